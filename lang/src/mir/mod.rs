@@ -13,6 +13,7 @@
 //! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
 
 mod body;
+pub mod eval;
 mod interface;
 mod operation;
 mod scalar;
