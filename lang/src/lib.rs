@@ -3,5 +3,6 @@
 //! This crate does no I/O and never stops at the first error.
 
 pub mod arena;
+pub mod interpret;
 pub mod mir;
 pub mod source;

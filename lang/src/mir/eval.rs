@@ -1,7 +1,7 @@
 //! What each primitive operation gives for known operands: the one definition that the interpreter runs and that
 //! constant folding uses.
 //!
-//! Operands must have the types that the operation asks for, as [`verify`](super::verify) checks. For any others the
+//! Operands must have the types that the operation asks for, as the verifier checks. For any others the
 //! result is some harmless value of the right type.
 
 use std::cmp::Ordering;

@@ -13,11 +13,15 @@
 //! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
 
 mod body;
+mod display;
 pub mod eval;
 mod interface;
 mod operation;
+mod print;
 mod scalar;
 mod types;
+mod verify;
+mod visit;
 
 pub use body::{Array, ArrayId, Axis, Block, Body, Constant, Expression, Local, Memory, Operand, Statement, Value};
 pub use interface::{
@@ -27,6 +31,8 @@ pub use interface::{
 pub use operation::{BinaryOp, Comparison, UnaryOp};
 pub use scalar::{Literal, Scalar};
 pub use types::{Field, Leaf, Type, Variant};
+pub use verify::VerifyError;
+pub use visit::statements;
 
 use crate::arena::Arena;
 use crate::handle;

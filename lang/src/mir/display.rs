@@ -1,0 +1,249 @@
+//! MIR as text for people. `%3` is a value, `$3` a local, `#3` an array and `@name.3` a function.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::print::list;
+use super::{
+    ArrayId, Block, Body, Constant, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId,
+    Linkage, Local, Memory, Module, Operand, Program, Scalar, Shader, Statement, Value, VertexInput, VertexOutput,
+};
+use crate::arena::Handle;
+
+macro_rules! display_handles {
+    ($($handle:ty => $prefix:literal),*) => {$(
+        impl Display for $handle {
+            fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+                write!(formatter, "{}{}", $prefix, self.index())
+            }
+        }
+    )*};
+}
+
+display_handles!(Value => "%", Local => "$", ArrayId => "#");
+
+impl Display for Operand {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(value) => value.fmt(formatter),
+            Self::Constant(Constant::Scalar(literal)) => literal.fmt(formatter),
+            Self::Constant(Constant::Function(function)) => write!(formatter, "@{}", function.index()),
+        }
+    }
+}
+
+/// The name of an enum's variant in snake case.
+fn mnemonic(variant: impl fmt::Debug) -> String {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        if letter.is_ascii_uppercase() && !name.is_empty() {
+            name.push('_');
+        }
+        name.push(letter.to_ascii_lowercase());
+    }
+    name
+}
+
+impl Display for Expression {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unary(op, a) => write!(formatter, "{} {a}", mnemonic(op)),
+            Self::Binary(op, a, b) => write!(formatter, "{} {a}, {b}", mnemonic(op)),
+            Self::Compare(comparison, a, b) => write!(formatter, "{} {a}, {b}", mnemonic(comparison)),
+            Self::Select(condition, a, b) => write!(formatter, "select {condition}, {a}, {b}"),
+            Self::Convert(a, _) => write!(formatter, "convert {a}"),
+            Self::Bitcast(a, _) => write!(formatter, "bitcast {a}"),
+            Self::Load(local) => local.fmt(formatter),
+            Self::Element(array, index) => write!(formatter, "{array}[{index}]"),
+            Self::Read(Memory::Resource(resource), index) => write!(formatter, "resource({resource})[{index}]"),
+            Self::Read(memory, index) => write!(formatter, "{}[{index}]", mnemonic(memory)),
+            Self::ResourceState(resource) => write!(formatter, "resource_state {resource}"),
+            Self::Derivative(axis, a) => write!(formatter, "derivative_{} {a}", mnemonic(axis)),
+        }
+    }
+}
+
+impl Module {
+    fn label(&self, id: FunctionId) -> String {
+        let function = &self.functions[id];
+        match function.linkage {
+            Linkage::Internal => format!("@{}.{}", function.name, id.index()),
+            Linkage::Export | Linkage::Import { .. } => format!("@{}", function.name),
+        }
+    }
+
+    fn write_function(&self, formatter: &mut Formatter<'_>, id: FunctionId) -> fmt::Result {
+        let function = &self.functions[id];
+        let keyword = match function.linkage {
+            Linkage::Internal => "fn",
+            Linkage::Export => "export fn",
+            Linkage::Import { pure: false } => "import fn",
+            Linkage::Import { pure: true } => "import pure fn",
+        };
+        write!(formatter, "{keyword} {}", self.label(id))?;
+        let results = &function.signature.results;
+        let Some(body) = &function.body else {
+            return writeln!(formatter, "({}) -> ({})", list(&function.signature.parameters), list(results));
+        };
+        let mut writer = BodyWriter { module: self, body, formatter, depth: 1 };
+        let parameters = writer.definitions(&body.parameters, &body.array_parameters);
+        let results =
+            list(results.iter().map(Scalar::to_string).chain(body.array_results.iter().map(ArrayId::to_string)));
+        writeln!(writer.formatter, "({parameters}) -> ({results}) {{")?;
+        for (local, ty) in body.locals.iter() {
+            writer.line(format_args!("var {local}: {ty}"))?;
+        }
+        for (id, array) in body.arrays.iter() {
+            writer.line(format_args!("var {id}: [{}; {}]", array.element, array.len))?;
+        }
+        body.block.iter().try_for_each(|statement| writer.statement(statement))?;
+        writeln!(formatter, "}}")
+    }
+}
+
+struct BodyWriter<'a, 'f> {
+    module: &'a Module,
+    body: &'a Body,
+    formatter: &'a mut Formatter<'f>,
+    depth: usize,
+}
+
+impl BodyWriter<'_, '_> {
+    fn line(&mut self, text: impl Display) -> fmt::Result {
+        writeln!(self.formatter, "{:indent$}{text}", "", indent = 4 * self.depth)
+    }
+
+    fn definitions(&self, values: &[Value], arrays: &[ArrayId]) -> String {
+        let values = values.iter().map(|&value| format!("{value}: {}", self.body.values[value]));
+        list(values.chain(arrays.iter().map(ArrayId::to_string)))
+    }
+
+    fn fault(&self, fault: FaultId) -> String {
+        mnemonic(self.module.faults[fault].kind)
+    }
+
+    /// Writes `head { first } joint { second }`, leaving out an empty second block.
+    fn blocks(&mut self, head: String, first: &Block, joint: &str, second: &Block) -> fmt::Result {
+        self.line(format_args!("{head} {{"))?;
+        self.nested(first)?;
+        if !second.is_empty() {
+            self.line(format_args!("}} {joint} {{"))?;
+            self.nested(second)?;
+        }
+        self.line("}")
+    }
+
+    fn nested(&mut self, block: &Block) -> fmt::Result {
+        self.depth += 1;
+        block.iter().try_for_each(|statement| self.statement(statement))?;
+        self.depth -= 1;
+        Ok(())
+    }
+
+    fn statement(&mut self, statement: &Statement) -> fmt::Result {
+        let text = match statement {
+            Statement::Let(value, expression) => format!("{} = {expression}", self.definitions(&[*value], &[])),
+            Statement::Store(local, value) => format!("{local} = {value}"),
+            Statement::StoreElement { array, index, value } => format!("{array}[{index}] = {value}"),
+            Statement::Call { callee, arguments, array_arguments, results, array_results } => {
+                let callee = match *callee {
+                    Constant::Function(callee) => self.module.label(callee),
+                    Constant::Scalar(literal) => literal.to_string(),
+                };
+                let arguments =
+                    arguments.iter().map(Operand::to_string).chain(array_arguments.iter().map(ArrayId::to_string));
+                let results = self.definitions(results, array_results);
+                format!("{results}{}call {callee}({})", if results.is_empty() { "" } else { " = " }, list(arguments))
+            }
+            Statement::If { condition, then, otherwise } => {
+                return self.blocks(format!("if {condition}"), then, "else", otherwise);
+            }
+            Statement::Loop { body, step, bound, fault } => {
+                let bound = bound.map(|bound| format!(" at most {bound}")).unwrap_or_default();
+                return self.blocks(
+                    format!("{}loop{bound}", if fault.is_some() { "" } else { "free " }),
+                    body,
+                    "step",
+                    step,
+                );
+            }
+            Statement::Break => "break".into(),
+            Statement::Continue => "continue".into(),
+            Statement::Return(results) => format!("return ({})", list(results)),
+            Statement::Check(condition, fault) => format!("check {condition} else {}", self.fault(*fault)),
+            Statement::Discard => "discard".into(),
+            Statement::Print(format, arguments) => {
+                let pieces = self.module.formats[*format].pieces.iter().map(|piece| match piece {
+                    FormatPiece::Text(text) => format!("{text:?}"),
+                    FormatPiece::Value(ty) => ty.to_string(),
+                });
+                format!("print [{}] ({})", list(pieces), list(arguments))
+            }
+        };
+        self.line(text)
+    }
+}
+
+fn write_words(formatter: &mut Formatter<'_>, name: &str, words: &[u32]) -> fmt::Result {
+    for (row, words) in words.chunks(8).enumerate() {
+        writeln!(formatter, "{name}[{}..] = {}", 8 * row, list(words.iter().map(|word| format!("{word:#010x}"))))?;
+    }
+    Ok(())
+}
+
+impl Display for Module {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        write_words(formatter, "constants", &self.constants)?;
+        self.functions.handles().try_for_each(|function| {
+            writeln!(formatter)?;
+            self.write_function(formatter, function)
+        })
+    }
+}
+
+impl Display for Program {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        match self.main {
+            Some(main) => writeln!(formatter, "program {}", self.module.label(main))?,
+            None => writeln!(formatter, "library")?,
+        }
+        self.module.fmt(formatter)
+    }
+}
+
+impl Display for Shader {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        for uniform in &self.uniforms {
+            writeln!(formatter, "uniform {}: {} at {}", uniform.name, uniform.ty, uniform.offset)?;
+        }
+        write_words(formatter, "uniforms", &self.uniform_defaults)?;
+        for (id, resource) in self.resources.iter() {
+            writeln!(formatter, "resource {} {}: {}", id.index(), resource.name, resource.ty)?;
+        }
+        for (id, varying) in self.varyings.iter() {
+            writeln!(formatter, "varying {}: {} {}", id.index(), varying.scalar, mnemonic(varying.interpolation))?;
+        }
+        if let Some(stage) = &self.vertex {
+            let inputs = list(stage.inputs.iter().map(|input| match *input {
+                VertexInput::Attribute(id, component) => format!("{}[{component}]", self.attributes[id].name),
+                _ => mnemonic(input),
+            }));
+            let outputs = list(stage.outputs.iter().map(|output| match output {
+                VertexOutput::Varying(id) => format!("varying({})", id.index()),
+                _ => mnemonic(output),
+            }));
+            writeln!(formatter, "vertex {}({inputs}) -> ({outputs})", self.module.label(stage.function))?;
+        }
+        if let Some(stage) = &self.fragment {
+            let inputs = list(stage.inputs.iter().map(|input| match input {
+                FragmentInput::Varying(id) => format!("varying({})", id.index()),
+                _ => mnemonic(input),
+            }));
+            let outputs = list(stage.outputs.iter().map(|output| match *output {
+                FragmentOutput::Color(id, component) => format!("{}[{component}]", self.outputs[id].name),
+                FragmentOutput::Depth => mnemonic(output),
+            }));
+            writeln!(formatter, "fragment {}({inputs}) -> ({outputs})", self.module.label(stage.function))?;
+        }
+        self.module.fmt(formatter)
+    }
+}

@@ -1,0 +1,71 @@
+//! Walks over statements, and over the calls between functions.
+
+use super::{Block, Constant, FunctionId, Module, Statement};
+use crate::arena::Arena;
+
+/// Every statement of a block and of the blocks nested in it, in the order in which they are written.
+pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
+    let mut open = vec![block.iter()];
+    std::iter::from_fn(move || {
+        loop {
+            let Some(statement) = open.last_mut()?.next() else {
+                open.pop();
+                continue;
+            };
+            if let Statement::If { then: first, otherwise: second, .. }
+            | Statement::Loop { body: first, step: second, .. } = statement
+            {
+                open.extend([second.iter(), first.iter()]);
+            }
+            return Some(statement);
+        }
+    })
+}
+
+impl Module {
+    /// The callee of each call in a function.
+    pub fn callees(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
+        self.functions[function].body.iter().flat_map(|body| statements(&body.block)).filter_map(|statement| {
+            match statement {
+                Statement::Call { callee: Constant::Function(callee), .. } => Some(*callee),
+                _ => None,
+            }
+        })
+    }
+
+    /// Every function, each after all that it calls.
+    ///
+    /// # Errors
+    /// Functions that each call the next, and of which the last calls the first.
+    pub fn callees_first(&self) -> Result<Vec<FunctionId>, Vec<FunctionId>> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            Unseen,
+            Open,
+            Done,
+        }
+        let mut states: Arena<FunctionId, State> = self.functions.map(|_| State::Unseen);
+        let mut order = Vec::new();
+        for root in self.functions.handles() {
+            if states[root] == State::Done {
+                continue;
+            }
+            let mut path = vec![(root, self.callees(root))];
+            while let Some((function, callees)) = path.last_mut() {
+                states[*function] = State::Open;
+                match callees.find(|&callee| states[callee] != State::Done) {
+                    Some(callee) if states[callee] == State::Open => {
+                        return Err(path.iter().map(|step| step.0).skip_while(|&step| step != callee).collect());
+                    }
+                    Some(callee) => path.push((callee, self.callees(callee))),
+                    None => {
+                        states[*function] = State::Done;
+                        order.push(*function);
+                        path.pop();
+                    }
+                }
+            }
+        }
+        Ok(order)
+    }
+}
