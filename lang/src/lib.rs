@@ -2,7 +2,19 @@
 //!
 //! This crate does no I/O and never stops at the first error.
 
+mod analysis;
 pub mod arena;
+pub mod builtin;
+pub mod diagnostic;
+pub mod hir;
 pub mod interpret;
+mod library;
 pub mod mir;
+pub mod resolve;
 pub mod source;
+pub mod syntax;
+pub mod typeck;
+
+pub use analysis::{Analysis, Loader, NoFiles, analyze};
+pub use diagnostic::{Code, Diagnostic, Severity, Style};
+pub use source::{Sources, Span};

@@ -1,5 +1,9 @@
 //! Source files and positions in them.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::arena::Arena;
 use crate::handle;
 
 handle! {
@@ -16,4 +20,121 @@ pub struct Span {
     pub start: u32,
     /// The offset after the last byte.
     pub end: u32,
+}
+
+impl Span {
+    /// The range from the start of this one to the end of `last`.
+    pub fn to(self, last: Self) -> Self {
+        Self { end: last.end.max(self.start), ..self }
+    }
+
+    /// The offsets, for slicing the file's text.
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// A place in a file, as people count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Position {
+    /// The line, from 1.
+    pub line: u32,
+    /// The character within the line, from 1.
+    pub column: u32,
+}
+
+/// Where a span starts. It displays as `path:line:column`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location<'a> {
+    /// The file.
+    pub path: &'a Path,
+    /// The line, from 1.
+    pub line: u32,
+    /// The character within the line, from 1.
+    pub column: u32,
+}
+
+impl std::fmt::Display for Location<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}:{}:{}", self.path.display(), self.line, self.column)
+    }
+}
+
+/// The name and text of one file.
+#[derive(Debug)]
+pub struct SourceFile {
+    path: PathBuf,
+    text: String,
+    is_std: bool,
+    line_starts: Vec<u32>,
+}
+
+impl SourceFile {
+    pub(crate) fn new(path: PathBuf, text: &str, is_std: bool) -> Self {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_owned();
+        let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
+        Self { path, text, is_std, line_starts }
+    }
+
+    /// The path that the file was asked for by.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The text that spans index, which has no byte order mark.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Whether the file is part of the embedded standard library, and so is not on disk.
+    pub fn is_std(&self) -> bool {
+        self.is_std
+    }
+
+    /// The line and column of a byte offset.
+    pub fn position(&self, offset: u32) -> Position {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let before = &self.text[self.line_starts[line - 1] as usize..self.text.floor_char_boundary(offset as usize)];
+        Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+
+    /// The text of a line, counted from 1, without its ending.
+    pub fn line(&self, line: u32) -> Option<&str> {
+        let start = *self.line_starts.get(line.checked_sub(1)? as usize)?;
+        Some(self.text[start as usize..].lines().next().unwrap_or(""))
+    }
+}
+
+/// Every file of a compilation. A clone shares them.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    files: Arc<Arena<FileId, SourceFile>>,
+}
+
+impl Sources {
+    pub(crate) fn new(files: Arena<FileId, SourceFile>) -> Self {
+        Self { files: Arc::new(files) }
+    }
+
+    /// One file.
+    pub fn file(&self, file: FileId) -> &SourceFile {
+        &self.files[file]
+    }
+
+    /// Every file, starting with the one that was analysed.
+    pub fn files(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        self.files.iter()
+    }
+
+    /// The text that a span covers.
+    pub fn text(&self, span: Span) -> &str {
+        &self.files[span.file].text[span.range()]
+    }
+
+    /// Where a span starts.
+    pub fn location(&self, span: Span) -> Location<'_> {
+        let file = &self.files[span.file];
+        let Position { line, column } = file.position(span.start);
+        Location { path: &file.path, line, column }
+    }
 }

@@ -1,0 +1,103 @@
+//! The entry point: one analysis that serves the compiler, the formatter and the editor.
+
+use std::path::Path;
+
+use crate::arena::{Arena, Handle};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{FunctionRef, Module};
+use crate::library;
+use crate::resolve::Resolutions;
+use crate::source::{FileId, SourceFile, Sources, Span};
+use crate::typeck::Typing;
+
+/// Supplies the text of the files that `use` names. A closure such as `|path: &Path| fs::read_to_string(path)` is one.
+pub trait Loader {
+    /// The text at `path`, which is the folder of the file that has the `use`, joined with a name.
+    fn load(&self, path: &Path) -> std::io::Result<String>;
+}
+
+impl<F: Fn(&Path) -> std::io::Result<String>> Loader for F {
+    fn load(&self, path: &Path) -> std::io::Result<String> {
+        self(path)
+    }
+}
+
+/// A [`Loader`] that finds nothing, for source that uses only `std`.
+#[derive(Clone, Copy, Debug)]
+pub struct NoFiles;
+
+impl Loader for NoFiles {
+    fn load(&self, _: &Path) -> std::io::Result<String> {
+        Err(std::io::ErrorKind::NotFound.into())
+    }
+}
+
+/// All that is known of a file and those that it uses.
+#[derive(Debug)]
+pub struct Analysis {
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+    module: Module,
+    resolutions: Resolutions,
+    typing: Typing,
+    library: Vec<(&'static str, FileId)>,
+}
+
+/// Parses, resolves and type-checks `text`, which is the contents of `path`, and every file that it uses.
+pub fn analyze(path: &Path, text: &str, _loader: &dyn Loader) -> Analysis {
+    let mut files = Arena::default();
+    let file = files.push(SourceFile::new(path.to_owned(), text, false));
+    let _ = (library::FILES, library::IMPLICIT);
+    let error = Diagnostic::error(Code::Unsupported, Span { file, start: 0, end: 0 }, "there is no parser yet");
+    Analysis {
+        sources: Sources::new(files),
+        diagnostics: vec![error],
+        module: Module::default(),
+        resolutions: Resolutions::default(),
+        typing: Typing::default(),
+        library: Vec::new(),
+    }
+}
+
+impl Analysis {
+    /// The errors and warnings, in order of file and position.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether any diagnostic is an error.
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
+    /// The text of every file.
+    pub fn sources(&self) -> &Sources {
+        &self.sources
+    }
+
+    /// The file that was analysed.
+    pub fn root(&self) -> FileId {
+        FileId::from_index(0)
+    }
+
+    /// The code of every file.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// What the names refer to.
+    pub fn resolutions(&self) -> &Resolutions {
+        &self.resolutions
+    }
+
+    /// The types and meanings.
+    pub fn typing(&self) -> &Typing {
+        &self.typing
+    }
+
+    /// A function of `std.<file>`, public or not, if that file is part of the compilation.
+    pub fn std_function(&self, file: &str, name: &str) -> Option<FunctionRef> {
+        let (_, file) = self.library.iter().find(|(known, _)| *known == file)?;
+        self.module.find_function(*file, name)
+    }
+}

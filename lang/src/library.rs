@@ -1,0 +1,7 @@
+//! The standard library's text, which `use std.NAME` reads.
+
+/// The name and text of each file.
+pub(crate) const FILES: &[(&str, &str)] = &[("math", include_str!("../std/math.ql"))];
+
+/// The files that implement built-ins, and so are part of every compilation if [`FILES`] has them.
+pub(crate) const IMPLICIT: &[&str] = &["math", "texture"];
