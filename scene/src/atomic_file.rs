@@ -1,0 +1,140 @@
+//! An output file that appears whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::Error;
+
+/// The number of symbolic links that Linux follows before it reports a loop.
+const MAX_LINKS: usize = 40;
+
+/// A file that is written beside its target and takes the target's name on [`commit`](Self::commit).
+///
+/// Dropping it uncommitted leaves nothing behind and leaves an existing file as it was. A symbolic link is kept
+/// and its target replaced. A device, a pipe or a descriptor such as `/dev/stdout` is written directly.
+/// Writes are not buffered.
+#[derive(Debug)]
+pub struct AtomicFile {
+    path: PathBuf,
+    file: File,
+    /// The temporary name and the final one; none when writing directly.
+    rename: Option<(TempPath, PathBuf)>,
+}
+
+enum Target {
+    /// A regular file, which may not exist yet.
+    File(PathBuf),
+    StandardOutput,
+    Stream,
+}
+
+impl AtomicFile {
+    /// Starts a file that will be called `path`.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let opened = Target::of(path).and_then(|target| match target {
+            Target::File(target) => create_beside(&target).map(|(file, temporary)| (file, Some((temporary, target)))),
+            Target::StandardOutput => Ok((standard_output()?, None)),
+            Target::Stream => Ok((File::options().append(true).open(path)?, None)),
+        });
+        let (file, rename) = opened.map_err(|error| cannot_write(path, error))?;
+        Ok(Self { path: path.to_owned(), file, rename })
+    }
+
+    /// Writes a whole file at once.
+    pub fn save(path: &Path, contents: &[u8]) -> Result<(), Error> {
+        let mut file = Self::create(path)?;
+        file.write_all(contents).map_err(|error| cannot_write(path, error))?;
+        file.commit()
+    }
+
+    /// Gives the finished file its name.
+    pub fn commit(self) -> Result<(), Error> {
+        drop(self.file);
+        let Some((temporary, target)) = self.rename else { return Ok(()) };
+        temporary.persist(target).map_err(|failure| cannot_write(&self.path, failure.error))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// A second handle, for an encoder that must own its sink.
+    pub(crate) fn handle(&self) -> io::Result<File> {
+        self.file.try_clone()
+    }
+}
+
+impl Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+pub(crate) fn cannot_write(path: &Path, error: impl std::fmt::Display) -> Error {
+    Error::new(path, format_args!("cannot write: {error}"))
+}
+
+/// Whether `path` is a device, a pipe or a descriptor.
+pub(crate) fn is_stream(path: &Path) -> bool {
+    matches!(Target::of(path), Ok(Target::Stream | Target::StandardOutput))
+}
+
+impl Target {
+    /// Follows links one at a time, because the last may dangle, and because a descriptor's link leads to
+    /// the file that a shell has open, which must not be replaced.
+    fn of(path: &Path) -> io::Result<Self> {
+        let descriptors = fs::canonicalize("/dev/fd").ok();
+        let mut path = std::path::absolute(path)?;
+        for _ in 0..MAX_LINKS {
+            let folder = fs::canonicalize(path.parent().unwrap_or(&path))?;
+            if descriptors.as_ref() == Some(&folder) {
+                return Ok(if path.ends_with("1") { Self::StandardOutput } else { Self::Stream });
+            }
+            match fs::symlink_metadata(&path) {
+                Ok(found) if found.is_symlink() => path = folder.join(fs::read_link(&path)?),
+                Ok(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+                Ok(found) if !found.is_file() => return Ok(Self::Stream),
+                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                _ => return Ok(Self::File(path)),
+            }
+        }
+        Err(io::Error::other("too many levels of symbolic links"))
+    }
+}
+
+fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+    // Opening the old file for writing makes a write-protected one an error, which a rename alone would not.
+    let permissions = match File::options().write(true).open(target) {
+        Ok(old) => Some(old.metadata()?.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let (file, temporary) = tempfile::Builder::new()
+        .prefix(".qlpipe-")
+        .suffix(".part")
+        .make_in(target.parent().unwrap_or(target), |path| File::create_new(path))?
+        .into_parts();
+    if let Some(permissions) = permissions {
+        file.set_permissions(permissions)?;
+    }
+    Ok((file, temporary))
+}
+
+/// A duplicate shares its offset with the shell's descriptor, which reopening `/dev/stdout` does not.
+#[cfg(unix)]
+fn standard_output() -> io::Result<File> {
+    use std::os::fd::AsFd;
+    Ok(io::stdout().as_fd().try_clone_to_owned()?.into())
+}
+
+#[cfg(not(unix))]
+fn standard_output() -> io::Result<File> {
+    Err(io::ErrorKind::Unsupported.into())
+}

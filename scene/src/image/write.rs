@@ -1,0 +1,160 @@
+//! Encodes one image as PNG, JPEG, EXR or NPY.
+
+use std::borrow::Cow;
+use std::error::Error as StdError;
+use std::io::{Cursor, Write};
+use std::path::Path;
+
+use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, WritableImage};
+use image::codecs::jpeg::JpegEncoder;
+
+use super::{Channels, Image, Samples};
+use crate::atomic_file::{cannot_write, is_stream};
+use crate::{AtomicFile, Error};
+
+const JPEG_QUALITY: u8 = 92;
+
+pub(super) type Encoded<T> = Result<T, Box<dyn StdError + Send + Sync>>;
+
+/// A file format for one image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// 8 bits for 8-bit samples, else 16. Floats are clamped to 0..1; an integer over 65535 is an error.
+    Png,
+    /// 8-bit colour, laid over black where it is transparent.
+    Jpeg,
+    /// 32-bit floats or integers, compressed without loss, in channels `Y`, `YA`, `RGB` or `RGBA`.
+    Exr,
+    /// A NumPy array of the samples' own type, shaped (height, width) or (height, width, channels).
+    Npy,
+}
+
+impl Format {
+    /// The format that the extension names, in any letter case. A device or pipe with no extension takes PNG.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("png") => Ok(Self::Png),
+            Some("jpg" | "jpeg") => Ok(Self::Jpeg),
+            Some("exr") => Ok(Self::Exr),
+            Some("npy") => Ok(Self::Npy),
+            Some("") if is_stream(path) => Ok(Self::Png),
+            _ => Err(Error::new(path, "unknown image format; end the name with .png, .jpg, .exr or .npy")),
+        }
+    }
+}
+
+/// Writes `image` through an [`AtomicFile`], in the format that [`Format::of`] gives for `path`.
+pub fn write(path: &Path, image: &Image<'_>) -> Result<(), Error> {
+    let bytes = encode(image, Format::of(path)?).map_err(|error| cannot_write(path, error))?;
+    AtomicFile::save(path, &bytes)
+}
+
+/// The contents of an image file.
+pub fn encode(image: &Image<'_>, format: Format) -> Result<Vec<u8>, Box<dyn StdError + Send + Sync>> {
+    image.check_shape()?;
+    let mut bytes = Vec::new();
+    match format {
+        Format::Png => encode_png(image, &mut bytes)?,
+        Format::Jpeg => encode_jpeg(image, &mut bytes)?,
+        Format::Exr => encode_exr(image, &mut bytes)?,
+        Format::Npy => encode_npy(image, &mut bytes),
+    }
+    Ok(bytes)
+}
+
+pub(super) fn png_encoder<W: Write>(image: &Image<'_>, sink: W) -> png::Encoder<'static, W> {
+    let mut encoder = png::Encoder::new(sink, image.width, image.height);
+    encoder.set_color(match image.channels {
+        Channels::Gray => png::ColorType::Grayscale,
+        Channels::GrayAlpha => png::ColorType::GrayscaleAlpha,
+        Channels::Rgb => png::ColorType::Rgb,
+        Channels::Rgba => png::ColorType::Rgba,
+    });
+    encoder.set_depth(match image.samples {
+        Samples::U8(_) => png::BitDepth::Eight,
+        _ => png::BitDepth::Sixteen,
+    });
+    encoder.set_compression(png::Compression::Fast);
+    encoder
+}
+
+pub(super) fn png_rows<'a>(image: &'a Image<'_>) -> Encoded<Cow<'a, [u8]>> {
+    Ok(match &image.samples {
+        Samples::U8(values) => Cow::Borrowed(values),
+        deeper => deeper.to_u16()?.iter().flat_map(|value| value.to_be_bytes()).collect(),
+    })
+}
+
+fn encode_png(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
+    let mut writer = png_encoder(image, bytes).write_header()?;
+    writer.write_image_data(&png_rows(image)?)?;
+    Ok(writer.finish()?)
+}
+
+fn encode_jpeg(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
+    let over_black = |&[red, green, blue, alpha]: &[u8; 4]| {
+        [red, green, blue].map(|value| ((u32::from(value) * u32::from(alpha) + 127) / 255) as u8)
+    };
+    let rgb: Vec<u8> = image.to_rgba8()?.as_chunks().0.iter().flat_map(over_black).collect();
+    let mut encoder = JpegEncoder::new_with_quality(bytes, JPEG_QUALITY);
+    Ok(encoder.encode(&rgb, image.width, image.height, image::ExtendedColorType::Rgb8)?)
+}
+
+fn encode_exr(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
+    fn plane<T: Copy, U>(values: &[T], first: usize, step: usize, convert: impl Fn(T) -> U) -> Vec<U> {
+        values[first..].iter().step_by(step).map(|&value| convert(value)).collect()
+    }
+    let names: &[&str] = match image.channels {
+        Channels::Gray => &["Y"],
+        Channels::GrayAlpha => &["Y", "A"],
+        Channels::Rgb => &["R", "G", "B"],
+        Channels::Rgba => &["R", "G", "B", "A"],
+    };
+    let step = names.len();
+    let channels = names.iter().enumerate().map(|(first, &name)| {
+        let samples = match &image.samples {
+            Samples::U8(values) => FlatSamples::F32(plane(values, first, step, |value| f32::from(value) / 255.0)),
+            Samples::U16(values) => FlatSamples::F32(plane(values, first, step, |value| f32::from(value) / 65535.0)),
+            Samples::F32(values) => FlatSamples::F32(plane(values, first, step, canonical)),
+            Samples::U32(values) => FlatSamples::U32(plane(values, first, step, |value| value)),
+        };
+        AnyChannel::new(name, samples)
+    });
+    let size = (image.width as usize, image.height as usize);
+    let file =
+        exr::image::Image::from_encoded_channels(size, Encoding::SMALL_LOSSLESS, AnyChannels::sort(channels.collect()));
+    Ok(file.write().non_parallel().to_buffered(Cursor::new(bytes))?)
+}
+
+/// Version 1.0 of the format: a signature, a length, and a Python dictionary padded so that the data is aligned.
+fn encode_npy(image: &Image<'_>, bytes: &mut Vec<u8>) {
+    const SIGNATURE: &[u8] = b"\x93NUMPY\x01\x00";
+    const PREFIX: usize = SIGNATURE.len() + size_of::<u16>();
+    let kind = match image.samples {
+        Samples::U8(_) => "|u1",
+        Samples::U16(_) => "<u2",
+        Samples::F32(_) => "<f4",
+        Samples::U32(_) => "<u4",
+    };
+    let shape = match image.channels.count() {
+        1 => format!("({}, {})", image.height, image.width),
+        count => format!("({}, {}, {count})", image.height, image.width),
+    };
+    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}, }}");
+    let padded = (PREFIX + header.len() + 1).next_multiple_of(64) - PREFIX;
+    bytes.reserve(PREFIX + padded + image.byte_size());
+    bytes.extend(SIGNATURE);
+    bytes.extend((padded as u16).to_le_bytes());
+    bytes.extend(format!("{header:width$}\n", width = padded - 1).bytes());
+    match &image.samples {
+        Samples::U8(values) => bytes.extend_from_slice(values),
+        Samples::U16(values) => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
+        Samples::F32(values) => bytes.extend(values.iter().flat_map(|&value| canonical(value).to_le_bytes())),
+        Samples::U32(values) => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),
+    }
+}
+
+/// The sign and payload of a NaN depend on the CPU that made it.
+fn canonical(value: f32) -> f32 {
+    f32::from_bits(if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() })
+}

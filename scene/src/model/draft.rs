@@ -1,0 +1,168 @@
+//! A model as a reader leaves it, and the steps that all formats share from there.
+
+use std::collections::BTreeMap;
+
+use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
+
+use super::bounds::{Bounds, Extent, used};
+use super::source::{Purpose, Source};
+use super::{Camera, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
+use crate::error::{Fault, Parsed};
+
+/// Past this many transformed vertices, the bounds come from the corners of each mesh's box instead.
+const MAX_EXACT_BOUNDS_VERTICES: usize = 1 << 25;
+
+/// A model whose placements are still in the file's coordinates, in full precision.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub(super) meshes: Vec<Mesh>,
+    pub(super) materials: Vec<Material>,
+    pub(super) objects: Vec<Object>,
+    pub(super) placements: Vec<Placement>,
+    pub(super) cameras: Vec<(DMat4, Camera)>,
+    pub(super) duration: f32,
+}
+
+pub(super) struct Placement {
+    pub(super) mesh: MeshId,
+    pub(super) matrix: DMat4,
+    pub(super) object: ObjectId,
+}
+
+/// The primitives of one object that have one material.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Part {
+    pub(super) object: ObjectId,
+    pub(super) material: MaterialId,
+}
+
+/// The indices from `start` to the next run's start belong to `part`.
+pub(super) struct Run {
+    pub(super) start: usize,
+    pub(super) part: Part,
+}
+
+impl Draft {
+    /// A draft of one nameless object.
+    pub(super) fn single(mesh: Mesh, origin: DVec3, material: Material) -> Self {
+        let mut draft = Self::default();
+        let object = ObjectId::push(&mut draft.objects, Object { name: String::new() });
+        let material = MaterialId::push(&mut draft.materials, material);
+        draft.add(mesh, origin, Part { object, material });
+        draft
+    }
+
+    fn add(&mut self, mesh: Mesh, origin: DVec3, Part { object, material }: Part) {
+        let mesh = MeshId::push(&mut self.meshes, Mesh { material, ..mesh });
+        self.placements.push(Placement { mesh, matrix: DMat4::from_translation(origin), object });
+    }
+
+    /// Adds a mesh for each part. Cutting after the normals are made leaves no seam between parts.
+    pub(super) fn add_parts(&mut self, whole: Mesh, origin: DVec3, runs: &[Run]) {
+        let mut parts = BTreeMap::<Part, Vec<&[u32]>>::new();
+        for (index, run) in runs.iter().enumerate() {
+            let end = runs.get(index + 1).map_or(whole.indices.len(), |next| next.start);
+            parts.entry(run.part).or_default().push(&whole.indices[run.start..end]);
+        }
+        if parts.len() == 1 {
+            return self.add(whole, origin, runs[0].part);
+        }
+        let mut renumbered = vec![None; whole.positions.len()];
+        for (part, slices) in parts {
+            let mut vertices = Vec::new();
+            let renumber = |&old: &u32| {
+                *renumbered[old as usize].get_or_insert_with(|| {
+                    vertices.push(old);
+                    vertices.len() as u32 - 1
+                })
+            };
+            let indices = slices.into_iter().flatten().map(renumber).collect();
+            vertices.iter().for_each(|&old| renumbered[old as usize] = None);
+            self.add(Mesh { indices, ..whole.select(&vertices) }, origin, part);
+        }
+    }
+
+    pub(super) fn finish(mut self, mut source: Source<'_>) -> Parsed<Model> {
+        let dropped: usize = self.meshes.iter_mut().map(Mesh::drop_non_finite).sum();
+        self.placements.retain(|placement| !self.meshes[placement.mesh.index()].indices.is_empty());
+        match (self.placements.is_empty(), dropped) {
+            (true, 0) => return Err(Fault::new("the file has no geometry")),
+            (true, _) => return Err(Fault::new("the file has no geometry with finite coordinates")),
+            (false, 0) => {}
+            (false, _) => {
+                source.warn(Fault::new(format!("skipped {dropped} primitives with NaN or infinite positions")))
+            }
+        }
+        if source.purpose == Purpose::Picture {
+            self.meshes.iter_mut().for_each(|mesh| suit_material(mesh, &self.materials));
+        }
+        self.undo_mirroring();
+
+        let extent = self.extent();
+        let offset = extent.origin();
+        let bounds = Bounds { min: (extent.min - offset).as_vec3(), max: (extent.max - offset).as_vec3() };
+        let narrow = |matrix: DMat4| (DMat4::from_translation(-offset) * matrix).as_mat4();
+        let instances: Vec<Instance> = (self.placements.into_iter())
+            .map(|Placement { mesh, matrix, object }| Instance { mesh, matrix: narrow(matrix), object })
+            .collect();
+        if !(bounds.max - bounds.min).is_finite() || instances.iter().any(|instance| !instance.matrix.is_finite()) {
+            return Err(Fault::new("the model's size or transforms are beyond the range of 32-bit floats"));
+        }
+        let cameras = self.cameras.into_iter().map(|(matrix, camera)| Camera { matrix: narrow(matrix), ..camera });
+        Ok(Model {
+            instances,
+            meshes: self.meshes,
+            materials: self.materials,
+            images: source.images,
+            objects: self.objects,
+            cameras: cameras.collect(),
+            bounds,
+            offset,
+            duration: self.duration,
+            warnings: source.warnings,
+        })
+    }
+
+    /// Gives each mirrored placement a mirrored mesh, so that no renderer has to change its front face.
+    fn undo_mirroring(&mut self) {
+        let mut twins = BTreeMap::new();
+        for placement in self.placements.iter_mut().filter(|placement| placement.matrix.determinant() < 0.0) {
+            placement.matrix.x_axis = -placement.matrix.x_axis;
+            placement.mesh = *twins.entry(placement.mesh).or_insert_with(|| {
+                let twin = self.meshes[placement.mesh.index()].mirrored();
+                MeshId::push(&mut self.meshes, twin)
+            });
+        }
+    }
+
+    fn extent(&self) -> Extent {
+        fn points(mesh: &Mesh) -> impl Iterator<Item = DVec3> {
+            used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3)
+        }
+        let boxes: Vec<Extent> = self.meshes.iter().map(|mesh| Extent::of(points(mesh))).collect();
+        let mut allowance = MAX_EXACT_BOUNDS_VERTICES;
+        let extents = self.placements.iter().map(|Placement { mesh: id, matrix, .. }| {
+            let mesh = &self.meshes[id.index()];
+            match allowance.checked_sub(mesh.positions.len().max(mesh.indices.len() / 4)) {
+                Some(left) if DMat3::from_mat4(*matrix) != DMat3::IDENTITY => {
+                    allowance = left;
+                    Extent::of(points(mesh).map(|point| matrix.transform_point3(point)))
+                }
+                _ => boxes[id.index()].transformed(matrix),
+            }
+        });
+        extents.fold(Extent::EMPTY, Extent::union)
+    }
+}
+
+/// Supplies what drawing the mesh with its material relies on.
+fn suit_material(mesh: &mut Mesh, materials: &[Material]) {
+    let material = &materials[mesh.material.index()];
+    let sets = material.textures().map(|texture| texture.uv_set + 1).max().unwrap_or(0);
+    if mesh.uvs.len() < sets {
+        mesh.uvs.resize(sets, mesh.uvs.first().cloned().unwrap_or_else(|| vec![Vec2::ZERO; mesh.positions.len()]));
+    }
+    if material.double_sided {
+        normals::wind_to_match(mesh);
+    }
+}

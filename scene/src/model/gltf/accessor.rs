@@ -1,0 +1,247 @@
+//! Loads buffers, and reads accessors of every layout: interleaved, quantized, sparse, or with no data at all.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::ops::RangeInclusive;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use gltf_json::accessor::ComponentType;
+use gltf_json::accessor::sparse::Sparse;
+use gltf_json::buffer::View;
+use gltf_json::{Index, Root};
+use percent_encoding::percent_decode_str;
+
+use super::document::{Document, Item};
+use crate::error::Parsed;
+use crate::model::source::{Source, contents};
+
+/// A file's geometry may decode to this many bytes, and `EXPANSION` more for each byte of its buffers.
+const BASE_ALLOWANCE: usize = 256 << 20;
+const EXPANSION: usize = 32;
+
+/// The binary data of a document.
+pub(super) struct Buffers<'a> {
+    pub(super) root: &'a Root,
+    /// Which of `contents` each buffer is, since many may name one file.
+    slots: Vec<usize>,
+    contents: Vec<Cow<'a, [u8]>>,
+    /// What may still be decoded, in bytes. It stops a small file from asking for a huge mesh.
+    allowance: Cell<usize>,
+}
+
+/// An accessor whose every element is known to lie within its buffer.
+pub(super) struct Accessor<'a> {
+    item: Item,
+    pub(super) count: usize,
+    component: ComponentType,
+    normalized: bool,
+    element_bytes: usize,
+    /// The bytes and the stride; without them, elements are zero.
+    dense: Option<(&'a [u8], usize)>,
+    /// Replaced elements, by rising index.
+    sparse: Vec<(u32, &'a [u8])>,
+    buffers: &'a Buffers<'a>,
+}
+
+/// The bytes of a `data:` URI, or `None` for any other kind.
+pub(super) fn inline_data(uri: &str) -> Option<Result<Vec<u8>, String>> {
+    const LENIENT: GeneralPurposeConfig =
+        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
+    uri.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("data:"))?;
+    let Some((kind, payload)) = uri.split_once(',') else { return Some(Err("a data URI has no comma".into())) };
+    let mut payload: Vec<u8> = Cow::from(percent_decode_str(payload)).into_owned();
+    if !kind.to_ascii_lowercase().ends_with(";base64") {
+        return Some(Ok(payload));
+    }
+    payload.retain(|byte| !byte.is_ascii_whitespace());
+    let decoded = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(payload);
+    Some(decoded.map_err(|error| format!("a data URI is not valid base64: {error}")))
+}
+
+impl<'a> Buffers<'a> {
+    pub(super) fn load(document: &'a Document<'a>, source: &Source<'_>) -> Parsed<Self> {
+        let (mut slots, mut loaded) = (Vec::new(), Vec::new());
+        let mut files = HashMap::new();
+        for (index, buffer) in document.root.buffers.iter().enumerate() {
+            let item = Item("buffers", index);
+            let bytes = match &buffer.uri {
+                None => Cow::Borrowed(document.blob.filter(|_| index == 0).unwrap_or_default()),
+                Some(uri) if let Some(data) = inline_data(uri) => data.map_err(|cause| item.fault(cause))?.into(),
+                Some(uri) => match files.entry(source.find(uri).map_err(|cause| item.fault(cause))?) {
+                    Entry::Occupied(known) => {
+                        slots.push(*known.get());
+                        continue;
+                    }
+                    Entry::Vacant(new) => {
+                        let bytes =
+                            contents(new.key()).map_err(|fault| item.fault(format!("`{uri}`: {}", fault.cause)))?;
+                        new.insert(loaded.len());
+                        bytes.into()
+                    }
+                },
+            };
+            slots.push(loaded.len());
+            loaded.push(bytes);
+        }
+        let allowance = BASE_ALLOWANCE + EXPANSION * loaded.iter().map(|bytes| bytes.len()).sum::<usize>();
+        Ok(Self { root: &document.root, slots, contents: loaded, allowance: allowance.into() })
+    }
+
+    /// Accounts for `count` values of type `T` before they are allocated.
+    pub(super) fn charge<T>(&self, item: Item, count: usize) -> Parsed<()> {
+        let left = self.allowance.get().checked_sub(count.saturating_mul(size_of::<T>())).ok_or_else(|| {
+            let base = BASE_ALLOWANCE >> 20;
+            item.fault(format!(
+                "the geometry decodes to over the limit of {base} MiB plus {EXPANSION} times its buffers"
+            ))
+        })?;
+        self.allowance.set(left);
+        Ok(())
+    }
+
+    /// The bytes of a buffer view, and its stride if it has one.
+    pub(super) fn view(&self, user: Item, index: Index<View>) -> Parsed<(&[u8], Option<usize>)> {
+        let (view, item) = (user.follow(self.root, "buffer view", index)?, Item("bufferViews", index.value()));
+        item.follow(self.root, "buffer", view.buffer)?;
+        let buffer = &self.contents[self.slots[view.buffer.value()]];
+        let start = view.byte_offset.map_or(0, |offset| offset.0);
+        let end = start.saturating_add(view.byte_length.0);
+        if end > buffer.len() as u64 {
+            let (number, length) = (view.buffer, buffer.len());
+            return Err(item.fault(format_args!("it ends at byte {end}, but buffer {number} has {length} bytes")));
+        }
+        Ok((
+            &buffer[start as usize..end as usize],
+            view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0),
+        ))
+    }
+
+    /// The accessor that `user` names for `role`, which needs elements of `widths` components.
+    pub(super) fn accessor(
+        &self,
+        user: Item,
+        role: &str,
+        index: Index<gltf_json::Accessor>,
+        widths: RangeInclusive<usize>,
+    ) -> Parsed<Accessor<'_>> {
+        let json = user.follow(self.root, &format!("{role} accessor"), index)?;
+        let item = Item("accessors", index.value());
+        let component = item.valid("componentType", &json.component_type)?.0;
+        let width = item.valid("type", &json.type_)?.multiplicity();
+        if !widths.contains(&width) {
+            return Err(item.fault(format_args!("it has {width} components, but {role} needs {}", widths.end())));
+        }
+        let count = u32::try_from(json.count.0).map_err(|_| item.fault("its count is over 32 bits"))? as usize;
+        let element_bytes = width * component.size();
+        let offset = json.byte_offset.map_or(0, |offset| offset.0);
+        let dense = json.buffer_view.map(|view| self.elements(item, view, offset, count, element_bytes)).transpose()?;
+        let sparse = json.sparse.as_ref().map(|sparse| self.sparse(item, sparse, count, element_bytes)).transpose()?;
+        let (normalized, sparse) = (json.normalized, sparse.unwrap_or_default());
+        Ok(Accessor { item, count, component, normalized, element_bytes, dense, sparse, buffers: self })
+    }
+
+    /// The bytes from `offset` on and the stride, if the view has room for `count` elements.
+    fn elements(
+        &self,
+        item: Item,
+        view: Index<View>,
+        offset: u64,
+        count: usize,
+        size: usize,
+    ) -> Parsed<(&[u8], usize)> {
+        let (bytes, stride) = self.view(item, view)?;
+        let stride = stride.unwrap_or(size);
+        let needed =
+            u128::from(offset) + count.checked_sub(1).map_or(0, |last| last as u128 * stride as u128 + size as u128);
+        if needed > bytes.len() as u128 {
+            let length = bytes.len();
+            return Err(
+                item.fault(format!("its {count} elements need {needed} bytes, but buffer view {view} has {length}"))
+            );
+        }
+        if stride < size {
+            return Err(item.fault(format_args!("its elements have {size} bytes, but are only {stride} apart")));
+        }
+        Ok((&bytes[offset as usize..], stride))
+    }
+
+    fn sparse(&self, item: Item, sparse: &Sparse, count: usize, size: usize) -> Parsed<Vec<(u32, &[u8])>> {
+        let Sparse { indices, values, .. } = sparse;
+        let changes = usize::try_from(sparse.count.0).unwrap_or(usize::MAX);
+        self.charge::<(u32, &[u8])>(item, changes)?;
+        let kind = item.valid("sparse.indices.componentType", &indices.component_type)?.0;
+        let (places, place_stride) =
+            self.elements(item, indices.buffer_view, indices.byte_offset.0, changes, kind.size())?;
+        let (values, value_stride) = self.elements(item, values.buffer_view, values.byte_offset.0, changes, size)?;
+        let change = |at: usize| (component(kind, &places[at * place_stride..]) as u32, &values[at * value_stride..]);
+        let mut sparse: Vec<_> = (0..changes).map(change).collect();
+        sparse.sort_by_key(|&(index, _)| index);
+        match sparse.last() {
+            Some(&(index, _)) if index as usize >= count => {
+                Err(item.fault(format_args!("it replaces element {index}, but has only {count}")))
+            }
+            _ => Ok(sparse),
+        }
+    }
+}
+
+/// The first component in `bytes`.
+#[inline]
+fn component(kind: ComponentType, bytes: &[u8]) -> f64 {
+    match kind {
+        ComponentType::I8 => bytes[0].cast_signed().into(),
+        ComponentType::U8 => bytes[0].into(),
+        ComponentType::I16 => i16::from_le_bytes([bytes[0], bytes[1]]).into(),
+        ComponentType::U16 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
+        ComponentType::U32 => u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
+        ComponentType::F32 => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]).into(),
+    }
+}
+
+impl Accessor<'_> {
+    /// For colours, weights and rotations, whose integers are fractions whatever the file says.
+    pub(super) fn fractional(self) -> Self {
+        Self { normalized: true, ..self }
+    }
+
+    /// An element, with 1 for each component past the accessor's own, which is what alpha and handedness default to.
+    #[inline]
+    fn element<const N: usize>(&self, index: usize) -> [f64; N] {
+        let replaced = self.sparse.binary_search_by_key(&(index as u32), |&(index, _)| index).ok();
+        let bytes = replaced.map(|at| self.sparse[at].1).or(self.dense.map(|(bytes, stride)| &bytes[index * stride..]));
+        let full = match self.component {
+            _ if !self.normalized => None,
+            ComponentType::I8 => Some(127.0),
+            ComponentType::U8 => Some(255.0),
+            ComponentType::I16 => Some(32767.0),
+            ComponentType::U16 => Some(65535.0),
+            ComponentType::U32 | ComponentType::F32 => None,
+        };
+        std::array::from_fn(|lane| match (lane * self.component.size(), bytes) {
+            (offset, _) if offset >= self.element_bytes => 1.0,
+            (_, None) => 0.0,
+            (offset, Some(bytes)) => {
+                let value = component(self.component, &bytes[offset..]);
+                full.map_or(value, |full| (value / full).max(-1.0))
+            }
+        })
+    }
+
+    /// Every element.
+    pub(super) fn all<const N: usize, T>(&self, convert: impl Fn([f64; N]) -> T) -> Parsed<Vec<T>> {
+        self.buffers.charge::<T>(self.item, self.count)?;
+        Ok((0..self.count).map(|index| convert(self.element(index))).collect())
+    }
+
+    /// The elements at `indices`, which rise.
+    pub(super) fn pick<const N: usize, T>(&self, indices: &[u32], convert: impl Fn([f64; N]) -> T) -> Parsed<Vec<T>> {
+        if let Some(last) = indices.last().filter(|&&last| last as usize >= self.count) {
+            return Err(self.item.fault(format_args!("it has {} elements, but element {last} is needed", self.count)));
+        }
+        self.buffers.charge::<T>(self.item, indices.len())?;
+        Ok(indices.iter().map(|&index| convert(self.element(index as usize))).collect())
+    }
+}

@@ -1,0 +1,191 @@
+//! Unpacks a GLB container and parses the JSON of a glTF file.
+//!
+//! The schema comes from `gltf-json`. Its validator and the `gltf` crate's readers are not used: they index without
+//! checking, and refuse quantized meshes.
+
+use std::fmt::Display;
+
+use glam::{DMat4, DQuat, DVec3};
+use gltf_json::root::Get;
+use gltf_json::validation::Checked;
+use gltf_json::{Index, Root};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use crate::Place;
+use crate::error::{Fault, Parsed};
+use crate::model::scanner::text_of;
+
+/// The extensions that a file may require. Lights and material variants do not change the default picture.
+const SUPPORTED: [&str; 9] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_texture_webp",
+    "KHR_lights_punctual",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_mesh_quantization",
+    "KHR_texture_transform",
+];
+
+const GLB_HEADER_BYTES: usize = 12;
+const CHUNK_HEADER_BYTES: usize = 8;
+
+pub(super) struct Document<'a> {
+    pub(super) root: Root,
+    /// One for each node. The schema's own are `f32`, which cannot hold survey coordinates.
+    pub(super) transforms: Vec<Transform>,
+    /// The binary chunk of a GLB.
+    pub(super) blob: Option<&'a [u8]>,
+}
+
+/// A node's place within its parent.
+#[derive(Clone, Default, Deserialize)]
+pub(super) struct Transform {
+    pub(super) matrix: Option<[f64; 16]>,
+    pub(super) translation: Option<[f64; 3]>,
+    pub(super) rotation: Option<[f64; 4]>,
+    pub(super) scale: Option<[f64; 3]>,
+}
+
+impl Transform {
+    pub(super) fn to_matrix(&self) -> DMat4 {
+        let has_parts = self.translation.is_some() || self.rotation.is_some() || self.scale.is_some();
+        match self.matrix.map(|matrix| DMat4::from_cols_array(&matrix)) {
+            Some(matrix) if matrix != DMat4::IDENTITY || !has_parts => matrix,
+            _ => DMat4::from_scale_rotation_translation(
+                self.scale.map_or(DVec3::ONE, DVec3::from),
+                unit_quaternion(self.rotation.unwrap_or_default()),
+                self.translation.unwrap_or_default().into(),
+            ),
+        }
+    }
+}
+
+/// No rotation, for all zeros.
+pub(super) fn unit_quaternion(xyzw: [f64; 4]) -> DQuat {
+    glam::DVec4::from(xyzw).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
+}
+
+/// One entry of one of the document's lists, which faults are placed at.
+#[derive(Clone, Copy)]
+pub(super) struct Item(pub(super) &'static str, pub(super) usize);
+
+impl Item {
+    pub(super) fn fault(self, cause: impl Display) -> Fault {
+        Fault::at(Place::Item(format!("{}[{}]", self.0, self.1)), cause)
+    }
+
+    /// What this item's `field` refers to.
+    pub(super) fn follow<'r, T>(self, root: &'r Root, field: &str, index: Index<T>) -> Parsed<&'r T>
+    where
+        Root: Get<T>,
+    {
+        root.get(index).ok_or_else(|| self.fault(format_args!("its {field} {index} does not exist")))
+    }
+
+    pub(super) fn valid<T: Copy>(self, field: &str, value: &Checked<T>) -> Parsed<T> {
+        match value {
+            Checked::Valid(value) => Ok(*value),
+            Checked::Invalid => Err(self.fault(format_args!("`{field}` has an unknown value"))),
+        }
+    }
+
+    pub(super) fn extension<T: DeserializeOwned>(
+        self,
+        all: Option<&Map<String, Value>>,
+        name: &str,
+    ) -> Parsed<Option<T>> {
+        let parsed = all.and_then(|all| all.get(name)).map(T::deserialize).transpose();
+        parsed.map_err(|error| self.fault(format_args!("{name}: {error}")))
+    }
+}
+
+pub(super) fn parse(bytes: &[u8]) -> Parsed<Document<'_>> {
+    #[derive(Deserialize)]
+    struct Nodes {
+        #[serde(default)]
+        nodes: Vec<Transform>,
+    }
+    let is_glb = bytes.starts_with(b"glTF");
+    let (text, blob) = if is_glb { unpack(bytes)? } else { (bytes, None) };
+    let mut json: Value = serde_json::from_str(text_of(text).trim_end_matches('\0')).map_err(|error| {
+        let (line, column) = (error.line(), error.column().max(1));
+        let message = error.to_string();
+        match message.rsplit_once(" at line") {
+            Some((cause, _)) if !is_glb => {
+                Fault::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
+            }
+            _ => Fault::at(Place::Item("JSON chunk".into()), message),
+        }
+    })?;
+    check_support(&json)?;
+    fit_schema(&mut json);
+    Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob })
+}
+
+fn typed<T: DeserializeOwned>(json: &Value) -> Parsed<T> {
+    serde_path_to_error::deserialize(json)
+        .map_err(|error| Fault::at(Place::Item(error.path().to_string()), error.inner()))
+}
+
+fn check_support(json: &Value) -> Parsed<()> {
+    let at = |item: &str| Place::Item(item.into());
+    match json["asset"]["version"].as_str() {
+        Some(version) if version.split('.').next() == Some("2") => {}
+        Some(version) => return Err(Fault::at(at("asset"), format_args!("glTF {version} is not supported, only 2"))),
+        None => return Err(Fault::new("not a glTF 2 file: it has no `asset.version`")),
+    }
+    let required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let missing: Vec<&str> = required.filter(|name| !SUPPORTED.contains(name)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Fault::at(at("extensionsRequired"), format_args!("unsupported extension {}", missing.join(", "))))
+}
+
+/// glTF allows a scene with no nodes and a channel with no target node; the schema crate does not.
+fn fit_schema(json: &mut Value) {
+    fn list<'j>(json: &'j mut Value, name: &str) -> impl Iterator<Item = &'j mut Value> + use<'j> {
+        json.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten()
+    }
+    for scene in list(json, "scenes").filter_map(Value::as_object_mut) {
+        scene.entry("nodes").or_insert_with(|| Value::Array(Vec::new()));
+    }
+    for channels in list(json, "animations").filter_map(|animation| animation.get_mut("channels")?.as_array_mut()) {
+        channels.retain(|channel| !channel["target"]["node"].is_null());
+    }
+}
+
+/// The JSON chunk and the binary chunk. Other chunks, and padding after them, are skipped.
+fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Option<&[u8]>)> {
+    let fault = |at: usize, cause: String| Fault::at(Place::Byte(at as u64), cause);
+    let word = |at: usize| bytes.get(at..)?.first_chunk().map(|&word| u32::from_le_bytes(word) as usize);
+    let (Some(version), Some(length)) = (word(4), word(8)) else {
+        return Err(fault(bytes.len(), "the file ends inside the GLB header".into()));
+    };
+    if version != 2 {
+        return Err(fault(4, format!("GLB version {version} is not supported, only 2")));
+    }
+    let (mut json, mut blob) = (None, None);
+    let mut at = GLB_HEADER_BYTES;
+    while at + CHUNK_HEADER_BYTES <= length.min(bytes.len()) && (json.is_none() || blob.is_none()) {
+        let (size, rest) = (word(at).unwrap_or(0), &bytes[at + CHUNK_HEADER_BYTES..]);
+        let too_long =
+            || fault(at, format!("a chunk says it has {size} bytes, but the file ends after {}", rest.len()));
+        let chunk = rest.get(..size).ok_or_else(too_long)?;
+        match &bytes[at + 4..at + CHUNK_HEADER_BYTES] {
+            b"JSON" => json = json.or(Some(chunk)),
+            b"BIN\0" => blob = blob.or(Some(chunk)),
+            _ => {}
+        }
+        at += CHUNK_HEADER_BYTES + size;
+        // Some writers leave a chunk's padding out of its size.
+        if bytes.get(at + 4..at + CHUNK_HEADER_BYTES) != Some(b"BIN\0") {
+            at = at.next_multiple_of(4);
+        }
+    }
+    Ok((json.ok_or_else(|| fault(GLB_HEADER_BYTES, "the GLB has no JSON chunk".into()))?, blob))
+}

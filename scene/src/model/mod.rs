@@ -1,0 +1,197 @@
+//! Loads OBJ, PLY, STL, glTF and GLB files into one [`Model`] that knows nothing of the renderer.
+//!
+//! Each format's reader fills a draft. The draft then drops what cannot be drawn, undoes mirroring, and moves a
+//! distant model to the origin, so that those rules are the same for every format.
+//!
+//! ```no_run
+//! use qlpipe_scene::model::{Model, Options};
+//!
+//! let model = Model::load("helmet.glb".as_ref(), &Options::default())?;
+//! for instance in &model.instances {
+//!     let mesh = &model[instance.mesh];
+//!     println!("{}: {}", model[instance.object].name, model[mesh.material].name);
+//! }
+//! # Ok::<(), qlpipe_scene::Error>(())
+//! ```
+
+mod bounds;
+mod draft;
+mod flatten;
+mod gltf;
+mod material;
+mod mesh;
+mod normals;
+mod obj;
+mod ply;
+mod polygon;
+mod references;
+mod scanner;
+mod source;
+mod stl;
+mod weld;
+
+use std::path::{Path, PathBuf};
+
+use glam::{DVec3, Mat4};
+
+use crate::Error;
+use crate::error::{Fault, Parsed};
+use crate::image::Image;
+pub use bounds::Bounds;
+use draft::Draft;
+pub use flatten::FlatMesh;
+pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
+pub use mesh::{ColorEncoding, Mesh, Topology};
+use source::{Purpose, Source};
+
+/// A model at one moment: every animation, skin and morph target is already applied.
+#[derive(Clone, Debug)]
+pub struct Model {
+    /// What to draw, in the file's order. There is at least one.
+    pub instances: Vec<Instance>,
+    /// The geometry that the instances share.
+    pub meshes: Vec<Mesh>,
+    /// The materials that the meshes use.
+    pub materials: Vec<Material>,
+    /// The images that the materials use, as RGBA.
+    pub images: Vec<Image<'static>>,
+    /// The things that the file names: glTF nodes, OBJ objects or groups, STL solids.
+    pub objects: Vec<Object>,
+    /// The cameras of the scene.
+    pub cameras: Vec<Camera>,
+    /// A box around everything that is drawn, in model space.
+    pub bounds: Bounds,
+    /// The file's coordinates are model space plus this. It is zero unless the model lies so far from the origin,
+    /// for its size, that `f32` would lose its detail.
+    pub offset: DVec3,
+    /// The length of the animation that [`Options::time`] plays, in seconds; zero without one.
+    pub duration: f32,
+    /// What was missing or skipped.
+    pub warnings: Vec<Error>,
+}
+
+/// How to load a model.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Seconds into the animation, which holds its last pose afterwards. `None` is the rest pose. Of several
+    /// animations, each plays unless an earlier one moves the same thing.
+    pub time: Option<f32>,
+    /// A folder whose files the model may refer to, besides those under its own folder.
+    pub root: Option<PathBuf>,
+}
+
+/// One mesh in one place.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Instance {
+    /// What is drawn.
+    pub mesh: MeshId,
+    /// From the mesh's space to model space. It never mirrors, so counter-clockwise triangles stay in front.
+    pub matrix: Mat4,
+    /// What this is a part of.
+    pub object: ObjectId,
+}
+
+/// One or more instances that the file treats as one thing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Object {
+    /// Empty if the file gives none.
+    pub name: String,
+}
+
+/// A camera that looks along its -z axis, with +y up.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Camera {
+    /// Empty if the file gives none.
+    pub name: String,
+    /// From the camera's space to model space: a rotation and a translation.
+    pub matrix: Mat4,
+    /// The shape of the view.
+    pub projection: Projection,
+    /// The distance to the near plane.
+    pub near: f32,
+    /// The distance to the far plane, if there is one.
+    pub far: Option<f32>,
+}
+
+/// The shape of a camera's view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Projection {
+    /// Rays from one point.
+    Perspective {
+        /// The full vertical angle, in radians.
+        vertical_fov: f32,
+        /// Width over height, if the file fixes it.
+        aspect: Option<f32>,
+    },
+    /// Parallel rays.
+    Orthographic {
+        /// In scene units.
+        half_width: f32,
+        /// In scene units.
+        half_height: f32,
+    },
+}
+
+macro_rules! handle {
+    ($name:ident, $list:ident, $item:ty) => {
+        #[doc = concat!("An index into [`Model::", stringify!($list), "`].")]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(u32);
+
+        impl $name {
+            /// The position in the list, from 0.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+
+            fn push(list: &mut Vec<$item>, item: $item) -> Self {
+                list.push(item);
+                Self(list.len() as u32 - 1)
+            }
+        }
+
+        impl std::ops::Index<$name> for Model {
+            type Output = $item;
+
+            fn index(&self, id: $name) -> &$item {
+                &self.$list[id.index()]
+            }
+        }
+    };
+}
+
+handle!(MeshId, meshes, Mesh);
+handle!(MaterialId, materials, Material);
+handle!(ImageId, images, Image<'static>);
+handle!(ObjectId, objects, Object);
+
+type Reader = fn(&mut Source<'_>) -> Parsed<Draft>;
+
+fn reader_for(path: &Path) -> Option<Reader> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
+        "obj" => Some(obj::read),
+        "ply" => Some(ply::read),
+        "stl" => Some(stl::read),
+        "gltf" | "glb" => Some(gltf::read),
+        _ => None,
+    }
+}
+
+impl Model {
+    /// Whether `path` has the extension of a model format, in any letter case.
+    pub fn supports(path: &Path) -> bool {
+        reader_for(path).is_some()
+    }
+
+    /// Reads a model file and what it refers to.
+    pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
+        Self::load_for(Purpose::Picture, path, options)
+    }
+
+    fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self, Error> {
+        let mut source = Source::new(path, options, purpose)?;
+        let unknown = || Fault::new("unknown model format; the name must end in .obj, .ply, .stl, .gltf or .glb");
+        let draft = reader_for(path).ok_or_else(unknown).and_then(|read| read(&mut source));
+        draft.and_then(|draft| draft.finish(source)).map_err(|fault| fault.in_file(path))
+    }
+}

@@ -1,0 +1,243 @@
+//! Makes the normals that a mesh lacks: smooth across gentle edges and sharp at creases.
+//!
+//! The faces around each position are joined into fans across the gentle edges between them, and each fan gets the
+//! mean of its faces' normals. Two faces that run along their common edge in the same direction are wound against
+//! each other, so one counts reversed. Mixed winding therefore changes only the sign of a normal, which two-sided
+//! lighting ignores.
+
+use glam::{DMat3, DVec3, Vec3};
+
+use super::weld::{Welder, position_key};
+use super::{Mesh, Topology};
+
+/// Faces more than 35 degrees apart meet at a crease: a 12-sided cylinder is round and a chamfer is sharp.
+const COS_CREASE: f64 = 0.819_152;
+const COS_HALF_CREASE: f64 = 0.953_717;
+
+/// How missing normals are made.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Shading {
+    Smooth,
+    /// Smooth, for a mesh that is known to have one vertex at each position.
+    SmoothWelded,
+    /// Each face's own normal, which glTF prescribes.
+    Flat,
+}
+
+/// Normalizes the normals that are given, and replaces absent, zero and NaN ones.
+pub(super) fn complete(mesh: &mut Mesh, shading: Shading) {
+    for normal in &mut mesh.normals {
+        if !(0.998..1.002).contains(&normal.length_squared()) {
+            *normal = normal.as_dvec3().normalize_or_zero().as_vec3();
+        }
+    }
+    if mesh.normals.iter().all(|&normal| normal == Vec3::ZERO) {
+        mesh.normals.clear();
+    }
+    if mesh.topology != Topology::Triangles || !(mesh.normals.is_empty() || mesh.normals.contains(&Vec3::ZERO)) {
+        return;
+    }
+    let (ends, corners) = corners_by_position(mesh, shading);
+    mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
+    let mut star = Star::default();
+    let mut start = 0;
+    for end in ends {
+        star.gather(mesh, &corners[start..end as usize]);
+        if shading == Shading::Flat || !star.assign_if_nearly_flat(mesh) {
+            star.assign_by_fan(mesh, shading);
+        }
+        start = end as usize;
+    }
+    // What is left belongs to no triangle with an area.
+    mesh.normals.iter_mut().filter(|normal| **normal == Vec3::ZERO).for_each(|normal| *normal = Vec3::Z);
+}
+
+/// Turns over each triangle that faces away from all three of its normals, since two-sided lighting would reverse them.
+pub(super) fn wind_to_match(mesh: &mut Mesh) {
+    if mesh.topology != Topology::Triangles {
+        return;
+    }
+    for triangle in mesh.indices.as_chunks_mut::<3>().0 {
+        let [a, b, c] = triangle.map(|index| mesh.positions[index as usize].as_dvec3());
+        let facing = (b - a).cross(c - a);
+        if triangle.iter().all(|&index| mesh.normals[index as usize].as_dvec3().dot(facing) < 0.0) {
+            triangle.swap(1, 2);
+        }
+    }
+}
+
+/// A surface's normal after `matrix`. Cofactors stand in for the inverse, which a flattening scale does not have.
+pub(super) fn transform(matrix: &DMat3, normal: Vec3) -> Vec3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = *matrix;
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let sign = if matrix.determinant() < 0.0 { -1.0 } else { 1.0 };
+    (cofactors * normal.as_dvec3() * sign).normalize_or_zero().as_vec3()
+}
+
+/// Sorts the places in `mesh.indices` by position. Returns where each position's group ends, and the groups.
+fn corners_by_position(mesh: &Mesh, shading: Shading) -> (Vec<u32>, Vec<u32>) {
+    let welded: Option<Vec<u32>> = (shading == Shading::Smooth).then(|| {
+        let mut welder = Welder::with_capacity(mesh.positions.len());
+        mesh.positions.iter().map(|&position| welder.index_of(position)).collect()
+    });
+    let group = |vertex: u32| welded.as_ref().map_or(vertex, |welded| welded[vertex as usize]) as usize;
+    let mut cursors = vec![0; mesh.positions.len()];
+    mesh.indices.iter().for_each(|&vertex| cursors[group(vertex)] += 1);
+    let mut total = 0;
+    for cursor in &mut cursors {
+        total += std::mem::replace(cursor, total);
+    }
+    let mut corners = vec![0; mesh.indices.len()];
+    for (corner, &vertex) in mesh.indices.iter().enumerate() {
+        let cursor = &mut cursors[group(vertex)];
+        corners[*cursor as usize] = corner as u32;
+        *cursor += 1;
+    }
+    (cursors, corners)
+}
+
+/// One triangle at one position.
+struct Wedge {
+    /// The place in the mesh's indices.
+    corner: u32,
+    vertex: u32,
+    /// The triangle's next and previous positions.
+    neighbors: [Vec3; 2],
+    normal: DVec3,
+    /// Area times angle, so that a large face stays flat and the way it was cut into triangles matters little.
+    weight: f64,
+    /// The union-find link towards the wedge that stands for the fan.
+    parent: usize,
+    /// Whether this is wound against `parent`.
+    reversed: bool,
+}
+
+/// The triangles around one position, with buffers that are reused for the next.
+#[derive(Default)]
+struct Star {
+    wedges: Vec<Wedge>,
+    /// An edge's far end, its wedge, and which of the wedge's two edges it is.
+    edges: Vec<([u32; 3], usize, usize)>,
+    sums: Vec<DVec3>,
+    /// A vertex, its normal's bits, and the corner that needs them.
+    uses: Vec<(u32, [u32; 3], u32)>,
+}
+
+impl Star {
+    fn gather(&mut self, mesh: &Mesh, corners: &[u32]) {
+        self.wedges.clear();
+        for &corner in corners {
+            let (first, own) = (corner - corner % 3, corner % 3);
+            let vertex_at = |step: u32| mesh.indices[(first + (own + step) % 3) as usize];
+            let vertex = vertex_at(0);
+            let here = mesh.positions[vertex as usize].as_dvec3();
+            let neighbors = [mesh.positions[vertex_at(1) as usize], mesh.positions[vertex_at(2) as usize]];
+            let (next, previous) = (neighbors[0].as_dvec3() - here, neighbors[1].as_dvec3() - here);
+            let (cross, dot) = (next.cross(previous), next.dot(previous));
+            let area = cross.length();
+            if area > 0.0 && area.is_finite() {
+                // The angle in right angles, exact at multiples of 45 degrees, without trigonometry.
+                let angle = 1.0 - dot / (dot.abs() + area);
+                let (normal, parent) = (cross * area.recip(), self.wedges.len());
+                self.wedges.push(Wedge {
+                    corner,
+                    vertex,
+                    neighbors,
+                    normal,
+                    weight: area * angle,
+                    parent,
+                    reversed: false,
+                });
+            }
+        }
+    }
+
+    /// The common case, in which no two faces are a crease apart and no edge needs looking at.
+    fn assign_if_nearly_flat(&self, mesh: &mut Mesh) -> bool {
+        let mean = self.wedges.iter().map(|wedge| wedge.normal * wedge.weight).sum::<DVec3>().normalize_or_zero();
+        if self.wedges.iter().any(|wedge| wedge.normal.dot(mean) < COS_HALF_CREASE) {
+            return false;
+        }
+        for wedge in &self.wedges {
+            let normal = &mut mesh.normals[wedge.vertex as usize];
+            if *normal == Vec3::ZERO {
+                *normal = mean.as_vec3();
+            }
+        }
+        true
+    }
+
+    fn assign_by_fan(&mut self, mesh: &mut Mesh, shading: Shading) {
+        if shading != Shading::Flat {
+            self.join_fans();
+        }
+        let sign = |reversed| if reversed { -1.0 } else { 1.0 };
+        self.sums.clear();
+        self.sums.resize(self.wedges.len(), DVec3::ZERO);
+        for index in 0..self.wedges.len() {
+            let (fan, reversed) = self.fan_of(index);
+            self.sums[fan] += self.wedges[index].normal * (self.wedges[index].weight * sign(reversed));
+        }
+        self.uses.clear();
+        for index in 0..self.wedges.len() {
+            let (fan, reversed) = self.fan_of(index);
+            let wedge = &self.wedges[index];
+            if mesh.normals[wedge.vertex as usize] == Vec3::ZERO {
+                let mean = (self.sums[fan] * sign(reversed)).normalize_or_zero();
+                // At the tip of a cone the mean is far from every face.
+                let normal = if mean.dot(wedge.normal) > 0.5 { mean } else { wedge.normal };
+                self.uses.push((wedge.vertex, position_key(normal.as_vec3()), wedge.corner));
+            }
+        }
+        self.uses.sort_unstable();
+        for same in self.uses.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (vertex, normal, _) = same[0];
+            let vertex = if mesh.normals[vertex as usize] == Vec3::ZERO { vertex } else { mesh.duplicate(vertex) };
+            mesh.normals[vertex as usize] = Vec3::from_array(normal.map(f32::from_bits));
+            same.iter().for_each(|&(.., corner)| mesh.indices[corner as usize] = vertex);
+        }
+    }
+
+    fn join_fans(&mut self) {
+        let mut edges = std::mem::take(&mut self.edges);
+        edges.clear();
+        for (index, wedge) in self.wedges.iter().enumerate() {
+            edges.extend([0, 1].map(|side| (position_key(wedge.neighbors[side]), index, side)));
+        }
+        edges.sort_unstable();
+        for (at, &(end, a, side_a)) in edges.iter().enumerate() {
+            // Up to four faces share an edge where a file stores both sides of a surface.
+            for &(_, b, side_b) in edges[at + 1..].iter().take(3).take_while(|edge| edge.0 == end) {
+                let opposed = side_a == side_b;
+                let cosine = self.wedges[a].normal.dot(self.wedges[b].normal);
+                if (if opposed { -cosine } else { cosine }) > COS_CREASE {
+                    self.join(a, b, opposed);
+                }
+            }
+        }
+        self.edges = edges;
+    }
+
+    fn join(&mut self, a: usize, b: usize, opposed: bool) {
+        let ((fan_a, reversed_a), (fan_b, reversed_b)) = (self.fan_of(a), self.fan_of(b));
+        if fan_a != fan_b {
+            let later = &mut self.wedges[fan_a.max(fan_b)];
+            later.parent = fan_a.min(fan_b);
+            later.reversed = reversed_a ^ reversed_b ^ opposed;
+        }
+    }
+
+    /// The wedge that stands for a wedge's fan, and whether they are wound against each other. Halves the path.
+    fn fan_of(&mut self, mut index: usize) -> (usize, bool) {
+        let mut reversed = false;
+        while self.wedges[index].parent != index {
+            let Wedge { parent: grandparent, reversed: parent_reversed, .. } = self.wedges[self.wedges[index].parent];
+            let wedge = &mut self.wedges[index];
+            wedge.parent = grandparent;
+            wedge.reversed ^= parent_reversed;
+            reversed ^= wedge.reversed;
+            index = grandparent;
+        }
+        (index, reversed)
+    }
+}

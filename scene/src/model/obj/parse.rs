@@ -1,0 +1,264 @@
+//! Parses the statements of an OBJ file, and checks every index.
+
+use std::collections::HashMap;
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
+
+use crate::error::Parsed;
+use crate::model::draft::Part;
+use crate::model::polygon::check_corners;
+use crate::model::scanner::{Scanner, quoted};
+use crate::model::source::Source;
+use crate::model::{MaterialId, ObjectId, Topology};
+
+/// The indices of a position, a texture coordinate and a normal, from 0.
+pub(super) type Corner = [u32; 3];
+
+pub(super) const ABSENT: u32 = u32::MAX;
+
+const CORNER_PARTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
+
+/// Statements that say nothing about the picture, or that only go with free-form ones.
+const IGNORED: &str = "s vp mg lod bevel c_interp d_interp shadow_obj trace_obj ctech stech maplib usemap \
+                       cstype deg bmat step parm trim hole scrv sp end con";
+
+#[derive(Default)]
+pub(super) struct Statements {
+    pub(super) positions: Vec<DVec3>,
+    /// May stop short of `positions`.
+    pub(super) colors: Vec<Vec4>,
+    pub(super) uvs: Vec<Vec2>,
+    pub(super) normals: Vec<Vec3>,
+    /// Points, polylines and faces.
+    pub(super) elements: [Elements; 3],
+    pub(super) objects: Vec<String>,
+    /// The names in use, each with its offset in the text. The empty name is no material.
+    pub(super) materials: Vec<(String, usize)>,
+    /// The argument and offset of each `mtllib`.
+    pub(super) libraries: Vec<(String, usize)>,
+}
+
+#[derive(Default)]
+pub(super) struct Elements {
+    pub(super) corners: Vec<Corner>,
+    /// The number of corners in each element.
+    pub(super) sizes: Vec<u32>,
+    /// The elements at which the part changes.
+    pub(super) parts: Vec<(usize, Part)>,
+}
+
+struct Parser<'a> {
+    words: Scanner<'a>,
+    file: Statements,
+    object: String,
+    /// Groups stand in for objects only in a file that has no `o`.
+    has_objects: bool,
+    material: (String, usize),
+    /// `object` and `material` as ids, which they get when an element first uses them.
+    part: Option<Part>,
+    object_ids: HashMap<String, ObjectId>,
+    material_ids: HashMap<String, MaterialId>,
+    /// For each part of a corner, the rising indices that came before their definition, and their offsets.
+    early: [Vec<(i64, usize)>; 3],
+    /// The first statement that was skipped, and its offset.
+    unknown: Option<(String, usize)>,
+}
+
+pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Parsed<Statements> {
+    let mut parser = Parser {
+        words: Scanner::new(text),
+        file: Statements::default(),
+        object: String::new(),
+        has_objects: false,
+        material: (String::new(), 0),
+        part: None,
+        object_ids: HashMap::new(),
+        material_ids: HashMap::new(),
+        early: Default::default(),
+        unknown: None,
+    };
+    while let Some(keyword) = parser.words.any_word() {
+        match keyword {
+            b"v" | b"V" => parser.vertex()?,
+            b"f" | b"F" => parser.element(Topology::Triangles)?,
+            [b'v' | b'V', b't' | b'T'] => parser.uv()?,
+            [b'v' | b'V', b'n' | b'N'] => {
+                let normal = parser.vector()?;
+                parser.file.normals.push(normal.normalize_or_zero().as_vec3());
+            }
+            _ => parser.other(keyword)?,
+        }
+        parser.words.skip_line();
+    }
+    parser.finish(source)
+}
+
+impl Parser<'_> {
+    fn vector(&mut self) -> Parsed<DVec3> {
+        Ok(DVec3::new(self.words.number()?, self.words.number()?, self.words.number()?))
+    }
+
+    /// After x, y and z come nothing, a weight that only curves use, or a colour with or without alpha.
+    fn vertex(&mut self) -> Parsed<()> {
+        let position = self.vector()?;
+        let (mut color, mut count) = (Vec4::ONE, 0);
+        while count < 4 && self.words.has_word() {
+            color[count] = self.words.number()? as f32;
+            count += 1;
+        }
+        if count >= 3 {
+            self.file.colors.resize(self.file.positions.len(), Vec4::ONE);
+            self.file.colors.push(color);
+        }
+        self.file.positions.push(position);
+        Ok(())
+    }
+
+    fn uv(&mut self) -> Parsed<()> {
+        let u = self.words.number()?;
+        let v = if self.words.has_word() { self.words.number()? } else { 0.0 };
+        self.file.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
+        Ok(())
+    }
+
+    fn other(&mut self, keyword: &[u8]) -> Parsed<()> {
+        let offset = self.words.mark();
+        match &keyword.to_ascii_lowercase()[..] {
+            b"fo" => self.element(Topology::Triangles)?,
+            b"l" => self.element(Topology::Lines)?,
+            b"p" => self.element(Topology::Points)?,
+            b"g" if self.has_objects => {}
+            name @ (b"o" | b"g") => {
+                (self.object, self.has_objects, self.part) = (self.words.rest(), name == b"o", None)
+            }
+            b"usemtl" => (self.material, self.part) = ((self.words.rest(), offset), None),
+            b"mtllib" => self.file.libraries.push((self.words.rest(), offset)),
+            name if IGNORED.split(' ').any(|ignored| ignored.as_bytes() == name) => {}
+            b"surf" | b"curv" | b"curv2" => {
+                self.unknown.get_or_insert(("free-form curves and surfaces are not supported".into(), offset));
+            }
+            _ => drop(self.unknown.get_or_insert_with(|| (format!("unknown statement {}", quoted(keyword)), offset))),
+        }
+        Ok(())
+    }
+
+    fn element(&mut self, topology: Topology) -> Parsed<()> {
+        let (kind, offset) = (topology.corners() - 1, self.words.mark());
+        let mut size = 0;
+        while let Some(word) = self.words.word() {
+            let corner = self.corner(word)?;
+            self.file.elements[kind].corners.push(corner);
+            size += 1;
+        }
+        if size < topology.corners() {
+            let cause = format_args!("expected at least {} vertices, found {size}", topology.corners());
+            return Err(self.words.fault_at(offset, cause));
+        }
+        if topology == Topology::Triangles {
+            check_corners(size).map_err(|cause| self.words.fault_at(offset, cause))?;
+        }
+        self.close_element(kind, size as u32);
+        Ok(())
+    }
+
+    fn close_element(&mut self, kind: usize, size: u32) {
+        let part = self.part.unwrap_or_else(|| self.name_part());
+        let elements = &mut self.file.elements[kind];
+        if elements.parts.last().is_none_or(|&(_, last)| last != part) {
+            elements.parts.push((elements.sizes.len(), part));
+        }
+        elements.sizes.push(size);
+    }
+
+    fn name_part(&mut self) -> Part {
+        let object = *self.object_ids.entry(self.object.clone()).or_insert_with(|| {
+            self.file.objects.push(self.object.clone());
+            ObjectId(self.file.objects.len() as u32 - 1)
+        });
+        let material = *self.material_ids.entry(self.material.0.clone()).or_insert_with(|| {
+            self.file.materials.push(self.material.clone());
+            MaterialId(self.file.materials.len() as u32 - 1)
+        });
+        *self.part.insert(Part { object, material })
+    }
+
+    fn counts(&self) -> [usize; 3] {
+        [self.file.positions.len(), self.file.uvs.len(), self.file.normals.len()]
+    }
+
+    fn corner(&mut self, word: &[u8]) -> Parsed<Corner> {
+        let mut corner = [ABSENT; 3];
+        for (slot, digits) in word.split(|&byte| byte == b'/').enumerate() {
+            match integer(digits) {
+                _ if slot > 0 && digits.is_empty() => {}
+                // Some exporters write 0 for a part that they do not have.
+                Some(0) if slot > 0 => {}
+                Some(index) if slot < 3 => corner[slot] = self.resolve(slot, index)?,
+                _ => return Err(self.words.fault(format_args!("expected a vertex number, found {}", quoted(word)))),
+            }
+        }
+        Ok(corner)
+    }
+
+    /// Indices count from 1, or back from the last one defined.
+    fn resolve(&mut self, slot: usize, index: i64) -> Parsed<u32> {
+        let count = self.counts()[slot] as i64;
+        if index == 0 || index < -count {
+            let cause = format_args!("{} {index} of {count} does not exist; they count from 1", CORNER_PARTS[slot]);
+            return Err(self.words.fault(cause));
+        }
+        if index > count && self.early[slot].last().is_none_or(|&(highest, _)| index > highest) {
+            self.early[slot].push((index, self.words.mark()));
+        }
+        Ok(if index < 0 { count + index } else { index - 1 } as u32)
+    }
+
+    fn finish(mut self, source: &mut Source<'_>) -> Parsed<Statements> {
+        for (slot, count) in self.counts().into_iter().enumerate() {
+            if let Some(&(index, offset)) = self.early[slot].iter().find(|&&(index, _)| index > count as i64) {
+                let cause = format_args!("{} {index} of {count} does not exist", CORNER_PARTS[slot]);
+                let fault = self.words.fault_at(offset, cause);
+                // Exporters that were told to leave out normals or uvs may still number them.
+                if slot == 0 || count > 0 {
+                    return Err(fault);
+                }
+                source.warn(fault);
+            }
+        }
+        let has_elements = self.file.elements.iter().any(|elements| !elements.sizes.is_empty());
+        match self.unknown.take() {
+            Some((cause, offset)) if has_elements => {
+                source.warn(self.words.fault_at(offset, format_args!("{cause}; skipped")));
+            }
+            Some((cause, offset)) => return Err(self.words.fault_at(offset, format_args!("no geometry: {cause}"))),
+            None if has_elements => {}
+            None => self.make_point_cloud(),
+        }
+        if self.file.colors.iter().any(|color| color.max_element() > 2.0) {
+            let from_bytes = |color: Vec4| (color / 255.0).with_w(if color.w > 1.0 { color.w / 255.0 } else { 1.0 });
+            self.file.colors.iter_mut().for_each(|color| *color = from_bytes(*color));
+        }
+        Ok(self.file)
+    }
+
+    fn make_point_cloud(&mut self) {
+        let [count, _, normals] = self.counts();
+        let corner = |index| [index, ABSENT, if normals == count { index } else { ABSENT }];
+        self.file.elements[0].corners = (0..count as u32).map(corner).collect();
+        self.close_element(0, count as u32);
+    }
+}
+
+/// Works on bytes, since checking each index as UTF-8 for `str::parse` would take as long as parsing it.
+fn integer(word: &[u8]) -> Option<i64> {
+    let (sign, digits) = match word {
+        [b'-', digits @ ..] => (-1, digits),
+        [b'+', digits @ ..] | digits => (1, digits),
+    };
+    if !(1..=18).contains(&digits.len()) {
+        return None;
+    }
+    digits
+        .iter()
+        .try_fold(0, |value, digit| digit.is_ascii_digit().then(|| value * 10 + sign * i64::from(digit - b'0')))
+}

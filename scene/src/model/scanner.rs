@@ -1,0 +1,194 @@
+//! Splits the text of OBJ, MTL, PLY and STL files into words and numbers.
+//!
+//! Lines end in LF, CRLF or CR, and go on after a trailing backslash. `#` starts a comment. Control characters are
+//! blanks, which covers tabs, and padding with NUL or Ctrl-Z.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use crate::Place;
+use crate::error::{Fault, Parsed};
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// The longest piece of a file that a message quotes, in bytes.
+const MAX_QUOTE: usize = 40;
+
+/// A file's text, without its byte-order mark.
+pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
+/// A word as a message shows it.
+pub(super) fn quoted(word: &[u8]) -> String {
+    format!("`{}`", String::from_utf8_lossy(&word[..word.len().min(MAX_QUOTE)]))
+}
+
+#[derive(Clone)]
+pub(super) struct Scanner<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// Where the last word began, or where one was missing.
+    start: usize,
+}
+
+fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+impl<'a> Scanner<'a> {
+    pub(super) fn new(text: &'a [u8]) -> Self {
+        Self { text, at: 0, start: 0 }
+    }
+
+    /// The offset of the first byte that has not been read.
+    pub(super) fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// The offset of the last word.
+    pub(super) fn mark(&self) -> usize {
+        self.start
+    }
+
+    pub(super) fn remaining(&self) -> usize {
+        self.text.len() - self.at
+    }
+
+    /// The next word of this line.
+    #[inline]
+    pub(super) fn word(&mut self) -> Option<&'a [u8]> {
+        if !self.has_word() {
+            return None;
+        }
+        while !self.at_word_end() {
+            self.at += 1;
+        }
+        Some(&self.text[self.start..self.at])
+    }
+
+    /// The next word, on this line or a later one.
+    #[inline]
+    pub(super) fn any_word(&mut self) -> Option<&'a [u8]> {
+        if self.seek_word() { self.word() } else { None }
+    }
+
+    /// Moves to the next word, on this line or a later one, if there is any.
+    #[inline]
+    pub(super) fn seek_word(&mut self) -> bool {
+        while !self.has_word() {
+            if self.at == self.text.len() {
+                return false;
+            }
+            self.skip_comment();
+            self.at = self.text.len().min(self.at + 1);
+        }
+        true
+    }
+
+    /// Moves to the next word of this line, if there is one.
+    #[inline]
+    pub(super) fn has_word(&mut self) -> bool {
+        let found = loop {
+            match self.text.get(self.at) {
+                None | Some(b'\n' | b'\r' | b'#') => break false,
+                Some(..=b' ') => self.at += 1,
+                Some(b'\\') if let Some(next_line) = self.continuation() => self.at = next_line,
+                // Files that were joined end to end have marks in the middle.
+                Some(0xef) if self.text[self.at..].starts_with(BYTE_ORDER_MARK) => self.at += BYTE_ORDER_MARK.len(),
+                Some(_) => break true,
+            }
+        };
+        self.start = self.at;
+        found
+    }
+
+    #[inline]
+    pub(super) fn skip_line(&mut self) {
+        while self.word().is_some() {}
+    }
+
+    /// The next word of this line, as a number.
+    #[inline]
+    pub(super) fn number(&mut self) -> Parsed<f64> {
+        if self.has_word()
+            && let Ok((value, length)) = fast_float2::parse_partial(&self.text[self.at..])
+        {
+            self.at += length;
+            if self.at_word_end() {
+                return Ok(value);
+            }
+            self.at = self.start;
+        }
+        self.unusual_number()
+    }
+
+    #[cold]
+    fn unusual_number(&mut self) -> Parsed<f64> {
+        let word = self.word().ok_or_else(|| self.fault("expected a number, but the line ends"))?;
+        // How Microsoft's C libraries print NaN and infinity: `1.#QNAN`, `-1.#IND00`, `-nan(ind)`.
+        let unsigned = word.strip_prefix(b"-").unwrap_or(word);
+        if unsigned.starts_with(b"1.#") || unsigned.starts_with(b"nan(") {
+            return Ok(f64::NAN);
+        }
+        Err(self.fault(format_args!("expected a number, found {}", quoted(word))))
+    }
+
+    /// The rest of this line, as a name that may hold blanks. `Material #25` is a name; `red # note` has a comment.
+    pub(super) fn rest(&mut self) -> String {
+        self.has_word();
+        let mut name = Vec::new();
+        while let Some(&byte) = self.text.get(self.at).filter(|&&byte| !is_line_end(byte)) {
+            let is_alone = || name.last().is_none_or(|&last| last <= b' ') && self.is_blank(self.at + 1);
+            match byte {
+                b'#' if is_alone() => break,
+                b'\\' if let Some(next_line) = self.continuation() => self.at = next_line,
+                _ => {
+                    name.push(byte);
+                    self.at += 1;
+                }
+            }
+        }
+        String::from_utf8_lossy(&name).trim_matches(|c| c <= ' ').to_owned()
+    }
+
+    /// A fault at the last word.
+    pub(super) fn fault(&self, cause: impl Display) -> Fault {
+        self.fault_at(self.start, cause)
+    }
+
+    /// Lines are counted only here, which keeps that work out of reading a good file.
+    #[cold]
+    pub(super) fn fault_at(&self, offset: usize, cause: impl Display) -> Fault {
+        let ends_line = |&at: &usize| is_line_end(self.text[at]) && !self.text[at..].starts_with(b"\r\n");
+        let (line, line_start) = (0..offset).filter(ends_line).fold((1, 0), |(line, _), at| (line + 1, at + 1));
+        let column = String::from_utf8_lossy(&self.text[line_start..offset]).chars().count() + 1;
+        Fault::at(Place::Text { line, column }, cause)
+    }
+
+    fn is_blank(&self, at: usize) -> bool {
+        self.text.get(at).is_none_or(|&byte| byte <= b' ')
+    }
+
+    #[inline]
+    fn at_word_end(&self) -> bool {
+        match self.text.get(self.at) {
+            None | Some(..=b' ') => true,
+            Some(b'#') => !self.text[..self.at].ends_with(b"1."),
+            Some(b'\\') => self.continuation().is_some(),
+            Some(_) => false,
+        }
+    }
+
+    /// Where the next line starts, if the backslash here is the last thing on its line.
+    #[cold]
+    fn continuation(&self) -> Option<usize> {
+        let end = (self.at + 1..self.text.len()).find(|&at| !matches!(self.text[at], b' ' | b'\t'))?;
+        is_line_end(self.text[end]).then(|| end + if self.text[end..].starts_with(b"\r\n") { 2 } else { 1 })
+    }
+
+    /// Skips free text to the end of the line, where a backslash means nothing.
+    pub(super) fn skip_comment(&mut self) {
+        self.at += self.text[self.at..].iter().take_while(|&&byte| !is_line_end(byte)).count();
+    }
+}

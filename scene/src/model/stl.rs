@@ -1,0 +1,213 @@
+//! STL, binary or text, with any number of solids.
+//!
+//! The stored facet normals are ignored: they are often zero or stale, and add nothing to the positions.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+
+use glam::{DVec3, Vec3};
+
+use super::bounds::Extent;
+use super::draft::{Draft, Part, Run};
+use super::normals::{self, Shading};
+use super::polygon::{Triangulator, check_corners};
+use super::scanner::{Scanner, quoted, text_of};
+use super::source::{Source, contents, open};
+use super::weld::Welder;
+use super::{Material, MaterialId, Mesh, Object, ObjectId};
+use crate::Place;
+use crate::error::{Fault, Parsed};
+
+/// Eighty free bytes and the number of triangles.
+const HEADER_BYTES: u64 = 84;
+
+/// A normal, three corners and two spare bytes.
+const TRIANGLE_BYTES: u64 = 50;
+
+/// Welded triangles, and the solids that they belong to.
+struct Solids {
+    draft: Draft,
+    runs: Vec<Run>,
+    welder: Welder,
+    indices: Vec<u32>,
+}
+
+pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+    let (file, length) = open(source.path)?;
+    let mut reader = BufReader::with_capacity(1 << 16, file);
+    let mut header = Vec::new();
+    reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header)?;
+    if is_binary(&header, length) {
+        reader.rewind()?;
+        read_binary(reader, length, source)
+    } else {
+        read_text(source)
+    }
+}
+
+/// Many binary headers start with `solid` too, but the count in one has a byte that text never has.
+fn is_binary(header: &[u8], length: u64) -> bool {
+    let Some(count) = header.get(80..).and_then(|count| count.first_chunk::<4>()) else { return false };
+    let fits = length == HEADER_BYTES + TRIANGLE_BYTES * u64::from(u32::from_le_bytes(*count));
+    let is_utf16 = encoding_rs::Encoding::for_bom(header).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
+    fits || (!is_utf16 && count.iter().any(|&byte| !(b'\t'..0xf8).contains(&byte)))
+}
+
+impl Solids {
+    fn with_capacity(triangles: usize) -> Self {
+        Self {
+            draft: Draft { materials: vec![Material::default()], ..Draft::default() },
+            runs: Vec::new(),
+            // A closed surface has half as many vertices as triangles.
+            welder: Welder::with_capacity(triangles / 2 + triangles / 16),
+            indices: Vec::with_capacity(3 * triangles),
+        }
+    }
+
+    fn start_solid(&mut self, name: String, start: usize) {
+        let object = ObjectId::push(&mut self.draft.objects, Object { name });
+        self.runs.push(Run { start, part: Part { object, material: MaterialId::default() } });
+    }
+
+    fn push(&mut self, position: Vec3) {
+        self.indices.push(self.welder.index_of(position));
+    }
+
+    /// The positions so far are relative to `base`.
+    fn finish(mut self, base: DVec3) -> Draft {
+        let mut mesh = Mesh { positions: self.welder.into_positions(), indices: self.indices, ..Mesh::default() };
+        let origin = Extent::of(mesh.positions.iter().map(|position| position.as_dvec3())).origin();
+        mesh.positions.iter_mut().for_each(|position| *position -= origin.as_vec3());
+        normals::complete(&mut mesh, Shading::SmoothWelded);
+        self.draft.add_parts(mesh, base + origin, &self.runs);
+        self.draft
+    }
+}
+
+/// Streams the triangles, since the file is several times larger than the welded mesh.
+fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>) -> Parsed<Draft> {
+    let mut solids = Solids::with_capacity((length / TRIANGLE_BYTES) as usize);
+    let mut at = 0;
+    while at + HEADER_BYTES <= length {
+        let mut header = [0; HEADER_BYTES as usize];
+        reader.read_exact(&mut header)?;
+        let stated = u32::from_le_bytes([header[80], header[81], header[82], header[83]]);
+        let body = length - at - HEADER_BYTES;
+        let (room, is_whole) = (body / TRIANGLE_BYTES, body.is_multiple_of(TRIANGLE_BYTES));
+        let (count, big_endian) = match u64::from(stated) {
+            // A writer that streams cannot go back to fill in the count.
+            0 if at == 0 && is_whole => (room, false),
+            count if (1..=room).contains(&count) => (count, false),
+            _ if room > 0 && u64::from(stated.swap_bytes()) == room => (room, true),
+            count if at == 0 && count > 0 => {
+                let cause = format!("the header says {count} triangles, but the file ends inside number {}", room + 1);
+                return Err(Fault::at(Place::Byte(length), cause));
+            }
+            _ => {
+                if header.iter().any(|&byte| byte > b' ') {
+                    source.warn(Fault::at(Place::Byte(at), "skipped data after the triangles that the header counts"));
+                }
+                break;
+            }
+        };
+        solids.start_solid(String::new(), solids.indices.len());
+        let float = |bytes: [u8; 4]| if big_endian { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) };
+        for _ in 0..count {
+            let mut triangle = [0; TRIANGLE_BYTES as usize];
+            reader.read_exact(&mut triangle)?;
+            for corner in triangle[12..].as_chunks::<4>().0.as_chunks::<3>().0 {
+                solids.push(corner.map(float).into());
+            }
+        }
+        at += HEADER_BYTES + count * TRIANGLE_BYTES;
+    }
+    Ok(solids.finish(DVec3::ZERO))
+}
+
+fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
+    let mut solids = Solids::with_capacity(0);
+    let corners = parse_text(text_of(&contents(source.path)?).as_bytes(), &mut solids, source)?;
+    let origin = Extent::of(corners.iter().copied()).origin();
+    corners.into_iter().for_each(|corner| solids.push((corner - origin).as_vec3()));
+    Ok(solids.finish(origin))
+}
+
+/// Starts the solids, and returns three corners for each triangle.
+fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Parsed<Vec<DVec3>> {
+    let mut words = Scanner::new(text);
+    let mut facets = Facets::default();
+    let mut is_open = false;
+    while let Some(word) = words.any_word() {
+        let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+        if is("facet") {
+            if solids.runs.is_empty() {
+                solids.start_solid(String::new(), 0);
+            }
+            facets.read(&mut words)?;
+            is_open = true;
+        } else if is("solid") {
+            let mut name = Vec::new();
+            while let Some(word) = words.clone().word().filter(|_| !starts_facet(words.clone())) {
+                name.push(String::from_utf8_lossy(word));
+                words.word();
+            }
+            solids.start_solid(name.join(" "), facets.corners.len());
+        } else if is("endsolid") || is("end") || is("color") {
+            is_open = is("color");
+            words.skip_comment();
+        } else {
+            return Err(words.fault(format_args!("expected `solid`, `facet` or `endsolid`, found {}", quoted(word))));
+        }
+    }
+    if is_open {
+        source.warn(words.fault("the file ends without `endsolid`, so it may be incomplete"));
+    }
+    Ok(facets.corners)
+}
+
+/// Tells the end of a solid's name in a file that is all one line.
+fn starts_facet(mut words: Scanner<'_>) -> bool {
+    [&b"facet"[..], b"normal"].iter().all(|keyword| words.word().is_some_and(|word| word.eq_ignore_ascii_case(keyword)))
+}
+
+#[derive(Default)]
+struct Facets {
+    corners: Vec<DVec3>,
+    triangulator: Triangulator,
+    outline: Vec<DVec3>,
+    face: Vec<u32>,
+    triangles: Vec<u32>,
+}
+
+impl Facets {
+    /// Reads from after `facet` through `endfacet`.
+    fn read(&mut self, words: &mut Scanner<'_>) -> Parsed<()> {
+        let start = words.mark();
+        self.outline.clear();
+        loop {
+            let word = words.any_word().ok_or_else(|| words.fault_at(start, "the file ends inside this facet"))?;
+            let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
+            if is("vertex") {
+                let mut number = || {
+                    if words.seek_word() { words.number() } else { Err(words.fault("the file ends inside a vertex")) }
+                };
+                self.outline.push(DVec3::new(number()?, number()?, number()?));
+            } else if is("endfacet") || (is("facet") && !self.outline.is_empty()) {
+                // The second is the end of `end facet`.
+                break;
+            } else if !(self.outline.is_empty() || is("endloop") || is("end") || is("loop")) {
+                return Err(words.fault(format_args!("expected `vertex` or `endloop`, found {}", quoted(word))));
+            }
+        }
+        if self.outline.len() < 3 {
+            return Err(words.fault_at(start, format_args!("a facet has {} vertices", self.outline.len())));
+        }
+        check_corners(self.outline.len()).map_err(|cause| words.fault_at(start, cause))?;
+        self.face.clear();
+        self.face.extend(0..self.outline.len() as u32);
+        self.triangles.clear();
+        self.triangulator.cut(&self.face, &self.outline, &mut self.triangles);
+        self.corners.extend(self.triangles.iter().map(|&corner| self.outline[corner as usize]));
+        Ok(())
+    }
+}

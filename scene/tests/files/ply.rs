@@ -1,0 +1,99 @@
+//! PLY in its three encodings.
+
+use glam::{Vec2, Vec3, Vec4};
+use qlpipe_scene::model::{FlatMesh, Options};
+
+use crate::folder::{Folder, load, refusal, swatch};
+use crate::probe::areas;
+
+const POINTS: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.1, 0.0, 0.0], [0.0, 1.3, 0.0], [1.1, 1.3, 0.0]];
+const VERTICES: &str = "element vertex 4\nproperty float x\nproperty float y\nproperty float z\n";
+const TEXT_POINTS: &str = "0 0 0\n1.1 0 0\n0 1.3 0\n1.1 1.3 0\n";
+const FACES: &str = "element face 1\nproperty list uchar int vertex_indices\n";
+
+fn text(elements: &str, body: &str) -> String {
+    format!("ply\nformat ascii 1.0\n{VERTICES}{elements}end_header\n{TEXT_POINTS}{body}")
+}
+
+fn binary(order: &str, line_end: &str, face: [u32; 4]) -> Vec<u8> {
+    let word = if order == "big" { u32::to_be_bytes } else { u32::to_le_bytes };
+    let header = format!("ply\nformat binary_{order}_endian 1.0\ncomment C:\\scans\\\n{VERTICES}{FACES}end_header\n");
+    let mut bytes = header.replace('\n', line_end).into_bytes();
+    bytes.extend(POINTS.as_flattened().iter().flat_map(|value| word(value.to_bits())));
+    bytes.push(4);
+    bytes.extend(face.into_iter().flat_map(word));
+    bytes
+}
+
+#[test]
+fn encodings_agree() {
+    let clean = text(FACES, "4 0 1 3 2\n");
+    let expected = load("a.ply", &clean).meshes;
+    assert_eq!(
+        (&expected[0].positions[..], &expected[0].indices[..]),
+        (&POINTS.map(Vec3::from)[..], &[0, 1, 3, 0, 3, 2][..])
+    );
+    for odd in [
+        binary("little", "\n", [0, 1, 3, 2]),
+        binary("big", "\r\n", [0, 1, 3, 2]),
+        [binary("big", "\r", [0, 1, 3, 2]), vec![0; 99]].concat(),
+        format!("\u{feff}{}", clean.to_uppercase().replace(' ', "\t").replace('\n', " \r\n\r\n")).into_bytes(),
+        format!(
+            "ply\nformat ascii 1.0\nelement nothing 99999999999\n{FACES}{VERTICES}end_header\n4 0 1\n3 2\n{TEXT_POINTS}"
+        )
+        .into_bytes(),
+    ] {
+        assert_eq!(load("a.ply", &odd).meshes, expected, "{}", odd.escape_ascii());
+    }
+}
+
+#[test]
+fn faults_name_their_place() {
+    let bytes = binary("little", "\n", [0, 1, 4, 2]);
+    let face = bytes.len() - 17;
+    assert_eq!(
+        refusal("a.ply", &bytes),
+        format!("a.ply: byte {face}: vertex 4 of 4 does not exist; they count from 0")
+    );
+    let cut = format!("a.ply: byte {face}: the header says 1 faces, but the file ends inside number 1");
+    assert_eq!(refusal("a.ply", &bytes[..bytes.len() - 1]), cut);
+    assert_eq!(refusal("a.ply", text(FACES, "-3 0 1 2\n")), "a.ply:14:1: a list cannot have -3 items");
+    assert_eq!(refusal("a.ply", text("property half w\n", "")), "a.ply:7:10: unknown type `half`");
+}
+
+#[test]
+fn faces_may_carry_colours_and_texture_coordinates() {
+    let folder = Folder::new();
+    folder.put("skin 1.png", swatch([1, 2, 3, 255]));
+    let faces = format!(
+        "comment TextureFile skin 1.png\n{FACES}property list uchar float texcoord\n\
+         property uchar red\nproperty uchar green\nproperty uchar blue\n"
+    );
+    let model = folder.load("a.ply", text(&faces, "3 0 1 2 6 0 0 1 0 0 0.25 255 51 0\n"));
+    assert_eq!(model.meshes[0].uvs, [[Vec2::Y, Vec2::ONE, Vec2::new(0.0, 0.75)]]);
+    assert_eq!(model.meshes[0].colors, [Vec4::new(1.0, 0.2, 0.0, 1.0); 3]);
+    assert!(model.materials[0].base_color_texture.is_some());
+}
+
+#[test]
+fn strips_keep_one_winding() {
+    let model =
+        load("a.ply", text("element tristrips 1\nproperty list int int vertex_indices\n", "8 0 1 2 3 -1 0 1 2\n"));
+    assert_eq!(areas(&model), [Vec3::Z * (1.1 * 1.3); 3]);
+}
+
+#[test]
+fn a_flat_mesh_has_the_bits_and_order_of_the_file() {
+    let normal = Vec3::new(0.6, 0.1, -0.7937);
+    for shift in [0.0, 12345.678] {
+        let points = POINTS.map(|point| Vec3::from(point) + Vec3::X * shift);
+        let rows: String = points.iter().map(|point| format!("{} {} 0 0.6 0.1 -0.7937\n", point.x, point.y)).collect();
+        let file = format!(
+            "ply\nformat ascii 1.0\n{VERTICES}property float nx\nproperty float ny\nproperty float nz\n\
+             {FACES}end_header\n{rows}3 3 2 1\n"
+        );
+        let flat = FlatMesh::load(&Folder::new().put("a.ply", file), &Options::default()).unwrap();
+        assert_eq!((flat.positions, flat.normals, flat.indices), (points.to_vec(), vec![normal; 4], vec![3, 2, 1]));
+        assert!(flat.uvs.is_empty() && flat.colors.is_empty() && flat.tangents.is_empty());
+    }
+}
