@@ -9,6 +9,7 @@ pub mod diagnostic;
 pub mod hir;
 pub mod interpret;
 mod library;
+mod lower;
 pub mod mir;
 pub mod resolve;
 pub mod source;

@@ -48,6 +48,17 @@ pub struct Shader {
     pub fragment: Option<FragmentStage>,
 }
 
+impl Shader {
+    /// The most statements that a stage has once every call is inlined.
+    pub const MAX_STATEMENTS: u64 = 250_000;
+    /// The most words that the arrays of one invocation take, counting a function's once for each call of it.
+    pub const MAX_ARRAY_WORDS: u64 = 1 << 15;
+    /// The deepest that blocks and calls nest in a stage.
+    pub const MAX_DEPTH: u64 = 256;
+    /// The most parameters, and the most results, that a stage has.
+    pub const MAX_STAGE_SCALARS: usize = 256;
+}
+
 /// A value that the host sets by name, and that is the same for a whole draw.
 #[derive(Clone, Debug)]
 pub struct Uniform {

@@ -1,0 +1,102 @@
+//! Built-in functions and methods. The transcendental functions and texture filtering are calls into `std`.
+
+mod component;
+mod geometry;
+
+pub(super) use geometry::matrix_product;
+
+use super::builder::constant;
+use super::function::{Flow, Lowerer};
+use super::session::Purpose;
+use super::storage::Datum;
+use super::term::Term;
+use super::tree::Tree;
+use super::variable::{fixed_len, slice_len};
+use crate::builtin::{Builtin, Form};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ExprId, ExprKind, TextPiece};
+use crate::mir::{FaultKind, Format, FormatPiece, Scalar, Statement};
+use crate::source::Span;
+use crate::typeck::{Input, Substitution, Ty};
+
+impl<'a> Lowerer<'a, '_> {
+    pub(super) fn builtin(&mut self, builtin: Builtin, inputs: &[Input], span: Span) -> Flow {
+        use Builtin::*;
+        let code = self.code;
+        if builtin == Print {
+            return self.print(inputs[0].value, span);
+        }
+        let mut arguments = self.inputs(inputs, &Substitution::default())?;
+        match builtin {
+            Assert => self.check(code.only(&arguments[0]), FaultKind::AssertionFailed, span),
+            // Outside a shader there is no fragment to drop, and a test must not turn into a helper that cannot fail.
+            Discard if self.unit.purpose != Purpose::Shader => {}
+            Discard => {
+                self.unit.discards.entry(self.id).or_insert(span);
+                code.push(Statement::Discard);
+            }
+            Len => {
+                let len = match self.ty(inputs[0].value) {
+                    Ty::Slice(_) => slice_len(code.only(&arguments[0])),
+                    ty => code.term(constant(fixed_len(&ty))),
+                };
+                return Ok(len.convert(Scalar::I32).into());
+            }
+            Sample | SampleLevel | SampleGrad | SampleCompare | Fetch | Size => {
+                // The one argument that can be absent is a level, which comes last.
+                arguments.resize(builtin.parameters().len(), constant(0).into());
+                let shape = if self.ty(inputs[0].value) == Ty::TextureCube { "cube" } else { "2d" };
+                return self.call_library("texture", &format!("{}_{shape}", builtin.name()), arguments, span);
+            }
+            _ => return self.mathematical(builtin, &arguments, span),
+        }
+        Ok(Datum::VOID)
+    }
+
+    fn mathematical(&mut self, builtin: Builtin, arguments: &[Datum], span: Span) -> Flow {
+        let mut arguments: Vec<Vec<Term<'a>>> = arguments.iter().map(|argument| self.code.terms(argument)).collect();
+        let Form::Slots(_, _, results) = builtin.form() else { return Ok(geometry::special(builtin, &arguments)) };
+        let width = arguments.iter().map(Vec::len).max().unwrap_or(1);
+        arguments.iter_mut().for_each(|components| components.resize(width, components[0]));
+        if let Some(result) = geometry::across_components(builtin, &arguments) {
+            return Ok(Datum::of_terms(result));
+        }
+        let mut outputs = vec![Vec::new(); results.len()];
+        for component in 0..width {
+            let scalars: Vec<_> = arguments.iter().map(|argument| argument[component]).collect();
+            let results = match component::expand(builtin, &scalars) {
+                Some(results) => results,
+                None => {
+                    let scalars = scalars.into_iter().map(Datum::from).collect();
+                    self.code.terms(&self.call_library("math", builtin.name(), scalars, span)?)
+                }
+            };
+            outputs.iter_mut().zip(results).for_each(|(output, result)| output.push(result));
+        }
+        let mut outputs: Vec<_> = outputs.into_iter().map(Datum::of_terms).collect();
+        Ok(if outputs.len() == 1 { outputs.remove(0) } else { Tree::Group(outputs) })
+    }
+
+    fn print(&mut self, argument: ExprId, span: Span) -> Flow {
+        let lone = [TextPiece::Value(argument)];
+        let written = match &self.hir.exprs[argument].kind {
+            ExprKind::Text(pieces) => pieces.as_slice(),
+            _ => &lone,
+        };
+        let (mut pieces, mut operands) = (Vec::new(), Vec::new());
+        for piece in written {
+            pieces.push(match *piece {
+                TextPiece::Text(ref text) => FormatPiece::Text(text.clone()),
+                TextPiece::Value(value) => {
+                    operands.extend(self.code.terms(&self.evaluate(value)?).iter().map(|term| term.operand));
+                    let unprintable =
+                        || Diagnostic::error(Code::TypeMismatch, self.span(value), "a function cannot be printed");
+                    FormatPiece::Value(self.session.describe(&self.ty(value), span)?.ok_or_else(unprintable)?)
+                }
+            });
+            self.session.spend(operands.len(), span)?;
+        }
+        self.code.push(Statement::Print(self.unit.module.formats.push(Format { pieces, span }), operands));
+        Ok(Datum::VOID)
+    }
+}

@@ -1,0 +1,140 @@
+//! Calls, function values and closures.
+
+use std::collections::BTreeMap;
+
+use super::builder::constant;
+use super::function::{Flow, Lowerer};
+use super::limits;
+use super::session::{Callable, Passing, Routine};
+use super::storage::{Datum, Home, Slot};
+use super::tree::{TargetId, Tree};
+use crate::arena::Handle;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ExprId, LocalId, Receiver};
+use crate::mir::{Constant, Memory, Operand, Statement};
+use crate::source::Span;
+use crate::typeck::{Callee, Input, Instance, Substitution};
+
+impl<'s> Lowerer<'_, 's> {
+    pub(super) fn call(&mut self, expr: ExprId, callee: &Callee, inputs: &[Input]) -> Flow {
+        match callee {
+            Callee::Function(instance) => {
+                self.call_function(instance.substitute(&self.arguments), inputs, self.span(expr))
+            }
+            Callee::Builtin(builtin) => self.builtin(*builtin, inputs, self.span(expr)),
+            Callee::Value(function) => self.call_value(expr, *function, inputs),
+        }
+    }
+
+    fn call_function(&mut self, instance: Instance, inputs: &[Input], span: Span) -> Flow {
+        if self.hir.function(instance.function).receiver != Some(Receiver::Var) {
+            let arguments = self.inputs(inputs, &instance.arguments)?;
+            return self
+                .invoke(self.session.dispatch(instance, span)?, arguments, span)
+                .map(|results| results.into_part(0));
+        }
+        // The receiver is read last, so that what the other arguments do to it is not lost when it is written back.
+        let receiver = self.target(inputs[0].value)?;
+        let mut arguments = self.inputs(&inputs[1..], &instance.arguments)?;
+        arguments.insert(0, self.place(&receiver));
+        let results = self.invoke(self.session.dispatch(instance, span)?, arguments, span)?;
+        self.store(&receiver, &results.parts()[1]);
+        Ok(results.into_part(0))
+    }
+
+    fn call_value(&mut self, expr: ExprId, function: ExprId, inputs: &[Input]) -> Flow {
+        let span = self.span(expr);
+        let datum = self.evaluate(function)?;
+        let Tree::Function(tag, targets) = self.keep(&datum, inputs.iter().map(|input| input.value)) else {
+            unreachable!("only a function is called")
+        };
+        let arguments = self.inputs(inputs, &Substitution::default())?;
+        if targets.is_empty() {
+            // Nothing is known to get here yet. Going on lets this round find more.
+            return Ok(Datum::zeroed(&self.session.layout(&self.ty(expr), span)?));
+        }
+        let tags: Vec<_> = targets.keys().map(|target| target.index() as u32).collect();
+        self.switch(self.code.read(&tag), &tags, &mut |this, tag| {
+            let target = TargetId::from_index(tag as usize);
+            let callable = this.session.targets[target].clone();
+            let captures = matches!(callable, Callable::Closure(..)).then(|| targets[&target].clone());
+            Ok(this.invoke(callable, captures.into_iter().chain(arguments.clone()).collect(), span)?.into_part(0))
+        })
+    }
+
+    /// Calls a function of the standard library that implements a built-in.
+    pub(super) fn call_library(&mut self, file: &str, name: &str, arguments: Vec<Datum>, span: Span) -> Flow {
+        let Some(function) = self.session.analysis.std_function(file, name) else {
+            let message = format!("this needs `std.{file}.{name}`, which the standard library lacks");
+            return Err(Diagnostic::error(Code::Unsupported, span, message).into());
+        };
+        let callable = Callable::Function(Instance { function, arguments: Substitution::default() });
+        Ok(self.invoke(callable, arguments, span)?.into_part(0))
+    }
+
+    /// Makes a direct call, and gives the group of its results.
+    pub(super) fn invoke(&mut self, callable: Callable, arguments: Vec<Datum>, span: Span) -> Flow {
+        let code = self.code;
+        let (mut scalars, mut array_arguments) = (Vec::new(), Vec::new());
+        let parameters = Tree::Group(arguments).map(|slot, count| {
+            match (slot, count) {
+                (_, None) => scalars.push(code.read(slot).operand),
+                (_, Some(0)) => {}
+                (&Slot::Stored { home: Home::Memory(memory), scalar, at }, _) => {
+                    if let Memory::Resource(resource) = memory {
+                        scalars.push(resource);
+                    }
+                    scalars.push(at);
+                    return Passing::in_place(scalar, memory);
+                }
+                _ => array_arguments
+                    .extend(code.filled_array(slot, count).or_else(|| code.duplicate(slot, count).array())),
+            }
+            Passing::Copied(code.scalar_in(slot))
+        });
+        let callee = self.session.declare(self.unit, Routine { callable, parameters })?;
+        self.unit.calls.entry((self.id, callee)).or_insert(span);
+
+        let (mut results, mut array_results) = (Vec::new(), Vec::new());
+        let returned = self.unit.declared[callee].results.map(|&scalar, count| {
+            if count.is_none() {
+                let value = code.value(scalar);
+                results.push(value);
+                return Slot::Operand(Operand::Value(value));
+            }
+            let slot = code.allocate(scalar, count);
+            array_results.extend(slot.array());
+            slot
+        });
+        let callee = Constant::Function(callee);
+        code.push(Statement::Call { callee, arguments: scalars, array_arguments, results, array_results });
+        Ok(returned)
+    }
+
+    pub(super) fn captures(&self, closure: ExprId) -> &'s [LocalId] {
+        self.session.analysis.resolutions().captures.get(&closure).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn closure(&mut self, expr: ExprId) -> Flow {
+        let captures = self.captures(expr).iter().map(|&local| self.variable(local)).collect();
+        let callable = Callable::Closure(expr, self.arguments.clone());
+        self.function_value(callable, Tree::Group(captures), self.span(expr))
+    }
+
+    pub(super) fn function_value(&mut self, callable: Callable, captures: Datum, span: Span) -> Flow {
+        let target = self.session.target(callable);
+        let value =
+            Tree::Function(Slot::Operand(constant(target.index() as u32)), BTreeMap::from([(target, captures)]));
+        // A closure may wrap an earlier copy of itself, as `compose(compose(f, g), h)` does. Only growth with no end
+        // is an error, and that shows as deep nesting or, where each level has several copies, as size.
+        let nesting = value.nesting(target);
+        if nesting > limits::CLOSURE_NESTING || (nesting > 2 && value.nodes() > limits::VALUE_NODES / 8) {
+            let error = Diagnostic::error(Code::Recursion, span, "this closure would contain itself")
+                .with_label("it captures a function value that can be this closure, to any depth")
+                .with_help("closures hold their captures by value: keep the steps in an array and loop over them");
+            return Err(error.into());
+        }
+        limits::check_value(&value, span)?;
+        Ok(value)
+    }
+}

@@ -1,0 +1,130 @@
+//! Consts, statics and uniforms. An initialiser is lowered to a module of its own, which the interpreter runs once.
+
+use std::rc::Rc;
+
+use super::builder::constant;
+use super::function::{Flow, Lowerer};
+use super::session::{Callable, Purpose, Routine, Session};
+use super::stage::Binding;
+use super::storage::Datum;
+use super::tree::Tree;
+use super::{Lowered, limits};
+use crate::arena::Handle;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::ItemId;
+use crate::interpret::{Error, Interpreter, Isolated};
+use crate::mir::{Literal, Memory};
+use crate::source::Span;
+use crate::typeck::Ty;
+
+/// A value that is known before the run. Each leaf has at least one literal, even within an empty array.
+pub(super) type Known = Rc<Tree<Vec<Literal>>>;
+
+/// How far the evaluation of an initialiser has come.
+#[derive(Clone)]
+pub(super) enum Global {
+    Started,
+    Known(Known),
+    /// It calls the extern function declared at this span, so it runs wherever it is used.
+    NeedsHost(Span),
+}
+
+impl Session<'_> {
+    fn evaluate(&mut self, item: ItemId, used: Span) -> Lowered<Global> {
+        let name = &self.hir.global(item).name;
+        match self.globals.get(&item) {
+            Some(Global::Started) => {
+                let error =
+                    Diagnostic::error(Code::Cycle, used, format!("`{name}` is needed to work out its own value"));
+                return Err(error.with_related(name.span, "declared here").into());
+            }
+            Some(done) => return Ok(done.clone()),
+            None => self.globals.insert(item, Global::Started),
+        };
+        let routine = Routine { callable: Callable::Global(item), parameters: Tree::VOID };
+        let (unit, entries) = self.lower(Purpose::Constant, &[routine])?;
+        debug_assert_eq!(unit.module.verify(), Ok(()));
+        let interpreter = Interpreter { step_limit: Some(limits::CONSTANT_STEPS), ..Interpreter::new(&unit.module) };
+        let global = match interpreter.run(entries[0], &[], &mut Isolated) {
+            Ok(returned) => {
+                let (mut scalars, mut arrays) = (returned.scalars.into_iter(), returned.arrays.into_iter());
+                let value = unit.declared[entries[0]].results.parts()[0].map(|&scalar, count| match count {
+                    None => scalars.next().into_iter().collect(),
+                    Some(0) => vec![Literal::from_bits(scalar, 0)],
+                    Some(_) => arrays.next().unwrap_or_default(),
+                });
+                Global::Known(value.into())
+            }
+            Err(Error::Host(function, _)) => Global::NeedsHost(function),
+            Err(error) => {
+                let code = if matches!(error, Error::Fault(_)) { Code::Fault } else { Code::Limit };
+                let failure = Diagnostic::error(code, error.span(), format!("cannot work out `{name}`: {error}"));
+                let elsewhere = error.span() != name.span;
+                return Err(if elsewhere { failure.with_related(name.span, "declared here") } else { failure }.into());
+            }
+        };
+        self.globals.insert(item, global.clone());
+        Ok(global)
+    }
+
+    /// The default of a uniform, given any of its declarations.
+    pub(super) fn uniform_default(&mut self, item: ItemId) -> Lowered<Option<Known>> {
+        let mut uniforms = self.typing.interface.uniforms.iter();
+        let first = uniforms.find(|uniform| uniform.items.contains(&item)).map_or(item, |uniform| uniform.items[0]);
+        let Some(value) = self.hir.global(first).value else { return Ok(None) };
+        let span = self.hir.exprs[value].span;
+        match self.evaluate(first, span)? {
+            Global::Known(known) => Ok(Some(known)),
+            Global::Started => unreachable!("an evaluation that has started ends in a value or an error"),
+            Global::NeedsHost(function) => {
+                let error = Diagnostic::error(Code::NotConstant, span, "a uniform's default cannot call the host");
+                Err(error.with_related(function, "it calls this function").into())
+            }
+        }
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(super) fn global(&mut self, item: ItemId, span: Span) -> Flow {
+        if self.hir.global(item).is_uniform() {
+            return self.uniform(item, span);
+        }
+        match self.session.evaluate(item, span)? {
+            Global::Known(known) => Ok(self.known(&known)),
+            Global::Started | Global::NeedsHost(_) => {
+                Ok(self.invoke(Callable::Global(item), Vec::new(), span)?.into_part(0))
+            }
+        }
+    }
+
+    fn known(&self, known: &Known) -> Datum {
+        known.map(|literals, _| self.code.literals(literals))
+    }
+
+    fn uniform(&mut self, item: ItemId, span: Span) -> Flow {
+        let (name, ty) = (&self.hir.global(item).name, &self.typing.globals[&item]);
+        let layout = self.session.layout(ty, span)?;
+        match self.unit.purpose {
+            Purpose::Shader => Ok(match self.session.bindings[&item] {
+                Binding::Data(offset) => {
+                    self.code.in_memory(&layout, Memory::Uniforms, self.code.term(constant(offset)))
+                }
+                Binding::Resource(resource) => constant(resource.index() as u32).into(),
+            }),
+            Purpose::Constant => {
+                let message = format!("an initialiser cannot read `{name}`, which the host sets later");
+                Err(Diagnostic::error(Code::NotConstant, span, message)
+                    .with_help("compute the value in a function")
+                    .into())
+            }
+            Purpose::Program if matches!(ty, Ty::Texture2D | Ty::TextureCube | Ty::Slice(_)) => {
+                let message = format!("only a shader can read `{name}`: nothing binds it in a program or a test");
+                Err(Diagnostic::error(Code::Stage, span, message).into())
+            }
+            Purpose::Program => Ok(match self.session.uniform_default(item)? {
+                Some(known) => self.known(&known),
+                None => Datum::zeroed(&layout),
+            }),
+        }
+    }
+}

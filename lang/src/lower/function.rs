@@ -1,0 +1,217 @@
+//! The state of lowering one routine, and how the routine is entered and left.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use super::Lowered;
+use super::builder::Builder;
+use super::loops::OpenLoop;
+use super::session::{Callable, Passing, Routine, Session, Unit};
+use super::storage::{Datum, Home, Slot};
+use super::term::Term;
+use super::tree::{Layout, Tree};
+use crate::diagnostic::Diagnostic;
+use crate::hir::{self, ExprId, ExprKind, LocalId, Receiver};
+use crate::mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
+use crate::source::Span;
+use crate::typeck::{Substitution, Ty, Typing};
+
+/// Why lowering does not go on to what follows.
+pub(super) enum Stop {
+    /// No run gets there.
+    Diverged,
+    Failed(Box<Diagnostic>),
+}
+
+impl From<Box<Diagnostic>> for Stop {
+    fn from(error: Box<Diagnostic>) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+pub(super) type Flow<T = Datum> = Result<T, Stop>;
+
+/// The result of some code if a run can reach its end.
+pub(super) fn reached<T>(flow: Flow<T>) -> Lowered<Option<T>> {
+    match flow {
+        Ok(result) => Ok(Some(result)),
+        Err(Stop::Diverged) => Ok(None),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}
+
+/// The targets that each variable with function values in it may hold at one point in the code.
+pub(super) type Held = BTreeMap<LocalId, Layout>;
+
+pub(super) struct Lowerer<'a, 's> {
+    pub(super) session: &'a mut Session<'s>,
+    pub(super) unit: &'a mut Unit,
+    pub(super) code: &'a Builder,
+    pub(super) hir: &'s hir::Module,
+    pub(super) typing: &'s Typing,
+    pub(super) id: FunctionId,
+    pub(super) routine: Rc<Routine>,
+    /// What the generic parameters in the code at hand stand for.
+    pub(super) arguments: Substitution,
+    /// The value of each `let`, and the storage of each `var`.
+    pub(super) locals: HashMap<LocalId, Datum>,
+    pub(super) held: Held,
+    /// The arrays that belong to a `var`. No other changes while a value refers to it.
+    pub(super) mutable_arrays: HashSet<ArrayId>,
+    /// What the open blocks have deferred, in order.
+    pub(super) deferred: Vec<ExprId>,
+    pub(super) loops: Vec<OpenLoop>,
+    /// `self`, if the caller gets it back.
+    receiver: Option<LocalId>,
+}
+
+pub(super) fn lower_routine(session: &mut Session<'_>, unit: &mut Unit, id: FunctionId) -> Lowered<()> {
+    let code = Builder::new(std::mem::take(&mut unit.pool));
+    let mut lowerer = Lowerer {
+        hir: session.hir,
+        typing: session.typing,
+        routine: unit.declared[id].routine.clone(),
+        session,
+        unit,
+        code: &code,
+        id,
+        arguments: Substitution::default(),
+        locals: HashMap::new(),
+        held: Held::new(),
+        mutable_arrays: HashSet::new(),
+        deferred: Vec::new(),
+        loops: Vec::new(),
+        receiver: None,
+    };
+    reached(lowerer.routine())?;
+    session.spend(code.take_work(), unit.module.functions[id].span)?;
+    let (body, pool) = code.finish();
+    unit.pool = pool;
+    unit.module.functions[id].body = Some(body);
+    Ok(())
+}
+
+impl Lowerer<'_, '_> {
+    /// The concrete type of an expression.
+    pub(super) fn ty(&self, expr: ExprId) -> Ty {
+        self.typing.exprs[expr].substitute(&self.arguments)
+    }
+
+    pub(super) fn span(&self, expr: ExprId) -> Span {
+        self.hir.exprs[expr].span
+    }
+
+    pub(super) fn check(&mut self, condition: Term<'_>, kind: FaultKind, span: Span) {
+        if condition.operand != super::builder::constant(true) {
+            self.code.push(Statement::Check(condition.operand, self.unit.fault(Fault { kind, span })));
+        }
+    }
+
+    fn routine(&mut self) -> Flow<()> {
+        let routine = self.routine.clone();
+        let received = self.receive(&routine.parameters);
+        let (locals, body): (Vec<_>, _) = match &routine.callable {
+            Callable::Function(instance) => {
+                let function = self.hir.function(instance.function);
+                self.arguments = instance.arguments.clone();
+                self.receiver = (function.receiver == Some(Receiver::Var)).then(|| function.parameters[0].local);
+                (function.parameters.iter().map(|parameter| parameter.local).collect(), function.body)
+            }
+            Callable::Closure(closure, arguments) => {
+                let ExprKind::Closure { parameters, body } = &self.hir.exprs[*closure].kind else {
+                    unreachable!("only a closure is called as one")
+                };
+                self.arguments = arguments.clone();
+                self.locals.extend(self.captures(*closure).iter().copied().zip(received.parts()[0].parts().to_vec()));
+                (parameters.iter().map(|parameter| parameter.0).collect(), Some(*body))
+            }
+            Callable::Global(item) => (Vec::new(), self.hir.global(*item).value),
+            Callable::Stage(kind) => {
+                let outputs = self.stage(*kind, &received)?;
+                return self.finish(outputs);
+            }
+        };
+        let values = &received.parts()[received.parts().len() - locals.len()..];
+        for (local, value) in locals.into_iter().zip(values) {
+            self.bind_local(local, value, 0);
+        }
+        self.leave(Some(body.expect("only a definition is lowered")))
+    }
+
+    /// Declares the parameters and the array results, and gives the arguments.
+    fn receive(&self, parameters: &Tree<Passing>) -> Datum {
+        let code = self.code;
+        let parameter = |scalar| {
+            let value = code.value(scalar);
+            code.body().parameters.push(value);
+            Operand::Value(value)
+        };
+        let received = parameters.map(|&passing, count| match (passing, count) {
+            (Passing::Copied(scalar), None) => Slot::Operand(parameter(scalar)),
+            (Passing::Copied(scalar), Some(_)) => {
+                let slot = code.allocate(scalar, count);
+                code.body().array_parameters.extend(slot.array());
+                slot
+            }
+            (Passing::InPlace(scalar, mut memory), _) => {
+                if let Memory::Resource(resource) = &mut memory {
+                    *resource = parameter(Scalar::U32);
+                }
+                Slot::Stored { home: Home::Memory(memory), scalar, at: parameter(Scalar::U32) }
+            }
+        });
+        for (&scalar, count) in self.unit.declared[self.id].results.leaves() {
+            let array = count.map(|len| code.array(scalar, len));
+            code.body().array_results.extend(array);
+        }
+        received
+    }
+
+    /// Fixes the result, runs all that is deferred, and returns.
+    pub(super) fn leave<T>(&mut self, value: Option<ExprId>) -> Flow<T> {
+        let mut result = value.map_or(Ok(Datum::VOID), |value| self.evaluate(value))?;
+        if self.unit.declared[self.id].results.parts()[0] == Layout::VOID {
+            result = Datum::VOID;
+        } else if !self.deferred.is_empty() {
+            result = self.freeze(&result);
+        }
+        self.run_deferred(0)?;
+        self.finish(result)
+    }
+
+    fn finish<T>(&mut self, result: Datum) -> Flow<T> {
+        let receiver = self.receiver.map(|receiver| self.variable(receiver));
+        let results = Tree::Group([result].into_iter().chain(receiver).collect());
+        let (declared, found) = (&self.unit.declared[self.id].results, self.code.layout(&results));
+        if declared.clone().widen(&found) {
+            self.session.results.entry(self.routine.clone()).or_insert_with(|| declared.clone()).widen(&found);
+            self.unit.is_stale = true;
+        }
+        self.emit_return(&results.conformed(declared))
+    }
+
+    /// Ends a path that the types rule out. A helper lane can still take it, past a call that it skipped.
+    pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
+        self.emit_return(&Datum::zeroed(&self.unit.declared[self.id].results))
+    }
+
+    fn emit_return<T>(&self, results: &Datum) -> Flow<T> {
+        let code = self.code;
+        let mut arrays = code.body().array_results.clone().into_iter();
+        let mut scalars = Vec::new();
+        for (slot, count) in results.leaves() {
+            match count.and_then(|_| arrays.next()) {
+                Some(array) => code.copy(&Slot::whole(array, code.scalar_in(slot)), slot, count),
+                None => scalars.push(code.read(slot).operand),
+            }
+        }
+        code.push(Statement::Return(scalars));
+        Err(Stop::Diverged)
+    }
+}

@@ -1,0 +1,150 @@
+//! The sizes beyond which lowering refuses, so that no source can exhaust the compiler or the code that it makes.
+
+use super::Lowered;
+use super::session::Unit;
+use super::tree::Tree;
+use crate::arena::Arena;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::mir::{Block, Constant, FunctionId, Shader, Statement};
+use crate::source::Span;
+use crate::typeck::{Substitution, Ty};
+
+/// The scalars in one value.
+const VALUE_SCALARS: u64 = 1 << 20;
+/// The fields and components of one value, where an array's element counts once.
+pub(super) const VALUE_NODES: usize = 1 << 13;
+pub(super) const VALUE_DEPTH: usize = 256;
+/// How often a closure can lie within itself before that is taken to go on for ever.
+pub(super) const CLOSURE_NESTING: usize = 32;
+/// The parts of a generic function's type arguments. Recursion that makes ever larger instances ends here.
+const ARGUMENT_NODES: usize = 256;
+/// Expressions within expressions, counted through the constants and defaults that they use.
+pub(super) const EXPRESSION_DEPTH: usize = 2048;
+/// Room for [`EXPRESSION_DEPTH`] in an unoptimised build. Only the pages that are touched cost anything.
+pub(super) const STACK_BYTES: usize = 128 << 20;
+/// Expressions lowered and statements made, over all rounds.
+pub(super) const WORK: usize = 4_000_000;
+/// The interpreter's steps for one constant.
+pub(super) const CONSTANT_STEPS: u64 = 30_000_000;
+/// The longest loop that is charged to the budget all at once. A longer one may well be left early.
+pub(super) const LOOP_BOUND: i128 = 1024;
+pub(super) const UNIFORM_WORDS: usize = 1 << 22;
+
+pub(super) fn exceeded(span: Span, message: impl Into<String>) -> Box<Diagnostic> {
+    Diagnostic::error(Code::Limit, span, message).into()
+}
+
+pub(super) fn too_many_parts(span: Span) -> Box<Diagnostic> {
+    exceeded(span, format!("this value has more than {VALUE_NODES} parts, or they nest more than {VALUE_DEPTH} deep"))
+}
+
+pub(super) fn check_value<T>(value: &Tree<T>, span: Span) -> Lowered<()> {
+    if value.nodes() > VALUE_NODES || value.depth() > VALUE_DEPTH {
+        return Err(too_many_parts(span));
+    }
+    if extent(value) > VALUE_SCALARS {
+        return Err(exceeded(span, format!("this value is too large: it may hold {VALUE_SCALARS} numbers at most")));
+    }
+    Ok(())
+}
+
+/// The scalars in a value. An element counts as at least one, which keeps every product of lengths small.
+fn extent<T>(value: &Tree<T>) -> u64 {
+    let inner = value.children().map(extent).fold(0, u64::saturating_add);
+    match value {
+        Tree::Leaf(_) | Tree::Function(..) => inner.saturating_add(1),
+        Tree::Group(_) => inner,
+        Tree::Array(len, _) => inner.max(1).saturating_mul((*len).max(1).into()),
+    }
+}
+
+pub(super) fn check_arguments(arguments: &Substitution, span: Span) -> Lowered<()> {
+    let mut open: Vec<&Ty> = arguments.0.iter().map(|(_, ty)| ty).collect();
+    for _ in 0..=ARGUMENT_NODES {
+        let Some(ty) = open.pop() else { return Ok(()) };
+        open.extend(ty.children());
+    }
+    let error = exceeded(span, "the type arguments of this function are too large");
+    Err(error.with_help("a generic function that calls itself with a larger type has no last instance").into())
+}
+
+/// What a function comes to once every call in it is inlined.
+#[derive(Clone, Copy, Default)]
+struct Inlined {
+    statements: u64,
+    array_words: u64,
+    depth: u32,
+    discard: Option<Span>,
+}
+
+impl Inlined {
+    fn add(&mut self, other: Self, nesting: u32) {
+        self.statements = self.statements.saturating_add(other.statements);
+        self.array_words = self.array_words.saturating_add(other.array_words);
+        self.depth = self.depth.max(other.depth + nesting);
+        self.discard = self.discard.or(other.discard);
+    }
+
+    fn of_block(block: &Block, functions: &Arena<FunctionId, Self>) -> Self {
+        let mut total = Self { statements: block.len() as u64, ..Self::default() };
+        for statement in block {
+            match statement {
+                Statement::Call { callee: Constant::Function(callee), .. } => total.add(functions[*callee], 1),
+                Statement::If { then: first, otherwise: second, .. }
+                | Statement::Loop { body: first, step: second, .. } => {
+                    total.add(Self::of_block(first, functions), 1);
+                    total.add(Self::of_block(second, functions), 1);
+                }
+                _ => {}
+            }
+        }
+        total
+    }
+}
+
+impl Unit {
+    /// Checks that these stages can be inlined, and that the vertex stage does not discard.
+    pub(super) fn check_stages(&self, vertex: Option<FunctionId>, fragment: Option<FunctionId>) -> Lowered<()> {
+        let functions = &self.module.functions;
+        let mut sizes: Arena<FunctionId, Inlined> = functions.map(|_| Inlined::default());
+        for id in self.module.callees_first().map_err(|cycle| self.recursion(&cycle))? {
+            let Some(body) = &functions[id].body else { continue };
+            let array_words = body.arrays.values().map(|array| u64::from(array.len * array.element.words())).sum();
+            let mut size = Inlined { array_words, discard: self.discards.get(&id).copied(), ..Inlined::default() };
+            size.add(Inlined::of_block(&body.block, &sizes), 0);
+            sizes[id] = size;
+        }
+        if let Some((vertex, span)) = vertex.and_then(|vertex| Some((vertex, sizes[vertex].discard?))) {
+            let error = Diagnostic::error(Code::Stage, span, "only a fragment can be discarded");
+            return Err(error.with_related(functions[vertex].span, "this vertex stage reaches it").into());
+        }
+        for stage in vertex.into_iter().chain(fragment) {
+            let measures = [
+                (sizes[stage].statements, Shader::MAX_STATEMENTS, "operations"),
+                (sizes[stage].array_words, Shader::MAX_ARRAY_WORDS, "words of arrays"),
+                (sizes[stage].depth.into(), Shader::MAX_DEPTH, "levels of nested blocks and calls"),
+            ];
+            if let Some((found, most, what)) = measures.into_iter().find(|(found, most, _)| found > most) {
+                let message = format!("this stage is too large: it has {found} {what}, and the limit is {most}");
+                let help = "each call is inlined, so a function and its arrays count once for every call";
+                return Err(exceeded(functions[stage].span, message).with_help(help).into());
+            }
+        }
+        Ok(())
+    }
+
+    fn recursion(&self, cycle: &[FunctionId]) -> Box<Diagnostic> {
+        let name = |function: FunctionId| &self.module.functions[function].name;
+        let last = cycle[cycle.len() - 1];
+        let mut error = Diagnostic::error(Code::Recursion, self.calls[&(last, cycle[0])], "a shader cannot recurse")
+            .with_label(format!("this calls `{}` while it is still running", name(cycle[0])))
+            .with_help("use a loop, with an array as its stack if it needs one");
+        for pair in cycle.windows(2).take(4) {
+            error = error.with_related(
+                self.calls[&(pair[0], pair[1])],
+                format!("`{}` calls `{}`", name(pair[0]), name(pair[1])),
+            );
+        }
+        error.into()
+    }
+}

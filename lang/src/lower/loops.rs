@@ -1,0 +1,182 @@
+//! `loop`, `while` and `for`, and the ways out of them.
+
+use super::builder::{constant, known};
+use super::control::merge;
+use super::function::{Flow, Held, Lowerer, Stop, reached};
+use super::limits;
+use super::storage::Datum;
+use super::term::Term;
+use super::tree::Tree;
+use super::variable::slice_len;
+use crate::hir::{ExprId, Iterable, PatternId};
+use crate::mir::{Block, Comparison, Expression, Fault, FaultKind, Local, Scalar, Statement, eval};
+use crate::typeck::Ty;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Exit {
+    Break,
+    Continue,
+}
+
+/// A loop whose body is being lowered.
+#[derive(Default)]
+pub(super) struct OpenLoop {
+    /// How many actions were deferred outside it.
+    deferred: usize,
+    /// Whether the code at hand is the condition of a `while`, where an exit belongs to the loop outside.
+    in_head: bool,
+    /// Each such exit, with the flag that carries it past the end of this loop.
+    escapes: Vec<(Exit, Local)>,
+    broken: Option<Held>,
+    continued: Option<Held>,
+}
+
+impl<'a> Lowerer<'a, '_> {
+    fn innermost(&mut self) -> &mut OpenLoop {
+        self.loops.last_mut().expect("a loop is open")
+    }
+
+    pub(super) fn exit_loop(&mut self, mut exit: Exit) -> Flow {
+        let outer = self.innermost().deferred;
+        self.run_deferred(outer)?;
+        if self.innermost().in_head {
+            let flag = self.code.local(Scalar::Bool);
+            self.code.push(Statement::Store(flag, constant(true)));
+            self.innermost().escapes.push((exit, flag));
+            exit = Exit::Break;
+        }
+        self.note_exit(exit);
+        self.code.push(if exit == Exit::Break { Statement::Break } else { Statement::Continue });
+        Err(Stop::Diverged)
+    }
+
+    fn note_exit(&mut self, exit: Exit) {
+        let open = self.loops.last_mut().expect("a loop is open");
+        merge(if exit == Exit::Break { &mut open.broken } else { &mut open.continued }, &self.held);
+    }
+
+    fn go_on_while(&mut self, condition: Term<'a>) {
+        if condition.operand != constant(true) {
+            self.note_exit(Exit::Break);
+            self.code.break_unless(condition.operand);
+        }
+    }
+
+    fn repeat(&mut self, expr: ExprId, bound: Option<u32>, step: Block, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let (code, key) = (self.code, (self.routine.clone(), expr));
+        let mut head = std::mem::take(&mut self.held);
+        if !head.is_empty() {
+            widen(&mut head, self.session.loop_heads.get(&key));
+        }
+        self.held.clone_from(&head);
+
+        self.loops.push(OpenLoop { deferred: self.deferred.len(), ..OpenLoop::default() });
+        let (body, outcome) = code.block(|| body(self));
+        if reached(outcome)?.is_some() {
+            self.note_exit(Exit::Continue);
+        }
+        let OpenLoop { escapes, broken, continued, .. } = std::mem::take(self.innermost());
+        self.loops.pop();
+        if widen(&mut head, continued.as_ref()) {
+            head.values().try_for_each(|layout| limits::check_value(layout, self.span(expr)))?;
+            self.session.loop_heads.insert(key, head);
+            self.unit.is_stale = true;
+        }
+
+        escapes.iter().for_each(|&(_, flag)| code.push(Statement::Store(flag, constant(false))));
+        let fault = self.unit.fault(Fault { kind: FaultKind::LoopBudgetExhausted, span: self.span(expr) });
+        code.push(Statement::Loop { body, step, bound, fault: Some(fault) });
+        self.held = broken.ok_or(Stop::Diverged)?;
+        for (exit, flag) in escapes {
+            let escaped = code.term(code.compute(Expression::Load(flag)));
+            self.choose(escaped, |this, escaped| if escaped { this.exit_loop(exit) } else { Ok(Datum::VOID) })?;
+        }
+        Ok(Datum::VOID)
+    }
+
+    pub(super) fn while_loop(&mut self, expr: ExprId, condition: Option<ExprId>, body: ExprId) -> Flow {
+        self.repeat(expr, None, Block::new(), |this| {
+            if let Some(condition) = condition {
+                this.innermost().in_head = true;
+                let condition = this.term(condition)?;
+                this.innermost().in_head = false;
+                this.go_on_while(condition);
+            }
+            this.evaluate(body)
+        })
+    }
+
+    pub(super) fn for_loop(&mut self, expr: ExprId, pattern: PatternId, iterable: Iterable, body: ExprId) -> Flow {
+        let (code, span) = (self.code, self.span(expr));
+        let run = |this: &mut Self, element: Datum| {
+            this.bind(pattern, &element, usize::MAX);
+            this.evaluate(body)
+        };
+        let sequence = match iterable {
+            Iterable::Range { start, end, inclusive } => {
+                let (start, end) = (self.term(start)?, self.term(end)?);
+                return self.count(expr, start, end, inclusive, |this, index| run(this, index.into()));
+            }
+            Iterable::Elements(sequence) => sequence,
+        };
+        let datum = self.evaluate(sequence)?;
+        let mut elements = self.keep(&datum, [body]);
+        let first = code.term(constant(0_u32));
+        if let Ty::Slice(element) = self.ty(sequence) {
+            let resource = code.only(&elements);
+            return self.count(expr, first, slice_len(resource), false, |this, index| {
+                let element = this.slice_element(resource, &element, index, span)?;
+                run(this, element)
+            });
+        }
+        if !elements.parts().is_empty() {
+            elements = self.array(elements.parts(), span)?;
+        }
+        let Tree::Array(len @ 1.., _) = elements else { return Ok(Datum::VOID) };
+        self.count(expr, first, first.number(len), false, |this, index| {
+            run(this, code.element(&elements, index.operand))
+        })
+    }
+
+    /// Runs `body` for each integer from `start` up to `end`.
+    fn count(
+        &mut self,
+        expr: ExprId,
+        start: Term<'a>,
+        end: Term<'a>,
+        inclusive: bool,
+        body: impl FnOnce(&mut Self, Term<'a>) -> Flow,
+    ) -> Flow {
+        let (code, scalar) = (self.code, start.scalar());
+        let load = |local| code.term(code.compute(Expression::Load(local)));
+        let [first, last] = [start, end].map(|term| known(term.operand).map(eval::integer));
+        let trips = first.zip(last).map(|(first, last)| (last - first + i128::from(inclusive)).max(0));
+        let bound = trips.filter(|&trips| trips <= limits::LOOP_BOUND).map(|trips| trips as u32);
+
+        let counter = code.local(scalar);
+        code.push(Statement::Store(counter, start.operand));
+        let within = if inclusive { Comparison::LessEqual } else { Comparison::Less };
+        // The counter wraps after its type's last value, so a range that may end there needs a flag to stop it.
+        let more =
+            (inclusive && last.is_none_or(|last| last == *eval::range(scalar).end())).then(|| code.local(Scalar::Bool));
+        more.inspect(|&more| code.push(Statement::Store(more, start.compare(within, end).operand)));
+        let (step, ()) = code.block(|| {
+            more.inspect(|&more| code.push(Statement::Store(more, load(counter).less(end).operand)));
+            code.increment(counter);
+        });
+        self.repeat(expr, bound, step, |this| {
+            let index = load(counter);
+            this.go_on_while(more.map_or_else(|| index.compare(within, end), load));
+            body(this, index)
+        })
+    }
+}
+
+/// Adds what `other` says of the variables in `held`, and says whether any of it was new.
+fn widen(held: &mut Held, other: Option<&Held>) -> bool {
+    let mut changed = false;
+    for (local, layout) in other.into_iter().flatten() {
+        changed |= held.get_mut(local).is_some_and(|held| held.widen(layout));
+    }
+    changed
+}

@@ -1,0 +1,103 @@
+//! Lowering: from typed HIR to MIR.
+//!
+//! A value is a [`Tree`](tree::Tree) of scalars whose leaves say where each one is, so a projection costs nothing and
+//! a `let` needs no storage. A function value is a tag beside the captures of each target that it may hold. Those
+//! targets are part of the tree's layout, and functions are specialised on the layouts of their arguments just as on
+//! type arguments. So there are no pointers, and every call is direct.
+//!
+//! Layouts flow forwards with the code. Where they flow backwards, into the head of a loop or out of a function that
+//! is yet to be lowered, lowering guesses the least, notes what it then finds, and starts again until nothing changes.
+
+mod builder;
+mod builtin;
+mod call;
+mod constant;
+mod control;
+mod expr;
+mod function;
+mod layout;
+mod limits;
+mod loops;
+mod operator;
+mod pattern;
+mod session;
+mod stage;
+mod storage;
+mod term;
+mod tree;
+mod variable;
+
+use crate::Analysis;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::FunctionRef;
+use crate::mir::{Program, Shader};
+use crate::source::Span;
+use session::{Purpose, Session};
+
+/// A result, or why the source cannot be lowered.
+type Lowered<T> = Result<T, Box<Diagnostic>>;
+
+impl Analysis {
+    /// The file's stages and all that they reach.
+    ///
+    /// # Errors
+    /// The analysis's diagnostics if any is an error, or else what keeps the code from being a shader.
+    pub fn shader(&self) -> Result<Shader, Vec<Diagnostic>> {
+        self.lower(|session| {
+            let interface = &self.typing().interface;
+            if interface.vertex.is_none() && interface.fragment.is_none() {
+                let error = Diagnostic::error(Code::EntryPoint, self.start(), "this file is not a shader");
+                return Err(error.with_help("mark a function with `@fragment` or `@vertex`").into());
+            }
+            let shader = session.shader()?;
+            debug_assert_eq!(shader.verify(), Ok(()));
+            Ok(shader)
+        })
+    }
+
+    /// `main` if there is one, the exported functions, and all that they reach. Uniforms have their defaults.
+    ///
+    /// # Errors
+    /// The analysis's diagnostics if any is an error, or else what keeps the code from being a program.
+    pub fn program(&self) -> Result<Program, Vec<Diagnostic>> {
+        let interface = &self.typing().interface;
+        self.lower(|session| session.program(interface.main, &interface.exports))
+    }
+
+    /// A program whose `main` is one of [`Interface::tests`](crate::typeck::Interface::tests).
+    ///
+    /// # Errors
+    /// As for [`program`](Self::program).
+    pub fn test(&self, test: FunctionRef) -> Result<Program, Vec<Diagnostic>> {
+        self.lower(|session| session.program(Some(test), &[]))
+    }
+
+    fn start(&self) -> Span {
+        Span { file: self.root(), start: 0, end: 0 }
+    }
+
+    fn lower<T: Send>(&self, job: impl FnOnce(&mut Session<'_>) -> Lowered<T> + Send) -> Result<T, Vec<Diagnostic>> {
+        if self.has_errors() {
+            return Err(self.diagnostics().to_vec());
+        }
+        // Constants and defaults nest one tree within another, which the caller's stack may have no room for.
+        let thread = std::thread::Builder::new().name("lower".into()).stack_size(limits::STACK_BYTES);
+        std::thread::scope(|scope| match thread.spawn_scoped(scope, || job(&mut Session::new(self))) {
+            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(error) => {
+                Err(Diagnostic::error(Code::Limit, self.start(), format!("cannot start a thread: {error}")).into())
+            }
+        })
+        .map_err(|error| vec![*error])
+    }
+}
+
+impl Session<'_> {
+    fn program(&mut self, main: Option<FunctionRef>, exports: &[FunctionRef]) -> Lowered<Program> {
+        let roots = main.iter().chain(exports).map(|&function| self.entry(function)).collect::<Lowered<Vec<_>>>()?;
+        let (unit, entries) = self.lower(Purpose::Program, &roots)?;
+        let program = Program { module: unit.module, main: main.map(|_| entries[0]) };
+        debug_assert_eq!(program.verify(), Ok(()));
+        Ok(program)
+    }
+}

@@ -1,0 +1,278 @@
+//! Finds every routine that some entry points reach, and lowers them all until their layouts settle.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::builder::{Pool, constant};
+use super::constant::Global;
+use super::function::{Held, lower_routine};
+use super::stage::{Binding, StageKind};
+use super::tree::{Layout, TargetId, Tree};
+use super::{Lowered, limits};
+use crate::Analysis;
+use crate::arena::Arena;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
+use crate::mir::{Fault, FaultId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
+use crate::source::Span;
+use crate::typeck::{Instance, Substitution, Ty, Typing};
+
+/// Source that becomes a function of MIR.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Callable {
+    Function(Instance),
+    /// It takes its captures as a first argument.
+    Closure(ExprId, Substitution),
+    /// The initialiser of a const, static or uniform.
+    Global(ItemId),
+    /// What joins a stage's function to the pipeline.
+    Stage(StageKind),
+}
+
+/// How one leaf of an argument crosses a call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Passing {
+    Copied(Scalar),
+    /// An array that stays in read-only memory. Its position crosses, after the index of its resource if it has one.
+    InPlace(Scalar, Memory),
+}
+
+impl Passing {
+    pub(super) fn in_place(scalar: Scalar, memory: Memory) -> Self {
+        // Which resource it is is an argument, so that all of them share a routine.
+        let any_resource = Memory::Resource(constant(0_u32));
+        Self::InPlace(scalar, if matches!(memory, Memory::Resource(_)) { any_resource } else { memory })
+    }
+}
+
+/// The identity of a function of MIR: source, specialised for the arguments that it gets.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Routine {
+    pub(super) callable: Callable,
+    /// A group of the parameters.
+    pub(super) parameters: Tree<Passing>,
+}
+
+/// What a module is made for, which decides what a uniform is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Shader,
+    Program,
+    Constant,
+}
+
+/// A routine in a [`Unit`].
+pub(super) struct Declared {
+    pub(super) routine: Rc<Routine>,
+    /// A group of the result and, with `var self`, the receiver.
+    pub(super) results: Layout,
+}
+
+/// One round's attempt at a module.
+pub(super) struct Unit {
+    pub(super) purpose: Purpose,
+    pub(super) module: Module,
+    pub(super) declared: Arena<FunctionId, Declared>,
+    pub(super) pool: Pool,
+    /// The first call of each callee by each caller.
+    pub(super) calls: HashMap<(FunctionId, FunctionId), Span>,
+    pub(super) discards: HashMap<FunctionId, Span>,
+    /// Whether some guess at a layout proved too small, which makes this round's code worthless.
+    pub(super) is_stale: bool,
+    ids: HashMap<Rc<Routine>, FunctionId>,
+    faults: HashMap<Fault, FaultId>,
+    /// Last in, first out, so that a family of routines with no end reaches a limit before it has spread.
+    pending: Vec<FunctionId>,
+}
+
+impl Unit {
+    fn new(purpose: Purpose) -> Self {
+        Self {
+            purpose,
+            module: Module::default(),
+            declared: Arena::default(),
+            pool: Pool::default(),
+            calls: HashMap::new(),
+            discards: HashMap::new(),
+            is_stale: false,
+            ids: HashMap::new(),
+            faults: HashMap::new(),
+            pending: Vec::new(),
+        }
+    }
+
+    pub(super) fn fault(&mut self, fault: Fault) -> FaultId {
+        *self.faults.entry(fault).or_insert_with(|| self.module.faults.push(fault))
+    }
+}
+
+/// What outlasts a round, and is shared with the modules that evaluate constants.
+pub(super) struct Session<'a> {
+    pub(super) analysis: &'a Analysis,
+    pub(super) hir: &'a hir::Module,
+    pub(super) typing: &'a Typing,
+    pub(super) targets: Arena<TargetId, Callable>,
+    target_ids: HashMap<Callable, TargetId>,
+    /// What each routine that returns function values has been seen to return.
+    pub(super) results: HashMap<Rc<Routine>, Layout>,
+    /// What variables have been seen to hold when a loop goes round.
+    pub(super) loop_heads: HashMap<(Rc<Routine>, ExprId), Held>,
+    pub(super) globals: HashMap<ItemId, Global>,
+    /// Where a shader's uniforms are.
+    pub(super) bindings: HashMap<ItemId, Binding>,
+    pub(super) depth: usize,
+    work: usize,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(analysis: &'a Analysis) -> Self {
+        Self {
+            analysis,
+            hir: analysis.module(),
+            typing: analysis.typing(),
+            targets: Arena::default(),
+            target_ids: HashMap::new(),
+            results: HashMap::new(),
+            loop_heads: HashMap::new(),
+            globals: HashMap::new(),
+            bindings: HashMap::new(),
+            depth: 0,
+            work: 0,
+        }
+    }
+
+    /// A module of these routines and all that they reach, and the function that each became.
+    pub(super) fn lower(&mut self, purpose: Purpose, roots: &[Routine]) -> Lowered<(Unit, Vec<FunctionId>)> {
+        loop {
+            let mut unit = Unit::new(purpose);
+            let entries = roots.iter().map(|root| self.declare(&mut unit, root.clone())).collect::<Lowered<_>>()?;
+            while let Some(function) = unit.pending.pop() {
+                lower_routine(self, &mut unit, function)?;
+            }
+            if !unit.is_stale {
+                unit.module.constants = std::mem::take(&mut unit.pool.words);
+                return Ok((unit, entries));
+            }
+        }
+    }
+
+    pub(super) fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
+        self.work += work;
+        if self.work > limits::WORK {
+            return Err(limits::exceeded(span, "the program is too large once its generics and closures are expanded"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn target(&mut self, callable: Callable) -> TargetId {
+        *self.target_ids.entry(callable).or_insert_with_key(|callable| self.targets.push(callable.clone()))
+    }
+
+    /// The routine of a function that is not generic, as something outside the module calls it.
+    pub(super) fn entry(&self, function: FunctionRef) -> Lowered<Routine> {
+        let parameters = Ty::Tuple(self.typing.signatures[&function].parameters.as_slice().into());
+        let layout = self.layout(&parameters, self.hir.function(function).name.span)?;
+        Ok(Routine {
+            callable: Callable::Function(Instance { function, arguments: Substitution::default() }),
+            parameters: layout.map(|&scalar, _| Passing::Copied(scalar)),
+        })
+    }
+
+    /// The function that a routine is in this unit. A new one waits for its body.
+    pub(super) fn declare(&mut self, unit: &mut Unit, routine: Routine) -> Lowered<FunctionId> {
+        if let Some(&id) = unit.ids.get(&routine) {
+            return Ok(id);
+        }
+        let (name, span) = self.label(&routine.callable);
+        let results = match self.results.get(&routine) {
+            Some(seen) => seen.clone(),
+            None => self.least_results(&routine.callable, span)?,
+        };
+        limits::check_value(&results, span)?;
+        self.spend(16 + routine.parameters.nodes() + results.nodes(), span)?;
+        let linkage = self.linkage(&routine.callable, unit.purpose);
+        let signature = signature(&routine.parameters, &results);
+        let id = unit.module.functions.push(Function { name, span, linkage, signature, body: None });
+        let routine = Rc::new(routine);
+        unit.ids.insert(routine.clone(), id);
+        unit.declared.push(Declared { routine, results });
+        if !matches!(linkage, Linkage::Import { .. }) {
+            unit.pending.push(id);
+        }
+        Ok(id)
+    }
+
+    fn label(&self, callable: &Callable) -> (String, Span) {
+        match callable {
+            Callable::Function(Instance { function, arguments }) => {
+                let name = &self.hir.function(*function).name;
+                let arguments: Vec<_> = arguments.0.iter().map(|(_, ty)| ty.display(self.hir)).collect();
+                let suffix = if arguments.is_empty() { String::new() } else { format!("[{}]", arguments.join(", ")) };
+                (format!("{name}{suffix}"), name.span)
+            }
+            Callable::Closure(closure, _) => ("closure".into(), self.hir.exprs[*closure].span),
+            Callable::Global(item) => (self.hir.global(*item).name.text.clone(), self.hir.global(*item).name.span),
+            Callable::Stage(kind) => (kind.name().into(), self.hir.function(self.stage(*kind).function).name.span),
+        }
+    }
+
+    fn linkage(&self, callable: &Callable, purpose: Purpose) -> Linkage {
+        let Callable::Function(instance) = callable else { return Linkage::Internal };
+        let function = self.hir.function(instance.function);
+        match (&function.abi, function.body) {
+            (Some(_), None) => Linkage::Import { pure: function.attribute("pure").is_some() },
+            (Some(_), Some(_)) if purpose == Purpose::Program => Linkage::Export,
+            _ => Linkage::Internal,
+        }
+    }
+
+    /// The type that the source says a callable returns.
+    pub(super) fn result_type(&self, callable: &Callable) -> Ty {
+        match callable {
+            Callable::Function(instance) => {
+                self.typing.signatures[&instance.function].result.substitute(&instance.arguments)
+            }
+            Callable::Closure(closure, arguments) => match &self.typing.exprs[*closure] {
+                Ty::Function(_, result) => result.substitute(arguments),
+                _ => unreachable!("a closure is a function"),
+            },
+            Callable::Global(item) => self.typing.globals[item].clone(),
+            Callable::Stage(_) => unreachable!("the ports say what a stage returns"),
+        }
+    }
+
+    fn least_results(&self, callable: &Callable, span: Span) -> Lowered<Layout> {
+        if let Callable::Stage(kind) = callable {
+            return Ok(Tree::Group(vec![self.wires(&self.stage(*kind).outputs)?]));
+        }
+        let mut results = vec![self.layout(&self.result_type(callable), span)?];
+        if let Callable::Function(Instance { function, arguments }) = callable
+            && self.hir.function(*function).receiver == Some(Receiver::Var)
+        {
+            results.push(self.layout(&self.typing.signatures[function].parameters[0].substitute(arguments), span)?);
+        }
+        Ok(Tree::Group(results))
+    }
+
+    /// The code that a concrete instance runs.
+    pub(super) fn dispatch(&self, instance: Instance, span: Span) -> Lowered<Callable> {
+        limits::check_arguments(&instance.arguments, span)?;
+        let instance = self.typing.dispatch(self.hir, instance);
+        let function = self.hir.function(instance.function);
+        if function.body.is_none() && function.abi.is_none() {
+            let message = format!("no `impl` provides `{}` for these types", function.name);
+            return Err(Diagnostic::error(Code::Trait, span, message).into());
+        }
+        Ok(Callable::Function(instance))
+    }
+}
+
+fn signature(parameters: &Tree<Passing>, results: &Layout) -> Signature {
+    let parameters = parameters.leaves().into_iter().flat_map(|(passing, count)| match *passing {
+        Passing::Copied(scalar) => vec![scalar; count.is_none().into()],
+        Passing::InPlace(_, Memory::Resource(_)) => vec![Scalar::U32; 2],
+        Passing::InPlace(..) => vec![Scalar::U32],
+    });
+    let results = results.leaves().into_iter().filter(|(_, count)| count.is_none()).map(|(&scalar, _)| scalar);
+    Signature { parameters: parameters.collect(), results: results.collect() }
+}

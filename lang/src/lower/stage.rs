@@ -1,0 +1,259 @@
+//! A shader's interface: its uniforms, and the functions that join its stages to the pipeline.
+//!
+//! Only scalars cross to a pipeline. Those that carry a port are its *wires*.
+
+use std::collections::HashMap;
+
+use super::builder::{constant, words};
+use super::function::{Flow, Lowerer};
+use super::session::{Callable, Passing, Purpose, Routine, Session};
+use super::storage::{Datum, Slot};
+use super::term::Term;
+use super::tree::{Layout, Tree};
+use super::{Lowered, limits};
+use crate::arena::Arena;
+use crate::mir::{
+    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Interpolation, Module, Output, Resource,
+    ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+};
+use crate::typeck::{Port, Role, Stage, Ty};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum StageKind {
+    Vertex,
+    Fragment,
+}
+
+impl StageKind {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vertex",
+            Self::Fragment => "fragment",
+        }
+    }
+}
+
+/// Where a shader finds a uniform.
+#[derive(Clone, Copy)]
+pub(super) enum Binding {
+    /// At this word of the uniforms' memory.
+    Data(u32),
+    Resource(ResourceId),
+}
+
+/// The varyings of each port of the vertex stage, by its name.
+type Varyings<'a> = HashMap<&'a str, Vec<VaryingId>>;
+
+/// The type of the one wire that carries a scalar of a port, unless it has to be widened or split into words.
+fn wire(role: Role, scalar: Scalar) -> Option<Scalar> {
+    match role {
+        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex => Some(Scalar::U32),
+        Role::Varying { .. } if scalar.bits() != 32 => None,
+        _ => Some(scalar),
+    }
+}
+
+impl<'a> Session<'a> {
+    fn declared_stage(&self, kind: StageKind) -> Option<&'a Stage> {
+        match kind {
+            StageKind::Vertex => self.typing.interface.vertex.as_ref(),
+            StageKind::Fragment => self.typing.interface.fragment.as_ref(),
+        }
+    }
+
+    pub(super) fn stage(&self, kind: StageKind) -> &'a Stage {
+        self.declared_stage(kind).expect("only a stage that is declared is lowered")
+    }
+
+    fn port_wires(&self, port: &Port) -> Lowered<Vec<Scalar>> {
+        let layout = self.layout(&port.ty, port.span)?;
+        let wires = layout.leaves().into_iter().flat_map(|(&scalar, count)| {
+            let count = scalar.words() * count.unwrap_or(1);
+            std::iter::repeat_n(wire(port.role, scalar).unwrap_or(Scalar::U32), count as usize)
+        });
+        Ok(wires.collect())
+    }
+
+    /// The wires of all these ports as one group.
+    pub(super) fn wires(&self, ports: &[Port]) -> Lowered<Layout> {
+        let mut wires = Vec::new();
+        for port in ports {
+            wires.extend(self.port_wires(port)?.into_iter().map(Tree::Leaf));
+            if wires.len() > Shader::MAX_STAGE_SCALARS {
+                let message = format!("a stage can take or return {} numbers at most", Shader::MAX_STAGE_SCALARS);
+                return Err(limits::exceeded(port.span, message));
+            }
+        }
+        Ok(Tree::Group(wires))
+    }
+
+    pub(super) fn shader(&mut self) -> Lowered<Shader> {
+        let mut shader = Shader {
+            module: Module::default(),
+            uniforms: Vec::new(),
+            uniform_defaults: Vec::new(),
+            resources: Arena::default(),
+            attributes: Arena::default(),
+            varyings: Arena::default(),
+            outputs: Arena::default(),
+            vertex: None,
+            fragment: None,
+        };
+        self.bind_uniforms(&mut shader)?;
+
+        let kinds = [StageKind::Vertex, StageKind::Fragment];
+        let mut roots = Vec::new();
+        for kind in kinds {
+            let Some(stage) = self.declared_stage(kind) else { continue };
+            let parameters = self.wires(&stage.inputs)?.map(|&scalar, _| Passing::Copied(scalar));
+            roots.push(Routine { callable: Callable::Stage(kind), parameters });
+        }
+        let (unit, entries) = self.lower(Purpose::Shader, &roots)?;
+        let mut entries = entries.into_iter();
+        let [vertex, fragment] = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));
+        unit.check_stages(vertex, fragment)?;
+        shader.module = unit.module;
+
+        let mut varyings = Varyings::new();
+        shader.vertex = vertex.map(|function| self.vertex_stage(function, &mut shader, &mut varyings)).transpose()?;
+        shader.fragment = fragment.map(|function| self.fragment_stage(function, &mut shader, &varyings)).transpose()?;
+        Ok(shader)
+    }
+
+    fn bind_uniforms(&mut self, shader: &mut Shader) -> Lowered<()> {
+        for uniform in &self.typing.interface.uniforms {
+            let declared = &self.hir.global(uniform.items[0]).name;
+            let (name, span) = (declared.text.clone(), declared.span);
+            let describe = |ty| self.describe(ty, span).map(|ty| ty.expect("a uniform holds no function"));
+            let ty = match &uniform.ty {
+                Ty::Slice(element) => Type::Slice(describe(element)?.into()),
+                ty => describe(ty)?,
+            };
+            let binding = if matches!(ty, Type::Texture2D | Type::TextureCube | Type::Slice(_)) {
+                Binding::Resource(shader.resources.push(Resource { name, ty, span }))
+            } else {
+                let (memory, default) = (&mut shader.uniform_defaults, self.uniform_default(uniform.items[0])?);
+                let offset = memory.len() as u32;
+                for (literals, _) in default.iter().flat_map(|default| default.leaves()) {
+                    memory.extend(words(literals));
+                }
+                memory.resize((offset + ty.words()) as usize, 0);
+                if memory.len() > limits::UNIFORM_WORDS {
+                    return Err(limits::exceeded(span, "the uniforms are too large").with_help("use a `Slice`").into());
+                }
+                shader.uniforms.push(Uniform { name, ty, offset, has_default: default.is_some(), span });
+                Binding::Data(offset)
+            };
+            self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
+        }
+        Ok(())
+    }
+
+    fn vertex_stage(
+        &self,
+        function: FunctionId,
+        shader: &mut Shader,
+        varyings: &mut Varyings<'a>,
+    ) -> Lowered<VertexStage> {
+        let stage = self.stage(StageKind::Vertex);
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for port in &stage.inputs {
+            match port.role {
+                Role::VertexIndex => inputs.push(VertexInput::VertexIndex),
+                Role::InstanceIndex => inputs.push(VertexInput::InstanceIndex),
+                _ => {
+                    let wires = self.port_wires(port)?;
+                    let (name, scalar, components) = (port.name.clone(), wires[0], wires.len() as u8);
+                    let attribute = shader.attributes.push(Attribute { name, scalar, components, span: port.span });
+                    inputs.extend((0..components).map(|component| VertexInput::Attribute(attribute, component)));
+                }
+            }
+        }
+        for port in &stage.outputs {
+            match port.role {
+                Role::Position => outputs.extend((0..4).map(VertexOutput::Position)),
+                Role::PointSize => outputs.push(VertexOutput::PointSize),
+                role => {
+                    let flat = role == Role::Varying { flat: true };
+                    let interpolation = if flat { Interpolation::Flat } else { Interpolation::Perspective };
+                    let add = |scalar| shader.varyings.push(Varying { scalar, interpolation });
+                    let added: Vec<_> = self.port_wires(port)?.into_iter().map(add).collect();
+                    outputs.extend(added.iter().copied().map(VertexOutput::Varying));
+                    varyings.insert(&port.name, added);
+                }
+            }
+        }
+        Ok(VertexStage { function, inputs, outputs })
+    }
+
+    fn fragment_stage(
+        &self,
+        function: FunctionId,
+        shader: &mut Shader,
+        varyings: &Varyings<'_>,
+    ) -> Lowered<FragmentStage> {
+        let stage = self.stage(StageKind::Fragment);
+        let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+        for port in &stage.inputs {
+            match port.role {
+                Role::Position => inputs.extend((0..4).map(FragmentInput::Position)),
+                Role::FrontFacing => inputs.push(FragmentInput::FrontFacing),
+                Role::PrimitiveIndex => inputs.push(FragmentInput::PrimitiveIndex),
+                Role::PointCoord => inputs.extend((0..2).map(FragmentInput::PointCoord)),
+                _ => inputs.extend(varyings[port.name.as_str()].iter().copied().map(FragmentInput::Varying)),
+            }
+        }
+        for port in &stage.outputs {
+            if port.role == Role::Depth {
+                outputs.push(FragmentOutput::Depth);
+                continue;
+            }
+            let wires = self.port_wires(port)?;
+            let (name, scalar, components) = (port.name.clone(), wires[0], wires.len() as u8);
+            let output = shader.outputs.push(Output { name, scalar, components, span: port.span });
+            outputs.extend((0..components).map(|component| FragmentOutput::Color(output, component)));
+        }
+        Ok(FragmentStage { function, inputs, outputs })
+    }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    /// Calls a stage's function with the values on its input wires, and gives its output wires.
+    pub(super) fn stage(&mut self, kind: StageKind, wires: &Datum) -> Flow {
+        let (code, stage) = (self.code, self.session.stage(kind));
+        let Routine { callable, parameters } = self.session.entry(stage.function)?;
+        let mut wires = code.terms(wires).into_iter();
+        let mut arguments = vec![Datum::VOID; parameters.parts().len()];
+        for port in &stage.inputs {
+            let value = self.port_value(port, &mut || wires.next().expect("each port has its wires"))?;
+            match (&mut arguments[port.parameter as usize], port.field) {
+                (Tree::Group(fields), Some(_)) => fields.push(value),
+                (argument, _) => *argument = value,
+            }
+        }
+        let result = self.invoke(callable, arguments, self.hir.function(stage.function).name.span)?.into_part(0);
+        let outputs = stage.outputs.iter().flat_map(|port| {
+            let terms = code.terms(port.field.map_or(&result, |field| &result.parts()[field as usize]));
+            terms
+                .into_iter()
+                .flat_map(|term| wire(port.role, term.scalar()).map_or_else(|| term.to_words(), |_| vec![term]))
+        });
+        Ok(Tree::Group(outputs.map(Datum::from).collect()))
+    }
+
+    fn port_value(&self, port: &Port, next_wire: &mut dyn FnMut() -> Term<'a>) -> Flow {
+        let code = self.code;
+        let mut next = |scalar| match wire(port.role, scalar) {
+            Some(_) => next_wire().convert(scalar),
+            None => Term::from_words(scalar, &mut *next_wire),
+        };
+        Ok(self.session.layout(&port.ty, port.span)?.map(|&scalar, count| {
+            let Some(len) = count else { return Slot::Operand(next(scalar).operand) };
+            let array = code.allocate(scalar, count);
+            for index in 0..len {
+                code.write(&code.advance(&array, constant(index), 1), next(scalar));
+            }
+            array
+        }))
+    }
+}
