@@ -7,6 +7,7 @@
 
 use glam::{DMat3, DVec3, Vec3};
 
+use super::bounds::Extent;
 use super::weld::{Welder, position_key};
 use super::{Mesh, Topology};
 
@@ -37,16 +38,21 @@ pub(super) fn complete(mesh: &mut Mesh, shading: Shading) {
     if mesh.topology != Topology::Triangles || !(mesh.normals.is_empty() || mesh.normals.contains(&Vec3::ZERO)) {
         return;
     }
-    let (ends, corners) = corners_by_position(mesh, shading);
-    mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
+    let sites = Sites::of(mesh, shading);
+    if shading == Shading::Flat {
+        mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
+    } else {
+        fill_where_nearly_flat(mesh, &sites);
+    }
+    let (ends, corners) = unfinished_corners(mesh, &sites);
     let mut star = Star::default();
     let mut start = 0;
-    for end in ends {
-        star.gather(mesh, &corners[start..end as usize]);
-        if shading == Shading::Flat || !star.assign_if_nearly_flat(mesh) {
+    for end in ends.into_iter().map(|end| end as usize) {
+        if start < end {
+            star.gather(mesh, &corners[start..end]);
             star.assign_by_fan(mesh, shading);
         }
-        start = end as usize;
+        start = end;
     }
     // What is left belongs to no triangle with an area.
     mesh.normals.iter_mut().filter(|normal| **normal == Vec3::ZERO).for_each(|normal| *normal = Vec3::Z);
@@ -74,24 +80,90 @@ pub(super) fn transform(matrix: &DMat3, normal: Vec3) -> Vec3 {
     (cofactors * normal.as_dvec3() * sign).normalize_or_zero().as_vec3()
 }
 
-/// Sorts the places in `mesh.indices` by position. Returns where each position's group ends, and the groups.
-fn corners_by_position(mesh: &Mesh, shading: Shading) -> (Vec<u32>, Vec<u32>) {
-    let welded: Option<Vec<u32>> = (shading == Shading::Smooth).then(|| {
-        let mut welder = Welder::with_capacity(mesh.positions.len());
-        mesh.positions.iter().map(|&position| welder.index_of(position)).collect()
-    });
-    let group = |vertex: u32| welded.as_ref().map_or(vertex, |welded| welded[vertex as usize]) as usize;
+/// Numbers the vertices so that those at one position are equal. `None` where each vertex stands alone.
+struct Sites(Option<Vec<u32>>);
+
+impl Sites {
+    fn of(mesh: &Mesh, shading: Shading) -> Self {
+        Self((shading == Shading::Smooth).then(|| {
+            let mut welder = Welder::with_capacity(mesh.positions.len());
+            mesh.positions.iter().map(|&position| welder.index_of(position)).collect()
+        }))
+    }
+
+    fn get(&self, vertex: u32) -> usize {
+        self.0.as_ref().map_or(vertex, |sites| sites[vertex as usize]) as usize
+    }
+}
+
+/// A corner's angle in right angles, from the dot product and the length of the cross product of its edges.
+/// It is exact at multiples of 45 degrees, and needs no trigonometry.
+fn corner_angle(dot: f64, cross_length: f64) -> f64 {
+    1.0 - dot / (dot.abs() + cross_length)
+}
+
+/// The common case, in which no two faces at a position are a crease apart, so that no edge needs looking at.
+fn fill_where_nearly_flat(mesh: &mut Mesh, sites: &Sites) {
+    let triangles = mesh.indices.as_chunks::<3>().0;
+    let edges = |triangle: &[u32; 3]| {
+        let point = |corner: usize| mesh.positions[triangle[corner] as usize].as_dvec3();
+        [point(1) - point(0), point(2) - point(1), point(0) - point(2)]
+    };
+    // Keeps the areas of a tiny or huge model within the range of `f32`.
+    let extent = Extent::of(mesh.positions.iter().map(|position| position.as_dvec3()));
+    let scale = extent.max.distance_squared(extent.min).recip();
+
+    let mut means = vec![Vec3::ZERO; mesh.positions.len()];
+    for triangle in triangles {
+        let [a, b, c] = edges(triangle);
+        let cross = a.cross(b);
+        let (length, facing) = (cross.length(), (cross * scale).as_vec3());
+        if length > 0.0 && length.is_finite() {
+            for (vertex, dot) in [(triangle[0], c.dot(a)), (triangle[1], a.dot(b)), (triangle[2], b.dot(c))] {
+                means[sites.get(vertex)] += facing * corner_angle(-dot, length) as f32;
+            }
+        }
+    }
+    means.iter_mut().for_each(|mean| *mean = mean.as_dvec3().normalize_or_zero().as_vec3());
+    for triangle in triangles {
+        let [a, b, _] = edges(triangle);
+        let cross = a.cross(b);
+        let least = COS_HALF_CREASE * cross.length();
+        for &vertex in triangle {
+            let mean = &mut means[sites.get(vertex)];
+            if mean.as_dvec3().dot(cross) < least {
+                *mean = Vec3::ZERO;
+            }
+        }
+    }
+
+    if sites.0.is_none() && mesh.normals.is_empty() {
+        mesh.normals = means;
+        return;
+    }
+    mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
+    for (vertex, normal) in (0..).zip(&mut mesh.normals).filter(|(_, normal)| **normal == Vec3::ZERO) {
+        *normal = means[sites.get(vertex)];
+    }
+}
+
+/// The places in `mesh.indices` at each site that still lacks a normal: where each site's group ends, and the groups.
+fn unfinished_corners(mesh: &Mesh, sites: &Sites) -> (Vec<u32>, Vec<u32>) {
+    let mut is_unfinished = vec![false; mesh.positions.len()];
+    (0..).zip(&mesh.normals).for_each(|(vertex, &normal)| is_unfinished[sites.get(vertex)] |= normal == Vec3::ZERO);
+    let located = (0..).zip(&mesh.indices).map(|(corner, &vertex)| (corner, sites.get(vertex)));
+    let unfinished = located.filter(|&(_, site)| is_unfinished[site]);
+
     let mut cursors = vec![0; mesh.positions.len()];
-    mesh.indices.iter().for_each(|&vertex| cursors[group(vertex)] += 1);
+    unfinished.clone().for_each(|(_, site)| cursors[site] += 1);
     let mut total = 0;
     for cursor in &mut cursors {
         total += std::mem::replace(cursor, total);
     }
-    let mut corners = vec![0; mesh.indices.len()];
-    for (corner, &vertex) in mesh.indices.iter().enumerate() {
-        let cursor = &mut cursors[group(vertex)];
-        corners[*cursor as usize] = corner as u32;
-        *cursor += 1;
+    let mut corners = vec![0; total as usize];
+    for (corner, site) in unfinished {
+        corners[cursors[site] as usize] = corner;
+        cursors[site] += 1;
     }
     (cursors, corners)
 }
@@ -136,8 +208,7 @@ impl Star {
             let (cross, dot) = (next.cross(previous), next.dot(previous));
             let area = cross.length();
             if area > 0.0 && area.is_finite() {
-                // The angle in right angles, exact at multiples of 45 degrees, without trigonometry.
-                let angle = 1.0 - dot / (dot.abs() + area);
+                let angle = corner_angle(dot, area);
                 let (normal, parent) = (cross * area.recip(), self.wedges.len());
                 self.wedges.push(Wedge {
                     corner,
@@ -150,21 +221,6 @@ impl Star {
                 });
             }
         }
-    }
-
-    /// The common case, in which no two faces are a crease apart and no edge needs looking at.
-    fn assign_if_nearly_flat(&self, mesh: &mut Mesh) -> bool {
-        let mean = self.wedges.iter().map(|wedge| wedge.normal * wedge.weight).sum::<DVec3>().normalize_or_zero();
-        if self.wedges.iter().any(|wedge| wedge.normal.dot(mean) < COS_HALF_CREASE) {
-            return false;
-        }
-        for wedge in &self.wedges {
-            let normal = &mut mesh.normals[wedge.vertex as usize];
-            if *normal == Vec3::ZERO {
-                *normal = mean.as_vec3();
-            }
-        }
-        true
     }
 
     fn assign_by_fan(&mut self, mesh: &mut Mesh, shading: Shading) {

@@ -62,7 +62,8 @@ impl<'a> Scanner<'a> {
             return None;
         }
         while !self.at_word_end() {
-            self.at += 1;
+            let rest = &self.text[self.at + 1..];
+            self.at += 1 + rest.iter().take_while(|&&byte| byte > b'#' && byte != b'\\').count();
         }
         Some(&self.text[self.start..self.at])
     }
@@ -108,6 +109,37 @@ impl<'a> Scanner<'a> {
         while self.word().is_some() {}
     }
 
+    /// The whole number that starts here, if one does. It need not end a word.
+    #[inline]
+    pub(super) fn integer(&mut self) -> Option<i64> {
+        /// This many digits cannot overflow.
+        const MAX_DIGITS: usize = 18;
+        let is_negative = self.eat(b'-');
+        let first = self.at + usize::from(!is_negative && self.text.get(self.at) == Some(&b'+'));
+        let (mut end, mut value) = (first, 0);
+        while let Some(digit @ b'0'..=b'9') = self.text.get(end).copied().filter(|_| end - first < MAX_DIGITS) {
+            (end, value) = (end + 1, value * 10 + i64::from(digit - b'0'));
+        }
+        self.at = if end > first { end } else { self.at - usize::from(is_negative) };
+        (end > first).then_some(if is_negative { -value } else { value })
+    }
+
+    /// Steps over `byte` if it comes next.
+    #[inline]
+    pub(super) fn eat(&mut self, byte: u8) -> bool {
+        let is_next = self.text.get(self.at) == Some(&byte);
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    /// A fault that quotes the word that is being read.
+    #[cold]
+    pub(super) fn expected(&mut self, what: &str) -> Fault {
+        self.at = self.start;
+        let word = self.word().unwrap_or_default();
+        self.fault(format_args!("expected {what}, found {}", quoted(word)))
+    }
+
     /// The next word of this line, as a number.
     #[inline]
     pub(super) fn number(&mut self) -> Parsed<f64> {
@@ -131,7 +163,7 @@ impl<'a> Scanner<'a> {
         if unsigned.starts_with(b"1.#") || unsigned.starts_with(b"nan(") {
             return Ok(f64::NAN);
         }
-        Err(self.fault(format_args!("expected a number, found {}", quoted(word))))
+        Err(self.expected("a number"))
     }
 
     /// The rest of this line, as a name that may hold blanks. `Material #25` is a name; `red # note` has a comment.
@@ -171,7 +203,7 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn at_word_end(&self) -> bool {
+    pub(super) fn at_word_end(&self) -> bool {
         match self.text.get(self.at) {
             None | Some(..=b' ') => true,
             Some(b'#') => !self.text[..self.at].ends_with(b"1."),

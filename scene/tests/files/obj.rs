@@ -38,6 +38,8 @@ fn faults_name_their_line_and_column() {
         ("v 0 0 0\nf 1 1 -2\n", "a.obj:2:7: vertex -2 of 1 does not exist; they count from 1"),
         ("v 0 0 0\nf 1 1 4294967297\n", "a.obj:2:7: vertex 4294967297 of 1 does not exist"),
         ("v 0 0 0\nvn 0 0 1\nf 1//2 1 1\n", "a.obj:3:3: normal 2 of 1 does not exist"),
+        ("v 0 0 0\nf 1 1/1/1/1 1\n", "a.obj:2:5: expected a vertex number, found `1/1/1/1`"),
+        ("v 0 0 0\nf 1 1/- 1\n", "a.obj:2:5: expected a vertex number, found `1/-`"),
         ("v 0 0 0\nf 1 1", "a.obj:2:1: expected at least 3 vertices, found 2"),
         ("v 0 0 0\nsurf 0 1 0 1 1\n", "a.obj:2:1: no geometry: free-form curves and surfaces are not supported"),
     ] {

@@ -145,8 +145,8 @@ impl Parser<'_> {
     fn element(&mut self, topology: Topology) -> Parsed<()> {
         let (kind, offset) = (topology.corners() - 1, self.words.mark());
         let mut size = 0;
-        while let Some(word) = self.words.word() {
-            let corner = self.corner(word)?;
+        while self.words.has_word() {
+            let corner = self.corner()?;
             self.file.elements[kind].corners.push(corner);
             size += 1;
         }
@@ -186,21 +186,23 @@ impl Parser<'_> {
         [self.file.positions.len(), self.file.uvs.len(), self.file.normals.len()]
     }
 
-    fn corner(&mut self, word: &[u8]) -> Parsed<Corner> {
-        let mut corner = [ABSENT; 3];
-        for (slot, digits) in word.split(|&byte| byte == b'/').enumerate() {
-            match integer(digits) {
-                _ if slot > 0 && digits.is_empty() => {}
-                // Some exporters write 0 for a part that they do not have.
-                Some(0) if slot > 0 => {}
-                Some(index) if slot < 3 => corner[slot] = self.resolve(slot, index)?,
-                _ => return Err(self.words.fault(format_args!("expected a vertex number, found {}", quoted(word)))),
+    /// `v`, `v/vt`, `v//vn` or `v/vt/vn`.
+    fn corner(&mut self) -> Parsed<Corner> {
+        let position = self.words.integer().ok_or_else(|| self.words.expected("a vertex number"))?;
+        let mut corner = [self.resolve(0, position)?, ABSENT, ABSENT];
+        let mut slot = 1;
+        while slot < corner.len() && self.words.eat(b'/') {
+            // Some exporters write 0 for a part that they do not have.
+            if let Some(index) = self.words.integer().filter(|&index| index != 0) {
+                corner[slot] = self.resolve(slot, index)?;
             }
+            slot += 1;
         }
-        Ok(corner)
+        if self.words.at_word_end() { Ok(corner) } else { Err(self.words.expected("a vertex number")) }
     }
 
     /// Indices count from 1, or back from the last one defined.
+    #[inline]
     fn resolve(&mut self, slot: usize, index: i64) -> Parsed<u32> {
         let count = self.counts()[slot] as i64;
         if index == 0 || index < -count {
@@ -247,18 +249,4 @@ impl Parser<'_> {
         self.file.elements[0].corners = (0..count as u32).map(corner).collect();
         self.close_element(0, count as u32);
     }
-}
-
-/// Works on bytes, since checking each index as UTF-8 for `str::parse` would take as long as parsing it.
-fn integer(word: &[u8]) -> Option<i64> {
-    let (sign, digits) = match word {
-        [b'-', digits @ ..] => (-1, digits),
-        [b'+', digits @ ..] | digits => (1, digits),
-    };
-    if !(1..=18).contains(&digits.len()) {
-        return None;
-    }
-    digits
-        .iter()
-        .try_fold(0, |value, digit| digit.is_ascii_digit().then(|| value * 10 + sign * i64::from(digit - b'0')))
 }

@@ -120,7 +120,7 @@ impl<'a> Body<'a> {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, scalar: Scalar) -> Parsed<Option<f64>> {
         match self.encoding {
             Encoding::Ascii => self.words.seek_word().then(|| self.words.number()).transpose(),
@@ -128,7 +128,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn binary(&mut self, scalar: Scalar) -> Option<f64> {
         Some(match scalar {
             Scalar::I8 => i8::from_le_bytes(self.little_endian()?).into(),
