@@ -25,8 +25,16 @@ pub(super) struct Triangulator {
 
 impl Triangulator {
     /// Appends the triangles of `face`, whose corners index `points`.
+    #[inline]
     pub(super) fn cut(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
-        if face.len() <= 3 || !self.project(face, points) || self.is_convex() {
+        match *face {
+            [a, b, c] => indices.extend([a, b, c]),
+            _ => self.cut_polygon(face, points, indices),
+        }
+    }
+
+    fn cut_polygon(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
+        if face.len() < 3 || !self.project(face, points) || self.is_convex() {
             return (2..face.len()).for_each(|last| indices.extend([face[0], face[last - 1], face[last]]));
         }
         self.earcut.earcut(self.outline.iter().map(DVec2::to_array), &[], &mut self.triangles);

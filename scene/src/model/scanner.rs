@@ -88,8 +88,19 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves to the next word of this line, if there is one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn has_word(&mut self) -> bool {
+        // Nearly every word comes after one space or none, and starts like a number.
+        let at = self.at + usize::from(self.text.get(self.at) == Some(&b' '));
+        if matches!(self.text.get(at), Some(b'+'..=b'9')) {
+            (self.at, self.start) = (at, at);
+            return true;
+        }
+        self.skip_blanks()
+    }
+
+    /// Returns whether a word follows on this line.
+    fn skip_blanks(&mut self) -> bool {
         let found = loop {
             match self.text.get(self.at) {
                 None | Some(b'\n' | b'\r' | b'#') => break false,
@@ -114,14 +125,18 @@ impl<'a> Scanner<'a> {
     pub(super) fn integer(&mut self) -> Option<i64> {
         /// This many digits cannot overflow.
         const MAX_DIGITS: usize = 18;
-        let is_negative = self.eat(b'-');
-        let first = self.at + usize::from(!is_negative && self.text.get(self.at) == Some(&b'+'));
-        let (mut end, mut value) = (first, 0);
-        while let Some(digit @ b'0'..=b'9') = self.text.get(end).copied().filter(|_| end - first < MAX_DIGITS) {
-            (end, value) = (end + 1, value * 10 + i64::from(digit - b'0'));
+        let (sign, digits) = match &self.text[self.at..] {
+            [b'-', digits @ ..] => (-1, digits),
+            [b'+', digits @ ..] | digits => (1, digits),
+        };
+        let (mut rest, mut value) = (digits, 0_i64);
+        while let [digit @ b'0'..=b'9', more @ ..] = rest {
+            (rest, value) = (more, value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')));
         }
-        self.at = if end > first { end } else { self.at - usize::from(is_negative) };
-        (end > first).then_some(if is_negative { -value } else { value })
+        (1..=MAX_DIGITS).contains(&(digits.len() - rest.len())).then(|| {
+            self.at = self.text.len() - rest.len();
+            sign * value
+        })
     }
 
     /// Steps over `byte` if it comes next.
@@ -202,7 +217,7 @@ impl<'a> Scanner<'a> {
         self.text.get(at).is_none_or(|&byte| byte <= b' ')
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn at_word_end(&self) -> bool {
         match self.text.get(self.at) {
             None | Some(..=b' ') => true,

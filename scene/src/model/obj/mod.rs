@@ -64,11 +64,11 @@ fn materials(file: &Statements, text: &Scanner<'_>, source: &mut Source<'_>) -> 
 }
 
 /// Gives each distinct corner a vertex. The first corner at a position keeps that position's number.
-fn share_vertices(positions: usize, corners: &[Corner]) -> (Vec<Corner>, Vec<u32>) {
+fn share_vertices(positions: usize, corners: Vec<Corner>) -> (Vec<Corner>, Vec<u32>) {
     let mut vertices: Vec<Corner> = (0..positions as u32).map(|position| [position, ABSENT, ABSENT]).collect();
     let mut is_taken = vec![false; positions];
     let mut others = HashMap::default();
-    let vertex_of = |&corner: &Corner| {
+    let vertex_of = |corner: Corner| {
         let position = corner[0] as usize;
         if !std::mem::replace(&mut is_taken[position], true) {
             vertices[position] = corner;
@@ -81,7 +81,8 @@ fn share_vertices(positions: usize, corners: &[Corner]) -> (Vec<Corner>, Vec<u32
             vertices.len() as u32 - 1
         })
     };
-    let indices = corners.iter().map(vertex_of).collect();
+    let mut indices: Vec<u32> = corners.into_iter().map(vertex_of).collect();
+    indices.shrink_to_fit();
     (vertices, indices)
 }
 
@@ -91,8 +92,7 @@ fn build(file: &Statements, elements: Elements, topology: Topology) -> (Mesh, DV
         if values.is_empty() { Vec::new() } else { vertices.iter().map(value).collect() }
     }
     let Elements { corners, sizes, parts } = elements;
-    let (vertices, corner_vertices) = share_vertices(file.positions.len(), &corners);
-    drop(corners);
+    let (vertices, corner_vertices) = share_vertices(file.positions.len(), corners);
     let points = gather(&file.positions, &vertices, 0, DVec3::ZERO);
 
     let mut triangulator = Triangulator::default();
@@ -114,6 +114,7 @@ fn build(file: &Statements, elements: Elements, topology: Topology) -> (Mesh, DV
     }
 
     let (origin, positions) = localize(&points, &indices);
+    drop((points, corner_vertices));
     let uvs = gather(&file.uvs, &vertices, 1, Vec2::ZERO);
     let mut mesh = Mesh {
         topology,

@@ -202,8 +202,13 @@ impl Parser<'_> {
     }
 
     /// Indices count from 1, or back from the last one defined.
-    #[inline]
+    #[inline(always)]
     fn resolve(&mut self, slot: usize, index: i64) -> Parsed<u32> {
+        let is_defined = (1..=self.counts()[slot] as i64).contains(&index);
+        if is_defined { Ok(index as u32 - 1) } else { self.resolve_relative_or_early(slot, index) }
+    }
+
+    fn resolve_relative_or_early(&mut self, slot: usize, index: i64) -> Parsed<u32> {
         let count = self.counts()[slot] as i64;
         if index == 0 || index < -count {
             let cause = format_args!("{} {index} of {count} does not exist; they count from 1", CORNER_PARTS[slot]);
