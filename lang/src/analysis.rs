@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use crate::arena::{Arena, Handle};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::arena::Handle;
+use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
 use crate::hir::{FunctionRef, Module};
-use crate::library;
-use crate::resolve::Resolutions;
-use crate::source::{FileId, SourceFile, Sources, Span};
-use crate::typeck::Typing;
+use crate::resolve::{self, Loaded, Resolutions};
+use crate::source::{FileId, Sources};
+use crate::typeck::{self, Typing};
 
 /// Supplies the text of the files that `use` names. A closure such as `|path: &Path| fs::read_to_string(path)` is one.
 pub trait Loader {
@@ -44,19 +43,28 @@ pub struct Analysis {
 }
 
 /// Parses, resolves and type-checks `text`, which is the contents of `path`, and every file that it uses.
-pub fn analyze(path: &Path, text: &str, _loader: &dyn Loader) -> Analysis {
-    let mut files = Arena::default();
-    let file = files.push(SourceFile::new(path.to_owned(), text, false));
-    let _ = (library::FILES, library::IMPLICIT);
-    let error = Diagnostic::error(Code::Unsupported, Span { file, start: 0, end: 0 }, "there is no parser yet");
-    Analysis {
-        sources: Sources::new(files),
-        diagnostics: vec![error],
-        module: Module::default(),
-        resolutions: Resolutions::default(),
-        typing: Typing::default(),
-        library: Vec::new(),
+pub fn analyze(path: &Path, text: &str, loader: &dyn Loader) -> Analysis {
+    let mut diagnostics = Vec::new();
+    let loaded = resolve::load(path, text, loader, &mut diagnostics);
+    let resolutions = resolve::resolve(&loaded, &mut diagnostics);
+    let Loaded { files, module, library, .. } = loaded;
+    let typing = typeck::check(&module, &resolutions, &mut diagnostics);
+    Analysis { sources: Sources::new(files), diagnostics: arrange(diagnostics), module, resolutions, typing, library }
+}
+
+/// Puts diagnostics in order, and keeps no more than anyone would read.
+fn arrange(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let place = |diagnostic: &Diagnostic| (diagnostic.span().file, diagnostic.span().start);
+    diagnostics.sort_by_key(place);
+    diagnostics.dedup();
+    if diagnostics.len() > MAX_DIAGNOSTICS {
+        diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
+        let rest = diagnostics.split_off(MAX_DIAGNOSTICS);
+        diagnostics.sort_by_key(place);
+        let message = format!("{} more diagnostics are not shown", rest.len());
+        diagnostics.push(Diagnostic::warning(Code::Limit, rest[0].span(), message));
     }
+    diagnostics
 }
 
 impl Analysis {

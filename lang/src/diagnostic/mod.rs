@@ -6,6 +6,23 @@ pub use render::{Report, ReportLabel, Style};
 
 use crate::source::Span;
 
+/// How many diagnostics an analysis keeps.
+pub(crate) const MAX_DIAGNOSTICS: usize = 100;
+
+/// A number and its noun, as in "1 field" and "2 fields".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Names in backquotes, as in "`a`, `b` and `c`".
+pub(crate) fn enumerate(names: &[&str]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => format!("`{only}`"),
+        [most @ .., last] => format!("`{}` and `{last}`", most.join("`, `")),
+    }
+}
+
 /// Whether a diagnostic stops the compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]

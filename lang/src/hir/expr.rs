@@ -349,3 +349,15 @@ impl ExprKind {
         }
     }
 }
+
+impl PatternKind {
+    /// The patterns directly within this one.
+    pub fn children(&self) -> impl Iterator<Item = PatternId> {
+        let (listed, named): (&[PatternId], &[FieldPattern]) = match self {
+            Self::Tuple(listed) | Self::Array(listed) | Self::Variant { fields: listed, .. } => (listed, &[]),
+            Self::Record { fields, .. } => (&[], fields),
+            Self::Error | Self::Wildcard | Self::Binding(_) | Self::Value(_) => (&[], &[]),
+        };
+        listed.iter().copied().chain(named.iter().map(|field| field.pattern))
+    }
+}

@@ -160,6 +160,8 @@ pub struct Parameter {
 pub struct ExternBlock {
     pub abi: Abi,
     pub functions: Vec<Function>,
+    /// Whether each function has a `pub` of its own.
+    pub public: Vec<bool>,
 }
 
 /// A `const` or `static`.

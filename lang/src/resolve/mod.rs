@@ -1,11 +1,20 @@
 //! Name resolution: what each name and path refers to, as far as that does not depend on types.
 
+mod files;
+mod prelude;
+mod scope;
+mod walk;
+
+pub(crate) use files::{Loaded, load};
+pub(crate) use prelude::builtin_types;
+
 use std::collections::HashMap;
 
 use crate::arena::Arena;
 use crate::builtin::Builtin;
+use crate::diagnostic::Diagnostic;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::typeck::Ty;
 
 /// What a name refers to.
@@ -34,7 +43,7 @@ pub enum ValueResolution {
     Function(FunctionRef),
     /// A `const` or `static`.
     Global(ItemId),
-    /// An enum and the position of one of its variants.
+    /// An enum and the position of a variant that `use` has named.
     Variant(ItemId, u32),
     /// A function that the language provides.
     Builtin(Builtin),
@@ -56,11 +65,36 @@ pub enum TypeResolution {
 /// What name resolution found.
 #[derive(Debug, Default)]
 pub struct Resolutions {
-    /// For each name, and each member of a file or variant of an enum. Other members need types, and have none.
+    /// For each name, and each member of a file. Other members need types, and have none.
     pub paths: Arena<ExprId, Option<Resolution>>,
     /// For each segment of each import, except those that name folders.
     pub imports: Arena<ImportId, Vec<Option<Resolution>>>,
     /// For each closure, the outer locals that it or a closure within it reads, in order of first use. It copies
     /// them when it is made and never assigns to them.
     pub captures: HashMap<ExprId, Vec<LocalId>>,
+    /// The generic parameters that are used as lengths or numbers, each with one such use.
+    pub lengths: HashMap<GenericId, Span>,
+}
+
+/// Resolves every file.
+pub(crate) fn resolve(loaded: &Loaded, diagnostics: &mut Vec<Diagnostic>) -> Resolutions {
+    let (scopes, imports) = scope::Scopes::new(loaded, diagnostics);
+    Resolutions { imports, ..walk::resolve_items(loaded, &scopes, diagnostics) }
+}
+
+impl Resolution {
+    /// What a diagnostic calls it.
+    pub(crate) fn description(&self) -> &'static str {
+        match self {
+            Self::Value(ValueResolution::Local(_)) => "a variable",
+            Self::Value(ValueResolution::Function(_) | ValueResolution::Builtin(_)) => "a function",
+            Self::Value(ValueResolution::Global(_)) => "a constant",
+            Self::Value(ValueResolution::Variant(..)) => "a variant",
+            Self::Type(_) => "a type",
+            Self::Generic(_) => "a generic parameter",
+            Self::Trait(_) => "a trait",
+            Self::File(_) => "a module",
+            Self::Error => "an error",
+        }
+    }
 }

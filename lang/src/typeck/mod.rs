@@ -1,11 +1,116 @@
-//! Type checking.
+//! Type checking: declarations first, then each body on its own, then the interface.
+//!
+//! A body is checked in one pass from left to right, with unification variables for literals and generic arguments.
+//! Whatever fails gets [`Ty::Error`], which fits everything, so that one mistake is reported once.
 
+mod arguments;
+mod attributes;
+mod body;
+mod builtin_call;
+mod call;
+mod control;
+mod cycles;
+mod declarations;
+mod exhaustive;
+mod expr;
+mod fold;
+mod infer;
 mod interface;
+mod member;
+mod operator;
+mod pattern;
+mod stages;
+mod traits;
 mod ty;
 mod typing;
+mod written;
 
 pub use interface::{Interface, Port, Role, Stage, Uniform};
 pub use ty::{Primitive, Substitution, Ty, Variable};
 pub use typing::{
     Callee, Definition, DefinitionKind, Destructuring, Implementation, Input, Instance, Meaning, Signature, Typing,
 };
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ExprId, GenericId, ItemId, Module};
+use crate::resolve::Resolutions;
+use crate::source::Span;
+
+/// Checks every file.
+pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mut Vec<Diagnostic>) -> Typing {
+    let mut checker = Checker {
+        module,
+        resolutions,
+        diagnostics,
+        typing: Typing {
+            exprs: module.exprs.map(|_| Ty::Error),
+            meanings: module.exprs.map(|_| None),
+            patterns: module.patterns.map(|_| Ty::Error),
+            locals: module.locals.map(|_| Ty::Error),
+            ..Typing::default()
+        },
+        lengths: written::length_parameters(module, resolutions),
+        expansions: HashMap::new(),
+        predicates: HashMap::new(),
+        methods: BTreeMap::new(),
+        dependencies: BTreeMap::new(),
+        depth: 0,
+        table: infer::Table::default(),
+        body: body::Body::default(),
+    };
+    checker.declare_items();
+    checker.check_implementations();
+    checker.check_bodies();
+    checker.check_attributes();
+    checker.check_stages();
+    checker.typing
+}
+
+/// The state of the whole pass. Each file of this module adds the rules for one part of the language.
+struct Checker<'a> {
+    module: &'a Module,
+    resolutions: &'a Resolutions,
+    diagnostics: &'a mut Vec<Diagnostic>,
+    typing: Typing,
+    /// The generic parameters that stand for lengths, each with a use that shows it.
+    lengths: HashMap<GenericId, Span>,
+    /// What each alias, and the `Self` of each `impl`, stands for. `None` while that is being found.
+    expansions: HashMap<ItemId, Option<Ty>>,
+    /// The bounds that each item declares.
+    predicates: HashMap<ItemId, Vec<traits::Predicate>>,
+    /// The members of every `impl`, `extend` and trait, by name.
+    methods: BTreeMap<&'a str, Vec<ItemId>>,
+    /// For each initialiser and default, the others that it needs, and where.
+    dependencies: BTreeMap<ExprId, Vec<(ExprId, Span)>>,
+    /// How many expressions or written types are being checked, one within another.
+    depth: u32,
+    table: infer::Table,
+    body: body::Body,
+}
+
+impl Checker<'_> {
+    /// Returns the type of what has gone wrong.
+    fn report(&mut self, diagnostic: Diagnostic) -> Ty {
+        self.diagnostics.push(diagnostic);
+        Ty::Error
+    }
+
+    fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Ty {
+        self.report(Diagnostic::error(code, span, message))
+    }
+
+    fn span(&self, expr: ExprId) -> Span {
+        self.module.exprs[expr].span
+    }
+
+    /// A type as a diagnostic shows it, with what is known of its variables.
+    fn show(&self, ty: &Ty) -> String {
+        match self.table.kind(ty) {
+            Some(infer::Kind::Number | infer::Kind::Integer) => "an integer".to_owned(),
+            Some(infer::Kind::Float) => "a float".to_owned(),
+            _ => format!("`{}`", self.table.resolve(ty).display(self.module)),
+        }
+    }
+}

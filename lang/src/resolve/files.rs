@@ -1,0 +1,168 @@
+//! Finds and parses every file that the analysed one uses, directly or not.
+
+use std::collections::{HashMap, HashSet};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::analysis::Loader;
+use crate::arena::{Arena, Handle};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ImportId, ItemKind, Module, Name};
+use crate::source::{FileId, SourceFile, Span};
+use crate::{library, syntax};
+
+const MAX_FILE_BYTES: usize = 4 << 20;
+const MAX_FILES: usize = 1000;
+
+/// Where the path of an import starts.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// In the file that has the import.
+    Here,
+    /// In the file that this many segments name.
+    File(FileId, usize),
+    /// Nowhere, as has been reported.
+    Missing,
+}
+
+/// The parsed files of a compilation.
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub files: Arena<FileId, SourceFile>,
+    pub module: Module,
+    /// The files of the standard library, by name.
+    pub library: Vec<(&'static str, FileId)>,
+    pub(super) origins: HashMap<ImportId, Origin>,
+}
+
+struct Search<'a> {
+    loader: &'a dyn Loader,
+    loaded: Loaded,
+    by_path: HashMap<PathBuf, FileId>,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+/// Parses `text` as file 0, and then what it needs.
+pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &mut Vec<Diagnostic>) -> Loaded {
+    let mut search = Search { loader, loaded: Loaded::default(), by_path: HashMap::new(), diagnostics };
+    let root = search.add(path.to_owned(), text, false);
+    search.by_path.insert(path.to_owned(), root);
+    for name in library::IMPLICIT {
+        search.library_file(name);
+    }
+    let mut next = 0;
+    while next < search.loaded.files.len() {
+        search.follow_imports(FileId::from_index(next));
+        next += 1;
+    }
+    search.loaded
+}
+
+impl Search<'_> {
+    fn add(&mut self, path: PathBuf, text: &str, is_std: bool) -> FileId {
+        let fits = text.len() <= MAX_FILE_BYTES;
+        let Loaded { files, module, .. } = &mut self.loaded;
+        let file = files.push(SourceFile::new(path, if fits { text } else { "" }, is_std));
+        let mut parsed = syntax::parse(file, files[file].text(), module, self.diagnostics);
+        if !fits {
+            let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+            self.diagnostics.push(Diagnostic::error(Code::Limit, Span { file, start: 0, end: 0 }, message));
+            parsed.is_well_formed = false;
+        }
+        module.files.push(parsed)
+    }
+
+    fn library_file(&mut self, name: &str) -> Option<FileId> {
+        if let Some(&(_, file)) = self.loaded.library.iter().find(|(known, _)| *known == name) {
+            return Some(file);
+        }
+        let &(name, text) = library::FILES.iter().find(|(known, _)| *known == name)?;
+        let file = self.add(format!("<std>/{name}.ql").into(), text, true);
+        self.loaded.library.push((name, file));
+        Some(file)
+    }
+
+    fn follow_imports(&mut self, file: FileId) {
+        let module = &self.loaded.module;
+        let imports = module.files[file].imports.clone();
+        if imports.is_empty() {
+            return;
+        }
+        // Only an enum has members to import, so `use noise.fractal` means a file even beside `fn noise`.
+        let (mut items, mut prefixes) = (HashSet::new(), HashSet::new());
+        for &item in &module.files[file].items {
+            let names = if matches!(module.items[item].kind, ItemKind::Enum(_)) { &mut prefixes } else { &mut items };
+            names.extend(module.items[item].name().map(|name| name.text.clone()));
+            items.extend(module.functions_of(item).into_iter().map(|it| module.function(it).name.text.clone()));
+        }
+        for import in imports.iter().map(|&import| &module.imports[import]) {
+            let name = &import.name().text;
+            if *name != import.path[0].text && (import.alias.is_some() || name.starts_with(char::is_uppercase)) {
+                prefixes.insert(name.clone());
+            }
+        }
+        for import in imports {
+            let path = self.loaded.module.imports[import].path.clone();
+            let first = &path[0].text;
+            let found = if prefixes.contains(first) || path.len() == 1 && items.contains(first) {
+                Ok(Origin::Here)
+            } else if first == "std" {
+                self.find_in_library(&path)
+            } else {
+                self.find_beside(file, &path, &items)
+            };
+            let origin = found.unwrap_or_else(|error| {
+                self.diagnostics.push(error);
+                Origin::Missing
+            });
+            self.loaded.origins.insert(import, origin);
+        }
+    }
+
+    fn find_in_library(&mut self, path: &[Name]) -> Result<Origin, Diagnostic> {
+        let names: Vec<&str> = library::FILES.iter().map(|(name, _)| *name).collect();
+        let help = format!("the standard library has {}", crate::diagnostic::enumerate(&names));
+        let Some(name) = path.get(1) else {
+            return Err(Diagnostic::error(Code::Import, path[0].span, "`std` is not a module itself").with_help(help));
+        };
+        self.library_file(&name.text).map(|file| Origin::File(file, 2)).ok_or_else(|| {
+            Diagnostic::error(Code::Import, name.span, format!("there is no module `std.{name}`"))
+                .with_help(help)
+                .with_suggestion(&name.text, names)
+        })
+    }
+
+    /// `a.b.c` is in `a.ql`, or else in `a/b.ql`, or else is `a/b/c.ql`.
+    fn find_beside(&mut self, user: FileId, path: &[Name], items: &HashSet<String>) -> Result<Origin, Diagnostic> {
+        let folder = self.loaded.files[user].path().parent().unwrap_or(Path::new("")).to_owned();
+        let mut stem = folder.clone();
+        for (index, segment) in path.iter().enumerate() {
+            stem.push(&segment.text);
+            let candidate = stem.with_extension("ql");
+            let error = |code, message| Diagnostic::error(code, path[0].span.to(segment.span), message);
+            if let Some(&file) = self.by_path.get(&candidate) {
+                return Ok(Origin::File(file, index + 1));
+            }
+            if self.loaded.files.len() >= MAX_FILES {
+                return Err(error(Code::Limit, format!("more than {MAX_FILES} files are used")));
+            }
+            match self.loader.load(&candidate) {
+                Ok(text) => {
+                    let file = self.add(candidate.clone(), &text, false);
+                    self.by_path.insert(candidate, file);
+                    return Ok(Origin::File(file, index + 1));
+                }
+                Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(cause) => return Err(error(Code::Import, format!("cannot read {}: {cause}", candidate.display()))),
+            }
+        }
+        let first = &path[0];
+        let error = Diagnostic::error(Code::Import, first.span, format!("cannot find the module `{first}`"))
+            .with_label(format!("there is no file {}", folder.join(&first.text).with_extension("ql").display()));
+        Err(if library::FILES.iter().any(|(name, _)| *name == first.text) {
+            error.with_help(format!("the standard library has `std.{first}`"))
+        } else {
+            error.with_suggestion(&first.text, items.iter().map(String::as_str).filter(|_| path.len() == 1))
+        })
+    }
+}

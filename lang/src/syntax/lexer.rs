@@ -1,0 +1,254 @@
+//! Splits text into tokens and comments.
+
+use super::{Token, TokenKind};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::source::{FileId, Span};
+
+/// The columns that a tab counts for in an indent.
+const TAB_WIDTH: u32 = 4;
+
+/// The tokens, of which the last is `End`, and the comments.
+pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Token>, Vec<Span>) {
+    let tokens = Vec::with_capacity(text.len() / 4);
+    let mut lexer =
+        Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments: Vec::new(), diagnostics };
+    lexer.begin_line();
+    while let Some(first) = lexer.peek() {
+        lexer.token(first, false);
+    }
+    // An error at the end of the file is best shown just after the last thing in it.
+    lexer.at = lexer.tokens.last().map_or(0, |last| last.span.end as usize);
+    (lexer.starts_line, lexer.indent) = (true, 0);
+    lexer.push(TokenKind::End, lexer.at);
+    (lexer.tokens, lexer.comments)
+}
+
+fn starts_name(character: char) -> bool {
+    character == '_' || unicode_ident::is_xid_start(character)
+}
+
+struct Lexer<'a> {
+    file: FileId,
+    text: &'a str,
+    at: usize,
+    starts_line: bool,
+    indent: u32,
+    tokens: Vec<Token>,
+    comments: Vec<Span>,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+impl<'a> Lexer<'a> {
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn peek(&self) -> Option<char> {
+        self.rest().chars().next()
+    }
+
+    fn second(&self) -> Option<char> {
+        self.rest().chars().nth(1)
+    }
+
+    fn skip_while(&mut self, test: impl Fn(char) -> bool) {
+        self.at += self.rest().find(|character| !test(character)).unwrap_or(self.rest().len());
+    }
+
+    fn span(&self, start: usize) -> Span {
+        Span { file: self.file, start: start as u32, end: self.at as u32 }
+    }
+
+    fn push(&mut self, kind: TokenKind, start: usize) {
+        let starts_line = std::mem::take(&mut self.starts_line);
+        self.tokens.push(Token { kind, span: self.span(start), starts_line, indent: self.indent });
+    }
+
+    fn error(&mut self, start: usize, message: impl Into<String>, help: Option<String>) {
+        self.diagnostics.push(Diagnostic { help, ..Diagnostic::error(Code::Syntax, self.span(start), message) });
+    }
+
+    fn begin_line(&mut self) {
+        let start = self.at;
+        self.skip_while(|character| matches!(character, ' ' | '\t'));
+        let widths = self.text[start..self.at].bytes().map(|blank| if blank == b'\t' { TAB_WIDTH } else { 1 });
+        (self.starts_line, self.indent) = (true, widths.sum());
+    }
+
+    fn skip_line(&mut self) {
+        self.at += self.rest().lines().next().map_or(0, str::len);
+    }
+
+    /// Reads whatever starts with `first`, which is a token, a comment or white space.
+    fn token(&mut self, first: char, in_string: bool) {
+        let start = self.at;
+        match first {
+            '\n' => {
+                self.at += 1;
+                self.begin_line();
+            }
+            _ if first.is_whitespace() => self.at += first.len_utf8(),
+            '/' if !in_string && self.second() == Some('/') => {
+                self.skip_line();
+                self.comments.push(self.span(start));
+            }
+            '/' if !in_string && self.second() == Some('*') => self.block_comment(),
+            '#' if self.starts_line => {
+                self.skip_line();
+                let help = "write `const` for a `#define` and `use` for an `#include`; comments start with `//`";
+                self.error(start, "Qlang has no preprocessor", Some(help.into()));
+            }
+            '"' if !in_string => self.string(false),
+            'f' if !in_string && self.second() == Some('"') => self.string(true),
+            '`' => self.quoted_name(),
+            '0'..='9' => self.number(),
+            '.' if self.second().is_some_and(|next| next.is_ascii_digit()) && !self.touches_operand() => self.number(),
+            _ if starts_name(first) => {
+                self.skip_while(unicode_ident::is_xid_continue);
+                self.push(TokenKind::keyword(&self.text[start..self.at]).unwrap_or(TokenKind::Name), start);
+            }
+            _ => self.sign(first),
+        }
+    }
+
+    /// Whether a `.` here is straight after something that can have members.
+    fn touches_operand(&self) -> bool {
+        use TokenKind::{CloseBracket, CloseParen, Name, This};
+        self.tokens.last().is_some_and(|last| {
+            last.span.end as usize == self.at && matches!(last.kind, Name | This | CloseParen | CloseBracket)
+        })
+    }
+
+    fn sign(&mut self, first: char) {
+        let start = self.at;
+        let longest = (1..=3).rev().find_map(|len| Some((TokenKind::sign(self.rest().get(..len)?)?, len)));
+        let (kind, len) = longest.unwrap_or((TokenKind::Invalid, first.len_utf8()));
+        self.at += len;
+        let follows_invalid = self.tokens.last().is_some_and(|last| last.kind == TokenKind::Invalid);
+        if kind == TokenKind::Invalid && !follows_invalid {
+            let help = match first {
+                '~' => Some("`!` inverts the bits of an integer".into()),
+                '\'' => Some("Qlang has no character literals".into()),
+                _ => None,
+            };
+            self.error(start, format!("unexpected character {first:?}"), help);
+        }
+        self.push(kind, start);
+    }
+
+    fn block_comment(&mut self) {
+        let start = self.at;
+        self.at += 2;
+        match self.rest().find("*/") {
+            Some(len) => self.at += len + 2,
+            None => {
+                self.error(start, "this comment is never closed", Some("end it with `*/`".into()));
+                self.at = self.text.len();
+                return self.push(TokenKind::Invalid, start);
+            }
+        }
+        self.starts_line |= self.text[start..self.at].contains('\n');
+        self.comments.push(self.span(start));
+    }
+
+    fn quoted_name(&mut self) {
+        let start = self.at;
+        self.at += 1;
+        let has_name = self.peek().is_some_and(starts_name);
+        self.skip_while(unicode_ident::is_xid_continue);
+        let is_closed = self.peek() == Some('`');
+        self.at += usize::from(is_closed);
+        if has_name && is_closed {
+            return self.push(TokenKind::Name, start);
+        }
+        self.error(start, "backquotes must enclose one name", None);
+        self.push(TokenKind::Invalid, start);
+    }
+
+    fn number(&mut self) {
+        let start = self.at;
+        if self.peek() == Some('0') && matches!(self.second(), Some('x' | 'X' | 'b' | 'B' | 'o' | 'O')) {
+            self.skip_while(unicode_ident::is_xid_continue);
+            return self.push(TokenKind::Integer, start);
+        }
+        let is_digit = |character: char| character.is_ascii_digit() || character == '_';
+        let mut kind = TokenKind::Integer;
+        self.skip_while(is_digit);
+        if self.peek() == Some('.')
+            && !self.second().is_some_and(|next| next == '.' || next == '`' || starts_name(next))
+        {
+            kind = TokenKind::Float;
+            self.at += 1;
+            self.skip_while(is_digit);
+        }
+        if let Some(exponent) = self.rest().strip_prefix(['e', 'E']) {
+            let digits = exponent.strip_prefix(['+', '-']).unwrap_or(exponent);
+            if digits.starts_with(|character: char| character.is_ascii_digit()) {
+                kind = TokenKind::Float;
+                self.at = self.text.len() - digits.len();
+                self.skip_while(is_digit);
+            }
+        }
+        self.push(kind, start);
+        let (digits, suffix) = (&self.text[start..self.at], self.at);
+        if digits.starts_with('.') {
+            self.error(start, "a number must start with a digit", Some(format!("write `0{digits}`")));
+        }
+        self.skip_while(unicode_ident::is_xid_continue);
+        if self.at > suffix {
+            let help = format!("write `{digits}`: a literal takes the type that its uses demand");
+            self.error(suffix, "a number cannot have a suffix", Some(help));
+        }
+    }
+
+    /// A string never spans lines, and always gets its `StringClose`.
+    fn string(&mut self, has_holes: bool) {
+        let start = self.at;
+        self.at += 1 + usize::from(has_holes);
+        self.push(TokenKind::StringOpen, start);
+        loop {
+            self.string_text(has_holes);
+            match self.peek() {
+                Some('{') => self.hole(),
+                Some('"') => {
+                    self.at += 1;
+                    return self.push(TokenKind::StringClose, self.at - 1);
+                }
+                _ => {
+                    self.error(start, "this string is never closed", Some("end it with `\"` on the same line".into()));
+                    self.push(TokenKind::Invalid, self.at);
+                    return self.push(TokenKind::StringClose, self.at);
+                }
+            }
+        }
+    }
+
+    fn string_text(&mut self, has_holes: bool) {
+        let start = self.at;
+        while let Some(character) = self.peek() {
+            match (character, self.second()) {
+                ('\\', Some('\\' | '"')) => self.at += 2,
+                ('{', Some('{')) if has_holes => self.at += 2,
+                ('{', _) if has_holes => break,
+                ('"' | '\n' | '\r', _) => break,
+                _ => self.at += character.len_utf8(),
+            }
+        }
+        if self.at > start {
+            self.push(TokenKind::StringText, start);
+        }
+    }
+
+    fn hole(&mut self) {
+        let mut open = 0u32;
+        while let Some(first) = self.peek().filter(|first| !matches!(first, '"' | '\n' | '\r')) {
+            self.token(first, true);
+            match first {
+                '{' => open += 1,
+                '}' if open == 1 => break,
+                '}' => open -= 1,
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Blocks, statements and control flow.
+
+use super::TokenKind as T;
+use super::parser::{Context, Failed, Parsed, Parser, Restriction};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, PatternKind, Statement};
+
+impl Parser<'_> {
+    pub(super) fn block(&mut self) -> Parsed<ExprId> {
+        let start = self.token().span;
+        self.eat(T::Unsafe);
+        let is_closed = self.after_group().is_some();
+        let opener = self.expect(T::OpenBrace)?;
+        let mut block = Block { statements: Vec::new(), tail: None };
+        while !self.eat(T::CloseBrace) {
+            block.statements.extend(block.tail.take().map(Statement::Expr));
+            if self.eat(T::Semicolon) {
+                continue;
+            }
+            if self.has_left_block(is_closed) {
+                self.unclosed(opener, "`}`");
+                block.tail = Some(self.leaf(ExprKind::Error, self.token().span));
+                break;
+            }
+            self.within(self.line_context(), |this| this.statement(&mut block));
+        }
+        self.node(ExprKind::Block(block), start)
+    }
+
+    /// Whether the `}` of braces that the text never closes must have been forgotten before this token.
+    pub(super) fn has_left_block(&self, is_closed: bool) -> bool {
+        let token = self.token();
+        let is_outdented = token.starts_line && token.indent <= self.context.indent;
+        token.kind == T::End || !is_closed && is_outdented && (self.starts_item() || self.is(T::Const))
+    }
+
+    fn starts_item(&self) -> bool {
+        matches!(
+            self.kind(),
+            T::Fn
+                | T::Struct
+                | T::Enum
+                | T::Trait
+                | T::Impl
+                | T::Extern
+                | T::Pub
+                | T::At
+                | T::Static
+                | T::Use
+                | T::Type
+        )
+    }
+
+    /// Adds a statement to `block`. One with an error leaves an `Error` expression, and keeps what it binds.
+    fn statement(&mut self, block: &mut Block) {
+        let start = self.at;
+        let parsed = match self.kind() {
+            T::Let | T::Var => self.binding(block),
+            T::Defer => {
+                self.bump();
+                self.expr().map(|deferred| block.statements.push(Statement::Defer(deferred)))
+            }
+            // Nothing can extend a loop, so that a statement after it may start with a bracket.
+            T::While | T::Loop | T::For => self.deeper(Self::repetition).map(|expr| block.tail = Some(expr)),
+            _ if self.starts_foreign_statement() => Err(self.foreign_statement(block)),
+            _ => self.expr().map(|expr| block.tail = Some(expr)),
+        };
+        if parsed.and_then(|()| self.end_of_statement()).is_err() {
+            let first = self.token_at(start).span;
+            if let Some(Statement::Let { value, .. }) = block.statements.last_mut()
+                && self.module.exprs[*value].span.start >= first.start
+            {
+                *value = self.leaf(ExprKind::Error, first);
+            }
+            block.tail = Some(self.leaf(ExprKind::Error, first));
+            self.recover(start, T::Semicolon);
+        }
+    }
+
+    pub(super) fn end_of_statement(&mut self) -> Parsed<()> {
+        let is_ended = matches!(self.kind(), T::Semicolon | T::CloseBrace) || self.token().starts_line;
+        if is_ended || self.previous().kind == T::CloseBrace {
+            return Ok(());
+        }
+        let error = self.expectation("`;` or the end of the line");
+        Err(self.fail(match self.kind() {
+            T::DotDot | T::DotDotEqual => error.with_help("a range can only be what a `for` goes over"),
+            _ => error,
+        }))
+    }
+
+    fn binding(&mut self, block: &mut Block) -> Parsed<()> {
+        let mut is_mutable = self.is(T::Var);
+        let keyword = self.bump();
+        if self.is_word("mut") && self.ahead(1) == T::Name {
+            let span = keyword.to(self.bump());
+            self.report(Diagnostic::error(Code::Syntax, span, "there is no `let mut`").with_help("write `var`"));
+            is_mutable = true;
+        }
+        let pattern = self.pattern(is_mutable)?;
+        let ty = self.annotation();
+        let value = ty.as_ref().map_err(|_| Failed).and_then(|_| self.initialiser());
+        let stored = value.as_ref().copied().unwrap_or_else(|_| self.leaf(ExprKind::Error, keyword));
+        block.statements.push(Statement::Let { pattern, ty: ty.unwrap_or(None), value: stored });
+        value.map(drop)
+    }
+
+    fn initialiser(&mut self) -> Parsed<ExprId> {
+        if self.eat(T::Equal) {
+            return self.expr();
+        }
+        if !self.token().starts_line && !matches!(self.kind(), T::Semicolon | T::CloseBrace) {
+            return Err(self.expected("`=`"));
+        }
+        let error = Diagnostic::error(Code::Syntax, self.previous().span, "this binding has no initial value");
+        Err(self.fail(error.with_help("give it one with `= value`")))
+    }
+
+    fn starts_foreign_statement(&self) -> bool {
+        let next = self.token_at(self.at + 1);
+        self.starts_item() || self.is(T::Const) || self.is(T::Name) && next.kind == T::Name && !next.starts_line
+    }
+
+    /// Reports a nested item, or a declaration in the manner of C, whose name it binds.
+    fn foreign_statement(&mut self, block: &mut Block) -> Failed {
+        let start = self.token().span;
+        if self.starts_item() {
+            let error = Diagnostic::error(Code::Syntax, start, "an item cannot be declared within a block");
+            return self.fail(error.with_help("move it to the top level of the file, or make a function a closure"));
+        }
+        let is_const = self.is(T::Const);
+        while self.ahead(1) == T::Name && !self.token_at(self.at + 1).starts_line {
+            self.bump();
+        }
+        let Ok(name) = self.name() else { return Failed };
+        let error = if is_const {
+            Diagnostic::error(Code::Syntax, start, "a `const` cannot be declared within a block")
+                .with_help(format!("write `let {name} = ...`, or move it to the top level of the file"))
+        } else {
+            Diagnostic::error(Code::Syntax, start, format!("expected `let` or `var`, found `{}`", self.text(start)))
+                .with_help(format!(
+                    "write `let {name} = ...`, or `var {name} = ...` if it changes; a type follows the name"
+                ))
+        };
+        let (span, value) = (name.span, self.leaf(ExprKind::Error, start));
+        let kind = PatternKind::Binding(self.local(name, true));
+        block.statements.push(Statement::Let { pattern: self.pattern_node(kind, span), ty: None, value });
+        self.fail(error)
+    }
+
+    fn restricted(&mut self, restriction: Restriction) -> Parsed<ExprId> {
+        self.within(Context { restriction, ..self.context }, Self::expr)
+    }
+
+    fn body(&mut self) -> Parsed<ExprId> {
+        if self.is(T::OpenBrace) {
+            return self.deeper(Self::block);
+        }
+        let error = self.expectation("`{`").with_help("a body needs braces, even around one statement");
+        Err(self.fail(error))
+    }
+
+    /// The condition or scrutinee before a body.
+    fn head(&mut self) -> Parsed<ExprId> {
+        let head = self.restricted(Restriction::Head)?;
+        if self.is(T::OpenBrace) && self.ahead(1) == T::Name && self.ahead(2) == T::Colon && self.ahead(3) != T::Colon {
+            let error =
+                Diagnostic::error(Code::Syntax, self.token().span, "a struct literal here would be read as the body");
+            return Err(self.fail(error.with_help("put the literal in parentheses")));
+        }
+        Ok(head)
+    }
+
+    pub(super) fn conditional(&mut self) -> Parsed<ExprId> {
+        let start = self.bump();
+        let (condition, then) = (self.head()?, self.body()?);
+        let otherwise = match self.eat(T::Else) {
+            false => None,
+            true if self.is(T::If) => Some(self.deeper(Self::conditional)?),
+            true => Some(self.body()?),
+        };
+        self.node(ExprKind::If { condition, then, otherwise }, start)
+    }
+
+    pub(super) fn selection(&mut self) -> Parsed<ExprId> {
+        let start = self.bump();
+        let scrutinee = self.head()?;
+        let is_closed = self.after_group().is_some();
+        let opener = self.expect(T::OpenBrace)?;
+        let mut arms = Vec::new();
+        while !self.eat(T::CloseBrace) {
+            if self.has_left_block(is_closed) {
+                return Err(self.unclosed(opener, "`}`"));
+            }
+            let first = self.at;
+            let arm = self.within(self.line_context(), |this| this.deeper(Self::arm));
+            arms.push(arm.unwrap_or_else(|Failed| self.broken_arm(first)));
+        }
+        self.node(ExprKind::Match { scrutinee, arms }, start)
+    }
+
+    fn broken_arm(&mut self, first: usize) -> Arm {
+        let span = self.token_at(first).span;
+        self.recover(first, T::Comma);
+        Arm {
+            pattern: self.pattern_node(PatternKind::Error, span),
+            guard: None,
+            body: self.leaf(ExprKind::Error, span),
+        }
+    }
+
+    fn arm(&mut self) -> Parsed<Arm> {
+        let pattern = self.pattern(false)?;
+        let guard = if self.eat(T::If) { Some(self.restricted(Restriction::Guard)?) } else { None };
+        self.expect(T::FatArrow)?;
+        let body = self.expr()?;
+        let is_ended = self.token().starts_line || self.is(T::CloseBrace) || self.previous().kind == T::CloseBrace;
+        if self.eat(T::Comma) || is_ended { Ok(Arm { pattern, guard, body }) } else { Err(self.expected("`,` or `}`")) }
+    }
+
+    pub(super) fn repetition(&mut self) -> Parsed<ExprId> {
+        let (keyword, start) = (self.kind(), self.bump());
+        let kind = match keyword {
+            T::While => ExprKind::While { condition: self.head()?, body: self.body()? },
+            T::Loop => ExprKind::Loop { body: self.body()? },
+            _ => {
+                self.reject_foreign_for()?;
+                let pattern = self.pattern(false)?;
+                self.expect(T::In)?;
+                ExprKind::For { pattern, iterable: self.iterable()?, body: self.body()? }
+            }
+        };
+        self.node(kind, start)
+    }
+
+    fn reject_foreign_for(&mut self) -> Parsed<()> {
+        let span = self.token().span;
+        let after = self.after_group().map(|after| self.token_at(after).kind);
+        match self.kind() {
+            T::Await => Err(self.fail(Self::left_out(span, "`for await` is"))),
+            T::OpenParen if after.is_some_and(|after| after != T::In) => {
+                let error = Diagnostic::error(Code::Syntax, span, "a `for` goes over a range or an array");
+                Err(self.fail(error.with_help("write `for i in 0..count { ... }`, or use `while`")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn iterable(&mut self) -> Parsed<Iterable> {
+        let start = self.head()?;
+        let inclusive = self.eat(T::DotDotEqual);
+        if inclusive || self.eat(T::DotDot) {
+            return Ok(Iterable::Range { start, end: self.head()?, inclusive });
+        }
+        Ok(Iterable::Elements(start))
+    }
+
+    pub(super) fn jump(&mut self) -> Parsed<ExprId> {
+        let (keyword, start) = (self.kind(), self.bump());
+        let next = self.token();
+        let is_ended =
+            matches!(next.kind, T::Semicolon | T::Comma | T::CloseBrace | T::CloseParen | T::CloseBracket | T::End)
+                || self.context.lines_count && next.starts_line && next.indent <= self.context.indent;
+        let kind = match keyword {
+            T::Break => ExprKind::Break,
+            T::Continue => ExprKind::Continue,
+            _ => ExprKind::Return(if is_ended { None } else { Some(self.expr()?) }),
+        };
+        self.node(kind, start)
+    }
+}

@@ -1,0 +1,234 @@
+//! Where each attribute may stand, and the uniforms, tests and `main` that a file declares.
+
+use super::fold::Value;
+use super::operator::{Shape, split};
+use super::{Checker, Primitive, Ty, Uniform};
+use crate::arena::Handle;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
+use crate::source::Span;
+
+/// What an attribute can be put on.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Function,
+    Import,
+    Static,
+    Uniform,
+    Port,
+}
+
+impl Place {
+    fn description(self) -> &'static str {
+        match self {
+            Self::Function => "a function that has a body and is neither generic nor a method",
+            Self::Import => "an `extern` function without a body",
+            Self::Static => "a `static`",
+            Self::Uniform => "a `@uniform static`",
+            Self::Port => "a struct's field, or a parameter of a `@vertex` or `@fragment` function",
+        }
+    }
+}
+
+/// Each attribute's name, place and number of arguments.
+const ATTRIBUTES: &[(&str, Place, usize)] = &[
+    ("vertex", Place::Function, 0),
+    ("fragment", Place::Function, 0),
+    ("test", Place::Function, 0),
+    ("pure", Place::Import, 0),
+    ("uniform", Place::Static, 0),
+    ("range", Place::Uniform, 2),
+    ("color", Place::Uniform, 0),
+    ("position", Place::Port, 0),
+    ("flat", Place::Port, 0),
+    ("vertex_index", Place::Port, 0),
+    ("instance_index", Place::Port, 0),
+    ("point_size", Place::Port, 0),
+    ("front_facing", Place::Port, 0),
+    ("primitive_index", Place::Port, 0),
+    ("point_coord", Place::Port, 0),
+    ("depth", Place::Port, 0),
+];
+
+/// Whether an attribute of this name gives a stage's input or output its role.
+pub(super) fn is_port_attribute(name: &str) -> bool {
+    ATTRIBUTES.iter().any(|&(known, place, _)| known == name && place == Place::Port)
+}
+
+impl Checker<'_> {
+    pub(super) fn check_attributes(&mut self) {
+        let module = self.module;
+        for item in self.reachable_items() {
+            module.functions_of(item).into_iter().for_each(|function| self.function_attributes(function));
+            match &module.items[item].kind {
+                ItemKind::Global(global) => self.global_attributes(item, global),
+                ItemKind::Struct(data) => {
+                    data.variants[0].fields.iter().for_each(|it| self.admit(&it.attributes, &[Place::Port]))
+                }
+                ItemKind::Enum(data) => {
+                    data.variants.iter().flat_map(|it| &it.fields).for_each(|it| self.admit(&it.attributes, &[]))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn admit(&mut self, attributes: &[Attribute], places: &[Place]) {
+        let mut exclusive: Option<&Attribute> = None;
+        for (at, attribute @ Attribute { name, arguments, span }) in attributes.iter().enumerate() {
+            let error = |message: String| Diagnostic::error(Code::Attribute, *span, message);
+            let problem = match ATTRIBUTES.iter().find(|(known, ..)| *known == name.text) {
+                None => error(format!("there is no attribute `@{name}`"))
+                    .with_suggestion(&name.text, ATTRIBUTES.iter().map(|(known, ..)| *known)),
+                Some((_, place, _)) if !places.contains(place) => error(format!("`@{name}` cannot be used here"))
+                    .with_help(format!("it goes on {}", place.description())),
+                Some((_, _, 0)) if !arguments.is_empty() => error(format!("`@{name}` takes no arguments")),
+                Some((_, _, count)) if arguments.len() != *count => error(format!("`@{name}` takes {count} arguments")),
+                Some(_) if attributes[..at].iter().any(|it| it.name.text == name.text) => {
+                    error(format!("`@{name}` is given twice"))
+                }
+                Some((_, Place::Function | Place::Port, _)) if let Some(other) = exclusive.replace(attribute) => {
+                    error(format!("`@{name}` cannot be used together with `@{}`", other.name))
+                }
+                Some(_) => continue,
+            };
+            self.report(problem);
+        }
+    }
+
+    /// Whether a function can be started from outside the language.
+    pub(super) fn can_be_entry(&self, id: FunctionRef) -> bool {
+        let function = self.module.function(id);
+        function.body.is_some() && function.generics.parameters.is_empty() && self.parent(id).is_none()
+    }
+
+    fn function_attributes(&mut self, id: FunctionRef) {
+        let function = self.module.function(id);
+        let places: &[Place] = match function.body {
+            None if function.abi.is_some() => &[Place::Import],
+            _ if self.can_be_entry(id) => &[Place::Function],
+            _ => &[],
+        };
+        self.admit(&function.attributes, places);
+        // A misspelt `@fragment` is reason enough, without a complaint about each parameter.
+        let is_stage =
+            function.attributes.iter().any(|attribute| !matches!(attribute.name.text.as_str(), "test" | "pure"));
+        for parameter in &function.parameters {
+            self.admit(&parameter.attributes, if is_stage { &[Place::Port] } else { &[] });
+        }
+
+        let signature = &self.typing.signatures[&id];
+        let in_root = function.name.span.file.index() == 0;
+        let gives_nothing = signature.result.is_void() || matches!(signature.result, Ty::Never | Ty::Error);
+        let gives_status = matches!(signature.result, Ty::Scalar(primitive) if primitive.scalar().is_integer());
+        let takes_nothing = signature.parameters.is_empty() && self.can_be_entry(id);
+        if function.attribute("test").is_some() {
+            if takes_nothing && gives_nothing {
+                self.typing.interface.tests.extend(in_root.then_some(id));
+            } else if self.can_be_entry(id) {
+                let error = Diagnostic::error(
+                    Code::EntryPoint,
+                    function.header,
+                    "a `@test` function takes and returns nothing",
+                );
+                self.report(error.with_help("state what should hold with `assert`"));
+            }
+        } else if function.name.text == "main" && in_root && !is_stage && self.parent(id).is_none() {
+            if takes_nothing && (gives_nothing || gives_status) {
+                self.typing.interface.main = Some(id);
+            } else if function.body.is_some() {
+                self.error(Code::EntryPoint, function.header, "`main` takes nothing, and returns `Int` or nothing");
+            }
+        }
+    }
+
+    fn global_attributes(&mut self, item: ItemId, global: &Global) {
+        let places: &[Place] = match (global.is_static, global.is_uniform()) {
+            (true, true) => &[Place::Static, Place::Uniform],
+            (true, false) => &[Place::Static],
+            (false, _) => &[],
+        };
+        self.admit(&global.attributes, places);
+        if global.is_uniform() {
+            self.uniform(item, global);
+        } else if global.value.is_none() && global.attributes.is_empty() {
+            let error =
+                Diagnostic::error(Code::Declaration, global.name.span, format!("`{}` has no value", global.name));
+            self.report(
+                error.with_help("give it one with `= value`, or make it a `@uniform static` for the host to set"),
+            );
+        }
+    }
+
+    /// Demands a type that the host can hold as bytes.
+    pub(super) fn require_plain(&mut self, ty: &Ty, what: &str, span: Span) -> bool {
+        let part =
+            self.find_part(ty, |part| !matches!(part, Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) | Ty::Named(..)));
+        part.map(|part| self.error(Code::Stage, span, format!("{what} cannot hold {}", self.show(&part)))).is_none()
+    }
+
+    fn uniform(&mut self, item: ItemId, global: &Global) {
+        let (ty, span) = (self.typing.globals[&item].clone(), self.module.types[global.ty].span);
+        match &ty {
+            Ty::Texture2D | Ty::TextureCube => true,
+            Ty::Slice(element) => self.require_plain(element, "a slice", span),
+            Ty::Function(..) => self.require_plain(&ty, "a uniform", span),
+            _ => self.require_plain(&ty, "a part of a uniform", span),
+        };
+        if let (Ty::Texture2D | Ty::TextureCube | Ty::Slice(_), Some(value)) = (&ty, global.value) {
+            self.error(Code::Stage, self.span(value), "a texture or slice cannot have a default");
+        }
+        let attribute = |name: &str| global.attributes.iter().find(|attribute| attribute.name.text == name);
+        if let Some(color) = attribute("color").filter(|_| !matches!(ty, Ty::Vector(Primitive::F32, 3 | 4) | Ty::Error))
+        {
+            self.error(Code::Attribute, color.span, "`@color` goes on a `Vec3` or `Vec4`");
+        }
+        let range = attribute("range").and_then(|range| self.uniform_range(range, &ty));
+        self.add_uniform(global, Uniform { items: vec![item], ty, range, is_color: attribute("color").is_some() });
+    }
+
+    fn uniform_range(&mut self, attribute: &Attribute, ty: &Ty) -> Option<(f64, f64)> {
+        let &[low, high] = &attribute.arguments[..] else { return None };
+        let number = |value| match value {
+            Some(Value::Integer(value)) => Some(value as f64),
+            Some(Value::Float(value)) => Some(value).filter(|value| value.is_finite()),
+            _ => None,
+        };
+        let bounds = [low, high].map(|bound| self.fold_float(bound).or_else(|| self.fold(bound)));
+        let is_numeric = matches!(split(ty), (Ty::Scalar(it), Shape::One | Shape::Vector(_)) if it != Primitive::Bool);
+        let problem = match bounds.clone().map(number) {
+            _ if *ty == Ty::Error || bounds.iter().any(|bound| matches!(bound, Some(Value::Broken))) => return None,
+            _ if !is_numeric => "`@range` goes on a number or a vector of numbers",
+            [Some(low), Some(high)] if low < high => return Some((low, high)),
+            [Some(_), Some(_)] => "the first bound of `@range` must be less than the second",
+            _ => "the bounds of `@range` must be constant numbers",
+        };
+        self.error(Code::Attribute, attribute.span, problem);
+        None
+    }
+
+    fn add_uniform(&mut self, global: &Global, uniform: Uniform) {
+        let (module, name) = (self.module, &global.name);
+        let uniforms = &mut self.typing.interface.uniforms;
+        let Some(shared) = uniforms.iter_mut().find(|other| module.global(other.items[0]).name.text == name.text)
+        else {
+            return uniforms.push(uniform);
+        };
+        let first = module.global(shared.items[0]);
+        let problem = if first.name.span.file == name.span.file || self.table.has_error(&shared.ty) {
+            return;
+        } else if !self.table.unify(&shared.ty, &uniform.ty) {
+            "two types"
+        } else if first.value.is_some() && global.value.is_some() {
+            "two defaults"
+        } else {
+            shared.items.insert(if global.value.is_some() { 0 } else { shared.items.len() }, uniform.items[0]);
+            (shared.range, shared.is_color) = (shared.range.or(uniform.range), shared.is_color || uniform.is_color);
+            return;
+        };
+        let error = Diagnostic::error(Code::Stage, name.span, format!("the uniform `{name}` has {problem}"));
+        self.report(
+            error.with_related(first.name.span, "files share a uniform by its name, and it is declared here too"),
+        );
+    }
+}

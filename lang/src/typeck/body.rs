@@ -1,0 +1,252 @@
+//! One body from start to finish: a function, an initialiser or a default, with the closures in it.
+
+use std::collections::HashMap;
+
+use super::cycles::{self, LONGEST_CHAIN};
+use super::expr::Want;
+use super::infer::{Kind, Table};
+use super::traits::{Predicate, Verdict};
+use super::{Callee, Checker, Meaning, Primitive, Substitution, Ty};
+use crate::builtin::Builtin;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ExprId, ExprKind, GenericId, ItemId, ItemKind, Literal, LocalId, PatternId};
+use crate::mir;
+use crate::source::Span;
+
+/// What `return`, `break` and `continue` can reach.
+#[derive(Default)]
+pub(super) struct Frame {
+    pub closure: Option<ExprId>,
+    /// Absent in an initialiser or default.
+    pub result: Option<Ty>,
+    /// Whether each loop around here has a `break`.
+    pub loops: Vec<bool>,
+    pub in_defer: bool,
+}
+
+/// A rule that can only be checked once every type is known.
+pub(super) enum Late {
+    Comparable(Ty, Span),
+    Printable(ExprId),
+    Domain(Builtin, Ty, Span),
+    Exhaustive(ExprId),
+}
+
+#[derive(Default)]
+pub(super) struct Body {
+    /// The initialiser or default that is being checked.
+    root: Option<ExprId>,
+    pub is_constant: bool,
+    pub frame: Frame,
+    /// The bounds that hold here.
+    pub assumptions: Vec<Predicate>,
+    /// The bounds that have yet to be shown, and where they are needed.
+    obligations: Vec<(Predicate, Span)>,
+    /// Closures whose bodies wait until their parameters' types are known, with their own types.
+    pub waiting: Vec<(ExprId, Ty)>,
+    /// For each immutable binding, the `let` that made it.
+    pub initialisers: HashMap<LocalId, (PatternId, ExprId)>,
+    /// What some variables become if no use demands anything else.
+    pub preferences: Vec<(Ty, Ty)>,
+    /// Variables for lengths, which have no fallback.
+    lengths: Vec<(Ty, GenericId, Span)>,
+    pub late: Vec<Late>,
+    pub exprs: Vec<ExprId>,
+    pub patterns: Vec<PatternId>,
+    pub locals: Vec<LocalId>,
+}
+
+impl Checker<'_> {
+    pub(super) fn check_bodies(&mut self) {
+        let module = self.module;
+        for item in self.reachable_items() {
+            for id in module.functions_of(item) {
+                let (function, signature) = (module.function(id), self.typing.signatures[&id].clone());
+                for (parameter, ty) in function.parameters.iter().zip(&signature.parameters) {
+                    if let Some(default) = parameter.default {
+                        self.check_value(item, default, ty);
+                    }
+                }
+                if let Some(body) = function.body {
+                    let frame = Frame { result: Some(signature.result.clone()), ..Frame::default() };
+                    self.check_body(item, Body { frame, ..Body::default() }, body, Want::result(&signature.result));
+                }
+            }
+            if let ItemKind::Global(global) = &module.items[item].kind {
+                let ty = self.typing.globals[&item].clone();
+                if let Some(value) = global.value {
+                    self.check_value(item, value, &ty);
+                }
+            }
+            if let Some(data) = module.data(item) {
+                let types = self.typing.definitions[&item].variants.concat();
+                for (field, ty) in data.variants.iter().flat_map(|variant| &variant.fields).zip(&types) {
+                    if let Some(default) = field.default {
+                        self.check_value(item, default, ty);
+                    }
+                }
+            }
+        }
+        for problem in cycles::find(&self.dependencies) {
+            match problem.is_cycle {
+                true => self.error(Code::Cycle, problem.span, "this value is needed to compute itself"),
+                false => self.error(
+                    Code::Limit,
+                    problem.span,
+                    format!("this value rests on a chain of over {LONGEST_CHAIN} others"),
+                ),
+            };
+        }
+    }
+
+    fn check_value(&mut self, item: ItemId, value: ExprId, ty: &Ty) {
+        let is_constant = matches!(self.module.items[item].kind, ItemKind::Global(_));
+        self.check_body(item, Body { root: Some(value), is_constant, ..Body::default() }, value, Want::Type(ty));
+    }
+
+    fn check_body(&mut self, item: ItemId, body: Body, root: ExprId, want: Want<'_>) {
+        let reported = self.diagnostics.len();
+        (self.table, self.body) = (Table::default(), Body { assumptions: self.bounds_of(item), ..body });
+        self.expr(root, want);
+        while self.force_closure() {}
+        self.decide_variables(self.diagnostics.len() > reported);
+        self.record_types(root);
+        for late in std::mem::take(&mut self.body.late) {
+            match late {
+                Late::Comparable(ty, span) => self.require_comparable(&ty, span),
+                Late::Printable(value) => self.require_printable(value),
+                Late::Domain(builtin, ty, span) => self.require_domain(builtin, &ty, span),
+                Late::Exhaustive(selection) => self.check_exhaustive(selection),
+            }
+        }
+    }
+
+    /// Notes that the initialiser or default being checked needs another.
+    pub(super) fn depend(&mut self, needed: ExprId, span: Span) {
+        if let Some(root) = self.body.root {
+            self.dependencies.entry(root).or_default().push((needed, span));
+        }
+    }
+
+    /// A new variable for each parameter.
+    pub(super) fn instantiate(&mut self, generics: &[GenericId], span: Span) -> Substitution {
+        let arguments = self.fresh_arguments(generics);
+        let lengths = arguments.0.iter().filter(|(generic, _)| self.lengths.contains_key(generic));
+        self.body.lengths.extend(lengths.map(|(generic, ty)| (ty.clone(), *generic, span)));
+        arguments
+    }
+
+    /// Demands the bounds of an item that is used at `span`.
+    pub(super) fn require_bounds(&mut self, item: ItemId, arguments: &Substitution, span: Span) {
+        for bound in self.bounds_of(item) {
+            self.require(bound.substitute(arguments), span);
+        }
+    }
+
+    fn require(&mut self, predicate: Predicate, span: Span) {
+        match self.prove(&predicate) {
+            Verdict::Holds => {}
+            Verdict::Undecided => self.body.obligations.push((predicate, span)),
+            Verdict::Fails => _ = self.report(self.unmet(&predicate, span)),
+        }
+    }
+
+    /// Tries the undecided bounds again, and says whether any was settled.
+    pub(super) fn retry_obligations(&mut self) -> bool {
+        let obligations = std::mem::take(&mut self.body.obligations);
+        let before = obligations.len();
+        obligations.into_iter().for_each(|(predicate, span)| self.require(predicate, span));
+        self.body.obligations.len() < before
+    }
+
+    fn decide_variables(&mut self, has_failed: bool) {
+        while self.retry_obligations() {}
+        for (variable, preferred) in std::mem::take(&mut self.body.preferences) {
+            self.table.unify(&variable, &preferred);
+        }
+        for &expr in &self.body.exprs {
+            if let ExprKind::Literal(Literal::Integer(value)) = self.module.exprs[expr].kind
+                && i32::try_from(value).is_err()
+            {
+                self.table.unify(&self.typing.exprs[expr], &Ty::Scalar(Primitive::Int));
+            }
+        }
+        for (variable, generic, span) in std::mem::take(&mut self.body.lengths) {
+            if self.table.kind(&variable).is_some() && self.table.unify(&variable, &Ty::Error) && !has_failed {
+                let name = &self.module.generics[generic].name;
+                let error = Diagnostic::error(Code::CannotInfer, span, format!("cannot infer the length `{name}`"));
+                self.report(
+                    error.with_related(name.span, "declared here").with_help("write out the type of the result"),
+                );
+            }
+        }
+        let mut obligations = std::mem::take(&mut self.body.obligations);
+        for (predicate, span) in obligations.extract_if(.., |(it, _)| self.table.kind(&it.head[0]) == Some(Kind::Any)) {
+            if !has_failed {
+                let error = Diagnostic::error(Code::CannotInfer, span, "cannot infer which type is meant here");
+                self.diagnostics.push(error.with_related(predicate.span, "it must meet this bound"));
+            }
+        }
+        self.table.close();
+        for (predicate, span) in obligations {
+            if self.prove(&predicate) != Verdict::Holds && !has_failed {
+                self.report(self.unmet(&predicate, span));
+            }
+        }
+        self.table.close();
+    }
+
+    /// Replaces the variables in all that was recorded for this body.
+    fn record_types(&mut self, root: ExprId) {
+        for expr in std::mem::take(&mut self.body.exprs) {
+            self.typing.exprs[expr] = self.table.resolve(&self.typing.exprs[expr]);
+            if let Some(Meaning::Function(instance) | Meaning::Call(Callee::Function(instance), _)) =
+                &mut self.typing.meanings[expr]
+            {
+                instance.arguments.0.iter_mut().for_each(|(_, ty)| *ty = self.table.resolve(ty));
+            }
+            if let ExprKind::Literal(literal) = self.module.exprs[expr].kind
+                && let Ty::Scalar(primitive) = self.typing.exprs[expr]
+            {
+                self.record_literal(expr, literal, primitive);
+            }
+        }
+        for &pattern in &self.body.patterns {
+            self.typing.patterns[pattern] = self.table.resolve(&self.typing.patterns[pattern]);
+        }
+        for &local in &self.body.locals {
+            self.typing.locals[local] = self.table.resolve(&self.typing.locals[local]);
+        }
+        if self.table.take_overflow() {
+            self.error(Code::Limit, self.span(root), "a type in this code is too large");
+        }
+    }
+
+    fn record_literal(&mut self, expr: ExprId, literal: Literal, primitive: Primitive) {
+        let bits = match (literal, primitive) {
+            (Literal::Bool(value), _) => Some(value.into()),
+            (Literal::Integer(value), Primitive::F32) => Some((value as f32).to_bits().into()),
+            (Literal::Integer(value), Primitive::F64) => Some((value as f64).to_bits()),
+            (Literal::Integer(value), _) => {
+                primitive.range().filter(|range| range.contains(&value)).map(|_| value as u64)
+            }
+            (Literal::Float(single, _), Primitive::F32) => single.is_finite().then(|| single.to_bits().into()),
+            (Literal::Float(_, double), _) => double.is_finite().then(|| double.to_bits()),
+        };
+        self.typing.meanings[expr] =
+            bits.map(|bits| Meaning::Literal(mir::Literal::from_bits(primitive.scalar(), bits)));
+        if bits.is_none() {
+            let error = Diagnostic::error(
+                Code::LiteralRange,
+                self.span(expr),
+                format!("this literal does not fit in `{primitive:?}`"),
+            );
+            self.report(match primitive.range() {
+                Some(range) => {
+                    error.with_help(format!("`{primitive:?}` goes from {} to {}", range.start(), range.end()))
+                }
+                None => error,
+            });
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Finds declarations that depend on themselves, without recursion, since a file can chain any number of them.
+
+use std::collections::BTreeMap;
+
+use crate::source::Span;
+
+/// How many declarations can lead one to the next, so that later passes may recurse through them.
+pub(super) const LONGEST_CHAIN: usize = 64;
+
+/// A dependency that cannot be allowed.
+pub(super) struct Problem<N> {
+    pub node: N,
+    pub span: Span,
+    /// Whether it closes a cycle. Otherwise it makes a chain too long.
+    pub is_cycle: bool,
+}
+
+/// The problems in a graph that lists, for each node, those that it needs and where it says so.
+pub(super) fn find<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>) -> Vec<Problem<N>> {
+    // The longest chain from each node, or `None` while the node is on the stack.
+    let mut heights = BTreeMap::<N, Option<usize>>::new();
+    let mut problems = Vec::new();
+    for &root in graph.keys() {
+        let mut stack = vec![(root, 0, 0)];
+        while let Some((node, next, height)) = stack.pop() {
+            if heights.entry(node).or_default().is_some() {
+                continue;
+            }
+            let Some(&(needed, span)) = graph.get(&node).and_then(|edges| edges.get(next)) else {
+                heights.insert(node, Some(height));
+                continue;
+            };
+            match heights.get(&needed) {
+                None => stack.extend([(node, next, height), (needed, 0, 0)]),
+                Some(&Some(below)) => {
+                    if below == LONGEST_CHAIN && height <= LONGEST_CHAIN {
+                        problems.push(Problem { node, span, is_cycle: false });
+                    }
+                    stack.push((node, next + 1, height.max(below + 1)));
+                }
+                Some(None) => {
+                    problems.push(Problem { node, span, is_cycle: true });
+                    stack.push((node, next + 1, height));
+                }
+            }
+        }
+    }
+    problems
+}

@@ -1,0 +1,347 @@
+//! Names as values, and what follows a `.` or stands in `[ ]`: fields, swizzles, elements, variants and methods.
+
+use super::fold::Value;
+use super::infer::Kind;
+use super::{Checker, DefinitionKind, Instance, Meaning, Ty};
+use crate::builtin::Builtin;
+use crate::diagnostic::{Code, Diagnostic, count};
+use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Name, Receiver, VariantForm};
+use crate::resolve::{Resolution, ValueResolution};
+use crate::source::Span;
+
+const SWIZZLE_LETTERS: [&str; 3] = ["xyzw", "rgba", "stpq"];
+
+/// What an expression is, where a path can be more than a value.
+pub(super) enum Denotation {
+    /// A variant of this type.
+    Variant(Ty, u32),
+    Function(Instance),
+    Builtin(Builtin),
+    /// None of those. The expression has not been checked.
+    Other,
+    Error,
+}
+
+/// A method that a type might have.
+struct Candidate {
+    method: ItemId,
+    /// What the parameters of the method's `impl` or trait must be made to fit: the receiver, and any trait arguments.
+    head: Vec<Ty>,
+}
+
+impl Checker<'_> {
+    pub(super) fn is_type_path(&self, expr: ExprId) -> bool {
+        match &self.resolutions.paths[expr] {
+            Some(Resolution::Type(_) | Resolution::Trait(_)) => true,
+            Some(Resolution::Generic(generic)) => !self.lengths.contains_key(generic),
+            _ => false,
+        }
+    }
+
+    pub(super) fn denote(&mut self, expr: ExprId) -> Denotation {
+        let span = self.span(expr);
+        match (&self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
+            (Some(Resolution::Error), _) => Denotation::Error,
+            (Some(Resolution::Value(value)), _) => match *value {
+                ValueResolution::Function(function) => Denotation::Function(self.instance(function, span)),
+                ValueResolution::Builtin(builtin) => Denotation::Builtin(builtin),
+                ValueResolution::Variant(item, variant) => {
+                    Denotation::Variant(Ty::Named(item, self.generic_arguments(expr, item, None, span).into()), variant)
+                }
+                ValueResolution::Local(_) | ValueResolution::Global(_) => Denotation::Other,
+            },
+            (None, ExprKind::Member { base, name }) if self.is_type_path(*base) => self.associated(*base, name),
+            _ => Denotation::Other,
+        }
+    }
+
+    fn instance(&mut self, function: FunctionRef, span: Span) -> Instance {
+        let generics = self.typing.signatures[&function].generics.clone();
+        Instance { function, arguments: self.instantiate(&generics, span) }
+    }
+
+    /// `Type.name` or `Trait.name`.
+    fn associated(&mut self, base: ExprId, name: &Name) -> Denotation {
+        let module = self.module;
+        if let Some(Resolution::Trait(item)) = self.resolutions.paths[base] {
+            let methods =
+                module.items[item].methods().iter().filter_map(|&it| Some((it, &module.items[it].name()?.text)));
+            if let Some((method, _)) = methods.clone().find(|(_, known)| **known == name.text) {
+                return self.choose(&Candidate { method, head: Vec::new() }, name.span);
+            }
+            let error = Diagnostic::error(Code::UnknownMember, name.span, format!("the trait has no method `{name}`"));
+            self.report(error.with_suggestion(&name.text, methods.map(|(_, name)| name.as_str())));
+            return Denotation::Error;
+        }
+        let ty = self.named_type(base, None, self.span(base));
+        let variants = match &ty {
+            Ty::Error => return Denotation::Error,
+            Ty::Named(item, _) if let ItemKind::Enum(data) = &module.items[*item].kind => &data.variants[..],
+            _ => &[],
+        };
+        if let Some(position) = variants.iter().position(|variant| variant.name.text == name.text) {
+            return Denotation::Variant(ty, position as u32);
+        }
+        self.method(&ty, name).unwrap_or_else(|| {
+            let what = if variants.is_empty() { "function" } else { "variant" };
+            let mut known = self.method_names(&ty);
+            known.extend(variants.iter().map(|variant| variant.name.text.clone()));
+            self.report(self.no_member(&ty, what, name, &known));
+            Denotation::Error
+        })
+    }
+
+    pub(super) fn no_member(&self, ty: &Ty, what: &str, name: &Name, known: &[String]) -> Diagnostic {
+        Diagnostic::error(Code::UnknownMember, name.span, format!("{} has no {what} `{name}`", self.show(ty)))
+            .with_label(format!("unknown {what}"))
+            .with_suggestion(&name.text, known.iter().map(String::as_str))
+    }
+
+    fn candidates(&mut self, ty: &Ty, name: &str) -> Vec<Candidate> {
+        let (module, mut found) = (self.module, Vec::new());
+        let methods = self.methods.get(name).cloned().unwrap_or_default();
+        let method_of =
+            |owner: ItemId| methods.iter().copied().find(|&method| module.items[method].parent == Some(owner));
+        let mut assumed = self.body.assumptions.clone();
+        assumed
+            .retain(|it| method_of(it.implemented).is_some() && self.probe(|this| this.table.unify(&it.head[0], ty)));
+        for (at, bound) in assumed.iter().enumerate() {
+            if !assumed[..at].iter().any(|other| (other.implemented, &other.head) == (bound.implemented, &bound.head)) {
+                found.extend(method_of(bound.implemented).map(|method| Candidate { method, head: bound.head.clone() }));
+            }
+        }
+        for at in 0..if methods.is_empty() { 0 } else { self.typing.implementations.len() } {
+            let implementation = &self.typing.implementations[at];
+            let is_assumed = assumed.iter().any(|bound| Some(bound.implemented) == implementation.implemented);
+            if let Some(method) = method_of(implementation.item).or_else(|| method_of(implementation.implemented?))
+                && !is_assumed
+                && self.may_apply(&implementation.clone(), ty)
+            {
+                found.push(Candidate { method, head: vec![ty.clone()] });
+            }
+        }
+        found
+    }
+
+    /// The names that could follow a value of this type and a `.`, as a call.
+    pub(super) fn method_names(&mut self, ty: &Ty) -> Vec<String> {
+        if self.diagnostics.len() > crate::diagnostic::MAX_DIAGNOSTICS {
+            return Vec::new();
+        }
+        let mut names: Vec<&str> = self.methods.keys().copied().collect();
+        names.retain(|name| !self.candidates(ty, name).is_empty());
+        let builtins = Builtin::methods().filter(|method| ty.has_builtin(*method));
+        names.into_iter().map(str::to_owned).chain(builtins.map(|method| method.name().to_owned())).collect()
+    }
+
+    fn is_visible(&self, method: ItemId, from: Span) -> bool {
+        let item = &self.module.items[method];
+        let is_inherent =
+            |parent| matches!(&self.module.items[parent].kind, ItemKind::Impl(it) if it.implemented.is_none());
+        item.is_public || item.span.file == from.file || !item.parent.is_some_and(is_inherent)
+    }
+
+    /// The declared method or associated function of a type, if it has any of that name.
+    pub(super) fn method(&mut self, ty: &Ty, name: &Name) -> Option<Denotation> {
+        let mut found = self.candidates(ty, &name.text);
+        if found.len() > 1
+            && let Some(kind) = self.table.kind(ty)
+        {
+            let snapshot = self.table.snapshot();
+            self.table.unify(ty, &kind.fallback());
+            match self.candidates(ty, &name.text) {
+                fewer if fewer.is_empty() => self.table.roll_back(snapshot),
+                fewer => found = fewer,
+            }
+        }
+        let declared =
+            |candidate: &Candidate| self.module.items[candidate.method].name().map_or(name.span, |name| name.span);
+        let hidden = declared(found.first()?);
+        found.retain(|candidate| self.is_visible(candidate.method, name.span));
+        let error = match &found[..] {
+            [only] => return Some(self.choose(only, name.span)),
+            [] => Diagnostic::error(Code::Private, name.span, format!("the method `{name}` is private"))
+                .with_related(hidden, "declared here without `pub`"),
+            several => {
+                let message = format!("{} has {} called `{name}`", self.show(ty), count(several.len(), "method"));
+                let error = Diagnostic::error(Code::Ambiguous, name.span, message).with_label("ambiguous");
+                several
+                    .iter()
+                    .fold(error, |error, candidate| error.with_related(declared(candidate), "it could be this"))
+            }
+        };
+        self.report(error);
+        Some(Denotation::Error)
+    }
+
+    fn choose(&mut self, candidate: &Candidate, span: Span) -> Denotation {
+        let item = &self.module.items[candidate.method];
+        let (ItemKind::Function(_), Some(parent)) = (&item.kind, item.parent) else { return Denotation::Error };
+        let instance = self.instance(FunctionRef::Item(candidate.method), span);
+        let head: Vec<Ty> = match self.module.items[parent].kind {
+            ItemKind::Trait(_) => instance.arguments.0.iter().map(|(_, ty)| ty.clone()).collect(),
+            _ => vec![self.expansion(parent, span).substitute(&instance.arguments)],
+        };
+        self.table.unify_all(&head, &candidate.head);
+        Denotation::Function(instance)
+    }
+
+    pub(super) fn path_or_field(&mut self, expr: ExprId) -> Ty {
+        let span = self.span(expr);
+        let (meaning, ty) = match (self.denote(expr), &self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
+            (Denotation::Error, ..) => return Ty::Error,
+            (Denotation::Function(instance), ..) => return self.function_value(expr, instance),
+            (Denotation::Variant(ty, variant), ..) => {
+                return self.construct(expr, ty, variant, VariantForm::Unit, &[]);
+            }
+            (Denotation::Builtin(builtin), ..) => {
+                let message =
+                    format!("the built-in `{}` works on many types, so it can only be called", builtin.name());
+                let help = format!("wrap it in a closure, such as `(x) => {}(x)`", builtin.name());
+                return self.report(Diagnostic::error(Code::WrongKind, span, message).with_help(help));
+            }
+            (_, Some(Resolution::Value(ValueResolution::Local(local))), _) => {
+                (Meaning::Local(*local), self.typing.locals[*local].clone())
+            }
+            (_, Some(Resolution::Value(ValueResolution::Global(item))), _) => {
+                (Meaning::Global(*item), self.global(*item, span))
+            }
+            (_, Some(Resolution::Generic(generic)), _) => (Meaning::Length(*generic), self.table.fresh(Kind::Number)),
+            (_, None, ExprKind::Member { base, name }) => {
+                let owner = self.operand(*base);
+                return self.field(expr, &owner, name).unwrap_or_else(|| self.no_field(*base, &owner, name));
+            }
+            _ => return self.report(self.wrong_kind(expr, "a value")),
+        };
+        self.typing.meanings[expr] = Some(meaning);
+        ty
+    }
+
+    fn global(&mut self, item: ItemId, span: Span) -> Ty {
+        let global = self.module.global(item);
+        match global.value {
+            // A closure reads it only when it is called.
+            _ if self.body.frame.closure.is_some() => {}
+            _ if global.is_uniform() && self.body.is_constant => {
+                let error = Diagnostic::error(
+                    Code::NotConstant,
+                    span,
+                    format!("a constant cannot read the uniform `{}`", global.name),
+                );
+                self.report(
+                    error.with_help("compute the value in a function; what depends only on uniforms costs little"),
+                );
+            }
+            value => value.into_iter().for_each(|value| self.depend(value, span)),
+        }
+        self.typing.globals[&item].clone()
+    }
+
+    fn function_value(&mut self, expr: ExprId, instance: Instance) -> Ty {
+        if self.module.function(instance.function).receiver == Some(Receiver::Var) {
+            return self.error(Code::WrongKind, self.span(expr), "a method that takes `var self` can only be called");
+        }
+        self.require_bounds(self.module.function_owner_item(instance.function), &instance.arguments, self.span(expr));
+        let signature = &self.typing.signatures[&instance.function];
+        let ty = Ty::Function(signature.parameters.as_slice().into(), signature.result.clone().into());
+        let ty = ty.substitute(&instance.arguments);
+        self.typing.meanings[expr] = Some(Meaning::Function(instance));
+        ty
+    }
+
+    /// The type of a field or swizzle of `owner`, if it has one of that name.
+    pub(super) fn field(&mut self, expr: ExprId, owner: &Ty, name: &Name) -> Option<Ty> {
+        let (meaning, ty) = match owner {
+            Ty::Error => return Some(Ty::Error),
+            Ty::Vector(component, size) => {
+                let parts = SWIZZLE_LETTERS.iter().find_map(|letters| {
+                    let position = |letter| letters[..usize::from(*size)].find(letter).map(|at| at as u8);
+                    name.text.chars().map(position).collect::<Option<Vec<u8>>>().filter(|parts| parts.len() <= 4)
+                })?;
+                let ty = Ty::with_width(*component, parts.len() as u8);
+                (Meaning::Swizzle(parts), ty)
+            }
+            Ty::Named(item, arguments) if let ItemKind::Struct(data) = &self.module.items[*item].kind => {
+                let position = data.variants[0].fields.iter().position(|field| field.name.text == name.text)?;
+                let definition = &self.typing.definitions[item];
+                let arguments = super::Substitution::new(&definition.generics, arguments);
+                (Meaning::Field(position as u32), definition.variants[0][position].substitute(&arguments))
+            }
+            _ => return None,
+        };
+        self.typing.meanings[expr] = Some(meaning);
+        Some(ty)
+    }
+
+    fn no_field(&mut self, base: ExprId, owner: &Ty, name: &Name) -> Ty {
+        if self.table.kind(owner) == Some(Kind::Any) {
+            return self.cannot_infer(base);
+        }
+        let is_method = self.method_names(owner).contains(&name.text);
+        let error = |known: &[String]| self.no_member(owner, "field", name, known);
+        self.report(match owner {
+            _ if is_method => error(&[]).with_help(format!("`{name}` is a method: call it with `{name}()`")),
+            Ty::Vector(_, size) => {
+                let [xyzw, rgba, _] = SWIZZLE_LETTERS.map(|letters| &letters[..usize::from(*size)]);
+                error(&[]).with_help(format!("a swizzle is up to four letters from `{xyzw}`, or from `{rgba}`"))
+            }
+            Ty::Named(item, _) => match (self.typing.definitions[item].kind, self.module.data(*item)) {
+                (DefinitionKind::Struct, Some(data)) => {
+                    error(&data.variants[0].fields.iter().map(|field| field.name.text.clone()).collect::<Vec<_>>())
+                }
+                (DefinitionKind::Enum, _) => error(&[]).with_help("take a variant apart with `match`"),
+                _ => error(&[]).with_help("reach what an opaque type is made of with `as`"),
+            },
+            _ => error(&[]),
+        })
+    }
+
+    pub(super) fn index(&mut self, expr: ExprId, base: ExprId, index: ExprId) -> Ty {
+        if self.is_type_path(index) {
+            let error =
+                Diagnostic::error(Code::WrongKind, self.span(index), "an expression cannot have generic arguments");
+            return self
+                .report(error.with_help("they are inferred; write the type of the result if that is not enough"));
+        }
+        let (owner, position) = (self.operand(base), self.operand(index));
+        let mut is_sound = position != Ty::Error;
+        if position != Ty::Never && !self.table.narrow(&position, Kind::Integer) && owner != Ty::Error {
+            is_sound = false;
+            self.error(
+                Code::TypeMismatch,
+                self.span(index),
+                format!("an index must be an integer, but this is {}", self.show(&position)),
+            );
+        }
+        match &owner {
+            Ty::Error => Ty::Error,
+            Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
+            Ty::Vector(component, _) => Ty::Scalar(*component),
+            Ty::Matrix(size) => Ty::Vector(super::Primitive::F32, *size),
+            Ty::Tuple(_) if !is_sound => Ty::Error,
+            Ty::Tuple(elements) => self.tuple_element(expr, elements, index),
+            _ if self.table.kind(&owner) == Some(Kind::Any) => self.cannot_infer(base),
+            _ => self.error(Code::Operator, self.span(base), format!("{} cannot be indexed", self.show(&owner))),
+        }
+    }
+
+    fn tuple_element(&mut self, expr: ExprId, elements: &[Ty], index: ExprId) -> Ty {
+        let span = self.span(index);
+        match self.fold(index) {
+            Some(Value::Integer(at)) if let Some(ty) = usize::try_from(at).ok().and_then(|at| elements.get(at)) => {
+                self.typing.meanings[expr] = Some(Meaning::Field(at as u32));
+                ty.clone()
+            }
+            Some(Value::Integer(at)) => self.error(
+                Code::UnknownMember,
+                span,
+                format!("a tuple of {} has no element {at}", count(elements.len(), "element")),
+            ),
+            Some(Value::Broken) => Ty::Error,
+            _ => self.report(
+                Diagnostic::error(Code::NotConstant, span, "the index of a tuple must be a constant")
+                    .with_help("use an array to choose an element at run time"),
+            ),
+        }
+    }
+}
