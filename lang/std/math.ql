@@ -326,3 +326,83 @@ pub fn frexp(x: F32) -> (F32, I32) {
     let exponent = (((bits >> 23) & 0xff) as I32) - (if tiny { 149 } else { 126 })
     if a > 0.0 && a < INFINITY { (from_bits((bits & 0x807fffff) | 0x3f000000), exponent) } else { (x, 0) }
 }
+
+// ---- Packing. These are no built-ins: `use std.math.pack_unorm4x8`. The first component takes the lowest bits.
+
+// The low bits of the nearest integer, in two's complement, for |x| < 2^22.
+fn field(x: F32, mask: U32) -> U32 {
+    raw_bits(x + ROUNDER) & mask
+}
+
+// A clamp to [-1, 1] in which a NaN becomes 0.
+fn signed_unit(x: F32) -> F32 {
+    if is_nan(x) { 0.0 } else { clamp(x, -1.0, 1.0) }
+}
+
+/// Four numbers in [0, 1] as bytes.
+pub fn pack_unorm4x8(v: Vec4) -> U32 {
+    let s = clamp(v, 0.0, 1.0) * 255.0
+    field(s.x, 0xff) | field(s.y, 0xff) << 8 | field(s.z, 0xff) << 16 | field(s.w, 0xff) << 24
+}
+
+/// The reverse of `pack_unorm4x8`.
+pub fn unpack_unorm4x8(bits: U32) -> Vec4 {
+    vec4(ivec4(bits, bits >> 8, bits >> 16, bits >> 24) & 0xff) / 255.0
+}
+
+/// Four numbers in [-1, 1] as signed bytes.
+pub fn pack_snorm4x8(v: Vec4) -> U32 {
+    let s = vec4(signed_unit(v.x), signed_unit(v.y), signed_unit(v.z), signed_unit(v.w)) * 127.0
+    field(s.x, 0xff) | field(s.y, 0xff) << 8 | field(s.z, 0xff) << 16 | field(s.w, 0xff) << 24
+}
+
+/// The reverse of `pack_snorm4x8`.
+pub fn unpack_snorm4x8(bits: U32) -> Vec4 {
+    max(vec4(ivec4(bits << 24, bits << 16, bits << 8, bits) >> 24) / 127.0, -1.0)
+}
+
+/// Two numbers in [0, 1] as 16 bits each.
+pub fn pack_unorm2x16(v: Vec2) -> U32 {
+    let s = clamp(v, 0.0, 1.0) * 65535.0
+    field(s.x, 0xffff) | field(s.y, 0xffff) << 16
+}
+
+/// The reverse of `pack_unorm2x16`.
+pub fn unpack_unorm2x16(bits: U32) -> Vec2 {
+    vec2(ivec2(bits & 0xffff, bits >> 16)) / 65535.0
+}
+
+/// Two numbers in [-1, 1] as 16 signed bits each.
+pub fn pack_snorm2x16(v: Vec2) -> U32 {
+    field(signed_unit(v.x) * 32767.0, 0xffff) | field(signed_unit(v.y) * 32767.0, 0xffff) << 16
+}
+
+/// The reverse of `pack_snorm2x16`.
+pub fn unpack_snorm2x16(bits: U32) -> Vec2 {
+    max(vec2(ivec2(bits << 16, bits) >> 16) / 32767.0, -1.0)
+}
+
+fn to_half(x: F32) -> U32 {
+    let a = min(abs(x), 65536.0)
+    // Adding 2^13 times the number's power of two rounds it to eleven bits, and leaves those at the bottom of the sum.
+    let exponent = max(raw_bits(a) & 0x7f800000, 0x38800000)
+    let significand = raw_bits(a + from_bits(exponent + 0x06800000)) & 0xfff
+    let magnitude = ((exponent - 0x38800000) >> 13) + significand
+    if is_nan(x) { 0x7e00 } else { magnitude | ((raw_bits(x) >> 16) & 0x8000) }
+}
+
+fn from_half(bits: U32) -> F32 {
+    let fields = (bits & 0x7fff) << 13
+    let magnitude = if fields >= 0x0f800000 { from_bits(fields | 0x7f800000) } else { from_bits(fields) * from_bits(0x77800000) }
+    flip_sign(magnitude, (bits << 16) & SIGN)
+}
+
+/// Two numbers as IEEE 754 half floats, rounded to nearest.
+pub fn pack_half2x16(v: Vec2) -> U32 {
+    to_half(v.x) | to_half(v.y) << 16
+}
+
+/// The reverse of `pack_half2x16`.
+pub fn unpack_half2x16(bits: U32) -> Vec2 {
+    vec2(from_half(bits), from_half(bits >> 16))
+}

@@ -130,7 +130,7 @@ impl<'s> Lowerer<'_, 's> {
         let nesting = value.nesting(target);
         if nesting > limits::CLOSURE_NESTING || (nesting > 2 && value.nodes() > limits::VALUE_NODES / 8) {
             let error = Diagnostic::error(Code::Recursion, span, "this closure would contain itself")
-                .with_label("it captures a function value that can be this closure, to any depth")
+                .with_label("it captures a value that can hold this closure, too many times over to store")
                 .with_help("closures hold their captures by value: keep the steps in an array and loop over them");
             return Err(error.into());
         }

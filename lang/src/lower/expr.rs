@@ -19,8 +19,7 @@ impl<'a> Lowerer<'a, '_> {
     /// Runs an expression. The result may refer to variables, so it is good only until the next assignment.
     pub(super) fn evaluate(&mut self, expr: ExprId) -> Flow {
         if self.session.depth == limits::EXPRESSION_DEPTH {
-            let error = limits::exceeded(self.span(expr), "constants and defaults nest too deeply here");
-            return Err(error.with_help("a default that leads to its own use has no end").into());
+            return Err(limits::exceeded(self.span(expr), "constants and defaults nest too deeply here").into());
         }
         self.session.depth += 1;
         let result = match &self.typing.meanings[expr] {

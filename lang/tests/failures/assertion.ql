@@ -1,0 +1,4 @@
+fn main() {
+    discard()
+    assert(1 > 2) // fails: assertion failed
+}
