@@ -111,6 +111,21 @@ pub struct Diagnostic {
     pub help: Option<String>,
 }
 
+/// The candidate that `name` is most likely a misspelling of, if any is close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    /// No one misspells a longer name, and comparing takes quadratic time.
+    const LONGEST: usize = 64;
+    let plain = |text: &str| text.replace('_', "").to_lowercase();
+    let (wanted, tolerance) = (plain(name), name.chars().count() / 3);
+    candidates
+        .into_iter()
+        .filter(|candidate| *candidate != name && candidate.len().max(name.len()) <= LONGEST)
+        .map(|candidate| (strsim::osa_distance(&wanted, &plain(candidate)), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|&(distance, candidate)| (distance, strsim::osa_distance(name, candidate), candidate))
+        .map(|(_, candidate)| candidate)
+}
+
 impl Diagnostic {
     /// An error at `span`.
     pub fn error(code: Code, span: Span, message: impl Into<String>) -> Self {
@@ -142,18 +157,8 @@ impl Diagnostic {
 
     /// Suggests the candidate that `name` is most likely a misspelling of, if any is close.
     pub fn with_suggestion<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        /// No one misspells a longer name, and comparing takes quadratic time.
-        const LONGEST: usize = 64;
-        let plain = |text: &str| text.replace('_', "").to_lowercase();
-        let (wanted, tolerance) = (plain(name), name.chars().count() / 3);
-        let nearest = candidates
-            .into_iter()
-            .filter(|candidate| *candidate != name && candidate.len().max(name.len()) <= LONGEST)
-            .map(|candidate| (strsim::osa_distance(&wanted, &plain(candidate)), candidate))
-            .filter(|(distance, _)| *distance <= tolerance)
-            .min_by_key(|&(distance, candidate)| (distance, strsim::osa_distance(name, candidate), candidate));
-        match nearest {
-            Some((_, candidate)) => self.with_help(format!("did you mean `{candidate}`?")),
+        match nearest(name, candidates) {
+            Some(candidate) => self.with_help(format!("did you mean `{candidate}`?")),
             None => self,
         }
     }

@@ -34,6 +34,17 @@ impl Scalar {
         self.bits().div_ceil(32)
     }
 
+    /// The type that holds the same bits without a meaning: the unsigned integer of this width, or `Bool`.
+    pub fn unsigned(self) -> Self {
+        match self.bits() {
+            1 => Self::Bool,
+            8 => Self::U8,
+            16 => Self::U16,
+            32 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
     /// Whether this is `F32` or `F64`.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)

@@ -1,0 +1,253 @@
+//! The structs that the host and generated code share. Generated code reads them by field name, through `field!`.
+
+use std::ffi::c_void;
+use std::sync::atomic::AtomicBool;
+
+/// The most lanes that a vector has. Lists of work are padded, and outputs may be overrun, by up to this many entries.
+pub const MAX_LANES: usize = 64;
+
+/// The side of a tile, in pixels.
+pub const TILE_SIZE: usize = 64;
+
+/// The words in a plane of a tile: one for each pixel, then spare ones that padding in a list of quads may touch.
+///
+/// A tile is a run of planes. Each sample has one for depth, one for stencil, and one for each word of each target.
+pub const PLANE_WORDS: usize = TILE_SIZE * TILE_SIZE + 16;
+
+/// Positions have this many bits below the pixel.
+pub const SUBPIXEL_BITS: u32 = 8;
+
+/// Four words: what generated code loads and transposes at a time.
+pub type Row = [u32; 4];
+
+/// Read-only words, padded so that generated code can load a whole row from any index once it has clamped it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Words(Vec<u32>);
+
+impl Words {
+    /// How many zeros lie before the first word, and after the last.
+    pub const PADDING: usize = 4;
+    /// The most words there can be, so that every index fits an `i32`.
+    pub const LIMIT: usize = i32::MAX as usize - 2 * Self::PADDING;
+
+    /// That many zeros, unless they are beyond [`LIMIT`](Self::LIMIT) or the memory that there is.
+    pub fn zeroed(len: usize) -> Option<Self> {
+        (len <= Self::LIMIT).then(|| bytemuck::try_zeroed_vec(len + 2 * Self::PADDING).ok().map(Self))?
+    }
+
+    /// How generated code sees the words, for as long as they are neither changed nor dropped.
+    pub fn view(&self) -> WordsView {
+        WordsView { start: self.0.as_ptr(), last_row: (self.0.len() - Self::PADDING) as u32 }
+    }
+
+    pub(crate) fn padded(&self) -> &[u32] {
+        &self.0
+    }
+}
+
+impl From<&[u32]> for Words {
+    fn from(source: &[u32]) -> Self {
+        assert!(source.len() <= Self::LIMIT);
+        Self([&[0; Self::PADDING], source, &[0; Self::PADDING]].concat())
+    }
+}
+
+impl std::ops::Deref for Words {
+    type Target = [u32];
+
+    fn deref(&self) -> &[u32] {
+        &self.0[Self::PADDING..self.0.len() - Self::PADDING]
+    }
+}
+
+impl std::ops::DerefMut for Words {
+    fn deref_mut(&mut self) -> &mut [u32] {
+        let end = self.0.len() - Self::PADDING;
+        &mut self.0[Self::PADDING..end]
+    }
+}
+
+/// A borrow of [`Words`].
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct WordsView {
+    /// The first word of the padding.
+    pub(crate) start: *const u32,
+    /// The greatest index from `start` at which a row may be loaded.
+    pub(crate) last_row: u32,
+}
+
+/// What is the same for every invocation of a draw.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Bindings {
+    /// The uniforms.
+    pub uniforms: WordsView,
+    /// One for each of the shader's resources.
+    pub resources: *const WordsView,
+    /// What the prologue computed from the rest: [`Layout::hoisted_slots`](crate::Layout::hoisted_slots) of them.
+    pub hoisted: *mut u64,
+    /// The loop iterations that each invocation may run. Not negative.
+    pub budget: i32,
+    /// The value that the stencil test compares and writes.
+    pub stencil_reference: u32,
+    /// The colour behind the constant blend factors.
+    pub blend_constant: [f32; 4],
+}
+
+/// What generated code asks of the host, for one lane at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Request {
+    /// To run the closure bound to the function with this index.
+    Call,
+    /// To print with the format with this index.
+    Print,
+}
+
+/// Serves a [`Request`] for the invocation at position `invocation` in the job. `words` holds the bits of each
+/// argument, and gets those of the result in its first entry. Returning `false` stops the kernel.
+pub type Serve =
+    unsafe extern "C" fn(host: *mut c_void, request: Request, index: u32, invocation: u32, words: *mut u64) -> bool;
+
+/// What belongs to the thread that calls a kernel.
+#[derive(Debug)]
+#[repr(C)]
+pub struct Worker {
+    /// Polled in every loop. The kernel gives up once it is set.
+    pub cancelled: *const AtomicBool,
+    /// Room for the shader's arrays: [`Layout::scratch_bytes`](crate::Layout::scratch_bytes) of it.
+    pub scratch: *mut u8,
+    /// Where requests go.
+    pub serve: Serve,
+    /// The first argument of `serve`.
+    pub host: *mut c_void,
+    /// The lanes of the last vector that faulted, as bits. The host clears it, and `faults`.
+    pub faulted: u64,
+    /// Which lanes failed which check, each entry at the position of its lowest lane. The last is for helper lanes.
+    pub faults: [FaultRecord; MAX_LANES + 1],
+}
+
+/// Lanes that failed one check together.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct FaultRecord {
+    /// The lanes, as bits.
+    pub lanes: u64,
+    /// The index of the fault.
+    pub fault: u32,
+}
+
+/// Where the values of one attribute are. A row can be loaded from the start of each, or of each column of a matrix.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Stream {
+    /// The value for vertex 0 of instance 0.
+    pub start: *const u32,
+    /// The words from one vertex to the next: 0 for an attribute of the instance.
+    pub vertex_stride: u32,
+    /// The words from one instance to the next: 0 for an attribute of the vertex.
+    pub instance_stride: u32,
+    /// How many components there are. The fourth of four is 1 when there are only three.
+    pub components: u32,
+}
+
+/// Vertices of one instance, to be shaded.
+#[derive(Debug)]
+#[repr(C)]
+pub struct VertexJob {
+    /// The index of each vertex, and then padding that is in range too.
+    pub indices: *const u32,
+    /// How many there are, without the padding.
+    pub count: u32,
+    /// Which instance.
+    pub instance: u32,
+    /// One for each of the shader's attributes.
+    pub streams: *const Stream,
+    /// Where clip-space x, y, z and w and the point size go: an array for each.
+    pub places: [*mut f32; 5],
+    /// Where the varyings go: [`Layout::varying_rows`](crate::Layout::varying_rows) for one vertex, then the next.
+    pub varyings: *mut Row,
+}
+
+/// One corner of a [`Primitive`].
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Corner {
+    /// From the left of the image, in sub-pixel steps.
+    pub x: i32,
+    /// From the top of the image, in sub-pixel steps.
+    pub y: i32,
+    /// 1/w.
+    pub inverse_w: f32,
+    /// The bytes from the primitive to this vertex's varyings.
+    pub varyings: i32,
+}
+
+/// A triangle, or an upright rectangle, that is ready to be drawn. It fills one cache line.
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
+pub struct Primitive {
+    /// Clockwise as seen in the image. The first gives flat varyings. A rectangle has its top left, top right and
+    /// bottom left here, so that the barycentric coordinates are the position within a point.
+    pub corners: [Corner; 3],
+    /// The depth at the first corner. At an offset from there it is `depth + (slope[0] * x + slope[1] * y)`, in
+    /// exactly that order, and then clamped to 0..=1.
+    pub depth: f32,
+    /// The change of depth for a sub-pixel step in x and in y.
+    pub slope: [f32; 2],
+    /// The primitive's index, under the flags below.
+    pub info: u32,
+}
+
+impl Primitive {
+    /// The primitive faces away.
+    pub const BACK_FACING: u32 = 1 << 31;
+    /// The primitive is a rectangle.
+    pub const RECTANGLE: u32 = 1 << 30;
+    /// The bits of the index.
+    pub const INDEX: u32 = Self::RECTANGLE - 1;
+}
+
+/// Where a pixel is in its tile: its word in a plane, and above that its x and y.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Place {
+    /// Its word in each plane. The four pixels of a quad follow each other, in reading order.
+    pub word: u16,
+    /// From the left of the tile.
+    pub x: u8,
+    /// From the top of the tile.
+    pub y: u8,
+}
+
+/// Pixels or quads of one tile and one draw, to be shaded.
+#[derive(Debug)]
+#[repr(C)]
+pub struct FragmentJob {
+    /// The primitive of each item. This list and the next two are padded to whole vectors.
+    pub primitives: *const *const Primitive,
+    /// The place of each pixel, or of each quad's first pixel.
+    pub places: *const Place,
+    /// For quads: bit `4 * sample + pixel` is set where the item covers that sample. Padding covers nothing.
+    pub coverage: *const u32,
+    /// How many items there are, without the padding.
+    pub count: u32,
+    /// The tile's top left pixel.
+    pub origin: [i32; 2],
+    /// For quads: the first sample's first plane of colour. Other words and targets follow.
+    /// For pixels: the same for a buffer shaped like one sample's planes, that gets one entry for each item.
+    pub colors: *mut u32,
+    /// The first sample's plane of depth.
+    pub depth: *mut u32,
+    /// The first sample's plane of stencil.
+    pub stencil: *mut u32,
+    /// The words from one sample's planes to those of the next.
+    pub sample_stride: u32,
+}
+
+/// Fills [`Bindings::hoisted`].
+pub type Prologue = unsafe extern "C" fn(*const Bindings);
+
+/// Works through a job. Returns how many items it finished: fewer than all if the next vector faulted or was stopped.
+pub type Kernel<Job> = unsafe extern "C" fn(*const Bindings, *mut Worker, *const Job) -> u32;

@@ -1,0 +1,209 @@
+//! Lowers a [`Graph`] to vector IR. Uniform values are scalars, and lanes that part ways are tracked in a mask.
+//!
+//! The mask is never empty while code runs. When the last running lane jumps or faults, control goes straight to the
+//! end of the innermost construct where other lanes wait. So a loop needs no test of its own, and what no lane wants
+//! is skipped.
+
+mod control;
+mod host;
+mod memory;
+
+pub(crate) use memory::ArrayLayout;
+
+use crate::Imports;
+use crate::abi::{Bindings, WordsView};
+use crate::flow::{Definition, Graph, Label, Node, Op, Uniformity};
+use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
+use qlpipe_lang::arena::Arena;
+use qlpipe_lang::mir::{self, Axis, Scalar};
+use rustc_hash::FxHashMap;
+
+/// A graph with all that is known about it.
+pub(crate) struct Stage {
+    pub graph: Graph,
+    pub uniformity: Uniformity,
+    /// How many registers hold a varying value.
+    pub registers: usize,
+    /// Where the prologue leaves each value that the kernel uses.
+    pub slots: FxHashMap<Node, usize>,
+    pub arrays: ArrayLayout,
+}
+
+/// What surrounds the code of a stage.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a, 'c> {
+    pub module: &'a mir::Module,
+    pub imports: &'a Imports,
+    pub bindings: Ptr<'c>,
+}
+
+/// Evaluates nodes. It is all that a prologue needs.
+pub(crate) struct Evaluator<'a, 'c> {
+    code: Ir<'c>,
+    stage: &'a Stage,
+    around: Surroundings<'a, 'c>,
+    values: Arena<Node, Option<Lanes<'c>>>,
+    inputs: FxHashMap<usize, Lanes<'c>>,
+}
+
+/// One vector of invocations.
+pub(crate) struct Vector<'c> {
+    pub worker: Ptr<'c>,
+    /// The position of its first lane in the job.
+    pub first: Val<'c>,
+    /// The lanes that run. At least one does.
+    pub running: Lanes<'c>,
+    /// Those among them that are not helpers.
+    pub live: Lanes<'c>,
+    /// Where to go when the kernel must give up.
+    pub stop: Block<'c>,
+}
+
+/// What a vector of invocations gave.
+pub(crate) struct Outcome<'c> {
+    pub results: Vec<Lanes<'c>>,
+    /// The lanes that began live and did not discard.
+    pub live: Lanes<'c>,
+}
+
+/// Emits the steps of a graph for one vector.
+struct Emitter<'e, 'a, 'c> {
+    evaluator: &'e mut Evaluator<'a, 'c>,
+    code: Ir<'c>,
+    stage: &'a Stage,
+    vector: &'e Vector<'c>,
+    mask: LanesVar<'c>,
+    live: LanesVar<'c>,
+    /// Where to go once the mask is empty.
+    skip: Block<'c>,
+    /// Whether lanes may be waiting elsewhere, with arrays that must stay as they are.
+    has_waiting_lanes: bool,
+    /// Whether a lane that discards must go on for its neighbours' sake.
+    keeps_helpers: bool,
+    open: FxHashMap<Label, control::Landing<'c>>,
+}
+
+impl<'a, 'c> Evaluator<'a, 'c> {
+    pub fn new(stage: &'a Stage, around: Surroundings<'a, 'c>) -> Self {
+        Self {
+            code: around.bindings.code,
+            stage,
+            around,
+            values: stage.graph.nodes.map(|_| None),
+            inputs: FxHashMap::default(),
+        }
+    }
+
+    pub fn set_input(&mut self, position: usize, value: Lanes<'c>) {
+        self.inputs.insert(position, value);
+    }
+
+    /// Computes what is the same for a whole draw, and stores it.
+    pub fn run_prologue(&mut self) {
+        let hoisted = field!(self.around.bindings, Bindings.hoisted);
+        for &node in &self.stage.graph.per_draw {
+            self.define(node);
+            if let Some(&slot) = self.stage.slots.get(&node) {
+                let value = self.value(node).part(0);
+                hoisted.index(slot as u32, size_of::<u64>()).store(value.convert(stored_type(value.ty)));
+            }
+        }
+    }
+
+    /// Computes what is the same for a whole call of the kernel. The uniform inputs must have been set.
+    pub fn run_per_call(&mut self) {
+        self.stage.graph.per_call.iter().for_each(|&node| self.define(node));
+    }
+
+    /// Runs the body for one vector. The inputs must have been set.
+    pub fn run(&mut self, vector: &Vector<'c>) -> Outcome<'c> {
+        let (code, stage) = (self.code, self.stage);
+        let [mask, live] = [&vector.running, &vector.live].map(|initial| {
+            let var = LanesVar::zeroed(code, Scalar::Bool, Some(stage.registers));
+            var.set(initial);
+            var
+        });
+        let (skip, keeps_helpers, open) = (code.block("finished"), stage.graph.has_derivatives(), FxHashMap::default());
+        Emitter {
+            evaluator: self,
+            code,
+            stage,
+            vector,
+            mask,
+            live,
+            skip,
+            has_waiting_lanes: false,
+            keeps_helpers,
+            open,
+        }
+        .body()
+    }
+
+    /// Constants and values from memory are made afresh at each use, which spares registers.
+    fn value(&self, node: Node) -> Lanes<'c> {
+        let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.around.bindings);
+        match (op, &self.values[node]) {
+            (_, Some(value)) => value.clone(),
+            (Op::Constant(literal), _) => self.code.literal(literal).into(),
+            (Op::Input(position), _) => self.inputs[&position].clone(),
+            (Op::Budget, _) => field!(bindings, Bindings.budget).into(),
+            (Op::Uniform(word), _) => {
+                let start = field!(bindings.at(std::mem::offset_of!(Bindings, uniforms)), WordsView.start);
+                start.index(word + crate::abi::Words::PADDING as u32, size_of::<u32>()).load_invariant(ty).into()
+            }
+            _ => {
+                let slot = field!(bindings, Bindings.hoisted).index(self.stage.slots[&node] as u32, size_of::<u64>());
+                slot.load_invariant(stored_type(ty)).convert(ty).into()
+            }
+        }
+    }
+
+    /// Computes a node that depends on its operands alone.
+    fn define(&mut self, node: Node) {
+        let Definition { ty, op } = self.stage.graph.nodes[node];
+        let value = |node| self.value(node);
+        self.values[node] = Some(match op {
+            Op::Unary(op, a) => value(a).map(|a| a.unary(op)),
+            Op::Binary(op, a, b) => Lanes::combine([&value(a), &value(b)], |[a, b]| a.binary(op, b)),
+            Op::Compare(relation, a, b) => Lanes::combine([&value(a), &value(b)], |[a, b]| a.compare(relation, b)),
+            Op::Select(condition, a, b) => value(condition).select(&value(a), &value(b)),
+            Op::Convert(a) => value(a).map(|a| a.convert(ty)),
+            Op::Bitcast(a) => value(a).map(|a| a.bitcast(ty)),
+            Op::Read(source, index, offset) => self.read(source, &value(index), offset, 1).remove(0),
+            _ => unreachable!("{op:?} is not movable, or has no step"),
+        });
+    }
+}
+
+/// The type that stands for `ty` in memory.
+fn stored_type(ty: Scalar) -> Scalar {
+    if ty == Scalar::Bool { Scalar::U32 } else { ty }
+}
+
+impl<'c> Emitter<'_, '_, 'c> {
+    fn value(&self, node: Node) -> Lanes<'c> {
+        self.evaluator.value(node)
+    }
+
+    fn set(&mut self, node: Node, value: Lanes<'c>) {
+        self.evaluator.values[node] = Some(value);
+    }
+
+    /// A variable that can hold the node.
+    fn var_for(&self, node: Node) -> LanesVar<'c> {
+        let registers = self.stage.uniformity.varies[node].then_some(self.stage.registers);
+        LanesVar::zeroed(self.code, self.stage.graph.nodes[node].ty, registers)
+    }
+
+    fn derivative(&self, axis: Axis, value: &Lanes<'c>) -> Lanes<'c> {
+        let (near, far) = match axis {
+            Axis::X => ([0, 0, 2, 2], [1, 1, 3, 3]),
+            Axis::Y => ([0, 1, 0, 1], [2, 3, 2, 3]),
+        };
+        Lanes::combine([&self.mask.get(), value], |[mask, value]| {
+            let value = value.splat(mask.lanes());
+            let both_run = mask.shuffle_quads(near) & mask.shuffle_quads(far);
+            both_run.select(value.shuffle_quads(far) - value.shuffle_quads(near), 0.0f32)
+        })
+    }
+}

@@ -1,0 +1,180 @@
+//! Makes nodes, folding constants and sharing equal ones. No rule here changes a result's bits, bar a NaN's.
+
+use super::{Definition, Exit, Graph, Node, Op, Region, Source, Step};
+use qlpipe_lang::mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
+use rustc_hash::FxHashMap;
+
+/// A graph under construction.
+#[derive(Default)]
+pub(super) struct Folder {
+    pub graph: Graph,
+    /// The steps of the innermost open region.
+    steps: Vec<Step>,
+    /// The nodes that are visible here.
+    visible: FxHashMap<Definition, Node>,
+}
+
+impl Folder {
+    /// Collects the steps that `fill` adds to the folder inside `owner`.
+    pub fn region<T: AsMut<Self>>(owner: &mut T, fill: impl FnOnce(&mut T) -> Exit) -> Region {
+        let outer = std::mem::take(&mut owner.as_mut().steps);
+        let exit = fill(owner);
+        let folder = owner.as_mut();
+        let steps = std::mem::replace(&mut folder.steps, outer);
+        for step in &steps {
+            if let Step::Let(node) = step
+                && folder.visible.get(&folder.graph.nodes[*node]) == Some(node)
+            {
+                folder.visible.remove(&folder.graph.nodes[*node]);
+            }
+        }
+        Region { steps, exit }
+    }
+
+    pub fn push(&mut self, step: Step) {
+        if let Step::Let(node) = step
+            && self.graph.nodes[node].op.is_movable()
+        {
+            self.visible.entry(self.graph.nodes[node]).or_insert(node);
+        }
+        self.steps.push(step);
+    }
+
+    /// Moves the steps of a closed region into the open one.
+    pub fn splice(&mut self, steps: Vec<Step>) {
+        steps.into_iter().for_each(|step| self.push(step));
+    }
+
+    pub fn ty(&self, node: Node) -> Scalar {
+        self.graph.nodes[node].ty
+    }
+
+    fn op(&self, node: Node) -> Op {
+        self.graph.nodes[node].op
+    }
+
+    pub fn node(&mut self, ty: Scalar, op: Op) -> Node {
+        let definition = Definition { ty, op };
+        if let Some(&node) = self.visible.get(&definition) {
+            return node;
+        }
+        let node = self.graph.nodes.push(definition);
+        if op.is_ambient() {
+            self.visible.insert(definition, node);
+        } else if op != Op::Result {
+            self.push(Step::Let(node));
+        }
+        node
+    }
+
+    pub fn constant(&mut self, literal: impl Into<Literal>) -> Node {
+        let literal = literal.into();
+        self.node(literal.ty(), Op::Constant(literal))
+    }
+
+    pub fn zero(&mut self, ty: Scalar) -> Node {
+        self.constant(Literal::from_bits(ty, 0))
+    }
+
+    /// Fresh results with the types of `models`.
+    pub fn results_like(&mut self, models: &[Node]) -> Vec<Node> {
+        models.iter().map(|&model| self.node(self.ty(model), Op::Result)).collect()
+    }
+
+    pub fn unary(&mut self, op: UnaryOp, a: Node) -> Node {
+        match (op, self.op(a)) {
+            (_, Op::Constant(a)) => self.constant(eval::unary(op, a)),
+            (UnaryOp::Not | UnaryOp::Negate, Op::Unary(inner, original)) if inner == op => original,
+            _ => self.node(self.ty(a), Op::Unary(op, a)),
+        }
+    }
+
+    pub fn binary(&mut self, op: BinaryOp, a: Node, b: Node) -> Node {
+        use BinaryOp::{Add, And, Multiply, Or, Xor};
+        let rank = |node| (self.graph.literal(node).is_some(), node);
+        let (a, b) = if matches!(op, Add | Multiply | And | Or | Xor) && rank(a) > rank(b) { (b, a) } else { (a, b) };
+        let simpler = match (self.graph.literal(a), self.graph.literal(b)) {
+            (Some(a), Some(b)) => Some(self.constant(eval::binary(op, a, b))),
+            (None, Some(literal)) => self.with_constant(op, a, literal),
+            _ => None,
+        };
+        simpler.unwrap_or_else(|| self.node(self.ty(a), Op::Binary(op, a, b)))
+    }
+
+    fn with_constant(&mut self, op: BinaryOp, a: Node, b: Literal) -> Option<Node> {
+        use BinaryOp::{Add, And, Divide, Multiply, Or, ShiftLeft, ShiftRight, Subtract, Xor};
+        let ty = b.ty();
+        let (zero, ones) = (b.bits() == 0, b == Literal::from_bits(ty, u64::MAX));
+        match op {
+            Multiply | Divide if b == eval::convert(Literal::from(1), ty) => Some(a),
+            Subtract if zero => Some(a),
+            // Adding 0.0 changes -0.0, and multiplying by it keeps a NaN.
+            _ if ty.is_float() => None,
+            Add | Or | Xor | ShiftLeft | ShiftRight if zero => Some(a),
+            And if ones => Some(a),
+            And | Multiply if zero => Some(self.constant(b)),
+            Or if ones => Some(self.constant(b)),
+            Add => {
+                let (base, first) = self.as_sum(a)?;
+                let total = self.constant(eval::binary(Add, first, b));
+                Some(self.binary(Add, base, total))
+            }
+            _ => None,
+        }
+    }
+
+    fn as_sum(&self, node: Node) -> Option<(Node, Literal)> {
+        let Op::Binary(BinaryOp::Add, base, addend) = self.op(node) else { return None };
+        Some((base, self.graph.literal(addend)?))
+    }
+
+    pub fn compare(&mut self, relation: Comparison, a: Node, b: Node) -> Node {
+        match (self.graph.literal(a), self.graph.literal(b)) {
+            (Some(a), Some(b)) => self.constant(eval::compare(relation, a, b)),
+            _ => self.node(Scalar::Bool, Op::Compare(relation, a, b)),
+        }
+    }
+
+    pub fn select(&mut self, condition: Node, a: Node, b: Node) -> Node {
+        let (yes, no) = (Op::Constant(true.into()), Op::Constant(false.into()));
+        match self.op(condition) {
+            _ if a == b => a,
+            Op::Constant(literal) => [b, a][literal.bits() as usize],
+            _ if self.op(b) == no => self.binary(BinaryOp::And, condition, a),
+            _ if self.op(a) == yes => self.binary(BinaryOp::Or, condition, b),
+            Op::Unary(UnaryOp::Not, opposite) => self.select(opposite, b, a),
+            _ => self.node(self.ty(a), Op::Select(condition, a, b)),
+        }
+    }
+
+    pub fn convert(&mut self, a: Node, to: Scalar) -> Node {
+        let from = self.ty(a);
+        match self.op(a) {
+            Op::Constant(a) => self.constant(eval::convert(a, to)),
+            _ if from == to || (from.is_integer() && to.is_integer() && from.bits() == to.bits()) => {
+                self.bitcast(a, to)
+            }
+            _ => self.node(to, Op::Convert(a)),
+        }
+    }
+
+    pub fn bitcast(&mut self, a: Node, to: Scalar) -> Node {
+        match self.op(a) {
+            _ if self.ty(a) == to => a,
+            Op::Constant(a) => self.constant(Literal::from_bits(to, a.bits())),
+            Op::Bitcast(original) => self.bitcast(original, to),
+            _ => self.node(to, Op::Bitcast(a)),
+        }
+    }
+
+    pub fn read(&mut self, source: Source, index: Node) -> Node {
+        let (base, offset) = self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32));
+        self.node(Scalar::U32, Op::Read(source, base, offset))
+    }
+}
+
+impl AsMut<Self> for Folder {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}

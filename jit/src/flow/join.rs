@@ -1,0 +1,129 @@
+//! Closes branches and scopes in their simplest form: a short branch as selects, an early return as a branch.
+
+use super::fold::Folder;
+use super::{Exit, Label, Node, Op, Region, Step};
+use qlpipe_lang::arena::Handle;
+use qlpipe_lang::mir::{BinaryOp, UnaryOp};
+
+/// Arms that cost no more than this, together, run unconditionally: testing the mask and branching would cost as much.
+const FLATTEN_COST: usize = 20;
+
+impl Folder {
+    /// Adds a branch between two arms, and returns how the code goes on after it.
+    pub fn branch(&mut self, condition: Node, then: Region, otherwise: Region) -> Exit {
+        match (&then.exit, &otherwise.exit) {
+            (Exit::Yield(_), Exit::Yield(_)) => Exit::Yield(self.merge(condition, [then, otherwise])),
+            (Exit::Yield(_), _) => {
+                let opposite = self.unary(UnaryOp::Not, condition);
+                self.branch(opposite, otherwise, then)
+            }
+            // Nothing comes back from the first arm, so the second is simply what follows.
+            _ => {
+                let nothing = Region { steps: Vec::new(), exit: Exit::Yield(Vec::new()) };
+                self.push(Step::If { condition, arms: Box::new([then, nothing]), results: Vec::new() });
+                self.splice(otherwise.steps);
+                otherwise.exit
+            }
+        }
+    }
+
+    fn merge(&mut self, condition: Node, mut arms: [Region; 2]) -> Vec<Node> {
+        let [Exit::Yield(first), Exit::Yield(second)] = arms.each_mut().map(|arm| std::mem::take(&mut arm.exit)) else {
+            unreachable!("both arms yield")
+        };
+        let pairs = first.into_iter().zip(second);
+        let cost: Option<usize> = arms.iter().flat_map(|arm| &arm.steps).map(|step| self.cost(step)).sum();
+        if cost.is_some_and(|cost| cost <= FLATTEN_COST) {
+            arms.into_iter().for_each(|arm| self.splice(arm.steps));
+            return pairs.map(|(a, b)| self.select(condition, a, b)).collect();
+        }
+        let (mut results, mut yields) = (Vec::new(), [Vec::new(), Vec::new()]);
+        let mut merged = Vec::new();
+        for (a, b) in pairs {
+            merged.push(if a == b { a } else { self.node(self.ty(a), Op::Result) });
+            if a != b {
+                results.extend(merged.last());
+                yields[0].push(a);
+                yields[1].push(b);
+            }
+        }
+        arms.iter_mut().zip(yields).for_each(|(arm, values)| arm.exit = Exit::Yield(values));
+        self.push(Step::If { condition, arms: Box::new(arms), results });
+        merged
+    }
+
+    /// Roughly how many instructions a step takes, if it may run in lanes that did not ask for it.
+    fn cost(&self, step: &Step) -> Option<usize> {
+        let Step::Let(node) = step else { return None };
+        match self.graph.nodes[*node].op {
+            Op::Derivative(..) => None,
+            Op::Bitcast(_) => Some(0),
+            Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | Op::Unary(UnaryOp::Sqrt, _) => Some(6),
+            Op::Read(..) | Op::Element(..) => Some(12),
+            _ => Some(1),
+        }
+    }
+
+    /// Adds a region that is left by jumping to `label`, and yields the arguments if any jump does.
+    /// Nodes from `first` on were made inside it.
+    pub fn scope(&mut self, label: Label, body: Region, first: Node) -> Exit {
+        if can_dissolve(&body, label) {
+            return self.dissolve(label, body);
+        }
+        let exit = self.arrive(label, &body, first);
+        self.push(Step::Scope { label, body });
+        exit
+    }
+
+    /// Gives a label its results, and yields what the code after it should use for each argument.
+    pub fn arrive(&mut self, label: Label, body: &Region, first: Node) -> Exit {
+        let mut jumps = Vec::new();
+        body.any_region(&mut |region| {
+            if let Exit::Jump(target, arguments) = &region.exit
+                && *target == label
+            {
+                jumps.push(arguments.clone());
+            }
+            false
+        });
+        let Some(model) = jumps.first() else { return Exit::Unreachable };
+        let results = self.results_like(model);
+        let values = (0..model.len()).map(|position| {
+            let node = model[position];
+            let is_outside = node.index() < first.index() || self.graph.nodes[node].op.is_ambient();
+            if is_outside && jumps.iter().all(|jump| jump[position] == node) { node } else { results[position] }
+        });
+        let exit = Exit::Yield(values.collect());
+        self.graph.labels[label] = results;
+        exit
+    }
+
+    /// Turns `if c { jump a }; rest; jump b` into `if c { yield a } else { rest; yield b }`.
+    fn dissolve(&mut self, label: Label, region: Region) -> Exit {
+        let mut steps = region.steps.into_iter();
+        while let Some(step) = steps.next() {
+            match step {
+                Step::If { condition, arms, .. } if arms[0].jumps_to(|target| target == label) => {
+                    let [leaving, _] = *arms;
+                    let rest = Region { steps: steps.collect(), exit: region.exit };
+                    let [then, otherwise] =
+                        [leaving, rest].map(|arm| Folder::region(self, |folder| folder.dissolve(label, arm)));
+                    return self.branch(condition, then, otherwise);
+                }
+                _ => self.push(step),
+            }
+        }
+        match region.exit {
+            Exit::Jump(target, arguments) if target == label => Exit::Yield(arguments),
+            exit => exit,
+        }
+    }
+}
+
+/// Whether every jump to `label` ends the region, or an arm that never comes back.
+fn can_dissolve(region: &Region, label: Label) -> bool {
+    region.steps.iter().all(|step| match step {
+        Step::If { arms, .. } if !matches!(arms[0].exit, Exit::Yield(_)) => can_dissolve(&arms[0], label),
+        _ => !step.regions().iter().any(|inner| inner.jumps_to(|target| target == label)),
+    })
+}

@@ -1,0 +1,251 @@
+//! The form in which code is optimised and analysed on its way from MIR to LLVM: structured SSA.
+//!
+//! A varying value becomes several vector instructions, so it is cheaper to inline, fold, share and prune here, once,
+//! than to leave it to LLVM. The passes run in this order:
+//!
+//! 1. [`build`] inlines calls and turns locals into SSA. It leans on [`fold`] and [`join`] as it goes.
+//! 2. [`hoist`] moves what is the same for a whole draw out of the way.
+//! 3. [`prune`] removes what no output needs.
+//! 4. [`uniformity`] finds which values and branches may differ between lanes.
+//!
+//! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
+//! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
+
+mod build;
+mod fold;
+mod hoist;
+mod join;
+mod prune;
+mod uniformity;
+
+pub(crate) use build::{Setting, build};
+pub(crate) use hoist::hoist;
+pub(crate) use prune::prune;
+pub(crate) use uniformity::Uniformity;
+
+use qlpipe_lang::arena::Arena;
+use qlpipe_lang::handle;
+use qlpipe_lang::mir::{
+    self, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Literal, ResourceId, Scalar, UnaryOp,
+};
+use smallvec::{SmallVec, smallvec};
+
+handle! {
+    /// An SSA value.
+    pub(crate) struct Node
+}
+
+handle! {
+    /// The end of a [`Step::Scope`] or [`Step::Loop`], where jumps arrive.
+    pub(crate) struct Label
+}
+
+handle! {
+    /// Mutable storage, private to one invocation.
+    pub(crate) struct Array
+}
+
+/// One function, with all that it calls inlined.
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    pub nodes: Arena<Node, Definition>,
+    /// The nodes that receive the arguments of a jump to each label.
+    pub labels: Arena<Label, Vec<Node>>,
+    pub arrays: Arena<Array, mir::Array>,
+    /// Computed once for a draw, in this order.
+    pub per_draw: Vec<Node>,
+    /// Computed once for a call of the kernel, in this order.
+    pub per_call: Vec<Node>,
+    /// It yields the function's results.
+    pub body: Region,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Definition {
+    pub ty: Scalar,
+    pub op: Op,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    /// This and the next three are visible everywhere, and have no [`Step::Let`].
+    Constant(Literal),
+    /// The parameter at this position.
+    Input(usize),
+    /// The word of the uniforms at this position.
+    Uniform(u32),
+    /// The loop iterations that an invocation starts with.
+    Budget,
+    /// A result of the step or label that lists it.
+    Result,
+    Unary(UnaryOp, Node),
+    Binary(BinaryOp, Node, Node),
+    Compare(Comparison, Node, Node),
+    Select(Node, Node, Node),
+    Convert(Node),
+    Bitcast(Node),
+    /// The word at an index plus a constant. Keeping the two apart lets neighbouring words share a load.
+    Read(Source, Node, u32),
+    Element(Array, Node),
+    Derivative(Axis, Node),
+}
+
+/// Read-only words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    Constants,
+    Uniforms,
+    Resource(ResourceId),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Region {
+    pub steps: Vec<Step>,
+    pub exit: Exit,
+}
+
+/// How a region ends.
+#[derive(Debug, Default)]
+pub(crate) enum Exit {
+    /// An arm gives the results of its `If`, and a loop's body gives the next iteration's carried values.
+    Yield(Vec<Node>),
+    /// Leaves every region up to the label's.
+    Jump(Label, Vec<Node>),
+    /// No lane gets this far.
+    #[default]
+    Unreachable,
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Let(Node),
+    Store {
+        array: Array,
+        index: Node,
+        value: Node,
+    },
+    If {
+        condition: Node,
+        /// For true, then for false.
+        arms: Box<[Region; 2]>,
+        results: Vec<Node>,
+    },
+    /// A region that is left only by jumping.
+    Scope {
+        label: Label,
+        body: Region,
+    },
+    /// A region that runs again whenever it yields.
+    Loop {
+        label: Label,
+        carried: Vec<Node>,
+        initial: Vec<Node>,
+        body: Region,
+    },
+    /// Ends the lanes in which the node is false.
+    Check(Node, FaultId),
+    /// Gives up if the render has been cancelled.
+    Poll,
+    Discard,
+    Print(FormatId, Vec<Node>),
+    /// Calls a function that was not inlined.
+    Call {
+        function: FunctionId,
+        arguments: Vec<Node>,
+        results: Vec<Node>,
+    },
+}
+
+impl Op {
+    pub fn operands(self) -> SmallVec<[Node; 3]> {
+        match self {
+            Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result => smallvec![],
+            Self::Unary(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
+            Self::Read(_, a, _) | Self::Element(_, a) | Self::Derivative(_, a) => smallvec![a],
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) => smallvec![a, b],
+            Self::Select(condition, a, b) => smallvec![condition, a, b],
+        }
+    }
+
+    /// Whether the node needs no step to define it.
+    pub fn is_ambient(self) -> bool {
+        matches!(self, Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget)
+    }
+
+    /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
+    pub fn is_movable(self) -> bool {
+        !matches!(self, Self::Result | Self::Element(..) | Self::Derivative(..))
+    }
+}
+
+impl Step {
+    pub fn regions(&self) -> &[Region] {
+        match self {
+            Self::If { arms, .. } => &arms[..],
+            Self::Scope { body, .. } | Self::Loop { body, .. } => std::slice::from_ref(body),
+            _ => &[],
+        }
+    }
+
+    pub fn regions_mut(&mut self) -> &mut [Region] {
+        match self {
+            Self::If { arms, .. } => &mut arms[..],
+            Self::Scope { body, .. } | Self::Loop { body, .. } => std::slice::from_mut(body),
+            _ => &mut [],
+        }
+    }
+}
+
+impl Region {
+    /// Whether it does nothing but yield.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty() && matches!(self.exit, Exit::Yield(_))
+    }
+
+    /// Whether `test` holds for this region or one nested in it.
+    pub fn any_region(&self, test: &mut impl FnMut(&Region) -> bool) -> bool {
+        test(self) || self.steps.iter().flat_map(Step::regions).any(|region| region.any_region(test))
+    }
+
+    /// Whether `test` holds for a step at any depth.
+    pub fn any_step(&self, mut test: impl FnMut(&Step) -> bool) -> bool {
+        self.any_region(&mut |region| region.steps.iter().any(&mut test))
+    }
+
+    /// Calls `visit` for each step at any depth.
+    pub fn for_each_step(&self, mut visit: impl FnMut(&Step)) {
+        self.any_step(|step| {
+            visit(step);
+            false
+        });
+    }
+
+    /// Whether it holds a jump, at any depth, to a label for which `test` holds.
+    pub fn jumps_to(&self, mut test: impl FnMut(Label) -> bool) -> bool {
+        self.any_region(&mut |region| matches!(region.exit, Exit::Jump(label, _) if test(label)))
+    }
+}
+
+impl Graph {
+    pub fn literal(&self, node: Node) -> Option<Literal> {
+        match self.nodes[node].op {
+            Op::Constant(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
+    pub fn has_derivatives(&self) -> bool {
+        self.body.any_step(|step| matches!(step, Step::Let(node) if matches!(self.nodes[*node].op, Op::Derivative(..))))
+    }
+
+    pub fn discards(&self) -> bool {
+        self.body.any_step(|step| matches!(step, Step::Discard))
+    }
+
+    /// How many steps run for each vector, counting a loop's once.
+    pub fn size(&self) -> usize {
+        let mut size = 0;
+        self.body.for_each_step(|_| size += 1);
+        size
+    }
+}

@@ -1,0 +1,114 @@
+//! Removes the nodes that neither an effect nor a wanted result needs, such as a varying that no fragment reads.
+
+use super::{Exit, Graph, Node, Region, Step};
+use qlpipe_lang::arena::Arena;
+
+/// Keeps only the results at the positions that `is_wanted` picks, in order, and returns which nodes are left.
+pub(crate) fn prune(graph: &mut Graph, is_wanted: impl Fn(usize) -> bool) -> Arena<Node, bool> {
+    let needs = graph.nodes.map(|definition| definition.op.operands().to_vec());
+    let mut marker = Marker { graph, needs, pending: Vec::new() };
+    marker.region(&graph.body, &[]);
+    let Marker { needs, mut pending, .. } = marker;
+    if let Exit::Yield(results) = &mut graph.body.exit {
+        *results =
+            results.iter().enumerate().filter(|(position, _)| is_wanted(*position)).map(|(_, &node)| node).collect();
+        pending.extend(&*results);
+    }
+
+    let mut live = graph.nodes.map(|_| false);
+    while let Some(node) = pending.pop() {
+        if !std::mem::replace(&mut live[node], true) {
+            pending.extend(&needs[node]);
+        }
+    }
+
+    let mut body = std::mem::take(&mut graph.body);
+    sweep(graph, &live, &mut body, None);
+    graph.body = body;
+    for label in graph.labels.handles() {
+        graph.labels[label].retain(|&node| live[node]);
+    }
+    graph.per_draw.retain(|&node| live[node]);
+    graph.per_call.retain(|&node| live[node]);
+    live
+}
+
+struct Marker<'a> {
+    graph: &'a Graph,
+    /// The nodes that each node is computed from.
+    needs: Arena<Node, Vec<Node>>,
+    /// Nodes known to be needed.
+    pending: Vec<Node>,
+}
+
+impl Marker<'_> {
+    fn pass(&mut self, arguments: &[Node], receivers: &[Node]) {
+        receivers.iter().zip(arguments).for_each(|(&receiver, &argument)| self.needs[receiver].push(argument));
+    }
+
+    /// Returns whether the region must run even if nothing that it yields to `receivers` is needed.
+    fn region(&mut self, region: &Region, receivers: &[Node]) -> bool {
+        let has_effect = region.steps.iter().filter(|step| self.step(step)).count() > 0;
+        match &region.exit {
+            Exit::Yield(arguments) => self.pass(arguments, receivers),
+            Exit::Jump(label, arguments) => self.pass(arguments, &self.graph.labels[*label]),
+            Exit::Unreachable => {}
+        }
+        has_effect || !matches!(region.exit, Exit::Yield(_))
+    }
+
+    fn step(&mut self, step: &Step) -> bool {
+        match step {
+            Step::Let(_) => return false,
+            Step::If { condition, arms, results } => {
+                results.iter().for_each(|&result| self.needs[result].push(*condition));
+                if !(self.region(&arms[0], results) | self.region(&arms[1], results)) {
+                    return false;
+                }
+                self.pending.push(*condition);
+            }
+            Step::Scope { body, .. } => _ = self.region(body, &[]),
+            Step::Loop { carried, initial, body, .. } => {
+                self.pass(initial, carried);
+                self.region(body, carried);
+            }
+            Step::Store { index, value, .. } => self.pending.extend([index, value]),
+            Step::Check(condition, _) => self.pending.push(*condition),
+            Step::Print(_, arguments) | Step::Call { arguments, .. } => self.pending.extend(arguments),
+            Step::Poll | Step::Discard => {}
+        }
+        true
+    }
+}
+
+fn keep_live(arguments: &mut Vec<Node>, receivers: &[Node], live: &Arena<Node, bool>) {
+    let mut receivers = receivers.iter();
+    arguments.retain(|_| receivers.next().is_some_and(|&receiver| live[receiver]));
+}
+
+fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers: Option<&[Node]>) {
+    region.steps.retain_mut(|step| match step {
+        Step::Let(node) => live[*node],
+        Step::If { arms, results, .. } => {
+            arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));
+            results.retain(|&result| live[result]);
+            !results.is_empty() || !arms.iter().all(Region::is_empty)
+        }
+        Step::Scope { body, .. } => {
+            sweep(graph, live, body, None);
+            true
+        }
+        Step::Loop { carried, initial, body, .. } => {
+            sweep(graph, live, body, Some(carried));
+            keep_live(initial, carried, live);
+            carried.retain(|&node| live[node]);
+            true
+        }
+        _ => true,
+    });
+    match (&mut region.exit, receivers) {
+        (Exit::Yield(arguments), Some(receivers)) => keep_live(arguments, receivers, live),
+        (Exit::Jump(label, arguments), _) => keep_live(arguments, &graph.labels[*label], live),
+        _ => {}
+    }
+}

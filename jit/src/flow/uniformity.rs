@@ -1,0 +1,129 @@
+//! Finds what may differ between the lanes of a vector. All else stays scalar, and branches on it are real branches.
+//!
+//! A value is uniform if it is the same in all lanes that are running where it is defined. A lane that faults is gone
+//! for good and meets the others nowhere, so it makes nothing vary.
+
+use super::{Array, Exit, Graph, Label, Node, Op, Region, Step};
+use qlpipe_lang::arena::Arena;
+use qlpipe_lang::mir::{self, Linkage};
+
+pub(crate) struct Uniformity {
+    pub varies: Arena<Node, bool>,
+    /// Whether lanes may reach the label at different times, so that they must wait there for each other.
+    pub diverges: Arena<Label, bool>,
+    /// Whether each lane needs a copy of its own.
+    pub array_varies: Arena<Array, bool>,
+}
+
+impl Uniformity {
+    pub fn of(graph: &Graph, module: &mir::Module, is_uniform: impl Fn(usize) -> bool) -> Self {
+        let found = Self {
+            varies: graph.nodes.map(|definition| matches!(definition.op, Op::Input(position) if !is_uniform(position))),
+            diverges: graph.labels.map(|_| false),
+            array_varies: graph.arrays.map(|_| false),
+        };
+        let mut analysis = Analysis { graph, module, found, open: Vec::new(), changed: true };
+        while std::mem::take(&mut analysis.changed) {
+            analysis.region(&graph.body, &[]);
+        }
+        analysis.found
+    }
+}
+
+/// A construct around the step being visited.
+#[derive(Clone, Copy)]
+enum Open {
+    Arm(Node),
+    Label(Label),
+}
+
+struct Analysis<'a> {
+    graph: &'a Graph,
+    module: &'a mir::Module,
+    found: Uniformity,
+    open: Vec<Open>,
+    changed: bool,
+}
+
+/// Sets a flag if `cause` holds, and returns whether that is news.
+fn raise(flag: &mut bool, cause: bool) -> bool {
+    cause && !std::mem::replace(flag, true)
+}
+
+impl Analysis<'_> {
+    /// Whether some lanes may be waiting in one of these constructs while others run.
+    fn parks_lanes(&self, constructs: &[Open]) -> bool {
+        constructs.iter().any(|open| match *open {
+            Open::Arm(condition) => self.found.varies[condition],
+            Open::Label(label) => self.found.diverges[label],
+        })
+    }
+
+    fn any_varies(&self, nodes: &[Node]) -> bool {
+        nodes.iter().any(|&node| self.found.varies[node])
+    }
+
+    fn vary(&mut self, nodes: &[Node], cause: bool) {
+        nodes.iter().for_each(|&node| self.changed |= raise(&mut self.found.varies[node], cause));
+    }
+
+    fn pass(&mut self, arguments: &[Node], receivers: &[Node]) {
+        arguments
+            .iter()
+            .zip(receivers)
+            .for_each(|(&argument, &receiver)| self.vary(&[receiver], self.found.varies[argument]));
+    }
+
+    fn inside(&mut self, open: Open, region: &Region, receivers: &[Node]) {
+        self.open.push(open);
+        self.region(region, receivers);
+        self.open.pop();
+    }
+
+    fn region(&mut self, region: &Region, receivers: &[Node]) {
+        region.steps.iter().for_each(|step| self.step(step));
+        match &region.exit {
+            Exit::Yield(arguments) => self.pass(arguments, receivers),
+            Exit::Jump(label, arguments) => {
+                let target = self.open.iter().rposition(|open| matches!(open, Open::Label(own) if own == label));
+                let diverges = self.parks_lanes(&self.open[target.expect("a jump is inside its label")..]);
+                self.changed |= raise(&mut self.found.diverges[*label], diverges);
+                self.vary(&self.graph.labels[*label], diverges);
+                self.pass(arguments, &self.graph.labels[*label]);
+            }
+            Exit::Unreachable => {}
+        }
+    }
+
+    fn step(&mut self, step: &Step) {
+        match step {
+            Step::Let(node) => {
+                let op = self.graph.nodes[*node].op;
+                let by_itself = match op {
+                    Op::Derivative(..) => true,
+                    Op::Element(array, _) => self.found.array_varies[array],
+                    _ => false,
+                };
+                self.vary(&[*node], by_itself || self.any_varies(&op.operands()));
+            }
+            Step::Store { array, index, value } => {
+                let varies = self.any_varies(&[*index, *value]) || self.parks_lanes(&self.open);
+                self.changed |= raise(&mut self.found.array_varies[*array], varies);
+            }
+            Step::If { condition, arms, results } => {
+                self.vary(results, self.found.varies[*condition]);
+                arms.iter().for_each(|arm| self.inside(Open::Arm(*condition), arm, results));
+            }
+            Step::Scope { label, body } => self.inside(Open::Label(*label), body, &[]),
+            Step::Loop { label, carried, initial, body } => {
+                self.pass(initial, carried);
+                self.inside(Open::Label(*label), body, carried);
+            }
+            Step::Call { function, arguments, results } => {
+                let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
+                self.vary(results, !is_pure || self.any_varies(arguments));
+            }
+            Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) => {}
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The fragment kernel: interpolates, shades, and hands the results on.
+
+use super::interpolate::Items;
+use super::merge::Merger;
+use super::{Blueprint, FRAGMENT, Granularity, Turn, WORD, for_each_vector, pixel};
+use crate::abi::{FragmentJob, PLANE_WORDS};
+use crate::emit::{Evaluator, Outcome};
+use crate::llvm::{Ir, Lanes, Ptr, Val, field};
+use qlpipe_lang::arena::Handle;
+use qlpipe_lang::mir::FragmentOutput;
+
+/// What the shader gave for the lanes of one register.
+pub(super) struct Shaded<'c> {
+    /// The four channels of each output. Those that it lacks are 0, or 1 for alpha.
+    pub colors: Vec<[Val<'c>; 4]>,
+    pub depth: Option<Val<'c>>,
+    /// The lanes that did not discard, if any can.
+    pub kept: Option<Val<'c>>,
+}
+
+pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>) {
+    let [bindings, worker, job] = code.kernel(FRAGMENT, ["bindings", "worker", "job"], true);
+    let layout = &blueprint.layout;
+    let registers = layout.fragment_lanes / code.machine.register_lanes();
+    let count = field!(job, FragmentJob.count);
+    for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |turn| {
+        let items: Vec<_> =
+            (0..registers).map(|register| Items::new(job, turn.first, layout.granularity, register)).collect();
+        let outcome = shade(blueprint, bindings, turn, &items, count);
+        let shaded: Vec<_> =
+            (0..registers).map(|register| sort_results(code, blueprint, outcome.as_ref(), register)).collect();
+        match layout.granularity {
+            Granularity::Quad => Merger { blueprint, bindings, job }.merge(&items, &shaded),
+            Granularity::Pixel => {
+                list_colors(blueprint, field!(job, FragmentJob.colors).index(turn.first, WORD), &shaded)
+            }
+        }
+    });
+}
+
+fn shade<'c>(
+    blueprint: &Blueprint<'_>,
+    bindings: Ptr<'c>,
+    turn: &Turn<'c>,
+    items: &[Items<'c>],
+    count: Val<'c>,
+) -> Option<Outcome<'c>> {
+    let (fragment, granularity) = (blueprint.fragment.as_ref()?, blueprint.layout.granularity);
+    let mut evaluator = Evaluator::new(&fragment.stage, blueprint.surroundings(bindings));
+    let inputs: Vec<_> = items.iter().map(|items| items.inputs(blueprint, &fragment.inputs)).collect();
+    for (input, &(position, _)) in fragment.inputs.iter().enumerate() {
+        evaluator.set_input(position, inputs.iter().map(|register| register[input]).collect());
+    }
+    let covering =
+        |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).differs(0u32)).collect();
+    let live: Lanes<'c> = match granularity {
+        Granularity::Pixel => turn.lanes_below(count, items.len()),
+        Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
+    };
+    let running = if fragment.stage.graph.has_derivatives() { covering([u32::MAX; 4]) } else { live.clone() };
+    Some(turn.shade(&mut evaluator, granularity.lanes() as u32, running, live))
+}
+
+fn sort_results<'c>(
+    code: Ir<'c>,
+    blueprint: &Blueprint<'_>,
+    outcome: Option<&Outcome<'c>>,
+    register: usize,
+) -> Shaded<'c> {
+    let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None };
+    let (Some(fragment), Some(outcome)) = (&blueprint.fragment, outcome) else { return shaded };
+    let defaults =
+        |output: &qlpipe_lang::mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));
+    shaded.colors.extend(blueprint.shader.outputs.values().map(defaults));
+    for (output, value) in fragment.outputs.iter().zip(&outcome.results) {
+        match *output {
+            FragmentOutput::Color(id, channel) => {
+                shaded.colors[id.index()][usize::from(channel)] = value.part(register)
+            }
+            FragmentOutput::Depth => shaded.depth = Some(value.register(register).saturate()),
+        }
+    }
+    shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));
+    shaded
+}
+
+/// Stores each pixel's words side by side, for the host to move into the tile.
+fn list_colors<'c>(blueprint: &Blueprint<'_>, list: Ptr<'c>, shaded: &[Shaded<'c>]) {
+    let lanes = list.code.machine.register_lanes();
+    for (register, shaded) in shaded.iter().enumerate() {
+        let words = blueprint
+            .state
+            .targets
+            .iter()
+            .zip(&shaded.colors)
+            .flat_map(|(target, &color)| pixel::encode(target.format, color));
+        for (plane, word) in words.enumerate() {
+            list.at((plane * PLANE_WORDS + register * lanes) * WORD).store(word.splat(lanes));
+        }
+    }
+}

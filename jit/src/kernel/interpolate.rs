@@ -1,0 +1,177 @@
+//! Works out a fragment's inputs from its primitive, when each lane or quad may have a different one.
+
+use super::{Blueprint, Granularity, WORD};
+use crate::abi::{Corner, FragmentJob, Place, Primitive, Row, SUBPIXEL_BITS};
+use crate::llvm::{Ptr, Val, field, load_rows};
+use qlpipe_lang::mir::{FragmentInput, Scalar};
+use std::mem::offset_of;
+
+/// The pixel centre, in sub-pixel steps.
+const CENTRE: i32 = 1 << (SUBPIXEL_BITS - 1);
+
+/// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
+#[derive(Clone, Copy)]
+pub(super) struct Items<'c> {
+    job: Ptr<'c>,
+    /// The position of the first one in the job.
+    first: Val<'c>,
+    granularity: Granularity,
+}
+
+impl<'c> Items<'c> {
+    pub fn new(job: Ptr<'c>, first_of_vector: Val<'c>, granularity: Granularity, register: usize) -> Self {
+        let count = job.code.machine.register_lanes() / granularity.lanes();
+        Self { job, first: first_of_vector + (register * count) as u32, granularity }
+    }
+
+    fn lanes(self) -> usize {
+        self.job.code.machine.register_lanes()
+    }
+
+    fn count(self) -> usize {
+        self.lanes() / self.granularity.lanes()
+    }
+
+    /// A constant that depends on the lane's position in its quad.
+    pub fn by_pixel(self, values: [u32; 4]) -> Val<'c> {
+        self.job.code.vector((0..self.lanes()).map(|lane| values[lane % 4]))
+    }
+
+    /// Each lane's entry in one of the job's lists of words.
+    fn entries(self, list: Ptr<'c>) -> Val<'c> {
+        let entries = list.index(self.first, WORD).load(Scalar::U32, self.count());
+        match self.count() {
+            1 => entries.splat(self.lanes()),
+            _ => entries.shuffle((0..self.lanes()).map(|lane| lane / self.granularity.lanes())),
+        }
+    }
+
+    /// The coverage word of each lane's quad.
+    pub fn coverage(self) -> Val<'c> {
+        self.entries(field!(self.job, FragmentJob.coverage))
+    }
+
+    /// Where each item is in the plane at `plane`.
+    pub fn addresses(self, plane: Ptr<'c>) -> Vec<Ptr<'c>> {
+        let places = field!(self.job, FragmentJob.places).index(self.first, size_of::<Place>());
+        let word = |item| places.at(item * size_of::<Place>() + offset_of!(Place, word)).load(Scalar::U16, 1);
+        (0..self.count()).map(|item| plane.index(word(item), WORD)).collect()
+    }
+
+    /// The x and y of each lane's pixel in the image.
+    fn pixel(self) -> [Val<'c>; 2] {
+        let (places, origin) =
+            (self.entries(field!(self.job, FragmentJob.places)), field!(self.job, FragmentJob.origin));
+        let axes = [(offset_of!(Place, x), [0, 1, 0, 1]), (offset_of!(Place, y), [0, 0, 1, 1])];
+        [0, 1].map(|axis| {
+            let (byte, within_quad) = axes[axis];
+            let own = (places >> (8 * byte as u32)) & 0xffu32;
+            let own = if self.granularity == Granularity::Quad { own | self.by_pixel(within_quad) } else { own };
+            own.bitcast(Scalar::I32) + origin[axis]
+        })
+    }
+
+    fn primitives(self) -> Vec<Ptr<'c>> {
+        let list = field!(self.job, FragmentJob.primitives).index(self.first, size_of::<*const Primitive>());
+        (0..self.count()).map(|item| list.at(item * size_of::<*const Primitive>()).load_pointer()).collect()
+    }
+
+    /// The four words at an address that follows from each item's primitive.
+    fn row(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> [Val<'c>; 4] {
+        let addresses: Vec<_> = self.primitives().into_iter().map(address).collect();
+        if self.granularity == Granularity::Pixel {
+            return load_rows(&addresses);
+        }
+        let rows = Val::concatenate(&addresses.iter().map(|address| address.load(Scalar::F32, 4)).collect::<Vec<_>>());
+        [0, 1, 2, 3].map(|word| rows.shuffle_quads([word; 4]))
+    }
+
+    /// The word at a byte offset in each lane's primitive.
+    fn word(self, offset: usize, ty: Scalar) -> Val<'c> {
+        let within = offset % size_of::<Row>();
+        self.row(|primitive| primitive.at(offset - within))[within / WORD].bitcast(ty)
+    }
+
+    fn corner_offset(corner: usize) -> usize {
+        offset_of!(Primitive, corners) + corner * size_of::<Corner>()
+    }
+
+    /// From a corner to a point within each lane's pixel, in sub-pixel steps. Both are exact.
+    fn offset_from(self, corner: usize, within: [Val<'c>; 2]) -> [Val<'c>; 2] {
+        let (pixel, fields) = (self.pixel(), [offset_of!(Corner, x), offset_of!(Corner, y)]);
+        [0, 1].map(|axis| {
+            let point = (pixel[axis] << SUBPIXEL_BITS as i32) + within[axis];
+            (point - self.word(Self::corner_offset(corner) + fields[axis], Scalar::I32)).convert(Scalar::F32)
+        })
+    }
+
+    fn centre(self) -> [Val<'c>; 2] {
+        [self.job.code.literal(CENTRE); 2]
+    }
+
+    /// The primitive's depth at a point within each lane's pixel, just as the rasterizer finds it.
+    pub fn depth(self, within: [Val<'c>; 2]) -> Val<'c> {
+        let [x, y] = self.offset_from(0, within);
+        let slope = [0, WORD].map(|axis| self.word(offset_of!(Primitive, slope) + axis, Scalar::F32));
+        (self.word(offset_of!(Primitive, depth), Scalar::F32) + (slope[0] * x + slope[1] * y)).saturate()
+    }
+
+    pub fn front_facing(self) -> Val<'c> {
+        (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::BACK_FACING).equals(0u32)
+    }
+
+    /// The perspective-correct weights of the second and third corners at each pixel's centre, and 1/w there.
+    fn barycentric(self) -> ([Val<'c>; 2], Val<'c>) {
+        let offsets = [0, 1, 2].map(|corner| self.offset_from(corner, self.centre()));
+        let areas = [0, 1, 2].map(|corner| {
+            let ([ax, ay], [bx, by]) = (offsets[(corner + 1) % 3], offsets[(corner + 2) % 3]);
+            ax * by - ay * bx
+        });
+        let inverse_w = |corner| self.word(Self::corner_offset(corner) + offset_of!(Corner, inverse_w), Scalar::F32);
+        let [first, second, third] = [0, 1, 2].map(|corner| areas[corner] * inverse_w(corner));
+        let total = first + second + third;
+        // Rounding can cancel the total of a very long, thin triangle. Its first corner is then as good as any.
+        let scale = total.differs(0.0f32).select(total.number(1) / total, 0.0f32);
+        ([second * scale, third * scale], total / (areas[0] + areas[1] + areas[2]))
+    }
+
+    fn varying_row(self, corner: usize, row: usize) -> [Val<'c>; 4] {
+        self.row(|primitive| {
+            let offset = primitive.at(Self::corner_offset(corner) + offset_of!(Corner, varyings)).load(Scalar::I32, 1);
+            primitive.index(offset, 1).at(row * size_of::<Row>())
+        })
+    }
+
+    /// The value of each of the inputs.
+    pub fn inputs(self, blueprint: &Blueprint<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
+        let (code, pixel) = (self.job.code, self.pixel());
+        let covers_image = blueprint.vertex.is_none();
+        let ([u, v], inverse_w) = self.barycentric();
+        let rows: Vec<_> = (0..blueprint.layout.varying_rows)
+            .map(|row| [0, 1, 2].map(|corner| self.varying_row(corner, row)))
+            .collect();
+        let value = |input| match input {
+            FragmentInput::Position(axis @ (0 | 1)) => pixel[usize::from(axis)].convert(Scalar::F32) + 0.5f32,
+            FragmentInput::Position(2) => self.depth(self.centre()),
+            FragmentInput::Position(_) if covers_image => code.literal(1.0f32).splat(self.lanes()),
+            FragmentInput::Position(_) => inverse_w,
+            FragmentInput::FrontFacing => self.front_facing(),
+            FragmentInput::PrimitiveIndex => self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::INDEX,
+            FragmentInput::PointCoord(axis) => {
+                let is_point =
+                    (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::RECTANGLE).differs(0u32);
+                is_point.select([u, v][usize::from(axis)], 0.0f32)
+            }
+            FragmentInput::Varying(id) => {
+                let word =
+                    blueprint.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
+                let [a, b, c] = rows[word / 4].map(|row| row[word % 4]);
+                match word < blueprint.layout.smooth_words {
+                    true => a + (u * (b - a) + v * (c - a)),
+                    false => a.bitcast(blueprint.shader.varyings[id].scalar),
+                }
+            }
+        };
+        inputs.iter().map(|&(_, input)| value(input)).collect()
+    }
+}

@@ -1,0 +1,136 @@
+//! The output merger: tests shaded quads against the tile, and writes or blends them into it.
+//!
+//! Registers are merged one after another, so a later quad sees what an earlier one left.
+
+use super::fragment::Shaded;
+use super::interpolate::Items;
+use super::{Blueprint, Schedule, WORD, blend, depth_stencil, pixel};
+use crate::abi::{Bindings, FragmentJob, PLANE_WORDS};
+use crate::llvm::{Ptr, Val, field};
+use crate::state::{Blend, ColorTarget, Samples};
+use qlpipe_lang::mir::Scalar;
+
+pub(super) struct Merger<'a, 'c> {
+    pub blueprint: &'a Blueprint<'a>,
+    pub bindings: Ptr<'c>,
+    pub job: Ptr<'c>,
+}
+
+/// The quads of one register in one plane.
+struct Quads<'c>(Vec<Ptr<'c>>);
+
+impl<'c> Quads<'c> {
+    fn load(&self) -> Val<'c> {
+        Val::concatenate(&self.0.iter().map(|quad| quad.load(Scalar::U32, 4)).collect::<Vec<_>>())
+    }
+
+    fn store(&self, words: Val<'c>) {
+        self.0.iter().enumerate().for_each(|(quad, address)| address.store(words.quad(quad)));
+    }
+
+    /// Changes the lanes in `mask`, a quad at a time, so that two quads may share a place.
+    fn store_where(&self, mask: Val<'c>, words: Val<'c>) {
+        let words = words.splat(mask.lanes());
+        for (quad, address) in self.0.iter().enumerate() {
+            address.store(mask.quad(quad).select(words.quad(quad), address.load(Scalar::U32, 4)));
+        }
+    }
+}
+
+impl<'c> Merger<'_, 'c> {
+    pub fn merge(&self, items: &[Items<'c>], shaded: &[Shaded<'c>]) {
+        let (code, state) = (self.job.code, self.blueprint.state);
+        // What needs no blending is encoded once for all samples.
+        let encode = |shaded: &Shaded<'c>| {
+            let opaque =
+                |(target, &color): (&ColorTarget, _)| target.is_opaque().then(|| pixel::encode(target.format, color));
+            state.targets.iter().zip(&shaded.colors).map(opaque).collect::<Vec<_>>()
+        };
+        let encoded: Vec<_> = shaded.iter().map(encode).collect();
+        let merge_sample = |sample: Val<'c>| {
+            for ((&items, shaded), encoded) in items.iter().zip(shaded).zip(&encoded) {
+                self.merge_register(items, shaded, encoded, sample);
+            }
+        };
+        match state.samples {
+            Samples::One => merge_sample(code.literal(0u32)),
+            samples => code.count_up("sample", code.literal(samples.count() as u32), 1, merge_sample),
+        }
+    }
+
+    fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, encoded: &[Option<Vec<Val<'c>>>], sample: Val<'c>) {
+        let quads = |plane: Ptr<'c>| {
+            Quads(items.addresses(plane.index(sample * field!(self.job, FragmentJob.sample_stride), WORD)))
+        };
+        let bit = items.by_pixel([1, 2, 4, 8]);
+        let covered = ((items.coverage() >> (sample * 4u32)) & bit).equals(bit);
+        let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
+        if let Schedule::LateTests { .. } = self.blueprint.layout.schedule {
+            let depth = shaded.depth.unwrap_or_else(|| items.depth(self.position_of(sample)));
+            let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)].map(quads);
+            mask = self.test(mask, depth, items.front_facing(), planes);
+        }
+
+        let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
+        for (index, (target, encoded)) in self.blueprint.state.targets.iter().zip(encoded).enumerate() {
+            let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
+            match encoded {
+                Some(words) => planes.iter().zip(words).for_each(|(plane, &word)| plane.store_where(mask, word)),
+                None => self.combine(target, &shaded.colors[index..], mask, &planes),
+            }
+        }
+    }
+
+    /// Where a sample is within its pixel.
+    fn position_of(&self, sample: Val<'c>) -> [Val<'c>; 2] {
+        let positions = self.blueprint.state.samples.positions();
+        [0, 1].map(|axis| sample.code.vector(positions.iter().map(|position| position[axis])).extract(sample))
+    }
+
+    /// Runs the depth and stencil tests, updates both planes, and returns the lanes that passed.
+    fn test(
+        &self,
+        mask: Val<'c>,
+        depth: Val<'c>,
+        front_facing: Val<'c>,
+        [depths, stencils]: [Quads<'c>; 2],
+    ) -> Val<'c> {
+        let state = self.blueprint.state;
+        let stored_depth = state.depth.map(|test| (test, depths.load().bitcast(Scalar::F32)));
+        let is_nearer = stored_depth.map_or(mask, |(test, stored)| depth_stencil::passes(test.compare, depth, stored));
+        let mut passed = mask & is_nearer;
+        if let Some(stencil) = state.stencil {
+            let (stored, reference) = (stencils.load(), field!(self.bindings, Bindings.stencil_reference));
+            let (passes, updated) = depth_stencil::stencil(stencil, reference, stored, front_facing, is_nearer);
+            stencils.store(mask.select(updated, stored));
+            passed = passed & passes;
+        }
+        if let Some((_, stored)) = stored_depth.filter(|(test, _)| test.write) {
+            depths.store(passed.select(depth, stored));
+        }
+        passed
+    }
+
+    /// Blends the first of `sources` into a target, and keeps the channels that are not to be written.
+    fn combine(&self, target: &ColorTarget, sources: &[[Val<'c>; 4]], mask: Val<'c>, planes: &[Quads<'c>]) {
+        let format = target.format;
+        let stored: Vec<_> = planes.iter().map(Quads::load).collect();
+        let in_range = |color: [Val<'c>; 4]| if format.is_packed() { color.map(Val::saturate) } else { color };
+        let color = match target.blend {
+            Blend::REPLACE => sources[0],
+            equations => {
+                let inputs = blend::Inputs {
+                    source: in_range(sources[0]),
+                    second_source: in_range(*sources.get(1).unwrap_or(&sources[0])),
+                    destination: pixel::decode(format, &stored),
+                    constant: in_range(field!(self.bindings, Bindings.blend_constant)),
+                };
+                inputs.blend(equations)
+            }
+        };
+        for (word, new) in pixel::encode(format, color).into_iter().enumerate() {
+            let kept = pixel::unwritten_bits(format, target.writes, word);
+            planes[word].store(mask.select((new & !kept) | (stored[word] & kept), stored[word]));
+        }
+    }
+}

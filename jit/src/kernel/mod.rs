@@ -1,0 +1,95 @@
+//! The kernels of a pipeline: a shader's stages, wrapped in the fixed functions that feed them and take their results.
+
+mod blend;
+mod blueprint;
+mod depth_stencil;
+mod fragment;
+mod interpolate;
+mod merge;
+mod pixel;
+mod vertex;
+
+pub(crate) use blueprint::Blueprint;
+pub use blueprint::{Granularity, Layout, Schedule};
+
+use crate::abi::Worker;
+use crate::emit::{Evaluator, Outcome, Surroundings, Vector};
+use crate::llvm::{Block, Ir, Lanes, Ptr, Val};
+use qlpipe_lang::mir::Scalar;
+
+/// The names of the entry points. No C symbol has a space.
+pub(crate) const PROLOGUE: &str = "qlpipe prologue";
+pub(crate) const VERTEX: &str = "qlpipe vertex";
+pub(crate) const FRAGMENT: &str = "qlpipe fragment";
+
+const WORD: usize = size_of::<u32>();
+
+impl Blueprint<'_> {
+    /// Adds every entry point to a module.
+    pub fn emit(&self, code: Ir<'_>) {
+        let [bindings] = code.kernel(PROLOGUE, ["bindings"], false);
+        for stage in
+            self.vertex.iter().map(|vertex| &vertex.stage).chain(self.fragment.iter().map(|fragment| &fragment.stage))
+        {
+            Evaluator::new(stage, self.surroundings(bindings)).run_prologue();
+        }
+        code.leave(None);
+        if let Some(vertex) = &self.vertex {
+            vertex::emit(code, self, vertex);
+        }
+        if self.layout.has_fragment_kernel {
+            fragment::emit(code, self);
+        }
+    }
+
+    fn surroundings<'c>(&self, bindings: Ptr<'c>) -> Surroundings<'_, 'c> {
+        Surroundings { module: &self.shader.module, imports: self.imports, bindings }
+    }
+}
+
+/// One turn of a kernel's loop over its job.
+struct Turn<'c> {
+    worker: Ptr<'c>,
+    /// The position of the first item.
+    first: Val<'c>,
+    /// Returns `first` to the host.
+    stop: Block<'c>,
+}
+
+/// Emits the rest of a kernel: a loop over `count` items, `step` at a time. There is at least one.
+fn for_each_vector<'c>(worker: Ptr<'c>, count: Val<'c>, step: usize, body: impl FnOnce(&Turn<'c>)) {
+    let code = worker.code;
+    let (stop, done) = (code.block("stop"), code.var(code.literal(0u32)));
+    code.count_up("vector", count, step as u32, |first| {
+        done.set(first);
+        body(&Turn { worker, first, stop });
+    });
+    code.leave(Some(count));
+    code.enter(stop);
+    code.leave(Some(done.get()));
+}
+
+impl<'c> Turn<'c> {
+    /// The lanes that are within the job, when each is one item.
+    fn lanes_below(&self, count: Val<'c>, registers: usize) -> Lanes<'c> {
+        let (code, left) = (count.code, (count - self.first).bitcast(Scalar::I32));
+        let lanes = code.machine.register_lanes() as i32;
+        (0..registers as i32).map(|register| code.vector(register * lanes..(register + 1) * lanes).less(left)).collect()
+    }
+
+    /// Runs the shader, and stops the kernel if a lane faulted.
+    fn shade(
+        &self,
+        evaluator: &mut Evaluator<'_, 'c>,
+        lanes_per_item: u32,
+        running: Lanes<'c>,
+        live: Lanes<'c>,
+    ) -> Outcome<'c> {
+        let (code, worker) = (self.worker.code, self.worker);
+        let outcome =
+            evaluator.run(&Vector { worker, first: self.first * lanes_per_item, running, live, stop: self.stop });
+        let faulted = worker.at(std::mem::offset_of!(Worker, faulted)).load(Scalar::U64, 1);
+        code.mark_rare(code.jump_if(faulted.differs(0u64), self.stop));
+        outcome
+    }
+}

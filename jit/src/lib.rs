@@ -1,0 +1,57 @@
+//! The code generator: MIR in, vector machine code out. It is the only crate that knows LLVM.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `machine` | What the CPU offers |
+//! | [`state`] | The fixed-function state that code is specialised on |
+//! | `flow` | Inlining, SSA, folding, hoisting and uniformity |
+//! | `emit` | A stage as masked vector IR |
+//! | `kernel` | Fetching, interpolating and merging around a stage |
+//! | `llvm` | The typed layer over inkwell, optimisation and loading |
+//! | [`abi`] | What the host and generated code share |
+
+pub mod abi;
+mod emit;
+mod flow;
+mod kernel;
+mod llvm;
+mod machine;
+mod pipeline;
+pub mod srgb;
+pub mod state;
+
+pub use kernel::{Granularity, Layout, Schedule};
+pub use llvm::{Artifact, version as llvm_version};
+pub use machine::{Machine, Registers, StandardFloats, Width};
+pub use pipeline::{Import, Imports, Kernels, Specification};
+
+use qlpipe_lang::source::Span;
+
+/// Why code could not be made.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The code is beyond a limit.
+    #[error("this stage is too large: it has more than {limit} {what}")]
+    TooLarge {
+        /// What there is too much of.
+        what: &'static str,
+        /// How much there may be.
+        limit: usize,
+        /// The entry point.
+        span: Span,
+    },
+    /// The code could not run here.
+    #[error("cannot use {wanted}: this CPU and operating system allow at most {widest}")]
+    TooWide {
+        /// The width that was asked for.
+        wanted: Width,
+        /// The width that there is.
+        widest: Width,
+    },
+    /// LLVM refused.
+    #[error("LLVM failed: {0}")]
+    Llvm(String),
+    /// The system has no room for the compiler's thread.
+    #[error("cannot start the compiler's thread: {0}")]
+    Thread(std::io::Error),
+}

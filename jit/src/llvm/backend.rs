@@ -1,0 +1,83 @@
+//! Takes a module from IR to text or machine code.
+
+use super::{Code, Ir};
+use crate::Error;
+use crate::machine::{self, Machine};
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
+use std::mem::ManuallyDrop;
+use std::sync::Once;
+
+/// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
+const PASSES: &str = "function(sroa,early-cse,simplifycfg,adce)";
+
+/// A form in which generated code can be had.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Artifact {
+    /// LLVM IR as text, after optimisation.
+    Ir,
+    /// Assembly text.
+    Assembly,
+    /// An object file.
+    Object,
+}
+
+/// The version of the LLVM in use, such as `22.1.8`.
+pub fn version() -> String {
+    // The C API has no call for this before LLVM 16, so the build script asks `llvm-config`.
+    #[cfg(feature = "llvm15")]
+    return env!("QLPIPE_LLVM_VERSION").to_owned();
+    #[cfg(not(feature = "llvm15"))]
+    {
+        let (major, minor, patch) = inkwell::support::get_llvm_version();
+        format!("{major}.{minor}.{patch}")
+    }
+}
+
+pub(super) fn initialize() {
+    static INITIALIZED: Once = Once::new();
+    INITIALIZED.call_once(machine::initialize_llvm);
+}
+
+fn failure(message: impl ToString) -> Error {
+    Error::Llvm(message.to_string())
+}
+
+fn target_machine(machine: Machine) -> Result<TargetMachine, Error> {
+    initialize();
+    let triple = TargetMachine::get_default_triple();
+    let (level, features) = (OptimizationLevel::Default, machine.features());
+    let target = Target::from_triple(&triple).map_err(failure)?;
+    let made = target.create_target_machine(&triple, machine::CPU, features, level, RelocMode::PIC, CodeModel::Small);
+    made.ok_or_else(|| failure("it has no code generator for this machine"))
+}
+
+/// Makes a module, lets `fill` add its functions, and returns it in the form asked for.
+pub(crate) fn generate(
+    machine: Machine,
+    artifact: Artifact,
+    fill: impl for<'c> FnOnce(Ir<'c>),
+) -> Result<Vec<u8>, Error> {
+    let target = target_machine(machine)?;
+    let context = Context::create();
+    let builder = context.create_builder();
+    // The context frees its modules. Without a destructor of its own, this one can be lent for the context's lifetime.
+    let module = ManuallyDrop::new(context.create_module("qlpipe"));
+    module.set_triple(&target.get_triple());
+    module.set_data_layout(&target.get_target_data().get_data_layout());
+    let code = Code { context: &context, module: &module, builder: &builder, machine };
+    fill(&code);
+
+    module.verify().map_err(failure)?;
+    module.run_passes(PASSES, &target, PassBuilderOptions::create()).map_err(failure)?;
+    let file_type = match artifact {
+        Artifact::Ir => return Ok(module.print_to_string().to_bytes().to_vec()),
+        Artifact::Assembly => FileType::Assembly,
+        Artifact::Object => FileType::Object,
+    };
+    let buffer = target.write_to_memory_buffer(&module, file_type).map_err(failure)?;
+    // inkwell counts the terminator that LLVM keeps after the contents.
+    Ok(buffer.as_slice()[..buffer.get_size() - 1].to_vec())
+}

@@ -1,0 +1,268 @@
+//! The module being generated: its types, functions, blocks and variables.
+
+use super::{Built, Ptr, Val};
+use crate::Machine;
+use inkwell::AddressSpace;
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::basic_block::BasicBlock;
+use inkwell::builder::Builder;
+use inkwell::context::Context;
+use inkwell::intrinsics::Intrinsic;
+use inkwell::module::{Linkage, Module};
+use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, VectorType};
+use inkwell::values::{BasicMetadataValueEnum, BasicValue, BasicValueEnum, FunctionValue, InstructionValue};
+use qlpipe_lang::mir::{Literal, Scalar, Signature};
+
+/// A module, and the point in it where instructions are added.
+pub(crate) struct Code<'c> {
+    pub context: &'c Context,
+    pub module: &'c Module<'c>,
+    pub builder: &'c Builder<'c>,
+    pub machine: Machine,
+}
+
+pub(crate) type Ir<'c> = &'c Code<'c>;
+pub(crate) type Block<'c> = BasicBlock<'c>;
+
+impl<'c> Code<'c> {
+    /// The type of a scalar, or of a vector with that many lanes.
+    pub fn ty(&self, scalar: Scalar, lanes: usize) -> BasicTypeEnum<'c> {
+        let context = self.context;
+        let element: BasicTypeEnum<'c> = match scalar {
+            Scalar::Bool if lanes > 1 && !self.machine.has_mask_registers() => context.i32_type().into(),
+            Scalar::Bool => context.bool_type().into(),
+            Scalar::I8 | Scalar::U8 => context.i8_type().into(),
+            Scalar::I16 | Scalar::U16 => context.i16_type().into(),
+            Scalar::I32 | Scalar::U32 => context.i32_type().into(),
+            Scalar::I64 | Scalar::U64 => context.i64_type().into(),
+            Scalar::F32 => context.f32_type().into(),
+            Scalar::F64 => context.f64_type().into(),
+        };
+        match element {
+            _ if lanes == 1 => element,
+            BasicTypeEnum::FloatType(float) => float.vec_type(lanes as u32).into(),
+            _ => element.into_int_type().vec_type(lanes as u32).into(),
+        }
+    }
+
+    pub fn pointer_type(&self) -> BasicTypeEnum<'c> {
+        self.context.ptr_type(AddressSpace::default()).into()
+    }
+
+    pub fn val(&'c self, ty: Scalar, raw: impl BasicValue<'c>) -> Val<'c> {
+        Val { code: self, ty, raw: raw.as_basic_value_enum() }
+    }
+
+    pub fn literal(&'c self, literal: impl Into<Literal>) -> Val<'c> {
+        let literal = literal.into();
+        let (ty, integer) = (literal.ty(), self.ty(literal.ty().unsigned(), 1).into_int_type());
+        self.val(ty.unsigned(), integer.const_int(literal.bits(), false)).bitcast(ty)
+    }
+
+    pub fn zero(&'c self, ty: Scalar, lanes: usize) -> Val<'c> {
+        self.val(ty, self.ty(ty, lanes).const_zero())
+    }
+
+    /// A constant vector.
+    pub fn vector<T: Into<Literal>>(&'c self, lanes: impl IntoIterator<Item = T>) -> Val<'c> {
+        let lanes: Vec<_> = lanes.into_iter().map(|lane| self.literal(lane)).collect();
+        self.val(lanes[0].ty, VectorType::const_vector(&lanes.iter().map(|lane| lane.raw).collect::<Vec<_>>()))
+    }
+
+    /// The address of constant words. Each name is defined once.
+    pub fn table(&'c self, name: &str, words: &[u32]) -> Ptr<'c> {
+        let global = self.module.get_global(name).unwrap_or_else(|| {
+            let word = self.context.i32_type();
+            let contents =
+                word.const_array(&words.iter().map(|&bits| word.const_int(bits.into(), false)).collect::<Vec<_>>());
+            let global = self.module.add_global(contents.get_type(), None, name);
+            global.set_initializer(&contents);
+            global.set_constant(true);
+            global.set_linkage(Linkage::Private);
+            global
+        });
+        Ptr { code: self, raw: global.as_pointer_value() }
+    }
+
+    pub fn attribute(&self, name: &str) -> Attribute {
+        self.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
+    }
+
+    /// Adds a function for the machine, and moves to its start.
+    pub fn define(&self, name: &str, ty: FunctionType<'c>) -> FunctionValue<'c> {
+        let function = self.module.add_function(name, ty, None);
+        function.add_attribute(AttributeLoc::Function, self.attribute("nounwind"));
+        let vector_bits = self.machine.width.bits().to_string();
+        for (key, value) in [
+            ("target-cpu", crate::machine::CPU),
+            ("target-features", self.machine.features()),
+            ("tune-cpu", "generic"),
+            ("min-legal-vector-width", &vector_bits),
+            ("probe-stack", "inline-asm"),
+            ("no-builtins", ""),
+        ] {
+            function.add_attribute(AttributeLoc::Function, self.context.create_string_attribute(key, value));
+        }
+        self.enter(self.context.append_basic_block(function, "entry"));
+        function
+    }
+
+    /// Defines a function of pointers that returns a `U32` or nothing.
+    pub fn kernel<const N: usize>(&'c self, name: &str, parameters: [&str; N], has_result: bool) -> [Ptr<'c>; N] {
+        let pointers = [self.pointer_type().into(); N];
+        let ty = match has_result {
+            true => self.context.i32_type().fn_type(&pointers, false),
+            false => self.context.void_type().fn_type(&pointers, false),
+        };
+        let values = self.define(name, ty).get_params();
+        std::array::from_fn(|position| {
+            values[position].set_name(parameters[position]);
+            Ptr { code: self, raw: values[position].into_pointer_value() }
+        })
+    }
+
+    /// The type of a C function.
+    pub fn c_type(&self, signature: &Signature) -> FunctionType<'c> {
+        let parameters: Vec<BasicMetadataTypeEnum<'c>> =
+            signature.parameters.iter().map(|&ty| self.ty(ty, 1).into()).collect();
+        match signature.results.first() {
+            Some(&result) => self.ty(result, 1).fn_type(&parameters, false),
+            None => self.context.void_type().fn_type(&parameters, false),
+        }
+    }
+
+    /// Calls a C function by name, and declares it the first time.
+    pub fn call_c(&'c self, name: &str, signature: &Signature, arguments: &[Val<'c>]) -> Option<Val<'c>> {
+        let ty = self.c_type(signature);
+        let function = self.module.get_function(name).unwrap_or_else(|| self.module.add_function(name, ty, None));
+        let raw: Vec<BasicMetadataValueEnum<'c>> = arguments.iter().map(|argument| argument.raw.into()).collect();
+        let call =
+            self.builder.build_indirect_call(ty, function.as_global_value().as_pointer_value(), &raw, "").built();
+        // C compilers expect the caller to have widened what is narrower than an `int`.
+        for (position, argument) in arguments.iter().enumerate().filter(|(_, argument)| argument.ty.bits() < 32) {
+            let widening = if argument.ty.is_signed() { "signext" } else { "zeroext" };
+            call.add_attribute(AttributeLoc::Param(position as u32), self.attribute(widening));
+        }
+        Some(self.val(*signature.results.first()?, call.try_as_basic_value().basic()?))
+    }
+
+    pub(super) fn declare_intrinsic(&self, name: &str, overloads: &[BasicTypeEnum<'c>]) -> FunctionValue<'c> {
+        let declaration = Intrinsic::find(name).and_then(|intrinsic| intrinsic.get_declaration(self.module, overloads));
+        declaration.expect("every supported LLVM has the intrinsic")
+    }
+
+    pub(super) fn call(&self, function: FunctionValue<'c>, arguments: &[BasicValueEnum<'c>]) -> BasicValueEnum<'c> {
+        let arguments: Vec<BasicMetadataValueEnum<'c>> = arguments.iter().map(|&argument| argument.into()).collect();
+        self.builder.build_call(function, &arguments, "").built().try_as_basic_value().unwrap_basic()
+    }
+
+    fn function(&self) -> FunctionValue<'c> {
+        self.builder.get_insert_block().and_then(Block::get_parent).expect("the builder is in a function")
+    }
+
+    pub fn block(&self, name: &str) -> Block<'c> {
+        self.context.append_basic_block(self.function(), name)
+    }
+
+    /// Goes on in `block`, which is moved last so that the IR reads in order.
+    pub fn enter(&self, block: Block<'c>) {
+        if let Some(last) =
+            block.get_parent().and_then(FunctionValue::get_last_basic_block).filter(|&last| last != block)
+        {
+            block.move_after(last).expect("both blocks are in a function");
+        }
+        self.builder.position_at_end(block);
+    }
+
+    pub fn jump(&self, target: Block<'c>) {
+        self.builder.build_unconditional_branch(target).built();
+    }
+
+    /// Ends this block with a jump to `next`, and goes on there.
+    pub fn fall_into(&self, next: Block<'c>) {
+        self.jump(next);
+        self.enter(next);
+    }
+
+    pub fn branch(&self, condition: Val<'c>, then: Block<'c>, otherwise: Block<'c>) -> InstructionValue<'c> {
+        self.builder.build_conditional_branch(condition.raw.into_int_value(), then, otherwise).built()
+    }
+
+    /// Jumps to `target` if the condition holds, and otherwise goes on.
+    pub fn jump_if(&self, condition: Val<'c>, target: Block<'c>) -> InstructionValue<'c> {
+        let next = self.block("next");
+        let branch = self.branch(condition, target, next);
+        self.enter(next);
+        branch
+    }
+
+    /// Runs what `then` emits if the condition holds.
+    pub fn when(&self, condition: Val<'c>, name: &str, then: impl FnOnce()) -> InstructionValue<'c> {
+        let (taken, next) = (self.block(name), self.block("next"));
+        let branch = self.branch(condition, taken, next);
+        self.enter(taken);
+        then();
+        self.fall_into(next);
+        branch
+    }
+
+    /// Tells LLVM that a branch's condition hardly ever holds, so that it keeps registers for the other way.
+    pub fn mark_rare(&self, branch: InstructionValue<'c>) {
+        let [rare, usual] = [1, 100_000].map(|weight| self.context.i32_type().const_int(weight, false).into());
+        let weights = self.context.metadata_node(&[self.context.metadata_string("branch_weights").into(), rare, usual]);
+        branch.set_metadata(weights, self.context.get_kind_id("prof")).expect("weights are a node");
+    }
+
+    /// Runs what `body` emits for 0, `step`, and so on, at least once and then while below `end`.
+    pub fn count_up(&'c self, name: &str, end: Val<'c>, step: u32, body: impl FnOnce(Val<'c>)) {
+        let (counter, start) = (self.var(self.literal(0u32)), self.block(name));
+        self.fall_into(start);
+        let current = counter.get();
+        body(current);
+        counter.set(current + step);
+        self.jump_if(counter.get().less(end), start);
+    }
+
+    pub fn leave(&self, result: Option<Val<'c>>) {
+        self.builder.build_return(result.as_ref().map(|result| &result.raw as &dyn BasicValue<'c>)).built();
+    }
+
+    pub fn unreachable(&self) {
+        self.builder.build_unreachable().built();
+    }
+
+    /// Room on the stack, reserved in the entry block, which is where LLVM looks for variables to promote.
+    pub fn reserve(&'c self, ty: impl BasicType<'c>) -> Ptr<'c> {
+        let entry = self.function().get_first_basic_block().expect("a definition has a block");
+        let builder = self.context.create_builder();
+        match entry.get_first_instruction() {
+            Some(first) => builder.position_before(&first),
+            None => builder.position_at_end(entry),
+        }
+        Ptr { code: self, raw: builder.build_alloca(ty, "").built() }
+    }
+
+    pub fn var(&'c self, initial: Val<'c>) -> Var<'c> {
+        let var = Var { slot: self.reserve(initial.raw.get_type()), model: initial };
+        var.set(initial);
+        var
+    }
+}
+
+/// A mutable [`Val`], which LLVM turns into phis.
+#[derive(Clone, Copy)]
+pub(crate) struct Var<'c> {
+    slot: Ptr<'c>,
+    model: Val<'c>,
+}
+
+impl<'c> Var<'c> {
+    pub fn get(self) -> Val<'c> {
+        let raw = self.slot.code.builder.build_load(self.model.raw.get_type(), self.slot.raw, "").built();
+        Val { raw, ..self.model }
+    }
+
+    pub fn set(self, value: Val<'c>) {
+        self.slot.code.builder.build_store(self.slot.raw, value.splat(self.model.lanes()).raw).built();
+    }
+}

@@ -1,0 +1,66 @@
+//! Conversions between scalar types, as Rust's `as` defines them.
+
+use super::Val;
+use inkwell::values::InstructionOpcode as Opcode;
+use qlpipe_lang::mir::{Comparison, Literal, Scalar, eval};
+use std::cmp::Ordering;
+
+impl Val<'_> {
+    pub fn convert(self, to: Scalar) -> Self {
+        let from = self.ty;
+        let opcode = match (from.is_float(), to.is_float(), to.bits().cmp(&from.bits())) {
+            _ if from == to => return self,
+            _ if from == Scalar::Bool => {
+                let zero = self.code.zero(to, 1);
+                return self.select(zero.number(1), zero);
+            }
+            _ if to == Scalar::Bool => return self.differs(self.number(0)),
+            (true, false, _) => return self.truncate_saturating(to),
+            (true, true, Ordering::Greater) => Opcode::FPExt,
+            (true, true, _) => Opcode::FPTrunc,
+            (false, true, _) if from.is_signed() => Opcode::SIToFP,
+            (false, true, _) => Opcode::UIToFP,
+            (false, false, Ordering::Equal) => return self.bitcast(to),
+            (false, false, Ordering::Less) => Opcode::Trunc,
+            (false, false, Ordering::Greater) if from.is_signed() => Opcode::SExt,
+            (false, false, Ordering::Greater) => Opcode::ZExt,
+        };
+        self.code.val(to, self.cast(opcode, self.code.ty(to, self.lanes())))
+    }
+
+    /// A float as an integer that is known to hold it.
+    pub(super) fn truncate_in_range(self, to: Scalar) -> Self {
+        let opcode = if to.is_signed() { Opcode::FPToSI } else { Opcode::FPToUI };
+        self.code.val(to, self.cast(opcode, self.code.ty(to, self.lanes())))
+    }
+
+    /// LLVM has an intrinsic for this, but turns it into scalar code.
+    fn truncate_saturating(self, to: Scalar) -> Self {
+        let [least, greatest] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| eval::convert(end.into(), to));
+        // One past the greatest is a power of two, which a float holds exactly.
+        let beyond = eval::convert(Literal::from((u128::from(greatest.bits()) + 1) as f64), self.ty);
+        let too_great = self.compare(Comparison::GreaterEqual, beyond);
+        let fits = self.less(beyond).select(self.max(self.number(least)), self.number(0));
+        fits.truncate_in_range(to) | too_great.select(greatest, self.code.zero(to, 1))
+    }
+
+    /// A scalar's bits, zero-extended to a `U64`.
+    pub fn widen_bits(self) -> Self {
+        self.bitcast(self.ty.unsigned()).convert(Scalar::U64)
+    }
+
+    /// The inverse of [`widen_bits`](Self::widen_bits).
+    pub fn narrow_bits(self, to: Scalar) -> Self {
+        self.convert(to.unsigned()).bitcast(to)
+    }
+
+    /// A float with every NaN made the same one, for where its bits can be seen. Other types stay as they are.
+    pub fn canonical(self) -> Self {
+        let quiet = match self.ty {
+            Scalar::F32 => Literal::from(0x7fc0_0000u32),
+            Scalar::F64 => Literal::from(0x7ff8u64 << 48),
+            _ => return self,
+        };
+        self.differs(self).select(quiet, self.bitcast(quiet.ty())).bitcast(self.ty)
+    }
+}

@@ -1,0 +1,103 @@
+//! One value of a shader across all lanes.
+//!
+//! The registers are split here rather than by LLVM, which is slow to legalise a vector that is too wide.
+
+use super::{Ir, Val, Var};
+use qlpipe_lang::mir::Scalar;
+use smallvec::SmallVec;
+
+/// One scalar if the value is uniform, else a vector for each register.
+#[derive(Clone)]
+pub(crate) struct Lanes<'c>(SmallVec<[Val<'c>; 4]>);
+
+impl<'c> From<Val<'c>> for Lanes<'c> {
+    fn from(uniform: Val<'c>) -> Self {
+        Self::from_iter([uniform])
+    }
+}
+
+impl<'c> FromIterator<Val<'c>> for Lanes<'c> {
+    fn from_iter<I: IntoIterator<Item = Val<'c>>>(registers: I) -> Self {
+        Self(registers.into_iter().collect())
+    }
+}
+
+impl<'c> Lanes<'c> {
+    /// The scalar, if it is one.
+    pub fn uniform(&self) -> Option<Val<'c>> {
+        Some(self.0[0]).filter(|first| first.lanes() == 1)
+    }
+
+    /// One register's share, which for a uniform value is the scalar.
+    pub fn part(&self, register: usize) -> Val<'c> {
+        self.uniform().unwrap_or_else(|| self.0[register])
+    }
+
+    /// One register's share, as a vector even if the value is uniform.
+    pub fn register(&self, register: usize) -> Val<'c> {
+        let part = self.part(register);
+        part.splat(part.code.machine.register_lanes())
+    }
+
+    /// Applies `combine` to each register's share of the operands, or once if all are uniform.
+    pub fn combine<const N: usize>(operands: [&Self; N], mut combine: impl FnMut([Val<'c>; N]) -> Val<'c>) -> Self {
+        let registers = operands.iter().map(|operand| operand.0.len()).max().unwrap_or(1);
+        (0..registers).map(|register| combine(operands.map(|operand| operand.part(register)))).collect()
+    }
+
+    pub fn map(&self, mut change: impl FnMut(Val<'c>) -> Val<'c>) -> Self {
+        Self::combine([self], |[value]| change(value))
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        Self::combine([self, other], |[a, b]| a & b)
+    }
+
+    pub fn and_not(&self, other: &Self) -> Self {
+        Self::combine([self, other], |[a, b]| a & !b)
+    }
+
+    pub fn or(&self, other: &Self) -> Self {
+        Self::combine([self, other], |[a, b]| a | b)
+    }
+
+    pub fn select(&self, then: &Self, otherwise: &Self) -> Self {
+        Self::combine([self, then, otherwise], |[condition, a, b]| condition.select(a, b))
+    }
+
+    /// Whether a `Bool` is true in any lane.
+    pub fn any(&self) -> Val<'c> {
+        self.0[1..].iter().fold(self.0[0], |all, &register| all | register).any()
+    }
+
+    /// A varying `Bool` as the low bits of a `U64`.
+    pub fn bits(&self) -> Val<'c> {
+        let shifted = |register: usize| self.0[register].bits() << (register * self.0[0].lanes()) as u64;
+        (1..self.0.len()).fold(shifted(0), |all, register| all | shifted(register))
+    }
+}
+
+/// A mutable [`Lanes`].
+#[derive(Clone)]
+pub(crate) struct LanesVar<'c>(SmallVec<[Var<'c>; 4]>);
+
+impl<'c> LanesVar<'c> {
+    /// Zero, in that many registers, or as a scalar.
+    pub fn zeroed(code: Ir<'c>, ty: Scalar, registers: Option<usize>) -> Self {
+        let lanes = registers.map_or(1, |_| code.machine.register_lanes());
+        Self((0..registers.unwrap_or(1)).map(|_| code.var(code.zero(ty, lanes))).collect())
+    }
+
+    pub fn get(&self) -> Lanes<'c> {
+        self.0.iter().map(|register| register.get()).collect()
+    }
+
+    pub fn set(&self, value: &Lanes<'c>) {
+        self.0.iter().enumerate().for_each(|(register, var)| var.set(value.part(register)));
+    }
+
+    /// Changes only the lanes in `mask`.
+    pub fn set_where(&self, mask: &Lanes<'c>, value: &Lanes<'c>) {
+        self.set(&mask.select(value, &self.get()));
+    }
+}

@@ -1,0 +1,36 @@
+//! A thin typed layer over inkwell, so that generated code reads like its formula, and the way from IR to a callable.
+//!
+//! A [`Val`] is one scalar or one register and has MIR's operations. [`Lanes`] is one value of a shader: a scalar if
+//! it is uniform, else several registers. Building IR fails only if this crate has a bug, so nothing here returns an
+//! error for it.
+
+mod arithmetic;
+mod backend;
+mod code;
+mod conversion;
+mod lanes;
+mod load;
+mod pointer;
+mod transpose;
+mod value;
+
+pub(crate) use backend::generate;
+pub use backend::{Artifact, version};
+pub(crate) use code::{Block, Code, Ir, Var};
+pub(crate) use lanes::{Lanes, LanesVar};
+pub(crate) use load::Loaded;
+pub(crate) use pointer::{Ptr, field};
+pub(crate) use transpose::{gather_pairs, load_rows, store_rows};
+pub(crate) use value::Val;
+
+/// Unwraps what inkwell's builder returns.
+trait Built<T> {
+    fn built(self) -> T;
+}
+
+impl<T> Built<T> for Result<T, inkwell::builder::BuilderError> {
+    #[track_caller]
+    fn built(self) -> T {
+        self.expect("the builder is in a block and the operands fit")
+    }
+}

@@ -1,0 +1,177 @@
+//! Addresses, loads and stores.
+
+#![allow(unsafe_code, reason = "inkwell's address arithmetic is unsafe")]
+
+use super::value::Argument;
+use super::{Built, Ir, Val};
+use inkwell::llvm_sys::core::LLVMBuildGEP2;
+use inkwell::types::{AsTypeRef, BasicTypeEnum};
+use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionValue, PointerValue};
+use inkwell::{AtomicOrdering, types::BasicMetadataTypeEnum, values::BasicMetadataValueEnum};
+use qlpipe_lang::mir::Scalar;
+
+/// An address.
+#[derive(Clone, Copy)]
+pub(crate) struct Ptr<'c> {
+    pub code: Ir<'c>,
+    pub raw: PointerValue<'c>,
+}
+
+/// A Rust type that generated code can load from a struct that it shares with the host.
+pub(crate) trait Shared {
+    type Loaded<'c>;
+    fn load(address: Ptr<'_>) -> Self::Loaded<'_>;
+}
+
+/// Loads a field, which does not change while the kernel runs, from the struct at a [`Ptr`].
+macro_rules! field {
+    ($pointer:expr, $struct:ident . $($field:ident).+) => {
+        $pointer.at(std::mem::offset_of!($struct, $($field).+)).shared(|owner: &$struct| &owner.$($field).+)
+    };
+}
+pub(crate) use field;
+
+macro_rules! shared_scalars {
+    ($($host:ty => $scalar:ident),*) => {$(
+        impl Shared for $host {
+            type Loaded<'c> = Val<'c>;
+
+            fn load(address: Ptr<'_>) -> Val<'_> {
+                address.load_invariant(Scalar::$scalar)
+            }
+        }
+    )*};
+}
+shared_scalars!(i32 => I32, u32 => U32, f32 => F32);
+
+macro_rules! shared_pointers {
+    ($([$($parameter:ident)?] $host:ty),*) => {$(
+        impl$(<$parameter>)? Shared for $host {
+            type Loaded<'c> = Ptr<'c>;
+
+            fn load(address: Ptr<'_>) -> Ptr<'_> {
+                let pointer = address.load_pointer();
+                address.mark_invariant(pointer.raw.into());
+                pointer
+            }
+        }
+    )*};
+}
+shared_pointers!([T] *const T, [T] *mut T, [] crate::abi::Serve);
+
+impl<T: Shared, const N: usize> Shared for [T; N] {
+    type Loaded<'c> = [T::Loaded<'c>; N];
+
+    fn load(address: Ptr<'_>) -> Self::Loaded<'_> {
+        std::array::from_fn(|position| T::load(address.at(position * size_of::<T>())))
+    }
+}
+
+fn instruction_of(value: BasicValueEnum<'_>) -> InstructionValue<'_> {
+    value.as_instruction_value().expect("a load is an instruction")
+}
+
+/// Vectors are only as aligned as their lanes.
+fn align(access: InstructionValue<'_>, ty: Scalar) {
+    access.set_alignment(ty.bits().div_ceil(8).min(4)).expect("loads and stores have an alignment");
+}
+
+impl<'c> Ptr<'c> {
+    /// The half of [`field!`] that takes the field's type from a function that names it.
+    pub fn shared<S, T: Shared>(self, _: fn(&S) -> &T) -> T::Loaded<'c> {
+        T::load(self)
+    }
+
+    /// The addresses of elements: one, or a vector of them.
+    fn element(self, ty: BasicTypeEnum<'c>, index: Val<'c>) -> BasicValueEnum<'c> {
+        let (builder, mut indices) = (self.code.builder.as_mut_ptr(), [index.raw.as_value_ref()]);
+        // SAFETY: the type is sized, and a lone integer index, scalar or vector, is valid for any sized type.
+        unsafe {
+            let base = self.raw.as_value_ref();
+            BasicValueEnum::new(LLVMBuildGEP2(builder, ty.as_type_ref(), base, indices.as_mut_ptr(), 1, c"".as_ptr()))
+        }
+    }
+
+    /// The address `index * stride` bytes on.
+    pub fn index(self, index: impl Argument<'c>, stride: usize) -> Self {
+        let ty = self.code.context.i8_type().array_type(stride as u32);
+        Self {
+            raw: self.element(ty.into(), index.into_val(self.code).convert(Scalar::I64)).into_pointer_value(),
+            ..self
+        }
+    }
+
+    /// The address that many bytes on.
+    pub fn at(self, bytes: usize) -> Self {
+        if bytes == 0 { self } else { self.index(bytes as u64, 1) }
+    }
+
+    /// Loads a scalar, or a vector with that many lanes. `Bool`s have no form in memory.
+    pub fn load(self, ty: Scalar, lanes: usize) -> Val<'c> {
+        let raw = self.code.builder.build_load(self.code.ty(ty, lanes), self.raw, "").built();
+        align(instruction_of(raw), ty);
+        self.code.val(ty, raw)
+    }
+
+    fn mark_invariant(self, load: BasicValueEnum<'c>) {
+        let context = self.code.context;
+        let marked =
+            instruction_of(load).set_metadata(context.metadata_node(&[]), context.get_kind_id("invariant.load"));
+        marked.expect("the mark is a node");
+    }
+
+    /// Loads a scalar that does not change while the function runs, so that LLVM may load it again rather than spill it.
+    pub fn load_invariant(self, ty: Scalar) -> Val<'c> {
+        let value = self.load(ty, 1);
+        self.mark_invariant(value.raw);
+        value
+    }
+
+    pub fn load_pointer(self) -> Self {
+        Self {
+            raw: self.code.builder.build_load(self.code.pointer_type(), self.raw, "").built().into_pointer_value(),
+            ..self
+        }
+    }
+
+    /// Loads an `AtomicBool`.
+    pub fn load_flag(self) -> Val<'c> {
+        let byte = self.load(Scalar::U8, 1);
+        instruction_of(byte.raw).set_atomic_ordering(AtomicOrdering::Monotonic).expect("a load can be atomic");
+        byte.convert(Scalar::Bool)
+    }
+
+    pub fn store(self, value: Val<'c>) {
+        align(self.code.builder.build_store(self.raw, value.raw).built(), value.ty);
+    }
+
+    /// Loads what lies `index * stride` bytes on, for each lane of `indices`. They are below 2^31.
+    pub fn gather(self, ty: Scalar, indices: Val<'c>, stride: usize) -> Val<'c> {
+        let (code, lanes) = (self.code, indices.lanes());
+        if lanes == 1 {
+            return self.index(indices, stride).load(ty, 1);
+        }
+        if !code.machine.has_fast_gather() {
+            let load = |lane: usize| self.index(indices.extract(lane as u32), stride).load(ty, 1);
+            return (0..lanes).fold(code.zero(ty, lanes), |gathered, lane| gathered.insert(lane, load(lane)));
+        }
+        let addresses = self.element(code.context.i8_type().array_type(stride as u32).into(), indices);
+        let gather = code.declare_intrinsic("llvm.masked.gather", &[code.ty(ty, lanes), addresses.get_type()]);
+        let mut arguments = vec![addresses, code.literal(true).splat(lanes).raw, code.zero(ty, lanes).raw];
+        // Before LLVM 22 the alignment is an argument.
+        if gather.count_params() == 4 {
+            arguments.insert(1, code.literal(1).raw);
+        }
+        code.val(ty, code.call(gather, &arguments))
+    }
+
+    /// Calls the C function at this address, which returns a `bool`.
+    pub fn call(self, arguments: &[BasicValueEnum<'c>]) -> Val<'c> {
+        let types: Vec<BasicMetadataTypeEnum<'c>> =
+            arguments.iter().map(|argument| argument.get_type().into()).collect();
+        let arguments: Vec<BasicMetadataValueEnum<'c>> = arguments.iter().map(|&argument| argument.into()).collect();
+        let ty = self.code.context.bool_type().fn_type(&types, false);
+        let call = self.code.builder.build_indirect_call(ty, self.raw, &arguments, "").built();
+        self.code.val(Scalar::Bool, call.try_as_basic_value().unwrap_basic())
+    }
+}

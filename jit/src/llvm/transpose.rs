@@ -1,0 +1,47 @@
+//! Moves words between memory, where one lane's words lie together, and registers, where one word's lanes do.
+//!
+//! Loading four neighbouring words for each lane and transposing costs about as much as one gather. Every shuffle
+//! here stays within its 128 bits, which is the cheap kind.
+
+use super::{Ptr, Val};
+use qlpipe_lang::mir::Scalar;
+
+/// Two lanes of `a` and two of `b` from each group of four, where 4 to 7 stand for those of `b`.
+fn interleave<'c>(a: Val<'c>, b: Val<'c>, choice: [usize; 4]) -> Val<'c> {
+    let lanes = a.lanes();
+    a.shuffle_with(b, (0..lanes).map(|lane| lane / 4 * 4 + choice[lane % 4] % 4 + choice[lane % 4] / 4 * lanes))
+}
+
+/// Transposes each 4x4 block of four registers.
+fn transpose([a, b, c, d]: [Val<'_>; 4]) -> [Val<'_>; 4] {
+    let [low, high] = [[0, 4, 1, 5], [2, 6, 3, 7]].map(|choice| (interleave(a, b, choice), interleave(c, d, choice)));
+    let ([x, y], [z, w]) = (halves(low), halves(high));
+    [x, y, z, w]
+}
+
+fn halves<'c>((ab, cd): (Val<'c>, Val<'c>)) -> [Val<'c>; 2] {
+    [[0, 1, 4, 5], [2, 3, 6, 7]].map(|choice| interleave(ab, cd, choice))
+}
+
+/// The four words at each lane's address, as a register for each word.
+pub(crate) fn load_rows<'c>(addresses: &[Ptr<'c>]) -> [Val<'c>; 4] {
+    transpose(std::array::from_fn(|lane| {
+        let rows: Vec<_> = addresses.iter().skip(lane).step_by(4).map(|address| address.load(Scalar::F32, 4)).collect();
+        Val::concatenate(&rows)
+    }))
+}
+
+/// The inverse of [`load_rows`].
+pub(crate) fn store_rows<'c>(addresses: &[Ptr<'c>], words: [Val<'c>; 4]) {
+    let rows = transpose(words.map(|word| word.bitcast(Scalar::F32).splat(addresses.len())));
+    addresses.iter().enumerate().for_each(|(lane, address)| address.store(rows[lane % 4].quad(lane / 4)));
+}
+
+/// The word at each lane's index, and the one after it.
+pub(crate) fn gather_pairs<'c>(words: Ptr<'c>, indices: Val<'c>) -> [Val<'c>; 2] {
+    let [first, second] = [0, 2].map(|start| {
+        let chosen = indices.shuffle((0..indices.lanes() / 2).map(|pair| pair / 2 * 4 + start + pair % 2));
+        words.gather(Scalar::F64, chosen, size_of::<u32>()).bitcast(Scalar::F32)
+    });
+    [[0, 2, 4, 6], [1, 3, 5, 7]].map(|choice| interleave(first, second, choice))
+}

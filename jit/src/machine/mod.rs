@@ -1,0 +1,115 @@
+//! What the CPU offers, and the shape of the code to generate for it.
+
+#[cfg_attr(target_arch = "x86_64", path = "x86.rs")]
+#[cfg_attr(not(target_arch = "x86_64"), path = "portable.rs")]
+mod architecture;
+
+pub use architecture::StandardFloats;
+pub(crate) use architecture::{CPU, initialize_llvm};
+
+use std::fmt;
+use std::sync::LazyLock;
+
+/// The width of the vector registers that rendering may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Width {
+    /// SSE2.
+    Bits128,
+    /// AVX2.
+    Bits256,
+    /// AVX-512.
+    Bits512,
+}
+
+impl Width {
+    /// Every width, narrowest first.
+    pub const ALL: [Self; 3] = [Self::Bits128, Self::Bits256, Self::Bits512];
+
+    /// The widest that both the CPU and the operating system allow.
+    pub fn widest() -> Self {
+        static WIDEST: LazyLock<Width> = LazyLock::new(architecture::detect);
+        *WIDEST
+    }
+
+    /// The number of bits.
+    pub fn bits(self) -> u32 {
+        128 << self as u32
+    }
+}
+
+impl fmt::Display for Width {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} bits", self.bits())
+    }
+}
+
+impl std::str::FromStr for Width {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|width| text.trim().parse() == Ok(width.bits()));
+        found.ok_or_else(|| "the width must be 128, 256 or 512".to_owned())
+    }
+}
+
+/// How many registers hold one varying value. More of them hide latency, until they spill.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Registers {
+    /// One.
+    One = 1,
+    /// Two.
+    Two = 2,
+    /// Three.
+    Three = 3,
+    /// Four.
+    Four = 4,
+}
+
+/// What to generate code for. No choice here changes a picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Machine {
+    /// The width of the vectors in the IR.
+    pub width: Width,
+    /// The instructions that LLVM may choose. Narrower than `width`, it lets a CPU test the IR of a wider one.
+    pub instructions: Width,
+    /// Overrides the choice that is otherwise made for each stage.
+    pub registers: Option<Registers>,
+}
+
+impl Machine {
+    /// The usual code for a width.
+    pub fn new(width: Width) -> Self {
+        Self { width, instructions: width, registers: None }
+    }
+
+    /// Fails unless this CPU can run the code.
+    pub fn check(self) -> Result<(), crate::Error> {
+        let (wanted, widest) = (self.instructions, Width::widest());
+        if wanted <= widest { Ok(()) } else { Err(crate::Error::TooWide { wanted, widest }) }
+    }
+
+    /// How many 32-bit lanes one register has.
+    pub(crate) fn register_lanes(self) -> usize {
+        self.width.bits() as usize / 32
+    }
+
+    /// LLVM's feature string.
+    pub(crate) fn features(self) -> &'static str {
+        architecture::features(self.instructions)
+    }
+
+    /// Whether a vector of truth values has registers of its own. If not, it is all ones or all zeros in each lane.
+    pub(crate) fn has_mask_registers(self) -> bool {
+        architecture::has_mask_registers(self.width)
+    }
+
+    /// Whether a gather instruction beats a load for each lane.
+    pub(crate) fn has_fast_gather(self) -> bool {
+        architecture::has_fast_gather(self.width)
+    }
+
+    /// Whether LLVM's `floor` and its kin become instructions. If not, they would become calls to libm.
+    pub(crate) fn has_rounding(self) -> bool {
+        architecture::has_rounding(self.instructions)
+    }
+}

@@ -1,0 +1,42 @@
+//! The fallback for an architecture with no module of its own: 128-bit vectors, on LLVM's generic CPU.
+
+use super::Width;
+use inkwell::targets::{InitializationConfig, Target};
+
+pub(crate) const CPU: &str = "generic";
+
+pub(crate) fn initialize_llvm() {
+    Target::initialize_native(&InitializationConfig::default())
+        .expect("LLVM has a back end for the machine it runs on");
+}
+
+pub(super) fn detect() -> Width {
+    Width::Bits128
+}
+
+pub(super) fn features(_: Width) -> &'static str {
+    ""
+}
+
+pub(super) fn has_mask_registers(_: Width) -> bool {
+    false
+}
+
+pub(super) fn has_fast_gather(_: Width) -> bool {
+    false
+}
+
+pub(super) fn has_rounding(_: Width) -> bool {
+    false
+}
+
+/// Marks code that needs IEEE 754's default mode. Here the caller is trusted not to have changed it.
+#[must_use]
+pub struct StandardFloats;
+
+impl StandardFloats {
+    /// Does nothing.
+    pub fn enter() -> Self {
+        Self
+    }
+}

@@ -1,0 +1,89 @@
+//! All that the code generator knows about x86-64.
+
+#![allow(unsafe_code, reason = "reads and writes control registers")]
+
+use super::Width;
+use inkwell::targets::{InitializationConfig, Target};
+use raw_cpuid::CpuId;
+use std::arch::asm;
+use std::marker::PhantomData;
+
+/// The baseline CPU. Naming a real one would tune the code for it, and bring in instructions beyond the width's.
+pub(crate) const CPU: &str = "x86-64";
+
+/// The bits of XCR0 which say that the operating system saves xmm and ymm registers.
+const SAVES_YMM: u64 = 0b110;
+/// The same for the mask registers and both parts of the zmm registers too.
+const SAVES_ZMM: u64 = 0b1110_0110;
+/// MXCSR with every exception masked, rounding to nearest, and subnormals kept.
+const STANDARD_MXCSR: u32 = 0x1f80;
+
+pub(crate) fn initialize_llvm() {
+    Target::initialize_x86(&InitializationConfig { disassembler: false, ..InitializationConfig::default() });
+}
+
+pub(super) fn detect() -> Width {
+    let cpuid = CpuId::new();
+    let (Some(basic), Some(extended)) = (cpuid.get_feature_info(), cpuid.get_extended_feature_info()) else {
+        return Width::Bits128;
+    };
+    if !basic.has_oxsave() {
+        return Width::Bits128;
+    }
+    // SAFETY: OSXSAVE says that XGETBV exists and is enabled.
+    let saved = unsafe { std::arch::x86_64::_xgetbv(0) };
+    let avx2 = basic.has_avx() && basic.has_popcnt() && extended.has_avx2() && extended.has_bmi1();
+    let avx512 =
+        extended.has_avx512f() && extended.has_avx512vl() && extended.has_avx512bw() && extended.has_avx512dq();
+    match (avx2 && saved & SAVES_YMM == SAVES_YMM, avx512 && saved & SAVES_ZMM == SAVES_ZMM) {
+        (true, true) => Width::Bits512,
+        (true, false) => Width::Bits256,
+        (false, _) => Width::Bits128,
+    }
+}
+
+pub(super) fn features(width: Width) -> &'static str {
+    match width {
+        Width::Bits128 => "+sse2",
+        Width::Bits256 => "+avx2,+popcnt,+bmi",
+        Width::Bits512 => "+avx512f,+avx512vl,+avx512bw,+avx512dq,+popcnt,+bmi",
+    }
+}
+
+pub(super) fn has_mask_registers(width: Width) -> bool {
+    width == Width::Bits512
+}
+
+pub(super) fn has_fast_gather(width: Width) -> bool {
+    width == Width::Bits512
+}
+
+pub(super) fn has_rounding(width: Width) -> bool {
+    width >= Width::Bits256
+}
+
+/// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set.
+#[must_use]
+pub struct StandardFloats {
+    previous: u32,
+    this_thread: PhantomData<*const ()>,
+}
+
+impl StandardFloats {
+    /// Switches to the default mode.
+    pub fn enter() -> Self {
+        let mut previous = 0;
+        // SAFETY: this stores four bytes to a local, and loads the mode that Rust assumes anyway.
+        unsafe {
+            asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut previous, in(reg) &STANDARD_MXCSR, options(nostack))
+        };
+        Self { previous, this_thread: PhantomData }
+    }
+}
+
+impl Drop for StandardFloats {
+    fn drop(&mut self) {
+        // SAFETY: this restores what the same thread had before.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &self.previous, options(nostack)) };
+    }
+}

@@ -1,0 +1,56 @@
+//! The sRGB transfer function for bytes, as tables that the host and generated code share.
+
+use std::sync::LazyLock;
+
+/// Linear values are clamped to this float's bits before they are looked up. All below it encode as 0.
+pub(crate) const LEAST: u32 = (127 - 13) << 23;
+/// And to the float just below 1.
+pub(crate) const GREATEST: u32 = (127 << 23) - 1;
+
+fn linear(encoded: f64) -> f64 {
+    if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
+}
+
+/// The bits of the linear value of each byte.
+pub(crate) static DECODE: LazyLock<Vec<u32>> =
+    LazyLock::new(|| (0..256).map(|byte| (linear(f64::from(byte) / 255.0) as f32).to_bits()).collect());
+
+/// One entry for each run of floats that share their upper 16 bits. No run spans more than two bytes, so the entry has
+/// the first byte in its upper half, and in its lower half what makes a float's lower bits carry when it rounds up.
+pub(crate) static ENCODE: LazyLock<Vec<u32>> = LazyLock::new(|| {
+    let least_float_from = |value: f64| (value as f32).to_bits() + u32::from(f64::from(value as f32) < value);
+    let steps: Vec<u32> = (0..255).map(|byte| least_float_from(linear((f64::from(byte) + 0.5) / 255.0))).collect();
+    let entry = |start: u32| {
+        let byte = steps.partition_point(|&step| step <= start);
+        let carry = steps.get(byte).map_or(0, |step| 0x1_0000u32.saturating_sub(step - start));
+        (byte as u32) << 16 | carry
+    };
+    (LEAST..GREATEST).step_by(1 << 16).map(entry).collect()
+});
+
+/// The linear value of an sRGB byte.
+pub fn decode(byte: u8) -> f32 {
+    f32::from_bits(DECODE[usize::from(byte)])
+}
+
+/// The sRGB byte nearest to a linear value. NaN gives 0.
+pub fn encode(linear: f32) -> u8 {
+    let bits = linear.max(f32::from_bits(LEAST)).min(f32::from_bits(GREATEST)).to_bits();
+    ((ENCODE[((bits - LEAST) >> 16) as usize] + (bits & 0xffff)) >> 16) as u8
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn encoding_rounds_the_formula_to_nearest() {
+        for bits in (0..=1.0f32.to_bits()).step_by(257) {
+            let value = f64::from(f32::from_bits(bits));
+            let encoded = if value <= 0.0031308 { 12.92 * value } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
+            assert_eq!(encode(value as f32), (255.0 * encoded).round() as u8, "{value}");
+        }
+        assert_eq!([f32::NAN, -1.0, 7.0].map(encode), [0, 0, 255]);
+        assert!((0..=255).all(|byte| encode(decode(byte)) == byte));
+    }
+}

@@ -1,0 +1,86 @@
+//! The fixed-function state that kernels are specialised on. Names and meanings follow WebGPU.
+
+mod blend;
+mod depth_stencil;
+mod format;
+mod sampler;
+
+pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites};
+pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
+pub use format::{Format, Texels};
+pub use sampler::{Filter, Sampler, TextureState, Wrap};
+
+use qlpipe_lang::mir::ResourceId;
+use std::collections::BTreeMap;
+
+/// Everything besides the shader that shapes a pipeline's code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct PipelineState {
+    /// The colour targets, in the order of the shader's outputs.
+    pub targets: Vec<ColorTarget>,
+    /// How many samples each pixel has.
+    pub samples: Samples,
+    /// The depth test, if there is one.
+    pub depth: Option<Depth>,
+    /// The stencil test, if there is one.
+    pub stencil: Option<Stencil>,
+    /// How each of the shader's textures is stored and sampled.
+    pub textures: BTreeMap<ResourceId, TextureState>,
+}
+
+/// How fragments are written to one colour image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ColorTarget {
+    /// The format of the image.
+    pub format: Format,
+    /// How a fragment combines with what is there.
+    pub blend: Blend,
+    /// The channels that change.
+    pub writes: ColorWrites,
+}
+
+impl ColorTarget {
+    /// Whether a fragment leaves no trace of what it covers.
+    pub fn is_opaque(&self) -> bool {
+        self.blend == Blend::REPLACE && (0..self.format.channels()).all(|channel| self.writes.has(channel))
+    }
+}
+
+impl From<Format> for ColorTarget {
+    fn from(format: Format) -> Self {
+        Self { format, ..Self::default() }
+    }
+}
+
+/// The number of coverage samples in a pixel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Samples {
+    /// One, at the centre.
+    #[default]
+    One,
+    /// Four, in the standard pattern.
+    Four,
+    /// Eight, in the standard pattern.
+    Eight,
+}
+
+impl Samples {
+    /// The variant with `count` samples, if there is one.
+    pub fn from_count(count: u32) -> Option<Self> {
+        [Self::One, Self::Four, Self::Eight].into_iter().find(|samples| samples.count() == count as usize)
+    }
+
+    /// How many there are.
+    pub const fn count(self) -> usize {
+        self.positions().len()
+    }
+
+    /// Where they are, in 256ths of a pixel from its top left.
+    pub const fn positions(self) -> &'static [[i32; 2]] {
+        match self {
+            Self::One => &[[128, 128]],
+            Self::Four => &[[96, 32], [224, 96], [32, 160], [160, 224]],
+            Self::Eight => &[[144, 80], [112, 176], [208, 144], [80, 48], [48, 208], [16, 112], [176, 240], [240, 16]],
+        }
+    }
+}
