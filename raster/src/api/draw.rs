@@ -1,0 +1,215 @@
+//! One use of a pipeline: its mesh, its uniforms, and the state that is not compiled in.
+
+use crate::error::require;
+use crate::resource::Rate;
+use crate::{Error, MAX_SIZE, Mesh, Pipeline, Result, Type, Value, did_you_mean};
+use glam::{Vec2, Vec4};
+use qlpipe_jit::abi::{Primitive, Stream, Words};
+use qlpipe_lang::arena::Arena;
+use qlpipe_lang::mir::{self, ResourceId};
+use qlpipe_lang::{Code, Diagnostic};
+use std::sync::Arc;
+
+/// The most indices, stated or implied, in a mesh. Each primitive's index must fit beside its flags.
+const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
+
+/// Whole pixels. What lies outside the image is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// The leftmost column.
+    pub x: u32,
+    /// The top row.
+    pub y: u32,
+    /// How many columns.
+    pub width: u32,
+    /// How many rows.
+    pub height: u32,
+}
+
+/// The part of the image, and of the depth range, that clip space is stretched over. Nothing is drawn outside it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    /// Its top left, in pixels.
+    pub origin: Vec2,
+    /// Its width and height, in pixels.
+    pub size: Vec2,
+    /// The depths of the near and far planes, each from 0 to 1.
+    pub depth: [f32; 2],
+}
+
+impl Viewport {
+    /// A viewport with the whole depth range.
+    pub fn new(x: f32, y: f32, width: f32, height: f32) -> Self {
+        Self { origin: Vec2::new(x, y), size: Vec2::new(width, height), depth: [0.0, 1.0] }
+    }
+
+    fn check(self) -> Result<()> {
+        let (limit, Self { origin, size, depth }) = (MAX_SIZE as f32, self);
+        require!(
+            size.cmpgt(Vec2::ZERO).all() && size.cmple(Vec2::splat(limit)).all(),
+            "the viewport's size {size} must be above 0 and at most {limit}"
+        );
+        require!(
+            origin.abs().cmple(Vec2::splat(2.0 * limit)).all(),
+            "the viewport's origin {origin} must be within {} of 0",
+            2.0 * limit
+        );
+        require!(
+            depth.iter().all(|end| (0.0..=1.0).contains(end)),
+            "the viewport's depths {depth:?} must be from 0 to 1"
+        );
+        Ok(())
+    }
+}
+
+/// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
+#[derive(Clone)]
+pub struct Draw {
+    pub(crate) pipeline: Pipeline,
+    pub(crate) uniforms: Words,
+    pub(crate) resources: Arena<ResourceId, Option<Arc<Words>>>,
+    pub(crate) mesh: Option<Mesh>,
+    pub(crate) instances: u32,
+    pub(crate) viewport: Option<Viewport>,
+    pub(crate) scissor: Option<Rect>,
+    pub(crate) blend_constant: Vec4,
+    pub(crate) stencil_reference: u8,
+}
+
+impl Draw {
+    /// A draw of one instance over the whole image, with each uniform at its default, or zero if it has none.
+    pub fn new(pipeline: &Pipeline) -> Self {
+        let shader = pipeline.shader().mir();
+        Self {
+            pipeline: pipeline.clone(),
+            uniforms: Words::from(&shader.uniform_defaults[..]),
+            resources: shader.resources.map(|_| None),
+            mesh: None,
+            instances: 1,
+            viewport: None,
+            scissor: None,
+            blend_constant: Vec4::ZERO,
+            stencil_reference: 0,
+        }
+    }
+
+    /// The pipeline that it uses.
+    pub fn pipeline(&self) -> &Pipeline {
+        &self.pipeline
+    }
+
+    /// Sets the geometry, which a shader needs if it has a vertex stage and cannot use if it has none.
+    #[must_use]
+    pub fn mesh(self, mesh: &Mesh) -> Self {
+        Self { mesh: Some(mesh.clone()), ..self }
+    }
+
+    /// Sets how many times the mesh is drawn.
+    #[must_use]
+    pub fn instances(self, instances: u32) -> Self {
+        Self { instances, ..self }
+    }
+
+    /// Sets where clip space lands.
+    #[must_use]
+    pub fn viewport(self, viewport: Viewport) -> Self {
+        Self { viewport: Some(viewport), ..self }
+    }
+
+    /// Draws only these pixels.
+    #[must_use]
+    pub fn scissor(self, scissor: Rect) -> Self {
+        Self { scissor: Some(scissor), ..self }
+    }
+
+    /// Sets the colour behind the constant blend factors.
+    #[must_use]
+    pub fn blend_constant(self, blend_constant: Vec4) -> Self {
+        Self { blend_constant, ..self }
+    }
+
+    /// Sets the value that the stencil test compares and writes.
+    #[must_use]
+    pub fn stencil_reference(self, stencil_reference: u8) -> Self {
+        Self { stencil_reference, ..self }
+    }
+
+    /// [`set`](Self::set), for a chain of calls.
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
+        self.set(name, value)?;
+        Ok(self)
+    }
+
+    /// Sets a uniform, a texture or a slice. The value must have exactly the declared type, or nothing changes.
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        let (shader, value) = (self.pipeline.shader(), value.into());
+        if let Some(uniform) = shader.mir().uniforms.iter().find(|uniform| uniform.name == name) {
+            let words = value.flatten(name, &uniform.ty)?;
+            self.uniforms[uniform.offset as usize..][..words.len()].copy_from_slice(&words);
+            return Ok(());
+        }
+        let found = shader.mir().resources.iter().find(|(_, resource)| resource.name == name);
+        let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
+        self.resources[id] = Some(match (&resource.ty, &value) {
+            (Type::Slice(element), _) => Arc::new(value.flatten_slice(name, element)?),
+            (ty, Value::Texture(texture)) if *ty == texture.ty() => {
+                let format = texture.format();
+                require!(
+                    format.texels() == Some(self.pipeline.0.state.textures[&id].texels),
+                    "the texture for `{name}` has the format {format:?}, but the pipeline was made for another: name it in `PipelineBuilder::texture`"
+                );
+                Arc::clone(&texture.words)
+            }
+            (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
+        });
+        Ok(())
+    }
+
+    /// Checks all that does not depend on the pass, and returns where each of the shader's attributes is.
+    pub(crate) fn check(&self) -> Result<Vec<Stream>> {
+        let shader = self.pipeline.shader();
+        self.viewport.map(Viewport::check).transpose()?;
+        if let Some((_, resource)) = shader.mir().resources.iter().find(|(id, _)| self.resources[*id].is_none()) {
+            let message = format!("nothing is bound to the {} `{}`", resource.ty, resource.name);
+            return Err(shader.error(Diagnostic::error(Code::Stage, resource.span, message)));
+        }
+        let (Some(mesh), Some(_)) = (&self.mesh, &shader.mir().vertex) else {
+            require!(self.mesh.is_none(), "the shader has no `@vertex` function, so it cannot draw a mesh");
+            require!(!shader.has_vertex_stage(), "the shader has a `@vertex` function, so it needs a mesh");
+            return Ok(Vec::new());
+        };
+        require!(mesh.len() <= MAX_INDICES, "a mesh cannot draw {} vertices: the most is {MAX_INDICES}", mesh.len());
+        shader.mir().attributes.values().map(|attribute| self.stream(mesh, attribute)).collect()
+    }
+
+    fn stream(&self, mesh: &Mesh, attribute: &mir::Attribute) -> Result<Stream> {
+        let name = &attribute.name;
+        let error = |message| self.pipeline.shader().error(Diagnostic::error(Code::Stage, attribute.span, message));
+        let Some(buffer) = mesh.buffer(name) else {
+            return Err(error(format!(
+                "the mesh has no attribute `{name}`{}",
+                did_you_mean(name, mesh.attribute_names())
+            )));
+        };
+        let (given, wanted) = (buffer.components, usize::from(attribute.components));
+        let has_enough = given == wanted || (wanted..=4).contains(&given) || (given, wanted) == (3, 4);
+        if buffer.scalar != attribute.scalar || !has_enough {
+            let (own, declared) = (buffer.scalar, attribute.scalar);
+            return Err(error(format!(
+                "the shader takes {wanted} {declared} for `{name}`, but the mesh has {given} {own}"
+            )));
+        }
+        let overrun = match buffer.rate {
+            Rate::Vertex => mesh.overrun(buffer.len),
+            Rate::Instance => {
+                (self.instances as usize > buffer.len).then(|| format!("there are {} instances", self.instances))
+            }
+        };
+        match overrun {
+            Some(overrun) => {
+                Err(Error::Invalid(format!("{overrun}, but the attribute `{name}` has {} values", buffer.len)))
+            }
+            None => Ok(buffer.stream()),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The threads, the vector width, and the memory that passes work in.
+
+use crate::error::require;
+use crate::frame::{self, Workspace};
+use crate::{Draw, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// More threads than this would only use up the system's.
+const MAX_THREADS: usize = 1024;
+
+/// How a [`Renderer`] works. None of this changes a picture.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The widest registers to use. If `None`: `QLPIPE_BITS`, or else the widest that the CPU and the system allow.
+    pub width: Option<Width>,
+    /// How many threads to start. If `None`: `QLPIPE_THREADS`, or else rayon's global pool is used.
+    pub threads: Option<NonZeroUsize>,
+    /// A pool of the caller's to run on, instead of any of those.
+    pub pool: Option<Arc<ThreadPool>>,
+    /// How many loop iterations each vertex or fragment may run, up to `i32::MAX`. More is a fault.
+    pub loop_budget: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { width: None, threads: None, pool: None, loop_budget: 100_000_000 }
+    }
+}
+
+/// Makes pipelines and renders passes. Any number of threads may use one at once.
+pub struct Renderer {
+    machine: Machine,
+    pool: Option<Arc<ThreadPool>>,
+    loop_budget: i32,
+    workspace: Workspace,
+    pub(super) compilations: AtomicUsize,
+}
+
+fn from_environment<T: std::str::FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>> {
+    let Some(text) = std::env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let text = text.to_string_lossy();
+    text.parse().map(Some).map_err(|cause| Error::Invalid(format!("{name} is `{text}`: {cause}")))
+}
+
+impl Renderer {
+    /// A renderer with the default [`Options`].
+    pub fn new() -> Result<Self> {
+        Self::with_options(Options::default())
+    }
+
+    /// A renderer with these options. It fails if the CPU cannot run the width.
+    pub fn with_options(options: Options) -> Result<Self> {
+        let width = options.width.map_or_else(|| from_environment("QLPIPE_BITS"), |width| Ok(Some(width)))?;
+        Self::for_machine(Machine::new(width.unwrap_or_else(Width::widest)), options)
+    }
+
+    /// A renderer with the shape of its code chosen in full, for tests and tuning. `options.width` is not used.
+    pub fn for_machine(machine: Machine, options: Options) -> Result<Self> {
+        machine.check()?;
+        let loop_budget = i32::try_from(options.loop_budget);
+        let loop_budget =
+            loop_budget.map_err(|_| Error::Invalid(format!("the loop budget cannot exceed {}", i32::MAX)))?;
+        let pool = match (options.pool, options.threads) {
+            (Some(pool), _) => Some(pool),
+            (None, Some(threads)) => Some(start(threads)?),
+            (None, None) => from_environment("QLPIPE_THREADS")?.map(start).transpose()?,
+        };
+        let threads = pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads());
+        Ok(Self { machine, pool, loop_budget, workspace: Workspace::new(threads), compilations: AtomicUsize::new(0) })
+    }
+
+    /// What code is generated for.
+    pub fn machine(&self) -> Machine {
+        self.machine
+    }
+
+    /// How many threads render.
+    pub fn threads(&self) -> usize {
+        self.workspace.threads()
+    }
+
+    /// How many pipelines this renderer has compiled. Nothing but [`PipelineBuilder::build`] adds to it.
+    pub fn compilations(&self) -> usize {
+        self.compilations.load(Ordering::Relaxed)
+    }
+
+    /// Starts to describe a pipeline that runs `shader`.
+    pub fn pipeline(&self, shader: &Shader) -> PipelineBuilder<'_> {
+        PipelineBuilder::new(self, shader)
+    }
+
+    /// Runs `work` on this renderer's threads, so that what it does with rayon keeps to them.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => rayon::scope(|_| work()),
+        }
+    }
+
+    /// Loads or clears the pass's targets, runs the draws as if one after another, and stores the result.
+    ///
+    /// Every draw is checked before anything is written.
+    pub fn render<'d>(&self, pass: Pass<'_>, draws: impl IntoIterator<Item = &'d Draw>) -> Result<Report> {
+        let draws: Vec<_> = draws.into_iter().collect();
+        let settings = frame::Settings { width: self.machine.instructions, loop_budget: self.loop_budget };
+        self.install(|| frame::render(&self.workspace, settings, pass, &draws))
+    }
+}
+
+fn start(threads: NonZeroUsize) -> Result<Arc<ThreadPool>> {
+    require!(threads.get() <= MAX_THREADS, "cannot use {threads} threads: the most is {MAX_THREADS}");
+    let pool =
+        ThreadPoolBuilder::new().num_threads(threads.get()).thread_name(|index| format!("qlpipe-{index}")).build();
+    pool.map(Arc::new).map_err(|cause| Error::Invalid(format!("cannot start {threads} threads: {cause}")))
+}
+
+/// The renderer string, such as `qlpipe (LLVM 22.1.8, 256 bits)`.
+impl std::fmt::Display for Renderer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "qlpipe (LLVM {}, {})", qlpipe_jit::llvm_version(), self.machine.width)
+    }
+}

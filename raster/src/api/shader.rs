@@ -1,0 +1,83 @@
+//! Qlang source, checked and lowered.
+
+use crate::{Error, Result, SourceErrors, Type};
+use qlpipe_jit::StandardFloats;
+use qlpipe_lang::{Diagnostic, Loader, NoFiles, mir};
+use std::path::Path;
+use std::sync::Arc;
+
+/// A shader that is free of errors. It has no machine code until it is in a pipeline. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Shader(Arc<Lowered>);
+
+#[derive(Debug)]
+struct Lowered {
+    mir: mir::Shader,
+    warnings: SourceErrors,
+}
+
+impl Shader {
+    /// Compiles text that uses no other files, `std` aside. Diagnostics call it `name`.
+    pub fn compile(name: &str, source: &str) -> Result<Self> {
+        Self::with_loader(Path::new(name), source, &NoFiles)
+    }
+
+    /// Compiles a file, and those beside it that it uses.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, read) = (path.as_ref(), |path: &Path| std::fs::read_to_string(path));
+        Self::with_loader(path, &read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?, &read)
+    }
+
+    /// Compiles the text of the file at `path`, and asks `loader` for those that it uses.
+    pub fn with_loader(path: &Path, source: &str, loader: &dyn Loader) -> Result<Self> {
+        let _floats = StandardFloats::enter();
+        let analysis = qlpipe_lang::analyze(path, source, loader);
+        let report = |diagnostics| SourceErrors { sources: analysis.sources().clone(), diagnostics };
+        if analysis.has_errors() {
+            return Err(Error::Source(report(analysis.diagnostics().to_vec())));
+        }
+        let mir = analysis.shader().map_err(|diagnostics| Error::Source(report(diagnostics)))?;
+        Ok(Self(Arc::new(Lowered { mir, warnings: report(analysis.diagnostics().to_vec()) })))
+    }
+
+    /// What the compiler warned of, and the files that it read.
+    pub fn warnings(&self) -> &SourceErrors {
+        &self.0.warnings
+    }
+
+    /// The name and type of each uniform: plain data first, then textures and slices.
+    pub fn uniforms(&self) -> impl Iterator<Item = (&str, &Type)> {
+        let plain = self.mir().uniforms.iter().map(|uniform| (uniform.name.as_str(), &uniform.ty));
+        plain.chain(self.mir().resources.values().map(|resource| (resource.name.as_str(), &resource.ty)))
+    }
+
+    /// The type of the uniform called `name`, or an error that suggests another name.
+    pub fn uniform_type(&self, name: &str) -> Result<&Type> {
+        self.uniforms().find(|(own, _)| *own == name).map(|(_, ty)| ty).ok_or_else(|| self.unknown_uniform(name))
+    }
+
+    /// Whether it has a vertex stage, and so draws a mesh. Without one it covers the whole image.
+    pub fn has_vertex_stage(&self) -> bool {
+        self.mir().vertex.is_some()
+    }
+
+    /// The lowered code and its whole interface, for tools.
+    pub fn mir(&self) -> &mir::Shader {
+        &self.0.mir
+    }
+
+    pub(crate) fn unknown_uniform(&self, name: &str) -> Error {
+        Error::UnknownUniform {
+            name: name.to_owned(),
+            hint: crate::did_you_mean(name, self.uniforms().map(|(name, _)| name)),
+        }
+    }
+
+    pub(crate) fn locate(&self, diagnostic: Diagnostic) -> SourceErrors {
+        SourceErrors { sources: self.0.warnings.sources.clone(), diagnostics: vec![diagnostic] }
+    }
+
+    pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
+        Error::Source(self.locate(diagnostic))
+    }
+}

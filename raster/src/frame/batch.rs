@@ -1,0 +1,103 @@
+//! Cuts a pass's draws into chunks of about equal work, and groups the chunks into batches.
+
+use super::Prepared;
+use crate::resource::Meshlet;
+use std::iter::Peekable;
+use std::ops::Range;
+
+/// A batch of this many chunks stays within the last level of cache, and still gives many threads something to do.
+const CHUNKS_IN_BATCH: usize = 64;
+
+/// What one call of the vertex kernel is worth, in primitives.
+const LEAST_WEIGHT: usize = 16;
+
+/// Primitives that follow each other in one draw.
+pub(crate) struct Piece<'a> {
+    pub draw: &'a Prepared<'a>,
+    /// `None` covers the whole image.
+    pub meshlet: Option<&'a Meshlet>,
+    pub instances: Range<u32>,
+}
+
+fn weight(meshlet: Option<&Meshlet>) -> usize {
+    meshlet.map_or(0, |meshlet| meshlet.primitives.len()).max(LEAST_WEIGHT)
+}
+
+fn instance_weight(draw: &Prepared<'_>) -> usize {
+    draw.parts().map(weight).sum()
+}
+
+impl Piece<'_> {
+    fn weight(&self) -> usize {
+        weight(self.meshlet) * self.instances.len()
+    }
+}
+
+fn pieces<'a>(draw: &'a Prepared<'a>) -> impl Iterator<Item = Piece<'a>> {
+    // Instances of a small mesh share a piece. Those of a large one must not, or they would be drawn out of order.
+    let together = (Meshlet::MAX_PRIMITIVES / instance_weight(draw).max(1)).max(1) as u32;
+    (0..draw.instances()).step_by(together as usize).flat_map(move |first| {
+        let instances = first..draw.instances().min(first.saturating_add(together));
+        draw.parts().map(move |meshlet| Piece { draw, meshlet, instances: instances.clone() })
+    })
+}
+
+pub(super) struct Batch<'a> {
+    pub chunks: Vec<Vec<Piece<'a>>>,
+    /// The part of the pass's work that it is, from 0 to 1.
+    share: Range<f64>,
+    pub is_last: bool,
+}
+
+impl Batch<'_> {
+    /// The share of the pass that is done while this share of the batch is left.
+    pub fn progress(&self, left: f64) -> f32 {
+        (self.share.end - (self.share.end - self.share.start) * left) as f32
+    }
+
+    pub fn first_draw(&self) -> Option<usize> {
+        Some(self.chunks.first()?.first()?.draw.index)
+    }
+}
+
+/// The batches of a pass. There is always one, since even a pass with no draws clears its targets.
+pub(super) struct Batches<'a> {
+    pieces: Peekable<Box<dyn Iterator<Item = Piece<'a>> + 'a>>,
+    done: f64,
+    total: f64,
+    has_ended: bool,
+}
+
+impl<'a> Batches<'a> {
+    pub fn new(draws: &'a [Prepared<'a>]) -> Self {
+        let work = |draw: &Prepared<'_>| instance_weight(draw) as f64 * f64::from(draw.instances());
+        let pieces: Box<dyn Iterator<Item = _>> = Box::new(draws.iter().flat_map(pieces));
+        Self { pieces: pieces.peekable(), done: 0.0, total: draws.iter().map(work).sum(), has_ended: false }
+    }
+
+    fn chunk(&mut self) -> Option<Vec<Piece<'a>>> {
+        let mut chunk = vec![self.pieces.next()?];
+        let mut filled = chunk[0].weight();
+        while let Some(piece) = self.pieces.next_if(|piece| filled + piece.weight() <= Meshlet::MAX_PRIMITIVES) {
+            filled += piece.weight();
+            chunk.push(piece);
+        }
+        self.done += filled as f64;
+        Some(chunk)
+    }
+}
+
+impl<'a> Iterator for Batches<'a> {
+    type Item = Batch<'a>;
+
+    fn next(&mut self) -> Option<Batch<'a>> {
+        if self.has_ended {
+            return None;
+        }
+        let start = self.done / self.total.max(1.0);
+        let chunks = std::iter::from_fn(|| self.chunk()).take(CHUNKS_IN_BATCH).collect();
+        self.has_ended = self.pieces.peek().is_none();
+        let end = if self.has_ended { 1.0 } else { self.done / self.total };
+        Some(Batch { chunks, share: start..end, is_last: self.has_ended })
+    }
+}

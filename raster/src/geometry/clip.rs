@@ -1,0 +1,103 @@
+//! Clips a triangle or a line to the near and far planes and the guard band. Few primitives come here.
+
+use glam::{DVec3, DVec4, Vec2};
+
+/// Each plane adds at most one corner, but rounding can make a polygon very slightly concave.
+const MAX_CORNERS: usize = 16;
+
+/// A corner of what is left.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Corner {
+    pub clip: DVec4,
+    /// How much of each of the primitive's vertices it is.
+    pub weights: DVec3,
+    /// Which of them it is, if clipping did not make it.
+    pub original: Option<usize>,
+}
+
+/// The side on which `w_weight * w + sign * clip[axis]` is not negative.
+#[derive(Clone, Copy)]
+struct Plane {
+    axis: usize,
+    sign: f64,
+    w_weight: f64,
+}
+
+impl Plane {
+    fn all(guard: Vec2) -> [Self; 6] {
+        let (x, y) = (f64::from(guard.x), f64::from(guard.y));
+        let planes = [(2, 1.0, 0.0), (2, -1.0, 1.0), (0, 1.0, x), (0, -1.0, x), (1, 1.0, y), (1, -1.0, y)];
+        planes.map(|(axis, sign, w_weight)| Self { axis, sign, w_weight })
+    }
+
+    fn distance(self, point: DVec4) -> f64 {
+        self.w_weight * point.w + self.sign * point[self.axis]
+    }
+
+    fn keeps(self, corner: &Corner) -> bool {
+        self.distance(corner.clip) >= 0.0
+    }
+
+    /// Where an edge crosses. Written with determinants, it stays accurate between two enormous vertices, and gives
+    /// the same bits in either direction, so that two triangles agree on the edge that they share.
+    fn crossing(self, from: &Corner, to: &Corner) -> Corner {
+        let (a, b, axis) = (from.clip, to.clip, self.axis);
+        let span = self.w_weight * (b.w - a.w) + self.sign * (b[axis] - a[axis]);
+        let clip = (self.w_weight * (b.w * a - a.w * b) + self.sign * (b[axis] * a - a[axis] * b)) / span;
+        Corner {
+            clip,
+            weights: (self.distance(b) * from.weights - self.distance(a) * to.weights) / span,
+            original: None,
+        }
+    }
+}
+
+/// The corners of a convex polygon, or the two ends of a line.
+#[derive(Default)]
+pub(super) struct Outline {
+    corners: [Corner; MAX_CORNERS],
+    len: usize,
+}
+
+impl Outline {
+    pub fn corners(&self) -> &[Corner] {
+        &self.corners[..self.len]
+    }
+
+    fn push(&mut self, corner: Corner) {
+        if self.len < MAX_CORNERS {
+            self.corners[self.len] = corner;
+            self.len += 1;
+        }
+    }
+}
+
+/// What is left of a line or a triangle. One with a coordinate that is not finite leaves nothing.
+pub(super) fn clip<const N: usize>(vertices: [DVec4; N], guard: Vec2) -> Option<Outline> {
+    let planes = Plane::all(guard);
+    let is_beyond = |plane: &Plane| vertices.iter().all(|&vertex| plane.distance(vertex) < 0.0);
+    if planes.iter().any(is_beyond) || !vertices.iter().all(|vertex| vertex.is_finite()) {
+        return None;
+    }
+    let mut outline = Outline::default();
+    for (index, clip) in vertices.into_iter().enumerate() {
+        outline.push(Corner { clip, weights: DVec3::AXES[index], original: Some(index) });
+    }
+    for plane in planes {
+        if outline.corners().iter().all(|corner| plane.keeps(corner)) {
+            continue;
+        }
+        let before = std::mem::take(&mut outline);
+        for (index, corner) in before.corners().iter().enumerate() {
+            let next = &before.corners()[(index + 1) % before.len];
+            let is_closing_line = N == 2 && index == 1;
+            if plane.keeps(corner) {
+                outline.push(*corner);
+            }
+            if plane.keeps(corner) != plane.keeps(next) && !is_closing_line {
+                outline.push(plane.crossing(corner, next));
+            }
+        }
+    }
+    (outline.len >= N).then_some(outline)
+}

@@ -1,0 +1,140 @@
+//! From a chunk's vertices to its binned primitives, on one thread: shade, project, cull, clip, set up, bin.
+
+mod bins;
+mod clip;
+mod cull;
+mod project;
+mod setup;
+
+pub(crate) use project::{Projection, VertexScratch};
+
+use crate::frame::{Caller, Frame, Piece, Prepared, Vertices};
+use crate::resource::Meshlet;
+use crate::simd::{self, Task, Vector};
+use crate::{Invocation, Topology};
+use bins::Bins;
+use bytemuck::Zeroable;
+use glam::UVec2;
+use qlpipe_jit::abi::{Primitive, Row};
+use setup::Setup;
+
+const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
+
+/// Cache lines that each hold a primitive or rows of varyings. A primitive finds its varyings by their distance from
+/// itself, so a kernel needs one pointer for both, and the lines may move as they grow.
+#[derive(Default)]
+struct Lines(Vec<Primitive>);
+
+impl Lines {
+    /// Adds at least `rows` rows, and returns the position of the first.
+    fn add_rows(&mut self, rows: usize) -> usize {
+        let first = self.0.len() * ROWS_IN_LINE;
+        self.0.resize(self.0.len() + rows.div_ceil(ROWS_IN_LINE), Primitive::zeroed());
+        first
+    }
+
+    /// Keeps only the lines that hold the first `rows` rows.
+    fn keep_rows(&mut self, rows: usize) {
+        self.0.truncate(rows.div_ceil(ROWS_IN_LINE));
+    }
+
+    fn rows_mut(&mut self) -> &mut [Row] {
+        bytemuck::cast_slice_mut(&mut self.0)
+    }
+}
+
+/// The primitives of some consecutive pieces, sorted by tile.
+#[derive(Default)]
+pub(crate) struct Chunk {
+    lines: Lines,
+    bins: Bins,
+}
+
+impl Chunk {
+    pub fn fill(&mut self, frame: &Frame<'_>, pieces: &[Piece<'_>], scratch: &mut VertexScratch, caller: &mut Caller) {
+        self.lines.0.clear();
+        self.bins.clear(frame.tiles);
+        for Piece { draw, meshlet, instances } in pieces {
+            for instance in instances.clone() {
+                let first =
+                    Invocation::Vertex { instance, vertex: meshlet.map_or(0, |meshlet| meshlet.padded_indices()[0]) };
+                if frame.log.has_ended_before(draw.index)
+                    || frame.log.fault_in(draw.index).is_some_and(|fault| fault < first)
+                {
+                    break;
+                }
+                match meshlet {
+                    Some(meshlet) => self.add_meshlet(frame, draw, meshlet, instance, scratch, caller),
+                    None => Setup::new(self, frame, draw, scratch, 0).whole_image(),
+                }
+            }
+        }
+        self.bins.sort();
+    }
+
+    fn add_meshlet(
+        &mut self,
+        frame: &Frame<'_>,
+        draw: &Prepared<'_>,
+        meshlet: &Meshlet,
+        instance: u32,
+        scratch: &mut VertexScratch,
+        caller: &mut Caller,
+    ) {
+        let (count, rows) = (meshlet.vertex_count(), draw.layout.varying_rows);
+        let first_row = self.lines.add_rows(count.next_multiple_of(draw.layout.vertex_lanes) * rows);
+        let out = Vertices { places: scratch.places(), varyings: &mut self.lines.rows_mut()[first_row..] };
+        let has_finished = caller.shade_vertices(&frame.log, draw, meshlet, instance, out);
+        self.lines.keep_rows(first_row + count * rows);
+        if has_finished {
+            simd::dispatch(frame.width, Assemble { chunk: self, frame, draw, meshlet, scratch, first_row });
+        }
+    }
+
+    /// The primitives that may touch a tile, in drawing order, each with the position of its draw. The address is good
+    /// for the varyings around the primitive too.
+    pub fn primitives(&self, tile: UVec2) -> impl Iterator<Item = (usize, &Primitive, *const Primitive)> {
+        self.bins.entries(tile).map(|entry| {
+            let line = entry.line as usize;
+            (entry.draw as usize, &self.lines.0[line], self.lines.0.as_ptr().wrapping_add(line))
+        })
+    }
+}
+
+/// Makes the primitives of shaded vertices.
+struct Assemble<'a> {
+    chunk: &'a mut Chunk,
+    frame: &'a Frame<'a>,
+    draw: &'a Prepared<'a>,
+    meshlet: &'a Meshlet,
+    scratch: &'a mut VertexScratch,
+    first_row: usize,
+}
+
+impl Task for Assemble<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let Self { chunk, frame, draw, meshlet, scratch, first_row } = self;
+        scratch.project::<V>(&draw.projection, meshlet.vertex_count());
+        let all = (meshlet.first_primitive..).zip(&meshlet.primitives);
+        match draw.topology {
+            Topology::Points => {
+                let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
+                all.for_each(|(index, corners)| setup.point(corners[0], index));
+            }
+            Topology::Lines | Topology::LineStrip => {
+                let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
+                all.for_each(|(index, corners)| setup.line([corners[0], corners[1]], index));
+            }
+            Topology::Triangles | Topology::TriangleStrip => {
+                let count = cull::survivors::<V>(draw, &scratch.positions, &meshlet.primitives, &mut scratch.survivors);
+                let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
+                for &at in &scratch.survivors[..count] {
+                    setup.triangle(meshlet.primitives[usize::from(at)], meshlet.first_primitive + u32::from(at));
+                }
+            }
+        }
+    }
+}

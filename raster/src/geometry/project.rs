@@ -1,0 +1,144 @@
+//! From clip space to sub-pixel positions.
+
+use crate::Viewport;
+use crate::resource::Meshlet;
+use crate::simd::{LANES, Vector};
+use glam::{DVec4, Vec2};
+use qlpipe_jit::abi::{MAX_LANES, SUBPIXEL_BITS};
+
+/// How far from the viewport's centre a vertex may be, in pixels, before it must be clipped. No edge is then longer
+/// than 2^23 sub-pixel steps along an axis, so its function changes by less than 2^30 over a tile.
+const GUARD_BAND: f32 = 16000.0;
+
+/// The range of w in which interpolation neither overflows nor underflows. A primitive beyond it is not drawn.
+pub(super) const W_RANGE: [f32; 2] = [1e-22, 1e36];
+
+/// The x of a vertex that has no position until it is clipped.
+pub(super) const OUTSIDE: i32 = i32::MIN;
+
+/// Room for the vertices of any meshlet and their padding. As a power of two, it lets a mask stand for a bounds check.
+pub(super) const CAPACITY: usize = (Meshlet::MAX_VERTICES + MAX_LANES).next_power_of_two();
+
+/// A viewport, as the numbers that projection needs.
+pub(crate) struct Projection {
+    /// From x/w and y/w to sub-pixel steps.
+    scale: Vec2,
+    centre: Vec2,
+    /// The greatest x/w and y/w within the guard band.
+    pub(super) guard: Vec2,
+    pub(super) near: f32,
+    depth_range: f32,
+}
+
+/// A vertex on the screen.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Projected {
+    pub position: [i32; 2],
+    pub depth: f32,
+    pub inverse_w: f32,
+    /// Where its varyings are in the chunk.
+    pub row: usize,
+}
+
+impl Projection {
+    pub fn new(Viewport { origin, size, depth: [near, far] }: Viewport) -> Self {
+        let (half, steps) = (0.5 * size, (1 << SUBPIXEL_BITS) as f32);
+        let guard = (GUARD_BAND / half).min(Vec2::splat(GUARD_BAND));
+        Self {
+            scale: steps * half * Vec2::new(1.0, -1.0),
+            centre: steps * (origin + half),
+            guard,
+            near,
+            depth_range: far - near,
+        }
+    }
+
+    /// Projects a vertex that clipping made, unless its w is out of range.
+    pub(super) fn project(&self, clip: DVec4, row: usize) -> Option<Projected> {
+        let point = (clip / clip.w).as_vec4();
+        let position = Vec2::new(point.x, point.y).clamp(-self.guard, self.guard) * self.scale + self.centre;
+        (W_RANGE[0]..=W_RANGE[1]).contains(&(clip.w as f32)).then(|| Projected {
+            position: position.to_array().map(|at| at.round_ties_even() as i32),
+            depth: point.z * self.depth_range + self.near,
+            inverse_w: clip.w.recip() as f32,
+            row,
+        })
+    }
+}
+
+type Array<T> = Box<[T; CAPACITY]>;
+
+/// The vertices of the meshlet that a thread is working on.
+pub(crate) struct VertexScratch {
+    /// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.
+    places: Box<[[f32; CAPACITY + 80]; 5]>,
+    pub(super) positions: Array<[i32; 2]>,
+    /// The depth, and 1/w.
+    depths: Array<[f32; 2]>,
+    /// The triangles that culling left.
+    pub(super) survivors: Array<u16>,
+}
+
+impl Default for VertexScratch {
+    fn default() -> Self {
+        use bytemuck::zeroed_box;
+        Self { places: zeroed_box(), positions: zeroed_box(), depths: zeroed_box(), survivors: zeroed_box() }
+    }
+}
+
+#[inline(always)]
+fn zip<V: Vector>(first: V, second: V, pairs: &mut [[i32; 2]]) {
+    let (first, second) = (first.to_array(), second.to_array());
+    for (lane, pair) in pairs[..LANES].iter_mut().enumerate() {
+        *pair = [first[lane], second[lane]];
+    }
+}
+
+impl VertexScratch {
+    pub(super) fn places(&mut self) -> [&mut [f32]; 5] {
+        self.places.each_mut().map(|array| &mut array[..])
+    }
+
+    pub(super) fn clip(&self, vertex: u16) -> DVec4 {
+        DVec4::from_array([0, 1, 2, 3].map(|axis| f64::from(self.places[axis][usize::from(vertex)])))
+    }
+
+    pub(super) fn point_size(&self, vertex: u16) -> f32 {
+        self.places[4][usize::from(vertex)]
+    }
+
+    /// A vertex whose varyings are at `row`. Its x may be [`OUTSIDE`].
+    #[inline(always)]
+    pub(super) fn projected(&self, vertex: u16, row: usize) -> Projected {
+        let at = usize::from(vertex) % CAPACITY;
+        Projected { position: self.positions[at], depth: self.depths[at][0], inverse_w: self.depths[at][1], row }
+    }
+
+    /// Projects the first `count` vertices. A NaN fails every comparison, so it counts as outside.
+    #[inline(always)]
+    pub(super) fn project<V: Vector>(&mut self, projection: &Projection, count: usize) {
+        let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &*self.places);
+        for at in (0..count).step_by(LANES) {
+            let (x, y, z, w) = (V::load(xs, at), V::load(ys, at), V::load(zs, at), V::load(ws, at));
+            let inside = (x.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.x))))
+                .and(y.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.y))))
+                .and(x.and(magnitude).float_max(y.and(magnitude)).float_less_equal(V::float(f32::MAX)))
+                .and(V::float(0.0).float_less_equal(z).and(z.float_less_equal(w)))
+                .and(V::float(W_RANGE[0]).float_less_equal(w).and(w.float_less_equal(V::float(W_RANGE[1]))));
+            let inverse_w = V::float(1.0).float_divide(w);
+            let x = x
+                .float_multiply(inverse_w)
+                .float_multiply(V::float(projection.scale.x))
+                .float_add(V::float(projection.centre.x));
+            let y = y
+                .float_multiply(inverse_w)
+                .float_multiply(V::float(projection.scale.y))
+                .float_add(V::float(projection.centre.y));
+            // A true division, so that z = w gives exactly the far plane.
+            let depth =
+                z.float_divide(w).float_multiply(V::float(projection.depth_range)).float_add(V::float(projection.near));
+            zip(inside.select(x.round(), V::splat(OUTSIDE)), y.round(), &mut self.positions[at..]);
+            zip(depth, inverse_w, bytemuck::cast_slice_mut(&mut self.depths[at..]));
+        }
+    }
+}

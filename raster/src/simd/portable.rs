@@ -1,0 +1,74 @@
+//! [`Vector`] as a plain array, for architectures with no version of their own.
+
+use super::{LANES, Task, Vector};
+use crate::Width;
+
+pub(crate) fn dispatch<T: Task>(_: Width, task: T) -> T::Output {
+    task.run::<Portable>()
+}
+
+#[derive(Clone, Copy)]
+struct Portable([i32; LANES]);
+
+macro_rules! lanewise {
+    ($($name:ident($a:ident, $b:ident: $ty:ty) => $result:expr;)*) => {$(
+        fn $name(self, other: Self) -> Self {
+            Self(std::array::from_fn(|lane| {
+                let [$a, $b]: [$ty; 2] = bytemuck::cast([self.0[lane], other.0[lane]]);
+                bytemuck::cast($result)
+            }))
+        }
+    )*};
+}
+
+impl Vector for Portable {
+    lanewise! {
+        add(a, b: i32) => a.wrapping_add(b);
+        subtract(a, b: i32) => a.wrapping_sub(b);
+        and(a, b: i32) => a & b;
+        or(a, b: i32) => a | b;
+        clear_in(a, b: i32) => !a & b;
+        equal(a, b: i32) => -i32::from(a == b);
+        greater(a, b: i32) => -i32::from(a > b);
+        float_add(a, b: f32) => a + b;
+        float_subtract(a, b: f32) => a - b;
+        float_multiply(a, b: f32) => a * b;
+        float_divide(a, b: f32) => a / b;
+        float_min(a, b: f32) => if a < b { a } else { b };
+        float_max(a, b: f32) => if a > b { a } else { b };
+        float_less(a, b: f32) => -i32::from(a < b);
+        float_less_equal(a, b: f32) => -i32::from(a <= b);
+    }
+
+    fn from_array(lanes: [i32; LANES]) -> Self {
+        Self(lanes)
+    }
+
+    fn to_array(self) -> [i32; LANES] {
+        self.0
+    }
+
+    fn splat(value: i32) -> Self {
+        Self([value; LANES])
+    }
+
+    fn shift_right<const BITS: i32>(self) -> Self {
+        Self(self.0.map(|lane| lane >> BITS))
+    }
+
+    fn signs(self) -> u32 {
+        self.0.iter().rev().fold(0, |signs, &lane| signs << 1 | u32::from(lane < 0))
+    }
+
+    fn to_float(self) -> Self {
+        Self(self.0.map(|lane| (lane as f32).to_bits() as i32))
+    }
+
+    fn round(self) -> Self {
+        Self(self.0.map(|lane| f32::from_bits(lane as u32).round_ties_even() as i32))
+    }
+
+    fn unzip(pairs: [[i32; 2]; LANES]) -> [Self; 2] {
+        [0, 1].map(|side| Self(pairs.map(|pair| pair[side])))
+    }
+}

@@ -1,0 +1,73 @@
+//! Upright rectangles of sub-pixel steps, pixels or tiles.
+
+use crate::Samples;
+use glam::{IVec2, UVec2};
+use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
+
+/// From `min`, up to but not including `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bounds {
+    pub min: IVec2,
+    pub max: IVec2,
+}
+
+/// What to add to the ends of an extent, before dropping the sub-pixel bits, to get the pixels with a sample in it.
+#[derive(Clone, Copy)]
+pub(crate) struct SampleSpread {
+    pub first: i32,
+    pub end: i32,
+}
+
+impl SampleSpread {
+    pub fn of(samples: Samples) -> Self {
+        let offsets = || samples.positions().iter().flatten().map(|offset| (1 << SUBPIXEL_BITS) - 1 - offset);
+        Self { first: offsets().fold(i32::MAX, i32::min), end: offsets().fold(0, i32::max) }
+    }
+}
+
+impl Bounds {
+    /// Empty, and what `join` leaves the other side unchanged by.
+    pub const NOTHING: Self = Self { min: IVec2::MAX, max: IVec2::MIN };
+
+    pub fn of_size(size: UVec2) -> Self {
+        Self { min: IVec2::ZERO, max: size.as_ivec2() }
+    }
+
+    /// In sub-pixel steps. By the top-left rule a sample at the greatest x or y is never covered.
+    #[inline(always)]
+    pub fn around(primitive: &Primitive) -> Self {
+        let [a, b, c] = &primitive.corners;
+        let (a, b, c) = (IVec2::new(a.x, a.y), IVec2::new(b.x, b.y), IVec2::new(c.x, c.y));
+        Self { min: a.min(b).min(c), max: a.max(b).max(c) }
+    }
+
+    /// The pixels that may have a sample within these sub-pixel steps.
+    #[inline(always)]
+    pub fn pixels(self, spread: SampleSpread) -> Self {
+        Self { min: (self.min + spread.first) >> SUBPIXEL_BITS, max: (self.max + spread.end) >> SUBPIXEL_BITS }
+    }
+
+    #[inline(always)]
+    pub fn moved(self, by: IVec2) -> Self {
+        Self { min: self.min + by, max: self.max + by }
+    }
+
+    #[inline(always)]
+    pub fn meet(self, other: Self) -> Self {
+        Self { min: self.min.max(other.min), max: self.max.min(other.max) }
+    }
+
+    #[inline(always)]
+    pub fn join(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        (self.min.x >= self.max.x) | (self.min.y >= self.max.y)
+    }
+
+    pub fn contains(self, point: IVec2) -> bool {
+        self.min.cmple(point).all() && point.cmplt(self.max).all()
+    }
+}

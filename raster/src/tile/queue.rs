@@ -1,0 +1,151 @@
+//! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
+
+use super::planes::{NOWHERE, PLACES, Planes, TILE_PIXELS};
+use super::scan::Sink;
+use crate::frame::{Caller, Fragments, Frame, Prepared};
+use crate::simd::Vector;
+use glam::IVec2;
+use qlpipe_jit::Granularity;
+use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, Primitive};
+
+/// Room for every sample of a tile to have an item of its own, and for padding.
+pub(super) const CAPACITY: usize = 8 * TILE_PIXELS + 2 * MAX_LANES;
+
+/// How many items go to a kernel at once: a whole number of vectors of any shape, whose results stay in cache.
+pub(super) const SLICE: usize = 768;
+
+/// What shading needs to know of the tile.
+pub(super) struct Shading<'a> {
+    pub frame: &'a Frame<'a>,
+    pub caller: &'a mut Caller,
+    pub origin: IVec2,
+    pub tile: &'a mut [u32],
+}
+
+pub(super) struct Queue {
+    pub primitives: Vec<*const Primitive>,
+    pub places: Vec<Place>,
+    /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
+    pub coverage: Vec<u32>,
+    pub len: usize,
+    /// Where the kernel leaves the words of pixels.
+    results: Vec<u32>,
+}
+
+// SAFETY: the addresses are followed only during the tile that queued them, on its thread.
+#[allow(unsafe_code, reason = "holds addresses for generated code")]
+unsafe impl Send for Queue {}
+
+impl Default for Queue {
+    fn default() -> Self {
+        let (primitives, places) = (vec![std::ptr::null(); CAPACITY], bytemuck::zeroed_vec(CAPACITY));
+        Self { primitives, places, coverage: vec![0; CAPACITY], len: 0, results: Vec::new() }
+    }
+}
+
+/// Queues the covered quads of blocks with one sample. Their primitive is filled in afterwards.
+impl Sink for Queue {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, word: usize, passed: V) {
+        let lanes = passed.signs();
+        self.push_quad(word, lanes & 0xf);
+        self.push_quad(word + 4, lanes >> 4);
+    }
+}
+
+impl Queue {
+    /// Adds the quad at `word` unless it covers nothing.
+    #[inline(always)]
+    pub fn push_quad(&mut self, word: usize, coverage: u32) {
+        (self.places[self.len], self.coverage[self.len]) = (PLACES[word % TILE_PIXELS], coverage);
+        self.len += usize::from(coverage != 0);
+    }
+
+    /// Says whose the quads from `first` on are. If the kernel would merge one of them together with an earlier quad
+    /// in the same place, they move up to the next group.
+    #[inline(always)]
+    pub fn finish_primitive(&mut self, first: usize, primitive: *const Primitive, merged_quads: usize) {
+        let (start, end) = (first & !(merged_quads - 1), (first + merged_quads - 1) & !(merged_quads - 1));
+        let (earlier, own) = self.places[start..end.min(self.len)].split_at(first - start);
+        if own.iter().any(|place| earlier.contains(place)) {
+            self.places.copy_within(first..self.len, end);
+            self.coverage.copy_within(first..self.len, end);
+            self.places[first..end].fill(NOWHERE);
+            self.coverage[first..end].fill(0);
+            self.len += end - first;
+        }
+        self.primitives[first..self.len].fill(primitive);
+    }
+
+    /// Shades every item and leaves the queue empty.
+    pub fn flush(&mut self, draw: &Prepared<'_>, shading: &mut Shading<'_>) {
+        let (log, planes) = (&shading.frame.log, &shading.frame.planes);
+        let mut done = 0;
+        while done < self.len && !log.has_ended_before(draw.index) {
+            if let Some(fault) = log.fault_in(draw.index) {
+                // The picture is lost, and all that matters now is whether an earlier pixel faults too.
+                let items = self.items(done, 0, shading.origin);
+                let earlier = (0..self.len - done)
+                    .find(|&item| items.places[item] != NOWHERE && items.invocation(item, 0) <= fault);
+                let Some(skipped) = earlier else { break };
+                done += skipped;
+            }
+            let vector = draw.layout.fragment_lanes / draw.layout.granularity.lanes();
+            let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
+            self.pad(vector);
+            let mut results = std::mem::take(&mut self.results);
+            results.resize(results.len().max(planes.sample_words()), 0);
+            let words = if draw.layout.granularity == Granularity::Pixel { &mut results } else { &mut *shading.tile };
+            let finished =
+                shading.caller.shade_fragments(log, draw, &self.items(done, count, shading.origin), planes, words);
+            if draw.layout.granularity == Granularity::Pixel {
+                self.scatter(done..done + finished, &results, planes, shading.tile);
+            }
+            self.results = results;
+            done += if finished < count { finished + vector } else { count };
+        }
+        self.len = 0;
+    }
+
+    fn pad(&mut self, vector: usize) {
+        let (last, padding) = (self.primitives[self.len - 1], self.len..self.len + vector);
+        self.primitives[padding.clone()].fill(last);
+        self.places[padding.clone()].fill(NOWHERE);
+        self.coverage[padding].fill(0);
+    }
+
+    fn items(&self, first: usize, count: usize, origin: IVec2) -> Fragments<'_> {
+        Fragments {
+            primitives: &self.primitives[first..],
+            places: &self.places[first..],
+            coverage: &self.coverage[first..],
+            count,
+            origin,
+        }
+    }
+
+    /// Moves the results of some pixels into the tile.
+    fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &Planes, tile: &mut [u32]) {
+        let (places, coverage) = (&self.places[items.clone()], &self.coverage[items]);
+        for (sample, own) in tile.chunks_mut(planes.sample_words()).enumerate() {
+            for (plane, results) in
+                own.chunks_mut(PLANE_WORDS).zip(results.chunks(PLANE_WORDS)).take(planes.color_planes())
+            {
+                let plane = &mut plane[..PLANE_WORDS];
+                if planes.samples.count() == 1 {
+                    places
+                        .iter()
+                        .zip(results)
+                        .for_each(|(place, &word)| plane[usize::from(place.word) % TILE_PIXELS] = word);
+                    continue;
+                }
+                for ((place, samples), &word) in places.iter().zip(coverage).zip(results) {
+                    let covers = samples >> sample & 1 != 0;
+                    plane
+                        [std::hint::select_unpredictable(covers, usize::from(place.word) % TILE_PIXELS, TILE_PIXELS)] =
+                        word;
+                }
+            }
+        }
+    }
+}
