@@ -6,6 +6,8 @@ mod analysis;
 pub mod arena;
 pub mod builtin;
 pub mod diagnostic;
+mod dump;
+pub mod editor;
 pub mod hir;
 pub mod interpret;
 mod library;

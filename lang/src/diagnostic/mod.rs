@@ -116,7 +116,7 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     /// No one misspells a longer name, and comparing takes quadratic time.
     const LONGEST: usize = 64;
     let plain = |text: &str| text.replace('_', "").to_lowercase();
-    let (wanted, tolerance) = (plain(name), name.chars().count() / 3);
+    let (wanted, tolerance) = (plain(name), (name.chars().count() + 1) / 3);
     candidates
         .into_iter()
         .filter(|candidate| *candidate != name && candidate.len().max(name.len()) <= LONGEST)

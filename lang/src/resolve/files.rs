@@ -99,6 +99,8 @@ impl Search<'_> {
             let name = &import.name().text;
             if *name != import.path[0].text && (import.alias.is_some() || name.starts_with(char::is_uppercase)) {
                 prefixes.insert(name.clone());
+            } else if *name != import.path[0].text {
+                items.insert(name.clone());
             }
         }
         for import in imports {

@@ -38,7 +38,7 @@ impl Parser<'_> {
     /// Skips an item that failed, and keeps its name unless the item before is that item, whole.
     fn broken_item(&mut self, start: usize, before: Option<ItemId>) -> Option<ItemId> {
         let first = self.token_at(start).span;
-        let name = self.name_of_broken_item(start);
+        let name = self.name_of_broken_item(start).filter(|_| self.text(first) != "precision");
         self.recover(start, T::Semicolon);
         let is_kept = before.is_some_and(|item| self.module.items[item].span.start >= first.start);
         let item = Item { kind: ItemKind::Error(name), span: self.since(first), is_public: true, parent: None };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::cycles::{self, LONGEST_CHAIN};
+use super::cycles;
 use super::expr::Want;
 use super::infer::{Kind, Table};
 use super::traits::{Predicate, Verdict};
@@ -87,15 +87,8 @@ impl Checker<'_> {
                 }
             }
         }
-        for problem in cycles::find(&self.dependencies) {
-            match problem.is_cycle {
-                true => self.error(Code::Cycle, problem.span, "this value is needed to compute itself"),
-                false => self.error(
-                    Code::Limit,
-                    problem.span,
-                    format!("this value rests on a chain of over {LONGEST_CHAIN} others"),
-                ),
-            };
+        for problem in cycles::find(&self.dependencies).into_iter().filter(|problem| problem.is_cycle) {
+            self.error(Code::Cycle, problem.span, "this value is needed to compute itself");
         }
     }
 

@@ -93,8 +93,8 @@ impl Checker<'_> {
             if let (Builtin::Fetch | Builtin::Size, Some(level)) = (builtin, formals.last_mut()) {
                 level.omission = Omission::Allowed;
             }
-            let inputs = self.pass(&site, &formals, actuals);
-            self.typing.meanings[expr] = inputs.map(|inputs| Meaning::Call(Callee::Builtin(builtin), inputs));
+            let inputs = self.pass(&site, &formals, actuals).unwrap_or_default();
+            self.typing.meanings[expr] = Some(Meaning::Call(Callee::Builtin(builtin), inputs));
             return result;
         }
         let Some(inputs) = self.pair(&site, &formals, actuals) else {

@@ -111,7 +111,11 @@ impl<'a> Checker<'a> {
         let (formals, result) = (formals.collect::<Vec<_>>(), signature.result.substitute(&instance.arguments));
         let subject = &|| format!("`{}`", function.name);
         let site = Site { span, subject, declaration: Some(function.header), receiver, is_record: false };
-        let Some(inputs) = self.pass(&site, &formals, actuals) else { return result };
+        let Some(inputs) = self.pass(&site, &formals, actuals) else {
+            // An editor still wants to know what is being called.
+            self.typing.meanings[expr] = Some(Meaning::Call(Callee::Function(instance), Vec::new()));
+            return result;
+        };
         if function.receiver == Some(Receiver::Var) {
             inputs.iter().filter(|input| input.position == 0).for_each(|input| self.require_mutable(input.value, true));
         }
@@ -227,8 +231,8 @@ impl<'a> Checker<'a> {
         let formals: Vec<_> = formals.collect();
         let subject = &|| format!("`{}`", variant.name);
         let site = Site { span, subject, declaration: Some(variant.name.span), receiver: None, is_record };
-        self.typing.meanings[expr] =
-            self.pass(&site, &formals, actuals).map(|inputs| Meaning::Construct(position, inputs));
+        let inputs = self.pass(&site, &formals, actuals).unwrap_or_default();
+        self.typing.meanings[expr] = Some(Meaning::Construct(position, inputs));
         self.require_bounds(
             *item,
             &Substitution::new(&self.module.items[*item].generics().parameters, arguments),

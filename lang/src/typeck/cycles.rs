@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::source::Span;
 
-/// How many declarations can lead one to the next, so that later passes may recurse through them.
+/// How many types can lie one within the next, so that later passes may recurse through them.
 pub(super) const LONGEST_CHAIN: usize = 64;
 
 /// A dependency that cannot be allowed.

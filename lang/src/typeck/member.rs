@@ -29,6 +29,16 @@ struct Candidate {
     head: Vec<Ty>,
 }
 
+/// A built-in works on many types, so it has no one type as a value.
+fn uncalled(builtin: Builtin, span: Span) -> Diagnostic {
+    let name = builtin.name();
+    let error = Diagnostic::error(Code::WrongKind, span, format!("the built-in `{name}` can only be called"));
+    match builtin {
+        Builtin::Discard => error.with_help("write `discard()`"),
+        _ => error.with_help(format!("wrap it in a closure, such as `(x) => {name}(x)`")),
+    }
+}
+
 impl Checker<'_> {
     pub(super) fn is_type_path(&self, expr: ExprId) -> bool {
         match &self.resolutions.paths[expr] {
@@ -194,12 +204,7 @@ impl Checker<'_> {
             (Denotation::Variant(ty, variant), ..) => {
                 return self.construct(expr, ty, variant, VariantForm::Unit, &[]);
             }
-            (Denotation::Builtin(builtin), ..) => {
-                let message =
-                    format!("the built-in `{}` works on many types, so it can only be called", builtin.name());
-                let help = format!("wrap it in a closure, such as `(x) => {}(x)`", builtin.name());
-                return self.report(Diagnostic::error(Code::WrongKind, span, message).with_help(help));
-            }
+            (Denotation::Builtin(builtin), ..) => return self.report(uncalled(builtin, span)),
             (_, Some(Resolution::Value(ValueResolution::Local(local))), _) => {
                 (Meaning::Local(*local), self.typing.locals[*local].clone())
             }

@@ -122,7 +122,7 @@ impl Checker<'_> {
     fn prove_within(&mut self, predicate: &Predicate, budget: &mut u32) -> Verdict {
         let head = &predicate.head;
         if head.iter().any(|ty| self.table.has_error(ty)) {
-            return Verdict::Holds;
+            return if self.table.take_overflow() { Verdict::Fails } else { Verdict::Holds };
         }
         if self.table.kind(&head[0]) == Some(Kind::Any) {
             return Verdict::Undecided;

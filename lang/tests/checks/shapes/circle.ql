@@ -1,0 +1,1 @@
+pub fn area(radius: Int) -> Int { 3 * radius * radius }
