@@ -77,7 +77,5 @@ pub(crate) fn generate(
         Artifact::Assembly => FileType::Assembly,
         Artifact::Object => FileType::Object,
     };
-    let buffer = target.write_to_memory_buffer(&module, file_type).map_err(failure)?;
-    // inkwell counts the terminator that LLVM keeps after the contents.
-    Ok(buffer.as_slice()[..buffer.get_size() - 1].to_vec())
+    Ok(target.write_to_memory_buffer(&module, file_type).map_err(failure)?.as_slice().to_vec())
 }
