@@ -58,6 +58,10 @@ impl Builder {
         (body, self.pool.into_inner())
     }
 
+    pub(super) fn add_work(&self, work: usize) {
+        self.work.set(self.work.get() + work);
+    }
+
     pub(super) fn take_work(&self) -> usize {
         self.work.take()
     }
@@ -81,7 +85,6 @@ impl Builder {
     /// Where these literals start in [`Memory::Constants`].
     pub(super) fn table(&self, literals: &[Literal]) -> u32 {
         let Pool { words: all, starts } = &mut *self.pool.borrow_mut();
-        self.work.set(self.work.get() + literals.len() / 16);
         *starts.entry(words(literals).collect()).or_insert_with_key(|table| {
             all.extend(table);
             (all.len() - table.len()) as u32
@@ -96,7 +99,7 @@ impl Builder {
     }
 
     pub(super) fn push(&self, statement: Statement) {
-        self.work.set(self.work.get() + 1);
+        self.add_work(1);
         self.body().block.push(statement);
     }
 

@@ -90,15 +90,16 @@ impl Lowerer<'_, '_> {
             return self.uniform(item, span);
         }
         match self.session.evaluate(item, span)? {
-            Global::Known(known) => Ok(self.known(&known)),
+            Global::Known(known) => Ok(self.known(item, &known)),
             Global::Started | Global::NeedsHost(_) => {
                 Ok(self.invoke(Callable::Global(item), Vec::new(), span)?.into_part(0))
             }
         }
     }
 
-    fn known(&self, known: &Known) -> Datum {
-        known.map(|literals, _| self.code.literals(literals))
+    fn known(&mut self, item: ItemId, known: &Known) -> Datum {
+        let place = || known.map(|literals, _| self.code.literals(literals));
+        self.unit.globals.entry(item).or_insert_with(place).clone()
     }
 
     fn uniform(&mut self, item: ItemId, span: Span) -> Flow {
@@ -122,7 +123,7 @@ impl Lowerer<'_, '_> {
                 Err(Diagnostic::error(Code::Stage, span, message).into())
             }
             Purpose::Program => Ok(match self.session.uniform_default(item)? {
-                Some(known) => self.known(&known),
+                Some(known) => self.known(item, &known),
                 None => Datum::zeroed(&layout),
             }),
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 use super::Lowered;
-use super::builder::Builder;
+use super::builder::{Builder, constant};
 use super::loops::OpenLoop;
 use super::session::{Callable, Passing, Routine, Session, Unit};
 use super::storage::{Datum, Home, Slot};
@@ -108,7 +108,7 @@ impl Lowerer<'_, '_> {
     }
 
     pub(super) fn check(&mut self, condition: Term<'_>, kind: FaultKind, span: Span) {
-        if condition.operand != super::builder::constant(true) {
+        if condition.operand != constant(true) {
             self.code.push(Statement::Check(condition.operand, self.unit.fault(Fault { kind, span })));
         }
     }

@@ -7,6 +7,7 @@ use super::builder::{Pool, constant};
 use super::constant::Global;
 use super::function::{Held, lower_routine};
 use super::stage::{Binding, StageKind};
+use super::storage::Datum;
 use super::tree::{Layout, TargetId, Tree};
 use super::{Lowered, limits};
 use crate::Analysis;
@@ -74,6 +75,8 @@ pub(super) struct Unit {
     pub(super) module: Module,
     pub(super) declared: Arena<FunctionId, Declared>,
     pub(super) pool: Pool,
+    /// The known globals that have been put in the pool.
+    pub(super) globals: HashMap<ItemId, Datum>,
     /// The first call of each callee by each caller.
     pub(super) calls: HashMap<(FunctionId, FunctionId), Span>,
     pub(super) discards: HashMap<FunctionId, Span>,
@@ -92,6 +95,7 @@ impl Unit {
             module: Module::default(),
             declared: Arena::default(),
             pool: Pool::default(),
+            globals: HashMap::new(),
             calls: HashMap::new(),
             discards: HashMap::new(),
             is_stale: false,

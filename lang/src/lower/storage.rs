@@ -220,6 +220,7 @@ impl Builder {
 
     /// A leaf that holds these literals.
     pub(super) fn literals(&self, literals: &[Literal]) -> Slot {
+        self.add_work(literals.len() / 16);
         let first = literals[0];
         if literals.iter().all(|&literal| literal == first) {
             return Slot::Operand(constant(first));

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
+use super::layout::length;
 use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
@@ -261,7 +262,7 @@ fn note_targets(mut held: &mut Layout, path: &[Step<'_>], stored: Layout) {
 /// How many elements, columns or components a type has.
 pub(super) fn fixed_len(ty: &Ty) -> u32 {
     match ty {
-        Ty::Array(_, len) => super::layout::length(len),
+        Ty::Array(_, len) => length(len),
         Ty::Vector(_, size) | Ty::Matrix(size) => (*size).into(),
         _ => unreachable!("nothing else of a fixed size takes an index"),
     }

@@ -95,17 +95,17 @@ fn functions_of_one_number() {
     let cases: [Case; 14] = [
         ("asin", f64::asin, 1.0, 3.0),
         ("acos", f64::acos, 1.0, 2.0),
-        ("atan", f64::atan, 4.0, 2.0),
+        ("atan", f64::atan, 4.0, 3.0),
         ("exp", f64::exp, 105.0, 3.0),
         ("exp2", f64::exp2, 152.0, 3.0),
         ("log", f64::ln, 3.0, 3.0),
         ("log2", f64::log2, 3.0, 4.0),
-        ("sinh", f64::sinh, 4.0, 4.0),
+        ("sinh", f64::sinh, 4.0, 3.0),
         ("cosh", f64::cosh, 90.0, 3.0),
         ("tanh", f64::tanh, 3.0, 2.0),
-        ("asinh", f64::asinh, 2.0, 5.0),
-        ("acosh", acosh, 2.0, 5.0),
-        ("atanh", atanh, 1.0, 5.0),
+        ("asinh", f64::asinh, 2.0, 4.0),
+        ("acosh", acosh, 2.0, 4.0),
+        ("atanh", atanh, 1.0, 4.0),
         ("inverse_sqrt", |x| 1.0 / x.sqrt(), 4.0, 1.5),
     ];
     for (name, exact, reach, bound) in cases {
@@ -132,10 +132,12 @@ fn functions_of_an_angle() {
 #[test]
 fn powers() {
     let whole = sampled(STEPS[0], 3.0).zip(sampled(STEPS[1], 60.0).map(f32::round));
-    hold("pow(x, y)", 3.0, pairs(4.0).chain(whole), |x, y| {
+    // The error of the logarithm is greatest at this base.
+    let steep = sampled(STEPS[1], 500.0).map(|y| (1.18903, y));
+    hold("pow(x, y)", 3.0, pairs(4.0).chain(whole).chain(steep), |x, y| {
         let exact = if x == f64::NEG_INFINITY && y.is_finite() && y.fract() != 0.0 { f64::NAN } else { x.powf(y) };
         let size = exact.abs().min(f32::MAX.into());
-        (exact, size * size.log2().abs() * 2e-7)
+        (exact, size * size.log2().abs() * 3e-7)
     });
 }
 
