@@ -47,12 +47,15 @@ pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &m
     let mut search = Search { loader, loaded: Loaded::default(), by_path: HashMap::new(), diagnostics };
     let root = search.add(path.to_owned(), text, false);
     search.by_path.insert(path.to_owned(), root);
-    for name in library::IMPLICIT {
-        search.library_file(name);
-    }
     let mut next = 0;
     while next < search.loaded.files.len() {
-        search.follow_imports(FileId::from_index(next));
+        let file = FileId::from_index(next);
+        for (name, words) in library::IMPLICIT {
+            if words.is_empty() || words.iter().any(|word| search.loaded.files[file].text().contains(word)) {
+                search.library_file(name);
+            }
+        }
+        search.follow_imports(file);
         next += 1;
     }
     search.loaded
