@@ -138,6 +138,12 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
     }
 
+    /// An error for a part of Qlang that qlpipe leaves out. `what` ends in "is" or "are".
+    pub(crate) fn left_out(span: Span, what: &str) -> Self {
+        Self::error(Code::Unsupported, span, format!("{what} not supported"))
+            .with_label("qlpipe implements the part of Qlang that needs no heap")
+    }
+
     /// Sets the remark under the place at fault.
     pub fn with_label(mut self, message: impl Into<String>) -> Self {
         self.labels[0].message = message.into();

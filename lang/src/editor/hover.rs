@@ -5,6 +5,7 @@ use crate::Analysis;
 use crate::builtin::Form;
 use crate::hir::{Attribute, ItemId, ItemKind, VariantForm};
 use crate::source::{FileId, Span};
+use crate::syntax::TokenKind;
 
 /// A declaration with more lines than this is shown without what is in its braces or after its `=`.
 const MOST_LINES: usize = 16;
@@ -103,12 +104,7 @@ impl Analysis {
         let name = symbol.declaration(self.module())?;
         let file = self.sources().file(name.file);
         let line = file.position(name.start).line;
-        // The comment above a line is about the first thing that the line declares.
-        let is_earlier =
-            |other: Span| other.file == name.file && other < name && file.position(other.start).line == line;
-        let shares_line =
-            |it: &Occurrence| is_earlier(it.span) && it.symbol.declaration(self.module()) == Some(it.span);
-        if matches!(symbol, Symbol::File(_)) || self.occurrences().iter().any(shares_line) {
+        if matches!(symbol, Symbol::File(_)) || !self.is_first_on_line(name) {
             return None;
         }
         let above = (1..line).rev().map_while(|line| file.line(line)).map(str::trim);
@@ -117,5 +113,20 @@ impl Analysis {
         let mut lines: Vec<&str> = comments.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
         lines.reverse();
         (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// Whether a name is the first that its line declares, and so the one that a comment above the line is about.
+    fn is_first_on_line(&self, name: Span) -> bool {
+        let tokens = &self.module().files[name.file].tokens;
+        let position = tokens.partition_point(|token| token.span.start < name.start);
+        let first = tokens[..=position].iter().rposition(|token| token.starts_line).unwrap_or(0);
+        // The only brackets that can come before such a name are those of an attribute, and they have closed.
+        let open = tokens[first..position].iter().try_fold(0, |open, token| match token.kind {
+            TokenKind::OpenParen => Some(open + 1),
+            TokenKind::CloseParen => Some(open - 1),
+            TokenKind::OpenBrace | TokenKind::OpenBracket | TokenKind::Comma if open == 0 => None,
+            _ => Some(open),
+        });
+        open == Some(0)
     }
 }

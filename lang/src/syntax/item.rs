@@ -149,7 +149,7 @@ impl Parser<'_> {
         loop {
             match self.kind() {
                 T::At => prefix.attributes.extend(self.attributes()?),
-                T::Async => return Err(self.fail(Self::left_out(self.token().span, "`async` is"))),
+                T::Async => return Err(self.fail(Diagnostic::left_out(self.token().span, "`async` is"))),
                 T::Extern if prefix.abi.is_none() => {
                     self.bump();
                     if !self.is(T::StringOpen) {

@@ -265,12 +265,6 @@ impl<'a> Parser<'a> {
         self.fail(self.expectation(expected))
     }
 
-    /// An error for a part of Qlang that qlpipe leaves out.
-    pub fn left_out(span: Span, what: &str) -> Diagnostic {
-        Diagnostic::error(Code::Unsupported, span, format!("{what} not supported"))
-            .with_label("qlpipe implements the part of Qlang that needs no heap")
-    }
-
     /// Skips the rest of the statement, arm or item that started at position `start`.
     pub fn recover(&mut self, start: usize, separator: TokenKind) {
         let (failed_at, indent) = (self.at, self.tokens[start].indent);

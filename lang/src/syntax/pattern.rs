@@ -2,8 +2,18 @@
 
 use super::TokenKind as T;
 use super::parser::{Parsed, Parser};
+use crate::diagnostic::Diagnostic;
 use crate::hir::{ExprKind, FieldPattern, Local, LocalId, Name, Pattern, PatternId, PatternKind, UnaryOperator};
 use crate::source::Span;
+
+/// The construct that a pattern belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Binder {
+    /// `let` or `for`.
+    Let,
+    Var,
+    Arm,
+}
 
 impl Parser<'_> {
     pub(super) fn local(&mut self, name: Name, is_mutable: bool) -> LocalId {
@@ -14,24 +24,24 @@ impl Parser<'_> {
         self.module.patterns.push(Pattern { kind, span })
     }
 
-    pub(super) fn pattern(&mut self, is_mutable: bool) -> Parsed<PatternId> {
+    pub(super) fn pattern(&mut self, binder: Binder) -> Parsed<PatternId> {
         self.deeper(|this| {
             let start = this.token().span;
             let kind = match this.kind() {
-                T::OpenParen => match this.patterns(T::OpenParen, is_mutable)? {
+                T::OpenParen => match this.patterns(T::OpenParen, binder)? {
                     elements if elements.len() == 1 && !this.had_trailing_comma() => return Ok(elements[0]),
                     elements => PatternKind::Tuple(elements),
                 },
-                T::OpenBracket => PatternKind::Array(this.patterns(T::OpenBracket, is_mutable)?),
-                T::Name => this.named_pattern(is_mutable)?,
+                T::OpenBracket => PatternKind::Array(this.patterns(T::OpenBracket, binder)?),
+                T::Name => this.named_pattern(binder)?,
                 _ => this.literal_pattern()?,
             };
             Ok(this.pattern_node(kind, this.since(start)))
         })
     }
 
-    fn patterns(&mut self, open: T, is_mutable: bool) -> Parsed<Vec<PatternId>> {
-        self.list(open, |this| this.pattern(is_mutable))
+    fn patterns(&mut self, open: T, binder: Binder) -> Parsed<Vec<PatternId>> {
+        self.list(open, |this| this.pattern(binder))
     }
 
     fn literal_pattern(&mut self) -> Parsed<PatternKind> {
@@ -44,27 +54,29 @@ impl Parser<'_> {
                 }
                 self.node(ExprKind::Unary(UnaryOperator::Negate, number), minus).map(PatternKind::Value)
             }
-            (T::StringOpen, _) => Err(self.fail(Self::left_out(self.token().span, "`String` values are"))),
+            (T::StringOpen, _) => Err(self.fail(Diagnostic::left_out(self.token().span, "`String` values are"))),
             _ => Err(self.expected_name("a pattern")),
         }
     }
 
-    fn named_pattern(&mut self, is_mutable: bool) -> Parsed<PatternKind> {
+    fn named_pattern(&mut self, binder: Binder) -> Parsed<PatternKind> {
         let text = self.text(self.token().span).trim_matches('`');
-        // A script without case, such as Chinese, has only letters that are not upper-case.
-        if !text.starts_with(char::is_uppercase) && !matches!(self.ahead(1), T::Dot | T::OpenParen | T::OpenBrace) {
+        // A letter without case, as in Chinese, starts a path in an arm. Elsewhere a path could only be an error.
+        let binds =
+            |first: char| first == '_' || first.is_lowercase() || binder != Binder::Arm && !first.is_uppercase();
+        if text.starts_with(binds) && !matches!(self.ahead(1), T::Dot | T::OpenParen | T::OpenBrace) {
             let name = self.name()?;
             return Ok(if text == "_" {
                 PatternKind::Wildcard
             } else {
-                PatternKind::Binding(self.local(name, is_mutable))
+                PatternKind::Binding(self.local(name, binder == Binder::Var))
             });
         }
         let path = self.path()?;
         Ok(match self.kind() {
-            T::OpenParen => PatternKind::Variant { path, fields: self.patterns(T::OpenParen, is_mutable)? },
+            T::OpenParen => PatternKind::Variant { path, fields: self.patterns(T::OpenParen, binder)? },
             T::OpenBrace => {
-                let entries = self.list(T::OpenBrace, |this| this.field_pattern(is_mutable))?;
+                let entries = self.list(T::OpenBrace, |this| this.field_pattern(binder))?;
                 let has_rest = entries.iter().any(Option::is_none);
                 PatternKind::Record { path, fields: entries.into_iter().flatten().collect(), has_rest }
             }
@@ -73,15 +85,15 @@ impl Parser<'_> {
     }
 
     /// A field, or nothing for `..`.
-    fn field_pattern(&mut self, is_mutable: bool) -> Parsed<Option<FieldPattern>> {
+    fn field_pattern(&mut self, binder: Binder) -> Parsed<Option<FieldPattern>> {
         if self.eat(T::DotDot) {
             return Ok(None);
         }
         let name = self.name()?;
         let pattern = if self.eat(T::Colon) {
-            self.pattern(is_mutable)?
+            self.pattern(binder)?
         } else {
-            let local = self.local(name.clone(), is_mutable);
+            let local = self.local(name.clone(), binder == Binder::Var);
             self.pattern_node(PatternKind::Binding(local), name.span)
         };
         Ok(Some(FieldPattern { name, pattern }))

@@ -2,6 +2,7 @@
 
 use super::TokenKind as T;
 use super::parser::{Context, Failed, Parsed, Parser, Restriction};
+use super::pattern::Binder;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, PatternKind, Statement};
 
@@ -85,19 +86,20 @@ impl Parser<'_> {
         let error = self.expectation("`;` or the end of the line");
         Err(self.fail(match self.kind() {
             T::DotDot | T::DotDotEqual => error.with_help("a range can only be what a `for` goes over"),
+            T::Name if self.is_word("and") || self.is_word("or") => error.with_help("write `&&` or `||`"),
             _ => error,
         }))
     }
 
     fn binding(&mut self, block: &mut Block) -> Parsed<()> {
-        let mut is_mutable = self.is(T::Var);
+        let mut binder = if self.is(T::Var) { Binder::Var } else { Binder::Let };
         let keyword = self.bump();
         if self.is_word("mut") && self.ahead(1) == T::Name {
             let span = keyword.to(self.bump());
             self.report(Diagnostic::error(Code::Syntax, span, "there is no `let mut`").with_help("write `var`"));
-            is_mutable = true;
+            binder = Binder::Var;
         }
-        let pattern = self.pattern(is_mutable)?;
+        let pattern = self.pattern(binder)?;
         let ty = self.annotation();
         let value = ty.as_ref().map_err(|_| Failed).and_then(|_| self.initialiser());
         let stored = value.as_ref().copied().unwrap_or_else(|_| self.leaf(ExprKind::Error, keyword));
@@ -118,7 +120,8 @@ impl Parser<'_> {
 
     fn starts_foreign_statement(&self) -> bool {
         let next = self.token_at(self.at + 1);
-        self.starts_item() || self.is(T::Const) || self.is(T::Name) && next.kind == T::Name && !next.starts_line
+        let is_declaration = self.is(T::Name) && next.kind == T::Name && !next.starts_line;
+        self.starts_item() || self.is(T::Const) || is_declaration && !matches!(self.text(next.span), "and" | "or")
     }
 
     /// Reports a nested item, or a declaration in the manner of C, whose name it binds.
@@ -210,7 +213,13 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self) -> Parsed<Arm> {
-        let pattern = self.pattern(false)?;
+        let pattern = self.pattern(Binder::Arm)?;
+        if matches!(self.kind(), T::Pipe | T::DotDot | T::DotDotEqual) {
+            let error = self
+                .expectation("`=>`")
+                .with_help("a pattern has no alternatives or ranges; use a guard, as in `n if n < 3`");
+            return Err(self.fail(error));
+        }
         let guard = if self.eat(T::If) { Some(self.restricted(Restriction::Guard)?) } else { None };
         self.expect(T::FatArrow)?;
         let body = self.expr()?;
@@ -225,7 +234,7 @@ impl Parser<'_> {
             T::Loop => ExprKind::Loop { body: self.body()? },
             _ => {
                 self.reject_foreign_for()?;
-                let pattern = self.pattern(false)?;
+                let pattern = self.pattern(Binder::Let)?;
                 self.expect(T::In)?;
                 ExprKind::For { pattern, iterable: self.iterable()?, body: self.body()? }
             }
@@ -237,7 +246,7 @@ impl Parser<'_> {
         let span = self.token().span;
         let after = self.after_group().map(|after| self.token_at(after).kind);
         match self.kind() {
-            T::Await => Err(self.fail(Self::left_out(span, "`for await` is"))),
+            T::Await => Err(self.fail(Diagnostic::left_out(span, "`for await` is"))),
             T::OpenParen if after.is_some_and(|after| after != T::In) => {
                 let error = Diagnostic::error(Code::Syntax, span, "a `for` goes over a range or an array");
                 Err(self.fail(error.with_help("write `for i in 0..count { ... }`, or use `while`")))

@@ -2,6 +2,7 @@
 
 use super::TokenKind as T;
 use super::parser::{Parsed, Parser};
+use crate::diagnostic::Diagnostic;
 use crate::hir::{Bound, ExprId, Generic, Generics, TypeExpr, TypeId, TypeKind};
 use crate::source::Span;
 
@@ -28,7 +29,7 @@ impl Parser<'_> {
                 },
                 T::Star | T::Ampersand => {
                     this.bump();
-                    this.report(Self::left_out(start, "pointers are"));
+                    this.report(Diagnostic::left_out(start, "pointers are"));
                     this.eat(T::Const);
                     this.ty()?;
                     TypeKind::Error

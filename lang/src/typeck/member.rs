@@ -2,7 +2,7 @@
 
 use super::fold::Value;
 use super::infer::Kind;
-use super::{Checker, DefinitionKind, Instance, Meaning, Ty};
+use super::{Checker, DefinitionKind, Implementation, Instance, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Name, Receiver, VariantForm};
@@ -108,7 +108,7 @@ impl Checker<'_> {
     }
 
     fn candidates(&mut self, ty: &Ty, name: &str) -> Vec<Candidate> {
-        let (module, mut found) = (self.module, Vec::new());
+        let (module, ty, mut found) = (self.module, &self.table.shallow(ty).clone(), Vec::new());
         let methods = self.methods.get(name).cloned().unwrap_or_default();
         let method_of =
             |owner: ItemId| methods.iter().copied().find(|&method| module.items[method].parent == Some(owner));
@@ -120,17 +120,31 @@ impl Checker<'_> {
                 found.extend(method_of(bound.implemented).map(|method| Candidate { method, head: bound.head.clone() }));
             }
         }
-        for at in 0..if methods.is_empty() { 0 } else { self.typing.implementations.len() } {
-            let implementation = &self.typing.implementations[at];
-            let is_assumed = assumed.iter().any(|bound| Some(bound.implemented) == implementation.implemented);
-            if let Some(method) = method_of(implementation.item).or_else(|| method_of(implementation.implemented?))
-                && !is_assumed
-                && self.may_apply(&implementation.clone(), ty)
-            {
-                found.push(Candidate { method, head: vec![ty.clone()] });
+        for &method in &methods {
+            for implementation in self.providers(method, ty) {
+                // A trait's method is only the default for an implementation that lacks its own.
+                let is_chosen = module.items[method].parent == Some(implementation.item)
+                    || method_of(implementation.item).is_none();
+                let is_assumed = assumed.iter().any(|bound| Some(bound.implemented) == implementation.implemented);
+                if is_chosen && !is_assumed && self.may_apply(&implementation, ty) {
+                    found.push(Candidate { method, head: vec![ty.clone()] });
+                }
             }
         }
         found
+    }
+
+    /// The `impl` that holds a method, or those of the trait that does, less any that plainly cannot be for `ty`.
+    fn providers(&self, method: ItemId, ty: &Ty) -> Vec<Implementation> {
+        let (all, parent) = (&self.typing.implementations, self.module.items[method].parent);
+        let (pool, of_trait) = match all.binary_search_by_key(&parent, |it| Some(it.item)) {
+            Ok(at) => (&all[at..=at], false),
+            Err(_) => (&all[..], true),
+        };
+        let could_fit = |target: &Ty| {
+            matches!(target, Ty::Generic(_) | Ty::Error) || matches!(ty, Ty::Variable(_)) || target.has_shape_of(ty)
+        };
+        pool.iter().filter(|it| (!of_trait || it.implemented == parent) && could_fit(&it.head[0])).cloned().collect()
     }
 
     /// The names that could follow a value of this type and a `.`, as a call.
@@ -269,7 +283,7 @@ impl Checker<'_> {
             Ty::Named(item, arguments) if let ItemKind::Struct(data) = &self.module.items[*item].kind => {
                 let position = data.variants[0].fields.iter().position(|field| field.name.text == name.text)?;
                 let definition = &self.typing.definitions[item];
-                let arguments = super::Substitution::new(&definition.generics, arguments);
+                let arguments = Substitution::new(&definition.generics, arguments);
                 (Meaning::Field(position as u32), definition.variants[0][position].substitute(&arguments))
             }
             _ => return None,
@@ -322,7 +336,7 @@ impl Checker<'_> {
             Ty::Error => Ty::Error,
             Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
             Ty::Vector(component, _) => Ty::Scalar(*component),
-            Ty::Matrix(size) => Ty::Vector(super::Primitive::F32, *size),
+            Ty::Matrix(size) => Ty::Vector(Primitive::F32, *size),
             Ty::Tuple(_) if !is_sound => Ty::Error,
             Ty::Tuple(elements) => self.tuple_element(expr, elements, index),
             _ if self.table.kind(&owner) == Some(Kind::Any) => self.cannot_infer(base),

@@ -34,7 +34,7 @@ pub struct Typing {
     pub globals: HashMap<ItemId, Ty>,
     /// The contents of each struct, enum and opaque type.
     pub definitions: HashMap<ItemId, Definition>,
-    /// Every `impl` and `extend`.
+    /// Every `impl` and `extend`, in the order of their items.
     pub implementations: Vec<Implementation>,
     /// The entry points and uniforms.
     pub interface: Interface,

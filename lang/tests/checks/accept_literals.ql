@@ -1,4 +1,6 @@
 // A literal takes the type that its uses demand.
+const 上限: I32 = 9
+
 fn byte(value: U8) {}
 fn same[T](value: T) -> T { value }
 fn count[N](values: [Bool; N]) -> F32 { N }
@@ -34,4 +36,5 @@ fn main() {
     for i in 0..=2 { let copy = i } //~ type I32
     let 半径 = 2
     let `match` = 半径
+    assert(match 半径 { 上限 => false, _ => true })
 }

@@ -16,12 +16,16 @@ fn statements() -> Int {
     print("\q") //~ error[syntax] unknown escape
     print(f"{a +}") //~ error[syntax] expected an expression
     print("open) //~ error[syntax] never closed
+    let i = a ** 2 //~ error[syntax] pow(x, y)
+    let j = fn(x) { x } //~ error[syntax] a closure is written
+    a and b //~ error[syntax] write `&&`
     missing //~ error[unknown-name] cannot find `missing`
 }
 
 fn arms(n: Int) -> Int {
     match n {
         0 -> 1, //~ error[syntax] expected `=>`
+        2 | 3 => 1, //~ error[syntax] use a guard
         1 => true, //~ error[type-mismatch] expected `Int`, found `Bool`
     }
 }

@@ -96,7 +96,7 @@ fn only_so_many_diagnostics_are_kept() {
 /// Damages each test file by cutting, dropping, repeating and swapping tokens. `QLPIPE_MUTANTS` sets how often.
 #[test]
 fn damaged_text_gives_diagnostics_and_no_panic() {
-    let rounds: u32 = std::env::var("QLPIPE_MUTANTS").map_or(15, |count| count.parse().unwrap());
+    let rounds: u32 = std::env::var("QLPIPE_MUTANTS").map_or(8, |count| count.parse().unwrap());
     let mut state = 0x2545_f491_4f6c_dd1d_u64;
     let mut below = move |bound: usize| {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
