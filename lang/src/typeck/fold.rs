@@ -15,7 +15,9 @@ use crate::hir::{
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
 
 const STEPS: u32 = 100_000;
-const LEVELS: u32 = 128;
+const LEVELS: u32 = 96;
+/// Bounds how deep a value can be, and with that the recursion that drops it.
+const AGGREGATES: u32 = 512;
 
 #[derive(Clone)]
 pub(super) enum Value<'a> {
@@ -46,11 +48,14 @@ struct Folder<'c, 'a> {
     in_floats: bool,
     steps: u32,
     levels: u32,
+    aggregates: u32,
 }
 
 impl<'a> Checker<'a> {
     fn fold_as(&self, expr: ExprId, in_floats: bool) -> Option<Value<'a>> {
-        match (Folder { checker: self, locals: HashMap::new(), in_floats, steps: STEPS, levels: LEVELS }).expr(expr) {
+        let (steps, levels, aggregates) = (STEPS, LEVELS, AGGREGATES);
+        let mut folder = Folder { checker: self, locals: HashMap::new(), in_floats, steps, levels, aggregates };
+        match folder.expr(expr) {
             Ok(value) => Some(value),
             Err(Stop::Broken) => Some(Value::Broken),
             Err(_) => None,
@@ -72,11 +77,22 @@ fn known<'a>(value: Option<&Option<Value<'a>>>) -> Folded<'a> {
 
 impl<'a> Folder<'_, 'a> {
     fn expr(&mut self, expr: ExprId) -> Folded<'a> {
+        use ExprKind::{Array, Call, Record, Repeat, Tuple};
+        if matches!(
+            self.checker.module.exprs[expr].kind,
+            Array(_) | Call { .. } | Record { .. } | Repeat { .. } | Tuple(_)
+        ) {
+            self.aggregates = self.aggregates.checked_sub(1).ok_or(Stop::NotConstant)?;
+        }
+        self.deeper(|this| this.evaluate(expr))
+    }
+
+    fn deeper<T>(&mut self, fold: impl FnOnce(&mut Self) -> Result<T, Stop<'a>>) -> Result<T, Stop<'a>> {
         if self.steps == 0 || self.levels == 0 {
             return Err(Stop::NotConstant);
         }
         (self.steps, self.levels) = (self.steps - 1, self.levels - 1);
-        let folded = self.evaluate(expr);
+        let folded = fold(self);
         self.levels += 1;
         folded
     }
@@ -351,7 +367,9 @@ impl<'a> Folder<'_, 'a> {
             }
             _ => return Err(Stop::NotConstant),
         };
-        kind.children().zip(parts).try_fold(true, |fits, (child, part)| Ok(fits && self.fits(child, part)?))
+        kind.children()
+            .zip(parts)
+            .try_fold(true, |fits, (child, part)| Ok(fits && self.deeper(|this| this.fits(child, part))?))
     }
 }
 

@@ -68,21 +68,36 @@ fn nesting_is_accepted_up_to_the_limit_and_refused_beyond() {
 fn what_grows_without_nesting_is_refused_too() {
     let chain = |first: &str, next: &str, last: &str| {
         let links =
-            (1..=1000).map(|at| next.replace("PREVIOUS", &(at - 1).to_string()).replace("THIS", &at.to_string()));
+            (1..=300).map(|at| next.replace("PREVIOUS", &(at - 1).to_string()).replace("THIS", &at.to_string()));
         format!("{first}\n{}\n{last}", links.collect::<Vec<_>>().join("\n"))
     };
     for text in [
         chain("fn main() { let a0 = 1", "let aTHIS = (aPREVIOUS, aPREVIOUS)", "}"),
         chain("fn main() { let a0 = 1", "let aTHIS = [aPREVIOUS]", "}"),
-        chain("fn main() { let a0 = (x) => x", "let aTHIS = (x) => (x, aPREVIOUS(x))", "a1000(1) }"),
+        chain("fn main() { let a0 = (x) => x", "let aTHIS = (x) => (x, aPREVIOUS(x))", "a300(1) }"),
         chain("type A0 = Int", "type ATHIS = (APREVIOUS, APREVIOUS)", ""),
-        chain("", "type APREVIOUS = ATHIS", "type A1000 = Int"),
-        chain("struct A0 {}", "struct ATHIS { a: APREVIOUS, b: APREVIOUS }", "@uniform static a: A1000"),
+        chain("", "type APREVIOUS = ATHIS", "type A300 = Int"),
+        chain("struct A0 {}", "struct ATHIS { a: APREVIOUS, b: APREVIOUS }", "@uniform static a: A300"),
         format!("type A = {}Int{}", "[".repeat(2000), "; 1]".repeat(2000)),
         format!("fn f() {{ let {}a{} = 1 }}", "[".repeat(2000), "]".repeat(2000)),
         " ".repeat(5 << 20),
     ] {
         assert!(codes_on_small_stack(text.clone()).contains(&Code::Limit), "{}", &text[..80]);
+    }
+}
+
+#[test]
+fn folding_gives_up_before_the_stack_does() {
+    let (open, close) = ("same(".repeat(190), ")".repeat(190));
+    let endless = format!(
+        "fn r(n: I32) -> I32 {{ r(n) }}\nfn same[T](a: T) -> T {{ a }}\n\
+         fn main() {{ let g = (p) => {open}(p, 1)[r(1)]{close}\n{}g(1){} }}",
+        &open[..55 * "same(".len()],
+        &close[..55],
+    );
+    let wrapped = format!("type A = [Int; {{ let a = 1\n{}1 }}]", "let a = [a]\n".repeat(20_000));
+    for text in [endless, wrapped] {
+        assert_eq!(codes_on_small_stack(text), [Code::NotConstant]);
     }
 }
 
