@@ -9,13 +9,14 @@ use std::rc::Rc;
 use super::{Checker, Primitive, Ty};
 use crate::builtin::Builtin;
 use crate::hir::{
-    Argument, Arm, BinaryOperator, Block, ExprId, ExprKind, FieldValue, ItemId, ItemKind, Literal, LocalId, Name,
-    PatternId, PatternKind, Statement, TypeId, TypeKind, UnaryOperator,
+    Argument, Arm, BinaryOperator, Block, ExprId, ExprKind, FieldValue, ItemId, ItemKind, Literal, LocalId, MAX_DEPTH,
+    Name, PatternId, PatternKind, Statement, TypeId, TypeKind, UnaryOperator,
 };
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
 
 const STEPS: u32 = 100_000;
-const LEVELS: u32 = 96;
+/// The fewest levels that a fold can go down. It also gets half of those that the checker around it has not used.
+const LEVELS: u32 = 16;
 /// Bounds how deep a value can be, and with that the recursion that drops it.
 const AGGREGATES: u32 = 512;
 
@@ -53,7 +54,7 @@ struct Folder<'c, 'a> {
 
 impl<'a> Checker<'a> {
     fn fold_as(&self, expr: ExprId, in_floats: bool) -> Option<Value<'a>> {
-        let (steps, levels, aggregates) = (STEPS, LEVELS, AGGREGATES);
+        let (steps, levels, aggregates) = (STEPS, LEVELS + MAX_DEPTH.saturating_sub(self.depth) / 2, AGGREGATES);
         let mut folder = Folder { checker: self, locals: HashMap::new(), in_floats, steps, levels, aggregates };
         match folder.expr(expr) {
             Ok(value) => Some(value),

@@ -88,12 +88,12 @@ fn what_grows_without_nesting_is_refused_too() {
 
 #[test]
 fn folding_gives_up_before_the_stack_does() {
-    let (open, close) = ("same(".repeat(190), ")".repeat(190));
+    let within = |levels, core| format!("{}{core}{}", "1.second(".repeat(levels), ")".repeat(levels));
     let endless = format!(
-        "fn r(n: I32) -> I32 {{ r(n) }}\nfn same[T](a: T) -> T {{ a }}\n\
-         fn main() {{ let g = (p) => {open}(p, 1)[r(1)]{close}\n{}g(1){} }}",
-        &open[..55 * "same(".len()],
-        &close[..55],
+        "fn r(n: I32) -> I32 {{ r(n) }}\nextend I32 {{ fn second(self, n: I32) -> I32 {{ n }} }}\n\
+         fn main() {{ let g = (p) => {}\n{} }}",
+        within(140, "(p, 1)[r(1)]"),
+        within(55, "g(1)"),
     );
     let wrapped = format!("type A = [Int; {{ let a = 1\n{}1 }}]", "let a = [a]\n".repeat(20_000));
     for text in [endless, wrapped] {
