@@ -7,6 +7,8 @@
 //! | `flow` | Inlining, SSA, folding, hoisting and uniformity |
 //! | `emit` | A stage as masked vector IR |
 //! | `kernel` | Fetching, interpolating and merging around a stage |
+//! | [`program`] | Ordinary programs: calls, exports, printing and faults around the same `flow` and `emit` |
+//! | `library` | Shared libraries and the functions that they define |
 //! | `llvm` | The typed layer over inkwell, optimisation and loading |
 //! | [`abi`] | What the host and generated code share |
 
@@ -14,14 +16,19 @@ pub mod abi;
 mod emit;
 mod flow;
 mod kernel;
+mod library;
 mod llvm;
 mod machine;
 mod pipeline;
+pub mod program;
 pub mod srgb;
 pub mod state;
 
 pub use kernel::{Granularity, Layout, Schedule};
-pub use llvm::{Artifact, version as llvm_version};
+pub use library::Library;
+pub use llvm::{
+    Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes, version as llvm_version,
+};
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Import, Imports, Kernels, Specification};
 
@@ -31,7 +38,7 @@ use qlpipe_lang::source::Span;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The code is beyond a limit.
-    #[error("this stage is too large: it has more than {limit} {what}")]
+    #[error("this function is too large: it has more than {limit} {what}")]
     TooLarge {
         /// What there is too much of.
         what: &'static str,
@@ -48,6 +55,25 @@ pub enum Error {
         /// The width that there is.
         widest: Width,
     },
+    /// A C symbol cannot be had, or cannot be defined.
+    #[error("{message}")]
+    Symbol {
+        /// Which, and why.
+        message: String,
+        /// Its declaration.
+        span: Span,
+    },
+    /// A shared library cannot be used.
+    #[error("cannot load the library `{name}`: {cause}")]
+    Library {
+        /// What it was asked for by.
+        name: String,
+        /// What the system said.
+        cause: String,
+    },
+    /// LLVM does not understand [`Tuning::passes`].
+    #[error("the pass pipeline is not valid: {0}")]
+    Passes(String),
     /// LLVM refused.
     #[error("LLVM failed: {0}")]
     Llvm(String),

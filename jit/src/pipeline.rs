@@ -4,16 +4,14 @@
 
 use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
 use crate::kernel::{self, Blueprint, Layout};
-use crate::llvm::{self, Artifact, Loaded};
+use crate::llvm::{self, Artifact, Emitted, Loaded, Tuning};
 use crate::state::PipelineState;
-use crate::{Error, Machine, StandardFloats};
+use crate::{Error, Machine};
 use qlpipe_lang::mir::{FunctionId, Shader};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::NonNull;
-
-/// The passes recurse as deeply as a shader nests with its calls inlined, which the caller's stack may not allow.
-const STACK_BYTES: usize = 256 << 20;
+use std::time::Instant;
 
 /// What an extern declaration is bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,30 +53,30 @@ pub struct Kernels {
 }
 
 impl Specification<'_> {
-    fn generate(self, artifact: Artifact) -> Result<(Layout, Vec<u8>), Error> {
-        let work = || {
-            let _floats = StandardFloats::enter();
+    fn generate(self, artifact: Artifact, tuning: &Tuning) -> Result<(Layout, Emitted), Error> {
+        llvm::on_deep_stack(|| {
+            let started = Instant::now();
             let blueprint = Blueprint::new(self.shader, self.state, self.imports, self.machine)?;
-            let bytes = llvm::generate(self.machine, artifact, |code| blueprint.emit(code))?;
-            Ok((blueprint.layout, bytes))
-        };
-        std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).map_err(Error::Thread)?;
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            let emitted = llvm::generate(self.machine, artifact, tuning, started, |code| blueprint.emit(code))?;
+            Ok((blueprint.layout, emitted))
         })
     }
 
     /// The code that [`compile`](Self::compile) would load. The machine need not be this one.
     pub fn emit(self, artifact: Artifact) -> Result<Vec<u8>, Error> {
-        Ok(self.generate(artifact)?.1)
+        Ok(self.emit_tuned(artifact, &Tuning::default())?.bytes)
+    }
+
+    /// As [`emit`](Self::emit), with a say in what LLVM does.
+    pub fn emit_tuned(self, artifact: Artifact, tuning: &Tuning) -> Result<Emitted, Error> {
+        Ok(self.generate(artifact, tuning)?.1)
     }
 
     /// Generates and loads the kernels.
     pub fn compile(self) -> Result<Kernels, Error> {
         self.machine.check()?;
-        let (layout, object) = self.generate(Artifact::Object)?;
-        let code = Loaded::new(&object, |name| {
+        let (layout, object) = self.generate(Artifact::Object, &Tuning::default())?;
+        let code = Loaded::new(&object.bytes, |name| {
             self.imports.iter().find_map(|(&function, import)| match import {
                 Import::Native(address) if self.shader.module.functions[function].name == name => {
                     NonNull::new(address.get() as *mut c_void)

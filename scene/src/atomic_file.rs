@@ -50,6 +50,20 @@ impl AtomicFile {
         file.commit()
     }
 
+    /// Writes a whole program at once, which whoever may read it may run.
+    #[cfg(unix)]
+    pub fn save_executable(path: &Path, contents: &[u8]) -> Result<(), Error> {
+        use std::os::unix::fs::PermissionsExt;
+        let mut file = Self::create(path)?;
+        file.write_all(contents).map_err(|error| cannot_write(path, error))?;
+        if file.rename.is_some() {
+            let mode = file.file.metadata().map(|metadata| metadata.permissions().mode());
+            mode.and_then(|mode| file.file.set_permissions(fs::Permissions::from_mode(mode | (mode & 0o444) >> 2)))
+                .map_err(|error| cannot_write(path, error))?;
+        }
+        file.commit()
+    }
+
     /// Gives the finished file its name.
     pub fn commit(self) -> Result<(), Error> {
         drop(self.file);

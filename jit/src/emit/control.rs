@@ -66,6 +66,7 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     fn step(&mut self, step: &Step, reads: &mut super::memory::Reads<'c>) {
         match step {
+            _ if self.run_in_program(step) => {}
             Step::Let(node) => {
                 let value = match self.stage.graph.nodes[*node].op {
                     Op::Read(source, index, offset) => self.shared_read(reads, source, index, offset),
@@ -111,7 +112,9 @@ impl<'c> Emitter<'_, '_, 'c> {
                 }
             }
             Step::Print(format, arguments) => self.print(*format, arguments),
-            Step::Call { function, arguments, results } => self.call(*function, arguments, results.first().copied()),
+            Step::Call { function, arguments, results, .. } => {
+                self.call(*function, arguments, results.first().copied())
+            }
         }
     }
 

@@ -13,7 +13,7 @@ use std::mem::offset_of;
 impl<'c> Emitter<'_, '_, 'c> {
     /// Ends the running lanes in which the condition is false, and records those that are not helpers.
     pub(super) fn check(&self, condition: Node, fault: FaultId) {
-        let (code, worker) = (self.code, self.vector.worker);
+        let (code, worker) = (self.code, self.vector().worker);
         let (holds, mask) = (self.value(condition), self.mask.get());
         let failed = mask.and_not(&holds);
         let branch = code.when(holds.uniform().map_or_else(|| failed.any(), |holds| !holds), "fault", || {
@@ -31,11 +31,11 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     pub(super) fn poll(&self) {
-        self.stop_if(field!(self.vector.worker, Worker.cancelled).load_flag());
+        self.stop_if(field!(self.vector().worker, Worker.cancelled).load_flag());
     }
 
     fn stop_if(&self, condition: Val<'c>) {
-        self.code.mark_rare(self.code.jump_if(condition, self.vector.stop));
+        self.code.mark_rare(self.code.jump_if(condition, self.vector().stop));
     }
 
     pub(super) fn print(&self, format: FormatId, arguments: &[Node]) {
@@ -81,13 +81,13 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     /// Asks the host, and returns where it left its answer.
     fn request(&self, request: Request, index: usize, lane: Val<'c>, arguments: &[Val<'c>]) -> Ptr<'c> {
-        let (code, worker) = (self.code, self.vector.worker);
+        let (code, worker) = (self.code, self.vector().worker);
         let words = code.reserve(code.ty(Scalar::U64, 1).array_type(arguments.len().max(1) as u32));
         for (position, argument) in arguments.iter().enumerate() {
             words.at(position * size_of::<u64>()).store(argument.widen_bits());
         }
         let [request, index] = [request as u32, index as u32].map(|number| code.literal(number).raw);
-        let (host, invocation) = (field!(worker, Worker.host).raw.into(), (self.vector.first + lane).raw);
+        let (host, invocation) = (field!(worker, Worker.host).raw.into(), (self.vector().first + lane).raw);
         self.stop_if(!field!(worker, Worker.serve).call(&[host, request, index, invocation, words.raw.into()]));
         words
     }

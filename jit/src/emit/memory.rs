@@ -1,6 +1,6 @@
 //! Reads of textures, slices, uniforms and constants, and a shader's own arrays. Every index is clamped.
 
-use super::{Emitter, Evaluator, stored_type};
+use super::{Emitter, Evaluator, Runner, stored_type};
 use crate::abi::{Bindings, Words, WordsView, Worker};
 use crate::flow::{Array, Graph, Node, Op, Region, Source, Step, Uniformity};
 use crate::llvm::{Lanes, Ptr, Val, field, gather_pairs, load_rows};
@@ -19,7 +19,7 @@ pub(crate) struct ArrayLayout {
     pub bytes: usize,
 }
 
-fn bytes_of(element: Scalar) -> usize {
+pub(crate) fn bytes_of(element: Scalar) -> usize {
     stored_type(element).bits() as usize / 8
 }
 
@@ -130,7 +130,10 @@ impl<'c> Emitter<'_, '_, 'c> {
         let shape = self.stage.graph.arrays[array];
         Element {
             ty: stored_type(shape.element),
-            array: field!(self.vector.worker, Worker.scratch).at(self.stage.arrays.offsets[array]),
+            array: match self.runner {
+                Runner::Vector(vector) => field!(vector.worker, Worker.scratch).at(self.stage.arrays.offsets[array]),
+                Runner::Program(runtime) => runtime.array(array),
+            },
             index: self.value(index).map(|index| index.min(shape.len - 1)),
             varies: self.stage.uniformity.array_varies[array],
         }

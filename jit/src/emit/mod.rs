@@ -7,8 +7,10 @@
 mod control;
 mod host;
 mod memory;
+mod routine;
 
-pub(crate) use memory::ArrayLayout;
+pub(crate) use memory::{ArrayLayout, bytes_of};
+pub(crate) use routine::{Runtime, run_routine};
 
 use crate::Imports;
 use crate::abi::{Bindings, WordsView};
@@ -66,12 +68,19 @@ pub(crate) struct Outcome<'c> {
     pub live: Lanes<'c>,
 }
 
+/// What runs the steps, which decides where arrays are and what effects do.
+#[derive(Clone, Copy)]
+enum Runner<'e, 'c> {
+    Vector(&'e Vector<'c>),
+    Program(&'e dyn Runtime<'c>),
+}
+
 /// Emits the steps of a graph for one vector.
 struct Emitter<'e, 'a, 'c> {
     evaluator: &'e mut Evaluator<'a, 'c>,
     code: Ir<'c>,
     stage: &'a Stage,
-    vector: &'e Vector<'c>,
+    runner: Runner<'e, 'c>,
     mask: LanesVar<'c>,
     live: LanesVar<'c>,
     /// Where to go once the mask is empty.
@@ -128,7 +137,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             evaluator: self,
             code,
             stage,
-            vector,
+            runner: Runner::Vector(vector),
             mask,
             live,
             skip,
@@ -176,11 +185,16 @@ impl<'a, 'c> Evaluator<'a, 'c> {
 }
 
 /// The type that stands for `ty` in memory.
-fn stored_type(ty: Scalar) -> Scalar {
+pub(crate) fn stored_type(ty: Scalar) -> Scalar {
     if ty == Scalar::Bool { Scalar::U32 } else { ty }
 }
 
 impl<'c> Emitter<'_, '_, 'c> {
+    fn vector(&self) -> &Vector<'c> {
+        let Runner::Vector(vector) = self.runner else { unreachable!("a program's effects go to its runtime") };
+        vector
+    }
+
     fn value(&self, node: Node) -> Lanes<'c> {
         self.evaluator.value(node)
     }

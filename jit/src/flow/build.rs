@@ -28,12 +28,26 @@ pub(crate) struct Setting<'a> {
 }
 
 pub(crate) fn build(setting: Setting<'_>, function: FunctionId) -> Result<Graph, Error> {
-    let mut builder = Builder { setting, folder: Folder::default(), statements: 0 };
+    build_graph(setting, function, true)
+}
+
+/// A function of a program: its calls stay calls, since they may recurse, and its loops have no budget.
+pub(crate) fn build_routine(module: &mir::Module, function: FunctionId) -> Result<Graph, Error> {
+    let setting = Setting { module, resource_states: &Arena::default(), uniform_words: 0, has_quads: false };
+    build_graph(setting, function, false)
+}
+
+fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Result<Graph, Error> {
+    let mut builder = Builder { setting, is_stage, folder: Folder::default(), statements: 0 };
+    let own = setting.module.functions[function].body.as_ref().expect("only a definition is built");
+    let [from, to] = [&own.array_parameters, &own.array_results].map(|arrays| {
+        arrays.iter().map(|&array| builder.folder.graph.arrays.push(own.arrays[array])).collect::<Vec<_>>()
+    });
     let body = Folder::region(&mut builder, |builder| {
         let parameters = setting.module.functions[function].signature.parameters.iter().enumerate();
         let arguments = parameters.map(|(position, &ty)| builder.folder.node(ty, Op::Input(position))).collect();
         let budget = builder.folder.node(Scalar::I32, Op::Budget);
-        let mut exit = builder.inline(function, arguments, budget, &[], &[]);
+        let mut exit = builder.inline(function, arguments, budget, &from, &to);
         if let Exit::Yield(results) = &mut exit {
             results.pop();
         }
@@ -43,11 +57,12 @@ pub(crate) fn build(setting: Setting<'_>, function: FunctionId) -> Result<Graph,
         let span = setting.module.functions[function].span;
         return Err(Error::TooLarge { what: "statements once its calls are inlined", limit: STATEMENT_LIMIT, span });
     }
-    Ok(Graph { body, ..builder.folder.graph })
+    Ok(Graph { body, borrowed: [from, to].concat(), ..builder.folder.graph })
 }
 
 struct Builder<'a> {
     setting: Setting<'a>,
+    is_stage: bool,
     folder: Folder,
     statements: usize,
 }
@@ -193,7 +208,9 @@ impl Builder<'_> {
                 results.iter().zip(nodes).for_each(|(&value, node)| frame.values[value] = Some(node));
             }
             Statement::If { condition, then, otherwise } => self.branch(frame, *condition, [then, otherwise])?,
-            Statement::Loop { body, step, bound, fault } => self.repeat(frame, body, step, *bound, *fault)?,
+            Statement::Loop { body, step, bound, fault } => {
+                self.repeat(frame, body, step, *bound, fault.filter(|_| self.is_stage))?
+            }
             Statement::Break => return Err(frame.leave_loop(|open| open.on_break)),
             Statement::Continue => return Err(frame.leave_loop(|open| open.on_continue)),
             Statement::Return(results) => {
@@ -224,12 +241,12 @@ impl Builder<'_> {
         arrays: [&Vec<ArrayId>; 2],
     ) -> Result<Vec<Node>, Exit> {
         let callee = &self.setting.module.functions[function];
-        if callee.body.is_none() {
+        let [from, to] = arrays.map(|arrays| arrays.iter().map(|&array| frame.arrays[array]).collect::<Vec<_>>());
+        if callee.body.is_none() || !self.is_stage {
             let results: Vec<_> = callee.signature.results.iter().map(|&ty| self.folder.node(ty, Op::Result)).collect();
-            self.folder.push(Step::Call { function, arguments, results: results.clone() });
+            self.folder.push(Step::Call { function, arguments, arrays: [from, to].concat(), results: results.clone() });
             return Ok(results);
         }
-        let [from, to] = arrays.map(|arrays| arrays.iter().map(|&array| frame.arrays[array]).collect::<Vec<_>>());
         let mut results = yielded(self.inline(function, arguments, *frame.budget(), &from, &to))?;
         *frame.budget() = results.pop().expect("a call yields the budget last");
         Ok(results)

@@ -18,7 +18,7 @@ mod join;
 mod prune;
 mod uniformity;
 
-pub(crate) use build::{Setting, build};
+pub(crate) use build::{Setting, build, build_routine};
 pub(crate) use hoist::hoist;
 pub(crate) use prune::prune;
 pub(crate) use uniformity::Uniformity;
@@ -45,13 +45,15 @@ handle! {
     pub(crate) struct Array
 }
 
-/// One function, with all that it calls inlined.
+/// One function: a stage with all that it calls inlined, or a routine of a program.
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     pub nodes: Arena<Node, Definition>,
     /// The nodes that receive the arguments of a jump to each label.
     pub labels: Arena<Label, Vec<Node>>,
     pub arrays: Arena<Array, mir::Array>,
+    /// The arrays that are the caller's, in the order of a [`Step::Call`].
+    pub borrowed: Vec<Array>,
     /// Computed once for a draw, in this order.
     pub per_draw: Vec<Node>,
     /// Computed once for a call of the kernel, in this order.
@@ -152,6 +154,8 @@ pub(crate) enum Step {
     Call {
         function: FunctionId,
         arguments: Vec<Node>,
+        /// Those that it reads its array parameters from, then those that it writes its array results to.
+        arrays: Vec<Array>,
         results: Vec<Node>,
     },
 }

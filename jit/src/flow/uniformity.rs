@@ -28,6 +28,15 @@ impl Uniformity {
         }
         analysis.found
     }
+
+    /// For code that runs one invocation at a time.
+    pub fn total(graph: &Graph) -> Self {
+        Self {
+            varies: graph.nodes.map(|_| false),
+            diverges: graph.labels.map(|_| false),
+            array_varies: graph.arrays.map(|_| false),
+        }
+    }
 }
 
 /// A construct around the step being visited.
@@ -119,7 +128,7 @@ impl Analysis<'_> {
                 self.pass(initial, carried);
                 self.inside(Open::Label(*label), body, carried);
             }
-            Step::Call { function, arguments, results } => {
+            Step::Call { function, arguments, results, .. } => {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }

@@ -1,23 +1,28 @@
 //! Takes a module from IR to text or machine code.
 
-use super::{Code, Ir};
+use super::{Code, Emitted, Ir, Level, Statistics, Tuning};
 use crate::Error;
-use crate::machine::{self, Machine};
+use crate::machine::{self, Machine, StandardFloats};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
 use std::mem::ManuallyDrop;
 use std::sync::Once;
+use std::time::Instant;
 
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
 const PASSES: &str = "function(sroa,early-cse,simplifycfg,adce)";
+/// The passes recurse as deeply as a shader nests with its calls inlined, which the caller's stack may not allow.
+const STACK_BYTES: usize = 256 << 20;
 
 /// A form in which generated code can be had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Artifact {
     /// LLVM IR as text, after optimisation.
     Ir,
+    /// The same IR as bitcode.
+    Bitcode,
     /// Assembly text.
     Assembly,
     /// An object file.
@@ -45,22 +50,38 @@ fn failure(message: impl ToString) -> Error {
     Error::Llvm(message.to_string())
 }
 
-fn target_machine(machine: Machine) -> Result<TargetMachine, Error> {
+/// Runs the code generator on a thread that has the stack and the floating-point mode that it needs.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    let work = || {
+        let _floats = StandardFloats::enter();
+        work()
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.map_err(Error::Thread)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn target_machine(machine: Machine, level: Option<Level>) -> Result<TargetMachine, Error> {
     initialize();
     let triple = TargetMachine::get_default_triple();
-    let (level, features) = (OptimizationLevel::Default, machine.features());
+    let (level, features) = (level.map_or(OptimizationLevel::Default, Level::for_machine_code), machine.features());
     let target = Target::from_triple(&triple).map_err(failure)?;
     let made = target.create_target_machine(&triple, machine::CPU, features, level, RelocMode::PIC, CodeModel::Small);
     made.ok_or_else(|| failure("it has no code generator for this machine"))
 }
 
-/// Makes a module, lets `fill` add its functions, and returns it in the form asked for.
+/// Makes a module, lets `fill` add its functions, and returns it in the form asked for. Planning began at `started`.
 pub(crate) fn generate(
     machine: Machine,
     artifact: Artifact,
+    tuning: &Tuning,
+    mut started: Instant,
     fill: impl for<'c> FnOnce(Ir<'c>),
-) -> Result<Vec<u8>, Error> {
-    let target = target_machine(machine)?;
+) -> Result<Emitted, Error> {
+    let mut statistics = Statistics::default();
+    statistics.end_phase("planning", &mut started);
+    let target = target_machine(machine, tuning.level)?;
     let context = Context::create();
     let builder = context.create_builder();
     // The context frees its modules. Without a destructor of its own, this one can be lent for the context's lifetime.
@@ -69,13 +90,28 @@ pub(crate) fn generate(
     module.set_data_layout(&target.get_target_data().get_data_layout());
     let code = Code { context: &context, module: &module, builder: &builder, machine };
     fill(&code);
-
     module.verify().map_err(failure)?;
-    module.run_passes(PASSES, &target, PassBuilderOptions::create()).map_err(failure)?;
-    let file_type = match artifact {
-        Artifact::Ir => return Ok(module.print_to_string().to_bytes().to_vec()),
-        Artifact::Assembly => FileType::Assembly,
-        Artifact::Object => FileType::Object,
+    statistics.end_phase("making IR", &mut started);
+
+    if tuning.counts_instructions {
+        statistics.count(&module, |function| &mut function.before);
+    }
+    let options = PassBuilderOptions::create();
+    options.set_verify_each(tuning.verify_each);
+    let passes = tuning.passes.as_deref().or(tuning.level.map(Level::passes)).unwrap_or(PASSES);
+    module.run_passes(passes, &target, options).map_err(|cause| Error::Passes(cause.to_string()))?;
+    if tuning.counts_instructions {
+        statistics.count(&module, |function| &mut function.after);
+    }
+    statistics.end_phase("optimising", &mut started);
+
+    let machine_code = |file_type| target.write_to_memory_buffer(&module, file_type).map_err(failure);
+    let bytes = match artifact {
+        Artifact::Ir => module.print_to_string().to_bytes().to_vec(),
+        Artifact::Bitcode => module.write_bitcode_to_memory().as_slice().to_vec(),
+        Artifact::Assembly => machine_code(FileType::Assembly)?.as_slice().to_vec(),
+        Artifact::Object => machine_code(FileType::Object)?.as_slice().to_vec(),
     };
-    Ok(target.write_to_memory_buffer(&module, file_type).map_err(failure)?.as_slice().to_vec())
+    statistics.end_phase("emitting", &mut started);
+    Ok(Emitted { bytes, statistics })
 }

@@ -88,9 +88,9 @@ impl<'c> Code<'c> {
         self.context.create_enum_attribute(Attribute::get_named_enum_kind_id(name), 0)
     }
 
-    /// Adds a function for the machine, and moves to its start.
+    /// Defines a function for the machine, which may have been called already, and moves to its start.
     pub fn define(&self, name: &str, ty: FunctionType<'c>) -> FunctionValue<'c> {
-        let function = self.module.add_function(name, ty, None);
+        let function = self.module.get_function(name).unwrap_or_else(|| self.module.add_function(name, ty, None));
         function.add_attribute(AttributeLoc::Function, self.attribute("nounwind"));
         let vector_bits = self.machine.width.bits().to_string();
         for (key, value) in [
@@ -131,6 +131,11 @@ impl<'c> Code<'c> {
         }
     }
 
+    /// How C widens a type that is narrower than an `int`.
+    pub fn widening(&self, ty: Scalar) -> Attribute {
+        self.attribute(if ty.is_signed() { "signext" } else { "zeroext" })
+    }
+
     /// Calls a C function by name, and declares it the first time.
     pub fn call_c(&'c self, name: &str, signature: &Signature, arguments: &[Val<'c>]) -> Option<Val<'c>> {
         let ty = self.c_type(signature);
@@ -140,8 +145,7 @@ impl<'c> Code<'c> {
             self.builder.build_indirect_call(ty, function.as_global_value().as_pointer_value(), &raw, "").built();
         // C compilers expect the caller to have widened what is narrower than an `int`.
         for (position, argument) in arguments.iter().enumerate().filter(|(_, argument)| argument.ty.bits() < 32) {
-            let widening = if argument.ty.is_signed() { "signext" } else { "zeroext" };
-            call.add_attribute(AttributeLoc::Param(position as u32), self.attribute(widening));
+            call.add_attribute(AttributeLoc::Param(position as u32), self.widening(argument.ty));
         }
         Some(self.val(*signature.results.first()?, call.try_as_basic_value().basic()?))
     }

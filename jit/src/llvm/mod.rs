@@ -9,18 +9,21 @@ mod backend;
 mod code;
 mod conversion;
 mod lanes;
+mod linking;
 mod load;
 mod pointer;
 mod transpose;
+mod tuning;
 mod value;
 
-pub(crate) use backend::generate;
 pub use backend::{Artifact, version};
+pub(crate) use backend::{generate, on_deep_stack};
 pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
 pub(crate) use load::Loaded;
 pub(crate) use pointer::{Ptr, field};
 pub(crate) use transpose::{gather_pairs, load_rows, store_rows};
+pub use tuning::{Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes};
 pub(crate) use value::Val;
 
 /// Unwraps what inkwell's builder returns.

@@ -108,6 +108,13 @@ impl<'a> Session<'a> {
             let parameters = self.wires(&stage.inputs)?.map(|&scalar, _| Passing::Copied(scalar));
             roots.push(Routine { callable: Callable::Stage(kind), parameters });
         }
+        // Whether a host must bind a declaration should not depend on which calls the code happens to hold.
+        for function in self.hir.functions() {
+            let declared = self.hir.function(function);
+            if declared.abi.is_some() && declared.body.is_none() {
+                roots.push(self.entry(function)?);
+            }
+        }
         let (unit, entries) = self.lower(Purpose::Shader, &roots)?;
         let mut entries = entries.into_iter();
         let [vertex, fragment] = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));

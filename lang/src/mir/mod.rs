@@ -29,6 +29,7 @@ pub use interface::{
     ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
 pub use operation::{BinaryOp, Comparison, UnaryOp};
+pub use print::Segment;
 pub use scalar::{Literal, Scalar};
 pub use types::{Field, Leaf, Type, Variant};
 pub use verify::VerifyError;

@@ -1,6 +1,7 @@
 //! Values as text, written as Qlang would write them: what `print` shows.
 
 use std::fmt;
+use std::ops::Range;
 
 use super::{Field, Format, FormatPiece, Literal, Scalar, Type, eval};
 
@@ -15,17 +16,36 @@ impl fmt::Display for Literal {
     }
 }
 
+/// Part of a printed line, with no types left in it, so that generated code can write the line too.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Segment {
+    /// Literal text.
+    Text(String),
+    /// The argument at this position.
+    Scalar(usize),
+    /// The case that a `U32` argument picks. The last also stands for all greater values.
+    Choice(usize, Vec<Vec<Segment>>),
+}
+
 impl Format {
-    /// The line that a [`Statement::Print`](super::Statement::Print) with these arguments writes, without its end.
+    /// What a [`Statement::Print`](super::Statement::Print) writes, without the line's end.
+    pub fn segments(&self) -> Vec<Segment> {
+        let (mut line, mut next) = (Line::default(), 0);
+        for piece in &self.pieces {
+            match piece {
+                FormatPiece::Text(text) => line.text(text),
+                FormatPiece::Value(ty) => line.value(ty, &take_leaves(ty, &mut next)),
+            }
+        }
+        line.0
+    }
+
+    /// The line that these arguments give, without its end.
     ///
     /// # Panics
     /// If there are fewer arguments than the format takes.
-    pub fn line(&self, mut arguments: &[Literal]) -> String {
-        let piece = |piece: &FormatPiece| match piece {
-            FormatPiece::Text(text) => text.clone(),
-            FormatPiece::Value(ty) => show(ty, &take_leaves(ty, &mut arguments)),
-        };
-        self.pieces.iter().map(piece).collect()
+    pub fn line(&self, arguments: &[Literal]) -> String {
+        fill(&self.segments(), arguments)
     }
 }
 
@@ -34,58 +54,97 @@ impl Type {
     ///
     /// # Panics
     /// If there are fewer scalars than the leaves hold.
-    pub fn show(&self, mut scalars: &[Literal]) -> String {
-        show(self, &take_leaves(self, &mut scalars))
+    pub fn show(&self, scalars: &[Literal]) -> String {
+        let mut line = Line::default();
+        line.value(self, &take_leaves(self, &mut 0));
+        fill(&line.0, scalars)
     }
 }
 
-fn take_leaves<'a>(ty: &Type, scalars: &mut &'a [Literal]) -> Vec<&'a [Literal]> {
-    let mut take = |len: u32| scalars.split_off(..len as usize).expect("one scalar for each that the type holds");
+fn fill(segments: &[Segment], arguments: &[Literal]) -> String {
+    let part = |segment: &Segment| match segment {
+        Segment::Text(text) => text.clone(),
+        Segment::Scalar(position) => arguments[*position].to_string(),
+        Segment::Choice(tag, cases) => fill(&cases[(arguments[*tag].bits() as usize).min(cases.len() - 1)], arguments),
+    };
+    segments.iter().map(part).collect()
+}
+
+/// The positions of the arguments that hold each leaf.
+fn take_leaves(ty: &Type, next: &mut usize) -> Vec<Range<usize>> {
+    let mut take = |len: u32| std::mem::replace(next, *next + len as usize)..*next;
     ty.leaves().iter().map(|leaf| take(leaf.len.unwrap_or(1))).collect()
 }
 
-fn show(ty: &Type, leaves: &[&[Literal]]) -> String {
-    match ty {
-        Type::Scalar(_) => leaves[0][0].to_string(),
-        Type::Vector(..) | Type::Matrix(_) => {
-            format!("{}({})", ty.to_string().to_lowercase(), list(leaves.iter().map(|leaf| leaf[0].to_string())))
+/// Splits off the leaves of the next field.
+fn take_field<'a>(ty: &Type, leaves: &mut &'a [Range<usize>]) -> &'a [Range<usize>] {
+    leaves.split_off(..ty.leaves().len()).expect("an aggregate has the leaves of its fields")
+}
+
+#[derive(Default)]
+struct Line(Vec<Segment>);
+
+impl Line {
+    fn text(&mut self, text: &str) {
+        match self.0.last_mut() {
+            Some(Segment::Text(last)) => last.push_str(text),
+            _ => self.0.push(Segment::Text(text.to_owned())),
         }
-        Type::Array(element, len) => {
-            let len = *len as usize;
-            let part =
-                |index| leaves.iter().map(|leaf| &leaf[leaf.len() / len * index..][..leaf.len() / len]).collect();
-            format!("[{}]", list((0..len).map(part).map(|part: Vec<_>| show(element, &part))))
-        }
-        Type::Tuple(fields) => format!("({})", list(show_each(fields.iter(), leaves))),
-        Type::Struct(name, fields) => format!("{name}{}", show_fields(fields, leaves)),
-        Type::Enum(name, variants) => {
-            let tag = leaves[0][0].bits() as usize;
-            let Some(variant) = variants.get(tag) else { return format!("{name}.{tag}") };
-            let earlier = variants[..tag].iter().flat_map(|variant| &variant.fields);
-            let start = 1 + earlier.map(|field| field.ty.leaves().len()).sum::<usize>();
-            format!("{name}.{}{}", variant.name, show_fields(&variant.fields, &leaves[start..]))
-        }
-        Type::Texture2D | Type::TextureCube | Type::Slice(_) => format!("<{ty}>"),
     }
-}
 
-fn show_each<'a>(types: impl Iterator<Item = &'a Type>, mut leaves: &[&[Literal]]) -> impl Iterator<Item = String> {
-    types.map(move |ty| {
-        let own;
-        (own, leaves) = leaves.split_at(ty.leaves().len());
-        show(ty, own)
-    })
-}
+    fn list<T>(&mut self, brackets: [&str; 2], items: impl IntoIterator<Item = T>, mut add: impl FnMut(&mut Self, T)) {
+        self.text(brackets[0]);
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.text(", ");
+            }
+            add(self, item);
+        }
+        self.text(brackets[1]);
+    }
 
-fn show_fields(fields: &[Field], leaves: &[&[Literal]]) -> String {
-    let values = show_each(fields.iter().map(|field| &field.ty), leaves);
-    match fields.first() {
-        None => String::new(),
-        Some(first) if first.name == "0" => format!("({})", list(values)),
-        Some(_) => format!(
-            " {{ {} }}",
-            list(fields.iter().zip(values).map(|(field, value)| format!("{}: {value}", field.name)))
-        ),
+    fn value(&mut self, ty: &Type, mut leaves: &[Range<usize>]) {
+        match ty {
+            Type::Scalar(_) => self.0.push(Segment::Scalar(leaves[0].start)),
+            Type::Vector(..) | Type::Matrix(_) => {
+                self.text(&ty.to_string().to_lowercase());
+                self.list(["(", ")"], leaves, |line, leaf| line.0.push(Segment::Scalar(leaf.start)));
+            }
+            Type::Array(element, len) => self.list(["[", "]"], 0..*len as usize, |line, index| {
+                let part = |leaf: &Range<usize>| {
+                    let size = leaf.len() / *len as usize;
+                    leaf.start + size * index..leaf.start + size * (index + 1)
+                };
+                line.value(element, &leaves.iter().map(part).collect::<Vec<_>>());
+            }),
+            Type::Tuple(fields) => {
+                self.list(["(", ")"], fields, |line, ty| line.value(ty, take_field(ty, &mut leaves)))
+            }
+            Type::Struct(name, fields) => self.record(name, fields, &mut leaves),
+            Type::Enum(name, variants) => {
+                let (tag, mut payloads) = (leaves[0].start, &leaves[1..]);
+                let cases = variants.iter().map(|variant| {
+                    let mut case = Self::default();
+                    case.record(&variant.name, &variant.fields, &mut payloads);
+                    case.0
+                });
+                self.text(&format!("{name}."));
+                self.0.push(Segment::Choice(tag, cases.chain([vec![Segment::Scalar(tag)]]).collect()));
+            }
+            Type::Texture2D | Type::TextureCube | Type::Slice(_) => self.text(&format!("<{ty}>")),
+        }
+    }
+
+    fn record(&mut self, name: &str, fields: &[Field], leaves: &mut &[Range<usize>]) {
+        self.text(name);
+        let Some(first) = fields.first() else { return };
+        let has_names = first.name != "0";
+        self.list(if has_names { [" { ", " }"] } else { ["(", ")"] }, fields, |line, field| {
+            if has_names {
+                line.text(&format!("{}: ", field.name));
+            }
+            line.value(&field.ty, take_field(&field.ty, leaves));
+        });
     }
 }
 

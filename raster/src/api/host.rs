@@ -1,12 +1,13 @@
 //! The functions that a host lets shaders call through `extern "c"`.
 
 use crate::{Literal, Result, Scalar, Shader};
-use qlpipe_jit::Import;
+use qlpipe_jit::{Import, Library};
 use qlpipe_lang::mir::{FunctionId, Linkage, Signature};
 use qlpipe_lang::{Code, Diagnostic};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -148,6 +149,25 @@ impl HostFunctions {
     pub unsafe fn register_native(mut self, name: &str, address: NonNull<c_void>) -> Self {
         self.0.insert(name.to_owned(), Binding::Native(address.expose_provenance()));
         self
+    }
+
+    /// Loads a shared library for good, and binds each function that it defines itself, unless the name is bound
+    /// already. Those of the libraries that it depends on stay out of reach.
+    ///
+    /// # Safety
+    /// Loading runs the library's initialisers, and what [`register_native`](Self::register_native) asks holds for
+    /// each function that a shader declares.
+    #[allow(unsafe_code, reason = "nothing can check a C function's type")]
+    pub unsafe fn link(mut self, library: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller vouches for the library.
+        let library = unsafe { Library::open(library.as_ref())? };
+        for (name, address) in library.functions() {
+            if !self.0.contains_key(name) {
+                // SAFETY: the library is never unloaded, and the caller vouches for the rest.
+                self = unsafe { self.register_native(name, address) };
+            }
+        }
+        Ok(self)
     }
 
     /// Finds the binding of each of the shader's extern declarations.

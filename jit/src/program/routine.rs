@@ -1,0 +1,120 @@
+//! One function of a program, and the convention by which functions call each other.
+//!
+//! A function takes the lowest address of the stack, its scalars, and the address of each array parameter and result.
+//! It returns a lone scalar result, and stores several at one more address.
+
+use super::Unit;
+use crate::emit::{Runtime, run_routine, stored_type};
+use crate::flow::{Array, Graph};
+use crate::llvm::{Ptr, Val};
+use inkwell::attributes::AttributeLoc;
+use inkwell::module::Linkage;
+use inkwell::types::BasicType;
+use qlpipe_lang::arena::{Arena, Handle};
+use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, Scalar};
+
+/// What a guarded call leaves free, for the C functions that the callee calls and for reporting a fault.
+const RESERVE_BYTES: u64 = 48 << 10;
+const RESULT_BYTES: usize = size_of::<u64>();
+
+/// A function while its body is emitted.
+struct Routine<'u, 'a, 'c> {
+    unit: &'u Unit<'a, 'c>,
+    floor: Val<'c>,
+    arrays: Arena<Array, Ptr<'c>>,
+}
+
+fn lone(results: &[Scalar]) -> Option<Scalar> {
+    results.first().copied().filter(|_| results.len() == 1)
+}
+
+impl<'c> Unit<'_, 'c> {
+    /// No C symbol has a dot, and the handle tells apart functions that share a label.
+    pub fn symbol(&self, id: FunctionId) -> String {
+        let label = self.module.functions[id].name.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        format!("ql.{}.{}", label.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("."), id.index())
+    }
+
+    pub fn define(&self, id: FunctionId, graph: Graph) {
+        let (code, signature) = (self.code, &self.module.functions[id].signature);
+        let scalars = [Scalar::U64].iter().chain(&signature.parameters);
+        let addresses = graph.borrowed.len() + usize::from(signature.results.len() > 1);
+        let types = scalars.clone().map(|&ty| code.ty(ty, 1)).chain(vec![code.pointer_type(); addresses]);
+        let function = code.define(&self.symbol(id), code.function_type(types, lone(&signature.results)));
+        function.set_linkage(Linkage::Internal);
+        // As a loop, runaway recursion would hang at one optimisation level and fault at another.
+        let no_tail_calls = code.context.create_string_attribute("disable-tail-calls", "true");
+        function.add_attribute(AttributeLoc::Function, no_tail_calls);
+        if self.frames.of(id).is_guarded {
+            function.add_attribute(AttributeLoc::Function, code.attribute("noinline"));
+        }
+
+        let mut parameters = function.get_param_iter();
+        let scalars: Vec<_> = scalars.zip(&mut parameters).map(|(&ty, raw)| code.val(ty, raw)).collect();
+        scalars[0].raw.set_name("floor");
+        let addresses: Vec<_> = parameters.map(|raw| Ptr { code, raw: raw.into_pointer_value() }).collect();
+        let arrays = graph.arrays.iter().map(|(array, shape)| {
+            let element = code.ty(stored_type(shape.element), 1);
+            let borrowed = graph.borrowed.iter().position(|&own| own == array);
+            borrowed.map_or_else(|| code.reserve(element.array_type(shape.len)), |position| addresses[position])
+        });
+        let routine = Routine { unit: self, floor: scalars[0], arrays: arrays.collect() };
+
+        let results = run_routine(code, self.module, graph, &scalars[1..], &routine);
+        match results[..] {
+            _ if results.len() < signature.results.len() => code.unreachable(),
+            [] | [_] => code.leave(results.first().copied()),
+            _ => {
+                let slots = addresses[addresses.len() - 1];
+                for (position, result) in results.iter().enumerate() {
+                    slots.at(position * RESULT_BYTES).store(result.widen_bits());
+                }
+                code.leave(None);
+            }
+        }
+    }
+
+    /// Calls a function that has a body.
+    pub fn call(&self, id: FunctionId, floor: Val<'c>, arguments: &[Val<'c>], arrays: &[Ptr<'c>]) -> Vec<Val<'c>> {
+        let (code, function, frame) = (self.code, &self.module.functions[id], self.frames.of(id));
+        if frame.is_guarded {
+            // On a stack that is not the thread's own, such as a coroutine's, this is huge and nothing is checked.
+            let room = code.stack_pointer() - floor;
+            let message = "calls nest too deeply, or their arrays are too large for the stack";
+            self.support.fail_if(room.less(frame.bytes + RESERVE_BYTES), message, function.span);
+        }
+        let results = &function.signature.results;
+        let slots = (results.len() > 1).then(|| code.reserve(code.ty(Scalar::U64, 1).array_type(results.len() as u32)));
+        let scalars = [floor].into_iter().chain(arguments.iter().copied()).map(|scalar| scalar.raw);
+        let all: Vec<_> = scalars.chain(arrays.iter().chain(&slots).map(|address| address.raw.into())).collect();
+        let returned = code.call_named(&self.symbol(id), &all, lone(results));
+        let Some(slots) = slots else { return Vec::from_iter(returned) };
+        let load = |(position, &ty)| slots.at(position * RESULT_BYTES).load(Scalar::U64, 1).narrow_bits(ty);
+        results.iter().enumerate().map(load).collect()
+    }
+}
+
+impl<'c> Runtime<'c> for Routine<'_, '_, 'c> {
+    fn array(&self, array: Array) -> Ptr<'c> {
+        self.arrays[array]
+    }
+
+    fn check(&self, holds: Val<'c>, fault: FaultId) {
+        let fault = self.unit.module.faults[fault];
+        self.unit.support.fail_if(!holds, &fault.kind.to_string(), fault.span);
+    }
+
+    fn print(&self, format: FormatId, arguments: &[Val<'c>]) {
+        self.unit.support.print(&self.unit.module.formats[format], arguments);
+    }
+
+    fn call(&self, id: FunctionId, arguments: &[Val<'c>], arrays: &[Array]) -> Vec<Val<'c>> {
+        let function = &self.unit.module.functions[id];
+        if function.body.is_some() {
+            let arrays: Vec<_> = arrays.iter().map(|&array| self.arrays[array]).collect();
+            return self.unit.call(id, self.floor, arguments, &arrays);
+        }
+        let arguments: Vec<_> = arguments.iter().map(|argument| argument.canonical()).collect();
+        Vec::from_iter(self.unit.code.call_c(&function.name, &function.signature, &arguments))
+    }
+}
