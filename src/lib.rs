@@ -28,3 +28,5 @@
 
 pub use glam;
 pub use qlpipe_raster::*;
+#[cfg(feature = "scene")]
+pub use qlpipe_scene as scene;

@@ -1,11 +1,32 @@
-//! The files that qlpipe reads and writes: models and images.
+//! Scenes, and the files that qlpipe reads and writes.
 //!
-//! No input is trusted. A broken file gives an [`Error`] that names the file, the place and the cause.
+//! A [`Loader`] turns a shader, a scene file or a model into a [`Scene`], which then renders any [`Frame`] without
+//! compiling again:
+//!
+//! ```
+//! use qlpipe_scene::{Frame, Loader, Settings};
+//!
+//! let loader = Loader::new(qlpipe_raster::Renderer::new()?);
+//! let mut scene = loader.load("mandelbrot".as_ref(), &Settings::default())?;
+//! scene.render(&Frame { time: 1.5, ..Frame::new([64, 36].into()) })?;
+//! assert_eq!(scene.picture()?.width, 64);
+//! # Ok::<(), qlpipe_scene::Failure>(())
+//! ```
+//!
+//! No input is trusted. A broken file gives a [`Failure`] that names the file, the place and the cause.
 
 mod atomic_file;
+pub mod camera;
+mod description;
 mod error;
+mod failure;
 pub mod image;
+mod load;
 pub mod model;
+mod scene;
 
 pub use atomic_file::AtomicFile;
 pub use error::{Error, Place};
+pub use failure::{Excerpt, Failure, Warning};
+pub use load::{Assignment, Input, Loader, Settings, gallery};
+pub use scene::{Export, Frame, OUTPUT, Printout, Scene};

@@ -4,6 +4,7 @@
 
 mod animation;
 mod read;
+mod texels;
 mod write;
 
 use std::borrow::Cow;
@@ -120,6 +121,11 @@ impl Samples<'_> {
             Self::F32(values) => values.len(),
             Self::U32(values) => values.len(),
         }
+    }
+
+    /// Narrows everything but integers, which have no scale.
+    pub(crate) fn into_8_bits(self) -> Self {
+        self.to_u8().map(|values| Self::U8(values.into_owned().into())).unwrap_or(self)
     }
 
     fn to_u8(&self) -> Result<Cow<'_, [u8]>, String> {

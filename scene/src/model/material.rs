@@ -156,7 +156,7 @@ impl Material {
     }
 }
 
-pub(super) fn srgb_to_linear(value: f32) -> f32 {
+pub(crate) fn srgb_to_linear(value: f32) -> f32 {
     let value = f64::from(value);
     (if value <= 0.04045 { value / 12.92 } else { libm::pow((value + 0.055) / 1.055, 2.4) }) as f32
 }

@@ -28,6 +28,7 @@ mod references;
 mod scanner;
 mod source;
 mod stl;
+mod vertices;
 mod weld;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +41,7 @@ use crate::image::Image;
 pub use bounds::Bounds;
 use draft::Draft;
 pub use flatten::FlatMesh;
+pub(crate) use material::srgb_to_linear;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 use source::{Purpose, Source};

@@ -1,0 +1,257 @@
+//! Cameras, and how one is chosen from what the user has said of it.
+//!
+//! All is in `f64` and in the input's own coordinates, so that a distant or tiny model keeps its detail until its
+//! matrices are made. Trigonometry comes from `libm`, which gives the same bits everywhere.
+
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
+
+/// Where an automatic camera stands, in degrees.
+const THREE_QUARTERS: (f64, f64) = (35.0, 22.0);
+
+/// How much wider than its subject an automatic camera sees.
+const MARGIN: f64 = 1.05;
+
+/// A ball around what is to be seen.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sphere {
+    /// Its middle.
+    pub center: DVec3,
+    /// Above zero.
+    pub radius: f64,
+}
+
+impl Sphere {
+    /// What is framed when nothing is known of the geometry.
+    pub(crate) const UNIT: Self = Self { center: DVec3::ZERO, radius: 1.0 };
+
+    /// The ball around `points` whose centre is that of their box.
+    pub(crate) fn around(points: impl Iterator<Item = DVec3> + Clone) -> Self {
+        let points = points.filter(|point| point.is_finite());
+        let widen = |(min, max): (DVec3, DVec3), point| (min.min(point), max.max(point));
+        let (min, max) = points.clone().fold((DVec3::INFINITY, DVec3::NEG_INFINITY), widen);
+        let center = if min.is_finite() { min.midpoint(max) } else { DVec3::ZERO };
+        let radius = points.map(|point| point.distance_squared(center)).fold(0.0, f64::max).sqrt();
+        Self { center, radius: if radius > 0.0 { radius } else { 1.0 } }
+    }
+
+    /// The least ball that holds both.
+    pub(crate) fn union(self, other: Self) -> Self {
+        let apart = self.center.distance(other.center);
+        let radius = 0.5 * (apart + self.radius + other.radius);
+        match radius {
+            _ if radius <= self.radius => self,
+            _ if radius <= other.radius => other,
+            _ => Self { center: self.center.lerp(other.center, (radius - self.radius) / apart), radius },
+        }
+    }
+}
+
+/// How what a camera faces is spread over the image.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lens {
+    /// Rays from one point, over this vertical angle in degrees.
+    Perspective(f64),
+    /// Parallel rays over this height. Without one, it fits the subject.
+    Orthographic(Option<f64>),
+    /// OpenCV's intrinsics in pixels, in which the centre of the top left pixel is (0, 0).
+    Pinhole {
+        /// `fx` and `fy`.
+        focal: DVec2,
+        /// `cx` and `cy`.
+        center: DVec2,
+    },
+}
+
+/// What is known of a camera. The rest is chosen so that the subject fills the picture.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Viewpoint {
+    /// Where it stands.
+    pub eye: Option<DVec3>,
+    /// What it looks at.
+    pub target: Option<DVec3>,
+    /// Which way is up: +y unless given.
+    pub up: Option<DVec3>,
+    /// Degrees from the front towards the right. With an `eye`, that gives only the distance.
+    pub azimuth: Option<f64>,
+    /// Degrees above the horizon.
+    pub elevation: Option<f64>,
+    /// The projection.
+    pub lens: Option<Lens>,
+    /// The distance to the near plane.
+    pub near: Option<f64>,
+    /// The distance to the far plane.
+    pub far: Option<f64>,
+}
+
+impl Viewpoint {
+    /// The place and direction of an OpenCV camera: x right, y down, z forward, and `rotation * world + translation`.
+    pub fn from_pose(rotation: DMat3, translation: DVec3) -> Self {
+        let to_world = rotation.inverse();
+        let eye = -(to_world * translation);
+        Self { eye: Some(eye), target: Some(eye + to_world.z_axis), up: Some(-to_world.y_axis), ..Self::default() }
+    }
+
+    /// Takes from `fallback` whatever this leaves open.
+    #[must_use]
+    pub fn or(self, fallback: Self) -> Self {
+        Self {
+            eye: self.eye.or(fallback.eye),
+            target: self.target.or(fallback.target),
+            up: self.up.or(fallback.up),
+            azimuth: self.azimuth.or(fallback.azimuth.filter(|_| self.eye.is_none())),
+            elevation: self.elevation.or(fallback.elevation.filter(|_| self.eye.is_none())),
+            lens: self.lens.or(fallback.lens),
+            near: self.near.or(fallback.near),
+            far: self.far.or(fallback.far),
+        }
+    }
+
+    /// Says why no camera can be like this, if none can.
+    pub(crate) fn check(&self, subject: Sphere) -> Result<(), String> {
+        let is_parallel = matches!(self.lens, Some(Lens::Orthographic(_)));
+        let problem = match self.lens {
+            Some(Lens::Perspective(fov)) if !(fov > 0.0 && fov < 180.0) => "`fov` must be between 0 and 180 degrees",
+            Some(Lens::Orthographic(Some(height))) if height <= 0.0 => "`height` must be above 0",
+            Some(Lens::Pinhole { focal, .. }) if focal.min_element() <= 0.0 => "focal lengths must be above 0",
+            _ if self.eye == Some(self.target.unwrap_or(subject.center)) => "`eye` and `target` are the same point",
+            _ if self.up.is_some_and(|up| up.try_normalize().is_none()) => "`up` has no direction",
+            _ if !is_parallel && self.near.or(self.far).is_some_and(|plane| plane <= 0.0) => {
+                "`near` and `far` must be above 0"
+            }
+            _ if self.near.zip(self.far).is_some_and(|(near, far)| near >= far) => "`far` must be beyond `near`",
+            _ => return Ok(()),
+        };
+        Err(format!("the camera's {problem}"))
+    }
+
+    /// The camera for an image of `size`.
+    pub(crate) fn resolve(&self, subject: Sphere, size: DVec2) -> Camera {
+        let (target, axis) = (self.target.unwrap_or(subject.center), self.up.unwrap_or(DVec3::Y).normalize());
+        let reach = MARGIN * (subject.radius + target.distance(subject.center));
+        let narrowing = (size.x / size.y).min(1.0);
+        let lens = match self.lens.unwrap_or(Lens::Perspective(if self.eye.is_some() { 40.0 } else { 30.0 })) {
+            Lens::Orthographic(None) => Lens::Orthographic(Some(2.0 * reach / narrowing)),
+            lens => lens,
+        };
+        let fitted = |slope: f64| reach * (1.0 + slope * slope).sqrt() / slope;
+        let distance = match (self.eye, lens) {
+            (Some(eye), _) => eye.distance(target),
+            (None, Lens::Perspective(fov)) => fitted(libm::tan(0.5 * fov.to_radians()) * narrowing),
+            (None, Lens::Pinhole { focal, .. }) => fitted((0.5 * size / focal).min_element()),
+            (None, Lens::Orthographic(_)) => 3.0 * reach,
+        };
+        let upright = DQuat::from_rotation_arc(DVec3::Y, axis);
+        let (eye, up) = match self.eye {
+            Some(eye) if self.azimuth.or(self.elevation).is_none() => {
+                // Seen from straight above, the front is at the bottom of the picture.
+                let back = (eye - target).normalize();
+                let is_vertical = back.cross(axis).length() < 1e-12;
+                (eye, if is_vertical { upright * DVec3::NEG_Z * back.dot(axis) } else { axis })
+            }
+            _ => {
+                let azimuth = self.azimuth.unwrap_or(THREE_QUARTERS.0).to_radians();
+                let elevation = self.elevation.unwrap_or(THREE_QUARTERS.1).to_radians();
+                let turn = upright * DQuat::from_rotation_y(azimuth) * DQuat::from_rotation_x(-elevation);
+                (target + turn * DVec3::Z * distance, turn * DVec3::Y)
+            }
+        };
+        Camera { eye, target, up, axis, lens, near: self.near, far: self.far }
+    }
+}
+
+/// A camera with a place and a lens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// Where it stands.
+    pub eye: DVec3,
+    /// What it looks at.
+    pub target: DVec3,
+    /// A direction that points up in the picture.
+    pub up: DVec3,
+    /// The world's vertical, as a unit vector.
+    pub axis: DVec3,
+    /// The projection. An orthographic one without a height sees as much as it is far from its target.
+    pub lens: Lens,
+    /// The distance to the near plane, which is otherwise chosen for each frame.
+    pub near: Option<f64>,
+    /// The distance to the far plane, likewise.
+    pub far: Option<f64>,
+}
+
+impl Camera {
+    /// The directions of right, up and backwards in the picture, as columns.
+    pub fn axes(&self) -> DMat3 {
+        let back = (self.eye - self.target).normalize();
+        let right = self.up.cross(back).normalize();
+        DMat3::from_cols(right, back.cross(right), back)
+    }
+
+    /// Moves round the target, by degrees to the right about the world's vertical and then upwards.
+    #[must_use]
+    pub fn orbit(self, azimuth: f64, elevation: f64) -> Self {
+        let turn = DQuat::from_axis_angle(self.axis, azimuth.to_radians())
+            * DQuat::from_axis_angle(self.axes().x_axis, -elevation.to_radians());
+        Self { eye: self.target + turn * (self.eye - self.target), up: turn * self.axes().y_axis, ..self }
+    }
+
+    /// The same camera in a space whose origin is at `origin` and whose lengths are counted in `unit`s.
+    pub(crate) fn within(self, origin: DVec3, unit: f64) -> Self {
+        let shrink = |length: Option<f64>| length.map(|length| length / unit);
+        Self {
+            eye: (self.eye - origin) / unit,
+            target: (self.target - origin) / unit,
+            lens: if let Lens::Orthographic(height) = self.lens {
+                Lens::Orthographic(shrink(height))
+            } else {
+                self.lens
+            },
+            near: shrink(self.near),
+            far: shrink(self.far),
+            ..self
+        }
+    }
+
+    /// From the world to the camera's space, which is right-handed and looks along -z.
+    pub fn view(&self) -> DMat4 {
+        DMat4::from_mat3(self.axes().transpose()) * DMat4::from_translation(-self.eye)
+    }
+
+    /// From the camera's space to clip space. Planes that are not given lie just outside `contents`, if that is known.
+    pub fn projection(&self, size: DVec2, contents: Option<Sphere>) -> DMat4 {
+        let (near, far) = self.planes(contents);
+        let perspective = |scale: DVec2, shift: DVec2| {
+            let depth = far / (near - far);
+            let third = DVec4::new(shift.x, shift.y, depth, -1.0);
+            DMat4::from_cols(DVec4::X * scale.x, DVec4::Y * scale.y, third, DVec4::Z * depth * near)
+        };
+        let squeeze = DVec2::new(size.y / size.x, 1.0);
+        match self.lens {
+            Lens::Perspective(fov) => perspective(squeeze / libm::tan(0.5 * fov.to_radians()), DVec2::ZERO),
+            Lens::Pinhole { focal, center } => {
+                perspective(2.0 * focal / size, (2.0 * (center + 0.5) / size - 1.0) * DVec2::new(-1.0, 1.0))
+            }
+            Lens::Orthographic(height) => {
+                let scale = 2.0 * squeeze / height.unwrap_or(self.eye.distance(self.target));
+                DMat4::from_scale(scale.extend(1.0 / (near - far))) * DMat4::from_translation(DVec3::Z * near)
+            }
+        }
+    }
+
+    fn planes(&self, contents: Option<Sphere>) -> (f64, f64) {
+        let distance = self.eye.distance(self.target);
+        let (near, far) = match contents {
+            Some(Sphere { center, radius }) => {
+                let (middle, reach) = ((self.eye - center).dot(self.axes().z_axis), MARGIN * radius);
+                ((middle - reach).max(1e-3 * radius), (middle + reach).max(radius))
+            }
+            None if matches!(self.lens, Lens::Orthographic(_)) => (0.0, 100.0 * distance),
+            None => (0.01 * distance, 1000.0 * distance),
+        };
+        match (self.near, self.far) {
+            (Some(near), Some(far)) => (near, far),
+            (Some(near), None) => (near, far.max(2.0 * near)),
+            (None, Some(far)) => (near.min(far - 0.5 * far.abs()), far),
+            (None, None) => (near, far),
+        }
+    }
+}

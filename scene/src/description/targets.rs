@@ -1,0 +1,185 @@
+//! The targets that a scene file declares, and how each pass attaches and clears them.
+
+use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
+use qlpipe_raster::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
+
+use super::node::{Choices, Keys, Node};
+use super::value;
+use crate::failure::Result;
+use crate::model::srgb_to_linear;
+use crate::scene::{Extent, ScenePass, SceneTarget, TargetId};
+use crate::{OUTPUT, Settings};
+
+/// The picture is always the first target.
+pub(super) const PICTURE: TargetId = TargetId(0);
+
+const FORMATS: &Choices<Format> = &[
+    ("rgba8", Format::Rgba8),
+    ("rgba8-srgb", Format::Rgba8Srgb),
+    ("r32-float", Format::R32Float),
+    ("rgba32-float", Format::Rgba32Float),
+    ("r32-uint", Format::R32Uint),
+    ("rgba32-uint", Format::Rgba32Uint),
+    ("r32-sint", Format::R32Sint),
+    ("rgba32-sint", Format::Rgba32Sint),
+    ("depth", Format::Depth32Float),
+    ("stencil", Format::Stencil8),
+];
+
+pub(super) fn size(node: &Node) -> Result<UVec2> {
+    Ok(node.each(|side| Ok(side.whole(1, MAX_SIZE.into())? as u32))?.into())
+}
+
+/// The picture, and then each `[target.NAME]`.
+pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget>> {
+    let default = if settings.is_deep { Format::Rgba32Float } else { Format::Rgba8 };
+    let mut targets = vec![SceneTarget::new(OUTPUT, root.choice("format", FORMATS)?.unwrap_or(default))];
+    for (name, node) in root.entries("target")? {
+        if name == OUTPUT {
+            return Err(node.key_error("`output` is the picture: give its `size` and `format` at the top of the file"));
+        }
+        let keys = node.keys(&["format", "size", "scale"])?;
+        keys.at_most_one(&["size", "scale"])?;
+        let scale = |node: &Node| {
+            Some(node.number()?).filter(|&scale| scale > 0.0).ok_or_else(|| node.expected("a scale above 0"))
+        };
+        let mut target = SceneTarget::new(name, keys.choice("format", FORMATS)?.unwrap_or_default());
+        let (fixed, scaled) = (keys.read("size", size)?, keys.read("scale", scale)?);
+        target.extent = fixed.map_or(Extent::Scaled(scaled.unwrap_or(1.0)), Extent::Fixed);
+        targets.push(target);
+    }
+    Ok(targets)
+}
+
+pub(super) fn find(targets: &[SceneTarget], node: &Node) -> Result<TargetId> {
+    let name = node.text()?;
+    targets.iter().position(|target| target.name == name).map(TargetId).ok_or_else(|| {
+        let hint = did_you_mean(name, targets.iter().map(|target| target.name.as_str()));
+        node.error(format_args!("there is no target `{name}`{hint}"))
+    })
+}
+
+/// Reads the targets of one pass, which follows those in `earlier`.
+pub(super) struct Attacher<'a> {
+    pub root: Keys<'a>,
+    pub targets: &'a [SceneTarget],
+    pub earlier: &'a [ScenePass],
+    pub background: Option<Vec4>,
+}
+
+impl Attacher<'_> {
+    /// The pass that `keys` describe, with no draws yet.
+    pub fn pass(&self, keys: Keys) -> Result<ScenePass> {
+        let mut attached = Vec::new();
+        let mut attach = |node: &Node, kind: &str| {
+            let id = self.attachable(node, kind, &attached)?;
+            attached.push(id);
+            Ok(id)
+        };
+        let colors =
+            keys.read("color", |names| names.one_or_more().iter().map(|name| attach(name, "color")).collect())?;
+        let depth = keys.read("depth", |name| attach(name, "depth"))?;
+        let stencil = keys.read("stencil", |name| attach(name, "stencil"))?;
+        let colors: Vec<TargetId> = colors.unwrap_or_else(|| Vec::from_iter(attached.is_empty().then_some(PICTURE)));
+        if colors.is_empty() && attached.is_empty() {
+            return Err(keys.require("color")?.error("the pass has no target"));
+        }
+        let unit = |node: &Node| {
+            let depth = Some(node.number()?).filter(|depth| (0.0..=1.0).contains(depth));
+            Ok(depth.ok_or_else(|| node.expected("a depth from 0 to 1"))? as f32)
+        };
+        let mut pass = ScenePass::new(self.clear_colors(keys, &colors)?);
+        pass.depth = (depth, self.load(depth, keys.get("clear_depth"), 1.0, unit)?);
+        pass.stencil = (stencil, self.load(stencil, keys.get("clear_stencil"), 0, Node::byte)?);
+        Ok(pass)
+    }
+
+    fn attachable(&self, node: &Node, kind: &str, attached: &[TargetId]) -> Result<TargetId> {
+        let id = find(self.targets, node)?;
+        let SceneTarget { name, format, extent, .. } = &self.targets[id.0];
+        let own = FORMATS.iter().find(|(_, own)| own == format).map_or("", |(name, _)| name);
+        let mut others = attached.iter().map(|other| &self.targets[other.0]);
+        if kind != if format.is_color() { "color" } else { own } {
+            Err(node.error(format_args!("`{name}` has the format `{own}`, so it cannot be a pass's `{kind}`")))
+        } else if attached.contains(&id) {
+            Err(node.error(format_args!("the pass already draws to `{name}`")))
+        } else if let Some(other) = others.find(|other| other.extent != *extent) {
+            Err(node.error(format_args!("`{name}` must have the same `size` or `scale` as `{}`", other.name)))
+        } else {
+            Ok(id)
+        }
+    }
+
+    fn is_drawn(&self, target: TargetId) -> bool {
+        self.earlier.iter().any(|pass| pass.draws_to(target))
+    }
+
+    /// A target is cleared by the first pass of a frame that draws to it, and kept by later ones that name no value.
+    fn load<T>(
+        &self,
+        target: Option<TargetId>,
+        given: Option<&Node>,
+        default: T,
+        read: impl Fn(&Node) -> Result<T>,
+    ) -> Result<Load<T>> {
+        match given {
+            Some(node) => read(node).map(Load::Clear),
+            None if target.is_some_and(|target| self.is_drawn(target)) => Ok(Load::Keep),
+            None => Ok(Load::Clear(default)),
+        }
+    }
+
+    fn clear_colors(&self, keys: Keys, colors: &[TargetId]) -> Result<Vec<(TargetId, Load<Clear>)>> {
+        let is_root = keys.node.map(std::ptr::from_ref) == self.root.node.map(std::ptr::from_ref);
+        let clear = |(index, &id): (usize, &TargetId)| {
+            let (format, starts_picture) = (self.targets[id.0].format, id == PICTURE && !self.is_drawn(id));
+            // The `clear` at the top of the file belongs to whichever pass first draws the picture.
+            let own = keys.get("clear").filter(|_| !(is_root && self.is_drawn(id)));
+            let given = match own.or(self.root.get("clear").filter(|_| starts_picture)) {
+                Some(each) if each.one_or_more().iter().any(|item| item.list().is_ok()) => {
+                    Some(&each.list_of(colors.len())?[index])
+                }
+                given => given,
+            };
+            let load = self.load(Some(id), given, zero(format), |node| color(node, format))?;
+            Ok(match self.background.filter(|_| starts_picture) {
+                Some(color) if format == Format::Rgba8Srgb => {
+                    (id, color.truncate().map(srgb_to_linear).extend(color.w).into())
+                }
+                Some(color) => (id, color.into()),
+                None => (id, load),
+            })
+        };
+        colors.iter().enumerate().map(clear).collect()
+    }
+}
+
+fn zero(format: Format) -> Clear {
+    match format.scalar() {
+        Scalar::U32 => Clear::Uint(UVec4::ZERO),
+        Scalar::I32 => Clear::Sint(IVec4::ZERO),
+        _ => Clear::Float(Vec4::ZERO),
+    }
+}
+
+/// One value for every channel, or three and an alpha of 1, or four.
+fn color(node: &Node, format: Format) -> Result<Clear> {
+    let channel = |node: &Node| {
+        if format.scalar() == Scalar::F32 {
+            node.float()
+        } else {
+            value::literal(node, format.scalar()).and(node.float())
+        }
+    };
+    let color = match node.one_or_more().iter().map(channel).collect::<Result<Vec<_>>>()?[..] {
+        [all] => DVec4::splat(all),
+        [red, green, blue] => DVec4::new(red, green, blue, 1.0),
+        [red, green, blue, alpha] => DVec4::new(red, green, blue, alpha),
+        _ => return Err(node.expected("a colour of 3 or 4 numbers")),
+    };
+    Ok(match zero(format) {
+        Clear::Uint(_) => Clear::Uint(color.as_uvec4()),
+        Clear::Sint(_) => Clear::Sint(color.as_ivec4()),
+        Clear::Float(_) => Clear::Float(color.as_vec4()),
+    })
+}

@@ -1,0 +1,115 @@
+//! The shaders and pipelines that have been compiled so far.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use qlpipe_raster::{
+    ColorTarget, Cull, Depth, DepthBias, Format, HostFunctions, Pipeline, Renderer, Result, Sampler, Samples, Shader,
+    Stencil,
+};
+
+/// All that a pipeline is made from, besides its shader.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct State {
+    pub targets: Vec<ColorTarget>,
+    pub samples: Samples,
+    pub depth: Option<Depth>,
+    pub depth_bias: DepthBias,
+    pub stencil: Option<Stencil>,
+    pub cull: Cull,
+    pub textures: Vec<(String, Format, Sampler)>,
+}
+
+pub(super) struct Cache {
+    pub renderer: Arc<Renderer>,
+    host_functions: HostFunctions,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    entries: Vec<Entry>,
+    compile_time: Duration,
+}
+
+struct Entry {
+    /// Tells apart the specialisations of one file.
+    variant: String,
+    shader: Shader,
+    pipelines: Vec<(State, Pipeline)>,
+}
+
+impl Entry {
+    fn is_for(&self, path: &Path, variant: &str) -> bool {
+        let first = self.shader.warnings().sources.files().next();
+        self.variant == variant && first.is_some_and(|(_, file)| file.path() == path)
+    }
+
+    fn is_current(&self, files: &dyn qlpipe_lang::Loader) -> bool {
+        let mut sources = self.shader.warnings().sources.files();
+        sources.all(|(_, file)| file.is_std() || files.load(file.path()).is_ok_and(|text| text == file.text()))
+    }
+
+    fn holds(&self, shader: &Shader) -> bool {
+        std::ptr::eq(self.shader.mir(), shader.mir())
+    }
+}
+
+impl Cache {
+    pub fn new(renderer: Arc<Renderer>, host_functions: HostFunctions) -> Self {
+        Self { renderer, host_functions, contents: Mutex::default() }
+    }
+
+    fn contents(&self) -> MutexGuard<'_, Contents> {
+        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn compile_time(&self) -> Duration {
+        self.contents().compile_time
+    }
+
+    /// Compiles without holding the lock, so that threads can do it side by side.
+    fn timed<T>(&self, compile: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let compiled = compile();
+        self.contents().compile_time += started.elapsed();
+        compiled
+    }
+
+    /// The shader at `path`. A new text takes the place of the old one and of its pipelines.
+    pub fn shader(&self, path: &Path, variant: &str, files: &dyn qlpipe_lang::Loader) -> Result<Shader> {
+        let is_usable = |entry: &&Entry| entry.is_for(path, variant) && entry.is_current(files);
+        if let Some(entry) = self.contents().entries.iter().find(is_usable) {
+            return Ok(entry.shader.clone());
+        }
+        let text = files.load(path).map_err(|cause| qlpipe_raster::Error::Read { path: path.to_owned(), cause })?;
+        let shader = self.timed(|| Shader::with_loader(path, &text, files))?;
+        let entries = &mut self.contents().entries;
+        entries.retain(|entry| !entry.is_for(path, variant));
+        entries.push(Entry { variant: variant.to_owned(), shader: shader.clone(), pipelines: Vec::new() });
+        Ok(shader)
+    }
+
+    pub fn pipeline(&self, shader: &Shader, state: &State) -> Result<Pipeline> {
+        let known = |entry: &Entry| entry.pipelines.iter().find(|(own, _)| own == state).map(|(_, it)| it.clone());
+        if let Some(pipeline) = self.contents().entries.iter().find(|entry| entry.holds(shader)).and_then(known) {
+            return Ok(pipeline);
+        }
+        let builder = (self.renderer.pipeline(shader).host_functions(&self.host_functions))
+            .targets(state.targets.iter().copied())
+            .samples(state.samples)
+            .depth(state.depth)
+            .depth_bias(state.depth_bias)
+            .stencil(state.stencil)
+            .cull(state.cull);
+        let textures = state.textures.iter();
+        let builder =
+            textures.fold(builder, |builder, (name, format, sampler)| builder.texture(name, *format, *sampler));
+        let pipeline = self.timed(|| builder.build())?;
+        if let Some(entry) = self.contents().entries.iter_mut().find(|entry| entry.holds(shader)) {
+            entry.pipelines.push((state.clone(), pipeline.clone()));
+        }
+        Ok(pipeline)
+    }
+}

@@ -1,0 +1,68 @@
+//! Tells what kind of thing an input names, and reads text from the disk or from among the built-in files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use qlpipe_raster::did_you_mean;
+
+use crate::Error;
+use crate::model::Model;
+
+/// The folder that built-in files appear to be in.
+const BUILT_IN: &str = "<built-in>";
+
+/// Something that can be rendered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// A `.ql` file.
+    Shader(PathBuf),
+    /// A `.toml` file.
+    SceneFile(PathBuf),
+    /// An OBJ, PLY, STL, glTF or GLB file.
+    Model(PathBuf),
+}
+
+/// The names of the built-in shaders.
+pub fn gallery() -> impl Iterator<Item = &'static str> {
+    qlpipe_shaders::gallery().map(|(name, _)| name)
+}
+
+impl Input {
+    /// Goes by the extension, in any letter case. A name without one is that of a built-in shader.
+    pub fn of(path: &Path) -> Result<Self, Error> {
+        let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
+        match extension.as_ref().map(|extension| extension.to_str()) {
+            Some(Some("ql")) => Ok(Self::Shader(path.to_owned())),
+            Some(Some("toml")) => Ok(Self::SceneFile(path.to_owned())),
+            Some(_) if Model::supports(path) => Ok(Self::Model(path.to_owned())),
+            Some(_) => {
+                Err(Error::new(path, "unknown kind of input; use a .ql, .toml, .gltf, .glb, .obj, .ply or .stl file"))
+            }
+            None => match qlpipe_shaders::gallery().find(|(name, _)| path == Path::new(name)) {
+                Some((_, file)) => Self::of(&built_in(file)),
+                None => {
+                    let hint = did_you_mean(&path.to_string_lossy(), gallery());
+                    Err(Error::new(path, format_args!("not a shader, a scene, a model or a built-in name{hint}")))
+                }
+            },
+        }
+    }
+}
+
+/// The path that stands for a file of `qlpipe_shaders`.
+pub(crate) fn built_in(file: &Path) -> PathBuf {
+    Path::new(BUILT_IN).join(file)
+}
+
+pub(super) fn is_built_in(path: &Path) -> bool {
+    path.starts_with(BUILT_IN)
+}
+
+/// The text of a file, without a byte order mark.
+pub(super) fn read_text(path: &Path) -> io::Result<String> {
+    let text = match path.strip_prefix(BUILT_IN) {
+        Ok(file) => qlpipe_shaders::source(file).ok_or(io::ErrorKind::NotFound)?.to_owned(),
+        Err(_) => std::fs::read_to_string(path)?,
+    };
+    Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}

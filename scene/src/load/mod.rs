@@ -1,0 +1,66 @@
+//! Turns an input into a [`Scene`], keeping compiled code from one load to the next.
+
+mod cache;
+mod input;
+mod session;
+mod settings;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use qlpipe_raster::{HostFunctions, Renderer};
+
+use crate::failure::Result;
+use crate::{Failure, Scene, description};
+use cache::Cache;
+pub(crate) use cache::State;
+pub use input::{Input, gallery};
+pub(crate) use session::Session;
+pub use settings::{Assignment, Settings};
+
+/// Loads scenes for one renderer. A shader whose text has not changed is compiled once for each state that it is
+/// drawn with, however many draws and scenes use it. Cloning is cheap, and clones share their code.
+#[derive(Clone)]
+pub struct Loader(Arc<Cache>);
+
+impl Loader {
+    /// A loader whose shaders can call no host function.
+    pub fn new(renderer: impl Into<Arc<Renderer>>) -> Self {
+        Self::with_host_functions(renderer, HostFunctions::new())
+    }
+
+    /// A loader whose shaders' extern declarations are bound to these.
+    pub fn with_host_functions(renderer: impl Into<Arc<Renderer>>, host_functions: HostFunctions) -> Self {
+        Self(Arc::new(Cache::new(renderer.into(), host_functions)))
+    }
+
+    /// What its scenes are drawn with.
+    pub fn renderer(&self) -> &Arc<Renderer> {
+        &self.0.renderer
+    }
+
+    /// How long it has spent so far on turning source text into callable code.
+    pub fn compile_time(&self) -> Duration {
+        self.0.compile_time()
+    }
+
+    /// Reads and compiles a shader, a scene file, a model or a built-in shader's name.
+    pub fn load(&self, input: &Path, settings: &Settings) -> Result<Scene> {
+        self.load_noting_files(input, settings).0
+    }
+
+    /// [`load`](Self::load), and the files that were read or looked for. After a failure, those are where the fix will be.
+    pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
+        let mut session = Session::new(self, settings);
+        let scene = self.renderer().install(|| {
+            let scene = match Input::of(input)? {
+                Input::Shader(path) => description::of_shader(&mut session, &path),
+                Input::SceneFile(path) => description::read(&mut session, &path),
+                Input::Model(_) => Err(Failure::Invalid("a model needs a shader: use `--mesh`".to_owned())),
+            }?;
+            session.finish(scene)
+        });
+        (scene, session.files())
+    }
+}

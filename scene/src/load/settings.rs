@@ -1,0 +1,49 @@
+//! What a caller can change of an input when it is loaded.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use glam::{UVec2, Vec4};
+use qlpipe_raster::Samples;
+
+use crate::camera::Viewpoint;
+use crate::description::Node;
+
+/// Whatever is given here overrides the input's own choice.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// The picture's size.
+    pub size: Option<UVec2>,
+    /// How many samples each pixel of the picture has.
+    pub samples: Option<Samples>,
+    /// Values for uniforms, in every draw that declares them. Of two for one name, the later counts.
+    pub uniforms: Vec<Assignment>,
+    /// The geometry that a shader draws.
+    pub mesh: Option<PathBuf>,
+    /// The camera.
+    pub viewpoint: Viewpoint,
+    /// What the picture is cleared to, as it should appear in an 8-bit file.
+    pub background: Option<Vec4>,
+    /// Whether to draw the picture in floats, for a file with more than 8 bits in a channel.
+    pub is_deep: bool,
+    /// A folder whose files a model may refer to, besides those under its own.
+    pub root: Option<PathBuf>,
+}
+
+/// A uniform's name and value, parsed from `NAME=VALUE`.
+///
+/// The value is written as in a scene file, but a list of numbers needs no brackets and a name or path no quotes.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    pub(crate) name: String,
+    pub(crate) value: Node,
+}
+
+impl FromStr for Assignment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+        Ok(Self { name: name.trim().to_owned(), value: Node::from_argument(text, text.len() - value.len())? })
+    }
+}

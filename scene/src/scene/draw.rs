@@ -1,0 +1,115 @@
+//! A draw, and the uniforms of it that the scene fills in for each frame.
+
+use glam::Mat4;
+use qlpipe_lang::{Code, Diagnostic};
+use qlpipe_raster::{Draw, Scalar, Shader, SourceErrors, Type, Value};
+
+use super::pass::View;
+use super::{Frame, PassId, SceneTarget, TargetId};
+use crate::Excerpt;
+use crate::failure::Result;
+
+/// Where a uniform's value comes from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Feed {
+    Resolution,
+    Time,
+    Frame,
+    Mouse,
+    Eye,
+    View,
+    Projection,
+    Model(Mat4),
+    /// The projection times the view of a pass.
+    CameraOf(PassId),
+    Target(TargetId),
+}
+
+#[derive(Clone)]
+pub(crate) struct SceneDraw {
+    pub draw: Draw,
+    feeds: Vec<(String, Feed)>,
+    /// Where a scene file describes it.
+    pub origin: Option<Excerpt>,
+}
+
+impl SceneDraw {
+    /// Feeds each of the standard uniforms that the shader declares, unless `is_given` says that it gets a value.
+    pub fn new(draw: Draw, model: Mat4, is_given: impl Fn(&str) -> bool) -> Result<Self> {
+        let vector = |size| Type::Vector(Scalar::F32, size);
+        let standard = [
+            ("resolution", vector(2), Feed::Resolution),
+            ("time", Type::Scalar(Scalar::F32), Feed::Time),
+            ("frame", Type::Scalar(Scalar::I32), Feed::Frame),
+            ("mouse", vector(4), Feed::Mouse),
+            ("eye", vector(3), Feed::Eye),
+            ("view", Type::Matrix(4), Feed::View),
+            ("projection", Type::Matrix(4), Feed::Projection),
+            ("model", Type::Matrix(4), Feed::Model(model)),
+        ];
+        let (shader, mut feeds) = (draw.pipeline().shader(), Vec::new());
+        for uniform in shader.mir().uniforms.iter().filter(|uniform| !is_given(&uniform.name)) {
+            match standard.iter().find(|(name, ..)| *name == uniform.name) {
+                Some((_, ty, feed)) if *ty == uniform.ty => feeds.push((uniform.name.clone(), *feed)),
+                Some((name, ty, _)) => {
+                    let message = format!("`{name}` is filled in as {ty}, but is declared as {}", uniform.ty);
+                    let diagnostic = Diagnostic::error(Code::Stage, uniform.span, message);
+                    return Err(in_shader(shader, diagnostic.with_help("change its type, or give it another name")));
+                }
+                None => {}
+            }
+        }
+        Ok(Self { draw, feeds, origin: None })
+    }
+
+    pub fn add_feed(&mut self, name: &str, feed: Feed) {
+        self.feeds.push((name.to_owned(), feed));
+    }
+
+    pub fn set_if_declared(&mut self, name: &str, value: &Value) -> Result<()> {
+        if self.draw.pipeline().shader().uniforms().any(|(own, _)| own == name) {
+            self.draw.set(name, value.clone())?;
+            self.feeds.retain(|(own, _)| own != name);
+        }
+        Ok(())
+    }
+
+    pub(super) fn follows_time(&self) -> bool {
+        self.feeds.iter().any(|(_, feed)| matches!(feed, Feed::Time | Feed::Frame))
+    }
+
+    pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
+        self.feeds.iter().filter_map(|(_, feed)| if let Feed::Target(target) = feed { Some(*target) } else { None })
+    }
+
+    /// Brings the uniforms up to date. `view` is that of this draw's pass, and `views` those of all.
+    pub(super) fn feed(
+        &mut self,
+        frame: &Frame,
+        view: &View,
+        views: &[View],
+        targets: &mut [SceneTarget],
+    ) -> Result<()> {
+        for (name, feed) in &self.feeds {
+            let value: Value = match *feed {
+                Feed::Resolution => view.size.as_vec2().into(),
+                Feed::Time => (frame.time as f32).into(),
+                Feed::Frame => frame.number.cast_signed().into(),
+                Feed::Mouse => frame.mouse.into(),
+                Feed::Eye => view.eye.as_vec3().into(),
+                Feed::View => view.view.as_mat4().into(),
+                Feed::Projection => view.projection.as_mat4().into(),
+                Feed::Model(matrix) => matrix.into(),
+                Feed::CameraOf(PassId(pass)) => (views[pass].projection * views[pass].view).as_mat4().into(),
+                Feed::Target(TargetId(target)) => targets[target].sample()?.into(),
+            };
+            self.draw.set(name, value)?;
+        }
+        Ok(())
+    }
+}
+
+fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> crate::Failure {
+    let errors = SourceErrors { sources: shader.warnings().sources.clone(), diagnostics: vec![diagnostic] };
+    qlpipe_raster::Error::Source(errors).into()
+}

@@ -1,0 +1,230 @@
+//! A list of passes, ready to be drawn at any size and time and through any camera.
+
+mod draw;
+mod export;
+mod pass;
+mod target;
+
+use std::path::PathBuf;
+
+use glam::{DVec3, UVec2, Vec4};
+use qlpipe_raster::{CancelToken, Draw, Image, Texture, Type, Value, did_you_mean};
+
+use crate::camera::{Camera, Sphere, Viewpoint};
+use crate::failure::Result;
+use crate::{Failure, Loader, Warning};
+pub(crate) use draw::{Feed, SceneDraw};
+pub use export::Export;
+pub(crate) use export::Meaning;
+pub(crate) use pass::{PassId, ScenePass};
+pub(crate) use target::{Extent, SceneTarget, TargetId};
+
+/// The name of the target that holds the picture.
+pub const OUTPUT: &str = "output";
+
+/// What differs from one picture of a scene to the next.
+#[derive(Clone, Debug)]
+pub struct Frame {
+    /// The picture's width and height.
+    pub size: UVec2,
+    /// The `time` uniform, in seconds.
+    pub time: f64,
+    /// The `frame` uniform.
+    pub number: u32,
+    /// The seconds from one frame to the next, which give the times of earlier frames that feedback needs.
+    pub interval: f64,
+    /// The `mouse` uniform.
+    pub mouse: Vec4,
+    /// Takes the place of [`Scene::camera`]. A pass with a camera of its own keeps that.
+    pub camera: Option<Camera>,
+    /// Stops the frame from another thread.
+    pub cancel: CancelToken,
+    /// The only pixels whose `print` calls count, if any are named.
+    pub print_pixels: Vec<UVec2>,
+}
+
+impl Frame {
+    /// Frame 0 of 60 a second.
+    pub fn new(size: UVec2) -> Self {
+        let (mouse, cancel) = (Vec4::ZERO, CancelToken::new());
+        Self { size, time: 0.0, number: 0, interval: 1.0 / 60.0, mouse, camera: None, cancel, print_pixels: Vec::new() }
+    }
+}
+
+/// What shaders printed in one frame.
+#[derive(Clone, Debug, Default)]
+pub struct Printout {
+    /// The first lines of each pass, as `path:line:column: pixel X,Y: text`.
+    pub lines: Vec<String>,
+    /// How many more there were.
+    pub omitted: u64,
+}
+
+/// How the input's coordinates relate to those that shaders see, and what is known of the geometry.
+#[derive(Clone, Copy)]
+pub(crate) struct Space {
+    pub origin: DVec3,
+    pub unit: f64,
+    /// What an automatic camera frames.
+    pub subject: Sphere,
+    /// What is sure to hold everything. A user's vertex stage may put vertices anywhere.
+    pub contents: Option<Sphere>,
+}
+
+impl Space {
+    pub fn around(subject: Sphere) -> Self {
+        Self { origin: DVec3::ZERO, unit: 1.0, subject, contents: None }
+    }
+}
+
+/// What feedback reads.
+#[derive(Default)]
+struct History {
+    /// The frame that was last begun.
+    frame: u32,
+    /// Whether it ran to its end, so that the targets hold what the next one reads.
+    is_complete: bool,
+    /// The texture of each target before that frame. It is empty before frame 0.
+    textures: Vec<Option<Texture>>,
+}
+
+/// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
+pub struct Scene {
+    loader: Loader,
+    size: UVec2,
+    viewpoint: Viewpoint,
+    space: Space,
+    targets: Vec<SceneTarget>,
+    passes: Vec<ScenePass>,
+    /// Present if a pass reads a target that no earlier pass has drawn.
+    history: Option<History>,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Scene {
+    pub(crate) fn new(
+        loader: &Loader,
+        size: UVec2,
+        (viewpoint, space): (Viewpoint, Space),
+        targets: Vec<SceneTarget>,
+        passes: Vec<ScenePass>,
+    ) -> Self {
+        let is_drawn = |before: usize, target| passes[..before].iter().any(|pass| pass.draws_to(target));
+        let has_feedback =
+            passes.iter().enumerate().any(|(index, pass)| pass.sampled().any(|target| !is_drawn(index, target)));
+        let (loader, history) = (loader.clone(), has_feedback.then(History::default));
+        Self { loader, size, viewpoint, space, targets, passes, history, files: Vec::new(), warnings: Vec::new() }
+    }
+
+    /// The size that the input or the settings ask for.
+    pub fn size(&self) -> UVec2 {
+        self.size
+    }
+
+    /// The camera that a frame of this size is seen through, unless it brings its own.
+    pub fn camera(&self, size: UVec2) -> Camera {
+        self.viewpoint.resolve(self.space.subject, size.as_dvec2())
+    }
+
+    /// Every file that the scene was made from.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
+    /// What was amiss in those files.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
+    /// Whether a frame reads the one before it.
+    pub fn has_feedback(&self) -> bool {
+        self.history.is_some()
+    }
+
+    /// Whether frames that differ only in their time and number can look different.
+    pub fn is_animated(&self) -> bool {
+        self.has_feedback() || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+    }
+
+    /// The draws of each pass, in order, with the uniforms of the last frame.
+    pub fn draws(&self) -> impl Iterator<Item = impl Iterator<Item = &Draw>> {
+        self.passes.iter().map(|pass| pass.draws.iter().map(|draw| &draw.draw))
+    }
+
+    /// The name and type of each uniform of each draw.
+    pub fn uniforms(&self) -> impl Iterator<Item = (&str, &Type)> {
+        self.draws().flatten().flat_map(|draw| draw.pipeline().shader().uniforms())
+    }
+
+    /// Sets a uniform in every draw that declares it. From then on the scene no longer fills it in.
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
+        if self.uniforms().all(|(own, _)| own != name) {
+            let hint = did_you_mean(name, self.uniforms().map(|(own, _)| own));
+            return Err(Failure::Invalid(format!("no shader has a uniform `{name}`{hint}")));
+        }
+        let value = value.into();
+        self.passes.iter_mut().flat_map(|pass| &mut pass.draws).try_for_each(|draw| draw.set_if_declared(name, &value))
+    }
+
+    /// The names of the targets.
+    pub fn target_names(&self) -> impl Iterator<Item = &str> {
+        self.targets.iter().map(|target| target.name.as_str())
+    }
+
+    /// A target as the last frame left it. [`export`](Self::export) makes it fit to be shown or saved.
+    pub fn image(&self, name: &str) -> Result<&Image> {
+        self.target(name)?.image.as_ref().ok_or_else(|| Failure::Invalid("no frame has been rendered".to_owned()))
+    }
+
+    fn target(&self, name: &str) -> Result<&SceneTarget> {
+        self.targets.iter().find(|target| target.name == name).ok_or_else(|| {
+            Failure::Invalid(format!("the scene has no target `{name}`{}", did_you_mean(name, self.target_names())))
+        })
+    }
+
+    /// Draws a frame. With feedback, it first draws those before it that have not been drawn; going back starts from 0.
+    pub fn render(&mut self, frame: &Frame) -> Result<Printout> {
+        let renderer = self.loader.renderer().clone();
+        renderer.install(|| match self.history.take() {
+            None => self.run_passes(frame),
+            Some(history) => {
+                let mut history = if frame.number < history.frame { History::default() } else { history };
+                let printout = self.catch_up(&mut history, frame);
+                self.history = Some(history);
+                printout
+            }
+        })
+    }
+
+    fn catch_up(&mut self, history: &mut History, frame: &Frame) -> Result<Printout> {
+        loop {
+            if history.is_complete && history.frame < frame.number {
+                history.textures = self.targets.iter().map(|target| target.texture.clone()).collect();
+                history.frame += 1;
+            }
+            for (index, target) in self.targets.iter_mut().enumerate() {
+                target.texture = history.textures.get(index).cloned().flatten();
+            }
+            history.is_complete = false;
+            let time = frame.time - f64::from(frame.number - history.frame) * frame.interval;
+            let printout = self.run_passes(&Frame { number: history.frame, time, ..frame.clone() })?;
+            history.is_complete = true;
+            if history.frame == frame.number {
+                return Ok(printout);
+            }
+        }
+    }
+
+    fn run_passes(&mut self, frame: &Frame) -> Result<Printout> {
+        self.targets.iter_mut().try_for_each(|target| target.allocate(frame.size))?;
+        let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
+        let views: Vec<_> = self.passes.iter().map(|pass| pass.view(camera, self.space, &self.targets)).collect();
+        let mut printout = Printout::default();
+        for (pass, view) in self.passes.iter_mut().zip(&views) {
+            pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
+            pass.run(self.loader.renderer(), frame, &mut self.targets, &mut printout)?;
+        }
+        Ok(printout)
+    }
+}

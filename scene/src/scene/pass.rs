@@ -1,0 +1,102 @@
+//! One pass of a scene: its targets, its camera and its draws.
+
+use glam::{DMat4, DVec3, UVec2};
+use qlpipe_raster::{Clear, Error, Image, Load, Pass, Renderer, Report};
+
+use super::{Frame, Printout, SceneDraw, SceneTarget, Space, TargetId};
+use crate::camera::{Camera, Sphere, Viewpoint};
+use crate::failure::Result;
+
+/// A position in a scene's list of passes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PassId(pub usize);
+
+/// Its targets are all different, and of one size.
+pub(crate) struct ScenePass {
+    pub colors: Vec<(TargetId, Load<Clear>)>,
+    pub depth: (Option<TargetId>, Load<f32>),
+    pub stencil: (Option<TargetId>, Load<u8>),
+    /// Its own camera, if it does not use the scene's.
+    pub viewpoint: Option<Viewpoint>,
+    pub draws: Vec<SceneDraw>,
+}
+
+/// A camera as the shaders of one pass see it.
+pub(super) struct View {
+    pub size: UVec2,
+    pub eye: DVec3,
+    pub view: DMat4,
+    pub projection: DMat4,
+}
+
+impl ScenePass {
+    pub fn new(colors: Vec<(TargetId, Load<Clear>)>) -> Self {
+        let (depth, stencil) = ((None, Load::Clear(1.0)), (None, Load::Clear(0)));
+        Self { colors, depth, stencil, viewpoint: None, draws: Vec::new() }
+    }
+
+    /// The colour targets, then depth, then stencil.
+    pub fn targets(&self) -> impl Iterator<Item = TargetId> {
+        self.colors.iter().map(|&(target, _)| target).chain(self.depth.0).chain(self.stencil.0)
+    }
+
+    pub fn draws_to(&self, target: TargetId) -> bool {
+        self.targets().any(|own| own == target)
+    }
+
+    pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
+        self.draws.iter().flat_map(SceneDraw::sampled)
+    }
+
+    pub(super) fn view(&self, shared: Camera, space: Space, targets: &[SceneTarget]) -> View {
+        let size = self.targets().next().map_or(UVec2::ONE, |TargetId(first)| targets[first].size());
+        let Space { origin, unit, subject, contents } = space;
+        let camera = self.viewpoint.map_or(shared, |own| own.resolve(subject, size.as_dvec2())).within(origin, unit);
+        let contents =
+            contents.map(|ball| Sphere { center: (ball.center - origin) / unit, radius: ball.radius / unit });
+        View { size, eye: camera.eye, view: camera.view(), projection: camera.projection(size.as_dvec2(), contents) }
+    }
+
+    pub(super) fn run(
+        &self,
+        renderer: &Renderer,
+        frame: &Frame,
+        targets: &mut [SceneTarget],
+        printout: &mut Printout,
+    ) -> Result<()> {
+        let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
+        let draws = self.draws.iter().map(|draw| &draw.draw);
+        let report = renderer.render(self.attach(frame, &mut images), draws).map_err(|error| match &error {
+            Error::Draw { draw, .. } if let Some(origin) = &self.draws[*draw].origin => origin.locate(error),
+            _ => error.into(),
+        })?;
+        self.print(report, printout);
+        self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))
+    }
+
+    fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {
+        let (mut images, mut pass) = (images.iter_mut(), Pass::new().cancel_with(&frame.cancel));
+        for (&(_, load), image) in self.colors.iter().zip(&mut images) {
+            pass = pass.color(image, load);
+        }
+        pass = match (self.depth.0.and_then(|_| images.next()), self.depth.1) {
+            (Some(image), load) => pass.depth(image, load),
+            (None, Load::Clear(depth)) => pass.clear_depth(depth),
+            (None, Load::Keep) => pass,
+        };
+        pass = match (self.stencil.0.and_then(|_| images.next()), self.stencil.1) {
+            (Some(image), load) => pass.stencil(image, load),
+            (None, Load::Clear(value)) => pass.clear_stencil(value),
+            (None, Load::Keep) => pass,
+        };
+        if frame.print_pixels.is_empty() { pass } else { pass.print_pixels(&frame.print_pixels) }
+    }
+
+    fn print(&self, report: Report, printout: &mut Printout) {
+        printout.omitted += report.unprinted;
+        printout.lines.extend(report.printed.iter().map(|line| {
+            let sources = &self.draws[line.draw].draw.pipeline().shader().warnings().sources;
+            format!("{}: {}: {}", sources.location(line.span), line.invocation, line.text)
+        }));
+    }
+}

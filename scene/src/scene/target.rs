@@ -1,0 +1,73 @@
+//! The images that passes draw into and sample.
+
+use glam::UVec2;
+use qlpipe_raster::{Format, Image, Mipmaps, Texture};
+
+use super::Meaning;
+use crate::failure::Result;
+
+/// A position in a scene's list of targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TargetId(pub usize);
+
+/// How large a target is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extent {
+    /// This many times the picture's size.
+    Scaled(f64),
+    Fixed(UVec2),
+}
+
+pub(crate) struct SceneTarget {
+    pub name: String,
+    pub format: Format,
+    pub extent: Extent,
+    pub meaning: Meaning,
+    /// What its texture needs, if any draw samples it.
+    pub mipmaps: Option<Mipmaps>,
+    /// Absent before the first frame, and while a pass draws into it.
+    pub(super) image: Option<Image>,
+    /// A copy of the image as the last pass left it.
+    pub(super) texture: Option<Texture>,
+}
+
+impl SceneTarget {
+    /// A target of the picture's size that holds plain values.
+    pub fn new(name: &str, format: Format) -> Self {
+        let (name, extent, meaning) = (name.to_owned(), Extent::Scaled(1.0), Meaning::Values);
+        Self { name, format, extent, meaning, mipmaps: None, image: None, texture: None }
+    }
+
+    pub(super) fn size(&self) -> UVec2 {
+        self.image.as_ref().map_or(UVec2::ONE, Image::size)
+    }
+
+    pub(super) fn allocate(&mut self, picture: UVec2) -> Result<()> {
+        let size = match self.extent {
+            Extent::Scaled(1.0) => picture,
+            Extent::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
+            Extent::Fixed(size) => size,
+        };
+        self.image.take_if(|image| image.size() != size);
+        if self.image.is_none() {
+            self.image = Some(Image::new(size.x, size.y, self.format)?);
+        }
+        Ok(())
+    }
+
+    /// Takes back the image that a pass has drawn.
+    pub(super) fn store(&mut self, image: Image) -> Result<()> {
+        let image = self.image.insert(image);
+        self.texture = self.mipmaps.map(|mipmaps| Texture::new(image, mipmaps)).transpose()?;
+        Ok(())
+    }
+
+    /// What a draw samples: zeros, until a pass has drawn it.
+    pub(super) fn sample(&mut self) -> Result<Texture> {
+        if let Some(texture) = &self.texture {
+            return Ok(texture.clone());
+        }
+        let zeros = Image::new(self.size().x, self.size().y, self.format)?;
+        Ok(self.texture.insert(Texture::new(&zeros, self.mipmaps.unwrap_or(Mipmaps::None))?).clone())
+    }
+}

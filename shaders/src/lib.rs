@@ -1,0 +1,24 @@
+//! The Qlang files that are built into qlpipe, by their paths within this crate.
+
+use std::path::Path;
+
+macro_rules! embed {
+    ($($path:literal,)*) => {
+        &[$(($path, include_str!(concat!("../", $path))),)*]
+    };
+}
+
+const FILES: &[(&str, &str)] = embed!["gallery/clouds.ql", "gallery/mandelbrot.ql", "gallery/raymarch.ql",];
+
+/// The text of a file such as `gallery/clouds.ql`.
+pub fn source(path: &Path) -> Option<&'static str> {
+    FILES.iter().find(|(own, _)| Path::new(own) == path).map(|&(_, text)| text)
+}
+
+/// The name and path of each shader that can be rendered by name: those directly in `gallery/`.
+pub fn gallery() -> impl Iterator<Item = (&'static str, &'static Path)> {
+    FILES.iter().filter_map(|&(path, _)| {
+        let name = path.strip_prefix("gallery/")?.strip_suffix(".ql")?;
+        (!name.contains('/')).then_some((name, Path::new(path)))
+    })
+}

@@ -1,0 +1,100 @@
+//! The options that several subcommands share. Each group is a struct to be flattened into a subcommand's own.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use qlpipe::glam::UVec2;
+use qlpipe::scene::{Assignment, Loader, Settings};
+use qlpipe::{MAX_SIZE, Options, Renderer, Samples, Width};
+
+use crate::console::Outcome;
+
+/// How the work is done. None of it changes a picture.
+#[derive(Args)]
+#[command(next_help_heading = "Machine")]
+pub struct MachineArguments {
+    /// The widest registers to use [default: the widest that the CPU allows]
+    #[arg(long, value_name = "128|256|512")]
+    pub bits: Option<Width>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// How many loop iterations each vertex or pixel may run
+    #[arg(long, value_name = "N", default_value_t = Options::default().loop_budget)]
+    pub loop_budget: u32,
+}
+
+impl MachineArguments {
+    /// The options for a renderer.
+    pub fn options(&self) -> Options {
+        Options { width: self.bits, threads: self.threads, loop_budget: self.loop_budget, ..Options::default() }
+    }
+
+    /// A renderer with those options.
+    pub fn renderer(&self) -> Outcome<Renderer> {
+        Ok(Renderer::with_options(self.options())?)
+    }
+
+    /// A loader for that renderer.
+    pub fn loader(&self) -> Outcome<Loader> {
+        Ok(Loader::new(self.renderer()?))
+    }
+}
+
+/// What can be changed of an input.
+#[derive(Args)]
+#[command(next_help_heading = "Scene")]
+pub struct SceneArguments {
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<UVec2>,
+    /// Samples in each pixel
+    #[arg(long, value_name = "1|4|8", value_parser = samples)]
+    pub samples: Option<Samples>,
+    /// Set a uniform, such as tint=1,0.5,0.2 or albedo=wood.png
+    #[arg(long = "set", value_name = "NAME=VALUE")]
+    pub uniforms: Vec<Assignment>,
+    /// The geometry for a shader to draw
+    #[arg(long, value_name = "FILE")]
+    pub mesh: Option<PathBuf>,
+    /// A folder whose files a model may refer to, besides those under its own
+    #[arg(long, value_name = "FOLDER")]
+    pub root: Option<PathBuf>,
+}
+
+impl SceneArguments {
+    /// The settings to load an input with.
+    pub fn settings(&self) -> Settings {
+        Settings {
+            size: self.size,
+            samples: self.samples,
+            uniforms: self.uniforms.clone(),
+            mesh: self.mesh.clone(),
+            root: self.root.clone(),
+            ..Settings::default()
+        }
+    }
+}
+
+fn size(text: &str) -> Result<UVec2, String> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, text));
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_SIZE).contains(side));
+    let sides = side(width).zip(side(height));
+    sides.map(UVec2::from).ok_or_else(|| format!("write it as 640x480, with each side from 1 to {MAX_SIZE}"))
+}
+
+fn samples(text: &str) -> Result<Samples, &'static str> {
+    text.parse().ok().and_then(Samples::from_count).ok_or("there can be 1, 4 or 8")
+}
+
+/// Parses a finite number.
+pub fn number(text: &str) -> Result<f64, String> {
+    text.trim().parse().ok().filter(|value: &f64| value.is_finite()).ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+/// Parses `X,Y`.
+pub fn pixel(text: &str) -> Result<UVec2, &'static str> {
+    let both = |(x, y): (&str, &str)| x.trim().parse().ok().zip(y.trim().parse().ok());
+    text.split_once(',').and_then(both).map(UVec2::from).ok_or("write it as X,Y")
+}

@@ -1,0 +1,75 @@
+//! `qlpipe bench`
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use qlpipe::scene::Frame;
+
+use crate::arguments::{MachineArguments, SceneArguments};
+use crate::console::{self, Outcome};
+
+/// Time how long an input takes to compile and to render
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A shader, a scene file, a model, or a built-in shader's name
+    input: PathBuf,
+    /// How many frames to time after frame 0, a sixtieth of a second apart
+    #[arg(long, value_name = "N", default_value = "20")]
+    frames: NonZeroU32,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    scene: SceneArguments,
+    #[command(flatten)]
+    machine: MachineArguments,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let loader = arguments.machine.loader()?;
+    let started = Instant::now();
+    let mut scene = loader.load(&arguments.input, &arguments.scene.settings())?;
+    let (load, compile) = (milliseconds(started.elapsed()), milliseconds(loader.compile_time()));
+    console::warn(scene.warnings());
+
+    let size = scene.size();
+    let mut time = |number: u32| -> Outcome<f64> {
+        let started = Instant::now();
+        scene.render(&Frame { number, time: f64::from(number) / 60.0, ..Frame::new(size) })?;
+        scene.picture()?;
+        Ok(milliseconds(started.elapsed()))
+    };
+    let first = time(0)?;
+    let mut times = (1..=arguments.frames.get()).map(time).collect::<Outcome<Vec<_>>>()?;
+    times.sort_by(f64::total_cmp);
+    let (frames, renderer) = (times.len(), loader.renderer());
+    let (median, least, most) = (times[(frames - 1) / 2].midpoint(times[frames / 2]), times[0], times[frames - 1]);
+
+    if arguments.json {
+        return console::print(serde_json::json!({
+            "renderer": renderer.to_string(),
+            "compile_ms": compile,
+            "frame_ms": median,
+            "min_frame_ms": least,
+            "max_frame_ms": most,
+            "first_frame_ms": first,
+            "load_ms": load,
+            "frames": frames,
+            "size": size.to_array(),
+            "threads": renderer.threads(),
+            "pipelines": renderer.compilations(),
+        }));
+    }
+    console::print(format_args!(
+        "{renderer}, {} threads, {}x{}\ncompile {compile:8.2} ms\nload    {load:8.2} ms, with compiling\n\
+         frame 0 {first:8.2} ms\nframe   {median:8.2} ms, the median of {frames} from {least:.2} to {most:.2}",
+        renderer.threads(),
+        size.x,
+        size.y
+    ))
+}
+
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_micros() as f64 / 1000.0
+}

@@ -1,0 +1,91 @@
+//! What a subcommand says, and the status that it ends with.
+//!
+//! Results go to standard output and everything else to standard error. Neither panics when it has been closed.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use qlpipe::scene::{Failure, Printout, Warning};
+use qlpipe_lang::Style;
+
+/// How a subcommand ends.
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// Why a subcommand did not run to its end.
+pub enum Stop {
+    /// An error in the input or the run: status 1.
+    Failed(Failure),
+    /// Arguments that make no sense together: status 2.
+    #[allow(dead_code)]
+    Usage(String),
+    /// There is nothing more to say, and this is the status.
+    Status(u8),
+}
+
+impl Stop {
+    /// An error that has no place in a file.
+    pub fn failed(message: impl Display) -> Self {
+        Self::Failed(Failure::Invalid(message.to_string()))
+    }
+}
+
+impl<E: Into<Failure>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        Self::Failed(error.into())
+    }
+}
+
+/// Reports why the subcommand stopped, and gives the process's status.
+pub fn conclude(outcome: Outcome) -> ExitCode {
+    ExitCode::from(match outcome {
+        Ok(()) => 0,
+        Err(Stop::Status(status)) => status,
+        Err(Stop::Failed(failure)) => {
+            report(&failure);
+            1
+        }
+        Err(Stop::Usage(message)) => {
+            report(&Failure::Invalid(message));
+            2
+        }
+    })
+}
+
+/// Writes to standard output. A reader that has gone, as `head` does, ends the run quietly.
+pub fn write(bytes: &[u8]) -> Outcome {
+    let mut output = io::stdout().lock();
+    output.write_all(bytes).and_then(|()| output.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Stop::Status(0),
+        _ => Stop::failed(format_args!("cannot write to standard output: {error}")),
+    })
+}
+
+/// Writes a line to standard output.
+pub fn print(line: impl Display) -> Outcome {
+    write(format!("{line}\n").as_bytes())
+}
+
+/// Writes a line to standard error, without its colours unless that is a terminal.
+pub fn tell(line: impl Display) {
+    // There is nowhere left to report a failure to.
+    let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// Shows an error.
+pub fn report(failure: &Failure) {
+    tell(failure.render(Style::Colored));
+}
+
+/// Shows what was amiss in a scene's files.
+pub fn warn(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| tell(warning.render(Style::Colored)));
+}
+
+/// Shows what shaders printed.
+pub fn relay(printout: &Printout) {
+    printout.lines.iter().for_each(tell);
+    if printout.omitted > 0 {
+        tell(format_args!("... and {} more lines; choose pixels with `--print-pixel X,Y`", printout.omitted));
+    }
+}

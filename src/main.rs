@@ -1,0 +1,51 @@
+//! The `qlpipe` command. Each subcommand is a file in `command/`, and a line in each list below.
+
+mod arguments;
+mod console;
+mod interrupt;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Each module has `Arguments`, which carry its help text, and a `run` that takes them.
+macro_rules! subcommands {
+    ($($(#[$condition:meta])* $variant:ident => $module:ident,)*) => {
+        #[derive(clap::Subcommand)]
+        enum Command {
+            $($(#[$condition])* $variant(Box<command::$module::Arguments>),)*
+        }
+
+        impl Command {
+            fn run(self) -> console::Outcome {
+                match self {
+                    $($(#[$condition])* Self::$variant(arguments) => command::$module::run(*arguments),)*
+                }
+            }
+        }
+    };
+}
+
+mod command {
+    pub mod bench;
+    pub mod info;
+    pub mod render;
+}
+
+subcommands! {
+    Render => render,
+    Bench => bench,
+    Info => info,
+}
+
+/// A fast, reproducible software renderer. It needs no GPU and no display.
+#[derive(Parser)]
+#[command(name = "qlpipe", version)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    console::conclude(CommandLine::parse().command.run())
+}
