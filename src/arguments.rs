@@ -9,8 +9,9 @@ use qlpipe::scene::{Assignment, Loader, Settings};
 use qlpipe::{MAX_SIZE, Options, Renderer, Samples, Width};
 
 use crate::console::Outcome;
+use crate::link::LinkArguments;
 
-/// How the work is done. None of it changes a picture.
+/// How the work is done, and the libraries that it may call.
 #[derive(Args)]
 #[command(next_help_heading = "Machine")]
 pub struct MachineArguments {
@@ -23,6 +24,8 @@ pub struct MachineArguments {
     /// How many loop iterations each vertex or pixel may run
     #[arg(long, value_name = "N", default_value_t = Options::default().loop_budget)]
     pub loop_budget: u32,
+    #[command(flatten)]
+    link: LinkArguments,
 }
 
 impl MachineArguments {
@@ -36,9 +39,9 @@ impl MachineArguments {
         Ok(Renderer::with_options(self.options())?)
     }
 
-    /// A loader for that renderer.
+    /// A loader for that renderer, whose shaders can call the linked libraries.
     pub fn loader(&self) -> Outcome<Loader> {
-        Ok(Loader::new(self.renderer()?))
+        Ok(Loader::with_host_functions(self.renderer()?, self.link.host_functions()?))
     }
 }
 

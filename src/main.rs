@@ -1,8 +1,11 @@
 //! The `qlpipe` command. Each subcommand is a file in `command/`, and a line in each list below.
 
 mod arguments;
+mod compilation;
 mod console;
 mod interrupt;
+mod link;
+mod tuning;
 
 use std::process::ExitCode;
 
@@ -28,13 +31,19 @@ macro_rules! subcommands {
 
 mod command {
     pub mod bench;
+    pub mod build;
+    pub mod check;
     pub mod info;
     pub mod render;
+    pub mod run;
 }
 
 subcommands! {
     Render => render,
     Bench => bench,
+    Check => check,
+    Run => run,
+    Build => build,
     Info => info,
 }
 

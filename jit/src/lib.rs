@@ -32,7 +32,7 @@ pub use llvm::{
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Import, Imports, Kernels, Specification};
 
-use qlpipe_lang::source::Span;
+use qlpipe_lang::{Code, Diagnostic, Span};
 
 /// Why code could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -71,6 +71,14 @@ pub enum Error {
         /// What the system said.
         cause: String,
     },
+    /// The system's linker or archiver failed.
+    #[error("running `{program}` failed: {cause}")]
+    Tool {
+        /// Its name.
+        program: String,
+        /// What it or the system said.
+        cause: std::io::Error,
+    },
     /// LLVM does not understand [`Tuning::passes`].
     #[error("the pass pipeline is not valid: {0}")]
     Passes(String),
@@ -80,4 +88,15 @@ pub enum Error {
     /// The system has no room for the compiler's thread.
     #[error("cannot start the compiler's thread: {0}")]
     Thread(std::io::Error),
+}
+
+impl Error {
+    /// The error as a diagnostic, if it has a place in the source.
+    pub fn diagnostic(&self) -> Option<Diagnostic> {
+        match self {
+            Self::TooLarge { span, .. } => Some(Diagnostic::error(Code::Limit, *span, self.to_string())),
+            Self::Symbol { span, .. } => Some(Diagnostic::error(Code::Extern, *span, self.to_string())),
+            _ => None,
+        }
+    }
 }

@@ -45,17 +45,21 @@ impl AtomicFile {
 
     /// Writes a whole file at once.
     pub fn save(path: &Path, contents: &[u8]) -> Result<(), Error> {
+        Self::holding(path, contents)?.commit()
+    }
+
+    /// Starts a file with its whole contents, so that only the [`commit`](Self::commit) is left.
+    pub fn holding(path: &Path, contents: &[u8]) -> Result<Self, Error> {
         let mut file = Self::create(path)?;
         file.write_all(contents).map_err(|error| cannot_write(path, error))?;
-        file.commit()
+        Ok(file)
     }
 
     /// Writes a whole program at once, which whoever may read it may run.
     #[cfg(unix)]
     pub fn save_executable(path: &Path, contents: &[u8]) -> Result<(), Error> {
         use std::os::unix::fs::PermissionsExt;
-        let mut file = Self::create(path)?;
-        file.write_all(contents).map_err(|error| cannot_write(path, error))?;
+        let file = Self::holding(path, contents)?;
         if file.rename.is_some() {
             let mode = file.file.metadata().map(|metadata| metadata.permissions().mode());
             mode.and_then(|mode| file.file.set_permissions(fs::Permissions::from_mode(mode | (mode & 0o444) >> 2)))

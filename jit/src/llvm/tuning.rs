@@ -84,6 +84,12 @@ impl Statistics {
         self.phases.push((name, std::mem::replace(started, Instant::now()).elapsed()));
     }
 
+    /// These phases, and then all that was measured of a later part of the same compilation.
+    #[must_use]
+    pub fn followed_by(self, later: &Self) -> Self {
+        Self { phases: [&self.phases[..], &later.phases].concat(), functions: later.functions.clone() }
+    }
+
     pub(super) fn count(&mut self, module: &Module<'_>, column: impl Fn(&mut FunctionSize) -> &mut usize) {
         for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
             let size = self.functions.entry(function.get_name().to_string_lossy().into_owned()).or_default();

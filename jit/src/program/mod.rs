@@ -11,10 +11,12 @@
 //! | `runtime` | Printing and faults, over `runtime.ll` |
 //! | `symbols` | Where imports are found |
 //! | `header` | The exports as C declarations |
+//! | `link` | Static libraries and executables |
 //! | `thunks` | Calls to imports for the interpreter |
 
 mod entry;
 mod header;
+mod link;
 mod routine;
 mod runtime;
 mod stack;
@@ -22,10 +24,11 @@ mod symbols;
 mod thunks;
 
 pub use header::c_header;
+pub use link::{archive, executable, is_static};
 pub use symbols::Symbols;
 pub use thunks::Thunks;
 
-use crate::llvm::{self, Artifact, Emitted, Ir, Level, Loaded, Tuning};
+use crate::llvm::{self, Artifact, Emitted, Ir, Level, Loaded, Statistics, Tuning};
 use crate::{Error, Machine, flow};
 use qlpipe_lang::Sources;
 use qlpipe_lang::mir::{self, Function, FunctionId, Linkage};
@@ -44,6 +47,26 @@ pub struct Specification<'a> {
     pub machine: Machine,
     /// How LLVM treats it.
     pub tuning: &'a Tuning,
+}
+
+/// A program in executable memory.
+#[derive(Debug)]
+pub struct Runnable {
+    /// What it took to make.
+    pub statistics: Statistics,
+    main: extern "C" fn() -> i32,
+    _code: Loaded,
+}
+
+impl Runnable {
+    /// Runs `main` and returns its exit status. A fault ends the process, as it does an executable.
+    ///
+    /// # Safety
+    /// The program's extern declarations are true of the C functions, and it calls those only as they allow.
+    #[allow(unsafe_code, reason = "runs code that can call any C function")]
+    pub unsafe fn run(&self) -> i32 {
+        (self.main)()
+    }
 }
 
 /// A module on its way to IR.
@@ -68,20 +91,16 @@ impl Specification<'_> {
         self.generate(artifact, true)
     }
 
-    /// Runs `main` in this process and returns its exit status. A fault ends the process, as it does an executable.
-    ///
-    /// # Safety
-    /// The program's extern declarations are true of the C functions, and it calls those only as they allow.
-    #[allow(unsafe_code, reason = "runs code that can call any C function")]
-    pub unsafe fn run(self, symbols: &Symbols) -> Result<i32, Error> {
+    /// Loads a program that has a `main` into this process.
+    #[allow(unsafe_code, reason = "gives loaded code its function type")]
+    pub fn load(self, symbols: &Symbols) -> Result<Runnable, Error> {
         self.machine.check()?;
         symbols.check(&self.program.module)?;
         // Nothing outside could find the exports, and ORC on its own has no thread-local storage for them.
-        let object = self.generate(Artifact::Object, false)?;
-        let code = Loaded::new(&object.bytes, |name| symbols.function(name))?;
+        let Emitted { bytes, statistics } = self.generate(Artifact::Object, false)?;
+        let code = Loaded::new(&bytes, |name| symbols.function(name))?;
         // SAFETY: `entry` defines `main` with this type.
-        let main: extern "C" fn() -> i32 = unsafe { code.function(entry::MAIN)? };
-        Ok(main())
+        Ok(Runnable { main: unsafe { code.function(entry::MAIN)? }, statistics, _code: code })
     }
 
     fn generate(self, artifact: Artifact, has_exports: bool) -> Result<Emitted, Error> {

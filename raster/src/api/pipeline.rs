@@ -161,12 +161,7 @@ impl<'a> PipelineBuilder<'a> {
         let imports =
             self.host_functions.bind(&self.shader)?.iter().map(|(&id, binding)| (id, binding.import())).collect();
         generate(Specification { shader: self.shader.mir(), state: &state, imports: &imports, machine }).map_err(
-            |error| match error {
-                qlpipe_jit::Error::TooLarge { span, .. } => {
-                    self.shader.error(Diagnostic::error(Code::Limit, span, error.to_string()))
-                }
-                _ => error.into(),
-            },
+            |error| error.diagnostic().map_or_else(|| error.into(), |diagnostic| self.shader.error(diagnostic)),
         )
     }
 

@@ -2,7 +2,7 @@
 
 use crate::{Error, Result, SourceErrors, Type};
 use qlpipe_jit::StandardFloats;
-use qlpipe_lang::{Diagnostic, Loader, NoFiles, mir};
+use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, mir};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -31,7 +31,12 @@ impl Shader {
     /// Compiles the text of the file at `path`, and asks `loader` for those that it uses.
     pub fn with_loader(path: &Path, source: &str, loader: &dyn Loader) -> Result<Self> {
         let _floats = StandardFloats::enter();
-        let analysis = qlpipe_lang::analyze(path, source, loader);
+        Self::from_analysis(&qlpipe_lang::analyze(path, source, loader))
+    }
+
+    /// Compiles a file that a tool has analysed already.
+    pub fn from_analysis(analysis: &Analysis) -> Result<Self> {
+        let _floats = StandardFloats::enter();
         let report = |diagnostics| SourceErrors { sources: analysis.sources().clone(), diagnostics };
         if analysis.has_errors() {
             return Err(Error::Source(report(analysis.diagnostics().to_vec())));

@@ -1,0 +1,89 @@
+//! `qlpipe run`
+
+#![allow(unsafe_code, reason = "a program may call any C function, as it may when it is an executable")]
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use qlpipe::{Machine, Width};
+use qlpipe_jit::program::{Specification, Symbols, Thunks};
+use qlpipe_jit::{Artifact, Statistics};
+use qlpipe_lang::interpret::{Host, Interpreter};
+use qlpipe_lang::mir::{Function, Literal, Program};
+use qlpipe_lang::{Code, Diagnostic};
+
+use crate::compilation::Compilation;
+use crate::console::{Outcome, Stop};
+use crate::link::LinkArguments;
+use crate::tuning::TuningArguments;
+
+/// Compile a program and run its `main`, whose result is the exit status
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A Qlang file
+    file: PathBuf,
+    /// Use the reference interpreter instead of machine code
+    #[arg(long, conflicts_with_all = ["bits", "TuningArguments"])]
+    interpret: bool,
+    /// The widest registers to use [default: the widest that the CPU allows]
+    #[arg(long, value_name = "128|256|512")]
+    bits: Option<Width>,
+    #[command(flatten)]
+    link: LinkArguments,
+    #[command(flatten)]
+    tuning: TuningArguments,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let (mut statistics, mut started) = (Statistics::default(), Instant::now());
+    let compilation = Compilation::open(&arguments.file)?;
+    statistics.end_phase("checking", &mut started);
+    let program = &compilation.program_with_main()?;
+    statistics.end_phase("lowering", &mut started);
+    // SAFETY: this restores the default, so that a program whose reader has gone ends as its executable would.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    if arguments.interpret {
+        return interpret(&compilation, program, &arguments.link.symbols()?);
+    }
+
+    let (sources, machine) =
+        (compilation.analysis.sources(), Machine::new(arguments.bits.unwrap_or_else(Width::widest)));
+    let rehearse = |tuning: &_| drop(Specification { program, sources, machine, tuning }.emit(Artifact::Object));
+    let tuning = &arguments.tuning.prepare(rehearse)?;
+    let loaded = Specification { program, sources, machine, tuning }.load(&arguments.link.symbols()?);
+    let loaded = loaded.map_err(|error| compilation.locate(error))?;
+    arguments.tuning.report(&statistics.followed_by(&loaded.statistics));
+    // SAFETY: the user vouches for the program.
+    Err(Stop::Status(unsafe { loaded.run() } as u8))
+}
+
+fn interpret(compilation: &Compilation, program: &Program, symbols: &Symbols) -> Outcome {
+    let mut process = Process(Thunks::new(&program.module, symbols).map_err(|error| compilation.locate(error))?);
+    let main = program.main.expect("the program was required to have one");
+    let returned = Interpreter::new(&program.module).run(main, &[], &mut process);
+    // SAFETY: a null stream stands for all of them.
+    let unwritten = (unsafe { libc::fflush(std::ptr::null_mut()) } != 0).then(std::io::Error::last_os_error);
+    Err(match (returned, unwritten) {
+        (Err(error), _) => compilation.stop(vec![Diagnostic::error(Code::Fault, error.span(), error.to_string())]),
+        (_, Some(cause)) => Stop::failed(format_args!("cannot write the output: {cause}")),
+        (Ok(returned), None) => Stop::Status(returned.scalars.first().map_or(0, |status| status.bits() as u8)),
+    })
+}
+
+/// This process, as an interpreted program sees it.
+struct Process(Thunks);
+
+impl Host for Process {
+    fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {
+        // SAFETY: the user vouches for the program.
+        Ok(unsafe { self.0.call(function, arguments) })
+    }
+
+    /// Sharing the C library's buffer keeps these lines in order with what C functions write.
+    fn print(&mut self, _: usize, line: String) {
+        for byte in line.bytes().chain([b'\n']) {
+            // SAFETY: any byte will do.
+            unsafe { libc::putchar(byte.into()) };
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A Qlang file as the compiler's subcommands see it: its analysis, and errors that point into it.
+
+use std::path::Path;
+
+use qlpipe::SourceErrors;
+use qlpipe_lang::mir::Program;
+use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style};
+
+use crate::console::{self, Outcome, Stop};
+
+pub struct Compilation {
+    pub analysis: Analysis,
+}
+
+impl Compilation {
+    /// Analyses a file, whatever is wrong in it.
+    pub fn read(path: &Path) -> Outcome<Self> {
+        let read = |path: &Path| std::fs::read_to_string(path);
+        let text = read(path).map_err(|cause| qlpipe::Error::Read { path: path.to_owned(), cause })?;
+        Ok(Self { analysis: qlpipe_lang::analyze(path, &text, &read) })
+    }
+
+    /// Analyses a file, shows its warnings, and fails if it has errors.
+    pub fn open(path: &Path) -> Outcome<Self> {
+        let compilation = Self::read(path)?;
+        let diagnostics = compilation.analysis.diagnostics();
+        if compilation.analysis.has_errors() {
+            return Err(compilation.stop(diagnostics.to_vec()));
+        }
+        compilation.show(diagnostics);
+        Ok(compilation)
+    }
+
+    pub fn show(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            console::tell(format_args!("{}\n", self.analysis.sources().render(diagnostic, Style::Colored)));
+        }
+    }
+
+    pub fn is_shader(&self) -> bool {
+        let interface = &self.analysis.typing().interface;
+        interface.vertex.is_some() || interface.fragment.is_some()
+    }
+
+    /// `main` if there is one, and the exports.
+    pub fn program(&self) -> Outcome<Program> {
+        self.analysis.program().map_err(|diagnostics| self.stop(diagnostics))
+    }
+
+    /// The same, for a use that needs `main`.
+    pub fn program_with_main(&self) -> Outcome<Program> {
+        let help = match self.is_shader() {
+            true => "this is a shader, which `qlpipe render` draws",
+            false => "a program starts at `fn main()` or `fn main() -> Int`",
+        };
+        Some(self.program()?).filter(|program| program.main.is_some()).ok_or_else(|| self.lacks("`main`", help))
+    }
+
+    /// The error for a file that has no entry point of the kind that is wanted.
+    pub fn lacks(&self, what: &str, help: &str) -> Stop {
+        let start = Span { file: self.analysis.root(), start: 0, end: 0 };
+        self.stop(vec![Diagnostic::error(Code::EntryPoint, start, format!("this file has no {what}")).with_help(help)])
+    }
+
+    pub fn stop(&self, diagnostics: Vec<Diagnostic>) -> Stop {
+        qlpipe::Error::Source(SourceErrors { sources: self.analysis.sources().clone(), diagnostics }).into()
+    }
+
+    /// An error of the code generator, with its line of source if it has one.
+    pub fn locate(&self, error: qlpipe_jit::Error) -> Stop {
+        error.diagnostic().map_or_else(|| Stop::failed(&error), |diagnostic| self.stop(vec![diagnostic]))
+    }
+}

@@ -1,0 +1,2 @@
+qlpipe build other_abi.ql --emit llvm-ir
+echo "status $?"

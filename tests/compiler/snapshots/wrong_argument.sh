@@ -1,0 +1,2 @@
+qlpipe build wrong_argument.ql --emit llvm-ir
+echo "status $?"
