@@ -93,6 +93,8 @@ pub struct Bindings {
     pub stencil_reference: u32,
     /// The colour behind the constant blend factors.
     pub blend_constant: [f32; 4],
+    /// The least and greatest depth of the viewport, which bound one that a shader writes.
+    pub depth_range: [f32; 2],
 }
 
 /// What generated code asks of the host, for one lane at a time.

@@ -77,7 +77,7 @@ fn sort_results<'c>(
             FragmentOutput::Color(id, channel) => {
                 shaded.colors[id.index()][usize::from(channel)] = value.part(register)
             }
-            FragmentOutput::Depth => shaded.depth = Some(value.register(register).saturate()),
+            FragmentOutput::Depth => shaded.depth = Some(value.register(register)),
         }
     }
     shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));

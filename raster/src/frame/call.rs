@@ -40,6 +40,7 @@ impl<'a> Bound<'a> {
         let resources: Vec<_> =
             draw.resources.values().map(|words| words.as_ref().expect("the draw was checked").view()).collect();
         let mut hoisted = vec![0; kernels.layout.hoisted_slots];
+        let [near, far] = draw.viewport.map_or([0.0, 1.0], |viewport| viewport.depth.map(f32::abs));
         let bindings = Bindings {
             uniforms: draw.uniforms.view(),
             resources: resources.as_ptr(),
@@ -47,6 +48,7 @@ impl<'a> Bound<'a> {
             budget,
             stencil_reference: draw.stencil_reference.into(),
             blend_constant: draw.blend_constant.to_array(),
+            depth_range: [near.min(far), near.max(far)],
         };
         let _floats = StandardFloats::enter();
         // SAFETY: the uniforms and resources are the shader's own, and there is a slot for each hoisted value.
