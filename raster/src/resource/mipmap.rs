@@ -1,7 +1,7 @@
 //! Makes one level of a texture from the one before, by averaging the area that each texel covers.
 
 use super::texture::Face;
-use glam::{UVec4, Vec4};
+use glam::{DVec4, UVec4, Vec4};
 use qlpipe_jit::state::Texels;
 
 /// The larger level's texels under texel `at` of the smaller, with their weights. An odd size has three.
@@ -37,6 +37,14 @@ fn pack(texels: Texels, channels: Vec4, words: &mut [u32]) {
             words.copy_from_slice(&channels.to_array().map(f32::to_bits)[..words.len()])
         }
     }
+}
+
+/// Gives a corner of a cube face's border the mean of the three texels that meet there, so that all three faces agree.
+pub(super) fn fill_corner(face: Face, x: i32, y: i32, words: &mut [u32]) {
+    let [column, row] = [x, y].map(|at| at.clamp(0, face.size.x as i32 - 1));
+    let three = [(column, row), (x, row), (column, y)].map(|(x, y)| unpack(face.texels, &words[face.texel(x, y)]));
+    let mean = three.into_iter().map(Vec4::as_dvec4).sum::<DVec4>() / 3.0;
+    pack(face.texels, mean.as_vec4(), &mut words[face.texel(x, y)]);
 }
 
 pub(super) fn shrink(larger: Face, smaller: Face, words: &mut [u32]) {

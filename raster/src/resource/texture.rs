@@ -173,6 +173,11 @@ fn fill_borders(faces: &[Face], words: &mut [u32]) {
             words.copy_within(source, face.texel(x, y).start);
         }
     }
+    if faces.len() > 1 {
+        for (x, y) in [(-1, -1), (width, -1), (-1, height), (width, height)] {
+            faces.iter().for_each(|&face| mipmap::fill_corner(face, x, y, words));
+        }
+    }
 }
 
 /// For each face of a cube: its normal, and the directions in which x and y grow.
@@ -185,7 +190,7 @@ const CUBE_AXES: [[IVec3; 3]; 6] = [
     [IVec3::NEG_Z, IVec3::NEG_X, IVec3::NEG_Y],
 ];
 
-/// The texel of a neighbouring face that a border texel stands for. At a corner there are two, and either will do.
+/// The texel of a neighbouring face that a border texel stands for. Corners are filled again afterwards.
 fn across_edge(faces: &[Face], index: usize, x: i32, y: i32) -> std::ops::Range<usize> {
     let (side, [normal, across, down]) = (faces[0].size.x as i32, CUBE_AXES[index]);
     // In half texels from the cube's centre, the border lies further out than the face that it belongs to.
