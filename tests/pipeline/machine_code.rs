@@ -1,0 +1,78 @@
+//! What the generated instructions are. Nothing here runs them, so any x86-64 CPU can check every width.
+
+#![cfg(target_arch = "x86_64")]
+
+use crate::rig::*;
+use qlpipe::*;
+use qlpipe_jit::Artifact;
+
+fn assembly(source: &str, width: Width) -> String {
+    let renderer = Renderer::new().unwrap();
+    let builder = renderer.pipeline(&shader(&[source]));
+    let text = builder.generate(Machine::new(width), |specification| specification.emit(Artifact::Assembly));
+    String::from_utf8(text.unwrap()).unwrap()
+}
+
+/// The mnemonic, without AVX's `v`, and the operands.
+fn instruction(line: &str) -> (&str, &str) {
+    let (mnemonic, operands) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
+    (mnemonic.trim_start_matches('v'), operands.trim())
+}
+
+/// The lines from each label to a later jump back to it.
+fn loops<'a>(lines: &'a [&'a str]) -> impl Iterator<Item = &'a [&'a str]> {
+    lines.iter().enumerate().filter_map(|(end, line)| {
+        let (mnemonic, label) = instruction(line);
+        let start = lines[..end].iter().position(|line| line.split_once(':').is_some_and(|(own, _)| own == label))?;
+        mnemonic.starts_with('j').then(|| &lines[start..end])
+    })
+}
+
+#[test]
+fn a_loop_is_packed_arithmetic_on_the_widest_registers() {
+    let source = "@fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        var x = pixel.x
+        while x > 2.0 { x = sqrt(x * pixel.y + 1.0) - 3.0 * x }
+        vec4(x)
+    }";
+    for (width, own, wider) in
+        [(Width::Bits128, "xmm", "ymm"), (Width::Bits256, "ymm", "zmm"), (Width::Bits512, "zmm", "tmm")]
+    {
+        let text = assembly(source, width);
+        let lines: Vec<_> = text.lines().collect();
+        let body =
+            loops(&lines).filter(|body| body.iter().any(|line| line.contains("sqrt"))).min_by_key(|body| body.len());
+        let body: Vec<_> = body.expect("the square root is in a loop").iter().map(|line| instruction(line)).collect();
+        for operation in ["mul", "add", "sqrt"] {
+            let packed: Vec<_> = body.iter().filter(|(mnemonic, _)| *mnemonic == format!("{operation}ps")).collect();
+            assert!(
+                !packed.is_empty() && packed.iter().all(|(_, operands)| operands.contains(own)),
+                "{operation} in {body:#?}"
+            );
+            assert!(body.iter().all(|(mnemonic, _)| *mnemonic != format!("{operation}ss")), "{operation} in {body:#?}");
+        }
+        assert!(!text.contains(wider));
+    }
+}
+
+#[test]
+fn maths_uses_no_fused_or_estimated_instruction_and_no_library() {
+    let source = "@uniform static image: Texture2D
+    @uniform static time: F32
+    @fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        let (x, y) = (pixel.x, pixel.y)
+        let rounded = floor(x) + ceil(y) + trunc(x * y) + round(x / y) + round_even(y / x) + x % y + mod(y, x) + floor(time)
+        let curved = sin(x) * cos(time) + tan(y) + atan2(y, x) + pow(x, y) + exp(x) + log(y) + tanh(x) + asin(y)
+        let wide = (floor(x as F64 * 0.3) + (x as F64) % (y as F64)) as F32
+        vec4(normalize(pixel.xyz).x, fma(x, y, rounded), curved / x + inverse_sqrt(y), wide) + image.sample(pixel.xy)
+    }";
+    for width in Width::ALL {
+        for line in assembly(source, width).lines() {
+            let (mnemonic, operands) = instruction(line);
+            let is_inexact =
+                ["fmadd", "fmsub", "fnmadd", "fnmsub", "rcp", "rsqrt"].iter().any(|start| mnemonic.starts_with(start));
+            let leaves = mnemonic.starts_with("call") || (mnemonic.starts_with("jmp") && !operands.starts_with(".L"));
+            assert!(!is_inexact && !leaves, "{width}: {line}");
+        }
+    }
+}

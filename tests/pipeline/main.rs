@@ -1,0 +1,19 @@
+//! The graphics pipeline, through the public API. Expected values come from the rules of WebGPU and Vulkan, by
+//! arithmetic or from the small models in `scalar_rasterizer` and `scalar_sampler`.
+
+mod blending;
+mod coverage;
+mod depth_stencil;
+mod errors;
+mod faults;
+mod host;
+mod interpolation;
+mod machine_code;
+mod primitives;
+mod random_scenes;
+mod rig;
+mod scalar_rasterizer;
+mod scalar_sampler;
+mod targets;
+mod textures;
+mod uniforms;
