@@ -8,7 +8,20 @@ macro_rules! embed {
     };
 }
 
-const FILES: &[(&str, &str)] = embed!["gallery/clouds.ql", "gallery/mandelbrot.ql", "gallery/raymarch.ql",];
+const FILES: &[(&str, &str)] = embed![
+    "gallery/aurora.ql",
+    "gallery/clouds.ql",
+    "gallery/hyperbolic.ql",
+    "gallery/lib/camera.ql",
+    "gallery/lib/noise.ql",
+    "gallery/mandelbrot.ql",
+    "gallery/marbles.ql",
+    "gallery/ocean.ql",
+    "gallery/planet.ql",
+    "gallery/raymarch.ql",
+    "gallery/rose_window.ql",
+    "gallery/voxels.ql",
+];
 
 /// The text of a file such as `gallery/clouds.ql`.
 pub fn source(path: &Path) -> Option<&'static str> {
