@@ -30,3 +30,7 @@ pub use glam;
 pub use qlpipe_raster::*;
 #[cfg(feature = "scene")]
 pub use qlpipe_scene as scene;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryGuide;
