@@ -57,7 +57,17 @@ pub(crate) fn render(workspace: &Workspace, settings: Settings, pass: Pass<'_>, 
     let tiles = size.map(|side| side.div_ceil(TILE_SIZE as u32));
     let frame =
         Frame { width: settings.width, size, tiles, planes, draws, log: Log::new(cancel, print_limit, print_pixels) };
-    let progress = progress.map(Mutex::new);
+    let progress = progress.map(|callback| Mutex::new((callback, 0.0)));
+    // A report is dropped if another is under way. A callback that uses the pool may come back here on its own thread.
+    let report = |share: f32| {
+        if let Some((callback, last)) = progress.as_ref().and_then(Mutex::try_lock).as_deref_mut()
+            && share > *last
+            && !frame.log.is_abandoned()
+        {
+            *last = share;
+            callback(share);
+        }
+    };
 
     let mut chunks = workspace.take_chunks();
     // A tile that one batch starts and a later one may go on with.
@@ -82,16 +92,13 @@ pub(crate) fn render(workspace: &Workspace, settings: Settings, pass: Pass<'_>, 
                         let position = UVec2::new(column as u32, row as u32);
                         let job = tile::Job { frame: &frame, chunks, position, window, kept, is_last: batch.is_last };
                         workspace.with_scratch(|scratch| job.run(&mut scratch.tile, &mut scratch.caller, workspace));
-                        if let Some(mut report) =
-                            progress.as_ref().filter(|_| !frame.log.is_abandoned()).map(Mutex::lock)
-                        {
-                            let left = tiles_left.fetch_sub(1, Ordering::Relaxed) - 1;
-                            report(batch.progress(f64::from(left) / f64::from(tiles.element_product())));
-                        }
+                        let left = tiles_left.fetch_sub(1, Ordering::Relaxed) - 1;
+                        report(batch.progress(f64::from(left) / f64::from(tiles.element_product())));
                     },
                 );
             },
         );
+        report(batch.progress(0.0));
     }
     workspace.return_chunks(chunks);
     frame.log.finish(&frame.draws)
