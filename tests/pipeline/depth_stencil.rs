@@ -2,7 +2,7 @@
 
 use crate::rig::*;
 use crate::scalar_rasterizer::stencil_test;
-use qlpipe::glam::{Vec4, vec4};
+use qlpipe::glam::{Vec4, vec2, vec4};
 use qlpipe::*;
 
 #[test]
@@ -142,6 +142,68 @@ fn every_stencil_comparison_and_operation_on_both_faces() {
                     assert_eq!(found, (lit(passes), depth, value.into()), "{reference} at {x},{y} under {stencil:?}");
                 }
             }
+        }
+    });
+}
+
+/// A first pass of depth alone is of use only if every later path finds the very same bits.
+#[test]
+fn every_path_agrees_on_a_triangles_depth() {
+    let random = &mut fastrand::Rng::with_seed(14);
+    let corner = |_| (random_vector(random, -1.0, 1.0) * vec4(2.0, 2.0, 0.7, 0.5) + vec4(0.0, 0.0, 0.5, 1.0)) * 3.0;
+    let mesh = mesh(Topology::Triangles, &(0..90).map(corner).collect::<Vec<_>>());
+    let (shader, equal) = (shader(&[PLACE, TINT]), Depth { compare: Compare::Equal, write: false });
+    on_every_shape(|renderer| {
+        for samples in [Samples::One, Samples::Eight] {
+            let builder = || float_pipeline(renderer, &shader).samples(samples);
+            let draw = |builder: PipelineBuilder<'_>| Draw::new(&builder.build().unwrap()).mesh(&mesh);
+            let expected = render(renderer, [90, 70], &[draw(builder().depth(Depth::LESS))]);
+            let first = draw(depth_only(renderer, &shader).depth(Depth::LESS).samples(samples));
+            let most = Blend::both(BlendComponent { operation: BlendOperation::Max, ..Blend::ADD.color });
+            for second in [builder(), builder().blend(most), builder().stencil(Stencil::from(StencilFace::default()))] {
+                let image = render(renderer, [90, 70], &[first.clone(), draw(second.depth(equal))]);
+                assert_pixels(&image, 0.0, |x, y| pixel(&expected, x, y));
+            }
+        }
+    });
+}
+
+/// One draw piles more triangles on one tile than a batch holds. Each covers the left of one pixel.
+#[test]
+fn depth_stencil_and_samples_last_from_one_batch_to_the_next() {
+    const COUNT: usize = 300_000;
+    let (size, random) = ([64, 8], &mut fastrand::Rng::with_seed(15));
+    let plan: Vec<_> = (0..COUNT).map(|_| (random.u32(..32) * 2, random.u32(..2) * 4 + 1, random.u16(..))).collect();
+    let triangle = |&(x, y, depth): &(u32, u32, u16)| {
+        [vec2(0.0625, -0.75), vec2(0.0625, 0.5), vec2(-0.625, 0.125)]
+            .map(|step| at(size, centre(x, y) + step, f32::from(depth) / 65536.0))
+    };
+    let mesh = mesh(Topology::Triangles, &plan.iter().flat_map(triangle).collect::<Vec<_>>());
+    // The nearest depth, the first triangle that had it, and how many passed.
+    let mut expected = [(1.0, None, 0u8); 512];
+    for (index, &(x, y, depth)) in plan.iter().enumerate() {
+        let (own, depth) = (&mut expected[(64 * y + x) as usize], f32::from(depth) / 65536.0);
+        if depth < own.0 {
+            *own = (depth, Some(index as f32), own.2 + 1);
+        }
+    }
+    let shader = shader(&[PLACE, "@fragment fn shade(@primitive_index index: I32) -> Vec4 { vec4(index as F32) }"]);
+    let counting = Stencil::from(StencilFace { pass: StencilOperation::IncrementWrap, ..StencilFace::default() });
+    on_every_shape(|renderer| {
+        // The triangle holds the first and third of four samples.
+        for (samples, share, stencil) in
+            [(Samples::One, 1.0, None), (Samples::Four, 0.5, None), (Samples::Four, 0.5, Some(counting))]
+        {
+            let pipeline = float_pipeline(renderer, &shader).samples(samples).depth(Depth::LESS).stencil(stencil);
+            let mut images = [Format::Rgba32Float, Format::Depth32Float, Format::Stencil8]
+                .map(|format| Image::new(64, 8, format).unwrap());
+            images[0].words_mut().fill(8f32.to_bits());
+            images[1].words_mut().fill(1f32.to_bits());
+            render_over(renderer, &mut images, &[Draw::new(&pipeline.build().unwrap()).mesh(&mesh)]);
+            let color = |index: f32| share * index + (1.0 - share) * 8.0;
+            assert_pixels(&images[0], 0.0, |x, y| Vec4::splat(expected[(64 * y + x) as usize].1.map_or(8.0, color)));
+            assert_eq!(images[1].floats(), expected.map(|own| own.0));
+            assert_eq!(images[2].words(), expected.map(|own| stencil.map_or(0, |_| own.2.into())));
         }
     });
 }

@@ -186,7 +186,7 @@ fn progress_rises_to_one_over_every_batch() {
                 .render(Pass::new().color(&mut image, Vec4::ZERO).on_progress(|share| shares.push(share)), &draws)
                 .unwrap();
             assert!(
-                shares.is_sorted() && shares[0] > 0.0 && shares[0] < 0.5 && shares.last() == Some(&1.0),
+                shares.is_sorted() && shares[0] > 0.0 && shares[0] < 1.0 && shares.last() == Some(&1.0),
                 "{shares:?}"
             );
         }

@@ -64,6 +64,25 @@ fn shaders_run_on_the_callers_pool_and_passes_may_start_from_it() {
     }
 }
 
+/// While such a callback waits for the pool, its thread takes up other tiles of the pass that called it.
+#[test]
+fn callbacks_may_render_on_the_same_renderer() {
+    let shader = shader(&["extern \"c\" fn nested()
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 { if mod(pixel.xy, 64.0) == vec2(0.5) { nested() }; vec4(1.0) }"]);
+    for renderer in renderers_with(&Options::default()).into_iter().map(Arc::new) {
+        let (inner, own) = (Draw::new(&scaled(&renderer, 2)).mesh(&sheet(0.5)), Arc::clone(&renderer));
+        let nested = move || {
+            rayon::yield_now();
+            assert_scaled(&own, [130, 4], &inner, 2);
+        };
+        let functions = HostFunctions::new().register("nested", nested.clone());
+        let draw = Draw::new(&float_pipeline(&renderer, &shader).host_functions(&functions).build().unwrap());
+        let mut image = Image::new(600, 200, Format::Rgba32Float).unwrap();
+        renderer.render(Pass::new().color(&mut image, Vec4::ZERO).on_progress(|_| nested()), [&draw]).unwrap();
+        assert!(image.floats().iter().all(|&channel| channel == 1.0));
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[allow(unsafe_code, reason = "sets the floating-point mode")]
 mod float_mode {

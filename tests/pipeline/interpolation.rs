@@ -153,3 +153,28 @@ fn an_opaque_pixel_is_shaded_once_and_a_blended_one_for_each_triangle() {
         }
     });
 }
+
+#[test]
+fn many_varyings_of_every_kind_survive_clipping() {
+    let shader = shader(&["
+        struct Corner { @position clip: Vec4, list: [Vec3; 9], @flat wide: (I64, Bool, U8), turn: Mat2, unused: Vec4 }
+        @vertex fn place(position: Vec4, weights: Vec3) -> Corner {
+            var list = [weights; 9]
+            for index in 0..9 { list[index] += index as F32 }
+            let wide = ((weights.x as I64) << 40, weights.x == 1.0, 200 + weights.y as U8)
+            Corner { clip: position, list, wide, turn: mat2(0, 0, weights.z, 0), unused: position }
+        }
+        @fragment fn shade(corner: Corner) -> Vec4 {
+            let (long, truth, byte) = corner.wide
+            vec4(corner.list[corner.clip.x as I32 % 9].xy, corner.turn[1].x, (long >> 38) as F32 + truth as F32 + byte as F32)
+        }"]);
+    on_every_shape(|renderer| {
+        let pipeline = float_pipeline(renderer, &shader).build().unwrap();
+        for triangle in slanted_triangles() {
+            let mesh = mesh(Topology::Triangles, &triangle).attribute("weights", &Vec3::AXES);
+            assert_pixels(&render(renderer, SIZE, &[Draw::new(&pipeline).mesh(&mesh)]), 3e-5, |x, y| {
+                (weights(triangle, x, y) + vec3(1.0, 1.0, 0.0) * (x % 9) as f32).extend(205.0)
+            });
+        }
+    });
+}

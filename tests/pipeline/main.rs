@@ -6,6 +6,7 @@ mod coverage;
 mod depth_stencil;
 mod errors;
 mod faults;
+mod gallery;
 mod host;
 mod interpolation;
 mod machine_code;

@@ -180,3 +180,23 @@ fn instances_land_in_order_and_need_no_attributes() {
         }
     });
 }
+
+#[test]
+fn lines_and_points_are_multisampled_depth_tested_and_clipped() {
+    // Depth runs from -1/2 to 3/2 along the line, so the planes leave its middle half, and the sheet hides half of that.
+    let line = mesh(Topology::Lines, &[at(SIZE, vec2(0.0, 4.0), -0.5), at(SIZE, vec2(128.0, 4.0), 1.5)]);
+    let points = [(10.0, 0.25), (20.0, 0.75), (30.0, -0.25)].map(|(x, depth)| at(SIZE, vec2(x, 20.5), depth));
+    on_every_shape(|renderer| {
+        for samples in [Samples::Four, Samples::Eight] {
+            let pipeline = float_pipeline(renderer, &shader(&[PLACE, TINT])).samples(samples).depth(Depth::LESS);
+            let draw = Draw::new(&pipeline.build().unwrap());
+            let screen = draw.clone().mesh(&sheet(0.5)).with("tint", Vec4::ZERO).unwrap();
+            let image = render(
+                renderer,
+                SIZE,
+                &[screen, draw.clone().mesh(&line), draw.mesh(&mesh(Topology::Points, &points))],
+            );
+            assert_pixels(&image, 0.0, |x, y| 0.5 * lit(matches!((x, y), (32..64, 3 | 4) | (9 | 10, 20))));
+        }
+    });
+}
