@@ -176,6 +176,11 @@ impl Dump<'_> {
             Meaning::Global(item) => format!("global {}", self.item_name(*item)),
             Meaning::Length(generic) => format!("length {}", self.module.generics[*generic].name),
             Meaning::Function(instance) => format!("function {}", self.instance(instance)),
+            Meaning::Bound(instance, _) => format!("bind {}", self.instance(instance)),
+            Meaning::Constructor(variant) => match &self.typing.exprs[expr] {
+                Ty::Function(_, result) => format!("constructor {}", self.variant_name(result, *variant)),
+                _ => "constructor".to_owned(),
+            },
             Meaning::Field(position) => format!("field {position}"),
             Meaning::Swizzle(parts) => {
                 format!("swizzle {}", parts.iter().map(|&at| ['x', 'y', 'z', 'w'][usize::from(at)]).collect::<String>())

@@ -167,7 +167,9 @@ impl Collector<'_> {
                 self.field(item, 0, name);
             }
             (_, Meaning::Swizzle(_), _) => self.member(expr, Symbol::Swizzle(expr)),
-            (_, Meaning::Function(instance), _) => self.member(expr, Symbol::Function(instance.function)),
+            (_, Meaning::Function(instance) | Meaning::Bound(instance, _), _) => {
+                self.member(expr, Symbol::Function(instance.function))
+            }
             (ExprKind::Call { callee, .. }, Meaning::Call(Callee::Builtin(builtin), _), _) => {
                 self.member(*callee, Symbol::Builtin(*builtin));
             }

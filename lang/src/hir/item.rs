@@ -236,6 +236,8 @@ pub struct Impl {
     pub implemented: Option<TypeId>,
     pub target: TypeId,
     pub methods: Vec<ItemId>,
+    /// Whether it is written `extend`.
+    pub is_extend: bool,
 }
 
 #[derive(Debug, Default)]

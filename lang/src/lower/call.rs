@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::limits;
-use super::session::{Callable, Passing, Routine};
+use super::session::{Callable, Passing, Referent, Routine};
 use super::storage::{Datum, Home, Slot};
 use super::tree::{TargetId, Tree};
 use crate::arena::Handle;
@@ -56,9 +56,12 @@ impl<'s> Lowerer<'_, 's> {
         let tags: Vec<_> = targets.keys().map(|target| target.index() as u32).collect();
         self.switch(self.code.read(&tag), &tags, &mut |this, tag| {
             let target = TargetId::from_index(tag as usize);
-            let callable = this.session.targets[target].clone();
-            let captures = matches!(callable, Callable::Closure(..)).then(|| targets[&target].clone());
-            Ok(this.invoke(callable, captures.into_iter().chain(arguments.clone()).collect(), span)?.into_part(0))
+            let (callable, captures) = match this.session.targets[target].clone() {
+                Referent::Variant(variant) => return this.variant_of(expr, variant, Tree::Group(arguments.clone())),
+                Referent::Code(closure @ Callable::Closure(..)) => (closure, std::slice::from_ref(&targets[&target])),
+                Referent::Code(function) => (function, targets[&target].parts()),
+            };
+            Ok(this.invoke(callable, [captures, &arguments].concat(), span)?.into_part(0))
         })
     }
 
@@ -118,11 +121,18 @@ impl<'s> Lowerer<'_, 's> {
     pub(super) fn closure(&mut self, expr: ExprId) -> Flow {
         let captures = self.captures(expr).iter().map(|&local| self.variable(local)).collect();
         let callable = Callable::Closure(expr, self.arguments.clone());
-        self.function_value(callable, Tree::Group(captures), self.span(expr))
+        self.function_value(Referent::Code(callable), Tree::Group(captures), self.span(expr))
     }
 
-    pub(super) fn function_value(&mut self, callable: Callable, captures: Datum, span: Span) -> Flow {
-        let target = self.session.target(callable);
+    /// A declared function as a value, which keeps a copy of its receiver if it has one.
+    pub(super) fn named_function(&mut self, instance: &Instance, receiver: Option<ExprId>, span: Span) -> Flow {
+        let captures = receiver.map(|receiver| self.value(receiver)).transpose()?;
+        let callable = self.session.dispatch(instance.substitute(&self.arguments), span)?;
+        self.function_value(Referent::Code(callable), Tree::Group(captures.into_iter().collect()), span)
+    }
+
+    pub(super) fn function_value(&mut self, referent: Referent, captures: Datum, span: Span) -> Flow {
+        let target = self.session.target(referent);
         let value =
             Tree::Function(Slot::Operand(constant(target.index() as u32)), BTreeMap::from([(target, captures)]));
         // A closure may wrap an earlier copy of itself, as `compose(compose(f, g), h)` does. Only growth with no end

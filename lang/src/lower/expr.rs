@@ -5,6 +5,7 @@ use super::function::{Flow, Lowerer, Stop, reached};
 use super::layout::length;
 use super::limits;
 use super::loops::Exit;
+use super::session::Referent;
 use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
@@ -52,10 +53,9 @@ impl<'a> Lowerer<'a, '_> {
             Meaning::Local(local) => Ok(self.variable(*local)),
             Meaning::Global(item) => self.global(*item, span),
             Meaning::Length(generic) => self.length(expr, *generic),
-            Meaning::Function(instance) => {
-                let callable = self.session.dispatch(instance.substitute(&self.arguments), span)?;
-                self.function_value(callable, Datum::VOID, span)
-            }
+            Meaning::Function(instance) => self.named_function(instance, None, span),
+            Meaning::Bound(instance, receiver) => self.named_function(instance, Some(*receiver), span),
+            Meaning::Constructor(variant) => self.function_value(Referent::Variant(*variant), Datum::VOID, span),
             Meaning::Field(_) | Meaning::Swizzle(_) => self.projection(expr),
             Meaning::Call(callee, inputs) => self.call(expr, callee, inputs),
             Meaning::Construct(variant, inputs) => self.construct(expr, *variant, inputs),
@@ -164,10 +164,13 @@ impl<'a> Lowerer<'a, '_> {
             _ => Substitution::default(),
         };
         let fields = Tree::Group(self.inputs(inputs, &generics)?);
-        if !self.session.is_enum(&ty) {
-            return sized(fields, span);
-        }
-        let mut parts = Datum::zeroed(&self.session.layout(&ty, span)?).parts().to_vec();
+        if self.session.is_enum(&ty) { self.variant_of(expr, variant, fields) } else { sized(fields, span) }
+    }
+
+    /// A value of the enum that is the type of `expr`.
+    pub(super) fn variant_of(&self, expr: ExprId, variant: u32, fields: Datum) -> Flow {
+        let span = self.span(expr);
+        let mut parts = Datum::zeroed(&self.session.layout(&self.ty(expr), span)?).parts().to_vec();
         parts[0] = constant(variant).into();
         parts[1 + variant as usize] = fields;
         sized(Tree::Group(parts), span)

@@ -30,6 +30,15 @@ pub(super) enum Callable {
     Stage(StageKind),
 }
 
+/// What a function value runs.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Referent {
+    /// The captures of a function are its first arguments: the receiver of a bound method, or none.
+    Code(Callable),
+    /// Makes the variant at this position of the enum that the call gives.
+    Variant(u32),
+}
+
 /// How one leaf of an argument crosses a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Passing {
@@ -115,8 +124,8 @@ pub(super) struct Session<'a> {
     pub(super) analysis: &'a Analysis,
     pub(super) hir: &'a hir::Module,
     pub(super) typing: &'a Typing,
-    pub(super) targets: Arena<TargetId, Callable>,
-    target_ids: HashMap<Callable, TargetId>,
+    pub(super) targets: Arena<TargetId, Referent>,
+    target_ids: HashMap<Referent, TargetId>,
     /// What each routine that returns function values has been seen to return.
     pub(super) results: HashMap<Rc<Routine>, Layout>,
     /// What variables have been seen to hold when a loop goes round.
@@ -168,8 +177,8 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    pub(super) fn target(&mut self, callable: Callable) -> TargetId {
-        *self.target_ids.entry(callable).or_insert_with_key(|callable| self.targets.push(callable.clone()))
+    pub(super) fn target(&mut self, referent: Referent) -> TargetId {
+        *self.target_ids.entry(referent).or_insert_with_key(|referent| self.targets.push(referent.clone()))
     }
 
     /// The routine of a function that is not generic, as something outside the module calls it.

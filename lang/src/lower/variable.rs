@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::layout::length;
+use super::session::Callable;
 use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
@@ -63,6 +64,13 @@ impl<'a, 's> Lowerer<'a, 's> {
         self.code.grow(storage, layout);
         self.mutable_arrays.extend(storage.leaves().into_iter().filter_map(|(slot, _)| slot.array()));
         storage.conformed(layout)
+    }
+
+    /// Whether a local has storage here. A closure has only the value of a `var` that it captures.
+    fn is_variable(&self, local: LocalId) -> bool {
+        let is_captured =
+            matches!(self.routine.callable, Callable::Closure(closure, _) if self.captures(closure).contains(&local));
+        self.hir.locals[local].is_mutable && !is_captured
     }
 
     fn is_mutable_array(&self, slot: &Slot) -> bool {
@@ -176,7 +184,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             return Ok(target);
         }
         let root = match self.typing.meanings[expr] {
-            Some(Meaning::Local(local)) if self.hir.locals[local].is_mutable && self.ty(expr) != Ty::Never => {
+            Some(Meaning::Local(local)) if self.is_variable(local) && self.ty(expr) != Ty::Never => {
                 Root::Variable(local)
             }
             _ => Root::Temporary(self.value(expr)?),

@@ -363,15 +363,15 @@ impl Parser<'_> {
     }
 
     fn implementation(&mut self) -> Parsed<ItemKind> {
-        let can_implement = self.is(T::Impl);
+        let is_extend = !self.is(T::Impl);
         self.bump();
         let starts_array = self.ahead(1) != T::Name || matches!(self.ahead(2), T::Semicolon | T::OpenBracket | T::Dot);
         let mut generics = if self.is(T::OpenBracket) && starts_array { Generics::default() } else { self.generics()? };
         let (mut implemented, mut target) = (None, self.ty()?);
-        if can_implement && self.eat(T::For) {
+        if !is_extend && self.eat(T::For) {
             (implemented, target) = (Some(target), self.ty()?);
         }
         let methods = self.methods(&mut generics)?;
-        Ok(ItemKind::Impl(Impl { generics, implemented, target, methods }))
+        Ok(ItemKind::Impl(Impl { generics, implemented, target, methods, is_extend }))
     }
 }

@@ -102,7 +102,7 @@ impl Checker<'_> {
         (self.table, self.body) = (Table::default(), Body { assumptions: self.bounds_of(item), ..body });
         self.expr(root, want);
         while self.force_closure() {}
-        self.decide_variables(self.diagnostics.len() > reported);
+        self.decide_variables(self.diagnostics[reported..].iter().any(Diagnostic::is_error));
         self.record_types(root);
         for late in std::mem::take(&mut self.body.late) {
             match late {
@@ -193,8 +193,11 @@ impl Checker<'_> {
     fn record_types(&mut self, root: ExprId) {
         for expr in std::mem::take(&mut self.body.exprs) {
             self.typing.exprs[expr] = self.table.resolve(&self.typing.exprs[expr]);
-            if let Some(Meaning::Function(instance) | Meaning::Call(Callee::Function(instance), _)) =
-                &mut self.typing.meanings[expr]
+            if let Some(
+                Meaning::Function(instance)
+                | Meaning::Bound(instance, _)
+                | Meaning::Call(Callee::Function(instance), _),
+            ) = &mut self.typing.meanings[expr]
             {
                 instance.arguments.0.iter_mut().for_each(|(_, ty)| *ty = self.table.resolve(ty));
             }

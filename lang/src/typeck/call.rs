@@ -1,6 +1,7 @@
 //! Calls of functions, methods and function values, and the making of structs and variants.
 
 use super::arguments::{Actual, Formal, Omission, Site};
+use super::function_value::takes_no_self;
 use super::infer::Kind;
 use super::member::Denotation;
 use super::{Callee, Checker, Instance, Meaning, Substitution, Ty};
@@ -58,8 +59,7 @@ impl<'a> Checker<'a> {
                 return self.call_function(expr, instance, Some(base), actuals);
             }
             Some(Denotation::Function(_)) => {
-                let error = Diagnostic::error(Code::WrongKind, name.span, format!("`{name}` takes no `self`"));
-                self.report(error.with_help(format!("call it on the type, as in `Type.{name}()`")));
+                self.report(takes_no_self(name));
                 return self.abandon_call(actuals);
             }
             Some(_) => return self.abandon_call(actuals),

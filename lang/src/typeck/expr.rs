@@ -31,6 +31,7 @@ impl Checker<'_> {
     /// Checks an expression and gives its type, or `Error` if that is not what was wanted.
     pub(super) fn expr(&mut self, expr: ExprId, want: Want<'_>) -> Ty {
         let found = self.deeper(self.span(expr), |this| this.infer(expr, want));
+        let found = if *self.table.shallow(&found) == Ty::Never { Ty::Never } else { found };
         self.set_type(expr, found.clone());
         match want {
             Want::Type(expected) if found != Ty::Never && !self.table.unify(&found, expected) => {

@@ -5,7 +5,7 @@ use super::infer::Kind;
 use super::{Checker, DefinitionKind, Implementation, Instance, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
-use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Name, Receiver, VariantForm};
+use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Name};
 use crate::resolve::{Resolution, ValueResolution};
 use crate::source::Span;
 
@@ -165,6 +165,11 @@ impl Checker<'_> {
         item.is_public || item.span.file == from.file || !item.parent.is_some_and(is_inherent)
     }
 
+    fn is_extension(&self, method: ItemId) -> bool {
+        let parent = self.module.items[method].parent.map(|parent| &self.module.items[parent].kind);
+        matches!(parent, Some(ItemKind::Impl(it)) if it.is_extend)
+    }
+
     /// The declared method or associated function of a type, if it has any of that name.
     pub(super) fn method(&mut self, ty: &Ty, name: &Name) -> Option<Denotation> {
         let mut found = self.candidates(ty, &name.text);
@@ -182,6 +187,10 @@ impl Checker<'_> {
             |candidate: &Candidate| self.module.items[candidate.method].name().map_or(name.span, |name| name.span);
         let hidden = declared(found.first()?);
         found.retain(|candidate| self.is_visible(candidate.method, name.span));
+        // `extend` adds to a type and never overrides, so that it cannot change what other code means.
+        if found.iter().any(|candidate| !self.is_extension(candidate.method)) {
+            found.retain(|candidate| !self.is_extension(candidate.method));
+        }
         let error = match &found[..] {
             [only] => return Some(self.choose(only, name.span)),
             [] => Diagnostic::error(Code::Private, name.span, format!("the method `{name}` is private"))
@@ -215,9 +224,7 @@ impl Checker<'_> {
         let (meaning, ty) = match (self.denote(expr), &self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
             (Denotation::Error, ..) => return Ty::Error,
             (Denotation::Function(instance), ..) => return self.function_value(expr, instance),
-            (Denotation::Variant(ty, variant), ..) => {
-                return self.construct(expr, ty, variant, VariantForm::Unit, &[]);
-            }
+            (Denotation::Variant(ty, variant), ..) => return self.variant_value(expr, ty, variant),
             (Denotation::Builtin(builtin), ..) => return self.report(uncalled(builtin, span)),
             (_, Some(Resolution::Value(ValueResolution::Local(local))), _) => {
                 (Meaning::Local(*local), self.typing.locals[*local].clone())
@@ -228,7 +235,8 @@ impl Checker<'_> {
             (_, Some(Resolution::Generic(generic)), _) => (Meaning::Length(*generic), self.table.fresh(Kind::Number)),
             (_, None, ExprKind::Member { base, name }) => {
                 let owner = self.operand(*base);
-                return self.field(expr, &owner, name).unwrap_or_else(|| self.no_field(*base, &owner, name));
+                let member = self.field(expr, &owner, name).or_else(|| self.bound_method(expr, *base, &owner, name));
+                return member.unwrap_or_else(|| self.no_field(*base, &owner, name));
             }
             _ => return self.report(self.wrong_kind(expr, "a value")),
         };
@@ -254,18 +262,6 @@ impl Checker<'_> {
             value => value.into_iter().for_each(|value| self.depend(value, span)),
         }
         self.typing.globals[&item].clone()
-    }
-
-    fn function_value(&mut self, expr: ExprId, instance: Instance) -> Ty {
-        if self.module.function(instance.function).receiver == Some(Receiver::Var) {
-            return self.error(Code::WrongKind, self.span(expr), "a method that takes `var self` can only be called");
-        }
-        self.require_bounds(self.module.function_owner_item(instance.function), &instance.arguments, self.span(expr));
-        let signature = &self.typing.signatures[&instance.function];
-        let ty = Ty::Function(signature.parameters.as_slice().into(), signature.result.clone().into());
-        let ty = ty.substitute(&instance.arguments);
-        self.typing.meanings[expr] = Some(Meaning::Function(instance));
-        ty
     }
 
     /// The type of a field or swizzle of `owner`, if it has one of that name.

@@ -14,6 +14,7 @@ mod declarations;
 mod exhaustive;
 mod expr;
 mod fold;
+mod function_value;
 mod infer;
 mod interface;
 mod member;

@@ -178,16 +178,26 @@ impl Checker<'_> {
         }
     }
 
-    /// Demands that a checked expression can be assigned to, or be the receiver of a `var self` method.
+    /// Demands that a checked expression can be assigned to. The receiver of a `var self` method gets only a warning,
+    /// because the method can run on a copy.
     pub(super) fn require_mutable(&mut self, target: ExprId, is_receiver: bool) {
         let (module, span) = (self.module, self.span(target));
-        let action = if is_receiver { "call a `var self` method on" } else { "assign to" };
-        let error = |what: &str| Diagnostic::error(Code::Immutable, span, format!("cannot {action} {what}"));
+        let error = |what: &str| {
+            if is_receiver {
+                Diagnostic::warning(Code::Immutable, span, format!("this `var self` method changes a copy of {what}"))
+            } else {
+                Diagnostic::error(Code::Immutable, span, format!("cannot assign to {what}"))
+            }
+        };
         let mut root = target;
         let problem = loop {
             root = match (&module.exprs[root].kind, &self.typing.meanings[root]) {
                 (_, Some(Meaning::Swizzle(parts))) if (1..parts.len()).any(|at| parts[..at].contains(&parts[at])) => {
-                    break error("a swizzle that repeats a component");
+                    break Diagnostic::error(
+                        Code::Immutable,
+                        span,
+                        "cannot assign to a swizzle that repeats a component",
+                    );
                 }
                 (ExprKind::Index { base, .. }, _)
                     if matches!(self.table.shallow(&self.typing.exprs[*base]), Ty::Slice(_)) =>

@@ -37,7 +37,8 @@ impl<'a> Checker<'a> {
     pub(super) fn pattern(&mut self, pattern: PatternId, ty: &Ty) -> bool {
         let kind = &self.module.patterns[pattern].kind;
         let is_plain = matches!(kind, PatternKind::Binding(_) | PatternKind::Wildcard);
-        let ty = if *ty == Ty::Never && !is_plain { self.table.fresh(Kind::Any) } else { ty.clone() };
+        let ty =
+            if *self.table.shallow(ty) == Ty::Never && !is_plain { self.table.fresh(Kind::Any) } else { ty.clone() };
         self.typing.patterns[pattern] = ty.clone();
         self.body.patterns.push(pattern);
         let parts = self.parts(pattern, &ty);

@@ -53,6 +53,10 @@ pub enum Meaning {
     Length(GenericId),
     /// Gives a function as a value. It never takes `var self`.
     Function(Instance),
+    /// Gives a method as a value that holds a copy of the receiver, which is the expression before the `.`.
+    Bound(Instance, ExprId),
+    /// Gives the function that makes the tuple variant at this position.
+    Constructor(u32),
     /// Takes the field of a struct, or the element of a tuple, at this position.
     Field(u32),
     /// Takes these components of a vector. One gives a scalar. In an assignment's target none repeats.
@@ -66,7 +70,7 @@ pub enum Meaning {
 /// What a call runs.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Callee {
-    /// A function or method. With `var self`, its first input is what an assignment's target can be, or a temporary.
+    /// A function or method. With `var self`, its first input changes if it is part of a `var`.
     Function(Instance),
     /// Something that the language provides.
     Builtin(Builtin),

@@ -22,8 +22,8 @@ fn body(given: Int) {
     body = body //~ error[immutable] must be a `var`
     given = 1 //~ error[immutable] var given = given
     counter.value = 5 //~ error[immutable] declare it with `var`
-    counter.bump() //~ error[immutable] call a `var self` method on `counter`
-    Counter.bump(counter) //~ error[immutable] call a `var self` method on `counter`
+    counter.bump() //~ warning[immutable] changes a copy of `counter`
+    Counter.bump(counter) //~ warning[immutable] changes a copy of `counter`
     given + 1 = 2 //~ error[immutable] must be a `var`
     v.xx = vec2(1.0) //~ error[immutable] repeats a component
     weights[0] = 1.0 //~ error[immutable] read-only

@@ -18,7 +18,7 @@ impl Point {
     fn flip(var self) { self.x = -self.x }
 }
 
-extend Point {
+impl Point {
     fn norm(self) -> Int { self.y }
     fn width(self) -> Int { self.y }
 }
@@ -37,7 +37,9 @@ fn body(point: Point) {
     STEP(n: 1) //~ error[arguments] by position
     point.norm() //~ error[ambiguous] 2 methods called `norm`
     point.widht() //~ error[unknown-member] did you mean `width`?
-    point.width //~ error[unknown-member] is a method
+    let size = [1].len //~ error[unknown-member] is a method
+    point.origin //~ error[wrong-kind] takes no `self`
+    point.flip //~ warning[immutable] on a new copy
     point.z.w.more(1) //~ error[unknown-member] `Point` has no field `z`
     point.origin() //~ error[wrong-kind] takes no `self`
     VALUE.x //~ error[unknown-member] `Int` has no field `x`
@@ -48,7 +50,7 @@ fn body(point: Point) {
     let d = Point { x: 1, z: 2 } //~ error[unknown-member] has no field `z`
     let e = Point { x: 1, x: 2 } //~ error[duplicate] `x` is given twice
     let f = Light.Of //~ error[unknown-member] did you mean `Off`?
-    let g = Light.Bulb //~ error[wrong-kind] `Bulb(...)`
+    let g = Light.Spot //~ error[wrong-kind] has named fields
     let h = Light.Spot(1) //~ error[wrong-kind] has named fields
     let i = Light { power: 1 } //~ error[wrong-kind] expected a struct or variant
     let j = Int { x: 1 }.x + 1 //~ error[wrong-kind] found `Int`
