@@ -72,7 +72,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                     Op::Read(source, index, offset) => self.shared_read(reads, source, index, offset),
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::Derivative(axis, value) => self.derivative(axis, &self.value(value)),
-                    _ => return self.evaluator.define(*node),
+                    _ => return self.evaluator.define_arithmetic(*node, self.stage.registers),
                 };
                 self.set(*node, value);
             }
@@ -93,8 +93,10 @@ impl<'c> Emitter<'_, '_, 'c> {
                 }
                 self.receive(results, &vars);
             }
-            Step::Scope { label, body } => self.labelled(*label, body, |emitter| emitter.region(body, None)),
-            Step::Loop { label, carried, initial, body } => self.labelled(*label, body, |emitter| {
+            Step::Scope { label, body } => {
+                self.labelled(*label, body, body.has_loop(), |emitter| emitter.region(body, None))
+            }
+            Step::Loop { label, carried, initial, body } => self.labelled(*label, body, true, |emitter| {
                 let (vars, next) = (emitter.vars_for(carried), emitter.code.block("loop"));
                 emitter.send(initial, &vars, None);
                 emitter.code.fall_into(next);
@@ -137,6 +139,9 @@ impl<'c> Emitter<'_, '_, 'c> {
             let before = self.mask.get();
             let entering = before.and(&takes);
             self.code.when(entering.any(), "arm", || {
+                if self.try_rolled_arm(arm, &takes, vars) {
+                    return;
+                }
                 let end = self.code.block("arm_end");
                 self.mask.set(&entering);
                 self.with_waiting_lanes(end, |emitter| {
@@ -177,10 +182,14 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.code.jump(self.skip);
     }
 
-    fn labelled(&mut self, label: Label, body: &Region, emit: impl FnOnce(&mut Self)) {
+    fn labelled(&mut self, label: Label, body: &Region, loops: bool, emit: impl FnOnce(&mut Self)) {
         let (results, diverges) = (&self.stage.graph.labels[label], self.stage.uniformity.diverges[label]);
-        let arrived = diverges.then(|| LanesVar::zeroed(self.code, Scalar::Bool, Some(self.stage.registers)));
-        let landing = Landing { block: self.code.block("after"), results: self.vars_for(results), arrived };
+        let waiting = |ty| {
+            LanesVar::seldom_set(self.code, ty, self.stage.registers, loops).holding(&self.code.zero(ty, 1).into())
+        };
+        let var = |&node: &Node| if diverges { waiting(self.stage.graph.nodes[node].ty) } else { self.var_for(node) };
+        let arrived = diverges.then(|| waiting(Scalar::Bool));
+        let landing = Landing { block: self.code.block("after"), results: results.iter().map(var).collect(), arrived };
         let before = self.mask.get();
         self.open.insert(label, landing.clone());
         if diverges {

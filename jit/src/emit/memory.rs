@@ -80,10 +80,7 @@ impl<'c> Evaluator<'_, 'c> {
             .map(|register| match (index.part(register), count) {
                 (indices, 1) => vec![start.gather(Scalar::U32, indices, WORD)],
                 (indices, 2) => gather_pairs(start, indices).to_vec(),
-                (indices, _) => {
-                    let lanes = 0..indices.lanes() as u32;
-                    load_rows(&lanes.map(|lane| start.index(indices.extract(lane), WORD)).collect::<Vec<_>>()).to_vec()
-                }
+                (indices, _) => load_rows(&start.addresses(indices, WORD)).to_vec(),
             })
             .collect();
         (0..count).map(|word| registers.iter().map(|words| words[word].bitcast(Scalar::U32)).collect()).collect()
@@ -117,13 +114,15 @@ impl<'c> Emitter<'_, '_, 'c> {
         if let Some(value) = &wanted[&offset] {
             return value.clone();
         }
-        let row = offset..=offset.saturating_add(3);
-        let last = wanted.range(row.clone()).rfind(|(_, value)| value.is_none()).map_or(offset, |(&last, _)| last);
-        let words = self.evaluator.read(source, &self.value(index), offset, (last - offset) as usize + 1);
-        for (&own, value) in wanted.range_mut(offset..=last) {
-            value.get_or_insert_with(|| words[(own - offset) as usize].clone());
+        let missing = |row| wanted.range(row).filter(|(_, value)| value.is_none()).map(|(&own, _)| own);
+        // Rows are taken from the lowest word that is still wanted nearby, in whatever order they are asked for.
+        let first = missing(offset.saturating_sub(3)..=offset).next().unwrap_or(offset);
+        let last = missing(first..=first.saturating_add(3)).next_back().unwrap_or(offset);
+        let words = self.evaluator.read(source, &self.value(index), first, (last - first) as usize + 1);
+        for (&own, value) in wanted.range_mut(first..=last) {
+            value.get_or_insert_with(|| words[(own - first) as usize].clone());
         }
-        words[0].clone()
+        words[(offset - first) as usize].clone()
     }
 
     fn element(&self, array: Array, index: Node) -> Element<'c> {
@@ -177,7 +176,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 value = mask.part(register).select(value, self.load_register(&element, register));
             }
             match self.positions(&element, register) {
-                first if first.lanes() == 1 => store(first, value),
+                first if first.lanes() == 1 => element.array.index(first, bytes_of(element.ty)).store_merged(value),
                 each => (0..each.lanes() as u32).for_each(|lane| store(each.extract(lane), value.extract(lane))),
             }
         }

@@ -4,6 +4,7 @@
 //! end of the innermost construct where other lanes wait. So a loop needs no test of its own, and what no lane wants
 //! is skipped.
 
+mod arithmetic;
 mod control;
 mod host;
 mod memory;
@@ -128,9 +129,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     pub fn run(&mut self, vector: &Vector<'c>) -> Outcome<'c> {
         let (code, stage) = (self.code, self.stage);
         let [mask, live] = [&vector.running, &vector.live].map(|initial| {
-            let var = LanesVar::zeroed(code, Scalar::Bool, Some(stage.registers));
-            var.set(initial);
-            var
+            LanesVar::seldom_set(code, Scalar::Bool, stage.registers, stage.graph.body.has_loop()).holding(initial)
         });
         let (skip, keeps_helpers, open) = (code.block("finished"), stage.graph.has_derivatives(), FxHashMap::default());
         Emitter {
@@ -165,22 +164,6 @@ impl<'a, 'c> Evaluator<'a, 'c> {
                 slot.load_invariant(stored_type(ty)).convert(ty).into()
             }
         }
-    }
-
-    /// Computes a node that depends on its operands alone.
-    fn define(&mut self, node: Node) {
-        let Definition { ty, op } = self.stage.graph.nodes[node];
-        let value = |node| self.value(node);
-        self.values[node] = Some(match op {
-            Op::Unary(op, a) => value(a).map(|a| a.unary(op)),
-            Op::Binary(op, a, b) => Lanes::combine([&value(a), &value(b)], |[a, b]| a.binary(op, b)),
-            Op::Compare(relation, a, b) => Lanes::combine([&value(a), &value(b)], |[a, b]| a.compare(relation, b)),
-            Op::Select(condition, a, b) => value(condition).select(&value(a), &value(b)),
-            Op::Convert(a) => value(a).map(|a| a.convert(ty)),
-            Op::Bitcast(a) => value(a).map(|a| a.bitcast(ty)),
-            Op::Read(source, index, offset) => self.read(source, &value(index), offset, 1).remove(0),
-            _ => unreachable!("{op:?} is not movable, or has no step"),
-        });
     }
 }
 

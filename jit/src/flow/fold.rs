@@ -119,6 +119,13 @@ impl Folder {
                 let total = self.constant(eval::binary(Add, first, b));
                 Some(self.binary(Add, base, total))
             }
+            // Neighbouring cells of a hash, or elements of an array, then share one multiplication.
+            Multiply => {
+                let (base, addend) = self.as_sum(a)?;
+                let [factor, product] = [b, eval::binary(Multiply, addend, b)].map(|literal| self.constant(literal));
+                let scaled = self.binary(Multiply, base, factor);
+                Some(self.binary(Add, scaled, product))
+            }
             _ => None,
         }
     }
@@ -163,6 +170,13 @@ impl Folder {
             _ if self.ty(a) == to => a,
             Op::Constant(a) => self.constant(Literal::from_bits(to, a.bits())),
             Op::Bitcast(original) => self.bitcast(original, to),
+            // A constant addend stays outermost, where the rules above and `read` can see it.
+            Op::Binary(BinaryOp::Add, base, addend)
+                if to.is_integer() && self.ty(a).is_integer() && self.graph.literal(addend).is_some() =>
+            {
+                let [base, addend] = [base, addend].map(|operand| self.bitcast(operand, to));
+                self.binary(BinaryOp::Add, base, addend)
+            }
             _ => self.node(to, Op::Bitcast(a)),
         }
     }

@@ -216,6 +216,10 @@ impl Region {
         self.any_region(&mut |region| region.steps.iter().any(&mut test))
     }
 
+    pub fn has_loop(&self) -> bool {
+        self.any_step(|step| matches!(step, Step::Loop { .. }))
+    }
+
     /// Calls `visit` for each step at any depth.
     pub fn for_each_step(&self, mut visit: impl FnMut(&Step)) {
         self.any_step(|step| {

@@ -14,8 +14,6 @@ use std::collections::BTreeSet;
 const ARRAY_BYTES_LIMIT: usize = 4 << 20;
 /// The most operations that a stage may have once it is optimised. LLVM takes about a second for this many.
 const SIZE_LIMIT: usize = 50_000;
-/// Above this many instructions for a vector, fewer registers are used, to keep compiling quick.
-const COMFORTABLE_SIZE: usize = 4_000;
 
 /// When a draw's fragments are shaded, and who tests them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -201,7 +199,10 @@ impl Planner<'_> {
         }
 
         let uniformity = Uniformity::of(&graph, module, is_uniform);
-        let registers = self.machine.registers.map_or_else(|| choose_registers(&graph), |registers| registers as usize);
+        let registers = self
+            .machine
+            .registers
+            .map_or_else(|| choose_registers(&graph, self.machine), |registers| registers as usize);
         if ArrayLayout::new(&graph, &uniformity, 1).bytes > ARRAY_BYTES_LIMIT {
             return Err(too_large("bytes of arrays", ARRAY_BYTES_LIMIT));
         }
@@ -220,10 +221,25 @@ impl Planner<'_> {
 }
 
 /// A loop is one long chain of dependent instructions, so it waits on latency unless several registers interleave.
-/// Straight code has the next vector to overlap with.
-fn choose_registers(graph: &Graph) -> usize {
-    let wanted = if graph.body.any_step(|step| matches!(step, Step::Loop { .. })) { 4 } else { 2 };
-    (COMFORTABLE_SIZE / graph.size().max(1)).clamp(1, wanted)
+/// Straight code has the next vector to overlap with. Long code has more values live and more to overlap within
+/// itself, and takes long to compile, so it gets fewer.
+fn choose_registers(graph: &Graph, machine: Machine) -> usize {
+    /// A read takes an instruction or two for each lane.
+    const READ_SIZE: usize = 8;
+    let mut size = 0;
+    graph.body.for_each_step(|step| {
+        size += if matches!(step, Step::Let(node) if matches!(graph.nodes[*node].op, Op::Read(..))) {
+            READ_SIZE
+        } else {
+            1
+        };
+    });
+    match size {
+        4000.. => 1,
+        _ if size >= 1500 || !graph.body.has_loop() => 2,
+        _ if size >= 400 && !machine.has_mask_registers() => 3,
+        _ => 4,
+    }
 }
 
 /// The nodes of the prologue that the kernel needs.

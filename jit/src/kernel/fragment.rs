@@ -47,7 +47,7 @@ fn shade<'c>(
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (blueprint.fragment.as_ref()?, blueprint.layout.granularity);
     let mut evaluator = Evaluator::new(&fragment.stage, blueprint.surroundings(bindings));
-    let inputs: Vec<_> = items.iter().map(|items| items.inputs(blueprint, &fragment.inputs)).collect();
+    let inputs = bindings.code.interleaved(items.len(), |register| items[register].inputs(blueprint, &fragment.inputs));
     for (input, &(position, _)) in fragment.inputs.iter().enumerate() {
         evaluator.set_input(position, inputs.iter().map(|register| register[input]).collect());
     }

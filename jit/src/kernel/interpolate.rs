@@ -39,11 +39,17 @@ impl<'c> Items<'c> {
 
     /// Each lane's entry in one of the job's lists of words.
     fn entries(self, list: Ptr<'c>) -> Val<'c> {
-        let entries = list.index(self.first, WORD).load(Scalar::U32, self.count());
-        match self.count() {
-            1 => entries.splat(self.lanes()),
-            _ => entries.shuffle((0..self.lanes()).map(|lane| lane / self.granularity.lanes())),
+        let first = list.index(self.first, WORD);
+        if self.granularity == Granularity::Pixel {
+            return first.load(Scalar::U32, self.lanes());
         }
+        // A broadcast from memory and a blend are cheaper than shuffles across the register.
+        let lanes = self.lanes();
+        let quads = (0..self.count()).map(|quad| (quad, first.at(quad * WORD).load(Scalar::U32, 1).splat(lanes)));
+        let blend = |(_, all): (usize, Val<'c>), (quad, own)| {
+            (quad, all.shuffle_with(own, (0..lanes).map(|lane| lane + lanes * usize::from(lane / 4 == quad))))
+        };
+        quads.reduce(blend).expect("a register has a quad").1
     }
 
     /// The coverage word of each lane's quad.
@@ -76,20 +82,30 @@ impl<'c> Items<'c> {
         (0..self.count()).map(|item| list.at(item * size_of::<*const Primitive>()).load_pointer()).collect()
     }
 
-    /// The four words at an address that follows from each item's primitive.
-    fn row(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> [Val<'c>; 4] {
+    /// The four words at an address that follows from each item's primitive. For pixels that is a register for each
+    /// word. For quads it is one register with each quad's words side by side, so arithmetic on it is done only once.
+    fn rows(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> Vec<Val<'c>> {
         let addresses: Vec<_> = self.primitives().into_iter().map(address).collect();
-        if self.granularity == Granularity::Pixel {
-            return load_rows(&addresses);
+        match self.granularity {
+            Granularity::Pixel => load_rows(&addresses).to_vec(),
+            Granularity::Quad => vec![Val::concatenate(
+                &addresses.iter().map(|address| address.load(Scalar::F32, 4)).collect::<Vec<_>>(),
+            )],
         }
-        let rows = Val::concatenate(&addresses.iter().map(|address| address.load(Scalar::F32, 4)).collect::<Vec<_>>());
-        [0, 1, 2, 3].map(|word| rows.shuffle_quads([word; 4]))
+    }
+
+    /// What [`rows`](Self::rows) gives, as a register for each word.
+    fn spread(self, rows: &[Val<'c>]) -> [Val<'c>; 4] {
+        [0, 1, 2, 3].map(|word| match self.granularity {
+            Granularity::Pixel => rows[word],
+            Granularity::Quad => rows[0].shuffle_quads([word; 4]),
+        })
     }
 
     /// The word at a byte offset in each lane's primitive.
     fn word(self, offset: usize, ty: Scalar) -> Val<'c> {
         let within = offset % size_of::<Row>();
-        self.row(|primitive| primitive.at(offset - within))[within / WORD].bitcast(ty)
+        self.spread(&self.rows(|primitive| primitive.at(offset - within)))[within / WORD].bitcast(ty)
     }
 
     fn corner_offset(corner: usize) -> usize {
@@ -122,24 +138,37 @@ impl<'c> Items<'c> {
 
     /// The perspective-correct weights of the second and third corners at each pixel's centre, and 1/w there.
     fn barycentric(self) -> ([Val<'c>; 2], Val<'c>) {
-        let offsets = [0, 1, 2].map(|corner| self.offset_from(corner, self.centre()));
-        let areas = [0, 1, 2].map(|corner| {
-            let ([ax, ay], [bx, by]) = (offsets[(corner + 1) % 3], offsets[(corner + 2) % 3]);
-            ax * by - ay * bx
-        });
-        let inverse_w = |corner| self.word(Self::corner_offset(corner) + offset_of!(Corner, inverse_w), Scalar::F32);
-        let [first, second, third] = [0, 1, 2].map(|corner| areas[corner] * inverse_w(corner));
-        let total = first + second + third;
+        let [x, y] = self.offset_from(0, self.centre());
+        let corner = |corner: usize| self.rows(|primitive| primitive.at(Self::corner_offset(corner)));
+        let edge = |to: usize| {
+            let difference = |(to, from): (&Val<'c>, &Val<'c>)| {
+                (to.bitcast(Scalar::I32) - from.bitcast(Scalar::I32)).convert(Scalar::F32)
+            };
+            self.spread(&corner(to).iter().zip(&corner(0)).map(difference).collect::<Vec<_>>())
+        };
+        let ([x1, y1, ..], [x2, y2, ..]) = (edge(1), edge(2));
+        let [w0, w1, w2] = [0, 1, 2].map(|at| self.spread(&corner(at))[offset_of!(Corner, inverse_w) / WORD]);
+        let (whole, second, third) = (x1 * y2 - x2 * y1, x * y2 - x2 * y, x1 * y - x * y1);
+        let (weighed_second, weighed_third) = (second * w1, third * w2);
+        let total = (whole - second - third) * w0 + (weighed_second + weighed_third);
         // Rounding can cancel the total of a very long, thin triangle. Its first corner is then as good as any.
         let scale = total.differs(0.0f32).select(total.number(1) / total, 0.0f32);
-        ([second * scale, third * scale], total / (areas[0] + areas[1] + areas[2]))
+        ([weighed_second * scale, weighed_third * scale], total / whole)
     }
 
-    fn varying_row(self, corner: usize, row: usize) -> [Val<'c>; 4] {
-        self.row(|primitive| {
-            let offset = primitive.at(Self::corner_offset(corner) + offset_of!(Corner, varyings)).load(Scalar::I32, 1);
-            primitive.index(offset, 1).at(row * size_of::<Row>())
-        })
+    /// A row of varyings at the first corner, and its changes towards the other two.
+    fn varying_row(self, row: usize) -> [[Val<'c>; 4]; 3] {
+        let [first, second, third] = [0, 1, 2].map(|corner| {
+            self.rows(|primitive| {
+                let offset =
+                    primitive.at(Self::corner_offset(corner) + offset_of!(Corner, varyings)).load(Scalar::I32, 1);
+                primitive.index(offset, 1).at(row * size_of::<Row>())
+            })
+        });
+        let towards = |other: Vec<Val<'c>>| {
+            other.into_iter().zip(&first).map(|(other, &first)| other - first).collect::<Vec<_>>()
+        };
+        [self.spread(&first), self.spread(&towards(second)), self.spread(&towards(third))]
     }
 
     /// The value of each of the inputs.
@@ -147,9 +176,7 @@ impl<'c> Items<'c> {
         let (code, pixel) = (self.job.code, self.pixel());
         let covers_image = blueprint.vertex.is_none();
         let ([u, v], inverse_w) = self.barycentric();
-        let rows: Vec<_> = (0..blueprint.layout.varying_rows)
-            .map(|row| [0, 1, 2].map(|corner| self.varying_row(corner, row)))
-            .collect();
+        let rows: Vec<_> = (0..blueprint.layout.varying_rows).map(|row| self.varying_row(row)).collect();
         let value = |input| match input {
             FragmentInput::Position(axis @ (0 | 1)) => pixel[usize::from(axis)].convert(Scalar::F32) + 0.5f32,
             FragmentInput::Position(2) => self.depth(self.centre()),
@@ -165,10 +192,10 @@ impl<'c> Items<'c> {
             FragmentInput::Varying(id) => {
                 let word =
                     blueprint.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
-                let [a, b, c] = rows[word / 4].map(|row| row[word % 4]);
+                let [first, to_second, to_third] = rows[word / 4].map(|row| row[word % 4]);
                 match word < blueprint.layout.smooth_words {
-                    true => a + (u * (b - a) + v * (c - a)),
-                    false => a.bitcast(blueprint.shader.varyings[id].scalar),
+                    true => first + (u * to_second + v * to_third),
+                    false => first.bitcast(blueprint.shader.varyings[id].scalar),
                 }
             }
         };

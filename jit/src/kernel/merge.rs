@@ -25,14 +25,14 @@ impl<'c> Quads<'c> {
     }
 
     fn store(&self, words: Val<'c>) {
-        self.0.iter().enumerate().for_each(|(quad, address)| address.store(words.quad(quad)));
+        self.0.iter().enumerate().for_each(|(quad, address)| address.store_merged(words.quad(quad)));
     }
 
     /// Changes the lanes in `mask`, a quad at a time, so that two quads may share a place.
     fn store_where(&self, mask: Val<'c>, words: Val<'c>) {
         let words = words.splat(mask.lanes());
         for (quad, address) in self.0.iter().enumerate() {
-            address.store(mask.quad(quad).select(words.quad(quad), address.load(Scalar::U32, 4)));
+            address.store_merged(mask.quad(quad).select(words.quad(quad), address.load(Scalar::U32, 4)));
         }
     }
 }
@@ -119,7 +119,7 @@ impl<'c> Merger<'_, 'c> {
         let stored: Vec<_> = planes.iter().map(Quads::load).collect();
         let in_range = |color: [Val<'c>; 4]| if format.is_packed() { color.map(Val::saturate) } else { color };
         let color = match target.blend {
-            Blend::REPLACE => sources[0],
+            Blend::REPLACE => in_range(sources[0]),
             equations => {
                 let inputs = blend::Inputs {
                     source: in_range(sources[0]),
@@ -127,10 +127,12 @@ impl<'c> Merger<'_, 'c> {
                     destination: pixel::decode(format, &stored),
                     constant: in_range(field!(self.bindings, Bindings.blend_constant)),
                 };
-                inputs.blend(equations)
+                let mixes = equations == Blend::ALPHA;
+                // A mix of two values in range stays so, but for an error that rounding to a byte drops.
+                if mixes { inputs.blend(equations) } else { in_range(inputs.blend(equations)) }
             }
         };
-        for (word, new) in pixel::encode(format, color).into_iter().enumerate() {
+        for (word, new) in pixel::encode_in_range(format, color).into_iter().enumerate() {
             let kept = pixel::unwritten_bits(format, target.writes, word);
             planes[word].store(mask.select((new & !kept) | (stored[word] & kept), stored[word]));
         }

@@ -10,13 +10,18 @@ use qlpipe_lang::mir::Scalar;
 const ROUNDER: f32 = (1 << 23) as f32;
 
 pub(super) fn encode(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
+    encode_in_range(format, if format.is_packed() { color.map(Val::saturate) } else { color })
+}
+
+/// The same for a colour that is known to be from 0 to 1 if the format is packed.
+pub(super) fn encode_in_range(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
     if !format.is_packed() {
         return color[..format.channels()].iter().map(|channel| channel.canonical().bitcast(Scalar::U32)).collect();
     }
     let placed = |channel: usize| {
         let byte = match format {
             Format::Rgba8Srgb if channel < 3 => encode_srgb(color[channel]),
-            _ => (color[channel].saturate() * 255.0f32 + ROUNDER).bitcast(Scalar::U32),
+            _ => (color[channel] * 255.0f32 + ROUNDER).bitcast(Scalar::U32),
         };
         // Any shift drops the float's exponent.
         match format.byte_of(channel) as u32 {

@@ -12,7 +12,7 @@ use std::sync::Once;
 use std::time::Instant;
 
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
-const PASSES: &str = "function(sroa,early-cse,simplifycfg,adce)";
+const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)";
 /// The passes recurse as deeply as a shader nests with its calls inlined, which the caller's stack may not allow.
 const STACK_BYTES: usize = 256 << 20;
 

@@ -227,6 +227,36 @@ impl<'c> Code<'c> {
         self.jump_if(counter.get().less(end), start);
     }
 
+    /// Keeps LLVM from turning the store of a selection into a masked store, where that is an AVX instruction that
+    /// takes AMD's processors dozens of cycles.
+    pub(super) fn keep_whole(&self, store: InstructionValue<'c>) {
+        store.set_volatile(!self.machine.has_mask_registers()).expect("a store can be volatile");
+    }
+
+    /// Runs `emit` for each register, and then shuffles the instructions together like cards, so that the processor
+    /// has independent ones at hand. Each run must be straight code that depends on no other.
+    pub fn interleaved<T>(&self, registers: usize, mut emit: impl FnMut(usize) -> T) -> Vec<T> {
+        let block = self.builder.get_insert_block().expect("the builder is in a block");
+        let mut runs = Vec::new();
+        let mut record = |register| {
+            let before = block.get_last_instruction();
+            let result = emit(register);
+            let first = before.map_or_else(|| block.get_first_instruction(), InstructionValue::get_next_instruction);
+            runs.push(
+                std::iter::successors(first, |instruction| instruction.get_next_instruction()).collect::<Vec<_>>(),
+            );
+            result
+        };
+        let results = (0..registers).map(&mut record).collect();
+        for position in 0..runs.iter().map(Vec::len).max().unwrap_or(0) {
+            for instruction in runs.iter().filter_map(|run| run.get(position)) {
+                instruction.remove_from_basic_block();
+                self.builder.insert_instruction(instruction, None);
+            }
+        }
+        results
+    }
+
     pub fn leave(&self, result: Option<Val<'c>>) {
         self.builder.build_return(result.as_ref().map(|result| &result.raw as &dyn BasicValue<'c>)).built();
     }
@@ -246,8 +276,13 @@ impl<'c> Code<'c> {
         Ptr { code: self, raw: builder.build_alloca(ty, "").built() }
     }
 
+    /// The first of some variables like `model`, side by side. LLVM leaves them in memory.
+    pub fn var_array(&'c self, model: Val<'c>, count: usize) -> Var<'c> {
+        Var { slot: self.reserve(model.raw.get_type().array_type(count as u32)), model, is_in_memory: true }
+    }
+
     pub fn var(&'c self, initial: Val<'c>) -> Var<'c> {
-        let var = Var { slot: self.reserve(initial.raw.get_type()), model: initial };
+        let var = Var { slot: self.reserve(initial.raw.get_type()), model: initial, is_in_memory: false };
         var.set(initial);
         var
     }
@@ -258,15 +293,25 @@ impl<'c> Code<'c> {
 pub(crate) struct Var<'c> {
     slot: Ptr<'c>,
     model: Val<'c>,
+    is_in_memory: bool,
 }
 
 impl<'c> Var<'c> {
+    /// The variable that many on in its array.
+    pub fn neighbour(self, distance: Val<'c>) -> Self {
+        let raw = self.slot.element(self.model.raw.get_type(), distance).into_pointer_value();
+        Self { slot: Ptr { raw, ..self.slot }, ..self }
+    }
+
     pub fn get(self) -> Val<'c> {
         let raw = self.slot.code.builder.build_load(self.model.raw.get_type(), self.slot.raw, "").built();
         Val { raw, ..self.model }
     }
 
     pub fn set(self, value: Val<'c>) {
-        self.slot.code.builder.build_store(self.slot.raw, value.splat(self.model.lanes()).raw).built();
+        let store = self.slot.code.builder.build_store(self.slot.raw, value.splat(self.model.lanes()).raw).built();
+        if self.is_in_memory {
+            self.slot.code.keep_whole(store);
+        }
     }
 }

@@ -40,6 +40,12 @@ impl Val<'_> {
         // One past the greatest is a power of two, which a float holds exactly.
         let beyond = eval::convert(Literal::from((u128::from(greatest.bits()) + 1) as f64), self.ty);
         let too_great = self.compare(Comparison::GreaterEqual, beyond);
+        let is_whole_register =
+            (self.ty, to, self.lanes()) == (Scalar::F32, Scalar::I32, self.code.machine.register_lanes());
+        if let Some(name) = self.code.machine.truncation().filter(|_| is_whole_register) {
+            let truncated = self.code.val(to, self.code.call(self.code.declare_intrinsic(name, &[]), &[self.raw]));
+            return self.equals(self).select(truncated ^ too_great.select(-1, 0), 0);
+        }
         let fits = self.less(beyond).select(self.max(self.number(least)), self.number(0));
         fits.truncate_in_range(to) | too_great.select(greatest, self.code.zero(to, 1))
     }

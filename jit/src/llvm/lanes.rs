@@ -88,6 +88,32 @@ impl<'c> LanesVar<'c> {
         Self((0..registers.unwrap_or(1)).map(|_| code.var(code.zero(ty, lanes))).collect())
     }
 
+    /// A variable that stays on the stack, with unspecified contents.
+    pub fn in_memory(code: Ir<'c>, ty: Scalar, registers: usize) -> Self {
+        let first = code.var_array(code.zero(ty, code.machine.register_lanes()), registers);
+        Self((0..registers as u32).map(|register| first.neighbour(code.literal(register))).collect())
+    }
+
+    /// A variable that changes only when lanes part ways. Around a loop it stays on the stack: as phis it would compete
+    /// for registers with the loop's own values, and be copied in every iteration.
+    pub fn seldom_set(code: Ir<'c>, ty: Scalar, registers: usize, is_around_loop: bool) -> Self {
+        let has_own_registers = ty == Scalar::Bool && code.machine.has_mask_registers();
+        match is_around_loop && !has_own_registers {
+            true => Self::in_memory(code, ty, registers),
+            false => Self::zeroed(code, ty, Some(registers)),
+        }
+    }
+
+    /// One register of a variable that is [`in_memory`](Self::in_memory).
+    pub fn at(&self, register: Val<'c>) -> Var<'c> {
+        self.0[0].neighbour(register)
+    }
+
+    pub fn holding(self, value: &Lanes<'c>) -> Self {
+        self.set(value);
+        self
+    }
+
     pub fn get(&self) -> Lanes<'c> {
         self.0.iter().map(|register| register.get()).collect()
     }

@@ -83,7 +83,7 @@ impl<'c> Ptr<'c> {
     }
 
     /// The addresses of elements: one, or a vector of them.
-    fn element(self, ty: BasicTypeEnum<'c>, index: Val<'c>) -> BasicValueEnum<'c> {
+    pub(super) fn element(self, ty: BasicTypeEnum<'c>, index: Val<'c>) -> BasicValueEnum<'c> {
         let (builder, mut indices) = (self.code.builder.as_mut_ptr(), [index.raw.as_value_ref()]);
         // SAFETY: the type is sized, and a lone integer index, scalar or vector, is valid for any sized type.
         unsafe {
@@ -145,6 +145,28 @@ impl<'c> Ptr<'c> {
         align(self.code.builder.build_store(self.raw, value.raw).built(), value.ty);
     }
 
+    /// Stores a vector in which some lanes keep what was just loaded from here.
+    pub fn store_merged(self, value: Val<'c>) {
+        let store = self.code.builder.build_store(self.raw, value.raw).built();
+        align(store, value.ty);
+        self.code.keep_whole(store);
+    }
+
+    /// The address `index * stride` bytes on, for each lane. The indices go through the stack, because extracting
+    /// them would take up the vector units. The store is volatile so that LLVM does not undo that.
+    pub fn addresses(self, indices: Val<'c>, stride: usize) -> Vec<Self> {
+        let spilled = self.code.reserve(indices.raw.get_type());
+        self.code
+            .builder
+            .build_store(spilled.raw, indices.raw)
+            .built()
+            .set_volatile(true)
+            .expect("a store can be volatile");
+        (0..indices.lanes())
+            .map(|lane| self.index(spilled.at(lane * size_of::<u32>()).load(Scalar::U32, 1), stride))
+            .collect()
+    }
+
     /// Loads what lies `index * stride` bytes on, for each lane of `indices`. They are below 2^31.
     pub fn gather(self, ty: Scalar, indices: Val<'c>, stride: usize) -> Val<'c> {
         let (code, lanes) = (self.code, indices.lanes());
@@ -152,8 +174,9 @@ impl<'c> Ptr<'c> {
             return self.index(indices, stride).load(ty, 1);
         }
         if !code.machine.has_fast_gather() {
-            let load = |lane: usize| self.index(indices.extract(lane as u32), stride).load(ty, 1);
-            return (0..lanes).fold(code.zero(ty, lanes), |gathered, lane| gathered.insert(lane, load(lane)));
+            let addresses = self.addresses(indices, stride).into_iter().enumerate();
+            return addresses
+                .fold(code.zero(ty, lanes), |gathered, (lane, address)| gathered.insert(lane, address.load(ty, 1)));
         }
         let addresses = self.element(code.context.i8_type().array_type(stride as u32).into(), indices);
         let gather = code.declare_intrinsic("llvm.masked.gather", &[code.ty(ty, lanes), addresses.get_type()]);

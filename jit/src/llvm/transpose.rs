@@ -39,9 +39,17 @@ pub(crate) fn store_rows<'c>(addresses: &[Ptr<'c>], words: [Val<'c>; 4]) {
 
 /// The word at each lane's index, and the one after it.
 pub(crate) fn gather_pairs<'c>(words: Ptr<'c>, indices: Val<'c>) -> [Val<'c>; 2] {
+    let (code, pairs) = (words.code, indices.lanes() / 2);
+    let addresses = (!code.machine.has_fast_gather()).then(|| words.addresses(indices, size_of::<u32>()));
     let [first, second] = [0, 2].map(|start| {
-        let chosen = indices.shuffle((0..indices.lanes() / 2).map(|pair| pair / 2 * 4 + start + pair % 2));
-        words.gather(Scalar::F64, chosen, size_of::<u32>()).bitcast(Scalar::F32)
+        let lanes = (0..pairs).map(|pair| pair / 2 * 4 + start + pair % 2);
+        let loaded = match &addresses {
+            Some(addresses) => lanes.enumerate().fold(code.zero(Scalar::F64, pairs), |loaded, (pair, lane)| {
+                loaded.insert(pair, addresses[lane].load(Scalar::F64, 1))
+            }),
+            None => words.gather(Scalar::F64, indices.shuffle(lanes), size_of::<u32>()),
+        };
+        loaded.bitcast(Scalar::F32)
     });
     [[0, 2, 4, 6], [1, 3, 5, 7]].map(|choice| interleave(first, second, choice))
 }

@@ -103,6 +103,11 @@ impl Machine {
         architecture::has_mask_registers(self.width)
     }
 
+    /// An intrinsic that truncates a register of `F32`s to `I32`s, and gives the least `I32` for what does not fit.
+    pub(crate) fn truncation(self) -> Option<&'static str> {
+        architecture::truncation(self.width, self.instructions)
+    }
+
     /// Whether a gather instruction beats a load for each lane.
     pub(crate) fn has_fast_gather(self) -> bool {
         architecture::has_fast_gather(self.width)

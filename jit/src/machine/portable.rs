@@ -30,6 +30,10 @@ pub(super) fn has_rounding(_: Width) -> bool {
     false
 }
 
+pub(super) fn truncation(_: Width, _: Width) -> Option<&'static str> {
+    None
+}
+
 /// Marks code that needs IEEE 754's default mode. Here the caller is trusted not to have changed it.
 #[must_use]
 pub struct StandardFloats;

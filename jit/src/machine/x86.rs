@@ -62,6 +62,14 @@ pub(super) fn has_rounding(width: Width) -> bool {
     width >= Width::Bits256
 }
 
+pub(super) fn truncation(shape: Width, instructions: Width) -> Option<&'static str> {
+    match shape {
+        Width::Bits128 => Some("llvm.x86.sse2.cvttps2dq"),
+        Width::Bits256 if instructions >= shape => Some("llvm.x86.avx.cvtt.ps2dq.256"),
+        _ => None,
+    }
+}
+
 /// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set.
 #[must_use]
 pub struct StandardFloats {

@@ -10,9 +10,9 @@ const MOST_TILES: i32 = 32;
 const TILE_BITS: u32 = TILE_SIZE.ilog2();
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
+pub(crate) struct Entry {
     /// Where the primitive is in the chunk. Later primitives have greater lines.
-    pub line: u32,
+    pub(super) line: u32,
     pub draw: u32,
 }
 
@@ -65,16 +65,27 @@ impl Bins {
         }
     }
 
-    pub fn entries(&self, tile: UVec2) -> impl Iterator<Item = Entry> {
+    fn small(&self, tile: UVec2) -> &[Entry] {
         let index = (tile.y * self.columns + tile.x) as usize;
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        let mut small = self.sorted[start as usize..self.ends[index] as usize].iter().copied().peekable();
-        let mut large =
-            self.large.iter().filter(move |(tiles, _)| tiles.contains(tile.as_ivec2())).map(|(_, entry)| *entry);
-        let mut next_large = large.next();
-        std::iter::from_fn(move || {
-            let before_large = small.next_if(|entry| next_large.is_none_or(|large| entry.line < large.line));
-            before_large.or_else(|| std::mem::replace(&mut next_large, large.next()))
-        })
+        &self.sorted[start as usize..self.ends[index] as usize]
+    }
+
+    fn large(&self, tile: UVec2) -> impl Iterator<Item = Entry> {
+        self.large.iter().filter(move |(tiles, _)| tiles.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
+    }
+
+    pub fn may_touch(&self, tile: UVec2) -> bool {
+        !self.small(tile).is_empty() || self.large(tile).next().is_some()
+    }
+
+    pub fn entries<'a>(&'a self, tile: UVec2, merged: &'a mut Vec<Entry>) -> &'a [Entry] {
+        if self.large.is_empty() {
+            return self.small(tile);
+        }
+        merged.clear();
+        merged.extend(self.small(tile).iter().copied().chain(self.large(tile)));
+        merged.sort_unstable_by_key(|entry| entry.line);
+        merged
     }
 }

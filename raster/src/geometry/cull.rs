@@ -2,10 +2,10 @@
 //! the samples. In a detailed mesh that is most of them. Set-up decides the doubtful cases exactly.
 
 use super::project::{CAPACITY, OUTSIDE};
-use crate::Cull;
 use crate::frame::Prepared;
 use crate::simd::{LANES, SET_BITS, Vector};
 use crate::tile::SampleSpread;
+use crate::{Cull, Samples};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 
 const SHIFT: i32 = SUBPIXEL_BITS as i32;
@@ -19,12 +19,57 @@ fn corner<V: Vector>(positions: &[[i32; 2]; CAPACITY], triangles: &[[u16; 3]; LA
     V::unzip(pairs)
 }
 
-/// Whether some pixel from `bounds[0]` up to `bounds[1]` has a sample within the extent of three coordinates.
+/// The pixels along one axis that may have a sample within a triangle.
+#[derive(Clone, Copy)]
+struct Extent<V> {
+    first: V,
+    end: V,
+}
+
+impl<V: Vector> Extent<V> {
+    #[inline(always)]
+    fn of([a, b, c]: [V; 3], spread: SampleSpread) -> Self {
+        let first = a.float_min(b).float_min(c).round().add(V::splat(spread.first)).shift_right::<SHIFT>();
+        Self { first, end: a.float_max(b).float_max(c).round().add(V::splat(spread.end)).shift_right::<SHIFT>() }
+    }
+
+    #[inline(always)]
+    fn meets(self, min: i32, max: i32) -> V {
+        self.end.greater(self.first).and(self.end.greater(V::splat(min))).and(V::splat(max).greater(self.first))
+    }
+
+    #[inline(always)]
+    fn is_two_at_most(self) -> V {
+        V::splat(3).greater(self.end.subtract(self.first))
+    }
+
+    /// Coordinates, counted from the centre of the first pixel.
+    #[inline(always)]
+    fn relative(self, [a, b, c]: [V; 3]) -> [V; 3] {
+        let centre = self.first.shift_left::<SHIFT>().add(V::splat(1 << (SHIFT - 1))).to_float();
+        [a.float_subtract(centre), b.float_subtract(centre), c.float_subtract(centre)]
+    }
+}
+
+/// Whether a triangle has none of the 2x2 pixel centres from the origin on within it or on an edge. It must lie near
+/// them, so that the floats are exact.
 #[inline(always)]
-fn reaches_sample<V: Vector>([a, b, c]: [V; 3], spread: SampleSpread, bounds: [i32; 2]) -> V {
-    let first = a.float_min(b).float_min(c).round().add(V::splat(spread.first)).shift_right::<SHIFT>();
-    let end = a.float_max(b).float_max(c).round().add(V::splat(spread.end)).shift_right::<SHIFT>();
-    end.greater(first).and(end.greater(V::splat(bounds[0]))).and(V::splat(bounds[1]).greater(first))
+fn misses_four_centres<V: Vector>(xs: [V; 3], ys: [V; 3]) -> V {
+    let (zero, pixel) = (V::float(0.0), V::float((1 << SHIFT) as f32));
+    let (mut least, mut greatest) = ([V::float(f32::MAX); 4], [V::float(f32::MIN); 4]);
+    for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+        let first = xs[from].float_multiply(ys[to]).float_subtract(xs[to].float_multiply(ys[from]));
+        let across = ys[from].float_subtract(ys[to]).float_multiply(pixel);
+        let below = first.float_add(xs[to].float_subtract(xs[from]).float_multiply(pixel));
+        for (centre, edge) in [first, first.float_add(across), below, below.float_add(across)].into_iter().enumerate() {
+            (least[centre], greatest[centre]) = (least[centre].float_min(edge), greatest[centre].float_max(edge));
+        }
+    }
+    let mut misses = V::splat(-1);
+    for centre in 0..4 {
+        misses = misses.and(least[centre].float_multiply(greatest[centre]).float_less(zero));
+    }
+    misses
 }
 
 /// Lists the positions of the triangles that may show, and returns how many there are.
@@ -36,6 +81,7 @@ pub(super) fn survivors<V: Vector>(
     survivors: &mut [u16; CAPACITY],
 ) -> usize {
     let (spread, bounds) = (SampleSpread::of(draw.pipeline.state.samples), draw.bounds);
+    let has_one_sample = draw.pipeline.state.samples == Samples::One;
     let culls_front = V::splat(-i32::from(draw.pipeline.cull == Cull::Front));
     let culls_back = V::splat(-i32::from(draw.pipeline.cull == Cull::Back));
     let (groups, rest) = triangles.as_chunks::<LANES>();
@@ -51,12 +97,14 @@ pub(super) fn survivors<V: Vector>(
         let clockwise = xs[1].float_subtract(xs[0]).float_multiply(ys[2].float_subtract(ys[0]));
         let counter = xs[2].float_subtract(xs[0]).float_multiply(ys[1].float_subtract(ys[0]));
         let culled = counter.float_less(clockwise).and(culls_back).or(clockwise.float_less(counter).and(culls_front));
-        let shows = reaches_sample(xs, spread, [bounds.min.x, bounds.max.x]).and(reaches_sample(
-            ys,
-            spread,
-            [bounds.min.y, bounds.max.y],
-        ));
-        let kept = culled.clear_in(shows).or(needs_clipping).signs();
+        let (columns, rows) = (Extent::of(xs, spread), Extent::of(ys, spread));
+        let mut shows =
+            culled.clear_in(columns.meets(bounds.min.x, bounds.max.x).and(rows.meets(bounds.min.y, bounds.max.y)));
+        let is_tiny = shows.and(columns.is_two_at_most()).and(rows.is_two_at_most());
+        if has_one_sample && is_tiny.signs() != 0 {
+            shows = is_tiny.and(misses_four_centres(columns.relative(xs), rows.relative(ys))).clear_in(shows);
+        }
+        let kept = shows.or(needs_clipping).signs();
         let first = (index * LANES) as u16;
         for (slot, lane) in survivors[count..count + LANES].iter_mut().zip(SET_BITS[kept as usize % 256]) {
             *slot = first + lane;

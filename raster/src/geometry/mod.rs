@@ -6,6 +6,7 @@ mod cull;
 mod project;
 mod setup;
 
+pub(crate) use bins::Entry;
 pub(crate) use project::{Projection, VertexScratch};
 
 use crate::frame::{Caller, Frame, Piece, Prepared, Vertices};
@@ -23,23 +24,41 @@ const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
 /// Cache lines that each hold a primitive or rows of varyings. A primitive finds its varyings by their distance from
 /// itself, so a kernel needs one pointer for both, and the lines may move as they grow.
 #[derive(Default)]
-struct Lines(Vec<Primitive>);
+struct Lines {
+    /// Beyond `len` it holds what earlier chunks left, which saves clearing it.
+    room: Vec<Primitive>,
+    len: usize,
+}
 
 impl Lines {
+    /// Adds `count` lines with any contents, and returns the position of the first.
+    #[inline(always)]
+    fn add(&mut self, count: usize) -> usize {
+        self.len += count;
+        if self.len > self.room.len() {
+            self.room.resize(self.len + self.len / 4, Primitive::zeroed());
+        }
+        self.len - count
+    }
+
+    #[inline(always)]
+    fn push(&mut self, primitive: Primitive) {
+        let line = self.add(1);
+        self.room[line] = primitive;
+    }
+
     /// Adds at least `rows` rows, and returns the position of the first.
     fn add_rows(&mut self, rows: usize) -> usize {
-        let first = self.0.len() * ROWS_IN_LINE;
-        self.0.resize(self.0.len() + rows.div_ceil(ROWS_IN_LINE), Primitive::zeroed());
-        first
+        self.add(rows.div_ceil(ROWS_IN_LINE)) * ROWS_IN_LINE
     }
 
     /// Keeps only the lines that hold the first `rows` rows.
     fn keep_rows(&mut self, rows: usize) {
-        self.0.truncate(rows.div_ceil(ROWS_IN_LINE));
+        self.len = rows.div_ceil(ROWS_IN_LINE);
     }
 
     fn rows_mut(&mut self) -> &mut [Row] {
-        bytemuck::cast_slice_mut(&mut self.0)
+        bytemuck::cast_slice_mut(&mut self.room)
     }
 }
 
@@ -52,7 +71,7 @@ pub(crate) struct Chunk {
 
 impl Chunk {
     pub fn fill(&mut self, frame: &Frame<'_>, pieces: &[Piece<'_>], scratch: &mut VertexScratch, caller: &mut Caller) {
-        self.lines.0.clear();
+        self.lines.keep_rows(0);
         self.bins.clear(frame.tiles);
         for Piece { draw, meshlet, instances } in pieces {
             for instance in instances.clone() {
@@ -91,13 +110,21 @@ impl Chunk {
         }
     }
 
-    /// The primitives that may touch a tile, in drawing order, each with the position of its draw. The address is good
-    /// for the varyings around the primitive too.
-    pub fn primitives(&self, tile: UVec2) -> impl Iterator<Item = (usize, &Primitive, *const Primitive)> {
-        self.bins.entries(tile).map(|entry| {
-            let line = entry.line as usize;
-            (entry.draw as usize, &self.lines.0[line], self.lines.0.as_ptr().wrapping_add(line))
-        })
+    pub fn may_touch(&self, tile: UVec2) -> bool {
+        self.bins.may_touch(tile)
+    }
+
+    /// The primitives that may touch a tile, in drawing order. `merged` is room to list them in.
+    #[inline]
+    pub fn entries<'a>(&'a self, tile: UVec2, merged: &'a mut Vec<Entry>) -> &'a [Entry] {
+        self.bins.entries(tile, merged)
+    }
+
+    /// A primitive, and an address of it that is good for the varyings around it too.
+    #[inline(always)]
+    pub fn primitive(&self, entry: Entry) -> (&Primitive, *const Primitive) {
+        let line = entry.line as usize;
+        (&self.lines.room[line], self.lines.room.as_ptr().wrapping_add(line))
     }
 }
 

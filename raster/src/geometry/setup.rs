@@ -167,7 +167,7 @@ impl<'a> Setup<'a> {
 
     #[inline(always)]
     fn add(&mut self, [a, b, c]: [Projected; 3], depth: f32, slope: [f32; 2], info: u32) {
-        let line = self.chunk.lines.0.len();
+        let line = self.chunk.lines.len;
         let corner = |Projected { position: [x, y], inverse_w, row, .. }| Corner {
             x,
             y,
@@ -177,7 +177,7 @@ impl<'a> Setup<'a> {
         let primitive = Primitive { corners: [corner(a), corner(b), corner(c)], depth, slope, info };
         let pixels = Bounds::around(&primitive).pixels(self.spread).meet(self.draw.bounds);
         if !pixels.is_empty() {
-            self.chunk.lines.0.push(primitive);
+            self.chunk.lines.push(primitive);
             self.chunk.bins.add(line, self.draw.index, pixels);
         }
     }

@@ -45,8 +45,11 @@ pub(super) struct Face {
 }
 
 impl Face {
+    /// A long row takes an odd number of cache lines, so that the rows under a vector fall in different cache sets.
     fn pitch(self) -> usize {
-        (self.size.x as usize + 2) * self.texels.words()
+        const LINE: usize = 16;
+        let words = (self.size.x as usize + 2) * self.texels.words();
+        if words > 4 * LINE { (words.div_ceil(LINE) | 1) * LINE } else { words }
     }
 
     fn end(self) -> usize {

@@ -42,12 +42,15 @@ pub(crate) trait Vector: Copy {
 
     fn add(self, other: Self) -> Self;
     fn subtract(self, other: Self) -> Self;
+    /// The low half of each product.
+    fn multiply(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     /// `other` without the bits of `self`.
     fn clear_in(self, other: Self) -> Self;
     fn equal(self, other: Self) -> Self;
     fn greater(self, other: Self) -> Self;
+    fn shift_left<const BITS: i32>(self) -> Self;
     fn shift_right<const BITS: i32>(self) -> Self;
     /// The sign of each lane, with the first in bit 0.
     fn signs(self) -> u32;
@@ -68,6 +71,9 @@ pub(crate) trait Vector: Copy {
 
     /// The first and the second of each pair.
     fn unzip(pairs: [[i32; 2]; LANES]) -> [Self; 2];
+
+    /// Asks for the cache line at an address, which need not be valid.
+    fn prefetch<T>(address: *const T);
 
     /// `then` in this mask's lanes, and `otherwise` in the rest.
     #[inline(always)]
@@ -107,8 +113,17 @@ mod tests {
             let (a, b) = (V::from_array(self.0), V::from_array(self.1));
             let (x, y) = (a.to_float().float_multiply(V::float(0.25)), b.to_float());
             let [first, second] = V::unzip(std::array::from_fn(|lane| [self.0[lane], self.1[lane]]));
-            let integers =
-                [a.add(b), a.subtract(b), a.and(b), a.or(b), a.clear_in(b), a.equal(b), a.shift_right::<3>()];
+            let integers = [
+                a.add(b),
+                a.subtract(b),
+                a.and(b),
+                a.or(b),
+                a.clear_in(b),
+                a.equal(b),
+                a.shift_right::<3>(),
+                a.shift_left::<5>(),
+                a.multiply(b),
+            ];
             let floats =
                 [x.float_add(y), x.float_subtract(y), x.float_divide(y), x.float_min(y), x.float_max(y), x.round()];
             let rest = [x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b), V::splat(a.signs() as i32)];

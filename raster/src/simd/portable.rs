@@ -25,6 +25,7 @@ impl Vector for Portable {
     lanewise! {
         add(a, b: i32) => a.wrapping_add(b);
         subtract(a, b: i32) => a.wrapping_sub(b);
+        multiply(a, b: i32) => a.wrapping_mul(b);
         and(a, b: i32) => a & b;
         or(a, b: i32) => a | b;
         clear_in(a, b: i32) => !a & b;
@@ -50,6 +51,12 @@ impl Vector for Portable {
 
     fn splat(value: i32) -> Self {
         Self([value; LANES])
+    }
+
+    fn prefetch<T>(_: *const T) {}
+
+    fn shift_left<const BITS: i32>(self) -> Self {
+        Self(self.0.map(|lane| lane << BITS))
     }
 
     fn shift_right<const BITS: i32>(self) -> Self {

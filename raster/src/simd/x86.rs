@@ -60,6 +60,7 @@ macro_rules! instructions {
 instructions! {
     add(other) = _mm_add_epi32, _mm256_add_epi32;
     subtract(other) = _mm_sub_epi32, _mm256_sub_epi32;
+    multiply(other) = multiply_low, _mm256_mullo_epi32;
     and(other) = _mm_and_si128, _mm256_and_si256;
     or(other) = _mm_or_si128, _mm256_or_si256;
     clear_in(other) = _mm_andnot_si128, _mm256_andnot_si256;
@@ -77,6 +78,14 @@ instructions! {
     round() = _mm_cvtps_epi32, _mm256_cvtps_epi32;
 }
 
+/// SSE2 multiplies only the even lanes.
+#[inline]
+#[target_feature(enable = "sse2")]
+fn multiply_low(a: __m128i, b: __m128i) -> __m128i {
+    let (even, odd) = (_mm_mul_epu32(a, b), _mm_mul_epu32(_mm_srli_epi64::<32>(a), _mm_srli_epi64::<32>(b)));
+    _mm_shuffle_epi32::<0b11_01_10_00>(cast(_mm_shuffle_ps::<EVEN>(cast(even), cast(odd))))
+}
+
 /// For `shufps`: the even lanes of two registers, and the odd ones.
 const EVEN: i32 = 0b10_00_10_00;
 const ODD: i32 = 0b11_01_11_01;
@@ -90,6 +99,18 @@ fn join(low: [i32; 2], high: [i32; 2]) -> __m128 {
 
 impl Vector for Sse2 {
     sse2_instructions!();
+
+    #[inline(always)]
+    fn prefetch<T>(address: *const T) {
+        // SAFETY: a prefetch cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
+    }
+
+    #[inline(always)]
+    fn shift_left<const BITS: i32>(self) -> Self {
+        // SAFETY: every x86-64 has SSE2.
+        unsafe { Self([_mm_slli_epi32::<BITS>(self.0[0]), _mm_slli_epi32::<BITS>(self.0[1])]) }
+    }
 
     #[inline(always)]
     fn from_array(lanes: [i32; LANES]) -> Self {
@@ -133,6 +154,17 @@ impl Vector for Sse2 {
 
 impl Vector for Avx2 {
     avx2_instructions!();
+
+    #[inline(always)]
+    fn prefetch<T>(address: *const T) {
+        Sse2::prefetch(address);
+    }
+
+    #[inline(always)]
+    fn shift_left<const BITS: i32>(self) -> Self {
+        // SAFETY: see `Avx2`.
+        Self(unsafe { _mm256_slli_epi32::<BITS>(self.0) })
+    }
 
     #[inline(always)]
     fn from_array(lanes: [i32; LANES]) -> Self {

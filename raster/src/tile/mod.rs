@@ -15,15 +15,17 @@ pub(crate) use window::Window;
 
 use crate::Depth;
 use crate::frame::{Caller, Frame, Prepared, Workspace};
-use crate::geometry::Chunk;
+use crate::geometry::{Chunk, Entry};
 use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
-use planes::{TILE_PIXELS, blocks_around};
+use planes::{TILE_PIXELS, blocks_around, plane_at};
 use qlpipe_jit::Schedule;
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
 use queue::{Queue, SLICE, Shading};
 use scan::{DepthTest, Scan, Sink};
 use visibility::Visibility;
+
+const PREFETCH_DISTANCE: usize = 4;
 
 /// What a thread draws tiles with.
 #[derive(Default)]
@@ -33,6 +35,7 @@ pub(crate) struct TileScratch {
     visibility: Visibility,
     queue: Queue,
     coverage: Coverage,
+    merged: Vec<Entry>,
 }
 
 /// One tile of one batch.
@@ -54,7 +57,7 @@ impl Job<'_, '_> {
         if frame.log.is_abandoned() {
             return;
         }
-        let is_touched = self.chunks.iter().any(|chunk| chunk.primitives(self.position).next().is_some());
+        let is_touched = self.chunks.iter().any(|chunk| chunk.may_touch(self.position));
         let was_kept = self.kept.is_some();
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
@@ -164,8 +167,12 @@ impl Task for Painter<'_, '_> {
     fn run<V: Vector>(mut self) {
         let frame = self.shading.frame;
         let mut current = Current::new(&frame.draws[0], self.shading.origin);
+        let mut merged = std::mem::take(&mut self.scratch.merged);
         for chunk in self.chunks {
-            for (draw, primitive, address) in chunk.primitives(self.position) {
+            for &entry in chunk.entries(self.position, &mut merged) {
+                let (draw, (primitive, address)) = (entry.draw as usize, chunk.primitive(entry));
+                // The primitives of a tile mostly follow each other in their chunk.
+                V::prefetch(address.wrapping_add(PREFETCH_DISTANCE));
                 if draw != current.draw.index {
                     self.scratch.queue.flush(current.draw, &mut self.shading);
                     current = Current::new(&frame.draws[draw], self.shading.origin);
@@ -179,6 +186,7 @@ impl Task for Painter<'_, '_> {
                 break;
             }
         }
+        self.scratch.merged = merged;
         self.scratch.queue.flush(current.draw, &mut self.shading);
         self.shade_visible();
     }
@@ -213,7 +221,9 @@ impl Painter<'_, '_> {
         for (sample, &within) in samples.iter().enumerate() {
             let origin = (shading.origin << SUBPIXEL_BITS) + IVec2::from(within);
             let Some(scan) = Scan::new(primitive, origin, current.allowed) else { continue };
-            let depths = &mut shading.tile[sample * planes.sample_words() + planes.depth..];
+            // Without a test there may be no plane of depth, and any will do.
+            let depths =
+                plane_at(shading.tile, current.test.map_or(0, |_| sample * planes.sample_words() + planes.depth));
             match layout.schedule {
                 Schedule::Deferred => {
                     scan.run::<V>(current.test, depths, &mut visibility.stamp(layout.granularity, sample, scan.pixels))

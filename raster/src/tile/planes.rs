@@ -13,6 +13,15 @@ use qlpipe_jit::state::PipelineState;
 pub(super) const TILE_PIXELS: usize = TILE_SIZE * TILE_SIZE;
 pub(super) const CELL_SIZE: usize = 8;
 
+/// One word for each pixel of a tile. Its length being known spares the inner loops their bounds checks.
+pub(super) type Plane<T = u32> = [T; PLANE_WORDS];
+
+/// The plane that starts at this word.
+#[inline(always)]
+pub(super) fn plane_at<T>(words: &mut [T], start: usize) -> &mut Plane<T> {
+    words[start..].first_chunk_mut().expect("a whole plane follows")
+}
+
 /// The place of padding: the spare words after a plane's pixels.
 pub(super) const NOWHERE: Place = Place { word: TILE_PIXELS as u16, x: 0, y: 0 };
 

@@ -3,7 +3,7 @@
 //! Edge functions are exact integers, so triangles that share an edge never both cover a sample, nor both miss it.
 
 use super::Bounds;
-use super::planes::{column_word, row_word};
+use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
 use crate::simd::{LANES, Vector};
 use crate::{Compare, Depth};
 use glam::IVec2;
@@ -18,8 +18,11 @@ const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 /// An edge function beyond this keeps its sign over a whole tile, so it can be clamped to fit 32 bits.
 const FAR: i64 = 1 << 30;
 
+/// A triangle whose samples span no more pixels than this has sides shorter than 2^14 steps along each axis.
+const SMALL: i32 = 62;
+
 /// Up to this width, doing the work of an empty block costs less than a mispredicted branch around it.
-const NARROW: i32 = 12;
+const NARROW: u32 = 12;
 
 /// What receives the blocks.
 pub(super) trait Sink {
@@ -34,7 +37,7 @@ pub(super) struct DepthTest {
     /// Moves the range to start at the least integer.
     shift: i32,
     limit: i32,
-    /// All ones if depth is written.
+    /// All ones if depth is written. If the compiler knew that it is a mask, it would pack and unpack it in each block.
     write: i32,
 }
 
@@ -51,7 +54,7 @@ impl DepthTest {
         Self {
             shift: i32::MIN.wrapping_sub(start),
             limit: i32::MIN.wrapping_add_unsigned(len),
-            write: -i32::from(write),
+            write: std::hint::black_box(-i32::from(write)),
         }
     }
 }
@@ -85,6 +88,20 @@ impl<V: Vector> Edge<V> {
         let exact = i64::from(a) * i64::from(start.x - from.x) + i64::from(b) * i64::from(start.y - from.y);
         Self::new(a, b, ((exact - i64::from(!is_top_or_left)) >> SUBPIXEL_BITS).clamp(-FAR, FAR) as i32)
     }
+
+    /// The same for a triangle so small that the whole function fits 32 bits. `samples` are the first block's.
+    #[inline(always)]
+    fn short_side(from: &Corner, to: &Corner, samples: [V; 2]) -> Self {
+        let (x, y) = (V::splat(from.x), V::splat(from.y));
+        let (a, b) = (y.subtract(V::splat(to.y)), V::splat(to.x).subtract(x));
+        let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
+        let value = a.multiply(samples[0].subtract(x)).add(b.multiply(samples[1].subtract(y))).add(bias);
+        Self {
+            value,
+            across: a.shift_left::<{ SUBPIXEL_BITS as i32 + 2 }>(),
+            down: b.shift_left::<{ SUBPIXEL_BITS as i32 + 1 }>(),
+        }
+    }
 }
 
 /// One sample of one primitive in one tile.
@@ -96,6 +113,7 @@ pub(super) struct Scan<'a> {
     pub pixels: Bounds,
     /// Whether the sides of a triangle are not enough to keep within `pixels`.
     is_boxed: bool,
+    is_small: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -107,17 +125,25 @@ impl<'a> Scan<'a> {
         let in_tile = own.meet(Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) });
         let pixels = in_tile.meet(allowed);
         let is_boxed = (primitive.info & Primitive::RECTANGLE != 0) | (pixels != in_tile);
-        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_boxed })
+        let is_small = (own.max - own.min).max_element() <= SMALL;
+        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_boxed, is_small })
     }
 
     /// Hands the blocks to `sink`, after testing and writing the sample's plane of depth if there is a test.
     #[inline(always)]
-    pub fn run<V: Vector>(&self, test: Option<DepthTest>, depths: &mut [u32], sink: &mut impl Sink) {
+    pub fn run<V: Vector>(&self, test: Option<DepthTest>, depths: &mut Plane, sink: &mut impl Sink) {
         let first = self.pixels.min & -BLOCK;
         let (start, [a, b, c]) = (self.origin + first * PIXEL, &self.primitive.corners);
-        let mut sides = [Edge::<V>::side(a, b, start), Edge::side(b, c, start), Edge::side(c, a, start)];
+        let samples = [
+            V::splat(start.x).add(V::from_array(const { scaled(LANE_X) })),
+            V::splat(start.y).add(V::from_array(const { scaled(LANE_Y) })),
+        ];
+        let mut sides = match self.is_small {
+            true => [Edge::short_side(a, b, samples), Edge::short_side(b, c, samples), Edge::short_side(c, a, samples)],
+            false => [Edge::side(a, b, start), Edge::side(b, c, start), Edge::side(c, a, start)],
+        };
         if !self.is_boxed {
-            return self.blocks(first, sides, test, depths, sink);
+            return self.blocks(samples, sides, test, depths, sink);
         }
         if self.primitive.info & Primitive::RECTANGLE != 0 {
             sides = [Edge::new(0, 0, 0); 3];
@@ -125,53 +151,63 @@ impl<'a> Scan<'a> {
         let (before, last) = (first - self.pixels.min, self.pixels.max - 1 - first);
         let (left, top) = (Edge::new(1, 0, before.x), Edge::new(0, 1, before.y));
         let (right, bottom) = (Edge::new(-1, 0, last.x), Edge::new(0, -1, last.y));
-        self.blocks(first, [sides[0], sides[1], sides[2], left, top, right, bottom], test, depths, sink);
+        self.blocks(samples, [sides[0], sides[1], sides[2], left, top, right, bottom], test, depths, sink);
     }
 
     #[inline(always)]
     fn blocks<V: Vector, const N: usize>(
         &self,
-        first: IVec2,
+        samples: [V; 2],
         mut edges: [Edge<V>; N],
         test: Option<DepthTest>,
-        depths: &mut [u32],
+        depths: &mut Plane,
         sink: &mut impl Sink,
     ) {
+        const COLUMNS: usize = column_word(TILE_SIZE - BLOCK.x as usize);
+        const ROWS: usize = row_word(TILE_SIZE - BLOCK.y as usize);
         let Primitive { corners: [corner, ..], depth, slope, .. } = self.primitive;
-        let offset = self.origin + first * PIXEL - IVec2::new(corner.x, corner.y);
-        let first_xs = V::splat(offset.x).add(V::from_array(const { scaled(LANE_X) })).to_float();
-        let mut ys = V::splat(offset.y).add(V::from_array(const { scaled(LANE_Y) })).to_float();
-        let skips_empty = self.pixels.max.x - first.x > NARROW;
-
-        let mut y = first.y;
-        while y < self.pixels.max.y {
-            let (mut row, mut xs, mut x) = (edges, first_xs, first.x);
-            let rise = V::float(slope[1]).float_multiply(ys);
-            while x < self.pixels.max.x {
+        let (depth, slope) = (V::float(*depth), [V::float(slope[0]), V::float(slope[1])]);
+        let first_xs = samples[0].subtract(V::splat(corner.x)).to_float();
+        let mut ys = samples[1].subtract(V::splat(corner.y)).to_float();
+        let (first, last) = (self.pixels.min.as_uvec2(), self.pixels.max.as_uvec2() - 1);
+        let (first_column, last_column) =
+            (column_word(first.x as usize) & COLUMNS, column_word(last.x as usize) & COLUMNS);
+        let (mut row, last_row) = (row_word(first.y as usize) & ROWS, row_word(last.y as usize) & ROWS);
+        let skips_empty = last.x - first.x >= NARROW;
+        loop {
+            let (mut sides, mut xs, mut column, rise) = (edges, first_xs, first_column, slope[1].float_multiply(ys));
+            loop {
                 let mut outside = V::splat(0);
-                for edge in &mut row {
+                for edge in &mut sides {
                     outside = outside.or(edge.value);
                     edge.value = edge.value.add(edge.across);
                 }
                 if !skips_empty || outside.signs() != 0xff {
-                    let (word, mut passed) =
-                        (row_word(y as usize) + column_word(x as usize), outside.greater(V::splat(-1)));
+                    let (word, mut passed) = ((row | column) % TILE_PIXELS, outside.greater(V::splat(-1)));
                     if let Some(test) = test {
-                        let own = V::float(*depth).float_add(V::float(slope[0]).float_multiply(xs).float_add(rise));
+                        let own = depth.float_add(slope[0].float_multiply(xs).float_add(rise));
                         let (own, stored) =
                             (own.float_max(V::float(0.0)).float_min(V::float(1.0)), V::load(depths, word));
-                        passed =
-                            passed.and(V::splat(test.limit).greater(own.subtract(stored).add(V::splat(test.shift))));
-                        passed.and(V::splat(test.write)).select(own, stored).store(depths, word);
+                        let nearer = own.subtract(stored);
+                        passed = passed.and(V::splat(test.limit).greater(nearer.add(V::splat(test.shift))));
+                        stored.add(nearer.and(V::splat(test.write)).and(passed)).store(depths, word);
                     }
                     sink.block(word, passed);
                 }
-                (xs, x) = (xs.float_add(V::float((BLOCK.x * PIXEL) as f32)), x + BLOCK.x);
+                if column == last_column {
+                    break;
+                }
+                // Subtracting the mask carries across the gaps in it.
+                (xs, column) =
+                    (xs.float_add(V::float((BLOCK.x * PIXEL) as f32)), column.wrapping_sub(COLUMNS) & COLUMNS);
+            }
+            if row == last_row {
+                break;
             }
             for edge in &mut edges {
                 edge.value = edge.value.add(edge.down);
             }
-            (ys, y) = (ys.float_add(V::float((BLOCK.y * PIXEL) as f32)), y + BLOCK.y);
+            (ys, row) = (ys.float_add(V::float((BLOCK.y * PIXEL) as f32)), row.wrapping_sub(ROWS) & ROWS);
         }
     }
 }

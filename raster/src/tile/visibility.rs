@@ -2,7 +2,7 @@
 //! once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::Bounds;
-use super::planes::{PLACES, TILE_PIXELS, blocks_around};
+use super::planes::{PLACES, Plane, TILE_PIXELS, blocks_around, plane_at};
 use super::queue::{CAPACITY, Queue, Shading};
 use super::scan::Sink;
 use crate::frame::Prepared;
@@ -53,7 +53,7 @@ impl Default for Visibility {
 
 /// Writes one id into one sample's plane.
 pub(super) struct Stamp<'a> {
-    plane: &'a mut [Id],
+    plane: &'a mut Plane<Id>,
     id: Id,
 }
 
@@ -84,7 +84,7 @@ impl Visibility {
         let touched = &mut self.touched[granularity as usize];
         *touched = touched.join(pixels);
         let id = self.seen.len() as Id * if granularity == Granularity::Quad { -1 } else { 1 };
-        Stamp { plane: &mut self.ids[sample * PLANE_WORDS..][..PLANE_WORDS], id }
+        Stamp { plane: plane_at(&mut self.ids, sample * PLANE_WORDS), id }
     }
 
     /// Shades all that is visible, and forgets it. The queue must be empty.

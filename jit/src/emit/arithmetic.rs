@@ -1,0 +1,74 @@
+//! Arithmetic, and the order in which its registers are worked on.
+
+use super::{Emitter, Evaluator};
+use crate::flow::{Definition, Exit, Node, Op, Region, Step};
+use crate::llvm::{Lanes, LanesVar, Val};
+use std::collections::BTreeSet;
+
+impl<'c> Evaluator<'_, 'c> {
+    /// One register's share of an arithmetic node.
+    fn compute(&self, node: Node, register: usize) -> Val<'c> {
+        let Definition { ty, op } = self.stage.graph.nodes[node];
+        let value = |node| self.value(node).part(register);
+        match op {
+            Op::Unary(op, a) => value(a).unary(op),
+            Op::Binary(op, a, b) => value(a).binary(op, value(b)),
+            Op::Compare(relation, a, b) => value(a).compare(relation, value(b)),
+            Op::Select(condition, a, b) => value(condition).select(value(a), value(b)),
+            Op::Convert(a) => value(a).convert(ty),
+            Op::Bitcast(a) => value(a).bitcast(ty),
+            _ => unreachable!("{op:?} is not arithmetic"),
+        }
+    }
+
+    /// Computes a uniform node that depends on its operands alone.
+    pub(super) fn define(&mut self, node: Node) {
+        self.values[node] = Some(match self.stage.graph.nodes[node].op {
+            Op::Read(source, index, offset) => self.read(source, &self.value(index), offset, 1).remove(0),
+            _ => self.compute(node, 0).into(),
+        });
+    }
+
+    /// Computes an arithmetic node for every register before anything else. That spills more than finishing one
+    /// register first would, but a processor cannot look far enough ahead to overlap long chains by itself.
+    pub(super) fn define_arithmetic(&mut self, node: Node, registers: usize) {
+        let first = self.compute(node, 0);
+        let others = (1..registers).filter(|_| first.lanes() > 1).map(|register| self.compute(node, register));
+        self.values[node] = Some([first].into_iter().chain(others).collect());
+    }
+}
+
+impl<'c> Emitter<'_, '_, 'c> {
+    fn arithmetic(&self, step: &Step) -> Option<Node> {
+        let Step::Let(node) = *step else { return None };
+        (!matches!(self.stage.graph.nodes[node].op, Op::Read(..) | Op::Element(..) | Op::Derivative(..)))
+            .then_some(node)
+    }
+
+    /// Emits an arm of 64-bit arithmetic once, in a loop over the registers, and returns whether it was one. Such
+    /// code is long, is mostly a rare case of a maths function, and has enough to overlap within one register.
+    pub(super) fn try_rolled_arm(&mut self, arm: &Region, takes: &Lanes<'c>, results: &[LanesVar<'c>]) -> bool {
+        let (code, graph, registers) = (self.code, &self.stage.graph, self.stage.registers);
+        let nodes: Option<Vec<_>> = arm.steps.iter().map(|step| self.arithmetic(step)).collect();
+        let (Some(nodes), Exit::Yield(yields)) = (nodes, &arm.exit) else { return false };
+        if registers == 1 || nodes.iter().all(|&node| graph.nodes[node].ty.bits() < 64) {
+            return false;
+        }
+        let used: BTreeSet<_> =
+            nodes.iter().flat_map(|&node| graph.nodes[node].op.operands()).chain(yields.iter().copied()).collect();
+        let from_outside = used.into_iter().filter(|node| !nodes.contains(node)).map(|node| (node, self.value(node)));
+        let inputs: Vec<_> = from_outside.filter(|(_, value)| value.uniform().is_none()).collect();
+        let spill = |ty| LanesVar::in_memory(code, ty, registers);
+        let spilled: Vec<_> = inputs.iter().map(|(node, value)| spill(graph.nodes[*node].ty).holding(value)).collect();
+        let outputs: Vec<_> = yields.iter().map(|&node| spill(graph.nodes[node].ty)).collect();
+
+        code.count_up("register", code.literal(registers as u32), 1, |register| {
+            inputs.iter().zip(&spilled).for_each(|((node, _), var)| self.set(*node, var.at(register).get().into()));
+            nodes.iter().for_each(|&node| self.evaluator.define_arithmetic(node, 1));
+            yields.iter().zip(&outputs).for_each(|(&node, var)| var.at(register).set(self.value(node).part(0)));
+        });
+        inputs.into_iter().for_each(|(node, value)| self.set(node, value));
+        results.iter().zip(&outputs).for_each(|(result, output)| result.set_where(takes, &output.get()));
+        true
+    }
+}
