@@ -16,7 +16,7 @@ demo: build
 
 test:
 	scripts/test-setup
-	@llvm=$$($(SETUP) --test) && set -x && $(CARGO) test --workspace $(FEATURES)
+	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
 
 lint:
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \

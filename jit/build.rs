@@ -1,11 +1,29 @@
-//! Records the version of LLVM 15, whose C API cannot tell it.
+//! Records what the code cache's keys must cover, and the version of LLVM 15, whose C API cannot tell it.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 use std::process::Command;
 
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
+    if path.is_file() {
+        std::fs::read(path)?.hash(hasher);
+        return Ok(());
+    }
+    let mut paths = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.sort();
+    paths.iter().try_for_each(|path| hash_tree(path, hasher))
+}
+
+fn main() -> std::io::Result<()> {
+    println!("cargo::rerun-if-changed=src");
+    let mut hasher = DefaultHasher::new();
+    (std::env::var_os("CARGO_PKG_VERSION"), std::env::var_os("TARGET")).hash(&mut hasher);
+    hash_tree(Path::new("src"), &mut hasher)?;
+    println!("cargo::rustc-env=QLPIPE_SOURCE_HASH={:016x}", hasher.finish());
+
     if let Some(config) = std::env::var_os("DEP_LLVM_15_CONFIG_PATH") {
-        let output = Command::new(config).arg("--version").output().expect("llvm-sys has run this program");
+        let output = Command::new(config).arg("--version").output()?;
         println!("cargo::rustc-env=QLPIPE_LLVM_VERSION={}", String::from_utf8_lossy(&output.stdout).trim());
     }
+    Ok(())
 }

@@ -10,20 +10,24 @@
 //! | [`program`] | Ordinary programs: calls, exports, printing and faults around the same `flow` and `emit` |
 //! | `library` | Shared libraries and the functions that they define |
 //! | `llvm` | The typed layer over inkwell, optimisation and loading |
+//! | `cache` | Object code on disk |
 //! | [`abi`] | What the host and generated code share |
 
 pub mod abi;
+mod cache;
 mod emit;
 mod flow;
 mod kernel;
 mod library;
 mod llvm;
 mod machine;
+mod perf_map;
 mod pipeline;
 pub mod program;
 pub mod srgb;
 pub mod state;
 
+pub use cache::Cache;
 pub use kernel::{Granularity, Layout, Schedule};
 pub use library::Library;
 pub use llvm::{

@@ -3,10 +3,11 @@
 #![allow(unsafe_code, reason = "gives loaded code its function types")]
 
 use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
-use crate::kernel::{self, Blueprint, Layout};
+use crate::cache::{Cache, Key};
+use crate::kernel::{self, Blueprint, Layout, Part};
 use crate::llvm::{self, Artifact, Emitted, Loaded, Tuning};
 use crate::state::PipelineState;
-use crate::{Error, Machine};
+use crate::{Error, Machine, perf_map};
 use qlpipe_lang::mir::{FunctionId, Shader};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
@@ -52,14 +53,23 @@ pub struct Kernels {
     _code: Loaded,
 }
 
-impl Specification<'_> {
-    fn generate(self, artifact: Artifact, tuning: &Tuning) -> Result<(Layout, Emitted), Error> {
-        llvm::on_deep_stack(|| {
-            let started = Instant::now();
-            let blueprint = Blueprint::new(self.shader, self.state, self.imports, self.machine)?;
-            let emitted = llvm::generate(self.machine, artifact, tuning, started, |code| blueprint.emit(code))?;
-            Ok((blueprint.layout, emitted))
-        })
+impl<'a> Specification<'a> {
+    fn blueprint(self) -> Result<Blueprint<'a>, Error> {
+        Blueprint::new(self.shader, self.state, self.imports, self.machine)
+    }
+
+    /// One part of the pipeline as an object file.
+    fn object(self, blueprint: &Blueprint<'_>, part: Part, cache: Option<&Cache>) -> Result<Vec<u8>, Error> {
+        let generate = || {
+            let emitted = llvm::generate(self.machine, Artifact::Object, &Tuning::default(), Instant::now(), |code| {
+                blueprint.emit(code, part)
+            });
+            Ok(emitted?.bytes)
+        };
+        let Some(cache) = cache else { return generate() };
+        // Addresses are bound when the object is loaded.
+        let natives: Vec<_> = self.imports.iter().map(|(&id, import)| (id, *import != Import::Host)).collect();
+        cache.get_or_insert(Key::of((self.shader, self.state, natives, self.machine, part)), generate)
     }
 
     /// The code that [`compile`](Self::compile) would load. The machine need not be this one.
@@ -69,14 +79,22 @@ impl Specification<'_> {
 
     /// As [`emit`](Self::emit), with a say in what LLVM does.
     pub fn emit_tuned(self, artifact: Artifact, tuning: &Tuning) -> Result<Emitted, Error> {
-        Ok(self.generate(artifact, tuning)?.1)
+        llvm::on_deep_stack(|| {
+            let (started, blueprint) = (Instant::now(), self.blueprint()?);
+            llvm::generate(self.machine, artifact, tuning, started, |code| {
+                blueprint.parts().for_each(|part| blueprint.emit(code, part))
+            })
+        })
     }
 
-    /// Generates and loads the kernels.
-    pub fn compile(self) -> Result<Kernels, Error> {
+    /// Generates the kernels, each stage on a thread of its own, or finds them in `cache`, and loads them. `label` is
+    /// what a profile calls them.
+    pub fn compile(self, cache: Option<&Cache>, label: &str) -> Result<Kernels, Error> {
         self.machine.check()?;
-        let (layout, object) = self.generate(Artifact::Object, &Tuning::default())?;
-        let code = Loaded::new(&object.bytes, |name| {
+        let blueprint = &llvm::on_deep_stack(|| self.blueprint())?;
+        let objects = llvm::on_deep_stacks(blueprint.parts().map(|part| move || self.object(blueprint, part, cache)))?;
+        let layout = blueprint.layout.clone();
+        let code = Loaded::new(&objects, |name| {
             self.imports.iter().find_map(|(&function, import)| match import {
                 Import::Native(address) if self.shader.module.functions[function].name == name => {
                     NonNull::new(address.get() as *mut c_void)
@@ -84,6 +102,7 @@ impl Specification<'_> {
                 _ => None,
             })
         })?;
+        perf_map::describe(&code, &objects, label);
         // SAFETY: the `kernel` module defines each of these names with the matching type from `abi`.
         unsafe {
             Ok(Kernels {

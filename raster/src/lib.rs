@@ -18,10 +18,11 @@ mod simd;
 mod tile;
 
 pub use api::{
-    CancelToken, Clear, Cull, DepthBias, Draw, HostFunction, HostFunctions, HostResult, HostScalar, Invocation, Load,
-    Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer, Report, Shader, Viewport,
+    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, HostFunction, HostFunctions, HostResult, HostScalar,
+    Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer, Report, Shader, Viewport,
 };
 pub use error::{Error, Result, SourceErrors, did_you_mean};
+pub use frame::StageTimes;
 pub use qlpipe_jit::state::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Format,
     Sampler, Samples, Stencil, StencilFace, StencilOperation, Wrap,

@@ -24,9 +24,24 @@ pub(crate) const FRAGMENT: &str = "qlpipe fragment";
 
 const WORD: usize = size_of::<u32>();
 
+/// Entry points that can be generated apart from the others.
+#[derive(Clone, Copy, Hash)]
+pub(crate) enum Part {
+    /// The prologue and the vertex kernel.
+    Front,
+    Fragment,
+}
+
 impl Blueprint<'_> {
-    /// Adds every entry point to a module.
-    pub fn emit(&self, code: Ir<'_>) {
+    pub fn parts(&self) -> impl Iterator<Item = Part> {
+        [Part::Front].into_iter().chain(self.layout.has_fragment_kernel.then_some(Part::Fragment))
+    }
+
+    /// Adds a part's entry points to a module.
+    pub fn emit(&self, code: Ir<'_>, part: Part) {
+        if let Part::Fragment = part {
+            return fragment::emit(code, self);
+        }
         let [bindings] = code.kernel(PROLOGUE, ["bindings"], false);
         for stage in
             self.vertex.iter().map(|vertex| &vertex.stage).chain(self.fragment.iter().map(|fragment| &fragment.stage))
@@ -36,9 +51,6 @@ impl Blueprint<'_> {
         code.leave(None);
         if let Some(vertex) = &self.vertex {
             vertex::emit(code, self, vertex);
-        }
-        if self.layout.has_fragment_kernel {
-            fragment::emit(code, self);
         }
     }
 

@@ -52,13 +52,27 @@ fn failure(message: impl ToString) -> Error {
 
 /// Runs the code generator on a thread that has the stack and the floating-point mode that it needs.
 pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    let work = || {
-        let _floats = StandardFloats::enter();
-        work()
-    };
+    Ok(on_deep_stacks([work])?.remove(0))
+}
+
+/// The same for several jobs at once.
+pub(crate) fn on_deep_stacks<T: Send>(
+    jobs: impl IntoIterator<Item: FnOnce() -> Result<T, Error> + Send>,
+) -> Result<Vec<T>, Error> {
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.map_err(Error::Thread)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        let start =
+            |job| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).map_err(Error::Thread);
+        let in_standard_mode = jobs.into_iter().map(|job| {
+            move || {
+                let _floats = StandardFloats::enter();
+                job()
+            }
+        });
+        let threads = in_standard_mode.map(start).collect::<Result<Vec<_>, _>>()?;
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     })
 }
 

@@ -1,6 +1,6 @@
 //! Loads an object file into this process with ORC.
 //!
-//! Each object gets an LLJIT of its own, so that names never clash, threads share nothing, and dropping it frees all.
+//! Each pipeline or program gets an LLJIT of its own, so that names never clash, threads share nothing, and dropping it frees all.
 
 #![allow(unsafe_code, reason = "ORC is reached through LLVM's C API")]
 
@@ -9,6 +9,7 @@ use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMConsumeError, LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::{self, lljit};
 use object::{Object, ObjectSymbol};
+use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, NonNull};
 
@@ -41,26 +42,30 @@ fn c_string(name: &str) -> Result<CString, Error> {
 }
 
 impl Loaded {
-    /// Loads `object`. Every symbol that it imports must be one that `resolve` knows: left to itself, LLJIT would take
+    /// Loads objects. Every symbol that they import must be one that `resolve` knows: left to itself, LLJIT would take
     /// any that the process happens to have.
-    pub fn new(object: &[u8], resolve: impl Fn(&str) -> Option<NonNull<c_void>>) -> Result<Self, Error> {
+    pub fn new(objects: &[Vec<u8>], resolve: impl Fn(&str) -> Option<NonNull<c_void>>) -> Result<Self, Error> {
         super::backend::initialize();
         let mut jit = ptr::null_mut();
         // SAFETY: a null builder asks for the defaults.
         unsafe { check(lljit::LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()))? };
         let loaded = Self(jit);
 
-        let file = object::File::parse(object).map_err(|error| Error::Llvm(error.to_string()))?;
-        for name in file.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok()) {
+        let mut imports = BTreeSet::new();
+        for object in objects {
+            let file = object::File::parse(&object[..]).map_err(|error| Error::Llvm(error.to_string()))?;
+            imports.extend(file.symbols().filter(ObjectSymbol::is_undefined).filter_map(|symbol| symbol.name().ok()));
+            // SAFETY: the JIT takes over the buffer, which is a copy.
+            unsafe {
+                let buffer =
+                    LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"qlpipe".as_ptr());
+                check(lljit::LLVMOrcLLJITAddObjectFile(jit, lljit::LLVMOrcLLJITGetMainJITDylib(jit), buffer))?;
+            }
+        }
+        for name in imports {
             let address =
                 resolve(name).ok_or_else(|| Error::Llvm(format!("the code imports `{name}`, which is not bound")))?;
             loaded.define(name, address)?;
-        }
-        // SAFETY: the JIT takes over the buffer, which is a copy.
-        unsafe {
-            let buffer =
-                LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"qlpipe".as_ptr());
-            check(lljit::LLVMOrcLLJITAddObjectFile(jit, lljit::LLVMOrcLLJITGetMainJITDylib(jit), buffer))?;
         }
         Ok(loaded)
     }
@@ -87,12 +92,15 @@ impl Loaded {
     /// `F` is a function pointer type that matches the definition.
     pub unsafe fn function<F: Copy>(&self, name: &str) -> Result<F, Error> {
         const { assert!(size_of::<F>() == size_of::<u64>()) };
+        // SAFETY: the caller vouches for the type.
+        Ok(unsafe { std::mem::transmute_copy(&self.address(name)?) })
+    }
+
+    pub fn address(&self, name: &str) -> Result<u64, Error> {
         let (name, mut address) = (c_string(name)?, 0);
-        // SAFETY: the JIT is alive, and the caller vouches for the type.
-        unsafe {
-            check(lljit::LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()))?;
-            Ok(std::mem::transmute_copy(&address))
-        }
+        // SAFETY: the JIT is alive.
+        unsafe { check(lljit::LLVMOrcLLJITLookup(self.0, &mut address, name.as_ptr()))? };
+        Ok(address)
     }
 }
 

@@ -17,7 +17,7 @@ mod tuning;
 mod value;
 
 pub use backend::{Artifact, version};
-pub(crate) use backend::{generate, on_deep_stack};
+pub(crate) use backend::{generate, on_deep_stack, on_deep_stacks};
 pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
 pub(crate) use load::Loaded;

@@ -98,7 +98,7 @@ impl Specification<'_> {
         symbols.check(&self.program.module)?;
         // Nothing outside could find the exports, and ORC on its own has no thread-local storage for them.
         let Emitted { bytes, statistics } = self.generate(Artifact::Object, false)?;
-        let code = Loaded::new(&bytes, |name| symbols.function(name))?;
+        let code = Loaded::new(&[bytes], |name| symbols.function(name))?;
         // SAFETY: `entry` defines `main` with this type.
         Ok(Runnable { main: unsafe { code.function(entry::MAIN)? }, statistics, _code: code })
     }

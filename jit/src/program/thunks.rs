@@ -43,7 +43,7 @@ impl Thunks {
                 code.leave(None);
             }
         })?;
-        let code = Loaded::new(&object.bytes, |name| symbols.function(name))?;
+        let code = Loaded::new(&[object.bytes], |name| symbols.function(name))?;
         // SAFETY: each was defined above with this type.
         let find = |name: &str| Ok((name.to_owned(), unsafe { code.function(&thunk_name(name))? }));
         Ok(Self { thunks: signatures.into_keys().map(find).collect::<Result<_, Error>>()?, _code: code })

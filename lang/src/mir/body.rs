@@ -20,7 +20,7 @@ handle! {
 }
 
 /// Mutable storage for scalars of one type, private to one call of its function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
     /// The type of each element.
     pub element: Scalar,
@@ -29,7 +29,7 @@ pub struct Array {
 }
 
 /// A function's storage and statements.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Body {
     /// The type of each value.
     pub values: Arena<Value, Scalar>,
@@ -128,7 +128,7 @@ pub enum Expression {
 }
 
 /// One step of a function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Statement {
     /// Defines a value.
     Let(Value, Expression),

@@ -26,7 +26,7 @@ handle! {
 }
 
 /// Code for a pipeline. No function in it reaches itself, and the stages take and return only scalars.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Shader {
     /// The code.
     pub module: Module,
@@ -60,7 +60,7 @@ impl Shader {
 }
 
 /// A value that the host sets by name, and that is the same for a whole draw.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Uniform {
     /// Its name.
     pub name: String,
@@ -75,7 +75,7 @@ pub struct Uniform {
 }
 
 /// Memory that the host binds by name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Resource {
     /// Its name.
     pub name: String,
@@ -86,7 +86,7 @@ pub struct Resource {
 }
 
 /// Data that a mesh has for each vertex or instance.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Attribute {
     /// Its name.
     pub name: String,
@@ -99,7 +99,7 @@ pub struct Attribute {
 }
 
 /// One scalar between the stages. A front end splits or widens other types to fit.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Hash)]
 pub struct Varying {
     /// `F32`, or if it is flat also `I32` or `U32`.
     pub scalar: Scalar,
@@ -108,7 +108,7 @@ pub struct Varying {
 }
 
 /// How a varying changes over a primitive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Interpolation {
     /// Linearly in clip space.
     Perspective,
@@ -117,7 +117,7 @@ pub enum Interpolation {
 }
 
 /// A colour that the fragment stage returns.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Output {
     /// The field's name, or `color` for a plain result.
     pub name: String,
@@ -130,7 +130,7 @@ pub struct Output {
 }
 
 /// The function that runs for each vertex.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct VertexStage {
     /// The entry point.
     pub function: FunctionId,
@@ -163,7 +163,7 @@ pub enum VertexOutput {
 }
 
 /// The function that runs for each fragment.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct FragmentStage {
     /// The entry point.
     pub function: FunctionId,

@@ -55,7 +55,7 @@ handle! {
 }
 
 /// Functions that call each other, and the tables that they refer to.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Module {
     /// Every function that the entry points reach.
     pub functions: Arena<FunctionId, Function>,
@@ -68,7 +68,7 @@ pub struct Module {
 }
 
 /// A module that runs on its own or is linked into a C program.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Program {
     /// The code, which may recurse.
     pub module: Module,
@@ -77,7 +77,7 @@ pub struct Program {
 }
 
 /// A definition or a declaration.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Function {
     /// The C symbol of an import or export. For the rest, a label for people that need not be unique.
     pub name: String,
@@ -92,7 +92,7 @@ pub struct Function {
 }
 
 /// How a function meets the world outside its module. Imports and exports use the C ABI: scalars, one result at most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// Called only from this module.
     Internal,
@@ -151,7 +151,7 @@ impl std::fmt::Display for FaultKind {
 }
 
 /// One line of printed output.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub struct Format {
     /// The pieces of the line, in order.
     pub pieces: Vec<FormatPiece>,
@@ -160,7 +160,7 @@ pub struct Format {
 }
 
 /// Part of a [`Format`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub enum FormatPiece {
     /// Literal text.
     Text(String),

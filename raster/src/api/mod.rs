@@ -14,5 +14,5 @@ pub(crate) use pass::{Attachment, Observers};
 pub use pass::{CancelToken, Clear, Invocation, Load, Pass, Printed, Report};
 pub(crate) use pipeline::Compiled;
 pub use pipeline::{Cull, DepthBias, Pipeline, PipelineBuilder};
-pub use renderer::{Options, Renderer};
+pub use renderer::{CodeCache, Options, Renderer};
 pub use shader::Shader;

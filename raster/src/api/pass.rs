@@ -127,6 +127,8 @@ pub struct Report {
     pub printed: Vec<Printed>,
     /// How many more there were.
     pub unprinted: u64,
+    /// Where the time went, if [`Pass::time_stages`] asked.
+    pub times: crate::StageTimes,
 }
 
 /// A target, checked, with its clear value as the words of a pixel.
@@ -141,6 +143,7 @@ pub(crate) struct Attachment<'a> {
 pub(crate) struct Observers<'a> {
     pub cancel: CancelToken,
     pub progress: Option<Box<dyn FnMut(f32) + Send + 'a>>,
+    pub is_timed: bool,
     pub print_limit: usize,
     pub print_pixels: Option<Vec<UVec2>>,
 }
@@ -159,7 +162,13 @@ pub struct Pass<'a> {
 
 impl Default for Pass<'_> {
     fn default() -> Self {
-        let observers = Observers { cancel: CancelToken::new(), progress: None, print_limit: 100, print_pixels: None };
+        let observers = Observers {
+            cancel: CancelToken::new(),
+            progress: None,
+            is_timed: false,
+            print_limit: 100,
+            print_pixels: None,
+        };
         Self { colors: Vec::new(), depth: (None, Load::Clear(1.0)), stencil: (None, Load::Clear(0)), observers }
     }
 }
@@ -207,6 +216,12 @@ impl<'a> Pass<'a> {
     /// Calls `report`, from any thread but one at a time, with the share of the work that is done. It rises to 1.
     pub fn on_progress(mut self, report: impl FnMut(f32) + Send + 'a) -> Self {
         self.observers.progress = Some(Box::new(report));
+        self
+    }
+
+    /// Sets whether the [`Report`] says where the time went. Reading the clock costs a little.
+    pub fn time_stages(mut self, is_timed: bool) -> Self {
+        self.observers.is_timed = is_timed;
         self
     }
 

@@ -145,7 +145,8 @@ impl<'a> PipelineBuilder<'a> {
     /// Checks the state against the shader, and compiles them.
     pub fn build(self) -> Result<Pipeline> {
         let (state, host_functions) = (self.checked_state()?, self.host_functions.bind(&self.shader)?);
-        let kernels = self.generate(self.renderer.machine(), |specification| specification.compile())?;
+        let (cache, label) = (self.renderer.cache.as_ref(), self.shader.path().to_string_lossy());
+        let kernels = self.generate(self.renderer.machine(), |specification| specification.compile(cache, &label))?;
         self.renderer.compilations.fetch_add(1, Ordering::Relaxed);
         let Self { shader, cull, depth_bias, .. } = self;
         Ok(Pipeline(Arc::new(Compiled { shader, state, cull, depth_bias, host_functions, kernels })))

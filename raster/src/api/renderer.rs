@@ -3,13 +3,38 @@
 use crate::error::require;
 use crate::frame::{self, Workspace};
 use crate::{Draw, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
+use qlpipe_jit::Cache;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// More threads than this would only use up the system's.
 const MAX_THREADS: usize = 1024;
+
+/// Where machine code is kept between processes. A folder that cannot be used is no error.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum CodeCache {
+    /// As `QLPIPE_CACHE` says, which is a folder or `off`, or else in `qlpipe` in the user's cache folder.
+    #[default]
+    Usual,
+    /// Nowhere.
+    Off,
+    /// In this folder.
+    Folder(PathBuf),
+}
+
+impl CodeCache {
+    fn folder(self) -> Option<PathBuf> {
+        match (self, std::env::var_os("QLPIPE_CACHE").filter(|text| !text.is_empty())) {
+            (Self::Off, _) => None,
+            (Self::Folder(folder), _) => Some(folder),
+            (Self::Usual, Some(text)) => (text != "off").then(|| text.into()),
+            (Self::Usual, None) => Some(dirs::cache_dir()?.join("qlpipe")),
+        }
+    }
+}
 
 /// How a [`Renderer`] works. None of this changes a picture.
 #[derive(Clone, Debug)]
@@ -22,11 +47,13 @@ pub struct Options {
     pub pool: Option<Arc<ThreadPool>>,
     /// How many loop iterations each vertex or fragment may run, up to `i32::MAX`. More is a fault.
     pub loop_budget: u32,
+    /// Where machine code is kept between processes.
+    pub cache: CodeCache,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { width: None, threads: None, pool: None, loop_budget: 100_000_000 }
+        Self { width: None, threads: None, pool: None, loop_budget: 100_000_000, cache: CodeCache::Usual }
     }
 }
 
@@ -36,6 +63,7 @@ pub struct Renderer {
     pool: Option<Arc<ThreadPool>>,
     loop_budget: i32,
     workspace: Workspace,
+    pub(super) cache: Option<Cache>,
     pub(super) compilations: AtomicUsize,
 }
 
@@ -69,7 +97,15 @@ impl Renderer {
             (None, None) => from_environment("QLPIPE_THREADS")?.map(start).transpose()?,
         };
         let threads = pool.as_ref().map_or_else(rayon::current_num_threads, |pool| pool.current_num_threads());
-        Ok(Self { machine, pool, loop_budget, workspace: Workspace::new(threads), compilations: AtomicUsize::new(0) })
+        let cache = options.cache.folder().map(|folder| Cache::new(&folder));
+        Ok(Self {
+            machine,
+            pool,
+            loop_budget,
+            cache,
+            workspace: Workspace::new(threads),
+            compilations: AtomicUsize::new(0),
+        })
     }
 
     /// What code is generated for.
@@ -82,7 +118,7 @@ impl Renderer {
         self.workspace.threads()
     }
 
-    /// How many pipelines this renderer has compiled. Nothing but [`PipelineBuilder::build`] adds to it.
+    /// How many pipelines this renderer has compiled or taken from the cache. Nothing but [`PipelineBuilder::build`] adds to it.
     pub fn compilations(&self) -> usize {
         self.compilations.load(Ordering::Relaxed)
     }

@@ -3,7 +3,7 @@
 use crate::{Error, Result, SourceErrors, Type};
 use qlpipe_jit::StandardFloats;
 use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, mir};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A shader that is free of errors. It has no machine code until it is in a pipeline. Cloning is cheap.
@@ -12,6 +12,7 @@ pub struct Shader(Arc<Lowered>);
 
 #[derive(Debug)]
 struct Lowered {
+    path: PathBuf,
     mir: mir::Shader,
     warnings: SourceErrors,
 }
@@ -42,7 +43,13 @@ impl Shader {
             return Err(Error::Source(report(analysis.diagnostics().to_vec())));
         }
         let mir = analysis.shader().map_err(|diagnostics| Error::Source(report(diagnostics)))?;
-        Ok(Self(Arc::new(Lowered { mir, warnings: report(analysis.diagnostics().to_vec()) })))
+        let path = analysis.sources().file(analysis.root()).path().to_owned();
+        Ok(Self(Arc::new(Lowered { path, mir, warnings: report(analysis.diagnostics().to_vec()) })))
+    }
+
+    /// The file that it came from, or the name that it was given.
+    pub fn path(&self) -> &Path {
+        &self.0.path
     }
 
     /// What the compiler warned of, and the files that it read.

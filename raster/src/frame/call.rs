@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "calls generated code")]
 
+use super::clock::Activity;
 use super::{Log, Prepared};
 use crate::api::Binding;
 use crate::resource::Meshlet;
@@ -122,7 +123,7 @@ impl Caller {
             Host { log, draw, identify: &|position| (Invocation::Vertex { instance, vertex: indices[position] }, 0) };
         // SAFETY: checking the draw showed that its indices and instances are within its streams, and the outputs
         // have room, as asserted.
-        unsafe { self.call(kernel, &job, &host, 1) == count }
+        log.time(Activity::VertexKernel, || unsafe { self.call(kernel, &job, &host, 1) == count })
     }
 
     /// Shades fragments. Quads are merged into `words`, which is a tile. For pixels it is a list shaped like one
@@ -163,7 +164,9 @@ impl Caller {
         };
         // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted. Places
         // come from the tile's own table, and each primitive lies in its chunk beside the varyings that it refers to.
-        unsafe { self.call(kernel, &job, &Host { log, draw, identify: &identify }, lanes) }
+        log.time(Activity::FragmentKernel, || unsafe {
+            self.call(kernel, &job, &Host { log, draw, identify: &identify }, lanes)
+        })
     }
 
     /// # Safety

@@ -4,6 +4,7 @@
 //! work goes on only for what precedes it, which also keeps an endless loop from costing its budget in every pixel.
 
 use super::Prepared;
+use super::clock::{Activity, Clock};
 use crate::{CancelToken, Error, Invocation, Literal, Printed, Report, Result};
 use glam::UVec2;
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ struct Lines {
 
 pub(crate) struct Log {
     cancel: CancelToken,
+    clock: Option<Clock>,
     /// The draw of the first fault, which can be read without the lock.
     faulty_draw: AtomicUsize,
     fault: Mutex<Option<(Turn, FaultId)>>,
@@ -35,9 +37,15 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(super) fn new(cancel: CancelToken, print_limit: usize, print_pixels: Option<Vec<UVec2>>) -> Self {
+    pub(super) fn new(
+        cancel: CancelToken,
+        clock: Option<Clock>,
+        print_limit: usize,
+        print_pixels: Option<Vec<UVec2>>,
+    ) -> Self {
         Self {
             cancel,
+            clock,
             faulty_draw: AtomicUsize::new(usize::MAX),
             fault: Mutex::new(None),
             has_panicked: AtomicBool::new(false),
@@ -46,6 +54,10 @@ impl Log {
             print_limit,
             print_pixels,
         }
+    }
+
+    pub fn time<T>(&self, activity: Activity, work: impl FnOnce() -> T) -> T {
+        Clock::time(self.clock.as_ref(), activity, work)
     }
 
     pub fn cancelled(&self) -> &AtomicBool {
@@ -122,6 +134,7 @@ impl Log {
             let format = &draws[draw].pipeline.shader.mir().module.formats[*format];
             Printed { draw, invocation, span: format.span, text: format.line(arguments) }
         });
-        Ok(Report { printed: printed.collect(), unprinted: lines.total - lines.kept.len() as u64 })
+        let times = self.clock.as_ref().map(Clock::read).unwrap_or_default();
+        Ok(Report { times, printed: printed.collect(), unprinted: lines.total - lines.kept.len() as u64 })
     }
 }

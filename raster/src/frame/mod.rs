@@ -4,21 +4,24 @@
 
 mod batch;
 mod call;
+mod clock;
 mod log;
 mod prepare;
 mod workspace;
 
 pub(crate) use batch::Piece;
 pub(crate) use call::{Caller, Fragments, Vertices};
+pub use clock::StageTimes;
 pub(crate) use log::Log;
 pub(crate) use prepare::Prepared;
 pub(crate) use workspace::Workspace;
 
-use crate::api::Observers;
+use crate::api::{Attachment, Observers};
 use crate::geometry::Chunk;
 use crate::tile::{self, Bounds, Planes, Window};
 use crate::{Draw, Error, Pass, Report, Result, Width};
-use batch::Batches;
+use batch::{Batch, Batches};
+use clock::{Activity, Clock};
 use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
@@ -44,67 +47,81 @@ pub(crate) struct Frame<'a> {
     pub log: Log,
 }
 
+type Progress<'a> = Mutex<Box<dyn FnMut(f32) + Send + 'a>>;
+
+/// The planes of each tile that one batch started and a later one may go on with.
+type Unfinished = [Option<Vec<u32>>];
+
 pub(crate) fn render(workspace: &Workspace, settings: Settings, pass: Pass<'_>, draws: &[&Draw]) -> Result<Report> {
     let _floats = StandardFloats::enter();
-    let (size, mut attachments, Observers { cancel, progress, print_limit, print_pixels }) = pass.check()?;
-    let planes = Planes::new(&attachments, draws);
+    let (size, mut attachments, Observers { cancel, progress, is_timed, print_limit, print_pixels }) = pass.check()?;
+    let log = Log::new(cancel, is_timed.then(Clock::start), print_limit, print_pixels);
+    let (planes, progress) = (Planes::new(&attachments, draws), progress.map(Mutex::new));
     let prepare = |(index, &draw)| {
         Prepared::new(index, draw, size, &planes, settings.loop_budget)
             .map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
     };
-    let prepared: Vec<_> = draws.par_iter().enumerate().with_min_len(64).map(prepare).collect();
+    let prepared: Vec<_> =
+        log.time(Activity::Parallel, || draws.par_iter().enumerate().with_min_len(64).map(prepare).collect());
     let draws = prepared.into_iter().collect::<Result<_>>()?;
     let tiles = size.map(|side| side.div_ceil(TILE_SIZE as u32));
-    let frame =
-        Frame { width: settings.width, size, tiles, planes, draws, log: Log::new(cancel, print_limit, print_pixels) };
-    let progress = progress.map(|callback| Mutex::new((callback, 0.0)));
-    // A report is dropped if another is under way. A callback that uses the pool may come back here on its own thread.
-    let report = |share: f32| {
-        if let Some((callback, last)) = progress.as_ref().and_then(Mutex::try_lock).as_deref_mut()
-            && share > *last
-            && !frame.log.is_abandoned()
-        {
-            *last = share;
-            callback(share);
-        }
-    };
+    let frame = Frame { width: settings.width, size, tiles, planes, draws, log };
 
-    let mut chunks = workspace.take_chunks();
-    // A tile that one batch starts and a later one may go on with.
-    let mut unfinished: Vec<Option<Vec<u32>>> = vec![None; tiles.element_product() as usize];
+    let (mut chunks, mut unfinished) = (workspace.take_chunks(), vec![None; tiles.element_product() as usize]);
     for batch in Batches::new(&frame.draws) {
         if batch.first_draw().is_some_and(|draw| frame.log.has_ended_before(draw)) {
             break;
         }
         chunks.resize_with(chunks.len().max(batch.chunks.len()), Chunk::default);
         let chunks = &mut chunks[..batch.chunks.len()];
-        chunks.par_iter_mut().zip(&batch.chunks).with_max_len(1).for_each(|(chunk, pieces)| {
-            workspace.with_scratch(|scratch| chunk.fill(&frame, pieces, &mut scratch.vertices, &mut scratch.caller));
+        frame.log.time(Activity::Parallel, || {
+            frame.bin(workspace, &batch, chunks);
+            frame.draw(workspace, &batch, chunks, &mut attachments, &mut unfinished, progress.as_ref());
         });
-
-        let tiles_left = AtomicU32::new(tiles.element_product());
-        let bands = Window::bands(&mut attachments, size.y);
-        bands.into_par_iter().zip(unfinished.par_chunks_mut(tiles.x as usize)).enumerate().with_max_len(1).for_each(
-            |(row, (band, kept))| {
-                let mut segments = band.segments(size.x);
-                Window::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1).for_each(
-                    |(column, (window, kept))| {
-                        let position = UVec2::new(column as u32, row as u32);
-                        let job = tile::Job { frame: &frame, chunks, position, window, kept, is_last: batch.is_last };
-                        workspace.with_scratch(|scratch| job.run(&mut scratch.tile, &mut scratch.caller, workspace));
-                        let left = tiles_left.fetch_sub(1, Ordering::Relaxed) - 1;
-                        report(batch.progress(f64::from(left) / f64::from(tiles.element_product())));
-                    },
-                );
-            },
-        );
-        report(batch.progress(0.0));
     }
     workspace.return_chunks(chunks);
     frame.log.finish(&frame.draws)
 }
 
 impl Frame<'_> {
+    fn bin(&self, workspace: &Workspace, batch: &Batch<'_>, chunks: &mut [Chunk]) {
+        chunks.par_iter_mut().zip(&batch.chunks).with_max_len(1).for_each(|(chunk, pieces)| {
+            workspace.with_scratch(|scratch| {
+                self.log.time(Activity::Chunk, || chunk.fill(self, pieces, &mut scratch.vertices, &mut scratch.caller));
+            });
+        });
+    }
+
+    fn draw(
+        &self,
+        workspace: &Workspace,
+        batch: &Batch<'_>,
+        chunks: &[Chunk],
+        attachments: &mut [Attachment<'_>],
+        unfinished: &mut Unfinished,
+        progress: Option<&Progress<'_>>,
+    ) {
+        let tiles_left = AtomicU32::new(self.tiles.element_product());
+        let draw_tile = |position, window: Window<'_, '_>, kept: &mut _| {
+            let job = tile::Job { frame: self, chunks, position, window, kept, is_last: batch.is_last };
+            workspace.with_scratch(|scratch| {
+                self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, workspace))
+            });
+            if let Some(mut report) = progress.filter(|_| !self.log.is_abandoned()).map(Mutex::lock) {
+                let left = tiles_left.fetch_sub(1, Ordering::Relaxed) - 1;
+                report(batch.progress(f64::from(left) / f64::from(self.tiles.element_product())));
+            }
+        };
+        let bands = Window::bands(attachments, self.size.y)
+            .into_par_iter()
+            .zip(unfinished.par_chunks_mut(self.tiles.x as usize));
+        bands.enumerate().with_max_len(1).for_each(|(row, (band, kept))| {
+            let mut segments = band.segments(self.size.x);
+            let tiles = Window::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1);
+            tiles.for_each(|(column, (window, kept))| draw_tile(UVec2::new(column as u32, row as u32), window, kept));
+        });
+    }
+
     /// The pixels of the tile in this column and row that are within the image.
     pub fn tile_bounds(&self, position: UVec2) -> Bounds {
         let min = position * TILE_SIZE as u32;
