@@ -3,9 +3,11 @@
 CARGO ?= cargo
 SETUP = scripts/setup $(if $(LLVM),--llvm $(LLVM))
 FEATURES = --no-default-features --features cli,$$llvm
-PROGRAM = $(or $(CARGO_TARGET_DIR),target)/release/qlpipe
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+PROGRAM = $(TARGET)/release/qlpipe
+PYTHON = $(TARGET)/bench/python/bin/python
 
-.PHONY: build demo test lint
+.PHONY: bench build demo lint test
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release $(FEATURES)
@@ -17,6 +19,13 @@ demo: build
 test:
 	scripts/test-setup
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
+
+# `make bench ARGS=--help` lists the options.
+bench: build
+	@$(SETUP) --bench >/dev/null
+	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/llvmpipe/requirements.txt
+	"$(PYTHON)" -B benches/llvmpipe/compare.py --qlpipe "$(PROGRAM)" --out "$(TARGET)/bench" $(ARGS)
 
 lint:
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \
