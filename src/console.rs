@@ -4,6 +4,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use qlpipe::scene::{Failure, Printout, Warning};
@@ -17,7 +18,6 @@ pub enum Stop {
     /// An error in the input or the run: status 1.
     Failed(Failure),
     /// Arguments that make no sense together: status 2.
-    #[allow(dead_code)]
     Usage(String),
     /// There is nothing more to say, and this is the status.
     Status(u8),
@@ -75,6 +75,14 @@ pub fn tell(line: impl Display) {
 /// Shows an error.
 pub fn report(failure: &Failure) {
     tell(failure.render(Style::Colored));
+}
+
+/// Shows an error in one of several inputs, which it names even if the error itself does not.
+pub fn report_about(input: &Path, failure: &Failure) {
+    report(failure);
+    if !failure.to_string().contains(&*input.to_string_lossy()) {
+        tell(format_args!("note: while rendering {input:?}"));
+    }
 }
 
 /// Shows what was amiss in a scene's files.

@@ -1,6 +1,7 @@
 //! The `qlpipe` command. Each subcommand is a file in `command/`, and a line in each list below.
 
 mod arguments;
+mod batch;
 mod compilation;
 mod console;
 mod interrupt;

@@ -24,9 +24,10 @@ pub mod image;
 mod load;
 pub mod model;
 mod scene;
+mod studio;
 
 pub use atomic_file::AtomicFile;
 pub use error::{Error, Place};
 pub use failure::{Excerpt, Failure, Warning};
-pub use load::{Assignment, Input, Loader, Settings, gallery};
+pub use load::{Assignment, Input, Loader, Pose, Settings, gallery};
 pub use scene::{Export, Frame, OUTPUT, Printout, Scene};

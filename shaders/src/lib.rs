@@ -21,6 +21,11 @@ const FILES: &[(&str, &str)] = embed![
     "gallery/raymarch.ql",
     "gallery/rose_window.ql",
     "gallery/voxels.ql",
+    "model/maps.ql",
+    "model/placement.ql",
+    "model/plain.ql",
+    "model/studio.ql",
+    "model/textured.ql",
 ];
 
 /// The text of a file such as `gallery/clouds.ql`.

@@ -1,44 +1,168 @@
 //! `qlpipe render`
 
+use std::ops::Range;
 use std::path::PathBuf;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use qlpipe::CancelToken;
 use qlpipe::glam::UVec2;
-use qlpipe::scene::image::{self, Format};
-use qlpipe::scene::{Export, Frame, OUTPUT, Settings};
+use qlpipe::scene::image::Format;
+use qlpipe::scene::{Export, Frame, Loader, OUTPUT, Settings};
 
 use crate::arguments::{self, MachineArguments, SceneArguments};
+use crate::batch::{self, Job, Output, SequenceArguments, Shard, Writer};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
 /// Render shaders, scene files or models to image files
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A shader, a scene file, a model, or a built-in shader's name
-    input: PathBuf,
-    /// The file to write: .png, .jpg, .exr or .npy
+    /// Shaders, scene files, models, folders of models, or names of built-in shaders
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// A .png, .jpg, .exr, .npy or .gif file, which may have {name} and {frame} in it; a folder; or - for raw RGBA
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
-    /// The time in seconds
-    #[arg(long, value_name = "SECONDS", value_parser = arguments::number, allow_negative_numbers = true)]
-    time: Option<f64>,
+    /// Bits in a channel: 16 for PNG, 32 for NPY [default: 8, and 32 for EXR]
+    #[arg(long, value_name = "BITS", value_parser = ["8", "16", "32"])]
+    bit_depth: Option<String>,
+    /// Also write a model's depth along the camera's axis, in its own units
+    #[arg(long, value_name = "OUT")]
+    depth: Option<PathBuf>,
+    /// How many steps of a PNG depth map make one unit
+    #[arg(long, value_name = "STEPS", value_parser = arguments::number, default_value_t = Export::default().depth_scale)]
+    depth_scale: f64,
+    /// Also write a model's normals
+    #[arg(long, value_name = "OUT")]
+    normals: Option<PathBuf>,
+    /// Also write the number of the object at each pixel, from 1
+    #[arg(long, value_name = "OUT")]
+    ids: Option<PathBuf>,
+    /// Also write one of a scene file's targets
+    #[arg(long, value_name = "TARGET=OUT", value_parser = named_output)]
+    save: Vec<(String, PathBuf)>,
+    /// Do only share K of N: of the inputs if there are several, else of the frames
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
     /// Show what shaders print only at this pixel
     #[arg(long = "print-pixel", value_name = "X,Y", value_parser = arguments::pixel)]
     print_pixels: Vec<UVec2>,
+    #[command(flatten)]
+    sequence: SequenceArguments,
     #[command(flatten)]
     scene: SceneArguments,
     #[command(flatten)]
     machine: MachineArguments,
 }
 
+fn named_output(text: &str) -> Result<(String, PathBuf), &'static str> {
+    text.split_once('=').map(|(target, path)| (target.to_owned(), path.into())).ok_or("write it as TARGET=OUT")
+}
+
+impl Arguments {
+    /// The picture's output, and then the others.
+    fn outputs(&self, is_batch: bool) -> Outcome<Vec<Output>> {
+        let maps = [("depth", &self.depth), ("normals", &self.normals), ("ids", &self.ids)];
+        let maps = maps.into_iter().filter_map(|(target, path)| Some((target, path.as_ref()?)));
+        let saved = self.save.iter().map(|(target, path)| (target.as_str(), path));
+        let is_deep = self.bit_depth.as_ref().is_some_and(|bits| bits != "8");
+        let export = Export { is_deep, depth_scale: self.depth_scale, ..Export::default() };
+        let mut outputs: Vec<Output> = Vec::new();
+        for (target, path) in [(OUTPUT, &self.output)].into_iter().chain(maps).chain(saved) {
+            let output = Output::new(target, path, export, is_batch, self.sequence.is_sequence())?;
+            if outputs.iter().any(|other| other.collides_with(&output)) {
+                return Err(Stop::Usage(format!("two outputs cannot both go to `{}`", path.display())));
+            }
+            outputs.push(output);
+        }
+        match (self.bit_depth.as_deref(), outputs[0].export.format) {
+            (None, _) | (Some("8"), Format::Png | Format::Jpeg | Format::Npy) => Ok(outputs),
+            (Some("16"), Format::Png) | (Some("32"), Format::Exr | Format::Npy) => Ok(outputs),
+            (Some(bits), _) => {
+                Err(Stop::Usage(format!("`{}` cannot have {bits} bits in a channel", self.output.display())))
+            }
+        }
+    }
+}
+
 pub fn run(arguments: Arguments) -> Outcome {
-    let (format, cancel) = (Format::of(&arguments.output)?, interrupt::catch().map_err(Stop::failed)?);
-    let settings = Settings { is_deep: format == Format::Exr, ..arguments.scene.settings() };
-    let mut scene = arguments.machine.loader()?.load(&arguments.input, &settings)?;
-    console::warn(scene.warnings());
-    let (time, print_pixels) = (arguments.time.unwrap_or(0.0), arguments.print_pixels);
-    let printout = scene.render(&Frame { time, cancel, print_pixels, ..Frame::new(scene.size()) });
-    interrupt::give_way();
-    console::relay(&printout?);
-    let _writing = interrupt::put_off();
-    Ok(image::write(&arguments.output, &scene.export(OUTPUT, Export { format, ..Export::default() })?)?)
+    let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
+    let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
+    let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.sequence.numbers());
+    match arguments.shard {
+        Some(shard) if is_batch => jobs = shard.deal(jobs),
+        Some(_) if outputs.iter().any(Output::is_animated) => {
+            return Err(Stop::Usage("one animated file cannot be made in shards: put {frame} in its name".to_owned()));
+        }
+        Some(shard) => frames = shard.cut(frames),
+        None => {}
+    }
+    let settings = Settings {
+        is_deep: outputs[0].export.is_deep || outputs[0].export.format == Format::Exr,
+        has_maps: outputs.len() > 1,
+        pose: arguments.sequence.pose(),
+        ..arguments.scene.settings()
+    };
+    let (loader, cancel) = (arguments.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
+    let progress = progress_bar(jobs.len() as u64 * frames.len() as u64);
+    let run = Run { arguments: &arguments, loader, settings, outputs, frames, cancel, progress };
+
+    unlisted.iter().for_each(console::report);
+    let mut failed = 0;
+    for (job, done) in jobs.iter().zip(1..) {
+        let outcome = run.render(job);
+        interrupt::give_way();
+        match outcome {
+            Err(Stop::Failed(failure)) if is_batch => {
+                run.progress.suspend(|| console::report_about(&job.input, &failure));
+                run.progress.set_position(done * run.frames.len() as u64);
+                failed += 1;
+            }
+            outcome => outcome?,
+        }
+    }
+    match failed {
+        0 if unlisted.is_empty() => Ok(()),
+        0 => Err(Stop::Status(1)),
+        _ => Err(Stop::failed(format_args!("{failed} of {} inputs failed", jobs.len()))),
+    }
+}
+
+/// It shows only on a terminal, and only for more than one picture.
+fn progress_bar(pictures: u64) -> ProgressBar {
+    match ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {wide_msg}") {
+        Ok(style) if pictures > 1 => ProgressBar::new(pictures).with_style(style).with_finish(ProgressFinish::AndClear),
+        _ => ProgressBar::hidden(),
+    }
+}
+
+/// What all the jobs share.
+struct Run<'a> {
+    arguments: &'a Arguments,
+    loader: Loader,
+    settings: Settings,
+    outputs: Vec<Output>,
+    frames: Range<u32>,
+    cancel: CancelToken,
+    progress: ProgressBar,
+}
+
+impl Run<'_> {
+    fn render(&self, job: &Job) -> Outcome {
+        let Arguments { sequence, print_pixels, .. } = self.arguments;
+        self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
+        let mut scene = self.loader.load(&job.input, &self.settings)?;
+        self.progress.suspend(|| console::warn(scene.warnings()));
+        let mut writer = Writer::new(&self.outputs, job, &scene, self.frames.len() as u32, sequence.fps)?;
+        for number in self.frames.clone() {
+            let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
+            let printout = scene.render(&Frame { cancel, print_pixels, ..sequence.frame(&scene, number) })?;
+            if !printout.lines.is_empty() {
+                self.progress.suspend(|| console::relay(&printout));
+            }
+            writer.push(&scene, number)?;
+            self.progress.inc(1);
+        }
+        writer.finish()
+    }
 }

@@ -22,7 +22,7 @@ use geometry::Meshes;
 use node::Keys;
 pub(crate) use node::Node;
 use targets::{Attacher, PICTURE};
-pub(crate) use uniforms::Resources;
+pub(crate) use uniforms::{Resources, Uniforms};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
@@ -48,9 +48,6 @@ const CAMERA_KEYS: &[&str] =
     &["eye", "target", "up", "azimuth", "elevation", "fov", "orthographic", "height", "intrinsics", "near", "far"];
 
 pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
-    if session.settings.mesh.is_some() {
-        return Err(Error::new(path, "`--mesh` goes with a shader; a scene file names its own meshes").into());
-    }
     let text = session.text(path).map_err(|cause| Error::new(path, format_args!("cannot read: {cause}")))?;
     let document = Node::parse(path, text)?;
     let root = document.keys(&[SCENE_KEYS, PASS_KEYS].concat())?;

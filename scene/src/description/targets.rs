@@ -7,7 +7,7 @@ use super::node::{Choices, Keys, Node};
 use super::value;
 use crate::failure::Result;
 use crate::model::srgb_to_linear;
-use crate::scene::{Extent, ScenePass, SceneTarget, TargetId};
+use crate::scene::{Extent, Meaning, ScenePass, SceneTarget, TargetId};
 use crate::{OUTPUT, Settings};
 
 /// The picture is always the first target.
@@ -33,7 +33,8 @@ pub(super) fn size(node: &Node) -> Result<UVec2> {
 /// The picture, and then each `[target.NAME]`.
 pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget>> {
     let default = if settings.is_deep { Format::Rgba32Float } else { Format::Rgba8 };
-    let mut targets = vec![SceneTarget::new(OUTPUT, root.choice("format", FORMATS)?.unwrap_or(default))];
+    let mut targets =
+        vec![SceneTarget::new(OUTPUT, root.choice("format", FORMATS)?.unwrap_or(default), Meaning::Values)];
     for (name, node) in root.entries("target")? {
         if name == OUTPUT {
             return Err(node.key_error("`output` is the picture: give its `size` and `format` at the top of the file"));
@@ -43,7 +44,7 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
         let scale = |node: &Node| {
             Some(node.number()?).filter(|&scale| scale > 0.0).ok_or_else(|| node.expected("a scale above 0"))
         };
-        let mut target = SceneTarget::new(name, keys.choice("format", FORMATS)?.unwrap_or_default());
+        let mut target = SceneTarget::new(name, keys.choice("format", FORMATS)?.unwrap_or_default(), Meaning::Values);
         let (fixed, scaled) = (keys.read("size", size)?, keys.read("scale", scale)?);
         target.extent = fixed.map_or(Extent::Scaled(scaled.unwrap_or(1.0)), Extent::Fixed);
         targets.push(target);

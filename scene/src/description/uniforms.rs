@@ -83,7 +83,7 @@ impl Uniforms<'_> {
 
     /// Sets the values, and leaves the standard uniforms that have none to the scene.
     pub fn apply(&self, draw: Draw, model: Mat4) -> Result<SceneDraw> {
-        let mut draw = SceneDraw::new(draw, model, |name| self.has(name))?;
+        let mut draw = SceneDraw::new(draw, model, self.values.iter().map(|&(name, ..)| name.to_owned()).collect())?;
         for (name, node, source) in &self.values {
             match source {
                 Source::Value(value) => draw.draw.set(name, value.clone()).map_err(|error| node.place.locate(error))?,

@@ -9,15 +9,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use qlpipe_raster::{HostFunctions, Renderer};
+use qlpipe_raster::{HostFunctions, Pipeline, Renderer, Shader};
+use rayon::prelude::*;
 
 use crate::failure::Result;
-use crate::{Failure, Scene, description};
+use crate::{Error, Scene, description, studio};
 use cache::Cache;
 pub(crate) use cache::State;
 pub use input::{Input, gallery};
 pub(crate) use session::Session;
-pub use settings::{Assignment, Settings};
+pub use settings::{Assignment, Pose, Settings};
 
 /// Loads scenes for one renderer. A shader whose text has not changed is compiled once for each state that it is
 /// drawn with, however many draws and scenes use it. Cloning is cheap, and clones share their code.
@@ -54,13 +55,32 @@ impl Loader {
     pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
         let mut session = Session::new(self, settings);
         let scene = self.renderer().install(|| {
-            let scene = match Input::of(input)? {
+            let kind = Input::of(input)?;
+            settings.check(&kind).map_err(|cause| Error::new(input, cause))?;
+            let scene = match kind {
                 Input::Shader(path) => description::of_shader(&mut session, &path),
                 Input::SceneFile(path) => description::read(&mut session, &path),
-                Input::Model(_) => Err(Failure::Invalid("a model needs a shader: use `--mesh`".to_owned())),
+                Input::Model(path) => studio::stage(&mut session, &path),
             }?;
             session.finish(scene)
         });
         (scene, session.files())
+    }
+
+    /// A pipeline for each pair. Those that differ are compiled side by side.
+    pub(crate) fn pipelines(&self, wanted: &[(&Shader, &State)]) -> Result<Vec<Pipeline>> {
+        let mut distinct: Vec<(&Shader, &State)> = Vec::new();
+        let mut position = |&(shader, state): &(_, _)| {
+            let is_same =
+                |&(own, own_state): &(&Shader, _)| std::ptr::eq(own.mir(), Shader::mir(shader)) && own_state == state;
+            distinct.iter().position(is_same).unwrap_or_else(|| {
+                distinct.push((shader, state));
+                distinct.len() - 1
+            })
+        };
+        let positions: Vec<usize> = wanted.iter().map(&mut position).collect();
+        let built: Vec<_> = distinct.par_iter().map(|(shader, state)| self.0.pipeline(shader, state)).collect();
+        let built = built.into_iter().collect::<qlpipe_raster::Result<Vec<_>>>()?;
+        Ok(positions.into_iter().map(|at| built[at].clone()).collect())
     }
 }

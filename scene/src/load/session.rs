@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use qlpipe_raster::{Pipeline, Shader, did_you_mean};
 
-use super::input::{is_built_in, read_text};
+use super::input::{built_in, is_built_in, read_text};
 use super::{Loader, Settings, State};
 use crate::failure::Result;
 use crate::{Error, Scene, Warning};
@@ -54,6 +54,12 @@ impl<'a> Session<'a> {
         }
         self.shaders.insert(path.to_owned(), shader.clone());
         Ok(shader)
+    }
+
+    /// A built-in shader, for which `variant.ql` has this text.
+    pub fn specialised_shader(&self, file: &Path, variant: &str) -> Result<Shader> {
+        let read = |path: &Path| if path.ends_with("variant.ql") { Ok(variant.to_owned()) } else { read_text(path) };
+        Ok(self.loader.0.shader(&built_in(file), variant, &read)?)
     }
 
     pub fn pipeline(&self, shader: &Shader, state: &State) -> Result<Pipeline> {

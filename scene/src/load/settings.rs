@@ -6,6 +6,7 @@ use std::str::FromStr;
 use glam::{UVec2, Vec4};
 use qlpipe_raster::Samples;
 
+use super::Input;
 use crate::camera::Viewpoint;
 use crate::description::Node;
 
@@ -20,14 +21,47 @@ pub struct Settings {
     pub uniforms: Vec<Assignment>,
     /// The geometry that a shader draws.
     pub mesh: Option<PathBuf>,
+    /// The shader that a model is drawn with, in place of the built-in ones.
+    pub shader: Option<PathBuf>,
     /// The camera.
     pub viewpoint: Viewpoint,
+    /// The name or number of a model's own camera, which supplies whatever `viewpoint` leaves open.
+    pub camera: Option<String>,
+    /// Which moment of a model's animation is shown.
+    pub pose: Pose,
+    /// Whether a model's scene also has the targets `depth`, `normals` and `ids`.
+    pub has_maps: bool,
     /// What the picture is cleared to, as it should appear in an 8-bit file.
     pub background: Option<Vec4>,
     /// Whether to draw the picture in floats, for a file with more than 8 bits in a channel.
     pub is_deep: bool,
     /// A folder whose files a model may refer to, besides those under its own.
     pub root: Option<PathBuf>,
+}
+
+impl Settings {
+    /// Fails if something is given that `input` would ignore.
+    pub(super) fn check(&self, input: &Input) -> Result<(), &'static str> {
+        match input {
+            Input::SceneFile(_) | Input::Model(_) if self.mesh.is_some() => Err("`--mesh` goes only with a shader"),
+            Input::Model(_) => Ok(()),
+            _ if self.shader.is_some() => Err("`--shader` goes only with a model"),
+            _ if self.camera.is_some() => Err("`--camera` goes only with a model"),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A moment of a model's animation.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Pose {
+    /// As the file's nodes stand, with no animation.
+    #[default]
+    Rest,
+    /// This many seconds in.
+    At(f64),
+    /// At each frame's time. The automatic camera takes in the whole animation.
+    Playing,
 }
 
 /// A uniform's name and value, parsed from `NAME=VALUE`.

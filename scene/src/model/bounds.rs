@@ -63,7 +63,7 @@ impl Extent {
 }
 
 /// The points that `indices` uses, each once.
-pub(super) fn used<'a, T: Copy>(points: &'a [T], indices: &[u32]) -> impl Iterator<Item = T> + use<'a, T> {
+pub(crate) fn used<'a, T: Copy>(points: &'a [T], indices: &[u32]) -> impl Iterator<Item = T> + use<'a, T> {
     let mut is_used = vec![false; points.len()];
     indices.iter().for_each(|&index| is_used[index as usize] = true);
     points.iter().zip(is_used).filter_map(|(&point, is_used)| is_used.then_some(point))

@@ -119,6 +119,7 @@ impl Draft {
             bounds,
             offset,
             duration: self.duration,
+            files: source.references.into_found(),
             warnings: source.warnings,
         })
     }

@@ -45,13 +45,7 @@ impl FlatMesh {
             let kept = if topology == Topology::Triangles { "triangles" } else { "lines" };
             model.warnings.push(Error::new(path, format_args!("a mesh has one kind of primitive; using the {kept}")));
         }
-        let size = |mesh: &Mesh| 64 * mesh.positions.len() + 4 * mesh.indices.len();
-        let stored: usize = model.meshes.iter().map(size).sum();
-        if model.instances.iter().map(|instance| size(&model[instance.mesh])).sum::<usize>() > stored + MAX_COPIED_BYTES
-        {
-            let limit = MAX_COPIED_BYTES >> 20;
-            return Err(Error::new(path, format_args!("its instances need over {limit} MiB as one mesh")));
-        }
+        model.check_copies().map_err(|cause| Error::new(path, cause))?;
         Ok(Self::from_model(model, topology))
     }
 
@@ -100,6 +94,27 @@ impl FlatMesh {
         join(&mut self.uvs, mesh.uvs.into_iter().next().unwrap_or_default(), vertices, Vec2::ZERO);
         join(&mut self.colors, mesh.colors, vertices, Vec4::ONE);
         join(&mut self.tangents, mesh.tangents, vertices, Vec4::ZERO);
+    }
+}
+
+impl Model {
+    /// Fails if a copy of its mesh for each instance would take too much memory.
+    pub(crate) fn check_copies(&self) -> Result<(), String> {
+        let size = |mesh: &Mesh| 64 * mesh.positions.len() + 4 * mesh.indices.len();
+        let stored: usize = self.meshes.iter().map(size).sum();
+        if self.instances.iter().map(|instance| size(&self[instance.mesh])).sum::<usize>() > stored + MAX_COPIED_BYTES {
+            return Err(format!("its instances need over {} MiB as one mesh", MAX_COPIED_BYTES >> 20));
+        }
+        Ok(())
+    }
+}
+
+impl Mesh {
+    /// A copy that `matrix` has moved.
+    pub(crate) fn placed(&self, matrix: Mat4) -> Self {
+        let mut mesh = self.clone();
+        place(&mut mesh, matrix, DVec3::ZERO);
+        mesh
     }
 }
 

@@ -39,12 +39,14 @@ use crate::Error;
 use crate::error::{Fault, Parsed};
 use crate::image::Image;
 pub use bounds::Bounds;
+pub(crate) use bounds::used;
 use draft::Draft;
 pub use flatten::FlatMesh;
 pub(crate) use material::srgb_to_linear;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 use source::{Purpose, Source};
+pub(crate) use vertices::Vertices;
 
 /// A model at one moment: every animation, skin and morph target is already applied.
 #[derive(Clone, Debug)]
@@ -68,6 +70,8 @@ pub struct Model {
     pub offset: DVec3,
     /// The length of the animation that [`Options::time`] plays, in seconds; zero without one.
     pub duration: f32,
+    /// The other files that it was read from.
+    pub files: Vec<PathBuf>,
     /// What was missing or skipped.
     pub warnings: Vec<Error>,
 }

@@ -2,6 +2,8 @@
 //!
 //! Names are matched as the author's system would have: with either slash, percent escapes, and any letter case.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -18,6 +20,7 @@ pub(super) struct References {
     roots: Vec<PathBuf>,
     /// The same folders as the user spelt them, which an absolute reference may repeat.
     aliases: Vec<PathBuf>,
+    found: RefCell<BTreeSet<PathBuf>>,
 }
 
 /// Why a reference was not followed, from the least to the most worth reporting.
@@ -34,14 +37,22 @@ impl References {
         let unreadable = |error| Error::new(model, format_args!("cannot read: {error}"));
         let absolute = std::path::absolute(model).map_err(unreadable)?;
         let folder = absolute.parent().unwrap_or(&absolute);
-        let mut references =
-            Self { roots: vec![fs::canonicalize(folder).map_err(unreadable)?], aliases: vec![folder.to_owned()] };
+        let mut references = Self {
+            roots: vec![fs::canonicalize(folder).map_err(unreadable)?],
+            aliases: vec![folder.to_owned()],
+            found: RefCell::default(),
+        };
         if let Some(root) = root {
             let unusable = |error| Error::new(root, format_args!("cannot use as the root folder: {error}"));
             references.roots.push(fs::canonicalize(root.join(".")).map_err(unusable)?);
             references.aliases.push(std::path::absolute(root).map_err(unusable)?);
         }
         Ok(references)
+    }
+
+    /// Every file that [`find`](Self::find) has given.
+    pub(super) fn into_found(self) -> Vec<PathBuf> {
+        self.found.into_inner().into_iter().collect()
     }
 
     /// The model's own folder.
@@ -58,7 +69,10 @@ impl References {
         let mut refusal = Refusal::Missing;
         for spelling in [plain.into(), percent_decode_str(plain).decode_utf8_lossy()] {
             match self.find_spelling(base, &spelling.replace('\\', "/")) {
-                Ok(path) => return Ok(path),
+                Ok(path) => {
+                    self.found.borrow_mut().insert(path.clone());
+                    return Ok(path);
+                }
                 Err(reason) => refusal = refusal.max(reason),
             }
         }

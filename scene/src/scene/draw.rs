@@ -1,5 +1,7 @@
 //! A draw, and the uniforms of it that the scene fills in for each frame.
 
+use std::sync::Arc;
+
 use glam::Mat4;
 use qlpipe_lang::{Code, Diagnostic};
 use qlpipe_raster::{Draw, Scalar, Shader, SourceErrors, Type, Value};
@@ -31,11 +33,13 @@ pub(crate) struct SceneDraw {
     feeds: Vec<(String, Feed)>,
     /// Where a scene file describes it.
     pub origin: Option<Excerpt>,
+    /// The uniforms that the user has given values.
+    given: Arc<[String]>,
 }
 
 impl SceneDraw {
-    /// Feeds each of the standard uniforms that the shader declares, unless `is_given` says that it gets a value.
-    pub fn new(draw: Draw, model: Mat4, is_given: impl Fn(&str) -> bool) -> Result<Self> {
+    /// Feeds each of the standard uniforms that the shader declares, unless it is among those `given`.
+    pub fn new(draw: Draw, model: Mat4, given: Arc<[String]>) -> Result<Self> {
         let vector = |size| Type::Vector(Scalar::F32, size);
         let standard = [
             ("resolution", vector(2), Feed::Resolution),
@@ -48,7 +52,7 @@ impl SceneDraw {
             ("model", Type::Matrix(4), Feed::Model(model)),
         ];
         let (shader, mut feeds) = (draw.pipeline().shader(), Vec::new());
-        for uniform in shader.mir().uniforms.iter().filter(|uniform| !is_given(&uniform.name)) {
+        for uniform in shader.mir().uniforms.iter().filter(|uniform| !given.contains(&uniform.name)) {
             match standard.iter().find(|(name, ..)| *name == uniform.name) {
                 Some((_, ty, feed)) if *ty == uniform.ty => feeds.push((uniform.name.clone(), *feed)),
                 Some((name, ty, _)) => {
@@ -59,11 +63,20 @@ impl SceneDraw {
                 None => {}
             }
         }
-        Ok(Self { draw, feeds, origin: None })
+        Ok(Self { draw, feeds, origin: None, given })
     }
 
     pub fn add_feed(&mut self, name: &str, feed: Feed) {
         self.feeds.push((name.to_owned(), feed));
+    }
+
+    /// Sets a uniform if the shader has one of that name and type, and the user has given it no value.
+    pub fn offer(&mut self, name: &str, value: impl Into<Value>) {
+        let is_open = self.draw.pipeline().shader().uniforms().any(|(own, _)| own == name)
+            && self.given.iter().all(|own| own != name);
+        if is_open && self.draw.set(name, value).is_ok() {
+            self.feeds.retain(|(own, _)| own != name);
+        }
     }
 
     pub fn set_if_declared(&mut self, name: &str, value: &Value) -> Result<()> {

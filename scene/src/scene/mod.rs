@@ -4,7 +4,9 @@ mod draw;
 mod export;
 mod pass;
 mod target;
+mod translucency;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use glam::{DVec3, UVec2, Vec4};
@@ -12,12 +14,14 @@ use qlpipe_raster::{CancelToken, Draw, Image, Texture, Type, Value, did_you_mean
 
 use crate::camera::{Camera, Sphere, Viewpoint};
 use crate::failure::Result;
+use crate::studio::Playback;
 use crate::{Failure, Loader, Warning};
 pub(crate) use draw::{Feed, SceneDraw};
 pub use export::Export;
 pub(crate) use export::Meaning;
 pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
+pub(crate) use translucency::{Primitives, Translucent};
 
 /// The name of the target that holds the picture.
 pub const OUTPUT: &str = "output";
@@ -98,6 +102,10 @@ pub struct Scene {
     passes: Vec<ScenePass>,
     /// Present if a pass reads a target that no earlier pass has drawn.
     history: Option<History>,
+    /// Present for a model that follows its animation.
+    pub(crate) playback: Option<Playback>,
+    /// What has been [set](Self::set), for the draws of a new pose.
+    changes: BTreeMap<String, Value>,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -114,7 +122,19 @@ impl Scene {
         let has_feedback =
             passes.iter().enumerate().any(|(index, pass)| pass.sampled().any(|target| !is_drawn(index, target)));
         let (loader, history) = (loader.clone(), has_feedback.then(History::default));
-        Self { loader, size, viewpoint, space, targets, passes, history, files: Vec::new(), warnings: Vec::new() }
+        Self {
+            loader,
+            size,
+            viewpoint,
+            space,
+            targets,
+            passes,
+            history,
+            playback: None,
+            changes: BTreeMap::new(),
+            files: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 
     /// The size that the input or the settings ask for.
@@ -144,7 +164,14 @@ impl Scene {
 
     /// Whether frames that differ only in their time and number can look different.
     pub fn is_animated(&self) -> bool {
-        self.has_feedback() || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+        self.has_feedback()
+            || self.playback.is_some()
+            || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+    }
+
+    /// How many seconds a model's animation lasts, if the scene plays it.
+    pub fn duration(&self) -> Option<f64> {
+        self.playback.as_ref().map(|playback| playback.duration)
     }
 
     /// The draws of each pass, in order, with the uniforms of the last frame.
@@ -164,7 +191,9 @@ impl Scene {
             return Err(Failure::Invalid(format!("no shader has a uniform `{name}`{hint}")));
         }
         let value = value.into();
-        self.passes.iter_mut().flat_map(|pass| &mut pass.draws).try_for_each(|draw| draw.set_if_declared(name, &value))
+        self.passes.iter_mut().try_for_each(|pass| pass.set(name, &value))?;
+        self.changes.insert(name.to_owned(), value);
+        Ok(())
     }
 
     /// The names of the targets.
@@ -217,13 +246,21 @@ impl Scene {
     }
 
     fn run_passes(&mut self, frame: &Frame) -> Result<Printout> {
+        if let Some(playback) = &mut self.playback
+            && let Some(passes) = playback.seek(&self.loader, frame.time, &mut self.space)?
+        {
+            self.passes = passes;
+            for pass in &mut self.passes {
+                self.changes.iter().try_for_each(|(name, value)| pass.set(name, value))?;
+            }
+        }
         self.targets.iter_mut().try_for_each(|target| target.allocate(frame.size))?;
         let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
         let views: Vec<_> = self.passes.iter().map(|pass| pass.view(camera, self.space, &self.targets)).collect();
         let mut printout = Printout::default();
         for (pass, view) in self.passes.iter_mut().zip(&views) {
             pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
-            pass.run(self.loader.renderer(), frame, &mut self.targets, &mut printout)?;
+            pass.run(self.loader.renderer(), (frame, view), &mut self.targets, &mut printout)?;
         }
         Ok(printout)
     }

@@ -1,9 +1,9 @@
 //! One pass of a scene: its targets, its camera and its draws.
 
 use glam::{DMat4, DVec3, UVec2};
-use qlpipe_raster::{Clear, Error, Image, Load, Pass, Renderer, Report};
+use qlpipe_raster::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
 
-use super::{Frame, Printout, SceneDraw, SceneTarget, Space, TargetId};
+use super::{Frame, Printout, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
 use crate::camera::{Camera, Sphere, Viewpoint};
 use crate::failure::Result;
 
@@ -19,6 +19,8 @@ pub(crate) struct ScenePass {
     /// Its own camera, if it does not use the scene's.
     pub viewpoint: Option<Viewpoint>,
     pub draws: Vec<SceneDraw>,
+    /// Those of the draws that come after the rest, from back to front, in the order of their positions.
+    pub translucent: Vec<Translucent>,
 }
 
 /// A camera as the shaders of one pass see it.
@@ -32,7 +34,7 @@ pub(super) struct View {
 impl ScenePass {
     pub fn new(colors: Vec<(TargetId, Load<Clear>)>) -> Self {
         let (depth, stencil) = ((None, Load::Clear(1.0)), (None, Load::Clear(0)));
-        Self { colors, depth, stencil, viewpoint: None, draws: Vec::new() }
+        Self { colors, depth, stencil, viewpoint: None, draws: Vec::new(), translucent: Vec::new() }
     }
 
     /// The colour targets, then depth, then stencil.
@@ -42,6 +44,10 @@ impl ScenePass {
 
     pub fn draws_to(&self, target: TargetId) -> bool {
         self.targets().any(|own| own == target)
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        self.draws.iter_mut().try_for_each(|draw| draw.set_if_declared(name, value))
     }
 
     pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
@@ -60,17 +66,23 @@ impl ScenePass {
     pub(super) fn run(
         &self,
         renderer: &Renderer,
-        frame: &Frame,
+        (frame, view): (&Frame, &View),
         targets: &mut [SceneTarget],
         printout: &mut Printout,
     ) -> Result<()> {
         let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
-        let draws = self.draws.iter().map(|draw| &draw.draw);
-        let report = renderer.render(self.attach(frame, &mut images), draws).map_err(|error| match &error {
-            Error::Draw { draw, .. } if let Some(origin) = &self.draws[*draw].origin => origin.locate(error),
-            _ => error.into(),
-        })?;
-        self.print(report, printout);
+        let runs = translucency::sort(&self.translucent, view.view).into_iter();
+        let runs: Vec<_> = runs.map(|(at, mesh)| (at, self.draws[at].draw.clone().mesh(&mesh))).collect();
+        let is_solid =
+            |&(at, _): &(usize, _)| self.translucent.binary_search_by_key(&at, |surface| surface.draw).is_err();
+        let solid = self.draws.iter().map(|draw| &draw.draw).enumerate().filter(is_solid);
+        let (order, draws): (Vec<usize>, Vec<&Draw>) = solid.chain(runs.iter().map(|(at, draw)| (*at, draw))).unzip();
+        let report =
+            renderer.render(self.attach(frame, &mut images), draws.iter().copied()).map_err(|error| match &error {
+                Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
+                _ => error.into(),
+            })?;
+        print(report, &draws, printout);
         self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))
     }
 
@@ -91,12 +103,12 @@ impl ScenePass {
         };
         if frame.print_pixels.is_empty() { pass } else { pass.print_pixels(&frame.print_pixels) }
     }
+}
 
-    fn print(&self, report: Report, printout: &mut Printout) {
-        printout.omitted += report.unprinted;
-        printout.lines.extend(report.printed.iter().map(|line| {
-            let sources = &self.draws[line.draw].draw.pipeline().shader().warnings().sources;
-            format!("{}: {}: {}", sources.location(line.span), line.invocation, line.text)
-        }));
-    }
+fn print(report: Report, draws: &[&Draw], printout: &mut Printout) {
+    printout.omitted += report.unprinted;
+    printout.lines.extend(report.printed.iter().map(|line| {
+        let sources = &draws[line.draw].pipeline().shader().warnings().sources;
+        format!("{}: {}: {}", sources.location(line.span), line.invocation, line.text)
+    }));
 }

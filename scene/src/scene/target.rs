@@ -32,9 +32,9 @@ pub(crate) struct SceneTarget {
 }
 
 impl SceneTarget {
-    /// A target of the picture's size that holds plain values.
-    pub fn new(name: &str, format: Format) -> Self {
-        let (name, extent, meaning) = (name.to_owned(), Extent::Scaled(1.0), Meaning::Values);
+    /// A target of the picture's size.
+    pub fn new(name: &str, format: Format, meaning: Meaning) -> Self {
+        let (name, extent) = (name.to_owned(), Extent::Scaled(1.0));
         Self { name, format, extent, meaning, mipmaps: None, image: None, texture: None }
     }
 

@@ -1,15 +1,18 @@
 //! The options that several subcommands share. Each group is a struct to be flattened into a subcommand's own.
 
+mod camera;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use qlpipe::glam::UVec2;
+use qlpipe::glam::{UVec2, Vec4};
 use qlpipe::scene::{Assignment, Loader, Settings};
 use qlpipe::{MAX_SIZE, Options, Renderer, Samples, Width};
 
 use crate::console::Outcome;
 use crate::link::LinkArguments;
+use camera::CameraArguments;
 
 /// How the work is done, and the libraries that it may call.
 #[derive(Args)]
@@ -61,9 +64,17 @@ pub struct SceneArguments {
     /// The geometry for a shader to draw
     #[arg(long, value_name = "FILE")]
     pub mesh: Option<PathBuf>,
+    /// A shader to draw a model with, in place of the built-in one
+    #[arg(long, value_name = "FILE", conflicts_with = "mesh")]
+    pub shader: Option<PathBuf>,
+    /// What lies behind everything: a CSS colour such as white or #1e1e2e, or R,G,B or R,G,B,A from 0 to 1
+    #[arg(long, value_name = "COLOR", value_parser = color)]
+    pub background: Option<Vec4>,
     /// A folder whose files a model may refer to, besides those under its own
     #[arg(long, value_name = "FOLDER")]
     pub root: Option<PathBuf>,
+    #[command(flatten)]
+    camera: CameraArguments,
 }
 
 impl SceneArguments {
@@ -74,6 +85,10 @@ impl SceneArguments {
             samples: self.samples,
             uniforms: self.uniforms.clone(),
             mesh: self.mesh.clone(),
+            shader: self.shader.clone(),
+            background: self.background,
+            viewpoint: self.camera.viewpoint(),
+            camera: self.camera.camera.clone(),
             root: self.root.clone(),
             ..Settings::default()
         }
@@ -89,6 +104,21 @@ fn size(text: &str) -> Result<UVec2, String> {
 
 fn samples(text: &str) -> Result<Samples, &'static str> {
     text.parse().ok().and_then(Samples::from_count).ok_or("there can be 1, 4 or 8")
+}
+
+fn color(text: &str) -> Result<Vec4, &'static str> {
+    let channels = match numbers(text).as_deref() {
+        Ok(&[red, green, blue]) => Some([red, green, blue, 1.0].map(|channel| channel as f32)),
+        Ok(&[red, green, blue, alpha]) => Some([red, green, blue, alpha].map(|channel| channel as f32)),
+        _ => csscolorparser::parse(text).ok().map(|color| color.to_array()),
+    };
+    let color = channels.map(Vec4::from).filter(|&color| color == color.clamp(Vec4::ZERO, Vec4::ONE));
+    color.ok_or("write it as a name, as #rrggbb or #rrggbbaa, or as R,G,B or R,G,B,A from 0 to 1")
+}
+
+/// Parses finite numbers with commas or spaces between them, and perhaps brackets around them.
+fn numbers(text: &str) -> Result<Vec<f64>, String> {
+    text.split([',', ' ', '\t', '\r', '\n', '[', ']']).filter(|part| !part.is_empty()).map(number).collect()
 }
 
 /// Parses a finite number.

@@ -1,0 +1,71 @@
+//! A model's meshes as the renderer takes them, and the ball that holds them.
+
+use glam::{DMat3, DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
+use qlpipe_raster::{Attribute, Mesh, Shader};
+
+use super::variant;
+use crate::camera::Sphere;
+use crate::model::{self, Material, Model, Vertices};
+
+/// Beyond this many placed vertices, the model's box stands in for them.
+const MAX_MEASURED_INDICES: usize = 1 << 27;
+
+/// In the file's coordinates.
+pub(super) fn extent(model: &Model) -> Sphere {
+    let center = model.bounds.center().as_dvec3();
+    let indices: usize = model.instances.iter().map(|instance| model[instance.mesh].indices.len()).sum();
+    let reach = |instance: &model::Instance| {
+        let (mesh, matrix) = (&model[instance.mesh], instance.matrix.as_dmat4());
+        let points = model::used(&mesh.positions, &mesh.indices).map(|point| matrix.transform_point3(point.as_dvec3()));
+        points.map(|point| point.distance_squared(center)).fold(0.0, f64::max)
+    };
+    let radius = match indices {
+        ..MAX_MEASURED_INDICES => model.instances.iter().map(reach).fold(0.0, f64::max).sqrt(),
+        _ => model.bounds.radius().into(),
+    };
+    Sphere { center: center + model.offset, radius: if radius > 0.0 { radius } else { 1.0 } }
+}
+
+/// Carries normals through `matrix`, keeping their length near 1. It has a value even where `matrix` flattens.
+pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {
+    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(matrix);
+    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let largest = cofactors.to_cols_array().into_iter().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
+    (cofactors / largest).as_mat3()
+}
+
+/// Takes the mesh's attributes one at a time, so that a huge one is never in memory twice. The built-in shaders never
+/// read what is absent, so one value stands in for all of it.
+pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mesh {
+    fn add<T: Attribute>(mesh: Mesh, name: &str, values: Vec<T>, absent: T) -> Mesh {
+        if values.is_empty() { mesh.instance_attribute(name, &[absent]) } else { mesh.attribute(name, &values) }
+    }
+    let mut mesh = Mesh::new(source.topology.into());
+    mesh = add(mesh, "position", std::mem::take(&mut source.positions), Vec3::ZERO);
+    mesh = add(mesh, "normal", std::mem::take(&mut source.normals), Vec3::ZERO);
+    mesh = add(mesh, "tangent", std::mem::take(&mut source.tangents), Vec4::ZERO);
+    mesh = add(mesh, "color", source.linear_colors().into_owned(), Vec4::ONE);
+    let sets = variant::coordinates(material);
+    for index in 0..variant::SLOTS.len() {
+        let uvs = sets.get(index).map(|&set| transformed(source, set));
+        mesh = add(mesh, &format!("uv{index}"), uvs.unwrap_or_default(), Vec2::ZERO);
+    }
+    mesh.indices(&std::mem::take(source).indices)
+}
+
+/// Moves the vertices by `matrix` itself, for a shader that has no `model` uniform to do it with.
+pub(super) fn for_custom(source: &model::Mesh, material: &Material, shader: &Shader, matrix: Mat4) -> Mesh {
+    let source = source.placed(matrix);
+    let uvs = match variant::coordinates(material).first() {
+        Some(&set) => transformed(&source, set),
+        None => source.uvs.first().cloned().unwrap_or_default(),
+    };
+    let model::Mesh { positions, normals, colors, tangents, .. } = &source;
+    Vertices { positions, normals, uvs: &uvs, colors, tangents }
+        .to_mesh(source.topology.into(), shader)
+        .indices(&source.indices)
+}
+
+fn transformed(mesh: &model::Mesh, (set, transform): (usize, glam::Affine2)) -> Vec<Vec2> {
+    mesh.uvs[set].iter().map(|&uv| transform.transform_point2(uv)).collect()
+}

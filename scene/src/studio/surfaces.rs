@@ -1,0 +1,154 @@
+//! Gives each mesh of a model a draw for one pass: its pipeline, its textures and its material's numbers.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use glam::Mat4;
+use qlpipe_raster::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
+use rayon::prelude::*;
+
+use super::variant::{self, SLOTS, Variant};
+use crate::description::{Resources, Uniforms};
+use crate::failure::Result;
+use crate::load::{Session, State};
+use crate::model::{AlphaMode, ImageId, Material, Mesh, Model};
+use crate::scene::SceneDraw;
+
+/// What shades a pass.
+#[derive(Clone, Copy)]
+pub(super) enum Shading<'a> {
+    Studio,
+    Maps,
+    Custom(&'a Shader),
+}
+
+/// An image, whether it is read as sRGB, and its mipmaps. No image stands for one white texel.
+type TextureKey = (Option<ImageId>, bool, Mipmaps);
+
+/// What one mesh needs before it can have a draw.
+struct Plan<'a> {
+    shader: Shader,
+    state: State,
+    textures: Vec<(&'static str, TextureKey)>,
+    given: Uniforms<'a>,
+}
+
+/// What the passes of one model share.
+#[derive(Default)]
+pub(super) struct Surfaces {
+    textures: HashMap<TextureKey, Texture>,
+    resources: Resources,
+}
+
+impl Surfaces {
+    /// A draw with no geometry yet for each of the model's meshes. `base` has the pass's targets and samples.
+    pub fn draws(
+        &mut self,
+        session: &Session,
+        model: &Model,
+        shading: Shading,
+        base: &State,
+    ) -> Result<Vec<SceneDraw>> {
+        let mut shaders = HashMap::new();
+        let mut plan = |mesh: &Mesh| {
+            let material = &model[mesh.material];
+            let variant = Variant::for_picture(mesh, material);
+            let (file, variant) = match shading {
+                Shading::Maps => ("model/maps.ql", variant.for_maps()),
+                _ if variant.has_textures() => ("model/textured.ql", variant),
+                _ => ("model/plain.ql", variant),
+            };
+            let shader = match (shading, shaders.get(&variant)) {
+                (Shading::Custom(shader), _) | (_, Some(shader)) => Shader::clone(shader),
+                (_, None) => session.specialised_shader(Path::new(file), &variant.source())?,
+            };
+            shaders.insert(variant, shader.clone());
+            let given = self.resources.uniforms(session, &shader, &[])?;
+            let mut plan = Plan { shader, state: state(base, material, shading), textures: Vec::new(), given };
+            plan.choose_textures(model, material, variant, shading);
+            Ok(plan)
+        };
+        let plans = model.meshes.iter().map(&mut plan).collect::<Result<Vec<_>>>()?;
+
+        // Most of a thumbnail's time goes on these two, and neither needs the other.
+        let wanted: Vec<_> = plans.iter().map(|plan| (&plan.shader, &plan.state)).collect();
+        let loader = session.loader;
+        let (pipelines, textures) = rayon::join(|| loader.pipelines(&wanted), || self.make_textures(model, &plans));
+        textures?;
+        let draws = plans.iter().zip(pipelines?).zip(&model.meshes).map(|((plan, pipeline), mesh)| {
+            let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
+            plan.textures.iter().for_each(|(name, key)| draw.offer(name, &self.textures[key]));
+            numbers(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.offer(name, value));
+            Ok(draw)
+        });
+        draws.collect()
+    }
+
+    fn make_textures(&mut self, model: &Model, plans: &[Plan]) -> Result<()> {
+        let mut keys: Vec<TextureKey> = plans.iter().flat_map(|plan| &plan.textures).map(|&(_, key)| key).collect();
+        keys.retain(|key| !self.textures.contains_key(key));
+        keys.sort_by_key(|&(image, is_srgb, mipmaps)| (image, is_srgb, mipmaps == Mipmaps::Generate));
+        keys.dedup();
+        let make = |key @ (image, is_srgb, mipmaps): TextureKey| {
+            let texels = match image {
+                Some(image) => model[image].to_texels(is_srgb),
+                None => Image::from_pixels(1, 1, Format::Rgba8, &[u32::MAX]),
+            };
+            Ok((key, Texture::new(&texels?, mipmaps)?))
+        };
+        self.textures.extend(keys.into_par_iter().map(make).collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+}
+
+impl Plan<'_> {
+    fn choose_textures(&mut self, model: &Model, material: &Material, variant: Variant, shading: Shading) {
+        // A user's shader draws plain values, so it reads them too.
+        let is_custom = matches!(shading, Shading::Custom(_));
+        self.state.textures.clone_from(&self.given.textures);
+        for (((name, is_srgb), texture), set) in SLOTS.into_iter().zip(variant::slots(material)).zip(variant.uvs) {
+            if self.shader.uniform_type(name).is_err() || self.given.has(name) {
+                continue;
+            }
+            let (key, format, sampler) = match texture.filter(|_| is_custom || set.is_some()) {
+                Some(texture) => {
+                    let ((sampler, mipmaps), is_srgb) = (variant::sampler(texture.sampler), is_srgb && !is_custom);
+                    ((Some(texture.image), is_srgb, mipmaps), model[texture.image].texel_format(is_srgb), sampler)
+                }
+                None => ((None, false, Mipmaps::None), Format::Rgba8, Sampler::default()),
+            };
+            self.state.textures.push((name.to_owned(), format, sampler));
+            self.textures.push((name, key));
+        }
+    }
+}
+
+fn state(base: &State, material: &Material, shading: Shading) -> State {
+    let is_blended = material.alpha_mode == AlphaMode::Blend && !matches!(shading, Shading::Maps);
+    let blend = match shading {
+        Shading::Custom(_) => Blend::ALPHA,
+        _ if is_blended => Blend::PREMULTIPLIED,
+        _ => Blend::REPLACE,
+    };
+    State {
+        targets: base.targets.iter().map(|&target| ColorTarget { blend, ..target }).collect(),
+        depth: Some(Depth { write: !is_blended, ..Depth::LESS }),
+        cull: if material.double_sided { Cull::None } else { Cull::Back },
+        ..base.clone()
+    }
+}
+
+fn numbers(mesh: &Mesh, material: &Material) -> [(&'static str, Value); 8] {
+    // Points this large about close up the surface that they were taken from.
+    let point_share = (1.5 / (mesh.indices.len() as f32).sqrt()).min(0.008);
+    [
+        ("base_color", material.base_color.into()),
+        ("metallic", material.metallic.into()),
+        ("roughness", material.roughness.into()),
+        ("emissive", material.emissive.into()),
+        ("normal_scale", material.normal_scale.into()),
+        ("occlusion_strength", material.occlusion_strength.into()),
+        ("alpha_cutoff", if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.5 }.into()),
+        ("point_share", point_share.into()),
+    ]
+}

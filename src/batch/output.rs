@@ -1,0 +1,180 @@
+//! The names of output files, and the writing of each frame to them.
+
+use std::ffi::OsString;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::RwLockReadGuard;
+
+use qlpipe::scene::image::{self, Animation, Format, Samples};
+use qlpipe::scene::{AtomicFile, Export, Scene};
+
+use super::Job;
+use crate::console::{self, Outcome, Stop};
+use crate::interrupt;
+
+/// A piece of a file name.
+#[derive(PartialEq)]
+enum Part {
+    Text(OsString),
+    /// The input's name.
+    Name,
+    /// The frame's number, with at least this many digits.
+    Frame(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    /// A file for each frame.
+    Still,
+    Animated,
+    /// Bare pixels on standard output.
+    Raw,
+}
+
+/// Where one target of each scene goes.
+pub struct Output {
+    pub target: String,
+    pub export: Export,
+    parts: Vec<Part>,
+    kind: Kind,
+}
+
+impl Output {
+    /// Fails unless `pattern` has room for every input and frame.
+    pub fn new(target: &str, pattern: &Path, export: Export, is_batch: bool, is_sequence: bool) -> Outcome<Self> {
+        let output = |parts, kind, format| {
+            Ok(Self { target: target.to_owned(), export: Export { format, ..export }, parts, kind })
+        };
+        if pattern == Path::new("-") {
+            return output(Vec::new(), Kind::Raw, Format::Png);
+        }
+        let (mut parts, shown) = (parse(pattern), pattern.display());
+        let is_picture = Format::of(pattern).is_ok() || Animation::supports(pattern);
+        let is_folder = pattern.is_dir() || pattern.to_string_lossy().ends_with(std::path::is_separator);
+        if is_folder || (is_batch && !is_picture && !parts.contains(&Part::Name)) {
+            parts = vec![Part::Text(pattern.join("").into())];
+            parts.extend(parse(Path::new(if is_sequence { "{name}-{frame}.png" } else { "{name}.png" })));
+            return output(parts, Kind::Still, Format::Png);
+        }
+        if is_batch && !parts.contains(&Part::Name) {
+            return Err(Stop::Usage(format!(
+                "several inputs cannot go to `{shown}`: name a folder, or put {{name}} in it"
+            )));
+        }
+        let is_numbered = parts.iter().any(|part| matches!(part, Part::Frame(_)));
+        match (is_sequence && !is_numbered, Animation::supports(pattern), Format::of(pattern)) {
+            (true, true, _) | (false, true, Err(_)) if !is_numbered => output(parts, Kind::Animated, Format::Png),
+            (true, ..) => Err(Stop::Usage(format!(
+                "several frames cannot go to `{shown}`: put {{frame}} or %04d in it, or use .gif, .png or -"
+            ))),
+            (false, _, format) => output(parts, Kind::Still, format?),
+        }
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.kind == Kind::Animated
+    }
+
+    /// Whether both would write to the same place.
+    pub fn collides_with(&self, other: &Self) -> bool {
+        self.parts == other.parts
+    }
+
+    /// The file for one frame, whose folder is made if the name is one of many.
+    fn prepare(&self, job: &Job, frame: u32, scene: &Scene) -> Outcome<PathBuf> {
+        let pieces = self.parts.iter().map(|part| match part {
+            Part::Text(text) => text.clone(),
+            Part::Name => job.name.clone().into(),
+            Part::Frame(digits) => format!("{frame:0digits$}").into(),
+        });
+        let path = PathBuf::from(pieces.collect::<OsString>());
+        if let Ok(existing) = fs::canonicalize(&path)
+            && scene.files().iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing))
+        {
+            return Err(cannot_write(&path, "it is one of the files that the picture is made from"));
+        }
+        if let Some(folder) = path.parent().filter(|_| self.parts.len() > 1) {
+            fs::create_dir_all(folder).map_err(|cause| cannot_write(&path, cause))?;
+        }
+        Ok(path)
+    }
+}
+
+fn parse(pattern: &Path) -> Vec<Part> {
+    let Some(mut rest) = pattern.to_str() else { return vec![Part::Text(pattern.into())] };
+    let (mut parts, mut at) = (Vec::new(), 0);
+    while at < rest.len() {
+        let found = match rest.as_bytes()[at..] {
+            [b'{', b'n', b'a', b'm', b'e', b'}', ..] => Some((Part::Name, "{name}".len())),
+            [b'{', b'f', b'r', b'a', b'm', b'e', b'}', ..] => Some((Part::Frame(4), "{frame}".len())),
+            [b'%', b'0', digits @ b'1'..=b'9', b'd', ..] => {
+                Some((Part::Frame(usize::from(digits - b'0')), "%04d".len()))
+            }
+            [b'%', b'd', ..] => Some((Part::Frame(1), "%d".len())),
+            _ => None,
+        };
+        match found {
+            Some((part, len)) => {
+                parts.extend([Part::Text(rest[..at].into()), part]);
+                (rest, at) = (&rest[at + len..], 0);
+            }
+            None => at += 1,
+        }
+    }
+    parts.push(Part::Text(rest.into()));
+    parts
+}
+
+fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Stop {
+    Stop::failed(format_args!("{}: cannot write: {cause}", path.display()))
+}
+
+/// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
+pub struct Writer<'a> {
+    job: &'a Job,
+    outputs: Vec<(&'a Output, Option<Animation>)>,
+    /// Comes after the animations, so that it outlives their temporary files.
+    _interrupt: Option<RwLockReadGuard<'static, ()>>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(outputs: &'a [Output], job: &'a Job, scene: &Scene, frames: u32, fps: f64) -> Outcome<Self> {
+        let guard = outputs.iter().any(Output::is_animated).then(interrupt::put_off);
+        let start = |output: &'a Output| {
+            let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene)?, frames, fps)?);
+            Ok((output, output.is_animated().then(create).transpose()?))
+        };
+        Ok(Self { job, outputs: outputs.iter().map(start).collect::<Outcome<_>>()?, _interrupt: guard })
+    }
+
+    /// Writes the frame that `scene` holds. Its files take their names only once all of them are whole.
+    pub fn push(&mut self, scene: &Scene, frame: u32) -> Outcome {
+        let mut stills = Vec::new();
+        for (output, animation) in &mut self.outputs {
+            let image = scene.export(&output.target, output.export)?;
+            match (animation, output.kind, &image.samples) {
+                (Some(animation), ..) => animation.push(&image)?,
+                (None, Kind::Raw, Samples::U8(bytes)) => console::write(bytes)?,
+                (None, Kind::Raw, _) => return Err(Stop::failed("only 8-bit colour can go raw to standard output")),
+                (None, ..) => {
+                    let path = output.prepare(self.job, frame, scene)?;
+                    let bytes =
+                        image::encode(&image, output.export.format).map_err(|cause| cannot_write(&path, cause))?;
+                    stills.push((path, bytes));
+                }
+            }
+        }
+        let _interrupt = interrupt::put_off();
+        let write = |(path, bytes): &(PathBuf, Vec<u8>)| {
+            let mut file = AtomicFile::create(path)?;
+            file.write_all(bytes).map_err(|cause| cannot_write(path, cause))?;
+            Ok(file)
+        };
+        Ok(stills.iter().map(write).collect::<Outcome<Vec<_>>>()?.into_iter().try_for_each(AtomicFile::commit)?)
+    }
+
+    pub fn finish(self) -> Outcome {
+        Ok(self.outputs.into_iter().filter_map(|(_, animation)| animation).try_for_each(Animation::finish)?)
+    }
+}

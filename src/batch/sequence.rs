@@ -1,0 +1,74 @@
+//! The options that choose frames, and the time and camera of each.
+
+use std::ops::Range;
+
+use clap::Args;
+use qlpipe::scene::{Frame, Pose, Scene};
+
+use crate::arguments::number;
+
+/// The `frame` uniform is an `I32`.
+const MAX_FRAMES: u32 = i32::MAX as u32;
+
+#[derive(Args)]
+#[command(next_help_heading = "Time")]
+pub struct SequenceArguments {
+    /// The time of frame 0. Without it or --frames, a model is in its rest pose
+    #[arg(long, value_name = "SECONDS", value_parser = number, allow_negative_numbers = true)]
+    time: Option<f64>,
+    /// Render this frame alone
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(..i64::from(MAX_FRAMES)))]
+    frame: Option<u32>,
+    /// Render a sequence: N frames from 0, or A..B without B, or A..=B
+    #[arg(long, value_name = "RANGE", value_parser = range, conflicts_with = "frame")]
+    frames: Option<Range<u32>>,
+    /// Go once round the subject in N frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..i64::from(MAX_FRAMES)))]
+    turntable: Option<u32>,
+    /// Frames in a second
+    #[arg(long, value_name = "RATE", value_parser = rate, default_value_t = 30.0)]
+    pub fps: f64,
+}
+
+impl SequenceArguments {
+    pub fn is_sequence(&self) -> bool {
+        self.frames.is_some() || (self.turntable.is_some() && self.frame.is_none())
+    }
+
+    pub fn numbers(&self) -> Range<u32> {
+        self.frames.clone().or(self.frame.map(|only| only..only + 1)).unwrap_or(0..self.turntable.unwrap_or(1))
+    }
+
+    /// A turntable alone holds time still.
+    fn is_timed(&self) -> bool {
+        self.frames.is_some() || (self.frame.is_some() && self.turntable.is_none())
+    }
+
+    pub fn pose(&self) -> Pose {
+        if self.is_timed() { Pose::Playing } else { self.time.map_or(Pose::Rest, Pose::At) }
+    }
+
+    pub fn frame(&self, scene: &Scene, mut number: u32) -> Frame {
+        let (start, size) = (self.time.unwrap_or(0.0), scene.size());
+        let turn = |steps: u32| scene.camera(size).orbit(360.0 * f64::from(number % steps) / f64::from(steps), 0.0);
+        let camera = self.turntable.map(turn);
+        let time = if self.is_timed() { start + f64::from(number) / self.fps } else { start };
+        // What feedback shows at a time is what the frames up to it have built.
+        if scene.has_feedback() && !self.is_timed() && self.turntable.is_none() {
+            number = ((start * self.fps + 0.5) as u32).min(MAX_FRAMES);
+        }
+        Frame { time, number, interval: 1.0 / self.fps, camera, ..Frame::new(size) }
+    }
+}
+
+fn range(text: &str) -> Result<Range<u32>, &'static str> {
+    let whole = |text: &str| text.trim().parse::<u32>().ok().filter(|&number| number < MAX_FRAMES);
+    let (start, end) = text.split_once("..").unwrap_or(("0", text));
+    let end = end.strip_prefix('=').map_or_else(|| whole(end), |last| Some(whole(last)? + 1));
+    let range = whole(start).zip(end).map(|(start, end)| start..end);
+    range.filter(|range| !range.is_empty()).ok_or("write it as N, A..B or A..=B, with at least one frame")
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|rate| (0.01..=1000.0).contains(rate)).ok_or("it must be from 0.01 to 1000")
+}

@@ -1,0 +1,11 @@
+//! Runs the `qlpipe` command as a user does, and checks its files against values worked out by hand.
+
+mod batches;
+mod cameras;
+mod errors;
+mod machines;
+mod models;
+mod passes;
+mod sandbox;
+mod states;
+mod uniforms;

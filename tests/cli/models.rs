@@ -1,0 +1,179 @@
+//! Pictures of model files.
+
+use qlpipe::scene::image::{self, Samples};
+use serde_json::{Value, json};
+
+use crate::sandbox::{SQUARE, Sandbox, assert_near, text};
+
+/// Writes `model.gltf`, in which mesh N is the square with material N, and merges `rest` into it.
+fn squares(sandbox: &Sandbox, materials: &[Value], rest: Value) {
+    let corners = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
+    let (uvs, times, moves) = ([0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 0.0], [0.0, 2.0], [0.0, 0.0, 0.0, 0.0, 0.0, -4.0]);
+    let floats = [corners.as_flattened(), &uvs, &times, &moves].concat();
+    sandbox.write("model.bin", floats.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>());
+    let accessor = |at: u32, count: u32, ty: &str| json!({"bufferView": 0, "byteOffset": 4 * at, "count": count, "type": ty, "componentType": 5126});
+    let mesh = |material| json!({"primitives": [{"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "mode": 5, "material": material}]});
+    let mut document = json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"uri": "model.bin", "byteLength": 112}],
+        "bufferViews": [{"buffer": 0, "byteLength": 112}],
+        "accessors": [accessor(0, 4, "VEC3"), accessor(12, 4, "VEC2"), accessor(20, 2, "SCALAR"), accessor(22, 2, "VEC3")],
+        "materials": materials,
+        "meshes": (0..materials.len()).map(mesh).collect::<Vec<_>>(),
+        "nodes": [{"mesh": 0}],
+    });
+    document.as_object_mut().unwrap().extend(rest.as_object().unwrap().clone());
+    document["scenes"] = json!([{"nodes": Vec::from_iter(0..document["nodes"].as_array().unwrap().len())}]);
+    sandbox.write("model.gltf", document.to_string());
+}
+
+fn unlit(color: [f32; 4], alpha_mode: &str) -> Value {
+    json!({"pbrMetallicRoughness": {"baseColorFactor": color}, "alphaMode": alpha_mode, "extensions": {"KHR_materials_unlit": {}}})
+}
+
+#[test]
+fn odd_files_look_like_clean_ones() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("scene/tests/pairs").run("render . --size 128 -o pictures");
+    let pairs: Vec<_> = sandbox.list("pictures").into_iter().filter(|name| !name.ends_with(".png")).collect();
+    assert_eq!(pairs.len(), 21);
+    for pair in pairs {
+        let [clean, odd] = ["clean", "odd"].map(|name| sandbox.picture(&format!("pictures/{pair}/{name}.png")));
+        let is_far = |(clean, odd): &(&[u8; 4], &[u8; 4])| clean.iter().zip(*odd).any(|(a, b)| a.abs_diff(*b) > 2);
+        let far = clean.pixels.iter().zip(&odd.pixels).filter(is_far).count();
+        assert!(far <= 16 && clean.covered() > 100, "{pair}: {far} of {} pixels differ", clean.covered());
+    }
+}
+
+#[test]
+fn broken_files_are_refused() {
+    let sandbox = Sandbox::new();
+    for name in sandbox.copy("scene/tests/broken").list(".") {
+        if ![".gitattributes", "index.tsv", "fill.ql", "flat.ql", "square.obj"].contains(&name.as_str()) {
+            sandbox.refuses(1, &format!("render {name} -o out.png"), &[&name]);
+        }
+    }
+}
+
+#[test]
+fn the_default_picture_is_framed_and_has_no_fringe() {
+    let sandbox = Sandbox::new();
+    squares(&sandbox, &[unlit([1.0, 0.5, 0.0, 1.0], "OPAQUE")], json!({}));
+    for size in ["96x48", "48x96"] {
+        let picture = sandbox.render(&format!("model.gltf --size {size}"));
+        let rows = picture.shape();
+        assert!(rows.iter().all(|row| row.starts_with('.') && row.ends_with('.')), "{rows:#?}");
+        assert!(!rows[0].contains('#') && !rows[rows.len() - 1].contains('#') && picture.covered() > 600);
+        assert!(picture.pixels.iter().filter(|pixel| (1..255).contains(&pixel[3])).count() > 30);
+        for &[red, green, blue, _] in picture.pixels.iter().filter(|pixel| pixel[3] > 0) {
+            assert!(red >= 252 && green.abs_diff(188) <= 3 && blue == 0, "{red} {green} {blue}");
+        }
+    }
+    assert_eq!(sandbox.render("model.gltf --size 32 --background #336699").at(0, 0), [0x33, 0x66, 0x99, 255]);
+    assert_eq!(sandbox.render("model.gltf --size 32 --view back").covered(), 0);
+}
+
+#[test]
+fn deep_formats() {
+    let sandbox = Sandbox::new();
+    squares(&sandbox, &[unlit([0.5, 0.0, 0.0, 0.5], "BLEND")], json!({}));
+    let middle = |name: &str, options: &str| {
+        sandbox.run(&format!("render model.gltf --size 1 --view front --ortho-height 1 -o {name} {options}"));
+        image::read(&sandbox.path(name)).unwrap().samples
+    };
+    assert_eq!(middle("out.exr", ""), Samples::F32([0.25, 0.0, 0.0, 0.5][..].into()));
+    // 0.5 is 0.735357 in sRGB.
+    assert_eq!(middle("out.png", "--bit-depth 16"), Samples::U16([48192, 0, 0, 32768][..].into()));
+    assert!(matches!(middle("out.jpg", ""), Samples::U8(bytes) if bytes[0].abs_diff(94) <= 2));
+}
+
+#[test]
+fn transparency_is_sorted_for_each_view() {
+    let sandbox = Sandbox::new();
+    let mut materials = [[1.0, 0.0, 0.0, 0.5], [0.0, 0.0, 1.0, 0.5]].map(|color| unlit(color, "BLEND"));
+    materials.iter_mut().for_each(|material| material["doubleSided"] = true.into());
+    squares(&sandbox, &materials, json!({"nodes": [{"mesh": 0, "translation": [0, 0, 1]}, {"mesh": 1}]}));
+    // Over black, the nearer gives 0.5 and the farther 0.25.
+    assert_near(sandbox.render("model.gltf --size 9 --background black --view front").middle(), [188, 0, 137, 255]);
+    assert_near(sandbox.render("model.gltf --size 9 --background black --view back").middle(), [137, 0, 188, 255]);
+}
+
+#[test]
+fn textures_of_each_kind_have_their_effect() {
+    let sandbox = Sandbox::new();
+    let with = |pixel: [u8; 4], material: Value| {
+        sandbox.write_png("map.png", 1, &[pixel]);
+        squares(&sandbox, &[material], json!({"images": [{"uri": "map.png"}], "textures": [{"source": 0}]}));
+        sandbox.render("model.gltf --size 9 --view front").middle()
+    };
+    let (map, matt) = (json!({"index": 0}), json!({"metallicFactor": 0, "baseColorFactor": [0.5, 0.5, 0.5, 1]}));
+    let plain = with([0; 4], json!({"pbrMetallicRoughness": matt}))[0];
+    let normal = |pixel| with(pixel, json!({"pbrMetallicRoughness": matt, "normalTexture": map}))[0];
+    // The key light is above and to the left.
+    assert!(normal([128, 220, 215, 255]) > plain && normal([128, 35, 215, 255]) < plain);
+    assert!(normal([35, 128, 215, 255]) > normal([220, 128, 215, 255]));
+
+    let mut packed = json!({"pbrMetallicRoughness": matt, "occlusionTexture": map});
+    let apart = with([90, 255, 255, 255], packed.clone());
+    packed["pbrMetallicRoughness"]["metallicRoughnessTexture"] = map.clone();
+    assert!(with([90, 255, 255, 255], packed) == apart && apart[0] < plain - 5);
+    let black = json!({"baseColorFactor": [0, 0, 0, 1]});
+    let glow = json!({"pbrMetallicRoughness": black, "emissiveFactor": [1, 1, 1], "emissiveTexture": map});
+    assert_near(with([200, 100, 50, 255], glow), [200, 100, 50, 255]);
+    let masked = json!({"pbrMetallicRoughness": {"baseColorTexture": map}, "alphaMode": "MASK", "alphaCutoff": 0.3});
+    assert_eq!([70, 80].map(|alpha| with([9, 9, 9, alpha], masked.clone())[3]), [0, 255]);
+}
+
+#[test]
+fn animation_and_the_files_own_camera() {
+    let sandbox = Sandbox::new();
+    let rest = json!({
+        "nodes": [{"mesh": 0}, {"camera": 0, "translation": [0, 0, 3]}],
+        "cameras": [{"name": "main", "type": "perspective", "perspective": {"yfov": 0.1, "znear": 0.1}}],
+        "animations": [{"samplers": [{"input": 2, "output": 3}], "channels": [{"sampler": 0, "target": {"node": 0, "path": "translation"}}]}],
+    });
+    squares(&sandbox, &[json!({})], rest);
+    let depth = |name: &str| (sandbox.floats(name)[0] * 1000.0).round() / 1000.0;
+    sandbox.render("model.gltf --size 1 --camera main --time 0.5 --depth depth.npy");
+    assert_eq!(depth("depth.npy"), 4.0);
+    sandbox.run("render model.gltf --size 1 --camera 0 --frames 4 --fps 1 -o %d.png --depth %d.npy");
+    assert_eq!(["0.npy", "1.npy", "2.npy", "3.npy"].map(depth), [3.0, 5.0, 7.0, 7.0]);
+    sandbox.refuses(1, "render model.gltf --camera mian -o none.png", &["did you mean `main`"]);
+}
+
+#[test]
+fn a_shader_of_the_users_own() {
+    let sandbox = Sandbox::new();
+    squares(
+        &sandbox,
+        &[unlit([0.2, 0.4, 0.6, 1.0], "OPAQUE")],
+        json!({"nodes": [{"mesh": 0, "translation": [9, 0, 0]}]}),
+    );
+    let shader = |declaration: &str| {
+        format!(
+            "{declaration}\n@uniform static view: Mat4\n@uniform static projection: Mat4\n@uniform static base_color: Vec4
+            struct Corner {{ @position clip: Vec4, color: Vec4 }}
+            @vertex fn place(position: Vec3, color: Vec4) -> Corner {{
+                Corner {{ clip: projection * view * model * vec4(position, 1.0), color }}
+            }}
+            @fragment fn shade(corner: Corner) -> Vec4 {{ corner.color * base_color }}"
+        )
+    };
+    for declaration in ["@uniform static model: Mat4", "const model: Mat4 = mat4(1.0)"] {
+        let picture = sandbox.write("own.ql", shader(declaration)).render("model.gltf --size 9 --shader own.ql");
+        assert_near(picture.middle(), [51, 102, 153, 255]);
+    }
+    assert_eq!(sandbox.render("own.ql --mesh model.gltf --size 9 --set base_color=1,0,0,1").middle(), [255, 0, 0, 255]);
+}
+
+#[test]
+fn references_stay_in_the_models_folder_unless_a_root_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("red.mtl", "newmtl red\nKd 1 0 0\n")
+        .write("inner/a.obj", format!("mtllib ../red.mtl\nusemtl red\n{SQUARE}"));
+    let said = text(&sandbox.run("render inner/a.obj --size 9 -o out.png").stderr);
+    assert!(said.contains("warning") && said.contains("--root"), "{said}");
+    let (grey, red) = (sandbox.picture("out.png").middle(), sandbox.render("inner/a.obj --size 9 --root .").middle());
+    assert!(grey[0] == grey[1] && red[0] > 2 * red[1].min(127), "{grey:?} {red:?}");
+}
