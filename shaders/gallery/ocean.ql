@@ -3,7 +3,7 @@ use lib.camera.{Ray, antialiased, look, rotation}
 use lib.noise.fractal
 
 @uniform static time: F32
-@uniform @range(0, 0.6) static swell: F32 = 0.26
+@uniform @range(0, 0.35) static swell: F32 = 0.26
 @uniform @range(0, 0.5) static sun_height: F32 = 0.07
 @uniform @color static water: Vec3 = vec3(0.01, 0.16, 0.17)
 
