@@ -89,6 +89,14 @@ fn values_print_the_same_every_way() {
 }
 
 #[test]
+fn a_long_array_prints_whole() {
+    let source = "fn main() { var squares = [0; 5000]; for i in 0..5000 { squares[i] = i * i }; print(squares) }";
+    let squares: Vec<_> = (0..5000).map(|i| i * i).collect();
+    let printed = Folder::with(&[("long.ql", source)]).shell("qlpipe run long.ql").succeeds();
+    assert_eq!(printed, format!("{squares:?}\n"));
+}
+
+#[test]
 fn floats_print_with_the_interpreters_digits() {
     let source = "
         fn main() {

@@ -5,7 +5,7 @@
 
 use super::Unit;
 use crate::emit::{Runtime, run_routine, stored_type};
-use crate::flow::{Array, Graph};
+use crate::flow::{Array, Graph, Step};
 use crate::llvm::{Ptr, Val};
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
@@ -15,6 +15,9 @@ use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, Scalar};
 
 /// What a guarded call leaves free, for the C functions that the callee calls and for reporting a fault.
 const RESERVE_BYTES: u64 = 48 << 10;
+/// A function that prints more scalars than this in one line is not optimised. Each is a load and a call, and LLVM's
+/// time grows with the square of their number.
+const LONG_LINE: usize = 2048;
 const RESULT_BYTES: usize = size_of::<u64>();
 
 /// A function while its body is emitted.
@@ -45,7 +48,11 @@ impl<'c> Unit<'_, 'c> {
         // As a loop, runaway recursion would hang at one optimisation level and fault at another.
         let no_tail_calls = code.context.create_string_attribute("disable-tail-calls", "true");
         function.add_attribute(AttributeLoc::Function, no_tail_calls);
-        if self.frames.of(id).is_guarded {
+        let prints_much = graph.body.any_step(|step| matches!(step, Step::Print(_, line) if line.len() > LONG_LINE));
+        if prints_much {
+            function.add_attribute(AttributeLoc::Function, code.attribute("optnone"));
+        }
+        if prints_much || self.frames.of(id).is_guarded {
             function.add_attribute(AttributeLoc::Function, code.attribute("noinline"));
         }
 
