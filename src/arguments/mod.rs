@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::Args;
 use qlpipe::glam::{UVec2, Vec4};
 use qlpipe::scene::{Assignment, Loader, Settings};
-use qlpipe::{MAX_SIZE, Options, Renderer, Samples, Width};
+use qlpipe::{CodeCache, MAX_SIZE, Options, Renderer, Samples, Width};
 
 use crate::console::Outcome;
 use crate::link::LinkArguments;
@@ -44,7 +44,13 @@ impl MachineArguments {
 
     /// A loader for that renderer, whose shaders can call the linked libraries.
     pub fn loader(&self) -> Outcome<Loader> {
-        Ok(Loader::with_host_functions(self.renderer()?, self.link.host_functions()?))
+        self.loader_with(CodeCache::Usual)
+    }
+
+    /// The same, with a say in where code is kept.
+    pub fn loader_with(&self, cache: CodeCache) -> Outcome<Loader> {
+        let renderer = Renderer::with_options(Options { cache, ..self.options() })?;
+        Ok(Loader::with_host_functions(renderer, self.link.host_functions()?))
     }
 }
 

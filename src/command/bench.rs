@@ -4,6 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use qlpipe::CodeCache;
 use qlpipe::scene::Frame;
 
 use crate::arguments::{MachineArguments, SceneArguments};
@@ -27,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let loader = arguments.machine.loader()?;
+    let loader = arguments.machine.loader_with(CodeCache::Off)?;
     let started = Instant::now();
     let mut scene = loader.load(&arguments.input, &arguments.scene.settings())?;
     let (load, compile) = (milliseconds(started.elapsed()), milliseconds(loader.compile_time()));
