@@ -1,10 +1,11 @@
 //! A Qlang file as the compiler's subcommands see it: its analysis, and errors that point into it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use qlpipe::SourceErrors;
 use qlpipe_lang::mir::Program;
 use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style};
+use walkdir::{DirEntry, WalkDir};
 
 use crate::console::{self, Outcome, Stop};
 
@@ -42,6 +43,23 @@ impl Compilation {
         interface.vertex.is_some() || interface.fragment.is_some()
     }
 
+    /// Some errors, such as recursion in a shader, show only when an entry point is lowered.
+    pub fn diagnose(&self) -> Vec<Diagnostic> {
+        let analysis = &self.analysis;
+        let mut diagnostics = analysis.diagnostics().to_vec();
+        if analysis.has_errors() {
+            return diagnostics;
+        }
+        let shader = self.is_shader().then(|| analysis.shader().err()).flatten();
+        let tests = analysis.typing().interface.tests.iter().filter_map(|&test| analysis.test(test).err());
+        for diagnostic in shader.into_iter().chain(analysis.program().err()).chain(tests).flatten() {
+            if !diagnostics.contains(&diagnostic) {
+                diagnostics.push(diagnostic);
+            }
+        }
+        diagnostics
+    }
+
     /// `main` if there is one, and the exports.
     pub fn program(&self) -> Outcome<Program> {
         self.analysis.program().map_err(|diagnostics| self.stop(diagnostics))
@@ -70,4 +88,12 @@ impl Compilation {
     pub fn locate(&self, error: qlpipe_jit::Error) -> Stop {
         error.diagnostic().map_or_else(|| Stop::failed(&error), |diagnostic| self.stop(vec![diagnostic]))
     }
+}
+
+/// The `.ql` files in a folder and those within it, hidden ones aside, in order of name.
+pub fn sources_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> + use<> {
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let is_source = |entry: &DirEntry| entry.file_type().is_file() && entry.path().extension() == Some("ql".as_ref());
+    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
+    entries.filter(move |entry| entry.as_ref().map_or(true, is_source)).map(|entry| entry.map(DirEntry::into_path))
 }

@@ -6,6 +6,7 @@ mod compilation;
 mod console;
 mod interrupt;
 mod link;
+mod lsp;
 mod tuning;
 
 use std::process::ExitCode;
@@ -34,18 +35,28 @@ mod command {
     pub mod bench;
     pub mod build;
     pub mod check;
+    pub mod completions;
+    pub mod fmt;
     pub mod info;
+    pub mod lsp;
     pub mod render;
     pub mod run;
+    pub mod test;
+    pub mod trace;
 }
 
 subcommands! {
     Render => render,
+    Test => test,
+    Trace => trace,
+    Fmt => fmt,
+    Lsp => lsp,
     Bench => bench,
     Check => check,
     Run => run,
     Build => build,
     Info => info,
+    Completions => completions,
 }
 
 /// A fast, reproducible software renderer. It needs no GPU and no display.

@@ -8,6 +8,7 @@ pub mod builtin;
 pub mod diagnostic;
 mod dump;
 pub mod editor;
+pub mod format;
 pub mod hir;
 pub mod interpret;
 mod library;
@@ -20,4 +21,5 @@ pub mod typeck;
 
 pub use analysis::{Analysis, Loader, NoFiles, analyze};
 pub use diagnostic::{Code, Diagnostic, Severity, Style};
+pub use lower::{StepKind, TracedShader};
 pub use source::{Sources, Span};

@@ -18,8 +18,9 @@ mod simd;
 mod tile;
 
 pub use api::{
-    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, HostFunction, HostFunctions, HostResult, HostScalar,
-    Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer, Report, Shader, Viewport,
+    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, Fate, Fragment, HostFunction, HostFunctions, HostResult,
+    HostScalar, Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer, Report, Sample,
+    Shader, Step, Texel, Viewport,
 };
 pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use frame::StageTimes;
@@ -28,5 +29,6 @@ pub use qlpipe_jit::state::{
     Sampler, Samples, Stencil, StencilFace, StencilOperation, Wrap,
 };
 pub use qlpipe_jit::{Machine, Registers, Width, srgb};
+pub use qlpipe_lang::StepKind;
 pub use qlpipe_lang::mir::{Literal, Scalar, Type};
 pub use resource::{Attribute, Image, Index, MAX_SIZE, Mesh, Mipmaps, Target, Texture, Topology, Value};

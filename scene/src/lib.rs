@@ -30,4 +30,4 @@ pub use atomic_file::AtomicFile;
 pub use error::{Error, Place};
 pub use failure::{Excerpt, Failure, Warning};
 pub use load::{Assignment, Input, Loader, Pose, Settings, gallery};
-pub use scene::{Export, Frame, OUTPUT, Printout, Scene};
+pub use scene::{Export, Frame, OUTPUT, PassTrace, Printout, Scene, Trace};

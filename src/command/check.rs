@@ -29,7 +29,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
             other => other?,
         };
-        let diagnostics = diagnose(&compilation);
+        let diagnostics = compilation.diagnose();
         has_errors |= diagnostics.iter().any(Diagnostic::is_error);
         if arguments.json {
             reports.extend(diagnostics.iter().map(|diagnostic| compilation.analysis.sources().report(diagnostic)));
@@ -39,21 +39,4 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let printed = if arguments.json { console::print(serde_json::json!(reports)) } else { Ok(()) };
     if has_errors { Err(Stop::Status(1)) } else { printed }
-}
-
-/// Some errors, such as recursion in a shader, show only when an entry point is lowered.
-fn diagnose(compilation: &Compilation) -> Vec<Diagnostic> {
-    let analysis = &compilation.analysis;
-    let mut diagnostics = analysis.diagnostics().to_vec();
-    if analysis.has_errors() {
-        return diagnostics;
-    }
-    let shader = compilation.is_shader().then(|| analysis.shader().err()).flatten();
-    let tests = analysis.typing().interface.tests.iter().filter_map(|&test| analysis.test(test).err());
-    for diagnostic in shader.into_iter().chain(analysis.program().err()).chain(tests).flatten() {
-        if !diagnostics.contains(&diagnostic) {
-            diagnostics.push(diagnostic);
-        }
-    }
-    diagnostics
 }

@@ -47,6 +47,9 @@ pub struct Arguments {
     /// Show what shaders print only at this pixel
     #[arg(long = "print-pixel", value_name = "X,Y", value_parser = arguments::pixel)]
     print_pixels: Vec<UVec2>,
+    /// How many printed lines to show for each pass
+    #[arg(long, value_name = "N", default_value_t = Frame::new(UVec2::ONE).print_limit)]
+    print_limit: usize,
     #[command(flatten)]
     sequence: SequenceArguments,
     #[command(flatten)]
@@ -149,14 +152,15 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn render(&self, job: &Job) -> Outcome {
-        let Arguments { sequence, print_pixels, .. } = self.arguments;
+        let Arguments { sequence, print_pixels, print_limit, .. } = self.arguments;
         self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
         let mut scene = self.loader.load(&job.input, &self.settings)?;
         self.progress.suspend(|| console::warn(scene.warnings()));
         let mut writer = Writer::new(&self.outputs, job, &scene, self.frames.len() as u32, sequence.fps)?;
         for number in self.frames.clone() {
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
-            let printout = scene.render(&Frame { cancel, print_pixels, ..sequence.frame(&scene, number) })?;
+            let frame = Frame { cancel, print_pixels, print_limit: *print_limit, ..sequence.frame(&scene, number) };
+            let printout = scene.render(&frame)?;
             if !printout.lines.is_empty() {
                 self.progress.suspend(|| console::relay(&printout));
             }

@@ -2,9 +2,15 @@
 //!
 //! An offset counts bytes of [`SourceFile::text`](crate::source::SourceFile::text).
 
+mod call;
+mod completion;
+mod draft;
 mod hover;
 mod occurrence;
+mod scope;
 
+pub use call::{CallHelp, call_help};
+pub use completion::{Completion, CompletionKind, complete};
 pub use hover::Hover;
 pub use occurrence::{Occurrence, Symbol};
 

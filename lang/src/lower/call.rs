@@ -39,6 +39,7 @@ impl<'s> Lowerer<'_, 's> {
         arguments.insert(0, self.place(&receiver));
         let results = self.invoke(self.session.dispatch(instance, span)?, arguments, span)?;
         self.store(&receiver, &results.parts()[1]);
+        self.trace_assignment(inputs[0].value, &results.parts()[1])?;
         Ok(results.into_part(0))
     }
 

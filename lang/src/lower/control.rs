@@ -32,6 +32,7 @@ impl<'a> Lowerer<'a, '_> {
                     let fresh = self.code.body().arrays.len();
                     let value = self.evaluate(value)?;
                     self.bind(pattern, &value, fresh);
+                    self.trace_bindings(pattern)?;
                 }
                 hir::Statement::Defer(action) => self.deferred.push(action),
                 hir::Statement::Expr(effect) => drop(self.evaluate(effect)?),
@@ -66,7 +67,7 @@ impl<'a> Lowerer<'a, '_> {
         then: ExprId,
         otherwise: Option<ExprId>,
     ) -> Flow {
-        let condition = self.term(condition)?;
+        let condition = self.condition("if", condition)?;
         self.choose(condition, |this, holds| this.branch_of(expr, if holds { Some(then) } else { otherwise }))
     }
 

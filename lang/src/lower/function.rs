@@ -138,9 +138,10 @@ impl Lowerer<'_, '_> {
             }
         };
         let values = &received.parts()[received.parts().len() - locals.len()..];
-        for (local, value) in locals.into_iter().zip(values) {
-            self.bind_local(local, value, 0);
+        for (local, value) in locals.iter().zip(values) {
+            self.bind_local(*local, value, 0);
         }
+        self.trace_entry(&locals)?;
         self.leave(Some(body.expect("only a definition is lowered")))
     }
 

@@ -98,7 +98,7 @@ impl<'a> Lowerer<'a, '_> {
         self.repeat(expr, None, Block::new(), |this| {
             if let Some(condition) = condition {
                 this.innermost().in_head = true;
-                let condition = this.term(condition)?;
+                let condition = this.condition("while", condition)?;
                 this.innermost().in_head = false;
                 this.go_on_while(condition);
             }
@@ -110,6 +110,7 @@ impl<'a> Lowerer<'a, '_> {
         let (code, span) = (self.code, self.span(expr));
         let run = |this: &mut Self, element: Datum| {
             this.bind(pattern, &element, usize::MAX);
+            this.trace_bindings(pattern)?;
             this.evaluate(body)
         };
         let sequence = match iterable {

@@ -24,8 +24,11 @@ mod session;
 mod stage;
 mod storage;
 mod term;
+mod trace;
 mod tree;
 mod variable;
+
+pub use trace::{StepKind, TracedShader};
 
 use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};

@@ -2,6 +2,7 @@
 //!
 //! Every variant of an enum has its own leaves, so a pattern is tested and bound without a branch.
 
+use super::StepKind;
 use super::builder::constant;
 use super::function::{Flow, Lowerer, Stop};
 use super::storage::Datum;
@@ -78,6 +79,8 @@ impl<'a> Lowerer<'a, '_> {
 
     fn run_arm(&mut self, expr: ExprId, arm: Arm, value: &Datum) -> Flow {
         self.bind(arm.pattern, value, usize::MAX);
+        self.trace_mark(StepKind::Branch, self.hir.patterns[arm.pattern].span, "match: ")?;
+        self.trace_bindings(arm.pattern)?;
         self.branch_of(expr, Some(arm.body))
     }
 

@@ -9,12 +9,12 @@ use super::function::{Held, lower_routine};
 use super::stage::{Binding, StageKind};
 use super::storage::Datum;
 use super::tree::{Layout, TargetId, Tree};
-use super::{Lowered, limits};
+use super::{Lowered, StepKind, limits};
 use crate::Analysis;
 use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
-use crate::mir::{Fault, FaultId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
+use crate::mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
 use crate::source::Span;
 use crate::typeck::{Instance, Substitution, Ty, Typing};
 
@@ -133,6 +133,8 @@ pub(super) struct Session<'a> {
     pub(super) globals: HashMap<ItemId, Global>,
     /// Where a shader's uniforms are.
     pub(super) bindings: HashMap<ItemId, Binding>,
+    /// Present when lowering for a trace: what each format of the current round tells.
+    pub(super) steps: Option<HashMap<FormatId, StepKind>>,
     pub(super) depth: usize,
     work: usize,
 }
@@ -149,6 +151,7 @@ impl<'a> Session<'a> {
             loop_heads: HashMap::new(),
             globals: HashMap::new(),
             bindings: HashMap::new(),
+            steps: None,
             depth: 0,
             work: 0,
         }
@@ -158,6 +161,7 @@ impl<'a> Session<'a> {
     pub(super) fn lower(&mut self, purpose: Purpose, roots: &[Routine]) -> Lowered<(Unit, Vec<FunctionId>)> {
         loop {
             let mut unit = Unit::new(purpose);
+            self.steps.iter_mut().filter(|_| purpose == Purpose::Shader).for_each(HashMap::clear);
             let entries = roots.iter().map(|root| self.declare(&mut unit, root.clone())).collect::<Lowered<_>>()?;
             while let Some(function) = unit.pending.pop() {
                 lower_routine(self, &mut unit, function)?;

@@ -239,6 +239,7 @@ impl<'a> Lowerer<'a, '_> {
             }
         }
         let result = self.invoke(callable, arguments, self.hir.function(stage.function).name.span)?.into_part(0);
+        self.trace_outputs(kind, &stage.outputs, &result)?;
         let outputs = stage.outputs.iter().flat_map(|port| {
             let terms = code.terms(port.field.map_or(&result, |field| &result.parts()[field as usize]));
             terms

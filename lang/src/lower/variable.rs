@@ -229,7 +229,7 @@ impl<'a, 's> Lowerer<'a, 's> {
         target: ExprId,
         value: ExprId,
     ) -> Flow {
-        let target = self.target(target)?;
+        let (written, target) = (target, self.target(target)?);
         let stored = match operator {
             None => {
                 let value = self.evaluate(value)?;
@@ -242,6 +242,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             }
         };
         self.store(&target, &stored);
+        self.trace_assignment(written, &stored)?;
         Ok(stored)
     }
 }

@@ -11,7 +11,7 @@ use crate::hir::{ImportId, ItemKind, Module, Name};
 use crate::source::{FileId, SourceFile, Span};
 use crate::{library, syntax};
 
-const MAX_FILE_BYTES: usize = 4 << 20;
+pub(crate) const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_FILES: usize = 1000;
 
 /// Where the path of an import starts.

@@ -5,7 +5,7 @@ mod prelude;
 mod scope;
 mod walk;
 
-pub(crate) use files::{Loaded, load};
+pub(crate) use files::{Loaded, MAX_FILE_BYTES, load};
 pub(crate) use prelude::builtin_types;
 
 use std::collections::HashMap;

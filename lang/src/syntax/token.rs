@@ -30,6 +30,9 @@ macro_rules! tokens {
         }
 
         impl TokenKind {
+            /// How each keyword is spelt.
+            pub const KEYWORDS: &[&str] = &[$($word),*];
+
             /// The keyword that is spelt so.
             pub fn keyword(word: &str) -> Option<Self> {
                 match word {

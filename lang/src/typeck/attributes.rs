@@ -50,6 +50,10 @@ const ATTRIBUTES: &[(&str, Place, usize)] = &[
     ("depth", Place::Port, 0),
 ];
 
+pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
+    ATTRIBUTES.iter().map(|(name, ..)| *name)
+}
+
 /// Whether an attribute of this name gives a stage's input or output its role.
 pub(super) fn is_port_attribute(name: &str) -> bool {
     ATTRIBUTES.iter().any(|&(known, place, _)| known == name && place == Place::Port)
@@ -78,8 +82,9 @@ impl Checker<'_> {
         for (at, attribute @ Attribute { name, arguments, span }) in attributes.iter().enumerate() {
             let error = |message: String| Diagnostic::error(Code::Attribute, *span, message);
             let problem = match ATTRIBUTES.iter().find(|(known, ..)| *known == name.text) {
-                None => error(format!("there is no attribute `@{name}`"))
-                    .with_suggestion(&name.text, ATTRIBUTES.iter().map(|(known, ..)| *known)),
+                None => {
+                    error(format!("there is no attribute `@{name}`")).with_suggestion(&name.text, attribute_names())
+                }
                 Some((_, place, _)) if !places.contains(place) => error(format!("`@{name}` cannot be used here"))
                     .with_help(format!("it goes on {}", place.description())),
                 Some((_, _, 0)) if !arguments.is_empty() => error(format!("`@{name}` takes no arguments")),

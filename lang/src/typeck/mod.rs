@@ -26,6 +26,7 @@ mod ty;
 mod typing;
 mod written;
 
+pub(crate) use attributes::attribute_names;
 pub use interface::{Interface, Port, Role, Stage, Uniform};
 pub use ty::{Primitive, Substitution, Ty, Variable};
 pub use typing::{

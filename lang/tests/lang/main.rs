@@ -1,7 +1,9 @@
 //! The tests of the front end, through its public interface.
 
 mod checking;
+mod completing;
 mod editing;
+mod formatting;
 mod maths;
 mod robustness;
 mod running;

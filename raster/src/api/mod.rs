@@ -6,6 +6,7 @@ mod pass;
 mod pipeline;
 mod renderer;
 mod shader;
+mod trace;
 
 pub use draw::{Draw, Rect, Viewport};
 pub(crate) use host::Binding;
@@ -16,3 +17,4 @@ pub(crate) use pipeline::Compiled;
 pub use pipeline::{Cull, DepthBias, Pipeline, PipelineBuilder};
 pub use renderer::{CodeCache, Options, Renderer};
 pub use shader::Shader;
+pub use trace::{Fate, Fragment, Sample, Step, Texel};

@@ -141,8 +141,11 @@ impl Renderer {
     /// Every draw is checked before anything is written.
     pub fn render<'d>(&self, pass: Pass<'_>, draws: impl IntoIterator<Item = &'d Draw>) -> Result<Report> {
         let draws: Vec<_> = draws.into_iter().collect();
-        let settings = frame::Settings { width: self.machine.instructions, loop_budget: self.loop_budget };
-        self.install(|| frame::render(&self.workspace, settings, pass, &draws))
+        self.install(|| frame::render(&self.workspace, self.settings(), pass, &draws))
+    }
+
+    pub(super) fn settings(&self) -> frame::Settings {
+        frame::Settings { width: self.machine.instructions, loop_budget: self.loop_budget }
     }
 }
 

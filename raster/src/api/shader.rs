@@ -2,7 +2,8 @@
 
 use crate::{Error, Result, SourceErrors, Type};
 use qlpipe_jit::StandardFloats;
-use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, mir};
+use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, StepKind, TracedShader, mir};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -50,6 +51,20 @@ impl Shader {
     /// The file that it came from, or the name that it was given.
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// The same shader lowered again so that it prints its steps, and what each of its formats tells.
+    pub(crate) fn traced(&self) -> Result<(Self, HashMap<mir::FormatId, StepKind>)> {
+        let (_floats, sources) = (StandardFloats::enter(), &self.0.warnings.sources);
+        let read = |path: &Path| {
+            let found = sources.files().find(|(_, file)| file.path() == path);
+            found.map(|(_, file)| file.text().to_owned()).ok_or(std::io::ErrorKind::NotFound.into())
+        };
+        let (_, root) = sources.files().next().expect("a shader has a file");
+        let traced = qlpipe_lang::analyze(root.path(), root.text(), &read).traced_shader();
+        let report = |diagnostics| Error::Source(SourceErrors { sources: sources.clone(), diagnostics });
+        let TracedShader { shader: mir, steps } = traced.map_err(report)?;
+        Ok((Self(Arc::new(Lowered { path: self.0.path.clone(), mir, warnings: self.0.warnings.clone() })), steps))
     }
 
     /// What the compiler warned of, and the files that it read.

@@ -5,6 +5,7 @@
 
 use super::Prepared;
 use super::clock::{Activity, Clock};
+use super::trace::Recorder;
 use crate::{CancelToken, Error, Invocation, Literal, Printed, Report, Result};
 use glam::UVec2;
 use parking_lot::Mutex;
@@ -34,6 +35,8 @@ pub(crate) struct Log {
     lines: Mutex<Lines>,
     print_limit: usize,
     print_pixels: Option<Vec<UVec2>>,
+    /// In a trace, it takes the lines.
+    pub(super) recorder: Option<Mutex<Recorder>>,
 }
 
 impl Log {
@@ -53,6 +56,7 @@ impl Log {
             lines: Mutex::default(),
             print_limit,
             print_pixels,
+            recorder: None,
         }
     }
 
@@ -98,6 +102,9 @@ impl Log {
             && !pixels.iter().any(|pixel| turn.1 == Invocation::Pixel { x: pixel.x, y: pixel.y })
         {
             return;
+        }
+        if let Some(recorder) = &self.recorder {
+            return recorder.lock().record(format, arguments);
         }
         let mut lines = self.lines.lock();
         lines.total += 1;

@@ -7,6 +7,7 @@ mod call;
 mod clock;
 mod log;
 mod prepare;
+mod trace;
 mod workspace;
 
 pub(crate) use batch::Piece;
@@ -14,6 +15,7 @@ pub(crate) use call::{Caller, Fragments, Vertices};
 pub use clock::StageTimes;
 pub(crate) use log::Log;
 pub(crate) use prepare::Prepared;
+pub(crate) use trace::{StepKinds, Traced, trace};
 pub(crate) use workspace::Workspace;
 
 use crate::api::{Attachment, Observers};

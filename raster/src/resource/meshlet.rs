@@ -32,6 +32,12 @@ impl Meshlet {
         &self.indices
     }
 
+    /// A meshlet of just the primitive that has this index in the mesh.
+    pub fn only(&self, primitive: u32) -> Self {
+        let corners = self.primitives[(primitive - self.first_primitive) as usize];
+        Self::new(std::iter::once(corners.map(|corner| self.indices[usize::from(corner)])), primitive as usize)
+    }
+
     fn new(corners: impl Iterator<Item = [u32; 3]>, first_primitive: usize) -> Self {
         let mut uses: Vec<u64> =
             corners.flatten().zip(0..).map(|(index, position)| u64::from(index) << 32 | position).collect();

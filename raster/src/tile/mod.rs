@@ -2,6 +2,7 @@
 
 mod bounds;
 mod planes;
+mod probe;
 mod queue;
 mod resolve;
 mod scan;
@@ -10,6 +11,7 @@ mod window;
 
 pub(crate) use bounds::{Bounds, SampleSpread};
 pub(crate) use planes::Planes;
+pub(crate) use probe::Probe;
 pub(crate) use resolve::canonical_bits;
 pub(crate) use window::Window;
 

@@ -4,6 +4,7 @@ mod draw;
 mod export;
 mod pass;
 mod target;
+mod trace;
 mod translucency;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ pub use export::Export;
 pub(crate) use export::Meaning;
 pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
+pub use trace::{PassTrace, Trace};
 pub(crate) use translucency::{Primitives, Translucent};
 
 /// The name of the target that holds the picture.
@@ -45,13 +47,25 @@ pub struct Frame {
     pub cancel: CancelToken,
     /// The only pixels whose `print` calls count, if any are named.
     pub print_pixels: Vec<UVec2>,
+    /// How many printed lines each pass keeps.
+    pub print_limit: usize,
 }
 
 impl Frame {
     /// Frame 0 of 60 a second.
     pub fn new(size: UVec2) -> Self {
         let (mouse, cancel) = (Vec4::ZERO, CancelToken::new());
-        Self { size, time: 0.0, number: 0, interval: 1.0 / 60.0, mouse, camera: None, cancel, print_pixels: Vec::new() }
+        Self {
+            size,
+            time: 0.0,
+            number: 0,
+            interval: 1.0 / 60.0,
+            mouse,
+            camera: None,
+            cancel,
+            print_pixels: Vec::new(),
+            print_limit: 100,
+        }
     }
 }
 
@@ -102,6 +116,8 @@ pub struct Scene {
     passes: Vec<ScenePass>,
     /// Present if a pass reads a target that no earlier pass has drawn.
     history: Option<History>,
+    /// How many passes the last frame began, which is all unless it failed.
+    passes_begun: usize,
     /// Present for a model that follows its animation.
     pub(crate) playback: Option<Playback>,
     /// What has been [set](Self::set), for the draws of a new pose.
@@ -130,6 +146,7 @@ impl Scene {
             targets,
             passes,
             history,
+            passes_begun: 0,
             playback: None,
             changes: BTreeMap::new(),
             files: Vec::new(),
@@ -258,7 +275,8 @@ impl Scene {
         let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
         let views: Vec<_> = self.passes.iter().map(|pass| pass.view(camera, self.space, &self.targets)).collect();
         let mut printout = Printout::default();
-        for (pass, view) in self.passes.iter_mut().zip(&views) {
+        for (index, (pass, view)) in self.passes.iter_mut().zip(&views).enumerate() {
+            self.passes_begun = index + 1;
             pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
             pass.run(self.loader.renderer(), (frame, view), &mut self.targets, &mut printout)?;
         }

@@ -1,5 +1,7 @@
 //! One pass of a scene: its targets, its camera and its draws.
 
+use std::borrow::Cow;
+
 use glam::{DMat4, DVec3, UVec2};
 use qlpipe_raster::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
 
@@ -63,6 +65,15 @@ impl ScenePass {
         View { size, eye: camera.eye, view: camera.view(), projection: camera.projection(size.as_dvec2(), contents) }
     }
 
+    /// What is drawn, each with its position in `draws`: the solid ones, and then runs of the rest from back to front.
+    pub(super) fn sequence(&self, view: &View) -> impl Iterator<Item = (usize, Cow<'_, Draw>)> {
+        let runs = translucency::sort(&self.translucent, view.view).into_iter();
+        let is_solid =
+            |&(at, _): &(usize, _)| self.translucent.binary_search_by_key(&at, |surface| surface.draw).is_err();
+        let solid = self.draws.iter().map(|draw| Cow::Borrowed(&draw.draw)).enumerate().filter(is_solid);
+        solid.chain(runs.map(|(at, mesh)| (at, Cow::Owned(self.draws[at].draw.clone().mesh(&mesh)))))
+    }
+
     pub(super) fn run(
         &self,
         renderer: &Renderer,
@@ -71,12 +82,8 @@ impl ScenePass {
         printout: &mut Printout,
     ) -> Result<()> {
         let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
-        let runs = translucency::sort(&self.translucent, view.view).into_iter();
-        let runs: Vec<_> = runs.map(|(at, mesh)| (at, self.draws[at].draw.clone().mesh(&mesh))).collect();
-        let is_solid =
-            |&(at, _): &(usize, _)| self.translucent.binary_search_by_key(&at, |surface| surface.draw).is_err();
-        let solid = self.draws.iter().map(|draw| &draw.draw).enumerate().filter(is_solid);
-        let (order, draws): (Vec<usize>, Vec<&Draw>) = solid.chain(runs.iter().map(|(at, draw)| (*at, draw))).unzip();
+        let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view).unzip();
+        let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
         let report =
             renderer.render(self.attach(frame, &mut images), draws.iter().copied()).map_err(|error| match &error {
                 Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
@@ -86,8 +93,9 @@ impl ScenePass {
         self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))
     }
 
-    fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {
-        let (mut images, mut pass) = (images.iter_mut(), Pass::new().cancel_with(&frame.cancel));
+    pub(super) fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {
+        let (mut images, mut pass) =
+            (images.iter_mut(), Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit));
         for (&(_, load), image) in self.colors.iter().zip(&mut images) {
             pass = pass.color(image, load);
         }

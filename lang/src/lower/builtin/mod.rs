@@ -5,6 +5,7 @@ mod geometry;
 
 pub(super) use geometry::matrix_product;
 
+use super::StepKind;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::session::Purpose;
@@ -33,6 +34,7 @@ impl<'a> Lowerer<'a, '_> {
             Discard if self.unit.purpose != Purpose::Shader => {}
             Discard => {
                 self.unit.discards.entry(self.id).or_insert(span);
+                self.trace_mark(StepKind::Discard, span, "")?;
                 code.push(Statement::Discard);
             }
             Len => {

@@ -1,0 +1,2 @@
+" Neovim's own guess for .ql is CodeQL, so this must overrule it.
+autocmd BufRead,BufNewFile *.ql set filetype=qlang

@@ -1,0 +1,111 @@
+//! The formatter. It keeps the author's line breaks, which carry meaning in Qlang, and decides the rest of the white
+//! space: indents, gaps between tokens, empty lines and the column of trailing comments.
+//!
+//! Indents carry meaning too, so the result is parsed again and compared with the original before anyone sees it.
+
+mod layout;
+mod outline;
+mod page;
+mod spacing;
+
+use std::path::Path;
+
+use crate::arena::Arena;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{File, Module};
+use crate::resolve::MAX_FILE_BYTES;
+use crate::source::{SourceFile, Sources, Span};
+use crate::syntax::{self, TokenKind};
+use outline::Outline;
+
+/// Why a text was left as it is.
+#[derive(Debug)]
+pub struct Refusal {
+    /// The text.
+    pub sources: Sources,
+    /// Its syntax errors, or the place whose meaning would have changed.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// Formats the text of the file at `path`. It keeps a byte order mark, and ends every line as the first one ends.
+///
+/// # Errors
+/// If the text has syntax errors. Other errors, and the files that it uses, do not matter.
+pub fn format(path: &Path, text: &str) -> Result<String, Refusal> {
+    let original = Parsed::new(path, text);
+    if !original.diagnostics.is_empty() {
+        return Err(Refusal { sources: original.sources, diagnostics: original.diagnostics });
+    }
+    let line_end = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" };
+    let formatted = layout::lay_out(original.text(), &original.file, &original.outline()).finish(line_end);
+    if let Some(span) = original.first_difference(&Parsed::new(path, &formatted)) {
+        let error = Diagnostic::error(Code::Syntax, span, "formatting would change the meaning of this code")
+            .with_help("give each statement here a line of its own");
+        return Err(Refusal { sources: original.sources, diagnostics: vec![error] });
+    }
+    Ok(if text.starts_with('\u{feff}') { format!("\u{feff}{formatted}") } else { formatted })
+}
+
+/// One file, parsed without those that it uses.
+struct Parsed {
+    sources: Sources,
+    module: Module,
+    file: File,
+    whole: Span,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Parsed {
+    fn new(path: &Path, text: &str) -> Self {
+        let (mut files, mut module, mut diagnostics) = (Arena::default(), Module::default(), Vec::new());
+        let fits = text.len() <= MAX_FILE_BYTES;
+        let id = files.push(SourceFile::new(path.to_owned(), if fits { text } else { "" }, false));
+        let file = syntax::parse(id, files[id].text(), &mut module, &mut diagnostics);
+        let whole = Span { file: id, start: 0, end: files[id].text().len() as u32 };
+        if !fits {
+            let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+            diagnostics.push(Diagnostic::error(Code::Limit, whole, message));
+        }
+        diagnostics.truncate(crate::diagnostic::MAX_DIAGNOSTICS);
+        Self { sources: Sources::new(files), module, file, whole, diagnostics }
+    }
+
+    fn text(&self) -> &str {
+        self.sources.text(self.whole)
+    }
+
+    fn outline(&self) -> Outline {
+        Outline::new(&self.module, &self.file.tokens)
+    }
+
+    /// Each token with the last token of every node that it starts. Equal tokens grouped alike make equal trees.
+    fn shape(&self) -> Vec<(TokenKind, &str, Vec<usize>)> {
+        let tokens = self.file.tokens.iter().zip(self.outline().ends);
+        tokens.map(|(token, ends)| (token.kind, self.sources.text(token.span), ends)).collect()
+    }
+
+    fn comments(&self) -> impl Iterator<Item = &str> {
+        self.file.comments.iter().flat_map(|&span| self.sources.text(span).lines()).map(str::trim_end)
+    }
+
+    fn first_difference(&self, other: &Self) -> Option<Span> {
+        let differing = self.shape().into_iter().zip(other.shape()).position(|(own, other)| own != other);
+        let is_sound = other.diagnostics.is_empty() && self.comments().eq(other.comments());
+        differing.or((!is_sound).then_some(0)).map(|position| self.file.tokens[position].span)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_check_sees_a_changed_tree_token_or_comment() {
+        let parse = |body: &str| Parsed::new(Path::new("main.ql"), &format!("fn f() {{\n{body}\n}}"));
+        let original = parse("a // note\n  - b");
+        assert_eq!(original.first_difference(&parse("  a   // note\n        -b")), None);
+        for changed in ["a // note\n- b", "a // note\n  - c", "a\n  - b"] {
+            assert!(original.first_difference(&parse(changed)).is_some(), "{changed}");
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! The lines of a formatted file, as they are written.
+
+const INDENT: &str = "    ";
+
+#[derive(Default)]
+struct Line {
+    code: String,
+    /// A `//` comment that follows code.
+    remark: Option<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Page {
+    lines: Vec<Line>,
+    /// The level of the line being written.
+    pub level: usize,
+}
+
+impl Page {
+    pub fn start_line(&mut self, level: usize, after_empty_line: bool) {
+        if after_empty_line && !self.lines.is_empty() {
+            self.lines.push(Line::default());
+        }
+        self.lines.push(Line { code: INDENT.repeat(level), remark: None });
+        self.level = level;
+    }
+
+    /// Adds to the current line. The further lines of a block comment stay as they are.
+    pub fn write(&mut self, text: &str, after_space: bool) {
+        let mut parts = text.lines().map(str::trim_end);
+        if let Some(line) = self.lines.last_mut() {
+            line.code.extend([if after_space { " " } else { "" }].into_iter().chain(parts.next()));
+        }
+        self.lines.extend(parts.map(|part| Line { code: part.to_owned(), remark: None }));
+    }
+
+    pub fn remark(&mut self, comment: &str) {
+        if let Some(line) = self.lines.last_mut() {
+            line.remark = Some(comment.trim_end().to_owned());
+        }
+    }
+
+    /// The position of the line being written.
+    pub fn line(&self) -> usize {
+        self.lines.len()
+    }
+
+    /// The text, with the remarks of neighbouring lines in one column.
+    pub fn finish(self, line_end: &str) -> String {
+        let mut text = String::new();
+        let width = |line: &Line| line.code.chars().count();
+        for run in self.lines.chunk_by(|above, below| above.remark.is_some() && below.remark.is_some()) {
+            let column = run.iter().map(width).max().unwrap_or(0) + 1;
+            for line in run {
+                text += &line.code;
+                if let Some(remark) = &line.remark {
+                    text.extend([&" ".repeat(column - width(line)), remark.as_str()]);
+                }
+                text += line_end;
+            }
+        }
+        text
+    }
+}

@@ -1,0 +1,164 @@
+//! Lowering for a trace: each binding, assignment and branch of the user's code also prints what it did.
+//!
+//! A `Print` changes no value, so the traced shader gives the same bits as the plain one.
+
+use std::collections::HashMap;
+
+use super::function::{Flow, Lowerer};
+use super::session::{Callable, Purpose};
+use super::stage::StageKind;
+use super::storage::Datum;
+use super::term::Term;
+use crate::Analysis;
+use crate::diagnostic::Diagnostic;
+use crate::hir::{ExprId, LocalId, PatternId, PatternKind};
+use crate::mir::{Format, FormatId, FormatPiece, Shader, Statement};
+use crate::source::Span;
+use crate::typeck::{Port, Role, Ty};
+
+/// A value with more words than this is not shown.
+const MOST_WORDS: u32 = 64;
+
+/// What a line of a trace tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    /// A function was entered.
+    Call,
+    /// A parameter, a binding or the target of an assignment got a value.
+    Value,
+    /// A condition was tested, or an arm was chosen.
+    Branch,
+    /// The fragment was discarded.
+    Discard,
+    /// The fragment stage gave this colour.
+    Output,
+    /// The fragment stage gave this depth, which is the line's one argument.
+    Depth,
+    /// The shader's own `print`.
+    Print,
+}
+
+/// A shader that prints its steps. Its interface, and the handles of its imports, are those of the plain one.
+#[derive(Debug)]
+pub struct TracedShader {
+    /// The code.
+    pub shader: Shader,
+    /// What each format tells, unless it is a [`StepKind::Print`].
+    pub steps: HashMap<FormatId, StepKind>,
+}
+
+impl Analysis {
+    /// Like [`shader`](Self::shader), but for a trace.
+    ///
+    /// # Errors
+    /// As for [`shader`](Self::shader).
+    pub fn traced_shader(&self) -> Result<TracedShader, Vec<Diagnostic>> {
+        self.lower(|session| {
+            session.steps = Some(HashMap::new());
+            let shader = session.shader()?;
+            debug_assert_eq!(shader.verify(), Ok(()));
+            Ok(TracedShader { shader, steps: session.steps.take().unwrap_or_default() })
+        })
+    }
+}
+
+impl<'a> Lowerer<'a, '_> {
+    fn is_traced(&self, span: Span) -> bool {
+        let is_vertex_stage = || match (&self.routine.callable, &self.typing.interface.vertex) {
+            (Callable::Function(instance), Some(stage)) => instance.function == stage.function,
+            _ => false,
+        };
+        self.session.steps.is_some()
+            && self.unit.purpose == Purpose::Shader
+            && !self.session.analysis.sources().file(span.file).is_std()
+            && !is_vertex_stage()
+    }
+
+    /// The source of a span, on one line.
+    fn quote(&self, span: Span) -> String {
+        self.session.analysis.sources().text(span).split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    fn print_step(&mut self, kind: StepKind, span: Span, label: String, value: Option<(&Ty, &Datum)>) -> Flow<()> {
+        let (mut pieces, mut operands) = (vec![FormatPiece::Text(label)], Vec::new());
+        if let Some((ty, datum)) = value {
+            match self.session.describe(ty, span)?.filter(|ty| ty.words() <= MOST_WORDS) {
+                Some(ty) => {
+                    operands.extend(self.code.terms(datum).iter().map(|term| term.operand));
+                    pieces.push(FormatPiece::Value(ty));
+                }
+                None => pieces.push(FormatPiece::Text(format!("<{}>", ty.display(self.hir)))),
+            }
+        }
+        let format = self.unit.module.formats.push(Format { pieces, span });
+        self.session.steps.get_or_insert_default().insert(format, kind);
+        self.code.push(Statement::Print(format, operands));
+        Ok(())
+    }
+
+    /// Notes that the run got to a word or a pattern.
+    pub(super) fn trace_mark(&mut self, kind: StepKind, span: Span, prefix: &str) -> Flow<()> {
+        if !self.is_traced(span) {
+            return Ok(());
+        }
+        self.print_step(kind, span, format!("{prefix}{}", self.quote(span)), None)
+    }
+
+    /// Notes that a function or closure has been entered, and with what.
+    pub(super) fn trace_entry(&mut self, parameters: &[LocalId]) -> Flow<()> {
+        let function = &self.unit.module.functions[self.id];
+        if !self.is_traced(function.span) {
+            return Ok(());
+        }
+        self.print_step(StepKind::Call, function.span, format!("call {}", function.name), None)?;
+        parameters.iter().try_for_each(|&local| self.trace_local(local))
+    }
+
+    fn trace_local(&mut self, local: LocalId) -> Flow<()> {
+        let (name, ty) = (&self.hir.locals[local].name, self.typing.locals[local].substitute(&self.arguments));
+        let value = self.variable(local);
+        self.print_step(StepKind::Value, name.span, format!("{name} = "), Some((&ty, &value)))
+    }
+
+    /// Notes the value of each name that a pattern has just bound.
+    pub(super) fn trace_bindings(&mut self, pattern: PatternId) -> Flow<()> {
+        let pattern = &self.hir.patterns[pattern];
+        match &pattern.kind {
+            _ if !self.is_traced(pattern.span) => Ok(()),
+            PatternKind::Binding(local) => self.trace_local(*local),
+            kind => kind.children().try_for_each(|inner| self.trace_bindings(inner)),
+        }
+    }
+
+    /// Notes what has been stored in `target`.
+    pub(super) fn trace_assignment(&mut self, target: ExprId, value: &Datum) -> Flow<()> {
+        let span = self.span(target);
+        if !self.is_traced(span) {
+            return Ok(());
+        }
+        self.print_step(StepKind::Value, span, format!("{} = ", self.quote(span)), Some((&self.ty(target), value)))
+    }
+
+    /// Evaluates the condition of an `if` or `while`, and notes its value.
+    pub(super) fn condition(&mut self, keyword: &str, expr: ExprId) -> Flow<Term<'a>> {
+        let (holds, span) = (self.term(expr)?, self.span(expr));
+        if self.is_traced(span) {
+            let label = format!("{keyword} {}: ", self.quote(span));
+            self.print_step(StepKind::Branch, span, label, Some((&Ty::BOOL, &holds.into())))?;
+        }
+        Ok(holds)
+    }
+
+    /// Notes what a stage's function returned.
+    pub(super) fn trace_outputs(&mut self, stage: StageKind, ports: &[Port], result: &Datum) -> Flow<()> {
+        for port in ports {
+            if stage == StageKind::Fragment && self.is_traced(port.span) {
+                let kind = if port.role == Role::Depth { StepKind::Depth } else { StepKind::Output };
+                let label = port.field.map_or_else(|| "output = ".to_owned(), |_| format!("output {} = ", port.name));
+                let value = port.field.map_or(result, |field| &result.parts()[field as usize]);
+                self.print_step(kind, port.span, label, Some((&port.ty, value)))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,113 @@
+//! A tile that is drawn a primitive at a time, so that a trace can look at one of its pixels in between.
+
+use super::planes::{Layer, column_word, row_word};
+use super::queue::Shading;
+use super::scan::{DepthTest, Scan, Sink};
+use super::{Painter, Planes, Store, TileScratch, Window};
+use crate::frame::{Caller, Frame, Prepared};
+use crate::geometry::Chunk;
+use crate::simd::{self, LANES, Task, Vector};
+use crate::{Compare, Depth, Texel};
+use glam::{IVec2, UVec2};
+use qlpipe_jit::abi::{PLANE_WORDS, SUBPIXEL_BITS, TILE_SIZE};
+
+#[derive(Clone)]
+pub(crate) struct Probe {
+    pixel: UVec2,
+    tile: Vec<u32>,
+}
+
+fn tile_of(pixel: UVec2) -> UVec2 {
+    pixel / TILE_SIZE as u32
+}
+
+fn word_of(pixel: UVec2) -> usize {
+    column_word(pixel.x as usize % TILE_SIZE) | row_word(pixel.y as usize % TILE_SIZE)
+}
+
+impl Probe {
+    /// The pixel's tile as the pass starts it.
+    pub fn load(frame: &Frame<'_>, pixel: UVec2, window: &mut Window<'_, '_>) -> Self {
+        let mut tile = Vec::new();
+        window.load(&frame.planes, &mut tile);
+        Self { pixel, tile }
+    }
+
+    pub fn paint(&mut self, frame: &Frame<'_>, chunk: &Chunk, scratch: &mut TileScratch, caller: &mut Caller) {
+        let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
+        let shading = Shading { frame, caller, origin: frame.tile_bounds(position).min, tile: &mut self.tile };
+        simd::dispatch(frame.width, Painter { chunks, position, scratch, shading });
+    }
+
+    pub fn store(mut self, frame: &Frame<'_>, window: Window<'_, '_>) {
+        simd::dispatch(frame.width, Store { window, planes: &frame.planes, tile: &mut self.tile });
+    }
+
+    /// The pixel's word in the plane that starts at `plane` within a sample.
+    pub fn word(&self, planes: &Planes, plane: usize, sample: usize) -> u32 {
+        self.tile[sample * planes.sample_words() + plane + word_of(self.pixel)]
+    }
+
+    /// What each colour target holds in one sample of the pixel.
+    pub fn colors(&self, planes: &Planes, sample: usize) -> Vec<Texel> {
+        let texel = |layer: &Layer| {
+            let word = |at| self.word(planes, layer.start + at * PLANE_WORDS, sample);
+            let words = std::array::from_fn(|at| if at < layer.format.words() { word(at) } else { 0 });
+            Texel { format: layer.format, words }
+        };
+        planes.layers.iter().filter(|layer| layer.format.is_color()).map(texel).collect()
+    }
+
+    /// For each sample of the pixel that each of a chunk's primitives covers: its `info`, the sample, and the depth.
+    pub fn covered_samples(
+        frame: &Frame<'_>,
+        draw: &Prepared<'_>,
+        chunk: &Chunk,
+        pixel: UVec2,
+    ) -> Vec<(u32, usize, f32)> {
+        let (origin, mut found) = (frame.tile_bounds(tile_of(pixel)).min, Vec::new());
+        for &entry in chunk.entries(tile_of(pixel), &mut Vec::new()) {
+            let (primitive, _) = chunk.primitive(entry);
+            for (sample, &within) in frame.planes.samples.positions().iter().enumerate() {
+                let first_sample = (origin << SUBPIXEL_BITS) + IVec2::from(within);
+                let scan = Scan::new(primitive, first_sample, draw.bounds.moved(-origin));
+                let depth = scan.and_then(|scan| simd::dispatch(frame.width, Cover { scan, word: word_of(pixel) }));
+                found.extend(depth.map(|depth| (primitive.info, sample, depth)));
+            }
+        }
+        found
+    }
+}
+
+/// Finds a scan's depth at one word of a plane, if it covers that.
+struct Cover<'a> {
+    scan: Scan<'a>,
+    word: usize,
+}
+
+struct Watch {
+    word: usize,
+    is_covered: bool,
+}
+
+impl Sink for Watch {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, word: usize, passed: V) {
+        self.is_covered |= word / LANES == self.word / LANES && passed.signs() >> (self.word % LANES) & 1 != 0;
+    }
+}
+
+impl Task for Cover<'_> {
+    type Output = Option<f32>;
+
+    #[inline(always)]
+    fn run<V: Vector>(self) -> Option<f32> {
+        let (mut depths, mut watch) = ([0; PLANE_WORDS], Watch { word: self.word, is_covered: false });
+        self.scan.run::<V>(
+            Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
+            &mut depths,
+            &mut watch,
+        );
+        watch.is_covered.then(|| f32::from_bits(depths[self.word]))
+    }
+}

@@ -1,0 +1,49 @@
+//! What `qlpipe check` says of a document, in the protocol's terms.
+
+use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString, PublishDiagnosticsParams};
+use qlpipe_lang::diagnostic::Label;
+use qlpipe_lang::resolve::Resolution;
+use qlpipe_lang::source::FileId;
+use qlpipe_lang::{Analysis, Diagnostic, Span};
+
+use super::lines::Lines;
+use super::workspace::{Document, Workspace};
+use crate::compilation::Compilation;
+
+pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParams {
+    let compilation = Compilation { analysis: workspace.analyze(document) };
+    let (analysis, lines) = (&compilation.analysis, Lines::new(&document.text));
+    let convert = |diagnostic: &Diagnostic| {
+        let (span, is_own) = (diagnostic.span(), diagnostic.span().file == analysis.root());
+        let place = if is_own { String::new() } else { format!("{}: ", analysis.sources().location(span)) };
+        let label = Some(&diagnostic.labels[0].message).filter(|label| !diagnostic.message.contains(*label));
+        let notes = label.cloned().into_iter().chain(diagnostic.help.iter().map(|help| format!("help: {help}")));
+        let related = |Label { span, message }: &Label| {
+            let message = if message.is_empty() { &diagnostic.message } else { message }.clone();
+            Some(DiagnosticRelatedInformation { location: workspace.locate(analysis, *span)?, message })
+        };
+        lsp_types::Diagnostic {
+            range: lines.range(if is_own { span } else { import_of(analysis, span.file) }),
+            severity: Some(if diagnostic.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
+            code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
+            source: Some("qlpipe".to_owned()),
+            message: notes.fold(place + &diagnostic.message, |message, note| format!("{message}\n{note}")),
+            related_information: Some(diagnostic.labels[usize::from(is_own)..].iter().filter_map(related).collect()),
+            ..Default::default()
+        }
+    };
+    let concerns = |diagnostic: &&Diagnostic| diagnostic.is_error() || diagnostic.span().file == analysis.root();
+    let diagnostics = compilation.diagnose().iter().filter(concerns).map(convert).collect();
+    PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version))
+}
+
+/// Where the analysed file shows an error of another: at the `use` that names it, or else at its own start.
+fn import_of(analysis: &Analysis, file: FileId) -> Span {
+    let (module, root) = (analysis.module(), analysis.root());
+    let segments = module.files[root]
+        .imports
+        .iter()
+        .flat_map(|&import| module.imports[import].path.iter().zip(&analysis.resolutions().imports[import]));
+    let mut naming = segments.filter(|(_, resolution)| **resolution == Some(Resolution::File(file)));
+    naming.next().map_or(Span { file: root, start: 0, end: 0 }, |(name, _)| name.span)
+}
