@@ -194,7 +194,7 @@ pub struct Primitive {
     /// bottom left here, so that the barycentric coordinates are the position within a point.
     pub corners: [Corner; 3],
     /// The depth at the first corner. At an offset from there it is `depth + (slope[0] * x + slope[1] * y)`, in
-    /// exactly that order, and then clamped to 0..=1.
+    /// exactly that order, and then clamped to the viewport's range.
     pub depth: f32,
     /// The change of depth for a sub-pixel step in x and in y.
     pub slope: [f32; 2],

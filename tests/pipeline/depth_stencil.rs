@@ -207,3 +207,21 @@ fn depth_stencil_and_samples_last_from_one_batch_to_the_next() {
         }
     });
 }
+
+#[test]
+fn a_bias_cannot_push_depth_out_of_the_viewport() {
+    let shader = shader(&["struct Corner { @position clip: Vec4 }
+        @vertex fn place(position: Vec4) -> Corner { Corner { clip: position } }"]);
+    on_every_shape(|renderer| {
+        for stencil in [None, Some(StencilFace::default().into())] {
+            let bias = DepthBias { constant: 1 << 23, ..DepthBias::default() };
+            let pipeline =
+                renderer.pipeline(&shader).depth(Depth::LESS).stencil(stencil).depth_bias(bias).build().unwrap();
+            let viewport = Viewport { depth: [0.25, 0.5], ..Viewport::new(0.0, 0.0, 2.0, 2.0) };
+            let mut depth = Image::new(2, 2, Format::Depth32Float).unwrap();
+            let draw = Draw::new(&pipeline).mesh(&sheet(0.5)).viewport(viewport);
+            renderer.render(Pass::new().depth(&mut depth, Load::Clear(1.0)), [&draw]).unwrap();
+            assert_eq!(depth.floats(), [0.5; 4]);
+        }
+    });
+}

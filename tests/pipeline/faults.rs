@@ -220,3 +220,45 @@ fn printed_lines_come_in_reading_order() {
         assert_eq!(report.unprinted, 3 * 140 - 4);
     });
 }
+
+#[test]
+fn a_helper_in_an_endless_loop_soon_stops() {
+    let shader = shader(&["extern \"c\" { @pure fn count(t: F32) -> F32 }
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 {
+            var t = pixel.x
+            loop {
+                t += count(t)
+                if pixel.x > 1.0 { discard() } else if t > 5000.0 { break }
+            }
+            vec4(t, dfdy(t + pixel.y), 0.0, 1.0)
+        }"]);
+    on_every_shape(|renderer| {
+        let calls = std::sync::Arc::new(std::sync::atomic::AtomicU32::new(0));
+        let own = calls.clone();
+        let functions = HostFunctions::new().register("count", move |_: f32| {
+            assert!(own.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 100_000, "the helpers run on");
+            1.0f32
+        });
+        let pipeline = float_pipeline(renderer, &shader).host_functions(&functions).build().unwrap();
+        assert_eq!(pixel(&render(renderer, [4, 2], &[Draw::new(&pipeline)]), 0, 1), vec4(5000.5, 1.0, 0.0, 1.0));
+        // Two real pixels, their two helpers for a while longer, and one round of the quad that discards whole.
+        assert_eq!(calls.load(std::sync::atomic::Ordering::Relaxed), 2 * 5000 + 2 * (5000 + 4096) + 4);
+    });
+}
+
+#[test]
+fn overlapping_fragments_print_one_after_another() {
+    let shader = shader(&["struct Corner { @position clip: Vec4, @flat id: I32 }
+        @vertex fn place(position: Vec4, @instance_index id: I32) -> Corner { Corner { clip: position, id } }
+        @fragment fn shade(corner: Corner) -> Vec4 { print(f\"a{corner.id}\"); print(f\"b{corner.id}\"); vec4(1.0) }"]);
+    on_every_shape(|renderer| {
+        let pipeline = renderer.pipeline(&shader).blend(Blend::ADD).build().unwrap();
+        let mut image = Image::new(1, 1, Format::Rgba8).unwrap();
+        let draw = Draw::new(&pipeline).mesh(&sheet(0.5)).instances(3);
+        let report = renderer.render(Pass::new().color(&mut image, Vec4::ZERO), [&draw]).unwrap();
+        assert_eq!(
+            report.printed.iter().map(|line| &line.text[..]).collect::<Vec<_>>(),
+            ["a0", "b0", "a1", "b1", "a2", "b2"]
+        );
+    });
+}

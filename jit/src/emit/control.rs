@@ -107,11 +107,12 @@ impl<'c> Emitter<'_, '_, 'c> {
             Step::Check(condition, fault) => self.check(*condition, *fault),
             Step::Poll => self.poll(),
             Step::Discard => {
-                self.live.set(&self.live.get().and_not(&self.mask.get()));
-                if !self.keeps_helpers {
-                    self.leave_all();
-                    self.code.enter(self.code.block("discarded"));
-                }
+                let (mask, live) = (self.mask.get(), self.live.get().and_not(&self.mask.get()));
+                self.live.set(&live);
+                // A lane goes on only if it may be of help to one in its quad.
+                let helped =
+                    if self.lone_draws.is_some() { Self::whole_quads(&live) } else { self.code.literal(false).into() };
+                self.narrow_to(&mask.and(&helped));
             }
             Step::Print(format, arguments) => self.print(*format, arguments),
             Step::Call { function, arguments, results, .. } => {
@@ -161,8 +162,7 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     /// Goes on after a region with the lanes that came through it: all from `before`, unless some can go elsewhere.
     fn resume(&self, region: &Region, before: &Lanes<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
-        let ends_lanes =
-            |step: &Step| matches!(step, Step::Check(..)) || (matches!(step, Step::Discard) && !self.keeps_helpers);
+        let ends_lanes = |step: &Step| matches!(step, Step::Check(..) | Step::Poll | Step::Discard);
         if region.jumps_to(|label| self.open.contains_key(&label)) || region.any_step(ends_lanes) {
             self.narrow_to(&remaining(self));
         } else {

@@ -7,7 +7,7 @@ use crate::flow::Node;
 use crate::llvm::{Lanes, Ptr, Val, field};
 use inkwell::types::BasicType;
 use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, Linkage, Scalar};
+use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, LONE_HELPER_DRAWS, Linkage, Scalar};
 use std::mem::offset_of;
 
 impl<'c> Emitter<'_, '_, 'c> {
@@ -32,6 +32,15 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     pub(super) fn poll(&self) {
         self.stop_if(field!(self.vector().worker, Worker.cancelled).load_flag());
+        let Some(lone_draws) = &self.lone_draws else { return };
+        let mask = self.mask.get();
+        let alone = mask.and_not(&Self::whole_quads(&mask.and(&self.live.get())));
+        self.code.when(alone.any(), "lone_helpers", || {
+            let draws =
+                Lanes::combine([&lone_draws.get(), &alone], |[draws, alone]| draws + alone.convert(Scalar::I32));
+            lone_draws.set(&draws);
+            self.narrow_to(&mask.and(&draws.map(|draws| draws.less(LONE_HELPER_DRAWS as i32 + 1))));
+        });
     }
 
     fn stop_if(&self, condition: Val<'c>) {

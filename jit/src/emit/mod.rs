@@ -88,8 +88,8 @@ struct Emitter<'e, 'a, 'c> {
     skip: Block<'c>,
     /// Whether lanes may be waiting elsewhere, with arrays that must stay as they are.
     has_waiting_lanes: bool,
-    /// Whether a lane that discards must go on for its neighbours' sake.
-    keeps_helpers: bool,
+    /// Present if helper lanes run, for the sake of derivatives: how often each has drawn on its budget alone.
+    lone_draws: Option<LanesVar<'c>>,
     open: FxHashMap<Label, control::Landing<'c>>,
 }
 
@@ -131,7 +131,12 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         let [mask, live] = [&vector.running, &vector.live].map(|initial| {
             LanesVar::seldom_set(code, Scalar::Bool, stage.registers, stage.graph.body.has_loop()).holding(initial)
         });
-        let (skip, keeps_helpers, open) = (code.block("finished"), stage.graph.has_derivatives(), FxHashMap::default());
+        let counter = || {
+            LanesVar::seldom_set(code, Scalar::I32, stage.registers, stage.graph.body.has_loop())
+                .holding(&code.literal(0).into())
+        };
+        let lone_draws = stage.graph.has_derivatives().then(counter);
+        let (skip, open) = (code.block("finished"), FxHashMap::default());
         Emitter {
             evaluator: self,
             code,
@@ -141,7 +146,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             live,
             skip,
             has_waiting_lanes: false,
-            keeps_helpers,
+            lone_draws,
             open,
         }
         .body()
@@ -190,6 +195,11 @@ impl<'c> Emitter<'_, '_, 'c> {
     fn var_for(&self, node: Node) -> LanesVar<'c> {
         let registers = self.stage.uniformity.varies[node].then_some(self.stage.registers);
         LanesVar::zeroed(self.code, self.stage.graph.nodes[node].ty, registers)
+    }
+
+    /// Every lane of each quad that has one in `lanes`.
+    fn whole_quads(lanes: &Lanes<'c>) -> Lanes<'c> {
+        lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
     }
 
     fn derivative(&self, axis: Axis, value: &Lanes<'c>) -> Lanes<'c> {

@@ -46,7 +46,7 @@ pub(crate) fn run_routine<'c>(
         live: no_lanes,
         skip: code.block("finished"),
         has_waiting_lanes: false,
-        keeps_helpers: false,
+        lone_draws: None,
         open: FxHashMap::default(),
     };
     emitter.body().results.iter().map(|result| result.part(0)).collect()

@@ -146,7 +146,7 @@ pub(crate) enum Step {
     },
     /// Ends the lanes in which the node is false.
     Check(Node, FaultId),
-    /// Gives up if the render has been cancelled.
+    /// Follows each draw on the budget. Gives up if the render has been cancelled, and ends helpers that loop alone.
     Poll,
     Discard,
     Print(FormatId, Vec<Node>),
@@ -250,10 +250,24 @@ impl Graph {
         self.body.any_step(|step| matches!(step, Step::Discard))
     }
 
-    /// How many steps run for each vector, counting a loop's once.
+    /// Roughly how many instructions each register takes, counting a loop's once.
     pub fn size(&self) -> usize {
+        /// What something costs that is done lane by lane.
+        const BY_LANE: usize = 8;
+        let of_step = |step: &Step| match step {
+            Step::Let(node) if matches!(self.nodes[*node].op, Op::Read(..) | Op::Element(..)) => BY_LANE,
+            Step::Store { .. } => BY_LANE,
+            Step::Print(_, arguments) | Step::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
+            _ => 1,
+        };
         let mut size = 0;
-        self.body.for_each_step(|_| size += 1);
+        self.body.any_region(&mut |region| {
+            size += region.steps.iter().map(of_step).sum::<usize>();
+            if let Exit::Yield(arguments) | Exit::Jump(_, arguments) = &region.exit {
+                size += 2 * arguments.len();
+            }
+            false
+        });
         size
     }
 }

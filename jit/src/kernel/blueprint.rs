@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 /// The most scratch memory that a stage's arrays may take for each lane.
 const ARRAY_BYTES_LIMIT: usize = 4 << 20;
-/// The most operations that a stage may have once it is optimised. LLVM takes about a second for this many.
+/// The most operations that a stage may have once it is optimised. LLVM takes several seconds for this many.
 const SIZE_LIMIT: usize = 50_000;
 
 /// When a draw's fragments are shaded, and who tests them.
@@ -145,9 +145,9 @@ impl<'a> Blueprint<'a> {
             schedule,
             granularity: if takes_pixels { Granularity::Pixel } else { Granularity::Quad },
             has_fragment_kernel: state.stencil.is_some()
-                || fragment
-                    .as_ref()
-                    .is_some_and(|fragment| !fragment.outputs.is_empty() || fragment.stage.graph.size() > 0),
+                || fragment.as_ref().is_some_and(|fragment| {
+                    !fragment.outputs.is_empty() || !fragment.stage.graph.body.steps.is_empty()
+                }),
             vertex_lanes,
             fragment_lanes,
             merged_quads: if reads_tile { machine.register_lanes() / 4 } else { 1 },
@@ -224,16 +224,7 @@ impl Planner<'_> {
 /// Straight code has the next vector to overlap with. Long code has more values live and more to overlap within
 /// itself, and takes long to compile, so it gets fewer.
 fn choose_registers(graph: &Graph, machine: Machine) -> usize {
-    /// A read takes an instruction or two for each lane.
-    const READ_SIZE: usize = 8;
-    let mut size = 0;
-    graph.body.for_each_step(|step| {
-        size += if matches!(step, Step::Let(node) if matches!(graph.nodes[*node].op, Op::Read(..))) {
-            READ_SIZE
-        } else {
-            1
-        };
-    });
+    let size = graph.size();
     match size {
         4000.. => 1,
         _ if size >= 1500 || !graph.body.has_loop() => 2,

@@ -67,8 +67,7 @@ impl<'c> Merger<'_, 'c> {
         let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
         if let Schedule::LateTests { .. } = self.blueprint.layout.schedule {
             let [least, greatest] = field!(self.bindings, Bindings.depth_range);
-            let written = shaded.depth.map(|depth| depth.max(least).min(greatest));
-            let depth = written.unwrap_or_else(|| items.depth(self.position_of(sample)));
+            let depth = shaded.depth.unwrap_or_else(|| items.depth(self.position_of(sample))).max(least).min(greatest);
             let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)].map(quads);
             mask = self.test(mask, depth, items.front_facing(), planes);
         }

@@ -85,6 +85,7 @@ pub(super) struct Machine<'a, const N: usize> {
     stopped: Mask,
     faults: [Option<Fault>; N],
     budgets: [u64; N],
+    lone_draws: [u32; N],
     steps_left: u64,
 }
 
@@ -113,6 +114,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             stopped: 0,
             faults: [None; N],
             budgets: [setting.loop_budget.unwrap_or(u64::MAX); N],
+            lone_draws: [0; N],
             steps_left: setting.step_limit.unwrap_or(u64::MAX),
         };
         machine.frame = machine.allocate(function, body)?;
@@ -262,6 +264,12 @@ impl<'a, const N: usize> Machine<'a, N> {
             match self.budgets[lane].checked_sub(iterations) {
                 Some(left) => self.budgets[lane] = left,
                 None => self.stop(1 << lane, fault),
+            }
+        }
+        if self.active & !self.helpers == 0 {
+            for lane in lanes(self.active) {
+                self.lone_draws[lane] += 1;
+                self.stop(Mask::from(self.lone_draws[lane] > crate::mir::LONE_HELPER_DRAWS) << lane, fault);
             }
         }
     }

@@ -59,6 +59,10 @@ impl Shader {
     pub const MAX_STAGE_SCALARS: usize = 256;
 }
 
+/// How many times a helper lane may draw on its budget while no other kind of lane in its quad does so with it. Then it
+/// stops. A helper may well be in a loop that never ends, and its whole budget for each quad would amount to a hang.
+pub const LONE_HELPER_DRAWS: u32 = 4096;
+
 /// A value that the host sets by name, and that is the same for a whole draw.
 #[derive(Clone, Debug, Hash)]
 pub struct Uniform {

@@ -25,8 +25,8 @@ mod visit;
 
 pub use body::{Array, ArrayId, Axis, Block, Body, Constant, Expression, Local, Memory, Operand, Statement, Value};
 pub use interface::{
-    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, Output, OutputId, Resource,
-    ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
+    OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
 pub use operation::{BinaryOp, Comparison, UnaryOp};
 pub use print::Segment;

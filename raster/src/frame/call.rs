@@ -16,6 +16,7 @@ use qlpipe_jit::abi::{
 use qlpipe_jit::{Granularity, StandardFloats};
 use qlpipe_lang::arena::Handle;
 use qlpipe_lang::mir::{FaultId, FormatId, FormatPiece, FunctionId};
+use std::cell::OnceCell;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -58,6 +59,13 @@ impl<'a> Bound<'a> {
     }
 }
 
+impl Prepared<'_> {
+    /// The least and the greatest depth of the viewport.
+    pub fn depth_range(&self) -> [f32; 2] {
+        self.bound.bindings.depth_range
+    }
+}
+
 /// Where the vertex kernel's results go. Each has room for the meshlet's vertices and [`MAX_LANES`] more.
 pub(crate) struct Vertices<'a> {
     pub places: [&'a mut [f32]; 5],
@@ -93,8 +101,10 @@ pub(crate) struct Caller {
 struct Host<'a> {
     log: &'a Log,
     draw: &'a Prepared<'a>,
-    /// The invocation at a position in the job, and the index of its primitive.
-    identify: &'a dyn Fn(usize) -> (Invocation, u32),
+    /// The invocation at a position in the job.
+    identify: &'a dyn Fn(usize) -> Invocation,
+    /// Orders this job among those that run the same vertex or pixel. A tile's jobs take numbers as they come.
+    rank: OnceCell<u64>,
 }
 
 impl Caller {
@@ -119,8 +129,12 @@ impl Caller {
             varyings: out.varyings.as_mut_ptr(),
         };
         let kernel = draw.pipeline.kernels.vertex.expect("a draw with a mesh has a vertex stage");
-        let host =
-            Host { log, draw, identify: &|position| (Invocation::Vertex { instance, vertex: indices[position] }, 0) };
+        let host = Host {
+            log,
+            draw,
+            identify: &|position| Invocation::Vertex { instance, vertex: indices[position] },
+            rank: u64::from(meshlet.first_primitive).into(),
+        };
         // SAFETY: checking the draw showed that its indices and instances are within its streams, and the outputs
         // have room, as asserted.
         log.time(Activity::VertexKernel, || unsafe { self.call(kernel, &job, &host, 1) == count })
@@ -157,15 +171,11 @@ impl Caller {
             sample_stride: planes.sample_words() as u32,
         };
         let kernel = draw.pipeline.kernels.fragment.expect("only a draw with a fragment kernel queues fragments");
-        let identify = |position: usize| {
-            // SAFETY: the batch's chunks outlive its tiles.
-            let primitive = unsafe { &*items.primitives[position / lanes] };
-            (items.invocation(position / lanes, position % lanes), primitive.info & Primitive::INDEX)
-        };
+        let identify = |position: usize| items.invocation(position / lanes, position % lanes);
         // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted. Places
         // come from the tile's own table, and each primitive lies in its chunk beside the varyings that it refers to.
         log.time(Activity::FragmentKernel, || unsafe {
-            self.call(kernel, &job, &Host { log, draw, identify: &identify }, lanes)
+            self.call(kernel, &job, &Host { log, draw, identify: &identify, rank: OnceCell::new() }, lanes)
         })
     }
 
@@ -187,7 +197,7 @@ impl Caller {
         if worker.faulted != 0 {
             for record in &worker.faults {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
-                    let (invocation, _) = (host.identify)(done * lanes_per_item + lane);
+                    let invocation = (host.identify)(done * lanes_per_item + lane);
                     host.log.record_fault((host.draw.index, invocation), FaultId::from_index(record.fault as usize));
                 }
             }
@@ -200,14 +210,15 @@ impl Caller {
 /// `host` is the worker's, and `words` has an entry for each argument, and at least one.
 unsafe extern "C" fn serve(host: *mut c_void, request: Request, index: u32, position: u32, words: *mut u64) -> bool {
     // SAFETY: `call` keeps the host alive while the kernel runs.
-    let Host { log, draw, identify } = unsafe { &*host.cast::<Host<'_>>() };
+    let Host { log, draw, identify, rank } = unsafe { &*host.cast::<Host<'_>>() };
     // SAFETY: `count` is the number of arguments, for each of which generated code has stored a word.
     let arguments = |count: usize| unsafe { std::slice::from_raw_parts(words, count) };
     let module = &draw.pipeline.shader.mir().module;
     match request {
         Request::Print => {
-            let (format, (invocation, primitive)) = (FormatId::from_index(index as usize), identify(position as usize));
-            log.print((draw.index, invocation), primitive, format, || {
+            let (format, invocation) = (FormatId::from_index(index as usize), identify(position as usize));
+            let run = (*rank.get_or_init(|| log.next_rank()), position);
+            log.print((draw.index, invocation), run, format, || {
                 let pieces = module.formats[format].pieces.iter();
                 let leaves =
                     pieces.flat_map(|piece| if let FormatPiece::Value(ty) = piece { ty.leaves() } else { Vec::new() });

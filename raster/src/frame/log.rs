@@ -12,15 +12,18 @@ use parking_lot::Mutex;
 use qlpipe_lang::mir::{FaultId, FaultKind, FormatId};
 use qlpipe_lang::{Code, Diagnostic};
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 /// An invocation's place in drawing order: its draw, and itself.
 pub(crate) type Turn = (usize, Invocation);
 
+/// Orders the runs of one invocation, as when fragments overlap: the rank of the job, and the position in it.
+type Run = (u64, u32);
+
 #[derive(Default)]
 struct Lines {
-    /// By turn, primitive, and order of arrival.
-    kept: BTreeMap<(Turn, u32, u64), (FormatId, Vec<Literal>)>,
+    /// By turn, run, and order of arrival.
+    kept: BTreeMap<(Turn, Run, u64), (FormatId, Vec<Literal>)>,
     total: u64,
 }
 
@@ -33,6 +36,7 @@ pub(crate) struct Log {
     has_panicked: AtomicBool,
     panic: Mutex<Option<Error>>,
     lines: Mutex<Lines>,
+    ranks: AtomicU64,
     print_limit: usize,
     print_pixels: Option<Vec<UVec2>>,
     /// In a trace, it takes the lines.
@@ -54,6 +58,7 @@ impl Log {
             has_panicked: AtomicBool::new(false),
             panic: Mutex::new(None),
             lines: Mutex::default(),
+            ranks: AtomicU64::new(0),
             print_limit,
             print_pixels,
             recorder: None,
@@ -97,7 +102,11 @@ impl Log {
         self.has_panicked.store(true, Ordering::Relaxed);
     }
 
-    pub fn print(&self, turn: Turn, primitive: u32, format: FormatId, arguments: impl FnOnce() -> Vec<Literal>) {
+    pub fn next_rank(&self) -> u64 {
+        self.ranks.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub fn print(&self, turn: Turn, run: Run, format: FormatId, arguments: impl FnOnce() -> Vec<Literal>) {
         if let Some(pixels) = &self.print_pixels
             && !pixels.iter().any(|pixel| turn.1 == Invocation::Pixel { x: pixel.x, y: pixel.y })
         {
@@ -108,7 +117,7 @@ impl Log {
         }
         let mut lines = self.lines.lock();
         lines.total += 1;
-        let key = (turn, primitive, lines.total);
+        let key = (turn, run, lines.total);
         if lines.kept.len() < self.print_limit || lines.kept.last_key_value().is_some_and(|(last, _)| key < *last) {
             lines.kept.insert(key, (format, arguments()));
         }

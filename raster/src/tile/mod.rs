@@ -145,7 +145,11 @@ impl<'a> Current<'a> {
             (Schedule::LateTests { .. }, _) => None,
             (_, depth) => depth,
         };
-        Self { draw, test: depth.map(DepthTest::new), allowed: draw.bounds.moved(-origin) }
+        Self {
+            draw,
+            test: depth.map(|depth| DepthTest::new(depth).within(draw.depth_range())),
+            allowed: draw.bounds.moved(-origin),
+        }
     }
 
     /// Whether its fragments go through the queue as they are found.

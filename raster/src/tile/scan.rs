@@ -39,6 +39,8 @@ pub(super) struct DepthTest {
     limit: i32,
     /// All ones if depth is written. If the compiler knew that it is a mask, it would pack and unpack it in each block.
     write: i32,
+    /// What a primitive's depth is clamped to.
+    range: [f32; 2],
 }
 
 impl DepthTest {
@@ -55,7 +57,12 @@ impl DepthTest {
             shift: i32::MIN.wrapping_sub(start),
             limit: i32::MIN.wrapping_add_unsigned(len),
             write: std::hint::black_box(-i32::from(write)),
+            range: [0.0, 1.0],
         }
+    }
+
+    pub fn within(self, range: [f32; 2]) -> Self {
+        Self { range, ..self }
     }
 }
 
@@ -186,8 +193,10 @@ impl<'a> Scan<'a> {
                     let (word, mut passed) = ((row | column) % TILE_PIXELS, outside.greater(V::splat(-1)));
                     if let Some(test) = test {
                         let own = depth.float_add(slope[0].float_multiply(xs).float_add(rise));
-                        let (own, stored) =
-                            (own.float_max(V::float(0.0)).float_min(V::float(1.0)), V::load(depths, word));
+                        let (own, stored) = (
+                            own.float_max(V::float(test.range[0])).float_min(V::float(test.range[1])),
+                            V::load(depths, word),
+                        );
                         let nearer = own.subtract(stored);
                         passed = passed.and(V::splat(test.limit).greater(nearer.add(V::splat(test.shift))));
                         stored.add(nearer.and(V::splat(test.write)).and(passed)).store(depths, word);
