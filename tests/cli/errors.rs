@@ -26,6 +26,7 @@ fn missing_and_broken_files() {
     for name in ["absent.ql", "absent.toml", "absent.glb", "notes.txt"] {
         sandbox.refuses(1, &format!("render {name} -o out.png"), &[name]);
     }
+    sandbox.write("empty.toml", "").refuses(1, "render empty.toml -o out.png", &["empty.toml", "is empty"]);
     sandbox.refuses(1, "render raymach -o out.png", &["did you mean `raymarch`"]);
     sandbox.refuses(1, "render flat.ql --mesh bad.obj -o out.png", &["bad.obj:4:", "9"]);
     sandbox.refuses(1, "render fill.ql -o out.tiff", &["out.tiff", ".png"]);

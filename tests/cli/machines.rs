@@ -59,6 +59,16 @@ fn bench_reports_one_pipeline_for_like_draws() {
     assert!(json["compile_ms"].as_f64().unwrap() > 0.0 && json["frame_ms"].as_f64().unwrap() > 0.0);
 }
 
+#[test]
+fn bench_leaves_the_disk_cache_alone() {
+    let sandbox = Sandbox::new();
+    for (arguments, is_cached) in [("bench fill.ql --size 4", false), ("render fill.ql --size 4 -o out.png", true)] {
+        let output = sandbox.command(PROGRAM, arguments).env("QLPIPE_CACHE", sandbox.path("cache")).output().unwrap();
+        assert!(output.status.success());
+        assert_eq!(sandbox.path("cache").exists(), is_cached, "{arguments}");
+    }
+}
+
 fn emulated(cpu: &str, bits: u32) {
     let sandbox = Sandbox::new();
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))

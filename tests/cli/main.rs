@@ -1,4 +1,4 @@
-//! Runs the `qlpipe` command as a user does, and checks its files against values worked out by hand.
+//! Runs the `qlpipe` command as a user does, and checks its files against values worked out independently.
 
 mod batches;
 mod cameras;

@@ -50,6 +50,9 @@ const CAMERA_KEYS: &[&str] =
 pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
     let text = session.text(path).map_err(|cause| Error::new(path, format_args!("cannot read: {cause}")))?;
     let document = Node::parse(path, text)?;
+    if document.entries()?.is_empty() {
+        return Err(Error::new(path, "the scene is empty").into());
+    }
     let root = document.keys(&[SCENE_KEYS, PASS_KEYS].concat())?;
     let listed = root.get("pass").map_or(&[][..], Node::one_or_more);
     let mut passes = listed.iter().map(|pass| pass.keys(PASS_KEYS)).collect::<Result<Vec<_>>>()?;
