@@ -22,7 +22,7 @@ fn image(format: Format) -> Image {
 
 #[test]
 fn a_uniform_takes_only_its_own_type() {
-    let pipeline = Renderer::new().unwrap().pipeline(&shader(&[TEXTURED])).build().unwrap();
+    let pipeline = any_renderer().pipeline(&shader(&[TEXTURED])).build().unwrap();
     let mut draw = Draw::new(&pipeline);
     let lamp = |power: Value| Value::fields([("place", Vec3::ONE.into()), ("power", power)]);
     assert_says(draw.set("gain", 1), &["`gain`", "F32", "I32"]);
@@ -44,7 +44,7 @@ fn a_uniform_takes_only_its_own_type() {
 
 #[test]
 fn one_wrong_draw_leaves_the_target_untouched() {
-    let renderer = Renderer::new().unwrap();
+    let renderer = any_renderer();
     let plain = shader(&[PLACE, TINT]);
     let pipeline = renderer.pipeline(&plain).build().unwrap();
     let with = |mesh: Mesh| Draw::new(&pipeline).mesh(&mesh);
@@ -86,7 +86,7 @@ fn one_wrong_draw_leaves_the_target_untouched() {
 
 #[test]
 fn a_state_that_cannot_work_is_not_compiled() {
-    let (renderer, textured) = (Renderer::new().unwrap(), shader(&[TEXTURED]));
+    let (renderer, textured) = (any_renderer(), shader(&[TEXTURED]));
     let builder = || renderer.pipeline(&textured);
     let integers = shader(&["@fragment fn shade() -> U32 { 1 }"]);
     let second_source = Blend::both(BlendComponent::sum(BlendFactor::Source1, BlendFactor::One));
@@ -112,7 +112,7 @@ fn a_state_that_cannot_work_is_not_compiled() {
 
 #[test]
 fn targets_must_suit_their_use_and_each_other() {
-    let renderer = Renderer::new().unwrap();
+    let renderer = any_renderer();
     let run = |pass| renderer.render(pass, []);
     assert_says(run(Pass::new()), &["no target"]);
     let [mut a, mut b, mut c, mut d, mut e] = [(); 5].map(|()| image(Format::Rgba8));
@@ -152,7 +152,7 @@ fn source_errors_have_a_place() {
 
 #[test]
 fn a_host_function_must_be_bound_with_its_declared_type() {
-    let renderer = Renderer::new().unwrap();
+    let renderer = any_renderer();
     let shader = shader(&["extern \"c\" fn sinf(x: F32) -> F32\n@fragment fn shade() -> Vec4 { vec4(sinf(1.0)) }"]);
     assert_says(renderer.pipeline(&shader).build(), &["`sinf`", "test.ql:1:"]);
     let functions = HostFunctions::new().register("sinf", |x: f64| x);

@@ -22,7 +22,7 @@ fn what_a_caller_keeps_is_send_and_sync() {
     is_shareable::<(Renderer, Shader, Pipeline, Draw, Mesh, Texture, Image, Value, CancelToken, HostFunctions, Error)>(
     );
     // A pipeline outlives its renderer and its thread, and another renderer can use it.
-    let pipeline = std::thread::spawn(|| scaled(&Renderer::new().unwrap(), 3)).join().unwrap();
+    let pipeline = std::thread::spawn(|| scaled(&any_renderer(), 3)).join().unwrap();
     on_every_shape(|renderer| assert_scaled(renderer, [9, 9], &Draw::new(&pipeline).mesh(&sheet(0.5)), 3));
 }
 
@@ -125,7 +125,7 @@ mod float_mode {
                 &[draw.with("image", Texture::new(&image, Mipmaps::Generate).unwrap()).unwrap()],
             )
         };
-        let expected = run(&Renderer::new().unwrap());
+        let expected = run(&any_renderer());
         assert!(expected.floats().iter().any(|channel| channel.is_subnormal()));
         let pool = pool(|_| _ = swap_mode(HOSTILE));
         for renderer in renderers_with(&Options { pool: Some(Arc::clone(&pool)), ..Options::default() }) {
@@ -146,7 +146,7 @@ fn two_thousand_pipelines_leave_memory_flat() {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
         status.split("VmRSS:").nth(1).unwrap().split_whitespace().next().unwrap().parse().unwrap()
     };
-    let (renderer, mesh) = (Renderer::new().unwrap(), sheet(0.5));
+    let (renderer, mesh) = (any_renderer(), sheet(0.5));
     let after = |factors: std::ops::Range<u32>| {
         factors.for_each(|factor| {
             assert_scaled(&renderer, [4, 4], &Draw::new(&scaled(&renderer, factor)).mesh(&mesh), factor)

@@ -7,7 +7,7 @@ use qlpipe::*;
 use qlpipe_jit::Artifact;
 
 fn assembly(source: &str, width: Width) -> String {
-    let renderer = Renderer::new().unwrap();
+    let renderer = any_renderer();
     let builder = renderer.pipeline(&shader(&[source]));
     let text = builder.generate(Machine::new(width), |specification| specification.emit(Artifact::Assembly));
     String::from_utf8(text.unwrap()).unwrap()

@@ -12,6 +12,11 @@ pub const PLACE: &str = "@vertex fn place(position: Vec4) -> Vec4 { position }\n
 /// A fragment stage of one colour.
 pub const TINT: &str = "@uniform static tint: Vec4 = vec4(1.0)\n@fragment fn shade() -> Vec4 { tint }\n";
 
+/// For a test that the shape cannot affect. Like the others, it really compiles, and leaves the user's cache alone.
+pub fn any_renderer() -> Renderer {
+    Renderer::with_options(Options { cache: CodeCache::Off, ..Options::default() }).unwrap()
+}
+
 /// A renderer for each width. Register and thread counts differ among them, and from one test to the next.
 pub fn renderers_with(options: &Options) -> Vec<Renderer> {
     const REGISTERS: [Option<Registers>; 5] =
@@ -28,7 +33,7 @@ pub fn renderers_with(options: &Options) -> Vec<Renderer> {
         let registers = REGISTERS[(turn + index) % REGISTERS.len()];
         let threads = NonZeroUsize::new([1, 2, 7][(turn + index) % 3]);
         let machine = Machine { width, instructions: width.min(widest), registers };
-        Renderer::for_machine(machine, Options { threads, ..options.clone() }).unwrap()
+        Renderer::for_machine(machine, Options { threads, cache: CodeCache::Off, ..options.clone() }).unwrap()
     };
     Width::ALL.into_iter().enumerate().map(renderer).collect()
 }

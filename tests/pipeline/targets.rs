@@ -124,7 +124,7 @@ fn a_pass_without_draws_clears_or_keeps() {
         (before.clone(), before.clone(), Image::new(70, 70, Format::Depth32Float).unwrap());
     let pass =
         Pass::new().color(&mut kept, Load::Keep).color(&mut cleared, Vec4::W).depth(&mut depth, Load::Clear(0.25));
-    Renderer::new().unwrap().render(pass, []).unwrap();
+    any_renderer().render(pass, []).unwrap();
     assert_eq!(kept, before);
     assert!(cleared.bytes() == [0, 0, 0, 255].repeat(4900) && depth.floats() == [0.25; 4900]);
 }
