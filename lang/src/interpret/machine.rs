@@ -336,7 +336,8 @@ impl<'a, const N: usize> Machine<'a, N> {
             let mut bits = 0;
             if skipped >> lane & 1 == 0 {
                 let failed = |reason| Error::Host(function.span, reason);
-                let result = self.host.call(function, &self.operands(arguments, lane)).map_err(failed)?;
+                let arguments: Vec<_> = arguments.iter().map(|&it| self.operand(it, lane).canonical()).collect();
+                let result = self.host.call(function, &arguments).map_err(failed)?;
                 if result.map(Literal::ty) != function.signature.results.first().copied() {
                     return Err(failed(format!("the host's `{}` returned another type than declared", function.name)));
                 }

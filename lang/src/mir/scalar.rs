@@ -90,6 +90,16 @@ impl Literal {
         self.bits
     }
 
+    /// The same, but with every NaN as the one that code outside a module sees.
+    #[must_use]
+    pub fn canonical(self) -> Self {
+        match self.ty {
+            Scalar::F32 if f32::from_bits(self.bits as u32).is_nan() => Self::from_bits(self.ty, 0x7fc0_0000),
+            Scalar::F64 if f64::from_bits(self.bits).is_nan() => Self::from_bits(self.ty, 0x7ff8 << 48),
+            _ => self,
+        }
+    }
+
     /// The bits, sign-extended.
     pub fn signed(self) -> i64 {
         let spare = 64 - self.ty.bits();
