@@ -1,0 +1,79 @@
+//! What generated code gives, on each shape of machine.
+
+use crate::case::{Case, Stage};
+use crate::comparison::{CLEAR, Effects, Observation, Stop};
+use crate::host::{self, Callbacks};
+use qlpipe::glam::UVec4;
+use qlpipe::{
+    CodeCache, Draw, Error, Format, Image, Machine, Mesh, Options, Pass, Rect, Registers, Renderer, Shader, Topology,
+    Width,
+};
+use std::io::Write;
+use std::sync::Once;
+
+const REGISTERS: [Registers; 4] = [Registers::One, Registers::Two, Registers::Three, Registers::Four];
+
+/// A machine of each width. `turn` chooses their register counts, so that different cases try different pairs.
+pub fn machines(turn: usize) -> Vec<Machine> {
+    static NOTICE: Once = Once::new();
+    NOTICE.call_once(|| {
+        let widest = Width::widest();
+        for width in Width::ALL.into_iter().filter(|&width| width > widest) {
+            // Unlike `eprintln!`, this is shown when the test passes.
+            _ = writeln!(std::io::stderr(), "skipped: instructions of {width}; their IR runs on those of {widest}");
+        }
+    });
+    let counts = if std::env::var_os("QLPIPE_LANES_ALL").is_some() { REGISTERS.len() } else { 1 };
+    let of_width = |width: Width| {
+        (0..counts).map(move |count| Machine {
+            width,
+            instructions: width.min(Width::widest()),
+            registers: Some(REGISTERS[(turn + count + width as usize) % REGISTERS.len()]),
+        })
+    };
+    Width::ALL.into_iter().flat_map(of_width).collect()
+}
+
+/// A case that has been compiled for one machine.
+pub struct Compiled {
+    renderer: Renderer,
+    draw: Draw,
+    callbacks: Callbacks,
+    area: Rect,
+}
+
+impl Compiled {
+    pub fn new(case: &Case, shader: &Shader, stage: Stage, machine: Machine) -> qlpipe::Result<Self> {
+        let options = Options { loop_budget: case.loop_budget(), cache: CodeCache::Off, ..Options::default() };
+        let renderer = Renderer::for_machine(machine, options)?;
+        let (callbacks, area) = (Callbacks::new(), case.area());
+        let pipeline = renderer.pipeline(shader).targets([Format::Rgba32Uint]).host_functions(&callbacks.functions);
+        let mut draw = Draw::new(&pipeline.build()?);
+        for resource in shader.mir().resources.values() {
+            draw.set(&resource.name, host::resource(&resource.ty)?)?;
+        }
+        if stage == Stage::Vertex {
+            draw = draw.mesh(&Mesh::new(Topology::Points).vertices(area.width)).instances(area.height);
+        }
+        Ok(Self { renderer, draw, callbacks, area })
+    }
+
+    pub fn render(&self, view: Rect) -> qlpipe::Result<Observation> {
+        let mut image = Image::new(self.area.width, self.area.height, Format::Rgba32Uint)?;
+        let pass = Pass::new().color(&mut image, UVec4::from(CLEAR)).print_limit(usize::MAX);
+        let outcome = self.renderer.render(pass, [&self.draw.clone().scissor(view)]);
+        let recorded = self.callbacks.take_recorded();
+        match outcome {
+            Ok(report) => Ok(Ok(Effects {
+                pixels: image.words().as_chunks().0.to_vec(),
+                printed: report.printed.into_iter().map(|line| (line.invocation, line.text)).collect(),
+                recorded,
+            })),
+            Err(Error::Fault { invocation, errors, .. }) => {
+                let fault = &errors.diagnostics[0];
+                Ok(Err(Stop { invocation, cause: fault.message.clone(), span: fault.span() }))
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
