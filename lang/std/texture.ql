@@ -71,7 +71,7 @@ fn level_at(texture: U32, level: U32) -> Level {
     Level { start: resource_word(texture, word + 4), pitch: resource_word(texture, word + 5), size }
 }
 
-// A point on one face, from 0 to 1 on both axes.
+// A point on one face, from 0 to 1 on each axis that does not clamp.
 struct Spot {
     uv: Vec2,
     face: U32,
@@ -79,14 +79,14 @@ struct Spot {
     clamps: BVec2,
 }
 
-// NaN becomes 0.
+// Repeating and mirroring take NaN to 0. Clamping is left to the filter, which knows how large a texel is.
 fn wrapped(x: F32, mode: U32) -> F32 {
     if mode == REPEAT {
         max(x - floor(x), 0.0)
     } else if mode == MIRROR {
         max(1.0 - abs(x - 2.0 * floor(0.5 * x) - 1.0), 0.0)
     } else {
-        min(max(x, 0.0), 1.0)
+        x
     }
 }
 
@@ -137,7 +137,7 @@ fn address(texture: U32, level: Level, face: U32, column: U32, row: U32) -> U32 
 }
 
 fn nearest_address(texture: U32, level: Level, spot: Spot) -> U32 {
-    let texel = min(floor(spot.uv * level.size) + 1.0, level.size)
+    let texel = min(max(floor(spot.uv * level.size) + 1.0, 1.0), level.size)
     address(texture, level, spot.face, rounded(texel.x) & 0x7fff, rounded(texel.y) & 0x7fff)
 }
 

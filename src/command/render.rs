@@ -155,6 +155,7 @@ impl Run<'_> {
         let Arguments { sequence, print_pixels, print_limit, .. } = self.arguments;
         self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
         let mut scene = self.loader.load(&job.input, &self.settings)?;
+        crate::heap::release_freed();
         self.progress.suspend(|| console::warn(scene.warnings()));
         let mut writer = Writer::new(&self.outputs, job, &scene, self.frames.len() as u32, sequence.fps)?;
         for number in self.frames.clone() {

@@ -7,6 +7,7 @@ mod call;
 mod clock;
 mod log;
 mod prepare;
+mod progress;
 mod trace;
 mod workspace;
 
@@ -25,7 +26,7 @@ use crate::{Draw, Error, Pass, Report, Result, Width};
 use batch::{Batch, Batches};
 use clock::{Activity, Clock};
 use glam::UVec2;
-use parking_lot::Mutex;
+use progress::Progress;
 use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::TILE_SIZE;
 use rayon::prelude::*;
@@ -49,8 +50,6 @@ pub(crate) struct Frame<'a> {
     pub log: Log,
 }
 
-type Progress<'a> = Mutex<Box<dyn FnMut(f32) + Send + 'a>>;
-
 /// The planes of each tile that one batch started and a later one may go on with.
 type Unfinished = [Option<Vec<u32>>];
 
@@ -58,7 +57,7 @@ pub(crate) fn render(workspace: &Workspace, settings: Settings, pass: Pass<'_>, 
     let _floats = StandardFloats::enter();
     let (size, mut attachments, Observers { cancel, progress, is_timed, print_limit, print_pixels }) = pass.check()?;
     let log = Log::new(cancel, is_timed.then(Clock::start), print_limit, print_pixels);
-    let (planes, progress) = (Planes::new(&attachments, draws), progress.map(Mutex::new));
+    let (planes, progress) = (Planes::new(&attachments, draws), progress.map(Progress::new));
     let prepare = |(index, &draw)| {
         Prepared::new(index, draw, size, &planes, settings.loop_budget)
             .map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
@@ -104,14 +103,18 @@ impl Frame<'_> {
         progress: Option<&Progress<'_>>,
     ) {
         let tiles_left = AtomicU32::new(self.tiles.element_product());
+        let report = |left: u32| {
+            if let Some(progress) = progress.filter(|_| !self.log.is_abandoned()) {
+                progress.report(batch.progress(f64::from(left) / f64::from(self.tiles.element_product())));
+            }
+        };
         let draw_tile = |position, window: Window<'_, '_>, kept: &mut _| {
             let job = tile::Job { frame: self, chunks, position, window, kept, is_last: batch.is_last };
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, workspace))
             });
-            if let Some(mut report) = progress.filter(|_| !self.log.is_abandoned()).map(Mutex::lock) {
-                let left = tiles_left.fetch_sub(1, Ordering::Relaxed) - 1;
-                report(batch.progress(f64::from(left) / f64::from(self.tiles.element_product())));
+            if progress.is_some() {
+                report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
             }
         };
         let bands = Window::bands(attachments, self.size.y)
@@ -122,6 +125,7 @@ impl Frame<'_> {
             let tiles = Window::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1);
             tiles.for_each(|(column, (window, kept))| draw_tile(UVec2::new(column as u32, row as u32), window, kept));
         });
+        report(0);
     }
 
     /// The pixels of the tile in this column and row that are within the image.
