@@ -138,8 +138,10 @@ impl Generator {
     fn function(&mut self, parameters: Vec<Ty>, result: Ty, statements: u32) -> String {
         (self.statements_left, self.calls_left) = (statements, 2);
         let name = format!("step{}", self.functions.len());
+        // A long function seldom returns early, because a `return` that all lanes take makes the rest of it dead.
+        let can_return = statements < 10 || self.one_in(4);
         let text = self.within(
-            |context| context.result = Some(result.clone()),
+            |context| context.result = can_return.then(|| result.clone()),
             |this| {
                 let declared = list(parameters.iter().map(|ty| format!("{}: {ty}", this.declare(ty, false, false))));
                 let body = this.statements(statements, 0) + &this.expression(&result, 2);
