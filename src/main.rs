@@ -44,6 +44,8 @@ mod command {
     pub mod run;
     pub mod test;
     pub mod trace;
+    #[cfg(feature = "viewer")]
+    pub mod view;
 }
 
 subcommands! {
@@ -52,6 +54,8 @@ subcommands! {
     Trace => trace,
     Fmt => fmt,
     Lsp => lsp,
+    #[cfg(feature = "viewer")]
+    View => view,
     Bench => bench,
     Check => check,
     Run => run,

@@ -18,9 +18,9 @@ mod simd;
 mod tile;
 
 pub use api::{
-    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, Fate, Fragment, HostFunction, HostFunctions, HostResult,
-    HostScalar, Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer, Report, Sample,
-    Shader, Step, Texel, Viewport,
+    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, Fate, Fragment, Hint, HostFunction, HostFunctions,
+    HostResult, HostScalar, Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer,
+    Report, Sample, Shader, Step, Texel, Viewport,
 };
 pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use frame::StageTimes;

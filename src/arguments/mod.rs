@@ -42,6 +42,11 @@ impl MachineArguments {
         Ok(Renderer::with_options(self.options())?)
     }
 
+    /// The functions of the linked libraries.
+    pub fn host_functions(&self) -> Outcome<qlpipe::HostFunctions> {
+        self.link.host_functions()
+    }
+
     /// A loader for that renderer, whose shaders can call the linked libraries.
     pub fn loader(&self) -> Outcome<Loader> {
         self.loader_with(CodeCache::Usual)
@@ -50,7 +55,7 @@ impl MachineArguments {
     /// The same, with a say in where code is kept.
     pub fn loader_with(&self, cache: CodeCache) -> Outcome<Loader> {
         let renderer = Renderer::with_options(Options { cache, ..self.options() })?;
-        Ok(Loader::with_host_functions(renderer, self.link.host_functions()?))
+        Ok(Loader::with_host_functions(renderer, self.host_functions()?))
     }
 }
 

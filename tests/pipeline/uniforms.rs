@@ -1,7 +1,7 @@
 //! Uniforms of every kind, and what changing them costs.
 
 use crate::rig::*;
-use qlpipe::glam::{BVec2, Mat2, Mat3, Mat4, Vec2, Vec4, ivec3, uvec2, vec2, vec3, vec4};
+use qlpipe::glam::{BVec2, IVec2, Mat2, Mat3, Mat4, Vec2, Vec3, Vec4, ivec3, uvec2, vec2, vec3, vec4};
 use qlpipe::*;
 
 /// Draws a row in which pixel x has the value of `expression`.
@@ -167,4 +167,29 @@ fn ten_thousand_draws_land_in_order() {
         assert_pixels(&render(renderer, size, &draws), 0.0, |x, y| Vec4::splat(expected[y as usize][x as usize]));
         assert_eq!(renderer.compilations(), 2);
     });
+}
+
+#[test]
+fn a_uniform_is_read_back_as_it_was_set_and_keeps_its_hints() {
+    let source = "
+        enum Light { Off, Bulb(F64), Spot { aim: Vec3, is_on: Bool } }
+        struct Rig { lights: [Light; 2], turn: Mat2, counts: [[I8; 2]; 2], last: (U64, IVec2) }
+        @uniform @color @range(0, 2) static tint: Vec3 = vec3(0.5)
+        @uniform static rig: Rig
+        @fragment fn shade() -> Vec4 { vec4(1.0) }";
+    let shader = Shader::compile("rig.ql", source).unwrap();
+    let mut draw = Draw::new(&Renderer::new().unwrap().pipeline(&shader).build().unwrap());
+    assert_eq!(draw.get("tint"), Some(Vec3::splat(0.5).into()));
+    assert_eq!(shader.hint("tint"), Hint { range: Some((0.0, 2.0)), is_color: true });
+
+    let spot = vec![("aim".to_owned(), Vec3::new(1.0, 2.0, 3.0).into()), ("is_on".to_owned(), true.into())];
+    let bulb = vec![("0".to_owned(), Literal::from(0.1f64).into())];
+    let value = Value::fields([
+        ("lights", [Value::Variant("Spot".to_owned(), spot), Value::Variant("Bulb".to_owned(), bulb)].into()),
+        ("turn", Mat2::from_cols_array(&[4.0, 5.0, 6.0, 7.0]).into()),
+        ("counts", [[-1i8, 2], [3, -4]].into()),
+        ("last", Value::List(vec![(u64::MAX - 1).into(), IVec2::new(-8, 9).into()])),
+    ]);
+    draw.set("rig", value.clone()).unwrap();
+    assert_eq!(draw.get("rig"), Some(value));
 }

@@ -165,6 +165,12 @@ impl Draw {
         Ok(())
     }
 
+    /// The value of a uniform, if there is one of that name and it is neither a texture nor a slice.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        let uniform = self.pipeline.shader().mir().uniforms.iter().find(|uniform| uniform.name == name)?;
+        Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
+    }
+
     /// Checks all that does not depend on the pass, and returns where each of the shader's attributes is.
     pub(crate) fn check(&self) -> Result<Vec<Stream>> {
         let shader = self.pipeline.shader();

@@ -16,5 +16,5 @@ pub use pass::{CancelToken, Clear, Invocation, Load, Pass, Printed, Report};
 pub(crate) use pipeline::Compiled;
 pub use pipeline::{Cull, DepthBias, Pipeline, PipelineBuilder};
 pub use renderer::{CodeCache, Options, Renderer};
-pub use shader::Shader;
+pub use shader::{Hint, Shader};
 pub use trace::{Fate, Fragment, Sample, Step, Texel};

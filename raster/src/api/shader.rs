@@ -16,6 +16,16 @@ struct Lowered {
     path: PathBuf,
     mir: mir::Shader,
     warnings: SourceErrors,
+    hints: HashMap<String, Hint>,
+}
+
+/// What a uniform's attributes say of the control that suits it. Nothing enforces them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hint {
+    /// The bounds in `@range(low, high)`.
+    pub range: Option<(f64, f64)>,
+    /// Whether it has `@color`.
+    pub is_color: bool,
 }
 
 impl Shader {
@@ -45,7 +55,16 @@ impl Shader {
         }
         let mir = analysis.shader().map_err(|diagnostics| Error::Source(report(diagnostics)))?;
         let path = analysis.sources().file(analysis.root()).path().to_owned();
-        Ok(Self(Arc::new(Lowered { path, mir, warnings: report(analysis.diagnostics().to_vec()) })))
+        let hints = analysis.typing().interface.uniforms.iter().map(|uniform| {
+            let name = analysis.module().global(uniform.items[0]).name.text.clone();
+            (name, Hint { range: uniform.range, is_color: uniform.is_color })
+        });
+        Ok(Self(Arc::new(Lowered {
+            path,
+            mir,
+            hints: hints.collect(),
+            warnings: report(analysis.diagnostics().to_vec()),
+        })))
     }
 
     /// The file that it came from, or the name that it was given.
@@ -64,7 +83,8 @@ impl Shader {
         let traced = qlpipe_lang::analyze(root.path(), root.text(), &read).traced_shader();
         let report = |diagnostics| Error::Source(SourceErrors { sources: sources.clone(), diagnostics });
         let TracedShader { shader: mir, steps } = traced.map_err(report)?;
-        Ok((Self(Arc::new(Lowered { path: self.0.path.clone(), mir, warnings: self.0.warnings.clone() })), steps))
+        let (path, warnings, hints) = (self.0.path.clone(), self.0.warnings.clone(), self.0.hints.clone());
+        Ok((Self(Arc::new(Lowered { path, mir, warnings, hints })), steps))
     }
 
     /// What the compiler warned of, and the files that it read.
@@ -81,6 +101,11 @@ impl Shader {
     /// The type of the uniform called `name`, or an error that suggests another name.
     pub fn uniform_type(&self, name: &str) -> Result<&Type> {
         self.uniforms().find(|(own, _)| *own == name).map(|(_, ty)| ty).ok_or_else(|| self.unknown_uniform(name))
+    }
+
+    /// What the attributes of the uniform called `name` say.
+    pub fn hint(&self, name: &str) -> Hint {
+        self.0.hints.get(name).copied().unwrap_or_default()
     }
 
     /// Whether it has a vertex stage, and so draws a mesh. Without one it covers the whole image.

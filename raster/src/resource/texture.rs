@@ -35,6 +35,13 @@ pub struct Texture {
     is_cube: bool,
 }
 
+/// A texture equals only its clones.
+impl PartialEq for Texture {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.words, &other.words)
+    }
+}
+
 /// Where one face of one level is.
 #[derive(Clone, Copy)]
 pub(super) struct Face {

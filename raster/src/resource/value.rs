@@ -7,7 +7,7 @@ use qlpipe_jit::abi::Words;
 use qlpipe_lang::mir::Field;
 
 /// What a uniform can be set to. Rust's scalars, glam's types, textures, and arrays and slices of values convert to it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     /// A number or a truth value. An `F64` is made with `Literal::from`, which leaves a bare `1.5` to be an `F32`.
     Scalar(Literal),
@@ -29,6 +29,16 @@ impl Value {
     /// A struct with these fields.
     pub fn fields<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Struct(fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+
+    /// What a uniform of plain data holds when it has no default: zeros, `false`, and the first variant of each enum.
+    pub fn zero(ty: &Type) -> Self {
+        Self::unflatten(ty, &vec![0; ty.words() as usize])
+    }
+
+    /// Undoes [`flatten`](Self::flatten).
+    pub(crate) fn unflatten(ty: &Type, words: &[u32]) -> Self {
+        Reader { starts: &leaf_starts(ty), words }.read(ty, &mut 0, 0)
     }
 
     pub(crate) fn mismatch(&self, path: &dyn Fn() -> String, expected: &Type) -> Error {
@@ -174,6 +184,54 @@ impl Writer<'_> {
             Some((name, value)) => self.write(&|| format!("{}.{name}", path()), &field.ty, value, leaf, position),
             None => Err(Error::Invalid(format!("the value for `{}` lacks the field `{}`", path(), field.name))),
         })
+    }
+}
+
+/// Finds a value's scalars where a [`Writer`] puts them.
+struct Reader<'a> {
+    starts: &'a [usize],
+    words: &'a [u32],
+}
+
+impl Reader<'_> {
+    /// Reads element `position` of a leaf, and moves on to the next leaf.
+    fn scalar(&self, scalar: Scalar, leaf: &mut usize, position: usize) -> Literal {
+        let size = scalar.words() as usize;
+        let words = &self.words[self.starts[*leaf] + position * size..][..size];
+        *leaf += 1;
+        Literal::from_bits(scalar, words.iter().rfold(0, |high, &word| high << 32 | u64::from(word)))
+    }
+
+    fn read(&self, ty: &Type, leaf: &mut usize, position: usize) -> Value {
+        let mut word = |scalar| self.scalar(scalar, leaf, position).bits() as u32;
+        match ty {
+            Type::Scalar(scalar) => self.scalar(*scalar, leaf, position).into(),
+            Type::Vector(scalar, size) => {
+                Value::Vector(*scalar, *size, [0, 1, 2, 3].map(|at| if at < *size { word(*scalar) } else { 0 }))
+            }
+            Type::Matrix(size) => Value::Matrix((0..size * size).map(|_| f32::from_bits(word(Scalar::F32))).collect()),
+            Type::Array(element, len) => {
+                let (first, len) = (*leaf, *len as usize);
+                let elements = (0..len).map(|index| {
+                    *leaf = first;
+                    self.read(element, leaf, position * len + index)
+                });
+                Value::List(elements.collect())
+            }
+            Type::Tuple(types) => Value::List(types.iter().map(|ty| self.read(ty, leaf, position)).collect()),
+            Type::Struct(_, fields) => Value::Struct(self.fields(fields, leaf, position)),
+            Type::Enum(_, variants) => {
+                let tag = word(Scalar::U32) as usize;
+                let all =
+                    variants.iter().map(|it| Value::Variant(it.name.clone(), self.fields(&it.fields, leaf, position)));
+                all.collect::<Vec<_>>().into_iter().nth(tag).unwrap_or(Value::List(Vec::new()))
+            }
+            Type::Texture2D | Type::TextureCube | Type::Slice(_) => Value::List(Vec::new()),
+        }
+    }
+
+    fn fields(&self, fields: &[Field], leaf: &mut usize, position: usize) -> Vec<(String, Value)> {
+        fields.iter().map(|field| (field.name.clone(), self.read(&field.ty, leaf, position))).collect()
     }
 }
 

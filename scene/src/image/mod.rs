@@ -102,7 +102,7 @@ impl Image<'_> {
     }
 
     /// Fills in the missing channels of an 8-bit picture.
-    pub(crate) fn to_rgba8(&self) -> Result<Vec<u8>, String> {
+    pub fn to_rgba8(&self) -> Result<Vec<u8>, String> {
         let values = self.samples.to_u8()?;
         let pixels = values.chunks_exact(self.channels.count()).map(|pixel| match *pixel {
             [gray] => [gray, gray, gray, u8::MAX],

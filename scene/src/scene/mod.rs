@@ -49,6 +49,8 @@ pub struct Frame {
     pub print_pixels: Vec<UVec2>,
     /// How many printed lines each pass keeps.
     pub print_limit: usize,
+    /// Whether to fill in [`Printout::times`].
+    pub is_timed: bool,
 }
 
 impl Frame {
@@ -65,6 +67,7 @@ impl Frame {
             cancel,
             print_pixels: Vec::new(),
             print_limit: 100,
+            is_timed: false,
         }
     }
 }
@@ -76,6 +79,8 @@ pub struct Printout {
     pub lines: Vec<String>,
     /// How many more there were.
     pub omitted: u64,
+    /// Where the time of all its passes went, if the frame [asked](Frame::is_timed).
+    pub times: qlpipe_raster::StageTimes,
 }
 
 /// How the input's coordinates relate to those that shaders see, and what is known of the geometry.

@@ -89,13 +89,16 @@ impl ScenePass {
                 Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
                 _ => error.into(),
             })?;
+        printout.times += report.times;
         print(report, &draws, printout);
         self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))
     }
 
     pub(super) fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {
-        let (mut images, mut pass) =
-            (images.iter_mut(), Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit));
+        let (mut images, mut pass) = (
+            images.iter_mut(),
+            Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit).time_stages(frame.is_timed),
+        );
         for (&(_, load), image) in self.colors.iter().zip(&mut images) {
             pass = pass.color(image, load);
         }

@@ -1,0 +1,53 @@
+//! The `time` and `frame` uniforms. They move only when a frame starts, so a pause keeps the picture that is shown.
+
+use std::time::Instant;
+
+use super::Direction;
+
+/// The seconds in one step.
+const STEP: f64 = 1.0 / 60.0;
+
+pub(crate) struct Clock {
+    pub time: f64,
+    pub frame: u32,
+    pub is_paused: bool,
+    start: f64,
+    /// When the last frame started, if time has run ever since.
+    last_tick: Option<Instant>,
+}
+
+impl Clock {
+    pub(super) fn new(start: f64, is_paused: bool) -> Self {
+        Self { time: start, frame: 0, is_paused, start, last_tick: None }
+    }
+
+    /// Moves on to the next frame. With fixed steps, a simulation runs as it does in `render`, however slowly.
+    pub(super) fn tick(&mut self, now: Instant, has_fixed_steps: bool) {
+        if let Some(last) = self.last_tick.replace(now) {
+            self.time += if has_fixed_steps { STEP } else { (now - last).as_secs_f64() };
+            self.frame = self.frame.wrapping_add(1);
+        }
+    }
+
+    /// The frames from time 0 to the start, which feedback has to run through.
+    pub(super) fn lead_in(&self) -> u32 {
+        (self.start / STEP + 0.5) as u32
+    }
+
+    /// Leaves out the time from now until the next tick.
+    pub(super) fn hold(&mut self) {
+        self.last_tick = None;
+    }
+
+    pub(super) fn step(&mut self, direction: Direction) {
+        self.is_paused = true;
+        (self.time, self.frame) = match direction {
+            Direction::Forward => (self.time + STEP, self.frame.wrapping_add(1)),
+            Direction::Back => ((self.time - STEP).max(self.start.min(self.time)), self.frame.saturating_sub(1)),
+        };
+    }
+
+    pub(super) fn restart(&mut self) {
+        *self = Self::new(self.start, self.is_paused);
+    }
+}

@@ -1,0 +1,307 @@
+//! What the user wants to see, and what the worker has delivered so far. `schedule` closes the gap between them.
+
+mod clock;
+mod orbit;
+mod resolution;
+mod schedule;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use glam::{DVec2, UVec2, Vec4};
+use qlpipe_raster::{Value, Width};
+use qlpipe_scene::{Settings, gallery};
+
+use crate::Viewer;
+use crate::worker::{Description, Event, Message, Picture, Probe, Reply, Shot, Source, Worker};
+use clock::Clock;
+pub(crate) use orbit::Orbit;
+use schedule::Schedule;
+
+/// Where the gallery opens.
+const FIRST_EXHIBIT: &str = "hyperbolic";
+
+/// An editor's save is several changes in quick succession, and the file is whole only after the last.
+const SAVE_SETTLES: Duration = Duration::from_millis(20);
+
+#[derive(Clone, Copy)]
+pub(crate) enum Direction {
+    Back,
+    Forward,
+}
+
+/// Something that the user asks of the session.
+pub(crate) enum Command {
+    TogglePause,
+    Step(Direction),
+    Seek(f64),
+    Restart,
+    /// By a drag of so many pixels.
+    Orbit(DVec2),
+    /// Likewise.
+    Pan(DVec2),
+    /// Inwards, by notches of a wheel.
+    Zoom(f64),
+    ResetCamera,
+    /// The `mouse` uniform, in the window's pixels.
+    Point(Vec4),
+    Set(String, Value),
+    ResetUniforms,
+    UseWidth(Width),
+    UseThreads(NonZeroUsize),
+    Open(PathBuf),
+    Browse(Direction),
+    Screenshot,
+}
+
+pub(crate) struct Session {
+    pub source: Source,
+    pub clock: Clock,
+    /// The uniforms that the panel has changed.
+    pub edits: BTreeMap<String, Value>,
+    /// The last scene that loaded.
+    pub scene: Option<Description>,
+    /// The last frame that was drawn to its end.
+    pub picture: Option<Picture>,
+    pub probe: Option<Probe>,
+    /// Why the files as they are now do not load.
+    pub load_error: Option<Message>,
+    /// Why the last frame stopped. It holds time still, so that it can be studied.
+    pub fault: Option<Message>,
+    /// A remark for the user, and when it was made.
+    pub notice: Option<(String, Instant)>,
+    /// Whether nobody can see the window.
+    pub is_hidden: bool,
+    pub size: UVec2,
+    orbit: Orbit,
+    mouse: Option<Vec4>,
+    /// Counts the loads and edits, each of which makes earlier pictures stale.
+    revision: u64,
+    schedule: Schedule,
+    frame_rate: FrameRate,
+    worker: Worker,
+    report: fn(&str),
+    /// Whether anything that the window shows has changed.
+    has_news: bool,
+}
+
+impl Session {
+    /// Starts to load at once, while the window is still opening.
+    pub fn new(viewer: &Viewer, worker: Worker) -> Self {
+        let input = viewer.input.clone().unwrap_or_else(|| FIRST_EXHIBIT.into());
+        let (width, threads) = (viewer.options.width, viewer.options.threads);
+        let mut session = Self {
+            source: Source { input, settings: viewer.settings.clone(), width, threads },
+            clock: Clock::new(viewer.time, viewer.is_paused),
+            edits: BTreeMap::new(),
+            scene: None,
+            picture: None,
+            probe: None,
+            load_error: None,
+            fault: None,
+            notice: None,
+            is_hidden: false,
+            size: UVec2::ZERO,
+            orbit: Orbit::default(),
+            mouse: None,
+            revision: 0,
+            schedule: Schedule::default(),
+            frame_rate: FrameRate::default(),
+            worker,
+            report: viewer.report,
+            has_news: true,
+        };
+        session.schedule.load_in(Duration::ZERO);
+        session.advance();
+        session
+    }
+
+    pub fn resize(&mut self, size: UVec2) {
+        self.size = size;
+    }
+
+    /// Shows another input. The settings that were meant for one input alone do not carry over.
+    pub fn open(&mut self, input: PathBuf) {
+        let Settings { samples, background, .. } = self.source.settings;
+        self.source.settings = Settings { samples, background, ..Settings::default() };
+        self.source.input = input;
+        self.schedule.load_in(Duration::ZERO);
+    }
+
+    pub fn obey(&mut self, command: Command) {
+        let (camera, height) = (self.picture.as_ref().map(|picture| picture.camera), f64::from(self.size.y.max(1)));
+        match command {
+            Command::TogglePause if self.fault.take().is_some() => self.clock.is_paused = false,
+            Command::TogglePause => self.clock.is_paused ^= true,
+            Command::Step(direction) => self.clock.step(direction),
+            Command::Seek(time) => self.clock.time = time,
+            Command::Restart => self.clock.restart(),
+            Command::Orbit(pixels) => camera.into_iter().for_each(|camera| self.orbit.turn(camera, pixels / height)),
+            Command::Pan(pixels) => camera.into_iter().for_each(|camera| self.orbit.pan(camera, pixels, height)),
+            Command::Zoom(notches) => self.orbit.zoom(notches),
+            Command::ResetCamera => self.orbit = Orbit::default(),
+            Command::Point(mouse) => self.mouse = Some(mouse),
+            Command::Set(name, value) => {
+                self.edits.insert(name, value);
+                self.revision += 1;
+            }
+            Command::ResetUniforms => {
+                self.edits.clear();
+                self.schedule.load_in(Duration::ZERO);
+            }
+            Command::UseWidth(width) => {
+                self.source.width = Some(width);
+                self.schedule.load_in(Duration::ZERO);
+            }
+            Command::UseThreads(threads) => {
+                self.source.threads = Some(threads);
+                self.schedule.load_in(Duration::ZERO);
+            }
+            Command::Open(input) => self.open(input),
+            Command::Browse(direction) => self.browse(direction),
+            Command::Screenshot => self.schedule.wants_screenshot = self.scene.is_some(),
+        }
+    }
+
+    /// A stray arrow key must not close the user's own file, so this works only within the gallery.
+    fn browse(&mut self, direction: Direction) {
+        let names: Vec<_> = gallery().collect();
+        let Some(at) = names.iter().position(|name| Path::new(name) == self.source.input) else { return };
+        let step = match direction {
+            Direction::Back => names.len() - 1,
+            Direction::Forward => 1,
+        };
+        self.open(names[(at + step) % names.len()].into());
+    }
+
+    pub fn receive(&mut self, event: Event) {
+        let reply = match event {
+            Event::FilesChanged => return self.schedule.load_in(SAVE_SETTLES),
+            Event::Done(reply) => *reply,
+        };
+        self.schedule.land(&reply);
+        match reply {
+            Reply::Loaded(scene) => return self.adopt(scene),
+            Reply::Cancelled => return,
+            Reply::NotLoaded(error) => {
+                (self.report)(&error.colored);
+                self.load_error = Some(error);
+            }
+            Reply::Drawn(picture, probe) => {
+                (self.picture, self.probe, self.fault) = (Some(*picture), probe, None);
+                self.frame_rate.count();
+            }
+            Reply::Faulted(error) => {
+                if self.fault.is_none() {
+                    (self.report)(&error.colored);
+                }
+                self.fault = Some(error);
+            }
+            Reply::Probed(probe) => self.probe = probe,
+            Reply::Saved(outcome) => {
+                let message = outcome.unwrap_or_else(|error| error);
+                (self.report)(&message.colored);
+                self.notice = Some((message.plain, Instant::now()));
+            }
+        }
+        self.has_news = true;
+    }
+
+    fn adopt(&mut self, scene: Description) {
+        scene.warnings.iter().for_each(|warning| (self.report)(&warning.colored));
+        match &self.scene {
+            // An edit outlives a reload, unless the files now give that uniform another value.
+            Some(old) if old.input == scene.input => self.edits.retain(|name, _| old.value(name) == scene.value(name)),
+            _ => {
+                self.edits.clear();
+                self.orbit = Orbit::default();
+                self.clock.restart();
+                self.schedule.forget_costs();
+            }
+        }
+        if scene.has_feedback {
+            self.clock.restart();
+        }
+        (self.scene, self.load_error, self.fault) = (Some(scene), None, None);
+        self.revision += 1;
+    }
+
+    /// The picture that the window should show. It leaves out whatever the scene cannot see, to spare frames.
+    fn wanted(&self) -> Option<Shot> {
+        let scene = self.scene.as_ref().filter(|_| self.size.min_element() > 0)?;
+        let frame = self.clock.frame.saturating_add(if scene.has_feedback { self.clock.lead_in() } else { 0 });
+        let (time, number) = if scene.is_animated { (self.clock.time, frame) } else { (0.0, 0) };
+        Some(Shot {
+            size: self.size,
+            time,
+            number,
+            mouse: self.mouse.filter(|_| scene.reads_mouse).unwrap_or_default(),
+            orbit: if scene.reads_camera { self.orbit } else { Orbit::default() },
+            print_pixel: self.cursor().filter(|_| scene.prints),
+            revision: self.revision,
+        })
+    }
+
+    /// The pixel that the pointer was last over.
+    fn cursor(&self) -> Option<UVec2> {
+        let position = self.mouse?.truncate().truncate();
+        Some(position.as_uvec2()).filter(|pixel| position.min_element() >= 0.0 && pixel.cmplt(self.size).all())
+    }
+
+    pub fn is_playing(&self) -> bool {
+        !self.clock.is_paused && self.fault.is_none() && self.scene.as_ref().is_some_and(|scene| scene.is_animated)
+    }
+
+    /// Whether the window needs painting for something that has happened since the last call.
+    pub fn take_news(&mut self) -> bool {
+        std::mem::take(&mut self.has_news)
+    }
+
+    pub fn name(&self) -> String {
+        self.source.input.file_name().unwrap_or_default().to_string_lossy().replace(char::is_control, "\u{fffd}")
+    }
+
+    pub fn title(&self) -> String {
+        let renderer = self.scene.as_ref().map_or("qlpipe", |scene| &scene.renderer);
+        let state = match self.load_error.as_ref().or(self.fault.as_ref()) {
+            Some(_) => " - error",
+            None if self.clock.is_paused => " - paused",
+            None => "",
+        };
+        format!("{} - {renderer} - {} fps{state}", self.name(), self.frame_rate.shown)
+    }
+
+    pub fn close(mut self) {
+        self.schedule.cancel();
+        self.worker.finish();
+    }
+}
+
+/// The frames of the last second, counted twice a second so that the number can be read.
+#[derive(Default)]
+struct FrameRate {
+    frames: VecDeque<Instant>,
+    shown: usize,
+    due: Option<Instant>,
+}
+
+impl FrameRate {
+    const PERIOD: Duration = Duration::from_millis(500);
+
+    fn count(&mut self) {
+        self.frames.push_back(Instant::now());
+        self.due.get_or_insert_with(|| Instant::now() + Self::PERIOD);
+    }
+
+    /// Returns when to call again. Once the rate is zero, that is never.
+    fn update(&mut self, now: Instant) -> Option<Instant> {
+        if self.due? <= now {
+            self.frames.retain(|&at| now - at < Duration::from_secs(1));
+            self.shown = self.frames.len();
+            self.due = (self.shown > 0).then_some(now + Self::PERIOD);
+        }
+        self.due
+    }
+}
