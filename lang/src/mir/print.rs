@@ -118,7 +118,8 @@ impl Line {
                 line.value(element, &leaves.iter().map(part).collect::<Vec<_>>());
             }),
             Type::Tuple(fields) => {
-                self.list(["(", ")"], fields, |line, ty| line.value(ty, take_field(ty, &mut leaves)))
+                let closer = if fields.len() == 1 { ",)" } else { ")" };
+                self.list(["(", closer], fields, |line, ty| line.value(ty, take_field(ty, &mut leaves)))
             }
             Type::Struct(name, fields) => self.record(name, fields, &mut leaves),
             Type::Enum(name, variants) => {

@@ -252,6 +252,9 @@ impl Parser<'_> {
             (T::This, _) | (T::Var | T::Move, T::This) => Some("`self` must be the first parameter"),
             (T::Ampersand, _) => Some("a receiver is `self`, `var self` or `move self`"),
             (T::Var, _) => Some("a parameter cannot be `var`: copy it with `var name = name`"),
+            (T::In | T::Name, T::Name) if matches!(self.text(self.token().span), "in" | "out" | "inout") => {
+                Some("a parameter is always a copy: return what should change, several values as a tuple")
+            }
             _ => None,
         };
         if let Some(message) = error {
@@ -262,7 +265,12 @@ impl Parser<'_> {
     }
 
     fn field(&mut self) -> Parsed<Field> {
-        let (attributes, name) = (self.attributes()?, self.name()?);
+        let attributes = self.attributes()?;
+        if self.is(T::Pub) && self.ahead(1) == T::Name {
+            let error = Diagnostic::error(Code::Syntax, self.bump(), "only an item can be `pub`");
+            self.report(error.with_help("leave it out: fields are visible wherever their type is"));
+        }
+        let name = self.name()?;
         let Some(ty) = self.annotation()? else {
             let error =
                 self.expectation("`:`").with_help("the name comes first and then its type, as in `radius: F32`");

@@ -7,11 +7,17 @@ use crate::source::{FileId, Span};
 /// The columns that a tab counts for in an indent.
 const TAB_WIDTH: u32 = 4;
 
-/// The tokens, of which the last is `End`, and the comments.
-pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> (Vec<Token>, Vec<Span>) {
-    let tokens = Vec::with_capacity(text.len() / 4);
-    let mut lexer =
-        Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments: Vec::new(), diagnostics };
+pub(super) struct Tokenized {
+    /// The last is `End`.
+    pub tokens: Vec<Token>,
+    pub comments: Vec<Span>,
+    /// The names that `#define` lines, which are errors, were meant to give.
+    pub macros: Vec<Span>,
+}
+
+pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Tokenized {
+    let (tokens, comments, macros) = (Vec::with_capacity(text.len() / 4), Vec::new(), Vec::new());
+    let mut lexer = Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments, macros, diagnostics };
     lexer.begin_line();
     while let Some(first) = lexer.peek() {
         lexer.token(first, false);
@@ -20,11 +26,16 @@ pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnosti
     lexer.at = lexer.tokens.last().map_or(0, |last| last.span.end as usize);
     (lexer.starts_line, lexer.indent) = (true, 0);
     lexer.push(TokenKind::End, lexer.at);
-    (lexer.tokens, lexer.comments)
+    Tokenized { tokens: lexer.tokens, comments: lexer.comments, macros: lexer.macros }
 }
 
 fn starts_name(character: char) -> bool {
     character == '_' || unicode_ident::is_xid_start(character)
+}
+
+fn indent_of(line: &str) -> u32 {
+    let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+    blanks.map(|blank| if blank == b'\t' { TAB_WIDTH } else { 1 }).sum()
 }
 
 struct Lexer<'a> {
@@ -35,6 +46,7 @@ struct Lexer<'a> {
     indent: u32,
     tokens: Vec<Token>,
     comments: Vec<Span>,
+    macros: Vec<Span>,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
@@ -71,8 +83,7 @@ impl<'a> Lexer<'a> {
     fn begin_line(&mut self) {
         let start = self.at;
         self.skip_while(|character| matches!(character, ' ' | '\t'));
-        let widths = self.text[start..self.at].bytes().map(|blank| if blank == b'\t' { TAB_WIDTH } else { 1 });
-        (self.starts_line, self.indent) = (true, widths.sum());
+        (self.starts_line, self.indent) = (true, indent_of(&self.text[start..self.at]));
     }
 
     fn skip_line(&mut self) {
@@ -93,11 +104,8 @@ impl<'a> Lexer<'a> {
                 self.comments.push(self.span(start));
             }
             '/' if !in_string && self.second() == Some('*') => self.block_comment(),
-            '#' if self.starts_line => {
-                self.skip_line();
-                let help = "write `const` for a `#define` and `use` for an `#include`; comments start with `//`";
-                self.error(start, "Qlang has no preprocessor", Some(help.into()));
-            }
+            '#' if self.starts_line => self.directive(),
+            '\'' | '‘' | '“' if !in_string => self.foreign_quotation(first),
             '"' if !in_string => self.string(false),
             'f' if !in_string && self.second() == Some('"') => self.string(true),
             '`' => self.quoted_name(),
@@ -109,6 +117,35 @@ impl<'a> Lexer<'a> {
             }
             _ => self.sign(first),
         }
+    }
+
+    /// Skips a line that is meant for a preprocessor, and keeps the name that it defines.
+    fn directive(&mut self) {
+        let start = self.at;
+        self.skip_line();
+        let help = "write `const` for a `#define` and `use` for an `#include`; comments start with `//`";
+        self.error(start, "Qlang has no preprocessor", Some(help.into()));
+        if let Some(definition) = self.text[start + 1..self.at].trim_start().strip_prefix("define ") {
+            let rest = definition.trim_start();
+            let (first, after) = (self.at - rest.len(), rest.trim_start_matches(unicode_ident::is_xid_continue));
+            self.macros.push(Span { end: (self.at - after.len()) as u32, ..self.span(first) });
+        }
+    }
+
+    /// Text in quotation marks that Qlang does not have is one mistake, not one for each mark.
+    fn foreign_quotation(&mut self, opener: char) {
+        /// In characters. It keeps a line of marks that are never closed from taking quadratic time.
+        const REACH: usize = 200;
+        let (closer, help) = match opener {
+            '\'' => ('\'', "Qlang has no character literals, and a string stands between `\"` marks"),
+            _ => (if opener == '‘' { '’' } else { '”' }, "a string stands between plain `\"` marks"),
+        };
+        let start = self.at;
+        self.at += opener.len_utf8();
+        let mut line = self.rest().char_indices().take(REACH).take_while(|&(_, character)| character != '\n');
+        self.at += line.find(|&(_, character)| character == closer).map_or(0, |(at, _)| at + closer.len_utf8());
+        self.error(start, format!("unexpected character `{opener}`"), Some(help.into()));
+        self.push(TokenKind::Invalid, start);
     }
 
     /// Whether a `.` here is straight after something that can have members.
@@ -128,7 +165,7 @@ impl<'a> Lexer<'a> {
         if kind == TokenKind::Invalid && !follows_invalid {
             let help = match first {
                 '~' => Some("`!` inverts the bits of an integer".into()),
-                '\'' => Some("Qlang has no character literals".into()),
+                '−' | '–' | '—' => Some("this dash only looks like `-`".into()),
                 _ => None,
             };
             self.error(start, format!("unexpected character {first:?}"), help);
@@ -147,7 +184,12 @@ impl<'a> Lexer<'a> {
                 return self.push(TokenKind::Invalid, start);
             }
         }
-        self.starts_line |= self.text[start..self.at].contains('\n');
+        // What follows a comment that began its line is indented as that comment is.
+        if let Some((_, last_line)) = self.text[start..self.at].rsplit_once('\n')
+            && !self.starts_line
+        {
+            (self.starts_line, self.indent) = (true, indent_of(last_line));
+        }
         self.comments.push(self.span(start));
     }
 
@@ -239,11 +281,29 @@ impl<'a> Lexer<'a> {
         }
     }
 
+    fn format_specifier(&mut self) {
+        let start = self.at;
+        self.skip_while(|character| !matches!(character, '}' | '"' | '\n' | '\r'));
+        let help = "leave it out: a number prints with as many digits as tell it from its neighbours";
+        self.error(start, "a printed value cannot have a format", Some(help.into()));
+    }
+
     fn hole(&mut self) {
-        let mut open = 0u32;
+        let (mut open, mut brackets) = (0u32, 0u32);
         while let Some(first) = self.peek().filter(|first| !matches!(first, '"' | '\n' | '\r')) {
+            if first == ':'
+                && open == 1
+                && brackets == 0
+                && !self.rest().starts_with("::")
+                && !self.text[..self.at].ends_with(':')
+            {
+                self.format_specifier();
+                continue;
+            }
             self.token(first, true);
             match first {
+                '(' | '[' => brackets += 1,
+                ')' | ']' => brackets = brackets.saturating_sub(1),
                 '{' => open += 1,
                 '}' if open == 1 => break,
                 '}' => open -= 1,

@@ -16,13 +16,17 @@ mod types;
 pub use token::{Token, TokenKind};
 
 use crate::diagnostic::Diagnostic;
-use crate::hir::{File, Module};
+use crate::hir::{File, Item, ItemKind, Module, Name};
 use crate::source::FileId;
 
 /// Adds the items of one file to `module`, whatever errors the text has.
 pub(crate) fn parse(file: FileId, text: &str, module: &mut Module, diagnostics: &mut Vec<Diagnostic>) -> File {
     let reported = diagnostics.len();
-    let (tokens, comments) = lexer::tokenize(file, text, diagnostics);
-    let contents = parser::Parser::new(text, &tokens, module, diagnostics).file();
+    let lexer::Tokenized { tokens, comments, macros } = lexer::tokenize(file, text, diagnostics);
+    let mut contents = parser::Parser::new(text, &tokens, module, diagnostics).file();
+    contents.items.extend(macros.into_iter().map(|span| {
+        let kind = ItemKind::Error(Some(Name { text: text[span.range()].to_owned(), span }));
+        module.items.push(Item { kind, span, is_public: true, parent: None })
+    }));
     File { tokens, comments, is_well_formed: diagnostics.len() == reported, ..contents }
 }

@@ -126,7 +126,11 @@ impl<'a> Parser<'a> {
 
     /// The position of the token after the group that opens here.
     pub fn after_group(&self) -> Option<usize> {
-        self.partners[self.at].map(|closer| closer as usize + 1)
+        self.after_group_at(self.at)
+    }
+
+    pub fn after_group_at(&self, position: usize) -> Option<usize> {
+        self.partners.get(position).copied().flatten().map(|closer| closer as usize + 1)
     }
 
     pub fn text(&self, span: Span) -> &'a str {
@@ -279,7 +283,7 @@ impl<'a> Parser<'a> {
                 }
             }
             self.at = self.after_group().unwrap_or(self.at + 1);
-            if token.kind == separator && self.at > failed_at {
+            if token.kind == separator && self.at > failed_at && !self.is(TokenKind::Else) {
                 break;
             }
         }

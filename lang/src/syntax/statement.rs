@@ -4,7 +4,7 @@ use super::TokenKind as T;
 use super::parser::{Context, Failed, Parsed, Parser, Restriction};
 use super::pattern::Binder;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, PatternKind, Statement};
+use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, Name, PatternKind, Statement};
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<ExprId> {
@@ -63,6 +63,7 @@ impl Parser<'_> {
             }
             // Nothing can extend a loop, so that a statement after it may start with a bracket.
             T::While | T::Loop | T::For => self.deeper(Self::repetition).map(|expr| block.tail = Some(expr)),
+            T::Name if self.starts_foreign_control() => Err(self.foreign_control()),
             _ if self.starts_foreign_statement() => Err(self.foreign_statement(block)),
             _ => self.expr().map(|expr| block.tail = Some(expr)),
         };
@@ -118,13 +119,32 @@ impl Parser<'_> {
         Err(self.fail(error.with_help("give it one with `= value`")))
     }
 
+    /// `switch` and `do` are ordinary names, unless what follows them is C's.
+    fn starts_foreign_control(&self) -> bool {
+        let Some(after) = self.after_group_at(self.at + 1) else { return false };
+        let (next, is_cased) = (self.token_at(after), self.text(self.token_at(after + 1).span) == "case");
+        match self.ahead(1) {
+            T::OpenParen => self.is_word("switch") && next.kind == T::OpenBrace && is_cased,
+            T::OpenBrace => self.is_word("do") && next.kind == T::While && !next.starts_line,
+            _ => false,
+        }
+    }
+
+    fn foreign_control(&mut self) -> Failed {
+        let (message, help) = match self.is_word("do") {
+            true => ("there is no `do` loop", "write `loop { ... }`, and end its body with `if !condition { break }`"),
+            false => ("there is no `switch`", "write `match value { 0 => ..., _ => ... }`"),
+        };
+        self.fail(Diagnostic::error(Code::Syntax, self.token().span, message).with_help(help))
+    }
+
     fn starts_foreign_statement(&self) -> bool {
         let next = self.token_at(self.at + 1);
         let is_declaration = self.is(T::Name) && next.kind == T::Name && !next.starts_line;
         self.starts_item() || self.is(T::Const) || is_declaration && !matches!(self.text(next.span), "and" | "or")
     }
 
-    /// Reports a nested item, or a declaration in the manner of C, whose name it binds.
+    /// Reports a nested item, or a declaration in the manner of C, whose names it binds.
     fn foreign_statement(&mut self, block: &mut Block) -> Failed {
         let start = self.token().span;
         if self.starts_item() {
@@ -145,10 +165,25 @@ impl Parser<'_> {
                     "write `let {name} = ...`, or `var {name} = ...` if it changes; a type follows the name"
                 ))
         };
-        let (span, value) = (name.span, self.leaf(ExprKind::Error, start));
+        let failed = self.fail(error);
+        self.bind_unknown(name, block);
+        // One declaration can have several names, as in `float a = f(x, y), b`.
+        while !self.token().starts_line && !matches!(self.kind(), T::Semicolon | T::CloseBrace) {
+            if !self.eat(T::Comma) {
+                self.at = self.after_group().unwrap_or(self.at + 1);
+            } else if self.is(T::Name)
+                && let Ok(name) = self.name()
+            {
+                self.bind_unknown(name, block);
+            }
+        }
+        failed
+    }
+
+    fn bind_unknown(&mut self, name: Name, block: &mut Block) {
+        let (span, value) = (name.span, self.leaf(ExprKind::Error, name.span));
         let kind = PatternKind::Binding(self.local(name, true));
         block.statements.push(Statement::Let { pattern: self.pattern_node(kind, span), ty: None, value });
-        self.fail(error)
     }
 
     fn restricted(&mut self, restriction: Restriction) -> Parsed<ExprId> {

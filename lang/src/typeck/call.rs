@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
                 error.with_help("a generic parameter has only the methods of its bounds")
             }
             _ if Builtin::functions().any(|builtin| builtin.name() == name.text) => {
-                error.with_help(format!("`{name}` is a function: write `{name}(value)`"))
+                error.with_help(format!("`{name}` is a function: pass the value as its first argument"))
             }
             _ => error,
         });

@@ -91,10 +91,15 @@ impl Checker<'_> {
         let plain = error(span).with_label(format!("this is {got}"));
         let is_number = |ty: &Ty| matches!(ty, Ty::Scalar(_) | Ty::Variable(_)) && *ty != Ty::BOOL;
         let (expected, found) = (self.table.shallow(expected), self.table.shallow(found));
+        let is_within = |part: &Ty, whole: &Ty| {
+            matches!(part, Ty::Variable(_)) && part != whole && self.table.contains(whole, |ty| ty == part)
+        };
+        let contains_itself = is_within(expected, found) || is_within(found, expected);
         self.report(match (&self.module.exprs[expr].kind, expected) {
             (ExprKind::Block(block), _) if block.tail.is_none() => error(Span { start: span.end - 1, ..span })
                 .with_label("the block ends without a value")
                 .with_help("end it with `return`, or with an expression that has no `;` after it"),
+            _ if contains_itself => plain.with_help("no type can be a part of itself"),
             (ExprKind::If { otherwise: None, .. }, _) => {
                 plain.with_help("an `if` has a value only if it has an `else`")
             }

@@ -5,7 +5,7 @@ use super::infer::Kind;
 use super::{Checker, DefinitionKind, Implementation, Instance, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
-use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Name};
+use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Literal, Name};
 use crate::resolve::{Resolution, ValueResolution};
 use crate::source::Span;
 
@@ -296,6 +296,9 @@ impl Checker<'_> {
         let error = |known: &[String]| self.no_member(owner, "field", name, known);
         self.report(match owner {
             _ if is_method => error(&[]).with_help(format!("`{name}` is a method: call it with `{name}()`")),
+            _ if matches!(self.module.exprs[base].kind, ExprKind::Literal(Literal::Integer(_))) => {
+                error(&[]).with_help("a `.` before a letter is not part of the number: write `1.0` or `1.0e3`")
+            }
             Ty::Vector(_, size) => {
                 let [xyzw, rgba, _] = SWIZZLE_LETTERS.map(|letters| &letters[..usize::from(*size)]);
                 error(&[]).with_help(format!("a swizzle is up to four letters from `{xyzw}`, or from `{rgba}`"))

@@ -68,3 +68,11 @@ fn main() {
     if a < b { early(false) } assert(c == 3)
     while false {} (a, b)
 }
+
+@test
+fn the_line_on_which_a_comment_ends_has_its_own_indent() {
+    let difference = 5 /* and then
+        less */ - 1
+    /* This comment stands
+     */ (assert(difference == 4))
+}

@@ -16,6 +16,10 @@ fn statements() -> Int {
     print("\q") //~ error[syntax] unknown escape
     print(f"{a +}") //~ error[syntax] expected an expression
     print("open) //~ error[syntax] never closed
+    print(f"{a:.2} {max(a, b)}") //~ error[syntax] cannot have a format
+    let k = 'k' //~ error[syntax] no character literals
+    print(“a b”) //~ error[syntax] between plain
+    let l = a − 1 //~ error[syntax] only looks like `-`
     let i = a ** 2 //~ error[syntax] pow(x, y)
     let j = fn(x) { x } //~ error[syntax] a closure is written
     a and b //~ error[syntax] write `&&`
@@ -31,6 +35,7 @@ fn arms(n: Int) -> Int {
 }
 
 struct Broken { a Int } //~ error[syntax] expected `:`
+struct Open { pub a: Int } //~ error[syntax] only an item can be `pub`
 struct Point { x: Int }
 
 impl Point {

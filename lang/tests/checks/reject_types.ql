@@ -41,5 +41,5 @@ fn body(n: I32, wide: Int, x: F32, point: Point) {
     for i in 0..3 { x * i } //~ error[operator] `F32` and an integer
     for i in (1, true) {} //~ error[operator] must have one type
     for i in n {} //~ error[operator] cannot go over `I32`
-    let endless = (f) => f(f) //~ error[type-mismatch] expected
+    let endless = (f) => f(f) //~ error[type-mismatch] a part of itself
 }

@@ -93,7 +93,7 @@ fn values_print_as_they_are_written() {
         enum Ray { Miss, Bounced(Hit, Bool), Lost { depth: Int } }
         fn main() {
             let hit = Hit { at: vec2(0.1, -2.0), ids: [3, 255] }
-            print(f"{hit} of {(1, -(0.0 / 0.0))}")
+            print(f"{hit} of {((1,), -(0.0 / 0.0))}")
             print([Ray.Lost { depth: -4 }, Ray.Miss, Ray.Bounced(hit, true)])
         }"#,
     );
@@ -101,7 +101,7 @@ fn values_print_as_they_are_written() {
     assert_eq!(status(&analysis, &mut process), Ok(0));
     let hit = "Hit { at: vec2(0.1, -2.0), ids: [3, 255] }";
     let rays = format!("[Ray.Lost {{ depth: -4 }}, Ray.Miss, Ray.Bounced({hit}, true)]");
-    assert_eq!(process.printed, [format!("{hit} of (1, NaN)"), rays]);
+    assert_eq!(process.printed, [format!("{hit} of ((1,), NaN)"), rays]);
 }
 
 #[test]
