@@ -173,6 +173,9 @@ impl Checker<'_> {
                 );
             }
         }
+        if !has_failed {
+            self.require_element_types();
+        }
         let mut obligations = std::mem::take(&mut self.body.obligations);
         for (predicate, span) in obligations.extract_if(.., |(it, _)| self.table.kind(&it.head[0]) == Some(Kind::Any)) {
             if !has_failed {
@@ -187,6 +190,22 @@ impl Checker<'_> {
             }
         }
         self.table.close();
+    }
+
+    /// Rejects a name for a `[]` of nothing in particular, unless the use that would have decided is itself in error.
+    fn require_element_types(&mut self) {
+        for local in self.body.locals.clone() {
+            if let Ty::Array(element, _) = self.table.shallow(&self.typing.locals[local]).clone()
+                && self.table.kind(&element) == Some(Kind::Any)
+                && self.table.unify(&element, &Ty::Error)
+                && !self.body.exprs.iter().any(|&expr| self.typing.exprs[expr] == Ty::Error)
+            {
+                let name = &self.module.locals[local].name;
+                let error =
+                    Diagnostic::error(Code::CannotInfer, name.span, format!("cannot infer what `{name}` holds"));
+                self.report(error.with_help(format!("write its type, as in `{name}: [I32; 0]`")));
+            }
+        }
     }
 
     /// Replaces the variables in all that was recorded for this body.

@@ -32,7 +32,8 @@ fn main() {
     assert(0b101 + 0o17 == 20 && 300 as U8 == 44 && count([true, false]) == 2.0)
     let shifted = 1 << (3 as U8) //~ type I32
     let empty: [F32; 0] = []
-    let unused = [] //~ type [Void; 0]
+    let decided_later = [] //~ type [F32; 0]
+    let both = [empty, decided_later]
     for i in 0..=2 { let copy = i } //~ type I32
     let 半径 = 2
     let `match` = 半径

@@ -43,3 +43,13 @@ fn body(n: I32, wide: Int, x: F32, point: Point) {
     for i in n {} //~ error[operator] cannot go over `I32`
     let endless = (f) => f(f) //~ error[type-mismatch] a part of itself
 }
+
+fn undecided() {
+    let values = [] //~ error[cannot-infer] cannot infer what `values` holds
+    let same = values
+}
+
+fn decided_by_a_mistake() {
+    let values = []
+    missing(values) //~ error[unknown-name] cannot find `missing`
+}
