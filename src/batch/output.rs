@@ -9,7 +9,7 @@ use std::sync::RwLockReadGuard;
 use qlpipe::scene::image::{self, Animation, Format, Samples};
 use qlpipe::scene::{AtomicFile, Export, Scene};
 
-use super::Job;
+use super::{Job, Sources};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
@@ -78,27 +78,45 @@ impl Output {
 
     /// Whether both would write to the same place.
     pub fn collides_with(&self, other: &Self) -> bool {
-        self.parts == other.parts
+        match (&self.parts[..], &other.parts[..]) {
+            ([Part::Text(own), rest @ ..], [Part::Text(others), others_rest @ ..]) => {
+                rest == others_rest && resolved(own) == resolved(others)
+            }
+            (own, others) => own == others,
+        }
     }
 
     /// The file for one frame, whose folder is made if the name is one of many.
-    fn prepare(&self, job: &Job, frame: u32, scene: &Scene) -> Outcome<PathBuf> {
+    fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
         let pieces = self.parts.iter().map(|part| match part {
             Part::Text(text) => text.clone(),
             Part::Name => job.name.clone().into(),
             Part::Frame(digits) => format!("{frame:0digits$}").into(),
         });
         let path = PathBuf::from(pieces.collect::<OsString>());
-        if let Ok(existing) = fs::canonicalize(&path)
-            && scene.files().iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing))
-        {
-            return Err(cannot_write(&path, "it is one of the files that the picture is made from"));
+        if let Ok(existing) = fs::canonicalize(&path) {
+            if scene.files().iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing)) {
+                return Err(cannot_write(&path, "it is one of the files that the picture is made from"));
+            }
+            if let Some(input) = sources.user_of(&existing, job) {
+                return Err(cannot_write(&path, format_args!("`{}` is made from it", input.display())));
+            }
         }
         if let Some(folder) = path.parent().filter(|_| self.parts.len() > 1) {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(&path, cause))?;
         }
         Ok(path)
     }
+}
+
+/// One spelling for the start of a file's name, whether or not that file or its folder exists.
+fn resolved(start: &OsString) -> PathBuf {
+    let mut name = start.clone();
+    // Stands for the rest of the name, so that `maps/` and `maps` differ.
+    name.push("*");
+    let path = std::path::absolute(&name).unwrap_or_else(|_| name.into());
+    let through = |folder: &Path| Some(fs::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
 }
 
 fn parse(pattern: &Path) -> Vec<Part> {
@@ -133,19 +151,27 @@ fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Stop {
 /// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
 pub struct Writer<'a> {
     job: &'a Job,
+    sources: &'a Sources<'a>,
     outputs: Vec<(&'a Output, Option<Animation>)>,
     /// Comes after the animations, so that it outlives their temporary files.
     _interrupt: Option<RwLockReadGuard<'static, ()>>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(outputs: &'a [Output], job: &'a Job, scene: &Scene, frames: u32, fps: f64) -> Outcome<Self> {
+    pub fn new(
+        outputs: &'a [Output],
+        job: &'a Job,
+        sources: &'a Sources<'a>,
+        scene: &Scene,
+        frames: u32,
+        fps: f64,
+    ) -> Outcome<Self> {
         let guard = outputs.iter().any(Output::is_animated).then(interrupt::put_off);
         let start = |output: &'a Output| {
-            let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene)?, frames, fps)?);
+            let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene, sources)?, frames, fps)?);
             Ok((output, output.is_animated().then(create).transpose()?))
         };
-        Ok(Self { job, outputs: outputs.iter().map(start).collect::<Outcome<_>>()?, _interrupt: guard })
+        Ok(Self { job, sources, outputs: outputs.iter().map(start).collect::<Outcome<_>>()?, _interrupt: guard })
     }
 
     /// Writes the frame that `scene` holds. Its files take their names only once all of them are whole.
@@ -158,7 +184,7 @@ impl<'a> Writer<'a> {
                 (None, Kind::Raw, Samples::U8(bytes)) => console::write(bytes)?,
                 (None, Kind::Raw, _) => return Err(Stop::failed("only 8-bit colour can go raw to standard output")),
                 (None, ..) => {
-                    let path = output.prepare(self.job, frame, scene)?;
+                    let path = output.prepare(self.job, frame, scene, self.sources)?;
                     let bytes =
                         image::encode(&image, output.export.format).map_err(|cause| cannot_write(&path, cause))?;
                     stills.push((path, bytes));

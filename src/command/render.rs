@@ -10,7 +10,7 @@ use qlpipe::scene::image::Format;
 use qlpipe::scene::{Export, Frame, Loader, OUTPUT, Settings};
 
 use crate::arguments::{self, MachineArguments, SceneArguments};
-use crate::batch::{self, Job, Output, SequenceArguments, Shard, Writer};
+use crate::batch::{self, Job, Output, SequenceArguments, Shard, Sources, Writer};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
@@ -92,6 +92,14 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.sequence.numbers());
+    let settings = Settings {
+        is_deep: outputs[0].export.is_deep || outputs[0].export.format == Format::Exr,
+        has_maps: outputs.len() > 1,
+        pose: arguments.sequence.pose(),
+        ..arguments.scene.settings()
+    };
+    let (loader, cancel) = (arguments.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
+    let sources = Sources::new(&jobs, &loader, &settings);
     match arguments.shard {
         Some(shard) if is_batch => jobs = shard.deal(jobs),
         Some(_) if outputs.iter().any(Output::is_animated) => {
@@ -100,15 +108,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(shard) => frames = shard.cut(frames),
         None => {}
     }
-    let settings = Settings {
-        is_deep: outputs[0].export.is_deep || outputs[0].export.format == Format::Exr,
-        has_maps: outputs.len() > 1,
-        pose: arguments.sequence.pose(),
-        ..arguments.scene.settings()
-    };
-    let (loader, cancel) = (arguments.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
     let progress = progress_bar(jobs.len() as u64 * frames.len() as u64);
-    let run = Run { arguments: &arguments, loader, settings, outputs, frames, cancel, progress };
+    let run =
+        Run { arguments: &arguments, loader: &loader, settings: &settings, sources, outputs, frames, cancel, progress };
 
     unlisted.iter().for_each(console::report);
     let mut failed = 0;
@@ -142,8 +144,9 @@ fn progress_bar(pictures: u64) -> ProgressBar {
 /// What all the jobs share.
 struct Run<'a> {
     arguments: &'a Arguments,
-    loader: Loader,
-    settings: Settings,
+    loader: &'a Loader,
+    settings: &'a Settings,
+    sources: Sources<'a>,
     outputs: Vec<Output>,
     frames: Range<u32>,
     cancel: CancelToken,
@@ -154,10 +157,11 @@ impl Run<'_> {
     fn render(&self, job: &Job) -> Outcome {
         let Arguments { sequence, print_pixels, print_limit, .. } = self.arguments;
         self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
-        let mut scene = self.loader.load(&job.input, &self.settings)?;
+        let mut scene = self.loader.load(&job.input, self.settings)?;
         crate::heap::release_freed();
         self.progress.suspend(|| console::warn(scene.warnings()));
-        let mut writer = Writer::new(&self.outputs, job, &scene, self.frames.len() as u32, sequence.fps)?;
+        let mut writer =
+            Writer::new(&self.outputs, job, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
         for number in self.frames.clone() {
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
             let frame = Frame { cancel, print_pixels, print_limit: *print_limit, ..sequence.frame(&scene, number) };

@@ -74,3 +74,27 @@ fn models_of_one_kind_share_a_pipeline() {
     }
     assert_eq!(loader.renderer().compilations(), 1);
 }
+
+#[test]
+fn a_picture_never_replaces_the_texture_of_another_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write("wood.obj", SQUARE).write("a.mtl", "newmtl a\nmap_Kd wood.png").write_png("wood.png", 1, &[[9; 4]]);
+    sandbox.write("yard.obj", format!("mtllib a.mtl\nusemtl a\n{SQUARE}"));
+    let texture = sandbox.read("wood.png");
+    for inputs in ["wood.obj yard.obj", "wood.obj yard.obj --shard 1/2", "."] {
+        let message = text(&sandbox.run_to(1, &format!("render {inputs} --size 4 -o .")).stderr);
+        assert!(message.contains("yard.obj` is made from it"), "{message}");
+        assert_eq!(sandbox.read("wood.png"), texture);
+    }
+    sandbox.run("render square.obj yard.obj --size 5 -o .");
+    assert_eq!(sandbox.picture("yard.png").width, 5);
+}
+
+#[test]
+fn two_spellings_of_one_output_are_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sub/keep", "");
+    for outputs in ["-o a.png --depth ./a.png", "-o sub/../a.png --ids a.png", "-o new/%d.png --ids ./new/%d.png"] {
+        sandbox.refuses(2, &format!("render square.obj {outputs}"), &["two outputs"]);
+    }
+}

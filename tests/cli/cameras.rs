@@ -136,3 +136,23 @@ fn maps_are_never_blended_and_fit_a_png() {
     assert_eq!(Vec::from_iter(pairs), [(0, 0), (1, 3000), (2, 2000)]);
     sandbox.refuses(1, &format!("render {options} --depth-scale 30000 -o new.png"), &["--depth-scale"]);
 }
+
+#[test]
+fn a_distant_mesh_looks_like_a_near_one_under_a_users_shader() {
+    let shader = "@uniform static view: Mat4\n@uniform static projection: Mat4
+        struct Corner { @position clip: Vec4 }
+        @vertex fn place(position: Vec3) -> Corner { Corner { clip: projection * (view * vec4(position, 1.0)) } }
+        @fragment fn shade() -> Vec4 { vec4(1.0) }";
+    let sandbox = Sandbox::new();
+    let triangle = |x: f64| format!("v {x} 0 0\nv {} 0 0\nv {x} 1 0\nf 1 2 3\n", x + 1.0);
+    sandbox.write("seen.ql", shader).write("near.obj", triangle(0.0)).write("far.obj", triangle(1e9));
+    let near = sandbox.render("seen.ql --mesh near.obj --size 32");
+    assert!(near.covered() > 100);
+    assert_eq!(sandbox.render("seen.ql --mesh far.obj --size 32"), near);
+
+    let scene = |mesh: &str, x: f64| {
+        let camera = format!("camera = {{ eye = [{x}, 0, 3], target = [{x}, 0, 0] }}");
+        sandbox.render_scene(&format!("size = [32, 32]\n{camera}\n[[draw]]\nshader = 'seen.ql'\nmesh = '{mesh}'"))
+    };
+    assert_eq!(scene("far.obj", 1e9), scene("near.obj", 0.0));
+}

@@ -177,3 +177,15 @@ fn references_stay_in_the_models_folder_unless_a_root_is_named() {
     let (grey, red) = (sandbox.picture("out.png").middle(), sandbox.render("inner/a.obj --size 9 --root .").middle());
     assert!(grey[0] == grey[1] && red[0] > 2 * red[1].min(127), "{grey:?} {red:?}");
 }
+
+#[test]
+fn a_node_scaled_to_nothing_is_not_framed() {
+    let sandbox = Sandbox::new();
+    let picture = |nodes: Value| {
+        squares(&sandbox, &[unlit([1.0; 4], "OPAQUE")], json!({"nodes": nodes}));
+        sandbox.render("model.gltf --size 16")
+    };
+    let hidden = json!({"mesh": 0, "scale": [0, 0, 0], "translation": [50, 0, 0]});
+    assert_eq!(picture(json!([{"mesh": 0}, hidden])), picture(json!([{"mesh": 0}])));
+    assert_eq!(picture(json!([hidden])).covered(), 0);
+}

@@ -34,17 +34,34 @@ pub(super) struct Geometry {
     pub instances: Option<u32>,
 }
 
+/// A mesh this many of its radii from the origin has lost half the bits of an `f32`.
+const TOO_FAR: f64 = 4096.0;
+
+/// A file, and whether it is moved along with the camera.
+type File = (PathBuf, bool);
+
 /// A file, the topology that it is drawn with if not its own, and the attributes that are taken from it.
-type Use = (PathBuf, Option<Topology>, Vec<String>);
+type Use = (File, Option<Topology>, Vec<String>);
 
 /// The files that have been read, and the meshes made from them.
 #[derive(Default)]
 pub(super) struct Meshes {
-    files: HashMap<PathBuf, FlatMesh>,
+    files: HashMap<File, FlatMesh>,
     uses: HashMap<Use, Geometry>,
+    /// The point that shaders see as the origin. Until it is fixed, the next mesh may choose it.
+    origin: Option<DVec3>,
 }
 
 impl Meshes {
+    /// Keeps the files' own coordinates, however far away they are.
+    pub fn fix_origin(&mut self) {
+        self.origin = Some(DVec3::ZERO);
+    }
+
+    pub fn origin(&self) -> DVec3 {
+        self.origin.unwrap_or_default()
+    }
+
     /// The geometry that `keys` describe, on top of that in `file`.
     pub fn read(
         &mut self,
@@ -87,17 +104,25 @@ impl Meshes {
         topology: Option<Topology>,
         shader: &Shader,
     ) -> Result<Geometry> {
-        let key = (path.to_owned(), topology, shader.mir().attributes.values().map(|it| it.name.clone()).collect());
+        let follows_camera = shader.uniform_type("view").is_ok();
+        let file = (path.to_owned(), follows_camera);
+        let key = (file.clone(), topology, shader.mir().attributes.values().map(|it| it.name.clone()).collect());
         if let Some(geometry) = self.uses.get(&key) {
             return Ok(geometry.clone());
         }
-        if !self.files.contains_key(path) {
+        if !self.files.contains_key(&file) {
             session.note(path);
-            let mut flat = FlatMesh::load(path, &model::Options { time: None, root: session.settings.root.clone() })?;
+            let options = model::Options { time: None, root: session.settings.root.clone() };
+            let origin = |model: &model::Model| {
+                let is_far = model.offset.length() > TOO_FAR * f64::from(model.bounds.radius());
+                let wanted = if is_far { model.offset } else { DVec3::ZERO };
+                if follows_camera { *self.origin.get_or_insert(wanted) } else { DVec3::ZERO }
+            };
+            let mut flat = FlatMesh::load_around(path, &options, origin)?;
             session.warn(std::mem::take(&mut flat.warnings));
-            self.files.insert(path.to_owned(), flat);
+            self.files.insert(file.clone(), flat);
         }
-        let flat = &self.files[path];
+        let flat = &self.files[&file];
         let vertices = flat.vertices();
         let mesh = match topology {
             None => vertices.to_mesh(flat.topology.into(), shader).indices(&flat.indices),
@@ -107,7 +132,9 @@ impl Meshes {
             }
             Some(topology) => vertices.to_mesh(topology, shader).indices(&flat.indices),
         };
-        let extent = Some(Sphere::around(flat.indices.iter().map(|&index| flat.positions[index as usize].as_dvec3())));
+        let origin = if follows_camera { self.origin() } else { DVec3::ZERO };
+        let points = flat.indices.iter().map(|&index| flat.positions[index as usize].as_dvec3() + origin);
+        let extent = Some(Sphere::around(points));
         Ok(self.uses.entry(key).or_insert(Geometry { mesh, extent, instances: None }).clone())
     }
 }

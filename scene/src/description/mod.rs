@@ -61,6 +61,13 @@ pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
     }
     let mut reader = Reader::new(session, root, &passes)?;
     let draw_keys = [DRAW_KEYS, geometry::KEYS].concat();
+    for draw in passes.iter().flat_map(|pass| pass.get("draw").map_or(&[][..], Node::one_or_more)) {
+        let keys = draw.keys(&draw_keys)?;
+        // These are in the files' coordinates too, and could not be moved with the meshes.
+        if ["model", "attributes", "instance_attributes", "vertices"].iter().any(|key| keys.get(key).is_some()) {
+            reader.meshes.fix_origin();
+        }
+    }
     for (index, &pass) in passes.iter().enumerate() {
         for draw in pass.get("draw").map_or(&[][..], Node::one_or_more) {
             let keys = draw.keys(&draw_keys)?;
@@ -175,8 +182,9 @@ impl<'a, 's> Reader<'a, 's> {
             settings.viewpoint.or(shared.map(|node| viewpoint(node, subject)).transpose()?.unwrap_or_default());
         viewpoint.check(subject).map_err(Failure::Invalid)?;
         let size = settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE);
+        let space = Space { origin: self.meshes.origin(), ..Space::around(subject) };
         let Resources { targets, passes, .. } = self.resources;
-        Ok(Scene::new(self.session.loader, size, (viewpoint, Space::around(subject)), targets, passes))
+        Ok(Scene::new(self.session.loader, size, (viewpoint, space), targets, passes))
     }
 }
 

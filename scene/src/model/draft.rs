@@ -96,6 +96,7 @@ impl Draft {
         if source.purpose == Purpose::Picture {
             self.meshes.iter_mut().for_each(|mesh| suit_material(mesh, &self.materials));
         }
+        self.drop_hidden();
         self.undo_mirroring();
 
         let extent = self.extent();
@@ -122,6 +123,14 @@ impl Draft {
             files: source.references.into_found(),
             warnings: source.warnings,
         })
+    }
+
+    /// A scale of zero is how glTF hides a node, which must then not count for framing. One placement always stays.
+    fn drop_hidden(&mut self) {
+        let is_shown = |placement: &Placement| DMat3::from_mat4(placement.matrix) != DMat3::ZERO;
+        if self.placements.iter().any(is_shown) {
+            self.placements.retain(is_shown);
+        }
     }
 
     /// Gives each mirrored placement a mirrored mesh, so that no renderer has to change its front face.

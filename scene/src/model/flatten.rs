@@ -37,6 +37,15 @@ pub struct FlatMesh {
 impl FlatMesh {
     /// Reads a model's geometry alone: no material or texture is opened, and triangles keep the file's winding.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
+        Self::load_around(path, options, |_| DVec3::ZERO)
+    }
+
+    /// [`load`](Self::load), with positions counted from a point of the caller's choice.
+    pub(crate) fn load_around(
+        path: &Path,
+        options: &Options,
+        origin: impl FnOnce(&Model) -> DVec3,
+    ) -> Result<Self, Error> {
         let mut model = Model::load_for(Purpose::Geometry, path, options)?;
         let topology = model.instances.iter().map(|instance| model[instance.mesh].topology).max().unwrap_or_default();
         let all = model.instances.len();
@@ -46,6 +55,7 @@ impl FlatMesh {
             model.warnings.push(Error::new(path, format_args!("a mesh has one kind of primitive; using the {kept}")));
         }
         model.check_copies().map_err(|cause| Error::new(path, cause))?;
+        model.offset -= origin(&model);
         Ok(Self::from_model(model, topology))
     }
 

@@ -7,13 +7,25 @@
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::bounds::Extent;
+use super::bounds::{Extent, used};
 use super::weld::{Welder, position_key};
 use super::{Mesh, Topology};
 
 /// Faces more than 35 degrees apart meet at a crease: a 12-sided cylinder is round and a chamfer is sharp.
 const COS_CREASE: f64 = 0.819_152;
 const COS_HALF_CREASE: f64 = 0.953_717;
+
+/// On a scanned surface, a crease takes 80 degrees.
+const COS_SAMPLED_CREASE: f64 = 0.173_648;
+
+/// 8 degrees.
+const COS_GENTLE: f64 = 0.990_268;
+
+/// A twentieth of a degree, which allows for rounded positions.
+const COS_COPLANAR: f64 = 0.999_999_6;
+
+/// The longest edge of a scanned surface, as a share of the mesh's diagonal.
+const SMALL_EDGE: f64 = 0.025;
 
 /// How missing normals are made.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,13 +51,15 @@ pub(super) fn complete(mesh: &mut Mesh, shading: Shading) {
         return;
     }
     let sites = Sites::of(mesh, shading);
+    let extent = Extent::of(used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3));
+    let diagonal_squared = extent.max.distance_squared(extent.min);
     if shading == Shading::Flat {
         mesh.normals.resize(mesh.positions.len(), Vec3::ZERO);
     } else {
-        fill_where_nearly_flat(mesh, &sites);
+        fill_where_nearly_flat(mesh, &sites, diagonal_squared);
     }
     let (ends, corners) = unfinished_corners(mesh, &sites);
-    let mut star = Star::default();
+    let mut star = Star { small_edge_squared: SMALL_EDGE * SMALL_EDGE * diagonal_squared, ..Star::default() };
     let mut start = 0;
     for end in ends.into_iter().map(|end| end as usize) {
         if start < end {
@@ -103,15 +117,14 @@ fn corner_angle(dot: f64, cross_length: f64) -> f64 {
 }
 
 /// The common case, in which no two faces at a position are a crease apart, so that no edge needs looking at.
-fn fill_where_nearly_flat(mesh: &mut Mesh, sites: &Sites) {
+fn fill_where_nearly_flat(mesh: &mut Mesh, sites: &Sites, diagonal_squared: f64) {
     let triangles = mesh.indices.as_chunks::<3>().0;
     let edges = |triangle: &[u32; 3]| {
         let point = |corner: usize| mesh.positions[triangle[corner] as usize].as_dvec3();
         [point(1) - point(0), point(2) - point(1), point(0) - point(2)]
     };
     // Keeps the areas of a tiny or huge model within the range of `f32`.
-    let extent = Extent::of(mesh.positions.iter().map(|position| position.as_dvec3()));
-    let scale = extent.max.distance_squared(extent.min).recip();
+    let scale = diagonal_squared.recip();
 
     let mut means = vec![Vec3::ZERO; mesh.positions.len()];
     for triangle in triangles {
@@ -184,10 +197,22 @@ struct Wedge {
     reversed: bool,
 }
 
+/// An edge that two wedges share.
+#[derive(Clone, Copy)]
+struct Hinge {
+    wedges: [usize; 2],
+    /// Whether they are wound against each other.
+    opposed: bool,
+    /// Of the angle by which the surface turns.
+    cosine: f64,
+}
+
 /// The triangles around one position, with buffers that are reused for the next.
 #[derive(Default)]
 struct Star {
+    small_edge_squared: f64,
     wedges: Vec<Wedge>,
+    hinges: Vec<Hinge>,
     /// An edge's far end, its wedge, and which of the wedge's two edges it is.
     edges: Vec<([u32; 3], usize, usize)>,
     sums: Vec<DVec3>,
@@ -255,23 +280,43 @@ impl Star {
     }
 
     fn join_fans(&mut self) {
-        let mut edges = std::mem::take(&mut self.edges);
-        edges.clear();
-        for (index, wedge) in self.wedges.iter().enumerate() {
-            edges.extend([0, 1].map(|side| (position_key(wedge.neighbors[side]), index, side)));
-        }
-        edges.sort_unstable();
-        for (at, &(end, a, side_a)) in edges.iter().enumerate() {
-            // Up to four faces share an edge where a file stores both sides of a surface.
-            for &(_, b, side_b) in edges[at + 1..].iter().take(3).take_while(|edge| edge.0 == end) {
-                let opposed = side_a == side_b;
-                let cosine = self.wedges[a].normal.dot(self.wedges[b].normal);
-                if (if opposed { -cosine } else { cosine }) > COS_CREASE {
-                    self.join(a, b, opposed);
-                }
+        self.find_hinges();
+        let limit = if self.is_sampled_curve() { COS_SAMPLED_CREASE } else { COS_CREASE };
+        for index in 0..self.hinges.len() {
+            let Hinge { wedges: [a, b], opposed, cosine } = self.hinges[index];
+            if cosine > limit {
+                self.join(a, b, opposed);
             }
         }
-        self.edges = edges;
+    }
+
+    fn find_hinges(&mut self) {
+        self.edges.clear();
+        for (index, wedge) in self.wedges.iter().enumerate() {
+            self.edges.extend([0, 1].map(|side| (position_key(wedge.neighbors[side]), index, side)));
+        }
+        self.edges.sort_unstable();
+        self.hinges.clear();
+        for (at, &(end, a, side_a)) in self.edges.iter().enumerate() {
+            // Up to four faces share an edge where a file stores both sides of a surface.
+            for &(_, b, side_b) in self.edges[at + 1..].iter().take(3).take_while(|edge| edge.0 == end) {
+                let opposed = side_a == side_b;
+                let cosine = self.wedges[a].normal.dot(self.wedges[b].normal);
+                self.hinges.push(Hinge { wedges: [a, b], opposed, cosine: if opposed { -cosine } else { cosine } });
+            }
+        }
+    }
+
+    /// Whether this is a tight bend in a scan, where creases would zigzag: the faces are small, no two lie in one
+    /// plane, and some edge is neither gentle nor a crease. A designed edge has flat or gently curved sides.
+    fn is_sampled_curve(&self) -> bool {
+        let cosines = || self.hinges.iter().map(|hinge| hinge.cosine);
+        let is_small = |wedge: &Wedge| {
+            wedge.neighbors[0].as_dvec3().distance_squared(wedge.neighbors[1].as_dvec3()) < self.small_edge_squared
+        };
+        cosines().all(|cosine| cosine < COS_COPLANAR)
+            && cosines().any(|cosine| (COS_CREASE..COS_GENTLE).contains(&cosine))
+            && self.wedges.iter().all(is_small)
     }
 
     fn join(&mut self, a: usize, b: usize, opposed: bool) {

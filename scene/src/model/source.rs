@@ -71,6 +71,11 @@ impl<'a> Source<'a> {
         })
     }
 
+    /// Leaves no room for images, so that each is found but none is decoded.
+    pub(super) fn without_images(self) -> Self {
+        Self { image_bytes: MAX_IMAGE_BYTES, ..self }
+    }
+
     /// Records a warning about the model's own file.
     pub(super) fn warn(&mut self, fault: Fault) {
         self.warn_in(self.path, || fault);

@@ -3,7 +3,7 @@
 //! The stored facet normals are ignored: they are often zero or stale, and add nothing to the positions.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 
 use glam::{DVec3, Vec3};
 
@@ -99,6 +99,9 @@ fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>
             0 if at == 0 && is_whole => (room, false),
             count if (1..=room).contains(&count) => (count, false),
             _ if room > 0 && u64::from(stated.swap_bytes()) == room => (room, true),
+            _ if at == 0 && is_padded_big_endian(&mut reader, stated.swap_bytes().into(), room)? => {
+                (stated.swap_bytes().into(), true)
+            }
             count if at == 0 && count > 0 => {
                 let cause = format!("the header says {count} triangles, but the file ends inside number {}", room + 1);
                 return Err(Fault::at(Place::Byte(length), cause));
@@ -122,6 +125,18 @@ fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>
         at += HEADER_BYTES + count * TRIANGLE_BYTES;
     }
     Ok(solids.finish(DVec3::ZERO))
+}
+
+/// Whether `count` triangles fit, with only padding in the place of the next. A cut little-endian file has more there.
+fn is_padded_big_endian(reader: &mut BufReader<File>, count: u64, room: u64) -> Parsed<bool> {
+    if !(1..room).contains(&count) {
+        return Ok(false);
+    }
+    let mut next = [0; TRIANGLE_BYTES as usize];
+    reader.seek(SeekFrom::Start(HEADER_BYTES + count * TRIANGLE_BYTES))?;
+    reader.read_exact(&mut next)?;
+    reader.seek(SeekFrom::Start(HEADER_BYTES))?;
+    Ok(next.iter().all(|&byte| byte <= b' '))
 }
 
 fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
@@ -154,7 +169,19 @@ fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Pars
             solids.start_solid(name.join(" "), facets.corners.len());
         } else if is("endsolid") || is("end") || is("color") {
             is_open = is("color");
-            words.skip_comment();
+            // In a file that is all one line, the next solid follows the name.
+            let mut ahead = words.clone();
+            while !starts_facet(ahead.clone()) && ahead.word().is_some() {}
+            if ahead.has_word() {
+                while !starts_facet(words.clone()) && !next_is(&mut words.clone(), b"solid") {
+                    words.word();
+                }
+            } else {
+                words.skip_comment();
+            }
+        } else if is("endsolidsolid") {
+            // Two files joined end to end, of which the first has no final line break.
+            solids.start_solid(words.rest(), facets.corners.len());
         } else {
             return Err(words.fault(format_args!("expected `solid`, `facet` or `endsolid`, found {}", quoted(word))));
         }
@@ -167,7 +194,11 @@ fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Pars
 
 /// Tells the end of a solid's name in a file that is all one line.
 fn starts_facet(mut words: Scanner<'_>) -> bool {
-    [&b"facet"[..], b"normal"].iter().all(|keyword| words.word().is_some_and(|word| word.eq_ignore_ascii_case(keyword)))
+    next_is(&mut words, b"facet") && next_is(&mut words, b"normal")
+}
+
+fn next_is(words: &mut Scanner<'_>, keyword: &[u8]) -> bool {
+    words.word().is_some_and(|word| word.eq_ignore_ascii_case(keyword))
 }
 
 #[derive(Default)]

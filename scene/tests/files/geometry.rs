@@ -71,3 +71,25 @@ fn primitives_that_are_not_finite_are_skipped() {
     assert_eq!((areas(&model), model.warnings.len()), (vec![Vec3::Z], 1));
     assert_eq!(refusal("a.obj", "v nan 0 0\n"), "a.obj: the file has no geometry with finite coordinates");
 }
+
+/// How many vertices the creases add to a square grid of small triangles with these heights.
+fn split_vertices(height: fn(f32, f32) -> f32) -> usize {
+    const SIDE: usize = 80;
+    let mut text = String::new();
+    for (x, y) in (0..SIDE * SIDE).map(|at| ((at % SIDE) as f32, (at / SIDE) as f32)) {
+        writeln!(text, "v {x} {y} {}", height(x, y)).unwrap();
+    }
+    for at in (1..SIDE * (SIDE - 1)).filter(|at| at % SIDE > 0) {
+        writeln!(text, "f {at} {} {} {}", at + 1, at + SIDE + 1, at + SIDE).unwrap();
+    }
+    load("a.obj", text).meshes[0].positions.len() - SIDE * SIDE
+}
+
+#[test]
+fn a_rim_in_a_scan_is_smooth_and_a_finely_meshed_chamfer_sharp() {
+    let rim = |x: f32, y: f32| -1.3 * (x - 20.3 - 0.37 * y).hypot(0.4) + 0.03 * (1.7 * x * y).sin();
+    let splits = split_vertices(rim);
+    assert!(splits < 10, "{splits}");
+    assert_eq!(split_vertices(|x, _| (x - 40.0).max(0.0)), 80);
+    assert_eq!(split_vertices(|x, y| (x - 40.0).max(0.0) + 0.002 * x * y), 80);
+}

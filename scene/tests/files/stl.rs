@@ -25,6 +25,7 @@ fn forms_of_one_triangle() {
         binary(1, u32::to_be_bytes),
         binary(0, u32::to_le_bytes),
         [binary(1, u32::to_le_bytes), vec![0; 378]].concat(),
+        [binary(1, u32::to_be_bytes), vec![0; 378]].concat(),
     ] {
         let model = load("a.STL", &odd);
         assert_eq!(corners(&model), [Vec3::ZERO, Vec3::X, Vec3::Y], "{}", odd.escape_ascii());
@@ -38,6 +39,9 @@ fn every_solid_is_an_object() {
         load("a.stl", format!("solid left half\n{FACET}endsolid\nsolid\nendsolid\nsolid right\n{FACET}endsolid\n"));
     let names: Vec<&str> = model.instances.iter().map(|instance| &model[instance.object].name[..]).collect();
     assert_eq!(names, ["left half", "right"]);
+    let solid = format!("solid a\n{FACET}endsolid a\n");
+    assert_eq!(load("a.stl", solid.repeat(3).replace('\n', " ")).instances.len(), 3);
+    assert_eq!(load("a.stl", format!("solid\n{FACET}endsolid").repeat(3)).instances.len(), 3);
     assert_eq!(load("a.stl", binary(1, u32::to_le_bytes).repeat(3)).instances.len(), 3);
 }
 
