@@ -4,8 +4,8 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use qlpipe::CodeCache;
 use qlpipe::scene::Frame;
+use qlpipe::{CodeCache, StageTimes};
 
 use crate::arguments::{MachineArguments, SceneArguments};
 use crate::console::{self, Outcome};
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    /// Also split a frame into vertex, binning, raster and shading time, which slows it a little
+    #[arg(long)]
+    stages: bool,
     #[command(flatten)]
     scene: SceneArguments,
     #[command(flatten)]
@@ -35,9 +38,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     console::warn(scene.warnings());
 
     let size = scene.size();
+    let mut stages = StageTimes::default();
     let mut time = |number: u32| -> Outcome<f64> {
-        let started = Instant::now();
-        scene.render(&Frame { number, time: f64::from(number) / 60.0, ..Frame::new(size) })?;
+        let (started, is_timed) = (Instant::now(), arguments.stages && number > 0);
+        stages += scene.render(&Frame { number, time: f64::from(number) / 60.0, is_timed, ..Frame::new(size) })?.times;
         scene.picture()?;
         Ok(milliseconds(started.elapsed()))
     };
@@ -47,8 +51,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (frames, renderer) = (times.len(), loader.renderer());
     let (median, least, most) = (times[(frames - 1) / 2].midpoint(times[frames / 2]), times[0], times[frames - 1]);
 
+    let StageTimes { vertex, binning, raster, shading, serial } = stages;
+    let stages =
+        [("vertex", vertex), ("binning", binning), ("raster", raster), ("shading", shading), ("serial", serial)];
+    let stages = stages
+        .into_iter()
+        .filter(|_| arguments.stages)
+        .map(|(name, total)| (name, milliseconds(total / frames as u32)));
+
     if arguments.json {
-        return console::print(serde_json::json!({
+        let mut report = serde_json::json!({
             "renderer": renderer.to_string(),
             "compile_ms": compile,
             "frame_ms": median,
@@ -60,11 +72,14 @@ pub fn run(arguments: Arguments) -> Outcome {
             "size": size.to_array(),
             "threads": renderer.threads(),
             "pipelines": renderer.compilations(),
-        }));
+        });
+        stages.for_each(|(name, mean)| report[format!("{name}_ms")] = mean.into());
+        return console::print(report);
     }
+    let stages: String = stages.map(|(name, mean)| format!("\n{name:8}{mean:8.2} ms")).collect();
     console::print(format_args!(
         "{renderer}, {} threads, {}x{}\ncompile {compile:8.2} ms\nload    {load:8.2} ms, with compiling\n\
-         frame 0 {first:8.2} ms\nframe   {median:8.2} ms, the median of {frames} from {least:.2} to {most:.2}",
+         frame 0 {first:8.2} ms\nframe   {median:8.2} ms, the median of {frames} from {least:.2} to {most:.2}{stages}",
         renderer.threads(),
         size.x,
         size.y

@@ -1,6 +1,7 @@
 //! The same bytes at every width and thread count, and on other CPUs.
 
 use qlpipe::Width;
+use std::io::Write;
 
 use crate::sandbox::{PROGRAM, Sandbox, text};
 
@@ -11,7 +12,7 @@ fn same_everywhere(scene: &str) {
     let mut runs: Vec<_> = widths.map(|width| (width.bits(), 2)).collect();
     runs.extend([1, 7].map(|threads| (Width::widest().bits(), threads)));
     for width in Width::ALL.into_iter().filter(|&width| width > Width::widest()) {
-        eprintln!("skipped {width}: this CPU lacks them");
+        _ = writeln!(std::io::stderr(), "skipped {width}: this CPU lacks them");
     }
     let mut first = None;
     for (bits, threads) in runs {
@@ -52,11 +53,12 @@ fn bench_reports_one_pipeline_for_like_draws() {
         "scene.toml",
         [draw(""), draw("uniforms.tint = [1, 0, 0, 1]"), draw("blend = 'add'"), draw("")].concat(),
     );
-    let output = sandbox.run("bench scene.toml --size 64x64 --frames 3 --json");
+    let output = sandbox.run("bench scene.toml --size 64x64 --frames 3 --json --stages");
     let json: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((&json["pipelines"], &json["frames"]), (&2.into(), &3.into()));
     assert!(json["renderer"].as_str().unwrap().starts_with("qlpipe (LLVM "));
     assert!(json["compile_ms"].as_f64().unwrap() > 0.0 && json["frame_ms"].as_f64().unwrap() > 0.0);
+    assert!(json["vertex_ms"] == 0.0 && json["shading_ms"].as_f64().unwrap() > 0.0, "{json}");
 }
 
 #[test]
@@ -74,7 +76,8 @@ fn emulated(cpu: &str, bits: u32) {
     if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
         || sandbox.command("qemu-x86_64", "-version").output().is_err()
     {
-        return eprintln!("skipped {cpu}: it needs qemu-x86_64 on x86-64 Linux");
+        _ = writeln!(std::io::stderr(), "skipped {cpu}: it needs qemu-x86_64 on x86-64 Linux");
+        return;
     }
     let run = |arguments: &str| {
         sandbox.command("qemu-x86_64", &format!("-cpu {cpu}")).arg(PROGRAM).args(arguments.split(' ')).output().unwrap()
