@@ -10,3 +10,13 @@ pub fn release_freed() {
         libc::malloc_trim(0);
     }
 }
+
+/// Has every large block go back to the system when it is freed. Left to itself, glibc comes to keep them.
+pub fn release_large_blocks() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    #[allow(unsafe_code, reason = "calls the C library")]
+    // SAFETY: it only sets a threshold, under the allocator's lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
+}

@@ -89,6 +89,7 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    crate::heap::release_large_blocks();
     let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.sequence.numbers());

@@ -20,7 +20,7 @@ use crate::frame::{Caller, Frame, Prepared, Workspace};
 use crate::geometry::{Chunk, Entry};
 use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
-use planes::{TILE_PIXELS, blocks_around, plane_at};
+use planes::{TILE_PIXELS, plane_at, words_around};
 use qlpipe_jit::Schedule;
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
 use queue::{Queue, SLICE, Shading};
@@ -235,7 +235,7 @@ impl Painter<'_, '_> {
                     scan.run::<V>(current.test, depths, &mut visibility.stamp(layout.granularity, sample, scan.pixels))
                 }
                 _ if !layout.has_fragment_kernel => scan.run::<V>(current.test, depths, &mut DepthOnly),
-                _ if samples.len() == 1 => scan.run::<V>(current.test, depths, queue),
+                _ if samples.len() == 1 => scan.run::<V>(current.test, depths, &mut queue.quads()),
                 _ => {
                     (coverage.sample, touched) = (sample, touched.join(scan.pixels));
                     scan.run::<V>(current.test, depths, coverage);
@@ -243,8 +243,9 @@ impl Painter<'_, '_> {
             }
         }
         if !touched.is_empty() {
-            for word in blocks_around(touched).flat_map(|block| [block, block + 4]) {
-                queue.push_quad(word, std::mem::take(&mut coverage.quads[word / 4]));
+            let mut quads = queue.quads();
+            for word in words_around(touched).flat_map(|words| words.step_by(simd::LANES)) {
+                quads.push(word, [0, 1].map(|side| std::mem::take(&mut coverage.quads[word / 4 + side])));
             }
         }
         if queue.len > first_quad {

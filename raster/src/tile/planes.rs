@@ -5,7 +5,6 @@
 
 use super::Bounds;
 use crate::api::Attachment;
-use crate::simd::LANES;
 use crate::{Draw, Format, Load, Samples};
 use qlpipe_jit::abi::{PLANE_WORDS, Place, TILE_SIZE};
 use qlpipe_jit::state::PipelineState;
@@ -48,14 +47,14 @@ pub(super) static PLACES: [Place; TILE_PIXELS] = {
     places
 };
 
-/// The first word of each block of the cells that hold some pixels of a tile, in the order of memory.
+/// The words of the cells that hold some pixels of a tile, for each row of cells.
 #[inline(always)]
-pub(super) fn blocks_around(pixels: Bounds) -> impl Iterator<Item = usize> {
+pub(super) fn words_around(pixels: Bounds) -> impl Iterator<Item = std::ops::Range<usize>> {
     let cells = |min: i32, max: i32| min as usize / CELL_SIZE..(max.max(0) as usize).div_ceil(CELL_SIZE);
     let columns = cells(pixels.min.x, pixels.max.x);
-    cells(pixels.min.y, pixels.max.y).flat_map(move |row| {
+    cells(pixels.min.y, pixels.max.y).map(move |row| {
         let word = |column: usize| row_word(row * CELL_SIZE) + column * CELL_SIZE * CELL_SIZE;
-        (word(columns.start)..word(columns.end)).step_by(LANES)
+        word(columns.start)..word(columns.end)
     })
 }
 

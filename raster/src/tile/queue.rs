@@ -8,8 +8,9 @@ use glam::IVec2;
 use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, Primitive};
 
-/// Room for every sample of a tile to have an item of its own, and for padding.
-pub(super) const CAPACITY: usize = 8 * TILE_PIXELS + 2 * MAX_LANES;
+/// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
+/// for a bounds check. The part that is never reached takes no memory.
+pub(super) const CAPACITY: usize = (8 * TILE_PIXELS + 2 * MAX_LANES).next_power_of_two();
 
 /// How many items go to a kernel at once: a whole number of vectors of any shape, whose results stay in cache.
 pub(super) const SLICE: usize = 768;
@@ -24,9 +25,9 @@ pub(super) struct Shading<'a> {
 
 pub(super) struct Queue {
     pub primitives: Vec<*const Primitive>,
-    pub places: Vec<Place>,
+    pub places: Box<[Place; CAPACITY]>,
     /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
-    pub coverage: Vec<u32>,
+    pub coverage: Box<[u32; CAPACITY]>,
     pub len: usize,
     /// Where the kernel leaves the words of pixels.
     results: Vec<u32>,
@@ -38,27 +39,52 @@ unsafe impl Send for Queue {}
 
 impl Default for Queue {
     fn default() -> Self {
-        let (primitives, places) = (vec![std::ptr::null(); CAPACITY], bytemuck::zeroed_vec(CAPACITY));
-        Self { primitives, places, coverage: vec![0; CAPACITY], len: 0, results: Vec::new() }
+        let (primitives, places) = (vec![std::ptr::null(); CAPACITY], bytemuck::zeroed_box());
+        Self { primitives, places, coverage: bytemuck::zeroed_box(), len: 0, results: Vec::new() }
     }
 }
 
-/// Queues the covered quads of blocks with one sample. Their primitive is filled in afterwards.
-impl Sink for Queue {
+/// Adds quads to a queue, whose primitives are filled in afterwards. It has its own copy of the length, which can
+/// stay in a register until it is dropped.
+pub(super) struct QuadWriter<'a> {
+    places: &'a mut [Place; CAPACITY],
+    coverage: &'a mut [u32; CAPACITY],
+    pub len: usize,
+    queue_len: &'a mut usize,
+}
+
+impl QuadWriter<'_> {
+    /// Adds the quads of the block at `word` that cover anything.
+    #[inline(always)]
+    pub fn push(&mut self, word: usize, [left, right]: [u32; 2]) {
+        let (at, word) = (self.len % CAPACITY, (word % TILE_PIXELS) & !7);
+        let next = (at + usize::from(left != 0)) % CAPACITY;
+        (self.places[at], self.coverage[at]) = (PLACES[word], left);
+        (self.places[next], self.coverage[next]) = (PLACES[word + 4], right);
+        self.len = next + usize::from(right != 0);
+    }
+}
+
+impl Drop for QuadWriter<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.queue_len = self.len;
+    }
+}
+
+/// For blocks with one sample.
+impl Sink for QuadWriter<'_> {
     #[inline(always)]
     fn block<V: Vector>(&mut self, word: usize, passed: V) {
         let lanes = passed.signs();
-        self.push_quad(word, lanes & 0xf);
-        self.push_quad(word + 4, lanes >> 4);
+        self.push(word, [lanes & 0xf, lanes >> 4]);
     }
 }
 
 impl Queue {
-    /// Adds the quad at `word` unless it covers nothing.
     #[inline(always)]
-    pub fn push_quad(&mut self, word: usize, coverage: u32) {
-        (self.places[self.len], self.coverage[self.len]) = (PLACES[word % TILE_PIXELS], coverage);
-        self.len += usize::from(coverage != 0);
+    pub fn quads(&mut self) -> QuadWriter<'_> {
+        QuadWriter { places: &mut self.places, coverage: &mut self.coverage, len: self.len, queue_len: &mut self.len }
     }
 
     /// Says whose the quads from `first` on are. If the kernel would merge one of them together with an earlier quad

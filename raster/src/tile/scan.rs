@@ -153,6 +153,9 @@ impl<'a> Scan<'a> {
             return self.blocks(samples, sides, test, depths, sink);
         }
         if self.primitive.info & Primitive::RECTANGLE != 0 {
+            if (self.pixels.min | self.pixels.max) & (BLOCK - 1) == IVec2::ZERO {
+                return self.blocks(samples, [], test, depths, sink);
+            }
             sides = [Edge::new(0, 0, 0); 3];
         }
         let (before, last) = (first - self.pixels.min, self.pixels.max - 1 - first);

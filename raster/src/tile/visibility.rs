@@ -2,13 +2,13 @@
 //! once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::Bounds;
-use super::planes::{PLACES, Plane, TILE_PIXELS, blocks_around, plane_at};
+use super::planes::{PLACES, Plane, TILE_PIXELS, words_around};
 use super::queue::{CAPACITY, Queue, Shading};
 use super::scan::Sink;
 use crate::frame::Prepared;
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{PLANE_WORDS, Place, Primitive};
+use qlpipe_jit::abi::{Place, Primitive};
 
 const MAX_SAMPLES: usize = 8;
 
@@ -17,7 +17,7 @@ type Id = i32;
 
 pub(super) struct Visibility {
     /// A plane for each sample.
-    ids: Vec<Id>,
+    ids: Box<[Plane<Id>; MAX_SAMPLES]>,
     seen: Vec<*const Primitive>,
     /// For each of `seen`, its position in `draws`.
     runs: Vec<u32>,
@@ -26,7 +26,7 @@ pub(super) struct Visibility {
     /// Around the pixels with an id, for draws in pixels and for draws in quads.
     touched: [Bounds; 2],
     /// The id of each item in the queue.
-    listed: Vec<Id>,
+    listed: Box<[Id; CAPACITY]>,
     /// The items of several draws, while they are sorted: the draw's position in `draws`, and the item.
     sorted: Vec<(u32, Id, Place, u32)>,
     counts: Vec<usize>,
@@ -39,12 +39,12 @@ unsafe impl Send for Visibility {}
 impl Default for Visibility {
     fn default() -> Self {
         Self {
-            ids: vec![0; MAX_SAMPLES * PLANE_WORDS],
+            ids: bytemuck::zeroed_box(),
             seen: Vec::new(),
             runs: Vec::new(),
             draws: Vec::new(),
             touched: [Bounds::NOTHING; 2],
-            listed: vec![0; CAPACITY],
+            listed: bytemuck::zeroed_box(),
             sorted: Vec::new(),
             counts: Vec::new(),
         }
@@ -68,6 +68,23 @@ fn position(id: Id) -> usize {
     id.unsigned_abs() as usize - 1
 }
 
+/// Takes the ids of one sign out of a block, for each sample. The others come back as 0.
+#[inline(always)]
+fn take<V: Vector, const N: usize>(
+    planes: &mut [Plane<Id>; MAX_SAMPLES],
+    word: usize,
+    granularity: Granularity,
+) -> [V; N] {
+    let (mut taken, zero, word) = ([V::splat(0); N], V::splat(0), word % TILE_PIXELS);
+    for (plane, taken) in planes.iter_mut().zip(&mut taken) {
+        let ids = V::load(plane, word);
+        let own = if granularity == Granularity::Pixel { ids.greater(zero) } else { zero.greater(ids) };
+        own.clear_in(ids).store(plane, word);
+        *taken = own.and(ids);
+    }
+    taken
+}
+
 impl Visibility {
     #[inline(always)]
     pub fn add(&mut self, draw: &Prepared<'_>, primitive: *const Primitive) {
@@ -84,7 +101,7 @@ impl Visibility {
         let touched = &mut self.touched[granularity as usize];
         *touched = touched.join(pixels);
         let id = self.seen.len() as Id * if granularity == Granularity::Quad { -1 } else { 1 };
-        Stamp { plane: plane_at(&mut self.ids, sample * PLANE_WORDS), id }
+        Stamp { plane: &mut self.ids[sample], id }
     }
 
     /// Shades all that is visible, and forgets it. The queue must be empty.
@@ -96,15 +113,13 @@ impl Visibility {
             if touched.is_empty() {
                 continue;
             }
-            for word in blocks_around(touched) {
-                match (granularity, samples) {
-                    (Granularity::Pixel, 1) => self.list_pixels::<V, 1>(word, queue),
-                    (Granularity::Pixel, 4) => self.list_pixels::<V, 4>(word, queue),
-                    (Granularity::Pixel, _) => self.list_pixels::<V, MAX_SAMPLES>(word, queue),
-                    (Granularity::Quad, 1) => self.list_quads::<V, 1>(word, queue),
-                    (Granularity::Quad, 4) => self.list_quads::<V, 4>(word, queue),
-                    (Granularity::Quad, _) => self.list_quads::<V, MAX_SAMPLES>(word, queue),
-                }
+            match (granularity, samples) {
+                (Granularity::Pixel, 1) => self.list_pixels::<V, 1>(touched, queue),
+                (Granularity::Pixel, 4) => self.list_pixels::<V, 4>(touched, queue),
+                (Granularity::Pixel, _) => self.list_pixels::<V, MAX_SAMPLES>(touched, queue),
+                (Granularity::Quad, 1) => self.list_quads::<V, 1>(touched, queue),
+                (Granularity::Quad, 4) => self.list_quads::<V, 4>(touched, queue),
+                (Granularity::Quad, _) => self.list_quads::<V, MAX_SAMPLES>(touched, queue),
             }
             self.shade(queue, shading);
         }
@@ -113,71 +128,68 @@ impl Visibility {
         self.draws.clear();
     }
 
-    /// Takes the ids of one sign out of a block, for each sample. The others come back as 0.
+    /// Queues an item for each primitive that shows in each pixel.
     #[inline(always)]
-    fn take<V: Vector, const N: usize>(&mut self, word: usize, granularity: Granularity) -> [V; N] {
-        let mut taken = [V::splat(0); N];
-        for (sample, taken) in taken.iter_mut().enumerate() {
-            let (at, zero) = (sample * PLANE_WORDS + word, V::splat(0));
-            let ids = V::load(&self.ids, at);
-            let own = if granularity == Granularity::Pixel { ids.greater(zero) } else { zero.greater(ids) };
-            own.clear_in(ids).store(&mut self.ids, at);
-            *taken = own.and(ids);
-        }
-        taken
-    }
-
-    /// Queues an item for each primitive that shows in each pixel of a block.
-    #[inline(always)]
-    fn list_pixels<V: Vector, const N: usize>(&mut self, word: usize, queue: &mut Queue) {
-        let mut left = self.take::<V, N>(word, Granularity::Pixel);
-        for sample in 0..N {
-            let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).signs());
-            if lanes == 0 {
-                continue;
-            }
-            let mut coverage = V::splat(1 << sample);
-            for (later, left) in left.iter_mut().enumerate().skip(sample + 1) {
-                let same = left.equal(ids);
-                (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), same.clear_in(*left));
-            }
-            let (at, places) = (queue.len, &PLACES[word..word + LANES]);
-            let (listed, queued) = (&mut self.listed[at..at + LANES], &mut queue.places[at..at + LANES]);
-            if lanes == 0xff {
-                ids.store(listed, 0);
-                queued.copy_from_slice(places);
-                coverage.store(&mut queue.coverage, at);
-            } else {
-                let (ids, coverage, covered) =
-                    (ids.to_array(), coverage.to_array(), &mut queue.coverage[at..at + LANES]);
-                for (slot, &lane) in SET_BITS[lanes as usize % 256].iter().enumerate() {
-                    let lane = usize::from(lane) % LANES;
-                    (listed[slot], queued[slot], covered[slot]) = (ids[lane], places[lane], coverage[lane] as u32);
+    fn list_pixels<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
+        let (planes, listed, queued, covered) =
+            (&mut *self.ids, &mut *self.listed, &mut *queue.places, &mut *queue.coverage);
+        let mut len = 0;
+        for words in words_around(pixels) {
+            for word in words.step_by(LANES) {
+                let (mut left, places) = (take::<V, N>(planes, word, Granularity::Pixel), &PLACES[word..word + LANES]);
+                for sample in 0..N {
+                    let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).signs());
+                    if lanes == 0 {
+                        continue;
+                    }
+                    let mut coverage = V::splat(1 << sample);
+                    for (later, left) in left.iter_mut().enumerate().skip(sample + 1) {
+                        let same = left.equal(ids);
+                        (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), same.clear_in(*left));
+                    }
+                    if lanes == 0xff {
+                        ids.store(listed, len);
+                        queued[len..len + LANES].copy_from_slice(places);
+                        coverage.store(covered, len);
+                    } else {
+                        let (ids, coverage) = (ids.to_array(), coverage.to_array());
+                        for (slot, &lane) in SET_BITS[lanes as usize % 256].iter().enumerate() {
+                            let (at, lane) = ((len + slot) % CAPACITY, usize::from(lane) % LANES);
+                            (listed[at], queued[at], covered[at]) = (ids[lane], places[lane], coverage[lane] as u32);
+                        }
+                    }
+                    len += lanes.count_ones() as usize;
                 }
             }
-            queue.len += lanes.count_ones() as usize;
         }
+        queue.len = len;
     }
 
-    /// Queues an item for each primitive that shows in each quad of a block.
+    /// Queues an item for each primitive that shows in each quad.
     #[inline(always)]
-    fn list_quads<V: Vector, const N: usize>(&mut self, word: usize, queue: &mut Queue) {
-        let mut left = self.take::<V, N>(word, Granularity::Quad);
-        for sample in 0..N {
-            while let lanes @ 1.. = left[sample].signs() {
-                let id = left[sample].to_array()[lanes.trailing_zeros() as usize % LANES];
-                let mut coverage = [0; 2];
-                for (later, left) in left.iter_mut().enumerate().skip(sample) {
-                    let same = left.equal(V::splat(id));
-                    coverage = [
-                        coverage[0] | (same.signs() & 0xf) << (4 * later),
-                        coverage[1] | (same.signs() >> 4) << (4 * later),
-                    ];
-                    *left = same.clear_in(*left);
+    fn list_quads<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
+        let (planes, listed, mut quads) = (&mut *self.ids, &mut *self.listed, queue.quads());
+        for words in words_around(pixels) {
+            for word in words.step_by(LANES) {
+                let (first, mut left) = (planes[0][word], take::<V, N>(planes, word, Granularity::Quad));
+                for sample in 0..N {
+                    while let lanes @ 1.. = left[sample].signs() {
+                        // The usual block has one id, which need not wait for a trip through the stack.
+                        let id = match sample == 0 && lanes == 0xff {
+                            true => first,
+                            false => left[sample].to_array()[lanes.trailing_zeros() as usize % LANES],
+                        };
+                        let mut coverage = [0; 2];
+                        for (later, left) in left.iter_mut().enumerate().skip(sample) {
+                            let same = left.equal(V::splat(id));
+                            coverage[0] |= (same.signs() & 0xf) << (4 * later);
+                            coverage[1] |= (same.signs() >> 4) << (4 * later);
+                            *left = same.clear_in(*left);
+                        }
+                        (listed[quads.len % CAPACITY], listed[(quads.len + 1) % CAPACITY]) = (id, id);
+                        quads.push(word, coverage);
+                    }
                 }
-                self.listed[queue.len..queue.len + 2].fill(id);
-                queue.push_quad(word, coverage[0]);
-                queue.push_quad(word + 4, coverage[1]);
             }
         }
     }
