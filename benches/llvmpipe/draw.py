@@ -33,7 +33,7 @@ class Stopwatch:
 
 def open_context():
     """A context with qlpipe's conventions: y points up the image, and depth runs from 0 to 1."""
-    context = moderngl.create_standalone_context(450, backend="egl", libegl="libEGL.so.1", libgl="libGL.so.1")
+    context = moderngl.create_standalone_context(require=450, backend="egl", libegl="libEGL.so.1", libgl="libGL.so.1")
     egl = ctypes.CDLL("libEGL.so.1")
     egl.eglGetProcAddress.restype = ctypes.CFUNCTYPE(None, ctypes.c_uint, ctypes.c_uint)
     egl.eglGetProcAddress(b"glClipControl")(GL_UPPER_LEFT, GL_ZERO_TO_ONE)
