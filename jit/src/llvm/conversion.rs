@@ -63,8 +63,8 @@ impl Val<'_> {
     /// A float with every NaN made the same one, for where its bits can be seen. Other types stay as they are.
     pub fn canonical(self) -> Self {
         let quiet = match self.ty {
-            Scalar::F32 => Literal::from(0x7fc0_0000u32),
-            Scalar::F64 => Literal::from(0x7ff8u64 << 48),
+            Scalar::F32 => Literal::from(Literal::F32_NAN),
+            Scalar::F64 => Literal::from(Literal::F64_NAN),
             _ => return self,
         };
         self.differs(self).select(quiet, self.bitcast(quiet.ty())).bitcast(self.ty)

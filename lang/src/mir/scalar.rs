@@ -75,6 +75,11 @@ pub struct Literal {
 }
 
 impl Literal {
+    /// The bits of the one `F32` NaN that code outside a module sees.
+    pub const F32_NAN: u32 = 0x7fc0_0000;
+    /// The same for `F64`.
+    pub const F64_NAN: u64 = 0x7ff8 << 48;
+
     /// The literal of type `ty` made of the low bits of `bits`.
     pub fn from_bits(ty: Scalar, bits: u64) -> Self {
         Self { ty, bits: bits & (u64::MAX >> (64 - ty.bits())) }
@@ -94,8 +99,8 @@ impl Literal {
     #[must_use]
     pub fn canonical(self) -> Self {
         match self.ty {
-            Scalar::F32 if f32::from_bits(self.bits as u32).is_nan() => Self::from_bits(self.ty, 0x7fc0_0000),
-            Scalar::F64 if f64::from_bits(self.bits).is_nan() => Self::from_bits(self.ty, 0x7ff8 << 48),
+            Scalar::F32 if f32::from_bits(self.bits as u32).is_nan() => Self::from_bits(self.ty, Self::F32_NAN.into()),
+            Scalar::F64 if f64::from_bits(self.bits).is_nan() => Self::from_bits(self.ty, Self::F64_NAN),
             _ => self,
         }
     }

@@ -1,12 +1,12 @@
 //! Averages a tile's samples into its first.
 
 use super::planes::{Layer, Planes, TILE_PIXELS};
-use crate::{Format, Samples, srgb};
+use crate::{Format, Literal, Samples, srgb};
 use qlpipe_jit::abi::PLANE_WORDS;
 
 /// A float's bits, with every NaN the same.
 pub(crate) fn canonical_bits(value: f32) -> u32 {
-    if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() }
+    Literal::from(value).canonical().bits() as u32
 }
 
 #[inline(always)]

@@ -156,5 +156,5 @@ fn encode_npy(image: &Image<'_>, bytes: &mut Vec<u8>) {
 
 /// The sign and payload of a NaN depend on the CPU that made it.
 fn canonical(value: f32) -> f32 {
-    f32::from_bits(if value.is_nan() { 0x7fc0_0000 } else { value.to_bits() })
+    f32::from_bits(qlpipe_raster::Literal::from(value).canonical().bits() as u32)
 }
