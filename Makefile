@@ -7,7 +7,7 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 PROGRAM = $(TARGET)/release/qlpipe
 PYTHON = $(TARGET)/bench/python/bin/python
 
-.PHONY: bench build demo lint test
+.PHONY: bench build demo fuzz lint test
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release $(FEATURES)
@@ -27,6 +27,13 @@ bench: build
 	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/llvmpipe/requirements.txt
 	"$(PYTHON)" -B benches/llvmpipe/compare.py --qlpipe "$(PROGRAM)" --out "$(TARGET)/bench" $(ARGS)
 
+# Ten minutes for each target. `make fuzz ARGS="--seconds 60 formatter"` runs one for a minute; see scripts/fuzz.
+fuzz:
+	scripts/fuzz $(ARGS)
+
+# The fuzzing crates are outside the workspace. Clippy links nothing, so it is told not to build libFuzzer.
 lint:
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \
 		$(CARGO) clippy --workspace --all-targets $(FEATURES) -- -D warnings
+	@for manifest in $(wildcard */fuzz/Cargo.toml); do (set -x && $(CARGO) fmt --manifest-path $$manifest --check && \
+		CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a $(CARGO) clippy --manifest-path $$manifest --target-dir "$(TARGET)" -- -D warnings) || exit; done
