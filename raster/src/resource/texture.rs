@@ -100,6 +100,12 @@ impl Texture {
         self.format
     }
 
+    /// What `std.texture` reads, for a tool that interprets a shader. The layout may change in any release.
+    #[doc(hidden)]
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
     pub(crate) fn ty(&self) -> Type {
         if self.is_cube { Type::TextureCube } else { Type::Texture2D }
     }
