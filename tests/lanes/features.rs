@@ -14,7 +14,7 @@ fn check(case: &Case, turn: usize) -> Result<(), String> {
         if !expectation.lanes_differ() {
             return Err(format!("the lanes of the {stage:?} stage all do the same"));
         }
-        machines(turn + 2 * stage as usize).into_iter().try_for_each(|machine| expectation.check(machine))?;
+        machines(3 * (turn + 2 * stage as usize), 3).into_iter().try_for_each(|machine| expectation.check(machine))?;
     }
     Ok(())
 }

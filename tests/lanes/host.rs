@@ -1,45 +1,68 @@
 //! What a case can reach outside itself, offered alike to generated code and to the interpreter.
 
 use qlpipe::glam::UVec3;
-use qlpipe::{Format, HostFunction, HostFunctions, Image, Literal, Mipmaps, Sampler, Texture, Type, Value};
-use qlpipe_jit::state::{Texels, TextureState};
-use qlpipe_lang::mir::Function;
+use qlpipe::{
+    Filter, Format, HostFunction, HostFunctions, Image, Literal, Mipmaps, Sampler, Texture, Type, Value, Wrap,
+};
+use qlpipe_jit::state::TextureState;
+use qlpipe_lang::mir::{Function, Resource};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 /// The elements of every slice, which is a `Slice[UVec3]`.
 const SLICE: [[u32; 3]; 5] = [[3, 1, 4], [1, 5, 9], [u32::MAX, 6, 5], [0, 0, 0], [8, 1 << 31, 7]];
 
-/// The columns and rows of every texture, which is a `Texture2D` with the default format and sampler.
-const TEXTURE_SIZE: [u32; 2] = [5, 3];
-
-fn texel(x: u32, y: u32) -> u32 {
-    (x % TEXTURE_SIZE[0] * 7 + y % TEXTURE_SIZE[1]).wrapping_mul(0x9e37_79b9)
-}
-
-/// What a draw is given for a resource of this type.
-pub fn resource(ty: &Type) -> qlpipe::Result<Value> {
-    if let Type::Slice(_) = ty {
-        return Ok(SLICE.map(UVec3::from).into());
+/// The format, sampler and size of a texture. Each word of a name such as `bilinear_clamp` changes one of them.
+pub fn texture_kind(name: &str) -> (Format, Sampler, [u32; 2]) {
+    let (mut format, mut sampler, mut size) = (Format::Rgba8, Sampler::default(), [5, 3]);
+    for word in name.split('_') {
+        match word {
+            "srgb" => format = Format::Rgba8Srgb,
+            "single" => format = Format::R32Float,
+            "floats" => format = Format::Rgba32Float,
+            "nearest" => sampler.filter = Filter::Nearest,
+            "bilinear" => sampler.filter = Filter::Bilinear,
+            "anisotropic" => sampler.filter = Filter::Anisotropic(3),
+            "clamp" => sampler.wrap = [Wrap::Clamp; 2],
+            "mirror" => sampler.wrap = [Wrap::Mirror, Wrap::Repeat],
+            "large" => size = [75, 21],
+            "even" => size = [32, 16],
+            _ => {}
+        }
     }
-    let [width, height] = TEXTURE_SIZE;
-    let pixels: Vec<_> = (0..width * height).map(|at| texel(at % width, at / width)).collect();
-    Ok(Texture::new(&Image::from_pixels(width, height, Format::Rgba8, &pixels)?, Mipmaps::None)?.into())
+    (format, sampler, size)
 }
 
-/// The same for the interpreter. A texture is laid out as `std.texture` says: a header, then texels with a border.
-pub fn resource_words(ty: &Type) -> Vec<u32> {
-    if let Type::Slice(_) = ty {
-        return [&[SLICE.len() as u32], SLICE.as_flattened()].concat();
+fn texture(resource: &Resource) -> Texture {
+    let ((format, _, [width, height]), mut random) = (texture_kind(&resource.name), fastrand::Rng::with_seed(1));
+    let mut image = |width| {
+        let mut image = Image::new(width, height, format).unwrap();
+        image.words_mut().fill_with(|| if format.is_packed() { random.u32(..) } else { random.f32().to_bits() });
+        image
+    };
+    let texture = match resource.ty {
+        Type::TextureCube => Texture::cube([height; 6].map(image).each_ref(), Mipmaps::Generate),
+        _ => Texture::new(&image(width), Mipmaps::Generate),
+    };
+    texture.unwrap()
+}
+
+pub fn is_slice(resource: &Resource) -> bool {
+    matches!(resource.ty, Type::Slice(_))
+}
+
+/// What a draw is given for a resource.
+pub fn resource(resource: &Resource) -> Value {
+    if is_slice(resource) { SLICE.map(UVec3::from).into() } else { texture(resource).into() }
+}
+
+/// The same for the interpreter, with the word that describes a texture's state.
+pub fn resource_words(resource: &Resource) -> (Vec<u32>, u32) {
+    if is_slice(resource) {
+        return ([&[SLICE.len() as u32], SLICE.as_flattened()].concat(), 0);
     }
-    let [width, height] = TEXTURE_SIZE;
-    let header = [0, 0, 0, 0, 8, width + 2, (width as f32).to_bits(), (height as f32).to_bits()];
-    let rows = (height - 1..=2 * height).flat_map(|y| (width - 1..=2 * width).map(move |x| texel(x, y)));
-    header.into_iter().chain(rows).collect()
-}
-
-pub fn texture_state() -> u32 {
-    TextureState { texels: Texels::Bytes, sampler: Sampler::default() }.word()
+    let (format, sampler, _) = texture_kind(&resource.name);
+    (texture(resource).words().to_vec(), TextureState { texels: format.texels().unwrap(), sampler }.word())
 }
 
 type OnWords = Box<dyn Fn(&[u64]) -> u64>;

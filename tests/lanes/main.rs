@@ -2,8 +2,9 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `QLPIPE_LANES_ALL` | Tries every register count at each width, not one |
-//! | `QLPIPE_LANES_SEEDS=100..2000` | Which random programs to try |
+//! | `QLPIPE_LANES_ALL` | Tries every register count at each width |
+//! | `QLPIPE_LANES_PAIRS=3` | On how many of those twelve pairs a random program runs. Three have every width |
+//! | `QLPIPE_LANES_SEEDS=100..2000` | Which random programs to try. `scripts/random-programs` makes long runs |
 
 mod case;
 mod comparison;

@@ -14,17 +14,17 @@ const STEP_LIMIT: u64 = 2_000_000;
 
 struct Surroundings {
     callbacks: Callbacks,
-    resources: Arena<ResourceId, Vec<u32>>,
+    resources: Arena<ResourceId, (Vec<u32>, u32)>,
     printed: [Vec<String>; 4],
 }
 
 impl Host for Surroundings {
     fn resource_word(&mut self, resource: ResourceId, index: u32) -> u32 {
-        self.resources[resource].get(index as usize).copied().unwrap_or(0)
+        self.resources[resource].0.get(index as usize).copied().unwrap_or(0)
     }
 
-    fn resource_state(&mut self, _: ResourceId) -> u32 {
-        host::texture_state()
+    fn resource_state(&mut self, resource: ResourceId) -> u32 {
+        self.resources[resource].1
     }
 
     fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {
@@ -94,7 +94,7 @@ pub fn interpret(case: &Case, shader: &Shader, stage: Stage, view: Rect) -> Resu
         loop_budget: Some(case.loop_budget().into()),
         step_limit: Some(STEP_LIMIT),
     };
-    let resources = shader.resources.map(|resource| host::resource_words(&resource.ty));
+    let resources = shader.resources.map(host::resource_words);
     let host = Surroundings { callbacks: Callbacks::new(), resources, printed: Default::default() };
     let mut run = Run { shader, interpreter, host, ended: BTreeMap::new() };
     let side = if stage == Stage::Fragment { 2 } else { 1 };

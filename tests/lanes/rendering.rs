@@ -13,8 +13,12 @@ use std::sync::Once;
 
 const REGISTERS: [Registers; 4] = [Registers::One, Registers::Two, Registers::Three, Registers::Four];
 
-/// A machine of each width. `turn` chooses their register counts, so that different cases try different pairs.
-pub fn machines(turn: usize) -> Vec<Machine> {
+/// How many pairs of a width and a register count there are.
+pub const PAIRS: usize = Width::ALL.len() * REGISTERS.len();
+
+/// `count` machines, from the pair that `turn` chooses on. Any three in a row have the three widths, and since three
+/// and four have no common factor, any twelve have every pair.
+pub fn machines(turn: usize, count: usize) -> Vec<Machine> {
     static NOTICE: Once = Once::new();
     NOTICE.call_once(|| {
         let widest = Width::widest();
@@ -23,15 +27,12 @@ pub fn machines(turn: usize) -> Vec<Machine> {
             _ = writeln!(std::io::stderr(), "skipped: instructions of {width}; their IR runs on those of {widest}");
         }
     });
-    let counts = if std::env::var_os("QLPIPE_LANES_ALL").is_some() { REGISTERS.len() } else { 1 };
-    let of_width = |width: Width| {
-        (0..counts).map(move |count| Machine {
-            width,
-            instructions: width.min(Width::widest()),
-            registers: Some(REGISTERS[(turn + count + width as usize) % REGISTERS.len()]),
-        })
+    let count = if std::env::var_os("QLPIPE_LANES_ALL").is_some() { PAIRS } else { count };
+    let machine = |pair: usize| {
+        let (width, registers) = (Width::ALL[pair % Width::ALL.len()], REGISTERS[pair % REGISTERS.len()]);
+        Machine { width, instructions: width.min(Width::widest()), registers: Some(registers) }
     };
-    Width::ALL.into_iter().flat_map(of_width).collect()
+    (turn..turn + count).map(machine).collect()
 }
 
 /// A case that has been compiled for one machine.
@@ -48,9 +49,14 @@ impl Compiled {
         let renderer = Renderer::for_machine(machine, options)?;
         let (callbacks, area) = (Callbacks::new(), case.area());
         let pipeline = renderer.pipeline(shader).targets([Format::Rgba32Uint]).host_functions(&callbacks.functions);
+        let textures = shader.mir().resources.values().filter(|resource| !host::is_slice(resource));
+        let pipeline = textures.fold(pipeline, |pipeline, texture| {
+            let (format, sampler, _) = host::texture_kind(&texture.name);
+            pipeline.texture(&texture.name, format, sampler)
+        });
         let mut draw = Draw::new(&pipeline.build()?);
         for resource in shader.mir().resources.values() {
-            draw.set(&resource.name, host::resource(&resource.ty)?)?;
+            draw.set(&resource.name, host::resource(resource))?;
         }
         if stage == Stage::Vertex {
             draw = draw.mesh(&Mesh::new(Topology::Points).vertices(area.width)).instances(area.height);

@@ -1,8 +1,10 @@
 //! Random expressions of a given type. Each can stand as an operand with no brackets round it.
 
-use super::program::{Context, Generator, Variable};
+use super::program::{Construct, Context, Generator, Variable};
 use super::types::{INTEGERS, Step, Ty, list};
 use qlpipe::Scalar;
+
+pub const RELATIONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
 
 const EXTREME_FLOATS: [&str; 12] = [
     "0.0",
@@ -19,6 +21,9 @@ const EXTREME_FLOATS: [&str; 12] = [
     "8388607.5",
 ];
 
+const EXTREME_DOUBLES: [&str; 6] =
+    ["5e-324", "-2.3e-308", "1.7e308", "4503599627370495.5", "-2147483648.5", "18446744073709549568.0"];
+
 impl Generator {
     /// A value that is made only of literals.
     pub fn constant(&mut self, ty: &Ty) -> String {
@@ -31,6 +36,9 @@ impl Generator {
         }
         if scalar.is_float() {
             let ordinary = format!("{:?}", self.random.i32(-40..40) as f32 / self.pick(&[1.0, 2.0, 7.0]));
+            if scalar == Scalar::F64 && self.one_in(8) {
+                return format!("(({{ let double: F64 = {}; double }}))", self.pick(&EXTREME_DOUBLES));
+            }
             let number = if self.one_in(5) { self.pick(&EXTREME_FLOATS) } else { &ordinary };
             return format!("(({number}) as {scalar})");
         }
@@ -89,7 +97,7 @@ impl Generator {
                 }
                 4 => Some(format!("({})", self.selection(&mut |this| this.expression(ty, inner)))),
                 5 | 6 => self.call(ty, inner),
-                7 => self.call_of_value(ty, inner),
+                7 | 13 => self.call_of_value(ty, inner),
                 8 => self
                     .place(|variable, own| variable.is_mutable && own == ty, inner)
                     .map(|(target, ..)| format!("({target} = {})", self.expression(ty, inner))),
@@ -111,7 +119,7 @@ impl Generator {
         })
     }
 
-    fn leaf(&mut self, ty: &Ty) -> String {
+    pub fn leaf(&mut self, ty: &Ty) -> String {
         match (self.random.u32(..8), ty) {
             (0..2, Ty::Scalar(scalar)) if *scalar != Scalar::Bool => format!("({} as {scalar})", self.small()),
             (2, Ty::Scalar(scalar)) => self.literal(*scalar),
@@ -133,7 +141,9 @@ impl Generator {
         } else {
             self.pick(&["x", "x + y", "x * y", "y", "x / 4", "x * 7 + y * 3"])
         };
-        format!("(({pixel} + {word}) % {})", self.pick(&[2, 3, 4, 5, 13]))
+        // A vector's remainder is many instructions, so most are masks.
+        let cut = self.pick(&["& 1", "& 3", "& 3", "& 5", "& 7", ">> 1 & 3", ">> 1 & 3", "& 15", "% 3", "% 13"]);
+        format!("(({pixel} + {word}) {cut})")
     }
 
     fn is_readable(&self, variable: &Variable) -> bool {
@@ -159,11 +169,21 @@ impl Generator {
 
     fn index(&mut self, len: usize, depth: u32) -> String {
         let bound = len + usize::from(self.features.faults && self.one_in(12));
-        match self.random.u32(..4) {
-            0 => self.random.u32(..len as u32).to_string(),
-            1 if depth > 0 => format!("({} % {bound}) as {}", self.expression(&Ty::U32, depth), self.pick(&INTEGERS)),
-            _ => format!("{} % {bound}", self.maybe_uniform(Self::small)),
+        if self.one_in(4) {
+            return self.random.u32(..len as u32).to_string();
         }
+        let (index, is_uniform) = self.maybe_uniform(|this| {
+            let index = match this.random.u32(..3) {
+                0 if depth > 0 => {
+                    format!("({} % {bound}) as {}", this.expression(&Ty::U32, depth), this.pick(&INTEGERS))
+                }
+                1 if len > 3 => format!("{} * 5 % {bound}", this.small()),
+                _ => format!("min({}, {})", this.small(), bound - 1),
+            };
+            (index, this.context.is_uniform)
+        });
+        self.constructs.extend((!is_uniform && len > 1).then_some(Construct::VaryingIndex));
+        index
     }
 
     pub fn maybe_uniform<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
@@ -172,26 +192,36 @@ impl Generator {
     }
 
     pub fn condition(&mut self, depth: u32) -> String {
-        let relation = self.pick(&["==", "!=", "<", "<=", ">", ">="]);
-        self.maybe_uniform(|this| match this.random.u32(..8) {
+        self.maybe_uniform(|this| this.comparison(depth))
+    }
+
+    /// A condition that is uniform only by chance, or if the context is.
+    pub fn comparison(&mut self, depth: u32) -> String {
+        let relation = self.pick(&RELATIONS);
+        match self.random.u32(..8) {
             0 | 1 => {
-                let ty = Ty::Scalar(this.number_type());
-                format!("({} {relation} {})", this.expression(&ty, depth), this.expression(&ty, depth))
+                let ty = Ty::Scalar(self.number_type());
+                format!("({} {relation} {})", self.expression(&ty, depth), self.expression(&ty, depth))
             }
             2 if depth > 0 => {
-                let operator = this.pick(&["&&", "||", "&", "|", "^", "=="]);
-                format!("({} {operator} {})", this.condition(depth - 1), this.condition(depth - 1))
+                let operator = self.pick(&["&&", "||", "&", "|", "^", "=="]);
+                format!("({} {operator} {})", self.condition(depth - 1), self.condition(depth - 1))
             }
-            3 => format!("(!{})", this.expression(&Ty::BOOL, depth)),
-            _ => format!("({} {relation} 1)", this.small()),
-        })
+            3 => format!("(!{})", self.expression(&Ty::BOOL, depth)),
+            _ => format!("({} {relation} 1)", self.small()),
+        }
     }
 
     fn number(&mut self, scalar: Scalar, depth: u32) -> String {
         let ty = Ty::Scalar(scalar);
         if self.one_in(4) {
             let from = if self.one_in(8) { Scalar::Bool } else { self.number_type() };
-            return format!("({} as {scalar})", self.expression(&Ty::Scalar(from), depth));
+            let through =
+                if self.one_in(8) { self.pick(&[" as Int", " as UInt", " as ISize", " as USize"]) } else { "" };
+            return format!("({}{through} as {scalar})", self.expression(&Ty::Scalar(from), depth));
+        }
+        if self.one_in(8) {
+            return self.range_chain(scalar);
         }
         let mut forms = vec!["(A + B)", "(A - B)", "(A * B)", "(-A)", "min(A, B)", "max(A, B)", "abs(A)"];
         if scalar.is_float() {
@@ -206,10 +236,17 @@ impl Generator {
                 "fract(A)",
                 "sign(A)",
                 self.pick(&["sin(A)", "exp2(A)", "log(A)", "atan2(A, B)", "(A % B)"]),
+                self.pick(&["mix(A, B, B)", "step(B, A)", "(mat2(A, B, 0.5, 2.0) * vec2(A, 3.0)).y"]),
             ]);
             forms.extend(self.features.derivatives.then_some(["dfdx(A)", "dfdy(A)"].repeat(4)).into_iter().flatten());
         }
         if scalar == Scalar::U32 {
+            forms.push(self.pick(&[
+                "list[min(A, 4)].y",
+                "WORDS[A & 31]",
+                "(bit_count(A) as U32)",
+                "(find_msb(A) as U32)",
+            ]));
             forms.extend(self.features.host.then_some(["record(A)", "scramble(A)"].repeat(2)).into_iter().flatten());
         }
         let form = self.pick(&forms);
@@ -233,6 +270,7 @@ impl Generator {
     fn call_of_value(&mut self, ty: &Ty, depth: u32) -> Option<String> {
         let (callee, own, _) = self.place(|_, own| matches!(own, Ty::Function(_, result) if **result == *ty), depth)?;
         let Ty::Function(parameter, _) = own else { return None };
+        self.constructs.insert(Construct::ClosureCall);
         Some(format!("{callee}({})", self.expression(&parameter, depth)))
     }
 

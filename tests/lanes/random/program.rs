@@ -7,6 +7,11 @@ use super::reduce::opened;
 use super::types::{INTEGERS, Ty, list};
 use fastrand::Rng;
 use qlpipe::Scalar;
+use std::collections::BTreeSet;
+
+/// How long the main function and the others are. LLVM takes most of a run's time, in proportion to these.
+const MAIN_STATEMENTS: u32 = 11;
+const OTHER_STATEMENTS: u32 = 3;
 
 #[derive(Clone)]
 pub struct Variable {
@@ -31,7 +36,10 @@ pub struct Context {
     /// What `return` takes, where it is allowed.
     pub result: Option<Ty>,
     pub can_break: bool,
-    pub loops: u32,
+    /// How many times the loops around it can run it, within one call.
+    pub rounds: u32,
+    /// Whether a condition or a bound that differs among lanes decides whether it runs.
+    pub is_divergent: bool,
     /// Whether to read only uniform variables.
     pub is_uniform: bool,
     /// Whether to write only arithmetic, with no branch, call or assignment.
@@ -46,6 +54,28 @@ pub struct Features {
     pub host: bool,
 }
 
+/// Something that enough programs must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Construct {
+    NestedDivergence,
+    LoopExit,
+    EarlyReturn,
+    VaryingIndex,
+    ClosureCall,
+    RangeChain,
+    ConstantBounds,
+    UniformBounds,
+    NestedCountedLoops,
+    MixedLoopCondition,
+    SampleInLoop,
+    SampleInBranch,
+}
+
+pub struct Program {
+    pub source: String,
+    pub constructs: BTreeSet<Construct>,
+}
+
 pub struct Generator {
     pub random: Rng,
     pub features: Features,
@@ -54,6 +84,10 @@ pub struct Generator {
     /// How many more statements and calls the function may have.
     pub statements_left: u32,
     pub calls_left: u32,
+    /// The name of the program's texture, and in how many more places it may be sampled.
+    pub texture: String,
+    pub samples_left: u32,
+    pub constructs: BTreeSet<Construct>,
     /// A few types that are used again and again, so that values meet.
     palette: Vec<Ty>,
     names: u32,
@@ -139,7 +173,7 @@ impl Generator {
         (self.statements_left, self.calls_left) = (statements, 2);
         let name = format!("step{}", self.functions.len());
         // A long function seldom returns early, because a `return` that all lanes take makes the rest of it dead.
-        let can_return = statements < 10 || self.one_in(4);
+        let can_return = statements < MAIN_STATEMENTS || self.one_in(4);
         let text = self.within(
             |context| context.result = can_return.then(|| result.clone()),
             |this| {
@@ -160,11 +194,13 @@ impl Generator {
         if self.features.faults && self.one_in(2) {
             text += &format!("// budget: {}\n", self.random.u32(5..120));
         }
-        text += "use probe.{Trace, record, scramble}\n";
+        text += "use probe.{SINGLES, Trace, WORDS, record, scramble}\n@uniform static list: Slice[UVec3]\n";
+        text += &format!("@uniform static reach: I32 = {}\n", self.pick(&[0, 1, 1, 2, 2, 2]));
+        text += &self.texture_declaration();
         let numbers = [self.number_type(), self.number_type()];
         self.palette.extend(numbers.map(Ty::Scalar));
         text.extend((0..5).filter_map(|_| self.add_type()));
-        for ty in [Ty::U32, Ty::BOOL, self.data_type(), self.data_type(), self.data_type()] {
+        for ty in [Ty::U32, Ty::BOOL, Ty::F32, self.data_type(), self.data_type(), self.data_type()] {
             text += &self.global(&ty, "@uniform static");
         }
         let ty = self.data_type();
@@ -172,31 +208,38 @@ impl Generator {
         text += "impl Trace {\n";
         for _ in 0..self.random.u32(..3) {
             let (parameters, result) = (vec![self.any_type(), self.any_type()], self.any_type());
-            text += &self.function(parameters, result, 7);
+            text += &self.function(parameters, result, OTHER_STATEMENTS);
         }
-        text += &self.function(vec![Ty::F32], Ty::U32, 22);
+        text += &self.function(vec![Ty::F32, Ty::F32, Ty::U32], Ty::U32, MAIN_STATEMENTS);
+        // Besides a modest number, each lane gets a float and a word from the ends of their ranges, or from anywhere.
+        let float = self.pick(&["SINGLES[(x + y * 11) & 31]", "uint_bits_to_float((x + y * 11) * 0x9e3779b9)"]);
+        let word = self.pick(&["WORDS[(x * 7 + y) & 31]", "(x * 7 + y) * 0x85ebca6b"]);
         let last = &self.functions.last().unwrap().name;
         text + &format!(
             "}}\nfn run(x: U32, y: U32) -> UVec4 {{\nvar trace = Trace {{}}\n\
-            let result = trace.{last}(x, y, x as F32 * 0.37 - (y * y) as F32)\nuvec4(trace.hash, result, 0, 0)\n}}\n"
+            let result = trace.{last}(x, y, x as F32 * 0.37 - (y * y) as F32, {float}, {word})\n\
+            uvec4(trace.hash, result, 0, 0)\n}}\n"
         )
     }
 }
 
-pub fn generate(seed: u64) -> String {
+pub fn generate(seed: u64) -> Program {
     let mut random = Rng::with_seed(seed);
     let [faults, derivatives, discards, host] = [5, 3, 5, 4].map(|chances| random.u32(..chances) == 0);
     let mut generator = Generator {
         random,
         features: Features { faults, derivatives, discards, host },
-        context: Context::default(),
+        context: Context { rounds: 1, ..Context::default() },
         functions: Vec::new(),
         statements_left: 0,
         calls_left: 0,
+        texture: String::new(),
+        samples_left: 0,
+        constructs: BTreeSet::new(),
         palette: vec![Ty::U32, Ty::F32, Ty::BOOL],
         names: 0,
     };
-    indented(&generator.program())
+    Program { source: indented(&generator.program()), constructs: generator.constructs }
 }
 
 fn indented(text: &str) -> String {

@@ -1,10 +1,9 @@
 //! Random statements. Each starts on a line of its own and ends with `;`, so that it can be removed alone.
 
-use super::program::{Context, Generator};
-use super::types::{INTEGERS, Ty};
+use super::program::{Construct, Generator};
+use super::types::Ty;
 
 const DEEPEST_BLOCK: u32 = 4;
-const DEEPEST_LOOP: u32 = 3;
 
 impl Generator {
     /// Up to `count` statements, which then note some of the variables.
@@ -24,8 +23,8 @@ impl Generator {
     }
 
     /// A block that may end with a jump. Most leave a mark, so that taking them shows.
-    fn block(&mut self, nesting: u32, can_jump: bool) -> String {
-        let (count, mark) = (self.random.u32(1..5), self.random.u8(..));
+    pub fn block(&mut self, nesting: u32, can_jump: bool) -> String {
+        let (count, mark) = (self.random.u32(1..4), self.random.u8(..));
         self.within(
             |_| {},
             |this| {
@@ -40,22 +39,20 @@ impl Generator {
     /// A way out of the loop or the function, if there is any.
     pub fn jump(&mut self) -> Option<String> {
         if self.context.can_break && !self.one_in(4) {
+            self.constructs.insert(Construct::LoopExit);
             return Some(self.pick(&["break", "continue"]).to_owned());
         }
         let result = self.context.result.clone()?;
+        self.constructs.insert(Construct::EarlyReturn);
         Some(format!("return {}", self.maybe_uniform(|this| this.expression(&result, 0))))
     }
 
     fn statement(&mut self, nesting: u32) -> String {
         let can_nest = nesting < DEEPEST_BLOCK;
-        let special = match self.random.u32(..24) {
-            0..3 if can_nest => Some(format!("if {} {}", self.condition(1), self.block(nesting, true))),
-            3..5 if can_nest => {
-                let (condition, then) = (self.condition(1), self.block(nesting, true));
-                Some(format!("if {condition} {then} else {}", self.block(nesting, nesting > 0)))
-            }
+        let special = match self.random.u32(..34) {
+            0..5 if can_nest => Some(self.branch(nesting)),
             5 if can_nest => Some(self.selection(&mut |this| this.block(nesting, nesting > 0))),
-            6..10 if can_nest && self.context.loops < DEEPEST_LOOP => Some(self.repetition(nesting)),
+            6..10 if can_nest && self.can_loop() => Some(self.repetition(nesting)),
             10 if can_nest => Some(self.within(
                 |context| (context.result, context.can_break) = (None, false),
                 |this| format!("defer {}", this.block(DEEPEST_BLOCK, false)),
@@ -69,9 +66,35 @@ impl Generator {
                 Some(format!("var {} = {call}", self.declare(&function.result, true, false)))
             }),
             20 => self.arithmetic_branch(),
+            21..24 if can_nest && self.can_loop() => Some(self.sweep(nesting)),
+            24 | 25 if can_nest && self.can_loop() => Some(self.search(nesting)),
+            26..29 => Some(self.range_binding()),
+            29..32 => self.sampling(),
             _ => None,
         };
         special.unwrap_or_else(|| self.binding())
+    }
+
+    fn branch(&mut self, nesting: u32) -> String {
+        let (condition, is_uniform) = self.maybe_uniform(|this| (this.comparison(1), this.context.is_uniform));
+        self.within(
+            |_| {},
+            |this| {
+                this.diverge_unless(is_uniform);
+                let text = format!("if {condition} {}", this.block(nesting, true));
+                if this.random.u32(..5) < 2 {
+                    format!("{text} else {}", this.block(nesting, nesting > 0))
+                } else {
+                    text
+                }
+            },
+        )
+    }
+
+    /// Enters code that only some lanes may run, unless what decides that is uniform.
+    pub fn diverge_unless(&mut self, is_uniform: bool) {
+        self.constructs.extend((!is_uniform && self.context.is_divergent).then_some(Construct::NestedDivergence));
+        self.context.is_divergent |= !is_uniform;
     }
 
     /// An arm that does nothing but compute, and is about as long as one that is still flattened.
@@ -109,40 +132,6 @@ impl Generator {
         Some(format!("if {} {{ {effect} }}", self.condition(1)))
     }
 
-    /// A loop that runs a few times at most. Nothing else changes its counter.
-    fn repetition(&mut self, nesting: u32) -> String {
-        let (count, is_uniform) = match self.one_in(3) {
-            true => (self.random.u32(1..5).to_string(), true),
-            false => self.maybe_uniform(|this| (format!("{} % 4", this.small()), this.context.is_uniform)),
-        };
-        let array = self.place(|_, ty| matches!(ty, Ty::Array(_, ..=3)), 0);
-        let enter = |context: &mut Context| (context.can_break, context.loops) = (true, context.loops + 1);
-        self.within(enter, |this| match (this.random.u32(..6), array) {
-            (0, Some((array, Ty::Array(element, _), _))) => {
-                format!("for {} in {array} {}", this.declare(&element, false, false), this.block(nesting, true))
-            }
-            (1, _) => {
-                let (scalar, range) = (this.pick(&INTEGERS), this.pick(&["..", "..="]));
-                let counter = this.declare(&Ty::Scalar(scalar), false, is_uniform);
-                format!("for {counter} in 1{range}({count}) as {scalar} {}", this.block(nesting, true))
-            }
-            (2 | 3, _) => {
-                let counter = this.declare(&Ty::U32, false, true);
-                let (tick, body) = (format!("({counter} += 1)"), this.block(nesting, true));
-                let (head, tail) = match this.random.bool() {
-                    true => (format!("while {tick} <= 1 + {count}"), body),
-                    false => ("loop".to_owned(), format!("{{\nif {tick} > 1 + {count} {{ break }};\n{body};\n}}")),
-                };
-                format!("var {counter}: U32 = 0; {head} {tail}")
-            }
-            _ => format!(
-                "for {} in (0 as U32)..{count} {}",
-                this.declare(&Ty::U32, false, true),
-                this.block(nesting, true)
-            ),
-        })
-    }
-
     /// A statement that puts all of a value into the trace.
     fn note(&mut self, value: &str, ty: &Ty) -> String {
         let both = |this: &mut Self, [first, second]: [String; 2], types: &[Ty]| {
@@ -160,6 +149,7 @@ impl Generator {
                 )
             }
             Ty::Function(parameter, result) => {
+                self.constructs.insert(Construct::ClosureCall);
                 format!("{{ let part = {value}({}); {} }}", self.expression(parameter, 0), self.note("part", result))
             }
         }
