@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use qlpipe::SourceErrors;
 use qlpipe_lang::mir::Program;
-use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style};
+use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style, source};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::console::{self, Outcome, Stop};
@@ -16,9 +16,8 @@ pub struct Compilation {
 impl Compilation {
     /// Analyses a file, whatever is wrong in it.
     pub fn read(path: &Path) -> Outcome<Self> {
-        let read = |path: &Path| std::fs::read_to_string(path);
-        let text = read(path).map_err(|cause| qlpipe::Error::Read { path: path.to_owned(), cause })?;
-        Ok(Self { analysis: qlpipe_lang::analyze(path, &text, &read) })
+        let text = read_source(path).map_err(|cause| qlpipe::Error::Read { path: path.to_owned(), cause })?;
+        Ok(Self { analysis: qlpipe_lang::analyze(path, &text, &read_source) })
     }
 
     /// Analyses a file, shows its warnings, and fails if it has errors.
@@ -39,25 +38,7 @@ impl Compilation {
     }
 
     pub fn is_shader(&self) -> bool {
-        let interface = &self.analysis.typing().interface;
-        interface.vertex.is_some() || interface.fragment.is_some()
-    }
-
-    /// Some errors, such as recursion in a shader, show only when an entry point is lowered.
-    pub fn diagnose(&self) -> Vec<Diagnostic> {
-        let analysis = &self.analysis;
-        let mut diagnostics = analysis.diagnostics().to_vec();
-        if analysis.has_errors() {
-            return diagnostics;
-        }
-        let shader = self.is_shader().then(|| analysis.shader().err()).flatten();
-        let tests = analysis.typing().interface.tests.iter().filter_map(|&test| analysis.test(test).err());
-        for diagnostic in shader.into_iter().chain(analysis.program().err()).chain(tests).flatten() {
-            if !diagnostics.contains(&diagnostic) {
-                diagnostics.push(diagnostic);
-            }
-        }
-        diagnostics
+        self.analysis.typing().interface.is_shader()
     }
 
     /// `main` if there is one, and the exports.
@@ -88,6 +69,10 @@ impl Compilation {
     pub fn locate(&self, error: qlpipe_jit::Error) -> Stop {
         error.diagnostic().map_or_else(|| Stop::failed(&error), |diagnostic| self.stop(vec![diagnostic]))
     }
+}
+
+pub fn read_source(path: &Path) -> std::io::Result<String> {
+    std::fs::File::open(path).and_then(source::read)
 }
 
 /// The `.ql` files in a folder and those within it, hidden ones aside, in order of name.

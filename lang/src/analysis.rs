@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use crate::arena::Handle;
-use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hir::{FunctionRef, Module};
 use crate::resolve::{self, Loaded, Resolutions};
 use crate::source::{FileId, Sources};
 use crate::typeck::{self, Typing};
 
-/// Supplies the text of the files that `use` names. A closure such as `|path: &Path| fs::read_to_string(path)` is one.
+/// Supplies the text of the files that `use` names.
+///
+/// A closure such as `|path: &Path| File::open(path).and_then(source::read)` is one.
 pub trait Loader {
     /// The text at `path`, which is the folder of the file that has the `use`, joined with a name.
     fn load(&self, path: &Path) -> std::io::Result<String>;
@@ -44,27 +46,12 @@ pub struct Analysis {
 
 /// Parses, resolves and type-checks `text`, which is the contents of `path`, and every file that it uses.
 pub fn analyze(path: &Path, text: &str, loader: &dyn Loader) -> Analysis {
-    let mut diagnostics = Vec::new();
+    let mut diagnostics = Diagnostics::default();
     let loaded = resolve::load(path, text, loader, &mut diagnostics);
     let resolutions = resolve::resolve(&loaded, &mut diagnostics);
     let Loaded { files, module, library, .. } = loaded;
     let typing = typeck::check(&module, &resolutions, &mut diagnostics);
-    Analysis { sources: Sources::new(files), diagnostics: arrange(diagnostics), module, resolutions, typing, library }
-}
-
-/// Puts diagnostics in order, and keeps no more than anyone would read.
-fn arrange(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let place = |diagnostic: &Diagnostic| (diagnostic.span().file, diagnostic.span().start);
-    diagnostics.sort_by_key(place);
-    diagnostics.dedup();
-    if diagnostics.len() > MAX_DIAGNOSTICS {
-        diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
-        let rest = diagnostics.split_off(MAX_DIAGNOSTICS);
-        diagnostics.sort_by_key(place);
-        let message = format!("{} more diagnostics are not shown", rest.len());
-        diagnostics.push(Diagnostic::warning(Code::Limit, rest[0].span(), message));
-    }
-    diagnostics
+    Analysis { sources: Sources::new(files), diagnostics: diagnostics.arrange(), module, resolutions, typing, library }
 }
 
 impl Analysis {
@@ -103,8 +90,8 @@ impl Analysis {
         &self.typing
     }
 
-    /// A function of `std.<file>`, public or not, if that file is part of the compilation.
-    pub fn std_function(&self, file: &str, name: &str) -> Option<FunctionRef> {
+    /// A function of `std.<file>`, public or not, if it is part of the compilation.
+    pub(crate) fn std_function(&self, file: &str, name: &str) -> Option<FunctionRef> {
         let (_, file) = self.library.iter().find(|(known, _)| *known == file)?;
         self.module.find_function(*file, name)
     }

@@ -1,10 +1,33 @@
 //! Source files and positions in them.
 
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::arena::Arena;
 use crate::handle;
+
+/// The most source that a compilation has, in one file or in all together.
+pub const MAX_BYTES: usize = 4 << 20;
+
+/// The text of a source file. It stops at [`MAX_BYTES`], so a huge or endless input costs nothing.
+///
+/// # Errors
+/// If the input cannot be read, is too large or is not UTF-8.
+pub fn read(input: impl Read) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    if input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)? > MAX_BYTES {
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, too_large()));
+    }
+    String::from_utf8(bytes).map_err(|cause| {
+        let line = 1 + cause.as_bytes()[..cause.utf8_error().valid_up_to()].iter().filter(|&&it| it == b'\n').count();
+        io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not UTF-8; save the file in that encoding"))
+    })
+}
+
+pub(crate) fn too_large() -> String {
+    format!("this file is larger than {} MiB", MAX_BYTES >> 20)
+}
 
 handle! {
     /// One source file of a compilation.
@@ -96,6 +119,12 @@ impl SourceFile {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         let before = &self.text[self.line_starts[line - 1] as usize..self.text.floor_char_boundary(offset as usize)];
         Position { line: line as u32, column: before.chars().count() as u32 + 1 }
+    }
+
+    /// The bytes of the line that holds an offset, with its ending.
+    pub(crate) fn line_around(&self, offset: u32) -> std::ops::Range<usize> {
+        let next = self.line_starts.partition_point(|&start| start <= offset);
+        self.line_starts[next - 1] as usize..self.line_starts.get(next).map_or(self.text.len(), |&end| end as usize)
     }
 
     /// The text of a line, counted from 1, without its ending.

@@ -29,7 +29,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
             other => other?,
         };
-        let diagnostics = compilation.diagnose();
+        let diagnostics = compilation.analysis.diagnose();
         has_errors |= diagnostics.iter().any(Diagnostic::is_error);
         if arguments.json {
             reports.extend(diagnostics.iter().map(|diagnostic| compilation.analysis.sources().report(diagnostic)));

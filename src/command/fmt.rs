@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use qlpipe::SourceErrors;
 use qlpipe::scene::AtomicFile;
 use qlpipe_lang::format::{Refusal, format};
+use qlpipe_lang::source;
 
-use crate::compilation::sources_under;
+use crate::compilation::{read_source, sources_under};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
@@ -46,8 +47,8 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn format_file(path: &Path, only_check: bool) -> Outcome<bool> {
     let is_stream = path == Path::new("-");
     let (name, text) = match is_stream {
-        true => (Path::new("<stdin>"), std::io::read_to_string(std::io::stdin())),
-        false => (path, std::fs::read_to_string(path)),
+        true => (Path::new("<stdin>"), source::read(std::io::stdin())),
+        false => (path, read_source(path)),
     };
     let text = text.map_err(|cause| qlpipe::Error::Read { path: name.to_owned(), cause })?;
     let formatted = format(name, &text)

@@ -10,10 +10,10 @@ use qlpipe_jit::program::{Specification, Symbols, Thunks};
 use qlpipe_jit::{Artifact, Statistics};
 use qlpipe_lang::interpret::{Host, Interpreter};
 use qlpipe_lang::mir::{Function, Literal, Program};
-use qlpipe_lang::{Code, Diagnostic};
+use qlpipe_lang::{Code, Diagnostic, Style};
 
 use crate::compilation::Compilation;
-use crate::console::{Outcome, Stop};
+use crate::console::{self, Outcome, Stop};
 use crate::link::LinkArguments;
 use crate::tuning::TuningArguments;
 
@@ -50,7 +50,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         (compilation.analysis.sources(), Machine::new(arguments.bits.unwrap_or_else(Width::widest)));
     let rehearse = |tuning: &_| drop(Specification { program, sources, machine, tuning }.emit(Artifact::Object));
     let tuning = &arguments.tuning.prepare(rehearse)?;
-    let loaded = Specification { program, sources, machine, tuning }.load(&arguments.link.symbols()?);
+    let shown = sources.clone();
+    let report = move |fault| console::tell(shown.render(&fault, Style::Colored));
+    let loaded = Specification { program, sources, machine, tuning }.load(&arguments.link.symbols()?, report);
     let loaded = loaded.map_err(|error| compilation.locate(error))?;
     arguments.tuning.report(&statistics.followed_by(&loaded.statistics));
     // SAFETY: the user vouches for the program.

@@ -8,11 +8,9 @@ use qlpipe_lang::{Analysis, Diagnostic, Span};
 
 use super::lines::Lines;
 use super::workspace::{Document, Workspace};
-use crate::compilation::Compilation;
 
 pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParams {
-    let compilation = Compilation { analysis: workspace.analyze(document) };
-    let (analysis, lines) = (&compilation.analysis, Lines::new(&document.text));
+    let (analysis, lines) = (&workspace.analyze(document), Lines::new(&document.text));
     let convert = |diagnostic: &Diagnostic| {
         let (span, is_own) = (diagnostic.span(), diagnostic.span().file == analysis.root());
         let place = if is_own { String::new() } else { format!("{}: ", analysis.sources().location(span)) };
@@ -33,7 +31,7 @@ pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParam
         }
     };
     let concerns = |diagnostic: &&Diagnostic| diagnostic.is_error() || diagnostic.span().file == analysis.root();
-    let diagnostics = compilation.diagnose().iter().filter(concerns).map(convert).collect();
+    let diagnostics = analysis.diagnose().iter().filter(concerns).map(convert).collect();
     PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version))
 }
 

@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use qlpipe_lang::{Analysis, Loader, Span, analyze};
 
 use super::lines::Lines;
-use crate::compilation::sources_under;
+use crate::compilation::{read_source, sources_under};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -99,6 +99,6 @@ impl Workspace {
 
 impl Loader for Workspace {
     fn load(&self, path: &Path) -> io::Result<String> {
-        self.buffer(path).map_or_else(|| std::fs::read_to_string(path), |document| Ok(document.text.clone()))
+        self.buffer(path).map_or_else(|| read_source(path), |document| Ok(document.text.clone()))
     }
 }

@@ -4,6 +4,8 @@ mod check;
 mod folder;
 mod host_functions;
 mod libraries;
+mod limits;
 mod llvm;
 mod programs;
+mod saved_files;
 mod snapshots;

@@ -35,7 +35,9 @@ fn faults_name_their_place_after_what_was_printed() {
     ];
     for (code, cause) in faults {
         let source = format!("fn f(n: Int) {{\n    {code}\n}}\nfn main() {{ print(1); f(2); print(3) }}");
-        for ended in Folder::with(&[("100% é %s.ql", &source)]).each_way("'100% é %s.ql'") {
+        let [run, built, interpreted] = Folder::with(&[("100% é %s.ql", &source)]).each_way("'100% é %s.ql'");
+        assert!(run.errors.contains(&format!("2 |     {code}\n")) && run == interpreted, "{run:?}\n{interpreted:?}");
+        for ended in [run, built] {
             assert_eq!(ended.fails_with(&[cause, "100% é %s.ql:2:"]).output, "1\n");
         }
     }

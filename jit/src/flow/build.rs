@@ -8,8 +8,8 @@ use super::{Array, Exit, Graph, Label, Node, Op, Region, Source, Step};
 use crate::Error;
 use qlpipe_lang::arena::{Arena, Handle};
 use qlpipe_lang::mir::{
-    self, ArrayId, BinaryOp, Body, Comparison, Constant, Expression, FaultId, FunctionId, Memory, Operand, ResourceId,
-    Scalar, Statement, Value,
+    self, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Constant, Expression, FunctionId, Memory, Meter,
+    Operand, ResourceId, Scalar, Statement, Value,
 };
 
 /// The most MIR statements that one stage may come to with its calls inlined.
@@ -38,7 +38,7 @@ pub(crate) fn build_routine(module: &mir::Module, function: FunctionId) -> Resul
 }
 
 fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Result<Graph, Error> {
-    let mut builder = Builder { setting, is_stage, folder: Folder::default(), statements: 0 };
+    let mut builder = Builder { setting, is_stage, folder: Folder::default(), statements: 0, meter: Meter::default() };
     let own = setting.module.functions[function].body.as_ref().expect("only a definition is built");
     let [from, to] = [&own.array_parameters, &own.array_results].map(|arrays| {
         arrays.iter().map(|&array| builder.folder.graph.arrays.push(own.arrays[array])).collect::<Vec<_>>()
@@ -65,6 +65,7 @@ struct Builder<'a> {
     is_stage: bool,
     folder: Folder,
     statements: usize,
+    meter: Meter,
 }
 
 impl AsMut<Folder> for Builder<'_> {
@@ -208,8 +209,12 @@ impl Builder<'_> {
                 results.iter().zip(nodes).for_each(|(&value, node)| frame.values[value] = Some(node));
             }
             Statement::If { condition, then, otherwise } => self.branch(frame, *condition, [then, otherwise])?,
-            Statement::Loop { body, step, bound, fault } => {
-                self.repeat(frame, body, step, *bound, fault.filter(|_| self.is_stage))?
+            Statement::Loop { body, step, bound, fault, may_be_endless } => {
+                let outside = self.meter;
+                let charges = self.meter.enter(*bound, fault.filter(|_| self.is_stage), *may_be_endless);
+                let flow = self.repeat(frame, body, step, charges);
+                self.meter = outside;
+                flow?
             }
             Statement::Break => return Err(frame.leave_loop(|open| open.on_break)),
             Statement::Continue => return Err(frame.leave_loop(|open| open.on_continue)),
@@ -269,16 +274,9 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn repeat(
-        &mut self,
-        frame: &mut Frame,
-        body: &mir::Block,
-        step: &mir::Block,
-        bound: Option<u32>,
-        fault: Option<FaultId>,
-    ) -> Flow {
-        if let (Some(bound), Some(fault)) = (bound, fault) {
-            self.charge(frame, bound, fault);
+    fn repeat(&mut self, frame: &mut Frame, body: &mir::Block, step: &mir::Block, charges: Charges) -> Flow {
+        if let Some(charge) = charges.on_entry {
+            self.charge(frame, charge);
         }
         let mut changing = vec![frame.state.len() - 1];
         for statement in mir::statements(body).chain(mir::statements(step)) {
@@ -295,8 +293,8 @@ impl Builder<'_> {
         frame.put(&changing, &carried);
         frame.loops.push(OpenLoop { on_break, on_continue, changing: changing.clone() });
         let region = Folder::region(self, |builder| {
-            if let (None, Some(fault)) = (bound, fault) {
-                builder.charge(frame, 1, fault);
+            if let Some(charge) = charges.each_time {
+                builder.charge(frame, charge);
             }
             let first = builder.next_node();
             let iteration = Folder::region(builder, |builder| {
@@ -319,7 +317,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn charge(&mut self, frame: &mut Frame, iterations: u32, fault: FaultId) {
+    fn charge(&mut self, frame: &mut Frame, Charge { iterations, fault }: Charge) {
         let cost = self.folder.constant(i32::try_from(iterations).unwrap_or(i32::MAX));
         let left = self.folder.binary(BinaryOp::Subtract, *frame.budget(), cost);
         let overdrawn = self.folder.constant(-1);

@@ -30,11 +30,16 @@ pub use thunks::Thunks;
 
 use crate::llvm::{self, Artifact, Emitted, Ir, Level, Loaded, Statistics, Tuning};
 use crate::{Error, Machine, flow};
-use qlpipe_lang::Sources;
 use qlpipe_lang::mir::{self, Function, FunctionId, Linkage};
-use runtime::Support;
+use qlpipe_lang::{Diagnostic, Sources};
+use runtime::{Reporter, Support};
 use stack::Frames;
 use std::time::Instant;
+
+/// A program with more operations than this is not optimised unless a level is asked for.
+const LONG_PROGRAM: usize = 100_000;
+/// The most operations that a program has, which bounds LLVM's time and memory.
+const MOST_OPERATIONS: usize = 1_000_000;
 
 /// All that decides a program's code.
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +61,8 @@ pub struct Runnable {
     pub statistics: Statistics,
     main: extern "C" fn() -> i32,
     _code: Loaded,
+    /// The code holds its address.
+    _reporter: Box<Reporter>,
 }
 
 impl Runnable {
@@ -74,6 +81,7 @@ struct Unit<'a, 'c> {
     code: Ir<'c>,
     module: &'a mir::Module,
     frames: &'a Frames,
+    has_chosen_level: bool,
     support: Support<'a, 'c>,
 }
 
@@ -88,39 +96,51 @@ fn exports(module: &mir::Module) -> impl Iterator<Item = (FunctionId, &Function)
 impl Specification<'_> {
     /// The program as a file. The machine need not be this one.
     pub fn emit(self, artifact: Artifact) -> Result<Emitted, Error> {
-        self.generate(artifact, true)
+        self.generate(artifact, None)
     }
 
-    /// Loads a program that has a `main` into this process.
+    /// Loads a program that has a `main` into this process. `report` is given the fault that ends it, if one does.
     #[allow(unsafe_code, reason = "gives loaded code its function type")]
-    pub fn load(self, symbols: &Symbols) -> Result<Runnable, Error> {
+    pub fn load(
+        self,
+        symbols: &Symbols,
+        report: impl Fn(Diagnostic) + Send + Sync + 'static,
+    ) -> Result<Runnable, Error> {
         self.machine.check()?;
         symbols.check(&self.program.module)?;
-        // Nothing outside could find the exports, and ORC on its own has no thread-local storage for them.
-        let Emitted { bytes, statistics } = self.generate(Artifact::Object, false)?;
+        let reporter = Box::new(Reporter(Box::new(report)));
+        let Emitted { bytes, statistics } = self.generate(Artifact::Object, Some(&reporter))?;
         let code = Loaded::new(&[bytes], |name| symbols.function(name))?;
         // SAFETY: `entry` defines `main` with this type.
-        Ok(Runnable { main: unsafe { code.function(entry::MAIN)? }, statistics, _code: code })
+        Ok(Runnable { main: unsafe { code.function(entry::MAIN)? }, statistics, _code: code, _reporter: reporter })
     }
 
-    fn generate(self, artifact: Artifact, has_exports: bool) -> Result<Emitted, Error> {
+    fn generate(self, artifact: Artifact, reporter: Option<&Reporter>) -> Result<Emitted, Error> {
         let (module, main) = (&self.program.module, self.program.main);
         symbols::check_reserved(self.program)?;
-        let tuning = &Tuning { level: self.tuning.level.or(Some(Level::O2)), ..self.tuning.clone() };
         llvm::on_deep_stack(|| {
             let started = Instant::now();
-            let mut graphs = Vec::new();
-            for (id, _) in module.functions.iter().filter(|(_, function)| function.body.is_some()) {
+            let (mut graphs, mut operations) = (Vec::new(), 0);
+            for (id, function) in module.functions.iter().filter(|(_, function)| function.body.is_some()) {
                 let mut graph = flow::build_routine(module, id)?;
+                operations += graph.nodes.len();
+                if operations > MOST_OPERATIONS {
+                    let what = "operations, with the rest of its program";
+                    return Err(Error::TooLarge { what, limit: MOST_OPERATIONS, span: function.span });
+                }
                 flow::prune(&mut graph, |_| true);
                 graphs.push((id, graph));
             }
             let frames = &Frames::new(module, &graphs);
+            let (chosen, usual) = (self.tuning.level, if operations > LONG_PROGRAM { Level::O0 } else { Level::O2 });
+            let tuning = &Tuning { level: chosen.or(Some(usual)), ..self.tuning.clone() };
             llvm::generate(self.machine, artifact, tuning, started, |code| {
-                let unit = Unit { code, module, frames, support: Support::new(code, self.sources) };
+                let support = Support::new(code, self.sources, reporter);
+                let unit = Unit { code, module, frames, has_chosen_level: chosen.is_some(), support };
                 graphs.into_iter().for_each(|(id, graph)| unit.define(id, graph));
                 main.into_iter().for_each(|main| unit.define_main(main));
-                for (id, function) in exports(module).filter(|_| has_exports) {
+                // Nothing could find the exports of loaded code, and ORC alone has no thread-local storage for them.
+                for (id, function) in exports(module).filter(|_| reporter.is_none()) {
                     if main.is_none() || function.name != entry::MAIN {
                         unit.export(id);
                     }

@@ -18,6 +18,8 @@ const RESERVE_BYTES: u64 = 48 << 10;
 /// A function that prints more scalars than this in one line is not optimised. Each is a load and a call, and LLVM's
 /// time grows with the square of their number.
 const LONG_LINE: usize = 2048;
+/// The same goes for one with more operations than this, unless a level was asked for.
+const LONG_FUNCTION: u64 = 16_000;
 const RESULT_BYTES: usize = size_of::<u64>();
 
 /// A function while its body is emitted.
@@ -49,10 +51,11 @@ impl<'c> Unit<'_, 'c> {
         let no_tail_calls = code.context.create_string_attribute("disable-tail-calls", "true");
         function.add_attribute(AttributeLoc::Function, no_tail_calls);
         let prints_much = graph.body.any_step(|step| matches!(step, Step::Print(_, line) if line.len() > LONG_LINE));
-        if prints_much {
+        let is_too_slow = prints_much || !self.has_chosen_level && self.frames.of(id).nodes > LONG_FUNCTION;
+        if is_too_slow {
             function.add_attribute(AttributeLoc::Function, code.attribute("optnone"));
         }
-        if prints_much || self.frames.of(id).is_guarded {
+        if is_too_slow || self.frames.of(id).is_guarded {
             function.add_attribute(AttributeLoc::Function, code.attribute("noinline"));
         }
 

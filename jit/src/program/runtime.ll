@@ -35,6 +35,16 @@ define linkonce void @qlpipe.fail(ptr %message, ptr %place) cold noreturn #0 {
   unreachable
 }
 
+; The same in a program that was loaded into the compiler, which has the source to show.
+define linkonce void @qlpipe.fail_to_host(i64 %show, i64 %host, ptr %message, i32 %file, i32 %start, i32 %end) cold noreturn #0 {
+  call i32 @fflush(ptr null)
+  %function = inttoptr i64 %show to ptr
+  %context = inttoptr i64 %host to ptr
+  call void %function(ptr %context, ptr %message, i32 %file, i32 %start, i32 %end)
+  call void @exit(i32 1)
+  unreachable
+}
+
 ; Runs `i32 main(i64 floor)` on a stack of 256 MiB, or on this thread's if the system refuses one.
 define linkonce i32 @qlpipe.start(ptr %main) #0 {
 entry:

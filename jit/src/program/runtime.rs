@@ -2,10 +2,13 @@
 
 use crate::llvm::{Ir, Ptr, Val};
 use inkwell::values::BasicValueEnum;
+use qlpipe_lang::arena::Handle;
 use qlpipe_lang::mir::{Format, Scalar, Segment};
-use qlpipe_lang::{Sources, Span};
+use qlpipe_lang::source::FileId;
+use qlpipe_lang::{Code, Diagnostic, Sources, Span};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
+use std::ffi::{CStr, c_char};
 
 const RUNTIME: &str = include_str!("runtime.ll");
 
@@ -14,16 +17,38 @@ pub(super) fn c_functions() -> impl Iterator<Item = &'static str> {
     RUNTIME.lines().filter_map(|line| Some(line.strip_prefix("declare ")?.split_once('@')?.1.split_once('(')?.0))
 }
 
+/// Shows the fault that is about to end a loaded program.
+pub(super) struct Reporter(pub Box<dyn Fn(Diagnostic) + Send + Sync>);
+
+impl std::fmt::Debug for Reporter {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("Reporter")
+    }
+}
+
+impl Reporter {
+    /// # Safety
+    /// `message` is a C string.
+    #[allow(unsafe_code, reason = "is called by generated code")]
+    unsafe extern "C" fn show(&self, message: *const c_char, file: u32, start: u32, end: u32) {
+        // SAFETY: the caller's promise.
+        let message = unsafe { CStr::from_ptr(message) }.to_string_lossy();
+        self.0(Diagnostic::error(Code::Fault, Span { file: FileId::from_index(file as usize), start, end }, message));
+    }
+}
+
 /// The runtime, as one module uses it.
 pub(super) struct Support<'a, 'c> {
     code: Ir<'c>,
     sources: &'a Sources,
+    /// Present for code that runs in this process, and no longer than the reporter lasts.
+    reporter: Option<&'a Reporter>,
     strings: RefCell<FxHashMap<String, Ptr<'c>>>,
 }
 
 impl<'a, 'c> Support<'a, 'c> {
-    pub fn new(code: Ir<'c>, sources: &'a Sources) -> Self {
-        Self { code, sources, strings: RefCell::default() }
+    pub fn new(code: Ir<'c>, sources: &'a Sources, reporter: Option<&'a Reporter>) -> Self {
+        Self { code, sources, reporter, strings: RefCell::default() }
     }
 
     /// Adds the parts of the runtime that were used.
@@ -41,11 +66,18 @@ impl<'a, 'c> Support<'a, 'c> {
 
     /// Ends the process with a message if the condition holds.
     pub fn fail_if(&self, condition: Val<'c>, message: &str, span: Span) {
-        let (code, place) = (self.code, self.sources.location(span).to_string());
+        let (code, message) = (self.code, self.string(message));
         let (fault, next) = (code.block("fault"), code.block("next"));
         code.mark_rare(code.branch(condition, fault, next));
         code.enter(fault);
-        self.call("qlpipe.fail", &[self.string(message), self.string(&place)]);
+        if let Some(reporter) = self.reporter {
+            let addresses = [Reporter::show as *const (), std::ptr::from_ref(reporter).cast()];
+            let [show, host] = addresses.map(|address| code.literal(address.expose_provenance() as u64).raw);
+            let [file, start, end] = [span.file.index() as u32, span.start, span.end].map(|it| code.literal(it).raw);
+            self.call("qlpipe.fail_to_host", &[show, host, message, file, start, end]);
+        } else {
+            self.call("qlpipe.fail", &[message, self.string(&self.sources.location(span).to_string())]);
+        }
         code.unreachable();
         code.enter(next);
     }

@@ -20,6 +20,8 @@ const LINK_BYTES: u64 = 128;
 pub(super) struct Frame {
     /// An estimate from above, with all that it calls unguarded.
     pub bytes: u64,
+    /// Its operations, with those of all that it calls unguarded, which is as large as inlining can make it.
+    pub nodes: u64,
     pub is_guarded: bool,
     /// Whether it or anything that it calls is guarded.
     pub reaches_guard: bool,
@@ -40,7 +42,8 @@ impl Frames {
         for (id, graph) in graphs {
             let own = graph.arrays.iter().filter(|(array, _)| !graph.borrowed.contains(array));
             let arrays: u64 = own.map(|(_, shape)| u64::from(shape.len) * bytes_of(shape.element) as u64).sum();
-            frames[*id].bytes = arrays + NODE_BYTES * graph.nodes.len() as u64 + LINK_BYTES;
+            let nodes = graph.nodes.len() as u64;
+            frames[*id] = Frame { bytes: arrays + NODE_BYTES * nodes + LINK_BYTES, nodes, ..Frame::default() };
         }
         let (mut frames, mut visits) = (Self(frames), module.functions.map(|_| Visit::Unseen));
         for root in module.functions.handles() {
@@ -66,7 +69,10 @@ impl Frames {
     fn close(&mut self, module: &Module, function: FunctionId) {
         let mut frame = self.0[function];
         for callee in module.callees(function).map(|callee| self.0[callee]) {
-            frame.bytes += if callee.is_guarded { 0 } else { callee.bytes };
+            if !callee.is_guarded {
+                frame.bytes += callee.bytes;
+                frame.nodes += callee.nodes;
+            }
             frame.reaches_guard |= callee.is_guarded || callee.reaches_guard;
         }
         frame.is_guarded |= frame.bytes > UNGUARDED_BYTES;

@@ -1,13 +1,12 @@
 //! Errors and warnings as data. [`Sources`](crate::Sources) turns one into text or a [`Report`].
 
+mod collection;
 mod render;
 
+pub(crate) use collection::Diagnostics;
 pub use render::{Report, ReportLabel, Style};
 
 use crate::source::Span;
-
-/// How many diagnostics an analysis keeps.
-pub(crate) const MAX_DIAGNOSTICS: usize = 100;
 
 /// A number and its noun, as in "1 field" and "2 fields".
 pub(crate) fn count(number: usize, noun: &str) -> String {

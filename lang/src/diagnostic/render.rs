@@ -1,9 +1,12 @@
 //! A diagnostic as text for people, and as plain data for tools.
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Label, Severity};
 use crate::source::{FileId, Position, Sources};
+
+/// A longer line is not quoted.
+const LONGEST_LINE: usize = 4096;
 
 /// How rendered text looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,15 +66,7 @@ impl Sources {
                 files.push(label.span.file);
             }
         }
-        let snippets = files.into_iter().map(|file| {
-            let labels = diagnostic.labels.iter().enumerate().filter(|(_, label)| label.span.file == file);
-            let annotations = labels.map(|(index, label)| {
-                let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-                kind.span(label.span.range()).label(Some(&label.message).filter(|message| !message.is_empty()))
-            });
-            let file = self.file(file);
-            Snippet::source(file.text()).path(file.path().to_string_lossy()).annotations(annotations)
-        });
+        let snippets = files.into_iter().map(|file| self.excerpt(file, &diagnostic.labels));
         let group = level
             .primary_title(&diagnostic.message)
             .id(diagnostic.code.name())
@@ -81,6 +76,26 @@ impl Sources {
             Style::Plain => Renderer::plain().render(&[group]),
             Style::Colored => Renderer::styled().render(&[group]),
         }
+    }
+
+    /// The lines of one file that have labels, or else just the place of the first.
+    fn excerpt<'a>(&'a self, file: FileId, labels: &'a [Label]) -> Element<'a> {
+        let own = labels.iter().enumerate().filter(move |(_, label)| label.span.file == file);
+        let (source, mut ends) = (self.file(file), own.clone().flat_map(|(_, it)| [it.span.start, it.span.end]));
+        let (path, place) = (source.path().to_string_lossy(), ends.clone().next().unwrap_or(0));
+        let (first, last) = (ends.clone().fold(place, u32::min), ends.clone().fold(place, u32::max));
+        if ends.any(|end| source.line_around(end).len() > LONGEST_LINE) {
+            let Position { line, column } = source.position(place);
+            return Origin::path(path).line(line as usize).char_column(column as usize).into();
+        }
+        let (start, end) = (source.line_around(first).start, source.line_around(last).end);
+        let annotations = own.map(|(index, Label { span, message })| {
+            let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            kind.span(span.start as usize - start..span.end as usize - start)
+                .label(Some(message).filter(|message| !message.is_empty()))
+        });
+        let snippet = Snippet::source(&source.text()[start..end]).line_start(source.position(first).line as usize);
+        snippet.path(path).annotations(annotations).into()
     }
 
     /// Several diagnostics, with an empty line between them.

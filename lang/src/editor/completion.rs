@@ -101,7 +101,7 @@ impl Analysis {
     fn import_completions(&self, before: &[Name]) -> Vec<Completion> {
         match before {
             [] => words(["std"], CompletionKind::Module),
-            [only] if only.text == "std" => words(library::FILES.iter().map(|(name, _)| *name), CompletionKind::Module),
+            [only] if only.text == "std" => words(library::names(), CompletionKind::Module),
             [.., last] => self.describe_all(self.members_of_name(last.span)),
         }
     }

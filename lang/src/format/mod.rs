@@ -11,11 +11,10 @@ mod spacing;
 use std::path::Path;
 
 use crate::arena::Arena;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Module};
-use crate::resolve::MAX_FILE_BYTES;
-use crate::source::{SourceFile, Sources, Span};
-use crate::syntax::{self, TokenKind};
+use crate::source::{self, Sources, Span};
+use crate::syntax::{self, Provenance, TokenKind};
 use outline::Outline;
 
 /// Why a text was left as it is.
@@ -30,14 +29,20 @@ pub struct Refusal {
 /// Formats the text of the file at `path`. It keeps a byte order mark, and ends every line as the first one ends.
 ///
 /// # Errors
-/// If the text has syntax errors. Other errors, and the files that it uses, do not matter.
+/// If the text has syntax errors, or would grow too large to compile.
+/// Other errors, and the files that it uses, do not matter.
 pub fn format(path: &Path, text: &str) -> Result<String, Refusal> {
     let original = Parsed::new(path, text);
     if !original.diagnostics.is_empty() {
         return Err(Refusal { sources: original.sources, diagnostics: original.diagnostics });
     }
     let line_end = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" };
-    let formatted = layout::lay_out(original.text(), &original.file, &original.outline()).finish(line_end);
+    let formatted = layout::lay_out(original.text(), original.file(), &original.outline()).finish(line_end);
+    let Some(formatted) = formatted else {
+        let message = format!("once formatted, {}", source::too_large());
+        let diagnostics = vec![Diagnostic::error(Code::Limit, Span { end: 0, ..original.whole }, message)];
+        return Err(Refusal { sources: original.sources, diagnostics });
+    };
     if let Some(span) = original.first_difference(&Parsed::new(path, &formatted)) {
         let error = Diagnostic::error(Code::Syntax, span, "formatting would change the meaning of this code")
             .with_help("give each statement here a line of its own");
@@ -50,24 +55,20 @@ pub fn format(path: &Path, text: &str) -> Result<String, Refusal> {
 struct Parsed {
     sources: Sources,
     module: Module,
-    file: File,
     whole: Span,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Parsed {
     fn new(path: &Path, text: &str) -> Self {
-        let (mut files, mut module, mut diagnostics) = (Arena::default(), Module::default(), Vec::new());
-        let fits = text.len() <= MAX_FILE_BYTES;
-        let id = files.push(SourceFile::new(path.to_owned(), if fits { text } else { "" }, false));
-        let file = syntax::parse(id, files[id].text(), &mut module, &mut diagnostics);
-        let whole = Span { file: id, start: 0, end: files[id].text().len() as u32 };
-        if !fits {
-            let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            diagnostics.push(Diagnostic::error(Code::Limit, whole, message));
-        }
-        diagnostics.truncate(crate::diagnostic::MAX_DIAGNOSTICS);
-        Self { sources: Sources::new(files), module, file, whole, diagnostics }
+        let (mut files, mut module, mut diagnostics) = (Arena::default(), Module::default(), Diagnostics::default());
+        let file = syntax::parse((path.to_owned(), text), Provenance::User, &mut files, &mut module, &mut diagnostics);
+        let whole = Span { file, start: 0, end: files[file].text().len() as u32 };
+        Self { sources: Sources::new(files), module, whole, diagnostics: diagnostics.arrange() }
+    }
+
+    fn file(&self) -> &File {
+        &self.module.files[self.whole.file]
     }
 
     fn text(&self) -> &str {
@@ -75,23 +76,23 @@ impl Parsed {
     }
 
     fn outline(&self) -> Outline {
-        Outline::new(&self.module, &self.file.tokens)
+        Outline::new(&self.module, &self.file().tokens)
     }
 
     /// Each token with the last token of every node that it starts. Equal tokens grouped alike make equal trees.
     fn shape(&self) -> Vec<(TokenKind, &str, Vec<usize>)> {
-        let tokens = self.file.tokens.iter().zip(self.outline().ends);
+        let tokens = self.file().tokens.iter().zip(self.outline().ends);
         tokens.map(|(token, ends)| (token.kind, self.sources.text(token.span), ends)).collect()
     }
 
     fn comments(&self) -> impl Iterator<Item = &str> {
-        self.file.comments.iter().flat_map(|&span| self.sources.text(span).lines()).map(str::trim_end)
+        self.file().comments.iter().flat_map(|&span| self.sources.text(span).lines()).map(str::trim_end)
     }
 
     fn first_difference(&self, other: &Self) -> Option<Span> {
         let differing = self.shape().into_iter().zip(other.shape()).position(|(own, other)| own != other);
         let is_sound = other.diagnostics.is_empty() && self.comments().eq(other.comments());
-        differing.or((!is_sound).then_some(0)).map(|position| self.file.tokens[position].span)
+        differing.or((!is_sound).then_some(0)).map(|position| self.file().tokens[position].span)
     }
 }
 

@@ -1,9 +1,12 @@
 //! The lines of a formatted file, as they are written.
 
+use crate::source::MAX_BYTES;
+
 const INDENT: &str = "    ";
 
 #[derive(Default)]
 struct Line {
+    level: usize,
     code: String,
     /// A `//` comment that follows code.
     remark: Option<String>,
@@ -21,7 +24,7 @@ impl Page {
         if after_empty_line && !self.lines.is_empty() {
             self.lines.push(Line::default());
         }
-        self.lines.push(Line { code: INDENT.repeat(level), remark: None });
+        self.lines.push(Line { level, ..Line::default() });
         self.level = level;
     }
 
@@ -31,7 +34,7 @@ impl Page {
         if let Some(line) = self.lines.last_mut() {
             line.code.extend([if after_space { " " } else { "" }].into_iter().chain(parts.next()));
         }
-        self.lines.extend(parts.map(|part| Line { code: part.to_owned(), remark: None }));
+        self.lines.extend(parts.map(|part| Line { code: part.to_owned(), ..Line::default() }));
     }
 
     pub fn remark(&mut self, comment: &str) {
@@ -45,20 +48,23 @@ impl Page {
         self.lines.len()
     }
 
-    /// The text, with the remarks of neighbouring lines in one column.
-    pub fn finish(self, line_end: &str) -> String {
+    /// The text, with the remarks of neighbouring lines in one column, unless it is too large to compile.
+    pub fn finish(self, line_end: &str) -> Option<String> {
         let mut text = String::new();
-        let width = |line: &Line| line.code.chars().count();
+        let width = |line: &Line| line.level * INDENT.len() + line.code.chars().count();
         for run in self.lines.chunk_by(|above, below| above.remark.is_some() && below.remark.is_some()) {
             let column = run.iter().map(width).max().unwrap_or(0) + 1;
             for line in run {
-                text += &line.code;
+                text.extend(std::iter::repeat_n(INDENT, line.level).chain([line.code.as_str()]));
                 if let Some(remark) = &line.remark {
                     text.extend([&" ".repeat(column - width(line)), remark.as_str()]);
                 }
                 text += line_end;
+                if text.len() > MAX_BYTES {
+                    return None;
+                }
             }
         }
-        text
+        Some(text)
     }
 }

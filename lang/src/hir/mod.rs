@@ -24,6 +24,9 @@ use crate::source::{FileId, Span};
 /// How deep a tree can be, so that a recursive pass over it fits the stack of any thread.
 pub const MAX_DEPTH: u32 = 200;
 
+/// How many parameters, fields, variants or methods one declaration can have, and how many uniforms a shader can.
+pub(crate) const MAX_MEMBERS: usize = 1 << 13;
+
 handle! {
     /// A declaration at the top of a file, or a method.
     pub struct ItemId

@@ -3,8 +3,8 @@
 use super::{Error, Host, Interpreter, Lane, Outcome, Returned};
 use crate::arena::Handle;
 use crate::mir::{
-    ArrayId, Axis, BinaryOp, Body, Constant, Expression, Fault, FaultId, Function, FunctionId, Linkage, Literal, Local,
-    Memory, Operand, ResourceId, Statement, Value, eval,
+    ArrayId, Axis, BinaryOp, Body, Charge, Charges, Constant, Expression, Fault, FaultId, Function, FunctionId,
+    Linkage, Literal, Local, Memory, Meter, Operand, ResourceId, Statement, Value, eval,
 };
 
 /// How many scalars of each lane the open calls may hold: more than a native stack of 8 MiB does.
@@ -38,8 +38,9 @@ enum Task<'a> {
 struct Loop<'a> {
     body: &'a [Statement],
     step: &'a [Statement],
-    /// The fault of a loop that draws on the budget at each iteration.
-    metered: Option<FaultId>,
+    each_time: Option<Charge>,
+    /// The meter as it was before the loop.
+    outside: Meter,
     broken: Mask,
     continued: Mask,
 }
@@ -86,7 +87,8 @@ pub(super) struct Machine<'a, const N: usize> {
     faults: [Option<Fault>; N],
     budgets: [u64; N],
     lone_draws: [u32; N],
-    steps_left: u64,
+    meter: Meter,
+    pub(super) steps_left: u64,
 }
 
 impl<'a, const N: usize> Machine<'a, N> {
@@ -115,6 +117,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             faults: [None; N],
             budgets: [setting.loop_budget.unwrap_or(u64::MAX); N],
             lone_draws: [0; N],
+            meter: Meter::default(),
             steps_left: setting.step_limit.unwrap_or(u64::MAX),
         };
         machine.frame = machine.allocate(function, body)?;
@@ -209,17 +212,11 @@ impl<'a, const N: usize> Machine<'a, N> {
                 self.tasks.extend([Task::Otherwise(otherwise, self.active & !taken), Task::Run(then)]);
                 self.active = taken;
             }
-            Statement::Loop { body, step, bound, fault } => {
-                if let (Some(bound), Some(fault)) = (*bound, *fault) {
-                    self.draw(bound.into(), fault);
-                }
-                self.loops.push(Loop {
-                    body,
-                    step,
-                    metered: fault.filter(|_| bound.is_none()),
-                    broken: 0,
-                    continued: 0,
-                });
+            Statement::Loop { body, step, bound, fault, may_be_endless } => {
+                let outside = self.meter;
+                let Charges { on_entry, each_time } = self.meter.enter(*bound, *fault, *may_be_endless);
+                on_entry.into_iter().for_each(|charge| self.draw(charge));
+                self.loops.push(Loop { body, step, each_time, outside, broken: 0, continued: 0 });
                 self.tasks.push(Task::Iterate);
             }
             Statement::Break => self.innermost().broken |= std::mem::take(&mut self.active),
@@ -235,6 +232,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             Statement::Print(format, arguments) => {
                 for lane in lanes(self.active & !self.helpers) {
                     let line = self.setting.module.formats[*format].line(&self.operands(arguments, lane));
+                    self.spend((8 * arguments.len() + line.len() / 16) as u64)?;
                     self.host.print(lane, line);
                 }
             }
@@ -247,21 +245,21 @@ impl<'a, const N: usize> Machine<'a, N> {
     }
 
     fn iterate(&mut self) {
-        let Loop { body, metered, broken, .. } = *self.innermost();
-        if let Some(fault) = metered {
-            self.draw(1, fault);
+        let Loop { body, each_time, outside, broken, .. } = *self.innermost();
+        if let Some(charge) = each_time {
+            self.draw(charge);
         }
         if self.active == 0 {
-            self.active = broken;
+            (self.active, self.meter) = (broken, outside);
             self.loops.pop();
         } else {
             self.tasks.extend([Task::Step, Task::Run(body)]);
         }
     }
 
-    fn draw(&mut self, iterations: u64, fault: FaultId) {
+    fn draw(&mut self, Charge { iterations, fault }: Charge) {
         for lane in lanes(self.active) {
-            match self.budgets[lane].checked_sub(iterations) {
+            match self.budgets[lane].checked_sub(iterations.into()) {
                 Some(left) => self.budgets[lane] = left,
                 None => self.stop(1 << lane, fault),
             }
@@ -367,6 +365,9 @@ impl<'a, const N: usize> Machine<'a, N> {
     }
 
     fn copy(&mut self, to: usize, from: std::ops::Range<usize>) {
+        if self.active == (1 << N) - 1 {
+            return self.cells.copy_within(from, to);
+        }
         for (offset, cell) in from.enumerate() {
             for lane in lanes(self.active) {
                 self.cells[to + offset][lane] = self.cells[cell][lane];

@@ -130,8 +130,21 @@ impl<'a> Interpreter<'a> {
     /// # Panics
     /// If the function is an import or takes arrays, or the arguments do not fit its signature.
     pub fn run(&self, function: FunctionId, arguments: &[Literal], host: &mut dyn Host) -> Result<Returned, Error> {
+        self.run_counting(function, arguments, host, &mut 0)
+    }
+
+    /// As [`run`](Self::run), and adds the steps that it took to `steps`, however it ends.
+    pub(crate) fn run_counting(
+        &self,
+        function: FunctionId,
+        arguments: &[Literal],
+        host: &mut dyn Host,
+        steps: &mut u64,
+    ) -> Result<Returned, Error> {
         let mut machine = Machine::new(*self, function, [Lane { arguments, helper: false }], host)?;
-        machine.run()?;
+        let ended = machine.run();
+        *steps += self.step_limit.unwrap_or(u64::MAX) - machine.steps_left;
+        ended?;
         match machine.outcome(0) {
             Outcome::Faulted(fault) => Err(Error::Fault(fault)),
             Outcome::Returned(_) | Outcome::Helper => Ok(machine.returned(0)),

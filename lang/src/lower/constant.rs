@@ -44,8 +44,9 @@ impl Session<'_> {
         let routine = Routine { callable: Callable::Global(item), parameters: Tree::VOID };
         let (unit, entries) = self.lower(Purpose::Constant, &[routine])?;
         debug_assert_eq!(unit.module.verify(), Ok(()));
-        let interpreter = Interpreter { step_limit: Some(limits::CONSTANT_STEPS), ..Interpreter::new(&unit.module) };
-        let global = match interpreter.run(entries[0], &[], &mut Isolated) {
+        let step_limit = limits::CONSTANT_STEPS.min(limits::ALL_CONSTANT_STEPS - self.constant_steps);
+        let interpreter = Interpreter { step_limit: Some(step_limit), ..Interpreter::new(&unit.module) };
+        let global = match interpreter.run_counting(entries[0], &[], &mut Isolated, &mut self.constant_steps) {
             Ok(returned) => {
                 let (mut scalars, mut arrays) = (returned.scalars.into_iter(), returned.arrays.into_iter());
                 let value = unit.declared[entries[0]].results.parts()[0].map(|&scalar, count| match count {
@@ -56,6 +57,10 @@ impl Session<'_> {
                 Global::Known(value.into())
             }
             Err(Error::Host(function, _)) => Global::NeedsHost(function),
+            Err(Error::StepLimit(_)) if step_limit < limits::CONSTANT_STEPS => {
+                let message = format!("cannot work out `{name}`: the constants together take too many steps");
+                return Err(limits::exceeded(name.span, message));
+            }
             Err(error) => {
                 let code = if matches!(error, Error::Fault(_)) { Code::Fault } else { Code::Limit };
                 let failure = Diagnostic::error(code, error.span(), format!("cannot work out `{name}`: {error}"));
@@ -127,5 +132,27 @@ impl Lowerer<'_, '_> {
                 None => Datum::zeroed(&layout),
             }),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{NoFiles, analyze};
+
+    #[test]
+    fn constants_share_one_allowance_of_steps() {
+        let text = "fn sum() -> I32 { var sum = 0; for i in 0..100 { sum += i }; sum }
+            const A: I32 = sum()\nconst B: I32 = sum()\nfn main() -> I32 { A + B }";
+        let analysis = analyze("a.ql".as_ref(), text, &NoFiles);
+        let lower = |spent| {
+            let mut session = Session::new(&analysis);
+            session.constant_steps = spent;
+            session.program(analysis.typing().interface.main, &[]).map(|_| session.constant_steps - spent)
+        };
+        let needed = lower(0).unwrap();
+        assert_eq!(lower(limits::ALL_CONSTANT_STEPS - needed), Ok(needed));
+        let error = lower(limits::ALL_CONSTANT_STEPS - needed + 1).unwrap_err();
+        assert_eq!(error.message, "cannot work out `B`: the constants together take too many steps");
     }
 }

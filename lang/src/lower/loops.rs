@@ -8,7 +8,7 @@ use super::storage::Datum;
 use super::term::Term;
 use super::tree::Tree;
 use super::variable::slice_len;
-use crate::hir::{ExprId, Iterable, PatternId};
+use crate::hir::{ExprId, ExprKind, Iterable, PatternId};
 use crate::mir::{Block, Comparison, Expression, Fault, FaultKind, Local, Scalar, Statement, eval};
 use crate::typeck::Ty;
 
@@ -84,8 +84,11 @@ impl<'a> Lowerer<'a, '_> {
         }
 
         escapes.iter().for_each(|&(_, flag)| code.push(Statement::Store(flag, constant(false))));
-        let fault = self.unit.fault(Fault { kind: FaultKind::LoopBudgetExhausted, span: self.span(expr) });
-        code.push(Statement::Loop { body, step, bound, fault: Some(fault) });
+        let span = self.span(expr);
+        let fault = self.unit.fault(Fault { kind: FaultKind::LoopBudgetExhausted, span });
+        let must_end = matches!(self.hir.exprs[expr].kind, ExprKind::For { .. })
+            || self.session.analysis.sources().file(span.file).is_std();
+        code.push(Statement::Loop { body, step, bound, fault: Some(fault), may_be_endless: !must_end });
         self.held = broken.ok_or(Stop::Diverged)?;
         for (exit, flag) in escapes {
             let escaped = code.term(code.compute(Expression::Load(flag)));

@@ -47,8 +47,7 @@ impl Analysis {
     /// The analysis's diagnostics if any is an error, or else what keeps the code from being a shader.
     pub fn shader(&self) -> Result<Shader, Vec<Diagnostic>> {
         self.lower(|session| {
-            let interface = &self.typing().interface;
-            if interface.vertex.is_none() && interface.fragment.is_none() {
+            if !self.typing().interface.is_shader() {
                 let error = Diagnostic::error(Code::EntryPoint, self.start(), "this file is not a shader");
                 return Err(error.with_help("mark a function with `@fragment` or `@vertex`").into());
             }
@@ -73,6 +72,24 @@ impl Analysis {
     /// As for [`program`](Self::program).
     pub fn test(&self, test: FunctionRef) -> Result<Program, Vec<Diagnostic>> {
         self.lower(|session| session.program(Some(test), &[]))
+    }
+
+    /// The analysis's diagnostics, and the errors that show only when the stages, `main`, the exports or the tests are
+    /// lowered, such as recursion in a shader.
+    pub fn diagnose(&self) -> Vec<Diagnostic> {
+        let (mut diagnostics, interface) = (self.diagnostics().to_vec(), &self.typing().interface);
+        if self.has_errors() {
+            return diagnostics;
+        }
+        let shader = interface.is_shader().then(|| self.shader().err()).flatten();
+        // As one program, so that the work and its limits do not multiply with the number of tests.
+        let tests = self.lower(|session| session.program(None, &interface.tests)).err();
+        for diagnostic in shader.into_iter().chain(self.program().err()).chain(tests).flatten() {
+            if !diagnostics.contains(&diagnostic) {
+                diagnostics.push(diagnostic);
+            }
+        }
+        diagnostics
     }
 
     fn start(&self) -> Span {

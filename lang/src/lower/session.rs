@@ -136,6 +136,8 @@ pub(super) struct Session<'a> {
     /// Present when lowering for a trace: what each format of the current round tells.
     pub(super) steps: Option<HashMap<FormatId, StepKind>>,
     pub(super) depth: usize,
+    /// The interpreter's steps over all constants so far.
+    pub(super) constant_steps: u64,
     work: usize,
 }
 
@@ -153,6 +155,7 @@ impl<'a> Session<'a> {
             bindings: HashMap::new(),
             steps: None,
             depth: 0,
+            constant_steps: 0,
             work: 0,
         }
     }
@@ -206,7 +209,7 @@ impl<'a> Session<'a> {
             None => self.least_results(&routine.callable, span)?,
         };
         limits::check_value(&results, span)?;
-        self.spend(16 + routine.parameters.nodes() + results.nodes(), span)?;
+        self.spend(16 + name.len() / 2 + routine.parameters.nodes() + results.nodes(), span)?;
         let linkage = self.linkage(&routine.callable, unit.purpose);
         let signature = signature(&routine.parameters, &results);
         let id = unit.module.functions.push(Function { name, span, linkage, signature, body: None });

@@ -168,7 +168,7 @@ pub enum Statement {
     /// Runs `body` and then `step`, again and again.
     ///
     /// In a shader a loop draws on the invocation's budget: `bound` iterations at once on entry if it has one, else 1
-    /// each time that `body` starts. To draw more than is left is the fault.
+    /// each time that `body` starts. [`Meter`](super::Meter) has the whole rule.
     Loop {
         /// The code that may break or continue.
         body: Block,
@@ -177,8 +177,10 @@ pub enum Statement {
         /// A promise that `step` is reached this many times at most.
         bound: Option<u32>,
         /// What to report when the budget runs out here. A bounded loop that the front end made up, such as the copy
-        /// of an array, has none and is free.
+        /// of an array, has none: it costs little, and only within a loop that has one.
         fault: Option<FaultId>,
+        /// Whether nothing but its own code ends it. It then takes the blame for the loops within it that must end.
+        may_be_endless: bool,
     },
     /// Leaves the innermost loop.
     Break,

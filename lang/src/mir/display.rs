@@ -157,14 +157,10 @@ impl BodyWriter<'_, '_> {
             Statement::If { condition, then, otherwise } => {
                 return self.blocks(format!("if {condition}"), then, "else", otherwise);
             }
-            Statement::Loop { body, step, bound, fault } => {
+            Statement::Loop { body, step, bound, fault, .. } => {
                 let bound = bound.map(|bound| format!(" at most {bound}")).unwrap_or_default();
-                return self.blocks(
-                    format!("{}loop{bound}", if fault.is_some() { "" } else { "free " }),
-                    body,
-                    "step",
-                    step,
-                );
+                let head = format!("{}loop{bound}", if fault.is_some() { "" } else { "copy " });
+                return self.blocks(head, body, "step", step);
             }
             Statement::Break => "break".into(),
             Statement::Continue => "continue".into(),

@@ -13,6 +13,7 @@
 //! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
 
 mod body;
+mod budget;
 mod display;
 pub mod eval;
 mod interface;
@@ -24,6 +25,7 @@ mod verify;
 mod visit;
 
 pub use body::{Array, ArrayId, Axis, Block, Body, Constant, Expression, Local, Memory, Operand, Statement, Value};
+pub use budget::{Charge, Charges, Meter};
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
     OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,

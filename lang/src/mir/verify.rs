@@ -254,7 +254,7 @@ impl Verifier<'_> {
                 self.block(then, exits)?;
                 self.block(otherwise, exits)?;
             }
-            Statement::Loop { body, step, bound, fault } => {
+            Statement::Loop { body, step, bound, fault, .. } => {
                 require!(bound.is_some() || fault.is_some(), "a loop has neither a bound nor a fault");
                 fault.map(|fault| lookup(&self.module.faults, fault)).transpose()?;
                 self.block(body, Exits { may_break: true, ..exits })?;

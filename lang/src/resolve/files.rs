@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::Loader;
 use crate::arena::{Arena, Handle};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ImportId, ItemKind, Module, Name};
-use crate::source::{FileId, SourceFile, Span};
-use crate::{library, syntax};
+use crate::library::{self, Mentions};
+use crate::source::{FileId, MAX_BYTES, SourceFile};
+use crate::syntax::{self, Provenance};
 
-pub(crate) const MAX_FILE_BYTES: usize = 4 << 20;
 const MAX_FILES: usize = 1000;
 
 /// Where the path of an import starts.
@@ -39,50 +39,53 @@ struct Search<'a> {
     loader: &'a dyn Loader,
     loaded: Loaded,
     by_path: HashMap<PathBuf, FileId>,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    /// How much the loader has given, with the first file.
+    bytes: usize,
+    /// How many files have had their imports followed.
+    followed: usize,
+    diagnostics: &'a mut Diagnostics,
 }
 
 /// Parses `text` as file 0, and then what it needs.
-pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &mut Vec<Diagnostic>) -> Loaded {
-    let mut search = Search { loader, loaded: Loaded::default(), by_path: HashMap::new(), diagnostics };
-    let root = search.add(path.to_owned(), text, false);
+pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &mut Diagnostics) -> Loaded {
+    let (loaded, by_path) = Default::default();
+    let mut search = Search { loader, loaded, by_path, bytes: text.len(), followed: 0, diagnostics };
+    let root = search.add(path.to_owned(), text, Provenance::User);
     search.by_path.insert(path.to_owned(), root);
-    let mut next = 0;
-    while next < search.loaded.files.len() {
-        let file = FileId::from_index(next);
-        for (name, words) in library::IMPLICIT {
-            if words.is_empty() || words.iter().any(|word| search.loaded.files[file].text().contains(word)) {
-                search.library_file(name);
-            }
+    let mut mentions = Mentions::default();
+    search.follow_new_files(&mut mentions);
+    for (name, _) in library::FILES {
+        if mentions.may_need(name) {
+            search.library_file(name, Provenance::LibraryFor(&mentions));
+            search.follow_new_files(&mut mentions);
         }
-        search.follow_imports(file);
-        next += 1;
     }
     search.loaded
 }
 
 impl Search<'_> {
-    fn add(&mut self, path: PathBuf, text: &str, is_std: bool) -> FileId {
-        let fits = text.len() <= MAX_FILE_BYTES;
+    fn add(&mut self, path: PathBuf, text: &str, provenance: Provenance<'_>) -> FileId {
         let Loaded { files, module, .. } = &mut self.loaded;
-        let file = files.push(SourceFile::new(path, if fits { text } else { "" }, is_std));
-        let mut parsed = syntax::parse(file, files[file].text(), module, self.diagnostics);
-        if !fits {
-            let message = format!("this file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-            self.diagnostics.push(Diagnostic::error(Code::Limit, Span { file, start: 0, end: 0 }, message));
-            parsed.is_well_formed = false;
-        }
-        module.files.push(parsed)
+        syntax::parse((path, text), provenance, files, module, self.diagnostics)
     }
 
-    fn library_file(&mut self, name: &str) -> Option<FileId> {
+    fn library_file(&mut self, name: &str, provenance: Provenance<'_>) -> Option<FileId> {
         if let Some(&(_, file)) = self.loaded.library.iter().find(|(known, _)| *known == name) {
             return Some(file);
         }
         let &(name, text) = library::FILES.iter().find(|(known, _)| *known == name)?;
-        let file = self.add(format!("<std>/{name}.ql").into(), text, true);
+        let file = self.add(format!("<std>/{name}.ql").into(), text, provenance);
         self.loaded.library.push((name, file));
         Some(file)
+    }
+
+    fn follow_new_files(&mut self, mentions: &mut Mentions) {
+        while self.followed < self.loaded.files.len() {
+            let file = FileId::from_index(self.followed);
+            mentions.add(&self.loaded.module.files[file].tokens, self.loaded.files[file].text());
+            self.follow_imports(file);
+            self.followed += 1;
+        }
     }
 
     fn follow_imports(&mut self, file: FileId) {
@@ -111,6 +114,8 @@ impl Search<'_> {
             let first = &path[0].text;
             let found = if prefixes.contains(first) || path.len() == 1 && items.contains(first) {
                 Ok(Origin::Here)
+            } else if self.diagnostics.is_full() {
+                Ok(Origin::Missing)
             } else if first == "std" {
                 self.find_in_library(&path)
             } else {
@@ -125,12 +130,12 @@ impl Search<'_> {
     }
 
     fn find_in_library(&mut self, path: &[Name]) -> Result<Origin, Diagnostic> {
-        let names: Vec<&str> = library::FILES.iter().map(|(name, _)| *name).collect();
+        let names = library::names();
         let help = format!("the standard library has {}", crate::diagnostic::enumerate(&names));
         let Some(name) = path.get(1) else {
             return Err(Diagnostic::error(Code::Import, path[0].span, "`std` is not a module itself").with_help(help));
         };
-        self.library_file(&name.text).map(|file| Origin::File(file, 2)).ok_or_else(|| {
+        self.library_file(&name.text, Provenance::Library).map(|file| Origin::File(file, 2)).ok_or_else(|| {
             Diagnostic::error(Code::Import, name.span, format!("there is no module `std.{name}`"))
                 .with_help(help)
                 .with_suggestion(&name.text, names)
@@ -151,13 +156,25 @@ impl Search<'_> {
             if self.loaded.files.len() >= MAX_FILES {
                 return Err(error(Code::Limit, format!("more than {MAX_FILES} files are used")));
             }
+            let too_much = || error(Code::Limit, format!("with this file, the source exceeds {} MiB", MAX_BYTES >> 20));
+            if self.bytes > MAX_BYTES {
+                return Err(too_much());
+            }
             match self.loader.load(&candidate) {
                 Ok(text) => {
-                    let file = self.add(candidate.clone(), &text, false);
+                    self.bytes += text.len();
+                    if self.bytes > MAX_BYTES {
+                        return Err(too_much());
+                    }
+                    let file = self.add(candidate.clone(), &text, Provenance::User);
                     self.by_path.insert(candidate, file);
                     return Ok(Origin::File(file, index + 1));
                 }
                 Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(cause) if cause.kind() == ErrorKind::FileTooLarge => {
+                    self.bytes += MAX_BYTES;
+                    return Err(too_much());
+                }
                 Err(cause) => return Err(error(Code::Import, format!("cannot read {}: {cause}", candidate.display()))),
             }
         }

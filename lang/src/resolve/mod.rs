@@ -5,14 +5,14 @@ mod prelude;
 mod scope;
 mod walk;
 
-pub(crate) use files::{Loaded, MAX_FILE_BYTES, load};
+pub(crate) use files::{Loaded, load};
 pub(crate) use prelude::builtin_types;
 
 use std::collections::HashMap;
 
 use crate::arena::Arena;
 use crate::builtin::Builtin;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
 use crate::source::{FileId, Span};
 use crate::typeck::Ty;
@@ -77,7 +77,7 @@ pub struct Resolutions {
 }
 
 /// Resolves every file.
-pub(crate) fn resolve(loaded: &Loaded, diagnostics: &mut Vec<Diagnostic>) -> Resolutions {
+pub(crate) fn resolve(loaded: &Loaded, diagnostics: &mut Diagnostics) -> Resolutions {
     let (scopes, imports) = scope::Scopes::new(loaded, diagnostics);
     Resolutions { imports, ..walk::resolve_items(loaded, &scopes, diagnostics) }
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::files::{Loaded, Origin};
 use super::{Resolution, TypeResolution, ValueResolution};
 use crate::arena::Arena;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{FunctionRef, ImportId, ItemId, ItemKind, Module, Name};
 use crate::source::{FileId, Span};
 
@@ -59,10 +59,7 @@ fn declared(module: &Module, id: ItemId) -> Vec<(&Name, Resolution, bool)> {
 }
 
 impl<'a> Scopes<'a> {
-    pub fn new(
-        loaded: &'a Loaded,
-        diagnostics: &mut Vec<Diagnostic>,
-    ) -> (Self, Arena<ImportId, Vec<Option<Resolution>>>) {
+    pub fn new(loaded: &'a Loaded, diagnostics: &mut Diagnostics) -> (Self, Arena<ImportId, Vec<Option<Resolution>>>) {
         let module = &loaded.module;
         let entries = module.files.map(|file| {
             let items = file.items.iter().flat_map(|&item| declared(module, item));
@@ -90,7 +87,7 @@ impl<'a> Scopes<'a> {
     }
 
     /// `waiting` holds the imports that lead to this one.
-    fn resolve_import(&mut self, import: ImportId, waiting: &mut Vec<ImportId>, diagnostics: &mut Vec<Diagnostic>) {
+    fn resolve_import(&mut self, import: ImportId, waiting: &mut Vec<ImportId>, diagnostics: &mut Diagnostics) {
         if !self.imports[import].is_empty() {
             return;
         }

@@ -1,13 +1,13 @@
 //! Walks every item with the locals and generic parameters in scope, and resolves each name that it meets.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::scope::{Scopes, duplicate};
 use super::{Loaded, Resolution, Resolutions, TypeResolution, ValueResolution, prelude};
-use crate::diagnostic::{Code, Diagnostic, MAX_DIAGNOSTICS};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{
-    Attribute, Block, ExprId, ExprKind, Function, Generics, ItemId, ItemKind, Iterable, LocalId, Module, Name,
-    PatternId, PatternKind, Statement, TypeId, TypeKind,
+    Attribute, Block, ExprId, ExprKind, Function, Generics, ItemId, ItemKind, Iterable, LocalId, MAX_MEMBERS, Module,
+    Name, PatternId, PatternKind, Statement, TypeId, TypeKind,
 };
 
 /// Where a path stands. Only a value can be a local.
@@ -22,7 +22,7 @@ struct Walker<'a> {
     loaded: &'a Loaded,
     module: &'a Module,
     scopes: &'a Scopes<'a>,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Diagnostics,
     resolutions: Resolutions,
     /// The generic parameters and `Self`, innermost last.
     generics: Vec<(&'a str, Resolution)>,
@@ -31,9 +31,11 @@ struct Walker<'a> {
     /// The names in `locals`, in the order that they were bound.
     bound: Vec<&'a str>,
     closures: Vec<ExprId>,
+    /// Each closure with each local that it captures.
+    captured: HashSet<(ExprId, LocalId)>,
 }
 
-pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &mut Vec<Diagnostic>) -> Resolutions {
+pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &mut Diagnostics) -> Resolutions {
     let module = &loaded.module;
     let mut walker = Walker {
         loaded,
@@ -45,6 +47,7 @@ pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &
         locals: HashMap::new(),
         bound: Vec::new(),
         closures: Vec::new(),
+        captured: HashSet::new(),
     };
     for &item in module.files.values().flat_map(|file| &file.items) {
         walker.item(item);
@@ -284,9 +287,10 @@ impl<'a> Walker<'a> {
         if place == Place::Value
             && let Some(&(local, depth)) = self.locals.get(name.text.as_str()).and_then(|bindings| bindings.last())
         {
-            for closure in &self.closures[depth..] {
-                let captures = self.resolutions.captures.entry(*closure).or_default();
-                if !captures.contains(&local) {
+            for &closure in &self.closures[depth..] {
+                let captures = self.resolutions.captures.entry(closure).or_default();
+                // Lowering refuses a closure with more, as it does any value with so many parts.
+                if captures.len() <= MAX_MEMBERS && self.captured.insert((closure, local)) {
                     captures.push(local);
                 }
             }
@@ -302,7 +306,7 @@ impl<'a> Walker<'a> {
         let what = if place == Place::Type { "the type " } else { "" };
         let mut error = Diagnostic::error(Code::UnknownName, name.span, format!("cannot find {what}`{name}`"))
             .with_label("not in scope here");
-        if self.diagnostics.len() > MAX_DIAGNOSTICS {
+        if !self.diagnostics.has_room() {
             return error;
         }
         if let Some(explained) = prelude::explain(name, &error, place == Place::Type) {

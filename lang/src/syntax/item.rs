@@ -5,7 +5,7 @@ use super::parser::{Failed, Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{
     Abi, Alias, Attribute, Data, ExternBlock, Field, File, Function, Generic, Generics, Global, Impl, Import, Item,
-    ItemId, ItemKind, Name, Parameter, Receiver, Trait, Variant, VariantForm,
+    ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, Variant, VariantForm,
 };
 
 /// What can stand before an item's keyword, in any order.
@@ -224,6 +224,7 @@ impl Parser<'_> {
             Some(receiver) => Ok(this.receiver(receiver)),
             None => this.parameter(),
         })?;
+        let parameters = self.at_most(MAX_MEMBERS, "parameters", parameters)?;
         let result = if self.eat(T::Arrow) { Some(self.ty()?) } else { None };
         let header = self.since(start);
         self.where_clause(&mut generics)?;
@@ -286,9 +287,12 @@ impl Parser<'_> {
         let (name, mut generics) = (self.name()?, self.generics()?);
         self.where_clause(&mut generics)?;
         if is_enum {
-            return Ok(ItemKind::Enum(Data { name, generics, variants: self.list(T::OpenBrace, Self::variant)? }));
+            let variants = self.list(T::OpenBrace, Self::variant)?;
+            let variants = self.at_most(MAX_MEMBERS, "variants", variants)?;
+            return Ok(ItemKind::Enum(Data { name, generics, variants }));
         }
         let fields = self.list(T::OpenBrace, Self::field)?;
+        let fields = self.at_most(MAX_MEMBERS, "fields", fields)?;
         let variants = vec![Variant { name: name.clone(), form: VariantForm::Record, fields }];
         Ok(ItemKind::Struct(Data { name, generics, variants }))
     }
@@ -307,7 +311,7 @@ impl Parser<'_> {
             }
             _ => (VariantForm::Unit, Vec::new()),
         };
-        Ok(Variant { name, form, fields })
+        Ok(Variant { name, form, fields: self.at_most(MAX_MEMBERS, "fields", fields)? })
     }
 
     /// Functions in braces, each as an item.
@@ -344,7 +348,12 @@ impl Parser<'_> {
 
     fn methods(&mut self, generics: &mut Generics) -> Parsed<Vec<ItemId>> {
         self.where_clause(generics)?;
-        Ok(self.members(None)?.into_iter().map(|method| self.module.items.push(method)).collect())
+        let methods = self.members(None)?;
+        Ok(self
+            .at_most(MAX_MEMBERS, "methods", methods)?
+            .into_iter()
+            .map(|method| self.module.items.push(method))
+            .collect())
     }
 
     fn extern_block(&mut self, abi: Abi, file: &mut File) -> Parsed<ItemKind> {

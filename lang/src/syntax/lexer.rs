@@ -1,11 +1,13 @@
 //! Splits text into tokens and comments.
 
 use super::{Token, TokenKind};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::source::{FileId, Span};
 
 /// The columns that a tab counts for in an indent.
 const TAB_WIDTH: u32 = 4;
+/// A name is copied into messages and symbols many times over.
+const MAX_NAME_BYTES: usize = 1024;
 
 pub(super) struct Tokenized {
     /// The last is `End`.
@@ -15,7 +17,7 @@ pub(super) struct Tokenized {
     pub macros: Vec<Span>,
 }
 
-pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Tokenized {
+pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Diagnostics) -> Tokenized {
     let (tokens, comments, macros) = (Vec::with_capacity(text.len() / 4), Vec::new(), Vec::new());
     let mut lexer = Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments, macros, diagnostics };
     lexer.begin_line();
@@ -47,7 +49,7 @@ struct Lexer<'a> {
     tokens: Vec<Token>,
     comments: Vec<Span>,
     macros: Vec<Span>,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Diagnostics,
 }
 
 impl<'a> Lexer<'a> {
@@ -71,7 +73,12 @@ impl<'a> Lexer<'a> {
         Span { file: self.file, start: start as u32, end: self.at as u32 }
     }
 
-    fn push(&mut self, kind: TokenKind, start: usize) {
+    fn push(&mut self, mut kind: TokenKind, start: usize) {
+        if kind == TokenKind::Name && self.at - start > MAX_NAME_BYTES {
+            let message = format!("this name is longer than {MAX_NAME_BYTES} bytes");
+            self.diagnostics.push(Diagnostic::error(Code::Limit, self.span(start), message));
+            kind = TokenKind::Invalid;
+        }
         let starts_line = std::mem::take(&mut self.starts_line);
         self.tokens.push(Token { kind, span: self.span(start), starts_line, indent: self.indent });
     }

@@ -15,18 +15,45 @@ mod types;
 
 pub use token::{Token, TokenKind};
 
-use crate::diagnostic::Diagnostic;
-use crate::hir::{File, Item, ItemKind, Module, Name};
-use crate::source::FileId;
+use std::path::PathBuf;
 
-/// Adds the items of one file to `module`, whatever errors the text has.
-pub(crate) fn parse(file: FileId, text: &str, module: &mut Module, diagnostics: &mut Vec<Diagnostic>) -> File {
-    let reported = diagnostics.len();
-    let lexer::Tokenized { tokens, comments, macros } = lexer::tokenize(file, text, diagnostics);
+use crate::arena::Arena;
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use crate::hir::{File, Item, ItemKind, Module, Name};
+use crate::library::Mentions;
+use crate::source::{self, FileId, MAX_BYTES, SourceFile, Span};
+
+/// Where a file comes from, and how much of it is parsed.
+#[derive(Clone, Copy)]
+pub(crate) enum Provenance<'a> {
+    User,
+    Library,
+    /// The part of a file of the library that these names lead to.
+    LibraryFor(&'a Mentions),
+}
+
+/// Adds a file to `files` and its items to `module`, whatever errors the text has.
+pub(crate) fn parse(
+    (path, text): (PathBuf, &str),
+    provenance: Provenance<'_>,
+    files: &mut Arena<FileId, SourceFile>,
+    module: &mut Module,
+    diagnostics: &mut Diagnostics,
+) -> FileId {
+    let (reported, fits) = (diagnostics.errors(), text.len() <= MAX_BYTES);
+    let file = files.push(SourceFile::new(path, if fits { text } else { "" }, !matches!(provenance, Provenance::User)));
+    if !fits {
+        diagnostics.push(Diagnostic::error(Code::Limit, Span { file, start: 0, end: 0 }, source::too_large()));
+    }
+    let text = files[file].text();
+    let lexer::Tokenized { mut tokens, comments, macros } = lexer::tokenize(file, text, diagnostics);
+    if let Provenance::LibraryFor(mentions) = provenance {
+        tokens = mentions.select(&tokens, text);
+    }
     let mut contents = parser::Parser::new(text, &tokens, module, diagnostics).file();
     contents.items.extend(macros.into_iter().map(|span| {
         let kind = ItemKind::Error(Some(Name { text: text[span.range()].to_owned(), span }));
         module.items.push(Item { kind, span, is_public: true, parent: None })
     }));
-    File { tokens, comments, is_well_formed: diagnostics.len() == reported, ..contents }
+    module.files.push(File { tokens, comments, is_well_formed: diagnostics.errors() == reported, ..contents })
 }

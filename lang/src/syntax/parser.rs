@@ -2,7 +2,7 @@
 
 use super::{Token, TokenKind};
 use crate::arena::Handle;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{Expr, ExprId, ExprKind, MAX_DEPTH, Module, Name};
 use crate::source::Span;
 
@@ -38,7 +38,7 @@ pub(super) struct Parser<'a> {
     pub at: usize,
     pub context: Context,
     pub module: &'a mut Module,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Diagnostics,
     /// The position of the last token to be blamed, which is not blamed again.
     blamed: Option<usize>,
     /// How many levels are being parsed.
@@ -82,12 +82,7 @@ fn find_partners(tokens: &[Token]) -> Vec<Option<u32>> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(
-        text: &'a str,
-        tokens: &'a [Token],
-        module: &'a mut Module,
-        diagnostics: &'a mut Vec<Diagnostic>,
-    ) -> Self {
+    pub fn new(text: &'a str, tokens: &'a [Token], module: &'a mut Module, diagnostics: &'a mut Diagnostics) -> Self {
         Self {
             text,
             tokens,
@@ -226,6 +221,16 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(entries)
+    }
+
+    /// The list of `what` that was just read, unless it has more than `most` entries. Later passes search such lists.
+    pub fn at_most<T>(&mut self, most: usize, what: &str, entries: Vec<T>) -> Parsed<Vec<T>> {
+        if entries.len() <= most {
+            return Ok(entries);
+        }
+        let message = format!("this list has {} {what}, and the limit is {most}", entries.len());
+        self.report(Diagnostic::error(Code::Limit, self.previous().span, message));
+        Err(Failed)
     }
 
     pub fn unclosed(&mut self, opener: Span, expected: &str) -> Failed {

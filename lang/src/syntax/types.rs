@@ -6,6 +6,8 @@ use crate::diagnostic::Diagnostic;
 use crate::hir::{Bound, ExprId, Generic, Generics, TypeExpr, TypeId, TypeKind};
 use crate::source::Span;
 
+const MAX_GENERICS: usize = 256;
+
 impl Parser<'_> {
     fn type_node(&mut self, kind: TypeKind, start: Span) -> TypeId {
         self.module.types.push(TypeExpr { kind, span: self.since(start) })
@@ -79,7 +81,7 @@ impl Parser<'_> {
         }
         let mut generics = Generics::default();
         if self.is(T::OpenBracket) {
-            generics.parameters = self.list(T::OpenBracket, |this| {
+            let parameters = self.list(T::OpenBracket, |this| {
                 let name = this.name()?;
                 if this.is(T::Colon) {
                     let path = this.name_expr(name.clone());
@@ -88,6 +90,7 @@ impl Parser<'_> {
                 }
                 Ok(this.module.generics.push(Generic { name }))
             })?;
+            generics.parameters = self.at_most(MAX_GENERICS, "generic parameters", parameters)?;
         }
         Ok(generics)
     }

@@ -52,6 +52,11 @@ impl Checker<'_> {
         formals: &[Formal<'_>],
         actuals: &[Actual<'_>],
     ) -> Option<Vec<Input>> {
+        self.table.spend(formals.len());
+        self.table.scan(formals.len() * actuals.iter().filter(|(name, _)| name.is_some()).count());
+        if self.has_given_up(site.span) {
+            return None;
+        }
         match pair(site, formals, actuals) {
             Ok(inputs) => Some(inputs),
             Err(errors) => {

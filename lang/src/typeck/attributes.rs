@@ -5,7 +5,7 @@ use super::operator::{Shape, split};
 use super::{Checker, Primitive, Ty, Uniform};
 use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
+use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind, MAX_MEMBERS};
 use crate::source::Span;
 
 /// What an attribute can be put on.
@@ -154,6 +154,9 @@ impl Checker<'_> {
             (false, _) => &[],
         };
         self.admit(&global.attributes, places);
+        if self.has_given_up(global.name.span) {
+            return;
+        }
         if global.is_uniform() {
             self.uniform(item, global);
         } else if global.value.is_none() && global.attributes.is_empty() {
@@ -217,6 +220,11 @@ impl Checker<'_> {
         let uniforms = &mut self.typing.interface.uniforms;
         let Some(shared) = uniforms.iter_mut().find(|other| module.global(other.items[0]).name.text == name.text)
         else {
+            if uniforms.len() == MAX_MEMBERS {
+                let error =
+                    Diagnostic::error(Code::Limit, name.span, format!("there are more than {MAX_MEMBERS} uniforms"));
+                return self.diagnostics.close_with(error.with_help("put them in arrays"));
+            }
             return uniforms.push(uniform);
         };
         let first = module.global(shared.items[0]);

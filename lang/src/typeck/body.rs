@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::cycles;
 use super::expr::Want;
-use super::infer::{Kind, Table};
+use super::infer::Kind;
 use super::traits::{Predicate, Verdict};
 use super::{Callee, Checker, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
@@ -99,12 +99,16 @@ impl Checker<'_> {
 
     fn check_body(&mut self, item: ItemId, body: Body, root: ExprId, want: Want<'_>) {
         let reported = self.diagnostics.len();
-        (self.table, self.body) = (Table::default(), Body { assumptions: self.bounds_of(item), ..body });
+        self.table.clear();
+        self.body = Body { assumptions: self.bounds_of(item), ..body };
         self.expr(root, want);
         while self.force_closure() {}
         self.decide_variables(self.diagnostics[reported..].iter().any(Diagnostic::is_error));
         self.record_types(root);
         for late in std::mem::take(&mut self.body.late) {
+            if self.has_given_up(self.span(root)) {
+                break;
+            }
             match late {
                 Late::Comparable(ty, span) => self.require_comparable(&ty, span),
                 Late::Printable(value) => self.require_printable(value),

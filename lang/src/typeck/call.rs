@@ -196,6 +196,7 @@ impl<'a> Checker<'a> {
     ) -> Option<(&'a hir::Variant, Vec<Ty>)> {
         let Ty::Named(item, arguments) = ty else { return None };
         let variant = &self.module.data(*item)?.variants[position as usize];
+        self.table.spend(variant.fields.len());
         if variant.form == form {
             return Some((variant, self.typing.definitions[item].fields(position, arguments)));
         }

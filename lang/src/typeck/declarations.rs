@@ -230,7 +230,8 @@ impl Checker<'_> {
         const MOST_PARTS: usize = 1 << 16;
         let mut pending = vec![ty.clone()];
         for _ in 0..MOST_PARTS {
-            let ty = pending.pop()?;
+            let ty = pending.pop().filter(|_| !self.table.is_exhausted())?;
+            self.table.spend(1);
             match &ty {
                 Ty::Error => {}
                 Ty::Tuple(elements) => pending.extend(elements.iter().cloned()),

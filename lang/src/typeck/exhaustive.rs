@@ -51,7 +51,10 @@ impl Checker<'_> {
         let unguarded = arms.iter().filter(|arm| arm.guard.is_none_or(|guard| self.is_literal_true(guard)));
         let shapes: Vec<Shape> = unguarded.map(|arm| self.shape(arm.pattern)).collect();
         let rows: Vec<Row<'_>> = shapes.iter().map(|shape| vec![shape]).collect();
-        let label = match self.uncovered(&rows, 1, 0, &mut { BUDGET }) {
+        let mut budget = BUDGET;
+        let uncovered = self.uncovered(&rows, 1, 0, &mut budget);
+        self.table.scan(BUDGET - budget);
+        let label = match uncovered {
             _ if is_empty => return,
             Ok(None) => return,
             Ok(Some(example)) if example.concat() != "_" => format!("`{}` is not covered", example.concat()),
@@ -124,6 +127,7 @@ impl Checker<'_> {
             _ => None,
         });
         for constructor in self.siblings(seen.unwrap_or(Constructor::Other)) {
+            self.table.scan(rows.len());
             let arity = self.arity(constructor);
             let narrowed = rows.iter().filter_map(|row| {
                 let (head, rest) = row.split_last()?;

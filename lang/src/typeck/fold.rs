@@ -54,9 +54,14 @@ struct Folder<'c, 'a> {
 
 impl<'a> Checker<'a> {
     fn fold_as(&self, expr: ExprId, in_floats: bool) -> Option<Value<'a>> {
+        if self.table.is_exhausted() {
+            return None;
+        }
         let (steps, levels, aggregates) = (STEPS, LEVELS + MAX_DEPTH.saturating_sub(self.depth) / 2, AGGREGATES);
         let mut folder = Folder { checker: self, locals: HashMap::new(), in_floats, steps, levels, aggregates };
-        match folder.expr(expr) {
+        let folded = folder.expr(expr);
+        self.table.spend((STEPS - folder.steps) as usize);
+        match folded {
             Ok(value) => Some(value),
             Err(Stop::Broken) => Some(Value::Broken),
             Err(_) => None,

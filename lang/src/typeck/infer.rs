@@ -58,6 +58,10 @@ struct Budget {
 
 const BUDGET: Budget = Budget { nodes: 4096, levels: 64 };
 
+/// The steps that checking a whole compilation may take, where one is a visit to one node of a type. Fuzzing gets
+/// few, so that small inputs reach the end of them.
+const WORK: usize = if cfg!(fuzzing) { 1 << 17 } else { 1 << 26 };
+
 /// The variables of one body.
 #[derive(Default)]
 pub(super) struct Table {
@@ -66,6 +70,8 @@ pub(super) struct Table {
     trail: Vec<(Variable, State)>,
     /// Whether some walk ran out of budget, and took the rest of its type for an error.
     has_overflowed: Cell<bool>,
+    /// The steps taken for this body and all before it.
+    work: Cell<usize>,
 }
 
 /// A point that a table can go back to.
@@ -73,6 +79,25 @@ pub(super) struct Table {
 pub(super) struct Snapshot(usize);
 
 impl Table {
+    /// Forgets every variable.
+    pub fn clear(&mut self) {
+        *self = Self { work: self.work.clone(), ..Self::default() };
+    }
+
+    pub fn spend(&self, steps: usize) {
+        self.work.set(self.work.get().saturating_add(steps));
+    }
+
+    /// Spends what it takes to search a list of this length.
+    pub fn scan(&self, len: usize) {
+        self.spend(len / 8);
+    }
+
+    /// Whether the work has run out. From then on every type is too large.
+    pub fn is_exhausted(&self) -> bool {
+        self.work.get() > WORK
+    }
+
     pub fn fresh(&mut self, kind: Kind) -> Ty {
         Ty::Variable(self.states.push(State::Open(kind)))
     }
@@ -101,7 +126,8 @@ impl Table {
 
     /// Charges for one node, and gives `None` if the budget is spent.
     fn descend<T>(&self, budget: &mut Budget, walk: impl FnOnce(&mut Budget) -> T) -> Option<T> {
-        if budget.nodes == 0 || budget.levels == 0 {
+        self.spend(1);
+        if budget.nodes == 0 || budget.levels == 0 || self.is_exhausted() {
             self.has_overflowed.set(true);
             return None;
         }
@@ -117,8 +143,14 @@ impl Table {
     }
 
     fn resolve_within(&self, ty: &Ty, budget: &mut Budget) -> Ty {
-        self.descend(budget, |budget| self.shallow(ty).map(|child| self.resolve_within(child, budget)))
-            .unwrap_or_default()
+        let copy = |budget: &mut Budget| {
+            self.shallow(ty).map(|child| {
+                // A copy lasts, so its price is what bounds the memory that types take.
+                self.spend(3);
+                self.resolve_within(child, budget)
+            })
+        };
+        self.descend(budget, copy).unwrap_or_default()
     }
 
     /// Whether any part of the type passes a test. A type that is too large does.

@@ -21,6 +21,13 @@ pub struct Interface {
     pub uniforms: Vec<Uniform>,
 }
 
+impl Interface {
+    /// Whether the file has a stage.
+    pub fn is_shader(&self) -> bool {
+        self.vertex.is_some() || self.fragment.is_some()
+    }
+}
+
 /// A value that the host sets by name.
 #[derive(Clone, Debug)]
 pub struct Uniform {

@@ -74,6 +74,7 @@ impl Checker<'_> {
     fn associated(&mut self, base: ExprId, name: &Name) -> Denotation {
         let module = self.module;
         if let Some(Resolution::Trait(item)) = self.resolutions.paths[base] {
+            self.table.scan(module.items[item].methods().len());
             let methods =
                 module.items[item].methods().iter().filter_map(|&it| Some((it, &module.items[it].name()?.text)));
             if let Some((method, _)) = methods.clone().find(|(_, known)| **known == name.text) {
@@ -89,6 +90,7 @@ impl Checker<'_> {
             Ty::Named(item, _) if let ItemKind::Enum(data) = &module.items[*item].kind => &data.variants[..],
             _ => &[],
         };
+        self.table.scan(variants.len());
         if let Some(position) = variants.iter().position(|variant| variant.name.text == name.text) {
             return Denotation::Variant(ty, position as u32);
         }
@@ -110,6 +112,7 @@ impl Checker<'_> {
     fn candidates(&mut self, ty: &Ty, name: &str) -> Vec<Candidate> {
         let (module, ty, mut found) = (self.module, &self.table.shallow(ty).clone(), Vec::new());
         let methods = self.methods.get(name).cloned().unwrap_or_default();
+        self.table.spend(methods.len());
         let method_of =
             |owner: ItemId| methods.iter().copied().find(|&method| module.items[method].parent == Some(owner));
         let mut assumed = self.body.assumptions.clone();
@@ -141,6 +144,7 @@ impl Checker<'_> {
             Ok(at) => (&all[at..=at], false),
             Err(_) => (&all[..], true),
         };
+        self.table.scan(pool.len());
         let could_fit = |target: &Ty| {
             matches!(target, Ty::Generic(_) | Ty::Error) || matches!(ty, Ty::Variable(_)) || target.has_shape_of(ty)
         };
@@ -149,7 +153,7 @@ impl Checker<'_> {
 
     /// The names that could follow a value of this type and a `.`, as a call.
     pub(super) fn method_names(&mut self, ty: &Ty) -> Vec<String> {
-        if self.diagnostics.len() > crate::diagnostic::MAX_DIAGNOSTICS {
+        if !self.diagnostics.has_room() {
             return Vec::new();
         }
         let mut names: Vec<&str> = self.methods.keys().copied().collect();
@@ -277,6 +281,7 @@ impl Checker<'_> {
                 (Meaning::Swizzle(parts), ty)
             }
             Ty::Named(item, arguments) if let ItemKind::Struct(data) = &self.module.items[*item].kind => {
+                self.table.scan(data.variants[0].fields.len());
                 let position = data.variants[0].fields.iter().position(|field| field.name.text == name.text)?;
                 let definition = &self.typing.definitions[item];
                 let arguments = Substitution::new(&definition.generics, arguments);

@@ -35,13 +35,14 @@ pub use typing::{
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::diagnostic::{Code, Diagnostic};
+use crate::arena::Handle;
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ExprId, GenericId, ItemId, Module};
 use crate::resolve::Resolutions;
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// Checks every file.
-pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mut Vec<Diagnostic>) -> Typing {
+pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mut Diagnostics) -> Typing {
     let mut checker = Checker {
         module,
         resolutions,
@@ -67,6 +68,8 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
     checker.check_bodies();
     checker.check_attributes();
     checker.check_stages();
+    // Nothing that was decided without the steps to do so may pass for checked.
+    checker.has_given_up(Span { file: FileId::from_index(0), start: 0, end: 0 });
     checker.typing
 }
 
@@ -74,7 +77,7 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
 struct Checker<'a> {
     module: &'a Module,
     resolutions: &'a Resolutions,
-    diagnostics: &'a mut Vec<Diagnostic>,
+    diagnostics: &'a mut Diagnostics,
     typing: Typing,
     /// The generic parameters that stand for lengths, each with a use that shows it.
     lengths: HashMap<GenericId, Span>,
@@ -95,8 +98,19 @@ struct Checker<'a> {
 impl Checker<'_> {
     /// Returns the type of what has gone wrong.
     fn report(&mut self, diagnostic: Diagnostic) -> Ty {
-        self.diagnostics.push(diagnostic);
+        if !self.has_given_up(diagnostic.span()) {
+            self.diagnostics.push(diagnostic);
+        }
         Ty::Error
+    }
+
+    /// Whether checking has ended, for too many errors or too much work. The latter is reported, once, at `span`.
+    fn has_given_up(&mut self, span: Span) -> bool {
+        if self.table.is_exhausted() && !self.diagnostics.is_full() {
+            let error = Diagnostic::error(Code::Limit, span, "checking the types up to here takes too many steps");
+            self.diagnostics.close_with(error.with_help("use fewer or smaller types, lengths and implementations"));
+        }
+        self.diagnostics.is_full()
     }
 
     fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Ty {

@@ -159,6 +159,7 @@ impl<'a> Checker<'a> {
         let (own, position) = self.record_path(path)?;
         let (variant, types) = self.open_variant(pattern, (own, position), VariantForm::Record, ty)?;
         let declared = variant.fields.iter().map(|field| field.name.text.as_str());
+        self.table.scan(variant.fields.len() * fields.len());
         let mut found = Vec::new();
         for FieldPattern { name, pattern } in fields {
             let error = match declared.clone().position(|field| field == name.text).map(|at| at as u32) {

@@ -142,6 +142,7 @@ impl Checker<'_> {
                 Verdict::Undecided
             };
         }
+        self.table.scan(self.typing.implementations.len());
         let of_trait = self.typing.implementations.iter().filter(|it| it.implemented == Some(predicate.implemented));
         let mut fitting: Vec<Implementation> = of_trait.cloned().collect();
         fitting.retain(|it| self.probe(|this| this.heads_unify(it, head)));
@@ -162,6 +163,7 @@ impl Checker<'_> {
     }
 
     fn heads_unify(&mut self, implementation: &Implementation, head: &[Ty]) -> bool {
+        self.table.spend(4);
         let own = self.fresh_head(implementation);
         self.table.unify_all(&own, head)
     }
@@ -225,6 +227,8 @@ impl Checker<'_> {
                 self.report(self.unmet(&bound, span));
             }
         }
+        self.table
+            .scan(module.items[implemented].methods().len() * (module.items[implementation.item].methods().len() + 1));
         let named =
             |owner: ItemId| module.items[owner].methods().iter().filter_map(|&it| Some((it, module.items[it].name()?)));
         let is_required = |method| matches!(&module.items[method].kind, ItemKind::Function(it) if it.body.is_none());

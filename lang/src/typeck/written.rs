@@ -44,6 +44,9 @@ pub(super) fn length_parameters(module: &Module, resolutions: &Resolutions) -> H
 impl Checker<'_> {
     /// Checks one level further down. Aliases and closures that wait for their types nest deeper than the source.
     pub(super) fn deeper(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Ty) -> Ty {
+        if self.has_given_up(span) {
+            return Ty::Error;
+        }
         if self.depth > MAX_DEPTH {
             return self.error(Code::Limit, span, "too many definitions lead here, one through another");
         }

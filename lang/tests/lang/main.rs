@@ -4,6 +4,8 @@ mod checking;
 mod completing;
 mod editing;
 mod formatting;
+mod library;
+mod limits;
 mod maths;
 mod robustness;
 mod running;

@@ -101,13 +101,6 @@ fn folding_gives_up_before_the_stack_does() {
     }
 }
 
-#[test]
-fn only_so_many_diagnostics_are_kept() {
-    let analysis = analyze(Path::new("a.ql"), &format!("fn f() {{\n{}}}", "unknown\n".repeat(150)), &NoFiles);
-    assert_eq!(analysis.diagnostics().len(), 101);
-    assert_eq!(analysis.diagnostics()[100].message, "50 more diagnostics are not shown");
-}
-
 /// Damages each test file by cutting, dropping, repeating and swapping tokens. `QLPIPE_MUTANTS` sets how often.
 #[test]
 fn damaged_text_gives_diagnostics_and_no_panic() {

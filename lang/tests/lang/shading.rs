@@ -202,7 +202,16 @@ fn the_verifier_refuses_broken_code() {
         (Statement::Store(sum, in_loop), "out of its scope"),
         (Statement::Return(Vec::new()), "not [F32, F32, F32, F32]"),
         (Statement::Check(truth, Handle::from_index(99)), "does not exist"),
-        (Statement::Loop { body: Vec::new(), step: vec![Statement::Continue], bound: Some(1), fault: None }, "no loop"),
+        (
+            Statement::Loop {
+                body: Vec::new(),
+                step: vec![Statement::Continue],
+                bound: Some(1),
+                fault: None,
+                may_be_endless: false,
+            },
+            "no loop",
+        ),
     ];
     for (statement, complaint) in breakages {
         let mut broken = good.clone();

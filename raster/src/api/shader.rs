@@ -36,7 +36,7 @@ impl Shader {
 
     /// Compiles a file, and those beside it that it uses.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, read) = (path.as_ref(), |path: &Path| std::fs::read_to_string(path));
+        let (path, read) = (path.as_ref(), |path: &Path| std::fs::File::open(path).and_then(qlpipe_lang::source::read));
         Self::with_loader(path, &read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?, &read)
     }
 

@@ -1,0 +1,85 @@
+//! The diagnostics of one analysis, of which only so many are kept however wrong the text is.
+
+use std::ops::{Deref, DerefMut};
+
+use super::{Code, Diagnostic};
+
+/// How many diagnostics anyone would read.
+const MOST_SHOWN: usize = 100;
+/// How many errors are collected, and how many warnings. Those that are shown are the first of them by position.
+const MOST_KEPT: usize = 1000;
+
+/// It derefs to those that are kept, in the order that they were reported.
+#[derive(Default)]
+pub(crate) struct Diagnostics {
+    kept: Vec<Diagnostic>,
+    errors: usize,
+    warnings: usize,
+    is_closed: bool,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
+        *count += 1;
+        if *count <= MOST_KEPT && !self.is_closed {
+            self.kept.push(diagnostic);
+        }
+    }
+
+    pub fn extend(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+
+    /// Adds an error that makes any later one meaningless.
+    pub fn close_with(&mut self, error: Diagnostic) {
+        self.push(error);
+        self.is_closed = true;
+    }
+
+    /// How many errors have been reported, kept or not.
+    pub fn errors(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further errors are dropped, so that there is no use in looking for them.
+    pub fn is_full(&self) -> bool {
+        self.is_closed || self.errors >= MOST_KEPT
+    }
+
+    /// Whether another diagnostic is likely to be shown, and so is worth the search for a suggestion.
+    pub fn has_room(&self) -> bool {
+        self.kept.len() <= MOST_SHOWN
+    }
+
+    /// Those to show, in order of file and position.
+    pub fn arrange(self) -> Vec<Diagnostic> {
+        let place = |diagnostic: &Diagnostic| (diagnostic.span().file, diagnostic.span().start);
+        let mut shown = self.kept;
+        shown.sort_by_key(place);
+        shown.dedup();
+        if shown.len() > MOST_SHOWN {
+            shown.sort_by_key(|diagnostic| !diagnostic.is_error());
+            let rest = shown.split_off(MOST_SHOWN);
+            shown.sort_by_key(place);
+            let doubt = if self.errors.max(self.warnings) >= MOST_KEPT { "at least " } else { "" };
+            let message = format!("{doubt}{} more diagnostics are not shown", rest.len());
+            shown.push(Diagnostic::warning(Code::Limit, rest[0].span(), message));
+        }
+        shown
+    }
+}
+
+impl Deref for Diagnostics {
+    type Target = [Diagnostic];
+
+    fn deref(&self) -> &[Diagnostic] {
+        &self.kept
+    }
+}
+
+impl DerefMut for Diagnostics {
+    fn deref_mut(&mut self) -> &mut [Diagnostic] {
+        &mut self.kept
+    }
+}
