@@ -4,6 +4,8 @@
 //! folder is used only if it is this user's alone, and an entry only if its checksum holds. An entry appears by a
 //! rename, so any number of processes may share the folder.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
 use std::fs::{self, DirBuilder, File};
 use std::hash::{Hash, Hasher};
@@ -65,18 +67,20 @@ impl Cache {
         self.folder.join(key.0.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + SUFFIX)
     }
 
-    /// The object that was stored under `key`, or else the one that `generate` makes, which is stored.
-    pub(crate) fn get_or_insert<E>(
+    /// What was stored under `key`, or else what `generate` makes, which is stored.
+    pub(crate) fn get_or_insert<T: Serialize + DeserializeOwned, E>(
         &self,
         key: Key,
-        generate: impl FnOnce() -> Result<Vec<u8>, E>,
-    ) -> Result<Vec<u8>, E> {
-        if let Ok(object) = self.read(key) {
-            return Ok(object);
+        generate: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        if let Some(code) = self.read(key).ok().and_then(|entry| postcard::from_bytes(&entry).ok()) {
+            return Ok(code);
         }
-        let object = generate()?;
-        _ = self.write(key, &object).and_then(|()| self.trim());
-        Ok(object)
+        let code = generate()?;
+        if let Ok(entry) = postcard::to_allocvec(&code) {
+            _ = self.write(key, &entry).and_then(|()| self.trim());
+        }
+        Ok(code)
     }
 
     fn read(&self, key: Key) -> io::Result<Vec<u8>> {
@@ -135,7 +139,7 @@ mod tests {
 
     /// What the cache gives for `input`, when generating would give `fresh`.
     fn get(cache: &Cache, input: u32, fresh: &str) -> String {
-        String::from_utf8(cache.get_or_insert(Key::of(input), || Ok::<_, ()>(fresh.into())).unwrap()).unwrap()
+        cache.get_or_insert(Key::of(input), || Ok::<_, ()>(fresh.to_owned())).unwrap()
     }
 
     #[test]

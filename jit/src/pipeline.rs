@@ -4,8 +4,8 @@
 
 use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
-use crate::kernel::{self, Blueprint, Layout, Part};
-use crate::llvm::{self, Artifact, Emitted, Loaded, Tuning};
+use crate::kernel::{self, Blueprint, Layout};
+use crate::llvm::{self, Artifact, Emitted, Ir, Loaded, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Machine, perf_map};
 use qlpipe_lang::mir::{FunctionId, Shader};
@@ -58,18 +58,20 @@ impl<'a> Specification<'a> {
         Blueprint::new(self.shader, self.state, self.imports, self.machine)
     }
 
-    /// One part of the pipeline as an object file.
-    fn object(self, blueprint: &Blueprint<'_>, part: Part, cache: Option<&Cache>) -> Result<Vec<u8>, Error> {
-        let generate = || {
-            let emitted = llvm::generate(self.machine, Artifact::Object, &Tuning::default(), Instant::now(), |code| {
-                blueprint.emit(code, part)
-            });
-            Ok(emitted?.bytes)
+    /// The layout, and each part as an object file that is generated on a thread of its own.
+    fn generate(self) -> Result<(Layout, Vec<Vec<u8>>), Error> {
+        let (blueprint, tuning) = (&llvm::on_deep_stack(|| self.blueprint())?, &Tuning::default());
+        let object = |part| {
+            let fill = |code: Ir<'_>| blueprint.emit(code, part);
+            Ok(llvm::generate(self.machine, Artifact::Object, tuning, Instant::now(), fill)?.bytes)
         };
-        let Some(cache) = cache else { return generate() };
-        // Addresses are bound when the object is loaded.
+        Ok((blueprint.layout.clone(), llvm::on_deep_stacks(blueprint.parts().map(|part| move || object(part)))?))
+    }
+
+    fn key(self) -> Key {
+        // Addresses are bound when the objects are loaded.
         let natives: Vec<_> = self.imports.iter().map(|(&id, import)| (id, *import != Import::Host)).collect();
-        cache.get_or_insert(Key::of((self.shader, self.state, natives, self.machine, part)), generate)
+        Key::of((self.shader, self.state, natives, self.machine))
     }
 
     /// The code that [`compile`](Self::compile) would load. The machine need not be this one.
@@ -87,13 +89,13 @@ impl<'a> Specification<'a> {
         })
     }
 
-    /// Generates the kernels, each stage on a thread of its own, or finds them in `cache`, and loads them. `label` is
-    /// what a profile calls them.
+    /// Generates the kernels, or finds them in `cache`, and loads them. `label` is what a profile calls them.
     pub fn compile(self, cache: Option<&Cache>, label: &str) -> Result<Kernels, Error> {
         self.machine.check()?;
-        let blueprint = &llvm::on_deep_stack(|| self.blueprint())?;
-        let objects = llvm::on_deep_stacks(blueprint.parts().map(|part| move || self.object(blueprint, part, cache)))?;
-        let layout = blueprint.layout.clone();
+        let (layout, objects) = match cache {
+            Some(cache) => cache.get_or_insert(self.key(), || self.generate())?,
+            None => self.generate()?,
+        };
         let code = Loaded::new(&objects, |name| {
             self.imports.iter().find_map(|(&function, import)| match import {
                 Import::Native(address) if self.shader.module.functions[function].name == name => {

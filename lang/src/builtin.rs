@@ -231,9 +231,10 @@ builtins! {
         FromBits "from_bits" (bits) Slots(Single, &[One(U32)], &[One(F32)]);
         FromBits64 "from_bits64" (bits) Slots(Single, &[One(U64)], &[One(F64)]);
         LeadingZeros "leading_zeros" (x) Slots(Single, &[One(U32)], &[One(U32)]);
-        MultiplyHalvesLow "multiply_halves_low" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        DotHalves "dot_halves" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
         ResourceState "resource_state" (resource) Slots(Single, &[One(U32)], &[One(U32)]);
     }
 }

@@ -19,9 +19,11 @@ const MIRROR: U32 = 1
 // Adding this to a number from 0 to 2^23 rounds it to an integer, which is then in the low bits of the sum.
 const ROUNDER: F32 = 8388608.0
 
-// Integer texels are filtered as two pairs of 16-bit channels, in which this is 1.
-const PAIR_ONE: F32 = 65280.0
-const LOW_BYTES: U32 = 0x00ff00ff
+// What 1 is in a 16-bit channel.
+const HALF_ONE: F32 = 65280.0
+
+// Integer texels are filtered in integers, with weights that add up to this.
+const WHOLE: U32 = 16384
 
 fn storage(texture: U32) -> U32 {
     resource_state(texture) & 15
@@ -144,7 +146,7 @@ fn nearest_address(texture: U32, level: Level, spot: Spot) -> U32 {
 // The 2x2 texels around a spot.
 struct Footprint {
     upper: U32,
-    lower: U32,
+    pitch: U32,
     // The weights of the right and the lower ones, in 256ths.
     across: U32,
     down: U32,
@@ -160,93 +162,108 @@ fn footprint(texture: U32, level: Level, spot: Spot) -> Footprint {
     let x = fixed_point(spot.uv.x, level.size.x, spot.clamps.x)
     let y = fixed_point(spot.uv.y, level.size.y, spot.clamps.y)
     let upper = address(texture, level, spot.face, (x >> 8) & 0x7fff, (y >> 8) & 0x7fff)
-    Footprint { upper, lower: upper + level.pitch, across: x & 255, down: y & 255 }
+    Footprint { upper, pitch: level.pitch, across: x & 255, down: y & 255 }
 }
 
 // ---- Reading and mixing texels
 
-// A colour in whichever form its texture is filtered in. The other fields are never computed.
-struct Color {
-    red_blue: U32,
-    green_alpha: U32,
-    floats: Vec4,
+fn as_floats(integers: UVec4) -> Vec4 {
+    vec4(ivec4(integers))
 }
 
-fn texel(texture: U32, at: U32) -> Color {
+// A 16-bit texel has red and blue in its first word, and green and alpha in its second.
+fn texel(texture: U32, at: U32) -> Vec4 {
     let (first, second) = (resource_word(texture, at), resource_word(texture, at + 1))
     if storage(texture) == BYTES {
-        Color { red_blue: (first & LOW_BYTES) << 8, green_alpha: first & !LOW_BYTES, floats: vec4(0.0) }
+        as_floats(uvec4(first, first >> 8, first >> 16, first >> 24) & 255) * (256.0 / HALF_ONE)
     } else if storage(texture) == HALVES {
-        Color { red_blue: first, green_alpha: second, floats: vec4(0.0) }
+        as_floats(uvec4(first, second, first >> 16, second >> 16) & 0xffff) * (1.0 / HALF_ONE)
     } else if storage(texture) == FOUR_FLOATS {
         let (third, fourth) = (resource_word(texture, at + 2), resource_word(texture, at + 3))
-        let floats = vec4(from_bits(first), from_bits(second), from_bits(third), from_bits(fourth))
-        Color { red_blue: 0, green_alpha: 0, floats }
+        vec4(from_bits(first), from_bits(second), from_bits(third), from_bits(fourth))
     } else {
-        Color { red_blue: 0, green_alpha: 0, floats: vec4(from_bits(first), 0.0, 0.0, 1.0) }
+        vec4(from_bits(first), 0.0, 0.0, 1.0)
     }
 }
 
-fn channels(texture: U32, color: Color) -> Vec4 {
-    let (red_blue, green_alpha) = (color.red_blue, color.green_alpha)
-    let integers = uvec4(red_blue & 0xffff, green_alpha & 0xffff, red_blue >> 16, green_alpha >> 16)
-    let floats = vec4(integers.x as I32 as F32, integers.y as I32 as F32, integers.z as I32 as F32, integers.w as I32 as F32)
-    if storage(texture) <= HALVES { floats * (1.0 / PAIR_ONE) } else { color.floats }
+// For each channel of an integer texel and the one below it: the two values as the signed halves of a word. A 16-bit
+// value is signed by taking 32768 from it.
+fn column(texture: U32, at: U32, pitch: U32) -> UVec4 {
+    let (low, high) = resource_halves(texture, at, pitch)
+    if storage(texture) == BYTES {
+        return uvec4(low, low >> 8, high, high >> 8) & 0x00ff00ff
+    }
+    let (green, alpha) = resource_halves(texture, at + 1, pitch)
+    uvec4(low, green, high, alpha) ^ 0x80008000
 }
 
-// No half borrows from its neighbour, and equal inputs come back unchanged.
-fn mix_pairs(a: U32, b: U32, weight: U32) -> U32 {
-    let both = (weight << 8) | (weight << 24)
-    a - multiply_halves_high(a, both) + multiply_halves_high(b, both)
+fn weigh_column(values: UVec4, weights: U32) -> UVec4 {
+    uvec4(dot_halves(values.x, weights), dot_halves(values.y, weights), dot_halves(values.z, weights), dot_halves(values.w, weights))
+}
+
+// The sum of four integer texels, with weights that add up to exactly `share`, so that equal texels come back unchanged.
+fn weigh_integers(texture: U32, around: Footprint, share: U32) -> UVec4 {
+    let lower = if filter(texture) == TRILINEAR { multiply_halves_high(share, around.down << 8) } else { around.down * (WHOLE / 256) }
+    let rows = (share - lower) | (lower << 16)
+    let right = multiply_halves_high(rows, (around.across << 8) | (around.across << 24))
+    let (at, pitch) = (around.upper, around.pitch)
+    weigh_column(column(texture, at, pitch), rows - right) + weigh_column(column(texture, at + texel_words(texture), pitch), right)
 }
 
 // `weight` is that of `b`, in 256ths. At zero not even an infinite `b` counts.
-fn mix_colors(texture: U32, a: Color, b: Color, weight: U32) -> Color {
-    var floats = if weight == 0 { a.floats } else { mix(a.floats, b.floats, weight as I32 as F32 / 256.0) }
-    if storage(texture) > FOUR_FLOATS {
-        floats = vec4(floats.x, 0.0, 0.0, 1.0)
-    }
-    let (red_blue, green_alpha) = (mix_pairs(a.red_blue, b.red_blue, weight), mix_pairs(a.green_alpha, b.green_alpha, weight))
-    Color { red_blue, green_alpha, floats }
+fn mix_floats(a: Vec4, b: Vec4, weight: U32) -> Vec4 {
+    if weight == 0 { a } else { mix(a, b, weight as I32 as F32 / 256.0) }
 }
 
-// The texel at `at` mixed with the one to its right.
-fn mix_row(texture: U32, at: U32, weight: U32) -> Color {
-    if storage(texture) != BYTES {
-        return mix_colors(texture, texel(texture, at), texel(texture, at + texel_words(texture)), weight)
-    }
-    // A byte times its weight is already a 16-bit channel.
-    let (a, b) = (resource_word(texture, at), resource_word(texture, at + 1))
-    let of_b = weight | (weight << 16)
-    let of_a = 0x01000100 - of_b
-    Color {
-        red_blue: multiply_halves_low(a & LOW_BYTES, of_a) + multiply_halves_low(b & LOW_BYTES, of_b),
-        green_alpha: multiply_halves_low((a >> 8) & LOW_BYTES, of_a) + multiply_halves_low((b >> 8) & LOW_BYTES, of_b),
-        floats: vec4(0.0),
-    }
+fn mix_row(texture: U32, at: U32, weight: U32) -> Vec4 {
+    mix_floats(texel(texture, at), texel(texture, at + texel_words(texture)), weight)
 }
 
 // ---- Filters
 
-fn in_level(texture: U32, number: U32, spot: Spot) -> Color {
-    let level = level_at(texture, number)
-    if filter(texture) == NEAREST {
-        return texel(texture, nearest_address(texture, level, spot))
+// A colour in whichever form its texture is filtered in. The other field is never computed.
+struct Color {
+    sums: UVec4,
+    floats: Vec4,
+}
+
+fn channels(texture: U32, color: Color) -> Vec4 {
+    if storage(texture) == BYTES {
+        as_floats(color.sums) * (256.0 / HALF_ONE / WHOLE as F32)
+    } else if storage(texture) == HALVES {
+        as_floats(color.sums + 32768 * WHOLE) * (1.0 / HALF_ONE / WHOLE as F32)
+    } else if storage(texture) == FOUR_FLOATS {
+        color.floats
+    } else {
+        vec4(color.floats.x, 0.0, 0.0, 1.0)
     }
-    let around = footprint(texture, level, spot)
-    mix_colors(texture, mix_row(texture, around.upper, around.across), mix_row(texture, around.lower, around.across), around.down)
+}
+
+fn bilinear(texture: U32, level: U32, spot: Spot, share: U32) -> Color {
+    let around = footprint(texture, level_at(texture, level), spot)
+    let (upper, lower) = (mix_row(texture, around.upper, around.across), mix_row(texture, around.upper + around.pitch, around.across))
+    Color { sums: weigh_integers(texture, around, share), floats: mix_floats(upper, lower, around.down) }
+}
+
+fn in_level(texture: U32, level: U32, spot: Spot) -> Vec4 {
+    if filter(texture) == NEAREST {
+        return texel(texture, nearest_address(texture, level_at(texture, level), spot))
+    }
+    channels(texture, bilinear(texture, level, spot, WHOLE))
 }
 
 fn at_detail(texture: U32, spot: Spot, detail: F32) -> Vec4 {
     let within = min(max(detail, 0.0), last_level(texture))
     if filter(texture) != TRILINEAR {
-        return channels(texture, in_level(texture, rounded(within) & 15, spot))
+        return in_level(texture, rounded(within) & 15, spot)
     }
     let steps = rounded(256.0 * within)
     let (level, weight) = ((steps >> 8) & 15, steps & 255)
-    var color = in_level(texture, level, spot)
+    let share = weight * (WHOLE / 256)
+    var color = bilinear(texture, level, spot, WHOLE - share)
     if weight != 0 {
-        color = mix_colors(texture, color, in_level(texture, level + 1, spot), weight)
+        let smaller = bilinear(texture, level + 1, spot, share)
+        color = Color { sums: color.sums + smaller.sums, floats: mix(color.floats, smaller.floats, weight as I32 as F32 / 256.0) }
     }
     channels(texture, color)
 }
@@ -285,7 +302,7 @@ fn probe_offset(probe: I32, probes: Probes) -> F32 {
 }
 
 fn passes(texture: U32, reference: F32, at: U32) -> F32 {
-    let (stored, accepted) = (channels(texture, texel(texture, at)).x, comparison(texture))
+    let (stored, accepted) = (texel(texture, at).x, comparison(texture))
     let less = (accepted & 1) != 0 && reference < stored
     let greater = (accepted & 4) != 0 && reference > stored
     if less || greater || ((accepted & 2) != 0 && reference == stored) { 1.0 } else { 0.0 }
@@ -299,7 +316,8 @@ fn compared(texture: U32, spot: Spot, reference: F32) -> F32 {
     let (around, next) = (footprint(texture, level, spot), texel_words(texture))
     let (across, down) = (around.across as I32 as F32 / 256.0, around.down as I32 as F32 / 256.0)
     let upper = mix(passes(texture, reference, around.upper), passes(texture, reference, around.upper + next), across)
-    let lower = mix(passes(texture, reference, around.lower), passes(texture, reference, around.lower + next), across)
+    let below = around.upper + around.pitch
+    let lower = mix(passes(texture, reference, below), passes(texture, reference, below + next), across)
     mix(upper, lower, down)
 }
 
@@ -315,7 +333,7 @@ pub fn sample_level_2d(texture: U32, uv: Vec2, level: F32) -> Vec4 {
 
 pub fn sample_grad_2d(texture: U32, uv: Vec2, step_x: Vec2, step_y: Vec2) -> Vec4 {
     if filter(texture) != TRILINEAR {
-        return channels(texture, in_level(texture, 0, flat_spot(texture, uv)))
+        return in_level(texture, 0, flat_spot(texture, uv))
     }
     let probes = probes_for(texture, step_x, step_y)
     if most_probes(texture) == 1 {
@@ -339,7 +357,7 @@ pub fn sample_compare_2d(texture: U32, uv: Vec2, reference: F32) -> F32 {
 // A texel or a level that is not there is taken to be the nearest that is.
 pub fn fetch_2d(texture: U32, at: IVec2, level: I32) -> Vec4 {
     let within = clamp(at, ivec2(0), size_2d(texture, level) - 1) + 1
-    channels(texture, texel(texture, address(texture, existing_level(texture, level), 0, within.x as U32, within.y as U32)))
+    texel(texture, address(texture, existing_level(texture, level), 0, within.x as U32, within.y as U32))
 }
 
 fn existing_level(texture: U32, level: I32) -> Level {
@@ -361,7 +379,7 @@ pub fn sample_level_cube(texture: U32, direction: Vec3, level: F32) -> Vec4 {
 
 pub fn sample_grad_cube(texture: U32, direction: Vec3, step_x: Vec3, step_y: Vec3) -> Vec4 {
     if filter(texture) != TRILINEAR {
-        return channels(texture, in_level(texture, 0, cube_spot(direction)))
+        return in_level(texture, 0, cube_spot(direction))
     }
     let probes = probes_for(texture, cube_step(direction, step_x), cube_step(direction, step_y))
     if most_probes(texture) == 1 {

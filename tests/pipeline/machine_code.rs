@@ -76,3 +76,18 @@ fn maths_uses_no_fused_or_estimated_instruction_and_no_library() {
         }
     }
 }
+
+#[test]
+fn uniform_work_in_a_loop_is_looked_up() {
+    let source = "@uniform static lights: I32
+    @fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        var sum = 0.0
+        for light in 0..lights { sum += sqrt(pixel.x * sin(light as F32) * exp(-light as F32)) }
+        vec4(sum)
+    }";
+    let text = assembly(source, Width::Bits256);
+    let lines: Vec<_> = text.lines().collect();
+    let body = loops(&lines).filter(|body| body.iter().any(|line| line.contains("sqrt"))).min_by_key(|body| body.len());
+    let body = body.expect("the square root is in a loop");
+    assert!(body.iter().all(|line| instruction(line).0 != "mulss"), "{body:#?}");
+}

@@ -1,5 +1,6 @@
 //! Arithmetic, and the order in which its registers are worked on.
 
+use super::read::Reads;
 use super::{Emitter, Evaluator};
 use crate::flow::{Definition, Exit, Node, Op, Region, Step};
 use crate::llvm::{Lanes, LanesVar, Val};
@@ -25,6 +26,9 @@ impl<'c> Evaluator<'_, 'c> {
     pub(super) fn define(&mut self, node: Node) {
         self.values[node] = Some(match self.stage.graph.nodes[node].op {
             Op::Read(source, index, offset) => self.read(source, &self.value(index), offset, 1).remove(0),
+            Op::Halves { resource, index, offset, pitch, half } => {
+                Reads::default().halves(self, resource, [index, pitch], offset, half)
+            }
             _ => self.compute(node, 0).into(),
         });
     }
@@ -41,8 +45,8 @@ impl<'c> Evaluator<'_, 'c> {
 impl<'c> Emitter<'_, '_, 'c> {
     fn arithmetic(&self, step: &Step) -> Option<Node> {
         let Step::Let(node) = *step else { return None };
-        (!matches!(self.stage.graph.nodes[node].op, Op::Read(..) | Op::Element(..) | Op::Derivative(..)))
-            .then_some(node)
+        let op = self.stage.graph.nodes[node].op;
+        (op.is_movable() && !op.reads_memory()).then_some(node)
     }
 
     /// Emits an arm of 64-bit arithmetic once, in a loop over the registers, and returns whether it was one. Such

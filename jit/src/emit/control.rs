@@ -1,5 +1,6 @@
 //! Branches, loops and jumps: real ones where all lanes agree, masks where they may not.
 
+use super::read::Reads;
 use super::{Emitter, Outcome};
 use crate::flow::{Exit, Label, Node, Op, Region, Step};
 use crate::llvm::{Block, Lanes, LanesVar};
@@ -48,12 +49,14 @@ impl<'c> Emitter<'_, '_, 'c> {
         nodes.iter().zip(vars).for_each(|(&node, var)| self.set(node, var.get()));
     }
 
+    pub(super) fn steps(&mut self, region: &Region) {
+        let mut reads = Reads::plan(&self.stage.graph, region);
+        region.steps.iter().for_each(|step| self.step(step, &mut reads));
+    }
+
     /// Emits a region and ends its last block.
     fn region(&mut self, region: &Region, receiver: Option<Receiver<'_, 'c>>) {
-        let mut reads = self.plan_reads(region);
-        for step in &region.steps {
-            self.step(step, &mut reads);
-        }
+        self.steps(region);
         match (&region.exit, receiver) {
             (Exit::Yield(arguments), Some(receiver)) => {
                 self.send(arguments, receiver.vars, receiver.only);
@@ -64,12 +67,15 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
     }
 
-    fn step(&mut self, step: &Step, reads: &mut super::memory::Reads<'c>) {
+    fn step(&mut self, step: &Step, reads: &mut Reads<'c>) {
         match step {
             _ if self.run_in_program(step) => {}
             Step::Let(node) => {
                 let value = match self.stage.graph.nodes[*node].op {
-                    Op::Read(source, index, offset) => self.shared_read(reads, source, index, offset),
+                    Op::Read(source, index, offset) => reads.word(self.evaluator, source, index, offset),
+                    Op::Halves { resource, index, offset, pitch, half } => {
+                        reads.halves(self.evaluator, resource, [index, pitch], offset, half)
+                    }
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::Derivative(axis, value) => self.derivative(axis, &self.value(value)),
                     _ => return self.evaluator.define_arithmetic(*node, self.stage.registers),
@@ -104,6 +110,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 // Lanes that have left took their values with them, so what is carried needs no mask.
                 emitter.region(body, Some(Receiver { vars: &vars, only: None, next }));
             }),
+            Step::Memo { keys, table, body } => self.memo(keys, *table, body),
             Step::Check(condition, fault) => self.check(*condition, *fault),
             Step::Poll => self.poll(),
             Step::Discard => {
@@ -137,20 +144,23 @@ impl<'c> Emitter<'_, '_, 'c> {
             if arm.is_empty() {
                 continue;
             }
-            let before = self.mask.get();
-            let entering = before.and(&takes);
-            self.code.when(entering.any(), "arm", || {
-                if self.try_rolled_arm(arm, &takes, vars) {
+            let entering = self.mask.get().and(&takes);
+            let branch = self.code.when(entering.any(), "arm", || {
+                if self.try_rolled_arm(arm, &entering, vars) {
                     return;
                 }
-                let end = self.code.block("arm_end");
+                let (before, end) = (self.mask.reload(), self.code.block("arm_end"));
                 self.mask.set(&entering);
                 self.with_waiting_lanes(end, |emitter| {
-                    emitter.region(arm, Some(Receiver { vars, only: Some(&takes), next: end }));
+                    emitter.region(arm, Some(Receiver { vars, only: Some(&entering), next: end }));
                 });
                 self.code.enter(end);
-                self.resume(arm, &before, |emitter| before.and_not(&takes).or(&emitter.mask.get()));
+                self.resume(arm, &before, |emitter| before.and_not(&entering).or(&emitter.mask.get()));
             });
+            // Such an arm is a bare jump, mostly out of a loop, and the loop has the better use for the registers.
+            if arm.steps.is_empty() {
+                self.code.mark_rare(branch);
+            }
         }
     }
 

@@ -1,15 +1,11 @@
-//! Reads of textures, slices, uniforms and constants, and a shader's own arrays. Every index is clamped.
+//! A shader's own arrays. Every index is clamped.
 
-use super::{Emitter, Evaluator, Runner, stored_type};
-use crate::abi::{Bindings, Words, WordsView, Worker};
-use crate::flow::{Array, Graph, Node, Op, Region, Source, Step, Uniformity};
-use crate::llvm::{Lanes, Ptr, Val, field, gather_pairs, load_rows};
-use qlpipe_lang::arena::{Arena, Handle};
+use super::{Emitter, Runner, stored_type};
+use crate::abi::Worker;
+use crate::flow::{Array, Graph, Node, Op, Step, Uniformity};
+use crate::llvm::{Lanes, Ptr, Val, field};
+use qlpipe_lang::arena::Arena;
 use qlpipe_lang::mir::Scalar;
-use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
-
-const WORD: usize = size_of::<u32>();
 
 /// Where a stage's arrays are in the worker's scratch memory, which unlike the stack has room for large ones.
 ///
@@ -27,7 +23,7 @@ impl ArrayLayout {
     pub fn new(graph: &Graph, uniformity: &Uniformity, lanes: usize) -> Self {
         let mut used = graph.arrays.map(|_| false);
         graph.body.for_each_step(|step| match *step {
-            Step::Store { array, .. } => used[array] = true,
+            Step::Store { array, .. } | Step::Memo { table: array, .. } => used[array] = true,
             Step::Let(node) => {
                 if let Op::Element(array, _) = graph.nodes[node].op {
                     used[array] = true;
@@ -44,46 +40,9 @@ impl ArrayLayout {
         });
         Self { offsets: offsets.collect(), bytes }
     }
-}
 
-/// The offsets that one region reads from each index, with their values once they are loaded.
-pub(super) type Reads<'c> = FxHashMap<(Source, Node), BTreeMap<u32, Option<Lanes<'c>>>>;
-
-impl<'c> Evaluator<'_, 'c> {
-    /// The padded start of a source, and the greatest index from there that a row may be loaded at.
-    fn locate(&self, source: Source) -> (Ptr<'c>, Val<'c>) {
-        let bindings = self.around.bindings;
-        let view = match source {
-            Source::Uniforms => bindings.at(std::mem::offset_of!(Bindings, uniforms)),
-            Source::Resource(id) => {
-                field!(bindings, Bindings.resources).index(id.index() as u32, size_of::<WordsView>())
-            }
-            Source::Constants => {
-                let words = Words::from(&self.around.module.constants[..]);
-                return (self.code.table("qlpipe.constants", words.padded()), self.code.literal(words.view().last_row));
-            }
-        };
-        (field!(view, WordsView.start), field!(view, WordsView.last_row))
-    }
-
-    /// At least `count` words, which is at most four, from `index + offset` on.
-    pub(super) fn read(&self, source: Source, index: &Lanes<'c>, offset: u32, count: usize) -> Vec<Lanes<'c>> {
-        let (start, last_row) = self.locate(source);
-        // Counting from the start of the padding keeps a word right even when the row's first lies just before word 0.
-        let index = index.map(|index| (index + offset.wrapping_add(Words::PADDING as u32)).min(last_row));
-        if let Some(index) = index.uniform() {
-            return (0..count)
-                .map(|word| start.index(index, WORD).at(word * WORD).load_invariant(Scalar::U32).into())
-                .collect();
-        }
-        let registers: Vec<Vec<Val<'c>>> = (0..self.stage.registers)
-            .map(|register| match (index.part(register), count) {
-                (indices, 1) => vec![start.gather(Scalar::U32, indices, WORD)],
-                (indices, 2) => gather_pairs(start, indices).to_vec(),
-                (indices, _) => load_rows(&start.addresses(indices, WORD)).to_vec(),
-            })
-            .collect();
-        (0..count).map(|word| registers.iter().map(|words| words[word].bitcast(Scalar::U32)).collect()).collect()
+    pub(super) fn offset(&self, array: Array) -> usize {
+        self.offsets[array]
     }
 }
 
@@ -96,41 +55,12 @@ struct Element<'c> {
 }
 
 impl<'c> Emitter<'_, '_, 'c> {
-    pub(super) fn plan_reads(&self, region: &Region) -> Reads<'c> {
-        let mut reads = Reads::default();
-        for step in &region.steps {
-            if let Step::Let(node) = step
-                && let Op::Read(source, index, offset) = self.stage.graph.nodes[*node].op
-            {
-                reads.entry((source, index)).or_default().insert(offset, None);
-            }
-        }
-        reads
-    }
-
-    /// Reads a word, and with it the following ones that the region will want.
-    pub(super) fn shared_read(&self, reads: &mut Reads<'c>, source: Source, index: Node, offset: u32) -> Lanes<'c> {
-        let wanted = reads.get_mut(&(source, index)).expect("the region's reads were planned");
-        if let Some(value) = &wanted[&offset] {
-            return value.clone();
-        }
-        let missing = |row| wanted.range(row).filter(|(_, value)| value.is_none()).map(|(&own, _)| own);
-        // Rows are taken from the lowest word that is still wanted nearby, in whatever order they are asked for.
-        let first = missing(offset.saturating_sub(3)..=offset).next().unwrap_or(offset);
-        let last = missing(first..=first.saturating_add(3)).next_back().unwrap_or(offset);
-        let words = self.evaluator.read(source, &self.value(index), first, (last - first) as usize + 1);
-        for (&own, value) in wanted.range_mut(first..=last) {
-            value.get_or_insert_with(|| words[(own - first) as usize].clone());
-        }
-        words[(offset - first) as usize].clone()
-    }
-
     fn element(&self, array: Array, index: Node) -> Element<'c> {
         let shape = self.stage.graph.arrays[array];
         Element {
             ty: stored_type(shape.element),
             array: match self.runner {
-                Runner::Vector(vector) => field!(vector.worker, Worker.scratch).at(self.stage.arrays.offsets[array]),
+                Runner::Vector(vector) => field!(vector.worker, Worker.scratch).at(self.stage.arrays.offset(array)),
                 Runner::Program(runtime) => runtime.array(array),
             },
             index: self.value(index).map(|index| index.min(shape.len - 1)),

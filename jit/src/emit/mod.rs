@@ -7,7 +7,9 @@
 mod arithmetic;
 mod control;
 mod host;
+mod memo;
 mod memory;
+mod read;
 mod routine;
 
 pub(crate) use memory::{ArrayLayout, bytes_of};

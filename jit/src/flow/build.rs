@@ -374,6 +374,10 @@ impl Builder<'_> {
                 let index = node(index);
                 self.read(frame, memory, index)
             }
+            Expression::Halves { resource, index, pitch, half } => {
+                let [resource, index, pitch] = [resource, index, pitch].map(node);
+                self.for_resource(resource, |folder, id| folder.halves(id, index, pitch, half))
+            }
             Expression::ResourceState(resource) => {
                 let (resource, states) = (node(resource), self.setting.resource_states);
                 self.for_resource(resource, |folder, id| folder.constant(states[id]))

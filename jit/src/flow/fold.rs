@@ -1,7 +1,7 @@
 //! Makes nodes, folding constants and sharing equal ones. No rule here changes a result's bits, bar a NaN's.
 
 use super::{Definition, Exit, Graph, Node, Op, Region, Source, Step};
-use qlpipe_lang::mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
+use qlpipe_lang::mir::{BinaryOp, Comparison, Half, Literal, ResourceId, Scalar, UnaryOp, eval};
 use rustc_hash::FxHashMap;
 
 /// A graph under construction.
@@ -181,9 +181,19 @@ impl Folder {
         }
     }
 
+    /// An index as a node and a constant that is added to it.
+    fn as_offset(&self, index: Node) -> (Node, u32) {
+        self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32))
+    }
+
     pub fn read(&mut self, source: Source, index: Node) -> Node {
-        let (base, offset) = self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32));
+        let (base, offset) = self.as_offset(index);
         self.node(Scalar::U32, Op::Read(source, base, offset))
+    }
+
+    pub fn halves(&mut self, resource: ResourceId, index: Node, pitch: Node, half: Half) -> Node {
+        let (index, offset) = self.as_offset(index);
+        self.node(Scalar::U32, Op::Halves { resource, index, offset, pitch, half })
     }
 }
 

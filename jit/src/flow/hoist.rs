@@ -1,10 +1,12 @@
-//! Moves work that does not depend on the lane out of the per-vector code.
+//! Moves work that does not depend on the lane out of the per-vector code, and work that does not depend on the
+//! iteration out of loops.
 //!
 //! Every operation is total, so one may be computed even if the branch that held it is never taken. Checks stay where
 //! they are, so hoisted code faults only where it was used.
 
 use super::{Exit, Graph, Node, Op, Region, Step};
 use qlpipe_lang::arena::Arena;
+use rustc_hash::FxHashSet;
 
 /// How often a value changes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +25,28 @@ pub(crate) fn hoist(graph: &mut Graph, is_uniform: impl Fn(usize) -> bool) {
     });
     let mut body = std::mem::take(&mut graph.body);
     Hoister { graph, rates }.region(&mut body);
+    empty_loops(graph, &mut body);
     graph.body = body;
+}
+
+/// Moves what is the same in each iteration to just before its loop. What stands in a branch there stays, since it may
+/// never run.
+fn empty_loops(graph: &Graph, region: &mut Region) {
+    for mut step in std::mem::take(&mut region.steps) {
+        step.regions_mut().iter_mut().for_each(|inner| empty_loops(graph, inner));
+        if let Step::Loop { carried, body, .. } = &mut step {
+            let mut changing: FxHashSet<Node> = carried.iter().copied().collect();
+            region.steps.extend(body.steps.extract_if(.., |inner| {
+                let is_fixed = |op: Op| op.is_movable() && !op.operands().iter().any(|node| changing.contains(node));
+                let moves = matches!(inner, Step::Let(node) if is_fixed(graph.nodes[*node].op));
+                if !moves {
+                    changing.extend(graph.results_of(inner));
+                }
+                moves
+            }));
+        }
+        region.steps.push(step);
+    }
 }
 
 struct Hoister<'a> {

@@ -3,7 +3,7 @@
 use super::fold::Folder;
 use super::{Exit, Label, Node, Op, Region, Step};
 use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{BinaryOp, UnaryOp};
+use qlpipe_lang::mir::UnaryOp;
 
 /// Arms that cost no more than this, together, run unconditionally: testing the mask and branching would cost as much.
 const FLATTEN_COST: usize = 20;
@@ -55,13 +55,8 @@ impl Folder {
     /// Roughly how many instructions a step takes, if it may run in lanes that did not ask for it.
     fn cost(&self, step: &Step) -> Option<usize> {
         let Step::Let(node) = step else { return None };
-        match self.graph.nodes[*node].op {
-            Op::Derivative(..) => None,
-            Op::Bitcast(_) => Some(0),
-            Op::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | Op::Unary(UnaryOp::Sqrt, _) => Some(6),
-            Op::Read(..) | Op::Element(..) => Some(12),
-            _ => Some(1),
-        }
+        let op = self.graph.nodes[*node].op;
+        (!matches!(op, Op::Derivative(..))).then(|| op.cost())
     }
 
     /// Adds a region that is left by jumping to `label`, and yields the arguments if any jump does.

@@ -4,29 +4,35 @@
 //! than to leave it to LLVM. The passes run in this order:
 //!
 //! 1. [`build`] inlines calls and turns locals into SSA. It leans on [`fold`] and [`join`] as it goes.
-//! 2. [`hoist`] moves what is the same for a whole draw out of the way.
+//! 2. [`hoist`] moves what is the same for a whole draw, or a whole loop, out of the way.
 //! 3. [`prune`] removes what no output needs.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
+//! 5. [`exits`] lets a loop test the uniform part of its condition on its own.
+//! 6. [`memo`] finds the uniform work in loops that is worth remembering from one vector to the next.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
 
 mod build;
+mod exits;
 mod fold;
 mod hoist;
 mod join;
+mod memo;
 mod prune;
 mod uniformity;
 
 pub(crate) use build::{Setting, build, build_routine};
+pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
+pub(crate) use memo::{MEMO_SLOTS, memoize};
 pub(crate) use prune::prune;
 pub(crate) use uniformity::Uniformity;
 
 use qlpipe_lang::arena::Arena;
 use qlpipe_lang::handle;
 use qlpipe_lang::mir::{
-    self, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Literal, ResourceId, Scalar, UnaryOp,
+    self, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal, ResourceId, Scalar, UnaryOp,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -88,6 +94,14 @@ pub(crate) enum Op {
     Bitcast(Node),
     /// The word at an index plus a constant. Keeping the two apart lets neighbouring words share a load.
     Read(Source, Node, u32),
+    /// One half of the word at an index plus a constant, and the same half of the word `pitch` after it.
+    Halves {
+        resource: ResourceId,
+        index: Node,
+        offset: u32,
+        pitch: Node,
+        half: Half,
+    },
     Element(Array, Node),
     Derivative(Axis, Node),
 }
@@ -144,6 +158,13 @@ pub(crate) enum Step {
         initial: Vec<Node>,
         body: Region,
     },
+    /// Uniform work that depends on nothing but `keys` and the draw, so that its results can be looked up in `table`.
+    /// The nodes that it yields are visible after it.
+    Memo {
+        keys: Vec<Node>,
+        table: Array,
+        body: Region,
+    },
     /// Ends the lanes in which the node is false.
     Check(Node, FaultId),
     /// Follows each draw on the budget. Gives up if the render has been cancelled, and ends helpers that loop alone.
@@ -166,7 +187,7 @@ impl Op {
             Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result => smallvec![],
             Self::Unary(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
             Self::Read(_, a, _) | Self::Element(_, a) | Self::Derivative(_, a) => smallvec![a],
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) => smallvec![a, b],
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Halves { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
         }
     }
@@ -176,9 +197,32 @@ impl Op {
         matches!(self, Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget)
     }
 
+    pub fn reads_memory(self) -> bool {
+        matches!(self, Self::Read(..) | Self::Halves { .. } | Self::Element(..))
+    }
+
+    /// Roughly how many instructions' time it takes.
+    pub fn cost(self) -> usize {
+        match self {
+            Self::Bitcast(_) => 0,
+            Self::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | Self::Unary(UnaryOp::Sqrt, _) => 6,
+            _ if self.reads_memory() => 12,
+            _ => 1,
+        }
+    }
+
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
     pub fn is_movable(self) -> bool {
         !matches!(self, Self::Result | Self::Element(..) | Self::Derivative(..))
+    }
+}
+
+impl Exit {
+    pub fn arguments(&self) -> &[Node] {
+        match self {
+            Self::Yield(arguments) | Self::Jump(_, arguments) => arguments,
+            Self::Unreachable => &[],
+        }
     }
 }
 
@@ -186,7 +230,7 @@ impl Step {
     pub fn regions(&self) -> &[Region] {
         match self {
             Self::If { arms, .. } => &arms[..],
-            Self::Scope { body, .. } | Self::Loop { body, .. } => std::slice::from_ref(body),
+            Self::Scope { body, .. } | Self::Loop { body, .. } | Self::Memo { body, .. } => std::slice::from_ref(body),
             _ => &[],
         }
     }
@@ -194,7 +238,7 @@ impl Step {
     pub fn regions_mut(&mut self) -> &mut [Region] {
         match self {
             Self::If { arms, .. } => &mut arms[..],
-            Self::Scope { body, .. } | Self::Loop { body, .. } => std::slice::from_mut(body),
+            Self::Scope { body, .. } | Self::Loop { body, .. } | Self::Memo { body, .. } => std::slice::from_mut(body),
             _ => &mut [],
         }
     }
@@ -242,6 +286,38 @@ impl Graph {
         }
     }
 
+    /// The nodes that a step defines for the steps after it.
+    pub fn results_of<'a>(&'a self, step: &'a Step) -> &'a [Node] {
+        match step {
+            Step::Let(node) => std::slice::from_ref(node),
+            Step::If { results, .. } | Step::Call { results, .. } => results,
+            Step::Scope { label, .. } | Step::Loop { label, .. } => &self.labels[*label],
+            Step::Memo { body, .. } => body.exit.arguments(),
+            Step::Store { .. } | Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) => &[],
+        }
+    }
+
+    /// Adds each node that a step uses, at any depth.
+    pub fn add_uses(&self, step: &Step, used: &mut impl Extend<Node>) {
+        match step {
+            Step::Let(node) => used.extend(self.nodes[*node].op.operands()),
+            Step::Store { index, value, .. } => used.extend([*index, *value]),
+            Step::If { condition, .. } | Step::Check(condition, _) => used.extend([*condition]),
+            Step::Loop { initial: nodes, .. }
+            | Step::Memo { keys: nodes, .. }
+            | Step::Print(_, nodes)
+            | Step::Call { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
+            Step::Scope { .. } | Step::Poll | Step::Discard => {}
+        }
+        step.regions().iter().for_each(|region| self.add_uses_in(region, used));
+    }
+
+    /// The same for a region's steps and its exit.
+    pub fn add_uses_in(&self, region: &Region, used: &mut impl Extend<Node>) {
+        region.steps.iter().for_each(|step| self.add_uses(step, used));
+        used.extend(region.exit.arguments().iter().copied());
+    }
+
     pub fn has_derivatives(&self) -> bool {
         self.body.any_step(|step| matches!(step, Step::Let(node) if matches!(self.nodes[*node].op, Op::Derivative(..))))
     }
@@ -255,7 +331,7 @@ impl Graph {
         /// What something costs that is done lane by lane.
         const BY_LANE: usize = 8;
         let of_step = |step: &Step| match step {
-            Step::Let(node) if matches!(self.nodes[*node].op, Op::Read(..) | Op::Element(..)) => BY_LANE,
+            Step::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
             Step::Store { .. } => BY_LANE,
             Step::Print(_, arguments) | Step::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
             _ => 1,
@@ -263,9 +339,7 @@ impl Graph {
         let mut size = 0;
         self.body.any_region(&mut |region| {
             size += region.steps.iter().map(of_step).sum::<usize>();
-            if let Exit::Yield(arguments) | Exit::Jump(_, arguments) = &region.exit {
-                size += 2 * arguments.len();
-            }
+            size += 2 * region.exit.arguments().len();
             false
         });
         size

@@ -76,6 +76,7 @@ impl Marker<'_> {
             Step::Check(condition, _) => self.pending.push(*condition),
             Step::Print(_, arguments) | Step::Call { arguments, .. } => self.pending.extend(arguments),
             Step::Poll | Step::Discard => {}
+            Step::Memo { .. } => unreachable!("memos are made last"),
         }
         true
     }

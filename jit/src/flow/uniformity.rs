@@ -132,7 +132,7 @@ impl Analysis<'_> {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }
-            Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) => {}
+            Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) | Step::Memo { .. } => {}
         }
     }
 }

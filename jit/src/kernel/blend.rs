@@ -1,58 +1,82 @@
-//! The blend equations.
+//! The blend equations, in two steps: what the source alone decides, and then what needs the destination.
 
 use crate::llvm::Val;
 use crate::state::{Blend, BlendComponent, BlendFactor, BlendOperation};
 
 const ALPHA: usize = 3;
 
-/// The colours that an equation can draw on.
-pub(super) struct Inputs<'c> {
-    pub source: [Val<'c>; 4],
-    pub second_source: [Val<'c>; 4],
-    pub destination: [Val<'c>; 4],
-    pub constant: [Val<'c>; 4],
+type Color<'c> = [Val<'c>; 4];
+
+/// A colour that is ready to be blended.
+pub(super) struct Source<'c> {
+    equations: Blend,
+    color: Color<'c>,
+    second_color: Color<'c>,
+    constant: Color<'c>,
+    /// What 1 is in the destination and the result. Blending in a byte's own units spares converting there and back.
+    unit: f32,
+    /// For each channel, the source's term and the destination's factor, unless they depend on the destination.
+    known: [[Option<Val<'c>>; 2]; 4],
 }
 
-impl<'c> Inputs<'c> {
-    pub fn blend(&self, blend: Blend) -> [Val<'c>; 4] {
-        std::array::from_fn(|channel| self.channel(if channel == ALPHA { blend.alpha } else { blend.color }, channel))
+impl<'c> Source<'c> {
+    pub fn new(equations: Blend, [color, second_color, constant]: [Color<'c>; 3], unit: f32) -> Self {
+        let source = Self { equations, color, second_color, constant, unit, known: [[None; 2]; 4] };
+        let known =
+            |channel| [source.term(channel, None), source.factor(source.equation(channel).destination, channel, None)];
+        Self { known: std::array::from_fn(known), ..source }
     }
 
-    fn channel(&self, equation: BlendComponent, channel: usize) -> Val<'c> {
-        let (source, destination) = (self.source[channel], self.destination[channel]);
-        let weighed_source = self.weigh(source, equation.source, channel);
-        let weighed_destination = self.weigh(destination, equation.destination, channel);
-        match equation.operation {
-            BlendOperation::Add => weighed_source + weighed_destination,
-            BlendOperation::Subtract => weighed_source - weighed_destination,
-            BlendOperation::ReverseSubtract => weighed_destination - weighed_source,
-            BlendOperation::Min => source.min(destination),
-            BlendOperation::Max => source.max(destination),
-        }
-    }
-
-    fn weigh(&self, value: Val<'c>, factor: BlendFactor, channel: usize) -> Val<'c> {
-        let rest = |weight: Val<'c>| weight.number(1) - weight;
-        value
-            * match factor {
-                BlendFactor::Zero => return value.number(0),
-                BlendFactor::One => return value,
-                BlendFactor::SourceAlphaSaturated if channel == ALPHA => return value,
-                BlendFactor::SourceAlphaSaturated => self.source[ALPHA].min(rest(self.destination[ALPHA])),
-                BlendFactor::Source => self.source[channel],
-                BlendFactor::OneMinusSource => rest(self.source[channel]),
-                BlendFactor::SourceAlpha => self.source[ALPHA],
-                BlendFactor::OneMinusSourceAlpha => rest(self.source[ALPHA]),
-                BlendFactor::Destination => self.destination[channel],
-                BlendFactor::OneMinusDestination => rest(self.destination[channel]),
-                BlendFactor::DestinationAlpha => self.destination[ALPHA],
-                BlendFactor::OneMinusDestinationAlpha => rest(self.destination[ALPHA]),
-                BlendFactor::Constant => self.constant[channel],
-                BlendFactor::OneMinusConstant => rest(self.constant[channel]),
-                BlendFactor::Source1 => self.second_source[channel],
-                BlendFactor::OneMinusSource1 => rest(self.second_source[channel]),
-                BlendFactor::Source1Alpha => self.second_source[ALPHA],
-                BlendFactor::OneMinusSource1Alpha => rest(self.second_source[ALPHA]),
+    pub fn blend(&self, stored: Color<'c>) -> Color<'c> {
+        let destination = Some(stored.map(|channel| channel * self.unit.recip()));
+        std::array::from_fn(|channel| {
+            let (equation, [term, factor], stored) = (self.equation(channel), self.known[channel], stored[channel]);
+            let term = term.or_else(|| self.term(channel, destination));
+            let factor = factor.or_else(|| self.factor(equation.destination, channel, destination));
+            let (source, factor) = term.zip(factor).expect("with the destination, every factor is known");
+            let weighed = if equation.destination == BlendFactor::Zero { factor } else { stored * factor };
+            match equation.operation {
+                BlendOperation::Add => source + weighed,
+                BlendOperation::Subtract => source - weighed,
+                BlendOperation::ReverseSubtract => weighed - source,
+                BlendOperation::Min => (self.color[channel] * self.unit).min(stored),
+                BlendOperation::Max => (self.color[channel] * self.unit).max(stored),
             }
+        })
+    }
+
+    fn equation(&self, channel: usize) -> BlendComponent {
+        if channel == ALPHA { self.equations.alpha } else { self.equations.color }
+    }
+
+    /// The source's share of a channel. A factor of zero drops even an infinity.
+    fn term(&self, channel: usize, destination: Option<Color<'c>>) -> Option<Val<'c>> {
+        let kind = self.equation(channel).source;
+        let factor = self.factor(kind, channel, destination)?;
+        Some(if kind == BlendFactor::Zero { factor } else { self.color[channel] * (factor * self.unit) })
+    }
+
+    fn factor(&self, factor: BlendFactor, channel: usize, destination: Option<Color<'c>>) -> Option<Val<'c>> {
+        let one = self.color[channel].number(1);
+        Some(match factor {
+            BlendFactor::Zero => one.number(0),
+            BlendFactor::One => one,
+            BlendFactor::SourceAlphaSaturated if channel == ALPHA => one,
+            BlendFactor::SourceAlphaSaturated => self.color[ALPHA].min(one - destination?[ALPHA]),
+            BlendFactor::Source => self.color[channel],
+            BlendFactor::OneMinusSource => one - self.color[channel],
+            BlendFactor::SourceAlpha => self.color[ALPHA],
+            BlendFactor::OneMinusSourceAlpha => one - self.color[ALPHA],
+            BlendFactor::Destination => destination?[channel],
+            BlendFactor::OneMinusDestination => one - destination?[channel],
+            BlendFactor::DestinationAlpha => destination?[ALPHA],
+            BlendFactor::OneMinusDestinationAlpha => one - destination?[ALPHA],
+            BlendFactor::Constant => self.constant[channel],
+            BlendFactor::OneMinusConstant => one - self.constant[channel],
+            BlendFactor::Source1 => self.second_color[channel],
+            BlendFactor::OneMinusSource1 => one - self.second_color[channel],
+            BlendFactor::Source1Alpha => self.second_color[ALPHA],
+            BlendFactor::OneMinusSource1Alpha => one - self.second_color[ALPHA],
+        })
     }
 }

@@ -1,13 +1,14 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
 use crate::emit::{ArrayLayout, Stage};
-use crate::flow::{self, Exit, Graph, Node, Op, Setting, Step, Uniformity};
+use crate::flow::{self, Graph, Node, Op, Setting, Uniformity};
 use crate::state::{ColorTarget, Compare, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_lang::mir::{
     self, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId, VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// The most scratch memory that a stage's arrays may take for each lane.
@@ -16,7 +17,7 @@ const ARRAY_BYTES_LIMIT: usize = 4 << 20;
 const SIZE_LIMIT: usize = 50_000;
 
 /// When a draw's fragments are shaded, and who tests them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Schedule {
     /// The rasterizer tests and writes depth, and notes which primitive it sees. Only what stays visible is shaded.
     Deferred,
@@ -30,7 +31,7 @@ pub enum Schedule {
 }
 
 /// What an item of a [`FragmentJob`](crate::abi::FragmentJob) is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Granularity {
     /// One pixel, so that tiny triangles still fill every lane. The host moves the results into the tile.
     Pixel,
@@ -49,7 +50,7 @@ impl Granularity {
 }
 
 /// What the host must know to call a pipeline's kernels.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layout {
     /// When fragments are shaded.
     pub schedule: Schedule,
@@ -198,7 +199,11 @@ impl Planner<'_> {
             return Err(too_large("operations once its calls are inlined", SIZE_LIMIT));
         }
 
-        let uniformity = Uniformity::of(&graph, module, is_uniform);
+        let mut uniformity = Uniformity::of(&graph, module, is_uniform);
+        if flow::split_exits(&mut graph, &uniformity) {
+            flow::prune(&mut graph, |_| true);
+            uniformity = Uniformity::of(&graph, module, is_uniform);
+        }
         let registers = self
             .machine
             .registers
@@ -206,6 +211,7 @@ impl Planner<'_> {
         if ArrayLayout::new(&graph, &uniformity, 1).bytes > ARRAY_BYTES_LIMIT {
             return Err(too_large("bytes of arrays", ARRAY_BYTES_LIMIT));
         }
+        flow::memoize(&mut graph, &mut uniformity);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
         self.hoisted_slots += slots.len();
@@ -222,11 +228,12 @@ impl Planner<'_> {
 
 /// A loop is one long chain of dependent instructions, so it waits on latency unless several registers interleave.
 /// Straight code has the next vector to overlap with. Long code has more values live and more to overlap within
-/// itself, and takes long to compile, so it gets fewer.
+/// itself, and takes long to compile, so it gets fewer. In very short code, the kernel's own steps are the chain.
 fn choose_registers(graph: &Graph, machine: Machine) -> usize {
     let size = graph.size();
     match size {
         4000.. => 1,
+        ..100 => 4,
         _ if size >= 1500 || !graph.body.has_loop() => 2,
         _ if size >= 400 && !machine.has_mask_registers() => 3,
         _ => 4,
@@ -236,22 +243,6 @@ fn choose_registers(graph: &Graph, machine: Machine) -> usize {
 /// The nodes of the prologue that the kernel needs.
 fn used_from_prologue(graph: &Graph) -> BTreeSet<Node> {
     let mut used: BTreeSet<Node> = graph.per_call.iter().flat_map(|&node| graph.nodes[node].op.operands()).collect();
-    graph.body.any_region(&mut |region| {
-        for step in &region.steps {
-            match step {
-                Step::Let(node) => used.extend(graph.nodes[*node].op.operands()),
-                Step::Store { index, value, .. } => used.extend([index, value]),
-                Step::If { condition, .. } | Step::Check(condition, _) => used.extend([condition]),
-                Step::Loop { initial: nodes, .. } | Step::Print(_, nodes) | Step::Call { arguments: nodes, .. } => {
-                    used.extend(nodes)
-                }
-                Step::Scope { .. } | Step::Poll | Step::Discard => {}
-            }
-        }
-        if let Exit::Yield(arguments) | Exit::Jump(_, arguments) = &region.exit {
-            used.extend(arguments);
-        }
-        false
-    });
+    graph.add_uses_in(&graph.body, &mut used);
     graph.per_draw.iter().copied().filter(|node| used.contains(node)).collect()
 }

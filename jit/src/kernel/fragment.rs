@@ -1,6 +1,6 @@
 //! The fragment kernel: interpolates, shades, and hands the results on.
 
-use super::interpolate::Items;
+use super::interpolate::{self, Items};
 use super::merge::Merger;
 use super::{Blueprint, FRAGMENT, Granularity, Turn, WORD, for_each_vector, pixel};
 use crate::abi::{FragmentJob, PLANE_WORDS};
@@ -23,6 +23,7 @@ pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>) {
     let layout = &blueprint.layout;
     let registers = layout.fragment_lanes / code.machine.register_lanes();
     let count = field!(job, FragmentJob.count);
+    blueprint.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
     for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |turn| {
         let items: Vec<_> =
             (0..registers).map(|register| Items::new(job, turn.first, layout.granularity, register)).collect();
@@ -47,9 +48,8 @@ fn shade<'c>(
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (blueprint.fragment.as_ref()?, blueprint.layout.granularity);
     let mut evaluator = Evaluator::new(&fragment.stage, blueprint.surroundings(bindings));
-    let inputs = bindings.code.interleaved(items.len(), |register| items[register].inputs(blueprint, &fragment.inputs));
-    for (input, &(position, _)) in fragment.inputs.iter().enumerate() {
-        evaluator.set_input(position, inputs.iter().map(|register| register[input]).collect());
+    for (&(position, _), value) in fragment.inputs.iter().zip(interpolate::inputs(blueprint, items, &fragment.inputs)) {
+        evaluator.set_input(position, value);
     }
     let covering =
         |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).differs(0u32)).collect();

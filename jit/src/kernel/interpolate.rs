@@ -1,13 +1,43 @@
-//! Works out a fragment's inputs from its primitive, when each lane or quad may have a different one.
+//! Works out a fragment's inputs from its primitive. Each lane or quad may have a different one, but a vector within
+//! one primitive takes a shorter way to the same bits.
 
 use super::{Blueprint, Granularity, WORD};
 use crate::abi::{Corner, FragmentJob, Place, Primitive, Row, SUBPIXEL_BITS};
-use crate::llvm::{Ptr, Val, field, load_rows};
+use crate::llvm::{Lanes, Ptr, Val, Var, field, load_rows};
 use qlpipe_lang::mir::{FragmentInput, Scalar};
 use std::mem::offset_of;
 
 /// The pixel centre, in sub-pixel steps.
 const CENTRE: i32 = 1 << (SUBPIXEL_BITS - 1);
+
+/// The value of each of the inputs, for the items of a vector.
+pub(super) fn inputs<'c>(
+    blueprint: &Blueprint<'_>,
+    items: &[Items<'c>],
+    inputs: &[(usize, FragmentInput)],
+) -> Vec<Lanes<'c>> {
+    let code = items[0].job.code;
+    let compute =
+        |only| code.interleaved(items.len(), |register| Items { only, ..items[register] }.inputs(blueprint, inputs));
+    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1)));
+    let registers = if needs_primitive && items.len() * items[0].count() > 1 {
+        let first = items[0].primitive_list();
+        let differing = items.iter().map(|items| items.other_primitives(first)).reduce(|a, b| a | b);
+        let mut vars: Vec<Vec<Var<'c>>> = Vec::new();
+        code.either(differing.expect("a vector has a register").any(), |differs| {
+            let values = compute((!differs).then(|| first.load_pointer()));
+            if vars.is_empty() {
+                vars.extend(values.iter().map(|own| own.iter().map(|&value| code.var(value)).collect()));
+            } else {
+                vars.iter().flatten().zip(values.concat()).for_each(|(var, value)| var.set(value));
+            }
+        });
+        vars.iter().map(|own| own.iter().map(|var| var.get()).collect()).collect()
+    } else {
+        compute(None)
+    };
+    (0..inputs.len()).map(|input| registers.iter().map(|register| register[input]).collect()).collect()
+}
 
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
 #[derive(Clone, Copy)]
@@ -16,12 +46,14 @@ pub(super) struct Items<'c> {
     /// The position of the first one in the job.
     first: Val<'c>,
     granularity: Granularity,
+    /// The primitive of them all, where that is known to be one.
+    only: Option<Ptr<'c>>,
 }
 
 impl<'c> Items<'c> {
     pub fn new(job: Ptr<'c>, first_of_vector: Val<'c>, granularity: Granularity, register: usize) -> Self {
         let count = job.code.machine.register_lanes() / granularity.lanes();
-        Self { job, first: first_of_vector + (register * count) as u32, granularity }
+        Self { job, first: first_of_vector + (register * count) as u32, granularity, only: None }
     }
 
     fn lanes(self) -> usize {
@@ -64,31 +96,51 @@ impl<'c> Items<'c> {
         (0..self.count()).map(|item| plane.index(word(item), WORD)).collect()
     }
 
-    /// The x and y of each lane's pixel in the image.
-    fn pixel(self) -> [Val<'c>; 2] {
-        let (places, origin) =
-            (self.entries(field!(self.job, FragmentJob.places)), field!(self.job, FragmentJob.origin));
-        let axes = [(offset_of!(Place, x), [0, 1, 0, 1]), (offset_of!(Place, y), [0, 0, 1, 1])];
-        [0, 1].map(|axis| {
-            let (byte, within_quad) = axes[axis];
-            let own = (places >> (8 * byte as u32)) & 0xffu32;
-            let own = if self.granularity == Granularity::Quad { own | self.by_pixel(within_quad) } else { own };
-            own.bitcast(Scalar::I32) + origin[axis]
-        })
+    /// The x or y of each lane's item in its tile.
+    fn place(self, axis: usize) -> Val<'c> {
+        let byte = [offset_of!(Place, x), offset_of!(Place, y)][axis] as u32;
+        ((self.entries(field!(self.job, FragmentJob.places)) >> (8 * byte)) & 0xffu32).bitcast(Scalar::I32)
     }
 
-    fn primitives(self) -> Vec<Ptr<'c>> {
-        let list = field!(self.job, FragmentJob.primitives).index(self.first, size_of::<*const Primitive>());
-        (0..self.count()).map(|item| list.at(item * size_of::<*const Primitive>()).load_pointer()).collect()
+    /// The x or y of each lane's pixel in its item.
+    fn within_item(self, axis: usize) -> Val<'c> {
+        let quad = [[0, 1, 0, 1], [0, 0, 1, 1]][axis];
+        self.by_pixel(if self.granularity == Granularity::Quad { quad } else { [0; 4] }).bitcast(Scalar::I32)
     }
 
-    /// The four words at an address that follows from each item's primitive. For pixels that is a register for each
-    /// word. For quads it is one register with each quad's words side by side, so arithmetic on it is done only once.
+    /// The x or y of each lane's pixel in the image.
+    fn pixel(self, axis: usize) -> Val<'c> {
+        self.place(axis) + (field!(self.job, FragmentJob.origin)[axis] + self.within_item(axis))
+    }
+
+    fn primitive_list(self) -> Ptr<'c> {
+        field!(self.job, FragmentJob.primitives).index(self.first, size_of::<*const Primitive>())
+    }
+
+    /// A `Bool` that holds in some lane if an item's primitive is not the one listed at `first`.
+    fn other_primitives(self, first: Ptr<'c>) -> Val<'c> {
+        let (list, in_register) = (self.primitive_list(), self.count().min(self.lanes() / 2));
+        let first = first.load(Scalar::U64, 1).splat(in_register).bitcast(Scalar::U32);
+        let differs = |item| list.at(item * size_of::<u64>()).load(Scalar::U32, first.lanes()).differs(first);
+        (0..self.count()).step_by(in_register).map(differs).reduce(|a, b| a | b).expect("a register has an item")
+    }
+
+    /// Whether each lane may have a primitive of its own.
+    fn is_by_lane(self) -> bool {
+        self.granularity == Granularity::Pixel && self.only.is_none()
+    }
+
+    /// The four words at an address that follows from each item's primitive. By lane that is a register for each
+    /// word. Otherwise it is one register with each quad's words side by side, so arithmetic on it is done only once.
     fn rows(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> Vec<Val<'c>> {
-        let addresses: Vec<_> = self.primitives().into_iter().map(address).collect();
-        match self.granularity {
-            Granularity::Pixel => load_rows(&addresses).to_vec(),
-            Granularity::Quad => vec![Val::concatenate(
+        if let Some(only) = self.only {
+            return vec![address(only).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4))];
+        }
+        let primitive = |item| self.primitive_list().at(item * size_of::<*const Primitive>()).load_pointer();
+        let addresses: Vec<_> = (0..self.count()).map(primitive).map(address).collect();
+        match self.is_by_lane() {
+            true => load_rows(&addresses).to_vec(),
+            false => vec![Val::concatenate(
                 &addresses.iter().map(|address| address.load(Scalar::F32, 4)).collect::<Vec<_>>(),
             )],
         }
@@ -96,10 +148,7 @@ impl<'c> Items<'c> {
 
     /// What [`rows`](Self::rows) gives, as a register for each word.
     fn spread(self, rows: &[Val<'c>]) -> [Val<'c>; 4] {
-        [0, 1, 2, 3].map(|word| match self.granularity {
-            Granularity::Pixel => rows[word],
-            Granularity::Quad => rows[0].shuffle_quads([word; 4]),
-        })
+        [0, 1, 2, 3].map(|word| if self.is_by_lane() { rows[word] } else { rows[0].shuffle_quads([word; 4]) })
     }
 
     /// The word at a byte offset in each lane's primitive.
@@ -114,10 +163,11 @@ impl<'c> Items<'c> {
 
     /// From a corner to a point within each lane's pixel, in sub-pixel steps. Both are exact.
     fn offset_from(self, corner: usize, within: [Val<'c>; 2]) -> [Val<'c>; 2] {
-        let (pixel, fields) = (self.pixel(), [offset_of!(Corner, x), offset_of!(Corner, y)]);
+        let (origin, fields) = (field!(self.job, FragmentJob.origin), [offset_of!(Corner, x), offset_of!(Corner, y)]);
         [0, 1].map(|axis| {
-            let point = (pixel[axis] << SUBPIXEL_BITS as i32) + within[axis];
-            (point - self.word(Self::corner_offset(corner) + fields[axis], Scalar::I32)).convert(Scalar::F32)
+            let corner = self.word(Self::corner_offset(corner) + fields[axis], Scalar::I32);
+            let first_pixel = (origin[axis] + self.within_item(axis)) << SUBPIXEL_BITS as i32;
+            ((self.place(axis) << SUBPIXEL_BITS as i32) + (first_pixel + within[axis] - corner)).convert(Scalar::F32)
         })
     }
 
@@ -172,13 +222,13 @@ impl<'c> Items<'c> {
     }
 
     /// The value of each of the inputs.
-    pub fn inputs(self, blueprint: &Blueprint<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
-        let (code, pixel) = (self.job.code, self.pixel());
+    fn inputs(self, blueprint: &Blueprint<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
+        let code = self.job.code;
         let covers_image = blueprint.vertex.is_none();
         let ([u, v], inverse_w) = self.barycentric();
         let rows: Vec<_> = (0..blueprint.layout.varying_rows).map(|row| self.varying_row(row)).collect();
         let value = |input| match input {
-            FragmentInput::Position(axis @ (0 | 1)) => pixel[usize::from(axis)].convert(Scalar::F32) + 0.5f32,
+            FragmentInput::Position(axis @ (0 | 1)) => self.pixel(usize::from(axis)).convert(Scalar::F32) + 0.5f32,
             FragmentInput::Position(2) => self.depth(self.centre()),
             FragmentInput::Position(_) if covers_image => code.literal(1.0f32).splat(self.lanes()),
             FragmentInput::Position(_) => inverse_w,

@@ -16,6 +16,13 @@ pub(super) struct Merger<'a, 'c> {
     pub job: Ptr<'c>,
 }
 
+/// One register's colour for one target.
+enum Prepared<'c> {
+    /// Needs no blending, and is encoded already.
+    Words(Vec<Val<'c>>),
+    Blended(Box<blend::Source<'c>>),
+}
+
 /// The quads of one register in one plane.
 struct Quads<'c>(Vec<Ptr<'c>>);
 
@@ -40,16 +47,14 @@ impl<'c> Quads<'c> {
 impl<'c> Merger<'_, 'c> {
     pub fn merge(&self, items: &[Items<'c>], shaded: &[Shaded<'c>]) {
         let (code, state) = (self.job.code, self.blueprint.state);
-        // What needs no blending is encoded once for all samples.
-        let encode = |shaded: &Shaded<'c>| {
-            let opaque =
-                |(target, &color): (&ColorTarget, _)| target.is_opaque().then(|| pixel::encode(target.format, color));
-            state.targets.iter().zip(&shaded.colors).map(opaque).collect::<Vec<_>>()
-        };
-        let encoded: Vec<_> = shaded.iter().map(encode).collect();
+        // What does not depend on the tile is done once for all samples, and for all registers together.
+        let prepared = code.interleaved(shaded.len(), |register| {
+            let prepare = |(index, target)| self.prepare(target, &shaded[register].colors[index..]);
+            state.targets.iter().enumerate().map(prepare).collect::<Vec<_>>()
+        });
         let merge_sample = |sample: Val<'c>| {
-            for ((&items, shaded), encoded) in items.iter().zip(shaded).zip(&encoded) {
-                self.merge_register(items, shaded, encoded, sample);
+            for ((&items, shaded), prepared) in items.iter().zip(shaded).zip(&prepared) {
+                self.merge_register(items, shaded, prepared, sample);
             }
         };
         match state.samples {
@@ -58,7 +63,18 @@ impl<'c> Merger<'_, 'c> {
         }
     }
 
-    fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, encoded: &[Option<Vec<Val<'c>>>], sample: Val<'c>) {
+    /// `outputs` starts with the target's own.
+    fn prepare(&self, target: &ColorTarget, outputs: &[[Val<'c>; 4]]) -> Prepared<'c> {
+        if target.blend == Blend::REPLACE {
+            return Prepared::Words(pixel::encode(target.format, outputs[0]));
+        }
+        let colors =
+            [outputs[0], *outputs.get(1).unwrap_or(&outputs[0]), field!(self.bindings, Bindings.blend_constant)];
+        let in_range = colors.map(|color| if target.format.is_packed() { color.map(Val::saturate) } else { color });
+        Prepared::Blended(Box::new(blend::Source::new(target.blend, in_range, pixel::unit(target.format))))
+    }
+
+    fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, prepared: &[Prepared<'c>], sample: Val<'c>) {
         let quads = |plane: Ptr<'c>| {
             Quads(items.addresses(plane.index(sample * field!(self.job, FragmentJob.sample_stride), WORD)))
         };
@@ -73,11 +89,13 @@ impl<'c> Merger<'_, 'c> {
         }
 
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
-        for (index, (target, encoded)) in self.blueprint.state.targets.iter().zip(encoded).enumerate() {
+        for (target, prepared) in self.blueprint.state.targets.iter().zip(prepared) {
             let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
-            match encoded {
-                Some(words) => planes.iter().zip(words).for_each(|(plane, &word)| plane.store_where(mask, word)),
-                None => self.combine(target, &shaded.colors[index..], mask, &planes),
+            match prepared {
+                Prepared::Words(words) if target.is_opaque() => {
+                    planes.iter().zip(words).for_each(|(plane, &word)| plane.store_where(mask, word))
+                }
+                _ => combine(target, prepared, mask, &planes),
             }
         }
     }
@@ -111,29 +129,23 @@ impl<'c> Merger<'_, 'c> {
         }
         passed
     }
+}
 
-    /// Blends the first of `sources` into a target, and keeps the channels that are not to be written.
-    fn combine(&self, target: &ColorTarget, sources: &[[Val<'c>; 4]], mask: Val<'c>, planes: &[Quads<'c>]) {
-        let format = target.format;
-        let stored: Vec<_> = planes.iter().map(Quads::load).collect();
-        let in_range = |color: [Val<'c>; 4]| if format.is_packed() { color.map(Val::saturate) } else { color };
-        let color = match target.blend {
-            Blend::REPLACE => in_range(sources[0]),
-            equations => {
-                let inputs = blend::Inputs {
-                    source: in_range(sources[0]),
-                    second_source: in_range(*sources.get(1).unwrap_or(&sources[0])),
-                    destination: pixel::decode(format, &stored),
-                    constant: in_range(field!(self.bindings, Bindings.blend_constant)),
-                };
-                let mixes = equations == Blend::ALPHA;
-                // A mix of two values in range stays so, but for an error that rounding to a byte drops.
-                if mixes { inputs.blend(equations) } else { in_range(inputs.blend(equations)) }
-            }
-        };
-        for (word, new) in pixel::encode_in_range(format, color).into_iter().enumerate() {
-            let kept = pixel::unwritten_bits(format, target.writes, word);
-            planes[word].store(mask.select((new & !kept) | (stored[word] & kept), stored[word]));
+/// Blends a colour into a target, and keeps the channels that are not to be written.
+fn combine<'c>(target: &ColorTarget, prepared: &Prepared<'c>, mask: Val<'c>, planes: &[Quads<'c>]) {
+    let (format, stored) = (target.format, planes.iter().map(Quads::load).collect::<Vec<_>>());
+    let words = match prepared {
+        Prepared::Words(words) => words.clone(),
+        Prepared::Blended(source) => {
+            let color = source.blend(pixel::decode(format, &stored));
+            // A mix of two values in range stays so, but for an error that rounding to a byte drops.
+            let is_in_range = !format.is_packed() || target.blend == Blend::ALPHA;
+            let clamp = |channel: Val<'c>| channel.max(0.0f32).min(pixel::unit(format));
+            pixel::encode_units(format, if is_in_range { color } else { color.map(clamp) })
         }
+    };
+    for (word, new) in words.into_iter().enumerate() {
+        let kept = pixel::unwritten_bits(format, target.writes, word);
+        planes[word].store(mask.select((new & !kept) | (stored[word] & kept), stored[word]));
     }
 }

@@ -25,7 +25,7 @@ pub(crate) const FRAGMENT: &str = "qlpipe fragment";
 const WORD: usize = size_of::<u32>();
 
 /// Entry points that can be generated apart from the others.
-#[derive(Clone, Copy, Hash)]
+#[derive(Clone, Copy)]
 pub(crate) enum Part {
     /// The prologue and the vertex kernel.
     Front,

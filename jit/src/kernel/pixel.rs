@@ -9,19 +9,27 @@ use qlpipe_lang::mir::Scalar;
 /// Adding this to a float from 0 to 255 rounds it to the nearest integer, and leaves that in the lowest byte.
 const ROUNDER: f32 = (1 << 23) as f32;
 
-pub(super) fn encode(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
-    encode_in_range(format, if format.is_packed() { color.map(Val::saturate) } else { color })
+/// What 1 is in the units in which a format is blended.
+pub(super) fn unit(format: Format) -> f32 {
+    if format.is_packed() && format != Format::Rgba8Srgb { 255.0 } else { 1.0 }
 }
 
-/// The same for a colour that is known to be from 0 to 1 if the format is packed.
-pub(super) fn encode_in_range(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
+pub(super) fn encode(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
+    encode_units(
+        format,
+        if format.is_packed() { color.map(|channel| channel.saturate() * unit(format)) } else { color },
+    )
+}
+
+/// The same for a colour in the format's [`unit`]s, which is known to be in range if the format is packed.
+pub(super) fn encode_units(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
     if !format.is_packed() {
         return color[..format.channels()].iter().map(|channel| channel.canonical().bitcast(Scalar::U32)).collect();
     }
     let placed = |channel: usize| {
         let byte = match format {
             Format::Rgba8Srgb if channel < 3 => encode_srgb(color[channel]),
-            _ => (color[channel] * 255.0f32 + ROUNDER).bitcast(Scalar::U32),
+            _ => (color[channel] * (255.0 / unit(format)) + ROUNDER).bitcast(Scalar::U32),
         };
         // Any shift drops the float's exponent.
         match format.byte_of(channel) as u32 {
@@ -38,7 +46,7 @@ fn encode_srgb(linear: Val<'_>) -> Val<'_> {
     (table.gather(Scalar::U32, (bits - srgb::LEAST) >> 16u32, WORD) + (bits & 0xffffu32)) >> 16u32
 }
 
-/// The colour in a pixel of a format that can be blended.
+/// The colour in a pixel of a format that can be blended, in its [`unit`]s.
 pub(super) fn decode<'c>(format: Format, words: &[Val<'c>]) -> [Val<'c>; 4] {
     let code = words[0].code;
     std::array::from_fn(|channel| {
@@ -51,7 +59,7 @@ pub(super) fn decode<'c>(format: Format, words: &[Val<'c>]) -> [Val<'c>; 4] {
             Format::Rgba8Srgb if channel < 3 => {
                 code.table("qlpipe.srgb.decode", &srgb::DECODE).gather(Scalar::F32, byte, WORD)
             }
-            _ => byte.bitcast(Scalar::I32).convert(Scalar::F32) * (1.0f32 / 255.0),
+            _ => byte.bitcast(Scalar::I32).convert(Scalar::F32) * (unit(format) / 255.0),
         }
     })
 }

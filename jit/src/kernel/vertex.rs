@@ -18,6 +18,7 @@ pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>, vertex: &Wired<Verte
         evaluator.set_input(position, instance.into());
     }
     evaluator.run_per_call();
+    vertex.stage.clear_memos(worker);
 
     for_each_vector(worker, count, registers * lanes, |turn| {
         let indices =

@@ -86,16 +86,23 @@ impl<'c> Val<'c> {
             BinaryOp::ShiftRight => {
                 self.instruction(if self.ty.is_signed() { Opcode::AShr } else { Opcode::LShr }, count())
             }
-            BinaryOp::MultiplyHalvesLow | BinaryOp::MultiplyHalvesHigh => {
-                let (a, b) = self.paired(other);
-                let [a, b] = [a, b].map(|word| word.bitcast(Scalar::U16));
-                let halves = match op {
-                    BinaryOp::MultiplyHalvesLow => a * b,
-                    _ => ((a.convert(Scalar::U32) * b.convert(Scalar::U32)) >> 16u32).convert(Scalar::U16),
-                };
-                halves.bitcast(Scalar::U32)
-            }
+            BinaryOp::DotHalves | BinaryOp::MultiplyHalvesHigh => self.multiply_halves(op, other),
         }
+    }
+
+    /// LLVM finds the instructions for the plain formulas only while no pass has moved a part of them.
+    fn multiply_halves(self, op: BinaryOp, other: Self) -> Self {
+        let (a, b) = self.paired(other);
+        if let Some(name) = self.code.machine.halves_intrinsic(op).filter(|_| a.lanes() > 1) {
+            let halves = [a, b].map(|word| word.bitcast(Scalar::I16).raw);
+            let product = a.with(self.code.call(self.code.declare_intrinsic(name, &[]), &halves));
+            return a.with(product.cast(Opcode::BitCast, a.raw.get_type()));
+        }
+        if op == BinaryOp::MultiplyHalvesHigh {
+            return (((a & 0xffffu32) * (b & 0xffffu32)) >> 16u32) | (((a >> 16u32) * (b >> 16u32)) & !0xffffu32);
+        }
+        let [a, b] = [a, b].map(|word| word.bitcast(Scalar::I32));
+        (((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16)).bitcast(Scalar::U32)
     }
 
     /// The comparison feeds the select directly, which is the pattern that LLVM turns into min and max instructions.

@@ -114,7 +114,11 @@ impl<'c> Code<'c> {
             true => self.context.i32_type().fn_type(&pointers, false),
             false => self.context.void_type().fn_type(&pointers, false),
         };
-        let values = self.define(name, ty).get_params();
+        let function = self.define(name, ty);
+        // Left to itself, LLVM may spill registers to a stack that is aligned for 128 bits, and so across cache lines.
+        let (kind, bytes) = (Attribute::get_named_enum_kind_id("alignstack"), self.machine.width.bits() / 8);
+        function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(kind, bytes.into()));
+        let values = function.get_params();
         std::array::from_fn(|position| {
             values[position].set_name(parameters[position]);
             Ptr { code: self, raw: values[position].into_pointer_value() }
@@ -208,6 +212,18 @@ impl<'c> Code<'c> {
         then();
         self.fall_into(next);
         branch
+    }
+
+    /// Runs what `arm` emits for the value that the condition turns out to have.
+    pub fn either(&self, condition: Val<'c>, mut arm: impl FnMut(bool)) {
+        let [then, otherwise, next] = ["then", "else", "join"].map(|name| self.block(name));
+        self.branch(condition, then, otherwise);
+        for (block, holds) in [(then, true), (otherwise, false)] {
+            self.enter(block);
+            arm(holds);
+            self.jump(next);
+        }
+        self.enter(next);
     }
 
     /// Tells LLVM that a branch's condition hardly ever holds, so that it keeps registers for the other way.
@@ -306,6 +322,13 @@ impl<'c> Var<'c> {
     pub fn get(self) -> Val<'c> {
         let raw = self.slot.code.builder.build_load(self.model.raw.get_type(), self.slot.raw, "").built();
         Val { raw, ..self.model }
+    }
+
+    pub fn reload(self) -> Val<'c> {
+        let value = self.get();
+        let load = value.raw.as_instruction_value().expect("a load is an instruction");
+        load.set_volatile(self.is_in_memory).expect("a load can be volatile");
+        value
     }
 
     pub fn set(self, value: Val<'c>) {

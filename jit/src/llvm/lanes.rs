@@ -118,6 +118,11 @@ impl<'c> LanesVar<'c> {
         self.0.iter().map(|register| register.get()).collect()
     }
 
+    /// As [`get`](Self::get), but what is in memory is loaded again, and so need not be kept from an earlier load.
+    pub fn reload(&self) -> Lanes<'c> {
+        self.0.iter().map(|register| register.reload()).collect()
+    }
+
     pub fn set(&self, value: &Lanes<'c>) {
         self.0.iter().enumerate().for_each(|(register, var)| var.set(value.part(register)));
     }

@@ -22,7 +22,7 @@ pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
 pub(crate) use load::Loaded;
 pub(crate) use pointer::{Ptr, field};
-pub(crate) use transpose::{gather_pairs, load_rows, store_rows};
+pub(crate) use transpose::{gather_pairs, load_halves, load_rows, store_rows};
 pub use tuning::{Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes};
 pub(crate) use value::Val;
 

@@ -152,18 +152,16 @@ impl<'c> Ptr<'c> {
         self.code.keep_whole(store);
     }
 
-    /// The address `index * stride` bytes on, for each lane. The indices go through the stack, because extracting
-    /// them would take up the vector units. The store is volatile so that LLVM does not undo that.
+    /// The address `index * stride` bytes on, for each lane. The indices leave their register two at a time.
     pub fn addresses(self, indices: Val<'c>, stride: usize) -> Vec<Self> {
-        let spilled = self.code.reserve(indices.raw.get_type());
-        self.code
-            .builder
-            .build_store(spilled.raw, indices.raw)
-            .built()
-            .set_volatile(true)
-            .expect("a store can be volatile");
-        (0..indices.lanes())
-            .map(|lane| self.index(spilled.at(lane * size_of::<u32>()).load(Scalar::U32, 1), stride))
+        if indices.lanes() == 1 {
+            return vec![self.index(indices, stride)];
+        }
+        let pairs = indices.bitcast(Scalar::U64);
+        let pairs = (0..pairs.lanes() as u32).map(|pair| pairs.extract(pair).opaque());
+        pairs
+            .flat_map(|pair| [pair & u64::from(u32::MAX), pair >> 32u64])
+            .map(|index| self.index(index, stride))
             .collect()
     }
 

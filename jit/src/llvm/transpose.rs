@@ -25,10 +25,30 @@ fn halves<'c>((ab, cd): (Val<'c>, Val<'c>)) -> [Val<'c>; 2] {
 
 /// The four words at each lane's address, as a register for each word.
 pub(crate) fn load_rows<'c>(addresses: &[Ptr<'c>]) -> [Val<'c>; 4] {
-    transpose(std::array::from_fn(|lane| {
-        let rows: Vec<_> = addresses.iter().skip(lane).step_by(4).map(|address| address.load(Scalar::F32, 4)).collect();
-        Val::concatenate(&rows)
-    }))
+    transpose(std::array::from_fn(|lane| rows_of_lane(addresses, lane)))
+}
+
+/// The rows of the lanes that have this position in their group of four, side by side.
+fn rows_of_lane<'c>(addresses: &[Ptr<'c>], lane: usize) -> Val<'c> {
+    let rows: Vec<_> = addresses.iter().skip(lane).step_by(4).map(|address| address.load(Scalar::F32, 4)).collect();
+    Val::concatenate(&rows)
+}
+
+/// For each of the eight 16-bit halves in a row: a register whose lanes have the one from their first address below
+/// the one from their second. For a single lane it is a scalar.
+pub(crate) fn load_halves<'c>(first: &[Ptr<'c>], second: &[Ptr<'c>]) -> [Val<'c>; 8] {
+    if let ([first], [second]) = (first, second) {
+        let load = |address: &Ptr<'c>, half| address.at(2 * half).load(Scalar::U16, 1).convert(Scalar::U32);
+        return std::array::from_fn(|half| load(first, half) | (load(second, half) << 16u32));
+    }
+    let rows: [_; 4] =
+        std::array::from_fn(|lane| [first, second].map(|own| rows_of_lane(own, lane).bitcast(Scalar::U16)));
+    let [low, high] = [0, 4].map(|start| {
+        let halves = 2 * first.len();
+        let choice = || (0..halves).map(move |half| half / 8 * 8 + start + half % 8 / 2 + half % 2 * halves);
+        transpose(rows.map(|[first, second]| first.shuffle_with(second, choice()).bitcast(Scalar::F32)))
+    });
+    std::array::from_fn(|half| [low, high][half / 4][half % 4])
 }
 
 /// The inverse of [`load_rows`].

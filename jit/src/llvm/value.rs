@@ -2,7 +2,8 @@
 
 use super::{Built, Ir};
 use inkwell::IntPredicate;
-use inkwell::types::BasicTypeEnum;
+use inkwell::attributes::AttributeLoc;
+use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValueEnum, InstructionOpcode};
 use qlpipe_lang::mir::{Literal, Scalar};
 
@@ -75,6 +76,18 @@ impl<'c> Val<'c> {
     pub fn extract(self, lane: impl Argument<'c>) -> Self {
         let lane = lane.into_val(self.code).raw.into_int_value();
         self.with(self.code.builder.build_extract_element(self.raw.into_vector_value(), lane, "").built())
+    }
+
+    /// The same scalar integer, in a general register. LLVM cannot see where it came from, and so cannot undo the choice.
+    pub(super) fn opaque(self) -> Self {
+        let ty = self.raw.get_type().fn_type(&[self.raw.get_type().into()], false);
+        let nothing =
+            self.code.context.create_inline_asm(ty, String::new(), "=r,0".to_owned(), false, false, None, false);
+        let call = self.code.builder.build_indirect_call(ty, nothing, &[self.raw.into()], "").built();
+        for name in ["nounwind", "willreturn", if cfg!(feature = "llvm15") { "readnone" } else { "memory" }] {
+            call.add_attribute(AttributeLoc::Function, self.code.attribute(name));
+        }
+        self.with(call.try_as_basic_value().unwrap_basic())
     }
 
     pub fn insert(self, lane: usize, value: Self) -> Self {

@@ -7,6 +7,7 @@ mod architecture;
 pub use architecture::StandardFloats;
 pub(crate) use architecture::{CPU, initialize_llvm};
 
+use qlpipe_lang::mir::BinaryOp;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -106,6 +107,11 @@ impl Machine {
     /// An intrinsic that truncates a register of `F32`s to `I32`s, and gives the least `I32` for what does not fit.
     pub(crate) fn truncation(self) -> Option<&'static str> {
         architecture::truncation(self.width, self.instructions)
+    }
+
+    /// An intrinsic for an operation on 16-bit halves, which takes two registers of `I16`s.
+    pub(crate) fn halves_intrinsic(self, op: BinaryOp) -> Option<&'static str> {
+        architecture::halves_intrinsic(op, self.width).filter(|_| self.instructions >= self.width)
     }
 
     /// Whether a gather instruction beats a load for each lane.

@@ -2,6 +2,7 @@
 
 use super::Width;
 use inkwell::targets::{InitializationConfig, Target};
+use qlpipe_lang::mir::BinaryOp;
 
 pub(crate) const CPU: &str = "generic";
 
@@ -31,6 +32,10 @@ pub(super) fn has_rounding(_: Width) -> bool {
 }
 
 pub(super) fn truncation(_: Width, _: Width) -> Option<&'static str> {
+    None
+}
+
+pub(super) fn halves_intrinsic(_: BinaryOp, _: Width) -> Option<&'static str> {
     None
 }
 

@@ -4,6 +4,7 @@
 
 use super::Width;
 use inkwell::targets::{InitializationConfig, Target};
+use qlpipe_lang::mir::BinaryOp;
 use raw_cpuid::CpuId;
 use std::arch::asm;
 use std::marker::PhantomData;
@@ -68,6 +69,17 @@ pub(super) fn truncation(shape: Width, instructions: Width) -> Option<&'static s
         Width::Bits256 if instructions >= shape => Some("llvm.x86.avx.cvtt.ps2dq.256"),
         _ => None,
     }
+}
+
+pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static str> {
+    let by_width = match op {
+        BinaryOp::DotHalves => ["llvm.x86.sse2.pmadd.wd", "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512"],
+        BinaryOp::MultiplyHalvesHigh => {
+            ["llvm.x86.sse2.pmulhu.w", "llvm.x86.avx2.pmulhu.w", "llvm.x86.avx512.pmulhu.w.512"]
+        }
+        _ => return None,
+    };
+    Some(by_width[width as usize])
 }
 
 /// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set.

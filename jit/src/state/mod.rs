@@ -76,6 +76,7 @@ impl Samples {
     }
 
     /// Where they are, in 256ths of a pixel from its top left.
+    #[inline]
     pub const fn positions(self) -> &'static [[i32; 2]] {
         match self {
             Self::One => &[[128, 128]],

@@ -413,6 +413,12 @@ impl<'a, const N: usize> Machine<'a, N> {
             Expression::Read(Memory::Resource(which), index) => {
                 self.host.resource_word(resource(which), get(index).bits() as u32).into()
             }
+            Expression::Halves { resource: which, index, pitch, half } => {
+                let (which, [index, pitch]) = (resource(which), [index, pitch].map(|word| get(word).bits() as u32));
+                let [first, second] = [index, index.wrapping_add(pitch)]
+                    .map(|index| self.host.resource_word(which, index) >> (16 * half as u32) & 0xffff);
+                (first | second << 16).into()
+            }
             Expression::ResourceState(which) => self.host.resource_state(resource(which)).into(),
             Expression::Derivative(axis, a) => {
                 let stride = if axis == Axis::X { 1 } else { 2 };

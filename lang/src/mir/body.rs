@@ -98,6 +98,15 @@ pub enum Axis {
     Y,
 }
 
+/// Sixteen bits of a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    /// Bits 0 to 15.
+    Low,
+    /// Bits 16 to 31.
+    High,
+}
+
 /// A computation that has one result and changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Expression {
@@ -120,6 +129,18 @@ pub enum Expression {
     Element(ArrayId, Operand),
     /// The `U32` at a `U32` index, counted in words.
     Read(Memory, Operand),
+    /// A `U32` with the same half of two words of a resource, such as a texel and the one below it. The first word's
+    /// is the low half. If either word is out of range, it is any value.
+    Halves {
+        /// As in [`Memory::Resource`].
+        resource: Operand,
+        /// The first word's `U32` index.
+        index: Operand,
+        /// The `U32` count of words from there to the second.
+        pitch: Operand,
+        /// Which half of each.
+        half: Half,
+    },
     /// A `U32` about the resource with this index that is fixed when a pipeline is made, such as a texture's filter.
     ResourceState(Operand),
     /// An `F32` in the right or lower pixel of this pixel's row or column of its 2x2 quad, less the same in the other.

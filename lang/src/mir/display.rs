@@ -56,6 +56,9 @@ impl Display for Expression {
             Self::Element(array, index) => write!(formatter, "{array}[{index}]"),
             Self::Read(Memory::Resource(resource), index) => write!(formatter, "resource({resource})[{index}]"),
             Self::Read(memory, index) => write!(formatter, "{}[{index}]", mnemonic(memory)),
+            Self::Halves { resource, index, pitch, half } => {
+                write!(formatter, "{}_halves resource({resource})[{index}], {pitch}", mnemonic(half))
+            }
             Self::ResourceState(resource) => write!(formatter, "resource_state {resource}"),
             Self::Derivative(axis, a) => write!(formatter, "derivative_{} {a}", mnemonic(axis)),
         }

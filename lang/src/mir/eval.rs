@@ -77,10 +77,8 @@ pub fn binary(op: BinaryOp, a: Literal, b: Literal) -> Literal {
 fn integer_binary(op: BinaryOp, a: Literal, b: Literal) -> Literal {
     let (x, y) = (integer(a), integer(b));
     let count = b.bits() & u64::from(a.ty().bits() - 1);
-    let halves = |shift: u32| {
-        let product = |at: u32| (((x >> at & 0xffff) * (y >> at & 0xffff)) >> shift & 0xffff) << at;
-        product(0) | product(16)
-    };
+    let signed_product = |at: u32| i128::from((x >> at) as i16) * i128::from((y >> at) as i16);
+    let high_product = |at: u32| ((x >> at & 0xffff) * (y >> at & 0xffff)) >> 16 << at;
     let result = match op {
         BinaryOp::Add => x + y,
         BinaryOp::Subtract => x - y,
@@ -94,8 +92,8 @@ fn integer_binary(op: BinaryOp, a: Literal, b: Literal) -> Literal {
         BinaryOp::Xor => x ^ y,
         BinaryOp::ShiftLeft => x << count,
         BinaryOp::ShiftRight => x >> count,
-        BinaryOp::MultiplyHalvesLow => halves(0),
-        BinaryOp::MultiplyHalvesHigh => halves(16),
+        BinaryOp::DotHalves => signed_product(0) + signed_product(16),
+        BinaryOp::MultiplyHalvesHigh => high_product(0) | high_product(16),
     };
     Literal::from_bits(a.ty(), result as u64)
 }
@@ -173,7 +171,8 @@ mod tests {
 
     #[test]
     fn halves_multiply_on_their_own() {
-        assert_eq!(of(BinaryOp::MultiplyHalvesLow, 0xffff_0003_u32, 0xffff_0005_u32), 0x0001_000f_u32.into());
+        assert_eq!(of(BinaryOp::DotHalves, 0xffff_0003_u32, 0x0002_0005_u32), 13_u32.into());
+        assert_eq!(of(BinaryOp::DotHalves, 0x8000_8000_u32, 0x8000_8000_u32), 0x8000_0000_u32.into());
         assert_eq!(of(BinaryOp::MultiplyHalvesHigh, 0xffff_8000_u32, 0xffff_0006_u32), 0xfffe_0003_u32.into());
     }
 

@@ -24,7 +24,9 @@ mod types;
 mod verify;
 mod visit;
 
-pub use body::{Array, ArrayId, Axis, Block, Body, Constant, Expression, Local, Memory, Operand, Statement, Value};
+pub use body::{
+    Array, ArrayId, Axis, Block, Body, Constant, Expression, Half, Local, Memory, Operand, Statement, Value,
+};
 pub use budget::{Charge, Charges, Meter};
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,

@@ -55,9 +55,9 @@ pub enum BinaryOp {
     ShiftLeft,
     /// Shifts an integer right, by a count masked to its width. A signed one keeps its sign.
     ShiftRight,
-    /// Treats each `U32` as two 16-bit numbers, multiplies them in pairs and keeps each product's low half.
-    MultiplyHalvesLow,
-    /// As [`MultiplyHalvesLow`](Self::MultiplyHalvesLow), but keeps each unsigned product's high half.
+    /// Treats each `U32` as two signed 16-bit numbers, multiplies them in pairs and adds the products.
+    DotHalves,
+    /// Treats each `U32` as two unsigned 16-bit numbers, multiplies them in pairs and keeps each product's high half.
     MultiplyHalvesHigh,
 }
 

@@ -299,6 +299,9 @@ impl Verifier<'_> {
             Expression::Read(Memory::Resource(resource), at) => {
                 (index(resource).and(index(at)).and(Ok(Scalar::U32))?, true)
             }
+            Expression::Halves { resource, index: at, pitch, .. } => {
+                (index(resource).and(index(at)).and(index(pitch)).and(Ok(Scalar::U32))?, true)
+            }
             Expression::Read(_, at) | Expression::ResourceState(at) => (Scalar::U32, self.operand(at)? == Scalar::U32),
             Expression::Derivative(_, a) => (Scalar::F32, self.operand(a)? == Scalar::F32),
         };
@@ -327,6 +330,6 @@ fn binary_accepts(op: BinaryOp, ty: Scalar) -> bool {
         Add | Subtract | Multiply | Divide | Min | Max => ty != Scalar::Bool,
         Remainder | ShiftLeft | ShiftRight => ty.is_integer(),
         And | Or | Xor => !ty.is_float(),
-        MultiplyHalvesLow | MultiplyHalvesHigh => ty == Scalar::U32,
+        DotHalves | MultiplyHalvesHigh => ty == Scalar::U32,
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::builtin::Builtin;
 use crate::lower::term::Term;
-use crate::mir::{Axis, BinaryOp, Comparison, Expression, Memory, Scalar, UnaryOp};
+use crate::mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
 
 /// The results for one component, unless `std.math` has the function.
 pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec<Term<'a>>> {
@@ -26,6 +26,11 @@ pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec
             let mask = bits.equals(bits.number(0)).select(all.number(0), all >> (-bits).convert(Scalar::U32) << offset);
             let (mask, offset) = (mask.convert(base.scalar()), offset.convert(base.scalar()));
             vec![base & !mask | insert << offset & mask]
+        }
+        (ResourceHalves, &[resource, index, pitch]) => {
+            let (index, pitch) = (index.operand, pitch.operand);
+            let read = |half| resource.apply(|resource| Expression::Halves { resource, index, pitch, half });
+            vec![read(Half::Low), read(Half::High)]
         }
         (_, &[x]) => vec![of_one(builtin, x)?],
         (_, &[x, y]) => vec![of_two(builtin, x, y)?],
@@ -89,7 +94,7 @@ fn of_two<'a>(builtin: Builtin, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
         GreaterThanEqual => x.compare(Comparison::GreaterEqual, y),
         Equal => x.equals(y),
         NotEqual => x.differs(y),
-        MultiplyHalvesLow => x.binary(BinaryOp::MultiplyHalvesLow, y),
+        DotHalves => x.binary(BinaryOp::DotHalves, y),
         MultiplyHalvesHigh => x.binary(BinaryOp::MultiplyHalvesHigh, y),
         ResourceWord => y.apply(|index| Expression::Read(Memory::Resource(x.operand), index)),
         _ => return None,

@@ -1,0 +1,148 @@
+//! Reads of textures, slices, uniforms and constants. Every index is clamped, and neighbouring words share a load.
+
+use super::Evaluator;
+use crate::abi::{Bindings, Words, WordsView};
+use crate::flow::{Graph, Node, Op, Region, Source, Step};
+use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
+use qlpipe_lang::arena::Handle;
+use qlpipe_lang::mir::{Half, ResourceId, Scalar};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+const WORD: usize = size_of::<u32>();
+
+/// What one region reads.
+#[derive(Default)]
+pub(super) struct Reads<'c> {
+    /// The offsets from each index, with their values once they are loaded.
+    words: FxHashMap<(Source, Node), BTreeMap<u32, Option<Lanes<'c>>>>,
+    /// The eight halves of each pair of rows that has been loaded, by its index and pitch and its first offset.
+    halves: FxHashMap<(ResourceId, [Node; 2], u32), Vec<Lanes<'c>>>,
+}
+
+impl<'c> Reads<'c> {
+    pub fn plan(graph: &Graph, region: &Region) -> Self {
+        let mut reads = Self::default();
+        for step in &region.steps {
+            if let Step::Let(node) = step
+                && let Op::Read(source, index, offset) = graph.nodes[*node].op
+            {
+                reads.words.entry((source, index)).or_default().insert(offset, None);
+            }
+        }
+        reads
+    }
+
+    /// Reads a word, and with it the following ones that the region will want.
+    pub fn word(&mut self, evaluator: &Evaluator<'_, 'c>, source: Source, index: Node, offset: u32) -> Lanes<'c> {
+        let wanted = self.words.get_mut(&(source, index)).expect("the region's reads were planned");
+        if let Some(value) = &wanted[&offset] {
+            return value.clone();
+        }
+        let missing = |row| wanted.range(row).filter(|(_, value)| value.is_none()).map(|(&own, _)| own);
+        // Rows are taken from the lowest word that is still wanted nearby, in whatever order they are asked for.
+        let first = missing(offset.saturating_sub(3)..=offset).next().unwrap_or(offset);
+        let last = missing(first..=first.saturating_add(3)).next_back().unwrap_or(offset);
+        let words = evaluator.read(source, &evaluator.value(index), first, (last - first) as usize + 1);
+        for (&own, value) in wanted.range_mut(first..=last) {
+            value.get_or_insert_with(|| words[(own - first) as usize].clone());
+        }
+        words[(offset - first) as usize].clone()
+    }
+
+    pub fn halves(
+        &mut self,
+        evaluator: &Evaluator<'_, 'c>,
+        resource: ResourceId,
+        index_and_pitch: [Node; 2],
+        offset: u32,
+        half: Half,
+    ) -> Lanes<'c> {
+        let (first, word) = (offset / 4 * 4, offset as usize % 4);
+        let row = self.halves.entry((resource, index_and_pitch, first)).or_insert_with(|| {
+            let [index, pitch] = index_and_pitch.map(|node| evaluator.value(node));
+            evaluator.read_halves(resource, &index, &pitch, first)
+        });
+        row[2 * word + half as usize].clone()
+    }
+}
+
+/// Counting from the start of the padding keeps a word right even when its row's first lies just before word 0.
+fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
+    (index + offset.wrapping_add(Words::PADDING as u32)).min(last_row)
+}
+
+/// From each register's words, each word's registers.
+fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'c>> {
+    (0..count).map(|word| registers.iter().map(|words| words.as_ref()[word].bitcast(Scalar::U32)).collect()).collect()
+}
+
+impl<'c> Evaluator<'_, 'c> {
+    /// The padded start of a source, and the greatest index from there that a row may be loaded at.
+    fn locate(&self, source: Source) -> (Ptr<'c>, Val<'c>) {
+        let bindings = self.around.bindings;
+        let view = match source {
+            Source::Uniforms => bindings.at(std::mem::offset_of!(Bindings, uniforms)),
+            Source::Resource(id) => {
+                field!(bindings, Bindings.resources).index(id.index() as u32, size_of::<WordsView>())
+            }
+            Source::Constants => {
+                let words = Words::from(&self.around.module.constants[..]);
+                return (self.code.table("qlpipe.constants", words.padded()), self.code.literal(words.view().last_row));
+            }
+        };
+        (field!(view, WordsView.start), field!(view, WordsView.last_row))
+    }
+
+    /// `count` words, which is at most four, from `index + offset` on.
+    pub(super) fn read(&self, source: Source, index: &Lanes<'c>, offset: u32, count: usize) -> Vec<Lanes<'c>> {
+        let (code, registers, (start, last_row)) = (self.code, self.stage.registers, self.locate(source));
+        let at_one_index = |index| {
+            let row = start.index(clamped(index, offset, last_row), WORD);
+            (0..count).map(|word| row.at(word * WORD).load_invariant(Scalar::U32).into()).collect()
+        };
+        let for_each_lane = || {
+            let load = |register| match (clamped(index.part(register), offset, last_row), count) {
+                (indices, 1) => vec![start.gather(Scalar::U32, indices, WORD)],
+                (indices, 2) => gather_pairs(start, indices).to_vec(),
+                (indices, _) => load_rows(&start.addresses(indices, WORD)).to_vec(),
+            };
+            by_word(&(0..registers).map(load).collect::<Vec<_>>(), count)
+        };
+        match index.uniform() {
+            Some(index) => at_one_index(index),
+            None if count <= 2 => for_each_lane(),
+            // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
+            None => {
+                let first = index.part(0).extract(0u32);
+                let differs = index.map(|index| index.differs(first)).any();
+                let words: Vec<_> = (0..count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
+                code.either(differs, |differs| {
+                    let values = if differs { for_each_lane() } else { at_one_index(first) };
+                    words.iter().zip(&values).for_each(|(word, value)| word.set(value));
+                });
+                words.iter().map(LanesVar::get).collect()
+            }
+        }
+    }
+
+    /// Each of the eight halves of the row at `index + offset`, beside the same half of the row `pitch` words on.
+    fn read_halves(&self, resource: ResourceId, index: &Lanes<'c>, pitch: &Lanes<'c>, offset: u32) -> Vec<Lanes<'c>> {
+        let (start, last_row) = self.locate(Source::Resource(resource));
+        let load = |index: Val<'c>, pitch: Val<'c>| match pitch.lanes() {
+            // Both rows then have the same indices, which need taking out of their register only once.
+            1 => {
+                let pitch = pitch.min(last_row);
+                let indices = clamped(index, offset, last_row - pitch);
+                load_halves(&start.addresses(indices, WORD), &start.index(pitch, WORD).addresses(indices, WORD))
+            }
+            _ => {
+                let [upper, lower] = [index.splat(pitch.lanes()), index + pitch]
+                    .map(|indices| start.addresses(clamped(indices, offset, last_row), WORD));
+                load_halves(&upper, &lower)
+            }
+        };
+        let registers = if index.uniform().and(pitch.uniform()).is_some() { 1 } else { self.stage.registers };
+        by_word(&(0..registers).map(|register| load(index.part(register), pitch.part(register))).collect::<Vec<_>>(), 8)
+    }
+}
