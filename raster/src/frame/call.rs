@@ -6,6 +6,7 @@ use super::clock::Activity;
 use super::{Log, Prepared};
 use crate::api::Binding;
 use crate::resource::Meshlet;
+use crate::simd::AlignedWords;
 use crate::tile::Planes;
 use crate::{Draw, Error, Invocation, Literal};
 use glam::IVec2;
@@ -94,7 +95,7 @@ impl Fragments<'_> {
 /// What a thread needs in order to call kernels.
 #[derive(Default)]
 pub(crate) struct Caller {
-    arrays: Vec<u64>,
+    arrays: AlignedWords,
 }
 
 /// What [`serve`] needs to know.
@@ -182,8 +183,7 @@ impl Caller {
     /// # Safety
     /// `job` is valid for `kernel`, which belongs to the host's draw.
     unsafe fn call<Job>(&mut self, kernel: Kernel<Job>, job: &Job, host: &Host<'_>, lanes_per_item: usize) -> usize {
-        let wanted = host.draw.layout.scratch_bytes.div_ceil(size_of::<u64>());
-        self.arrays.resize(self.arrays.len().max(wanted), 0);
+        self.arrays.grow(host.draw.layout.scratch_bytes.div_ceil(size_of::<u32>()));
         let mut worker = Worker {
             cancelled: host.log.cancelled(),
             scratch: self.arrays.as_mut_ptr().cast(),

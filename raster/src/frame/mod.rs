@@ -21,6 +21,7 @@ pub(crate) use workspace::Workspace;
 
 use crate::api::{Attachment, Observers};
 use crate::geometry::Chunk;
+use crate::simd::AlignedWords;
 use crate::tile::{self, Bounds, Planes, Window};
 use crate::{Draw, Error, Pass, Report, Result, Width};
 use batch::{Batch, Batches};
@@ -51,7 +52,7 @@ pub(crate) struct Frame<'a> {
 }
 
 /// The planes of each tile that one batch started and a later one may go on with.
-type Unfinished = [Option<Vec<u32>>];
+type Unfinished = [Option<AlignedWords>];
 
 pub(crate) fn render(workspace: &Workspace, settings: Settings, pass: Pass<'_>, draws: &[&Draw]) -> Result<Report> {
     let _floats = StandardFloats::enter();
@@ -120,7 +121,9 @@ impl Frame<'_> {
         let bands = Window::bands(attachments, self.size.y)
             .into_par_iter()
             .zip(unfinished.par_chunks_mut(self.tiles.x as usize));
-        bands.enumerate().with_max_len(1).for_each(|(row, (band, kept))| {
+        let reach = chunks.iter().map(Chunk::reach).fold(Bounds::NOTHING, Bounds::join);
+        let has_work = |row: usize| batch.is_last || (reach.min.y..reach.max.y).contains(&(row as i32));
+        bands.enumerate().with_max_len(1).filter(|&(row, _)| has_work(row)).for_each(|(row, (band, kept))| {
             let mut segments = band.segments(self.size.x);
             let tiles = Window::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1);
             tiles.for_each(|(column, (window, kept))| draw_tile(UVec2::new(column as u32, row as u32), window, kept));

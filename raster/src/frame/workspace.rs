@@ -2,6 +2,7 @@
 
 use super::Caller;
 use crate::geometry::{Chunk, VertexScratch};
+use crate::simd::AlignedWords;
 use crate::tile::TileScratch;
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
@@ -22,7 +23,7 @@ pub(crate) struct Workspace {
     /// One for each thread, so that it stays in that core's cache.
     scratch: Vec<Mutex<Option<Box<Scratch>>>>,
     chunks: Mutex<Vec<Chunk>>,
-    planes: Mutex<Vec<Vec<u32>>>,
+    planes: Mutex<Vec<AlignedWords>>,
 }
 
 impl Workspace {
@@ -57,11 +58,11 @@ impl Workspace {
     }
 
     /// Room for a tile's planes, of any length.
-    pub fn take_planes(&self) -> Vec<u32> {
+    pub fn take_planes(&self) -> AlignedWords {
         self.planes.lock().pop().unwrap_or_default()
     }
 
-    pub fn return_planes(&self, planes: Vec<u32>) {
+    pub fn return_planes(&self, planes: AlignedWords) {
         let mut spare = self.planes.lock();
         if spare.len() * size_of_val(&planes[..]) < SPARE_PLANE_BYTES {
             spare.push(planes);

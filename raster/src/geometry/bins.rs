@@ -1,7 +1,7 @@
 //! Which of a chunk's primitives may touch each tile, in drawing order.
 
 use crate::tile::Bounds;
-use glam::UVec2;
+use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::TILE_SIZE;
 
 /// A primitive over more tiles than this is listed once, for every tile to look at, which bounds a chunk's memory.
@@ -18,61 +18,81 @@ pub(crate) struct Entry {
 
 #[derive(Default)]
 pub(super) struct Bins {
-    columns: u32,
     /// Entries with their tiles, as they were added.
-    unsorted: Vec<(u32, Entry)>,
+    unsorted: Vec<([u16; 2], Entry)>,
+    /// The tile and the length of each run of those that share one.
+    runs: Vec<(IVec2, u32)>,
     sorted: Vec<Entry>,
-    /// Where each tile's entries end in `sorted`.
+    /// Around the tiles of those entries. A chunk mostly touches few, and its work must not grow with the image.
+    tiles: Bounds,
+    /// Where the entries of each of those tiles end in `sorted`.
     ends: Vec<u32>,
     /// The large primitives, with the tiles that they may touch.
     large: Vec<(Bounds, Entry)>,
 }
 
 impl Bins {
-    pub fn clear(&mut self, tiles: UVec2) {
-        self.columns = tiles.x;
+    pub fn clear(&mut self) {
         self.unsorted.clear();
         self.large.clear();
-        self.ends.clear();
-        self.ends.resize(tiles.element_product() as usize, 0);
     }
 
     #[inline(always)]
     pub fn add(&mut self, line: usize, draw: usize, pixels: Bounds) {
         let entry = Entry { line: line as u32, draw: draw as u32 };
         let (first, last) = (pixels.min >> TILE_BITS, (pixels.max - 1) >> TILE_BITS);
+        let tile = |column: i32, row: i32| [column as u16, row as u16];
         if first == last {
-            self.unsorted.push((first.y as u32 * self.columns + first.x as u32, entry));
+            self.unsorted.push((tile(first.x, first.y), entry));
         } else if (last - first + 1).element_product() > MOST_TILES {
             self.large.push((Bounds { min: first, max: last + 1 }, entry));
         } else {
             for row in first.y..last.y + 1 {
-                self.unsorted
-                    .extend((first.x..last.x + 1).map(|column| (row as u32 * self.columns + column as u32, entry)));
+                self.unsorted.extend((first.x..last.x + 1).map(|column| (tile(column, row), entry)));
             }
         }
     }
 
     /// A counting sort, by runs, since neighbours in a mesh mostly share a tile.
     pub fn sort(&mut self) {
-        let runs = || self.unsorted.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0 as usize, run));
-        runs().for_each(|(tile, run)| self.ends[tile] += run.len() as u32);
+        self.runs.clear();
+        let runs = self.unsorted.chunk_by(|a, b| a.0 == b.0);
+        self.runs.extend(runs.map(|run| (IVec2::from(run[0].0.map(i32::from)), run.len() as u32)));
+        let around = |tiles: Bounds, &(tile, _): &(IVec2, u32)| tiles.join(Bounds { min: tile, max: tile + 1 });
+        self.tiles = self.runs.iter().fold(Bounds::NOTHING, around);
+        self.ends.clear();
+        self.ends.resize(if self.runs.is_empty() { 0 } else { self.tiles.index(self.tiles.max - 1) + 1 }, 0);
+        self.runs.iter().for_each(|&(tile, len)| self.ends[self.tiles.index(tile)] += len);
         self.ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         self.sorted.resize(self.unsorted.len(), Entry::default());
-        for (tile, run) in runs() {
-            self.sorted[self.ends[tile] as usize..].iter_mut().zip(run).for_each(|(slot, (_, entry))| *slot = *entry);
-            self.ends[tile] += run.len() as u32;
+        let mut entries = self.unsorted.iter().map(|&(_, entry)| entry);
+        for &(tile, len) in &self.runs {
+            let end = &mut self.ends[self.tiles.index(tile)];
+            self.sorted[*end as usize..][..len as usize]
+                .iter_mut()
+                .zip(&mut entries)
+                .for_each(|(slot, entry)| *slot = entry);
+            *end += len;
         }
     }
 
+    #[inline]
     fn small(&self, tile: UVec2) -> &[Entry] {
-        let index = (tile.y * self.columns + tile.x) as usize;
+        if !self.tiles.contains(tile.as_ivec2()) {
+            return &[];
+        }
+        let index = self.tiles.index(tile.as_ivec2());
         let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
         &self.sorted[start as usize..self.ends[index] as usize]
     }
 
     fn large(&self, tile: UVec2) -> impl Iterator<Item = Entry> {
         self.large.iter().filter(move |(tiles, _)| tiles.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
+    }
+
+    /// Around the tiles that any primitive may touch.
+    pub fn reach(&self) -> Bounds {
+        self.large.iter().fold(self.tiles, |all, (tiles, _)| all.join(*tiles))
     }
 
     pub fn may_touch(&self, tile: UVec2) -> bool {

@@ -1,12 +1,13 @@
 //! Clips a triangle or a line to the near and far planes and the guard band. Few primitives come here.
 
+use arrayvec::ArrayVec;
 use glam::{DVec3, DVec4, Vec2};
 
 /// Each plane adds at most one corner, but rounding can make a polygon very slightly concave.
 const MAX_CORNERS: usize = 16;
 
 /// A corner of what is left.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Corner {
     pub clip: DVec4,
     /// How much of each of the primitive's vertices it is.
@@ -53,24 +54,7 @@ impl Plane {
 }
 
 /// The corners of a convex polygon, or the two ends of a line.
-#[derive(Default)]
-pub(super) struct Outline {
-    corners: [Corner; MAX_CORNERS],
-    len: usize,
-}
-
-impl Outline {
-    pub fn corners(&self) -> &[Corner] {
-        &self.corners[..self.len]
-    }
-
-    fn push(&mut self, corner: Corner) {
-        if self.len < MAX_CORNERS {
-            self.corners[self.len] = corner;
-            self.len += 1;
-        }
-    }
-}
+pub(super) type Outline<T = Corner> = ArrayVec<T, MAX_CORNERS>;
 
 /// What is left of a line or a triangle. One with a coordinate that is not finite leaves nothing.
 pub(super) fn clip<const N: usize>(vertices: [DVec4; N], guard: Vec2) -> Option<Outline> {
@@ -84,20 +68,20 @@ pub(super) fn clip<const N: usize>(vertices: [DVec4; N], guard: Vec2) -> Option<
         outline.push(Corner { clip, weights: DVec3::AXES[index], original: Some(index) });
     }
     for plane in planes {
-        if outline.corners().iter().all(|corner| plane.keeps(corner)) {
+        if outline.iter().all(|corner| plane.keeps(corner)) {
             continue;
         }
         let before = std::mem::take(&mut outline);
-        for (index, corner) in before.corners().iter().enumerate() {
-            let next = &before.corners()[(index + 1) % before.len];
+        for (index, corner) in before.iter().enumerate() {
+            let next = &before[(index + 1) % before.len()];
             let is_closing_line = N == 2 && index == 1;
             if plane.keeps(corner) {
-                outline.push(*corner);
+                _ = outline.try_push(*corner);
             }
             if plane.keeps(corner) != plane.keeps(next) && !is_closing_line {
-                outline.push(plane.crossing(corner, next));
+                _ = outline.try_push(plane.crossing(corner, next));
             }
         }
     }
-    (outline.len >= N).then_some(outline)
+    (outline.len() >= N).then_some(outline)
 }

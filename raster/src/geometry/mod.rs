@@ -5,6 +5,7 @@ mod clip;
 mod cull;
 mod project;
 mod setup;
+mod triangles;
 
 pub(crate) use bins::Entry;
 pub(crate) use project::{Projection, VertexScratch};
@@ -12,10 +13,12 @@ pub(crate) use project::{Projection, VertexScratch};
 use crate::frame::{Caller, Frame, Piece, Prepared, Vertices};
 use crate::resource::Meshlet;
 use crate::simd::{self, Task, Vector};
+use crate::tile::Bounds;
 use crate::{Invocation, Topology};
 use bins::Bins;
 use bytemuck::Zeroable;
 use glam::UVec2;
+use project::Projected;
 use qlpipe_jit::abi::{Primitive, Row};
 use setup::Setup;
 
@@ -67,12 +70,14 @@ impl Lines {
 pub(crate) struct Chunk {
     lines: Lines,
     bins: Bins,
+    /// Triangles that clipping or a line made, each with the index of its primitive, until they are set up together.
+    loose: Vec<([Projected; 3], u32)>,
 }
 
 impl Chunk {
     pub fn fill(&mut self, frame: &Frame<'_>, pieces: &[Piece<'_>], scratch: &mut VertexScratch, caller: &mut Caller) {
         self.lines.keep_rows(0);
-        self.bins.clear(frame.tiles);
+        self.bins.clear();
         for Piece { draw, meshlet, instances } in pieces {
             for instance in instances.clone() {
                 let first =
@@ -110,6 +115,11 @@ impl Chunk {
         }
     }
 
+    /// Around the tiles that it may touch.
+    pub fn reach(&self) -> Bounds {
+        self.bins.reach()
+    }
+
     pub fn may_touch(&self, tile: UVec2) -> bool {
         self.bins.may_touch(tile)
     }
@@ -145,22 +155,17 @@ impl Task for Assemble<'_> {
     fn run<V: Vector>(self) {
         let Self { chunk, frame, draw, meshlet, scratch, first_row } = self;
         scratch.project::<V>(&draw.projection, meshlet.vertex_count());
-        let all = (meshlet.first_primitive..).zip(&meshlet.primitives);
         match draw.topology {
             Topology::Points => {
                 let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
-                all.for_each(|(index, corners)| setup.point(corners[0], index));
+                (meshlet.first_primitive..)
+                    .zip(&meshlet.primitives)
+                    .for_each(|(index, corners)| setup.point(corners[0], index));
             }
-            Topology::Lines | Topology::LineStrip => {
-                let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
-                all.for_each(|(index, corners)| setup.line([corners[0], corners[1]], index));
-            }
+            Topology::Lines | Topology::LineStrip => Setup::new(chunk, frame, draw, scratch, first_row).lines(meshlet),
             Topology::Triangles | Topology::TriangleStrip => {
                 let count = cull::survivors::<V>(draw, &scratch.positions, &meshlet.primitives, &mut scratch.survivors);
-                let mut setup = Setup::new(chunk, frame, draw, scratch, first_row);
-                for &at in &scratch.survivors[..count] {
-                    setup.triangle(meshlet.primitives[usize::from(at)], meshlet.first_primitive + u32::from(at));
-                }
+                Setup::new(chunk, frame, draw, scratch, first_row).triangles::<V>(meshlet, &scratch.survivors[..count]);
             }
         }
     }

@@ -34,8 +34,7 @@ pub(crate) struct Projection {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Projected {
     pub position: [i32; 2],
-    pub depth: f32,
-    pub inverse_w: f32,
+    pub depth_and_inverse_w: [f32; 2],
     /// Where its varyings are in the chunk.
     pub row: usize,
 }
@@ -59,8 +58,7 @@ impl Projection {
         let position = Vec2::new(point.x, point.y).clamp(-self.guard, self.guard) * self.scale + self.centre;
         (W_RANGE[0]..=W_RANGE[1]).contains(&(clip.w as f32)).then(|| Projected {
             position: position.to_array().map(|at| at.round_ties_even() as i32),
-            depth: point.z * self.depth_range + self.near,
-            inverse_w: clip.w.recip() as f32,
+            depth_and_inverse_w: [point.z * self.depth_range + self.near, clip.w.recip() as f32],
             row,
         })
     }
@@ -68,10 +66,14 @@ impl Projection {
 
 type Array<T> = Box<[T; CAPACITY]>;
 
+/// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.
+#[derive(bytemuck::Zeroable)]
+#[repr(align(64))]
+struct Places([[f32; CAPACITY + 80]; 5]);
+
 /// The vertices of the meshlet that a thread is working on.
 pub(crate) struct VertexScratch {
-    /// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.
-    places: Box<[[f32; CAPACITY + 80]; 5]>,
+    places: Box<Places>,
     pub(super) positions: Array<[i32; 2]>,
     /// The depth, and 1/w.
     depths: Array<[f32; 2]>,
@@ -96,28 +98,28 @@ fn zip<V: Vector>(first: V, second: V, pairs: &mut [[i32; 2]]) {
 
 impl VertexScratch {
     pub(super) fn places(&mut self) -> [&mut [f32]; 5] {
-        self.places.each_mut().map(|array| &mut array[..])
+        self.places.0.each_mut().map(|array| &mut array[..])
     }
 
     pub(super) fn clip(&self, vertex: u16) -> DVec4 {
-        DVec4::from_array([0, 1, 2, 3].map(|axis| f64::from(self.places[axis][usize::from(vertex)])))
+        DVec4::from_array([0, 1, 2, 3].map(|axis| f64::from(self.places.0[axis][usize::from(vertex)])))
     }
 
     pub(super) fn point_size(&self, vertex: u16) -> f32 {
-        self.places[4][usize::from(vertex)]
+        self.places.0[4][usize::from(vertex)]
     }
 
     /// A vertex whose varyings are at `row`. Its x may be [`OUTSIDE`].
     #[inline(always)]
     pub(super) fn projected(&self, vertex: u16, row: usize) -> Projected {
         let at = usize::from(vertex) % CAPACITY;
-        Projected { position: self.positions[at], depth: self.depths[at][0], inverse_w: self.depths[at][1], row }
+        Projected { position: self.positions[at], depth_and_inverse_w: self.depths[at], row }
     }
 
     /// Projects the first `count` vertices. A NaN fails every comparison, so it counts as outside.
     #[inline(always)]
     pub(super) fn project<V: Vector>(&mut self, projection: &Projection, count: usize) {
-        let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &*self.places);
+        let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &self.places.0);
         for at in (0..count).step_by(LANES) {
             let (x, y, z, w) = (V::load(xs, at), V::load(ys, at), V::load(zs, at), V::load(ws, at));
             let inside = (x.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.x))))

@@ -1,11 +1,14 @@
 //! Turns projected vertices into [`Primitive`]s and bins them. A line is two triangles, and a point is a rectangle.
 
-use super::clip::{self, Corner as ClipCorner};
+use super::clip::{self, Corner as ClipCorner, Outline};
 use super::project::{OUTSIDE, Projected, VertexScratch};
+use super::triangles::{self, AddLoose, Corners};
 use super::{Chunk, ROWS_IN_LINE};
+use crate::Width;
 use crate::frame::{Frame, Prepared};
+use crate::resource::Meshlet;
+use crate::simd::{self, LANES, Vector};
 use crate::tile::{Bounds, SampleSpread};
-use crate::{Cull, DepthBias};
 use glam::IVec2;
 use qlpipe_jit::abi::{Corner, Primitive, Row, SUBPIXEL_BITS};
 
@@ -22,7 +25,7 @@ pub(super) struct Setup<'a> {
     /// Where the varyings of the meshlet's first vertex are.
     first_row: usize,
     spread: SampleSpread,
-    depth_bias: Option<DepthBias>,
+    width: Width,
 }
 
 /// Twice the area, which is positive if the corners appear clockwise.
@@ -40,8 +43,7 @@ impl<'a> Setup<'a> {
         vertices: &'a VertexScratch,
         first_row: usize,
     ) -> Self {
-        let depth_bias = Some(draw.pipeline.depth_bias).filter(|bias| *bias != DepthBias::default());
-        Self { chunk, draw, vertices, first_row, spread: SampleSpread::of(frame.planes.samples), depth_bias }
+        Self { chunk, draw, vertices, first_row, spread: SampleSpread::of(frame.planes.samples), width: frame.width }
     }
 
     #[inline(always)]
@@ -49,37 +51,64 @@ impl<'a> Setup<'a> {
         self.vertices.projected(vertex, self.first_row + usize::from(vertex) * self.draw.layout.varying_rows)
     }
 
+    /// Adds the triangles of a meshlet that have these positions in it.
     #[inline(always)]
-    pub fn triangle(&mut self, vertices: [u16; 3], index: u32) {
-        let corners = [self.vertex(vertices[0]), self.vertex(vertices[1]), self.vertex(vertices[2])];
-        if corners[0].position[0].min(corners[1].position[0]).min(corners[2].position[0]) == OUTSIDE {
-            return self.clipped_triangle(vertices, index);
+    pub fn triangles<V: Vector>(&mut self, meshlet: &Meshlet, positions: &[u16]) {
+        for group in positions.chunks(LANES) {
+            let (mut indices, mut triangles) = ([0; LANES], [&[0; 3]; LANES]);
+            for lane in 0..LANES {
+                let at = *group.get(lane).unwrap_or(&group[0]);
+                (indices[lane], triangles[lane]) = (i32::from(at), &meshlet.primitives[usize::from(at)]);
+            }
+            let [a, b, c] = [
+                Corners::<V>::gather(|lane| self.vertex(triangles[lane][0])),
+                Corners::gather(|lane| self.vertex(triangles[lane][1])),
+                Corners::gather(|lane| self.vertex(triangles[lane][2])),
+            ];
+            let outside = V::splat(OUTSIDE);
+            if a.position[0].equal(outside).or(b.position[0].equal(outside)).or(c.position[0].equal(outside)).signs()
+                != 0
+            {
+                self.clipped_triangles(meshlet, group);
+                continue;
+            }
+            let indices = V::from_array(indices).add(V::splat(meshlet.first_primitive as i32));
+            triangles::add(self.chunk, self.draw, self.spread, [a, b, c], indices, group.len());
         }
-        self.facing_triangle(corners, index);
     }
 
-    #[inline(always)]
-    fn facing_triangle(&mut self, corners: [Projected; 3], index: u32) {
-        let area = double_area(&corners);
-        let (culled_by, flag) = if area > 0 { (Cull::Back, Primitive::BACK_FACING) } else { (Cull::Front, 0) };
-        if self.draw.pipeline.cull != culled_by {
-            self.add_triangle(corners, area, index | flag, self.depth_bias);
-        }
-    }
-
+    /// The same for a few, of which some need clipping.
     #[cold]
-    fn clipped_triangle(&mut self, vertices: [u16; 3], index: u32) {
-        let Some(corners) = self.clipped(vertices) else { return };
-        let fan = || corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
-        // Snapping can turn a sliver of the fan over, and it would then cover its neighbour's pixels again.
-        let facing = fan().map(|triangle| double_area(&triangle)).sum::<i64>().signum();
-        fan()
-            .filter(|triangle| double_area(triangle).signum() == facing)
-            .for_each(|triangle| self.facing_triangle(triangle, index));
+    fn clipped_triangles(&mut self, meshlet: &Meshlet, positions: &[u16]) {
+        for &at in positions {
+            let (vertices, index) = (meshlet.primitives[usize::from(at)], meshlet.first_primitive + u32::from(at));
+            let corners = vertices.map(|vertex| self.vertex(vertex));
+            if corners.iter().all(|corner| corner.position[0] != OUTSIDE) {
+                self.chunk.loose.push((corners, index));
+                continue;
+            }
+            let Some(corners) = self.clipped(vertices) else { continue };
+            let fan = || corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
+            // Snapping can turn a sliver of the fan over, and it would then cover its neighbour's pixels again.
+            let facing = fan().map(|triangle| double_area(&triangle)).sum::<i64>().signum();
+            let kept = fan().filter(|triangle| double_area(triangle).signum() == facing);
+            self.chunk.loose.extend(kept.map(|triangle| (triangle, index)));
+        }
+        self.add_loose();
+    }
+
+    fn add_loose(&mut self) {
+        let mut loose = std::mem::take(&mut self.chunk.loose);
+        simd::dispatch(
+            self.width,
+            AddLoose { chunk: self.chunk, draw: self.draw, spread: self.spread, triangles: &loose },
+        );
+        loose.clear();
+        self.chunk.loose = loose;
     }
 
     /// The corners of what clipping leaves, each with varyings of its own.
-    fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Vec<Projected>> {
+    fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Outline<Projected>> {
         let outline = clip::clip(vertices.map(|vertex| self.vertices.clip(vertex)), self.draw.projection.guard)?;
         let originals = vertices.map(|vertex| self.vertex(vertex));
         let project = |corner: &ClipCorner| {
@@ -90,7 +119,7 @@ impl<'a> Setup<'a> {
                 _ => self.draw.projection.project(corner.clip, row),
             }
         };
-        outline.corners().iter().map(project).collect()
+        outline.iter().map(project).collect()
     }
 
     fn add_varyings(&mut self, originals: &[Projected], corner: &ClipCorner) -> usize {
@@ -107,8 +136,15 @@ impl<'a> Setup<'a> {
         row
     }
 
+    pub fn lines(&mut self, meshlet: &Meshlet) {
+        for (first, group) in (meshlet.first_primitive..).step_by(LANES).zip(meshlet.primitives.chunks(LANES)) {
+            (first..).zip(group).for_each(|(index, corners)| self.line([corners[0], corners[1]], index));
+            self.add_loose();
+        }
+    }
+
     /// A line is one pixel tall if it is more across than down, and otherwise one wide, so it has no gaps or lumps.
-    pub fn line(&mut self, vertices: [u16; 2], index: u32) {
+    fn line(&mut self, vertices: [u16; 2], index: u32) {
         let [mut from, mut to] = vertices.map(|vertex| self.vertex(vertex));
         if from.position[0] == OUTSIDE || to.position[0] == OUTSIDE {
             let Some(ends) = self.clipped(vertices) else { return };
@@ -120,11 +156,9 @@ impl<'a> Setup<'a> {
             position: (IVec2::from(end.position) + side * half_width).into(),
             ..end
         };
-        for corners in
-            [[beside(from, -1), beside(to, -1), beside(to, 1)], [beside(from, -1), beside(to, 1), beside(from, 1)]]
-        {
-            self.add_triangle(corners, double_area(&corners), index, None);
-        }
+        let halves =
+            [[beside(from, -1), beside(to, -1), beside(to, 1)], [beside(from, -1), beside(to, 1), beside(from, 1)]];
+        self.chunk.loose.extend(halves.map(|corners| (corners, index)));
     }
 
     pub fn point(&mut self, vertex: u16, index: u32) {
@@ -138,58 +172,19 @@ impl<'a> Setup<'a> {
 
     /// What a shader with no vertex stage draws: everything, at the near plane.
     pub fn whole_image(&mut self) {
-        let corner = Projected { depth: self.draw.projection.near, inverse_w: 1.0, ..Projected::default() };
+        let corner = Projected { depth_and_inverse_w: [self.draw.projection.near, 1.0], ..Projected::default() };
         self.add_rectangle(corner, self.draw.bounds.min * PIXEL, self.draw.bounds.max * PIXEL, 0);
     }
 
     fn add_rectangle(&mut self, vertex: Projected, min: IVec2, max: IVec2, index: u32) {
-        let corners = [[min.x, min.y], [max.x, min.y], [min.x, max.y]].map(|position| Projected { position, ..vertex });
-        self.add(corners, vertex.depth, [0.0; 2], index | Primitive::RECTANGLE);
-    }
-
-    #[inline(always)]
-    fn add_triangle(&mut self, [a, b, c]: [Projected; 3], area: i64, info: u32, bias: Option<DepthBias>) {
-        if area == 0 {
-            return;
-        }
-        let edge = |to: &Projected, axis: usize| f64::from(to.position[axis] - a.position[axis]);
-        let (to_b, to_c, scale) = (f64::from(b.depth - a.depth), f64::from(c.depth - a.depth), 1.0 / area as f64);
-        let across = ((to_b * edge(&c, 1) - to_c * edge(&b, 1)) * scale) as f32;
-        let down = ((to_c * edge(&b, 0) - to_b * edge(&c, 0)) * scale) as f32;
-        let depth = match bias {
-            Some(bias) => {
-                a.depth + offset(bias, a.depth.max(b.depth).max(c.depth), across.abs().max(down.abs()) * PIXEL as f32)
-            }
-            None => a.depth,
-        };
-        self.add(if area > 0 { [a, b, c] } else { [a, c, b] }, depth, [across, down], info);
-    }
-
-    #[inline(always)]
-    fn add(&mut self, [a, b, c]: [Projected; 3], depth: f32, slope: [f32; 2], info: u32) {
-        let line = self.chunk.lines.len;
-        let corner = |Projected { position: [x, y], inverse_w, row, .. }| Corner {
-            x,
-            y,
-            inverse_w,
-            varyings: (row as i32 - (line * ROWS_IN_LINE) as i32) * size_of::<Row>() as i32,
-        };
-        let primitive = Primitive { corners: [corner(a), corner(b), corner(c)], depth, slope, info };
-        let pixels = Bounds::around(&primitive).pixels(self.spread).meet(self.draw.bounds);
+        let (line, [depth, inverse_w]) = (self.chunk.lines.len, vertex.depth_and_inverse_w);
+        let varyings = (vertex.row as i32 - (line * ROWS_IN_LINE) as i32) * size_of::<Row>() as i32;
+        let corners =
+            [[min.x, min.y], [max.x, min.y], [min.x, max.y]].map(|[x, y]| Corner { x, y, inverse_w, varyings });
+        let pixels = Bounds { min, max }.pixels(self.spread).meet(self.draw.bounds);
         if !pixels.is_empty() {
-            self.chunk.lines.push(primitive);
+            self.chunk.lines.push(Primitive { corners, depth, slope: [0.0; 2], info: index | Primitive::RECTANGLE });
             self.chunk.bins.add(line, self.draw.index, pixels);
         }
-    }
-}
-
-/// The bias for a triangle whose greatest depth and greatest change of depth for a pixel are these.
-fn offset(bias: DepthBias, depth: f32, slope: f32) -> f32 {
-    const EXPONENT: u32 = 0x7f80_0000;
-    let total = bias.constant as f32 * (f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON) + bias.slope * slope;
-    match bias.clamp {
-        limit if limit > 0.0 => total.min(limit),
-        limit if limit < 0.0 => total.max(limit),
-        _ => total,
     }
 }

@@ -1,10 +1,12 @@
 //! Eight 32-bit lanes, in whatever registers the chosen width allows. Every version gives the same bits.
 
+mod aligned;
 #[cfg(any(test, not(target_arch = "x86_64")))]
 mod portable;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
+pub(crate) use aligned::AlignedWords;
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) use portable::dispatch;
 #[cfg(target_arch = "x86_64")]
@@ -44,6 +46,8 @@ pub(crate) trait Vector: Copy {
     fn subtract(self, other: Self) -> Self;
     /// The low half of each product.
     fn multiply(self, other: Self) -> Self;
+    /// Multiplies the signed 16-bit halves of each lane in pairs, and adds the two products.
+    fn dot_halves(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
     /// `other` without the bits of `self`.
@@ -72,8 +76,25 @@ pub(crate) trait Vector: Copy {
     /// The first and the second of each pair.
     fn unzip(pairs: [[i32; 2]; LANES]) -> [Self; 2];
 
+    /// Each lane's four words, side by side.
+    fn zip(words: [Self; 4]) -> [[i32; 4]; LANES];
+
+    /// The lanes whose bit is set, in order, and then any values.
+    #[inline(always)]
+    fn compress(self, bits: u8) -> Self {
+        let lanes = self.to_array();
+        Self::from_array(SET_BITS[usize::from(bits)].map(|lane| lanes[usize::from(lane) % LANES]))
+    }
+
     /// Asks for the cache line at an address, which need not be valid.
     fn prefetch<T>(address: *const T);
+
+    /// The same lanes, but the compiler no longer knows how they were made. If it does, it may pack and unpack a mask,
+    /// or store a selection with a masked instruction that takes AMD's processors dozens of cycles.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        self
+    }
 
     /// `then` in this mask's lanes, and `otherwise` in the rest.
     #[inline(always)]
@@ -123,11 +144,14 @@ mod tests {
                 a.shift_right::<3>(),
                 a.shift_left::<5>(),
                 a.multiply(b),
+                a.dot_halves(b),
             ];
             let floats =
                 [x.float_add(y), x.float_subtract(y), x.float_divide(y), x.float_min(y), x.float_max(y), x.round()];
             let rest = [x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b), V::splat(a.signs() as i32)];
-            integers.into_iter().chain(floats).chain(rest).chain([first, second]).map(V::to_array).collect()
+            let moved = [first, second, a.compress(0b1010_0110).and(V::from_array([-1, -1, -1, -1, 0, 0, 0, 0]))];
+            let zipped: [[i32; LANES]; 4] = bytemuck::cast(V::zip([a, b, x, y]));
+            integers.into_iter().chain(floats).chain(rest).chain(moved).map(V::to_array).chain(zipped).collect()
         }
     }
 

@@ -26,6 +26,7 @@ impl Vector for Portable {
         add(a, b: i32) => a.wrapping_add(b);
         subtract(a, b: i32) => a.wrapping_sub(b);
         multiply(a, b: i32) => a.wrapping_mul(b);
+        dot_halves(a, b: [i16; 2]) => (i32::from(a[0]) * i32::from(b[0])).wrapping_add(i32::from(a[1]) * i32::from(b[1]));
         and(a, b: i32) => a & b;
         or(a, b: i32) => a | b;
         clear_in(a, b: i32) => !a & b;
@@ -43,6 +44,10 @@ impl Vector for Portable {
 
     fn from_array(lanes: [i32; LANES]) -> Self {
         Self(lanes)
+    }
+
+    fn zip(words: [Self; 4]) -> [[i32; 4]; LANES] {
+        std::array::from_fn(|lane| words.map(|word| word.0[lane]))
     }
 
     fn to_array(self) -> [i32; LANES] {

@@ -4,9 +4,10 @@
 
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
-use super::{LANES, Task, Vector};
+use super::{LANES, SET_BITS, Task, Vector};
 use crate::Width;
 use bytemuck::cast;
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 pub(crate) fn dispatch<T: Task>(width: Width, task: T) -> T::Output {
@@ -61,6 +62,7 @@ instructions! {
     add(other) = _mm_add_epi32, _mm256_add_epi32;
     subtract(other) = _mm_sub_epi32, _mm256_sub_epi32;
     multiply(other) = multiply_low, _mm256_mullo_epi32;
+    dot_halves(other) = _mm_madd_epi16, _mm256_madd_epi16;
     and(other) = _mm_and_si128, _mm256_and_si256;
     or(other) = _mm_or_si128, _mm256_or_si256;
     clear_in(other) = _mm_andnot_si128, _mm256_andnot_si256;
@@ -99,6 +101,26 @@ fn join(low: [i32; 2], high: [i32; 2]) -> __m128 {
 
 impl Vector for Sse2 {
     sse2_instructions!();
+
+    #[inline(always)]
+    fn zip([a, b, c, d]: [Self; 4]) -> [[i32; 4]; LANES] {
+        let mut rows: [[__m128; 4]; 2] = cast([[a.0[0], b.0[0], c.0[0], d.0[0]], [a.0[1], b.0[1], c.0[1], d.0[1]]]);
+        for [a, b, c, d] in &mut rows {
+            // SAFETY: every x86-64 has SSE2.
+            unsafe { _MM_TRANSPOSE4_PS(a, b, c, d) };
+        }
+        cast(rows)
+    }
+
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        let Self([mut low, mut high]) = self;
+        // SAFETY: it is only a comment.
+        unsafe {
+            asm!("/* {} {} */", inout(xmm_reg) low, inout(xmm_reg) high, options(pure, nomem, nostack, preserves_flags))
+        };
+        Self([low, high])
+    }
 
     #[inline(always)]
     fn prefetch<T>(address: *const T) {
@@ -154,6 +176,41 @@ impl Vector for Sse2 {
 
 impl Vector for Avx2 {
     avx2_instructions!();
+
+    #[inline(always)]
+    fn zip([Self(a), Self(b), Self(c), Self(d)]: [Self; 4]) -> [[i32; 4]; LANES] {
+        // SAFETY: see `Avx2`.
+        let rows: [[[i32; 4]; 2]; 4] = cast(unsafe {
+            let (ab, cd) = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+            let (later_ab, later_cd) = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+            [
+                _mm256_unpacklo_epi64(ab, cd),
+                _mm256_unpackhi_epi64(ab, cd),
+                _mm256_unpacklo_epi64(later_ab, later_cd),
+                _mm256_unpackhi_epi64(later_ab, later_cd),
+            ]
+        });
+        std::array::from_fn(|lane| rows[lane % 4][lane / 4])
+    }
+
+    #[inline(always)]
+    fn compress(self, bits: u8) -> Self {
+        // SAFETY: see `Avx2`.
+        Self(unsafe { _mm256_permutevar8x32_epi32(self.0, _mm256_cvtepu16_epi32(cast(SET_BITS[usize::from(bits)]))) })
+    }
+
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        #[inline]
+        #[target_feature(enable = "avx")]
+        fn pass_through(mut lanes: __m256i) -> __m256i {
+            // SAFETY: it is only a comment.
+            unsafe { asm!("/* {} */", inout(ymm_reg) lanes, options(pure, nomem, nostack, preserves_flags)) };
+            lanes
+        }
+        // SAFETY: see `Avx2`.
+        Self(unsafe { pass_through(self.0) })
+    }
 
     #[inline(always)]
     fn prefetch<T>(address: *const T) {

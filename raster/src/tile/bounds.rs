@@ -5,7 +5,7 @@ use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
 
 /// From `min`, up to but not including `max`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Bounds {
     pub min: IVec2,
     pub max: IVec2,
@@ -67,6 +67,13 @@ impl Bounds {
         (self.min.x >= self.max.x) | (self.min.y >= self.max.y)
     }
 
+    /// The position of a point within it, in reading order.
+    #[inline]
+    pub fn index(self, point: IVec2) -> usize {
+        ((point.y - self.min.y) * (self.max.x - self.min.x) + point.x - self.min.x) as usize
+    }
+
+    #[inline]
     pub fn contains(self, point: IVec2) -> bool {
         self.min.cmple(point).all() && point.cmplt(self.max).all()
     }

@@ -10,7 +10,8 @@ use qlpipe_jit::abi::{PLANE_WORDS, Place, TILE_SIZE};
 use qlpipe_jit::state::PipelineState;
 
 pub(super) const TILE_PIXELS: usize = TILE_SIZE * TILE_SIZE;
-pub(super) const CELL_SIZE: usize = 8;
+const CELL_SIZE: usize = 8;
+pub(super) const CELL_WORDS: usize = CELL_SIZE * CELL_SIZE;
 
 /// One word for each pixel of a tile. Its length being known spares the inner loops their bounds checks.
 pub(super) type Plane<T = u32> = [T; PLANE_WORDS];
@@ -47,13 +48,23 @@ pub(super) static PLACES: [Place; TILE_PIXELS] = {
     places
 };
 
+/// The place of each quad, in the order of their words.
+pub(super) static QUAD_PLACES: [Place; TILE_PIXELS / 4] = {
+    let (mut places, mut quad) = ([NOWHERE; TILE_PIXELS / 4], 0);
+    while quad < places.len() {
+        places[quad] = PLACES[4 * quad];
+        quad += 1;
+    }
+    places
+};
+
 /// The words of the cells that hold some pixels of a tile, for each row of cells.
 #[inline(always)]
 pub(super) fn words_around(pixels: Bounds) -> impl Iterator<Item = std::ops::Range<usize>> {
     let cells = |min: i32, max: i32| min as usize / CELL_SIZE..(max.max(0) as usize).div_ceil(CELL_SIZE);
     let columns = cells(pixels.min.x, pixels.max.x);
     cells(pixels.min.y, pixels.max.y).map(move |row| {
-        let word = |column: usize| row_word(row * CELL_SIZE) + column * CELL_SIZE * CELL_SIZE;
+        let word = |column: usize| row_word(row * CELL_SIZE) + column * CELL_WORDS;
         word(columns.start)..word(columns.end)
     })
 }

@@ -6,7 +6,7 @@ use super::scan::{DepthTest, Scan, Sink};
 use super::{Painter, Planes, Store, TileScratch, Window};
 use crate::frame::{Caller, Frame, Prepared};
 use crate::geometry::Chunk;
-use crate::simd::{self, LANES, Task, Vector};
+use crate::simd::{self, AlignedWords, LANES, Task, Vector};
 use crate::{Compare, Depth, Texel};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, SUBPIXEL_BITS, TILE_SIZE};
@@ -14,7 +14,7 @@ use qlpipe_jit::abi::{PLANE_WORDS, SUBPIXEL_BITS, TILE_SIZE};
 #[derive(Clone)]
 pub(crate) struct Probe {
     pixel: UVec2,
-    tile: Vec<u32>,
+    tile: AlignedWords,
 }
 
 fn tile_of(pixel: UVec2) -> UVec2 {
@@ -28,7 +28,7 @@ fn word_of(pixel: UVec2) -> usize {
 impl Probe {
     /// The pixel's tile as the pass starts it.
     pub fn load(frame: &Frame<'_>, pixel: UVec2, window: &mut Window<'_, '_>) -> Self {
-        let mut tile = Vec::new();
+        let mut tile = AlignedWords::default();
         window.load(&frame.planes, &mut tile);
         Self { pixel, tile }
     }
@@ -36,7 +36,7 @@ impl Probe {
     pub fn paint(&mut self, frame: &Frame<'_>, chunk: &Chunk, scratch: &mut TileScratch, caller: &mut Caller) {
         let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
         let shading = Shading { frame, caller, origin: frame.tile_bounds(position).min, tile: &mut self.tile };
-        simd::dispatch(frame.width, Painter { chunks, position, scratch, shading });
+        Painter { chunks, position, scratch, shading }.run();
     }
 
     pub fn store(mut self, frame: &Frame<'_>, window: Window<'_, '_>) {
@@ -92,7 +92,7 @@ struct Watch {
 
 impl Sink for Watch {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, word: usize, passed: V) {
+    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
         self.is_covered |= word / LANES == self.word / LANES && passed.signs() >> (self.word % LANES) & 1 != 0;
     }
 }

@@ -1,9 +1,9 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
-use super::planes::{NOWHERE, PLACES, Planes, TILE_PIXELS};
+use super::planes::{CELL_WORDS, NOWHERE, Planes, QUAD_PLACES, TILE_PIXELS};
 use super::scan::Sink;
 use crate::frame::{Caller, Fragments, Frame, Prepared};
-use crate::simd::Vector;
+use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
 use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, Primitive};
@@ -30,7 +30,7 @@ pub(super) struct Queue {
     pub coverage: Box<[u32; CAPACITY]>,
     pub len: usize,
     /// Where the kernel leaves the words of pixels.
-    results: Vec<u32>,
+    results: AlignedWords,
 }
 
 // SAFETY: the addresses are followed only during the tile that queued them, on its thread.
@@ -40,7 +40,7 @@ unsafe impl Send for Queue {}
 impl Default for Queue {
     fn default() -> Self {
         let (primitives, places) = (vec![std::ptr::null(); CAPACITY], bytemuck::zeroed_box());
-        Self { primitives, places, coverage: bytemuck::zeroed_box(), len: 0, results: Vec::new() }
+        Self { primitives, places, coverage: bytemuck::zeroed_box(), len: 0, results: AlignedWords::default() }
     }
 }
 
@@ -57,11 +57,20 @@ impl QuadWriter<'_> {
     /// Adds the quads of the block at `word` that cover anything.
     #[inline(always)]
     pub fn push(&mut self, word: usize, [left, right]: [u32; 2]) {
-        let (at, word) = (self.len % CAPACITY, (word % TILE_PIXELS) & !7);
+        let (at, quad) = (self.len % CAPACITY, (word % TILE_PIXELS / 4) & !1);
         let next = (at + usize::from(left != 0)) % CAPACITY;
-        (self.places[at], self.coverage[at]) = (PLACES[word], left);
-        (self.places[next], self.coverage[next]) = (PLACES[word + 4], right);
+        (self.places[at], self.coverage[at]) = (QUAD_PLACES[quad], left);
+        (self.places[next], self.coverage[next]) = (QUAD_PLACES[quad + 1], right);
         self.len = next + usize::from(right != 0);
+    }
+
+    /// Adds all quads of the cell at `word`.
+    #[inline(always)]
+    pub fn push_cell(&mut self, word: usize, coverage: u32) {
+        const QUADS: usize = CELL_WORDS / 4;
+        self.places[self.len..][..QUADS].copy_from_slice(&QUAD_PLACES[word / 4..][..QUADS]);
+        self.coverage[self.len..][..QUADS].fill(coverage);
+        self.len += QUADS;
     }
 }
 
@@ -75,7 +84,7 @@ impl Drop for QuadWriter<'_> {
 /// For blocks with one sample.
 impl Sink for QuadWriter<'_> {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, word: usize, passed: V) {
+    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
         let lanes = passed.signs();
         self.push(word, [lanes & 0xf, lanes >> 4]);
     }
@@ -120,8 +129,9 @@ impl Queue {
             let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
             self.pad(vector);
             let mut results = std::mem::take(&mut self.results);
-            results.resize(results.len().max(planes.sample_words()), 0);
-            let words = if draw.layout.granularity == Granularity::Pixel { &mut results } else { &mut *shading.tile };
+            results.grow(planes.sample_words());
+            let words =
+                if draw.layout.granularity == Granularity::Pixel { &mut results[..] } else { &mut *shading.tile };
             let finished =
                 shading.caller.shade_fragments(log, draw, &self.items(done, count, shading.origin), planes, words);
             if draw.layout.granularity == Granularity::Pixel {
@@ -153,7 +163,7 @@ impl Queue {
     /// Moves the results of some pixels into the tile.
     fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &Planes, tile: &mut [u32]) {
         let (places, coverage) = (&self.places[items.clone()], &self.coverage[items]);
-        for (sample, own) in tile.chunks_mut(planes.sample_words()).enumerate() {
+        for (sample, own) in tile[..planes.words()].chunks_mut(planes.sample_words()).enumerate() {
             for (plane, results) in
                 own.chunks_mut(PLANE_WORDS).zip(results.chunks(PLANE_WORDS)).take(planes.color_planes())
             {

@@ -1,4 +1,4 @@
-//! Finds the pixels of a tile at which a primitive covers one sample and passes the depth test, a 4x2 block at a time.
+//! Finds the pixels of a tile at which any primitive covers one sample and passes the depth test, a 4x2 block at a time.
 //!
 //! Edge functions are exact integers, so triangles that share an edge never both cover a sample, nor both miss it.
 
@@ -10,24 +10,20 @@ use glam::IVec2;
 use qlpipe_jit::abi::{Corner, Primitive, SUBPIXEL_BITS, TILE_SIZE};
 use std::cmp::Ordering;
 
-const BLOCK: IVec2 = IVec2::new(4, 2);
-const LANE_X: [i32; LANES] = [0, 1, 0, 1, 2, 3, 2, 3];
-const LANE_Y: [i32; LANES] = [0, 0, 1, 1, 0, 0, 1, 1];
-const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+pub(super) const BLOCK: IVec2 = IVec2::new(4, 2);
+pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+
+/// The x and the y of each lane's pixel in its block, in sub-pixel steps.
+pub(super) const LANE_STEPS: [[i32; LANES]; 2] = [scaled([0, 1, 0, 1, 2, 3, 2, 3]), scaled([0, 0, 1, 1, 0, 0, 1, 1])];
 
 /// An edge function beyond this keeps its sign over a whole tile, so it can be clamped to fit 32 bits.
 const FAR: i64 = 1 << 30;
 
-/// A triangle whose samples span no more pixels than this has sides shorter than 2^14 steps along each axis.
-const SMALL: i32 = 62;
-
-/// Up to this width, doing the work of an empty block costs less than a mispredicted branch around it.
-const NARROW: u32 = 12;
-
 /// What receives the blocks.
 pub(super) trait Sink {
-    /// `passed` is a mask of the lanes of the block that starts at `word`.
-    fn block<V: Vector>(&mut self, word: usize, passed: V);
+    /// `passed` is a mask of the lanes of the block that starts at `word`. `primitive` counts those that are scanned
+    /// together.
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V);
 }
 
 /// Any depth comparison as one test. Depths are not negative, so they order as their bits do, and each comparison
@@ -37,7 +33,7 @@ pub(super) struct DepthTest {
     /// Moves the range to start at the least integer.
     shift: i32,
     limit: i32,
-    /// All ones if depth is written. If the compiler knew that it is a mask, it would pack and unpack it in each block.
+    /// All ones if depth is written.
     write: i32,
     /// What a primitive's depth is clamped to.
     range: [f32; 2],
@@ -56,13 +52,23 @@ impl DepthTest {
         Self {
             shift: i32::MIN.wrapping_sub(start),
             limit: i32::MIN.wrapping_add_unsigned(len),
-            write: std::hint::black_box(-i32::from(write)),
+            write: -i32::from(write),
             range: [0.0, 1.0],
         }
     }
 
     pub fn within(self, range: [f32; 2]) -> Self {
         Self { range, ..self }
+    }
+
+    /// Tests and writes the `covered` lanes of the block at `word`, and returns those that passed.
+    #[inline(always)]
+    pub fn run<V: Vector>(self, own: V, covered: V, depths: &mut Plane, word: usize) -> V {
+        let stored = V::load(depths, word);
+        let nearer = own.float_max(V::float(self.range[0])).float_min(V::float(self.range[1])).subtract(stored);
+        let passed = covered.and(V::splat(self.limit).greater(nearer.add(V::splat(self.shift))).opaque());
+        stored.add(nearer.and(V::splat(self.write).opaque()).and(passed)).store(depths, word);
+        passed
     }
 }
 
@@ -95,19 +101,23 @@ impl<V: Vector> Edge<V> {
         let exact = i64::from(a) * i64::from(start.x - from.x) + i64::from(b) * i64::from(start.y - from.y);
         Self::new(a, b, ((exact - i64::from(!is_top_or_left)) >> SUBPIXEL_BITS).clamp(-FAR, FAR) as i32)
     }
+}
 
-    /// The same for a triangle so small that the whole function fits 32 bits. `samples` are the first block's.
+/// An edge's greatest value in each of a row's blocks, which says which of them it leaves wholly outside.
+#[derive(Clone, Copy)]
+struct Reach<V> {
+    /// A lane for each block.
+    blocks: [V; 2],
+    /// From the greatest value in a block to that in each of its lanes.
+    to_lanes: V,
+}
+
+impl<V: Vector> Reach<V> {
     #[inline(always)]
-    fn short_side(from: &Corner, to: &Corner, samples: [V; 2]) -> Self {
-        let (x, y) = (V::splat(from.x), V::splat(from.y));
-        let (a, b) = (y.subtract(V::splat(to.y)), V::splat(to.x).subtract(x));
-        let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
-        let value = a.multiply(samples[0].subtract(x)).add(b.multiply(samples[1].subtract(y))).add(bias);
-        Self {
-            value,
-            across: a.shift_left::<{ SUBPIXEL_BITS as i32 + 2 }>(),
-            down: b.shift_left::<{ SUBPIXEL_BITS as i32 + 1 }>(),
-        }
+    fn of(edge: Edge<V>) -> Self {
+        let greatest = V::splat(edge.value.to_array().into_iter().fold(i32::MIN, i32::max));
+        let near = greatest.add(edge.across.multiply(V::from_array([0, 1, 2, 3, 4, 5, 6, 7])));
+        Self { blocks: [near, near.add(edge.across.shift_left::<3>())], to_lanes: edge.value.subtract(greatest) }
     }
 }
 
@@ -118,9 +128,8 @@ pub(super) struct Scan<'a> {
     origin: IVec2,
     /// The tile's pixels whose sample may be covered.
     pub pixels: Bounds,
-    /// Whether the sides of a triangle are not enough to keep within `pixels`.
-    is_boxed: bool,
-    is_small: bool,
+    /// Whether it reaches beyond what its draw may touch.
+    is_cut: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -131,9 +140,7 @@ impl<'a> Scan<'a> {
         let own = Bounds { min: steps.min >> SUBPIXEL_BITS, max: steps.max >> SUBPIXEL_BITS };
         let in_tile = own.meet(Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) });
         let pixels = in_tile.meet(allowed);
-        let is_boxed = (primitive.info & Primitive::RECTANGLE != 0) | (pixels != in_tile);
-        let is_small = (own.max - own.min).max_element() <= SMALL;
-        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_boxed, is_small })
+        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_cut: pixels != in_tile })
     }
 
     /// Hands the blocks to `sink`, after testing and writing the sample's plane of depth if there is a test.
@@ -141,29 +148,26 @@ impl<'a> Scan<'a> {
     pub fn run<V: Vector>(&self, test: Option<DepthTest>, depths: &mut Plane, sink: &mut impl Sink) {
         let first = self.pixels.min & -BLOCK;
         let (start, [a, b, c]) = (self.origin + first * PIXEL, &self.primitive.corners);
-        let samples = [
-            V::splat(start.x).add(V::from_array(const { scaled(LANE_X) })),
-            V::splat(start.y).add(V::from_array(const { scaled(LANE_Y) })),
-        ];
-        let mut sides = match self.is_small {
-            true => [Edge::short_side(a, b, samples), Edge::short_side(b, c, samples), Edge::short_side(c, a, samples)],
-            false => [Edge::side(a, b, start), Edge::side(b, c, start), Edge::side(c, a, start)],
-        };
-        if !self.is_boxed {
-            return self.blocks(samples, sides, test, depths, sink);
-        }
-        if self.primitive.info & Primitive::RECTANGLE != 0 {
-            if (self.pixels.min | self.pixels.max) & (BLOCK - 1) == IVec2::ZERO {
-                return self.blocks(samples, [], test, depths, sink);
-            }
-            sides = [Edge::new(0, 0, 0); 3];
+        let samples =
+            [V::splat(start.x).add(V::from_array(LANE_STEPS[0])), V::splat(start.y).add(V::from_array(LANE_STEPS[1]))];
+        let is_rectangle = self.primitive.info & Primitive::RECTANGLE != 0;
+        if is_rectangle && (self.pixels.min | self.pixels.max) & (BLOCK - 1) == IVec2::ZERO {
+            return self.blocks(samples, [], test, depths, sink);
         }
         let (before, last) = (first - self.pixels.min, self.pixels.max - 1 - first);
         let (left, top) = (Edge::new(1, 0, before.x), Edge::new(0, 1, before.y));
         let (right, bottom) = (Edge::new(-1, 0, last.x), Edge::new(0, -1, last.y));
-        self.blocks(samples, [sides[0], sides[1], sides[2], left, top, right, bottom], test, depths, sink);
+        if is_rectangle {
+            return self.blocks(samples, [left, top, right, bottom], test, depths, sink);
+        }
+        let [ab, bc, ca] = [Edge::side(a, b, start), Edge::side(b, c, start), Edge::side(c, a, start)];
+        match self.is_cut {
+            true => self.blocks(samples, [ab, bc, ca, left, top, right, bottom], test, depths, sink),
+            false => self.blocks(samples, [ab, bc, ca], test, depths, sink),
+        }
     }
 
+    /// Of a triangle, it visits only the run of blocks in each row that no edge leaves wholly outside.
     #[inline(always)]
     fn blocks<V: Vector, const N: usize>(
         &self,
@@ -174,52 +178,55 @@ impl<'a> Scan<'a> {
         sink: &mut impl Sink,
     ) {
         const COLUMNS: usize = column_word(TILE_SIZE - BLOCK.x as usize);
-        const ROWS: usize = row_word(TILE_SIZE - BLOCK.y as usize);
         let Primitive { corners: [corner, ..], depth, slope, .. } = self.primitive;
         let (depth, slope) = (V::float(*depth), [V::float(slope[0]), V::float(slope[1])]);
-        let first_xs = samples[0].subtract(V::splat(corner.x)).to_float();
+        let first_xs = samples[0].subtract(V::splat(corner.x));
         let mut ys = samples[1].subtract(V::splat(corner.y)).to_float();
-        let (first, last) = (self.pixels.min.as_uvec2(), self.pixels.max.as_uvec2() - 1);
-        let (first_column, last_column) =
-            (column_word(first.x as usize) & COLUMNS, column_word(last.x as usize) & COLUMNS);
-        let (mut row, last_row) = (row_word(first.y as usize) & ROWS, row_word(last.y as usize) & ROWS);
-        let skips_empty = last.x - first.x >= NARROW;
-        loop {
-            let (mut sides, mut xs, mut column, rise) = (edges, first_xs, first_column, slope[1].float_multiply(ys));
-            loop {
+        let (first, last) = ((self.pixels.min / BLOCK).as_uvec2(), ((self.pixels.max - 1) / BLOCK).as_uvec2());
+        let mut reaches = [Reach { blocks: [ys; 2], to_lanes: ys }; N];
+        let skips = !matches!(N, 0 | 4);
+        for edge in 0..N * usize::from(skips) {
+            reaches[edge] = Reach::of(edges[edge]);
+        }
+        for row in first.y..last.y + 1 {
+            let (mut sides, mut skipped, mut count) = (edges, 0, last.x - first.x + 1);
+            if skips {
+                let mut outside = [V::splat(0); 2];
+                for Reach { blocks: [near, far], .. } in reaches {
+                    outside = [outside[0].or(near), outside[1].or(far)];
+                }
+                let run = !(outside[0].signs() + (outside[1].signs() << LANES)) & ((1 << count) - 1);
+                (skipped, count) = (run.trailing_zeros() % 16, run.count_ones());
+                for ((side, reach), edge) in sides.iter_mut().zip(&mut reaches).zip(&edges) {
+                    let greatest =
+                        [reach.blocks[0].to_array(), reach.blocks[1].to_array()].as_flattened()[skipped as usize];
+                    side.value = reach.to_lanes.add(V::splat(greatest));
+                    reach.blocks = [reach.blocks[0].add(edge.down), reach.blocks[1].add(edge.down)];
+                }
+            }
+            let mut column = column_word(((first.x + skipped) * BLOCK.x as u32) as usize);
+            let mut xs = first_xs.add(V::splat(skipped as i32 * BLOCK.x * PIXEL)).to_float();
+            let (row, rise) = (row_word((row * BLOCK.y as u32) as usize), slope[1].float_multiply(ys));
+            for _ in 0..count {
                 let mut outside = V::splat(0);
                 for edge in &mut sides {
                     outside = outside.or(edge.value);
                     edge.value = edge.value.add(edge.across);
                 }
-                if !skips_empty || outside.signs() != 0xff {
-                    let (word, mut passed) = ((row | column) % TILE_PIXELS, outside.greater(V::splat(-1)));
-                    if let Some(test) = test {
-                        let own = depth.float_add(slope[0].float_multiply(xs).float_add(rise));
-                        let (own, stored) = (
-                            own.float_max(V::float(test.range[0])).float_min(V::float(test.range[1])),
-                            V::load(depths, word),
-                        );
-                        let nearer = own.subtract(stored);
-                        passed = passed.and(V::splat(test.limit).greater(nearer.add(V::splat(test.shift))));
-                        stored.add(nearer.and(V::splat(test.write)).and(passed)).store(depths, word);
-                    }
-                    sink.block(word, passed);
+                let (word, mut passed) = ((row | column) % TILE_PIXELS, outside.greater(V::splat(-1)).opaque());
+                if let Some(test) = test {
+                    passed =
+                        test.run(depth.float_add(slope[0].float_multiply(xs).float_add(rise)), passed, depths, word);
                 }
-                if column == last_column {
-                    break;
-                }
+                sink.block(0, word, passed);
                 // Subtracting the mask carries across the gaps in it.
                 (xs, column) =
                     (xs.float_add(V::float((BLOCK.x * PIXEL) as f32)), column.wrapping_sub(COLUMNS) & COLUMNS);
             }
-            if row == last_row {
-                break;
-            }
             for edge in &mut edges {
                 edge.value = edge.value.add(edge.down);
             }
-            (ys, row) = (ys.float_add(V::float((BLOCK.y * PIXEL) as f32)), row.wrapping_sub(ROWS) & ROWS);
+            ys = ys.float_add(V::float((BLOCK.y * PIXEL) as f32));
         }
     }
 }

@@ -2,9 +2,10 @@
 //! once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::Bounds;
-use super::planes::{PLACES, Plane, TILE_PIXELS, words_around};
+use super::planes::{CELL_WORDS, PLACES, Plane, TILE_PIXELS, words_around};
 use super::queue::{CAPACITY, Queue, Shading};
 use super::scan::Sink;
+use super::swarm::SWARM;
 use crate::frame::Prepared;
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::Granularity;
@@ -15,10 +16,16 @@ const MAX_SAMPLES: usize = 8;
 /// A primitive's position in `seen`, from 1. It is negative if the draw is shaded in quads, and 0 stands for none.
 type Id = i32;
 
+/// A plane for each sample.
+#[derive(bytemuck::Zeroable)]
+#[repr(align(64))]
+struct Ids([Plane<Id>; MAX_SAMPLES]);
+
 pub(super) struct Visibility {
-    /// A plane for each sample.
-    ids: Box<[Plane<Id>; MAX_SAMPLES]>,
+    ids: Box<Ids>,
     seen: Vec<*const Primitive>,
+    /// The ids of the primitives that were added last.
+    latest: [Id; 2 * SWARM],
     /// For each of `seen`, its position in `draws`.
     runs: Vec<u32>,
     /// The position in the pass of each draw that has a primitive here.
@@ -41,6 +48,7 @@ impl Default for Visibility {
         Self {
             ids: bytemuck::zeroed_box(),
             seen: Vec::new(),
+            latest: [0; 2 * SWARM],
             runs: Vec::new(),
             draws: Vec::new(),
             touched: [Bounds::NOTHING; 2],
@@ -51,16 +59,19 @@ impl Default for Visibility {
     }
 }
 
-/// Writes one id into one sample's plane.
+/// Writes the ids of some primitives that follow each other into one sample's plane.
 pub(super) struct Stamp<'a> {
     plane: &'a mut Plane<Id>,
-    id: Id,
+    ids: &'a [Id; SWARM],
 }
 
 impl Sink for Stamp<'_> {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, word: usize, passed: V) {
-        passed.select(V::splat(self.id), V::load(self.plane, word)).store(self.plane, word);
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
+        passed
+            .select(V::splat(self.ids[primitive % SWARM]), V::load(self.plane, word))
+            .opaque()
+            .store(self.plane, word);
     }
 }
 
@@ -85,23 +96,42 @@ fn take<V: Vector, const N: usize>(
     taken
 }
 
+/// Takes the id of a draw in quads out of a cell, if every sample there has that one.
+#[inline(always)]
+fn take_whole_cell<V: Vector, const N: usize>(planes: &mut [Plane<Id>; MAX_SAMPLES], cell: usize) -> Option<Id> {
+    let (cell, mut same) = (cell % TILE_PIXELS, V::splat(-1));
+    let id = planes[0][cell];
+    for plane in &planes[..N] {
+        for word in (0..CELL_WORDS).step_by(LANES) {
+            same = same.and(V::load(&plane[cell..cell + CELL_WORDS], word).equal(V::splat(id)));
+        }
+    }
+    (id < 0 && same.signs() == 0xff).then(|| {
+        planes[..N].iter_mut().for_each(|plane| plane[cell..cell + CELL_WORDS].fill(0));
+        id
+    })
+}
+
 impl Visibility {
+    /// Notes up to a swarm of a draw's primitives, whose ids will lie within these pixels.
     #[inline(always)]
-    pub fn add(&mut self, draw: &Prepared<'_>, primitive: *const Primitive) {
+    pub fn add(&mut self, draw: &Prepared<'_>, primitives: impl Iterator<Item = *const Primitive>, pixels: Bounds) {
+        let (granularity, first) = (draw.layout.granularity, self.seen.len() as Id + 1);
         if self.draws.last() != Some(&draw.index) {
             self.draws.push(draw.index);
         }
-        self.seen.push(primitive);
-        self.runs.push(self.draws.len() as u32 - 1);
+        self.seen.extend(primitives);
+        self.runs.resize(self.seen.len(), self.draws.len() as u32 - 1);
+        self.touched[granularity as usize] = self.touched[granularity as usize].join(pixels);
+        for (slot, id) in self.latest[..SWARM].iter_mut().zip(first..) {
+            *slot = if granularity == Granularity::Quad { -id } else { id };
+        }
     }
 
-    /// Where the primitive that was added last goes, within these pixels of a sample.
+    /// Where the primitives that were added last go, counted from the one at `first`.
     #[inline(always)]
-    pub fn stamp(&mut self, granularity: Granularity, sample: usize, pixels: Bounds) -> Stamp<'_> {
-        let touched = &mut self.touched[granularity as usize];
-        *touched = touched.join(pixels);
-        let id = self.seen.len() as Id * if granularity == Granularity::Quad { -1 } else { 1 };
-        Stamp { plane: &mut self.ids[sample], id }
+    pub fn stamp(&mut self, sample: usize, first: usize) -> Stamp<'_> {
+        Stamp { plane: &mut self.ids.0[sample], ids: self.latest[first..].first_chunk().expect("there are spare ids") }
     }
 
     /// Shades all that is visible, and forgets it. The queue must be empty.
@@ -132,7 +162,7 @@ impl Visibility {
     #[inline(always)]
     fn list_pixels<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
         let (planes, listed, queued, covered) =
-            (&mut *self.ids, &mut *self.listed, &mut *queue.places, &mut *queue.coverage);
+            (&mut self.ids.0, &mut *self.listed, &mut *queue.places, &mut *queue.coverage);
         let mut len = 0;
         for words in words_around(pixels) {
             for word in words.step_by(LANES) {
@@ -168,9 +198,14 @@ impl Visibility {
     /// Queues an item for each primitive that shows in each quad.
     #[inline(always)]
     fn list_quads<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
-        let (planes, listed, mut quads) = (&mut *self.ids, &mut *self.listed, queue.quads());
-        for words in words_around(pixels) {
-            for word in words.step_by(LANES) {
+        let (planes, listed, mut quads) = (&mut self.ids.0, &mut *self.listed, queue.quads());
+        for cell in words_around(pixels).flat_map(|words| words.step_by(CELL_WORDS)) {
+            if let Some(id) = take_whole_cell::<V, N>(planes, cell) {
+                listed[quads.len..][..CELL_WORDS / 4].fill(id);
+                quads.push_cell(cell, u32::MAX >> (32 - 4 * N));
+                continue;
+            }
+            for word in (cell..cell + CELL_WORDS).step_by(LANES) {
                 let (first, mut left) = (planes[0][word], take::<V, N>(planes, word, Granularity::Quad));
                 for sample in 0..N {
                     while let lanes @ 1.. = left[sample].signs() {
@@ -198,7 +233,10 @@ impl Visibility {
     fn shade(&mut self, queue: &mut Queue, shading: &mut Shading<'_>) {
         let (frame, listed) = (shading.frame, &self.listed[..queue.len]);
         if let [only] = self.draws[..] {
-            queue.primitives.iter_mut().zip(listed).for_each(|(primitive, &id)| *primitive = self.seen[position(id)]);
+            match self.seen[..] {
+                [primitive] => queue.primitives[..listed.len()].fill(primitive),
+                _ => queue.primitives.iter_mut().zip(listed).for_each(|(slot, &id)| *slot = self.seen[position(id)]),
+            }
             return queue.flush(&frame.draws[only], shading);
         }
         self.counts.clear();

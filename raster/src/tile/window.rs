@@ -3,11 +3,14 @@
 use super::planes::{Layer, Planes, TILE_PIXELS, column_word, row_word};
 use super::resolve::resolve;
 use crate::api::Attachment;
+use crate::simd::{AlignedWords, Vector};
 use crate::{Format, Load};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
 use rayon::prelude::*;
 
 const WORD: usize = size_of::<u32>();
+const LINE_BYTES: usize = 64;
+const ROWS_AHEAD: usize = 6;
 
 /// The rows of each target that one row of tiles covers.
 pub(crate) struct Band<'a>(Vec<Rows<'a>>);
@@ -61,9 +64,9 @@ impl<'s, 'a> Window<'s, 'a> {
     }
 
     /// Gives a tile what the pass starts with.
-    pub(super) fn load(&mut self, planes: &Planes, tile: &mut Vec<u32>) {
-        tile.resize(planes.words(), 0);
-        let (first, others) = tile.split_at_mut(planes.sample_words());
+    pub(super) fn load(&mut self, planes: &Planes, tile: &mut AlignedWords) {
+        tile.grow(planes.words());
+        let (first, others) = tile[..planes.words()].split_at_mut(planes.sample_words());
         for layer in &planes.layers {
             if let Load::Clear(pixel) = layer.load {
                 let own = first[layer.start..].chunks_mut(PLANE_WORDS).zip(&pixel[..layer.format.words()]);
@@ -85,11 +88,16 @@ impl<'s, 'a> Window<'s, 'a> {
 
     /// Resolves a finished tile, and writes it to the targets.
     #[inline(always)]
-    pub(super) fn store(&mut self, planes: &Planes, tile: &mut [u32]) {
+    pub(super) fn store<V: Vector>(&mut self, planes: &Planes, tile: &mut [u32]) {
         for (layer, rows) in self.layers(planes) {
             resolve(layer, planes, tile);
             let (words, own) = (layer.format.words(), &tile[layer.start..]);
-            for (y, row) in rows.iter_mut().enumerate() {
+            for y in 0..rows.len() {
+                // Rows are too far apart for the processor to see that they follow each other.
+                if let Some(later) = rows.get(y + ROWS_AHEAD) {
+                    later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
+                }
+                let row = &mut rows[y];
                 match <&mut [u8; TILE_SIZE * WORD]>::try_from(&mut **row) {
                     Ok(row) if words == 1 => store_whole_row(row, &own[row_word(y)..]),
                     _ => row.as_chunks_mut::<WORD>().0.iter_mut().enumerate().for_each(|(at, bytes)| {

@@ -1,0 +1,173 @@
+//! Sets up triangles eight at a time: which way they face, their planes of depth, and the pixels around them.
+
+use super::project::Projected;
+use super::{Chunk, ROWS_IN_LINE};
+use crate::frame::Prepared;
+use crate::simd::{LANES, Task, Vector};
+use crate::tile::{Bounds, SampleSpread};
+use crate::{Cull, DepthBias, Topology};
+use glam::IVec2;
+use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
+
+/// One corner of each triangle: the fields of a [`Projected`].
+#[derive(Clone, Copy)]
+pub(super) struct Corners<V> {
+    pub position: [V; 2],
+    pub depth: V,
+    pub inverse_w: V,
+    pub row: V,
+}
+
+impl<V: Vector> Corners<V> {
+    #[inline(always)]
+    pub fn gather(vertex: impl Fn(usize) -> Projected) -> Self {
+        let (mut positions, mut depths, mut rows) = ([[0; 2]; LANES], [[0; 2]; LANES], [0; LANES]);
+        for lane in 0..LANES {
+            let Projected { position, depth_and_inverse_w, row } = vertex(lane);
+            (positions[lane], depths[lane], rows[lane]) = (position, bytemuck::cast(depth_and_inverse_w), row as i32);
+        }
+        let [depth, inverse_w] = V::unzip(depths);
+        Self { position: V::unzip(positions), depth, inverse_w, row: V::from_array(rows) }
+    }
+
+    /// The words of a `Corner` of the primitives that start at these rows. Where `swaps` is set they are `other`'s.
+    #[inline(always)]
+    fn words(self, swaps: V, other: Self, own_rows: V) -> [[i32; 4]; LANES] {
+        let rows = swaps.select(other.row, self.row).subtract(own_rows);
+        V::zip([
+            swaps.select(other.position[0], self.position[0]),
+            swaps.select(other.position[1], self.position[1]),
+            swaps.select(other.inverse_w, self.inverse_w),
+            rows.shift_left::<{ size_of::<Row>().ilog2() as i32 }>(),
+        ])
+    }
+}
+
+#[inline(always)]
+fn floats<V: Vector>(lanes: V) -> [f32; LANES] {
+    bytemuck::cast(lanes.to_array())
+}
+
+/// Twice the area, which is positive if the corners appear clockwise, and the change of depth for a sub-pixel step in
+/// x and in y. In double precision the area is exact.
+#[inline(always)]
+fn area_and_slopes<V: Vector>([a, b, c]: &[Corners<V>; 3]) -> [V; 3] {
+    let (x_to_b, y_to_b) =
+        (b.position[0].subtract(a.position[0]).to_array(), b.position[1].subtract(a.position[1]).to_array());
+    let (x_to_c, y_to_c) =
+        (c.position[0].subtract(a.position[0]).to_array(), c.position[1].subtract(a.position[1]).to_array());
+    let (to_b, to_c) = (floats(b.depth.float_subtract(a.depth)), floats(c.depth.float_subtract(a.depth)));
+    let [mut areas, mut across, mut down] = [[0f32; LANES]; 3];
+    for lane in 0..LANES {
+        let [x_to_b, y_to_b, x_to_c, y_to_c] = [x_to_b[lane], y_to_b[lane], x_to_c[lane], y_to_c[lane]].map(f64::from);
+        let (to_b, to_c, area) = (f64::from(to_b[lane]), f64::from(to_c[lane]), x_to_b * y_to_c - x_to_c * y_to_b);
+        areas[lane] = area as f32;
+        across[lane] = ((to_b * y_to_c - to_c * y_to_b) * area.recip()) as f32;
+        down[lane] = ((to_c * x_to_b - to_b * x_to_c) * area.recip()) as f32;
+    }
+    [V::load(&areas, 0), V::load(&across, 0), V::load(&down, 0)]
+}
+
+/// The first pixel along an axis that may have a sample within each triangle and within `bounds`, and the end.
+#[inline(always)]
+fn extent<V: Vector>([a, b, c]: &[Corners<V>; 3], axis: usize, spread: SampleSpread, bounds: Bounds) -> [V; 2] {
+    const SHIFT: i32 = SUBPIXEL_BITS as i32;
+    let (a, b, c) = (a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float());
+    let first = a.float_min(b).float_min(c).float_add(V::float(spread.first as f32));
+    let end = a.float_max(b).float_max(c).float_add(V::float(spread.end as f32));
+    [
+        first.float_max(V::float((bounds.min[axis] << SHIFT) as f32)).round().shift_right::<SHIFT>(),
+        end.float_min(V::float((bounds.max[axis] << SHIFT) as f32)).round().shift_right::<SHIFT>(),
+    ]
+}
+
+/// Adds the first `count` triangles to the chunk, if they show. Those that make up lines have no face and no bias.
+#[inline(always)]
+pub(super) fn add<V: Vector>(
+    chunk: &mut Chunk,
+    draw: &Prepared<'_>,
+    spread: SampleSpread,
+    corners: [Corners<V>; 3],
+    indices: V,
+    count: usize,
+) {
+    let has_faces = matches!(draw.topology, Topology::Triangles | Topology::TriangleStrip);
+    let ([a, b, c], [area, across, down]) = (corners, area_and_slopes(&corners));
+    let (is_clockwise, is_counter) = (V::float(0.0).float_less(area), area.float_less(V::float(0.0)));
+    let faces = match draw.pipeline.cull {
+        Cull::Back if has_faces => is_counter,
+        Cull::Front if has_faces => is_clockwise,
+        _ => is_clockwise.or(is_counter),
+    };
+    let ([left, right], [top, bottom]) =
+        (extent(&corners, 0, spread, draw.bounds), extent(&corners, 1, spread, draw.bounds));
+    let mut shown = faces.and(right.greater(left)).and(bottom.greater(top)).signs() & ((1 << count) - 1);
+
+    let mut depths = floats(a.depth);
+    if has_faces && draw.pipeline.depth_bias != DepthBias::default() {
+        let (greatest, across, down) =
+            (floats(a.depth.float_max(b.depth).float_max(c.depth)), floats(across), floats(down));
+        for (lane, depth) in depths.iter_mut().enumerate() {
+            let slope = across[lane].abs().max(down[lane].abs()) * (1 << SUBPIXEL_BITS) as f32;
+            *depth += offset(draw.pipeline.depth_bias, greatest[lane], slope);
+        }
+    }
+    let info = indices.or(is_clockwise.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
+
+    // Each triangle gets a line, since culling has left few that do not show.
+    let first = chunk.lines.add(LANES);
+    let rows = V::splat(first as i32)
+        .add(V::from_array([0, 1, 2, 3, 4, 5, 6, 7]))
+        .shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
+    let (a, b, c) = (a.words(is_counter, a, rows), b.words(is_counter, c, rows), c.words(is_counter, b, rows));
+    let rest = V::zip([V::load(&depths, 0), across, down, info]);
+    for (lane, line) in chunk.lines.room[first..first + LANES].iter_mut().enumerate() {
+        *line = bytemuck::cast([a[lane], b[lane], c[lane], rest[lane]]);
+    }
+    chunk.lines.len = first + count;
+
+    let pixels = V::zip([left, top, right, bottom]);
+    while shown != 0 {
+        let lane = shown.trailing_zeros() as usize % LANES;
+        let [left, top, right, bottom] = pixels[lane];
+        chunk.bins.add(first + lane, draw.index, Bounds { min: IVec2::new(left, top), max: IVec2::new(right, bottom) });
+        shown &= shown - 1;
+    }
+}
+
+/// Adds triangles that were made one by one, each with the index of its primitive.
+pub(super) struct AddLoose<'a> {
+    pub chunk: &'a mut Chunk,
+    pub draw: &'a Prepared<'a>,
+    pub spread: SampleSpread,
+    pub triangles: &'a [([Projected; 3], u32)],
+}
+
+impl Task for AddLoose<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        for group in self.triangles.chunks(LANES) {
+            let triangle = |lane: usize| &group[lane.min(group.len() - 1)];
+            let corners = [
+                Corners::<V>::gather(|lane| triangle(lane).0[0]),
+                Corners::gather(|lane| triangle(lane).0[1]),
+                Corners::gather(|lane| triangle(lane).0[2]),
+            ];
+            let indices = V::from_array(std::array::from_fn(|lane| triangle(lane).1 as i32));
+            add(self.chunk, self.draw, self.spread, corners, indices, group.len());
+        }
+    }
+}
+
+/// The bias for a triangle whose greatest depth and greatest change of depth for a pixel are these.
+fn offset(bias: DepthBias, depth: f32, slope: f32) -> f32 {
+    const EXPONENT: u32 = 0x7f80_0000;
+    let total = bias.constant as f32 * (f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON) + bias.slope * slope;
+    match bias.clamp {
+        limit if limit > 0.0 => total.min(limit),
+        limit if limit < 0.0 => total.max(limit),
+        _ => total,
+    }
+}

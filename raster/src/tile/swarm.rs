@@ -1,0 +1,261 @@
+//! Scans triangles of up to two tiles' length, many at a time.
+//!
+//! For most triangles, setting up and mispredicting the loops of a [`Scan`](super::scan::Scan) cost more than their
+//! blocks. So here triangles are set up eight at a time, the blocks that they may touch are found eight at a time, and
+//! one loop with no branch in it works through the list. The coverage and the depth are exactly those of a scan.
+
+use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
+use super::scan::{BLOCK, DepthTest, LANE_STEPS, PIXEL, Sink};
+use super::{Bounds, SampleSpread};
+use crate::simd::{LANES, Vector};
+use glam::IVec2;
+use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS, TILE_SIZE};
+use std::ops::Range;
+
+/// How many triangles are set up before any is scanned.
+pub(super) const SWARM: usize = 32;
+
+/// The greatest width and height of a triangle, in sub-pixel steps. The factors of its edge functions then fit 16 bits,
+/// and their values around it 32.
+const LONGEST: i32 = 127 * PIXEL;
+
+const COLUMNS: usize = TILE_SIZE / BLOCK.x as usize;
+const BLOCK_COUNT: usize = TILE_PIXELS / LANES;
+
+/// For each number of columns, less one: the blocks of a rectangle in reading order, counted from its first.
+static OFFSETS: [[i32; BLOCK_COUNT]; COLUMNS] = {
+    let (mut offsets, mut at) = ([[0; BLOCK_COUNT]; COLUMNS], 0);
+    while at < COLUMNS * BLOCK_COUNT {
+        let (columns, block) = (at / BLOCK_COUNT + 1, at % BLOCK_COUNT);
+        offsets[columns - 1][block] = (block / columns * COLUMNS + block % columns) as i32;
+        at += 1;
+    }
+    offsets
+};
+
+/// Where a block is in its tile.
+#[derive(Clone, Copy)]
+struct Block {
+    word: u32,
+    /// Its x and y in sub-pixel steps, as the halves of a word and as floats.
+    halves: i32,
+    floats: [f32; 2],
+}
+
+/// A tile's blocks, in reading order.
+static BLOCKS: [Block; BLOCK_COUNT] = {
+    let (mut blocks, mut at) = ([Block { word: 0, halves: 0, floats: [0.0; 2] }; BLOCK_COUNT], 0);
+    while at < BLOCK_COUNT {
+        let (column, row) = (at % COLUMNS * BLOCK.x as usize, at / COLUMNS * BLOCK.y as usize);
+        let (word, x, y) = ((column_word(column) | row_word(row)) as u32, column as i32 * PIXEL, row as i32 * PIXEL);
+        blocks[at] = Block { word, halves: x | y << 16, floats: [x as f32, y as f32] };
+        at += 1;
+    }
+    blocks
+};
+
+type Each<T = i32> = [T; SWARM];
+
+/// Some triangles that follow each other in a tile. Positions are counted from the tile.
+#[derive(bytemuck::Zeroable)]
+#[repr(align(64))]
+pub(super) struct Swarm {
+    /// For each side, its function's factors of x and y as the halves of a word, and its constant.
+    factors: [Each; 3],
+    constants: [Each; 3],
+    /// The constant that gives a function's greatest value among the samples of a block, at the block's corner.
+    reaches: [Each; 3],
+    /// The first corner's x and y, and the plane of depth there, as in a [`Primitive`].
+    corner: [Each<f32>; 2],
+    depth: Each<f32>,
+    slope: [Each<f32>; 2],
+    /// The rectangle of blocks around each.
+    first_block: Each,
+    columns: Each,
+    blocks: Each,
+    /// Each entry is a triangle times [`BLOCK_COUNT`], plus a block.
+    list: [i32; 2 * BLOCK_COUNT],
+}
+
+#[inline(always)]
+fn halves<V: Vector>(low: V, high: V) -> V {
+    low.and(V::splat(0xffff)).or(high.shift_left::<16>())
+}
+
+/// Along one side of a block, where the sample is at which a function with this factor is greatest.
+#[inline(always)]
+fn furthest_sample<V: Vector>(factor: V, pixels: i32, spread: SampleSpread) -> V {
+    factor.greater(V::splat(0)).select(V::splat(pixels * PIXEL - 1 - spread.first), V::splat(PIXEL - 1 - spread.end))
+}
+
+/// The pixels of the tile along one axis that may have a sample within each triangle.
+#[derive(Clone, Copy)]
+struct Extent<V> {
+    first: V,
+    end: V,
+    /// Whether the triangle is too long, or reaches beyond what the draw may touch.
+    is_unfit: V,
+}
+
+impl<V: Vector> Extent<V> {
+    #[inline(always)]
+    fn of([a, b, c]: [V; 3], spread: SampleSpread, [min, max]: [i32; 2]) -> Self {
+        let (a, b, c) = (a.to_float(), b.to_float(), c.to_float());
+        let (least, greatest) = (a.float_min(b).float_min(c), a.float_max(b).float_max(c));
+        let first = least.float_add(V::float(spread.first as f32)).float_max(V::float(0.0));
+        let end =
+            greatest.float_add(V::float(spread.end as f32)).float_min(V::float((TILE_SIZE as i32 * PIXEL) as f32));
+        let (first, end) = (
+            first.round().shift_right::<{ SUBPIXEL_BITS as i32 }>(),
+            end.round().shift_right::<{ SUBPIXEL_BITS as i32 }>(),
+        );
+        let is_long = V::float(LONGEST as f32).float_less(greatest.float_subtract(least));
+        Self { first, end, is_unfit: is_long.or(V::splat(min).greater(first)).or(end.greater(V::splat(max))) }
+    }
+
+    /// The first block, and how many there are, where a block has `1 << BITS` pixels.
+    #[inline(always)]
+    fn blocks<const BITS: i32>(self) -> (V, V) {
+        let first = self.first.shift_right::<BITS>();
+        (first, self.end.add(V::splat((1 << BITS) - 1)).shift_right::<BITS>().subtract(first))
+    }
+}
+
+/// What setting up found.
+pub(super) struct Survey {
+    /// A bit for each triangle that needs a scan of its own.
+    pub misfits: u32,
+    /// Around all of them.
+    pub pixels: Bounds,
+}
+
+impl Default for Swarm {
+    fn default() -> Self {
+        bytemuck::Zeroable::zeroed()
+    }
+}
+
+impl Swarm {
+    /// Takes up to [`SWARM`] triangles, each of which may touch the tile at `origin` within `allowed`.
+    #[inline(always)]
+    pub fn set_up<'a, V: Vector>(
+        &mut self,
+        count: usize,
+        triangle: impl Fn(usize) -> &'a Primitive,
+        origin: IVec2,
+        allowed: Bounds,
+        spread: SampleSpread,
+    ) -> Survey {
+        let (mut misfits, mut first, mut end) = (0u32, [V::float(f32::MAX); 2], [V::float(0.0); 2]);
+        for at in (0..count.min(SWARM)).step_by(LANES) {
+            let mut pairs = [[[0; 2]; LANES]; 3];
+            for lane in 0..LANES {
+                let Primitive { corners, depth, slope, .. } = triangle((at + lane).min(count - 1));
+                (0..3).for_each(|corner| pairs[corner][lane] = [corners[corner].x, corners[corner].y]);
+                (self.depth[at + lane], self.slope[0][at + lane], self.slope[1][at + lane]) =
+                    (*depth, slope[0], slope[1]);
+            }
+            let (mut xs, mut ys) = ([V::splat(0); 3], [V::splat(0); 3]);
+            for corner in 0..3 {
+                let [x, y] = V::unzip(pairs[corner]);
+                (xs[corner], ys[corner]) =
+                    (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
+            }
+            for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+                let (a, b) = (ys[from].subtract(ys[to]), xs[to].subtract(xs[from]));
+                // The top-left rule: -1 for a side whose own samples are outside.
+                let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
+                let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
+                let furthest = halves(furthest_sample(a, BLOCK.x, spread), furthest_sample(b, BLOCK.y, spread));
+                factors.store(&mut self.factors[from], at);
+                constant.store(&mut self.constants[from], at);
+                constant.add(factors.dot_halves(furthest)).store(&mut self.reaches[from], at);
+            }
+            xs[0].to_float().store(&mut self.corner[0], at);
+            ys[0].to_float().store(&mut self.corner[1], at);
+
+            let across = Extent::of(xs, spread, [allowed.min.x, allowed.max.x]);
+            let down = Extent::of(ys, spread, [allowed.min.y, allowed.max.y]);
+            let ((column, columns), (row, rows)) =
+                (across.blocks::<{ BLOCK.x.ilog2() as i32 }>(), down.blocks::<{ BLOCK.y.ilog2() as i32 }>());
+            row.shift_left::<{ COLUMNS.ilog2() as i32 }>().add(column).store(&mut self.first_block, at);
+            columns.store(&mut self.columns, at);
+            columns.dot_halves(rows).store(&mut self.blocks, at);
+            misfits |= across.is_unfit.or(down.is_unfit).signs() << at;
+            for (axis, extent) in [across, down].into_iter().enumerate() {
+                first[axis] = first[axis].float_min(extent.first.to_float());
+                end[axis] = end[axis].float_max(extent.end.to_float());
+            }
+        }
+        let (first, end) = (
+            [first[0].round().to_array(), first[1].round().to_array()],
+            [end[0].round().to_array(), end[1].round().to_array()],
+        );
+        let min = IVec2::from(first.map(|lanes| lanes.into_iter().fold(i32::MAX, i32::min)));
+        let max = IVec2::from(end.map(|lanes| lanes.into_iter().fold(0, i32::max)));
+        Survey { misfits, pixels: Bounds { min, max } }
+    }
+
+    /// Lists the blocks that some triangles may touch, none of which is a misfit. It takes as many from the start of
+    /// the range as there is room for, which is at least one, and returns how many blocks there are.
+    #[inline(always)]
+    pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> usize {
+        let mut len = 0;
+        while len <= BLOCK_COUNT
+            && let Some(triangle) = triangles.next().map(|triangle| triangle % SWARM)
+        {
+            let (offsets, blocks) =
+                (&OFFSETS[(self.columns[triangle] - 1) as usize % COLUMNS], self.blocks[triangle] as usize);
+            for at in (0..blocks).step_by(LANES) {
+                let block = V::splat(self.first_block[triangle]).add(V::load(offsets, at));
+                let column = block.and(V::splat(COLUMNS as i32 - 1));
+                let x = column.shift_left::<{ (BLOCK.x * PIXEL).ilog2() as i32 }>();
+                let y =
+                    block.subtract(column).shift_left::<{ (BLOCK.y * PIXEL / COLUMNS as i32).ilog2() as i32 + 16 }>();
+                let outside = self.outside(triangle, x.or(y), &self.reaches);
+                let kept = (!outside.signs() & ((1 << (blocks - at).min(LANES)) - 1)) as u8;
+                block.add(V::splat((triangle * BLOCK_COUNT) as i32)).compress(kept).store(&mut self.list, len);
+                len += kept.count_ones() as usize;
+            }
+        }
+        len
+    }
+
+    /// Negative in the lanes where one of a triangle's functions is, at positions given as halves.
+    #[inline(always)]
+    fn outside<V: Vector>(&self, triangle: usize, positions: V, constants: &[Each; 3]) -> V {
+        let mut outside = V::splat(0);
+        for (factors, constants) in self.factors.iter().zip(constants) {
+            outside = outside.or(positions.dot_halves(V::splat(factors[triangle])).add(V::splat(constants[triangle])));
+        }
+        outside
+    }
+
+    /// Hands the first `len` listed blocks to `sink`, as a scan does, for the sample at `within` in each pixel.
+    #[inline(always)]
+    pub fn scan<V: Vector>(
+        &self,
+        len: usize,
+        within: [i32; 2],
+        test: Option<DepthTest>,
+        depths: &mut Plane,
+        sink: &mut impl Sink,
+    ) {
+        let xs = V::from_array(LANE_STEPS[0]).add(V::splat(within[0]));
+        let ys = V::from_array(LANE_STEPS[1]).add(V::splat(within[1]));
+        let (lanes, xs, ys) = (halves(xs, ys), xs.to_float(), ys.to_float());
+        for &entry in &self.list[..len] {
+            let (triangle, block) = (entry as usize / BLOCK_COUNT % SWARM, &BLOCKS[entry as usize % BLOCK_COUNT]);
+            let outside = self.outside(triangle, lanes.add(V::splat(block.halves)), &self.constants);
+            let (word, mut passed) = (block.word as usize % TILE_PIXELS, outside.greater(V::splat(-1)).opaque());
+            if let Some(test) = test {
+                let x = xs.float_add(V::float(block.floats[0])).float_subtract(V::float(self.corner[0][triangle]));
+                let y = ys.float_add(V::float(block.floats[1])).float_subtract(V::float(self.corner[1][triangle]));
+                let run = V::float(self.slope[0][triangle]).float_multiply(x);
+                let rise = V::float(self.slope[1][triangle]).float_multiply(y);
+                passed = test.run(V::float(self.depth[triangle]).float_add(run.float_add(rise)), passed, depths, word);
+            }
+            sink.block(triangle, word, passed);
+        }
+    }
+}
