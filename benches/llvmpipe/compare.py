@@ -122,8 +122,9 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="runs of each renderer")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    extra = many_draws.write(options.out)
-    scenes = {path.stem: path for path in [*sorted(many_draws.SCENES.glob("*.toml")), extra]}
+    core = {path.stem: path for path in sorted(many_draws.SCENES.glob("*.toml"))}
+    more = [*sorted(many_draws.SCENES.glob("more/*.toml")), many_draws.write(options.out)]
+    scenes = core | {path.stem: path for path in more}
     if unknown := set(options.scenes) - set(scenes):
         parser.error(f"there is no scene {', '.join(unknown)}; there is {', '.join(scenes)}")
 
@@ -131,9 +132,10 @@ def main():
     rows = [compare(scenes[name], options) for name in options.scenes or scenes]
     title = f"{rows[0].ours[0]['renderer']} against {rows[0].theirs[0]['renderer']}"
     print(f"\n{title}")
-    if core := [row for row in rows if row.scene != extra.stem]:
-        frame, compiling = (statistics.geometric_mean(row.ratio(key) for row in core) for key in ("frame_ms", "compile_ms"))
-        print(f"Geometric mean of {len(core)} scenes, without {extra.stem}: {frame:.2f}x in frames, {compiling:.2f}x in compiling")
+    for name, is_core in (("core", True), ("further", False)):
+        if group := [row for row in rows if (row.scene in core) == is_core]:
+            frame, compiling = (statistics.geometric_mean(row.ratio(key) for row in group) for key in ("frame_ms", "compile_ms"))
+            print(f"Geometric mean of {len(group)} {name} scenes: {frame:.2f}x in frames, {compiling:.2f}x in compiling")
     plot(rows, title, options.out / "ratios.png")
     print(f"The plot and the pictures are in {options.out}")
     return 0 if all(row.agrees for row in rows) else 1
