@@ -1,33 +1,19 @@
 //! Times each stage on a draw that gives the others almost nothing to do. Run it with `cargo bench --bench stages`.
 
+mod grid;
+
 use criterion::{Criterion, Throughput};
-use qlpipe::glam::{Vec2, Vec4, vec2};
+use grid::{grid, shader};
+use qlpipe::glam::Vec4;
 use qlpipe::{
-    Blend, CodeCache, Cull, Depth, Draw, Format, Image, Mesh, Mipmaps, Options, Pass, Renderer, Result, Samples,
-    Shader, Texture, Topology,
+    Blend, CodeCache, Cull, Depth, Draw, Format, Image, Mipmaps, Options, Pass, Renderer, Result, Samples, Shader,
+    Texture,
 };
 use std::hint::black_box;
 use std::num::NonZeroUsize;
 
 const SIDE: u32 = 1024;
 const RAYMARCH: &str = include_str!("scenes/raymarch.ql");
-const FLAT: &str = "
-    @uniform static picture: Texture2D
-    struct Corner { @position clip: Vec4, uv: Vec2 }
-    @vertex fn place(position: Vec2) -> Corner { Corner { clip: vec4(position, 0.5, 1.0), uv: position } }
-    @fragment fn shade(corner: Corner) -> Vec4 { COLOR }
-";
-
-/// The whole image, as that many squares along each side.
-fn grid(cells: u32) -> Mesh {
-    let corner =
-        |at: u32| vec2((at % (cells + 1)) as f32, (at / (cells + 1)) as f32) * (2.0 / cells as f32) - Vec2::ONE;
-    let square = |cell: u32| [0, 1, cells + 2, 0, cells + 2, cells + 1].map(|step| cell + cell / cells + step);
-    let corners: Vec<_> = (0..(cells + 1).pow(2)).map(corner).collect();
-    Mesh::new(Topology::Triangles)
-        .attribute("position", &corners)
-        .indices(&(0..cells * cells).flat_map(square).collect::<Vec<_>>())
-}
 
 fn compiling(criterion: &mut Criterion, renderer: &Renderer) -> Result<()> {
     let shader = Shader::compile("raymarch.ql", RAYMARCH)?;
@@ -42,8 +28,8 @@ fn compiling(criterion: &mut Criterion, renderer: &Renderer) -> Result<()> {
 }
 
 fn drawing(criterion: &mut Criterion, renderer: &Renderer) -> Result<()> {
-    let plain = Shader::compile("plain.ql", &FLAT.replace("COLOR", "vec4(corner.uv, 0.0, 0.5)"))?;
-    let textured = Shader::compile("textured.ql", &FLAT.replace("COLOR", "picture.sample(corner.uv)"))?;
+    let plain = shader("vec4(corner.uv, 0.0, 0.5)")?;
+    let textured = shader("picture.sample(corner.uv)")?;
     let texture = Texture::new(&Image::new(768, 768, Format::Rgba8)?, Mipmaps::Generate)?;
     let opaque = || renderer.pipeline(&plain).depth(Depth::LESS);
     let cases = [

@@ -145,8 +145,11 @@ impl<'c> Emitter<'_, '_, 'c> {
                 continue;
             }
             let entering = self.mask.get().and(&takes);
+            // A bare jump mostly leaves a loop, which has the better use for the registers.
+            let mut is_rare = arm.steps.is_empty();
             let branch = self.code.when(entering.any(), "arm", || {
                 if self.try_rolled_arm(arm, &entering, vars) {
+                    is_rare = true;
                     return;
                 }
                 let (before, end) = (self.mask.reload(), self.code.block("arm_end"));
@@ -157,8 +160,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 self.code.enter(end);
                 self.resume(arm, &before, |emitter| before.and_not(&entering).or(&emitter.mask.get()));
             });
-            // Such an arm is a bare jump, mostly out of a loop, and the loop has the better use for the registers.
-            if arm.steps.is_empty() {
+            if is_rare {
                 self.code.mark_rare(branch);
             }
         }

@@ -105,7 +105,8 @@ impl<'a> Blueprint<'a> {
             shader.resources.handles().map(|id| state.textures.get(&id).map_or(0, |texture| texture.word())).collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
         let setting = Setting { module, resource_states: &states, uniform_words, has_quads: true };
-        let mut planner = Planner { setting, machine, hoisted_slots: 0 };
+        let blends = !state.targets.iter().all(ColorTarget::is_opaque);
+        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0 };
 
         let is_stored = |output: FragmentOutput| match output {
             FragmentOutput::Color(..) => !state.targets.is_empty(),
@@ -125,7 +126,7 @@ impl<'a> Blueprint<'a> {
         varyings.sort_by_key(|&id| (is_flat(id), id));
         varyings.dedup();
 
-        planner.setting.has_quads = false;
+        (planner.setting.has_quads, planner.blends) = (false, false);
         let is_read = |output| !matches!(output, VertexOutput::Varying(id) if !varyings.contains(&id));
         let is_uniform = |input| input == VertexInput::InstanceIndex;
         let vertex = shader
@@ -177,6 +178,8 @@ fn schedule(state: &PipelineState, fragment: Option<&Wired<FragmentInput, Fragme
 struct Planner<'a> {
     setting: Setting<'a>,
     machine: Machine,
+    /// Whether the stage's results are blended.
+    blends: bool,
     hoisted_slots: usize,
 }
 
@@ -207,7 +210,7 @@ impl Planner<'_> {
         let registers = self
             .machine
             .registers
-            .map_or_else(|| choose_registers(&graph, self.machine), |registers| registers as usize);
+            .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize);
         if ArrayLayout::new(&graph, &uniformity, 1).bytes > ARRAY_BYTES_LIMIT {
             return Err(too_large("bytes of arrays", ARRAY_BYTES_LIMIT));
         }
@@ -228,12 +231,13 @@ impl Planner<'_> {
 
 /// A loop is one long chain of dependent instructions, so it waits on latency unless several registers interleave.
 /// Straight code has the next vector to overlap with. Long code has more values live and more to overlap within
-/// itself, and takes long to compile, so it gets fewer. In very short code, the kernel's own steps are the chain.
-fn choose_registers(graph: &Graph, machine: Machine) -> usize {
+/// itself, and takes long to compile, so it gets fewer. Very short code between interpolating and blending
+/// makes one long chain with them.
+fn choose_registers(graph: &Graph, machine: Machine, blends: bool) -> usize {
     let size = graph.size();
     match size {
         4000.. => 1,
-        ..100 => 4,
+        ..100 if blends => 4,
         _ if size >= 1500 || !graph.body.has_loop() => 2,
         _ if size >= 400 && !machine.has_mask_registers() => 3,
         _ => 4,

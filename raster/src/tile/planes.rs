@@ -58,15 +58,13 @@ pub(super) static QUAD_PLACES: [Place; TILE_PIXELS / 4] = {
     places
 };
 
-/// The words of the cells that hold some pixels of a tile, for each row of cells.
+/// The first word of each cell that holds some of these pixels of a tile.
 #[inline(always)]
-pub(super) fn words_around(pixels: Bounds) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub(super) fn cells_around(pixels: Bounds) -> impl Iterator<Item = usize> {
     let cells = |min: i32, max: i32| min as usize / CELL_SIZE..(max.max(0) as usize).div_ceil(CELL_SIZE);
-    let columns = cells(pixels.min.x, pixels.max.x);
-    cells(pixels.min.y, pixels.max.y).map(move |row| {
-        let word = |column: usize| row_word(row * CELL_SIZE) + column * CELL_WORDS;
-        word(columns.start)..word(columns.end)
-    })
+    let in_row =
+        move |row| cells(pixels.min.x, pixels.max.x).map(move |column| row_word(row * CELL_SIZE) + column * CELL_WORDS);
+    cells(pixels.min.y, pixels.max.y).flat_map(in_row)
 }
 
 /// The planes of one attachment.

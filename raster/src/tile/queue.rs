@@ -169,10 +169,7 @@ impl Queue {
             {
                 let plane = &mut plane[..PLANE_WORDS];
                 if planes.samples.count() == 1 {
-                    places
-                        .iter()
-                        .zip(results)
-                        .for_each(|(place, &word)| plane[usize::from(place.word) % TILE_PIXELS] = word);
+                    scatter_rising(places, results, plane);
                     continue;
                 }
                 for ((place, samples), &word) in places.iter().zip(coverage).zip(results) {
@@ -181,6 +178,21 @@ impl Queue {
                         [std::hint::select_unpredictable(covers, usize::from(place.word) % TILE_PIXELS, TILE_PIXELS)] =
                         word;
                 }
+            }
+        }
+    }
+}
+
+/// Puts each word at its place. The places are in rising order, and mostly follow each other.
+fn scatter_rising(places: &[Place], words: &[u32], plane: &mut [u32]) {
+    const RUN: usize = 16;
+    for (places, words) in places.chunks(RUN).zip(words.chunks(RUN)) {
+        match (places.last_chunk::<RUN>(), words.first_chunk::<RUN>()) {
+            (Some([first, .., last]), Some(words)) if usize::from(last.word - first.word) == RUN - 1 => {
+                plane[usize::from(first.word)..][..RUN].copy_from_slice(words);
+            }
+            _ => {
+                places.iter().zip(words).for_each(|(place, &word)| plane[usize::from(place.word) % TILE_PIXELS] = word)
             }
         }
     }

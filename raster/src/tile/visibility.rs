@@ -2,7 +2,7 @@
 //! once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::Bounds;
-use super::planes::{CELL_WORDS, PLACES, Plane, TILE_PIXELS, words_around};
+use super::planes::{CELL_WORDS, PLACES, Plane, TILE_PIXELS, cells_around};
 use super::queue::{CAPACITY, Queue, Shading};
 use super::scan::Sink;
 use super::swarm::SWARM;
@@ -75,6 +75,11 @@ impl Sink for Stamp<'_> {
     }
 }
 
+#[inline(always)]
+fn sign(granularity: Granularity) -> Id {
+    if granularity == Granularity::Quad { -1 } else { 1 }
+}
+
 fn position(id: Id) -> usize {
     id.unsigned_abs() as usize - 1
 }
@@ -96,9 +101,13 @@ fn take<V: Vector, const N: usize>(
     taken
 }
 
-/// Takes the id of a draw in quads out of a cell, if every sample there has that one.
+/// Takes an id of this granularity out of a cell, if every sample there has that one.
 #[inline(always)]
-fn take_whole_cell<V: Vector, const N: usize>(planes: &mut [Plane<Id>; MAX_SAMPLES], cell: usize) -> Option<Id> {
+fn take_whole_cell<V: Vector, const N: usize>(
+    planes: &mut [Plane<Id>; MAX_SAMPLES],
+    cell: usize,
+    granularity: Granularity,
+) -> Option<Id> {
     let (cell, mut same) = (cell % TILE_PIXELS, V::splat(-1));
     let id = planes[0][cell];
     for plane in &planes[..N] {
@@ -106,7 +115,7 @@ fn take_whole_cell<V: Vector, const N: usize>(planes: &mut [Plane<Id>; MAX_SAMPL
             same = same.and(V::load(&plane[cell..cell + CELL_WORDS], word).equal(V::splat(id)));
         }
     }
-    (id < 0 && same.signs() == 0xff).then(|| {
+    (id.signum() == sign(granularity) && same.signs() == 0xff).then(|| {
         planes[..N].iter_mut().for_each(|plane| plane[cell..cell + CELL_WORDS].fill(0));
         id
     })
@@ -124,7 +133,7 @@ impl Visibility {
         self.runs.resize(self.seen.len(), self.draws.len() as u32 - 1);
         self.touched[granularity as usize] = self.touched[granularity as usize].join(pixels);
         for (slot, id) in self.latest[..SWARM].iter_mut().zip(first..) {
-            *slot = if granularity == Granularity::Quad { -id } else { id };
+            *slot = sign(granularity) * id;
         }
     }
 
@@ -164,8 +173,15 @@ impl Visibility {
         let (planes, listed, queued, covered) =
             (&mut self.ids.0, &mut *self.listed, &mut *queue.places, &mut *queue.coverage);
         let mut len = 0;
-        for words in words_around(pixels) {
-            for word in words.step_by(LANES) {
+        for cell in cells_around(pixels) {
+            if let Some(id) = take_whole_cell::<V, N>(planes, cell, Granularity::Pixel) {
+                listed[len..][..CELL_WORDS].fill(id);
+                queued[len..][..CELL_WORDS].copy_from_slice(&PLACES[cell..][..CELL_WORDS]);
+                covered[len..][..CELL_WORDS].fill((1 << N) - 1);
+                len += CELL_WORDS;
+                continue;
+            }
+            for word in (cell..cell + CELL_WORDS).step_by(LANES) {
                 let (mut left, places) = (take::<V, N>(planes, word, Granularity::Pixel), &PLACES[word..word + LANES]);
                 for sample in 0..N {
                     let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).signs());
@@ -199,8 +215,8 @@ impl Visibility {
     #[inline(always)]
     fn list_quads<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
         let (planes, listed, mut quads) = (&mut self.ids.0, &mut *self.listed, queue.quads());
-        for cell in words_around(pixels).flat_map(|words| words.step_by(CELL_WORDS)) {
-            if let Some(id) = take_whole_cell::<V, N>(planes, cell) {
+        for cell in cells_around(pixels) {
+            if let Some(id) = take_whole_cell::<V, N>(planes, cell, Granularity::Quad) {
                 listed[quads.len..][..CELL_WORDS / 4].fill(id);
                 quads.push_cell(cell, u32::MAX >> (32 - 4 * N));
                 continue;
