@@ -24,6 +24,12 @@ const HEADER_BYTES: u64 = 84;
 /// A normal, three corners and two spare bytes.
 const TRIANGLE_BYTES: u64 = 50;
 
+/// Some writers leave these off the last triangle.
+const SPARE_BYTES: u64 = 2;
+
+/// The normal and the corners of a triangle.
+type Floats = [u8; (TRIANGLE_BYTES - SPARE_BYTES) as usize];
+
 /// Welded triangles, and the solids that they belong to.
 struct Solids {
     draft: Draft,
@@ -48,7 +54,8 @@ pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
 /// Many binary headers start with `solid` too, but the count in one has a byte that text never has.
 fn is_binary(header: &[u8], length: u64) -> bool {
     let Some(count) = header.get(80..).and_then(|count| count.first_chunk::<4>()) else { return false };
-    let fits = length == HEADER_BYTES + TRIANGLE_BYTES * u64::from(u32::from_le_bytes(*count));
+    let expected = HEADER_BYTES + TRIANGLE_BYTES * u64::from(u32::from_le_bytes(*count));
+    let fits = expected == length || expected == length + SPARE_BYTES;
     let is_utf16 = encoding_rs::Encoding::for_bom(header).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
     fits || (!is_utf16 && count.iter().any(|&byte| !(b'\t'..0xf8).contains(&byte)))
 }
@@ -92,8 +99,8 @@ fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>
         let mut header = [0; HEADER_BYTES as usize];
         reader.read_exact(&mut header)?;
         let stated = u32::from_le_bytes([header[80], header[81], header[82], header[83]]);
-        let body = length - at - HEADER_BYTES;
-        let (room, is_whole) = (body / TRIANGLE_BYTES, body.is_multiple_of(TRIANGLE_BYTES));
+        let body = length - at - HEADER_BYTES + SPARE_BYTES;
+        let (room, is_whole) = (body / TRIANGLE_BYTES, matches!(body % TRIANGLE_BYTES, 0 | SPARE_BYTES));
         let (count, big_endian) = match u64::from(stated) {
             // A writer that streams cannot go back to fill in the count.
             0 if at == 0 && is_whole => (room, false),
@@ -116,8 +123,9 @@ fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>
         solids.start_solid(String::new(), solids.indices.len());
         let float = |bytes: [u8; 4]| if big_endian { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) };
         for _ in 0..count {
-            let mut triangle = [0; TRIANGLE_BYTES as usize];
+            let mut triangle: Floats = [0; _];
             reader.read_exact(&mut triangle)?;
+            reader.seek_relative(SPARE_BYTES as i64)?;
             for corner in triangle[12..].as_chunks::<4>().0.as_chunks::<3>().0 {
                 solids.push(corner.map(float).into());
             }
@@ -132,7 +140,7 @@ fn is_padded_big_endian(reader: &mut BufReader<File>, count: u64, room: u64) -> 
     if !(1..room).contains(&count) {
         return Ok(false);
     }
-    let mut next = [0; TRIANGLE_BYTES as usize];
+    let mut next: Floats = [0; _];
     reader.seek(SeekFrom::Start(HEADER_BYTES + count * TRIANGLE_BYTES))?;
     reader.read_exact(&mut next)?;
     reader.seek(SeekFrom::Start(HEADER_BYTES))?;

@@ -97,3 +97,20 @@ fn a_flat_mesh_has_the_bits_and_order_of_the_file() {
         assert!(flat.uvs.is_empty() && flat.colors.is_empty() && flat.tangents.is_empty());
     }
 }
+
+#[test]
+fn a_binary_header_may_mix_its_line_ends() {
+    const ENDS: [&str; 4] = ["\n", "\r\n", "\r", "\r\r\n"];
+    let lines = format!("ply\nformat binary_little_endian 1.0\n{VERTICES}");
+    // The body starts with a plain byte, or with what could be more of the last line's end.
+    for start in [[1, 0], *b"\n\0", *b"\r\n"] {
+        let x = f32::from_le_bytes([start[0], start[1], 0, 0x3e]);
+        let points = POINTS.map(|point| Vec3::from(point) + Vec3::X * x);
+        for (first, rest, last) in (0..64).map(|at| (ENDS[at % 4], ENDS[at / 4 % 4], ENDS[at / 16])) {
+            let header = format!("{}end_header{last}", lines.replace('\n', rest).replacen(rest, first, 1));
+            let body = points.iter().flat_map(Vec3::to_array).flat_map(f32::to_le_bytes);
+            let model = load("a.ply", header.bytes().chain(body).collect::<Vec<_>>());
+            assert_eq!(model.meshes[0].positions, points, "{header:?} and {start:?}");
+        }
+    }
+}

@@ -24,6 +24,9 @@ fn forms_of_one_triangle() {
         binary(1, u32::to_le_bytes),
         binary(1, u32::to_be_bytes),
         binary(0, u32::to_le_bytes),
+        binary(1, u32::to_le_bytes)[..132].to_vec(),
+        binary(1, u32::to_be_bytes)[..132].to_vec(),
+        binary(0, u32::to_le_bytes)[..132].to_vec(),
         [binary(1, u32::to_le_bytes), vec![0; 378]].concat(),
         [binary(1, u32::to_be_bytes), vec![0; 378]].concat(),
     ] {
@@ -55,6 +58,7 @@ fn text_keeps_full_precision_until_it_is_recentred() {
 fn faults_name_their_place() {
     let message = "a.stl: byte 134: the header says 4294967295 triangles, but the file ends inside number 2";
     assert_eq!(refusal("a.stl", binary(u32::MAX, u32::to_le_bytes)), message);
+    assert!(refusal("a.stl", &binary(1, u32::to_le_bytes)[..131]).ends_with("the file ends inside number 1"));
     assert_eq!(refusal("a.stl", format!("solid\n{}", &FACET[..56])), "a.stl:2:1: the file ends inside this facet");
     assert_eq!(
         refusal("a.stl", format!("solid\n{}", FACET.replace("vertex 1 0 0\n", ""))),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use super::header::{Element, Encoding, Scalar};
+use super::header::{Element, Encoding, Header, Scalar};
 use crate::Place;
 use crate::error::{Fault, Parsed};
 use crate::model::scanner::Scanner;
@@ -36,12 +36,25 @@ impl Record {
 
 impl<'a> Body<'a> {
     /// `words` stands just after `end_header`.
-    pub(super) fn new(bytes: &'a [u8], words: Scanner<'a>, encoding: Encoding) -> Self {
-        let (header, rest) = bytes.split_at(words.offset());
+    pub(super) fn new(bytes: &'a [u8], words: Scanner<'a>, header: &Header) -> Self {
+        let (text, rest) = bytes.split_at(words.offset());
         let blanks = rest.iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
-        // After a header whose lines end in CR alone, a line feed is data.
-        let line_end = if rest[blanks..].starts_with(b"\r\n") && header.contains(&b'\n') { 2 } else { 1 };
-        Self { encoding, bytes, words, at: bytes.len().min(header.len() + blanks + line_end) }
+        let after = |line_end: usize| {
+            let at = bytes.len().min(text.len() + blanks + line_end);
+            Self { encoding: header.encoding, bytes, words: words.clone(), at }
+        };
+        // The first is what a second conversion to CRLF leaves.
+        let ends = [&b"\r\r\n"[..], b"\r\n"].into_iter().find(|end| rest[blanks..].starts_with(end));
+        let Some(long) = ends.map(<[u8]>::len).filter(|_| header.encoding != Encoding::Ascii) else { return after(1) };
+        // The line may also end at its first CR, before data that looks like the rest. The length of the file tells.
+        let (likely, other) = if text.contains(&b'\n') { (long, 1) } else { (1, long) };
+        let is_other = after(other).ends_with_file(header) && !after(likely).ends_with_file(header);
+        after(if is_other { other } else { likely })
+    }
+
+    /// Whether the elements take up exactly the rest of a binary file.
+    fn ends_with_file(mut self, header: &Header) -> bool {
+        header.elements.iter().all(|element| self.read(element, |_| Ok(())).is_ok()) && self.at == self.bytes.len()
     }
 
     /// The element's count, once the rest of the file is known to have room for that many.

@@ -41,7 +41,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
     }
     let mut words = Scanner::new(&bytes);
     let header = header::parse(&mut words)?;
-    let mut body = Body::new(&bytes, words.clone(), header.encoding);
+    let mut body = Body::new(&bytes, words.clone(), &header);
     let vertices = header.elements.iter().find(|element| element.name == "vertex");
     let mut geometry = Geometry { vertex_count: vertices.map_or(0, |element| element.count), ..Geometry::default() };
     for element in header.elements.iter().filter(|element| element.count > 0) {
