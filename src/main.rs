@@ -4,10 +4,10 @@ mod arguments;
 mod batch;
 mod compilation;
 mod console;
-mod heap;
 mod interrupt;
 mod link;
 mod lsp;
+mod system;
 mod tuning;
 
 use std::process::ExitCode;
@@ -73,5 +73,6 @@ struct CommandLine {
 }
 
 fn main() -> ExitCode {
-    console::conclude(CommandLine::parse().command.run())
+    let command = CommandLine::parse().command;
+    console::conclude(system::fail_when_out_of_memory().map_err(console::Stop::failed).and_then(|()| command.run()))
 }

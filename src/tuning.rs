@@ -2,9 +2,6 @@
 
 #![allow(unsafe_code, reason = "forks, and sets LLVM's global options")]
 
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
-
 use qlpipe_jit::{Level, Statistics, Tuning};
 
 use crate::console::{self, Outcome, Stop};
@@ -41,7 +38,9 @@ impl TuningArguments {
         let (passes, verify_each) = (self.passes.clone(), self.verify_each);
         let tuning = Tuning { level: self.level, passes, verify_each, counts_instructions: self.stats };
         if let Some(passes) = &self.passes {
-            let ended = in_child_process(|| rehearse(&tuning))
+            // A fork has the source as it was read, which a new process could not get again from a pipe.
+            // SAFETY: this is the only thread.
+            let ended = unsafe { crate::system::in_child_process(|| rehearse(&tuning)) }
                 .map_err(|cause| Stop::failed(format_args!("cannot try out the pass pipeline: {cause}")))?;
             if !ended.success() {
                 return Err(Stop::failed(format_args!("LLVM cannot run the pass pipeline `{passes}` ({ended})")));
@@ -68,23 +67,6 @@ impl TuningArguments {
         }
         for (name, size) in &statistics.functions {
             console::tell(format_args!("{:9} {:9}  {name}", size.before, size.after));
-        }
-    }
-}
-
-/// A fork has the source as it was read, which a new process could not get again from a pipe.
-fn in_child_process(work: impl FnOnce()) -> std::io::Result<ExitStatus> {
-    let mut status = 0;
-    // SAFETY: no other thread holds a lock, so the child may do anything. It ends without flushing what it inherited.
-    unsafe {
-        match libc::fork() {
-            0 => {
-                libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
-                work();
-                libc::_exit(0)
-            }
-            child if child > 0 && libc::waitpid(child, &mut status, 0) == child => Ok(ExitStatus::from_raw(status)),
-            _ => Err(std::io::Error::last_os_error()),
         }
     }
 }

@@ -13,15 +13,15 @@ const MAX_LINKS: usize = 40;
 
 /// A file that is written beside its target and takes the target's name on [`commit`](Self::commit).
 ///
-/// Dropping it uncommitted leaves nothing behind and leaves an existing file as it was. A symbolic link is kept
-/// and its target replaced. A device, a pipe or a descriptor such as `/dev/stdout` is written directly.
-/// Writes are not buffered.
+/// Dropping it uncommitted leaves nothing behind and leaves an existing file as it was. So does killing the process,
+/// where the file system has files with no name. A symbolic link is kept and its target replaced. A device, a pipe or
+/// a descriptor such as `/dev/stdout` is written directly. Writes are not buffered.
 #[derive(Debug)]
 pub struct AtomicFile {
     path: PathBuf,
     file: File,
-    /// The temporary name and the final one; none when writing directly.
-    rename: Option<(TempPath, PathBuf)>,
+    /// The temporary name, if it has one yet, and the final one; none when writing directly.
+    rename: Option<(Option<TempPath>, PathBuf)>,
 }
 
 enum Target {
@@ -70,9 +70,13 @@ impl AtomicFile {
 
     /// Gives the finished file its name.
     pub fn commit(self) -> Result<(), Error> {
-        drop(self.file);
         let Some((temporary, target)) = self.rename else { return Ok(()) };
-        temporary.persist(target).map_err(|failure| cannot_write(&self.path, failure.error))
+        let temporary = match temporary {
+            // A network file system has no nameless files, and may not tell of a full disk until it is asked.
+            Some(named) => self.file.sync_data().map(|()| named),
+            None => name_beside(&target, |name| nameless::link(&self.file, name)).map(|((), name)| name),
+        };
+        temporary.and_then(|name| Ok(name.persist(target)?)).map_err(|error| cannot_write(&self.path, error))
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -127,22 +131,65 @@ impl Target {
     }
 }
 
-fn create_beside(target: &Path) -> io::Result<(File, TempPath)> {
+fn create_beside(target: &Path) -> io::Result<(File, Option<TempPath>)> {
     // Opening the old file for writing makes a write-protected one an error, which a rename alone would not.
     let permissions = match File::options().write(true).open(target) {
         Ok(old) => Some(old.metadata()?.permissions()),
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let (file, temporary) = tempfile::Builder::new()
-        .prefix(".qlpipe-")
-        .suffix(".part")
-        .make_in(target.parent().unwrap_or(target), |path| File::create_new(path))?
-        .into_parts();
+    let (file, temporary) = match nameless::create(target.parent().unwrap_or(target)) {
+        Some(file) => (file, None),
+        None => name_beside(target, |name| File::create_new(name)).map(|(file, name)| (file, Some(name)))?,
+    };
     if let Some(permissions) = permissions {
         file.set_permissions(permissions)?;
     }
     Ok((file, temporary))
+}
+
+/// Has `make` put a file under an unused name in the folder of `target`.
+fn name_beside<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    let folder = target.parent().unwrap_or(target);
+    Ok(tempfile::Builder::new().prefix(".qlpipe-").suffix(".part").make_in(folder, make)?.into_parts())
+}
+
+/// Files that the system removes when the process ends, unless they have been given a name.
+#[cfg(target_os = "linux")]
+mod nameless {
+    use std::os::fd::AsRawFd;
+
+    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+
+    use super::{File, Path, io};
+
+    fn handle(file: &File) -> String {
+        format!("/proc/self/fd/{}", file.as_raw_fd())
+    }
+
+    pub fn create(folder: &Path) -> Option<File> {
+        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+        let file = File::from(rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?);
+        // Without `/proc` it could never be named.
+        Path::new(&handle(&file)).exists().then_some(file)
+    }
+
+    pub fn link(file: &File, name: &Path) -> io::Result<()> {
+        Ok(rustix::fs::linkat(CWD, handle(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod nameless {
+    use super::{File, Path, io};
+
+    pub fn create(_: &Path) -> Option<File> {
+        None
+    }
+
+    pub fn link(_: &File, _: &Path) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
 }
 
 /// A duplicate shares its offset with the shell's descriptor, which reopening `/dev/stdout` does not.

@@ -34,6 +34,11 @@ impl Sphere {
         Self { center, radius: if radius > 0.0 { radius } else { 1.0 } }
     }
 
+    /// Whether it lies so far from the origin, for its size, that it has lost half the bits of an `f32`.
+    pub(crate) fn is_distant(self) -> bool {
+        self.center.length() > 4096.0 * self.radius
+    }
+
     /// The least ball that holds both.
     pub(crate) fn union(self, other: Self) -> Self {
         let apart = self.center.distance(other.center);

@@ -17,6 +17,7 @@
 
 mod atomic_file;
 pub mod camera;
+mod capacity;
 mod description;
 mod error;
 mod failure;

@@ -1,6 +1,7 @@
 //! The options that several subcommands share. Each group is a struct to be flattened into a subcommand's own.
 
 mod camera;
+mod sequence;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -13,6 +14,25 @@ use qlpipe::{CodeCache, MAX_SIZE, Options, Renderer, Samples, Width};
 use crate::console::Outcome;
 use crate::link::LinkArguments;
 use camera::CameraArguments;
+use sequence::SequenceArguments;
+
+/// All that decides which pictures of an input are drawn, and how.
+#[derive(Args)]
+pub struct ShotArguments {
+    #[command(flatten)]
+    pub sequence: SequenceArguments,
+    #[command(flatten)]
+    scene: SceneArguments,
+    #[command(flatten)]
+    pub machine: MachineArguments,
+}
+
+impl ShotArguments {
+    /// The settings to load an input with.
+    pub fn settings(&self) -> Settings {
+        Settings { pose: self.sequence.pose(), ..self.scene.settings() }
+    }
+}
 
 /// How the work is done, and the libraries that it may call.
 #[derive(Args)]

@@ -2,12 +2,12 @@
 
 mod inputs;
 mod output;
-mod sequence;
 mod shard;
 mod sources;
+mod writer;
 
 pub use inputs::{Job, jobs};
-pub use output::{Output, Writer};
-pub use sequence::SequenceArguments;
+pub use output::Output;
 pub use shard::Shard;
 pub use sources::Sources;
+pub use writer::Writer;

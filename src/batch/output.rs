@@ -1,17 +1,14 @@
-//! The names of output files, and the writing of each frame to them.
+//! The names of output files.
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::RwLockReadGuard;
 
-use qlpipe::scene::image::{self, Animation, Format, Samples};
-use qlpipe::scene::{AtomicFile, Export, Scene};
+use qlpipe::scene::image::{Animation, Format};
+use qlpipe::scene::{Export, Scene};
 
 use super::{Job, Sources};
-use crate::console::{self, Outcome, Stop};
-use crate::interrupt;
+use crate::console::{Outcome, Stop};
 
 /// A piece of a file name.
 #[derive(PartialEq)]
@@ -76,6 +73,10 @@ impl Output {
         self.kind == Kind::Animated
     }
 
+    pub(super) fn is_raw(&self) -> bool {
+        self.kind == Kind::Raw
+    }
+
     /// Whether both would write to the same place.
     pub fn collides_with(&self, other: &Self) -> bool {
         match (&self.parts[..], &other.parts[..]) {
@@ -87,7 +88,7 @@ impl Output {
     }
 
     /// The file for one frame, whose folder is made if the name is one of many.
-    fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
+    pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
         let pieces = self.parts.iter().map(|part| match part {
             Part::Text(text) => text.clone(),
             Part::Name => job.name.clone().into(),
@@ -144,63 +145,6 @@ fn parse(pattern: &Path) -> Vec<Part> {
     parts
 }
 
-fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Stop {
+pub(super) fn cannot_write(path: &Path, cause: impl std::fmt::Display) -> Stop {
     Stop::failed(format_args!("{}: cannot write: {cause}", path.display()))
-}
-
-/// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
-pub struct Writer<'a> {
-    job: &'a Job,
-    sources: &'a Sources<'a>,
-    outputs: Vec<(&'a Output, Option<Animation>)>,
-    /// Comes after the animations, so that it outlives their temporary files.
-    _interrupt: Option<RwLockReadGuard<'static, ()>>,
-}
-
-impl<'a> Writer<'a> {
-    pub fn new(
-        outputs: &'a [Output],
-        job: &'a Job,
-        sources: &'a Sources<'a>,
-        scene: &Scene,
-        frames: u32,
-        fps: f64,
-    ) -> Outcome<Self> {
-        let guard = outputs.iter().any(Output::is_animated).then(interrupt::put_off);
-        let start = |output: &'a Output| {
-            let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene, sources)?, frames, fps)?);
-            Ok((output, output.is_animated().then(create).transpose()?))
-        };
-        Ok(Self { job, sources, outputs: outputs.iter().map(start).collect::<Outcome<_>>()?, _interrupt: guard })
-    }
-
-    /// Writes the frame that `scene` holds. Its files take their names only once all of them are whole.
-    pub fn push(&mut self, scene: &Scene, frame: u32) -> Outcome {
-        let mut stills = Vec::new();
-        for (output, animation) in &mut self.outputs {
-            let image = scene.export(&output.target, output.export)?;
-            match (animation, output.kind, &image.samples) {
-                (Some(animation), ..) => animation.push(&image)?,
-                (None, Kind::Raw, Samples::U8(bytes)) => console::write(bytes)?,
-                (None, Kind::Raw, _) => return Err(Stop::failed("only 8-bit colour can go raw to standard output")),
-                (None, ..) => {
-                    let path = output.prepare(self.job, frame, scene, self.sources)?;
-                    let bytes =
-                        image::encode(&image, output.export.format).map_err(|cause| cannot_write(&path, cause))?;
-                    stills.push((path, bytes));
-                }
-            }
-        }
-        let _interrupt = interrupt::put_off();
-        let write = |(path, bytes): &(PathBuf, Vec<u8>)| {
-            let mut file = AtomicFile::create(path)?;
-            file.write_all(bytes).map_err(|cause| cannot_write(path, cause))?;
-            Ok(file)
-        };
-        Ok(stills.iter().map(write).collect::<Outcome<Vec<_>>>()?.into_iter().try_for_each(AtomicFile::commit)?)
-    }
-
-    pub fn finish(self) -> Outcome {
-        Ok(self.outputs.into_iter().filter_map(|(_, animation)| animation).try_for_each(Animation::finish)?)
-    }
 }

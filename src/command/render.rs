@@ -9,10 +9,10 @@ use qlpipe::glam::UVec2;
 use qlpipe::scene::image::Format;
 use qlpipe::scene::{Export, Frame, Loader, OUTPUT, Settings};
 
-use crate::arguments::{self, MachineArguments, SceneArguments};
-use crate::batch::{self, Job, Output, SequenceArguments, Shard, Sources, Writer};
+use crate::arguments::{self, ShotArguments};
+use crate::batch::{self, Job, Output, Shard, Sources, Writer};
 use crate::console::{self, Outcome, Stop};
-use crate::interrupt;
+use crate::{interrupt, system};
 
 /// Render shaders, scene files or models to image files
 #[derive(clap::Args)]
@@ -51,11 +51,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = Frame::new(UVec2::ONE).print_limit)]
     print_limit: usize,
     #[command(flatten)]
-    sequence: SequenceArguments,
-    #[command(flatten)]
-    scene: SceneArguments,
-    #[command(flatten)]
-    machine: MachineArguments,
+    shot: ShotArguments,
 }
 
 fn named_output(text: &str) -> Result<(String, PathBuf), &'static str> {
@@ -72,7 +68,7 @@ impl Arguments {
         let export = Export { is_deep, depth_scale: self.depth_scale, ..Export::default() };
         let mut outputs: Vec<Output> = Vec::new();
         for (target, path) in [(OUTPUT, &self.output)].into_iter().chain(maps).chain(saved) {
-            let output = Output::new(target, path, export, is_batch, self.sequence.is_sequence())?;
+            let output = Output::new(target, path, export, is_batch, self.shot.sequence.is_sequence())?;
             if outputs.iter().any(|other| other.collides_with(&output)) {
                 return Err(Stop::Usage(format!("two outputs cannot both go to `{}`", path.display())));
             }
@@ -89,17 +85,16 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    crate::heap::release_large_blocks();
+    system::release_large_blocks();
     let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
-    let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.sequence.numbers());
+    let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
     let settings = Settings {
         is_deep: outputs[0].export.is_deep || outputs[0].export.format == Format::Exr,
         has_maps: outputs.len() > 1,
-        pose: arguments.sequence.pose(),
-        ..arguments.scene.settings()
+        ..arguments.shot.settings()
     };
-    let (loader, cancel) = (arguments.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
+    let (loader, cancel) = (arguments.shot.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
     let sources = Sources::new(&jobs, &loader, &settings);
     match arguments.shard {
         Some(shard) if is_batch => jobs = shard.deal(jobs),
@@ -156,10 +151,10 @@ struct Run<'a> {
 
 impl Run<'_> {
     fn render(&self, job: &Job) -> Outcome {
-        let Arguments { sequence, print_pixels, print_limit, .. } = self.arguments;
+        let Arguments { shot: ShotArguments { sequence, .. }, print_pixels, print_limit, .. } = self.arguments;
         self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
         let mut scene = self.loader.load(&job.input, self.settings)?;
-        crate::heap::release_freed();
+        system::release_freed_memory();
         self.progress.suspend(|| console::warn(scene.warnings()));
         let mut writer =
             Writer::new(&self.outputs, job, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;

@@ -16,6 +16,7 @@ use crate::compilation::Compilation;
 use crate::console::{self, Outcome, Stop};
 use crate::link::LinkArguments;
 use crate::tuning::TuningArguments;
+use crate::{interrupt, system};
 
 /// Compile a program and run its `main`, whose result is the exit status
 #[derive(clap::Args)]
@@ -40,8 +41,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     statistics.end_phase("checking", &mut started);
     let program = &compilation.program_with_main()?;
     statistics.end_phase("lowering", &mut started);
-    // SAFETY: this restores the default, so that a program whose reader has gone ends as its executable would.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    interrupt::end_with_reader().map_err(Stop::failed)?;
     if arguments.interpret {
         return interpret(&compilation, program, &arguments.link.symbols()?);
     }
@@ -63,8 +63,7 @@ fn interpret(compilation: &Compilation, program: &Program, symbols: &Symbols) ->
     let mut process = Process(Thunks::new(&program.module, symbols).map_err(|error| compilation.locate(error))?);
     let main = program.main.expect("the program was required to have one");
     let returned = Interpreter::new(&program.module).run(main, &[], &mut process);
-    // SAFETY: a null stream stands for all of them.
-    let unwritten = (unsafe { libc::fflush(std::ptr::null_mut()) } != 0).then(std::io::Error::last_os_error);
+    let unwritten = system::flush_c_streams().err();
     Err(match (returned, unwritten) {
         (Err(error), _) => compilation.stop(vec![Diagnostic::error(Code::Fault, error.span(), error.to_string())]),
         (_, Some(cause)) => Stop::failed(format_args!("cannot write the output: {cause}")),
@@ -81,11 +80,7 @@ impl Host for Process {
         Ok(unsafe { self.0.call(function, arguments) })
     }
 
-    /// Sharing the C library's buffer keeps these lines in order with what C functions write.
     fn print(&mut self, _: usize, line: String) {
-        for byte in line.bytes().chain([b'\n']) {
-            // SAFETY: any byte will do.
-            unsafe { libc::putchar(byte.into()) };
-        }
+        system::print_through_c(&line);
     }
 }

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::{Image, Samples};
-use qlpipe::scene::{OUTPUT, PassTrace, Scene, Settings};
+use qlpipe::scene::{OUTPUT, PassTrace, Scene};
 use qlpipe::{Fate, Fragment, Sample, StepKind, Topology};
 use qlpipe_lang::{Sources, Style};
 
-use crate::arguments::{self, MachineArguments, SceneArguments};
-use crate::batch::SequenceArguments;
+use crate::arguments::{self, ShotArguments};
 use crate::console::{self, Outcome, Stop};
 
 /// Show how one pixel gets its colour: what touches it, and each step of the shader
@@ -28,20 +27,15 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 1000)]
     steps: usize,
     #[command(flatten)]
-    sequence: SequenceArguments,
-    #[command(flatten)]
-    scene: SceneArguments,
-    #[command(flatten)]
-    machine: MachineArguments,
+    shot: ShotArguments,
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { pixel, sequence, .. } = &arguments;
+    let Arguments { pixel, shot: shot @ ShotArguments { sequence, machine, .. }, .. } = &arguments;
     if sequence.is_sequence() {
         return Err(Stop::Usage("a trace is of one frame: choose it with `--frame N` or `--time SECONDS`".to_owned()));
     }
-    let settings = Settings { pose: sequence.pose(), ..arguments.scene.settings() };
-    let mut scene = arguments.machine.loader()?.load(&arguments.input, &settings)?;
+    let mut scene = machine.loader()?.load(&arguments.input, &shot.settings())?;
     console::warn(scene.warnings());
     let trace = scene.trace(&sequence.frame(&scene, sequence.numbers().start), *pixel, arguments.steps)?;
     for (position, pass) in trace.passes.iter().enumerate() {

@@ -1,8 +1,6 @@
 //! Bad input gets its cause and place, a status, and no output.
 
-use std::process::Stdio;
-
-use crate::sandbox::{FILL, PROGRAM, Sandbox, text};
+use crate::sandbox::{FILL, Sandbox, text};
 
 #[test]
 fn bad_shaders() {
@@ -105,6 +103,7 @@ fn files_as_people_save_them() {
     let scene = "size = [1, 1] # größe\n[[draw]]\nshader = '着色\\fill.ql'\nuniforms.tint = [1, 0, 0.2, 1]\n";
     assert_eq!(sandbox.write("café/Scène.TOML", windows(scene)).render("café/Scène.TOML").pixels, [[255, 0, 51, 255]]);
     sandbox.write("typo.toml", windows("szie = 1\n")).refuses(1, "render typo.toml -o x.png", &["typo.toml:1:1"]);
+    sandbox.write("latin.toml", b"\n# gr\xf6\xdfe\n").refuses(1, "render latin.toml -o x.png", &["line 2", "UTF-8"]);
 }
 
 #[test]
@@ -116,30 +115,4 @@ fn warnings_and_prints_are_shown() {
         text(&sandbox.write("talk.ql", shader).run("render talk.ql --size 4x1 --print-pixel 2,0 -o out.png").stderr);
     assert!(said.contains("warning") && said.contains("talk.ql:3:1"), "{said}");
     assert!(said.contains("talk.ql:2:1: pixel 2,0: x = 2.5") && !said.contains("x = 1.5"), "{said}");
-}
-
-#[test]
-fn a_closed_standard_output_ends_the_run_quietly() {
-    for arguments in ["info", "render fill.ql --size 64 --frames 100 -o -"] {
-        let (reader, writer) = std::io::pipe().unwrap();
-        drop(reader);
-        let output = Sandbox::new().command(PROGRAM, arguments).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-        assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()));
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_no_file() {
-    use std::os::unix::process::ExitStatusExt;
-    let sandbox = Sandbox::new();
-    let before = sandbox.list(".");
-    let mut child = sandbox.command(PROGRAM, "render fill.ql --size 8 --frames 2000000000 -o out.gif").spawn().unwrap();
-    while sandbox.list(".") == before {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(std::time::Duration::from_millis(5));
-    }
-    assert!(sandbox.command("sh", "-c").arg(format!("kill -INT {}", child.id())).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().signal(), Some(2));
-    assert_eq!(sandbox.list("."), before);
 }

@@ -2,9 +2,12 @@
 
 mod batches;
 mod cameras;
+mod distant;
 mod errors;
+mod limits;
 mod machines;
 mod models;
+mod output;
 mod passes;
 mod sandbox;
 mod states;

@@ -189,3 +189,32 @@ fn a_node_scaled_to_nothing_is_not_framed() {
     assert_eq!(picture(json!([{"mesh": 0}, hidden])), picture(json!([{"mesh": 0}])));
     assert_eq!(picture(json!([hidden])).covered(), 0);
 }
+
+#[test]
+fn an_animation_is_read_once_and_each_frame_equals_a_still() {
+    use qlpipe::scene::camera::Viewpoint;
+    use qlpipe::scene::{Frame, Loader, Pose, Settings};
+
+    let sandbox = Sandbox::new();
+    let loader = Loader::new(qlpipe::Renderer::new().unwrap());
+    let (eye, target) = (Some([0.0, 1.0, 9.0].into()), Some([0.0, 1.0, 0.0].into()));
+    let viewpoint = Viewpoint { eye, target, near: Some(1.0), far: Some(20.0), ..Viewpoint::default() };
+    let path = sandbox.copy("scene/tests/samples").path("moving.gltf");
+    let load = |pose| loader.load(&path, &Settings { pose, viewpoint, ..Settings::default() }).unwrap();
+    let times = [1.0, 2.0, 0.5, 0.0];
+    let (mut playing, stills) = (load(Pose::Playing), times.map(|time| load(Pose::At(time))));
+    ["moving.gltf", "moving.bin", "tile.png"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
+
+    let mut before = Vec::new();
+    for (time, mut still) in times.into_iter().zip(stills) {
+        let [played, held] = [&mut playing, &mut still].map(|scene| {
+            scene.render(&Frame { time, ..Frame::new([48, 48].into()) }).unwrap();
+            scene.picture().unwrap().to_rgba8().unwrap()
+        });
+        // The two are centred on different points, so an edge may round to another sample.
+        let differing = |other: &[u8]| played.iter().zip(other).filter(|(a, b)| a.abs_diff(**b) > 1).count();
+        assert!(differing(&held) <= 16, "at {time}: {}", differing(&held));
+        assert!(before.is_empty() || differing(&before) > 100, "at {time}");
+        before = played;
+    }
+}

@@ -26,18 +26,26 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-pub struct Sandbox(tempfile::TempDir);
+pub struct Sandbox {
+    folder: tempfile::TempDir,
+    /// The arguments of `ulimit` that the command runs under.
+    limit: Option<&'static str>,
+}
 
 impl Sandbox {
     /// It holds `fill.ql`, `flat.ql` and `square.obj`.
     pub fn new() -> Self {
-        let sandbox = Self(tempfile::tempdir().unwrap());
+        let sandbox = Self { folder: tempfile::tempdir().unwrap(), limit: None };
         sandbox.write("fill.ql", FILL).write("flat.ql", FLAT).write("square.obj", SQUARE);
         sandbox
     }
 
+    pub fn under(limit: &'static str) -> Self {
+        Self { limit: Some(limit), ..Self::new() }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
@@ -80,10 +88,15 @@ impl Sandbox {
 
     /// `program` with the words of `arguments`.
     pub fn command(&self, program: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(self.0.path());
+        let mut command = Command::new(self.limit.map_or(program, |_| "sh"));
+        if let Some(limit) = self.limit {
+            command.args(["-c", &format!("ulimit {limit} && exec \"$@\""), "sh", program]);
+            // Each thread takes address space of its own.
+            command.env("MALLOC_ARENA_MAX", "2");
+        }
+        command.args(arguments.split_whitespace()).current_dir(self.folder.path());
         command.env_remove("QLPIPE_BITS").env_remove("QLPIPE_THREADS").env_remove("CLICOLOR_FORCE");
-        command.env("QLPIPE_CACHE", "off");
+        command.env("QLPIPE_CACHE", "off").envs(self.limit.map(|_| ("QLPIPE_THREADS", "2")));
         command
     }
 

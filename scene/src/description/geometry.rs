@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use glam::{DMat4, DVec3};
+use glam::{DMat4, DVec3, DVec4, Vec3};
 use qlpipe_lang::mir::Attribute;
 use qlpipe_raster::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 
@@ -27,41 +28,44 @@ const TOPOLOGIES: &Choices<Topology> = &[
 
 #[derive(Clone)]
 pub(super) struct Geometry {
+    /// Its positions are counted from `origin`.
     pub mesh: Mesh,
+    /// Zero, unless its positions are too distant for `f32`.
+    pub origin: DVec3,
     /// Around its positions, if it has any.
     pub extent: Option<Sphere>,
     /// How many instances its attributes describe, if any do.
     pub instances: Option<u32>,
+    /// Whether an attribute is a matrix, which may turn or scale positions about their origin.
+    has_matrices: bool,
+    /// What the mesh has as `position`, if those are points in space.
+    points: Option<Points>,
 }
 
-/// A mesh this many of its radii from the origin has lost half the bits of an `f32`.
-const TOO_FAR: f64 = 4096.0;
+#[derive(Clone)]
+enum Points {
+    File(Rc<File>),
+    /// In the scene's coordinates.
+    Written(Rc<[DVec4]>),
+}
 
-/// A file, and whether it is moved along with the camera.
-type File = (PathBuf, bool);
+/// A model as one mesh, and the point that its positions are counted from.
+struct File {
+    flat: FlatMesh,
+    origin: DVec3,
+}
 
 /// A file, the topology that it is drawn with if not its own, and the attributes that are taken from it.
-type Use = (File, Option<Topology>, Vec<String>);
+type Use = (PathBuf, Option<Topology>, Vec<String>);
 
 /// The files that have been read, and the meshes made from them.
 #[derive(Default)]
 pub(super) struct Meshes {
-    files: HashMap<File, FlatMesh>,
+    files: HashMap<PathBuf, Rc<File>>,
     uses: HashMap<Use, Geometry>,
-    /// The point that shaders see as the origin. Until it is fixed, the next mesh may choose it.
-    origin: Option<DVec3>,
 }
 
 impl Meshes {
-    /// Keeps the files' own coordinates, however far away they are.
-    pub fn fix_origin(&mut self) {
-        self.origin = Some(DVec3::ZERO);
-    }
-
-    pub fn origin(&self) -> DVec3 {
-        self.origin.unwrap_or_default()
-    }
-
     /// The geometry that `keys` describe, on top of that in `file`.
     pub fn read(
         &mut self,
@@ -77,7 +81,7 @@ impl Meshes {
                 Some(name) => name.place.locate(failure),
                 None => failure,
             })?,
-            None => Geometry { mesh: Mesh::new(topology.unwrap_or_default()), extent: None, instances: None },
+            None => Geometry::of(Mesh::new(topology.unwrap_or_default())),
         };
         for (key, is_per_instance) in [("attributes", false), ("instance_attributes", true)] {
             for (name, values) in keys.entries(key)? {
@@ -104,25 +108,15 @@ impl Meshes {
         topology: Option<Topology>,
         shader: &Shader,
     ) -> Result<Geometry> {
-        let follows_camera = shader.uniform_type("view").is_ok();
-        let file = (path.to_owned(), follows_camera);
-        let key = (file.clone(), topology, shader.mir().attributes.values().map(|it| it.name.clone()).collect());
+        let key = (path.to_owned(), topology, shader.mir().attributes.values().map(|it| it.name.clone()).collect());
         if let Some(geometry) = self.uses.get(&key) {
             return Ok(geometry.clone());
         }
-        if !self.files.contains_key(&file) {
-            session.note(path);
-            let options = model::Options { time: None, root: session.settings.root.clone() };
-            let origin = |model: &model::Model| {
-                let is_far = model.offset.length() > TOO_FAR * f64::from(model.bounds.radius());
-                let wanted = if is_far { model.offset } else { DVec3::ZERO };
-                if follows_camera { *self.origin.get_or_insert(wanted) } else { DVec3::ZERO }
-            };
-            let mut flat = FlatMesh::load_around(path, &options, origin)?;
-            session.warn(std::mem::take(&mut flat.warnings));
-            self.files.insert(file.clone(), flat);
+        if !self.files.contains_key(path) {
+            self.files.insert(path.to_owned(), File::load(session, path)?.into());
         }
-        let flat = &self.files[&file];
+        let file = &self.files[path];
+        let File { flat, origin } = &**file;
         let vertices = flat.vertices();
         let mesh = match topology {
             None => vertices.to_mesh(flat.topology.into(), shader).indices(&flat.indices),
@@ -132,14 +126,73 @@ impl Meshes {
             }
             Some(topology) => vertices.to_mesh(topology, shader).indices(&flat.indices),
         };
-        let origin = if follows_camera { self.origin() } else { DVec3::ZERO };
-        let points = flat.indices.iter().map(|&index| flat.positions[index as usize].as_dvec3() + origin);
-        let extent = Some(Sphere::around(points));
-        Ok(self.uses.entry(key).or_insert(Geometry { mesh, extent, instances: None }).clone())
+        let points = flat.indices.iter().map(|&index| flat.positions[index as usize].as_dvec3() + *origin);
+        let (extent, points) = (Some(Sphere::around(points)), Some(Points::File(file.clone())));
+        Ok(self.uses.entry(key).or_insert(Geometry { origin: *origin, extent, points, ..Geometry::of(mesh) }).clone())
+    }
+}
+
+impl File {
+    fn load(session: &mut Session, path: &Path) -> Result<Self> {
+        session.note(path);
+        let options = model::Options { time: None, root: session.settings.root.clone() };
+        let mut origin = DVec3::ZERO;
+        let mut flat = FlatMesh::load_around(path, &options, |model| {
+            if (Sphere { center: model.offset, radius: model.bounds.radius().into() }).is_distant() {
+                origin = model.offset;
+            }
+            origin
+        })?;
+        session.warn(std::mem::take(&mut flat.warnings));
+        Ok(Self { flat, origin })
     }
 }
 
 impl Geometry {
+    fn of(mesh: Mesh) -> Self {
+        Self { mesh, origin: DVec3::ZERO, extent: None, instances: None, has_matrices: false, points: None }
+    }
+
+    /// Whether counting its positions from another point is sure to move it and no more.
+    pub fn is_movable(&self) -> bool {
+        self.points.is_some() && !self.has_matrices
+    }
+
+    /// Has the mesh's positions counted from `origin`.
+    pub fn count_from(&mut self, origin: DVec3) {
+        let mesh = self.mesh.clone();
+        self.mesh = match &self.points {
+            Some(Points::File(file)) if origin != self.origin => {
+                let moved = |point: &Vec3| (point.as_dvec3() + (file.origin - origin)).as_vec3();
+                mesh.attribute("position", &file.flat.positions.iter().map(moved).collect::<Vec<_>>())
+            }
+            Some(Points::Written(points)) if origin != self.origin => {
+                let moved = |point: &DVec4| (*point - (origin * point.w).extend(0.0)).as_vec4();
+                mesh.attribute("position", &points.iter().map(moved).collect::<Vec<_>>())
+            }
+            _ => return,
+        };
+        self.origin = origin;
+    }
+
+    /// Takes note of the positions that a scene writes, which the mesh has as `f32`.
+    fn measure(&mut self, items: &[Node], components: usize) -> Result<()> {
+        let point = |item: &Node| {
+            let mut point = DVec4::W;
+            for (axis, number) in item.one_or_more().iter().enumerate() {
+                point[axis] = number.float()?;
+            }
+            Ok(point)
+        };
+        let points = items.iter().map(point).collect::<Result<Rc<[DVec4]>>>()?;
+        let exact = Sphere::around(points.iter().map(|point| point.truncate()));
+        let rounded = || Sphere::around(points.iter().map(|point| point.truncate().as_vec3().as_dvec3()));
+        self.extent = Some(if exact.is_distant() { exact } else { rounded() });
+        (self.origin, self.points) = (DVec3::ZERO, (components >= 3).then_some(Points::Written(points)));
+        self.count_from(if exact.is_distant() { exact.center } else { DVec3::ZERO });
+        Ok(())
+    }
+
     pub fn extent_under(&self, model: DMat4) -> Option<Sphere> {
         let stretch = [model.x_axis, model.y_axis, model.z_axis].map(|axis| axis.truncate().length());
         let Sphere { center, radius } = self.extent?;
@@ -189,11 +242,8 @@ fn with_attribute(
     }
     if is_per_instance {
         geometry.instances = Some(geometry.instances.unwrap_or(0).max(items.len() as u32));
-    } else if attribute.name == "position" && attribute.scalar == Scalar::F32 {
-        let coordinate = |point: &[u32], axis| point.get(axis).map_or(0.0, |&bits| f32::from_bits(bits).into());
-        let points = words.chunks(components).map(|point| DVec3::from([0, 1, 2].map(|axis| coordinate(point, axis))));
-        geometry.extent = Some(Sphere::around(points));
     }
+    geometry.has_matrices |= components > 4;
     macro_rules! attach {
         ($component:ty: $($count:literal)*) => {
             match (components, is_per_instance) {
@@ -208,5 +258,10 @@ fn with_attribute(
         Scalar::U32 => attach!(u32: 1 2 3 4),
         _ => attach!(f32: 1 2 3 4 9 16),
     };
+    match (attribute.name.as_str(), attribute.scalar, components) {
+        ("position", Scalar::F32, ..=4) if !is_per_instance => geometry.measure(items, components)?,
+        ("position", ..) => geometry.points = None,
+        _ => {}
+    }
     Ok(geometry)
 }

@@ -1,7 +1,10 @@
 //! Reads a scene file. A lone shader is a scene file that has one draw and sets nothing.
 
+mod camera;
+mod draw;
 mod geometry;
 mod node;
+mod origin;
 mod state;
 mod targets;
 mod texture;
@@ -10,21 +13,27 @@ mod value;
 
 use std::path::Path;
 
-use glam::{DMat4, DVec2, DVec3, UVec2};
-use qlpipe_raster::{Draw, Samples, Shader};
+use glam::{DMat4, UVec2};
+use qlpipe_raster::{Samples, Shader};
 
-use crate::camera::{Lens, Sphere, Viewpoint};
+use crate::camera::Viewpoint;
+use crate::error::Fault;
 use crate::failure::Result;
 use crate::load::Session;
-use crate::scene::{SceneDraw, Space};
+use crate::scene::{PassId, Space};
 use crate::{Error, Failure, Scene};
+use draw::DrawPlan;
 use geometry::Meshes;
 use node::Keys;
 pub(crate) use node::Node;
+use state::Dynamic;
 use targets::{Attacher, PICTURE};
 pub(crate) use uniforms::{Resources, Uniforms};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
+
+/// Each pass is checked against all before it.
+const MAX_PASSES: usize = 4096;
 
 const SCENE_KEYS: &[&str] = &["size", "format", "target", "pass"];
 const PASS_KEYS: &[&str] =
@@ -44,38 +53,42 @@ const DRAW_KEYS: &[&str] = &[
     "viewport",
     "scissor",
 ];
-const CAMERA_KEYS: &[&str] =
-    &["eye", "target", "up", "azimuth", "elevation", "fov", "orthographic", "height", "intrinsics", "near", "far"];
 
 pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
-    let text = session.text(path).map_err(|cause| Error::new(path, format_args!("cannot read: {cause}")))?;
+    let document = parse(session, path)?;
+    describe(session, &document)?.compile(session)
+}
+
+/// Goes as far as [`read`] does before it generates code.
+pub(crate) fn check(session: &mut Session, path: &Path) -> Result<()> {
+    let document = parse(session, path)?;
+    describe(session, &document).map(drop)
+}
+
+fn parse(session: &Session, path: &Path) -> Result<Node> {
+    let text = session.text(path).map_err(|cause| Fault::from(cause).in_file(path))?;
     let document = Node::parse(path, text)?;
-    if document.entries()?.is_empty() {
-        return Err(Error::new(path, "the scene is empty").into());
-    }
+    if document.entries()?.is_empty() { Err(Error::new(path, "the scene is empty").into()) } else { Ok(document) }
+}
+
+fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<Description<'a>> {
     let root = document.keys(&[SCENE_KEYS, PASS_KEYS].concat())?;
     let listed = root.get("pass").map_or(&[][..], Node::one_or_more);
+    if let Some(pass) = listed.get(MAX_PASSES) {
+        return Err(pass.error(format_args!("the scene is over the limit of {MAX_PASSES} passes")));
+    }
     let mut passes = listed.iter().map(|pass| pass.keys(PASS_KEYS)).collect::<Result<Vec<_>>>()?;
     if passes.is_empty() || ["draw", "color", "depth", "stencil"].iter().any(|key| root.get(key).is_some()) {
         passes.push(root);
     }
     let mut reader = Reader::new(session, root, &passes)?;
     let draw_keys = [DRAW_KEYS, geometry::KEYS].concat();
-    for draw in passes.iter().flat_map(|pass| pass.get("draw").map_or(&[][..], Node::one_or_more)) {
-        let keys = draw.keys(&draw_keys)?;
-        // These are in the files' coordinates too, and could not be moved with the meshes.
-        if ["model", "attributes", "instance_attributes", "vertices"].iter().any(|key| keys.get(key).is_some()) {
-            reader.meshes.fix_origin();
-        }
-    }
     for (index, &pass) in passes.iter().enumerate() {
         for draw in pass.get("draw").map_or(&[][..], Node::one_or_more) {
             let keys = draw.keys(&draw_keys)?;
             let name = keys.require("shader")?;
             let shader = reader.session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
-            let mut built = reader.draw((index, pass), keys, &shader, keys.read("mesh", Node::path)?.as_deref())?;
-            built.origin = Some(draw.place.clone());
-            reader.resources.passes[index].draws.push(built);
+            reader.add_draw((index, pass), keys, shader, keys.read("mesh", Node::path)?.as_deref())?;
         }
     }
     reader.finish(&passes)
@@ -90,25 +103,43 @@ pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
         }
         _ => {
             let mut reader = Reader::new(session, nothing, &[nothing])?;
-            let draw = reader.draw((0, nothing), nothing, &shader, mesh)?;
-            reader.resources.passes[0].draws.push(draw);
-            reader.finish(&[nothing])
+            reader.add_draw((0, nothing), nothing, shader, mesh)?;
+            reader.finish(&[nothing])?.compile(session)
         }
     }
 }
 
-struct Reader<'a, 's> {
-    session: &'a mut Session<'s>,
+/// A scene that lacks only its code. Its passes have no draws yet.
+struct Description<'a> {
+    size: UVec2,
+    viewpoint: Viewpoint,
+    space: Space,
+    resources: Resources,
+    draws: Vec<DrawPlan<'a>>,
+}
+
+impl Description<'_> {
+    fn compile(self, session: &Session) -> Result<Scene> {
+        let Resources { targets, mut passes, .. } = self.resources;
+        for draw in self.draws {
+            let PassId(pass) = draw.pass;
+            passes[pass].draws.push(draw.compile(session)?);
+        }
+        Ok(Scene::new(session.loader, self.size, (self.viewpoint, self.space), targets, passes))
+    }
+}
+
+struct Reader<'r, 'a, 's> {
+    session: &'r mut Session<'s>,
     root: Keys<'a>,
     resources: Resources,
     meshes: Meshes,
-    /// Around the geometry so far.
-    subject: Option<Sphere>,
+    draws: Vec<DrawPlan<'a>>,
 }
 
-impl<'a, 's> Reader<'a, 's> {
+impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
     /// Reads the targets of every pass first, since a draw may refer to those of a later one.
-    fn new(session: &'a mut Session<'s>, root: Keys<'a>, passes: &[Keys]) -> Result<Self> {
+    fn new(session: &'r mut Session<'s>, root: Keys<'a>, passes: &[Keys]) -> Result<Self> {
         let mut resources = Resources::default();
         resources.targets = targets::declare(root, session.settings)?;
         for &keys in passes {
@@ -125,7 +156,7 @@ impl<'a, 's> Reader<'a, 's> {
         if !is_drawn(crate::OUTPUT) {
             return Err(passes[passes.len() - 1].locate(Failure::Invalid("no pass draws to `output`".to_owned())));
         }
-        Ok(Self { session, root, resources, meshes: Meshes::default(), subject: None })
+        Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new() })
     }
 
     /// The picture's passes take their samples from the settings and the top of the file.
@@ -137,13 +168,13 @@ impl<'a, 's> Reader<'a, 's> {
         Ok(if draws_picture { self.session.settings.samples.or(own).or(shared) } else { own }.unwrap_or_default())
     }
 
-    fn draw(
+    fn add_draw(
         &mut self,
         (index, pass): (usize, Keys),
-        keys: Keys,
-        shader: &Shader,
+        keys: Keys<'a>,
+        shader: Shader,
         file: Option<&Path>,
-    ) -> Result<SceneDraw> {
+    ) -> Result<()> {
         if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
             return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
         }
@@ -151,69 +182,51 @@ impl<'a, 's> Reader<'a, 's> {
             return Err(model.key_error("the shader has no uniform `model`, so this would move nothing"));
         }
         let geometry =
-            shader.has_vertex_stage().then(|| self.meshes.read(self.session, keys, file, shader)).transpose()?;
+            shader.has_vertex_stage().then(|| self.meshes.read(self.session, keys, file, &shader)).transpose()?;
         let model = keys.read("model", value::transform)?.unwrap_or(DMat4::IDENTITY);
-        let uniforms = self.resources.uniforms(self.session, shader, keys.entries("uniforms")?)?;
+        let uniforms = self.resources.uniforms(self.session, &shader, keys.entries("uniforms")?)?;
 
         let colors = self.resources.passes[index].colors.iter();
         let formats: Vec<_> = colors.map(|(id, _)| self.resources.targets[id.0].format).collect();
         let mut state = state::compiled(keys, &formats, self.samples(index, pass)?, geometry.is_some())?;
         state.textures.clone_from(&uniforms.textures);
-        let pipeline = self.session.pipeline(shader, &state).map_err(|failure| keys.locate(failure))?;
-
-        let mut draw = state::dynamic(keys, Draw::new(&pipeline))?;
-        if let Some(geometry) = &geometry {
-            draw = draw.mesh(&geometry.mesh);
-            self.subject = self.subject.into_iter().chain(geometry.extent_under(model)).reduce(Sphere::union);
-        }
-        let instances = keys.read("instances", Node::count)?.or(geometry.and_then(|geometry| geometry.instances));
-        uniforms.apply(draw.instances(instances.unwrap_or(1)), model.as_mat4())
+        let described = geometry.as_ref().and_then(|geometry| geometry.instances);
+        let (instances, dynamic) =
+            (keys.read("instances", Node::count)?.or(described).unwrap_or(1), Dynamic::read(keys)?);
+        let pass = PassId(index);
+        self.draws.push(DrawPlan {
+            pass,
+            keys,
+            shader,
+            state,
+            dynamic,
+            uniforms,
+            geometry,
+            model,
+            instances,
+            shift: None,
+        });
+        Ok(())
     }
 
-    fn finish(mut self, passes: &[Keys]) -> Result<Scene> {
-        let (subject, settings) = (self.subject.unwrap_or(Sphere::UNIT), self.session.settings);
-        let shared = self.root.get("camera");
+    fn finish(mut self, passes: &[Keys]) -> Result<Description<'a>> {
+        let (settings, shared) = (self.session.settings, self.root.get("camera"));
+        let written = shared.map(camera::read).transpose()?.unwrap_or_default();
+        let viewpoint = settings.viewpoint.or(written);
+        let (origin, subject) = origin::settle(&mut self.draws, viewpoint);
+        let checked = |node: &Node| {
+            let viewpoint = camera::read(node)?;
+            viewpoint.check(subject).map(|()| viewpoint).map_err(|problem| node.error(problem))
+        };
         for (index, &keys) in passes.iter().enumerate() {
             self.samples(index, keys)?;
             let own = keys.get("camera").filter(|&own| !shared.is_some_and(|shared| std::ptr::eq(own, shared)));
-            self.resources.passes[index].viewpoint = own.map(|node| viewpoint(node, subject)).transpose()?;
+            self.resources.passes[index].viewpoint = own.map(checked).transpose()?;
         }
-        let viewpoint =
-            settings.viewpoint.or(shared.map(|node| viewpoint(node, subject)).transpose()?.unwrap_or_default());
+        shared.map(checked).transpose()?;
         viewpoint.check(subject).map_err(Failure::Invalid)?;
         let size = settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE);
-        let space = Space { origin: self.meshes.origin(), ..Space::around(subject) };
-        let Resources { targets, passes, .. } = self.resources;
-        Ok(Scene::new(self.session.loader, size, (viewpoint, space), targets, passes))
+        let space = Space { origin, ..Space::around(subject) };
+        Ok(Description { size, viewpoint, space, resources: self.resources, draws: self.draws })
     }
-}
-
-fn viewpoint(node: &Node, subject: Sphere) -> Result<Viewpoint> {
-    let keys = node.keys(CAMERA_KEYS)?;
-    keys.at_most_one(&["fov", "height", "intrinsics"])?;
-    let point = |key| keys.read(key, |point| point.numbers().map(DVec3::from));
-    let number = |key| keys.read(key, Node::number);
-    let lens = match (keys.read("orthographic", Node::bool)?, number("height")?) {
-        (Some(true), height) | (None, height @ Some(_)) => {
-            keys.at_most_one(&["orthographic", "fov", "intrinsics"])?;
-            Some(Lens::Orthographic(height))
-        }
-        (_, Some(_)) => return Err(keys.require("height")?.key_error("only an orthographic camera has a `height`")),
-        _ => match keys.read("intrinsics", Node::numbers)? {
-            Some([fx, fy, cx, cy]) => Some(Lens::Pinhole { focal: DVec2::new(fx, fy), center: DVec2::new(cx, cy) }),
-            None => number("fov")?.map(Lens::Perspective),
-        },
-    };
-    let viewpoint = Viewpoint {
-        eye: point("eye")?,
-        target: point("target")?,
-        up: point("up")?,
-        azimuth: number("azimuth")?,
-        elevation: number("elevation")?,
-        lens,
-        near: number("near")?,
-        far: number("far")?,
-    };
-    viewpoint.check(subject).map_err(|problem| node.error(problem))?;
-    Ok(viewpoint)
 }

@@ -89,17 +89,34 @@ pub(super) fn compiled(draw: Keys, formats: &[Format], samples: Samples, has_geo
     })
 }
 
-/// Applies the state that is not compiled in.
-pub(super) fn dynamic(keys: Keys, mut draw: Draw) -> Result<Draw> {
-    if let Some(viewport) = keys.read("viewport", viewport)? {
-        draw = draw.viewport(viewport);
+/// The state that is not compiled in.
+pub(super) struct Dynamic {
+    viewport: Option<Viewport>,
+    scissor: Option<[u32; 4]>,
+    blend_constant: DVec4,
+    stencil_reference: u8,
+}
+
+impl Dynamic {
+    pub fn read(keys: Keys) -> Result<Self> {
+        let reference = keys.read("stencil", |stencil| stencil.keys(STENCIL_KEYS)?.read("reference", Node::byte))?;
+        Ok(Self {
+            viewport: keys.read("viewport", viewport)?,
+            scissor: keys.read("scissor", |scissor| scissor.each(Node::count))?,
+            blend_constant: keys.read("blend_constant", Node::numbers)?.unwrap_or_default().into(),
+            stencil_reference: reference.flatten().unwrap_or(0),
+        })
     }
-    if let Some([x, y, width, height]) = keys.read("scissor", |scissor| scissor.each(Node::count))? {
-        draw = draw.scissor(Rect { x, y, width, height });
+
+    pub fn apply(&self, mut draw: Draw) -> Draw {
+        if let Some(viewport) = self.viewport {
+            draw = draw.viewport(viewport);
+        }
+        if let Some([x, y, width, height]) = self.scissor {
+            draw = draw.scissor(Rect { x, y, width, height });
+        }
+        draw.blend_constant(self.blend_constant.as_vec4()).stencil_reference(self.stencil_reference)
     }
-    let constant = keys.read("blend_constant", Node::numbers)?.unwrap_or_default();
-    let reference = keys.read("stencil", |stencil| stencil.keys(STENCIL_KEYS)?.read("reference", Node::byte))?;
-    Ok(draw.blend_constant(DVec4::from(constant).as_vec4()).stencil_reference(reference.flatten().unwrap_or(0)))
 }
 
 /// Reads one value for all colour targets, or a list with one for each.

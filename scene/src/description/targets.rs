@@ -13,6 +13,9 @@ use crate::{OUTPUT, Settings};
 /// The picture is always the first target.
 pub(super) const PICTURE: TargetId = TargetId(0);
 
+/// Each name is looked up among all.
+const MAX_TARGETS: usize = 1024;
+
 const FORMATS: &Choices<Format> = &[
     ("rgba8", Format::Rgba8),
     ("rgba8-srgb", Format::Rgba8Srgb),
@@ -36,6 +39,9 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
     let mut targets =
         vec![SceneTarget::new(OUTPUT, root.choice("format", FORMATS)?.unwrap_or(default), Meaning::Values)];
     for (name, node) in root.entries("target")? {
+        if targets.len() > MAX_TARGETS {
+            return Err(node.key_error(format_args!("the scene is over the limit of {MAX_TARGETS} targets")));
+        }
         if name == OUTPUT {
             return Err(node.key_error("`output` is the picture: give its `size` and `format` at the top of the file"));
         }

@@ -9,7 +9,7 @@ use super::node::{Choices, Keys, Node};
 use super::state::COMPARISONS;
 use super::targets;
 use crate::failure::Result;
-use crate::image;
+use crate::image::{self, Allowance};
 use crate::load::Session;
 use crate::scene::{SceneTarget, TargetId};
 
@@ -35,9 +35,20 @@ pub(super) struct Binding {
     pub sampler: Sampler,
 }
 
-/// The textures made so far, by their files, whether they are sRGB, and their mipmaps.
-#[derive(Default)]
-pub(super) struct Textures(HashMap<(Vec<PathBuf>, bool, Mipmaps), Texture>);
+/// The most memory that the decoded images of one scene may take: a cube of the largest fits.
+const MAX_IMAGE_BYTES: u64 = 8 << 30;
+
+pub(super) struct Textures {
+    /// Those made so far, by their files, whether they are sRGB, and their mipmaps.
+    made: HashMap<(Vec<PathBuf>, bool, Mipmaps), Texture>,
+    allowance: Allowance,
+}
+
+impl Default for Textures {
+    fn default() -> Self {
+        Self { made: HashMap::new(), allowance: Allowance::of(MAX_IMAGE_BYTES) }
+    }
+}
 
 impl Textures {
     pub fn read(&mut self, session: &Session, targets: &mut [SceneTarget], node: &Node, ty: &Type) -> Result<Binding> {
@@ -69,12 +80,12 @@ impl Textures {
 
     fn load(&mut self, session: &Session, files: &[Node], is_srgb: bool, mipmaps: Mipmaps) -> Result<Texture> {
         let key = (files.iter().map(Node::path).collect::<Result<Vec<_>>>()?, is_srgb, mipmaps);
-        if let Some(texture) = self.0.get(&key) {
+        if let Some(texture) = self.made.get(&key) {
             return Ok(texture.clone());
         }
         let read = |(file, path): (&Node, &PathBuf)| {
             session.note(path);
-            let pixels = image::read(path).map_err(|error| file.place.locate(error))?;
+            let pixels = image::read_within(path, &mut self.allowance).map_err(|error| file.place.locate(error))?;
             pixels.to_texels(is_srgb).map_err(|error| file.place.locate(error))
         };
         let texture = match &files.iter().zip(&key.0).map(read).collect::<Result<Vec<_>>>()?[..] {
@@ -82,7 +93,7 @@ impl Textures {
             images => Texture::new(&images[0], mipmaps),
         };
         let texture = texture.map_err(|error| files[0].place.locate(error))?;
-        self.0.insert(key, texture.clone());
+        self.made.insert(key, texture.clone());
         Ok(texture)
     }
 }

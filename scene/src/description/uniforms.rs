@@ -81,6 +81,11 @@ impl Uniforms<'_> {
         self.values.iter().any(|(own, ..)| *own == name)
     }
 
+    /// Whether one of them is the matrix of a pass's camera.
+    pub fn has_camera(&self) -> bool {
+        self.values.iter().any(|(.., source)| matches!(source, Source::Feed(Feed::CameraOf(_))))
+    }
+
     /// Sets the values, and leaves the standard uniforms that have none to the scene.
     pub fn apply(&self, draw: Draw, model: Mat4) -> Result<SceneDraw> {
         let mut draw = SceneDraw::new(draw, model, self.values.iter().map(|&(name, ..)| name.to_owned()).collect())?;

@@ -80,12 +80,17 @@ impl Animation {
 
     /// Completes the file after its last frame.
     pub fn finish(self) -> Result<(), Error> {
+        self.close()?.commit()
+    }
+
+    /// Completes the file, but leaves it to the caller to commit, perhaps along with others.
+    pub fn close(self) -> Result<AtomicFile, Error> {
         let closed = match self.encoder {
             Some((encoder, _)) if self.written == self.frames => encoder.close(),
             _ => Err(format!("the animation has {} of its {} frames", self.written, self.frames).into()),
         };
         closed.map_err(|error| cannot_write(self.file.path(), error))?;
-        self.file.commit()
+        Ok(self.file)
     }
 
     fn encode(&mut self, frame: &Image<'_>) -> Encoded<()> {

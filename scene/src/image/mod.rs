@@ -2,6 +2,7 @@
 //!
 //! Pixels decode to the same bits, and encode to the same bytes, on every machine. No colour space is converted.
 
+mod allowance;
 mod animation;
 mod read;
 mod texels;
@@ -9,9 +10,10 @@ mod write;
 
 use std::borrow::Cow;
 
+pub(crate) use allowance::{Allowance, TooLarge};
 pub use animation::Animation;
-pub(crate) use read::decode;
 pub use read::read;
+pub(crate) use read::{decode, read_within};
 pub use write::{Format, encode, write};
 
 /// The greatest width or height of an image that is read.

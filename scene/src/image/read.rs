@@ -8,39 +8,32 @@ use exr::prelude::{ReadChannels, ReadLayers};
 use image::{DynamicImage, ImageDecoder, ImageFormat, ImageReader};
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-use super::{Channels, Image, MAX_DECODED_BYTES, MAX_SIDE, Samples};
-use crate::Error;
+use super::{Allowance, Channels, Image, MAX_DECODED_BYTES, Samples};
+use crate::error::Fault;
+use crate::{Error, capacity};
 
 type Decoded<T> = Result<T, Box<dyn StdError>>;
 
 /// Reads a PNG, JPEG, HDR, EXR, WebP, BMP or TGA file, whatever its name says.
 pub fn read(path: &Path) -> Result<Image<'static>, Error> {
-    let bytes = std::fs::read(path).map_err(|error| Error::new(path, format_args!("cannot read: {error}")))?;
-    decode(&bytes, path, MAX_DECODED_BYTES).map_err(|cause| Error::new(path, cause))
+    read_within(path, &mut Allowance::of(MAX_DECODED_BYTES))
 }
 
-/// `name` matters only to TGA, which has no signature. The pixels may take `max_bytes`.
-pub(crate) fn decode(bytes: &[u8], name: &Path, max_bytes: u64) -> Decoded<Image<'static>> {
+pub(crate) fn read_within(path: &Path, allowance: &mut Allowance) -> Result<Image<'static>, Error> {
+    let bytes = capacity::read(path, capacity::MAX_FILE_BYTES).map_err(|error| Fault::from(error).in_file(path))?;
+    decode(&bytes, path, allowance).map_err(|cause| Error::new(path, cause))
+}
+
+/// `name` matters only to TGA, which has no signature.
+pub(crate) fn decode(bytes: &[u8], name: &Path, allowance: &mut Allowance) -> Decoded<Image<'static>> {
     let named_tga = ImageFormat::from_path(name).ok().filter(|&format| format == ImageFormat::Tga);
     let format = named_tga.filter(|_| !image::guess_format(bytes).is_ok_and(|format| format.reading_enabled()));
     match format.or(image::guess_format(bytes).ok()) {
-        Some(ImageFormat::Jpeg) => decode_jpeg(bytes, max_bytes),
-        Some(ImageFormat::OpenExr) => decode_exr(bytes, max_bytes),
-        Some(format) if format.reading_enabled() => decode_other(bytes, format, max_bytes),
+        Some(ImageFormat::Jpeg) => decode_jpeg(bytes, allowance),
+        Some(ImageFormat::OpenExr) => decode_exr(bytes, allowance),
+        Some(format) if format.reading_enabled() => decode_other(bytes, format, allowance),
         _ => Err("not a PNG, JPEG, HDR, EXR, WebP, BMP or TGA image".into()),
     }
-}
-
-fn check_size(width: usize, height: usize, pixel_bytes: usize, max_bytes: u64) -> Decoded<()> {
-    if !(1..=MAX_SIDE as usize).contains(&width) || !(1..=MAX_SIDE as usize).contains(&height) {
-        return Err(format!("the image is {width}x{height}; each side must be from 1 to {MAX_SIDE}").into());
-    }
-    let needed = width as u64 * height as u64 * pixel_bytes as u64;
-    if needed > max_bytes {
-        let (needed, limit) = (needed.div_ceil(1 << 20), max_bytes >> 20);
-        return Err(format!("the {width}x{height} image decodes to {needed} MiB, over the limit of {limit} MiB").into());
-    }
-    Ok(())
 }
 
 fn rgba(width: usize, height: usize, samples: Samples<'static>) -> Decoded<Image<'static>> {
@@ -49,7 +42,7 @@ fn rgba(width: usize, height: usize, samples: Samples<'static>) -> Decoded<Image
     Ok(image)
 }
 
-fn decode_other(bytes: &[u8], format: ImageFormat, max_bytes: u64) -> Decoded<Image<'static>> {
+fn decode_other(bytes: &[u8], format: ImageFormat, allowance: &mut Allowance) -> Decoded<Image<'static>> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(MAX_DECODED_BYTES);
@@ -58,7 +51,7 @@ fn decode_other(bytes: &[u8], format: ImageFormat, max_bytes: u64) -> Decoded<Im
     let (width, height) = decoder.dimensions();
     let (width, height) = (width as usize, height as usize);
     let sample_bytes = decoder.color_type().bytes_per_pixel() / decoder.color_type().channel_count();
-    check_size(width, height, 4 * usize::from(sample_bytes), max_bytes)?;
+    allowance.take(width, height, 4 * usize::from(sample_bytes))?;
     let image = DynamicImage::from_decoder(decoder)?;
     let samples = match sample_bytes {
         1 => Samples::U8(image.into_rgba8().into_raw().into()),
@@ -68,7 +61,7 @@ fn decode_other(bytes: &[u8], format: ImageFormat, max_bytes: u64) -> Decoded<Im
     rgba(width, height, samples)
 }
 
-fn decode_jpeg(bytes: &[u8], max_bytes: u64) -> Decoded<Image<'static>> {
+fn decode_jpeg(bytes: &[u8], allowance: &mut Allowance) -> Decoded<Image<'static>> {
     // JPEG leaves rounding to the decoder, so a path chosen by the CPU could change the picture.
     let options = DecoderOptions::default()
         .set_use_unsafe(false)
@@ -79,17 +72,17 @@ fn decode_jpeg(bytes: &[u8], max_bytes: u64) -> Decoded<Image<'static>> {
     let mut decoder = zune_jpeg::JpegDecoder::new_with_options(Cursor::new(bytes), options);
     decoder.decode_headers()?;
     let (width, height) = decoder.dimensions().ok_or("the JPEG has no frame")?;
-    check_size(width, height, 4, max_bytes)?;
+    allowance.take(width, height, 4)?;
     let samples = Samples::U8(decoder.decode()?.into());
     let rgb = Image { width: width as u32, height: height as u32, channels: Channels::Rgb, samples };
     rgba(width, height, Samples::U8(rgb.to_rgba8()?.into()))
 }
 
 /// Takes the first layer's R, G, B and A. A layer with no colour, such as luminance or depth, comes out grey.
-fn decode_exr(bytes: &[u8], max_bytes: u64) -> Decoded<Image<'static>> {
+fn decode_exr(bytes: &[u8], allowance: &mut Allowance) -> Decoded<Image<'static>> {
     for header in exr::meta::MetaData::read_from_buffered(bytes, false)?.headers {
         let size = header.layer_size;
-        check_size(size.width(), size.height(), 4 * header.channels.list.len().max(4), max_bytes)?;
+        allowance.take(size.width(), size.height(), 4 * header.channels.list.len().max(4))?;
     }
     let reader = exr::prelude::read().no_deep_data().largest_resolution_level().all_channels();
     let layer =

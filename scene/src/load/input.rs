@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 
 use qlpipe_raster::did_you_mean;
 
-use crate::Error;
 use crate::model::Model;
+use crate::{Error, capacity};
 
 /// The folder that built-in files appear to be in.
 const BUILT_IN: &str = "<built-in>";
+
+/// A scene file that lists the matrices of 100,000 instances has about a quarter of this.
+const MAX_TEXT_BYTES: u64 = 64 << 20;
 
 /// Something that can be rendered.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,7 +65,12 @@ pub(super) fn is_built_in(path: &Path) -> bool {
 pub(super) fn read_text(path: &Path) -> io::Result<String> {
     let text = match path.strip_prefix(BUILT_IN) {
         Ok(file) => qlpipe_shaders::source(file).ok_or(io::ErrorKind::NotFound)?.to_owned(),
-        Err(_) => std::fs::read_to_string(path)?,
+        Err(_) => String::from_utf8(capacity::read(path, MAX_TEXT_BYTES)?).map_err(not_utf8)?,
     };
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
+}
+
+fn not_utf8(error: std::string::FromUtf8Error) -> io::Error {
+    let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+    io::Error::new(io::ErrorKind::InvalidData, format!("line {line} is not valid UTF-8; save the file as UTF-8"))
 }

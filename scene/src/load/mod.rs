@@ -67,6 +67,12 @@ impl Loader {
         (scene, session.files())
     }
 
+    /// Reads a scene file and all that it names, but generates no code. It finds every mistake that
+    /// [`load`](Self::load) does, except where a draw's state or standard uniforms do not suit its shader.
+    pub fn check_scene_file(&self, path: &Path) -> Result<()> {
+        description::check(&mut Session::new(self, &Settings::default()), path)
+    }
+
     /// A pipeline for each pair. Those that differ are compiled side by side.
     pub(crate) fn pipelines(&self, wanted: &[(&Shader, &State)]) -> Result<Vec<Pipeline>> {
         let mut distinct: Vec<(&Shader, &State)> = Vec::new();

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 
 use super::bounds::{Bounds, Extent, used};
-use super::source::{Purpose, Source};
+use super::source::Purpose;
 use super::{Camera, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
 use crate::error::{Fault, Parsed};
 
 /// Past this many transformed vertices, the bounds come from the corners of each mesh's box instead.
 const MAX_EXACT_BOUNDS_VERTICES: usize = 1 << 25;
+
+/// Counting each instance's. Without a limit, a small file could ask for days of drawing.
+const MAX_DRAWN_PRIMITIVES: u64 = 1 << 31;
 
 /// A model whose placements are still in the file's coordinates, in full precision.
 #[derive(Default)]
@@ -82,21 +85,21 @@ impl Draft {
         }
     }
 
-    pub(super) fn finish(mut self, mut source: Source<'_>) -> Parsed<Model> {
+    /// The model, so far with no images, files or warnings.
+    pub(super) fn finish(mut self, purpose: Purpose, warn: &mut dyn FnMut(Fault)) -> Parsed<Model> {
         let dropped: usize = self.meshes.iter_mut().map(Mesh::drop_non_finite).sum();
         self.placements.retain(|placement| !self.meshes[placement.mesh.index()].indices.is_empty());
         match (self.placements.is_empty(), dropped) {
             (true, 0) => return Err(Fault::new("the file has no geometry")),
             (true, _) => return Err(Fault::new("the file has no geometry with finite coordinates")),
             (false, 0) => {}
-            (false, _) => {
-                source.warn(Fault::new(format!("skipped {dropped} primitives with NaN or infinite positions")))
-            }
+            (false, _) => warn(Fault::new(format!("skipped {dropped} primitives with NaN or infinite positions"))),
         }
-        if source.purpose == Purpose::Picture {
+        if purpose == Purpose::Picture {
             self.meshes.iter_mut().for_each(|mesh| suit_material(mesh, &self.materials));
         }
         self.drop_hidden();
+        self.check_work()?;
         self.undo_mirroring();
 
         let extent = self.extent();
@@ -114,14 +117,14 @@ impl Draft {
             instances,
             meshes: self.meshes,
             materials: self.materials,
-            images: source.images,
+            images: Vec::new(),
             objects: self.objects,
             cameras: cameras.collect(),
             bounds,
             offset,
             duration: self.duration,
-            files: source.references.into_found(),
-            warnings: source.warnings,
+            files: Vec::new(),
+            warnings: Vec::new(),
         })
     }
 
@@ -130,6 +133,16 @@ impl Draft {
         let is_shown = |placement: &Placement| DMat3::from_mat4(placement.matrix) != DMat3::ZERO;
         if self.placements.iter().any(is_shown) {
             self.placements.retain(is_shown);
+        }
+    }
+
+    fn check_work(&self) -> Parsed<()> {
+        let meshes = self.placements.iter().map(|placement| &self.meshes[placement.mesh.index()]);
+        match meshes.map(|mesh| (mesh.indices.len() / mesh.topology.corners()) as u64).sum() {
+            ..=MAX_DRAWN_PRIMITIVES => Ok(()),
+            drawn => Err(Fault::new(format_args!(
+                "its instances have {drawn} primitives in all, over the limit of {MAX_DRAWN_PRIMITIVES}"
+            ))),
         }
     }
 

@@ -113,7 +113,7 @@ impl Model {
         let size = |mesh: &Mesh| 64 * mesh.positions.len() + 4 * mesh.indices.len();
         let stored: usize = self.meshes.iter().map(size).sum();
         if self.instances.iter().map(|instance| size(&self[instance.mesh])).sum::<usize>() > stored + MAX_COPIED_BYTES {
-            return Err(format!("its instances need over {} MiB as one mesh", MAX_COPIED_BYTES >> 20));
+            return Err(format!("as one mesh, its instances are over the limit of {} MiB", MAX_COPIED_BYTES >> 20));
         }
         Ok(())
     }

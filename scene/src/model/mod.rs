@@ -25,6 +25,7 @@ mod obj;
 mod ply;
 mod polygon;
 mod references;
+mod rig;
 mod scanner;
 mod source;
 mod stl;
@@ -45,6 +46,8 @@ pub use flatten::FlatMesh;
 pub(crate) use material::srgb_to_linear;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
+pub(crate) use normals::cofactors;
+pub(crate) use rig::Rig;
 use source::{Purpose, Source};
 pub(crate) use vertices::Vertices;
 
@@ -210,6 +213,11 @@ impl Model {
         let mut source = Source::new(path, options, purpose)?;
         let unknown = || Fault::new("unknown model format; the name must end in .obj, .ply, .stl, .gltf or .glb");
         let draft = reader_for(path).ok_or_else(unknown).and_then(|read| read(&mut source));
-        draft.and_then(|draft| draft.finish(source)).map_err(|fault| fault.in_file(path))
+        draft.and_then(|draft| Self::from_draft(draft, source)).map_err(|fault| fault.in_file(path))
+    }
+
+    fn from_draft(draft: Draft, mut source: Source<'_>) -> Parsed<Self> {
+        let model = draft.finish(source.purpose, &mut |fault| source.warn(fault))?;
+        source.complete(model)
     }
 }

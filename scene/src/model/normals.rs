@@ -86,12 +86,15 @@ pub(super) fn wind_to_match(mesh: &mut Mesh) {
     }
 }
 
-/// A surface's normal after `matrix`. Cofactors stand in for the inverse, which a flattening scale does not have.
+/// What stands in for the inverse transpose, which a flattening scale does not have.
+pub(crate) fn cofactors(&DMat3 { x_axis: x, y_axis: y, z_axis: z }: &DMat3) -> DMat3 {
+    DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y))
+}
+
+/// A surface's normal after `matrix`.
 pub(super) fn transform(matrix: &DMat3, normal: Vec3) -> Vec3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = *matrix;
-    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
     let sign = if matrix.determinant() < 0.0 { -1.0 } else { 1.0 };
-    (cofactors * normal.as_dvec3() * sign).normalize_or_zero().as_vec3()
+    (cofactors(matrix) * normal.as_dvec3() * sign).normalize_or_zero().as_vec3()
 }
 
 /// Numbers the vertices so that those at one position are equal. `None` where each vertex stands alone.

@@ -1,6 +1,7 @@
 //! Finds the files that a model names, and keeps it from naming any outside its folder tree.
 //!
-//! Names are matched as the author's system would have: with either slash, percent escapes, and any letter case.
+//! Names are matched as the author's system would have: with either slash, percent escapes, any letter case,
+//! and accents composed or not.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -8,6 +9,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 
@@ -135,7 +137,9 @@ fn entry_ignoring_case(folder: &Path, name: &str) -> Option<PathBuf> {
     if exact.symlink_metadata().is_ok() {
         return Some(exact);
     }
-    let name = name.to_lowercase();
+    // macOS may store an accent apart from its letter, where other systems and most text have one character.
+    let fold = |name: &str| name.to_lowercase().nfc().collect::<String>();
+    let name = fold(name);
     let entries = fs::read_dir(folder).ok()?.flatten();
-    entries.filter(|entry| entry.file_name().to_string_lossy().to_lowercase() == name).map(|entry| entry.path()).min()
+    entries.filter(|entry| fold(&entry.file_name().to_string_lossy()) == name).map(|entry| entry.path()).min()
 }

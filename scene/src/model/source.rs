@@ -6,16 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::references::References;
-use super::{ImageId, Options};
-use crate::Error;
+use super::{ImageId, Model, Options};
 use crate::error::{Fault, Parsed};
-use crate::image::{self, Image, MAX_DECODED_BYTES};
+use crate::image::{self, Allowance, Image, TooLarge};
+use crate::{Error, capacity};
 
 /// The most memory that the decoded images of one model may take.
 const MAX_IMAGE_BYTES: u64 = 3 << 29;
-
-/// The largest file that a model may be or name. It keeps every count of vertices and indices within 32 bits.
-const MAX_FILE_BYTES: u64 = 1 << 32;
 
 /// More would bury the first ones.
 const MAX_WARNINGS: usize = 50;
@@ -36,18 +33,20 @@ pub(super) struct Source<'a> {
     pub(super) images: Vec<Image<'static>>,
     pub(super) warnings: Vec<Error>,
     image_files: HashMap<PathBuf, Result<ImageId, String>>,
-    image_bytes: u64,
+    allowance: Allowance,
+    /// An image was too large. Unlike a broken one it is an error, or the picture would depend on the machine's memory.
+    refusal: Option<Fault>,
 }
 
 /// Opens a regular file, and returns its length too.
 pub(super) fn open(path: &Path) -> Parsed<(File, u64)> {
     // Opening a pipe would wait for a writer.
     let metadata = fs::metadata(path)?;
-    match metadata.len() {
-        _ if !metadata.is_file() => Err(Fault::new("not a regular file")),
-        MAX_FILE_BYTES.. => Err(Fault::new(format!("the file is over the limit of {} GiB", MAX_FILE_BYTES >> 30))),
-        length => Ok((File::open(path)?, length)),
+    if !metadata.is_file() {
+        return Err(Fault::new("not a regular file"));
     }
+    capacity::check_length(metadata.len(), capacity::MAX_FILE_BYTES)?;
+    Ok((File::open(path)?, metadata.len()))
 }
 
 /// The contents of a regular file.
@@ -67,13 +66,20 @@ impl<'a> Source<'a> {
             images: Vec::new(),
             warnings: Vec::new(),
             image_files: HashMap::new(),
-            image_bytes: 0,
+            allowance: Allowance::of(MAX_IMAGE_BYTES),
+            refusal: None,
         })
     }
 
-    /// Leaves no room for images, so that each is found but none is decoded.
+    /// Has each image found but none decoded. The model then cannot be [completed](Self::complete).
     pub(super) fn without_images(self) -> Self {
-        Self { image_bytes: MAX_IMAGE_BYTES, ..self }
+        Self { refusal: Some(Fault::new("its images were not read")), ..self }
+    }
+
+    /// Gives a model the images, files and warnings that were gathered while it was read.
+    pub(super) fn complete(self, model: Model) -> Parsed<Model> {
+        let Self { images, references, warnings, refusal, .. } = self;
+        refusal.map_or(Ok(Model { images, files: references.into_found(), warnings, ..model }), Err)
     }
 
     /// Records a warning about the model's own file.
@@ -108,27 +114,31 @@ impl<'a> Source<'a> {
         if let Some(known) = self.image_files.get(&path) {
             return known.clone();
         }
-        let image = contents(&path).map_err(|fault| fault.cause).and_then(|bytes| self.image(&bytes, &path));
-        let image = image.map_err(|cause| format!("`{name}`: {cause}"));
+        let bytes = contents(&path).map_err(|fault| format!("`{name}`: {}", fault.cause));
+        let image = bytes.and_then(|bytes| self.image(&bytes, &path, &format!("`{name}`")));
         self.image_files.insert(path, image.clone());
         image
     }
 
-    pub(super) fn image(&mut self, bytes: &[u8], name: &Path) -> Result<ImageId, String> {
-        let allowed = MAX_DECODED_BYTES.min(MAX_IMAGE_BYTES - self.image_bytes);
-        let image = image::decode(bytes, name, allowed).map_err(|error| error.to_string())?;
-        Ok(self.keep_image(image))
+    /// Decodes an image that messages call `label`.
+    pub(super) fn image(&mut self, bytes: &[u8], path: &Path, label: &str) -> Result<ImageId, String> {
+        self.make_image(label, |_, allowance| image::decode(bytes, path, allowance))
     }
 
-    pub(super) fn check_image_room(&self, bytes: usize) -> Result<(), String> {
-        if self.image_bytes + bytes as u64 > MAX_IMAGE_BYTES {
-            return Err(format!("the model's images are over the limit of {} MiB", MAX_IMAGE_BYTES >> 20));
+    /// Adds the image that `make` gives, which may be made from earlier ones.
+    pub(super) fn make_image(
+        &mut self,
+        label: &str,
+        make: impl FnOnce(&[Image<'static>], &mut Allowance) -> Result<Image<'static>, Box<dyn std::error::Error>>,
+    ) -> Result<ImageId, String> {
+        if let Some(refusal) = &self.refusal {
+            return Err(refusal.cause.clone());
         }
-        Ok(())
-    }
-
-    pub(super) fn keep_image(&mut self, image: Image<'static>) -> ImageId {
-        self.image_bytes += image.byte_size() as u64;
-        ImageId::push(&mut self.images, image)
+        let image = make(&self.images, &mut self.allowance).map_err(|error| {
+            let cause = format!("{label}: {error}");
+            self.refusal = error.is::<TooLarge>().then(|| Fault::new(&cause));
+            cause
+        })?;
+        Ok(ImageId::push(&mut self.images, image))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Mat4;
+use glam::{DMat4, DVec3, Mat4};
 use qlpipe_lang::{Code, Diagnostic};
 use qlpipe_raster::{Draw, Scalar, Shader, SourceErrors, Type, Value};
 
@@ -33,6 +33,8 @@ pub(crate) struct SceneDraw {
     feeds: Vec<(String, Feed)>,
     /// Where a scene file describes it.
     pub origin: Option<Excerpt>,
+    /// From the scene's space to this draw's, if the scene was moved to the origin and the draw could not be.
+    pub shift: Option<DVec3>,
     /// The uniforms that the user has given values.
     given: Arc<[String]>,
 }
@@ -63,7 +65,7 @@ impl SceneDraw {
                 None => {}
             }
         }
-        Ok(Self { draw, feeds, origin: None, given })
+        Ok(Self { draw, feeds, origin: None, shift: None, given })
     }
 
     pub fn add_feed(&mut self, name: &str, feed: Feed) {
@@ -103,17 +105,18 @@ impl SceneDraw {
         views: &[View],
         targets: &mut [SceneTarget],
     ) -> Result<()> {
+        let shifted = |matrix: DMat4| self.shift.map_or(matrix, |shift| matrix * DMat4::from_translation(-shift));
         for (name, feed) in &self.feeds {
             let value: Value = match *feed {
                 Feed::Resolution => view.size.as_vec2().into(),
                 Feed::Time => (frame.time as f32).into(),
                 Feed::Frame => frame.number.cast_signed().into(),
                 Feed::Mouse => frame.mouse.into(),
-                Feed::Eye => view.eye.as_vec3().into(),
-                Feed::View => view.view.as_mat4().into(),
+                Feed::Eye => self.shift.map_or(view.eye, |shift| view.eye + shift).as_vec3().into(),
+                Feed::View => shifted(view.view).as_mat4().into(),
                 Feed::Projection => view.projection.as_mat4().into(),
                 Feed::Model(matrix) => matrix.into(),
-                Feed::CameraOf(PassId(pass)) => (views[pass].projection * views[pass].view).as_mat4().into(),
+                Feed::CameraOf(PassId(pass)) => shifted(views[pass].projection * views[pass].view).as_mat4().into(),
                 Feed::Target(TargetId(target)) => targets[target].sample()?.into(),
             };
             self.draw.set(name, value)?;

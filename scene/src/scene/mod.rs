@@ -276,7 +276,7 @@ impl Scene {
                 self.changes.iter().try_for_each(|(name, value)| pass.set(name, value))?;
             }
         }
-        self.targets.iter_mut().try_for_each(|target| target.allocate(frame.size))?;
+        target::allocate(&mut self.targets, frame.size)?;
         let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
         let views: Vec<_> = self.passes.iter().map(|pass| pass.view(camera, self.space, &self.targets)).collect();
         let mut printout = Printout::default();

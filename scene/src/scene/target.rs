@@ -1,10 +1,14 @@
 //! The images that passes draw into and sample.
 
 use glam::UVec2;
-use qlpipe_raster::{Format, Image, Mipmaps, Texture};
+use qlpipe_raster::{Format, Image, MAX_SIZE, Mipmaps, Texture};
 
 use super::Meaning;
+use crate::Failure;
 use crate::failure::Result;
+
+/// The most memory that a scene's targets may take together. The largest picture of a model and its maps take 10 GiB.
+const MAX_TARGET_BYTES: u64 = 16 << 30;
 
 /// A position in a scene's list of targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,12 +46,15 @@ impl SceneTarget {
         self.image.as_ref().map_or(UVec2::ONE, Image::size)
     }
 
-    pub(super) fn allocate(&mut self, picture: UVec2) -> Result<()> {
-        let size = match self.extent {
+    fn size_for(&self, picture: UVec2) -> UVec2 {
+        match self.extent {
             Extent::Scaled(1.0) => picture,
             Extent::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
             Extent::Fixed(size) => size,
-        };
+        }
+    }
+
+    fn allocate(&mut self, size: UVec2) -> Result<()> {
         self.image.take_if(|image| image.size() != size);
         if self.image.is_none() {
             self.image = Some(Image::new(size.x, size.y, self.format)?);
@@ -70,4 +77,23 @@ impl SceneTarget {
         let zeros = Image::new(self.size().x, self.size().y, self.format)?;
         Ok(self.texture.insert(Texture::new(&zeros, self.mipmaps.unwrap_or(Mipmaps::None))?).clone())
     }
+}
+
+/// Gives each target an image for a picture of this size.
+pub(super) fn allocate(targets: &mut [SceneTarget], picture: UVec2) -> Result<()> {
+    let mut bytes = 0;
+    for target in &*targets {
+        let UVec2 { x, y } = target.size_for(picture);
+        if x.max(y) > MAX_SIZE {
+            let cause =
+                format!("the target `{}` would be {x}x{y}, over the limit of {MAX_SIZE} pixels a side", target.name);
+            return Err(Failure::Invalid(cause));
+        }
+        bytes += u64::from(x * y) * (target.format.words() * size_of::<u32>()) as u64;
+    }
+    if bytes > MAX_TARGET_BYTES {
+        let (count, needed, limit) = (targets.len(), bytes.div_ceil(1 << 30), MAX_TARGET_BYTES >> 30);
+        return Err(Failure::Invalid(format!("the {count} targets take {needed} GiB, over the limit of {limit} GiB")));
+    }
+    targets.iter_mut().try_for_each(|target| target.allocate(target.size_for(picture)))
 }

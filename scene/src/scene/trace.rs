@@ -3,7 +3,7 @@
 use glam::UVec2;
 use qlpipe_raster::{Fragment, Image, Shader, Texel};
 
-use super::{Extent, Frame, Scene, ScenePass, TargetId};
+use super::{Extent, Frame, Scene, ScenePass, TargetId, target};
 use crate::Failure;
 use crate::failure::Result;
 
@@ -39,11 +39,11 @@ impl Scene {
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {
             self.render(&Frame { number, time: frame.time - frame.interval, ..frame.clone() })?;
         }
-        self.targets.iter_mut().try_for_each(|target| target.allocate(frame.size))?;
+        target::allocate(&mut self.targets, frame.size)?;
         let mut images: Vec<Option<Image>> = self.targets.iter().map(|target| target.image.clone()).collect();
         // This also gives each draw its uniforms, and the textures that earlier passes drew.
         let failure = self.render(frame).err();
-        self.targets.iter_mut().try_for_each(|target| target.allocate(frame.size))?;
+        target::allocate(&mut self.targets, frame.size)?;
 
         let mut passes = Vec::new();
         for (index, pass) in self.passes.iter().enumerate().take(self.passes_begun) {

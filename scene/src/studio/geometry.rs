@@ -28,8 +28,7 @@ pub(super) fn extent(model: &Model) -> Sphere {
 
 /// Carries normals through `matrix`, keeping their length near 1. It has a value even where `matrix` flattens.
 pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {
-    let DMat3 { x_axis: x, y_axis: y, z_axis: z } = DMat3::from_mat4(matrix);
-    let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+    let cofactors = model::cofactors(&DMat3::from_mat4(matrix));
     let largest = cofactors.to_cols_array().into_iter().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);
     (cofactors / largest).as_mat3()
 }

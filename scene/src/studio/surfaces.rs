@@ -33,7 +33,7 @@ struct Plan<'a> {
     given: Uniforms<'a>,
 }
 
-/// What the passes of one model share.
+/// What the passes and the poses of one model share.
 #[derive(Default)]
 pub(super) struct Surfaces {
     textures: HashMap<TextureKey, Texture>,
@@ -65,7 +65,11 @@ impl Surfaces {
             shaders.insert(variant, shader.clone());
             let given = self.resources.uniforms(session, &shader, &[])?;
             let mut plan = Plan { shader, state: state(base, material, shading), textures: Vec::new(), given };
-            plan.choose_textures(model, material, variant, shading);
+            let format = |key: TextureKey| match (self.textures.get(&key), key) {
+                (Some(made), _) => made.format(),
+                (None, (image, is_srgb, _)) => image.map_or(Format::Rgba8, |image| model[image].texel_format(is_srgb)),
+            };
+            plan.choose_textures(material, variant, shading, format);
             Ok(plan)
         };
         let plans = model.meshes.iter().map(&mut plan).collect::<Result<Vec<_>>>()?;
@@ -102,7 +106,13 @@ impl Surfaces {
 }
 
 impl Plan<'_> {
-    fn choose_textures(&mut self, model: &Model, material: &Material, variant: Variant, shading: Shading) {
+    fn choose_textures(
+        &mut self,
+        material: &Material,
+        variant: Variant,
+        shading: Shading,
+        format: impl Fn(TextureKey) -> Format,
+    ) {
         // A user's shader draws plain values, so it reads them too.
         let is_custom = matches!(shading, Shading::Custom(_));
         self.state.textures.clone_from(&self.given.textures);
@@ -110,14 +120,14 @@ impl Plan<'_> {
             if self.shader.uniform_type(name).is_err() || self.given.has(name) {
                 continue;
             }
-            let (key, format, sampler) = match texture.filter(|_| is_custom || set.is_some()) {
+            let (key, sampler) = match texture.filter(|_| is_custom || set.is_some()) {
                 Some(texture) => {
                     let ((sampler, mipmaps), is_srgb) = (variant::sampler(texture.sampler), is_srgb && !is_custom);
-                    ((Some(texture.image), is_srgb, mipmaps), model[texture.image].texel_format(is_srgb), sampler)
+                    ((Some(texture.image), is_srgb, mipmaps), sampler)
                 }
-                None => ((None, false, Mipmaps::None), Format::Rgba8, Sampler::default()),
+                None => ((None, false, Mipmaps::None), Sampler::default()),
             };
-            self.state.textures.push((name.to_owned(), format, sampler));
+            self.state.textures.push((name.to_owned(), format(key), sampler));
             self.textures.push((name, key));
         }
     }

@@ -11,4 +11,5 @@ mod pairs;
 mod ply;
 mod probe;
 mod references;
+mod samples;
 mod stl;

@@ -131,3 +131,32 @@ fn what_is_missing_is_a_warning() {
     warnings.iter().zip(expected).for_each(|(warning, expected)| assert!(warning.contains(expected), "{warning}"));
     assert_eq!(model.materials[0].base_color, model.materials[1].base_color);
 }
+
+#[test]
+fn a_maps_options_may_follow_its_name() {
+    let folder = Folder::new();
+    let material = |map: &str| {
+        folder.put("a.mtl", format!("newmtl a\nmap_Kd {map}\n"));
+        let model = folder.load("a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}"));
+        assert_eq!(model.warnings, [], "{map}");
+        model.materials[0].base_color_texture.unwrap()
+    };
+    for name in ["wall.png", "old wall -s 2.png", "a - b.png"] {
+        folder.put(name, swatch([9; 4]));
+        let before = material(&format!("-s 2 4 -o -0.5 0 -clamp on {name}"));
+        assert_ne!(material(name), before);
+        assert_eq!(material(&format!("{name} -s 2 4 -o -0.5 0 -clamp on")), before);
+        assert_eq!(material(&format!("-clamp on \"{name}\"\t-S 2 4 1 -o -0.5 0 # tiled")), before);
+    }
+}
+
+#[test]
+fn materials_share_an_image_that_has_their_opacity_merged_in() {
+    let folder = Folder::new();
+    folder.put("leaf.png", swatch([0, 99, 0, 255]));
+    folder.put("mask.png", swatch([64, 64, 64, 255]));
+    folder.put("a.mtl", ["a", "b"].map(|name| format!("newmtl {name}\nmap_Kd leaf.png\nmap_d mask.png\n")).concat());
+    let model = folder.load("a.obj", format!("mtllib a.mtl\nusemtl a\n{TRIANGLE}usemtl b\nf 3 2 1\n"));
+    assert_eq!(model.materials[0].base_color_texture, model.materials[1].base_color_texture);
+    assert_eq!(model.images.len(), 3);
+}

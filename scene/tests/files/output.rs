@@ -20,6 +20,7 @@ fn nothing_changes_before_the_commit() {
         let mut file = AtomicFile::create(&folder.path(name)).unwrap();
         file.write_all(b"new").unwrap();
         assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert!(!folder.path("b").exists());
     }
     assert_eq!(folder.names(), ["a"]);
     AtomicFile::save(&path, b"new").unwrap();

@@ -32,6 +32,7 @@ fn names_are_found_as_their_author_wrote_them() {
         "\"maps/blå tile.png\"",
         ".\\maps\\\\blå tile.png",
         "MAPS/BLÅ Tile.PNG",
+        "maps/bla\u{30a} tile.png",
         "maps%5Cbl%C3%A5%20tile.png",
         "../model/maps/blå tile.png",
         "C:\\Users\\me\\maps\\blå tile.png",

@@ -1,22 +1,17 @@
-//! Loads buffers, and reads accessors of every layout: interleaved, quantized, sparse, or with no data at all.
+//! Reads accessors of every layout: interleaved, quantized, sparse, or with no data at all.
 
-use std::borrow::Cow;
 use std::cell::Cell;
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::ops::RangeInclusive;
 
-use base64::Engine;
-use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use gltf_json::accessor::ComponentType;
 use gltf_json::accessor::sparse::Sparse;
 use gltf_json::buffer::View;
 use gltf_json::{Index, Root};
-use percent_encoding::percent_decode_str;
 
-use super::document::{Document, Item};
+use super::document::Item;
+use super::storage::Storage;
+use crate::capacity;
 use crate::error::Parsed;
-use crate::model::source::{Source, contents};
 
 /// A file's geometry may decode to this many bytes, and `EXPANSION` more for each byte of its buffers.
 const BASE_ALLOWANCE: usize = 256 << 20;
@@ -25,9 +20,7 @@ const EXPANSION: usize = 32;
 /// The binary data of a document.
 pub(super) struct Buffers<'a> {
     pub(super) root: &'a Root,
-    /// Which of `contents` each buffer is, since many may name one file.
-    slots: Vec<usize>,
-    contents: Vec<Cow<'a, [u8]>>,
+    storage: &'a Storage,
     /// What may still be decoded, in bytes. It stops a small file from asking for a huge mesh.
     allowance: Cell<usize>,
 }
@@ -46,58 +39,23 @@ pub(super) struct Accessor<'a> {
     buffers: &'a Buffers<'a>,
 }
 
-/// The bytes of a `data:` URI, or `None` for any other kind.
-pub(super) fn inline_data(uri: &str) -> Option<Result<Vec<u8>, String>> {
-    const LENIENT: GeneralPurposeConfig =
-        GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent);
-    uri.get(..5).filter(|scheme| scheme.eq_ignore_ascii_case("data:"))?;
-    let Some((kind, payload)) = uri.split_once(',') else { return Some(Err("a data URI has no comma".into())) };
-    let mut payload: Vec<u8> = Cow::from(percent_decode_str(payload)).into_owned();
-    if !kind.to_ascii_lowercase().ends_with(";base64") {
-        return Some(Ok(payload));
-    }
-    payload.retain(|byte| !byte.is_ascii_whitespace());
-    let decoded = GeneralPurpose::new(&base64::alphabet::STANDARD, LENIENT).decode(payload);
-    Some(decoded.map_err(|error| format!("a data URI is not valid base64: {error}")))
-}
-
 impl<'a> Buffers<'a> {
-    pub(super) fn load(document: &'a Document<'a>, source: &Source<'_>) -> Parsed<Self> {
-        let (mut slots, mut loaded) = (Vec::new(), Vec::new());
-        let mut files = HashMap::new();
-        for (index, buffer) in document.root.buffers.iter().enumerate() {
-            let item = Item("buffers", index);
-            let bytes = match &buffer.uri {
-                None => Cow::Borrowed(document.blob.filter(|_| index == 0).unwrap_or_default()),
-                Some(uri) if let Some(data) = inline_data(uri) => data.map_err(|cause| item.fault(cause))?.into(),
-                Some(uri) => match files.entry(source.find(uri).map_err(|cause| item.fault(cause))?) {
-                    Entry::Occupied(known) => {
-                        slots.push(*known.get());
-                        continue;
-                    }
-                    Entry::Vacant(new) => {
-                        let bytes =
-                            contents(new.key()).map_err(|fault| item.fault(format!("`{uri}`: {}", fault.cause)))?;
-                        new.insert(loaded.len());
-                        bytes.into()
-                    }
-                },
-            };
-            slots.push(loaded.len());
-            loaded.push(bytes);
-        }
-        let allowance = BASE_ALLOWANCE + EXPANSION * loaded.iter().map(|bytes| bytes.len()).sum::<usize>();
-        Ok(Self { root: &document.root, slots, contents: loaded, allowance: allowance.into() })
+    pub(super) fn new(root: &'a Root, storage: &'a Storage) -> Self {
+        Self { root, storage, allowance: (BASE_ALLOWANCE + EXPANSION * storage.byte_size()).into() }
     }
 
     /// Accounts for `count` values of type `T` before they are allocated.
     pub(super) fn charge<T>(&self, item: Item, count: usize) -> Parsed<()> {
-        let left = self.allowance.get().checked_sub(count.saturating_mul(size_of::<T>())).ok_or_else(|| {
+        let bytes = count.saturating_mul(size_of::<T>());
+        let left = self.allowance.get().checked_sub(bytes).ok_or_else(|| {
             let base = BASE_ALLOWANCE >> 20;
             item.fault(format!(
                 "the geometry decodes to over the limit of {base} MiB plus {EXPANSION} times its buffers"
             ))
         })?;
+        if !capacity::has_room(bytes as u64) {
+            return Err(item.fault(format_args!("there is not enough memory for its {} MiB", bytes >> 20)));
+        }
         self.allowance.set(left);
         Ok(())
     }
@@ -106,7 +64,7 @@ impl<'a> Buffers<'a> {
     pub(super) fn view(&self, user: Item, index: Index<View>) -> Parsed<(&[u8], Option<usize>)> {
         let (view, item) = (user.follow(self.root, "buffer view", index)?, Item("bufferViews", index.value()));
         item.follow(self.root, "buffer", view.buffer)?;
-        let buffer = &self.contents[self.slots[view.buffer.value()]];
+        let buffer = self.storage.buffer(view.buffer);
         let start = view.byte_offset.map_or(0, |offset| offset.0);
         let end = start.saturating_add(view.byte_length.0);
         if end > buffer.len() as u64 {

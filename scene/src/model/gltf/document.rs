@@ -4,6 +4,7 @@
 //! checking, and refuse quantized meshes.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use glam::{DMat4, DQuat, DVec3};
 use gltf_json::root::Get;
@@ -33,12 +34,12 @@ const SUPPORTED: [&str; 9] = [
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
 
-pub(super) struct Document<'a> {
+pub(super) struct Document {
     pub(super) root: Root,
     /// One for each node. The schema's own are `f32`, which cannot hold survey coordinates.
     pub(super) transforms: Vec<Transform>,
-    /// The binary chunk of a GLB.
-    pub(super) blob: Option<&'a [u8]>,
+    /// The binary chunk of a GLB, or nothing.
+    pub(super) blob: Vec<u8>,
 }
 
 /// A node's place within its parent.
@@ -103,14 +104,14 @@ impl Item {
     }
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Parsed<Document<'_>> {
+pub(super) fn parse(mut bytes: Vec<u8>) -> Parsed<Document> {
     #[derive(Deserialize)]
     struct Nodes {
         #[serde(default)]
         nodes: Vec<Transform>,
     }
     let is_glb = bytes.starts_with(b"glTF");
-    let (text, blob) = if is_glb { unpack(bytes)? } else { (bytes, None) };
+    let (text, blob) = if is_glb { unpack(&bytes)? } else { (&bytes[..], 0..0) };
     let mut json: Value = serde_json::from_str(text_of(text).trim_end_matches('\0')).map_err(|error| {
         let (line, column) = (error.line(), error.column().max(1));
         let message = error.to_string();
@@ -123,7 +124,11 @@ pub(super) fn parse(bytes: &[u8]) -> Parsed<Document<'_>> {
     })?;
     check_support(&json)?;
     fit_schema(&mut json);
-    Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob })
+    // The chunk may be most of a huge file, so it is not copied.
+    bytes.truncate(blob.end);
+    bytes.drain(..blob.start);
+    bytes.shrink_to_fit();
+    Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob: bytes })
 }
 
 fn typed<T: DeserializeOwned>(json: &Value) -> Parsed<T> {
@@ -159,8 +164,8 @@ fn fit_schema(json: &mut Value) {
     }
 }
 
-/// The JSON chunk and the binary chunk. Other chunks, and padding after them, are skipped.
-fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Option<&[u8]>)> {
+/// The JSON chunk, and where the binary chunk is. Other chunks, and padding after them, are skipped.
+fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Range<usize>)> {
     let fault = |at: usize, cause: String| Fault::at(Place::Byte(at as u64), cause);
     let word = |at: usize| bytes.get(at..)?.first_chunk().map(|&word| u32::from_le_bytes(word) as usize);
     let (Some(version), Some(length)) = (word(4), word(8)) else {
@@ -178,7 +183,7 @@ fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Option<&[u8]>)> {
         let chunk = rest.get(..size).ok_or_else(too_long)?;
         match &bytes[at + 4..at + CHUNK_HEADER_BYTES] {
             b"JSON" => json = json.or(Some(chunk)),
-            b"BIN\0" => blob = blob.or(Some(chunk)),
+            b"BIN\0" => blob = blob.or(Some(at + CHUNK_HEADER_BYTES..at + CHUNK_HEADER_BYTES + size)),
             _ => {}
         }
         at += CHUNK_HEADER_BYTES + size;
@@ -187,5 +192,5 @@ fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Option<&[u8]>)> {
             at = at.next_multiple_of(4);
         }
     }
-    Ok((json.ok_or_else(|| fault(GLB_HEADER_BYTES, "the GLB has no JSON chunk".into()))?, blob))
+    Ok((json.ok_or_else(|| fault(GLB_HEADER_BYTES, "the GLB has no JSON chunk".into()))?, blob.unwrap_or(0..0)))
 }

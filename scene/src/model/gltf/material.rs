@@ -10,9 +10,10 @@ use gltf_json::validation::Checked;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::accessor::{Buffers, inline_data};
+use super::accessor::Buffers;
 use super::document::Item;
 use super::primitive::MAX_UV_SETS;
+use super::storage::inline_data;
 use crate::error::Parsed;
 use crate::model::source::{Purpose, Source};
 use crate::model::{AlphaMode, Filter, ImageId, Material, MaterialId, Sampler, Texture, Wrap};
@@ -187,11 +188,11 @@ impl<'a> Materials<'a> {
     }
 
     fn decode(&self, item: Item, image: &gltf_json::Image, source: &mut Source<'_>) -> Parsed<ImageId> {
-        let nameless = Path::new("");
+        let (nameless, label) = (Path::new(""), format!("image {}", item.1));
         let decoded = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => source.image(self.buffers.view(item, view)?.0, nameless),
+            (Some(view), _) => source.image(self.buffers.view(item, view)?.0, nameless, &label),
             (_, Some(uri)) if let Some(data) = inline_data(uri) => {
-                data.and_then(|bytes| source.image(&bytes, nameless))
+                data.and_then(|bytes| source.image(&bytes, nameless, &label))
             }
             (_, Some(uri)) => source.find(uri).and_then(|path| source.image_file(path, uri)),
             (None, None) => Err("it has neither a URI nor a buffer view".into()),

@@ -1,207 +1,99 @@
-//! glTF 2.0 and GLB: poses the default scene and turns its nodes into instances and cameras.
+//! glTF 2.0 and GLB: reads a file and its materials once, and then gives its default scene in any pose.
 
 mod accessor;
 mod animation;
+mod builder;
 mod document;
 mod material;
 mod primitive;
+mod storage;
 mod tree;
 
-use std::collections::HashMap;
-use std::rc::Rc;
+use std::collections::{HashMap, HashSet};
 
-use glam::{DMat4, DVec3};
-use gltf_json::{Index, Node};
-use serde::Deserialize;
+use gltf_json::mesh::Semantic;
+use gltf_json::validation::Checked;
+use gltf_json::{Index, Node, Root};
 
-use super::draft::{Draft, Placement};
+use super::draft::Draft;
 use super::source::{Source, contents};
-use super::{Camera, MeshId, Object, ObjectId, Projection};
-use crate::error::Parsed;
+use super::{Material, MaterialId};
+use crate::error::{Fault, Parsed};
 use accessor::Buffers;
 use animation::Pose;
-use document::{Item, Transform};
+use builder::Builder;
+use document::{Document, Item, Transform};
 use material::Materials;
-use primitive::Deformation;
+use storage::Storage;
 use tree::Tree;
 
-struct Builder<'a> {
-    buffers: &'a Buffers<'a>,
-    materials: Materials<'a>,
-    world: Vec<DMat4>,
-    /// Nodes that show one mesh in one shape share its pieces.
-    pieces: HashMap<Shape, Rc<[Piece]>>,
-    draft: Draft,
-}
+/// The position of a mesh in the document, and of a primitive in that mesh.
+type PrimitiveKey = (usize, usize);
 
-/// All that decides the geometry of a node.
-#[derive(PartialEq, Eq, Hash)]
-struct Shape {
-    mesh: usize,
-    skin: Option<usize>,
-    weight_bits: Vec<u64>,
-}
+/// The primitives that no skin or morph target deforms, as they were first read.
+type RigidMeshes = HashMap<PrimitiveKey, primitive::Geometry>;
 
-/// A primitive that has been read.
-struct Piece {
-    mesh: MeshId,
-    origin: DVec3,
-    is_skinned: bool,
-}
-
-/// `EXT_mesh_gpu_instancing`.
-#[derive(Deserialize)]
-struct Instancing {
-    attributes: HashMap<String, Index<gltf_json::Accessor>>,
+/// All of a file that does not change with time.
+pub(super) struct Asset {
+    root: Root,
+    /// Each node's, at rest.
+    transforms: Vec<Transform>,
+    storage: Storage,
+    materials: Vec<Material>,
+    /// For each primitive of the scene that has positions.
+    material_ids: HashMap<PrimitiveKey, MaterialId>,
+    rigid: Option<RigidMeshes>,
 }
 
 pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
-    let bytes = contents(source.path)?;
-    let mut document = document::parse(&bytes)?;
-    if document.root.nodes.is_empty() {
-        // A library of meshes: show them all.
-        let meshes = 0..document.root.meshes.len() as u32;
-        document.root.nodes = meshes.map(|mesh| Node { mesh: Some(Index::new(mesh)), ..Node::default() }).collect();
-        document.root.scenes.clear();
-        document.transforms.resize(document.root.nodes.len(), Transform::default());
-    }
-    let transforms = std::mem::take(&mut document.transforms);
-    let buffers = Buffers::load(&document, source)?;
-    let pose = Pose::at(source.options.time, transforms, &buffers)?;
-    let Tree { world, shown } = Tree::new(&document.root, &pose.transforms)?;
-    let mut builder = Builder {
-        buffers: &buffers,
-        materials: Materials::new(&buffers),
-        world,
-        pieces: HashMap::new(),
-        draft: Draft { duration: pose.duration, ..Draft::default() },
-    };
-    for node in shown {
-        builder.add_mesh(node, pose.weights[node].as_deref(), source)?;
-        if let Err(fault) = builder.add_camera(node) {
-            source.warn(fault.then("leaving the camera out"));
-        }
-    }
-    Ok(Draft { materials: builder.materials.converted, ..builder.draft })
+    Asset::open(source)?.pose(source.options.time, &mut |fault| source.warn(fault))
 }
 
-impl Builder<'_> {
-    fn add_mesh(&mut self, index: usize, animated: Option<&[f64]>, source: &mut Source<'_>) -> Parsed<()> {
-        let root = self.buffers.root;
-        let (item, node) = (Item("nodes", index), &root.nodes[index]);
-        let Some(mesh_index) = node.mesh else { return Ok(()) };
-        let mesh = item.follow(root, "mesh", mesh_index)?;
-        let resting = node.weights.as_ref().or(mesh.weights.as_ref()).into_iter().flatten();
-        let weights = animated.map_or_else(|| resting.map(|&weight| weight.into()).collect(), <[f64]>::to_vec);
-        self.buffers.charge::<f64>(item, weights.len())?;
-        let weight_bits = weights.iter().map(|weight| weight.to_bits()).collect();
-        let shape = Shape { mesh: mesh_index.value(), skin: node.skin.map(|skin| skin.value()), weight_bits };
-        let pieces = match self.pieces.get(&shape) {
-            Some(known) => Rc::clone(known),
-            None => {
-                let joints = node.skin.map(|skin| self.joints(item, skin)).transpose()?.unwrap_or_default();
-                let pieces =
-                    self.read_pieces(shape.mesh, &Deformation { weights: &weights, joints: &joints }, source)?;
-                Rc::clone(self.pieces.entry(shape).or_insert(pieces))
+impl Asset {
+    pub(super) fn open(source: &mut Source<'_>) -> Parsed<Self> {
+        let Document { mut root, mut transforms, blob } = document::parse(contents(source.path)?)?;
+        if root.nodes.is_empty() {
+            // A library of meshes: show them all.
+            let meshes = 0..root.meshes.len() as u32;
+            root.nodes = meshes.map(|mesh| Node { mesh: Some(Index::new(mesh)), ..Node::default() }).collect();
+            root.scenes.clear();
+            transforms.resize(root.nodes.len(), Transform::default());
+        }
+        let storage = Storage::load(&root, blob, source)?;
+        let buffers = Buffers::new(&root, &storage);
+        let (mut materials, mut material_ids, mut seen) = (Materials::new(&buffers), HashMap::new(), HashSet::new());
+        for node in Tree::new(&root, &transforms)?.shown {
+            let Some(index) = root.nodes[node].mesh.filter(|index| seen.insert(index.value())) else { continue };
+            let (mesh, item) = (Item("nodes", node).follow(&root, "mesh", index)?, Item("meshes", index.value()));
+            for (position, primitive) in mesh.primitives.iter().enumerate() {
+                let has = |semantic| primitive.attributes.contains_key(&Checked::Valid(semantic));
+                if has(Semantic::Positions) {
+                    let id = materials.get(item, primitive.material, has(Semantic::Colors(0)), source)?;
+                    material_ids.insert((index.value(), position), id);
+                }
             }
-        };
-
-        let name = node.name.as_ref().or(mesh.name.as_ref()).cloned().unwrap_or_default();
-        self.buffers.charge::<u8>(item, name.len())?;
-        let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        for copy in self.copies(item, node)? {
-            self.buffers.charge::<Placement>(item, pieces.len())?;
-            self.draft.placements.extend(pieces.iter().map(|piece| {
-                let place = if piece.is_skinned { DMat4::IDENTITY } else { self.world[index] * copy };
-                Placement { mesh: piece.mesh, matrix: place * DMat4::from_translation(piece.origin), object }
-            }));
         }
-        Ok(())
+        let materials = materials.converted;
+        Ok(Self { root, transforms, storage, materials, material_ids, rigid: None })
     }
 
-    fn read_pieces(
-        &mut self,
-        mesh: usize,
-        deformation: &Deformation<'_>,
-        source: &mut Source<'_>,
-    ) -> Parsed<Rc<[Piece]>> {
-        let item = Item("meshes", mesh);
-        let mut pieces = Vec::new();
-        for json in &self.buffers.root.meshes[mesh].primitives {
-            self.buffers.charge::<super::Mesh>(item, 1)?;
-            let Some(geometry) = primitive::read(self.buffers, item, json, deformation)? else { continue };
-            let primitive::Geometry { mut mesh, origin, is_skinned } = geometry;
-            mesh.material = self.materials.get(item, json.material, !mesh.colors.is_empty(), source)?;
-            pieces.push(Piece { mesh: MeshId::push(&mut self.draft.meshes, mesh), origin, is_skinned });
-        }
-        Ok(pieces.into())
+    /// Has later poses keep a copy of each mesh that does not change shape, for the poses after them.
+    pub(super) fn keeping_meshes(self) -> Self {
+        Self { rigid: Some(RigidMeshes::new()), ..self }
     }
 
-    /// From the bind pose to the scene, for each joint of a skin.
-    fn joints(&self, user: Item, index: Index<gltf_json::Skin>) -> Parsed<Vec<DMat4>> {
-        let root = self.buffers.root;
-        let (skin, item) = (user.follow(root, "skin", index)?, Item("skins", index.value()));
-        self.buffers.charge::<DMat4>(item, skin.joints.len())?;
-        let place = |&joint: &Index<Node>| item.follow(root, "joint", joint).map(|_| self.world[joint.value()]);
-        let mut joints = skin.joints.iter().map(place).collect::<Parsed<Vec<_>>>()?;
-        if let Some(inverses) = skin.inverse_bind_matrices {
-            let inverses = self.buffers.accessor(item, "inverseBindMatrices", inverses, 16..=16)?;
-            let each: Vec<u32> = (0..joints.len() as u32).collect();
-            let inverses = inverses.pick(&each, |columns| DMat4::from_cols_array(&columns))?;
-            joints.iter_mut().zip(inverses).for_each(|(joint, inverse)| *joint *= inverse);
-        }
-        Ok(joints)
-    }
-
-    /// Where the node shows its mesh, within its own space.
-    fn copies(&self, item: Item, node: &Node) -> Parsed<Vec<DMat4>> {
-        let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
-        let instancing = item.extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?;
-        let attribute = |name: &str, width: usize| {
-            let index = instancing.as_ref().and_then(|instancing| instancing.attributes.get(name));
-            let read = |&index| self.buffers.accessor(item, name, index, width..=width)?.all(|value: [f64; 4]| value);
-            index.map(read).transpose().map(Option::unwrap_or_default)
-        };
-        let (translations, rotations, scales) =
-            (attribute("TRANSLATION", 3)?, attribute("ROTATION", 4)?, attribute("SCALE", 3)?);
-        let count = translations.len().max(rotations.len()).max(scales.len()).max(1);
-        self.buffers.charge::<DMat4>(item, count)?;
-        let xyz = |&[x, y, z, _]: &[f64; 4]| [x, y, z];
-        let copy = |at: usize| Transform {
-            matrix: None,
-            translation: translations.get(at).map(xyz),
-            rotation: rotations.get(at).copied(),
-            scale: scales.get(at).map(xyz),
-        };
-        Ok((0..count).map(|at| copy(at).to_matrix()).collect())
-    }
-
-    fn add_camera(&mut self, node: usize) -> Parsed<()> {
-        let root = self.buffers.root;
-        let Some(index) = root.nodes[node].camera else { return Ok(()) };
-        let (json, item) = (Item("nodes", node).follow(root, "camera", index)?, Item("cameras", index.value()));
-        let (projection, near, far) = match (&json.perspective, &json.orthographic) {
-            (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < std::f32::consts::PI && lens.znear > 0.0 => {
-                let aspect = lens.aspect_ratio.filter(|&aspect| aspect > 0.0);
-                (Projection::Perspective { vertical_fov: lens.yfov, aspect }, lens.znear, lens.zfar)
+    /// The scene this many seconds into its animation, or at rest.
+    pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Fault)) -> Parsed<Draft> {
+        let buffers = Buffers::new(&self.root, &self.storage);
+        let pose = Pose::at(time, self.transforms.clone(), &buffers)?;
+        let Tree { world, shown } = Tree::new(&self.root, &pose.transforms)?;
+        let mut builder = Builder::new(&buffers, &self.material_ids, self.rigid.as_mut(), world);
+        for node in shown {
+            builder.add_mesh(node, pose.weights[node].as_deref())?;
+            if let Err(fault) = builder.add_camera(node) {
+                warn(fault.then("leaving the camera out"));
             }
-            (_, Some(lens)) if lens.xmag.is_normal() && lens.ymag.is_normal() => (
-                Projection::Orthographic { half_width: lens.xmag, half_height: lens.ymag },
-                lens.znear,
-                Some(lens.zfar),
-            ),
-            _ => return Err(item.fault("it has no usable projection")),
-        };
-        // A camera ignores its node's scale.
-        let world = self.world[node];
-        let back = world.z_axis.truncate().normalize_or_zero();
-        let right = world.y_axis.truncate().cross(back).try_normalize();
-        let right = right.ok_or_else(|| Item("nodes", node).fault("its camera has no direction"))?;
-        let matrix = DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), world.w_axis);
-        let name = json.name.as_ref().or(root.nodes[node].name.as_ref()).cloned().unwrap_or_default();
-        self.buffers.charge::<u8>(item, name.len())?;
-        let camera = Camera { name, matrix: matrix.as_mat4(), projection, near, far: far.filter(|&far| far > near) };
-        self.draft.cameras.push((matrix, camera));
-        Ok(())
+        }
+        Ok(Draft { materials: self.materials.clone(), duration: pose.duration, ..builder.into_draft() })
     }
 }

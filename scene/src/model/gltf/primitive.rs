@@ -24,6 +24,7 @@ pub(super) struct Deformation<'a> {
     pub(super) joints: &'a [DMat4],
 }
 
+#[derive(Clone)]
 pub(super) struct Geometry {
     pub(super) mesh: Mesh,
     /// What the mesh's positions are relative to.

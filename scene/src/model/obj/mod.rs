@@ -1,5 +1,6 @@
 //! Wavefront OBJ: turns the parsed statements into meshes, one for each object and material.
 
+mod definition;
 mod mtl;
 mod parse;
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use clap::Args;
 use qlpipe::scene::{Frame, Pose, Scene};
 
-use crate::arguments::number;
+use super::number;
 
 /// The `frame` uniform is an `I32`.
 const MAX_FRAMES: u32 = i32::MAX as u32;

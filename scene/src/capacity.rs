@@ -1,0 +1,39 @@
+//! Refuses what is too large before the memory for it is taken.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+/// The largest model or image file. It keeps every count of vertices and indices within 32 bits.
+pub(crate) const MAX_FILE_BYTES: u64 = 1 << 32;
+
+/// Less than this is not worth a call to the system.
+const LEAST_PROBED: u64 = 16 << 20;
+
+/// The contents of a file, a pipe or a device that has fewer than `limit` bytes.
+pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let length = file.metadata()?.len();
+    check_length(length, limit)?;
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
+    file.take(limit).read_to_end(&mut bytes)?;
+    check_length(bytes.len() as u64, limit).map(|()| bytes)
+}
+
+pub(crate) fn check_length(length: u64, limit: u64) -> io::Result<()> {
+    match length < limit {
+        true => Ok(()),
+        false => Err(io::Error::other(format!("the file is over the limit of {} MiB", limit >> 20))),
+    }
+}
+
+/// Whether the system would give this much memory now. Code that cannot report a failed allocation is asked for first,
+/// so that the error names its file and a batch goes on.
+pub(crate) fn has_room(bytes: u64) -> bool {
+    let mut probe = Vec::<u8>::new();
+    let is_given = bytes < LEAST_PROBED || probe.try_reserve_exact(bytes as usize).is_ok();
+    // An allocation that nothing looks at may be optimised away.
+    std::hint::black_box(&probe);
+    is_given
+}

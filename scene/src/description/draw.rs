@@ -1,0 +1,50 @@
+//! One draw of a scene file, from when it has been read and checked until it is compiled.
+
+use glam::{DMat4, DVec3};
+use qlpipe_raster::{Draw, Shader};
+
+use super::Uniforms;
+use super::geometry::Geometry;
+use super::node::Keys;
+use super::state::Dynamic;
+use crate::camera::Sphere;
+use crate::failure::Result;
+use crate::load::{Session, State};
+use crate::scene::{PassId, SceneDraw};
+
+pub(super) struct DrawPlan<'a> {
+    pub pass: PassId,
+    pub keys: Keys<'a>,
+    pub shader: Shader,
+    pub state: State,
+    pub dynamic: Dynamic,
+    pub uniforms: Uniforms<'a>,
+    pub geometry: Option<Geometry>,
+    pub model: DMat4,
+    pub instances: u32,
+    /// As in [`SceneDraw::shift`].
+    pub shift: Option<DVec3>,
+}
+
+impl DrawPlan<'_> {
+    /// Around its geometry under its `model`.
+    pub fn extent(&self) -> Option<Sphere> {
+        self.geometry.as_ref()?.extent_under(self.model)
+    }
+
+    /// Whether the scene fills in this standard uniform.
+    pub fn is_fed(&self, name: &str) -> bool {
+        self.shader.uniform_type(name).is_ok() && !self.uniforms.has(name)
+    }
+
+    pub fn compile(self, session: &Session) -> Result<SceneDraw> {
+        let pipeline = session.pipeline(&self.shader, &self.state).map_err(|failure| self.keys.locate(failure))?;
+        let mut draw = self.dynamic.apply(Draw::new(&pipeline)).instances(self.instances);
+        if let Some(geometry) = &self.geometry {
+            draw = draw.mesh(&geometry.mesh);
+        }
+        let mut draw = self.uniforms.apply(draw, self.model.as_mat4())?;
+        (draw.origin, draw.shift) = (self.keys.node.map(|node| node.place.clone()), self.shift);
+        Ok(draw)
+    }
+}

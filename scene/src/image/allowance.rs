@@ -1,0 +1,66 @@
+//! The limits on the size of one decoded image, and on all those of a model or a scene.
+
+use std::fmt;
+
+use super::{MAX_DECODED_BYTES, MAX_SIDE};
+use crate::capacity;
+
+/// What the images of one input may still take once decoded.
+pub(crate) struct Allowance {
+    limit: u64,
+    taken: u64,
+}
+
+/// Why a sound image is refused all the same.
+#[derive(Debug)]
+pub(crate) struct TooLarge(String);
+
+impl Allowance {
+    pub fn of(limit: u64) -> Self {
+        Self { limit, taken: 0 }
+    }
+
+    /// Accounts for an image before it is decoded. One that turns out to be broken has taken its time, and counts too.
+    pub fn take(&mut self, width: usize, height: usize, pixel_bytes: usize) -> Result<(), TooLarge> {
+        let refuse = |cause: String| Err(TooLarge(format!("the {width}x{height} image {cause}")));
+        if width.max(height) > MAX_SIDE as usize {
+            return refuse(format!("is over the limit of {MAX_SIDE} pixels a side"));
+        }
+        let bytes = width as u64 * height as u64 * pixel_bytes as u64;
+        let mebibytes = bytes.div_ceil(1 << 20);
+        if bytes > MAX_DECODED_BYTES {
+            return refuse(format!("decodes to {mebibytes} MiB, over the limit of {} MiB", MAX_DECODED_BYTES >> 20));
+        }
+        if self.taken + bytes > self.limit {
+            return refuse(format!("takes the images together over the limit of {} MiB", self.limit >> 20));
+        }
+        // A decoder holds the file's own channels beside the result.
+        if !capacity::has_room(2 * bytes) {
+            return refuse(format!("decodes to {mebibytes} MiB, and there is not enough memory for that"));
+        }
+        self.taken += bytes;
+        Ok(())
+    }
+}
+
+impl fmt::Display for TooLarge {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for TooLarge {}
+
+#[cfg(test)]
+mod tests {
+    use super::Allowance;
+
+    #[test]
+    fn images_count_together_and_a_refused_one_does_not() {
+        let mut allowance = Allowance::of(3 << 20);
+        allowance.take(512, 1024, 4).unwrap();
+        let refusal = allowance.take(512, 513, 4).unwrap_err().to_string();
+        assert_eq!(refusal, "the 512x513 image takes the images together over the limit of 3 MiB");
+        allowance.take(512, 512, 4).unwrap();
+    }
+}

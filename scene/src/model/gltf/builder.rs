@@ -1,0 +1,194 @@
+//! Turns the nodes of a document, in one pose, into placements of meshes and cameras.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use glam::{DMat4, DVec3};
+use gltf_json::{Index, Node};
+use serde::Deserialize;
+
+use super::accessor::Buffers;
+use super::document::{Item, Transform};
+use super::primitive::{self, Deformation, Geometry};
+use super::{PrimitiveKey, RigidMeshes};
+use crate::error::Parsed;
+use crate::model::draft::{Draft, Placement};
+use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
+
+/// Each is a draw of its own, which takes about a kilobyte.
+const MAX_INSTANCES: usize = 1 << 20;
+
+pub(super) struct Builder<'a> {
+    buffers: &'a Buffers<'a>,
+    materials: &'a HashMap<PrimitiveKey, MaterialId>,
+    rigid: Option<&'a mut RigidMeshes>,
+    world: Vec<DMat4>,
+    /// Nodes that show one mesh in one shape share its pieces.
+    pieces: HashMap<Shape, Rc<[Piece]>>,
+    draft: Draft,
+}
+
+/// All that decides the geometry of a node.
+#[derive(PartialEq, Eq, Hash)]
+struct Shape {
+    mesh: usize,
+    skin: Option<usize>,
+    weight_bits: Vec<u64>,
+}
+
+/// A primitive that has been read.
+struct Piece {
+    mesh: MeshId,
+    origin: DVec3,
+    is_skinned: bool,
+}
+
+/// `EXT_mesh_gpu_instancing`.
+#[derive(Deserialize)]
+struct Instancing {
+    attributes: HashMap<String, Index<gltf_json::Accessor>>,
+}
+
+impl<'a> Builder<'a> {
+    /// `world` goes from each node's space to the scene's.
+    pub(super) fn new(
+        buffers: &'a Buffers<'a>,
+        materials: &'a HashMap<PrimitiveKey, MaterialId>,
+        rigid: Option<&'a mut RigidMeshes>,
+        world: Vec<DMat4>,
+    ) -> Self {
+        Self { buffers, materials, rigid, world, pieces: HashMap::new(), draft: Draft::default() }
+    }
+
+    pub(super) fn into_draft(self) -> Draft {
+        self.draft
+    }
+
+    /// Places the mesh of a node, with the morph weights that an animation gives it, if any does.
+    pub(super) fn add_mesh(&mut self, index: usize, animated: Option<&[f64]>) -> Parsed<()> {
+        let root = self.buffers.root;
+        let (item, node) = (Item("nodes", index), &root.nodes[index]);
+        let Some(mesh_index) = node.mesh else { return Ok(()) };
+        let mesh = item.follow(root, "mesh", mesh_index)?;
+        let resting = node.weights.as_ref().or(mesh.weights.as_ref()).into_iter().flatten();
+        let weights = animated.map_or_else(|| resting.map(|&weight| weight.into()).collect(), <[f64]>::to_vec);
+        self.buffers.charge::<f64>(item, weights.len())?;
+        let weight_bits = weights.iter().map(|weight| weight.to_bits()).collect();
+        let shape = Shape { mesh: mesh_index.value(), skin: node.skin.map(|skin| skin.value()), weight_bits };
+        let pieces = match self.pieces.get(&shape) {
+            Some(known) => Rc::clone(known),
+            None => {
+                let joints = node.skin.map(|skin| self.joints(item, skin)).transpose()?.unwrap_or_default();
+                let pieces = self.read_pieces(shape.mesh, &Deformation { weights: &weights, joints: &joints })?;
+                Rc::clone(self.pieces.entry(shape).or_insert(pieces))
+            }
+        };
+
+        let name = node.name.as_ref().or(mesh.name.as_ref()).cloned().unwrap_or_default();
+        self.buffers.charge::<u8>(item, name.len())?;
+        let object = ObjectId::push(&mut self.draft.objects, Object { name });
+        for copy in self.copies(item, node, pieces.len())? {
+            self.buffers.charge::<Placement>(item, pieces.len())?;
+            self.draft.placements.extend(pieces.iter().map(|piece| {
+                let place = if piece.is_skinned { DMat4::IDENTITY } else { self.world[index] * copy };
+                Placement { mesh: piece.mesh, matrix: place * DMat4::from_translation(piece.origin), object }
+            }));
+        }
+        Ok(())
+    }
+
+    fn read_pieces(&mut self, mesh: usize, deformation: &Deformation<'_>) -> Parsed<Rc<[Piece]>> {
+        let item = Item("meshes", mesh);
+        let mut pieces = Vec::new();
+        let is_rigid = deformation.weights.is_empty() && deformation.joints.is_empty();
+        let mut kept = self.rigid.as_mut().filter(|_| is_rigid);
+        for (position, json) in self.buffers.root.meshes[mesh].primitives.iter().enumerate() {
+            self.buffers.charge::<Mesh>(item, 1)?;
+            let key = (mesh, position);
+            let geometry = match kept.as_ref().and_then(|kept| kept.get(&key)) {
+                Some(known) => Some(known.clone()),
+                None => primitive::read(self.buffers, item, json, deformation)?,
+            };
+            let Some(geometry) = geometry else { continue };
+            if let Some(kept) = &mut kept {
+                kept.entry(key).or_insert_with(|| geometry.clone());
+            }
+            let Geometry { mut mesh, origin, is_skinned } = geometry;
+            mesh.material = self.materials[&key];
+            pieces.push(Piece { mesh: MeshId::push(&mut self.draft.meshes, mesh), origin, is_skinned });
+        }
+        Ok(pieces.into())
+    }
+
+    /// From the bind pose to the scene, for each joint of a skin.
+    fn joints(&self, user: Item, index: Index<gltf_json::Skin>) -> Parsed<Vec<DMat4>> {
+        let root = self.buffers.root;
+        let (skin, item) = (user.follow(root, "skin", index)?, Item("skins", index.value()));
+        self.buffers.charge::<DMat4>(item, skin.joints.len())?;
+        let place = |&joint: &Index<Node>| item.follow(root, "joint", joint).map(|_| self.world[joint.value()]);
+        let mut joints = skin.joints.iter().map(place).collect::<Parsed<Vec<_>>>()?;
+        if let Some(inverses) = skin.inverse_bind_matrices {
+            let inverses = self.buffers.accessor(item, "inverseBindMatrices", inverses, 16..=16)?;
+            let each: Vec<u32> = (0..joints.len() as u32).collect();
+            let inverses = inverses.pick(&each, |columns| DMat4::from_cols_array(&columns))?;
+            joints.iter_mut().zip(inverses).for_each(|(joint, inverse)| *joint *= inverse);
+        }
+        Ok(joints)
+    }
+
+    /// Where the node shows its mesh, which has this many pieces, within its own space.
+    fn copies(&self, item: Item, node: &Node, pieces: usize) -> Parsed<Vec<DMat4>> {
+        let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
+        let instancing = item.extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?;
+        let attribute = |name: &str, width: usize| {
+            let index = instancing.as_ref().and_then(|instancing| instancing.attributes.get(name));
+            index.map(|&index| self.buffers.accessor(item, name, index, width..=width)).transpose()
+        };
+        let accessors = [attribute("TRANSLATION", 3)?, attribute("ROTATION", 4)?, attribute("SCALE", 3)?];
+        let count = accessors.iter().flatten().map(|accessor| accessor.count).fold(1, usize::max);
+        if self.draft.placements.len() + count * pieces > MAX_INSTANCES {
+            return Err(item.fault(format_args!("it takes the model over the limit of {MAX_INSTANCES} instances")));
+        }
+        let [translations, rotations, scales] =
+            accessors.map(|accessor| accessor.map_or(Ok(Vec::new()), |accessor| accessor.all(|value: [f64; 4]| value)));
+        let (translations, rotations, scales) = (translations?, rotations?, scales?);
+        self.buffers.charge::<DMat4>(item, count)?;
+        let xyz = |&[x, y, z, _]: &[f64; 4]| [x, y, z];
+        let copy = |at: usize| Transform {
+            matrix: None,
+            translation: translations.get(at).map(xyz),
+            rotation: rotations.get(at).copied(),
+            scale: scales.get(at).map(xyz),
+        };
+        Ok((0..count).map(|at| copy(at).to_matrix()).collect())
+    }
+
+    pub(super) fn add_camera(&mut self, node: usize) -> Parsed<()> {
+        let root = self.buffers.root;
+        let Some(index) = root.nodes[node].camera else { return Ok(()) };
+        let (json, item) = (Item("nodes", node).follow(root, "camera", index)?, Item("cameras", index.value()));
+        let (projection, near, far) = match (&json.perspective, &json.orthographic) {
+            (Some(lens), _) if lens.yfov > 0.0 && lens.yfov < std::f32::consts::PI && lens.znear > 0.0 => {
+                let aspect = lens.aspect_ratio.filter(|&aspect| aspect > 0.0);
+                (Projection::Perspective { vertical_fov: lens.yfov, aspect }, lens.znear, lens.zfar)
+            }
+            (_, Some(lens)) if lens.xmag.is_normal() && lens.ymag.is_normal() => (
+                Projection::Orthographic { half_width: lens.xmag, half_height: lens.ymag },
+                lens.znear,
+                Some(lens.zfar),
+            ),
+            _ => return Err(item.fault("it has no usable projection")),
+        };
+        // A camera ignores its node's scale.
+        let world = self.world[node];
+        let back = world.z_axis.truncate().normalize_or_zero();
+        let right = world.y_axis.truncate().cross(back).try_normalize();
+        let right = right.ok_or_else(|| Item("nodes", node).fault("its camera has no direction"))?;
+        let matrix = DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), world.w_axis);
+        let name = json.name.as_ref().or(root.nodes[node].name.as_ref()).cloned().unwrap_or_default();
+        self.buffers.charge::<u8>(item, name.len())?;
+        let camera = Camera { name, matrix: matrix.as_mat4(), projection, near, far: far.filter(|&far| far > near) };
+        self.draft.cameras.push((matrix, camera));
+        Ok(())
+    }
+}
