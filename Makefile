@@ -5,9 +5,10 @@ SETUP = scripts/setup $(if $(LLVM),--llvm $(LLVM))
 FEATURES = --no-default-features --features cli,$$llvm
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 PROGRAM = $(TARGET)/release/qlpipe
+GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
 
-.PHONY: bench build demo fuzz lint test
+.PHONY: bench build demo dist fuzz golden golden-update lint test test-install
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release $(FEATURES)
@@ -16,9 +17,27 @@ demo: build
 	"$(PROGRAM)" render raymarch -o demo.png
 	@echo "The picture is at $$PWD/demo.png"
 
+dist:
+	@llvm=$$($(SETUP) --dist) && set -x && \
+		$(CARGO) build --release --locked $(FEATURES),static-llvm && \
+		scripts/archive "$(PROGRAM)" $$llvm "$(TARGET)/dist"
+
 test:
 	scripts/test-setup
+	scripts/test-llvm-search
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
+
+test-install:
+	@llvm=$$($(SETUP)) && set -x && scripts/test-install $$llvm "$(TARGET)"
+
+# Checks the pictures' hashes, and the version in the renderer string, on the oldest and the newest LLVM.
+golden:
+	@for version in $(or $(LLVM),15 22); do \
+		llvm=$$(scripts/setup --llvm $$version) && (set -x && $(GOLDEN)) || exit; \
+	done
+
+golden-update:
+	@llvm=$$($(SETUP)) && set -x && QLPIPE_UPDATE_GOLDEN=1 $(GOLDEN)
 
 # `make bench ARGS=--help` lists the options.
 bench: build

@@ -1,8 +1,7 @@
-//! Records what the code cache's keys must cover, and the version of LLVM 15, whose C API cannot tell it.
+//! Links LLVM, and records what the code cache's keys must cover.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
-use std::process::Command;
 
 fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
     if path.is_file() {
@@ -21,9 +20,6 @@ fn main() -> std::io::Result<()> {
     hash_tree(Path::new("src"), &mut hasher)?;
     println!("cargo::rustc-env=QLPIPE_SOURCE_HASH={:016x}", hasher.finish());
 
-    if let Some(config) = std::env::var_os("DEP_LLVM_15_CONFIG_PATH") {
-        let output = Command::new(config).arg("--version").output()?;
-        println!("cargo::rustc-env=QLPIPE_LLVM_VERSION={}", String::from_utf8_lossy(&output.stdout).trim());
-    }
+    print!("{}", qlpipe_find_llvm::INSTRUCTIONS);
     Ok(())
 }

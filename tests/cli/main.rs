@@ -4,6 +4,7 @@ mod batches;
 mod cameras;
 mod distant;
 mod errors;
+mod golden;
 mod limits;
 mod machines;
 mod models;
