@@ -211,6 +211,19 @@ impl Primitive {
     pub const INDEX: u32 = Self::RECTANGLE - 1;
 }
 
+/// Where a [`Primitive`] is. Only generated code follows it, to the primitive and to the varyings around it.
+#[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct PrimitiveAddress(usize);
+
+impl PrimitiveAddress {
+    /// The address of one of `lines`, which also hold its varyings.
+    #[inline]
+    pub fn new(lines: &[Primitive], line: usize) -> Self {
+        Self(lines.as_ptr().wrapping_add(line).expose_provenance())
+    }
+}
+
 /// Where a pixel is in its tile: its word in a plane, and above that its x and y.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -228,7 +241,7 @@ pub struct Place {
 #[repr(C)]
 pub struct FragmentJob {
     /// The primitive of each item. This list and the next two are padded to whole vectors.
-    pub primitives: *const *const Primitive,
+    pub primitives: *const PrimitiveAddress,
     /// The place of each pixel, or of each quad's first pixel.
     pub places: *const Place,
     /// For quads: bit `4 * sample + pixel` is set where the item covers that sample. Padding covers nothing.

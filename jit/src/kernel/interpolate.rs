@@ -2,7 +2,7 @@
 //! one primitive takes a shorter way to the same bits.
 
 use super::{Blueprint, Granularity, WORD};
-use crate::abi::{Corner, FragmentJob, Place, Primitive, Row, SUBPIXEL_BITS};
+use crate::abi::{Corner, FragmentJob, Place, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS};
 use crate::llvm::{Lanes, Ptr, Val, Var, field, load_rows};
 use qlpipe_lang::mir::{FragmentInput, Scalar};
 use std::mem::offset_of;
@@ -114,7 +114,7 @@ impl<'c> Items<'c> {
     }
 
     fn primitive_list(self) -> Ptr<'c> {
-        field!(self.job, FragmentJob.primitives).index(self.first, size_of::<*const Primitive>())
+        field!(self.job, FragmentJob.primitives).index(self.first, size_of::<PrimitiveAddress>())
     }
 
     /// A `Bool` that holds in some lane if an item's primitive is not the one listed at `first`.
@@ -136,7 +136,7 @@ impl<'c> Items<'c> {
         if let Some(only) = self.only {
             return vec![address(only).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4))];
         }
-        let primitive = |item| self.primitive_list().at(item * size_of::<*const Primitive>()).load_pointer();
+        let primitive = |item| self.primitive_list().at(item * size_of::<PrimitiveAddress>()).load_pointer();
         let addresses: Vec<_> = (0..self.count()).map(primitive).map(address).collect();
         match self.is_by_lane() {
             true => load_rows(&addresses).to_vec(),

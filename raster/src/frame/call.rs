@@ -11,7 +11,7 @@ use crate::tile::Planes;
 use crate::{Draw, Error, Invocation, Literal};
 use glam::IVec2;
 use qlpipe_jit::abi::{
-    Bindings, FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, Place, Primitive, Request, Row, Stream,
+    Bindings, FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, Place, PrimitiveAddress, Request, Row, Stream,
     VertexJob, WordsView, Worker,
 };
 use qlpipe_jit::{Granularity, StandardFloats};
@@ -76,7 +76,7 @@ pub(crate) struct Vertices<'a> {
 /// Items to shade: the first `count`, and then padding up to a whole vector.
 pub(crate) struct Fragments<'a> {
     /// Each lies in a chunk of this batch, and was set up for this draw.
-    pub primitives: &'a [*const Primitive],
+    pub primitives: &'a [PrimitiveAddress],
     pub places: &'a [Place],
     pub coverage: &'a [u32],
     pub count: usize,

@@ -4,7 +4,7 @@
 use super::project::{CAPACITY, OUTSIDE};
 use crate::frame::Prepared;
 use crate::simd::{LANES, SET_BITS, Vector};
-use crate::tile::SampleSpread;
+use crate::tile::{Extent, SampleSpread};
 use crate::{Cull, Samples};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 
@@ -19,36 +19,16 @@ fn corner<V: Vector>(positions: &[[i32; 2]; CAPACITY], triangles: &[[u16; 3]; LA
     V::unzip(pairs)
 }
 
-/// The pixels along one axis that may have a sample within a triangle.
-#[derive(Clone, Copy)]
-struct Extent<V> {
-    first: V,
-    end: V,
+#[inline(always)]
+fn is_two_at_most<V: Vector>(pixels: Extent<V>) -> V {
+    V::splat(3).greater(pixels.end.subtract(pixels.first))
 }
 
-impl<V: Vector> Extent<V> {
-    #[inline(always)]
-    fn of([a, b, c]: [V; 3], spread: SampleSpread) -> Self {
-        let first = a.float_min(b).float_min(c).round().add(V::splat(spread.first)).shift_right::<SHIFT>();
-        Self { first, end: a.float_max(b).float_max(c).round().add(V::splat(spread.end)).shift_right::<SHIFT>() }
-    }
-
-    #[inline(always)]
-    fn meets(self, min: i32, max: i32) -> V {
-        self.end.greater(self.first).and(self.end.greater(V::splat(min))).and(V::splat(max).greater(self.first))
-    }
-
-    #[inline(always)]
-    fn is_two_at_most(self) -> V {
-        V::splat(3).greater(self.end.subtract(self.first))
-    }
-
-    /// Coordinates, counted from the centre of the first pixel.
-    #[inline(always)]
-    fn relative(self, [a, b, c]: [V; 3]) -> [V; 3] {
-        let centre = self.first.shift_left::<SHIFT>().add(V::splat(1 << (SHIFT - 1))).to_float();
-        [a.float_subtract(centre), b.float_subtract(centre), c.float_subtract(centre)]
-    }
+/// Coordinates, counted from the centre of the first pixel.
+#[inline(always)]
+fn relative<V: Vector>([a, b, c]: [V; 3], pixels: Extent<V>) -> [V; 3] {
+    let centre = pixels.first.shift_left::<SHIFT>().add(V::splat(1 << (SHIFT - 1))).to_float();
+    [a.float_subtract(centre), b.float_subtract(centre), c.float_subtract(centre)]
 }
 
 /// Whether a triangle has none of the 2x2 pixel centres from the origin on within it or on an edge. It must lie near
@@ -98,11 +78,11 @@ pub(super) fn survivors<V: Vector>(
         let counter = xs[2].float_subtract(xs[0]).float_multiply(ys[1].float_subtract(ys[0]));
         let culled = counter.float_less(clockwise).and(culls_back).or(clockwise.float_less(counter).and(culls_front));
         let (columns, rows) = (Extent::of(xs, spread), Extent::of(ys, spread));
-        let mut shows =
-            culled.clear_in(columns.meets(bounds.min.x, bounds.max.x).and(rows.meets(bounds.min.y, bounds.max.y)));
-        let is_tiny = shows.and(columns.is_two_at_most()).and(rows.is_two_at_most());
+        let is_across = columns.within(bounds.min.x, bounds.max.x).has_pixels();
+        let mut shows = culled.clear_in(is_across.and(rows.within(bounds.min.y, bounds.max.y).has_pixels()));
+        let is_tiny = shows.and(is_two_at_most(columns)).and(is_two_at_most(rows));
         if has_one_sample && is_tiny.signs() != 0 {
-            shows = is_tiny.and(misses_four_centres(columns.relative(xs), rows.relative(ys))).clear_in(shows);
+            shows = is_tiny.and(misses_four_centres(relative(xs, columns), relative(ys, rows))).clear_in(shows);
         }
         let kept = shows.or(needs_clipping).signs();
         let first = (index * LANES) as u16;

@@ -19,7 +19,7 @@ use bins::Bins;
 use bytemuck::Zeroable;
 use glam::UVec2;
 use project::Projected;
-use qlpipe_jit::abi::{Primitive, Row};
+use qlpipe_jit::abi::{Primitive, PrimitiveAddress, Row};
 use setup::Setup;
 
 const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
@@ -130,11 +130,14 @@ impl Chunk {
         self.bins.entries(tile, merged)
     }
 
-    /// A primitive, and an address of it that is good for the varyings around it too.
     #[inline(always)]
-    pub fn primitive(&self, entry: Entry) -> (&Primitive, *const Primitive) {
-        let line = entry.line as usize;
-        (&self.lines.room[line], self.lines.room.as_ptr().wrapping_add(line))
+    pub fn primitive(&self, entry: Entry) -> &Primitive {
+        &self.lines.room[entry.line as usize]
+    }
+
+    #[inline(always)]
+    pub fn address(&self, entry: Entry) -> PrimitiveAddress {
+        PrimitiveAddress::new(&self.lines.room, entry.line as usize)
     }
 }
 

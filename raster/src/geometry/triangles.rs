@@ -4,7 +4,7 @@ use super::project::Projected;
 use super::{Chunk, ROWS_IN_LINE};
 use crate::frame::Prepared;
 use crate::simd::{LANES, Task, Vector};
-use crate::tile::{Bounds, SampleSpread};
+use crate::tile::{Bounds, Extent, SampleSpread};
 use crate::{Cull, DepthBias, Topology};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
@@ -68,17 +68,10 @@ fn area_and_slopes<V: Vector>([a, b, c]: &[Corners<V>; 3]) -> [V; 3] {
     [V::load(&areas, 0), V::load(&across, 0), V::load(&down, 0)]
 }
 
-/// The first pixel along an axis that may have a sample within each triangle and within `bounds`, and the end.
 #[inline(always)]
-fn extent<V: Vector>([a, b, c]: &[Corners<V>; 3], axis: usize, spread: SampleSpread, bounds: Bounds) -> [V; 2] {
-    const SHIFT: i32 = SUBPIXEL_BITS as i32;
-    let (a, b, c) = (a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float());
-    let first = a.float_min(b).float_min(c).float_add(V::float(spread.first as f32));
-    let end = a.float_max(b).float_max(c).float_add(V::float(spread.end as f32));
-    [
-        first.float_max(V::float((bounds.min[axis] << SHIFT) as f32)).round().shift_right::<SHIFT>(),
-        end.float_min(V::float((bounds.max[axis] << SHIFT) as f32)).round().shift_right::<SHIFT>(),
-    ]
+fn extent<V: Vector>([a, b, c]: &[Corners<V>; 3], axis: usize, spread: SampleSpread, bounds: Bounds) -> Extent<V> {
+    let corners = [a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float()];
+    Extent::of(corners, spread).within(bounds.min[axis], bounds.max[axis])
 }
 
 /// Adds the first `count` triangles to the chunk, if they show. Those that make up lines have no face and no bias.
@@ -99,9 +92,8 @@ pub(super) fn add<V: Vector>(
         Cull::Front if has_faces => is_clockwise,
         _ => is_clockwise.or(is_counter),
     };
-    let ([left, right], [top, bottom]) =
-        (extent(&corners, 0, spread, draw.bounds), extent(&corners, 1, spread, draw.bounds));
-    let mut shown = faces.and(right.greater(left)).and(bottom.greater(top)).signs() & ((1 << count) - 1);
+    let (columns, rows) = (extent(&corners, 0, spread, draw.bounds), extent(&corners, 1, spread, draw.bounds));
+    let mut shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).signs() & ((1 << count) - 1);
 
     let mut depths = floats(a.depth);
     if has_faces && draw.pipeline.depth_bias != DepthBias::default() {
@@ -116,17 +108,17 @@ pub(super) fn add<V: Vector>(
 
     // Each triangle gets a line, since culling has left few that do not show.
     let first = chunk.lines.add(LANES);
-    let rows = V::splat(first as i32)
+    let own = V::splat(first as i32)
         .add(V::from_array([0, 1, 2, 3, 4, 5, 6, 7]))
         .shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
-    let (a, b, c) = (a.words(is_counter, a, rows), b.words(is_counter, c, rows), c.words(is_counter, b, rows));
+    let (a, b, c) = (a.words(is_counter, a, own), b.words(is_counter, c, own), c.words(is_counter, b, own));
     let rest = V::zip([V::load(&depths, 0), across, down, info]);
     for (lane, line) in chunk.lines.room[first..first + LANES].iter_mut().enumerate() {
         *line = bytemuck::cast([a[lane], b[lane], c[lane], rest[lane]]);
     }
     chunk.lines.len = first + count;
 
-    let pixels = V::zip([left, top, right, bottom]);
+    let pixels = V::zip([columns.first, rows.first, columns.end, rows.end]);
     while shown != 0 {
         let lane = shown.trailing_zeros() as usize % LANES;
         let [left, top, right, bottom] = pixels[lane];

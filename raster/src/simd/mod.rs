@@ -103,6 +103,16 @@ pub(crate) trait Vector: Copy {
     }
 
     #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        self.greater(other).select(other, self)
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        self.greater(other).select(self, other)
+    }
+
+    #[inline(always)]
     fn float(value: f32) -> Self {
         Self::splat(value.to_bits() as i32)
     }

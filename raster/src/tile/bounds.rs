@@ -1,6 +1,7 @@
 //! Upright rectangles of sub-pixel steps, pixels or tiles.
 
 use crate::Samples;
+use crate::simd::Vector;
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
 
@@ -22,6 +23,41 @@ impl SampleSpread {
     pub fn of(samples: Samples) -> Self {
         let offsets = || samples.positions().iter().flatten().map(|offset| (1 << SUBPIXEL_BITS) - 1 - offset);
         Self { first: offsets().fold(i32::MAX, i32::min), end: offsets().fold(0, i32::max) }
+    }
+}
+
+/// For each of eight triangles, the pixels along one axis that may have a sample within it.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent<V> {
+    pub first: V,
+    pub end: V,
+}
+
+impl<V: Vector> Extent<V> {
+    /// The least and the greatest of the corners' coordinates, which are floats.
+    #[inline(always)]
+    pub fn ends([a, b, c]: [V; 3]) -> [V; 2] {
+        [a.float_min(b).float_min(c), a.float_max(b).float_max(c)]
+    }
+
+    #[inline(always)]
+    pub fn of(corners: [V; 3], spread: SampleSpread) -> Self {
+        let [least, greatest] = Self::ends(corners);
+        Self {
+            first: least.round().add(V::splat(spread.first)).shift_right::<{ SUBPIXEL_BITS as i32 }>(),
+            end: greatest.round().add(V::splat(spread.end)).shift_right::<{ SUBPIXEL_BITS as i32 }>(),
+        }
+    }
+
+    /// The part from `min` up to `max`.
+    #[inline(always)]
+    pub fn within(self, min: i32, max: i32) -> Self {
+        Self { first: self.first.max(V::splat(min)), end: self.end.min(V::splat(max)) }
+    }
+
+    #[inline(always)]
+    pub fn has_pixels(self) -> V {
+        self.end.greater(self.first)
     }
 }
 

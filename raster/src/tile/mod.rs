@@ -11,7 +11,7 @@ mod swarm;
 mod visibility;
 mod window;
 
-pub(crate) use bounds::{Bounds, SampleSpread};
+pub(crate) use bounds::{Bounds, Extent, SampleSpread};
 pub(crate) use planes::Planes;
 pub(crate) use probe::Probe;
 pub(crate) use resolve::canonical_bits;

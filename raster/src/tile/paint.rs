@@ -153,10 +153,10 @@ impl Run<'_, '_, '_> {
         let Self { painter: Painter { scratch, shading, .. }, current, chunk, entries } = self;
         let (own, later) = entries[first..].split_at(SWARM.min(entries.len() - first));
         let (spread, primitive) =
-            (SampleSpread::of(shading.frame.planes.samples), |at: usize| chunk.primitive(own[at]).0);
+            (SampleSpread::of(shading.frame.planes.samples), |at: usize| chunk.primitive(own[at]));
         let survey = scratch.swarm.set_up::<V>(own.len(), primitive, shading.origin, current.allowed, spread);
         for &entry in later.iter().take(SWARM) {
-            V::prefetch(chunk.primitive(entry).1);
+            V::prefetch(chunk.primitive(entry));
         }
         let has_rectangles =
             current.draw.topology == Topology::Points || current.draw.pipeline.kernels.vertex.is_none();
@@ -214,14 +214,14 @@ impl Task for Opaque<'_, '_, '_> {
             let Survey { misfits, pixels } = self.0.set_up::<V>(index * SWARM);
             let Painter { scratch: TileScratch { visibility, swarm, .. }, shading, .. } = self.0.painter;
             if has_ids {
-                visibility.add(current.draw, entries.iter().map(|&entry| chunk.primitive(entry).1), pixels);
+                visibility.add(current.draw, entries.iter().map(|&entry| chunk.address(entry)), pixels);
             }
             let mut next = 0;
             while next < entries.len() {
                 let mut fitting = next..entries.len().min(next + (misfits >> next).trailing_zeros() as usize);
                 let (work, first);
                 (work, first, next) = match fitting.is_empty() {
-                    true => (Work::Misfit(chunk.primitive(entries[next]).0), next, next + 1),
+                    true => (Work::Misfit(chunk.primitive(entries[next])), next, next + 1),
                     false => (Work::Listed(swarm.list::<V>(&mut fitting)), 0, fitting.start),
                 };
                 for sample in 0..shading.frame.planes.samples.count() {
@@ -248,10 +248,10 @@ impl Task for InOrder<'_, '_, '_> {
             let misfits = self.0.set_up::<V>(index * SWARM).misfits;
             let Painter { scratch: TileScratch { queue, coverage, swarm, .. }, shading, .. } = self.0.painter;
             for (at, &entry) in entries.iter().enumerate() {
-                let ((primitive, address), first_quad) = (chunk.primitive(entry), queue.len);
+                let first_quad = queue.len;
                 let work = match misfits >> at & 1 {
                     0 => Work::Listed(swarm.list::<V>(&mut (at..at + 1))),
-                    _ => Work::Misfit(primitive),
+                    _ => Work::Misfit(chunk.primitive(entry)),
                 };
                 match shading.frame.planes.samples.count() {
                     1 => work.scan::<V>(swarm, current, shading, 0, &mut queue.quads()),
@@ -264,7 +264,7 @@ impl Task for InOrder<'_, '_, '_> {
                     }
                 }
                 if queue.len > first_quad {
-                    queue.finish_primitive(first_quad, address, current.draw.layout.merged_quads);
+                    queue.finish_primitive(first_quad, chunk.address(entry), current.draw.layout.merged_quads);
                     if queue.len >= SLICE / 2 {
                         queue.flush(current.draw, shading);
                     }

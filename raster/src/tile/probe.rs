@@ -67,7 +67,7 @@ impl Probe {
     ) -> Vec<(u32, usize, f32)> {
         let (origin, mut found) = (frame.tile_bounds(tile_of(pixel)).min, Vec::new());
         for &entry in chunk.entries(tile_of(pixel), &mut Vec::new()) {
-            let (primitive, _) = chunk.primitive(entry);
+            let primitive = chunk.primitive(entry);
             for (sample, &within) in frame.planes.samples.positions().iter().enumerate() {
                 let first_sample = (origin << SUBPIXEL_BITS) + IVec2::from(within);
                 let scan = Scan::new(primitive, first_sample, draw.bounds.moved(-origin));

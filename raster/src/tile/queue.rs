@@ -6,7 +6,7 @@ use crate::frame::{Caller, Fragments, Frame, Prepared};
 use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, Primitive};
+use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, PrimitiveAddress};
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -24,7 +24,7 @@ pub(super) struct Shading<'a> {
 }
 
 pub(super) struct Queue {
-    pub primitives: Vec<*const Primitive>,
+    pub primitives: Vec<PrimitiveAddress>,
     pub places: Box<[Place; CAPACITY]>,
     /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
     pub coverage: Box<[u32; CAPACITY]>,
@@ -33,13 +33,9 @@ pub(super) struct Queue {
     results: AlignedWords,
 }
 
-// SAFETY: the addresses are followed only during the tile that queued them, on its thread.
-#[allow(unsafe_code, reason = "holds addresses for generated code")]
-unsafe impl Send for Queue {}
-
 impl Default for Queue {
     fn default() -> Self {
-        let (primitives, places) = (vec![std::ptr::null(); CAPACITY], bytemuck::zeroed_box());
+        let (primitives, places) = (bytemuck::zeroed_vec(CAPACITY), bytemuck::zeroed_box());
         Self { primitives, places, coverage: bytemuck::zeroed_box(), len: 0, results: AlignedWords::default() }
     }
 }
@@ -99,7 +95,7 @@ impl Queue {
     /// Says whose the quads from `first` on are. If the kernel would merge one of them together with an earlier quad
     /// in the same place, they move up to the next group.
     #[inline(always)]
-    pub fn finish_primitive(&mut self, first: usize, primitive: *const Primitive, merged_quads: usize) {
+    pub fn finish_primitive(&mut self, first: usize, primitive: PrimitiveAddress, merged_quads: usize) {
         let (start, end) = (first & !(merged_quads - 1), (first + merged_quads - 1) & !(merged_quads - 1));
         let (earlier, own) = self.places[start..end.min(self.len)].split_at(first - start);
         if own.iter().any(|place| earlier.contains(place)) {

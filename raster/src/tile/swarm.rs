@@ -6,10 +6,10 @@
 
 use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
 use super::scan::{BLOCK, DepthTest, LANE_STEPS, PIXEL, Sink};
-use super::{Bounds, SampleSpread};
+use super::{Bounds, Extent, SampleSpread};
 use crate::simd::{LANES, Vector};
 use glam::IVec2;
-use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS, TILE_SIZE};
+use qlpipe_jit::abi::{Primitive, TILE_SIZE};
 use std::ops::Range;
 
 /// How many triangles are set up before any is scanned.
@@ -88,37 +88,20 @@ fn furthest_sample<V: Vector>(factor: V, pixels: i32, spread: SampleSpread) -> V
     factor.greater(V::splat(0)).select(V::splat(pixels * PIXEL - 1 - spread.first), V::splat(PIXEL - 1 - spread.end))
 }
 
-/// The pixels of the tile along one axis that may have a sample within each triangle.
-#[derive(Clone, Copy)]
-struct Extent<V> {
-    first: V,
-    end: V,
-    /// Whether the triangle is too long, or reaches beyond what the draw may touch.
-    is_unfit: V,
+/// Along one axis: each triangle's pixels in the tile, and whether it is too long or reaches beyond `min` or `max`.
+#[inline(always)]
+fn measure<V: Vector>([a, b, c]: [V; 3], spread: SampleSpread, min: i32, max: i32) -> (Extent<V>, V) {
+    let corners = [a.to_float(), b.to_float(), c.to_float()];
+    let (pixels, [least, greatest]) = (Extent::of(corners, spread).within(0, TILE_SIZE as i32), Extent::ends(corners));
+    let is_long = V::float(LONGEST as f32).float_less(greatest.float_subtract(least));
+    (pixels, is_long.or(V::splat(min).greater(pixels.first)).or(pixels.end.greater(V::splat(max))))
 }
 
-impl<V: Vector> Extent<V> {
-    #[inline(always)]
-    fn of([a, b, c]: [V; 3], spread: SampleSpread, [min, max]: [i32; 2]) -> Self {
-        let (a, b, c) = (a.to_float(), b.to_float(), c.to_float());
-        let (least, greatest) = (a.float_min(b).float_min(c), a.float_max(b).float_max(c));
-        let first = least.float_add(V::float(spread.first as f32)).float_max(V::float(0.0));
-        let end =
-            greatest.float_add(V::float(spread.end as f32)).float_min(V::float((TILE_SIZE as i32 * PIXEL) as f32));
-        let (first, end) = (
-            first.round().shift_right::<{ SUBPIXEL_BITS as i32 }>(),
-            end.round().shift_right::<{ SUBPIXEL_BITS as i32 }>(),
-        );
-        let is_long = V::float(LONGEST as f32).float_less(greatest.float_subtract(least));
-        Self { first, end, is_unfit: is_long.or(V::splat(min).greater(first)).or(end.greater(V::splat(max))) }
-    }
-
-    /// The first block, and how many there are, where a block has `1 << BITS` pixels.
-    #[inline(always)]
-    fn blocks<const BITS: i32>(self) -> (V, V) {
-        let first = self.first.shift_right::<BITS>();
-        (first, self.end.add(V::splat((1 << BITS) - 1)).shift_right::<BITS>().subtract(first))
-    }
+/// The first block of some pixels, and how many there are, where a block has `1 << BITS` pixels.
+#[inline(always)]
+fn blocks_of<V: Vector, const BITS: i32>(pixels: Extent<V>) -> (V, V) {
+    let first = pixels.first.shift_right::<BITS>();
+    (first, pixels.end.add(V::splat((1 << BITS) - 1)).shift_right::<BITS>().subtract(first))
 }
 
 /// What setting up found.
@@ -146,54 +129,64 @@ impl Swarm {
         allowed: Bounds,
         spread: SampleSpread,
     ) -> Survey {
-        let (mut misfits, mut first, mut end) = (0u32, [V::float(f32::MAX); 2], [V::float(0.0); 2]);
+        let (mut misfits, mut all) = (0u32, [Extent { first: V::splat(i32::MAX), end: V::splat(0) }; 2]);
         for at in (0..count.min(SWARM)).step_by(LANES) {
-            let mut pairs = [[[0; 2]; LANES]; 3];
-            for lane in 0..LANES {
-                let Primitive { corners, depth, slope, .. } = triangle((at + lane).min(count - 1));
-                (0..3).for_each(|corner| pairs[corner][lane] = [corners[corner].x, corners[corner].y]);
-                (self.depth[at + lane], self.slope[0][at + lane], self.slope[1][at + lane]) =
-                    (*depth, slope[0], slope[1]);
-            }
-            let (mut xs, mut ys) = ([V::splat(0); 3], [V::splat(0); 3]);
-            for corner in 0..3 {
-                let [x, y] = V::unzip(pairs[corner]);
-                (xs[corner], ys[corner]) =
-                    (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
-            }
-            for (from, to) in [(0, 1), (1, 2), (2, 0)] {
-                let (a, b) = (ys[from].subtract(ys[to]), xs[to].subtract(xs[from]));
-                // The top-left rule: -1 for a side whose own samples are outside.
-                let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
-                let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
-                let furthest = halves(furthest_sample(a, BLOCK.x, spread), furthest_sample(b, BLOCK.y, spread));
-                factors.store(&mut self.factors[from], at);
-                constant.store(&mut self.constants[from], at);
-                constant.add(factors.dot_halves(furthest)).store(&mut self.reaches[from], at);
-            }
-            xs[0].to_float().store(&mut self.corner[0], at);
-            ys[0].to_float().store(&mut self.corner[1], at);
-
-            let across = Extent::of(xs, spread, [allowed.min.x, allowed.max.x]);
-            let down = Extent::of(ys, spread, [allowed.min.y, allowed.max.y]);
-            let ((column, columns), (row, rows)) =
-                (across.blocks::<{ BLOCK.x.ilog2() as i32 }>(), down.blocks::<{ BLOCK.y.ilog2() as i32 }>());
+            let [xs, ys] = self.load::<V>(at, |lane| triangle((at + lane).min(count - 1)), origin);
+            self.set_up_sides(at, xs, ys, spread);
+            let (across, is_too_wide) = measure(xs, spread, allowed.min.x, allowed.max.x);
+            let (down, is_too_tall) = measure(ys, spread, allowed.min.y, allowed.max.y);
+            let (column, columns) = blocks_of::<V, { BLOCK.x.ilog2() as i32 }>(across);
+            let (row, rows) = blocks_of::<V, { BLOCK.y.ilog2() as i32 }>(down);
             row.shift_left::<{ COLUMNS.ilog2() as i32 }>().add(column).store(&mut self.first_block, at);
             columns.store(&mut self.columns, at);
             columns.dot_halves(rows).store(&mut self.blocks, at);
-            misfits |= across.is_unfit.or(down.is_unfit).signs() << at;
-            for (axis, extent) in [across, down].into_iter().enumerate() {
-                first[axis] = first[axis].float_min(extent.first.to_float());
-                end[axis] = end[axis].float_max(extent.end.to_float());
+            misfits |= is_too_wide.or(is_too_tall).signs() << at;
+            for (all, own) in all.iter_mut().zip([across, down]) {
+                *all = Extent { first: all.first.min(own.first), end: all.end.max(own.end) };
             }
         }
-        let (first, end) = (
-            [first[0].round().to_array(), first[1].round().to_array()],
-            [end[0].round().to_array(), end[1].round().to_array()],
-        );
-        let min = IVec2::from(first.map(|lanes| lanes.into_iter().fold(i32::MAX, i32::min)));
-        let max = IVec2::from(end.map(|lanes| lanes.into_iter().fold(0, i32::max)));
-        Survey { misfits, pixels: Bounds { min, max } }
+        let min =
+            [all[0].first.to_array(), all[1].first.to_array()].map(|lanes| lanes.into_iter().fold(i32::MAX, i32::min));
+        let max = [all[0].end.to_array(), all[1].end.to_array()].map(|lanes| lanes.into_iter().fold(0, i32::max));
+        Survey { misfits, pixels: Bounds { min: min.into(), max: max.into() } }
+    }
+
+    /// Keeps the planes of depth of eight triangles from `at` on, and returns the x and the y of their corners.
+    #[inline(always)]
+    fn load<'a, V: Vector>(
+        &mut self,
+        at: usize,
+        triangle: impl Fn(usize) -> &'a Primitive,
+        origin: IVec2,
+    ) -> [[V; 3]; 2] {
+        let mut pairs = [[[0; 2]; LANES]; 3];
+        for lane in 0..LANES {
+            let Primitive { corners, depth, slope: [across, down], .. } = triangle(lane);
+            pairs.iter_mut().zip(corners).for_each(|(pairs, corner)| pairs[lane] = [corner.x, corner.y]);
+            (self.depth[at + lane], self.slope[0][at + lane], self.slope[1][at + lane]) = (*depth, *across, *down);
+        }
+        let [mut xs, mut ys] = [[V::splat(0); 3]; 2];
+        for (corner, pairs) in pairs.into_iter().enumerate() {
+            let [x, y] = V::unzip(pairs);
+            (xs[corner], ys[corner]) = (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
+        }
+        xs[0].to_float().store(&mut self.corner[0], at);
+        ys[0].to_float().store(&mut self.corner[1], at);
+        [xs, ys]
+    }
+
+    #[inline(always)]
+    fn set_up_sides<V: Vector>(&mut self, at: usize, xs: [V; 3], ys: [V; 3], spread: SampleSpread) {
+        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+            let (a, b) = (ys[from].subtract(ys[to]), xs[to].subtract(xs[from]));
+            // The top-left rule: -1 for a side whose own samples are outside.
+            let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
+            let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
+            let furthest = halves(furthest_sample(a, BLOCK.x, spread), furthest_sample(b, BLOCK.y, spread));
+            factors.store(&mut self.factors[from], at);
+            constant.store(&mut self.constants[from], at);
+            constant.add(factors.dot_halves(furthest)).store(&mut self.reaches[from], at);
+        }
     }
 
     /// Lists the blocks that some triangles may touch, none of which is a misfit. It takes as many from the start of

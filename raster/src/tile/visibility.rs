@@ -9,7 +9,7 @@ use super::swarm::SWARM;
 use crate::frame::Prepared;
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{Place, Primitive};
+use qlpipe_jit::abi::{Place, PrimitiveAddress};
 
 const MAX_SAMPLES: usize = 8;
 
@@ -23,7 +23,7 @@ struct Ids([Plane<Id>; MAX_SAMPLES]);
 
 pub(super) struct Visibility {
     ids: Box<Ids>,
-    seen: Vec<*const Primitive>,
+    seen: Vec<PrimitiveAddress>,
     /// The ids of the primitives that were added last.
     latest: [Id; 2 * SWARM],
     /// For each of `seen`, its position in `draws`.
@@ -38,10 +38,6 @@ pub(super) struct Visibility {
     sorted: Vec<(u32, Id, Place, u32)>,
     counts: Vec<usize>,
 }
-
-// SAFETY: the addresses are followed only during the tile that listed them, on its thread.
-#[allow(unsafe_code, reason = "holds addresses for generated code")]
-unsafe impl Send for Visibility {}
 
 impl Default for Visibility {
     fn default() -> Self {
@@ -124,7 +120,7 @@ fn take_whole_cell<V: Vector, const N: usize>(
 impl Visibility {
     /// Notes up to a swarm of a draw's primitives, whose ids will lie within these pixels.
     #[inline(always)]
-    pub fn add(&mut self, draw: &Prepared<'_>, primitives: impl Iterator<Item = *const Primitive>, pixels: Bounds) {
+    pub fn add(&mut self, draw: &Prepared<'_>, primitives: impl Iterator<Item = PrimitiveAddress>, pixels: Bounds) {
         let (granularity, first) = (draw.layout.granularity, self.seen.len() as Id + 1);
         if self.draws.last() != Some(&draw.index) {
             self.draws.push(draw.index);
