@@ -6,7 +6,7 @@ use crate::hir::{
     Block, ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Iterable, LocalId, Module, PatternId, PatternKind,
     Statement, TextPiece, UnaryOperator,
 };
-use crate::typeck::{Callee, Input, Instance, Meaning, Ty, Typing};
+use crate::typeck::{Callee, Implementation, Input, Instance, Meaning, Ty, Typing};
 
 struct Dump<'a> {
     analysis: &'a Analysis,
@@ -101,15 +101,16 @@ impl Dump<'_> {
             }
             ItemKind::Struct(_) => format!("struct {name}"),
             ItemKind::Enum(_) => format!("enum {name}"),
-            ItemKind::Alias(alias) => {
-                let keyword = if alias.is_opaque { "opaque type" } else { "type" };
-                format!("{keyword} {name} = {}", self.analysis.sources().text(module.types[alias.ty].span))
+            ItemKind::Alias(alias) if alias.is_opaque => {
+                format!("opaque type {name} = {}", self.typing.definitions[&id].variants[0][0].display(module))
             }
+            ItemKind::Alias(_) => format!("type {name} = {}", self.typing.expansions[&id].display(module)),
             ItemKind::Trait(_) => format!("trait {name}"),
-            ItemKind::Impl(implementation) => {
-                let written = implementation.implemented.into_iter().chain([implementation.target]);
-                let head: Vec<&str> = written.map(|ty| self.analysis.sources().text(module.types[ty].span)).collect();
-                format!("impl{name} {}", head.join(" for "))
+            ItemKind::Impl(_) => {
+                let all = &self.typing.implementations;
+                let Implementation { implemented, head, .. } = &all[all.partition_point(|other| other.item < id)];
+                let implemented = implemented.map(|item| Ty::Named(item, head[1..].into()).display(module) + " for ");
+                format!("impl{name} {}{}", implemented.unwrap_or_default(), head[0].display(module))
             }
             ItemKind::Error(_) => format!("error {name}"),
         };
@@ -168,10 +169,7 @@ impl Dump<'_> {
 
     fn meaning_label(&self, expr: ExprId, meaning: &Meaning) -> String {
         match meaning {
-            Meaning::Literal(_) => format!(
-                "literal {}",
-                self.analysis.sources().text(self.module.exprs[expr].span).trim_matches(['(', ')'])
-            ),
+            Meaning::Literal(literal) => format!("literal {literal}"),
             Meaning::Local(local) => format!("local {}", self.local(*local)),
             Meaning::Global(item) => format!("global {}", self.item_name(*item)),
             Meaning::Length(generic) => format!("length {}", self.module.generics[*generic].name),

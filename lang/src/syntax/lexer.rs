@@ -20,6 +20,7 @@ pub(super) struct Tokenized {
 pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Diagnostics) -> Tokenized {
     let (tokens, comments, macros) = (Vec::with_capacity(text.len() / 4), Vec::new(), Vec::new());
     let mut lexer = Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments, macros, diagnostics };
+    lexer.reject_lone_returns();
     lexer.begin_line();
     while let Some(first) = lexer.peek() {
         lexer.token(first, false);
@@ -85,6 +86,16 @@ impl<'a> Lexer<'a> {
 
     fn error(&mut self, start: usize, message: impl Into<String>, help: Option<String>) {
         self.diagnostics.push(Diagnostic { help, ..Diagnostic::error(Code::Syntax, self.span(start), message) });
+    }
+
+    /// An editor may show these as line ends, and so show as code what is the rest of a comment.
+    fn reject_lone_returns(&mut self) {
+        let mut returns = self.text.match_indices('\r').map(|(at, _)| at);
+        if let Some(at) = returns.find(|&at| self.text[at + 1..].starts_with(|next| !matches!(next, '\r' | '\n'))) {
+            let span = Span { file: self.file, start: at as u32, end: at as u32 + 1 };
+            let error = Diagnostic::error(Code::Syntax, span, "this line ends in a carriage return alone");
+            self.diagnostics.push(error.with_help("save the file with LF or CRLF line ends"));
+        }
     }
 
     fn begin_line(&mut self) {

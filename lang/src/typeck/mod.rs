@@ -33,7 +33,7 @@ pub use typing::{
     Callee, Definition, DefinitionKind, Destructuring, Implementation, Input, Instance, Meaning, Signature, Typing,
 };
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
@@ -55,7 +55,7 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
             ..Typing::default()
         },
         lengths: written::length_parameters(module, resolutions),
-        expansions: HashMap::new(),
+        expanding: HashSet::new(),
         predicates: HashMap::new(),
         methods: BTreeMap::new(),
         dependencies: BTreeMap::new(),
@@ -81,8 +81,8 @@ struct Checker<'a> {
     typing: Typing,
     /// The generic parameters that stand for lengths, each with a use that shows it.
     lengths: HashMap<GenericId, Span>,
-    /// What each alias, and the `Self` of each `impl`, stands for. `None` while that is being found.
-    expansions: HashMap<ItemId, Option<Ty>>,
+    /// The aliases and `impl`s whose expansions are being found.
+    expanding: HashSet<ItemId>,
     /// The bounds that each item declares.
     predicates: HashMap<ItemId, Vec<traits::Predicate>>,
     /// The members of every `impl`, `extend` and trait, by name.

@@ -34,6 +34,8 @@ pub struct Typing {
     pub globals: HashMap<ItemId, Ty>,
     /// The contents of each struct, enum and opaque type.
     pub definitions: HashMap<ItemId, Definition>,
+    /// What each alias, and the `Self` of each `impl` and `extend`, stands for.
+    pub expansions: HashMap<ItemId, Ty>,
     /// Every `impl` and `extend`, in the order of their items.
     pub implementations: Vec<Implementation>,
     /// The entry points and uniforms.

@@ -187,17 +187,19 @@ impl Checker<'_> {
 
     /// What an alias, or the `Self` of an `impl`, stands for in terms of its own parameters.
     pub(super) fn expansion(&mut self, item: ItemId, used_at: Span) -> Ty {
-        match self.expansions.get(&item) {
-            Some(Some(ty)) => return ty.clone(),
-            Some(None) => return self.error(Code::Cycle, used_at, "this type is defined in terms of itself"),
-            None => self.expansions.insert(item, None),
-        };
+        if let Some(ty) = self.typing.expansions.get(&item) {
+            return ty.clone();
+        }
+        if !self.expanding.insert(item) {
+            return self.error(Code::Cycle, used_at, "this type is defined in terms of itself");
+        }
         let ty = match &self.module.items[item].kind {
             ItemKind::Alias(alias) => self.written(alias.ty),
             ItemKind::Impl(implementation) => self.written(implementation.target),
             _ => Ty::Error,
         };
-        self.expansions.insert(item, Some(ty.clone()));
+        self.expanding.remove(&item);
+        self.typing.expansions.insert(item, ty.clone());
         ty
     }
 

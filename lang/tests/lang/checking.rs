@@ -172,3 +172,21 @@ file a.ql
 ";
     assert_eq!(analyze(Path::new("a.ql"), text, &NoFiles).hir_text(), expected);
 }
+
+#[test]
+fn the_hir_shows_types_and_literals_however_they_are_laid_out() {
+    let text = "type A = ( I32, // a\n F32 )\nopaque type B = [ A ; 1+1 ]\ntrait T[X] {}\nimpl T [ A ] for\n  B {}\n\
+        const C: I32 = ( - // b\n 0x10 )";
+    let hir = analyze(Path::new("a.ql"), text, &NoFiles).hir_text();
+    for line in ["type A#0 = (I32, F32)", "B#1 = [(I32, F32); 2]", " T[(I32, F32)] for B", "literal -16: I32"] {
+        assert!(hir.contains(&format!("{line}\n")), "no {line:?} in:\n{hir}");
+    }
+}
+
+#[test]
+fn a_carriage_return_alone_cannot_hide_code_in_a_comment() {
+    let analysis = analyze(Path::new("a.ql"), "// a\r\r\n// b\rfn main() {}\r", &NoFiles);
+    let [error] = analysis.diagnostics() else { panic!("{:?}", analysis.diagnostics()) };
+    assert_eq!(analysis.sources().location(error.span()).to_string(), "a.ql:2:5");
+    assert_eq!(error.message, "this line ends in a carriage return alone");
+}
