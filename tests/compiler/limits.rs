@@ -21,10 +21,10 @@ fn a_huge_or_endless_file_is_not_read_to_its_end() {
     let folder = Folder::with(&[("uses_huge.ql", "use huge"), ("uses_endless.ql", "use endless")]);
     std::fs::File::create(folder.path("huge.ql")).unwrap().set_len(3 << 30).unwrap();
     std::os::unix::fs::symlink("/dev/zero", folder.path("endless.ql")).unwrap();
-    for command in &COMMANDS[..4] {
+    for command in COMMANDS {
         for file in ["huge.ql", "endless.ql"] {
             capped(&folder, &format!("qlpipe {command} {file}")).fails_with(&[file, " MiB"]);
-            capped(&folder, &format!("qlpipe {command} uses_{file}")).fails_with(&[&format!("{file}:1:5"), "4 MiB"]);
+            capped(&folder, &format!("qlpipe {command} uses_{file}")).fails_with(&[&format!("{file}:1:5"), " MiB"]);
         }
     }
     for line in ["qlpipe fmt huge.ql", "qlpipe fmt --check endless.ql", "yes | qlpipe fmt -"] {
@@ -112,4 +112,13 @@ fn a_very_long_function_is_optimised_only_on_request() {
     };
     assert_eq!(["short.ql", "long.ql", "long.ql -O2"].map(is_spared), [false, true, false]);
     folder.shell("qlpipe run long.ql").exits(3000 % 256);
+}
+
+#[test]
+fn a_stage_with_too_many_loops_never_reaches_llvm() {
+    let levels: String = (0..13).map(|n| format!("fn f{}(n: I32) -> I32 {{ f{n}(f{n}(n)) }}\n", n + 1)).collect();
+    let leaf = "fn f0(n: I32) -> I32 { var m = n; while m > 9 { m >>= 1 }; m }";
+    let folder =
+        Folder::with(&[("a.ql", &calling_work(&format!("{leaf}\n{levels}fn work(n: I32) -> I32 {{ f13(n) }}")))]);
+    capped(&folder, "qlpipe render a.ql --size 4 --threads 2 -o out.png").fails_with(&["8192 branches", "a.ql:18:"]);
 }

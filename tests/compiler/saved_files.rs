@@ -69,7 +69,7 @@ fn every_subcommand_gives_the_same_result() {
 fn another_encoding_is_refused_with_its_line() {
     let folder = Folder::with(&[("main.ql", "use latin")]);
     std::fs::write(folder.path("latin.ql"), b"fn main() {}\n// caf\xe9\n").unwrap();
-    for command in ["check latin.ql", "fmt latin.ql", "run main.ql"] {
+    for command in ["check latin.ql", "fmt latin.ql", "run main.ql", "render latin.ql -o out.png"] {
         folder.shell(&format!("qlpipe {command}")).fails_with(&["latin.ql", "line 2 is not", "UTF-8"]);
     }
 }

@@ -146,6 +146,18 @@ fn diagnostics_follow_the_typing() {
 }
 
 #[test]
+fn a_buffer_beyond_a_limit_is_a_diagnostic() {
+    let mut editor = Editor::start();
+    let deep = format!("fn f() {}{}", "{".repeat(5000), "}".repeat(5000));
+    for text in [&deep, &" ".repeat(5 << 20), "fn f[T](a: T) { f((a, a)) }\nfn main() { f(1) }"] {
+        editor.change("main.ql", text);
+        assert_eq!(editor.diagnostics("main.ql")[0]["code"], "limit");
+    }
+    editor.change("main.ql", MAIN);
+    assert_eq!(editor.diagnostics("main.ql"), json!([]));
+}
+
+#[test]
 fn an_importer_sees_an_unsaved_buffer_until_it_is_closed() {
     let mut editor = Editor::start();
     editor.open("noise.ql", &NOISE.replace("at.x", "true"));

@@ -15,6 +15,9 @@ use qlpipe_lang::mir::{
 /// The most MIR statements that one stage may come to with its calls inlined.
 const STATEMENT_LIMIT: usize = 500_000;
 
+/// The most branches and loops that folding may leave in a stage. LLVM's time and memory grow faster with these.
+const BRANCH_LIMIT: usize = 8192;
+
 /// What a function is built for.
 #[derive(Clone, Copy)]
 pub(crate) struct Setting<'a> {
@@ -53,8 +56,16 @@ fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Re
         }
         exit
     });
+    let (span, mut branches) = (setting.module.functions[function].span, 0);
+    body.for_each_step(|step| branches += usize::from(matches!(step, Step::If { .. } | Step::Loop { .. })));
+    if is_stage && branches > BRANCH_LIMIT {
+        return Err(Error::TooLarge {
+            what: "branches and loops once its calls are inlined",
+            limit: BRANCH_LIMIT,
+            span,
+        });
+    }
     if builder.statements > STATEMENT_LIMIT {
-        let span = setting.module.functions[function].span;
         return Err(Error::TooLarge { what: "statements once its calls are inlined", limit: STATEMENT_LIMIT, span });
     }
     Ok(Graph { body, borrowed: [from, to].concat(), ..builder.folder.graph })
