@@ -198,11 +198,31 @@ fn log_one_plus(x: F32) -> F32 {
     log(sum) + (if x < 16777216.0 { (x - (sum - 1.0)) / sum } else { 0.0 })
 }
 
+fn factor_if(bit: U32, factor: F64) -> F64 {
+    if bit != 0 { factor } else { 1.0 }
+}
+
+// x^n for n below 256, by squaring. In F64 the errors add up to far less than the last rounding.
+fn whole_power(x: F32, n: U32) -> F32 {
+    let x1 = x as F64
+    let x2 = x1 * x1
+    let x4 = x2 * x2
+    let x8 = x4 * x4
+    let x16 = x8 * x8
+    let x32 = x16 * x16
+    let x64 = x32 * x32
+    let low = factor_if(n & 1, x1) * factor_if(n & 2, x2) * factor_if(n & 4, x4) * factor_if(n & 8, x8)
+    return (low * factor_if(n & 16, x16) * factor_if(n & 32, x32) * factor_if(n & 64, x64) * factor_if(n & 128, x64 * x64)) as F32
+}
+
 pub fn pow(x: F32, y: F32) -> F32 {
     // The exponent is usually a constant or a uniform, and then all that looks only at it costs nothing.
     let size = abs(y)
     let rounded = if size < 8388608.0 { size + 8388608.0 } else { size }
     let whole = size >= 8388608.0 || rounded - 8388608.0 == size
+    if whole && y >= 0.0 && y < 256.0 {
+        return if y == 2.0 { x * x } else { whole_power(x, raw_bits(rounded)) }
+    }
     let odd = if whole && size < 16777216.0 { raw_bits(rounded) << 31 } else { 0 }
 
     let logarithm = log2_of_magnitude(abs(x))

@@ -170,3 +170,14 @@ fn zeros_keep_their_signs_where_the_page_says_so() {
         assert_eq!([found[0].to_bits(), found[1].to_bits()], [0, of_negative.to_bits()], "{expression}");
     }
 }
+
+#[test]
+fn whole_powers_are_all_but_correctly_rounded() {
+    let formula = Formula::new("pow(x, y)");
+    for batch in inputs::tuples([1.5, 1.0]) {
+        let inputs: Vec<_> = batch.iter().zip((0..=255).cycle()).map(|(&[x, _], n)| [x, n as f32]).collect();
+        for (&[x, n], found) in inputs.iter().zip(formula.at(&inputs)) {
+            assert!(ulps(found, f64::from(x).powf(n.into()), 0.0) <= 0.51, "pow({x:?}, {n}) is {found:?}");
+        }
+    }
+}

@@ -3,7 +3,7 @@
 
 use super::{Blueprint, Granularity, WORD};
 use crate::abi::{Corner, FragmentJob, Place, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS};
-use crate::llvm::{Lanes, Ptr, Val, Var, field, load_rows};
+use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
 use qlpipe_lang::mir::{FragmentInput, Scalar};
 use std::mem::offset_of;
 
@@ -16,27 +16,43 @@ pub(super) fn inputs<'c>(
     items: &[Items<'c>],
     inputs: &[(usize, FragmentInput)],
 ) -> Vec<Lanes<'c>> {
-    let code = items[0].job.code;
-    let compute =
-        |only| code.interleaved(items.len(), |register| Items { only, ..items[register] }.inputs(blueprint, inputs));
-    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1)));
-    let registers = if needs_primitive && items.len() * items[0].count() > 1 {
-        let first = items[0].primitive_list();
-        let differing = items.iter().map(|items| items.other_primitives(first)).reduce(|a, b| a | b);
-        let mut vars: Vec<Vec<Var<'c>>> = Vec::new();
-        code.either(differing.expect("a vector has a register").any(), |differs| {
-            let values = compute((!differs).then(|| first.load_pointer()));
-            if vars.is_empty() {
-                vars.extend(values.iter().map(|own| own.iter().map(|&value| code.var(value)).collect()));
-            } else {
-                vars.iter().flatten().zip(values.concat()).for_each(|(var, value)| var.set(value));
-            }
-        });
-        vars.iter().map(|own| own.iter().map(|var| var.get()).collect()).collect()
-    } else {
-        compute(None)
+    let (code, first, registers) = (items[0].job.code, items[0], items.len());
+    let together = |only| -> Vec<Lanes<'c>> {
+        let values =
+            code.interleaved(registers, |register| Items { only, ..items[register] }.inputs(blueprint, inputs));
+        (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
     };
-    (0..inputs.len()).map(|input| registers.iter().map(|register| register[input]).collect()).collect()
+    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1)));
+    if !needs_primitive || registers * first.count() == 1 {
+        return together(None);
+    }
+
+    let variable = |ty| match first.is_by_lane() {
+        true => LanesVar::in_memory(code, ty, registers),
+        false => LanesVar::zeroed(code, ty, Some(registers)),
+    };
+    let vars: Vec<_> = inputs.iter().map(|&(_, input)| variable(scalar_of(blueprint, input))).collect();
+    let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
+    let differing = items.iter().map(|items| items.other_primitives(first.primitive_list())).reduce(|a, b| a | b);
+    code.either(differing.expect("a vector has a register").any(), |differs| match differs {
+        false => set(together(Some(first.primitive_list().load_pointer()))),
+        // One register's loads are enough to keep the processor busy, and more at once would only spill.
+        true if first.is_by_lane() => code.count_up("register", code.literal(registers as u32), 1, |register| {
+            let own = Items { first: first.first + register * first.count() as u32, ..first };
+            vars.iter().zip(own.inputs(blueprint, inputs)).for_each(|(var, value)| var.at(register).set(value));
+        }),
+        true => set(together(None)),
+    });
+    vars.iter().map(LanesVar::get).collect()
+}
+
+fn scalar_of(blueprint: &Blueprint<'_>, input: FragmentInput) -> Scalar {
+    match input {
+        FragmentInput::Position(_) | FragmentInput::PointCoord(_) => Scalar::F32,
+        FragmentInput::FrontFacing => Scalar::Bool,
+        FragmentInput::PrimitiveIndex => Scalar::U32,
+        FragmentInput::Varying(id) => blueprint.shader.varyings[id].scalar,
+    }
 }
 
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
