@@ -55,4 +55,5 @@ lint:
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \
 		$(CARGO) clippy --workspace --all-targets $(FEATURES) -- -D warnings
 	@for manifest in $(wildcard */fuzz/Cargo.toml); do (set -x && $(CARGO) fmt --manifest-path $$manifest --check && \
-		CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a $(CARGO) clippy --manifest-path $$manifest --target-dir "$(TARGET)" -- -D warnings) || exit; done
+		CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a CARGO_PROFILE_DEV_DEBUG=false \
+		$(CARGO) clippy --manifest-path $$manifest --target-dir "$(TARGET)" -- -D warnings) || exit; done
