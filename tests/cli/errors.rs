@@ -102,6 +102,10 @@ fn files_as_people_save_them() {
     sandbox.write("café/着色/fill.ql", windows(FILL));
     let scene = "size = [1, 1] # größe\n[[draw]]\nshader = '着色\\fill.ql'\nuniforms.tint = [1, 0, 0.2, 1]\n";
     assert_eq!(sandbox.write("café/Scène.TOML", windows(scene)).render("café/Scène.TOML").pixels, [[255, 0, 51, 255]]);
+    for (stored, written) in [("a\u{301}", "á"), ("é", "e\u{301}")] {
+        let scene = format!("size = [1, 1]\ndraw.shader = '{written}.ql'");
+        assert_eq!(sandbox.write(&format!("{stored}.ql"), FILL).render_scene(&scene).pixels, [[255; 4]]);
+    }
     sandbox.write("typo.toml", windows("szie = 1\n")).refuses(1, "render typo.toml -o x.png", &["typo.toml:1:1"]);
     sandbox.write("latin.toml", b"\n# gr\xf6\xdfe\n").refuses(1, "render latin.toml -o x.png", &["line 2", "UTF-8"]);
 }

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use qlpipe_raster::did_you_mean;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::failure::{Document, Result};
 use crate::{Excerpt, Failure};
@@ -162,8 +163,16 @@ impl Node {
     }
 
     /// A path from the folder of the file that it is written in. A backslash separates folders on every system.
+    /// If there is no such file, one whose name differs only in having its accents composed or not will do.
     pub fn path(&self) -> Result<PathBuf> {
-        Ok(self.place.document.path.parent().unwrap_or(Path::new("")).join(self.text()?.replace('\\', "/")))
+        let (folder, name) =
+            (self.place.document.path.parent().unwrap_or(Path::new("")), self.text()?.replace('\\', "/"));
+        let written = folder.join(&name);
+        if name.is_ascii() || written.exists() {
+            return Ok(written);
+        }
+        let spellings: [String; 2] = [name.nfc().collect(), name.nfd().collect()];
+        Ok(spellings.into_iter().map(|name| folder.join(name)).find(|path| path.exists()).unwrap_or(written))
     }
 
     pub(super) fn choice<T: Copy>(&self, choices: &Choices<T>) -> Result<T> {

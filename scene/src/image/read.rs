@@ -12,6 +12,9 @@ use super::{Allowance, Channels, Image, MAX_DECODED_BYTES, Samples};
 use crate::error::Fault;
 use crate::{Error, capacity};
 
+/// What the PNG decoder may hold besides the pixels. It gives up on a compressed colour profile that is larger.
+const MAX_PNG_CHUNK_BYTES: u64 = 128 << 20;
+
 type Decoded<T> = Result<T, Box<dyn StdError>>;
 
 /// Reads a PNG, JPEG, HDR, EXR, WebP, BMP or TGA file, whatever its name says.
@@ -45,7 +48,7 @@ fn rgba(width: usize, height: usize, samples: Samples<'static>) -> Decoded<Image
 fn decode_other(bytes: &[u8], format: ImageFormat, allowance: &mut Allowance) -> Decoded<Image<'static>> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
-    limits.max_alloc = Some(MAX_DECODED_BYTES);
+    limits.max_alloc = Some(if format == ImageFormat::Png { MAX_PNG_CHUNK_BYTES } else { MAX_DECODED_BYTES });
     reader.limits(limits);
     let decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();

@@ -113,3 +113,14 @@ fn an_unfinished_animation_leaves_the_old_file() {
     assert!(animate(&folder, "a.gif", 2).unwrap_err().cause.contains("already has its 2 frames"));
     assert_eq!((fs::read(path).unwrap(), folder.names()), (b"old".to_vec(), vec!["a.gif".to_owned()]));
 }
+
+#[test]
+fn the_limit_on_a_pngs_metadata_is_not_one_on_its_pixels() {
+    // Cut short after its header, so that only the checks before decoding are passed.
+    let mut header = Vec::new();
+    let mut encoder = png::Encoder::new(&mut header, 8192, 8192);
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.write_header().unwrap().write_chunk(png::chunk::IDAT, &[0x78, 0x9c]).unwrap();
+    let cause = image::read(&Folder::new().put("a.png", header)).unwrap_err().cause;
+    assert!(!cause.to_lowercase().contains("limit"), "{cause}");
+}

@@ -59,6 +59,8 @@ fn faults_name_their_place() {
     assert_eq!(refusal("a.ply", &bytes[..bytes.len() - 1]), cut);
     assert_eq!(refusal("a.ply", text(FACES, "-3 0 1 2\n")), "a.ply:14:1: a list cannot have -3 items");
     assert_eq!(refusal("a.ply", text("property half w\n", "")), "a.ply:7:10: unknown type `half`");
+    let pasted = "a.ply:7:1: expected `property` or `element`, found `property\\u{a0}float`";
+    assert_eq!(refusal("a.ply", text("property\u{a0}float w\n", "")), pasted);
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::error::Parsed;
 use crate::model::draft::{Draft, Placement};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
 
-/// Each is a draw of its own, which takes about a kilobyte.
+/// Each is a draw of its own, which takes about 3 KiB.
 const MAX_INSTANCES: usize = 1 << 20;
 
 pub(super) struct Builder<'a> {

@@ -119,6 +119,11 @@ pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
                 words.word();
                 texture.get_or_insert((words.rest(), words.mark()));
             }
+            // To skip a mistyped declaration would be to misread the body.
+            word if !elements.is_empty() && (word.contains("property") || word.contains("element")) => {
+                let found = quoted(keyword).escape_default().to_string();
+                return Err(words.fault(format_args!("expected `property` or `element`, found {found}")));
+            }
             // Some exporters leave out the word `comment`.
             _ => words.skip_comment(),
         }
