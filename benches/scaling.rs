@@ -32,8 +32,8 @@ fn main() -> Result<()> {
     let pipeline = renderer.pipeline(&shader("vec4(corner.uv, 0.0, 1.0)")?).depth(Depth::LESS).build()?;
     let plain =
         Draw::new(&pipeline).with("picture", Texture::new(&Image::new(1, 1, Format::Rgba8)?, Mipmaps::None)?)?;
-    let frame = |[width, height]: [u32; 2], draws| {
-        Result::Ok(Frame { image: Image::new(width, height, Format::Rgba8)?, draws })
+    let frame = |[width, height]: [u32; 2], draws| -> Result<_> {
+        Ok(Frame { image: Image::new(width, height, Format::Rgba8)?, draws })
     };
     let [usual, large] = [[1920, 1080], [6072, 3416]];
     let (fine, small) = (plain.clone().mesh(&grid(500)), plain.clone().mesh(&grid(7)).with("reach", 0.05f32)?);

@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Also split a frame into vertex, binning, raster and shading time, which slows it a little
     #[arg(long)]
     stages: bool,
+    /// Use the disk cache, so that a second run shows how long compiling takes with it
+    #[arg(long)]
+    cache: bool,
     #[command(flatten)]
     scene: SceneArguments,
     #[command(flatten)]
@@ -31,7 +34,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let loader = arguments.machine.loader_with(CodeCache::Off)?;
+    let loader = arguments.machine.loader_with(if arguments.cache { CodeCache::Usual } else { CodeCache::Off })?;
     let started = Instant::now();
     let mut scene = loader.load(&arguments.input, &arguments.scene.settings())?;
     let (load, compile) = (milliseconds(started.elapsed()), milliseconds(loader.compile_time()));
