@@ -22,12 +22,14 @@ pub fn release_freed_memory() {
     }
 }
 
-/// Has every large block go back to the system when it is freed. Left to itself, glibc comes to keep them.
-pub fn release_large_blocks() {
+/// Has every large block go back to the system when it is freed, and heaps grow a megabyte at a time. Left to itself,
+/// glibc comes to keep large blocks, and grows a thread's heap with a system call for each page.
+pub fn tune_heap() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only sets a threshold, under the allocator's lock.
+    // SAFETY: it only sets two sizes, under the allocator's lock.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
     }
 }
 

@@ -32,6 +32,7 @@ pub use kernel::{Granularity, Layout, Schedule};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes, version as llvm_version,
+    while_llvm_starts,
 };
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Import, Imports, Kernels, Specification};

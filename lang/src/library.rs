@@ -3,7 +3,7 @@
 //! A file that `use std.NAME` names is compiled whole. Otherwise it is there only to implement built-ins, and the
 //! items that no name in the source can lead to are dropped before they are parsed.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use crate::syntax::{Token, TokenKind};
 
@@ -30,14 +30,6 @@ fn word(token: Token, text: &str) -> Option<&str> {
     }
 }
 
-/// What source has to mention for lowering to call this function of the library.
-fn trigger(function: &str) -> &str {
-    match function {
-        "remainder" | "remainder64" => "%",
-        _ => function.trim_end_matches("_2d").trim_end_matches("_cube"),
-    }
-}
-
 /// The name of a function, const or struct, given its tokens.
 fn name_of<'a>(item: &[Token], text: &'a str) -> Option<&'a str> {
     match item.get(usize::from(item[0].kind == TokenKind::Pub)..)? {
@@ -60,6 +52,15 @@ impl Mentions {
         file != "texture" || self.0.contains("Texture2D") || self.0.contains("TextureCube")
     }
 
+    /// Whether lowering may call this function of the library.
+    fn may_call(&self, function: &str) -> bool {
+        match function.rsplit_once('_') {
+            Some((method, "2d")) => self.0.contains(method) && self.0.contains("Texture2D"),
+            Some((method, "cube")) => self.0.contains(method) && self.0.contains("TextureCube"),
+            _ => self.0.contains(if matches!(function, "remainder" | "remainder64") { "%" } else { function }),
+        }
+    }
+
     /// The tokens of the items that these names lead to in a file of the library, which is formatted.
     pub fn select(&self, tokens: &[Token], text: &str) -> Vec<Token> {
         use TokenKind::{CloseBrace, CloseBracket, CloseParen, OpenBrace};
@@ -68,10 +69,10 @@ impl Mentions {
             token.starts_line && token.indent == 0 && !goes_on
         };
         let items: Vec<&[Token]> = tokens.chunk_by(|_, next| !starts_item(next)).collect();
-        let (mut dropped, mut reached) = (HashMap::new(), Vec::new());
+        let (mut dropped, mut reached) = (HashMap::default(), Vec::new());
         for &item in &items {
             match name_of(item, text) {
-                Some(name) if !self.0.contains(trigger(name)) => _ = dropped.insert(name, item),
+                Some(name) if !self.may_call(name) => _ = dropped.insert(name, item),
                 _ => reached.push(item),
             }
         }

@@ -9,6 +9,7 @@ use qlpipe::{CodeCache, StageTimes};
 
 use crate::arguments::{MachineArguments, SceneArguments};
 use crate::console::{self, Outcome};
+use crate::system;
 
 /// Time how long an input takes to compile and to render
 #[derive(clap::Args)]
@@ -34,6 +35,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
+    system::tune_heap();
     let loader = arguments.machine.loader_with(if arguments.cache { CodeCache::Usual } else { CodeCache::Off })?;
     let started = Instant::now();
     let mut scene = loader.load(&arguments.input, &arguments.scene.settings())?;

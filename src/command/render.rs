@@ -85,7 +85,7 @@ impl Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    system::release_large_blocks();
+    system::tune_heap();
     let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());

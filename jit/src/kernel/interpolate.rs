@@ -1,7 +1,7 @@
 //! Works out a fragment's inputs from its primitive. Each lane or quad may have a different one, but a vector within
 //! one primitive takes a shorter way to the same bits.
 
-use super::{Blueprint, Granularity, WORD};
+use super::{Blueprint, Granularity, Schedule, WORD};
 use crate::abi::{Corner, FragmentJob, Place, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
 use qlpipe_lang::mir::{FragmentInput, Scalar};
@@ -17,7 +17,7 @@ pub(super) fn inputs<'c>(
     inputs: &[(usize, FragmentInput)],
 ) -> Vec<Lanes<'c>> {
     let (code, first, registers) = (items[0].job.code, items[0], items.len());
-    let together = |only| -> Vec<Lanes<'c>> {
+    let together = |only: Option<Only<'c>>| -> Vec<Lanes<'c>> {
         let values =
             code.interleaved(registers, |register| Items { only, ..items[register] }.inputs(blueprint, inputs));
         (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
@@ -33,9 +33,15 @@ pub(super) fn inputs<'c>(
     };
     let vars: Vec<_> = inputs.iter().map(|&(_, input)| variable(scalar_of(blueprint, input))).collect();
     let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
+    let only = |is_affine| Some(Only { primitive: first.primitive_list().load_pointer(), is_affine });
     let differing = items.iter().map(|items| items.other_primitives(first.primitive_list())).reduce(|a, b| a | b);
     code.either(differing.expect("a vector has a register").any(), |differs| match differs {
-        false => set(together(Some(first.primitive_list().load_pointer()))),
+        // Sprites and interfaces are blended, and mostly face the viewer.
+        false if blueprint.layout.schedule == Schedule::EarlyTests => {
+            let faces_viewer = Items { only: only(false), ..first }.has_equal_ws().any();
+            code.either(faces_viewer, |is_affine| set(together(only(is_affine))));
+        }
+        false => set(together(only(false))),
         // One register's loads are enough to keep the processor busy, and more at once would only spill.
         true if first.is_by_lane() => code.count_up("register", code.literal(registers as u32), 1, |register| {
             let own = Items { first: first.first + register * first.count() as u32, ..first };
@@ -62,8 +68,15 @@ pub(super) struct Items<'c> {
     /// The position of the first one in the job.
     first: Val<'c>,
     granularity: Granularity,
-    /// The primitive of them all, where that is known to be one.
-    only: Option<Ptr<'c>>,
+    only: Option<Only<'c>>,
+}
+
+/// The primitive of all the items, where that is known to be one.
+#[derive(Clone, Copy)]
+struct Only<'c> {
+    primitive: Ptr<'c>,
+    /// Whether its corners are known to have the same w.
+    is_affine: bool,
 }
 
 impl<'c> Items<'c> {
@@ -150,7 +163,7 @@ impl<'c> Items<'c> {
     /// word. Otherwise it is one register with each quad's words side by side, so arithmetic on it is done only once.
     fn rows(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> Vec<Val<'c>> {
         if let Some(only) = self.only {
-            return vec![address(only).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4))];
+            return vec![address(only.primitive).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4))];
         }
         let primitive = |item| self.primitive_list().at(item * size_of::<PrimitiveAddress>()).load_pointer();
         let addresses: Vec<_> = (0..self.count()).map(primitive).map(address).collect();
@@ -202,6 +215,15 @@ impl<'c> Items<'c> {
         (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::BACK_FACING).equals(0u32)
     }
 
+    fn inverse_ws(self) -> [Val<'c>; 3] {
+        [0, 1, 2].map(|corner| self.word(Self::corner_offset(corner) + offset_of!(Corner, inverse_w), Scalar::F32))
+    }
+
+    fn has_equal_ws(self) -> Val<'c> {
+        let [w0, w1, w2] = self.inverse_ws();
+        w0.equals(w1) & w0.equals(w2)
+    }
+
     /// The perspective-correct weights of the second and third corners at each pixel's centre, and 1/w there.
     fn barycentric(self) -> ([Val<'c>; 2], Val<'c>) {
         let [x, y] = self.offset_from(0, self.centre());
@@ -213,10 +235,16 @@ impl<'c> Items<'c> {
             self.spread(&corner(to).iter().zip(&corner(0)).map(difference).collect::<Vec<_>>())
         };
         let ([x1, y1, ..], [x2, y2, ..]) = (edge(1), edge(2));
-        let [w0, w1, w2] = [0, 1, 2].map(|at| self.spread(&corner(at))[offset_of!(Corner, inverse_w) / WORD]);
+        let [w0, w1, w2] = self.inverse_ws();
         let (whole, second, third) = (x1 * y2 - x2 * y1, x * y2 - x2 * y, x1 * y - x * y1);
         let (weighed_second, weighed_third) = (second * w1, third * w2);
-        let total = (whole - second - third) * w0 + (weighed_second + weighed_third);
+        // Without perspective the total is the same all over a primitive, so one division can serve the whole vector.
+        let total = match self.only.is_some_and(|only| only.is_affine) {
+            true => whole * w0,
+            false => {
+                self.has_equal_ws().select(whole * w0, (whole - second - third) * w0 + (weighed_second + weighed_third))
+            }
+        };
         // Rounding can cancel the total of a very long, thin triangle. Its first corner is then as good as any.
         let scale = total.differs(0.0f32).select(total.number(1) / total, 0.0f32);
         ([weighed_second * scale, weighed_third * scale], total / whole)

@@ -12,6 +12,7 @@ use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, NonNull};
+use std::sync::Once;
 
 /// Machine code in executable memory.
 #[derive(Debug)]
@@ -39,6 +40,17 @@ unsafe fn check(error: LLVMErrorRef) -> Result<(), Error> {
 
 fn c_string(name: &str) -> Result<CString, Error> {
     CString::new(name).map_err(|_| Error::Llvm(format!("the symbol {name:?} holds a NUL")))
+}
+
+/// Runs `work`. The first time, another thread meanwhile starts LLVM's loader, which takes about as long as checking a
+/// small shader.
+pub fn while_llvm_starts<T>(work: impl FnOnce() -> T) -> T {
+    static STARTED: Once = Once::new();
+    std::thread::scope(|scope| {
+        // If this fails, loading will too, and will say why.
+        STARTED.call_once(|| _ = std::thread::Builder::new().spawn_scoped(scope, || _ = Loaded::new(&[], |_| None)));
+        work()
+    })
 }
 
 impl Loaded {

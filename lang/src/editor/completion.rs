@@ -1,7 +1,8 @@
 //! What could be typed at the cursor.
 
-use std::collections::HashSet;
 use std::path::Path;
+
+use foldhash::HashSet;
 
 use super::Symbol;
 use super::draft::{self, PLACEHOLDER};
@@ -52,7 +53,7 @@ pub enum CompletionKind {
 /// been typed. The arguments are otherwise those of [`analyze`](crate::analyze).
 pub fn complete(path: &Path, text: &str, offset: u32, loader: &dyn Loader) -> Vec<Completion> {
     let mut found = draft::ask(path, text, offset, loader, |analysis| analysis.completions(offset)).unwrap_or_default();
-    let mut seen = HashSet::from([PLACEHOLDER.to_owned()]);
+    let mut seen = HashSet::from_iter([PLACEHOLDER.to_owned()]);
     found.retain(|completion| seen.insert(completion.text.clone()));
     found
 }

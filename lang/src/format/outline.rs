@@ -1,6 +1,6 @@
 //! What the tree says of each token: which nodes it starts, and which keyword it belongs to.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::hir::{ExprId, ExprKind, Module, Statement};
 use crate::source::Span;
@@ -23,7 +23,7 @@ impl Outline {
         nodes.extend(module.patterns.values().map(|pattern| pattern.span));
         nodes.extend(module.types.values().map(|ty| ty.span));
 
-        let mut owners = HashMap::new();
+        let mut owners = HashMap::default();
         for expr in module.exprs.values() {
             // The span of an expression in parentheses takes them in.
             let keyword = || (first(expr.span)..).find(|&at| tokens[at].kind != TokenKind::OpenParen);

@@ -3,7 +3,8 @@
 //! Folding here is no optimisation: it is how lowering learns the trip count of a loop, or that a check must pass.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use crate::mir::{
     Array, ArrayId, BinaryOp, Block, Body, Constant, Expression, Literal, Local, Memory, Operand, Scalar, Statement,

@@ -1,7 +1,9 @@
 //! The state of lowering one routine, and how the routine is entered and left.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 use super::Lowered;
 use super::builder::{Builder, constant};
@@ -82,9 +84,9 @@ pub(super) fn lower_routine(session: &mut Session<'_>, unit: &mut Unit, id: Func
         code: &code,
         id,
         arguments: Substitution::default(),
-        locals: HashMap::new(),
+        locals: HashMap::default(),
         held: Held::new(),
-        mutable_arrays: HashSet::new(),
+        mutable_arrays: HashSet::default(),
         deferred: Vec::new(),
         loops: Vec::new(),
         receiver: None,

@@ -1,7 +1,8 @@
 //! Finds every routine that some entry points reach, and lowers them all until their layouts settle.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::builder::{Pool, constant};
 use super::constant::Global;
@@ -104,12 +105,12 @@ impl Unit {
             module: Module::default(),
             declared: Arena::default(),
             pool: Pool::default(),
-            globals: HashMap::new(),
-            calls: HashMap::new(),
-            discards: HashMap::new(),
+            globals: HashMap::default(),
+            calls: HashMap::default(),
+            discards: HashMap::default(),
             is_stale: false,
-            ids: HashMap::new(),
-            faults: HashMap::new(),
+            ids: HashMap::default(),
+            faults: HashMap::default(),
             pending: Vec::new(),
         }
     }
@@ -148,11 +149,11 @@ impl<'a> Session<'a> {
             hir: analysis.module(),
             typing: analysis.typing(),
             targets: Arena::default(),
-            target_ids: HashMap::new(),
-            results: HashMap::new(),
-            loop_heads: HashMap::new(),
-            globals: HashMap::new(),
-            bindings: HashMap::new(),
+            target_ids: HashMap::default(),
+            results: HashMap::default(),
+            loop_heads: HashMap::default(),
+            globals: HashMap::default(),
+            bindings: HashMap::default(),
             steps: None,
             depth: 0,
             constant_steps: 0,

@@ -2,7 +2,7 @@
 //!
 //! Only scalars cross to a pipeline. Those that carry a port are its *wires*.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::builder::{constant, words};
 use super::function::{Flow, Lowerer};
@@ -121,7 +121,7 @@ impl<'a> Session<'a> {
         unit.check_stages(vertex, fragment)?;
         shader.module = unit.module;
 
-        let mut varyings = Varyings::new();
+        let mut varyings = Varyings::default();
         shader.vertex = vertex.map(|function| self.vertex_stage(function, &mut shader, &mut varyings)).transpose()?;
         shader.fragment = fragment.map(|function| self.fragment_stage(function, &mut shader, &varyings)).transpose()?;
         Ok(shader)

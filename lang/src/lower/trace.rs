@@ -54,10 +54,10 @@ impl Analysis {
     /// As for [`shader`](Self::shader).
     pub fn traced_shader(&self) -> Result<TracedShader, Vec<Diagnostic>> {
         self.lower(|session| {
-            session.steps = Some(HashMap::new());
+            session.steps = Some(Default::default());
             let shader = session.shader()?;
             debug_assert_eq!(shader.verify(), Ok(()));
-            Ok(TracedShader { shader, steps: session.steps.take().unwrap_or_default() })
+            Ok(TracedShader { shader, steps: session.steps.take().into_iter().flatten().collect() })
         })
     }
 }

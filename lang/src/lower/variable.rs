@@ -1,6 +1,6 @@
 //! Bindings, projections and assignment.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::builder::constant;
 use super::function::{Flow, Lowerer};

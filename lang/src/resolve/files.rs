@@ -1,8 +1,9 @@
 //! Finds and parses every file that the analysed one uses, directly or not.
 
-use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
 
 use crate::analysis::Loader;
 use crate::arena::{Arena, Handle};
@@ -95,7 +96,7 @@ impl Search<'_> {
             return;
         }
         // Only an enum has members to import, so `use noise.fractal` means a file even beside `fn noise`.
-        let (mut items, mut prefixes) = (HashSet::new(), HashSet::new());
+        let (mut items, mut prefixes) = (HashSet::default(), HashSet::default());
         for &item in &module.files[file].items {
             let names = if matches!(module.items[item].kind, ItemKind::Enum(_)) { &mut prefixes } else { &mut items };
             names.extend(module.items[item].name().map(|name| name.text.clone()));

@@ -8,7 +8,7 @@ mod walk;
 pub(crate) use files::{Loaded, load};
 pub(crate) use prelude::builtin_types;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::arena::Arena;
 use crate::builtin::Builtin;

@@ -1,7 +1,8 @@
 //! The names that need no declaration, and what to say of names from GLSL and from the rest of Qlang.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
+
+use foldhash::HashMap;
 
 use super::{Resolution, TypeResolution, ValueResolution};
 use crate::builtin::Builtin;

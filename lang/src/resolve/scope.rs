@@ -1,6 +1,6 @@
 //! The names at the top of each file: its items, and what its imports refer to.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::files::{Loaded, Origin};
 use super::{Resolution, TypeResolution, ValueResolution};
@@ -67,7 +67,7 @@ impl<'a> Scopes<'a> {
             let names = items
                 .map(|(name, resolution, is_public)| (name, Target::Known(resolution), is_public))
                 .chain(imports.map(|(id, import)| (import.name(), Target::Import(id), import.is_public)));
-            let mut entries = HashMap::<&str, Entry>::new();
+            let mut entries = HashMap::<&str, Entry>::default();
             for (name, target, is_public) in names {
                 let is_broken = |target: &Target| matches!(target, Target::Known(Resolution::Error));
                 match entries.get(name.text.as_str()) {

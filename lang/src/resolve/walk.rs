@@ -1,6 +1,6 @@
 //! Walks every item with the locals and generic parameters in scope, and resolves each name that it meets.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::scope::{Scopes, duplicate};
 use super::{Loaded, Resolution, Resolutions, TypeResolution, ValueResolution, prelude};
@@ -44,10 +44,10 @@ pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &
         diagnostics,
         resolutions: Resolutions { paths: module.exprs.map(|_| None), ..Resolutions::default() },
         generics: Vec::new(),
-        locals: HashMap::new(),
+        locals: HashMap::default(),
         bound: Vec::new(),
         closures: Vec::new(),
-        captured: HashSet::new(),
+        captured: HashSet::default(),
     };
     for &item in module.files.values().flat_map(|file| &file.items) {
         walker.item(item);

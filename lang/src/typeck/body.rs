@@ -1,6 +1,6 @@
 //! One body from start to finish: a function, an initialiser or a default, with the closures in it.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::cycles;
 use super::expr::Want;

@@ -1,6 +1,8 @@
 //! The types that items declare, and the rules that a declaration must keep whatever its body does.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
 
 use super::cycles::{self, LONGEST_CHAIN};
 use super::{Checker, Definition, DefinitionKind, Implementation, Signature, Ty};
@@ -150,7 +152,7 @@ impl Checker<'_> {
     /// Files have their own names, but share those of C.
     fn check_symbols(&mut self) {
         let module = self.module;
-        let mut symbols = HashMap::<&str, FunctionRef>::new();
+        let mut symbols = HashMap::<&str, FunctionRef>::default();
         for id in self.reachable_items().into_iter().flat_map(|item| module.functions_of(item)) {
             let function = module.function(id);
             if function.abi.is_none() {

@@ -3,8 +3,9 @@
 //! This runs before types are known, so it works on the HIR with exact integers, and gives up wherever the width of
 //! a type could matter. Everything else that is constant is computed later, by running its MIR.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::{Checker, Primitive, Ty};
 use crate::builtin::Builtin;
@@ -58,7 +59,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         let (steps, levels, aggregates) = (STEPS, LEVELS + MAX_DEPTH.saturating_sub(self.depth) / 2, AGGREGATES);
-        let mut folder = Folder { checker: self, locals: HashMap::new(), in_floats, steps, levels, aggregates };
+        let mut folder = Folder { checker: self, locals: HashMap::default(), in_floats, steps, levels, aggregates };
         let folded = folder.expr(expr);
         self.table.spend((STEPS - folder.steps) as usize);
         match folded {
@@ -295,7 +296,7 @@ impl<'a> Folder<'_, 'a> {
                 ));
             }
         };
-        let mut locals = HashMap::new();
+        let mut locals = HashMap::default();
         for (position, parameter) in function.parameters.iter().enumerate() {
             let wanted = &module.locals[parameter.local].name.text;
             let mut given = arguments.iter().enumerate();

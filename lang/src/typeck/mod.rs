@@ -33,7 +33,9 @@ pub use typing::{
     Callee, Definition, DefinitionKind, Destructuring, Implementation, Input, Instance, Meaning, Signature, Typing,
 };
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
@@ -55,8 +57,8 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
             ..Typing::default()
         },
         lengths: written::length_parameters(module, resolutions),
-        expanding: HashSet::new(),
-        predicates: HashMap::new(),
+        expanding: HashSet::default(),
+        predicates: HashMap::default(),
         methods: BTreeMap::new(),
         dependencies: BTreeMap::new(),
         depth: 0,

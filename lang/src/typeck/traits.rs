@@ -1,6 +1,6 @@
 //! Bounds: what they are, whether they hold, and whether each `impl` keeps the promises of its trait.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::infer::Kind;
 use super::{Checker, Implementation, Substitution, Ty};
@@ -180,7 +180,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn check_implementations(&mut self) {
-        let mut earlier = HashMap::<ItemId, Vec<Implementation>>::new();
+        let mut earlier = HashMap::<ItemId, Vec<Implementation>>::default();
         for implementation in self.typing.implementations.clone() {
             let ItemKind::Impl(written) = &self.module.items[implementation.item].kind else { continue };
             if implementation.head.iter().any(|ty| self.table.has_error(ty)) {

@@ -7,7 +7,7 @@
 //! - A block, `if` or `match` of type `Void` drops the values of its branches, whatever their types. So does a
 //!   function or closure whose result is `Void` with the value of its body, and so does every loop.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Interface, Substitution, Ty};
 use crate::arena::Arena;

@@ -1,6 +1,6 @@
 //! Turns written types into [`Ty`]s.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::fold::Value;
 use super::infer::Kind;
@@ -14,7 +14,7 @@ const MAX_LENGTH: i128 = 1 << 24;
 
 /// The parameters that are used as lengths, or are passed on to one that is.
 pub(super) fn length_parameters(module: &Module, resolutions: &Resolutions) -> HashMap<GenericId, Span> {
-    let mut passed_to = HashMap::<GenericId, Vec<(GenericId, Span)>>::new();
+    let mut passed_to = HashMap::<GenericId, Vec<(GenericId, Span)>>::default();
     for ty in module.types.values() {
         if let TypeKind::Named { path, arguments } = &ty.kind
             && let Some(Resolution::Type(TypeResolution::Item(item)) | Resolution::Trait(item)) =

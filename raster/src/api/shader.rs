@@ -43,7 +43,7 @@ impl Shader {
     /// Compiles the text of the file at `path`, and asks `loader` for those that it uses.
     pub fn with_loader(path: &Path, source: &str, loader: &dyn Loader) -> Result<Self> {
         let _floats = StandardFloats::enter();
-        Self::from_analysis(&qlpipe_lang::analyze(path, source, loader))
+        qlpipe_jit::while_llvm_starts(|| Self::from_analysis(&qlpipe_lang::analyze(path, source, loader)))
     }
 
     /// Compiles a file that a tool has analysed already.

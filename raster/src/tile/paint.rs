@@ -3,7 +3,7 @@
 use super::planes::{TILE_PIXELS, plane_at};
 use super::queue::{Queue, SLICE, Shading};
 use super::scan::{DepthTest, Scan, Sink};
-use super::swarm::{SWARM, Survey, Swarm};
+use super::swarm::{Listed, SWARM, Survey, Swarm};
 use super::{Bounds, SampleSpread, TileScratch};
 use crate::frame::Prepared;
 use crate::geometry::{Chunk, Entry};
@@ -170,8 +170,7 @@ impl Run<'_, '_, '_> {
 /// What is to be scanned next.
 #[derive(Clone, Copy)]
 enum Work<'a> {
-    /// This many blocks of the swarm's list.
-    Listed(usize),
+    Listed(Listed),
     Misfit(&'a Primitive),
 }
 
@@ -190,7 +189,7 @@ impl Work<'_> {
         // Without a test there may be no plane of depth, and any will do.
         let depths = plane_at(shading.tile, current.test.map_or(0, |_| sample * planes.sample_words() + planes.depth));
         match self {
-            Self::Listed(len) => swarm.scan::<V>(len, within, current.test, depths, sink),
+            Self::Listed(listed) => swarm.scan::<V>(listed, within, current.test, depths, sink),
             Self::Misfit(primitive) => {
                 if let Some(scan) = Scan::new(primitive, origin + IVec2::from(within), current.allowed) {
                     scan.run::<V>(current.test, depths, sink);
@@ -250,7 +249,7 @@ impl Task for InOrder<'_, '_, '_> {
             for (at, &entry) in entries.iter().enumerate() {
                 let first_quad = queue.len;
                 let work = match misfits >> at & 1 {
-                    0 => Work::Listed(swarm.list::<V>(&mut (at..at + 1))),
+                    0 => Work::Listed(swarm.list_one::<V>(at)),
                     _ => Work::Misfit(chunk.primitive(entry)),
                 };
                 match shading.frame.planes.samples.count() {

@@ -104,6 +104,24 @@ fn blocks_of<V: Vector, const BITS: i32>(pixels: Extent<V>) -> (V, V) {
     (first, pixels.end.add(V::splat((1 << BITS) - 1)).shift_right::<BITS>().subtract(first))
 }
 
+/// Negative in the lanes where the function of one of the sides is, at positions given as halves.
+#[inline(always)]
+fn outside<V: Vector>(sides: [[V; 2]; 3], positions: V) -> V {
+    let mut outside = V::splat(0);
+    for [factors, constant] in sides {
+        outside = outside.or(positions.dot_halves(factors).add(constant));
+    }
+    outside
+}
+
+/// The blocks in a swarm's list.
+#[derive(Clone, Copy)]
+pub(super) struct Listed {
+    len: usize,
+    /// Their triangle, if they have one, whose sides can then stay in registers.
+    only: Option<usize>,
+}
+
 /// What setting up found.
 pub(super) struct Survey {
     /// A bit for each triangle that needs a scan of its own.
@@ -190,45 +208,52 @@ impl Swarm {
     }
 
     /// Lists the blocks that some triangles may touch, none of which is a misfit. It takes as many from the start of
-    /// the range as there is room for, which is at least one, and returns how many blocks there are.
+    /// the range as there is room for, which is at least one.
     #[inline(always)]
-    pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> usize {
+    pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> Listed {
         let mut len = 0;
         while len <= BLOCK_COUNT
             && let Some(triangle) = triangles.next().map(|triangle| triangle % SWARM)
         {
             let (offsets, blocks) =
                 (&OFFSETS[(self.columns[triangle] - 1) as usize % COLUMNS], self.blocks[triangle] as usize);
+            let (sides, first_block) = (self.sides(triangle, &self.reaches), V::splat(self.first_block[triangle]));
             for at in (0..blocks).step_by(LANES) {
-                let block = V::splat(self.first_block[triangle]).add(V::load(offsets, at));
+                let block = first_block.add(V::load(offsets, at));
                 let column = block.and(V::splat(COLUMNS as i32 - 1));
                 let x = column.shift_left::<{ (BLOCK.x * PIXEL).ilog2() as i32 }>();
                 let y =
                     block.subtract(column).shift_left::<{ (BLOCK.y * PIXEL / COLUMNS as i32).ilog2() as i32 + 16 }>();
-                let outside = self.outside(triangle, x.or(y), &self.reaches);
+                let outside = outside(sides, x.or(y));
                 let kept = (!outside.signs() & ((1 << (blocks - at).min(LANES)) - 1)) as u8;
                 block.add(V::splat((triangle * BLOCK_COUNT) as i32)).compress(kept).store(&mut self.list, len);
                 len += kept.count_ones() as usize;
             }
         }
-        len
+        Listed { len, only: None }
     }
 
-    /// Negative in the lanes where one of a triangle's functions is, at positions given as halves.
+    /// The same for one triangle.
     #[inline(always)]
-    fn outside<V: Vector>(&self, triangle: usize, positions: V, constants: &[Each; 3]) -> V {
-        let mut outside = V::splat(0);
-        for (factors, constants) in self.factors.iter().zip(constants) {
-            outside = outside.or(positions.dot_halves(V::splat(factors[triangle])).add(V::splat(constants[triangle])));
-        }
-        outside
+    pub fn list_one<V: Vector>(&mut self, triangle: usize) -> Listed {
+        Listed { only: Some(triangle), ..self.list::<V>(&mut (triangle..triangle + 1)) }
     }
 
-    /// Hands the first `len` listed blocks to `sink`, as a scan does, for the sample at `within` in each pixel.
+    /// The factors and the constant of each of a triangle's sides.
+    #[inline(always)]
+    fn sides<V: Vector>(&self, triangle: usize, constants: &[Each; 3]) -> [[V; 2]; 3] {
+        let mut sides = [[V::splat(0); 2]; 3];
+        for (side, own) in sides.iter_mut().enumerate() {
+            *own = [V::splat(self.factors[side][triangle]), V::splat(constants[side][triangle])];
+        }
+        sides
+    }
+
+    /// Hands the listed blocks to `sink`, as a scan does, for the sample at `within` in each pixel.
     #[inline(always)]
     pub fn scan<V: Vector>(
         &self,
-        len: usize,
+        Listed { len, only }: Listed,
         within: [i32; 2],
         test: Option<DepthTest>,
         depths: &mut Plane,
@@ -237,9 +262,12 @@ impl Swarm {
         let xs = V::from_array(LANE_STEPS[0]).add(V::splat(within[0]));
         let ys = V::from_array(LANE_STEPS[1]).add(V::splat(within[1]));
         let (lanes, xs, ys) = (halves(xs, ys), xs.to_float(), ys.to_float());
+        let own_sides = self.sides::<V>(only.unwrap_or(0) % SWARM, &self.constants);
         for &entry in &self.list[..len] {
-            let (triangle, block) = (entry as usize / BLOCK_COUNT % SWARM, &BLOCKS[entry as usize % BLOCK_COUNT]);
-            let outside = self.outside(triangle, lanes.add(V::splat(block.halves)), &self.constants);
+            let triangle = only.unwrap_or(entry as usize / BLOCK_COUNT) % SWARM;
+            let block = &BLOCKS[entry as usize % BLOCK_COUNT];
+            let sides = if only.is_some() { own_sides } else { self.sides(triangle, &self.constants) };
+            let outside = outside(sides, lanes.add(V::splat(block.halves)));
             let (word, mut passed) = (block.word as usize % TILE_PIXELS, outside.greater(V::splat(-1)).opaque());
             if let Some(test) = test {
                 let x = xs.float_add(V::float(block.floats[0])).float_subtract(V::float(self.corner[0][triangle]));
