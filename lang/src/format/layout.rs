@@ -36,6 +36,15 @@ struct Placed {
     starts_line: bool,
 }
 
+/// The comments between two tokens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Comments {
+    None,
+    /// None of them starts a line.
+    AfterCode,
+    OnNewLine,
+}
+
 /// A token's part in its bracket.
 #[derive(Clone, Copy, Default)]
 struct Role {
@@ -138,18 +147,20 @@ impl Writer<'_> {
     }
 
     /// Writes the comments up to `end`, which come before the token at `at`. One with a line of its own gets `level`,
-    /// and one that shares the token's line gets `shared_level`. Returns whether there were any.
-    fn comments_before(&mut self, at: usize, end: u32, level: usize, shared_level: usize) -> bool {
+    /// and one that shares the token's line gets `shared_level`. Returns where they stand.
+    fn comments_before(&mut self, at: usize, end: u32, level: usize, shared_level: usize) -> Comments {
         let (comments, rest) = self.comments.split_at(self.comments.partition_point(|comment| comment.start < end));
         self.comments = rest;
         let last_break = self.text.get(self.offset..end as usize).and_then(|gap| gap.rfind('\n'));
         let token_line = last_break.map_or(usize::MAX, |position| self.offset + position);
+        let mut found = if comments.is_empty() { Comments::None } else { Comments::AfterCode };
         for comment in comments {
             let (breaks, text) = (self.breaks_before(comment.start), &self.text[comment.range()]);
             if breaks > 0 {
                 let level = if comment.end as usize > token_line { shared_level } else { level };
                 self.page.start_line(level, breaks > 1 && !self.follows_opener(at));
                 self.page.write(text, false);
+                found = Comments::OnNewLine;
             } else if text.starts_with("//") {
                 self.page.remark(text);
             } else {
@@ -157,7 +168,7 @@ impl Writer<'_> {
             }
             self.offset = comment.end as usize;
         }
-        !comments.is_empty()
+        found
     }
 
     /// The level that the token at `at` has if it starts a line.
@@ -190,11 +201,16 @@ impl Writer<'_> {
         let (Token { kind, span, .. }, level) = (self.tokens[at], self.level(at));
         let comment_level = if is_closer(kind) { self.group.inner_level() } else { level };
         let line_before = self.page.line();
-        let has_comment = self.comments_before(at, span.start, comment_level, level);
+        let comments = self.comments_before(at, span.start, comment_level, level);
+        let has_comment = comments != Comments::None;
 
         let breaks = self.breaks_before(span.start);
         let is_edge = is_closer(kind) || at > 0 && is_opener(self.tokens[at - 1].kind);
-        let is_forced = is_edge && self.group.is_tall && self.page.line() == line_before;
+        let is_forced = match self.page.line() == line_before {
+            true => is_edge && self.group.is_tall,
+            // The token would have the indent of the comment's last line, which is not ours to change.
+            false => comments == Comments::AfterCode,
+        };
         if is_forced || breaks > 0 && (has_comment || !self.is_pulled_up(at)) {
             self.page.start_line(level, breaks > 1 && !is_closer(kind) && !self.follows_opener(at));
         }

@@ -123,10 +123,18 @@ fn comments_stay_where_they_are() {
 }
 
 #[test]
+fn code_after_a_comment_that_ends_its_line_gets_an_indent_of_its_own() {
+    assert_eq!(
+        formatted("fn f() {\n    let a = 5 /* b\n */ - 1\n(2)\n  a /* c\n   */ - 3\n}\n"),
+        "fn f() {\n    let a = 5 /* b\n */\n    -1\n    (2)\n    a /* c\n   */\n        - 3\n}\n"
+    );
+}
+
+#[test]
 fn a_byte_order_mark_and_line_ends_are_kept() {
     assert_eq!(
         formatted("\u{feff}fn f(){ // a\r\n1 /* b\r\n*/}\r\n"),
-        "\u{feff}fn f() { // a\r\n    1 /* b\r\n*/ }\r\n"
+        "\u{feff}fn f() { // a\r\n    1 /* b\r\n*/\r\n}\r\n"
     );
 }
 
