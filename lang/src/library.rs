@@ -1,7 +1,9 @@
 //! The standard library's text, and which parts of it a compilation needs.
 //!
 //! A file that `use std.NAME` names is compiled whole. Otherwise it is there only to implement built-ins, and the
-//! items that no name in the source can lead to are dropped before they are parsed.
+//! items that no name in the source can lead to are not even lexed.
+
+use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
@@ -30,12 +32,22 @@ fn word(token: Token, text: &str) -> Option<&str> {
     }
 }
 
-/// The name of a function, const or struct, given its tokens.
-fn name_of<'a>(item: &[Token], text: &'a str) -> Option<&'a str> {
-    match item.get(usize::from(item[0].kind == TokenKind::Pub)..)? {
-        [Token { kind: TokenKind::Fn | TokenKind::Const | TokenKind::Struct, .. }, name, ..] => word(*name, text),
-        _ => None,
-    }
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+}
+
+/// The name of a function, const or struct, given its text.
+fn name_of(item: &str) -> Option<&str> {
+    let mut words = words(item.strip_prefix("pub ").unwrap_or(item));
+    words.next().filter(|keyword| matches!(*keyword, "fn" | "const" | "struct")).and(words.next())
+}
+
+/// Where the items are in a file of the library. It is formatted, so each starts with a letter at the start of a line.
+fn items(text: &str) -> Vec<Range<usize>> {
+    let lines = std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1));
+    let starts: Vec<_> =
+        lines.filter(|&start| text[start..].starts_with(char::is_alphabetic)).chain([text.len()]).collect();
+    starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 impl Mentions {
@@ -61,25 +73,22 @@ impl Mentions {
         }
     }
 
-    /// The tokens of the items that these names lead to in a file of the library, which is formatted.
-    pub fn select(&self, tokens: &[Token], text: &str) -> Vec<Token> {
-        use TokenKind::{CloseBrace, CloseBracket, CloseParen, OpenBrace};
-        let starts_item = |token: &Token| {
-            let goes_on = matches!(token.kind, OpenBrace | CloseBrace | CloseBracket | CloseParen);
-            token.starts_line && token.indent == 0 && !goes_on
-        };
-        let items: Vec<&[Token]> = tokens.chunk_by(|_, next| !starts_item(next)).collect();
+    /// The items that these names lead to in a file of the library, in order.
+    pub fn select(&self, text: &str) -> Vec<Range<usize>> {
         let (mut dropped, mut reached) = (HashMap::default(), Vec::new());
-        for &item in &items {
-            match name_of(item, text) {
+        for item in items(text) {
+            match name_of(&text[item.clone()]) {
                 Some(name) if !self.may_call(name) => _ = dropped.insert(name, item),
                 _ => reached.push(item),
             }
         }
+        let mut kept = Vec::new();
         while let Some(item) = reached.pop() {
-            reached.extend(item.iter().filter_map(|&token| dropped.remove(word(token, text)?)));
+            let code = text[item.clone()].lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
+            reached.extend(code.flat_map(words).filter_map(|word| dropped.remove(word)));
+            kept.push(item);
         }
-        let is_kept = |item: &&[Token]| name_of(item, text).is_none_or(|name| !dropped.contains_key(name));
-        items.into_iter().filter(is_kept).flatten().copied().collect()
+        kept.sort_unstable_by_key(|item| item.start);
+        kept
     }
 }

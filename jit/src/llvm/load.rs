@@ -12,7 +12,7 @@ use object::{Object, ObjectSymbol};
 use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::Once;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// Machine code in executable memory.
 #[derive(Debug)]
@@ -42,26 +42,39 @@ fn c_string(name: &str) -> Result<CString, Error> {
     CString::new(name).map_err(|_| Error::Llvm(format!("the symbol {name:?} holds a NUL")))
 }
 
+/// A loader that was made ahead of its use.
+fn spare() -> MutexGuard<'static, Option<Loaded>> {
+    static SPARE: Mutex<Option<Loaded>> = Mutex::new(None);
+    SPARE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// Runs `work`. The first time, another thread meanwhile starts LLVM's loader, which takes about as long as checking a
 /// small shader.
 pub fn while_llvm_starts<T>(work: impl FnOnce() -> T) -> T {
     static STARTED: Once = Once::new();
     std::thread::scope(|scope| {
         // If this fails, loading will too, and will say why.
-        STARTED.call_once(|| _ = std::thread::Builder::new().spawn_scoped(scope, || _ = Loaded::new(&[], |_| None)));
+        let start = || *spare() = Loaded::empty().ok();
+        STARTED.call_once(|| _ = std::thread::Builder::new().spawn_scoped(scope, start));
         work()
     })
 }
 
 impl Loaded {
-    /// Loads objects. Every symbol that they import must be one that `resolve` knows: left to itself, LLJIT would take
-    /// any that the process happens to have.
-    pub fn new(objects: &[Vec<u8>], resolve: impl Fn(&str) -> Option<NonNull<c_void>>) -> Result<Self, Error> {
+    fn empty() -> Result<Self, Error> {
         super::backend::initialize();
         let mut jit = ptr::null_mut();
         // SAFETY: a null builder asks for the defaults.
         unsafe { check(lljit::LLVMOrcCreateLLJIT(&mut jit, ptr::null_mut()))? };
-        let loaded = Self(jit);
+        Ok(Self(jit))
+    }
+
+    /// Loads objects. Every symbol that they import must be one that `resolve` knows: left to itself, LLJIT would take
+    /// any that the process happens to have.
+    pub fn new(objects: &[Vec<u8>], resolve: impl Fn(&str) -> Option<NonNull<c_void>>) -> Result<Self, Error> {
+        let taken = spare().take();
+        let loaded = taken.map_or_else(Self::empty, Ok)?;
+        let jit = loaded.0;
 
         let mut imports = BTreeSet::new();
         for object in objects {

@@ -46,10 +46,11 @@ pub(crate) fn parse(
         diagnostics.push(Diagnostic::error(Code::Limit, Span { file, start: 0, end: 0 }, source::too_large()));
     }
     let text = files[file].text();
-    let lexer::Tokenized { mut tokens, comments, macros } = lexer::tokenize(file, text, diagnostics);
-    if let Provenance::LibraryFor(mentions) = provenance {
-        tokens = mentions.select(&tokens, text);
-    }
+    let parts = match provenance {
+        Provenance::LibraryFor(mentions) => mentions.select(text),
+        _ => std::iter::once(0..text.len()).collect(),
+    };
+    let lexer::Tokenized { tokens, comments, macros } = lexer::tokenize(file, text, parts, diagnostics);
     let mut contents = parser::Parser::new(text, &tokens, module, diagnostics).file();
     contents.items.extend(macros.into_iter().map(|span| {
         let kind = ItemKind::Error(Some(Name { text: text[span.range()].to_owned(), span }));
