@@ -171,3 +171,6 @@ pub enum FormatPiece {
     /// A value, which takes one argument for each scalar in its leaves.
     Value(Type),
 }
+
+/// The source of the rules that a back end calls as it generates code. Code that is kept depends on it.
+pub const RULES: [&str; 2] = [include_str!("budget.rs"), include_str!("eval.rs")];
