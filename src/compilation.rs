@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use qlpipe::SourceErrors;
 use qlpipe_lang::mir::Program;
 use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style, source};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::DirEntry;
 
 use crate::console::{self, Outcome, Stop};
+use crate::folder::shown_under;
 
 pub struct Compilation {
     pub analysis: Analysis,
@@ -77,8 +78,7 @@ pub fn read_source(path: &Path) -> std::io::Result<String> {
 
 /// The `.ql` files in a folder and those within it, hidden ones aside, in order of name.
 pub fn sources_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> + use<> {
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let is_source = |entry: &DirEntry| entry.file_type().is_file() && entry.path().extension() == Some("ql".as_ref());
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown);
+    let entries = shown_under(folder);
     entries.filter(move |entry| entry.as_ref().map_or(true, is_source)).map(|entry| entry.map(DirEntry::into_path))
 }

@@ -4,6 +4,7 @@ mod arguments;
 mod batch;
 mod compilation;
 mod console;
+mod folder;
 mod interrupt;
 mod link;
 mod lsp;

@@ -5,9 +5,9 @@ use std::path::{Component, Path, PathBuf};
 
 use qlpipe::scene::Failure;
 use qlpipe::scene::model::Model;
-use walkdir::{DirEntry, WalkDir};
 
 use crate::console::{Outcome, Stop};
+use crate::folder::shown_under;
 
 /// One input.
 pub struct Job {
@@ -49,9 +49,8 @@ fn clashes(names: &[PathBuf]) -> Vec<usize> {
 }
 
 fn search(folder: &Path, jobs: &mut Vec<Job>, failures: &mut Vec<Failure>) {
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let before = jobs.len();
-    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
+    for entry in shown_under(folder) {
         match entry {
             Ok(entry) if entry.file_type().is_dir() || !Model::supports(entry.path()) => {}
             Ok(entry) => {

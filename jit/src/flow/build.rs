@@ -8,8 +8,8 @@ use super::{Array, Exit, Graph, Label, Node, Op, Region, Source, Step};
 use crate::Error;
 use qlpipe_lang::arena::{Arena, Handle};
 use qlpipe_lang::mir::{
-    self, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Constant, Expression, FunctionId, Memory, Meter,
-    Operand, ResourceId, Scalar, Statement, Value,
+    self, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Expression, FunctionId, Memory, Meter, Operand,
+    ResourceId, Scalar, Statement, Value,
 };
 
 /// The most MIR statements that one stage may come to with its calls inlined.
@@ -214,9 +214,8 @@ impl Builder<'_> {
                 self.folder.push(Step::Store { array: frame.arrays[*array], index, value });
             }
             Statement::Call { callee, arguments, array_arguments, results, array_results } => {
-                let Constant::Function(function) = *callee else { unreachable!("a callee is a function") };
                 let arguments = self.operands(frame, arguments);
-                let nodes = self.call(frame, function, arguments, [array_arguments, array_results])?;
+                let nodes = self.call(frame, *callee, arguments, [array_arguments, array_results])?;
                 results.iter().zip(nodes).for_each(|(&value, node)| frame.values[value] = Some(node));
             }
             Statement::If { condition, then, otherwise } => self.branch(frame, *condition, [then, otherwise])?,
@@ -341,7 +340,7 @@ impl Builder<'_> {
     fn operand(&mut self, frame: &Frame, operand: Operand) -> Node {
         match operand {
             Operand::Value(value) => frame.values[value].expect("MIR defines a value before it uses it"),
-            Operand::Constant(constant) => self.folder.constant(constant.literal()),
+            Operand::Constant(literal) => self.folder.constant(literal),
         }
     }
 

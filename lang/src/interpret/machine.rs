@@ -3,8 +3,8 @@
 use super::{Error, Host, Interpreter, Lane, Outcome, Returned};
 use crate::arena::Handle;
 use crate::mir::{
-    ArrayId, Axis, BinaryOp, Body, Charge, Charges, Constant, Expression, Fault, FaultId, Function, FunctionId,
-    Linkage, Literal, Local, Memory, Meter, Operand, ResourceId, Statement, Value, eval,
+    ArrayId, Axis, BinaryOp, Body, Charge, Charges, Expression, Fault, FaultId, Function, FunctionId, Linkage, Literal,
+    Local, Memory, Meter, Operand, ResourceId, Statement, Value, eval,
 };
 
 /// How many scalars of each lane the open calls may hold: more than a native stack of 8 MiB does.
@@ -201,7 +201,7 @@ impl<'a, const N: usize> Machine<'a, N> {
                 }
             }
             Statement::Call { callee, arguments, array_arguments, results, array_results } => {
-                let Constant::Function(callee) = *callee else { unreachable!("only a function is called") };
+                let callee = *callee;
                 let function = &self.setting.module.functions[callee];
                 let Some(body) = &function.body else { return self.call_host(function, arguments, results) };
                 self.tasks.extend([Task::Leave(results, array_results), Task::Run(&body.block)]);
@@ -377,7 +377,7 @@ impl<'a, const N: usize> Machine<'a, N> {
 
     fn operand(&self, operand: Operand, lane: usize) -> Literal {
         match operand {
-            Operand::Constant(constant) => constant.literal(),
+            Operand::Constant(literal) => literal,
             Operand::Value(value) => {
                 Literal::from_bits(self.frame.body.values[value], self.cells[self.frame.value(value)][lane])
             }

@@ -7,12 +7,11 @@ use std::cell::{Cell, RefCell};
 use foldhash::HashMap;
 
 use crate::mir::{
-    Array, ArrayId, BinaryOp, Block, Body, Constant, Expression, Literal, Local, Memory, Operand, Scalar, Statement,
-    Value, eval,
+    Array, ArrayId, BinaryOp, Block, Body, Expression, Literal, Local, Memory, Operand, Scalar, Statement, Value, eval,
 };
 
 pub(super) fn constant(literal: impl Into<Literal>) -> Operand {
-    Operand::Constant(Constant::Scalar(literal.into()))
+    Operand::Constant(literal.into())
 }
 
 pub(super) fn zero(scalar: Scalar) -> Operand {
@@ -21,7 +20,7 @@ pub(super) fn zero(scalar: Scalar) -> Operand {
 
 pub(super) fn known(operand: Operand) -> Option<Literal> {
     match operand {
-        Operand::Constant(constant) => Some(constant.literal()),
+        Operand::Constant(literal) => Some(literal),
         Operand::Value(_) => None,
     }
 }
@@ -94,7 +93,7 @@ impl Builder {
 
     pub(super) fn scalar_of(&self, operand: Operand) -> Scalar {
         match operand {
-            Operand::Constant(constant) => constant.literal().ty(),
+            Operand::Constant(literal) => literal.ty(),
             Operand::Value(value) => self.body().values[value],
         }
     }

@@ -11,7 +11,7 @@ use super::tree::{TargetId, Tree};
 use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
-use crate::mir::{Constant, Memory, Operand, Statement};
+use crate::mir::{Memory, Operand, Statement};
 use crate::source::Span;
 use crate::typeck::{Callee, Input, Instance, Substitution};
 
@@ -110,7 +110,6 @@ impl<'s> Lowerer<'_, 's> {
             array_results.extend(slot.array());
             slot
         });
-        let callee = Constant::Function(callee);
         code.push(Statement::Call { callee, arguments: scalars, array_arguments, results, array_results });
         Ok(returned)
     }

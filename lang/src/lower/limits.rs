@@ -5,7 +5,7 @@ use super::session::Unit;
 use super::tree::Tree;
 use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::mir::{Block, Constant, FunctionId, Shader, Statement};
+use crate::mir::{Block, FunctionId, Shader, Statement};
 use crate::source::Span;
 use crate::typeck::{Substitution, Ty};
 
@@ -91,7 +91,7 @@ impl Inlined {
         let mut total = Self { statements: block.len() as u64, ..Self::default() };
         for statement in block {
             match statement {
-                Statement::Call { callee: Constant::Function(callee), .. } => total.add(functions[*callee], 1),
+                Statement::Call { callee, .. } => total.add(functions[*callee], 1),
                 Statement::If { then: first, otherwise: second, .. }
                 | Statement::Loop { body: first, step: second, .. } => {
                     total.add(Self::of_block(first, functions), 1);

@@ -148,7 +148,7 @@ impl<'a> Session<'a> {
                 if memory.len() > limits::UNIFORM_WORDS {
                     return Err(limits::exceeded(span, "the uniforms are too large").with_help("use a `Slice`").into());
                 }
-                shader.uniforms.push(Uniform { name, ty, offset, has_default: default.is_some(), span });
+                shader.uniforms.push(Uniform { name, ty, offset, span });
                 Binding::Data(offset)
             };
             self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));

@@ -1,7 +1,7 @@
 //! The code of a function: statements in nested blocks.
 
 use super::{BinaryOp, Comparison, FaultId, FormatId, FunctionId, Literal, Scalar, UnaryOp};
-use crate::arena::{Arena, Handle};
+use crate::arena::Arena;
 use crate::handle;
 
 handle! {
@@ -50,32 +50,13 @@ pub struct Body {
 /// Statements that run in order.
 pub type Block = Vec<Statement>;
 
-/// Something known before the run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Constant {
-    /// A number or a truth value.
-    Scalar(Literal),
-    /// A function. As an operand it is a `U32` that tells it from every other function.
-    Function(FunctionId),
-}
-
-impl Constant {
-    /// What the constant is as an operand.
-    pub fn literal(self) -> Literal {
-        match self {
-            Self::Scalar(literal) => literal,
-            Self::Function(function) => Literal::from(function.index() as u32),
-        }
-    }
-}
-
 /// An input of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
     /// Computed earlier.
     Value(Value),
     /// Known already.
-    Constant(Constant),
+    Constant(Literal),
 }
 
 /// Read-only 32-bit words that outlive a call.
@@ -166,8 +147,8 @@ pub enum Statement {
     },
     /// Runs a function. Its array results are copied out after everything else has been read.
     Call {
-        /// Always a [`Constant::Function`].
-        callee: Constant,
+        /// The function.
+        callee: FunctionId,
         /// One for each scalar parameter.
         arguments: Vec<Operand>,
         /// One of the same shape for each of the callee's array parameters.

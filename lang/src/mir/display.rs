@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::print::list;
 use super::{
-    ArrayId, Block, Body, Constant, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId,
-    Linkage, Local, Memory, Module, Operand, Program, Scalar, Shader, Statement, Value, VertexInput, VertexOutput,
+    ArrayId, Block, Body, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId, Linkage, Local,
+    Memory, Module, Operand, Program, Scalar, Shader, Statement, Value, VertexInput, VertexOutput,
 };
 use crate::arena::Handle;
 
@@ -25,8 +25,7 @@ impl Display for Operand {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         match self {
             Self::Value(value) => value.fmt(formatter),
-            Self::Constant(Constant::Scalar(literal)) => literal.fmt(formatter),
-            Self::Constant(Constant::Function(function)) => write!(formatter, "@{}", function.index()),
+            Self::Constant(literal) => literal.fmt(formatter),
         }
     }
 }
@@ -148,10 +147,7 @@ impl BodyWriter<'_, '_> {
             Statement::Store(local, value) => format!("{local} = {value}"),
             Statement::StoreElement { array, index, value } => format!("{array}[{index}] = {value}"),
             Statement::Call { callee, arguments, array_arguments, results, array_results } => {
-                let callee = match *callee {
-                    Constant::Function(callee) => self.module.label(callee),
-                    Constant::Scalar(literal) => literal.to_string(),
-                };
+                let callee = self.module.label(*callee);
                 let arguments =
                     arguments.iter().map(Operand::to_string).chain(array_arguments.iter().map(ArrayId::to_string));
                 let results = self.definitions(results, array_results);

@@ -72,8 +72,6 @@ pub struct Uniform {
     pub ty: Type,
     /// Where its leaves start in [`Memory::Uniforms`](super::Memory::Uniforms), in words.
     pub offset: u32,
-    /// Whether the source gives it a default.
-    pub has_default: bool,
     /// Its declaration.
     pub span: Span,
 }

@@ -24,9 +24,7 @@ mod types;
 mod verify;
 mod visit;
 
-pub use body::{
-    Array, ArrayId, Axis, Block, Body, Constant, Expression, Half, Local, Memory, Operand, Statement, Value,
-};
+pub use body::{Array, ArrayId, Axis, Block, Body, Expression, Half, Local, Memory, Operand, Statement, Value};
 pub use budget::{Charge, Charges, Meter};
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,

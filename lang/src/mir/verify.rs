@@ -3,9 +3,9 @@
 //! An error here is a bug in a front end, never in a user's source.
 
 use super::{
-    Array, ArrayId, BinaryOp, Block, Body, Comparison, Constant, Expression, FormatPiece, FragmentInput,
-    FragmentOutput, Function, FunctionId, Interpolation, Linkage, Memory, Module, Operand, Program, Scalar, Shader,
-    Statement, UnaryOp, Value, VertexInput, VertexOutput,
+    Array, ArrayId, BinaryOp, Block, Body, Comparison, Expression, FormatPiece, FragmentInput, FragmentOutput,
+    Function, FunctionId, Interpolation, Linkage, Memory, Module, Operand, Program, Scalar, Shader, Statement, UnaryOp,
+    Value, VertexInput, VertexOutput,
 };
 use crate::arena::{Arena, Handle};
 
@@ -194,7 +194,7 @@ impl Verifier<'_> {
 
     fn operand(&self, operand: Operand) -> Verdict<Scalar> {
         match operand {
-            Operand::Constant(constant) => Ok(constant.literal().ty()),
+            Operand::Constant(literal) => Ok(literal.ty()),
             Operand::Value(value) => {
                 require!(*lookup(&self.states, value)? == State::Visible, "{value:?} is used out of its scope");
                 Ok(self.body.values[value])
@@ -236,10 +236,7 @@ impl Verifier<'_> {
                 self.expect(&[*index, *value], &[Scalar::U32, lookup(&self.body.arrays, *array)?.element])?;
             }
             Statement::Call { callee, arguments, array_arguments, results, array_results } => {
-                let Constant::Function(callee) = *callee else {
-                    return Err(VerifyError(format!("{callee:?} is called")));
-                };
-                let Function { name, signature, body, .. } = lookup(&self.module.functions, callee)?;
+                let Function { name, signature, body, .. } = lookup(&self.module.functions, *callee)?;
                 let (mut taken, mut given) = (Vec::new(), Vec::new());
                 if let Some(body) = body {
                     (taken, given) = (shapes(body, &body.array_parameters)?, shapes(body, &body.array_results)?);

@@ -1,6 +1,6 @@
 //! Walks over statements, and over the calls between functions.
 
-use super::{Block, Constant, FunctionId, Module, Statement};
+use super::{Block, FunctionId, Module, Statement};
 use crate::arena::Arena;
 
 /// Every statement of a block and of the blocks nested in it, in the order in which they are written.
@@ -27,7 +27,7 @@ impl Module {
     pub fn callees(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {
         self.functions[function].body.iter().flat_map(|body| statements(&body.block)).filter_map(|statement| {
             match statement {
-                Statement::Call { callee: Constant::Function(callee), .. } => Some(*callee),
+                Statement::Call { callee, .. } => Some(*callee),
                 _ => None,
             }
         })

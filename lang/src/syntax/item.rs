@@ -63,7 +63,7 @@ impl Parser<'_> {
         let start = self.token().span;
         if self.is_word("package") && self.at == 0 {
             self.bump();
-            return self.dotted_names().map(|names| file.package = names);
+            return self.dotted_names().map(drop);
         }
         let prefix = self.prefix_of_item()?;
         let is_public = prefix.is_public;

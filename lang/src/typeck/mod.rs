@@ -18,12 +18,14 @@ mod function_value;
 mod infer;
 mod interface;
 mod member;
+mod method;
 mod operator;
 mod pattern;
 mod stages;
 mod traits;
 mod ty;
 mod typing;
+mod uniforms;
 mod written;
 
 pub(crate) use attributes::attribute_names;

@@ -56,8 +56,7 @@ impl Primitive {
 
     /// The values of an integer type.
     pub fn range(self) -> Option<std::ops::RangeInclusive<i128>> {
-        let (scalar, count) = (self.scalar(), 1i128 << self.scalar().bits());
-        scalar.is_integer().then(|| if scalar.is_signed() { -count / 2..=count / 2 - 1 } else { 0..=count - 1 })
+        self.scalar().is_integer().then(|| crate::mir::eval::range(self.scalar()))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use qlpipe_lang::arena::Handle;
 use qlpipe_lang::interpret::{Host, Interpreter, Isolated, Lane, Outcome};
 use qlpipe_lang::mir::{
-    Constant, FaultKind, FragmentInput, Function, Literal, Operand, ResourceId, Shader, Statement, VertexOutput, eval,
+    FaultKind, FragmentInput, Function, Literal, Operand, ResourceId, Shader, Statement, VertexOutput, eval,
 };
 use qlpipe_lang::{NoFiles, analyze};
 
@@ -193,7 +193,7 @@ fn the_verifier_refuses_broken_code() {
     let good = shader(SMALL);
     let shade = Handle::from_index(1);
     let body = good.module.functions[shade].body.as_ref().unwrap();
-    let truth = Operand::Constant(Constant::Scalar(true.into()));
+    let truth = Operand::Constant(true.into());
     let sum = body.locals.handles().next().unwrap();
     let in_loop = Operand::Value(Handle::from_index(body.parameters.len() + 3));
     let breakages = [
