@@ -14,10 +14,12 @@ fn hash_tree(path: &Path, hasher: &mut DefaultHasher) -> std::io::Result<()> {
 }
 
 fn main() -> std::io::Result<()> {
-    println!("cargo::rerun-if-changed=src");
     let mut hasher = DefaultHasher::new();
     (std::env::var_os("CARGO_PKG_VERSION"), std::env::var_os("TARGET")).hash(&mut hasher);
-    hash_tree(Path::new("src"), &mut hasher)?;
+    for source in ["src", &std::env::var("DEP_QLPIPE_MIR_SOURCE").expect("the build script of qlpipe-mir sets it")] {
+        println!("cargo::rerun-if-changed={source}");
+        hash_tree(Path::new(source), &mut hasher)?;
+    }
     println!("cargo::rustc-env=QLPIPE_SOURCE_HASH={:016x}", hasher.finish());
 
     print!("{}", qlpipe_find_llvm::INSTRUCTIONS);

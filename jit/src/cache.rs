@@ -41,7 +41,7 @@ impl Key {
     /// The key of `input`, for this code generator on this LLVM.
     pub fn of(input: impl Hash) -> Self {
         let mut digester = Digester(Sha256::new());
-        (env!("QLPIPE_SOURCE_HASH"), qlpipe_lang::mir::RULES, crate::llvm_version(), input).hash(&mut digester);
+        (env!("QLPIPE_SOURCE_HASH"), crate::llvm_version(), input).hash(&mut digester);
         Self(digester.0.finalize().into())
     }
 

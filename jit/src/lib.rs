@@ -37,7 +37,8 @@ pub use llvm::{
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Import, Imports, Kernels, Specification};
 
-use qlpipe_lang::{Code, Diagnostic, Span};
+use qlpipe_mir::diagnostic::{Code, Diagnostic};
+use qlpipe_mir::source::Span;
 
 /// Why code could not be made.
 #[derive(Debug, thiserror::Error)]

@@ -8,7 +8,7 @@ use crate::kernel::{self, Blueprint, Layout};
 use crate::llvm::{self, Artifact, Emitted, Ir, Loaded, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Machine, perf_map};
-use qlpipe_lang::mir::{FunctionId, Shader};
+use qlpipe_mir::{FunctionId, Shader};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::ptr::NonNull;

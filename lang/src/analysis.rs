@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::arena::Handle;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hir::{FunctionRef, Module};
 use crate::resolve::{self, Loaded, Resolutions};
-use crate::source::{FileId, Sources};
 use crate::typeck::{self, Typing};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::{FileId, Sources};
 
 /// Supplies the text of the files that `use` names.
 ///

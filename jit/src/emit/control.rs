@@ -4,7 +4,7 @@ use super::read::Reads;
 use super::{Emitter, Outcome};
 use crate::flow::{Exit, Label, Node, Op, Region, Step};
 use crate::llvm::{Block, Lanes, LanesVar};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// Where the jumps to an open label go.
 #[derive(Clone)]

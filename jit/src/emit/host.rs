@@ -6,8 +6,8 @@ use crate::abi::{FaultRecord, Request, Worker};
 use crate::flow::Node;
 use crate::llvm::{Lanes, Ptr, Val, field};
 use inkwell::types::BasicType;
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, LONE_HELPER_DRAWS, Linkage, Scalar};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{FaultId, FormatId, FunctionId, LONE_HELPER_DRAWS, Linkage, Scalar};
 use std::mem::offset_of;
 
 impl<'c> Emitter<'_, '_, 'c> {

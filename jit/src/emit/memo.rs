@@ -4,7 +4,7 @@ use super::{Emitter, Stage, stored_type};
 use crate::abi::Worker;
 use crate::flow::{Array, MEMO_SLOTS, Node, Region, Step};
 use crate::llvm::{Ptr, Val, field};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 const ENTRY: usize = size_of::<u64>();
 

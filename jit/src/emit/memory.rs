@@ -4,8 +4,8 @@ use super::{Emitter, Runner, stored_type};
 use crate::abi::Worker;
 use crate::flow::{Array, Graph, Node, Op, Step, Uniformity};
 use crate::llvm::{Lanes, Ptr, Val, field};
-use qlpipe_lang::arena::Arena;
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
+use qlpipe_mir::arena::Arena;
 
 /// Where a stage's arrays are in the worker's scratch memory, which unlike the stack has room for large ones.
 ///

@@ -19,8 +19,8 @@ use crate::Imports;
 use crate::abi::{Bindings, WordsView};
 use crate::flow::{Definition, Graph, Label, Node, Op, Uniformity};
 use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
-use qlpipe_lang::arena::Arena;
-use qlpipe_lang::mir::{self, Axis, Scalar};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{self as mir, Axis, Scalar};
 use rustc_hash::FxHashMap;
 
 /// A graph with all that is known about it.

@@ -4,8 +4,8 @@ use super::Evaluator;
 use crate::abi::{Bindings, Words, WordsView};
 use crate::flow::{Graph, Node, Op, Region, Source, Step};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{Half, ResourceId, Scalar};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{Half, ResourceId, Scalar};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 

@@ -4,7 +4,7 @@ use super::{ArrayLayout, Emitter, Evaluator, Runner, Stage, Surroundings};
 use crate::Imports;
 use crate::flow::{Array, Graph, Node, Step, Uniformity};
 use crate::llvm::{Ir, LanesVar, Ptr, Val};
-use qlpipe_lang::mir::{self, FaultId, FormatId, FunctionId, Scalar};
+use qlpipe_mir::{self as mir, FaultId, FormatId, FunctionId, Scalar};
 use rustc_hash::FxHashMap;
 
 /// What a program has in place of a shader's host.

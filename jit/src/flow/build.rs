@@ -6,9 +6,9 @@
 use super::fold::Folder;
 use super::{Array, Exit, Graph, Label, Node, Op, Region, Source, Step};
 use crate::Error;
-use qlpipe_lang::arena::{Arena, Handle};
-use qlpipe_lang::mir::{
-    self, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Expression, FunctionId, Memory, Meter, Operand,
+use qlpipe_mir::arena::{Arena, Handle};
+use qlpipe_mir::{
+    self as mir, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Expression, FunctionId, Memory, Meter, Operand,
     ResourceId, Scalar, Statement, Value,
 };
 

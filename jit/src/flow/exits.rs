@@ -2,7 +2,7 @@
 //! uniform term is then a scalar branch, and is not spread over the lanes in every iteration.
 
 use super::{Definition, Exit, Graph, Node, Op, Region, Step, Uniformity};
-use qlpipe_lang::mir::{BinaryOp, Scalar, UnaryOp};
+use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
 
 /// Returns whether any test was split. If so, the graph needs pruning and its uniformity finding again.
 pub(crate) fn split_exits(graph: &mut Graph, uniformity: &Uniformity) -> bool {

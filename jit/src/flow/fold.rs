@@ -1,7 +1,7 @@
 //! Makes nodes, folding constants and sharing equal ones. No rule here changes a result's bits, bar a NaN's.
 
 use super::{Definition, Exit, Graph, Node, Op, Region, Source, Step};
-use qlpipe_lang::mir::{BinaryOp, Comparison, Half, Literal, ResourceId, Scalar, UnaryOp, eval};
+use qlpipe_mir::{BinaryOp, Comparison, Half, Literal, ResourceId, Scalar, UnaryOp, eval};
 use rustc_hash::FxHashMap;
 
 /// A graph under construction.

@@ -5,7 +5,7 @@
 //! they are, so hoisted code faults only where it was used.
 
 use super::{Exit, Graph, Node, Op, Region, Step};
-use qlpipe_lang::arena::Arena;
+use qlpipe_mir::arena::Arena;
 use rustc_hash::FxHashSet;
 
 /// How often a value changes.

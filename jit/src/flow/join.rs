@@ -2,8 +2,8 @@
 
 use super::fold::Folder;
 use super::{Exit, Label, Node, Op, Region, Step};
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::UnaryOp;
+use qlpipe_mir::UnaryOp;
+use qlpipe_mir::arena::Handle;
 
 /// Arms that cost no more than this, together, run unconditionally: testing the mask and branching would cost as much.
 const FLATTEN_COST: usize = 20;

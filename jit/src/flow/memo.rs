@@ -5,7 +5,7 @@
 //! ends.
 
 use super::{Exit, Graph, Node, Region, Step, Uniformity};
-use qlpipe_lang::mir::{self, Scalar};
+use qlpipe_mir::{self as mir, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -29,10 +29,10 @@ pub(crate) use memo::{MEMO_SLOTS, memoize};
 pub(crate) use prune::prune;
 pub(crate) use uniformity::Uniformity;
 
-use qlpipe_lang::arena::Arena;
-use qlpipe_lang::handle;
-use qlpipe_lang::mir::{
-    self, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal, ResourceId, Scalar, UnaryOp,
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::handle;
+use qlpipe_mir::{
+    self as mir, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal, ResourceId, Scalar, UnaryOp,
 };
 use smallvec::{SmallVec, smallvec};
 

@@ -1,7 +1,7 @@
 //! Removes the nodes that neither an effect nor a wanted result needs, such as a varying that no fragment reads.
 
 use super::{Exit, Graph, Node, Region, Step};
-use qlpipe_lang::arena::Arena;
+use qlpipe_mir::arena::Arena;
 
 /// Keeps only the results at the positions that `is_wanted` picks, in order, and returns which nodes are left.
 pub(crate) fn prune(graph: &mut Graph, is_wanted: impl Fn(usize) -> bool) -> Arena<Node, bool> {

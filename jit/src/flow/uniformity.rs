@@ -4,8 +4,8 @@
 //! for good and meets the others nowhere, so it makes nothing vary.
 
 use super::{Array, Exit, Graph, Label, Node, Op, Region, Step};
-use qlpipe_lang::arena::Arena;
-use qlpipe_lang::mir::{self, Linkage};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{self as mir, Linkage};
 
 pub(crate) struct Uniformity {
     pub varies: Arena<Node, bool>,

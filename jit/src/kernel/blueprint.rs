@@ -4,8 +4,8 @@ use crate::emit::{ArrayLayout, Stage};
 use crate::flow::{self, Graph, Node, Op, Setting, Uniformity};
 use crate::state::{ColorTarget, Compare, PipelineState};
 use crate::{Error, Imports, Machine};
-use qlpipe_lang::mir::{
-    self, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId, VertexInput, VertexOutput,
+use qlpipe_mir::{
+    self as mir, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId, VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};

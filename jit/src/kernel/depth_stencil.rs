@@ -2,7 +2,7 @@
 
 use crate::llvm::Val;
 use crate::state::{Compare, Stencil, StencilFace, StencilOperation};
-use qlpipe_lang::mir::Comparison;
+use qlpipe_mir::Comparison;
 
 pub(super) fn passes<'c>(compare: Compare, new: Val<'c>, stored: Val<'c>) -> Val<'c> {
     let relation = match compare {

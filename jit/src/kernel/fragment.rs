@@ -6,8 +6,8 @@ use super::{Blueprint, FRAGMENT, Granularity, Turn, WORD, for_each_vector, pixel
 use crate::abi::{FragmentJob, PLANE_WORDS};
 use crate::emit::{Evaluator, Outcome};
 use crate::llvm::{Ir, Lanes, Ptr, Val, field};
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::FragmentOutput;
+use qlpipe_mir::FragmentOutput;
+use qlpipe_mir::arena::Handle;
 
 /// What the shader gave for the lanes of one register.
 pub(super) struct Shaded<'c> {
@@ -70,7 +70,7 @@ fn sort_results<'c>(
     let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None };
     let (Some(fragment), Some(outcome)) = (&blueprint.fragment, outcome) else { return shaded };
     let defaults =
-        |output: &qlpipe_lang::mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));
+        |output: &qlpipe_mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));
     shaded.colors.extend(blueprint.shader.outputs.values().map(defaults));
     for (output, value) in fragment.outputs.iter().zip(&outcome.results) {
         match *output {

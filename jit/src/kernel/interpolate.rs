@@ -4,7 +4,7 @@
 use super::{Blueprint, Granularity, Schedule, WORD};
 use crate::abi::{Corner, FragmentJob, Place, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
-use qlpipe_lang::mir::{FragmentInput, Scalar};
+use qlpipe_mir::{FragmentInput, Scalar};
 use std::mem::offset_of;
 
 /// The pixel centre, in sub-pixel steps.

@@ -8,7 +8,7 @@ use super::{Blueprint, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS};
 use crate::llvm::{Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, Samples};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 pub(super) struct Merger<'a, 'c> {
     pub blueprint: &'a Blueprint<'a>,

@@ -15,7 +15,7 @@ pub use blueprint::{Granularity, Layout, Schedule};
 use crate::abi::Worker;
 use crate::emit::{Evaluator, Outcome, Surroundings, Vector};
 use crate::llvm::{Block, Ir, Lanes, Ptr, Val};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// The names of the entry points. No C symbol has a space.
 pub(crate) const PROLOGUE: &str = "qlpipe prologue";

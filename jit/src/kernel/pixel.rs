@@ -4,7 +4,7 @@ use super::WORD;
 use crate::llvm::Val;
 use crate::srgb;
 use crate::state::{ColorWrites, Format};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// Adding this to a float from 0 to 255 rounds it to the nearest integer, and leaves that in the lowest byte.
 const ROUNDER: f32 = (1 << 23) as f32;

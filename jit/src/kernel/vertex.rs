@@ -5,8 +5,8 @@ use super::{Blueprint, VERTEX, WORD, for_each_vector};
 use crate::abi::{Row, Stream, VertexJob};
 use crate::emit::Evaluator;
 use crate::llvm::{Ir, Lanes, Ptr, Val, field, load_rows, store_rows};
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{Attribute, Scalar, VertexInput, VertexOutput};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{Attribute, Scalar, VertexInput, VertexOutput};
 use rustc_hash::FxHashMap;
 
 pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>, vertex: &Wired<VertexInput, VertexOutput>) {

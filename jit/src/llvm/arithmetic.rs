@@ -4,7 +4,7 @@ use super::value::Argument;
 use super::{Built, Val};
 use inkwell::values::{BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
-use qlpipe_lang::mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
+use qlpipe_mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
 
 impl<'c> Val<'c> {
     /// A number as a constant of this value's type.

@@ -11,7 +11,7 @@ use inkwell::intrinsics::Intrinsic;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, VectorType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValue, BasicValueEnum, FunctionValue, InstructionValue};
-use qlpipe_lang::mir::{Literal, Scalar, Signature};
+use qlpipe_mir::{Literal, Scalar, Signature};
 
 /// A module, and the point in it where instructions are added.
 pub(crate) struct Code<'c> {

@@ -2,7 +2,7 @@
 
 use super::Val;
 use inkwell::values::InstructionOpcode as Opcode;
-use qlpipe_lang::mir::{Comparison, Literal, Scalar, eval};
+use qlpipe_mir::{Comparison, Literal, Scalar, eval};
 use std::cmp::Ordering;
 
 impl Val<'_> {

@@ -3,7 +3,7 @@
 //! The registers are split here rather than by LLVM, which is slow to legalise a vector that is too wide.
 
 use super::{Ir, Val, Var};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 use smallvec::SmallVec;
 
 /// One scalar if the value is uniform, else a vector for each register.

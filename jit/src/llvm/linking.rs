@@ -6,7 +6,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType};
 use inkwell::values::{BasicMetadataValueEnum, BasicValueEnum, InstructionOpcode};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 impl<'c> Code<'c> {
     pub fn function_type(

@@ -8,7 +8,7 @@ use inkwell::llvm_sys::core::LLVMBuildGEP2;
 use inkwell::types::{AsTypeRef, BasicTypeEnum};
 use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionValue, PointerValue};
 use inkwell::{AtomicOrdering, types::BasicMetadataTypeEnum, values::BasicMetadataValueEnum};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// An address.
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@
 //! here stays within its 128 bits, which is the cheap kind.
 
 use super::{Ptr, Val};
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// Two lanes of `a` and two of `b` from each group of four, where 4 to 7 stand for those of `b`.
 fn interleave<'c>(a: Val<'c>, b: Val<'c>, choice: [usize; 4]) -> Val<'c> {

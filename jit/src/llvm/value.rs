@@ -5,7 +5,7 @@ use inkwell::IntPredicate;
 use inkwell::attributes::AttributeLoc;
 use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValueEnum, InstructionOpcode};
-use qlpipe_lang::mir::{Literal, Scalar};
+use qlpipe_mir::{Literal, Scalar};
 
 /// A typed LLVM value. Where a scalar meets a vector, it is spread over the lanes.
 #[derive(Clone, Copy)]

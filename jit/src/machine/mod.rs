@@ -7,7 +7,7 @@ mod architecture;
 pub use architecture::StandardFloats;
 pub(crate) use architecture::{CPU, initialize_llvm};
 
-use qlpipe_lang::mir::BinaryOp;
+use qlpipe_mir::BinaryOp;
 use std::fmt;
 use std::sync::LazyLock;
 

@@ -2,7 +2,7 @@
 
 use super::Width;
 use inkwell::targets::{InitializationConfig, Target};
-use qlpipe_lang::mir::BinaryOp;
+use qlpipe_mir::BinaryOp;
 
 pub(crate) const CPU: &str = "generic";
 

@@ -4,7 +4,7 @@
 
 use super::Width;
 use inkwell::targets::{InitializationConfig, Target};
-use qlpipe_lang::mir::BinaryOp;
+use qlpipe_mir::BinaryOp;
 use raw_cpuid::CpuId;
 use std::arch::asm;
 use std::marker::PhantomData;

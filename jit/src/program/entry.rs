@@ -3,7 +3,7 @@
 use super::Unit;
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
-use qlpipe_lang::mir::{FunctionId, Scalar};
+use qlpipe_mir::{FunctionId, Scalar};
 
 pub(super) const MAIN: &str = "main";
 

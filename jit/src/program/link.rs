@@ -4,7 +4,7 @@
 
 use super::Symbols;
 use crate::{Error, Library};
-use qlpipe_lang::mir::Module;
+use qlpipe_mir::Module;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 

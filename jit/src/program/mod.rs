@@ -30,8 +30,9 @@ pub use thunks::Thunks;
 
 use crate::llvm::{self, Artifact, Emitted, Ir, Level, Loaded, Statistics, Tuning};
 use crate::{Error, Machine, flow};
-use qlpipe_lang::mir::{self, Function, FunctionId, Linkage};
-use qlpipe_lang::{Diagnostic, Sources};
+use qlpipe_mir::diagnostic::Diagnostic;
+use qlpipe_mir::source::Sources;
+use qlpipe_mir::{self as mir, Function, FunctionId, Linkage};
 use runtime::{Reporter, Support};
 use stack::Frames;
 use std::time::Instant;

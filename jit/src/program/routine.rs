@@ -10,8 +10,8 @@ use crate::llvm::{Ptr, Val};
 use inkwell::attributes::AttributeLoc;
 use inkwell::module::Linkage;
 use inkwell::types::BasicType;
-use qlpipe_lang::arena::{Arena, Handle};
-use qlpipe_lang::mir::{FaultId, FormatId, FunctionId, Scalar};
+use qlpipe_mir::arena::{Arena, Handle};
+use qlpipe_mir::{FaultId, FormatId, FunctionId, Scalar};
 
 /// What a guarded call leaves free, for the C functions that the callee calls and for reporting a fault.
 const RESERVE_BYTES: u64 = 48 << 10;

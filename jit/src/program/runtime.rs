@@ -2,10 +2,10 @@
 
 use crate::llvm::{Ir, Ptr, Val};
 use inkwell::values::BasicValueEnum;
-use qlpipe_lang::arena::Handle;
-use qlpipe_lang::mir::{Format, Scalar, Segment};
-use qlpipe_lang::source::FileId;
-use qlpipe_lang::{Code, Diagnostic, Sources, Span};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::diagnostic::{Code, Diagnostic};
+use qlpipe_mir::source::{FileId, Sources, Span};
+use qlpipe_mir::{Format, Scalar, Segment};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::ffi::{CStr, c_char};

@@ -6,8 +6,8 @@
 
 use crate::emit::bytes_of;
 use crate::flow::Graph;
-use qlpipe_lang::arena::Arena;
-use qlpipe_lang::mir::{FunctionId, Module};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{FunctionId, Module};
 
 /// A frame that may be larger than this is guarded.
 const UNGUARDED_BYTES: u64 = 16 << 10;

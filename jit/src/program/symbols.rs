@@ -2,7 +2,7 @@
 
 use super::{entry, exports, imports, runtime};
 use crate::{Error, Library};
-use qlpipe_lang::mir::{Function, Module, Program};
+use qlpipe_mir::{Function, Module, Program};
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
@@ -28,7 +28,7 @@ impl Symbols {
     /// The error for one of the [`undefined`](Self::undefined) imports.
     pub fn undefined_error(&self, function: &Function) -> Error {
         let (name, known) = (&function.name, self.0.iter().flat_map(Library::functions).map(|(name, _)| name));
-        let hint = qlpipe_lang::diagnostic::nearest(name, known).map(|near| format!("; did you mean `{near}`?"));
+        let hint = qlpipe_mir::diagnostic::nearest(name, known).map(|near| format!("; did you mean `{near}`?"));
         let message = format!("no library defines the function `{name}`{}", hint.unwrap_or_default());
         Error::Symbol { message, span: function.span }
     }

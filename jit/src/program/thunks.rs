@@ -5,7 +5,7 @@
 use super::{Symbols, imports};
 use crate::llvm::{self, Artifact, Loaded, Tuning};
 use crate::{Error, Machine, Width};
-use qlpipe_lang::mir::{Function, Literal, Module, Scalar};
+use qlpipe_mir::{Function, Literal, Module, Scalar};
 use rustc_hash::FxHashMap;
 use std::time::Instant;
 

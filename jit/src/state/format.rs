@@ -1,6 +1,6 @@
 //! Pixel formats.
 
-use qlpipe_lang::mir::Scalar;
+use qlpipe_mir::Scalar;
 
 /// How the pixels of an image are stored. Every pixel is a whole number of 32-bit words.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -10,7 +10,7 @@ pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
 pub use format::{Format, Texels};
 pub use sampler::{Filter, Sampler, TextureState, Wrap};
 
-use qlpipe_lang::mir::ResourceId;
+use qlpipe_mir::ResourceId;
 use std::collections::BTreeMap;
 
 /// Everything besides the shader that shapes a pipeline's code.

@@ -4,8 +4,8 @@ use super::{Occurrence, Symbol};
 use crate::Analysis;
 use crate::builtin::Form;
 use crate::hir::{Attribute, ItemId, ItemKind, VariantForm};
-use crate::source::{FileId, Span};
 use crate::syntax::TokenKind;
+use qlpipe_mir::source::{FileId, Span};
 
 /// A declaration with more lines than this is shown without what is in its braces or after its `=`.
 const MOST_LINES: usize = 16;

@@ -1,6 +1,6 @@
 //! Questions that an editor asks about a place in a file. They are answered even when the file has errors.
 //!
-//! An offset counts bytes of [`SourceFile::text`](crate::source::SourceFile::text).
+//! An offset counts bytes of [`SourceFile::text`](qlpipe_mir::source::SourceFile::text).
 
 mod call;
 mod completion;
@@ -15,7 +15,7 @@ pub use hover::Hover;
 pub use occurrence::{Occurrence, Symbol};
 
 use crate::Analysis;
-use crate::source::{FileId, Span};
+use qlpipe_mir::source::{FileId, Span};
 
 impl Analysis {
     /// The name that a cursor is in, or is just after.

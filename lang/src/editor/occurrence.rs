@@ -6,8 +6,8 @@ use crate::hir::{
     ExprId, ExprKind, FunctionRef, GenericId, ItemId, ItemKind, LocalId, Module, Name, PatternKind, VariantForm,
 };
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
-use crate::source::{FileId, Span};
 use crate::typeck::{Callee, Meaning, Ty};
+use qlpipe_mir::source::{FileId, Span};
 
 /// Something that has a name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,8 +8,8 @@ use crate::hir::{
     TypeKind,
 };
 use crate::resolve::{Resolution, builtin_types};
-use crate::source::{FileId, Span};
 use crate::typeck::Ty;
+use qlpipe_mir::source::{FileId, Span};
 
 /// A name, and what it would mean.
 pub(super) type Named = (String, Symbol);

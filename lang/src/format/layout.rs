@@ -7,8 +7,8 @@ use super::outline::Outline;
 use super::page::Page;
 use super::spacing::{has_space, is_closer, is_opener};
 use crate::hir::File;
-use crate::source::Span;
 use crate::syntax::{Token, TokenKind as T};
+use qlpipe_mir::source::Span;
 
 /// An open bracket, or the file.
 #[derive(Default)]

@@ -10,12 +10,12 @@ mod spacing;
 
 use std::path::Path;
 
-use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Module};
-use crate::source::{self, Sources, Span};
 use crate::syntax::{self, Provenance, TokenKind};
 use outline::Outline;
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{self, Sources, Span};
 
 /// Why a text was left as it is.
 #[derive(Debug)]

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use crate::hir::{ExprId, ExprKind, Module, Statement};
-use crate::source::Span;
 use crate::syntax::{Token, TokenKind};
+use qlpipe_mir::source::Span;
 
 /// Tokens are named by their positions.
 pub(super) struct Outline {

@@ -1,6 +1,6 @@
 //! The lines of a formatted file, as they are written.
 
-use crate::source::MAX_BYTES;
+use qlpipe_mir::source::MAX_BYTES;
 
 const INDENT: &str = "    ";
 

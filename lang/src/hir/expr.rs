@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "a part that is named as in the grammar needs no comment")]
 
 use super::{ExprId, LocalId, Name, PatternId, TypeId};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 #[derive(Debug)]
 pub struct Expr {

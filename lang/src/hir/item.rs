@@ -3,8 +3,8 @@
 #![allow(missing_docs, reason = "a part that is named as in the grammar needs no comment")]
 
 use super::{ExprId, GenericId, ImportId, ItemId, LocalId, Name, TypeId};
-use crate::source::Span;
 use crate::syntax::Token;
+use qlpipe_mir::source::Span;
 
 /// What one source file holds.
 #[derive(Debug, Default)]

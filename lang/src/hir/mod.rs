@@ -17,9 +17,9 @@ pub use item::{
     Item, ItemKind, Parameter, Receiver, Trait, Variant, VariantForm,
 };
 
-use crate::arena::Arena;
-use crate::handle;
-use crate::source::{FileId, Span};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::handle;
+use qlpipe_mir::source::{FileId, Span};
 
 /// How deep a tree can be, so that a recursive pass over it fits the stack of any thread.
 pub const MAX_DEPTH: u32 = 200;

@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
 
-use crate::mir::{
+use qlpipe_mir::{
     Array, ArrayId, BinaryOp, Block, Body, Expression, Literal, Local, Memory, Operand, Scalar, Statement, Value, eval,
 };
 

@@ -8,12 +8,12 @@ use super::limits;
 use super::session::{Callable, Passing, Referent, Routine};
 use super::storage::{Datum, Home, Slot};
 use super::tree::{TargetId, Tree};
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
-use crate::mir::{Memory, Operand, Statement};
-use crate::source::Span;
 use crate::typeck::{Callee, Input, Instance, Substitution};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Memory, Operand, Statement};
 
 impl<'s> Lowerer<'_, 's> {
     pub(super) fn call(&mut self, expr: ExprId, callee: &Callee, inputs: &[Input]) -> Flow {

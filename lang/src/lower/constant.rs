@@ -9,13 +9,13 @@ use super::stage::Binding;
 use super::storage::Datum;
 use super::tree::Tree;
 use super::{Lowered, limits};
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::ItemId;
-use crate::interpret::{Error, Interpreter, Isolated};
-use crate::mir::{Literal, Memory};
-use crate::source::Span;
 use crate::typeck::Ty;
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::interpret::{Error, Interpreter, Isolated};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Literal, Memory};
 
 /// A value that is known before the run. Each leaf has at least one literal, even within an empty array.
 pub(super) type Known = Rc<Tree<Vec<Literal>>>;

@@ -6,7 +6,7 @@ use super::limits;
 use super::storage::Datum;
 use super::term::Term;
 use crate::hir::{self, ExprId};
-use crate::mir::Statement;
+use qlpipe_mir::Statement;
 
 /// Adds one path's state to what is known where several paths meet.
 pub(super) fn merge(meeting: &mut Option<Held>, path: &Held) {

@@ -12,9 +12,9 @@ use super::tree::{Layout, Tree};
 use super::variable::fixed_len;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, GenericId, UnaryOperator};
-use crate::mir::eval;
-use crate::source::Span;
 use crate::typeck::{Input, Meaning, Substitution, Ty};
+use qlpipe_mir::eval;
+use qlpipe_mir::source::Span;
 
 impl<'a> Lowerer<'a, '_> {
     /// Runs an expression. The result may refer to variables, so it is good only until the next assignment.

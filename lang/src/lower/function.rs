@@ -14,9 +14,9 @@ use super::term::Term;
 use super::tree::{Layout, Tree};
 use crate::diagnostic::Diagnostic;
 use crate::hir::{self, ExprId, ExprKind, LocalId, Receiver};
-use crate::mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
-use crate::source::Span;
 use crate::typeck::{Substitution, Ty, Typing};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
 
 /// Why lowering does not go on to what follows.
 pub(super) enum Stop {

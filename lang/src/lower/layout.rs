@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::session::Session;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
-use crate::mir::{Field, Scalar, Type, Variant};
-use crate::source::Span;
 use crate::typeck::{DefinitionKind, Ty};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Field, Scalar, Type, Variant};
 
 /// The number that a concrete length stands for.
 pub(super) fn length(ty: &Ty) -> u32 {
@@ -16,7 +16,7 @@ pub(super) fn length(ty: &Ty) -> u32 {
 }
 
 impl Layout {
-    /// How many words a value takes in a [`Memory`](crate::mir::Memory).
+    /// How many words a value takes in a [`Memory`](qlpipe_mir::Memory).
     pub(super) fn words(&self) -> u32 {
         self.leaves().into_iter().map(|(scalar, count)| scalar.words() * count.unwrap_or(1)).sum()
     }

@@ -3,11 +3,11 @@
 use super::Lowered;
 use super::session::Unit;
 use super::tree::Tree;
-use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::mir::{Block, FunctionId, Shader, Statement};
-use crate::source::Span;
 use crate::typeck::{Substitution, Ty};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Block, FunctionId, Shader, Statement};
 
 /// The scalars in one value.
 const VALUE_SCALARS: u64 = 1 << 20;

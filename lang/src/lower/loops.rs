@@ -9,8 +9,8 @@ use super::term::Term;
 use super::tree::Tree;
 use super::variable::slice_len;
 use crate::hir::{ExprId, ExprKind, Iterable, PatternId};
-use crate::mir::{Block, Comparison, Expression, Fault, FaultKind, Local, Scalar, Statement, eval};
 use crate::typeck::Ty;
+use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, Local, Scalar, Statement, eval};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Exit {

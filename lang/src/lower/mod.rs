@@ -33,8 +33,8 @@ pub use trace::{StepKind, TracedShader};
 use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::FunctionRef;
-use crate::mir::{Program, Shader};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Program, Shader};
 use session::{Purpose, Session};
 
 /// A result, or why the source cannot be lowered.

@@ -7,8 +7,8 @@ use super::storage::Datum;
 use super::term::Term;
 use super::tree::Tree;
 use crate::hir::{BinaryOperator, ExprId};
-use crate::mir::{BinaryOp, Comparison, FaultKind, Scalar};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Scalar};
 
 impl Builder {
     /// Whether all the scalars of two values of one type are equal.

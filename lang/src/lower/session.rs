@@ -12,12 +12,12 @@ use super::storage::Datum;
 use super::tree::{Layout, TargetId, Tree};
 use super::{Lowered, StepKind, limits};
 use crate::Analysis;
-use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
-use crate::mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
-use crate::source::Span;
 use crate::typeck::{Instance, Substitution, Ty, Typing};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
 
 /// Source that becomes a function of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -11,12 +11,12 @@ use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
-use crate::arena::Arena;
-use crate::mir::{
+use crate::typeck::{Port, Role, Stage, Ty};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{
     Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Interpolation, Module, Output, Resource,
     ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
-use crate::typeck::{Port, Role, Stage, Ty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum StageKind {

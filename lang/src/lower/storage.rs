@@ -3,7 +3,7 @@
 use super::builder::{Builder, constant, known, zero};
 use super::term::Term;
 use super::tree::{Count, Layout, Tree};
-use crate::mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
+use qlpipe_mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
 
 /// A value, or a place that holds one. To make or project one reads nothing.
 pub(super) type Datum = Tree<Slot>;

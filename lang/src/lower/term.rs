@@ -3,7 +3,7 @@
 use std::ops;
 
 use super::builder::{Builder, constant};
-use crate::mir::{BinaryOp, Comparison, Expression, Operand, Scalar, UnaryOp, eval};
+use qlpipe_mir::{BinaryOp, Comparison, Expression, Operand, Scalar, UnaryOp, eval};
 
 /// An operand, and the builder that operations on it go to.
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ impl Term<'_> {
         self.apply(|a| Expression::Bitcast(a, to))
     }
 
-    /// The `U32`s that hold this in a [`Memory`](crate::mir::Memory).
+    /// The `U32`s that hold this in a [`Memory`](qlpipe_mir::Memory).
     pub(super) fn to_words(self) -> Vec<Self> {
         match self.scalar().bits() {
             64 => {

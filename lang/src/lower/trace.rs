@@ -12,9 +12,9 @@ use super::term::Term;
 use crate::Analysis;
 use crate::diagnostic::Diagnostic;
 use crate::hir::{ExprId, LocalId, PatternId, PatternKind};
-use crate::mir::{Format, FormatId, FormatPiece, Shader, Statement};
-use crate::source::Span;
 use crate::typeck::{Port, Role, Ty};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement};
 
 /// A value with more words than this is not shown.
 const MOST_WORDS: u32 = 64;

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use crate::handle;
-use crate::mir::Scalar;
+use qlpipe_mir::Scalar;
+use qlpipe_mir::handle;
 
 handle! {
     /// A function or closure that a function value can hold. Its index is the value's tag.
     pub(super) struct TargetId
 }
 
-/// Its leaves come in the order of [`Type::leaves`](crate::mir::Type::leaves).
+/// Its leaves come in the order of [`Type::leaves`](qlpipe_mir::Type::leaves).
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Tree<T> {
     Leaf(T),

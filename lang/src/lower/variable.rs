@@ -9,11 +9,11 @@ use super::session::Callable;
 use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
-use crate::arena::Handle;
 use crate::hir::{BinaryOperator, ExprId, ExprKind, LocalId, Receiver};
-use crate::mir::{Expression, FaultKind, Memory, Operand, Scalar};
-use crate::source::Span;
 use crate::typeck::{Callee, Meaning, Ty};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Expression, FaultKind, Memory, Operand, Scalar};
 
 /// The target of an assignment, with its indices evaluated and checked.
 pub(super) struct Target<'s> {

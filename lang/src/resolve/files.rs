@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::Loader;
-use crate::arena::{Arena, Handle};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ImportId, ItemKind, Module, Name};
 use crate::library::{self, Mentions};
-use crate::source::{FileId, MAX_BYTES, SourceFile};
 use crate::syntax::{self, Provenance};
+use qlpipe_mir::arena::{Arena, Handle};
+use qlpipe_mir::source::{FileId, MAX_BYTES, SourceFile};
 
 const MAX_FILES: usize = 1000;
 

@@ -10,12 +10,12 @@ pub(crate) use prelude::builtin_types;
 
 use foldhash::HashMap;
 
-use crate::arena::Arena;
 use crate::builtin::Builtin;
 use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
-use crate::source::{FileId, Span};
 use crate::typeck::Ty;
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{FileId, Span};
 
 /// What a name refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]

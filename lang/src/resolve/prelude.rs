@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Resolution, TypeResolution, ValueResolution};
 use crate::builtin::Builtin;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, unsupported};
 use crate::hir::{Module, Name};
 use crate::typeck::{Primitive, Ty};
 
@@ -40,7 +40,7 @@ pub(super) fn entries() -> impl Iterator<Item = (&'static str, &'static Resoluti
 
 /// The error for an unknown name that means something in another language, or in the part that is left out.
 pub(super) fn explain(name: &Name, unknown: &Diagnostic, is_type: bool) -> Option<Diagnostic> {
-    let left_out = |what: &str| Some(Diagnostic::left_out(name.span, what));
+    let left_out = |what: &str| Some(unsupported(name.span, what));
     let scalar = |ty: &str| if is_type { format!("write `{ty}`") } else { format!("convert with `value as {ty}`") };
     let help = match name.text.as_str() {
         "String" | "Bytes" => return left_out(&format!("`{name}` values are")),

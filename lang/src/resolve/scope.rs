@@ -4,10 +4,10 @@ use foldhash::HashMap;
 
 use super::files::{Loaded, Origin};
 use super::{Resolution, TypeResolution, ValueResolution};
-use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{FunctionRef, ImportId, ItemId, ItemKind, Module, Name};
-use crate::source::{FileId, Span};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{FileId, Span};
 
 /// How many imports can lead one to the next.
 const LONGEST_CHAIN: usize = 64;

@@ -2,9 +2,9 @@
 
 use super::TokenKind as T;
 use super::parser::{Failed, Parsed, Parser, Restriction};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::hir::{Argument, BinaryOperator, ExprId, ExprKind, FieldValue, Local, Name, UnaryOperator};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// How tightly an operator binds.
 type Power = u8;
@@ -155,13 +155,13 @@ impl Parser<'_> {
             T::Name | T::This | T::Integer | T::Float | T::True | T::False | T::OpenParen | T::Minus | T::Bang
         );
         self.fail(match first.kind {
-            T::Dot if next.kind == T::Await => Diagnostic::left_out(next.span, "`await` is"),
+            T::Dot if next.kind == T::Await => unsupported(next.span, "`await` is"),
             T::Dot => syntax(both, "a field cannot be a number", "read a tuple with brackets, as in `pair[0]`"),
             T::Colon => syntax(both, "there is no `::` operator", "the parts of a path are joined by `.`"),
             _ if starts_operand && !next.starts_line => {
                 syntax(first.span, "there is no `? :` operator", "write `if condition { a } else { b }`")
             }
-            _ => Diagnostic::left_out(first.span, "the `?` operator is"),
+            _ => unsupported(first.span, "the `?` operator is"),
         })
     }
 
@@ -245,13 +245,11 @@ impl Parser<'_> {
         let token = self.token();
         let error = self.expectation("an expression");
         self.fail(match token.kind {
-            T::Async | T::Await | T::Spawn => {
-                Diagnostic::left_out(token.span, &format!("{} is", token.kind.description()))
-            }
+            T::Async | T::Await | T::Spawn => unsupported(token.span, &format!("{} is", token.kind.description())),
             T::Star if self.previous().kind == T::Star => {
                 error.with_help("there is no `**` operator; write `pow(x, y)`")
             }
-            T::Star | T::Ampersand => Diagnostic::left_out(token.span, "pointers are"),
+            T::Star | T::Ampersand => unsupported(token.span, "pointers are"),
             T::Plus if self.ahead(1) == T::Plus => error.with_help("there is no `++` operator; write `+= 1`"),
             T::Pipe | T::OrOr | T::Fn if !token.starts_line => {
                 error.with_help("a closure is written `(a, b) => a + b`")
@@ -264,7 +262,7 @@ impl Parser<'_> {
         let start = self.token().span;
         let pieces = self.string()?;
         if self.is(T::Colon) {
-            return Err(self.fail(Diagnostic::left_out(self.since(start), "maps are")));
+            return Err(self.fail(unsupported(self.since(start), "maps are")));
         }
         self.node(ExprKind::Text(pieces), start)
     }

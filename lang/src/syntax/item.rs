@@ -2,7 +2,7 @@
 
 use super::TokenKind as T;
 use super::parser::{Failed, Parsed, Parser};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::hir::{
     Abi, Alias, Attribute, Data, ExternBlock, Field, File, Function, Generic, Generics, Global, Impl, Import, Item,
     ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, Variant, VariantForm,
@@ -149,7 +149,7 @@ impl Parser<'_> {
         loop {
             match self.kind() {
                 T::At => prefix.attributes.extend(self.attributes()?),
-                T::Async => return Err(self.fail(Diagnostic::left_out(self.token().span, "`async` is"))),
+                T::Async => return Err(self.fail(unsupported(self.token().span, "`async` is"))),
                 T::Extern if prefix.abi.is_none() => {
                     self.bump();
                     if !self.is(T::StringOpen) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
-use crate::source::{FileId, Span};
+use qlpipe_mir::source::{FileId, Span};
 
 /// The columns that a tab counts for in an indent.
 const TAB_WIDTH: u32 = 4;

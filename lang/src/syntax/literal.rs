@@ -4,7 +4,7 @@ use super::TokenKind;
 use super::parser::{Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, Literal, TextPiece};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 impl Parser<'_> {
     pub(super) fn literal(&mut self) -> ExprId {

@@ -17,11 +17,11 @@ pub use token::{Token, TokenKind};
 
 use std::path::PathBuf;
 
-use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Item, ItemKind, Module, Name};
 use crate::library::Mentions;
-use crate::source::{self, FileId, MAX_BYTES, SourceFile, Span};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{self, FileId, MAX_BYTES, SourceFile, Span};
 
 /// Where a file comes from, and how much of it is parsed.
 #[derive(Clone, Copy)]

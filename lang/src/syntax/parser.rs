@@ -1,10 +1,10 @@
 //! The parser's cursor: lookahead, the rules for line ends, limits on nesting and recovery from errors.
 
 use super::{Token, TokenKind};
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{Expr, ExprId, ExprKind, MAX_DEPTH, Module, Name};
-use crate::source::Span;
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::Span;
 
 /// An error has been reported, and the nearest statement, arm or item should be skipped.
 pub(super) struct Failed;

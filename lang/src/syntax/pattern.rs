@@ -2,9 +2,9 @@
 
 use super::TokenKind as T;
 use super::parser::{Parsed, Parser};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::unsupported;
 use crate::hir::{ExprKind, FieldPattern, Local, LocalId, Name, Pattern, PatternId, PatternKind, UnaryOperator};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// The construct that a pattern belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Parser<'_> {
                 }
                 self.node(ExprKind::Unary(UnaryOperator::Negate, number), minus).map(PatternKind::Value)
             }
-            (T::StringOpen, _) => Err(self.fail(Diagnostic::left_out(self.token().span, "`String` values are"))),
+            (T::StringOpen, _) => Err(self.fail(unsupported(self.token().span, "`String` values are"))),
             _ => Err(self.expected_name("a pattern")),
         }
     }

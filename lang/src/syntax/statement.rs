@@ -3,7 +3,7 @@
 use super::TokenKind as T;
 use super::parser::{Context, Failed, Parsed, Parser, Restriction};
 use super::pattern::Binder;
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, Name, PatternKind, Statement};
 
 impl Parser<'_> {
@@ -281,7 +281,7 @@ impl Parser<'_> {
         let span = self.token().span;
         let after = self.after_group().map(|after| self.token_at(after).kind);
         match self.kind() {
-            T::Await => Err(self.fail(Diagnostic::left_out(span, "`for await` is"))),
+            T::Await => Err(self.fail(unsupported(span, "`for await` is"))),
             T::OpenParen if after.is_some_and(|after| after != T::In) => {
                 let error = Diagnostic::error(Code::Syntax, span, "a `for` goes over a range or an array");
                 Err(self.fail(error.with_help("write `for i in 0..count { ... }`, or use `while`")))

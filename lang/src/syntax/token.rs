@@ -1,6 +1,6 @@
 //! The words and signs of Qlang.
 
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// One token, with what the rules for line ends need to know of its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

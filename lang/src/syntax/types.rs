@@ -2,9 +2,9 @@
 
 use super::TokenKind as T;
 use super::parser::{Parsed, Parser};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::unsupported;
 use crate::hir::{Bound, ExprId, Generic, Generics, TypeExpr, TypeId, TypeKind};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 const MAX_GENERICS: usize = 256;
 
@@ -31,7 +31,7 @@ impl Parser<'_> {
                 },
                 T::Star | T::Ampersand => {
                     this.bump();
-                    this.report(Diagnostic::left_out(start, "pointers are"));
+                    this.report(unsupported(start, "pointers are"));
                     this.eat(T::Const);
                     this.ty()?;
                     TypeKind::Error

@@ -3,7 +3,7 @@
 use super::{Checker, Input, Ty};
 use crate::diagnostic::{Code, Diagnostic, count, enumerate};
 use crate::hir::{ExprId, Name};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// What happens if a call leaves a parameter out.
 #[derive(Clone, Copy)]

@@ -1,10 +1,10 @@
 //! Where each attribute may stand, and the tests and `main` that a file declares.
 
 use super::{Checker, Ty};
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
-use crate::source::Span;
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::Span;
 
 /// What an attribute can be put on.
 #[derive(Clone, Copy, PartialEq, Eq)]

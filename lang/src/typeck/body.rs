@@ -11,7 +11,7 @@ use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, GenericId, ItemId, ItemKind, Literal, LocalId, PatternId};
 use crate::mir;
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// What `return`, `break` and `continue` can reach.
 #[derive(Default)]

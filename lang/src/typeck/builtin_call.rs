@@ -9,7 +9,7 @@ use super::{Callee, Checker, Input, Meaning, Primitive, Ty};
 use crate::builtin::{Builtin, Domain, Form, Slot};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, Literal};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 impl Ty {
     /// Whether a value of this type has a built-in method.

@@ -8,7 +8,7 @@ use super::{Callee, Checker, Instance, Meaning, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{self, Argument, ExprId, ExprKind, FieldValue, ItemKind, Name, Receiver, VariantForm};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 impl<'a> Checker<'a> {
     fn abandon_call(&mut self, actuals: &[Actual<'_>]) -> Ty {

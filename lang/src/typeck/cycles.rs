@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// How many types can lie one within the next, so that later passes may recurse through them.
 pub(super) const LONGEST_CHAIN: usize = 64;

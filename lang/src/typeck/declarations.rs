@@ -8,7 +8,7 @@ use super::cycles::{self, LONGEST_CHAIN};
 use super::{Checker, Definition, DefinitionKind, Implementation, Signature, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Abi, Function, FunctionRef, GenericId, ItemId, ItemKind, TypeId};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 impl Checker<'_> {
     pub(super) fn declare_items(&mut self) {

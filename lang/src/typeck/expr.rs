@@ -6,7 +6,7 @@ use super::{Checker, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, Literal, LocalId, TypeId};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// How many closures can wait at once, which keeps the search for ready ones short.
 const MOST_WAITING: usize = 256;

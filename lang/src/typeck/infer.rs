@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use super::{Primitive, Ty, Variable};
-use crate::arena::Arena;
+use qlpipe_mir::arena::Arena;
 
 /// What an unbound variable can still become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

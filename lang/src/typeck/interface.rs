@@ -2,7 +2,7 @@
 
 use super::Ty;
 use crate::hir::{FunctionRef, ItemId};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// The entry points of the analysed file, none of them generic, and the uniforms of every file.
 #[derive(Debug, Default)]

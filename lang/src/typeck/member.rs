@@ -8,7 +8,7 @@ use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Literal, Name};
 use crate::resolve::{Resolution, ValueResolution};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 const SWIZZLE_LETTERS: [&str; 3] = ["xyzw", "rgba", "stpq"];
 

@@ -5,7 +5,7 @@ use super::{Checker, Implementation, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{FunctionRef, ItemId, ItemKind, Name};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// A method that a type might have.
 pub(super) struct Candidate {

@@ -39,11 +39,11 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ExprId, GenericId, ItemId, Module};
 use crate::resolve::Resolutions;
-use crate::source::{FileId, Span};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::{FileId, Span};
 
 /// Checks every file.
 pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mut Diagnostics) -> Typing {

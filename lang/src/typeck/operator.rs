@@ -6,7 +6,7 @@ use super::infer::Kind;
 use super::{Checker, DefinitionKind, Meaning, Primitive, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{BinaryOperator, ExprId, ExprKind, Literal, LocalId, TypeId, UnaryOperator};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// How the components of a type are arranged. Whatever is no vector or matrix counts as its own one component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

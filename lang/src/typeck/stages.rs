@@ -3,10 +3,10 @@
 use super::attributes::is_port_attribute;
 use super::operator::{Shape, split};
 use super::{Checker, Port, Primitive, Role, Stage, Ty};
-use crate::arena::Handle;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Attribute, FunctionRef, ItemKind};
-use crate::source::{FileId, Span};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::{FileId, Span};
 
 /// One side of one stage.
 #[derive(Clone, Copy, PartialEq, Eq)]

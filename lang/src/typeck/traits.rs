@@ -7,7 +7,7 @@ use super::{Checker, Implementation, Substitution, Ty};
 use crate::diagnostic::{Code, Diagnostic, enumerate};
 use crate::hir::{FunctionRef, GenericId, ItemId, ItemKind, Receiver, TypeId, TypeKind};
 use crate::resolve::Resolution;
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 /// How many implementations one proof can rest on.
 const LONGEST_PROOF: u32 = 128;

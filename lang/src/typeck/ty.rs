@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::handle;
 use crate::hir::{GenericId, ItemId, Module};
-use crate::mir::Scalar;
+use qlpipe_mir::Scalar;
+use qlpipe_mir::handle;
 
 /// A scalar type. `Int` and `ISize` are types apart from `I64` that are stored as it is, and so for the unsigned.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,7 +56,7 @@ impl Primitive {
 
     /// The values of an integer type.
     pub fn range(self) -> Option<std::ops::RangeInclusive<i128>> {
-        self.scalar().is_integer().then(|| crate::mir::eval::range(self.scalar()))
+        self.scalar().is_integer().then(|| qlpipe_mir::eval::range(self.scalar()))
     }
 }
 
@@ -181,7 +181,7 @@ impl Ty {
             Self::Error | Self::Variable(_) => "_".to_owned(),
             Self::Never => "Never".to_owned(),
             Self::Scalar(primitive) => format!("{primitive:?}"),
-            Self::Vector(component, size) => crate::mir::Type::Vector(component.scalar(), *size).to_string(),
+            Self::Vector(component, size) => qlpipe_mir::Type::Vector(component.scalar(), *size).to_string(),
             Self::Matrix(size) => format!("Mat{size}"),
             Self::Array(element, length) => format!("[{}; {}]", element.display(module), length.display(module)),
             Self::Tuple(elements) => match elements.len() {

@@ -10,10 +10,10 @@
 use foldhash::HashMap;
 
 use super::{Interface, Substitution, Ty};
-use crate::arena::Arena;
 use crate::builtin::Builtin;
 use crate::hir::{ExprId, FunctionRef, GenericId, ItemId, LocalId, Module, PatternId};
 use crate::mir;
+use qlpipe_mir::arena::Arena;
 
 /// The types and meanings of a whole compilation.
 #[derive(Debug, Default)]

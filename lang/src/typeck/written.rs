@@ -8,7 +8,7 @@ use super::{Checker, Substitution, Ty};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, GenericId, ItemId, ItemKind, MAX_DEPTH, Module, TypeId, TypeKind};
 use crate::resolve::{Resolution, Resolutions, TypeResolution, ValueResolution};
-use crate::source::Span;
+use qlpipe_mir::source::Span;
 
 const MAX_LENGTH: i128 = 1 << 24;
 

@@ -2,7 +2,7 @@
 
 use crate::builtin::Builtin;
 use crate::lower::term::Term;
-use crate::mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
+use qlpipe_mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
 
 /// The results for one component, unless `std.math` has the function.
 pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec<Term<'a>>> {
@@ -60,7 +60,7 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         IsInf => x.unary(UnaryOp::Abs).equals(x.number(f64::INFINITY)),
         FloatBitsToInt | FloatBitsToUint => {
             let bits = x.bitcast(if builtin == FloatBitsToInt { Scalar::I32 } else { Scalar::U32 });
-            x.differs(x).select(bits.number(crate::mir::Literal::F32_NAN), bits)
+            x.differs(x).select(bits.number(qlpipe_mir::Literal::F32_NAN), bits)
         }
         IntBitsToFloat | UintBitsToFloat | FromBits => x.bitcast(Scalar::F32),
         FromBits64 => x.bitcast(Scalar::F64),

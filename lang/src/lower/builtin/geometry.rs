@@ -5,7 +5,7 @@ use crate::lower::builder::Builder;
 use crate::lower::storage::Datum;
 use crate::lower::term::Term;
 use crate::lower::tree::Tree;
-use crate::mir::{Scalar, UnaryOp};
+use qlpipe_mir::{Scalar, UnaryOp};
 
 fn sum<'a>(terms: impl Iterator<Item = Term<'a>>) -> Term<'a> {
     terms.reduce(|sum, term| sum + term).expect("a vector has components")

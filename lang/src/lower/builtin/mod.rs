@@ -16,9 +16,9 @@ use super::variable::{fixed_len, slice_len};
 use crate::builtin::{Builtin, Form};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, TextPiece};
-use crate::mir::{FaultKind, Format, FormatPiece, Scalar, Statement};
-use crate::source::Span;
 use crate::typeck::{Input, Substitution, Ty};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{FaultKind, Format, FormatPiece, Scalar, Statement};
 
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, inputs: &[Input], span: Span) -> Flow {

@@ -1,45 +1,8 @@
-//! The mid-level IR: the contract between a front end and whatever runs its code.
-//!
-//! MIR is typed, monomorphic and structured, and knows nothing of Qlang's syntax.
-//!
-//! - **Everything is a scalar.** A front end flattens vectors, structs, enums and closures into *leaves*, as
-//!   [`Type::leaves`] describes. A leaf is one scalar or one flat array of scalars. So a back end sees each component
-//!   on its own, and can find that one is constant, uniform or unused.
-//! - **A [`Value`] is defined once**, and is visible in the rest of its block and the blocks nested there. Whatever
-//!   changes, or leaves a block, goes through a [`Local`] or an [`Array`]. Those hold unspecified contents until they
-//!   are written, so a front end writes them before it reads them.
-//! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
-//!   that wants a fault says so with [`Statement::Check`] first.
-//! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
-
-mod body;
-mod budget;
-mod display;
-pub mod eval;
-mod interface;
-mod operation;
-mod print;
-mod scalar;
-mod types;
-mod verify;
-mod visit;
-
-pub use body::{Array, ArrayId, Axis, Block, Body, Expression, Half, Local, Memory, Operand, Statement, Value};
-pub use budget::{Charge, Charges, Meter};
-pub use interface::{
-    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
-    OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
-};
-pub use operation::{BinaryOp, Comparison, UnaryOp};
-pub use print::Segment;
-pub use scalar::{Literal, Scalar};
-pub use types::{Field, Leaf, Type, Variant};
-pub use verify::VerifyError;
-pub use visit::statements;
+//! A module: its functions, and the tables of faults and print formats that they refer to.
 
 use crate::arena::Arena;
-use crate::handle;
 use crate::source::Span;
+use crate::{Body, Scalar, Type, handle};
 
 handle! {
     /// The identity of one callable: a function with all its type arguments chosen, or an extern declaration.
@@ -52,7 +15,7 @@ handle! {
 }
 
 handle! {
-    /// The text and argument types of one [`Statement::Print`].
+    /// The text and argument types of one [`Statement::Print`](crate::Statement::Print).
     pub struct FormatId
 }
 
@@ -61,11 +24,11 @@ handle! {
 pub struct Module {
     /// Every function that the entry points reach.
     pub functions: Arena<FunctionId, Function>,
-    /// The contents of [`Memory::Constants`].
+    /// The contents of [`Memory::Constants`](crate::Memory::Constants).
     pub constants: Vec<u32>,
-    /// What each [`Statement::Check`] and [`Statement::Loop`] reports.
+    /// What each [`Statement::Check`](crate::Statement::Check) and [`Statement::Loop`](crate::Statement::Loop) reports.
     pub faults: Arena<FaultId, Fault>,
-    /// What each [`Statement::Print`] writes.
+    /// What each [`Statement::Print`](crate::Statement::Print) writes.
     pub formats: Arena<FormatId, Format>,
 }
 
@@ -169,6 +132,3 @@ pub enum FormatPiece {
     /// A value, which takes one argument for each scalar in its leaves.
     Value(Type),
 }
-
-/// The source of the rules that a back end calls as it generates code. Code that is kept depends on it.
-pub const RULES: [&str; 2] = [include_str!("budget.rs"), include_str!("eval.rs")];

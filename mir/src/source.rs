@@ -1,4 +1,6 @@
-//! Source files and positions in them.
+//! Source files and positions in them, which MIR refers to so that an error can show its place.
+//!
+//! A front end for a binary format gives the source that the module embeds, or else a listing of the module.
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -25,7 +27,8 @@ pub fn read(input: impl Read) -> io::Result<String> {
     })
 }
 
-pub(crate) fn too_large() -> String {
+/// The message for a file above [`MAX_BYTES`].
+pub fn too_large() -> String {
     format!("this file is larger than {} MiB", MAX_BYTES >> 20)
 }
 
@@ -93,7 +96,8 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
-    pub(crate) fn new(path: PathBuf, text: &str, is_std: bool) -> Self {
+    /// A file with this text. `is_std` marks one that is embedded in the compiler.
+    pub fn new(path: PathBuf, text: &str, is_std: bool) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_owned();
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
         Self { path, text, is_std, line_starts }
@@ -141,7 +145,8 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub(crate) fn new(files: Arena<FileId, SourceFile>) -> Self {
+    /// These files, of which the first is the root.
+    pub fn new(files: Arena<FileId, SourceFile>) -> Self {
         Self { files: Arc::new(files) }
     }
 

@@ -1,26 +1,10 @@
-//! Errors and warnings as data. [`Sources`](crate::Sources) turns one into text or a [`Report`].
+//! Errors and warnings as data. [`Sources`](crate::source::Sources) turns one into text or a [`Report`].
 
-mod collection;
 mod render;
 
-pub(crate) use collection::Diagnostics;
 pub use render::{Report, ReportLabel, Style};
 
 use crate::source::Span;
-
-/// A number and its noun, as in "1 field" and "2 fields".
-pub(crate) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// Names in backquotes, as in "`a`, `b` and `c`".
-pub(crate) fn enumerate(names: &[&str]) -> String {
-    match names {
-        [] => String::new(),
-        [only] => format!("`{only}`"),
-        [most @ .., last] => format!("`{}` and `{last}`", most.join("`, `")),
-    }
-}
 
 /// Whether a diagnostic stops the compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -53,8 +37,8 @@ macro_rules! codes {
 }
 
 codes! {
-    Syntax "syntax" "The text is not Qlang.",
-    Unsupported "unsupported" "A part of Qlang that needs a heap or a scheduler.",
+    Syntax "syntax" "The input is not well formed.",
+    Unsupported "unsupported" "A part of the language that qlpipe does not implement.",
     Limit "limit" "Something is too large or too deeply nested.",
     Import "import" "A `use` names a file that cannot be read.",
     UnknownName "unknown-name" "Nothing of that name is in scope.",
@@ -135,12 +119,6 @@ impl Diagnostic {
     /// A warning at `span`.
     pub fn warning(code: Code, span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
-    }
-
-    /// An error for a part of Qlang that qlpipe leaves out. `what` ends in "is" or "are".
-    pub(crate) fn left_out(span: Span, what: &str) -> Self {
-        Self::error(Code::Unsupported, span, format!("{what} not supported"))
-            .with_label("qlpipe implements the part of Qlang that needs no heap")
     }
 
     /// Sets the remark under the place at fault.

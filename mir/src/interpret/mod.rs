@@ -5,8 +5,8 @@
 
 mod machine;
 
-use crate::mir::{Fault, Function, FunctionId, Literal, Module, ResourceId};
 use crate::source::Span;
+use crate::{Fault, Function, FunctionId, Literal, Module, ResourceId};
 use machine::Machine;
 
 /// What lies outside a module.
@@ -16,7 +16,7 @@ pub trait Host {
         0
     }
 
-    /// What [`Expression::ResourceState`](crate::mir::Expression::ResourceState) gives.
+    /// What [`Expression::ResourceState`](crate::Expression::ResourceState) gives.
     fn resource_state(&mut self, _resource: ResourceId) -> u32 {
         0
     }
@@ -111,7 +111,7 @@ pub struct Lane<'a> {
 pub struct Interpreter<'a> {
     /// The code.
     pub module: &'a Module,
-    /// The contents of [`Memory::Uniforms`](crate::mir::Memory::Uniforms).
+    /// The contents of [`Memory::Uniforms`](crate::Memory::Uniforms).
     pub uniforms: &'a [u32],
     /// How many loop iterations each invocation may draw. A program has no budget.
     pub loop_budget: Option<u64>,
@@ -134,7 +134,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// As [`run`](Self::run), and adds the steps that it took to `steps`, however it ends.
-    pub(crate) fn run_counting(
+    pub fn run_counting(
         &self,
         function: FunctionId,
         arguments: &[Literal],

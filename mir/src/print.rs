@@ -1,4 +1,4 @@
-//! Values as text, written as Qlang would write them: what `print` shows.
+//! Values as text: what a print statement shows.
 
 use std::fmt;
 use std::ops::Range;

@@ -2,7 +2,7 @@
 
 use super::{Error, Host, Interpreter, Lane, Outcome, Returned};
 use crate::arena::Handle;
-use crate::mir::{
+use crate::{
     ArrayId, Axis, BinaryOp, Body, Charge, Charges, Expression, Fault, FaultId, Function, FunctionId, Linkage, Literal,
     Local, Memory, Meter, Operand, ResourceId, Statement, Value, eval,
 };
@@ -267,7 +267,7 @@ impl<'a, const N: usize> Machine<'a, N> {
         if self.active & !self.helpers == 0 {
             for lane in lanes(self.active) {
                 self.lone_draws[lane] += 1;
-                self.stop(Mask::from(self.lone_draws[lane] > crate::mir::LONE_HELPER_DRAWS) << lane, fault);
+                self.stop(Mask::from(self.lone_draws[lane] > crate::LONE_HELPER_DRAWS) << lane, fault);
             }
         }
     }

@@ -1,8 +1,29 @@
-//! The diagnostics of one analysis, of which only so many are kept however wrong the text is.
+//! Collecting the diagnostics of one analysis, up to a limit, and the phrases that their messages share.
 
 use std::ops::{Deref, DerefMut};
 
-use super::{Code, Diagnostic};
+pub use qlpipe_mir::diagnostic::{Code, Diagnostic, Label, Report, ReportLabel, Severity, Style, nearest};
+use qlpipe_mir::source::Span;
+
+/// A number and its noun, as in "1 field" and "2 fields".
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Names in backquotes, as in "`a`, `b` and `c`".
+pub(crate) fn enumerate(names: &[&str]) -> String {
+    match names {
+        [] => String::new(),
+        [only] => format!("`{only}`"),
+        [most @ .., last] => format!("`{}` and `{last}`", most.join("`, `")),
+    }
+}
+
+/// An error for a part of Qlang that qlpipe leaves out. `what` ends in "is" or "are".
+pub(crate) fn unsupported(span: Span, what: &str) -> Diagnostic {
+    Diagnostic::error(Code::Unsupported, span, format!("{what} not supported"))
+        .with_label("qlpipe implements the part of Qlang that needs no heap")
+}
 
 /// How many diagnostics anyone would read.
 const MOST_SHOWN: usize = 100;

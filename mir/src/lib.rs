@@ -1,0 +1,46 @@
+//! The mid-level IR: the contract between a front end and whatever runs its code.
+//!
+//! MIR is typed, monomorphic and structured, and knows no source language and no LLVM.
+//!
+//! - **Everything is a scalar.** A front end flattens vectors, structs, enums and closures into *leaves*, as
+//!   [`Type::leaves`] describes. A leaf is one scalar or one flat array of scalars. So a back end sees each component
+//!   on its own, and can find that one is constant, uniform or unused.
+//! - **A [`Value`] is defined once**, and is visible in the rest of its block and the blocks nested there. Whatever
+//!   changes, or leaves a block, goes through a [`Local`] or an [`Array`]. Those hold unspecified contents until they
+//!   are written, so a front end writes them before it reads them.
+//! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
+//!   that wants a fault says so with [`Statement::Check`] first.
+//! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
+
+pub mod arena;
+mod body;
+mod budget;
+pub mod diagnostic;
+mod display;
+pub mod eval;
+mod interface;
+pub mod interpret;
+mod module;
+mod operation;
+mod print;
+mod scalar;
+pub mod source;
+mod types;
+mod verify;
+mod visit;
+
+pub use body::{Array, ArrayId, Axis, Block, Body, Expression, Half, Local, Memory, Operand, Statement, Value};
+pub use budget::{Charge, Charges, Meter};
+pub use interface::{
+    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
+    OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+};
+pub use module::{
+    Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, Linkage, Module, Program, Signature,
+};
+pub use operation::{BinaryOp, Comparison, UnaryOp};
+pub use print::Segment;
+pub use scalar::{Literal, Scalar};
+pub use types::{Field, Leaf, Type, Variant};
+pub use verify::VerifyError;
+pub use visit::statements;
