@@ -4,10 +4,10 @@
 //! |---|---|
 //! | `machine` | What the CPU offers |
 //! | [`state`] | The fixed-function state that code is specialised on |
-//! | `flow` | Inlining, SSA, folding, hoisting and uniformity |
+//! | `opt` | The optimiser: inlining, SSA, folding, code motion and uniformity |
 //! | `emit` | A stage as masked vector IR |
 //! | `kernel` | Fetching, interpolating and merging around a stage |
-//! | [`program`] | Ordinary programs: calls, exports, printing and faults around the same `flow` and `emit` |
+//! | [`program`] | Ordinary programs: calls, exports, printing and faults around the same `opt` and `emit` |
 //! | `library` | Shared libraries and the functions that they define |
 //! | `llvm` | The typed layer over inkwell, optimisation and loading |
 //! | `cache` | Object code on disk |
@@ -16,11 +16,11 @@
 pub mod abi;
 mod cache;
 mod emit;
-mod flow;
 mod kernel;
 mod library;
 mod llvm;
 mod machine;
+mod opt;
 mod perf_map;
 mod pipeline;
 pub mod program;

@@ -1,12 +1,12 @@
 //! Names generated code for Linux's `perf`, which reads `/tmp/perf-PID.map`, when `QLPIPE_PERF_MAP` is set.
 
-use crate::llvm::Loaded;
+use crate::llvm::LoadedCode;
 use object::{Object, ObjectSymbol, SymbolKind};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 
 /// Lists the functions of loaded objects, each followed by `label`. A profile is no reason to fail a render.
-pub(crate) fn describe(code: &Loaded, objects: &[Vec<u8>], label: &str) {
+pub(crate) fn describe(code: &LoadedCode, objects: &[Vec<u8>], label: &str) {
     if std::env::var_os("QLPIPE_PERF_MAP").is_none_or(|value| value.is_empty()) {
         return;
     }

@@ -5,7 +5,7 @@
 use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
 use crate::kernel::{self, Blueprint, Layout};
-use crate::llvm::{self, Artifact, Emitted, Ir, Loaded, Tuning};
+use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Machine, perf_map};
 use qlpipe_mir::{FunctionId, Shader};
@@ -50,7 +50,7 @@ pub struct Kernels {
     pub vertex: Option<Kernel<VertexJob>>,
     /// Present if the layout says so.
     pub fragment: Option<Kernel<FragmentJob>>,
-    _code: Loaded,
+    _code: LoadedCode,
 }
 
 impl<'a> Specification<'a> {
@@ -96,7 +96,7 @@ impl<'a> Specification<'a> {
             Some(cache) => cache.get_or_insert(self.key(), || self.generate())?,
             None => self.generate()?,
         };
-        let code = Loaded::new(&objects, |name| {
+        let code = LoadedCode::new(&objects, |name| {
             self.imports.iter().find_map(|(&function, import)| match import {
                 Import::Native(address) if self.shader.module.functions[function].name == name => {
                     NonNull::new(address.get() as *mut c_void)

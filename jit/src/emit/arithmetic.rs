@@ -1,13 +1,13 @@
-//! Arithmetic, and the order in which its registers are worked on.
+//! Arithmetic, and how it is scheduled across the registers of a varying value.
 
 use super::read::Reads;
 use super::{Emitter, Evaluator};
-use crate::flow::{Definition, Exit, Node, Op, Region, Step};
 use crate::llvm::{Lanes, LanesVar, Val};
+use crate::opt::{Definition, Exit, Inst, Node, Op, Region};
 use std::collections::BTreeSet;
 
 impl<'c> Evaluator<'_, 'c> {
-    /// One register's share of an arithmetic node.
+    /// Emits an arithmetic node for one register.
     fn compute(&self, node: Node, register: usize) -> Val<'c> {
         let Definition { ty, op } = self.stage.graph.nodes[node];
         let value = |node| self.value(node).part(register);
@@ -43,17 +43,22 @@ impl<'c> Evaluator<'_, 'c> {
 }
 
 impl<'c> Emitter<'_, '_, 'c> {
-    fn arithmetic(&self, step: &Step) -> Option<Node> {
-        let Step::Let(node) = *step else { return None };
+    fn arithmetic(&self, inst: &Inst) -> Option<Node> {
+        let Inst::Let(node) = *inst else { return None };
         let op = self.stage.graph.nodes[node].op;
-        (op.is_movable() && !op.reads_memory()).then_some(node)
+        (op.is_speculatable() && !op.reads_memory()).then_some(node)
     }
 
-    /// Emits an arm of 64-bit arithmetic once, in a loop over the registers, and returns whether it was one. Such
-    /// code is long, is mostly a rare case of a maths function, and has enough to overlap within one register.
-    pub(super) fn try_rolled_arm(&mut self, arm: &Region, takes: &Lanes<'c>, results: &[LanesVar<'c>]) -> bool {
+    /// If an arm is pure arithmetic with 64-bit values, emits it once in a loop over the registers and returns true.
+    /// Such arms are the long, rarely taken paths of maths functions, so code size matters more than latency.
+    pub(super) fn try_arm_as_register_loop(
+        &mut self,
+        arm: &Region,
+        takes: &Lanes<'c>,
+        results: &[LanesVar<'c>],
+    ) -> bool {
         let (code, graph, registers) = (self.code, &self.stage.graph, self.stage.registers);
-        let nodes: Option<Vec<_>> = arm.steps.iter().map(|step| self.arithmetic(step)).collect();
+        let nodes: Option<Vec<_>> = arm.insts.iter().map(|inst| self.arithmetic(inst)).collect();
         let (Some(nodes), Exit::Yield(yields)) = (nodes, &arm.exit) else { return false };
         if registers == 1 || nodes.iter().all(|&node| graph.nodes[node].ty.bits() < 64) {
             return false;
@@ -63,10 +68,11 @@ impl<'c> Emitter<'_, '_, 'c> {
         let from_outside = used.into_iter().filter(|node| !nodes.contains(node)).map(|node| (node, self.value(node)));
         let inputs: Vec<_> = from_outside.filter(|(_, value)| value.uniform().is_none()).collect();
         let spill = |ty| LanesVar::in_memory(code, ty, registers);
-        let spilled: Vec<_> = inputs.iter().map(|(node, value)| spill(graph.nodes[*node].ty).holding(value)).collect();
+        let spilled: Vec<_> =
+            inputs.iter().map(|(node, value)| spill(graph.nodes[*node].ty).with_value(value)).collect();
         let outputs: Vec<_> = yields.iter().map(|&node| spill(graph.nodes[node].ty)).collect();
 
-        code.count_up("register", code.literal(registers as u32), 1, |register| {
+        code.counted_loop("register", code.literal(registers as u32), 1, |register| {
             inputs.iter().zip(&spilled).for_each(|((node, _), var)| self.set(*node, var.at(register).get().into()));
             nodes.iter().for_each(|&node| self.evaluator.define_arithmetic(node, 1));
             yields.iter().zip(&outputs).for_each(|(&node, var)| var.at(register).set(self.value(node).part(0)));

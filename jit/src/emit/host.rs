@@ -1,50 +1,50 @@
-//! Where a shader meets the host: faults, cancellation, printing and calls to extern functions.
+//! Calls from a shader to the host: faults, cancellation, printing and calls to extern functions.
 
 use super::{Emitter, stored_type};
 use crate::Import;
 use crate::abi::{FaultRecord, Request, Worker};
-use crate::flow::Node;
 use crate::llvm::{Lanes, Ptr, Val, field};
+use crate::opt::Node;
 use inkwell::types::BasicType;
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{FaultId, FormatId, FunctionId, LONE_HELPER_DRAWS, Linkage, Scalar};
 use std::mem::offset_of;
 
 impl<'c> Emitter<'_, '_, 'c> {
-    /// Ends the running lanes in which the condition is false, and records those that are not helpers.
+    /// Terminates the active lanes in which the condition is false, and records those that are not helpers.
     pub(super) fn check(&self, condition: Node, fault: FaultId) {
         let (code, worker) = (self.code, self.vector().worker);
         let (holds, mask) = (self.value(condition), self.mask.get());
         let failed = mask.and_not(&holds);
-        let branch = code.when(holds.uniform().map_or_else(|| failed.any(), |holds| !holds), "fault", || {
+        let branch = code.if_then(holds.uniform().map_or_else(|| failed.any(), |holds| !holds), "fault", || {
             let lanes = failed.and(&self.live.get()).bits();
             let record = worker.at(offset_of!(Worker, faults)).index(lanes.trailing_zeros(), size_of::<FaultRecord>());
             record.at(offset_of!(FaultRecord, lanes)).store(lanes);
             record.at(offset_of!(FaultRecord, fault)).store(code.literal(fault.index() as u32));
             let faulted = worker.at(offset_of!(Worker, faulted));
             faulted.store(faulted.load(Scalar::U64, 1) | lanes);
-            // Seeing that no lane gets past a uniform check, LLVM keeps the mask out of the loops around it.
+            // A constant empty mask shows LLVM that this path leaves the loop, so it adds no phi for the mask.
             let remaining = if holds.uniform().is_some() { code.literal(false).into() } else { mask.and(&holds) };
-            self.narrow_to(&remaining);
+            self.restrict_mask(&remaining);
         });
-        code.mark_rare(branch);
+        code.mark_unlikely(branch);
     }
 
     pub(super) fn poll(&self) {
         self.stop_if(field!(self.vector().worker, Worker.cancelled).load_flag());
-        let Some(lone_draws) = &self.lone_draws else { return };
+        let Some(helper_iterations) = &self.helper_iterations else { return };
         let mask = self.mask.get();
         let alone = mask.and_not(&Self::whole_quads(&mask.and(&self.live.get())));
-        self.code.when(alone.any(), "lone_helpers", || {
+        self.code.if_then(alone.any(), "lone_helpers", || {
             let draws =
-                Lanes::combine([&lone_draws.get(), &alone], |[draws, alone]| draws + alone.convert(Scalar::I32));
-            lone_draws.set(&draws);
-            self.narrow_to(&mask.and(&draws.map(|draws| draws.less(LONE_HELPER_DRAWS as i32 + 1))));
+                Lanes::combine([&helper_iterations.get(), &alone], |[draws, alone]| draws + alone.convert(Scalar::I32));
+            helper_iterations.set(&draws);
+            self.restrict_mask(&mask.and(&draws.map(|draws| draws.less(LONE_HELPER_DRAWS as i32 + 1))));
         });
     }
 
     fn stop_if(&self, condition: Val<'c>) {
-        self.code.mark_rare(self.code.jump_if(condition, self.vector().stop));
+        self.code.mark_unlikely(self.code.jump_if(condition, self.vector().stop));
     }
 
     pub(super) fn print(&self, format: FormatId, arguments: &[Node]) {
@@ -54,7 +54,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     pub(super) fn call(&mut self, function: FunctionId, arguments: &[Node], result: Option<Node>) {
-        let is_pure = self.evaluator.around.module.functions[function].linkage == Linkage::Import { pure: true };
+        let is_pure = self.evaluator.context.module.functions[function].linkage == Linkage::Import { pure: true };
         let values: Option<Vec<_>> = arguments.iter().map(|&argument| self.value(argument).uniform()).collect();
         if let (true, Some(values), Some(result)) = (is_pure, values, result) {
             let value = self.call_once(function, self.code.literal(0u32), &values);
@@ -78,20 +78,20 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     fn call_once(&self, id: FunctionId, lane: Val<'c>, arguments: &[Val<'c>]) -> Option<Val<'c>> {
-        let around = self.evaluator.around;
-        let function = &around.module.functions[id];
+        let context = self.evaluator.context;
+        let function = &context.module.functions[id];
         let arguments: Vec<_> = arguments.iter().map(|argument| argument.canonical()).collect();
-        if let Some(Import::Native(_)) = around.imports.get(&id) {
+        if let Some(Import::Native(_)) = context.imports.get(&id) {
             return self.code.call_c(&function.name, &function.signature, &arguments);
         }
         let words = self.request(Request::Call, id.index(), lane, &arguments);
         function.signature.results.first().map(|&ty| words.load(Scalar::U64, 1).narrow_bits(ty))
     }
 
-    /// Asks the host, and returns where it left its answer.
+    /// Calls the host, and returns the address of its reply.
     fn request(&self, request: Request, index: usize, lane: Val<'c>, arguments: &[Val<'c>]) -> Ptr<'c> {
         let (code, worker) = (self.code, self.vector().worker);
-        let words = code.reserve(code.ty(Scalar::U64, 1).array_type(arguments.len().max(1) as u32));
+        let words = code.alloca(code.ty(Scalar::U64, 1).array_type(arguments.len().max(1) as u32));
         for (position, argument) in arguments.iter().enumerate() {
             words.at(position * size_of::<u64>()).store(argument.widen_bits());
         }
@@ -101,11 +101,11 @@ impl<'c> Emitter<'_, '_, 'c> {
         words
     }
 
-    /// Puts a value where each lane can be reached by its number.
+    /// Stores a value on the stack, so that lanes can be indexed at run time.
     fn spill(&self, value: &Lanes<'c>) -> Spilled<'c> {
         let (ty, lanes) = (value.part(0).ty, self.code.machine.register_lanes());
         let room = self.code.ty(stored_type(ty), 1).array_type((lanes * self.stage.registers) as u32);
-        let spilled = Spilled { ty, start: self.code.reserve(room) };
+        let spilled = Spilled { ty, start: self.code.alloca(room) };
         for register in 0..self.stage.registers {
             spilled
                 .lane(self.code.literal((register * lanes) as u32))

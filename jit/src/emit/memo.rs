@@ -2,8 +2,8 @@
 
 use super::{Emitter, Stage, stored_type};
 use crate::abi::Worker;
-use crate::flow::{Array, MEMO_SLOTS, Node, Region, Step};
 use crate::llvm::{Ptr, Val, field};
+use crate::opt::{Array, Inst, MEMO_SLOTS, Node, Region};
 use qlpipe_mir::Scalar;
 
 const ENTRY: usize = size_of::<u64>();
@@ -18,13 +18,13 @@ impl Stage {
         field!(worker, Worker.scratch).at(self.arrays.offset(table))
     }
 
-    /// Gives each slot of each table a key that does not belong there. A kernel starts with this.
+    /// Invalidates every table, by giving each slot a key that hashes to another slot. Runs at kernel entry.
     pub fn clear_memos(&self, worker: Ptr<'_>) {
         let (code, lanes) = (worker.code, worker.code.machine.register_lanes());
-        self.graph.body.for_each_step(|step| {
-            let Step::Memo { table, .. } = *step else { return };
+        self.graph.body.for_each_inst(|inst| {
+            let Inst::Memo { table, .. } = *inst else { return };
             let keys = self.table(worker, table);
-            code.count_up("forget", code.literal(MEMO_SLOTS), lanes as u32, |slot| {
+            code.counted_loop("invalidate", code.literal(MEMO_SLOTS), lanes as u32, |slot| {
                 keys.index(slot, ENTRY).store(code.zero(Scalar::U64, lanes));
             });
             keys.store(code.literal(1u64));
@@ -39,15 +39,15 @@ impl<'c> Emitter<'_, '_, 'c> {
         let key = words.reduce(|high, low| (high << 32u64) | low).expect("a memo has a key");
         let slot = self.stage.table(self.vector().worker, table).index(slot_of(key), ENTRY);
         let entry = |result: usize| slot.at((1 + result) * MEMO_SLOTS as usize * ENTRY);
-        let miss = code.when(slot.load(Scalar::U64, 1).differs(key), "miss", || {
-            self.steps(body);
+        let miss = code.if_then(slot.load(Scalar::U64, 1).not_equals(key), "miss", || {
+            self.insts(body);
             slot.store(key);
             for (result, &node) in results.iter().enumerate() {
                 let value = self.value(node).part(0);
                 entry(result).store(value.convert(stored_type(value.ty)));
             }
         });
-        code.mark_rare(miss);
+        code.mark_unlikely(miss);
         for (result, &node) in results.iter().enumerate() {
             let ty = self.stage.graph.nodes[node].ty;
             self.set(node, entry(result).load(stored_type(ty), 1).convert(ty).into());

@@ -1,9 +1,9 @@
 //! A shader's own arrays. Every index is clamped.
 
-use super::{Emitter, Runner, stored_type};
+use super::{Emitter, Environment, stored_type};
 use crate::abi::Worker;
-use crate::flow::{Array, Graph, Node, Op, Step, Uniformity};
 use crate::llvm::{Lanes, Ptr, Val, field};
+use crate::opt::{Array, Graph, Inst, Node, Op, Uniformity};
 use qlpipe_mir::Scalar;
 use qlpipe_mir::arena::Arena;
 
@@ -22,9 +22,9 @@ pub(crate) fn bytes_of(element: Scalar) -> usize {
 impl ArrayLayout {
     pub fn new(graph: &Graph, uniformity: &Uniformity, lanes: usize) -> Self {
         let mut used = graph.arrays.map(|_| false);
-        graph.body.for_each_step(|step| match *step {
-            Step::Store { array, .. } | Step::Memo { table: array, .. } => used[array] = true,
-            Step::Let(node) => {
+        graph.body.for_each_inst(|inst| match *inst {
+            Inst::Store { array, .. } | Inst::Memo { table: array, .. } => used[array] = true,
+            Inst::Let(node) => {
                 if let Op::Element(array, _) = graph.nodes[node].op {
                     used[array] = true;
                 }
@@ -59,9 +59,11 @@ impl<'c> Emitter<'_, '_, 'c> {
         let shape = self.stage.graph.arrays[array];
         Element {
             ty: stored_type(shape.element),
-            array: match self.runner {
-                Runner::Vector(vector) => field!(vector.worker, Worker.scratch).at(self.stage.arrays.offset(array)),
-                Runner::Program(runtime) => runtime.array(array),
+            array: match self.environment {
+                Environment::Vector(vector) => {
+                    field!(vector.worker, Worker.scratch).at(self.stage.arrays.offset(array))
+                }
+                Environment::Program(runtime) => runtime.array(array),
             },
             index: self.value(index).map(|index| index.min(shape.len - 1)),
             varies: self.stage.uniformity.array_varies[array],
@@ -102,7 +104,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         let mask = self.mask.get();
         for register in 0..self.stage.registers {
             let mut value = value.register(register);
-            if self.has_waiting_lanes {
+            if self.is_divergent {
                 value = mask.part(register).select(value, self.load_register(&element, register));
             }
             match self.positions(&element, register) {

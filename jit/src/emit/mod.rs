@@ -1,29 +1,28 @@
-//! Lowers a [`Graph`] to vector IR. Uniform values are scalars, and lanes that part ways are tracked in a mask.
+//! Lowers a [`Graph`] to vector IR. Uniform values are scalars, and divergent control flow runs under an execution mask.
 //!
-//! The mask is never empty while code runs. When the last running lane jumps or faults, control goes straight to the
-//! end of the innermost construct where other lanes wait. So a loop needs no test of its own, and what no lane wants
-//! is skipped.
+//! Invariant: the mask is never empty while code runs. When the last active lane jumps or faults, control branches to
+//! the innermost reconvergence point. So a loop header needs no mask test, and code with no active lane is skipped.
 
 mod arithmetic;
 mod control;
 mod host;
 mod memo;
 mod memory;
+mod program;
 mod read;
-mod routine;
 
 pub(crate) use memory::{ArrayLayout, bytes_of};
-pub(crate) use routine::{Runtime, run_routine};
+pub(crate) use program::{Runtime, emit_function};
 
 use crate::Imports;
 use crate::abi::{Bindings, WordsView};
-use crate::flow::{Definition, Graph, Label, Node, Op, Uniformity};
 use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
+use crate::opt::{Definition, Graph, Label, Node, Op, Uniformity};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{self as mir, Axis, Scalar};
 use rustc_hash::FxHashMap;
 
-/// A graph with all that is known about it.
+/// An optimised graph, with its analyses and memory layout.
 pub(crate) struct Stage {
     pub graph: Graph,
     pub uniformity: Uniformity,
@@ -34,19 +33,19 @@ pub(crate) struct Stage {
     pub arrays: ArrayLayout,
 }
 
-/// What surrounds the code of a stage.
+/// The module, imports and bindings that a stage's code refers to.
 #[derive(Clone, Copy)]
-pub(crate) struct Surroundings<'a, 'c> {
+pub(crate) struct EmitContext<'a, 'c> {
     pub module: &'a mir::Module,
     pub imports: &'a Imports,
     pub bindings: Ptr<'c>,
 }
 
-/// Evaluates nodes. It is all that a prologue needs.
+/// Maps nodes to LLVM values and emits pure operations, which is all that a prologue needs.
 pub(crate) struct Evaluator<'a, 'c> {
     code: Ir<'c>,
     stage: &'a Stage,
-    around: Surroundings<'a, 'c>,
+    context: EmitContext<'a, 'c>,
     values: Arena<Node, Option<Lanes<'c>>>,
     inputs: FxHashMap<usize, Lanes<'c>>,
 }
@@ -60,47 +59,47 @@ pub(crate) struct Vector<'c> {
     pub running: Lanes<'c>,
     /// Those among them that are not helpers.
     pub live: Lanes<'c>,
-    /// Where to go when the kernel must give up.
+    /// The block that aborts the kernel.
     pub stop: Block<'c>,
 }
 
-/// What a vector of invocations gave.
+/// The outputs of one vector of invocations.
 pub(crate) struct Outcome<'c> {
     pub results: Vec<Lanes<'c>>,
     /// The lanes that began live and did not discard.
     pub live: Lanes<'c>,
 }
 
-/// What runs the steps, which decides where arrays are and what effects do.
+/// Whether the code is a shader or a program. This decides where arrays live and how side effects are emitted.
 #[derive(Clone, Copy)]
-enum Runner<'e, 'c> {
+enum Environment<'e, 'c> {
     Vector(&'e Vector<'c>),
     Program(&'e dyn Runtime<'c>),
 }
 
-/// Emits the steps of a graph for one vector.
+/// Emits the instructions of a graph for one vector.
 struct Emitter<'e, 'a, 'c> {
     evaluator: &'e mut Evaluator<'a, 'c>,
     code: Ir<'c>,
     stage: &'a Stage,
-    runner: Runner<'e, 'c>,
+    environment: Environment<'e, 'c>,
     mask: LanesVar<'c>,
     live: LanesVar<'c>,
-    /// Where to go once the mask is empty.
+    /// The innermost reconvergence point, which is entered when the mask becomes empty.
     skip: Block<'c>,
-    /// Whether lanes may be waiting elsewhere, with arrays that must stay as they are.
-    has_waiting_lanes: bool,
-    /// Present if helper lanes run, for the sake of derivatives: how often each has drawn on its budget alone.
-    lone_draws: Option<LanesVar<'c>>,
-    open: FxHashMap<Label, control::Landing<'c>>,
+    /// Whether inactive lanes may resume later, so that stores to their arrays must be masked.
+    is_divergent: bool,
+    /// Present if helper lanes run. Counts the loop iterations that each has run with no live lane in its quad.
+    helper_iterations: Option<LanesVar<'c>>,
+    open: FxHashMap<Label, control::JumpTarget<'c>>,
 }
 
 impl<'a, 'c> Evaluator<'a, 'c> {
-    pub fn new(stage: &'a Stage, around: Surroundings<'a, 'c>) -> Self {
+    pub fn new(stage: &'a Stage, context: EmitContext<'a, 'c>) -> Self {
         Self {
-            code: around.bindings.code,
+            code: context.bindings.code,
             stage,
-            around,
+            context,
             values: stage.graph.nodes.map(|_| None),
             inputs: FxHashMap::default(),
         }
@@ -112,7 +111,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
 
     /// Computes what is the same for a whole draw, and stores it.
     pub fn run_prologue(&mut self) {
-        let hoisted = field!(self.around.bindings, Bindings.hoisted);
+        let hoisted = field!(self.context.bindings, Bindings.hoisted);
         for &node in &self.stage.graph.per_draw {
             self.define(node);
             if let Some(&slot) = self.stage.slots.get(&node) {
@@ -131,32 +130,32 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     pub fn run(&mut self, vector: &Vector<'c>) -> Outcome<'c> {
         let (code, stage) = (self.code, self.stage);
         let [mask, live] = [&vector.running, &vector.live].map(|initial| {
-            LanesVar::seldom_set(code, Scalar::Bool, stage.registers, stage.graph.body.has_loop()).holding(initial)
+            LanesVar::cold(code, Scalar::Bool, stage.registers, stage.graph.body.has_loop()).with_value(initial)
         });
         let counter = || {
-            LanesVar::seldom_set(code, Scalar::I32, stage.registers, stage.graph.body.has_loop())
-                .holding(&code.literal(0).into())
+            LanesVar::cold(code, Scalar::I32, stage.registers, stage.graph.body.has_loop())
+                .with_value(&code.literal(0).into())
         };
-        let lone_draws = stage.graph.has_derivatives().then(counter);
+        let helper_iterations = stage.graph.has_derivatives().then(counter);
         let (skip, open) = (code.block("finished"), FxHashMap::default());
         Emitter {
             evaluator: self,
             code,
             stage,
-            runner: Runner::Vector(vector),
+            environment: Environment::Vector(vector),
             mask,
             live,
             skip,
-            has_waiting_lanes: false,
-            lone_draws,
+            is_divergent: false,
+            helper_iterations,
             open,
         }
         .body()
     }
 
-    /// Constants and values from memory are made afresh at each use, which spares registers.
+    /// Constants and invariant loads are rematerialised at each use, to lower register pressure.
     fn value(&self, node: Node) -> Lanes<'c> {
-        let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.around.bindings);
+        let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.context.bindings);
         match (op, &self.values[node]) {
             (_, Some(value)) => value.clone(),
             (Op::Constant(literal), _) => self.code.literal(literal).into(),
@@ -174,14 +173,16 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 }
 
-/// The type that stands for `ty` in memory.
+/// The type that `ty` is stored as.
 pub(crate) fn stored_type(ty: Scalar) -> Scalar {
     if ty == Scalar::Bool { Scalar::U32 } else { ty }
 }
 
 impl<'c> Emitter<'_, '_, 'c> {
     fn vector(&self) -> &Vector<'c> {
-        let Runner::Vector(vector) = self.runner else { unreachable!("a program's effects go to its runtime") };
+        let Environment::Vector(vector) = self.environment else {
+            unreachable!("a program's effects go to its runtime")
+        };
         vector
     }
 

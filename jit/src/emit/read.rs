@@ -2,8 +2,8 @@
 
 use super::Evaluator;
 use crate::abi::{Bindings, Words, WordsView};
-use crate::flow::{Graph, Node, Op, Region, Source, Step};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
+use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{Half, ResourceId, Scalar};
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 const WORD: usize = size_of::<u32>();
 
-/// What one region reads.
+/// The reads of one region, grouped so that adjacent words share a load.
 #[derive(Default)]
 pub(super) struct Reads<'c> {
     /// The offsets from each index, with their values once they are loaded.
@@ -23,8 +23,8 @@ pub(super) struct Reads<'c> {
 impl<'c> Reads<'c> {
     pub fn plan(graph: &Graph, region: &Region) -> Self {
         let mut reads = Self::default();
-        for step in &region.steps {
-            if let Step::Let(node) = step
+        for inst in &region.insts {
+            if let Inst::Let(node) = inst
                 && let Op::Read(source, index, offset) = graph.nodes[*node].op
             {
                 reads.words.entry((source, index)).or_default().insert(offset, None);
@@ -67,12 +67,12 @@ impl<'c> Reads<'c> {
     }
 }
 
-/// Counting from the start of the padding keeps a word right even when its row's first lies just before word 0.
+/// Clamps an index relative to the start of the padding, so that a row that begins just before word 0 is not moved.
 fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
     (index + offset.wrapping_add(Words::PADDING as u32)).min(last_row)
 }
 
-/// From each register's words, each word's registers.
+/// Transposes `[register][word]` to `[word][register]`.
 fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'c>> {
     (0..count).map(|word| registers.iter().map(|words| words.as_ref()[word].bitcast(Scalar::U32)).collect()).collect()
 }
@@ -80,14 +80,14 @@ fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'
 impl<'c> Evaluator<'_, 'c> {
     /// The padded start of a source, and the greatest index from there that a row may be loaded at.
     fn locate(&self, source: Source) -> (Ptr<'c>, Val<'c>) {
-        let bindings = self.around.bindings;
+        let bindings = self.context.bindings;
         let view = match source {
             Source::Uniforms => bindings.at(std::mem::offset_of!(Bindings, uniforms)),
             Source::Resource(id) => {
                 field!(bindings, Bindings.resources).index(id.index() as u32, size_of::<WordsView>())
             }
             Source::Constants => {
-                let words = Words::from(&self.around.module.constants[..]);
+                let words = Words::from(&self.context.module.constants[..]);
                 return (self.code.table("qlpipe.constants", words.padded()), self.code.literal(words.view().last_row));
             }
         };
@@ -115,9 +115,9 @@ impl<'c> Evaluator<'_, 'c> {
             // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
             None => {
                 let first = index.part(0).extract(0u32);
-                let differs = index.map(|index| index.differs(first)).any();
+                let differs = index.map(|index| index.not_equals(first)).any();
                 let words: Vec<_> = (0..count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
-                code.either(differs, |differs| {
+                code.if_else(differs, |differs| {
                     let values = if differs { for_each_lane() } else { at_one_index(first) };
                     words.iter().zip(&values).for_each(|(word, value)| word.set(value));
                 });

@@ -1,7 +1,7 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
 use crate::emit::{ArrayLayout, Stage};
-use crate::flow::{self, Graph, Node, Op, Setting, Uniformity};
+use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{ColorTarget, Compare, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
@@ -104,7 +104,7 @@ impl<'a> Blueprint<'a> {
         let states =
             shader.resources.handles().map(|id| state.textures.get(&id).map_or(0, |texture| texture.word())).collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
-        let setting = Setting { module, resource_states: &states, uniform_words, has_quads: true };
+        let setting = BuildOptions { module, resource_states: &states, uniform_words, has_quads: true };
         let blends = !state.targets.iter().all(ColorTarget::is_opaque);
         let mut planner = Planner { setting, machine, blends, hoisted_slots: 0 };
 
@@ -148,7 +148,7 @@ impl<'a> Blueprint<'a> {
             granularity: if takes_pixels { Granularity::Pixel } else { Granularity::Quad },
             has_fragment_kernel: state.stencil.is_some()
                 || fragment.as_ref().is_some_and(|fragment| {
-                    !fragment.outputs.is_empty() || !fragment.stage.graph.body.steps.is_empty()
+                    !fragment.outputs.is_empty() || !fragment.stage.graph.body.insts.is_empty()
                 }),
             vertex_lanes,
             fragment_lanes,
@@ -176,7 +176,7 @@ fn schedule(state: &PipelineState, fragment: Option<&Wired<FragmentInput, Fragme
 }
 
 struct Planner<'a> {
-    setting: Setting<'a>,
+    setting: BuildOptions<'a>,
     machine: Machine,
     /// Whether the stage's results are blended.
     blends: bool,
@@ -195,16 +195,16 @@ impl Planner<'_> {
         let module = self.setting.module;
         let too_large = |what, limit| Error::TooLarge { what, limit, span: module.functions[function].span };
         let is_uniform = |position: usize| is_uniform(inputs[position]);
-        let mut graph = flow::build(self.setting, function)?;
-        flow::hoist(&mut graph, is_uniform);
-        let live = flow::prune(&mut graph, |position| is_wanted(outputs[position]));
+        let mut graph = opt::build(self.setting, function)?;
+        opt::hoist(&mut graph, is_uniform);
+        let live = opt::eliminate_dead_code(&mut graph, |position| is_wanted(outputs[position]));
         if graph.size() + graph.per_draw.len() + graph.per_call.len() > SIZE_LIMIT {
             return Err(too_large("operations once its calls are inlined", SIZE_LIMIT));
         }
 
         let mut uniformity = Uniformity::of(&graph, module, is_uniform);
-        if flow::split_exits(&mut graph, &uniformity) {
-            flow::prune(&mut graph, |_| true);
+        if opt::split_exits(&mut graph, &uniformity) {
+            opt::eliminate_dead_code(&mut graph, |_| true);
             uniformity = Uniformity::of(&graph, module, is_uniform);
         }
         let registers = self
@@ -214,7 +214,7 @@ impl Planner<'_> {
         if ArrayLayout::new(&graph, &uniformity, 1).bytes > ARRAY_BYTES_LIMIT {
             return Err(too_large("bytes of arrays", ARRAY_BYTES_LIMIT));
         }
-        flow::memoize(&mut graph, &mut uniformity);
+        opt::memoize(&mut graph, &mut uniformity);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
         self.hoisted_slots += slots.len();

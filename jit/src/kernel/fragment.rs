@@ -47,12 +47,12 @@ fn shade<'c>(
     count: Val<'c>,
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (blueprint.fragment.as_ref()?, blueprint.layout.granularity);
-    let mut evaluator = Evaluator::new(&fragment.stage, blueprint.surroundings(bindings));
+    let mut evaluator = Evaluator::new(&fragment.stage, blueprint.emit_context(bindings));
     for (&(position, _), value) in fragment.inputs.iter().zip(interpolate::inputs(blueprint, items, &fragment.inputs)) {
         evaluator.set_input(position, value);
     }
     let covering =
-        |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).differs(0u32)).collect();
+        |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).not_equals(0u32)).collect();
     let live: Lanes<'c> = match granularity {
         Granularity::Pixel => turn.lanes_below(count, items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),

@@ -35,15 +35,15 @@ pub(super) fn inputs<'c>(
     let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
     let only = |is_affine| Some(Only { primitive: first.primitive_list().load_pointer(), is_affine });
     let differing = items.iter().map(|items| items.other_primitives(first.primitive_list())).reduce(|a, b| a | b);
-    code.either(differing.expect("a vector has a register").any(), |differs| match differs {
+    code.if_else(differing.expect("a vector has a register").any(), |differs| match differs {
         // Sprites and interfaces are blended, and mostly face the viewer.
         false if blueprint.layout.schedule == Schedule::EarlyTests => {
             let faces_viewer = Items { only: only(false), ..first }.has_equal_ws().any();
-            code.either(faces_viewer, |is_affine| set(together(only(is_affine))));
+            code.if_else(faces_viewer, |is_affine| set(together(only(is_affine))));
         }
         false => set(together(only(false))),
         // One register's loads are enough to keep the processor busy, and more at once would only spill.
-        true if first.is_by_lane() => code.count_up("register", code.literal(registers as u32), 1, |register| {
+        true if first.is_by_lane() => code.counted_loop("register", code.literal(registers as u32), 1, |register| {
             let own = Items { first: first.first + register * first.count() as u32, ..first };
             vars.iter().zip(own.inputs(blueprint, inputs)).for_each(|(var, value)| var.at(register).set(value));
         }),
@@ -150,7 +150,7 @@ impl<'c> Items<'c> {
     fn other_primitives(self, first: Ptr<'c>) -> Val<'c> {
         let (list, in_register) = (self.primitive_list(), self.count().min(self.lanes() / 2));
         let first = first.load(Scalar::U64, 1).splat(in_register).bitcast(Scalar::U32);
-        let differs = |item| list.at(item * size_of::<u64>()).load(Scalar::U32, first.lanes()).differs(first);
+        let differs = |item| list.at(item * size_of::<u64>()).load(Scalar::U32, first.lanes()).not_equals(first);
         (0..self.count()).step_by(in_register).map(differs).reduce(|a, b| a | b).expect("a register has an item")
     }
 
@@ -246,7 +246,7 @@ impl<'c> Items<'c> {
             }
         };
         // Rounding can cancel the total of a very long, thin triangle. Its first corner is then as good as any.
-        let scale = total.differs(0.0f32).select(total.number(1) / total, 0.0f32);
+        let scale = total.not_equals(0.0f32).select(total.number(1) / total, 0.0f32);
         ([weighed_second * scale, weighed_third * scale], total / whole)
     }
 
@@ -280,7 +280,7 @@ impl<'c> Items<'c> {
             FragmentInput::PrimitiveIndex => self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::INDEX,
             FragmentInput::PointCoord(axis) => {
                 let is_point =
-                    (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::RECTANGLE).differs(0u32);
+                    (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::RECTANGLE).not_equals(0u32);
                 is_point.select([u, v][usize::from(axis)], 0.0f32)
             }
             FragmentInput::Varying(id) => {

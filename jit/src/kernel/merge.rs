@@ -59,7 +59,7 @@ impl<'c> Merger<'_, 'c> {
         };
         match state.samples {
             Samples::One => merge_sample(code.literal(0u32)),
-            samples => code.count_up("sample", code.literal(samples.count() as u32), 1, merge_sample),
+            samples => code.counted_loop("sample", code.literal(samples.count() as u32), 1, merge_sample),
         }
     }
 

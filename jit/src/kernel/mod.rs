@@ -13,7 +13,7 @@ pub(crate) use blueprint::Blueprint;
 pub use blueprint::{Granularity, Layout, Schedule};
 
 use crate::abi::Worker;
-use crate::emit::{Evaluator, Outcome, Surroundings, Vector};
+use crate::emit::{EmitContext, Evaluator, Outcome, Vector};
 use crate::llvm::{Block, Ir, Lanes, Ptr, Val};
 use qlpipe_mir::Scalar;
 
@@ -46,16 +46,16 @@ impl Blueprint<'_> {
         for stage in
             self.vertex.iter().map(|vertex| &vertex.stage).chain(self.fragment.iter().map(|fragment| &fragment.stage))
         {
-            Evaluator::new(stage, self.surroundings(bindings)).run_prologue();
+            Evaluator::new(stage, self.emit_context(bindings)).run_prologue();
         }
-        code.leave(None);
+        code.ret(None);
         if let Some(vertex) = &self.vertex {
             vertex::emit(code, self, vertex);
         }
     }
 
-    fn surroundings<'c>(&self, bindings: Ptr<'c>) -> Surroundings<'_, 'c> {
-        Surroundings { module: &self.shader.module, imports: self.imports, bindings }
+    fn emit_context<'c>(&self, bindings: Ptr<'c>) -> EmitContext<'_, 'c> {
+        EmitContext { module: &self.shader.module, imports: self.imports, bindings }
     }
 }
 
@@ -72,13 +72,13 @@ struct Turn<'c> {
 fn for_each_vector<'c>(worker: Ptr<'c>, count: Val<'c>, step: usize, body: impl FnOnce(&Turn<'c>)) {
     let code = worker.code;
     let (stop, done) = (code.block("stop"), code.var(code.literal(0u32)));
-    code.count_up("vector", count, step as u32, |first| {
+    code.counted_loop("vector", count, step as u32, |first| {
         done.set(first);
         body(&Turn { worker, first, stop });
     });
-    code.leave(Some(count));
+    code.ret(Some(count));
     code.enter(stop);
-    code.leave(Some(done.get()));
+    code.ret(Some(done.get()));
 }
 
 impl<'c> Turn<'c> {
@@ -101,7 +101,7 @@ impl<'c> Turn<'c> {
         let outcome =
             evaluator.run(&Vector { worker, first: self.first * lanes_per_item, running, live, stop: self.stop });
         let faulted = worker.at(std::mem::offset_of!(Worker, faulted)).load(Scalar::U64, 1);
-        code.mark_rare(code.jump_if(faulted.differs(0u64), self.stop));
+        code.mark_unlikely(code.jump_if(faulted.not_equals(0u64), self.stop));
         outcome
     }
 }

@@ -13,7 +13,7 @@ pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>, vertex: &Wired<Verte
     let [bindings, worker, job] = code.kernel(VERTEX, ["bindings", "worker", "job"], true);
     let (count, instance) = (field!(job, VertexJob.count), field!(job, VertexJob.instance));
     let (registers, lanes) = (vertex.stage.registers, code.machine.register_lanes());
-    let mut evaluator = Evaluator::new(&vertex.stage, blueprint.surroundings(bindings));
+    let mut evaluator = Evaluator::new(&vertex.stage, blueprint.emit_context(bindings));
     for &(position, _) in vertex.inputs.iter().filter(|(_, input)| *input == VertexInput::InstanceIndex) {
         evaluator.set_input(position, instance.into());
     }

@@ -154,7 +154,7 @@ impl<'c> Val<'c> {
 
     pub fn compare(self, relation: Comparison, other: impl Argument<'c>) -> Self {
         let (a, b) = self.paired(other);
-        a.truth(a.relate(relation, b))
+        a.predicate_to_bool(a.relate(relation, b))
     }
 
     pub fn less(self, other: impl Argument<'c>) -> Self {
@@ -165,7 +165,7 @@ impl<'c> Val<'c> {
         self.compare(Comparison::Equal, other)
     }
 
-    pub fn differs(self, other: impl Argument<'c>) -> Self {
+    pub fn not_equals(self, other: impl Argument<'c>) -> Self {
         self.compare(Comparison::NotEqual, other)
     }
 

@@ -172,7 +172,7 @@ impl<'c> Code<'c> {
         self.context.append_basic_block(self.function(), name)
     }
 
-    /// Goes on in `block`, which is moved last so that the IR reads in order.
+    /// Positions the builder at the end of `block`, which is moved last so that the IR reads in order.
     pub fn enter(&self, block: Block<'c>) {
         if let Some(last) =
             block.get_parent().and_then(FunctionValue::get_last_basic_block).filter(|&last| last != block)
@@ -205,7 +205,7 @@ impl<'c> Code<'c> {
     }
 
     /// Runs what `then` emits if the condition holds.
-    pub fn when(&self, condition: Val<'c>, name: &str, then: impl FnOnce()) -> InstructionValue<'c> {
+    pub fn if_then(&self, condition: Val<'c>, name: &str, then: impl FnOnce()) -> InstructionValue<'c> {
         let (taken, next) = (self.block(name), self.block("next"));
         let branch = self.branch(condition, taken, next);
         self.enter(taken);
@@ -215,7 +215,7 @@ impl<'c> Code<'c> {
     }
 
     /// Runs what `arm` emits for the value that the condition turns out to have.
-    pub fn either(&self, condition: Val<'c>, mut arm: impl FnMut(bool)) {
+    pub fn if_else(&self, condition: Val<'c>, mut arm: impl FnMut(bool)) {
         let [then, otherwise, next] = ["then", "else", "join"].map(|name| self.block(name));
         self.branch(condition, then, otherwise);
         for (block, holds) in [(then, true), (otherwise, false)] {
@@ -226,15 +226,15 @@ impl<'c> Code<'c> {
         self.enter(next);
     }
 
-    /// Tells LLVM that a branch's condition hardly ever holds, so that it keeps registers for the other way.
-    pub fn mark_rare(&self, branch: InstructionValue<'c>) {
+    /// Tells LLVM that a branch's condition hardly ever holds, so that register allocation favours the other path.
+    pub fn mark_unlikely(&self, branch: InstructionValue<'c>) {
         let [rare, usual] = [1, 100_000].map(|weight| self.context.i32_type().const_int(weight, false).into());
         let weights = self.context.metadata_node(&[self.context.metadata_string("branch_weights").into(), rare, usual]);
         branch.set_metadata(weights, self.context.get_kind_id("prof")).expect("weights are a node");
     }
 
     /// Runs what `body` emits for 0, `step`, and so on, at least once and then while below `end`.
-    pub fn count_up(&'c self, name: &str, end: Val<'c>, step: u32, body: impl FnOnce(Val<'c>)) {
+    pub fn counted_loop(&'c self, name: &str, end: Val<'c>, step: u32, body: impl FnOnce(Val<'c>)) {
         let (counter, start) = (self.var(self.literal(0u32)), self.block(name));
         self.fall_into(start);
         let current = counter.get();
@@ -245,12 +245,12 @@ impl<'c> Code<'c> {
 
     /// Keeps LLVM from turning the store of a selection into a masked store, where that is an AVX instruction that
     /// takes AMD's processors dozens of cycles.
-    pub(super) fn keep_whole(&self, store: InstructionValue<'c>) {
+    pub(super) fn forbid_masked_store(&self, store: InstructionValue<'c>) {
         store.set_volatile(!self.machine.has_mask_registers()).expect("a store can be volatile");
     }
 
-    /// Runs `emit` for each register, and then shuffles the instructions together like cards, so that the processor
-    /// has independent ones at hand. Each run must be straight code that depends on no other.
+    /// Runs `emit` for each register, and then interleaves the instructions, so that neighbouring ones are
+    /// independent. Each run must be straight code that depends on no other.
     pub fn interleaved<T>(&self, registers: usize, mut emit: impl FnMut(usize) -> T) -> Vec<T> {
         let block = self.builder.get_insert_block().expect("the builder is in a block");
         let mut runs = Vec::new();
@@ -273,7 +273,7 @@ impl<'c> Code<'c> {
         results
     }
 
-    pub fn leave(&self, result: Option<Val<'c>>) {
+    pub fn ret(&self, result: Option<Val<'c>>) {
         self.builder.build_return(result.as_ref().map(|result| &result.raw as &dyn BasicValue<'c>)).built();
     }
 
@@ -282,7 +282,7 @@ impl<'c> Code<'c> {
     }
 
     /// Room on the stack, reserved in the entry block, which is where LLVM looks for variables to promote.
-    pub fn reserve(&'c self, ty: impl BasicType<'c>) -> Ptr<'c> {
+    pub fn alloca(&'c self, ty: impl BasicType<'c>) -> Ptr<'c> {
         let entry = self.function().get_first_basic_block().expect("a definition has a block");
         let builder = self.context.create_builder();
         match entry.get_first_instruction() {
@@ -294,11 +294,11 @@ impl<'c> Code<'c> {
 
     /// The first of some variables like `model`, side by side. LLVM leaves them in memory.
     pub fn var_array(&'c self, model: Val<'c>, count: usize) -> Var<'c> {
-        Var { slot: self.reserve(model.raw.get_type().array_type(count as u32)), model, is_in_memory: true }
+        Var { slot: self.alloca(model.raw.get_type().array_type(count as u32)), model, is_in_memory: true }
     }
 
     pub fn var(&'c self, initial: Val<'c>) -> Var<'c> {
-        let var = Var { slot: self.reserve(initial.raw.get_type()), model: initial, is_in_memory: false };
+        let var = Var { slot: self.alloca(initial.raw.get_type()), model: initial, is_in_memory: false };
         var.set(initial);
         var
     }
@@ -313,8 +313,8 @@ pub(crate) struct Var<'c> {
 }
 
 impl<'c> Var<'c> {
-    /// The variable that many on in its array.
-    pub fn neighbour(self, distance: Val<'c>) -> Self {
+    /// The variable `distance` elements further in its array.
+    pub fn offset(self, distance: Val<'c>) -> Self {
         let raw = self.slot.element(self.model.raw.get_type(), distance).into_pointer_value();
         Self { slot: Ptr { raw, ..self.slot }, ..self }
     }
@@ -334,7 +334,7 @@ impl<'c> Var<'c> {
     pub fn set(self, value: Val<'c>) {
         let store = self.slot.code.builder.build_store(self.slot.raw, value.splat(self.model.lanes()).raw).built();
         if self.is_in_memory {
-            self.slot.code.keep_whole(store);
+            self.slot.code.forbid_masked_store(store);
         }
     }
 }

@@ -14,7 +14,7 @@ impl Val<'_> {
                 let zero = self.code.zero(to, 1);
                 return self.select(zero.number(1), zero);
             }
-            _ if to == Scalar::Bool => return self.differs(self.number(0)),
+            _ if to == Scalar::Bool => return self.not_equals(self.number(0)),
             (true, false, _) => return self.truncate_saturating(to),
             (true, true, Ordering::Greater) => Opcode::FPExt,
             (true, true, _) => Opcode::FPTrunc,
@@ -67,6 +67,6 @@ impl Val<'_> {
             Scalar::F64 => Literal::from(Literal::F64_NAN),
             _ => return self,
         };
-        self.differs(self).select(quiet, self.bitcast(quiet.ty())).bitcast(self.ty)
+        self.not_equals(self).select(quiet, self.bitcast(quiet.ty())).bitcast(self.ty)
     }
 }

@@ -28,18 +28,18 @@ impl<'c> Lanes<'c> {
         Some(self.0[0]).filter(|first| first.lanes() == 1)
     }
 
-    /// One register's share, which for a uniform value is the scalar.
+    /// One register of the value, or the scalar if it is uniform.
     pub fn part(&self, register: usize) -> Val<'c> {
         self.uniform().unwrap_or_else(|| self.0[register])
     }
 
-    /// One register's share, as a vector even if the value is uniform.
+    /// One register of the value, broadcast if it is uniform.
     pub fn register(&self, register: usize) -> Val<'c> {
         let part = self.part(register);
         part.splat(part.code.machine.register_lanes())
     }
 
-    /// Applies `combine` to each register's share of the operands, or once if all are uniform.
+    /// Applies `combine` to each register of the operands, or once if all are uniform.
     pub fn combine<const N: usize>(operands: [&Self; N], mut combine: impl FnMut([Val<'c>; N]) -> Val<'c>) -> Self {
         let registers = operands.iter().map(|operand| operand.0.len()).max().unwrap_or(1);
         (0..registers).map(|register| combine(operands.map(|operand| operand.part(register)))).collect()
@@ -91,12 +91,12 @@ impl<'c> LanesVar<'c> {
     /// A variable that stays on the stack, with unspecified contents.
     pub fn in_memory(code: Ir<'c>, ty: Scalar, registers: usize) -> Self {
         let first = code.var_array(code.zero(ty, code.machine.register_lanes()), registers);
-        Self((0..registers as u32).map(|register| first.neighbour(code.literal(register))).collect())
+        Self((0..registers as u32).map(|register| first.offset(code.literal(register))).collect())
     }
 
-    /// A variable that changes only when lanes part ways. Around a loop it stays on the stack: as phis it would compete
+    /// A variable that is written only when lanes diverge. Around a loop it stays on the stack: as phis it would compete
     /// for registers with the loop's own values, and be copied in every iteration.
-    pub fn seldom_set(code: Ir<'c>, ty: Scalar, registers: usize, is_around_loop: bool) -> Self {
+    pub fn cold(code: Ir<'c>, ty: Scalar, registers: usize, is_around_loop: bool) -> Self {
         let has_own_registers = ty == Scalar::Bool && code.machine.has_mask_registers();
         match is_around_loop && !has_own_registers {
             true => Self::in_memory(code, ty, registers),
@@ -106,10 +106,10 @@ impl<'c> LanesVar<'c> {
 
     /// One register of a variable that is [`in_memory`](Self::in_memory).
     pub fn at(&self, register: Val<'c>) -> Var<'c> {
-        self.0[0].neighbour(register)
+        self.0[0].offset(register)
     }
 
-    pub fn holding(self, value: &Lanes<'c>) -> Self {
+    pub fn with_value(self, value: &Lanes<'c>) -> Self {
         self.set(value);
         self
     }

@@ -16,12 +16,12 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 /// Machine code in executable memory.
 #[derive(Debug)]
-pub(crate) struct Loaded(lljit::LLVMOrcLLJITRef);
+pub(crate) struct LoadedCode(lljit::LLVMOrcLLJITRef);
 
 // SAFETY: an LLJIT is tied to no thread, and its execution session locks around every look-up.
-unsafe impl Send for Loaded {}
+unsafe impl Send for LoadedCode {}
 // SAFETY: as above.
-unsafe impl Sync for Loaded {}
+unsafe impl Sync for LoadedCode {}
 
 /// # Safety
 /// `error` is null, or an error that nothing has consumed.
@@ -43,8 +43,8 @@ fn c_string(name: &str) -> Result<CString, Error> {
 }
 
 /// A loader that was made ahead of its use.
-fn spare() -> MutexGuard<'static, Option<Loaded>> {
-    static SPARE: Mutex<Option<Loaded>> = Mutex::new(None);
+fn spare() -> MutexGuard<'static, Option<LoadedCode>> {
+    static SPARE: Mutex<Option<LoadedCode>> = Mutex::new(None);
     SPARE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -54,13 +54,13 @@ pub fn while_llvm_starts<T>(work: impl FnOnce() -> T) -> T {
     static STARTED: Once = Once::new();
     std::thread::scope(|scope| {
         // If this fails, loading will too, and will say why.
-        let start = || *spare() = Loaded::empty().ok();
+        let start = || *spare() = LoadedCode::empty().ok();
         STARTED.call_once(|| _ = std::thread::Builder::new().spawn_scoped(scope, start));
         work()
     })
 }
 
-impl Loaded {
+impl LoadedCode {
     fn empty() -> Result<Self, Error> {
         super::backend::initialize();
         let mut jit = ptr::null_mut();
@@ -129,7 +129,7 @@ impl Loaded {
     }
 }
 
-impl Drop for Loaded {
+impl Drop for LoadedCode {
     fn drop(&mut self) {
         // SAFETY: nothing uses the JIT after this. Consuming a null error does nothing.
         unsafe { LLVMConsumeError(lljit::LLVMOrcDisposeLLJIT(self.0)) };

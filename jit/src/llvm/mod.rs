@@ -20,7 +20,7 @@ pub use backend::{Artifact, version};
 pub(crate) use backend::{generate, on_deep_stack, on_deep_stacks};
 pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
-pub(crate) use load::Loaded;
+pub(crate) use load::LoadedCode;
 pub use load::while_llvm_starts;
 pub(crate) use pointer::{Ptr, field};
 pub(crate) use transpose::{gather_pairs, load_halves, load_rows, store_rows};

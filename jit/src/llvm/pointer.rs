@@ -149,10 +149,10 @@ impl<'c> Ptr<'c> {
     pub fn store_merged(self, value: Val<'c>) {
         let store = self.code.builder.build_store(self.raw, value.raw).built();
         align(store, value.ty);
-        self.code.keep_whole(store);
+        self.code.forbid_masked_store(store);
     }
 
-    /// The address `index * stride` bytes on, for each lane. The indices leave their register two at a time.
+    /// The address `index * stride` bytes on, for each lane. Indices are extracted in 64-bit pairs.
     pub fn addresses(self, indices: Val<'c>, stride: usize) -> Vec<Self> {
         if indices.lanes() == 1 {
             return vec![self.index(indices, stride)];

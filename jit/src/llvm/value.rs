@@ -7,7 +7,7 @@ use inkwell::types::{BasicType, BasicTypeEnum};
 use inkwell::values::{BasicValueEnum, InstructionOpcode};
 use qlpipe_mir::{Literal, Scalar};
 
-/// A typed LLVM value. Where a scalar meets a vector, it is spread over the lanes.
+/// A typed LLVM value. Where a scalar meets a vector, it is broadcast.
 #[derive(Clone, Copy)]
 pub(crate) struct Val<'c> {
     pub code: Ir<'c>,
@@ -78,7 +78,7 @@ impl<'c> Val<'c> {
         self.with(self.code.builder.build_extract_element(self.raw.into_vector_value(), lane, "").built())
     }
 
-    /// The same scalar integer, in a general register. LLVM cannot see where it came from, and so cannot undo the choice.
+    /// An optimisation barrier that forces a scalar integer into a general-purpose register.
     pub(super) fn opaque(self) -> Self {
         let ty = self.raw.get_type().fn_type(&[self.raw.get_type().into()], false);
         let nothing =
@@ -134,7 +134,7 @@ impl<'c> Val<'c> {
     }
 
     /// A `Bool` from what an LLVM comparison gives.
-    pub(super) fn truth(self, predicate: impl Into<BasicValueEnum<'c>>) -> Self {
+    pub(super) fn predicate_to_bool(self, predicate: impl Into<BasicValueEnum<'c>>) -> Self {
         let predicate = self.code.val(Scalar::Bool, predicate.into());
         predicate.with(predicate.cast_if_needed(InstructionOpcode::SExt, self.code.ty(Scalar::Bool, predicate.lanes())))
     }
@@ -162,7 +162,7 @@ impl<'c> Val<'c> {
 
     /// Whether a `Bool` is true in any lane.
     pub fn any(self) -> Self {
-        if self.lanes() == 1 { self } else { self.bits().differs(0u64) }
+        if self.lanes() == 1 { self } else { self.bits().not_equals(0u64) }
     }
 
     /// `then` where this `Bool` is true, and `otherwise` elsewhere.

@@ -1,12 +1,12 @@
-//! Ordinary programs: the same `flow` and `emit` as shaders, with every value uniform and real calls.
+//! Ordinary programs: the same `opt` and `emit` as shaders, with every value uniform and real calls.
 //!
-//! An object made here needs nothing but the C library. What little run-time support it wants, for printing, faults and
+//! An object made here needs nothing but the C library. The run-time support that it needs, for printing, faults and
 //! the stack, is IR that is linked into it.
 //!
 //! | Module | Job |
 //! |---|---|
 //! | `stack` | Which calls must check that the stack has room |
-//! | `routine` | One function, and how functions call each other |
+//! | `function` | One function, and how functions call each other |
 //! | `entry` | `main` and the exports |
 //! | `runtime` | Printing and faults, over `runtime.ll` |
 //! | `symbols` | Where imports are found |
@@ -15,9 +15,9 @@
 //! | `thunks` | Calls to imports for the interpreter |
 
 mod entry;
+mod function;
 mod header;
 mod link;
-mod routine;
 mod runtime;
 mod stack;
 mod symbols;
@@ -28,19 +28,19 @@ pub use link::{archive, executable, is_static};
 pub use symbols::Symbols;
 pub use thunks::Thunks;
 
-use crate::llvm::{self, Artifact, Emitted, Ir, Level, Loaded, Statistics, Tuning};
-use crate::{Error, Machine, flow};
+use crate::llvm::{self, Artifact, Emitted, Ir, Level, LoadedCode, Statistics, Tuning};
+use crate::{Error, Machine, opt};
 use qlpipe_mir::diagnostic::Diagnostic;
 use qlpipe_mir::source::Sources;
 use qlpipe_mir::{self as mir, Function, FunctionId, Linkage};
-use runtime::{Reporter, Support};
+use runtime::{Reporter, RuntimeLibrary};
 use stack::Frames;
 use std::time::Instant;
 
 /// A program with more operations than this is not optimised unless a level is asked for.
 const LONG_PROGRAM: usize = 100_000;
 /// The most operations that a program has, which bounds LLVM's time and memory.
-const MOST_OPERATIONS: usize = 1_000_000;
+const MAX_OPERATIONS: usize = 1_000_000;
 
 /// All that decides a program's code.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +61,7 @@ pub struct Runnable {
     /// What it took to make.
     pub statistics: Statistics,
     main: extern "C" fn() -> i32,
-    _code: Loaded,
+    _code: LoadedCode,
     /// The code holds its address.
     _reporter: Box<Reporter>,
 }
@@ -78,12 +78,12 @@ impl Runnable {
 }
 
 /// A module on its way to IR.
-struct Unit<'a, 'c> {
+struct ModuleEmitter<'a, 'c> {
     code: Ir<'c>,
     module: &'a mir::Module,
     frames: &'a Frames,
     has_chosen_level: bool,
-    support: Support<'a, 'c>,
+    runtime: RuntimeLibrary<'a, 'c>,
 }
 
 fn imports(module: &mir::Module) -> impl Iterator<Item = (FunctionId, &Function)> {
@@ -111,7 +111,7 @@ impl Specification<'_> {
         symbols.check(&self.program.module)?;
         let reporter = Box::new(Reporter(Box::new(report)));
         let Emitted { bytes, statistics } = self.generate(Artifact::Object, Some(&reporter))?;
-        let code = Loaded::new(&[bytes], |name| symbols.function(name))?;
+        let code = LoadedCode::new(&[bytes], |name| symbols.function(name))?;
         // SAFETY: `entry` defines `main` with this type.
         Ok(Runnable { main: unsafe { code.function(entry::MAIN)? }, statistics, _code: code, _reporter: reporter })
     }
@@ -123,30 +123,30 @@ impl Specification<'_> {
             let started = Instant::now();
             let (mut graphs, mut operations) = (Vec::new(), 0);
             for (id, function) in module.functions.iter().filter(|(_, function)| function.body.is_some()) {
-                let mut graph = flow::build_routine(module, id)?;
+                let mut graph = opt::build_function(module, id)?;
                 operations += graph.nodes.len();
-                if operations > MOST_OPERATIONS {
+                if operations > MAX_OPERATIONS {
                     let what = "operations, with the rest of its program";
-                    return Err(Error::TooLarge { what, limit: MOST_OPERATIONS, span: function.span });
+                    return Err(Error::TooLarge { what, limit: MAX_OPERATIONS, span: function.span });
                 }
-                flow::prune(&mut graph, |_| true);
+                opt::eliminate_dead_code(&mut graph, |_| true);
                 graphs.push((id, graph));
             }
             let frames = &Frames::new(module, &graphs);
             let (chosen, usual) = (self.tuning.level, if operations > LONG_PROGRAM { Level::O0 } else { Level::O2 });
             let tuning = &Tuning { level: chosen.or(Some(usual)), ..self.tuning.clone() };
             llvm::generate(self.machine, artifact, tuning, started, |code| {
-                let support = Support::new(code, self.sources, reporter);
-                let unit = Unit { code, module, frames, has_chosen_level: chosen.is_some(), support };
-                graphs.into_iter().for_each(|(id, graph)| unit.define(id, graph));
-                main.into_iter().for_each(|main| unit.define_main(main));
+                let runtime = RuntimeLibrary::new(code, self.sources, reporter);
+                let emitter = ModuleEmitter { code, module, frames, has_chosen_level: chosen.is_some(), runtime };
+                graphs.into_iter().for_each(|(id, graph)| emitter.define(id, graph));
+                main.into_iter().for_each(|main| emitter.define_main(main));
                 // Nothing could find the exports of loaded code, and ORC alone has no thread-local storage for them.
                 for (id, function) in exports(module).filter(|_| reporter.is_none()) {
                     if main.is_none() || function.name != entry::MAIN {
-                        unit.export(id);
+                        emitter.export(id);
                     }
                 }
-                unit.support.finish();
+                emitter.runtime.finish();
             })
         })
     }

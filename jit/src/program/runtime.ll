@@ -45,7 +45,7 @@ define linkonce void @qlpipe.fail_to_host(i64 %show, i64 %host, ptr %message, i3
   unreachable
 }
 
-; Runs `i32 main(i64 floor)` on a stack of 256 MiB, or on this thread's if the system refuses one.
+; Runs `i32 main(i64 stack_limit)` on a stack of 256 MiB, or on this thread's if the system refuses one.
 define linkonce i32 @qlpipe.start(ptr %main) #0 {
 entry:
   ; More room than any C library's pthread_attr_t takes.
@@ -80,32 +80,32 @@ failed:
 }
 
 define internal ptr @qlpipe.thread(ptr %main) #0 {
-  %floor = call i64 @qlpipe.find_floor()
-  %status = call i32 %main(i64 %floor)
+  %stack_limit = call i64 @qlpipe.find_stack_limit()
+  %status = call i32 %main(i64 %stack_limit)
   %word = inttoptr i32 %status to ptr
   ret ptr %word
 }
 
 ; ---- The stack
 
-@qlpipe.known_floor = internal thread_local global i64 0
+@qlpipe.cached_stack_limit = internal thread_local global i64 0
 
 ; The lowest address of this thread's stack. Finding it can mean reading a file, so each thread does that once.
-define linkonce i64 @qlpipe.floor() #0 {
+define linkonce i64 @qlpipe.stack_limit() #0 {
 entry:
-  %known = load i64, ptr @qlpipe.known_floor
+  %known = load i64, ptr @qlpipe.cached_stack_limit
   %is_new = icmp eq i64 %known, 0
   br i1 %is_new, label %find, label %done
 find:
-  %found = call i64 @qlpipe.find_floor()
-  store i64 %found, ptr @qlpipe.known_floor
+  %found = call i64 @qlpipe.find_stack_limit()
+  store i64 %found, ptr @qlpipe.cached_stack_limit
   ret i64 %found
 done:
   ret i64 %known
 }
 
 ; Gives 1, which no check will ever reach, if the C library does not know.
-define internal i64 @qlpipe.find_floor() #0 {
+define internal i64 @qlpipe.find_stack_limit() #0 {
 entry:
   %attributes = alloca [16 x i64]
   %lowest = alloca i64
@@ -117,8 +117,8 @@ entry:
 known:
   call i32 @pthread_attr_getstack(ptr %attributes, ptr %lowest, ptr %size)
   call i32 @pthread_attr_destroy(ptr %attributes)
-  %floor = load i64, ptr %lowest
-  ret i64 %floor
+  %stack_limit = load i64, ptr %lowest
+  ret i64 %stack_limit
 unknown:
   ret i64 1
 }

@@ -38,7 +38,7 @@ impl Reporter {
 }
 
 /// The runtime, as one module uses it.
-pub(super) struct Support<'a, 'c> {
+pub(super) struct RuntimeLibrary<'a, 'c> {
     code: Ir<'c>,
     sources: &'a Sources,
     /// Present for code that runs in this process, and no longer than the reporter lasts.
@@ -46,7 +46,7 @@ pub(super) struct Support<'a, 'c> {
     strings: RefCell<FxHashMap<String, Ptr<'c>>>,
 }
 
-impl<'a, 'c> Support<'a, 'c> {
+impl<'a, 'c> RuntimeLibrary<'a, 'c> {
     pub fn new(code: Ir<'c>, sources: &'a Sources, reporter: Option<&'a Reporter>) -> Self {
         Self { code, sources, reporter, strings: RefCell::default() }
     }
@@ -68,7 +68,7 @@ impl<'a, 'c> Support<'a, 'c> {
     pub fn fail_if(&self, condition: Val<'c>, message: &str, span: Span) {
         let (code, message) = (self.code, self.string(message));
         let (fault, next) = (code.block("fault"), code.block("next"));
-        code.mark_rare(code.branch(condition, fault, next));
+        code.mark_unlikely(code.branch(condition, fault, next));
         code.enter(fault);
         if let Some(reporter) = self.reporter {
             let addresses = [Reporter::show as *const (), std::ptr::from_ref(reporter).cast()];
@@ -95,7 +95,7 @@ impl<'a, 'c> Support<'a, 'c> {
                 Segment::Choice(tag, cases) => {
                     let chosen = arguments[*tag].min(cases.len() as u32 - 1);
                     for (index, case) in (0u32..).zip(cases) {
-                        self.code.when(chosen.equals(index), "variant", || self.segments(case, arguments));
+                        self.code.if_then(chosen.equals(index), "variant", || self.segments(case, arguments));
                     }
                 }
             }

@@ -1,11 +1,11 @@
 //! Finds the calls that must check for room on the stack.
 //!
-//! A frame is claimed before a function's first instruction could look, so the caller checks. It does so for a
+//! A prologue allocates its frame before the body can check anything, so the caller checks. It does so for a
 //! *guarded* function, which is never inlined: one that closes a cycle of calls, or has a large frame. Any other
 //! counts as part of each caller's frame, which is what it becomes if LLVM inlines it.
 
 use crate::emit::bytes_of;
-use crate::flow::Graph;
+use crate::opt::Graph;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{FunctionId, Module};
 
@@ -18,7 +18,7 @@ const LINK_BYTES: u64 = 128;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
-    /// An estimate from above, with all that it calls unguarded.
+    /// An upper bound, with all that it calls unguarded.
     pub bytes: u64,
     /// Its operations, with those of all that it calls unguarded, which is as large as inlining can make it.
     pub nodes: u64,

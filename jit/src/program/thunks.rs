@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "calls generated code")]
 
 use super::{Symbols, imports};
-use crate::llvm::{self, Artifact, Loaded, Tuning};
+use crate::llvm::{self, Artifact, LoadedCode, Tuning};
 use crate::{Error, Machine, Width};
 use qlpipe_mir::{Function, Literal, Module, Scalar};
 use rustc_hash::FxHashMap;
@@ -16,7 +16,7 @@ type Thunk = unsafe extern "C" fn(*mut u64);
 #[derive(Debug)]
 pub struct Thunks {
     thunks: FxHashMap<String, Thunk>,
-    _code: Loaded,
+    _code: LoadedCode,
 }
 
 fn thunk_name(import: &str) -> String {
@@ -40,10 +40,10 @@ impl Thunks {
                 if let Some(result) = code.call_c(name, signature, &arguments) {
                     words.store(result.widen_bits());
                 }
-                code.leave(None);
+                code.ret(None);
             }
         })?;
-        let code = Loaded::new(&[object.bytes], |name| symbols.function(name))?;
+        let code = LoadedCode::new(&[object.bytes], |name| symbols.function(name))?;
         // SAFETY: each was defined above with this type.
         let find = |name: &str| Ok((name.to_owned(), unsafe { code.function(&thunk_name(name))? }));
         Ok(Self { thunks: signatures.into_keys().map(find).collect::<Result<_, Error>>()?, _code: code })

@@ -4,7 +4,7 @@
 //! They are looked up by the values that they were computed from, so it does not matter how the loop counts, nests or
 //! ends.
 
-use super::{Exit, Graph, Node, Region, Step, Uniformity};
+use super::{Exit, Graph, Inst, Node, Region, Uniformity};
 use qlpipe_mir::{self as mir, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,13 +13,13 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) const MEMO_SLOTS: u32 = 256;
 
 /// Two words make a key.
-const MOST_KEYS: usize = 2;
+const MAX_KEYS: usize = 2;
 /// Every table is cleared in each call of a kernel, so there must not be many.
-const MOST_MEMOS: usize = 8;
+const MAX_MEMOS: usize = 8;
 /// What a look-up costs, in instructions. Each result costs two more.
 const LOOKUP_COST: usize = 16;
-/// A shorter chain of instructions than this, such as a counter's step and test, is quicker than a look-up's latency.
-const SHORTEST_CHAIN: usize = 5;
+/// A shorter chain of instructions than this, such as a counter's increment and test, is quicker than a look-up's latency.
+const MIN_CHAIN: usize = 5;
 
 pub(crate) fn memoize(graph: &mut Graph, uniformity: &mut Uniformity) {
     let fixed = graph.per_draw.iter().chain(&graph.per_call).copied().collect();
@@ -36,40 +36,40 @@ struct Finder<'a> {
     count: usize,
 }
 
-/// A step of a loop's body that is uniform and has no effect, and needs no step there that is not.
+/// An instruction of a loop's body that is uniform and has no effect, and needs no instruction there that is not.
 struct Candidate {
-    /// The positions of the steps that it needs.
+    /// The positions of the instructions that it needs.
     needs: Vec<usize>,
-    /// What it depends on from outside the body's steps, through any others.
+    /// What it depends on from outside the body's instructions, through any others.
     roots: BTreeSet<Node>,
     cost: usize,
-    /// The cost of the longest chain of steps that ends with it.
+    /// The cost of the longest chain of instructions that ends with it.
     chain: usize,
 }
 
 impl Finder<'_> {
     fn region(&mut self, region: &mut Region) {
-        for step in &mut region.steps {
-            step.regions_mut().iter_mut().for_each(|inner| self.region(inner));
-            if let Step::Loop { body, .. } = step
-                && self.count < MOST_MEMOS
+        for inst in &mut region.insts {
+            inst.regions_mut().iter_mut().for_each(|inner| self.region(inner));
+            if let Inst::Loop { body, .. } = inst
+                && self.count < MAX_MEMOS
             {
                 self.try_memoize(body);
             }
         }
     }
 
-    /// What a step costs, if it is uniform and has no effect. Of a branch only the cheaper arm counts.
-    fn cost(&self, step: &Step) -> Option<usize> {
-        match step {
-            Step::Let(node) => {
+    /// What an instruction costs, if it is uniform and has no effect. Of a branch only the cheaper arm counts.
+    fn cost(&self, inst: &Inst) -> Option<usize> {
+        match inst {
+            Inst::Let(node) => {
                 let op = self.graph.nodes[*node].op;
-                (op.is_movable() && !self.uniformity.varies[*node]).then(|| op.cost())
+                (op.is_speculatable() && !self.uniformity.varies[*node]).then(|| op.cost())
             }
-            Step::If { condition, arms, results } => {
+            Inst::If { condition, arms, results } => {
                 let of_arm = |arm: &Region| -> Option<usize> {
                     let Exit::Yield(_) = arm.exit else { return None };
-                    arm.steps.iter().map(|step| self.cost(step)).sum()
+                    arm.insts.iter().map(|inst| self.cost(inst)).sum()
                 };
                 let varies = results.iter().chain([condition]).any(|&node| self.uniformity.varies[node]);
                 Some(1 + of_arm(&arms[0])?.min(of_arm(&arms[1])?)).filter(|_| !varies)
@@ -78,24 +78,24 @@ impl Finder<'_> {
         }
     }
 
-    /// The nodes that a step takes from the code around it, and that can change during a call.
-    fn inputs(&self, step: &Step) -> BTreeSet<Node> {
+    /// The nodes that an instruction takes from the code around it, and that can change during a call.
+    fn inputs(&self, inst: &Inst) -> BTreeSet<Node> {
         let mut used = BTreeSet::new();
-        self.graph.add_uses(step, &mut used);
-        for region in step.regions() {
-            region.for_each_step(|inner| self.graph.results_of(inner).iter().for_each(|node| _ = used.remove(node)));
+        self.graph.add_uses(inst, &mut used);
+        for region in inst.regions() {
+            region.for_each_inst(|inner| self.graph.results_of(inner).iter().for_each(|node| _ = used.remove(node)));
         }
-        used.retain(|node| !self.fixed.contains(node) && !self.graph.nodes[*node].op.is_ambient());
+        used.retain(|node| !self.fixed.contains(node) && !self.graph.nodes[*node].op.is_leaf());
         used
     }
 
     /// The candidates, by position.
     fn candidates(&self, body: &Region) -> BTreeMap<usize, Candidate> {
         let (mut found, mut positions) = (BTreeMap::<usize, Candidate>::new(), FxHashMap::default());
-        for (position, step) in body.steps.iter().enumerate() {
-            let candidate = self.cost(step).and_then(|cost| {
+        for (position, inst) in body.insts.iter().enumerate() {
+            let candidate = self.cost(inst).and_then(|cost| {
                 let mut own = Candidate { needs: Vec::new(), roots: BTreeSet::new(), cost, chain: cost };
-                for input in self.inputs(step) {
+                for input in self.inputs(inst) {
                     let Some(needed) = positions.get(&input) else {
                         own.roots.insert(input);
                         continue;
@@ -106,10 +106,10 @@ impl Finder<'_> {
                     own.chain = own.chain.max(earlier.chain + cost);
                 }
                 let fits_key = own.roots.iter().all(|&root| self.graph.nodes[root].ty.bits() == 32);
-                (fits_key && own.roots.len() <= MOST_KEYS).then_some(own)
+                (fits_key && own.roots.len() <= MAX_KEYS).then_some(own)
             });
             found.extend(candidate.map(|candidate| (position, candidate)));
-            positions.extend(self.graph.results_of(step).iter().map(|&node| (node, position)));
+            positions.extend(self.graph.results_of(inst).iter().map(|&node| (node, position)));
         }
         found
     }
@@ -119,16 +119,16 @@ impl Finder<'_> {
         let keys = choose_keys(&candidates);
         let mut chosen = BTreeSet::new();
         for (position, candidate) in candidates.iter().rev() {
-            let is_worthwhile = candidate.chain >= SHORTEST_CHAIN && candidate.roots.is_subset(&keys);
+            let is_worthwhile = candidate.chain >= MIN_CHAIN && candidate.roots.is_subset(&keys);
             if is_worthwhile || chosen.contains(position) {
                 chosen.extend(candidate.needs.iter().chain([position]));
             }
         }
 
         let mut used: FxHashSet<Node> = body.exit.arguments().iter().copied().collect();
-        let others = body.steps.iter().enumerate().filter(|(position, _)| !chosen.contains(position));
-        others.for_each(|(_, step)| self.graph.add_uses(step, &mut used));
-        let defined = chosen.iter().flat_map(|&position| self.graph.results_of(&body.steps[position]));
+        let others = body.insts.iter().enumerate().filter(|(position, _)| !chosen.contains(position));
+        others.for_each(|(_, inst)| self.graph.add_uses(inst, &mut used));
+        let defined = chosen.iter().flat_map(|&position| self.graph.results_of(&body.insts[position]));
         let results: Vec<Node> = defined.copied().filter(|node| used.contains(node)).collect();
         let cost: usize = chosen.iter().map(|position| candidates[position].cost).sum();
         if keys.is_empty() || cost < LOOKUP_COST + 2 * results.len() {
@@ -139,9 +139,9 @@ impl Finder<'_> {
             self.graph.arrays.push(mir::Array { element: Scalar::U64, len: MEMO_SLOTS * (1 + results.len() as u32) });
         self.uniformity.array_varies.push(false);
         let mut positions = 0..;
-        let is_chosen = |_: &mut Step| positions.next().is_some_and(|position| chosen.contains(&position));
-        let work = Region { steps: body.steps.extract_if(.., is_chosen).collect(), exit: Exit::Yield(results) };
-        body.steps.insert(0, Step::Memo { keys: keys.into_iter().collect(), table, body: work });
+        let is_chosen = |_: &mut Inst| positions.next().is_some_and(|position| chosen.contains(&position));
+        let work = Region { insts: body.insts.extract_if(.., is_chosen).collect(), exit: Exit::Yield(results) };
+        body.insts.insert(0, Inst::Memo { keys: keys.into_iter().collect(), table, body: work });
         self.count += 1;
     }
 }
@@ -154,5 +154,5 @@ fn choose_keys(candidates: &BTreeMap<usize, Candidate>) -> BTreeSet<Node> {
     }
     let mut roots: Vec<_> = costs.into_iter().filter(|&(_, cost)| cost >= LOOKUP_COST / 2).collect();
     roots.sort_by_key(|&(_, cost)| std::cmp::Reverse(cost));
-    roots.into_iter().take(MOST_KEYS).map(|(root, _)| root).collect()
+    roots.into_iter().take(MAX_KEYS).map(|(root, _)| root).collect()
 }

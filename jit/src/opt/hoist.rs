@@ -1,10 +1,9 @@
-//! Moves work that does not depend on the lane out of the per-vector code, and work that does not depend on the
-//! iteration out of loops.
+//! Code motion: hoists lane-invariant work out of the per-vector code, and loop-invariant work out of loops.
 //!
 //! Every operation is total, so one may be computed even if the branch that held it is never taken. Checks stay where
 //! they are, so hoisted code faults only where it was used.
 
-use super::{Exit, Graph, Node, Op, Region, Step};
+use super::{Exit, Graph, Inst, Node, Op, Region};
 use qlpipe_mir::arena::Arena;
 use rustc_hash::FxHashSet;
 
@@ -25,27 +24,27 @@ pub(crate) fn hoist(graph: &mut Graph, is_uniform: impl Fn(usize) -> bool) {
     });
     let mut body = std::mem::take(&mut graph.body);
     Hoister { graph, rates }.region(&mut body);
-    empty_loops(graph, &mut body);
+    hoist_loop_invariants(graph, &mut body);
     graph.body = body;
 }
 
-/// Moves what is the same in each iteration to just before its loop. What stands in a branch there stays, since it may
-/// never run.
-fn empty_loops(graph: &Graph, region: &mut Region) {
-    for mut step in std::mem::take(&mut region.steps) {
-        step.regions_mut().iter_mut().for_each(|inner| empty_loops(graph, inner));
-        if let Step::Loop { carried, body, .. } = &mut step {
-            let mut changing: FxHashSet<Node> = carried.iter().copied().collect();
-            region.steps.extend(body.steps.extract_if(.., |inner| {
-                let is_fixed = |op: Op| op.is_movable() && !op.operands().iter().any(|node| changing.contains(node));
-                let moves = matches!(inner, Step::Let(node) if is_fixed(graph.nodes[*node].op));
+/// Loop-invariant code motion. Code inside a branch is not hoisted, since it may never run.
+fn hoist_loop_invariants(graph: &Graph, region: &mut Region) {
+    for mut inst in std::mem::take(&mut region.insts) {
+        inst.regions_mut().iter_mut().for_each(|inner| hoist_loop_invariants(graph, inner));
+        if let Inst::Loop { carried, body, .. } = &mut inst {
+            let mut variant: FxHashSet<Node> = carried.iter().copied().collect();
+            region.insts.extend(body.insts.extract_if(.., |inner| {
+                let is_invariant =
+                    |op: Op| op.is_speculatable() && !op.operands().iter().any(|node| variant.contains(node));
+                let moves = matches!(inner, Inst::Let(node) if is_invariant(graph.nodes[*node].op));
                 if !moves {
-                    changing.extend(graph.results_of(inner));
+                    variant.extend(graph.results_of(inner));
                 }
                 moves
             }));
         }
-        region.steps.push(step);
+        region.insts.push(inst);
     }
 }
 
@@ -56,11 +55,11 @@ struct Hoister<'a> {
 
 impl Hoister<'_> {
     fn region(&mut self, region: &mut Region) {
-        region.steps.retain_mut(|step| {
-            step.regions_mut().iter_mut().for_each(|inner| self.region(inner));
-            match step {
-                Step::Let(node) => return !self.try_hoist(*node, self.graph.nodes[*node].op),
-                Step::If { condition, arms, results } => {
+        region.insts.retain_mut(|inst| {
+            inst.regions_mut().iter_mut().for_each(|inner| self.region(inner));
+            match inst {
+                Inst::Let(node) => return !self.try_hoist(*node, self.graph.nodes[*node].op),
+                Inst::If { condition, arms, results } => {
                     if let [Exit::Yield(first), Exit::Yield(second)] = arms.each_mut().map(|arm| &mut arm.exit) {
                         for position in (0..results.len()).rev() {
                             if self
@@ -82,7 +81,7 @@ impl Hoister<'_> {
     /// Redefines `node` as `op` outside the body, if that is possible.
     fn try_hoist(&mut self, node: Node, op: Op) -> bool {
         let rate = op.operands().iter().map(|&operand| self.rates[operand]).max();
-        let list = match rate.filter(|_| op.is_movable()) {
+        let list = match rate.filter(|_| op.is_speculatable()) {
             Some(Rate::Draw) => &mut self.graph.per_draw,
             Some(Rate::Call) => &mut self.graph.per_call,
             _ => return false,

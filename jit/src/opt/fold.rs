@@ -1,6 +1,6 @@
-//! Makes nodes, folding constants and sharing equal ones. No rule here changes a result's bits, bar a NaN's.
+//! Creates nodes, with constant folding and value numbering. No rule here changes a result's bits, except a NaN's.
 
-use super::{Definition, Exit, Graph, Node, Op, Region, Source, Step};
+use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::{BinaryOp, Comparison, Half, Literal, ResourceId, Scalar, UnaryOp, eval};
 use rustc_hash::FxHashMap;
 
@@ -8,41 +8,41 @@ use rustc_hash::FxHashMap;
 #[derive(Default)]
 pub(super) struct Folder {
     pub graph: Graph,
-    /// The steps of the innermost open region.
-    steps: Vec<Step>,
+    /// The instructions of the innermost open region.
+    insts: Vec<Inst>,
     /// The nodes that are visible here.
     visible: FxHashMap<Definition, Node>,
 }
 
 impl Folder {
-    /// Collects the steps that `fill` adds to the folder inside `owner`.
+    /// Collects the instructions that `fill` adds to the folder inside `owner`.
     pub fn region<T: AsMut<Self>>(owner: &mut T, fill: impl FnOnce(&mut T) -> Exit) -> Region {
-        let outer = std::mem::take(&mut owner.as_mut().steps);
+        let outer = std::mem::take(&mut owner.as_mut().insts);
         let exit = fill(owner);
         let folder = owner.as_mut();
-        let steps = std::mem::replace(&mut folder.steps, outer);
-        for step in &steps {
-            if let Step::Let(node) = step
+        let insts = std::mem::replace(&mut folder.insts, outer);
+        for inst in &insts {
+            if let Inst::Let(node) = inst
                 && folder.visible.get(&folder.graph.nodes[*node]) == Some(node)
             {
                 folder.visible.remove(&folder.graph.nodes[*node]);
             }
         }
-        Region { steps, exit }
+        Region { insts, exit }
     }
 
-    pub fn push(&mut self, step: Step) {
-        if let Step::Let(node) = step
-            && self.graph.nodes[node].op.is_movable()
+    pub fn push(&mut self, inst: Inst) {
+        if let Inst::Let(node) = inst
+            && self.graph.nodes[node].op.is_speculatable()
         {
             self.visible.entry(self.graph.nodes[node]).or_insert(node);
         }
-        self.steps.push(step);
+        self.insts.push(inst);
     }
 
-    /// Moves the steps of a closed region into the open one.
-    pub fn splice(&mut self, steps: Vec<Step>) {
-        steps.into_iter().for_each(|step| self.push(step));
+    /// Moves the instructions of a closed region into the open one.
+    pub fn splice(&mut self, insts: Vec<Inst>) {
+        insts.into_iter().for_each(|inst| self.push(inst));
     }
 
     pub fn ty(&self, node: Node) -> Scalar {
@@ -59,10 +59,10 @@ impl Folder {
             return node;
         }
         let node = self.graph.nodes.push(definition);
-        if op.is_ambient() {
+        if op.is_leaf() {
             self.visible.insert(definition, node);
         } else if op != Op::Result {
-            self.push(Step::Let(node));
+            self.push(Inst::Let(node));
         }
         node
     }

@@ -1,13 +1,13 @@
 //! Runs a graph as one function of a program: every value is uniform, so the masks take no registers at all.
 
-use super::{ArrayLayout, Emitter, Evaluator, Runner, Stage, Surroundings};
+use super::{ArrayLayout, EmitContext, Emitter, Environment, Evaluator, Stage};
 use crate::Imports;
-use crate::flow::{Array, Graph, Node, Step, Uniformity};
 use crate::llvm::{Ir, LanesVar, Ptr, Val};
+use crate::opt::{Array, Graph, Inst, Node, Uniformity};
 use qlpipe_mir::{self as mir, FaultId, FormatId, FunctionId, Scalar};
 use rustc_hash::FxHashMap;
 
-/// What a program has in place of a shader's host.
+/// How a program's arrays, faults, printing and calls are emitted.
 pub(crate) trait Runtime<'c> {
     /// The first element of an array.
     fn array(&self, array: Array) -> Ptr<'c>;
@@ -19,7 +19,7 @@ pub(crate) trait Runtime<'c> {
 }
 
 /// Emits the body of a function, and returns its results. There are none if it never returns.
-pub(crate) fn run_routine<'c>(
+pub(crate) fn emit_function<'c>(
     code: Ir<'c>,
     module: &mir::Module,
     graph: Graph,
@@ -32,7 +32,7 @@ pub(crate) fn run_routine<'c>(
     // A program has no uniforms, resources or budget, so nothing is loaded from its bindings.
     let bindings = Ptr { code, raw: code.pointer_type().into_pointer_type().const_null() };
     let imports = &Imports::new();
-    let evaluator = &mut Evaluator::new(stage, Surroundings { module, imports, bindings });
+    let evaluator = &mut Evaluator::new(stage, EmitContext { module, imports, bindings });
     for (position, &argument) in arguments.iter().enumerate() {
         evaluator.set_input(position, argument.into());
     }
@@ -41,30 +41,30 @@ pub(crate) fn run_routine<'c>(
         evaluator,
         code,
         stage,
-        runner: Runner::Program(runtime),
+        environment: Environment::Program(runtime),
         mask: no_lanes.clone(),
         live: no_lanes,
         skip: code.block("finished"),
-        has_waiting_lanes: false,
-        lone_draws: None,
+        is_divergent: false,
+        helper_iterations: None,
         open: FxHashMap::default(),
     };
     emitter.body().results.iter().map(|result| result.part(0)).collect()
 }
 
 impl Emitter<'_, '_, '_> {
-    /// Hands a step to the runtime if this is a program and the step is an effect, and returns whether it was.
-    pub(super) fn run_in_program(&mut self, step: &Step) -> bool {
-        let Runner::Program(runtime) = self.runner else { return false };
+    /// Hands an instruction to the runtime if this is a program and the instruction is an effect, and returns whether it was.
+    pub(super) fn run_in_program(&mut self, inst: &Inst) -> bool {
+        let Environment::Program(runtime) = self.environment else { return false };
         let scalars = |nodes: &[Node]| nodes.iter().map(|&node| self.value(node).part(0)).collect::<Vec<_>>();
-        match step {
-            Step::Check(condition, fault) => runtime.check(self.value(*condition).part(0), *fault),
-            Step::Print(format, arguments) => runtime.print(*format, &scalars(arguments)),
-            Step::Call { function, arguments, arrays, results } => {
+        match inst {
+            Inst::Check(condition, fault) => runtime.check(self.value(*condition).part(0), *fault),
+            Inst::Print(format, arguments) => runtime.print(*format, &scalars(arguments)),
+            Inst::Call { function, arguments, arrays, results } => {
                 let values = runtime.call(*function, &scalars(arguments), arrays);
                 results.iter().zip(values).for_each(|(&node, value)| self.set(node, value.into()));
             }
-            Step::Poll | Step::Discard => {}
+            Inst::Poll | Inst::Discard => {}
             _ => return false,
         }
         true

@@ -1,32 +1,32 @@
-//! The form in which code is optimised and analysed on its way from MIR to LLVM: structured SSA.
+//! The optimiser, and its IR: structured SSA, between MIR and LLVM.
 //!
-//! A varying value becomes several vector instructions, so it is cheaper to inline, fold, share and prune here, once,
+//! A varying value becomes several vector instructions, so it is cheaper to inline, fold, and remove common and dead code here, once,
 //! than to leave it to LLVM. The passes run in this order:
 //!
-//! 1. [`build`] inlines calls and turns locals into SSA. It leans on [`fold`] and [`join`] as it goes.
-//! 2. [`hoist`] moves what is the same for a whole draw, or a whole loop, out of the way.
-//! 3. [`prune`] removes what no output needs.
+//! 1. [`build`] inlines calls and turns locals into SSA. It folds ([`fold`]) and if-converts ([`join`]) as it goes.
+//! 2. [`hoist`] moves draw-invariant code to the prologue, and loop-invariant code out of loops.
+//! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
-//! 5. [`exits`] lets a loop test the uniform part of its condition on its own.
-//! 6. [`memo`] finds the uniform work in loops that is worth remembering from one vector to the next.
+//! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
+//! 6. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
 
 mod build;
+mod dce;
 mod exits;
 mod fold;
 mod hoist;
 mod join;
 mod memo;
-mod prune;
 mod uniformity;
 
-pub(crate) use build::{Setting, build, build_routine};
+pub(crate) use build::{BuildOptions, build, build_function};
+pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
-pub(crate) use prune::prune;
 pub(crate) use uniformity::Uniformity;
 
 use qlpipe_mir::arena::Arena;
@@ -42,7 +42,7 @@ handle! {
 }
 
 handle! {
-    /// The end of a [`Step::Scope`] or [`Step::Loop`], where jumps arrive.
+    /// The end of a [`Inst::Scope`] or [`Inst::Loop`], where jumps arrive.
     pub(crate) struct Label
 }
 
@@ -51,14 +51,14 @@ handle! {
     pub(crate) struct Array
 }
 
-/// One function: a stage with all that it calls inlined, or a routine of a program.
+/// One function: a stage with all that it calls inlined, or a function of a program.
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     pub nodes: Arena<Node, Definition>,
     /// The nodes that receive the arguments of a jump to each label.
     pub labels: Arena<Label, Vec<Node>>,
     pub arrays: Arena<Array, mir::Array>,
-    /// The arrays that are the caller's, in the order of a [`Step::Call`].
+    /// The arrays that are the caller's, in the order of a [`Inst::Call`].
     pub borrowed: Vec<Array>,
     /// Computed once for a draw, in this order.
     pub per_draw: Vec<Node>,
@@ -76,7 +76,7 @@ pub(crate) struct Definition {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
-    /// This and the next three are visible everywhere, and have no [`Step::Let`].
+    /// This and the next three are visible everywhere, and have no [`Inst::Let`].
     Constant(Literal),
     /// The parameter at this position.
     Input(usize),
@@ -84,7 +84,7 @@ pub(crate) enum Op {
     Uniform(u32),
     /// The loop iterations that an invocation starts with.
     Budget,
-    /// A result of the step or label that lists it.
+    /// A result of the instruction or label that lists it.
     Result,
     Unary(UnaryOp, Node),
     Binary(BinaryOp, Node, Node),
@@ -116,7 +116,7 @@ pub(crate) enum Source {
 
 #[derive(Debug, Default)]
 pub(crate) struct Region {
-    pub steps: Vec<Step>,
+    pub insts: Vec<Inst>,
     pub exit: Exit,
 }
 
@@ -133,7 +133,7 @@ pub(crate) enum Exit {
 }
 
 #[derive(Debug)]
-pub(crate) enum Step {
+pub(crate) enum Inst {
     Let(Node),
     Store {
         array: Array,
@@ -167,7 +167,7 @@ pub(crate) enum Step {
     },
     /// Ends the lanes in which the node is false.
     Check(Node, FaultId),
-    /// Follows each draw on the budget. Gives up if the render has been cancelled, and ends helpers that loop alone.
+    /// Follows each budget check. Aborts if the render was cancelled, and terminates helper lanes that loop alone.
     Poll,
     Discard,
     Print(FormatId, Vec<Node>),
@@ -192,8 +192,8 @@ impl Op {
         }
     }
 
-    /// Whether the node needs no step to define it.
-    pub fn is_ambient(self) -> bool {
+    /// Whether the node needs no instruction to define it.
+    pub fn is_leaf(self) -> bool {
         matches!(self, Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget)
     }
 
@@ -201,7 +201,7 @@ impl Op {
         matches!(self, Self::Read(..) | Self::Halves { .. } | Self::Element(..))
     }
 
-    /// Roughly how many instructions' time it takes.
+    /// The approximate cost, in simple instructions.
     pub fn cost(self) -> usize {
         match self {
             Self::Bitcast(_) => 0,
@@ -212,7 +212,7 @@ impl Op {
     }
 
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
-    pub fn is_movable(self) -> bool {
+    pub fn is_speculatable(self) -> bool {
         !matches!(self, Self::Result | Self::Element(..) | Self::Derivative(..))
     }
 }
@@ -226,7 +226,7 @@ impl Exit {
     }
 }
 
-impl Step {
+impl Inst {
     pub fn regions(&self) -> &[Region] {
         match self {
             Self::If { arms, .. } => &arms[..],
@@ -247,27 +247,27 @@ impl Step {
 impl Region {
     /// Whether it does nothing but yield.
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty() && matches!(self.exit, Exit::Yield(_))
+        self.insts.is_empty() && matches!(self.exit, Exit::Yield(_))
     }
 
     /// Whether `test` holds for this region or one nested in it.
     pub fn any_region(&self, test: &mut impl FnMut(&Region) -> bool) -> bool {
-        test(self) || self.steps.iter().flat_map(Step::regions).any(|region| region.any_region(test))
+        test(self) || self.insts.iter().flat_map(Inst::regions).any(|region| region.any_region(test))
     }
 
-    /// Whether `test` holds for a step at any depth.
-    pub fn any_step(&self, mut test: impl FnMut(&Step) -> bool) -> bool {
-        self.any_region(&mut |region| region.steps.iter().any(&mut test))
+    /// Whether `test` holds for an instruction at any depth.
+    pub fn any_inst(&self, mut test: impl FnMut(&Inst) -> bool) -> bool {
+        self.any_region(&mut |region| region.insts.iter().any(&mut test))
     }
 
     pub fn has_loop(&self) -> bool {
-        self.any_step(|step| matches!(step, Step::Loop { .. }))
+        self.any_inst(|inst| matches!(inst, Inst::Loop { .. }))
     }
 
-    /// Calls `visit` for each step at any depth.
-    pub fn for_each_step(&self, mut visit: impl FnMut(&Step)) {
-        self.any_step(|step| {
-            visit(step);
+    /// Calls `visit` for each instruction at any depth.
+    pub fn for_each_inst(&self, mut visit: impl FnMut(&Inst)) {
+        self.any_inst(|inst| {
+            visit(inst);
             false
         });
     }
@@ -286,59 +286,59 @@ impl Graph {
         }
     }
 
-    /// The nodes that a step defines for the steps after it.
-    pub fn results_of<'a>(&'a self, step: &'a Step) -> &'a [Node] {
-        match step {
-            Step::Let(node) => std::slice::from_ref(node),
-            Step::If { results, .. } | Step::Call { results, .. } => results,
-            Step::Scope { label, .. } | Step::Loop { label, .. } => &self.labels[*label],
-            Step::Memo { body, .. } => body.exit.arguments(),
-            Step::Store { .. } | Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) => &[],
+    /// The nodes that an instruction defines for the instructions after it.
+    pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
+        match inst {
+            Inst::Let(node) => std::slice::from_ref(node),
+            Inst::If { results, .. } | Inst::Call { results, .. } => results,
+            Inst::Scope { label, .. } | Inst::Loop { label, .. } => &self.labels[*label],
+            Inst::Memo { body, .. } => body.exit.arguments(),
+            Inst::Store { .. } | Inst::Check(..) | Inst::Poll | Inst::Discard | Inst::Print(..) => &[],
         }
     }
 
-    /// Adds each node that a step uses, at any depth.
-    pub fn add_uses(&self, step: &Step, used: &mut impl Extend<Node>) {
-        match step {
-            Step::Let(node) => used.extend(self.nodes[*node].op.operands()),
-            Step::Store { index, value, .. } => used.extend([*index, *value]),
-            Step::If { condition, .. } | Step::Check(condition, _) => used.extend([*condition]),
-            Step::Loop { initial: nodes, .. }
-            | Step::Memo { keys: nodes, .. }
-            | Step::Print(_, nodes)
-            | Step::Call { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
-            Step::Scope { .. } | Step::Poll | Step::Discard => {}
+    /// Adds each node that an instruction uses, at any depth.
+    pub fn add_uses(&self, inst: &Inst, used: &mut impl Extend<Node>) {
+        match inst {
+            Inst::Let(node) => used.extend(self.nodes[*node].op.operands()),
+            Inst::Store { index, value, .. } => used.extend([*index, *value]),
+            Inst::If { condition, .. } | Inst::Check(condition, _) => used.extend([*condition]),
+            Inst::Loop { initial: nodes, .. }
+            | Inst::Memo { keys: nodes, .. }
+            | Inst::Print(_, nodes)
+            | Inst::Call { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
+            Inst::Scope { .. } | Inst::Poll | Inst::Discard => {}
         }
-        step.regions().iter().for_each(|region| self.add_uses_in(region, used));
+        inst.regions().iter().for_each(|region| self.add_uses_in(region, used));
     }
 
-    /// The same for a region's steps and its exit.
+    /// The same for a region's instructions and its exit.
     pub fn add_uses_in(&self, region: &Region, used: &mut impl Extend<Node>) {
-        region.steps.iter().for_each(|step| self.add_uses(step, used));
+        region.insts.iter().for_each(|inst| self.add_uses(inst, used));
         used.extend(region.exit.arguments().iter().copied());
     }
 
     pub fn has_derivatives(&self) -> bool {
-        self.body.any_step(|step| matches!(step, Step::Let(node) if matches!(self.nodes[*node].op, Op::Derivative(..))))
+        self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if matches!(self.nodes[*node].op, Op::Derivative(..))))
     }
 
     pub fn discards(&self) -> bool {
-        self.body.any_step(|step| matches!(step, Step::Discard))
+        self.body.any_inst(|inst| matches!(inst, Inst::Discard))
     }
 
     /// Roughly how many instructions each register takes, counting a loop's once.
     pub fn size(&self) -> usize {
         /// What something costs that is done lane by lane.
         const BY_LANE: usize = 8;
-        let of_step = |step: &Step| match step {
-            Step::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
-            Step::Store { .. } => BY_LANE,
-            Step::Print(_, arguments) | Step::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
+        let of_inst = |inst: &Inst| match inst {
+            Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
+            Inst::Store { .. } => BY_LANE,
+            Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
             _ => 1,
         };
         let mut size = 0;
         self.body.any_region(&mut |region| {
-            size += region.steps.iter().map(of_step).sum::<usize>();
+            size += region.insts.iter().map(of_inst).sum::<usize>();
             size += 2 * region.exit.arguments().len();
             false
         });

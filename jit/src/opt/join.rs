@@ -1,7 +1,7 @@
-//! Closes branches and scopes in their simplest form: a short branch as selects, an early return as a branch.
+//! Control-flow simplification: converts short branches to selects, and early returns to branches.
 
 use super::fold::Folder;
-use super::{Exit, Label, Node, Op, Region, Step};
+use super::{Exit, Inst, Label, Node, Op, Region};
 use qlpipe_mir::UnaryOp;
 use qlpipe_mir::arena::Handle;
 
@@ -17,11 +17,11 @@ impl Folder {
                 let opposite = self.unary(UnaryOp::Not, condition);
                 self.branch(opposite, otherwise, then)
             }
-            // Nothing comes back from the first arm, so the second is simply what follows.
+            // The first arm never falls through, so the second can follow the branch.
             _ => {
-                let nothing = Region { steps: Vec::new(), exit: Exit::Yield(Vec::new()) };
-                self.push(Step::If { condition, arms: Box::new([then, nothing]), results: Vec::new() });
-                self.splice(otherwise.steps);
+                let nothing = Region { insts: Vec::new(), exit: Exit::Yield(Vec::new()) };
+                self.push(Inst::If { condition, arms: Box::new([then, nothing]), results: Vec::new() });
+                self.splice(otherwise.insts);
                 otherwise.exit
             }
         }
@@ -32,9 +32,9 @@ impl Folder {
             unreachable!("both arms yield")
         };
         let pairs = first.into_iter().zip(second);
-        let cost: Option<usize> = arms.iter().flat_map(|arm| &arm.steps).map(|step| self.cost(step)).sum();
+        let cost: Option<usize> = arms.iter().flat_map(|arm| &arm.insts).map(|inst| self.cost(inst)).sum();
         if cost.is_some_and(|cost| cost <= FLATTEN_COST) {
-            arms.into_iter().for_each(|arm| self.splice(arm.steps));
+            arms.into_iter().for_each(|arm| self.splice(arm.insts));
             return pairs.map(|(a, b)| self.select(condition, a, b)).collect();
         }
         let (mut results, mut yields) = (Vec::new(), [Vec::new(), Vec::new()]);
@@ -48,13 +48,13 @@ impl Folder {
             }
         }
         arms.iter_mut().zip(yields).for_each(|(arm, values)| arm.exit = Exit::Yield(values));
-        self.push(Step::If { condition, arms: Box::new(arms), results });
+        self.push(Inst::If { condition, arms: Box::new(arms), results });
         merged
     }
 
-    /// Roughly how many instructions a step takes, if it may run in lanes that did not ask for it.
-    fn cost(&self, step: &Step) -> Option<usize> {
-        let Step::Let(node) = step else { return None };
+    /// Roughly how many instructions an instruction takes, if it is safe to speculate.
+    fn cost(&self, inst: &Inst) -> Option<usize> {
+        let Inst::Let(node) = inst else { return None };
         let op = self.graph.nodes[*node].op;
         (!matches!(op, Op::Derivative(..))).then(|| op.cost())
     }
@@ -62,16 +62,16 @@ impl Folder {
     /// Adds a region that is left by jumping to `label`, and yields the arguments if any jump does.
     /// Nodes from `first` on were made inside it.
     pub fn scope(&mut self, label: Label, body: Region, first: Node) -> Exit {
-        if can_dissolve(&body, label) {
-            return self.dissolve(label, body);
+        if can_eliminate_jumps(&body, label) {
+            return self.eliminate_jumps(label, body);
         }
-        let exit = self.arrive(label, &body, first);
-        self.push(Step::Scope { label, body });
+        let exit = self.bind_label(label, &body, first);
+        self.push(Inst::Scope { label, body });
         exit
     }
 
     /// Gives a label its results, and yields what the code after it should use for each argument.
-    pub fn arrive(&mut self, label: Label, body: &Region, first: Node) -> Exit {
+    pub fn bind_label(&mut self, label: Label, body: &Region, first: Node) -> Exit {
         let mut jumps = Vec::new();
         body.any_region(&mut |region| {
             if let Exit::Jump(target, arguments) = &region.exit
@@ -85,7 +85,7 @@ impl Folder {
         let results = self.results_like(model);
         let values = (0..model.len()).map(|position| {
             let node = model[position];
-            let is_outside = node.index() < first.index() || self.graph.nodes[node].op.is_ambient();
+            let is_outside = node.index() < first.index() || self.graph.nodes[node].op.is_leaf();
             if is_outside && jumps.iter().all(|jump| jump[position] == node) { node } else { results[position] }
         });
         let exit = Exit::Yield(values.collect());
@@ -94,18 +94,18 @@ impl Folder {
     }
 
     /// Turns `if c { jump a }; rest; jump b` into `if c { yield a } else { rest; yield b }`.
-    fn dissolve(&mut self, label: Label, region: Region) -> Exit {
-        let mut steps = region.steps.into_iter();
-        while let Some(step) = steps.next() {
-            match step {
-                Step::If { condition, arms, .. } if arms[0].jumps_to(|target| target == label) => {
+    fn eliminate_jumps(&mut self, label: Label, region: Region) -> Exit {
+        let mut insts = region.insts.into_iter();
+        while let Some(inst) = insts.next() {
+            match inst {
+                Inst::If { condition, arms, .. } if arms[0].jumps_to(|target| target == label) => {
                     let [leaving, _] = *arms;
-                    let rest = Region { steps: steps.collect(), exit: region.exit };
+                    let rest = Region { insts: insts.collect(), exit: region.exit };
                     let [then, otherwise] =
-                        [leaving, rest].map(|arm| Folder::region(self, |folder| folder.dissolve(label, arm)));
+                        [leaving, rest].map(|arm| Folder::region(self, |folder| folder.eliminate_jumps(label, arm)));
                     return self.branch(condition, then, otherwise);
                 }
-                _ => self.push(step),
+                _ => self.push(inst),
             }
         }
         match region.exit {
@@ -115,10 +115,10 @@ impl Folder {
     }
 }
 
-/// Whether every jump to `label` ends the region, or an arm that never comes back.
-fn can_dissolve(region: &Region, label: Label) -> bool {
-    region.steps.iter().all(|step| match step {
-        Step::If { arms, .. } if !matches!(arms[0].exit, Exit::Yield(_)) => can_dissolve(&arms[0], label),
-        _ => !step.regions().iter().any(|inner| inner.jumps_to(|target| target == label)),
+/// Whether every jump to `label` ends the region, or an arm that never falls through.
+fn can_eliminate_jumps(region: &Region, label: Label) -> bool {
+    region.insts.iter().all(|inst| match inst {
+        Inst::If { arms, .. } if !matches!(arms[0].exit, Exit::Yield(_)) => can_eliminate_jumps(&arms[0], label),
+        _ => !inst.regions().iter().any(|inner| inner.jumps_to(|target| target == label)),
     })
 }

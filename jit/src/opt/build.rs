@@ -4,7 +4,7 @@
 //! spent alike, and it costs nothing after the last loop.
 
 use super::fold::Folder;
-use super::{Array, Exit, Graph, Label, Node, Op, Region, Source, Step};
+use super::{Array, Exit, Graph, Inst, Label, Node, Op, Region, Source};
 use crate::Error;
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::{
@@ -18,9 +18,9 @@ const STATEMENT_LIMIT: usize = 500_000;
 /// The most branches and loops that folding may leave in a stage. LLVM's time and memory grow faster with these.
 const BRANCH_LIMIT: usize = 8192;
 
-/// What a function is built for.
+/// The module, and the state that a function is specialised on.
 #[derive(Clone, Copy)]
-pub(crate) struct Setting<'a> {
+pub(crate) struct BuildOptions<'a> {
     pub module: &'a mir::Module,
     /// The value of `ResourceState` for each resource.
     pub resource_states: &'a Arena<ResourceId, u32>,
@@ -30,24 +30,24 @@ pub(crate) struct Setting<'a> {
     pub has_quads: bool,
 }
 
-pub(crate) fn build(setting: Setting<'_>, function: FunctionId) -> Result<Graph, Error> {
-    build_graph(setting, function, true)
+pub(crate) fn build(options: BuildOptions<'_>, function: FunctionId) -> Result<Graph, Error> {
+    build_graph(options, function, true)
 }
 
 /// A function of a program: its calls stay calls, since they may recurse, and its loops have no budget.
-pub(crate) fn build_routine(module: &mir::Module, function: FunctionId) -> Result<Graph, Error> {
-    let setting = Setting { module, resource_states: &Arena::default(), uniform_words: 0, has_quads: false };
-    build_graph(setting, function, false)
+pub(crate) fn build_function(module: &mir::Module, function: FunctionId) -> Result<Graph, Error> {
+    let options = BuildOptions { module, resource_states: &Arena::default(), uniform_words: 0, has_quads: false };
+    build_graph(options, function, false)
 }
 
-fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Result<Graph, Error> {
-    let mut builder = Builder { setting, is_stage, folder: Folder::default(), statements: 0, meter: Meter::default() };
-    let own = setting.module.functions[function].body.as_ref().expect("only a definition is built");
+fn build_graph(options: BuildOptions<'_>, function: FunctionId, is_stage: bool) -> Result<Graph, Error> {
+    let mut builder = Builder { options, is_stage, folder: Folder::default(), statements: 0, meter: Meter::default() };
+    let own = options.module.functions[function].body.as_ref().expect("only a definition is built");
     let [from, to] = [&own.array_parameters, &own.array_results].map(|arrays| {
         arrays.iter().map(|&array| builder.folder.graph.arrays.push(own.arrays[array])).collect::<Vec<_>>()
     });
     let body = Folder::region(&mut builder, |builder| {
-        let parameters = setting.module.functions[function].signature.parameters.iter().enumerate();
+        let parameters = options.module.functions[function].signature.parameters.iter().enumerate();
         let arguments = parameters.map(|(position, &ty)| builder.folder.node(ty, Op::Input(position))).collect();
         let budget = builder.folder.node(Scalar::I32, Op::Budget);
         let mut exit = builder.inline(function, arguments, budget, &from, &to);
@@ -56,8 +56,8 @@ fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Re
         }
         exit
     });
-    let (span, mut branches) = (setting.module.functions[function].span, 0);
-    body.for_each_step(|step| branches += usize::from(matches!(step, Step::If { .. } | Step::Loop { .. })));
+    let (span, mut branches) = (options.module.functions[function].span, 0);
+    body.for_each_inst(|inst| branches += usize::from(matches!(inst, Inst::If { .. } | Inst::Loop { .. })));
     if is_stage && branches > BRANCH_LIMIT {
         return Err(Error::TooLarge {
             what: "branches and loops once its calls are inlined",
@@ -72,7 +72,7 @@ fn build_graph(setting: Setting<'_>, function: FunctionId, is_stage: bool) -> Re
 }
 
 struct Builder<'a> {
-    setting: Setting<'a>,
+    options: BuildOptions<'a>,
     is_stage: bool,
     folder: Folder,
     statements: usize,
@@ -122,14 +122,14 @@ impl Frame {
     }
 }
 
-/// `Err` is how the region ends, when a statement does not go on to the next.
+/// `Err` holds the region's exit, if a statement does not fall through.
 type Flow = Result<(), Exit>;
 
 fn yielded(exit: Exit) -> Result<Vec<Node>, Exit> {
     if let Exit::Yield(nodes) = exit { Ok(nodes) } else { Err(exit) }
 }
 
-/// Whether an array parameter can stand for the caller's array itself.
+/// Whether an array parameter is never written, and so can alias the caller's array.
 fn only_reads(body: &Body, parameter: ArrayId) -> bool {
     let writes = |statement: &Statement| match statement {
         Statement::StoreElement { array, .. } => *array == parameter,
@@ -150,7 +150,7 @@ impl Builder<'_> {
 
     /// Yields the function's results and then the budget that it leaves.
     fn inline(&mut self, id: FunctionId, arguments: Vec<Node>, budget: Node, from: &[Array], to: &[Array]) -> Exit {
-        let function = &self.setting.module.functions[id];
+        let function = &self.options.module.functions[id];
         let body = function.body.as_ref().expect("only a definition is inlined");
         let mut frame = Frame {
             values: body.values.map(|_| None),
@@ -187,14 +187,14 @@ impl Builder<'_> {
         let [zero, one, len] = [0, 1, shape.len].map(|number| self.folder.constant(number));
         let body = Folder::region(&mut self.folder, |folder| {
             let value = folder.node(shape.element, Op::Element(from, index));
-            folder.push(Step::Store { array: to, index, value });
+            folder.push(Inst::Store { array: to, index, value });
             let next = folder.binary(BinaryOp::Add, index, one);
             let done = folder.compare(Comparison::Equal, next, len);
             let arms = [Exit::Jump(label, Vec::new()), Exit::Yield(vec![next])];
-            let [leave, again] = arms.map(|exit| Region { steps: Vec::new(), exit });
+            let [leave, again] = arms.map(|exit| Region { insts: Vec::new(), exit });
             folder.branch(done, leave, again)
         });
-        self.folder.push(Step::Loop { label, carried: vec![index], initial: vec![zero], body });
+        self.folder.push(Inst::Loop { label, carried: vec![index], initial: vec![zero], body });
     }
 
     fn block(&mut self, frame: &mut Frame, block: &[Statement]) -> Flow {
@@ -211,7 +211,7 @@ impl Builder<'_> {
             Statement::Store(local, operand) => frame.state[local.index()] = self.operand(frame, *operand),
             Statement::StoreElement { array, index, value } => {
                 let [index, value] = [index, value].map(|operand| self.operand(frame, *operand));
-                self.folder.push(Step::Store { array: frame.arrays[*array], index, value });
+                self.folder.push(Inst::Store { array: frame.arrays[*array], index, value });
             }
             Statement::Call { callee, arguments, array_arguments, results, array_results } => {
                 let arguments = self.operands(frame, arguments);
@@ -222,7 +222,7 @@ impl Builder<'_> {
             Statement::Loop { body, step, bound, fault, may_be_endless } => {
                 let outside = self.meter;
                 let charges = self.meter.enter(*bound, fault.filter(|_| self.is_stage), *may_be_endless);
-                let flow = self.repeat(frame, body, step, charges);
+                let flow = self.build_loop(frame, body, step, charges);
                 self.meter = outside;
                 flow?
             }
@@ -236,13 +236,13 @@ impl Builder<'_> {
             Statement::Check(condition, fault) => {
                 let condition = self.operand(frame, *condition);
                 if self.folder.graph.literal(condition) != Some(true.into()) {
-                    self.folder.push(Step::Check(condition, *fault));
+                    self.folder.push(Inst::Check(condition, *fault));
                 }
             }
-            Statement::Discard => self.folder.push(Step::Discard),
+            Statement::Discard => self.folder.push(Inst::Discard),
             Statement::Print(format, arguments) => {
                 let arguments = self.operands(frame, arguments);
-                self.folder.push(Step::Print(*format, arguments));
+                self.folder.push(Inst::Print(*format, arguments));
             }
         }
         Ok(())
@@ -255,11 +255,11 @@ impl Builder<'_> {
         arguments: Vec<Node>,
         arrays: [&Vec<ArrayId>; 2],
     ) -> Result<Vec<Node>, Exit> {
-        let callee = &self.setting.module.functions[function];
+        let callee = &self.options.module.functions[function];
         let [from, to] = arrays.map(|arrays| arrays.iter().map(|&array| frame.arrays[array]).collect::<Vec<_>>());
         if callee.body.is_none() || !self.is_stage {
             let results: Vec<_> = callee.signature.results.iter().map(|&ty| self.folder.node(ty, Op::Result)).collect();
-            self.folder.push(Step::Call { function, arguments, arrays: [from, to].concat(), results: results.clone() });
+            self.folder.push(Inst::Call { function, arguments, arrays: [from, to].concat(), results: results.clone() });
             return Ok(results);
         }
         let mut results = yielded(self.inline(function, arguments, *frame.budget(), &from, &to))?;
@@ -284,7 +284,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn repeat(&mut self, frame: &mut Frame, body: &mir::Block, step: &mir::Block, charges: Charges) -> Flow {
+    fn build_loop(&mut self, frame: &mut Frame, body: &mir::Block, step: &mir::Block, charges: Charges) -> Flow {
         if let Some(charge) = charges.on_entry {
             self.charge(frame, charge);
         }
@@ -318,11 +318,11 @@ impl Builder<'_> {
         });
         frame.loops.pop();
 
-        let mut exit = self.folder.arrive(on_break, &region, first);
+        let mut exit = self.folder.bind_label(on_break, &region, first);
         if let Exit::Yield(after) = &mut exit {
             keep_unchanged(after, &region, on_break, &carried, &initial);
         }
-        self.folder.push(Step::Loop { label: on_break, carried, initial, body: region });
+        self.folder.push(Inst::Loop { label: on_break, carried, initial, body: region });
         frame.put(&changing, &yielded(exit)?);
         Ok(())
     }
@@ -332,8 +332,8 @@ impl Builder<'_> {
         let left = self.folder.binary(BinaryOp::Subtract, *frame.budget(), cost);
         let overdrawn = self.folder.constant(-1);
         let enough = self.folder.compare(Comparison::Greater, left, overdrawn);
-        self.folder.push(Step::Check(enough, fault));
-        self.folder.push(Step::Poll);
+        self.folder.push(Inst::Check(enough, fault));
+        self.folder.push(Inst::Poll);
         *frame.budget() = left;
     }
 
@@ -389,11 +389,11 @@ impl Builder<'_> {
                 self.for_resource(resource, |folder, id| folder.halves(id, index, pitch, half))
             }
             Expression::ResourceState(resource) => {
-                let (resource, states) = (node(resource), self.setting.resource_states);
+                let (resource, states) = (node(resource), self.options.resource_states);
                 self.for_resource(resource, |folder, id| folder.constant(states[id]))
             }
             Expression::Derivative(axis, a) => match node(a) {
-                a if self.setting.has_quads => self.folder.node(Scalar::F32, Op::Derivative(axis, a)),
+                a if self.options.has_quads => self.folder.node(Scalar::F32, Op::Derivative(axis, a)),
                 _ => self.folder.zero(Scalar::F32),
             },
         }
@@ -402,10 +402,10 @@ impl Builder<'_> {
     fn read(&mut self, frame: &Frame, memory: Memory, index: Node) -> Node {
         match (memory, self.folder.graph.literal(index).map(|literal| literal.bits() as usize)) {
             (Memory::Constants, Some(index)) => {
-                self.folder.constant(self.setting.module.constants.get(index).copied().unwrap_or(0))
+                self.folder.constant(self.options.module.constants.get(index).copied().unwrap_or(0))
             }
             (Memory::Constants, None) => self.folder.read(Source::Constants, index),
-            (Memory::Uniforms, Some(index)) if index < self.setting.uniform_words => {
+            (Memory::Uniforms, Some(index)) if index < self.options.uniform_words => {
                 self.folder.node(Scalar::U32, Op::Uniform(index as u32))
             }
             (Memory::Uniforms, _) => self.folder.read(Source::Uniforms, index),
@@ -419,7 +419,7 @@ impl Builder<'_> {
     /// The `U32` that `value_of` gives for the resource with this index. Inlining nearly always makes that a constant.
     fn for_resource(&mut self, index: Node, value_of: impl Fn(&mut Folder, ResourceId) -> Node) -> Node {
         let mut value = self.folder.zero(Scalar::U32);
-        for id in self.setting.resource_states.handles() {
+        for id in self.options.resource_states.handles() {
             let candidate = self.folder.constant(id.index() as u32);
             let matches = self.folder.compare(Comparison::Equal, index, candidate);
             if self.folder.graph.literal(matches) != Some(false.into()) {

@@ -1,15 +1,15 @@
 //! Finds what may differ between the lanes of a vector. All else stays scalar, and branches on it are real branches.
 //!
-//! A value is uniform if it is the same in all lanes that are running where it is defined. A lane that faults is gone
-//! for good and meets the others nowhere, so it makes nothing vary.
+//! A value is uniform if it is the same in all lanes that are running where it is defined. A lane that faults never
+//! reconverges, so a fault makes nothing varying.
 
-use super::{Array, Exit, Graph, Label, Node, Op, Region, Step};
+use super::{Array, Exit, Graph, Inst, Label, Node, Op, Region};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{self as mir, Linkage};
 
 pub(crate) struct Uniformity {
     pub varies: Arena<Node, bool>,
-    /// Whether lanes may reach the label at different times, so that they must wait there for each other.
+    /// Whether lanes may reach the label at different times, which makes it a reconvergence point.
     pub diverges: Arena<Label, bool>,
     /// Whether each lane needs a copy of its own.
     pub array_varies: Arena<Array, bool>,
@@ -39,7 +39,7 @@ impl Uniformity {
     }
 }
 
-/// A construct around the step being visited.
+/// A construct around the instruction being visited.
 #[derive(Clone, Copy)]
 enum Open {
     Arm(Node),
@@ -54,14 +54,14 @@ struct Analysis<'a> {
     changed: bool,
 }
 
-/// Sets a flag if `cause` holds, and returns whether that is news.
+/// Sets a flag if `cause` holds, and returns whether it changed.
 fn raise(flag: &mut bool, cause: bool) -> bool {
     cause && !std::mem::replace(flag, true)
 }
 
 impl Analysis<'_> {
-    /// Whether some lanes may be waiting in one of these constructs while others run.
-    fn parks_lanes(&self, constructs: &[Open]) -> bool {
+    /// Whether control flow may diverge in one of these constructs.
+    fn is_divergent(&self, constructs: &[Open]) -> bool {
         constructs.iter().any(|open| match *open {
             Open::Arm(condition) => self.found.varies[condition],
             Open::Label(label) => self.found.diverges[label],
@@ -90,12 +90,12 @@ impl Analysis<'_> {
     }
 
     fn region(&mut self, region: &Region, receivers: &[Node]) {
-        region.steps.iter().for_each(|step| self.step(step));
+        region.insts.iter().for_each(|inst| self.inst(inst));
         match &region.exit {
             Exit::Yield(arguments) => self.pass(arguments, receivers),
             Exit::Jump(label, arguments) => {
                 let target = self.open.iter().rposition(|open| matches!(open, Open::Label(own) if own == label));
-                let diverges = self.parks_lanes(&self.open[target.expect("a jump is inside its label")..]);
+                let diverges = self.is_divergent(&self.open[target.expect("a jump is inside its label")..]);
                 self.changed |= raise(&mut self.found.diverges[*label], diverges);
                 self.vary(&self.graph.labels[*label], diverges);
                 self.pass(arguments, &self.graph.labels[*label]);
@@ -104,9 +104,9 @@ impl Analysis<'_> {
         }
     }
 
-    fn step(&mut self, step: &Step) {
-        match step {
-            Step::Let(node) => {
+    fn inst(&mut self, inst: &Inst) {
+        match inst {
+            Inst::Let(node) => {
                 let op = self.graph.nodes[*node].op;
                 let by_itself = match op {
                     Op::Derivative(..) => true,
@@ -115,24 +115,24 @@ impl Analysis<'_> {
                 };
                 self.vary(&[*node], by_itself || self.any_varies(&op.operands()));
             }
-            Step::Store { array, index, value } => {
-                let varies = self.any_varies(&[*index, *value]) || self.parks_lanes(&self.open);
+            Inst::Store { array, index, value } => {
+                let varies = self.any_varies(&[*index, *value]) || self.is_divergent(&self.open);
                 self.changed |= raise(&mut self.found.array_varies[*array], varies);
             }
-            Step::If { condition, arms, results } => {
+            Inst::If { condition, arms, results } => {
                 self.vary(results, self.found.varies[*condition]);
                 arms.iter().for_each(|arm| self.inside(Open::Arm(*condition), arm, results));
             }
-            Step::Scope { label, body } => self.inside(Open::Label(*label), body, &[]),
-            Step::Loop { label, carried, initial, body } => {
+            Inst::Scope { label, body } => self.inside(Open::Label(*label), body, &[]),
+            Inst::Loop { label, carried, initial, body } => {
                 self.pass(initial, carried);
                 self.inside(Open::Label(*label), body, carried);
             }
-            Step::Call { function, arguments, results, .. } => {
+            Inst::Call { function, arguments, results, .. } => {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }
-            Step::Check(..) | Step::Poll | Step::Discard | Step::Print(..) | Step::Memo { .. } => {}
+            Inst::Check(..) | Inst::Poll | Inst::Discard | Inst::Print(..) | Inst::Memo { .. } => {}
         }
     }
 }

@@ -1,10 +1,10 @@
-//! Removes the nodes that neither an effect nor a wanted result needs, such as a varying that no fragment reads.
+//! Dead code elimination: removes the nodes that no side effect or used result needs, such as a varying that no fragment reads.
 
-use super::{Exit, Graph, Node, Region, Step};
+use super::{Exit, Graph, Inst, Node, Region};
 use qlpipe_mir::arena::Arena;
 
 /// Keeps only the results at the positions that `is_wanted` picks, in order, and returns which nodes are left.
-pub(crate) fn prune(graph: &mut Graph, is_wanted: impl Fn(usize) -> bool) -> Arena<Node, bool> {
+pub(crate) fn eliminate_dead_code(graph: &mut Graph, is_wanted: impl Fn(usize) -> bool) -> Arena<Node, bool> {
     let needs = graph.nodes.map(|definition| definition.op.operands().to_vec());
     let mut marker = Marker { graph, needs, pending: Vec::new() };
     marker.region(&graph.body, &[]);
@@ -48,7 +48,7 @@ impl Marker<'_> {
 
     /// Returns whether the region must run even if nothing that it yields to `receivers` is needed.
     fn region(&mut self, region: &Region, receivers: &[Node]) -> bool {
-        let has_effect = region.steps.iter().filter(|step| self.step(step)).count() > 0;
+        let has_effect = region.insts.iter().filter(|inst| self.inst(inst)).count() > 0;
         match &region.exit {
             Exit::Yield(arguments) => self.pass(arguments, receivers),
             Exit::Jump(label, arguments) => self.pass(arguments, &self.graph.labels[*label]),
@@ -57,26 +57,26 @@ impl Marker<'_> {
         has_effect || !matches!(region.exit, Exit::Yield(_))
     }
 
-    fn step(&mut self, step: &Step) -> bool {
-        match step {
-            Step::Let(_) => return false,
-            Step::If { condition, arms, results } => {
+    fn inst(&mut self, inst: &Inst) -> bool {
+        match inst {
+            Inst::Let(_) => return false,
+            Inst::If { condition, arms, results } => {
                 results.iter().for_each(|&result| self.needs[result].push(*condition));
                 if !(self.region(&arms[0], results) | self.region(&arms[1], results)) {
                     return false;
                 }
                 self.pending.push(*condition);
             }
-            Step::Scope { body, .. } => _ = self.region(body, &[]),
-            Step::Loop { carried, initial, body, .. } => {
+            Inst::Scope { body, .. } => _ = self.region(body, &[]),
+            Inst::Loop { carried, initial, body, .. } => {
                 self.pass(initial, carried);
                 self.region(body, carried);
             }
-            Step::Store { index, value, .. } => self.pending.extend([index, value]),
-            Step::Check(condition, _) => self.pending.push(*condition),
-            Step::Print(_, arguments) | Step::Call { arguments, .. } => self.pending.extend(arguments),
-            Step::Poll | Step::Discard => {}
-            Step::Memo { .. } => unreachable!("memos are made last"),
+            Inst::Store { index, value, .. } => self.pending.extend([index, value]),
+            Inst::Check(condition, _) => self.pending.push(*condition),
+            Inst::Print(_, arguments) | Inst::Call { arguments, .. } => self.pending.extend(arguments),
+            Inst::Poll | Inst::Discard => {}
+            Inst::Memo { .. } => unreachable!("memos are made last"),
         }
         true
     }
@@ -88,18 +88,18 @@ fn keep_live(arguments: &mut Vec<Node>, receivers: &[Node], live: &Arena<Node, b
 }
 
 fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers: Option<&[Node]>) {
-    region.steps.retain_mut(|step| match step {
-        Step::Let(node) => live[*node],
-        Step::If { arms, results, .. } => {
+    region.insts.retain_mut(|inst| match inst {
+        Inst::Let(node) => live[*node],
+        Inst::If { arms, results, .. } => {
             arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));
             results.retain(|&result| live[result]);
             !results.is_empty() || !arms.iter().all(Region::is_empty)
         }
-        Step::Scope { body, .. } => {
+        Inst::Scope { body, .. } => {
             sweep(graph, live, body, None);
             true
         }
-        Step::Loop { carried, initial, body, .. } => {
+        Inst::Loop { carried, initial, body, .. } => {
             sweep(graph, live, body, Some(carried));
             keep_live(initial, carried, live);
             carried.retain(|&node| live[node]);

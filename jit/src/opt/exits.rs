@@ -1,10 +1,10 @@
 //! Splits a jump whose condition has a uniform and a varying term, as in `while i < n && dot(z, z) < 4.0`, in two. The
 //! uniform term is then a scalar branch, and is not spread over the lanes in every iteration.
 
-use super::{Definition, Exit, Graph, Node, Op, Region, Step, Uniformity};
+use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
 
-/// Returns whether any test was split. If so, the graph needs pruning and its uniformity finding again.
+/// Returns whether any test was split. If so, dead code elimination and uniformity analysis must run again.
 pub(crate) fn split_exits(graph: &mut Graph, uniformity: &Uniformity) -> bool {
     let mut body = std::mem::take(&mut graph.body);
     let has_changed = split_in(graph, uniformity, &mut body);
@@ -14,12 +14,12 @@ pub(crate) fn split_exits(graph: &mut Graph, uniformity: &Uniformity) -> bool {
 
 fn split_in(graph: &mut Graph, uniformity: &Uniformity, region: &mut Region) -> bool {
     let mut has_changed = false;
-    for mut step in std::mem::take(&mut region.steps) {
-        step.regions_mut().iter_mut().for_each(|inner| has_changed |= split_in(graph, uniformity, inner));
-        if let Step::If { condition, arms, .. } = &step
+    for mut inst in std::mem::take(&mut region.insts) {
+        inst.regions_mut().iter_mut().for_each(|inner| has_changed |= split_in(graph, uniformity, inner));
+        if let Inst::If { condition, arms, .. } = &inst
             && let Exit::Jump(label, arguments) = &arms[0].exit
-            && arms[0].steps.is_empty()
-            && let Some((mut terms, is_negated)) = alternatives(graph, *condition)
+            && arms[0].insts.is_empty()
+            && let Some((mut terms, is_negated)) = as_disjunction(graph, *condition)
             && uniformity.varies[terms[0]] != uniformity.varies[terms[1]]
         {
             terms.sort_by_key(|&term| uniformity.varies[term]);
@@ -27,22 +27,22 @@ fn split_in(graph: &mut Graph, uniformity: &Uniformity, region: &mut Region) -> 
                 if is_negated {
                     condition =
                         graph.nodes.push(Definition { ty: Scalar::Bool, op: Op::Unary(UnaryOp::Not, condition) });
-                    region.steps.push(Step::Let(condition));
+                    region.insts.push(Inst::Let(condition));
                 }
                 let exits = [Exit::Jump(*label, arguments.clone()), Exit::Yield(Vec::new())];
-                let arms = Box::new(exits.map(|exit| Region { steps: Vec::new(), exit }));
-                region.steps.push(Step::If { condition, arms, results: Vec::new() });
+                let arms = Box::new(exits.map(|exit| Region { insts: Vec::new(), exit }));
+                region.insts.push(Inst::If { condition, arms, results: Vec::new() });
             }
             has_changed = true;
         } else {
-            region.steps.push(step);
+            region.insts.push(inst);
         }
     }
     has_changed
 }
 
-/// Two terms of which one must hold for the condition to, and whether it is their opposites that must.
-fn alternatives(graph: &Graph, condition: Node) -> Option<([Node; 2], bool)> {
+/// Matches `a || b` as `([a, b], false)`, and `!(a && b)` as `([a, b], true)`.
+fn as_disjunction(graph: &Graph, condition: Node) -> Option<([Node; 2], bool)> {
     let (inner, is_negated) = match graph.nodes[condition].op {
         Op::Unary(UnaryOp::Not, opposite) => (opposite, true),
         _ => (condition, false),
