@@ -41,7 +41,7 @@ impl Key {
     /// The key of `input`, for this code generator on this LLVM.
     pub fn of(input: impl Hash) -> Self {
         let mut digester = Digester(Sha256::new());
-        (env!("QLPIPE_SOURCE_HASH"), crate::llvm_version(), input).hash(&mut digester);
+        (env!("QLPIPE_FINGERPRINT"), qlpipe_mir::FINGERPRINT, crate::llvm_version(), input).hash(&mut digester);
         Self(digester.0.finalize().into())
     }
 

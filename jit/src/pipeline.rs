@@ -54,13 +54,14 @@ pub struct Kernels {
 }
 
 impl<'a> Specification<'a> {
-    fn blueprint(self) -> Result<Blueprint<'a>, Error> {
-        Blueprint::new(self.shader, self.state, self.imports, self.machine)
+    fn blueprint(self, linked: &'a Shader) -> Result<Blueprint<'a>, Error> {
+        Blueprint::new(linked, self.state, self.imports, self.machine)
     }
 
     /// The layout, and each part as an object file that is generated on a thread of its own.
     fn generate(self) -> Result<(Layout, Vec<Vec<u8>>), Error> {
-        let (blueprint, tuning) = (&llvm::on_deep_stack(|| self.blueprint())?, &Tuning::default());
+        let shader = &self.shader.linked();
+        let (blueprint, tuning) = (&llvm::on_deep_stack(|| self.blueprint(shader))?, &Tuning::default());
         let object = |part| {
             let fill = |code: Ir<'_>| blueprint.emit(code, part);
             Ok(llvm::generate(self.machine, Artifact::Object, tuning, Instant::now(), fill)?.bytes)
@@ -82,7 +83,8 @@ impl<'a> Specification<'a> {
     /// As [`emit`](Self::emit), with a say in what LLVM does.
     pub fn emit_tuned(self, artifact: Artifact, tuning: &Tuning) -> Result<Emitted, Error> {
         llvm::on_deep_stack(|| {
-            let (started, blueprint) = (Instant::now(), self.blueprint()?);
+            let (started, shader) = (Instant::now(), self.shader.linked());
+            let blueprint = self.blueprint(&shader)?;
             llvm::generate(self.machine, artifact, tuning, started, |code| {
                 blueprint.parts().for_each(|part| blueprint.emit(code, part))
             })

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::hir::{FunctionRef, Module};
+use crate::hir::Module;
 use crate::resolve::{self, Loaded, Resolutions};
 use crate::typeck::{self, Typing};
 use qlpipe_mir::arena::Handle;
@@ -41,7 +41,6 @@ pub struct Analysis {
     module: Module,
     resolutions: Resolutions,
     typing: Typing,
-    library: Vec<(&'static str, FileId)>,
 }
 
 /// Parses, resolves and type-checks `text`, which is the contents of `path`, and every file that it uses.
@@ -49,9 +48,9 @@ pub fn analyze(path: &Path, text: &str, loader: &dyn Loader) -> Analysis {
     let mut diagnostics = Diagnostics::default();
     let loaded = resolve::load(path, text, loader, &mut diagnostics);
     let resolutions = resolve::resolve(&loaded, &mut diagnostics);
-    let Loaded { files, module, library, .. } = loaded;
+    let Loaded { files, module, .. } = loaded;
     let typing = typeck::check(&module, &resolutions, &mut diagnostics);
-    Analysis { sources: Sources::new(files), diagnostics: diagnostics.arrange(), module, resolutions, typing, library }
+    Analysis { sources: Sources::new(files), diagnostics: diagnostics.arrange(), module, resolutions, typing }
 }
 
 impl Analysis {
@@ -88,11 +87,5 @@ impl Analysis {
     /// The types and meanings.
     pub fn typing(&self) -> &Typing {
         &self.typing
-    }
-
-    /// A function of `std.<file>`, public or not, if it is part of the compilation.
-    pub(crate) fn std_function(&self, file: &str, name: &str) -> Option<FunctionRef> {
-        let (_, file) = self.library.iter().find(|(known, _)| *known == file)?;
-        self.module.find_function(*file, name)
     }
 }

@@ -235,7 +235,7 @@ builtins! {
         MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
-        ResourceState "resource_state" (resource) Slots(Single, &[One(U32)], &[One(U32)]);
+        ResourceState "resource_state" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
     }
 }
 

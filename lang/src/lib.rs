@@ -17,6 +17,7 @@ pub mod typeck;
 
 pub use analysis::{Analysis, Loader, NoFiles, analyze};
 pub use diagnostic::{Code, Diagnostic, Severity, Style};
+pub use library::StandardLibrary;
 pub use lower::{StepKind, TracedShader};
 pub use qlpipe_mir as mir;
 pub use qlpipe_mir::source::{self, Sources, Span};

@@ -1,94 +1,52 @@
-//! The standard library's text, and which parts of it a compilation needs.
+//! The standard library as the source of MIR's routines.
 //!
-//! A file that `use std.NAME` names is compiled whole. Otherwise it is there only to implement built-ins, and the
-//! items that no name in the source can lead to are not even lexed.
+//! A file is analysed, and a function lowered, when a linker first asks for it, and then kept for the whole process.
+//! A shader whose machine code is cached is never linked, and so pays nothing.
 
-use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
+use qlpipe_mir::{Library, Module, Routine};
 
-use crate::syntax::{Token, TokenKind};
+use crate::{Analysis, NoFiles, analyze};
 
-/// The name and text of each file. One may call the built-ins that a later one implements.
-pub(crate) const FILES: &[(&str, &str)] =
-    &[("texture", include_str!("../std/texture.ql")), ("math", include_str!("../std/math.ql"))];
+/// Defines every [`Routine`] in Qlang. Any front end can name it in [`Module::library`].
+#[derive(Clone, Copy, Debug)]
+pub struct StandardLibrary;
 
-/// The names of the files, in alphabetical order.
-pub(crate) fn names() -> Vec<&'static str> {
-    let mut names: Vec<_> = FILES.iter().map(|(name, _)| *name).collect();
-    names.sort_unstable();
-    names
+static MATH: LazyLock<Analysis> = LazyLock::new(|| analyze_file("math"));
+static TEXTURE: LazyLock<Analysis> = LazyLock::new(|| analyze_file("texture"));
+static LOWERED: LazyLock<Mutex<HashMap<Routine, Arc<Module>>>> = LazyLock::new(Mutex::default);
+
+fn analyze_file(name: &str) -> Analysis {
+    analyze("<std>".as_ref(), &format!("use std.{name}"), &NoFiles)
 }
 
-/// The names that some source mentions, with `%` for either operator that takes a remainder.
-#[derive(Default)]
-pub(crate) struct Mentions(HashSet<String>);
-
-fn word(token: Token, text: &str) -> Option<&str> {
-    match token.kind {
-        TokenKind::Name => Some(text[token.span.range()].trim_matches('`')),
-        TokenKind::Percent | TokenKind::PercentEqual => Some("%"),
-        _ => None,
-    }
+fn lower(routine: Routine) -> Module {
+    let analysis: &Analysis = match routine {
+        Routine::Math(_) => &MATH,
+        Routine::Texture(..) => &TEXTURE,
+    };
+    let (module, name) = (analysis.module(), routine.to_string());
+    let function = module.files.handles().find_map(|file| module.find_function(file, &name));
+    let function = function.unwrap_or_else(|| panic!("the standard library lacks `{name}`"));
+    analysis.module_of(function).unwrap_or_else(|errors| {
+        panic!("{}", analysis.sources().render_all(&errors, crate::Style::Plain));
+    })
 }
 
-fn words(code: &str) -> impl Iterator<Item = &str> {
-    code.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').filter(|word| !word.is_empty())
-}
-
-/// The name of a function, const or struct, given its text.
-fn name_of(item: &str) -> Option<&str> {
-    let mut words = words(item.strip_prefix("pub ").unwrap_or(item));
-    words.next().filter(|keyword| matches!(*keyword, "fn" | "const" | "struct")).and(words.next())
-}
-
-/// Where the items are in a file of the library. It is formatted, so each starts with a letter at the start of a line.
-fn items(text: &str) -> Vec<Range<usize>> {
-    let lines = std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1));
-    let starts: Vec<_> =
-        lines.filter(|&start| text[start..].starts_with(char::is_alphabetic)).chain([text.len()]).collect();
-    starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
-}
-
-impl Mentions {
-    pub fn add(&mut self, tokens: &[Token], text: &str) {
-        for word in tokens.iter().filter_map(|&token| word(token, text)) {
-            if !self.0.contains(word) {
-                self.0.insert(word.to_owned());
-            }
-        }
+impl Library for StandardLibrary {
+    fn fingerprint(&self) -> &str {
+        env!("QLPIPE_FINGERPRINT")
     }
 
-    /// Whether a file of the library can be of any use.
-    pub fn may_need(&self, file: &str) -> bool {
-        file != "texture" || self.0.contains("Texture2D") || self.0.contains("TextureCube")
-    }
-
-    /// Whether lowering may call this function of the library.
-    fn may_call(&self, function: &str) -> bool {
-        match function.rsplit_once('_') {
-            Some((method, "2d")) => self.0.contains(method) && self.0.contains("Texture2D"),
-            Some((method, "cube")) => self.0.contains(method) && self.0.contains("TextureCube"),
-            _ => self.0.contains(if matches!(function, "remainder" | "remainder64") { "%" } else { function }),
-        }
-    }
-
-    /// The items that these names lead to in a file of the library, in order.
-    pub fn select(&self, text: &str) -> Vec<Range<usize>> {
-        let (mut dropped, mut reached) = (HashMap::default(), Vec::new());
-        for item in items(text) {
-            match name_of(&text[item.clone()]) {
-                Some(name) if !self.may_call(name) => _ = dropped.insert(name, item),
-                _ => reached.push(item),
-            }
-        }
-        let mut kept = Vec::new();
-        while let Some(item) = reached.pop() {
-            let code = text[item.clone()].lines().map(|line| line.split_once("//").map_or(line, |(code, _)| code));
-            reached.extend(code.flat_map(words).filter_map(|word| dropped.remove(word)));
-            kept.push(item);
-        }
-        kept.sort_unstable_by_key(|item| item.start);
-        kept
+    fn define(&self, routine: Routine) -> Arc<Module> {
+        let lowered = || LOWERED.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = lowered().get(&routine).cloned();
+        known.unwrap_or_else(|| {
+            // The lock is not held meanwhile, because a constant in the library may need another routine.
+            let module = Arc::new(lower(routine));
+            lowered().entry(routine).or_insert(module).clone()
+        })
     }
 }

@@ -26,24 +26,24 @@ const HALF_ONE: F32 = 65280.0
 const WHOLE: U32 = 16384
 
 fn storage(texture: U32) -> U32 {
-    resource_state(texture) & 15
+    resource_state(texture, 0)
 }
 
 fn filter(texture: U32) -> U32 {
-    (resource_state(texture) >> 4) & 15
+    resource_state(texture, 1)
 }
 
 fn wrap_mode(texture: U32, axis: U32) -> U32 {
-    (resource_state(texture) >> (8 + 4 * axis)) & 15
+    resource_state(texture, 2 + axis)
 }
 
 // Bits 0, 1 and 2 accept a reference that is less than, equal to and greater than the texel.
 fn comparison(texture: U32) -> U32 {
-    (resource_state(texture) >> 16) & 15
+    resource_state(texture, 4)
 }
 
 fn most_probes(texture: U32) -> U32 {
-    resource_state(texture) >> 20
+    resource_state(texture, 5)
 }
 
 fn texel_words(texture: U32) -> U32 {
@@ -321,11 +321,7 @@ fn compared(texture: U32, spot: Spot, reference: F32) -> F32 {
     mix(upper, lower, down)
 }
 
-// ---- The methods
-
-pub fn sample_2d(texture: U32, uv: Vec2) -> Vec4 {
-    sample_grad_2d(texture, uv, dfdx(uv), dfdy(uv))
-}
+// ---- The routines
 
 pub fn sample_level_2d(texture: U32, uv: Vec2, level: F32) -> Vec4 {
     at_detail(texture, flat_spot(texture, uv), level)
@@ -367,10 +363,6 @@ fn existing_level(texture: U32, level: I32) -> Level {
 pub fn size_2d(texture: U32, level: I32) -> IVec2 {
     let size = existing_level(texture, level).size
     ivec2((rounded(size.x) & 0x7fff) as I32, (rounded(size.y) & 0x7fff) as I32)
-}
-
-pub fn sample_cube(texture: U32, direction: Vec3) -> Vec4 {
-    sample_grad_cube(texture, direction, dfdx(direction), dfdy(direction))
 }
 
 pub fn sample_level_cube(texture: U32, direction: Vec3, level: F32) -> Vec4 {

@@ -122,8 +122,9 @@ pub enum Expression {
         /// Which half of each.
         half: Half,
     },
-    /// A `U32` about the resource with this index that is fixed when a pipeline is made, such as a texture's filter.
-    ResourceState(Operand),
+    /// A word of the state of a resource, such as a texture's filter, given the `U32` indices of both. A state is fixed
+    /// when a pipeline is made. Beyond its end the word is zero.
+    ResourceState(Operand, Operand),
     /// An `F32` in the right or lower pixel of this pixel's row or column of its 2x2 quad, less the same in the other.
     /// It is zero unless both are running this statement, and always zero outside a fragment shader.
     Derivative(Axis, Operand),
@@ -179,7 +180,8 @@ pub enum Statement {
         /// A promise that `step` is reached this many times at most.
         bound: Option<u32>,
         /// What to report when the budget runs out here. A bounded loop that the front end made up, such as the copy
-        /// of an array, has none: it costs little, and only within a loop that has one.
+        /// of an array, has none: it costs little, and only within a loop that has one. A loop of the library has
+        /// neither this nor a bound, and is free.
         fault: Option<FaultId>,
         /// Whether nothing but its own code ends it. It then takes the blame for the loops within it that must end.
         may_be_endless: bool,

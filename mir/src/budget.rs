@@ -42,7 +42,7 @@ impl Meter {
         let price = bound.map(|bound| if fault.is_some() { bound } else { bound / COPIED_PER_ITERATION });
         Charges {
             on_entry: price.filter(|&price| price > 0).and_then(charge),
-            each_time: charge(1).filter(|_| bound.is_none()),
+            each_time: charge(1).filter(|_| bound.is_none() && fault.is_some()),
         }
     }
 }

@@ -58,7 +58,7 @@ impl Display for Expression {
             Self::Halves { resource, index, pitch, half } => {
                 write!(formatter, "{}_halves resource({resource})[{index}], {pitch}", mnemonic(half))
             }
-            Self::ResourceState(resource) => write!(formatter, "resource_state {resource}"),
+            Self::ResourceState(resource, word) => write!(formatter, "resource_state({resource})[{word}]"),
             Self::Derivative(axis, a) => write!(formatter, "derivative_{} {a}", mnemonic(axis)),
         }
     }
@@ -68,8 +68,8 @@ impl Module {
     fn label(&self, id: FunctionId) -> String {
         let function = &self.functions[id];
         match function.linkage {
-            Linkage::Internal => format!("@{}.{}", function.name, id.index()),
-            Linkage::Export | Linkage::Import { .. } => format!("@{}", function.name),
+            Linkage::Internal | Linkage::LibraryInternal => format!("@{}.{}", function.name, id.index()),
+            Linkage::Export | Linkage::Import { .. } | Linkage::Library(_) => format!("@{}", function.name),
         }
     }
 
@@ -77,6 +77,7 @@ impl Module {
         let function = &self.functions[id];
         let keyword = match function.linkage {
             Linkage::Internal => "fn",
+            Linkage::Library(_) | Linkage::LibraryInternal => "library fn",
             Linkage::Export => "export fn",
             Linkage::Import { pure: false } => "import fn",
             Linkage::Import { pure: true } => "import pure fn",
@@ -158,7 +159,7 @@ impl BodyWriter<'_, '_> {
             }
             Statement::Loop { body, step, bound, fault, .. } => {
                 let bound = bound.map(|bound| format!(" at most {bound}")).unwrap_or_default();
-                let head = format!("{}loop{bound}", if fault.is_some() { "" } else { "copy " });
+                let head = format!("{}loop{bound}", if fault.is_some() || bound.is_empty() { "" } else { "copy " });
                 return self.blocks(head, body, "step", step);
             }
             Statement::Break => "break".into(),

@@ -10,6 +10,7 @@
 //!   are written, so a front end writes them before it reads them.
 //! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
 //!   that wants a fault says so with [`Statement::Check`] first.
+//! - **Maths and texture reads are [`Routine`]s.** A front end declares them, and [`Module::link`] adds their code.
 //! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
 
 pub mod arena;
@@ -20,9 +21,11 @@ mod display;
 pub mod eval;
 mod interface;
 pub mod interpret;
+mod link;
 mod module;
 mod operation;
 mod print;
+mod routine;
 mod scalar;
 pub mod source;
 mod types;
@@ -35,12 +38,17 @@ pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
     OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
+pub use link::Library;
 pub use module::{
     Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, Linkage, Module, Program, Signature,
 };
 pub use operation::{BinaryOp, Comparison, UnaryOp};
 pub use print::Segment;
+pub use routine::{Dimension, Math, Routine, TextureOp};
 pub use scalar::{Literal, Scalar};
 pub use types::{Field, Leaf, Type, Variant};
 pub use verify::VerifyError;
 pub use visit::statements;
+
+/// A hash of this crate's source. Generated code follows the rules here, so a cache of it must be keyed on this.
+pub const FINGERPRINT: &str = env!("QLPIPE_FINGERPRINT");

@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::source::Span;
-use crate::{Body, Scalar, Type, handle};
+use crate::{Body, Library, Routine, Scalar, Type, handle};
 
 handle! {
     /// The identity of one callable: a function with all its type arguments chosen, or an extern declaration.
@@ -30,6 +30,8 @@ pub struct Module {
     pub faults: Arena<FaultId, Fault>,
     /// What each [`Statement::Print`](crate::Statement::Print) writes.
     pub formats: Arena<FormatId, Format>,
+    /// What defines its [`Routine`]s.
+    pub library: Option<&'static dyn Library>,
 }
 
 /// A module that runs on its own or is linked into a C program.
@@ -52,7 +54,7 @@ pub struct Function {
     pub linkage: Linkage,
     /// The scalars that cross a call.
     pub signature: Signature,
-    /// Absent exactly for an import.
+    /// Absent for an import, and for a routine that has yet to be linked.
     pub body: Option<Body>,
 }
 
@@ -68,6 +70,10 @@ pub enum Linkage {
         /// The result depends on the arguments alone, and a call has no other effect.
         pure: bool,
     },
+    /// Defined by the module's library.
+    Library(Routine),
+    /// Copied from the library, because a routine calls it.
+    LibraryInternal,
 }
 
 /// The scalar parameters and results of a function. Those that are arrays are listed in its [`Body`].

@@ -144,10 +144,18 @@ fn passes_no_arrays(body: &Body) -> bool {
 }
 
 fn verify_function(module: &Module, function: &Function) -> Verdict {
-    let imported = matches!(function.linkage, Linkage::Import { .. });
-    require!(imported == function.body.is_none(), "only an import has no body");
     let fits_c = function.signature.results.len() <= 1 && function.body.as_ref().is_none_or(passes_no_arrays);
-    require!(function.linkage == Linkage::Internal || fits_c, "the signature does not fit the C ABI");
+    match function.linkage {
+        Linkage::Internal | Linkage::LibraryInternal => require!(function.body.is_some(), "it has no body"),
+        Linkage::Export => require!(function.body.is_some() && fits_c, "it has no body, or does not fit the C ABI"),
+        Linkage::Import { .. } => {
+            require!(function.body.is_none() && fits_c, "it has a body, or does not fit the C ABI")
+        }
+        Linkage::Library(routine) => {
+            require!(module.library.is_some(), "the module has no library");
+            require!(function.signature == routine.signature(), "its signature is not {:?}", routine.signature());
+        }
+    }
     let Some(body) = &function.body else { return Ok(()) };
     require!(body.arrays.values().all(|array| array.len > 0), "an array is empty");
     let mut verifier =
@@ -252,7 +260,8 @@ impl Verifier<'_> {
                 self.block(otherwise, exits)?;
             }
             Statement::Loop { body, step, bound, fault, .. } => {
-                require!(bound.is_some() || fault.is_some(), "a loop has neither a bound nor a fault");
+                let in_library = matches!(self.function.linkage, Linkage::Library(_) | Linkage::LibraryInternal);
+                require!(bound.is_some() || fault.is_some() || in_library, "a loop has neither a bound nor a fault");
                 fault.map(|fault| lookup(&self.module.faults, fault)).transpose()?;
                 self.block(body, Exits { may_break: true, ..exits })?;
                 self.block(step, Exits { may_return: false, may_break: false })?;
@@ -293,13 +302,13 @@ impl Verifier<'_> {
             Expression::Bitcast(a, to) => (to, self.operand(a)?.bits() == to.bits() && to != Scalar::Bool),
             Expression::Load(local) => (*lookup(&self.body.locals, local)?, true),
             Expression::Element(array, at) => (index(at).and(lookup(&self.body.arrays, array))?.element, true),
-            Expression::Read(Memory::Resource(resource), at) => {
+            Expression::Read(Memory::Resource(resource), at) | Expression::ResourceState(resource, at) => {
                 (index(resource).and(index(at)).and(Ok(Scalar::U32))?, true)
             }
             Expression::Halves { resource, index: at, pitch, .. } => {
                 (index(resource).and(index(at)).and(index(pitch)).and(Ok(Scalar::U32))?, true)
             }
-            Expression::Read(_, at) | Expression::ResourceState(at) => (Scalar::U32, self.operand(at)? == Scalar::U32),
+            Expression::Read(_, at) => (Scalar::U32, self.operand(at)? == Scalar::U32),
             Expression::Derivative(_, a) => (Scalar::F32, self.operand(a)? == Scalar::F32),
         };
         require!(allowed, "{expression:?} has operands of the wrong type");

@@ -22,6 +22,18 @@ pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
     })
 }
 
+impl Statement {
+    /// The blocks directly within it.
+    pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        match self {
+            Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
+                vec![first, second].into_iter()
+            }
+            _ => Vec::new().into_iter(),
+        }
+    }
+}
+
 impl Module {
     /// The callee of each call in a function.
     pub fn callees(&self, function: FunctionId) -> impl Iterator<Item = FunctionId> {

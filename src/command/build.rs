@@ -157,7 +157,12 @@ impl Build<'_> {
         let shader = Shader::from_analysis(&self.compilation.analysis)?;
         self.end_phase("lowering");
         let Some(artifact) = self.arguments.emit.artifact() else { return Ok(shader.mir().to_string().into_bytes()) };
-        let imports = shader.mir().module.functions.values().filter(|function| function.body.is_none());
+        let imports = shader
+            .mir()
+            .module
+            .functions
+            .values()
+            .filter(|function| matches!(function.linkage, Linkage::Import { .. }));
         let declared = imports.fold(HostFunctions::new(), |bound, import| {
             // SAFETY: no pipeline is made, so the address is never called.
             unsafe { bound.register_native(&import.name, NonNull::dangling()) }

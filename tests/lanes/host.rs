@@ -56,13 +56,13 @@ pub fn resource(resource: &Resource) -> Value {
     if is_slice(resource) { SLICE.map(UVec3::from).into() } else { texture(resource).into() }
 }
 
-/// The same for the interpreter, with the word that describes a texture's state.
-pub fn resource_words(resource: &Resource) -> (Vec<u32>, u32) {
+/// The same for the interpreter, with the words that describe a texture's state.
+pub fn resource_words(resource: &Resource) -> (Vec<u32>, Vec<u32>) {
     if is_slice(resource) {
-        return ([&[SLICE.len() as u32], SLICE.as_flattened()].concat(), 0);
+        return ([&[SLICE.len() as u32], SLICE.as_flattened()].concat(), Vec::new());
     }
     let (format, sampler, _) = texture_kind(&resource.name);
-    (texture(resource).words().to_vec(), TextureState { texels: format.texels().unwrap(), sampler }.word())
+    (texture(resource).words().to_vec(), TextureState { texels: format.texels().unwrap(), sampler }.words())
 }
 
 type OnWords = Box<dyn Fn(&[u64]) -> u64>;

@@ -14,7 +14,7 @@ const STEP_LIMIT: u64 = 2_000_000;
 
 struct Surroundings {
     callbacks: Callbacks,
-    resources: Arena<ResourceId, (Vec<u32>, u32)>,
+    resources: Arena<ResourceId, (Vec<u32>, Vec<u32>)>,
     printed: [Vec<String>; 4],
 }
 
@@ -23,8 +23,8 @@ impl Host for Surroundings {
         self.resources[resource].0.get(index as usize).copied().unwrap_or(0)
     }
 
-    fn resource_state(&mut self, resource: ResourceId) -> u32 {
-        self.resources[resource].1
+    fn resource_state(&mut self, resource: ResourceId, word: u32) -> u32 {
+        self.resources[resource].1.get(word as usize).copied().unwrap_or(0)
     }
 
     fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {
@@ -87,7 +87,7 @@ impl Run<'_> {
 }
 
 pub fn interpret(case: &Case, shader: &Shader, stage: Stage, view: Rect) -> Result<Observation, Error> {
-    let shader = shader.mir();
+    let shader = &shader.mir().linked();
     let interpreter = Interpreter {
         module: &shader.module,
         uniforms: &shader.uniform_defaults,

@@ -101,8 +101,11 @@ impl<'a> Blueprint<'a> {
         imports: &'a Imports,
         machine: Machine,
     ) -> Result<Self, Error> {
-        let states =
-            shader.resources.handles().map(|id| state.textures.get(&id).map_or(0, |texture| texture.word())).collect();
+        let states = shader
+            .resources
+            .handles()
+            .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words()))
+            .collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
         let setting = BuildOptions { module, resource_states: &states, uniform_words, has_quads: true };
         let blends = !state.targets.iter().all(ColorTarget::is_opaque);

@@ -22,8 +22,8 @@ const BRANCH_LIMIT: usize = 8192;
 #[derive(Clone, Copy)]
 pub(crate) struct BuildOptions<'a> {
     pub module: &'a mir::Module,
-    /// The value of `ResourceState` for each resource.
-    pub resource_states: &'a Arena<ResourceId, u32>,
+    /// The words that `ResourceState` reads, for each resource.
+    pub resource_states: &'a Arena<ResourceId, Vec<u32>>,
     /// How many words the uniforms take.
     pub uniform_words: usize,
     /// Whether lanes come in 2x2 quads, so that derivatives mean something.
@@ -388,9 +388,11 @@ impl Builder<'_> {
                 let [resource, index, pitch] = [resource, index, pitch].map(node);
                 self.for_resource(resource, |folder, id| folder.halves(id, index, pitch, half))
             }
-            Expression::ResourceState(resource) => {
-                let (resource, states) = (node(resource), self.options.resource_states);
-                self.for_resource(resource, |folder, id| folder.constant(states[id]))
+            Expression::ResourceState(resource, word) => {
+                let ([resource, word], states) = ([resource, word].map(node), self.options.resource_states);
+                self.for_resource(resource, |folder, id| {
+                    folder.pick(word, states[id].len(), |folder, word| folder.constant(states[id][word]))
+                })
             }
             Expression::Derivative(axis, a) => match node(a) {
                 a if self.options.has_quads => self.folder.node(Scalar::F32, Op::Derivative(axis, a)),
@@ -418,16 +420,8 @@ impl Builder<'_> {
 
     /// The `U32` that `value_of` gives for the resource with this index. Inlining nearly always makes that a constant.
     fn for_resource(&mut self, index: Node, value_of: impl Fn(&mut Folder, ResourceId) -> Node) -> Node {
-        let mut value = self.folder.zero(Scalar::U32);
-        for id in self.options.resource_states.handles() {
-            let candidate = self.folder.constant(id.index() as u32);
-            let matches = self.folder.compare(Comparison::Equal, index, candidate);
-            if self.folder.graph.literal(matches) != Some(false.into()) {
-                let own = value_of(&mut self.folder, id);
-                value = self.folder.select(matches, own, value);
-            }
-        }
-        value
+        let count = self.options.resource_states.len();
+        self.folder.pick(index, count, |folder, index| value_of(folder, ResourceId::from_index(index)))
     }
 }
 

@@ -181,6 +181,17 @@ impl Folder {
         }
     }
 
+    /// The `U32` that `value_of` gives for the value of `index`, or zero unless that is below `count`.
+    pub fn pick(&mut self, index: Node, count: usize, value_of: impl Fn(&mut Self, usize) -> Node) -> Node {
+        let known = self.graph.literal(index).map(|literal| literal.bits() as usize);
+        let candidates = known.map_or(0..count, |known| known..count.min(known + 1));
+        candidates.fold(self.zero(Scalar::U32), |otherwise, candidate| {
+            let number = self.constant(candidate as u32);
+            let (matches, value) = (self.compare(Comparison::Equal, index, number), value_of(self, candidate));
+            self.select(matches, value, otherwise)
+        })
+    }
+
     /// An index as a node and a constant that is added to it.
     fn as_offset(&self, index: Node) -> (Node, u32) {
         self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32))

@@ -62,8 +62,8 @@ pub struct TextureState {
 }
 
 impl TextureState {
-    /// The state as `std.texture` reads it: four bits for each field, and then the most samples to take.
-    pub fn word(self) -> u32 {
+    /// The state as `std.texture` reads it, with `resource_state`.
+    pub fn words(self) -> Vec<u32> {
         let (filter, probes) = match self.sampler.filter {
             Filter::Nearest => (0, 1),
             Filter::Bilinear => (1, 1),
@@ -71,7 +71,6 @@ impl TextureState {
             Filter::Anisotropic(probes) => (2, u32::from(probes)),
         };
         let [across, down] = self.sampler.wrap;
-        let fields = [self.texels as u32, filter, across as u32, down as u32, self.sampler.compare as u32, probes];
-        fields.into_iter().rev().fold(0, |word, field| word << 4 | field)
+        vec![self.texels as u32, filter, across as u32, down as u32, self.sampler.compare as u32, probes]
     }
 }

@@ -53,7 +53,7 @@ fn query(analysis: &Analysis, text: &str, loader: &dyn Loader) {
 
 fn lower(analysis: &Analysis) {
     match analysis.shader() {
-        Ok(shader) => assert_eq!(shader.verify(), Ok(()), "{}", shader.module),
+        Ok(shader) => assert_eq!(shader.linked().verify(), Ok(()), "{}", shader.module),
         Err(diagnostics) => show(analysis, &diagnostics),
     }
     let tests = analysis.typing().interface.tests.iter().take(2).map(|&test| analysis.test(test));

@@ -10,7 +10,7 @@ use super::scope::Named;
 use crate::hir::{ExprId, ExprKind, ItemKind, Name, TypeKind};
 use crate::syntax::{Token, TokenKind};
 use crate::typeck::{Ty, attribute_names};
-use crate::{Analysis, Loader, library};
+use crate::{Analysis, Loader};
 
 const ITEM_KEYWORDS: &[&str] =
     &["fn", "struct", "enum", "const", "static", "type", "trait", "impl", "extend", "extern", "use", "pub"];
@@ -102,7 +102,7 @@ impl Analysis {
     fn import_completions(&self, before: &[Name]) -> Vec<Completion> {
         match before {
             [] => words(["std"], CompletionKind::Module),
-            [only] if only.text == "std" => words(library::names(), CompletionKind::Module),
+            [only] if only.text == "std" => words(crate::resolve::std_names(), CompletionKind::Module),
             [.., last] => self.describe_all(self.members_of_name(last.span)),
         }
     }

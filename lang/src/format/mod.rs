@@ -12,7 +12,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Module};
-use crate::syntax::{self, Provenance, TokenKind};
+use crate::syntax::{self, TokenKind};
 use outline::Outline;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{self, Sources, Span};
@@ -62,7 +62,7 @@ struct Parsed {
 impl Parsed {
     fn new(path: &Path, text: &str) -> Self {
         let (mut files, mut module, mut diagnostics) = (Arena::default(), Module::default(), Diagnostics::default());
-        let file = syntax::parse((path.to_owned(), text), Provenance::User, &mut files, &mut module, &mut diagnostics);
+        let file = syntax::parse((path.to_owned(), text), false, &mut files, &mut module, &mut diagnostics);
         let whole = Span { file, start: 0, end: files[file].text().len() as u32 };
         Self { sources: Sources::new(files), module, whole, diagnostics: diagnostics.arrange() }
     }

@@ -160,7 +160,7 @@ impl Builder {
             Expression::Convert(_, to) | Expression::Bitcast(_, to) => to,
             Expression::Load(local) => self.body().locals[local],
             Expression::Element(array, _) => self.body().arrays[array].element,
-            Expression::Read(..) | Expression::Halves { .. } | Expression::ResourceState(_) => Scalar::U32,
+            Expression::Read(..) | Expression::Halves { .. } | Expression::ResourceState(..) => Scalar::U32,
             Expression::Derivative(..) => Scalar::F32,
         }
     }

@@ -7,15 +7,16 @@ use super::function::{Flow, Lowerer};
 use super::limits;
 use super::session::{Callable, Passing, Referent, Routine};
 use super::storage::{Datum, Home, Slot};
+use super::term::Term;
 use super::tree::{TargetId, Tree};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
 use crate::typeck::{Callee, Input, Instance, Substitution};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Memory, Operand, Statement};
+use qlpipe_mir::{FunctionId, Memory, Operand, Statement};
 
-impl<'s> Lowerer<'_, 's> {
+impl<'a, 's> Lowerer<'a, 's> {
     pub(super) fn call(&mut self, expr: ExprId, callee: &Callee, inputs: &[Input]) -> Flow {
         match callee {
             Callee::Function(instance) => {
@@ -66,14 +67,20 @@ impl<'s> Lowerer<'_, 's> {
         })
     }
 
-    /// Calls a function of the standard library that implements a built-in.
-    pub(super) fn call_library(&mut self, file: &str, name: &str, arguments: Vec<Datum>, span: Span) -> Flow {
-        let Some(function) = self.session.analysis.std_function(file, name) else {
-            let message = format!("this needs `std.{file}.{name}`, which the standard library lacks");
-            return Err(Diagnostic::error(Code::Unsupported, span, message).into());
-        };
-        let callable = Callable::Function(Instance { function, arguments: Substitution::default() });
-        Ok(self.invoke(callable, arguments, span)?.into_part(0))
+    /// Calls a routine of MIR's library, and gives its results.
+    pub(super) fn call_library(
+        &mut self,
+        routine: qlpipe_mir::Routine,
+        arguments: &[Term<'a>],
+        span: Span,
+    ) -> Flow<Vec<Term<'a>>> {
+        let next = FunctionId::from_index(self.unit.module.functions.len());
+        let results = self.invoke(Callable::Library(routine), arguments.iter().map(|&it| it.into()).collect(), span)?;
+        // An error within the routine is shown at its first call.
+        if next.index() < self.unit.module.functions.len() {
+            self.unit.module.functions[next].span = span;
+        }
+        Ok(self.code.terms(&results))
     }
 
     /// Makes a direct call, and gives the group of its results.

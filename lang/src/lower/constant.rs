@@ -42,7 +42,8 @@ impl Session<'_> {
             None => self.globals.insert(item, Global::Started),
         };
         let routine = Routine { callable: Callable::Global(item), parameters: Tree::VOID };
-        let (unit, entries) = self.lower(Purpose::Constant, &[routine])?;
+        let (mut unit, entries) = self.lower(Purpose::Constant, &[routine])?;
+        unit.module.link();
         debug_assert_eq!(unit.module.verify(), Ok(()));
         let step_limit = limits::CONSTANT_STEPS.min(limits::ALL_CONSTANT_STEPS - self.constant_steps);
         let interpreter = Interpreter { step_limit: Some(step_limit), ..Interpreter::new(&unit.module) };

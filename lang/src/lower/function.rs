@@ -134,6 +134,7 @@ impl Lowerer<'_, '_> {
                 (parameters.iter().map(|parameter| parameter.0).collect(), Some(*body))
             }
             Callable::Global(item) => (Vec::new(), self.hir.global(*item).value),
+            Callable::Library(_) => unreachable!("the linker defines it"),
             Callable::Stage(kind) => {
                 let outputs = self.stage(*kind, &received)?;
                 return self.finish(outputs);

@@ -34,14 +34,14 @@ use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::FunctionRef;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Program, Shader};
+use qlpipe_mir::{Module, Program, Shader};
 use session::{Purpose, Session};
 
 /// A result, or why the source cannot be lowered.
 type Lowered<T> = Result<T, Box<Diagnostic>>;
 
 impl Analysis {
-    /// The file's stages and all that they reach.
+    /// The file's stages and all that they reach. The module is not yet [linked](Module::link).
     ///
     /// # Errors
     /// The analysis's diagnostics if any is an error, or else what keeps the code from being a shader.
@@ -92,6 +92,11 @@ impl Analysis {
         diagnostics
     }
 
+    /// A module whose first function is this one, for a linker to copy.
+    pub(crate) fn module_of(&self, function: FunctionRef) -> Result<Module, Vec<Diagnostic>> {
+        self.lower(|session| Ok(session.lower(Purpose::Program, &[session.entry(function)?])?.0.module))
+    }
+
     fn start(&self) -> Span {
         Span { file: self.root(), start: 0, end: 0 }
     }
@@ -116,7 +121,8 @@ impl Session<'_> {
     fn program(&mut self, main: Option<FunctionRef>, exports: &[FunctionRef]) -> Lowered<Program> {
         let roots = main.iter().chain(exports).map(|&function| self.entry(function)).collect::<Lowered<Vec<_>>>()?;
         let (unit, entries) = self.lower(Purpose::Program, &roots)?;
-        let program = Program { module: unit.module, main: main.map(|_| entries[0]) };
+        let mut program = Program { module: unit.module, main: main.map(|_| entries[0]) };
+        program.module.link();
         debug_assert_eq!(program.verify(), Ok(()));
         Ok(program)
     }

@@ -8,7 +8,7 @@ use super::term::Term;
 use super::tree::Tree;
 use crate::hir::{BinaryOperator, ExprId};
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Scalar};
+use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Math, Routine, Scalar};
 
 impl Builder {
     /// Whether all the scalars of two values of one type are equal.
@@ -79,8 +79,8 @@ impl<'a> Lowerer<'a, '_> {
             Divide => a / b,
             Remainder if a.scalar().is_integer() => a.binary(BinaryOp::Remainder, b),
             Remainder => {
-                let name = if a.scalar() == Scalar::F32 { "remainder" } else { "remainder64" };
-                return self.call_library("math", name, vec![a.into(), b.into()], span);
+                let function = if a.scalar() == Scalar::F32 { Math::Remainder } else { Math::Remainder64 };
+                self.call_library(Routine::Math(function), &[a, b], span)?[0]
             }
         };
         Ok(result.into())

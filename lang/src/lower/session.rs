@@ -11,10 +11,10 @@ use super::stage::{Binding, StageKind};
 use super::storage::Datum;
 use super::tree::{Layout, TargetId, Tree};
 use super::{Lowered, StepKind, limits};
-use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
 use crate::typeck::{Instance, Substitution, Ty, Typing};
+use crate::{Analysis, StandardLibrary};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
@@ -29,6 +29,8 @@ pub(super) enum Callable {
     Global(ItemId),
     /// What joins a stage's function to the pipeline.
     Stage(StageKind),
+    /// Only declared: the linker supplies its code.
+    Library(qlpipe_mir::Routine),
 }
 
 /// What a function value runs.
@@ -102,7 +104,7 @@ impl Unit {
     fn new(purpose: Purpose) -> Self {
         Self {
             purpose,
-            module: Module::default(),
+            module: Module { library: Some(&StandardLibrary), ..Module::default() },
             declared: Arena::default(),
             pool: Pool::default(),
             globals: HashMap::default(),
@@ -217,7 +219,7 @@ impl<'a> Session<'a> {
         let routine = Rc::new(routine);
         unit.ids.insert(routine.clone(), id);
         unit.declared.push(Declared { routine, results });
-        if !matches!(linkage, Linkage::Import { .. }) {
+        if !matches!(linkage, Linkage::Import { .. } | Linkage::Library(_)) {
             unit.pending.push(id);
         }
         Ok(id)
@@ -233,12 +235,17 @@ impl<'a> Session<'a> {
             }
             Callable::Closure(closure, _) => ("closure".into(), self.hir.exprs[*closure].span),
             Callable::Global(item) => (self.hir.global(*item).name.text.clone(), self.hir.global(*item).name.span),
+            Callable::Library(routine) => (routine.to_string(), self.analysis.start()),
             Callable::Stage(kind) => (kind.name().into(), self.hir.function(self.stage(*kind).function).name.span),
         }
     }
 
     fn linkage(&self, callable: &Callable, purpose: Purpose) -> Linkage {
-        let Callable::Function(instance) = callable else { return Linkage::Internal };
+        let instance = match callable {
+            Callable::Function(instance) => instance,
+            Callable::Library(routine) => return Linkage::Library(*routine),
+            _ => return Linkage::Internal,
+        };
         let function = self.hir.function(instance.function);
         match (&function.abi, function.body) {
             (Some(_), None) => Linkage::Import { pure: function.attribute("pure").is_some() },
@@ -258,13 +265,18 @@ impl<'a> Session<'a> {
                 _ => unreachable!("a closure is a function"),
             },
             Callable::Global(item) => self.typing.globals[item].clone(),
-            Callable::Stage(_) => unreachable!("the ports say what a stage returns"),
+            Callable::Stage(_) | Callable::Library(_) => {
+                unreachable!("it returns scalars that have no type in the source")
+            }
         }
     }
 
     fn least_results(&self, callable: &Callable, span: Span) -> Lowered<Layout> {
         if let Callable::Stage(kind) = callable {
             return Ok(Tree::Group(vec![self.wires(&self.stage(*kind).outputs)?]));
+        }
+        if let Callable::Library(routine) = callable {
+            return Ok(Tree::Group(routine.signature().results.into_iter().map(Tree::Leaf).collect()));
         }
         let mut results = vec![self.layout(&self.result_type(callable), span)?];
         if let Callable::Function(Instance { function, arguments }) = callable

@@ -8,12 +8,20 @@ use foldhash::{HashMap, HashSet};
 use crate::analysis::Loader;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ImportId, ItemKind, Module, Name};
-use crate::library::{self, Mentions};
-use crate::syntax::{self, Provenance};
+use crate::syntax;
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::source::{FileId, MAX_BYTES, SourceFile};
 
 const MAX_FILES: usize = 1000;
+
+/// The name and text of each file of the standard library, in alphabetical order.
+const STD_FILES: &[(&str, &str)] =
+    &[("math", include_str!("../../std/math.ql")), ("texture", include_str!("../../std/texture.ql"))];
+
+/// What can follow `use std.`.
+pub(crate) fn std_names() -> Vec<&'static str> {
+    STD_FILES.iter().map(|(name, _)| *name).collect()
+}
 
 /// Where the path of an import starts.
 #[derive(Clone, Copy)]
@@ -31,8 +39,6 @@ pub(super) enum Origin {
 pub(crate) struct Loaded {
     pub files: Arena<FileId, SourceFile>,
     pub module: Module,
-    /// The files of the standard library, by name.
-    pub library: Vec<(&'static str, FileId)>,
     pub(super) origins: HashMap<ImportId, Origin>,
 }
 
@@ -42,51 +48,39 @@ struct Search<'a> {
     by_path: HashMap<PathBuf, FileId>,
     /// How much the loader has given, with the first file.
     bytes: usize,
-    /// How many files have had their imports followed.
-    followed: usize,
+    /// The files of the standard library that have been parsed, by name.
+    library: HashMap<&'static str, FileId>,
     diagnostics: &'a mut Diagnostics,
 }
 
 /// Parses `text` as file 0, and then what it needs.
 pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &mut Diagnostics) -> Loaded {
-    let (loaded, by_path) = Default::default();
-    let mut search = Search { loader, loaded, by_path, bytes: text.len(), followed: 0, diagnostics };
-    let root = search.add(path.to_owned(), text, Provenance::User);
+    let (loaded, by_path, library) = Default::default();
+    let mut search = Search { loader, loaded, by_path, bytes: text.len(), library, diagnostics };
+    let root = search.add(path.to_owned(), text, false);
     search.by_path.insert(path.to_owned(), root);
-    let mut mentions = Mentions::default();
-    search.follow_new_files(&mut mentions);
-    for (name, _) in library::FILES {
-        if mentions.may_need(name) {
-            search.library_file(name, Provenance::LibraryFor(&mentions));
-            search.follow_new_files(&mut mentions);
-        }
+    let mut next = 0;
+    while next < search.loaded.files.len() {
+        search.follow_imports(FileId::from_index(next));
+        next += 1;
     }
     search.loaded
 }
 
 impl Search<'_> {
-    fn add(&mut self, path: PathBuf, text: &str, provenance: Provenance<'_>) -> FileId {
+    fn add(&mut self, path: PathBuf, text: &str, is_std: bool) -> FileId {
         let Loaded { files, module, .. } = &mut self.loaded;
-        syntax::parse((path, text), provenance, files, module, self.diagnostics)
+        syntax::parse((path, text), is_std, files, module, self.diagnostics)
     }
 
-    fn library_file(&mut self, name: &str, provenance: Provenance<'_>) -> Option<FileId> {
-        if let Some(&(_, file)) = self.loaded.library.iter().find(|(known, _)| *known == name) {
+    fn library_file(&mut self, name: &str) -> Option<FileId> {
+        if let Some(&file) = self.library.get(name) {
             return Some(file);
         }
-        let &(name, text) = library::FILES.iter().find(|(known, _)| *known == name)?;
-        let file = self.add(format!("<std>/{name}.ql").into(), text, provenance);
-        self.loaded.library.push((name, file));
+        let &(name, text) = STD_FILES.iter().find(|(known, _)| *known == name)?;
+        let file = self.add(format!("<std>/{name}.ql").into(), text, true);
+        self.library.insert(name, file);
         Some(file)
-    }
-
-    fn follow_new_files(&mut self, mentions: &mut Mentions) {
-        while self.followed < self.loaded.files.len() {
-            let file = FileId::from_index(self.followed);
-            mentions.add(&self.loaded.module.files[file].tokens, self.loaded.files[file].text());
-            self.follow_imports(file);
-            self.followed += 1;
-        }
     }
 
     fn follow_imports(&mut self, file: FileId) {
@@ -131,12 +125,12 @@ impl Search<'_> {
     }
 
     fn find_in_library(&mut self, path: &[Name]) -> Result<Origin, Diagnostic> {
-        let names = library::names();
+        let names = std_names();
         let help = format!("the standard library has {}", crate::diagnostic::enumerate(&names));
         let Some(name) = path.get(1) else {
             return Err(Diagnostic::error(Code::Import, path[0].span, "`std` is not a module itself").with_help(help));
         };
-        self.library_file(&name.text, Provenance::Library).map(|file| Origin::File(file, 2)).ok_or_else(|| {
+        self.library_file(&name.text).map(|file| Origin::File(file, 2)).ok_or_else(|| {
             Diagnostic::error(Code::Import, name.span, format!("there is no module `std.{name}`"))
                 .with_help(help)
                 .with_suggestion(&name.text, names)
@@ -167,7 +161,7 @@ impl Search<'_> {
                     if self.bytes > MAX_BYTES {
                         return Err(too_much());
                     }
-                    let file = self.add(candidate.clone(), &text, Provenance::User);
+                    let file = self.add(candidate.clone(), &text, false);
                     self.by_path.insert(candidate, file);
                     return Ok(Origin::File(file, index + 1));
                 }
@@ -182,7 +176,7 @@ impl Search<'_> {
         let first = &path[0];
         let error = Diagnostic::error(Code::Import, first.span, format!("cannot find the module `{first}`"))
             .with_label(format!("there is no file {}", folder.join(&first.text).with_extension("ql").display()));
-        Err(if library::FILES.iter().any(|(name, _)| *name == first.text) {
+        Err(if STD_FILES.iter().any(|(name, _)| *name == first.text) {
             error.with_help(format!("the standard library has `std.{first}`"))
         } else {
             error.with_suggestion(&first.text, items.iter().map(String::as_str).filter(|_| path.len() == 1))

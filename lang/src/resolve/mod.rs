@@ -5,7 +5,7 @@ mod prelude;
 mod scope;
 mod walk;
 
-pub(crate) use files::{Loaded, load};
+pub(crate) use files::{Loaded, load, std_names};
 pub(crate) use prelude::builtin_types;
 
 use foldhash::HashMap;

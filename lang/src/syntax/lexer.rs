@@ -1,7 +1,5 @@
 //! Splits text into tokens and comments.
 
-use std::ops::Range;
-
 use super::{Token, TokenKind};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use qlpipe_mir::source::{FileId, Span};
@@ -19,17 +17,13 @@ pub(super) struct Tokenized {
     pub macros: Vec<Span>,
 }
 
-/// Reads only these parts of the text, each of which starts a line.
-pub(super) fn tokenize(file: FileId, text: &str, parts: Vec<Range<usize>>, diagnostics: &mut Diagnostics) -> Tokenized {
+pub(super) fn tokenize(file: FileId, text: &str, diagnostics: &mut Diagnostics) -> Tokenized {
     let (tokens, comments, macros) = (Vec::with_capacity(text.len() / 4), Vec::new(), Vec::new());
     let mut lexer = Lexer { file, text, at: 0, starts_line: true, indent: 0, tokens, comments, macros, diagnostics };
     lexer.reject_lone_returns();
-    for part in parts {
-        (lexer.text, lexer.at) = (&text[..part.end], part.start);
-        lexer.begin_line();
-        while let Some(first) = lexer.peek() {
-            lexer.token(first, false);
-        }
+    lexer.begin_line();
+    while let Some(first) = lexer.peek() {
+        lexer.token(first, false);
     }
     // An error at the end of the file is best shown just after the last thing in it.
     lexer.at = lexer.tokens.last().map_or(0, |last| last.span.end as usize);

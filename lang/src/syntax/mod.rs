@@ -19,38 +19,24 @@ use std::path::PathBuf;
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Item, ItemKind, Module, Name};
-use crate::library::Mentions;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{self, FileId, MAX_BYTES, SourceFile, Span};
-
-/// Where a file comes from, and how much of it is parsed.
-#[derive(Clone, Copy)]
-pub(crate) enum Provenance<'a> {
-    User,
-    Library,
-    /// The part of a file of the library that these names lead to.
-    LibraryFor(&'a Mentions),
-}
 
 /// Adds a file to `files` and its items to `module`, whatever errors the text has.
 pub(crate) fn parse(
     (path, text): (PathBuf, &str),
-    provenance: Provenance<'_>,
+    is_std: bool,
     files: &mut Arena<FileId, SourceFile>,
     module: &mut Module,
     diagnostics: &mut Diagnostics,
 ) -> FileId {
     let (reported, fits) = (diagnostics.errors(), text.len() <= MAX_BYTES);
-    let file = files.push(SourceFile::new(path, if fits { text } else { "" }, !matches!(provenance, Provenance::User)));
+    let file = files.push(SourceFile::new(path, if fits { text } else { "" }, is_std));
     if !fits {
         diagnostics.push(Diagnostic::error(Code::Limit, Span { file, start: 0, end: 0 }, source::too_large()));
     }
     let text = files[file].text();
-    let parts = match provenance {
-        Provenance::LibraryFor(mentions) => mentions.select(text),
-        _ => std::iter::once(0..text.len()).collect(),
-    };
-    let lexer::Tokenized { tokens, comments, macros } = lexer::tokenize(file, text, parts, diagnostics);
+    let lexer::Tokenized { tokens, comments, macros } = lexer::tokenize(file, text, diagnostics);
     let mut contents = parser::Parser::new(text, &tokens, module, diagnostics).file();
     contents.items.extend(macros.into_iter().map(|span| {
         let kind = ItemKind::Error(Some(Name { text: text[span.range()].to_owned(), span }));

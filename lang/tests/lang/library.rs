@@ -1,41 +1,86 @@
-//! Which parts of the standard library a compilation takes in.
+//! The standard library as the source of MIR's routines, and the linker that copies them in.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use qlpipe_lang::builtin::{Builtin, Form};
-use qlpipe_lang::{NoFiles, analyze};
+use qlpipe_lang::{Analysis, NoFiles, StandardLibrary, analyze};
+use qlpipe_mir::interpret::{Interpreter, Isolated};
+use qlpipe_mir::{Expression, Function, Library, Linkage, Literal, Math, Module, Routine, Statement, statements};
 
-/// The name of each function in a text that has no errors, and in the library beside it.
-fn functions(text: &str, used: &str) -> Vec<String> {
-    let analysis = analyze(Path::new("a.ql"), text, &|_: &Path| Ok(used.to_owned()));
+fn analyzed(text: &str) -> Analysis {
+    let analysis = analyze(Path::new("a.ql"), text, &NoFiles);
     assert_eq!(analysis.diagnose(), [], "{text}");
-    analysis.module().functions().map(|function| analysis.module().function(function).name.text.clone()).collect()
+    analysis
+}
+
+/// A module that only declares a routine, as a front end for any language would.
+fn declaring(routine: Routine, library: &'static dyn Library) -> Module {
+    let span = analyzed("fn main() {}").program().unwrap().module.functions.values().next().unwrap().span;
+    let functions = [Function::routine(routine, span)].into_iter().collect();
+    Module { functions, library: Some(library), ..Module::default() }
+}
+
+fn run_first(module: &Module, argument: f32) -> Vec<Literal> {
+    let first = module.functions.handles().next().unwrap();
+    Interpreter::new(module).run(first, &[argument.into()], &mut Isolated).unwrap().scalars
 }
 
 #[test]
-fn only_what_the_source_can_reach_is_compiled() {
-    assert_eq!(functions("fn main() { print(1.5) }", ""), ["main"]);
-    let found = functions("use b.wave\nfn main() { wave(1) }", "pub fn wave(x: F32) -> F32 { `sin`(x) }");
-    assert!(found.contains(&"sin".into()) && !found.contains(&"exp".into()), "{found:?}");
-    assert!(functions("use std.math\nuse std.texture", "").contains(&"exp".into()));
-}
-
-#[test]
-fn each_built_in_finds_its_code_when_nothing_else_is_mentioned() {
-    let mut lowered = 0;
-    for builtin in Builtin::functions().filter(|builtin| matches!(builtin.form(), Form::Slots(..))) {
-        let text = format!("fn main() {{ {}({}) }}", builtin.name(), "1,".repeat(builtin.parameters().len()));
-        if !analyze(Path::new("a.ql"), &text, &NoFiles).has_errors() {
-            lowered += usize::from(functions(&text, "").len() > 1);
+fn every_routine_is_defined_as_the_contract_says() {
+    for routine in Routine::all() {
+        let definition = StandardLibrary.define(routine);
+        assert_eq!(definition.functions.values().next().unwrap().signature, routine.signature(), "{routine}");
+        let mut module = declaring(routine, &StandardLibrary);
+        module.link();
+        assert_eq!(module.verify(), Ok(()), "{routine}");
+        for function in module.functions.values() {
+            let mut code = statements(&function.body.as_ref().expect("it is linked").block);
+            let breach = code.find(|statement| {
+                use Statement::{Check, Discard, Let, Print};
+                matches!(statement, Check(..) | Print(..) | Discard | Let(_, Expression::Derivative(..)))
+            });
+            assert_eq!(breach, None, "{routine}");
         }
     }
-    assert!(lowered >= 20);
-    functions("fn main() { 1.5 % 2 }", "");
-    functions("fn main() { var x: F64 = 1.5; x %= 2 }", "");
-    let both = ["sample(at)", "sample_level(at, 0)", "sample_grad(at, at, at)", "sample_compare(at, 0)", "size()"];
-    let flat = both.iter().chain(&["fetch(ivec2(0))"]).map(|call| ("Texture2D", "xy", call));
-    for (ty, part, call) in flat.chain(both.iter().map(|call| ("TextureCube", "xyz", call))) {
-        let stage = format!("@fragment fn shade(@position p: Vec4) -> Vec4 {{ let at = p.{part}; t.{call}; p }}");
-        functions(&format!("@uniform static t: {ty}\n{stage}"), "");
+}
+
+#[test]
+fn a_shader_declares_each_routine_once_and_does_not_parse_the_library() {
+    let analysis = analyzed(
+        "@uniform static t: Texture2D
+        @fragment fn shade(@position p: Vec4) -> Vec4 { sin(p) + t.sample(p.xy) + t.sample(p.yx) % 2.0 }",
+    );
+    assert_eq!(analysis.sources().files().count(), 1);
+    let module = analysis.shader().unwrap().module;
+    let routines = module.functions.values().filter(|function| matches!(function.linkage, Linkage::Library(_)));
+    let routines: Vec<_> = routines.map(|function| (function.name.as_str(), function.body.is_some())).collect();
+    assert_eq!(routines, [("sin", false), ("sample_grad_2d", false), ("remainder", false)]);
+}
+
+/// Defines `sin` with a table of its own, and with a call of another routine.
+#[derive(Debug)]
+struct Tabled;
+
+impl Library for Tabled {
+    fn fingerprint(&self) -> &str {
+        "tabled"
     }
+
+    fn define(&self, routine: Routine) -> Arc<Module> {
+        if routine != Routine::Math(Math::Sin) {
+            return StandardLibrary.define(routine);
+        }
+        let text = "const TABLE: [F32; 10] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9]
+            fn entry(x: F32) -> F32 { TABLE[x as I32] }
+            extern \"c\" fn first(x: F32) -> F32 { exp2(entry(x)) }";
+        Arc::new(analyzed(text).program().unwrap().module)
+    }
+}
+
+#[test]
+fn linking_relocates_constants_and_calls() {
+    let mut module = Module { constants: vec![u32::MAX; 7], ..declaring(Routine::Math(Math::Sin), &Tabled) };
+    module.link();
+    assert_eq!(module.verify(), Ok(()));
+    assert_eq!(run_first(&module, 5.0), [Literal::from(32.0_f32)]);
 }

@@ -10,7 +10,7 @@ use qlpipe_lang::mir::{
 use qlpipe_lang::{NoFiles, analyze};
 
 fn shader(text: &str) -> Shader {
-    let shader = analyze(Path::new("test.ql"), text, &NoFiles).shader().unwrap();
+    let shader = analyze(Path::new("test.ql"), text, &NoFiles).shader().unwrap().linked();
     shader.verify().unwrap();
     shader
 }

@@ -419,7 +419,9 @@ impl<'a, const N: usize> Machine<'a, N> {
                     .map(|index| self.host.resource_word(which, index) >> (16 * half as u32) & 0xffff);
                 (first | second << 16).into()
             }
-            Expression::ResourceState(which) => self.host.resource_state(resource(which)).into(),
+            Expression::ResourceState(which, word) => {
+                self.host.resource_state(resource(which), get(word).bits() as u32).into()
+            }
             Expression::Derivative(axis, a) => {
                 let stride = if axis == Axis::X { 1 } else { 2 };
                 let (near, far) = (lane & !stride, lane | stride);

@@ -1,7 +1,7 @@
 //! A plain interpreter of MIR: the reference that generated code is tested against, and what evaluates constants.
 //!
 //! It runs one invocation, or the four of a quad in lockstep under a mask. Calls and blocks nest on the heap, so no
-//! program can overflow the host's stack. The module must have passed [`Module::verify`].
+//! program can overflow the host's stack. The module must be [linked](Module::link), and pass [`Module::verify`].
 
 mod machine;
 
@@ -17,7 +17,7 @@ pub trait Host {
     }
 
     /// What [`Expression::ResourceState`](crate::Expression::ResourceState) gives.
-    fn resource_state(&mut self, _resource: ResourceId) -> u32 {
+    fn resource_state(&mut self, _resource: ResourceId, _word: u32) -> u32 {
         0
     }
 

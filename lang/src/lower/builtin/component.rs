@@ -4,7 +4,7 @@ use crate::builtin::Builtin;
 use crate::lower::term::Term;
 use qlpipe_mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
 
-/// The results for one component, unless `std.math` has the function.
+/// The results for one component, unless the function is a library routine.
 pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec<Term<'a>>> {
     use Builtin::*;
     Some(match (builtin, arguments) {
@@ -76,7 +76,6 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         Dfdx => derivative(Axis::X),
         Dfdy => derivative(Axis::Y),
         Fwidth => derivative(Axis::X).unary(UnaryOp::Abs) + derivative(Axis::Y).unary(UnaryOp::Abs),
-        ResourceState => x.apply(Expression::ResourceState),
         _ => return None,
     })
 }
@@ -96,6 +95,7 @@ fn of_two<'a>(builtin: Builtin, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
         NotEqual => x.differs(y),
         DotHalves => x.binary(BinaryOp::DotHalves, y),
         MultiplyHalvesHigh => x.binary(BinaryOp::MultiplyHalvesHigh, y),
+        ResourceState => y.apply(|word| Expression::ResourceState(x.operand, word)),
         ResourceWord => y.apply(|index| Expression::Read(Memory::Resource(x.operand), index)),
         _ => return None,
     })

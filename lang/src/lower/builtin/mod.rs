@@ -1,7 +1,8 @@
-//! Built-in functions and methods. The transcendental functions and texture filtering are calls into `std`.
+//! Built-in functions and methods. The transcendental functions and texture filtering are routines of MIR's library.
 
 mod component;
 mod geometry;
+mod texture;
 
 pub(super) use geometry::matrix_product;
 
@@ -18,7 +19,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, TextPiece};
 use crate::typeck::{Input, Substitution, Ty};
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{FaultKind, Format, FormatPiece, Scalar, Statement};
+use qlpipe_mir::{FaultKind, Format, FormatPiece, Math, Routine, Scalar, Statement};
 
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, inputs: &[Input], span: Span) -> Flow {
@@ -27,7 +28,7 @@ impl<'a> Lowerer<'a, '_> {
         if builtin == Print {
             return self.print(inputs[0].value, span);
         }
-        let mut arguments = self.inputs(inputs, &Substitution::default())?;
+        let arguments = self.inputs(inputs, &Substitution::default())?;
         match builtin {
             Assert => self.check(code.only(&arguments[0]), FaultKind::AssertionFailed, span),
             // Outside a shader there is no fragment to drop, and a test must not turn into a helper that cannot fail.
@@ -45,10 +46,7 @@ impl<'a> Lowerer<'a, '_> {
                 return Ok(len.convert(Scalar::I32).into());
             }
             Sample | SampleLevel | SampleGrad | SampleCompare | Fetch | Size => {
-                // The one argument that can be absent is a level, which comes last.
-                arguments.resize(builtin.parameters().len(), constant(0).into());
-                let shape = if self.ty(inputs[0].value) == Ty::TextureCube { "cube" } else { "2d" };
-                return self.call_library("texture", &format!("{}_{shape}", builtin.name()), arguments, span);
+                return self.texture_method(builtin, &self.ty(inputs[0].value), &arguments, span);
             }
             _ => return self.mathematical(builtin, &arguments, span),
         }
@@ -69,8 +67,8 @@ impl<'a> Lowerer<'a, '_> {
             let results = match component::expand(builtin, &scalars) {
                 Some(results) => results,
                 None => {
-                    let scalars = scalars.into_iter().map(Datum::from).collect();
-                    self.code.terms(&self.call_library("math", builtin.name(), scalars, span)?)
+                    let function = Math::ALL.iter().find(|function| function.name() == builtin.name());
+                    self.call_library(Routine::Math(*function.expect("it is a formula or a routine")), &scalars, span)?
                 }
             };
             outputs.iter_mut().zip(results).for_each(|(output, result)| output.push(result));
