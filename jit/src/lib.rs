@@ -53,6 +53,9 @@ pub enum Error {
         /// The entry point.
         span: Span,
     },
+    /// A stage is beyond one of MIR's limits.
+    #[error(transparent)]
+    Stage(#[from] qlpipe_mir::TooLarge),
     /// The code could not run here.
     #[error("cannot use {wanted}: this CPU and operating system allow at most {widest}")]
     TooWide {
@@ -101,6 +104,7 @@ impl Error {
     pub fn diagnostic(&self) -> Option<Diagnostic> {
         match self {
             Self::TooLarge { span, .. } => Some(Diagnostic::error(Code::Limit, *span, self.to_string())),
+            Self::Stage(error) => Some((*error).into()),
             Self::Symbol { span, .. } => Some(Diagnostic::error(Code::Extern, *span, self.to_string())),
             _ => None,
         }

@@ -55,6 +55,7 @@ pub struct Kernels {
 
 impl<'a> Specification<'a> {
     fn blueprint(self, linked: &'a Shader) -> Result<Blueprint<'a>, Error> {
+        linked.check_limits()?;
         Blueprint::new(linked, self.state, self.imports, self.machine)
     }
 

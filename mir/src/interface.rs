@@ -48,17 +48,6 @@ pub struct Shader {
     pub fragment: Option<FragmentStage>,
 }
 
-impl Shader {
-    /// The most statements that a stage has once every call is inlined.
-    pub const MAX_STATEMENTS: u64 = 250_000;
-    /// The most words that the arrays of one invocation take, counting a function's once for each call of it.
-    pub const MAX_ARRAY_WORDS: u64 = 1 << 15;
-    /// The deepest that blocks and calls nest in a stage.
-    pub const MAX_DEPTH: u64 = 256;
-    /// The most parameters, and the most results, that a stage has.
-    pub const MAX_STAGE_SCALARS: usize = 256;
-}
-
 /// How many times a helper lane may draw on its budget while no other kind of lane in its quad does so with it. Then it
 /// stops. A helper may well be in a loop that never ends, and its whole budget for each quad would amount to a hang.
 pub const LONE_HELPER_DRAWS: u32 = 4096;

@@ -21,6 +21,7 @@ mod display;
 pub mod eval;
 mod interface;
 pub mod interpret;
+mod limits;
 mod link;
 mod module;
 mod operation;
@@ -38,6 +39,7 @@ pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
     OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
+pub use limits::TooLarge;
 pub use link::Library;
 pub use module::{
     Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, Linkage, Module, Program, Signature,

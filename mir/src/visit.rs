@@ -12,25 +12,32 @@ pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
                 open.pop();
                 continue;
             };
-            if let Statement::If { then: first, otherwise: second, .. }
-            | Statement::Loop { body: first, step: second, .. } = statement
-            {
-                open.extend([second.iter(), first.iter()]);
-            }
+            open.extend(statement.blocks().rev().map(|inner| inner.iter()));
             return Some(statement);
         }
     })
 }
 
 impl Statement {
-    /// The blocks directly within it.
-    pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        match self {
+    /// The blocks directly within it, in the order in which they are written.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
+        let blocks = match self {
             Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
-                vec![first, second].into_iter()
+                Some([first, second])
             }
-            _ => Vec::new().into_iter(),
-        }
+            _ => None,
+        };
+        blocks.into_iter().flatten()
+    }
+
+    pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+        let blocks = match self {
+            Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
+                Some([first, second])
+            }
+            _ => None,
+        };
+        blocks.into_iter().flatten()
     }
 }
 
@@ -43,6 +50,18 @@ impl Module {
                 _ => None,
             }
         })
+    }
+
+    /// A function, and then each that it calls, directly or not.
+    pub fn reachable_from(&self, root: FunctionId) -> Vec<FunctionId> {
+        let mut is_seen = self.functions.map(|_| false);
+        is_seen[root] = true;
+        let (mut found, mut next) = (vec![root], 0);
+        while let Some(&function) = found.get(next) {
+            found.extend(self.callees(function).filter(|&callee| !std::mem::replace(&mut is_seen[callee], true)));
+            next += 1;
+        }
+        found
     }
 
     /// Every function, each after all that it calls.

@@ -11,8 +11,6 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
-/// The most scratch memory that a stage's arrays may take for each lane.
-const ARRAY_BYTES_LIMIT: usize = 4 << 20;
 /// The most operations that a stage may have once it is optimised. LLVM takes several seconds for this many.
 const SIZE_LIMIT: usize = 50_000;
 
@@ -214,9 +212,6 @@ impl Planner<'_> {
             .machine
             .registers
             .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize);
-        if ArrayLayout::new(&graph, &uniformity, 1).bytes > ARRAY_BYTES_LIMIT {
-            return Err(too_large("bytes of arrays", ARRAY_BYTES_LIMIT));
-        }
         opt::memoize(&mut graph, &mut uniformity);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();

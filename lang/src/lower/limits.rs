@@ -5,9 +5,8 @@ use super::session::Unit;
 use super::tree::Tree;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::typeck::{Substitution, Ty};
-use qlpipe_mir::arena::Arena;
+use qlpipe_mir::FunctionId;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Block, FunctionId, Shader, Statement};
 
 /// The scalars in one value.
 const VALUE_SCALARS: u64 = 1 << 20;
@@ -70,67 +69,15 @@ pub(super) fn check_arguments(arguments: &Substitution, span: Span) -> Lowered<(
     Err(error.with_help("a generic function that calls itself with a larger type has no last instance").into())
 }
 
-/// What a function comes to once every call in it is inlined.
-#[derive(Clone, Copy, Default)]
-struct Inlined {
-    statements: u64,
-    array_words: u64,
-    depth: u32,
-    discard: Option<Span>,
-}
-
-impl Inlined {
-    fn add(&mut self, other: Self, nesting: u32) {
-        self.statements = self.statements.saturating_add(other.statements);
-        self.array_words = self.array_words.saturating_add(other.array_words);
-        self.depth = self.depth.max(other.depth + nesting);
-        self.discard = self.discard.or(other.discard);
-    }
-
-    fn of_block(block: &Block, functions: &Arena<FunctionId, Self>) -> Self {
-        let mut total = Self { statements: block.len() as u64, ..Self::default() };
-        for statement in block {
-            match statement {
-                Statement::Call { callee, .. } => total.add(functions[*callee], 1),
-                Statement::If { then: first, otherwise: second, .. }
-                | Statement::Loop { body: first, step: second, .. } => {
-                    total.add(Self::of_block(first, functions), 1);
-                    total.add(Self::of_block(second, functions), 1);
-                }
-                _ => {}
-            }
-        }
-        total
-    }
-}
-
 impl Unit {
-    /// Checks that these stages can be inlined, and that the vertex stage does not discard.
-    pub(super) fn check_stages(&self, vertex: Option<FunctionId>, fragment: Option<FunctionId>) -> Lowered<()> {
-        let functions = &self.module.functions;
-        let mut sizes: Arena<FunctionId, Inlined> = functions.map(|_| Inlined::default());
-        for id in self.module.callees_first().map_err(|cycle| self.recursion(&cycle))? {
-            let Some(body) = &functions[id].body else { continue };
-            let array_words = body.arrays.values().map(|array| u64::from(array.len * array.element.words())).sum();
-            let mut size = Inlined { array_words, discard: self.discards.get(&id).copied(), ..Inlined::default() };
-            size.add(Inlined::of_block(&body.block, &sizes), 0);
-            sizes[id] = size;
-        }
-        if let Some((vertex, span)) = vertex.and_then(|vertex| Some((vertex, sizes[vertex].discard?))) {
+    /// Checks that nothing recurses, and that the vertex stage does not discard.
+    pub(super) fn check_stages(&self, vertex: Option<FunctionId>) -> Lowered<()> {
+        self.module.callees_first().map_err(|cycle| self.recursion(&cycle))?;
+        let Some(vertex) = vertex else { return Ok(()) };
+        if let Some(&span) = self.module.reachable_from(vertex).iter().find_map(|function| self.discards.get(function))
+        {
             let error = Diagnostic::error(Code::Stage, span, "only a fragment can be discarded");
-            return Err(error.with_related(functions[vertex].span, "this vertex stage reaches it").into());
-        }
-        for stage in vertex.into_iter().chain(fragment) {
-            let measures = [
-                (sizes[stage].statements, Shader::MAX_STATEMENTS, "operations"),
-                (sizes[stage].array_words, Shader::MAX_ARRAY_WORDS, "words of arrays"),
-                (sizes[stage].depth.into(), Shader::MAX_DEPTH, "levels of nested blocks and calls"),
-            ];
-            if let Some((found, most, what)) = measures.into_iter().find(|(found, most, _)| found > most) {
-                let message = format!("this stage is too large: it has {found} {what}, and the limit is {most}");
-                let help = "each call is inlined, so a function and its arrays count once for every call";
-                return Err(exceeded(functions[stage].span, message).with_help(help).into());
-            }
+            return Err(error.with_related(self.module.functions[vertex].span, "this vertex stage reaches it").into());
         }
         Ok(())
     }

@@ -81,7 +81,8 @@ impl Analysis {
         if self.has_errors() {
             return diagnostics;
         }
-        let shader = interface.is_shader().then(|| self.shader().err()).flatten();
+        let check_linked = |shader: Shader| shader.linked().check_limits().map_err(|error| vec![error.into()]);
+        let shader = interface.is_shader().then(|| self.shader().and_then(check_linked).err()).flatten();
         // As one program, so that the work and its limits do not multiply with the number of tests.
         let tests = self.lower(|session| session.program(None, &interface.tests)).err();
         for diagnostic in shader.into_iter().chain(self.program().err()).chain(tests).flatten() {

@@ -11,6 +11,7 @@ use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
+use crate::diagnostic::Diagnostic;
 use crate::typeck::{Port, Role, Stage, Ty};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{
@@ -118,12 +119,13 @@ impl<'a> Session<'a> {
         let (unit, entries) = self.lower(Purpose::Shader, &roots)?;
         let mut entries = entries.into_iter();
         let [vertex, fragment] = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));
-        unit.check_stages(vertex, fragment)?;
+        unit.check_stages(vertex)?;
         shader.module = unit.module;
 
         let mut varyings = Varyings::default();
         shader.vertex = vertex.map(|function| self.vertex_stage(function, &mut shader, &mut varyings)).transpose()?;
         shader.fragment = fragment.map(|function| self.fragment_stage(function, &mut shader, &varyings)).transpose()?;
+        shader.check_limits().map_err(Diagnostic::from)?;
         Ok(shader)
     }
 

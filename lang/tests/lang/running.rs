@@ -39,7 +39,8 @@ fn status(analysis: &Analysis, process: &mut Process) -> Result<i128, Failure> {
         errors.into_iter().find(|error| error.is_error()).map(|error| (error.span(), error.message)).unwrap()
     };
     if analysis.typing().interface.main.is_none() {
-        return analysis.shader().map(|_| 0).map_err(first);
+        let diagnostics = analysis.diagnose();
+        return if diagnostics.iter().any(|it| it.is_error()) { Err(first(diagnostics)) } else { Ok(0) };
     }
     run(&analysis.program().map_err(first)?, process)
 }
