@@ -27,7 +27,7 @@
 //! ```
 
 pub use glam;
-pub use qlpipe_raster::*;
+pub use qlpipe_api::*;
 #[cfg(feature = "scene")]
 pub use qlpipe_scene as scene;
 

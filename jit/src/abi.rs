@@ -144,11 +144,11 @@ pub struct FaultRecord {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Stream {
-    /// The value for vertex 0 of instance 0.
-    pub start: *const u32,
-    /// The words from one vertex to the next: 0 for an attribute of the instance.
+    /// The value for vertex 0 of instance 0. It need not be aligned.
+    pub start: *const u8,
+    /// The bytes from one vertex to the next: 0 for an attribute of the instance.
     pub vertex_stride: u32,
-    /// The words from one instance to the next: 0 for an attribute of the vertex.
+    /// The bytes from one instance to the next: 0 for an attribute of the vertex.
     pub instance_stride: u32,
     /// How many components there are. The fourth of four is 1 when there are only three.
     pub components: u32,
@@ -158,8 +158,10 @@ pub struct Stream {
 #[derive(Debug)]
 #[repr(C)]
 pub struct VertexJob {
-    /// The index of each vertex, and then padding that is in range too.
+    /// The index of each vertex, as the shader sees it, and then padding.
     pub indices: *const u32,
+    /// Which value of the streams each of those has. The padding is in range too.
+    pub elements: *const u32,
     /// How many there are, without the padding.
     pub count: u32,
     /// Which instance.
@@ -167,15 +169,15 @@ pub struct VertexJob {
     /// One for each of the shader's attributes.
     pub streams: *const Stream,
     /// Where clip-space x, y, z and w and the point size go: an array for each.
-    pub places: [*mut f32; 5],
+    pub clip_positions: [*mut f32; 5],
     /// Where the varyings go: [`Layout::varying_rows`](crate::Layout::varying_rows) for one vertex, then the next.
     pub varyings: *mut Row,
 }
 
-/// One corner of a [`Primitive`].
+/// A vertex of a [`Primitive`], after projection.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Corner {
+pub struct ScreenVertex {
     /// From the left of the image, in sub-pixel steps.
     pub x: i32,
     /// From the top of the image, in sub-pixel steps.
@@ -186,13 +188,13 @@ pub struct Corner {
     pub varyings: i32,
 }
 
-/// A triangle, or an upright rectangle, that is ready to be drawn. It fills one cache line.
+/// A triangle, or an axis-aligned rectangle, that is ready to be drawn. It fills one cache line.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Primitive {
     /// Clockwise as seen in the image. The first gives flat varyings. A rectangle has its top left, top right and
     /// bottom left here, so that the barycentric coordinates are the position within a point.
-    pub corners: [Corner; 3],
+    pub corners: [ScreenVertex; 3],
     /// The depth at the first corner. At an offset from there it is `depth + (slope[0] * x + slope[1] * y)`, in
     /// exactly that order, and then clamped to the viewport's range.
     pub depth: f32,
@@ -227,7 +229,7 @@ impl PrimitiveAddress {
 /// Where a pixel is in its tile: its word in a plane, and above that its x and y.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub struct Place {
+pub struct TileCoord {
     /// Its word in each plane. The four pixels of a quad follow each other, in reading order.
     pub word: u16,
     /// From the left of the tile.
@@ -242,8 +244,8 @@ pub struct Place {
 pub struct FragmentJob {
     /// The primitive of each item. This list and the next two are padded to whole vectors.
     pub primitives: *const PrimitiveAddress,
-    /// The place of each pixel, or of each quad's first pixel.
-    pub places: *const Place,
+    /// Where each pixel is, or each quad's first pixel.
+    pub coords: *const TileCoord,
     /// For quads: bit `4 * sample + pixel` is set where the item covers that sample. Padding covers nothing.
     pub coverage: *const u32,
     /// How many items there are, without the padding.

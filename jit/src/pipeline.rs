@@ -4,7 +4,7 @@
 
 use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
-use crate::kernel::{self, Blueprint, Layout};
+use crate::kernel::{self, Layout, PipelinePlan};
 use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Machine, perf_map};
@@ -54,20 +54,20 @@ pub struct Kernels {
 }
 
 impl<'a> Specification<'a> {
-    fn blueprint(self, linked: &'a Shader) -> Result<Blueprint<'a>, Error> {
+    fn plan(self, linked: &'a Shader) -> Result<PipelinePlan<'a>, Error> {
         linked.check_limits()?;
-        Blueprint::new(linked, self.state, self.imports, self.machine)
+        PipelinePlan::new(linked, self.state, self.imports, self.machine)
     }
 
     /// The layout, and each part as an object file that is generated on a thread of its own.
     fn generate(self) -> Result<(Layout, Vec<Vec<u8>>), Error> {
         let shader = &self.shader.linked();
-        let (blueprint, tuning) = (&llvm::on_deep_stack(|| self.blueprint(shader))?, &Tuning::default());
+        let (plan, tuning) = (&llvm::on_deep_stack(|| self.plan(shader))?, &Tuning::default());
         let object = |part| {
-            let fill = |code: Ir<'_>| blueprint.emit(code, part);
+            let fill = |code: Ir<'_>| plan.emit(code, part);
             Ok(llvm::generate(self.machine, Artifact::Object, tuning, Instant::now(), fill)?.bytes)
         };
-        Ok((blueprint.layout.clone(), llvm::on_deep_stacks(blueprint.parts().map(|part| move || object(part)))?))
+        Ok((plan.layout.clone(), llvm::on_deep_stacks(plan.parts().map(|part| move || object(part)))?))
     }
 
     fn key(self) -> Key {
@@ -85,9 +85,9 @@ impl<'a> Specification<'a> {
     pub fn emit_tuned(self, artifact: Artifact, tuning: &Tuning) -> Result<Emitted, Error> {
         llvm::on_deep_stack(|| {
             let (started, shader) = (Instant::now(), self.shader.linked());
-            let blueprint = self.blueprint(&shader)?;
+            let plan = self.plan(&shader)?;
             llvm::generate(self.machine, artifact, tuning, started, |code| {
-                blueprint.parts().for_each(|part| blueprint.emit(code, part))
+                plan.parts().for_each(|part| plan.emit(code, part))
             })
         })
     }

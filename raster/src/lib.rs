@@ -1,34 +1,34 @@
-//! The drawing API, and the tiled rasterizer behind it.
+//! The rendering engine: a tiled rasterizer over borrowed memory and numbered slots. It knows no uniform's name, no
+//! source language and no owner, so any API can fill in its records.
+//!
+//! Each module uses only those above it.
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `api` | Shaders, pipelines, draws and passes, and the checks on them |
-//! | `resource` | Meshes, images, textures and uniform values |
-//! | `frame` | Runs a pass in batches of bounded memory, and calls the kernels |
-//! | `geometry` | Vertices, clipping, set-up and bins, a chunk of primitives at a time |
+//! | `simd` | Eight-lane vectors for each instruction set |
+//! | `assembly` | Indices to meshlets |
+//! | `record` | What a caller fills in and gets back: pipelines, draws, passes and reports |
+//! | `context` | The checked state of a running pass, which the stages read |
+//! | `kernel` | Calls into generated code |
+//! | `geometry` | Vertex shading, clipping, set-up and binning, a chunk of primitives at a time |
 //! | `tile` | Coverage, depth, visibility, shading and resolve, a tile at a time |
-//! | `simd` | The vector operations of the last two |
+//! | `pass` | Runs a pass on all threads, in batches of bounded memory |
 
-mod api;
-mod error;
-mod frame;
+mod assembly;
+mod context;
 mod geometry;
-mod resource;
+mod kernel;
+mod pass;
+mod record;
 mod simd;
 mod tile;
 
-pub use api::{
-    CancelToken, Clear, CodeCache, Cull, DepthBias, Draw, Fate, Fragment, Hint, HostFunction, HostFunctions,
-    HostResult, HostScalar, Invocation, Load, Options, Pass, Pipeline, PipelineBuilder, Printed, Rect, Renderer,
-    Report, Sample, Shader, Step, Texel, Viewport,
+pub use assembly::{Indices, Meshlet, Topology};
+pub use context::PrintHandler;
+pub use pass::{Engine, Hit, PixelTracer};
+pub use record::{
+    Attachment, CancelToken, Cull, DepthBias, Draw, Error, Geometry, HostBinding, HostClosure, Invocation, LoadOp,
+    MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect, Report, Result,
+    StageTimes, Target, VertexBuffer, Viewport,
 };
-pub use error::{Error, Result, SourceErrors, did_you_mean};
-pub use frame::StageTimes;
-pub use qlpipe_jit::state::{
-    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Format,
-    Sampler, Samples, Stencil, StencilFace, StencilOperation, Wrap,
-};
-pub use qlpipe_jit::{Machine, Registers, Width, srgb};
-pub use qlpipe_lang::StepKind;
-pub use qlpipe_lang::mir::{Literal, Scalar, Type};
-pub use resource::{Attribute, Image, Index, MAX_SIZE, Mesh, Mipmaps, Target, Texture, Topology, Value};
+pub use tile::canonical_bits;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use qlpipe_api::SourceErrors;
 use qlpipe_lang::Style;
-use qlpipe_raster::SourceErrors;
 
 use crate::Error;
 
@@ -18,7 +18,7 @@ pub enum Failure {
     /// A model or an image is broken, or a file cannot be read or written.
     File(Error),
     /// A shader is wrong, or a pass could not be drawn.
-    Render(qlpipe_raster::Error),
+    Render(qlpipe_api::Error),
     /// A part of a scene file or of an [`Assignment`](crate::Assignment) is wrong, and why.
     Text(Excerpt, String),
     /// The settings do not suit the input.
@@ -58,7 +58,7 @@ impl Excerpt {
         match failure.into() {
             Failure::File(error) => self.error(error),
             Failure::Invalid(message) => self.error(message),
-            Failure::Render(qlpipe_raster::Error::Draw { cause, .. }) => self.locate(*cause),
+            Failure::Render(qlpipe_api::Error::Draw { cause, .. }) => self.locate(*cause),
             Failure::Render(error) if error.source_errors().is_none() => self.error(error),
             located => located,
         }
@@ -81,7 +81,7 @@ impl Failure {
 
     /// Whether the frame's cancel token was used.
     pub fn is_cancelled(&self) -> bool {
-        matches!(self, Self::Render(qlpipe_raster::Error::Cancelled))
+        matches!(self, Self::Render(qlpipe_api::Error::Cancelled))
     }
 }
 
@@ -110,8 +110,8 @@ impl From<Error> for Failure {
     }
 }
 
-impl From<qlpipe_raster::Error> for Failure {
-    fn from(error: qlpipe_raster::Error) -> Self {
+impl From<qlpipe_api::Error> for Failure {
+    fn from(error: qlpipe_api::Error) -> Self {
         Self::Render(error)
     }
 }

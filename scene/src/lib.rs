@@ -6,7 +6,7 @@
 //! ```
 //! use qlpipe_scene::{Frame, Loader, Settings};
 //!
-//! let loader = Loader::new(qlpipe_raster::Renderer::new()?);
+//! let loader = Loader::new(qlpipe_api::Renderer::new()?);
 //! let mut scene = loader.load("mandelbrot".as_ref(), &Settings::default())?;
 //! scene.render(&Frame { time: 1.5, ..Frame::new([64, 36].into()) })?;
 //! assert_eq!(scene.picture()?.width, 64);

@@ -22,7 +22,7 @@ mod worker;
 
 use std::path::PathBuf;
 
-use qlpipe_raster::{HostFunctions, Options};
+use qlpipe_api::{HostFunctions, Options};
 use qlpipe_scene::{Failure, Settings};
 
 /// What to show, and how to start.
@@ -53,7 +53,7 @@ impl Viewer {
         if let Some(input) = &self.input {
             qlpipe_scene::Input::of(input)?;
             if let (Some(_), Err(cause)) = (input.extension(), input.metadata()) {
-                return Err(qlpipe_raster::Error::Read { path: input.clone(), cause }.into());
+                return Err(qlpipe_api::Error::Read { path: input.clone(), cause }.into());
             }
         }
         window::run(display::connect()?, self)

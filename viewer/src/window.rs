@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use egui::ViewportId;
 use glam::UVec2;
-use qlpipe_raster::MAX_SIZE;
+use qlpipe_api::MAX_SIZE;
 use qlpipe_scene::Failure;
 use softbuffer::{Context, Surface};
 use winit::application::ApplicationHandler;

@@ -2,8 +2,8 @@
 
 use super::interpolate::{self, Items};
 use super::merge::Merger;
-use super::{Blueprint, FRAGMENT, Granularity, Turn, WORD, for_each_vector, pixel};
-use crate::abi::{FragmentJob, PLANE_WORDS};
+use super::{FRAGMENT, Granularity, Iteration, PipelinePlan, WORD, for_each_vector};
+use crate::abi::FragmentJob;
 use crate::emit::{Evaluator, Outcome};
 use crate::llvm::{Ir, Lanes, Ptr, Val, field};
 use qlpipe_mir::FragmentOutput;
@@ -18,60 +18,61 @@ pub(super) struct Shaded<'c> {
     pub kept: Option<Val<'c>>,
 }
 
-pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>) {
+pub(super) fn emit(code: Ir<'_>, plan: &PipelinePlan<'_>) {
     let [bindings, worker, job] = code.kernel(FRAGMENT, ["bindings", "worker", "job"], true);
-    let layout = &blueprint.layout;
+    let layout = &plan.layout;
     let registers = layout.fragment_lanes / code.machine.register_lanes();
     let count = field!(job, FragmentJob.count);
-    blueprint.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
-    for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |turn| {
+    plan.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
+    for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |iteration| {
         let items: Vec<_> =
-            (0..registers).map(|register| Items::new(job, turn.first, layout.granularity, register)).collect();
-        let outcome = shade(blueprint, bindings, turn, &items, count);
+            (0..registers).map(|register| Items::new(job, iteration.first, layout.granularity, register)).collect();
+        let outcome = shade(plan, bindings, iteration, &items, count);
         let shaded: Vec<_> =
-            (0..registers).map(|register| sort_results(code, blueprint, outcome.as_ref(), register)).collect();
+            (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
+        let merger = Merger { plan, bindings, job };
         match layout.granularity {
-            Granularity::Quad => Merger { blueprint, bindings, job }.merge(&items, &shaded),
+            Granularity::Quad => merger.merge(&items, &shaded),
             Granularity::Pixel => {
-                list_colors(blueprint, field!(job, FragmentJob.colors).index(turn.first, WORD), &shaded)
+                merger.list_colors(field!(job, FragmentJob.colors).index(iteration.first, WORD), &shaded)
             }
         }
     });
 }
 
 fn shade<'c>(
-    blueprint: &Blueprint<'_>,
+    plan: &PipelinePlan<'_>,
     bindings: Ptr<'c>,
-    turn: &Turn<'c>,
+    iteration: &Iteration<'c>,
     items: &[Items<'c>],
     count: Val<'c>,
 ) -> Option<Outcome<'c>> {
-    let (fragment, granularity) = (blueprint.fragment.as_ref()?, blueprint.layout.granularity);
-    let mut evaluator = Evaluator::new(&fragment.stage, blueprint.emit_context(bindings));
-    for (&(position, _), value) in fragment.inputs.iter().zip(interpolate::inputs(blueprint, items, &fragment.inputs)) {
+    let (fragment, granularity) = (plan.fragment.as_ref()?, plan.layout.granularity);
+    let mut evaluator = Evaluator::new(&fragment.stage, plan.emit_context(bindings));
+    for (&(position, _), value) in fragment.inputs.iter().zip(interpolate::inputs(plan, items, &fragment.inputs)) {
         evaluator.set_input(position, value);
     }
     let covering =
         |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).not_equals(0u32)).collect();
     let live: Lanes<'c> = match granularity {
-        Granularity::Pixel => turn.lanes_below(count, items.len()),
+        Granularity::Pixel => iteration.lanes_below(count, items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
     let running = if fragment.stage.graph.has_derivatives() { covering([u32::MAX; 4]) } else { live.clone() };
-    Some(turn.shade(&mut evaluator, granularity.lanes() as u32, running, live))
+    Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live))
 }
 
-fn sort_results<'c>(
+fn collect_outputs<'c>(
     code: Ir<'c>,
-    blueprint: &Blueprint<'_>,
+    plan: &PipelinePlan<'_>,
     outcome: Option<&Outcome<'c>>,
     register: usize,
 ) -> Shaded<'c> {
     let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None };
-    let (Some(fragment), Some(outcome)) = (&blueprint.fragment, outcome) else { return shaded };
+    let (Some(fragment), Some(outcome)) = (&plan.fragment, outcome) else { return shaded };
     let defaults =
         |output: &qlpipe_mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));
-    shaded.colors.extend(blueprint.shader.outputs.values().map(defaults));
+    shaded.colors.extend(plan.shader.outputs.values().map(defaults));
     for (output, value) in fragment.outputs.iter().zip(&outcome.results) {
         match *output {
             FragmentOutput::Color(id, channel) => {
@@ -82,20 +83,4 @@ fn sort_results<'c>(
     }
     shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));
     shaded
-}
-
-/// Stores each pixel's words side by side, for the host to move into the tile.
-fn list_colors<'c>(blueprint: &Blueprint<'_>, list: Ptr<'c>, shaded: &[Shaded<'c>]) {
-    let lanes = list.code.machine.register_lanes();
-    for (register, shaded) in shaded.iter().enumerate() {
-        let words = blueprint
-            .state
-            .targets
-            .iter()
-            .zip(&shaded.colors)
-            .flat_map(|(target, &color)| pixel::encode(target.format, color));
-        for (plane, word) in words.enumerate() {
-            list.at((plane * PLANE_WORDS + register * lanes) * WORD).store(word.splat(lanes));
-        }
-    }
 }

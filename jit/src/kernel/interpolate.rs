@@ -1,8 +1,8 @@
 //! Works out a fragment's inputs from its primitive. Each lane or quad may have a different one, but a vector within
 //! one primitive takes a shorter way to the same bits.
 
-use super::{Blueprint, Granularity, Schedule, WORD};
-use crate::abi::{Corner, FragmentJob, Place, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS};
+use super::{Granularity, PipelinePlan, Schedule, WORD};
+use crate::abi::{FragmentJob, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
 use qlpipe_mir::{FragmentInput, Scalar};
 use std::mem::offset_of;
@@ -12,14 +12,13 @@ const CENTRE: i32 = 1 << (SUBPIXEL_BITS - 1);
 
 /// The value of each of the inputs, for the items of a vector.
 pub(super) fn inputs<'c>(
-    blueprint: &Blueprint<'_>,
+    plan: &PipelinePlan<'_>,
     items: &[Items<'c>],
     inputs: &[(usize, FragmentInput)],
 ) -> Vec<Lanes<'c>> {
     let (code, first, registers) = (items[0].job.code, items[0], items.len());
-    let together = |only: Option<Only<'c>>| -> Vec<Lanes<'c>> {
-        let values =
-            code.interleaved(registers, |register| Items { only, ..items[register] }.inputs(blueprint, inputs));
+    let together = |single: Option<SinglePrimitive<'c>>| -> Vec<Lanes<'c>> {
+        let values = code.interleaved(registers, |register| Items { single, ..items[register] }.inputs(plan, inputs));
         (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
     };
     let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1)));
@@ -31,33 +30,33 @@ pub(super) fn inputs<'c>(
         true => LanesVar::in_memory(code, ty, registers),
         false => LanesVar::zeroed(code, ty, Some(registers)),
     };
-    let vars: Vec<_> = inputs.iter().map(|&(_, input)| variable(scalar_of(blueprint, input))).collect();
+    let vars: Vec<_> = inputs.iter().map(|&(_, input)| variable(scalar_of(plan, input))).collect();
     let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
-    let only = |is_affine| Some(Only { primitive: first.primitive_list().load_pointer(), is_affine });
+    let single = |is_affine| Some(SinglePrimitive { primitive: first.primitive_list().load_pointer(), is_affine });
     let differing = items.iter().map(|items| items.other_primitives(first.primitive_list())).reduce(|a, b| a | b);
     code.if_else(differing.expect("a vector has a register").any(), |differs| match differs {
         // Sprites and interfaces are blended, and mostly face the viewer.
-        false if blueprint.layout.schedule == Schedule::EarlyTests => {
-            let faces_viewer = Items { only: only(false), ..first }.has_equal_ws().any();
-            code.if_else(faces_viewer, |is_affine| set(together(only(is_affine))));
+        false if plan.layout.schedule == Schedule::EarlyTests => {
+            let faces_viewer = Items { single: single(false), ..first }.has_equal_ws().any();
+            code.if_else(faces_viewer, |is_affine| set(together(single(is_affine))));
         }
-        false => set(together(only(false))),
+        false => set(together(single(false))),
         // One register's loads are enough to keep the processor busy, and more at once would only spill.
         true if first.is_by_lane() => code.counted_loop("register", code.literal(registers as u32), 1, |register| {
             let own = Items { first: first.first + register * first.count() as u32, ..first };
-            vars.iter().zip(own.inputs(blueprint, inputs)).for_each(|(var, value)| var.at(register).set(value));
+            vars.iter().zip(own.inputs(plan, inputs)).for_each(|(var, value)| var.at(register).set(value));
         }),
         true => set(together(None)),
     });
     vars.iter().map(LanesVar::get).collect()
 }
 
-fn scalar_of(blueprint: &Blueprint<'_>, input: FragmentInput) -> Scalar {
+fn scalar_of(plan: &PipelinePlan<'_>, input: FragmentInput) -> Scalar {
     match input {
         FragmentInput::Position(_) | FragmentInput::PointCoord(_) => Scalar::F32,
         FragmentInput::FrontFacing => Scalar::Bool,
         FragmentInput::PrimitiveIndex => Scalar::U32,
-        FragmentInput::Varying(id) => blueprint.shader.varyings[id].scalar,
+        FragmentInput::Varying(id) => plan.shader.varyings[id].scalar,
     }
 }
 
@@ -68,12 +67,12 @@ pub(super) struct Items<'c> {
     /// The position of the first one in the job.
     first: Val<'c>,
     granularity: Granularity,
-    only: Option<Only<'c>>,
+    single: Option<SinglePrimitive<'c>>,
 }
 
 /// The primitive of all the items, where that is known to be one.
 #[derive(Clone, Copy)]
-struct Only<'c> {
+struct SinglePrimitive<'c> {
     primitive: Ptr<'c>,
     /// Whether its corners are known to have the same w.
     is_affine: bool,
@@ -82,7 +81,7 @@ struct Only<'c> {
 impl<'c> Items<'c> {
     pub fn new(job: Ptr<'c>, first_of_vector: Val<'c>, granularity: Granularity, register: usize) -> Self {
         let count = job.code.machine.register_lanes() / granularity.lanes();
-        Self { job, first: first_of_vector + (register * count) as u32, granularity, only: None }
+        Self { job, first: first_of_vector + (register * count) as u32, granularity, single: None }
     }
 
     fn lanes(self) -> usize {
@@ -120,15 +119,15 @@ impl<'c> Items<'c> {
 
     /// Where each item is in the plane at `plane`.
     pub fn addresses(self, plane: Ptr<'c>) -> Vec<Ptr<'c>> {
-        let places = field!(self.job, FragmentJob.places).index(self.first, size_of::<Place>());
-        let word = |item| places.at(item * size_of::<Place>() + offset_of!(Place, word)).load(Scalar::U16, 1);
+        let coords = field!(self.job, FragmentJob.coords).index(self.first, size_of::<TileCoord>());
+        let word = |item| coords.at(item * size_of::<TileCoord>() + offset_of!(TileCoord, word)).load(Scalar::U16, 1);
         (0..self.count()).map(|item| plane.index(word(item), WORD)).collect()
     }
 
     /// The x or y of each lane's item in its tile.
-    fn place(self, axis: usize) -> Val<'c> {
-        let byte = [offset_of!(Place, x), offset_of!(Place, y)][axis] as u32;
-        ((self.entries(field!(self.job, FragmentJob.places)) >> (8 * byte)) & 0xffu32).bitcast(Scalar::I32)
+    fn tile_coord(self, axis: usize) -> Val<'c> {
+        let byte = [offset_of!(TileCoord, x), offset_of!(TileCoord, y)][axis] as u32;
+        ((self.entries(field!(self.job, FragmentJob.coords)) >> (8 * byte)) & 0xffu32).bitcast(Scalar::I32)
     }
 
     /// The x or y of each lane's pixel in its item.
@@ -139,7 +138,7 @@ impl<'c> Items<'c> {
 
     /// The x or y of each lane's pixel in the image.
     fn pixel(self, axis: usize) -> Val<'c> {
-        self.place(axis) + (field!(self.job, FragmentJob.origin)[axis] + self.within_item(axis))
+        self.tile_coord(axis) + (field!(self.job, FragmentJob.origin)[axis] + self.within_item(axis))
     }
 
     fn primitive_list(self) -> Ptr<'c> {
@@ -156,14 +155,16 @@ impl<'c> Items<'c> {
 
     /// Whether each lane may have a primitive of its own.
     fn is_by_lane(self) -> bool {
-        self.granularity == Granularity::Pixel && self.only.is_none()
+        self.granularity == Granularity::Pixel && self.single.is_none()
     }
 
     /// The four words at an address that follows from each item's primitive. By lane that is a register for each
     /// word. Otherwise it is one register with each quad's words side by side, so arithmetic on it is done only once.
     fn rows(self, address: impl Fn(Ptr<'c>) -> Ptr<'c>) -> Vec<Val<'c>> {
-        if let Some(only) = self.only {
-            return vec![address(only.primitive).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4))];
+        if let Some(single) = self.single {
+            return vec![
+                address(single.primitive).load(Scalar::F32, 4).shuffle((0..self.lanes()).map(|lane| lane % 4)),
+            ];
         }
         let primitive = |item| self.primitive_list().at(item * size_of::<PrimitiveAddress>()).load_pointer();
         let addresses: Vec<_> = (0..self.count()).map(primitive).map(address).collect();
@@ -187,16 +188,18 @@ impl<'c> Items<'c> {
     }
 
     fn corner_offset(corner: usize) -> usize {
-        offset_of!(Primitive, corners) + corner * size_of::<Corner>()
+        offset_of!(Primitive, corners) + corner * size_of::<ScreenVertex>()
     }
 
     /// From a corner to a point within each lane's pixel, in sub-pixel steps. Both are exact.
     fn offset_from(self, corner: usize, within: [Val<'c>; 2]) -> [Val<'c>; 2] {
-        let (origin, fields) = (field!(self.job, FragmentJob.origin), [offset_of!(Corner, x), offset_of!(Corner, y)]);
+        let (origin, fields) =
+            (field!(self.job, FragmentJob.origin), [offset_of!(ScreenVertex, x), offset_of!(ScreenVertex, y)]);
         [0, 1].map(|axis| {
             let corner = self.word(Self::corner_offset(corner) + fields[axis], Scalar::I32);
             let first_pixel = (origin[axis] + self.within_item(axis)) << SUBPIXEL_BITS as i32;
-            ((self.place(axis) << SUBPIXEL_BITS as i32) + (first_pixel + within[axis] - corner)).convert(Scalar::F32)
+            ((self.tile_coord(axis) << SUBPIXEL_BITS as i32) + (first_pixel + within[axis] - corner))
+                .convert(Scalar::F32)
         })
     }
 
@@ -216,7 +219,8 @@ impl<'c> Items<'c> {
     }
 
     fn inverse_ws(self) -> [Val<'c>; 3] {
-        [0, 1, 2].map(|corner| self.word(Self::corner_offset(corner) + offset_of!(Corner, inverse_w), Scalar::F32))
+        [0, 1, 2]
+            .map(|corner| self.word(Self::corner_offset(corner) + offset_of!(ScreenVertex, inverse_w), Scalar::F32))
     }
 
     fn has_equal_ws(self) -> Val<'c> {
@@ -239,7 +243,7 @@ impl<'c> Items<'c> {
         let (whole, second, third) = (x1 * y2 - x2 * y1, x * y2 - x2 * y, x1 * y - x * y1);
         let (weighed_second, weighed_third) = (second * w1, third * w2);
         // Without perspective the total is the same all over a primitive, so one division can serve the whole vector.
-        let total = match self.only.is_some_and(|only| only.is_affine) {
+        let total = match self.single.is_some_and(|single| single.is_affine) {
             true => whole * w0,
             false => {
                 self.has_equal_ws().select(whole * w0, (whole - second - third) * w0 + (weighed_second + weighed_third))
@@ -255,7 +259,7 @@ impl<'c> Items<'c> {
         let [first, second, third] = [0, 1, 2].map(|corner| {
             self.rows(|primitive| {
                 let offset =
-                    primitive.at(Self::corner_offset(corner) + offset_of!(Corner, varyings)).load(Scalar::I32, 1);
+                    primitive.at(Self::corner_offset(corner) + offset_of!(ScreenVertex, varyings)).load(Scalar::I32, 1);
                 primitive.index(offset, 1).at(row * size_of::<Row>())
             })
         });
@@ -266,11 +270,11 @@ impl<'c> Items<'c> {
     }
 
     /// The value of each of the inputs.
-    fn inputs(self, blueprint: &Blueprint<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
+    fn inputs(self, plan: &PipelinePlan<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
         let code = self.job.code;
-        let covers_image = blueprint.vertex.is_none();
+        let covers_image = plan.vertex.is_none();
         let ([u, v], inverse_w) = self.barycentric();
-        let rows: Vec<_> = (0..blueprint.layout.varying_rows).map(|row| self.varying_row(row)).collect();
+        let rows: Vec<_> = (0..plan.layout.varying_rows).map(|row| self.varying_row(row)).collect();
         let value = |input| match input {
             FragmentInput::Position(axis @ (0 | 1)) => self.pixel(usize::from(axis)).convert(Scalar::F32) + 0.5f32,
             FragmentInput::Position(2) => self.depth(self.centre()),
@@ -284,12 +288,11 @@ impl<'c> Items<'c> {
                 is_point.select([u, v][usize::from(axis)], 0.0f32)
             }
             FragmentInput::Varying(id) => {
-                let word =
-                    blueprint.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
+                let word = plan.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
                 let [first, to_second, to_third] = rows[word / 4].map(|row| row[word % 4]);
-                match word < blueprint.layout.smooth_words {
+                match word < plan.layout.smooth_words {
                     true => first + (u * to_second + v * to_third),
-                    false => first.bitcast(blueprint.shader.varyings[id].scalar),
+                    false => first.bitcast(plan.shader.varyings[id].scalar),
                 }
             }
         };

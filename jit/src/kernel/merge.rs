@@ -4,14 +4,14 @@
 
 use super::fragment::Shaded;
 use super::interpolate::Items;
-use super::{Blueprint, Schedule, WORD, blend, depth_stencil, pixel};
+use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS};
 use crate::llvm::{Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, Samples};
 use qlpipe_mir::Scalar;
 
 pub(super) struct Merger<'a, 'c> {
-    pub blueprint: &'a Blueprint<'a>,
+    pub plan: &'a PipelinePlan<'a>,
     pub bindings: Ptr<'c>,
     pub job: Ptr<'c>,
 }
@@ -35,7 +35,7 @@ impl<'c> Quads<'c> {
         self.0.iter().enumerate().for_each(|(quad, address)| address.store_merged(words.quad(quad)));
     }
 
-    /// Changes the lanes in `mask`, a quad at a time, so that two quads may share a place.
+    /// Changes the lanes in `mask`, a quad at a time, so that two quads may be at one coordinate.
     fn store_where(&self, mask: Val<'c>, words: Val<'c>) {
         let words = words.splat(mask.lanes());
         for (quad, address) in self.0.iter().enumerate() {
@@ -46,7 +46,7 @@ impl<'c> Quads<'c> {
 
 impl<'c> Merger<'_, 'c> {
     pub fn merge(&self, items: &[Items<'c>], shaded: &[Shaded<'c>]) {
-        let (code, state) = (self.job.code, self.blueprint.state);
+        let (code, state) = (self.job.code, self.plan.state);
         // What does not depend on the tile is done once for all samples, and for all registers together.
         let prepared = code.interleaved(shaded.len(), |register| {
             let prepare = |(index, target)| self.prepare(target, &shaded[register].colors[index..]);
@@ -68,10 +68,30 @@ impl<'c> Merger<'_, 'c> {
         if target.blend == Blend::REPLACE {
             return Prepared::Words(pixel::encode(target.format, outputs[0]));
         }
-        let colors =
-            [outputs[0], *outputs.get(1).unwrap_or(&outputs[0]), field!(self.bindings, Bindings.blend_constant)];
+        let second = outputs[usize::from(target.blend.has_second_source())];
+        let colors = [outputs[0], second, field!(self.bindings, Bindings.blend_constant)];
         let in_range = colors.map(|color| if target.format.is_packed() { color.map(Val::saturate) } else { color });
-        Prepared::Blended(Box::new(blend::Source::new(target.blend, in_range, pixel::unit(target.format))))
+        let source = blend::Source::new(target.blend, in_range, pixel::unit(target.format));
+        match target.blend.reads_destination() {
+            true => Prepared::Blended(Box::new(source)),
+            false => Prepared::Words(blend_and_encode(target, &source, [self.job.code.literal(0.0f32); 4])),
+        }
+    }
+
+    /// Stores each pixel's words side by side at `list`, for the host to move into the tile. Every target is opaque.
+    pub fn list_colors(&self, list: Ptr<'c>, shaded: &[Shaded<'c>]) {
+        let lanes = list.code.machine.register_lanes();
+        for (register, shaded) in shaded.iter().enumerate() {
+            let words = self.plan.state.targets.iter().enumerate().flat_map(|(index, target)| {
+                match self.prepare(target, &shaded.colors[index..]) {
+                    Prepared::Words(words) => words,
+                    Prepared::Blended(_) => unreachable!("an opaque target does not read the tile"),
+                }
+            });
+            for (plane, word) in words.enumerate() {
+                list.at((plane * PLANE_WORDS + register * lanes) * WORD).store(word.splat(lanes));
+            }
+        }
     }
 
     fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, prepared: &[Prepared<'c>], sample: Val<'c>) {
@@ -81,7 +101,7 @@ impl<'c> Merger<'_, 'c> {
         let bit = items.by_pixel([1, 2, 4, 8]);
         let covered = ((items.coverage() >> (sample * 4u32)) & bit).equals(bit);
         let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
-        if let Schedule::LateTests { .. } = self.blueprint.layout.schedule {
+        if let Schedule::LateTests { .. } = self.plan.layout.schedule {
             let [least, greatest] = field!(self.bindings, Bindings.depth_range);
             let depth = shaded.depth.unwrap_or_else(|| items.depth(self.position_of(sample))).max(least).min(greatest);
             let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)].map(quads);
@@ -89,7 +109,7 @@ impl<'c> Merger<'_, 'c> {
         }
 
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
-        for (target, prepared) in self.blueprint.state.targets.iter().zip(prepared) {
+        for (target, prepared) in self.plan.state.targets.iter().zip(prepared) {
             let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
             match prepared {
                 Prepared::Words(words) if target.is_opaque() => {
@@ -102,7 +122,7 @@ impl<'c> Merger<'_, 'c> {
 
     /// Where a sample is within its pixel.
     fn position_of(&self, sample: Val<'c>) -> [Val<'c>; 2] {
-        let positions = self.blueprint.state.samples.positions();
+        let positions = self.plan.state.samples.positions();
         [0, 1].map(|axis| sample.code.vector(positions.iter().map(|position| position[axis])).extract(sample))
     }
 
@@ -114,7 +134,7 @@ impl<'c> Merger<'_, 'c> {
         front_facing: Val<'c>,
         [depths, stencils]: [Quads<'c>; 2],
     ) -> Val<'c> {
-        let state = self.blueprint.state;
+        let state = self.plan.state;
         let stored_depth = state.depth.map(|test| (test, depths.load().bitcast(Scalar::F32)));
         let is_nearer = stored_depth.map_or(mask, |(test, stored)| depth_stencil::passes(test.compare, depth, stored));
         let mut passed = mask & is_nearer;
@@ -131,18 +151,20 @@ impl<'c> Merger<'_, 'c> {
     }
 }
 
+fn blend_and_encode<'c>(target: &ColorTarget, source: &blend::Source<'c>, stored: [Val<'c>; 4]) -> Vec<Val<'c>> {
+    let (format, color) = (target.format, source.blend(stored));
+    // A mix of two values in range stays so, but for an error that rounding to a byte drops.
+    let is_in_range = !format.is_packed() || target.blend == Blend::ALPHA;
+    let clamp = |channel: Val<'c>| channel.max(0.0f32).min(pixel::unit(format));
+    pixel::encode_units(format, if is_in_range { color } else { color.map(clamp) })
+}
+
 /// Blends a colour into a target, and keeps the channels that are not to be written.
 fn combine<'c>(target: &ColorTarget, prepared: &Prepared<'c>, mask: Val<'c>, planes: &[Quads<'c>]) {
     let (format, stored) = (target.format, planes.iter().map(Quads::load).collect::<Vec<_>>());
     let words = match prepared {
         Prepared::Words(words) => words.clone(),
-        Prepared::Blended(source) => {
-            let color = source.blend(pixel::decode(format, &stored));
-            // A mix of two values in range stays so, but for an error that rounding to a byte drops.
-            let is_in_range = !format.is_packed() || target.blend == Blend::ALPHA;
-            let clamp = |channel: Val<'c>| channel.max(0.0f32).min(pixel::unit(format));
-            pixel::encode_units(format, if is_in_range { color } else { color.map(clamp) })
-        }
+        Prepared::Blended(source) => blend_and_encode(target, source, pixel::decode(format, &stored)),
     };
     for (word, new) in words.into_iter().enumerate() {
         let kept = pixel::unwritten_bits(format, target.writes, word);

@@ -1,16 +1,16 @@
 //! The kernels of a pipeline: a shader's stages, wrapped in the fixed functions that feed them and take their results.
 
 mod blend;
-mod blueprint;
 mod depth_stencil;
 mod fragment;
 mod interpolate;
 mod merge;
 mod pixel;
+mod plan;
 mod vertex;
 
-pub(crate) use blueprint::Blueprint;
-pub use blueprint::{Granularity, Layout, Schedule};
+pub(crate) use plan::PipelinePlan;
+pub use plan::{Granularity, Layout, Schedule};
 
 use crate::abi::Worker;
 use crate::emit::{EmitContext, Evaluator, Outcome, Vector};
@@ -28,13 +28,13 @@ const WORD: usize = size_of::<u32>();
 #[derive(Clone, Copy)]
 pub(crate) enum Part {
     /// The prologue and the vertex kernel.
-    Front,
+    Vertex,
     Fragment,
 }
 
-impl Blueprint<'_> {
+impl PipelinePlan<'_> {
     pub fn parts(&self) -> impl Iterator<Item = Part> {
-        [Part::Front].into_iter().chain(self.layout.has_fragment_kernel.then_some(Part::Fragment))
+        [Part::Vertex].into_iter().chain(self.layout.has_fragment_kernel.then_some(Part::Fragment))
     }
 
     /// Adds a part's entry points to a module.
@@ -59,8 +59,8 @@ impl Blueprint<'_> {
     }
 }
 
-/// One turn of a kernel's loop over its job.
-struct Turn<'c> {
+/// One iteration of a kernel's loop over its job.
+struct Iteration<'c> {
     worker: Ptr<'c>,
     /// The position of the first item.
     first: Val<'c>,
@@ -69,19 +69,19 @@ struct Turn<'c> {
 }
 
 /// Emits the rest of a kernel: a loop over `count` items, `step` at a time. There is at least one.
-fn for_each_vector<'c>(worker: Ptr<'c>, count: Val<'c>, step: usize, body: impl FnOnce(&Turn<'c>)) {
+fn for_each_vector<'c>(worker: Ptr<'c>, count: Val<'c>, step: usize, body: impl FnOnce(&Iteration<'c>)) {
     let code = worker.code;
     let (stop, done) = (code.block("stop"), code.var(code.literal(0u32)));
     code.counted_loop("vector", count, step as u32, |first| {
         done.set(first);
-        body(&Turn { worker, first, stop });
+        body(&Iteration { worker, first, stop });
     });
     code.ret(Some(count));
     code.enter(stop);
     code.ret(Some(done.get()));
 }
 
-impl<'c> Turn<'c> {
+impl<'c> Iteration<'c> {
     /// The lanes that are within the job, when each is one item.
     fn lanes_below(&self, count: Val<'c>, registers: usize) -> Lanes<'c> {
         let (code, left) = (count.code, (count - self.first).bitcast(Scalar::I32));

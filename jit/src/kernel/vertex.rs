@@ -1,7 +1,7 @@
 //! The vertex kernel: fetches attributes, shades, and stores positions and varyings.
 
-use super::blueprint::Wired;
-use super::{Blueprint, VERTEX, WORD, for_each_vector};
+use super::plan::LinkedStage;
+use super::{PipelinePlan, VERTEX, WORD, for_each_vector};
 use crate::abi::{Row, Stream, VertexJob};
 use crate::emit::Evaluator;
 use crate::llvm::{Ir, Lanes, Ptr, Val, field, load_rows, store_rows};
@@ -9,63 +9,61 @@ use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{Attribute, Scalar, VertexInput, VertexOutput};
 use rustc_hash::FxHashMap;
 
-pub(super) fn emit(code: Ir<'_>, blueprint: &Blueprint<'_>, vertex: &Wired<VertexInput, VertexOutput>) {
+pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedStage<VertexInput, VertexOutput>) {
     let [bindings, worker, job] = code.kernel(VERTEX, ["bindings", "worker", "job"], true);
     let (count, instance) = (field!(job, VertexJob.count), field!(job, VertexJob.instance));
     let (registers, lanes) = (vertex.stage.registers, code.machine.register_lanes());
-    let mut evaluator = Evaluator::new(&vertex.stage, blueprint.emit_context(bindings));
+    let mut evaluator = Evaluator::new(&vertex.stage, plan.emit_context(bindings));
     for &(position, _) in vertex.inputs.iter().filter(|(_, input)| *input == VertexInput::InstanceIndex) {
         evaluator.set_input(position, instance.into());
     }
     evaluator.run_per_call();
     vertex.stage.clear_memos(worker);
 
-    for_each_vector(worker, count, registers * lanes, |turn| {
-        let indices =
-            |register: usize| field!(job, VertexJob.indices).index(turn.first, WORD).at(register * lanes * WORD);
+    for_each_vector(worker, count, registers * lanes, |iteration| {
+        let entries = |list: Ptr<'c>, register: usize| list.index(iteration.first, WORD).at(register * lanes * WORD);
         let mut rows = FxHashMap::default();
         for &(position, input) in &vertex.inputs {
             let fetch = |register| match input {
                 VertexInput::Attribute(id, component) => {
                     let stream = field!(job, VertexJob.streams).index(id.index() as u32, size_of::<Stream>());
                     let (row, word) = (usize::from(component / 4), usize::from(component % 4));
-                    let words = rows
-                        .entry((id, row, register))
-                        .or_insert_with(|| fetch_row(stream, instance, indices(register), row));
-                    with_default(words[word], stream, &blueprint.shader.attributes[id], component)
+                    let words = rows.entry((id, row, register)).or_insert_with(|| {
+                        fetch_row(stream, instance, entries(field!(job, VertexJob.elements), register), row)
+                    });
+                    with_default(words[word], stream, &plan.shader.attributes[id], component)
                 }
-                _ => indices(register).load(Scalar::U32, lanes),
+                _ => entries(field!(job, VertexJob.indices), register).load(Scalar::U32, lanes),
             };
             if input != VertexInput::InstanceIndex {
                 evaluator.set_input(position, (0..registers).map(fetch).collect());
             }
         }
 
-        let live = turn.lanes_below(count, registers);
-        let results = turn.shade(&mut evaluator, 1, live.clone(), live).results;
+        let live = iteration.lanes_below(count, registers);
+        let results = iteration.shade(&mut evaluator, 1, live.clone(), live).results;
         let result = |output| Some(vertex.outputs.iter().zip(&results).find(|(own, _)| **own == output)?.1.clone());
 
-        let places = [0, 1, 2, 3].map(VertexOutput::Position).into_iter().chain([VertexOutput::PointSize]);
-        for (array, value) in field!(job, VertexJob.places).into_iter().zip(places.map(result)) {
+        let positions = [0, 1, 2, 3].map(VertexOutput::Position).into_iter().chain([VertexOutput::PointSize]);
+        for (array, value) in field!(job, VertexJob.clip_positions).into_iter().zip(positions.map(result)) {
             let value = value.unwrap_or_else(|| code.literal(1.0f32).into());
             (0..registers).for_each(|register| {
-                array.index(turn.first, WORD).at(register * lanes * WORD).store(value.register(register))
+                array.index(iteration.first, WORD).at(register * lanes * WORD).store(value.register(register))
             });
         }
-        let varyings: Vec<_> = blueprint.varyings.iter().filter_map(|&id| result(VertexOutput::Varying(id))).collect();
-        let stride = blueprint.layout.varying_rows * size_of::<Row>();
-        store_varyings(field!(job, VertexJob.varyings).index(turn.first, stride), stride, &varyings, registers);
+        let varyings: Vec<_> = plan.varyings.iter().filter_map(|&id| result(VertexOutput::Varying(id))).collect();
+        let stride = plan.layout.varying_rows * size_of::<Row>();
+        store_varyings(field!(job, VertexJob.varyings).index(iteration.first, stride), stride, &varyings, registers);
     });
 }
 
-/// Four components of an attribute, for the vertices whose indices are at `indices`.
-fn fetch_row<'c>(stream: Ptr<'c>, instance: Val<'c>, indices: Ptr<'c>, row: usize) -> [Val<'c>; 4] {
+/// Four components of an attribute, for the vertices whose element numbers are at `elements`.
+fn fetch_row<'c>(stream: Ptr<'c>, instance: Val<'c>, elements: Ptr<'c>, row: usize) -> [Val<'c>; 4] {
     let wide = |value: Val<'c>| value.convert(Scalar::U64);
-    let start = field!(stream, Stream.start).index(wide(instance) * wide(field!(stream, Stream.instance_stride)), WORD);
+    let start = field!(stream, Stream.start).index(wide(instance) * wide(field!(stream, Stream.instance_stride)), 1);
     let stride = wide(field!(stream, Stream.vertex_stride));
-    let address = |lane| {
-        start.index(wide(indices.at(lane * WORD).load(Scalar::U32, 1)) * stride, WORD).at(row * size_of::<Row>())
-    };
+    let address =
+        |lane| start.index(wide(elements.at(lane * WORD).load(Scalar::U32, 1)) * stride, 1).at(row * size_of::<Row>());
     load_rows(&(0..stream.code.machine.register_lanes()).map(address).collect::<Vec<_>>())
 }
 

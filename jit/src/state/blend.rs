@@ -27,6 +27,23 @@ impl Blend {
         Self { color: component, alpha: component }
     }
 
+    /// Whether the result depends on what the target holds.
+    pub fn reads_destination(self) -> bool {
+        use BlendFactor::*;
+        [self.color, self.alpha].iter().any(|BlendComponent { source, destination, operation }| {
+            *destination != Zero
+                || matches!(operation, BlendOperation::Min | BlendOperation::Max)
+                || matches!(
+                    source,
+                    Destination
+                        | OneMinusDestination
+                        | DestinationAlpha
+                        | OneMinusDestinationAlpha
+                        | SourceAlphaSaturated
+                )
+        })
+    }
+
     /// Whether a factor reads the shader's second output.
     pub fn has_second_source(self) -> bool {
         use BlendFactor::{OneMinusSource1, OneMinusSource1Alpha, Source1, Source1Alpha};

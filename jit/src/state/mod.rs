@@ -42,7 +42,7 @@ pub struct ColorTarget {
 impl ColorTarget {
     /// Whether a fragment leaves no trace of what it covers.
     pub fn is_opaque(&self) -> bool {
-        self.blend == Blend::REPLACE && (0..self.format.channels()).all(|channel| self.writes.has(channel))
+        !self.blend.reads_destination() && (0..self.format.channels()).all(|channel| self.writes.has(channel))
     }
 }
 

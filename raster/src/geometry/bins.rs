@@ -1,11 +1,11 @@
 //! Which of a chunk's primitives may touch each tile, in drawing order.
 
-use crate::tile::Bounds;
+use crate::context::Bounds;
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::TILE_SIZE;
 
 /// A primitive over more tiles than this is listed once, for every tile to look at, which bounds a chunk's memory.
-const MOST_TILES: i32 = 32;
+const MAX_BINNED_TILES: i32 = 32;
 
 const TILE_BITS: u32 = TILE_SIZE.ilog2();
 
@@ -23,7 +23,7 @@ pub(super) struct Bins {
     /// The tile and the length of each run of those that share one.
     runs: Vec<(IVec2, u32)>,
     sorted: Vec<Entry>,
-    /// Around the tiles of those entries. A chunk mostly touches few, and its work must not grow with the image.
+    /// The bounding box of those entries, in tiles. A chunk mostly touches few, and its work must not grow with the image.
     tiles: Bounds,
     /// Where the entries of each of those tiles end in `sorted`.
     ends: Vec<u32>,
@@ -44,7 +44,7 @@ impl Bins {
         let tile = |column: i32, row: i32| [column as u16, row as u16];
         if first == last {
             self.unsorted.push((tile(first.x, first.y), entry));
-        } else if (last - first + 1).element_product() > MOST_TILES {
+        } else if (last - first + 1).element_product() > MAX_BINNED_TILES {
             self.large.push((Bounds { min: first, max: last + 1 }, entry));
         } else {
             for row in first.y..last.y + 1 {
@@ -58,8 +58,8 @@ impl Bins {
         self.runs.clear();
         let runs = self.unsorted.chunk_by(|a, b| a.0 == b.0);
         self.runs.extend(runs.map(|run| (IVec2::from(run[0].0.map(i32::from)), run.len() as u32)));
-        let around = |tiles: Bounds, &(tile, _): &(IVec2, u32)| tiles.join(Bounds { min: tile, max: tile + 1 });
-        self.tiles = self.runs.iter().fold(Bounds::NOTHING, around);
+        let include = |tiles: Bounds, &(tile, _): &(IVec2, u32)| tiles.union(Bounds { min: tile, max: tile + 1 });
+        self.tiles = self.runs.iter().fold(Bounds::EMPTY, include);
         self.ends.clear();
         self.ends.resize(if self.runs.is_empty() { 0 } else { self.tiles.index(self.tiles.max - 1) + 1 }, 0);
         self.runs.iter().for_each(|&(tile, len)| self.ends[self.tiles.index(tile)] += len);
@@ -90,9 +90,9 @@ impl Bins {
         self.large.iter().filter(move |(tiles, _)| tiles.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
     }
 
-    /// Around the tiles that any primitive may touch.
-    pub fn reach(&self) -> Bounds {
-        self.large.iter().fold(self.tiles, |all, (tiles, _)| all.join(*tiles))
+    /// The bounding box of all primitives, in tiles.
+    pub fn tile_bounds(&self) -> Bounds {
+        self.large.iter().fold(self.tiles, |all, (tiles, _)| all.union(*tiles))
     }
 
     pub fn may_touch(&self, tile: UVec2) -> bool {

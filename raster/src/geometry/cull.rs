@@ -2,11 +2,11 @@
 //! the samples. In a detailed mesh that is most of them. Set-up decides the doubtful cases exactly.
 
 use super::project::{CAPACITY, OUTSIDE};
-use crate::frame::Prepared;
+use crate::context::{DrawContext, Extent, SampleBounds};
+use crate::record::Cull;
 use crate::simd::{LANES, SET_BITS, Vector};
-use crate::tile::{Extent, SampleSpread};
-use crate::{Cull, Samples};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
+use qlpipe_jit::state::Samples;
 
 const SHIFT: i32 = SUBPIXEL_BITS as i32;
 
@@ -55,15 +55,15 @@ fn misses_four_centres<V: Vector>(xs: [V; 3], ys: [V; 3]) -> V {
 /// Lists the positions of the triangles that may show, and returns how many there are.
 #[inline(always)]
 pub(super) fn survivors<V: Vector>(
-    draw: &Prepared<'_>,
+    draw: &DrawContext<'_>,
     positions: &[[i32; 2]; CAPACITY],
     triangles: &[[u16; 3]],
     survivors: &mut [u16; CAPACITY],
 ) -> usize {
-    let (spread, bounds) = (SampleSpread::of(draw.pipeline.state.samples), draw.bounds);
+    let (sample_bounds, bounds) = (SampleBounds::of(draw.pipeline.state.samples), draw.bounds);
     let has_one_sample = draw.pipeline.state.samples == Samples::One;
-    let culls_front = V::splat(-i32::from(draw.pipeline.cull == Cull::Front));
-    let culls_back = V::splat(-i32::from(draw.pipeline.cull == Cull::Back));
+    let culls_front = V::splat(-i32::from(draw.record.cull == Cull::Front));
+    let culls_back = V::splat(-i32::from(draw.record.cull == Cull::Back));
     let (groups, rest) = triangles.as_chunks::<LANES>();
     let mut count = 0;
     for (index, group) in groups.iter().enumerate() {
@@ -77,14 +77,14 @@ pub(super) fn survivors<V: Vector>(
         let clockwise = xs[1].float_subtract(xs[0]).float_multiply(ys[2].float_subtract(ys[0]));
         let counter = xs[2].float_subtract(xs[0]).float_multiply(ys[1].float_subtract(ys[0]));
         let culled = counter.float_less(clockwise).and(culls_back).or(clockwise.float_less(counter).and(culls_front));
-        let (columns, rows) = (Extent::of(xs, spread), Extent::of(ys, spread));
+        let (columns, rows) = (Extent::of(xs, sample_bounds), Extent::of(ys, sample_bounds));
         let is_across = columns.within(bounds.min.x, bounds.max.x).has_pixels();
-        let mut shows = culled.clear_in(is_across.and(rows.within(bounds.min.y, bounds.max.y).has_pixels()));
+        let mut shows = is_across.and(rows.within(bounds.min.y, bounds.max.y).has_pixels()).and_not(culled);
         let is_tiny = shows.and(is_two_at_most(columns)).and(is_two_at_most(rows));
-        if has_one_sample && is_tiny.signs() != 0 {
-            shows = is_tiny.and(misses_four_centres(relative(xs, columns), relative(ys, rows))).clear_in(shows);
+        if has_one_sample && is_tiny.movemask() != 0 {
+            shows = shows.and_not(is_tiny.and(misses_four_centres(relative(xs, columns), relative(ys, rows))));
         }
-        let kept = shows.or(needs_clipping).signs();
+        let kept = shows.or(needs_clipping).movemask();
         let first = (index * LANES) as u16;
         for (slot, lane) in survivors[count..count + LANES].iter_mut().zip(SET_BITS[kept as usize % 256]) {
             *slot = first + lane;

@@ -1,14 +1,10 @@
 //! From clip space to sub-pixel positions.
 
-use crate::Viewport;
-use crate::resource::Meshlet;
+use crate::assembly::Meshlet;
+use crate::context::Projection;
 use crate::simd::{LANES, Vector};
 use glam::{DVec4, Vec2};
-use qlpipe_jit::abi::{MAX_LANES, SUBPIXEL_BITS};
-
-/// How far from the viewport's centre a vertex may be, in pixels, before it must be clipped. No edge is then longer
-/// than 2^23 sub-pixel steps along an axis, so its function changes by less than 2^30 over a tile.
-const GUARD_BAND: f32 = 16000.0;
+use qlpipe_jit::abi::MAX_LANES;
 
 /// The range of w in which interpolation neither overflows nor underflows. A primitive beyond it is not drawn.
 pub(super) const W_RANGE: [f32; 2] = [1e-22, 1e36];
@@ -18,17 +14,6 @@ pub(super) const OUTSIDE: i32 = i32::MIN;
 
 /// Room for the vertices of any meshlet and their padding. As a power of two, it lets a mask stand for a bounds check.
 pub(super) const CAPACITY: usize = (Meshlet::MAX_VERTICES + MAX_LANES).next_power_of_two();
-
-/// A viewport, as the numbers that projection needs.
-pub(crate) struct Projection {
-    /// From x/w and y/w to sub-pixel steps.
-    scale: Vec2,
-    centre: Vec2,
-    /// The greatest x/w and y/w within the guard band.
-    pub(super) guard: Vec2,
-    pub(super) near: f32,
-    depth_range: f32,
-}
 
 /// A vertex on the screen.
 #[derive(Clone, Copy, Default)]
@@ -40,18 +25,6 @@ pub(super) struct Projected {
 }
 
 impl Projection {
-    pub fn new(Viewport { origin, size, depth: [near, far] }: Viewport) -> Self {
-        let (half, steps) = (0.5 * size, (1 << SUBPIXEL_BITS) as f32);
-        let guard = (GUARD_BAND / half).min(Vec2::splat(GUARD_BAND));
-        Self {
-            scale: steps * half * Vec2::new(1.0, -1.0),
-            centre: steps * (origin + half),
-            guard,
-            near,
-            depth_range: far - near,
-        }
-    }
-
     /// Projects a vertex that clipping made, unless its w is out of range.
     pub(super) fn project(&self, clip: DVec4, row: usize) -> Option<Projected> {
         let point = (clip / clip.w).as_vec4();
@@ -69,11 +42,11 @@ type Array<T> = Box<[T; CAPACITY]>;
 /// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.
 #[derive(bytemuck::Zeroable)]
 #[repr(align(64))]
-struct Places([[f32; CAPACITY + 80]; 5]);
+struct ClipPositions([[f32; CAPACITY + 80]; 5]);
 
 /// The vertices of the meshlet that a thread is working on.
 pub(crate) struct VertexScratch {
-    places: Box<Places>,
+    clip_positions: Box<ClipPositions>,
     pub(super) positions: Array<[i32; 2]>,
     /// The depth, and 1/w.
     depths: Array<[f32; 2]>,
@@ -84,7 +57,7 @@ pub(crate) struct VertexScratch {
 impl Default for VertexScratch {
     fn default() -> Self {
         use bytemuck::zeroed_box;
-        Self { places: zeroed_box(), positions: zeroed_box(), depths: zeroed_box(), survivors: zeroed_box() }
+        Self { clip_positions: zeroed_box(), positions: zeroed_box(), depths: zeroed_box(), survivors: zeroed_box() }
     }
 }
 
@@ -97,16 +70,16 @@ fn zip<V: Vector>(first: V, second: V, pairs: &mut [[i32; 2]]) {
 }
 
 impl VertexScratch {
-    pub(super) fn places(&mut self) -> [&mut [f32]; 5] {
-        self.places.0.each_mut().map(|array| &mut array[..])
+    pub fn clip_positions(&mut self) -> [&mut [f32]; 5] {
+        self.clip_positions.0.each_mut().map(|array| &mut array[..])
     }
 
     pub(super) fn clip(&self, vertex: u16) -> DVec4 {
-        DVec4::from_array([0, 1, 2, 3].map(|axis| f64::from(self.places.0[axis][usize::from(vertex)])))
+        DVec4::from_array([0, 1, 2, 3].map(|axis| f64::from(self.clip_positions.0[axis][usize::from(vertex)])))
     }
 
     pub(super) fn point_size(&self, vertex: u16) -> f32 {
-        self.places.0[4][usize::from(vertex)]
+        self.clip_positions.0[4][usize::from(vertex)]
     }
 
     /// A vertex whose varyings are at `row`. Its x may be [`OUTSIDE`].
@@ -119,7 +92,7 @@ impl VertexScratch {
     /// Projects the first `count` vertices. A NaN fails every comparison, so it counts as outside.
     #[inline(always)]
     pub(super) fn project<V: Vector>(&mut self, projection: &Projection, count: usize) {
-        let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &self.places.0);
+        let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &self.clip_positions.0);
         for at in (0..count).step_by(LANES) {
             let (x, y, z, w) = (V::load(xs, at), V::load(ys, at), V::load(zs, at), V::load(ws, at));
             let inside = (x.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.x))))

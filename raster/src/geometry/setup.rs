@@ -1,16 +1,16 @@
 //! Turns projected vertices into [`Primitive`]s and bins them. A line is two triangles, and a point is a rectangle.
 
-use super::clip::{self, Corner as ClipCorner, Outline};
+use super::Chunk;
+use super::arena::ROWS_IN_LINE;
+use super::clip::{self, ClipVertex, Polygon};
 use super::project::{OUTSIDE, Projected, VertexScratch};
-use super::triangles::{self, AddLoose, Corners};
-use super::{Chunk, ROWS_IN_LINE};
-use crate::Width;
-use crate::frame::{Frame, Prepared};
-use crate::resource::Meshlet;
+use super::triangles::{self, AddPending, VertexLanes};
+use crate::assembly::Meshlet;
+use crate::context::{Bounds, DrawContext, PassContext, SampleBounds};
 use crate::simd::{self, LANES, Vector};
-use crate::tile::{Bounds, SampleSpread};
 use glam::IVec2;
-use qlpipe_jit::abi::{Corner, Primitive, Row, SUBPIXEL_BITS};
+use qlpipe_jit::Width;
+use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
 const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 
@@ -20,11 +20,11 @@ const POINT_SIZES: [f32; 2] = [1.0, 2048.0];
 /// Adds the primitives of one instance of a meshlet to a chunk.
 pub(super) struct Setup<'a> {
     chunk: &'a mut Chunk,
-    draw: &'a Prepared<'a>,
+    draw: &'a DrawContext<'a>,
     vertices: &'a VertexScratch,
     /// Where the varyings of the meshlet's first vertex are.
     first_row: usize,
-    spread: SampleSpread,
+    sample_bounds: SampleBounds,
     width: Width,
 }
 
@@ -38,12 +38,19 @@ fn double_area([a, b, c]: &[Projected; 3]) -> i64 {
 impl<'a> Setup<'a> {
     pub fn new(
         chunk: &'a mut Chunk,
-        frame: &Frame<'_>,
-        draw: &'a Prepared<'a>,
+        pass: &PassContext<'_>,
+        draw: &'a DrawContext<'a>,
         vertices: &'a VertexScratch,
         first_row: usize,
     ) -> Self {
-        Self { chunk, draw, vertices, first_row, spread: SampleSpread::of(frame.planes.samples), width: frame.width }
+        Self {
+            chunk,
+            draw,
+            vertices,
+            first_row,
+            sample_bounds: SampleBounds::of(pass.planes.samples),
+            width: pass.width,
+        }
     }
 
     #[inline(always)]
@@ -61,19 +68,19 @@ impl<'a> Setup<'a> {
                 (indices[lane], triangles[lane]) = (i32::from(at), &meshlet.primitives[usize::from(at)]);
             }
             let [a, b, c] = [
-                Corners::<V>::gather(|lane| self.vertex(triangles[lane][0])),
-                Corners::gather(|lane| self.vertex(triangles[lane][1])),
-                Corners::gather(|lane| self.vertex(triangles[lane][2])),
+                VertexLanes::<V>::gather(|lane| self.vertex(triangles[lane][0])),
+                VertexLanes::gather(|lane| self.vertex(triangles[lane][1])),
+                VertexLanes::gather(|lane| self.vertex(triangles[lane][2])),
             ];
             let outside = V::splat(OUTSIDE);
-            if a.position[0].equal(outside).or(b.position[0].equal(outside)).or(c.position[0].equal(outside)).signs()
+            if a.position[0].equal(outside).or(b.position[0].equal(outside)).or(c.position[0].equal(outside)).movemask()
                 != 0
             {
                 self.clipped_triangles(meshlet, group);
                 continue;
             }
             let indices = V::from_array(indices).add(V::splat(meshlet.first_primitive as i32));
-            triangles::add(self.chunk, self.draw, self.spread, [a, b, c], indices, group.len());
+            triangles::add(self.chunk, self.draw, self.sample_bounds, [a, b, c], indices, group.len());
         }
     }
 
@@ -84,7 +91,7 @@ impl<'a> Setup<'a> {
             let (vertices, index) = (meshlet.primitives[usize::from(at)], meshlet.first_primitive + u32::from(at));
             let corners = vertices.map(|vertex| self.vertex(vertex));
             if corners.iter().all(|corner| corner.position[0] != OUTSIDE) {
-                self.chunk.loose.push((corners, index));
+                self.chunk.pending.push((corners, index));
                 continue;
             }
             let Some(corners) = self.clipped(vertices) else { continue };
@@ -92,26 +99,26 @@ impl<'a> Setup<'a> {
             // Snapping can turn a sliver of the fan over, and it would then cover its neighbour's pixels again.
             let facing = fan().map(|triangle| double_area(&triangle)).sum::<i64>().signum();
             let kept = fan().filter(|triangle| double_area(triangle).signum() == facing);
-            self.chunk.loose.extend(kept.map(|triangle| (triangle, index)));
+            self.chunk.pending.extend(kept.map(|triangle| (triangle, index)));
         }
-        self.add_loose();
+        self.add_pending();
     }
 
-    fn add_loose(&mut self) {
-        let mut loose = std::mem::take(&mut self.chunk.loose);
+    fn add_pending(&mut self) {
+        let mut pending = std::mem::take(&mut self.chunk.pending);
         simd::dispatch(
             self.width,
-            AddLoose { chunk: self.chunk, draw: self.draw, spread: self.spread, triangles: &loose },
+            AddPending { chunk: self.chunk, draw: self.draw, sample_bounds: self.sample_bounds, triangles: &pending },
         );
-        loose.clear();
-        self.chunk.loose = loose;
+        pending.clear();
+        self.chunk.pending = pending;
     }
 
     /// The corners of what clipping leaves, each with varyings of its own.
-    fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Outline<Projected>> {
-        let outline = clip::clip(vertices.map(|vertex| self.vertices.clip(vertex)), self.draw.projection.guard)?;
+    fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Polygon<Projected>> {
+        let polygon = clip::clip(vertices.map(|vertex| self.vertices.clip(vertex)), self.draw.projection.guard)?;
         let originals = vertices.map(|vertex| self.vertex(vertex));
-        let project = |corner: &ClipCorner| {
+        let project = |corner: &ClipVertex| {
             let row = self.add_varyings(&originals, corner);
             // A neighbour that needed no clipping shares this corner, so it must land on exactly the same position.
             match corner.original.map(|original| originals[original]) {
@@ -119,13 +126,13 @@ impl<'a> Setup<'a> {
                 _ => self.draw.projection.project(corner.clip, row),
             }
         };
-        outline.iter().map(project).collect()
+        polygon.iter().map(project).collect()
     }
 
-    fn add_varyings(&mut self, originals: &[Projected], corner: &ClipCorner) -> usize {
+    fn add_varyings(&mut self, originals: &[Projected], corner: &ClipVertex) -> usize {
         let layout = self.draw.layout;
-        let row = self.chunk.lines.add_rows(layout.varying_rows);
-        let rows = self.chunk.lines.rows_mut();
+        let row = self.chunk.arena.add_rows(layout.varying_rows);
+        let rows = self.chunk.arena.rows_mut();
         rows.copy_within(originals[0].row..originals[0].row + layout.varying_rows, row);
         for word in 0..layout.smooth_words {
             let value = |vertex: &Projected| f64::from(f32::from_bits(rows[vertex.row + word / 4][word % 4]));
@@ -139,7 +146,7 @@ impl<'a> Setup<'a> {
     pub fn lines(&mut self, meshlet: &Meshlet) {
         for (first, group) in (meshlet.first_primitive..).step_by(LANES).zip(meshlet.primitives.chunks(LANES)) {
             (first..).zip(group).for_each(|(index, corners)| self.line([corners[0], corners[1]], index));
-            self.add_loose();
+            self.add_pending();
         }
     }
 
@@ -158,7 +165,7 @@ impl<'a> Setup<'a> {
         };
         let halves =
             [[beside(from, -1), beside(to, -1), beside(to, 1)], [beside(from, -1), beside(to, 1), beside(from, 1)]];
-        self.chunk.loose.extend(halves.map(|corners| (corners, index)));
+        self.chunk.pending.extend(halves.map(|corners| (corners, index)));
     }
 
     pub fn point(&mut self, vertex: u16, index: u32) {
@@ -171,19 +178,19 @@ impl<'a> Setup<'a> {
     }
 
     /// What a shader with no vertex stage draws: everything, at the near plane.
-    pub fn whole_image(&mut self) {
+    pub fn full_viewport(&mut self) {
         let corner = Projected { depth_and_inverse_w: [self.draw.projection.near, 1.0], ..Projected::default() };
         self.add_rectangle(corner, self.draw.bounds.min * PIXEL, self.draw.bounds.max * PIXEL, 0);
     }
 
     fn add_rectangle(&mut self, vertex: Projected, min: IVec2, max: IVec2, index: u32) {
-        let (line, [depth, inverse_w]) = (self.chunk.lines.len, vertex.depth_and_inverse_w);
+        let (line, [depth, inverse_w]) = (self.chunk.arena.len, vertex.depth_and_inverse_w);
         let varyings = (vertex.row as i32 - (line * ROWS_IN_LINE) as i32) * size_of::<Row>() as i32;
         let corners =
-            [[min.x, min.y], [max.x, min.y], [min.x, max.y]].map(|[x, y]| Corner { x, y, inverse_w, varyings });
-        let pixels = Bounds { min, max }.pixels(self.spread).meet(self.draw.bounds);
+            [[min.x, min.y], [max.x, min.y], [min.x, max.y]].map(|[x, y]| ScreenVertex { x, y, inverse_w, varyings });
+        let pixels = Bounds { min, max }.pixels(self.sample_bounds).intersect(self.draw.bounds);
         if !pixels.is_empty() {
-            self.chunk.lines.push(Primitive { corners, depth, slope: [0.0; 2], info: index | Primitive::RECTANGLE });
+            self.chunk.arena.push(Primitive { corners, depth, slope: [0.0; 2], info: index | Primitive::RECTANGLE });
             self.chunk.bins.add(line, self.draw.index, pixels);
         }
     }

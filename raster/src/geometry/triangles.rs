@@ -1,24 +1,24 @@
 //! Sets up triangles eight at a time: which way they face, their planes of depth, and the pixels around them.
 
+use super::Chunk;
+use super::arena::ROWS_IN_LINE;
 use super::project::Projected;
-use super::{Chunk, ROWS_IN_LINE};
-use crate::frame::Prepared;
+use crate::context::{Bounds, DrawContext, Extent, SampleBounds};
+use crate::record::{Cull, DepthBias};
 use crate::simd::{LANES, Task, Vector};
-use crate::tile::{Bounds, Extent, SampleSpread};
-use crate::{Cull, DepthBias, Topology};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
 
 /// One corner of each triangle: the fields of a [`Projected`].
 #[derive(Clone, Copy)]
-pub(super) struct Corners<V> {
+pub(super) struct VertexLanes<V> {
     pub position: [V; 2],
     pub depth: V,
     pub inverse_w: V,
     pub row: V,
 }
 
-impl<V: Vector> Corners<V> {
+impl<V: Vector> VertexLanes<V> {
     #[inline(always)]
     pub fn gather(vertex: impl Fn(usize) -> Projected) -> Self {
         let (mut positions, mut depths, mut rows) = ([[0; 2]; LANES], [[0; 2]; LANES], [0; LANES]);
@@ -30,7 +30,7 @@ impl<V: Vector> Corners<V> {
         Self { position: V::unzip(positions), depth, inverse_w, row: V::from_array(rows) }
     }
 
-    /// The words of a `Corner` of the primitives that start at these rows. Where `swaps` is set they are `other`'s.
+    /// The words of a `ScreenVertex` of the primitives that start at these rows. Where `swaps` is set they are `other`'s.
     #[inline(always)]
     fn words(self, swaps: V, other: Self, own_rows: V) -> [[i32; 4]; LANES] {
         let rows = swaps.select(other.row, self.row).subtract(own_rows);
@@ -51,7 +51,7 @@ fn floats<V: Vector>(lanes: V) -> [f32; LANES] {
 /// Twice the area, which is positive if the corners appear clockwise, and the change of depth for a sub-pixel step in
 /// x and in y. In double precision the area is exact.
 #[inline(always)]
-fn area_and_slopes<V: Vector>([a, b, c]: &[Corners<V>; 3]) -> [V; 3] {
+fn area_and_slopes<V: Vector>([a, b, c]: &[VertexLanes<V>; 3]) -> [V; 3] {
     let (x_to_b, y_to_b) =
         (b.position[0].subtract(a.position[0]).to_array(), b.position[1].subtract(a.position[1]).to_array());
     let (x_to_c, y_to_c) =
@@ -69,54 +69,60 @@ fn area_and_slopes<V: Vector>([a, b, c]: &[Corners<V>; 3]) -> [V; 3] {
 }
 
 #[inline(always)]
-fn extent<V: Vector>([a, b, c]: &[Corners<V>; 3], axis: usize, spread: SampleSpread, bounds: Bounds) -> Extent<V> {
+fn extent<V: Vector>(
+    [a, b, c]: &[VertexLanes<V>; 3],
+    axis: usize,
+    sample_bounds: SampleBounds,
+    bounds: Bounds,
+) -> Extent<V> {
     let corners = [a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float()];
-    Extent::of(corners, spread).within(bounds.min[axis], bounds.max[axis])
+    Extent::of(corners, sample_bounds).within(bounds.min[axis], bounds.max[axis])
 }
 
 /// Adds the first `count` triangles to the chunk, if they show. Those that make up lines have no face and no bias.
 #[inline(always)]
 pub(super) fn add<V: Vector>(
     chunk: &mut Chunk,
-    draw: &Prepared<'_>,
-    spread: SampleSpread,
-    corners: [Corners<V>; 3],
+    draw: &DrawContext<'_>,
+    sample_bounds: SampleBounds,
+    corners: [VertexLanes<V>; 3],
     indices: V,
     count: usize,
 ) {
-    let has_faces = matches!(draw.topology, Topology::Triangles | Topology::TriangleStrip);
+    let has_faces = draw.topology.has_faces();
     let ([a, b, c], [area, across, down]) = (corners, area_and_slopes(&corners));
     let (is_clockwise, is_counter) = (V::float(0.0).float_less(area), area.float_less(V::float(0.0)));
-    let faces = match draw.pipeline.cull {
+    let faces = match draw.record.cull {
         Cull::Back if has_faces => is_counter,
         Cull::Front if has_faces => is_clockwise,
         _ => is_clockwise.or(is_counter),
     };
-    let (columns, rows) = (extent(&corners, 0, spread, draw.bounds), extent(&corners, 1, spread, draw.bounds));
-    let mut shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).signs() & ((1 << count) - 1);
+    let (columns, rows) =
+        (extent(&corners, 0, sample_bounds, draw.bounds), extent(&corners, 1, sample_bounds, draw.bounds));
+    let mut shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).movemask() & ((1 << count) - 1);
 
     let mut depths = floats(a.depth);
-    if has_faces && draw.pipeline.depth_bias != DepthBias::default() {
+    if has_faces && draw.record.depth_bias != DepthBias::default() {
         let (greatest, across, down) =
             (floats(a.depth.float_max(b.depth).float_max(c.depth)), floats(across), floats(down));
         for (lane, depth) in depths.iter_mut().enumerate() {
             let slope = across[lane].abs().max(down[lane].abs()) * (1 << SUBPIXEL_BITS) as f32;
-            *depth += offset(draw.pipeline.depth_bias, greatest[lane], slope);
+            *depth += offset(draw.record.depth_bias, greatest[lane], slope);
         }
     }
     let info = indices.or(is_clockwise.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
 
-    // Each triangle gets a line, since culling has left few that do not show.
-    let first = chunk.lines.add(LANES);
+    // Each triangle gets a cache line, since culling has left few that do not show.
+    let first = chunk.arena.add(LANES);
     let own = V::splat(first as i32)
         .add(V::from_array([0, 1, 2, 3, 4, 5, 6, 7]))
         .shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
     let (a, b, c) = (a.words(is_counter, a, own), b.words(is_counter, c, own), c.words(is_counter, b, own));
     let rest = V::zip([V::load(&depths, 0), across, down, info]);
-    for (lane, line) in chunk.lines.room[first..first + LANES].iter_mut().enumerate() {
+    for (lane, line) in chunk.arena.lines[first..first + LANES].iter_mut().enumerate() {
         *line = bytemuck::cast([a[lane], b[lane], c[lane], rest[lane]]);
     }
-    chunk.lines.len = first + count;
+    chunk.arena.len = first + count;
 
     let pixels = V::zip([columns.first, rows.first, columns.end, rows.end]);
     while shown != 0 {
@@ -128,14 +134,14 @@ pub(super) fn add<V: Vector>(
 }
 
 /// Adds triangles that were made one by one, each with the index of its primitive.
-pub(super) struct AddLoose<'a> {
+pub(super) struct AddPending<'a> {
     pub chunk: &'a mut Chunk,
-    pub draw: &'a Prepared<'a>,
-    pub spread: SampleSpread,
+    pub draw: &'a DrawContext<'a>,
+    pub sample_bounds: SampleBounds,
     pub triangles: &'a [([Projected; 3], u32)],
 }
 
-impl Task for AddLoose<'_> {
+impl Task for AddPending<'_> {
     type Output = ();
 
     #[inline(always)]
@@ -143,12 +149,12 @@ impl Task for AddLoose<'_> {
         for group in self.triangles.chunks(LANES) {
             let triangle = |lane: usize| &group[lane.min(group.len() - 1)];
             let corners = [
-                Corners::<V>::gather(|lane| triangle(lane).0[0]),
-                Corners::gather(|lane| triangle(lane).0[1]),
-                Corners::gather(|lane| triangle(lane).0[2]),
+                VertexLanes::<V>::gather(|lane| triangle(lane).0[0]),
+                VertexLanes::gather(|lane| triangle(lane).0[1]),
+                VertexLanes::gather(|lane| triangle(lane).0[2]),
             ];
             let indices = V::from_array(std::array::from_fn(|lane| triangle(lane).1 as i32));
-            add(self.chunk, self.draw, self.spread, corners, indices, group.len());
+            add(self.chunk, self.draw, self.sample_bounds, corners, indices, group.len());
         }
     }
 }

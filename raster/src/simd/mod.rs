@@ -50,14 +50,14 @@ pub(crate) trait Vector: Copy {
     fn dot_halves(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;
     fn or(self, other: Self) -> Self;
-    /// `other` without the bits of `self`.
-    fn clear_in(self, other: Self) -> Self;
+    /// `self & !other`.
+    fn and_not(self, other: Self) -> Self;
     fn equal(self, other: Self) -> Self;
     fn greater(self, other: Self) -> Self;
     fn shift_left<const BITS: i32>(self) -> Self;
     fn shift_right<const BITS: i32>(self) -> Self;
     /// The sign of each lane, with the first in bit 0.
-    fn signs(self) -> u32;
+    fn movemask(self) -> u32;
 
     fn float_add(self, other: Self) -> Self;
     fn float_subtract(self, other: Self) -> Self;
@@ -99,7 +99,7 @@ pub(crate) trait Vector: Copy {
     /// `then` in this mask's lanes, and `otherwise` in the rest.
     #[inline(always)]
     fn select(self, then: Self, otherwise: Self) -> Self {
-        self.and(then).or(self.clear_in(otherwise))
+        self.and(then).or(otherwise.and_not(self))
     }
 
     #[inline(always)]
@@ -132,7 +132,7 @@ pub(crate) trait Vector: Copy {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Width;
+    use qlpipe_jit::Width;
 
     struct EveryOperation([i32; LANES], [i32; LANES]);
 
@@ -149,7 +149,7 @@ mod tests {
                 a.subtract(b),
                 a.and(b),
                 a.or(b),
-                a.clear_in(b),
+                a.and_not(b),
                 a.equal(b),
                 a.shift_right::<3>(),
                 a.shift_left::<5>(),
@@ -158,7 +158,8 @@ mod tests {
             ];
             let floats =
                 [x.float_add(y), x.float_subtract(y), x.float_divide(y), x.float_min(y), x.float_max(y), x.round()];
-            let rest = [x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b), V::splat(a.signs() as i32)];
+            let rest =
+                [x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b), V::splat(a.movemask() as i32)];
             let moved = [first, second, a.compress(0b1010_0110).and(V::from_array([-1, -1, -1, -1, 0, 0, 0, 0]))];
             let zipped: [[i32; LANES]; 4] = bytemuck::cast(V::zip([a, b, x, y]));
             integers.into_iter().chain(floats).chain(rest).chain(moved).map(V::to_array).chain(zipped).collect()

@@ -1,7 +1,7 @@
 //! [`Vector`] as a plain array, for architectures with no version of their own.
 
 use super::{LANES, Task, Vector};
-use crate::Width;
+use qlpipe_jit::Width;
 
 pub(crate) fn dispatch<T: Task>(_: Width, task: T) -> T::Output {
     task.run::<Portable>()
@@ -29,7 +29,7 @@ impl Vector for Portable {
         dot_halves(a, b: [i16; 2]) => (i32::from(a[0]) * i32::from(b[0])).wrapping_add(i32::from(a[1]) * i32::from(b[1]));
         and(a, b: i32) => a & b;
         or(a, b: i32) => a | b;
-        clear_in(a, b: i32) => !a & b;
+        and_not(a, b: i32) => a & !b;
         equal(a, b: i32) => -i32::from(a == b);
         greater(a, b: i32) => -i32::from(a > b);
         float_add(a, b: f32) => a + b;
@@ -68,7 +68,7 @@ impl Vector for Portable {
         Self(self.0.map(|lane| lane >> BITS))
     }
 
-    fn signs(self) -> u32 {
+    fn movemask(self) -> u32 {
         self.0.iter().rev().fold(0, |signs, &lane| signs << 1 | u32::from(lane < 0))
     }
 

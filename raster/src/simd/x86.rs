@@ -5,8 +5,8 @@
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
 use super::{LANES, SET_BITS, Task, Vector};
-use crate::Width;
 use bytemuck::cast;
+use qlpipe_jit::Width;
 use std::arch::asm;
 use std::arch::x86_64::*;
 
@@ -65,7 +65,7 @@ instructions! {
     dot_halves(other) = _mm_madd_epi16, _mm256_madd_epi16;
     and(other) = _mm_and_si128, _mm256_and_si256;
     or(other) = _mm_or_si128, _mm256_or_si256;
-    clear_in(other) = _mm_andnot_si128, _mm256_andnot_si256;
+    and_not(other) = and_not_128, and_not_256;
     equal(other) = _mm_cmpeq_epi32, _mm256_cmpeq_epi32;
     greater(other) = _mm_cmpgt_epi32, _mm256_cmpgt_epi32;
     float_add(other) = _mm_add_ps, _mm256_add_ps;
@@ -78,6 +78,19 @@ instructions! {
     float_less_equal(other) = _mm_cmple_ps, _mm256_cmp_ps::<_CMP_LE_OQ>;
     to_float() = _mm_cvtepi32_ps, _mm256_cvtepi32_ps;
     round() = _mm_cvtps_epi32, _mm256_cvtps_epi32;
+}
+
+/// `pandn` inverts its first operand.
+#[inline]
+#[target_feature(enable = "sse2")]
+fn and_not_128(a: __m128i, b: __m128i) -> __m128i {
+    _mm_andnot_si128(b, a)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn and_not_256(a: __m256i, b: __m256i) -> __m256i {
+    _mm256_andnot_si256(b, a)
 }
 
 /// SSE2 multiplies only the even lanes.
@@ -157,7 +170,7 @@ impl Vector for Sse2 {
     }
 
     #[inline(always)]
-    fn signs(self) -> u32 {
+    fn movemask(self) -> u32 {
         // SAFETY: every x86-64 has SSE2.
         unsafe { (_mm_movemask_ps(cast(self.0[0])) | _mm_movemask_ps(cast(self.0[1])) << 4) as u32 }
     }
@@ -246,7 +259,7 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn signs(self) -> u32 {
+    fn movemask(self) -> u32 {
         // SAFETY: see `Avx2`.
         unsafe { _mm256_movemask_ps(cast(self.0)) as u32 }
     }

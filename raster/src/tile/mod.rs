@@ -1,29 +1,29 @@
 //! Draws one tile's share of a batch, on one thread. The tile stays in cache from its clear to its resolve.
 
-mod bounds;
-mod paint;
 mod planes;
-mod probe;
+mod pool;
 mod queue;
+mod rasterizer;
 mod resolve;
 mod scan;
-mod swarm;
+mod traced;
+mod triangle_batch;
+mod view;
 mod visibility;
-mod window;
 
-pub(crate) use bounds::{Bounds, Extent, SampleSpread};
-pub(crate) use planes::Planes;
-pub(crate) use probe::Probe;
-pub(crate) use resolve::canonical_bits;
-pub(crate) use window::Window;
+pub(crate) use pool::PlanePool;
+pub use resolve::canonical_bits;
+pub(crate) use traced::TracedTile;
+pub(crate) use view::TileView;
 
-use crate::frame::{Caller, Frame, Workspace};
+use crate::context::{PassContext, TileLayout};
 use crate::geometry::{Chunk, Entry};
+use crate::kernel::KernelCaller;
 use crate::simd::{self, AlignedWords, Task, Vector};
 use glam::UVec2;
-use paint::{Coverage, Painter};
-use queue::{Queue, Shading};
-use swarm::Swarm;
+use queue::{Queue, TileContext};
+use rasterizer::{Coverage, TileRasterizer};
+use triangle_batch::TriangleBatch;
 use visibility::Visibility;
 
 /// What a thread draws tiles with.
@@ -34,17 +34,17 @@ pub(crate) struct TileScratch {
     visibility: Visibility,
     queue: Queue,
     coverage: Coverage,
-    swarm: Box<Swarm>,
+    batch: Box<TriangleBatch>,
     merged: Vec<Entry>,
 }
 
 /// One tile of one batch.
 pub(crate) struct Job<'a, 'w> {
-    pub frame: &'a Frame<'a>,
+    pub pass: &'a PassContext<'a>,
     pub chunks: &'a [Chunk],
     /// Its column and row.
     pub position: UVec2,
-    pub window: Window<'a, 'w>,
+    pub view: TileView<'a, 'w>,
     /// Its planes, if an earlier batch drew in it.
     pub kept: &'a mut Option<AlignedWords>,
     /// Whether no batch follows.
@@ -52,39 +52,39 @@ pub(crate) struct Job<'a, 'w> {
 }
 
 impl Job<'_, '_> {
-    pub fn run(mut self, scratch: &mut TileScratch, caller: &mut Caller, workspace: &Workspace) {
-        let (frame, planes) = (self.frame, &self.frame.planes);
-        if frame.log.is_abandoned() {
+    pub fn run(mut self, scratch: &mut TileScratch, caller: &mut KernelCaller, pool: &PlanePool) {
+        let (pass, planes) = (self.pass, &self.pass.planes);
+        if pass.log.is_abandoned() {
             return;
         }
         let is_touched = self.chunks.iter().any(|chunk| chunk.may_touch(self.position));
         let was_kept = self.kept.is_some();
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
-            None if !is_touched && self.is_last => return self.window.clear(planes),
+            None if !is_touched && self.is_last => return self.view.clear(planes),
             None if !is_touched => return,
             None => {
-                let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { workspace.take_planes() };
-                self.window.load(planes, &mut tile);
+                let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { pool.take() };
+                self.view.load(planes, &mut tile);
                 tile
             }
         };
         if is_touched {
-            let shading = Shading { frame, caller, origin: frame.tile_bounds(self.position).min, tile: &mut tile };
-            Painter { chunks: self.chunks, position: self.position, scratch, shading }.run();
+            let shading = TileContext { pass, caller, origin: pass.tile_pixels(self.position).min, tile: &mut tile };
+            TileRasterizer { chunks: self.chunks, position: self.position, scratch, shading }.run();
         }
         if !self.is_last {
             return *self.kept = Some(tile);
         }
-        simd::dispatch(frame.width, Store { window: self.window, planes, tile: &mut tile });
-        if was_kept { workspace.return_planes(tile) } else { scratch.planes = tile }
+        simd::dispatch(pass.width, Store { view: self.view, planes, tile: &mut tile });
+        if was_kept { pool.put_back(tile) } else { scratch.planes = tile }
     }
 }
 
 /// Writes a tile out. Its loops are vectorised for the instruction set.
 struct Store<'a, 'w> {
-    window: Window<'a, 'w>,
-    planes: &'a Planes,
+    view: TileView<'a, 'w>,
+    planes: &'a TileLayout,
     tile: &'a mut [u32],
 }
 
@@ -93,6 +93,6 @@ impl Task for Store<'_, '_> {
 
     #[inline(always)]
     fn run<V: Vector>(mut self) {
-        self.window.store::<V>(self.planes, self.tile);
+        self.view.store::<V>(self.planes, self.tile);
     }
 }

@@ -1,12 +1,13 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
-use super::planes::{CELL_WORDS, NOWHERE, Planes, QUAD_PLACES, TILE_PIXELS};
+use super::planes::{CELL_WORDS, PADDING, QUAD_COORDS, TILE_PIXELS};
 use super::scan::Sink;
-use crate::frame::{Caller, Fragments, Frame, Prepared};
+use crate::context::{DrawContext, PassContext, TileLayout};
+use crate::kernel::{Fragments, KernelCaller};
 use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, Place, PrimitiveAddress};
+use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -16,16 +17,16 @@ pub(super) const CAPACITY: usize = (8 * TILE_PIXELS + 2 * MAX_LANES).next_power_
 pub(super) const SLICE: usize = 768;
 
 /// What shading needs to know of the tile.
-pub(super) struct Shading<'a> {
-    pub frame: &'a Frame<'a>,
-    pub caller: &'a mut Caller,
+pub(super) struct TileContext<'a> {
+    pub pass: &'a PassContext<'a>,
+    pub caller: &'a mut KernelCaller,
     pub origin: IVec2,
     pub tile: &'a mut [u32],
 }
 
 pub(super) struct Queue {
     pub primitives: Vec<PrimitiveAddress>,
-    pub places: Box<[Place; CAPACITY]>,
+    pub coords: Box<[TileCoord; CAPACITY]>,
     /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
     pub coverage: Box<[u32; CAPACITY]>,
     pub len: usize,
@@ -35,15 +36,15 @@ pub(super) struct Queue {
 
 impl Default for Queue {
     fn default() -> Self {
-        let (primitives, places) = (bytemuck::zeroed_vec(CAPACITY), bytemuck::zeroed_box());
-        Self { primitives, places, coverage: bytemuck::zeroed_box(), len: 0, results: AlignedWords::default() }
+        let (primitives, coords) = (bytemuck::zeroed_vec(CAPACITY), bytemuck::zeroed_box());
+        Self { primitives, coords, coverage: bytemuck::zeroed_box(), len: 0, results: AlignedWords::default() }
     }
 }
 
 /// Adds quads to a queue, whose primitives are filled in afterwards. It has its own copy of the length, which can
 /// stay in a register until it is dropped.
 pub(super) struct QuadWriter<'a> {
-    places: &'a mut [Place; CAPACITY],
+    coords: &'a mut [TileCoord; CAPACITY],
     coverage: &'a mut [u32; CAPACITY],
     pub len: usize,
     queue_len: &'a mut usize,
@@ -55,8 +56,8 @@ impl QuadWriter<'_> {
     pub fn push(&mut self, word: usize, [left, right]: [u32; 2]) {
         let (at, quad) = (self.len % CAPACITY, (word % TILE_PIXELS / 4) & !1);
         let next = (at + usize::from(left != 0)) % CAPACITY;
-        (self.places[at], self.coverage[at]) = (QUAD_PLACES[quad], left);
-        (self.places[next], self.coverage[next]) = (QUAD_PLACES[quad + 1], right);
+        (self.coords[at], self.coverage[at]) = (QUAD_COORDS[quad], left);
+        (self.coords[next], self.coverage[next]) = (QUAD_COORDS[quad + 1], right);
         self.len = next + usize::from(right != 0);
     }
 
@@ -64,7 +65,7 @@ impl QuadWriter<'_> {
     #[inline(always)]
     pub fn push_cell(&mut self, word: usize, coverage: u32) {
         const QUADS: usize = CELL_WORDS / 4;
-        self.places[self.len..][..QUADS].copy_from_slice(&QUAD_PLACES[word / 4..][..QUADS]);
+        self.coords[self.len..][..QUADS].copy_from_slice(&QUAD_COORDS[word / 4..][..QUADS]);
         self.coverage[self.len..][..QUADS].fill(coverage);
         self.len += QUADS;
     }
@@ -81,7 +82,7 @@ impl Drop for QuadWriter<'_> {
 impl Sink for QuadWriter<'_> {
     #[inline(always)]
     fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
-        let lanes = passed.signs();
+        let lanes = passed.movemask();
         self.push(word, [lanes & 0xf, lanes >> 4]);
     }
 }
@@ -89,19 +90,19 @@ impl Sink for QuadWriter<'_> {
 impl Queue {
     #[inline(always)]
     pub fn quads(&mut self) -> QuadWriter<'_> {
-        QuadWriter { places: &mut self.places, coverage: &mut self.coverage, len: self.len, queue_len: &mut self.len }
+        QuadWriter { coords: &mut self.coords, coverage: &mut self.coverage, len: self.len, queue_len: &mut self.len }
     }
 
-    /// Says whose the quads from `first` on are. If the kernel would merge one of them together with an earlier quad
-    /// in the same place, they move up to the next group.
+    /// Sets the primitive of the quads from `first` on. If the kernel would merge one of them together with an earlier
+    /// quad at the same coordinate, they move up to the next group.
     #[inline(always)]
     pub fn finish_primitive(&mut self, first: usize, primitive: PrimitiveAddress, merged_quads: usize) {
         let (start, end) = (first & !(merged_quads - 1), (first + merged_quads - 1) & !(merged_quads - 1));
-        let (earlier, own) = self.places[start..end.min(self.len)].split_at(first - start);
-        if own.iter().any(|place| earlier.contains(place)) {
-            self.places.copy_within(first..self.len, end);
+        let (earlier, own) = self.coords[start..end.min(self.len)].split_at(first - start);
+        if own.iter().any(|coord| earlier.contains(coord)) {
+            self.coords.copy_within(first..self.len, end);
             self.coverage.copy_within(first..self.len, end);
-            self.places[first..end].fill(NOWHERE);
+            self.coords[first..end].fill(PADDING);
             self.coverage[first..end].fill(0);
             self.len += end - first;
         }
@@ -109,15 +110,15 @@ impl Queue {
     }
 
     /// Shades every item and leaves the queue empty.
-    pub fn flush(&mut self, draw: &Prepared<'_>, shading: &mut Shading<'_>) {
-        let (log, planes) = (&shading.frame.log, &shading.frame.planes);
+    pub fn flush(&mut self, draw: &DrawContext<'_>, shading: &mut TileContext<'_>) {
+        let (log, planes) = (&shading.pass.log, &shading.pass.planes);
         let mut done = 0;
         while done < self.len && !log.has_ended_before(draw.index) {
             if let Some(fault) = log.fault_in(draw.index) {
                 // The picture is lost, and all that matters now is whether an earlier pixel faults too.
                 let items = self.items(done, 0, shading.origin);
                 let earlier = (0..self.len - done)
-                    .find(|&item| items.places[item] != NOWHERE && items.invocation(item, 0) <= fault);
+                    .find(|&item| items.coords[item] != PADDING && items.invocation(item, 0) <= fault);
                 let Some(skipped) = earlier else { break };
                 done += skipped;
             }
@@ -142,14 +143,14 @@ impl Queue {
     fn pad(&mut self, vector: usize) {
         let (last, padding) = (self.primitives[self.len - 1], self.len..self.len + vector);
         self.primitives[padding.clone()].fill(last);
-        self.places[padding.clone()].fill(NOWHERE);
+        self.coords[padding.clone()].fill(PADDING);
         self.coverage[padding].fill(0);
     }
 
     fn items(&self, first: usize, count: usize, origin: IVec2) -> Fragments<'_> {
         Fragments {
             primitives: &self.primitives[first..],
-            places: &self.places[first..],
+            coords: &self.coords[first..],
             coverage: &self.coverage[first..],
             count,
             origin,
@@ -157,21 +158,21 @@ impl Queue {
     }
 
     /// Moves the results of some pixels into the tile.
-    fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &Planes, tile: &mut [u32]) {
-        let (places, coverage) = (&self.places[items.clone()], &self.coverage[items]);
+    fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &TileLayout, tile: &mut [u32]) {
+        let (coords, coverage) = (&self.coords[items.clone()], &self.coverage[items]);
         for (sample, own) in tile[..planes.words()].chunks_mut(planes.sample_words()).enumerate() {
             for (plane, results) in
                 own.chunks_mut(PLANE_WORDS).zip(results.chunks(PLANE_WORDS)).take(planes.color_planes())
             {
                 let plane = &mut plane[..PLANE_WORDS];
                 if planes.samples.count() == 1 {
-                    scatter_rising(places, results, plane);
+                    scatter_rising(coords, results, plane);
                     continue;
                 }
-                for ((place, samples), &word) in places.iter().zip(coverage).zip(results) {
+                for ((coord, samples), &word) in coords.iter().zip(coverage).zip(results) {
                     let covers = samples >> sample & 1 != 0;
                     plane
-                        [std::hint::select_unpredictable(covers, usize::from(place.word) % TILE_PIXELS, TILE_PIXELS)] =
+                        [std::hint::select_unpredictable(covers, usize::from(coord.word) % TILE_PIXELS, TILE_PIXELS)] =
                         word;
                 }
             }
@@ -179,16 +180,16 @@ impl Queue {
     }
 }
 
-/// Puts each word at its place. The places are in rising order, and mostly follow each other.
-fn scatter_rising(places: &[Place], words: &[u32], plane: &mut [u32]) {
+/// Stores each word at its coordinate. The coordinates are in rising order, and mostly follow each other.
+fn scatter_rising(coords: &[TileCoord], words: &[u32], plane: &mut [u32]) {
     const RUN: usize = 16;
-    for (places, words) in places.chunks(RUN).zip(words.chunks(RUN)) {
-        match (places.last_chunk::<RUN>(), words.first_chunk::<RUN>()) {
+    for (coords, words) in coords.chunks(RUN).zip(words.chunks(RUN)) {
+        match (coords.last_chunk::<RUN>(), words.first_chunk::<RUN>()) {
             (Some([first, .., last]), Some(words)) if usize::from(last.word - first.word) == RUN - 1 => {
                 plane[usize::from(first.word)..][..RUN].copy_from_slice(words);
             }
             _ => {
-                places.iter().zip(words).for_each(|(place, &word)| plane[usize::from(place.word) % TILE_PIXELS] = word)
+                coords.iter().zip(words).for_each(|(coord, &word)| plane[usize::from(coord.word) % TILE_PIXELS] = word)
             }
         }
     }

@@ -1,16 +1,19 @@
 //! Averages a tile's samples into its first.
 
-use super::planes::{Layer, Planes, TILE_PIXELS};
-use crate::{Format, Literal, Samples, srgb};
+use super::planes::TILE_PIXELS;
+use crate::context::{AttachmentPlanes, TileLayout};
 use qlpipe_jit::abi::PLANE_WORDS;
+use qlpipe_jit::srgb;
+use qlpipe_jit::state::{Format, Samples};
+use qlpipe_mir::Literal;
 
 /// A float's bits, with every NaN the same.
-pub(crate) fn canonical_bits(value: f32) -> u32 {
+pub fn canonical_bits(value: f32) -> u32 {
     Literal::from(value).canonical().bits() as u32
 }
 
 #[inline(always)]
-pub(super) fn resolve(layer: &Layer, planes: &Planes, tile: &mut [u32]) {
+pub(super) fn resolve(layer: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
     match planes.samples {
         Samples::One => {}
         Samples::Four => average::<4>(layer, planes, tile),
@@ -19,7 +22,7 @@ pub(super) fn resolve(layer: &Layer, planes: &Planes, tile: &mut [u32]) {
 }
 
 #[inline(always)]
-fn average<const N: usize>(layer: &Layer, planes: &Planes, tile: &mut [u32]) {
+fn average<const N: usize>(layer: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
     for word in 0..layer.format.words() {
         let (start, stride) = (layer.start + word * PLANE_WORDS, planes.sample_words());
         match layer.format {

@@ -2,12 +2,12 @@
 //!
 //! Edge functions are exact integers, so triangles that share an edge never both cover a sample, nor both miss it.
 
-use super::Bounds;
 use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
+use crate::context::Bounds;
 use crate::simd::{LANES, Vector};
-use crate::{Compare, Depth};
 use glam::IVec2;
-use qlpipe_jit::abi::{Corner, Primitive, SUBPIXEL_BITS, TILE_SIZE};
+use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS, ScreenVertex, TILE_SIZE};
+use qlpipe_jit::state::{Compare, Depth};
 use std::cmp::Ordering;
 
 pub(super) const BLOCK: IVec2 = IVec2::new(4, 2);
@@ -41,9 +41,9 @@ pub(super) struct DepthTest {
 
 impl DepthTest {
     pub fn new(Depth { compare, write }: Depth) -> Self {
-        let reach = |order| if compare.accepts(order) { 1u32 << 30 } else { 0 };
+        let span = |order| if compare.accepts(order) { 1u32 << 30 } else { 0 };
         let (less, equal, greater) =
-            (reach(Ordering::Less), u32::from(compare.accepts(Ordering::Equal)), reach(Ordering::Greater));
+            (span(Ordering::Less), u32::from(compare.accepts(Ordering::Equal)), span(Ordering::Greater));
         let (start, len) = match compare {
             Compare::NotEqual => (1, u32::MAX),
             Compare::Greater => (1, greater),
@@ -95,7 +95,7 @@ impl<V: Vector> Edge<V> {
     /// The side of a triangle, with the first block's sample at `start`. Samples are whole pixels apart, so the
     /// sub-pixel bits of the function never change and can be dropped.
     #[inline(always)]
-    fn side(from: &Corner, to: &Corner, start: IVec2) -> Self {
+    fn side(from: &ScreenVertex, to: &ScreenVertex, start: IVec2) -> Self {
         let (a, b) = (from.y - to.y, to.x - from.x);
         let is_top_or_left = (a > 0) | ((a == 0) & (b > 0));
         let exact = i64::from(a) * i64::from(start.x - from.x) + i64::from(b) * i64::from(start.y - from.y);
@@ -105,14 +105,14 @@ impl<V: Vector> Edge<V> {
 
 /// An edge's greatest value in each of a row's blocks, which says which of them it leaves wholly outside.
 #[derive(Clone, Copy)]
-struct Reach<V> {
+struct TrivialReject<V> {
     /// A lane for each block.
     blocks: [V; 2],
     /// From the greatest value in a block to that in each of its lanes.
     to_lanes: V,
 }
 
-impl<V: Vector> Reach<V> {
+impl<V: Vector> TrivialReject<V> {
     #[inline(always)]
     fn of(edge: Edge<V>) -> Self {
         let greatest = V::splat(edge.value.to_array().into_iter().fold(i32::MIN, i32::max));
@@ -128,19 +128,19 @@ pub(super) struct Scan<'a> {
     origin: IVec2,
     /// The tile's pixels whose sample may be covered.
     pub pixels: Bounds,
-    /// Whether it reaches beyond what its draw may touch.
-    is_cut: bool,
+    /// Whether it extends beyond what its draw may touch.
+    is_scissored: bool,
 }
 
 impl<'a> Scan<'a> {
-    /// `allowed` is the draw's pixels, counted from the tile's first.
+    /// `allowed` is the pixels that the draw may touch, relative to the tile.
     #[inline(always)]
     pub fn new(primitive: &'a Primitive, origin: IVec2, allowed: Bounds) -> Option<Self> {
-        let steps = Bounds::around(primitive).moved(PIXEL - 1 - origin);
+        let steps = Bounds::around(primitive).translated(PIXEL - 1 - origin);
         let own = Bounds { min: steps.min >> SUBPIXEL_BITS, max: steps.max >> SUBPIXEL_BITS };
-        let in_tile = own.meet(Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) });
-        let pixels = in_tile.meet(allowed);
-        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_cut: pixels != in_tile })
+        let in_tile = own.intersect(Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) });
+        let pixels = in_tile.intersect(allowed);
+        (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_scissored: pixels != in_tile })
     }
 
     /// Hands the blocks to `sink`, after testing and writing the sample's plane of depth if there is a test.
@@ -161,7 +161,7 @@ impl<'a> Scan<'a> {
             return self.blocks(samples, [left, top, right, bottom], test, depths, sink);
         }
         let [ab, bc, ca] = [Edge::side(a, b, start), Edge::side(b, c, start), Edge::side(c, a, start)];
-        match self.is_cut {
+        match self.is_scissored {
             true => self.blocks(samples, [ab, bc, ca, left, top, right, bottom], test, depths, sink),
             false => self.blocks(samples, [ab, bc, ca], test, depths, sink),
         }
@@ -183,25 +183,25 @@ impl<'a> Scan<'a> {
         let first_xs = samples[0].subtract(V::splat(corner.x));
         let mut ys = samples[1].subtract(V::splat(corner.y)).to_float();
         let (first, last) = ((self.pixels.min / BLOCK).as_uvec2(), ((self.pixels.max - 1) / BLOCK).as_uvec2());
-        let mut reaches = [Reach { blocks: [ys; 2], to_lanes: ys }; N];
+        let mut rejects = [TrivialReject { blocks: [ys; 2], to_lanes: ys }; N];
         let skips = !matches!(N, 0 | 4);
         for edge in 0..N * usize::from(skips) {
-            reaches[edge] = Reach::of(edges[edge]);
+            rejects[edge] = TrivialReject::of(edges[edge]);
         }
         for row in first.y..last.y + 1 {
             let (mut sides, mut skipped, mut count) = (edges, 0, last.x - first.x + 1);
             if skips {
                 let mut outside = [V::splat(0); 2];
-                for Reach { blocks: [near, far], .. } in reaches {
+                for TrivialReject { blocks: [near, far], .. } in rejects {
                     outside = [outside[0].or(near), outside[1].or(far)];
                 }
-                let run = !(outside[0].signs() + (outside[1].signs() << LANES)) & ((1 << count) - 1);
+                let run = !(outside[0].movemask() + (outside[1].movemask() << LANES)) & ((1 << count) - 1);
                 (skipped, count) = (run.trailing_zeros() % 16, run.count_ones());
-                for ((side, reach), edge) in sides.iter_mut().zip(&mut reaches).zip(&edges) {
+                for ((side, reject), edge) in sides.iter_mut().zip(&mut rejects).zip(&edges) {
                     let greatest =
-                        [reach.blocks[0].to_array(), reach.blocks[1].to_array()].as_flattened()[skipped as usize];
-                    side.value = reach.to_lanes.add(V::splat(greatest));
-                    reach.blocks = [reach.blocks[0].add(edge.down), reach.blocks[1].add(edge.down)];
+                        [reject.blocks[0].to_array(), reject.blocks[1].to_array()].as_flattened()[skipped as usize];
+                    side.value = reject.to_lanes.add(V::splat(greatest));
+                    reject.blocks = [reject.blocks[0].add(edge.down), reject.blocks[1].add(edge.down)];
                 }
             }
             let mut column = column_word(((first.x + skipped) * BLOCK.x as u32) as usize);

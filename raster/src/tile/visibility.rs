@@ -1,15 +1,14 @@
-//! Which opaque primitive each sample of a tile shows. Shading waits until no more can cover it, so a pixel is shaded
+//! The visibility buffer: which opaque primitive each sample of a tile shows. TileContext waits until no more can cover it, so a pixel is shaded
 //! once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
-use super::Bounds;
-use super::planes::{CELL_WORDS, PLACES, Plane, TILE_PIXELS, cells_around};
-use super::queue::{CAPACITY, Queue, Shading};
+use super::planes::{CELL_WORDS, PIXEL_COORDS, Plane, TILE_PIXELS, cells_around};
+use super::queue::{CAPACITY, Queue, TileContext};
 use super::scan::Sink;
-use super::swarm::SWARM;
-use crate::frame::Prepared;
+use super::triangle_batch::BATCH_SIZE;
+use crate::context::{Bounds, DrawContext};
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{Place, PrimitiveAddress};
+use qlpipe_jit::abi::{PrimitiveAddress, TileCoord};
 
 const MAX_SAMPLES: usize = 8;
 
@@ -25,17 +24,17 @@ pub(super) struct Visibility {
     ids: Box<Ids>,
     seen: Vec<PrimitiveAddress>,
     /// The ids of the primitives that were added last.
-    latest: [Id; 2 * SWARM],
+    latest: [Id; 2 * BATCH_SIZE],
     /// For each of `seen`, its position in `draws`.
     runs: Vec<u32>,
     /// The position in the pass of each draw that has a primitive here.
     draws: Vec<usize>,
-    /// Around the pixels with an id, for draws in pixels and for draws in quads.
+    /// The bounding box of the pixels with an id, for draws in pixels and for draws in quads.
     touched: [Bounds; 2],
     /// The id of each item in the queue.
     listed: Box<[Id; CAPACITY]>,
     /// The items of several draws, while they are sorted: the draw's position in `draws`, and the item.
-    sorted: Vec<(u32, Id, Place, u32)>,
+    sorted: Vec<(u32, Id, TileCoord, u32)>,
     counts: Vec<usize>,
 }
 
@@ -44,10 +43,10 @@ impl Default for Visibility {
         Self {
             ids: bytemuck::zeroed_box(),
             seen: Vec::new(),
-            latest: [0; 2 * SWARM],
+            latest: [0; 2 * BATCH_SIZE],
             runs: Vec::new(),
             draws: Vec::new(),
-            touched: [Bounds::NOTHING; 2],
+            touched: [Bounds::EMPTY; 2],
             listed: bytemuck::zeroed_box(),
             sorted: Vec::new(),
             counts: Vec::new(),
@@ -56,16 +55,16 @@ impl Default for Visibility {
 }
 
 /// Writes the ids of some primitives that follow each other into one sample's plane.
-pub(super) struct Stamp<'a> {
+pub(super) struct IdWriter<'a> {
     plane: &'a mut Plane<Id>,
-    ids: &'a [Id; SWARM],
+    ids: &'a [Id; BATCH_SIZE],
 }
 
-impl Sink for Stamp<'_> {
+impl Sink for IdWriter<'_> {
     #[inline(always)]
     fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
         passed
-            .select(V::splat(self.ids[primitive % SWARM]), V::load(self.plane, word))
+            .select(V::splat(self.ids[primitive % BATCH_SIZE]), V::load(self.plane, word))
             .opaque()
             .store(self.plane, word);
     }
@@ -91,7 +90,7 @@ fn take<V: Vector, const N: usize>(
     for (plane, taken) in planes.iter_mut().zip(&mut taken) {
         let ids = V::load(plane, word);
         let own = if granularity == Granularity::Pixel { ids.greater(zero) } else { zero.greater(ids) };
-        own.clear_in(ids).store(plane, word);
+        ids.and_not(own).store(plane, word);
         *taken = own.and(ids);
     }
     taken
@@ -111,40 +110,43 @@ fn take_whole_cell<V: Vector, const N: usize>(
             same = same.and(V::load(&plane[cell..cell + CELL_WORDS], word).equal(V::splat(id)));
         }
     }
-    (id.signum() == sign(granularity) && same.signs() == 0xff).then(|| {
+    (id.signum() == sign(granularity) && same.movemask() == 0xff).then(|| {
         planes[..N].iter_mut().for_each(|plane| plane[cell..cell + CELL_WORDS].fill(0));
         id
     })
 }
 
 impl Visibility {
-    /// Notes up to a swarm of a draw's primitives, whose ids will lie within these pixels.
+    /// Notes up to a triangle batch of a draw's primitives, whose ids will lie within these pixels.
     #[inline(always)]
-    pub fn add(&mut self, draw: &Prepared<'_>, primitives: impl Iterator<Item = PrimitiveAddress>, pixels: Bounds) {
+    pub fn add(&mut self, draw: &DrawContext<'_>, primitives: impl Iterator<Item = PrimitiveAddress>, pixels: Bounds) {
         let (granularity, first) = (draw.layout.granularity, self.seen.len() as Id + 1);
         if self.draws.last() != Some(&draw.index) {
             self.draws.push(draw.index);
         }
         self.seen.extend(primitives);
         self.runs.resize(self.seen.len(), self.draws.len() as u32 - 1);
-        self.touched[granularity as usize] = self.touched[granularity as usize].join(pixels);
-        for (slot, id) in self.latest[..SWARM].iter_mut().zip(first..) {
+        self.touched[granularity as usize] = self.touched[granularity as usize].union(pixels);
+        for (slot, id) in self.latest[..BATCH_SIZE].iter_mut().zip(first..) {
             *slot = sign(granularity) * id;
         }
     }
 
     /// Where the primitives that were added last go, counted from the one at `first`.
     #[inline(always)]
-    pub fn stamp(&mut self, sample: usize, first: usize) -> Stamp<'_> {
-        Stamp { plane: &mut self.ids.0[sample], ids: self.latest[first..].first_chunk().expect("there are spare ids") }
+    pub fn id_writer(&mut self, sample: usize, first: usize) -> IdWriter<'_> {
+        IdWriter {
+            plane: &mut self.ids.0[sample],
+            ids: self.latest[first..].first_chunk().expect("there are spare ids"),
+        }
     }
 
     /// Shades all that is visible, and forgets it. The queue must be empty.
     #[inline(always)]
-    pub fn flush<V: Vector>(&mut self, queue: &mut Queue, shading: &mut Shading<'_>) {
-        let samples = shading.frame.planes.samples.count();
+    pub fn flush<V: Vector>(&mut self, queue: &mut Queue, shading: &mut TileContext<'_>) {
+        let samples = shading.pass.planes.samples.count();
         for granularity in [Granularity::Pixel, Granularity::Quad] {
-            let touched = std::mem::replace(&mut self.touched[granularity as usize], Bounds::NOTHING);
+            let touched = std::mem::replace(&mut self.touched[granularity as usize], Bounds::EMPTY);
             if touched.is_empty() {
                 continue;
             }
@@ -167,37 +169,38 @@ impl Visibility {
     #[inline(always)]
     fn list_pixels<V: Vector, const N: usize>(&mut self, pixels: Bounds, queue: &mut Queue) {
         let (planes, listed, queued, covered) =
-            (&mut self.ids.0, &mut *self.listed, &mut *queue.places, &mut *queue.coverage);
+            (&mut self.ids.0, &mut *self.listed, &mut *queue.coords, &mut *queue.coverage);
         let mut len = 0;
         for cell in cells_around(pixels) {
             if let Some(id) = take_whole_cell::<V, N>(planes, cell, Granularity::Pixel) {
                 listed[len..][..CELL_WORDS].fill(id);
-                queued[len..][..CELL_WORDS].copy_from_slice(&PLACES[cell..][..CELL_WORDS]);
+                queued[len..][..CELL_WORDS].copy_from_slice(&PIXEL_COORDS[cell..][..CELL_WORDS]);
                 covered[len..][..CELL_WORDS].fill((1 << N) - 1);
                 len += CELL_WORDS;
                 continue;
             }
             for word in (cell..cell + CELL_WORDS).step_by(LANES) {
-                let (mut left, places) = (take::<V, N>(planes, word, Granularity::Pixel), &PLACES[word..word + LANES]);
+                let (mut left, coords) =
+                    (take::<V, N>(planes, word, Granularity::Pixel), &PIXEL_COORDS[word..word + LANES]);
                 for sample in 0..N {
-                    let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).signs());
+                    let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).movemask());
                     if lanes == 0 {
                         continue;
                     }
                     let mut coverage = V::splat(1 << sample);
                     for (later, left) in left.iter_mut().enumerate().skip(sample + 1) {
                         let same = left.equal(ids);
-                        (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), same.clear_in(*left));
+                        (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), left.and_not(same));
                     }
                     if lanes == 0xff {
                         ids.store(listed, len);
-                        queued[len..len + LANES].copy_from_slice(places);
+                        queued[len..len + LANES].copy_from_slice(coords);
                         coverage.store(covered, len);
                     } else {
                         let (ids, coverage) = (ids.to_array(), coverage.to_array());
                         for (slot, &lane) in SET_BITS[lanes as usize % 256].iter().enumerate() {
                             let (at, lane) = ((len + slot) % CAPACITY, usize::from(lane) % LANES);
-                            (listed[at], queued[at], covered[at]) = (ids[lane], places[lane], coverage[lane] as u32);
+                            (listed[at], queued[at], covered[at]) = (ids[lane], coords[lane], coverage[lane] as u32);
                         }
                     }
                     len += lanes.count_ones() as usize;
@@ -220,7 +223,7 @@ impl Visibility {
             for word in (cell..cell + CELL_WORDS).step_by(LANES) {
                 let (first, mut left) = (planes[0][word], take::<V, N>(planes, word, Granularity::Quad));
                 for sample in 0..N {
-                    while let lanes @ 1.. = left[sample].signs() {
+                    while let lanes @ 1.. = left[sample].movemask() {
                         // The usual block has one id, which need not wait for a trip through the stack.
                         let id = match sample == 0 && lanes == 0xff {
                             true => first,
@@ -229,9 +232,9 @@ impl Visibility {
                         let mut coverage = [0; 2];
                         for (later, left) in left.iter_mut().enumerate().skip(sample) {
                             let same = left.equal(V::splat(id));
-                            coverage[0] |= (same.signs() & 0xf) << (4 * later);
-                            coverage[1] |= (same.signs() >> 4) << (4 * later);
-                            *left = same.clear_in(*left);
+                            coverage[0] |= (same.movemask() & 0xf) << (4 * later);
+                            coverage[1] |= (same.movemask() >> 4) << (4 * later);
+                            *left = left.and_not(same);
                         }
                         (listed[quads.len % CAPACITY], listed[(quads.len + 1) % CAPACITY]) = (id, id);
                         quads.push(word, coverage);
@@ -242,14 +245,14 @@ impl Visibility {
     }
 
     /// Shades what was listed, a draw at a time.
-    fn shade(&mut self, queue: &mut Queue, shading: &mut Shading<'_>) {
-        let (frame, listed) = (shading.frame, &self.listed[..queue.len]);
+    fn shade(&mut self, queue: &mut Queue, shading: &mut TileContext<'_>) {
+        let (pass, listed) = (shading.pass, &self.listed[..queue.len]);
         if let [only] = self.draws[..] {
             match self.seen[..] {
                 [primitive] => queue.primitives[..listed.len()].fill(primitive),
                 _ => queue.primitives.iter_mut().zip(listed).for_each(|(slot, &id)| *slot = self.seen[position(id)]),
             }
-            return queue.flush(&frame.draws[only], shading);
+            return queue.flush(&pass.draws[only], shading);
         }
         self.counts.clear();
         self.counts.resize(self.draws.len(), 0);
@@ -258,17 +261,17 @@ impl Visibility {
         self.sorted.resize(listed.len(), Default::default());
         for (item, &id) in listed.iter().enumerate() {
             let run = self.runs[position(id)];
-            self.sorted[self.counts[run as usize]] = (run, id, queue.places[item], queue.coverage[item]);
+            self.sorted[self.counts[run as usize]] = (run, id, queue.coords[item], queue.coverage[item]);
             self.counts[run as usize] += 1;
         }
         queue.len = 0;
         for items in self.sorted.chunk_by(|a, b| a.0 == b.0) {
-            for (at, &(_, id, place, coverage)) in items.iter().enumerate() {
-                (queue.primitives[at], queue.places[at], queue.coverage[at]) =
-                    (self.seen[position(id)], place, coverage);
+            for (at, &(_, id, coord, coverage)) in items.iter().enumerate() {
+                (queue.primitives[at], queue.coords[at], queue.coverage[at]) =
+                    (self.seen[position(id)], coord, coverage);
             }
             queue.len = items.len();
-            queue.flush(&frame.draws[self.draws[items[0].0 as usize]], shading);
+            queue.flush(&pass.draws[self.draws[items[0].0 as usize]], shading);
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
-use qlpipe_raster::{CodeCache, Options, Renderer};
+use qlpipe_api::{CodeCache, Options, Renderer};
 use qlpipe_scene::{Assignment, Loader};
 use qlpipe_scene_fuzz::{Input, mutate_document, mutate_or_fall_back};
 

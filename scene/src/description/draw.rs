@@ -1,7 +1,7 @@
 //! One draw of a scene file, from when it has been read and checked until it is compiled.
 
 use glam::{DMat4, DVec3};
-use qlpipe_raster::{Draw, Shader};
+use qlpipe_api::{Draw, Shader};
 
 use super::Uniforms;
 use super::geometry::Geometry;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use glam::{DMat4, DVec3, DVec4, Vec3};
+use qlpipe_api::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
-use qlpipe_raster::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 
 use super::node::{Choices, Keys, Node};
 use super::value;

@@ -14,7 +14,7 @@ mod value;
 use std::path::Path;
 
 use glam::{DMat4, UVec2};
-use qlpipe_raster::{Samples, Shader};
+use qlpipe_api::{Samples, Shader};
 
 use crate::camera::Viewpoint;
 use crate::error::Fault;

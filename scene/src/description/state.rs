@@ -1,7 +1,7 @@
 //! The fixed-function state of a draw, as a scene file writes it.
 
 use glam::DVec4;
-use qlpipe_raster::{
+use qlpipe_api::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Cull, Depth, DepthBias,
     Draw, Format, Rect, Samples, Stencil, StencilFace, StencilOperation, Viewport,
 };

@@ -1,7 +1,7 @@
 //! The targets that a scene file declares, and how each pass attaches and clears them.
 
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
-use qlpipe_raster::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
+use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
 
 use super::node::{Choices, Keys, Node};
 use super::value;

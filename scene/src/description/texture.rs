@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use qlpipe_raster::{Filter, Format, Mipmaps, Sampler, Texture, Type, Wrap};
+use qlpipe_api::{Filter, Format, Mipmaps, Sampler, Texture, Type, Wrap};
 
 use super::node::{Choices, Keys, Node};
 use super::state::COMPARISONS;

@@ -1,7 +1,7 @@
 //! The values that a scene file and the settings give to a draw's uniforms.
 
 use glam::Mat4;
-use qlpipe_raster::{Draw, Format, Sampler, Shader, Type, Value};
+use qlpipe_api::{Draw, Format, Sampler, Shader, Type, Value};
 
 use super::node::Node;
 use super::texture::{Binding, Texels, Textures};

@@ -1,8 +1,8 @@
 //! Reads a value as the type that a shader has declared for it.
 
 use glam::{DMat4, DQuat, DVec3, EulerRot};
+use qlpipe_api::{Literal, Scalar, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Field;
-use qlpipe_raster::{Literal, Scalar, Type, Value, did_you_mean};
 
 use super::node::{Kind, Node};
 use crate::failure::Result;

@@ -17,7 +17,7 @@ pub(crate) use read::{decode, read_within};
 pub use write::{Format, encode, write};
 
 /// The greatest width or height of an image that is read.
-pub const MAX_SIDE: u32 = qlpipe_raster::MAX_SIZE;
+pub const MAX_SIDE: u32 = qlpipe_api::MAX_SIZE;
 
 /// The most memory that the pixels of one image may take once decoded: the largest 8-bit image.
 pub const MAX_DECODED_BYTES: u64 = 1 << 30;

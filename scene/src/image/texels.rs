@@ -1,6 +1,6 @@
 //! Hands the pixels of an image file to the renderer.
 
-use qlpipe_raster::{Format, Result};
+use qlpipe_api::{Format, Result};
 
 use super::{Image, Samples};
 use crate::model::srgb_to_linear;
@@ -17,10 +17,9 @@ impl Image<'_> {
     }
 
     /// A copy of an RGBA image that a texture can be made from. More than 8 bits become floats, which are linear.
-    pub(crate) fn to_texels(&self, is_srgb: bool) -> Result<qlpipe_raster::Image> {
-        let copy = |bytes: &[u8]| {
-            qlpipe_raster::Image::from_pixels(self.width, self.height, self.texel_format(is_srgb), bytes)
-        };
+    pub(crate) fn to_texels(&self, is_srgb: bool) -> Result<qlpipe_api::Image> {
+        let copy =
+            |bytes: &[u8]| qlpipe_api::Image::from_pixels(self.width, self.height, self.texel_format(is_srgb), bytes);
         match &self.samples {
             Samples::U8(bytes) => copy(bytes),
             Samples::U16(values) => {

@@ -156,5 +156,5 @@ fn encode_npy(image: &Image<'_>, bytes: &mut Vec<u8>) {
 
 /// The sign and payload of a NaN depend on the CPU that made it.
 fn canonical(value: f32) -> f32 {
-    f32::from_bits(qlpipe_raster::Literal::from(value).canonical().bits() as u32)
+    f32::from_bits(qlpipe_api::Literal::from(value).canonical().bits() as u32)
 }

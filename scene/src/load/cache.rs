@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use qlpipe_raster::{
+use qlpipe_api::{
     ColorTarget, Cull, Depth, DepthBias, Format, HostFunctions, Pipeline, Renderer, Result, Sampler, Samples, Shader,
     Stencil,
 };
@@ -83,7 +83,7 @@ impl Cache {
         if let Some(entry) = self.contents().entries.iter().find(is_usable) {
             return Ok(entry.shader.clone());
         }
-        let text = files.load(path).map_err(|cause| qlpipe_raster::Error::Read { path: path.to_owned(), cause })?;
+        let text = files.load(path).map_err(|cause| qlpipe_api::Error::Read { path: path.to_owned(), cause })?;
         let shader = self.timed(|| Shader::with_loader(path, &text, files))?;
         let entries = &mut self.contents().entries;
         entries.retain(|entry| !entry.is_for(path, variant));

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use qlpipe_raster::did_you_mean;
+use qlpipe_api::did_you_mean;
 
 use crate::model::Model;
 use crate::{Error, capacity};

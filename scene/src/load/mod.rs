@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use qlpipe_raster::{HostFunctions, Pipeline, Renderer, Shader};
+use qlpipe_api::{HostFunctions, Pipeline, Renderer, Shader};
 use rayon::prelude::*;
 
 use crate::failure::Result;
@@ -86,7 +86,7 @@ impl Loader {
         };
         let positions: Vec<usize> = wanted.iter().map(&mut position).collect();
         let built: Vec<_> = distinct.par_iter().map(|(shader, state)| self.0.pipeline(shader, state)).collect();
-        let built = built.into_iter().collect::<qlpipe_raster::Result<Vec<_>>>()?;
+        let built = built.into_iter().collect::<qlpipe_api::Result<Vec<_>>>()?;
         Ok(positions.into_iter().map(|at| built[at].clone()).collect())
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use qlpipe_raster::{Pipeline, Shader, did_you_mean};
+use qlpipe_api::{Pipeline, Shader, did_you_mean};
 
 use super::input::{built_in, is_built_in, read_text};
 use super::{Loader, Settings, State};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use glam::{UVec2, Vec4};
-use qlpipe_raster::Samples;
+use qlpipe_api::Samples;
 
 use super::Input;
 use crate::camera::Viewpoint;

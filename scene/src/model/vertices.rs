@@ -1,7 +1,7 @@
 //! Hands a model's vertices to the renderer under the names that shaders know them by.
 
 use glam::{Vec2, Vec3, Vec4};
-use qlpipe_raster::{Attribute, Shader};
+use qlpipe_api::{Attribute, Shader};
 
 use super::{FlatMesh, Topology};
 
@@ -25,10 +25,10 @@ impl FlatMesh {
 impl Vertices<'_> {
     /// A mesh with no indices yet. What the shader takes and the file lacks is made up: a uv of zero, white, a normal
     /// along +z, and some tangent at right angles to the normal. What the shader does not take is left empty.
-    pub fn to_mesh(self, topology: qlpipe_raster::Topology, shader: &Shader) -> qlpipe_raster::Mesh {
+    pub fn to_mesh(self, topology: qlpipe_api::Topology, shader: &Shader) -> qlpipe_api::Mesh {
         let builder = Builder { shader, count: self.positions.len() };
         let normal = |at: usize| self.normals.get(at).and_then(|normal| normal.try_normalize()).unwrap_or(Vec3::Z);
-        let mesh = qlpipe_raster::Mesh::new(topology).attribute("position", self.positions);
+        let mesh = qlpipe_api::Mesh::new(topology).attribute("position", self.positions);
         let mesh = builder.add(mesh, "normal", self.normals, normal);
         let mesh = builder.add(mesh, "uv", self.uvs, |_| Vec2::ZERO);
         let mesh = builder.add(mesh, "color", self.colors, |_| Vec4::ONE);
@@ -44,11 +44,11 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn add<T: Attribute>(
         &self,
-        mesh: qlpipe_raster::Mesh,
+        mesh: qlpipe_api::Mesh,
         name: &str,
         values: &[T],
         absent: impl Fn(usize) -> T,
-    ) -> qlpipe_raster::Mesh {
+    ) -> qlpipe_api::Mesh {
         match self.shader.mir().attributes.values().any(|attribute| attribute.name == name) {
             // The name stays, to be suggested if the shader has misspelt it.
             false => mesh.attribute(name, &values[..0]),
@@ -58,7 +58,7 @@ impl Builder<'_> {
     }
 }
 
-impl From<Topology> for qlpipe_raster::Topology {
+impl From<Topology> for qlpipe_api::Topology {
     fn from(topology: Topology) -> Self {
         match topology {
             Topology::Points => Self::Points,

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4};
+use qlpipe_api::{Draw, Scalar, Shader, SourceErrors, Type, Value};
 use qlpipe_lang::{Code, Diagnostic};
-use qlpipe_raster::{Draw, Scalar, Shader, SourceErrors, Type, Value};
 
 use super::pass::View;
 use super::{Frame, PassId, SceneTarget, TargetId};
@@ -127,5 +127,5 @@ impl SceneDraw {
 
 fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> crate::Failure {
     let errors = SourceErrors { sources: shader.warnings().sources.clone(), diagnostics: vec![diagnostic] };
-    qlpipe_raster::Error::Source(errors).into()
+    qlpipe_api::Error::Source(errors).into()
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::Vec4;
-use qlpipe_raster::{Format as Storage, Scalar, srgb};
+use qlpipe_api::{Format as Storage, Scalar, srgb};
 
 use super::{OUTPUT, Scene};
 use crate::Failure;
@@ -78,14 +78,14 @@ impl Scene {
     }
 }
 
-fn integers(image: &qlpipe_raster::Image) -> Result<Cow<'_, [u32]>> {
+fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
     match image.words().iter().find(|word| image.format().scalar() == Scalar::I32 && word.cast_signed() < 0) {
         Some(word) => Err(Failure::Invalid(format!("an image file cannot hold the integer {}", word.cast_signed()))),
         None => Ok(image.words().into()),
     }
 }
 
-fn straight_bytes(image: &qlpipe_raster::Image) -> Vec<u8> {
+fn straight_bytes(image: &qlpipe_api::Image) -> Vec<u8> {
     let mut bytes = image.bytes().to_vec();
     for [color @ .., alpha] in bytes.as_chunks_mut::<4>().0.iter_mut().filter(|[.., alpha]| !matches!(alpha, 0 | 255)) {
         let gain = 255.0 / f32::from(*alpha);

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use glam::{DVec3, UVec2, Vec4};
-use qlpipe_raster::{CancelToken, Draw, Image, Texture, Type, Value, did_you_mean};
+use qlpipe_api::{CancelToken, Draw, Image, Texture, Type, Value, did_you_mean};
 
 use crate::camera::{Camera, Sphere, Viewpoint};
 use crate::failure::Result;
@@ -80,7 +80,7 @@ pub struct Printout {
     /// How many more there were.
     pub omitted: u64,
     /// Where the time of all its passes went, if the frame [asked](Frame::is_timed).
-    pub times: qlpipe_raster::StageTimes,
+    pub times: qlpipe_api::StageTimes,
 }
 
 /// How the input's coordinates relate to those that shaders see, and what is known of the geometry.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{DMat4, DVec3, UVec2};
-use qlpipe_raster::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
+use qlpipe_api::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
 
 use super::{Frame, Printout, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
 use crate::camera::{Camera, Sphere, Viewpoint};

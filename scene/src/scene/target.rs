@@ -1,7 +1,7 @@
 //! The images that passes draw into and sample.
 
 use glam::UVec2;
-use qlpipe_raster::{Format, Image, MAX_SIZE, Mipmaps, Texture};
+use qlpipe_api::{Format, Image, MAX_SIZE, Mipmaps, Texture};
 
 use super::Meaning;
 use crate::Failure;

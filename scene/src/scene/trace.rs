@@ -1,7 +1,7 @@
 //! Follows one pixel through the passes of a frame.
 
 use glam::UVec2;
-use qlpipe_raster::{Fragment, Image, Shader, Texel};
+use qlpipe_api::{Fragment, Image, Shader, Texel};
 
 use super::{Extent, Frame, Scene, ScenePass, TargetId, target};
 use crate::Failure;

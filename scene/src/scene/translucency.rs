@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DMat4, Vec3};
-use qlpipe_raster::Mesh;
+use qlpipe_api::Mesh;
 use rayon::prelude::*;
 
 use crate::model;

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4, UVec4, Vec4};
-use qlpipe_raster::{Format, Mesh, Samples, Shader};
+use qlpipe_api::{Format, Mesh, Samples, Shader};
 
 use super::geometry;
 use super::surfaces::{Shading, Surfaces};

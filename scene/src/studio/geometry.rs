@@ -1,7 +1,7 @@
 //! A model's meshes as the renderer takes them, and the ball that holds them.
 
 use glam::{DMat3, DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
-use qlpipe_raster::{Attribute, Mesh, Shader};
+use qlpipe_api::{Attribute, Mesh, Shader};
 
 use super::variant;
 use crate::camera::Sphere;

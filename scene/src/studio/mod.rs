@@ -9,7 +9,7 @@ mod variant;
 use std::path::Path;
 
 use glam::UVec2;
-use qlpipe_raster::did_you_mean;
+use qlpipe_api::did_you_mean;
 
 use crate::camera::{Lens, Sphere, Viewpoint};
 use crate::failure::Result;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use glam::Mat4;
-use qlpipe_raster::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
+use qlpipe_api::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
 use rayon::prelude::*;
 
 use super::variant::{self, SLOTS, Variant};

@@ -1,7 +1,7 @@
 //! What the built-in model shaders are specialised on, and which textures a material hands them.
 
 use glam::Affine2;
-use qlpipe_raster::{Filter, Mipmaps, Sampler, Wrap};
+use qlpipe_api::{Filter, Mipmaps, Sampler, Wrap};
 
 use crate::model::{self, AlphaMode, Material, Mesh, Texture, Topology};
 

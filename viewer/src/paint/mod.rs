@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use egui::epaint::{ImageDelta, Primitive};
 use egui::{ClippedPrimitive, FullOutput, ImageData, TextureId};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use qlpipe_raster::{
+use qlpipe_api::{
     Blend, ColorTarget, ColorWrites, Draw, Filter, Format, Image, Mesh, Mipmaps, Options, Pass, Pipeline, Rect,
     Renderer, Result, Sampler, Shader, Target, Texture, Topology, Wrap,
 };

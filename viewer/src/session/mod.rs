@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use glam::{DVec2, UVec2, Vec4};
-use qlpipe_raster::{Value, Width};
+use qlpipe_api::{Value, Width};
 use qlpipe_scene::{Settings, gallery};
 
 use crate::Viewer;

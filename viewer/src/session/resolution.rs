@@ -57,7 +57,7 @@ impl Resolution {
 
 #[cfg(test)]
 mod tests {
-    use qlpipe_raster::StageTimes;
+    use qlpipe_api::StageTimes;
 
     use super::*;
 

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use glam::UVec2;
-use qlpipe_raster::CancelToken;
+use qlpipe_api::CancelToken;
 
 use super::Session;
 use super::resolution::Resolution;

@@ -1,7 +1,7 @@
 //! The widgets for a uniform, chosen by its type and refined by `@range` and `@color`.
 
 use egui::{CollapsingHeader, ComboBox, DragValue, RichText, Slider, SliderClamping, Ui};
-use qlpipe_raster::{Hint, Literal, Scalar, Type, Value};
+use qlpipe_api::{Hint, Literal, Scalar, Type, Value};
 
 use super::theme::{self, row};
 use crate::worker::Control;

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 
 use egui::{Align2, Area, Button, Color32, Context, DragValue, Rect, RichText, ScrollArea, Sense, Slider, Ui, vec2};
-use qlpipe_raster::Width;
+use qlpipe_api::Width;
 use qlpipe_scene::gallery;
 
 use super::controls;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use qlpipe_raster::{Hint, Renderer, Type, Value, Width};
+use qlpipe_api::{Hint, Renderer, Type, Value, Width};
 use qlpipe_scene::Scene;
 
 use super::Message;

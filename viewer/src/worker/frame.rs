@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use glam::{DVec2, UVec2, Vec4};
-use qlpipe_raster::{CancelToken, Format, Image, Mipmaps, Scalar, StageTimes, Texture, Value};
+use qlpipe_api::{CancelToken, Format, Image, Mipmaps, Scalar, StageTimes, Texture, Value};
 use qlpipe_scene::camera::{Camera, Lens};
 use qlpipe_scene::{Failure, Frame, Printout, Scene, image};
 

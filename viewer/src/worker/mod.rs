@@ -10,8 +10,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, SystemTime};
 
 use glam::UVec2;
+use qlpipe_api::{HostFunctions, Options, Renderer, Width};
 use qlpipe_lang::Style;
-use qlpipe_raster::{HostFunctions, Options, Renderer, Width};
 use qlpipe_scene::{Failure, Loader, Settings};
 
 use crate::Viewer;

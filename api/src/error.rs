@@ -1,0 +1,175 @@
+//! What can go wrong.
+
+use crate::{Invocation, Shader, Type};
+use qlpipe_lang::{Code, Diagnostic, Sources, Style};
+use qlpipe_mir::FaultKind;
+use std::fmt;
+use std::path::PathBuf;
+
+/// A result with this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be made or drawn.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A shader's file could not be read.
+    #[error("cannot read {}: {cause}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// A shader is wrong, or does not suit what it is used with.
+    #[error("{0}")]
+    Source(SourceErrors),
+    /// A shader stopped. What the targets hold is unspecified.
+    #[error("{errors}")]
+    Fault {
+        /// The position of the draw in its pass.
+        draw: usize,
+        /// The pixel or vertex.
+        invocation: Invocation,
+        /// The cause, and its place in the source.
+        errors: SourceErrors,
+    },
+    /// The shader declares no uniform of that name.
+    #[error("the shader has no uniform `{name}`{hint}")]
+    UnknownUniform {
+        /// The name that was given.
+        name: String,
+        /// The nearest name, as the end of a sentence.
+        hint: String,
+    },
+    /// A value does not have its uniform's type.
+    #[error("`{path}` has type {expected}, but was given {found}")]
+    UniformType {
+        /// The uniform, or the part of it that differs.
+        path: String,
+        /// The declared type.
+        expected: Type,
+        /// What the value is.
+        found: String,
+    },
+    /// An option, size, state or buffer cannot be used. The text says which, and why.
+    #[error("{0}")]
+    Invalid(String),
+    /// One draw of a pass cannot be drawn, so none was.
+    #[error("{}", with_draw(*draw, cause))]
+    Draw {
+        /// Its position in the pass.
+        draw: usize,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// There is not enough memory.
+    #[error("not enough memory for {0}")]
+    OutOfMemory(String),
+    /// A host function panicked. What the targets hold is unspecified.
+    #[error("the host function `{function}` panicked: {message}")]
+    HostPanic {
+        /// The name that it was registered under.
+        function: String,
+        /// What it panicked with.
+        message: String,
+    },
+    /// The pass's [`CancelToken`](crate::CancelToken) was used. What the targets hold is unspecified.
+    #[error("the render was cancelled")]
+    Cancelled,
+    /// Code could not be generated.
+    #[error(transparent)]
+    Jit(#[from] qlpipe_jit::Error),
+}
+
+/// A diagnostic names its own place, and must start its line.
+fn with_draw(draw: usize, cause: &Error) -> String {
+    if cause.source_errors().is_some() { cause.to_string() } else { format!("draw {draw}: {cause}") }
+}
+
+impl From<qlpipe_raster::Error> for Error {
+    fn from(error: qlpipe_raster::Error) -> Self {
+        use qlpipe_raster::Error as Engine;
+        match error {
+            Engine::Draw { draw, cause } => Self::Draw { draw, cause: Box::new((*cause).into()) },
+            Engine::HostPanic { function, message } => Self::HostPanic { function, message },
+            Engine::Cancelled => Self::Cancelled,
+            Engine::Invalid(_) | Engine::Fault { .. } => Self::Invalid(error.to_string()),
+        }
+    }
+}
+
+impl Error {
+    /// An error of the engine. A fault gets its place in the source from `shader_of` its draw.
+    pub(crate) fn from_pass<'a>(error: qlpipe_raster::Error, shader_of: impl FnOnce(usize) -> &'a Shader) -> Self {
+        let qlpipe_raster::Error::Fault { draw, invocation, fault } = error else { return error.into() };
+        let shader = shader_of(draw);
+        let fault = shader.mir().module.faults[fault];
+        let mut diagnostic = Diagnostic::error(Code::Fault, fault.span, fault.kind.to_string())
+            .with_label(format!("in {invocation} of draw {draw}"));
+        if fault.kind == FaultKind::LoopBudgetExhausted {
+            diagnostic = diagnostic
+                .with_help("if the shader does end, raise the budget with `--loop-budget` or `Options::loop_budget`");
+        }
+        Self::Fault { draw, invocation, errors: shader.locate(diagnostic) }
+    }
+
+    /// The diagnostics, if the error has a place in a shader's source.
+    pub fn source_errors(&self) -> Option<&SourceErrors> {
+        match self {
+            Self::Source(errors) | Self::Fault { errors, .. } => Some(errors),
+            Self::Draw { cause, .. } => cause.source_errors(),
+            _ => None,
+        }
+    }
+}
+
+/// The same as `Display`, so that `unwrap` and a `main` that returns an error show the source line.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// Fails with [`Error::Invalid`] unless a condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;
+
+/// Diagnostics, with the files that they point into.
+#[derive(Clone, Debug)]
+pub struct SourceErrors {
+    /// The files.
+    pub sources: Sources,
+    /// The errors and warnings.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl SourceErrors {
+    /// Each diagnostic with its lines of source.
+    pub fn render(&self, style: Style) -> String {
+        self.sources.render_all(&self.diagnostics, style).trim_end().to_owned()
+    }
+}
+
+impl fmt::Display for SourceErrors {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.render(Style::Plain))
+    }
+}
+
+/// The end of a sentence about an unknown name: the known one that is nearest if any is near, else all of them.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<_> = known.into_iter().collect();
+    match qlpipe_lang::diagnostic::nearest(name, known.iter().copied()) {
+        Some(nearest) => format!("; did you mean `{nearest}`?"),
+        None if known.is_empty() => String::new(),
+        None => format!("; there is `{}`", known.join("`, `")),
+    }
+}

@@ -1,0 +1,31 @@
+//! The safe drawing API: named uniforms and attributes, owned meshes and textures, and traces. It checks what a program
+//! asks for against the shader's source, and fills in the records of the engine, `qlpipe-raster`.
+
+mod draw;
+mod error;
+mod host;
+mod pass;
+mod pipeline;
+mod renderer;
+mod resource;
+mod shader;
+mod threads;
+mod trace;
+
+pub use draw::Draw;
+pub use error::{Error, Result, SourceErrors, did_you_mean};
+pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
+pub use pass::{Clear, Load, Pass, Printed, Report};
+pub use pipeline::{Pipeline, PipelineBuilder};
+pub use qlpipe_jit::state::{
+    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Format,
+    Sampler, Samples, Stencil, StencilFace, StencilOperation, Wrap,
+};
+pub use qlpipe_jit::{Machine, Registers, Width, srgb};
+pub use qlpipe_lang::StepKind;
+pub use qlpipe_mir::{Literal, Scalar, Type};
+pub use qlpipe_raster::{CancelToken, Cull, DepthBias, Invocation, MAX_SIZE, Rect, StageTimes, Topology, Viewport};
+pub use renderer::{CodeCache, Options, Renderer};
+pub use resource::{Attribute, Image, Index, Mesh, Mipmaps, Target, Texel, Texture, Value};
+pub use shader::{Hint, Shader};
+pub use trace::{Fate, Fragment, Sample, Step};

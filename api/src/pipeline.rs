@@ -1,0 +1,208 @@
+//! A shader and its fixed-function state, compiled together.
+
+use crate::error::require;
+use crate::{
+    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Filter, Format, HostFunctions, Machine, Renderer, Result,
+    Sampler, Samples, Scalar, Shader, Stencil, Type,
+};
+use qlpipe_jit::Specification;
+use qlpipe_jit::state::{PipelineState, TextureState};
+use qlpipe_lang::{Code, Diagnostic};
+use qlpipe_mir::ResourceId;
+use qlpipe_raster::{self as engine, HostBinding};
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+/// The most colour targets that a pipeline can have.
+const MAX_TARGETS: usize = 8;
+
+/// Machine code for one shader under one state. Cloning is cheap, and any thread may draw with it.
+#[derive(Clone)]
+pub struct Pipeline(pub(crate) Arc<Compiled>);
+
+pub(crate) struct Compiled {
+    pub shader: Shader,
+    pub code: engine::Pipeline,
+    pub cull: Cull,
+    pub depth_bias: DepthBias,
+}
+
+impl Pipeline {
+    /// The shader that it runs.
+    pub fn shader(&self) -> &Shader {
+        &self.0.shader
+    }
+}
+
+/// The state of a [`Pipeline`] that is yet to be compiled.
+///
+/// Until told otherwise it has an [`Rgba8`](Format::Rgba8) target for each output, one sample, no blending, culling,
+/// depth or stencil, and 8-bit textures with the default [`Sampler`].
+#[must_use]
+pub struct PipelineBuilder<'a> {
+    renderer: &'a Renderer,
+    shader: Shader,
+    state: PipelineState,
+    targets: Option<Vec<ColorTarget>>,
+    blend: Option<Blend>,
+    textures: Vec<(String, Format, Sampler)>,
+    cull: Cull,
+    depth_bias: DepthBias,
+    host_functions: HostFunctions,
+}
+
+impl<'a> PipelineBuilder<'a> {
+    pub(super) fn new(renderer: &'a Renderer, shader: &Shader) -> Self {
+        Self {
+            renderer,
+            shader: shader.clone(),
+            state: PipelineState::default(),
+            targets: None,
+            blend: None,
+            textures: Vec::new(),
+            cull: Cull::None,
+            depth_bias: DepthBias::default(),
+            host_functions: HostFunctions::new(),
+        }
+    }
+
+    /// Sets the colour targets, one for each output in order, as [`Format`]s or in full. With none, the pipeline
+    /// draws only depth and stencil.
+    pub fn targets(self, targets: impl IntoIterator<Item: Into<ColorTarget>>) -> Self {
+        Self { targets: Some(targets.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Sets the blending of every target.
+    pub fn blend(self, blend: Blend) -> Self {
+        Self { blend: Some(blend), ..self }
+    }
+
+    /// Sets how many samples each pixel has. All draws of a pass must agree.
+    pub fn samples(mut self, samples: Samples) -> Self {
+        self.state.samples = samples;
+        self
+    }
+
+    /// Sets the depth test, or with `None` turns it off.
+    pub fn depth(mut self, depth: impl Into<Option<Depth>>) -> Self {
+        self.state.depth = depth.into();
+        self
+    }
+
+    /// Sets what is added to the depth of triangles.
+    pub fn depth_bias(self, depth_bias: DepthBias) -> Self {
+        Self { depth_bias, ..self }
+    }
+
+    /// Sets the stencil test, or with `None` turns it off.
+    pub fn stencil(mut self, stencil: impl Into<Option<Stencil>>) -> Self {
+        self.state.stencil = stencil.into();
+        self
+    }
+
+    /// Sets which triangles are not drawn.
+    pub fn cull(self, cull: Cull) -> Self {
+        Self { cull, ..self }
+    }
+
+    /// Says what format the texture called `name` will have, and how to sample it.
+    pub fn texture(mut self, name: &str, format: Format, sampler: Sampler) -> Self {
+        self.textures.push((name.to_owned(), format, sampler));
+        self
+    }
+
+    /// Sets what the shader's extern declarations are bound to.
+    pub fn host_functions(self, host_functions: &HostFunctions) -> Self {
+        Self { host_functions: host_functions.clone(), ..self }
+    }
+
+    /// Checks the state against the shader, and compiles them.
+    pub fn build(self) -> Result<Pipeline> {
+        let (state, bindings) = (self.checked_state()?, self.host_functions.bind(&self.shader)?);
+        let Self { renderer, shader, cull, depth_bias, .. } = self;
+        let code = shader.compile_pipeline(state, bindings, renderer.machine(), renderer.cache.as_ref())?;
+        renderer.compilations.fetch_add(1, Ordering::Relaxed);
+        Ok(Pipeline(Arc::new(Compiled { shader, code, cull, depth_bias })))
+    }
+
+    /// Hands the code generator's input to `generate`, for tools that show the code instead of running it.
+    pub fn generate<T>(
+        &self,
+        machine: Machine,
+        generate: impl FnOnce(Specification<'_>) -> Result<T, qlpipe_jit::Error>,
+    ) -> Result<T> {
+        let state = self.checked_state()?;
+        let imports = &HostBinding::imports(&self.host_functions.bind(&self.shader)?);
+        generate(Specification { shader: self.shader.mir(), state: &state, imports, machine })
+            .map_err(|error| self.shader.jit_error(error))
+    }
+
+    fn checked_state(&self) -> Result<PipelineState> {
+        let DepthBias { slope, clamp, .. } = self.depth_bias;
+        require!(slope.is_finite() && clamp.is_finite(), "the depth bias must be finite");
+        Ok(PipelineState { targets: self.checked_targets()?, textures: self.checked_textures()?, ..self.state.clone() })
+    }
+
+    fn checked_targets(&self) -> Result<Vec<ColorTarget>> {
+        let outputs = &self.shader.mir().outputs;
+        let default_count = if self.blend.is_some_and(Blend::has_second_source) { 1 } else { outputs.len() };
+        let mut targets = self.targets.clone().unwrap_or_else(|| vec![ColorTarget::default(); default_count]);
+        targets.iter_mut().for_each(|target| target.blend = self.blend.unwrap_or(target.blend));
+
+        let (count, given) = (targets.len(), outputs.len());
+        require!(count <= MAX_TARGETS, "a pipeline cannot have {count} colour targets: the most is {MAX_TARGETS}");
+        if targets.iter().any(|target| target.blend.has_second_source()) {
+            let fits = count == 1 && given == 2 && outputs.values().all(|output| output.scalar == Scalar::F32);
+            require!(
+                fits,
+                "blending with a second source takes one target and two float outputs, not {count} and {given}"
+            );
+        } else {
+            require!(
+                count == 0 || count == given,
+                "the pipeline has {count} colour targets, but the shader has {given} outputs"
+            );
+        }
+        for (index, (&ColorTarget { format, blend, .. }, output)) in targets.iter().zip(outputs.values()).enumerate() {
+            require!(format.is_color(), "colour target {index} cannot have the format {format:?}");
+            let can_blend = format.scalar() == Scalar::F32 || blend == Blend::REPLACE;
+            require!(can_blend, "colour target {index} has the integer format {format:?}, which cannot blend");
+            if output.scalar != format.scalar() {
+                let (name, own, wanted) = (&output.name, output.scalar, format.scalar());
+                let message =
+                    format!("the output `{name}` holds {own}, but its target's format {format:?} takes {wanted}");
+                return Err(self.shader.error(Diagnostic::error(Code::Stage, output.span, message)));
+            }
+        }
+        Ok(targets)
+    }
+
+    fn checked_textures(&self) -> Result<BTreeMap<ResourceId, TextureState>> {
+        for (name, ..) in &self.textures {
+            let ty = self.shader.uniform_type(name)?;
+            require!(
+                matches!(ty, Type::Texture2D | Type::TextureCube),
+                "`{name}` has type {ty}, so it takes no sampler"
+            );
+        }
+        let textures =
+            self.shader.mir().resources.iter().filter(|(_, resource)| !matches!(resource.ty, Type::Slice(_)));
+        textures
+            .map(|(id, resource)| {
+                let (name, given) = (&resource.name, self.textures.iter().rfind(|(name, ..)| *name == resource.name));
+                let (format, sampler) = given.map_or_else(Default::default, |&(_, format, sampler)| (format, sampler));
+                if let Filter::Anisotropic(probes) = sampler.filter {
+                    require!(
+                        (1..=16).contains(&probes),
+                        "the anisotropy of `{name}` must be from 1 to 16, not {probes}"
+                    );
+                }
+                let texels = format
+                    .texels()
+                    .ok_or_else(|| Error::Invalid(format!("`{name}` cannot have the format {format:?}")))?;
+                Ok((id, TextureState { texels, sampler }))
+            })
+            .collect()
+    }
+}

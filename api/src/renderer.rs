@@ -1,0 +1,163 @@
+//! The threads, the vector width, and the memory that passes work in.
+
+use crate::threads::Threads;
+use crate::{Draw, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
+use glam::Vec4;
+use qlpipe_jit::Cache;
+use qlpipe_raster::{self as engine, Engine};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Where machine code is kept between processes. A folder that cannot be used is no error.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum CodeCache {
+    /// As `QLPIPE_CACHE` says, which is a folder or `off`, or else in `qlpipe` in the user's cache folder.
+    #[default]
+    Usual,
+    /// Nowhere.
+    Off,
+    /// In this folder.
+    Folder(PathBuf),
+}
+
+impl CodeCache {
+    fn folder(self) -> Option<PathBuf> {
+        match (self, std::env::var_os("QLPIPE_CACHE").filter(|text| !text.is_empty())) {
+            (Self::Off, _) => None,
+            (Self::Folder(folder), _) => Some(folder),
+            (Self::Usual, Some(text)) => (text != "off").then(|| text.into()),
+            (Self::Usual, None) => Some(dirs::cache_dir()?.join("qlpipe")),
+        }
+    }
+}
+
+/// How a [`Renderer`] works. None of this changes a picture.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The widest registers to use. If `None`: `QLPIPE_BITS`, or else the widest that the CPU and the system allow.
+    pub width: Option<Width>,
+    /// How many threads to start. If `None`: `QLPIPE_THREADS`, or else rayon's global pool is used.
+    /// Where the system allows fewer, it renders on those.
+    pub threads: Option<NonZeroUsize>,
+    /// A pool of the caller's to run on, instead of any of those.
+    pub pool: Option<Arc<ThreadPool>>,
+    /// How many loop iterations each vertex or fragment may run, up to `i32::MAX`. More is a fault.
+    pub loop_budget: u32,
+    /// Where machine code is kept between processes.
+    pub cache: CodeCache,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { width: None, threads: None, pool: None, loop_budget: 100_000_000, cache: CodeCache::Usual }
+    }
+}
+
+/// Makes pipelines and renders passes. Any number of threads may use one at once.
+pub struct Renderer {
+    machine: Machine,
+    threads: Threads,
+    pub(super) engine: Engine,
+    pub(super) cache: Option<Cache>,
+    pub(super) compilations: AtomicUsize,
+}
+
+fn from_environment<T: std::str::FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>> {
+    let Some(text) = std::env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
+    let text = text.to_string_lossy();
+    text.parse().map(Some).map_err(|cause| Error::Invalid(format!("{name} is `{text}`: {cause}")))
+}
+
+impl Renderer {
+    /// A renderer with the default [`Options`].
+    pub fn new() -> Result<Self> {
+        Self::with_options(Options::default())
+    }
+
+    /// A renderer with these options. It fails if the CPU cannot run the width.
+    pub fn with_options(options: Options) -> Result<Self> {
+        let width = options.width.map_or_else(|| from_environment("QLPIPE_BITS"), |width| Ok(Some(width)))?;
+        Self::for_machine(Machine::new(width.unwrap_or_else(Width::widest)), options)
+    }
+
+    /// A renderer with the shape of its code chosen in full, for tests and tuning. `options.width` is not used.
+    pub fn for_machine(machine: Machine, options: Options) -> Result<Self> {
+        machine.check()?;
+        let loop_budget = i32::try_from(options.loop_budget);
+        let loop_budget =
+            loop_budget.map_err(|_| Error::Invalid(format!("the loop budget cannot exceed {}", i32::MAX)))?;
+        let threads = match (options.pool, options.threads) {
+            (Some(pool), _) => Threads::Pool(pool),
+            (None, Some(count)) => Threads::start(count)?,
+            (None, None) => {
+                from_environment("QLPIPE_THREADS")?.map_or_else(|| Ok(Threads::global()), Threads::start)?
+            }
+        };
+        let engine = Engine::new(machine.instructions, threads.count(), loop_budget);
+        let cache = options.cache.folder().map(|folder| Cache::new(&folder));
+        Ok(Self { machine, threads, engine, cache, compilations: AtomicUsize::new(0) })
+    }
+
+    /// What code is generated for.
+    pub fn machine(&self) -> Machine {
+        self.machine
+    }
+
+    /// How many threads render.
+    pub fn threads(&self) -> usize {
+        self.engine.threads()
+    }
+
+    /// How many pipelines this renderer has compiled or taken from the cache. Nothing but [`PipelineBuilder::build`] adds to it.
+    pub fn compilations(&self) -> usize {
+        self.compilations.load(Ordering::Relaxed)
+    }
+
+    /// Starts to describe a pipeline that runs `shader`.
+    pub fn pipeline(&self, shader: &Shader) -> PipelineBuilder<'_> {
+        PipelineBuilder::new(self, shader)
+    }
+
+    /// Runs `work` on this renderer's threads, so that what it does with rayon keeps to them.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.threads.install(work)
+    }
+
+    /// Loads or clears the pass's targets, runs the draws as if one after another, and stores the result.
+    ///
+    /// Every draw is checked before anything is written.
+    pub fn render<'d>(&self, pass: Pass<'_>, draws: impl IntoIterator<Item = &'d Draw>) -> Result<Report> {
+        let draws: Vec<_> = draws.into_iter().collect();
+        let (pass, shader_of) = (pass.record()?, |draw: usize| draws[draw].pipeline.shader());
+        let report = self.install(|| {
+            self.engine.render(pass, &records(&draws)?).map_err(|error| Error::from_pass(error, shader_of))
+        });
+        Ok(Report::from_pass(report?, shader_of))
+    }
+
+    /// Runs only a draw's vertex stage, and gives `receive` the corners of its primitives in clip space and in drawing
+    /// order: one, two or three each, by the topology. Each call brings some whole primitives of one instance.
+    pub fn positions(&self, draw: &Draw, receive: impl FnMut(&[Vec4])) -> Result<()> {
+        let record = self.install(|| draw.record())?;
+        self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline.shader()))
+    }
+}
+
+/// The engine's record of each draw, or the error of the first that is wrong.
+pub(crate) fn records<'a>(draws: &[&'a Draw]) -> Result<Vec<engine::Draw<'a>>> {
+    let record = |(index, draw): (usize, &&'a Draw)| {
+        draw.record().map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
+    };
+    draws.par_iter().enumerate().with_min_len(64).map(record).collect::<Vec<_>>().into_iter().collect()
+}
+
+/// The renderer string, such as `qlpipe (LLVM 22.1.8, 256 bits)`.
+impl std::fmt::Display for Renderer {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "qlpipe (LLVM {}, {})", qlpipe_jit::llvm_version(), self.machine.width)
+    }
+}

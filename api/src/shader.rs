@@ -1,0 +1,154 @@
+//! Qlang source, checked and lowered.
+
+use crate::{Error, Result, SourceErrors, Type};
+use qlpipe_jit::state::PipelineState;
+use qlpipe_jit::{Cache, Machine, StandardFloats};
+use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, StepKind, TracedShader, mir};
+use qlpipe_raster::{self as engine, HostBinding};
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// A shader that is free of errors. It has no machine code until it is in a pipeline. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Shader(Arc<Lowered>);
+
+#[derive(Debug)]
+struct Lowered {
+    path: PathBuf,
+    mir: Arc<mir::Shader>,
+    warnings: SourceErrors,
+    hints: HashMap<String, Hint>,
+}
+
+/// What a uniform's attributes say of the control that suits it. Nothing enforces them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Hint {
+    /// The bounds in `@range(low, high)`.
+    pub range: Option<(f64, f64)>,
+    /// Whether it has `@color`.
+    pub is_color: bool,
+}
+
+impl Shader {
+    /// Compiles text that uses no other files, `std` aside. Diagnostics call it `name`.
+    pub fn compile(name: &str, source: &str) -> Result<Self> {
+        Self::with_loader(Path::new(name), source, &NoFiles)
+    }
+
+    /// Compiles a file, and those beside it that it uses.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, read) = (path.as_ref(), |path: &Path| std::fs::File::open(path).and_then(qlpipe_lang::source::read));
+        Self::with_loader(path, &read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?, &read)
+    }
+
+    /// Compiles the text of the file at `path`, and asks `loader` for those that it uses.
+    pub fn with_loader(path: &Path, source: &str, loader: &dyn Loader) -> Result<Self> {
+        let _floats = StandardFloats::enter();
+        qlpipe_jit::while_llvm_starts(|| Self::from_analysis(&qlpipe_lang::analyze(path, source, loader)))
+    }
+
+    /// Compiles a file that a tool has analysed already.
+    pub fn from_analysis(analysis: &Analysis) -> Result<Self> {
+        let _floats = StandardFloats::enter();
+        let report = |diagnostics| SourceErrors { sources: analysis.sources().clone(), diagnostics };
+        if analysis.has_errors() {
+            return Err(Error::Source(report(analysis.diagnostics().to_vec())));
+        }
+        let mir = analysis.shader().map_err(|diagnostics| Error::Source(report(diagnostics)))?;
+        let path = analysis.sources().file(analysis.root()).path().to_owned();
+        let hints = analysis.typing().interface.uniforms.iter().map(|uniform| {
+            let name = analysis.module().global(uniform.items[0]).name.text.clone();
+            (name, Hint { range: uniform.range, is_color: uniform.is_color })
+        });
+        Ok(Self(Arc::new(Lowered {
+            path,
+            mir: Arc::new(mir),
+            hints: hints.collect(),
+            warnings: report(analysis.diagnostics().to_vec()),
+        })))
+    }
+
+    /// The file that it came from, or the name that it was given.
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    /// The same shader lowered again so that it prints its steps, and what each of its formats tells.
+    pub(crate) fn traced(&self) -> Result<(Self, HashMap<mir::FormatId, StepKind>)> {
+        let (_floats, sources) = (StandardFloats::enter(), &self.0.warnings.sources);
+        let read = |path: &Path| {
+            let found = sources.files().find(|(_, file)| file.path() == path);
+            found.map(|(_, file)| file.text().to_owned()).ok_or(std::io::ErrorKind::NotFound.into())
+        };
+        let (_, root) = sources.files().next().expect("a shader has a file");
+        let traced = qlpipe_lang::analyze(root.path(), root.text(), &read).traced_shader();
+        let report = |diagnostics| Error::Source(SourceErrors { sources: sources.clone(), diagnostics });
+        let TracedShader { shader: mir, steps } = traced.map_err(report)?;
+        let (path, warnings, hints) = (self.0.path.clone(), self.0.warnings.clone(), self.0.hints.clone());
+        Ok((Self(Arc::new(Lowered { path, mir: Arc::new(mir), warnings, hints })), steps))
+    }
+
+    /// What the compiler warned of, and the files that it read.
+    pub fn warnings(&self) -> &SourceErrors {
+        &self.0.warnings
+    }
+
+    /// The name and type of each uniform: plain data first, then textures and slices.
+    pub fn uniforms(&self) -> impl Iterator<Item = (&str, &Type)> {
+        let plain = self.mir().uniforms.iter().map(|uniform| (uniform.name.as_str(), &uniform.ty));
+        plain.chain(self.mir().resources.values().map(|resource| (resource.name.as_str(), &resource.ty)))
+    }
+
+    /// The type of the uniform called `name`, or an error that suggests another name.
+    pub fn uniform_type(&self, name: &str) -> Result<&Type> {
+        self.uniforms().find(|(own, _)| *own == name).map(|(_, ty)| ty).ok_or_else(|| self.unknown_uniform(name))
+    }
+
+    /// What the attributes of the uniform called `name` say.
+    pub fn hint(&self, name: &str) -> Hint {
+        self.0.hints.get(name).copied().unwrap_or_default()
+    }
+
+    /// Whether it has a vertex stage, and so draws a mesh. Without one it covers the whole image.
+    pub fn has_vertex_stage(&self) -> bool {
+        self.mir().vertex.is_some()
+    }
+
+    /// The lowered code and its whole interface, for tools.
+    pub fn mir(&self) -> &mir::Shader {
+        &self.0.mir
+    }
+
+    pub(crate) fn compile_pipeline(
+        &self,
+        state: PipelineState,
+        host_bindings: BTreeMap<mir::FunctionId, HostBinding>,
+        machine: Machine,
+        cache: Option<&Cache>,
+    ) -> Result<engine::Pipeline> {
+        let (mir, label) = (Arc::clone(&self.0.mir), self.path().to_string_lossy());
+        engine::Pipeline::compile(mir, state, host_bindings, machine, cache, &label)
+            .map_err(|error| self.jit_error(error))
+    }
+
+    /// An error of the code generator, with its line of source if it has one.
+    pub(crate) fn jit_error(&self, error: qlpipe_jit::Error) -> Error {
+        error.diagnostic().map_or_else(|| error.into(), |diagnostic| self.error(diagnostic))
+    }
+
+    pub(crate) fn unknown_uniform(&self, name: &str) -> Error {
+        Error::UnknownUniform {
+            name: name.to_owned(),
+            hint: crate::did_you_mean(name, self.uniforms().map(|(name, _)| name)),
+        }
+    }
+
+    pub(crate) fn locate(&self, diagnostic: Diagnostic) -> SourceErrors {
+        SourceErrors { sources: self.0.warnings.sources.clone(), diagnostics: vec![diagnostic] }
+    }
+
+    pub(crate) fn error(&self, diagnostic: Diagnostic) -> Error {
+        Error::Source(self.locate(diagnostic))
+    }
+}

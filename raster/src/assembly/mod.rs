@@ -1,0 +1,182 @@
+//! Input assembly: groups a draw's indices into primitives, and the primitives into meshlets.
+
+mod meshlet;
+
+pub use meshlet::Meshlet;
+pub(crate) use meshlet::VertexCache;
+
+use rayon::prelude::*;
+
+/// How vertices make primitives. In a strip, an index with every bit set starts a new strip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Topology {
+    /// Each vertex is a square, whose side is the shader's `@point_size` or one pixel.
+    Points,
+    /// Each two vertices are a line, one pixel wide.
+    Lines,
+    /// Each vertex makes a line with the one before.
+    LineStrip,
+    /// Each three vertices are a triangle.
+    #[default]
+    Triangles,
+    /// Each vertex makes a triangle with the two before, and all face the same way as the first.
+    TriangleStrip,
+}
+
+impl Topology {
+    /// Whether neighbouring primitives share vertices, so that an index can restart the strip.
+    pub fn is_strip(self) -> bool {
+        matches!(self, Self::LineStrip | Self::TriangleStrip)
+    }
+
+    /// Whether its primitives are triangles, and so have a front and a back.
+    pub fn has_faces(self) -> bool {
+        self.vertices_per_primitive() == 3
+    }
+
+    /// 1, 2 or 3.
+    pub fn vertices_per_primitive(self) -> usize {
+        match self {
+            Self::Points => 1,
+            Self::Lines | Self::LineStrip => 2,
+            Self::Triangles | Self::TriangleStrip => 3,
+        }
+    }
+}
+
+/// The vertices of a draw, in drawing order.
+#[derive(Clone, Copy, Debug)]
+pub enum Indices<'a> {
+    /// This many, counting from 0.
+    Sequential(u32),
+    /// 16-bit indices.
+    U16(&'a [u16]),
+    /// 32-bit indices.
+    U32(&'a [u32]),
+}
+
+impl Indices<'_> {
+    /// How many indices there are.
+    pub fn count(self) -> usize {
+        match self {
+            Self::Sequential(count) => count as usize,
+            Self::U16(indices) => indices.len(),
+            Self::U32(indices) => indices.len(),
+        }
+    }
+
+    /// The position and the value of the greatest index that names a vertex.
+    pub fn greatest(self, topology: Topology) -> Option<(usize, u32)> {
+        if let Self::Sequential(count) = self {
+            return count.checked_sub(1).map(|last| (last as usize, last));
+        }
+        let vertices = (0..self.count()).filter(|&position| !(topology.is_strip() && self.is_restart(position)));
+        vertices.map(|position| (position, self.at(position))).max_by_key(|&(_, index)| index)
+    }
+
+    #[inline(always)]
+    fn at(self, position: usize) -> u32 {
+        match self {
+            Self::Sequential(_) => position as u32,
+            Self::U16(indices) => indices[position].into(),
+            Self::U32(indices) => indices[position],
+        }
+    }
+
+    #[inline(always)]
+    fn is_restart(self, position: usize) -> bool {
+        self.at(position) == if let Self::U16(_) = self { u16::MAX.into() } else { u32::MAX }
+    }
+}
+
+/// A position in the indices of strips.
+#[derive(Clone, Copy, Default)]
+struct StripCursor {
+    /// Where the current strip starts.
+    start: usize,
+    next: usize,
+}
+
+/// The primitives of some indices. Any meshlet of them can be assembled without the others.
+pub(crate) struct Assembler<'a> {
+    topology: Topology,
+    indices: Indices<'a>,
+    primitives: usize,
+    /// For strips, where each meshlet starts. Restarts make that depend on all earlier indices.
+    cursors: Vec<StripCursor>,
+}
+
+impl<'a> Assembler<'a> {
+    /// Indices that are left over after the last whole primitive are ignored.
+    pub fn new(topology: Topology, indices: Indices<'a>) -> Self {
+        let mut assembler = Self { topology, indices, primitives: 0, cursors: Vec::new() };
+        if !topology.is_strip() {
+            return Self { primitives: indices.count() / topology.vertices_per_primitive(), ..assembler };
+        }
+        let mut cursor = StripCursor::default();
+        loop {
+            let start = cursor;
+            let count =
+                std::iter::from_fn(|| assembler.next_in_strip(&mut cursor)).take(Meshlet::MAX_PRIMITIVES).count();
+            if count == 0 {
+                return assembler;
+            }
+            assembler.cursors.push(start);
+            assembler.primitives += count;
+        }
+    }
+
+    /// The positions of the next primitive's indices.
+    #[inline(always)]
+    fn next_in_strip(&self, cursor: &mut StripCursor) -> Option<[usize; 3]> {
+        while cursor.next < self.indices.count() {
+            let last = cursor.next;
+            cursor.next += 1;
+            if self.indices.is_restart(last) {
+                cursor.start = cursor.next;
+            } else if cursor.next - cursor.start >= self.topology.vertices_per_primitive() {
+                // Odd triangles swap their last two vertices. The first stays, since it gives the flat varyings.
+                let first = cursor.next - self.topology.vertices_per_primitive();
+                let is_even = (first - cursor.start).is_multiple_of(2);
+                return Some(if is_even { [first, first + 1, last] } else { [first, last, first + 1] });
+            }
+        }
+        None
+    }
+
+    pub fn meshlet_count(&self) -> usize {
+        self.primitives.div_ceil(Meshlet::MAX_PRIMITIVES)
+    }
+
+    /// How many primitives the meshlet with this number has.
+    pub fn primitives_in(&self, number: usize) -> usize {
+        (self.primitives - number * Meshlet::MAX_PRIMITIVES).min(Meshlet::MAX_PRIMITIVES)
+    }
+
+    /// Replaces the contents of `meshlet` with those of the meshlet with this number.
+    pub fn assemble(&self, number: usize, meshlet: &mut Meshlet, cache: &mut VertexCache) {
+        let (first, count) = (number * Meshlet::MAX_PRIMITIVES, self.primitives_in(number));
+        let (stride, mut cursor) = (self.topology.vertices_per_primitive(), self.cursors.get(number).copied());
+        let primitives = (first..first + count).map(|primitive| {
+            let positions = match &mut cursor {
+                Some(cursor) => self.next_in_strip(cursor).expect("the primitives were counted"),
+                None => [0, 1, 2].map(|corner| stride * primitive + corner.min(stride - 1)),
+            };
+            positions.map(|position| self.indices.at(position))
+        });
+        meshlet.fill(first as u32, primitives, cache);
+    }
+}
+
+impl Meshlet {
+    /// All the meshlets of some indices, made on the current thread pool. A caller whose indices never change can keep
+    /// them, and spare each draw the assembly.
+    pub fn assemble_all(topology: Topology, indices: Indices<'_>) -> Vec<Self> {
+        let assembler = Assembler::new(topology, indices);
+        let assemble = |(meshlet, cache): &mut (Self, VertexCache), number| {
+            assembler.assemble(number, meshlet, cache);
+            meshlet.clone()
+        };
+        (0..assembler.meshlet_count()).into_par_iter().map_init(Default::default, assemble).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! A checked draw, with what is the same for all its primitives.
+
+use super::bindings::{DrawBindings, VertexStreams};
+use super::{Bounds, Projection};
+use crate::assembly::{Assembler, Meshlet, Topology, VertexCache};
+use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, Primitives, Result, Viewport, require};
+use glam::UVec2;
+use qlpipe_jit::Layout;
+
+pub(crate) struct DrawContext<'a> {
+    /// Its position in the pass.
+    pub index: usize,
+    pub record: &'a Draw<'a>,
+    pub pipeline: &'a Pipeline,
+    pub layout: &'a Layout,
+    pub topology: Topology,
+    pub projection: Projection,
+    /// The pixels within the image, the viewport and the scissor.
+    pub bounds: Bounds,
+    pub bindings: DrawBindings<'a>,
+    pub streams: VertexStreams<'a>,
+    source: Source<'a>,
+    instances: u32,
+}
+
+enum Source<'a> {
+    FullViewport,
+    Assembled(&'a [Meshlet]),
+    Indexed(Assembler<'a>),
+}
+
+/// The unit in which one instance of a draw is handed to threads.
+#[derive(Clone, Copy)]
+pub(crate) enum Part<'a> {
+    FullViewport,
+    Assembled(&'a Meshlet),
+    /// The meshlet with this number.
+    Unassembled(&'a Assembler<'a>, usize),
+}
+
+impl<'a> Part<'a> {
+    pub fn primitives(self) -> usize {
+        match self {
+            Self::FullViewport => 1,
+            Self::Assembled(meshlet) => meshlet.primitives.len(),
+            Self::Unassembled(assembler, number) => assembler.primitives_in(number),
+        }
+    }
+
+    /// Its meshlet, which is assembled in `scratch` if need be. The full viewport has none.
+    pub fn meshlet(self, scratch: &'a mut (Meshlet, VertexCache)) -> Option<&'a Meshlet> {
+        match self {
+            Self::FullViewport => None,
+            Self::Assembled(meshlet) => Some(meshlet),
+            Self::Unassembled(assembler, number) => {
+                assembler.assemble(number, &mut scratch.0, &mut scratch.1);
+                Some(&scratch.0)
+            }
+        }
+    }
+}
+
+impl<'a> DrawContext<'a> {
+    /// Checks a draw into targets of this size, and runs its prologue.
+    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, loop_budget: i32) -> Result<Self> {
+        let pipeline = record.pipeline;
+        let (topology, source, buffers) = match (&record.geometry, pipeline.shader.vertex.is_some()) {
+            (Geometry::FullViewport, has_vertex_stage) => {
+                require!(!has_vertex_stage, "the shader has a vertex stage, so it needs a mesh");
+                (Topology::default(), Source::FullViewport, &[][..])
+            }
+            (Geometry::Mesh(mesh), has_vertex_stage) => {
+                require!(has_vertex_stage, "the shader has no vertex stage, so it cannot draw a mesh");
+                (mesh.topology, Source::new(mesh.topology, mesh.primitives)?, &mesh.buffers[..])
+            }
+        };
+        let bias = record.depth_bias;
+        require!(bias.slope.is_finite() && bias.clamp.is_finite(), "the depth bias must be finite");
+        record.viewport.map(Viewport::check).transpose()?;
+        let viewport = record.viewport.unwrap_or(Viewport::new(0.0, 0.0, size.x as f32, size.y as f32));
+        let [min, max] =
+            [viewport.origin, viewport.origin + viewport.size].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
+        let mut bounds = Bounds::of_size(size).intersect(Bounds { min, max });
+        if let Some(scissor) = record.scissor {
+            let origin = UVec2::new(scissor.x, scissor.y);
+            let [min, max] = [origin, origin.saturating_add(UVec2::new(scissor.width, scissor.height))]
+                .map(|at| at.min(size).as_ivec2());
+            bounds = bounds.intersect(Bounds { min, max });
+        }
+        Ok(Self {
+            index,
+            record,
+            pipeline,
+            layout: &pipeline.kernels.layout,
+            topology,
+            projection: Projection::new(viewport),
+            bounds,
+            bindings: DrawBindings::new(record, loop_budget)?,
+            streams: VertexStreams::new(pipeline, buffers)?,
+            instances: if bounds.is_empty() || source.part_count() == 0 { 0 } else { record.instances },
+            source,
+        })
+    }
+
+    /// How many instances can show.
+    pub fn instances(&self) -> u32 {
+        self.instances
+    }
+
+    /// What one instance is made of.
+    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        (0..self.source.part_count()).map(|number| match &self.source {
+            Source::FullViewport => Part::FullViewport,
+            Source::Assembled(meshlets) => Part::Assembled(&meshlets[number]),
+            Source::Indexed(assembler) => Part::Unassembled(assembler, number),
+        })
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(topology: Topology, primitives: Primitives<'a>) -> Result<Self> {
+        match primitives {
+            Primitives::Assembled(meshlets) => Ok(Self::Assembled(meshlets)),
+            Primitives::Indexed(indices) => {
+                let count = indices.count();
+                require!(count <= MAX_INDICES, "a mesh cannot draw {count} vertices: the most is {MAX_INDICES}");
+                Ok(Self::Indexed(Assembler::new(topology, indices)))
+            }
+        }
+    }
+
+    fn part_count(&self) -> usize {
+        match self {
+            Self::FullViewport => 1,
+            Self::Assembled(meshlets) => meshlets.len(),
+            Self::Indexed(assembler) => assembler.meshlet_count(),
+        }
+    }
+}

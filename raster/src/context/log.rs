@@ -1,0 +1,161 @@
+//! What threads report while a pass runs: faults, panics and printed lines.
+//!
+//! Threads report in any order, so the log keeps what comes first in drawing order. After a fault,
+//! work goes on only for what precedes it, which also keeps an endless loop from costing its budget in every pixel.
+
+use super::clock::{Activity, Clock};
+use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Report, Result};
+use glam::UVec2;
+use parking_lot::Mutex;
+use qlpipe_mir::{FaultId, FormatId, Literal};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+
+/// An invocation's place in drawing order: its draw, and itself.
+type OrderKey = (usize, Invocation);
+
+/// Orders the runs of one invocation, as when fragments overlap: the rank of the job, and the position in it.
+type Run = (u64, u32);
+
+/// Is given the format of each printed line, and a function that fetches its arguments.
+pub type PrintHandler = Box<dyn Fn(FormatId, &dyn Fn() -> Vec<Literal>) + Send + Sync>;
+
+#[derive(Default)]
+struct PrintedLines {
+    /// By key, run, and order of arrival.
+    kept: BTreeMap<(OrderKey, Run, u64), (FormatId, Vec<Literal>)>,
+    total: u64,
+}
+
+pub(crate) struct Log {
+    cancel: CancelToken,
+    clock: Option<Clock>,
+    /// The draw of the first fault, which can be read without the lock.
+    faulty_draw: AtomicUsize,
+    fault: Mutex<Option<(OrderKey, FaultId)>>,
+    has_panicked: AtomicBool,
+    panic: Mutex<Option<Error>>,
+    lines: Mutex<PrintedLines>,
+    ranks: AtomicU64,
+    print_limit: usize,
+    print_pixels: Option<Vec<UVec2>>,
+    /// Takes the lines in place of the log.
+    print_handler: Option<PrintHandler>,
+    is_covered: AtomicBool,
+}
+
+impl Log {
+    pub fn new(observers: &Observers<'_>) -> Self {
+        Self {
+            cancel: observers.cancel.clone(),
+            clock: observers.is_timed.then(Clock::start),
+            faulty_draw: AtomicUsize::new(usize::MAX),
+            fault: Mutex::new(None),
+            has_panicked: AtomicBool::new(false),
+            panic: Mutex::new(None),
+            lines: Mutex::default(),
+            ranks: AtomicU64::new(0),
+            print_limit: observers.print_limit,
+            print_pixels: observers.print_pixels.clone(),
+            print_handler: None,
+            is_covered: AtomicBool::new(false),
+        }
+    }
+
+    /// An empty log that hands what one pixel prints to `handler`.
+    pub fn for_pixel(&self, pixel: UVec2, handler: PrintHandler) -> Self {
+        let observers =
+            Observers { cancel: self.cancel.clone(), print_pixels: Some(vec![pixel]), ..Observers::default() };
+        Self { print_handler: Some(handler), ..Self::new(&observers) }
+    }
+
+    /// Notes that a fragment has reached a shader.
+    pub fn mark_covered(&self) {
+        // Loading first keeps the cache line shared between the threads.
+        if !self.is_covered.load(Ordering::Relaxed) {
+            self.is_covered.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub fn time<T>(&self, activity: Activity, work: impl FnOnce() -> T) -> T {
+        Clock::time(self.clock.as_ref(), activity, work)
+    }
+
+    pub fn cancelled(&self) -> &AtomicBool {
+        &self.cancel.0
+    }
+
+    /// Whether nothing more should run.
+    pub fn is_abandoned(&self) -> bool {
+        self.cancel.is_cancelled() || self.has_panicked.load(Ordering::Relaxed)
+    }
+
+    /// Whether nothing of this draw can matter any more.
+    pub fn has_ended_before(&self, draw: usize) -> bool {
+        self.is_abandoned() || self.faulty_draw.load(Ordering::Relaxed) < draw
+    }
+
+    /// The first invocation of this draw that is known to fault. Later ones need not run.
+    pub fn fault_in(&self, draw: usize) -> Option<Invocation> {
+        if self.faulty_draw.load(Ordering::Relaxed) != draw {
+            return None;
+        }
+        self.fault.lock().map(|((_, invocation), _)| invocation)
+    }
+
+    pub fn record_fault(&self, key: OrderKey, fault: FaultId) {
+        let mut first = self.fault.lock();
+        *first = Some(first.map_or((key, fault), |first| first.min((key, fault))));
+        self.faulty_draw.fetch_min(key.0, Ordering::Relaxed);
+    }
+
+    pub fn record_panic(&self, error: Error) {
+        self.panic.lock().get_or_insert(error);
+        self.has_panicked.store(true, Ordering::Relaxed);
+    }
+
+    pub fn next_rank(&self) -> u64 {
+        self.ranks.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub fn print(&self, key: OrderKey, run: Run, format: FormatId, arguments: impl Fn() -> Vec<Literal>) {
+        if let Some(pixels) = &self.print_pixels
+            && !pixels.iter().any(|pixel| key.1 == Invocation::Pixel { x: pixel.x, y: pixel.y })
+        {
+            return;
+        }
+        if let Some(handler) = &self.print_handler {
+            return handler(format, &arguments);
+        }
+        let mut lines = self.lines.lock();
+        lines.total += 1;
+        let key = (key, run, lines.total);
+        if lines.kept.len() < self.print_limit || lines.kept.last_key_value().is_some_and(|(last, _)| key < *last) {
+            lines.kept.insert(key, (format, arguments()));
+        }
+        if lines.kept.len() > self.print_limit {
+            lines.kept.pop_last();
+        }
+    }
+
+    pub fn finish(&self) -> Result<Report> {
+        if let Some(panic) = self.panic.lock().take() {
+            return Err(panic);
+        }
+        if self.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        if let Some(((draw, invocation), fault)) = *self.fault.lock() {
+            return Err(Error::Fault { draw, invocation, fault });
+        }
+        let PrintedLines { kept, total } = std::mem::take(&mut *self.lines.lock());
+        let line =
+            |(((draw, invocation), _, _), (format, arguments))| PrintedLine { draw, invocation, format, arguments };
+        Ok(Report {
+            unprinted: total - kept.len() as u64,
+            printed: kept.into_iter().map(line).collect(),
+            covered: self.is_covered.load(Ordering::Relaxed),
+            times: self.clock.as_ref().map(Clock::read).unwrap_or_default(),
+        })
+    }
+}

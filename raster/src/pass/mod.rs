@@ -1,0 +1,142 @@
+//! Runs a pass. Its draws are cut into chunks, and chunks are taken a batch at a time: all threads turn the batch's
+//! chunks into binned primitives, and then all threads draw its tiles. So memory is bounded by the batch, and neither
+//! many small draws nor one huge one is a special case.
+
+mod batch;
+mod progress;
+mod trace;
+mod workspace;
+
+pub use trace::{Hit, PixelTracer};
+
+use crate::context::{Activity, Bounds, DrawContext, Log, PassContext, Settings};
+use crate::geometry::{Chunk, GeometryScratch};
+use crate::kernel::Vertices;
+use crate::record::{Attachment, Draw, MAX_SIZE, Observers, Pass, Report, Result};
+use crate::simd::AlignedWords;
+use crate::tile::{self, TileView};
+use batch::{Batch, Batches};
+use glam::{UVec2, Vec4};
+use progress::Progress;
+use qlpipe_jit::abi::{MAX_LANES, Row};
+use qlpipe_jit::{StandardFloats, Width};
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering};
+use workspace::{Scratch, Workspace};
+
+/// The planes of each tile that one batch started and a later one may go on with.
+type Unfinished = [Option<AlignedWords>];
+
+/// Runs passes on the current rayon pool, and keeps their working memory. Any number of threads may use one at once.
+pub struct Engine {
+    settings: Settings,
+    workspace: Workspace,
+}
+
+impl Engine {
+    /// An engine whose own loops use instructions of up to this width, for a pool of this many threads. Each vertex
+    /// or fragment may charge its loops up to `loop_budget`.
+    pub fn new(width: Width, threads: usize, loop_budget: i32) -> Self {
+        Self {
+            settings: Settings { width, loop_budget: loop_budget.max(0) },
+            workspace: Workspace::new(threads.max(1)),
+        }
+    }
+
+    /// How many threads it keeps memory for.
+    pub fn threads(&self) -> usize {
+        self.workspace.threads()
+    }
+
+    /// Loads or clears the attachments, runs the draws as if one after another, and stores the result.
+    pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
+        let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
+        let progress = pass.observers.progress.take().map(Progress::new);
+        let context = PassContext::new(self.settings, &pass, draws)?;
+        let (mut chunks, mut unfinished) =
+            (workspace.take_chunks(), vec![None; context.tiles.element_product() as usize]);
+        for batch in Batches::new(&context.draws) {
+            if batch.first_draw().is_some_and(|draw| context.log.has_ended_before(draw)) {
+                break;
+            }
+            chunks.resize_with(chunks.len().max(batch.chunks.len()), Chunk::default);
+            let chunks = &mut chunks[..batch.chunks.len()];
+            context.log.time(Activity::Parallel, || {
+                context.bin(workspace, &batch, chunks);
+                context.draw(workspace, &batch, chunks, &mut pass.attachments, &mut unfinished, progress.as_ref());
+            });
+        }
+        workspace.return_chunks(chunks);
+        context.log.finish()
+    }
+
+    /// Runs only a draw's vertex stage, and gives `receive` the clip-space corners of the primitives, a meshlet at a time.
+    pub fn positions(&self, draw: &Draw<'_>, mut receive: impl FnMut(&[Vec4])) -> Result<()> {
+        let draw = Draw { viewport: None, scissor: None, ..draw.clone() };
+        let draw = DrawContext::new(0, &draw, UVec2::splat(MAX_SIZE), self.settings.loop_budget)?;
+        let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
+        self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
+            for (instance, part) in (0..draw.instances()).flat_map(|at| draw.parts().map(move |part| (at, part))) {
+                let Some(meshlet) = part.meshlet(assembly) else { return };
+                varyings.resize((meshlet.vertex_count() + MAX_LANES) * draw.layout.varying_rows, Row::default());
+                let out = Vertices { clip_positions: vertices.clip_positions(), varyings: &mut varyings };
+                if !caller.shade_vertices(&log, &draw, meshlet, instance, out) {
+                    return;
+                }
+                let [x, y, z, w, _] = vertices.clip_positions();
+                positions.clear();
+                let corners = meshlet.primitives.iter().flat_map(|all| &all[..draw.topology.vertices_per_primitive()]);
+                positions.extend(corners.map(|&at| usize::from(at)).map(|at| Vec4::new(x[at], y[at], z[at], w[at])));
+                receive(&positions);
+            }
+        });
+        log.finish().map(drop)
+    }
+}
+
+impl PassContext<'_> {
+    fn bin(&self, workspace: &Workspace, batch: &Batch<'_>, chunks: &mut [Chunk]) {
+        chunks.par_iter_mut().zip(&batch.chunks).with_max_len(1).for_each(|(chunk, ranges)| {
+            workspace.with_scratch(|scratch| {
+                self.log.time(Activity::Chunk, || chunk.fill(self, ranges, &mut scratch.geometry, &mut scratch.caller));
+            });
+        });
+    }
+
+    fn draw(
+        &self,
+        workspace: &Workspace,
+        batch: &Batch<'_>,
+        chunks: &[Chunk],
+        attachments: &mut [Attachment<'_>],
+        unfinished: &mut Unfinished,
+        progress: Option<&Progress<'_>>,
+    ) {
+        let tiles_left = AtomicU32::new(self.tiles.element_product());
+        let report = |left: u32| {
+            if let Some(progress) = progress.filter(|_| !self.log.is_abandoned()) {
+                progress.report(batch.progress(f64::from(left) / f64::from(self.tiles.element_product())));
+            }
+        };
+        let draw_tile = |position, view: TileView<'_, '_>, kept: &mut _| {
+            let job = tile::Job { pass: self, chunks, position, view, kept, is_last: batch.is_last };
+            workspace.with_scratch(|scratch| {
+                self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, &workspace.planes))
+            });
+            if progress.is_some() {
+                report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
+            }
+        };
+        let tile_rows = TileView::tile_rows(attachments, self.size.y)
+            .into_par_iter()
+            .zip(unfinished.par_chunks_mut(self.tiles.x as usize));
+        let touched = chunks.iter().map(Chunk::tile_bounds).fold(Bounds::EMPTY, Bounds::union);
+        let has_work = |row: usize| batch.is_last || (touched.min.y..touched.max.y).contains(&(row as i32));
+        tile_rows.enumerate().with_max_len(1).filter(|&(row, _)| has_work(row)).for_each(|(row, (tile_row, kept))| {
+            let mut segments = tile_row.segments(self.size.x);
+            let tiles = TileView::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1);
+            tiles.for_each(|(column, (view, kept))| draw_tile(UVec2::new(column as u32, row as u32), view, kept));
+        });
+        report(0);
+    }
+}

@@ -1,0 +1,159 @@
+//! The draw record: a pipeline, the memory that it reads, and the state that is not compiled in.
+
+use super::{MAX_SIZE, Pipeline, Result, require};
+use crate::assembly::{Indices, Meshlet, Topology};
+use glam::{Vec2, Vec4};
+use qlpipe_jit::abi::{Primitive, Words};
+
+/// The most indices in a draw. Each primitive's index must fit beside its flags.
+pub const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
+
+/// One draw call.
+#[derive(Clone)]
+pub struct Draw<'a> {
+    /// The code.
+    pub pipeline: &'a Pipeline,
+    /// The shader's uniforms.
+    pub uniforms: &'a Words,
+    /// One for each of the shader's resources.
+    pub resources: Vec<&'a Words>,
+    /// What is drawn.
+    pub geometry: Geometry<'a>,
+    /// How many times it is drawn.
+    pub instances: u32,
+    /// Which triangles are not drawn.
+    pub cull: Cull,
+    /// What is added to the depth of triangles.
+    pub depth_bias: DepthBias,
+    /// Where clip space lands. `None` is the whole of the targets.
+    pub viewport: Option<Viewport>,
+    /// The only pixels that may change.
+    pub scissor: Option<Rect>,
+    /// The colour behind the constant blend factors.
+    pub blend_constant: Vec4,
+    /// The value that the stencil test compares and writes.
+    pub stencil_reference: u8,
+}
+
+/// What a draw covers.
+#[derive(Clone)]
+pub enum Geometry<'a> {
+    /// The whole viewport, at the near plane. This is for a shader with no vertex stage.
+    FullViewport,
+    /// Primitives, for a shader with a vertex stage.
+    Mesh(Mesh<'a>),
+}
+
+/// Vertices and the primitives that they make.
+#[derive(Clone)]
+pub struct Mesh<'a> {
+    /// How vertices make primitives.
+    pub topology: Topology,
+    /// Which vertices do.
+    pub primitives: Primitives<'a>,
+    /// One for each of the shader's attributes.
+    pub buffers: Vec<VertexBuffer<'a>>,
+}
+
+/// The vertices of each primitive.
+#[derive(Clone, Copy)]
+pub enum Primitives<'a> {
+    /// Indices, which are assembled a chunk at a time as they are drawn.
+    Indexed(Indices<'a>),
+    /// What [`Meshlet::assemble_all`] made of some indices.
+    Assembled(&'a [Meshlet]),
+}
+
+/// The values of one attribute. One that lies beyond the end, even in part, reads as zeros.
+#[derive(Clone, Copy)]
+pub struct VertexBuffer<'a> {
+    /// The memory, from the first value on. It need not be aligned.
+    pub bytes: &'a [u8],
+    /// The bytes from one value to the next.
+    pub stride: u32,
+    /// What there is a value for.
+    pub rate: Rate,
+    /// How many 32-bit components a value has. The fourth of four is 1 when there are only three.
+    pub components: u32,
+}
+
+/// What an attribute has one value for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rate {
+    /// Each vertex.
+    Vertex,
+    /// Each instance.
+    Instance,
+}
+
+/// Which triangles are not drawn. Those that appear counter-clockwise face front.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Cull {
+    /// All are drawn.
+    #[default]
+    None,
+    /// Those that face the viewer.
+    Front,
+    /// Those that face away.
+    Back,
+}
+
+/// What is added to the depth of triangles, to keep a surface from fighting with itself or its shadow.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct DepthBias {
+    /// In steps between neighbouring floats, at the triangle's greatest depth.
+    pub constant: i32,
+    /// In multiples of the greatest change of depth from one pixel to the next.
+    pub slope: f32,
+    /// The furthest that the sum may go from zero on this side of it. Zero sets no limit.
+    pub clamp: f32,
+}
+
+/// Whole pixels. What lies outside the image is ignored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// The leftmost column.
+    pub x: u32,
+    /// The top row.
+    pub y: u32,
+    /// How many columns.
+    pub width: u32,
+    /// How many rows.
+    pub height: u32,
+}
+
+/// The part of the image, and of the depth range, that clip space is stretched over. Nothing is drawn outside it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewport {
+    /// Its top left, in pixels.
+    pub origin: Vec2,
+    /// Its width and height, in pixels.
+    pub size: Vec2,
+    /// The depths of the near and far planes, each from 0 to 1.
+    pub depth: [f32; 2],
+}
+
+impl Viewport {
+    /// A viewport with the whole depth range.
+    pub fn new(x: f32, y: f32, width: f32, height: f32) -> Self {
+        Self { origin: Vec2::new(x, y), size: Vec2::new(width, height), depth: [0.0, 1.0] }
+    }
+
+    pub(crate) fn check(self) -> Result<()> {
+        let (limit, Self { origin, size, depth }) = (MAX_SIZE as f32, self);
+        require!(
+            size.cmpgt(Vec2::ZERO).all() && size.cmple(Vec2::splat(limit)).all(),
+            "the viewport's size {size} must be above 0 and at most {limit}"
+        );
+        require!(
+            origin.abs().cmple(Vec2::splat(2.0 * limit)).all(),
+            "the viewport's origin {origin} must be within {} of 0",
+            2.0 * limit
+        );
+        require!(
+            depth.iter().all(|end| (0.0..=1.0).contains(end)),
+            "the viewport's depths {depth:?} must be from 0 to 1"
+        );
+        Ok(())
+    }
+}

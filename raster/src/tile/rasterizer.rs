@@ -1,0 +1,277 @@
+//! Takes a tile's primitives in drawing order, and sends each to the scan and the sink that suit it and its draw.
+
+use super::TileScratch;
+use super::planes::{TILE_PIXELS, plane_at};
+use super::queue::{Queue, SLICE, TileContext};
+use super::scan::{DepthTest, Scan, Sink};
+use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
+use crate::assembly::Topology;
+use crate::context::{Bounds, DrawContext, SampleBounds};
+use crate::geometry::{Chunk, Entry};
+use crate::simd::{self, LANES, Task, Vector};
+use glam::{IVec2, UVec2};
+use qlpipe_jit::Schedule;
+use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
+use qlpipe_jit::state::Depth;
+
+/// The samples that one primitive covers in each quad, gathered from a scan of each sample.
+pub(super) struct Coverage {
+    /// For each block, that of its two quads.
+    blocks: Vec<[u32; 2]>,
+    /// The words of the blocks that have any.
+    words: Vec<usize>,
+    sample: usize,
+}
+
+impl Default for Coverage {
+    fn default() -> Self {
+        Self { blocks: vec![[0; 2]; TILE_PIXELS / LANES], words: Vec::new(), sample: 0 }
+    }
+}
+
+impl Sink for Coverage {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
+        let (lanes, [left, right]) = (passed.movemask(), &mut self.blocks[word / LANES]);
+        if *left | *right == 0 && lanes != 0 {
+            self.words.push(word);
+        }
+        *left |= (lanes & 0xf) << (4 * self.sample);
+        *right |= (lanes >> 4) << (4 * self.sample);
+    }
+}
+
+impl Coverage {
+    fn move_to(&mut self, queue: &mut Queue) {
+        let mut quads = queue.quads();
+        self.words.drain(..).for_each(|word| quads.push(word, std::mem::take(&mut self.blocks[word / LANES])));
+    }
+}
+
+/// The sink of a draw that writes only depth.
+struct DepthOnly;
+
+impl Sink for DepthOnly {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, _: usize, _: usize, _: V) {}
+}
+
+/// The draw whose primitives are being scanned.
+#[derive(Clone, Copy)]
+struct ActiveDraw<'a> {
+    draw: &'a DrawContext<'a>,
+    /// The part of the depth test that the rasterizer runs.
+    test: Option<DepthTest>,
+    /// The pixels that the draw may touch, relative to the tile.
+    allowed: Bounds,
+}
+
+impl<'a> ActiveDraw<'a> {
+    fn new(draw: &'a DrawContext<'a>, origin: IVec2) -> Self {
+        let depth = match (draw.layout.schedule, draw.pipeline.state.depth) {
+            (Schedule::LateTests { drops_hidden: true }, Some(depth)) => Some(Depth { write: false, ..depth }),
+            (Schedule::LateTests { .. }, _) => None,
+            (_, depth) => depth,
+        };
+        Self {
+            draw,
+            test: depth.map(|depth| DepthTest::new(depth).within(draw.bindings.raw.depth_range)),
+            allowed: draw.bounds.translated(-origin),
+        }
+    }
+
+    /// Whether its fragments go through the queue as they are found.
+    fn is_in_order(self) -> bool {
+        self.draw.layout.has_fragment_kernel && self.draw.layout.schedule != Schedule::Deferred
+    }
+}
+
+/// Draws a tile's primitives in order.
+pub(super) struct TileRasterizer<'a, 's> {
+    pub chunks: &'a [Chunk],
+    pub position: UVec2,
+    pub scratch: &'s mut TileScratch,
+    pub shading: TileContext<'a>,
+}
+
+impl TileRasterizer<'_, '_> {
+    /// Each kind of work is a task of its own, so that its loops have the registers to themselves.
+    pub fn run(mut self) {
+        let pass = self.shading.pass;
+        let mut current = ActiveDraw::new(&pass.draws[0], self.shading.origin);
+        let mut merged = std::mem::take(&mut self.scratch.merged);
+        for chunk in self.chunks.iter().take_while(|_| !pass.log.is_abandoned()) {
+            let mut entries = chunk.entries(self.position, &mut merged);
+            while let [Entry { draw, .. }, ..] = *entries {
+                if draw as usize != current.draw.index {
+                    self.scratch.queue.flush(current.draw, &mut self.shading);
+                    current = ActiveDraw::new(&pass.draws[draw as usize], self.shading.origin);
+                    if current.is_in_order() {
+                        simd::dispatch(pass.width, ShadeVisible(&mut self));
+                    }
+                }
+                let own = entries.split_off(..entries.partition_point(|entry| entry.draw == draw)).unwrap_or_default();
+                match current.is_in_order() {
+                    true => {
+                        simd::dispatch(pass.width, InOrder(Run { rasterizer: &mut self, current, chunk, entries: own }))
+                    }
+                    false => {
+                        simd::dispatch(pass.width, Opaque(Run { rasterizer: &mut self, current, chunk, entries: own }))
+                    }
+                }
+            }
+        }
+        self.scratch.merged = merged;
+        self.scratch.queue.flush(current.draw, &mut self.shading);
+        simd::dispatch(pass.width, ShadeVisible(&mut self));
+    }
+}
+
+struct ShadeVisible<'p, 'a, 's>(&'p mut TileRasterizer<'a, 's>);
+
+impl Task for ShadeVisible<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let TileRasterizer { scratch, shading, .. } = self.0;
+        scratch.visibility.flush::<V>(&mut scratch.queue, shading);
+    }
+}
+
+/// Primitives of one draw that follow each other in a chunk.
+struct Run<'p, 'a, 's> {
+    rasterizer: &'p mut TileRasterizer<'a, 's>,
+    current: ActiveDraw<'a>,
+    chunk: &'a Chunk,
+    entries: &'p [Entry],
+}
+
+impl Run<'_, '_, '_> {
+    /// Sets up the batch of primitives from `first` on, and asks for the next one's cache lines.
+    #[inline(always)]
+    fn set_up<V: Vector>(&mut self, first: usize) -> BatchSetup {
+        let Self { rasterizer: TileRasterizer { scratch, shading, .. }, current, chunk, entries } = self;
+        let (own, later) = entries[first..].split_at(BATCH_SIZE.min(entries.len() - first));
+        let (sample_bounds, primitive) =
+            (SampleBounds::of(shading.pass.planes.samples), |at: usize| chunk.primitive(own[at]));
+        let setup = scratch.batch.set_up::<V>(own.len(), primitive, shading.origin, current.allowed, sample_bounds);
+        for &entry in later.iter().take(BATCH_SIZE) {
+            V::prefetch(chunk.primitive(entry));
+        }
+        let has_rectangles =
+            current.draw.topology == Topology::Points || current.draw.pipeline.kernels.vertex.is_none();
+        BatchSetup {
+            large: if has_rectangles { u32::MAX } else { setup.large },
+            pixels: setup.pixels.intersect(current.allowed),
+        }
+    }
+}
+
+/// What is to be scanned next.
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    BlockList(BlockList),
+    Large(&'a Primitive),
+}
+
+impl Work<'_> {
+    #[inline(always)]
+    fn scan<V: Vector>(
+        self,
+        batch: &TriangleBatch,
+        current: ActiveDraw<'_>,
+        shading: &mut TileContext<'_>,
+        sample: usize,
+        sink: &mut impl Sink,
+    ) {
+        let (planes, origin) = (&shading.pass.planes, shading.origin << SUBPIXEL_BITS);
+        let within = planes.samples.positions()[sample];
+        // Without a test there may be no plane of depth, and any will do.
+        let depths = plane_at(shading.tile, current.test.map_or(0, |_| sample * planes.sample_words() + planes.depth));
+        match self {
+            Self::BlockList(listed) => batch.scan::<V>(listed, within, current.test, depths, sink),
+            Self::Large(primitive) => {
+                if let Some(scan) = Scan::new(primitive, origin + IVec2::from(within), current.allowed) {
+                    scan.run::<V>(current.test, depths, sink);
+                }
+            }
+        }
+    }
+}
+
+/// Writes depth, and primitive ids if there is anything to shade later.
+struct Opaque<'p, 'a, 's>(Run<'p, 'a, 's>);
+
+impl Task for Opaque<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(mut self) {
+        let Run { current, chunk, entries, .. } = self.0;
+        let has_ids = current.draw.layout.has_fragment_kernel;
+        for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
+            let BatchSetup { large, pixels } = self.0.set_up::<V>(index * BATCH_SIZE);
+            let TileRasterizer { scratch: TileScratch { visibility, batch, .. }, shading, .. } = self.0.rasterizer;
+            if has_ids {
+                visibility.add(current.draw, entries.iter().map(|&entry| chunk.address(entry)), pixels);
+            }
+            let mut next = 0;
+            while next < entries.len() {
+                let mut fitting = next..entries.len().min(next + (large >> next).trailing_zeros() as usize);
+                let (work, first);
+                (work, first, next) = match fitting.is_empty() {
+                    true => (Work::Large(chunk.primitive(entries[next])), next, next + 1),
+                    false => (Work::BlockList(batch.list::<V>(&mut fitting)), 0, fitting.start),
+                };
+                for sample in 0..shading.pass.planes.samples.count() {
+                    match has_ids {
+                        true => {
+                            work.scan::<V>(batch, current, shading, sample, &mut visibility.id_writer(sample, first))
+                        }
+                        false => work.scan::<V>(batch, current, shading, sample, &mut DepthOnly),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Queues quads, to be shaded and merged in order.
+struct InOrder<'p, 'a, 's>(Run<'p, 'a, 's>);
+
+impl Task for InOrder<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(mut self) {
+        let Run { current, chunk, entries, .. } = self.0;
+        for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
+            let large = self.0.set_up::<V>(index * BATCH_SIZE).large;
+            let TileRasterizer { scratch: TileScratch { queue, coverage, batch, .. }, shading, .. } = self.0.rasterizer;
+            for (at, &entry) in entries.iter().enumerate() {
+                let first_quad = queue.len;
+                let work = match large >> at & 1 {
+                    0 => Work::BlockList(batch.list_one::<V>(at)),
+                    _ => Work::Large(chunk.primitive(entry)),
+                };
+                match shading.pass.planes.samples.count() {
+                    1 => work.scan::<V>(batch, current, shading, 0, &mut queue.quads()),
+                    samples => {
+                        for sample in 0..samples {
+                            coverage.sample = sample;
+                            work.scan::<V>(batch, current, shading, sample, coverage);
+                        }
+                        coverage.move_to(queue);
+                    }
+                }
+                if queue.len > first_quad {
+                    queue.finish_primitive(first_quad, chunk.address(entry), current.draw.layout.merged_quads);
+                    if queue.len >= SLICE / 2 {
+                        queue.flush(current.draw, shading);
+                    }
+                }
+            }
+        }
+    }
+}

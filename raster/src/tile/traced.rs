@@ -1,0 +1,119 @@
+//! A tile that is drawn a primitive at a time, so that a trace can look at one of its pixels in between.
+
+use super::planes::{column_word, row_word};
+use super::queue::TileContext;
+use super::scan::{DepthTest, Scan, Sink};
+use super::{Store, TileRasterizer, TileScratch, TileView};
+use crate::context::{AttachmentPlanes, DrawContext, PassContext, TileLayout};
+use crate::geometry::Chunk;
+use crate::kernel::KernelCaller;
+use crate::simd::{self, AlignedWords, LANES, Task, Vector};
+use glam::{IVec2, UVec2};
+use qlpipe_jit::abi::{PLANE_WORDS, SUBPIXEL_BITS, TILE_SIZE};
+use qlpipe_jit::state::{Compare, Depth, Format};
+
+pub(crate) struct TracedTile {
+    pixel: UVec2,
+    tile: AlignedWords,
+}
+
+fn tile_of(pixel: UVec2) -> UVec2 {
+    pixel / TILE_SIZE as u32
+}
+
+fn word_of(pixel: UVec2) -> usize {
+    column_word(pixel.x as usize % TILE_SIZE) | row_word(pixel.y as usize % TILE_SIZE)
+}
+
+impl TracedTile {
+    /// The pixel's tile as the pass starts it.
+    pub fn load(pass: &PassContext<'_>, pixel: UVec2, view: &mut TileView<'_, '_>) -> Self {
+        let mut tile = AlignedWords::default();
+        view.load(&pass.planes, &mut tile);
+        Self { pixel, tile }
+    }
+
+    pub fn draw(
+        &mut self,
+        pass: &PassContext<'_>,
+        chunk: &Chunk,
+        scratch: &mut TileScratch,
+        caller: &mut KernelCaller,
+    ) {
+        let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
+        let shading = TileContext { pass, caller, origin: pass.tile_pixels(position).min, tile: &mut self.tile };
+        TileRasterizer { chunks, position, scratch, shading }.run();
+    }
+
+    pub fn store(mut self, pass: &PassContext<'_>, view: TileView<'_, '_>) {
+        simd::dispatch(pass.width, Store { view, planes: &pass.planes, tile: &mut self.tile });
+    }
+
+    /// The pixel's word in the plane that starts at `plane` within a sample.
+    pub fn word(&self, planes: &TileLayout, plane: usize, sample: usize) -> u32 {
+        self.tile[sample * planes.sample_words() + plane + word_of(self.pixel)]
+    }
+
+    /// What each colour target holds in one sample of the pixel.
+    pub fn colors(&self, planes: &TileLayout, sample: usize) -> Vec<(Format, [u32; 4])> {
+        let texel = |layer: &AttachmentPlanes| {
+            let word = |at| self.word(planes, layer.start + at * PLANE_WORDS, sample);
+            let words = std::array::from_fn(|at| if at < layer.format.words() { word(at) } else { 0 });
+            (layer.format, words)
+        };
+        planes.layers.iter().filter(|layer| layer.format.is_color()).map(texel).collect()
+    }
+
+    /// For each sample of the pixel that each of a chunk's primitives covers: its `info`, the sample, and the depth.
+    pub fn covered_samples(
+        pass: &PassContext<'_>,
+        draw: &DrawContext<'_>,
+        chunk: &Chunk,
+        pixel: UVec2,
+    ) -> Vec<(u32, usize, f32)> {
+        let (origin, mut found) = (pass.tile_pixels(tile_of(pixel)).min, Vec::new());
+        for &entry in chunk.entries(tile_of(pixel), &mut Vec::new()) {
+            let primitive = chunk.primitive(entry);
+            for (sample, &within) in pass.planes.samples.positions().iter().enumerate() {
+                let first_sample = (origin << SUBPIXEL_BITS) + IVec2::from(within);
+                let scan = Scan::new(primitive, first_sample, draw.bounds.translated(-origin));
+                let depth = scan.and_then(|scan| simd::dispatch(pass.width, Cover { scan, word: word_of(pixel) }));
+                found.extend(depth.map(|depth| (primitive.info, sample, depth)));
+            }
+        }
+        found
+    }
+}
+
+/// Finds a scan's depth at one word of a plane, if it covers that.
+struct Cover<'a> {
+    scan: Scan<'a>,
+    word: usize,
+}
+
+struct CoverageProbe {
+    word: usize,
+    is_covered: bool,
+}
+
+impl Sink for CoverageProbe {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
+        self.is_covered |= word / LANES == self.word / LANES && passed.movemask() >> (self.word % LANES) & 1 != 0;
+    }
+}
+
+impl Task for Cover<'_> {
+    type Output = Option<f32>;
+
+    #[inline(always)]
+    fn run<V: Vector>(self) -> Option<f32> {
+        let (mut depths, mut probe) = ([0; PLANE_WORDS], CoverageProbe { word: self.word, is_covered: false });
+        self.scan.run::<V>(
+            Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
+            &mut depths,
+            &mut probe,
+        );
+        probe.is_covered.then(|| f32::from_bits(depths[self.word]))
+    }
+}

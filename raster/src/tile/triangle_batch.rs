@@ -1,0 +1,287 @@
+//! Scans triangles of up to two tiles' length, many at a time.
+//!
+//! For most triangles, setting up and mispredicting the loops of a [`Scan`](super::scan::Scan) cost more than their
+//! blocks. So here triangles are set up eight at a time, the blocks that they may touch are found eight at a time, and
+//! one loop with no branch in it works through the list. The coverage and the depth are exactly those of a scan.
+
+use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
+use super::scan::{BLOCK, DepthTest, LANE_STEPS, PIXEL, Sink};
+use crate::context::{Bounds, Extent, SampleBounds};
+use crate::simd::{LANES, Vector};
+use glam::IVec2;
+use qlpipe_jit::abi::{Primitive, TILE_SIZE};
+use std::ops::Range;
+
+/// How many triangles are set up before any is scanned.
+pub(super) const BATCH_SIZE: usize = 32;
+
+/// The greatest width and height of a triangle, in sub-pixel steps. The factors of its edge functions then fit 16 bits,
+/// and their values around it 32.
+const LONGEST: i32 = 127 * PIXEL;
+
+const COLUMNS: usize = TILE_SIZE / BLOCK.x as usize;
+const BLOCK_COUNT: usize = TILE_PIXELS / LANES;
+
+/// For each number of columns, less one: the blocks of a rectangle in reading order, counted from its first.
+static OFFSETS: [[i32; BLOCK_COUNT]; COLUMNS] = {
+    let (mut offsets, mut at) = ([[0; BLOCK_COUNT]; COLUMNS], 0);
+    while at < COLUMNS * BLOCK_COUNT {
+        let (columns, block) = (at / BLOCK_COUNT + 1, at % BLOCK_COUNT);
+        offsets[columns - 1][block] = (block / columns * COLUMNS + block % columns) as i32;
+        at += 1;
+    }
+    offsets
+};
+
+/// Where a block is in its tile.
+#[derive(Clone, Copy)]
+struct Block {
+    word: u32,
+    /// Its x and y in sub-pixel steps, as the halves of a word and as floats.
+    halves: i32,
+    floats: [f32; 2],
+}
+
+/// A tile's blocks, in reading order.
+static BLOCKS: [Block; BLOCK_COUNT] = {
+    let (mut blocks, mut at) = ([Block { word: 0, halves: 0, floats: [0.0; 2] }; BLOCK_COUNT], 0);
+    while at < BLOCK_COUNT {
+        let (column, row) = (at % COLUMNS * BLOCK.x as usize, at / COLUMNS * BLOCK.y as usize);
+        let (word, x, y) = ((column_word(column) | row_word(row)) as u32, column as i32 * PIXEL, row as i32 * PIXEL);
+        blocks[at] = Block { word, halves: x | y << 16, floats: [x as f32, y as f32] };
+        at += 1;
+    }
+    blocks
+};
+
+type Each<T = i32> = [T; BATCH_SIZE];
+
+/// Some triangles that follow each other in a tile. Positions are counted from the tile.
+#[derive(bytemuck::Zeroable)]
+#[repr(align(64))]
+pub(super) struct TriangleBatch {
+    /// For each edge, its function's factors of x and y as the halves of a word, and its constant.
+    factors: [Each; 3],
+    constants: [Each; 3],
+    /// For trivial reject: with this constant, a function at a block's corner gives its greatest value in the block.
+    reject_constants: [Each; 3],
+    /// The first corner's x and y, and the plane of depth there, as in a [`Primitive`].
+    corner: [Each<f32>; 2],
+    depth: Each<f32>,
+    slope: [Each<f32>; 2],
+    /// The rectangle of blocks around each.
+    first_block: Each,
+    columns: Each,
+    blocks: Each,
+    /// Each entry is a triangle times [`BLOCK_COUNT`], plus a block.
+    list: [i32; 2 * BLOCK_COUNT],
+}
+
+#[inline(always)]
+fn halves<V: Vector>(low: V, high: V) -> V {
+    low.and(V::splat(0xffff)).or(high.shift_left::<16>())
+}
+
+/// Along one side of a block, where the sample is at which a function with this factor is greatest.
+#[inline(always)]
+fn furthest_sample<V: Vector>(factor: V, pixels: i32, sample_bounds: SampleBounds) -> V {
+    factor
+        .greater(V::splat(0))
+        .select(V::splat(pixels * PIXEL - 1 - sample_bounds.first), V::splat(PIXEL - 1 - sample_bounds.end))
+}
+
+/// Along one axis: each triangle's pixels in the tile, and whether it is too long or reaches beyond `min` or `max`.
+#[inline(always)]
+fn measure<V: Vector>([a, b, c]: [V; 3], sample_bounds: SampleBounds, min: i32, max: i32) -> (Extent<V>, V) {
+    let corners = [a.to_float(), b.to_float(), c.to_float()];
+    let (pixels, [least, greatest]) =
+        (Extent::of(corners, sample_bounds).within(0, TILE_SIZE as i32), Extent::ends(corners));
+    let is_long = V::float(LONGEST as f32).float_less(greatest.float_subtract(least));
+    (pixels, is_long.or(V::splat(min).greater(pixels.first)).or(pixels.end.greater(V::splat(max))))
+}
+
+/// The first block of some pixels, and how many there are, where a block has `1 << BITS` pixels.
+#[inline(always)]
+fn blocks_of<V: Vector, const BITS: i32>(pixels: Extent<V>) -> (V, V) {
+    let first = pixels.first.shift_right::<BITS>();
+    (first, pixels.end.add(V::splat((1 << BITS) - 1)).shift_right::<BITS>().subtract(first))
+}
+
+/// Negative in the lanes where the function of one of the edges is, at positions given as halves.
+#[inline(always)]
+fn outside<V: Vector>(edges: [[V; 2]; 3], positions: V) -> V {
+    let mut outside = V::splat(0);
+    for [factors, constant] in edges {
+        outside = outside.or(positions.dot_halves(factors).add(constant));
+    }
+    outside
+}
+
+/// The blocks in a batch's list.
+#[derive(Clone, Copy)]
+pub(super) struct BlockList {
+    len: usize,
+    /// Their triangle, if they have one, whose edges can then stay in registers.
+    only: Option<usize>,
+}
+
+/// The result of setting up a batch.
+pub(super) struct BatchSetup {
+    /// A bit for each triangle that is too large for the batch, or is scissored, and so needs a scan of its own.
+    pub large: u32,
+    /// The bounding box of all of them.
+    pub pixels: Bounds,
+}
+
+impl Default for TriangleBatch {
+    fn default() -> Self {
+        bytemuck::Zeroable::zeroed()
+    }
+}
+
+impl TriangleBatch {
+    /// Takes up to [`BATCH_SIZE`] triangles, each of which may touch the tile at `origin` within `allowed`.
+    #[inline(always)]
+    pub fn set_up<'a, V: Vector>(
+        &mut self,
+        count: usize,
+        triangle: impl Fn(usize) -> &'a Primitive,
+        origin: IVec2,
+        allowed: Bounds,
+        sample_bounds: SampleBounds,
+    ) -> BatchSetup {
+        let (mut large, mut all) = (0u32, [Extent { first: V::splat(i32::MAX), end: V::splat(0) }; 2]);
+        for at in (0..count.min(BATCH_SIZE)).step_by(LANES) {
+            let [xs, ys] = self.load::<V>(at, |lane| triangle((at + lane).min(count - 1)), origin);
+            self.set_up_edges(at, xs, ys, sample_bounds);
+            let (across, is_too_wide) = measure(xs, sample_bounds, allowed.min.x, allowed.max.x);
+            let (down, is_too_tall) = measure(ys, sample_bounds, allowed.min.y, allowed.max.y);
+            let (column, columns) = blocks_of::<V, { BLOCK.x.ilog2() as i32 }>(across);
+            let (row, rows) = blocks_of::<V, { BLOCK.y.ilog2() as i32 }>(down);
+            row.shift_left::<{ COLUMNS.ilog2() as i32 }>().add(column).store(&mut self.first_block, at);
+            columns.store(&mut self.columns, at);
+            columns.dot_halves(rows).store(&mut self.blocks, at);
+            large |= is_too_wide.or(is_too_tall).movemask() << at;
+            for (all, own) in all.iter_mut().zip([across, down]) {
+                *all = Extent { first: all.first.min(own.first), end: all.end.max(own.end) };
+            }
+        }
+        let min =
+            [all[0].first.to_array(), all[1].first.to_array()].map(|lanes| lanes.into_iter().fold(i32::MAX, i32::min));
+        let max = [all[0].end.to_array(), all[1].end.to_array()].map(|lanes| lanes.into_iter().fold(0, i32::max));
+        BatchSetup { large, pixels: Bounds { min: min.into(), max: max.into() } }
+    }
+
+    /// Keeps the planes of depth of eight triangles from `at` on, and returns the x and the y of their corners.
+    #[inline(always)]
+    fn load<'a, V: Vector>(
+        &mut self,
+        at: usize,
+        triangle: impl Fn(usize) -> &'a Primitive,
+        origin: IVec2,
+    ) -> [[V; 3]; 2] {
+        let mut pairs = [[[0; 2]; LANES]; 3];
+        for lane in 0..LANES {
+            let Primitive { corners, depth, slope: [across, down], .. } = triangle(lane);
+            pairs.iter_mut().zip(corners).for_each(|(pairs, corner)| pairs[lane] = [corner.x, corner.y]);
+            (self.depth[at + lane], self.slope[0][at + lane], self.slope[1][at + lane]) = (*depth, *across, *down);
+        }
+        let [mut xs, mut ys] = [[V::splat(0); 3]; 2];
+        for (corner, pairs) in pairs.into_iter().enumerate() {
+            let [x, y] = V::unzip(pairs);
+            (xs[corner], ys[corner]) = (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
+        }
+        xs[0].to_float().store(&mut self.corner[0], at);
+        ys[0].to_float().store(&mut self.corner[1], at);
+        [xs, ys]
+    }
+
+    #[inline(always)]
+    fn set_up_edges<V: Vector>(&mut self, at: usize, xs: [V; 3], ys: [V; 3], sample_bounds: SampleBounds) {
+        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
+            let (a, b) = (ys[from].subtract(ys[to]), xs[to].subtract(xs[from]));
+            // The top-left rule: -1 for an edge whose own samples are outside.
+            let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
+            let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
+            let furthest =
+                halves(furthest_sample(a, BLOCK.x, sample_bounds), furthest_sample(b, BLOCK.y, sample_bounds));
+            factors.store(&mut self.factors[from], at);
+            constant.store(&mut self.constants[from], at);
+            constant.add(factors.dot_halves(furthest)).store(&mut self.reject_constants[from], at);
+        }
+    }
+
+    /// Lists the blocks that some triangles may touch, none of which is large. It takes as many from the start of
+    /// the range as there is room for, which is at least one.
+    #[inline(always)]
+    pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> BlockList {
+        let mut len = 0;
+        while len <= BLOCK_COUNT
+            && let Some(triangle) = triangles.next().map(|triangle| triangle % BATCH_SIZE)
+        {
+            let (offsets, blocks) =
+                (&OFFSETS[(self.columns[triangle] - 1) as usize % COLUMNS], self.blocks[triangle] as usize);
+            let (edges, first_block) =
+                (self.edges(triangle, &self.reject_constants), V::splat(self.first_block[triangle]));
+            for at in (0..blocks).step_by(LANES) {
+                let block = first_block.add(V::load(offsets, at));
+                let column = block.and(V::splat(COLUMNS as i32 - 1));
+                let x = column.shift_left::<{ (BLOCK.x * PIXEL).ilog2() as i32 }>();
+                let y =
+                    block.subtract(column).shift_left::<{ (BLOCK.y * PIXEL / COLUMNS as i32).ilog2() as i32 + 16 }>();
+                let outside = outside(edges, x.or(y));
+                let kept = (!outside.movemask() & ((1 << (blocks - at).min(LANES)) - 1)) as u8;
+                block.add(V::splat((triangle * BLOCK_COUNT) as i32)).compress(kept).store(&mut self.list, len);
+                len += kept.count_ones() as usize;
+            }
+        }
+        BlockList { len, only: None }
+    }
+
+    /// The same for one triangle.
+    #[inline(always)]
+    pub fn list_one<V: Vector>(&mut self, triangle: usize) -> BlockList {
+        BlockList { only: Some(triangle), ..self.list::<V>(&mut (triangle..triangle + 1)) }
+    }
+
+    /// The factors and the constant of each of a triangle's edges.
+    #[inline(always)]
+    fn edges<V: Vector>(&self, triangle: usize, constants: &[Each; 3]) -> [[V; 2]; 3] {
+        let mut edges = [[V::splat(0); 2]; 3];
+        for (edge, own) in edges.iter_mut().enumerate() {
+            *own = [V::splat(self.factors[edge][triangle]), V::splat(constants[edge][triangle])];
+        }
+        edges
+    }
+
+    /// Hands the listed blocks to `sink`, as a scan does, for the sample at `within` in each pixel.
+    #[inline(always)]
+    pub fn scan<V: Vector>(
+        &self,
+        BlockList { len, only }: BlockList,
+        within: [i32; 2],
+        test: Option<DepthTest>,
+        depths: &mut Plane,
+        sink: &mut impl Sink,
+    ) {
+        let xs = V::from_array(LANE_STEPS[0]).add(V::splat(within[0]));
+        let ys = V::from_array(LANE_STEPS[1]).add(V::splat(within[1]));
+        let (lanes, xs, ys) = (halves(xs, ys), xs.to_float(), ys.to_float());
+        let own_edges = self.edges::<V>(only.unwrap_or(0) % BATCH_SIZE, &self.constants);
+        for &entry in &self.list[..len] {
+            let triangle = only.unwrap_or(entry as usize / BLOCK_COUNT) % BATCH_SIZE;
+            let block = &BLOCKS[entry as usize % BLOCK_COUNT];
+            let edges = if only.is_some() { own_edges } else { self.edges(triangle, &self.constants) };
+            let outside = outside(edges, lanes.add(V::splat(block.halves)));
+            let (word, mut passed) = (block.word as usize % TILE_PIXELS, outside.greater(V::splat(-1)).opaque());
+            if let Some(test) = test {
+                let x = xs.float_add(V::float(block.floats[0])).float_subtract(V::float(self.corner[0][triangle]));
+                let y = ys.float_add(V::float(block.floats[1])).float_subtract(V::float(self.corner[1][triangle]));
+                let run = V::float(self.slope[0][triangle]).float_multiply(x);
+                let rise = V::float(self.slope[1][triangle]).float_multiply(y);
+                passed = test.run(V::float(self.depth[triangle]).float_add(run.float_add(rise)), passed, depths, word);
+            }
+            sink.block(triangle, word, passed);
+        }
+    }
+}
