@@ -122,3 +122,15 @@ fn a_stage_with_too_many_loops_never_reaches_llvm() {
         Folder::with(&[("a.ql", &calling_work(&format!("{leaf}\n{levels}fn work(n: I32) -> I32 {{ f13(n) }}")))]);
     capped(&folder, "qlpipe render a.ql --size 4 --threads 2 -o out.png").fails_with(&["8192 branches", "a.ql:18:"]);
 }
+
+#[test]
+fn many_samples_of_textures_with_one_state_share_one_routine() {
+    let textures: String = (0..20).map(|layer| format!("@uniform static layer{layer}: Texture2D\n")).collect();
+    let taps: String = (0..200).map(|tap| format!("sum += layer{}.sample(at.xy + {tap})\n", tap % 20)).collect();
+    let source = format!("{textures}@fragment fn shade(@position at: Vec4) -> Vec4 {{ var sum = at\n{taps}sum }}");
+    let ir =
+        Folder::with(&[("a.ql", &source)]).shell("qlpipe build a.ql --emit llvm-ir -o a.ll && cat a.ll").succeeds();
+    let count = |kind| ir.lines().filter(|line| line.contains(kind) && line.contains(" sample_grad")).count();
+    assert_eq!(count("define "), 1);
+    assert!((180..200).contains(&count(" call ")), "{} calls", count(" call "));
+}

@@ -125,6 +125,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 self.restrict_mask(&mask.and(&helped));
             }
             Inst::Print(format, arguments) => self.print(*format, arguments),
+            Inst::CallSubroutine { callee, arguments, results } => self.call_subroutine(*callee, arguments, results),
             Inst::Call { function, arguments, results, .. } => {
                 self.call(*function, arguments, results.first().copied())
             }

@@ -10,6 +10,7 @@ mod memo;
 mod memory;
 mod program;
 mod read;
+mod subroutine;
 
 pub(crate) use memory::{ArrayLayout, bytes_of};
 pub(crate) use program::{Runtime, emit_function};
@@ -48,6 +49,8 @@ pub(crate) struct Evaluator<'a, 'c> {
     context: EmitContext<'a, 'c>,
     values: Arena<Node, Option<Lanes<'c>>>,
     inputs: FxHashMap<usize, Lanes<'c>>,
+    /// In a subroutine, the index among the bindings of each of its own resources.
+    resources: Vec<Val<'c>>,
 }
 
 /// One vector of invocations.
@@ -102,6 +105,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             context,
             values: stage.graph.nodes.map(|_| None),
             inputs: FxHashMap::default(),
+            resources: Vec::new(),
         }
     }
 

@@ -78,13 +78,18 @@ fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'
 }
 
 impl<'c> Evaluator<'_, 'c> {
+    /// The position of a resource among the bindings.
+    pub(super) fn resource_index(&self, id: ResourceId) -> Val<'c> {
+        self.resources.get(id.index()).copied().unwrap_or_else(|| self.code.literal(id.index() as u32))
+    }
+
     /// The padded start of a source, and the greatest index from there that a row may be loaded at.
     fn locate(&self, source: Source) -> (Ptr<'c>, Val<'c>) {
         let bindings = self.context.bindings;
         let view = match source {
             Source::Uniforms => bindings.at(std::mem::offset_of!(Bindings, uniforms)),
             Source::Resource(id) => {
-                field!(bindings, Bindings.resources).index(id.index() as u32, size_of::<WordsView>())
+                field!(bindings, Bindings.resources).index(self.resource_index(id), size_of::<WordsView>())
             }
             Source::Constants => {
                 let words = Words::from(&self.context.module.constants[..]);

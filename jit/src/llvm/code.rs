@@ -107,6 +107,12 @@ impl<'c> Code<'c> {
         function
     }
 
+    /// Left to itself, LLVM may spill registers to a stack that is aligned for 128 bits, and so across cache lines.
+    pub(super) fn align_stack(&self, function: FunctionValue<'c>) {
+        let (kind, bytes) = (Attribute::get_named_enum_kind_id("alignstack"), self.machine.width.bits() / 8);
+        function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(kind, bytes.into()));
+    }
+
     /// Defines a function of pointers that returns a `U32` or nothing.
     pub fn kernel<const N: usize>(&'c self, name: &str, parameters: [&str; N], has_result: bool) -> [Ptr<'c>; N] {
         let pointers = [self.pointer_type().into(); N];
@@ -115,9 +121,7 @@ impl<'c> Code<'c> {
             false => self.context.void_type().fn_type(&pointers, false),
         };
         let function = self.define(name, ty);
-        // Left to itself, LLVM may spill registers to a stack that is aligned for 128 bits, and so across cache lines.
-        let (kind, bytes) = (Attribute::get_named_enum_kind_id("alignstack"), self.machine.width.bits() / 8);
-        function.add_attribute(AttributeLoc::Function, self.context.create_enum_attribute(kind, bytes.into()));
+        self.align_stack(function);
         let values = function.get_params();
         std::array::from_fn(|position| {
             values[position].set_name(parameters[position]);
@@ -164,7 +168,7 @@ impl<'c> Code<'c> {
         self.builder.build_call(function, &arguments, "").built().try_as_basic_value().unwrap_basic()
     }
 
-    fn function(&self) -> FunctionValue<'c> {
+    pub(super) fn function(&self) -> FunctionValue<'c> {
         self.builder.get_insert_block().and_then(Block::get_parent).expect("the builder is in a function")
     }
 

@@ -23,6 +23,11 @@ impl<'c> FromIterator<Val<'c>> for Lanes<'c> {
 }
 
 impl<'c> Lanes<'c> {
+    /// The scalar, or each register.
+    pub(super) fn parts(&self) -> &[Val<'c>] {
+        &self.0
+    }
+
     /// The scalar, if it is one.
     pub fn uniform(&self) -> Option<Val<'c>> {
         Some(self.0[0]).filter(|first| first.lanes() == 1)

@@ -1,6 +1,7 @@
 //! What a module of several functions needs beyond a kernel: calls by name, strings, and IR that is written by hand.
 
-use super::{Built, Code, Ptr, Val};
+use super::{Built, Code, Lanes, Ptr, Val};
+use inkwell::attributes::AttributeLoc;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Linkage;
@@ -35,6 +36,47 @@ impl<'c> Code<'c> {
         let arguments: Vec<BasicMetadataValueEnum<'c>> = arguments.iter().map(|&argument| argument.into()).collect();
         let call = self.builder.build_call(function, &arguments, "").built();
         Some(self.val(result?, call.try_as_basic_value().basic()?))
+    }
+
+    /// Calls a private function of a pointer and `arguments`, whose results are shaped like `models`. The first call
+    /// from each function defines it, with what `body` emits for its parameters.
+    pub fn call_local(
+        &'c self,
+        name: &str,
+        pointer: Ptr<'c>,
+        arguments: &[Lanes<'c>],
+        models: &[Lanes<'c>],
+        body: impl FnOnce(Ptr<'c>, &[Lanes<'c>]) -> Vec<Lanes<'c>>,
+    ) -> Vec<Lanes<'c>> {
+        let flatten = |values: &[Lanes<'c>]| values.iter().flat_map(Lanes::parts).map(|it| it.raw).collect::<Vec<_>>();
+        let reshape = |shapes: &[Lanes<'c>], raw: &mut dyn Iterator<Item = BasicValueEnum<'c>>| -> Vec<Lanes<'c>> {
+            shapes.iter().map(|shape| shape.map(|part| part.with(raw.next().expect("each part has a value")))).collect()
+        };
+        let raw: Vec<_> = [pointer.raw.into()].into_iter().chain(flatten(arguments)).collect();
+        let here = self.builder.get_insert_block().expect("the builder is in a block");
+        let name = format!("{} {name}", self.function().get_name().to_string_lossy());
+        let result_types: Vec<_> = flatten(models).iter().map(BasicValueEnum::get_type).collect();
+        let function = self.module.get_function(&name).unwrap_or_else(|| {
+            let parameters: Vec<BasicMetadataTypeEnum<'c>> = raw.iter().map(|it| it.get_type().into()).collect();
+            let function =
+                self.define(&name, self.context.struct_type(&result_types, false).fn_type(&parameters, false));
+            function.set_linkage(Linkage::Internal);
+            function.add_attribute(AttributeLoc::Function, self.attribute("noinline"));
+            self.align_stack(function);
+            let mut parameters = function.get_param_iter();
+            let raw = parameters.next().expect("the pointer is first").into_pointer_value();
+            let results = body(Ptr { code: self, raw }, &reshape(arguments, &mut parameters));
+            let fitted = results
+                .iter()
+                .zip(models)
+                .map(|(result, model)| Lanes::combine([result, model], |[it, model]| it.splat(model.lanes())));
+            self.builder.build_aggregate_return(&flatten(&fitted.collect::<Vec<_>>())).built();
+            self.builder.position_at_end(here);
+            function
+        });
+        let returned = self.call(function, &raw).into_struct_value();
+        let field = |position| self.builder.build_extract_value(returned, position, "").built();
+        reshape(models, &mut (0..result_types.len() as u32).map(field))
     }
 
     /// The address of a C string.

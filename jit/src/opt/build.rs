@@ -4,12 +4,13 @@
 //! spent alike, and it costs nothing after the last loop.
 
 use super::fold::Folder;
+use super::subroutine::Inliner;
 use super::{Array, Exit, Graph, Inst, Label, Node, Op, Region, Source};
 use crate::Error;
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::{
-    self as mir, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Expression, FunctionId, Memory, Meter, Operand,
-    ResourceId, Scalar, Statement, Value,
+    self as mir, ArrayId, BinaryOp, Body, Charge, Charges, Comparison, Expression, FunctionId, Linkage, Literal,
+    Memory, Meter, Operand, ResourceId, Scalar, Statement, Value,
 };
 
 /// The most MIR statements that one stage may come to with its calls inlined.
@@ -31,24 +32,38 @@ pub(crate) struct BuildOptions<'a> {
 }
 
 pub(crate) fn build(options: BuildOptions<'_>, function: FunctionId) -> Result<Graph, Error> {
-    build_graph(options, function, true)
+    build_graph(options, function, &[], true)
 }
 
 /// A function of a program: its calls stay calls, since they may recurse, and its loops have no budget.
 pub(crate) fn build_function(module: &mir::Module, function: FunctionId) -> Result<Graph, Error> {
     let options = BuildOptions { module, resource_states: &Arena::default(), uniform_words: 0, has_quads: false };
-    build_graph(options, function, false)
+    build_graph(options, function, &[], false)
 }
 
-fn build_graph(options: BuildOptions<'_>, function: FunctionId, is_stage: bool) -> Result<Graph, Error> {
-    let mut builder = Builder { options, is_stage, folder: Folder::default(), statements: 0, meter: Meter::default() };
+/// `known` gives the arguments, by position, that are constants and so are no inputs.
+pub(super) fn build_graph(
+    options: BuildOptions<'_>,
+    function: FunctionId,
+    known: &[Option<Literal>],
+    is_stage: bool,
+) -> Result<Graph, Error> {
+    let mut builder = Builder {
+        options,
+        is_stage,
+        folder: Folder::default(),
+        inliner: Inliner::default(),
+        statements: 0,
+        meter: Meter::default(),
+    };
     let own = options.module.functions[function].body.as_ref().expect("only a definition is built");
     let [from, to] = [&own.array_parameters, &own.array_results].map(|arrays| {
         arrays.iter().map(|&array| builder.folder.graph.arrays.push(own.arrays[array])).collect::<Vec<_>>()
     });
     let body = Folder::region(&mut builder, |builder| {
         let parameters = options.module.functions[function].signature.parameters.iter().enumerate();
-        let arguments = parameters.map(|(position, &ty)| builder.folder.node(ty, Op::Input(position))).collect();
+        let op = |position| known.get(position).copied().flatten().map_or(Op::Input(position), Op::Constant);
+        let arguments = parameters.map(|(position, &ty)| builder.folder.node(ty, op(position))).collect();
         let budget = builder.folder.node(Scalar::I32, Op::Budget);
         let mut exit = builder.inline(function, arguments, budget, &from, &to);
         if let Exit::Yield(results) = &mut exit {
@@ -71,10 +86,11 @@ fn build_graph(options: BuildOptions<'_>, function: FunctionId, is_stage: bool) 
     Ok(Graph { body, borrowed: [from, to].concat(), ..builder.folder.graph })
 }
 
-struct Builder<'a> {
-    options: BuildOptions<'a>,
+pub(super) struct Builder<'a> {
+    pub options: BuildOptions<'a>,
     is_stage: bool,
-    folder: Folder,
+    pub folder: Folder,
+    pub inliner: Inliner,
     statements: usize,
     meter: Meter,
 }
@@ -181,6 +197,17 @@ impl Builder<'_> {
         exit
     }
 
+    /// Gives the results of a library routine, which always returns and leaves the budget as it was.
+    pub(super) fn inline_routine(&mut self, id: FunctionId, arguments: Vec<Node>) -> Vec<Node> {
+        let (budget, types) =
+            (self.folder.node(Scalar::I32, Op::Budget), &self.options.module.functions[id].signature.results);
+        match self.inline(id, arguments, budget, &[], &[]) {
+            Exit::Yield(results) => results[..types.len()].to_vec(),
+            // The stage has exceeded the limit on statements, and will be refused.
+            _ => types.iter().map(|&ty| self.folder.zero(ty)).collect(),
+        }
+    }
+
     fn copy(&mut self, to: Array, from: Array) {
         let shape = self.folder.graph.arrays[from];
         let (label, index) = (self.label(), self.folder.node(Scalar::U32, Op::Result));
@@ -261,6 +288,11 @@ impl Builder<'_> {
             let results: Vec<_> = callee.signature.results.iter().map(|&ty| self.folder.node(ty, Op::Result)).collect();
             self.folder.push(Inst::Call { function, arguments, arrays: [from, to].concat(), results: results.clone() });
             return Ok(results);
+        }
+        if let Linkage::Library(routine) = callee.linkage
+            && routine.resources() > 0
+        {
+            return Ok(self.call_routine(function, routine, &arguments));
         }
         let mut results = yielded(self.inline(function, arguments, *frame.budget(), &from, &to))?;
         *frame.budget() = results.pop().expect("a call yields the budget last");

@@ -60,6 +60,10 @@ impl Marker<'_> {
     fn inst(&mut self, inst: &Inst) -> bool {
         match inst {
             Inst::Let(_) => return false,
+            Inst::CallSubroutine { arguments, results, .. } => {
+                results.iter().for_each(|&result| self.needs[result].extend(arguments));
+                return false;
+            }
             Inst::If { condition, arms, results } => {
                 results.iter().for_each(|&result| self.needs[result].push(*condition));
                 if !(self.region(&arms[0], results) | self.region(&arms[1], results)) {
@@ -90,6 +94,7 @@ fn keep_live(arguments: &mut Vec<Node>, receivers: &[Node], live: &Arena<Node, b
 fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers: Option<&[Node]>) {
     region.insts.retain_mut(|inst| match inst {
         Inst::Let(node) => live[*node],
+        Inst::CallSubroutine { results, .. } => results.iter().any(|&result| live[result]),
         Inst::If { arms, results, .. } => {
             arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));
             results.retain(|&result| live[result]);

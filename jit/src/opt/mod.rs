@@ -20,6 +20,7 @@ mod fold;
 mod hoist;
 mod join;
 mod memo;
+mod subroutine;
 mod uniformity;
 
 pub(crate) use build::{BuildOptions, build, build_function};
@@ -27,6 +28,7 @@ pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
+pub(crate) use subroutine::{Subroutine, SubroutineId};
 pub(crate) use uniformity::Uniformity;
 
 use qlpipe_mir::arena::Arena;
@@ -52,7 +54,7 @@ handle! {
 }
 
 /// One function: a stage with all that it calls inlined, or a function of a program.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Graph {
     pub nodes: Arena<Node, Definition>,
     /// The nodes that receive the arguments of a jump to each label.
@@ -60,6 +62,7 @@ pub(crate) struct Graph {
     pub arrays: Arena<Array, mir::Array>,
     /// The arrays that are the caller's, in the order of a [`Inst::Call`].
     pub borrowed: Vec<Array>,
+    pub subroutines: Arena<SubroutineId, Subroutine>,
     /// Computed once for a draw, in this order.
     pub per_draw: Vec<Node>,
     /// Computed once for a call of the kernel, in this order.
@@ -114,14 +117,14 @@ pub(crate) enum Source {
     Resource(ResourceId),
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Region {
     pub insts: Vec<Inst>,
     pub exit: Exit,
 }
 
 /// How a region ends.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) enum Exit {
     /// An arm gives the results of its `If`, and a loop's body gives the next iteration's carried values.
     Yield(Vec<Node>),
@@ -132,7 +135,7 @@ pub(crate) enum Exit {
     Unreachable,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Inst {
     Let(Node),
     Store {
@@ -177,6 +180,12 @@ pub(crate) enum Inst {
         arguments: Vec<Node>,
         /// Those that it reads its array parameters from, then those that it writes its array results to.
         arrays: Vec<Array>,
+        results: Vec<Node>,
+    },
+    /// Calls a texture routine out of line. It has no effect.
+    CallSubroutine {
+        callee: SubroutineId,
+        arguments: Vec<Node>,
         results: Vec<Node>,
     },
 }
@@ -290,7 +299,7 @@ impl Graph {
     pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
         match inst {
             Inst::Let(node) => std::slice::from_ref(node),
-            Inst::If { results, .. } | Inst::Call { results, .. } => results,
+            Inst::If { results, .. } | Inst::Call { results, .. } | Inst::CallSubroutine { results, .. } => results,
             Inst::Scope { label, .. } | Inst::Loop { label, .. } => &self.labels[*label],
             Inst::Memo { body, .. } => body.exit.arguments(),
             Inst::Store { .. } | Inst::Check(..) | Inst::Poll | Inst::Discard | Inst::Print(..) => &[],
@@ -306,7 +315,8 @@ impl Graph {
             Inst::Loop { initial: nodes, .. }
             | Inst::Memo { keys: nodes, .. }
             | Inst::Print(_, nodes)
-            | Inst::Call { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
+            | Inst::Call { arguments: nodes, .. }
+            | Inst::CallSubroutine { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
             Inst::Scope { .. } | Inst::Poll | Inst::Discard => {}
         }
         inst.regions().iter().for_each(|region| self.add_uses_in(region, used));
@@ -334,6 +344,7 @@ impl Graph {
             Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
             Inst::Store { .. } => BY_LANE,
             Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
+            Inst::CallSubroutine { arguments, results, .. } => arguments.len() + results.len(),
             _ => 1,
         };
         let mut size = 0;

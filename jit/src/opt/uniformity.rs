@@ -128,6 +128,7 @@ impl Analysis<'_> {
                 self.pass(initial, carried);
                 self.inside(Open::Label(*label), body, carried);
             }
+            Inst::CallSubroutine { results, .. } => self.vary(results, true),
             Inst::Call { function, arguments, results, .. } => {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
