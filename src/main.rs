@@ -74,6 +74,8 @@ struct CommandLine {
 }
 
 fn main() -> ExitCode {
+    // A preloaded library may have changed the mode, and constants, tests and `run --interpret` compute on this thread.
+    let _floats = qlpipe_jit::StandardFloats::enter();
     let command = CommandLine::parse().command;
     console::conclude(system::fail_when_out_of_memory().map_err(console::Stop::failed).and_then(|()| command.run()))
 }

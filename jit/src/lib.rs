@@ -94,9 +94,15 @@ pub enum Error {
     /// LLVM refused.
     #[error("LLVM failed: {0}")]
     Llvm(String),
-    /// The system has no room for the compiler's thread.
-    #[error("cannot start the compiler's thread: {0}")]
-    Thread(std::io::Error),
+    /// The system has no room for the compiler's stack.
+    #[error("not enough memory for the compiler's stack: {0}")]
+    Stack(std::io::Error),
+    /// The system does not let this process make memory executable.
+    #[error(
+        "cannot get executable memory, which generated code runs in: {0}. A seccomp filter, SELinux or systemd's \
+         MemoryDenyWriteExecute may deny it to this process"
+    )]
+    ExecutableMemory(std::io::Error),
 }
 
 impl Error {

@@ -51,6 +51,8 @@ impl Library {
             return Err("the name is empty".into());
         }
         let name = CString::new(name.as_os_str().as_bytes())?;
+        // An initialiser may change the floating-point mode, as those of libraries built with `-ffast-math` do.
+        let _floats = crate::StandardFloats::enter();
         let mut map: *const LinkMap = ptr::null();
         // SAFETY: `dlinfo` gets a live handle and the place for one pointer. The loader's strings are copied at once.
         let (handle, path) = unsafe {

@@ -59,7 +59,7 @@ impl<'a> Specification<'a> {
         PipelinePlan::new(linked, self.state, self.imports, self.machine)
     }
 
-    /// The layout, and each part as an object file that is generated on a thread of its own.
+    /// The layout, and each part as an object file.
     fn generate(self) -> Result<(Layout, Vec<Vec<u8>>), Error> {
         let shader = &self.shader.linked();
         let (plan, tuning) = (&llvm::on_deep_stack(|| self.plan(shader))?, &Tuning::default());
@@ -67,7 +67,7 @@ impl<'a> Specification<'a> {
             let fill = |code: Ir<'_>| plan.emit(code, part);
             Ok(llvm::generate(self.machine, Artifact::Object, tuning, Instant::now(), fill)?.bytes)
         };
-        Ok((plan.layout.clone(), llvm::on_deep_stacks(plan.parts().map(|part| move || object(part)))?))
+        Ok((plan.layout.clone(), llvm::map_in_parallel(&Vec::from_iter(plan.parts()), object)?))
     }
 
     fn key(self) -> Key {

@@ -1,6 +1,7 @@
 //! The compiler as a tool, from the outside: `check`, `run`, `build`, and the functions that shaders call.
 
 mod check;
+mod environment;
 mod folder;
 mod host_functions;
 mod libraries;

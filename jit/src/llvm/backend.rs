@@ -2,7 +2,7 @@
 
 use super::{Code, Emitted, Ir, Level, Statistics, Tuning};
 use crate::Error;
-use crate::machine::{self, Machine, StandardFloats};
+use crate::machine::{self, Machine};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
@@ -13,8 +13,6 @@ use std::time::Instant;
 
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
 const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)";
-/// The passes recurse as deeply as a shader nests with its calls inlined, which the caller's stack may not allow.
-const STACK_BYTES: usize = 256 << 20;
 
 /// A form in which generated code can be had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,32 +46,6 @@ pub(super) fn initialize() {
 
 fn failure(message: impl ToString) -> Error {
     Error::Llvm(message.to_string())
-}
-
-/// Runs the code generator on a thread that has the stack and the floating-point mode that it needs.
-pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    Ok(on_deep_stacks([work])?.remove(0))
-}
-
-/// The same for several jobs at once.
-pub(crate) fn on_deep_stacks<T: Send>(
-    jobs: impl IntoIterator<Item: FnOnce() -> Result<T, Error> + Send>,
-) -> Result<Vec<T>, Error> {
-    std::thread::scope(|scope| {
-        let start =
-            |job| std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, job).map_err(Error::Thread);
-        let in_standard_mode = jobs.into_iter().map(|job| {
-            move || {
-                let _floats = StandardFloats::enter();
-                job()
-            }
-        });
-        let threads = in_standard_mode.map(start).collect::<Result<Vec<_>, _>>()?;
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
 }
 
 fn target_machine(machine: Machine, level: Option<Level>) -> Result<TargetMachine, Error> {

@@ -5,11 +5,24 @@
 mod architecture;
 
 pub use architecture::StandardFloats;
-pub(crate) use architecture::{CPU, initialize_llvm};
+pub(crate) use architecture::{CPU, FLOAT_CONTROL, initialize_llvm};
 
 use qlpipe_mir::BinaryOp;
 use std::fmt;
 use std::sync::LazyLock;
+
+/// The 32-bit register that holds the floating-point mode.
+#[derive(Clone, Copy)]
+pub(crate) struct FloatControl {
+    /// The intrinsic that stores the register at an address.
+    pub store: &'static str,
+    /// The intrinsic that loads it from an address.
+    pub load: &'static str,
+    /// Its value for IEEE 754's defaults.
+    pub standard: u32,
+    /// The bits that affect results.
+    pub mode_bits: u32,
+}
 
 /// The width of the vector registers that rendering may use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,10 +1,12 @@
 //! The fallback for an architecture with no module of its own: 128-bit vectors, on LLVM's generic CPU.
 
-use super::Width;
+use super::{FloatControl, Width};
 use inkwell::targets::{InitializationConfig, Target};
 use qlpipe_mir::BinaryOp;
 
 pub(crate) const CPU: &str = "generic";
+
+pub(crate) const FLOAT_CONTROL: Option<FloatControl> = None;
 
 pub(crate) fn initialize_llvm() {
     Target::initialize_native(&InitializationConfig::default())

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "reads and writes control registers")]
 
-use super::Width;
+use super::{FloatControl, Width};
 use inkwell::targets::{InitializationConfig, Target};
 use qlpipe_mir::BinaryOp;
 use raw_cpuid::CpuId;
@@ -18,6 +18,14 @@ const SAVES_YMM: u64 = 0b110;
 const SAVES_ZMM: u64 = 0b1110_0110;
 /// MXCSR with every exception masked, rounding to nearest, and subnormals kept.
 const STANDARD_MXCSR: u32 = 0x1f80;
+
+/// How generated code reads and sets MXCSR. Its low six bits only record exceptions.
+pub(crate) const FLOAT_CONTROL: Option<FloatControl> = Some(FloatControl {
+    store: "llvm.x86.sse.stmxcsr",
+    load: "llvm.x86.sse.ldmxcsr",
+    standard: STANDARD_MXCSR,
+    mode_bits: !0x3f,
+});
 
 pub(crate) fn initialize_llvm() {
     Target::initialize_x86(&InitializationConfig { disassembler: false, ..InitializationConfig::default() });

@@ -102,19 +102,16 @@ impl Analysis {
         Span { file: self.root(), start: 0, end: 0 }
     }
 
-    fn lower<T: Send>(&self, job: impl FnOnce(&mut Session<'_>) -> Lowered<T> + Send) -> Result<T, Vec<Diagnostic>> {
+    fn lower<T>(&self, job: impl FnOnce(&mut Session<'_>) -> Lowered<T>) -> Result<T, Vec<Diagnostic>> {
         if self.has_errors() {
             return Err(self.diagnostics().to_vec());
         }
         // Constants and defaults nest one tree within another, which the caller's stack may have no room for.
-        let thread = std::thread::Builder::new().name("lower".into()).stack_size(limits::STACK_BYTES);
-        std::thread::scope(|scope| match thread.spawn_scoped(scope, || job(&mut Session::new(self))) {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(error) => {
-                Err(Diagnostic::error(Code::Limit, self.start(), format!("cannot start a thread: {error}")).into())
-            }
-        })
-        .map_err(|error| vec![*error])
+        let stack = corosensei::stack::DefaultStack::new(limits::STACK_BYTES).map_err(|cause| {
+            let message = format!("not enough memory for the compiler's stack: {cause}");
+            vec![Diagnostic::error(Code::Limit, self.start(), message)]
+        })?;
+        corosensei::on_stack(stack, || job(&mut Session::new(self))).map_err(|error| vec![*error])
     }
 }
 

@@ -1,0 +1,56 @@
+//! Where compilation runs: on the caller's thread with a larger stack, and on a few helper threads if they can be had.
+
+use crate::Error;
+use crate::machine::StandardFloats;
+use corosensei::stack::DefaultStack;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// The passes recurse as deeply as a shader nests with its calls inlined. Only the pages that they touch cost memory.
+const STACK_BYTES: usize = 256 << 20;
+/// How many more helper threads may run, over all compilations of the process.
+static FREE_HELPERS: AtomicUsize = AtomicUsize::new(4);
+
+/// Runs `work` on this thread, with the stack and the floating-point mode that the code generator needs.
+pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    let _floats = StandardFloats::enter();
+    corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Stack)?, work)
+}
+
+/// The right to run one helper thread.
+struct Permit;
+
+impl Permit {
+    fn take() -> Option<Self> {
+        FREE_HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).ok().map(|_| Self)
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        FREE_HELPERS.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// Runs `work` for each item, [`on_deep_stack`]. This thread takes the last item, and any that gets no helper. No helper
+/// outlives the call, so a library that holds this code can be unloaded.
+pub(crate) fn map_in_parallel<Item: Copy + Send, T: Send>(
+    items: &[Item],
+    work: impl Fn(Item) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let run = |item| on_deep_stack(|| work(item));
+    std::thread::scope(|scope| {
+        let start = |position: usize| {
+            let (item, permit) = (items[position], (position + 1 < items.len()).then(Permit::take)??);
+            let thread = std::thread::Builder::new().name("qlpipe compiler".into());
+            thread.spawn_scoped(scope, move || (run(item), permit).0).ok()
+        };
+        let helpers: Vec<_> = (0..items.len()).map(start).collect();
+        let own: Vec<_> =
+            helpers.iter().zip(items).map(|(helper, &item)| helper.is_none().then(|| run(item))).collect();
+        let finish = |(helper, own): (Option<std::thread::ScopedJoinHandle<'_, _>>, Option<_>)| {
+            let joined = helper.map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            joined.or(own).expect("each item ran on one thread or the other")
+        };
+        helpers.into_iter().zip(own).map(finish).collect()
+    })
+}
