@@ -4,34 +4,10 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hir::Module;
-use crate::resolve::{self, Loaded, Resolutions};
+use crate::resolve::{self, Loaded, Loader, Resolutions};
 use crate::typeck::{self, Typing};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::{FileId, Sources};
-
-/// Supplies the text of the files that `use` names.
-///
-/// A closure such as `|path: &Path| File::open(path).and_then(source::read)` is one.
-pub trait Loader {
-    /// The text at `path`, which is the folder of the file that has the `use`, joined with a name.
-    fn load(&self, path: &Path) -> std::io::Result<String>;
-}
-
-impl<F: Fn(&Path) -> std::io::Result<String>> Loader for F {
-    fn load(&self, path: &Path) -> std::io::Result<String> {
-        self(path)
-    }
-}
-
-/// A [`Loader`] that finds nothing, for source that uses only `std`.
-#[derive(Clone, Copy, Debug)]
-pub struct NoFiles;
-
-impl Loader for NoFiles {
-    fn load(&self, _: &Path) -> std::io::Result<String> {
-        Err(std::io::ErrorKind::NotFound.into())
-    }
-}
 
 /// All that is known of a file and those that it uses.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! The functions and methods that the language provides, and the shapes of their signatures.
 
-use crate::typeck::Primitive;
+use crate::ty::Primitive;
 
 /// The scalar types that a component-wise function accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

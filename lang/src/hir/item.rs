@@ -3,7 +3,7 @@
 #![allow(missing_docs, reason = "a part that is named as in the grammar needs no comment")]
 
 use super::{ExprId, GenericId, ImportId, ItemId, LocalId, Name, TypeId};
-use crate::syntax::Token;
+use crate::token::Token;
 use qlpipe_mir::source::Span;
 
 /// What one source file holds.

@@ -16,6 +16,7 @@ mod control;
 mod expr;
 mod function;
 mod layout;
+mod library;
 mod limits;
 mod loops;
 mod operator;
@@ -28,6 +29,7 @@ mod trace;
 mod tree;
 mod variable;
 
+pub use library::StandardLibrary;
 pub use trace::{StepKind, TracedShader};
 
 use crate::Analysis;
@@ -94,7 +96,7 @@ impl Analysis {
     }
 
     /// A module whose first function is this one, for a linker to copy.
-    pub(crate) fn module_of(&self, function: FunctionRef) -> Result<Module, Vec<Diagnostic>> {
+    fn module_of(&self, function: FunctionRef) -> Result<Module, Vec<Diagnostic>> {
         self.lower(|session| Ok(session.lower(Purpose::Program, &[session.entry(function)?])?.0.module))
     }
 

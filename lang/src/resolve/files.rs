@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::analysis::Loader;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ImportId, ItemKind, Module, Name};
 use crate::syntax;
@@ -21,6 +20,30 @@ const STD_FILES: &[(&str, &str)] =
 /// What can follow `use std.`.
 pub(crate) fn std_names() -> Vec<&'static str> {
     STD_FILES.iter().map(|(name, _)| *name).collect()
+}
+
+/// Supplies the text of the files that `use` names.
+///
+/// A closure such as `|path: &Path| File::open(path).and_then(source::read)` is one.
+pub trait Loader {
+    /// The text at `path`, which is the folder of the file that has the `use`, joined with a name.
+    fn load(&self, path: &Path) -> std::io::Result<String>;
+}
+
+impl<F: Fn(&Path) -> std::io::Result<String>> Loader for F {
+    fn load(&self, path: &Path) -> std::io::Result<String> {
+        self(path)
+    }
+}
+
+/// A [`Loader`] that finds nothing, for source that uses only `std`.
+#[derive(Clone, Copy, Debug)]
+pub struct NoFiles;
+
+impl Loader for NoFiles {
+    fn load(&self, _: &Path) -> std::io::Result<String> {
+        Err(std::io::ErrorKind::NotFound.into())
+    }
 }
 
 /// Where the path of an import starts.

@@ -6,6 +6,7 @@ mod scope;
 mod walk;
 
 pub(crate) use files::{Loaded, load, std_names};
+pub use files::{Loader, NoFiles};
 pub(crate) use prelude::builtin_types;
 
 use foldhash::HashMap;
@@ -13,7 +14,7 @@ use foldhash::HashMap;
 use crate::builtin::Builtin;
 use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
-use crate::typeck::Ty;
+use crate::ty::Ty;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{FileId, Span};
 

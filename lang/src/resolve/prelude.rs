@@ -8,7 +8,7 @@ use super::{Resolution, TypeResolution, ValueResolution};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Diagnostic, unsupported};
 use crate::hir::{Module, Name};
-use crate::typeck::{Primitive, Ty};
+use crate::ty::{Primitive, Ty};
 
 /// The built-in types that take no arguments.
 pub(crate) fn builtin_types() -> impl Iterator<Item = Ty> {

@@ -10,10 +10,9 @@ mod literal;
 mod parser;
 mod pattern;
 mod statement;
-mod token;
 mod types;
 
-pub use token::{Token, TokenKind};
+pub use crate::token::{Token, TokenKind};
 
 use std::path::PathBuf;
 

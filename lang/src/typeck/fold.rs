@@ -1,7 +1,8 @@
 //! Folds the expressions whose values decide types: array lengths and tuple indices.
 //!
-//! This runs before types are known, so it works on the HIR with exact integers, and gives up wherever the width of
-//! a type could matter. Everything else that is constant is computed later, by running its MIR.
+//! MIR's interpreter cannot serve here, because lowering needs the types that these values decide: a length may use a
+//! `let` of the body that is being inferred, and signatures are checked before any body. So this works on the HIR with
+//! exact integers, and gives up wherever the width of a type could matter. All other constants run as MIR.
 
 use std::rc::Rc;
 

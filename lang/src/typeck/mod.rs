@@ -23,14 +23,12 @@ mod operator;
 mod pattern;
 mod stages;
 mod traits;
-mod ty;
 mod typing;
 mod uniforms;
 mod written;
 
 pub(crate) use attributes::attribute_names;
 pub use interface::{Interface, Port, Role, Stage, Uniform};
-pub use ty::{Primitive, Substitution, Ty, Variable};
 pub use typing::{
     Callee, Definition, DefinitionKind, Destructuring, Implementation, Input, Instance, Meaning, Signature, Typing,
 };
@@ -42,6 +40,7 @@ use foldhash::{HashMap, HashSet};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ExprId, GenericId, ItemId, Module};
 use crate::resolve::Resolutions;
+pub use crate::ty::{Primitive, Substitution, Ty, Variable};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::{FileId, Span};
 

@@ -12,7 +12,6 @@ use foldhash::HashMap;
 use super::{Interface, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::hir::{ExprId, FunctionRef, GenericId, ItemId, LocalId, Module, PatternId};
-use crate::mir;
 use qlpipe_mir::arena::Arena;
 
 /// The types and meanings of a whole compilation.
@@ -46,7 +45,7 @@ pub struct Typing {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Meaning {
     /// Gives this value, which has the expression's type.
-    Literal(mir::Literal),
+    Literal(qlpipe_mir::Literal),
     /// Reads a local, or a closure's copy of one.
     Local(LocalId),
     /// Reads a `const`, `static` or uniform.
