@@ -18,8 +18,8 @@ pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
 pub use pass::{Clear, Load, Pass, Printed, Report};
 pub use pipeline::{Pipeline, PipelineBuilder};
 pub use qlpipe_jit::state::{
-    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Format,
-    Sampler, Samples, Stencil, StencilFace, StencilOperation, Wrap,
+    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Filters,
+    Format, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, TexelFilter, Wrap,
 };
 pub use qlpipe_jit::{Machine, Registers, Width, srgb};
 pub use qlpipe_lang::StepKind;

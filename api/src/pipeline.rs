@@ -2,7 +2,7 @@
 
 use crate::error::require;
 use crate::{
-    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Filter, Format, HostFunctions, Machine, Renderer, Result,
+    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Filters, Format, HostFunctions, Machine, Renderer, Result,
     Sampler, Samples, Scalar, Shader, Stencil, Type,
 };
 use qlpipe_jit::Specification;
@@ -192,12 +192,8 @@ impl<'a> PipelineBuilder<'a> {
             .map(|(id, resource)| {
                 let (name, given) = (&resource.name, self.textures.iter().rfind(|(name, ..)| *name == resource.name));
                 let (format, sampler) = given.map_or_else(Default::default, |&(_, format, sampler)| (format, sampler));
-                if let Filter::Anisotropic(probes) = sampler.filter {
-                    require!(
-                        (1..=16).contains(&probes),
-                        "the anisotropy of `{name}` must be from 1 to 16, not {probes}"
-                    );
-                }
+                let probes = Filters::from(sampler.filter).anisotropy;
+                require!((1..=16).contains(&probes), "the anisotropy of `{name}` must be from 1 to 16, not {probes}");
                 let texels = format
                     .texels()
                     .ok_or_else(|| Error::Invalid(format!("`{name}` cannot have the format {format:?}")))?;

@@ -10,8 +10,8 @@ const BYTES: U32 = 0
 const HALVES: U32 = 1
 const FOUR_FLOATS: U32 = 2
 
-const NEAREST: U32 = 0
-const TRILINEAR: U32 = 2
+const NO_MIPMAPS: U32 = 0
+const LINEAR_MIPMAPS: U32 = 2
 
 const REPEAT: U32 = 0
 const MIRROR: U32 = 1
@@ -29,8 +29,13 @@ fn storage(texture: U32) -> U32 {
     resource_state(texture, 0)
 }
 
-fn filter(texture: U32) -> U32 {
-    resource_state(texture, 1)
+fn is_linear(texture: U32, magnifies: Bool) -> Bool {
+    let (magnify, minify) = ((resource_state(texture, 1) & 1) != 0, (resource_state(texture, 1) & 2) != 0)
+    if magnify == minify { minify } else { magnify == magnifies }
+}
+
+fn mipmap_filter(texture: U32) -> U32 {
+    resource_state(texture, 1) >> 2
 }
 
 fn wrap_mode(texture: U32, axis: U32) -> U32 {
@@ -152,15 +157,15 @@ struct Footprint {
     down: U32,
 }
 
-// A coordinate in 256ths of a texel from the centre of the border.
-fn fixed_point(x: F32, size: F32, clamps: Bool) -> U32 {
-    let steps = x * (256.0 * size)
+// A coordinate in 256ths of a texel from the centre of the border. The nearest filter moves it to a texel's centre.
+fn fixed_point(x: F32, size: F32, clamps: Bool, linear: Bool) -> U32 {
+    let steps = if linear { x * (256.0 * size) } else { 256.0 * min(floor(x * size), size - 1.0) + 128.0 }
     raw_bits((if clamps { min(max(steps, 128.0), 256.0 * size - 128.0) } else { steps }) + (ROUNDER + 128.0))
 }
 
-fn footprint(texture: U32, level: Level, spot: Spot) -> Footprint {
-    let x = fixed_point(spot.uv.x, level.size.x, spot.clamps.x)
-    let y = fixed_point(spot.uv.y, level.size.y, spot.clamps.y)
+fn footprint(texture: U32, level: Level, spot: Spot, linear: Bool) -> Footprint {
+    let x = fixed_point(spot.uv.x, level.size.x, spot.clamps.x, linear)
+    let y = fixed_point(spot.uv.y, level.size.y, spot.clamps.y, linear)
     let upper = address(texture, level, spot.face, (x >> 8) & 0x7fff, (y >> 8) & 0x7fff)
     Footprint { upper, pitch: level.pitch, across: x & 255, down: y & 255 }
 }
@@ -203,7 +208,7 @@ fn weigh_column(values: UVec4, weights: U32) -> UVec4 {
 
 // The sum of four integer texels, with weights that add up to exactly `share`, so that equal texels come back unchanged.
 fn weigh_integers(texture: U32, around: Footprint, share: U32) -> UVec4 {
-    let lower = if filter(texture) == TRILINEAR { multiply_halves_high(share, around.down << 8) } else { around.down * (WHOLE / 256) }
+    let lower = if mipmap_filter(texture) == LINEAR_MIPMAPS { multiply_halves_high(share, around.down << 8) } else { around.down * (WHOLE / 256) }
     let rows = (share - lower) | (lower << 16)
     let right = multiply_halves_high(rows, (around.across << 8) | (around.across << 24))
     let (at, pitch) = (around.upper, around.pitch)
@@ -239,30 +244,31 @@ fn channels(texture: U32, color: Color) -> Vec4 {
     }
 }
 
-fn bilinear(texture: U32, level: U32, spot: Spot, share: U32) -> Color {
-    let around = footprint(texture, level_at(texture, level), spot)
+fn bilinear(texture: U32, level: U32, spot: Spot, linear: Bool, share: U32) -> Color {
+    let around = footprint(texture, level_at(texture, level), spot, linear)
     let (upper, lower) = (mix_row(texture, around.upper, around.across), mix_row(texture, around.upper + around.pitch, around.across))
     Color { sums: weigh_integers(texture, around, share), floats: mix_floats(upper, lower, around.down) }
 }
 
-fn in_level(texture: U32, level: U32, spot: Spot) -> Vec4 {
-    if filter(texture) == NEAREST {
+fn in_level(texture: U32, level: U32, spot: Spot, linear: Bool) -> Vec4 {
+    if !is_linear(texture, true) && !is_linear(texture, false) {
         return texel(texture, nearest_address(texture, level_at(texture, level), spot))
     }
-    channels(texture, bilinear(texture, level, spot, WHOLE))
+    channels(texture, bilinear(texture, level, spot, linear, WHOLE))
 }
 
 fn at_detail(texture: U32, spot: Spot, detail: F32) -> Vec4 {
     let within = min(max(detail, 0.0), last_level(texture))
-    if filter(texture) != TRILINEAR {
-        return in_level(texture, rounded(within) & 15, spot)
+    let linear = is_linear(texture, !(detail > 0.0))
+    if mipmap_filter(texture) != LINEAR_MIPMAPS {
+        return in_level(texture, rounded(within) & 15, spot, linear)
     }
     let steps = rounded(256.0 * within)
     let (level, weight) = ((steps >> 8) & 15, steps & 255)
     let share = weight * (WHOLE / 256)
-    var color = bilinear(texture, level, spot, WHOLE - share)
+    var color = bilinear(texture, level, spot, linear, WHOLE - share)
     if weight != 0 {
-        let smaller = bilinear(texture, level + 1, spot, share)
+        let smaller = bilinear(texture, level + 1, spot, linear, share)
         color = Color { sums: color.sums + smaller.sums, floats: mix(color.floats, smaller.floats, weight as I32 as F32 / 256.0) }
     }
     channels(texture, color)
@@ -310,10 +316,10 @@ fn passes(texture: U32, reference: F32, at: U32) -> F32 {
 
 fn compared(texture: U32, spot: Spot, reference: F32) -> F32 {
     let level = level_at(texture, 0)
-    if filter(texture) == NEAREST {
+    if !is_linear(texture, true) {
         return passes(texture, reference, nearest_address(texture, level, spot))
     }
-    let (around, next) = (footprint(texture, level, spot), texel_words(texture))
+    let (around, next) = (footprint(texture, level, spot, true), texel_words(texture))
     let (across, down) = (around.across as I32 as F32 / 256.0, around.down as I32 as F32 / 256.0)
     let upper = mix(passes(texture, reference, around.upper), passes(texture, reference, around.upper + next), across)
     let below = around.upper + around.pitch
@@ -328,10 +334,10 @@ pub fn sample_level_2d(texture: U32, uv: Vec2, level: F32) -> Vec4 {
 }
 
 pub fn sample_grad_2d(texture: U32, uv: Vec2, step_x: Vec2, step_y: Vec2) -> Vec4 {
-    if filter(texture) != TRILINEAR {
-        return in_level(texture, 0, flat_spot(texture, uv))
-    }
     let probes = probes_for(texture, step_x, step_y)
+    if mipmap_filter(texture) == NO_MIPMAPS {
+        return in_level(texture, 0, flat_spot(texture, uv), is_linear(texture, !(probes.detail > 0.0)))
+    }
     if most_probes(texture) == 1 {
         return sample_level_2d(texture, uv, probes.detail)
     }
@@ -370,10 +376,10 @@ pub fn sample_level_cube(texture: U32, direction: Vec3, level: F32) -> Vec4 {
 }
 
 pub fn sample_grad_cube(texture: U32, direction: Vec3, step_x: Vec3, step_y: Vec3) -> Vec4 {
-    if filter(texture) != TRILINEAR {
-        return in_level(texture, 0, cube_spot(direction))
-    }
     let probes = probes_for(texture, cube_step(direction, step_x), cube_step(direction, step_y))
+    if mipmap_filter(texture) == NO_MIPMAPS {
+        return in_level(texture, 0, cube_spot(direction), is_linear(texture, !(probes.detail > 0.0)))
+    }
     if most_probes(texture) == 1 {
         return sample_level_cube(texture, direction, probes.detail)
     }

@@ -2,7 +2,7 @@
 
 use crate::rig::{colors, compares, each_pixel, lit};
 use qlpipe::glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2, vec3};
-use qlpipe::{Filter, Image, Sampler, Wrap};
+use qlpipe::{Filters, Image, MipmapFilter, Sampler, TexelFilter, Wrap};
 
 /// One face of one level.
 #[derive(Clone)]
@@ -93,11 +93,18 @@ impl Levels {
         read(faces[face].texel((uv * size.as_vec2()).as_ivec2()))
     }
 
-    fn filtered(&self, sampler: Sampler, level: usize, point: Vec3, read: &dyn Fn(Vec4) -> Vec4) -> Vec4 {
+    fn filtered(
+        &self,
+        sampler: Sampler,
+        filter: TexelFilter,
+        level: usize,
+        point: Vec3,
+        read: &dyn Fn(Vec4) -> Vec4,
+    ) -> Vec4 {
         let (face, uv) = self.locate(point);
         let place = uv.as_dvec2() * self.0[level][0].size.as_dvec2();
         let texel = |at| self.texel(sampler, level, face, at, read);
-        if sampler.filter == Filter::Nearest {
+        if filter == TexelFilter::Nearest {
             return texel(place.floor().as_ivec2());
         }
         let (first, weight) = ((place - 0.5).floor().as_ivec2(), (place - 0.5).fract_gl().as_vec2());
@@ -111,12 +118,16 @@ impl Levels {
         self.is_cube() && (uv.min(1.0 - uv) * size).max_element() < 0.5
     }
 
-    pub fn sample_level(&self, sampler: Sampler, point: Vec3, level: f32) -> Vec4 {
+    /// A sample at a level of detail, which the shader named or the steps gave.
+    pub fn sample_level(&self, sampler: Sampler, point: Vec3, level: f32, is_named: bool) -> Vec4 {
+        let filters = Filters::from(sampler.filter);
+        let filter = if level <= 0.0 { filters.magnify } else { filters.minify };
         let level = level.clamp(0.0, (self.0.len() - 1) as f32);
-        let at = |level: f32| self.filtered(sampler, level as usize, point, &|texel| texel);
-        match sampler.filter {
-            Filter::Nearest | Filter::Bilinear => at(level.round()),
-            _ => at(level.floor()).lerp(at(level.ceil()), level.fract()),
+        let at = |level: f32| self.filtered(sampler, filter, level as usize, point, &|texel| texel);
+        match filters.mipmap {
+            MipmapFilter::None if !is_named => at(0.0),
+            MipmapFilter::None | MipmapFilter::Nearest => at(level.round()),
+            MipmapFilter::Linear => at(level.floor()).lerp(at(level.ceil()), level.fract()),
         }
     }
 
@@ -127,14 +138,12 @@ impl Levels {
             let on_cube = || (on_face(face, point + 0.01 * step) - on_face(face, point - 0.01 * step)) / 0.02;
             (size * if self.is_cube() { on_cube() } else { step.truncate() }).length()
         });
-        match sampler.filter {
-            Filter::Nearest | Filter::Bilinear => 0.0,
-            Filter::Trilinear => x.max(y).log2(),
-            Filter::Anisotropic(most) => (x.max(y) / (x.max(y) / x.min(y)).ceil().min(most.into())).log2(),
-        }
+        (x.max(y) / (x.max(y) / x.min(y)).ceil().min(Filters::from(sampler.filter).anisotropy.into())).log2()
     }
 
     pub fn sample_compare(&self, sampler: Sampler, point: Vec3, reference: f32) -> Vec4 {
-        self.filtered(sampler, 0, point, &|texel| lit(compares(sampler.compare, reference, texel.x)))
+        self.filtered(sampler, Filters::from(sampler.filter).magnify, 0, point, &|texel| {
+            lit(compares(sampler.compare, reference, texel.x))
+        })
     }
 }

@@ -150,7 +150,7 @@ fn check(stage: Stage, faces: usize, sizes: &[[u32; 2]], format: Format, sampler
                     }
                     let expected = match call {
                         3 => model.sample_compare(sampler, case.at, case.reference),
-                        _ => model.sample_level(sampler, case.at, level),
+                        _ => model.sample_level(sampler, case.at, level, call == 2),
                     };
                     assert!(
                         found[call].abs_diff_eq(expected, tolerance(format, sampler.filter)),
@@ -179,6 +179,21 @@ const CUBE_SIZES: [[u32; 2]; 3] = [[16, 16], [5, 5], [1, 1]];
 #[test]
 fn flat_textures_in_the_fragment_stage() {
     states().for_each(|(format, sampler)| check(Stage::Fragment, 1, &FLAT_SIZES, format, sampler));
+}
+
+#[test]
+fn magnifying_minifying_and_mipmap_filters_are_separate() {
+    use {MipmapFilter as Mipmap, TexelFilter::*};
+    let choices = [
+        (Nearest, Linear, Mipmap::Linear),
+        (Linear, Nearest, Mipmap::None),
+        (Nearest, Nearest, Mipmap::Linear),
+        (Linear, Nearest, Mipmap::Nearest),
+    ];
+    for (index, (magnify, minify, mipmap)) in choices.into_iter().enumerate() {
+        let filter = Filter::Separate(Filters { magnify, minify, mipmap, anisotropy: 1 });
+        check(Stage::Fragment, 1, &FLAT_SIZES[..2], FORMATS[index], Sampler::new(filter, WRAPS[index % 3]));
+    }
 }
 
 #[test]
@@ -252,7 +267,8 @@ fn anisotropic_filtering_keeps_the_detail_across_a_long_footprint() {
                 let model = Levels::new(&images);
                 for (case, found) in cases.iter().zip(probe.run(renderer, &texture(&images, Mipmaps::Generate), &cases))
                 {
-                    let expected = model.sample_level(sampler, case.at, model.level_for(sampler, case.at, case.steps));
+                    let expected =
+                        model.sample_level(sampler, case.at, model.level_for(sampler, case.at, case.steps), false);
                     assert!(
                         found.iter().all(|found| found.abs_diff_eq(expected, 0.01)),
                         "{found:?}, not {expected}: {most}, {case:?}"

@@ -8,7 +8,7 @@ mod sampler;
 pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites};
 pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
 pub use format::{Format, Texels};
-pub use sampler::{Filter, Sampler, TextureState, Wrap};
+pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, TextureState, Wrap};
 
 use qlpipe_mir::ResourceId;
 use std::collections::BTreeMap;

@@ -14,6 +14,62 @@ pub enum Filter {
     Trilinear,
     /// Up to this many trilinear samples, from 1 to 16, along the long axis of the pixel's footprint.
     Anisotropic(u8),
+    /// Magnifying, minifying and mipmap filters that are chosen one by one.
+    Separate(Filters),
+}
+
+/// How the texels of one level are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum TexelFilter {
+    /// The nearest texel.
+    Nearest,
+    /// The two nearest texels on each axis.
+    #[default]
+    Linear,
+}
+
+/// Which mipmap levels are read. The numbers are those in `std.texture`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum MipmapFilter {
+    /// The full-size image, or the nearest level when the shader names one.
+    None = 0,
+    /// The level that best fits the pixel.
+    Nearest = 1,
+    /// The two levels that best fit the pixel.
+    #[default]
+    Linear = 2,
+}
+
+/// The parts of a [`Filter`]. The default is trilinear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Filters {
+    /// Used where a texel is at least as large as a pixel: at a level of detail of 0 or less.
+    pub magnify: TexelFilter,
+    /// Used everywhere else.
+    pub minify: TexelFilter,
+    /// Which levels are read.
+    pub mipmap: MipmapFilter,
+    /// The most samples to take along the long axis of the pixel's footprint, from 1 to 16.
+    pub anisotropy: u8,
+}
+
+impl Default for Filters {
+    fn default() -> Self {
+        Self { magnify: TexelFilter::Linear, minify: TexelFilter::Linear, mipmap: MipmapFilter::Linear, anisotropy: 1 }
+    }
+}
+
+impl From<Filter> for Filters {
+    fn from(filter: Filter) -> Self {
+        let one_level = |texels| Self { magnify: texels, minify: texels, mipmap: MipmapFilter::None, anisotropy: 1 };
+        match filter {
+            Filter::Nearest => one_level(TexelFilter::Nearest),
+            Filter::Bilinear => one_level(TexelFilter::Linear),
+            Filter::Trilinear => Self::default(),
+            Filter::Anisotropic(anisotropy) => Self { anisotropy, ..Self::default() },
+            Filter::Separate(filters) => filters,
+        }
+    }
 }
 
 /// What lies outside coordinates 0 to 1. The numbers are those in `std.texture`.
@@ -64,12 +120,8 @@ pub struct TextureState {
 impl TextureState {
     /// The state as `std.texture` reads it, with `resource_state`.
     pub fn words(self) -> Vec<u32> {
-        let (filter, probes) = match self.sampler.filter {
-            Filter::Nearest => (0, 1),
-            Filter::Bilinear => (1, 1),
-            Filter::Trilinear => (2, 1),
-            Filter::Anisotropic(probes) => (2, u32::from(probes)),
-        };
+        let Filters { magnify, minify, mipmap, anisotropy } = self.sampler.filter.into();
+        let (filter, probes) = (magnify as u32 | (minify as u32) << 1 | (mipmap as u32) << 2, u32::from(anisotropy));
         let [across, down] = self.sampler.wrap;
         vec![self.texels as u32, filter, across as u32, down as u32, self.sampler.compare as u32, probes]
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use qlpipe_api::{Filter, Format, Mipmaps, Sampler, Texture, Type, Wrap};
+use qlpipe_api::{Filter, Filters, Format, MipmapFilter, Mipmaps, Sampler, TexelFilter, Texture, Type, Wrap};
 
 use super::node::{Choices, Keys, Node};
 use super::state::COMPARISONS;
@@ -13,7 +13,20 @@ use crate::image::{self, Allowance};
 use crate::load::Session;
 use crate::scene::{SceneTarget, TargetId};
 
-const KEYS: &[&str] = &["image", "cube", "target", "filter", "anisotropy", "wrap", "compare", "mipmaps", "srgb"];
+const KEYS: &[&str] = &[
+    "image",
+    "cube",
+    "target",
+    "filter",
+    "mag_filter",
+    "min_filter",
+    "mip_filter",
+    "anisotropy",
+    "wrap",
+    "compare",
+    "mipmaps",
+    "srgb",
+];
 
 const FILTERS: &Choices<Filter> = &[
     ("nearest", Filter::Nearest),
@@ -21,6 +34,11 @@ const FILTERS: &Choices<Filter> = &[
     ("trilinear", Filter::Trilinear),
     ("anisotropic", Filter::Anisotropic(16)),
 ];
+
+const TEXEL_FILTERS: &Choices<TexelFilter> = &[("nearest", TexelFilter::Nearest), ("linear", TexelFilter::Linear)];
+
+const MIPMAP_FILTERS: &Choices<MipmapFilter> =
+    &[("none", MipmapFilter::None), ("nearest", MipmapFilter::Nearest), ("linear", MipmapFilter::Linear)];
 
 const WRAPS: &Choices<Wrap> = &[("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror), ("clamp", Wrap::Clamp)];
 
@@ -107,15 +125,21 @@ fn sampler(keys: Keys, default: Sampler) -> Result<(Sampler, Mipmaps)> {
         (_, Some(probes)) => Filter::Anisotropic(probes as u8),
         (filter, None) => filter.unwrap_or(default.filter),
     };
+    let preset = Filters::from(filter);
+    let filters = Filters {
+        magnify: keys.choice("mag_filter", TEXEL_FILTERS)?.unwrap_or(preset.magnify),
+        minify: keys.choice("min_filter", TEXEL_FILTERS)?.unwrap_or(preset.minify),
+        mipmap: keys.choice("mip_filter", MIPMAP_FILTERS)?.unwrap_or(preset.mipmap),
+        ..preset
+    };
     let wrap = |node: &Node| {
         if node.list().is_ok() { node.each(|axis| axis.choice(WRAPS)) } else { Ok([node.choice(WRAPS)?; 2]) }
     };
     let sampler = Sampler {
-        filter,
+        filter: Filter::Separate(filters),
         wrap: keys.read("wrap", wrap)?.unwrap_or(default.wrap),
         compare: keys.choice("compare", COMPARISONS)?.unwrap_or(default.compare),
     };
-    let has_mipmaps =
-        keys.read("mipmaps", Node::bool)?.unwrap_or(!matches!(filter, Filter::Nearest | Filter::Bilinear));
+    let has_mipmaps = keys.read("mipmaps", Node::bool)?.unwrap_or(filters.mipmap != MipmapFilter::None);
     Ok((sampler, if has_mipmaps { Mipmaps::Generate } else { Mipmaps::None }))
 }
