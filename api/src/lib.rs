@@ -17,6 +17,7 @@ pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
 pub use pass::{Clear, Load, Pass, Printed, Report};
 pub use pipeline::{Pipeline, PipelineBuilder};
+pub use qlpipe_jit::format::{Field, Numeric, Usage};
 pub use qlpipe_jit::state::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Filters,
     Format, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, TexelFilter, Wrap,

@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `machine` | What the CPU offers |
+//! | [`format`](mod@format) | The table of formats, and their codecs |
 //! | [`state`] | The fixed-function state that code is specialised on |
 //! | `opt` | The optimiser: inlining, SSA, folding, code motion and uniformity |
 //! | `emit` | A stage as masked vector IR |
@@ -16,6 +17,7 @@
 pub mod abi;
 mod cache;
 mod emit;
+pub mod format;
 mod kernel;
 mod library;
 mod llvm;
@@ -24,10 +26,10 @@ mod opt;
 mod perf_map;
 mod pipeline;
 pub mod program;
-pub mod srgb;
 pub mod state;
 
 pub use cache::Cache;
+pub use format::srgb;
 pub use kernel::{Granularity, Layout, Schedule};
 pub use library::Library;
 pub use llvm::{

@@ -1,5 +1,7 @@
 //! The blend equations, in two steps: what the source alone decides, and then what needs the destination.
 
+use super::pixel;
+use crate::format::{Format, Numeric};
 use crate::llvm::Val;
 use crate::state::{Blend, BlendComponent, BlendFactor, BlendOperation};
 
@@ -13,15 +15,18 @@ pub(super) struct Source<'c> {
     color: Color<'c>,
     second_color: Color<'c>,
     constant: Color<'c>,
-    /// What 1 is in the destination and the result. Blending in a byte's own units spares converting there and back.
+    /// What 1 is in the destination and the result.
     unit: f32,
+    /// Whether colours reach -1, so that 1 less a colour needs clamping.
+    is_snorm: bool,
     /// For each channel, the source's term and the destination's factor, unless they depend on the destination.
     known: [[Option<Val<'c>>; 2]; 4],
 }
 
 impl<'c> Source<'c> {
-    pub fn new(equations: Blend, [color, second_color, constant]: [Color<'c>; 3], unit: f32) -> Self {
-        let source = Self { equations, color, second_color, constant, unit, known: [[None; 2]; 4] };
+    pub fn new(equations: Blend, [color, second_color, constant]: [Color<'c>; 3], format: Format) -> Self {
+        let (unit, is_snorm) = (pixel::unit(format), format.numeric() == Numeric::Snorm);
+        let source = Self { equations, color, second_color, constant, unit, is_snorm, known: [[None; 2]; 4] };
         let known =
             |channel| [source.term(channel, None), source.factor(source.equation(channel).destination, channel, None)];
         Self { known: std::array::from_fn(known), ..source }
@@ -58,7 +63,7 @@ impl<'c> Source<'c> {
 
     fn factor(&self, factor: BlendFactor, channel: usize, destination: Option<Color<'c>>) -> Option<Val<'c>> {
         let one = self.color[channel].number(1);
-        Some(match factor {
+        let factor = match factor {
             BlendFactor::Zero => one.number(0),
             BlendFactor::One => one,
             BlendFactor::SourceAlphaSaturated if channel == ALPHA => one,
@@ -77,6 +82,7 @@ impl<'c> Source<'c> {
             BlendFactor::OneMinusSource1 => one - self.second_color[channel],
             BlendFactor::Source1Alpha => self.second_color[ALPHA],
             BlendFactor::OneMinusSource1Alpha => one - self.second_color[ALPHA],
-        })
+        };
+        Some(if self.is_snorm { factor.min(one) } else { factor })
     }
 }

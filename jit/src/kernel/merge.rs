@@ -6,6 +6,7 @@ use super::fragment::Shaded;
 use super::interpolate::Items;
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS};
+use crate::format::Numeric;
 use crate::llvm::{Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, Samples};
 use qlpipe_mir::Scalar;
@@ -70,8 +71,8 @@ impl<'c> Merger<'_, 'c> {
         }
         let second = outputs[usize::from(target.blend.has_second_source())];
         let colors = [outputs[0], second, field!(self.bindings, Bindings.blend_constant)];
-        let in_range = colors.map(|color| if target.format.is_packed() { color.map(Val::saturate) } else { color });
-        let source = blend::Source::new(target.blend, in_range, pixel::unit(target.format));
+        let in_range = colors.map(|color| pixel::clamp(target.format, color, 1.0));
+        let source = blend::Source::new(target.blend, in_range, target.format);
         match target.blend.reads_destination() {
             true => Prepared::Blended(Box::new(source)),
             false => Prepared::Words(blend_and_encode(target, &source, [self.job.code.literal(0.0f32); 4])),
@@ -153,10 +154,9 @@ impl<'c> Merger<'_, 'c> {
 
 fn blend_and_encode<'c>(target: &ColorTarget, source: &blend::Source<'c>, stored: [Val<'c>; 4]) -> Vec<Val<'c>> {
     let (format, color) = (target.format, source.blend(stored));
-    // A mix of two values in range stays so, but for an error that rounding to a byte drops.
-    let is_in_range = !format.is_packed() || target.blend == Blend::ALPHA;
-    let clamp = |channel: Val<'c>| channel.max(0.0f32).min(pixel::unit(format));
-    pixel::encode_units(format, if is_in_range { color } else { color.map(clamp) })
+    // A mix of two values from 0 to 1 stays so, but for an error that rounding to the format drops.
+    let is_in_range = target.blend == Blend::ALPHA && format.numeric() != Numeric::Snorm;
+    pixel::encode_units(format, if is_in_range { color } else { pixel::clamp(format, color, pixel::unit(format)) })
 }
 
 /// Blends a colour into a target, and keeps the channels that are not to be written.
@@ -164,10 +164,9 @@ fn combine<'c>(target: &ColorTarget, prepared: &Prepared<'c>, mask: Val<'c>, pla
     let (format, stored) = (target.format, planes.iter().map(Quads::load).collect::<Vec<_>>());
     let words = match prepared {
         Prepared::Words(words) => words.clone(),
-        Prepared::Blended(source) => blend_and_encode(target, source, pixel::decode(format, &stored)),
+        Prepared::Blended(source) => blend_and_encode(target, source, pixel::decode_units(format, &stored)),
     };
-    for (word, new) in words.into_iter().enumerate() {
-        let kept = pixel::unwritten_bits(format, target.writes, word);
-        planes[word].store(mask.select((new & !kept) | (stored[word] & kept), stored[word]));
+    for (word, new) in pixel::mask_writes(format, target.writes, &words, &stored).into_iter().enumerate() {
+        planes[word].store(mask.select(new, stored[word]));
     }
 }

@@ -1,76 +1,91 @@
-//! Converts between a colour and the words of a pixel.
+//! The codecs of the format table in generated code: between the words of a pixel and the channels of a colour.
 
 use super::WORD;
+use crate::format::codec::{self, Word};
+use crate::format::{Format, Numeric};
 use crate::llvm::Val;
-use crate::srgb;
-use crate::state::{ColorWrites, Format};
-use qlpipe_mir::Scalar;
+use crate::state::ColorWrites;
+use qlpipe_mir::{BinaryOp, Scalar};
 
-/// Adding this to a float from 0 to 255 rounds it to the nearest integer, and leaves that in the lowest byte.
-const ROUNDER: f32 = (1 << 23) as f32;
-
-/// What 1 is in the units in which a format is blended.
-pub(super) fn unit(format: Format) -> f32 {
-    if format.is_packed() && format != Format::Rgba8Srgb { 255.0 } else { 1.0 }
-}
-
-pub(super) fn encode(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
-    encode_units(
-        format,
-        if format.is_packed() { color.map(|channel| channel.saturate() * unit(format)) } else { color },
-    )
-}
-
-/// The same for a colour in the format's [`unit`]s, which is known to be in range if the format is packed.
-pub(super) fn encode_units(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
-    if !format.is_packed() {
-        return color[..format.channels()].iter().map(|channel| channel.canonical().bitcast(Scalar::U32)).collect();
+/// A codec's words are `U32`s.
+impl Word for Val<'_> {
+    fn constant(self, bits: u32) -> Self {
+        self.code.literal(bits)
     }
-    let placed = |channel: usize| {
-        let byte = match format {
-            Format::Rgba8Srgb if channel < 3 => encode_srgb(color[channel]),
-            _ => (color[channel] * (255.0 / unit(format)) + ROUNDER).bitcast(Scalar::U32),
-        };
-        // Any shift drops the float's exponent.
-        match format.byte_of(channel) as u32 {
-            0 => byte & 0xffu32,
-            position => byte << (8 * position),
-        }
-    };
-    vec![(placed(0) | placed(1)) | (placed(2) | placed(3))]
+
+    fn apply(self, ty: Scalar, op: BinaryOp, other: Self) -> Self {
+        self.bitcast(ty).binary(op, other.bitcast(ty)).bitcast(Scalar::U32)
+    }
+
+    fn if_below(self, limit: u32, then: Self, otherwise: Self) -> Self {
+        self.less(limit).select(then, otherwise)
+    }
+
+    fn if_nan(self, then: u32, otherwise: Self) -> Self {
+        let float = self.bitcast(Scalar::F32);
+        float.not_equals(float).select(then, otherwise)
+    }
+
+    fn shift_signed(self, count: u32) -> Self {
+        (self.bitcast(Scalar::I32) >> count.cast_signed()).bitcast(Scalar::U32)
+    }
+
+    fn to_float(self) -> Self {
+        self.bitcast(Scalar::I32).convert(Scalar::F32).bitcast(Scalar::U32)
+    }
+
+    fn truncate(self) -> Self {
+        self.bitcast(Scalar::F32).convert(Scalar::I32).bitcast(Scalar::U32)
+    }
+
+    fn look_up(self, name: &str, table: &[u32]) -> Self {
+        self.code.table(name, table).gather(Scalar::U32, self, WORD)
+    }
 }
 
-fn encode_srgb(linear: Val<'_>) -> Val<'_> {
-    let bits = linear.max(f32::from_bits(srgb::LEAST)).min(f32::from_bits(srgb::GREATEST)).bitcast(Scalar::U32);
-    let table = linear.code.table("qlpipe.srgb.encode", &srgb::ENCODE);
-    (table.gather(Scalar::U32, (bits - srgb::LEAST) >> 16u32, WORD) + (bits & 0xffffu32)) >> 16u32
+fn as_words(color: [Val<'_>; 4]) -> [Val<'_>; 4] {
+    color.map(|channel| channel.bitcast(Scalar::U32))
 }
 
-/// The colour in a pixel of a format that can be blended, in its [`unit`]s.
+/// The four channels, of type [`Format::scalar`], in the [`Format::words`] `U32`s of an uncompressed pixel. Bytes beyond
+/// the pixel's own may hold anything.
+#[allow(dead_code, reason = "vertex fetch calls it")]
 pub(super) fn decode<'c>(format: Format, words: &[Val<'c>]) -> [Val<'c>; 4] {
-    let code = words[0].code;
-    std::array::from_fn(|channel| {
-        if !format.is_packed() {
-            let missing = code.literal(if channel == 3 { 1.0f32 } else { 0.0 });
-            return words.get(channel).map_or(missing, |word| word.bitcast(Scalar::F32));
-        }
-        let byte = (words[0] >> (8 * format.byte_of(channel) as u32)) & 0xffu32;
-        match format {
-            Format::Rgba8Srgb if channel < 3 => {
-                code.table("qlpipe.srgb.decode", &srgb::DECODE).gather(Scalar::F32, byte, WORD)
-            }
-            _ => byte.bitcast(Scalar::I32).convert(Scalar::F32) * (unit(format) / 255.0),
-        }
-    })
+    codec::decode(format, words, 1.0).map(|channel| channel.bitcast(format.scalar()))
 }
 
-/// The bits of a pixel's word that belong to channels outside `writes`.
-pub(super) fn unwritten_bits(format: Format, writes: ColorWrites, word: usize) -> u32 {
-    match format.is_packed() {
-        true => {
-            (0..4).filter(|&channel| !writes.has(channel)).map(|channel| 0xff << (8 * format.byte_of(channel))).sum()
-        }
-        false if writes.has(word) => 0,
-        false => u32::MAX,
-    }
+/// The [`Format::words`] `U32`s of the pixel nearest to a colour.
+pub(super) fn encode(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
+    codec::encode(format, as_words(color))[..format.words()].to_vec()
+}
+
+/// What 1 is while a format is blended. Blending bytes in their own units spares scaling them there and back.
+pub(super) fn unit(format: Format) -> f32 {
+    if format.numeric() == Numeric::Unorm && format.fields()[0].width == 8 { 255.0 } else { 1.0 }
+}
+
+/// A colour, in which 1 is `unit`, within the range of a normalised format.
+pub(super) fn clamp(format: Format, color: [Val<'_>; 4], unit: f32) -> [Val<'_>; 4] {
+    as_words(color).map(|channel| codec::clamp(format, channel, unit).bitcast(Scalar::F32))
+}
+
+/// The colour of a pixel that is to be blended, in its format's [`unit`]s.
+pub(super) fn decode_units<'c>(format: Format, words: &[Val<'c>]) -> [Val<'c>; 4] {
+    codec::decode(format, words, unit(format)).map(|channel| channel.bitcast(Scalar::F32))
+}
+
+/// The inverse of [`decode_units`], for a colour that [`clamp`] would not change.
+pub(super) fn encode_units(format: Format, color: [Val<'_>; 4]) -> Vec<Val<'_>> {
+    codec::encode_in_range(format, as_words(color), unit(format))[..format.words()].to_vec()
+}
+
+/// The words of `new`, with the channels outside `writes` as they are in `stored`.
+pub(super) fn mask_writes<'c>(
+    format: Format,
+    writes: ColorWrites,
+    new: &[Val<'c>],
+    stored: &[Val<'c>],
+) -> Vec<Val<'c>> {
+    let kept = format.pack([0, 1, 2, 3].map(|channel| if writes.has(channel) { 0 } else { u32::MAX }));
+    new.iter().zip(stored).zip(kept).map(|((&new, &stored), kept)| (new & !kept) | (stored & kept)).collect()
 }

@@ -2,13 +2,12 @@
 
 mod blend;
 mod depth_stencil;
-mod format;
 mod sampler;
 
+pub use crate::format::Format;
 pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites};
 pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
-pub use format::{Format, Texels};
-pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, TextureState, Wrap};
+pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Texels, TextureState, Wrap};
 
 use qlpipe_mir::ResourceId;
 use std::collections::BTreeMap;

@@ -1,6 +1,6 @@
 //! How a texture is filtered and wrapped.
 
-use super::{Compare, Texels};
+use super::{Compare, Format};
 
 /// How texels are combined into one sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -124,5 +124,43 @@ impl TextureState {
         let (filter, probes) = (magnify as u32 | (minify as u32) << 1 | (mipmap as u32) << 2, u32::from(anisotropy));
         let [across, down] = self.sampler.wrap;
         vec![self.texels as u32, filter, across as u32, down as u32, self.sampler.compare as u32, probes]
+    }
+}
+
+impl Format {
+    /// How a texture made from this format is stored. Integers cannot be filtered, so they make no texture.
+    pub fn texels(self) -> Option<Texels> {
+        match self {
+            Self::Rgba8 | Self::Bgra8 => Some(Texels::Bytes),
+            Self::Rgba8Srgb => Some(Texels::Halves),
+            Self::Rgba32Float => Some(Texels::FourFloats),
+            Self::R32Float | Self::Depth32Float => Some(Texels::OneFloat),
+            _ => None,
+        }
+    }
+}
+
+/// How the sampling code finds a texture's texels. The numbers are those in `std.texture`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Texels {
+    /// One word of red, green, blue and alpha bytes.
+    Bytes = 0,
+    /// Two words of 16-bit linear values: red and blue, then green and alpha. Decoding sRGB once, when the texture is
+    /// made, spares three table look-ups for each texel read.
+    Halves = 1,
+    /// Four words.
+    FourFloats = 2,
+    /// One word, read as (value, 0, 0, 1).
+    OneFloat = 3,
+}
+
+impl Texels {
+    /// How many 32-bit words a texel takes.
+    pub fn words(self) -> usize {
+        match self {
+            Self::Bytes | Self::OneFloat => 1,
+            Self::Halves => 2,
+            Self::FourFloats => 4,
+        }
     }
 }

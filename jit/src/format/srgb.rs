@@ -1,23 +1,25 @@
 //! The sRGB transfer function for bytes, as tables that the host and generated code share.
 
+use super::codec::Word;
+use qlpipe_mir::{BinaryOp, Scalar};
 use std::sync::LazyLock;
 
 /// Linear values are clamped to this float's bits before they are looked up. All below it encode as 0.
-pub(crate) const LEAST: u32 = (127 - 13) << 23;
+const LEAST: u32 = (127 - 13) << 23;
 /// And to the float just below 1.
-pub(crate) const GREATEST: u32 = (127 << 23) - 1;
+const GREATEST: u32 = (127 << 23) - 1;
 
 fn linear(encoded: f64) -> f64 {
     if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
 }
 
 /// The bits of the linear value of each byte.
-pub(crate) static DECODE: LazyLock<Vec<u32>> =
+static DECODE: LazyLock<Vec<u32>> =
     LazyLock::new(|| (0..256).map(|byte| (linear(f64::from(byte) / 255.0) as f32).to_bits()).collect());
 
 /// One entry for each run of floats that share their upper 16 bits. No run spans more than two bytes, so the entry has
 /// the first byte in its upper half, and in its lower half what makes a float's lower bits carry when it rounds up.
-pub(crate) static ENCODE: LazyLock<Vec<u32>> = LazyLock::new(|| {
+static ENCODE: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let least_float_from = |value: f64| (value as f32).to_bits() + u32::from(f64::from(value as f32) < value);
     let steps: Vec<u32> = (0..255).map(|byte| least_float_from(linear((f64::from(byte) + 0.5) / 255.0))).collect();
     let entry = |start: u32| {
@@ -28,15 +30,28 @@ pub(crate) static ENCODE: LazyLock<Vec<u32>> = LazyLock::new(|| {
     (LEAST..GREATEST).step_by(1 << 16).map(entry).collect()
 });
 
+#[inline(always)]
+pub(super) fn decode_word<W: Word>(byte: W) -> W {
+    byte.look_up("qlpipe.srgb.decode", &DECODE)
+}
+
+#[inline(always)]
+pub(super) fn encode_word<W: Word>(linear: W) -> W {
+    let bits = linear.clamp_float(f32::from_bits(LEAST), f32::from_bits(GREATEST));
+    let entry = (bits.unsigned(BinaryOp::Subtract, LEAST) >> 16).look_up("qlpipe.srgb.encode", &ENCODE);
+    entry.apply(Scalar::U32, BinaryOp::Add, bits & 0xffff) >> 16
+}
+
 /// The linear value of an sRGB byte.
+#[inline]
 pub fn decode(byte: u8) -> f32 {
-    f32::from_bits(DECODE[usize::from(byte)])
+    f32::from_bits(decode_word(byte.into()))
 }
 
 /// The sRGB byte nearest to a linear value. NaN gives 0.
+#[inline]
 pub fn encode(linear: f32) -> u8 {
-    let bits = linear.max(f32::from_bits(LEAST)).min(f32::from_bits(GREATEST)).to_bits();
-    ((ENCODE[((bits - LEAST) >> 16) as usize] + (bits & 0xffff)) >> 16) as u8
+    encode_word(linear.to_bits()) as u8
 }
 
 #[cfg(test)]
