@@ -23,8 +23,6 @@ dist:
 		scripts/archive "$(PROGRAM)" $$llvm "$(TARGET)/dist"
 
 test:
-	scripts/test-setup
-	scripts/test-llvm-search
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
 
 test-install:
