@@ -6,11 +6,10 @@ use qlpipe_lang::resolve::Resolution;
 use qlpipe_lang::source::FileId;
 use qlpipe_lang::{Analysis, Diagnostic, Span};
 
-use super::lines::Lines;
 use super::workspace::{Document, Workspace};
 
 pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParams {
-    let (analysis, lines) = (&workspace.analyze(document), Lines::new(&document.text));
+    let (analysis, lines) = (&workspace.analyze(document), workspace.lines(&document.text));
     let convert = |diagnostic: &Diagnostic| {
         let (span, is_own) = (diagnostic.span(), diagnostic.span().file == analysis.root());
         let place = if is_own { String::new() } else { format!("{}: ", analysis.sources().location(span)) };
@@ -20,19 +19,32 @@ pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParam
             let message = if message.is_empty() { &diagnostic.message } else { message }.clone();
             Some(DiagnosticRelatedInformation { location: workspace.locate(analysis, *span)?, message })
         };
+        let others = &diagnostic.labels[usize::from(is_own)..];
+        // An editor that cannot show other places beside a diagnostic gets them in its message.
+        let (related_labels, inlined_labels) = if workspace.client.has_related_information {
+            (Some(others), &[][..])
+        } else {
+            (None, &diagnostic.labels[1..])
+        };
+        let inline = |Label { span, message }: &Label| format!("{}: {message}", analysis.sources().location(*span));
+        let notes = notes.chain(inlined_labels.iter().map(inline));
         lsp_types::Diagnostic {
             range: lines.range(if is_own { span } else { import_of(analysis, span.file) }),
             severity: Some(if diagnostic.is_error() { DiagnosticSeverity::ERROR } else { DiagnosticSeverity::WARNING }),
             code: Some(NumberOrString::String(diagnostic.code.name().to_owned())),
             source: Some("qlpipe".to_owned()),
             message: notes.fold(place + &diagnostic.message, |message, note| format!("{message}\n{note}")),
-            related_information: Some(diagnostic.labels[usize::from(is_own)..].iter().filter_map(related).collect()),
+            related_information: related_labels.map(|labels| labels.iter().filter_map(related).collect()),
             ..Default::default()
         }
     };
     let concerns = |diagnostic: &&Diagnostic| diagnostic.is_error() || diagnostic.span().file == analysis.root();
     let diagnostics = analysis.diagnose().iter().filter(concerns).map(convert).collect();
-    PublishDiagnosticsParams::new(document.uri.clone(), diagnostics, Some(document.version))
+    PublishDiagnosticsParams::new(
+        document.uri.clone(),
+        diagnostics,
+        workspace.client.has_diagnostic_versions.then_some(document.version),
+    )
 }
 
 /// Where the analysed file shows an error of another: at the `use` that names it, or else at its own start.

@@ -2,6 +2,7 @@
 //!
 //! A file is analysed afresh for each request, which leaves no cache to go stale.
 
+mod client;
 mod diagnostics;
 mod lines;
 mod requests;
@@ -9,14 +10,15 @@ mod workspace;
 
 use std::error::Error;
 
+use client::Client;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{
     DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, Exit,
     LogMessage, Notification as NotificationKind, PublishDiagnostics,
 };
 use lsp_types::request::{
-    Completion, Formatting, GotoDefinition, HoverRequest, References, Request as RequestKind, Shutdown,
-    SignatureHelpRequest,
+    Completion, Formatting, GotoDefinition, HoverRequest, References, RegisterCapability, Request as RequestKind,
+    Shutdown, SignatureHelpRequest,
 };
 use lsp_types::{
     CompletionOptions, LogMessageParams, MessageType, OneOf, PublishDiagnosticsParams, ServerCapabilities,
@@ -27,7 +29,7 @@ use workspace::Workspace;
 
 type Served<T = ()> = Result<T, Box<dyn Error>>;
 
-fn capabilities() -> ServerCapabilities {
+fn capabilities(client: &Client) -> ServerCapabilities {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
@@ -36,6 +38,7 @@ fn capabilities() -> ServerCapabilities {
         ..Default::default()
     };
     ServerCapabilities {
+        position_encoding: Some(client.encoding.name().into()),
         text_document_sync: Some(sync.into()),
         hover_provider: Some(true.into()),
         definition_provider: Some(OneOf::Left(true)),
@@ -50,6 +53,17 @@ fn capabilities() -> ServerCapabilities {
     }
 }
 
+/// Asks to be told when a source file changes on disk, since an open document may use it.
+fn watch_request() -> Request {
+    let options = json!({ "watchers": [{ "globPattern": "**/*.ql" }] });
+    let registration = json!({ "id": "sources", "method": DidChangeWatchedFiles::METHOD, "registerOptions": options });
+    Request::new(
+        "watch".to_owned().into(),
+        RegisterCapability::METHOD.to_owned(),
+        json!({ "registrations": [registration] }),
+    )
+}
+
 struct Server {
     connection: Connection,
     workspace: Workspace,
@@ -61,9 +75,13 @@ struct Server {
 /// Serves until the editor says `exit` or goes away. Returns whether it had asked for a shutdown first.
 pub fn serve(connection: Connection) -> Served<bool> {
     let (id, parameters) = connection.initialize_start()?;
+    let client = Client::new(&parameters);
     let about = json!({ "name": "qlpipe", "version": env!("CARGO_PKG_VERSION") });
-    connection.initialize_finish(id, json!({ "capabilities": capabilities(), "serverInfo": about }))?;
-    let workspace = Workspace::new(parameters["rootUri"].as_str().and_then(|uri| uri.parse().ok()));
+    connection.initialize_finish(id, json!({ "capabilities": capabilities(&client), "serverInfo": about }))?;
+    if client.can_watch_files {
+        connection.sender.send(watch_request().into())?;
+    }
+    let workspace = Workspace::new(client);
     let mut server = Server { connection, workspace, is_stale: false, is_shut_down: false };
     while let Ok(message) = server.connection.receiver.recv() {
         match message {
@@ -74,14 +92,14 @@ pub fn serve(connection: Connection) -> Served<bool> {
             Message::Notification(notification) if notification.method == Exit::METHOD => break,
             Message::Notification(notification) => {
                 let method = notification.method.clone();
-                if let Err(cause) = server.take_note(notification) {
+                if let Err(cause) = server.handle_notification(notification) {
                     let message = format!("cannot follow {method}: {cause}");
                     server.notify::<LogMessage>(LogMessageParams { typ: MessageType::ERROR, message })?;
                 }
             }
             Message::Response(_) => {}
         }
-        // While keys come faster than analyses, only the newest text is worth one.
+        // Diagnostics wait until the queue is empty, so that fast typing analyses only the newest text.
         if server.connection.receiver.is_empty() && std::mem::take(&mut server.is_stale) {
             let mut all = server.workspace.documents().map(|document| diagnostics::of(&server.workspace, document));
             all.try_for_each(|diagnostics| server.notify::<PublishDiagnostics>(diagnostics))?;
@@ -120,7 +138,7 @@ impl Server {
         }
     }
 
-    fn take_note(&mut self, Notification { method, params }: Notification) -> Served {
+    fn handle_notification(&mut self, Notification { method, params }: Notification) -> Served {
         match method.as_str() {
             DidOpenTextDocument::METHOD => {
                 let document = from_value::<lsp_types::DidOpenTextDocumentParams>(params)?.text_document;

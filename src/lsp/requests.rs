@@ -9,20 +9,18 @@ use lsp_types::{
 use qlpipe_lang::editor::{self, Completion, CompletionKind, Symbol};
 use qlpipe_lang::{Analysis, Loader, Span, analyze};
 
-use super::lines::Lines;
 use super::workspace::{Document, Workspace, identity};
 
 fn cursor<'a>(workspace: &'a Workspace, place: &TextDocumentPositionParams) -> Option<(&'a Document, u32)> {
     let document = workspace.document(&place.text_document.uri)?;
-    Some((document, Lines::new(&document.text).offset(place.position)))
+    Some((document, workspace.lines(&document.text).offset(place.position)))
 }
 
-fn markdown(value: String) -> MarkupContent {
-    MarkupContent { kind: MarkupKind::Markdown, value }
-}
-
-fn documentation(text: Option<String>) -> Option<Documentation> {
-    text.map(markdown).map(Documentation::MarkupContent)
+fn documentation(text: Option<String>, markup: &MarkupKind) -> Option<Documentation> {
+    text.map(|value| match markup {
+        MarkupKind::Markdown => Documentation::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value }),
+        MarkupKind::PlainText => Documentation::String(value),
+    })
 }
 
 pub fn hover(workspace: &Workspace, request: HoverParams) -> Option<Hover> {
@@ -30,8 +28,13 @@ pub fn hover(workspace: &Workspace, request: HoverParams) -> Option<Hover> {
     let analysis = workspace.analyze(document);
     let editor::Hover { span, signature, documentation } = analysis.hover(analysis.root(), offset)?;
     let comment = documentation.map(|text| format!("\n\n{text}")).unwrap_or_default();
-    let contents = HoverContents::Markup(markdown(format!("```qlang\n{signature}\n```{comment}")));
-    Some(Hover { contents, range: Some(Lines::new(&document.text).range(span)) })
+    let kind = workspace.client.hover_markup.clone();
+    let value = match kind {
+        MarkupKind::Markdown => format!("```qlang\n{signature}\n```{comment}"),
+        MarkupKind::PlainText => format!("{signature}{comment}"),
+    };
+    let contents = HoverContents::Markup(MarkupContent { kind, value });
+    Some(Hover { contents, range: Some(workspace.lines(&document.text).range(span)) })
 }
 
 pub fn definition(workspace: &Workspace, request: GotoDefinitionParams) -> Option<GotoDefinitionResponse> {
@@ -80,7 +83,7 @@ pub fn completion(workspace: &Workspace, request: CompletionParams) -> Option<Co
     let is_incomplete = found.iter().any(|completion| completion.kind == CompletionKind::Swizzle);
     let item = |(rank, completion): (usize, Completion)| CompletionItem {
         label: completion.text,
-        kind: Some(match completion.kind {
+        kind: Some(workspace.client.completion_kind(match completion.kind {
             CompletionKind::Local => CompletionItemKind::VARIABLE,
             CompletionKind::Global => CompletionItemKind::CONSTANT,
             CompletionKind::Function => CompletionItemKind::FUNCTION,
@@ -90,9 +93,9 @@ pub fn completion(workspace: &Workspace, request: CompletionParams) -> Option<Co
             CompletionKind::Trait => CompletionItemKind::INTERFACE,
             CompletionKind::Module => CompletionItemKind::MODULE,
             CompletionKind::Attribute | CompletionKind::Keyword => CompletionItemKind::KEYWORD,
-        }),
+        })),
         detail: completion.detail,
-        documentation: documentation(completion.documentation),
+        documentation: documentation(completion.documentation, &workspace.client.completion_markup),
         sort_text: Some(format!("{rank:05}")),
         ..Default::default()
     };
@@ -103,14 +106,18 @@ pub fn completion(workspace: &Workspace, request: CompletionParams) -> Option<Co
 pub fn signature_help(workspace: &Workspace, request: SignatureHelpParams) -> Option<SignatureHelp> {
     let (document, offset) = cursor(workspace, &request.text_document_position_params)?;
     let help = editor::call_help(&document.path, &document.text, offset, workspace)?;
-    let units = |byte: usize| help.signature[..byte].encode_utf16().count() as u32;
+    let client = &workspace.client;
+    let units = |byte: usize| client.encoding.length(&help.signature[..byte]);
     let parameter = |range: &std::ops::Range<usize>| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+        label: match client.has_label_offsets {
+            true => ParameterLabel::LabelOffsets([units(range.start), units(range.end)]),
+            false => ParameterLabel::Simple(help.signature[range.clone()].to_owned()),
+        },
         documentation: None,
     };
     let parameters = Some(help.parameters.iter().map(parameter).collect());
     let active_parameter = Some(help.active.unwrap_or(help.parameters.len()) as u32);
-    let (label, documentation) = (help.signature, documentation(help.documentation));
+    let (label, documentation) = (help.signature, documentation(help.documentation, &client.signature_markup));
     let signatures = vec![SignatureInformation { label, documentation, parameters, active_parameter: None }];
     Some(SignatureHelp { signatures, active_signature: Some(0), active_parameter })
 }
@@ -119,5 +126,5 @@ pub fn signature_help(workspace: &Workspace, request: SignatureHelpParams) -> Op
 pub fn formatting(workspace: &Workspace, request: DocumentFormattingParams) -> Option<Vec<TextEdit>> {
     let Document { path, text, .. } = workspace.document(&request.text_document.uri)?;
     let formatted = qlpipe_lang::format::format(path, text).ok()?;
-    Some(Vec::from_iter((formatted != *text).then(|| TextEdit::new(Lines::new(text).whole(), formatted))))
+    Some(Vec::from_iter((formatted != *text).then(|| TextEdit::new(workspace.lines(text).whole(), formatted))))
 }

@@ -8,6 +8,7 @@ use lsp_types::{Location, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use qlpipe_lang::{Analysis, Loader, Span, analyze};
 
+use super::client::Client;
 use super::lines::Lines;
 use crate::compilation::{read_source, sources_under};
 
@@ -22,7 +23,7 @@ pub struct Document {
 }
 
 pub struct Workspace {
-    root: Option<PathBuf>,
+    pub client: Client,
     documents: BTreeMap<Uri, Document>,
 }
 
@@ -34,14 +35,18 @@ fn path_of(uri: &Uri) -> PathBuf {
     }
 }
 
-/// What is the same for all names of one file.
+/// The canonical path, or the given one for a buffer that has no file.
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 impl Workspace {
-    pub fn new(root: Option<Uri>) -> Self {
-        Self { root: root.as_ref().map(path_of), documents: BTreeMap::new() }
+    pub fn new(client: Client) -> Self {
+        Self { client, documents: BTreeMap::new() }
+    }
+
+    pub fn lines<'a>(&self, text: &'a str) -> Lines<'a> {
+        Lines::new(text, self.client.encoding)
     }
 
     pub fn edit(&mut self, uri: Uri, version: i32, text: String) {
@@ -69,11 +74,11 @@ impl Workspace {
         analyze(&document.path, &document.text, self)
     }
 
-    /// The files that might use a document: the open ones, and those under the root or else beside it.
+    /// The files that might use a document: the open ones, and those under its workspace folder or else beside it.
     pub fn neighbours(&self, document: &Document) -> Vec<PathBuf> {
-        let root = self.root.as_deref().filter(|root| document.path.starts_with(root));
+        let root = self.client.roots.iter().map(path_of).find(|root| document.path.starts_with(root));
         let mut paths: Vec<PathBuf> = match root {
-            Some(root) => sources_under(root).flatten().collect(),
+            Some(root) => sources_under(&root).flatten().collect(),
             None => {
                 let beside = document.path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten();
                 let paths = beside.flatten().map(|entry| entry.path());
@@ -90,10 +95,10 @@ impl Workspace {
     pub fn locate(&self, analysis: &Analysis, span: Span) -> Option<Location> {
         let file = Some(analysis.sources().file(span.file)).filter(|file| !file.is_std())?;
         if let Some(document) = self.buffer(file.path()) {
-            return Some(Location::new(document.uri.clone(), Lines::new(&document.text).range(span)));
+            return Some(Location::new(document.uri.clone(), self.lines(&document.text).range(span)));
         }
         let uri = format!("file://{}", utf8_percent_encode(file.path().to_str()?, ESCAPED));
-        Some(Location::new(uri.parse().ok()?, Lines::new(file.text()).range(span)))
+        Some(Location::new(uri.parse().ok()?, self.lines(file.text()).range(span)))
     }
 }
 

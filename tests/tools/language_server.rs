@@ -26,6 +26,8 @@ struct Editor {
     output: BufReader<ChildStdout>,
     folder: Folder,
     version: i32,
+    /// What the server has asked of the editor.
+    requests: Vec<Request>,
 }
 
 /// The position of the start of `word`'s last occurrence, counted as an editor counts.
@@ -40,8 +42,19 @@ fn range(line: u32, start: u32, end: u32) -> Value {
 }
 
 impl Editor {
-    /// Starts a server in a folder whose name needs escapes, and opens `main.ql`.
     fn start() -> Self {
+        let signatures =
+            json!({ "documentationFormat": ["markdown"], "parameterInformation": { "labelOffsetSupport": true } });
+        let document = json!({
+            "hover": { "contentFormat": ["markdown", "plaintext"] },
+            "signatureHelp": { "signatureInformation": signatures },
+            "publishDiagnostics": { "relatedInformation": true },
+        });
+        Self::declaring(json!({ "textDocument": document })).0
+    }
+
+    /// Starts a server in a folder whose name needs escapes, and opens `main.ql`. Also gives the server's capabilities.
+    fn declaring(capabilities: Value) -> (Self, Value) {
         let folder = Folder::with(&[]);
         std::fs::create_dir(folder.path("my schön")).unwrap();
         for (name, text) in [("main.ql", MAIN), ("noise.ql", NOISE)] {
@@ -49,15 +62,21 @@ impl Editor {
         }
         let mut command = Command::new(env!("CARGO_BIN_EXE_qlpipe"));
         let mut server = command.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut editor = Self { output: BufReader::new(server.stdout.take().unwrap()), server, folder, version: 0 };
-        let offered = editor.request("initialize", json!({ "capabilities": {} })).unwrap();
+        let mut editor = Self {
+            output: BufReader::new(server.stdout.take().unwrap()),
+            server,
+            folder,
+            version: 0,
+            requests: Vec::new(),
+        };
+        let offered = editor.request("initialize", json!({ "capabilities": capabilities })).unwrap();
         for feature in ["hover", "definition", "references", "completion", "signatureHelp", "documentFormatting"] {
             assert!(!offered["capabilities"][format!("{feature}Provider")].is_null(), "{feature}");
         }
         editor.notify("initialized", json!({}));
         editor.open("main.ql", MAIN);
         assert_eq!(editor.diagnostics("main.ql"), json!([]));
-        editor
+        (editor, offered["capabilities"].clone())
     }
 
     fn uri(&self, name: &str) -> String {
@@ -70,7 +89,11 @@ impl Editor {
     }
 
     fn receive(&mut self) -> Message {
-        Message::read(&mut self.output).unwrap().expect("the server is running")
+        let message = Message::read(&mut self.output).unwrap().expect("the server is running");
+        if let Message::Request(request) = &message {
+            self.requests.push(request.clone());
+        }
+        message
     }
 
     fn request(&mut self, method: &str, parameters: Value) -> Result<Value, ResponseError> {
@@ -252,4 +275,51 @@ fn bad_messages_are_refused_and_a_shutdown_ends_with_success() {
     let mut editor = Editor::start();
     editor.notify("exit", Value::Null);
     assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+}
+
+#[test]
+fn an_editor_that_declares_nothing_gets_only_the_protocols_first_forms() {
+    let mut editor = Editor::declaring(json!({})).0;
+    let hover = json!({ "kind": "plaintext", "value": "fn fractal(at: Vec2, höhe: I32) -> F32\n\nLayers of noise." });
+    assert_eq!(editor.ask("hover", "main.ql", at(MAIN, "fractal"))["contents"], hover);
+    let signature = &editor.ask("signatureHelp", "main.ql", at(MAIN, "3)"))["signatures"][0];
+    assert_eq!([&signature["parameters"][1]["label"], &signature["documentation"]], ["höhe: I32", "Layers of noise."]);
+    let list = editor.ask("completion", "main.ql", at(MAIN, "fractal"));
+    let items = list["items"].as_array().unwrap();
+    assert!(items.iter().all(|item| item["kind"].as_u64().unwrap() <= 18 && item["insertTextFormat"].is_null()));
+    assert_eq!(items.iter().find(|item| item["label"] == "fractal").unwrap()["documentation"], "Layers of noise.");
+
+    editor.open("noise.ql", &NOISE.replace("at.x", "true"));
+    let found = &editor.diagnostics("main.ql")[0];
+    assert!(found["relatedInformation"].is_null() && found["message"].as_str().unwrap().contains("noise.ql:2:"));
+}
+
+#[test]
+fn columns_count_in_the_first_encoding_that_both_sides_know() {
+    // `größe` follows eleven ASCII characters and an emoji.
+    for (offered, chosen, start, end) in [
+        (json!(["utf-7", "utf-8", "utf-16"]), "utf-8", 15, 22),
+        (json!(["utf-32"]), "utf-32", 12, 17),
+        (Value::Null, "utf-16", 13, 18),
+    ] {
+        let (mut editor, server) = Editor::declaring(json!({ "general": { "positionEncodings": offered } }));
+        assert_eq!(server["positionEncoding"], chosen);
+        let hover = editor.ask("hover", "main.ql", json!({ "line": 5, "character": end - 1 }));
+        assert_eq!(hover["range"], range(5, start, end));
+    }
+}
+
+#[test]
+fn an_editor_that_can_watch_files_is_asked_to() {
+    let capabilities = json!({ "workspace": { "didChangeWatchedFiles": { "dynamicRegistration": true } } });
+    let mut editor = Editor::declaring(capabilities).0;
+    let [request] = &editor.requests[..] else { panic!("{:?}", editor.requests) };
+    assert_eq!(request.params["registrations"][0]["registerOptions"]["watchers"][0]["globPattern"], "**/*.ql");
+    std::fs::write(editor.folder.path("my schön").join("noise.ql"), "").unwrap();
+    editor.notify(
+        "workspace/didChangeWatchedFiles",
+        json!({ "changes": [{ "uri": editor.uri("noise.ql"), "type": 2 }] }),
+    );
+    assert_eq!(editor.diagnostics("main.ql")[0]["range"], range(0, 10, 17));
+    assert!(Editor::declaring(json!({})).0.requests.is_empty());
 }
