@@ -11,7 +11,7 @@ pub(crate) struct Allowance {
     taken: u64,
 }
 
-/// Why a sound image is refused all the same.
+/// An image that is refused for its size, though it may be valid.
 #[derive(Debug)]
 pub(crate) struct TooLarge(String);
 
@@ -20,9 +20,21 @@ impl Allowance {
         Self { limit, taken: 0 }
     }
 
-    /// Accounts for an image before it is decoded. One that turns out to be broken has taken its time, and counts too.
+    /// Accounts for an image before it is decoded. It counts even if it turns out to be broken, which bounds the time
+    /// that a model's broken images can take.
     pub fn take(&mut self, width: usize, height: usize, pixel_bytes: usize) -> Result<(), TooLarge> {
-        let refuse = |cause: String| Err(TooLarge(format!("the {width}x{height} image {cause}")));
+        let bytes = Self::check(width, height, pixel_bytes)?;
+        if self.taken + bytes > self.limit {
+            let cause = format!("takes the images together over the limit of {} MiB", self.limit >> 20);
+            return Err(TooLarge::new(width, height, &cause));
+        }
+        self.taken += bytes;
+        Ok(())
+    }
+
+    /// The bytes of one image, or of a part that a decoder holds, if it is within the limits and there is room for it.
+    pub fn check(width: usize, height: usize, pixel_bytes: usize) -> Result<u64, TooLarge> {
+        let refuse = |cause: String| Err(TooLarge::new(width, height, &cause));
         if width.max(height) > MAX_SIDE as usize {
             return refuse(format!("is over the limit of {MAX_SIDE} pixels a side"));
         }
@@ -31,15 +43,17 @@ impl Allowance {
         if bytes > MAX_DECODED_BYTES {
             return refuse(format!("decodes to {mebibytes} MiB, over the limit of {} MiB", MAX_DECODED_BYTES >> 20));
         }
-        if self.taken + bytes > self.limit {
-            return refuse(format!("takes the images together over the limit of {} MiB", self.limit >> 20));
-        }
         // A decoder holds the file's own channels beside the result.
         if !capacity::has_room(2 * bytes) {
             return refuse(format!("decodes to {mebibytes} MiB, and there is not enough memory for that"));
         }
-        self.taken += bytes;
-        Ok(())
+        Ok(bytes)
+    }
+}
+
+impl TooLarge {
+    fn new(width: usize, height: usize, cause: &str) -> Self {
+        Self(format!("the {width}x{height} image {cause}"))
     }
 }
 

@@ -5,15 +5,9 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use super::write::{Encoded, png_encoder, png_rows};
-use super::{Channels, Image, Samples};
+use super::{Channels, Image, Samples, gif_frame};
 use crate::atomic_file::cannot_write;
 use crate::{AtomicFile, Error};
-
-/// NeuQuant learns from one pixel in this many.
-const GIF_SAMPLING: i32 = 10;
-
-/// In hundredths of a second. Browsers show a frame with a shorter delay for a tenth of a second.
-const MIN_GIF_DELAY: f64 = 2.0;
 
 /// An animated file that loops for ever. It takes its name only on [`finish`](Self::finish).
 pub struct Animation {
@@ -60,8 +54,8 @@ impl Animation {
         Container::of(path).is_some()
     }
 
-    /// Starts a file of exactly `frames` frames. A GIF has 256 colours a frame, alpha that is on or off, and plays
-    /// at most 50 frames a second.
+    /// Starts a file of exactly `frames` frames. A GIF has 256 colours a frame, and alpha that is on or off.
+    /// Above 50 frames a second it leaves some out, and keeps the speed.
     pub fn create(path: &Path, frames: u32, frames_per_second: f64) -> Result<Self, Error> {
         let container = Container::of(path)
             .ok_or_else(|| Error::new(path, "unknown animation format; end the name with .png, .apng or .gif"))?;
@@ -103,9 +97,6 @@ impl Animation {
             channels: frame.channels,
             is_8_bit: matches!(frame.samples, Samples::U8(_)),
         };
-        // Rounding each frame's end, not its length, keeps the whole animation at the right speed.
-        let end = |frames: u32, ticks: f64| (f64::from(frames) * ticks / self.frames_per_second).round();
-        let centiseconds = (end(self.written + 1, 100.0) - end(self.written, 100.0)).max(MIN_GIF_DELAY);
         let encoder = match &mut self.encoder {
             Some((encoder, first)) if *first == shape => encoder,
             Some(_) => return Err("a frame differs from the first in size or pixel format".into()),
@@ -116,7 +107,10 @@ impl Animation {
         };
         match encoder {
             Encoder::Apng(writer) => writer.write_image_data(&png_rows(frame)?)?,
-            Encoder::Gif(writer) => writer.write_frame(&gif_frame(frame, centiseconds as u16)?)?,
+            Encoder::Gif(writer) => match gif_frame::delay(self.written, self.frames_per_second) {
+                0 => {}
+                delay => writer.write_frame(&gif_frame::frame(frame, delay)?)?,
+            },
         }
         Ok(())
     }
@@ -150,16 +144,4 @@ impl Encoder {
         }
         Ok(())
     }
-}
-
-fn gif_frame(image: &Image<'_>, centiseconds: u16) -> Encoded<gif::Frame<'static>> {
-    let mut rgba = image.to_rgba8()?;
-    for pixel in rgba.as_chunks_mut::<4>().0.iter_mut().filter(|pixel| pixel[3] < 128) {
-        *pixel = [0; 4];
-    }
-    let mut frame = gif::Frame::from_rgba_speed(image.width as u16, image.height as u16, &mut rgba, GIF_SAMPLING);
-    frame.delay = centiseconds;
-    // Otherwise earlier frames show through the transparent pixels.
-    frame.dispose = gif::DisposalMethod::Background;
-    Ok(frame)
 }

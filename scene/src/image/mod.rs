@@ -4,6 +4,7 @@
 
 mod allowance;
 mod animation;
+mod gif_frame;
 mod read;
 mod texels;
 mod write;
@@ -22,7 +23,8 @@ pub const MAX_SIDE: u32 = qlpipe_api::MAX_SIZE;
 /// The most memory that the pixels of one image may take once decoded: the largest 8-bit image.
 pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
-/// Rows of pixels from the top left, with no padding. Alpha is straight, not premultiplied.
+/// Rows of pixels from the top left, with no padding. Alpha is straight, except to and from an EXR file, whose
+/// colours are premultiplied.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Image<'a> {
     /// In pixels.
@@ -59,6 +61,12 @@ pub enum Samples<'a> {
     F32(Cow<'a, [f32]>),
     /// Whole numbers such as ids, which are never scaled. An image that was read never has these.
     U32(Cow<'a, [u32]>),
+}
+
+/// Divides colour by alpha. Colour with no alpha is light that is only added, and is kept, as is colour with an alpha
+/// over 1, which additive blending leaves in floats.
+pub(crate) fn unpremultiply(pixel @ [red, green, blue, alpha]: [f32; 4]) -> [f32; 4] {
+    if alpha > 0.0 && alpha < 1.0 { [red / alpha, green / alpha, blue / alpha, alpha] } else { pixel }
 }
 
 impl Channels {

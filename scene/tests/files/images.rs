@@ -124,3 +124,35 @@ fn the_limit_on_a_pngs_metadata_is_not_one_on_its_pixels() {
     let cause = image::read(&Folder::new().put("a.png", header)).unwrap_err().cause;
     assert!(!cause.to_lowercase().contains("limit"), "{cause}");
 }
+
+/// The delay and RGBA pixels of each frame of a GIF of these frames.
+fn through_gif(frames: &[Image<'_>], frames_per_second: f64) -> Vec<(u16, Vec<u8>)> {
+    let folder = Folder::new();
+    let mut animation = Animation::create(&folder.path("a.gif"), frames.len() as u32, frames_per_second).unwrap();
+    frames.iter().for_each(|frame| animation.push(frame).unwrap());
+    animation.finish().unwrap();
+    let mut options = gif::DecodeOptions::new();
+    options.set_color_output(gif::ColorOutput::RGBA);
+    let frames = options.read_info(File::open(folder.path("a.gif")).unwrap()).unwrap().into_iter();
+    frames.map(Result::unwrap).map(|frame| (frame.delay, frame.buffer.into_owned())).collect()
+}
+
+#[test]
+fn a_fast_gif_leaves_out_frames_and_keeps_its_length() {
+    let frames: Vec<_> = (0..12).map(|number| row(Channels::Gray, 1, Samples::U8(vec![number].into()))).collect();
+    for (rate, shown) in [(60.0, &[0, 1, 2, 3, 4, 6, 7, 8, 9, 10][..]), (200.0, &[0, 4, 8]), (1000.0, &[0])] {
+        let found: Vec<_> = through_gif(&frames, rate).into_iter().map(|(delay, pixel)| (delay, pixel[0])).collect();
+        assert_eq!(found, shown.iter().map(|&number| (2, number)).collect::<Vec<_>>(), "{rate}");
+    }
+}
+
+#[test]
+fn only_transparent_pixels_are_transparent_in_a_gif_of_many_colours() {
+    let colors = (0..2000).map(|at: u32| if at < 1000 { [0, 0, 0, 255] } else { [at as u8, (at / 8) as u8, 99, 255] });
+    let mut pixels: Vec<[u8; 4]> = colors.collect();
+    pixels[1500][3] = 127;
+    let found = through_gif(&[row(Channels::Rgba, 2000, Samples::U8(pixels.as_flattened().into()))], 10.0).remove(0).1;
+    let found = found.as_chunks::<4>().0;
+    assert_eq!((0..2000).filter(|&at| found[at][3] != 255).collect::<Vec<_>>(), [1500]);
+    assert_eq!(found[0], [0, 0, 0, 255]);
+}

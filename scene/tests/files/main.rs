@@ -4,6 +4,7 @@ mod broken;
 mod folder;
 mod geometry;
 mod gltf;
+mod image_variants;
 mod images;
 mod obj;
 mod output;

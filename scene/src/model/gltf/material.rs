@@ -1,7 +1,6 @@
 //! Converts glTF materials, and decodes their images, as meshes come to use them.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use glam::{Affine2, Mat2, Vec2, Vec3, Vec4};
 use gltf_json::Index;
@@ -188,12 +187,10 @@ impl<'a> Materials<'a> {
     }
 
     fn decode(&self, item: Item, image: &gltf_json::Image, source: &mut Source<'_>) -> Parsed<ImageId> {
-        let (nameless, label) = (Path::new(""), format!("image {}", item.1));
+        let label = format!("image {}", item.1);
         let decoded = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => source.image(self.buffers.view(item, view)?.0, nameless, &label),
-            (_, Some(uri)) if let Some(data) = inline_data(uri) => {
-                data.and_then(|bytes| source.image(&bytes, nameless, &label))
-            }
+            (Some(view), _) => source.image(self.buffers.view(item, view)?.0, &label),
+            (_, Some(uri)) if let Some(data) = inline_data(uri) => data.and_then(|bytes| source.image(&bytes, &label)),
             (_, Some(uri)) => source.find(uri).and_then(|path| source.image_file(path, uri)),
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
