@@ -8,7 +8,7 @@ use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style, source};
 use walkdir::DirEntry;
 
 use crate::console::{self, Outcome, Stop};
-use crate::folder::shown_under;
+use crate::folder::visible_entries;
 
 pub struct Compilation {
     pub analysis: Analysis,
@@ -79,6 +79,6 @@ pub fn read_source(path: &Path) -> std::io::Result<String> {
 /// The `.ql` files in a folder and those within it, hidden ones aside, in order of name.
 pub fn sources_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<PathBuf>> + use<> {
     let is_source = |entry: &DirEntry| entry.file_type().is_file() && entry.path().extension() == Some("ql".as_ref());
-    let entries = shown_under(folder);
+    let entries = visible_entries(folder);
     entries.filter(move |entry| entry.as_ref().map_or(true, is_source)).map(|entry| entry.map(DirEntry::into_path))
 }

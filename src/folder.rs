@@ -1,11 +1,15 @@
-//! Searches a folder that the user named.
+//! Lists a folder that the user named.
 
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-/// What is in a folder and those within it, hidden names aside, in order of name.
-pub fn shown_under(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
-    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown)
+/// Whether the entry's name starts with a dot. The folder that the user named is never hidden.
+pub fn is_hidden(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+/// The entries of a folder at any depth that are not hidden, in order of name. Links are not followed.
+pub fn visible_entries(folder: &Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
+    WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_hidden(entry))
 }

@@ -4,10 +4,12 @@ mod arguments;
 mod batch;
 mod compilation;
 mod console;
+mod file_id;
 mod folder;
 mod interrupt;
 mod link;
 mod lsp;
+mod progress;
 mod system;
 mod tuning;
 
@@ -76,6 +78,5 @@ struct CommandLine {
 fn main() -> ExitCode {
     // A preloaded library may have changed the mode, and constants, tests and `run --interpret` compute on this thread.
     let _floats = qlpipe_jit::StandardFloats::enter();
-    let command = CommandLine::parse().command;
-    console::conclude(system::fail_when_out_of_memory().map_err(console::Stop::failed).and_then(|()| command.run()))
+    console::conclude(CommandLine::parse().command.run())
 }

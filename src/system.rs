@@ -2,14 +2,11 @@
 
 #![allow(unsafe_code, reason = "calls the C library")]
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::process::{Pid, Resource, Rlimit, WaitOptions, setrlimit, waitpid};
-use signal_hook::consts::SIGABRT;
 use signal_hook::low_level;
 
 /// Hands freed memory back to the system. Parsing and LLVM each leave a lot of it, in heaps that the threads that
@@ -31,59 +28,6 @@ pub fn tune_heap() {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
         libc::mallopt(libc::M_TOP_PAD, 1 << 20);
     }
-}
-
-/// The system's allocator, which remembers whether it has ever refused.
-struct Watched(AtomicBool);
-
-#[global_allocator]
-static ALLOCATOR: Watched = Watched(AtomicBool::new(false));
-
-impl Watched {
-    fn note(&self, block: *mut u8) -> *mut u8 {
-        if block.is_null() {
-            self.0.store(true, Ordering::Relaxed);
-        }
-        block
-    }
-}
-
-// SAFETY: every call goes to `System` as it came.
-#[allow(unsafe_op_in_unsafe_fn, reason = "each method has the contract of the one that it calls")]
-unsafe impl GlobalAlloc for Watched {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        self.note(System.alloc(layout))
-    }
-
-    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        self.note(System.alloc_zeroed(layout))
-    }
-
-    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        self.note(System.realloc(block, layout, size))
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        System.dealloc(block, layout);
-    }
-}
-
-/// Has the process end with an error and status 1 where Rust or LLVM would abort for want of memory.
-///
-/// The allocator cannot do that itself, because some of its callers report a refusal and go on.
-pub fn fail_when_out_of_memory() -> io::Result<()> {
-    const MESSAGE: &str = "error: there is not enough memory for this input at this size\n";
-    let on_abort = || {
-        // LLVM calls `malloc` itself, and aborts straight after.
-        if ALLOCATOR.0.load(Ordering::Relaxed) || io::Error::last_os_error().kind() == io::ErrorKind::OutOfMemory {
-            // SAFETY: the pointer and the length are those of one string.
-            unsafe { libc::write(libc::STDERR_FILENO, MESSAGE.as_ptr().cast(), MESSAGE.len()) };
-            low_level::exit(1);
-        }
-        drop(low_level::emulate_default_handler(SIGABRT));
-    };
-    // SAFETY: the handler takes no lock and allocates nothing.
-    unsafe { low_level::register(SIGABRT, on_abort) }.map(drop)
 }
 
 /// Does `work` in a copy of this process, which leaves no core dump.

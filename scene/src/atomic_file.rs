@@ -68,6 +68,16 @@ impl AtomicFile {
         file.commit()
     }
 
+    /// Replaces a file that cannot be made again, such as source code. The new contents reach the disk before they
+    /// take the name, so a power cut leaves either the old file or the new one.
+    pub fn save_synced(path: &Path, contents: &[u8]) -> Result<(), Error> {
+        let file = Self::holding(path, contents)?;
+        if file.rename.is_some() {
+            file.file.sync_all().map_err(|error| cannot_write(path, error))?;
+        }
+        file.commit()
+    }
+
     /// Gives the finished file its name.
     pub fn commit(self) -> Result<(), Error> {
         let Some((temporary, target)) = self.rename else { return Ok(()) };

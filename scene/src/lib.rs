@@ -30,5 +30,5 @@ mod studio;
 pub use atomic_file::AtomicFile;
 pub use error::{Error, Place};
 pub use failure::{Excerpt, Failure, Warning};
-pub use load::{Assignment, Input, Loader, Pose, Settings, gallery};
-pub use scene::{Export, Frame, OUTPUT, PassTrace, Printout, Scene, Trace};
+pub use load::{Assignment, Input, Loader, Pose, Settings, gallery, named_files};
+pub use scene::{BitDepth, Export, Frame, OUTPUT, PassTrace, Printout, Progress, Scene, Trace};

@@ -48,7 +48,7 @@ pub struct MachineArguments {
     #[arg(long, value_name = "N", default_value_t = Options::default().loop_budget)]
     pub loop_budget: u32,
     #[command(flatten)]
-    link: LinkArguments,
+    pub link: LinkArguments,
 }
 
 impl MachineArguments {

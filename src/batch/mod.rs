@@ -2,11 +2,12 @@
 
 mod inputs;
 mod output;
+mod search;
 mod shard;
 mod sources;
 mod writer;
 
-pub use inputs::{Job, jobs};
+pub use inputs::{Inputs, Job};
 pub use output::Output;
 pub use shard::Shard;
 pub use sources::Sources;

@@ -5,10 +5,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use qlpipe::scene::image::{Animation, Format};
-use qlpipe::scene::{Export, Scene};
+use qlpipe::scene::{BitDepth, Export, Scene};
 
 use super::{Job, Sources};
 use crate::console::{Outcome, Stop};
+use crate::file_id;
 
 /// A piece of a file name.
 #[derive(PartialEq)]
@@ -73,6 +74,16 @@ impl Output {
         self.kind == Kind::Animated
     }
 
+    /// Whether a channel of this output can have that many bits.
+    pub fn supports(&self, depth: BitDepth) -> bool {
+        let is_gif = matches!(self.parts.last(), Some(Part::Text(end)) if end.to_ascii_lowercase().as_encoded_bytes().ends_with(b".gif"));
+        match depth {
+            BitDepth::Eight => self.export.format != Format::Exr,
+            BitDepth::Sixteen => self.export.format == Format::Png && !is_gif && !self.is_raw(),
+            BitDepth::ThirtyTwo => matches!(self.export.format, Format::Exr | Format::Npy),
+        }
+    }
+
     pub(super) fn is_raw(&self) -> bool {
         self.kind == Kind::Raw
     }
@@ -95,14 +106,7 @@ impl Output {
             Part::Frame(digits) => format!("{frame:0digits$}").into(),
         });
         let path = PathBuf::from(pieces.collect::<OsString>());
-        if let Ok(existing) = fs::canonicalize(&path) {
-            if scene.files().iter().any(|file| fs::canonicalize(file).is_ok_and(|file| file == existing)) {
-                return Err(cannot_write(&path, "it is one of the files that the picture is made from"));
-            }
-            if let Some(input) = sources.user_of(&existing, job) {
-                return Err(cannot_write(&path, format_args!("`{}` is made from it", input.display())));
-            }
-        }
+        sources.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
         if let Some(folder) = path.parent().filter(|_| self.parts.len() > 1) {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(&path, cause))?;
         }
@@ -115,9 +119,7 @@ fn resolved(start: &OsString) -> PathBuf {
     let mut name = start.clone();
     // Stands for the rest of the name, so that `maps/` and `maps` differ.
     name.push("*");
-    let path = std::path::absolute(&name).unwrap_or_else(|_| name.into());
-    let through = |folder: &Path| Some(fs::canonicalize(folder).ok()?.join(path.strip_prefix(folder).ok()?));
-    path.ancestors().find_map(through).unwrap_or_else(|| path.clone())
+    file_id::resolve(name.as_ref())
 }
 
 fn parse(pattern: &Path) -> Vec<Part> {

@@ -1,53 +1,53 @@
-//! Keeps one input's picture from being written over a file that another input of the batch is made from.
+//! Keeps outputs from replacing a file that any input names, in any shard, or from leaving a batch's folder by a link.
 
 use std::cell::OnceCell;
-use std::fs;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use qlpipe::scene::model::{Model, Options};
-use qlpipe::scene::{Loader, Settings};
+use qlpipe::scene::{Scene, Settings, named_files};
 
 use super::Job;
+use crate::file_id::FileId;
 
-/// The files of every input, in all shards. An input is read for them only once an output could be among them.
+/// The files that the inputs of a run name.
 pub struct Sources<'a> {
-    loader: &'a Loader,
     settings: &'a Settings,
-    inputs: Vec<Input>,
-}
-
-struct Input {
-    path: PathBuf,
-    /// The canonical folder that holds all that it can name, if there is one.
-    folder: Option<PathBuf>,
-    /// Canonical.
-    files: OnceCell<Vec<PathBuf>>,
+    libraries: &'a [PathBuf],
+    inputs: Vec<PathBuf>,
+    /// For each file, the position of the first input that names it. Inputs are searched only if an output exists.
+    named: OnceCell<HashMap<FileId, usize>>,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(jobs: &[Job], loader: &'a Loader, settings: &'a Settings) -> Self {
-        let input = |job: &Job| {
-            let is_confined = Model::supports(&job.input) && settings.root.is_none();
-            let folder = is_confined.then(|| fs::canonicalize(job.input.with_file_name(".")).ok()).flatten();
-            Input { path: job.input.clone(), folder, files: OnceCell::new() }
-        };
-        Self { loader, settings, inputs: jobs.iter().map(input).collect() }
+    pub fn new(jobs: &[Job], settings: &'a Settings, libraries: &'a [PathBuf]) -> Self {
+        Self { settings, libraries, inputs: jobs.iter().map(|job| job.input.clone()).collect(), named: OnceCell::new() }
     }
 
-    /// An input other than `job` that is made from the canonical `file`.
-    pub fn user_of(&self, file: &Path, job: &Job) -> Option<&Path> {
-        let uses_file = |input: &&Input| {
-            input.folder.as_ref().is_none_or(|folder| file.starts_with(folder))
-                && input.path != job.input
-                && input.files.get_or_init(|| self.files_of(&input.path)).iter().any(|own| own == file)
-        };
-        self.inputs.iter().find(uses_file).map(|input| input.path.as_path())
-    }
-
-    fn files_of(&self, input: &Path) -> Vec<PathBuf> {
-        if Model::supports(input) {
-            return Model::files_of(input, &Options { time: None, root: self.settings.root.clone() });
+    /// Fails with the reason if the picture of `job`, loaded as `scene`, must not be written to `output`.
+    pub fn check(&self, output: &Path, job: &Job, scene: &Scene) -> Result<(), String> {
+        if let Some(link) = job.link_out_of_folder(output) {
+            return Err(format!("`{}` is a link out of the folder of inputs", link.display()));
         }
-        self.loader.load_noting_files(input, self.settings).1.iter().flat_map(fs::canonicalize).collect()
+        let Some(old) = FileId::of(output) else { return Ok(()) };
+        if scene.files().iter().chain(self.libraries).any(|file| FileId::of(file) == Some(old)) {
+            return Err("it is one of the files that the picture is made from".to_owned());
+        }
+        match self.named.get_or_init(|| self.search()).get(&old) {
+            Some(&input) => Err(format!("`{}` is made from it, or names it", self.inputs[input].display())),
+            None => Ok(()),
+        }
+    }
+
+    fn search(&self) -> HashMap<FileId, usize> {
+        let (mut named, for_others) =
+            (HashMap::new(), Settings { root: self.settings.root.clone(), ..Settings::default() });
+        for (index, input) in self.inputs.iter().enumerate() {
+            // The settings name the same files for every input.
+            let files = named_files(input, if index == 0 { self.settings } else { &for_others });
+            for file in files.iter().filter_map(|file| FileId::of(file)) {
+                named.entry(file).or_insert(index);
+            }
+        }
+        named
     }
 }

@@ -15,6 +15,7 @@ use qlpipe_lang::mir::{Linkage, Program};
 
 use crate::compilation::Compilation;
 use crate::console::{self, Outcome, Stop};
+use crate::file_id::{self, FileId};
 use crate::interrupt;
 use crate::link::LinkArguments;
 use crate::tuning::TuningArguments;
@@ -97,14 +98,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     if arguments.output.is_none() && !form.is_text() && (form == Form::Exe || std::io::stdout().is_terminal()) {
         return Err(Stop::Usage("this output is not text: name a file for it with `-o`".to_owned()));
     }
-    if arguments.header.is_some() && arguments.header == arguments.output {
+    let [header, output] = [&arguments.header, &arguments.output].map(|path| path.as_deref().map(file_id::resolve));
+    if header.is_some() && header == output {
         return Err(Stop::Usage("`--header` and `-o` name the same file".to_owned()));
     }
     let started = Instant::now();
     let compilation = &Compilation::open(&arguments.file)?;
     let mut build = Build { arguments: &arguments, compilation, statistics: Statistics::default(), started };
     build.end_phase("checking");
-    arguments.output.iter().chain(&arguments.header).try_for_each(|path| build.spare_inputs(path))?;
+    arguments.output.iter().chain(&arguments.header).try_for_each(|path| build.check_not_an_input(path))?;
 
     let bytes = match form {
         Form::Hir => compilation.analysis.hir_text().into_bytes(),
@@ -135,11 +137,11 @@ impl Build<'_> {
         self.statistics.end_phase(name, &mut self.started);
     }
 
-    fn spare_inputs(&self, output: &Path) -> Outcome {
-        let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
+    fn check_not_an_input(&self, output: &Path) -> Outcome {
+        let Some(old) = FileId::of(output) else { return Ok(()) };
         let sources = self.compilation.analysis.sources().files().map(|(_, file)| file.path());
         let mut inputs = sources.chain(self.arguments.link.libraries.iter().map(PathBuf::as_path));
-        match inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        match inputs.any(|input| FileId::of(input) == Some(old)) {
             true => Err(Stop::Usage(format!("the output would replace the input {}", output.display()))),
             false => Ok(()),
         }

@@ -62,7 +62,7 @@ fn format_file(path: &Path, only_check: bool) -> Outcome<bool> {
         console::write(formatted.as_bytes())?;
     } else if formatted != text {
         let _writing = interrupt::put_off();
-        AtomicFile::save(path, formatted.as_bytes())?;
+        AtomicFile::save_synced(path, formatted.as_bytes())?;
     }
     Ok(true)
 }

@@ -3,15 +3,16 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qlpipe::CancelToken;
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::Format;
-use qlpipe::scene::{Export, Frame, Loader, OUTPUT, Settings};
+use qlpipe::scene::{BitDepth, Export, Frame, Loader, OUTPUT, Settings};
 
 use crate::arguments::{self, ShotArguments};
-use crate::batch::{self, Job, Output, Shard, Sources, Writer};
+use crate::batch::{Inputs, Job, Output, Shard, Sources, Writer};
 use crate::console::{self, Outcome, Stop};
+use crate::progress::Bar;
 use crate::{interrupt, system};
 
 /// Render shaders, scene files or models to image files
@@ -24,8 +25,8 @@ pub struct Arguments {
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
     /// Bits in a channel: 16 for PNG, 32 for NPY [default: 8, and 32 for EXR]
-    #[arg(long, value_name = "BITS", value_parser = ["8", "16", "32"])]
-    bit_depth: Option<String>,
+    #[arg(long, value_name = "BITS", value_parser = bit_depths())]
+    bit_depth: Option<BitDepth>,
     /// Also write a model's depth along the camera's axis, in its own units
     #[arg(long, value_name = "OUT")]
     depth: Option<PathBuf>,
@@ -54,6 +55,14 @@ pub struct Arguments {
     shot: ShotArguments,
 }
 
+fn bit_depths() -> impl TypedValueParser<Value = BitDepth> {
+    PossibleValuesParser::new(["8", "16", "32"]).map(|bits| match bits.as_str() {
+        "8" => BitDepth::Eight,
+        "16" => BitDepth::Sixteen,
+        _ => BitDepth::ThirtyTwo,
+    })
+}
+
 fn named_output(text: &str) -> Result<(String, PathBuf), &'static str> {
     text.split_once('=').map(|(target, path)| (target.to_owned(), path.into())).ok_or("write it as TARGET=OUT")
 }
@@ -64,38 +73,41 @@ impl Arguments {
         let maps = [("depth", &self.depth), ("normals", &self.normals), ("ids", &self.ids)];
         let maps = maps.into_iter().filter_map(|(target, path)| Some((target, path.as_ref()?)));
         let saved = self.save.iter().map(|(target, path)| (target.as_str(), path));
-        let is_deep = self.bit_depth.as_ref().is_some_and(|bits| bits != "8");
-        let export = Export { is_deep, depth_scale: self.depth_scale, ..Export::default() };
         let mut outputs: Vec<Output> = Vec::new();
         for (target, path) in [(OUTPUT, &self.output)].into_iter().chain(maps).chain(saved) {
+            // `--bit-depth 8` narrows only the picture: the other outputs may hold data.
+            let bit_depth = self.bit_depth.filter(|&depth| depth != BitDepth::Eight || outputs.is_empty());
+            let export = Export { bit_depth, depth_scale: self.depth_scale, ..Export::default() };
             let output = Output::new(target, path, export, is_batch, self.shot.sequence.is_sequence())?;
             if outputs.iter().any(|other| other.collides_with(&output)) {
                 return Err(Stop::Usage(format!("two outputs cannot both go to `{}`", path.display())));
             }
             outputs.push(output);
         }
-        match (self.bit_depth.as_deref(), outputs[0].export.format) {
-            (None, _) | (Some("8"), Format::Png | Format::Jpeg | Format::Npy) => Ok(outputs),
-            (Some("16"), Format::Png) | (Some("32"), Format::Exr | Format::Npy) => Ok(outputs),
-            (Some(bits), _) => {
-                Err(Stop::Usage(format!("`{}` cannot have {bits} bits in a channel", self.output.display())))
+        match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)) {
+            Some(depth) => {
+                Err(Stop::Usage(format!("`{}` cannot have {} bits in a channel", self.output.display(), depth as u8)))
             }
+            None => Ok(outputs),
         }
     }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
     system::tune_heap();
-    let (mut jobs, unlisted) = batch::jobs(&arguments.inputs)?;
+    let settings = arguments.shot.settings();
+    let Inputs { mut jobs, skipped, failures: unlisted } = Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
+    let is_linear = outputs[0].export.format == Format::Exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
     let settings = Settings {
-        is_deep: outputs[0].export.is_deep || outputs[0].export.format == Format::Exr,
+        is_deep: is_linear || arguments.bit_depth == Some(BitDepth::Sixteen),
+        is_linear,
         has_maps: outputs.len() > 1,
-        ..arguments.shot.settings()
+        ..settings
     };
     let (loader, cancel) = (arguments.shot.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
-    let sources = Sources::new(&jobs, &loader, &settings);
+    let sources = Sources::new(&jobs, &settings, &arguments.shot.machine.link.libraries);
     match arguments.shard {
         Some(shard) if is_batch => jobs = shard.deal(jobs),
         Some(_) if outputs.iter().any(Output::is_animated) => {
@@ -104,19 +116,19 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(shard) => frames = shard.cut(frames),
         None => {}
     }
-    let progress = progress_bar(jobs.len() as u64 * frames.len() as u64);
+    let progress = Bar::new(jobs.len() as u64 * frames.len() as u64);
     let run =
         Run { arguments: &arguments, loader: &loader, settings: &settings, sources, outputs, frames, cancel, progress };
 
+    console::warn(&skipped);
     unlisted.iter().for_each(console::report);
     let mut failed = 0;
-    for (job, done) in jobs.iter().zip(1..) {
-        let outcome = run.render(job);
+    for (job, index) in jobs.iter().zip(0..) {
+        let outcome = run.render(job, index * run.frames.len() as u64);
         interrupt::give_way();
         match outcome {
             Err(Stop::Failed(failure)) if is_batch => {
                 run.progress.suspend(|| console::report_about(&job.input, &failure));
-                run.progress.set_position(done * run.frames.len() as u64);
                 failed += 1;
             }
             outcome => outcome?,
@@ -129,14 +141,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
 }
 
-/// It shows only on a terminal, and only for more than one picture.
-fn progress_bar(pictures: u64) -> ProgressBar {
-    match ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {wide_msg}") {
-        Ok(style) if pictures > 1 => ProgressBar::new(pictures).with_style(style).with_finish(ProgressFinish::AndClear),
-        _ => ProgressBar::hidden(),
-    }
-}
-
 /// What all the jobs share.
 struct Run<'a> {
     arguments: &'a Arguments,
@@ -146,27 +150,29 @@ struct Run<'a> {
     outputs: Vec<Output>,
     frames: Range<u32>,
     cancel: CancelToken,
-    progress: ProgressBar,
+    progress: Bar,
 }
 
 impl Run<'_> {
-    fn render(&self, job: &Job) -> Outcome {
+    /// `finished` counts the pictures of the jobs before this one.
+    fn render(&self, job: &Job, finished: u64) -> Outcome {
         let Arguments { shot: ShotArguments { sequence, .. }, print_pixels, print_limit, .. } = self.arguments;
-        self.progress.set_message(job.input.to_string_lossy().escape_debug().to_string());
+        self.progress.set_label(job.input.to_string_lossy().escape_debug().to_string());
         let mut scene = self.loader.load(&job.input, self.settings)?;
         system::release_freed_memory();
         self.progress.suspend(|| console::warn(scene.warnings()));
         let mut writer =
             Writer::new(&self.outputs, job, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
-        for number in self.frames.clone() {
+        for (number, finished) in self.frames.clone().zip(finished..) {
+            let progress = self.progress.start_picture(finished);
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
-            let frame = Frame { cancel, print_pixels, print_limit: *print_limit, ..sequence.frame(&scene, number) };
+            let frame =
+                Frame { cancel, print_pixels, print_limit: *print_limit, progress, ..sequence.frame(&scene, number) };
             let printout = scene.render(&frame)?;
             if !printout.lines.is_empty() {
                 self.progress.suspend(|| console::relay(&printout));
             }
             writer.push(&scene, number)?;
-            self.progress.inc(1);
         }
         writer.finish()
     }

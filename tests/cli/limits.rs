@@ -5,7 +5,7 @@ use std::fs::File;
 use qlpipe::scene::image::{self, Channels, Format, Image, Samples};
 use serde_json::{Value, json};
 
-use crate::sandbox::{PROGRAM, SQUARE, Sandbox, text};
+use crate::sandbox::{SQUARE, Sandbox};
 
 fn capped() -> Sandbox {
     Sandbox::under("-v 2097152")
@@ -136,18 +136,5 @@ fn pictures_and_targets() {
         ("[[pass]]\n".repeat(4097), "over the limit of 4096 passes"),
     ] {
         refuses(sandbox.write("a.toml", scene), "a.toml", &[phrase]);
-    }
-}
-
-#[test]
-fn any_refused_allocation_is_an_error() {
-    // Nothing asks first whether there is room to weld this many triangles.
-    let sandbox = Sandbox::under("-v 1048576");
-    File::create(sandbox.path("a.stl")).unwrap().set_len(84 + 50 * 85_000_000).unwrap();
-    for backtrace in ["0", "1"] {
-        let output =
-            sandbox.command(PROGRAM, "render a.stl -o out.png").env("RUST_BACKTRACE", backtrace).output().unwrap();
-        let said = text(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains("error: there is not enough memory"), "{said}");
     }
 }

@@ -1,10 +1,12 @@
 //! Runs the `qlpipe` command as a user does, and checks its files against values worked out independently.
 
+mod alpha;
 mod batches;
 mod cameras;
 mod distant;
 mod errors;
 mod golden;
+mod inputs_kept;
 mod limits;
 mod machines;
 mod models;

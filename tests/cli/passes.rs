@@ -109,3 +109,23 @@ fn a_scene_repeats_skips_and_rewinds_without_compiling() {
     edited.render(&Frame::new(edited.size())).unwrap();
     assert_eq!(edited.image("output").unwrap().floats()[0], 9.0);
 }
+
+#[test]
+fn progress_rises_through_passes_and_the_frames_that_feedback_needs() {
+    use qlpipe::scene::{Frame, Loader, Progress};
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "echo.ql",
+        "@uniform static before: Texture2D\n@fragment fn shade() -> Vec4 { before.sample(vec2(0.5)) }",
+    );
+    sandbox.write(
+        "scene.toml",
+        "pass = [{ draw = { shader = 'echo.ql', uniforms.before.target = 'output' } }, { draw.shader = 'fill.ql' }]",
+    );
+    let loader = Loader::new(qlpipe::Renderer::new().unwrap());
+    let mut scene = loader.load(&sandbox.path("scene.toml"), &Default::default()).unwrap();
+    let (sender, shares) = std::sync::mpsc::channel();
+    let progress = Some(Progress::new(move |share| sender.send(share).unwrap()));
+    scene.render(&Frame { number: 1, progress, ..Frame::new([1, 1].into()) }).unwrap();
+    assert_eq!(shares.try_iter().collect::<Vec<_>>(), [0.25, 0.5, 0.75, 1.0]);
+}

@@ -36,10 +36,18 @@ fn blending_and_write_masks() {
         ("write = 'ra'", [204, 102, 153, 64]),
     ];
     let draw = |(x, (keys, _)): (usize, &(&str, _))| {
-        format!("[[draw]]\nshader = 'fill.ql'\nuniforms.tint = [0.8, 0.4, 0, 0.25]\nscissor = [{x}, 0, 1, 1]\n{keys}\n")
+        format!(
+            "[[pass.draw]]\nshader = 'fill.ql'\nuniforms.tint = [0.8, 0.4, 0, 0.25]\nscissor = [{x}, 0, 1, 1]\n{keys}\n"
+        )
     };
     let draws: String = cases.iter().enumerate().map(draw).collect();
-    let picture = Sandbox::new().render_scene(&format!("size = [8, 1]\nclear = [0.2, 0.4, 0.6, 0.8]\n{draws}"));
+    // A later pass copies the target, so that the picture has the values as they are stored.
+    let copy = "@uniform static blended: Texture2D
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 { blended.sample(vec2(pixel.x / 8.0, 0.5)) }";
+    let picture = Sandbox::new().write("copy.ql", copy).render_scene(&format!(
+        "size = [8, 1]\ntarget.blended = {{}}\n[[draw]]\nshader = 'copy.ql'\nuniforms.blended.target = 'blended'\n\
+         [[pass]]\ncolor = 'blended'\nclear = [0.2, 0.4, 0.6, 0.8]\n{draws}"
+    ));
     cases.iter().zip(picture.pixels).for_each(|((_, wanted), found)| assert_near(found, *wanted));
 }
 
@@ -123,6 +131,6 @@ fn samples() {
     let sandbox = Sandbox::new();
     let scene =
         "size = [1, 1]\nsamples = 4\n[[draw]]\nshader = 'flat.ql'\nmesh = 'square.obj'\nmodel.translate = [-1, 0, 0]";
-    assert_near(sandbox.render_scene(scene).middle(), [128; 4]);
+    assert_near(sandbox.render_scene(scene).middle(), [255, 255, 255, 128]);
     assert_eq!(sandbox.render("scene.toml --samples 1").middle(), [0; 4]);
 }

@@ -1,5 +1,6 @@
 //! Reads a scene file. A lone shader is a scene file that has one draw and sets nothing.
 
+mod alpha;
 mod camera;
 mod draw;
 mod geometry;
@@ -119,8 +120,9 @@ struct Description<'a> {
 }
 
 impl Description<'_> {
-    fn compile(self, session: &Session) -> Result<Scene> {
-        let Resources { targets, mut passes, .. } = self.resources;
+    fn compile(mut self, session: &Session) -> Result<Scene> {
+        let Resources { mut targets, mut passes, .. } = self.resources;
+        alpha::premultiply(&mut targets, &mut passes, &mut self.draws);
         for draw in self.draws {
             let PassId(pass) = draw.pass;
             passes[pass].draws.push(draw.compile(session)?);

@@ -175,6 +175,19 @@ impl Node {
         Ok(spellings.into_iter().map(|name| folder.join(name)).find(|path| path.exists()).unwrap_or(written))
     }
 
+    /// Calls `visit` with every string within this value, as a [`path`](Self::path), and the key that it is under.
+    pub fn for_each_path(&self, visit: &mut dyn FnMut(&str, PathBuf)) {
+        match &self.kind {
+            Kind::List(items) => items.iter().for_each(|item| item.for_each_path(visit)),
+            Kind::Table(entries) => entries.iter().for_each(|(key, value)| match value.kind {
+                Kind::Text(_) => value.for_each_path(&mut |_, path| visit(key, path)),
+                _ => value.for_each_path(visit),
+            }),
+            Kind::Text(_) => self.path().into_iter().for_each(|path| visit("", path)),
+            _ => {}
+        }
+    }
+
     pub(super) fn choice<T: Copy>(&self, choices: &Choices<T>) -> Result<T> {
         let text = self.text()?;
         choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {

@@ -2,6 +2,7 @@
 
 mod cache;
 mod input;
+mod named;
 mod session;
 mod settings;
 
@@ -17,6 +18,7 @@ use crate::{Error, Scene, description, studio};
 use cache::Cache;
 pub(crate) use cache::State;
 pub use input::{Input, gallery};
+pub use named::named_files;
 pub(crate) use session::Session;
 pub use settings::{Assignment, Pose, Settings};
 

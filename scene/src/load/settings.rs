@@ -35,6 +35,8 @@ pub struct Settings {
     pub background: Option<Vec4>,
     /// Whether to draw the picture in floats, for a file with more than 8 bits in a channel.
     pub is_deep: bool,
+    /// Whether the picture is for a file of floats, which holds linear light. A model is then not tone-mapped.
+    pub is_linear: bool,
     /// A folder whose files a model may refer to, besides those under its own.
     pub root: Option<PathBuf>,
 }

@@ -20,6 +20,7 @@ mod flatten;
 mod gltf;
 mod material;
 mod mesh;
+mod named;
 mod normals;
 mod obj;
 mod ply;
@@ -195,18 +196,6 @@ impl Model {
     /// Reads a model file and what it refers to.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
         Self::load_for(Purpose::Picture, path, options)
-    }
-
-    /// The [`files`](Self::files) of a model, without decoding its images. For a broken one, those before the fault.
-    pub fn files_of(path: &Path, options: &Options) -> Vec<PathBuf> {
-        let is_stl = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("stl"));
-        match (reader_for(path), Source::new(path, options, Purpose::Picture).map(Source::without_images)) {
-            (Some(read), Ok(mut source)) if !is_stl => {
-                drop(read(&mut source));
-                source.references.into_found()
-            }
-            _ => Vec::new(),
-        }
     }
 
     fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self, Error> {

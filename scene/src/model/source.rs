@@ -71,11 +71,6 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// Has each image found but none decoded. The model then cannot be [completed](Self::complete).
-    pub(super) fn without_images(self) -> Self {
-        Self { refusal: Some(Fault::new("its images were not read")), ..self }
-    }
-
     /// Gives a model the images, files and warnings that were gathered while it was read.
     pub(super) fn complete(self, model: Model) -> Parsed<Model> {
         let Self { images, references, warnings, refusal, .. } = self;
@@ -115,14 +110,14 @@ impl<'a> Source<'a> {
             return known.clone();
         }
         let bytes = contents(&path).map_err(|fault| format!("`{name}`: {}", fault.cause));
-        let image = bytes.and_then(|bytes| self.image(&bytes, &path, &format!("`{name}`")));
+        let image = bytes.and_then(|bytes| self.image(&bytes, &format!("`{name}`")));
         self.image_files.insert(path, image.clone());
         image
     }
 
     /// Decodes an image that messages call `label`.
-    pub(super) fn image(&mut self, bytes: &[u8], path: &Path, label: &str) -> Result<ImageId, String> {
-        self.make_image(label, |_, allowance| image::decode(bytes, path, allowance))
+    pub(super) fn image(&mut self, bytes: &[u8], label: &str) -> Result<ImageId, String> {
+        self.make_image(label, |_, allowance| image::decode(bytes, allowance))
     }
 
     /// Adds the image that `make` gives, which may be made from earlier ones.

@@ -1,23 +1,30 @@
-//! Turns a target into the values that an image file of it should hold.
+//! Converts a target to the sample type, transfer function and alpha convention of an image file.
+//!
+//! Integer samples of linear light are sRGB-encoded, and float samples are linear. Premultiplied colour stays so in an
+//! EXR, and is divided by its alpha for the other formats. Raw values are never multiplied or divided.
 
 use std::borrow::Cow;
 
 use glam::Vec4;
 use qlpipe_api::{Format as Storage, Scalar, srgb};
+use rayon::prelude::*;
 
 use super::{OUTPUT, Scene};
 use crate::Failure;
 use crate::failure::Result;
-use crate::image::{Channels, Format, Image, Samples};
+use crate::image::{Channels, Format, Image, Samples, unpremultiply};
+
+/// The pixels that one thread converts at a time.
+const CHUNK_PIXELS: usize = 1 << 15;
 
 /// What the values of a target stand for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Meaning {
-    /// Only the shaders know, so they are saved as they are.
+    /// Whatever the shaders wrote.
     Values,
-    /// Plain colour, weighed by alpha so that samples and layers combine without a dark fringe.
-    Coverage,
-    /// The same, and linear.
+    /// Colour with premultiplied alpha.
+    Premultiplied,
+    /// Linear light with premultiplied alpha.
     Light,
     /// A length, or zero for none.
     Distance,
@@ -25,20 +32,45 @@ pub(crate) enum Meaning {
     Direction,
 }
 
-/// The kind of file that a target is headed for.
+/// The bits in one channel of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BitDepth {
+    /// Bytes.
+    Eight = 8,
+    /// 16-bit integers.
+    Sixteen = 16,
+    /// Floats.
+    ThirtyTwo = 32,
+}
+
+/// The kind of file that a target is converted for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Export {
     /// The file's format.
     pub format: Format,
-    /// Whether a PNG of colours or normals has 16 bits in a channel, where the target has them to give.
-    pub is_deep: bool,
+    /// The depth of colours and normals, as nearly as the format allows. Without it a PNG of them has 8 bits, and an
+    /// NPY has the target's own type.
+    pub bit_depth: Option<BitDepth>,
     /// How many steps of a PNG depth map make one unit of length.
     pub depth_scale: f64,
 }
 
 impl Default for Export {
     fn default() -> Self {
-        Self { format: Format::Png, is_deep: false, depth_scale: 1000.0 }
+        Self { format: Format::Png, bit_depth: None, depth_scale: 1000.0 }
+    }
+}
+
+impl Export {
+    fn depth_for(self, storage: Storage) -> BitDepth {
+        match (self.format, self.bit_depth) {
+            (Format::Exr, _) | (Format::Npy, Some(BitDepth::ThirtyTwo)) => BitDepth::ThirtyTwo,
+            (Format::Jpeg, _) | (_, Some(BitDepth::Eight)) => BitDepth::Eight,
+            (Format::Png, None) if storage.channels() > 1 => BitDepth::Eight,
+            (Format::Png, _) => BitDepth::Sixteen,
+            (Format::Npy, _) if storage.is_packed() => BitDepth::Eight,
+            (Format::Npy, _) => BitDepth::ThirtyTwo,
+        }
     }
 }
 
@@ -52,30 +84,107 @@ impl Scene {
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
         let (storage, has_floats) = (image.format(), matches!(export.format, Format::Exr | Format::Npy));
+        let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
         let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
-        let pixels = || image.floats().as_chunks().0.iter().map(|&pixel| Vec4::from_array(pixel));
         let samples = match meaning {
-            Meaning::Values if storage.is_packed() => Samples::U8(image.bytes().into()),
-            Meaning::Values if storage.scalar() != Scalar::F32 => Samples::U32(integers(image)?),
-            Meaning::Coverage | Meaning::Light if storage.is_packed() => Samples::U8(straight_bytes(image).into()),
-            // An EXR file is linear and premultiplied by definition.
-            Meaning::Coverage | Meaning::Light if export.format != Format::Exr => {
-                Samples::F32(pixels().flat_map(|pixel| straight(pixel, meaning == Meaning::Light).to_array()).collect())
-            }
+            _ if is_integer && export.bit_depth == Some(BitDepth::Eight) => integers_as_bytes(integers(image)?)?,
+            _ if is_integer => Samples::U32(integers(image)?),
             Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.floats(), export)?),
             Meaning::Direction => {
                 let (scale, shift) = if has_floats { (1.0, 0.0) } else { (0.5, 0.5) };
                 channels = Channels::Rgb;
-                Samples::F32(
-                    pixels().flat_map(|pixel| (pixel.truncate() * scale + pixel.w * shift).to_array()).collect(),
-                )
+                let normals = float_pixels(image).map(|pixel| pixel.truncate() * scale + pixel.w * shift);
+                quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
             }
-            _ => Samples::F32(image.floats().into()),
+            _ if channels == Channels::Gray => quantize(image.floats().into(), depth),
+            _ => self.loader.renderer().install(|| colors(image, meaning, export.format, depth)),
         };
-        let is_shallow = export.format == Format::Png && !export.is_deep && storage == Storage::Rgba32Float;
-        let samples = if is_shallow { samples.into_8_bits() } else { samples };
         Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
     }
+}
+
+/// What is done to the colour and alpha of each pixel.
+#[derive(Clone, Copy, PartialEq)]
+enum AlphaConversion {
+    Keep,
+    Unpremultiply,
+    /// Premultiplied colour is already laid over black, so only its alpha changes.
+    MakeOpaque,
+}
+
+fn colors(image: &qlpipe_api::Image, meaning: Meaning, format: Format, depth: BitDepth) -> Samples<'_> {
+    let storage = image.format();
+    let is_srgb = depth != BitDepth::ThirtyTwo && (meaning == Meaning::Light || storage == Storage::Rgba8Srgb);
+    let conversion = match format {
+        _ if meaning == Meaning::Values => AlphaConversion::Keep,
+        Format::Exr => AlphaConversion::Keep,
+        // An sRGB picture is laid over black by the encoder, in sRGB, as a viewer does with the PNG.
+        Format::Jpeg if !is_srgb => AlphaConversion::MakeOpaque,
+        _ => AlphaConversion::Unpremultiply,
+    };
+    if storage.is_packed() && depth == BitDepth::Eight {
+        return Samples::U8(convert_bytes(image, conversion));
+    }
+    if !storage.is_packed() && !is_srgb && conversion == AlphaConversion::Keep {
+        return quantize(image.floats().into(), depth);
+    }
+    let convert = |pixel: Vec4| {
+        let pixel = match conversion {
+            AlphaConversion::Keep => pixel,
+            AlphaConversion::Unpremultiply => unpremultiply(pixel.to_array()).into(),
+            AlphaConversion::MakeOpaque => pixel.with_w(1.0),
+        };
+        if is_srgb { pixel.truncate().map(linear_to_srgb).extend(pixel.w) } else { pixel }.to_array()
+    };
+    let values = match storage.is_packed() {
+        true => decoded_pixels(image).flat_map(convert).collect(),
+        false => float_pixels(image).flat_map(convert).collect(),
+    };
+    quantize(values, depth)
+}
+
+fn float_pixels(image: &qlpipe_api::Image) -> impl Iterator<Item = Vec4> {
+    image.floats().as_chunks().0.iter().map(|&pixel| Vec4::from_array(pixel))
+}
+
+/// The pixels of an 8-bit target as a shader would read them.
+fn decoded_pixels(image: &qlpipe_api::Image) -> impl Iterator<Item = Vec4> {
+    let unorm = |byte: u8| f32::from(byte) / 255.0;
+    let color = if image.format() == Storage::Rgba8Srgb { srgb::decode } else { unorm };
+    let decode =
+        move |&[red, green, blue, alpha]: &[u8; 4]| Vec4::new(color(red), color(green), color(blue), unorm(alpha));
+    image.bytes().as_chunks().0.iter().map(decode)
+}
+
+/// Borrows the target's bytes if none of them changes.
+fn convert_bytes(image: &qlpipe_api::Image, conversion: AlphaConversion) -> Cow<'_, [u8]> {
+    let changes = |&[.., alpha]: &[u8; 4]| alpha != 255 && (alpha != 0 || conversion == AlphaConversion::MakeOpaque);
+    // `fold` is vectorised, and `any` is not.
+    let any_changes = |chunk: &[[u8; 4]]| chunk.iter().fold(false, |found, pixel| found | changes(pixel));
+    if conversion == AlphaConversion::Keep || !image.bytes().as_chunks().0.par_chunks(CHUNK_PIXELS).any(any_changes) {
+        return image.bytes().into();
+    }
+    let convert = |[color @ .., alpha]: &mut [u8; 4]| {
+        let gain = 255.0 / f32::from(*alpha);
+        match (conversion, image.format()) {
+            (AlphaConversion::MakeOpaque, _) => *alpha = 255,
+            (_, Storage::Rgba8Srgb) => *color = color.map(|byte| srgb::encode(srgb::decode(byte) * gain)),
+            _ => *color = color.map(|byte| (f32::from(byte) * gain + 0.5) as u8),
+        }
+    };
+    let mut bytes = image.bytes().to_vec();
+    let chunks = bytes.as_chunks_mut().0.par_chunks_mut(CHUNK_PIXELS);
+    chunks.for_each(|chunk| chunk.iter_mut().filter(|pixel| changes(pixel)).for_each(convert));
+    bytes.into()
+}
+
+/// The PNG encoder rounds floats to 16 bits itself.
+fn quantize(values: Cow<'_, [f32]>, depth: BitDepth) -> Samples<'_> {
+    if depth == BitDepth::Eight { Samples::F32(values).into_8_bits() } else { Samples::F32(values) }
+}
+
+fn linear_to_srgb(value: f32) -> f32 {
+    if value <= 0.0031308 { 12.92 * value } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 }
 }
 
 fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
@@ -85,23 +194,10 @@ fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
     }
 }
 
-fn straight_bytes(image: &qlpipe_api::Image) -> Vec<u8> {
-    let mut bytes = image.bytes().to_vec();
-    for [color @ .., alpha] in bytes.as_chunks_mut::<4>().0.iter_mut().filter(|[.., alpha]| !matches!(alpha, 0 | 255)) {
-        let gain = 255.0 / f32::from(*alpha);
-        *color = color.map(|byte| match image.format() {
-            Storage::Rgba8Srgb => srgb::encode(srgb::decode(byte) * gain),
-            _ => (f32::from(byte) * gain + 0.5) as u8,
-        });
-    }
-    bytes
-}
-
-fn straight(pixel: Vec4, is_linear: bool) -> Vec4 {
-    let encode =
-        |value: f32| if value <= 0.0031308 { 12.92 * value } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 };
-    let color = if pixel.w > 0.0 { pixel.truncate() / pixel.w } else { pixel.truncate() };
-    if is_linear { color.map(encode) } else { color }.extend(pixel.w)
+fn integers_as_bytes(words: Cow<'_, [u32]>) -> Result<Samples<'static>> {
+    let too_large = |word| Failure::Invalid(format!("the integer {word} does not fit 8 bits"));
+    let bytes = words.iter().map(|&word| u8::try_from(word).map_err(|_| too_large(word)));
+    bytes.collect::<Result<_>>().map(Samples::U8)
 }
 
 /// Zero means that nothing is there, so a surface must not round to it.

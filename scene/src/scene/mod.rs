@@ -3,6 +3,7 @@
 mod draw;
 mod export;
 mod pass;
+mod progress;
 mod target;
 mod trace;
 mod translucency;
@@ -18,9 +19,10 @@ use crate::failure::Result;
 use crate::studio::Playback;
 use crate::{Failure, Loader, Warning};
 pub(crate) use draw::{Feed, SceneDraw};
-pub use export::Export;
 pub(crate) use export::Meaning;
+pub use export::{BitDepth, Export};
 pub(crate) use pass::{PassId, ScenePass};
+pub use progress::Progress;
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 pub use trace::{PassTrace, Trace};
 pub(crate) use translucency::{Primitives, Translucent};
@@ -51,6 +53,8 @@ pub struct Frame {
     pub print_limit: usize,
     /// Whether to fill in [`Printout::times`].
     pub is_timed: bool,
+    /// Is told how much of the frame has been drawn.
+    pub progress: Option<Progress>,
 }
 
 impl Frame {
@@ -68,6 +72,7 @@ impl Frame {
             print_pixels: Vec::new(),
             print_limit: 100,
             is_timed: false,
+            progress: None,
         }
     }
 }
@@ -249,6 +254,8 @@ impl Scene {
     }
 
     fn catch_up(&mut self, history: &mut History, frame: &Frame) -> Result<Printout> {
+        let first = history.frame + u32::from(history.is_complete && history.frame < frame.number);
+        let count = (frame.number - first) as usize + 1;
         loop {
             if history.is_complete && history.frame < frame.number {
                 history.textures = self.targets.iter().map(|target| target.texture.clone()).collect();
@@ -259,7 +266,8 @@ impl Scene {
             }
             history.is_complete = false;
             let time = frame.time - f64::from(frame.number - history.frame) * frame.interval;
-            let printout = self.run_passes(&Frame { number: history.frame, time, ..frame.clone() })?;
+            let progress = frame.progress.as_ref().map(|all| all.part((history.frame - first) as usize, count));
+            let printout = self.run_passes(&Frame { number: history.frame, time, progress, ..frame.clone() })?;
             history.is_complete = true;
             if history.frame == frame.number {
                 return Ok(printout);
@@ -283,7 +291,8 @@ impl Scene {
         for (index, (pass, view)) in self.passes.iter_mut().zip(&views).enumerate() {
             self.passes_begun = index + 1;
             pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
-            pass.run(self.loader.renderer(), (frame, view), &mut self.targets, &mut printout)?;
+            let progress = frame.progress.as_ref().map(|all| all.part(index, views.len()));
+            pass.run(self.loader.renderer(), (frame, view), progress, &mut self.targets, &mut printout)?;
         }
         Ok(printout)
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::{DMat4, DVec3, UVec2};
 use qlpipe_api::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
 
-use super::{Frame, Printout, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
+use super::{Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
 use crate::camera::{Camera, Sphere, Viewpoint};
 use crate::failure::Result;
 
@@ -78,17 +78,21 @@ impl ScenePass {
         &self,
         renderer: &Renderer,
         (frame, view): (&Frame, &View),
+        progress: Option<Progress>,
         targets: &mut [SceneTarget],
         printout: &mut Printout,
     ) -> Result<()> {
         let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
         let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view).unzip();
         let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
-        let report =
-            renderer.render(self.attach(frame, &mut images), draws.iter().copied()).map_err(|error| match &error {
-                Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
-                _ => error.into(),
-            })?;
+        let mut pass = self.attach(frame, &mut images);
+        if let Some(progress) = progress {
+            pass = pass.on_progress(move |share| progress.report(share));
+        }
+        let report = renderer.render(pass, draws.iter().copied()).map_err(|error| match &error {
+            Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
+            _ => error.into(),
+        })?;
         printout.times += report.times;
         print(report, &draws, printout);
         self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))

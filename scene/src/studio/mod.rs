@@ -54,7 +54,7 @@ pub(crate) fn stage(session: &mut Session, path: &Path) -> Result<Scene> {
     let viewpoint = settings.viewpoint.or(own.map_err(|cause| Error::new(path, cause))?.unwrap_or_default());
     viewpoint.check(subject).map_err(Failure::Invalid)?;
 
-    let meaning = if settings.shader.is_some() { Meaning::Coverage } else { Meaning::Light };
+    let meaning = if settings.shader.is_some() { Meaning::Premultiplied } else { Meaning::Light };
     let maps = MAPS.into_iter().filter(|_| settings.has_maps);
     let targets = std::iter::once((OUTPUT, picture_format(settings), meaning)).chain(maps);
     let targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();

@@ -83,6 +83,9 @@ impl Surfaces {
             let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
             plan.textures.iter().for_each(|(name, key)| draw.offer(name, &self.textures[key]));
             numbers(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.offer(name, value));
+            if !matches!(shading, Shading::Custom(_)) {
+                draw.offer("tone_mapping", !session.settings.is_linear);
+            }
             Ok(draw)
         });
         draws.collect()

@@ -71,6 +71,11 @@ fn color(words: &mut Scanner<'_>) -> Parsed<Vec3> {
     Ok(if words.has_word() { Vec3::new(red, finite(words)?, finite(words)?) } else { Vec3::splat(red) })
 }
 
+/// The file that a texture statement names.
+pub(in crate::model) fn map_name(words: &mut Scanner<'_>) -> Option<String> {
+    Some(Map::parse(words).ok()??.name)
+}
+
 impl Map {
     /// Options may come before and after the file's name, which may hold blanks.
     fn parse(words: &mut Scanner<'_>) -> Parsed<Option<Self>> {

@@ -15,6 +15,7 @@ use super::scanner::{Scanner, text_of};
 use super::source::{Purpose, Source, contents};
 use super::{Material, Mesh, Object, Topology};
 use crate::error::Parsed;
+pub(super) use definition::map_name;
 use parse::{ABSENT, Corner, Elements, Statements};
 
 pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {

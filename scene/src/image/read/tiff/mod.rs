@@ -165,8 +165,9 @@ fn palette(tags: &mut Reader<'_>, layout: &Layout) -> Decoding<Vec<[f32; 3]>> {
     if layout.is_float || layout.bits > 16 || values.len() != 3 << layout.bits {
         return Err("the TIFF's palette does not match its bits in a sample".into());
     }
-    // Some writers store bytes where TIFF asks for 16 bits.
-    let white = if values.iter().all(|&value| value < 256) { 255.0 } else { 65535.0 };
-    let color = |index: usize| [0, 1, 2].map(|channel| f32::from(values[(channel << layout.bits) + index]) / white);
+    // Writers widen a byte by 256 or by 257, and some not at all. The high byte is right for the first two.
+    let shift = if values.iter().all(|&value| value < 256) { 0 } else { 8 };
+    let color =
+        |index: usize| [0, 1, 2].map(|channel| f32::from(values[(channel << layout.bits) + index] >> shift) / 255.0);
     Ok((0..1 << layout.bits).map(color).collect())
 }
