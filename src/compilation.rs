@@ -34,7 +34,7 @@ impl Compilation {
 
     pub fn show(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            console::tell(format_args!("{}\n", self.analysis.sources().render(diagnostic, Style::Colored)));
+            console::eprint(format_args!("{}\n", self.analysis.sources().render(diagnostic, Style::Colored)));
         }
     }
 
@@ -53,11 +53,13 @@ impl Compilation {
             true => "this is a shader, which `qlpipe render` draws",
             false => "a program starts at `fn main()` or `fn main() -> Int`",
         };
-        Some(self.program()?).filter(|program| program.main.is_some()).ok_or_else(|| self.lacks("`main`", help))
+        Some(self.program()?)
+            .filter(|program| program.main.is_some())
+            .ok_or_else(|| self.missing_entry_point("`main`", help))
     }
 
     /// The error for a file that has no entry point of the kind that is wanted.
-    pub fn lacks(&self, what: &str, help: &str) -> Stop {
+    pub fn missing_entry_point(&self, what: &str, help: &str) -> Stop {
         let start = Span { file: self.analysis.root(), start: 0, end: 0 };
         self.stop(vec![Diagnostic::error(Code::EntryPoint, start, format!("this file has no {what}")).with_help(help)])
     }

@@ -1,4 +1,4 @@
-//! What a subcommand says, and the status that it ends with.
+//! The output and exit status of a subcommand.
 //!
 //! Results go to standard output and everything else to standard error. Neither panics when it has been closed.
 
@@ -19,7 +19,7 @@ pub enum Stop {
     Failed(Failure),
     /// Arguments that make no sense together: status 2.
     Usage(String),
-    /// There is nothing more to say, and this is the status.
+    /// Exit with this status, and print nothing more.
     Status(u8),
 }
 
@@ -37,7 +37,7 @@ impl<E: Into<Failure>> From<E> for Stop {
 }
 
 /// Reports why the subcommand stopped, and gives the process's status.
-pub fn conclude(outcome: Outcome) -> ExitCode {
+pub fn exit_code(outcome: Outcome) -> ExitCode {
     ExitCode::from(match outcome {
         Ok(()) => 0,
         Err(Stop::Status(status)) => status,
@@ -52,7 +52,7 @@ pub fn conclude(outcome: Outcome) -> ExitCode {
     })
 }
 
-/// Writes to standard output. A reader that has gone, as `head` does, ends the run quietly.
+/// Writes to standard output. A broken pipe, as after `| head`, ends the run with status 0.
 pub fn write(bytes: &[u8]) -> Outcome {
     let mut output = io::stdout().lock();
     output.write_all(bytes).and_then(|()| output.flush()).map_err(|error| match error.kind() {
@@ -67,33 +67,33 @@ pub fn print(line: impl Display) -> Outcome {
 }
 
 /// Writes a line to standard error, without its colours unless that is a terminal.
-pub fn tell(line: impl Display) {
+pub fn eprint(line: impl Display) {
     // There is nowhere left to report a failure to.
     let _ = anstream::stderr().write_all(format!("{line}\n").as_bytes());
 }
 
 /// Shows an error.
 pub fn report(failure: &Failure) {
-    tell(failure.render(Style::Colored));
+    eprint(failure.render(Style::Colored));
 }
 
 /// Shows an error in one of several inputs, which it names even if the error itself does not.
 pub fn report_about(input: &Path, failure: &Failure) {
     report(failure);
     if !failure.to_string().contains(&*input.to_string_lossy()) {
-        tell(format_args!("note: while rendering {input:?}"));
+        eprint(format_args!("note: while rendering {input:?}"));
     }
 }
 
-/// Shows what was amiss in a scene's files.
+/// Shows warnings about input files.
 pub fn warn(warnings: &[Warning]) {
-    warnings.iter().for_each(|warning| tell(warning.render(Style::Colored)));
+    warnings.iter().for_each(|warning| eprint(warning.render(Style::Colored)));
 }
 
 /// Shows what shaders printed.
-pub fn relay(printout: &Printout) {
-    printout.lines.iter().for_each(tell);
+pub fn print_shader_output(printout: &Printout) {
+    printout.lines.iter().for_each(eprint);
     if printout.omitted > 0 {
-        tell(format_args!("... and {} more lines; choose pixels with `--print-pixel X,Y`", printout.omitted));
+        eprint(format_args!("... and {} more lines; choose pixels with `--print-pixel X,Y`", printout.omitted));
     }
 }

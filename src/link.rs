@@ -1,6 +1,6 @@
 //! `--link`: the libraries that extern declarations are bound to.
 
-#![allow(unsafe_code, reason = "whoever names a library vouches for it, as with a C compiler")]
+#![allow(unsafe_code, reason = "the user is responsible for the libraries and declarations, as with a C compiler")]
 
 use std::path::PathBuf;
 

@@ -78,5 +78,5 @@ struct CommandLine {
 fn main() -> ExitCode {
     // A preloaded library may have changed the mode, and constants, tests and `run --interpret` compute on this thread.
     let _floats = qlpipe_jit::StandardFloats::enter();
-    console::conclude(CommandLine::parse().command.run())
+    console::exit_code(CommandLine::parse().command.run())
 }

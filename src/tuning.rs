@@ -32,15 +32,15 @@ fn level(text: &str) -> Result<Level, &'static str> {
 }
 
 impl TuningArguments {
-    /// The tuning to compile with. A user's pipeline is first given to `rehearse` in a child process, because LLVM
+    /// The tuning to compile with. A user's pipeline is first given to `dry_run` in a child process, because LLVM
     /// aborts on some. No other thread may be running.
-    pub fn prepare(&self, rehearse: impl FnOnce(&Tuning)) -> Outcome<Tuning> {
+    pub fn prepare(&self, dry_run: impl FnOnce(&Tuning)) -> Outcome<Tuning> {
         let (passes, verify_each) = (self.passes.clone(), self.verify_each);
         let tuning = Tuning { level: self.level, passes, verify_each, counts_instructions: self.stats };
         if let Some(passes) = &self.passes {
-            // A fork has the source as it was read, which a new process could not get again from a pipe.
+            // A fork inherits the parsed source. A new process would have to read it again, which a pipe does not allow.
             // SAFETY: this is the only thread.
-            let ended = unsafe { crate::system::in_child_process(|| rehearse(&tuning)) }
+            let ended = unsafe { crate::system::in_child_process(|| dry_run(&tuning)) }
                 .map_err(|cause| Stop::failed(format_args!("cannot try out the pass pipeline: {cause}")))?;
             if !ended.success() {
                 return Err(Stop::failed(format_args!("LLVM cannot run the pass pipeline `{passes}` ({ended})")));
@@ -58,15 +58,15 @@ impl TuningArguments {
         if !self.stats {
             return;
         }
-        console::tell(format_args!("{:>9}  phase", "ms"));
+        console::eprint(format_args!("{:>9}  phase", "ms"));
         for (phase, time) in &statistics.phases {
-            console::tell(format_args!("{:9.2}  {phase}", time.as_secs_f64() * 1000.0));
+            console::eprint(format_args!("{:9.2}  {phase}", time.as_secs_f64() * 1000.0));
         }
         if !statistics.functions.is_empty() {
-            console::tell(format_args!("\n{:>9} {:>9}  instructions in", "before", "after"));
+            console::eprint(format_args!("\n{:>9} {:>9}  instructions in", "before", "after"));
         }
         for (name, size) in &statistics.functions {
-            console::tell(format_args!("{:9} {:9}  {name}", size.before, size.after));
+            console::eprint(format_args!("{:9} {:9}  {name}", size.before, size.after));
         }
     }
 }

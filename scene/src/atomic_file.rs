@@ -55,7 +55,7 @@ impl AtomicFile {
         Ok(file)
     }
 
-    /// Writes a whole program at once, which whoever may read it may run.
+    /// Writes a whole file at once, with execute permission wherever it has read permission.
     #[cfg(unix)]
     pub fn save_executable(path: &Path, contents: &[u8]) -> Result<(), Error> {
         use std::os::unix::fs::PermissionsExt;
@@ -82,9 +82,9 @@ impl AtomicFile {
     pub fn commit(self) -> Result<(), Error> {
         let Some((temporary, target)) = self.rename else { return Ok(()) };
         let temporary = match temporary {
-            // A network file system has no nameless files, and may not tell of a full disk until it is asked.
+            // This is likely a network file system, which may report a full disk only on a sync.
             Some(named) => self.file.sync_data().map(|()| named),
-            None => name_beside(&target, |name| nameless::link(&self.file, name)).map(|((), name)| name),
+            None => with_temporary_name(&target, |name| unnamed::link(&self.file, name)).map(|((), name)| name),
         };
         temporary.and_then(|name| Ok(name.persist(target)?)).map_err(|error| cannot_write(&self.path, error))
     }
@@ -148,9 +148,9 @@ fn create_beside(target: &Path) -> io::Result<(File, Option<TempPath>)> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let (file, temporary) = match nameless::create(target.parent().unwrap_or(target)) {
+    let (file, temporary) = match unnamed::create(target.parent().unwrap_or(target)) {
         Some(file) => (file, None),
-        None => name_beside(target, |name| File::create_new(name)).map(|(file, name)| (file, Some(name)))?,
+        None => with_temporary_name(target, |name| File::create_new(name)).map(|(file, name)| (file, Some(name)))?,
     };
     if let Some(permissions) = permissions {
         file.set_permissions(permissions)?;
@@ -158,15 +158,15 @@ fn create_beside(target: &Path) -> io::Result<(File, Option<TempPath>)> {
     Ok((file, temporary))
 }
 
-/// Has `make` put a file under an unused name in the folder of `target`.
-fn name_beside<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+/// Calls `make` to create a file under an unused name in the folder of `target`.
+fn with_temporary_name<T>(target: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
     let folder = target.parent().unwrap_or(target);
     Ok(tempfile::Builder::new().prefix(".qlpipe-").suffix(".part").make_in(folder, make)?.into_parts())
 }
 
-/// Files that the system removes when the process ends, unless they have been given a name.
+/// `O_TMPFILE` files, which the system removes when the process ends unless they have been linked into a folder.
 #[cfg(target_os = "linux")]
-mod nameless {
+mod unnamed {
     use std::os::fd::AsRawFd;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags};
@@ -190,7 +190,7 @@ mod nameless {
 }
 
 #[cfg(not(target_os = "linux"))]
-mod nameless {
+mod unnamed {
     use super::{File, Path, io};
 
     pub fn create(_: &Path) -> Option<File> {

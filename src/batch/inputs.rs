@@ -69,9 +69,9 @@ fn shorten_names(jobs: &mut [Job]) -> Outcome {
     let mut names: Vec<PathBuf> = jobs.iter().map(|job| job.name.with_extension("")).collect();
     let whole = |job: &Job| job.input.components().filter(|part| matches!(part, Component::Normal(_))).collect();
     for longer in [|job: &Job| job.name.clone(), whole] {
-        clashes(&names).into_iter().for_each(|at| names[at] = longer(&jobs[at]));
+        duplicates(&names).into_iter().for_each(|at| names[at] = longer(&jobs[at]));
     }
-    if let Some(&at) = clashes(&names).first() {
+    if let Some(&at) = duplicates(&names).first() {
         return Err(Stop::Usage(format!("two inputs would both be written as `{}`", names[at].display())));
     }
     jobs.iter_mut().zip(names).for_each(|(job, name)| job.name = name);
@@ -79,7 +79,7 @@ fn shorten_names(jobs: &mut [Job]) -> Outcome {
 }
 
 /// The positions of the names that occur more than once.
-fn clashes(names: &[PathBuf]) -> Vec<usize> {
+fn duplicates(names: &[PathBuf]) -> Vec<usize> {
     let mut counts = HashMap::new();
     names.iter().for_each(|name| *counts.entry(name.as_os_str()).or_insert(0) += 1);
     (0..names.len()).filter(|&at| counts[names[at].as_os_str()] > 1).collect()

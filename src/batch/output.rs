@@ -39,7 +39,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// Fails unless `pattern` has room for every input and frame.
+    /// Fails unless `pattern` gives every input and frame a place of its own.
     pub fn new(target: &str, pattern: &Path, export: Export, is_batch: bool, is_sequence: bool) -> Outcome<Self> {
         let output = |parts, kind, format| {
             Ok(Self { target: target.to_owned(), export: Export { format, ..export }, parts, kind })
@@ -98,7 +98,7 @@ impl Output {
         }
     }
 
-    /// The file for one frame, whose folder is made if the name is one of many.
+    /// The file for one frame, checked against the inputs. Its folder is created if the name has a placeholder.
     pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
         let pieces = self.parts.iter().map(|part| match part {
             Part::Text(text) => text.clone(),

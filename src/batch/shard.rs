@@ -25,12 +25,12 @@ impl FromStr for Shard {
 
 impl Shard {
     /// Every Nth item, since neighbouring files tend to be alike in size.
-    pub fn deal<T>(self, items: Vec<T>) -> Vec<T> {
+    pub fn select_inputs<T>(self, items: Vec<T>) -> Vec<T> {
         items.into_iter().skip(self.index as usize).step_by(self.count as usize).collect()
     }
 
     /// One stretch of frames, so that raw streams can be joined end to end.
-    pub fn cut(self, frames: Range<u32>) -> Range<u32> {
+    pub fn select_frames(self, frames: Range<u32>) -> Range<u32> {
         let edge = |index: u32| frames.start + (frames.len() as u64 * u64::from(index) / u64::from(self.count)) as u32;
         edge(self.index)..edge(self.index + 1)
     }

@@ -1,4 +1,4 @@
-//! Writes each frame to its outputs, so that a file has its name only when it and its companions are whole.
+//! Writes each frame to its outputs, and renames the files into place only when all of them are complete.
 
 use std::sync::RwLockReadGuard;
 
@@ -15,7 +15,7 @@ pub struct Writer<'a> {
     job: &'a Job,
     sources: &'a Sources<'a>,
     outputs: Vec<(&'a Output, Option<Animation>)>,
-    /// Comes after the animations, so that it outlives their temporary files.
+    /// Declared after `outputs`, so that it is dropped after their temporary files.
     _interrupt: Option<RwLockReadGuard<'static, ()>>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Writer<'a> {
         frames: u32,
         fps: f64,
     ) -> Outcome<Self> {
-        let guard = outputs.iter().any(Output::is_animated).then(interrupt::put_off);
+        let guard = outputs.iter().any(Output::is_animated).then(interrupt::defer);
         let start = |output: &'a Output| {
             let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene, sources)?, frames, fps)?);
             Ok((output, output.is_animated().then(create).transpose()?))
@@ -58,7 +58,7 @@ impl<'a> Writer<'a> {
                 }
             }
         }
-        let _interrupt = interrupt::put_off();
+        let _interrupt = interrupt::defer();
         commit_together(stills.iter().map(|(path, bytes)| AtomicFile::holding(path, bytes)))
     }
 

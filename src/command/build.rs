@@ -27,7 +27,7 @@ pub struct Arguments {
     file: PathBuf,
     /// What to make
     #[arg(long, value_name = "FORM", default_value = "exe")]
-    emit: Form,
+    emit: OutputKind,
     /// The file to write [default: standard output, for text]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Form {
+enum OutputKind {
     /// The syntax tree with its names and types
     Hir,
     /// The typed, monomorphic, structured IR
@@ -65,7 +65,7 @@ enum Form {
     Header,
 }
 
-impl Form {
+impl OutputKind {
     fn artifact(self) -> Option<Artifact> {
         match self {
             Self::Hir | Self::Mir | Self::Header => None,
@@ -80,7 +80,7 @@ impl Form {
         !matches!(self.artifact(), Some(Artifact::Bitcode | Artifact::Object))
     }
 
-    fn suits_shaders(self) -> bool {
+    fn supports_shaders(self) -> bool {
         !matches!(self, Self::Staticlib | Self::Exe | Self::Header)
     }
 }
@@ -94,8 +94,8 @@ struct Build<'a> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let form = arguments.emit;
-    if arguments.output.is_none() && !form.is_text() && (form == Form::Exe || std::io::stdout().is_terminal()) {
+    let kind = arguments.emit;
+    if arguments.output.is_none() && !kind.is_text() && (kind == OutputKind::Exe || std::io::stdout().is_terminal()) {
         return Err(Stop::Usage("this output is not text: name a file for it with `-o`".to_owned()));
     }
     let [header, output] = [&arguments.header, &arguments.output].map(|path| path.as_deref().map(file_id::resolve));
@@ -108,9 +108,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     build.end_phase("checking");
     arguments.output.iter().chain(&arguments.header).try_for_each(|path| build.check_not_an_input(path))?;
 
-    let bytes = match form {
-        Form::Hir => compilation.analysis.hir_text().into_bytes(),
-        _ if compilation.is_shader() && form.suits_shaders() => build.shader()?,
+    let bytes = match kind {
+        OutputKind::Hir => compilation.analysis.hir_text().into_bytes(),
+        _ if compilation.is_shader() && kind.supports_shaders() => build.shader()?,
         _ => build.program()?,
     };
     let header = arguments.header.as_ref().map(|_| build.header(&compilation.program()?)).transpose()?;
@@ -118,15 +118,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     save(&arguments, &bytes, header)
 }
 
-/// The header takes its name last, so that there is neither file unless both could be written.
+/// The header is written first and committed last, so that a failed write leaves neither file.
 fn save(arguments: &Arguments, bytes: &[u8], header: Option<Vec<u8>>) -> Outcome {
     interrupt::catch().map_err(Stop::failed)?;
-    let _writing = interrupt::put_off();
+    let _writing = interrupt::defer();
     let header = arguments.header.as_ref().zip(header).map(|(path, text)| AtomicFile::holding(path, &text));
     let header = header.transpose()?;
     match &arguments.output {
         None => console::write(bytes)?,
-        Some(path) if arguments.emit == Form::Exe => AtomicFile::save_executable(path, bytes)?,
+        Some(path) if arguments.emit == OutputKind::Exe => AtomicFile::save_executable(path, bytes)?,
         Some(path) => AtomicFile::save(path, bytes)?,
     }
     Ok(header.map_or(Ok(()), AtomicFile::commit)?)
@@ -171,7 +171,7 @@ impl Build<'_> {
         });
         let bits = self.arguments.bits;
         self.generate(|tuning| {
-            // The renderer lends only its defaults, so it need not be able to run the width.
+            // The renderer only supplies default state, so this CPU need not support the requested width.
             let renderer =
                 Renderer::with_options(Options { width: bits.and(Some(Width::Bits128)), ..Options::default() })?;
             let depth = shader.has_vertex_stage().then_some(Depth::LESS);
@@ -182,22 +182,22 @@ impl Build<'_> {
     }
 
     fn program(&mut self) -> Outcome<Vec<u8>> {
-        let (compilation, form) = (self.compilation, self.arguments.emit);
+        let (compilation, kind) = (self.compilation, self.arguments.emit);
         let program = &self.lower()?;
         self.end_phase("lowering");
-        let artifact = match form.artifact() {
+        let artifact = match kind.artifact() {
             Some(artifact) => artifact,
-            None if form == Form::Header => return self.header(program),
+            None if kind == OutputKind::Header => return self.header(program),
             None => return Ok(program.to_string().into_bytes()),
         };
         let (sources, locate) = (compilation.analysis.sources(), |error| compilation.locate(error));
         let machine = Machine::new(self.arguments.bits.unwrap_or(Width::Bits128));
         let code =
             self.generate(|tuning| Specification { program, sources, machine, tuning }.emit(artifact).map_err(locate))?;
-        let linked = match form {
-            Form::Staticlib => program::archive(&code),
+        let linked = match kind {
+            OutputKind::Staticlib => program::archive(&code),
             // SAFETY: the user vouches for the libraries.
-            Form::Exe => unsafe { program::executable(&code, &program.module, &self.arguments.link.libraries) },
+            OutputKind::Exe => unsafe { program::executable(&code, &program.module, &self.arguments.link.libraries) },
             _ => return Ok(code),
         };
         self.end_phase("linking");
@@ -205,19 +205,20 @@ impl Build<'_> {
     }
 
     fn lower(&self) -> Outcome<Program> {
-        let (compilation, form) = (self.compilation, self.arguments.emit);
-        if form == Form::Exe {
+        let (compilation, kind) = (self.compilation, self.arguments.emit);
+        if kind == OutputKind::Exe {
             return compilation.program_with_main();
         }
         let mut program = compilation.program()?;
-        if form.suits_shaders() {
+        if kind.supports_shaders() {
             return Ok(program);
         }
         // The C program that links a library has a `main` of its own.
         program.main = None;
         match program.module.functions.values().any(|function| function.linkage == Linkage::Export) {
             true => Ok(program),
-            false => Err(compilation.lacks("exported function", "export one as `extern \"c\" pub fn name() { ... }`")),
+            false => Err(compilation
+                .missing_entry_point("exported function", "export one as `extern \"c\" pub fn name() { ... }`")),
         }
     }
 

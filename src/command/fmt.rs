@@ -34,7 +34,7 @@ pub fn run(arguments: Arguments) -> Outcome {
                     console::report(&failure);
                     is_clean = false;
                 }
-                // The reader of the list has gone, but the check has failed all the same.
+                // Standard output was closed while an unformatted file was being listed, so the check has failed.
                 Err(_) if arguments.check => return Err(Stop::Status(1)),
                 Err(stop) => return Err(stop),
             }
@@ -61,7 +61,7 @@ fn format_file(path: &Path, only_check: bool) -> Outcome<bool> {
     if is_stream && !only_check {
         console::write(formatted.as_bytes())?;
     } else if formatted != text {
-        let _writing = interrupt::put_off();
+        let _writing = interrupt::defer();
         AtomicFile::save_synced(path, formatted.as_bytes())?;
     }
     Ok(true)

@@ -96,7 +96,8 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     system::tune_heap();
     let settings = arguments.shot.settings();
-    let Inputs { mut jobs, skipped, failures: unlisted } = Inputs::find(&arguments.inputs, settings.root.as_deref())?;
+    let Inputs { mut jobs, skipped, failures: search_failures } =
+        Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
     let is_linear = outputs[0].export.format == Format::Exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
@@ -109,11 +110,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     let (loader, cancel) = (arguments.shot.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
     let sources = Sources::new(&jobs, &settings, &arguments.shot.machine.link.libraries);
     match arguments.shard {
-        Some(shard) if is_batch => jobs = shard.deal(jobs),
+        Some(shard) if is_batch => jobs = shard.select_inputs(jobs),
         Some(_) if outputs.iter().any(Output::is_animated) => {
             return Err(Stop::Usage("one animated file cannot be made in shards: put {frame} in its name".to_owned()));
         }
-        Some(shard) => frames = shard.cut(frames),
+        Some(shard) => frames = shard.select_frames(frames),
         None => {}
     }
     let progress = Bar::new(jobs.len() as u64 * frames.len() as u64);
@@ -121,11 +122,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         Run { arguments: &arguments, loader: &loader, settings: &settings, sources, outputs, frames, cancel, progress };
 
     console::warn(&skipped);
-    unlisted.iter().for_each(console::report);
+    search_failures.iter().for_each(console::report);
     let mut failed = 0;
     for (job, index) in jobs.iter().zip(0..) {
         let outcome = run.render(job, index * run.frames.len() as u64);
-        interrupt::give_way();
+        interrupt::park_if_interrupted();
         match outcome {
             Err(Stop::Failed(failure)) if is_batch => {
                 run.progress.suspend(|| console::report_about(&job.input, &failure));
@@ -135,7 +136,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
     match failed {
-        0 if unlisted.is_empty() => Ok(()),
+        0 if search_failures.is_empty() => Ok(()),
         0 => Err(Stop::Status(1)),
         _ => Err(Stop::failed(format_args!("{failed} of {} inputs failed", jobs.len()))),
     }
@@ -170,7 +171,7 @@ impl Run<'_> {
                 Frame { cancel, print_pixels, print_limit: *print_limit, progress, ..sequence.frame(&scene, number) };
             let printout = scene.render(&frame)?;
             if !printout.lines.is_empty() {
-                self.progress.suspend(|| console::relay(&printout));
+                self.progress.suspend(|| console::print_shader_output(&printout));
             }
             writer.push(&scene, number)?;
         }

@@ -41,17 +41,17 @@ pub fn run(arguments: Arguments) -> Outcome {
     statistics.end_phase("checking", &mut started);
     let program = &compilation.program_with_main()?;
     statistics.end_phase("lowering", &mut started);
-    interrupt::end_with_reader().map_err(Stop::failed)?;
+    interrupt::exit_on_broken_pipe().map_err(Stop::failed)?;
     if arguments.interpret {
         return interpret(&compilation, program, &arguments.link.symbols()?);
     }
 
     let (sources, machine) =
         (compilation.analysis.sources(), Machine::new(arguments.bits.unwrap_or_else(Width::widest)));
-    let rehearse = |tuning: &_| drop(Specification { program, sources, machine, tuning }.emit(Artifact::Object));
-    let tuning = &arguments.tuning.prepare(rehearse)?;
+    let dry_run = |tuning: &_| drop(Specification { program, sources, machine, tuning }.emit(Artifact::Object));
+    let tuning = &arguments.tuning.prepare(dry_run)?;
     let shown = sources.clone();
-    let report = move |fault| console::tell(shown.render(&fault, Style::Colored));
+    let report = move |fault| console::eprint(shown.render(&fault, Style::Colored));
     let loaded = Specification { program, sources, machine, tuning }.load(&arguments.link.symbols()?, report);
     let loaded = loaded.map_err(|error| compilation.locate(error))?;
     arguments.tuning.report(&statistics.followed_by(&loaded.statistics));

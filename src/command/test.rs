@@ -1,6 +1,6 @@
 //! `qlpipe test`
 //!
-//! Tests run in the interpreter, which gives the same bits as generated code and outlives a fault.
+//! Tests run in the interpreter, which gives the same bits as generated code and can continue after a fault.
 
 #![allow(unsafe_code, reason = "a test may call any C function, as a program may")]
 
@@ -17,7 +17,7 @@ use crate::console::{self, Outcome, Stop};
 use crate::link::LinkArguments;
 
 /// How many lines of a test's output are kept.
-const MOST_LINES: usize = 100;
+const MAX_LINES: usize = 100;
 
 /// Run the `@test` functions of a file
 #[derive(clap::Args)]
@@ -36,14 +36,14 @@ pub struct Arguments {
     link: LinkArguments,
 }
 
-/// What a test can reach, and what it has printed.
-struct Bench {
+/// A test's extern functions and captured output.
+struct TestHost {
     imports: Option<Thunks>,
     lines: Vec<String>,
     omitted: u64,
 }
 
-impl Host for Bench {
+impl Host for TestHost {
     fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {
         let imports = self.imports.as_ref().expect("a test with imports has thunks");
         // SAFETY: the user vouches for the declarations.
@@ -51,7 +51,7 @@ impl Host for Bench {
     }
 
     fn print(&mut self, _: usize, line: String) {
-        if self.lines.len() < MOST_LINES { self.lines.push(line) } else { self.omitted += 1 }
+        if self.lines.len() < MAX_LINES { self.lines.push(line) } else { self.omitted += 1 }
     }
 }
 
@@ -62,27 +62,27 @@ pub fn run(arguments: Arguments) -> Outcome {
     let all = &analysis.typing().interface.tests;
     let chosen: Vec<_> = all.iter().copied().filter(|&test| name(test).contains(filter)).collect();
 
-    // The status must tell of every test even if the reader has gone.
-    let say = |line: String| match console::print(line) {
+    // The exit status must cover every test, even if standard output is closed.
+    let print = |line: String| match console::print(line) {
         Err(Stop::Status(_)) => Ok(()),
         written => written,
     };
-    say(format!("running {} test{}", chosen.len(), if chosen.len() == 1 { "" } else { "s" }))?;
+    print(format!("running {} test{}", chosen.len(), if chosen.len() == 1 { "" } else { "s" }))?;
     let (mut reports, mut failed) = (Vec::new(), Vec::new());
     for &test in &chosen {
         let (mut lines, fault) = run_test(&compilation, test, &symbols, arguments.loop_budget)?;
-        say(format!("test {} ... {}", name(test), if fault.is_some() { "FAILED" } else { "ok" }))?;
+        print(format!("test {} ... {}", name(test), if fault.is_some() { "FAILED" } else { "ok" }))?;
         failed.extend(fault.is_some().then(|| name(test)));
         lines.extend(fault.as_ref().map(|fault| analysis.sources().render(fault, Style::Plain)));
         if fault.is_some() || arguments.show_output && !lines.is_empty() {
             reports.push(format!("\n---- {} ----\n{}", name(test), lines.join("\n")));
         }
     }
-    reports.into_iter().try_for_each(say)?;
+    reports.into_iter().try_for_each(print)?;
     if !failed.is_empty() {
-        say(format!("\nfailures:\n    {}", failed.join("\n    ")))?;
+        print(format!("\nfailures:\n    {}", failed.join("\n    ")))?;
     }
-    say(format!(
+    print(format!(
         "\ntest result: {}. {} passed; {} failed; {} filtered out",
         if failed.is_empty() { "ok" } else { "FAILED" },
         chosen.len() - failed.len(),
@@ -103,10 +103,10 @@ fn run_test(
     let (module, main) = (&program.module, program.main.expect("a test is its program's `main`"));
     let has_imports = module.functions.values().any(|function| matches!(function.linkage, Linkage::Import { .. }));
     let imports = has_imports.then(|| Thunks::new(module, symbols)).transpose();
-    let mut bench =
-        Bench { imports: imports.map_err(|error| compilation.locate(error))?, lines: Vec::new(), omitted: 0 };
-    let outcome = Interpreter { loop_budget: Some(loop_budget), ..Interpreter::new(module) }.run(main, &[], &mut bench);
-    bench.lines.extend((bench.omitted > 0).then(|| format!("... and {} more lines", bench.omitted)));
+    let mut host =
+        TestHost { imports: imports.map_err(|error| compilation.locate(error))?, lines: Vec::new(), omitted: 0 };
+    let outcome = Interpreter { loop_budget: Some(loop_budget), ..Interpreter::new(module) }.run(main, &[], &mut host);
+    host.lines.extend((host.omitted > 0).then(|| format!("... and {} more lines", host.omitted)));
     let explain = |error: Error| {
         let diagnostic = Diagnostic::error(Code::Fault, error.span(), error.to_string());
         match error {
@@ -116,5 +116,5 @@ fn run_test(
             _ => diagnostic,
         }
     };
-    Ok((bench.lines, outcome.err().map(explain)))
+    Ok((host.lines, outcome.err().map(explain)))
 }

@@ -39,8 +39,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     console::warn(scene.warnings());
     let trace = scene.trace(&sequence.frame(&scene, sequence.numbers().start), *pixel, arguments.steps)?;
     for (position, pass) in trace.passes.iter().enumerate() {
-        let story = Story { pass, shows_all: arguments.all };
-        console::print(format_args!("{}{story}", if position == 0 { "" } else { "\n" }))?;
+        let report = PassReport { pass, shows_all: arguments.all };
+        console::print(format_args!("{}{report}", if position == 0 { "" } else { "\n" }))?;
     }
     trace.failure.map_or(Ok(()), Err)?;
     let stored = scene.image(OUTPUT)?.texel(*pixel).map(|texel| texel.to_string());
@@ -56,12 +56,12 @@ fn saved_color(scene: &Scene, pixel: UVec2) -> Option<String> {
 }
 
 /// A pass's trace, as text.
-struct Story<'a> {
+struct PassReport<'a> {
     pass: &'a PassTrace,
     shows_all: bool,
 }
 
-impl fmt::Display for Story<'_> {
+impl fmt::Display for PassReport<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let PassTrace { index, pixel, shaders, fragments, results } = self.pass;
         writeln!(out, "pass {index}, pixel {},{}", pixel.x, pixel.y)?;
@@ -74,7 +74,7 @@ impl fmt::Display for Story<'_> {
             writeln!(out, "\n#{} {}", position + 1, heading(fragment, shaders[fragment.draw].path()))?;
             for sample in &fragment.samples {
                 let name = if is_multisampled { format!("sample {}, ", sample.index) } else { String::new() };
-                writeln!(out, "  {name}depth {:?}: {}", sample.depth, verdict(sample))?;
+                writeln!(out, "  {name}depth {:?}: {}", sample.depth, describe_fate(sample))?;
             }
             if self.shows_all || fragment.is_visible() || fragment.fault.is_some() {
                 out.write_str(&steps(fragment, sources)?)?;
@@ -97,7 +97,7 @@ fn heading(fragment: &Fragment, shader: &Path) -> String {
     format!("draw {draw} ({path}), instance {instance}, {shape} {primitive}")
 }
 
-fn verdict(sample: &Sample) -> String {
+fn describe_fate(sample: &Sample) -> String {
     let colors = sample.colors.iter().map(|texel| format!(" {texel}")).collect::<String>();
     let written = if colors.is_empty() { "written".to_owned() } else { format!("left{colors}") };
     match sample.fate {

@@ -37,7 +37,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         time: arguments.time.unwrap_or(0.0),
         is_paused: arguments.paused,
         has_panel: !arguments.no_panel,
-        report: |message| console::tell(message),
+        report: |message| console::eprint(message),
     };
     Ok(viewer.run()?)
 }

@@ -47,7 +47,7 @@ pub fn of(workspace: &Workspace, document: &Document) -> PublishDiagnosticsParam
     )
 }
 
-/// Where the analysed file shows an error of another: at the `use` that names it, or else at its own start.
+/// Where to report an error that lies in an imported file: at the `use` that names it, or else at the document's start.
 fn import_of(analysis: &Analysis, file: FileId) -> Span {
     let (module, root) = (analysis.module(), analysis.root());
     let segments = module.files[root]

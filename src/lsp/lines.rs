@@ -44,7 +44,7 @@ impl Encoding {
 pub struct Lines<'a> {
     text: &'a str,
     encoding: Encoding,
-    mark_bytes: usize,
+    bom_bytes: usize,
     starts: Vec<usize>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Lines<'a> {
     pub fn new(text: &'a str, encoding: Encoding) -> Self {
         let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
         let starts = std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect();
-        Self { text, encoding, mark_bytes: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(), starts }
+        Self { text, encoding, bom_bytes: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(), starts }
     }
 
     fn position(&self, byte: usize) -> Position {
@@ -62,7 +62,7 @@ impl<'a> Lines<'a> {
     }
 
     pub fn range(&self, span: Span) -> Range {
-        let [start, end] = [span.start, span.end].map(|offset| self.position(offset as usize + self.mark_bytes));
+        let [start, end] = [span.start, span.end].map(|offset| self.position(offset as usize + self.bom_bytes));
         Range::new(start, end)
     }
 
@@ -79,6 +79,6 @@ impl<'a> Lines<'a> {
             units > position.character as usize || matches!(character, '\n' | '\r')
         };
         let byte = self.text[start..].find(is_there).map_or(self.text.len(), |within| start + within);
-        byte.saturating_sub(self.mark_bytes) as u32
+        byte.saturating_sub(self.bom_bytes) as u32
     }
 }

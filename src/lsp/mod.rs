@@ -27,7 +27,7 @@ use lsp_types::{
 use serde_json::{from_value, json};
 use workspace::Workspace;
 
-type Served<T = ()> = Result<T, Box<dyn Error>>;
+type ServerResult<T = ()> = Result<T, Box<dyn Error>>;
 
 fn capabilities(client: &Client) -> ServerCapabilities {
     let characters = |all: &str| Some(all.chars().map(String::from).collect());
@@ -72,8 +72,8 @@ struct Server {
     is_shut_down: bool,
 }
 
-/// Serves until the editor says `exit` or goes away. Returns whether it had asked for a shutdown first.
-pub fn serve(connection: Connection) -> Served<bool> {
+/// Serves until the editor sends `exit` or disconnects. Returns whether it had asked for a shutdown first.
+pub fn serve(connection: Connection) -> ServerResult<bool> {
     let (id, parameters) = connection.initialize_start()?;
     let client = Client::new(&parameters);
     let about = json!({ "name": "qlpipe", "version": env!("CARGO_PKG_VERSION") });
@@ -109,7 +109,7 @@ pub fn serve(connection: Connection) -> Served<bool> {
 }
 
 impl Server {
-    fn notify<N: NotificationKind>(&self, parameters: N::Params) -> Served {
+    fn notify<N: NotificationKind>(&self, parameters: N::Params) -> ServerResult {
         Ok(self.connection.sender.send(Notification::new(N::METHOD.to_owned(), parameters).into())?)
     }
 
@@ -138,7 +138,7 @@ impl Server {
         }
     }
 
-    fn handle_notification(&mut self, Notification { method, params }: Notification) -> Served {
+    fn handle_notification(&mut self, Notification { method, params }: Notification) -> ServerResult {
         match method.as_str() {
             DidOpenTextDocument::METHOD => {
                 let document = from_value::<lsp_types::DidOpenTextDocumentParams>(params)?.text_document;

@@ -1,4 +1,4 @@
-//! The answer to each request. One about a document that is not open has none.
+//! The request handlers. A request about a document that is not open gets a null result.
 
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionParams, CompletionResponse, DocumentFormattingParams, Documentation,
@@ -9,7 +9,7 @@ use lsp_types::{
 use qlpipe_lang::editor::{self, Completion, CompletionKind, Symbol};
 use qlpipe_lang::{Analysis, Loader, Span, analyze};
 
-use super::workspace::{Document, Workspace, identity};
+use super::workspace::{Document, Workspace, canonical_path};
 
 fn cursor<'a>(workspace: &'a Workspace, place: &TextDocumentPositionParams) -> Option<(&'a Document, u32)> {
     let document = workspace.document(&place.text_document.uri)?;
@@ -50,13 +50,13 @@ pub fn references(workspace: &Workspace, request: ReferenceParams) -> Option<Vec
     let declaration = symbol.declaration(analysis.module());
     let mut found: Vec<Location> = uses(workspace, &analysis, |own| *own == symbol);
 
-    // An analysis takes in the files that its own uses, but not those that use it.
+    // An analysis covers the files that a document imports, but not those that import it.
     if let Some(declared) = declaration {
-        let home = identity(analysis.sources().file(declared.file).path());
-        for path in workspace.neighbours(document).into_iter().filter(|path| *path != document.path) {
+        let home = canonical_path(analysis.sources().file(declared.file).path());
+        for path in workspace.possible_importers(document).into_iter().filter(|path| *path != document.path) {
             let Some(text) = workspace.load(&path).ok().filter(|text| text.contains("use")) else { continue };
             let other = analyze(&path, &text, workspace);
-            let Some((file, _)) = other.sources().files().find(|(_, file)| identity(file.path()) == home) else {
+            let Some((file, _)) = other.sources().files().find(|(_, file)| canonical_path(file.path()) == home) else {
                 continue;
             };
             found.extend(uses(workspace, &other, |own| {

@@ -36,7 +36,7 @@ fn path_of(uri: &Uri) -> PathBuf {
 }
 
 /// The canonical path, or the given one for a buffer that has no file.
-pub fn identity(path: &Path) -> PathBuf {
+pub fn canonical_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
@@ -67,7 +67,7 @@ impl Workspace {
 
     fn buffer(&self, path: &Path) -> Option<&Document> {
         let same_name = self.documents().find(|document| document.path == path);
-        same_name.or_else(|| self.documents().find(|document| identity(&document.path) == identity(path)))
+        same_name.or_else(|| self.documents().find(|document| canonical_path(&document.path) == canonical_path(path)))
     }
 
     pub fn analyze(&self, document: &Document) -> Analysis {
@@ -75,7 +75,7 @@ impl Workspace {
     }
 
     /// The files that might use a document: the open ones, and those under its workspace folder or else beside it.
-    pub fn neighbours(&self, document: &Document) -> Vec<PathBuf> {
+    pub fn possible_importers(&self, document: &Document) -> Vec<PathBuf> {
         let root = self.client.roots.iter().map(path_of).find(|root| document.path.starts_with(root));
         let mut paths: Vec<PathBuf> = match root {
             Some(root) => sources_under(&root).flatten().collect(),

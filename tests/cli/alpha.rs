@@ -108,6 +108,14 @@ fn a_sampled_layer_is_premultiplied_for_shaders_and_straight_in_its_file() {
 }
 
 #[test]
+fn the_background_of_a_picture_that_feeds_back_is_straight() {
+    let sandbox = Sandbox::new();
+    sandbox.write("none.ql", "@uniform static before: Texture2D\n@fragment fn shade() -> Vec4 { vec4(0.0) }");
+    sandbox.write("scene.toml", "[[draw]]\nshader = 'none.ql'\nblend = 'alpha'\nuniforms.before.target = 'output'");
+    assert_near(sandbox.render("scene.toml --size 1 --background 0,0.4,0.8,0.5").middle(), [0, 102, 204, 128]);
+}
+
+#[test]
 fn added_light_is_never_darkened() {
     let sandbox = Sandbox::new();
     let spark = "[[draw]]\nshader = 'fill.ql'\nblend = 'add'\nuniforms.tint = [0.25, 0, 0, 1]\n";

@@ -41,3 +41,18 @@ fn the_gallery_and_the_benchmarks_can_be_formatted() {
         .shell(&format!("{copy}; qlpipe fmt .; qlpipe fmt --check .; qlpipe check lit.ql gallery/raymarch.ql"))
         .succeeds();
 }
+
+#[test]
+fn a_source_file_reaches_the_disk_before_it_replaces_the_old_one() {
+    if !std::process::Command::new("strace").arg("true").output().is_ok_and(|output| output.status.success()) {
+        _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"skipped the order of system calls: strace cannot run\n",
+        );
+        return;
+    }
+    let folder = Folder::with(&[("a.ql", UNTIDY)]);
+    folder.shell("strace -o calls -e trace=/sync,/rename qlpipe fmt a.ql").succeeds();
+    let calls = folder.read("calls");
+    assert!(calls.find("fsync(").zip(calls.find("rename")).is_some_and(|(sync, rename)| sync < rename), "{calls}");
+}

@@ -41,10 +41,14 @@ pub(super) fn premultiply(targets: &mut [SceneTarget], passes: &mut [ScenePass],
             continue;
         }
         target.meaning = Meaning::Premultiplied;
-        // Shaders must sample exactly what was written, and a float target other than the picture may hold data.
+        // Shaders must sample exactly what shaders wrote, and a float target other than the picture may hold data.
         let is_sampled = target.mipmaps.is_some();
-        if !is_sampled && (TargetId(at) == PICTURE || target.format.is_packed()) {
+        let is_picture = TargetId(at) == PICTURE;
+        let converts_draws = !is_sampled && (is_picture || target.format.is_packed());
+        if converts_draws || is_picture {
             *clear = (clear.truncate() * clear.w.clamp(0.0, 1.0)).extend(clear.w);
+        }
+        if converts_draws {
             let unblended = writers.into_iter().filter(|(attachment, _)| attachment.blend == Blend::REPLACE);
             unblended.for_each(|(attachment, _)| store_premultiplied(attachment));
         }
