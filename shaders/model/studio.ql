@@ -1,5 +1,5 @@
 // Metallic-roughness shading under three lamps and a graded backdrop, all fixed to the camera.
-use variant.{IS_BLENDED, IS_LIT, IS_MASKED}
+use variant.{IS_BLENDED, IS_EMISSIVE, IS_LIT, IS_MASKED}
 
 @uniform static exposure: F32 = 1.0
 @uniform static tone_mapping: Bool = true
@@ -77,6 +77,8 @@ pub fn finish(material: Material, normal: Vec3, to_eye: Vec3) -> Vec4 {
     if IS_LIT {
         color = exposure * (reflected_light(material, normal, to_eye) + material.emissive)
         if tone_mapping { color = tone_map(color) }
+    } else if IS_EMISSIVE {
+        color += material.emissive
     }
     let alpha = if IS_BLENDED { clamp(material.color.a, 0.0, 1.0) } else { 1.0 }
     vec4(color * alpha, alpha)

@@ -1,6 +1,8 @@
 // What a model's shader is specialised on. The renderer writes this file anew for each kind of material, so that a
 // material pays, in compile time and in each pixel, only for what it has.
 pub const IS_LIT: Bool = true
+/// Whether emission is added. It is for points and lines without normals too, though they are not lit.
+pub const IS_EMISSIVE: Bool = true
 pub const IS_MASKED: Bool = false
 pub const IS_BLENDED: Bool = false
 pub const HAS_FACES: Bool = true

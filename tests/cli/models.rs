@@ -1,9 +1,12 @@
 //! Pictures of model files.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use qlpipe::scene::image::{self, Samples};
 use serde_json::{Value, json};
 
-use crate::sandbox::{SQUARE, Sandbox, assert_near, text};
+use crate::sandbox::{PROGRAM, SQUARE, Sandbox, assert_near, text};
 
 /// Writes `model.gltf`, in which mesh N is the square with material N, and merges `rest` into it.
 fn squares(sandbox: &Sandbox, materials: &[Value], rest: Value) {
@@ -172,10 +175,47 @@ fn references_stay_in_the_models_folder_unless_a_root_is_named() {
     sandbox
         .write("red.mtl", "newmtl red\nKd 1 0 0\n")
         .write("inner/a.obj", format!("mtllib ../red.mtl\nusemtl red\n{SQUARE}"));
-    let said = text(&sandbox.run("render inner/a.obj --size 9 -o out.png").stderr);
-    assert!(said.contains("warning") && said.contains("--root"), "{said}");
-    let (grey, red) = (sandbox.picture("out.png").middle(), sandbox.render("inner/a.obj --size 9 --root .").middle());
-    assert!(grey[0] == grey[1] && red[0] > 2 * red[1].min(127), "{grey:?} {red:?}");
+    sandbox.refuses(1, "render inner/a.obj --size 9 -o out.png", &["a.obj:1:1", "--root"]);
+    let red = sandbox.render("inner/a.obj --size 9 --root .").middle();
+    assert!(red[0] > 2 * red[1].min(127), "{red:?}");
+}
+
+#[test]
+fn a_model_may_come_through_a_pipe() {
+    let sandbox = Sandbox::new();
+    let piped = |arguments: &str, input: &str| {
+        let mut command = sandbox.command(PROGRAM, &format!("render {arguments} --size 9 -o piped.png"));
+        let mut child = command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+        let output = child.wait_with_output().unwrap();
+        if output.status.success() { Ok(sandbox.picture("piped.png")) } else { Err(text(&output.stderr)) }
+    };
+    sandbox.write("scenes/a.toml", "[[draw]]\nshader = '../flat.ql'\nmesh = '-'");
+    for arguments in ["flat.ql --mesh -", "flat.ql --mesh /dev/stdin", "flat.ql --mesh /dev/fd/0", "scenes/a.toml"] {
+        assert_eq!(piped(arguments, SQUARE).unwrap().covered(), 81, "{arguments}");
+    }
+    let red = format!("mtllib red.mtl\nusemtl red\n{SQUARE}");
+    sandbox.write("red.mtl", "newmtl red\nKd 1 0 0\n").write("red.obj", &red);
+    assert!(piped("-", &red).unwrap_err().contains("--root"));
+    assert_eq!(piped("- --root .", &red), Ok(sandbox.render("red.obj --size 9")));
+}
+
+#[test]
+fn points_without_normals_show_their_color_plus_emission() {
+    let sandbox = Sandbox::new();
+    let color = |material: Value| {
+        let primitive = json!({"attributes": {"POSITION": 0, "TEXCOORD_0": 1}, "mode": 0, "material": 0});
+        let rest = json!({"meshes": [{"primitives": [primitive]}], "images": [{"uri": "map.png"}], "textures": [{"source": 0}]});
+        squares(sandbox.write_png("map.png", 1, &[[0, 255, 0, 255]]), &[material], rest);
+        sandbox.render("model.gltf --size 9 --set point_size=20").middle()
+    };
+    let mut material =
+        json!({"pbrMetallicRoughness": {"baseColorFactor": [0.25, 0, 0, 1]}, "emissiveFactor": [0.25, 1, 0]});
+    assert_near(color(material.clone()), [188, 255, 0, 255]);
+    material["emissiveTexture"] = json!({"index": 0});
+    assert_near(color(material.clone()), [137, 255, 0, 255]);
+    material["extensions"] = json!({"KHR_materials_unlit": {}});
+    assert_near(color(material), [137, 0, 0, 255]);
 }
 
 #[test]

@@ -89,7 +89,8 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             let keys = draw.keys(&draw_keys)?;
             let name = keys.require("shader")?;
             let shader = reader.session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
-            reader.add_draw((index, pass), keys, shader, keys.read("mesh", Node::path)?.as_deref())?;
+            let mesh = keys.read("mesh", |name| if name.is_text("-") { Ok("-".into()) } else { name.path() })?;
+            reader.add_draw((index, pass), keys, shader, mesh.as_deref())?;
         }
     }
     reader.finish(&passes)

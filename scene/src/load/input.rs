@@ -21,7 +21,7 @@ pub enum Input {
     Shader(PathBuf),
     /// A `.toml` file.
     SceneFile(PathBuf),
-    /// An OBJ, PLY, STL, glTF or GLB file.
+    /// An OBJ, PLY, STL, glTF or GLB file, under any name.
     Model(PathBuf),
 }
 
@@ -31,23 +31,24 @@ pub fn gallery() -> impl Iterator<Item = &'static str> {
 }
 
 impl Input {
-    /// Goes by the extension, in any letter case. A name without one is that of a built-in shader.
+    /// Goes by the extension, in any letter case, then by the names of the built-in shaders, and then by the contents.
+    /// `-` is a model on standard input.
     pub fn of(path: &Path) -> Result<Self, Error> {
+        if let Some((_, file)) = qlpipe_shaders::gallery().find(|(name, _)| path == Path::new(name)) {
+            return Self::of(&built_in(file));
+        }
         let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
         match extension.as_ref().map(|extension| extension.to_str()) {
             Some(Some("ql")) => Ok(Self::Shader(path.to_owned())),
             Some(Some("toml")) => Ok(Self::SceneFile(path.to_owned())),
-            Some(_) if Model::supports(path) => Ok(Self::Model(path.to_owned())),
+            _ if Model::recognizes(path) => Ok(Self::Model(path.to_owned())),
             Some(_) => {
                 Err(Error::new(path, "unknown kind of input; use a .ql, .toml, .gltf, .glb, .obj, .ply or .stl file"))
             }
-            None => match qlpipe_shaders::gallery().find(|(name, _)| path == Path::new(name)) {
-                Some((_, file)) => Self::of(&built_in(file)),
-                None => {
-                    let hint = did_you_mean(&path.to_string_lossy(), gallery());
-                    Err(Error::new(path, format_args!("not a shader, a scene, a model or a built-in name{hint}")))
-                }
-            },
+            None => {
+                let hint = did_you_mean(&path.to_string_lossy(), gallery());
+                Err(Error::new(path, format_args!("not a shader, a scene, a model or a built-in name{hint}")))
+            }
         }
     }
 }

@@ -20,6 +20,8 @@ const MAX_DRAWN_PRIMITIVES: u64 = 1 << 31;
 pub(super) struct Draft {
     pub(super) meshes: Vec<Mesh>,
     pub(super) materials: Vec<Material>,
+    /// The single-sided copy of each material that twin faces use.
+    pub(super) single_sided: BTreeMap<MaterialId, MaterialId>,
     pub(super) objects: Vec<Object>,
     pub(super) placements: Vec<Placement>,
     pub(super) cameras: Vec<(DMat4, Camera)>,
@@ -33,10 +35,12 @@ pub(super) struct Placement {
 }
 
 /// The primitives of one object that have one material.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Part {
     pub(super) object: ObjectId,
     pub(super) material: MaterialId,
+    /// Whether its faces have [twins](super::twins), and so are drawn from the front only.
+    pub(super) has_twins: bool,
 }
 
 /// The indices from `start` to the next run's start belong to `part`.
@@ -45,17 +49,24 @@ pub(super) struct Run {
     pub(super) part: Part,
 }
 
-impl Draft {
-    /// A draft of one nameless object.
-    pub(super) fn single(mesh: Mesh, origin: DVec3, material: Material) -> Self {
-        let mut draft = Self::default();
-        let object = ObjectId::push(&mut draft.objects, Object { name: String::new() });
-        let material = MaterialId::push(&mut draft.materials, material);
-        draft.add(mesh, origin, Part { object, material });
-        draft
+impl Run {
+    /// Assigns the indices from `start` on to `part`.
+    pub(super) fn extend(runs: &mut Vec<Self>, start: usize, part: Part) {
+        if runs.last().is_none_or(|last| last.part != part) {
+            runs.push(Self { start, part });
+        }
     }
+}
 
-    fn add(&mut self, mesh: Mesh, origin: DVec3, Part { object, material }: Part) {
+impl Draft {
+    fn add(&mut self, mut mesh: Mesh, origin: DVec3, Part { object, mut material, has_twins }: Part) {
+        if has_twins {
+            normals::flip_to_match(&mut mesh);
+            material = *self.single_sided.entry(material).or_insert_with(|| {
+                let copy = Material { double_sided: false, ..self.materials[material.index()].clone() };
+                MaterialId::push(&mut self.materials, copy)
+            });
+        }
         let mesh = MeshId::push(&mut self.meshes, Mesh { material, ..mesh });
         self.placements.push(Placement { mesh, matrix: DMat4::from_translation(origin), object });
     }

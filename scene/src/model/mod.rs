@@ -16,7 +16,9 @@
 
 mod bounds;
 mod draft;
+mod file;
 mod flatten;
+mod format;
 mod gltf;
 mod material;
 mod mesh;
@@ -30,6 +32,7 @@ mod rig;
 mod scanner;
 mod source;
 mod stl;
+mod twins;
 mod vertices;
 mod weld;
 
@@ -38,12 +41,14 @@ use std::path::{Path, PathBuf};
 use glam::{DVec3, Mat4};
 
 use crate::Error;
-use crate::error::{Fault, Parsed};
+use crate::error::Parsed;
 use crate::image::Image;
 pub use bounds::Bounds;
 pub(crate) use bounds::used;
 use draft::Draft;
+use file::ModelFile;
 pub use flatten::FlatMesh;
+use format::Format;
 pub(crate) use material::srgb_to_linear;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
@@ -175,34 +180,44 @@ handle!(MaterialId, materials, Material);
 handle!(ImageId, images, Image<'static>);
 handle!(ObjectId, objects, Object);
 
-type Reader = fn(&mut Source<'_>) -> Parsed<Draft>;
-
-fn reader_for(path: &Path) -> Option<Reader> {
-    match path.extension()?.to_ascii_lowercase().to_str()? {
-        "obj" => Some(obj::read),
-        "ply" => Some(ply::read),
-        "stl" => Some(stl::read),
-        "gltf" | "glb" => Some(gltf::read),
-        _ => None,
+fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+    match source.file.format {
+        Format::Obj => obj::read(source),
+        Format::Ply => ply::read(source),
+        Format::Stl => stl::read(source),
+        Format::Gltf => gltf::read(source),
     }
 }
 
 impl Model {
     /// Whether `path` has the extension of a model format, in any letter case.
     pub fn supports(path: &Path) -> bool {
-        reader_for(path).is_some()
+        Format::from_extension(path).is_some()
     }
 
-    /// Reads a model file and what it refers to.
+    /// Whether `path` is `-`, `/dev/stdin` or `/dev/fd/N`. Such a model has no folder of its own, so the files that it
+    /// names are looked for in [`Options::root`].
+    pub fn is_stream(path: &Path) -> bool {
+        file::is_stream(path)
+    }
+
+    /// Whether `path` is to be read as a model: it is a stream, or has a model's extension or contents.
+    pub(crate) fn recognizes(path: &Path) -> bool {
+        Self::supports(path) || Self::is_stream(path) || ModelFile::open(path).is_ok()
+    }
+
+    /// Reads a model and what it refers to. The contents decide the format, and `-` is standard input.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
         Self::load_for(Purpose::Picture, path, options)
     }
 
     fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self, Error> {
-        let mut source = Source::new(path, options, purpose)?;
-        let unknown = || Fault::new("unknown model format; the name must end in .obj, .ply, .stl, .gltf or .glb");
-        let draft = reader_for(path).ok_or_else(unknown).and_then(|read| read(&mut source));
-        draft.and_then(|draft| Self::from_draft(draft, source)).map_err(|fault| fault.in_file(path))
+        Self::from_source(Source::new(path, options, purpose)?)
+    }
+
+    fn from_source(mut source: Source<'_>) -> Result<Self, Error> {
+        let path = source.path;
+        read(&mut source).and_then(|draft| Self::from_draft(draft, source)).map_err(|fault| fault.in_file(path))
     }
 
     fn from_draft(draft: Draft, mut source: Source<'_>) -> Parsed<Self> {

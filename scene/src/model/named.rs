@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::file::{ModelFile, contents, is_consumed_by_reading};
+use super::format::Format;
+use super::gltf::escape_non_utf8;
 use super::obj::map_name;
 use super::references::References;
 use super::scanner::{Scanner, text_of};
-use super::source::{contents, open};
 use super::{Model, Options};
 
 /// Enough for the header of a PLY file.
@@ -49,45 +51,48 @@ impl Model {
 impl Search {
     /// Gives up on a file that cannot be read.
     fn model(&mut self, path: &Path) -> Option<()> {
-        let start = |length: u64| {
+        if is_consumed_by_reading(path) {
+            return None;
+        }
+        let ModelFile { mut reader, length, format } = ModelFile::open(path).ok()?;
+        let mut start = |length: u64| {
             let mut bytes = Vec::new();
-            open(path).ok()?.0.take(length).read_to_end(&mut bytes).ok().map(|_| bytes)
+            reader.rewind().and_then(|()| reader.by_ref().take(length).read_to_end(&mut bytes)).ok().map(|_| bytes)
         };
-        let head = start(HEAD_BYTES)?;
-        let head_text = text_of(&head);
-        if head.starts_with(b"glTF") {
-            let length = u32::from_le_bytes(*head.get(12..)?.first_chunk()?);
-            self.gltf(start(GLB_JSON_OFFSET as u64 + u64::from(length))?.get(GLB_JSON_OFFSET..)?);
-        } else if head_text.trim_start().starts_with('{') {
-            self.gltf(&contents(path).ok()?);
-        } else if head_text.trim_start().get(..3).is_some_and(|word| word.eq_ignore_ascii_case("ply")) {
-            self.ply(&head_text);
-        } else if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("stl")) {
-            self.obj(&text_of(&contents(path).ok()?));
+        match format {
+            Format::Gltf if let Some(header) = start(GLB_JSON_OFFSET as u64)?.strip_prefix(b"glTF") => {
+                let length = u32::from_le_bytes(*header.get(8..)?.first_chunk()?);
+                self.gltf(start(GLB_JSON_OFFSET as u64 + u64::from(length))?.get(GLB_JSON_OFFSET..)?);
+            }
+            Format::Gltf => self.gltf(&start(length)?),
+            Format::Ply => self.ply(&text_of(&start(HEAD_BYTES)?)),
+            Format::Obj => self.obj(&text_of(&start(length)?)),
+            Format::Stl => {}
         }
         Some(())
     }
 
     /// Records what `name` means in `folder`, and returns whether that exists.
-    fn record(&self, folder: &Path, name: &str) -> bool {
+    fn record(&self, folder: &Path, name: &[u8]) -> bool {
         self.allowed.find(folder, name).is_ok() | self.anywhere.find(folder, name).is_ok()
     }
 
     /// Every `uri`, those of extensions included.
     fn gltf(&self, json: &[u8]) {
-        let document = serde_json::from_str(text_of(json).trim_end_matches('\0')).unwrap_or(Value::Null);
+        let document =
+            serde_json::from_str(escape_non_utf8(&text_of(json)).trim_end_matches('\0')).unwrap_or(Value::Null);
         let mut pending = vec![&document];
         while let Some(value) = pending.pop() {
             if let Some(uri) = value["uri"].as_str().filter(|uri| !uri.starts_with("data:")) {
-                self.record(self.allowed.folder(), uri);
+                self.record(self.allowed.folder(), uri.as_bytes());
             }
             pending.extend(value.as_object().into_iter().flat_map(|object| object.values()));
             pending.extend(value.as_array().into_iter().flatten());
         }
     }
 
-    fn ply(&self, head: &str) {
-        let mut words = Scanner::new(head.as_bytes());
+    fn ply(&self, head: &[u8]) {
+        let mut words = Scanner::new(head);
         while let Some(word) = words.any_word().filter(|word| !word.eq_ignore_ascii_case(b"end_header")) {
             if word.eq_ignore_ascii_case(b"TextureFile") {
                 self.record(self.allowed.folder(), &words.rest());
@@ -95,13 +100,13 @@ impl Search {
         }
     }
 
-    fn obj(&mut self, text: &str) {
-        let (mut words, folder) = (Scanner::new(text.as_bytes()), self.allowed.folder().to_owned());
+    fn obj(&mut self, text: &[u8]) {
+        let (mut words, folder) = (Scanner::new(text), self.allowed.folder().to_owned());
         while let Some(keyword) = words.any_word() {
             if keyword.eq_ignore_ascii_case(b"mtllib") {
                 // One name that may hold blanks, or several names.
                 let names = words.rest();
-                for name in names.split_whitespace().chain([names.as_str()]) {
+                for name in names.split(u8::is_ascii_whitespace).chain([&names[..]]) {
                     self.record(&folder, name);
                     if let Some(path) = self.allowed.find(&folder, name).ok().filter(|it| !self.libraries.contains(it))
                     {
@@ -118,14 +123,14 @@ impl Search {
         let bytes = contents(path).unwrap_or_default();
         let text = text_of(&bytes);
         let record =
-            |name: &str| self.record(path.parent().unwrap_or(path), name) | self.record(self.allowed.folder(), name);
-        let mut words = Scanner::new(text.as_bytes());
+            |name: &[u8]| self.record(path.parent().unwrap_or(path), name) | self.record(self.allowed.folder(), name);
+        let mut words = Scanner::new(&text);
         while let Some(keyword) = words.any_word().map(<[u8]>::to_ascii_lowercase) {
             let is_map = keyword.starts_with(b"map_")
                 || matches!(&keyword[..], b"bump" | b"decal" | b"disp" | b"norm" | b"refl");
             // After an option that is unknown or wrong, the name is most likely the last word.
             if is_map && !map_name(&mut words.clone()).is_some_and(|name| record(&name)) {
-                words.rest().split_whitespace().next_back().map(record);
+                words.rest().split(u8::is_ascii_whitespace).next_back().map(record);
             }
             words.skip_line();
         }

@@ -15,7 +15,12 @@ pub(super) fn check_corners(corners: usize) -> Result<(), String> {
     }
 }
 
-/// Holds the buffers that one face after another uses.
+/// Splits a list of corners into faces of the given sizes.
+pub(super) fn faces<'a>(mut corners: &'a [u32], sizes: &'a [u32]) -> impl Iterator<Item = &'a [u32]> {
+    sizes.iter().map_while(move |&size| corners.split_off(..size as usize))
+}
+
+/// Holds scratch buffers, which are reused from face to face.
 #[derive(Default)]
 pub(super) struct Triangulator {
     earcut: Earcut<f64>,

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::format::Format;
 use super::gltf::Asset;
 use super::source::{Purpose, Source};
 use super::{Model, Options};
@@ -16,10 +17,10 @@ pub(crate) struct Rig {
 impl Rig {
     /// What [`Model::load`] gives, and the rig if there is an animation.
     pub fn load(path: &Path, options: &Options) -> Result<(Model, Option<Self>), Error> {
-        if !path.extension().is_some_and(|ending| ["gltf", "glb"].iter().any(|own| ending.eq_ignore_ascii_case(own))) {
-            return Ok((Model::load(path, options)?, None));
-        }
         let mut source = Source::new(path, options, Purpose::Picture)?;
+        if source.file.format != Format::Gltf {
+            return Ok((Model::from_source(source)?, None));
+        }
         let loaded = Asset::open(&mut source).and_then(|mut asset| {
             let draft = asset.pose(options.time, &mut |fault| source.warn(fault))?;
             let rig = (draft.duration > 0.0).then(|| Self { path: path.to_owned(), asset: asset.keeping_meshes() });

@@ -6,6 +6,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::Place;
 use crate::error::{Fault, Parsed};
 
@@ -14,9 +16,27 @@ const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// The longest piece of a file that a message quotes, in bytes.
 const MAX_QUOTE: usize = 40;
 
-/// A file's text, without its byte-order mark.
-pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
+/// A file's text, without its byte-order mark. UTF-16 becomes UTF-8. Any other bytes stay as they are, because these
+/// formats do not say what encoding their names are in.
+pub(super) fn text_of(bytes: &[u8]) -> Cow<'_, [u8]> {
+    match encoding_rs::Encoding::for_bom(bytes) {
+        Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => bytes[mark..].into(),
+        Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
+        None => bytes.into(),
+    }
+}
+
+/// A name as the user sees it. Different names may look alike, so compare their bytes instead.
+pub(super) fn display_name(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
+}
+
+/// A key that is equal for names that differ only in letter case, or in whether their accents are composed.
+pub(super) fn folded(name: &[u8]) -> Vec<u8> {
+    match str::from_utf8(name) {
+        Ok(text) => text.to_lowercase().nfc().collect::<String>().into_bytes(),
+        Err(_) => name.to_ascii_lowercase(),
+    }
 }
 
 /// A word as a message shows it.
@@ -34,6 +54,11 @@ pub(super) struct Scanner<'a> {
 
 fn is_line_end(byte: u8) -> bool {
     byte == b'\n' || byte == b'\r'
+}
+
+/// Whether the next byte may be the second of a character. In Shift JIS, GBK and Big5 that byte can be a backslash.
+fn ends_in_lead_byte(name: &[u8]) -> bool {
+    name[name.len().saturating_sub(4)..].utf8_chunks().last().is_some_and(|chunk| !chunk.invalid().is_empty())
 }
 
 impl<'a> Scanner<'a> {
@@ -182,21 +207,24 @@ impl<'a> Scanner<'a> {
     }
 
     /// The rest of this line, as a name that may hold blanks. `Material #25` is a name; `red # note` has a comment.
-    pub(super) fn rest(&mut self) -> String {
+    pub(super) fn rest(&mut self) -> Vec<u8> {
         self.has_word();
         let mut name = Vec::new();
         while let Some(&byte) = self.text.get(self.at).filter(|&&byte| !is_line_end(byte)) {
             let is_alone = || name.last().is_none_or(|&last| last <= b' ') && self.is_blank(self.at + 1);
             match byte {
                 b'#' if is_alone() => break,
-                b'\\' if let Some(next_line) = self.continuation() => self.at = next_line,
+                b'\\' if let Some(next_line) = self.continuation().filter(|_| !ends_in_lead_byte(&name)) => {
+                    self.at = next_line;
+                }
                 _ => {
                     name.push(byte);
                     self.at += 1;
                 }
             }
         }
-        String::from_utf8_lossy(&name).trim_matches(|c| c <= ' ').to_owned()
+        let end = name.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1);
+        name[..end].iter().copied().skip_while(|&byte| byte <= b' ').collect()
     }
 
     /// A fault at the last word.
@@ -204,7 +232,7 @@ impl<'a> Scanner<'a> {
         self.fault_at(self.start, cause)
     }
 
-    /// Lines are counted only here, which keeps that work out of reading a good file.
+    /// Lines are counted only here, so that reading a valid file does not pay for it.
     #[cold]
     pub(super) fn fault_at(&self, offset: usize, cause: impl Display) -> Fault {
         let ends_line = |&at: &usize| is_line_end(self.text[at]) && !self.text[at..].starts_with(b"\r\n");

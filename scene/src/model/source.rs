@@ -1,20 +1,21 @@
 //! What every reader works from: the model's file, the files that it may open, its images and its warnings.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::references::References;
+use super::file::{ModelFile, contents};
+use super::references::{References, Unresolved};
+use super::scanner::display_name;
 use super::{ImageId, Model, Options};
+use crate::Error;
 use crate::error::{Fault, Parsed};
 use crate::image::{self, Allowance, Image, TooLarge};
-use crate::{Error, capacity};
 
 /// The most memory that the decoded images of one model may take.
 const MAX_IMAGE_BYTES: u64 = 3 << 29;
 
-/// More would bury the first ones.
+/// Later warnings are dropped, so that the first ones stay readable.
 const MAX_WARNINGS: usize = 50;
 
 /// What the model is loaded for.
@@ -27,6 +28,7 @@ pub(super) enum Purpose {
 
 pub(super) struct Source<'a> {
     pub(super) path: &'a Path,
+    pub(super) file: ModelFile,
     pub(super) options: &'a Options,
     pub(super) purpose: Purpose,
     pub(super) references: References,
@@ -34,32 +36,16 @@ pub(super) struct Source<'a> {
     pub(super) warnings: Vec<Error>,
     image_files: HashMap<PathBuf, Result<ImageId, String>>,
     allowance: Allowance,
-    /// An image was too large. Unlike a broken one it is an error, or the picture would depend on the machine's memory.
+    /// The first file or image that was blocked or too large. Unlike a missing or broken one it fails the model,
+    /// whose picture would otherwise depend on the options or on the machine's memory.
     refusal: Option<Fault>,
-}
-
-/// Opens a regular file, and returns its length too.
-pub(super) fn open(path: &Path) -> Parsed<(File, u64)> {
-    // Opening a pipe would wait for a writer.
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(Fault::new("not a regular file"));
-    }
-    capacity::check_length(metadata.len(), capacity::MAX_FILE_BYTES)?;
-    Ok((File::open(path)?, metadata.len()))
-}
-
-/// The contents of a regular file.
-pub(super) fn contents(path: &Path) -> Parsed<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open(path)?.0.read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 impl<'a> Source<'a> {
     pub(super) fn new(path: &'a Path, options: &'a Options, purpose: Purpose) -> Result<Self, Error> {
         Ok(Self {
             path,
+            file: ModelFile::open(path).map_err(|fault| fault.in_file(path))?,
             options,
             purpose,
             references: References::new(path, options.root.as_deref())?,
@@ -69,6 +55,14 @@ impl<'a> Source<'a> {
             allowance: Allowance::of(MAX_IMAGE_BYTES),
             refusal: None,
         })
+    }
+
+    /// The bytes of the model's own file. Call it once.
+    pub(super) fn contents(&mut self) -> Parsed<Vec<u8>> {
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(self.file.length as usize).map_err(std::io::Error::from)?;
+        self.file.reader.read_to_end(&mut bytes)?;
+        Ok(bytes)
     }
 
     /// Gives a model the images, files and warnings that were gathered while it was read.
@@ -94,21 +88,37 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Whether so much was wrong that further warnings are dropped.
+    /// Makes the load fail when it completes.
+    pub(super) fn refuse(&mut self, fault: impl FnOnce() -> Fault) {
+        self.refusal.get_or_insert_with(fault);
+    }
+
+    /// Reports a reference in the file `path` that could not be used, at the place that `locate` gives. A blocked one
+    /// fails the load. Any other is a warning that ends with `remedy`.
+    pub(super) fn report(&mut self, path: &Path, why: Unresolved, remedy: &str, locate: impl FnOnce(String) -> Fault) {
+        match why {
+            Unresolved { cause, is_blocked: false } => self.warn_in(path, || locate(cause).then(remedy)),
+            Unresolved { cause, .. } if path == self.path => self.refuse(|| locate(cause)),
+            Unresolved { cause, .. } => self.refuse(|| Fault::new(locate(cause).in_file(path))),
+        }
+    }
+
+    /// Whether further warnings are dropped.
     pub(super) fn is_done_warning(&self) -> bool {
         self.warnings.len() > MAX_WARNINGS
     }
 
     /// The file that `name` means in the model's own folder.
-    pub(super) fn find(&self, name: &str) -> Result<PathBuf, String> {
+    pub(super) fn find(&self, name: &[u8]) -> Result<PathBuf, Unresolved> {
         self.references.find(self.references.folder(), name)
     }
 
     /// Decodes a file that [`References::find`] gave for `name`, once however often it is named.
-    pub(super) fn image_file(&mut self, path: PathBuf, name: &str) -> Result<ImageId, String> {
+    pub(super) fn image_file(&mut self, path: PathBuf, name: &[u8]) -> Result<ImageId, String> {
         if let Some(known) = self.image_files.get(&path) {
             return known.clone();
         }
+        let name = display_name(name);
         let bytes = contents(&path).map_err(|fault| format!("`{name}`: {}", fault.cause));
         let image = bytes.and_then(|bytes| self.image(&bytes, &format!("`{name}`")));
         self.image_files.insert(path, image.clone());

@@ -55,6 +55,7 @@ pub(super) fn sampler(sampler: model::Sampler) -> (Sampler, Mipmaps) {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Variant {
     is_lit: bool,
+    is_emissive: bool,
     is_masked: bool,
     is_blended: bool,
     has_faces: bool,
@@ -75,10 +76,13 @@ impl Variant {
             Material { occlusion_texture: material.occlusion_texture.filter(|_| !packs_occlusion), ..material.clone() };
         let mut uvs = slots(&sampled).map(|texture| texture.and_then(set_of));
         if !is_lit {
-            uvs[1..].fill(None);
+            // Without lighting, only the base colour and the emission matter.
+            let [base_color, .., emissive] = uvs;
+            uvs = [base_color, None, None, None, emissive.filter(|_| !material.unlit)];
         }
         Self {
             is_lit,
+            is_emissive: !material.unlit,
             is_masked: matches!(material.alpha_mode, AlphaMode::Mask(_)),
             is_blended: material.alpha_mode == AlphaMode::Blend,
             has_faces: mesh.topology == Topology::Triangles,
@@ -103,6 +107,7 @@ impl Variant {
     pub fn source(self) -> String {
         let flags = [
             ("IS_LIT", self.is_lit),
+            ("IS_EMISSIVE", self.is_emissive),
             ("IS_MASKED", self.is_masked),
             ("IS_BLENDED", self.is_blended),
             ("HAS_FACES", self.has_faces),

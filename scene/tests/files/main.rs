@@ -2,10 +2,12 @@
 
 mod broken;
 mod folder;
+mod formats;
 mod geometry;
 mod gltf;
 mod image_variants;
 mod images;
+mod names;
 mod obj;
 mod output;
 mod pairs;
@@ -13,4 +15,6 @@ mod ply;
 mod probe;
 mod references;
 mod samples;
+mod smoothing;
 mod stl;
+mod twins;

@@ -1,7 +1,8 @@
 //! PLY in its three encodings.
 
 use glam::{Vec2, Vec3, Vec4};
-use qlpipe_scene::model::{FlatMesh, Options};
+use qlpipe_scene::image::Samples;
+use qlpipe_scene::model::{AlphaMode, FlatMesh, Options};
 
 use crate::folder::{Folder, load, refusal, swatch};
 use crate::probe::areas;
@@ -115,4 +116,35 @@ fn a_binary_header_may_mix_its_line_ends() {
             assert_eq!(model.meshes[0].positions, points, "{header:?} and {start:?}");
         }
     }
+}
+
+#[test]
+fn each_face_takes_the_texture_that_it_numbers() {
+    let folder = Folder::new();
+    folder.put("red.png", swatch([255, 0, 0, 255]));
+    folder.put("green.png", swatch([0, 255, 0, 255]));
+    let elements = "comment TextureFile red.png\ncomment TextureFile unused.png\ncomment TextureFile green.png\n\
+                    element face 5\nproperty list uchar int vertex_indices\n\
+                    property list uchar float texcoord\nproperty int texnumber\n";
+    let faces = [2, 0, 2, -1, 3].map(|number| format!("3 0 1 2 6 0 0 1 0 0 1 {number}\n")).concat();
+    let model = folder.load("a.ply", text(elements, &faces));
+    let parts = model.meshes.iter().map(|mesh| {
+        (mesh.indices.len() / 3, model[mesh.material].base_color_texture.map(|it| model[it.image].samples.clone()))
+    });
+    let [red, green] = [[255, 0, 0, 255], [0, 255, 0, 255]].map(|rgba| Some(Samples::U8(rgba.to_vec().into())));
+    assert_eq!(parts.collect::<Vec<_>>(), [(2, green), (1, red), (2, None)]);
+    let [warning] = &model.warnings[..] else { panic!("{:?}", model.warnings) };
+    assert!(warning.cause.starts_with("`texnumber` 3 of 3 does not exist"), "{warning}");
+}
+
+#[test]
+fn splats_have_a_color_and_an_opacity() {
+    let names = ["x", "y", "z", "f_dc_0", "f_dc_1", "f_dc_2", "f_rest_0", "opacity"];
+    let properties = names.map(|name| format!("property float {name}\n")).concat();
+    let body = "0 0 0 1 0 -1 7 0\n1 0 0 9 -9 nan 7 1.0986123\n";
+    let model = load("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 2\n{properties}end_header\n{body}"));
+    let (mesh, material) = (&model.meshes[0], &model.materials[0]);
+    assert!(mesh.colors[0].abs_diff_eq(Vec4::new(0.7821, 0.5, 0.2179, 0.5), 1e-4), "{:?}", mesh.colors);
+    assert!(mesh.colors[1].abs_diff_eq(Vec4::new(1.0, 0.0, 0.0, 0.75), 1e-4), "{:?}", mesh.colors);
+    assert_eq!((material.unlit, material.alpha_mode, material.base_color), (true, AlphaMode::Blend, Vec4::ONE));
 }

@@ -14,11 +14,12 @@ fn folder() -> Folder {
     folder
 }
 
-/// Nothing if the texture was read, else the warning.
+/// Nothing if the texture was read, else the warning or the error. Only a blocked file is an error.
 fn try_texture(folder: &Folder, name: &str, root: Option<&str>) -> Result<(), String> {
     folder.put("model/a.mtl", format!("newmtl m\nmap_Kd {name}\n"));
     let options = Options { root: root.map(|root| folder.path(root)), time: None };
-    let model = Model::load(&folder.path("model/a.obj"), &options).unwrap();
+    let model = Model::load(&folder.path("model/a.obj"), &options).map_err(|error| error.cause)?;
+    assert!(model.warnings.iter().all(|warning| !warning.cause.contains("--root")));
     assert_eq!(model.images.len() + model.warnings.len(), 1);
     model.warnings.first().map_or(Ok(()), |warning| Err(warning.cause.clone()))
 }
@@ -79,4 +80,35 @@ fn links_are_resolved_and_only_regular_files_opened() {
     for name in ["pipe.png", "maps"] {
         assert!(try_texture(&folder, name, None).unwrap_err().contains("not a regular file"), "{name}");
     }
+}
+
+#[test]
+fn a_blocked_file_is_an_error_in_every_format() {
+    let (folder, secret) = (folder(), "../model-private/secret.png");
+    folder.put("model/a.mtl", format!("newmtl m\nmap_Kd {secret}\n"));
+    folder.put("model-private/b.mtl", "newmtl m\nmap_Kd secret.png\n");
+    folder.put("model/b.obj", format!("mtllib gone.mtl ../model-private/b.mtl\nusemtl m\n{TRIANGLE}"));
+    let properties = ["x", "y", "z", "s", "t"].map(|name| format!("property float {name}\n")).concat();
+    let header = format!("ply\nformat ascii 1.0\ncomment TextureFile {secret}\nelement vertex 1\n{properties}");
+    folder.put("model/c.ply", header + "end_header\n0 0 0 0 0\n");
+    let document = serde_json::json!({
+        "asset": {"version": "2.0"},
+        "accessors": [{"count": 1, "type": "VEC3", "componentType": 5126}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}, "mode": 0, "material": 0}]}],
+        "materials": [{"emissiveTexture": {"index": 0}}],
+        "textures": [{"source": 0}],
+        "images": [{"uri": secret}],
+    });
+    folder.put("model/d.gltf", document.to_string());
+    for (name, place) in
+        [("a.obj", "a.mtl:2:8:"), ("b.obj", "b.obj:1:1:"), ("c.ply", "c.ply:3:21:"), ("d.gltf", "images[0]:")]
+    {
+        let path = folder.path("model").join(name);
+        let message = Model::load(&path, &Options::default()).unwrap_err().to_string();
+        assert!(message.contains(place) && message.ends_with("--root DIR"), "{message}");
+        let options = Options { root: Some(folder.path(".")), ..Options::default() };
+        assert_eq!(Model::load(&path, &options).unwrap().images.len(), 1, "{name}");
+    }
+    let unused = folder.load("model/e.obj", format!("mtllib ../model-private/b.mtl\n{TRIANGLE}"));
+    assert_eq!(unused.warnings.len(), 1);
 }

@@ -65,3 +65,47 @@ fn faults_name_their_place() {
         "a.stl:2:1: a facet has 2 vertices"
     );
 }
+
+/// A fan of triangles about the origin, one for each attribute.
+fn colored(header: &[u8], attributes: &[u16]) -> Vec<u8> {
+    let mut bytes = header.to_vec();
+    bytes.resize(80, b' ');
+    bytes.extend((attributes.len() as u32).to_le_bytes());
+    for (y, attribute) in (0_u8..).map(f32::from).zip(attributes) {
+        bytes.extend(
+            [[0.0; 3], [0.0; 3], [1.0, y, 0.0], [1.0, y + 1.0, 0.0]]
+                .as_flattened()
+                .iter()
+                .flat_map(|value| value.to_le_bytes()),
+        );
+        bytes.extend(attribute.to_le_bytes());
+    }
+    bytes
+}
+
+#[test]
+fn facet_colors_in_both_conventions() {
+    let colors = |bytes: Vec<u8>| -> Vec<[u8; 3]> {
+        let model = load("a.stl", bytes);
+        let meshes = model.meshes.iter().filter(|mesh| !mesh.colors.is_empty());
+        let facets = meshes.flat_map(|mesh| {
+            assert_eq!(model[mesh.material].base_color, glam::Vec4::ONE);
+            mesh.indices.chunks(3).map(|facet| {
+                assert!(facet.iter().all(|&vertex| mesh.colors[vertex as usize] == mesh.colors[facet[0] as usize]));
+                (mesh.colors[facet[0] as usize].truncate() * 255.0).round().to_array().map(|value| value as u8)
+            })
+        });
+        facets.collect()
+    };
+    let (red, green, blue, grey, header) = ([255, 0, 0], [0, 132, 0], [0, 0, 255], [203; 3], [10, 20, 30]);
+    let magics = b"part COLOR=\x0a\x14\x1e\xff";
+    assert_eq!(colors(colored(magics, &[0x001f, 0x0200, 0x7c00, 0x801f, 0])), [red, green, blue, header, [0; 3]]);
+    assert_eq!(colors(colored(magics, &[0, 0])), [header; 2]);
+    assert_eq!(colors(colored(b"COLOR=\0\0\0\xff,MATERIAL=\x0a\x14\x1e\xff", &[0x8000])), [header]);
+    assert_eq!(colors(colored(b"", &[0xfc00, 0x8200, 0x801f, 0x001f])), [red, green, blue, grey]);
+    assert_eq!(colors([colored(b"", &[0]), colored(magics, &[0x001f])].concat()), [grey, red]);
+    let meshlab = b"COLOR=\x7f\x7f\x7f MATERIAL=\x7f\x7f\x7f \x7f\x7f\x7f \x7f\x7f\x7f";
+    assert_eq!(colors(colored(meshlab, &[0x801f, 0xfc00])), [red, blue]);
+    assert!(colors(colored(meshlab, &[0, 0])).is_empty());
+    assert!(colors(colored(b"", &[0, 0x2020])).is_empty());
+}

@@ -3,6 +3,7 @@
 //! The schema comes from `gltf-json`. Its validator and the `gltf` crate's readers are not used: they index without
 //! checking, and refuse quantized meshes.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use glam::{DMat4, DQuat, DVec3};
 use gltf_json::root::Get;
 use gltf_json::validation::Checked;
 use gltf_json::{Index, Root};
+use percent_encoding::percent_encode_byte;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -112,23 +114,50 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Parsed<Document> {
     }
     let is_glb = bytes.starts_with(b"glTF");
     let (text, blob) = if is_glb { unpack(&bytes)? } else { (&bytes[..], 0..0) };
-    let mut json: Value = serde_json::from_str(text_of(text).trim_end_matches('\0')).map_err(|error| {
-        let (line, column) = (error.line(), error.column().max(1));
-        let message = error.to_string();
-        match message.rsplit_once(" at line") {
-            Some((cause, _)) if !is_glb => {
-                Fault::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
+    let mut json: Value =
+        serde_json::from_str(escape_non_utf8(&text_of(text)).trim_end_matches('\0')).map_err(|error| {
+            let (line, column) = (error.line(), error.column().max(1));
+            let message = error.to_string();
+            match message.rsplit_once(" at line") {
+                Some((cause, _)) if !is_glb => {
+                    Fault::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
+                }
+                _ => Fault::at(Place::Item("JSON chunk".into()), message),
             }
-            _ => Fault::at(Place::Item("JSON chunk".into()), message),
-        }
-    })?;
+        })?;
     check_support(&json)?;
+    restore_integers(&mut json);
     fit_schema(&mut json);
     // The chunk may be most of a huge file, so it is not copied.
     bytes.truncate(blob.end);
     bytes.drain(..blob.start);
     bytes.shrink_to_fit();
     Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob: bytes })
+}
+
+/// glTF must be UTF-8, but some exporters write names in the system's code page. As percent escapes, such names stay
+/// distinct, and a URI decodes to its original bytes.
+pub(in crate::model) fn escape_non_utf8(text: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(text).map(Cow::Borrowed).unwrap_or_else(|_| {
+        let pieces = text.utf8_chunks().flat_map(|chunk| {
+            std::iter::once(chunk.valid()).chain(chunk.invalid().iter().map(|&byte| percent_encode_byte(byte) as &str))
+        });
+        Cow::Owned(pieces.collect())
+    })
+}
+
+/// glTF allows an integer to be written as `4.0` or `4e0`, which serde would refuse. An integer serves for a float.
+fn restore_integers(json: &mut Value) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(restore_integers),
+        Value::Object(fields) => fields.values_mut().for_each(restore_integers),
+        Value::Number(number) if number.is_f64() => {
+            if let Some(value) = number.as_f64().filter(|&value| value == value as i64 as f64) {
+                *number = (value as i64).into();
+            }
+        }
+        _ => {}
+    }
 }
 
 fn typed<T: DeserializeOwned>(json: &Value) -> Parsed<T> {

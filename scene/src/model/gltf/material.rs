@@ -191,7 +191,15 @@ impl<'a> Materials<'a> {
         let decoded = match (image.buffer_view, &image.uri) {
             (Some(view), _) => source.image(self.buffers.view(item, view)?.0, &label),
             (_, Some(uri)) if let Some(data) = inline_data(uri) => data.and_then(|bytes| source.image(&bytes, &label)),
-            (_, Some(uri)) => source.find(uri).and_then(|path| source.image_file(path, uri)),
+            (_, Some(uri)) => match source.find(uri.as_bytes()) {
+                Ok(path) => source.image_file(path, uri.as_bytes()),
+                Err(why) => {
+                    if why.is_blocked {
+                        source.refuse(|| item.fault(&why.cause));
+                    }
+                    Err(why.cause)
+                }
+            },
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
         decoded.map_err(|cause| item.fault(cause))

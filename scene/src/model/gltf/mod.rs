@@ -16,12 +16,13 @@ use gltf_json::validation::Checked;
 use gltf_json::{Index, Node, Root};
 
 use super::draft::Draft;
-use super::source::{Source, contents};
+use super::source::Source;
 use super::{Material, MaterialId};
 use crate::error::{Fault, Parsed};
 use accessor::Buffers;
 use animation::Pose;
 use builder::Builder;
+pub(super) use document::escape_non_utf8;
 use document::{Document, Item, Transform};
 use material::Materials;
 use storage::Storage;
@@ -51,7 +52,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
 
 impl Asset {
     pub(super) fn open(source: &mut Source<'_>) -> Parsed<Self> {
-        let Document { mut root, mut transforms, blob } = document::parse(contents(source.path)?)?;
+        let Document { mut root, mut transforms, blob } = document::parse(source.contents()?)?;
         if root.nodes.is_empty() {
             // A library of meshes: show them all.
             let meshes = 0..root.meshes.len() as u32;

@@ -11,7 +11,8 @@ use percent_encoding::percent_decode_str;
 
 use super::document::Item;
 use crate::error::Parsed;
-use crate::model::source::{Source, contents};
+use crate::model::file::contents;
+use crate::model::source::Source;
 
 /// The bytes of every buffer.
 pub(super) struct Storage {
@@ -46,7 +47,7 @@ impl Storage {
                 None if index == 0 => std::mem::take(&mut blob),
                 None => Vec::new(),
                 Some(uri) if let Some(data) = inline_data(uri) => data.map_err(|cause| item.fault(cause))?,
-                Some(uri) => match files.entry(source.find(uri).map_err(|cause| item.fault(cause))?) {
+                Some(uri) => match files.entry(source.find(uri.as_bytes()).map_err(|why| item.fault(why.cause))?) {
                     Entry::Occupied(known) => {
                         slots.push(*known.get());
                         continue;

@@ -1,7 +1,5 @@
 //! Parses the statements that define one material in an MTL file.
 
-use std::path::Path;
-
 use glam::{Vec2, Vec3};
 
 use crate::error::Parsed;
@@ -30,7 +28,7 @@ pub(super) struct Definition {
 
 /// A texture statement.
 pub(super) struct Map {
-    pub(super) name: String,
+    pub(super) name: Vec<u8>,
     /// In the text of the file.
     pub(super) offset: usize,
     pub(super) scale: Vec2,
@@ -72,7 +70,7 @@ fn color(words: &mut Scanner<'_>) -> Parsed<Vec3> {
 }
 
 /// The file that a texture statement names.
-pub(in crate::model) fn map_name(words: &mut Scanner<'_>) -> Option<String> {
+pub(in crate::model) fn map_name(words: &mut Scanner<'_>) -> Option<Vec<u8>> {
     Some(Map::parse(words).ok()??.name)
 }
 
@@ -80,20 +78,20 @@ impl Map {
     /// Options may come before and after the file's name, which may hold blanks.
     fn parse(words: &mut Scanner<'_>) -> Parsed<Option<Self>> {
         let mut map =
-            Self { name: String::new(), offset: 0, scale: Vec2::ONE, shift: Vec2::ZERO, strength: 1.0, clamp: false };
+            Self { name: Vec::new(), offset: 0, scale: Vec2::ONE, shift: Vec2::ZERO, strength: 1.0, clamp: false };
         map.read_options(words)?;
         let rest = words.rest();
         map.offset = words.mark();
         // The name ends where only options are left, so `wall -o old.png` is a name.
-        let with_options = |(end, _)| {
+        let with_options = |end: usize| {
             let (name, options) = rest.split_at(end);
-            let (mut map, mut words) =
-                (Self { name: name.trim_end().to_owned(), ..map }, Scanner::new(options.as_bytes()));
+            let (mut map, mut words) = (Self { name: name.trim_ascii_end().to_owned(), ..map }, Scanner::new(options));
             (map.read_options(&mut words).is_ok() && !words.has_word()).then_some(map)
         };
-        let starts = rest.match_indices('-').filter(|&(at, _)| rest[..at].ends_with([' ', '\t']));
+        let starts = (1..rest.len()).filter(|&at| matches!(rest[at - 1..=at], [b' ' | b'\t', b'-']));
         let map = starts.take(MAX_OPTIONS).find_map(with_options).unwrap_or(Self { name: rest.clone(), ..map });
-        Ok(Path::new(&map.name).file_name().is_some().then_some(map))
+        // Some exporters write `.` or nothing for a map that the material lacks.
+        Ok(map.name.iter().any(|byte| !b"./".contains(byte)).then_some(map))
     }
 
     /// Stops before the first word that is no option.

@@ -9,30 +9,33 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::bounds::localize;
 use super::draft::{Draft, Part, Run};
-use super::normals::{self, Shading};
-use super::polygon::Triangulator;
-use super::scanner::{Scanner, text_of};
-use super::source::{Purpose, Source, contents};
-use super::{Material, Mesh, Object, Topology};
+use super::normals::{self, Shading, SmoothingGroups};
+use super::polygon::{Triangulator, faces};
+use super::scanner::{Scanner, display_name, text_of};
+use super::source::{Purpose, Source};
+use super::{Material, Mesh, Object, Topology, twins};
 use crate::error::Parsed;
 pub(super) use definition::map_name;
 use parse::{ABSENT, Corner, Elements, Statements};
 
 pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
     let (mut file, materials) = {
-        let bytes = contents(source.path)?;
+        let bytes = source.contents()?;
         let text = text_of(&bytes);
-        let file = parse::parse(text.as_bytes(), source)?;
-        let materials = materials(&file, &Scanner::new(text.as_bytes()), source);
+        let file = parse::parse(&text, source)?;
+        let materials = materials(&file, &Scanner::new(&text), source);
         (file, materials)
     };
-    let objects = file.objects.iter().map(|name| Object { name: name.clone() }).collect();
+    let objects = file.objects.iter().map(|name| Object { name: display_name(name) }).collect();
     let mut draft = Draft { materials, objects, ..Draft::default() };
+    // Twins that have neither materials nor colours look the same, whichever is drawn.
+    let has_materials = file.materials.iter().any(|(name, _)| !name.is_empty());
+    let finds_twins = source.purpose == Purpose::Picture && (has_materials || !file.colors.is_empty());
     let elements = std::mem::take(&mut file.elements);
     for (elements, topology) in elements.into_iter().zip([Topology::Points, Topology::Lines, Topology::Triangles]).rev()
     {
         if !elements.corners.is_empty() {
-            let (mesh, origin, runs) = build(&file, elements, topology);
+            let (mesh, origin, runs) = build(&file, elements, topology, finds_twins);
             draft.add_parts(mesh, origin, &runs);
         }
     }
@@ -48,15 +51,17 @@ fn materials(file: &Statements, text: &Scanner<'_>, source: &mut Source<'_>) -> 
     let mut library = mtl::Library::default();
     let mut is_complete = true;
     for (names, offset) in &file.libraries {
-        if let Err(cause) = library.read(names, source) {
-            source.warn_in(source.path, || text.fault_at(*offset, format_args!("{cause}; using a default material")));
+        for mut why in library.read(names, source) {
+            // A library that no face needs cannot change the picture.
+            why.is_blocked &= file.materials.iter().any(|(name, _)| !name.is_empty());
+            source.report(source.path, why, "using a default material", |cause| text.fault_at(*offset, cause));
             is_complete = false;
         }
     }
-    let material = |(name, offset): &(String, usize)| {
+    let material = |(name, offset): &(Vec<u8>, usize)| {
         library.material(name, &fallback, source).unwrap_or_else(|| {
             if is_complete && !name.is_empty() {
-                let cause = format_args!("the material `{name}` is not defined; using a default");
+                let cause = format!("the material `{}` is not defined; using a default", display_name(name));
                 source.warn_in(source.path, || text.fault_at(*offset, cause));
             }
             fallback.clone()
@@ -88,7 +93,7 @@ fn share_vertices(positions: usize, corners: Vec<Corner>) -> (Vec<Corner>, Vec<u
     (vertices, indices)
 }
 
-fn build(file: &Statements, elements: Elements, topology: Topology) -> (Mesh, DVec3, Vec<Run>) {
+fn build(file: &Statements, elements: Elements, topology: Topology, finds_twins: bool) -> (Mesh, DVec3, Vec<Run>) {
     fn gather<T: Copy>(values: &[T], vertices: &[Corner], slot: usize, absent: T) -> Vec<T> {
         let value = |corner: &Corner| values.get(corner[slot] as usize).copied().unwrap_or(absent);
         if values.is_empty() { Vec::new() } else { vertices.iter().map(value).collect() }
@@ -97,26 +102,35 @@ fn build(file: &Statements, elements: Elements, topology: Topology) -> (Mesh, DV
     let (vertices, corner_vertices) = share_vertices(file.positions.len(), corners);
     let points = gather(&file.positions, &vertices, 0, DVec3::ZERO);
 
+    let has_faces = topology == Topology::Triangles;
+    let has_twin = match has_faces && finds_twins {
+        true => twins::find(faces(&corner_vertices, &sizes), |vertex| points[vertex as usize]),
+        false => vec![false; sizes.len()],
+    };
+
     let mut triangulator = Triangulator::default();
     let mut indices = Vec::with_capacity(corner_vertices.len());
-    let mut runs = Vec::new();
-    let mut parts = parts.into_iter().peekable();
-    let mut rest = &corner_vertices[..];
-    for (index, size) in sizes.into_iter().enumerate() {
-        if let Some((_, part)) = parts.next_if(|&(first, _): &(usize, Part)| first == index) {
-            runs.push(Run { start: indices.len(), part });
-        }
-        let element;
-        (element, rest) = rest.split_at(size as usize);
+    let (mut runs, mut groups) = (Vec::new(), Vec::new());
+    let (mut parts, mut smoothing) = (parts.into_iter().peekable(), file.smoothing.iter().peekable());
+    let (mut part, mut group) = (Part::default(), None);
+    for (index, (element, has_twins)) in faces(&corner_vertices, &sizes).zip(has_twin).enumerate() {
+        part = parts.next_if(|&(first, _)| first == index).map_or(part, |(_, next)| next);
+        Run::extend(&mut runs, indices.len(), Part { has_twins, ..part });
         match topology {
             Topology::Points => indices.extend(element),
             Topology::Lines => indices.extend(element.windows(2).flatten()),
             Topology::Triangles => triangulator.cut(element, &points, &mut indices),
         }
+        if has_faces && !file.smoothing.is_empty() {
+            while let Some(&(_, next)) = smoothing.next_if(|&&(first, _)| first == index) {
+                group = next;
+            }
+            groups.resize(indices.len() / 3, group);
+        }
     }
 
     let (origin, positions) = localize(&points, &indices);
-    drop((points, corner_vertices));
+    drop((points, corner_vertices, sizes));
     let uvs = gather(&file.uvs, &vertices, 1, Vec2::ZERO);
     let mut mesh = Mesh {
         topology,
@@ -127,6 +141,12 @@ fn build(file: &Statements, elements: Elements, topology: Topology) -> (Mesh, DV
         indices,
         ..Mesh::default()
     };
-    normals::complete(&mut mesh, Shading::Smooth);
+    let file_vertices: Vec<u32> = vertices.into_iter().map(|[position, ..]| position).collect();
+    let shading = match &groups[..] {
+        [] => Shading::Smooth,
+        groups if groups.iter().all(Option::is_none) => Shading::Flat,
+        groups => Shading::Grouped(SmoothingGroups { groups, file_vertices: &file_vertices }),
+    };
+    normals::complete(&mut mesh, shading);
     (mesh, origin, runs)
 }

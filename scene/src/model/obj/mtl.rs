@@ -1,6 +1,6 @@
 //! Reads MTL files, and restates their materials in metallic-roughness terms.
 //!
-//! Colours are taken as sRGB, like the textures beside them. Nothing in an MTL file is fatal.
+//! Colours are taken as sRGB, like the textures beside them. A mistake in an MTL file is only a warning.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
@@ -9,57 +9,63 @@ use glam::{Affine2, Vec2, Vec3};
 
 use super::definition::{Definition, Map};
 use crate::image::{Channels, Image, Samples};
+use crate::model::file::contents;
 use crate::model::material::srgb_to_linear;
-use crate::model::scanner::{Scanner, text_of};
-use crate::model::source::{Source, contents};
+use crate::model::references::Unresolved;
+use crate::model::scanner::{Scanner, display_name, folded, text_of};
+use crate::model::source::Source;
 use crate::model::{AlphaMode, ImageId, Material, Texture, Wrap};
 
-/// The materials of all the MTL files of one model.
+/// The materials of all the MTL files of one model. The first file that defines a name wins.
 #[derive(Default)]
 pub(super) struct Library {
     files: Vec<LibraryFile>,
     paths: HashSet<PathBuf>,
-    definitions: BTreeMap<String, Definition>,
-    /// The names in `definitions`, by their lower-case form.
-    spellings: BTreeMap<String, String>,
-    findings: Findings,
+    definitions: BTreeMap<Vec<u8>, Definition>,
+    /// The names in `definitions`, by their [`folded`] form.
+    spellings: BTreeMap<Vec<u8>, Vec<u8>>,
+    images: ImageCache,
 }
 
 struct LibraryFile {
     /// The path that messages show.
     shown: PathBuf,
     folder: PathBuf,
-    text: String,
+    text: Vec<u8>,
 }
 
 impl Library {
     /// Reads what one `mtllib` names: one file whose name may hold blanks, or else several files.
-    pub(super) fn read(&mut self, names: &str, source: &mut Source<'_>) -> Result<(), String> {
-        let is_list = || names.split_whitespace().all(|name| name.to_lowercase().ends_with(".mtl"));
-        if source.find(names).is_err() && is_list() {
-            let results: Vec<_> = names.split_whitespace().map(|name| self.read_file(name, source)).collect();
-            return results.into_iter().collect();
+    /// Returns why each file that could not be read was not.
+    pub(super) fn read(&mut self, names: &[u8], source: &mut Source<'_>) -> Vec<Unresolved> {
+        let mut list: Vec<&[u8]> = names.split(u8::is_ascii_whitespace).filter(|name| !name.is_empty()).collect();
+        if !list.iter().all(|name| name.to_ascii_lowercase().ends_with(b".mtl")) || source.find(names).is_ok() {
+            list = vec![names];
         }
-        self.read_file(names, source)
+        list.into_iter().filter_map(|name| self.read_file(name, source).err()).collect()
     }
 
-    fn read_file(&mut self, name: &str, source: &mut Source<'_>) -> Result<(), String> {
+    fn read_file(&mut self, name: &[u8], source: &mut Source<'_>) -> Result<(), Unresolved> {
         let path = source.find(name)?;
         if !self.paths.insert(path.clone()) {
             return Ok(());
         }
-        let bytes = contents(&path).map_err(|fault| format!("`{name}`: {}", fault.cause))?;
+        let bytes = contents(&path).map_err(|fault| format!("`{}`: {}", display_name(name), fault.cause))?;
         let text = text_of(&bytes).into_owned();
         let shown = source.path.with_file_name(path.strip_prefix(source.references.folder()).unwrap_or(&path));
-        let mut words = Scanner::new(text.as_bytes());
+        let mut words = Scanner::new(&text);
         let mut current: Option<&mut Definition> = None;
         while let Some(keyword) = words.any_word() {
             if keyword.eq_ignore_ascii_case(b"newmtl") {
                 let name = words.rest();
-                self.spellings.insert(name.to_lowercase(), name.clone());
-                let definition = self.definitions.entry(name).or_default();
-                *definition = Definition { file: self.files.len(), ..Definition::default() };
-                current = Some(definition);
+                self.spellings.entry(folded(&name)).or_insert_with(|| name.clone());
+                let empty = || Definition { file: self.files.len(), ..Definition::default() };
+                let definition = self.definitions.entry(name).or_insert_with(empty);
+                // Within one file, a later definition replaces an earlier one.
+                current = (definition.file == self.files.len()).then(|| {
+                    *definition = empty();
+                    definition
+                });
             } else if let Some(Err(fault)) = current.as_mut().map(|current| current.set(keyword, &mut words)) {
                 if source.is_done_warning() {
                     break;
@@ -73,15 +79,15 @@ impl Library {
     }
 
     /// The material of that name, with its textures decoded.
-    pub(super) fn material(&mut self, name: &str, fallback: &Material, source: &mut Source<'_>) -> Option<Material> {
-        let respelt = || self.definitions.get(self.spellings.get(&name.to_lowercase())?);
+    pub(super) fn material(&mut self, name: &[u8], fallback: &Material, source: &mut Source<'_>) -> Option<Material> {
+        let respelt = || self.definitions.get(self.spellings.get(&folded(name))?);
         let definition = self.definitions.get(name).or_else(respelt)?;
         let file = &self.files[definition.file];
         let [diffuse_map, emissive_texture, normal_texture, opacity_map] =
             [&definition.diffuse_map, &definition.emissive_map, &definition.normal_map, &definition.opacity_map]
                 .map(|map| file.texture(map.as_ref()?, source));
         let base_color_texture = match opacity_map {
-            Some(opacity) => self.findings.with_opacity(diffuse_map, opacity, source),
+            Some(opacity) => self.images.with_opacity(diffuse_map, opacity, source),
             None => diffuse_map,
         };
         // Exporters write black for a colour that a texture replaces.
@@ -93,20 +99,21 @@ impl Library {
         // `Tr 1` is written by exporters that take it to mean opaque.
         let from_transparency = definition.transparency.filter(|&value| value < 1.0).map(|value| 1.0 - value);
         let alpha = definition.opacity.or(from_transparency).unwrap_or(1.0).clamp(0.0, 1.0);
-        let has_holes = base_color_texture.is_some_and(|texture| self.findings.has_holes(texture.image, source));
+        let has_transparency =
+            base_color_texture.is_some_and(|texture| self.images.has_transparency(texture.image, source));
         // A Blinn-Phong lobe of exponent n matches a microfacet one of width sqrt(2 / (n + 2)), which is roughness squared.
         let from_shininess = definition.shininess.map(|exponent| (2.0 / (exponent.max(0.0) + 2.0)).sqrt().sqrt());
         Some(Material {
-            name: name.to_owned(),
+            name: display_name(name),
             base_color: factor(definition.diffuse, diffuse_map, fallback.base_color.truncate()).extend(alpha),
             base_color_texture,
             metallic: definition.metallic.unwrap_or(0.0).clamp(0.0, 1.0),
             roughness: definition.roughness.or(from_shininess).unwrap_or(fallback.roughness).clamp(0.0, 1.0),
-            normal_texture: normal_texture.filter(|texture| self.findings.is_normal_map(texture.image, source)),
+            normal_texture: normal_texture.filter(|texture| self.images.is_normal_map(texture.image, source)),
             normal_scale: definition.normal_map.as_ref().map_or(1.0, |map| map.strength),
             emissive: factor(definition.emissive, emissive_texture, Vec3::ZERO),
             emissive_texture,
-            alpha_mode: if alpha < 1.0 || has_holes { AlphaMode::Blend } else { AlphaMode::Opaque },
+            alpha_mode: if alpha < 1.0 || has_transparency { AlphaMode::Blend } else { AlphaMode::Opaque },
             ..Material::white()
         })
     }
@@ -116,7 +123,7 @@ impl LibraryFile {
     fn texture(&self, map: &Map, source: &mut Source<'_>) -> Option<Texture> {
         let path = source.references.find(&self.folder, &map.name);
         let path = path.or_else(|cause| source.find(&map.name).map_err(|_| cause));
-        match path.and_then(|path| source.image_file(path, &map.name)) {
+        match path.and_then(|path| Ok(source.image_file(path, &map.name)?)) {
             Ok(image) => {
                 let mut texture = Texture::new(image);
                 texture.sampler.wrap = [if map.clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];
@@ -125,24 +132,24 @@ impl LibraryFile {
                 texture.transform = Affine2::from_translation(shift) * Affine2::from_scale(map.scale);
                 Some(texture)
             }
-            Err(cause) => {
-                let cause = format_args!("{cause}; leaving the texture out");
-                source.warn_in(&self.shown, || Scanner::new(self.text.as_bytes()).fault_at(map.offset, cause));
+            Err(why) => {
+                let locate = |cause| Scanner::new(&self.text).fault_at(map.offset, cause);
+                source.report(&self.shown, why, "leaving the texture out", locate);
                 None
             }
         }
     }
 }
 
-/// What has been worked out from images, since hundreds of materials may share one.
+/// Cached results of scanning and merging images, since hundreds of materials may share one.
 #[derive(Default)]
-struct Findings {
+struct ImageCache {
     merged: HashMap<(Option<ImageId>, ImageId), Option<ImageId>>,
-    has_holes: HashMap<ImageId, bool>,
+    has_transparency: HashMap<ImageId, bool>,
     is_normal_map: HashMap<ImageId, bool>,
 }
 
-impl Findings {
+impl ImageCache {
     /// Moves a separate `map_d` into the alpha of the colour texture.
     fn with_opacity(&mut self, color: Option<Texture>, opacity: Texture, source: &mut Source<'_>) -> Option<Texture> {
         let images = (color.map(|color| color.image), opacity.image);
@@ -154,8 +161,8 @@ impl Findings {
         Some(Texture { image: (*image)?, ..color.unwrap_or(opacity) })
     }
 
-    fn has_holes(&mut self, image: ImageId, source: &Source<'_>) -> bool {
-        *self.has_holes.entry(image).or_insert_with(|| source.images[image.index()].has_transparency())
+    fn has_transparency(&mut self, image: ImageId, source: &Source<'_>) -> bool {
+        *self.has_transparency.entry(image).or_insert_with(|| source.images[image.index()].has_transparency())
     }
 
     fn is_normal_map(&mut self, image: ImageId, source: &Source<'_>) -> bool {

@@ -1,11 +1,13 @@
 //! Parses the statements of an OBJ file, and checks every index.
 
 use std::collections::HashMap;
+use std::num::NonZeroU32;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use crate::error::Parsed;
 use crate::model::draft::Part;
+use crate::model::normals::SmoothingGroup;
 use crate::model::polygon::check_corners;
 use crate::model::scanner::{Scanner, quoted};
 use crate::model::source::Source;
@@ -18,8 +20,8 @@ pub(super) const ABSENT: u32 = u32::MAX;
 
 const CORNER_PARTS: [&str; 3] = ["vertex", "texture coordinate", "normal"];
 
-/// Statements that say nothing about the picture, or that only go with free-form ones.
-const IGNORED: &str = "s vp mg lod bevel c_interp d_interp shadow_obj trace_obj ctech stech maplib usemap \
+/// Statements that do not affect the picture, or that apply only to free-form geometry.
+const IGNORED: &str = "vp mg lod bevel c_interp d_interp shadow_obj trace_obj ctech stech maplib usemap \
                        cstype deg bmat step parm trim hole scrv sp end con";
 
 #[derive(Default)]
@@ -31,11 +33,13 @@ pub(super) struct Statements {
     pub(super) normals: Vec<Vec3>,
     /// Points, polylines and faces.
     pub(super) elements: [Elements; 3],
-    pub(super) objects: Vec<String>,
+    pub(super) objects: Vec<Vec<u8>>,
     /// The names in use, each with its offset in the text. The empty name is no material.
-    pub(super) materials: Vec<(String, usize)>,
+    pub(super) materials: Vec<(Vec<u8>, usize)>,
     /// The argument and offset of each `mtllib`.
-    pub(super) libraries: Vec<(String, usize)>,
+    pub(super) libraries: Vec<(Vec<u8>, usize)>,
+    /// For each `s`, the number of faces before it and its group.
+    pub(super) smoothing: Vec<(usize, SmoothingGroup)>,
 }
 
 #[derive(Default)]
@@ -50,16 +54,17 @@ pub(super) struct Elements {
 struct Parser<'a> {
     words: Scanner<'a>,
     file: Statements,
-    object: String,
+    object: Vec<u8>,
     /// Groups stand in for objects only in a file that has no `o`.
     has_objects: bool,
-    material: (String, usize),
+    material: (Vec<u8>, usize),
     /// `object` and `material` as ids, which they get when an element first uses them.
     part: Option<Part>,
-    object_ids: HashMap<String, ObjectId>,
-    material_ids: HashMap<String, MaterialId>,
-    /// For each part of a corner, the rising indices that came before their definition, and their offsets.
-    early: [Vec<(i64, usize)>; 3],
+    object_ids: HashMap<Vec<u8>, ObjectId>,
+    material_ids: HashMap<Vec<u8>, MaterialId>,
+    smoothing_groups: HashMap<Vec<u8>, SmoothingGroup>,
+    /// For each part of a corner, the forward references that set a new maximum, and their offsets.
+    forward_references: [Vec<(i64, usize)>; 3],
     /// The first statement that was skipped, and its offset.
     unknown: Option<(String, usize)>,
 }
@@ -68,13 +73,14 @@ pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Parsed<Statements> 
     let mut parser = Parser {
         words: Scanner::new(text),
         file: Statements::default(),
-        object: String::new(),
+        object: Vec::new(),
         has_objects: false,
-        material: (String::new(), 0),
+        material: (Vec::new(), 0),
         part: None,
         object_ids: HashMap::new(),
         material_ids: HashMap::new(),
-        early: Default::default(),
+        smoothing_groups: HashMap::new(),
+        forward_references: Default::default(),
         unknown: None,
     };
     while let Some(keyword) = parser.words.any_word() {
@@ -127,10 +133,11 @@ impl Parser<'_> {
             b"fo" => self.element(Topology::Triangles)?,
             b"l" => self.element(Topology::Lines)?,
             b"p" => self.element(Topology::Points)?,
-            b"g" if self.has_objects => {}
+            b"g" if self.has_objects => drop(self.words.rest()),
             name @ (b"o" | b"g") => {
                 (self.object, self.has_objects, self.part) = (self.words.rest(), name == b"o", None)
             }
+            b"s" => self.smoothing_group(),
             b"usemtl" => (self.material, self.part) = ((self.words.rest(), offset), None),
             b"mtllib" => self.file.libraries.push((self.words.rest(), offset)),
             name if IGNORED.split(' ').any(|ignored| ignored.as_bytes() == name) => {}
@@ -140,6 +147,19 @@ impl Parser<'_> {
             _ => drop(self.unknown.get_or_insert_with(|| (format!("unknown statement {}", quoted(keyword)), offset))),
         }
         Ok(())
+    }
+
+    /// `off`, 0 or nothing turns smoothing off. Any other word names a group, so that `s on` is one too.
+    fn smoothing_group(&mut self) {
+        let word = self.words.word().unwrap_or_default().to_ascii_lowercase();
+        let name: Vec<u8> = word.into_iter().skip_while(|&byte| byte == b'0').collect();
+        let next = NonZeroU32::new(self.smoothing_groups.len() as u32 + 1);
+        let group = match &name[..] {
+            b"" | b"off" | b"null" => None,
+            _ => *self.smoothing_groups.entry(name).or_insert(next),
+        };
+        let [.., faces] = &self.file.elements;
+        self.file.smoothing.push((faces.sizes.len(), group));
     }
 
     fn element(&mut self, topology: Topology) -> Parsed<()> {
@@ -179,7 +199,7 @@ impl Parser<'_> {
             self.file.materials.push(self.material.clone());
             MaterialId(self.file.materials.len() as u32 - 1)
         });
-        *self.part.insert(Part { object, material })
+        *self.part.insert(Part { object, material, has_twins: false })
     }
 
     fn counts(&self) -> [usize; 3] {
@@ -205,24 +225,26 @@ impl Parser<'_> {
     #[inline(always)]
     fn resolve(&mut self, slot: usize, index: i64) -> Parsed<u32> {
         let is_defined = (1..=self.counts()[slot] as i64).contains(&index);
-        if is_defined { Ok(index as u32 - 1) } else { self.resolve_relative_or_early(slot, index) }
+        if is_defined { Ok(index as u32 - 1) } else { self.resolve_relative_or_forward(slot, index) }
     }
 
-    fn resolve_relative_or_early(&mut self, slot: usize, index: i64) -> Parsed<u32> {
+    fn resolve_relative_or_forward(&mut self, slot: usize, index: i64) -> Parsed<u32> {
         let count = self.counts()[slot] as i64;
         if index == 0 || index < -count {
             let cause = format_args!("{} {index} of {count} does not exist; they count from 1", CORNER_PARTS[slot]);
             return Err(self.words.fault(cause));
         }
-        if index > count && self.early[slot].last().is_none_or(|&(highest, _)| index > highest) {
-            self.early[slot].push((index, self.words.mark()));
+        if index > count && self.forward_references[slot].last().is_none_or(|&(highest, _)| index > highest) {
+            self.forward_references[slot].push((index, self.words.mark()));
         }
         Ok(if index < 0 { count + index } else { index - 1 } as u32)
     }
 
     fn finish(mut self, source: &mut Source<'_>) -> Parsed<Statements> {
         for (slot, count) in self.counts().into_iter().enumerate() {
-            if let Some(&(index, offset)) = self.early[slot].iter().find(|&&(index, _)| index > count as i64) {
+            if let Some(&(index, offset)) =
+                self.forward_references[slot].iter().find(|&&(index, _)| index > count as i64)
+            {
                 let cause = format_args!("{} {index} of {count} does not exist", CORNER_PARTS[slot]);
                 let fault = self.words.fault_at(offset, cause);
                 // Exporters that were told to leave out normals or uvs may still number them.

@@ -6,8 +6,8 @@ use crate::model::scanner::{Scanner, quoted};
 pub(super) struct Header {
     pub(super) encoding: Encoding,
     pub(super) elements: Vec<Element>,
-    /// The image named by MeshLab's `comment TextureFile`, and its offset.
-    pub(super) texture: Option<(String, usize)>,
+    /// The name and offset of each of MeshLab's `comment TextureFile` lines.
+    pub(super) textures: Vec<(Vec<u8>, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,13 +101,13 @@ pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
     if lower(words.any_word()) != "ply" {
         return Err(words.fault("not a PLY file: it does not start with `ply`"));
     }
-    let (mut encoding, mut elements, mut texture) = (None, Vec::new(), None);
+    let (mut encoding, mut elements, mut textures) = (None, Vec::new(), Vec::new());
     loop {
         let keyword = words.any_word().ok_or_else(|| words.fault("the file ends before `end_header`"))?;
         match lower(Some(keyword)).as_str() {
             "end_header" => {
                 let encoding = encoding.ok_or_else(|| words.fault("the header has no `format` line"))?;
-                return Ok(Header { encoding, elements, texture });
+                return Ok(Header { encoding, elements, textures });
             }
             "format" => encoding = Some(format(words)?),
             "element" => elements.push(element(words)?),
@@ -117,9 +117,9 @@ pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
             }
             "comment" if lower(words.clone().word()) == "texturefile" => {
                 words.word();
-                texture.get_or_insert((words.rest(), words.mark()));
+                textures.push((words.rest(), words.mark()));
             }
-            // To skip a mistyped declaration would be to misread the body.
+            // Skipping a mistyped declaration would shift every later value of the body.
             word if !elements.is_empty() && (word.contains("property") || word.contains("element")) => {
                 let found = quoted(keyword).escape_default().to_string();
                 return Err(words.fault(format_args!("expected `property` or `element`, found {found}")));

@@ -1,17 +1,19 @@
-//! Stanford PLY: meshes, edges and point clouds, with colours and texture coordinates on vertices or faces.
+//! Stanford PLY: meshes, edges, point clouds and splats, with colours and texture coordinates on vertices or faces.
 
 mod body;
 mod header;
 
-use glam::{DVec3, Vec2, Vec4};
+use std::collections::BTreeMap;
+
+use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::bounds::localize;
-use super::draft::Draft;
+use super::draft::{Draft, Part, Run};
 use super::normals::{self, Shading};
-use super::polygon::{Triangulator, check_corners};
+use super::polygon::{Triangulator, check_corners, faces};
 use super::scanner::{Scanner, text_of};
-use super::source::{Purpose, Source, contents};
-use super::{Material, Mesh, Texture, Topology};
+use super::source::{Purpose, Source};
+use super::{AlphaMode, Material, MaterialId, Mesh, Object, Texture, Topology, twins};
 use crate::error::Parsed;
 use body::{Body, Record};
 use header::{Element, Scalar};
@@ -19,7 +21,7 @@ use header::{Element, Scalar};
 /// What the body holds, in whichever order its elements come.
 #[derive(Default)]
 struct Geometry {
-    /// What the header claims. Reading the vertices proves it.
+    /// From the header, since faces may come first. It is checked when the vertices are read.
     vertex_count: u64,
     points: Vec<DVec3>,
     /// The attributes of the vertices.
@@ -30,14 +32,17 @@ struct Geometry {
     /// Empty, or one for each corner.
     corner_uvs: Vec<Vec2>,
     corner_colors: Vec<Vec4>,
+    /// Empty, or each face's `texnumber`. A negative one is no texture.
+    texture_numbers: Vec<i32>,
     edges: Vec<u32>,
+    has_splats: bool,
 }
 
 pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
-    let mut bytes = contents(source.path)?;
+    let mut bytes = source.contents()?;
     // A header is ASCII whatever the body is, so only a file that is text throughout can be UTF-16.
     if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
-        bytes = text_of(&bytes).into_owned().into_bytes();
+        bytes = text_of(&bytes).into_owned();
     }
     let mut words = Scanner::new(&bytes);
     let header = header::parse(&mut words)?;
@@ -66,17 +71,52 @@ pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
             _ => body.read(element, |_| Ok(()))?,
         }
     }
-    let has_uvs = !geometry.mesh.uvs.is_empty() || !geometry.corner_uvs.is_empty();
-    let mut material = Material::fallback(!geometry.mesh.colors.is_empty() || !geometry.corner_colors.is_empty());
-    if let Some((name, offset)) = header.texture.filter(|_| has_uvs && source.purpose == Purpose::Picture) {
-        match source.find(&name).and_then(|path| source.image_file(path, &name)) {
-            Ok(image) => material = Material { base_color_texture: Some(Texture::new(image)), ..Material::white() },
-            Err(cause) => source.warn(words.fault_at(offset, format_args!("{cause}; leaving the texture out"))),
-        }
+    let mut draft = Draft { objects: vec![Object { name: String::new() }], ..Draft::default() };
+    let mut materials = BTreeMap::new();
+    let has_textures = geometry.has_uvs() && !header.textures.is_empty() && source.purpose == Purpose::Picture;
+    if !has_textures || !geometry.has_faces() {
+        geometry.texture_numbers.clear();
+    }
+    let numbers = (0..geometry.sizes.len().max(1)).map(|face| geometry.texture_number(face));
+    let mut untextured = None;
+    for number in numbers {
+        materials.entry(number).or_insert_with(|| {
+            let texture = usize::try_from(number).ok().filter(|_| has_textures);
+            match texture.and_then(|number| load_texture(&header.textures, number, &words, source)) {
+                Some(texture) => MaterialId::push(
+                    &mut draft.materials,
+                    Material { base_color_texture: Some(texture), ..Material::white() },
+                ),
+                None => *untextured
+                    .get_or_insert_with(|| MaterialId::push(&mut draft.materials, geometry.untextured_material())),
+            }
+        });
     }
     drop(bytes);
-    let (mesh, origin) = geometry.into_mesh();
-    Ok(Draft::single(mesh, origin, material))
+    // Twins that have neither textures nor colours look the same, whichever is drawn.
+    let finds_twins = source.purpose == Purpose::Picture && (has_textures || geometry.has_colors());
+    let (mesh, origin, runs) = geometry.into_mesh(&materials, finds_twins);
+    draft.add_parts(mesh, origin, &runs);
+    Ok(draft)
+}
+
+/// The `TextureFile` that a `texnumber` names. There is at least one.
+fn load_texture(
+    names: &[(Vec<u8>, usize)],
+    number: usize,
+    header: &Scanner<'_>,
+    source: &mut Source<'_>,
+) -> Option<Texture> {
+    let (image, offset) = match names.get(number) {
+        Some((name, offset)) => (source.find(name).and_then(|path| Ok(source.image_file(path, name)?)), *offset),
+        None => {
+            let cause = format!("`texnumber` {number} of {} does not exist; they count from 0", names.len());
+            (Err(cause.into()), names[0].1)
+        }
+    };
+    let report =
+        |why| source.report(source.path, why, "leaving the texture out", |cause| header.fault_at(offset, cause));
+    image.map(Texture::new).map_err(report).ok()
 }
 
 /// The positions of several properties, each of which goes by several names.
@@ -120,16 +160,66 @@ impl ColorProperties {
     }
 }
 
+/// The properties of a Gaussian splat, as 3D Gaussian Splatting's trainer writes them.
+struct SplatProperties {
+    /// The spherical-harmonic coefficients of degree 0, which give the colour averaged over all directions.
+    color: [usize; 3],
+    /// The logit of alpha.
+    opacity: Option<usize>,
+}
+
+impl SplatProperties {
+    /// The spherical harmonic of degree 0: 1 / (2 sqrt(pi)).
+    const HARMONIC: f32 = 0.282_094_8;
+
+    fn of(element: &Element) -> Option<Self> {
+        let color = find_all(element, [&["f_dc_0"], &["f_dc_1"], &["f_dc_2"]])?;
+        Some(Self { color, opacity: element.find(&["opacity"]) })
+    }
+
+    fn get(&self, record: &Record) -> Vec4 {
+        let color = 0.5 + Self::HARMONIC * Vec3::from(self.color.map(|property| record.scalar(property) as f32));
+        let alpha = self.opacity.map_or(1.0, |logit| 1.0 / (1.0 + libm::exp(-record.scalar(logit))));
+        color.extend(alpha as f32).map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 })
+    }
+}
+
 /// The file's v points up.
 fn uv(u: f64, v: f64) -> Vec2 {
     Vec2::new(u as f32, (1.0 - v) as f32)
 }
 
 impl Geometry {
+    fn has_faces(&self) -> bool {
+        self.sizes.iter().any(|&size| size >= 3)
+    }
+
+    fn has_uvs(&self) -> bool {
+        !self.mesh.uvs.is_empty() || !self.corner_uvs.is_empty()
+    }
+
+    fn has_colors(&self) -> bool {
+        !self.mesh.colors.is_empty() || !self.corner_colors.is_empty()
+    }
+
+    fn texture_number(&self, face: usize) -> i32 {
+        self.texture_numbers.get(face).copied().unwrap_or(0)
+    }
+
+    fn untextured_material(&self) -> Material {
+        match self.has_splats {
+            // A splat's colour already holds the light of the scene that was captured.
+            true => Material { unlit: true, alpha_mode: AlphaMode::Blend, ..Material::white() },
+            false => Material::fallback(self.has_colors()),
+        }
+    }
+
     fn read_vertices(&mut self, body: &mut Body<'_>, element: &Element, position: [usize; 3]) -> Parsed<()> {
         let normal = find_all(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
         let uv_names: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
         let (coordinates, color) = (find_all(element, uv_names), ColorProperties::of(element));
+        let splat = SplatProperties::of(element).filter(|_| color.is_none());
+        self.has_splats = splat.is_some();
         let mut uvs = Vec::new();
         self.points.reserve(body.checked_count(element)?);
         body.read(element, |record| {
@@ -137,6 +227,7 @@ impl Geometry {
             self.points.push(vector(position));
             self.mesh.normals.extend(normal.map(|normal| vector(normal).as_vec3()));
             self.mesh.colors.extend(color.as_ref().map(|color| color.get(record)));
+            self.mesh.colors.extend(splat.as_ref().map(|splat| splat.get(record)));
             uvs.extend(coordinates.map(|[u, v]| uv(record.scalar(u), record.scalar(v))));
             Ok(())
         })?;
@@ -157,12 +248,16 @@ impl Geometry {
 
     fn read_faces(&mut self, body: &mut Body<'_>, element: &Element, indices: usize) -> Parsed<()> {
         let (coordinates, color) = (element.find(&["texcoord"]), ColorProperties::of(element));
-        let first_color = self.corner_colors.len();
+        let (texture_number, first_color) = (element.find(&["texnumber"]), self.corner_colors.len());
         body.read(element, |record| {
             let (face, start) = (record.list(indices), self.corners.len());
             check_corners(face.len())?;
             for &index in face {
                 self.corners.push(self.vertex(index)?);
+            }
+            if let Some(number) = texture_number {
+                self.texture_numbers.resize(self.sizes.len(), 0);
+                self.texture_numbers.push(record.scalar(number) as i32);
             }
             self.sizes.push(face.len() as u32);
             if let Some(list) = coordinates.map(|list| record.list(list)).filter(|list| list.len() == 2 * face.len()) {
@@ -195,7 +290,7 @@ impl Geometry {
         })
     }
 
-    /// Gives every corner its own vertex, to hold what the faces say about it.
+    /// Gives every corner its own vertex, to hold per-face colours and texture coordinates.
     fn separate_corners(&mut self) {
         let count = self.corners.len();
         self.points = self.corners.iter().map(|&vertex| self.points[vertex as usize]).collect();
@@ -211,28 +306,38 @@ impl Geometry {
         }
     }
 
-    fn into_mesh(mut self) -> (Mesh, DVec3) {
-        let has_faces = self.sizes.iter().any(|&size| size >= 3);
+    /// `materials` has an entry for each texture number in use.
+    fn into_mesh(mut self, materials: &BTreeMap<i32, MaterialId>, finds_twins: bool) -> (Mesh, DVec3, Vec<Run>) {
+        let has_faces = self.has_faces();
         if has_faces && !(self.corner_uvs.is_empty() && self.corner_colors.is_empty()) {
             self.separate_corners();
         }
-        let Self { points, mut mesh, corners, sizes, edges, .. } = self;
+        let (mut mesh, mut runs) = (std::mem::take(&mut self.mesh), Vec::new());
         if has_faces {
-            let (mut triangulator, mut start) = (Triangulator::default(), 0);
-            mesh.indices.reserve(corners.len());
-            for size in sizes {
-                triangulator.cut(&corners[start..][..size as usize], &points, &mut mesh.indices);
-                start += size as usize;
+            let faces = || faces(&self.corners, &self.sizes);
+            let has_twin = match finds_twins {
+                true => twins::find(faces(), |vertex| self.points[vertex as usize]),
+                false => vec![false; self.sizes.len()],
+            };
+            let mut triangulator = Triangulator::default();
+            mesh.indices.reserve(self.corners.len());
+            for (index, (face, has_twins)) in faces().zip(has_twin).enumerate() {
+                let part = Part { material: materials[&self.texture_number(index)], has_twins, ..Part::default() };
+                Run::extend(&mut runs, mesh.indices.len(), part);
+                triangulator.cut(face, &self.points, &mut mesh.indices);
             }
-        } else if edges.is_empty() {
-            (mesh.topology, mesh.indices) = (Topology::Points, (0..points.len() as u32).collect());
+        } else if self.edges.is_empty() {
+            (mesh.topology, mesh.indices) = (Topology::Points, (0..self.points.len() as u32).collect());
         } else {
-            (mesh.topology, mesh.indices) = (Topology::Lines, edges);
+            (mesh.topology, mesh.indices) = (Topology::Lines, std::mem::take(&mut self.edges));
+        }
+        if !has_faces {
+            Run::extend(&mut runs, 0, Part::default());
         }
         let origin;
-        (origin, mesh.positions) = localize(&points, &mesh.indices);
-        drop((points, corners));
+        (origin, mesh.positions) = localize(&self.points, &mesh.indices);
+        drop(self);
         normals::complete(&mut mesh, Shading::Smooth);
-        (mesh, origin)
+        (mesh, origin, runs)
     }
 }

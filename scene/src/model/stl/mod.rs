@@ -2,33 +2,36 @@
 //!
 //! The stored facet normals are ignored: they are often zero or stale, and add nothing to the positions.
 
-use std::fs::File;
-use std::io::{BufReader, Read, Seek, SeekFrom};
+mod color;
+
+use std::io::{BufReader, Read, SeekFrom};
 
 use glam::{DVec3, Vec3};
 
 use super::bounds::Extent;
 use super::draft::{Draft, Part, Run};
+use super::file::ReadSeek;
 use super::normals::{self, Shading};
 use super::polygon::{Triangulator, check_corners};
-use super::scanner::{Scanner, quoted, text_of};
-use super::source::{Source, contents, open};
+use super::scanner::{Scanner, display_name, quoted, text_of};
+use super::source::{Purpose, Source};
 use super::weld::Welder;
-use super::{Material, MaterialId, Mesh, Object, ObjectId};
+use super::{Material, Mesh, Object, ObjectId, twins};
 use crate::Place;
 use crate::error::{Fault, Parsed};
+use color::{Convention, FacetColors};
 
 /// Eighty free bytes and the number of triangles.
 const HEADER_BYTES: u64 = 84;
 
-/// A normal, three corners and two spare bytes.
+/// A normal, three corners and two attribute bytes.
 const TRIANGLE_BYTES: u64 = 50;
 
 /// Some writers leave these off the last triangle.
-const SPARE_BYTES: u64 = 2;
+const ATTRIBUTE_BYTES: u64 = 2;
 
 /// The normal and the corners of a triangle.
-type Floats = [u8; (TRIANGLE_BYTES - SPARE_BYTES) as usize];
+type Floats = [u8; (TRIANGLE_BYTES - ATTRIBUTE_BYTES) as usize];
 
 /// Welded triangles, and the solids that they belong to.
 struct Solids {
@@ -36,44 +39,76 @@ struct Solids {
     runs: Vec<Run>,
     welder: Welder,
     indices: Vec<u32>,
+    colors: FacetColors,
 }
 
 pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
-    let (file, length) = open(source.path)?;
-    let mut reader = BufReader::with_capacity(1 << 16, file);
-    let mut header = Vec::new();
-    reader.by_ref().take(HEADER_BYTES).read_to_end(&mut header)?;
-    if is_binary(&header, length) {
-        reader.rewind()?;
-        read_binary(reader, length, source)
-    } else {
-        read_text(source)
+    let (reader, length) = (&mut *source.file.reader, source.file.length);
+    let mut head = Vec::new();
+    reader.take(HEADER_BYTES + TRIANGLE_BYTES).read_to_end(&mut head)?;
+    reader.rewind()?;
+    if !is_binary(&head, length) {
+        return read_text(source);
     }
+    let (solids, warning) = read_binary(BufReader::with_capacity(1 << 16, reader), length)?;
+    warning.into_iter().for_each(|warning| source.warn(warning));
+    Ok(solids.finish(DVec3::ZERO, source.purpose))
 }
 
-/// Many binary headers start with `solid` too, but the count in one has a byte that text never has.
-fn is_binary(header: &[u8], length: u64) -> bool {
-    let Some(count) = header.get(80..).and_then(|count| count.first_chunk::<4>()) else { return false };
-    let expected = HEADER_BYTES + TRIANGLE_BYTES * u64::from(u32::from_le_bytes(*count));
-    let fits = expected == length || expected == length + SPARE_BYTES;
-    let is_utf16 = encoding_rs::Encoding::for_bom(header).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
-    fits || (!is_utf16 && count.iter().any(|&byte| !(b'\t'..0xf8).contains(&byte)))
+/// The triangle count of a binary file that starts with `head`, read as little-endian.
+fn stated_count(head: &[u8]) -> Option<u32> {
+    head.get(80..)?.first_chunk().copied().map(u32::from_le_bytes)
+}
+
+/// Whether the file is exactly as long as a binary STL's header says, in either byte order.
+pub(super) fn has_exact_length(head: &[u8], length: u64) -> bool {
+    let fits = |count: u32| {
+        let expected = HEADER_BYTES + TRIANGLE_BYTES * u64::from(count);
+        expected == length || expected == length + ATTRIBUTE_BYTES
+    };
+    stated_count(head).is_some_and(|count| fits(count) || fits(count.swap_bytes()))
+}
+
+/// Many binary headers start with `solid` too, so this looks for control characters in the triangle count.
+pub(super) fn is_binary(head: &[u8], length: u64) -> bool {
+    let Some(count) = stated_count(head).map(u32::to_le_bytes) else { return false };
+    let has_controls = |bytes: &[u8]| bytes.iter().take(TRIANGLE_BYTES as usize).any(|&byte| byte < b'\t');
+    // A high byte is in a corrupt count, or in a name in a legacy encoding. The first triangle tells which.
+    let is_corrupt = count.iter().any(|&byte| byte >= 0xf8) && has_controls(&head[HEADER_BYTES as usize..]);
+    let is_utf16 = encoding_rs::Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
+    has_exact_length(head, length) || (!is_utf16 && (has_controls(&count) || is_corrupt))
+}
+
+/// Whether a binary file of unknown format is an STL despite its length: one with padding or further solids after
+/// the counted triangles, or with a count of zero. The normals must then all be zero, NaN or of unit length.
+pub(super) fn has_plausible_facets(head: &[u8], length: u64) -> bool {
+    let Some(count) = stated_count(head).map(u64::from) else { return false };
+    let room = (length - HEADER_BYTES + ATTRIBUTE_BYTES) / TRIANGLE_BYTES;
+    let is_whole = (length - HEADER_BYTES).is_multiple_of(TRIANGLE_BYTES);
+    let count = if count == 0 && is_whole { room } else { count };
+    let has_normal = |facet: &[u8]| {
+        let squares = facet[..12].as_chunks().0.iter().map(|&word| f32::from_le_bytes(word).powi(2)).sum::<f32>();
+        squares == 0.0 || squares.is_nan() || (0.9..1.1).contains(&squares)
+    };
+    let mut facets = head[HEADER_BYTES as usize..].chunks_exact(TRIANGLE_BYTES as usize).take(count as usize);
+    (1..=room).contains(&count) && facets.all(has_normal)
 }
 
 impl Solids {
     fn with_capacity(triangles: usize) -> Self {
         Self {
-            draft: Draft { materials: vec![Material::default()], ..Draft::default() },
+            draft: Draft::default(),
             runs: Vec::new(),
             // A closed surface has half as many vertices as triangles.
             welder: Welder::with_capacity(triangles / 2 + triangles / 16),
             indices: Vec::with_capacity(3 * triangles),
+            colors: FacetColors::default(),
         }
     }
 
     fn start_solid(&mut self, name: String, start: usize) {
         let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        self.runs.push(Run { start, part: Part { object, material: MaterialId::default() } });
+        self.runs.push(Run { start, part: Part { object, ..Part::default() } });
     }
 
     fn push(&mut self, position: Vec3) {
@@ -81,26 +116,43 @@ impl Solids {
     }
 
     /// The positions so far are relative to `base`.
-    fn finish(mut self, base: DVec3) -> Draft {
+    fn finish(mut self, base: DVec3, purpose: Purpose) -> Draft {
         let mut mesh = Mesh { positions: self.welder.into_positions(), indices: self.indices, ..Mesh::default() };
         let origin = Extent::of(mesh.positions.iter().map(|position| position.as_dvec3())).origin();
         mesh.positions.iter_mut().for_each(|position| *position -= origin.as_vec3());
         normals::complete(&mut mesh, Shading::SmoothWelded);
+        self.draft.materials.push(Material::fallback(!self.colors.is_empty()));
+        if !self.colors.is_empty() {
+            self.colors.apply(&mut mesh);
+            if purpose == Purpose::Picture {
+                self.runs = split_at_twins(&mesh, &self.runs);
+            }
+        }
         self.draft.add_parts(mesh, base + origin, &self.runs);
         self.draft
     }
 }
 
-/// Streams the triangles, since the file is several times larger than the welded mesh.
-fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>) -> Parsed<Draft> {
+fn split_at_twins(mesh: &Mesh, solids: &[Run]) -> Vec<Run> {
+    let has_twin = twins::find(mesh.indices.chunks(3), |vertex| mesh.positions[vertex as usize].as_dvec3());
+    let mut runs = Vec::new();
+    for (start, has_twins) in (0..).step_by(3).zip(has_twin) {
+        let solid = &solids[solids.partition_point(|solid| solid.start <= start) - 1];
+        Run::extend(&mut runs, start, Part { has_twins, ..solid.part });
+    }
+    runs
+}
+
+/// Streams the triangles, since the file is several times larger than the welded mesh. May give a warning too.
+fn read_binary(mut reader: BufReader<&mut dyn ReadSeek>, length: u64) -> Parsed<(Solids, Option<Fault>)> {
     let mut solids = Solids::with_capacity((length / TRIANGLE_BYTES) as usize);
     let mut at = 0;
     while at + HEADER_BYTES <= length {
         let mut header = [0; HEADER_BYTES as usize];
         reader.read_exact(&mut header)?;
         let stated = u32::from_le_bytes([header[80], header[81], header[82], header[83]]);
-        let body = length - at - HEADER_BYTES + SPARE_BYTES;
-        let (room, is_whole) = (body / TRIANGLE_BYTES, matches!(body % TRIANGLE_BYTES, 0 | SPARE_BYTES));
+        let body = length - at - HEADER_BYTES + ATTRIBUTE_BYTES;
+        let (room, is_whole) = (body / TRIANGLE_BYTES, matches!(body % TRIANGLE_BYTES, 0 | ATTRIBUTE_BYTES));
         let (count, big_endian) = match u64::from(stated) {
             // A writer that streams cannot go back to fill in the count.
             0 if at == 0 && is_whole => (room, false),
@@ -114,29 +166,33 @@ fn read_binary(mut reader: BufReader<File>, length: u64, source: &mut Source<'_>
                 return Err(Fault::at(Place::Byte(length), cause));
             }
             _ => {
-                if header.iter().any(|&byte| byte > b' ') {
-                    source.warn(Fault::at(Place::Byte(at), "skipped data after the triangles that the header counts"));
-                }
-                break;
+                let skipped = Fault::at(Place::Byte(at), "skipped data after the triangles that the header counts");
+                return Ok((solids, header.iter().any(|&byte| byte > b' ').then_some(skipped)));
             }
         };
         solids.start_solid(String::new(), solids.indices.len());
         let float = |bytes: [u8; 4]| if big_endian { f32::from_be_bytes(bytes) } else { f32::from_le_bytes(bytes) };
+        let (first, mut attributes) = (solids.indices.len() / 3, Vec::with_capacity(count as usize));
+        at += HEADER_BYTES;
         for _ in 0..count {
-            let mut triangle: Floats = [0; _];
+            let (mut triangle, mut attribute): (Floats, _) = ([0; _], [0; ATTRIBUTE_BYTES as usize]);
             reader.read_exact(&mut triangle)?;
-            reader.seek_relative(SPARE_BYTES as i64)?;
+            at += TRIANGLE_BYTES;
+            if at <= length {
+                reader.read_exact(&mut attribute)?;
+            }
+            attributes.push(if big_endian { u16::from_be_bytes(attribute) } else { u16::from_le_bytes(attribute) });
             for corner in triangle[12..].as_chunks::<4>().0.as_chunks::<3>().0 {
                 solids.push(corner.map(float).into());
             }
         }
-        at += HEADER_BYTES + count * TRIANGLE_BYTES;
+        solids.colors.add(first, Convention::of(&header[..80]), &attributes);
     }
-    Ok(solids.finish(DVec3::ZERO))
+    Ok((solids, None))
 }
 
-/// Whether `count` triangles fit, with only padding in the place of the next. A cut little-endian file has more there.
-fn is_padded_big_endian(reader: &mut BufReader<File>, count: u64, room: u64) -> Parsed<bool> {
+/// Whether `count` triangles fit, with only padding in the place of the next. A truncated little-endian file has data there.
+fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Parsed<bool> {
     if !(1..room).contains(&count) {
         return Ok(false);
     }
@@ -149,10 +205,10 @@ fn is_padded_big_endian(reader: &mut BufReader<File>, count: u64, room: u64) -> 
 
 fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
     let mut solids = Solids::with_capacity(0);
-    let corners = parse_text(text_of(&contents(source.path)?).as_bytes(), &mut solids, source)?;
+    let corners = parse_text(&text_of(&source.contents()?), &mut solids, source)?;
     let origin = Extent::of(corners.iter().copied()).origin();
     corners.into_iter().for_each(|corner| solids.push((corner - origin).as_vec3()));
-    Ok(solids.finish(origin))
+    Ok(solids.finish(origin, source.purpose))
 }
 
 /// Starts the solids, and returns three corners for each triangle.
@@ -189,7 +245,7 @@ fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Pars
             }
         } else if is("endsolidsolid") {
             // Two files joined end to end, of which the first has no final line break.
-            solids.start_solid(words.rest(), facets.corners.len());
+            solids.start_solid(display_name(&words.rest()), facets.corners.len());
         } else {
             return Err(words.fault(format_args!("expected `solid`, `facet` or `endsolid`, found {}", quoted(word))));
         }
