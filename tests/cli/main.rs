@@ -14,4 +14,5 @@ mod output;
 mod passes;
 mod sandbox;
 mod states;
+mod transparency;
 mod uniforms;

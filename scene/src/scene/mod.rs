@@ -1,5 +1,6 @@
 //! A list of passes, ready to be drawn at any size and time and through any camera.
 
+mod batching;
 mod draw;
 mod export;
 mod pass;
@@ -25,7 +26,7 @@ pub(crate) use pass::{PassId, ScenePass};
 pub use progress::Progress;
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 pub use trace::{PassTrace, Trace};
-pub(crate) use translucency::{Primitives, Translucent};
+pub(crate) use translucency::{Digest, SortableMesh, Translucent};
 
 /// The name of the target that holds the picture.
 pub const OUTPUT: &str = "output";

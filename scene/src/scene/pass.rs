@@ -66,12 +66,12 @@ impl ScenePass {
     }
 
     /// What is drawn, each with its position in `draws`: the solid ones, and then runs of the rest from back to front.
-    pub(super) fn sequence(&self, view: &View) -> impl Iterator<Item = (usize, Cow<'_, Draw>)> {
-        let runs = translucency::sort(&self.translucent, view.view).into_iter();
+    pub(super) fn sequence(&self, view: &View) -> Result<impl Iterator<Item = (usize, Cow<'_, Draw>)>> {
+        let runs = translucency::sort(&self.translucent, &self.draws, view)?.into_iter();
         let is_solid =
             |&(at, _): &(usize, _)| self.translucent.binary_search_by_key(&at, |surface| surface.draw).is_err();
         let solid = self.draws.iter().map(|draw| Cow::Borrowed(&draw.draw)).enumerate().filter(is_solid);
-        solid.chain(runs.map(|(at, mesh)| (at, Cow::Owned(self.draws[at].draw.clone().mesh(&mesh)))))
+        Ok(solid.chain(runs.map(|(at, draw)| (at, Cow::Owned(draw)))))
     }
 
     pub(super) fn run(
@@ -83,7 +83,7 @@ impl ScenePass {
         printout: &mut Printout,
     ) -> Result<()> {
         let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
-        let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view).unzip();
+        let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view)?.unzip();
         let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
         let mut pass = self.attach(frame, &mut images);
         if let Some(progress) = progress {

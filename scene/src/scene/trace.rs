@@ -71,7 +71,7 @@ impl Scene {
         let mut own: Vec<Image> = pass.targets().filter_map(|TargetId(at)| images[at].take()).collect();
         let pixel = ((pixel.as_dvec2() + 0.5) * own[0].size().as_dvec2() / frame.size.as_dvec2()).as_uvec2();
         let view = pass.view(frame.camera.unwrap_or_else(|| self.camera(frame.size)), self.space, &self.targets);
-        let sequence: Vec<_> = pass.sequence(&view).collect();
+        let sequence: Vec<_> = pass.sequence(&view)?.collect();
         let draws = || sequence.iter().map(|(_, draw)| draw.as_ref());
         let fragments =
             self.loader.renderer().trace(pass.attach(frame, &mut own).print_limit(steps), draws(), pixel)?;

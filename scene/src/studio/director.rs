@@ -11,7 +11,7 @@ use super::surfaces::{Shading, Surfaces};
 use crate::failure::Result;
 use crate::load::{Session, State};
 use crate::model::{self, AlphaMode, Instance, Model, srgb_to_linear};
-use crate::scene::{Meaning, Primitives, SceneDraw, ScenePass, Space, TargetId, Translucent};
+use crate::scene::{Meaning, SceneDraw, ScenePass, SortableMesh, Space, TargetId, Translucent};
 use crate::{Error, Failure, Settings};
 
 /// The targets that follow the picture, in the order of the outputs of `model/maps.ql`.
@@ -42,11 +42,11 @@ impl Director {
             surfaces.draws(session, &model, custom.as_ref().map_or(Shading::Studio, Shading::Custom), &state)?;
         let state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..State::default() };
         let measures = settings.has_maps.then(|| surfaces.draws(session, &model, Shading::Maps, &state)).transpose()?;
-        model.images = Vec::new();
 
         let is_blended = |mesh: &model::Mesh| model[mesh.material].alpha_mode == AlphaMode::Blend;
-        let blended: Vec<_> =
-            model.meshes.iter().map(|mesh| is_blended(mesh).then(|| Arc::new(Primitives::of(mesh)))).collect();
+        let mut sortable = |mesh| Arc::new(SortableMesh::new(mesh, surfaces.digests.of(&model, mesh)));
+        let blended: Vec<_> = model.meshes.iter().map(|mesh| is_blended(mesh).then(|| sortable(mesh))).collect();
+        model.images = Vec::new();
         let to_space =
             DMat4::from_scale(DVec3::splat(1.0 / space.unit)) * DMat4::from_translation(model.offset - space.origin);
         let custom_meshes = custom.as_ref().map(|shader| custom_meshes(&model, shader, to_space)).transpose()?;

@@ -1,5 +1,6 @@
 //! Stages a model: frames it, shades it with the shaders in `shaders/model/`, and measures it for dataset maps.
 
+mod digest;
 mod director;
 mod geometry;
 mod playback;

@@ -7,6 +7,7 @@ use glam::Mat4;
 use qlpipe_api::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
 use rayon::prelude::*;
 
+use super::digest::Digests;
 use super::variant::{self, SLOTS, Variant};
 use crate::description::{Resources, Uniforms};
 use crate::failure::Result;
@@ -38,6 +39,7 @@ struct Plan<'a> {
 pub(super) struct Surfaces {
     textures: HashMap<TextureKey, Texture>,
     resources: Resources,
+    pub digests: Digests,
 }
 
 impl Surfaces {
