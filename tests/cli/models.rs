@@ -128,6 +128,39 @@ fn textures_of_each_kind_have_their_effect() {
 }
 
 #[test]
+fn a_samplers_three_filters_are_independent() {
+    const NEAREST: u32 = 9728;
+    const LINEAR: u32 = 9729;
+    let sandbox = Sandbox::new();
+    // Black and white stripes two texels wide, so level 1 has them too and level 2 is grey.
+    let stripe = |at: usize| if at & 2 == 0 { [0, 0, 0, 255] } else { [255; 4] };
+    sandbox.write_png("map.png", 16, &(0..256).map(stripe).collect::<Vec<_>>());
+    let mut material = unlit([1.0; 4], "OPAQUE");
+    material["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
+    let greys = |magnify: u32, minify: u32, size: u32| {
+        let (samplers, textures) =
+            (json!([{"magFilter": magnify, "minFilter": minify}]), json!([{"source": 0, "sampler": 0}]));
+        squares(
+            &sandbox,
+            std::slice::from_ref(&material),
+            json!({"images": [{"uri": "map.png"}], "textures": textures, "samplers": samplers}),
+        );
+        let picture = sandbox.render(&format!("model.gltf --size {size} --samples 1 --view front --ortho-height 2"));
+        (picture.at(0, 0)[0], picture.reds().iter().any(|red| (1..255).contains(red)))
+    };
+    assert_eq!([greys(NEAREST, 9987, 64).1, greys(LINEAR, NEAREST, 64).1], [false, true]);
+    // Six pixels are at level 1.415. The first is 4/3 texels in, which is 1/6 of the way from black to white in level 1.
+    let linear = [0.0, 0.0, 0.0, 1.0 / 6.0, 0.415 * 0.5, 0.585 / 6.0 + 0.415 * 0.5];
+    for (minify, linear) in [NEAREST, LINEAR, 9984, 9985, 9986, 9987].into_iter().zip(linear) {
+        let wanted = (255.0 * (1.055 * f64::powf(linear, 1.0 / 2.4) - 0.055)).max(0.0);
+        let magnify = if minify % 2 == 0 { LINEAR } else { NEAREST };
+        let (found, has_greys) = greys(magnify, minify, 6);
+        assert!((f64::from(found) - wanted).abs() < 8.0, "{minify}: {found} is not {wanted}");
+        assert_eq!(has_greys, ![NEAREST, 9984].contains(&minify), "{minify}");
+    }
+}
+
+#[test]
 fn animation_and_the_files_own_camera() {
     let sandbox = Sandbox::new();
     let rest = json!({

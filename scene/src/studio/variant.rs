@@ -1,7 +1,7 @@
 //! What the built-in model shaders are specialised on, and which textures a material hands them.
 
 use glam::Affine2;
-use qlpipe_api::{Filter, Mipmaps, Sampler, Wrap};
+use qlpipe_api::{Filter, Filters, MipmapFilter, Mipmaps, Sampler, TexelFilter, Wrap};
 
 use crate::model::{self, AlphaMode, Material, Mesh, Texture, Topology};
 
@@ -38,11 +38,16 @@ pub(super) fn coordinates(material: &Material) -> Vec<(usize, Affine2)> {
 }
 
 pub(super) fn sampler(sampler: model::Sampler) -> (Sampler, Mipmaps) {
-    let (filter, mipmaps) = match (sampler.magnify, sampler.mipmap) {
-        (model::Filter::Nearest, _) => (Filter::Nearest, Mipmaps::None),
-        (model::Filter::Linear, None) => (Filter::Bilinear, Mipmaps::None),
-        (model::Filter::Linear, Some(_)) => (Filter::Trilinear, Mipmaps::Generate),
+    let [magnify, minify] = [sampler.magnify, sampler.minify].map(|filter| match filter {
+        model::Filter::Nearest => TexelFilter::Nearest,
+        model::Filter::Linear => TexelFilter::Linear,
+    });
+    let (mipmap, mipmaps) = match sampler.mipmap {
+        None => (MipmapFilter::None, Mipmaps::None),
+        Some(model::Filter::Nearest) => (MipmapFilter::Nearest, Mipmaps::Generate),
+        Some(model::Filter::Linear) => (MipmapFilter::Linear, Mipmaps::Generate),
     };
+    let filter = Filter::Separate(Filters { magnify, minify, mipmap, ..Filters::default() });
     let wrap = sampler.wrap.map(|wrap| match wrap {
         model::Wrap::Repeat => Wrap::Repeat,
         model::Wrap::Mirror => Wrap::Mirror,
