@@ -21,6 +21,7 @@ mod display;
 pub mod eval;
 mod interface;
 pub mod interpret;
+mod layout;
 mod limits;
 mod link;
 mod module;
