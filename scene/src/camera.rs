@@ -5,53 +5,30 @@
 
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
 
+pub use crate::framing::Sphere;
+
 /// Where an automatic camera stands, in degrees.
 const THREE_QUARTERS: (f64, f64) = (35.0, 22.0);
 
 /// How much wider than its subject an automatic camera sees.
-const MARGIN: f64 = 1.05;
+pub(crate) const MARGIN: f64 = 1.05;
 
-/// A ball around what is to be seen.
+/// A user's shader gets its automatic near and far planes at these multiples of the distance to the target.
+const LOOSE_PLANES: (f64, f64) = (0.01, 1000.0);
+
+/// How a pass chooses the clipping planes that are not given, and maps the distances between them to depths.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sphere {
-    /// Its middle.
-    pub center: DVec3,
-    /// Above zero.
-    pub radius: f64,
+pub(crate) enum DepthRange {
+    /// Well clear of the geometry, which a user's vertex stage may move from frame to frame.
+    Loose,
+    /// Just outside the geometry.
+    Tight,
+    /// Likewise, with depth 1 at the near plane and 0 at the far one. Under perspective, floats then resolve the same
+    /// share of every distance, however close the near plane is.
+    Reversed,
 }
 
-impl Sphere {
-    /// What is framed when nothing is known of the geometry.
-    pub(crate) const UNIT: Self = Self { center: DVec3::ZERO, radius: 1.0 };
-
-    /// The ball around `points` whose centre is that of their box.
-    pub(crate) fn around(points: impl Iterator<Item = DVec3> + Clone) -> Self {
-        let points = points.filter(|point| point.is_finite());
-        let widen = |(min, max): (DVec3, DVec3), point| (min.min(point), max.max(point));
-        let (min, max) = points.clone().fold((DVec3::INFINITY, DVec3::NEG_INFINITY), widen);
-        let center = if min.is_finite() { min.midpoint(max) } else { DVec3::ZERO };
-        let radius = points.map(|point| point.distance_squared(center)).fold(0.0, f64::max).sqrt();
-        Self { center, radius: if radius > 0.0 { radius } else { 1.0 } }
-    }
-
-    /// Whether it lies so far from the origin, for its size, that it has lost half the bits of an `f32`.
-    pub(crate) fn is_distant(self) -> bool {
-        self.center.length() > 4096.0 * self.radius
-    }
-
-    /// The least ball that holds both.
-    pub(crate) fn union(self, other: Self) -> Self {
-        let apart = self.center.distance(other.center);
-        let radius = 0.5 * (apart + self.radius + other.radius);
-        match radius {
-            _ if radius <= self.radius => self,
-            _ if radius <= other.radius => other,
-            _ => Self { center: self.center.lerp(other.center, (radius - self.radius) / apart), radius },
-        }
-    }
-}
-
-/// How what a camera faces is spread over the image.
+/// A projection.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lens {
     /// Rays from one point, over this vertical angle in degrees.
@@ -65,6 +42,20 @@ pub enum Lens {
         /// `cx` and `cy`.
         center: DVec2,
     },
+}
+
+impl Lens {
+    /// Widens the lens until an image of `size` shows all that one with this width over height would.
+    pub(crate) fn covering(self, aspect: f64, size: DVec2) -> Self {
+        let growth = aspect * size.y / size.x;
+        match self {
+            Self::Perspective(fov) if growth > 1.0 => {
+                Self::Perspective(2.0 * libm::atan(growth * libm::tan(0.5 * fov.to_radians())).to_degrees())
+            }
+            Self::Orthographic(Some(height)) if growth > 1.0 => Self::Orthographic(Some(growth * height)),
+            lens => lens,
+        }
+    }
 }
 
 /// What is known of a camera. The rest is chosen so that the subject fills the picture.
@@ -223,11 +214,20 @@ impl Camera {
 
     /// From the camera's space to clip space. Planes that are not given lie just outside `contents`, if that is known.
     pub fn projection(&self, size: DVec2, contents: Option<Sphere>) -> DMat4 {
-        let (near, far) = self.planes(contents);
+        match contents {
+            Some(contents) => self.projection_for(size, contents, DepthRange::Tight),
+            None => self.projection_for(size, Sphere { center: self.target, radius: 0.0 }, DepthRange::Loose),
+        }
+    }
+
+    pub(crate) fn projection_for(&self, size: DVec2, contents: Sphere, range: DepthRange) -> DMat4 {
+        // The distances that get depth 0 and depth 1.
+        let (near, far) = self.planes(contents, range);
+        let (zero, one) = if range == DepthRange::Reversed { (far, near) } else { (near, far) };
         let perspective = |scale: DVec2, shift: DVec2| {
-            let depth = far / (near - far);
+            let depth = one / (zero - one);
             let third = DVec4::new(shift.x, shift.y, depth, -1.0);
-            DMat4::from_cols(DVec4::X * scale.x, DVec4::Y * scale.y, third, DVec4::Z * depth * near)
+            DMat4::from_cols(DVec4::X * scale.x, DVec4::Y * scale.y, third, DVec4::Z * depth * zero)
         };
         let squeeze = DVec2::new(size.y / size.x, 1.0);
         match self.lens {
@@ -237,20 +237,35 @@ impl Camera {
             }
             Lens::Orthographic(height) => {
                 let scale = 2.0 * squeeze / height.unwrap_or(self.eye.distance(self.target));
-                DMat4::from_scale(scale.extend(1.0 / (near - far))) * DMat4::from_translation(DVec3::Z * near)
+                DMat4::from_scale(scale.extend(1.0 / (zero - one))) * DMat4::from_translation(DVec3::Z * zero)
             }
         }
     }
 
-    fn planes(&self, contents: Option<Sphere>) -> (f64, f64) {
+    pub(crate) fn is_orthographic(&self) -> bool {
+        matches!(self.lens, Lens::Orthographic(_))
+    }
+
+    /// The near plane for a user's shader, if the usual one would cut the nearest geometry in view, or lie so far in
+    /// front of it that depth loses its precision.
+    pub(crate) fn near_plane_for(&self, nearest: f64) -> Option<f64> {
+        let usual = LOOSE_PLANES.0 * self.eye.distance(self.target);
+        let near = usual.clamp(nearest / 1000.0, nearest / 2.0);
+        (near != usual).then(|| self.far.map_or(near, |far| near.min(0.5 * far)))
+    }
+
+    fn planes(&self, contents: Sphere, range: DepthRange) -> (f64, f64) {
         let distance = self.eye.distance(self.target);
-        let (near, far) = match contents {
-            Some(Sphere { center, radius }) => {
-                let (middle, reach) = ((self.eye - center).dot(self.axes().z_axis), MARGIN * radius);
-                ((middle - reach).max(1e-3 * radius), (middle + reach).max(radius))
+        let (middle, reach) = ((self.eye - contents.center).dot(self.axes().z_axis), MARGIN * contents.radius);
+        let tight = |least_near: f64| ((middle - reach).max(least_near), (middle + reach).max(contents.radius));
+        let (near, far) = match (range, self.is_orthographic()) {
+            (DepthRange::Loose, true) => (0.0, (100.0 * distance).max(2.0 * contents.reach_from(self.eye))),
+            (DepthRange::Loose, false) => {
+                (LOOSE_PLANES.0 * distance, (LOOSE_PLANES.1 * distance).max(2.0 * contents.reach_from(self.eye)))
             }
-            None if matches!(self.lens, Lens::Orthographic(_)) => (0.0, 100.0 * distance),
-            None => (0.01 * distance, 1000.0 * distance),
+            (_, true) => tight(0.0),
+            (DepthRange::Tight, false) => tight(1e-3 * distance.min(contents.radius)),
+            (DepthRange::Reversed, false) => tight(1e-9 * distance.min(contents.radius)),
         };
         match (self.near, self.far) {
             (Some(near), Some(far)) => (near, far),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -86,6 +86,13 @@ impl Failure {
 }
 
 impl Warning {
+    /// That a picture of `input`, or this frame of a sequence, [is blank](crate::Printout::is_blank).
+    pub fn blank(input: &Path, frame: Option<u32>) -> Self {
+        let when = frame.map(|number| format!(" in frame {number}")).unwrap_or_default();
+        let hint = "the geometry may be out of view, beyond the near or far plane, facing away, or too small";
+        Self::File(Error::new(input, format_args!("nothing was drawn{when}; {hint}")))
+    }
+
     /// The whole message, starting with `warning`.
     pub fn render(&self, style: Style) -> String {
         match self {

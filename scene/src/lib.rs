@@ -21,6 +21,7 @@ mod capacity;
 mod description;
 mod error;
 mod failure;
+mod framing;
 pub mod image;
 mod load;
 pub mod model;

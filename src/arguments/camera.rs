@@ -54,7 +54,7 @@ pub struct CameraArguments {
     /// The distance to the far plane
     #[arg(long, value_name = "LENGTH", value_parser = number)]
     far: Option<f64>,
-    /// Use one of a glTF file's own cameras, by name or by number from 0
+    /// Use one of a glTF file's own cameras, by its name, its node's, or its number in the file's list from 0
     #[arg(long, value_name = "NAME")]
     pub camera: Option<String>,
 }

@@ -1,5 +1,6 @@
 //! The options that choose frames, and the time and camera of each.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use clap::Args;
@@ -48,16 +49,19 @@ impl SequenceArguments {
         if self.is_timed() { Pose::Playing } else { self.time.map_or(Pose::Rest, Pose::At) }
     }
 
-    pub fn frame(&self, scene: &Scene, mut number: u32) -> Frame {
-        let (start, size) = (self.time.unwrap_or(0.0), scene.size());
-        let turn = |steps: u32| scene.camera(size).orbit(360.0 * f64::from(number % steps) / f64::from(steps), 0.0);
-        let camera = self.turntable.map(turn);
-        let time = if self.is_timed() { start + f64::from(number) / self.fps } else { start };
-        // What feedback shows at a time is what the frames up to it have built.
-        if scene.has_feedback() && !self.is_timed() && self.turntable.is_none() {
-            number = ((start * self.fps + 0.5) as u32).min(MAX_FRAMES);
+    pub fn frame(&self, scene: &Scene, number: u32) -> Frame {
+        let (time, turntable) = (self.time.unwrap_or(0.0), self.turntable.and_then(NonZeroU32::new));
+        let (start, interval) = (Some(time), 1.0 / self.fps);
+        let frame = Frame { time, number, interval, start, turntable, ..Frame::new(scene.size()) };
+        if self.is_timed() {
+            Frame { time: time + f64::from(number) * interval, ..frame }
+        } else if scene.has_feedback() && turntable.is_none() {
+            // What feedback shows at a time is what the frames up to it have built.
+            let number = ((time * self.fps + 0.5) as u32).min(MAX_FRAMES);
+            Frame { number, start: Some(time - f64::from(number) / self.fps), ..frame }
+        } else {
+            Frame { interval: 0.0, ..frame }
         }
-        Frame { time, number, interval: 1.0 / self.fps, camera, ..Frame::new(size) }
     }
 }
 

@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qlpipe::CancelToken;
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::Format;
-use qlpipe::scene::{BitDepth, Export, Frame, Loader, OUTPUT, Settings};
+use qlpipe::scene::{BitDepth, Export, Frame, Loader, OUTPUT, Settings, Warning};
 
 use crate::arguments::{self, ShotArguments};
 use crate::batch::{Inputs, Job, Output, Shard, Sources, Writer};
@@ -164,6 +164,7 @@ impl Run<'_> {
         self.progress.suspend(|| console::warn(scene.warnings()));
         let mut writer =
             Writer::new(&self.outputs, job, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
+        let mut has_warned = false;
         for (number, finished) in self.frames.clone().zip(finished..) {
             let progress = self.progress.start_picture(finished);
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
@@ -172,6 +173,10 @@ impl Run<'_> {
             let printout = scene.render(&frame)?;
             if !printout.lines.is_empty() {
                 self.progress.suspend(|| console::print_shader_output(&printout));
+            }
+            if printout.is_blank && !std::mem::replace(&mut has_warned, true) {
+                let warning = Warning::blank(&job.input, sequence.is_sequence().then_some(number));
+                self.progress.suspend(|| console::warn(&[warning]));
             }
             writer.push(&scene, number)?;
         }

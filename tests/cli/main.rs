@@ -1,12 +1,15 @@
 //! Runs the `qlpipe` command as a user does, and checks its files against values worked out independently.
 
 mod alpha;
+mod animation;
 mod batches;
 mod cameras;
 mod distant;
 mod errors;
+mod framing;
 mod golden;
 mod inputs_kept;
+mod keyframes;
 mod limits;
 mod machines;
 mod models;
@@ -16,3 +19,4 @@ mod sandbox;
 mod states;
 mod transparency;
 mod uniforms;
+mod work;

@@ -8,7 +8,6 @@ use qlpipe_api::BlendFactor::{self, DestinationAlpha, One, SourceAlpha, Zero};
 use qlpipe_api::{Blend, BlendComponent, BlendOperation, Clear, ColorTarget, ColorWrites, Load, Samples, Scalar};
 
 use super::draw::DrawPlan;
-use super::targets::PICTURE;
 use crate::scene::{Meaning, PassId, ScenePass, SceneTarget, TargetId};
 
 /// Sets the [`Meaning`] of each colour target, and changes the clear colours and blend states that must follow.
@@ -43,7 +42,7 @@ pub(super) fn premultiply(targets: &mut [SceneTarget], passes: &mut [ScenePass],
         target.meaning = Meaning::Premultiplied;
         // Shaders must sample exactly what shaders wrote, and a float target other than the picture may hold data.
         let is_sampled = target.mipmaps.is_some();
-        let is_picture = TargetId(at) == PICTURE;
+        let is_picture = TargetId(at) == TargetId::PICTURE;
         let converts_draws = !is_sampled && (is_picture || target.format.is_packed());
         if converts_draws || is_picture {
             *clear = (clear.truncate() * clear.w.clamp(0.0, 1.0)).extend(clear.w);

@@ -10,7 +10,7 @@ use super::state::Dynamic;
 use crate::camera::Sphere;
 use crate::failure::Result;
 use crate::load::{Session, State};
-use crate::scene::{PassId, SceneDraw};
+use crate::scene::{PassId, SceneDraw, Work};
 
 pub(super) struct DrawPlan<'a> {
     pub pass: PassId,
@@ -29,7 +29,11 @@ pub(super) struct DrawPlan<'a> {
 impl DrawPlan<'_> {
     /// Around its geometry under its `model`.
     pub fn extent(&self) -> Option<Sphere> {
-        self.geometry.as_ref()?.extent_under(self.model)
+        self.geometry.as_ref()?.extent?.transformed(self.model)
+    }
+
+    pub fn work(&self) -> Work {
+        Work::of_draw(self.instances, self.geometry.as_ref().map_or(0, |geometry| geometry.vertices))
     }
 
     /// Whether the scene fills in this standard uniform.
@@ -39,11 +43,12 @@ impl DrawPlan<'_> {
 
     pub fn compile(self, session: &Session) -> Result<SceneDraw> {
         let pipeline = session.pipeline(&self.shader, &self.state).map_err(|failure| self.keys.locate(failure))?;
-        let mut draw = self.dynamic.apply(Draw::new(&pipeline)).instances(self.instances);
-        if let Some(geometry) = &self.geometry {
-            draw = draw.mesh(&geometry.mesh);
-        }
+        let draw = self.dynamic.apply(Draw::new(&pipeline)).instances(self.instances);
         let mut draw = self.uniforms.apply(draw, self.model.as_mat4())?;
+        if let Some(geometry) = &self.geometry {
+            draw = draw.with_mesh(&geometry.mesh);
+        }
+        draw.work = self.work();
         (draw.origin, draw.shift) = (self.keys.node.map(|node| node.place.clone()), self.shift);
         Ok(draw)
     }

@@ -3,17 +3,19 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use glam::{DMat4, DVec3, DVec4, Vec3};
+use glam::{DVec3, DVec4, Vec3};
 use qlpipe_api::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
 
+use super::animation::{AnimatedFile, AnimatedFileId, Override, Recipe};
 use super::node::{Choices, Keys, Node};
 use super::value;
 use crate::camera::Sphere;
 use crate::failure::Result;
 use crate::load::Session;
-use crate::model::{self, FlatMesh};
+use crate::model::{self, FlatMesh, Purpose, Rig};
 
 /// A draw with any of these has geometry.
 pub(super) const KEYS: &[&str] = &["mesh", "vertices", "indices", "attributes", "instance_attributes", "topology"];
@@ -32,10 +34,14 @@ pub(super) struct Geometry {
     pub mesh: Mesh,
     /// Zero, unless its positions are too distant for `f32`.
     pub origin: DVec3,
-    /// Around its positions, if it has any.
+    /// Around its positions, without strays, if it has any.
     pub extent: Option<Sphere>,
     /// How many instances its attributes describe, if any do.
     pub instances: Option<u32>,
+    /// How many vertices or indices each instance draws.
+    pub vertices: usize,
+    /// Present if its positions come from a file that has an animation.
+    pub recipe: Option<Recipe>,
     /// Whether an attribute is a matrix, which may turn or scale positions about their origin.
     has_matrices: bool,
     /// What the mesh has as `position`, if those are points in space.
@@ -53,6 +59,8 @@ enum Points {
 struct File {
     flat: FlatMesh,
     origin: DVec3,
+    subject: Sphere,
+    animated: Option<AnimatedFileId>,
 }
 
 /// A file, the topology that it is drawn with if not its own, and the attributes that are taken from it.
@@ -63,6 +71,7 @@ type Use = (PathBuf, Option<Topology>, Vec<String>);
 pub(super) struct Meshes {
     files: HashMap<PathBuf, Rc<File>>,
     uses: HashMap<Use, Geometry>,
+    pub animated: Vec<AnimatedFile>,
 }
 
 impl Meshes {
@@ -89,11 +98,13 @@ impl Meshes {
             }
         }
         if let Some(count) = keys.read("vertices", Node::count)? {
-            geometry.mesh = geometry.mesh.vertices(count);
+            geometry.vertices = count as usize;
+            geometry.apply(Arc::new(move |mesh| mesh.vertices(count)));
         } else if let Some(indices) = keys.read("indices", Node::list)? {
             let index = |node: &Node| if node.is_text("restart") { Ok(u32::MAX) } else { node.count() };
             let indices = indices.iter().flat_map(Node::one_or_more).map(index).collect::<Result<Vec<_>>>()?;
-            geometry.mesh = geometry.mesh.indices(&indices);
+            geometry.vertices = indices.len();
+            geometry.apply(Arc::new(move |mesh| mesh.indices(&indices)));
         } else if file.is_none() && keys.entries("attributes")?.is_empty() {
             let message = "the shader has a `@vertex` function, so the draw needs a `mesh`, `attributes` or `vertices`";
             return Err(keys.locate(crate::Failure::Invalid(message.to_owned())));
@@ -113,44 +124,77 @@ impl Meshes {
             return Ok(geometry.clone());
         }
         if !self.files.contains_key(path) {
-            self.files.insert(path.to_owned(), File::load(session, path)?.into());
+            let file = self.load_file(session, path)?;
+            self.files.insert(path.to_owned(), file.into());
         }
         let file = &self.files[path];
-        let File { flat, origin } = &**file;
-        let vertices = flat.vertices();
-        let mesh = match topology {
-            None => vertices.to_mesh(flat.topology.into(), shader).indices(&flat.indices),
-            Some(Topology::Points) => vertices.to_mesh(Topology::Points, shader),
-            Some(Topology::Lines) if flat.topology == model::Topology::Triangles => {
-                vertices.to_mesh(Topology::Lines, shader).indices(&edges(&flat.indices))
-            }
-            Some(topology) => vertices.to_mesh(topology, shader).indices(&flat.indices),
+        let (mesh, vertices) = file_mesh(&file.flat, topology, shader);
+        let geometry = Geometry {
+            origin: file.origin,
+            extent: Some(file.subject),
+            vertices,
+            recipe: file.animated.map(|file| Recipe { file, topology, overrides: Vec::new() }),
+            points: Some(Points::File(file.clone())),
+            ..Geometry::of(mesh)
         };
-        let points = flat.indices.iter().map(|&index| flat.positions[index as usize].as_dvec3() + *origin);
-        let (extent, points) = (Some(Sphere::around(points)), Some(Points::File(file.clone())));
-        Ok(self.uses.entry(key).or_insert(Geometry { origin: *origin, extent, points, ..Geometry::of(mesh) }).clone())
+        Ok(self.uses.entry(key).or_insert(geometry).clone())
+    }
+
+    fn load_file(&mut self, session: &mut Session, path: &Path) -> Result<File> {
+        session.note(path);
+        let options = model::Options { time: session.settings.pose.time(), root: session.settings.root.clone() };
+        let (mut model, rig) = Rig::load(Purpose::Geometry, path, &options)?;
+        model.keep_one_topology(path);
+        let subject = model.framing().subject;
+        let origin = if subject.is_distant() { model.origin_near(subject) } else { DVec3::ZERO };
+        let animated = rig.map(|rig| {
+            self.animated.push(AnimatedFile { rig, duration: model.duration, origin, pose: subject });
+            AnimatedFileId(self.animated.len() - 1)
+        });
+        let mut flat = FlatMesh::around(model, path, origin)?;
+        session.warn(std::mem::take(&mut flat.warnings));
+        Ok(File { flat, origin, subject, animated })
     }
 }
 
-impl File {
-    fn load(session: &mut Session, path: &Path) -> Result<Self> {
-        session.note(path);
-        let options = model::Options { time: None, root: session.settings.root.clone() };
-        let mut origin = DVec3::ZERO;
-        let mut flat = FlatMesh::load_around(path, &options, |model| {
-            if (Sphere { center: model.offset, radius: model.bounds.radius().into() }).is_distant() {
-                origin = model.offset;
-            }
-            origin
-        })?;
-        session.warn(std::mem::take(&mut flat.warnings));
-        Ok(Self { flat, origin })
+/// A file's mesh as `topology`, or as its own, and how many vertices or indices that draws.
+pub(super) fn file_mesh(flat: &FlatMesh, topology: Option<Topology>, shader: &Shader) -> (Mesh, usize) {
+    let mesh = flat.vertices().to_mesh(topology.unwrap_or(flat.topology.into()), shader);
+    match topology {
+        Some(Topology::Points) => (mesh, flat.positions.len()),
+        Some(Topology::Lines) if flat.topology == model::Topology::Triangles => {
+            let edges = edges(&flat.indices);
+            (mesh.indices(&edges), edges.len())
+        }
+        _ => (mesh.indices(&flat.indices), flat.indices.len()),
     }
+}
+
+/// Gives `mesh` the positions of `flat` plus `shift`.
+pub(super) fn recentered(mesh: Mesh, flat: &FlatMesh, shift: DVec3) -> Mesh {
+    let moved = |point: &Vec3| (point.as_dvec3() + shift).as_vec3();
+    mesh.attribute("position", &flat.positions.iter().map(moved).collect::<Vec<_>>())
 }
 
 impl Geometry {
     fn of(mesh: Mesh) -> Self {
-        Self { mesh, origin: DVec3::ZERO, extent: None, instances: None, has_matrices: false, points: None }
+        let origin = DVec3::ZERO;
+        Self {
+            mesh,
+            origin,
+            extent: None,
+            instances: None,
+            vertices: 0,
+            recipe: None,
+            has_matrices: false,
+            points: None,
+        }
+    }
+
+    /// Changes the mesh, and that of every later pose.
+    fn apply(&mut self, change: Override) {
+        self.mesh = change(self.mesh.clone());
+        self.recipe.iter_mut().for_each(|recipe| recipe.overrides.push(change.clone()));
     }
 
     /// Whether counting its positions from another point is sure to move it and no more.
@@ -162,10 +206,7 @@ impl Geometry {
     pub fn count_from(&mut self, origin: DVec3) {
         let mesh = self.mesh.clone();
         self.mesh = match &self.points {
-            Some(Points::File(file)) if origin != self.origin => {
-                let moved = |point: &Vec3| (point.as_dvec3() + (file.origin - origin)).as_vec3();
-                mesh.attribute("position", &file.flat.positions.iter().map(moved).collect::<Vec<_>>())
-            }
+            Some(Points::File(file)) if origin != self.origin => recentered(mesh, &file.flat, file.origin - origin),
             Some(Points::Written(points)) if origin != self.origin => {
                 let moved = |point: &DVec4| (*point - (origin * point.w).extend(0.0)).as_vec4();
                 mesh.attribute("position", &points.iter().map(moved).collect::<Vec<_>>())
@@ -191,14 +232,6 @@ impl Geometry {
         (self.origin, self.points) = (DVec3::ZERO, (components >= 3).then_some(Points::Written(points)));
         self.count_from(if exact.is_distant() { exact.center } else { DVec3::ZERO });
         Ok(())
-    }
-
-    pub fn extent_under(&self, model: DMat4) -> Option<Sphere> {
-        let stretch = [model.x_axis, model.y_axis, model.z_axis].map(|axis| axis.truncate().length());
-        let Sphere { center, radius } = self.extent?;
-        let moved =
-            Sphere { center: model.transform_point3(center), radius: radius * DVec3::from(stretch).max_element() };
-        (moved.center.is_finite() && moved.radius.is_normal()).then_some(moved)
     }
 }
 
@@ -243,21 +276,28 @@ fn with_attribute(
     if is_per_instance {
         geometry.instances = Some(geometry.instances.unwrap_or(0).max(items.len() as u32));
     }
-    geometry.has_matrices |= components > 4;
-    macro_rules! attach {
-        ($component:ty: $($count:literal)*) => {
-            match (components, is_per_instance) {
-                $(($count, false) => geometry.mesh.attribute::<[$component; $count]>(&attribute.name, bytemuck::cast_slice(&words)),
-                ($count, true) => geometry.mesh.instance_attribute::<[$component; $count]>(&attribute.name, bytemuck::cast_slice(&words)),)*
-                _ => geometry.mesh,
-            }
-        };
+    if !is_per_instance && geometry.vertices == 0 {
+        geometry.vertices = items.len();
     }
-    geometry.mesh = match attribute.scalar {
-        Scalar::I32 => attach!(i32: 1 2 3 4),
-        Scalar::U32 => attach!(u32: 1 2 3 4),
-        _ => attach!(f32: 1 2 3 4 9 16),
-    };
+    geometry.has_matrices |= components > 4;
+    geometry.recipe.take_if(|_| attribute.name == "position");
+    let (name, scalar) = (attribute.name.clone(), attribute.scalar);
+    geometry.apply(Arc::new(move |mesh| {
+        macro_rules! attach {
+            ($component:ty: $($count:literal)*) => {
+                match (components, is_per_instance) {
+                    $(($count, false) => mesh.attribute::<[$component; $count]>(&name, bytemuck::cast_slice(&words)),
+                    ($count, true) => mesh.instance_attribute::<[$component; $count]>(&name, bytemuck::cast_slice(&words)),)*
+                    _ => mesh,
+                }
+            };
+        }
+        match scalar {
+            Scalar::I32 => attach!(i32: 1 2 3 4),
+            Scalar::U32 => attach!(u32: 1 2 3 4),
+            _ => attach!(f32: 1 2 3 4 9 16),
+        }
+    }));
     match (attribute.name.as_str(), attribute.scalar, components) {
         ("position", Scalar::F32, ..=4) if !is_per_instance => geometry.measure(items, components)?,
         ("position", ..) => geometry.points = None,

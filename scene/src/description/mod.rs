@@ -1,6 +1,7 @@
 //! Reads a scene file. A lone shader is a scene file that has one draw and sets nothing.
 
 mod alpha;
+mod animation;
 mod camera;
 mod draw;
 mod geometry;
@@ -17,23 +18,25 @@ use std::path::Path;
 use glam::{DMat4, UVec2};
 use qlpipe_api::{Samples, Shader};
 
-use crate::camera::Viewpoint;
+use crate::camera::{Sphere, Viewpoint};
 use crate::error::Fault;
 use crate::failure::Result;
+use crate::framing::Framing;
 use crate::load::Session;
-use crate::scene::{PassId, Space};
-use crate::{Error, Failure, Scene};
+use crate::scene::{PassId, Playback, Space, TargetId, Work};
+use crate::{Error, Failure, Pose, Scene};
+use animation::{AnimatedDraw, AnimatedFile, AnimatedFileId, MeshAnimation};
 use draw::DrawPlan;
 use geometry::Meshes;
 use node::Keys;
 pub(crate) use node::Node;
 use state::Dynamic;
-use targets::{Attacher, PICTURE};
+use targets::AttachmentReader;
 pub(crate) use uniforms::{Resources, Uniforms};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
-/// Each pass is checked against all before it.
+/// Keeps loading quick, since each pass is compared with all those before it.
 const MAX_PASSES: usize = 4096;
 
 const SCENE_KEYS: &[&str] = &["size", "format", "target", "pass"];
@@ -118,17 +121,37 @@ struct Description<'a> {
     space: Space,
     resources: Resources,
     draws: Vec<DrawPlan<'a>>,
+    animated_files: Vec<AnimatedFile>,
+    /// The file of each draw that has an animated one, and the `model` that the scene gives it.
+    animated_placements: Vec<(AnimatedFileId, DMat4)>,
 }
 
 impl Description<'_> {
     fn compile(mut self, session: &Session) -> Result<Scene> {
         let Resources { mut targets, mut passes, .. } = self.resources;
         alpha::premultiply(&mut targets, &mut passes, &mut self.draws);
-        for draw in self.draws {
-            let PassId(pass) = draw.pass;
-            passes[pass].draws.push(draw.compile(session)?);
+        let mut animated_draws = Vec::new();
+        for mut draw in self.draws {
+            let (pass, draws) = (draw.pass, &mut passes[draw.pass.0].draws);
+            if let Some((recipe, origin)) = draw.geometry.as_mut().and_then(|it| Some((it.recipe.take()?, it.origin))) {
+                let shader = draw.shader.clone();
+                animated_draws.push(AnimatedDraw { pass, index: draws.len(), recipe, shader, origin });
+            }
+            draws.push(draw.compile(session)?);
         }
-        Ok(Scene::new(session.loader, self.size, (self.viewpoint, self.space), targets, passes))
+        let mut scene = Scene::new(session.loader.renderer(), self.size, (self.viewpoint, self.space), targets, passes);
+        let (pose, files) = (session.settings.pose, self.animated_files);
+        scene.duration = files.iter().map(|file| f64::from(file.duration)).reduce(f64::max);
+        // Feedback draws the earlier frames too, each of which has its own pose.
+        let is_played = !files.is_empty() && (pose == Pose::Playing || scene.has_feedback());
+        if let Some(time) = pose.time().filter(|_| is_played) {
+            let swept = files.iter().map(|file| Ok(file.rig.swept(file.pose)?)).collect::<Result<Vec<_>>>()?;
+            let placed = self.animated_placements.iter().filter_map(|&(file, model)| swept[file.0].transformed(model));
+            scene.space.framing = Framing::whole(placed.fold(self.space.framing.subject, Sphere::union));
+            scene.playback = Some(Playback::new(MeshAnimation { files, draws: animated_draws }, time));
+        }
+        scene.fit_cameras(self.space.framing.subject)?;
+        Ok(scene)
     }
 }
 
@@ -138,6 +161,8 @@ struct Reader<'r, 'a, 's> {
     resources: Resources,
     meshes: Meshes,
     draws: Vec<DrawPlan<'a>>,
+    /// Of the draws so far.
+    work: Work,
 }
 
 impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
@@ -147,7 +172,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         resources.targets = targets::declare(root, session.settings)?;
         for &keys in passes {
             let (targets, earlier, background) = (&resources.targets, &resources.passes, session.settings.background);
-            let pass = Attacher { root, targets, earlier, background }.pass(keys)?;
+            let pass = AttachmentReader { root, targets, earlier, background }.pass(keys)?;
             resources.passes.push(pass);
         }
         let is_drawn = |name: &str| {
@@ -159,7 +184,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         if !is_drawn(crate::OUTPUT) {
             return Err(passes[passes.len() - 1].locate(Failure::Invalid("no pass draws to `output`".to_owned())));
         }
-        Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new() })
+        Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() })
     }
 
     /// The picture's passes take their samples from the settings and the top of the file.
@@ -167,7 +192,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         let count =
             |node: &Node| node.count().ok().and_then(Samples::from_count).ok_or_else(|| node.expected("1, 4 or 8"));
         let (own, shared) = (pass.read("samples", count)?, self.root.read("samples", count)?);
-        let draws_picture = self.resources.passes[index].draws_to(PICTURE);
+        let draws_picture = self.resources.passes[index].draws_to(TargetId::PICTURE);
         Ok(if draws_picture { self.session.settings.samples.or(own).or(shared) } else { own }.unwrap_or_default())
     }
 
@@ -197,18 +222,12 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         let (instances, dynamic) =
             (keys.read("instances", Node::count)?.or(described).unwrap_or(1), Dynamic::read(keys)?);
         let pass = PassId(index);
-        self.draws.push(DrawPlan {
-            pass,
-            keys,
-            shader,
-            state,
-            dynamic,
-            uniforms,
-            geometry,
-            model,
-            instances,
-            shift: None,
-        });
+        let draw = DrawPlan { pass, keys, shader, state, dynamic, uniforms, geometry, model, instances, shift: None };
+        self.work.add_to_frame(draw.work()).map_err(|cause| match keys.get("instances").or(keys.get("vertices")) {
+            Some(count) => count.error(cause),
+            None => keys.locate(Failure::Invalid(cause)),
+        })?;
+        self.draws.push(draw);
         Ok(())
     }
 
@@ -216,7 +235,9 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         let (settings, shared) = (self.session.settings, self.root.get("camera"));
         let written = shared.map(camera::read).transpose()?.unwrap_or_default();
         let viewpoint = settings.viewpoint.or(written);
-        let (origin, subject) = origin::settle(&mut self.draws, viewpoint);
+        let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.recipe.as_ref()?.file, draw.model));
+        let animated_placements = self.draws.iter().filter_map(placement).collect();
+        let (origin, subject) = origin::recenter(&mut self.draws, viewpoint);
         let checked = |node: &Node| {
             let viewpoint = camera::read(node)?;
             viewpoint.check(subject).map(|()| viewpoint).map_err(|problem| node.error(problem))
@@ -229,7 +250,8 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         shared.map(checked).transpose()?;
         viewpoint.check(subject).map_err(Failure::Invalid)?;
         let size = settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE);
-        let space = Space { origin, ..Space::around(subject) };
-        Ok(Description { size, viewpoint, space, resources: self.resources, draws: self.draws })
+        let space = Space::for_user(origin, Framing::whole(subject));
+        let Self { resources, draws, meshes: Meshes { animated: animated_files, .. }, .. } = self;
+        Ok(Description { size, viewpoint, space, resources, draws, animated_files, animated_placements })
     }
 }

@@ -12,7 +12,7 @@ use crate::camera::{Sphere, Viewpoint};
 const NEARER: f64 = 64.0;
 
 /// Chooses the point that shaders see as the origin, moves the draws by it, and says what an automatic camera frames.
-pub(super) fn settle(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, Sphere) {
+pub(super) fn recenter(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, Sphere) {
     let around = |draws: &mut dyn Iterator<Item = &DrawPlan>| {
         draws.filter_map(DrawPlan::extent).reduce(Sphere::union).unwrap_or(Sphere::UNIT)
     };

@@ -10,10 +10,7 @@ use crate::model::srgb_to_linear;
 use crate::scene::{Extent, Meaning, ScenePass, SceneTarget, TargetId};
 use crate::{OUTPUT, Settings};
 
-/// The picture is always the first target.
-pub(super) const PICTURE: TargetId = TargetId(0);
-
-/// Each name is looked up among all.
+/// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;
 
 const FORMATS: &Choices<Format> = &[
@@ -67,14 +64,14 @@ pub(super) fn find(targets: &[SceneTarget], node: &Node) -> Result<TargetId> {
 }
 
 /// Reads the targets of one pass, which follows those in `earlier`.
-pub(super) struct Attacher<'a> {
+pub(super) struct AttachmentReader<'a> {
     pub root: Keys<'a>,
     pub targets: &'a [SceneTarget],
     pub earlier: &'a [ScenePass],
     pub background: Option<Vec4>,
 }
 
-impl Attacher<'_> {
+impl AttachmentReader<'_> {
     /// The pass that `keys` describe, with no draws yet.
     pub fn pass(&self, keys: Keys) -> Result<ScenePass> {
         let mut attached = Vec::new();
@@ -87,7 +84,8 @@ impl Attacher<'_> {
             keys.read("color", |names| names.one_or_more().iter().map(|name| attach(name, "color")).collect())?;
         let depth = keys.read("depth", |name| attach(name, "depth"))?;
         let stencil = keys.read("stencil", |name| attach(name, "stencil"))?;
-        let colors: Vec<TargetId> = colors.unwrap_or_else(|| Vec::from_iter(attached.is_empty().then_some(PICTURE)));
+        let colors: Vec<TargetId> =
+            colors.unwrap_or_else(|| Vec::from_iter(attached.is_empty().then_some(TargetId::PICTURE)));
         if colors.is_empty() && attached.is_empty() {
             return Err(keys.require("color")?.error("the pass has no target"));
         }
@@ -139,7 +137,7 @@ impl Attacher<'_> {
     fn clear_colors(&self, keys: Keys, colors: &[TargetId]) -> Result<Vec<(TargetId, Load<Clear>)>> {
         let is_root = keys.node.map(std::ptr::from_ref) == self.root.node.map(std::ptr::from_ref);
         let clear = |(index, &id): (usize, &TargetId)| {
-            let (format, starts_picture) = (self.targets[id.0].format, id == PICTURE && !self.is_drawn(id));
+            let (format, starts_picture) = (self.targets[id.0].format, id == TargetId::PICTURE && !self.is_drawn(id));
             // The `clear` at the top of the file belongs to whichever pass first draws the picture.
             let own = keys.get("clear").filter(|_| !(is_root && self.is_drawn(id)));
             let given = match own.or(self.root.get("clear").filter(|_| starts_picture)) {

@@ -27,7 +27,7 @@ pub struct Settings {
     pub viewpoint: Viewpoint,
     /// The name or number of a model's own camera, which supplies whatever `viewpoint` leaves open.
     pub camera: Option<String>,
-    /// Which moment of a model's animation is shown.
+    /// Which moment of a model's or a mesh's animation is shown.
     pub pose: Pose,
     /// Whether a model's scene also has the targets `depth`, `normals` and `ids`.
     pub has_maps: bool,
@@ -64,6 +64,17 @@ pub enum Pose {
     At(f64),
     /// At each frame's time. The automatic camera takes in the whole animation.
     Playing,
+}
+
+impl Pose {
+    /// The time that a model is loaded at.
+    pub(crate) fn time(self) -> Option<f32> {
+        match self {
+            Self::Rest => None,
+            Self::At(time) => Some(time as f32),
+            Self::Playing => Some(0.0),
+        }
+    }
 }
 
 /// A uniform's name and value, parsed from `NAME=VALUE`.

@@ -1,6 +1,12 @@
-//! Bounding boxes, and the rule for when a model is too far from the origin for `f32`.
+//! The bounds of a model, and the rule for when a model is too far from the origin for `f32`.
 
 use glam::{DMat4, DVec3, Vec3};
+
+use super::{Instance, Model};
+use crate::framing::{Aabb, Framing, Primitives, Sphere};
+
+/// From this many primitives, counting each instance's, a model is framed by its box.
+const MAX_MEASURED_PRIMITIVES: u64 = 1 << 26;
 
 /// A box this many of its own sizes from the origin has lost 6 of the 24 bits of an `f32`.
 const FAR: f64 = 64.0;
@@ -27,43 +33,81 @@ impl Bounds {
     }
 }
 
-/// A box in full precision, which may be empty.
-#[derive(Clone, Copy)]
-pub(super) struct Extent {
-    pub(super) min: DVec3,
-    pub(super) max: DVec3,
-}
-
-impl Extent {
-    pub(super) const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
-
-    /// The box around the finite points.
-    pub(super) fn of(points: impl Iterator<Item = DVec3>) -> Self {
-        let finite = points.filter(|point| point.is_finite());
-        finite.fold(Self::EMPTY, |extent, point| extent.union(Self { min: point, max: point }))
-    }
-
-    pub(super) fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
-    }
-
+impl Aabb {
     /// The box around this one's transformed corners.
     pub(super) fn transformed(self, matrix: &DMat4) -> Self {
-        let corner = |bits: u32| DVec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), self.max, self.min);
-        Self::of((0..8).map(|bits| matrix.transform_point3(corner(bits))))
+        Self::of(self.corners().map(|corner| matrix.transform_point3(corner)))
     }
 
     /// What to subtract from the contents so that `f32` holds them well: zero along each axis where they are near.
     ///
     /// It is a coordinate of the contents, so that subtracting it from `f32` values is exact.
     pub(super) fn origin(self) -> DVec3 {
-        let size = (self.max - self.min).max_element();
+        let size = self.size().max_element();
         if size < 0.0 { DVec3::ZERO } else { self.min.map(|low| if low.abs() > FAR * size { low } else { 0.0 }) }
     }
 }
 
+impl Model {
+    /// In the file's coordinates.
+    pub(crate) fn framing(&self) -> Framing {
+        let contents = self.bounding_sphere();
+        if self.count() < MAX_MEASURED_PRIMITIVES { Framing::of(self, contents) } else { Framing::whole(contents) }
+    }
+
+    /// The point that a user's shader should see as the origin, in the file's coordinates, to keep `subject` precise.
+    pub(crate) fn origin_near(&self, subject: Sphere) -> DVec3 {
+        if (Sphere { center: subject.center - self.offset, ..subject }).is_distant() {
+            subject.center
+        } else {
+            self.offset
+        }
+    }
+
+    /// Around all that is drawn, in the file's coordinates.
+    pub(crate) fn bounding_sphere(&self) -> Sphere {
+        let center = self.bounds.center().as_dvec3();
+        let reach = |instance: &Instance| {
+            let (mesh, matrix) = (&self[instance.mesh], instance.matrix.as_dmat4());
+            let points = used(&mesh.positions, &mesh.indices).map(|point| matrix.transform_point3(point.as_dvec3()));
+            points.map(|point| point.distance_squared(center)).fold(0.0, f64::max)
+        };
+        let radius = match self.count() {
+            ..MAX_MEASURED_PRIMITIVES => self.instances.iter().map(reach).fold(0.0, f64::max).sqrt(),
+            _ => self.bounds.radius().into(),
+        };
+        Sphere::new(center + self.offset, radius)
+    }
+}
+
+impl Primitives for Model {
+    fn count(&self) -> u64 {
+        let meshes = self.instances.iter().map(|instance| &self[instance.mesh]);
+        meshes.map(|mesh| (mesh.indices.len() / mesh.topology.corners()) as u64).sum()
+    }
+
+    fn visit(&self, step: u64, visitor: &mut dyn FnMut(&[DVec3])) {
+        // How many primitives of the next instance come before the first that is visited.
+        let (mut skipped, mut corners) = (0, [DVec3::ZERO; 3]);
+        for instance in &self.instances {
+            let mesh = &self[instance.mesh];
+            let matrix = DMat4::from_translation(self.offset) * instance.matrix.as_dmat4();
+            let primitives = mesh.indices.chunks_exact(mesh.topology.corners());
+            let count = primitives.len();
+            for indices in primitives.skip(skipped).step_by(step as usize) {
+                for (corner, &index) in corners.iter_mut().zip(indices) {
+                    *corner = matrix.transform_point3(mesh.positions[index as usize].as_dvec3());
+                }
+                visitor(&corners[..indices.len()]);
+                skipped += step as usize;
+            }
+            skipped -= count;
+        }
+    }
+}
+
 /// The points that `indices` uses, each once.
-pub(crate) fn used<'a, T: Copy>(points: &'a [T], indices: &[u32]) -> impl Iterator<Item = T> + use<'a, T> {
+pub(super) fn used<'a, T: Copy>(points: &'a [T], indices: &[u32]) -> impl Iterator<Item = T> + use<'a, T> {
     let mut is_used = vec![false; points.len()];
     indices.iter().for_each(|&index| is_used[index as usize] = true);
     points.iter().zip(is_used).filter_map(|(&point, is_used)| is_used.then_some(point))
@@ -71,6 +115,25 @@ pub(crate) fn used<'a, T: Copy>(points: &'a [T], indices: &[u32]) -> impl Iterat
 
 /// Narrows points to `f32`, relative to an origin that suits those that `indices` uses.
 pub(super) fn localize(points: &[DVec3], indices: &[u32]) -> (DVec3, Vec<Vec3>) {
-    let origin = Extent::of(used(points, indices)).origin();
+    let origin = Some(Aabb::of(used(points, indices)).origin()).filter(|&origin| origin != DVec3::ZERO);
+    let origin = origin.unwrap_or_else(|| origin_without_strays(points, indices));
     (origin, points.iter().map(|&point| (point - origin).as_vec3()).collect())
+}
+
+/// The origin that suits the middle three quarters of a sample along each axis, so that a stray vertex at zero does not
+/// cost a distant model its detail. It fits an `f32`, as the matrix of an instance must.
+fn origin_without_strays(points: &[DVec3], indices: &[u32]) -> DVec3 {
+    let sample = indices.iter().step_by(indices.len() / 256 + 1).map(|&index| points[index as usize]);
+    let sample: Vec<DVec3> = sample.filter(|point| point.is_finite()).collect();
+    if sample.is_empty() {
+        return DVec3::ZERO;
+    }
+    let mut bulk = Aabb::EMPTY;
+    for axis in 0..3 {
+        let mut values: Vec<f64> = sample.iter().map(|point| point[axis]).collect();
+        values.sort_by(f64::total_cmp);
+        (bulk.min[axis], bulk.max[axis]) = (values[values.len() / 8], values[values.len() - 1 - values.len() / 8]);
+    }
+    let (sphere, origin) = (Sphere { center: bulk.center(), radius: bulk.size().length() }, bulk.origin().as_vec3());
+    if sphere.radius > 0.0 && sphere.is_distant() && origin.is_finite() { origin.as_dvec3() } else { DVec3::ZERO }
 }

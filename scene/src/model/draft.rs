@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 
-use super::bounds::{Bounds, Extent, used};
+use super::bounds::{Bounds, used};
 use super::source::Purpose;
 use super::{Camera, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
 use crate::error::{Fault, Parsed};
+use crate::framing::Aabb;
 
 /// Past this many transformed vertices, the bounds come from the corners of each mesh's box instead.
 const MAX_EXACT_BOUNDS_VERTICES: usize = 1 << 25;
@@ -169,23 +170,23 @@ impl Draft {
         }
     }
 
-    fn extent(&self) -> Extent {
+    fn extent(&self) -> Aabb {
         fn points(mesh: &Mesh) -> impl Iterator<Item = DVec3> {
             used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3)
         }
-        let boxes: Vec<Extent> = self.meshes.iter().map(|mesh| Extent::of(points(mesh))).collect();
+        let boxes: Vec<Aabb> = self.meshes.iter().map(|mesh| Aabb::of(points(mesh))).collect();
         let mut allowance = MAX_EXACT_BOUNDS_VERTICES;
         let extents = self.placements.iter().map(|Placement { mesh: id, matrix, .. }| {
             let mesh = &self.meshes[id.index()];
             match allowance.checked_sub(mesh.positions.len().max(mesh.indices.len() / 4)) {
                 Some(left) if DMat3::from_mat4(*matrix) != DMat3::IDENTITY => {
                     allowance = left;
-                    Extent::of(points(mesh).map(|point| matrix.transform_point3(point)))
+                    Aabb::of(points(mesh).map(|point| matrix.transform_point3(point)))
                 }
                 _ => boxes[id.index()].transformed(matrix),
             }
         });
-        extents.fold(Extent::EMPTY, Extent::union)
+        extents.fold(Aabb::EMPTY, Aabb::union)
     }
 }
 

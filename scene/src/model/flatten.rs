@@ -37,25 +37,14 @@ pub struct FlatMesh {
 impl FlatMesh {
     /// Reads a model's geometry alone: no material or texture is opened, and triangles keep the file's winding.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
-        Self::load_around(path, options, |_| DVec3::ZERO)
+        Self::around(Model::load_for(Purpose::Geometry, path, options)?, path, DVec3::ZERO)
     }
 
-    /// [`load`](Self::load), with positions counted from a point of the caller's choice.
-    pub(crate) fn load_around(
-        path: &Path,
-        options: &Options,
-        origin: impl FnOnce(&Model) -> DVec3,
-    ) -> Result<Self, Error> {
-        let mut model = Model::load_for(Purpose::Geometry, path, options)?;
-        let topology = model.instances.iter().map(|instance| model[instance.mesh].topology).max().unwrap_or_default();
-        let all = model.instances.len();
-        model.instances.retain(|instance| model.meshes[instance.mesh.index()].topology == topology);
-        if model.instances.len() < all {
-            let kept = if topology == Topology::Triangles { "triangles" } else { "lines" };
-            model.warnings.push(Error::new(path, format_args!("a mesh has one kind of primitive; using the {kept}")));
-        }
+    /// Merges the model that was read from `path`, with positions counted from `origin`.
+    pub(crate) fn around(mut model: Model, path: &Path, origin: DVec3) -> Result<Self, Error> {
+        let topology = model.keep_one_topology(path);
         model.check_copies().map_err(|cause| Error::new(path, cause))?;
-        model.offset -= origin(&model);
+        model.offset -= origin;
         Ok(Self::from_model(model, topology))
     }
 
@@ -108,6 +97,18 @@ impl FlatMesh {
 }
 
 impl Model {
+    /// Drops the instances of all but the highest topology, with a warning about `path`.
+    pub(crate) fn keep_one_topology(&mut self, path: &Path) -> Topology {
+        let topology = self.instances.iter().map(|instance| self[instance.mesh].topology).max().unwrap_or_default();
+        let all = self.instances.len();
+        self.instances.retain(|instance| self.meshes[instance.mesh.index()].topology == topology);
+        if self.instances.len() < all {
+            let kept = if topology == Topology::Triangles { "triangles" } else { "lines" };
+            self.warnings.push(Error::new(path, format_args!("a mesh has one kind of primitive; using the {kept}")));
+        }
+        topology
+    }
+
     /// Fails if a copy of its mesh for each instance would take too much memory.
     pub(crate) fn check_copies(&self) -> Result<(), String> {
         let size = |mesh: &Mesh| 64 * mesh.positions.len() + 4 * mesh.indices.len();

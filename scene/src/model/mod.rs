@@ -44,7 +44,6 @@ use crate::Error;
 use crate::error::Parsed;
 use crate::image::Image;
 pub use bounds::Bounds;
-pub(crate) use bounds::used;
 use draft::Draft;
 use file::ModelFile;
 pub use flatten::FlatMesh;
@@ -54,7 +53,8 @@ pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 pub(crate) use normals::cofactors;
 pub(crate) use rig::Rig;
-use source::{Purpose, Source};
+pub(crate) use source::Purpose;
+use source::Source;
 pub(crate) use vertices::Vertices;
 
 /// A model at one moment: every animation, skin and morph target is already applied.
@@ -70,7 +70,7 @@ pub struct Model {
     pub images: Vec<Image<'static>>,
     /// The things that the file names: glTF nodes, OBJ objects or groups, STL solids.
     pub objects: Vec<Object>,
-    /// The cameras of the scene.
+    /// The cameras of the scene, in the order of the file's list.
     pub cameras: Vec<Camera>,
     /// A box around everything that is drawn, in model space.
     pub bounds: Bounds,
@@ -116,8 +116,12 @@ pub struct Object {
 /// A camera that looks along its -z axis, with +y up.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Camera {
-    /// Empty if the file gives none.
+    /// Its position in the file's list of cameras. Several nodes may hold the same one.
+    pub index: usize,
+    /// Its own name, else its node's. Empty if the file gives neither.
     pub name: String,
+    /// The name of the node that holds it, or empty.
+    pub node_name: String,
     /// From the camera's space to model space: a rotation and a translation.
     pub matrix: Mat4,
     /// The shape of the view.

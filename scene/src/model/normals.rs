@@ -9,9 +9,10 @@ use std::num::NonZeroU32;
 
 use glam::{DMat3, DVec3, Vec3};
 
-use super::bounds::{Extent, used};
+use super::bounds::used;
 use super::weld::{Welder, position_key};
 use super::{Mesh, Topology};
+use crate::framing::Aabb;
 
 /// Faces more than 35 degrees apart meet at a crease: a 12-sided cylinder is round and a chamfer is sharp.
 const COS_CREASE: f64 = 0.819_152;
@@ -72,7 +73,7 @@ pub(super) fn complete(mesh: &mut Mesh, shading: Shading) {
         return;
     }
     let ids = PositionIds::of(mesh, shading);
-    let extent = Extent::of(used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3));
+    let extent = Aabb::of(used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3));
     let diagonal_squared = extent.max.distance_squared(extent.min);
     match shading {
         Shading::Flat => mesh.normals.resize(mesh.positions.len(), Vec3::ZERO),

@@ -1,4 +1,4 @@
-//! Keeps an animated model in memory, so that another pose of it reads no file and decodes no image.
+//! Keeps an animated model in memory, so that another pose of it reads no file and decodes no image or keyframe.
 
 use std::path::{Path, PathBuf};
 
@@ -7,31 +7,45 @@ use super::gltf::Asset;
 use super::source::{Purpose, Source};
 use super::{Model, Options};
 use crate::Error;
+use crate::framing::Sphere;
 
 /// A model that has an animation.
 pub(crate) struct Rig {
     path: PathBuf,
+    purpose: Purpose,
     asset: Asset,
 }
 
 impl Rig {
-    /// What [`Model::load`] gives, and the rig if there is an animation.
-    pub fn load(path: &Path, options: &Options) -> Result<(Model, Option<Self>), Error> {
-        let mut source = Source::new(path, options, Purpose::Picture)?;
+    /// The model at the time in `options`, and its rig if it has an animation.
+    pub fn load(purpose: Purpose, path: &Path, options: &Options) -> Result<(Model, Option<Self>), Error> {
+        let mut source = Source::new(path, options, purpose)?;
         if source.file.format != Format::Gltf {
             return Ok((Model::from_source(source)?, None));
         }
         let loaded = Asset::open(&mut source).and_then(|mut asset| {
             let draft = asset.pose(options.time, &mut |fault| source.warn(fault))?;
-            let rig = (draft.duration > 0.0).then(|| Self { path: path.to_owned(), asset: asset.keeping_meshes() });
+            let rig = Self { path: path.to_owned(), purpose, asset: asset.keeping_meshes() };
+            let rig = (draft.duration > 0.0).then_some(rig);
             Ok((Model::from_draft(draft, source)?, rig))
         });
         loaded.map_err(|fault| fault.in_file(path))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// The model at another time. It has no images: its materials refer to those of the model that was loaded.
     pub fn pose(&mut self, time: f32) -> Result<Model, Error> {
         let draft = self.asset.pose(Some(time), &mut drop);
-        draft.and_then(|draft| draft.finish(Purpose::Picture, &mut drop)).map_err(|fault| fault.in_file(&self.path))
+        draft.and_then(|draft| draft.finish(self.purpose, &mut drop)).map_err(|fault| fault.in_file(&self.path))
+    }
+
+    /// Widens a sphere around one pose to hold the whole animation.
+    pub fn swept(&self, pose: Sphere) -> Result<Sphere, Error> {
+        let mut spheres = self.asset.sweep().map_err(|fault| fault.in_file(&self.path))?;
+        spheres.push(pose);
+        Ok(Sphere::enclosing(&spheres))
     }
 }

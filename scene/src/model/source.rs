@@ -20,7 +20,7 @@ const MAX_WARNINGS: usize = 50;
 
 /// What the model is loaded for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     Picture,
     /// Materials and images are not opened.
     Geometry,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4};
-use qlpipe_api::{Draw, Scalar, Shader, SourceErrors, Type, Value};
+use qlpipe_api::{Draw, Mesh, Scalar, Shader, SourceErrors, Topology, Type, Value};
 use qlpipe_lang::{Code, Diagnostic};
 
 use super::pass::View;
-use super::{Frame, PassId, SceneTarget, TargetId};
+use super::{Frame, PassId, SceneTarget, TargetId, Work};
 use crate::Excerpt;
 use crate::failure::Result;
 
@@ -30,6 +30,10 @@ pub(crate) enum Feed {
 #[derive(Clone)]
 pub(crate) struct SceneDraw {
     pub draw: Draw,
+    /// Of its mesh, if it has one.
+    pub topology: Option<Topology>,
+    /// Zero for a model's draws, which have limits of their own.
+    pub work: Work,
     feeds: Vec<(String, Feed)>,
     /// Where a scene file describes it.
     pub origin: Option<Excerpt>,
@@ -65,7 +69,11 @@ impl SceneDraw {
                 None => {}
             }
         }
-        Ok(Self { draw, feeds, origin: None, shift: None, given })
+        Ok(Self { draw, topology: None, work: Work::default(), feeds, origin: None, shift: None, given })
+    }
+
+    pub fn with_mesh(self, mesh: &Mesh) -> Self {
+        Self { draw: self.draw.mesh(mesh), topology: Some(mesh.topology()), ..self }
     }
 
     pub fn add_feed(&mut self, name: &str, feed: Feed) {
@@ -91,6 +99,23 @@ impl SceneDraw {
 
     pub(super) fn follows_time(&self) -> bool {
         self.feeds.iter().any(|(_, feed)| matches!(feed, Feed::Time | Feed::Frame))
+    }
+
+    pub(super) fn follows_camera(&self) -> bool {
+        self.feeds.iter().any(|(_, feed)| matches!(feed, Feed::View | Feed::CameraOf(_)))
+    }
+
+    /// The draw with these matrices in place of those of every camera.
+    pub(super) fn with_camera(mut self, view: Mat4, projection: Mat4) -> Result<Draw> {
+        for (name, feed) in &self.feeds {
+            match feed {
+                Feed::View => self.draw.set(name, view)?,
+                Feed::Projection => self.draw.set(name, projection)?,
+                Feed::CameraOf(_) => self.draw.set(name, projection * view)?,
+                _ => {}
+            }
+        }
+        Ok(self.draw)
     }
 
     pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {

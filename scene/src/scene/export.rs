@@ -97,7 +97,7 @@ impl Scene {
                 quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
             }
             _ if channels == Channels::Gray => quantize(image.floats().into(), depth),
-            _ => self.loader.renderer().install(|| colors(image, meaning, export.format, depth)),
+            _ => self.renderer.install(|| colors(image, meaning, export.format, depth)),
         };
         Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
     }

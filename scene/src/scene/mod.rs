@@ -3,30 +3,37 @@
 mod batching;
 mod draw;
 mod export;
+mod fit;
 mod pass;
+mod playback;
 mod progress;
 mod target;
 mod trace;
 mod translucency;
+mod work;
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use glam::{DVec3, UVec2, Vec4};
-use qlpipe_api::{CancelToken, Draw, Image, Texture, Type, Value, did_you_mean};
+use qlpipe_api::{CancelToken, Draw, Image, Renderer, Texture, Type, Value, did_you_mean};
 
-use crate::camera::{Camera, Sphere, Viewpoint};
+use crate::camera::{Camera, DepthRange, Viewpoint};
 use crate::failure::Result;
-use crate::studio::Playback;
-use crate::{Failure, Loader, Warning};
+use crate::framing::Framing;
+use crate::{Failure, Warning};
 pub(crate) use draw::{Feed, SceneDraw};
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};
 pub(crate) use pass::{PassId, ScenePass};
+pub(crate) use playback::{Animation, Playback};
 pub use progress::Progress;
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 pub use trace::{PassTrace, Trace};
 pub(crate) use translucency::{Digest, SortableMesh, Translucent};
+pub(crate) use work::Work;
 
 /// The name of the target that holds the picture.
 pub const OUTPUT: &str = "output";
@@ -42,10 +49,15 @@ pub struct Frame {
     pub number: u32,
     /// The seconds from one frame to the next, which give the times of earlier frames that feedback needs.
     pub interval: f64,
+    /// The time of frame 0, from which those times are counted. Without it they are counted back from `time`, and
+    /// their rounding depends on which frame was asked for.
+    pub start: Option<f64>,
     /// The `mouse` uniform.
     pub mouse: Vec4,
-    /// Takes the place of [`Scene::camera`]. A pass with a camera of its own keeps that.
+    /// Takes the place of [`Scene::camera`]. Its intrinsics are in pixels of `size`. A pass with its own camera keeps that.
     pub camera: Option<Camera>,
+    /// Has the camera go once round its target in this many frames.
+    pub turntable: Option<NonZeroU32>,
     /// Stops the frame from another thread.
     pub cancel: CancelToken,
     /// The only pixels whose `print` calls count, if any are named.
@@ -67,8 +79,10 @@ impl Frame {
             time: 0.0,
             number: 0,
             interval: 1.0 / 60.0,
+            start: None,
             mouse,
             camera: None,
+            turntable: None,
             cancel,
             print_pixels: Vec::new(),
             print_limit: 100,
@@ -76,9 +90,17 @@ impl Frame {
             progress: None,
         }
     }
+
+    /// The time of this frame, or of an earlier one of its sequence.
+    fn time_of(&self, number: u32) -> f64 {
+        match self.start {
+            Some(start) if number < self.number => start + f64::from(number) * self.interval,
+            _ => self.time - f64::from(self.number - number) * self.interval,
+        }
+    }
 }
 
-/// What shaders printed in one frame.
+/// What shaders printed in one frame, and what else was noted of it.
 #[derive(Clone, Debug, Default)]
 pub struct Printout {
     /// The first lines of each pass, as `path:line:column: pixel X,Y: text`.
@@ -87,6 +109,8 @@ pub struct Printout {
     pub omitted: u64,
     /// Where the time of all its passes went, if the frame [asked](Frame::is_timed).
     pub times: qlpipe_api::StageTimes,
+    /// Whether nothing was drawn in the picture, or none of the scene's geometry was drawn in any pass.
+    pub is_blank: bool,
 }
 
 /// How the input's coordinates relate to those that shaders see, and what is known of the geometry.
@@ -94,16 +118,24 @@ pub struct Printout {
 pub(crate) struct Space {
     pub origin: DVec3,
     pub unit: f64,
-    /// What an automatic camera frames.
-    pub subject: Sphere,
-    /// What is sure to hold everything. A user's vertex stage may put vertices anywhere.
-    pub contents: Option<Sphere>,
+    /// In the input's coordinates.
+    pub framing: Framing,
+    pub depth_range: DepthRange,
 }
 
 impl Space {
-    pub fn around(subject: Sphere) -> Self {
-        Self { origin: DVec3::ZERO, unit: 1.0, subject, contents: None }
+    /// For shaders of the user's own, which see lengths in the input's units.
+    pub fn for_user(origin: DVec3, framing: Framing) -> Self {
+        Self { origin, unit: 1.0, framing, depth_range: DepthRange::Loose }
     }
+}
+
+/// One of a model's own cameras, in the pose that the scene is in.
+#[derive(Clone, Copy)]
+pub(crate) struct FileCamera {
+    pub viewpoint: Viewpoint,
+    /// The width over the height of what it must keep in view, if the file says.
+    pub aspect: Option<f64>,
 }
 
 /// What feedback reads.
@@ -119,17 +151,20 @@ struct History {
 
 /// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
 pub struct Scene {
-    loader: Loader,
+    renderer: Arc<Renderer>,
     size: UVec2,
     viewpoint: Viewpoint,
-    space: Space,
+    /// Supplies what `viewpoint` leaves open.
+    pub(crate) file_camera: Option<FileCamera>,
+    pub(crate) space: Space,
     targets: Vec<SceneTarget>,
-    passes: Vec<ScenePass>,
+    pub(crate) passes: Vec<ScenePass>,
     /// Present if a pass reads a target that no earlier pass has drawn.
     history: Option<History>,
     /// How many passes the last frame began, which is all unless it failed.
     passes_begun: usize,
-    /// Present for a model that follows its animation.
+    pub(crate) duration: Option<f64>,
+    /// Present if models follow their animations.
     pub(crate) playback: Option<Playback>,
     /// What has been [set](Self::set), for the draws of a new pose.
     changes: BTreeMap<String, Value>,
@@ -139,7 +174,7 @@ pub struct Scene {
 
 impl Scene {
     pub(crate) fn new(
-        loader: &Loader,
+        renderer: &Arc<Renderer>,
         size: UVec2,
         (viewpoint, space): (Viewpoint, Space),
         targets: Vec<SceneTarget>,
@@ -148,16 +183,17 @@ impl Scene {
         let is_drawn = |before: usize, target| passes[..before].iter().any(|pass| pass.draws_to(target));
         let has_feedback =
             passes.iter().enumerate().any(|(index, pass)| pass.sampled().any(|target| !is_drawn(index, target)));
-        let (loader, history) = (loader.clone(), has_feedback.then(History::default));
         Self {
-            loader,
+            renderer: renderer.clone(),
             size,
             viewpoint,
+            file_camera: None,
             space,
             targets,
             passes,
-            history,
+            history: has_feedback.then(History::default),
             passes_begun: 0,
+            duration: None,
             playback: None,
             changes: BTreeMap::new(),
             files: Vec::new(),
@@ -170,9 +206,29 @@ impl Scene {
         self.size
     }
 
-    /// The camera that a frame of this size is seen through, unless it brings its own.
+    /// The camera that a frame of this size is seen through, unless it brings its own. One that an animation moves is
+    /// where the last frame left it.
     pub fn camera(&self, size: UVec2) -> Camera {
-        self.viewpoint.resolve(self.space.subject, size.as_dvec2())
+        self.viewpoint_for(size).resolve(self.space.framing.subject, size.as_dvec2())
+    }
+
+    /// The same for a frame at `time`.
+    pub fn camera_at(&mut self, size: UVec2, time: f64) -> Result<Camera> {
+        self.renderer.clone().install(|| self.seek(time))?;
+        Ok(self.camera(size))
+    }
+
+    fn viewpoint_for(&self, size: UVec2) -> Viewpoint {
+        let Some(FileCamera { viewpoint, aspect }) = self.file_camera else { return self.viewpoint };
+        let lens = viewpoint.lens.map(|lens| aspect.map_or(lens, |aspect| lens.covering(aspect, size.as_dvec2())));
+        self.viewpoint.or(Viewpoint { lens, ..viewpoint })
+    }
+
+    /// The camera of the passes that have none of their own.
+    fn camera_of(&self, frame: &Frame) -> Camera {
+        let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
+        let turn = |steps: NonZeroU32| 360.0 * f64::from(frame.number % steps) / f64::from(steps.get());
+        frame.turntable.map_or(camera, |steps| camera.orbit(turn(steps), 0.0))
     }
 
     /// Every file that the scene was made from.
@@ -192,14 +248,17 @@ impl Scene {
 
     /// Whether frames that differ only in their time and number can look different.
     pub fn is_animated(&self) -> bool {
-        self.has_feedback()
-            || self.playback.is_some()
-            || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+        self.playback.is_some() || self.has_timed_shaders()
     }
 
-    /// How many seconds a model's animation lasts, if the scene plays it.
+    /// Whether they can even while its models stand still.
+    pub fn has_timed_shaders(&self) -> bool {
+        self.has_feedback() || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+    }
+
+    /// How many seconds the animation of its model or meshes lasts, if there is one.
     pub fn duration(&self) -> Option<f64> {
-        self.playback.as_ref().map(|playback| playback.duration)
+        self.duration
     }
 
     /// The draws of each pass, in order, with the uniforms of the last frame.
@@ -242,7 +301,14 @@ impl Scene {
 
     /// Draws a frame. With feedback, it first draws those before it that have not been drawn; going back starts from 0.
     pub fn render(&mut self, frame: &Frame) -> Result<Printout> {
-        let renderer = self.loader.renderer().clone();
+        // The first frame that has not been drawn yet.
+        let next = match &self.history {
+            Some(history) if history.frame <= frame.number => history.frame + u32::from(history.is_complete),
+            Some(_) => 0,
+            None => frame.number,
+        };
+        self.check_work(frame.size, frame.number.saturating_sub(next))?;
+        let renderer = self.renderer.clone();
         renderer.install(|| match self.history.take() {
             None => self.run_passes(frame),
             Some(history) => {
@@ -266,7 +332,7 @@ impl Scene {
                 target.texture = history.textures.get(index).cloned().flatten();
             }
             history.is_complete = false;
-            let time = frame.time - f64::from(frame.number - history.frame) * frame.interval;
+            let time = frame.time_of(history.frame);
             let progress = frame.progress.as_ref().map(|all| all.part((history.frame - first) as usize, count));
             let printout = self.run_passes(&Frame { number: history.frame, time, progress, ..frame.clone() })?;
             history.is_complete = true;
@@ -277,24 +343,24 @@ impl Scene {
     }
 
     fn run_passes(&mut self, frame: &Frame) -> Result<Printout> {
-        if let Some(playback) = &mut self.playback
-            && let Some(passes) = playback.seek(&self.loader, frame.time, &mut self.space)?
-        {
-            self.passes = passes;
-            for pass in &mut self.passes {
-                self.changes.iter().try_for_each(|(name, value)| pass.set(name, value))?;
-            }
-        }
+        self.seek(frame.time)?;
         target::allocate(&mut self.targets, frame.size)?;
-        let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
-        let views: Vec<_> = self.passes.iter().map(|pass| pass.view(camera, self.space, &self.targets)).collect();
-        let mut printout = Printout::default();
+        let camera = self.camera_of(frame);
+        let view = |pass: &ScenePass| pass.view(camera, self.space, &self.targets, frame.size);
+        let views: Vec<_> = self.passes.iter().map(view).collect();
+        let (mut printout, mut covered) = (Printout::default(), Vec::new());
         for (index, (pass, view)) in self.passes.iter_mut().zip(&views).enumerate() {
             self.passes_begun = index + 1;
             pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
             let progress = frame.progress.as_ref().map(|all| all.part(index, views.len()));
-            pass.run(self.loader.renderer(), (frame, view), progress, &mut self.targets, &mut printout)?;
+            covered.push(pass.run(&self.renderer, (frame, view), progress, &mut self.targets, &mut printout)?);
         }
+        let covers = |is_among: fn(&ScenePass) -> bool| {
+            let among = self.passes.iter().zip(&covered).filter(|(pass, _)| is_among(pass));
+            among.map(|(_, &covered)| covered).reduce(|earlier, covered| earlier || covered)
+        };
+        let (picture, geometry) = (covers(|pass| pass.draws_to(TargetId::PICTURE)), covers(ScenePass::has_geometry));
+        printout.is_blank = picture == Some(false) || geometry == Some(false);
         Ok(printout)
     }
 }

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use glam::{DMat4, DVec3, UVec2};
 use qlpipe_api::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
 
-use super::{Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
-use crate::camera::{Camera, Sphere, Viewpoint};
+use super::{Extent, Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
+use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::failure::Result;
 
 /// A position in a scene's list of passes.
@@ -56,13 +56,30 @@ impl ScenePass {
         self.draws.iter().flat_map(SceneDraw::sampled)
     }
 
-    pub(super) fn view(&self, shared: Camera, space: Space, targets: &[SceneTarget]) -> View {
-        let size = self.targets().next().map_or(UVec2::ONE, |TargetId(first)| targets[first].size());
-        let Space { origin, unit, subject, contents } = space;
-        let camera = self.viewpoint.map_or(shared, |own| own.resolve(subject, size.as_dvec2())).within(origin, unit);
-        let contents =
-            contents.map(|ball| Sphere { center: (ball.center - origin) / unit, radius: ball.radius / unit });
-        View { size, eye: camera.eye, view: camera.view(), projection: camera.projection(size.as_dvec2(), contents) }
+    pub(super) fn has_geometry(&self) -> bool {
+        self.draws.iter().any(|draw| draw.topology.is_some())
+    }
+
+    /// The first of its targets, whose size the others share.
+    pub(super) fn target<'a>(&self, targets: &'a [SceneTarget]) -> Option<&'a SceneTarget> {
+        self.targets().next().map(|TargetId(first)| &targets[first])
+    }
+
+    /// `shared` is the scene's camera, for a picture of the size `picture`.
+    pub(super) fn view(&self, shared: Camera, space: Space, targets: &[SceneTarget], picture: UVec2) -> View {
+        let (target, Space { origin, unit, framing, depth_range }) = (self.target(targets), space);
+        let size = target.map_or(picture, |target| target.size_for(picture));
+        let (camera, image) = match self.viewpoint {
+            Some(own) => (own.resolve(framing.subject, size.as_dvec2()), size),
+            // A scaled pass shows what the picture does, and intrinsics are in the picture's pixels.
+            None if target.is_some_and(|target| matches!(target.extent, Extent::Scaled(_))) => (shared, picture),
+            None if matches!(shared.lens, Lens::Pinhole { .. }) => (shared, picture),
+            None => (shared, size),
+        };
+        let (camera, Sphere { center, radius }) = (camera.within(origin, unit), framing.contents);
+        let contents = Sphere { center: (center - origin) / unit, radius: radius / unit };
+        let projection = camera.projection_for(image.as_dvec2(), contents, depth_range);
+        View { size, eye: camera.eye, view: camera.view(), projection }
     }
 
     /// What is drawn, each with its position in `draws`: the solid ones, and then runs of the rest from back to front.
@@ -74,6 +91,7 @@ impl ScenePass {
         Ok(solid.chain(runs.map(|(at, draw)| (at, Cow::Owned(draw)))))
     }
 
+    /// Returns whether any primitive covered a sample.
     pub(super) fn run(
         &self,
         renderer: &Renderer,
@@ -81,7 +99,7 @@ impl ScenePass {
         progress: Option<Progress>,
         targets: &mut [SceneTarget],
         printout: &mut Printout,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
         let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view)?.unzip();
         let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
@@ -94,8 +112,10 @@ impl ScenePass {
             _ => error.into(),
         })?;
         printout.times += report.times;
+        let covered = report.covered;
         print(report, &draws, printout);
-        self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))
+        self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))?;
+        Ok(covered)
     }
 
     pub(super) fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {

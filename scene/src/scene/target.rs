@@ -14,6 +14,10 @@ const MAX_TARGET_BYTES: u64 = 16 << 30;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct TargetId(pub usize);
 
+impl TargetId {
+    pub const PICTURE: Self = Self(0);
+}
+
 /// How large a target is.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Extent {
@@ -42,11 +46,11 @@ impl SceneTarget {
         Self { name, format, extent, meaning, mipmaps: None, image: None, texture: None }
     }
 
-    pub(super) fn size(&self) -> UVec2 {
+    fn size(&self) -> UVec2 {
         self.image.as_ref().map_or(UVec2::ONE, Image::size)
     }
 
-    fn size_for(&self, picture: UVec2) -> UVec2 {
+    pub(super) fn size_for(&self, picture: UVec2) -> UVec2 {
         match self.extent {
             Extent::Scaled(1.0) => picture,
             Extent::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
@@ -67,6 +71,10 @@ impl SceneTarget {
         let image = self.image.insert(image);
         self.texture = self.mipmaps.map(|mipmaps| Texture::new(image, mipmaps)).transpose()?;
         Ok(())
+    }
+
+    pub(super) fn forget_texture(&mut self) {
+        self.texture = None;
     }
 
     /// What a draw samples: zeros, until a pass has drawn it.

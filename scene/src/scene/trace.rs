@@ -36,8 +36,9 @@ impl Scene {
             let (size, UVec2 { x, y }) = (frame.size, pixel);
             return Err(Failure::Invalid(format!("there is no pixel {x},{y} in a picture of {}x{}", size.x, size.y)));
         }
+        self.check_work(frame.size, 0)?;
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {
-            self.render(&Frame { number, time: frame.time - frame.interval, ..frame.clone() })?;
+            self.render(&Frame { number, time: frame.time_of(number), ..frame.clone() })?;
         }
         target::allocate(&mut self.targets, frame.size)?;
         let mut images: Vec<Option<Image>> = self.targets.iter().map(|target| target.image.clone()).collect();
@@ -70,11 +71,10 @@ impl Scene {
         }
         let mut own: Vec<Image> = pass.targets().filter_map(|TargetId(at)| images[at].take()).collect();
         let pixel = ((pixel.as_dvec2() + 0.5) * own[0].size().as_dvec2() / frame.size.as_dvec2()).as_uvec2();
-        let view = pass.view(frame.camera.unwrap_or_else(|| self.camera(frame.size)), self.space, &self.targets);
+        let view = pass.view(self.camera_of(frame), self.space, &self.targets, frame.size);
         let sequence: Vec<_> = pass.sequence(&view)?.collect();
         let draws = || sequence.iter().map(|(_, draw)| draw.as_ref());
-        let fragments =
-            self.loader.renderer().trace(pass.attach(frame, &mut own).print_limit(steps), draws(), pixel)?;
+        let fragments = self.renderer.trace(pass.attach(frame, &mut own).print_limit(steps), draws(), pixel)?;
         let mut results = Vec::new();
         for (TargetId(at), image) in pass.targets().zip(own) {
             results.extend(image.texel(pixel).map(|texel| (self.targets[at].name.clone(), texel)));

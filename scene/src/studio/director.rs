@@ -4,10 +4,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4, UVec4, Vec4};
-use qlpipe_api::{Format, Mesh, Samples, Shader};
+use qlpipe_api::{Compare, Depth, Format, Load, Mesh, Samples, Shader};
 
 use super::geometry;
 use super::surfaces::{Shading, Surfaces};
+use crate::camera::DepthRange;
 use crate::failure::Result;
 use crate::load::{Session, State};
 use crate::model::{self, AlphaMode, Instance, Model, srgb_to_linear};
@@ -22,12 +23,12 @@ pub(super) const MAPS: [(&str, Format, Meaning); 3] = [
 ];
 
 /// What every pose of a model is drawn with.
-pub(super) struct Director {
+pub(super) struct PassBuilder {
     custom: Option<Shader>,
     surfaces: Surfaces,
 }
 
-impl Director {
+impl PassBuilder {
     pub fn new(session: &mut Session) -> Result<Self> {
         let custom = session.settings.shader.as_deref().map(|path| custom_shader(session, path)).transpose()?;
         Ok(Self { custom, surfaces: Surfaces::default() })
@@ -37,10 +38,14 @@ impl Director {
     pub fn passes(&mut self, session: &Session, mut model: Model, space: Space) -> Result<Vec<ScenePass>> {
         let (settings, Self { custom, surfaces }) = (session.settings, self);
         let samples = settings.samples.unwrap_or(Samples::Eight);
-        let state = State { targets: vec![picture_format(settings).into()], samples, ..State::default() };
+        let (compare, farthest) =
+            if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };
+        let base = State { depth: Some(Depth { compare, write: true }), ..State::default() };
+        let new_pass = |colors| ScenePass { depth: (None, Load::Clear(farthest)), ..ScenePass::new(colors) };
+        let state = State { targets: vec![picture_format(settings).into()], samples, ..base.clone() };
         let looks =
             surfaces.draws(session, &model, custom.as_ref().map_or(Shading::Studio, Shading::Custom), &state)?;
-        let state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..State::default() };
+        let state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
         let measures = settings.has_maps.then(|| surfaces.draws(session, &model, Shading::Maps, &state)).transpose()?;
 
         let is_blended = |mesh: &model::Mesh| model[mesh.material].alpha_mode == AlphaMode::Blend;
@@ -56,7 +61,7 @@ impl Director {
 
         let background = settings.background.unwrap_or(Vec4::ZERO);
         let color = if custom.is_some() { background.truncate() } else { background.truncate().map(srgb_to_linear) };
-        let mut picture = ScenePass::new(vec![(TargetId(0), (color * background.w).extend(background.w).into())]);
+        let mut picture = new_pass(vec![(TargetId::PICTURE, (color * background.w).extend(background.w).into())]);
         for (index, instance) in instances.iter().enumerate() {
             let (at, matrix) = (instance.mesh.index(), to_space * instance.matrix.as_dmat4());
             let mesh = custom_meshes.as_ref().map_or(&meshes[at], |own| &own[index]);
@@ -67,7 +72,7 @@ impl Director {
         }
         let maps = measures.map(|measures| {
             let clears = [Vec4::ZERO.into(), Vec4::ZERO.into(), UVec4::ZERO.into()];
-            let mut pass = ScenePass::new((1..).map(TargetId).zip(clears).collect());
+            let mut pass = new_pass((1..).map(TargetId).zip(clears).collect());
             pass.draws.extend(instances.iter().map(|instance| {
                 let at = instance.mesh.index();
                 place(&measures[at], &meshes[at], instance, to_space * instance.matrix.as_dmat4(), space)
@@ -106,8 +111,7 @@ fn custom_meshes(model: &Model, shader: &Shader, to_space: DMat4) -> Result<Vec<
 }
 
 fn place(surface: &SceneDraw, mesh: &Mesh, instance: &Instance, matrix: DMat4, space: Space) -> SceneDraw {
-    let mut draw = surface.clone();
-    draw.draw = draw.draw.mesh(mesh);
+    let mut draw = surface.clone().with_mesh(mesh);
     draw.offer("model", matrix.as_mat4());
     draw.offer("normal_matrix", geometry::normal_matrix(matrix));
     draw.offer("object_id", instance.object.index() as u32 + 1);

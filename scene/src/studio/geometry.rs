@@ -1,30 +1,10 @@
-//! A model's meshes as the renderer takes them, and the ball that holds them.
+//! A model's meshes as the renderer takes them.
 
 use glam::{DMat3, DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
 use qlpipe_api::{Attribute, Mesh, Shader};
 
 use super::variant;
-use crate::camera::Sphere;
-use crate::model::{self, Material, Model, Vertices};
-
-/// Beyond this many placed vertices, the model's box stands in for them.
-const MAX_MEASURED_INDICES: usize = 1 << 27;
-
-/// In the file's coordinates.
-pub(super) fn extent(model: &Model) -> Sphere {
-    let center = model.bounds.center().as_dvec3();
-    let indices: usize = model.instances.iter().map(|instance| model[instance.mesh].indices.len()).sum();
-    let reach = |instance: &model::Instance| {
-        let (mesh, matrix) = (&model[instance.mesh], instance.matrix.as_dmat4());
-        let points = model::used(&mesh.positions, &mesh.indices).map(|point| matrix.transform_point3(point.as_dvec3()));
-        points.map(|point| point.distance_squared(center)).fold(0.0, f64::max)
-    };
-    let radius = match indices {
-        ..MAX_MEASURED_INDICES => model.instances.iter().map(reach).fold(0.0, f64::max).sqrt(),
-        _ => model.bounds.radius().into(),
-    };
-    Sphere { center: center + model.offset, radius: if radius > 0.0 { radius } else { 1.0 } }
-}
+use crate::model::{self, Material, Vertices};
 
 /// Carries normals through `matrix`, keeping their length near 1. It has a value even where `matrix` flattens.
 pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {

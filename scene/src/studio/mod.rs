@@ -12,83 +12,107 @@ use std::path::Path;
 use glam::UVec2;
 use qlpipe_api::did_you_mean;
 
-use crate::camera::{Lens, Sphere, Viewpoint};
+use crate::camera::{DepthRange, Lens, Sphere, Viewpoint};
 use crate::failure::Result;
+use crate::framing::Framing;
 use crate::load::Session;
-use crate::model::{self, Model, Projection, Rig};
-use crate::scene::{Meaning, SceneTarget, Space};
-use crate::{Error, Failure, OUTPUT, Pose, Scene};
-use director::{Director, MAPS, picture_format};
-pub(crate) use playback::Playback;
+use crate::model::{self, Model, Projection, Purpose, Rig};
+use crate::scene::{FileCamera, Meaning, Playback, SceneTarget, Space};
+use crate::{Error, Failure, OUTPUT, Pose, Scene, Settings};
+use director::{MAPS, PassBuilder, picture_format};
+use playback::ModelAnimation;
 
 const DEFAULT_SIZE: UVec2 = UVec2::splat(512);
 
 pub(crate) fn stage(session: &mut Session, path: &Path) -> Result<Scene> {
     let settings = session.settings;
-    let time = match settings.pose {
-        Pose::Rest => None,
-        Pose::At(time) => Some(time),
-        Pose::Playing => Some(0.0),
-    };
-    let options = model::Options { time: time.map(|time| time as f32), root: settings.root.clone() };
+    let options = model::Options { time: settings.pose.time(), root: settings.root.clone() };
     session.note(path);
-    let (mut model, mut rig) = match settings.pose {
-        Pose::Playing => Rig::load(path, &options)?,
-        _ => (Model::load(path, &options)?, None),
-    };
+    let (mut model, rig) = Rig::load(Purpose::Picture, path, &options)?;
+    let duration = rig.as_ref().map(|_| f64::from(model.duration));
+    let rig = rig.filter(|_| settings.pose == Pose::Playing);
     model.files.iter().for_each(|file| session.note(file));
     session.warn(std::mem::take(&mut model.warnings));
-    let (contents, duration) = (geometry::extent(&model), model.duration);
-    let subject = match &mut rig {
-        Some(rig) => playback::extent(rig, duration)?.union(contents),
-        None => contents,
-    };
+
+    let pose = model.framing();
+    let framing = Framing { subject: rig.as_ref().map_or(Ok(pose.subject), |rig| rig.swept(pose.subject))?, ..pose };
+    let camera = settings.camera.as_deref().map(|name| file_camera(&model, name, pose.contents)).transpose();
+    let camera = camera.map_err(|cause| Error::new(path, cause))?;
+    viewpoint(settings, camera).check(framing.subject).map_err(Failure::Invalid)?;
     let space = match settings.shader {
-        Some(_) => Space { origin: model.offset, ..Space::around(subject) },
-        // Shading squares lengths, which must not leave the range of a float. A power of two loses no bit.
-        None => {
-            let unit = libm::scalbn(1.0, libm::ilogb(subject.radius).max(f32::MIN_EXP));
-            Space { origin: subject.center, unit, subject, contents: Some(contents) }
-        }
+        Some(_) => Space::for_user(model.origin_near(pose.subject), framing),
+        None => space(settings, camera, framing),
     };
-    let own = settings.camera.as_deref().map(|name| own_camera(&model, name, subject)).transpose();
-    let viewpoint = settings.viewpoint.or(own.map_err(|cause| Error::new(path, cause))?.unwrap_or_default());
-    viewpoint.check(subject).map_err(Failure::Invalid)?;
 
     let meaning = if settings.shader.is_some() { Meaning::Premultiplied } else { Meaning::Light };
     let maps = MAPS.into_iter().filter(|_| settings.has_maps);
     let targets = std::iter::once((OUTPUT, picture_format(settings), meaning)).chain(maps);
     let targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
-    let mut director = Director::new(session)?;
-    let (size, passes) = (settings.size.unwrap_or(DEFAULT_SIZE), director.passes(session, model, space)?);
-    let mut scene = Scene::new(session.loader, size, (viewpoint, space), targets, passes);
-    scene.playback = rig.map(|rig| Playback::new(rig, director, settings.clone(), duration.into()));
+    let mut builder = PassBuilder::new(session)?;
+    let (size, passes) = (settings.size.unwrap_or(DEFAULT_SIZE), builder.passes(session, model, space)?);
+    let mut scene = Scene::new(session.loader.renderer(), size, (settings.viewpoint, space), targets, passes);
+    (scene.file_camera, scene.duration) = (camera, duration);
+    if settings.shader.is_some() {
+        scene.fit_cameras(pose.subject)?;
+    }
+    let (loader, settings) = (session.loader.clone(), settings.clone());
+    scene.playback = rig.map(|rig| Playback::new(ModelAnimation { rig, builder, loader, settings }, 0.0));
     Ok(scene)
 }
 
-/// The camera that the file has under a name, or at a position from 0.
-fn own_camera(model: &Model, name: &str, subject: Sphere) -> std::result::Result<Viewpoint, String> {
-    let named = model.cameras.iter().find(|camera| camera.name == name);
-    let camera = named.or_else(|| model.cameras.get(name.parse::<usize>().ok()?)).ok_or_else(|| {
-        let names = model.cameras.iter().map(|camera| camera.name.as_str()).filter(|name| !name.is_empty());
-        format!(
-            "none of its {} cameras, which count from 0, is `{name}`{}",
-            model.cameras.len(),
-            did_you_mean(name, names)
-        )
-    })?;
+fn viewpoint(settings: &Settings, camera: Option<FileCamera>) -> Viewpoint {
+    settings.viewpoint.or(camera.map(|camera| camera.viewpoint).unwrap_or_default())
+}
+
+/// The space that the built-in shaders work in.
+fn space(settings: &Settings, camera: Option<FileCamera>, framing: Framing) -> Space {
+    let Viewpoint { eye, lens, .. } = viewpoint(settings, camera);
+    // Floats are densest at the origin, and a camera within a large model sees finest what is next to it.
+    let origin = eye.unwrap_or(framing.subject.center);
+    // Shading squares lengths, which must not leave the range of a float. A power of two loses no bit.
+    let unit = libm::scalbn(1.0, libm::ilogb(framing.subject.radius).max(f32::MIN_EXP));
+    let is_parallel = matches!(lens, Some(Lens::Orthographic(_)));
+    Space { origin, unit, framing, depth_range: if is_parallel { DepthRange::Tight } else { DepthRange::Reversed } }
+}
+
+/// The camera that has this name, or whose node has, or that is at this position in the file's list.
+fn file_camera(model: &Model, name: &str, contents: Sphere) -> std::result::Result<FileCamera, String> {
+    let find = |is_it: &dyn Fn(&model::Camera) -> bool| model.cameras.iter().find(|camera| is_it(camera));
+    let camera = find(&|camera| camera.name == name)
+        .or_else(|| find(&|camera| camera.node_name == name))
+        .or_else(|| find(&|camera| name.parse() == Ok(camera.index)))
+        .ok_or_else(|| no_such_camera(&model.cameras, name))?;
     let matrix = camera.matrix.as_dmat4();
     let eye = matrix.w_axis.truncate() + model.offset;
-    Ok(Viewpoint {
+    let (lens, aspect) = match camera.projection {
+        Projection::Perspective { vertical_fov, aspect } => {
+            (Lens::Perspective(f64::from(vertical_fov).to_degrees()), aspect.map(f64::from))
+        }
+        Projection::Orthographic { half_width, half_height } => {
+            let (half_width, half_height) = (f64::from(half_width), f64::from(half_height));
+            (Lens::Orthographic(Some(2.0 * half_height)), Some(half_width / half_height))
+        }
+    };
+    let viewpoint = Viewpoint {
         eye: Some(eye),
-        target: Some(eye - matrix.z_axis.truncate() * eye.distance(subject.center).max(subject.radius)),
+        target: Some(eye - matrix.z_axis.truncate() * eye.distance(contents.center).max(contents.radius)),
         up: Some(matrix.y_axis.truncate()),
-        lens: Some(match camera.projection {
-            Projection::Perspective { vertical_fov, .. } => Lens::Perspective(f64::from(vertical_fov).to_degrees()),
-            Projection::Orthographic { half_height, .. } => Lens::Orthographic(Some(2.0 * f64::from(half_height))),
-        }),
+        lens: Some(lens),
         near: Some(camera.near.into()),
         far: camera.far.map(f64::from),
         ..Viewpoint::default()
-    })
+    };
+    Ok(FileCamera { viewpoint, aspect })
+}
+
+fn no_such_camera(cameras: &[model::Camera], name: &str) -> String {
+    let mut numbers: Vec<String> = cameras.iter().map(|camera| camera.index.to_string()).collect();
+    numbers.dedup();
+    let names = cameras.iter().flat_map(|camera| [&*camera.name, &camera.node_name]).filter(|name| !name.is_empty());
+    let hint = match name.parse::<usize>() {
+        _ if cameras.is_empty() => ", nor any other".to_owned(),
+        Ok(_) if numbers.len() <= 16 => format!(", only {}", numbers.join(", ")),
+        _ => did_you_mean(name, names),
+    };
+    format!("its scene has no camera `{name}`{hint}")
 }

@@ -1,50 +1,33 @@
-//! Plays a model's animation.
+//! Plays a model's animation, by building its passes again for each pose.
 
-use super::{Director, geometry};
-use crate::camera::Sphere;
+use super::{PassBuilder, file_camera, space};
 use crate::failure::Result;
+use crate::framing::Framing;
 use crate::load::Session;
 use crate::model::Rig;
-use crate::scene::{ScenePass, Space};
-use crate::{Loader, Settings};
+use crate::scene::Animation;
+use crate::{Error, Loader, Scene, Settings};
 
-/// An animation is framed by its poses at the ends of this many equal steps.
-const FRAMING_STEPS: u8 = 12;
-
-/// What it takes to stage a model again at another time.
-pub(crate) struct Playback {
-    rig: Rig,
-    director: Director,
-    settings: Settings,
-    pub duration: f64,
-    time: f64,
+pub(super) struct ModelAnimation {
+    pub rig: Rig,
+    /// It has the textures of the first pose.
+    pub builder: PassBuilder,
+    pub loader: Loader,
+    pub settings: Settings,
 }
 
-impl Playback {
-    /// `director` has staged the pose at time 0.
-    pub(super) fn new(rig: Rig, director: Director, settings: Settings, duration: f64) -> Self {
-        Self { rig, director, settings, duration, time: 0.0 }
-    }
-
-    /// The passes at `time`, unless they are the same as the last.
-    pub fn seek(&mut self, loader: &Loader, time: f64, space: &mut Space) -> Result<Option<Vec<ScenePass>>> {
-        let time = time.clamp(0.0, self.duration);
-        if time == self.time {
-            return Ok(None);
+impl Animation for ModelAnimation {
+    fn pose(&mut self, time: f32, scene: &mut Scene) -> Result<()> {
+        let (model, settings) = (self.rig.pose(time)?, &self.settings);
+        let (subject, contents) = (scene.space.framing.subject, model.bounding_sphere());
+        let camera = settings.camera.as_deref().map(|name| file_camera(&model, name, contents)).transpose();
+        scene.file_camera =
+            camera.map_err(|cause| Error::new(self.rig.path(), format_args!("at {time} s, {cause}")))?;
+        // A user's shader sees the same coordinates in every frame.
+        if settings.shader.is_none() {
+            scene.space = space(settings, scene.file_camera, Framing { subject, contents });
         }
-        let model = self.rig.pose(time as f32)?;
-        space.contents = space.contents.map(|_| geometry::extent(&model));
-        let passes = self.director.passes(&Session::new(loader, &self.settings), model, *space)?;
-        self.time = time;
-        Ok(Some(passes))
+        scene.passes = self.builder.passes(&Session::new(&self.loader, settings), model, scene.space)?;
+        Ok(())
     }
-}
-
-/// A ball around the model as it moves after time 0.
-pub(super) fn extent(rig: &mut Rig, duration: f32) -> Result<Sphere> {
-    let mut pose = |step: u8| -> Result<Sphere> {
-        Ok(geometry::extent(&rig.pose(duration * f32::from(step) / f32::from(FRAMING_STEPS))?))
-    };
-    let last = pose(FRAMING_STEPS)?;
-    (1..FRAMING_STEPS).try_fold(last, |all, step| Ok(all.union(pose(step)?)))
 }

@@ -43,7 +43,7 @@ pub(super) struct Surfaces {
 }
 
 impl Surfaces {
-    /// A draw with no geometry yet for each of the model's meshes. `base` has the pass's targets and samples.
+    /// A draw with no geometry yet for each of the model's meshes. `base` has the pass's targets, samples and depth test.
     pub fn draws(
         &mut self,
         session: &Session,
@@ -147,7 +147,7 @@ fn state(base: &State, material: &Material, shading: Shading) -> State {
     };
     State {
         targets: base.targets.iter().map(|&target| ColorTarget { blend, ..target }).collect(),
-        depth: Some(Depth { write: !is_blended, ..Depth::LESS }),
+        depth: base.depth.map(|depth| Depth { write: !is_blended, ..depth }),
         cull: if material.double_sided { Cull::None } else { Cull::Back },
         ..base.clone()
     }

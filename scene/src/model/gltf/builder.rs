@@ -16,7 +16,7 @@ use crate::model::draft::{Draft, Placement};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
 
 /// Each is a draw of its own, which takes about 3 KiB.
-const MAX_INSTANCES: usize = 1 << 20;
+pub(super) const MAX_INSTANCES: usize = 1 << 20;
 
 pub(super) struct Builder<'a> {
     buffers: &'a Buffers<'a>,
@@ -60,7 +60,8 @@ impl<'a> Builder<'a> {
         Self { buffers, materials, rigid, world, pieces: HashMap::new(), draft: Draft::default() }
     }
 
-    pub(super) fn into_draft(self) -> Draft {
+    pub(super) fn into_draft(mut self) -> Draft {
+        self.draft.cameras.sort_by_key(|(_, camera)| camera.index);
         self.draft
     }
 
@@ -78,7 +79,7 @@ impl<'a> Builder<'a> {
         let pieces = match self.pieces.get(&shape) {
             Some(known) => Rc::clone(known),
             None => {
-                let joints = node.skin.map(|skin| self.joints(item, skin)).transpose()?.unwrap_or_default();
+                let joints = node.skin.map(|skin| self.joint_matrices(item, skin)).transpose()?.unwrap_or_default();
                 let pieces = self.read_pieces(shape.mesh, &Deformation { weights: &weights, joints: &joints })?;
                 Rc::clone(self.pieces.entry(shape).or_insert(pieces))
             }
@@ -87,7 +88,8 @@ impl<'a> Builder<'a> {
         let name = node.name.as_ref().or(mesh.name.as_ref()).cloned().unwrap_or_default();
         self.buffers.charge::<u8>(item, name.len())?;
         let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        for copy in self.copies(item, node, pieces.len())? {
+        let room = (MAX_INSTANCES - self.draft.placements.len()) / pieces.len().max(1);
+        for copy in instances(self.buffers, item, node, room)? {
             self.buffers.charge::<Placement>(item, pieces.len())?;
             self.draft.placements.extend(pieces.iter().map(|piece| {
                 let place = if piece.is_skinned { DMat4::IDENTITY } else { self.world[index] * copy };
@@ -121,46 +123,8 @@ impl<'a> Builder<'a> {
     }
 
     /// From the bind pose to the scene, for each joint of a skin.
-    fn joints(&self, user: Item, index: Index<gltf_json::Skin>) -> Parsed<Vec<DMat4>> {
-        let root = self.buffers.root;
-        let (skin, item) = (user.follow(root, "skin", index)?, Item("skins", index.value()));
-        self.buffers.charge::<DMat4>(item, skin.joints.len())?;
-        let place = |&joint: &Index<Node>| item.follow(root, "joint", joint).map(|_| self.world[joint.value()]);
-        let mut joints = skin.joints.iter().map(place).collect::<Parsed<Vec<_>>>()?;
-        if let Some(inverses) = skin.inverse_bind_matrices {
-            let inverses = self.buffers.accessor(item, "inverseBindMatrices", inverses, 16..=16)?;
-            let each: Vec<u32> = (0..joints.len() as u32).collect();
-            let inverses = inverses.pick(&each, |columns| DMat4::from_cols_array(&columns))?;
-            joints.iter_mut().zip(inverses).for_each(|(joint, inverse)| *joint *= inverse);
-        }
-        Ok(joints)
-    }
-
-    /// Where the node shows its mesh, which has this many pieces, within its own space.
-    fn copies(&self, item: Item, node: &Node, pieces: usize) -> Parsed<Vec<DMat4>> {
-        let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
-        let instancing = item.extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?;
-        let attribute = |name: &str, width: usize| {
-            let index = instancing.as_ref().and_then(|instancing| instancing.attributes.get(name));
-            index.map(|&index| self.buffers.accessor(item, name, index, width..=width)).transpose()
-        };
-        let accessors = [attribute("TRANSLATION", 3)?, attribute("ROTATION", 4)?, attribute("SCALE", 3)?];
-        let count = accessors.iter().flatten().map(|accessor| accessor.count).fold(1, usize::max);
-        if self.draft.placements.len() + count * pieces > MAX_INSTANCES {
-            return Err(item.fault(format_args!("it takes the model over the limit of {MAX_INSTANCES} instances")));
-        }
-        let [translations, rotations, scales] =
-            accessors.map(|accessor| accessor.map_or(Ok(Vec::new()), |accessor| accessor.all(|value: [f64; 4]| value)));
-        let (translations, rotations, scales) = (translations?, rotations?, scales?);
-        self.buffers.charge::<DMat4>(item, count)?;
-        let xyz = |&[x, y, z, _]: &[f64; 4]| [x, y, z];
-        let copy = |at: usize| Transform {
-            matrix: None,
-            translation: translations.get(at).map(xyz),
-            rotation: rotations.get(at).copied(),
-            scale: scales.get(at).map(xyz),
-        };
-        Ok((0..count).map(|at| copy(at).to_matrix()).collect())
+    fn joint_matrices(&self, user: Item, skin: Index<gltf_json::Skin>) -> Parsed<Vec<DMat4>> {
+        Ok(joints(self.buffers, user, skin)?.into_iter().map(|(node, inverse)| self.world[node] * inverse).collect())
     }
 
     pub(super) fn add_camera(&mut self, node: usize) -> Parsed<()> {
@@ -173,7 +137,7 @@ impl<'a> Builder<'a> {
                 (Projection::Perspective { vertical_fov: lens.yfov, aspect }, lens.znear, lens.zfar)
             }
             (_, Some(lens)) if lens.xmag.is_normal() && lens.ymag.is_normal() => (
-                Projection::Orthographic { half_width: lens.xmag, half_height: lens.ymag },
+                Projection::Orthographic { half_width: lens.xmag.abs(), half_height: lens.ymag.abs() },
                 lens.znear,
                 Some(lens.zfar),
             ),
@@ -186,9 +150,53 @@ impl<'a> Builder<'a> {
         let right = right.ok_or_else(|| Item("nodes", node).fault("its camera has no direction"))?;
         let matrix = DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), world.w_axis);
         let name = json.name.as_ref().or(root.nodes[node].name.as_ref()).cloned().unwrap_or_default();
-        self.buffers.charge::<u8>(item, name.len())?;
-        let camera = Camera { name, matrix: matrix.as_mat4(), projection, near, far: far.filter(|&far| far > near) };
+        let node_name = root.nodes[node].name.clone().unwrap_or_default();
+        self.buffers.charge::<u8>(item, name.len() + node_name.len())?;
+        let (index, far) = (index.value(), far.filter(|&far| far > near));
+        let camera = Camera { index, name, node_name, matrix: matrix.as_mat4(), projection, near, far };
         self.draft.cameras.push((matrix, camera));
         Ok(())
     }
+}
+
+/// The node and the inverse bind matrix of each joint of a skin.
+pub(super) fn joints(buffers: &Buffers<'_>, user: Item, index: Index<gltf_json::Skin>) -> Parsed<Vec<(usize, DMat4)>> {
+    let (skin, item) = (user.follow(buffers.root, "skin", index)?, Item("skins", index.value()));
+    buffers.charge::<DMat4>(item, skin.joints.len())?;
+    let inverses = match skin.inverse_bind_matrices {
+        Some(inverses) => (buffers.accessor(item, "inverseBindMatrices", inverses, 16..=16)?)
+            .pick(&Vec::from_iter(0..skin.joints.len() as u32), |columns| DMat4::from_cols_array(&columns))?,
+        None => vec![DMat4::IDENTITY; skin.joints.len()],
+    };
+    let checked = |(&joint, inverse): (&Index<Node>, _)| {
+        item.follow(buffers.root, "joint", joint).map(|_: &Node| (joint.value(), inverse))
+    };
+    skin.joints.iter().zip(inverses).map(checked).collect()
+}
+
+/// The transform of each instance of a node's mesh, in the node's space. More than `room` of them are an error.
+pub(super) fn instances(buffers: &Buffers<'_>, item: Item, node: &Node, room: usize) -> Parsed<Vec<DMat4>> {
+    let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
+    let instancing = item.extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?;
+    let attribute = |name: &str, width: usize| {
+        let index = instancing.as_ref().and_then(|instancing| instancing.attributes.get(name));
+        index.map(|&index| buffers.accessor(item, name, index, width..=width)).transpose()
+    };
+    let accessors = [attribute("TRANSLATION", 3)?, attribute("ROTATION", 4)?, attribute("SCALE", 3)?];
+    let count = accessors.iter().flatten().map(|accessor| accessor.count).fold(1, usize::max);
+    if count > room {
+        return Err(item.fault(format_args!("it takes the model over the limit of {MAX_INSTANCES} instances")));
+    }
+    let [translations, rotations, scales] =
+        accessors.map(|accessor| accessor.map_or(Ok(Vec::new()), |accessor| accessor.all(|value: [f64; 4]| value)));
+    let (translations, rotations, scales) = (translations?, rotations?, scales?);
+    buffers.charge::<DMat4>(item, count)?;
+    let xyz = |&[x, y, z, _]: &[f64; 4]| [x, y, z];
+    let copy = |at: usize| Transform {
+        matrix: None,
+        translation: translations.get(at).map(xyz),
+        rotation: rotations.get(at).copied(),
+        scale: scales.get(at).map(xyz),
+    };
+    Ok((0..count).map(|at| copy(at).to_matrix()).collect())
 }

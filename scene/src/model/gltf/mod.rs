@@ -7,6 +7,7 @@ mod document;
 mod material;
 mod primitive;
 mod storage;
+mod sweep;
 mod tree;
 
 use std::collections::{HashMap, HashSet};
@@ -19,8 +20,9 @@ use super::draft::Draft;
 use super::source::Source;
 use super::{Material, MaterialId};
 use crate::error::{Fault, Parsed};
+use crate::framing::Sphere;
 use accessor::Buffers;
-use animation::Pose;
+use animation::Animation;
 use builder::Builder;
 pub(super) use document::escape_non_utf8;
 use document::{Document, Item, Transform};
@@ -40,6 +42,7 @@ pub(super) struct Asset {
     /// Each node's, at rest.
     transforms: Vec<Transform>,
     storage: Storage,
+    animation: Animation,
     materials: Vec<Material>,
     /// For each primitive of the scene that has positions.
     material_ids: HashMap<PrimitiveKey, MaterialId>,
@@ -75,7 +78,8 @@ impl Asset {
             }
         }
         let materials = materials.converted;
-        Ok(Self { root, transforms, storage, materials, material_ids, rigid: None })
+        let animation = Animation::read(&buffers)?;
+        Ok(Self { root, transforms, storage, animation, materials, material_ids, rigid: None })
     }
 
     /// Has later poses keep a copy of each mesh that does not change shape, for the poses after them.
@@ -86,8 +90,8 @@ impl Asset {
     /// The scene this many seconds into its animation, or at rest.
     pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Fault)) -> Parsed<Draft> {
         let buffers = Buffers::new(&self.root, &self.storage);
-        let pose = Pose::at(time, self.transforms.clone(), &buffers)?;
-        let Tree { world, shown } = Tree::new(&self.root, &pose.transforms)?;
+        let pose = self.animation.pose(time, &self.transforms);
+        let Tree { world, shown, .. } = Tree::new(&self.root, &pose.transforms)?;
         let mut builder = Builder::new(&buffers, &self.material_ids, self.rigid.as_mut(), world);
         for node in shown {
             builder.add_mesh(node, pose.weights[node].as_deref())?;
@@ -95,6 +99,11 @@ impl Asset {
                 warn(fault.then("leaving the camera out"));
             }
         }
-        Ok(Draft { materials: self.materials.clone(), duration: pose.duration, ..builder.into_draft() })
+        Ok(Draft { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_draft() })
+    }
+
+    /// Spheres that together hold whatever the animation moves, at all times.
+    pub(super) fn sweep(&self) -> Parsed<Vec<Sphere>> {
+        sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation)
     }
 }

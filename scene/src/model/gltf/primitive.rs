@@ -87,6 +87,27 @@ pub(super) fn read(
     Ok(Some(Geometry { mesh, origin, is_skinned }))
 }
 
+/// The joints and weights of each vertex, for each set of four.
+pub(super) type Influences = Vec<(Vec<[u32; 4]>, Vec<Vec4>)>;
+
+/// The morphed positions of a primitive's vertices, before skinning, and what their skin would do to them.
+pub(super) fn read_points(
+    buffers: &Buffers<'_>,
+    item: Item,
+    primitive: &Primitive,
+    weights: &[f64],
+) -> Parsed<(Vec<DVec3>, Influences)> {
+    let mut reader = Reader { buffers, item, primitive, vertices: Vec::new() };
+    let Some(positions) = reader.attribute(Semantic::Positions, 3..=3)? else { return Ok(Default::default()) };
+    let (_, mut indices) = reader.indices(positions.count)?;
+    indices.sort_unstable();
+    indices.dedup();
+    reader.vertices = indices;
+    let mut points = positions.pick(&reader.vertices, DVec3::from)?;
+    reader.morph(weights, &mut points, &mut Mesh::default())?;
+    Ok((points, reader.influences()?))
+}
+
 impl<'a> Reader<'a> {
     fn attribute(&self, semantic: Semantic, widths: RangeInclusive<usize>) -> Parsed<Option<Accessor<'a>>> {
         let role = semantic.to_string();
@@ -167,9 +188,8 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Returns false if the primitive has no joints.
-    fn skin(&self, joints: &[DMat4], points: &mut [DVec3], mesh: &mut Mesh) -> Parsed<bool> {
-        let mut influences: Vec<(Vec<[u32; 4]>, Vec<Vec4>)> = Vec::new();
+    fn influences(&self) -> Parsed<Influences> {
+        let mut influences = Influences::new();
         while let set = influences.len() as u32
             && let Some(weights) = self.attribute(Semantic::Weights(set), 4..=4)?
         {
@@ -180,6 +200,12 @@ impl<'a> Reader<'a> {
             let weights = weights.fractional().pick(&self.vertices, |weights| DVec4::from(weights).as_vec4())?;
             influences.push((indices, weights));
         }
+        Ok(influences)
+    }
+
+    /// Returns false if the primitive has no joints.
+    fn skin(&self, joints: &[DMat4], points: &mut [DVec3], mesh: &mut Mesh) -> Parsed<bool> {
+        let influences = self.influences()?;
         if influences.is_empty() {
             return Ok(false);
         }

@@ -14,6 +14,9 @@ pub(super) struct Tree {
     pub(super) world: Vec<DMat4>,
     /// The nodes of the default scene, each before its children.
     pub(super) shown: Vec<usize>,
+    /// All the nodes, likewise.
+    pub(super) order: Vec<usize>,
+    pub(super) parents: Vec<Option<usize>>,
 }
 
 impl Tree {
@@ -22,7 +25,8 @@ impl Tree {
         let tops: Vec<usize> = (0..parents.len()).filter(|&node| parents[node].is_none()).collect();
         let mut world = vec![DMat4::IDENTITY; parents.len()];
         let mut depths = vec![0; parents.len()];
-        for node in descend(root, &tops) {
+        let order = descend(root, &tops);
+        for &node in &order {
             let (above, depth) = parents[node].map_or((DMat4::IDENTITY, 0), |parent| (world[parent], depths[parent]));
             if depth == MAX_DEPTH {
                 return Err(
@@ -34,7 +38,7 @@ impl Tree {
         if let Some(node) = depths.iter().position(|&depth| depth == 0) {
             return Err(Item("nodes", node).fault("its ancestors form a cycle"));
         }
-        Ok(Self { world, shown: descend(root, &scene_nodes(root)?.unwrap_or(tops)) })
+        Ok(Self { world, shown: descend(root, &scene_nodes(root)?.unwrap_or(tops)), order, parents })
     }
 }
 
@@ -44,8 +48,9 @@ fn parents(root: &Root) -> Parsed<Vec<Option<usize>>> {
         for &child in node.children.iter().flatten() {
             Item("nodes", parent).follow(root, "child", child)?;
             if let Some(other) = parents[child.value()].replace(parent).filter(|&other| other != parent) {
-                let cause =
-                    format_args!("it is a child of both node {other} and node {parent}, making a cycle or a join");
+                let cause = format_args!(
+                    "it is a child of both node {other} and node {parent}, but a node can have only one parent, and no cycle"
+                );
                 return Err(Item("nodes", child.value()).fault(cause));
             }
         }

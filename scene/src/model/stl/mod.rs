@@ -8,7 +8,6 @@ use std::io::{BufReader, Read, SeekFrom};
 
 use glam::{DVec3, Vec3};
 
-use super::bounds::Extent;
 use super::draft::{Draft, Part, Run};
 use super::file::ReadSeek;
 use super::normals::{self, Shading};
@@ -19,6 +18,7 @@ use super::weld::Welder;
 use super::{Material, Mesh, Object, ObjectId, twins};
 use crate::Place;
 use crate::error::{Fault, Parsed};
+use crate::framing::Aabb;
 use color::{Convention, FacetColors};
 
 /// Eighty free bytes and the number of triangles.
@@ -118,7 +118,7 @@ impl Solids {
     /// The positions so far are relative to `base`.
     fn finish(mut self, base: DVec3, purpose: Purpose) -> Draft {
         let mut mesh = Mesh { positions: self.welder.into_positions(), indices: self.indices, ..Mesh::default() };
-        let origin = Extent::of(mesh.positions.iter().map(|position| position.as_dvec3())).origin();
+        let origin = Aabb::of(mesh.positions.iter().map(|position| position.as_dvec3())).origin();
         mesh.positions.iter_mut().for_each(|position| *position -= origin.as_vec3());
         normals::complete(&mut mesh, Shading::SmoothWelded);
         self.draft.materials.push(Material::fallback(!self.colors.is_empty()));
@@ -206,7 +206,7 @@ fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Pa
 fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
     let mut solids = Solids::with_capacity(0);
     let corners = parse_text(&text_of(&source.contents()?), &mut solids, source)?;
-    let origin = Extent::of(corners.iter().copied()).origin();
+    let origin = Aabb::of(corners.iter().copied()).origin();
     corners.into_iter().for_each(|corner| solids.push((corner - origin).as_vec3()));
     Ok(solids.finish(origin, source.purpose))
 }

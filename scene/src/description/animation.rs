@@ -1,0 +1,70 @@
+//! Plays the animations of the glTF files that a scene's draws take as meshes.
+
+use std::sync::Arc;
+
+use glam::DVec3;
+use qlpipe_api::{Mesh, Shader, Topology};
+
+use super::geometry::{file_mesh, recentered};
+use crate::Scene;
+use crate::failure::Result;
+use crate::framing::Sphere;
+use crate::model::{FlatMesh, Rig};
+use crate::scene::{Animation, PassId};
+
+/// Something that the scene file sets on top of a file's mesh: an attribute, indices or a count of vertices.
+pub(super) type Override = Arc<dyn Fn(Mesh) -> Mesh + Send + Sync>;
+
+/// A position in [`MeshAnimation::files`].
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct AnimatedFileId(pub usize);
+
+pub(super) struct AnimatedFile {
+    pub rig: Rig,
+    pub duration: f32,
+    /// The point that its positions are counted from.
+    pub origin: DVec3,
+    /// Around the pose that was loaded.
+    pub pose: Sphere,
+}
+
+/// How a draw's mesh is made from a pose.
+#[derive(Clone)]
+pub(super) struct Recipe {
+    pub file: AnimatedFileId,
+    pub topology: Option<Topology>,
+    pub overrides: Vec<Override>,
+}
+
+pub(super) struct AnimatedDraw {
+    pub pass: PassId,
+    /// Its position in the pass.
+    pub index: usize,
+    pub recipe: Recipe,
+    pub shader: Shader,
+    /// The point that its positions are counted from.
+    pub origin: DVec3,
+}
+
+pub(super) struct MeshAnimation {
+    pub files: Vec<AnimatedFile>,
+    pub draws: Vec<AnimatedDraw>,
+}
+
+impl Animation for MeshAnimation {
+    fn pose(&mut self, time: f32, scene: &mut Scene) -> Result<()> {
+        for (id, AnimatedFile { rig, origin, .. }) in self.files.iter_mut().enumerate() {
+            let flat = FlatMesh::around(rig.pose(time)?, rig.path(), *origin)?;
+            for animated in self.draws.iter().filter(|draw| draw.recipe.file == AnimatedFileId(id)) {
+                let mut mesh = file_mesh(&flat, animated.recipe.topology, &animated.shader).0;
+                if animated.origin != *origin {
+                    mesh = recentered(mesh, &flat, *origin - animated.origin);
+                }
+                let mesh = animated.recipe.overrides.iter().fold(mesh, |mesh, apply| apply(mesh));
+                let draw = &mut scene.passes[animated.pass.0].draws[animated.index];
+                *draw = draw.clone().with_mesh(&mesh);
+            }
+        }
+        Ok(())
+    }
+}
