@@ -42,6 +42,37 @@ fn paused_and_without_its_panel_the_window_is_what_render_gives() {
 }
 
 #[test]
+fn a_models_animation_plays_and_equals_render() {
+    let Some(mut desktop) = Desktop::start(&[]) else { return };
+    for name in ["moving.gltf", "moving.bin", "tile.png"] {
+        let samples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("scene/tests/samples");
+        std::fs::copy(samples.join(name), desktop.path(name)).unwrap();
+    }
+    let model = "moving.gltf --size 160x120 --background white";
+    let render = |time: f64, options: &str| desktop.render(&format!("{model} --time {time} {options}"));
+    let (start, stepped) = (render(0.5, ""), render(0.5 + 3.0 / 60.0, ""));
+    assert!(differences(&start, &stepped) > 20);
+    desktop.view(&format!("{model} --time 0.5 --paused --no-panel"));
+    desktop.shows("the pose at the start", &start);
+    desktop.xdotool("key period period period");
+    desktop.shows("the pose three steps on", &stepped);
+
+    // Once time has run, the camera is that of a sequence.
+    let played = desktop.render(&format!("{model} --time 0.5 --frame 0"));
+    desktop.xdotool("key space");
+    for _ in 0..3 {
+        let before = desktop.screenshot((160, 120));
+        desktop.until("motion", || differences(&desktop.screenshot((160, 120)), &before) > 20);
+    }
+    desktop.xdotool("key r space");
+    desktop.xdotool(&format!("key{}", " comma".repeat(60)));
+    desktop.shows("the start, through the camera of the whole animation", &played);
+    desktop.xdotool("key r");
+    desktop.shows("the first picture again", &start);
+    desktop.quit();
+}
+
+#[test]
 fn dragging_orbits_and_pans_and_the_wheel_zooms() {
     let Some(mut desktop) = with_scene() else { return };
     desktop.view("scene.toml --size 320x240 --no-panel");

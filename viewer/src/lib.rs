@@ -4,16 +4,16 @@
 //! |---|---|
 //! | `display` | Reaches the window system, or says why it cannot |
 //! | `window` | The event loop's handler |
-//! | `input` | What keys and the pointer mean |
-//! | `session` | What should be shown, and which job brings the picture closer to that |
+//! | `orbit` | How the user has moved the camera |
+//! | `session` | What should be shown, and which job the worker does next |
 //! | `worker` | The thread that loads, compiles, renders and watches files |
-//! | `ui` | The panel and the overlays, in egui |
+//! | `ui` | Keys, the pointer, and the panel and overlays in egui |
 //! | `paint` | Draws the picture and egui's triangles into the window, with qlpipe |
 //!
 //! The event thread never waits for the worker, and the two share no threads, so no scene can freeze the window.
 
 mod display;
-mod input;
+mod orbit;
 mod paint;
 mod session;
 mod ui;
@@ -29,7 +29,7 @@ use qlpipe_scene::{Failure, Settings};
 pub struct Viewer {
     /// A shader, a scene file, a model or a built-in name. `None` opens the gallery.
     pub input: Option<PathBuf>,
-    /// What to change of the input. Its size is that of the window, in pixels.
+    /// What to change of the input. Its size is that of the window, in pixels. The viewer chooses its pose.
     pub settings: Settings,
     /// How to render, until the panel changes that.
     pub options: Options,

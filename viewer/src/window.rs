@@ -17,10 +17,9 @@ use winit::window::{Fullscreen, Window, WindowId};
 
 use crate::Viewer;
 use crate::display::unavailable;
-use crate::input::{Action, Pointer};
-use crate::paint::Painter;
+use crate::paint::Compositor;
 use crate::session::Session;
-use crate::ui::Interface;
+use crate::ui::{Action, Interface, Pointer};
 use crate::worker::{Event, Worker};
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 720);
@@ -32,7 +31,7 @@ pub(crate) fn run(events: EventLoop<Event>, viewer: Viewer) -> Result<(), Failur
     let session = Session::new(&viewer, worker);
     let mut application = Application {
         size: viewer.settings.size.map_or(DEFAULT_SIZE.into(), |size| PhysicalSize::new(size.x, size.y).into()),
-        painter: Painter::new(&viewer.options)?,
+        compositor: Compositor::new(&viewer.options)?,
         interface: Interface::new(viewer.has_panel),
         pointer: Pointer::default(),
         screen: None,
@@ -48,7 +47,7 @@ pub(crate) fn run(events: EventLoop<Event>, viewer: Viewer) -> Result<(), Failur
 struct Application {
     size: Size,
     session: Session,
-    painter: Painter,
+    compositor: Compositor,
     interface: Interface,
     pointer: Pointer,
     screen: Option<Screen>,
@@ -90,7 +89,7 @@ impl Application {
     fn perform(&mut self, events: &ActiveEventLoop, action: Action) {
         let Some(Screen { window, .. }) = &self.screen else { return };
         match action {
-            Action::Session(command) => self.session.obey(command),
+            Action::Session(command) => self.session.execute(command),
             Action::TogglePanel => self.interface.has_panel ^= true,
             Action::ToggleHelp => self.interface.has_help ^= true,
             Action::ToggleFullscreen => {
@@ -114,7 +113,7 @@ impl Application {
         screen.surface.resize(width, height).map_err(unavailable)?;
         let mut buffer = screen.surface.buffer_mut().map_err(unavailable)?;
         let picture = self.session.picture.as_ref().map(|picture| &picture.texture);
-        self.painter.paint(&mut buffer, size, picture, &self.interface.context, output)?;
+        self.compositor.paint(&mut buffer, size, picture, &self.interface.context, output)?;
         screen.window.pre_present_notify();
         buffer.present().map_err(unavailable)?;
 
@@ -172,7 +171,7 @@ impl ApplicationHandler<Event> for Application {
             WindowEvent::DroppedFile(path) => self.session.open(path),
             _ => self.pointer.follow(&event, &self.interface, &mut self.session),
         }
-        // egui takes a button to act where the pointer is when egui runs, so it must run before the next move.
+        // egui applies a click at the pointer's latest position, so it must run before the pointer moves again.
         if is_button && let Err(failure) = self.repaint(events) {
             self.fail(events, failure);
         }
@@ -181,7 +180,7 @@ impl ApplicationHandler<Event> for Application {
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let Some(screen) = &mut self.screen else { return };
         let wake_at = self.session.advance();
-        if self.session.take_news() | self.repaint_at.take_if(|at| *at <= Instant::now()).is_some() {
+        if self.session.take_repaint_request() | self.repaint_at.take_if(|at| *at <= Instant::now()).is_some() {
             screen.window.request_redraw();
         }
         let title = self.session.title();

@@ -14,10 +14,10 @@ use qlpipe_api::{
 /// What shows through a transparent picture.
 const BACKDROP: Vec3 = Vec3::new(30.0 / 255.0, 32.0 / 255.0, 38.0 / 255.0);
 
-/// A window is too little work for more.
+/// Compositing a window is too little work to gain from more threads.
 const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
-pub(crate) struct Painter {
+pub(crate) struct Compositor {
     /// It has threads of its own, which no scene can keep busy.
     renderer: Renderer,
     picture: Pipeline,
@@ -26,7 +26,7 @@ pub(crate) struct Painter {
     textures: HashMap<TextureId, (Image, Texture)>,
 }
 
-impl Painter {
+impl Compositor {
     pub fn new(options: &Options) -> Result<Self> {
         let threads = std::thread::available_parallelism().map_or(NonZeroUsize::MIN, |cores| cores.min(MAX_THREADS));
         let options = Options { width: options.width, threads: Some(threads), ..Options::default() };

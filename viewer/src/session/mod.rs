@@ -1,7 +1,6 @@
-//! What the user wants to see, and what the worker has delivered so far. `schedule` closes the gap between them.
+//! What the user wants to see, and what the worker has delivered so far. `schedule` chooses the worker's next job.
 
 mod clock;
-mod orbit;
 mod resolution;
 mod schedule;
 
@@ -15,16 +14,16 @@ use qlpipe_api::{Value, Width};
 use qlpipe_scene::{Settings, gallery};
 
 use crate::Viewer;
-use crate::worker::{Description, Event, Message, Picture, Probe, Reply, Shot, Source, Worker};
+use crate::orbit::Orbit;
+use crate::worker::{Description, Event, Message, Picture, Probe, Reply, Source, ViewState, Worker};
 use clock::Clock;
-pub(crate) use orbit::Orbit;
 use schedule::Schedule;
 
 /// Where the gallery opens.
-const FIRST_EXHIBIT: &str = "hyperbolic";
+const FIRST_SHADER: &str = "hyperbolic";
 
 /// An editor's save is several changes in quick succession, and the file is whole only after the last.
-const SAVE_SETTLES: Duration = Duration::from_millis(20);
+const RELOAD_DELAY: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Direction {
@@ -84,13 +83,13 @@ pub(crate) struct Session {
     worker: Worker,
     report: fn(&str),
     /// Whether anything that the window shows has changed.
-    has_news: bool,
+    needs_repaint: bool,
 }
 
 impl Session {
     /// Starts to load at once, while the window is still opening.
     pub fn new(viewer: &Viewer, worker: Worker) -> Self {
-        let input = viewer.input.clone().unwrap_or_else(|| FIRST_EXHIBIT.into());
+        let input = viewer.input.clone().unwrap_or_else(|| FIRST_SHADER.into());
         let (width, threads) = (viewer.options.width, viewer.options.threads);
         let mut session = Self {
             source: Source { input, settings: viewer.settings.clone(), width, threads },
@@ -111,7 +110,7 @@ impl Session {
             frame_rate: FrameRate::default(),
             worker,
             report: viewer.report,
-            has_news: true,
+            needs_repaint: true,
         };
         session.schedule.load_in(Duration::ZERO);
         session.advance();
@@ -130,7 +129,7 @@ impl Session {
         self.schedule.load_in(Duration::ZERO);
     }
 
-    pub fn obey(&mut self, command: Command) {
+    pub fn execute(&mut self, command: Command) {
         let (camera, height) = (self.picture.as_ref().map(|picture| picture.camera), f64::from(self.size.y.max(1)));
         match command {
             Command::TogglePause if self.fault.take().is_some() => self.clock.is_paused = false,
@@ -178,12 +177,12 @@ impl Session {
 
     pub fn receive(&mut self, event: Event) {
         let reply = match event {
-            Event::FilesChanged => return self.schedule.load_in(SAVE_SETTLES),
+            Event::FilesChanged => return self.schedule.load_in(RELOAD_DELAY),
             Event::Done(reply) => *reply,
         };
-        self.schedule.land(&reply);
+        self.schedule.finish_job(&reply);
         match reply {
-            Reply::Loaded(scene) => return self.adopt(scene),
+            Reply::Loaded(scene) => return self.set_scene(scene),
             Reply::Cancelled => return,
             Reply::NotLoaded(error) => {
                 (self.report)(&error.colored);
@@ -206,11 +205,13 @@ impl Session {
                 self.notice = Some((message.plain, Instant::now()));
             }
         }
-        self.has_news = true;
+        self.needs_repaint = true;
     }
 
-    fn adopt(&mut self, scene: Description) {
-        scene.warnings.iter().for_each(|warning| (self.report)(&warning.colored));
+    fn set_scene(&mut self, scene: Description) {
+        if !self.schedule.only_pose_changed {
+            scene.warnings.iter().for_each(|warning| (self.report)(&warning.colored));
+        }
         match &self.scene {
             // An edit outlives a reload, unless the files now give that uniform another value.
             Some(old) if old.input == scene.input => self.edits.retain(|name, _| old.value(name) == scene.value(name)),
@@ -228,12 +229,13 @@ impl Session {
         self.revision += 1;
     }
 
-    /// The picture that the window should show. It leaves out whatever the scene cannot see, to spare frames.
-    fn wanted(&self) -> Option<Shot> {
+    /// What the window should show. Inputs that the scene does not read are left out, so that they cause no redraw.
+    fn wanted(&self) -> Option<ViewState> {
         let scene = self.scene.as_ref().filter(|_| self.size.min_element() > 0)?;
-        let frame = self.clock.frame.saturating_add(if scene.has_feedback { self.clock.lead_in() } else { 0 });
+        let frame =
+            self.clock.frame.saturating_add(if scene.has_feedback { self.clock.frames_before_start() } else { 0 });
         let (time, number) = if scene.is_animated { (self.clock.time, frame) } else { (0.0, 0) };
-        Some(Shot {
+        Some(ViewState {
             size: self.size,
             time,
             number,
@@ -255,8 +257,8 @@ impl Session {
     }
 
     /// Whether the window needs painting for something that has happened since the last call.
-    pub fn take_news(&mut self) -> bool {
-        std::mem::take(&mut self.has_news)
+    pub fn take_repaint_request(&mut self) -> bool {
+        std::mem::take(&mut self.needs_repaint)
     }
 
     pub fn name(&self) -> String {

@@ -16,7 +16,7 @@ const BUDGET: f64 = 1.0 / 25.0;
 const HEADROOM: f64 = 0.75;
 
 /// The least time that a draft is given before it is abandoned for a coarser one.
-const PATIENCE: Duration = Duration::from_millis(250);
+const TIMEOUT: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct Resolution {
@@ -31,12 +31,12 @@ impl Resolution {
         (window.as_dvec2() * SCALES[self.level]).ceil().as_uvec2()
     }
 
-    pub fn patience(&self) -> Duration {
-        PATIENCE + 3 * self.fixed
+    pub fn timeout(&self) -> Duration {
+        TIMEOUT + 3 * self.fixed
     }
 
     /// Takes in what a frame of `size` cost.
-    pub fn learn(&mut self, cost: Cost, size: UVec2, window: UVec2) {
+    pub fn record(&mut self, cost: Cost, size: UVec2, window: UVec2) {
         self.fixed = cost.geometry();
         let area = |size: UVec2| size.as_dvec2().element_product();
         let in_full = cost.total.saturating_sub(self.fixed).as_secs_f64() * area(window) / area(size);
@@ -49,7 +49,7 @@ impl Resolution {
     }
 
     /// Makes drafts much coarser, after one that would not end. Returns whether it could.
-    pub fn retreat(&mut self) -> bool {
+    pub fn coarsen(&mut self) -> bool {
         let coarser = (self.level + 4).min(SCALES.len() - 1);
         std::mem::replace(&mut self.level, coarser) != coarser
     }
@@ -71,23 +71,23 @@ mod tests {
     #[test]
     fn slow_pixels_lower_the_resolution_until_they_are_quick_again() {
         let mut resolution = Resolution::default();
-        resolution.learn(cost(0, 150), WINDOW, WINDOW);
+        resolution.record(cost(0, 150), WINDOW, WINDOW);
         assert_eq!(resolution.draft(WINDOW), WINDOW / 2);
-        resolution.learn(cost(0, 5), WINDOW / 2, WINDOW);
+        resolution.record(cost(0, 5), WINDOW / 2, WINDOW);
         assert_eq!(resolution.draft(WINDOW), WINDOW);
     }
 
     #[test]
     fn slow_vertices_do_not() {
         let mut resolution = Resolution::default();
-        resolution.learn(cost(140, 10), WINDOW, WINDOW);
+        resolution.record(cost(140, 10), WINDOW, WINDOW);
         assert_eq!(resolution.draft(WINDOW), WINDOW);
     }
 
     #[test]
-    fn retreats_end_at_a_size_that_has_pixels() {
+    fn coarsening_ends_at_a_size_that_has_pixels() {
         let mut resolution = Resolution::default();
-        assert_eq!([(); 3].map(|()| resolution.retreat()), [true, true, false]);
+        assert_eq!([(); 3].map(|()| resolution.coarsen()), [true, true, false]);
         assert_eq!(resolution.draft(UVec2::new(1, 160)), UVec2::new(1, 10));
     }
 }

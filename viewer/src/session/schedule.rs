@@ -10,29 +10,31 @@ use qlpipe_api::CancelToken;
 
 use super::Session;
 use super::resolution::Resolution;
-use crate::worker::{Job, Reply, Shot, Take};
+use crate::worker::{Job, RenderRequest, Reply, ViewState};
 
 /// The least time from the start of one animated frame to that of the next.
 const FRAME_PERIOD: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
-/// How long a draft must have stood before it is sharpened: longer than the gaps within a drag.
-const STILLNESS: Duration = Duration::from_millis(80);
+/// How long a draft must have stood before it is redrawn at full size: longer than the gaps within a drag.
+const REFINE_DELAY: Duration = Duration::from_millis(80);
 
-/// After this long, the user is told of a job, and a draft that cannot be made coarser yields to a newer wish.
+/// After this long, the user is told of a job, and a draft that cannot be made coarser is cancelled by any change.
 const SLOW: Duration = Duration::from_millis(700);
 
 #[derive(Default)]
 pub(super) struct Schedule {
     pub wants_screenshot: bool,
+    /// Whether the last load was only for another pose of the same files.
+    pub only_pose_changed: bool,
     load_at: Option<Instant>,
-    flight: Option<Flight>,
+    job: Option<RunningJob>,
     /// The last frame that ended, well or with a fault.
-    landed: Option<Landed>,
+    finished: Option<FinishedFrame>,
     probed: Option<UVec2>,
     resolution: Resolution,
 }
 
-struct Flight {
+struct RunningJob {
     purpose: Purpose,
     started: Instant,
     cancel: CancelToken,
@@ -42,16 +44,16 @@ struct Flight {
 #[derive(Clone, Copy)]
 enum Purpose {
     Load,
-    /// A frame of this size, which may be less than the shot's.
-    Draft(Shot, UVec2),
-    Sharpen(Shot),
+    /// A frame of this size, which may be less than the state's.
+    Draft(ViewState, UVec2),
+    Refine(ViewState),
     Screenshot,
     Probe,
 }
 
-struct Landed {
-    shot: Shot,
-    is_sharp: bool,
+struct FinishedFrame {
+    state: ViewState,
+    is_full_size: bool,
     started: Instant,
 }
 
@@ -65,21 +67,21 @@ impl Schedule {
     }
 
     pub fn cancel(&mut self) {
-        self.flight.iter().for_each(|flight| flight.cancel.cancel());
+        self.job.iter().for_each(|job| job.cancel.cancel());
     }
 
     /// Notes that the job has ended.
-    pub fn land(&mut self, reply: &Reply) {
-        let Some(Flight { purpose, started, .. }) = self.flight.take() else { return };
-        let (shot, size) = match (purpose, reply) {
+    pub fn finish_job(&mut self, reply: &Reply) {
+        let Some(RunningJob { purpose, started, .. }) = self.job.take() else { return };
+        let (state, size) = match (purpose, reply) {
             (_, Reply::Cancelled) | (Purpose::Load | Purpose::Screenshot | Purpose::Probe, _) => return,
-            (Purpose::Draft(shot, size), _) => (shot, size),
-            (Purpose::Sharpen(shot), _) => (shot, shot.size),
+            (Purpose::Draft(state, size), _) => (state, size),
+            (Purpose::Refine(state), _) => (state, state.size),
         };
         if let Reply::Drawn(picture, _) = reply {
-            self.resolution.learn(picture.cost, size, shot.size);
+            self.resolution.record(picture.cost, size, state.size);
         }
-        self.landed = Some(Landed { shot, is_sharp: size == shot.size, started });
+        self.finished = Some(FinishedFrame { state, is_full_size: size == state.size, started });
     }
 }
 
@@ -91,7 +93,7 @@ impl Session {
             self.clock.hold();
         }
         let mut alarms = vec![self.frame_rate.update(now)];
-        if self.schedule.flight.is_none() {
+        if self.schedule.job.is_none() {
             alarms.push(self.start_job(now));
         }
         alarms.extend(self.review_job(now));
@@ -100,8 +102,8 @@ impl Session {
 
     /// What the worker is taking long over.
     pub fn slow_job(&self) -> Option<&'static str> {
-        let flight = self.schedule.flight.as_ref().filter(|flight| flight.is_slow)?;
-        Some(if matches!(flight.purpose, Purpose::Load) { "Loading…" } else { "Rendering…" })
+        let job = self.schedule.job.as_ref().filter(|job| job.is_slow)?;
+        Some(if matches!(job.purpose, Purpose::Load) { "Loading…" } else { "Rendering…" })
     }
 
     fn has_feedback(&self) -> bool {
@@ -110,22 +112,22 @@ impl Session {
 
     fn review_job(&mut self, now: Instant) -> [Option<Instant>; 2] {
         let (wanted, is_playing, has_feedback) = (self.wanted(), self.is_playing(), self.has_feedback());
-        let Schedule { flight, load_at, resolution, .. } = &mut self.schedule;
-        let Some(flight) = flight.as_mut().filter(|flight| !flight.cancel.is_cancelled()) else { return [None; 2] };
-        let (slow_at, overdue_at) = (flight.started + SLOW, flight.started + resolution.patience());
-        if !flight.is_slow && slow_at <= now {
-            (flight.is_slow, self.has_news) = (true, true);
+        let Schedule { job, load_at, resolution, .. } = &mut self.schedule;
+        let Some(job) = job.as_mut().filter(|job| !job.cancel.is_cancelled()) else { return [None; 2] };
+        let (slow_at, overdue_at) = (job.started + SLOW, job.started + resolution.timeout());
+        if !job.is_slow && slow_at <= now {
+            (job.is_slow, self.needs_repaint) = (true, true);
         }
-        let is_wasted = match flight.purpose {
+        let is_wasted = match job.purpose {
             Purpose::Load | Purpose::Probe => false,
-            Purpose::Screenshot => load_at.is_some() && flight.is_slow,
+            Purpose::Screenshot => load_at.is_some() && job.is_slow,
             _ if load_at.is_some() => true,
-            Purpose::Sharpen(shot) => is_playing || wanted != Some(shot),
-            Purpose::Draft(..) if !has_feedback && overdue_at <= now && resolution.retreat() => true,
-            Purpose::Draft(shot, _) => flight.is_slow && wanted != Some(shot),
+            Purpose::Refine(state) => is_playing || wanted != Some(state),
+            Purpose::Draft(..) if !has_feedback && overdue_at <= now && resolution.coarsen() => true,
+            Purpose::Draft(state, _) => job.is_slow && wanted != Some(state),
         };
         if is_wasted {
-            flight.cancel.cancel();
+            job.cancel.cancel();
         }
         [Some(slow_at), Some(overdue_at)]
     }
@@ -134,49 +136,67 @@ impl Session {
     fn start_job(&mut self, now: Instant) -> Option<Instant> {
         if let Some(at) = self.schedule.load_at {
             if self.schedule.load_at.take_if(|at| *at <= now).is_some() {
-                self.launch(Purpose::Load, now);
+                self.load(false, now);
             }
             return Some(at);
         }
-        let mut shot = self.wanted()?;
+        let mut state = self.wanted()?;
+        if self.needs_another_pose() {
+            return self.load(true, now);
+        }
         if std::mem::take(&mut self.schedule.wants_screenshot) {
             return self.launch(Purpose::Screenshot, now);
         }
-        let landed = self.schedule.landed.as_ref();
+        let finished = self.schedule.finished.as_ref();
         if self.is_playing() {
-            let due = landed.map_or(now, |landed| landed.started + FRAME_PERIOD);
+            let due = finished.map_or(now, |finished| finished.started + FRAME_PERIOD);
             if self.is_hidden || now < due {
                 return Some(due);
             }
-            self.clock.tick(now, self.has_feedback());
-            shot = self.wanted()?;
+            self.clock.tick(now, self.has_feedback(), self.scene.as_ref().and_then(|scene| scene.period));
+            state = self.wanted()?;
         }
-        match self.schedule.landed.as_ref().filter(|landed| landed.shot == shot && !self.is_playing()) {
+        match self.schedule.finished.as_ref().filter(|finished| finished.state == state && !self.is_playing()) {
             None => {
                 // Feedback reads the last frame pixel by pixel, so its size must not waver.
-                let size = if self.has_feedback() { shot.size } else { self.schedule.resolution.draft(shot.size) };
-                self.launch(Purpose::Draft(shot, size), now)
+                let size = if self.has_feedback() { state.size } else { self.schedule.resolution.draft(state.size) };
+                self.launch(Purpose::Draft(state, size), now)
             }
-            Some(Landed { is_sharp: false, started, .. }) if now < *started + STILLNESS => Some(*started + STILLNESS),
-            Some(Landed { is_sharp: false, .. }) => self.launch(Purpose::Sharpen(shot), now),
+            Some(FinishedFrame { is_full_size: false, started, .. }) if now < *started + REFINE_DELAY => {
+                Some(*started + REFINE_DELAY)
+            }
+            Some(FinishedFrame { is_full_size: false, .. }) => self.launch(Purpose::Refine(state), now),
             Some(_) if self.schedule.probed != self.cursor() => self.launch(Purpose::Probe, now),
             Some(_) => None,
         }
     }
 
-    /// Returns no time to wake at, since the reply will do the waking.
+    /// Each load is drawn once before the next, so that dragging the time shows poses on the way.
+    fn needs_another_pose(&self) -> bool {
+        let is_drawn = self.schedule.finished.as_ref().is_some_and(|frame| frame.state.revision == self.revision);
+        self.scene.as_ref().is_some_and(|scene| scene.has_animation && !scene.has_feedback)
+            && self.source.settings.pose != self.clock.pose()
+            && (is_drawn || self.schedule.wants_screenshot)
+    }
+
+    fn load(&mut self, only_pose_changed: bool, now: Instant) -> Option<Instant> {
+        (self.source.settings.pose, self.schedule.only_pose_changed) = (self.clock.pose(), only_pose_changed);
+        self.launch(Purpose::Load, now)
+    }
+
+    /// Returns no time to wake at, since the worker's reply wakes the event loop.
     fn launch(&mut self, purpose: Purpose, started: Instant) -> Option<Instant> {
         let (cancel, cursor) = (CancelToken::new(), self.cursor());
-        let take = |shot, size| Take { shot, size, edits: self.edits.clone(), cancel: cancel.clone() };
-        self.worker.give(match purpose {
+        let request = |state, size| RenderRequest { state, size, edits: self.edits.clone(), cancel: cancel.clone() };
+        self.worker.submit(match purpose {
             Purpose::Load => Job::Load(Box::new(self.source.clone())),
-            Purpose::Draft(shot, size) => Job::Draw(take(shot, size), cursor),
-            Purpose::Sharpen(shot) => Job::Draw(take(shot, shot.size), cursor),
-            Purpose::Screenshot => Job::Save(take(self.wanted()?, self.size)),
+            Purpose::Draft(state, size) => Job::Draw(request(state, size), cursor),
+            Purpose::Refine(state) => Job::Draw(request(state, state.size), cursor),
+            Purpose::Screenshot => Job::Save(request(self.wanted()?, self.size)),
             Purpose::Probe => Job::Probe(cursor),
         });
         self.schedule.probed = cursor;
-        self.schedule.flight = Some(Flight { purpose, started, cancel, is_slow: false });
+        self.schedule.job = Some(RunningJob { purpose, started, cancel, is_slow: false });
         None
     }
 }

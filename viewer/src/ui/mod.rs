@@ -1,6 +1,7 @@
-//! All that is drawn over the picture. It only reads the session, and answers with actions.
+//! The user interface: input, and all that is drawn over the picture. Widgets only read the session, and return actions.
 
 mod controls;
+mod input;
 mod overlays;
 mod panel;
 mod theme;
@@ -8,8 +9,8 @@ mod theme;
 use egui::{Context, FullOutput, Order, RawInput};
 use glam::DVec2;
 
-use crate::input::Action;
 use crate::session::Session;
+pub(crate) use input::{Action, Pointer};
 
 pub(crate) struct Interface {
     pub context: Context,
@@ -40,8 +41,8 @@ impl Interface {
         (output, actions)
     }
 
-    /// Whether the pointer, at this position in pixels, is the interface's and not the picture's.
-    pub fn claims(&self, position: DVec2) -> bool {
+    /// Whether the pointer, at this position in pixels, is over or is dragging a widget.
+    pub fn has_pointer(&self, position: DVec2) -> bool {
         let point = position.as_vec2() / self.context.pixels_per_point();
         let layer = self.context.layer_id_at(egui::pos2(point.x, point.y));
         self.context.is_using_pointer() || layer.is_some_and(|layer| layer.order != Order::Background)

@@ -5,8 +5,8 @@ use std::time::Duration;
 use egui::text::LayoutJob;
 use egui::{Align2, Area, Color32, Context, FontId, Grid, Order, Rect, RichText, ScrollArea, Stroke, TextFormat};
 
+use super::input::BINDINGS;
 use super::theme;
-use crate::input::BINDINGS;
 use crate::session::Session;
 
 /// How long a notice stays.

@@ -8,12 +8,12 @@ use qlpipe_api::Width;
 use qlpipe_scene::gallery;
 
 use super::controls;
+use super::input::Action;
 use super::theme::{self, faint, row, section};
-use crate::input::Action;
 use crate::session::{Command, Direction, Session};
 use crate::worker::{Description, Picture, Probe};
 
-/// Of the contents, in points.
+/// The width of the panel's contents, in points.
 const WIDTH: f32 = 284.0;
 
 /// The parts of a frame's cost, in its order.
@@ -168,7 +168,7 @@ fn pixel(ui: &mut Ui, probe: Option<&Probe>) {
         row(ui, name.into(), |ui| drop(ui.add(egui::Label::new(RichText::new(channels).monospace()).wrap())));
     }
     for line in printed {
-        // The pixel is in the heading already, and the place can wait for the pointer.
+        // The heading already names the pixel, and the source location goes in the tooltip.
         let text = line.split_once(": pixel ").and_then(|(_, rest)| rest.split_once(": ")).map_or(&line[..], |it| it.1);
         ui.monospace(text).on_hover_text(line);
     }

@@ -52,7 +52,7 @@ pub fn apply(context: &Context) {
     });
 }
 
-/// What everything is set on, so that it can be read over any picture.
+/// The background of the panel and the overlays, which keeps them legible over any picture.
 pub fn card() -> Frame {
     let (fill, edge) = (Color32::from_rgba_unmultiplied(17, 19, 26, 238), Color32::from_white_alpha(24));
     Frame::new().fill(fill).stroke(Stroke::new(1.0, edge)).corner_radius(10).inner_margin(PADDING)

@@ -22,6 +22,10 @@ pub(crate) struct Description {
     pub threads: usize,
     pub is_animated: bool,
     pub has_feedback: bool,
+    /// Whether its model or one of its meshes has an animation.
+    pub has_animation: bool,
+    /// The length of that animation, if nothing else moves, so that time can wrap round there.
+    pub period: Option<f64>,
     pub reads_mouse: bool,
     pub reads_camera: bool,
     pub prints: bool,
@@ -47,8 +51,10 @@ impl Description {
             renderer: renderer.to_string(),
             width: renderer.machine().width,
             threads: renderer.threads(),
-            is_animated: scene.is_animated(),
+            is_animated: scene.is_animated() || scene.duration().is_some(),
             has_feedback: scene.has_feedback(),
+            has_animation: scene.duration().is_some(),
+            period: scene.duration().filter(|_| !scene.has_timed_shaders()),
             reads_mouse: scene.uniforms().any(|(name, _)| name == "mouse"),
             reads_camera: scene.uniforms().any(|(name, ty)| CAMERA.contains(&name) || *ty == Type::Matrix(4)),
             prints: scene.draws().flatten().any(|draw| !draw.pipeline().shader().mir().module.formats.is_empty()),

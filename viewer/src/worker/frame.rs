@@ -9,25 +9,25 @@ use qlpipe_api::{CancelToken, Format, Image, Mipmaps, Scalar, StageTimes, Textur
 use qlpipe_scene::camera::{Camera, Lens};
 use qlpipe_scene::{Failure, Frame, Printout, Scene, image};
 
-use crate::session::Orbit;
+use crate::orbit::Orbit;
 
 /// All that decides what the window should show. Positions are in the window's pixels.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Shot {
+pub(crate) struct ViewState {
     pub size: UVec2,
     pub time: f64,
     pub number: u32,
     pub mouse: Vec4,
     pub orbit: Orbit,
     pub print_pixel: Option<UVec2>,
-    /// Stands for the scene and its edits.
+    /// Changes whenever the scene is loaded or a uniform is edited.
     pub revision: u64,
 }
 
-/// One attempt at a shot.
-pub(crate) struct Take {
-    pub shot: Shot,
-    /// Less than the shot's, for a draft.
+/// A frame to draw.
+pub(crate) struct RenderRequest {
+    pub state: ViewState,
+    /// Less than the state's, for a draft.
     pub size: UVec2,
     pub edits: BTreeMap<String, Value>,
     pub cancel: CancelToken,
@@ -75,7 +75,7 @@ pub(crate) struct Probe {
 }
 
 /// A scene, and what its last frame left.
-pub(super) struct Stage {
+pub(super) struct LoadedScene {
     input: PathBuf,
     scene: Scene,
     /// Absent unless the last frame ran to its end.
@@ -83,13 +83,13 @@ pub(super) struct Stage {
 }
 
 struct Finished {
-    shot: Shot,
+    state: ViewState,
     picture: Image,
     printout: Printout,
 }
 
 /// The pixel of an image of `size` that is shown at `pixel` of the window.
-fn within(pixel: UVec2, window: UVec2, size: UVec2) -> UVec2 {
+fn scale_pixel(pixel: UVec2, window: UVec2, size: UVec2) -> UVec2 {
     ((2 * pixel + 1) * size / (2 * window)).min(size - 1)
 }
 
@@ -103,26 +103,26 @@ fn for_draft(camera: Camera, scale: DVec2) -> Camera {
     }
 }
 
-impl Stage {
+impl LoadedScene {
     pub fn new(input: &Path, scene: Scene) -> Self {
         Self { input: input.to_owned(), scene, last: None }
     }
 
-    pub fn draw(&mut self, Take { shot, size, edits, cancel }: &Take) -> Result<Picture, Failure> {
+    pub fn draw(&mut self, RenderRequest { state, size, edits, cancel }: &RenderRequest) -> Result<Picture, Failure> {
         self.last = None;
         edits.iter().try_for_each(|(name, value)| self.scene.set(name, value.clone()))?;
-        let (camera, scale) = (self.scene.camera(shot.size), size.as_vec2() / shot.size.as_vec2());
+        let started = Instant::now();
+        let (camera, scale) = (self.scene.camera_at(state.size, state.time)?, size.as_vec2() / state.size.as_vec2());
         let frame = Frame {
-            time: shot.time,
-            number: shot.number,
-            mouse: shot.mouse * scale.extend(1.0).extend(1.0),
-            camera: Some(for_draft(shot.orbit.apply(camera), scale.as_dvec2())),
+            time: state.time,
+            number: state.number,
+            mouse: state.mouse * scale.extend(1.0).extend(1.0),
+            camera: Some(for_draft(state.orbit.apply(camera), scale.as_dvec2())),
             cancel: cancel.clone(),
-            print_pixels: vec![within(shot.print_pixel.unwrap_or_default(), shot.size, *size)],
+            print_pixels: vec![scale_pixel(state.print_pixel.unwrap_or_default(), state.size, *size)],
             is_timed: true,
             ..Frame::new(*size)
         };
-        let started = Instant::now();
         let printout = self.scene.render(&frame)?;
         let cost = Cost { total: started.elapsed(), stages: printout.times };
 
@@ -131,14 +131,14 @@ impl Stage {
             exported.to_rgba8().map_err(|cause| Failure::Invalid(format!("cannot show the output: {cause}")))?;
         let picture = Image::from_pixels(exported.width, exported.height, Format::Rgba8, &pixels)?;
         let texture = Texture::new(&picture, Mipmaps::None)?;
-        self.last = Some(Finished { shot: *shot, picture, printout });
+        self.last = Some(Finished { state: *state, picture, printout });
         Ok(Picture { texture, camera, cost })
     }
 
     pub fn probe(&self, pixel: UVec2) -> Option<Probe> {
-        let Finished { shot, picture, printout } = self.last.as_ref()?;
+        let Finished { state, picture, printout } = self.last.as_ref()?;
         let words = |image: &Image| {
-            let (at, count) = (within(pixel, shot.size, image.size()), image.format().words());
+            let (at, count) = (scale_pixel(pixel, state.size, image.size()), image.format().words());
             image.words()[(at.y * image.size().x + at.x) as usize * count..][..count].to_vec()
         };
         let target = |name: &str| {
@@ -149,13 +149,13 @@ impl Stage {
             pixel,
             color: words(picture)[0].to_le_bytes(),
             targets: self.scene.target_names().filter_map(target).collect(),
-            printed: if shot.print_pixel == Some(pixel) { printout.lines.clone() } else { Vec::new() },
+            printed: if state.print_pixel == Some(pixel) { printout.lines.clone() } else { Vec::new() },
         })
     }
 
     /// Writes `NAME-1.png` in the working folder, or the first name after it that is free.
-    pub fn save(&mut self, take: &Take) -> Result<PathBuf, Failure> {
-        self.draw(take)?;
+    pub fn save(&mut self, request: &RenderRequest) -> Result<PathBuf, Failure> {
+        self.draw(request)?;
         let stem = self.input.file_stem().unwrap_or_default().to_string_lossy();
         let mut names = (1u64..).map(|number| PathBuf::from(format!("{stem}-{number}.png")));
         let path = names.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();

@@ -16,12 +16,12 @@ use qlpipe_scene::{Failure, Loader, Settings};
 
 use crate::Viewer;
 pub(crate) use describe::{Control, Description};
-use frame::Stage;
-pub(crate) use frame::{Cost, Picture, Probe, Shot, Take};
+use frame::LoadedScene;
+pub(crate) use frame::{Cost, Picture, Probe, RenderRequest, ViewState};
 use watch::Watch;
 
 /// How long the end of the process waits for a job that cannot be cancelled, such as a load.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 /// All that decides what a load gives, besides the contents of files.
 #[derive(Clone)]
@@ -36,11 +36,11 @@ pub(crate) enum Job {
     /// If it fails, the scene before it stays.
     Load(Box<Source>),
     /// Draws a frame, and probes it at this pixel of the window.
-    Draw(Take, Option<UVec2>),
+    Draw(RenderRequest, Option<UVec2>),
     /// Probes the last frame.
     Probe(Option<UVec2>),
     /// Draws a frame into a new file.
-    Save(Take),
+    Save(RenderRequest),
 }
 
 pub(crate) enum Reply {
@@ -89,7 +89,7 @@ impl Worker {
         let (options, host_functions, notify) = (viewer.options.clone(), viewer.host_functions.clone(), send.clone());
         let loader = Loader::with_host_functions(Renderer::with_options(options.clone())?, host_functions.clone());
         let watch = Watch::new(move || notify(Event::FilesChanged));
-        let mut state = State { options, host_functions, loader, watch, stage: None };
+        let mut state = State { options, host_functions, loader, watch, scene: None };
         let ((jobs, queue), (living, alive)) = (mpsc::channel(), mpsc::channel());
         let work = move || {
             queue.into_iter().for_each(|job| send(Event::Done(Box::new(state.perform(job)))));
@@ -100,14 +100,14 @@ impl Worker {
         Ok(Self { jobs, alive })
     }
 
-    pub fn give(&self, job: Job) {
+    pub fn submit(&self, job: Job) {
         self.jobs.send(job).expect("the worker runs until it is told to finish");
     }
 
     /// Lets the present job end, so that the process does not exit from under LLVM or a half-written screenshot.
     pub fn finish(self) {
         drop(self.jobs);
-        let _ = self.alive.recv_timeout(PATIENCE);
+        let _ = self.alive.recv_timeout(TIMEOUT);
     }
 }
 
@@ -117,21 +117,21 @@ struct State {
     host_functions: HostFunctions,
     loader: Loader,
     watch: Watch,
-    stage: Option<Stage>,
+    scene: Option<LoadedScene>,
 }
 
 impl State {
     fn perform(&mut self, job: Job) -> Reply {
-        match (job, &mut self.stage) {
+        match (job, &mut self.scene) {
             (Job::Load(source), _) => self.load(&source).map_or_else(|it| Reply::NotLoaded(it.into()), Reply::Loaded),
             (_, None) => Reply::Cancelled,
-            (Job::Draw(take, cursor), Some(stage)) => match stage.draw(&take) {
-                Ok(picture) => Reply::Drawn(Box::new(picture), cursor.and_then(|pixel| stage.probe(pixel))),
+            (Job::Draw(request, cursor), Some(scene)) => match scene.draw(&request) {
+                Ok(picture) => Reply::Drawn(Box::new(picture), cursor.and_then(|pixel| scene.probe(pixel))),
                 Err(failure) if failure.is_cancelled() => Reply::Cancelled,
                 Err(failure) => Reply::Faulted(failure.into()),
             },
-            (Job::Probe(cursor), Some(stage)) => Reply::Probed(cursor.and_then(|pixel| stage.probe(pixel))),
-            (Job::Save(take), Some(stage)) => Reply::Saved(match stage.save(&take) {
+            (Job::Probe(cursor), Some(scene)) => Reply::Probed(cursor.and_then(|pixel| scene.probe(pixel))),
+            (Job::Save(request), Some(scene)) => Reply::Saved(match scene.save(&request) {
                 Ok(path) => Ok(Message::new(|_| format!("saved {}", path.display()))),
                 Err(failure) => Err(failure.into()),
             }),
@@ -151,7 +151,7 @@ impl State {
         let mut description = Description::new(&source.input, &scene, self.loader.renderer());
         let unwatched = watched.err().map(|cause| format!("warning: saving will not reload the scene: {cause}"));
         description.warnings.extend(unwatched.map(|text| Message::new(|_| text.clone())));
-        self.stage = Some(Stage::new(&source.input, scene));
+        self.scene = Some(LoadedScene::new(&source.input, scene));
         Ok(description)
     }
 }

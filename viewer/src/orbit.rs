@@ -42,14 +42,14 @@ impl Orbit {
     }
 
     /// Turns the subject with a drag, given in heights of the window, but never over a pole.
-    pub(super) fn turn(&mut self, base: Camera, drag: DVec2) {
+    pub fn turn(&mut self, base: Camera, drag: DVec2) {
         let own = base.axes().z_axis.dot(base.axis).clamp(-1.0, 1.0).asin().to_degrees();
         self.azimuth -= DEGREES_PER_HEIGHT * drag.x;
         self.elevation = (self.elevation + DEGREES_PER_HEIGHT * drag.y).clamp(-90.0 - own, 90.0 - own);
     }
 
     /// Keeps what is as deep as the target under the pointer. Both lengths are in pixels.
-    pub(super) fn pan(&mut self, base: Camera, drag: DVec2, height: f64) {
+    pub fn pan(&mut self, base: Camera, drag: DVec2, height: f64) {
         let camera = self.apply(base);
         let (axes, projection) = (camera.axes(), camera.projection(DVec2::splat(height), None));
         let w = (projection * camera.view() * camera.target.extend(1.0)).w;
@@ -57,7 +57,7 @@ impl Orbit {
         self.shift += pixel * (drag.y * axes.y_axis - drag.x * axes.x_axis);
     }
 
-    pub(super) fn zoom(&mut self, notches: f64) {
+    pub fn zoom(&mut self, notches: f64) {
         self.notches = (self.notches + notches).clamp(-MAX_NOTCHES, MAX_NOTCHES);
     }
 }

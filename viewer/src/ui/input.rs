@@ -4,8 +4,8 @@ use glam::{DVec2, Vec4};
 use winit::event::{MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{Key, NamedKey};
 
+use super::Interface;
 use crate::session::{Command, Direction, Session};
-use crate::ui::Interface;
 
 /// What the help overlay lists.
 pub(crate) const BINDINGS: &[(&str, &str)] = &[
@@ -80,19 +80,19 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     pub fn follow(&mut self, event: &WindowEvent, interface: &Interface, session: &mut Session) {
-        let is_on_picture = |position| !interface.claims(position);
+        let is_on_picture = |position| !interface.has_pointer(position);
         match *event {
             WindowEvent::ModifiersChanged(modifiers) => self.has_shift = modifiers.state().shift_key(),
             WindowEvent::CursorMoved { position, .. } => {
                 let position = DVec2::new(position.x, position.y);
                 let moved = position - std::mem::replace(&mut self.position, position);
                 match self.held.first() {
-                    Some(MouseButton::Left) if !self.has_shift => session.obey(Command::Orbit(moved)),
-                    Some(_) => session.obey(Command::Pan(moved)),
+                    Some(MouseButton::Left) if !self.has_shift => session.execute(Command::Orbit(moved)),
+                    Some(_) => session.execute(Command::Pan(moved)),
                     None if !is_on_picture(position) => return,
                     None => {}
                 }
-                session.obey(Command::Point(self.uniform()));
+                session.execute(Command::Point(self.uniform()));
             }
             WindowEvent::MouseInput { state, button, .. } => {
                 if state.is_pressed() && is_on_picture(self.position) {
@@ -102,10 +102,10 @@ impl Pointer {
                 } else {
                     return;
                 }
-                session.obey(Command::Point(self.uniform()));
+                session.execute(Command::Point(self.uniform()));
             }
             WindowEvent::MouseWheel { delta, .. } if is_on_picture(self.position) => {
-                session.obey(Command::Zoom(match delta {
+                session.execute(Command::Zoom(match delta {
                     MouseScrollDelta::LineDelta(_, notches) => notches.into(),
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y / PIXELS_PER_NOTCH,
                 }));
