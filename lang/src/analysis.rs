@@ -26,7 +26,7 @@ pub fn analyze(path: &Path, text: &str, loader: &dyn Loader) -> Analysis {
     let resolutions = resolve::resolve(&loaded, &mut diagnostics);
     let Loaded { files, module, .. } = loaded;
     let typing = typeck::check(&module, &resolutions, &mut diagnostics);
-    Analysis { sources: Sources::new(files), diagnostics: diagnostics.arrange(), module, resolutions, typing }
+    Analysis { sources: Sources::new(files), diagnostics: diagnostics.into_sorted(), module, resolutions, typing }
 }
 
 impl Analysis {

@@ -25,12 +25,12 @@ pub(crate) fn unsupported(span: Span, what: &str) -> Diagnostic {
         .with_label("qlpipe implements the part of Qlang that needs no heap")
 }
 
-/// How many diagnostics anyone would read.
-const MOST_SHOWN: usize = 100;
-/// How many errors are collected, and how many warnings. Those that are shown are the first of them by position.
-const MOST_KEPT: usize = 1000;
+/// How many diagnostics are shown.
+const MAX_SHOWN: usize = 100;
+/// How many errors, and how many warnings, are kept. The first of them by position are shown.
+const MAX_KEPT: usize = 1000;
 
-/// It derefs to those that are kept, in the order that they were reported.
+/// Derefs to the kept diagnostics, in the order of reporting.
 #[derive(Default)]
 pub(crate) struct Diagnostics {
     kept: Vec<Diagnostic>,
@@ -43,7 +43,7 @@ impl Diagnostics {
     pub fn push(&mut self, diagnostic: Diagnostic) {
         let count = if diagnostic.is_error() { &mut self.errors } else { &mut self.warnings };
         *count += 1;
-        if *count <= MOST_KEPT && !self.is_closed {
+        if *count <= MAX_KEPT && !self.is_closed {
             self.kept.push(diagnostic);
         }
     }
@@ -52,7 +52,7 @@ impl Diagnostics {
         diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
     }
 
-    /// Adds an error that makes any later one meaningless.
+    /// Adds a fatal error, after which all diagnostics are dropped.
     pub fn close_with(&mut self, error: Diagnostic) {
         self.push(error);
         self.is_closed = true;
@@ -65,26 +65,26 @@ impl Diagnostics {
 
     /// Whether further errors are dropped, so that there is no use in looking for them.
     pub fn is_full(&self) -> bool {
-        self.is_closed || self.errors >= MOST_KEPT
+        self.is_closed || self.errors >= MAX_KEPT
     }
 
     /// Whether another diagnostic is likely to be shown, and so is worth the search for a suggestion.
     pub fn has_room(&self) -> bool {
-        self.kept.len() <= MOST_SHOWN
+        self.kept.len() <= MAX_SHOWN
     }
 
-    /// Those to show, in order of file and position.
-    pub fn arrange(self) -> Vec<Diagnostic> {
+    /// The diagnostics to show, in order of file and position.
+    pub fn into_sorted(self) -> Vec<Diagnostic> {
         let place = |diagnostic: &Diagnostic| (diagnostic.span().file, diagnostic.span().start);
         let mut shown = self.kept;
         shown.sort_by_key(place);
         shown.dedup();
-        if shown.len() > MOST_SHOWN {
+        if shown.len() > MAX_SHOWN {
             shown.sort_by_key(|diagnostic| !diagnostic.is_error());
-            let rest = shown.split_off(MOST_SHOWN);
+            let rest = shown.split_off(MAX_SHOWN);
             shown.sort_by_key(place);
-            let doubt = if self.errors.max(self.warnings) >= MOST_KEPT { "at least " } else { "" };
-            let message = format!("{doubt}{} more diagnostics are not shown", rest.len());
+            let qualifier = if self.errors.max(self.warnings) >= MAX_KEPT { "at least " } else { "" };
+            let message = format!("{qualifier}{} more diagnostics are not shown", rest.len());
             shown.push(Diagnostic::warning(Code::Limit, rest[0].span(), message));
         }
         shown

@@ -1,8 +1,8 @@
-//! The words and signs of Qlang.
+//! The tokens of Qlang.
 
 use qlpipe_mir::source::Span;
 
-/// One token, with what the rules for line ends need to know of its place.
+/// A token, with the layout that the newline rules need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
     /// What it is.
@@ -19,14 +19,15 @@ macro_rules! tokens {
     (
         other { $($other:ident $description:literal,)* }
         keywords { $($keyword:ident $word:literal)* }
-        signs { $($sign:ident $symbol:literal)* }
+        signs { $($punctuation:ident $symbol:literal)* }
     ) => {
-        /// The kind of a [`Token`]. `data`, `extend`, `opaque` and `package` are names that the parser knows by place.
+        /// The kind of a [`Token`]. `data`, `extend`, `opaque` and `package` are contextual keywords, and are lexed as
+        /// names.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum TokenKind {
             $(#[doc = $description] $other,)*
             $(#[doc = concat!("`", $word, "`")] $keyword,)*
-            $(#[doc = concat!("`", $symbol, "`")] $sign,)*
+            $(#[doc = concat!("`", $symbol, "`")] $punctuation,)*
         }
 
         impl TokenKind {
@@ -42,9 +43,9 @@ macro_rules! tokens {
             }
 
             /// The operator or punctuation that is spelt so.
-            pub fn sign(symbol: &str) -> Option<Self> {
+            pub fn punctuation(symbol: &str) -> Option<Self> {
                 match symbol {
-                    $($symbol => Some(Self::$sign),)*
+                    $($symbol => Some(Self::$punctuation),)*
                     _ => None,
                 }
             }
@@ -54,7 +55,7 @@ macro_rules! tokens {
                 match self {
                     $(Self::$other => $description,)*
                     $(Self::$keyword => concat!("`", $word, "`"),)*
-                    $(Self::$sign => concat!("`", $symbol, "`"),)*
+                    $(Self::$punctuation => concat!("`", $symbol, "`"),)*
                 }
             }
         }

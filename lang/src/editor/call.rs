@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Symbol, draft};
+use super::{Symbol, repair};
 use crate::builtin::Builtin;
 use crate::hir::{Parameter, TypeId};
 use crate::syntax::TokenKind;
@@ -26,7 +26,7 @@ pub struct CallHelp {
 /// Describes the innermost call around an offset of `text`. The arguments are otherwise those of
 /// [`analyze`](crate::analyze).
 pub fn call_help(path: &Path, text: &str, offset: u32, loader: &dyn Loader) -> Option<CallHelp> {
-    draft::ask(path, text, offset, loader, |analysis| analysis.call_help(offset))
+    repair::query_with_repairs(path, text, offset, loader, |analysis| analysis.call_help(offset))
 }
 
 impl Analysis {
@@ -36,7 +36,7 @@ impl Analysis {
             |&at: &usize| at > 0 && (tokens[at - 1].kind, tokens[at].kind) == (TokenKind::Name, TokenKind::OpenParen);
         let opener = self.open_brackets(offset).find(is_call)?;
         let (_, name, base) = self.path_ending_in(tokens[opener - 1])?;
-        // A method whose arguments are still wrong has no meaning yet.
+        // A method call with wrong arguments has no recorded meaning.
         let as_member = || Some(self.members(base?).into_iter().find(|(own, _)| *own == name.text)?.1);
         let known = self.occurrences().into_iter().find(|occurrence| occurrence.span == name.span);
         let symbol = known.map(|occurrence| occurrence.symbol).or_else(as_member)?;

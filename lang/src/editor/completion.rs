@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::Symbol;
-use super::draft::{self, PLACEHOLDER};
+use super::repair::{self, PLACEHOLDER};
 use super::scope::Named;
 use crate::hir::{ExprId, ExprKind, ItemKind, Name, TypeKind};
 use crate::syntax::{Token, TokenKind};
@@ -52,7 +52,8 @@ pub enum CompletionKind {
 /// What could stand at an offset of `text`, nearest in scope first. It is for the editor to filter them by what has
 /// been typed. The arguments are otherwise those of [`analyze`](crate::analyze).
 pub fn complete(path: &Path, text: &str, offset: u32, loader: &dyn Loader) -> Vec<Completion> {
-    let mut found = draft::ask(path, text, offset, loader, |analysis| analysis.completions(offset)).unwrap_or_default();
+    let mut found = repair::query_with_repairs(path, text, offset, loader, |analysis| analysis.completions(offset))
+        .unwrap_or_default();
     let mut seen = HashSet::from_iter([PLACEHOLDER.to_owned()]);
     found.retain(|completion| seen.insert(completion.text.clone()));
     found

@@ -8,7 +8,7 @@ use crate::syntax::TokenKind;
 use qlpipe_mir::source::{FileId, Span};
 
 /// A declaration with more lines than this is shown without what is in its braces or after its `=`.
-const MOST_LINES: usize = 16;
+const MAX_LINES: usize = 16;
 
 /// What an editor shows for a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +92,7 @@ impl Analysis {
         let whole = sources.text(item.span);
         let last = match &item.kind {
             ItemKind::Trait(declared) => declared.name.span,
-            _ if whole.lines().count() <= MOST_LINES => item.span,
+            _ if whole.lines().count() <= MAX_LINES => item.span,
             ItemKind::Global(global) => module.types[global.ty].span,
             _ => item.name()?.span,
         };

@@ -4,9 +4,9 @@
 
 mod call;
 mod completion;
-mod draft;
 mod hover;
 mod occurrence;
+mod repair;
 mod scope;
 
 pub use call::{CallHelp, call_help};

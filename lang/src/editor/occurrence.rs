@@ -67,7 +67,7 @@ struct Collector<'a> {
 }
 
 impl Analysis {
-    /// Every name that is understood. A field's shorthand comes twice, first as the local.
+    /// Every name that resolves. A field shorthand occurs twice, first as the local.
     pub fn occurrences(&self) -> Vec<Occurrence> {
         let mut collector = Collector { analysis: self, module: self.module(), found: Vec::new() };
         collector.declarations();
@@ -142,7 +142,7 @@ impl Collector<'_> {
         }
     }
 
-    /// Names the member at the end of a path, unless name resolution knew it.
+    /// Records the member at the end of a path, unless name resolution already has.
     fn member(&mut self, path: ExprId, symbol: Symbol) {
         if let (ExprKind::Member { name, .. }, None) =
             (&self.module.exprs[path].kind, &self.analysis.resolutions().paths[path])

@@ -161,7 +161,7 @@ impl Analysis {
         owners.into_iter().flat_map(|owner| self.methods_in(owner)).collect()
     }
 
-    /// Those of an `impl` or trait that the analysed file may call.
+    /// The methods of an `impl` or trait that the analysed file may call.
     fn methods_in(&self, owner: ItemId) -> impl Iterator<Item = Named> {
         let items = &self.module().items;
         let is_trait = matches!(items[owner].kind, ItemKind::Trait(_));

@@ -4,7 +4,7 @@
 //! than its bracket's line, and a line that continues an entry is one level deeper than the line where that began.
 
 use super::outline::Outline;
-use super::page::Page;
+use super::output::Output;
 use super::spacing::{has_space, is_closer, is_opener};
 use crate::hir::File;
 use crate::syntax::{Token, TokenKind as T};
@@ -109,11 +109,11 @@ struct Writer<'a> {
     group: Group,
     /// The end of what has been written.
     offset: usize,
-    page: Page,
+    output: Output,
 }
 
 /// `file` has no syntax errors.
-pub(super) fn lay_out(text: &str, file: &File, outline: &Outline) -> Page {
+pub(super) fn lay_out(text: &str, file: &File, outline: &Outline) -> Output {
     let tokens = &file.tokens[..];
     let mut writer = Writer {
         text,
@@ -125,20 +125,20 @@ pub(super) fn lay_out(text: &str, file: &File, outline: &Outline) -> Page {
         outer: Vec::new(),
         group: Group::default(),
         offset: 0,
-        page: Page::default(),
+        output: Output::default(),
     };
     let mut at = 0;
     while tokens[at].kind != T::End {
         at = writer.token(at) + 1;
     }
     writer.comments_before(at, u32::MAX, 0, 0);
-    writer.page
+    writer.output
 }
 
 impl Writer<'_> {
     /// How many line ends the source has between what has been written and `start`.
     fn breaks_before(&self, start: u32) -> usize {
-        self.text[self.offset..start as usize].matches('\n').count() + usize::from(self.page.line() == 0)
+        self.text[self.offset..start as usize].matches('\n').count() + usize::from(self.output.line() == 0)
     }
 
     /// Whether the last thing written is the opener before the token at `at`.
@@ -158,13 +158,13 @@ impl Writer<'_> {
             let (breaks, text) = (self.breaks_before(comment.start), &self.text[comment.range()]);
             if breaks > 0 {
                 let level = if comment.end as usize > token_line { shared_level } else { level };
-                self.page.start_line(level, breaks > 1 && !self.follows_opener(at));
-                self.page.write(text, false);
+                self.output.start_line(level, breaks > 1 && !self.follows_opener(at));
+                self.output.write(text, false);
                 found = Comments::OnNewLine;
             } else if text.starts_with("//") {
-                self.page.remark(text);
+                self.output.trailing_comment(text);
             } else {
-                self.page.write(text, !self.follows_opener(at) || self.tokens[at - 1].kind == T::OpenBrace);
+                self.output.write(text, !self.follows_opener(at) || self.tokens[at - 1].kind == T::OpenBrace);
             }
             self.offset = comment.end as usize;
         }
@@ -187,12 +187,12 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether a token goes up to the line before: the `{` after a head of one line, and the `else` after a tall block.
+    /// Whether a token joins the previous line: the `{` after a one-line head, and the `else` after a multi-line block.
     fn is_pulled_up(&self, at: usize) -> bool {
         let Some(&owner) = self.outline.owners.get(&at) else { return false };
         match self.tokens[at].kind {
             T::Else => self.placed[at - 1].starts_line,
-            _ => self.placed[owner].line == self.page.line(),
+            _ => self.placed[owner].line == self.output.line(),
         }
     }
 
@@ -200,21 +200,21 @@ impl Writer<'_> {
     fn token(&mut self, at: usize) -> usize {
         let (Token { kind, span, .. }, level) = (self.tokens[at], self.level(at));
         let comment_level = if is_closer(kind) { self.group.inner_level() } else { level };
-        let line_before = self.page.line();
+        let line_before = self.output.line();
         let comments = self.comments_before(at, span.start, comment_level, level);
         let has_comment = comments != Comments::None;
 
         let breaks = self.breaks_before(span.start);
         let is_edge = is_closer(kind) || at > 0 && is_opener(self.tokens[at - 1].kind);
-        let is_forced = match self.page.line() == line_before {
+        let is_forced = match self.output.line() == line_before {
             true => is_edge && self.group.is_tall,
-            // The token would have the indent of the comment's last line, which is not ours to change.
+            // The token would take the indent of the comment's last line, which the formatter must not change.
             false => comments == Comments::AfterCode,
         };
         if is_forced || breaks > 0 && (has_comment || !self.is_pulled_up(at)) {
-            self.page.start_line(level, breaks > 1 && !is_closer(kind) && !self.follows_opener(at));
+            self.output.start_line(level, breaks > 1 && !is_closer(kind) && !self.follows_opener(at));
         }
-        let starts_line = self.page.line() > line_before;
+        let starts_line = self.output.line() > line_before;
         let has_space = match kind {
             _ if is_forced || breaks > 0 && starts_line => false,
             T::Comma | T::Semicolon | T::CloseParen | T::CloseBracket => false,
@@ -223,8 +223,8 @@ impl Writer<'_> {
         let length = self.tokens[at..].iter().position(|token| kind != T::StringOpen || token.kind == T::StringClose);
         let last = at + length.unwrap_or(0);
         self.offset = self.tokens[last].span.end as usize;
-        self.page.write(&self.text[span.start as usize..self.offset], has_space);
-        self.placed[at] = Placed { line: self.page.line(), level: self.page.level, starts_line };
+        self.output.write(&self.text[span.start as usize..self.offset], has_space);
+        self.placed[at] = Placed { line: self.output.line(), level: self.output.level, starts_line };
         self.enter_or_leave(at);
         last
     }
@@ -236,11 +236,11 @@ impl Writer<'_> {
             return;
         }
         if role.starts_entry {
-            self.group.entry = self.page.level;
+            self.group.entry = self.output.level;
         }
         if is_opener(kind) {
             let has_head = self.outline.owners.contains_key(&at) || role.ends_clause;
-            let level = if has_head { self.level(at) } else { self.page.level };
+            let level = if has_head { self.level(at) } else { self.output.level };
             let is_import = kind == T::OpenBrace && at > 0 && self.tokens[at - 1].kind == T::Dot;
             let group = Group { level: Some(level), entry: level, is_import, is_tall: role.is_tall };
             self.outer.push(std::mem::replace(&mut self.group, group));

@@ -5,7 +5,7 @@
 
 mod layout;
 mod outline;
-mod page;
+mod output;
 mod spacing;
 
 use std::path::Path;
@@ -64,7 +64,7 @@ impl Parsed {
         let (mut files, mut module, mut diagnostics) = (Arena::default(), Module::default(), Diagnostics::default());
         let file = syntax::parse((path.to_owned(), text), false, &mut files, &mut module, &mut diagnostics);
         let whole = Span { file, start: 0, end: files[file].text().len() as u32 };
-        Self { sources: Sources::new(files), module, whole, diagnostics: diagnostics.arrange() }
+        Self { sources: Sources::new(files), module, whole, diagnostics: diagnostics.into_sorted() }
     }
 
     fn file(&self) -> &File {
@@ -79,7 +79,8 @@ impl Parsed {
         Outline::new(&self.module, &self.file().tokens)
     }
 
-    /// Each token with the last token of every node that it starts. Equal tokens grouped alike make equal trees.
+    /// For each token, the last token of every node that starts with it. Two parses are equal if these and the tokens
+    /// are.
     fn shape(&self) -> Vec<(TokenKind, &str, Vec<usize>)> {
         let tokens = self.file().tokens.iter().zip(self.outline().ends);
         tokens.map(|(token, ends)| (token.kind, self.sources.text(token.span), ends)).collect()

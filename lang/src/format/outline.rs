@@ -1,4 +1,4 @@
-//! What the tree says of each token: which nodes it starts, and which keyword it belongs to.
+//! The syntax tree by token: which nodes each starts, and which keyword it belongs to.
 
 use foldhash::HashMap;
 
@@ -25,7 +25,7 @@ impl Outline {
 
         let mut owners = HashMap::default();
         for expr in module.exprs.values() {
-            // The span of an expression in parentheses takes them in.
+            // The span of a parenthesised expression includes the parentheses.
             let keyword = || (first(expr.span)..).find(|&at| tokens[at].kind != TokenKind::OpenParen);
             let mut own = |token: usize| owners.extend(keyword().map(|keyword| (token, keyword)));
             match &expr.kind {

@@ -15,7 +15,7 @@ pub(super) fn is_closer(kind: T) -> bool {
     matches!(kind, T::CloseParen | T::CloseBracket | T::CloseBrace)
 }
 
-/// Whether the token at `at` is parted from the one before. `in_import` says that the innermost bracket is a `use`'s.
+/// Whether a space precedes the token at `at`. `in_import` says that the innermost bracket belongs to a `use`.
 pub(super) fn has_space(text: &str, tokens: &[Token], outline: &Outline, at: usize, in_import: bool) -> bool {
     let (before, token) = (tokens[at - 1], tokens[at]);
     let is_negation = |at: usize| outline.starts_node(at) || at == 0 || !ends_operand(tokens[at - 1].kind);

@@ -106,7 +106,7 @@ pub enum ExprKind {
 pub enum Literal {
     Bool(bool),
     Integer(i128),
-    /// The text rounded to each width, because rounding twice can differ.
+    /// The literal rounded to `F32` and to `F64` separately, to avoid double rounding.
     Float(f32, f64),
 }
 

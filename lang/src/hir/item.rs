@@ -243,7 +243,7 @@ pub struct Impl {
 #[derive(Debug, Default)]
 pub struct Generics {
     pub parameters: Vec<GenericId>,
-    /// Those in brackets and those after `where` alike.
+    /// The bounds, both inline and in `where` clauses.
     pub bounds: Vec<Bound>,
 }
 

@@ -1,4 +1,4 @@
-//! The high-level IR: every file of a compilation as its author wrote it, less parentheses and shorthand.
+//! The high-level IR: every file of a compilation as it was written, without parentheses and shorthand.
 //!
 //! All files share one set of arenas, so a handle means the same everywhere and each later pass is a side table.
 //! Nothing here is resolved. A dotted path, wherever it stands, is a chain of [`ExprKind::Member`] that ends in an

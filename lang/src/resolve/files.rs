@@ -65,11 +65,11 @@ pub(crate) struct Loaded {
     pub(super) origins: HashMap<ImportId, Origin>,
 }
 
-struct Search<'a> {
+struct FileLoader<'a> {
     loader: &'a dyn Loader,
     loaded: Loaded,
     by_path: HashMap<PathBuf, FileId>,
-    /// How much the loader has given, with the first file.
+    /// The total size of the files so far, including the root.
     bytes: usize,
     /// The files of the standard library that have been parsed, by name.
     library: HashMap<&'static str, FileId>,
@@ -79,18 +79,18 @@ struct Search<'a> {
 /// Parses `text` as file 0, and then what it needs.
 pub(crate) fn load(path: &Path, text: &str, loader: &dyn Loader, diagnostics: &mut Diagnostics) -> Loaded {
     let (loaded, by_path, library) = Default::default();
-    let mut search = Search { loader, loaded, by_path, bytes: text.len(), library, diagnostics };
-    let root = search.add(path.to_owned(), text, false);
-    search.by_path.insert(path.to_owned(), root);
+    let mut state = FileLoader { loader, loaded, by_path, bytes: text.len(), library, diagnostics };
+    let root = state.add(path.to_owned(), text, false);
+    state.by_path.insert(path.to_owned(), root);
     let mut next = 0;
-    while next < search.loaded.files.len() {
-        search.follow_imports(FileId::from_index(next));
+    while next < state.loaded.files.len() {
+        state.follow_imports(FileId::from_index(next));
         next += 1;
     }
-    search.loaded
+    state.loaded
 }
 
-impl Search<'_> {
+impl FileLoader<'_> {
     fn add(&mut self, path: PathBuf, text: &str, is_std: bool) -> FileId {
         let Loaded { files, module, .. } = &mut self.loaded;
         syntax::parse((path, text), is_std, files, module, self.diagnostics)

@@ -1,4 +1,4 @@
-//! The names that need no declaration, and what to say of names from GLSL and from the rest of Qlang.
+//! The names that need no declaration, and hints for names from GLSL and from unsupported parts of Qlang.
 
 use std::sync::LazyLock;
 
@@ -19,7 +19,7 @@ pub(crate) fn builtin_types() -> impl Iterator<Item = Ty> {
 
 static PRELUDE: LazyLock<HashMap<String, Resolution>> = LazyLock::new(|| {
     let function = |name: &str, builtin| (name.to_owned(), Resolution::Value(ValueResolution::Builtin(builtin)));
-    // GLSL writes these as one word, so either reading of "in snake case" is right.
+    // GLSL writes these as one word, so both spellings are accepted.
     let as_one_word = [("isnan", Builtin::IsNan), ("isinf", Builtin::IsInf), ("faceforward", Builtin::FaceForward)];
     builtin_types()
         .map(|ty| (ty.display(&Module::default()), Resolution::Type(TypeResolution::Builtin(ty))))

@@ -10,7 +10,7 @@ use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{FileId, Span};
 
 /// How many imports can lead one to the next.
-const LONGEST_CHAIN: usize = 64;
+const MAX_IMPORT_CHAIN: usize = 64;
 
 #[derive(Clone)]
 enum Target {
@@ -92,7 +92,7 @@ impl<'a> Scopes<'a> {
             return;
         }
         let path = &self.loaded.module.imports[import].path;
-        if waiting.contains(&import) || waiting.len() == LONGEST_CHAIN {
+        if waiting.contains(&import) || waiting.len() == MAX_IMPORT_CHAIN {
             let span = path[0].span.to(path[path.len() - 1].span);
             return diagnostics.push(Diagnostic::error(Code::Cycle, span, "this import never arrives at an item"));
         }

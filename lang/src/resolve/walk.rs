@@ -10,15 +10,15 @@ use crate::hir::{
     Name, PatternId, PatternKind, Statement, TypeId, TypeKind,
 };
 
-/// Where a path stands. Only a value can be a local.
+/// The kind of name that a path is expected to be. Only a value can be a local.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
+enum Namespace {
     Value,
     Type,
     Pattern,
 }
 
-struct Walker<'a> {
+struct Resolver<'a> {
     loaded: &'a Loaded,
     module: &'a Module,
     scopes: &'a Scopes<'a>,
@@ -37,7 +37,7 @@ struct Walker<'a> {
 
 pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &mut Diagnostics) -> Resolutions {
     let module = &loaded.module;
-    let mut walker = Walker {
+    let mut resolver = Resolver {
         loaded,
         module,
         scopes,
@@ -50,12 +50,12 @@ pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &
         captured: HashSet::default(),
     };
     for &item in module.files.values().flat_map(|file| &file.items) {
-        walker.item(item);
+        resolver.item(item);
     }
-    walker.resolutions
+    resolver.resolutions
 }
 
-impl<'a> Walker<'a> {
+impl<'a> Resolver<'a> {
     fn reject_duplicates(&mut self, what: &str, names: impl IntoIterator<Item = &'a Name>) {
         let mut names: Vec<&Name> = names.into_iter().filter(|name| name.text != "_").collect();
         names.sort_by_key(|name| (&name.text, name.span));
@@ -173,7 +173,7 @@ impl<'a> Walker<'a> {
         match *kind {
             PatternKind::Binding(local) => locals.push(local),
             PatternKind::Value(path) | PatternKind::Variant { path, .. } | PatternKind::Record { path, .. } => {
-                self.path(path, Place::Pattern);
+                self.path(path, Namespace::Pattern);
             }
             _ => {}
         }
@@ -184,7 +184,7 @@ impl<'a> Walker<'a> {
         match &self.module.types[ty].kind {
             TypeKind::Error => {}
             TypeKind::Named { path, arguments } => {
-                self.path(*path, Place::Type);
+                self.path(*path, Namespace::Type);
                 arguments.iter().for_each(|&argument| self.ty(argument));
             }
             TypeKind::Tuple(elements) => elements.iter().for_each(|&element| self.ty(element)),
@@ -201,13 +201,13 @@ impl<'a> Walker<'a> {
         let module = self.module;
         match &module.exprs[expr].kind {
             ExprKind::Name(_) | ExprKind::Member { .. } => {
-                self.path(expr, Place::Value);
+                self.path(expr, Namespace::Value);
                 if let Some(Resolution::Generic(generic)) = self.resolutions.paths[expr] {
                     self.resolutions.lengths.entry(generic).or_insert(module.exprs[expr].span);
                 }
             }
             ExprKind::Record { path, fields } => {
-                self.path(*path, Place::Type);
+                self.path(*path, Namespace::Type);
                 fields.iter().for_each(|field| self.expr(field.value));
             }
             ExprKind::Cast { value, ty } => {
@@ -264,11 +264,11 @@ impl<'a> Walker<'a> {
         block.tail.into_iter().for_each(|tail| self.expr(tail));
     }
 
-    fn path(&mut self, expr: ExprId, place: Place) {
+    fn path(&mut self, expr: ExprId, namespace: Namespace) {
         let found = match &self.module.exprs[expr].kind {
-            ExprKind::Name(name) => self.lookup(name, place).ok_or_else(|| self.unknown(name, place)),
+            ExprKind::Name(name) => self.lookup(name, namespace).ok_or_else(|| self.unknown(name, namespace)),
             ExprKind::Member { base, name } => {
-                self.path(*base, place);
+                self.path(*base, namespace);
                 match self.resolutions.paths[*base] {
                     Some(Resolution::File(file)) => self.scopes.member(file, name),
                     Some(Resolution::Error) => Ok(Resolution::Error),
@@ -283,13 +283,13 @@ impl<'a> Walker<'a> {
         }));
     }
 
-    fn lookup(&mut self, name: &Name, place: Place) -> Option<Resolution> {
-        if place == Place::Value
+    fn lookup(&mut self, name: &Name, namespace: Namespace) -> Option<Resolution> {
+        if namespace == Namespace::Value
             && let Some(&(local, depth)) = self.locals.get(name.text.as_str()).and_then(|bindings| bindings.last())
         {
             for &closure in &self.closures[depth..] {
                 let captures = self.resolutions.captures.entry(closure).or_default();
-                // Lowering refuses a closure with more, as it does any value with so many parts.
+                // Lowering rejects a closure with more captures than this, as a value with too many parts.
                 if captures.len() <= MAX_MEMBERS && self.captured.insert((closure, local)) {
                     captures.push(local);
                 }
@@ -302,24 +302,25 @@ impl<'a> Walker<'a> {
             .or_else(|| prelude::lookup(&name.text, self.loaded.files[name.span.file].is_std()))
     }
 
-    fn unknown(&self, name: &Name, place: Place) -> Diagnostic {
-        let what = if place == Place::Type { "the type " } else { "" };
+    fn unknown(&self, name: &Name, namespace: Namespace) -> Diagnostic {
+        let what = if namespace == Namespace::Type { "the type " } else { "" };
         let mut error = Diagnostic::error(Code::UnknownName, name.span, format!("cannot find {what}`{name}`"))
             .with_label("not in scope here");
         if !self.diagnostics.has_room() {
             return error;
         }
-        if let Some(explained) = prelude::explain(name, &error, place == Place::Type) {
+        if let Some(explained) = prelude::explain(name, &error, namespace == Namespace::Type) {
             return explained;
         }
         if let Some(owner) = self.enum_with_variant(name) {
             return error.with_help(format!("write `{owner}.{name}`"));
         }
-        if place == Place::Pattern {
+        if namespace == Namespace::Pattern {
             error = error.with_help("in a pattern, only a name that starts with a lower-case letter or `_` binds");
         }
-        let suits = |resolution: &Resolution| place != Place::Type || !matches!(resolution, Resolution::Value(_));
-        let locals = self.bound.iter().copied().filter(|_| place == Place::Value);
+        let suits =
+            |resolution: &Resolution| namespace != Namespace::Type || !matches!(resolution, Resolution::Value(_));
+        let locals = self.bound.iter().copied().filter(|_| namespace == Namespace::Value);
         let items = self.scopes.entries(name.span.file).filter(|(_, found)| suits(found)).map(|(name, _)| name);
         let builtins = prelude::entries().filter(|(_, found)| suits(found)).map(|(name, _)| name);
         let mut candidates: Vec<&str> =

@@ -7,11 +7,11 @@ use crate::hir::{Argument, BinaryOperator, ExprId, ExprKind, FieldValue, Local, 
 use qlpipe_mir::source::Span;
 
 /// How tightly an operator binds.
-type Power = u8;
+type Precedence = u8;
 
-const ASSIGN: Power = 1;
-const CAST: Power = 12;
-const PREFIX: Power = 13;
+const ASSIGN: Precedence = 1;
+const CAST: Precedence = 12;
+const PREFIX: Precedence = 13;
 
 #[derive(Clone, Copy)]
 enum Infix {
@@ -20,7 +20,7 @@ enum Infix {
     Cast,
 }
 
-fn infix(kind: T) -> Option<(Infix, Power)> {
+fn infix(kind: T) -> Option<(Infix, Precedence)> {
     use BinaryOperator::*;
     let binary = |operator, power| (Infix::Binary(operator), power);
     let compound = |operator| (Infix::Assign(Some(operator)), ASSIGN);
@@ -65,8 +65,8 @@ impl Parser<'_> {
     }
 
     /// An expression whose operators all bind at least as tightly as `loosest`.
-    fn operation(&mut self, loosest: Power) -> Parsed<ExprId> {
-        self.deeper(|this| {
+    fn operation(&mut self, loosest: Precedence) -> Parsed<ExprId> {
+        self.nested(|this| {
             let start = this.token().span;
             let mut left = if matches!(this.kind(), T::Minus | T::Bang) { this.prefix()? } else { this.postfix()? };
             while let Some((operator, power)) = infix(this.kind())
@@ -79,7 +79,7 @@ impl Parser<'_> {
         })
     }
 
-    fn infix(&mut self, left: ExprId, operator: Infix, power: Power, start: Span) -> Parsed<ExprId> {
+    fn infix(&mut self, left: ExprId, operator: Infix, power: Precedence, start: Span) -> Parsed<ExprId> {
         self.reject_increment()?;
         self.bump();
         let kind = match operator {
@@ -90,7 +90,7 @@ impl Parser<'_> {
         self.node(kind, start)
     }
 
-    /// `a--b` is a subtraction, but `a--` at the end of a statement is a habit from C.
+    /// `a--b` is a subtraction, but `a--` at the end of a statement is C's decrement.
     fn reject_increment(&mut self) -> Parsed<()> {
         let (first, second, after) = (self.token(), self.token_at(self.at + 1), self.token_at(self.at + 2));
         let ends = after.starts_line || matches!(after.kind, T::Semicolon | T::CloseParen | T::CloseBrace);
@@ -129,7 +129,7 @@ impl Parser<'_> {
             T::OpenParen => ExprKind::Call { callee: base, arguments: self.list(T::OpenParen, Self::argument)? },
             T::OpenBracket => {
                 let opener = self.bump();
-                let index = self.enclosed(Self::expr)?;
+                let index = self.in_brackets(Self::expr)?;
                 self.close(opener, T::CloseBracket)?;
                 ExprKind::Index { base, index }
             }
@@ -140,13 +140,13 @@ impl Parser<'_> {
             T::OpenBrace if self.is_path(base) && self.starts_record() => {
                 ExprKind::Record { path: base, fields: self.list(T::OpenBrace, Self::field_value)? }
             }
-            T::Dot | T::Question => return Err(self.foreign_suffix()),
-            T::Colon if self.ahead(1) == T::Colon => return Err(self.foreign_suffix()),
+            T::Dot | T::Question => return Err(self.reject_suffix()),
+            T::Colon if self.ahead(1) == T::Colon => return Err(self.reject_suffix()),
             _ => return Ok(None),
         }))
     }
 
-    fn foreign_suffix(&mut self) -> Failed {
+    fn reject_suffix(&mut self) -> Failed {
         let (first, next) = (self.token(), self.token_at(self.at + 1));
         let syntax = |span, message: &str, help: &str| Diagnostic::error(Code::Syntax, span, message).with_help(help);
         let both = first.span.to(next.span);
@@ -180,7 +180,7 @@ impl Parser<'_> {
     fn starts_record(&self) -> bool {
         let is_labelled = self.ahead(1) == T::Name && self.ahead(2) == T::Colon;
         if self.context.restriction != Restriction::Head {
-            return is_labelled || !(self.context.lines_count && self.token().starts_line);
+            return is_labelled || !(self.context.newlines_matter && self.token().starts_line);
         }
         let is_shorthand = self.ahead(1) == T::Name && matches!(self.ahead(2), T::Comma | T::CloseBrace);
         let after = self.after_group().map(|after| self.token_at(after));
@@ -217,7 +217,7 @@ impl Parser<'_> {
             let name = self.name()?;
             path = self.node(ExprKind::Member { base: path, name }, start)?;
         }
-        Ok(self.bury(path))
+        Ok(self.embed(path))
     }
 
     fn primary(&mut self) -> Parsed<ExprId> {
@@ -233,9 +233,9 @@ impl Parser<'_> {
             T::OpenParen => self.tuple(),
             T::OpenBracket => self.array(),
             T::OpenBrace | T::Unsafe => self.block(),
-            T::If => self.conditional(),
-            T::Match => self.selection(),
-            T::While | T::Loop | T::For => self.repetition(),
+            T::If => self.if_expr(),
+            T::Match => self.match_expr(),
+            T::While | T::Loop | T::For => self.loop_expr(),
             T::Break | T::Continue | T::Return => self.jump(),
             _ => Err(self.no_expression()),
         }
@@ -243,7 +243,7 @@ impl Parser<'_> {
 
     fn no_expression(&mut self) -> Failed {
         let token = self.token();
-        let error = self.expectation("an expression");
+        let error = self.expected_error("an expression");
         self.fail(match token.kind {
             T::Async | T::Await | T::Spawn => unsupported(token.span, &format!("{} is", token.kind.description())),
             T::Star if self.previous().kind == T::Star => {
@@ -262,7 +262,7 @@ impl Parser<'_> {
         let start = self.token().span;
         let pieces = self.string()?;
         if self.is(T::Colon) {
-            return Err(self.fail(unsupported(self.since(start), "maps are")));
+            return Err(self.fail(unsupported(self.span_from(start), "maps are")));
         }
         self.node(ExprKind::Text(pieces), start)
     }
@@ -290,14 +290,14 @@ impl Parser<'_> {
         let elements = self.list(T::OpenParen, Self::expr)?;
         match elements[..] {
             [only] if !self.had_trailing_comma() => {
-                self.module.exprs[only].span = self.since(start);
+                self.module.exprs[only].span = self.span_from(start);
                 Ok(only)
             }
             _ => self.node(ExprKind::Tuple(elements), start),
         }
     }
 
-    /// Whether the list that just ended had a comma before its closer, which makes `(a,)` a tuple.
+    /// Whether the list that just ended had a trailing comma, which makes `(a,)` a tuple.
     pub(super) fn had_trailing_comma(&self) -> bool {
         self.token_at(self.at - 2).kind == T::Comma
     }

@@ -8,7 +8,7 @@ use crate::hir::{
     ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, Variant, VariantForm,
 };
 
-/// What can stand before an item's keyword, in any order.
+/// The attributes and modifiers before an item's keyword, in any order.
 #[derive(Default)]
 struct Prefix {
     attributes: Vec<Attribute>,
@@ -24,7 +24,7 @@ impl Parser<'_> {
                 continue;
             }
             let start = self.at;
-            (self.context, self.buried_height) = (self.line_context(), 0);
+            (self.context, self.embedded_height) = (self.line_context(), 0);
             if self.top_level(&mut file).and_then(|()| self.end_of_statement()).is_err() {
                 let broken = self.broken_item(start, file.items.last().copied());
                 file.items.extend(broken);
@@ -35,13 +35,13 @@ impl Parser<'_> {
         file
     }
 
-    /// Skips an item that failed, and keeps its name unless the item before is that item, whole.
+    /// Skips an item that failed to parse, and adds an error item with its name, unless the item was already added.
     fn broken_item(&mut self, start: usize, before: Option<ItemId>) -> Option<ItemId> {
         let first = self.token_at(start).span;
         let name = self.name_of_broken_item(start).filter(|_| self.text(first) != "precision");
         self.recover(start, T::Semicolon);
         let is_kept = before.is_some_and(|item| self.module.items[item].span.start >= first.start);
-        let item = Item { kind: ItemKind::Error(name), span: self.since(first), is_public: true, parent: None };
+        let item = Item { kind: ItemKind::Error(name), span: self.span_from(first), is_public: true, parent: None };
         (!is_kept).then(|| self.module.items.push(item))
     }
 
@@ -50,7 +50,7 @@ impl Parser<'_> {
             matches!(self.token_at(at).kind, T::Fn | T::Struct | T::Enum | T::Trait | T::Type | T::Const | T::Static)
         };
         let mut at = (start..self.at).find(declares).map_or(self.at, |keyword| keyword + 1);
-        // In the manner of C, the name is the last word.
+        // In a C-style declaration, the name is the last word.
         while self.token_at(at + 1).kind == T::Name && !self.token_at(at + 1).starts_line {
             at += 1;
         }
@@ -80,7 +80,7 @@ impl Parser<'_> {
                 }
             }
         };
-        let item = self.module.items.push(Item { kind, span: self.since(start), is_public, parent: None });
+        let item = self.module.items.push(Item { kind, span: self.span_from(start), is_public, parent: None });
         for method in self.module.items[item].methods().to_vec() {
             self.module.items[method].parent = Some(item);
         }
@@ -109,7 +109,7 @@ impl Parser<'_> {
     }
 
     fn no_item(&mut self) -> Failed {
-        let error = self.expectation("an item");
+        let error = self.expected_error("an item");
         let help = match (self.kind(), self.text(self.token().span)) {
             (T::Let | T::Var, _) => "outside a function, write `const NAME: Type = value`",
             (_, "uniform" | "layout") => "write `@uniform static name: Type`",
@@ -133,7 +133,7 @@ impl Parser<'_> {
         while self.is(T::At) {
             let (start, name) = (self.bump(), self.name()?);
             let arguments = if self.is(T::OpenParen) { self.list(T::OpenParen, Self::expr)? } else { Vec::new() };
-            attributes.push(Attribute { name, arguments, span: self.since(start) });
+            attributes.push(Attribute { name, arguments, span: self.span_from(start) });
         }
         Ok(attributes)
     }
@@ -157,7 +157,7 @@ impl Parser<'_> {
                     }
                     let start = self.token().span;
                     self.string()?;
-                    let span = self.since(start);
+                    let span = self.span_from(start);
                     prefix.abi = Some(Abi { name: self.text(span).trim_matches('"').to_owned(), span });
                 }
                 T::Pub if !prefix.is_public => prefix.is_public = self.eat(T::Pub),
@@ -178,11 +178,15 @@ impl Parser<'_> {
 
     fn imports(&mut self, is_public: bool, file: &mut File) -> Parsed<()> {
         /// Each segment of a path may be a folder to look in.
-        const LONGEST_PATH: usize = 32;
+        const MAX_PATH_SEGMENTS: usize = 32;
         let start = self.bump();
         let path = self.dotted_names()?;
-        if path.len() > LONGEST_PATH {
-            return Err(self.fail(Diagnostic::error(Code::Limit, self.since(start), "this path has too many parts")));
+        if path.len() > MAX_PATH_SEGMENTS {
+            return Err(self.fail(Diagnostic::error(
+                Code::Limit,
+                self.span_from(start),
+                "this path has too many parts",
+            )));
         }
         let mut finish = |this: &mut Self, path| {
             let alias = if this.eat(T::As) { Some(this.name()?) } else { None };
@@ -204,7 +208,7 @@ impl Parser<'_> {
         self.bump();
         let name = self.name()?;
         let Some(ty) = self.annotation()? else {
-            let error = self.expectation("`:`").with_help("a `const` or `static` is written `NAME: Type = value`");
+            let error = self.expected_error("`:`").with_help("a `const` or `static` is written `NAME: Type = value`");
             return Err(self.fail(error));
         };
         let value = if self.eat(T::Equal) { Some(self.expr()?) } else { None };
@@ -226,7 +230,7 @@ impl Parser<'_> {
         })?;
         let parameters = self.at_most(MAX_MEMBERS, "parameters", parameters)?;
         let result = if self.eat(T::Arrow) { Some(self.ty()?) } else { None };
-        let header = self.since(start);
+        let header = self.span_from(start);
         self.where_clause(&mut generics)?;
         let body = if self.is(T::OpenBrace) { Some(self.block()?) } else { None };
         if body.is_none() && !self.token().starts_line && !matches!(self.kind(), T::Semicolon | T::CloseBrace) {
@@ -274,7 +278,7 @@ impl Parser<'_> {
         let name = self.name()?;
         let Some(ty) = self.annotation()? else {
             let error =
-                self.expectation("`:`").with_help("the name comes first and then its type, as in `radius: F32`");
+                self.expected_error("`:`").with_help("the name comes first and then its type, as in `radius: F32`");
             return Err(self.fail(error));
         };
         let default = if self.eat(T::Equal) { Some(self.expr()?) } else { None };
@@ -328,7 +332,7 @@ impl Parser<'_> {
                 break;
             }
             let (first, start) = (self.at, self.token().span);
-            let parsed = self.within(self.line_context(), |this| {
+            let parsed = self.with_context(self.line_context(), |this| {
                 let prefix = this.prefix_of_item()?;
                 let is_public = prefix.is_public;
                 Ok((this.function(Prefix { abi: prefix.abi.clone().or(abi.cloned()), ..prefix })?, is_public))
@@ -341,7 +345,7 @@ impl Parser<'_> {
                     (ItemKind::Error(name), true)
                 }
             };
-            members.push(Item { kind, span: self.since(start), is_public, parent: None });
+            members.push(Item { kind, span: self.span_from(start), is_public, parent: None });
         }
         Ok(members)
     }

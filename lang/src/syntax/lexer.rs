@@ -6,14 +6,14 @@ use qlpipe_mir::source::{FileId, Span};
 
 /// The columns that a tab counts for in an indent.
 const TAB_WIDTH: u32 = 4;
-/// A name is copied into messages and symbols many times over.
+/// Limited because a name is copied into many messages and symbols.
 const MAX_NAME_BYTES: usize = 1024;
 
 pub(super) struct Tokenized {
     /// The last is `End`.
     pub tokens: Vec<Token>,
     pub comments: Vec<Span>,
-    /// The names that `#define` lines, which are errors, were meant to give.
+    /// The names in `#define` lines. Those lines are errors, but uses of the names should not raise more.
     pub macros: Vec<Span>,
 }
 
@@ -88,7 +88,8 @@ impl<'a> Lexer<'a> {
         self.diagnostics.push(Diagnostic { help, ..Diagnostic::error(Code::Syntax, self.span(start), message) });
     }
 
-    /// An editor may show these as line ends, and so show as code what is the rest of a comment.
+    /// Rejects a lone carriage return. An editor may show it as a line end, so that part of a comment would look like
+    /// code.
     fn reject_lone_returns(&mut self) {
         let mut returns = self.text.match_indices('\r').map(|(at, _)| at);
         if let Some(at) = returns.find(|&at| self.text[at + 1..].starts_with(|next| !matches!(next, '\r' | '\n'))) {
@@ -123,7 +124,7 @@ impl<'a> Lexer<'a> {
             }
             '/' if !in_string && self.second() == Some('*') => self.block_comment(),
             '#' if self.starts_line => self.directive(),
-            '\'' | '‘' | '“' if !in_string => self.foreign_quotation(first),
+            '\'' | '‘' | '“' if !in_string => self.reject_quotation(first),
             '"' if !in_string => self.string(false),
             'f' if !in_string && self.second() == Some('"') => self.string(true),
             '`' => self.quoted_name(),
@@ -133,7 +134,7 @@ impl<'a> Lexer<'a> {
                 self.skip_while(unicode_ident::is_xid_continue);
                 self.push(TokenKind::keyword(&self.text[start..self.at]).unwrap_or(TokenKind::Name), start);
             }
-            _ => self.sign(first),
+            _ => self.punctuation(first),
         }
     }
 
@@ -150,17 +151,17 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Text in quotation marks that Qlang does not have is one mistake, not one for each mark.
-    fn foreign_quotation(&mut self, opener: char) {
-        /// In characters. It keeps a line of marks that are never closed from taking quadratic time.
-        const REACH: usize = 200;
+    /// Reports text in unsupported quotation marks as one error.
+    fn reject_quotation(&mut self, opener: char) {
+        /// In characters. Without a limit, a line of unclosed marks would take quadratic time.
+        const MAX_LOOKAHEAD: usize = 200;
         let (closer, help) = match opener {
             '\'' => ('\'', "Qlang has no character literals, and a string stands between `\"` marks"),
             _ => (if opener == '‘' { '’' } else { '”' }, "a string stands between plain `\"` marks"),
         };
         let start = self.at;
         self.at += opener.len_utf8();
-        let mut line = self.rest().char_indices().take(REACH).take_while(|&(_, character)| character != '\n');
+        let mut line = self.rest().char_indices().take(MAX_LOOKAHEAD).take_while(|&(_, character)| character != '\n');
         self.at += line.find(|&(_, character)| character == closer).map_or(0, |(at, _)| at + closer.len_utf8());
         self.error(start, format!("unexpected character `{opener}`"), Some(help.into()));
         self.push(TokenKind::Invalid, start);
@@ -174,9 +175,9 @@ impl<'a> Lexer<'a> {
         })
     }
 
-    fn sign(&mut self, first: char) {
+    fn punctuation(&mut self, first: char) {
         let start = self.at;
-        let longest = (1..=3).rev().find_map(|len| Some((TokenKind::sign(self.rest().get(..len)?)?, len)));
+        let longest = (1..=3).rev().find_map(|len| Some((TokenKind::punctuation(self.rest().get(..len)?)?, len)));
         let (kind, len) = longest.unwrap_or((TokenKind::Invalid, first.len_utf8()));
         self.at += len;
         let follows_invalid = self.tokens.last().is_some_and(|last| last.kind == TokenKind::Invalid);
@@ -269,7 +270,7 @@ impl<'a> Lexer<'a> {
         loop {
             self.string_text(has_holes);
             match self.peek() {
-                Some('{') => self.hole(),
+                Some('{') => self.interpolation(),
                 Some('"') => {
                     self.at += 1;
                     return self.push(TokenKind::StringClose, self.at - 1);
@@ -306,7 +307,7 @@ impl<'a> Lexer<'a> {
         self.error(start, "a printed value cannot have a format", Some(help.into()));
     }
 
-    fn hole(&mut self) {
+    fn interpolation(&mut self) {
         let (mut open, mut brackets) = (0u32, 0u32);
         while let Some(first) = self.peek().filter(|first| !matches!(first, '"' | '\n' | '\r')) {
             if first == ':'

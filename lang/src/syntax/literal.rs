@@ -43,9 +43,9 @@ impl Parser<'_> {
         None
     }
 
-    /// Makes a `-` part of the number after it, so that the least value of a type can be written.
+    /// Folds a `-` into the literal after it, so that a type's minimum can be written.
     pub(super) fn negate_literal(&mut self, operand: ExprId, minus: Span) -> bool {
-        let span = self.since(minus);
+        let span = self.span_from(minus);
         let expr = &mut self.module.exprs[operand];
         expr.kind = match expr.kind {
             ExprKind::Literal(Literal::Integer(value)) if value > 0 => ExprKind::Literal(Literal::Integer(-value)),
@@ -67,7 +67,7 @@ impl Parser<'_> {
                 continue;
             }
             self.expect(TokenKind::OpenBrace)?;
-            pieces.push(TextPiece::Value(self.enclosed(Self::expr)?));
+            pieces.push(TextPiece::Value(self.in_brackets(Self::expr)?));
             self.expect(TokenKind::CloseBrace)?;
         }
         Ok(pieces)

@@ -11,7 +11,7 @@ pub(super) struct Failed;
 
 pub(super) type Parsed<T> = Result<T, Failed>;
 
-/// What would be misread at this point, unless it is within brackets.
+/// A construct that is ambiguous here, and so is allowed only within brackets.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Restriction {
     None,
@@ -21,11 +21,11 @@ pub(super) enum Restriction {
     Guard,
 }
 
-/// What the innermost bracket and statement decide.
+/// The parsing rules that the innermost bracket and statement set.
 #[derive(Clone, Copy)]
 pub(super) struct Context {
-    pub lines_count: bool,
-    /// That of the line where the statement starts.
+    pub newlines_matter: bool,
+    /// The indent of the line where the statement starts.
     pub indent: u32,
     pub restriction: Restriction,
 }
@@ -34,26 +34,26 @@ pub(super) struct Parser<'a> {
     text: &'a str,
     tokens: &'a [Token],
     /// For each opening bracket that is closed, the position of its closer.
-    partners: Vec<Option<u32>>,
+    closers: Vec<Option<u32>>,
     pub at: usize,
     pub context: Context,
     pub module: &'a mut Module,
     diagnostics: &'a mut Diagnostics,
-    /// The position of the last token to be blamed, which is not blamed again.
-    blamed: Option<usize>,
+    /// The token of the last syntax error. A second error at the same token is suppressed.
+    last_error_at: Option<usize>,
     /// How many levels are being parsed.
     depth: u32,
-    /// How many levels each expression has. A chain of operators grows a tree without deepening the parser.
+    /// The height of each expression tree. A chain of operators grows the tree without recursion in the parser.
     heights: Vec<u32>,
-    /// Types and patterns add to the height of the expression that they are in, so this is the tallest expression
-    /// that any of them has held in this item.
-    pub buried_height: u32,
+    /// The height of the tallest expression embedded in a type or pattern of this item. It counts towards the height of
+    /// the enclosing expression.
+    pub embedded_height: u32,
     has_hit_limit: bool,
 }
 
-fn find_partners(tokens: &[Token]) -> Vec<Option<u32>> {
+fn match_brackets(tokens: &[Token]) -> Vec<Option<u32>> {
     use TokenKind::*;
-    let mut partners = vec![None; tokens.len()];
+    let mut closers = vec![None; tokens.len()];
     let mut open: Vec<usize> = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         let wanted = match token.kind {
@@ -75,10 +75,10 @@ fn find_partners(tokens: &[Token]) -> Vec<Option<u32>> {
         };
         while open.pop_if(|opener| is_abandoned(tokens[*opener].kind)).is_some() {}
         if let Some(opener) = open.pop_if(|opener| tokens[*opener].kind == wanted) {
-            partners[opener] = Some(at as u32);
+            closers[opener] = Some(at as u32);
         }
     }
-    partners
+    closers
 }
 
 impl<'a> Parser<'a> {
@@ -86,15 +86,15 @@ impl<'a> Parser<'a> {
         Self {
             text,
             tokens,
-            partners: find_partners(tokens),
+            closers: match_brackets(tokens),
             at: 0,
-            context: Context { lines_count: true, indent: 0, restriction: Restriction::None },
+            context: Context { newlines_matter: true, indent: 0, restriction: Restriction::None },
             heights: Vec::new(),
             module,
             diagnostics,
-            blamed: None,
+            last_error_at: None,
             depth: 0,
-            buried_height: 0,
+            embedded_height: 0,
             has_hit_limit: false,
         }
     }
@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn after_group_at(&self, position: usize) -> Option<usize> {
-        self.partners.get(position).copied().flatten().map(|closer| closer as usize + 1)
+        self.closers.get(position).copied().flatten().map(|closer| closer as usize + 1)
     }
 
     pub fn text(&self, span: Span) -> &'a str {
@@ -167,10 +167,10 @@ impl<'a> Parser<'a> {
         Err(self.expected_name("a name"))
     }
 
-    /// Like [`Self::expected`], at a place where a name would have done.
+    /// Like [`Self::expected`], where a name is allowed: a keyword gets a hint about backquotes.
     pub fn expected_name(&mut self, expected: &str) -> Failed {
         let text = self.text(self.token().span);
-        let mut error = self.expectation(expected);
+        let mut error = self.expected_error(expected);
         if TokenKind::keyword(text).is_some() && !self.token().starts_line {
             error = error.with_help(format!("`{text}` is a keyword; put it in backquotes to use it as a name"));
         }
@@ -178,17 +178,17 @@ impl<'a> Parser<'a> {
     }
 
     /// From `start` to the last token that was read.
-    pub fn since(&self, start: Span) -> Span {
+    pub fn span_from(&self, start: Span) -> Span {
         start.to(self.previous().span)
     }
 
     /// Whether a token that could extend an expression does so, and is not the start of the next statement.
     pub fn continues(&self, token: Token) -> bool {
         let could_start = matches!(token.kind, TokenKind::Minus | TokenKind::OpenParen | TokenKind::OpenBracket);
-        !(could_start && self.context.lines_count && token.starts_line) || token.indent > self.context.indent
+        !(could_start && self.context.newlines_matter && token.starts_line) || token.indent > self.context.indent
     }
 
-    pub fn within<T>(&mut self, context: Context, parse: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_context<T>(&mut self, context: Context, parse: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::replace(&mut self.context, context);
         let result = parse(self);
         self.context = outer;
@@ -196,13 +196,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses what stands within `( )` or `[ ]`.
-    pub fn enclosed<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
-        self.within(Context { lines_count: false, restriction: Restriction::None, ..self.context }, parse)
+    pub fn in_brackets<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
+        self.with_context(Context { newlines_matter: false, restriction: Restriction::None, ..self.context }, parse)
     }
 
     /// The context of a statement, arm, field or item that starts here.
     pub fn line_context(&self) -> Context {
-        Context { lines_count: true, indent: self.token().indent, restriction: Restriction::None }
+        Context { newlines_matter: true, indent: self.token().indent, restriction: Restriction::None }
     }
 
     /// A list in brackets. Commas separate its entries, and within braces so do line ends.
@@ -212,18 +212,18 @@ impl<'a> Parser<'a> {
             TokenKind::OpenBracket => TokenKind::CloseBracket,
             _ => TokenKind::CloseBrace,
         };
-        let (opener, lines_count) = (self.expect(open)?, open == TokenKind::OpenBrace);
+        let (opener, newlines_matter) = (self.expect(open)?, open == TokenKind::OpenBrace);
         let mut entries = Vec::new();
         while !self.eat(close) {
-            entries.push(self.within(Context { lines_count, ..self.line_context() }, &mut entry)?);
-            if !(self.eat(TokenKind::Comma) || self.is(close) || lines_count && self.token().starts_line) {
+            entries.push(self.with_context(Context { newlines_matter, ..self.line_context() }, &mut entry)?);
+            if !(self.eat(TokenKind::Comma) || self.is(close) || newlines_matter && self.token().starts_line) {
                 return Err(self.unclosed(opener, &format!("`,` or {}", close.description())));
             }
         }
         Ok(entries)
     }
 
-    /// The list of `what` that was just read, unless it has more than `most` entries. Later passes search such lists.
+    /// Rejects a list of more than `most` entries. Later passes search such lists linearly.
     pub fn at_most<T>(&mut self, most: usize, what: &str, entries: Vec<T>) -> Parsed<Vec<T>> {
         if entries.len() <= most {
             return Ok(entries);
@@ -234,7 +234,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn unclosed(&mut self, opener: Span, expected: &str) -> Failed {
-        let mut error = self.expectation(expected);
+        let mut error = self.expected_error(expected);
         if self.token().starts_line {
             error = error.with_related(opener, "this is still open");
         }
@@ -248,13 +248,13 @@ impl<'a> Parser<'a> {
 
     pub fn fail(&mut self, diagnostic: Diagnostic) -> Failed {
         let lexer_reported = self.is(TokenKind::Invalid) || self.previous().kind == TokenKind::Invalid;
-        if self.blamed.replace(self.at) != Some(self.at) && !lexer_reported {
+        if self.last_error_at.replace(self.at) != Some(self.at) && !lexer_reported {
             self.report(diagnostic);
         }
         Failed
     }
 
-    pub fn expectation(&self, expected: &str) -> Diagnostic {
+    pub fn expected_error(&self, expected: &str) -> Diagnostic {
         let token = self.token();
         let found = match token.kind {
             TokenKind::Name | TokenKind::Integer | TokenKind::Float => format!("`{}`", self.text(token.span)),
@@ -262,7 +262,7 @@ impl<'a> Parser<'a> {
         };
         let message = format!("expected {expected}, found {found}");
         if token.starts_line && token.indent <= self.context.indent && self.previous().indent > token.indent {
-            // The next token belongs to some outer construct, and the fault is in the line before.
+            // The next token belongs to an outer construct, so report the error at the end of the previous line.
             let end = self.previous().span;
             return Diagnostic::error(Code::Syntax, Span { start: end.end, ..end }, message)
                 .with_label(format!("expected {expected}"));
@@ -271,7 +271,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expected(&mut self, expected: &str) -> Failed {
-        self.fail(self.expectation(expected))
+        self.fail(self.expected_error(expected))
     }
 
     /// Skips the rest of the statement, arm or item that started at position `start`.
@@ -282,8 +282,8 @@ impl<'a> Parser<'a> {
             let token = self.token();
             if self.at >= failed_at && self.at > start {
                 use TokenKind::*;
-                let carries_on = matches!(token.kind, Else | Dot | OpenBrace | CloseParen | CloseBracket | Where);
-                if token.kind == CloseBrace || token.starts_line && token.indent <= indent && !carries_on {
+                let continues = matches!(token.kind, Else | Dot | OpenBrace | CloseParen | CloseBracket | Where);
+                if token.kind == CloseBrace || token.starts_line && token.indent <= indent && !continues {
                     break;
                 }
             }
@@ -304,8 +304,8 @@ impl<'a> Parser<'a> {
         Failed
     }
 
-    /// Parses one level further down. Every cycle in the grammar goes through here.
-    pub fn deeper<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+    /// Parses one level deeper, within the depth limit. All recursion in the grammar goes through here.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         if self.depth == MAX_DEPTH {
             return Err(self.too_deep(self.token().span));
         }
@@ -319,9 +319,9 @@ impl<'a> Parser<'a> {
         self.heights[self.heights.len() - (self.module.exprs.len() - expr.index())]
     }
 
-    /// Notes that a type or pattern holds this expression.
-    pub fn bury(&mut self, expr: ExprId) -> ExprId {
-        self.buried_height = self.buried_height.max(self.height(expr));
+    /// Records that an expression is embedded in a type or pattern.
+    pub fn embed(&mut self, expr: ExprId) -> ExprId {
+        self.embedded_height = self.embedded_height.max(self.height(expr));
         expr
     }
 
@@ -334,13 +334,13 @@ impl<'a> Parser<'a> {
     /// Adds an expression that began at `start` and ends with the last token that was read.
     pub fn node(&mut self, kind: ExprKind, start: Span) -> Parsed<ExprId> {
         use ExprKind::{Block, Cast, Closure, For, Match};
-        let can_bury = matches!(kind, Block(_) | Cast { .. } | Closure { .. } | For { .. } | Match { .. });
-        let mut below = if can_bury { self.buried_height } else { 0 };
+        let can_embed = matches!(kind, Block(_) | Cast { .. } | Closure { .. } | For { .. } | Match { .. });
+        let mut below = if can_embed { self.embedded_height } else { 0 };
         kind.for_each_child(|child| below = below.max(self.height(child)));
         if below >= MAX_DEPTH {
             return Err(self.too_deep(self.previous().span));
         }
         self.heights.push(below + 1);
-        Ok(self.module.exprs.push(Expr { kind, span: self.since(start) }))
+        Ok(self.module.exprs.push(Expr { kind, span: self.span_from(start) }))
     }
 }

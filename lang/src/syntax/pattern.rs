@@ -25,7 +25,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn pattern(&mut self, binder: Binder) -> Parsed<PatternId> {
-        self.deeper(|this| {
+        self.nested(|this| {
             let start = this.token().span;
             let kind = match this.kind() {
                 T::OpenParen => match this.patterns(T::OpenParen, binder)? {
@@ -36,7 +36,7 @@ impl Parser<'_> {
                 T::Name => this.named_pattern(binder)?,
                 _ => this.literal_pattern()?,
             };
-            Ok(this.pattern_node(kind, this.since(start)))
+            Ok(this.pattern_node(kind, this.span_from(start)))
         })
     }
 
@@ -61,7 +61,7 @@ impl Parser<'_> {
 
     fn named_pattern(&mut self, binder: Binder) -> Parsed<PatternKind> {
         let text = self.text(self.token().span).trim_matches('`');
-        // A letter without case, as in Chinese, starts a path in an arm. Elsewhere a path could only be an error.
+        // In a match arm, a name that starts with a caseless letter, as in Chinese, is a path. Elsewhere it binds.
         let binds =
             |first: char| first == '_' || first.is_lowercase() || binder != Binder::Arm && !first.is_uppercase();
         if text.starts_with(binds) && !matches!(self.ahead(1), T::Dot | T::OpenParen | T::OpenBrace) {

@@ -23,12 +23,12 @@ impl Parser<'_> {
                 block.tail = Some(self.leaf(ExprKind::Error, self.token().span));
                 break;
             }
-            self.within(self.line_context(), |this| this.statement(&mut block));
+            self.with_context(self.line_context(), |this| this.statement(&mut block));
         }
         self.node(ExprKind::Block(block), start)
     }
 
-    /// Whether the `}` of braces that the text never closes must have been forgotten before this token.
+    /// For a block that is never closed: whether the missing `}` most likely belongs before this token.
     pub(super) fn has_left_block(&self, is_closed: bool) -> bool {
         let token = self.token();
         let is_outdented = token.starts_line && token.indent <= self.context.indent;
@@ -61,10 +61,10 @@ impl Parser<'_> {
                 self.bump();
                 self.expr().map(|deferred| block.statements.push(Statement::Defer(deferred)))
             }
-            // Nothing can extend a loop, so that a statement after it may start with a bracket.
-            T::While | T::Loop | T::For => self.deeper(Self::repetition).map(|expr| block.tail = Some(expr)),
-            T::Name if self.starts_foreign_control() => Err(self.foreign_control()),
-            _ if self.starts_foreign_statement() => Err(self.foreign_statement(block)),
+            // A loop takes no postfix operator, so the statement after it may start with a bracket.
+            T::While | T::Loop | T::For => self.nested(Self::loop_expr).map(|expr| block.tail = Some(expr)),
+            T::Name if self.starts_c_control() => Err(self.reject_c_control()),
+            _ if self.starts_invalid_statement() => Err(self.reject_statement(block)),
             _ => self.expr().map(|expr| block.tail = Some(expr)),
         };
         if parsed.and_then(|()| self.end_of_statement()).is_err() {
@@ -84,7 +84,7 @@ impl Parser<'_> {
         if is_ended || self.previous().kind == T::CloseBrace {
             return Ok(());
         }
-        let error = self.expectation("`;` or the end of the line");
+        let error = self.expected_error("`;` or the end of the line");
         Err(self.fail(match self.kind() {
             T::DotDot | T::DotDotEqual => error.with_help("a range can only be what a `for` goes over"),
             T::Name if self.is_word("and") || self.is_word("or") => error.with_help("write `&&` or `||`"),
@@ -119,8 +119,8 @@ impl Parser<'_> {
         Err(self.fail(error.with_help("give it one with `= value`")))
     }
 
-    /// `switch` and `do` are ordinary names, unless what follows them is C's.
-    fn starts_foreign_control(&self) -> bool {
+    /// `switch` and `do` are ordinary names, unless C syntax follows them.
+    fn starts_c_control(&self) -> bool {
         let Some(after) = self.after_group_at(self.at + 1) else { return false };
         let (next, is_cased) = (self.token_at(after), self.text(self.token_at(after + 1).span) == "case");
         match self.ahead(1) {
@@ -130,7 +130,7 @@ impl Parser<'_> {
         }
     }
 
-    fn foreign_control(&mut self) -> Failed {
+    fn reject_c_control(&mut self) -> Failed {
         let (message, help) = match self.is_word("do") {
             true => ("there is no `do` loop", "write `loop { ... }`, and end its body with `if !condition { break }`"),
             false => ("there is no `switch`", "write `match value { 0 => ..., _ => ... }`"),
@@ -138,14 +138,14 @@ impl Parser<'_> {
         self.fail(Diagnostic::error(Code::Syntax, self.token().span, message).with_help(help))
     }
 
-    fn starts_foreign_statement(&self) -> bool {
+    fn starts_invalid_statement(&self) -> bool {
         let next = self.token_at(self.at + 1);
         let is_declaration = self.is(T::Name) && next.kind == T::Name && !next.starts_line;
         self.starts_item() || self.is(T::Const) || is_declaration && !matches!(self.text(next.span), "and" | "or")
     }
 
-    /// Reports a nested item, or a declaration in the manner of C, whose names it binds.
-    fn foreign_statement(&mut self, block: &mut Block) -> Failed {
+    /// Reports a nested item or a C-style declaration. The names of the latter are bound, to avoid further errors.
+    fn reject_statement(&mut self, block: &mut Block) -> Failed {
         let start = self.token().span;
         if self.starts_item() {
             let error = Diagnostic::error(Code::Syntax, start, "an item cannot be declared within a block");
@@ -187,14 +187,14 @@ impl Parser<'_> {
     }
 
     fn restricted(&mut self, restriction: Restriction) -> Parsed<ExprId> {
-        self.within(Context { restriction, ..self.context }, Self::expr)
+        self.with_context(Context { restriction, ..self.context }, Self::expr)
     }
 
     fn body(&mut self) -> Parsed<ExprId> {
         if self.is(T::OpenBrace) {
-            return self.deeper(Self::block);
+            return self.nested(Self::block);
         }
-        let error = self.expectation("`{`").with_help("a body needs braces, even around one statement");
+        let error = self.expected_error("`{`").with_help("a body needs braces, even around one statement");
         Err(self.fail(error))
     }
 
@@ -209,18 +209,18 @@ impl Parser<'_> {
         Ok(head)
     }
 
-    pub(super) fn conditional(&mut self) -> Parsed<ExprId> {
+    pub(super) fn if_expr(&mut self) -> Parsed<ExprId> {
         let start = self.bump();
         let (condition, then) = (self.head()?, self.body()?);
         let otherwise = match self.eat(T::Else) {
             false => None,
-            true if self.is(T::If) => Some(self.deeper(Self::conditional)?),
+            true if self.is(T::If) => Some(self.nested(Self::if_expr)?),
             true => Some(self.body()?),
         };
         self.node(ExprKind::If { condition, then, otherwise }, start)
     }
 
-    pub(super) fn selection(&mut self) -> Parsed<ExprId> {
+    pub(super) fn match_expr(&mut self) -> Parsed<ExprId> {
         let start = self.bump();
         let scrutinee = self.head()?;
         let is_closed = self.after_group().is_some();
@@ -231,7 +231,7 @@ impl Parser<'_> {
                 return Err(self.unclosed(opener, "`}`"));
             }
             let first = self.at;
-            let arm = self.within(self.line_context(), |this| this.deeper(Self::arm));
+            let arm = self.with_context(self.line_context(), |this| this.nested(Self::arm));
             arms.push(arm.unwrap_or_else(|Failed| self.broken_arm(first)));
         }
         self.node(ExprKind::Match { scrutinee, arms }, start)
@@ -251,7 +251,7 @@ impl Parser<'_> {
         let pattern = self.pattern(Binder::Arm)?;
         if matches!(self.kind(), T::Pipe | T::DotDot | T::DotDotEqual) {
             let error = self
-                .expectation("`=>`")
+                .expected_error("`=>`")
                 .with_help("a pattern has no alternatives or ranges; use a guard, as in `n if n < 3`");
             return Err(self.fail(error));
         }
@@ -262,13 +262,13 @@ impl Parser<'_> {
         if self.eat(T::Comma) || is_ended { Ok(Arm { pattern, guard, body }) } else { Err(self.expected("`,` or `}`")) }
     }
 
-    pub(super) fn repetition(&mut self) -> Parsed<ExprId> {
+    pub(super) fn loop_expr(&mut self) -> Parsed<ExprId> {
         let (keyword, start) = (self.kind(), self.bump());
         let kind = match keyword {
             T::While => ExprKind::While { condition: self.head()?, body: self.body()? },
             T::Loop => ExprKind::Loop { body: self.body()? },
             _ => {
-                self.reject_foreign_for()?;
+                self.reject_c_for()?;
                 let pattern = self.pattern(Binder::Let)?;
                 self.expect(T::In)?;
                 ExprKind::For { pattern, iterable: self.iterable()?, body: self.body()? }
@@ -277,7 +277,7 @@ impl Parser<'_> {
         self.node(kind, start)
     }
 
-    fn reject_foreign_for(&mut self) -> Parsed<()> {
+    fn reject_c_for(&mut self) -> Parsed<()> {
         let span = self.token().span;
         let after = self.after_group().map(|after| self.token_at(after).kind);
         match self.kind() {
@@ -304,7 +304,7 @@ impl Parser<'_> {
         let next = self.token();
         let is_ended =
             matches!(next.kind, T::Semicolon | T::Comma | T::CloseBrace | T::CloseParen | T::CloseBracket | T::End)
-                || self.context.lines_count && next.starts_line && next.indent <= self.context.indent;
+                || self.context.newlines_matter && next.starts_line && next.indent <= self.context.indent;
         let kind = match keyword {
             T::Break => ExprKind::Break,
             T::Continue => ExprKind::Continue,

@@ -10,7 +10,7 @@ const MAX_GENERICS: usize = 256;
 
 impl Parser<'_> {
     fn type_node(&mut self, kind: TypeKind, start: Span) -> TypeId {
-        self.module.types.push(TypeExpr { kind, span: self.since(start) })
+        self.module.types.push(TypeExpr { kind, span: self.span_from(start) })
     }
 
     /// `: Type`, if it is there.
@@ -19,7 +19,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn ty(&mut self) -> Parsed<TypeId> {
-        self.deeper(|this| {
+        self.nested(|this| {
             let start = this.token().span;
             let kind = match this.kind() {
                 T::Name => this.named_type()?,
@@ -43,7 +43,7 @@ impl Parser<'_> {
     }
 
     fn length(&mut self) -> Parsed<ExprId> {
-        self.enclosed(Self::expr).map(|length| self.bury(length))
+        self.in_brackets(Self::expr).map(|length| self.embed(length))
     }
 
     fn named_type(&mut self) -> Parsed<TypeKind> {
@@ -63,9 +63,9 @@ impl Parser<'_> {
 
     fn array_type(&mut self) -> Parsed<TypeKind> {
         let opener = self.bump();
-        let element = self.enclosed(Self::ty)?;
+        let element = self.in_brackets(Self::ty)?;
         if !self.eat(T::Semicolon) {
-            let error = self.expectation("`;`").with_help("an array type has a length, as in `[F32; 4]`");
+            let error = self.expected_error("`;`").with_help("an array type has a length, as in `[F32; 4]`");
             return Err(self.fail(error));
         }
         let length = self.length()?;
@@ -76,7 +76,7 @@ impl Parser<'_> {
     /// `[T: Bound, N]`, if it is there.
     pub(super) fn generics(&mut self) -> Parsed<Generics> {
         if self.is(T::Less) {
-            let error = self.expectation("`[`").with_help("generic parameters go in square brackets");
+            let error = self.expected_error("`[`").with_help("generic parameters go in square brackets");
             return Err(self.fail(error));
         }
         let mut generics = Generics::default();

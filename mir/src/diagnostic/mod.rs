@@ -70,12 +70,12 @@ codes! {
     Fault "fault" "A run stopped.",
 }
 
-/// A remark on a range of source.
+/// A message attached to a range of source.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Label {
     /// The range.
     pub span: Span,
-    /// The remark, which may be empty.
+    /// The message, which may be empty.
     pub message: String,
 }
 
@@ -88,7 +88,7 @@ pub struct Diagnostic {
     pub code: Code,
     /// What is wrong, in one line.
     pub message: String,
-    /// The place at fault, and then any related places. Never empty.
+    /// The primary label, and then any secondary ones. There is always one.
     pub labels: Vec<Label>,
     /// What to do about it.
     pub help: Option<String>,
@@ -96,13 +96,13 @@ pub struct Diagnostic {
 
 /// The candidate that `name` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    /// No one misspells a longer name, and comparing takes quadratic time.
-    const LONGEST: usize = 64;
+    /// Longer names are skipped, because the edit distance takes quadratic time.
+    const MAX_LENGTH: usize = 64;
     let plain = |text: &str| text.replace('_', "").to_lowercase();
     let (wanted, tolerance) = (plain(name), (name.chars().count() + 1) / 3);
     candidates
         .into_iter()
-        .filter(|candidate| *candidate != name && candidate.len().max(name.len()) <= LONGEST)
+        .filter(|candidate| *candidate != name && candidate.len().max(name.len()) <= MAX_LENGTH)
         .map(|candidate| (strsim::osa_distance(&wanted, &plain(candidate)), candidate))
         .filter(|(distance, _)| *distance <= tolerance)
         .min_by_key(|&(distance, candidate)| (distance, strsim::osa_distance(name, candidate), candidate))
@@ -121,19 +121,19 @@ impl Diagnostic {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
     }
 
-    /// Sets the remark under the place at fault.
+    /// Sets the message of the primary label.
     pub fn with_label(mut self, message: impl Into<String>) -> Self {
         self.labels[0].message = message.into();
         self
     }
 
-    /// Adds a related place.
+    /// Adds a secondary label.
     pub fn with_related(mut self, span: Span, message: impl Into<String>) -> Self {
         self.labels.push(Label { span, message: message.into() });
         self
     }
 
-    /// Says what to do.
+    /// Sets the help text.
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
@@ -146,7 +146,7 @@ impl Diagnostic {
         }
     }
 
-    /// The place at fault.
+    /// The span of the primary label.
     pub fn span(&self) -> Span {
         self.labels[0].span
     }

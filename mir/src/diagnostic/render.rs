@@ -6,7 +6,7 @@ use super::{Diagnostic, Label, Severity};
 use crate::source::{FileId, Position, Sources};
 
 /// A longer line is not quoted.
-const LONGEST_LINE: usize = 4096;
+const MAX_QUOTED_LINE: usize = 4096;
 
 /// How rendered text looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,13 +26,13 @@ pub struct Report {
     pub code: &'static str,
     /// What is wrong.
     pub message: String,
-    /// The file at fault.
+    /// The file of the primary label.
     pub path: String,
-    /// The line at fault, from 1.
+    /// Its line, from 1.
     pub line: u32,
-    /// The character at fault, from 1.
+    /// Its column in characters, from 1.
     pub column: u32,
-    /// The place at fault, and then any related places.
+    /// The primary label, and then any secondary ones. There is always one.
     pub labels: Vec<ReportLabel>,
     /// What to do about it.
     pub help: Option<String>,
@@ -49,7 +49,7 @@ pub struct ReportLabel {
     pub start: Position,
     /// The place after the last character.
     pub end: Position,
-    /// The remark, which may be empty.
+    /// The message, which may be empty.
     pub message: String,
 }
 
@@ -84,7 +84,7 @@ impl Sources {
         let (source, mut ends) = (self.file(file), own.clone().flat_map(|(_, it)| [it.span.start, it.span.end]));
         let (path, place) = (source.path().to_string_lossy(), ends.clone().next().unwrap_or(0));
         let (first, last) = (ends.clone().fold(place, u32::min), ends.clone().fold(place, u32::max));
-        if ends.any(|end| source.line_around(end).len() > LONGEST_LINE) {
+        if ends.any(|end| source.line_around(end).len() > MAX_QUOTED_LINE) {
             let Position { line, column } = source.position(place);
             return Origin::path(path).line(line as usize).char_column(column as usize).into();
         }

@@ -9,17 +9,17 @@ struct Line {
     level: usize,
     code: String,
     /// A `//` comment that follows code.
-    remark: Option<String>,
+    trailing_comment: Option<String>,
 }
 
 #[derive(Default)]
-pub(super) struct Page {
+pub(super) struct Output {
     lines: Vec<Line>,
     /// The level of the line being written.
     pub level: usize,
 }
 
-impl Page {
+impl Output {
     pub fn start_line(&mut self, level: usize, after_empty_line: bool) {
         if after_empty_line && !self.lines.is_empty() {
             self.lines.push(Line::default());
@@ -37,9 +37,9 @@ impl Page {
         self.lines.extend(parts.map(|part| Line { code: part.to_owned(), ..Line::default() }));
     }
 
-    pub fn remark(&mut self, comment: &str) {
+    pub fn trailing_comment(&mut self, comment: &str) {
         if let Some(line) = self.lines.last_mut() {
-            line.remark = Some(comment.trim_end().to_owned());
+            line.trailing_comment = Some(comment.trim_end().to_owned());
         }
     }
 
@@ -48,16 +48,18 @@ impl Page {
         self.lines.len()
     }
 
-    /// The text, with the remarks of neighbouring lines in one column, unless it is too large to compile.
+    /// The text, with the trailing comments of adjacent lines aligned, unless it is too large to compile.
     pub fn finish(self, line_end: &str) -> Option<String> {
         let mut text = String::new();
         let width = |line: &Line| line.level * INDENT.len() + line.code.chars().count();
-        for run in self.lines.chunk_by(|above, below| above.remark.is_some() && below.remark.is_some()) {
+        for run in
+            self.lines.chunk_by(|above, below| above.trailing_comment.is_some() && below.trailing_comment.is_some())
+        {
             let column = run.iter().map(width).max().unwrap_or(0) + 1;
             for line in run {
                 text.extend(std::iter::repeat_n(INDENT, line.level).chain([line.code.as_str()]));
-                if let Some(remark) = &line.remark {
-                    text.extend([&" ".repeat(column - width(line)), remark.as_str()]);
+                if let Some(trailing_comment) = &line.trailing_comment {
+                    text.extend([&" ".repeat(column - width(line)), trailing_comment.as_str()]);
                 }
                 text += line_end;
                 if text.len() > MAX_BYTES {

@@ -1,4 +1,4 @@
-//! Text that is being typed seldom parses. A draft is that text with the least added that may make it do so.
+//! Text that is being typed seldom parses, so queries run on repaired copies of it.
 
 use std::path::Path;
 
@@ -9,9 +9,9 @@ use crate::{Analysis, Loader, analyze};
 /// Stands where a name is yet to be typed.
 pub(super) const PLACEHOLDER: &str = "__cursor";
 
-/// Asks `query` of ever bolder repairs of the line at `offset`, until one has an answer. No repair moves what is
-/// before the offset.
-pub(super) fn ask<T>(
+/// Runs `query` on progressively larger repairs of the line at `offset`, until it gives an answer. No repair changes
+/// the text before the offset.
+pub(super) fn query_with_repairs<T>(
     path: &Path,
     text: &str,
     offset: u32,
@@ -35,7 +35,7 @@ pub(super) fn ask<T>(
 }
 
 impl Analysis {
-    /// Those of the analysed file.
+    /// The tokens of the analysed file.
     pub(super) fn tokens(&self) -> &[Token] {
         &self.module().files[self.root()].tokens
     }
