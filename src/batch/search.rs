@@ -100,7 +100,7 @@ fn warning(folder: &Path, reason: &Reason, names: &[PathBuf]) -> Warning {
         Reason::LinkOutside => format!("link{plural} out of the folder"),
         Reason::LinkToFolder => format!("link{plural} to a folder"),
         Reason::Hidden => format!("hidden name{plural}"),
-        Reason::NotAModel(_) => format!("file{plural} in no model format that qlpipe reads"),
+        Reason::NotAModel(_) => format!("file{plural} with no supported model extension"),
     };
     let listed: Vec<_> = names.iter().take(MAX_NAMED).map(|name| format!("`{}`", name.display())).collect();
     let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };

@@ -97,7 +97,7 @@ fn a_batch_says_what_it_skipped() {
     }
     let said = text(&sandbox.write("in/a.obj", SQUARE).run("render in --size 2 -o out").stderr);
     let wanted = "warning: in: skipped 1 hidden name: `.old`\n\
-                  warning: in: skipped 1 file in no model format that qlpipe reads: `c.dae`\n\
-                  warning: in: skipped 2 files in no model format that qlpipe reads: `a.FBX`, `deep/b.fbx`\n";
+                  warning: in: skipped 1 file with no supported model extension: `c.dae`\n\
+                  warning: in: skipped 2 files with no supported model extension: `a.FBX`, `deep/b.fbx`\n";
     assert_eq!(said, wanted);
 }

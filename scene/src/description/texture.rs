@@ -9,7 +9,7 @@ use super::node::{Choices, Keys, Node};
 use super::state::COMPARISONS;
 use super::targets;
 use crate::failure::Result;
-use crate::image::{self, Allowance};
+use crate::image::{self, ImageBudget};
 use crate::load::Session;
 use crate::scene::{SceneTarget, TargetId};
 
@@ -59,12 +59,12 @@ const MAX_IMAGE_BYTES: u64 = 8 << 30;
 pub(super) struct Textures {
     /// Those made so far, by their files, whether they are sRGB, and their mipmaps.
     made: HashMap<(Vec<PathBuf>, bool, Mipmaps), Texture>,
-    allowance: Allowance,
+    budget: ImageBudget,
 }
 
 impl Default for Textures {
     fn default() -> Self {
-        Self { made: HashMap::new(), allowance: Allowance::of(MAX_IMAGE_BYTES) }
+        Self { made: HashMap::new(), budget: ImageBudget::new(MAX_IMAGE_BYTES) }
     }
 }
 
@@ -103,7 +103,7 @@ impl Textures {
         }
         let read = |(file, path): (&Node, &PathBuf)| {
             session.note(path);
-            let pixels = image::read_within(path, &mut self.allowance).map_err(|error| file.place.locate(error))?;
+            let pixels = image::read_within(path, &mut self.budget).map_err(|error| file.place.locate(error))?;
             pixels.to_texels(is_srgb).map_err(|error| file.place.locate(error))
         };
         let texture = match &files.iter().zip(&key.0).map(read).collect::<Result<Vec<_>>>()?[..] {

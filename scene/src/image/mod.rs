@@ -2,8 +2,8 @@
 //!
 //! Pixels decode to the same bits, and encode to the same bytes, on every machine. No colour space is converted.
 
-mod allowance;
 mod animation;
+mod budget;
 mod gif_frame;
 mod read;
 mod texels;
@@ -11,8 +11,8 @@ mod write;
 
 use std::borrow::Cow;
 
-pub(crate) use allowance::{Allowance, TooLarge};
 pub use animation::Animation;
+pub(crate) use budget::{ImageBudget, TooLarge};
 pub use read::read;
 pub(crate) use read::{decode, read_within};
 pub use write::{Format, encode, write};

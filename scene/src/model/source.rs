@@ -10,7 +10,7 @@ use super::scanner::display_name;
 use super::{ImageId, Model, Options};
 use crate::Error;
 use crate::error::{Fault, Parsed};
-use crate::image::{self, Allowance, Image, TooLarge};
+use crate::image::{self, Image, ImageBudget, TooLarge};
 
 /// The most memory that the decoded images of one model may take.
 const MAX_IMAGE_BYTES: u64 = 3 << 29;
@@ -35,7 +35,7 @@ pub(super) struct Source<'a> {
     pub(super) images: Vec<Image<'static>>,
     pub(super) warnings: Vec<Error>,
     image_files: HashMap<PathBuf, Result<ImageId, String>>,
-    allowance: Allowance,
+    budget: ImageBudget,
     /// The first file or image that was blocked or too large. Unlike a missing or broken one it fails the model,
     /// whose picture would otherwise depend on the options or on the machine's memory.
     refusal: Option<Fault>,
@@ -52,7 +52,7 @@ impl<'a> Source<'a> {
             images: Vec::new(),
             warnings: Vec::new(),
             image_files: HashMap::new(),
-            allowance: Allowance::of(MAX_IMAGE_BYTES),
+            budget: ImageBudget::new(MAX_IMAGE_BYTES),
             refusal: None,
         })
     }
@@ -127,19 +127,19 @@ impl<'a> Source<'a> {
 
     /// Decodes an image that messages call `label`.
     pub(super) fn image(&mut self, bytes: &[u8], label: &str) -> Result<ImageId, String> {
-        self.make_image(label, |_, allowance| image::decode(bytes, allowance))
+        self.make_image(label, |_, budget| image::decode(bytes, budget))
     }
 
     /// Adds the image that `make` gives, which may be made from earlier ones.
     pub(super) fn make_image(
         &mut self,
         label: &str,
-        make: impl FnOnce(&[Image<'static>], &mut Allowance) -> Result<Image<'static>, Box<dyn std::error::Error>>,
+        make: impl FnOnce(&[Image<'static>], &mut ImageBudget) -> Result<Image<'static>, Box<dyn std::error::Error>>,
     ) -> Result<ImageId, String> {
         if let Some(refusal) = &self.refusal {
             return Err(refusal.cause.clone());
         }
-        let image = make(&self.images, &mut self.allowance).map_err(|error| {
+        let image = make(&self.images, &mut self.budget).map_err(|error| {
             let cause = format!("{label}: {error}");
             self.refusal = error.is::<TooLarge>().then(|| Fault::new(&cause));
             cause

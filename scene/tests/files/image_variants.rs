@@ -117,9 +117,12 @@ fn radiance_signatures_and_scanline_orders() {
     }
 }
 
+/// The name and value of each channel.
+type Part<'a> = &'a [(&'a str, f32)];
+
 /// An EXR whose parts each have one pixel of data at `position`.
-fn exr(display: IntegerBounds, position: (i32, i32), parts: &[&[(&str, f32)]]) -> Vec<u8> {
-    let part = |(index, channels): (usize, &&[(&str, f32)])| {
+fn exr(display: IntegerBounds, position: (i32, i32), parts: &[Part]) -> Vec<u8> {
+    let part = |(index, channels): (usize, &Part)| {
         let channels = channels.iter().map(|&(name, value)| AnyChannel::new(name, FlatSamples::F32(vec![value])));
         let attributes = LayerAttributes::named(format!("part{index}").as_str()).with_position(position.into());
         Layer::new((1, 1), attributes, Encoding::UNCOMPRESSED, AnyChannels::sort(channels.collect()))
@@ -133,11 +136,11 @@ fn exr(display: IntegerBounds, position: (i32, i32), parts: &[&[(&str, f32)]]) -
 
 #[test]
 fn an_exr_shows_one_layer_through_its_display_window() {
-    let red: &[(&str, f32)] = &[("R", 1.0), ("A", 0.5)];
+    let red: Part = &[("R", 1.0), ("A", 0.5)];
     let window = IntegerBounds::new((-1, 5), (2, 1));
     assert_eq!(floats(&exr(window, (0, 5), &[red])), [[0.0; 4], [1.0, 0.0, 0.0, 0.5]]);
     assert_eq!(floats(&exr(window, (1, 5), &[red])), [[0.0; 4]; 2]);
-    let cases: [(&[&[(&str, f32)]], _); 5] = [
+    let cases: [(&[Part], _); 5] = [
         (&[&[("Diffuse.R", 9.0), ("Diffuse.A", 0.5), ("R", 1.0), ("B", 2.0)]], [1.0, 0.0, 2.0, 1.0]),
         (&[&[("View.AO.R", 9.0), ("View.AO.G", 9.0), ("View.Combined.R", 1.0)]], [1.0, 0.0, 0.0, 1.0]),
         (&[&[("Z", 9.0)], red], [1.0, 0.0, 0.0, 0.5]),

@@ -8,7 +8,7 @@ use exr::meta::attribute::SampleType;
 use exr::meta::header::Header;
 use exr::prelude::{Vec2, f16};
 
-use super::{Allowance, Decoded, Decoding, buffer};
+use super::{Decoded, Decoding, ImageBudget, buffer};
 
 /// What renderers call the finished picture, in a file that has only named layers.
 const PICTURE_NAMES: [&str; 5] = ["combined", "beauty", "rgba", "rgb", "color"];
@@ -20,17 +20,17 @@ struct Layer {
     channels: [Option<usize>; 4],
 }
 
-pub(super) fn decode(bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+pub(super) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let parts = exr::meta::MetaData::read_from_buffered(bytes, false)?.headers;
     let layer = picture_layer(&parts).ok_or("the EXR has only deep data")?;
     let header = &parts[layer.part];
     let (display, data) = (header.shared_attributes.display_window, header.data_window());
-    Allowance::check(data.size.width(), data.size.height(), 16)?;
+    ImageBudget::check(data.size.width(), data.size.height(), 16)?;
     // This validates the headers, so it comes before anything is worked out from them.
     let reader = exr::block::read(Cursor::new(bytes), false)?;
     let (Vec2(width, height), block) = (display.size, header.max_block_pixel_size());
-    Allowance::check(block.width(), block.height(), header.channels.bytes_per_pixel)?;
-    allowance.take(width, height, 16)?;
+    ImageBudget::check(block.width(), block.height(), header.channels.bytes_per_pixel)?;
+    budget.take(width, height, 16)?;
 
     // Outside the data window every channel is zero. A file with no alpha channel is opaque all over.
     let mut pixels = vec![[0.0, 0.0, 0.0, if layer.channels[3].is_some() { 0.0 } else { 1.0 }]; width * height];

@@ -9,7 +9,7 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::errors::DecodeErrors;
 use zune_jpeg::zune_core::{colorspace::ColorSpace, options::DecoderOptions};
 
-use super::{Allowance, Decoded, Decoding, TRUNCATED, buffer};
+use super::{Decoded, Decoding, ImageBudget, TRUNCATED, buffer};
 
 const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 
@@ -23,9 +23,9 @@ pub(super) struct Jpeg<'a> {
     orientation: Orientation,
 }
 
-pub(super) fn decode(bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+pub(super) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let jpeg = Jpeg::open(bytes)?;
-    allowance.take(jpeg.size.0, jpeg.size.1, 4)?;
+    budget.take(jpeg.size.0, jpeg.size.1, 4)?;
     let pixels = buffer::<image::Rgb<u8>>(jpeg.size, jpeg.samples(ColorSpace::RGB)?)?;
     Ok(Decoded { exif_orientation: jpeg.orientation, ..Decoded::new(pixels) })
 }

@@ -13,7 +13,7 @@ use std::path::Path;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Allowance, Channels, Image, MAX_DECODED_BYTES, Samples, unpremultiply};
+use super::{Channels, Image, ImageBudget, MAX_DECODED_BYTES, Samples, unpremultiply};
 use crate::error::Fault;
 use crate::{Error, capacity};
 
@@ -36,34 +36,34 @@ struct Decoded {
 /// Reads a PNG, JPEG, TIFF, HDR, EXR, WebP, BMP or TGA file, whatever its name says, and turns it upright by its Exif
 /// orientation. The colours of an EXR stay premultiplied, as [`write`](super::write) takes them.
 pub fn read(path: &Path) -> Result<Image<'static>, Error> {
-    Ok(read_file(path, &mut Allowance::of(MAX_DECODED_BYTES))?.upright().into_image())
+    Ok(read_file(path, &mut ImageBudget::new(MAX_DECODED_BYTES))?.upright().into_image())
 }
 
 /// Reads a texture of a scene: upright, and with straight alpha.
-pub(crate) fn read_within(path: &Path, allowance: &mut Allowance) -> Result<Image<'static>, Error> {
-    Ok(read_file(path, allowance)?.upright().straight().into_image())
+pub(crate) fn read_within(path: &Path, budget: &mut ImageBudget) -> Result<Image<'static>, Error> {
+    Ok(read_file(path, budget)?.upright().straight().into_image())
 }
 
 /// Decodes a texture of a model, with straight alpha. Its Exif orientation is ignored, as glTF allows, because
 /// modelling programs lay out texture coordinates on the stored rows.
-pub(crate) fn decode(bytes: &[u8], allowance: &mut Allowance) -> Decoding<Image<'static>> {
-    Ok(decode_any(bytes, allowance)?.straight().into_image())
+pub(crate) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Image<'static>> {
+    Ok(decode_any(bytes, budget)?.straight().into_image())
 }
 
-fn read_file(path: &Path, allowance: &mut Allowance) -> Result<Decoded, Error> {
+fn read_file(path: &Path, budget: &mut ImageBudget) -> Result<Decoded, Error> {
     let bytes = capacity::read(path, capacity::MAX_FILE_BYTES).map_err(|error| Fault::from(error).in_file(path))?;
-    decode_any(&bytes, allowance).map_err(|cause| Error::new(path, cause))
+    decode_any(&bytes, budget).map_err(|cause| Error::new(path, cause))
 }
 
-fn decode_any(bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+fn decode_any(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let decoded = match image::guess_format(bytes) {
-        Ok(ImageFormat::Jpeg) => jpeg::decode(bytes, allowance),
-        Ok(ImageFormat::OpenExr) => exr::decode(bytes, allowance),
+        Ok(ImageFormat::Jpeg) => jpeg::decode(bytes, budget),
+        Ok(ImageFormat::OpenExr) => exr::decode(bytes, budget),
         Ok(ImageFormat::WebP) if is_short_riff(bytes) => Err(TRUNCATED.into()),
-        Ok(format @ (ImageFormat::Png | ImageFormat::WebP | ImageFormat::Bmp)) => decode_as(format, bytes, allowance),
-        _ if tiff::has_signature(bytes) => tiff::decode(bytes, allowance),
-        _ if radiance::has_signature(bytes) => radiance::decode(bytes, allowance),
-        _ if has_tga_header(bytes) => decode_as(ImageFormat::Tga, bytes, allowance),
+        Ok(format @ (ImageFormat::Png | ImageFormat::WebP | ImageFormat::Bmp)) => decode_as(format, bytes, budget),
+        _ if tiff::has_signature(bytes) => tiff::decode(bytes, budget),
+        _ if radiance::has_signature(bytes) => radiance::decode(bytes, budget),
+        _ if has_tga_header(bytes) => decode_as(ImageFormat::Tga, bytes, budget),
         _ => Err("not a PNG, JPEG, TIFF, HDR, EXR, WebP, BMP or TGA image".into()),
     };
     match decoded {
@@ -92,18 +92,18 @@ fn has_tga_header(bytes: &[u8]) -> bool {
     matches!(bytes.first_chunk::<17>(), Some([_, 0 | 1, 1..=3 | 9..=11, .., 8 | 15 | 16 | 24 | 32]))
 }
 
-fn decode_as(format: ImageFormat, bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+fn decode_as(format: ImageFormat, bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     let mut limits = image::Limits::no_limits();
     limits.max_alloc = Some(if format == ImageFormat::Png { MAX_PNG_CHUNK_BYTES } else { MAX_DECODED_BYTES });
     reader.limits(limits);
-    decode_with(reader.into_decoder()?, allowance)
+    decode_with(reader.into_decoder()?, budget)
 }
 
-fn decode_with(mut decoder: impl ImageDecoder, allowance: &mut Allowance) -> Decoding<Decoded> {
+fn decode_with(mut decoder: impl ImageDecoder, budget: &mut ImageBudget) -> Decoding<Decoded> {
     let (width, height) = decoder.dimensions();
     let sample_bytes = decoder.color_type().bytes_per_pixel() / decoder.color_type().channel_count();
-    allowance.take(width as usize, height as usize, 4 * usize::from(sample_bytes))?;
+    budget.take(width as usize, height as usize, 4 * usize::from(sample_bytes))?;
     // Damaged metadata does not make the pixels unusable.
     let exif_orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     Ok(Decoded { exif_orientation, ..Decoded::new(DynamicImage::from_decoder(decoder)?) })

@@ -6,14 +6,14 @@ use std::io::Read;
 use image::codecs::hdr::HdrDecoder;
 use image::metadata::Orientation;
 
-use super::{Allowance, Decoded, Decoding, TRUNCATED, decode_with};
+use super::{Decoded, Decoding, ImageBudget, TRUNCATED, decode_with};
 
 /// The name of the program that wrote the file follows, most often `RADIANCE` or `RGBE`.
 pub(super) fn has_signature(bytes: &[u8]) -> bool {
     bytes.starts_with(b"#?")
 }
 
-pub(super) fn decode(mut bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+pub(super) fn decode(mut bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let mut next_line = || {
         let line;
         (line, bytes) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n').ok_or(TRUNCATED)? + 1);
@@ -42,7 +42,7 @@ pub(super) fn decode(mut bytes: &[u8], allowance: &mut Allowance) -> Decoding<De
         _ => return Err(invalid.into()),
     };
     let header = format!("#?RADIANCE\n\n-Y {scanlines} +X {length}\n");
-    let mut decoded = decode_with(HdrDecoder::new(header.as_bytes().chain(bytes))?, allowance)?;
+    let mut decoded = decode_with(HdrDecoder::new(header.as_bytes().chain(bytes))?, budget)?;
     decoded.pixels.apply_orientation(orientation);
     Ok(decoded)
 }

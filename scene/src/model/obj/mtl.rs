@@ -171,10 +171,10 @@ impl ImageCache {
 }
 
 fn merge_opacity(color: Option<ImageId>, opacity: ImageId, source: &mut Source<'_>) -> Result<ImageId, String> {
-    source.make_image("a `map_d`", |images, allowance| {
+    source.make_image("a `map_d`", |images, budget| {
         let (shape, mask) = (&images[color.unwrap_or(opacity).index()], &images[opacity.index()]);
         let (width, height) = (shape.width as usize, shape.height as usize);
-        allowance.take(width, height, 4)?;
+        budget.take(width, height, 4)?;
         let mut pixels = if color.is_some() { shape.to_rgba8()? } else { vec![u8::MAX; 4 * width * height] };
         let (values, channel) = (mask.to_rgba8()?, if mask.has_transparency() { 3 } else { 0 });
         let (mask_width, mask_height) = (mask.width as usize, mask.height as usize);

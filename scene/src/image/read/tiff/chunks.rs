@@ -4,7 +4,7 @@ use tiff::decoder::{ChunkType, DecodingResult};
 use tiff::tags::{CompressionMethod, PlanarConfiguration, SampleFormat, Tag};
 
 use super::super::jpeg::Jpeg;
-use super::{Allowance, Decoding, Reader, TRUNCATED};
+use super::{Decoding, ImageBudget, Reader, TRUNCATED};
 
 /// How an image's samples are stored.
 pub(super) struct Layout {
@@ -53,7 +53,7 @@ impl Layout {
             ChunkType::Strip => (Tag::StripOffsets, Tag::StripByteCounts, chunk_height.min(height)),
             ChunkType::Tile => (Tag::TileOffsets, Tag::TileByteCounts, chunk_height),
         };
-        Allowance::check(chunk_width as usize, chunk_height as usize, samples * usize::div_ceil(bits, 8))?;
+        ImageBudget::check(chunk_width as usize, chunk_height as usize, samples * usize::div_ceil(bits, 8))?;
         Ok(Self {
             size: (width as usize, height as usize),
             samples,

@@ -12,7 +12,7 @@ use image::{Primitive, Rgba};
 use tiff::decoder::{Decoder, Limits};
 use tiff::tags::{PhotometricInterpretation as Photometric, Tag};
 
-use super::{Allowance, Decoded, Decoding, TRUNCATED, buffer, unpremultiply};
+use super::{Decoded, Decoding, ImageBudget, TRUNCATED, buffer, unpremultiply};
 use chunks::Layout;
 
 /// Values of the `ExtraSamples` tag.
@@ -25,12 +25,12 @@ pub(super) fn has_signature(bytes: &[u8]) -> bool {
     matches!(bytes, [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..])
 }
 
-pub(super) fn decode(bytes: &[u8], allowance: &mut Allowance) -> Decoding<Decoded> {
+pub(super) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
     let mut tags = open(bytes)?;
     let layout = Layout::read(&mut tags)?;
     let colors = Colors::read(&mut tags, &layout)?;
     let sample_bytes = layout.bits.div_ceil(8).min(4);
-    allowance.take(layout.size.0, layout.size.1, sample_bytes * layout.samples.max(4))?;
+    budget.take(layout.size.0, layout.size.1, sample_bytes * layout.samples.max(4))?;
 
     let relabelled = relabel_as_grey(bytes).ok_or(TRUNCATED)?;
     let (reader, size) = (&mut open(&relabelled)?, layout.size);

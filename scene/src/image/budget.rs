@@ -6,7 +6,7 @@ use super::{MAX_DECODED_BYTES, MAX_SIDE};
 use crate::capacity;
 
 /// What the images of one input may still take once decoded.
-pub(crate) struct Allowance {
+pub(crate) struct ImageBudget {
     limit: u64,
     taken: u64,
 }
@@ -15,8 +15,8 @@ pub(crate) struct Allowance {
 #[derive(Debug)]
 pub(crate) struct TooLarge(String);
 
-impl Allowance {
-    pub fn of(limit: u64) -> Self {
+impl ImageBudget {
+    pub fn new(limit: u64) -> Self {
         Self { limit, taken: 0 }
     }
 
@@ -67,14 +67,14 @@ impl std::error::Error for TooLarge {}
 
 #[cfg(test)]
 mod tests {
-    use super::Allowance;
+    use super::ImageBudget;
 
     #[test]
     fn images_count_together_and_a_refused_one_does_not() {
-        let mut allowance = Allowance::of(3 << 20);
-        allowance.take(512, 1024, 4).unwrap();
-        let refusal = allowance.take(512, 513, 4).unwrap_err().to_string();
+        let mut budget = ImageBudget::new(3 << 20);
+        budget.take(512, 1024, 4).unwrap();
+        let refusal = budget.take(512, 513, 4).unwrap_err().to_string();
         assert_eq!(refusal, "the 512x513 image takes the images together over the limit of 3 MiB");
-        allowance.take(512, 512, 4).unwrap();
+        budget.take(512, 512, 4).unwrap();
     }
 }
