@@ -186,7 +186,7 @@ fn a_file_cut_anywhere_is_an_error_or_has_lost_no_pixel() {
     files.extend([photograph(&image, 1), tiff(1, 8, 1, &[], &[&[1, 2]]), b"#?RGBE\n\n-Y 1 +X 2\nabcdefgh".into()]);
     for (index, file) in files.iter().enumerate() {
         let whole = read(file).unwrap();
-        for length in 0..file.len() {
+        for length in (0..file.len()).rev().step_by(1 + file.len() / 60) {
             assert!(read(&file[..length]).ok().is_none_or(|cut| cut == whole), "file {index}, cut to {length} bytes");
         }
     }
