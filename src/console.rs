@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use qlpipe::scene::{Failure, Printout, Warning};
+use qlpipe::scene::{Error, Printout, Warning};
 use qlpipe_lang::Style;
 
 /// How a subcommand ends.
@@ -16,7 +16,7 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 /// Why a subcommand did not run to its end.
 pub enum Stop {
     /// An error in the input or the run: status 1.
-    Failed(Failure),
+    Failed(Error),
     /// Arguments that make no sense together: status 2.
     Usage(String),
     /// Exit with this status, and print nothing more.
@@ -26,11 +26,11 @@ pub enum Stop {
 impl Stop {
     /// An error that has no place in a file.
     pub fn failed(message: impl Display) -> Self {
-        Self::Failed(Failure::Invalid(message.to_string()))
+        Self::Failed(Error::msg(message.to_string()))
     }
 }
 
-impl<E: Into<Failure>> From<E> for Stop {
+impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         Self::Failed(error.into())
     }
@@ -46,7 +46,7 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
             1
         }
         Err(Stop::Usage(message)) => {
-            report(&Failure::Invalid(message));
+            report(&Error::msg(message));
             2
         }
     })
@@ -73,12 +73,12 @@ pub fn eprint(line: impl Display) {
 }
 
 /// Shows an error.
-pub fn report(failure: &Failure) {
+pub fn report(failure: &Error) {
     eprint(failure.render(Style::Colored));
 }
 
 /// Shows an error in one of several inputs, which it names even if the error itself does not.
-pub fn report_about(input: &Path, failure: &Failure) {
+pub fn report_about(input: &Path, failure: &Error) {
     report(failure);
     if !failure.to_string().contains(&*input.to_string_lossy()) {
         eprint(format_args!("note: while rendering {input:?}"));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::Error;
+use crate::error::Error;
 
 /// The number of symbolic links that Linux follows before it reports a loop.
 const MAX_LINKS: usize = 40;

@@ -1,17 +1,28 @@
-//! What went wrong with a file, and where in it.
+//! The crate's error: what went wrong, in which file, and where in it.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-/// A problem with one file. It prints as `path:line:column: cause` or `path: place: cause`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use qlpipe_lang::Style;
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a file could not be read or written, or a scene could not be loaded or drawn.
+///
+/// It prints as `path:line:column: cause` or `path: place: cause`. An error in a scene file or a shader prints as
+/// [`render`](Self::render) gives it, with its line of source.
+#[derive(Clone)]
 pub struct Error {
-    /// The file, as the caller named it.
+    /// The file, as the caller named it. It is empty if the error is not about one, or if `cause` names it.
     pub path: PathBuf,
     /// Where in the file the problem is.
     pub place: Place,
     /// What is wrong.
     pub cause: String,
+    renderer_error: Option<Arc<qlpipe_api::Error>>,
 }
 
 /// A position in a file.
@@ -30,19 +41,111 @@ pub enum Place {
     Byte(u64),
     /// An item of a JSON document, such as `accessors[3]`.
     Item(String),
+    /// A part of a scene file or of an [`Assignment`](crate::Assignment).
+    Excerpt(Excerpt),
+}
+
+/// A text and what to call it.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Document {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+/// A range of a text, which can be shown with its `path:line:column` and its line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Excerpt {
+    pub(crate) document: Arc<Document>,
+    pub(crate) range: Range<usize>,
+}
+
+impl Excerpt {
+    pub(crate) fn error(&self, cause: impl fmt::Display) -> Error {
+        Error::at(Place::Excerpt(self.clone()), cause).in_file(&self.document.path)
+    }
+
+    /// Gives this place to an error that has no line of source of its own.
+    pub(crate) fn locate(&self, error: impl Into<Error>) -> Error {
+        let error = error.into();
+        match error.renderer_error() {
+            _ if error.has_source() => error,
+            Some(qlpipe_api::Error::Draw { cause, .. }) => self.error(cause),
+            _ => self.error(error),
+        }
+    }
 }
 
 impl Error {
-    pub(crate) fn new(path: &Path, cause: impl fmt::Display) -> Self {
-        Fault::new(cause).in_file(path)
+    /// An error about a file as a whole.
+    pub fn new(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::msg(cause).in_file(path)
+    }
+
+    /// An error that names no file.
+    pub fn msg(cause: impl fmt::Display) -> Self {
+        Self::at(Place::File, cause)
+    }
+
+    /// An error of a parser, whose caller [adds the file](Self::in_file).
+    pub(crate) fn at(place: Place, cause: impl fmt::Display) -> Self {
+        Self { path: PathBuf::new(), place, cause: cause.to_string(), renderer_error: None }
+    }
+
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        Self { path: path.to_owned(), ..self }
+    }
+
+    /// Adds what was done about an error that is only a warning.
+    pub(crate) fn with_remedy(self, remedy: &str) -> Self {
+        Self { cause: format!("{}; {remedy}", self.cause), ..self }
+    }
+
+    /// The renderer's own error, if a shader is wrong or a pass could not be drawn.
+    pub fn renderer_error(&self) -> Option<&qlpipe_api::Error> {
+        self.renderer_error.as_deref()
+    }
+
+    /// Whether the frame's cancel token was used.
+    pub fn is_cancelled(&self) -> bool {
+        matches!(self.renderer_error(), Some(qlpipe_api::Error::Cancelled))
+    }
+
+    /// The whole message, starting with `error`, with lines of source where it has a place in a scene file or a shader.
+    pub fn render(&self, style: Style) -> String {
+        self.render_as(Level::ERROR, style)
+    }
+
+    pub(crate) fn render_as(&self, level: Level<'_>, style: Style) -> String {
+        if let Some(errors) = self.renderer_error().and_then(qlpipe_api::Error::source_errors) {
+            return errors.render(style);
+        }
+        let (title, snippet) = match &self.place {
+            Place::Excerpt(Excerpt { document, range }) => {
+                let source = Snippet::source(&document.text).path(document.path.to_string_lossy());
+                (self.cause.clone(), Some(source.annotation(AnnotationKind::Primary.span(range.clone()))))
+            }
+            _ => (self.to_string(), None),
+        };
+        let renderer = if style == Style::Colored { Renderer::styled() } else { Renderer::plain() };
+        renderer.render(&[level.primary_title(title).elements(snippet)])
+    }
+
+    fn has_source(&self) -> bool {
+        matches!(self.place, Place::Excerpt(_)) || self.renderer_error().is_some_and(|it| it.source_errors().is_some())
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.has_source() {
+            return f.write_str(&self.render(Style::Plain));
+        }
+        if self.path.as_os_str().is_empty() {
+            return f.write_str(&self.cause);
+        }
         write!(f, "{}", self.path.display())?;
         match &self.place {
-            Place::File => {}
+            Place::File | Place::Excerpt(_) => {}
             Place::Text { line, column } => write!(f, ":{line}:{column}")?,
             Place::Byte(offset) => write!(f, ": byte {offset}")?,
             Place::Item(item) => write!(f, ": {item}")?,
@@ -52,38 +155,33 @@ impl fmt::Display for Error {
     }
 }
 
+/// The same as `Display`, so that `unwrap` and a `main` that returns one show the line of source.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.path, &self.place, &self.cause) == (&other.path, &other.place, &other.cause)
+    }
+}
+
+impl Eq for Error {}
+
 impl std::error::Error for Error {}
 
-/// An [`Error`] as a parser sees it, before the file's name is attached.
-#[derive(Debug)]
-pub(crate) struct Fault {
-    pub(crate) place: Place,
-    pub(crate) cause: String,
-}
-
-pub(crate) type Parsed<T> = Result<T, Fault>;
-
-impl Fault {
-    pub(crate) fn new(cause: impl fmt::Display) -> Self {
-        Self::at(Place::File, cause)
-    }
-
-    pub(crate) fn at(place: Place, cause: impl fmt::Display) -> Self {
-        Self { place, cause: cause.to_string() }
-    }
-
-    /// Adds what was done about a fault that is only a warning.
-    pub(crate) fn then(self, remedy: &str) -> Self {
-        Self { cause: format!("{}; {remedy}", self.cause), ..self }
-    }
-
-    pub(crate) fn in_file(self, path: &Path) -> Error {
-        Error { path: path.to_owned(), place: self.place, cause: self.cause }
+impl From<qlpipe_api::Error> for Error {
+    fn from(error: qlpipe_api::Error) -> Self {
+        let message = Self::msg(&error);
+        Self { renderer_error: Some(Arc::new(error)), ..message }
     }
 }
 
-impl From<std::io::Error> for Fault {
+/// For an error in reading. Writers say `cannot write` themselves.
+impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(format_args!("cannot read: {error}"))
+        Self::msg(format_args!("cannot read: {error}"))
     }
 }

@@ -10,26 +10,29 @@
 //! let mut scene = loader.load("mandelbrot".as_ref(), &Settings::default())?;
 //! scene.render(&Frame { time: 1.5, ..Frame::new([64, 36].into()) })?;
 //! assert_eq!(scene.picture()?.width, 64);
-//! # Ok::<(), qlpipe_scene::Failure>(())
+//! # Ok::<(), qlpipe_scene::Error>(())
 //! ```
 //!
-//! No input is trusted. A broken file gives a [`Failure`] that names the file, the place and the cause.
+//! No input is trusted. A broken file gives an [`Error`] that names the file, the place and the cause.
 
 mod atomic_file;
 pub mod camera;
 mod capacity;
 mod description;
 mod error;
-mod failure;
 mod framing;
 pub mod image;
 mod load;
 pub mod model;
+mod model_pass;
+mod node;
+mod open;
 mod scene;
-mod studio;
+mod srgb;
+mod warning;
 
 pub use atomic_file::AtomicFile;
-pub use error::{Error, Place};
-pub use failure::{Excerpt, Failure, Warning};
+pub use error::{Error, Excerpt, Place};
 pub use load::{Assignment, Input, Loader, Pose, Settings, gallery, named_files};
 pub use scene::{BitDepth, Export, Frame, OUTPUT, PassTrace, Printout, Progress, Scene, Trace};
+pub use warning::Warning;

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use qlpipe::scene::{Failure, Warning};
+use qlpipe::scene::{Error, Warning};
 
 use super::search::search;
 use crate::console::{Outcome, Stop};
@@ -25,7 +25,7 @@ pub struct Inputs {
     /// What was left out of the folders.
     pub skipped: Vec<Warning>,
     /// Folders that could not be listed, or hold no models.
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Error>,
 }
 
 impl Job {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use qlpipe::scene::model::Model;
-use qlpipe::scene::{Error, Failure, Place, Warning};
+use qlpipe::scene::{Error, Warning};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::folder::is_hidden;
@@ -22,7 +22,7 @@ pub struct Found {
     /// In an order that is the same on every machine.
     pub models: Vec<PathBuf>,
     pub skipped: Vec<Warning>,
-    pub failures: Vec<Failure>,
+    pub failures: Vec<Error>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +44,7 @@ pub fn search(folder: &Path, root: Option<&Path>) -> Found {
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) => {
-                found.failures.push(Failure::Invalid(error.to_string()));
+                found.failures.push(Error::msg(error.to_string()));
                 continue;
             }
         };
@@ -63,7 +63,7 @@ pub fn search(folder: &Path, root: Option<&Path>) -> Found {
         }
     }
     if found.models.is_empty() {
-        found.failures.push(Failure::Invalid(format!("{}: the folder holds no models", folder.display())));
+        found.failures.push(Error::msg(format!("{}: the folder holds no models", folder.display())));
     }
     found.skipped = skipped.iter().map(|(reason, names)| warning(folder, reason, names)).collect();
     found
@@ -105,5 +105,5 @@ fn warning(folder: &Path, reason: &Reason, names: &[PathBuf]) -> Warning {
     let listed: Vec<_> = names.iter().take(MAX_NAMED).map(|name| format!("`{}`", name.display())).collect();
     let more = if names.len() > MAX_NAMED { format!(" and {} more", names.len() - MAX_NAMED) } else { String::new() };
     let cause = format!("skipped {} {kind}: {}{more}", names.len(), listed.join(", "));
-    Warning::File(Error { path: folder.to_owned(), place: Place::File, cause })
+    Warning::File(Error::new(folder, cause))
 }

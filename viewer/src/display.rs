@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 
-use qlpipe_scene::Failure;
+use qlpipe_scene::Error;
 use winit::event_loop::EventLoop;
 
 use crate::worker::Event;
 
-pub(crate) fn connect() -> Result<EventLoop<Event>, Failure> {
+pub(crate) fn connect() -> Result<EventLoop<Event>, Error> {
     #[cfg(target_os = "linux")]
     check_desktop().map_err(unavailable)?;
     EventLoop::with_user_event().build().map_err(unavailable)
@@ -36,10 +36,10 @@ fn check_desktop() -> Result<(), String> {
 }
 
 /// The failure for any trouble with the window system.
-pub(crate) fn unavailable(cause: impl Display) -> Failure {
+pub(crate) fn unavailable(cause: impl Display) -> Error {
     // winit starts its messages with the place in its own source.
     let cause = cause.to_string();
     let located = cause.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
     let cause = located.map_or(cause.as_str(), |(_, cause)| cause);
-    Failure::Invalid(format!("cannot open a window: {cause}\n`qlpipe render INPUT -o picture.png` needs no display"))
+    Error::msg(format!("cannot open a window: {cause}\n`qlpipe render INPUT -o picture.png` needs no display"))
 }

@@ -23,7 +23,7 @@ mod worker;
 use std::path::PathBuf;
 
 use qlpipe_api::{HostFunctions, Options};
-use qlpipe_scene::{Failure, Settings};
+use qlpipe_scene::{Error, Settings};
 
 /// What to show, and how to start.
 pub struct Viewer {
@@ -49,7 +49,7 @@ impl Viewer {
     /// Opens the window, and returns when it has been closed. Call it once, on the main thread.
     ///
     /// An input that is not there is a failure. One that is there but wrong is shown, so that it can be mended.
-    pub fn run(self) -> Result<(), Failure> {
+    pub fn run(self) -> Result<(), Error> {
         if let Some(input) = &self.input {
             qlpipe_scene::Input::of(input)?;
             if let (Some(_), Err(cause)) = (input.extension(), input.metadata()) {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use egui::ViewportId;
 use glam::UVec2;
 use qlpipe_api::MAX_SIZE;
-use qlpipe_scene::Failure;
+use qlpipe_scene::Error;
 use softbuffer::{Context, Surface};
 use winit::application::ApplicationHandler;
 use winit::dpi::{LogicalSize, PhysicalSize, Size};
@@ -24,7 +24,7 @@ use crate::worker::{Event, Worker};
 
 const DEFAULT_SIZE: LogicalSize<u32> = LogicalSize::new(1280, 720);
 
-pub(crate) fn run(events: EventLoop<Event>, viewer: Viewer) -> Result<(), Failure> {
+pub(crate) fn run(events: EventLoop<Event>, viewer: Viewer) -> Result<(), Error> {
     let proxy = events.create_proxy();
     // Sending fails only once the window has closed.
     let worker = Worker::start(&viewer, move |event| drop(proxy.send_event(event)))?;
@@ -53,7 +53,7 @@ struct Application {
     screen: Option<Screen>,
     /// When egui next wants to be drawn, if nothing happens before.
     repaint_at: Option<Instant>,
-    outcome: Result<(), Failure>,
+    outcome: Result<(), Error>,
 }
 
 /// All that exists only while the window does.
@@ -65,7 +65,7 @@ struct Screen {
 }
 
 impl Screen {
-    fn open(events: &ActiveEventLoop, size: Size, context: egui::Context) -> Result<Self, Failure> {
+    fn open(events: &ActiveEventLoop, size: Size, context: egui::Context) -> Result<Self, Error> {
         let attributes = Window::default_attributes().with_title("qlpipe").with_inner_size(size);
         let window = Rc::new(events.create_window(attributes).map_err(unavailable)?);
         let surface = Context::new(window.clone()).and_then(|context| Surface::new(&context, window.clone()));
@@ -81,7 +81,7 @@ impl Screen {
 }
 
 impl Application {
-    fn fail(&mut self, events: &ActiveEventLoop, failure: Failure) {
+    fn fail(&mut self, events: &ActiveEventLoop, failure: Error) {
         self.outcome = Err(failure);
         events.exit();
     }
@@ -100,7 +100,7 @@ impl Application {
         window.request_redraw();
     }
 
-    fn repaint(&mut self, events: &ActiveEventLoop) -> Result<(), Failure> {
+    fn repaint(&mut self, events: &ActiveEventLoop) -> Result<(), Error> {
         let Some(screen) = &mut self.screen else { return Ok(()) };
         let size = screen.size();
         let Some((width, height)) = NonZeroU32::new(size.x).zip(NonZeroU32::new(size.y)) else { return Ok(()) };

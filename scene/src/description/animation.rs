@@ -7,7 +7,7 @@ use qlpipe_api::{Mesh, Shader, Topology};
 
 use super::geometry::{file_mesh, recentered};
 use crate::Scene;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::framing::Sphere;
 use crate::model::{FlatMesh, Rig};
 use crate::scene::{Animation, PassId};

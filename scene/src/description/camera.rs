@@ -2,9 +2,9 @@
 
 use glam::{DVec2, DVec3};
 
-use super::node::Node;
 use crate::camera::{Lens, Viewpoint};
-use crate::failure::Result;
+use crate::error::Result;
+use crate::node::Node;
 
 const KEYS: &[&str] =
     &["eye", "target", "up", "azimuth", "elevation", "fov", "orthographic", "height", "intrinsics", "near", "far"];

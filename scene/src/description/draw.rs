@@ -5,11 +5,11 @@ use qlpipe_api::{Draw, Shader};
 
 use super::Uniforms;
 use super::geometry::Geometry;
-use super::node::Keys;
 use super::state::Dynamic;
 use crate::camera::Sphere;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::load::{Session, State};
+use crate::node::Keys;
 use crate::scene::{PassId, SceneDraw, Work};
 
 pub(super) struct DrawPlan<'a> {
@@ -37,7 +37,7 @@ impl DrawPlan<'_> {
     }
 
     /// Whether the scene fills in this standard uniform.
-    pub fn is_fed(&self, name: &str) -> bool {
+    pub fn is_automatic(&self, name: &str) -> bool {
         self.shader.uniform_type(name).is_ok() && !self.uniforms.has(name)
     }
 

@@ -10,12 +10,12 @@ use qlpipe_api::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
 
 use super::animation::{AnimatedFile, AnimatedFileId, Override, Recipe};
-use super::node::{Choices, Keys, Node};
 use super::value;
 use crate::camera::Sphere;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::load::Session;
 use crate::model::{self, FlatMesh, Purpose, Rig};
+use crate::node::{Choices, Keys, Node};
 
 /// A draw with any of these has geometry.
 pub(super) const KEYS: &[&str] = &["mesh", "vertices", "indices", "attributes", "instance_attributes", "topology"];
@@ -107,7 +107,7 @@ impl Meshes {
             geometry.apply(Arc::new(move |mesh| mesh.indices(&indices)));
         } else if file.is_none() && keys.entries("attributes")?.is_empty() {
             let message = "the shader has a `@vertex` function, so the draw needs a `mesh`, `attributes` or `vertices`";
-            return Err(keys.locate(crate::Failure::Invalid(message.to_owned())));
+            return Err(keys.locate(crate::Error::msg(message.to_owned())));
         }
         Ok(geometry)
     }
@@ -203,7 +203,7 @@ impl Geometry {
     }
 
     /// Has the mesh's positions counted from `origin`.
-    pub fn count_from(&mut self, origin: DVec3) {
+    pub fn set_origin(&mut self, origin: DVec3) {
         let mesh = self.mesh.clone();
         self.mesh = match &self.points {
             Some(Points::File(file)) if origin != self.origin => recentered(mesh, &file.flat, file.origin - origin),
@@ -230,7 +230,7 @@ impl Geometry {
         let rounded = || Sphere::around(points.iter().map(|point| point.truncate().as_vec3().as_dvec3()));
         self.extent = Some(if exact.is_distant() { exact } else { rounded() });
         (self.origin, self.points) = (DVec3::ZERO, (components >= 3).then_some(Points::Written(points)));
-        self.count_from(if exact.is_distant() { exact.center } else { DVec3::ZERO });
+        self.set_origin(if exact.is_distant() { exact.center } else { DVec3::ZERO });
         Ok(())
     }
 }

@@ -5,7 +5,6 @@ mod animation;
 mod camera;
 mod draw;
 mod geometry;
-mod node;
 mod origin;
 mod state;
 mod targets;
@@ -19,17 +18,15 @@ use glam::{DMat4, UVec2};
 use qlpipe_api::{Samples, Shader};
 
 use crate::camera::{Sphere, Viewpoint};
-use crate::error::Fault;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::Session;
+use crate::node::{Keys, Node};
 use crate::scene::{PassId, Playback, Space, TargetId, Work};
-use crate::{Error, Failure, Pose, Scene};
+use crate::{Pose, Scene};
 use animation::{AnimatedDraw, AnimatedFile, AnimatedFileId, MeshAnimation};
 use draw::DrawPlan;
 use geometry::Meshes;
-use node::Keys;
-pub(crate) use node::Node;
 use state::Dynamic;
 use targets::AttachmentReader;
 pub(crate) use uniforms::{Resources, Uniforms};
@@ -70,9 +67,9 @@ pub(crate) fn check(session: &mut Session, path: &Path) -> Result<()> {
 }
 
 fn parse(session: &Session, path: &Path) -> Result<Node> {
-    let text = session.text(path).map_err(|cause| Fault::from(cause).in_file(path))?;
+    let text = session.text(path).map_err(|cause| Error::from(cause).in_file(path))?;
     let document = Node::parse(path, text)?;
-    if document.entries()?.is_empty() { Err(Error::new(path, "the scene is empty").into()) } else { Ok(document) }
+    if document.entries()?.is_empty() { Err(Error::new(path, "the scene is empty")) } else { Ok(document) }
 }
 
 fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<Description<'a>> {
@@ -102,10 +99,8 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
 pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
     let (shader, mesh, nothing) = (session.shader(path)?, session.settings.mesh.as_deref(), Keys::default());
     match (shader.has_vertex_stage(), mesh) {
-        (true, None) => Err(Error::new(path, "the shader has a `@vertex` function, so it needs `--mesh FILE`").into()),
-        (false, Some(_)) => {
-            Err(Error::new(path, "the shader has no `@vertex` function, so it cannot draw a mesh").into())
-        }
+        (true, None) => Err(Error::new(path, "the shader has a `@vertex` function, so it needs `--mesh FILE`")),
+        (false, Some(_)) => Err(Error::new(path, "the shader has no `@vertex` function, so it cannot draw a mesh")),
         _ => {
             let mut reader = Reader::new(session, nothing, &[nothing])?;
             reader.add_draw((0, nothing), nothing, shader, mesh)?;
@@ -145,7 +140,7 @@ impl Description<'_> {
         // Feedback draws the earlier frames too, each of which has its own pose.
         let is_played = !files.is_empty() && (pose == Pose::Playing || scene.has_feedback());
         if let Some(time) = pose.time().filter(|_| is_played) {
-            let swept = files.iter().map(|file| Ok(file.rig.swept(file.pose)?)).collect::<Result<Vec<_>>>()?;
+            let swept = files.iter().map(|file| file.rig.swept(file.pose)).collect::<Result<Vec<_>>>()?;
             let placed = self.animated_placements.iter().filter_map(|&(file, model)| swept[file.0].transformed(model));
             scene.space.framing = Framing::whole(placed.fold(self.space.framing.subject, Sphere::union));
             scene.playback = Some(Playback::new(MeshAnimation { files, draws: animated_draws }, time));
@@ -182,7 +177,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             return Err(node.key_error(format_args!("no pass draws to `{name}`")));
         }
         if !is_drawn(crate::OUTPUT) {
-            return Err(passes[passes.len() - 1].locate(Failure::Invalid("no pass draws to `output`".to_owned())));
+            return Err(passes[passes.len() - 1].locate(Error::msg("no pass draws to `output`".to_owned())));
         }
         Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() })
     }
@@ -225,7 +220,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         let draw = DrawPlan { pass, keys, shader, state, dynamic, uniforms, geometry, model, instances, shift: None };
         self.work.add_to_frame(draw.work()).map_err(|cause| match keys.get("instances").or(keys.get("vertices")) {
             Some(count) => count.error(cause),
-            None => keys.locate(Failure::Invalid(cause)),
+            None => keys.locate(Error::msg(cause)),
         })?;
         self.draws.push(draw);
         Ok(())
@@ -248,7 +243,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             self.resources.passes[index].viewpoint = own.map(checked).transpose()?;
         }
         shared.map(checked).transpose()?;
-        viewpoint.check(subject).map_err(Failure::Invalid)?;
+        viewpoint.check(subject).map_err(Error::msg)?;
         let size = settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE);
         let space = Space::for_user(origin, Framing::whole(subject));
         let Self { resources, draws, meshes: Meshes { animated: animated_files, .. }, .. } = self;

@@ -32,7 +32,7 @@ pub(super) fn recenter(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, 
 }
 
 fn follows_camera(draw: &DrawPlan) -> bool {
-    draw.is_fed("view") || draw.uniforms.has_camera()
+    draw.is_automatic("view") || draw.uniforms.has_camera()
 }
 
 /// Whether the scene knows where the draw's vertices are in the world.
@@ -46,7 +46,7 @@ fn is_movable(draw: &DrawPlan) -> bool {
 fn place(draw: &mut DrawPlan, anchor: Option<DVec3>) {
     let origin = anchor.filter(|_| is_movable(draw));
     draw.shift = anchor.filter(|_| origin.is_none());
-    let (has_model, is_distant) = (draw.is_fed("model"), draw.extent().is_some_and(Sphere::is_distant));
+    let (has_model, is_distant) = (draw.is_automatic("model"), draw.extent().is_some_and(Sphere::is_distant));
     let Some(geometry) = &mut draw.geometry else { return };
     // Large offsets cancel in `f64`, inside the matrix: that of the scene, or one by which `model` brings a mesh near.
     let is_brought_near = geometry.origin != DVec3::ZERO && geometry.is_movable() && !is_distant;
@@ -54,6 +54,6 @@ fn place(draw: &mut DrawPlan, anchor: Option<DVec3>) {
         let [from_mesh, to_origin] = [geometry.origin, -origin.unwrap_or_default()].map(DMat4::from_translation);
         draw.model = to_origin * draw.model * from_mesh;
     } else {
-        geometry.count_from(origin.unwrap_or_default());
+        geometry.set_origin(origin.unwrap_or_default());
     }
 }

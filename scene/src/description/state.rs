@@ -6,9 +6,9 @@ use qlpipe_api::{
     Draw, Format, Rect, Samples, Stencil, StencilFace, StencilOperation, Viewport,
 };
 
-use super::node::{Choices, Keys, Node};
-use crate::failure::Result;
+use crate::error::Result;
 use crate::load::State;
+use crate::node::{Choices, Keys, Node};
 
 pub(super) const COMPARISONS: &Choices<Compare> = &[
     ("never", Compare::Never),

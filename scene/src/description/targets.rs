@@ -3,11 +3,11 @@
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
 use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
 
-use super::node::{Choices, Keys, Node};
 use super::value;
-use crate::failure::Result;
-use crate::model::srgb_to_linear;
+use crate::error::Result;
+use crate::node::{Choices, Keys, Node};
 use crate::scene::{Extent, Meaning, ScenePass, SceneTarget, TargetId};
+use crate::srgb::srgb_to_linear;
 use crate::{OUTPUT, Settings};
 
 /// Keeps the search for a target by name, which is linear, quick.

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use qlpipe_api::{Filter, Filters, Format, MipmapFilter, Mipmaps, Sampler, TexelFilter, Texture, Type, Wrap};
 
-use super::node::{Choices, Keys, Node};
 use super::state::COMPARISONS;
 use super::targets;
-use crate::failure::Result;
+use crate::error::Result;
 use crate::image::{self, ImageBudget};
 use crate::load::Session;
+use crate::node::{Choices, Keys, Node};
 use crate::scene::{SceneTarget, TargetId};
 
 const KEYS: &[&str] = &[

@@ -3,16 +3,16 @@
 use glam::Mat4;
 use qlpipe_api::{Draw, Format, Sampler, Shader, Type, Value};
 
-use super::node::Node;
 use super::texture::{Binding, Texels, Textures};
 use super::{targets, value};
-use crate::failure::Result;
+use crate::error::Result;
 use crate::load::Session;
-use crate::scene::{Feed, PassId, SceneDraw, ScenePass, SceneTarget};
+use crate::node::Node;
+use crate::scene::{AutoUniform, PassId, SceneDraw, ScenePass, SceneTarget};
 
 enum Source {
     Value(Value),
-    Feed(Feed),
+    Automatic(AutoUniform),
 }
 
 /// What uniforms can refer to.
@@ -54,11 +54,13 @@ impl Resources {
                     uniforms.textures.push((name.clone(), format, sampler));
                     match texels {
                         Texels::Fixed(texture) => Source::Value(texture.into()),
-                        Texels::Target(target) => Source::Feed(Feed::Target(target)),
+                        Texels::Target(target) => Source::Automatic(AutoUniform::Target(target)),
                     }
                 }
                 Type::Matrix(4) if node.entries().is_ok_and(|keys| keys.iter().any(|(key, _)| key == "camera_of")) => {
-                    Source::Feed(Feed::CameraOf(self.pass_drawing(node.keys(&["camera_of"])?.require("camera_of")?)?))
+                    Source::Automatic(AutoUniform::CameraOf(
+                        self.pass_drawing(node.keys(&["camera_of"])?.require("camera_of")?)?,
+                    ))
                 }
                 _ => Source::Value(value::read(node, ty)?),
             };
@@ -83,7 +85,7 @@ impl Uniforms<'_> {
 
     /// Whether one of them is the matrix of a pass's camera.
     pub fn has_camera(&self) -> bool {
-        self.values.iter().any(|(.., source)| matches!(source, Source::Feed(Feed::CameraOf(_))))
+        self.values.iter().any(|(.., source)| matches!(source, Source::Automatic(AutoUniform::CameraOf(_))))
     }
 
     /// Sets the values, and leaves the standard uniforms that have none to the scene.
@@ -92,7 +94,7 @@ impl Uniforms<'_> {
         for (name, node, source) in &self.values {
             match source {
                 Source::Value(value) => draw.draw.set(name, value.clone()).map_err(|error| node.place.locate(error))?,
-                Source::Feed(feed) => draw.add_feed(name, *feed),
+                Source::Automatic(uniform) => draw.add_automatic(name, *uniform),
             }
         }
         Ok(draw)

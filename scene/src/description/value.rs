@@ -4,8 +4,8 @@ use glam::{DMat4, DQuat, DVec3, EulerRot};
 use qlpipe_api::{Literal, Scalar, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Field;
 
-use super::node::{Kind, Node};
-use crate::failure::Result;
+use crate::error::Result;
+use crate::node::{Kind, Node};
 
 /// Plain data or a slice.
 pub(super) fn read(node: &Node, ty: &Type) -> Result<Value> {

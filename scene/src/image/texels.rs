@@ -3,7 +3,7 @@
 use qlpipe_api::{Format, Result};
 
 use super::{Image, Samples};
-use crate::model::srgb_to_linear;
+use crate::srgb::srgb_to_linear;
 
 impl Image<'_> {
     /// The format of [`to_texels`](Self::to_texels).

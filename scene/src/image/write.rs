@@ -9,8 +9,9 @@ use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, WritableImage
 use image::codecs::jpeg::JpegEncoder;
 
 use super::{Channels, Image, Samples};
+use crate::AtomicFile;
 use crate::atomic_file::{cannot_write, is_stream};
-use crate::{AtomicFile, Error};
+use crate::error::Error;
 
 const JPEG_QUALITY: u8 = 92;
 

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use qlpipe_api::did_you_mean;
 
+use crate::capacity;
+use crate::error::Error;
 use crate::model::Model;
-use crate::{Error, capacity};
 
 /// The folder that built-in files appear to be in.
 const BUILT_IN: &str = "<built-in>";

@@ -1,4 +1,4 @@
-//! Turns an input into a [`Scene`], keeping compiled code from one load to the next.
+//! What the readers of scene files and models share: the settings, the files of one load, and compiled code.
 
 mod cache;
 mod input;
@@ -6,15 +6,13 @@ mod named;
 mod session;
 mod settings;
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use qlpipe_api::{HostFunctions, Pipeline, Renderer, Shader};
 use rayon::prelude::*;
 
-use crate::failure::Result;
-use crate::{Error, Scene, description, studio};
+use crate::error::Result;
 use cache::Cache;
 pub(crate) use cache::State;
 pub use input::{Input, gallery};
@@ -46,33 +44,6 @@ impl Loader {
     /// How long it has spent so far on turning source text into callable code.
     pub fn compile_time(&self) -> Duration {
         self.0.compile_time()
-    }
-
-    /// Reads and compiles a shader, a scene file, a model or a built-in shader's name.
-    pub fn load(&self, input: &Path, settings: &Settings) -> Result<Scene> {
-        self.load_noting_files(input, settings).0
-    }
-
-    /// [`load`](Self::load), and the files that were read or looked for. After a failure, those are where the fix will be.
-    pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
-        let mut session = Session::new(self, settings);
-        let scene = self.renderer().install(|| {
-            let kind = Input::of(input)?;
-            settings.check(&kind).map_err(|cause| Error::new(input, cause))?;
-            let scene = match kind {
-                Input::Shader(path) => description::of_shader(&mut session, &path),
-                Input::SceneFile(path) => description::read(&mut session, &path),
-                Input::Model(path) => studio::stage(&mut session, &path),
-            }?;
-            session.finish(scene)
-        });
-        (scene, session.files())
-    }
-
-    /// Reads a scene file and all that it names, but generates no code. It finds every mistake that
-    /// [`load`](Self::load) does, except where a draw's state or standard uniforms do not suit its shader.
-    pub fn check_scene_file(&self, path: &Path) -> Result<()> {
-        description::check(&mut Session::new(self, &Settings::default()), path)
     }
 
     /// A pipeline for each pair. Those that differ are compiled side by side.

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::input::{is_built_in, read_text};
 use super::{Input, Settings};
-use crate::description::Node;
 use crate::model::{Model, Options};
+use crate::node::Node;
 
 /// The input itself, and the files that it names directly or through others, even if it cannot be loaded. Nothing is
 /// compiled or decoded. Some of the files may not exist.

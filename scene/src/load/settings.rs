@@ -8,7 +8,7 @@ use qlpipe_api::Samples;
 
 use super::Input;
 use crate::camera::Viewpoint;
-use crate::description::Node;
+use crate::node::Node;
 
 /// Whatever is given here overrides the input's own choice.
 #[derive(Clone, Debug, Default)]
@@ -43,7 +43,7 @@ pub struct Settings {
 
 impl Settings {
     /// Fails if something is given that `input` would ignore.
-    pub(super) fn check(&self, input: &Input) -> Result<(), &'static str> {
+    pub(crate) fn check(&self, input: &Input) -> Result<(), &'static str> {
         match input {
             Input::SceneFile(_) | Input::Model(_) if self.mesh.is_some() => Err("`--mesh` goes only with a shader"),
             Input::Model(_) => Ok(()),

@@ -7,7 +7,7 @@ use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 use super::bounds::{Bounds, used};
 use super::source::Purpose;
 use super::{Camera, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::framing::Aabb;
 
 /// Past this many transformed vertices, the bounds come from the corners of each mesh's box instead.
@@ -98,14 +98,14 @@ impl Draft {
     }
 
     /// The model, so far with no images, files or warnings.
-    pub(super) fn finish(mut self, purpose: Purpose, warn: &mut dyn FnMut(Fault)) -> Parsed<Model> {
+    pub(super) fn finish(mut self, purpose: Purpose, warn: &mut dyn FnMut(Error)) -> Result<Model> {
         let dropped: usize = self.meshes.iter_mut().map(Mesh::drop_non_finite).sum();
         self.placements.retain(|placement| !self.meshes[placement.mesh.index()].indices.is_empty());
         match (self.placements.is_empty(), dropped) {
-            (true, 0) => return Err(Fault::new("the file has no geometry")),
-            (true, _) => return Err(Fault::new("the file has no geometry with finite coordinates")),
+            (true, 0) => return Err(Error::msg("the file has no geometry")),
+            (true, _) => return Err(Error::msg("the file has no geometry with finite coordinates")),
             (false, 0) => {}
-            (false, _) => warn(Fault::new(format!("skipped {dropped} primitives with NaN or infinite positions"))),
+            (false, _) => warn(Error::msg(format!("skipped {dropped} primitives with NaN or infinite positions"))),
         }
         if purpose == Purpose::Picture {
             self.meshes.iter_mut().for_each(|mesh| suit_material(mesh, &self.materials));
@@ -122,7 +122,7 @@ impl Draft {
             .map(|Placement { mesh, matrix, object }| Instance { mesh, matrix: narrow(matrix), object })
             .collect();
         if !(bounds.max - bounds.min).is_finite() || instances.iter().any(|instance| !instance.matrix.is_finite()) {
-            return Err(Fault::new("the model's size or transforms are beyond the range of 32-bit floats"));
+            return Err(Error::msg("the model's size or transforms are beyond the range of 32-bit floats"));
         }
         let cameras = self.cameras.into_iter().map(|(matrix, camera)| Camera { matrix: narrow(matrix), ..camera });
         Ok(Model {
@@ -148,11 +148,11 @@ impl Draft {
         }
     }
 
-    fn check_work(&self) -> Parsed<()> {
+    fn check_work(&self) -> Result<()> {
         let meshes = self.placements.iter().map(|placement| &self.meshes[placement.mesh.index()]);
         match meshes.map(|mesh| (mesh.indices.len() / mesh.topology.corners()) as u64).sum() {
             ..=MAX_DRAWN_PRIMITIVES => Ok(()),
-            drawn => Err(Fault::new(format_args!(
+            drawn => Err(Error::msg(format_args!(
                 "its instances have {drawn} primitives in all, over the limit of {MAX_DRAWN_PRIMITIVES}"
             ))),
         }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use super::format::{Format, HEAD_BYTES};
 use crate::capacity::{self, MAX_FILE_BYTES};
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 
 pub(super) trait ReadSeek: Read + Seek {}
 
@@ -37,7 +37,7 @@ pub(super) fn is_consumed_by_reading(path: &Path) -> bool {
 }
 
 impl ModelFile {
-    pub(super) fn open(path: &Path) -> Parsed<Self> {
+    pub(super) fn open(path: &Path) -> Result<Self> {
         let mut reader: Box<dyn ReadSeek> = if is_standard_input(path) {
             Box::new(Cursor::new(standard_input()?))
         } else if is_stream(path) {
@@ -50,34 +50,34 @@ impl ModelFile {
         let length = reader.seek(io::SeekFrom::End(0))?;
         reader.rewind()?;
         let unknown = if length == 0 { "the file is empty" } else { "not a glTF, GLB, OBJ, PLY or STL file" };
-        let format = Format::detect(path, &head, length).ok_or_else(|| Fault::new(unknown))?;
+        let format = Format::detect(path, &head, length).ok_or_else(|| Error::msg(unknown))?;
         Ok(Self { reader, length, format })
     }
 }
 
 /// All of standard input. It can be read only once, so it is kept for later loads.
-fn standard_input() -> Parsed<&'static [u8]> {
+fn standard_input() -> Result<&'static [u8]> {
     static CONTENTS: OnceLock<io::Result<Vec<u8>>> = OnceLock::new();
     let contents = CONTENTS.get_or_init(|| {
         let mut bytes = Vec::new();
         io::stdin().take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
         capacity::check_length(bytes.len() as u64, MAX_FILE_BYTES).map(|()| bytes)
     });
-    contents.as_deref().map_err(|error| Fault::new(format_args!("cannot read: {error}")))
+    contents.as_deref().map_err(|error| Error::msg(format_args!("cannot read: {error}")))
 }
 
-fn open_regular(path: &Path) -> Parsed<File> {
+fn open_regular(path: &Path) -> Result<File> {
     // Opening a named pipe would wait for a writer.
     let metadata = fs::metadata(path)?;
     if !metadata.is_file() {
-        return Err(Fault::new("not a regular file"));
+        return Err(Error::msg("not a regular file"));
     }
     capacity::check_length(metadata.len(), MAX_FILE_BYTES)?;
     Ok(File::open(path)?)
 }
 
 /// The contents of a regular file.
-pub(super) fn contents(path: &Path) -> Parsed<Vec<u8>> {
+pub(super) fn contents(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open_regular(path)?.read_to_end(&mut bytes)?;
     Ok(bytes)

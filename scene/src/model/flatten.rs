@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec3, Mat4, Vec2, Vec3, Vec4};
 
 use super::source::Purpose;
 use super::{Bounds, Mesh, Model, Options, Topology};
-use crate::Error;
+use crate::error::Error;
 
 /// The most memory that copies of instanced meshes may take.
 const MAX_COPIED_BYTES: usize = 1 << 30;

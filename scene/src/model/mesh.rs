@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::MaterialId;
-use super::material::srgb_to_linear;
+use crate::srgb::srgb_to_linear;
 
 /// Indexed points, lines or triangles. Each attribute is either empty or as long as `positions`.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -40,15 +40,13 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec3, Mat4};
 
-use crate::Error;
-use crate::error::Parsed;
+use crate::error::{Error, Result};
 use crate::image::Image;
 pub use bounds::Bounds;
 use draft::Draft;
 use file::ModelFile;
 pub use flatten::FlatMesh;
 use format::Format;
-pub(crate) use material::srgb_to_linear;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 pub(crate) use normals::cofactors;
@@ -184,7 +182,7 @@ handle!(MaterialId, materials, Material);
 handle!(ImageId, images, Image<'static>);
 handle!(ObjectId, objects, Object);
 
-fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+fn read(source: &mut Source<'_>) -> Result<Draft> {
     match source.file.format {
         Format::Obj => obj::read(source),
         Format::Ply => ply::read(source),
@@ -211,21 +209,21 @@ impl Model {
     }
 
     /// Reads a model and what it refers to. The contents decide the format, and `-` is standard input.
-    pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
+    pub fn load(path: &Path, options: &Options) -> Result<Self> {
         Self::load_for(Purpose::Picture, path, options)
     }
 
-    fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self, Error> {
+    fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self> {
         Self::from_source(Source::new(path, options, purpose)?)
     }
 
-    fn from_source(mut source: Source<'_>) -> Result<Self, Error> {
+    fn from_source(mut source: Source<'_>) -> Result<Self> {
         let path = source.path;
-        read(&mut source).and_then(|draft| Self::from_draft(draft, source)).map_err(|fault| fault.in_file(path))
+        read(&mut source).and_then(|draft| Self::from_draft(draft, source)).map_err(|error| error.in_file(path))
     }
 
-    fn from_draft(draft: Draft, mut source: Source<'_>) -> Parsed<Self> {
-        let model = draft.finish(source.purpose, &mut |fault| source.warn(fault))?;
+    fn from_draft(draft: Draft, mut source: Source<'_>) -> Result<Self> {
+        let model = draft.finish(source.purpose, &mut |error| source.warn(error))?;
         source.complete(model)
     }
 }

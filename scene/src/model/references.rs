@@ -13,7 +13,7 @@ use percent_encoding::percent_decode;
 
 use super::file::is_stream;
 use super::scanner::{display_name, folded};
-use crate::Error;
+use crate::error::Error;
 
 /// No system has longer paths.
 const MAX_NAME_BYTES: usize = 4096;

@@ -6,7 +6,7 @@ use super::format::Format;
 use super::gltf::Asset;
 use super::source::{Purpose, Source};
 use super::{Model, Options};
-use crate::Error;
+use crate::error::Error;
 use crate::framing::Sphere;
 
 /// A model that has an animation.
@@ -24,12 +24,12 @@ impl Rig {
             return Ok((Model::from_source(source)?, None));
         }
         let loaded = Asset::open(&mut source).and_then(|mut asset| {
-            let draft = asset.pose(options.time, &mut |fault| source.warn(fault))?;
+            let draft = asset.pose(options.time, &mut |error| source.warn(error))?;
             let rig = Self { path: path.to_owned(), purpose, asset: asset.keeping_meshes() };
             let rig = (draft.duration > 0.0).then_some(rig);
             Ok((Model::from_draft(draft, source)?, rig))
         });
-        loaded.map_err(|fault| fault.in_file(path))
+        loaded.map_err(|error| error.in_file(path))
     }
 
     pub fn path(&self) -> &Path {
@@ -39,12 +39,12 @@ impl Rig {
     /// The model at another time. It has no images: its materials refer to those of the model that was loaded.
     pub fn pose(&mut self, time: f32) -> Result<Model, Error> {
         let draft = self.asset.pose(Some(time), &mut drop);
-        draft.and_then(|draft| draft.finish(self.purpose, &mut drop)).map_err(|fault| fault.in_file(&self.path))
+        draft.and_then(|draft| draft.finish(self.purpose, &mut drop)).map_err(|error| error.in_file(&self.path))
     }
 
     /// Widens a sphere around one pose to hold the whole animation.
     pub fn swept(&self, pose: Sphere) -> Result<Sphere, Error> {
-        let mut spheres = self.asset.sweep().map_err(|fault| fault.in_file(&self.path))?;
+        let mut spheres = self.asset.sweep().map_err(|error| error.in_file(&self.path))?;
         spheres.push(pose);
         Ok(Sphere::enclosing(&spheres))
     }

@@ -9,7 +9,7 @@ use std::fmt::Display;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Place;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -172,17 +172,17 @@ impl<'a> Scanner<'a> {
         is_next
     }
 
-    /// A fault that quotes the word that is being read.
+    /// A error that quotes the word that is being read.
     #[cold]
-    pub(super) fn expected(&mut self, what: &str) -> Fault {
+    pub(super) fn expected(&mut self, what: &str) -> Error {
         self.at = self.start;
         let word = self.word().unwrap_or_default();
-        self.fault(format_args!("expected {what}, found {}", quoted(word)))
+        self.error(format_args!("expected {what}, found {}", quoted(word)))
     }
 
     /// The next word of this line, as a number.
     #[inline]
-    pub(super) fn number(&mut self) -> Parsed<f64> {
+    pub(super) fn number(&mut self) -> Result<f64> {
         if self.has_word()
             && let Ok((value, length)) = fast_float2::parse_partial(&self.text[self.at..])
         {
@@ -196,8 +196,8 @@ impl<'a> Scanner<'a> {
     }
 
     #[cold]
-    fn unusual_number(&mut self) -> Parsed<f64> {
-        let word = self.word().ok_or_else(|| self.fault("expected a number, but the line ends"))?;
+    fn unusual_number(&mut self) -> Result<f64> {
+        let word = self.word().ok_or_else(|| self.error("expected a number, but the line ends"))?;
         // How Microsoft's C libraries print NaN and infinity: `1.#QNAN`, `-1.#IND00`, `-nan(ind)`.
         let unsigned = word.strip_prefix(b"-").unwrap_or(word);
         if unsigned.starts_with(b"1.#") || unsigned.starts_with(b"nan(") {
@@ -227,18 +227,18 @@ impl<'a> Scanner<'a> {
         name[..end].iter().copied().skip_while(|&byte| byte <= b' ').collect()
     }
 
-    /// A fault at the last word.
-    pub(super) fn fault(&self, cause: impl Display) -> Fault {
-        self.fault_at(self.start, cause)
+    /// A error at the last word.
+    pub(super) fn error(&self, cause: impl Display) -> Error {
+        self.error_at(self.start, cause)
     }
 
     /// Lines are counted only here, so that reading a valid file does not pay for it.
     #[cold]
-    pub(super) fn fault_at(&self, offset: usize, cause: impl Display) -> Fault {
+    pub(super) fn error_at(&self, offset: usize, cause: impl Display) -> Error {
         let ends_line = |&at: &usize| is_line_end(self.text[at]) && !self.text[at..].starts_with(b"\r\n");
         let (line, line_start) = (0..offset).filter(ends_line).fold((1, 0), |(line, _), at| (line + 1, at + 1));
         let column = String::from_utf8_lossy(&self.text[line_start..offset]).chars().count() + 1;
-        Fault::at(Place::Text { line, column }, cause)
+        Error::at(Place::Text { line, column }, cause)
     }
 
     fn is_blank(&self, at: usize) -> bool {

@@ -8,8 +8,7 @@ use super::file::{ModelFile, contents};
 use super::references::{References, Unresolved};
 use super::scanner::display_name;
 use super::{ImageId, Model, Options};
-use crate::Error;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::image::{self, Image, ImageBudget, TooLarge};
 
 /// The most memory that the decoded images of one model may take.
@@ -38,14 +37,14 @@ pub(super) struct Source<'a> {
     budget: ImageBudget,
     /// The first file or image that was blocked or too large. Unlike a missing or broken one it fails the model,
     /// whose picture would otherwise depend on the options or on the machine's memory.
-    refusal: Option<Fault>,
+    refusal: Option<Error>,
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn new(path: &'a Path, options: &'a Options, purpose: Purpose) -> Result<Self, Error> {
+    pub(super) fn new(path: &'a Path, options: &'a Options, purpose: Purpose) -> Result<Self> {
         Ok(Self {
             path,
-            file: ModelFile::open(path).map_err(|fault| fault.in_file(path))?,
+            file: ModelFile::open(path).map_err(|error| error.in_file(path))?,
             options,
             purpose,
             references: References::new(path, options.root.as_deref())?,
@@ -58,7 +57,7 @@ impl<'a> Source<'a> {
     }
 
     /// The bytes of the model's own file. Call it once.
-    pub(super) fn contents(&mut self) -> Parsed<Vec<u8>> {
+    pub(super) fn contents(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(self.file.length as usize).map_err(std::io::Error::from)?;
         self.file.reader.read_to_end(&mut bytes)?;
@@ -66,20 +65,20 @@ impl<'a> Source<'a> {
     }
 
     /// Gives a model the images, files and warnings that were gathered while it was read.
-    pub(super) fn complete(self, model: Model) -> Parsed<Model> {
+    pub(super) fn complete(self, model: Model) -> Result<Model> {
         let Self { images, references, warnings, refusal, .. } = self;
         refusal.map_or(Ok(Model { images, files: references.into_found(), warnings, ..model }), Err)
     }
 
     /// Records a warning about the model's own file.
-    pub(super) fn warn(&mut self, fault: Fault) {
-        self.warn_in(self.path, || fault);
+    pub(super) fn warn(&mut self, error: Error) {
+        self.warn_in(self.path, || error);
     }
 
     /// Records a warning once. It is made only if there is room, since finding a line takes time.
-    pub(super) fn warn_in(&mut self, path: &Path, fault: impl FnOnce() -> Fault) {
+    pub(super) fn warn_in(&mut self, path: &Path, error: impl FnOnce() -> Error) {
         if self.warnings.len() < MAX_WARNINGS {
-            let warning = fault().in_file(path);
+            let warning = error().in_file(path);
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
@@ -89,17 +88,17 @@ impl<'a> Source<'a> {
     }
 
     /// Makes the load fail when it completes.
-    pub(super) fn refuse(&mut self, fault: impl FnOnce() -> Fault) {
-        self.refusal.get_or_insert_with(fault);
+    pub(super) fn refuse(&mut self, error: impl FnOnce() -> Error) {
+        self.refusal.get_or_insert_with(error);
     }
 
     /// Reports a reference in the file `path` that could not be used, at the place that `locate` gives. A blocked one
     /// fails the load. Any other is a warning that ends with `remedy`.
-    pub(super) fn report(&mut self, path: &Path, why: Unresolved, remedy: &str, locate: impl FnOnce(String) -> Fault) {
+    pub(super) fn report(&mut self, path: &Path, why: Unresolved, remedy: &str, locate: impl FnOnce(String) -> Error) {
         match why {
-            Unresolved { cause, is_blocked: false } => self.warn_in(path, || locate(cause).then(remedy)),
+            Unresolved { cause, is_blocked: false } => self.warn_in(path, || locate(cause).with_remedy(remedy)),
             Unresolved { cause, .. } if path == self.path => self.refuse(|| locate(cause)),
-            Unresolved { cause, .. } => self.refuse(|| Fault::new(locate(cause).in_file(path))),
+            Unresolved { cause, .. } => self.refuse(|| Error::msg(locate(cause).in_file(path))),
         }
     }
 
@@ -119,7 +118,7 @@ impl<'a> Source<'a> {
             return known.clone();
         }
         let name = display_name(name);
-        let bytes = contents(&path).map_err(|fault| format!("`{name}`: {}", fault.cause));
+        let bytes = contents(&path).map_err(|error| format!("`{name}`: {}", error.cause));
         let image = bytes.and_then(|bytes| self.image(&bytes, &format!("`{name}`")));
         self.image_files.insert(path, image.clone());
         image
@@ -141,7 +140,7 @@ impl<'a> Source<'a> {
         }
         let image = make(&self.images, &mut self.budget).map_err(|error| {
             let cause = format!("{label}: {error}");
-            self.refusal = error.is::<TooLarge>().then(|| Fault::new(&cause));
+            self.refusal = error.is::<TooLarge>().then(|| Error::msg(&cause));
             cause
         })?;
         Ok(ImageId::push(&mut self.images, image))

@@ -9,11 +9,11 @@ use qlpipe_lang::{Code, Diagnostic};
 use super::pass::View;
 use super::{Frame, PassId, SceneTarget, TargetId, Work};
 use crate::Excerpt;
-use crate::failure::Result;
+use crate::error::Result;
 
-/// Where a uniform's value comes from.
+/// A uniform that the scene fills in for each frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Feed {
+pub(crate) enum AutoUniform {
     Resolution,
     Time,
     Frame,
@@ -34,7 +34,7 @@ pub(crate) struct SceneDraw {
     pub topology: Option<Topology>,
     /// Zero for a model's draws, which have limits of their own.
     pub work: Work,
-    feeds: Vec<(String, Feed)>,
+    automatic: Vec<(String, AutoUniform)>,
     /// Where a scene file describes it.
     pub origin: Option<Excerpt>,
     /// From the scene's space to this draw's, if the scene was moved to the origin and the draw could not be.
@@ -44,23 +44,23 @@ pub(crate) struct SceneDraw {
 }
 
 impl SceneDraw {
-    /// Feeds each of the standard uniforms that the shader declares, unless it is among those `given`.
+    /// Will fill in each of the standard uniforms that the shader declares, unless it is among those `given`.
     pub fn new(draw: Draw, model: Mat4, given: Arc<[String]>) -> Result<Self> {
         let vector = |size| Type::Vector(Scalar::F32, size);
         let standard = [
-            ("resolution", vector(2), Feed::Resolution),
-            ("time", Type::Scalar(Scalar::F32), Feed::Time),
-            ("frame", Type::Scalar(Scalar::I32), Feed::Frame),
-            ("mouse", vector(4), Feed::Mouse),
-            ("eye", vector(3), Feed::Eye),
-            ("view", Type::Matrix(4), Feed::View),
-            ("projection", Type::Matrix(4), Feed::Projection),
-            ("model", Type::Matrix(4), Feed::Model(model)),
+            ("resolution", vector(2), AutoUniform::Resolution),
+            ("time", Type::Scalar(Scalar::F32), AutoUniform::Time),
+            ("frame", Type::Scalar(Scalar::I32), AutoUniform::Frame),
+            ("mouse", vector(4), AutoUniform::Mouse),
+            ("eye", vector(3), AutoUniform::Eye),
+            ("view", Type::Matrix(4), AutoUniform::View),
+            ("projection", Type::Matrix(4), AutoUniform::Projection),
+            ("model", Type::Matrix(4), AutoUniform::Model(model)),
         ];
-        let (shader, mut feeds) = (draw.pipeline().shader(), Vec::new());
+        let (shader, mut automatic) = (draw.pipeline().shader(), Vec::new());
         for uniform in shader.mir().uniforms.iter().filter(|uniform| !given.contains(&uniform.name)) {
             match standard.iter().find(|(name, ..)| *name == uniform.name) {
-                Some((_, ty, feed)) if *ty == uniform.ty => feeds.push((uniform.name.clone(), *feed)),
+                Some((_, ty, source)) if *ty == uniform.ty => automatic.push((uniform.name.clone(), *source)),
                 Some((name, ty, _)) => {
                     let message = format!("`{name}` is filled in as {ty}, but is declared as {}", uniform.ty);
                     let diagnostic = Diagnostic::error(Code::Stage, uniform.span, message);
@@ -69,49 +69,49 @@ impl SceneDraw {
                 None => {}
             }
         }
-        Ok(Self { draw, topology: None, work: Work::default(), feeds, origin: None, shift: None, given })
+        Ok(Self { draw, topology: None, work: Work::default(), automatic, origin: None, shift: None, given })
     }
 
     pub fn with_mesh(self, mesh: &Mesh) -> Self {
         Self { draw: self.draw.mesh(mesh), topology: Some(mesh.topology()), ..self }
     }
 
-    pub fn add_feed(&mut self, name: &str, feed: Feed) {
-        self.feeds.push((name.to_owned(), feed));
+    pub fn add_automatic(&mut self, name: &str, source: AutoUniform) {
+        self.automatic.push((name.to_owned(), source));
     }
 
     /// Sets a uniform if the shader has one of that name and type, and the user has given it no value.
-    pub fn offer(&mut self, name: &str, value: impl Into<Value>) {
+    pub fn set_default(&mut self, name: &str, value: impl Into<Value>) {
         let is_open = self.draw.pipeline().shader().uniforms().any(|(own, _)| own == name)
             && self.given.iter().all(|own| own != name);
         if is_open && self.draw.set(name, value).is_ok() {
-            self.feeds.retain(|(own, _)| own != name);
+            self.automatic.retain(|(own, _)| own != name);
         }
     }
 
     pub fn set_if_declared(&mut self, name: &str, value: &Value) -> Result<()> {
         if self.draw.pipeline().shader().uniforms().any(|(own, _)| own == name) {
             self.draw.set(name, value.clone())?;
-            self.feeds.retain(|(own, _)| own != name);
+            self.automatic.retain(|(own, _)| own != name);
         }
         Ok(())
     }
 
     pub(super) fn follows_time(&self) -> bool {
-        self.feeds.iter().any(|(_, feed)| matches!(feed, Feed::Time | Feed::Frame))
+        self.automatic.iter().any(|(_, source)| matches!(source, AutoUniform::Time | AutoUniform::Frame))
     }
 
     pub(super) fn follows_camera(&self) -> bool {
-        self.feeds.iter().any(|(_, feed)| matches!(feed, Feed::View | Feed::CameraOf(_)))
+        self.automatic.iter().any(|(_, source)| matches!(source, AutoUniform::View | AutoUniform::CameraOf(_)))
     }
 
     /// The draw with these matrices in place of those of every camera.
     pub(super) fn with_camera(mut self, view: Mat4, projection: Mat4) -> Result<Draw> {
-        for (name, feed) in &self.feeds {
-            match feed {
-                Feed::View => self.draw.set(name, view)?,
-                Feed::Projection => self.draw.set(name, projection)?,
-                Feed::CameraOf(_) => self.draw.set(name, projection * view)?,
+        for (name, source) in &self.automatic {
+            match source {
+                AutoUniform::View => self.draw.set(name, view)?,
+                AutoUniform::Projection => self.draw.set(name, projection)?,
+                AutoUniform::CameraOf(_) => self.draw.set(name, projection * view)?,
                 _ => {}
             }
         }
@@ -119,11 +119,13 @@ impl SceneDraw {
     }
 
     pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
-        self.feeds.iter().filter_map(|(_, feed)| if let Feed::Target(target) = feed { Some(*target) } else { None })
+        self.automatic
+            .iter()
+            .filter_map(|(_, source)| if let AutoUniform::Target(target) = source { Some(*target) } else { None })
     }
 
     /// Brings the uniforms up to date. `view` is that of this draw's pass, and `views` those of all.
-    pub(super) fn feed(
+    pub(super) fn update_uniforms(
         &mut self,
         frame: &Frame,
         view: &View,
@@ -131,18 +133,20 @@ impl SceneDraw {
         targets: &mut [SceneTarget],
     ) -> Result<()> {
         let shifted = |matrix: DMat4| self.shift.map_or(matrix, |shift| matrix * DMat4::from_translation(-shift));
-        for (name, feed) in &self.feeds {
-            let value: Value = match *feed {
-                Feed::Resolution => view.size.as_vec2().into(),
-                Feed::Time => (frame.time as f32).into(),
-                Feed::Frame => frame.number.cast_signed().into(),
-                Feed::Mouse => frame.mouse.into(),
-                Feed::Eye => self.shift.map_or(view.eye, |shift| view.eye + shift).as_vec3().into(),
-                Feed::View => shifted(view.view).as_mat4().into(),
-                Feed::Projection => view.projection.as_mat4().into(),
-                Feed::Model(matrix) => matrix.into(),
-                Feed::CameraOf(PassId(pass)) => shifted(views[pass].projection * views[pass].view).as_mat4().into(),
-                Feed::Target(TargetId(target)) => targets[target].sample()?.into(),
+        for (name, source) in &self.automatic {
+            let value: Value = match *source {
+                AutoUniform::Resolution => view.size.as_vec2().into(),
+                AutoUniform::Time => (frame.time as f32).into(),
+                AutoUniform::Frame => frame.number.cast_signed().into(),
+                AutoUniform::Mouse => frame.mouse.into(),
+                AutoUniform::Eye => self.shift.map_or(view.eye, |shift| view.eye + shift).as_vec3().into(),
+                AutoUniform::View => shifted(view.view).as_mat4().into(),
+                AutoUniform::Projection => view.projection.as_mat4().into(),
+                AutoUniform::Model(matrix) => matrix.into(),
+                AutoUniform::CameraOf(PassId(pass)) => {
+                    shifted(views[pass].projection * views[pass].view).as_mat4().into()
+                }
+                AutoUniform::Target(TargetId(target)) => targets[target].sample()?.into(),
             };
             self.draw.set(name, value)?;
         }
@@ -150,7 +154,7 @@ impl SceneDraw {
     }
 }
 
-fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> crate::Failure {
+fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> crate::Error {
     let errors = SourceErrors { sources: shader.warnings().sources.clone(), diagnostics: vec![diagnostic] };
     qlpipe_api::Error::Source(errors).into()
 }

@@ -10,8 +10,7 @@ use qlpipe_api::{Format as Storage, Scalar, srgb};
 use rayon::prelude::*;
 
 use super::{OUTPUT, Scene};
-use crate::Failure;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::image::{Channels, Format, Image, Samples, unpremultiply};
 
 /// The pixels that one thread converts at a time.
@@ -189,13 +188,13 @@ fn linear_to_srgb(value: f32) -> f32 {
 
 fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
     match image.words().iter().find(|word| image.format().scalar() == Scalar::I32 && word.cast_signed() < 0) {
-        Some(word) => Err(Failure::Invalid(format!("an image file cannot hold the integer {}", word.cast_signed()))),
+        Some(word) => Err(Error::msg(format!("an image file cannot hold the integer {}", word.cast_signed()))),
         None => Ok(image.words().into()),
     }
 }
 
 fn integers_as_bytes(words: Cow<'_, [u32]>) -> Result<Samples<'static>> {
-    let too_large = |word| Failure::Invalid(format!("the integer {word} does not fit 8 bits"));
+    let too_large = |word| Error::msg(format!("the integer {word} does not fit 8 bits"));
     let bytes = words.iter().map(|&word| u8::try_from(word).map_err(|_| too_large(word)));
     bytes.collect::<Result<_>>().map(Samples::U8)
 }
@@ -203,11 +202,11 @@ fn integers_as_bytes(words: Cow<'_, [u32]>) -> Result<Samples<'static>> {
 /// Zero means that nothing is there, so a surface must not round to it.
 fn depth_steps(depths: &[f32], Export { format, depth_scale, .. }: Export) -> Result<Cow<'static, [u16]>> {
     if format != Format::Png {
-        return Err(Failure::Invalid("a depth map needs a .png, .exr or .npy file".to_owned()));
+        return Err(Error::msg("a depth map needs a .png, .exr or .npy file".to_owned()));
     }
     let step = |&depth: &f32| match f64::from(depth) * depth_scale + 0.5 {
         steps if depth == 0.0 || (1.0..65536.0).contains(&steps) => Ok(steps as u16),
-        _ => Err(Failure::Invalid(format!(
+        _ => Err(Error::msg(format!(
             "a depth of {depth} does not fit a 16-bit PNG at {depth_scale} steps to the unit; \
              change `--depth-scale`, or use .exr or .npy"
         ))),

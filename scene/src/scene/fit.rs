@@ -9,9 +9,8 @@ use glam::{DMat4, DVec2, DVec3, DVec4, Mat4, Vec4};
 use qlpipe_api::{Draw, Renderer, Topology};
 
 use super::{Frame, Scene, SceneDraw, ScenePass, SceneTarget};
-use crate::Failure;
 use crate::camera::{Camera, Lens, MARGIN, Viewpoint};
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::framing::{Aabb, Framing, Primitives, Sphere};
 
 /// The diagonal of the projection. The large scale drowns offsets that a shader adds in clip space, and `w` tells the
@@ -175,7 +174,7 @@ impl Scene {
         for owner in [None].into_iter().chain(own_passes.map(|(index, _)| Some(index))).collect::<Vec<_>>() {
             let pass = owner.map(|index| &self.passes[index]);
             let viewpoint = pass.and_then(|pass| pass.viewpoint).unwrap_or(shared);
-            viewpoint.check(subject).map_err(Failure::Invalid)?;
+            viewpoint.check(subject).map_err(Error::msg)?;
             let target = pass.and_then(|pass| pass.target(&self.targets));
             let size = target.map_or(self.size, |target| target.size_for(self.size)).as_dvec2();
             let camera = viewpoint.resolve(subject, size);
@@ -204,7 +203,7 @@ impl Scene {
                 let Some(topology) = draw.topology.filter(|_| draw.follows_camera()) else { continue };
                 let origin = self.space.origin - draw.shift.unwrap_or_default();
                 let mut draw: SceneDraw = draw.clone();
-                draw.feed(&frame, view, &views, &mut self.targets)?;
+                draw.update_uniforms(&frame, view, &views, &mut self.targets)?;
                 let draw = draw.with_camera(Mat4::IDENTITY, Mat4::from_diagonal(PROBE))?;
                 probes.push(Probe { at: (pass, index), draw, topology, origin });
             }
@@ -233,7 +232,7 @@ impl Scene {
         if nearest > 0.5 * remoteness || !is_visible_at(nearest) {
             return Ok(());
         }
-        let failure = Failure::Invalid(format!(
+        let failure = Error::msg(format!(
             "this draw is seen {remoteness:.0} units from the origin, where F32 coordinates move in steps of {step}, \
              too coarse for the picture; put the large offset in `position` or in the draw's `model`, and give \
              instances and uniforms relative to that"

@@ -20,11 +20,11 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec4};
 use qlpipe_api::{CancelToken, Draw, Image, Renderer, Texture, Type, Value, did_you_mean};
 
+use crate::Warning;
 use crate::camera::{Camera, DepthRange, Viewpoint};
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::framing::Framing;
-use crate::{Failure, Warning};
-pub(crate) use draw::{Feed, SceneDraw};
+pub(crate) use draw::{AutoUniform, SceneDraw};
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};
 pub(crate) use pass::{PassId, ScenePass};
@@ -275,7 +275,7 @@ impl Scene {
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
         if self.uniforms().all(|(own, _)| own != name) {
             let hint = did_you_mean(name, self.uniforms().map(|(own, _)| own));
-            return Err(Failure::Invalid(format!("no shader has a uniform `{name}`{hint}")));
+            return Err(Error::msg(format!("no shader has a uniform `{name}`{hint}")));
         }
         let value = value.into();
         self.passes.iter_mut().try_for_each(|pass| pass.set(name, &value))?;
@@ -290,12 +290,12 @@ impl Scene {
 
     /// A target as the last frame left it. [`export`](Self::export) makes it fit to be shown or saved.
     pub fn image(&self, name: &str) -> Result<&Image> {
-        self.target(name)?.image.as_ref().ok_or_else(|| Failure::Invalid("no frame has been rendered".to_owned()))
+        self.target(name)?.image.as_ref().ok_or_else(|| Error::msg("no frame has been rendered".to_owned()))
     }
 
     fn target(&self, name: &str) -> Result<&SceneTarget> {
         self.targets.iter().find(|target| target.name == name).ok_or_else(|| {
-            Failure::Invalid(format!("the scene has no target `{name}`{}", did_you_mean(name, self.target_names())))
+            Error::msg(format!("the scene has no target `{name}`{}", did_you_mean(name, self.target_names())))
         })
     }
 
@@ -351,7 +351,7 @@ impl Scene {
         let (mut printout, mut covered) = (Printout::default(), Vec::new());
         for (index, (pass, view)) in self.passes.iter_mut().zip(&views).enumerate() {
             self.passes_begun = index + 1;
-            pass.draws.iter_mut().try_for_each(|draw| draw.feed(frame, view, &views, &mut self.targets))?;
+            pass.draws.iter_mut().try_for_each(|draw| draw.update_uniforms(frame, view, &views, &mut self.targets))?;
             let progress = frame.progress.as_ref().map(|all| all.part(index, views.len()));
             covered.push(pass.run(&self.renderer, (frame, view), progress, &mut self.targets, &mut printout)?);
         }

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 
 use glam::{DMat4, DVec3, UVec2};
-use qlpipe_api::{Clear, Draw, Error, Image, Load, Pass, Renderer, Report, Value};
+use qlpipe_api::{Clear, Draw, Image, Load, Pass, Renderer, Report, Value};
 
 use super::{Extent, Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
-use crate::failure::Result;
+use crate::error::Result;
 
 /// A position in a scene's list of passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +108,9 @@ impl ScenePass {
             pass = pass.on_progress(move |share| progress.report(share));
         }
         let report = renderer.render(pass, draws.iter().copied()).map_err(|error| match &error {
-            Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => origin.locate(error),
+            qlpipe_api::Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => {
+                origin.locate(error)
+            }
             _ => error.into(),
         })?;
         printout.times += report.times;

@@ -1,7 +1,7 @@
 //! Keeps a scene's models in the pose of the frame that is being drawn.
 
 use super::Scene;
-use crate::failure::Result;
+use crate::error::Result;
 
 /// Geometry that depends on time.
 pub(crate) trait Animation: Send + Sync {

@@ -4,8 +4,7 @@ use glam::UVec2;
 use qlpipe_api::{Format, Image, MAX_SIZE, Mipmaps, Texture};
 
 use super::Meaning;
-use crate::Failure;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 
 /// The most memory that a scene's targets may take together. The largest picture of a model and its maps take 10 GiB.
 const MAX_TARGET_BYTES: u64 = 16 << 30;
@@ -95,13 +94,13 @@ pub(super) fn allocate(targets: &mut [SceneTarget], picture: UVec2) -> Result<()
         if x.max(y) > MAX_SIZE {
             let cause =
                 format!("the target `{}` would be {x}x{y}, over the limit of {MAX_SIZE} pixels a side", target.name);
-            return Err(Failure::Invalid(cause));
+            return Err(Error::msg(cause));
         }
         bytes += u64::from(x * y) * (target.format.words() * size_of::<u32>()) as u64;
     }
     if bytes > MAX_TARGET_BYTES {
         let (count, needed, limit) = (targets.len(), bytes.div_ceil(1 << 30), MAX_TARGET_BYTES >> 30);
-        return Err(Failure::Invalid(format!("the {count} targets take {needed} GiB, over the limit of {limit} GiB")));
+        return Err(Error::msg(format!("the {count} targets take {needed} GiB, over the limit of {limit} GiB")));
     }
     targets.iter_mut().try_for_each(|target| target.allocate(target.size_for(picture)))
 }

@@ -4,15 +4,14 @@ use glam::UVec2;
 use qlpipe_api::{Fragment, Image, Shader, Texel};
 
 use super::{Extent, Frame, Scene, ScenePass, TargetId, target};
-use crate::Failure;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 
 /// What happened at one pixel of a frame.
 pub struct Trace {
     /// The passes that draw the pixel, in order. One of a fixed size of its own, such as a shadow map, does not.
     pub passes: Vec<PassTrace>,
     /// What stopped the frame, in the last of those passes or after it.
-    pub failure: Option<Failure>,
+    pub failure: Option<Error>,
 }
 
 /// What happened at the pixel in one pass.
@@ -34,7 +33,7 @@ impl Scene {
     pub fn trace(&mut self, frame: &Frame, pixel: UVec2, steps: usize) -> Result<Trace> {
         if !pixel.cmplt(frame.size).all() {
             let (size, UVec2 { x, y }) = (frame.size, pixel);
-            return Err(Failure::Invalid(format!("there is no pixel {x},{y} in a picture of {}x{}", size.x, size.y)));
+            return Err(Error::msg(format!("there is no pixel {x},{y} in a picture of {}x{}", size.x, size.y)));
         }
         self.check_work(frame.size, 0)?;
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 use super::SceneDraw;
 use super::batching::{Batcher, CellRect};
 use super::pass::View;
-use crate::failure::Result;
+use crate::capacity;
+use crate::error::{Error, Result};
 use crate::model::{self, Topology};
-use crate::{Failure, capacity};
 
 /// Up to this many draws cost less than it would to merge them.
 const MERGE_THRESHOLD: usize = 4096;
@@ -81,7 +81,7 @@ impl SortableMesh {
 pub(super) fn sort(surfaces: &[Translucent], draws: &[SceneDraw], view: &View) -> Result<Vec<(usize, Draw)>> {
     let count: u64 = surfaces.iter().map(|surface| u64::from(surface.primitives.len())).sum();
     let check_room = |bytes: u64| {
-        let refusal = || Failure::Invalid(format!("there is not enough memory to sort {count} blended primitives"));
+        let refusal = || Error::msg(format!("there is not enough memory to sort {count} blended primitives"));
         capacity::has_room(bytes).then_some(()).ok_or_else(refusal)
     };
     check_room(count * PRIMITIVE_BYTES)?;

@@ -1,8 +1,7 @@
 //! Refuses a frame that would take days, before any of it is drawn.
 
 use super::{Scene, SceneDraw};
-use crate::Failure;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 
 /// The most that the draws of one frame may ask for.
 const MAX_FRAME: Work = Work { instances: 1 << 28, vertices: 1 << 32, pixels: 1 << 38 };
@@ -60,16 +59,14 @@ impl Scene {
             let layers: u64 = pass.draws.iter().filter(is_full_screen).map(|draw| draw.work.instances).sum();
             let cover = Work { pixels: pixels.saturating_mul(layers.max(1)), ..Work::default() };
             let mut parts = pass.draws.iter().map(|draw| draw.work).chain([cover]);
-            parts.try_for_each(|work| frame.add_to_frame(work)).map_err(Failure::Invalid)?;
+            parts.try_for_each(|work| frame.add_to_frame(work)).map_err(Error::msg)?;
         }
         let checked = match earlier {
             ..=MAX_EARLIER_FRAMES => frame.check(earlier, MAX_EARLIER),
             _ => Err(format!("over the limit of {MAX_EARLIER_FRAMES} frames")),
         };
         checked.map_err(|excess| {
-            Failure::Invalid(format!(
-                "the scene has feedback, so it must first draw every earlier frame: that is {excess}"
-            ))
+            Error::msg(format!("the scene has feedback, so it must first draw every earlier frame: that is {excess}"))
         })
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, UVec2, Vec4};
 use qlpipe_api::{CancelToken, Format, Image, Mipmaps, Scalar, StageTimes, Texture, Value};
 use qlpipe_scene::camera::{Camera, Lens};
-use qlpipe_scene::{Failure, Frame, Printout, Scene, image};
+use qlpipe_scene::{Error, Frame, Printout, Scene, image};
 
 use crate::orbit::Orbit;
 
@@ -108,7 +108,7 @@ impl LoadedScene {
         Self { input: input.to_owned(), scene, last: None }
     }
 
-    pub fn draw(&mut self, RenderRequest { state, size, edits, cancel }: &RenderRequest) -> Result<Picture, Failure> {
+    pub fn draw(&mut self, RenderRequest { state, size, edits, cancel }: &RenderRequest) -> Result<Picture, Error> {
         self.last = None;
         edits.iter().try_for_each(|(name, value)| self.scene.set(name, value.clone()))?;
         let started = Instant::now();
@@ -127,8 +127,7 @@ impl LoadedScene {
         let cost = Cost { total: started.elapsed(), stages: printout.times };
 
         let exported = self.scene.picture()?;
-        let pixels =
-            exported.to_rgba8().map_err(|cause| Failure::Invalid(format!("cannot show the output: {cause}")))?;
+        let pixels = exported.to_rgba8().map_err(|cause| Error::msg(format!("cannot show the output: {cause}")))?;
         let picture = Image::from_pixels(exported.width, exported.height, Format::Rgba8, &pixels)?;
         let texture = Texture::new(&picture, Mipmaps::None)?;
         self.last = Some(Finished { state: *state, picture, printout });
@@ -154,7 +153,7 @@ impl LoadedScene {
     }
 
     /// Writes `NAME-1.png` in the working folder, or the first name after it that is free.
-    pub fn save(&mut self, request: &RenderRequest) -> Result<PathBuf, Failure> {
+    pub fn save(&mut self, request: &RenderRequest) -> Result<PathBuf, Error> {
         self.draw(request)?;
         let stem = self.input.file_stem().unwrap_or_default().to_string_lossy();
         let mut names = (1u64..).map(|number| PathBuf::from(format!("{stem}-{number}.png")));

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 use glam::UVec2;
 use qlpipe_api::{HostFunctions, Options, Renderer, Width};
 use qlpipe_lang::Style;
-use qlpipe_scene::{Failure, Loader, Settings};
+use qlpipe_scene::{Error, Loader, Settings};
 
 use crate::Viewer;
 pub(crate) use describe::{Control, Description};
@@ -71,8 +71,8 @@ impl Message {
     }
 }
 
-impl From<Failure> for Message {
-    fn from(failure: Failure) -> Self {
+impl From<Error> for Message {
+    fn from(failure: Error) -> Self {
         Self::new(|style| failure.render(style))
     }
 }
@@ -85,7 +85,7 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    pub fn start(viewer: &Viewer, send: impl Fn(Event) + Clone + Send + 'static) -> Result<Self, Failure> {
+    pub fn start(viewer: &Viewer, send: impl Fn(Event) + Clone + Send + 'static) -> Result<Self, Error> {
         let (options, host_functions, notify) = (viewer.options.clone(), viewer.host_functions.clone(), send.clone());
         let loader = Loader::with_host_functions(Renderer::with_options(options.clone())?, host_functions.clone());
         let watch = Watch::new(move || notify(Event::FilesChanged));
@@ -96,7 +96,7 @@ impl Worker {
             drop((state, living));
         };
         let thread = std::thread::Builder::new().name("scene".to_owned()).spawn(work);
-        thread.map_err(|cause| Failure::Invalid(format!("cannot start a thread: {cause}")))?;
+        thread.map_err(|cause| Error::msg(format!("cannot start a thread: {cause}")))?;
         Ok(Self { jobs, alive })
     }
 
@@ -138,7 +138,7 @@ impl State {
         }
     }
 
-    fn load(&mut self, source: &Source) -> Result<Description, Failure> {
+    fn load(&mut self, source: &Source) -> Result<Description, Error> {
         if (source.width, source.threads) != (self.options.width, self.options.threads) {
             let options = Options { width: source.width, threads: source.threads, ..self.options.clone() };
             let renderer = Renderer::with_options(options.clone())?;

@@ -14,8 +14,8 @@ use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader};
 
 use super::{Channels, Image, ImageBudget, MAX_DECODED_BYTES, Samples, unpremultiply};
-use crate::error::Fault;
-use crate::{Error, capacity};
+use crate::capacity;
+use crate::error::Error;
 
 /// What the PNG decoder may hold besides the pixels. It gives up on a compressed colour profile that is larger.
 const MAX_PNG_CHUNK_BYTES: u64 = 128 << 20;
@@ -51,7 +51,7 @@ pub(crate) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Image<'
 }
 
 fn read_file(path: &Path, budget: &mut ImageBudget) -> Result<Decoded, Error> {
-    let bytes = capacity::read(path, capacity::MAX_FILE_BYTES).map_err(|error| Fault::from(error).in_file(path))?;
+    let bytes = capacity::read(path, capacity::MAX_FILE_BYTES).map_err(|error| Error::from(error).in_file(path))?;
     decode_any(&bytes, budget).map_err(|cause| Error::new(path, cause))
 }
 

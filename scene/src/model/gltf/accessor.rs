@@ -11,7 +11,7 @@ use gltf_json::{Index, Root};
 use super::document::Item;
 use super::storage::Storage;
 use crate::capacity;
-use crate::error::Parsed;
+use crate::error::Result;
 
 /// A file's geometry may decode to this many bytes, and `EXPANSION` more for each byte of its buffers.
 const BASE_ALLOWANCE: usize = 256 << 20;
@@ -45,23 +45,23 @@ impl<'a> Buffers<'a> {
     }
 
     /// Accounts for `count` values of type `T` before they are allocated.
-    pub(super) fn charge<T>(&self, item: Item, count: usize) -> Parsed<()> {
+    pub(super) fn charge<T>(&self, item: Item, count: usize) -> Result<()> {
         let bytes = count.saturating_mul(size_of::<T>());
         let left = self.allowance.get().checked_sub(bytes).ok_or_else(|| {
             let base = BASE_ALLOWANCE >> 20;
-            item.fault(format!(
+            item.error(format!(
                 "the geometry decodes to over the limit of {base} MiB plus {EXPANSION} times its buffers"
             ))
         })?;
         if !capacity::has_room(bytes as u64) {
-            return Err(item.fault(format_args!("there is not enough memory for its {} MiB", bytes >> 20)));
+            return Err(item.error(format_args!("there is not enough memory for its {} MiB", bytes >> 20)));
         }
         self.allowance.set(left);
         Ok(())
     }
 
     /// The bytes of a buffer view, and its stride if it has one.
-    pub(super) fn view(&self, user: Item, index: Index<View>) -> Parsed<(&[u8], Option<usize>)> {
+    pub(super) fn view(&self, user: Item, index: Index<View>) -> Result<(&[u8], Option<usize>)> {
         let (view, item) = (user.follow(self.root, "buffer view", index)?, Item("bufferViews", index.value()));
         item.follow(self.root, "buffer", view.buffer)?;
         let buffer = self.storage.buffer(view.buffer);
@@ -69,7 +69,7 @@ impl<'a> Buffers<'a> {
         let end = start.saturating_add(view.byte_length.0);
         if end > buffer.len() as u64 {
             let (number, length) = (view.buffer, buffer.len());
-            return Err(item.fault(format_args!("it ends at byte {end}, but buffer {number} has {length} bytes")));
+            return Err(item.error(format_args!("it ends at byte {end}, but buffer {number} has {length} bytes")));
         }
         Ok((
             &buffer[start as usize..end as usize],
@@ -84,15 +84,15 @@ impl<'a> Buffers<'a> {
         role: &str,
         index: Index<gltf_json::Accessor>,
         widths: RangeInclusive<usize>,
-    ) -> Parsed<Accessor<'_>> {
+    ) -> Result<Accessor<'_>> {
         let json = user.follow(self.root, &format!("{role} accessor"), index)?;
         let item = Item("accessors", index.value());
         let component = item.valid("componentType", &json.component_type)?.0;
         let width = item.valid("type", &json.type_)?.multiplicity();
         if !widths.contains(&width) {
-            return Err(item.fault(format_args!("it has {width} components, but {role} needs {}", widths.end())));
+            return Err(item.error(format_args!("it has {width} components, but {role} needs {}", widths.end())));
         }
-        let count = u32::try_from(json.count.0).map_err(|_| item.fault("its count is over 32 bits"))? as usize;
+        let count = u32::try_from(json.count.0).map_err(|_| item.error("its count is over 32 bits"))? as usize;
         let element_bytes = width * component.size();
         let offset = json.byte_offset.map_or(0, |offset| offset.0);
         let dense = json.buffer_view.map(|view| self.elements(item, view, offset, count, element_bytes)).transpose()?;
@@ -109,7 +109,7 @@ impl<'a> Buffers<'a> {
         offset: u64,
         count: usize,
         size: usize,
-    ) -> Parsed<(&[u8], usize)> {
+    ) -> Result<(&[u8], usize)> {
         let (bytes, stride) = self.view(item, view)?;
         let stride = stride.unwrap_or(size);
         let needed =
@@ -117,16 +117,16 @@ impl<'a> Buffers<'a> {
         if needed > bytes.len() as u128 {
             let length = bytes.len();
             return Err(
-                item.fault(format!("its {count} elements need {needed} bytes, but buffer view {view} has {length}"))
+                item.error(format!("its {count} elements need {needed} bytes, but buffer view {view} has {length}"))
             );
         }
         if stride < size {
-            return Err(item.fault(format_args!("its elements have {size} bytes, but are only {stride} apart")));
+            return Err(item.error(format_args!("its elements have {size} bytes, but are only {stride} apart")));
         }
         Ok((&bytes[offset as usize..], stride))
     }
 
-    fn sparse(&self, item: Item, sparse: &Sparse, count: usize, size: usize) -> Parsed<Vec<(u32, &[u8])>> {
+    fn sparse(&self, item: Item, sparse: &Sparse, count: usize, size: usize) -> Result<Vec<(u32, &[u8])>> {
         let Sparse { indices, values, .. } = sparse;
         let changes = usize::try_from(sparse.count.0).unwrap_or(usize::MAX);
         self.charge::<(u32, &[u8])>(item, changes)?;
@@ -139,7 +139,7 @@ impl<'a> Buffers<'a> {
         sparse.sort_by_key(|&(index, _)| index);
         match sparse.last() {
             Some(&(index, _)) if index as usize >= count => {
-                Err(item.fault(format_args!("it replaces element {index}, but has only {count}")))
+                Err(item.error(format_args!("it replaces element {index}, but has only {count}")))
             }
             _ => Ok(sparse),
         }
@@ -189,15 +189,15 @@ impl Accessor<'_> {
     }
 
     /// Every element.
-    pub(super) fn all<const N: usize, T>(&self, convert: impl Fn([f64; N]) -> T) -> Parsed<Vec<T>> {
+    pub(super) fn all<const N: usize, T>(&self, convert: impl Fn([f64; N]) -> T) -> Result<Vec<T>> {
         self.buffers.charge::<T>(self.item, self.count)?;
         Ok((0..self.count).map(|index| convert(self.element(index))).collect())
     }
 
     /// The elements at `indices`, which rise.
-    pub(super) fn pick<const N: usize, T>(&self, indices: &[u32], convert: impl Fn([f64; N]) -> T) -> Parsed<Vec<T>> {
+    pub(super) fn pick<const N: usize, T>(&self, indices: &[u32], convert: impl Fn([f64; N]) -> T) -> Result<Vec<T>> {
         if let Some(last) = indices.last().filter(|&&last| last as usize >= self.count) {
-            return Err(self.item.fault(format_args!("it has {} elements, but element {last} is needed", self.count)));
+            return Err(self.item.error(format_args!("it has {} elements, but element {last} is needed", self.count)));
         }
         self.buffers.charge::<T>(self.item, indices.len())?;
         Ok(indices.iter().map(|&index| convert(self.element(index as usize))).collect())

@@ -8,7 +8,7 @@ use gltf_json::validation::Checked;
 
 use super::accessor::Buffers;
 use super::document::{Item, Transform, unit_quaternion};
-use crate::error::Parsed;
+use crate::error::Result;
 
 /// How many samples stand for a span between two keys whose extremes may lie within it.
 const CURVE_STEPS: u8 = 12;
@@ -48,7 +48,7 @@ pub(super) struct Track {
 impl Animation {
     /// A file holds either clips of one character or an animation for each object. Playing each animation that moves
     /// nothing that an earlier one moves gives the first clip, or all the objects.
-    pub(super) fn read(buffers: &Buffers<'_>) -> Parsed<Self> {
+    pub(super) fn read(buffers: &Buffers<'_>) -> Result<Self> {
         let mut all = Self { tracks: Vec::new(), channels: vec![Vec::new(); buffers.root.nodes.len()], duration: 0.0 };
         let (mut moved, mut known) = (HashSet::new(), HashMap::new());
         for (index, animation) in buffers.root.animations.iter().enumerate() {
@@ -64,7 +64,7 @@ impl Animation {
             for (channel, property) in channels {
                 let (item, number) = (Item("animations", index), channel.sampler.value());
                 item.follow(buffers.root, "target node", channel.target.node)?;
-                let absent = || item.fault(format_args!("its sampler {number} does not exist"));
+                let absent = || item.error(format_args!("its sampler {number} does not exist"));
                 let sampler = animation.samplers.get(number).ok_or_else(absent)?;
                 let interpolation = item.valid("interpolation", &sampler.interpolation)?;
                 let key = (sampler.input.value(), sampler.output.value(), interpolation as u8, property as u8);
@@ -134,7 +134,7 @@ impl Track {
         (number, sampler): (usize, &Sampler),
         interpolation: Interpolation,
         property: Property,
-    ) -> Parsed<Self> {
+    ) -> Result<Self> {
         let times = buffers.accessor(item, "input", sampler.input, 1..=1)?.all(|[time]| time)?;
         let output = |width| buffers.accessor(item, "output", sampler.output, width..=width);
         let (values, width) = match property {
@@ -147,10 +147,10 @@ impl Track {
         let slots = times.len() * if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
         let width = width.unwrap_or(values.len() / slots.max(1));
         if slots == 0 || width == 0 || values.len() < slots * width {
-            return Err(item.fault(format_args!("sampler {number} has too few values for its keys")));
+            return Err(item.error(format_args!("sampler {number} has too few values for its keys")));
         }
         if !times.is_sorted() || times.iter().any(|time| !time.is_finite()) {
-            return Err(item.fault(format_args!("the times of sampler {number} do not rise")));
+            return Err(item.error(format_args!("the times of sampler {number} do not rise")));
         }
         Ok(Self { times, values, width, interpolation, is_rotation: property == Property::Rotation })
     }

@@ -11,7 +11,7 @@ use super::accessor::Buffers;
 use super::document::{Item, Transform};
 use super::primitive::{self, Deformation, Geometry};
 use super::{PrimitiveKey, RigidMeshes};
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::draft::{Draft, Placement};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
 
@@ -23,21 +23,21 @@ pub(super) struct Builder<'a> {
     materials: &'a HashMap<PrimitiveKey, MaterialId>,
     rigid: Option<&'a mut RigidMeshes>,
     world: Vec<DMat4>,
-    /// Nodes that show one mesh in one shape share its pieces.
-    pieces: HashMap<Shape, Rc<[Piece]>>,
+    /// Nodes with the same mesh, skin and morph weights share its primitives.
+    primitives: HashMap<MeshKey, Rc<[LoadedPrimitive]>>,
     draft: Draft,
 }
 
 /// All that decides the geometry of a node.
 #[derive(PartialEq, Eq, Hash)]
-struct Shape {
+struct MeshKey {
     mesh: usize,
     skin: Option<usize>,
     weight_bits: Vec<u64>,
 }
 
 /// A primitive that has been read.
-struct Piece {
+struct LoadedPrimitive {
     mesh: MeshId,
     origin: DVec3,
     is_skinned: bool,
@@ -57,7 +57,7 @@ impl<'a> Builder<'a> {
         rigid: Option<&'a mut RigidMeshes>,
         world: Vec<DMat4>,
     ) -> Self {
-        Self { buffers, materials, rigid, world, pieces: HashMap::new(), draft: Draft::default() }
+        Self { buffers, materials, rigid, world, primitives: HashMap::new(), draft: Draft::default() }
     }
 
     pub(super) fn into_draft(mut self) -> Draft {
@@ -66,7 +66,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Places the mesh of a node, with the morph weights that an animation gives it, if any does.
-    pub(super) fn add_mesh(&mut self, index: usize, animated: Option<&[f64]>) -> Parsed<()> {
+    pub(super) fn add_mesh(&mut self, index: usize, animated: Option<&[f64]>) -> Result<()> {
         let root = self.buffers.root;
         let (item, node) = (Item("nodes", index), &root.nodes[index]);
         let Some(mesh_index) = node.mesh else { return Ok(()) };
@@ -75,33 +75,33 @@ impl<'a> Builder<'a> {
         let weights = animated.map_or_else(|| resting.map(|&weight| weight.into()).collect(), <[f64]>::to_vec);
         self.buffers.charge::<f64>(item, weights.len())?;
         let weight_bits = weights.iter().map(|weight| weight.to_bits()).collect();
-        let shape = Shape { mesh: mesh_index.value(), skin: node.skin.map(|skin| skin.value()), weight_bits };
-        let pieces = match self.pieces.get(&shape) {
+        let key = MeshKey { mesh: mesh_index.value(), skin: node.skin.map(|skin| skin.value()), weight_bits };
+        let primitives = match self.primitives.get(&key) {
             Some(known) => Rc::clone(known),
             None => {
                 let joints = node.skin.map(|skin| self.joint_matrices(item, skin)).transpose()?.unwrap_or_default();
-                let pieces = self.read_pieces(shape.mesh, &Deformation { weights: &weights, joints: &joints })?;
-                Rc::clone(self.pieces.entry(shape).or_insert(pieces))
+                let primitives = self.read_primitives(key.mesh, &Deformation { weights: &weights, joints: &joints })?;
+                Rc::clone(self.primitives.entry(key).or_insert(primitives))
             }
         };
 
         let name = node.name.as_ref().or(mesh.name.as_ref()).cloned().unwrap_or_default();
         self.buffers.charge::<u8>(item, name.len())?;
         let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        let room = (MAX_INSTANCES - self.draft.placements.len()) / pieces.len().max(1);
-        for copy in instances(self.buffers, item, node, room)? {
-            self.buffers.charge::<Placement>(item, pieces.len())?;
-            self.draft.placements.extend(pieces.iter().map(|piece| {
-                let place = if piece.is_skinned { DMat4::IDENTITY } else { self.world[index] * copy };
-                Placement { mesh: piece.mesh, matrix: place * DMat4::from_translation(piece.origin), object }
+        let room = (MAX_INSTANCES - self.draft.placements.len()) / primitives.len().max(1);
+        for instance in instances(self.buffers, item, node, room)? {
+            self.buffers.charge::<Placement>(item, primitives.len())?;
+            self.draft.placements.extend(primitives.iter().map(|primitive| {
+                let place = if primitive.is_skinned { DMat4::IDENTITY } else { self.world[index] * instance };
+                Placement { mesh: primitive.mesh, matrix: place * DMat4::from_translation(primitive.origin), object }
             }));
         }
         Ok(())
     }
 
-    fn read_pieces(&mut self, mesh: usize, deformation: &Deformation<'_>) -> Parsed<Rc<[Piece]>> {
+    fn read_primitives(&mut self, mesh: usize, deformation: &Deformation<'_>) -> Result<Rc<[LoadedPrimitive]>> {
         let item = Item("meshes", mesh);
-        let mut pieces = Vec::new();
+        let mut primitives = Vec::new();
         let is_rigid = deformation.weights.is_empty() && deformation.joints.is_empty();
         let mut kept = self.rigid.as_mut().filter(|_| is_rigid);
         for (position, json) in self.buffers.root.meshes[mesh].primitives.iter().enumerate() {
@@ -117,17 +117,17 @@ impl<'a> Builder<'a> {
             }
             let Geometry { mut mesh, origin, is_skinned } = geometry;
             mesh.material = self.materials[&key];
-            pieces.push(Piece { mesh: MeshId::push(&mut self.draft.meshes, mesh), origin, is_skinned });
+            primitives.push(LoadedPrimitive { mesh: MeshId::push(&mut self.draft.meshes, mesh), origin, is_skinned });
         }
-        Ok(pieces.into())
+        Ok(primitives.into())
     }
 
     /// From the bind pose to the scene, for each joint of a skin.
-    fn joint_matrices(&self, user: Item, skin: Index<gltf_json::Skin>) -> Parsed<Vec<DMat4>> {
+    fn joint_matrices(&self, user: Item, skin: Index<gltf_json::Skin>) -> Result<Vec<DMat4>> {
         Ok(joints(self.buffers, user, skin)?.into_iter().map(|(node, inverse)| self.world[node] * inverse).collect())
     }
 
-    pub(super) fn add_camera(&mut self, node: usize) -> Parsed<()> {
+    pub(super) fn add_camera(&mut self, node: usize) -> Result<()> {
         let root = self.buffers.root;
         let Some(index) = root.nodes[node].camera else { return Ok(()) };
         let (json, item) = (Item("nodes", node).follow(root, "camera", index)?, Item("cameras", index.value()));
@@ -141,13 +141,13 @@ impl<'a> Builder<'a> {
                 lens.znear,
                 Some(lens.zfar),
             ),
-            _ => return Err(item.fault("it has no usable projection")),
+            _ => return Err(item.error("it has no usable projection")),
         };
         // A camera ignores its node's scale.
         let world = self.world[node];
         let back = world.z_axis.truncate().normalize_or_zero();
         let right = world.y_axis.truncate().cross(back).try_normalize();
-        let right = right.ok_or_else(|| Item("nodes", node).fault("its camera has no direction"))?;
+        let right = right.ok_or_else(|| Item("nodes", node).error("its camera has no direction"))?;
         let matrix = DMat4::from_cols(right.extend(0.0), back.cross(right).extend(0.0), back.extend(0.0), world.w_axis);
         let name = json.name.as_ref().or(root.nodes[node].name.as_ref()).cloned().unwrap_or_default();
         let node_name = root.nodes[node].name.clone().unwrap_or_default();
@@ -160,7 +160,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The node and the inverse bind matrix of each joint of a skin.
-pub(super) fn joints(buffers: &Buffers<'_>, user: Item, index: Index<gltf_json::Skin>) -> Parsed<Vec<(usize, DMat4)>> {
+pub(super) fn joints(buffers: &Buffers<'_>, user: Item, index: Index<gltf_json::Skin>) -> Result<Vec<(usize, DMat4)>> {
     let (skin, item) = (user.follow(buffers.root, "skin", index)?, Item("skins", index.value()));
     buffers.charge::<DMat4>(item, skin.joints.len())?;
     let inverses = match skin.inverse_bind_matrices {
@@ -175,7 +175,7 @@ pub(super) fn joints(buffers: &Buffers<'_>, user: Item, index: Index<gltf_json::
 }
 
 /// The transform of each instance of a node's mesh, in the node's space. More than `room` of them are an error.
-pub(super) fn instances(buffers: &Buffers<'_>, item: Item, node: &Node, room: usize) -> Parsed<Vec<DMat4>> {
+pub(super) fn instances(buffers: &Buffers<'_>, item: Item, node: &Node, room: usize) -> Result<Vec<DMat4>> {
     let extensions = node.extensions.as_ref().map(|extensions| &extensions.others);
     let instancing = item.extension::<Instancing>(extensions, "EXT_mesh_gpu_instancing")?;
     let attribute = |name: &str, width: usize| {
@@ -185,7 +185,7 @@ pub(super) fn instances(buffers: &Buffers<'_>, item: Item, node: &Node, room: us
     let accessors = [attribute("TRANSLATION", 3)?, attribute("ROTATION", 4)?, attribute("SCALE", 3)?];
     let count = accessors.iter().flatten().map(|accessor| accessor.count).fold(1, usize::max);
     if count > room {
-        return Err(item.fault(format_args!("it takes the model over the limit of {MAX_INSTANCES} instances")));
+        return Err(item.error(format_args!("it takes the model over the limit of {MAX_INSTANCES} instances")));
     }
     let [translations, rotations, scales] =
         accessors.map(|accessor| accessor.map_or(Ok(Vec::new()), |accessor| accessor.all(|value: [f64; 4]| value)));

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::Place;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::model::scanner::text_of;
 
 /// The extensions that a file may require. Lights and material variants do not change the default picture.
@@ -72,27 +72,27 @@ pub(super) fn unit_quaternion(xyzw: [f64; 4]) -> DQuat {
     glam::DVec4::from(xyzw).try_normalize().map_or(DQuat::IDENTITY, DQuat::from_vec4)
 }
 
-/// One entry of one of the document's lists, which faults are placed at.
+/// One entry of one of the document's lists, which errors are placed at.
 #[derive(Clone, Copy)]
 pub(super) struct Item(pub(super) &'static str, pub(super) usize);
 
 impl Item {
-    pub(super) fn fault(self, cause: impl Display) -> Fault {
-        Fault::at(Place::Item(format!("{}[{}]", self.0, self.1)), cause)
+    pub(super) fn error(self, cause: impl Display) -> Error {
+        Error::at(Place::Item(format!("{}[{}]", self.0, self.1)), cause)
     }
 
     /// What this item's `field` refers to.
-    pub(super) fn follow<'r, T>(self, root: &'r Root, field: &str, index: Index<T>) -> Parsed<&'r T>
+    pub(super) fn follow<'r, T>(self, root: &'r Root, field: &str, index: Index<T>) -> Result<&'r T>
     where
         Root: Get<T>,
     {
-        root.get(index).ok_or_else(|| self.fault(format_args!("its {field} {index} does not exist")))
+        root.get(index).ok_or_else(|| self.error(format_args!("its {field} {index} does not exist")))
     }
 
-    pub(super) fn valid<T: Copy>(self, field: &str, value: &Checked<T>) -> Parsed<T> {
+    pub(super) fn valid<T: Copy>(self, field: &str, value: &Checked<T>) -> Result<T> {
         match value {
             Checked::Valid(value) => Ok(*value),
-            Checked::Invalid => Err(self.fault(format_args!("`{field}` has an unknown value"))),
+            Checked::Invalid => Err(self.error(format_args!("`{field}` has an unknown value"))),
         }
     }
 
@@ -100,13 +100,13 @@ impl Item {
         self,
         all: Option<&Map<String, Value>>,
         name: &str,
-    ) -> Parsed<Option<T>> {
+    ) -> Result<Option<T>> {
         let parsed = all.and_then(|all| all.get(name)).map(T::deserialize).transpose();
-        parsed.map_err(|error| self.fault(format_args!("{name}: {error}")))
+        parsed.map_err(|error| self.error(format_args!("{name}: {error}")))
     }
 }
 
-pub(super) fn parse(mut bytes: Vec<u8>) -> Parsed<Document> {
+pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Document> {
     #[derive(Deserialize)]
     struct Nodes {
         #[serde(default)]
@@ -120,9 +120,9 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Parsed<Document> {
             let message = error.to_string();
             match message.rsplit_once(" at line") {
                 Some((cause, _)) if !is_glb => {
-                    Fault::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
+                    Error::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
                 }
-                _ => Fault::at(Place::Item("JSON chunk".into()), message),
+                _ => Error::at(Place::Item("JSON chunk".into()), message),
             }
         })?;
     check_support(&json)?;
@@ -160,24 +160,24 @@ fn restore_integers(json: &mut Value) {
     }
 }
 
-fn typed<T: DeserializeOwned>(json: &Value) -> Parsed<T> {
+fn typed<T: DeserializeOwned>(json: &Value) -> Result<T> {
     serde_path_to_error::deserialize(json)
-        .map_err(|error| Fault::at(Place::Item(error.path().to_string()), error.inner()))
+        .map_err(|error| Error::at(Place::Item(error.path().to_string()), error.inner()))
 }
 
-fn check_support(json: &Value) -> Parsed<()> {
+fn check_support(json: &Value) -> Result<()> {
     let at = |item: &str| Place::Item(item.into());
     match json["asset"]["version"].as_str() {
         Some(version) if version.split('.').next() == Some("2") => {}
-        Some(version) => return Err(Fault::at(at("asset"), format_args!("glTF {version} is not supported, only 2"))),
-        None => return Err(Fault::new("not a glTF 2 file: it has no `asset.version`")),
+        Some(version) => return Err(Error::at(at("asset"), format_args!("glTF {version} is not supported, only 2"))),
+        None => return Err(Error::msg("not a glTF 2 file: it has no `asset.version`")),
     }
     let required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
     let missing: Vec<&str> = required.filter(|name| !SUPPORTED.contains(name)).collect();
     if missing.is_empty() {
         return Ok(());
     }
-    Err(Fault::at(at("extensionsRequired"), format_args!("unsupported extension {}", missing.join(", "))))
+    Err(Error::at(at("extensionsRequired"), format_args!("unsupported extension {}", missing.join(", "))))
 }
 
 /// glTF allows a scene with no nodes and a channel with no target node; the schema crate does not.
@@ -194,21 +194,21 @@ fn fit_schema(json: &mut Value) {
 }
 
 /// The JSON chunk, and where the binary chunk is. Other chunks, and padding after them, are skipped.
-fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Range<usize>)> {
-    let fault = |at: usize, cause: String| Fault::at(Place::Byte(at as u64), cause);
+fn unpack(bytes: &[u8]) -> Result<(&[u8], Range<usize>)> {
+    let error = |at: usize, cause: String| Error::at(Place::Byte(at as u64), cause);
     let word = |at: usize| bytes.get(at..)?.first_chunk().map(|&word| u32::from_le_bytes(word) as usize);
     let (Some(version), Some(length)) = (word(4), word(8)) else {
-        return Err(fault(bytes.len(), "the file ends inside the GLB header".into()));
+        return Err(error(bytes.len(), "the file ends inside the GLB header".into()));
     };
     if version != 2 {
-        return Err(fault(4, format!("GLB version {version} is not supported, only 2")));
+        return Err(error(4, format!("GLB version {version} is not supported, only 2")));
     }
     let (mut json, mut blob) = (None, None);
     let mut at = GLB_HEADER_BYTES;
     while at + CHUNK_HEADER_BYTES <= length.min(bytes.len()) && (json.is_none() || blob.is_none()) {
         let (size, rest) = (word(at).unwrap_or(0), &bytes[at + CHUNK_HEADER_BYTES..]);
         let too_long =
-            || fault(at, format!("a chunk says it has {size} bytes, but the file ends after {}", rest.len()));
+            || error(at, format!("a chunk says it has {size} bytes, but the file ends after {}", rest.len()));
         let chunk = rest.get(..size).ok_or_else(too_long)?;
         match &bytes[at + 4..at + CHUNK_HEADER_BYTES] {
             b"JSON" => json = json.or(Some(chunk)),
@@ -221,5 +221,5 @@ fn unpack(bytes: &[u8]) -> Parsed<(&[u8], Range<usize>)> {
             at = at.next_multiple_of(4);
         }
     }
-    Ok((json.ok_or_else(|| fault(GLB_HEADER_BYTES, "the GLB has no JSON chunk".into()))?, blob.unwrap_or(0..0)))
+    Ok((json.ok_or_else(|| error(GLB_HEADER_BYTES, "the GLB has no JSON chunk".into()))?, blob.unwrap_or(0..0)))
 }

@@ -13,7 +13,7 @@ use super::accessor::Buffers;
 use super::document::Item;
 use super::primitive::MAX_UV_SETS;
 use super::storage::inline_data;
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::source::{Purpose, Source};
 use crate::model::{AlphaMode, Filter, ImageId, Material, MaterialId, Sampler, Texture, Wrap};
 
@@ -93,10 +93,10 @@ impl<'a> Materials<'a> {
         index: Option<Index<gltf_json::Material>>,
         has_vertex_colors: bool,
         source: &mut Source<'_>,
-    ) -> Parsed<MaterialId> {
+    ) -> Result<MaterialId> {
         let index = index.filter(|_| source.purpose == Purpose::Picture).filter(|&index| {
             let found = user.follow(self.buffers.root, "material", index);
-            found.map_err(|fault| source.warn(fault.then("using a default"))).is_ok()
+            found.map_err(|error| source.warn(error.with_remedy("using a default"))).is_ok()
         });
         let key = index.map_or(Key::Fallback { has_vertex_colors }, |index| Key::Defined(index.value()));
         if let Some(&known) = self.known.get(&key) {
@@ -109,13 +109,13 @@ impl<'a> Materials<'a> {
         Ok(*self.known.entry(key).or_insert(MaterialId::push(&mut self.converted, material)))
     }
 
-    fn convert(&mut self, index: usize, source: &mut Source<'_>) -> Parsed<Material> {
+    fn convert(&mut self, index: usize, source: &mut Source<'_>) -> Result<Material> {
         let (item, json) = (Item("materials", index), &self.buffers.root.materials[index]);
         let extensions = json.extensions.as_ref().map(|extensions| &extensions.others);
         let strength = item.extension::<EmissiveStrength>(extensions, "KHR_materials_emissive_strength")?;
         let mut texture = |reference: Option<Reference<'_>>| {
             let texture = self.texture(item, reference?, source);
-            texture.map_err(|fault| source.warn(fault.then("leaving the texture out"))).ok()?
+            texture.map_err(|error| source.warn(error.with_remedy("leaving the texture out"))).ok()?
         };
         let mut material = Material {
             name: json.name.clone().unwrap_or_default(),
@@ -155,21 +155,21 @@ impl<'a> Materials<'a> {
         Ok(material)
     }
 
-    /// Gives `None` for an image whose fault was already reported.
-    fn texture(&mut self, user: Item, reference: Reference<'_>, source: &mut Source<'_>) -> Parsed<Option<Texture>> {
+    /// Gives `None` for an image whose error was already reported.
+    fn texture(&mut self, user: Item, reference: Reference<'_>, source: &mut Source<'_>) -> Result<Option<Texture>> {
         let root = self.buffers.root;
         let (json, item) = (user.follow(root, "texture", reference.index)?, Item("textures", reference.index.value()));
         let transform: TextureTransform =
             user.extension(reference.extensions, "KHR_texture_transform")?.unwrap_or_default();
         let uv_set = transform.tex_coord.unwrap_or(reference.uv_set);
         if uv_set >= MAX_UV_SETS {
-            return Err(user.fault(format_args!("a texture uses uv set {uv_set}, but only {MAX_UV_SETS} are read")));
+            return Err(user.error(format_args!("a texture uses uv set {uv_set}, but only {MAX_UV_SETS} are read")));
         }
         let sampler = json.sampler.map(|index| item.follow(root, "sampler", index)).transpose()?;
         let webp =
             item.extension::<WebpSource>(json.extensions.as_ref().map(|found| &found.others), "EXT_texture_webp")?;
         let index = webp.map_or(json.source, |webp| webp.source);
-        let image = root.get(index).ok_or_else(|| item.fault("it has no image in a supported format"))?;
+        let image = root.get(index).ok_or_else(|| item.error("it has no image in a supported format"))?;
         let image = match self.images.get(&index.value()) {
             Some(&known) => known,
             None => {
@@ -186,7 +186,7 @@ impl<'a> Materials<'a> {
         }))
     }
 
-    fn decode(&self, item: Item, image: &gltf_json::Image, source: &mut Source<'_>) -> Parsed<ImageId> {
+    fn decode(&self, item: Item, image: &gltf_json::Image, source: &mut Source<'_>) -> Result<ImageId> {
         let label = format!("image {}", item.1);
         let decoded = match (image.buffer_view, &image.uri) {
             (Some(view), _) => source.image(self.buffers.view(item, view)?.0, &label),
@@ -195,14 +195,14 @@ impl<'a> Materials<'a> {
                 Ok(path) => source.image_file(path, uri.as_bytes()),
                 Err(why) => {
                     if why.is_blocked {
-                        source.refuse(|| item.fault(&why.cause));
+                        source.refuse(|| item.error(&why.cause));
                     }
                     Err(why.cause)
                 }
             },
             (None, None) => Err("it has neither a URI nor a buffer view".into()),
         };
-        decoded.map_err(|cause| item.fault(cause))
+        decoded.map_err(|cause| item.error(cause))
     }
 }
 

@@ -19,7 +19,7 @@ use gltf_json::{Index, Node, Root};
 use super::draft::Draft;
 use super::source::Source;
 use super::{Material, MaterialId};
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::framing::Sphere;
 use accessor::Buffers;
 use animation::Animation;
@@ -49,12 +49,12 @@ pub(super) struct Asset {
     rigid: Option<RigidMeshes>,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
-    Asset::open(source)?.pose(source.options.time, &mut |fault| source.warn(fault))
+pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
+    Asset::open(source)?.pose(source.options.time, &mut |error| source.warn(error))
 }
 
 impl Asset {
-    pub(super) fn open(source: &mut Source<'_>) -> Parsed<Self> {
+    pub(super) fn open(source: &mut Source<'_>) -> Result<Self> {
         let Document { mut root, mut transforms, blob } = document::parse(source.contents()?)?;
         if root.nodes.is_empty() {
             // A library of meshes: show them all.
@@ -88,22 +88,22 @@ impl Asset {
     }
 
     /// The scene this many seconds into its animation, or at rest.
-    pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Fault)) -> Parsed<Draft> {
+    pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Error)) -> Result<Draft> {
         let buffers = Buffers::new(&self.root, &self.storage);
         let pose = self.animation.pose(time, &self.transforms);
         let Tree { world, shown, .. } = Tree::new(&self.root, &pose.transforms)?;
         let mut builder = Builder::new(&buffers, &self.material_ids, self.rigid.as_mut(), world);
         for node in shown {
             builder.add_mesh(node, pose.weights[node].as_deref())?;
-            if let Err(fault) = builder.add_camera(node) {
-                warn(fault.then("leaving the camera out"));
+            if let Err(error) = builder.add_camera(node) {
+                warn(error.with_remedy("leaving the camera out"));
             }
         }
         Ok(Draft { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_draft() })
     }
 
     /// Spheres that together hold whatever the animation moves, at all times.
-    pub(super) fn sweep(&self) -> Parsed<Vec<Sphere>> {
+    pub(super) fn sweep(&self) -> Result<Vec<Sphere>> {
         sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation)
     }
 }

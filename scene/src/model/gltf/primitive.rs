@@ -8,7 +8,7 @@ use gltf_json::validation::Checked;
 
 use super::accessor::{Accessor, Buffers};
 use super::document::Item;
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::bounds::localize;
 use crate::model::normals::{self, Shading};
 use crate::model::{ColorEncoding, Mesh, Topology};
@@ -47,7 +47,7 @@ pub(super) fn read(
     item: Item,
     primitive: &Primitive,
     deformation: &Deformation<'_>,
-) -> Parsed<Option<Geometry>> {
+) -> Result<Option<Geometry>> {
     let mut reader = Reader { buffers, item, primitive, vertices: Vec::new() };
     let Some(count) = reader.attribute(Semantic::Positions, 3..=3)?.map(|positions| positions.count) else {
         return Ok(None);
@@ -96,7 +96,7 @@ pub(super) fn read_points(
     item: Item,
     primitive: &Primitive,
     weights: &[f64],
-) -> Parsed<(Vec<DVec3>, Influences)> {
+) -> Result<(Vec<DVec3>, Influences)> {
     let mut reader = Reader { buffers, item, primitive, vertices: Vec::new() };
     let Some(positions) = reader.attribute(Semantic::Positions, 3..=3)? else { return Ok(Default::default()) };
     let (_, mut indices) = reader.indices(positions.count)?;
@@ -109,7 +109,7 @@ pub(super) fn read_points(
 }
 
 impl<'a> Reader<'a> {
-    fn attribute(&self, semantic: Semantic, widths: RangeInclusive<usize>) -> Parsed<Option<Accessor<'a>>> {
+    fn attribute(&self, semantic: Semantic, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'a>>> {
         let role = semantic.to_string();
         let index = self.primitive.attributes.get(&Checked::Valid(semantic));
         index.map(|&index| self.buffers.accessor(self.item, &role, index, widths)).transpose()
@@ -121,17 +121,17 @@ impl<'a> Reader<'a> {
         semantic: Semantic,
         widths: RangeInclusive<usize>,
         convert: impl Fn([f64; N]) -> T,
-    ) -> Parsed<Vec<T>> {
+    ) -> Result<Vec<T>> {
         self.attribute(semantic, widths)?.map_or(Ok(Vec::new()), |accessor| accessor.pick(&self.vertices, convert))
     }
 
-    fn indices(&self, count: usize) -> Parsed<(Topology, Vec<u32>)> {
+    fn indices(&self, count: usize) -> Result<(Topology, Vec<u32>)> {
         let mut order = match self.primitive.indices {
             Some(index) => self.buffers.accessor(self.item, "indices", index, 1..=1)?.all(|[index]| index as u32)?,
             None => self.buffers.charge::<u32>(self.item, count).map(|()| (0..count as u32).collect())?,
         };
         if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
-            return Err(self.item.fault(format_args!("vertex {index} of {count} does not exist; they count from 0")));
+            return Err(self.item.error(format_args!("vertex {index} of {count} does not exist; they count from 0")));
         }
         let mode = self.item.valid("mode", &self.primitive.mode)?;
         let topology = match mode {
@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
         indices.iter_mut().for_each(|index| *index = self.vertices.partition_point(|vertex| vertex < index) as u32);
     }
 
-    fn morph(&self, weights: &[f64], points: &mut [DVec3], mesh: &mut Mesh) -> Parsed<()> {
+    fn morph(&self, weights: &[f64], points: &mut [DVec3], mesh: &mut Mesh) -> Result<()> {
         let targets = self.primitive.targets.iter().flatten().zip(weights);
         for (target, &weight) in targets.filter(|&(_, &weight)| weight != 0.0) {
             let shifts = |index: Option<_>| match index {
@@ -188,7 +188,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn influences(&self) -> Parsed<Influences> {
+    fn influences(&self) -> Result<Influences> {
         let mut influences = Influences::new();
         while let set = influences.len() as u32
             && let Some(weights) = self.attribute(Semantic::Weights(set), 4..=4)?
@@ -204,7 +204,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns false if the primitive has no joints.
-    fn skin(&self, joints: &[DMat4], points: &mut [DVec3], mesh: &mut Mesh) -> Parsed<bool> {
+    fn skin(&self, joints: &[DMat4], points: &mut [DVec3], mesh: &mut Mesh) -> Result<bool> {
         let influences = self.influences()?;
         if influences.is_empty() {
             return Ok(false);
@@ -234,10 +234,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The weighted mean of joints. Weights that sum to nearly 1 would otherwise scatter a model far from the origin.
-    fn blend(&self, joints: &[DMat4], influences: impl Iterator<Item = (u32, f32)>) -> Parsed<DMat4> {
+    fn blend(&self, joints: &[DMat4], influences: impl Iterator<Item = (u32, f32)>) -> Result<DMat4> {
         let (mut sum, mut total) = (DMat4::ZERO, 0.0);
         for (joint, weight) in influences.filter(|&(_, weight)| weight > 0.0) {
-            let absent = || self.item.fault(format_args!("joint {joint} of {} does not exist", joints.len()));
+            let absent = || self.item.error(format_args!("joint {joint} of {} does not exist", joints.len()));
             sum += *joints.get(joint as usize).ok_or_else(absent)? * f64::from(weight);
             total += f64::from(weight);
         }

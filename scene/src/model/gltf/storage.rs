@@ -10,7 +10,7 @@ use gltf_json::{Buffer, Index, Root};
 use percent_encoding::percent_decode_str;
 
 use super::document::Item;
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::file::contents;
 use crate::model::source::Source;
 
@@ -38,7 +38,7 @@ pub(super) fn inline_data(uri: &str) -> Option<Result<Vec<u8>, String>> {
 
 impl Storage {
     /// `blob` is the first buffer, unless that has a URI.
-    pub(super) fn load(root: &Root, mut blob: Vec<u8>, source: &Source<'_>) -> Parsed<Self> {
+    pub(super) fn load(root: &Root, mut blob: Vec<u8>, source: &Source<'_>) -> Result<Self> {
         let (mut slots, mut loaded) = (Vec::new(), Vec::new());
         let mut files = HashMap::new();
         for (index, buffer) in root.buffers.iter().enumerate() {
@@ -46,15 +46,15 @@ impl Storage {
             let bytes = match &buffer.uri {
                 None if index == 0 => std::mem::take(&mut blob),
                 None => Vec::new(),
-                Some(uri) if let Some(data) = inline_data(uri) => data.map_err(|cause| item.fault(cause))?,
-                Some(uri) => match files.entry(source.find(uri.as_bytes()).map_err(|why| item.fault(why.cause))?) {
+                Some(uri) if let Some(data) = inline_data(uri) => data.map_err(|cause| item.error(cause))?,
+                Some(uri) => match files.entry(source.find(uri.as_bytes()).map_err(|why| item.error(why.cause))?) {
                     Entry::Occupied(known) => {
                         slots.push(*known.get());
                         continue;
                     }
                     Entry::Vacant(new) => {
                         let bytes =
-                            contents(new.key()).map_err(|fault| item.fault(format!("`{uri}`: {}", fault.cause)))?;
+                            contents(new.key()).map_err(|error| item.error(format!("`{uri}`: {}", error.cause)))?;
                         new.insert(loaded.len());
                         bytes
                     }

@@ -16,7 +16,7 @@ use super::document::{Item, Transform};
 use super::primitive;
 use super::storage::Storage;
 use super::tree::Tree;
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::framing::{Aabb, Sphere, greatest_scale};
 
 /// About how many local transforms are evaluated in all. Beyond that, times are skipped evenly.
@@ -57,7 +57,7 @@ pub(super) fn spheres(
     storage: &Storage,
     rest: &[Transform],
     animation: &Animation,
-) -> Parsed<Vec<Sphere>> {
+) -> Result<Vec<Sphere>> {
     let (tree, mut times) = (Tree::new(root, rest)?, animation.extreme_times());
     let mut sweep = Sweep { root, storage, rest, animation, tree, carriers: vec![(None, DMat4::IDENTITY); rest.len()] };
     let mut depths = vec![0; rest.len()];
@@ -107,7 +107,7 @@ impl Sweep<'_> {
     }
 
     /// What each carrier moves, in its own space. The scene has the meshes that only morph.
-    fn volumes(&self) -> Parsed<BTreeMap<Carrier, Vec<Volume>>> {
+    fn volumes(&self) -> Result<BTreeMap<Carrier, Vec<Volume>>> {
         let (mut volumes, mut measured) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
         let buffers = Buffers::new(self.root, self.storage);
         for &index in &self.tree.shown {
@@ -140,7 +140,7 @@ impl Sweep<'_> {
     }
 
     /// The parts of a node's mesh, in all of its [shapes](Self::shapes).
-    fn measure(&self, node: usize, mesh: usize) -> Parsed<Parts> {
+    fn measure(&self, node: usize, mesh: usize) -> Result<Parts> {
         let mut parts = Parts::new();
         for weights in self.shapes(node, mesh) {
             // Each shape may decode as much as a pose may.

@@ -5,7 +5,7 @@ use gltf_json::Root;
 
 use super::document::{Item, Transform};
 use crate::Place;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 
 const MAX_DEPTH: usize = 1024;
 
@@ -20,7 +20,7 @@ pub(super) struct Tree {
 }
 
 impl Tree {
-    pub(super) fn new(root: &Root, transforms: &[Transform]) -> Parsed<Self> {
+    pub(super) fn new(root: &Root, transforms: &[Transform]) -> Result<Self> {
         let parents = parents(root)?;
         let tops: Vec<usize> = (0..parents.len()).filter(|&node| parents[node].is_none()).collect();
         let mut world = vec![DMat4::IDENTITY; parents.len()];
@@ -30,19 +30,19 @@ impl Tree {
             let (above, depth) = parents[node].map_or((DMat4::IDENTITY, 0), |parent| (world[parent], depths[parent]));
             if depth == MAX_DEPTH {
                 return Err(
-                    Item("nodes", node).fault(format_args!("nodes are nested over the limit of {MAX_DEPTH} deep"))
+                    Item("nodes", node).error(format_args!("nodes are nested over the limit of {MAX_DEPTH} deep"))
                 );
             }
             (world[node], depths[node]) = (above * transforms[node].to_matrix(), depth + 1);
         }
         if let Some(node) = depths.iter().position(|&depth| depth == 0) {
-            return Err(Item("nodes", node).fault("its ancestors form a cycle"));
+            return Err(Item("nodes", node).error("its ancestors form a cycle"));
         }
         Ok(Self { world, shown: descend(root, &scene_nodes(root)?.unwrap_or(tops)), order, parents })
     }
 }
 
-fn parents(root: &Root) -> Parsed<Vec<Option<usize>>> {
+fn parents(root: &Root) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; root.nodes.len()];
     for (parent, node) in root.nodes.iter().enumerate() {
         for &child in node.children.iter().flatten() {
@@ -51,7 +51,7 @@ fn parents(root: &Root) -> Parsed<Vec<Option<usize>>> {
                 let cause = format_args!(
                     "it is a child of both node {other} and node {parent}, but a node can have only one parent, and no cycle"
                 );
-                return Err(Item("nodes", child.value()).fault(cause));
+                return Err(Item("nodes", child.value()).error(cause));
             }
         }
     }
@@ -59,16 +59,16 @@ fn parents(root: &Root) -> Parsed<Vec<Option<usize>>> {
 }
 
 /// The top nodes of the scene that the file names, else of its first; `None` if it has no scenes.
-fn scene_nodes(root: &Root) -> Parsed<Option<Vec<usize>>> {
+fn scene_nodes(root: &Root) -> Result<Option<Vec<usize>>> {
     let index = root.scene.map_or(0, |scene| scene.value());
     let scene = match root.scenes.get(index) {
         Some(scene) => scene,
         None if root.scenes.is_empty() => return Ok(None),
-        None => return Err(Fault::at(Place::Item("scene".into()), format_args!("scene {index} does not exist"))),
+        None => return Err(Error::at(Place::Item("scene".into()), format_args!("scene {index} does not exist"))),
     };
     let checked =
         scene.nodes.iter().map(|&node| Item("scenes", index).follow(root, "node", node).map(|_| node.value()));
-    checked.collect::<Parsed<_>>().map(Some)
+    checked.collect::<Result<_>>().map(Some)
 }
 
 /// The given nodes and all below them, depth first and each once.

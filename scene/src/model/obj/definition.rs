@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::scanner::Scanner;
 
 /// How many words of a map's line are tried as the start of its options.
@@ -38,7 +38,7 @@ pub(super) struct Map {
 }
 
 impl Definition {
-    pub(super) fn set(&mut self, keyword: &[u8], words: &mut Scanner<'_>) -> Parsed<()> {
+    pub(super) fn set(&mut self, keyword: &[u8], words: &mut Scanner<'_>) -> Result<()> {
         match &keyword.to_ascii_lowercase()[..] {
             b"kd" => self.diffuse = Some(color(words)?),
             b"ke" => self.emissive = Some(color(words)?),
@@ -58,13 +58,13 @@ impl Definition {
     }
 }
 
-fn finite(words: &mut Scanner<'_>) -> Parsed<f32> {
+fn finite(words: &mut Scanner<'_>) -> Result<f32> {
     let value = words.number()? as f32;
-    if value.is_finite() { Ok(value) } else { Err(words.fault("expected a finite number")) }
+    if value.is_finite() { Ok(value) } else { Err(words.error("expected a finite number")) }
 }
 
 /// One number is a grey.
-fn color(words: &mut Scanner<'_>) -> Parsed<Vec3> {
+fn color(words: &mut Scanner<'_>) -> Result<Vec3> {
     let red = finite(words)?;
     Ok(if words.has_word() { Vec3::new(red, finite(words)?, finite(words)?) } else { Vec3::splat(red) })
 }
@@ -76,7 +76,7 @@ pub(in crate::model) fn map_name(words: &mut Scanner<'_>) -> Option<Vec<u8>> {
 
 impl Map {
     /// Options may come before and after the file's name, which may hold blanks.
-    fn parse(words: &mut Scanner<'_>) -> Parsed<Option<Self>> {
+    fn parse(words: &mut Scanner<'_>) -> Result<Option<Self>> {
         let mut map =
             Self { name: Vec::new(), offset: 0, scale: Vec2::ONE, shift: Vec2::ZERO, strength: 1.0, clamp: false };
         map.read_options(words)?;
@@ -95,7 +95,7 @@ impl Map {
     }
 
     /// Stops before the first word that is no option.
-    fn read_options(&mut self, words: &mut Scanner<'_>) -> Parsed<()> {
+    fn read_options(&mut self, words: &mut Scanner<'_>) -> Result<()> {
         loop {
             let before = words.clone();
             match &words.word().unwrap_or_default().to_ascii_lowercase()[..] {
@@ -117,7 +117,7 @@ impl Map {
 }
 
 /// The first two of one to three numbers.
-fn numbers(words: &mut Scanner<'_>, default: Vec2) -> Parsed<Vec2> {
+fn numbers(words: &mut Scanner<'_>, default: Vec2) -> Result<Vec2> {
     let mut values = default.extend(0.0).with_x(finite(words)?);
     for index in 1..3 {
         let Some(value) = words.clone().word().and_then(|word| fast_float2::parse::<f32, _>(word).ok()) else { break };

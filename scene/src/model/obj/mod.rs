@@ -14,11 +14,11 @@ use super::polygon::{Triangulator, faces};
 use super::scanner::{Scanner, display_name, text_of};
 use super::source::{Purpose, Source};
 use super::{Material, Mesh, Object, Topology, twins};
-use crate::error::Parsed;
+use crate::error::Result;
 pub(super) use definition::map_name;
 use parse::{ABSENT, Corner, Elements, Statements};
 
-pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
     let (mut file, materials) = {
         let bytes = source.contents()?;
         let text = text_of(&bytes);
@@ -54,7 +54,7 @@ fn materials(file: &Statements, text: &Scanner<'_>, source: &mut Source<'_>) -> 
         for mut why in library.read(names, source) {
             // A library that no face needs cannot change the picture.
             why.is_blocked &= file.materials.iter().any(|(name, _)| !name.is_empty());
-            source.report(source.path, why, "using a default material", |cause| text.fault_at(*offset, cause));
+            source.report(source.path, why, "using a default material", |cause| text.error_at(*offset, cause));
             is_complete = false;
         }
     }
@@ -62,7 +62,7 @@ fn materials(file: &Statements, text: &Scanner<'_>, source: &mut Source<'_>) -> 
         library.material(name, &fallback, source).unwrap_or_else(|| {
             if is_complete && !name.is_empty() {
                 let cause = format!("the material `{}` is not defined; using a default", display_name(name));
-                source.warn_in(source.path, || text.fault_at(*offset, cause));
+                source.warn_in(source.path, || text.error_at(*offset, cause));
             }
             fallback.clone()
         })

@@ -10,11 +10,11 @@ use glam::{Affine2, Vec2, Vec3};
 use super::definition::{Definition, Map};
 use crate::image::{Channels, Image, Samples};
 use crate::model::file::contents;
-use crate::model::material::srgb_to_linear;
 use crate::model::references::Unresolved;
 use crate::model::scanner::{Scanner, display_name, folded, text_of};
 use crate::model::source::Source;
 use crate::model::{AlphaMode, ImageId, Material, Texture, Wrap};
+use crate::srgb::srgb_to_linear;
 
 /// The materials of all the MTL files of one model. The first file that defines a name wins.
 #[derive(Default)]
@@ -50,7 +50,7 @@ impl Library {
         if !self.paths.insert(path.clone()) {
             return Ok(());
         }
-        let bytes = contents(&path).map_err(|fault| format!("`{}`: {}", display_name(name), fault.cause))?;
+        let bytes = contents(&path).map_err(|error| format!("`{}`: {}", display_name(name), error.cause))?;
         let text = text_of(&bytes).into_owned();
         let shown = source.path.with_file_name(path.strip_prefix(source.references.folder()).unwrap_or(&path));
         let mut words = Scanner::new(&text);
@@ -66,11 +66,11 @@ impl Library {
                     *definition = empty();
                     definition
                 });
-            } else if let Some(Err(fault)) = current.as_mut().map(|current| current.set(keyword, &mut words)) {
+            } else if let Some(Err(error)) = current.as_mut().map(|current| current.set(keyword, &mut words)) {
                 if source.is_done_warning() {
                     break;
                 }
-                source.warn_in(&shown, || fault.then("skipped"));
+                source.warn_in(&shown, || error.with_remedy("skipped"));
             }
             words.skip_line();
         }
@@ -133,7 +133,7 @@ impl LibraryFile {
                 Some(texture)
             }
             Err(why) => {
-                let locate = |cause| Scanner::new(&self.text).fault_at(map.offset, cause);
+                let locate = |cause| Scanner::new(&self.text).error_at(map.offset, cause);
                 source.report(&self.shown, why, "leaving the texture out", locate);
                 None
             }

@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::draft::Part;
 use crate::model::normals::SmoothingGroup;
 use crate::model::polygon::check_corners;
@@ -69,7 +69,7 @@ struct Parser<'a> {
     unknown: Option<(String, usize)>,
 }
 
-pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Parsed<Statements> {
+pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Result<Statements> {
     let mut parser = Parser {
         words: Scanner::new(text),
         file: Statements::default(),
@@ -100,12 +100,12 @@ pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Parsed<Statements> 
 }
 
 impl Parser<'_> {
-    fn vector(&mut self) -> Parsed<DVec3> {
+    fn vector(&mut self) -> Result<DVec3> {
         Ok(DVec3::new(self.words.number()?, self.words.number()?, self.words.number()?))
     }
 
     /// After x, y and z come nothing, a weight that only curves use, or a colour with or without alpha.
-    fn vertex(&mut self) -> Parsed<()> {
+    fn vertex(&mut self) -> Result<()> {
         let position = self.vector()?;
         let (mut color, mut count) = (Vec4::ONE, 0);
         while count < 4 && self.words.has_word() {
@@ -120,14 +120,14 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn uv(&mut self) -> Parsed<()> {
+    fn uv(&mut self) -> Result<()> {
         let u = self.words.number()?;
         let v = if self.words.has_word() { self.words.number()? } else { 0.0 };
         self.file.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
         Ok(())
     }
 
-    fn other(&mut self, keyword: &[u8]) -> Parsed<()> {
+    fn other(&mut self, keyword: &[u8]) -> Result<()> {
         let offset = self.words.mark();
         match &keyword.to_ascii_lowercase()[..] {
             b"fo" => self.element(Topology::Triangles)?,
@@ -162,7 +162,7 @@ impl Parser<'_> {
         self.file.smoothing.push((faces.sizes.len(), group));
     }
 
-    fn element(&mut self, topology: Topology) -> Parsed<()> {
+    fn element(&mut self, topology: Topology) -> Result<()> {
         let (kind, offset) = (topology.corners() - 1, self.words.mark());
         let mut size = 0;
         while self.words.has_word() {
@@ -172,10 +172,10 @@ impl Parser<'_> {
         }
         if size < topology.corners() {
             let cause = format_args!("expected at least {} vertices, found {size}", topology.corners());
-            return Err(self.words.fault_at(offset, cause));
+            return Err(self.words.error_at(offset, cause));
         }
         if topology == Topology::Triangles {
-            check_corners(size).map_err(|cause| self.words.fault_at(offset, cause))?;
+            check_corners(size).map_err(|cause| self.words.error_at(offset, cause))?;
         }
         self.close_element(kind, size as u32);
         Ok(())
@@ -207,7 +207,7 @@ impl Parser<'_> {
     }
 
     /// `v`, `v/vt`, `v//vn` or `v/vt/vn`.
-    fn corner(&mut self) -> Parsed<Corner> {
+    fn corner(&mut self) -> Result<Corner> {
         let position = self.words.integer().ok_or_else(|| self.words.expected("a vertex number"))?;
         let mut corner = [self.resolve(0, position)?, ABSENT, ABSENT];
         let mut slot = 1;
@@ -223,16 +223,16 @@ impl Parser<'_> {
 
     /// Indices count from 1, or back from the last one defined.
     #[inline(always)]
-    fn resolve(&mut self, slot: usize, index: i64) -> Parsed<u32> {
+    fn resolve(&mut self, slot: usize, index: i64) -> Result<u32> {
         let is_defined = (1..=self.counts()[slot] as i64).contains(&index);
         if is_defined { Ok(index as u32 - 1) } else { self.resolve_relative_or_forward(slot, index) }
     }
 
-    fn resolve_relative_or_forward(&mut self, slot: usize, index: i64) -> Parsed<u32> {
+    fn resolve_relative_or_forward(&mut self, slot: usize, index: i64) -> Result<u32> {
         let count = self.counts()[slot] as i64;
         if index == 0 || index < -count {
             let cause = format_args!("{} {index} of {count} does not exist; they count from 1", CORNER_PARTS[slot]);
-            return Err(self.words.fault(cause));
+            return Err(self.words.error(cause));
         }
         if index > count && self.forward_references[slot].last().is_none_or(|&(highest, _)| index > highest) {
             self.forward_references[slot].push((index, self.words.mark()));
@@ -240,26 +240,26 @@ impl Parser<'_> {
         Ok(if index < 0 { count + index } else { index - 1 } as u32)
     }
 
-    fn finish(mut self, source: &mut Source<'_>) -> Parsed<Statements> {
+    fn finish(mut self, source: &mut Source<'_>) -> Result<Statements> {
         for (slot, count) in self.counts().into_iter().enumerate() {
             if let Some(&(index, offset)) =
                 self.forward_references[slot].iter().find(|&&(index, _)| index > count as i64)
             {
                 let cause = format_args!("{} {index} of {count} does not exist", CORNER_PARTS[slot]);
-                let fault = self.words.fault_at(offset, cause);
+                let error = self.words.error_at(offset, cause);
                 // Exporters that were told to leave out normals or uvs may still number them.
                 if slot == 0 || count > 0 {
-                    return Err(fault);
+                    return Err(error);
                 }
-                source.warn(fault);
+                source.warn(error);
             }
         }
         let has_elements = self.file.elements.iter().any(|elements| !elements.sizes.is_empty());
         match self.unknown.take() {
             Some((cause, offset)) if has_elements => {
-                source.warn(self.words.fault_at(offset, format_args!("{cause}; skipped")));
+                source.warn(self.words.error_at(offset, format_args!("{cause}; skipped")));
             }
-            Some((cause, offset)) => return Err(self.words.fault_at(offset, format_args!("no geometry: {cause}"))),
+            Some((cause, offset)) => return Err(self.words.error_at(offset, format_args!("no geometry: {cause}"))),
             None if has_elements => {}
             None => self.make_point_cloud(),
         }

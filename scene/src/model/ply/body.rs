@@ -4,13 +4,13 @@ use std::fmt::Display;
 
 use super::header::{Element, Encoding, Header, Scalar};
 use crate::Place;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::model::scanner::Scanner;
 
 pub(super) struct Body<'a> {
     encoding: Encoding,
     bytes: &'a [u8],
-    /// Reads a text body, and places faults in the header.
+    /// Reads a text body, and places errors in the header.
     words: Scanner<'a>,
     /// The next byte of a binary body.
     at: usize,
@@ -58,7 +58,7 @@ impl<'a> Body<'a> {
     }
 
     /// The element's count, once the rest of the file is known to have room for that many.
-    pub(super) fn checked_count(&self, element: &Element) -> Parsed<usize> {
+    pub(super) fn checked_count(&self, element: &Element) -> Result<usize> {
         let (least, remaining) = match self.encoding {
             Encoding::Ascii => (2 * element.properties.len(), self.words.remaining()),
             _ => {
@@ -73,26 +73,26 @@ impl<'a> Body<'a> {
             Some(room) => {
                 let (count, name) = (element.count, element.plural());
                 let cause = format_args!("the header says {count} {name}, but the file has room for at most {room}");
-                Err(self.words.fault_at(element.offset, cause))
+                Err(self.words.error_at(element.offset, cause))
             }
         }
     }
 
-    /// Gives each record of `element` to `take`, which may find fault with it.
+    /// Gives each record of `element` to `take`, which may find error with it.
     pub(super) fn read(
         &mut self,
         element: &Element,
         mut take: impl FnMut(&Record) -> Result<(), String>,
-    ) -> Parsed<()> {
+    ) -> Result<()> {
         let mut record = Record::default();
         for index in 0..self.checked_count(element)? {
             let start = self.start_record();
             if !self.fill(element, &mut record)? {
                 let (count, name, number) = (element.count, element.plural(), index + 1);
                 let cause = format_args!("the header says {count} {name}, but the file ends inside number {number}");
-                return Err(self.fault_at(start, cause));
+                return Err(self.error_at(start, cause));
             }
-            take(&record).map_err(|cause| self.fault_at(start, cause))?;
+            take(&record).map_err(|cause| self.error_at(start, cause))?;
         }
         Ok(())
     }
@@ -107,7 +107,7 @@ impl<'a> Body<'a> {
     }
 
     /// Returns false if the file ends first.
-    fn fill(&mut self, element: &Element, record: &mut Record) -> Parsed<bool> {
+    fn fill(&mut self, element: &Element, record: &mut Record) -> Result<bool> {
         record.values.clear();
         record.starts.clear();
         for property in &element.properties {
@@ -120,7 +120,7 @@ impl<'a> Body<'a> {
                     Some(length) => {
                         let offset =
                             if self.encoding == Encoding::Ascii { self.words.mark() } else { self.at - scalar.bytes() };
-                        return Err(self.fault_at(offset, format_args!("a list cannot have {length} items")));
+                        return Err(self.error_at(offset, format_args!("a list cannot have {length} items")));
                     }
                 },
             };
@@ -134,7 +134,7 @@ impl<'a> Body<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self, scalar: Scalar) -> Parsed<Option<f64>> {
+    fn value(&mut self, scalar: Scalar) -> Result<Option<f64>> {
         match self.encoding {
             Encoding::Ascii => self.words.seek_word().then(|| self.words.number()).transpose(),
             _ => Ok(self.binary(scalar)),
@@ -167,10 +167,10 @@ impl<'a> Body<'a> {
         Some(bytes)
     }
 
-    fn fault_at(&self, offset: usize, cause: impl Display) -> Fault {
+    fn error_at(&self, offset: usize, cause: impl Display) -> Error {
         match self.encoding {
-            Encoding::Ascii => self.words.fault_at(offset, cause),
-            _ => Fault::at(Place::Byte(offset as u64), cause),
+            Encoding::Ascii => self.words.error_at(offset, cause),
+            _ => Error::at(Place::Byte(offset as u64), cause),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The header of a PLY file: how the body is encoded, and the elements and properties that it holds.
 
-use crate::error::Parsed;
+use crate::error::Result;
 use crate::model::scanner::{Scanner, quoted};
 
 pub(super) struct Header {
@@ -97,22 +97,22 @@ fn lower(word: Option<&[u8]>) -> String {
 }
 
 /// Leaves `words` just after `end_header`.
-pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
+pub(super) fn parse(words: &mut Scanner<'_>) -> Result<Header> {
     if lower(words.any_word()) != "ply" {
-        return Err(words.fault("not a PLY file: it does not start with `ply`"));
+        return Err(words.error("not a PLY file: it does not start with `ply`"));
     }
     let (mut encoding, mut elements, mut textures) = (None, Vec::new(), Vec::new());
     loop {
-        let keyword = words.any_word().ok_or_else(|| words.fault("the file ends before `end_header`"))?;
+        let keyword = words.any_word().ok_or_else(|| words.error("the file ends before `end_header`"))?;
         match lower(Some(keyword)).as_str() {
             "end_header" => {
-                let encoding = encoding.ok_or_else(|| words.fault("the header has no `format` line"))?;
+                let encoding = encoding.ok_or_else(|| words.error("the header has no `format` line"))?;
                 return Ok(Header { encoding, elements, textures });
             }
             "format" => encoding = Some(format(words)?),
             "element" => elements.push(element(words)?),
             "property" => {
-                let element = elements.last_mut().ok_or_else(|| words.fault("a property comes before any element"))?;
+                let element = elements.last_mut().ok_or_else(|| words.error("a property comes before any element"))?;
                 element.properties.push(property(words)?);
             }
             "comment" if lower(words.clone().word()) == "texturefile" => {
@@ -122,7 +122,7 @@ pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
             // Skipping a mistyped declaration would shift every later value of the body.
             word if !elements.is_empty() && (word.contains("property") || word.contains("element")) => {
                 let found = quoted(keyword).escape_default().to_string();
-                return Err(words.fault(format_args!("expected `property` or `element`, found {found}")));
+                return Err(words.error(format_args!("expected `property` or `element`, found {found}")));
             }
             // Some exporters leave out the word `comment`.
             _ => words.skip_comment(),
@@ -131,25 +131,25 @@ pub(super) fn parse(words: &mut Scanner<'_>) -> Parsed<Header> {
     }
 }
 
-fn format(words: &mut Scanner<'_>) -> Parsed<Encoding> {
+fn format(words: &mut Scanner<'_>) -> Result<Encoding> {
     match lower(words.word()).as_str() {
         "ascii" => Ok(Encoding::Ascii),
         "binary_little_endian" => Ok(Encoding::LittleEndian),
         "binary_big_endian" => Ok(Encoding::BigEndian),
-        other => Err(words.fault(format_args!("unknown format {}", quoted(other.as_bytes())))),
+        other => Err(words.error(format_args!("unknown format {}", quoted(other.as_bytes())))),
     }
 }
 
-fn element(words: &mut Scanner<'_>) -> Parsed<Element> {
+fn element(words: &mut Scanner<'_>) -> Result<Element> {
     let (name, count) = (lower(words.word()), lower(words.word()));
-    let not_a_count = |_| words.fault(format_args!("expected a count, found {}", quoted(count.as_bytes())));
+    let not_a_count = |_| words.error(format_args!("expected a count, found {}", quoted(count.as_bytes())));
     Ok(Element { name, count: count.parse().map_err(not_a_count)?, offset: words.mark(), properties: Vec::new() })
 }
 
-fn property(words: &mut Scanner<'_>) -> Parsed<Property> {
+fn property(words: &mut Scanner<'_>) -> Result<Property> {
     let scalar = |words: &mut Scanner<'_>| {
         let name = lower(words.word());
-        Scalar::named(&name).ok_or_else(|| words.fault(format_args!("unknown type {}", quoted(name.as_bytes()))))
+        Scalar::named(&name).ok_or_else(|| words.error(format_args!("unknown type {}", quoted(name.as_bytes()))))
     };
     let is_list = lower(words.clone().word()) == "list";
     let length = is_list.then(|| words.word()).map(|_| scalar(words)).transpose()?;

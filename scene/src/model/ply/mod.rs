@@ -14,7 +14,7 @@ use super::polygon::{Triangulator, check_corners, faces};
 use super::scanner::{Scanner, text_of};
 use super::source::{Purpose, Source};
 use super::{AlphaMode, Material, MaterialId, Mesh, Object, Texture, Topology, twins};
-use crate::error::Parsed;
+use crate::error::Result;
 use body::{Body, Record};
 use header::{Element, Scalar};
 
@@ -38,7 +38,7 @@ struct Geometry {
     has_splats: bool,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
     let mut bytes = source.contents()?;
     // A header is ASCII whatever the body is, so only a file that is text throughout can be UTF-16.
     if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
@@ -51,7 +51,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
     let mut geometry = Geometry { vertex_count: vertices.map_or(0, |element| element.count), ..Geometry::default() };
     for element in header.elements.iter().filter(|element| element.count > 0) {
         let lacks =
-            |what: &str| words.fault_at(element.offset, format_args!("the {} have no {what}", element.plural()));
+            |what: &str| words.error_at(element.offset, format_args!("the {} have no {what}", element.plural()));
         let indices = || element.find(&["vertex_indices", "vertex_index"]).ok_or_else(|| lacks("`vertex_indices`"));
         match element.name.as_str() {
             "vertex" if geometry.points.is_empty() => {
@@ -115,7 +115,7 @@ fn load_texture(
         }
     };
     let report =
-        |why| source.report(source.path, why, "leaving the texture out", |cause| header.fault_at(offset, cause));
+        |why| source.report(source.path, why, "leaving the texture out", |cause| header.error_at(offset, cause));
     image.map(Texture::new).map_err(report).ok()
 }
 
@@ -214,7 +214,7 @@ impl Geometry {
         }
     }
 
-    fn read_vertices(&mut self, body: &mut Body<'_>, element: &Element, position: [usize; 3]) -> Parsed<()> {
+    fn read_vertices(&mut self, body: &mut Body<'_>, element: &Element, position: [usize; 3]) -> Result<()> {
         let normal = find_all(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
         let uv_names: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
         let (coordinates, color) = (find_all(element, uv_names), ColorProperties::of(element));
@@ -246,7 +246,7 @@ impl Geometry {
         Err(format!("vertex {index} of {} does not exist; they count from 0", self.vertex_count))
     }
 
-    fn read_faces(&mut self, body: &mut Body<'_>, element: &Element, indices: usize) -> Parsed<()> {
+    fn read_faces(&mut self, body: &mut Body<'_>, element: &Element, indices: usize) -> Result<()> {
         let (coordinates, color) = (element.find(&["texcoord"]), ColorProperties::of(element));
         let (texture_number, first_color) = (element.find(&["texnumber"]), self.corner_colors.len());
         body.read(element, |record| {
@@ -276,7 +276,7 @@ impl Geometry {
     }
 
     /// Strips are separated by -1.
-    fn read_strips(&mut self, body: &mut Body<'_>, element: &Element, indices: usize) -> Parsed<()> {
+    fn read_strips(&mut self, body: &mut Body<'_>, element: &Element, indices: usize) -> Result<()> {
         body.read(element, |record| {
             for strip in record.list(indices).split(|&index| index == -1.0) {
                 for (step, triangle) in strip.windows(3).enumerate() {

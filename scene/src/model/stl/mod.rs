@@ -17,7 +17,7 @@ use super::source::{Purpose, Source};
 use super::weld::Welder;
 use super::{Material, Mesh, Object, ObjectId, twins};
 use crate::Place;
-use crate::error::{Fault, Parsed};
+use crate::error::{Error, Result};
 use crate::framing::Aabb;
 use color::{Convention, FacetColors};
 
@@ -42,7 +42,7 @@ struct Solids {
     colors: FacetColors,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Parsed<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
     let (reader, length) = (&mut *source.file.reader, source.file.length);
     let mut head = Vec::new();
     reader.take(HEADER_BYTES + TRIANGLE_BYTES).read_to_end(&mut head)?;
@@ -144,7 +144,7 @@ fn split_at_twins(mesh: &Mesh, solids: &[Run]) -> Vec<Run> {
 }
 
 /// Streams the triangles, since the file is several times larger than the welded mesh. May give a warning too.
-fn read_binary(mut reader: BufReader<&mut dyn ReadSeek>, length: u64) -> Parsed<(Solids, Option<Fault>)> {
+fn read_binary(mut reader: BufReader<&mut dyn ReadSeek>, length: u64) -> Result<(Solids, Option<Error>)> {
     let mut solids = Solids::with_capacity((length / TRIANGLE_BYTES) as usize);
     let mut at = 0;
     while at + HEADER_BYTES <= length {
@@ -163,10 +163,10 @@ fn read_binary(mut reader: BufReader<&mut dyn ReadSeek>, length: u64) -> Parsed<
             }
             count if at == 0 && count > 0 => {
                 let cause = format!("the header says {count} triangles, but the file ends inside number {}", room + 1);
-                return Err(Fault::at(Place::Byte(length), cause));
+                return Err(Error::at(Place::Byte(length), cause));
             }
             _ => {
-                let skipped = Fault::at(Place::Byte(at), "skipped data after the triangles that the header counts");
+                let skipped = Error::at(Place::Byte(at), "skipped data after the triangles that the header counts");
                 return Ok((solids, header.iter().any(|&byte| byte > b' ').then_some(skipped)));
             }
         };
@@ -192,7 +192,7 @@ fn read_binary(mut reader: BufReader<&mut dyn ReadSeek>, length: u64) -> Parsed<
 }
 
 /// Whether `count` triangles fit, with only padding in the place of the next. A truncated little-endian file has data there.
-fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Parsed<bool> {
+fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Result<bool> {
     if !(1..room).contains(&count) {
         return Ok(false);
     }
@@ -203,7 +203,7 @@ fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Pa
     Ok(next.iter().all(|&byte| byte <= b' '))
 }
 
-fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
+fn read_text(source: &mut Source<'_>) -> Result<Draft> {
     let mut solids = Solids::with_capacity(0);
     let corners = parse_text(&text_of(&source.contents()?), &mut solids, source)?;
     let origin = Aabb::of(corners.iter().copied()).origin();
@@ -212,7 +212,7 @@ fn read_text(source: &mut Source<'_>) -> Parsed<Draft> {
 }
 
 /// Starts the solids, and returns three corners for each triangle.
-fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Parsed<Vec<DVec3>> {
+fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Result<Vec<DVec3>> {
     let mut words = Scanner::new(text);
     let mut facets = Facets::default();
     let mut is_open = false;
@@ -247,11 +247,11 @@ fn parse_text(text: &[u8], solids: &mut Solids, source: &mut Source<'_>) -> Pars
             // Two files joined end to end, of which the first has no final line break.
             solids.start_solid(display_name(&words.rest()), facets.corners.len());
         } else {
-            return Err(words.fault(format_args!("expected `solid`, `facet` or `endsolid`, found {}", quoted(word))));
+            return Err(words.error(format_args!("expected `solid`, `facet` or `endsolid`, found {}", quoted(word))));
         }
     }
     if is_open {
-        source.warn(words.fault("the file ends without `endsolid`, so it may be incomplete"));
+        source.warn(words.error("the file ends without `endsolid`, so it may be incomplete"));
     }
     Ok(facets.corners)
 }
@@ -276,28 +276,28 @@ struct Facets {
 
 impl Facets {
     /// Reads from after `facet` through `endfacet`.
-    fn read(&mut self, words: &mut Scanner<'_>) -> Parsed<()> {
+    fn read(&mut self, words: &mut Scanner<'_>) -> Result<()> {
         let start = words.mark();
         self.outline.clear();
         loop {
-            let word = words.any_word().ok_or_else(|| words.fault_at(start, "the file ends inside this facet"))?;
+            let word = words.any_word().ok_or_else(|| words.error_at(start, "the file ends inside this facet"))?;
             let is = |keyword: &str| word.eq_ignore_ascii_case(keyword.as_bytes());
             if is("vertex") {
                 let mut number = || {
-                    if words.seek_word() { words.number() } else { Err(words.fault("the file ends inside a vertex")) }
+                    if words.seek_word() { words.number() } else { Err(words.error("the file ends inside a vertex")) }
                 };
                 self.outline.push(DVec3::new(number()?, number()?, number()?));
             } else if is("endfacet") || (is("facet") && !self.outline.is_empty()) {
                 // The second is the end of `end facet`.
                 break;
             } else if !(self.outline.is_empty() || is("endloop") || is("end") || is("loop")) {
-                return Err(words.fault(format_args!("expected `vertex` or `endloop`, found {}", quoted(word))));
+                return Err(words.error(format_args!("expected `vertex` or `endloop`, found {}", quoted(word))));
             }
         }
         if self.outline.len() < 3 {
-            return Err(words.fault_at(start, format_args!("a facet has {} vertices", self.outline.len())));
+            return Err(words.error_at(start, format_args!("a facet has {} vertices", self.outline.len())));
         }
-        check_corners(self.outline.len()).map_err(|cause| words.fault_at(start, cause))?;
+        check_corners(self.outline.len()).map_err(|cause| words.error_at(start, cause))?;
         self.face.clear();
         self.face.extend(0..self.outline.len() as u32);
         self.triangles.clear();

@@ -14,7 +14,7 @@ pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {
 }
 
 /// Takes the mesh's attributes one at a time, so that a huge one is never in memory twice. The built-in shaders never
-/// read what is absent, so one value stands in for all of it.
+/// read what is absent, so an absent attribute gets one per-instance value.
 pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mesh {
     fn add<T: Attribute>(mesh: Mesh, name: &str, values: Vec<T>, absent: T) -> Mesh {
         if values.is_empty() { mesh.instance_attribute(name, &[absent]) } else { mesh.attribute(name, &values) }

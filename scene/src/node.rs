@@ -10,8 +10,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::failure::{Document, Result};
-use crate::{Excerpt, Failure};
+use crate::Excerpt;
+use crate::error::{Document, Error, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {
@@ -32,11 +32,11 @@ pub(crate) enum Kind {
 }
 
 /// The names that a key may have as its value, with what each stands for.
-pub(super) type Choices<T> = [(&'static str, T)];
+pub(crate) type Choices<T> = [(&'static str, T)];
 
 /// A table whose keys are all known.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Keys<'a> {
+pub(crate) struct Keys<'a> {
     entries: &'a [(String, Node)],
     pub node: Option<&'a Node>,
 }
@@ -93,15 +93,15 @@ impl Node {
         Ok(Self { kind, place, key })
     }
 
-    pub fn error(&self, message: impl Display) -> Failure {
+    pub fn error(&self, message: impl Display) -> Error {
         self.place.error(message)
     }
 
-    pub fn key_error(&self, message: impl Display) -> Failure {
+    pub fn key_error(&self, message: impl Display) -> Error {
         Excerpt { range: self.key.clone(), ..self.place.clone() }.error(message)
     }
 
-    pub fn expected(&self, wanted: impl Display) -> Failure {
+    pub fn expected(&self, wanted: impl Display) -> Error {
         let found = match &self.kind {
             Kind::Bool(value) => format!("`{value}`"),
             Kind::Integer(value) => value.to_string(),
@@ -188,7 +188,7 @@ impl Node {
         }
     }
 
-    pub(super) fn choice<T: Copy>(&self, choices: &Choices<T>) -> Result<T> {
+    pub(crate) fn choice<T: Copy>(&self, choices: &Choices<T>) -> Result<T> {
         let text = self.text()?;
         choices.iter().find(|(name, _)| *name == text).map(|&(_, value)| value).ok_or_else(|| {
             let hint = did_you_mean(text, choices.iter().map(|&(name, _)| name));
@@ -225,7 +225,7 @@ impl Node {
     }
 
     /// A table with no keys but these.
-    pub(super) fn keys(&self, known: &[&str]) -> Result<Keys<'_>> {
+    pub(crate) fn keys(&self, known: &[&str]) -> Result<Keys<'_>> {
         let entries = self.entries()?;
         match entries.iter().find(|(key, _)| !known.contains(&key.as_str())) {
             Some((key, value)) => {
@@ -254,7 +254,7 @@ impl<'a> Keys<'a> {
     }
 
     pub fn require(self, key: &str) -> Result<&'a Node> {
-        self.get(key).ok_or_else(|| self.locate(Failure::Invalid(format!("the key `{key}` is missing"))))
+        self.get(key).ok_or_else(|| self.locate(Error::msg(format!("the key `{key}` is missing"))))
     }
 
     /// Fails if more than one of these keys is there.
@@ -269,7 +269,7 @@ impl<'a> Keys<'a> {
     }
 
     /// Gives the table's place to a failure that has none.
-    pub fn locate(self, failure: impl Into<Failure>) -> Failure {
+    pub fn locate(self, failure: impl Into<Error>) -> Error {
         match self.node {
             Some(node) => node.place.locate(failure),
             None => failure.into(),

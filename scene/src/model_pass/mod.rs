@@ -1,10 +1,10 @@
-//! Stages a model: frames it, shades it with the shaders in `shaders/model/`, and measures it for dataset maps.
+//! Builds the scene of a model: its camera, its colour pass with the shaders in `shaders/model/`, and its maps' pass.
 
+mod builder;
 mod digest;
-mod director;
 mod geometry;
+mod materials;
 mod playback;
-mod surfaces;
 mod variant;
 
 use std::path::Path;
@@ -13,18 +13,18 @@ use glam::UVec2;
 use qlpipe_api::did_you_mean;
 
 use crate::camera::{DepthRange, Lens, Sphere, Viewpoint};
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::Session;
 use crate::model::{self, Model, Projection, Purpose, Rig};
 use crate::scene::{FileCamera, Meaning, Playback, SceneTarget, Space};
-use crate::{Error, Failure, OUTPUT, Pose, Scene, Settings};
-use director::{MAPS, PassBuilder, picture_format};
+use crate::{OUTPUT, Pose, Scene, Settings};
+use builder::{MAPS, PassBuilder, picture_format};
 use playback::ModelAnimation;
 
 const DEFAULT_SIZE: UVec2 = UVec2::splat(512);
 
-pub(crate) fn stage(session: &mut Session, path: &Path) -> Result<Scene> {
+pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     let settings = session.settings;
     let options = model::Options { time: settings.pose.time(), root: settings.root.clone() };
     session.note(path);
@@ -38,7 +38,7 @@ pub(crate) fn stage(session: &mut Session, path: &Path) -> Result<Scene> {
     let framing = Framing { subject: rig.as_ref().map_or(Ok(pose.subject), |rig| rig.swept(pose.subject))?, ..pose };
     let camera = settings.camera.as_deref().map(|name| file_camera(&model, name, pose.contents)).transpose();
     let camera = camera.map_err(|cause| Error::new(path, cause))?;
-    viewpoint(settings, camera).check(framing.subject).map_err(Failure::Invalid)?;
+    viewpoint(settings, camera).check(framing.subject).map_err(Error::msg)?;
     let space = match settings.shader {
         Some(_) => Space::for_user(model.origin_near(pose.subject), framing),
         None => space(settings, camera, framing),

@@ -7,13 +7,14 @@ use glam::{DMat4, DVec3, Mat4, UVec4, Vec4};
 use qlpipe_api::{Compare, Depth, Format, Load, Mesh, Samples, Shader};
 
 use super::geometry;
-use super::surfaces::{Shading, Surfaces};
+use super::materials::{MaterialDraws, Shading};
+use crate::Settings;
 use crate::camera::DepthRange;
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::load::{Session, State};
-use crate::model::{self, AlphaMode, Instance, Model, srgb_to_linear};
+use crate::model::{self, AlphaMode, Instance, Model};
 use crate::scene::{Meaning, SceneDraw, ScenePass, SortableMesh, Space, TargetId, Translucent};
-use crate::{Error, Failure, Settings};
+use crate::srgb::srgb_to_linear;
 
 /// The targets that follow the picture, in the order of the outputs of `model/maps.ql`.
 pub(super) const MAPS: [(&str, Format, Meaning); 3] = [
@@ -25,31 +26,32 @@ pub(super) const MAPS: [(&str, Format, Meaning); 3] = [
 /// What every pose of a model is drawn with.
 pub(super) struct PassBuilder {
     custom: Option<Shader>,
-    surfaces: Surfaces,
+    material_draws: MaterialDraws,
 }
 
 impl PassBuilder {
     pub fn new(session: &mut Session) -> Result<Self> {
         let custom = session.settings.shader.as_deref().map(|path| custom_shader(session, path)).transpose()?;
-        Ok(Self { custom, surfaces: Surfaces::default() })
+        Ok(Self { custom, material_draws: MaterialDraws::default() })
     }
 
     /// The picture's pass, and then that of the maps if they are wanted. Only the first pose needs its images.
     pub fn passes(&mut self, session: &Session, mut model: Model, space: Space) -> Result<Vec<ScenePass>> {
-        let (settings, Self { custom, surfaces }) = (session.settings, self);
+        let (settings, Self { custom, material_draws }) = (session.settings, self);
         let samples = settings.samples.unwrap_or(Samples::Eight);
         let (compare, farthest) =
             if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };
         let base = State { depth: Some(Depth { compare, write: true }), ..State::default() };
         let new_pass = |colors| ScenePass { depth: (None, Load::Clear(farthest)), ..ScenePass::new(colors) };
         let state = State { targets: vec![picture_format(settings).into()], samples, ..base.clone() };
-        let looks =
-            surfaces.draws(session, &model, custom.as_ref().map_or(Shading::Studio, Shading::Custom), &state)?;
+        let color_draws =
+            material_draws.draws(session, &model, custom.as_ref().map_or(Shading::BuiltIn, Shading::Custom), &state)?;
         let state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
-        let measures = settings.has_maps.then(|| surfaces.draws(session, &model, Shading::Maps, &state)).transpose()?;
+        let map_draws =
+            settings.has_maps.then(|| material_draws.draws(session, &model, Shading::Maps, &state)).transpose()?;
 
         let is_blended = |mesh: &model::Mesh| model[mesh.material].alpha_mode == AlphaMode::Blend;
-        let mut sortable = |mesh| Arc::new(SortableMesh::new(mesh, surfaces.digests.of(&model, mesh)));
+        let mut sortable = |mesh| Arc::new(SortableMesh::new(mesh, material_draws.digests.of(&model, mesh)));
         let blended: Vec<_> = model.meshes.iter().map(|mesh| is_blended(mesh).then(|| sortable(mesh))).collect();
         model.images = Vec::new();
         let to_space =
@@ -68,14 +70,14 @@ impl PassBuilder {
             if let Some(primitives) = blended[at].clone() {
                 picture.translucent.push(Translucent { draw: index, mesh: mesh.clone(), matrix, primitives });
             }
-            picture.draws.push(place(&looks[at], mesh, instance, matrix, space));
+            picture.draws.push(instance_draw(&color_draws[at], mesh, instance, matrix, space));
         }
-        let maps = measures.map(|measures| {
+        let maps = map_draws.map(|map_draws| {
             let clears = [Vec4::ZERO.into(), Vec4::ZERO.into(), UVec4::ZERO.into()];
             let mut pass = new_pass((1..).map(TargetId).zip(clears).collect());
             pass.draws.extend(instances.iter().map(|instance| {
                 let at = instance.mesh.index();
-                place(&measures[at], &meshes[at], instance, to_space * instance.matrix.as_dmat4(), space)
+                instance_draw(&map_draws[at], &meshes[at], instance, to_space * instance.matrix.as_dmat4(), space)
             }));
             pass
         });
@@ -93,7 +95,7 @@ pub(super) fn picture_format(settings: &Settings) -> Format {
 
 fn custom_shader(session: &mut Session, path: &Path) -> Result<Shader> {
     let shader = session.shader(path)?;
-    let unsuited = || Error::new(path, "the shader has no `@vertex` function, so it cannot draw a model").into();
+    let unsuited = || Error::new(path, "the shader has no `@vertex` function, so it cannot draw a model");
     Some(shader).filter(Shader::has_vertex_stage).ok_or_else(unsuited)
 }
 
@@ -104,17 +106,17 @@ fn custom_meshes(model: &Model, shader: &Shader, to_space: DMat4) -> Result<Vec<
         let shared: Vec<Mesh> = model.meshes.iter().map(|mesh| convert(mesh, Mat4::IDENTITY)).collect();
         return Ok(model.instances.iter().map(|instance| shared[instance.mesh.index()].clone()).collect());
     }
-    model.check_copies().map_err(|cause| Failure::Invalid(format!("{cause}; give the shader a `model` uniform")))?;
+    model.check_copies().map_err(|cause| Error::msg(format!("{cause}; give the shader a `model` uniform")))?;
     let placed =
         |instance: &Instance| convert(&model[instance.mesh], (to_space * instance.matrix.as_dmat4()).as_mat4());
     Ok(model.instances.iter().map(placed).collect())
 }
 
-fn place(surface: &SceneDraw, mesh: &Mesh, instance: &Instance, matrix: DMat4, space: Space) -> SceneDraw {
-    let mut draw = surface.clone().with_mesh(mesh);
-    draw.offer("model", matrix.as_mat4());
-    draw.offer("normal_matrix", geometry::normal_matrix(matrix));
-    draw.offer("object_id", instance.object.index() as u32 + 1);
-    draw.offer("unit_length", space.unit as f32);
+fn instance_draw(template: &SceneDraw, mesh: &Mesh, instance: &Instance, matrix: DMat4, space: Space) -> SceneDraw {
+    let mut draw = template.clone().with_mesh(mesh);
+    draw.set_default("model", matrix.as_mat4());
+    draw.set_default("normal_matrix", geometry::normal_matrix(matrix));
+    draw.set_default("object_id", instance.object.index() as u32 + 1);
+    draw.set_default("unit_length", space.unit as f32);
     draw
 }

@@ -1,4 +1,4 @@
-//! Gives each mesh of a model a draw for one pass: its pipeline, its textures and its material's numbers.
+//! Gives each mesh of a model a draw for one pass: its pipeline, its textures and its material's factors.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::digest::Digests;
 use super::variant::{self, SLOTS, Variant};
 use crate::description::{Resources, Uniforms};
-use crate::failure::Result;
+use crate::error::Result;
 use crate::load::{Session, State};
 use crate::model::{AlphaMode, ImageId, Material, Mesh, Model};
 use crate::scene::SceneDraw;
@@ -18,7 +18,7 @@ use crate::scene::SceneDraw;
 /// What shades a pass.
 #[derive(Clone, Copy)]
 pub(super) enum Shading<'a> {
-    Studio,
+    BuiltIn,
     Maps,
     Custom(&'a Shader),
 }
@@ -27,7 +27,7 @@ pub(super) enum Shading<'a> {
 type TextureKey = (Option<ImageId>, bool, Mipmaps);
 
 /// What one mesh needs before it can have a draw.
-struct Plan<'a> {
+struct DrawSetup<'a> {
     shader: Shader,
     state: State,
     textures: Vec<(&'static str, TextureKey)>,
@@ -36,13 +36,13 @@ struct Plan<'a> {
 
 /// What the passes and the poses of one model share.
 #[derive(Default)]
-pub(super) struct Surfaces {
+pub(super) struct MaterialDraws {
     textures: HashMap<TextureKey, Texture>,
     resources: Resources,
     pub digests: Digests,
 }
 
-impl Surfaces {
+impl MaterialDraws {
     /// A draw with no geometry yet for each of the model's meshes. `base` has the pass's targets, samples and depth test.
     pub fn draws(
         &mut self,
@@ -52,7 +52,7 @@ impl Surfaces {
         base: &State,
     ) -> Result<Vec<SceneDraw>> {
         let mut shaders = HashMap::new();
-        let mut plan = |mesh: &Mesh| {
+        let mut setup = |mesh: &Mesh| {
             let material = &model[mesh.material];
             let variant = Variant::for_picture(mesh, material);
             let (file, variant) = match shading {
@@ -66,35 +66,35 @@ impl Surfaces {
             };
             shaders.insert(variant, shader.clone());
             let given = self.resources.uniforms(session, &shader, &[])?;
-            let mut plan = Plan { shader, state: state(base, material, shading), textures: Vec::new(), given };
+            let mut setup = DrawSetup { shader, state: state(base, material, shading), textures: Vec::new(), given };
             let format = |key: TextureKey| match (self.textures.get(&key), key) {
                 (Some(made), _) => made.format(),
                 (None, (image, is_srgb, _)) => image.map_or(Format::Rgba8, |image| model[image].texel_format(is_srgb)),
             };
-            plan.choose_textures(material, variant, shading, format);
-            Ok(plan)
+            setup.choose_textures(material, variant, shading, format);
+            Ok(setup)
         };
-        let plans = model.meshes.iter().map(&mut plan).collect::<Result<Vec<_>>>()?;
+        let setups = model.meshes.iter().map(&mut setup).collect::<Result<Vec<_>>>()?;
 
-        // Most of a thumbnail's time goes on these two, and neither needs the other.
-        let wanted: Vec<_> = plans.iter().map(|plan| (&plan.shader, &plan.state)).collect();
+        // Compiling and making textures take most of a thumbnail's time, and are independent.
+        let wanted: Vec<_> = setups.iter().map(|setup| (&setup.shader, &setup.state)).collect();
         let loader = session.loader;
-        let (pipelines, textures) = rayon::join(|| loader.pipelines(&wanted), || self.make_textures(model, &plans));
+        let (pipelines, textures) = rayon::join(|| loader.pipelines(&wanted), || self.make_textures(model, &setups));
         textures?;
-        let draws = plans.iter().zip(pipelines?).zip(&model.meshes).map(|((plan, pipeline), mesh)| {
-            let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
-            plan.textures.iter().for_each(|(name, key)| draw.offer(name, &self.textures[key]));
-            numbers(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.offer(name, value));
+        let draws = setups.iter().zip(pipelines?).zip(&model.meshes).map(|((setup, pipeline), mesh)| {
+            let mut draw = setup.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
+            setup.textures.iter().for_each(|(name, key)| draw.set_default(name, &self.textures[key]));
+            factors(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.set_default(name, value));
             if !matches!(shading, Shading::Custom(_)) {
-                draw.offer("tone_mapping", !session.settings.is_linear);
+                draw.set_default("tone_mapping", !session.settings.is_linear);
             }
             Ok(draw)
         });
         draws.collect()
     }
 
-    fn make_textures(&mut self, model: &Model, plans: &[Plan]) -> Result<()> {
-        let mut keys: Vec<TextureKey> = plans.iter().flat_map(|plan| &plan.textures).map(|&(_, key)| key).collect();
+    fn make_textures(&mut self, model: &Model, setups: &[DrawSetup]) -> Result<()> {
+        let mut keys: Vec<TextureKey> = setups.iter().flat_map(|setup| &setup.textures).map(|&(_, key)| key).collect();
         keys.retain(|key| !self.textures.contains_key(key));
         keys.sort_by_key(|&(image, is_srgb, mipmaps)| (image, is_srgb, mipmaps == Mipmaps::Generate));
         keys.dedup();
@@ -110,7 +110,7 @@ impl Surfaces {
     }
 }
 
-impl Plan<'_> {
+impl DrawSetup<'_> {
     fn choose_textures(
         &mut self,
         material: &Material,
@@ -118,7 +118,7 @@ impl Plan<'_> {
         shading: Shading,
         format: impl Fn(TextureKey) -> Format,
     ) {
-        // A user's shader draws plain values, so it reads them too.
+        // A user's shader writes colours with no sRGB encoding, so its textures are not decoded either.
         let is_custom = matches!(shading, Shading::Custom(_));
         self.state.textures.clone_from(&self.given.textures);
         for (((name, is_srgb), texture), set) in SLOTS.into_iter().zip(variant::slots(material)).zip(variant.uvs) {
@@ -153,8 +153,8 @@ fn state(base: &State, material: &Material, shading: Shading) -> State {
     }
 }
 
-fn numbers(mesh: &Mesh, material: &Material) -> [(&'static str, Value); 8] {
-    // Points this large about close up the surface that they were taken from.
+fn factors(mesh: &Mesh, material: &Material) -> [(&'static str, Value); 8] {
+    // At this share of the picture's height, the points of a scanned surface roughly touch.
     let point_share = (1.5 / (mesh.indices.len() as f32).sqrt()).min(0.008);
     [
         ("base_color", material.base_color.into()),

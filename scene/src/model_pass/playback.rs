@@ -1,12 +1,12 @@
 //! Plays a model's animation, by building its passes again for each pose.
 
 use super::{PassBuilder, file_camera, space};
-use crate::failure::Result;
+use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::Session;
 use crate::model::Rig;
 use crate::scene::Animation;
-use crate::{Error, Loader, Scene, Settings};
+use crate::{Loader, Scene, Settings};
 
 pub(super) struct ModelAnimation {
     pub rig: Rig,

@@ -1,0 +1,36 @@
+//! Turns an input into a [`Scene`], by handing it to the reader for its kind.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::load::{Input, Loader, Session, Settings};
+use crate::{Scene, description, model_pass};
+
+impl Loader {
+    /// Reads and compiles a shader, a scene file, a model or a built-in shader's name.
+    pub fn load(&self, input: &Path, settings: &Settings) -> Result<Scene> {
+        self.load_noting_files(input, settings).0
+    }
+
+    /// [`load`](Self::load), and the files that were read or looked for. After a failure, those are where the fix will be.
+    pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
+        let mut session = Session::new(self, settings);
+        let scene = self.renderer().install(|| {
+            let kind = Input::of(input)?;
+            settings.check(&kind).map_err(|cause| Error::new(input, cause))?;
+            let scene = match kind {
+                Input::Shader(path) => description::of_shader(&mut session, &path),
+                Input::SceneFile(path) => description::read(&mut session, &path),
+                Input::Model(path) => model_pass::load(&mut session, &path),
+            }?;
+            session.finish(scene)
+        });
+        (scene, session.files())
+    }
+
+    /// Reads a scene file and all that it names, but generates no code. It finds every mistake that
+    /// [`load`](Self::load) does, except where a draw's state or standard uniforms do not suit its shader.
+    pub fn check_scene_file(&self, path: &Path) -> Result<()> {
+        description::check(&mut Session::new(self, &Settings::default()), path)
+    }
+}

@@ -1,0 +1,35 @@
+//! What was wrong with a scene that could be drawn all the same.
+
+use std::path::Path;
+
+use annotate_snippets::Level;
+use qlpipe_api::SourceErrors;
+use qlpipe_lang::Style;
+
+use crate::error::Error;
+
+/// Something that a scene can be drawn in spite of.
+#[derive(Clone, Debug)]
+pub enum Warning {
+    /// A part of a file was missing or skipped, or its picture is blank.
+    File(Error),
+    /// What the compiler warned of.
+    Shader(SourceErrors),
+}
+
+impl Warning {
+    /// That a picture of `input`, or this frame of a sequence, [is blank](crate::Printout::is_blank).
+    pub fn blank(input: &Path, frame: Option<u32>) -> Self {
+        let when = frame.map(|number| format!(" in frame {number}")).unwrap_or_default();
+        let hint = "the geometry may be out of view, beyond the near or far plane, facing away, or too small";
+        Self::File(Error::new(input, format_args!("nothing was drawn{when}; {hint}")))
+    }
+
+    /// The whole message, starting with `warning`.
+    pub fn render(&self, style: Style) -> String {
+        match self {
+            Self::File(error) => error.render_as(Level::WARNING, style),
+            Self::Shader(warnings) => warnings.render(style),
+        }
+    }
+}
