@@ -17,10 +17,13 @@ static WRITERS: RwLock<()> = RwLock::new(());
 
 /// From now on, an interrupt cancels the returned token, waits for every guard from [`defer`], and ends the process.
 /// A write past the limit on a file's size fails, as on a full disk, where it would have ended the process.
+///
+/// If no thread can be started to wait for it, an interrupt ends the process at once, as `SIGKILL` does.
 pub fn catch() -> std::io::Result<CancelToken> {
     signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-    let mut signals = Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().name("interrupt".to_owned()).spawn(move || {
+    let mut signals = Signals::new([0; 0])?;
+    let handle = signals.handle();
+    let watcher = std::thread::Builder::new().name("interrupt".to_owned()).spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         CANCEL.cancel();
         let started = Instant::now();
@@ -32,7 +35,10 @@ pub fn catch() -> std::io::Result<CancelToken> {
         };
         // A shell stops its own loop only if the child was killed by the signal.
         let _ = signal_hook::low_level::emulate_default_handler(signal);
-    })?;
+    });
+    if watcher.is_ok() {
+        [SIGINT, SIGTERM].into_iter().try_for_each(|signal| handle.add_signal(signal))?;
+    }
     Ok(CANCEL.clone())
 }
 

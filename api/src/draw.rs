@@ -1,13 +1,14 @@
 //! One use of a pipeline: its mesh, its uniforms, and the state that is not compiled in.
 
 use crate::error::require;
-use crate::{Error, Mesh, Pipeline, Rect, Result, Type, Value, Viewport, did_you_mean};
+use crate::resource::VertexSource;
+use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Result, Type, Value, Viewport};
 use glam::Vec4;
 use qlpipe_jit::abi::Words;
 use qlpipe_lang::{Code, Diagnostic};
+use qlpipe_mir::ResourceId;
 use qlpipe_mir::arena::Arena;
-use qlpipe_mir::{self as mir, ResourceId};
-use qlpipe_raster::{self as engine, Geometry, MAX_INDICES, Primitives, Rate, VertexBuffer};
+use qlpipe_raster::{self as engine, Geometry};
 use std::sync::Arc;
 
 /// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
@@ -22,6 +23,7 @@ pub struct Draw {
     pub(crate) scissor: Option<Rect>,
     pub(crate) blend_constant: Vec4,
     pub(crate) stencil_reference: u8,
+    pub(crate) counts_samples: bool,
 }
 
 impl Draw {
@@ -38,6 +40,7 @@ impl Draw {
             scissor: None,
             blend_constant: Vec4::ZERO,
             stencil_reference: 0,
+            counts_samples: false,
         }
     }
 
@@ -82,6 +85,12 @@ impl Draw {
         Self { stencil_reference, ..self }
     }
 
+    /// Sets whether [`Report::samples_passed`](crate::Report::samples_passed) has an entry for it: an occlusion query.
+    #[must_use]
+    pub fn count_samples(self, counts_samples: bool) -> Self {
+        Self { counts_samples, ..self }
+    }
+
     /// [`set`](Self::set), for a chain of calls.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
         self.set(name, value)?;
@@ -119,8 +128,7 @@ impl Draw {
         Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
     }
 
-    /// Checks the draw against its shader, and fills in the engine's record of it.
-    pub(crate) fn record(&self) -> Result<engine::Draw<'_>> {
+    fn record<'a>(&'a self, mesh: Option<&'a dyn VertexSource>) -> Result<engine::Draw<'a>> {
         let (pipeline, shader) = (&*self.pipeline.0, self.pipeline.shader());
         let bound = shader.mir().resources.iter().map(|(id, resource)| {
             self.resources[id].as_deref().ok_or_else(|| {
@@ -132,7 +140,7 @@ impl Draw {
             pipeline: &pipeline.code,
             uniforms: &self.uniforms,
             resources: bound.collect::<Result<_>>()?,
-            geometry: self.geometry()?,
+            geometry: self.geometry(mesh)?,
             instances: self.instances,
             cull: pipeline.cull,
             depth_bias: pipeline.depth_bias,
@@ -140,51 +148,43 @@ impl Draw {
             scissor: self.scissor,
             blend_constant: self.blend_constant,
             stencil_reference: self.stencil_reference,
+            counts_samples: self.counts_samples,
         })
     }
 
-    fn geometry(&self) -> Result<Geometry<'_>> {
+    fn geometry<'a>(&self, mesh: Option<&'a dyn VertexSource>) -> Result<Geometry<'a>> {
         let shader = self.pipeline.shader();
-        let Some(mesh) = &self.mesh else {
+        let Some(mesh) = mesh else {
             require!(!shader.has_vertex_stage(), "the shader has a `@vertex` function, so it needs a mesh");
             return Ok(Geometry::FullViewport);
         };
         require!(shader.has_vertex_stage(), "the shader has no `@vertex` function, so it cannot draw a mesh");
-        require!(mesh.len() <= MAX_INDICES, "a mesh cannot draw {} vertices: the most is {MAX_INDICES}", mesh.len());
-        let buffers = shader.mir().attributes.values().map(|attribute| self.vertex_buffer(mesh, attribute));
-        let buffers = buffers.collect::<Result<_>>()?;
-        let primitives = Primitives::Assembled(mesh.meshlets());
-        Ok(Geometry::Mesh(engine::Mesh { topology: mesh.topology(), primitives, buffers }))
+        mesh.record(shader, &self.pipeline.0.code.state().attributes, self.instances).map(Geometry::Mesh)
     }
+}
 
-    fn vertex_buffer<'a>(&self, mesh: &'a Mesh, attribute: &mir::Attribute) -> Result<VertexBuffer<'a>> {
-        let name = &attribute.name;
-        let error = |message| self.pipeline.shader().error(Diagnostic::error(Code::Stage, attribute.span, message));
-        let Some(buffer) = mesh.buffer(name) else {
-            return Err(error(format!(
-                "the mesh has no attribute `{name}`{}",
-                did_you_mean(name, mesh.attribute_names())
-            )));
-        };
-        let (given, wanted) = (buffer.components, usize::from(attribute.components));
-        let has_enough = given == wanted || (wanted..=4).contains(&given) || (given, wanted) == (3, 4);
-        if buffer.scalar != attribute.scalar || !has_enough {
-            let (own, declared) = (buffer.scalar, attribute.scalar);
-            return Err(error(format!(
-                "the shader takes {wanted} {declared} for `{name}`, but the mesh has {given} {own}"
-            )));
-        }
-        let overrun = match buffer.rate {
-            Rate::Vertex => mesh.overrun(buffer.len),
-            Rate::Instance => {
-                (self.instances as usize > buffer.len).then(|| format!("there are {} instances", self.instances))
-            }
-        };
-        match overrun {
-            Some(overrun) => {
-                Err(Error::Invalid(format!("{overrun}, but the attribute `{name}` has {} values", buffer.len)))
-            }
-            None => Ok(buffer.borrow()),
-        }
+/// A [`Draw`], and the geometry that it is to draw: from a `&Draw` its own, or from a pair a [`BorrowedMesh`].
+#[derive(Clone, Copy)]
+pub struct DrawCall<'a> {
+    pub(crate) draw: &'a Draw,
+    mesh: Option<&'a dyn VertexSource>,
+}
+
+impl<'a> From<&'a Draw> for DrawCall<'a> {
+    fn from(draw: &'a Draw) -> Self {
+        Self { draw, mesh: draw.mesh.as_ref().map(|mesh| mesh as _) }
+    }
+}
+
+impl<'a> From<(&'a Draw, &'a BorrowedMesh<'_>)> for DrawCall<'a> {
+    fn from((draw, mesh): (&'a Draw, &'a BorrowedMesh<'_>)) -> Self {
+        Self { draw, mesh: Some(mesh) }
+    }
+}
+
+impl<'a> DrawCall<'a> {
+    /// Checks it against its shader, and fills in the engine's record.
+    pub(crate) fn record(self) -> Result<engine::Draw<'a>> {
+        self.draw.record(self.mesh)
     }
 }

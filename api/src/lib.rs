@@ -12,7 +12,7 @@ mod shader;
 mod threads;
 mod trace;
 
-pub use draw::Draw;
+pub use draw::{Draw, DrawCall};
 pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
 pub use pass::{Clear, Load, Pass, Printed, Report};
@@ -27,6 +27,8 @@ pub use qlpipe_lang::StepKind;
 pub use qlpipe_mir::{Literal, Scalar, Type};
 pub use qlpipe_raster::{CancelToken, Cull, DepthBias, Invocation, MAX_SIZE, Rect, StageTimes, Topology, Viewport};
 pub use renderer::{CodeCache, Options, Renderer};
-pub use resource::{Attribute, Image, Index, Mesh, Mipmaps, Target, Texel, Texture, Value};
+pub use resource::{
+    Attribute, BorrowedMesh, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,
+};
 pub use shader::{Hint, Shader};
 pub use trace::{Fate, Fragment, Sample, Step};

@@ -1,10 +1,12 @@
 //! The images that a list of draws goes into, and how a caller watches or stops the work.
 
 use crate::error::require;
-use crate::{CancelToken, Error, Format, Invocation, Result, Scalar, Shader, StageTimes, Target, srgb};
+use crate::{CancelToken, Error, Format, Invocation, Rect, Result, Scalar, Shader, StageTimes, Target};
 use glam::{IVec4, UVec2, UVec4, Vec4};
+use qlpipe_jit::format::Usage;
 use qlpipe_lang::Span;
-use qlpipe_raster::{self as engine, Attachment, LoadOp, Observers, PrintedLine};
+use qlpipe_raster::{self as engine, Attachment, LoadOp, Observers, PrintedLine, StoreOp};
+use std::collections::BTreeMap;
 
 /// What a target holds when a pass starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,7 +20,7 @@ pub enum Load<T> {
 /// The value that a colour target is cleared to. It must suit the format.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Clear {
-    /// For the 8-bit and float formats. It is linear, and is stored just as a shader's output would be.
+    /// For the normalised and float formats. It is linear, and is stored just as a shader's output would be.
     Float(Vec4),
     /// For the unsigned integer formats.
     Uint(UVec4),
@@ -40,19 +42,12 @@ clears!(Vec4 => Float, UVec4 => Uint, IVec4 => Sint);
 impl Clear {
     /// The words of a pixel of this colour.
     fn words(self, format: Format) -> Option<[u32; 4]> {
-        let unorm = |channel: f32| {
-            (channel.clamp(0.0, 1.0) * 255.0 + (1 << 23) as f32).to_bits() as u8 * u8::from(!channel.is_nan())
+        let (scalar, color) = match self {
+            Self::Float(color) => (Scalar::F32, color.to_array().map(f32::to_bits)),
+            Self::Uint(color) => (Scalar::U32, color.to_array()),
+            Self::Sint(color) => (Scalar::I32, color.as_uvec4().to_array()),
         };
-        match (self, format.scalar()) {
-            (Self::Float(color), Scalar::F32) if format.is_packed() => {
-                let byte = |channel| if format == Format::Rgba8Srgb && channel < 3 { srgb::encode } else { unorm }(color[channel]);
-                Some([(0..4).map(|channel| u32::from(byte(channel)) << (8 * format.byte_of(channel))).sum(); 4])
-            }
-            (Self::Float(color), Scalar::F32) => Some(color.to_array().map(engine::canonical_bits)),
-            (Self::Uint(color), Scalar::U32) => Some(color.to_array()),
-            (Self::Sint(color), Scalar::I32) => Some(color.as_uvec4().to_array()),
-            _ => None,
-        }
+        (scalar == format.scalar()).then(|| format.encode(color))
     }
 }
 
@@ -76,6 +71,9 @@ pub struct Report {
     pub printed: Vec<Printed>,
     /// How many more there were.
     pub unprinted: u64,
+    /// By the position of each draw that [counts them](crate::Draw::count_samples): how many samples it covered that
+    /// were not discarded or masked, and passed the depth and stencil tests as they stood when it was drawn.
+    pub samples_passed: BTreeMap<usize, u64>,
     /// Whether any fragment reached a fragment shader. If none did, the colour targets hold what they started with.
     pub covered: bool,
     /// Where the time went, if [`Pass::time_stages`] asked.
@@ -85,31 +83,82 @@ pub struct Report {
 impl Report {
     /// The engine's report, with its lines formatted by `shader_of` their draws.
     pub(crate) fn from_pass<'a>(report: engine::Report, shader_of: impl Fn(usize) -> &'a Shader) -> Self {
-        let engine::Report { printed, unprinted, covered, times } = report;
+        let engine::Report { printed, unprinted, samples_passed, covered, times } = report;
         let line = |PrintedLine { draw, invocation, format, arguments }| {
             let format = &shader_of(draw).mir().module.formats[format];
             Printed { draw, invocation, span: format.span, text: format.line(&arguments) }
         };
-        Self { printed: printed.into_iter().map(line).collect(), unprinted, covered, times }
+        Self { printed: printed.into_iter().map(line).collect(), unprinted, samples_passed, covered, times }
     }
 }
 
-/// Where draws go. All its targets have one size.
+/// Where draws go. All its targets have one size, unless it has a render [`area`](Self::area).
 ///
 /// Depth and stencil need no image unless they are to be kept: they start at 1 and 0, and never leave the cache.
-/// Samples are resolved when the pass ends. Colours are averaged, and integers, depth and stencil take the first.
+/// A [multisampled](crate::Image::multisampled) image keeps every sample. Any other gets their resolve when the pass
+/// ends: colours are averaged, and integers, depth and stencil take the first.
 #[must_use]
 pub struct Pass<'a> {
-    colors: Vec<(Target<'a>, Load<Clear>)>,
-    depth: (Option<Target<'a>>, Load<f32>),
-    stencil: (Option<Target<'a>>, Load<u8>),
+    colors: Vec<Slot<'a, Clear>>,
+    depth: Slot<'a, f32>,
+    stencil: Slot<'a, u8>,
+    /// The attachment that was given a target last.
+    latest: Option<Aspect>,
+    area: Option<Rect>,
     observers: Observers<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Aspect {
+    Color,
+    Depth,
+    Stencil,
+}
+
+/// An attachment whose clear value has yet to be checked and encoded.
+struct Slot<'a, T> {
+    target: Option<engine::Target<'a>>,
+    load: Load<T>,
+    ending: Ending<'a>,
+}
+
+/// What becomes of an attachment when the pass ends.
+#[derive(Default)]
+struct Ending<'a> {
+    store: StoreOp,
+    resolve: Option<engine::Target<'a>>,
+}
+
+impl<'a, T> Slot<'a, T> {
+    fn new(target: Option<Target<'a>>, load: Load<T>) -> Self {
+        Self { target: target.map(|Target(target)| target), load, ending: Ending::default() }
+    }
+
+    /// `format` is for an attachment with no target. `encode` gives the pixel of a clear value.
+    fn attachment(self, format: Format, encode: impl FnOnce(T, Format) -> Result<[u32; 4]>) -> Result<Attachment<'a>> {
+        let Self { target, load, ending: Ending { store, resolve } } = self;
+        let format = target.as_ref().map_or(format, engine::Target::format);
+        let load = match load {
+            Load::Clear(value) => LoadOp::Clear(encode(value, format)?),
+            Load::Keep => LoadOp::Keep,
+        };
+        Ok(Attachment { format, load, store, target, resolve })
+    }
+
+    /// Fails unless its target, if it has one, can be used in this way.
+    fn require(&self, usage: Usage, name: std::fmt::Arguments<'_>) -> Result<()> {
+        if let Some(format) = self.target.as_ref().map(engine::Target::format) {
+            require!(format.supports(usage), "{name} cannot have the format {format:?}");
+        }
+        Ok(())
+    }
 }
 
 impl Default for Pass<'_> {
     fn default() -> Self {
         let observers = Observers { print_limit: 100, ..Observers::default() };
-        Self { colors: Vec::new(), depth: (None, Load::Clear(1.0)), stencil: (None, Load::Clear(0)), observers }
+        let (depth, stencil) = (Slot::new(None, Load::Clear(1.0)), Slot::new(None, Load::Clear(0)));
+        Self { colors: Vec::new(), depth, stencil, latest: None, area: None, observers }
     }
 }
 
@@ -121,30 +170,60 @@ impl<'a> Pass<'a> {
 
     /// Adds a colour target, which starts as a colour such as a `Vec4`, or with [`Load::Keep`] as it is.
     pub fn color(mut self, target: impl Into<Target<'a>>, load: impl Into<Load<Clear>>) -> Self {
-        self.colors.push((target.into(), load.into()));
-        self
+        self.colors.push(Slot::new(Some(target.into()), load.into()));
+        Self { latest: Some(Aspect::Color), ..self }
     }
 
-    /// Keeps depth in an image of format [`Depth32Float`](Format::Depth32Float).
+    /// Keeps depth in an image of a depth format, whose precision the depth test then has.
     pub fn depth(self, target: impl Into<Target<'a>>, load: Load<f32>) -> Self {
-        Self { depth: (Some(target.into()), load), ..self }
+        Self { depth: Slot::new(Some(target.into()), load), latest: Some(Aspect::Depth), ..self }
     }
 
     /// Sets the depth that the pass starts with.
     pub fn clear_depth(mut self, depth: f32) -> Self {
-        self.depth.1 = Load::Clear(depth);
+        self.depth.load = Load::Clear(depth);
         self
     }
 
     /// Keeps stencil values in an image of format [`Stencil8`](Format::Stencil8).
     pub fn stencil(self, target: impl Into<Target<'a>>, load: Load<u8>) -> Self {
-        Self { stencil: (Some(target.into()), load), ..self }
+        Self { stencil: Slot::new(Some(target.into()), load), latest: Some(Aspect::Stencil), ..self }
     }
 
     /// Sets the stencil value that the pass starts with.
     pub fn clear_stencil(mut self, value: u8) -> Self {
-        self.stencil.1 = Load::Clear(value);
+        self.stencil.load = Load::Clear(value);
         self
+    }
+
+    /// Also writes the resolve of the target that was added last into `target`, which has its format and one sample.
+    /// Before any target is added, this does nothing.
+    pub fn resolve(mut self, target: impl Into<Target<'a>>) -> Self {
+        if let Some(ending) = self.latest_ending() {
+            ending.resolve = Some(target.into().0);
+        }
+        self
+    }
+
+    /// Leaves the target that was added last as it was: the pass only reads it, or only its resolve is wanted.
+    pub fn discard(mut self) -> Self {
+        if let Some(ending) = self.latest_ending() {
+            ending.store = StoreOp::Discard;
+        }
+        self
+    }
+
+    fn latest_ending(&mut self) -> Option<&mut Ending<'a>> {
+        Some(match self.latest? {
+            Aspect::Color => &mut self.colors.last_mut()?.ending,
+            Aspect::Depth => &mut self.depth.ending,
+            Aspect::Stencil => &mut self.stencil.ending,
+        })
+    }
+
+    /// Clears, draws and stores only these pixels, which every target must hold.
+    pub fn area(self, area: Rect) -> Self {
+        Self { area: Some(area), ..self }
     }
 
     /// Lets `token` stop the pass.
@@ -180,40 +259,22 @@ impl<'a> Pass<'a> {
     /// Checks the formats and the clear values, and fills in the engine's record.
     pub(crate) fn record(self) -> Result<engine::Pass<'a>> {
         let mut attachments = Vec::new();
-        for (index, (Target(target), load)) in self.colors.into_iter().enumerate() {
-            let format = target.format();
-            require!(format.is_color(), "colour target {index} cannot have the format {format:?}");
-            let unsuited = |color| {
-                Error::Invalid(format!(
-                    "colour target {index} has the format {format:?}, so it cannot be cleared to {color:?}"
-                ))
-            };
-            let load = load.encode(|color| color.words(format).ok_or_else(|| unsuited(color)))?;
-            attachments.push(Attachment { format, load, target: Some(target) });
+        for (index, slot) in self.colors.into_iter().enumerate() {
+            slot.require(Usage::COLOR, format_args!("colour target {index}"))?;
+            attachments.push(slot.attachment(Format::default(), |color, format| {
+                let unsuited =
+                    || format!("colour target {index} has the format {format:?}, so it cannot be cleared to {color:?}");
+                color.words(format).ok_or_else(|| Error::Invalid(unsuited()))
+            })?);
         }
-        let depth = self.depth.1.encode(|depth| {
+        self.depth.require(Usage::DEPTH, format_args!("the depth target"))?;
+        self.stencil.require(Usage::STENCIL, format_args!("the stencil target"))?;
+        attachments.push(self.depth.attachment(Format::Depth32Float, |depth, format| {
             require!((0.0..=1.0).contains(&depth), "depth cannot be cleared to {depth}: it runs from 0 to 1");
-            Ok([depth.abs().to_bits(); 4])
-        })?;
-        let stencil = self.stencil.1.encode(|value| Ok([value.into(); 4]))?;
-        for (name, format, load, target) in [
-            ("depth", Format::Depth32Float, depth, self.depth.0),
-            ("stencil", Format::Stencil8, stencil, self.stencil.0),
-        ] {
-            let target = target.map(|Target(target)| target);
-            let own = target.as_ref().map_or(format, engine::Target::format);
-            require!(own == format, "the {name} target must have the format {format:?}, not {own:?}");
-            attachments.push(Attachment { format, load, target });
-        }
-        Ok(engine::Pass { attachments, observers: self.observers })
-    }
-}
-
-impl<T> Load<T> {
-    fn encode(self, words: impl FnOnce(T) -> Result<[u32; 4]>) -> Result<LoadOp> {
-        match self {
-            Self::Clear(value) => words(value).map(LoadOp::Clear),
-            Self::Keep => Ok(LoadOp::Keep),
-        }
+            Ok(format.encode([depth.abs().to_bits(); 4]))
+        })?);
+        attachments
+            .push(self.stencil.attachment(Format::Stencil8, |value, format| Ok(format.encode([value.into(); 4])))?);
+        Ok(engine::Pass { attachments, area: self.area, observers: self.observers })
     }
 }

@@ -3,12 +3,13 @@
 use crate::error::require;
 use crate::{
     Blend, ColorTarget, Cull, Depth, DepthBias, Error, Filters, Format, HostFunctions, Machine, Renderer, Result,
-    Sampler, Samples, Scalar, Shader, Stencil, Type,
+    Sampler, Samples, Scalar, Shader, Stencil, Type, did_you_mean,
 };
 use qlpipe_jit::Specification;
+use qlpipe_jit::format::Usage;
 use qlpipe_jit::state::{PipelineState, TextureState};
 use qlpipe_lang::{Code, Diagnostic};
-use qlpipe_mir::ResourceId;
+use qlpipe_mir::{AttributeId, ResourceId};
 use qlpipe_raster::{self as engine, HostBinding};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -47,6 +48,7 @@ pub struct PipelineBuilder<'a> {
     targets: Option<Vec<ColorTarget>>,
     blend: Option<Blend>,
     textures: Vec<(String, Format, Sampler)>,
+    attributes: Vec<(String, Format)>,
     cull: Cull,
     depth_bias: DepthBias,
     host_functions: HostFunctions,
@@ -61,6 +63,7 @@ impl<'a> PipelineBuilder<'a> {
             targets: None,
             blend: None,
             textures: Vec::new(),
+            attributes: Vec::new(),
             cull: Cull::None,
             depth_bias: DepthBias::default(),
             host_functions: HostFunctions::new(),
@@ -81,6 +84,18 @@ impl<'a> PipelineBuilder<'a> {
     /// Sets how many samples each pixel has. All draws of a pass must agree.
     pub fn samples(mut self, samples: Samples) -> Self {
         self.state.samples = samples;
+        self
+    }
+
+    /// Sets the samples that fragments may write, with a bit for each. The default is all of them.
+    pub fn sample_mask(mut self, mask: u32) -> Self {
+        self.state.disabled_samples = !mask;
+        self
+    }
+
+    /// Sets whether a fragment covers only a share of a pixel's samples: the nearest to its first output's alpha.
+    pub fn alpha_to_coverage(mut self, is_enabled: bool) -> Self {
+        self.state.alpha_to_coverage = is_enabled;
         self
     }
 
@@ -109,6 +124,13 @@ impl<'a> PipelineBuilder<'a> {
     /// Says what format the texture called `name` will have, and how to sample it.
     pub fn texture(mut self, name: &str, format: Format, sampler: Sampler) -> Self {
         self.textures.push((name.to_owned(), format, sampler));
+        self
+    }
+
+    /// Says what format the attribute called `name` will have in a [`BorrowedMesh`](crate::BorrowedMesh). Components
+    /// that the format lacks are 0, or 1 for the fourth.
+    pub fn attribute(mut self, name: &str, format: Format) -> Self {
+        self.attributes.push((name.to_owned(), format));
         self
     }
 
@@ -141,7 +163,33 @@ impl<'a> PipelineBuilder<'a> {
     fn checked_state(&self) -> Result<PipelineState> {
         let DepthBias { slope, clamp, .. } = self.depth_bias;
         require!(slope.is_finite() && clamp.is_finite(), "the depth bias must be finite");
-        Ok(PipelineState { targets: self.checked_targets()?, textures: self.checked_textures()?, ..self.state.clone() })
+        let has_alpha = self.shader.mir().outputs.values().next().is_some_and(|first| first.scalar == Scalar::F32);
+        require!(has_alpha || !self.state.alpha_to_coverage, "alpha to coverage needs a first output of floats");
+        Ok(PipelineState {
+            targets: self.checked_targets()?,
+            textures: self.checked_textures()?,
+            attributes: self.checked_attributes()?,
+            ..self.state.clone()
+        })
+    }
+
+    fn checked_attributes(&self) -> Result<BTreeMap<AttributeId, Format>> {
+        let attributes = &self.shader.mir().attributes;
+        let check = |&(ref name, format): &(String, Format)| {
+            let Some((id, attribute)) = attributes.iter().find(|(_, attribute)| attribute.name == *name) else {
+                let hint = did_you_mean(name, attributes.values().map(|attribute| attribute.name.as_str()));
+                return Err(Error::Invalid(format!("the shader has no attribute `{name}`{hint}")));
+            };
+            require!(format.supports(Usage::VERTEX), "the attribute `{name}` cannot have the format {format:?}");
+            if attribute.scalar != format.scalar() || attribute.components > 4 {
+                let (wanted, declared, given) = (attribute.components, attribute.scalar, format.scalar());
+                let message =
+                    format!("the shader takes {wanted} {declared} for `{name}`, but {format:?} gives up to 4 {given}");
+                return Err(self.shader.error(Diagnostic::error(Code::Stage, attribute.span, message)));
+            }
+            Ok((id, format))
+        };
+        self.attributes.iter().map(check).collect()
     }
 
     fn checked_targets(&self) -> Result<Vec<ColorTarget>> {

@@ -1,7 +1,7 @@
 //! The threads, the vector width, and the memory that passes work in.
 
 use crate::threads::Threads;
-use crate::{Draw, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
+use crate::{Draw, DrawCall, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
 use glam::Vec4;
 use qlpipe_jit::Cache;
 use qlpipe_raster::{self as engine, Engine};
@@ -131,8 +131,18 @@ impl Renderer {
     ///
     /// Every draw is checked before anything is written.
     pub fn render<'d>(&self, pass: Pass<'_>, draws: impl IntoIterator<Item = &'d Draw>) -> Result<Report> {
-        let draws: Vec<_> = draws.into_iter().collect();
-        let (pass, shader_of) = (pass.record()?, |draw: usize| draws[draw].pipeline.shader());
+        self.render_borrowed(pass, draws)
+    }
+
+    /// The same for draws that may take their geometry from the caller's memory: each is a `&Draw`, or a pair of one
+    /// and a [`&BorrowedMesh`](crate::BorrowedMesh), or to mix the two a [`DrawCall`] made from either.
+    pub fn render_borrowed<'d>(
+        &self,
+        pass: Pass<'_>,
+        draws: impl IntoIterator<Item: Into<DrawCall<'d>>>,
+    ) -> Result<Report> {
+        let draws: Vec<DrawCall<'_>> = draws.into_iter().map(Into::into).collect();
+        let (pass, shader_of) = (pass.record()?, |draw: usize| draws[draw].draw.pipeline.shader());
         let report = self.install(|| {
             self.engine.render(pass, &records(&draws)?).map_err(|error| Error::from_pass(error, shader_of))
         });
@@ -142,14 +152,14 @@ impl Renderer {
     /// Runs only a draw's vertex stage, and gives `receive` the corners of its primitives in clip space and in drawing
     /// order: one, two or three each, by the topology. Each call brings some whole primitives of one instance.
     pub fn positions(&self, draw: &Draw, receive: impl FnMut(&[Vec4])) -> Result<()> {
-        let record = self.install(|| draw.record())?;
+        let record = self.install(|| DrawCall::from(draw).record())?;
         self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline.shader()))
     }
 }
 
 /// The engine's record of each draw, or the error of the first that is wrong.
-pub(crate) fn records<'a>(draws: &[&'a Draw]) -> Result<Vec<engine::Draw<'a>>> {
-    let record = |(index, draw): (usize, &&'a Draw)| {
+pub(crate) fn records<'a>(draws: &[DrawCall<'a>]) -> Result<Vec<engine::Draw<'a>>> {
+    let record = |(index, draw): (usize, &DrawCall<'a>)| {
         draw.record().map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
     };
     draws.par_iter().enumerate().with_min_len(64).map(record).collect::<Vec<_>>().into_iter().collect()

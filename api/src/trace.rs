@@ -69,6 +69,8 @@ pub enum Fate {
     Culled,
     /// The shader called `discard`.
     Discarded,
+    /// A sample mask, or alpha to coverage, left it out.
+    Masked,
     /// The shader faulted.
     Faulted,
     /// It failed the stencil test against this stored value.
@@ -106,14 +108,14 @@ impl Renderer {
                 Entry::Vacant(entry) => entry.insert(self.traced_pipeline(&draw.pipeline.0)?),
             }
             .clone();
-            let narrowed = Draw { pipeline, scissor: Some(narrow(draw, pixel)), ..draw.clone() };
+            let narrowed = Draw { pipeline, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
             traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline.0.cull, kinds });
         }
         let pass = pass.record()?;
         let (step_limit, has_color) = (pass.observers.print_limit, pass.attachments[0].format.is_color());
         self.install(|| {
             let locate = |error| Error::from_pass(error, |draw| traced[draw].draw.pipeline.shader());
-            let records = records(&traced.iter().map(|traced| &traced.draw).collect::<Vec<_>>())?;
+            let records = records(&traced.iter().map(|traced| (&traced.draw).into()).collect::<Vec<_>>())?;
             let (mut tracer, mut fragments) = (self.engine.trace(pass, &records, pixel)?, Vec::new());
             for hit in tracer.hits().map_err(locate)? {
                 let fragment = traced[hit.draw].replay(&mut tracer, &hit, step_limit)?;
@@ -198,20 +200,26 @@ impl TracedDraw {
             let kind = kinds.get(&format).copied().unwrap_or(StepKind::Print);
             shared.lock().add(&own_shader, kind, format, arguments, step_limit);
         });
-        let outcome = if is_culled { Ok(()) } else { tracer.draw(hit, on_print) };
-        let fault = match outcome.map_err(|error| Error::from_pass(error, |_| shader)) {
-            Err(Error::Fault { errors, .. }) => Some(errors),
-            other => other.map(|()| None)?,
+        let outcome = if is_culled { Ok(None) } else { tracer.draw(hit, on_print) };
+        let (passed, fault) = match outcome.map_err(|error| Error::from_pass(error, |_| shader)) {
+            Err(Error::Fault { errors, .. }) => (None, Some(errors)),
+            other => (other?, None),
         };
         let recording = std::mem::take(&mut *recording.lock());
 
+        // Where the whole quad ran, the counts include the pixel's neighbours.
+        let is_alone = self.draw.scissor.is_some_and(|scissor| scissor.width * scissor.height == 1);
         let sample = |((&index, &depth), before)| {
             let depth = recording.depth.unwrap_or(depth);
+            let has_passed = passed.is_some_and(|passed| passed[index] > 0);
             let fate = match () {
                 () if is_culled => Fate::Culled,
                 () if fault.is_some() => Fate::Faulted,
-                () if recording.is_discarded => Fate::Discarded,
-                () => self.test(hit, depth, before),
+                () if recording.is_discarded && !(has_passed && is_alone) => Fate::Discarded,
+                () => match self.test(hit, tracer.round_depth(depth), before) {
+                    Fate::Visible if !has_passed => Fate::Masked,
+                    fate => fate,
+                },
             };
             let colors = tracer.colors(index).into_iter().map(|(format, words)| Texel { format, words });
             Sample { index, depth, fate, colors: colors.collect() }

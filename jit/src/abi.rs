@@ -1,5 +1,6 @@
 //! The structs that the host and generated code share. Generated code reads them by field name, through `field!`.
 
+use crate::state::Samples;
 use std::ffi::c_void;
 use std::sync::atomic::AtomicBool;
 
@@ -124,6 +125,9 @@ pub struct Worker {
     pub serve: Serve,
     /// The first argument of `serve`.
     pub host: *mut c_void,
+    /// For each sample of a pixel, how many fragments passed there, if
+    /// [`Layout::kernel_counts_samples`](crate::Layout::kernel_counts_samples). The kernel adds to them.
+    pub samples_passed: [u64; Samples::MAX],
     /// The lanes of the last vector that faulted, as bits. The host clears it, and `faults`.
     pub faulted: u64,
     /// Which lanes failed which check, each entry at the position of its lowest lane. The last is for helper lanes.
@@ -257,6 +261,8 @@ pub struct FragmentJob {
     pub colors: *mut u32,
     /// The first sample's plane of depth.
     pub depth: *mut u32,
+    /// What a depth of 1 is in that plane if it holds integers, or 0 if it holds floats.
+    pub depth_scale: f32,
     /// The first sample's plane of stencil.
     pub stencil: *mut u32,
     /// The words from one sample's planes to those of the next.

@@ -216,7 +216,8 @@ impl Display for Shader {
             writeln!(formatter, "resource {} {}: {}", id.index(), resource.name, resource.ty)?;
         }
         for (id, varying) in self.varyings.iter() {
-            writeln!(formatter, "varying {}: {} {}", id.index(), varying.scalar, mnemonic(varying.interpolation))?;
+            let (interpolation, sampling) = (mnemonic(varying.interpolation), mnemonic(varying.sampling));
+            writeln!(formatter, "varying {}: {} {interpolation} {sampling}", id.index(), varying.scalar)?;
         }
         if let Some(stage) = &self.vertex {
             let inputs = list(stage.inputs.iter().map(|input| match *input {
@@ -236,7 +237,7 @@ impl Display for Shader {
             }));
             let outputs = list(stage.outputs.iter().map(|output| match *output {
                 FragmentOutput::Color(id, component) => format!("{}[{component}]", self.outputs[id].name),
-                FragmentOutput::Depth => mnemonic(output),
+                _ => mnemonic(output),
             }));
             writeln!(formatter, "fragment {}({inputs}) -> ({outputs})", self.module.label(stage.function))?;
         }

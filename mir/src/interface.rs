@@ -96,15 +96,30 @@ pub struct Varying {
     pub scalar: Scalar,
     /// How a fragment's value follows from those of the vertices.
     pub interpolation: Interpolation,
+    /// Where in the pixel it is interpolated. A flat varying ignores this.
+    pub sampling: Sampling,
 }
 
 /// How a varying changes over a primitive.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Interpolation {
     /// Linearly in clip space.
     Perspective,
+    /// Linearly in the image, with no perspective correction.
+    Linear,
     /// Not at all: the first vertex gives the value.
     Flat,
+}
+
+/// Where in a pixel a varying is interpolated. With one sample, all are the pixel's centre.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Sampling {
+    /// At the centre, even if the primitive does not cover it.
+    Center,
+    /// At the centre if the primitive covers it, and otherwise at the sample that lies deepest within the primitive.
+    Centroid,
+    /// At the sample that is being shaded. The fragment stage then runs once for each sample.
+    Sample,
 }
 
 /// A colour that the fragment stage returns.
@@ -149,6 +164,9 @@ pub enum VertexOutput {
     Position(u8),
     /// The side of a point's square in pixels, an `F32`.
     PointSize,
+    /// An `F32` that clips away the part of a primitive where it is negative. Its number is below
+    /// [`Shader::MAX_CLIP_DISTANCES`].
+    ClipDistance(u8),
     /// A varying.
     Varying(VaryingId),
 }
@@ -167,7 +185,7 @@ pub struct FragmentStage {
 /// What a fragment stage can be given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FragmentInput {
-    /// One `F32` of: the pixel centre's x and y, the depth, and 1/w.
+    /// One `F32` of: x, y, the depth and 1/w, at the pixel's centre or at the sample that is being shaded.
     Position(u8),
     /// Whether the primitive faces the viewer, a `Bool`.
     FrontFacing,
@@ -175,6 +193,10 @@ pub enum FragmentInput {
     PrimitiveIndex,
     /// One `F32` of the position within a point's square, from (0, 0) at its top left to (1, 1).
     PointCoord(u8),
+    /// Which sample is being shaded, a `U32`. The fragment stage then runs once for each sample.
+    SampleIndex,
+    /// A `U32` with a bit for each sample that this invocation covers, before any test.
+    SampleMask,
     /// A varying.
     Varying(VaryingId),
 }
@@ -186,4 +208,6 @@ pub enum FragmentOutput {
     Color(OutputId, u8),
     /// An `F32` that replaces the primitive's depth.
     Depth,
+    /// A `U32` with a bit for each sample that the fragment may write.
+    SampleMask,
 }

@@ -38,7 +38,8 @@ pub use body::{Array, ArrayId, Axis, Block, Body, Expression, Half, Local, Memor
 pub use budget::{Charge, Charges, Meter};
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
-    OutputId, Resource, ResourceId, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+    OutputId, Resource, ResourceId, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
+    VertexStage,
 };
 pub use limits::TooLarge;
 pub use link::Library;

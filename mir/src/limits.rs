@@ -71,6 +71,8 @@ impl Shader {
     pub const MAX_ARRAY_WORDS: u64 = 1 << 15;
     /// The deepest that blocks and calls nest in a stage.
     pub const MAX_DEPTH: u64 = 256;
+    /// The most clip distances that a vertex stage returns.
+    pub const MAX_CLIP_DISTANCES: u8 = 8;
     /// The most parameters, and the most results, that a stage has.
     pub const MAX_STAGE_SCALARS: usize = 256;
 

@@ -88,11 +88,12 @@ impl Shader {
             VertexInput::VertexIndex | VertexInput::InstanceIndex => Ok(Scalar::U32),
         });
         let outputs = stage.outputs.iter().map(|output| match *output {
-            VertexOutput::Position(_) | VertexOutput::PointSize => Ok(Scalar::F32),
+            VertexOutput::Position(_) | VertexOutput::PointSize | VertexOutput::ClipDistance(_) => Ok(Scalar::F32),
             VertexOutput::Varying(varying) => Ok(lookup(&self.varyings, varying)?.scalar),
         });
         let required = (0..4).map(VertexOutput::Position).chain(self.varyings.handles().map(VertexOutput::Varying));
-        verify_outputs(&stage.outputs, required.collect(), VertexOutput::PointSize)?;
+        let optional = (0..Self::MAX_CLIP_DISTANCES).map(VertexOutput::ClipDistance).chain([VertexOutput::PointSize]);
+        verify_outputs(&stage.outputs, required.collect(), optional)?;
         let (inputs, outputs) = (inputs.collect::<Verdict<Vec<_>>>()?, outputs.collect::<Verdict<Vec<_>>>()?);
         verify_entry(&self.module, stage.function, &inputs, &outputs)
     }
@@ -102,7 +103,7 @@ impl Shader {
         let inputs = stage.inputs.iter().map(|input| match *input {
             FragmentInput::Position(0..4) | FragmentInput::PointCoord(0..2) => Ok(Scalar::F32),
             FragmentInput::FrontFacing => Ok(Scalar::Bool),
-            FragmentInput::PrimitiveIndex => Ok(Scalar::U32),
+            FragmentInput::PrimitiveIndex | FragmentInput::SampleIndex | FragmentInput::SampleMask => Ok(Scalar::U32),
             FragmentInput::Varying(varying) => Ok(lookup(&self.varyings, varying)?.scalar),
             FragmentInput::Position(_) | FragmentInput::PointCoord(_) => {
                 Err(VerifyError(format!("{input:?} does not exist")))
@@ -111,21 +112,24 @@ impl Shader {
         let outputs = stage.outputs.iter().map(|output| match *output {
             FragmentOutput::Color(output, _) => Ok(lookup(&self.outputs, output)?.scalar),
             FragmentOutput::Depth => Ok(Scalar::F32),
+            FragmentOutput::SampleMask => Ok(Scalar::U32),
         });
         let required = self
             .outputs
             .iter()
             .flat_map(|(id, output)| (0..output.components).map(move |component| FragmentOutput::Color(id, component)));
-        verify_outputs(&stage.outputs, required.collect(), FragmentOutput::Depth)?;
+        verify_outputs(&stage.outputs, required.collect(), [FragmentOutput::Depth, FragmentOutput::SampleMask])?;
         let (inputs, outputs) = (inputs.collect::<Verdict<Vec<_>>>()?, outputs.collect::<Verdict<Vec<_>>>()?);
         verify_entry(&self.module, stage.function, &inputs, &outputs)
     }
 }
 
-fn verify_outputs<T: PartialEq + std::fmt::Debug>(found: &[T], mut required: Vec<T>, optional: T) -> Verdict {
-    if found.contains(&optional) {
-        required.push(optional);
-    }
+fn verify_outputs<T: PartialEq + std::fmt::Debug>(
+    found: &[T],
+    mut required: Vec<T>,
+    optional: impl IntoIterator<Item = T>,
+) -> Verdict {
+    required.extend(optional.into_iter().filter(|output| found.contains(output)));
     let complete = found.len() == required.len() && required.iter().all(|output| found.contains(output));
     require!(complete, "a stage returns {found:?}, not {required:?}");
     Ok(())

@@ -29,6 +29,5 @@ pub use pass::{Engine, Hit, PixelTracer};
 pub use record::{
     Attachment, CancelToken, Cull, DepthBias, Draw, Error, Geometry, HostBinding, HostClosure, Invocation, LoadOp,
     MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect, Report, Result,
-    StageTimes, Target, VertexBuffer, Viewport,
+    StageTimes, StoreOp, Target, VertexBuffer, Viewport,
 };
-pub use tile::canonical_bits;

@@ -107,7 +107,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         has_maps: outputs.len() > 1,
         ..settings
     };
-    let (loader, cancel) = (arguments.shot.machine.loader()?, interrupt::catch().map_err(Stop::failed)?);
+    // Its thread starts first, since the renderer may take all that the system allows.
+    let cancel = interrupt::catch().map_err(Stop::failed)?;
+    let loader = arguments.shot.machine.loader()?;
     let sources = Sources::new(&jobs, &settings, &arguments.shot.machine.link.libraries);
     match arguments.shard {
         Some(shard) if is_batch => jobs = shard.select_inputs(jobs),

@@ -105,6 +105,7 @@ fn describe_fate(sample: &Sample) -> String {
         Fate::Replaced(position) => format!("{written}, then replaced by #{}", position + 1),
         Fate::Culled => "culled".to_owned(),
         Fate::Discarded => "discarded".to_owned(),
+        Fate::Masked => "masked out".to_owned(),
         Fate::Faulted => "faulted".to_owned(),
         Fate::FailedStencil(stored) => format!("failed the stencil test against {stored}"),
         Fate::FailedDepth(stored) => format!("failed the depth test against {stored:?}"),

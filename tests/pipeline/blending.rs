@@ -1,67 +1,14 @@
 //! Blend equations and write masks, on every format that has them.
 
 use crate::rig::*;
+use crate::scalar_blender::{CONSTANT, FACTORS, blended};
 use fastrand::Rng;
 use qlpipe::BlendFactor::*;
-use qlpipe::glam::{BVec4A, Vec4, vec4};
+use qlpipe::glam::{Vec4, vec4};
 use qlpipe::*;
 
 const SIZE: [u32; 2] = [13, 5];
-const CONSTANT: Vec4 = vec4(0.2, 1.5, -0.3, 0.7);
 const FORMATS: [Format; 5] = [Format::Rgba8, Format::Rgba32Float, Format::Rgba8Srgb, Format::Bgra8, Format::R32Float];
-const FACTORS: [BlendFactor; 13] = [
-    Zero,
-    One,
-    Source,
-    OneMinusSource,
-    SourceAlpha,
-    OneMinusSourceAlpha,
-    Destination,
-    OneMinusDestination,
-    DestinationAlpha,
-    OneMinusDestinationAlpha,
-    SourceAlphaSaturated,
-    Constant,
-    OneMinusConstant,
-];
-
-fn blended(target: ColorTarget, source: Vec4, second: Vec4, destination: Vec4) -> Vec4 {
-    let fit = |color: Vec4| if target.format.is_packed() { color.clamp(Vec4::ZERO, Vec4::ONE) } else { color };
-    let (source, second, constant) = (fit(source), fit(second), fit(CONSTANT));
-    let weight = |factor| match factor {
-        Zero => Vec4::ZERO,
-        One => Vec4::ONE,
-        Source => source,
-        OneMinusSource => 1.0 - source,
-        SourceAlpha => Vec4::splat(source.w),
-        OneMinusSourceAlpha => Vec4::splat(1.0 - source.w),
-        Destination => destination,
-        OneMinusDestination => 1.0 - destination,
-        DestinationAlpha => Vec4::splat(destination.w),
-        OneMinusDestinationAlpha => Vec4::splat(1.0 - destination.w),
-        SourceAlphaSaturated => Vec4::splat(source.w.min(1.0 - destination.w)).with_w(1.0),
-        Constant => constant,
-        OneMinusConstant => 1.0 - constant,
-        Source1 => second,
-        OneMinusSource1 => 1.0 - second,
-        Source1Alpha => Vec4::splat(second.w),
-        OneMinusSource1Alpha => Vec4::splat(1.0 - second.w),
-    };
-    let apply = |equation: BlendComponent| {
-        let (new, old) = (source * weight(equation.source), destination * weight(equation.destination));
-        match equation.operation {
-            BlendOperation::Add => new + old,
-            BlendOperation::Subtract => new - old,
-            BlendOperation::ReverseSubtract => old - new,
-            BlendOperation::Min => source.min(destination),
-            BlendOperation::Max => source.max(destination),
-        }
-    };
-    let result = fit(apply(target.blend.color).with_w(apply(target.blend.alpha).w));
-    let channels = [ColorWrites::RED, ColorWrites::GREEN, ColorWrites::BLUE, ColorWrites::ALPHA];
-    Vec4::select(BVec4A::from_array(channels.map(|channel| target.writes.contains(channel))), result, destination)
-}
-
 fn is_stored_as(format: Format, found: Vec4, exact: Vec4) -> bool {
     let encode = |color: Vec4| color.truncate().map(linear_to_srgb).extend(color.w);
     match format {
@@ -104,6 +51,17 @@ fn check(targets: &[ColorTarget], per_pipeline: usize) {
             after
         });
     }
+}
+
+#[test]
+fn a_target_blends_beside_an_integer_one() {
+    let shader = shader(&["struct Out { color: Vec4, id: U32 }
+        @fragment fn shade() -> Out { Out { color: vec4(1.0, 0.0, 0.0, 0.5), id: 7 } }"]);
+    let renderer = any_renderer();
+    let targets = [ColorTarget { blend: Blend::ALPHA, ..Format::Rgba8.into() }, Format::R32Uint.into()];
+    let mut images = targets.map(|target| Image::new(1, 1, target.format).unwrap());
+    render_over(&renderer, &mut images, &[Draw::new(&renderer.pipeline(&shader).targets(targets).build().unwrap())]);
+    assert_eq!((images[0].bytes(), images[1].words()), (&[128, 0, 0, 128][..], &[7][..]));
 }
 
 #[test]

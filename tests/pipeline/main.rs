@@ -2,6 +2,7 @@
 //! arithmetic or from the small models in `scalar_rasterizer` and `scalar_sampler`.
 
 mod blending;
+mod clip_distances;
 mod coverage;
 mod depth_stencil;
 mod errors;
@@ -11,12 +12,15 @@ mod gallery;
 mod host;
 mod interpolation;
 mod machine_code;
+mod multisampling;
 mod primitives;
 mod random_scenes;
 mod rig;
+mod scalar_blender;
 mod scalar_codec;
 mod scalar_rasterizer;
 mod scalar_sampler;
 mod targets;
 mod textures;
 mod uniforms;
+mod vertex_buffers;

@@ -1,7 +1,7 @@
 //! Rows of pixels: owned, or borrowed to be drawn into.
 
 use crate::error::require;
-use crate::{Error, Format, Result};
+use crate::{Error, Format, Result, Samples};
 use bytemuck::Pod;
 use glam::UVec2;
 
@@ -10,20 +10,33 @@ fn row_bytes(size: UVec2, format: Format) -> Result<usize> {
     Ok(qlpipe_raster::Target::row_bytes(size, format)?)
 }
 
-/// Pixels in memory, row by row from the top, with no gaps.
+/// Pixels in memory, row by row from the top, with no gaps. With several samples, all the rows of one follow those of
+/// another.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Image {
     size: UVec2,
     format: Format,
+    samples: Samples,
     words: Vec<u32>,
 }
 
 impl Image {
     /// An image whose bits are all zero.
     pub fn new(width: u32, height: u32, format: Format) -> Result<Self> {
+        Self::multisampled(width, height, format, Samples::One)
+    }
+
+    /// The same with room for every sample of each pixel, so that a later pass can go on with them.
+    pub fn multisampled(width: u32, height: u32, format: Format, samples: Samples) -> Result<Self> {
         let size = UVec2::new(width, height);
-        let words = bytemuck::try_zeroed_vec(row_bytes(size, format)? / size_of::<u32>() * height as usize);
-        Ok(Self { size, format, words: words.map_err(|()| Error::OutOfMemory(format!("a {width}x{height} image")))? })
+        let bytes = row_bytes(size, format)? * height as usize * samples.count();
+        let words = bytemuck::try_zeroed_vec(bytes.div_ceil(size_of::<u32>()));
+        Ok(Self {
+            size,
+            format,
+            samples,
+            words: words.map_err(|()| Error::OutOfMemory(format!("a {width}x{height} image")))?,
+        })
     }
 
     /// A copy of `pixels`, which may be bytes, channels or whole pixels.
@@ -31,7 +44,7 @@ impl Image {
         let (wanted, given) = (row_bytes(UVec2::new(width, height), format)? * height as usize, size_of_val(pixels));
         require!(given == wanted, "a {width}x{height} image of format {format:?} takes {wanted} bytes, not {given}");
         let mut image = Self::new(width, height, format)?;
-        bytemuck::cast_slice_mut::<_, u8>(&mut image.words).copy_from_slice(bytemuck::cast_slice(pixels));
+        bytemuck::cast_slice_mut::<_, u8>(&mut image.words)[..given].copy_from_slice(bytemuck::cast_slice(pixels));
         Ok(image)
     }
 
@@ -45,9 +58,15 @@ impl Image {
         self.format
     }
 
+    /// How many samples each pixel has.
+    pub fn samples(&self) -> Samples {
+        self.samples
+    }
+
     /// The pixels as bytes: for the 8-bit formats, one for each channel.
     pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.words)
+        let len = self.size.element_product() as usize * self.samples.count() * self.format.bytes();
+        &bytemuck::cast_slice(&self.words)[..len]
     }
 
     /// The pixels as words: for the integer formats, one for each channel.
@@ -96,6 +115,9 @@ impl<'a> Target<'a> {
 
 impl<'a> From<&'a mut Image> for Target<'a> {
     fn from(image: &'a mut Image) -> Self {
-        Self::new(&mut image.words, image.size.x, image.size.y, image.format).expect("an image has all its pixels")
+        let Image { size, format, samples, ref mut words } = *image;
+        let (bytes, row) = (bytemuck::cast_slice_mut(words), size.x as usize * format.bytes());
+        let target = qlpipe_raster::Target::multisampled(bytes, size, format, row, samples, row * size.y as usize);
+        Self(target.expect("an image has all its pixels"))
     }
 }

@@ -1,10 +1,11 @@
 //! Attributes and indices.
 
+use super::vertex_source::{AttributeData, VertexSource};
 use crate::{Scalar, Topology};
 use bytemuck::Pod;
 use glam::{IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 use qlpipe_jit::abi::Row;
-use qlpipe_raster::{Indices, Meshlet, Rate, VertexBuffer};
+use qlpipe_raster::{Indices, Meshlet, Primitives, Rate, VertexBuffer};
 use std::sync::{Arc, OnceLock};
 
 /// A type that an attribute's values can have: `f32`, `i32`, `u32`, arrays of them, and glam's vectors and matrices.
@@ -46,53 +47,45 @@ impl Index for u16 {}
 impl Index for u32 {}
 
 mod sealed {
-    pub enum IndexList {
-        U16(Vec<u16>),
-        U32(Vec<u32>),
-    }
+    use qlpipe_raster::Indices;
 
-    pub trait Index: Copy {
-        fn copy(indices: &[Self]) -> IndexList;
+    pub trait Index: Copy + Send + Sync + 'static {
+        fn borrow(indices: &[Self]) -> Indices<'_>;
     }
 
     impl Index for u16 {
-        fn copy(indices: &[Self]) -> IndexList {
-            IndexList::U16(indices.to_vec())
+        fn borrow(indices: &[Self]) -> Indices<'_> {
+            Indices::U16(indices)
         }
     }
 
     impl Index for u32 {
-        fn copy(indices: &[Self]) -> IndexList {
-            IndexList::U32(indices.to_vec())
+        fn borrow(indices: &[Self]) -> Indices<'_> {
+            Indices::U32(indices)
         }
     }
 }
 
-impl sealed::IndexList {
+/// Indices of either type.
+trait IndexList: Send + Sync {
+    fn borrow(&self) -> Indices<'_>;
+}
+
+impl<T: Index> IndexList for Vec<T> {
     fn borrow(&self) -> Indices<'_> {
-        match self {
-            Self::U16(indices) => Indices::U16(indices),
-            Self::U32(indices) => Indices::U32(indices),
-        }
+        T::borrow(self)
     }
 }
 
 /// The values of one attribute.
-pub(crate) struct Buffer {
-    pub name: String,
-    pub rate: Rate,
-    pub scalar: Scalar,
-    pub components: usize,
-    pub len: usize,
+struct Buffer {
+    name: String,
+    rate: Rate,
+    scalar: Scalar,
+    components: u32,
+    len: usize,
     /// With a row of padding at the end, so that the engine reads even the last value in place.
     words: Vec<u32>,
-}
-
-impl Buffer {
-    pub fn borrow(&self) -> VertexBuffer<'_> {
-        let (bytes, components) = (bytemuck::cast_slice(&self.words), self.components as u32);
-        VertexBuffer { bytes, stride: components * size_of::<u32>() as u32, rate: self.rate, components }
-    }
 }
 
 /// The order in which vertices are drawn.
@@ -100,9 +93,8 @@ enum Order {
     /// As they lie in the buffers: this many, or as many as the first attribute has.
     Stored(Option<u32>),
     Indexed {
-        indices: sealed::IndexList,
-        /// The position and value of the greatest.
-        greatest: Option<(usize, u32)>,
+        indices: Box<dyn IndexList>,
+        greatest: Option<u32>,
     },
 }
 
@@ -140,7 +132,7 @@ impl Mesh {
 
     fn with_buffer<T: Attribute>(mut self, name: &str, rate: Rate, values: &[T]) -> Self {
         let words = [bytemuck::cast_slice(values), &Row::default()[..]].concat();
-        let (name, components) = (name.to_owned(), size_of::<T>() / size_of::<u32>());
+        let (name, components) = (name.to_owned(), (size_of::<T>() / size_of::<u32>()) as u32);
         let buffer = Arc::new(Buffer { name, rate, scalar: T::SCALAR, components, len: values.len(), words });
         match self.buffers.iter_mut().find(|old| old.name == buffer.name) {
             Some(old) if old.rate == rate => *old = buffer,
@@ -153,8 +145,7 @@ impl Mesh {
     /// Draws the vertices with these indices. Without them, vertices are drawn as they are stored.
     #[must_use]
     pub fn indices<T: Index>(self, indices: &[T]) -> Self {
-        let indices = T::copy(indices);
-        let greatest = indices.borrow().greatest(self.topology);
+        let (greatest, indices) = (T::borrow(indices).greatest(self.topology), Box::new(indices.to_vec()));
         Self { order: Arc::new(Order::Indexed { indices, greatest }), meshlets: Arc::default(), ..self }
     }
 
@@ -173,44 +164,49 @@ impl Mesh {
     pub fn attribute_names(&self) -> impl Iterator<Item = &str> {
         self.buffers.iter().map(|buffer| buffer.name.as_str())
     }
+}
 
-    pub(crate) fn buffer(&self, name: &str) -> Option<&Buffer> {
-        self.buffers.iter().map(Arc::as_ref).find(|buffer| buffer.name == name)
+impl VertexSource for Mesh {
+    fn topology(&self) -> Topology {
+        self.topology
     }
 
-    /// How many indices there are, stated or implied.
-    pub(crate) fn len(&self) -> usize {
+    fn attribute_names(&self) -> Vec<&str> {
+        self.attribute_names().collect()
+    }
+
+    fn attribute_data(&self, name: &str) -> Option<AttributeData<'_>> {
+        let &Buffer { rate, scalar, components, len, ref words, .. } =
+            &**self.buffers.iter().find(|buffer| buffer.name == name)?;
+        let (bytes, stride) = (bytemuck::cast_slice(words), components * size_of::<u32>() as u32);
+        Some(AttributeData { buffer: VertexBuffer { bytes, stride, rate, components }, scalar, format: None, len })
+    }
+
+    fn index_list(&self) -> Indices<'_> {
         match &*self.order {
-            Order::Stored(Some(count)) => *count as usize,
+            Order::Stored(Some(count)) => Indices::Sequential(*count),
             Order::Stored(None) => {
-                self.buffers.iter().find(|buffer| buffer.rate == Rate::Vertex).map_or(0, |first| first.len)
+                let first = self.buffers.iter().find(|buffer| buffer.rate == Rate::Vertex);
+                Indices::Sequential(first.map_or(0, |first| first.len.try_into().unwrap_or(u32::MAX)))
             }
-            Order::Indexed { indices, .. } => indices.borrow().count(),
+            Order::Indexed { indices, .. } => indices.borrow(),
         }
     }
 
-    /// Says what lies past the end of a buffer with `len` vertices, if anything does.
-    pub(crate) fn overrun(&self, len: usize) -> Option<String> {
+    fn greatest_index(&self) -> Option<u32> {
         match *self.order {
-            Order::Indexed { greatest, .. } => {
-                let (position, index) = greatest.filter(|&(_, index)| index as usize >= len)?;
-                Some(format!("index {index}, at position {position}, is out of range"))
-            }
-            Order::Stored(_) => (self.len() > len).then(|| format!("the mesh draws {} vertices", self.len())),
+            Order::Indexed { greatest, .. } => greatest,
+            Order::Stored(_) => self.index_list().greatest(self.topology),
         }
     }
 
-    /// The primitives in groups, made on the current thread pool the first time.
-    pub(crate) fn meshlets(&self) -> &[Meshlet] {
+    /// Its meshlets, which are made on the current thread pool the first time.
+    fn primitives(&self) -> Primitives<'_> {
         // Not `get_or_init` alone: while it waits for the pool, this thread may pick up work that asks again.
-        self.meshlets.get().unwrap_or_else(|| {
-            let indices = match &*self.order {
-                Order::Stored(_) => Indices::Sequential(self.len() as u32),
-                Order::Indexed { indices, .. } => indices.borrow(),
-            };
-            let meshlets = Meshlet::assemble_all(self.topology, indices);
+        Primitives::Assembled(self.meshlets.get().unwrap_or_else(|| {
+            let meshlets = Meshlet::assemble_all(self.topology, self.index_list());
             self.meshlets.get_or_init(|| meshlets)
-        })
+        }))
     }
 }
 

@@ -6,8 +6,8 @@ use super::{FRAGMENT, Granularity, Iteration, PipelinePlan, WORD, for_each_vecto
 use crate::abi::FragmentJob;
 use crate::emit::{Evaluator, Outcome};
 use crate::llvm::{Ir, Lanes, Ptr, Val, field};
-use qlpipe_mir::FragmentOutput;
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{FragmentOutput, Scalar};
 
 /// What the shader gave for the lanes of one register.
 pub(super) struct Shaded<'c> {
@@ -16,27 +16,46 @@ pub(super) struct Shaded<'c> {
     pub depth: Option<Val<'c>>,
     /// The lanes that did not discard, if any can.
     pub kept: Option<Val<'c>>,
+    /// A bit for each sample that each lane may write, unless all may be.
+    pub sample_mask: Option<Val<'c>>,
 }
 
-pub(super) fn emit(code: Ir<'_>, plan: &PipelinePlan<'_>) {
+impl<'c> Shaded<'c> {
+    fn restrict_samples(&mut self, mask: Val<'c>) {
+        self.sample_mask = Some(self.sample_mask.map_or(mask, |earlier| earlier & mask));
+    }
+}
+
+pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
     let [bindings, worker, job] = code.kernel(FRAGMENT, ["bindings", "worker", "job"], true);
     let layout = &plan.layout;
     let registers = layout.fragment_lanes / code.machine.register_lanes();
     let count = field!(job, FragmentJob.count);
     plan.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
     for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |iteration| {
-        let items: Vec<_> =
-            (0..registers).map(|register| Items::new(job, iteration.first, layout.granularity, register)).collect();
-        let outcome = shade(plan, bindings, iteration, &items, count);
-        let shaded: Vec<_> =
-            (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
-        let merger = Merger { plan, bindings, job };
-        match layout.granularity {
-            Granularity::Quad => merger.merge(&items, &shaded),
-            Granularity::Pixel => {
-                merger.list_colors(field!(job, FragmentJob.colors).index(iteration.first, WORD), &shaded)
+        let items = |sample| -> Vec<_> {
+            (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
+        };
+        let run = |items: &[Items<'c>]| {
+            let outcome = shade(plan, bindings, iteration, items, count);
+            let shaded: Vec<_> =
+                (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
+            let merger = Merger { plan, bindings, worker, job };
+            match layout.granularity {
+                Granularity::Quad => merger.merge(items, &shaded),
+                Granularity::Pixel => {
+                    merger.list_colors(field!(job, FragmentJob.colors).index(iteration.first, WORD), &shaded)
+                }
             }
+        };
+        if !plan.shades_samples {
+            return run(&items(None));
         }
+        code.counted_loop("sample", code.literal(plan.state.samples.count() as u32), 1, |sample| {
+            let items = items(Some(sample));
+            let coverage = items.iter().map(|items| items.coverage()).reduce(|a, b| a | b);
+            code.if_then(coverage.expect("a vector has a register").not_equals(0u32).any(), "covered", || run(&items));
+        });
     });
 }
 
@@ -68,7 +87,8 @@ fn collect_outputs<'c>(
     outcome: Option<&Outcome<'c>>,
     register: usize,
 ) -> Shaded<'c> {
-    let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None };
+    let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None, sample_mask: None };
+    shaded.sample_mask = (plan.state.disabled_samples != 0).then(|| code.literal(!plan.state.disabled_samples));
     let (Some(fragment), Some(outcome)) = (&plan.fragment, outcome) else { return shaded };
     let defaults =
         |output: &qlpipe_mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));
@@ -79,7 +99,13 @@ fn collect_outputs<'c>(
                 shaded.colors[id.index()][usize::from(channel)] = value.part(register)
             }
             FragmentOutput::Depth => shaded.depth = Some(value.register(register)),
+            FragmentOutput::SampleMask => shaded.restrict_samples(value.part(register)),
         }
+    }
+    if plan.state.alpha_to_coverage {
+        let samples = shaded.colors[0][3].saturate() * plan.state.samples.count() as f32 + 0.5f32;
+        let count = samples.convert(Scalar::I32).bitcast(Scalar::U32);
+        shaded.restrict_samples((count.number(1) << count) - 1u32);
     }
     shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));
     shaded

@@ -4,7 +4,9 @@
 use super::{Granularity, PipelinePlan, Schedule, WORD};
 use crate::abi::{FragmentJob, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
-use qlpipe_mir::{FragmentInput, Scalar};
+use crate::state::Samples;
+use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar};
+use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 
 /// The pixel centre, in sub-pixel steps.
@@ -55,7 +57,7 @@ fn scalar_of(plan: &PipelinePlan<'_>, input: FragmentInput) -> Scalar {
     match input {
         FragmentInput::Position(_) | FragmentInput::PointCoord(_) => Scalar::F32,
         FragmentInput::FrontFacing => Scalar::Bool,
-        FragmentInput::PrimitiveIndex => Scalar::U32,
+        FragmentInput::PrimitiveIndex | FragmentInput::SampleIndex | FragmentInput::SampleMask => Scalar::U32,
         FragmentInput::Varying(id) => plan.shader.varyings[id].scalar,
     }
 }
@@ -67,6 +69,9 @@ pub(super) struct Items<'c> {
     /// The position of the first one in the job.
     first: Val<'c>,
     granularity: Granularity,
+    samples: Samples,
+    /// The sample that is being shaded, if the shader runs for each.
+    pub sample: Option<Val<'c>>,
     single: Option<SinglePrimitive<'c>>,
 }
 
@@ -78,10 +83,45 @@ struct SinglePrimitive<'c> {
     is_affine: bool,
 }
 
+/// Twice the area of a triangle, and of the two parts of it that weigh its second and third corners at some point.
+#[derive(Clone, Copy)]
+struct Areas<'c> {
+    whole: Val<'c>,
+    second: Val<'c>,
+    third: Val<'c>,
+}
+
+impl<'c> Areas<'c> {
+    /// The least of the three parts, which is negative if the point is outside the triangle.
+    fn least(self) -> Val<'c> {
+        (self.whole - self.second - self.third).min(self.second).min(self.third)
+    }
+
+    /// These where `condition` holds, and `otherwise` elsewhere.
+    fn select(self, condition: Val<'c>, otherwise: Self) -> Self {
+        let (second, third) =
+            (condition.select(self.second, otherwise.second), condition.select(self.third, otherwise.third));
+        Self { second, third, ..self }
+    }
+
+    /// The weights of the second and third corners in the image. Rounding can cancel a sliver's area.
+    fn linear_weights(self) -> [Val<'c>; 2] {
+        let scale = self.whole.not_equals(0.0f32).select(self.whole.number(1) / self.whole, 0.0f32);
+        [self.second * scale, self.third * scale]
+    }
+}
+
 impl<'c> Items<'c> {
-    pub fn new(job: Ptr<'c>, first_of_vector: Val<'c>, granularity: Granularity, register: usize) -> Self {
+    pub fn new(
+        job: Ptr<'c>,
+        first_of_vector: Val<'c>,
+        plan: &PipelinePlan<'_>,
+        register: usize,
+        sample: Option<Val<'c>>,
+    ) -> Self {
+        let (granularity, samples) = (plan.layout.granularity, plan.state.samples);
         let count = job.code.machine.register_lanes() / granularity.lanes();
-        Self { job, first: first_of_vector + (register * count) as u32, granularity, single: None }
+        Self { job, first: first_of_vector + (register * count) as u32, granularity, samples, sample, single: None }
     }
 
     fn lanes(self) -> usize {
@@ -112,9 +152,23 @@ impl<'c> Items<'c> {
         quads.reduce(blend).expect("a register has a quad").1
     }
 
-    /// The coverage word of each lane's quad.
+    /// The coverage word of each lane's quad, with only the samples that are being shaded.
     pub fn coverage(self) -> Val<'c> {
-        self.entries(field!(self.job, FragmentJob.coverage))
+        let coverage = self.entries(field!(self.job, FragmentJob.coverage));
+        self.sample.map_or(coverage, |sample| coverage & (sample.number(0xf) << (sample * 4u32)))
+    }
+
+    /// A bit for each of those samples that each lane's pixel covers.
+    fn sample_mask(self) -> Val<'c> {
+        let own = self.coverage() >> self.by_pixel([0, 1, 2, 3]);
+        let bits = (0..self.samples.count() as u32).map(|sample| (own >> (3 * sample)) & (1u32 << sample));
+        bits.reduce(|a, b| a | b).expect("a pixel has a sample")
+    }
+
+    /// Where a sample is within its pixel, in sub-pixel steps.
+    pub fn sample_position(self, sample: Val<'c>) -> [Val<'c>; 2] {
+        let positions = self.samples.positions();
+        [0, 1].map(|axis| sample.code.vector(positions.iter().map(|position| position[axis])).extract(sample))
     }
 
     /// Where each item is in the plane at `plane`.
@@ -207,6 +261,11 @@ impl<'c> Items<'c> {
         [self.job.code.literal(CENTRE); 2]
     }
 
+    /// The sample that is being shaded, or else the centre.
+    fn shading_point(self) -> [Val<'c>; 2] {
+        self.sample.map_or(self.centre(), |sample| self.sample_position(sample))
+    }
+
     /// The primitive's depth at a point within each lane's pixel, just as the rasterizer finds it.
     pub fn depth(self, within: [Val<'c>; 2]) -> Val<'c> {
         let [x, y] = self.offset_from(0, within);
@@ -228,9 +287,8 @@ impl<'c> Items<'c> {
         w0.equals(w1) & w0.equals(w2)
     }
 
-    /// The perspective-correct weights of the second and third corners at each pixel's centre, and 1/w there.
-    fn barycentric(self) -> ([Val<'c>; 2], Val<'c>) {
-        let [x, y] = self.offset_from(0, self.centre());
+    /// The edge functions at the point where varyings with this sampling are interpolated.
+    fn areas(self, sampling: Sampling) -> Areas<'c> {
         let corner = |corner: usize| self.rows(|primitive| primitive.at(Self::corner_offset(corner)));
         let edge = |to: usize| {
             let difference = |(to, from): (&Val<'c>, &Val<'c>)| {
@@ -239,8 +297,27 @@ impl<'c> Items<'c> {
             self.spread(&corner(to).iter().zip(&corner(0)).map(difference).collect::<Vec<_>>())
         };
         let ([x1, y1, ..], [x2, y2, ..]) = (edge(1), edge(2));
+        let at = |within| {
+            let [x, y] = self.offset_from(0, within);
+            Areas { whole: x1 * y2 - x2 * y1, second: x * y2 - x2 * y, third: x1 * y - x * y1 }
+        };
+        let centre = at(if sampling == Sampling::Sample { self.shading_point() } else { self.centre() });
+        if sampling != Sampling::Centroid || self.samples == Samples::One {
+            return centre;
+        }
+        // The edge functions are linear, so each sample's follow from the centre's by a step.
+        let step = |position: &[i32; 2]| {
+            let [x, y] = position.map(|at| (at - CENTRE) as f32);
+            Areas { second: centre.second + (y2 * x - x2 * y), third: centre.third + (x1 * y - y1 * x), ..centre }
+        };
+        let deeper = |best: Areas<'c>, other: Areas<'c>| other.select(best.least().less(other.least()), best);
+        let deepest = self.samples.positions().iter().map(step).reduce(deeper).expect("a pixel has a sample");
+        deepest.select(centre.least().less(0.0f32), centre)
+    }
+
+    /// The perspective-correct weights of the second and third corners at a point, and 1/w there.
+    fn barycentric(self, Areas { whole, second, third }: Areas<'c>) -> ([Val<'c>; 2], Val<'c>) {
         let [w0, w1, w2] = self.inverse_ws();
-        let (whole, second, third) = (x1 * y2 - x2 * y1, x * y2 - x2 * y, x1 * y - x * y1);
         let (weighed_second, weighed_third) = (second * w1, third * w2);
         // Without perspective the total is the same all over a primitive, so one division can serve the whole vector.
         let total = match self.single.is_some_and(|single| single.is_affine) {
@@ -273,27 +350,42 @@ impl<'c> Items<'c> {
     fn inputs(self, plan: &PipelinePlan<'_>, inputs: &[(usize, FragmentInput)]) -> Vec<Val<'c>> {
         let code = self.job.code;
         let covers_image = plan.vertex.is_none();
-        let ([u, v], inverse_w) = self.barycentric();
+        let mut known = FxHashMap::default();
+        let mut weights = |interpolation, sampling| {
+            *known.entry((interpolation, sampling)).or_insert_with(|| {
+                let areas = self.areas(sampling);
+                let (perspective, inverse_w) = self.barycentric(areas);
+                (if interpolation == Interpolation::Linear { areas.linear_weights() } else { perspective }, inverse_w)
+            })
+        };
+        let at_position = if self.sample.is_some() { Sampling::Sample } else { Sampling::Center };
         let rows: Vec<_> = (0..plan.layout.varying_rows).map(|row| self.varying_row(row)).collect();
-        let value = |input| match input {
-            FragmentInput::Position(axis @ (0 | 1)) => self.pixel(usize::from(axis)).convert(Scalar::F32) + 0.5f32,
-            FragmentInput::Position(2) => self.depth(self.centre()),
+        let mut value = |input| match input {
+            FragmentInput::Position(axis @ (0 | 1)) => {
+                let within = self.shading_point()[usize::from(axis)].convert(Scalar::F32) / (1 << SUBPIXEL_BITS) as f32;
+                self.pixel(usize::from(axis)).convert(Scalar::F32) + within
+            }
+            FragmentInput::Position(2) => self.depth(self.shading_point()),
             FragmentInput::Position(_) if covers_image => code.literal(1.0f32).splat(self.lanes()),
-            FragmentInput::Position(_) => inverse_w,
+            FragmentInput::Position(_) => weights(Interpolation::Perspective, at_position).1,
+            FragmentInput::SampleIndex => self.sample.unwrap_or(code.literal(0u32)).splat(self.lanes()),
+            FragmentInput::SampleMask => self.sample_mask(),
             FragmentInput::FrontFacing => self.front_facing(),
             FragmentInput::PrimitiveIndex => self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::INDEX,
             FragmentInput::PointCoord(axis) => {
                 let is_point =
                     (self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::RECTANGLE).not_equals(0u32);
-                is_point.select([u, v][usize::from(axis)], 0.0f32)
+                is_point.select(weights(Interpolation::Perspective, at_position).0[usize::from(axis)], 0.0f32)
             }
             FragmentInput::Varying(id) => {
                 let word = plan.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
                 let [first, to_second, to_third] = rows[word / 4].map(|row| row[word % 4]);
-                match word < plan.layout.smooth_words {
-                    true => first + (u * to_second + v * to_third),
-                    false => first.bitcast(plan.shader.varyings[id].scalar),
+                let varying = plan.shader.varyings[id];
+                if varying.interpolation == Interpolation::Flat {
+                    return first.bitcast(varying.scalar);
                 }
+                let ([u, v], _) = weights(varying.interpolation, varying.sampling);
+                first + (u * to_second + v * to_third)
             }
         };
         inputs.iter().map(|&(_, input)| value(input)).collect()

@@ -5,15 +5,17 @@
 use super::fragment::Shaded;
 use super::interpolate::Items;
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
-use crate::abi::{Bindings, FragmentJob, PLANE_WORDS};
+use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
 use crate::format::Numeric;
 use crate::llvm::{Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, Samples};
-use qlpipe_mir::Scalar;
+use qlpipe_mir::{Scalar, UnaryOp};
+use std::mem::offset_of;
 
 pub(super) struct Merger<'a, 'c> {
     pub plan: &'a PipelinePlan<'a>,
     pub bindings: Ptr<'c>,
+    pub worker: Ptr<'c>,
     pub job: Ptr<'c>,
 }
 
@@ -58,9 +60,10 @@ impl<'c> Merger<'_, 'c> {
                 self.merge_register(items, shaded, prepared, sample);
             }
         };
-        match state.samples {
-            Samples::One => merge_sample(code.literal(0u32)),
-            samples => code.counted_loop("sample", code.literal(samples.count() as u32), 1, merge_sample),
+        match (items[0].sample, state.samples) {
+            (Some(sample), _) => merge_sample(sample),
+            (None, Samples::One) => merge_sample(code.literal(0u32)),
+            (None, samples) => code.counted_loop("sample", code.literal(samples.count() as u32), 1, merge_sample),
         }
     }
 
@@ -102,11 +105,19 @@ impl<'c> Merger<'_, 'c> {
         let bit = items.by_pixel([1, 2, 4, 8]);
         let covered = ((items.coverage() >> (sample * 4u32)) & bit).equals(bit);
         let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
+        if let Some(sample_mask) = shaded.sample_mask {
+            mask = mask & ((sample_mask >> sample) & 1u32).not_equals(0u32);
+        }
         if let Schedule::LateTests { .. } = self.plan.layout.schedule {
             let [least, greatest] = field!(self.bindings, Bindings.depth_range);
-            let depth = shaded.depth.unwrap_or_else(|| items.depth(self.position_of(sample))).max(least).min(greatest);
+            let depth =
+                shaded.depth.unwrap_or_else(|| items.depth(items.sample_position(sample))).max(least).min(greatest);
             let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)].map(quads);
             mask = self.test(mask, depth, items.front_facing(), planes);
+        }
+        if self.plan.layout.kernel_counts_samples {
+            let counter = self.worker.at(offset_of!(Worker, samples_passed)).index(sample, size_of::<u64>());
+            counter.store(counter.load(Scalar::U64, 1) + mask.bits().unary(UnaryOp::CountOnes));
         }
 
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
@@ -121,10 +132,11 @@ impl<'c> Merger<'_, 'c> {
         }
     }
 
-    /// Where a sample is within its pixel.
-    fn position_of(&self, sample: Val<'c>) -> [Val<'c>; 2] {
-        let positions = self.plan.state.samples.positions();
-        [0, 1].map(|axis| sample.code.vector(positions.iter().map(|position| position[axis])).extract(sample))
+    /// A depth from 0 to 1 as its plane holds it. Whether that is a float or not, depths order as these integers do.
+    fn as_stored(&self, depth: Val<'c>) -> Val<'c> {
+        let scale = field!(self.job, FragmentJob.depth_scale);
+        let steps = (depth * scale).unary(UnaryOp::RoundEven).convert(Scalar::I32);
+        scale.equals(0.0f32).select(depth.bitcast(Scalar::I32), steps)
     }
 
     /// Runs the depth and stencil tests, updates both planes, and returns the lanes that passed.
@@ -136,7 +148,8 @@ impl<'c> Merger<'_, 'c> {
         [depths, stencils]: [Quads<'c>; 2],
     ) -> Val<'c> {
         let state = self.plan.state;
-        let stored_depth = state.depth.map(|test| (test, depths.load().bitcast(Scalar::F32)));
+        let depth = self.as_stored(depth);
+        let stored_depth = state.depth.map(|test| (test, depths.load().bitcast(Scalar::I32)));
         let is_nearer = stored_depth.map_or(mask, |(test, stored)| depth_stencil::passes(test.compare, depth, stored));
         let mut passed = mask & is_nearer;
         if let Some(stencil) = state.stencil {

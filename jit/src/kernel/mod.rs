@@ -7,10 +7,12 @@ mod interpolate;
 mod merge;
 mod pixel;
 mod plan;
+mod schedule;
 mod vertex;
 
+pub use plan::Layout;
 pub(crate) use plan::PipelinePlan;
-pub use plan::{Granularity, Layout, Schedule};
+pub use schedule::{Granularity, Schedule};
 
 use crate::abi::Worker;
 use crate::emit::{EmitContext, Evaluator, Outcome, Vector};

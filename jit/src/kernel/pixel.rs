@@ -49,7 +49,6 @@ fn as_words(color: [Val<'_>; 4]) -> [Val<'_>; 4] {
 
 /// The four channels, of type [`Format::scalar`], in the [`Format::words`] `U32`s of an uncompressed pixel. Bytes beyond
 /// the pixel's own may hold anything.
-#[allow(dead_code, reason = "vertex fetch calls it")]
 pub(super) fn decode<'c>(format: Format, words: &[Val<'c>]) -> [Val<'c>; 4] {
     codec::decode(format, words, 1.0).map(|channel| channel.bitcast(format.scalar()))
 }

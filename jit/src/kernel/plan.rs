@@ -1,51 +1,21 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
+use super::schedule::{FragmentFlow, Granularity, Schedule};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
-use crate::state::{ColorTarget, Compare, PipelineState};
+use crate::state::{ColorTarget, PipelineState};
 use crate::{Error, Imports, Machine};
+use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{
     self as mir, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId, VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 /// The most operations that a stage may have once it is optimised. LLVM takes several seconds for this many.
 const SIZE_LIMIT: usize = 50_000;
-
-/// When a draw's fragments are shaded, and who tests them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Schedule {
-    /// The rasterizer tests and writes depth, and notes which primitive it sees. SinglePrimitive what stays visible is shaded.
-    Deferred,
-    /// The rasterizer tests and writes depth. What passes is shaded and merged in order.
-    EarlyTests,
-    /// The kernel shades in order, and then tests and writes depth and stencil.
-    LateTests {
-        /// Whether the rasterizer may drop what fails the depth test already, because it could not pass later.
-        drops_hidden: bool,
-    },
-}
-
-/// What an item of a [`FragmentJob`](crate::abi::FragmentJob) is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Granularity {
-    /// One pixel, so that tiny triangles still fill every lane. The host moves the results into the tile.
-    Pixel,
-    /// A 2x2 quad. The kernel merges the results into the tile.
-    Quad,
-}
-
-impl Granularity {
-    /// How many lanes an item takes.
-    pub fn lanes(self) -> usize {
-        match self {
-            Self::Pixel => 1,
-            Self::Quad => 4,
-        }
-    }
-}
 
 /// What the host must know to call a pipeline's kernels.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +26,9 @@ pub struct Layout {
     pub granularity: Granularity,
     /// Whether fragments need any code. If not, the rasterizer's depth test is all there is.
     pub has_fragment_kernel: bool,
+    /// Whether the fragment kernel decides which samples pass, and so counts them in
+    /// [`Worker::samples_passed`](crate::abi::Worker::samples_passed).
+    pub kernel_counts_samples: bool,
     /// How many vertices are shaded together.
     pub vertex_lanes: usize,
     /// How many fragments are shaded together.
@@ -64,8 +37,12 @@ pub struct Layout {
     pub merged_quads: usize,
     /// How many rows of varyings each vertex has.
     pub varying_rows: usize,
-    /// How many of their words are interpolated. These come first, and the rest are flat.
-    pub smooth_words: usize,
+    /// The words of those rows that are interpolated with perspective. They come first.
+    pub perspective_words: Range<usize>,
+    /// Those that are interpolated linearly in the image. Flat varyings follow them.
+    pub linear_words: Range<usize>,
+    /// Those that hold clip distances. They come last.
+    pub clip_distance_words: Range<usize>,
     /// How many slots the prologue fills.
     pub hoisted_slots: usize,
     /// How much scratch memory a kernel needs.
@@ -89,6 +66,8 @@ pub(crate) struct PipelinePlan<'a> {
     pub fragment: Option<LinkedStage<FragmentInput, FragmentOutput>>,
     /// The varyings that fragments read, in the order of their words.
     pub varyings: Vec<VaryingId>,
+    /// Whether the fragment stage runs once for each sample.
+    pub shades_samples: bool,
     pub layout: Layout,
 }
 
@@ -110,7 +89,9 @@ impl<'a> PipelinePlan<'a> {
         let mut planner = Planner { setting, machine, blends, hoisted_slots: 0 };
 
         let is_stored = |output: FragmentOutput| match output {
+            FragmentOutput::Color(id, 3) if id.index() == 0 && state.alpha_to_coverage => true,
             FragmentOutput::Color(..) => !state.targets.is_empty(),
+            FragmentOutput::SampleMask => true,
             FragmentOutput::Depth => state.depth.is_some(),
         };
         let fragment = shader
@@ -119,12 +100,12 @@ impl<'a> PipelinePlan<'a> {
             .map(|stage| planner.link(stage.function, &stage.inputs, &stage.outputs, |_| false, is_stored));
         let fragment = fragment.transpose()?;
 
-        let is_flat = |id: VaryingId| shader.varyings[id].interpolation == Interpolation::Flat;
+        let interpolation = |id: VaryingId| shader.varyings[id].interpolation;
         let inputs = fragment.iter().flat_map(|fragment| &fragment.inputs);
         let mut varyings: Vec<_> = inputs
             .filter_map(|(_, input)| if let FragmentInput::Varying(id) = input { Some(*id) } else { None })
             .collect();
-        varyings.sort_by_key(|&id| (is_flat(id), id));
+        varyings.sort_by_key(|&id| (interpolation(id), id));
         varyings.dedup();
 
         (planner.setting.has_quads, planner.blends) = (false, false);
@@ -139,40 +120,27 @@ impl<'a> PipelinePlan<'a> {
         let stages = [vertex.as_ref().map(|vertex| &vertex.stage), fragment.as_ref().map(|fragment| &fragment.stage)];
         let [vertex_lanes, fragment_lanes] =
             stages.map(|stage| stage.map_or(1, |stage| stage.registers) * machine.register_lanes());
-        let schedule = schedule(state, fragment.as_ref());
-        let takes_pixels = schedule == Schedule::Deferred
-            && vertex.is_some()
-            && stages[1].is_some_and(|stage| !stage.graph.has_derivatives());
-        let reads_tile = schedule != Schedule::Deferred;
+        let flow = FragmentFlow::new(shader, state, fragment.as_ref());
+        let reads_tile = flow.schedule != Schedule::Deferred;
+        let words_up_to = |last| varyings.partition_point(|&id| interpolation(id) <= last);
+        let outputs = vertex.iter().flat_map(|vertex| &vertex.outputs);
+        let clip_distances = outputs.filter(|output| matches!(output, VertexOutput::ClipDistance(_))).count();
         let layout = Layout {
-            schedule,
-            granularity: if takes_pixels { Granularity::Pixel } else { Granularity::Quad },
-            has_fragment_kernel: state.stencil.is_some()
-                || fragment.as_ref().is_some_and(|fragment| {
-                    !fragment.outputs.is_empty() || !fragment.stage.graph.body.insts.is_empty()
-                }),
+            schedule: flow.schedule,
+            granularity: flow.granularity,
+            has_fragment_kernel: flow.has_kernel,
+            kernel_counts_samples: flow.kernel_drops_samples,
             vertex_lanes,
             fragment_lanes,
             merged_quads: if reads_tile { machine.register_lanes() / 4 } else { 1 },
-            varying_rows: varyings.len().div_ceil(4),
-            smooth_words: varyings.iter().filter(|&&id| !is_flat(id)).count(),
+            varying_rows: (varyings.len() + clip_distances).div_ceil(4),
+            perspective_words: 0..words_up_to(Interpolation::Perspective),
+            linear_words: words_up_to(Interpolation::Perspective)..words_up_to(Interpolation::Linear),
+            clip_distance_words: varyings.len()..varyings.len() + clip_distances,
             hoisted_slots: planner.hoisted_slots,
             scratch_bytes: stages.iter().flatten().map(|stage| stage.arrays.bytes).max().unwrap_or(0),
         };
-        Ok(Self { shader, state, imports, vertex, fragment, varyings, layout })
-    }
-}
-
-fn schedule(state: &PipelineState, fragment: Option<&LinkedStage<FragmentInput, FragmentOutput>>) -> Schedule {
-    let discards = fragment.is_some_and(|fragment| fragment.stage.graph.discards());
-    let sets_depth = fragment.is_some_and(|fragment| fragment.outputs.contains(&FragmentOutput::Depth));
-    let written = state.depth.filter(|depth| depth.write);
-    let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque);
-    match written {
-        _ if sets_depth || state.stencil.is_some() => Schedule::LateTests { drops_hidden: false },
-        Some(depth) if discards => Schedule::LateTests { drops_hidden: depth.compare != Compare::NotEqual },
-        _ if is_opaque && !discards => Schedule::Deferred,
-        _ => Schedule::EarlyTests,
+        Ok(Self { shader, state, imports, vertex, fragment, varyings, shades_samples: flow.shades_samples, layout })
     }
 }
 

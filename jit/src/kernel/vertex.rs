@@ -1,12 +1,12 @@
 //! The vertex kernel: fetches attributes, shades, and stores positions and varyings.
 
 use super::plan::LinkedStage;
-use super::{PipelinePlan, VERTEX, WORD, for_each_vector};
+use super::{PipelinePlan, VERTEX, WORD, for_each_vector, pixel};
 use crate::abi::{Row, Stream, VertexJob};
 use crate::emit::Evaluator;
 use crate::llvm::{Ir, Lanes, Ptr, Val, field, load_rows, store_rows};
 use qlpipe_mir::arena::Handle;
-use qlpipe_mir::{Attribute, Scalar, VertexInput, VertexOutput};
+use qlpipe_mir::{Attribute, Scalar, Shader, VertexInput, VertexOutput};
 use rustc_hash::FxHashMap;
 
 pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedStage<VertexInput, VertexOutput>) {
@@ -31,7 +31,10 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
                     let words = rows.entry((id, row, register)).or_insert_with(|| {
                         fetch_row(stream, instance, entries(field!(job, VertexJob.elements), register), row)
                     });
-                    with_default(words[word], stream, &plan.shader.attributes[id], component)
+                    match plan.state.attributes.get(&id) {
+                        Some(&format) => pixel::decode(format, &words.map(|word| word.bitcast(Scalar::U32)))[word],
+                        None => with_default(words[word], stream, &plan.shader.attributes[id], component),
+                    }
                 }
                 _ => entries(field!(job, VertexJob.indices), register).load(Scalar::U32, lanes),
             };
@@ -51,7 +54,9 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
                 array.index(iteration.first, WORD).at(register * lanes * WORD).store(value.register(register))
             });
         }
-        let varyings: Vec<_> = plan.varyings.iter().filter_map(|&id| result(VertexOutput::Varying(id))).collect();
+        let clip_distances = (0..Shader::MAX_CLIP_DISTANCES).map(VertexOutput::ClipDistance);
+        let stored = plan.varyings.iter().map(|&id| VertexOutput::Varying(id)).chain(clip_distances);
+        let varyings: Vec<_> = stored.filter_map(result).collect();
         let stride = plan.layout.varying_rows * size_of::<Row>();
         store_varyings(field!(job, VertexJob.varyings).index(iteration.first, stride), stride, &varyings, registers);
     });

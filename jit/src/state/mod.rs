@@ -9,7 +9,7 @@ pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites}
 pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
 pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Texels, TextureState, Wrap};
 
-use qlpipe_mir::ResourceId;
+use qlpipe_mir::{AttributeId, ResourceId};
 use std::collections::BTreeMap;
 
 /// Everything besides the shader that shapes a pipeline's code.
@@ -19,10 +19,16 @@ pub struct PipelineState {
     pub targets: Vec<ColorTarget>,
     /// How many samples each pixel has.
     pub samples: Samples,
+    /// A bit for each sample that no fragment may write.
+    pub disabled_samples: u32,
+    /// Whether the first output's alpha decides how many of a pixel's samples a fragment covers.
+    pub alpha_to_coverage: bool,
     /// The depth test, if there is one.
     pub depth: Option<Depth>,
     /// The stencil test, if there is one.
     pub stencil: Option<Stencil>,
+    /// The format of each attribute that is not stored as the 32-bit components that the shader takes.
+    pub attributes: BTreeMap<AttributeId, Format>,
     /// How each of the shader's textures is stored and sampled.
     pub textures: BTreeMap<ResourceId, TextureState>,
 }
@@ -64,6 +70,14 @@ pub enum Samples {
 }
 
 impl Samples {
+    /// The greatest [`count`](Self::count).
+    pub const MAX: usize = 8;
+
+    /// A bit for each sample.
+    pub const fn mask(self) -> u32 {
+        (1 << self.count()) - 1
+    }
+
     /// The variant with `count` samples, if there is one.
     pub fn from_count(count: u32) -> Option<Self> {
         [Self::One, Self::Four, Self::Eight].into_iter().find(|samples| samples.count() == count as usize)

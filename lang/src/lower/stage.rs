@@ -15,8 +15,8 @@ use crate::diagnostic::Diagnostic;
 use crate::typeck::{Port, Role, Stage, Ty};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{
-    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Interpolation, Module, Output, Resource,
-    ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Module, Output, Resource, ResourceId, Scalar,
+    Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,8 +48,8 @@ type Varyings<'a> = HashMap<&'a str, Vec<VaryingId>>;
 /// The type of the one wire that carries a scalar of a port, unless it has to be widened or split into words.
 fn wire(role: Role, scalar: Scalar) -> Option<Scalar> {
     match role {
-        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex => Some(Scalar::U32),
-        Role::Varying { .. } if scalar.bits() != 32 => None,
+        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex | Role::SampleIndex => Some(Scalar::U32),
+        Role::Varying(..) if scalar.bits() != 32 => None,
         _ => Some(scalar),
     }
 }
@@ -182,10 +182,14 @@ impl<'a> Session<'a> {
             match port.role {
                 Role::Position => outputs.extend((0..4).map(VertexOutput::Position)),
                 Role::PointSize => outputs.push(VertexOutput::PointSize),
+                Role::ClipDistance => {
+                    outputs.extend((0..self.port_wires(port)?.len() as u8).map(VertexOutput::ClipDistance))
+                }
                 role => {
-                    let flat = role == Role::Varying { flat: true };
-                    let interpolation = if flat { Interpolation::Flat } else { Interpolation::Perspective };
-                    let add = |scalar| shader.varyings.push(Varying { scalar, interpolation });
+                    let Role::Varying(interpolation, sampling) = role else {
+                        unreachable!("a vertex stage returns no {role:?}")
+                    };
+                    let add = |scalar| shader.varyings.push(Varying { scalar, interpolation, sampling });
                     let added: Vec<_> = self.port_wires(port)?.into_iter().map(add).collect();
                     outputs.extend(added.iter().copied().map(VertexOutput::Varying));
                     varyings.insert(&port.name, added);
@@ -208,13 +212,15 @@ impl<'a> Session<'a> {
                 Role::Position => inputs.extend((0..4).map(FragmentInput::Position)),
                 Role::FrontFacing => inputs.push(FragmentInput::FrontFacing),
                 Role::PrimitiveIndex => inputs.push(FragmentInput::PrimitiveIndex),
+                Role::SampleIndex => inputs.push(FragmentInput::SampleIndex),
+                Role::SampleMask => inputs.push(FragmentInput::SampleMask),
                 Role::PointCoord => inputs.extend((0..2).map(FragmentInput::PointCoord)),
                 _ => inputs.extend(varyings[port.name.as_str()].iter().copied().map(FragmentInput::Varying)),
             }
         }
         for port in &stage.outputs {
-            if port.role == Role::Depth {
-                outputs.push(FragmentOutput::Depth);
+            if let Role::Depth | Role::SampleMask = port.role {
+                outputs.push(if port.role == Role::Depth { FragmentOutput::Depth } else { FragmentOutput::SampleMask });
                 continue;
             }
             let wires = self.port_wires(port)?;

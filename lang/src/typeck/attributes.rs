@@ -46,6 +46,12 @@ const ATTRIBUTES: &[(&str, Place, usize)] = &[
     ("primitive_index", Place::Port, 0),
     ("point_coord", Place::Port, 0),
     ("depth", Place::Port, 0),
+    ("linear", Place::Port, 0),
+    ("centroid", Place::Port, 0),
+    ("sample", Place::Port, 0),
+    ("clip_distance", Place::Port, 0),
+    ("sample_index", Place::Port, 0),
+    ("sample_mask", Place::Port, 0),
 ];
 
 pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
@@ -55,6 +61,11 @@ pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
 /// Whether an attribute of this name gives a stage's input or output its role.
 pub(super) fn is_port_attribute(name: &str) -> bool {
     ATTRIBUTES.iter().any(|&(known, place, _)| known == name && place == Place::Port)
+}
+
+/// Whether one declaration can have both attributes: an interpolation, and where in the pixel it is sampled.
+fn can_combine(first: &str, second: &str) -> bool {
+    matches!((first, second), ("linear", "centroid" | "sample") | ("centroid" | "sample", "linear"))
 }
 
 impl Checker<'_> {
@@ -76,7 +87,7 @@ impl Checker<'_> {
     }
 
     fn admit(&mut self, attributes: &[Attribute], places: &[Place]) {
-        let mut exclusive: Option<&Attribute> = None;
+        let mut exclusive: Vec<&Attribute> = Vec::new();
         for (at, attribute @ Attribute { name, arguments, span }) in attributes.iter().enumerate() {
             let error = |message: String| Diagnostic::error(Code::Attribute, *span, message);
             let problem = match ATTRIBUTES.iter().find(|(known, ..)| *known == name.text) {
@@ -90,10 +101,15 @@ impl Checker<'_> {
                 Some(_) if attributes[..at].iter().any(|it| it.name.text == name.text) => {
                     error(format!("`@{name}` is given twice"))
                 }
-                Some((_, Place::Function | Place::Port, _)) if let Some(other) = exclusive.replace(attribute) => {
+                Some((_, Place::Function | Place::Port, _))
+                    if let Some(other) = exclusive.iter().find(|other| !can_combine(&other.name.text, &name.text)) =>
+                {
                     error(format!("`@{name}` cannot be used together with `@{}`", other.name))
                 }
-                Some(_) => continue,
+                Some((_, place, _)) => {
+                    exclusive.extend(matches!(place, Place::Function | Place::Port).then_some(attribute));
+                    continue;
+                }
             };
             self.report(problem);
         }

@@ -3,6 +3,7 @@
 use super::Ty;
 use crate::hir::{FunctionRef, ItemId};
 use qlpipe_mir::source::Span;
+use qlpipe_mir::{Interpolation, Sampling};
 
 /// The entry points of the analysed file, none of them generic, and the uniforms of every file.
 #[derive(Debug, Default)]
@@ -48,8 +49,8 @@ pub struct Stage {
     pub function: FunctionRef,
     /// In order, one for each parameter, or for each field of a parameter that is a struct.
     pub inputs: Vec<Port>,
-    /// In order, one for the result or for each of its fields. A `@point_size` that the fragment stage reads has a
-    /// second port, at the end, as a flat varying.
+    /// In order, one for the result or for each of its fields. A `@point_size` or a `@clip_distance` that the
+    /// fragment stage reads has a second port, at the end, as a varying.
     pub outputs: Vec<Port>,
 }
 
@@ -83,12 +84,15 @@ pub enum Role {
     Position,
     /// Out of the vertex stage: an `F32`.
     PointSize,
-    /// Plain data, made only of `F32`s unless it is flat. A fragment's input has the type and flatness of the vertex
+    /// Plain data, made only of `F32`s unless it is flat. A fragment's input has the type and interpolation of the vertex
     /// stage's varying of the same name.
-    Varying {
-        /// Whether the first vertex gives the value.
-        flat: bool,
-    },
+    Varying(Interpolation, Sampling),
+    /// Out of the vertex stage: an `F32`, or an array of up to eight.
+    ClipDistance,
+    /// Into the fragment stage: an `I32` or `U32`.
+    SampleIndex,
+    /// Into or out of the fragment stage: a `U32`.
+    SampleMask,
     /// Into the fragment stage: a `Bool`.
     FrontFacing,
     /// Into the fragment stage: an `I32` or `U32`.
@@ -99,4 +103,11 @@ pub enum Role {
     Color,
     /// Out of the fragment stage: an `F32`.
     Depth,
+}
+
+impl Role {
+    /// A varying with no attribute.
+    pub const SMOOTH: Self = Self::Varying(Interpolation::Perspective, Sampling::Center);
+    /// A `@flat` varying.
+    pub const FLAT: Self = Self::Varying(Interpolation::Flat, Sampling::Center);
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Attribute, FunctionRef, ItemKind};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::{FileId, Span};
+use qlpipe_mir::{Interpolation, Sampling, Shader};
 
 /// One side of one stage.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,13 +28,22 @@ impl Side {
         }
     }
 
-    fn role(self, attribute: Option<&str>) -> Option<Role> {
-        Some(match (self, attribute) {
+    fn role(self, attributes: &[Attribute]) -> Option<Role> {
+        let has = |name: &str| attributes.iter().any(|attribute| attribute.name.text == name);
+        Some(match (self, attributes.first().map(|attribute| attribute.name.text.as_str())) {
             (Self::VertexIn, None) => Role::Attribute,
             (Self::VertexIn, Some("vertex_index")) => Role::VertexIndex,
             (Self::VertexIn, Some("instance_index")) => Role::InstanceIndex,
-            (Self::VertexOut | Self::FragmentIn, None) => Role::Varying { flat: false },
-            (Self::VertexOut | Self::FragmentIn, Some("flat")) => Role::Varying { flat: true },
+            (Self::VertexOut | Self::FragmentIn, None | Some("linear" | "centroid" | "sample")) => {
+                let interpolation = if has("linear") { Interpolation::Linear } else { Interpolation::Perspective };
+                let placed = [("centroid", Sampling::Centroid), ("sample", Sampling::Sample)];
+                let sampling = placed.into_iter().find(|(name, _)| has(name)).map_or(Sampling::Center, |(_, it)| it);
+                Role::Varying(interpolation, sampling)
+            }
+            (Self::VertexOut | Self::FragmentIn, Some("clip_distance")) => Role::ClipDistance,
+            (Self::FragmentIn, Some("sample_index")) => Role::SampleIndex,
+            (Self::FragmentIn | Self::FragmentOut, Some("sample_mask")) => Role::SampleMask,
+            (Self::VertexOut | Self::FragmentIn, Some("flat")) => Role::FLAT,
             (Self::VertexOut | Self::FragmentIn, Some("position")) => Role::Position,
             (Self::VertexOut | Self::FragmentIn, Some("point_size")) => Role::PointSize,
             (Self::FragmentIn, Some("front_facing")) => Role::FrontFacing,
@@ -53,16 +63,32 @@ fn required_type(role: Role, ty: &Ty) -> Option<&'static str> {
     let (fits, wanted) = match role {
         Role::Attribute => (is_word, "an `F32`, `I32` or `U32`, a vector of them or a matrix"),
         Role::Color => (is_word && !matches!(shape, Shape::Matrix(_)), "an `F32`, `I32` or `U32`, or a vector of them"),
-        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex => {
+        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex | Role::SampleIndex => {
             (matches!(ty, Ty::Scalar(Primitive::I32 | Primitive::U32)), "an `I32` or `U32`")
         }
         Role::Position => (*ty == Ty::Vector(Primitive::F32, 4), "a `Vec4`"),
         Role::PointCoord => (*ty == Ty::Vector(Primitive::F32, 2), "a `Vec2`"),
         Role::PointSize | Role::Depth => (*ty == Ty::F32, "an `F32`"),
         Role::FrontFacing => (*ty == Ty::BOOL, "a `Bool`"),
-        Role::Varying { .. } => return None,
+        Role::SampleMask => (*ty == Ty::Scalar(Primitive::U32), "a `U32`"),
+        Role::ClipDistance => (clip_distances(ty).is_some(), "an `F32`, or an array of 1 to 8 of them"),
+        Role::Varying(..) => return None,
     };
     (!fits).then_some(wanted)
+}
+
+/// How many clip distances a type holds, if it can be used for them.
+fn clip_distances(ty: &Ty) -> Option<u32> {
+    let count = match ty {
+        Ty::Array(element, len)
+            if **element == Ty::F32
+                && let Ty::Length(len) = **len =>
+        {
+            len
+        }
+        _ => u32::from(*ty == Ty::F32),
+    };
+    (1..=Shader::MAX_CLIP_DISTANCES.into()).contains(&count).then_some(count)
 }
 
 /// A parameter, result or field that has yet to be given its role.
@@ -127,7 +153,9 @@ impl<'a> Checker<'a> {
             self.report(error.with_help("return a `Vec4`, or a struct with a field `@position clip: Vec4`"));
         }
         self.reject_repeats(&stage.inputs, |role| role == Role::Attribute);
-        self.reject_repeats(&stage.outputs, |role| matches!(role, Role::Position | Role::PointSize | Role::Depth));
+        self.reject_repeats(&stage.outputs, |role| {
+            matches!(role, Role::Position | Role::PointSize | Role::ClipDistance | Role::Depth | Role::SampleMask)
+        });
         Some(stage)
     }
 
@@ -178,7 +206,8 @@ impl<'a> Checker<'a> {
         if self.table.has_error(&ty) || attribute.is_some_and(|name| !is_port_attribute(name)) {
             return None;
         }
-        let role = if side == Side::VertexOut && field.is_none() { Some(Role::Position) } else { side.role(attribute) };
+        let role =
+            if side == Side::VertexOut && field.is_none() { Some(Role::Position) } else { side.role(attributes) };
         let error = match role {
             None => {
                 let message = format!("`@{}` cannot be {}", attributes[0].name, side.description());
@@ -188,8 +217,8 @@ impl<'a> Checker<'a> {
                 let message = format!("as {}, `{name}` must be {wanted}", side.description());
                 Diagnostic::error(Code::Stage, span, message).with_label(format!("this is {}", self.show(&ty)))
             }
-            Some(Role::Varying { .. }) if !self.require_plain(&ty, "a varying", span) => return None,
-            Some(Role::Varying { flat: false })
+            Some(Role::Varying(..)) if !self.require_plain(&ty, "a varying", span) => return None,
+            Some(Role::Varying(Interpolation::Perspective | Interpolation::Linear, _))
                 if let Some(part) = self.find_part(&ty, |part| split(part).0 != Ty::F32) =>
             {
                 Diagnostic::error(
@@ -207,7 +236,7 @@ impl<'a> Checker<'a> {
 
     /// Finds the output of the vertex stage that an input of the fragment stage reads.
     fn connect(&mut self, input: &mut Port, vertex: Option<&mut Stage>) {
-        if !matches!(input.role, Role::Varying { .. } | Role::PointSize) {
+        if !matches!(input.role, Role::Varying(..) | Role::PointSize | Role::ClipDistance) {
             return;
         }
         let error = |message: String| Diagnostic::error(Code::Stage, input.span, message);
@@ -227,15 +256,19 @@ impl<'a> Checker<'a> {
                 self.show(&source.ty)
             ))
             .with_related(source.span, "declared here"),
-            Some(source)
-                if input.role == (Role::Varying { flat: true }) && source.role == (Role::Varying { flat: false }) =>
-            {
+            Some(source @ Port { role: Role::PointSize | Role::ClipDistance, .. }) => {
+                input.role = if source.role == Role::PointSize { Role::FLAT } else { Role::SMOOTH };
+                return outputs.push(Port { role: input.role, ..source });
+            }
+            Some(source) if input.role == Role::FLAT && source.role != Role::FLAT => {
                 error(format!("`{}` is `@flat` here, but not in the vertex stage", input.name))
                     .with_related(source.span, "declared here")
             }
-            Some(source) if source.role == Role::PointSize => {
-                input.role = Role::Varying { flat: true };
-                return outputs.push(Port { role: input.role, ..source });
+            Some(source)
+                if matches!(input.role, Role::Varying(..)) && ![Role::SMOOTH, source.role].contains(&input.role) =>
+            {
+                error(format!("`{}` is interpolated in another way here than in the vertex stage", input.name))
+                    .with_related(source.span, "declared here")
             }
             Some(source) => return input.role = source.role,
         };

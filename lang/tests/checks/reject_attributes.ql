@@ -18,3 +18,9 @@ use parts.tools
 @test @test fn repeated() {} //~ error[attribute] given twice
 @fragment fn generic[T]() {} //~ error[attribute] neither generic nor a method
 fn helper(@position pixel: Vec4) {} //~ error[attribute] cannot be used here
+
+struct Sampled {
+    @linear @centroid fine: F32,
+    @centroid @sample both: F32, //~ error[attribute] `@sample` cannot be used together with `@centroid`
+    @flat @linear neither: F32, //~ error[attribute] `@linear` cannot be used together with `@flat`
+}

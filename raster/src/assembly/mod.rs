@@ -65,13 +65,24 @@ impl Indices<'_> {
         }
     }
 
-    /// The position and the value of the greatest index that names a vertex.
-    pub fn greatest(self, topology: Topology) -> Option<(usize, u32)> {
-        if let Self::Sequential(count) = self {
-            return count.checked_sub(1).map(|last| (last as usize, last));
+    /// The greatest index that names a vertex, and does not restart a strip.
+    pub fn greatest(self, topology: Topology) -> Option<u32> {
+        // With one added, a restart wraps round to zero, and so the loops need no branch.
+        let shift = u16::from(topology.is_strip());
+        match self {
+            Self::Sequential(count) => count.checked_sub(1),
+            Self::U16(indices) => {
+                indices.iter().map(|index| index.wrapping_add(shift)).max()?.checked_sub(shift).map(u32::from)
+            }
+            Self::U32(indices) => {
+                indices.iter().map(|index| index.wrapping_add(shift.into())).max()?.checked_sub(shift.into())
+            }
         }
-        let vertices = (0..self.count()).filter(|&position| !(topology.is_strip() && self.is_restart(position)));
-        vertices.map(|position| (position, self.at(position))).max_by_key(|&(_, index)| index)
+    }
+
+    /// Where an index last occurs.
+    pub fn position_of(self, index: u32) -> Option<usize> {
+        (0..self.count()).rfind(|&position| self.at(position) == index)
     }
 
     #[inline(always)]

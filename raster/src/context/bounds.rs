@@ -1,5 +1,6 @@
 //! Axis-aligned rectangles of sub-pixel steps, pixels or tiles.
 
+use crate::record::{MAX_SIZE, Rect};
 use crate::simd::Vector;
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
@@ -68,6 +69,16 @@ impl Bounds {
 
     pub fn of_size(size: UVec2) -> Self {
         Self { min: IVec2::ZERO, max: size.as_ivec2() }
+    }
+
+    /// The part of a rectangle that can lie in an image.
+    pub fn of_rect(rect: Rect) -> Self {
+        let [min, max] = [UVec2::new(rect.x, rect.y), rect.end()].map(|at| at.min(UVec2::splat(MAX_SIZE)).as_ivec2());
+        Self { min, max }
+    }
+
+    pub fn size(self) -> UVec2 {
+        (self.max - self.min).as_uvec2()
     }
 
     /// In sub-pixel steps. By the top-left rule a sample at the greatest x or y is never covered.

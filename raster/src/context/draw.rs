@@ -6,6 +6,8 @@ use crate::assembly::{Assembler, Meshlet, Topology, VertexCache};
 use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, Primitives, Result, Viewport, require};
 use glam::UVec2;
 use qlpipe_jit::Layout;
+use qlpipe_jit::state::Samples;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) struct DrawContext<'a> {
     /// Its position in the pass.
@@ -15,10 +17,12 @@ pub(crate) struct DrawContext<'a> {
     pub layout: &'a Layout,
     pub topology: Topology,
     pub projection: Projection,
-    /// The pixels within the image, the viewport and the scissor.
+    /// The pixels within the render area, the viewport and the scissor.
     pub bounds: Bounds,
     pub bindings: DrawBindings<'a>,
     pub streams: VertexStreams<'a>,
+    /// For each sample of a pixel, how many fragments have passed there, if the draw counts them.
+    samples_passed: Option<Box<[AtomicU64; Samples::MAX]>>,
     source: Source<'a>,
     instances: u32,
 }
@@ -61,8 +65,8 @@ impl<'a> Part<'a> {
 }
 
 impl<'a> DrawContext<'a> {
-    /// Checks a draw into targets of this size, and runs its prologue.
-    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, loop_budget: i32) -> Result<Self> {
+    /// Checks a draw into an area of targets of this size, and runs its prologue.
+    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, loop_budget: i32) -> Result<Self> {
         let pipeline = record.pipeline;
         let (topology, source, buffers) = match (&record.geometry, pipeline.shader.vertex.is_some()) {
             (Geometry::FullViewport, has_vertex_stage) => {
@@ -80,13 +84,7 @@ impl<'a> DrawContext<'a> {
         let viewport = record.viewport.unwrap_or(Viewport::new(0.0, 0.0, size.x as f32, size.y as f32));
         let [min, max] =
             [viewport.origin, viewport.origin + viewport.size].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
-        let mut bounds = Bounds::of_size(size).intersect(Bounds { min, max });
-        if let Some(scissor) = record.scissor {
-            let origin = UVec2::new(scissor.x, scissor.y);
-            let [min, max] = [origin, origin.saturating_add(UVec2::new(scissor.width, scissor.height))]
-                .map(|at| at.min(size).as_ivec2());
-            bounds = bounds.intersect(Bounds { min, max });
-        }
+        let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
         Ok(Self {
             index,
             record,
@@ -98,8 +96,25 @@ impl<'a> DrawContext<'a> {
             bindings: DrawBindings::new(record, loop_budget)?,
             streams: VertexStreams::new(pipeline, buffers)?,
             instances: if bounds.is_empty() || source.part_count() == 0 { 0 } else { record.instances },
+            samples_passed: record.counts_samples.then(Box::default),
             source,
         })
+    }
+
+    /// Whether the rasterizer must count the samples that pass, because the kernel does not.
+    pub fn rasterizer_counts_samples(&self) -> bool {
+        self.record.counts_samples && !self.layout.kernel_counts_samples
+    }
+
+    pub fn add_samples_passed(&self, sample: usize, count: u64) {
+        if let Some(counters) = &self.samples_passed {
+            counters[sample].fetch_add(count, Ordering::Relaxed);
+        }
+    }
+
+    /// The counts so far, for each sample of a pixel. They then start again from zero.
+    pub fn take_samples_passed(&self) -> Option<[u64; Samples::MAX]> {
+        Some(self.samples_passed.as_ref()?.each_ref().map(|counter| counter.swap(0, Ordering::Relaxed)))
     }
 
     /// How many instances can show.

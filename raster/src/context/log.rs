@@ -154,6 +154,7 @@ impl Log {
         Ok(Report {
             unprinted: total - kept.len() as u64,
             printed: kept.into_iter().map(line).collect(),
+            samples_passed: BTreeMap::new(),
             covered: self.is_covered.load(Ordering::Relaxed),
             times: self.clock.as_ref().map(Clock::read).unwrap_or_default(),
         })

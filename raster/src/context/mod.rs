@@ -18,7 +18,6 @@ pub(crate) use projection::Projection;
 pub(crate) use tile_layout::{AttachmentPlanes, TileLayout};
 
 use crate::record::{Draw, Error, Pass, Result};
-use glam::UVec2;
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::TILE_SIZE;
 use rayon::prelude::*;
@@ -32,9 +31,10 @@ pub(crate) struct Settings {
 
 pub(crate) struct PassContext<'a> {
     pub width: Width,
-    pub size: UVec2,
-    /// How many columns and rows of tiles there are.
-    pub tiles: UVec2,
+    /// The render area, in pixels.
+    pub area: Bounds,
+    /// The columns and rows of the tiles that hold it.
+    pub tiles: Bounds,
     pub planes: TileLayout,
     pub draws: Vec<DrawContext<'a>>,
     pub log: Log,
@@ -44,21 +44,16 @@ impl<'a> PassContext<'a> {
     /// Checks the pass and every draw, and runs the draws' prologues.
     pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>]) -> Result<Self> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
-        let planes = TileLayout::new(&pass.attachments, draws);
+        let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
         let prepare = |(index, draw)| {
-            let context = planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, settings.loop_budget));
+            let context =
+                planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings.loop_budget));
             context.map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
         };
         let prepared: Vec<_> =
             log.time(Activity::Parallel, || draws.par_iter().enumerate().with_min_len(64).map(prepare).collect());
-        let (draws, tiles) =
-            (prepared.into_iter().collect::<Result<_>>()?, size.map(|side| side.div_ceil(TILE_SIZE as u32)));
-        Ok(Self { width: settings.width, size, tiles, planes, draws, log })
-    }
-
-    /// The pixels of the tile in this column and row that are within the image.
-    pub fn tile_pixels(&self, position: UVec2) -> Bounds {
-        let min = position * TILE_SIZE as u32;
-        Bounds { min: min.as_ivec2(), max: (min + TILE_SIZE as u32).min(self.size).as_ivec2() }
+        let draws = prepared.into_iter().collect::<Result<_>>()?;
+        let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
+        Ok(Self { width: settings.width, area, tiles, planes, draws, log })
     }
 }

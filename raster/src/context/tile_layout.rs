@@ -1,8 +1,11 @@
 //! Which planes the tiles of a pass have.
 
-use crate::record::{Attachment, Draw, LoadOp, Result, require};
+use super::SampleBounds;
+use crate::record::{Attachment, Draw, LoadOp, Pass, Result, StoreOp, require};
 use qlpipe_jit::abi::PLANE_WORDS;
-use qlpipe_jit::state::{Format, PipelineState, Samples};
+use qlpipe_jit::format::{Format, Numeric, Usage};
+use qlpipe_jit::state::{PipelineState, Samples};
+use std::ops::Range;
 
 /// The planes of one attachment.
 pub(crate) struct AttachmentPlanes {
@@ -10,44 +13,75 @@ pub(crate) struct AttachmentPlanes {
     pub load: LoadOp,
     /// Its first word within a sample.
     pub start: usize,
-    /// Whether the pass has an image for it.
+    /// Its target's surfaces among those of the pass: one for each stored sample.
+    pub surfaces: Range<usize>,
+    /// Whether those are written.
     pub is_stored: bool,
+    /// The surface of its resolve target.
+    pub resolve: Option<usize>,
 }
 
 /// The planes that a pass's tiles have. Each sample has those of the colour targets, then depth, then stencil.
 pub(crate) struct TileLayout {
     pub samples: Samples,
+    pub sample_bounds: SampleBounds,
     pub layers: Vec<AttachmentPlanes>,
     /// Where these planes start within a sample, if the pass has any use for them.
     pub depth: usize,
     pub stencil: usize,
+    /// What a depth of 1 is in its plane if that holds integers, or 0 if it holds floats.
+    pub depth_scale: f32,
     sample_words: usize,
 }
 
 impl TileLayout {
-    pub fn new(attachments: &[Attachment<'_>], draws: &[Draw<'_>]) -> Self {
+    pub fn new(pass: &Pass<'_>, draws: &[Draw<'_>]) -> Result<Self> {
         let any_draw = |test: fn(&PipelineState) -> bool| draws.iter().any(|draw| test(&draw.pipeline.state));
-        let samples = draws.first().map_or(Samples::One, |draw| draw.pipeline.state.samples);
-        let mut planes = Self { samples, layers: Vec::new(), depth: 0, stencil: 0, sample_words: 0 };
-        for &Attachment { format, load, ref target } in attachments {
-            let (start, is_stored) = (planes.sample_words, target.is_some());
-            let is_tested = match format {
-                Format::Depth32Float => {
-                    planes.depth = start;
-                    any_draw(|state| state.depth.is_some())
-                }
-                Format::Stencil8 => {
-                    planes.stencil = start;
-                    any_draw(|state| state.stencil.is_some())
-                }
-                _ => false,
+        let stored_samples = || pass.targets().map(|target| target.samples).filter(|&samples| samples != Samples::One);
+        let samples =
+            stored_samples().chain(draws.iter().map(|draw| draw.pipeline.state.samples)).next().unwrap_or_default();
+        let (first, other) =
+            (samples.count(), stored_samples().find(|&other| other != samples).unwrap_or(samples).count());
+        require!(first == other, "the pass's targets differ in their samples for each pixel: {first} and {other}");
+        let mut planes = Self {
+            samples,
+            sample_bounds: SampleBounds::of(samples),
+            layers: Vec::new(),
+            depth: 0,
+            stencil: 0,
+            depth_scale: 0.0,
+            sample_words: 0,
+        };
+        let mut surface_count = 0;
+        for &Attachment { format, load, store, ref target, ref resolve } in &pass.attachments {
+            let start = planes.sample_words;
+            let is_used = if format.supports(Usage::DEPTH) {
+                planes.depth = start;
+                planes.depth_scale =
+                    if format.numeric() == Numeric::Unorm { format.fields()[0].max() as f32 } else { 0.0 };
+                any_draw(|state| state.depth.is_some())
+            } else if format.supports(Usage::STENCIL) {
+                planes.stencil = start;
+                any_draw(|state| state.stencil.is_some())
+            } else {
+                true
             };
-            if is_stored || is_tested || format.is_color() {
-                planes.layers.push(AttachmentPlanes { format, load, start, is_stored });
+            let surfaces = surface_count..surface_count + target.as_ref().map_or(0, |target| target.samples.count());
+            let (is_stored, resolve) =
+                (target.is_some() && store == StoreOp::Store, resolve.as_ref().map(|_| surfaces.end));
+            surface_count = surfaces.end + usize::from(resolve.is_some());
+            let load = if target.is_none() && load == LoadOp::Keep { LoadOp::Clear([0; 4]) } else { load };
+            if is_used || is_stored || resolve.is_some() {
+                planes.layers.push(AttachmentPlanes { format, load, start, surfaces, is_stored, resolve });
                 planes.sample_words += format.words() * PLANE_WORDS;
             }
         }
-        planes
+        Ok(planes)
+    }
+
+    /// Whether even a tile that no draw touches must be loaded, to be resolved.
+    pub fn resolves_loaded_samples(&self) -> bool {
+        self.layers.iter().any(|layer| layer.load == LoadOp::Keep && layer.resolve.is_some())
     }
 
     /// Checks that a draw's kernels were made for these planes.
@@ -61,7 +95,7 @@ impl TileLayout {
             self.color_formats().collect::<Vec<_>>()
         );
         let (own, first) = (state.samples.count(), self.samples.count());
-        require!(own == first, "the pipeline has {own} samples for each pixel, but that of the first draw has {first}");
+        require!(own == first, "the pipeline has {own} samples for each pixel, but the pass has {first}");
         Ok(())
     }
 

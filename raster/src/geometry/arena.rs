@@ -41,6 +41,11 @@ impl PrimitiveArena {
         self.len = rows.div_ceil(ROWS_IN_LINE);
     }
 
+    /// A word of the varyings that start at `row`.
+    pub fn float(&self, row: usize, word: usize) -> f32 {
+        bytemuck::cast_slice(&self.lines)[4 * row + word]
+    }
+
     pub fn rows_mut(&mut self) -> &mut [Row] {
         bytemuck::cast_slice_mut(&mut self.lines)
     }

@@ -18,7 +18,7 @@ use crate::simd::{self, Task, Vector};
 use arena::PrimitiveArena;
 use bins::Bins;
 use glam::UVec2;
-use project::{Projected, VertexScratch};
+use project::{OUTSIDE, Projected, VertexScratch};
 use qlpipe_jit::abi::{Primitive, PrimitiveAddress};
 use setup::Setup;
 use std::ops::Range;
@@ -138,6 +138,12 @@ impl Task for SetUpMeshlet<'_> {
     fn run<V: Vector>(self) {
         let Self { chunk, pass, draw, meshlet, scratch, first_row } = self;
         scratch.project::<V>(&draw.projection, meshlet.vertex_count());
+        for word in draw.layout.clip_distance_words.clone() {
+            for (vertex, position) in scratch.positions[..meshlet.vertex_count()].iter_mut().enumerate() {
+                let is_inside = chunk.arena.float(first_row + vertex * draw.layout.varying_rows, word) >= 0.0;
+                position[0] = if is_inside { position[0] } else { OUTSIDE };
+            }
+        }
         match draw.topology {
             Topology::Points => {
                 let mut setup = Setup::new(chunk, pass, draw, scratch, first_row);

@@ -6,9 +6,9 @@ use super::clip::{self, ClipVertex, Polygon};
 use super::project::{OUTSIDE, Projected, VertexScratch};
 use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
-use crate::context::{Bounds, DrawContext, PassContext, SampleBounds};
+use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
 use crate::simd::{self, LANES, Vector};
-use glam::IVec2;
+use glam::{DVec3, DVec4, IVec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
@@ -24,7 +24,7 @@ pub(super) struct Setup<'a> {
     vertices: &'a VertexScratch,
     /// Where the varyings of the meshlet's first vertex are.
     first_row: usize,
-    sample_bounds: SampleBounds,
+    planes: &'a TileLayout,
     width: Width,
 }
 
@@ -38,19 +38,12 @@ fn double_area([a, b, c]: &[Projected; 3]) -> i64 {
 impl<'a> Setup<'a> {
     pub fn new(
         chunk: &'a mut Chunk,
-        pass: &PassContext<'_>,
+        pass: &'a PassContext<'_>,
         draw: &'a DrawContext<'a>,
         vertices: &'a VertexScratch,
         first_row: usize,
     ) -> Self {
-        Self {
-            chunk,
-            draw,
-            vertices,
-            first_row,
-            sample_bounds: SampleBounds::of(pass.planes.samples),
-            width: pass.width,
-        }
+        Self { chunk, draw, vertices, first_row, planes: &pass.planes, width: pass.width }
     }
 
     #[inline(always)]
@@ -80,7 +73,7 @@ impl<'a> Setup<'a> {
                 continue;
             }
             let indices = V::from_array(indices).add(V::splat(meshlet.first_primitive as i32));
-            triangles::add(self.chunk, self.draw, self.sample_bounds, [a, b, c], indices, group.len());
+            triangles::add(self.chunk, self.draw, self.planes, [a, b, c], indices, group.len());
         }
     }
 
@@ -108,7 +101,7 @@ impl<'a> Setup<'a> {
         let mut pending = std::mem::take(&mut self.chunk.pending);
         simd::dispatch(
             self.width,
-            AddPending { chunk: self.chunk, draw: self.draw, sample_bounds: self.sample_bounds, triangles: &pending },
+            AddPending { chunk: self.chunk, draw: self.draw, planes: self.planes, triangles: &pending },
         );
         pending.clear();
         self.chunk.pending = pending;
@@ -116,10 +109,16 @@ impl<'a> Setup<'a> {
 
     /// The corners of what clipping leaves, each with varyings of its own.
     fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Polygon<Projected>> {
-        let polygon = clip::clip(vertices.map(|vertex| self.vertices.clip(vertex)), self.draw.projection.guard)?;
-        let originals = vertices.map(|vertex| self.vertex(vertex));
+        let (originals, positions) =
+            (vertices.map(|vertex| self.vertex(vertex)), vertices.map(|vertex| self.vertices.clip(vertex)));
+        let distances = self.draw.layout.clip_distance_words.clone().map(|word| {
+            let at =
+                |corner: usize| originals.get(corner).map_or(0.0, |vertex| self.chunk.arena.float(vertex.row, word));
+            DVec3::from_array([0, 1, 2].map(at).map(f64::from))
+        });
+        let polygon = clip::clip(positions, self.draw.projection.guard, distances)?;
         let project = |corner: &ClipVertex| {
-            let row = self.add_varyings(&originals, corner);
+            let row = self.add_varyings(&originals, &positions, corner);
             // A neighbour that needed no clipping shares this corner, so it must land on exactly the same position.
             match corner.original.map(|original| originals[original]) {
                 Some(original) if original.position[0] != OUTSIDE => Some(Projected { row, ..original }),
@@ -129,16 +128,20 @@ impl<'a> Setup<'a> {
         polygon.iter().map(project).collect()
     }
 
-    fn add_varyings(&mut self, originals: &[Projected], corner: &ClipVertex) -> usize {
-        let layout = self.draw.layout;
-        let row = self.chunk.arena.add_rows(layout.varying_rows);
-        let rows = self.chunk.arena.rows_mut();
-        rows.copy_within(originals[0].row..originals[0].row + layout.varying_rows, row);
-        for word in 0..layout.smooth_words {
-            let value = |vertex: &Projected| f64::from(f32::from_bits(rows[vertex.row + word / 4][word % 4]));
-            let terms = originals.iter().zip(corner.weights.to_array()).filter(|(_, weight)| *weight != 0.0);
-            rows[row + word / 4][word % 4] =
-                (terms.map(|(vertex, weight)| weight * value(vertex)).sum::<f64>() as f32).to_bits();
+    /// Interpolates the varyings of a vertex that clipping left, and returns their first row.
+    fn add_varyings(&mut self, originals: &[Projected], positions: &[DVec4], vertex: &ClipVertex) -> usize {
+        let (layout, arena) = (self.draw.layout, &mut self.chunk.arena);
+        let row = arena.add_rows(layout.varying_rows);
+        arena.rows_mut().copy_within(originals[0].row..originals[0].row + layout.varying_rows, row);
+        let ws = DVec3::from_array([0, 1, 2].map(|corner| positions.get(corner).map_or(0.0, |position| position.w)));
+        let in_image = vertex.weights * ws / vertex.clip.w;
+        for (words, weights) in [(&layout.perspective_words, vertex.weights), (&layout.linear_words, in_image)] {
+            for word in words.clone() {
+                let terms = originals.iter().zip(weights.to_array()).filter(|(_, weight)| *weight != 0.0);
+                let sum =
+                    terms.map(|(original, weight)| weight * f64::from(arena.float(original.row, word))).sum::<f64>();
+                arena.rows_mut()[row + word / 4][word % 4] = (sum as f32).to_bits();
+            }
         }
         row
     }
@@ -188,7 +191,7 @@ impl<'a> Setup<'a> {
         let varyings = (vertex.row as i32 - (line * ROWS_IN_LINE) as i32) * size_of::<Row>() as i32;
         let corners =
             [[min.x, min.y], [max.x, min.y], [min.x, max.y]].map(|[x, y]| ScreenVertex { x, y, inverse_w, varyings });
-        let pixels = Bounds { min, max }.pixels(self.sample_bounds).intersect(self.draw.bounds);
+        let pixels = Bounds { min, max }.pixels(self.planes.sample_bounds).intersect(self.draw.bounds);
         if !pixels.is_empty() {
             self.chunk.arena.push(Primitive { corners, depth, slope: [0.0; 2], info: index | Primitive::RECTANGLE });
             self.chunk.bins.add(line, self.draw.index, pixels);

@@ -3,7 +3,7 @@
 use super::Chunk;
 use super::arena::ROWS_IN_LINE;
 use super::project::Projected;
-use crate::context::{Bounds, DrawContext, Extent, SampleBounds};
+use crate::context::{Bounds, DrawContext, Extent, SampleBounds, TileLayout};
 use crate::record::{Cull, DepthBias};
 use crate::simd::{LANES, Task, Vector};
 use glam::IVec2;
@@ -84,12 +84,12 @@ fn extent<V: Vector>(
 pub(super) fn add<V: Vector>(
     chunk: &mut Chunk,
     draw: &DrawContext<'_>,
-    sample_bounds: SampleBounds,
+    planes: &TileLayout,
     corners: [VertexLanes<V>; 3],
     indices: V,
     count: usize,
 ) {
-    let has_faces = draw.topology.has_faces();
+    let (has_faces, sample_bounds) = (draw.topology.has_faces(), planes.sample_bounds);
     let ([a, b, c], [area, across, down]) = (corners, area_and_slopes(&corners));
     let (is_clockwise, is_counter) = (V::float(0.0).float_less(area), area.float_less(V::float(0.0)));
     let faces = match draw.record.cull {
@@ -107,7 +107,7 @@ pub(super) fn add<V: Vector>(
             (floats(a.depth.float_max(b.depth).float_max(c.depth)), floats(across), floats(down));
         for (lane, depth) in depths.iter_mut().enumerate() {
             let slope = across[lane].abs().max(down[lane].abs()) * (1 << SUBPIXEL_BITS) as f32;
-            *depth += offset(draw.record.depth_bias, greatest[lane], slope);
+            *depth += offset(draw.record.depth_bias, depth_step(planes.depth_scale, greatest[lane]), slope);
         }
     }
     let info = indices.or(is_clockwise.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
@@ -137,7 +137,7 @@ pub(super) fn add<V: Vector>(
 pub(super) struct AddPending<'a> {
     pub chunk: &'a mut Chunk,
     pub draw: &'a DrawContext<'a>,
-    pub sample_bounds: SampleBounds,
+    pub planes: &'a TileLayout,
     pub triangles: &'a [([Projected; 3], u32)],
 }
 
@@ -154,15 +154,20 @@ impl Task for AddPending<'_> {
                 VertexLanes::gather(|lane| triangle(lane).0[2]),
             ];
             let indices = V::from_array(std::array::from_fn(|lane| triangle(lane).1 as i32));
-            add(self.chunk, self.draw, self.sample_bounds, corners, indices, group.len());
+            add(self.chunk, self.draw, self.planes, corners, indices, group.len());
         }
     }
 }
 
-/// The bias for a triangle whose greatest depth and greatest change of depth for a pixel are these.
-fn offset(bias: DepthBias, depth: f32, slope: f32) -> f32 {
+/// The least difference near `depth` that a plane with this [`TileLayout::depth_scale`] can hold.
+fn depth_step(scale: f32, depth: f32) -> f32 {
     const EXPONENT: u32 = 0x7f80_0000;
-    let total = bias.constant as f32 * (f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON) + bias.slope * slope;
+    if scale == 0.0 { f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON } else { scale.recip() }
+}
+
+/// The bias for a triangle whose depth has these steps, and changes by up to `slope` from one pixel to the next.
+fn offset(bias: DepthBias, step: f32, slope: f32) -> f32 {
+    let total = bias.constant as f32 * step + bias.slope * slope;
     match bias.clamp {
         limit if limit > 0.0 => total.min(limit),
         limit if limit < 0.0 => total.max(limit),

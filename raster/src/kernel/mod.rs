@@ -154,6 +154,7 @@ impl KernelCaller {
             origin: items.origin.to_array(),
             colors: start,
             depth: start.wrapping_add(planes.depth),
+            depth_scale: planes.depth_scale,
             stencil: start.wrapping_add(planes.stencil),
             sample_stride: planes.sample_words() as u32,
         };
@@ -175,11 +176,15 @@ impl KernelCaller {
             scratch: self.arrays.as_mut_ptr().cast(),
             serve,
             host: std::ptr::from_ref(host).cast_mut().cast(),
+            samples_passed: Default::default(),
             faulted: 0,
             faults: [FaultRecord::default(); MAX_LANES + 1],
         };
         // SAFETY: the caller vouches for the job, and the worker's pointers outlive the call.
         let done = unsafe { kernel(&host.draw.bindings.raw, &mut worker, job) } as usize;
+        for (sample, &count) in worker.samples_passed.iter().enumerate().filter(|(_, count)| **count != 0) {
+            host.draw.add_samples_passed(sample, count);
+        }
         if worker.faulted != 0 {
             for record in &worker.faults {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {

@@ -27,8 +27,10 @@ impl Staging {
         let (instance, mut starts) = ([instance], Vec::new());
         let attributes = || draw.streams.buffers.iter().zip(VertexStreams::loaded_bytes(draw.pipeline));
         self.0.clear();
-        for (buffer, loaded) in attributes() {
-            let size = loaded.min(buffer.components as usize * size_of::<u32>());
+        for ((buffer, loaded), id) in attributes().zip(draw.pipeline.shader.attributes.handles()) {
+            let format = draw.pipeline.state.attributes.get(&id);
+            let size =
+                loaded.min(format.map_or(buffer.components as usize * size_of::<u32>(), |format| format.bytes()));
             let indices = if buffer.rate == Rate::Vertex { meshlet.padded_indices() } else { &instance };
             let start = self.0.len();
             self.0.resize(start + indices.len() * loaded, 0);

@@ -12,9 +12,9 @@ pub use trace::{Hit, PixelTracer};
 use crate::context::{Activity, Bounds, DrawContext, Log, PassContext, Settings};
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::Vertices;
-use crate::record::{Attachment, Draw, MAX_SIZE, Observers, Pass, Report, Result};
+use crate::record::{Attachment, Draw, Observers, Pass, Report, Result};
 use crate::simd::AlignedWords;
-use crate::tile::{self, TileView};
+use crate::tile::{self, TileRow, TileView};
 use batch::{Batch, Batches};
 use glam::{UVec2, Vec4};
 use progress::Progress;
@@ -54,7 +54,7 @@ impl Engine {
         let progress = pass.observers.progress.take().map(Progress::new);
         let context = PassContext::new(self.settings, &pass, draws)?;
         let (mut chunks, mut unfinished) =
-            (workspace.take_chunks(), vec![None; context.tiles.element_product() as usize]);
+            (workspace.take_chunks(), vec![None; context.tiles.size().element_product() as usize]);
         for batch in Batches::new(&context.draws) {
             if batch.first_draw().is_some_and(|draw| context.log.has_ended_before(draw)) {
                 break;
@@ -67,13 +67,14 @@ impl Engine {
             });
         }
         workspace.return_chunks(chunks);
-        context.log.finish()
+        let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));
+        Ok(Report { samples_passed: context.draws.iter().filter_map(count).collect(), ..context.log.finish()? })
     }
 
     /// Runs only a draw's vertex stage, and gives `receive` the clip-space corners of the primitives, a meshlet at a time.
     pub fn positions(&self, draw: &Draw<'_>, mut receive: impl FnMut(&[Vec4])) -> Result<()> {
         let draw = Draw { viewport: None, scissor: None, ..draw.clone() };
-        let draw = DrawContext::new(0, &draw, UVec2::splat(MAX_SIZE), self.settings.loop_budget)?;
+        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings.loop_budget)?;
         let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
         self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
             for (instance, part) in (0..draw.instances()).flat_map(|at| draw.parts().map(move |part| (at, part))) {
@@ -112,14 +113,14 @@ impl PassContext<'_> {
         unfinished: &mut Unfinished,
         progress: Option<&Progress<'_>>,
     ) {
-        let tiles_left = AtomicU32::new(self.tiles.element_product());
+        let tiles_left = AtomicU32::new(self.tiles.size().element_product());
         let report = |left: u32| {
             if let Some(progress) = progress.filter(|_| !self.log.is_abandoned()) {
-                progress.report(batch.progress(f64::from(left) / f64::from(self.tiles.element_product())));
+                progress.report(batch.progress(f64::from(left) / f64::from(self.tiles.size().element_product())));
             }
         };
-        let draw_tile = |position, view: TileView<'_, '_>, kept: &mut _| {
-            let job = tile::Job { pass: self, chunks, position, view, kept, is_last: batch.is_last };
+        let draw_tile = |view: TileView<'_, '_>, kept: &mut _| {
+            let job = tile::Job { pass: self, chunks, view, kept, is_last: batch.is_last };
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, &workspace.planes))
             });
@@ -127,15 +128,12 @@ impl PassContext<'_> {
                 report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
             }
         };
-        let tile_rows = TileView::tile_rows(attachments, self.size.y)
-            .into_par_iter()
-            .zip(unfinished.par_chunks_mut(self.tiles.x as usize));
+        let kept_rows = unfinished.par_chunks_mut(self.tiles.size().x as usize);
+        let tile_rows = TileRow::all(attachments, self).into_par_iter().zip(kept_rows).with_max_len(1);
         let touched = chunks.iter().map(Chunk::tile_bounds).fold(Bounds::EMPTY, Bounds::union);
-        let has_work = |row: usize| batch.is_last || (touched.min.y..touched.max.y).contains(&(row as i32));
-        tile_rows.enumerate().with_max_len(1).filter(|&(row, _)| has_work(row)).for_each(|(row, (tile_row, kept))| {
-            let mut segments = tile_row.segments(self.size.x);
-            let tiles = TileView::each(&mut segments, kept.len()).zip(kept).enumerate().with_max_len(1);
-            tiles.for_each(|(column, (view, kept))| draw_tile(UVec2::new(column as u32, row as u32), view, kept));
+        let has_work = |row: &TileRow<'_>| batch.is_last || (touched.min.y..touched.max.y).contains(&row.number());
+        tile_rows.filter(|(row, _)| has_work(row)).for_each(|(mut row, kept)| {
+            row.views(self).zip(kept).with_max_len(1).for_each(|(view, kept)| draw_tile(view, kept));
         });
         report(0);
     }

@@ -7,11 +7,11 @@ use crate::assembly::Meshlet;
 use crate::context::{Part, PassContext, PrintHandler};
 use crate::geometry::{Chunk, DrawRange};
 use crate::record::{Attachment, Draw, Pass, Result, require};
-use crate::tile::{TileView, TracedTile};
+use crate::tile::{TileRow, TileView, TracedTile};
 use glam::UVec2;
 use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::{Primitive, TILE_SIZE};
-use qlpipe_jit::state::Format;
+use qlpipe_jit::state::{Format, Samples};
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
@@ -52,8 +52,15 @@ impl Engine {
         let _floats = StandardFloats::enter();
         pass.observers.print_pixels = Some(Vec::new());
         let (context, mut attachments) = (PassContext::new(self.settings, &pass, draws)?, pass.attachments);
-        let size = context.size;
-        require!(pixel.cmplt(size).all(), "there is no pixel {},{} in {}x{}", pixel.x, pixel.y, size.x, size.y);
+        let size = context.area.size();
+        require!(
+            context.area.contains(pixel.as_ivec2()),
+            "there is no pixel {},{} in {}x{}",
+            pixel.x,
+            pixel.y,
+            size.x,
+            size.y
+        );
         let tile =
             with_view(&context, &mut attachments, pixel, |mut view| TracedTile::load(&context, pixel, &mut view));
         Ok(PixelTracer { pass: context, attachments, pixel, tile, chunk: Chunk::default(), scratch: Box::default() })
@@ -67,9 +74,9 @@ fn with_view<T>(
     pixel: UVec2,
     work: impl FnOnce(TileView<'_, '_>) -> T,
 ) -> T {
-    let tile = pixel / TILE_SIZE as u32;
-    let mut segments = TileView::tile_rows(attachments, pass.size.y).swap_remove(tile.y as usize).segments(pass.size.x);
-    work(TileView::each(&mut segments, pass.tiles.x as usize).collect::<Vec<_>>().swap_remove(tile.x as usize))
+    let tile = pixel / TILE_SIZE as u32 - pass.tiles.min.as_uvec2();
+    let mut row = TileRow::all(attachments, pass).swap_remove(tile.y as usize);
+    work(row.views(pass).collect::<Vec<_>>().swap_remove(tile.x as usize))
 }
 
 impl PixelTracer<'_, '_> {
@@ -107,16 +114,17 @@ impl PixelTracer<'_, '_> {
         Ok(hits)
     }
 
-    /// Draws one of the [`hits`](Self::hits), and hands what the pixel's shader prints to `on_print`. After a fault the
-    /// next one can still be drawn.
-    pub fn draw(&mut self, hit: &Hit, on_print: PrintHandler) -> Result<()> {
+    /// Draws one of the [`hits`](Self::hits), and hands what the pixel's shader prints to `on_print`. Returns how many
+    /// fragments passed at each sample, if the draw counts them. After a fault the next one can still be drawn.
+    pub fn draw(&mut self, hit: &Hit, on_print: PrintHandler) -> Result<Option<[u64; Samples::MAX]>> {
         let (_floats, Self { pass, chunk, scratch, pixel, tile, .. }) = (StandardFloats::enter(), self);
         pass.log = pass.log.for_pixel(*pixel, on_print);
         let part = hit.meshlet.as_ref().map_or(Part::FullViewport, Part::Assembled);
         let range = DrawRange { draw: &pass.draws[hit.draw], part, instances: hit.instance..hit.instance + 1 };
         chunk.fill(pass, &[range], &mut scratch.geometry, &mut scratch.caller);
         tile.draw(pass, chunk, &mut scratch.tile, &mut scratch.caller);
-        pass.log.finish().map(drop)
+        let passed = pass.draws[hit.draw].take_samples_passed();
+        pass.log.finish().map(|_| passed)
     }
 
     /// The format of each colour attachment, and the words that it now holds in one sample of the pixel.
@@ -126,7 +134,17 @@ impl PixelTracer<'_, '_> {
 
     /// The depth in one sample of the pixel. Some draw must have a depth test.
     pub fn depth(&self, sample: usize) -> f32 {
-        f32::from_bits(self.tile.word(&self.pass.planes, self.pass.planes.depth, sample))
+        let stored = self.tile.word(&self.pass.planes, self.pass.planes.depth, sample);
+        f32::from_bits(self.depth_format().decode([stored, 0, 0, 0])[0])
+    }
+
+    /// The nearest depth that the depth attachment can hold.
+    pub fn round_depth(&self, depth: f32) -> f32 {
+        f32::from_bits(self.depth_format().decode(self.depth_format().encode([depth.to_bits(); 4]))[0])
+    }
+
+    fn depth_format(&self) -> Format {
+        self.attachments[self.attachments.len() - 2].format
     }
 
     /// The stencil value in one sample of the pixel. Some draw must have a stencil test.

@@ -2,7 +2,7 @@
 
 use super::{MAX_SIZE, Pipeline, Result, require};
 use crate::assembly::{Indices, Meshlet, Topology};
-use glam::{Vec2, Vec4};
+use glam::{UVec2, Vec2, Vec4};
 use qlpipe_jit::abi::{Primitive, Words};
 
 /// The most indices in a draw. Each primitive's index must fit beside its flags.
@@ -33,6 +33,8 @@ pub struct Draw<'a> {
     pub blend_constant: Vec4,
     /// The value that the stencil test compares and writes.
     pub stencil_reference: u8,
+    /// Whether the report says how many of its samples passed every test.
+    pub counts_samples: bool,
 }
 
 /// What a draw covers.
@@ -73,7 +75,8 @@ pub struct VertexBuffer<'a> {
     pub stride: u32,
     /// What there is a value for.
     pub rate: Rate,
-    /// How many 32-bit components a value has. The fourth of four is 1 when there are only three.
+    /// How many 32-bit components a value has, unless the pipeline's state gives the attribute a format. The fourth
+    /// of four is 1 when there are only three.
     pub components: u32,
 }
 
@@ -101,7 +104,7 @@ pub enum Cull {
 /// What is added to the depth of triangles, to keep a surface from fighting with itself or its shadow.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DepthBias {
-    /// In steps between neighbouring floats, at the triangle's greatest depth.
+    /// In the least steps of the depth format: for floats, those at the triangle's greatest depth.
     pub constant: i32,
     /// In multiples of the greatest change of depth from one pixel to the next.
     pub slope: f32,
@@ -120,6 +123,13 @@ pub struct Rect {
     pub width: u32,
     /// How many rows.
     pub height: u32,
+}
+
+impl Rect {
+    /// The first column and row beyond it.
+    pub(crate) fn end(self) -> UVec2 {
+        UVec2::new(self.x, self.y).saturating_add(UVec2::new(self.width, self.height))
+    }
 }
 
 /// The part of the image, and of the depth range, that clip space is stretched over. Nothing is drawn outside it.

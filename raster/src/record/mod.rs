@@ -9,6 +9,6 @@ mod report;
 pub use draw::{Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, VertexBuffer, Viewport};
 pub(crate) use error::require;
 pub use error::{Error, Result};
-pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, Target};
+pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, StoreOp, Target};
 pub use pipeline::{HostBinding, HostClosure, Pipeline};
 pub use report::{Invocation, PrintedLine, Report, StageTimes};

@@ -1,6 +1,7 @@
 //! What a finished pass has to say besides its pixels.
 
 use qlpipe_mir::{FormatId, Literal};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -11,6 +12,9 @@ pub struct Report {
     pub printed: Vec<PrintedLine>,
     /// How many more there were.
     pub unprinted: u64,
+    /// By the position of each draw that counts them: how many samples it covered that were not discarded or masked,
+    /// and passed the depth and stencil tests.
+    pub samples_passed: BTreeMap<usize, u64>,
     /// Whether any fragment reached a fragment shader.
     pub covered: bool,
     /// Where the time went, if the pass was timed.

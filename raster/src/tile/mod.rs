@@ -1,5 +1,6 @@
 //! Draws one tile's share of a batch, on one thread. The tile stays in cache from its clear to its resolve.
 
+mod pixels;
 mod planes;
 mod pool;
 mod queue;
@@ -12,15 +13,14 @@ mod view;
 mod visibility;
 
 pub(crate) use pool::PlanePool;
-pub use resolve::canonical_bits;
 pub(crate) use traced::TracedTile;
-pub(crate) use view::TileView;
+pub(crate) use view::{TileRow, TileView};
 
 use crate::context::{PassContext, TileLayout};
 use crate::geometry::{Chunk, Entry};
 use crate::kernel::KernelCaller;
 use crate::simd::{self, AlignedWords, Task, Vector};
-use glam::UVec2;
+use planes::tile_origin;
 use queue::{Queue, TileContext};
 use rasterizer::{Coverage, TileRasterizer};
 use triangle_batch::TriangleBatch;
@@ -42,8 +42,6 @@ pub(crate) struct TileScratch {
 pub(crate) struct Job<'a, 'w> {
     pub pass: &'a PassContext<'a>,
     pub chunks: &'a [Chunk],
-    /// Its column and row.
-    pub position: UVec2,
     pub view: TileView<'a, 'w>,
     /// Its planes, if an earlier batch drew in it.
     pub kept: &'a mut Option<AlignedWords>,
@@ -53,16 +51,16 @@ pub(crate) struct Job<'a, 'w> {
 
 impl Job<'_, '_> {
     pub fn run(mut self, scratch: &mut TileScratch, caller: &mut KernelCaller, pool: &PlanePool) {
-        let (pass, planes) = (self.pass, &self.pass.planes);
+        let (pass, planes, position) = (self.pass, &self.pass.planes, self.view.position);
         if pass.log.is_abandoned() {
             return;
         }
-        let is_touched = self.chunks.iter().any(|chunk| chunk.may_touch(self.position));
+        let is_touched = self.chunks.iter().any(|chunk| chunk.may_touch(position));
         let was_kept = self.kept.is_some();
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
-            None if !is_touched && self.is_last => return self.view.clear(planes),
-            None if !is_touched => return,
+            None if !is_touched && !self.is_last => return,
+            None if !is_touched && !planes.resolves_loaded_samples() => return self.view.clear(planes),
             None => {
                 let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { pool.take() };
                 self.view.load(planes, &mut tile);
@@ -70,8 +68,8 @@ impl Job<'_, '_> {
             }
         };
         if is_touched {
-            let shading = TileContext { pass, caller, origin: pass.tile_pixels(self.position).min, tile: &mut tile };
-            TileRasterizer { chunks: self.chunks, position: self.position, scratch, shading }.run();
+            let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
+            TileRasterizer { chunks: self.chunks, position: position, scratch, shading }.run();
         }
         if !self.is_last {
             return *self.kept = Some(tile);

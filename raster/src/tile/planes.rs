@@ -4,6 +4,7 @@
 //! line is 4x4 pixels, and the pixels that a vector of any length takes in turn lie close together and branch alike.
 
 use crate::context::Bounds;
+use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE, TileCoord};
 
 pub(super) const TILE_PIXELS: usize = TILE_SIZE * TILE_SIZE;
@@ -21,6 +22,11 @@ pub(super) fn plane_at<T>(words: &mut [T], start: usize) -> &mut Plane<T> {
 
 /// The coordinate of padding: the spare words after a plane's pixels.
 pub(super) const PADDING: TileCoord = TileCoord { word: TILE_PIXELS as u16, x: 0, y: 0 };
+
+/// The top left pixel of the tile in this column and row.
+pub(super) fn tile_origin(position: UVec2) -> IVec2 {
+    position.as_ivec2() * TILE_SIZE as i32
+}
 
 /// The part of a pixel's word that its x decides.
 pub(super) const fn column_word(x: usize) -> usize {

@@ -6,8 +6,8 @@ use crate::context::{DrawContext, PassContext, TileLayout};
 use crate::kernel::{Fragments, KernelCaller};
 use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
-use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
+use qlpipe_jit::{Granularity, Schedule};
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -112,6 +112,12 @@ impl Queue {
     /// Shades every item and leaves the queue empty.
     pub fn flush(&mut self, draw: &DrawContext<'_>, shading: &mut TileContext<'_>) {
         let (log, planes) = (&shading.pass.log, &shading.pass.planes);
+        if draw.rasterizer_counts_samples() && draw.layout.schedule == Schedule::EarlyTests {
+            for sample in 0..planes.samples.count() {
+                let covered = self.coverage[..self.len].iter().map(|quad| (quad >> (4 * sample) & 0xf).count_ones());
+                draw.add_samples_passed(sample, covered.sum::<u32>().into());
+            }
+        }
         let mut done = 0;
         while done < self.len && !log.has_ended_before(draw.index) {
             if let Some(fault) = log.fault_in(draw.index) {

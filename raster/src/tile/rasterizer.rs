@@ -6,7 +6,7 @@ use super::queue::{Queue, SLICE, TileContext};
 use super::scan::{DepthTest, Scan, Sink};
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
 use crate::assembly::Topology;
-use crate::context::{Bounds, DrawContext, SampleBounds};
+use crate::context::{Bounds, DrawContext};
 use crate::geometry::{Chunk, Entry};
 use crate::simd::{self, LANES, Task, Vector};
 use glam::{IVec2, UVec2};
@@ -56,6 +56,22 @@ impl Sink for DepthOnly {
     fn block<V: Vector>(&mut self, _: usize, _: usize, _: V) {}
 }
 
+/// Counts the samples that pass if `COUNTS` is set, for an occlusion query, and hands them on.
+struct Counter<S, const COUNTS: bool> {
+    inner: S,
+    count: u64,
+}
+
+impl<S: Sink, const COUNTS: bool> Sink for Counter<S, COUNTS> {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
+        if COUNTS {
+            self.count += u64::from(passed.movemask().count_ones());
+        }
+        self.inner.block(primitive, word, passed);
+    }
+}
+
 /// The draw whose primitives are being scanned.
 #[derive(Clone, Copy)]
 struct ActiveDraw<'a> {
@@ -67,7 +83,7 @@ struct ActiveDraw<'a> {
 }
 
 impl<'a> ActiveDraw<'a> {
-    fn new(draw: &'a DrawContext<'a>, origin: IVec2) -> Self {
+    fn new(draw: &'a DrawContext<'a>, tile: &TileContext<'_>) -> Self {
         let depth = match (draw.layout.schedule, draw.pipeline.state.depth) {
             (Schedule::LateTests { drops_hidden: true }, Some(depth)) => Some(Depth { write: false, ..depth }),
             (Schedule::LateTests { .. }, _) => None,
@@ -75,8 +91,9 @@ impl<'a> ActiveDraw<'a> {
         };
         Self {
             draw,
-            test: depth.map(|depth| DepthTest::new(depth).within(draw.bindings.raw.depth_range)),
-            allowed: draw.bounds.translated(-origin),
+            test: depth
+                .map(|depth| DepthTest::new(depth).within(draw.bindings.raw.depth_range, tile.pass.planes.depth_scale)),
+            allowed: draw.bounds.translated(-tile.origin),
         }
     }
 
@@ -98,26 +115,24 @@ impl TileRasterizer<'_, '_> {
     /// Each kind of work is a task of its own, so that its loops have the registers to themselves.
     pub fn run(mut self) {
         let pass = self.shading.pass;
-        let mut current = ActiveDraw::new(&pass.draws[0], self.shading.origin);
+        let mut current = ActiveDraw::new(&pass.draws[0], &self.shading);
         let mut merged = std::mem::take(&mut self.scratch.merged);
         for chunk in self.chunks.iter().take_while(|_| !pass.log.is_abandoned()) {
             let mut entries = chunk.entries(self.position, &mut merged);
             while let [Entry { draw, .. }, ..] = *entries {
                 if draw as usize != current.draw.index {
                     self.scratch.queue.flush(current.draw, &mut self.shading);
-                    current = ActiveDraw::new(&pass.draws[draw as usize], self.shading.origin);
+                    current = ActiveDraw::new(&pass.draws[draw as usize], &self.shading);
                     if current.is_in_order() {
                         simd::dispatch(pass.width, ShadeVisible(&mut self));
                     }
                 }
                 let own = entries.split_off(..entries.partition_point(|entry| entry.draw == draw)).unwrap_or_default();
-                match current.is_in_order() {
-                    true => {
-                        simd::dispatch(pass.width, InOrder(Run { rasterizer: &mut self, current, chunk, entries: own }))
-                    }
-                    false => {
-                        simd::dispatch(pass.width, Opaque(Run { rasterizer: &mut self, current, chunk, entries: own }))
-                    }
+                let run = Run { rasterizer: &mut self, current, chunk, entries: own };
+                match (current.is_in_order(), current.draw.rasterizer_counts_samples()) {
+                    (true, _) => simd::dispatch(pass.width, InOrder(run)),
+                    (false, false) => simd::dispatch(pass.width, Opaque::<false>(run)),
+                    (false, true) => simd::dispatch(pass.width, Opaque::<true>(run)),
                 }
             }
         }
@@ -153,8 +168,7 @@ impl Run<'_, '_, '_> {
     fn set_up<V: Vector>(&mut self, first: usize) -> BatchSetup {
         let Self { rasterizer: TileRasterizer { scratch, shading, .. }, current, chunk, entries } = self;
         let (own, later) = entries[first..].split_at(BATCH_SIZE.min(entries.len() - first));
-        let (sample_bounds, primitive) =
-            (SampleBounds::of(shading.pass.planes.samples), |at: usize| chunk.primitive(own[at]));
+        let (sample_bounds, primitive) = (shading.pass.planes.sample_bounds, |at: usize| chunk.primitive(own[at]));
         let setup = scratch.batch.set_up::<V>(own.len(), primitive, shading.origin, current.allowed, sample_bounds);
         for &entry in later.iter().take(BATCH_SIZE) {
             V::prefetch(chunk.primitive(entry));
@@ -198,12 +212,29 @@ impl Work<'_> {
             }
         }
     }
+
+    /// The same, and adds what passes to the draw's count if `COUNTS` is set.
+    #[inline(always)]
+    fn scan_counted<V: Vector, const COUNTS: bool>(
+        self,
+        batch: &TriangleBatch,
+        current: ActiveDraw<'_>,
+        shading: &mut TileContext<'_>,
+        sample: usize,
+        inner: impl Sink,
+    ) {
+        let mut counter = Counter::<_, COUNTS> { inner, count: 0 };
+        self.scan::<V>(batch, current, shading, sample, &mut counter);
+        if COUNTS {
+            current.draw.add_samples_passed(sample, counter.count);
+        }
+    }
 }
 
 /// Writes depth, and primitive ids if there is anything to shade later.
-struct Opaque<'p, 'a, 's>(Run<'p, 'a, 's>);
+struct Opaque<'p, 'a, 's, const COUNTS: bool>(Run<'p, 'a, 's>);
 
-impl Task for Opaque<'_, '_, '_> {
+impl<const COUNTS: bool> Task for Opaque<'_, '_, '_, COUNTS> {
     type Output = ();
 
     #[inline(always)]
@@ -225,11 +256,16 @@ impl Task for Opaque<'_, '_, '_> {
                     false => (Work::BlockList(batch.list::<V>(&mut fitting)), 0, fitting.start),
                 };
                 for sample in 0..shading.pass.planes.samples.count() {
-                    match has_ids {
-                        true => {
-                            work.scan::<V>(batch, current, shading, sample, &mut visibility.id_writer(sample, first))
-                        }
-                        false => work.scan::<V>(batch, current, shading, sample, &mut DepthOnly),
+                    if has_ids {
+                        work.scan_counted::<V, COUNTS>(
+                            batch,
+                            current,
+                            shading,
+                            sample,
+                            visibility.id_writer(sample, first),
+                        );
+                    } else {
+                        work.scan_counted::<V, COUNTS>(batch, current, shading, sample, DepthOnly);
                     }
                 }
             }

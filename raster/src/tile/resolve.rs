@@ -3,77 +3,62 @@
 use super::planes::TILE_PIXELS;
 use crate::context::{AttachmentPlanes, TileLayout};
 use qlpipe_jit::abi::PLANE_WORDS;
-use qlpipe_jit::srgb;
-use qlpipe_jit::state::{Format, Samples};
-use qlpipe_mir::Literal;
-
-/// A float's bits, with every NaN the same.
-pub fn canonical_bits(value: f32) -> u32 {
-    Literal::from(value).canonical().bits() as u32
-}
+use qlpipe_jit::format::Format;
+use qlpipe_jit::state::Samples;
+use qlpipe_mir::Scalar;
 
 #[inline(always)]
 pub(super) fn resolve(layer: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
+    let (format, stride, own) = (layer.format, planes.sample_words(), &mut tile[layer.start..]);
     match planes.samples {
+        _ if !format.is_color() || format.scalar() != Scalar::F32 => {}
         Samples::One => {}
-        Samples::Four => average::<4>(layer, planes, tile),
-        Samples::Eight => average::<8>(layer, planes, tile),
+        Samples::Four => average::<4>(format, own, stride),
+        Samples::Eight => average::<8>(format, own, stride),
+    }
+}
+
+/// The common formats are constants in their loops, so that their codecs fold.
+#[inline(always)]
+fn average<const N: usize>(format: Format, planes: &mut [u32], stride: usize) {
+    match format {
+        Format::Rgba8 | Format::Bgra8 => average_bytes::<N>(planes, stride),
+        Format::Rgba8Srgb => average_pixels::<N>(Format::Rgba8Srgb, planes, stride),
+        Format::Rgba16Float => average_pixels::<N>(Format::Rgba16Float, planes, stride),
+        Format::Rgba32Float => average_pixels::<N>(Format::Rgba32Float, planes, stride),
+        _ => average_pixels::<N>(format, planes, stride),
     }
 }
 
 #[inline(always)]
-fn average<const N: usize>(layer: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
-    for word in 0..layer.format.words() {
-        let (start, stride) = (layer.start + word * PLANE_WORDS, planes.sample_words());
-        match layer.format {
-            Format::Rgba8 | Format::Bgra8 => each_pixel::<N>(&mut tile[start..], stride, of_bytes),
-            Format::Rgba8Srgb => each_pixel::<N>(&mut tile[start..], stride, of_srgb),
-            Format::R32Float | Format::Rgba32Float => each_pixel::<N>(&mut tile[start..], stride, of_floats),
-            _ => {}
+fn average_pixels<const N: usize>(format: Format, planes: &mut [u32], stride: usize) {
+    for pixel in 0..TILE_PIXELS {
+        let mut samples = [[0; 4]; N];
+        for (sample, words) in samples.iter_mut().enumerate() {
+            for (plane, word) in words[..format.words()].iter_mut().enumerate() {
+                *word = planes[sample * stride + plane * PLANE_WORDS + pixel];
+            }
+        }
+        // Most pixels lie within one primitive.
+        if samples.iter().any(|&sample| sample != samples[0]) {
+            for (plane, &word) in format.average(&samples)[..format.words()].iter().enumerate() {
+                planes[plane * PLANE_WORDS + pixel] = word;
+            }
         }
     }
 }
 
+/// [`Format::average`] for four bytes, in a loop that vectorises: two channels at a time, each with room to carry.
 #[inline(always)]
-fn each_pixel<const N: usize>(planes: &mut [u32], stride: usize, average: impl Fn([u32; N]) -> u32) {
-    let (first, rest) = planes.split_at_mut(stride);
+fn average_bytes<const N: usize>(planes: &mut [u32], stride: usize) {
+    const PAIR: u32 = 0x00ff_00ff;
+    let (half, (first, rest)) = (N as u32 / 2 * 0x0001_0001, planes.split_at_mut(stride));
     let others: [&[u32]; N] = std::array::from_fn(|sample| &rest[sample.saturating_sub(1) * stride..][..TILE_PIXELS]);
     for (pixel, word) in first[..TILE_PIXELS].iter_mut().enumerate() {
-        let mut samples = [*word; N];
-        for sample in 1..N {
-            samples[sample] = others[sample][pixel];
+        let (mut even, mut odd) = (half + (*word & PAIR), half + (*word >> 8 & PAIR));
+        for other in &others[1..] {
+            (even, odd) = (even + (other[pixel] & PAIR), odd + (other[pixel] >> 8 & PAIR));
         }
-        *word = average(samples);
+        *word = ((even / N as u32) & PAIR) | ((odd / N as u32) & PAIR) << 8;
     }
-}
-
-/// Two channels at a time, each with room to carry.
-#[inline(always)]
-fn of_bytes<const N: usize>(samples: [u32; N]) -> u32 {
-    const PAIR: u32 = 0x00ff_00ff;
-    let half = N as u32 / 2 * 0x0001_0001;
-    let (even, odd) =
-        samples.iter().fold((half, half), |(even, odd), sample| (even + (sample & PAIR), odd + (sample >> 8 & PAIR)));
-    ((even / N as u32) & PAIR) | ((odd / N as u32) & PAIR) << 8
-}
-
-/// Light is averaged, not its encoding.
-#[inline(always)]
-fn of_srgb<const N: usize>(samples: [u32; N]) -> u32 {
-    if samples.iter().all(|&sample| sample == samples[0]) {
-        return samples[0];
-    }
-    let mut bytes = of_bytes(samples).to_le_bytes();
-    for (channel, byte) in bytes[..3].iter_mut().enumerate() {
-        *byte = srgb::encode(
-            samples.iter().map(|sample| srgb::decode(sample.to_le_bytes()[channel])).sum::<f32>() / N as f32,
-        );
-    }
-    u32::from_le_bytes(bytes)
-}
-
-/// In double precision, so that equal samples give their own value back and large ones do not overflow.
-#[inline(always)]
-fn of_floats<const N: usize>(samples: [u32; N]) -> u32 {
-    canonical_bits((samples.iter().map(|&bits| f64::from(f32::from_bits(bits))).sum::<f64>() / N as f64) as f32)
 }

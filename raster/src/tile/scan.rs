@@ -37,6 +37,8 @@ pub(super) struct DepthTest {
     write: i32,
     /// What a primitive's depth is clamped to.
     range: [f32; 2],
+    /// What a depth of 1 is in the plane if that holds integers, or 0 if it holds floats.
+    scale: f32,
 }
 
 impl DepthTest {
@@ -54,18 +56,23 @@ impl DepthTest {
             limit: i32::MIN.wrapping_add_unsigned(len),
             write: -i32::from(write),
             range: [0.0, 1.0],
+            scale: 0.0,
         }
     }
 
-    pub fn within(self, range: [f32; 2]) -> Self {
-        Self { range, ..self }
+    pub fn within(self, range: [f32; 2], scale: f32) -> Self {
+        Self { range, scale, ..self }
     }
 
     /// Tests and writes the `covered` lanes of the block at `word`, and returns those that passed.
     #[inline(always)]
     pub fn run<V: Vector>(self, own: V, covered: V, depths: &mut Plane, word: usize) -> V {
         let stored = V::load(depths, word);
-        let nearer = own.float_max(V::float(self.range[0])).float_min(V::float(self.range[1])).subtract(stored);
+        let mut own = own.float_max(V::float(self.range[0])).float_min(V::float(self.range[1]));
+        if self.scale.to_bits() != 0 {
+            own = own.float_multiply(V::float(self.scale)).round().opaque();
+        }
+        let nearer = own.subtract(stored);
         let passed = covered.and(V::splat(self.limit).greater(nearer.add(V::splat(self.shift))).opaque());
         stored.add(nearer.and(V::splat(self.write).opaque()).and(passed)).store(depths, word);
         passed

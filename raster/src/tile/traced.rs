@@ -1,6 +1,6 @@
 //! A tile that is drawn a primitive at a time, so that a trace can look at one of its pixels in between.
 
-use super::planes::{column_word, row_word};
+use super::planes::{column_word, row_word, tile_origin};
 use super::queue::TileContext;
 use super::scan::{DepthTest, Scan, Sink};
 use super::{Store, TileRasterizer, TileScratch, TileView};
@@ -41,7 +41,7 @@ impl TracedTile {
         caller: &mut KernelCaller,
     ) {
         let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
-        let shading = TileContext { pass, caller, origin: pass.tile_pixels(position).min, tile: &mut self.tile };
+        let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut self.tile };
         TileRasterizer { chunks, position, scratch, shading }.run();
     }
 
@@ -71,7 +71,7 @@ impl TracedTile {
         chunk: &Chunk,
         pixel: UVec2,
     ) -> Vec<(u32, usize, f32)> {
-        let (origin, mut found) = (pass.tile_pixels(tile_of(pixel)).min, Vec::new());
+        let (origin, mut found) = (tile_origin(tile_of(pixel)), Vec::new());
         for &entry in chunk.entries(tile_of(pixel), &mut Vec::new()) {
             let primitive = chunk.primitive(entry);
             for (sample, &within) in pass.planes.samples.positions().iter().enumerate() {

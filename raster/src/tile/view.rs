@@ -1,20 +1,25 @@
-//! A tile's part of each target, and the moves between it and the tile's planes.
+//! A tile's part of each target, and the load and store operations between it and the tile's planes.
+//!
+//! A *surface* is the rows of one sample of one target.
 
-use super::planes::{TILE_PIXELS, column_word, row_word};
+use super::pixels;
+use super::planes::{TILE_PIXELS, tile_origin};
 use super::resolve::resolve;
-use crate::context::{AttachmentPlanes, TileLayout};
+use crate::context::{PassContext, TileLayout};
 use crate::record::{Attachment, LoadOp};
 use crate::simd::{AlignedWords, Vector};
+use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
-use qlpipe_jit::state::Format;
+use qlpipe_jit::format::{Format, Usage};
 use rayon::prelude::*;
 
-const WORD: usize = size_of::<u32>();
-const LINE_BYTES: usize = 64;
-const ROWS_AHEAD: usize = 6;
-
-/// The rows of each target that one row of tiles covers.
-pub(crate) struct TileRow<'a>(Vec<Rows<'a>>);
+/// The part of each surface that one row of tiles covers.
+pub(crate) struct TileRow<'a> {
+    number: i32,
+    surfaces: Vec<Rows<'a>>,
+    /// Those rows cut at the tiles' edges, and listed by tile, then by surface, then by row.
+    segments: Vec<&'a mut [u8]>,
+}
 
 struct Rows<'a> {
     bytes: &'a mut [u8],
@@ -22,123 +27,139 @@ struct Rows<'a> {
     pixel_bytes: usize,
 }
 
+/// Cuts a line of units, of `unit` bytes each, at every tile's edge from `start` up to `end`. The last may be short.
+fn cut_at_tiles(bytes: &mut [u8], unit: usize, start: i32, end: i32) -> impl Iterator<Item = &mut [u8]> {
+    let (start, len) = (start as usize, bytes.len());
+    let within = &mut bytes[start * unit..len.min(end as usize * unit)];
+    let (first, rest) = within.split_at_mut(within.len().min((TILE_SIZE - start % TILE_SIZE) * unit));
+    std::iter::once(first).chain(rest.chunks_mut(TILE_SIZE * unit))
+}
+
 impl<'a> TileRow<'a> {
-    /// Cuts the rows at the tiles' edges, and lists the parts by tile, then by target, then by row.
-    pub fn segments(self, width: u32) -> Vec<&'a mut [u8]> {
+    /// Each row of tiles in the pass's render area.
+    pub fn all(attachments: &'a mut [Attachment<'_>], pass: &PassContext<'_>) -> Vec<Self> {
+        let empty = |number| Self { number, surfaces: Vec::new(), segments: Vec::new() };
+        let mut rows: Vec<_> = (pass.tiles.min.y..pass.tiles.max.y).map(empty).collect();
+        for target in
+            attachments.iter_mut().flat_map(|attachment| attachment.target.iter_mut().chain(&mut attachment.resolve))
+        {
+            let (stride, pixel_bytes) = (target.stride, target.format.bytes());
+            for surface in target.slices() {
+                for (row, bytes) in rows.iter_mut().zip(cut_at_tiles(surface, stride, pass.area.min.y, pass.area.max.y))
+                {
+                    row.surfaces.push(Rows { bytes, stride, pixel_bytes });
+                }
+            }
+        }
+        rows
+    }
+
+    /// Which row of tiles it is.
+    pub fn number(&self) -> i32 {
+        self.number
+    }
+
+    /// The view of each of its tiles. This can be called once.
+    pub fn views(&mut self, pass: &PassContext<'_>) -> impl IndexedParallelIterator<Item = TileView<'_, 'a>> {
+        let (area, tiles, number, surfaces) = (pass.area, pass.tiles, self.number, self.surfaces.len());
         let cut = |Rows { bytes, stride, pixel_bytes }: Rows<'a>| {
-            bytes
-                .chunks_mut(stride)
-                .map(move |row| row[..width as usize * pixel_bytes].chunks_mut(TILE_SIZE * pixel_bytes))
+            bytes.chunks_mut(stride).map(move |row| cut_at_tiles(row, pixel_bytes, area.min.x, area.max.x))
         };
-        let (mut rows, columns): (Vec<_>, _) =
-            (self.0.into_iter().flat_map(cut).collect(), (width as usize).div_ceil(TILE_SIZE));
-        let mut segments = Vec::with_capacity(rows.len() * columns);
-        (0..columns).for_each(|_| segments.extend(rows.iter_mut().filter_map(Iterator::next)));
-        segments
+        let mut rows: Vec<_> = self.surfaces.drain(..).flat_map(cut).collect();
+        self.segments.reserve(rows.len() * tiles.size().x as usize);
+        (0..tiles.size().x).for_each(|_| self.segments.extend(rows.iter_mut().filter_map(Iterator::next)));
+        self.segments.par_chunks_mut(rows.len()).zip(tiles.min.x..tiles.max.x).map(move |(rows, column)| {
+            let position = IVec2::new(column, number).as_uvec2();
+            let first_pixel = (area.min - tile_origin(position)).max(IVec2::ZERO).as_uvec2();
+            TileView { position, first_pixel, height: rows.len() / surfaces, rows }
+        })
     }
 }
 
-/// One tile's rows, of one target after another.
-pub(crate) struct TileView<'s, 'a>(&'s mut [&'a mut [u8]]);
+/// One tile's part of each surface.
+pub(crate) struct TileView<'s, 'a> {
+    /// The tile's column and row.
+    pub position: UVec2,
+    /// Where the render area starts within the tile.
+    first_pixel: UVec2,
+    /// How many rows each surface has here.
+    height: usize,
+    /// Those of one surface after another.
+    rows: &'s mut [&'a mut [u8]],
+}
 
-impl<'s, 'a> TileView<'s, 'a> {
-    pub fn tile_rows(attachments: &'a mut [Attachment<'_>], height: u32) -> Vec<TileRow<'a>> {
-        let mut tile_rows: Vec<_> = (0..(height as usize).div_ceil(TILE_SIZE)).map(|_| TileRow(Vec::new())).collect();
-        for target in attachments.iter_mut().filter_map(|attachment| attachment.target.as_mut()) {
-            let (stride, pixel_bytes) = (target.stride, target.format.words() * WORD);
-            for (tile_row, bytes) in tile_rows.iter_mut().zip(target.bytes.chunks_mut(stride * TILE_SIZE)) {
-                tile_row.0.push(Rows { bytes, stride, pixel_bytes });
-            }
-        }
-        tile_rows
-    }
-
-    /// The view of each of a tile row's tiles.
-    pub fn each(segments: &'s mut [&'a mut [u8]], tiles: usize) -> impl IndexedParallelIterator<Item = Self> {
-        segments.par_chunks_mut(segments.len() / tiles).map(Self)
-    }
-
-    /// Each layer that has a target, with its rows.
-    fn layers<'p>(
-        &mut self,
-        planes: &'p TileLayout,
-    ) -> impl Iterator<Item = (&'p AttachmentPlanes, &mut [&'a mut [u8]])> {
-        let stored = || planes.layers.iter().filter(|layer| layer.is_stored);
-        stored().zip(self.0.chunks_mut(self.0.len() / stored().count()))
+impl<'a> TileView<'_, 'a> {
+    fn surface(&mut self, surface: usize) -> &mut [&'a mut [u8]] {
+        &mut self.rows[surface * self.height..][..self.height]
     }
 
     /// Gives a tile what the pass starts with.
     pub(super) fn load(&mut self, planes: &TileLayout, tile: &mut AlignedWords) {
         tile.grow(planes.words());
-        let (first, others) = tile[..planes.words()].split_at_mut(planes.sample_words());
+        let first_pixel = self.first_pixel;
         for layer in &planes.layers {
-            if let LoadOp::Clear(pixel) = layer.load {
-                let own = first[layer.start..].chunks_mut(PLANE_WORDS).zip(&pixel[..layer.format.words()]);
-                own.for_each(|(plane, &word)| plane.fill(word));
-            }
-        }
-        for (layer, rows) in self.layers(planes).filter(|(layer, _)| layer.load == LoadOp::Keep) {
-            let (words, own) = (layer.format.words(), &mut first[layer.start..]);
-            for (y, row) in rows.iter().enumerate() {
-                for (at, bytes) in row.as_chunks::<WORD>().0.iter().enumerate() {
-                    let (x, plane) = (at >> words.ilog2(), at & (words - 1));
-                    own[plane * PLANE_WORDS + row_word(y) + column_word(x)] = u32::from_ne_bytes(*bytes);
+            let len = layer.format.words() * PLANE_WORDS;
+            for sample in 0..planes.samples.count() {
+                let start = sample * planes.sample_words() + layer.start;
+                match (layer.load, layer.surfaces.clone().nth(sample)) {
+                    (LoadOp::Clear(pixel), _) => {
+                        tile[start..][..len]
+                            .chunks_mut(PLANE_WORDS)
+                            .zip(pixel)
+                            .for_each(|(plane, word)| plane.fill(word));
+                    }
+                    (LoadOp::Keep, Some(surface)) => {
+                        pixels::load(layer.format, self.surface(surface), first_pixel, &mut tile[start..][..len]);
+                        sanitize(layer.format, &mut tile[start..][..TILE_PIXELS]);
+                    }
+                    (LoadOp::Keep, None) => tile.copy_within(layer.start..layer.start + len, start),
                 }
             }
-            sanitize(layer.format, &mut own[..TILE_PIXELS]);
         }
-        others.chunks_mut(first.len()).for_each(|sample| sample.copy_from_slice(first));
     }
 
-    /// Resolves a finished tile, and writes it to the targets.
+    /// Writes a finished tile to the targets. Resolving overwrites the tile's first sample.
     #[inline(always)]
     pub(super) fn store<V: Vector>(&mut self, planes: &TileLayout, tile: &mut [u32]) {
-        for (layer, rows) in self.layers(planes) {
-            resolve(layer, planes, tile);
-            let (words, own) = (layer.format.words(), &tile[layer.start..]);
-            for y in 0..rows.len() {
-                // Rows are too far apart for the processor to see that they follow each other.
-                if let Some(later) = rows.get(y + ROWS_AHEAD) {
-                    later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
+        let first_pixel = self.first_pixel;
+        for layer in &planes.layers {
+            let stored = if layer.is_stored { layer.surfaces.clone() } else { 0..0 };
+            let samples = stored.clone().zip(0..).filter(|_| stored.len() > 1);
+            let resolved = stored.clone().filter(|_| stored.len() == 1).chain(layer.resolve);
+            // One loop serves both, so that the code that stores pixels is inlined once.
+            let mut is_resolved = false;
+            for (surface, sample) in
+                samples.map(|(surface, sample)| (surface, Some(sample))).chain(resolved.map(|surface| (surface, None)))
+            {
+                if sample.is_none() && !std::mem::replace(&mut is_resolved, true) {
+                    resolve(layer, planes, tile);
                 }
-                let row = &mut rows[y];
-                match <&mut [u8; TILE_SIZE * WORD]>::try_from(&mut **row) {
-                    Ok(row) if words == 1 => store_whole_row(row, &own[row_word(y)..]),
-                    _ => row.as_chunks_mut::<WORD>().0.iter_mut().enumerate().for_each(|(at, bytes)| {
-                        let (x, plane) = (at >> words.ilog2(), at & (words - 1));
-                        *bytes = own[plane * PLANE_WORDS + row_word(y) + column_word(x)].to_ne_bytes();
-                    }),
-                }
+                let own = &tile[sample.unwrap_or(0) * planes.sample_words() + layer.start..];
+                pixels::store::<V>(layer.format, own, first_pixel, self.surface(surface));
             }
         }
     }
 
     /// Finishes a tile that nothing touched.
     pub(super) fn clear(&mut self, planes: &TileLayout) {
-        for (layer, rows) in self.layers(planes) {
+        for layer in &planes.layers {
             let LoadOp::Clear(pixel) = layer.load else { continue };
-            let pattern: [u32; 4 * TILE_SIZE] = std::array::from_fn(|at| pixel[at & (layer.format.words() - 1)]);
-            rows.iter_mut().for_each(|row| row.copy_from_slice(&bytemuck::cast_slice(&pattern)[..row.len()]));
+            let mut pattern = [0; size_of::<[u32; 4]>() * TILE_SIZE];
+            pattern.chunks_mut(layer.format.bytes()).take(TILE_SIZE).for_each(|bytes| layer.format.write(pixel, bytes));
+            for surface in layer.surfaces.clone().filter(|_| layer.is_stored).chain(layer.resolve) {
+                self.surface(surface).iter_mut().for_each(|row| row.copy_from_slice(&pattern[..row.len()]));
+            }
         }
-    }
-}
-
-/// The usual case, with constant offsets: two pixels at a time.
-#[inline(always)]
-fn store_whole_row(row: &mut [u8; TILE_SIZE * WORD], words: &[u32]) {
-    let words = &words[..column_word(TILE_SIZE - 1) + 1];
-    for (pair, bytes) in row.as_chunks_mut::<{ 2 * WORD }>().0.iter_mut().enumerate() {
-        let word = column_word(2 * pair);
-        *bytes = bytemuck::cast([words[word], words[word + 1]]);
     }
 }
 
 /// A caller's image may hold anything, but the tests rely on depth and stencil being in range.
 fn sanitize(format: Format, plane: &mut [u32]) {
     let in_range = |depth: f32| if depth > 0.0 { depth.min(1.0) } else { 0.0 };
-    match format {
-        Format::Depth32Float => plane.iter_mut().for_each(|word| *word = in_range(f32::from_bits(*word)).to_bits()),
-        Format::Stencil8 => plane.iter_mut().for_each(|word| *word &= 0xff),
-        _ => {}
+    if format == Format::Depth32Float {
+        plane.iter_mut().for_each(|word| *word = in_range(f32::from_bits(*word)).to_bits());
+    } else if format.supports(Usage::DEPTH) || format.supports(Usage::STENCIL) {
+        let bits = format.fields()[0].max();
+        plane.iter_mut().for_each(|word| *word &= bits);
     }
 }

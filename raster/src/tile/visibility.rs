@@ -9,8 +9,9 @@ use crate::context::{Bounds, DrawContext};
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{PrimitiveAddress, TileCoord};
+use qlpipe_jit::state::Samples;
 
-const MAX_SAMPLES: usize = 8;
+const MAX_SAMPLES: usize = Samples::MAX;
 
 /// A primitive's position in `seen`, from 1. It is negative if the draw is shaded in quads, and 0 stands for none.
 type Id = i32;

@@ -3,6 +3,7 @@
 //! `QLPIPE_SCENES=FIRST..END` chooses the seeds for each sample count. With `--nocapture` a run prints what it held.
 
 mod census;
+mod combinations;
 mod figures;
 mod scene;
 mod states;

@@ -1,0 +1,103 @@
+//! Chooses when a pipeline's fragments are shaded and tested: as late and as seldom as the shader's meaning allows.
+
+use super::plan::LinkedStage;
+use crate::state::{ColorTarget, Compare, PipelineState, Samples};
+use qlpipe_mir::{FragmentInput, FragmentOutput, Sampling, Shader};
+use serde::{Deserialize, Serialize};
+
+/// When a draw's fragments are shaded, and who tests them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Schedule {
+    /// The rasterizer tests and writes depth, and notes which primitive it sees. SinglePrimitive what stays visible is shaded.
+    Deferred,
+    /// The rasterizer tests and writes depth. What passes is shaded and merged in order.
+    EarlyTests,
+    /// The kernel shades in order, and then tests and writes depth and stencil.
+    LateTests {
+        /// Whether the rasterizer may drop what fails the depth test already, because it could not pass later.
+        drops_hidden: bool,
+    },
+}
+
+/// What an item of a [`FragmentJob`](crate::abi::FragmentJob) is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Granularity {
+    /// One pixel, so that tiny triangles still fill every lane. The host moves the results into the tile.
+    Pixel,
+    /// A 2x2 quad. The kernel merges the results into the tile.
+    Quad,
+}
+
+impl Granularity {
+    /// How many lanes an item takes.
+    pub fn lanes(self) -> usize {
+        match self {
+            Self::Pixel => 1,
+            Self::Quad => 4,
+        }
+    }
+}
+
+/// How a pipeline's fragments are run.
+pub(super) struct FragmentFlow {
+    pub schedule: Schedule,
+    pub granularity: Granularity,
+    /// Whether fragments need any code.
+    pub has_kernel: bool,
+    /// Whether the kernel can drop a sample that the rasterizer gave it.
+    pub kernel_drops_samples: bool,
+    /// Whether the shader runs once for each sample.
+    pub shades_samples: bool,
+}
+
+impl FragmentFlow {
+    pub fn new(
+        shader: &Shader,
+        state: &PipelineState,
+        fragment: Option<&LinkedStage<FragmentInput, FragmentOutput>>,
+    ) -> Self {
+        let graph = fragment.map(|fragment| &fragment.stage.graph);
+        let writes = |output| fragment.is_some_and(|fragment| fragment.outputs.contains(&output));
+        let reads = |input| fragment.is_some_and(|fragment| fragment.inputs.iter().any(|(_, own)| *own == input));
+        let is_multisampled = state.samples != Samples::One;
+        // It goes by the declaration, since even a shader that ignores its sample may count its own runs.
+        let shades_samples = is_multisampled
+            && shader.fragment.iter().flat_map(|stage| &stage.inputs).any(|input| match *input {
+                FragmentInput::Varying(id) => shader.varyings[id].sampling == Sampling::Sample,
+                input => input == FragmentInput::SampleIndex,
+            });
+        let masks = graph.is_some_and(|graph| graph.discards())
+            || writes(FragmentOutput::SampleMask)
+            || state.alpha_to_coverage
+            || state.disabled_samples & state.samples.mask() != 0;
+        // Such a shader must see each covered sample, even one that is hidden.
+        let sees_coverage = is_multisampled && reads(FragmentInput::SampleMask);
+        let is_opaque =
+            fragment.is_some() && !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque);
+        let schedule = match state.depth {
+            _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
+                Schedule::LateTests { drops_hidden: false }
+            }
+            Some(_) if sees_coverage => Schedule::LateTests { drops_hidden: false },
+            Some(depth) if depth.write && masks => {
+                Schedule::LateTests { drops_hidden: depth.compare != Compare::NotEqual }
+            }
+            _ if is_opaque && !masks && !sees_coverage => Schedule::Deferred,
+            _ => Schedule::EarlyTests,
+        };
+        let takes_pixels = schedule == Schedule::Deferred
+            && shader.vertex.is_some()
+            && !shades_samples
+            && !reads(FragmentInput::SampleMask)
+            && graph.is_some_and(|graph| !graph.has_derivatives());
+        let kernel_drops_samples = masks || matches!(schedule, Schedule::LateTests { .. });
+        let has_work = fragment.is_some_and(|it| !it.outputs.is_empty() || !it.stage.graph.body.insts.is_empty());
+        Self {
+            schedule,
+            granularity: if takes_pixels { Granularity::Pixel } else { Granularity::Quad },
+            has_kernel: kernel_drops_samples || has_work,
+            kernel_drops_samples,
+            shades_samples,
+        }
+    }
+}

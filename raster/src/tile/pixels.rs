@@ -1,0 +1,78 @@
+//! Moves pixels between the rows of a target and the planes of a tile, which hold one word of each pixel.
+
+use super::planes::{column_word, row_word};
+use crate::simd::Vector;
+use glam::UVec2;
+use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
+use qlpipe_jit::format::Format;
+
+const WORD: usize = size_of::<u32>();
+const LINE_BYTES: usize = 64;
+const ROWS_AHEAD: usize = 6;
+
+/// Calls a function that is generic over the bytes in a pixel.
+macro_rules! for_pixel_size {
+    ($format:expr, $function:ident $arguments:tt) => {
+        match $format.bytes() {
+            1 => $function::<1> $arguments,
+            2 => $function::<2> $arguments,
+            4 => $function::<4> $arguments,
+            8 => $function::<8> $arguments,
+            16 => $function::<16> $arguments,
+            bytes => unreachable!("no target has {bytes} bytes in a pixel"),
+        }
+    };
+}
+
+/// Loads rows whose first pixel is at `first` in the tile.
+pub(super) fn load(format: Format, rows: &[&mut [u8]], first: UVec2, planes: &mut [u32]) {
+    for (row, y) in rows.iter().zip(first.y as usize..) {
+        for_pixel_size!(format, load_row(row, first.x as usize, &mut planes[row_word(y)..]));
+    }
+}
+
+#[inline(always)]
+pub(super) fn store<V: Vector>(format: Format, planes: &[u32], first: UVec2, rows: &mut [&mut [u8]]) {
+    for at in 0..rows.len() {
+        // Rows are too far apart for the processor to see that they follow each other.
+        if let Some(later) = rows.get(at + ROWS_AHEAD) {
+            later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
+        }
+        for_pixel_size!(format, store_row(&planes[row_word(first.y as usize + at)..], first.x as usize, rows[at]));
+    }
+}
+
+fn load_row<const BYTES: usize>(row: &[u8], first: usize, words: &mut [u32]) {
+    if let (WORD, Ok(row)) = (BYTES, <&[u8; TILE_SIZE * WORD]>::try_from(row)) {
+        let words = &mut words[..column_word(TILE_SIZE - 1) + 1];
+        for (pair, bytes) in row.as_chunks::<{ 2 * WORD }>().0.iter().enumerate() {
+            words[column_word(2 * pair)..][..2].copy_from_slice(&bytemuck::cast::<_, [u32; 2]>(*bytes));
+        }
+        return;
+    }
+    for (pixel, x) in row.as_chunks::<BYTES>().0.iter().zip(first..) {
+        for (plane, bytes) in pixel.chunks(WORD).enumerate() {
+            let mut word = [0; WORD];
+            word[..bytes.len()].copy_from_slice(bytes);
+            words[plane * PLANE_WORDS + column_word(x)] = u32::from_le_bytes(word);
+        }
+    }
+}
+
+#[inline(always)]
+fn store_row<const BYTES: usize>(words: &[u32], first: usize, row: &mut [u8]) {
+    // The usual case has constant offsets, and moves two pixels at a time.
+    if let (WORD, Ok(row)) = (BYTES, <&mut [u8; TILE_SIZE * WORD]>::try_from(&mut *row)) {
+        let words = &words[..column_word(TILE_SIZE - 1) + 1];
+        for (pair, bytes) in row.as_chunks_mut::<{ 2 * WORD }>().0.iter_mut().enumerate() {
+            let word = column_word(2 * pair);
+            *bytes = bytemuck::cast([words[word], words[word + 1]]);
+        }
+        return;
+    }
+    for (pixel, x) in row.as_chunks_mut::<BYTES>().0.iter_mut().zip(first..) {
+        for (plane, bytes) in pixel.chunks_mut(WORD).enumerate() {
+            bytes.copy_from_slice(&words[plane * PLANE_WORDS + column_word(x)].to_le_bytes()[..bytes.len()]);
+        }
+    }
+}
