@@ -1,6 +1,7 @@
 // A model's surface, where its material has no texture.
-use placement.{clip_position, point_side, seen_side, towards_eye, unit, view_direction, view_position, world_normal}
-use studio.{Material, finish}
+use lighting.{Material, shade_material}
+use transform.{clip_position, eye_direction, facing_sign, point_pixels, safe_normalize}
+use transform.{view_direction, view_position, world_normal}
 use variant.HAS_COLORS
 
 @uniform static base_color: Vec4
@@ -8,25 +9,26 @@ use variant.HAS_COLORS
 @uniform static roughness: F32
 @uniform static emissive: Vec3
 
-struct Surface {
+struct Varyings {
     @position clip: Vec4,
-    @point_size side: F32,
-    seen: Vec3,
+    @point_size size: F32,
+    view_point: Vec3,
     normal: Vec3,
     color: Vec4,
 }
 
 @vertex
-fn place(position: Vec3, normal: Vec3, color: Vec4) -> Surface {
-    let seen = view_position(position)
-    Surface { clip: clip_position(seen), side: point_side(), seen, normal: view_direction(world_normal(normal)), color }
+fn transform_vertex(position: Vec3, normal: Vec3, color: Vec4) -> Varyings {
+    let view_point = view_position(position)
+    let view_normal = view_direction(world_normal(normal))
+    Varyings { clip: clip_position(view_point), size: point_pixels(), view_point, normal: view_normal, color }
 }
 
 @fragment
-fn shade(surface: Surface, @front_facing is_front: Bool) -> Vec4 {
-    let to_eye = towards_eye(surface.seen)
-    let normal = unit(surface.normal)
-    let color = if HAS_COLORS { base_color * surface.color } else { base_color }
+fn shade(input: Varyings, @front_facing is_front: Bool) -> Vec4 {
+    let to_eye = eye_direction(input.view_point)
+    let normal = safe_normalize(input.normal)
+    let color = if HAS_COLORS { base_color * input.color } else { base_color }
     let material = Material { color, metallic, roughness, occlusion: 1.0, emissive }
-    finish(material, normal * seen_side(normal, to_eye, is_front), to_eye)
+    shade_material(material, normal * facing_sign(normal, to_eye, is_front), to_eye)
 }

@@ -1,7 +1,7 @@
 // A model's surface, where its material has textures. Their transforms are already in the coordinates.
-use placement.{clip_position, point_side, seen_side, towards_eye, unit}
-use placement.{view_direction, view_position, view_tangent, world_normal}
-use studio.{Material, finish}
+use lighting.{Material, shade_material}
+use transform.{clip_position, eye_direction, facing_sign, point_pixels, safe_normalize}
+use transform.{view_direction, view_position, view_tangent, world_normal}
 use variant.{BASE_COLOR_UV, EMISSIVE_UV, METALLIC_ROUGHNESS_UV, NORMAL_UV, OCCLUSION_UV}
 use variant.{HAS_COLORS, HAS_TANGENTS, PACKS_OCCLUSION}
 
@@ -17,10 +17,10 @@ use variant.{HAS_COLORS, HAS_TANGENTS, PACKS_OCCLUSION}
 @uniform static occlusion_texture: Texture2D
 @uniform static emissive_texture: Texture2D
 
-struct Surface {
+struct Varyings {
     @position clip: Vec4,
-    @point_size side: F32,
-    seen: Vec3,
+    @point_size size: F32,
+    view_point: Vec3,
     normal: Vec3,
     tangent: Vec4,
     color: Vec4,
@@ -32,58 +32,59 @@ struct Surface {
 }
 
 @vertex
-fn place(
+fn transform_vertex(
     position: Vec3, normal: Vec3, tangent: Vec4, color: Vec4, uv0: Vec2, uv1: Vec2, uv2: Vec2, uv3: Vec2, uv4: Vec2,
-) -> Surface {
-    let seen = view_position(position)
-    Surface {
-        clip: clip_position(seen),
-        side: point_side(),
-        seen,
+) -> Varyings {
+    let view_point = view_position(position)
+    Varyings {
+        clip: clip_position(view_point),
+        size: point_pixels(),
+        view_point,
         normal: view_direction(world_normal(normal)),
         tangent: view_tangent(tangent),
         color, uv0, uv1, uv2, uv3, uv4,
     }
 }
 
-fn coordinates(surface: Surface, set: I32) -> Vec2 {
+fn coordinates(input: Varyings, set: I32) -> Vec2 {
     match set {
-        1 => surface.uv1,
-        2 => surface.uv2,
-        3 => surface.uv3,
-        4 => surface.uv4,
-        _ => surface.uv0,
+        1 => input.uv1,
+        2 => input.uv2,
+        3 => input.uv3,
+        4 => input.uv4,
+        _ => input.uv0,
     }
 }
 
-/// The normal as its texture tilts it. Without tangents, the frame follows from how uv changes across the pixel.
-fn bumped(surface: Surface, normal: Vec3) -> Vec3 {
-    let uv = coordinates(surface, NORMAL_UV)
-    var right = surface.tangent.xyz
-    var up = cross(normal, right) * surface.tangent.w
+/// Applies the normal map. Without tangents, the tangent frame comes from screen-space derivatives.
+fn mapped_normal(input: Varyings, normal: Vec3) -> Vec3 {
+    let uv = coordinates(input, NORMAL_UV)
+    var tangent = input.tangent.xyz
+    var bitangent = cross(normal, tangent) * input.tangent.w
     if !HAS_TANGENTS {
-        let (across, down) = (dfdx(uv), dfdy(uv))
-        let turn = sign(across.x * down.y - across.y * down.x)
-        right = turn * (down.y * dfdx(surface.seen) - across.y * dfdy(surface.seen))
+        let (duv_dx, duv_dy) = (dfdx(uv), dfdy(uv))
+        let handedness = sign(duv_dx.x * duv_dy.y - duv_dx.y * duv_dy.x)
+        tangent = handedness * (duv_dy.y * dfdx(input.view_point) - duv_dx.y * dfdy(input.view_point))
         // The texture's green points up the image, against v.
-        up = turn * (down.x * dfdx(surface.seen) - across.x * dfdy(surface.seen))
+        bitangent = handedness * (duv_dy.x * dfdx(input.view_point) - duv_dx.x * dfdy(input.view_point))
     }
-    let tilt = (2.0 * normal_texture.sample(uv).xyz - 1.0) * vec3(normal_scale, normal_scale, 1.0)
-    let frame = mat3(unit(right - normal * dot(normal, right)), unit(up - normal * dot(normal, up)), normal)
-    unit(frame * tilt)
+    let local = (2.0 * normal_texture.sample(uv).xyz - 1.0) * vec3(normal_scale, normal_scale, 1.0)
+    tangent = safe_normalize(tangent - normal * dot(normal, tangent))
+    bitangent = safe_normalize(bitangent - normal * dot(normal, bitangent))
+    safe_normalize(mat3(tangent, bitangent, normal) * local)
 }
 
 @fragment
-fn shade(surface: Surface, @front_facing is_front: Bool) -> Vec4 {
+fn shade(input: Varyings, @front_facing is_front: Bool) -> Vec4 {
     var material = Material { color: base_color, metallic, roughness, occlusion: 1.0, emissive }
     if HAS_COLORS {
-        material.color *= surface.color
+        material.color *= input.color
     }
     if BASE_COLOR_UV >= 0 {
-        material.color *= base_color_texture.sample(coordinates(surface, BASE_COLOR_UV))
+        material.color *= base_color_texture.sample(coordinates(input, BASE_COLOR_UV))
     }
     if METALLIC_ROUGHNESS_UV >= 0 {
-        let factors = metallic_roughness_texture.sample(coordinates(surface, METALLIC_ROUGHNESS_UV))
+        let factors = metallic_roughness_texture.sample(coordinates(input, METALLIC_ROUGHNESS_UV))
         material.roughness *= factors.g
         material.metallic *= factors.b
         if PACKS_OCCLUSION {
@@ -91,17 +92,17 @@ fn shade(surface: Surface, @front_facing is_front: Bool) -> Vec4 {
         }
     }
     if OCCLUSION_UV >= 0 {
-        let open = occlusion_texture.sample(coordinates(surface, OCCLUSION_UV)).r
-        material.occlusion = mix(1.0, open, occlusion_strength)
+        let occlusion = occlusion_texture.sample(coordinates(input, OCCLUSION_UV)).r
+        material.occlusion = mix(1.0, occlusion, occlusion_strength)
     }
     if EMISSIVE_UV >= 0 {
-        material.emissive *= emissive_texture.sample(coordinates(surface, EMISSIVE_UV)).rgb
+        material.emissive *= emissive_texture.sample(coordinates(input, EMISSIVE_UV)).rgb
     }
-    let to_eye = towards_eye(surface.seen)
-    var normal = unit(surface.normal)
-    let side = seen_side(normal, to_eye, is_front)
+    let to_eye = eye_direction(input.view_point)
+    var normal = safe_normalize(input.normal)
+    let flip = facing_sign(normal, to_eye, is_front)
     if NORMAL_UV >= 0 {
-        normal = bumped(surface, normal)
+        normal = mapped_normal(input, normal)
     }
-    finish(material, normal * side, to_eye)
+    shade_material(material, normal * flip, to_eye)
 }

@@ -1,5 +1,5 @@
-// What a model's shader is specialised on. The renderer writes this file anew for each kind of material, so that a
-// material pays, in compile time and in each pixel, only for what it has.
+// The constants that a model's shader is specialised on. The renderer generates this file for each kind of material,
+// so that features which the material lacks cost neither compile time nor shading time.
 pub const IS_LIT: Bool = true
 /// Whether emission is added. It is for points and lines without normals too, though they are not lit.
 pub const IS_EMISSIVE: Bool = true

@@ -21,11 +21,11 @@ const FILES: &[(&str, &str)] = embed![
     "gallery/raymarch.ql",
     "gallery/rose_window.ql",
     "gallery/voxels.ql",
+    "model/lighting.ql",
     "model/maps.ql",
-    "model/placement.ql",
     "model/plain.ql",
-    "model/studio.ql",
     "model/textured.ql",
+    "model/transform.ql",
 ];
 
 /// The text of a file such as `gallery/clouds.ql`.

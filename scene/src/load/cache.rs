@@ -69,7 +69,7 @@ impl Cache {
         self.contents().compile_time
     }
 
-    /// Compiles without holding the lock, so that threads can do it side by side.
+    /// Compiles without holding the lock, so that threads can compile in parallel.
     fn timed<T>(&self, compile: impl FnOnce() -> T) -> T {
         let started = Instant::now();
         let compiled = compile();
@@ -77,7 +77,7 @@ impl Cache {
         compiled
     }
 
-    /// The shader at `path`. A new text takes the place of the old one and of its pipelines.
+    /// The shader at `path`. If its source has changed, the cached shader and its pipelines are replaced.
     pub fn shader(&self, path: &Path, variant: &str, files: &dyn qlpipe_lang::Loader) -> Result<Shader> {
         let is_usable = |entry: &&Entry| entry.is_for(path, variant) && entry.is_current(files);
         if let Some(entry) = self.contents().entries.iter().find(is_usable) {

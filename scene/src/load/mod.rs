@@ -46,7 +46,7 @@ impl Loader {
         self.0.compile_time()
     }
 
-    /// A pipeline for each pair. Those that differ are compiled side by side.
+    /// A pipeline for each pair. The distinct ones are compiled in parallel.
     pub(crate) fn pipelines(&self, wanted: &[(&Shader, &State)]) -> Result<Vec<Pipeline>> {
         let mut distinct: Vec<(&Shader, &State)> = Vec::new();
         let mut position = |&(shader, state): &(_, _)| {

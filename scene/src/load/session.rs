@@ -1,4 +1,4 @@
-//! One load of one input: reads each file once, and remembers which it read and what was amiss in them.
+//! One load of one input: reads each file once, and records its dependencies and warnings.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
         Ok(self.loader.0.pipeline(shader, state)?)
     }
 
-    /// Checks that every setting found a use, and hands the scene what was learnt on the way.
+    /// Checks that every uniform in the settings was used, and gives the scene its files and warnings.
     pub fn finish(&mut self, mut scene: Scene) -> Result<Scene> {
         let declared: BTreeSet<&str> = scene.uniforms().map(|(name, _)| name).collect();
         if let Some(unused) = self.settings.uniforms.iter().find(|given| !declared.contains(given.name.as_str())) {

@@ -129,7 +129,7 @@ impl Mesh {
     }
 }
 
-/// Leaves alone whatever the matrix does not change, so that the file's bits survive.
+/// Skips identity transforms, so that values keep the exact bits that the file has.
 fn place(mesh: &mut Mesh, matrix: Mat4, offset: DVec3) {
     let matrix = DMat4::from_translation(offset) * matrix.as_dmat4();
     if matrix != DMat4::IDENTITY {

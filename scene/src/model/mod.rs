@@ -1,7 +1,7 @@
 //! Loads OBJ, PLY, STL, glTF and GLB files into one [`Model`] that knows nothing of the renderer.
 //!
-//! Each format's reader fills a draft. The draft then drops what cannot be drawn, undoes mirroring, and moves a
-//! distant model to the origin, so that those rules are the same for every format.
+//! Each format has its own reader. Shared post-processing then drops what cannot be drawn, undoes mirroring, and moves
+//! a distant model to the origin.
 //!
 //! ```no_run
 //! use qlpipe_scene::model::{Model, Options};
@@ -15,7 +15,6 @@
 //! ```
 
 mod bounds;
-mod draft;
 mod file;
 mod flatten;
 mod format;
@@ -27,6 +26,7 @@ mod normals;
 mod obj;
 mod ply;
 mod polygon;
+mod raw;
 mod references;
 mod rig;
 mod scanner;
@@ -43,13 +43,13 @@ use glam::{DVec3, Mat4};
 use crate::error::{Error, Result};
 use crate::image::Image;
 pub use bounds::Bounds;
-use draft::Draft;
 use file::ModelFile;
 pub use flatten::FlatMesh;
 use format::Format;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 pub(crate) use normals::cofactors;
+use raw::RawModel;
 pub(crate) use rig::Rig;
 pub(crate) use source::Purpose;
 use source::Source;
@@ -182,7 +182,7 @@ handle!(MaterialId, materials, Material);
 handle!(ImageId, images, Image<'static>);
 handle!(ObjectId, objects, Object);
 
-fn read(source: &mut Source<'_>) -> Result<Draft> {
+fn read(source: &mut Source<'_>) -> Result<RawModel> {
     match source.file.format {
         Format::Obj => obj::read(source),
         Format::Ply => ply::read(source),
@@ -219,11 +219,11 @@ impl Model {
 
     fn from_source(mut source: Source<'_>) -> Result<Self> {
         let path = source.path;
-        read(&mut source).and_then(|draft| Self::from_draft(draft, source)).map_err(|error| error.in_file(path))
+        read(&mut source).and_then(|raw| Self::from_raw(raw, source)).map_err(|error| error.in_file(path))
     }
 
-    fn from_draft(draft: Draft, mut source: Source<'_>) -> Result<Self> {
-        let model = draft.finish(source.purpose, &mut |error| source.warn(error))?;
+    fn from_raw(raw: RawModel, mut source: Source<'_>) -> Result<Self> {
+        let model = raw.finish(source.purpose, &mut |error| source.warn(error))?;
         source.complete(model)
     }
 }

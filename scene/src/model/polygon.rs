@@ -1,4 +1,4 @@
-//! Cuts a face with any number of corners, convex or not, into triangles with the face's winding.
+//! Triangulates convex and concave polygons, keeping their winding.
 
 use earcut::Earcut;
 use glam::{DVec2, DVec3};
@@ -31,14 +31,14 @@ pub(super) struct Triangulator {
 impl Triangulator {
     /// Appends the triangles of `face`, whose corners index `points`.
     #[inline]
-    pub(super) fn cut(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
+    pub(super) fn triangulate(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
         match *face {
             [a, b, c] => indices.extend([a, b, c]),
-            _ => self.cut_polygon(face, points, indices),
+            _ => self.triangulate_polygon(face, points, indices),
         }
     }
 
-    fn cut_polygon(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
+    fn triangulate_polygon(&mut self, face: &[u32], points: &[DVec3], indices: &mut Vec<u32>) {
         if face.len() < 3 || !self.project(face, points) || self.is_convex() {
             return (2..face.len()).for_each(|last| indices.extend([face[0], face[last - 1], face[last]]));
         }
@@ -50,12 +50,12 @@ impl Triangulator {
         }
     }
 
-    /// Lays the face counter-clockwise in its own plane. Fails if it has no area.
+    /// Projects the face to 2D, counter-clockwise. Fails if it has no area.
     fn project(&mut self, face: &[u32], points: &[DVec3]) -> bool {
         let relative = |corner: u32| points[corner as usize] - points[face[0] as usize];
         let area: DVec3 = face.windows(2).map(|edge| relative(edge[0]).cross(relative(edge[1]))).sum();
         let Some(normal) = area.try_normalize() else { return false };
-        // Dropping a coordinate rounds nothing, so corners that coincide or line up still do.
+        // Dropping a coordinate is exact, so coincident and collinear corners stay so.
         let axis = normal.abs().max_position();
         let (u, v, sign) = ((axis + 1) % 3, (axis + 2) % 3, normal[axis].signum());
         self.outline.clear();
@@ -63,7 +63,7 @@ impl Triangulator {
         true
     }
 
-    /// Whether the fan from the first corner, which is at the origin, never doubles back or hides a reflex corner.
+    /// Whether there is no reflex corner, and a fan from the first corner, at the origin, does not overlap itself.
     fn is_convex(&self) -> bool {
         let at = |index: usize| self.outline[index % self.outline.len()];
         (0..self.outline.len()).all(|index| {

@@ -24,10 +24,10 @@ impl Rig {
             return Ok((Model::from_source(source)?, None));
         }
         let loaded = Asset::open(&mut source).and_then(|mut asset| {
-            let draft = asset.pose(options.time, &mut |error| source.warn(error))?;
+            let raw = asset.pose(options.time, &mut |error| source.warn(error))?;
             let rig = Self { path: path.to_owned(), purpose, asset: asset.keeping_meshes() };
-            let rig = (draft.duration > 0.0).then_some(rig);
-            Ok((Model::from_draft(draft, source)?, rig))
+            let rig = (raw.duration > 0.0).then_some(rig);
+            Ok((Model::from_raw(raw, source)?, rig))
         });
         loaded.map_err(|error| error.in_file(path))
     }
@@ -38,8 +38,8 @@ impl Rig {
 
     /// The model at another time. It has no images: its materials refer to those of the model that was loaded.
     pub fn pose(&mut self, time: f32) -> Result<Model, Error> {
-        let draft = self.asset.pose(Some(time), &mut drop);
-        draft.and_then(|draft| draft.finish(self.purpose, &mut drop)).map_err(|error| error.in_file(&self.path))
+        let raw = self.asset.pose(Some(time), &mut drop);
+        raw.and_then(|raw| raw.finish(self.purpose, &mut drop)).map_err(|error| error.in_file(&self.path))
     }
 
     /// Widens a sphere around one pose to hold the whole animation.

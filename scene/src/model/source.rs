@@ -75,7 +75,7 @@ impl<'a> Source<'a> {
         self.warn_in(self.path, || error);
     }
 
-    /// Records a warning once. It is made only if there is room, since finding a line takes time.
+    /// Records a warning once. `fault` runs only below the limit, since finding a line number scans the file.
     pub(super) fn warn_in(&mut self, path: &Path, error: impl FnOnce() -> Error) {
         if self.warnings.len() < MAX_WARNINGS {
             let warning = error().in_file(path);

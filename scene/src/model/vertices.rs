@@ -23,8 +23,8 @@ impl FlatMesh {
 }
 
 impl Vertices<'_> {
-    /// A mesh with no indices yet. What the shader takes and the file lacks is made up: a uv of zero, white, a normal
-    /// along +z, and some tangent at right angles to the normal. What the shader does not take is left empty.
+    /// A mesh with no indices yet. An attribute that the file lacks gets a default: a uv of zero, white, a normal
+    /// along +z, and some tangent at right angles to the normal. One that the shader does not read is left empty.
     pub fn to_mesh(self, topology: qlpipe_api::Topology, shader: &Shader) -> qlpipe_api::Mesh {
         let builder = Builder { shader, count: self.positions.len() };
         let normal = |at: usize| self.normals.get(at).and_then(|normal| normal.try_normalize()).unwrap_or(Vec3::Z);
@@ -50,7 +50,7 @@ impl Builder<'_> {
         absent: impl Fn(usize) -> T,
     ) -> qlpipe_api::Mesh {
         match self.shader.mir().attributes.values().any(|attribute| attribute.name == name) {
-            // The name stays, to be suggested if the shader has misspelt it.
+            // Keep the name, so that an error can suggest it if the shader has misspelt it.
             false => mesh.attribute(name, &values[..0]),
             true if values.is_empty() => mesh.attribute(name, &(0..self.count).map(absent).collect::<Vec<_>>()),
             true => mesh.attribute(name, values),

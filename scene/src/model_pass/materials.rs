@@ -15,7 +15,7 @@ use crate::load::{Session, State};
 use crate::model::{AlphaMode, ImageId, Material, Mesh, Model};
 use crate::scene::SceneDraw;
 
-/// What shades a pass.
+/// The shaders that a pass uses.
 #[derive(Clone, Copy)]
 pub(super) enum Shading<'a> {
     BuiltIn,
@@ -23,10 +23,10 @@ pub(super) enum Shading<'a> {
     Custom(&'a Shader),
 }
 
-/// An image, whether it is read as sRGB, and its mipmaps. No image stands for one white texel.
+/// An image, whether it is read as sRGB, and its mipmaps. `None` is a single white texel.
 type TextureKey = (Option<ImageId>, bool, Mipmaps);
 
-/// What one mesh needs before it can have a draw.
+/// A mesh's draw, before its pipeline is compiled and its textures are made.
 struct DrawSetup<'a> {
     shader: Shader,
     state: State,
@@ -34,7 +34,7 @@ struct DrawSetup<'a> {
     given: Uniforms<'a>,
 }
 
-/// What the passes and the poses of one model share.
+/// The textures and other resources that all passes and poses of one model share.
 #[derive(Default)]
 pub(super) struct MaterialDraws {
     textures: HashMap<TextureKey, Texture>,

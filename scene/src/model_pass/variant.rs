@@ -26,7 +26,7 @@ pub(super) fn slots(material: &Material) -> [Option<Texture>; 5] {
     ]
 }
 
-/// Each different set of coordinates that the textures are read at. The base colour's comes first.
+/// Each distinct pair of uv set and transform among the textures. The base colour's comes first.
 pub(super) fn coordinates(material: &Material) -> Vec<(usize, Affine2)> {
     let mut sets = Vec::new();
     for texture in slots(material).into_iter().flatten() {
@@ -98,7 +98,7 @@ impl Variant {
         }
     }
 
-    /// A map holds one surface, so a blended one counts where it is at least half opaque.
+    /// A map holds one surface for each pixel, so a blended material is alpha-tested instead.
     pub fn for_maps(self) -> Self {
         let is_masked = self.is_masked || self.is_blended;
         let uvs = [self.uvs[0].filter(|_| is_masked), None, None, None, None];

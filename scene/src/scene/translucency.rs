@@ -161,7 +161,7 @@ impl Projector {
         let width = match (surface.primitives.topology, uniform("point_size"), uniform("point_share")) {
             (Topology::Triangles, ..) => 0.0,
             (Topology::Lines, ..) => 2.0,
-            // The greater of the two sizes that `model/placement.ql` chooses between.
+            // The greater of the two sizes that `model/transform.ql` chooses between.
             (Topology::Points, Some(size), Some(share)) => size.max(share * f64::from(view.size.y)).max(1.0),
             // A user's shader may make its points any size.
             (Topology::Points, ..) => f64::INFINITY,

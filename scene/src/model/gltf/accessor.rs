@@ -14,7 +14,7 @@ use crate::capacity;
 use crate::error::Result;
 
 /// A file's geometry may decode to this many bytes, and `EXPANSION` more for each byte of its buffers.
-const BASE_ALLOWANCE: usize = 256 << 20;
+const BASE_BUDGET: usize = 256 << 20;
 const EXPANSION: usize = 32;
 
 /// The binary data of a document.
@@ -22,7 +22,7 @@ pub(super) struct Buffers<'a> {
     pub(super) root: &'a Root,
     storage: &'a Storage,
     /// What may still be decoded, in bytes. It stops a small file from asking for a huge mesh.
-    allowance: Cell<usize>,
+    budget: Cell<usize>,
 }
 
 /// An accessor whose every element is known to lie within its buffer.
@@ -34,21 +34,21 @@ pub(super) struct Accessor<'a> {
     element_bytes: usize,
     /// The bytes and the stride; without them, elements are zero.
     dense: Option<(&'a [u8], usize)>,
-    /// Replaced elements, by rising index.
+    /// Replaced elements, by ascending index.
     sparse: Vec<(u32, &'a [u8])>,
     buffers: &'a Buffers<'a>,
 }
 
 impl<'a> Buffers<'a> {
     pub(super) fn new(root: &'a Root, storage: &'a Storage) -> Self {
-        Self { root, storage, allowance: (BASE_ALLOWANCE + EXPANSION * storage.byte_size()).into() }
+        Self { root, storage, budget: (BASE_BUDGET + EXPANSION * storage.byte_size()).into() }
     }
 
     /// Accounts for `count` values of type `T` before they are allocated.
     pub(super) fn charge<T>(&self, item: Item, count: usize) -> Result<()> {
         let bytes = count.saturating_mul(size_of::<T>());
-        let left = self.allowance.get().checked_sub(bytes).ok_or_else(|| {
-            let base = BASE_ALLOWANCE >> 20;
+        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
+            let base = BASE_BUDGET >> 20;
             item.error(format!(
                 "the geometry decodes to over the limit of {base} MiB plus {EXPANSION} times its buffers"
             ))
@@ -56,7 +56,7 @@ impl<'a> Buffers<'a> {
         if !capacity::has_room(bytes as u64) {
             return Err(item.error(format_args!("there is not enough memory for its {} MiB", bytes >> 20)));
         }
-        self.allowance.set(left);
+        self.budget.set(left);
         Ok(())
     }
 
@@ -160,7 +160,7 @@ fn component(kind: ComponentType, bytes: &[u8]) -> f64 {
 }
 
 impl Accessor<'_> {
-    /// For colours, weights and rotations, whose integers are fractions whatever the file says.
+    /// For colours, weights and rotations, whose integers are normalized even if the file omits the flag.
     pub(super) fn fractional(self) -> Self {
         Self { normalized: true, ..self }
     }
@@ -194,7 +194,7 @@ impl Accessor<'_> {
         Ok((0..self.count).map(|index| convert(self.element(index))).collect())
     }
 
-    /// The elements at `indices`, which rise.
+    /// The elements at `indices`, which are in ascending order.
     pub(super) fn pick<const N: usize, T>(&self, indices: &[u32], convert: impl Fn([f64; N]) -> T) -> Result<Vec<T>> {
         if let Some(last) = indices.last().filter(|&&last| last as usize >= self.count) {
             return Err(self.item.error(format_args!("it has {} elements, but element {last} is needed", self.count)));

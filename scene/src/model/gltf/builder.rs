@@ -1,4 +1,4 @@
-//! Turns the nodes of a document, in one pose, into placements of meshes and cameras.
+//! Turns the nodes of a document, in one pose, into instances of meshes and cameras.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use super::document::{Item, Transform};
 use super::primitive::{self, Deformation, Geometry};
 use super::{PrimitiveKey, RigidMeshes};
 use crate::error::Result;
-use crate::model::draft::{Draft, Placement};
+use crate::model::raw::{RawInstance, RawModel};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
 
 /// Each is a draw of its own, which takes about 3 KiB.
@@ -25,7 +25,7 @@ pub(super) struct Builder<'a> {
     world: Vec<DMat4>,
     /// Nodes with the same mesh, skin and morph weights share its primitives.
     primitives: HashMap<MeshKey, Rc<[LoadedPrimitive]>>,
-    draft: Draft,
+    raw: RawModel,
 }
 
 /// All that decides the geometry of a node.
@@ -57,12 +57,12 @@ impl<'a> Builder<'a> {
         rigid: Option<&'a mut RigidMeshes>,
         world: Vec<DMat4>,
     ) -> Self {
-        Self { buffers, materials, rigid, world, primitives: HashMap::new(), draft: Draft::default() }
+        Self { buffers, materials, rigid, world, primitives: HashMap::new(), raw: RawModel::default() }
     }
 
-    pub(super) fn into_draft(mut self) -> Draft {
-        self.draft.cameras.sort_by_key(|(_, camera)| camera.index);
-        self.draft
+    pub(super) fn into_raw(mut self) -> RawModel {
+        self.raw.cameras.sort_by_key(|(_, camera)| camera.index);
+        self.raw
     }
 
     /// Places the mesh of a node, with the morph weights that an animation gives it, if any does.
@@ -87,13 +87,13 @@ impl<'a> Builder<'a> {
 
         let name = node.name.as_ref().or(mesh.name.as_ref()).cloned().unwrap_or_default();
         self.buffers.charge::<u8>(item, name.len())?;
-        let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        let room = (MAX_INSTANCES - self.draft.placements.len()) / primitives.len().max(1);
+        let object = ObjectId::push(&mut self.raw.objects, Object { name });
+        let room = (MAX_INSTANCES - self.raw.instances.len()) / primitives.len().max(1);
         for instance in instances(self.buffers, item, node, room)? {
-            self.buffers.charge::<Placement>(item, primitives.len())?;
-            self.draft.placements.extend(primitives.iter().map(|primitive| {
+            self.buffers.charge::<RawInstance>(item, primitives.len())?;
+            self.raw.instances.extend(primitives.iter().map(|primitive| {
                 let place = if primitive.is_skinned { DMat4::IDENTITY } else { self.world[index] * instance };
-                Placement { mesh: primitive.mesh, matrix: place * DMat4::from_translation(primitive.origin), object }
+                RawInstance { mesh: primitive.mesh, matrix: place * DMat4::from_translation(primitive.origin), object }
             }));
         }
         Ok(())
@@ -117,7 +117,7 @@ impl<'a> Builder<'a> {
             }
             let Geometry { mut mesh, origin, is_skinned } = geometry;
             mesh.material = self.materials[&key];
-            primitives.push(LoadedPrimitive { mesh: MeshId::push(&mut self.draft.meshes, mesh), origin, is_skinned });
+            primitives.push(LoadedPrimitive { mesh: MeshId::push(&mut self.raw.meshes, mesh), origin, is_skinned });
         }
         Ok(primitives.into())
     }
@@ -154,7 +154,7 @@ impl<'a> Builder<'a> {
         self.buffers.charge::<u8>(item, name.len() + node_name.len())?;
         let (index, far) = (index.value(), far.filter(|&far| far > near));
         let camera = Camera { index, name, node_name, matrix: matrix.as_mat4(), projection, near, far };
-        self.draft.cameras.push((matrix, camera));
+        self.raw.cameras.push((matrix, camera));
         Ok(())
     }
 }

@@ -16,7 +16,7 @@ use gltf_json::mesh::Semantic;
 use gltf_json::validation::Checked;
 use gltf_json::{Index, Node, Root};
 
-use super::draft::Draft;
+use super::raw::RawModel;
 use super::source::Source;
 use super::{Material, MaterialId};
 use crate::error::{Error, Result};
@@ -49,7 +49,7 @@ pub(super) struct Asset {
     rigid: Option<RigidMeshes>,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
     Asset::open(source)?.pose(source.options.time, &mut |error| source.warn(error))
 }
 
@@ -82,13 +82,13 @@ impl Asset {
         Ok(Self { root, transforms, storage, animation, materials, material_ids, rigid: None })
     }
 
-    /// Has later poses keep a copy of each mesh that does not change shape, for the poses after them.
+    /// Enables caching of undeformed meshes from one pose to the next.
     pub(super) fn keeping_meshes(self) -> Self {
         Self { rigid: Some(RigidMeshes::new()), ..self }
     }
 
     /// The scene this many seconds into its animation, or at rest.
-    pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Error)) -> Result<Draft> {
+    pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Error)) -> Result<RawModel> {
         let buffers = Buffers::new(&self.root, &self.storage);
         let pose = self.animation.pose(time, &self.transforms);
         let Tree { world, shown, .. } = Tree::new(&self.root, &pose.transforms)?;
@@ -99,7 +99,7 @@ impl Asset {
                 warn(error.with_remedy("leaving the camera out"));
             }
         }
-        Ok(Draft { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_draft() })
+        Ok(RawModel { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_raw() })
     }
 
     /// Spheres that together hold whatever the animation moves, at all times.

@@ -37,7 +37,7 @@ struct Reader<'a> {
     buffers: &'a Buffers<'a>,
     item: Item,
     primitive: &'a Primitive,
-    /// The elements of each attribute that the primitive needs, rising.
+    /// The elements of each attribute that the primitive needs, in ascending order.
     vertices: Vec<u32>,
 }
 
@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
         Ok(true)
     }
 
-    /// The weighted mean of joints. Weights that sum to nearly 1 would otherwise scatter a model far from the origin.
+    /// The weighted mean of joints. Far from the origin, weights that sum to only nearly 1 would distort the model.
     fn blend(&self, joints: &[DMat4], influences: impl Iterator<Item = (u32, f32)>) -> Result<DMat4> {
         let (mut sum, mut total) = (DMat4::ZERO, 0.0);
         for (joint, weight) in influences.filter(|&(_, weight)| weight > 0.0) {

@@ -8,9 +8,9 @@ use foldhash::HashMap;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::bounds::localize;
-use super::draft::{Draft, Part, Run};
 use super::normals::{self, Shading, SmoothingGroups};
 use super::polygon::{Triangulator, faces};
+use super::raw::{RawModel, Run, Submesh};
 use super::scanner::{Scanner, display_name, text_of};
 use super::source::{Purpose, Source};
 use super::{Material, Mesh, Object, Topology, twins};
@@ -18,7 +18,7 @@ use crate::error::Result;
 pub(super) use definition::map_name;
 use parse::{ABSENT, Corner, Elements, Statements};
 
-pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
     let (mut file, materials) = {
         let bytes = source.contents()?;
         let text = text_of(&bytes);
@@ -27,7 +27,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
         (file, materials)
     };
     let objects = file.objects.iter().map(|name| Object { name: display_name(name) }).collect();
-    let mut draft = Draft { materials, objects, ..Draft::default() };
+    let mut raw = RawModel { materials, objects, ..RawModel::default() };
     // Twins that have neither materials nor colours look the same, whichever is drawn.
     let has_materials = file.materials.iter().any(|(name, _)| !name.is_empty());
     let finds_twins = source.purpose == Purpose::Picture && (has_materials || !file.colors.is_empty());
@@ -36,10 +36,10 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
     {
         if !elements.corners.is_empty() {
             let (mesh, origin, runs) = build(&file, elements, topology, finds_twins);
-            draft.add_parts(mesh, origin, &runs);
+            raw.add_submeshes(mesh, origin, &runs);
         }
     }
-    Ok(draft)
+    Ok(raw)
 }
 
 /// The material for each name that is used, in the same order.
@@ -98,7 +98,7 @@ fn build(file: &Statements, elements: Elements, topology: Topology, finds_twins:
         let value = |corner: &Corner| values.get(corner[slot] as usize).copied().unwrap_or(absent);
         if values.is_empty() { Vec::new() } else { vertices.iter().map(value).collect() }
     }
-    let Elements { corners, sizes, parts } = elements;
+    let Elements { corners, sizes, submeshes } = elements;
     let (vertices, corner_vertices) = share_vertices(file.positions.len(), corners);
     let points = gather(&file.positions, &vertices, 0, DVec3::ZERO);
 
@@ -111,15 +111,15 @@ fn build(file: &Statements, elements: Elements, topology: Topology, finds_twins:
     let mut triangulator = Triangulator::default();
     let mut indices = Vec::with_capacity(corner_vertices.len());
     let (mut runs, mut groups) = (Vec::new(), Vec::new());
-    let (mut parts, mut smoothing) = (parts.into_iter().peekable(), file.smoothing.iter().peekable());
-    let (mut part, mut group) = (Part::default(), None);
+    let (mut submeshes, mut smoothing) = (submeshes.into_iter().peekable(), file.smoothing.iter().peekable());
+    let (mut submesh, mut group) = (Submesh::default(), None);
     for (index, (element, has_twins)) in faces(&corner_vertices, &sizes).zip(has_twin).enumerate() {
-        part = parts.next_if(|&(first, _)| first == index).map_or(part, |(_, next)| next);
-        Run::extend(&mut runs, indices.len(), Part { has_twins, ..part });
+        submesh = submeshes.next_if(|&(first, _)| first == index).map_or(submesh, |(_, next)| next);
+        Run::extend(&mut runs, indices.len(), Submesh { has_twins, ..submesh });
         match topology {
             Topology::Points => indices.extend(element),
             Topology::Lines => indices.extend(element.windows(2).flatten()),
-            Topology::Triangles => triangulator.cut(element, &points, &mut indices),
+            Topology::Triangles => triangulator.triangulate(element, &points, &mut indices),
         }
         if has_faces && !file.smoothing.is_empty() {
             while let Some(&(_, next)) = smoothing.next_if(|&&(first, _)| first == index) {

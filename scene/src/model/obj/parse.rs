@@ -6,9 +6,9 @@ use std::num::NonZeroU32;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use crate::error::Result;
-use crate::model::draft::Part;
 use crate::model::normals::SmoothingGroup;
 use crate::model::polygon::check_corners;
+use crate::model::raw::Submesh;
 use crate::model::scanner::{Scanner, quoted};
 use crate::model::source::Source;
 use crate::model::{MaterialId, ObjectId, Topology};
@@ -47,8 +47,8 @@ pub(super) struct Elements {
     pub(super) corners: Vec<Corner>,
     /// The number of corners in each element.
     pub(super) sizes: Vec<u32>,
-    /// The elements at which the part changes.
-    pub(super) parts: Vec<(usize, Part)>,
+    /// The elements at which the submesh changes.
+    pub(super) submeshes: Vec<(usize, Submesh)>,
 }
 
 struct Parser<'a> {
@@ -59,7 +59,7 @@ struct Parser<'a> {
     has_objects: bool,
     material: (Vec<u8>, usize),
     /// `object` and `material` as ids, which they get when an element first uses them.
-    part: Option<Part>,
+    submesh: Option<Submesh>,
     object_ids: HashMap<Vec<u8>, ObjectId>,
     material_ids: HashMap<Vec<u8>, MaterialId>,
     smoothing_groups: HashMap<Vec<u8>, SmoothingGroup>,
@@ -76,7 +76,7 @@ pub(super) fn parse(text: &[u8], source: &mut Source<'_>) -> Result<Statements> 
         object: Vec::new(),
         has_objects: false,
         material: (Vec::new(), 0),
-        part: None,
+        submesh: None,
         object_ids: HashMap::new(),
         material_ids: HashMap::new(),
         smoothing_groups: HashMap::new(),
@@ -135,10 +135,10 @@ impl Parser<'_> {
             b"p" => self.element(Topology::Points)?,
             b"g" if self.has_objects => drop(self.words.rest()),
             name @ (b"o" | b"g") => {
-                (self.object, self.has_objects, self.part) = (self.words.rest(), name == b"o", None)
+                (self.object, self.has_objects, self.submesh) = (self.words.rest(), name == b"o", None)
             }
             b"s" => self.smoothing_group(),
-            b"usemtl" => (self.material, self.part) = ((self.words.rest(), offset), None),
+            b"usemtl" => (self.material, self.submesh) = ((self.words.rest(), offset), None),
             b"mtllib" => self.file.libraries.push((self.words.rest(), offset)),
             name if IGNORED.split(' ').any(|ignored| ignored.as_bytes() == name) => {}
             b"surf" | b"curv" | b"curv2" => {
@@ -182,15 +182,15 @@ impl Parser<'_> {
     }
 
     fn close_element(&mut self, kind: usize, size: u32) {
-        let part = self.part.unwrap_or_else(|| self.name_part());
+        let submesh = self.submesh.unwrap_or_else(|| self.current_submesh());
         let elements = &mut self.file.elements[kind];
-        if elements.parts.last().is_none_or(|&(_, last)| last != part) {
-            elements.parts.push((elements.sizes.len(), part));
+        if elements.submeshes.last().is_none_or(|&(_, last)| last != submesh) {
+            elements.submeshes.push((elements.sizes.len(), submesh));
         }
         elements.sizes.push(size);
     }
 
-    fn name_part(&mut self) -> Part {
+    fn current_submesh(&mut self) -> Submesh {
         let object = *self.object_ids.entry(self.object.clone()).or_insert_with(|| {
             self.file.objects.push(self.object.clone());
             ObjectId(self.file.objects.len() as u32 - 1)
@@ -199,7 +199,7 @@ impl Parser<'_> {
             self.file.materials.push(self.material.clone());
             MaterialId(self.file.materials.len() as u32 - 1)
         });
-        *self.part.insert(Part { object, material, has_twins: false })
+        *self.submesh.insert(Submesh { object, material, has_twins: false })
     }
 
     fn counts(&self) -> [usize; 3] {

@@ -8,9 +8,9 @@ use std::collections::BTreeMap;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
 use super::bounds::localize;
-use super::draft::{Draft, Part, Run};
 use super::normals::{self, Shading};
 use super::polygon::{Triangulator, check_corners, faces};
+use super::raw::{RawModel, Run, Submesh};
 use super::scanner::{Scanner, text_of};
 use super::source::{Purpose, Source};
 use super::{AlphaMode, Material, MaterialId, Mesh, Object, Texture, Topology, twins};
@@ -38,7 +38,7 @@ struct Geometry {
     has_splats: bool,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
     let mut bytes = source.contents()?;
     // A header is ASCII whatever the body is, so only a file that is text throughout can be UTF-16.
     if encoding_rs::Encoding::for_bom(&bytes).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8) {
@@ -71,7 +71,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
             _ => body.read(element, |_| Ok(()))?,
         }
     }
-    let mut draft = Draft { objects: vec![Object { name: String::new() }], ..Draft::default() };
+    let mut raw = RawModel { objects: vec![Object { name: String::new() }], ..RawModel::default() };
     let mut materials = BTreeMap::new();
     let has_textures = geometry.has_uvs() && !header.textures.is_empty() && source.purpose == Purpose::Picture;
     if !has_textures || !geometry.has_faces() {
@@ -84,11 +84,11 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
             let texture = usize::try_from(number).ok().filter(|_| has_textures);
             match texture.and_then(|number| load_texture(&header.textures, number, &words, source)) {
                 Some(texture) => MaterialId::push(
-                    &mut draft.materials,
+                    &mut raw.materials,
                     Material { base_color_texture: Some(texture), ..Material::white() },
                 ),
                 None => *untextured
-                    .get_or_insert_with(|| MaterialId::push(&mut draft.materials, geometry.untextured_material())),
+                    .get_or_insert_with(|| MaterialId::push(&mut raw.materials, geometry.untextured_material())),
             }
         });
     }
@@ -96,8 +96,8 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
     // Twins that have neither textures nor colours look the same, whichever is drawn.
     let finds_twins = source.purpose == Purpose::Picture && (has_textures || geometry.has_colors());
     let (mesh, origin, runs) = geometry.into_mesh(&materials, finds_twins);
-    draft.add_parts(mesh, origin, &runs);
-    Ok(draft)
+    raw.add_submeshes(mesh, origin, &runs);
+    Ok(raw)
 }
 
 /// The `TextureFile` that a `texnumber` names. There is at least one.
@@ -322,9 +322,10 @@ impl Geometry {
             let mut triangulator = Triangulator::default();
             mesh.indices.reserve(self.corners.len());
             for (index, (face, has_twins)) in faces().zip(has_twin).enumerate() {
-                let part = Part { material: materials[&self.texture_number(index)], has_twins, ..Part::default() };
-                Run::extend(&mut runs, mesh.indices.len(), part);
-                triangulator.cut(face, &self.points, &mut mesh.indices);
+                let submesh =
+                    Submesh { material: materials[&self.texture_number(index)], has_twins, ..Submesh::default() };
+                Run::extend(&mut runs, mesh.indices.len(), submesh);
+                triangulator.triangulate(face, &self.points, &mut mesh.indices);
             }
         } else if self.edges.is_empty() {
             (mesh.topology, mesh.indices) = (Topology::Points, (0..self.points.len() as u32).collect());
@@ -332,7 +333,7 @@ impl Geometry {
             (mesh.topology, mesh.indices) = (Topology::Lines, std::mem::take(&mut self.edges));
         }
         if !has_faces {
-            Run::extend(&mut runs, 0, Part::default());
+            Run::extend(&mut runs, 0, Submesh::default());
         }
         let origin;
         (origin, mesh.positions) = localize(&self.points, &mesh.indices);

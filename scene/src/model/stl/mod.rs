@@ -8,10 +8,10 @@ use std::io::{BufReader, Read, SeekFrom};
 
 use glam::{DVec3, Vec3};
 
-use super::draft::{Draft, Part, Run};
 use super::file::ReadSeek;
 use super::normals::{self, Shading};
 use super::polygon::{Triangulator, check_corners};
+use super::raw::{RawModel, Run, Submesh};
 use super::scanner::{Scanner, display_name, quoted, text_of};
 use super::source::{Purpose, Source};
 use super::weld::Welder;
@@ -35,14 +35,14 @@ type Floats = [u8; (TRIANGLE_BYTES - ATTRIBUTE_BYTES) as usize];
 
 /// Welded triangles, and the solids that they belong to.
 struct Solids {
-    draft: Draft,
+    raw: RawModel,
     runs: Vec<Run>,
     welder: Welder,
     indices: Vec<u32>,
     colors: FacetColors,
 }
 
-pub(super) fn read(source: &mut Source<'_>) -> Result<Draft> {
+pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
     let (reader, length) = (&mut *source.file.reader, source.file.length);
     let mut head = Vec::new();
     reader.take(HEADER_BYTES + TRIANGLE_BYTES).read_to_end(&mut head)?;
@@ -73,8 +73,9 @@ pub(super) fn has_exact_length(head: &[u8], length: u64) -> bool {
 pub(super) fn is_binary(head: &[u8], length: u64) -> bool {
     let Some(count) = stated_count(head).map(u32::to_le_bytes) else { return false };
     let has_controls = |bytes: &[u8]| bytes.iter().take(TRIANGLE_BYTES as usize).any(|&byte| byte < b'\t');
-    // A high byte is in a corrupt count, or in a name in a legacy encoding. The first triangle tells which.
-    let is_corrupt = count.iter().any(|&byte| byte >= 0xf8) && has_controls(&head[HEADER_BYTES as usize..]);
+    // A high byte is a part of a corrupt count, or of a name in a legacy encoding if the rest looks like text.
+    let is_text = head.iter().any(u8::is_ascii_whitespace) && !has_controls(&head[HEADER_BYTES as usize..]);
+    let is_corrupt = count.iter().any(|&byte| byte >= 0xf8) && !is_text;
     let is_utf16 = encoding_rs::Encoding::for_bom(head).is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8);
     has_exact_length(head, length) || (!is_utf16 && (has_controls(&count) || is_corrupt))
 }
@@ -97,7 +98,7 @@ pub(super) fn has_plausible_facets(head: &[u8], length: u64) -> bool {
 impl Solids {
     fn with_capacity(triangles: usize) -> Self {
         Self {
-            draft: Draft::default(),
+            raw: RawModel::default(),
             runs: Vec::new(),
             // A closed surface has half as many vertices as triangles.
             welder: Welder::with_capacity(triangles / 2 + triangles / 16),
@@ -107,8 +108,8 @@ impl Solids {
     }
 
     fn start_solid(&mut self, name: String, start: usize) {
-        let object = ObjectId::push(&mut self.draft.objects, Object { name });
-        self.runs.push(Run { start, part: Part { object, ..Part::default() } });
+        let object = ObjectId::push(&mut self.raw.objects, Object { name });
+        self.runs.push(Run { start, submesh: Submesh { object, ..Submesh::default() } });
     }
 
     fn push(&mut self, position: Vec3) {
@@ -116,20 +117,20 @@ impl Solids {
     }
 
     /// The positions so far are relative to `base`.
-    fn finish(mut self, base: DVec3, purpose: Purpose) -> Draft {
+    fn finish(mut self, base: DVec3, purpose: Purpose) -> RawModel {
         let mut mesh = Mesh { positions: self.welder.into_positions(), indices: self.indices, ..Mesh::default() };
         let origin = Aabb::of(mesh.positions.iter().map(|position| position.as_dvec3())).origin();
         mesh.positions.iter_mut().for_each(|position| *position -= origin.as_vec3());
         normals::complete(&mut mesh, Shading::SmoothWelded);
-        self.draft.materials.push(Material::fallback(!self.colors.is_empty()));
+        self.raw.materials.push(Material::fallback(!self.colors.is_empty()));
         if !self.colors.is_empty() {
             self.colors.apply(&mut mesh);
             if purpose == Purpose::Picture {
                 self.runs = split_at_twins(&mesh, &self.runs);
             }
         }
-        self.draft.add_parts(mesh, base + origin, &self.runs);
-        self.draft
+        self.raw.add_submeshes(mesh, base + origin, &self.runs);
+        self.raw
     }
 }
 
@@ -138,7 +139,7 @@ fn split_at_twins(mesh: &Mesh, solids: &[Run]) -> Vec<Run> {
     let mut runs = Vec::new();
     for (start, has_twins) in (0..).step_by(3).zip(has_twin) {
         let solid = &solids[solids.partition_point(|solid| solid.start <= start) - 1];
-        Run::extend(&mut runs, start, Part { has_twins, ..solid.part });
+        Run::extend(&mut runs, start, Submesh { has_twins, ..solid.submesh });
     }
     runs
 }
@@ -203,7 +204,7 @@ fn is_padded_big_endian(reader: &mut impl ReadSeek, count: u64, room: u64) -> Re
     Ok(next.iter().all(|&byte| byte <= b' '))
 }
 
-fn read_text(source: &mut Source<'_>) -> Result<Draft> {
+fn read_text(source: &mut Source<'_>) -> Result<RawModel> {
     let mut solids = Solids::with_capacity(0);
     let corners = parse_text(&text_of(&source.contents()?), &mut solids, source)?;
     let origin = Aabb::of(corners.iter().copied()).origin();
@@ -301,7 +302,7 @@ impl Facets {
         self.face.clear();
         self.face.extend(0..self.outline.len() as u32);
         self.triangles.clear();
-        self.triangulator.cut(&self.face, &self.outline, &mut self.triangles);
+        self.triangulator.triangulate(&self.face, &self.outline, &mut self.triangles);
         self.corners.extend(self.triangles.iter().map(|&corner| self.outline[corner as usize]));
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A model as a reader leaves it, and the steps that all formats share from there.
+//! The output of a format's reader, and the post-processing that turns it into a [`Model`].
 
 use std::collections::BTreeMap;
 
@@ -13,23 +13,23 @@ use crate::framing::Aabb;
 /// Past this many transformed vertices, the bounds come from the corners of each mesh's box instead.
 const MAX_EXACT_BOUNDS_VERTICES: usize = 1 << 25;
 
-/// Counting each instance's. Without a limit, a small file could ask for days of drawing.
+/// Over all instances. Without a limit, a small file could ask for days of drawing.
 const MAX_DRAWN_PRIMITIVES: u64 = 1 << 31;
 
-/// A model whose placements are still in the file's coordinates, in full precision.
+/// A model whose instances are still in the file's coordinates, in full precision.
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct RawModel {
     pub(super) meshes: Vec<Mesh>,
     pub(super) materials: Vec<Material>,
     /// The single-sided copy of each material that twin faces use.
     pub(super) single_sided: BTreeMap<MaterialId, MaterialId>,
     pub(super) objects: Vec<Object>,
-    pub(super) placements: Vec<Placement>,
+    pub(super) instances: Vec<RawInstance>,
     pub(super) cameras: Vec<(DMat4, Camera)>,
     pub(super) duration: f32,
 }
 
-pub(super) struct Placement {
+pub(super) struct RawInstance {
     pub(super) mesh: MeshId,
     pub(super) matrix: DMat4,
     pub(super) object: ObjectId,
@@ -37,30 +37,30 @@ pub(super) struct Placement {
 
 /// The primitives of one object that have one material.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Part {
+pub(super) struct Submesh {
     pub(super) object: ObjectId,
     pub(super) material: MaterialId,
     /// Whether its faces have [twins](super::twins), and so are drawn from the front only.
     pub(super) has_twins: bool,
 }
 
-/// The indices from `start` to the next run's start belong to `part`.
+/// The indices from `start` to the next run's start belong to `submesh`.
 pub(super) struct Run {
     pub(super) start: usize,
-    pub(super) part: Part,
+    pub(super) submesh: Submesh,
 }
 
 impl Run {
-    /// Assigns the indices from `start` on to `part`.
-    pub(super) fn extend(runs: &mut Vec<Self>, start: usize, part: Part) {
-        if runs.last().is_none_or(|last| last.part != part) {
-            runs.push(Self { start, part });
+    /// Assigns the indices from `start` on to `submesh`.
+    pub(super) fn extend(runs: &mut Vec<Self>, start: usize, submesh: Submesh) {
+        if runs.last().is_none_or(|last| last.submesh != submesh) {
+            runs.push(Self { start, submesh });
         }
     }
 }
 
-impl Draft {
-    fn add(&mut self, mut mesh: Mesh, origin: DVec3, Part { object, mut material, has_twins }: Part) {
+impl RawModel {
+    fn add(&mut self, mut mesh: Mesh, origin: DVec3, Submesh { object, mut material, has_twins }: Submesh) {
         if has_twins {
             normals::flip_to_match(&mut mesh);
             material = *self.single_sided.entry(material).or_insert_with(|| {
@@ -69,21 +69,21 @@ impl Draft {
             });
         }
         let mesh = MeshId::push(&mut self.meshes, Mesh { material, ..mesh });
-        self.placements.push(Placement { mesh, matrix: DMat4::from_translation(origin), object });
+        self.instances.push(RawInstance { mesh, matrix: DMat4::from_translation(origin), object });
     }
 
-    /// Adds a mesh for each part. Cutting after the normals are made leaves no seam between parts.
-    pub(super) fn add_parts(&mut self, whole: Mesh, origin: DVec3, runs: &[Run]) {
-        let mut parts = BTreeMap::<Part, Vec<&[u32]>>::new();
+    /// Adds a mesh for each submesh. Splitting after the normals are generated leaves no seam between them.
+    pub(super) fn add_submeshes(&mut self, whole: Mesh, origin: DVec3, runs: &[Run]) {
+        let mut submeshes = BTreeMap::<Submesh, Vec<&[u32]>>::new();
         for (index, run) in runs.iter().enumerate() {
             let end = runs.get(index + 1).map_or(whole.indices.len(), |next| next.start);
-            parts.entry(run.part).or_default().push(&whole.indices[run.start..end]);
+            submeshes.entry(run.submesh).or_default().push(&whole.indices[run.start..end]);
         }
-        if parts.len() == 1 {
-            return self.add(whole, origin, runs[0].part);
+        if submeshes.len() == 1 {
+            return self.add(whole, origin, runs[0].submesh);
         }
         let mut renumbered = vec![None; whole.positions.len()];
-        for (part, slices) in parts {
+        for (submesh, slices) in submeshes {
             let mut vertices = Vec::new();
             let renumber = |&old: &u32| {
                 *renumbered[old as usize].get_or_insert_with(|| {
@@ -93,22 +93,22 @@ impl Draft {
             };
             let indices = slices.into_iter().flatten().map(renumber).collect();
             vertices.iter().for_each(|&old| renumbered[old as usize] = None);
-            self.add(Mesh { indices, ..whole.select(&vertices) }, origin, part);
+            self.add(Mesh { indices, ..whole.select(&vertices) }, origin, submesh);
         }
     }
 
     /// The model, so far with no images, files or warnings.
     pub(super) fn finish(mut self, purpose: Purpose, warn: &mut dyn FnMut(Error)) -> Result<Model> {
         let dropped: usize = self.meshes.iter_mut().map(Mesh::drop_non_finite).sum();
-        self.placements.retain(|placement| !self.meshes[placement.mesh.index()].indices.is_empty());
-        match (self.placements.is_empty(), dropped) {
+        self.instances.retain(|instance| !self.meshes[instance.mesh.index()].indices.is_empty());
+        match (self.instances.is_empty(), dropped) {
             (true, 0) => return Err(Error::msg("the file has no geometry")),
             (true, _) => return Err(Error::msg("the file has no geometry with finite coordinates")),
             (false, 0) => {}
             (false, _) => warn(Error::msg(format!("skipped {dropped} primitives with NaN or infinite positions"))),
         }
         if purpose == Purpose::Picture {
-            self.meshes.iter_mut().for_each(|mesh| suit_material(mesh, &self.materials));
+            self.meshes.iter_mut().for_each(|mesh| prepare_for_material(mesh, &self.materials));
         }
         self.drop_hidden();
         self.check_work()?;
@@ -118,8 +118,8 @@ impl Draft {
         let offset = extent.origin();
         let bounds = Bounds { min: (extent.min - offset).as_vec3(), max: (extent.max - offset).as_vec3() };
         let narrow = |matrix: DMat4| (DMat4::from_translation(-offset) * matrix).as_mat4();
-        let instances: Vec<Instance> = (self.placements.into_iter())
-            .map(|Placement { mesh, matrix, object }| Instance { mesh, matrix: narrow(matrix), object })
+        let instances: Vec<Instance> = (self.instances.into_iter())
+            .map(|RawInstance { mesh, matrix, object }| Instance { mesh, matrix: narrow(matrix), object })
             .collect();
         if !(bounds.max - bounds.min).is_finite() || instances.iter().any(|instance| !instance.matrix.is_finite()) {
             return Err(Error::msg("the model's size or transforms are beyond the range of 32-bit floats"));
@@ -140,16 +140,16 @@ impl Draft {
         })
     }
 
-    /// A scale of zero is how glTF hides a node, which must then not count for framing. One placement always stays.
+    /// Drops instances with a scale of zero, which is how glTF hides a node, unless that would leave none.
     fn drop_hidden(&mut self) {
-        let is_shown = |placement: &Placement| DMat3::from_mat4(placement.matrix) != DMat3::ZERO;
-        if self.placements.iter().any(is_shown) {
-            self.placements.retain(is_shown);
+        let is_shown = |instance: &RawInstance| DMat3::from_mat4(instance.matrix) != DMat3::ZERO;
+        if self.instances.iter().any(is_shown) {
+            self.instances.retain(is_shown);
         }
     }
 
     fn check_work(&self) -> Result<()> {
-        let meshes = self.placements.iter().map(|placement| &self.meshes[placement.mesh.index()]);
+        let meshes = self.instances.iter().map(|instance| &self.meshes[instance.mesh.index()]);
         match meshes.map(|mesh| (mesh.indices.len() / mesh.topology.corners()) as u64).sum() {
             ..=MAX_DRAWN_PRIMITIVES => Ok(()),
             drawn => Err(Error::msg(format_args!(
@@ -158,14 +158,14 @@ impl Draft {
         }
     }
 
-    /// Gives each mirrored placement a mirrored mesh, so that no renderer has to change its front face.
+    /// Gives each mirrored instance a mirrored mesh, so that no renderer has to change its front face.
     fn undo_mirroring(&mut self) {
-        let mut twins = BTreeMap::new();
-        for placement in self.placements.iter_mut().filter(|placement| placement.matrix.determinant() < 0.0) {
-            placement.matrix.x_axis = -placement.matrix.x_axis;
-            placement.mesh = *twins.entry(placement.mesh).or_insert_with(|| {
-                let twin = self.meshes[placement.mesh.index()].mirrored();
-                MeshId::push(&mut self.meshes, twin)
+        let mut copies = BTreeMap::new();
+        for instance in self.instances.iter_mut().filter(|instance| instance.matrix.determinant() < 0.0) {
+            instance.matrix.x_axis = -instance.matrix.x_axis;
+            instance.mesh = *copies.entry(instance.mesh).or_insert_with(|| {
+                let copy = self.meshes[instance.mesh.index()].mirrored();
+                MeshId::push(&mut self.meshes, copy)
             });
         }
     }
@@ -175,12 +175,12 @@ impl Draft {
             used(&mesh.positions, &mesh.indices).map(Vec3::as_dvec3)
         }
         let boxes: Vec<Aabb> = self.meshes.iter().map(|mesh| Aabb::of(points(mesh))).collect();
-        let mut allowance = MAX_EXACT_BOUNDS_VERTICES;
-        let extents = self.placements.iter().map(|Placement { mesh: id, matrix, .. }| {
+        let mut budget = MAX_EXACT_BOUNDS_VERTICES;
+        let extents = self.instances.iter().map(|RawInstance { mesh: id, matrix, .. }| {
             let mesh = &self.meshes[id.index()];
-            match allowance.checked_sub(mesh.positions.len().max(mesh.indices.len() / 4)) {
+            match budget.checked_sub(mesh.positions.len().max(mesh.indices.len() / 4)) {
                 Some(left) if DMat3::from_mat4(*matrix) != DMat3::IDENTITY => {
-                    allowance = left;
+                    budget = left;
                     Aabb::of(points(mesh).map(|point| matrix.transform_point3(point)))
                 }
                 _ => boxes[id.index()].transformed(matrix),
@@ -190,8 +190,8 @@ impl Draft {
     }
 }
 
-/// Supplies what drawing the mesh with its material relies on.
-fn suit_material(mesh: &mut Mesh, materials: &[Material]) {
+/// Adds the uv sets that the material's textures name, and for two-sided lighting makes the winding match the normals.
+fn prepare_for_material(mesh: &mut Mesh, materials: &[Material]) {
     let material = &materials[mesh.material.index()];
     let sets = material.textures().map(|texture| texture.uv_set + 1).max().unwrap_or(0);
     if mesh.uvs.len() < sets {
