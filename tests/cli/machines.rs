@@ -110,3 +110,21 @@ fn a_cpu_whose_system_does_not_save_wide_registers() {
 fn a_cpu_with_avx2() {
     emulated("Haswell", 256);
 }
+
+/// Each thread is made to need 4 GiB of address space, so that a limit on that decides how many can start.
+#[test]
+fn a_picture_is_drawn_on_the_threads_that_the_system_allows() {
+    let expected = Sandbox::new().render("square.obj --size 80");
+    for (limit, threads) in [("-v 3145728", 1), ("-v 7340032", 1), ("-v 15728640", 3)] {
+        let sandbox = Sandbox::under(limit);
+        let run = |arguments| {
+            let output = sandbox.command(PROGRAM, arguments).env("RUST_MIN_STACK", (4u64 << 30).to_string()).output();
+            let output = output.unwrap();
+            assert!(output.status.success(), "{arguments} under {limit}: {}", text(&output.stderr));
+            text(&output.stdout)
+        };
+        assert!(run("info --threads 8").contains(&format!("threads: {threads}\n")), "under {limit}");
+        run("render square.obj --size 80 --threads 8 -o out.png");
+        assert!(sandbox.picture("out.png") == expected, "under {limit}");
+    }
+}
