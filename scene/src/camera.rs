@@ -1,13 +1,13 @@
-//! Cameras, and how one is chosen from what the user has said of it.
+//! Cameras, and the defaults for whatever the user leaves open.
 //!
-//! All is in `f64` and in the input's own coordinates, so that a distant or tiny model keeps its detail until its
+//! Everything is in `f64` and in the input's own coordinates, so that a distant or tiny model keeps its detail until its
 //! matrices are made. Trigonometry comes from `libm`, which gives the same bits everywhere.
 
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
 
 pub use crate::framing::Sphere;
 
-/// Where an automatic camera stands, in degrees.
+/// The azimuth and elevation of an automatic camera, in degrees.
 const THREE_QUARTERS: (f64, f64) = (35.0, 22.0);
 
 /// How much wider than its subject an automatic camera sees.
@@ -102,7 +102,7 @@ impl Viewpoint {
         }
     }
 
-    /// Says why no camera can be like this, if none can.
+    /// Fails with the reason if these values describe no camera.
     pub(crate) fn check(&self, subject: Sphere) -> Result<(), String> {
         let is_parallel = matches!(self.lens, Some(Lens::Orthographic(_)));
         let problem = match self.lens {
@@ -124,15 +124,15 @@ impl Viewpoint {
     pub(crate) fn resolve(&self, subject: Sphere, size: DVec2) -> Camera {
         let (target, axis) = (self.target.unwrap_or(subject.center), self.up.unwrap_or(DVec3::Y).normalize());
         let reach = MARGIN * (subject.radius + target.distance(subject.center));
-        let narrowing = (size.x / size.y).min(1.0);
+        let min_aspect = (size.x / size.y).min(1.0);
         let lens = match self.lens.unwrap_or(Lens::Perspective(if self.eye.is_some() { 40.0 } else { 30.0 })) {
-            Lens::Orthographic(None) => Lens::Orthographic(Some(2.0 * reach / narrowing)),
+            Lens::Orthographic(None) => Lens::Orthographic(Some(2.0 * reach / min_aspect)),
             lens => lens,
         };
         let fitted = |slope: f64| reach * (1.0 + slope * slope).sqrt() / slope;
         let distance = match (self.eye, lens) {
             (Some(eye), _) => eye.distance(target),
-            (None, Lens::Perspective(fov)) => fitted(libm::tan(0.5 * fov.to_radians()) * narrowing),
+            (None, Lens::Perspective(fov)) => fitted(libm::tan(0.5 * fov.to_radians()) * min_aspect),
             (None, Lens::Pinhole { focal, .. }) => fitted((0.5 * size / focal).min_element()),
             (None, Lens::Orthographic(_)) => 3.0 * reach,
         };
@@ -166,7 +166,7 @@ pub struct Camera {
     pub up: DVec3,
     /// The world's vertical, as a unit vector.
     pub axis: DVec3,
-    /// The projection. An orthographic one without a height sees as much as it is far from its target.
+    /// The projection. For an orthographic one without a height, the distance to the target is the height.
     pub lens: Lens,
     /// The distance to the near plane, which is otherwise chosen for each frame.
     pub near: Option<f64>,
@@ -191,7 +191,7 @@ impl Camera {
     }
 
     /// The same camera in a space whose origin is at `origin` and whose lengths are counted in `unit`s.
-    pub(crate) fn within(self, origin: DVec3, unit: f64) -> Self {
+    pub(crate) fn relative_to(self, origin: DVec3, unit: f64) -> Self {
         let shrink = |length: Option<f64>| length.map(|length| length / unit);
         Self {
             eye: (self.eye - origin) / unit,
@@ -229,14 +229,14 @@ impl Camera {
             let third = DVec4::new(shift.x, shift.y, depth, -1.0);
             DMat4::from_cols(DVec4::X * scale.x, DVec4::Y * scale.y, third, DVec4::Z * depth * zero)
         };
-        let squeeze = DVec2::new(size.y / size.x, 1.0);
+        let aspect_scale = DVec2::new(size.y / size.x, 1.0);
         match self.lens {
-            Lens::Perspective(fov) => perspective(squeeze / libm::tan(0.5 * fov.to_radians()), DVec2::ZERO),
+            Lens::Perspective(fov) => perspective(aspect_scale / libm::tan(0.5 * fov.to_radians()), DVec2::ZERO),
             Lens::Pinhole { focal, center } => {
                 perspective(2.0 * focal / size, (2.0 * (center + 0.5) / size - 1.0) * DVec2::new(-1.0, 1.0))
             }
             Lens::Orthographic(height) => {
-                let scale = 2.0 * squeeze / height.unwrap_or(self.eye.distance(self.target));
+                let scale = 2.0 * aspect_scale / height.unwrap_or(self.eye.distance(self.target));
                 DMat4::from_scale(scale.extend(1.0 / (zero - one))) * DMat4::from_translation(DVec3::Z * zero)
             }
         }
@@ -246,11 +246,13 @@ impl Camera {
         matches!(self.lens, Lens::Orthographic(_))
     }
 
-    /// The near plane for a user's shader, if the usual one would cut the nearest geometry in view, or lie so far in
-    /// front of it that depth loses its precision.
-    pub(crate) fn near_plane_for(&self, nearest: f64) -> Option<f64> {
+    /// The near plane for a user's shader, if the usual one would cut the `nearest` geometry in view, or lie so far in
+    /// front of that or of the `subject` that depth loses its precision.
+    pub(crate) fn near_plane_for(&self, nearest: f64, subject: Sphere) -> Option<f64> {
         let usual = LOOSE_PLANES.0 * self.eye.distance(self.target);
-        let near = usual.clamp(nearest / 1000.0, nearest / 2.0);
+        // At 16 million times the near plane's distance, depth rounds to 1 and fails the test.
+        let least = 1e-6 * subject.reach_from(self.eye);
+        let near = usual.max(least).clamp(nearest / 1000.0, nearest / 4.0).max(least.min(usual));
         (near != usual).then(|| self.far.map_or(near, |far| near.min(0.5 * far)))
     }
 

@@ -268,10 +268,13 @@ fn subject_around(middle: DVec3, primitives: &dyn Primitives) -> Option<Sphere> 
     });
     let shells: Vec<Shell> = shells.into_values().collect();
     let merged = |shells: &[Shell]| shells.iter().fold(Shell::EMPTY, Shell::union);
-    let inner = (1..shells.len()).find_map(|cut| {
-        let (inner, outer) = (merged(&shells[..cut]), merged(&shells[cut..]));
-        (inner.farthest > 0.0 && (outer.is_stray_from(&inner) || outer.is_ground_of(&inner))).then_some(inner)
-    })?;
+    let mut kept = &shells[..];
+    for is_left_out in [Shell::is_stray_from, Shell::is_ground_of] {
+        let cuts = (1..kept.len()).map(|cut| kept.split_at(cut));
+        let mut cuts = cuts.filter(|(inner, _)| merged(inner).farthest > 0.0);
+        kept = cuts.find(|(inner, outer)| is_left_out(&merged(outer), &merged(inner))).map_or(kept, |(inner, _)| inner);
+    }
+    let inner = (kept.len() < shells.len()).then(|| merged(kept))?;
     let (center, mut square) = (inner.bounds.center(), 0.0f64);
     primitives.visit(1, &mut |corners| {
         let kept = corners.iter().filter(|corner| corner.distance(middle) <= inner.farthest);

@@ -10,8 +10,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Excerpt;
-use crate::error::{Document, Error, Result};
+use crate::error::{Document, Error, Excerpt, Result};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Node {

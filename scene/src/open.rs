@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
 use crate::load::{Input, Loader, Session, Settings};
-use crate::{Scene, description, model_pass};
+use crate::scene::Scene;
+use crate::{description, model_pass};
 
 impl Loader {
     /// Reads and compiles a shader, a scene file, a model or a built-in shader's name.

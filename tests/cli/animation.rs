@@ -42,6 +42,10 @@ fn the_camera_of_a_sequence_takes_in_the_briefest_move() {
     let lift = morphed.accessor("VEC3", &[0.0, 6.0, 0.0].repeat(4));
     morphed.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": lift}]);
 
+    // The second node is a speck 3 km away, which moves with the first.
+    let speck = json!({"mesh": 0, "translation": [3000, 0, 0], "scale": [0.01, 0.01, 0.01]});
+    let with_stray = Gltf::new(json!([{"mesh": 0, "children": [1]}, speck]));
+
     let (sandbox, loader) = (Sandbox::new(), Loader::new(qlpipe::Renderer::new().unwrap()));
     sandbox.write("seen.ql", SEEN);
     for (name, gltf) in [
@@ -51,6 +55,7 @@ fn the_camera_of_a_sequence_takes_in_the_briefest_move() {
         ("cubic", square().animate(0, "translation", "CUBICSPLINE", &[0.0, 5.4, 5.6, 12.0], &tangents)),
         ("turn", arm.animate(0, "rotation", "LINEAR", &[0.0, 5.4, 5.6, 12.0], &[rest, rest, turned, turned].concat())),
         ("skin", skinned.animate(2, "translation", "LINEAR", &times, jump)),
+        ("stray", with_stray.animate(0, "translation", "LINEAR", &times, jump)),
         ("morph", morphed.animate(0, "weights", "LINEAR", &times, &[0.0, 0.0, 1.0, 0.0, 0.0])),
     ] {
         gltf.write(&sandbox);

@@ -39,7 +39,8 @@ fn a_large_ground_changes_nothing_near_the_camera() {
     let sandbox = Sandbox::new();
     let things = cube([-0.5, 0.0, -0.5], 1.0) + &level("mat", 0.005, -2.0, 2.0);
     sandbox.write("small.obj", things.clone() + &level("ground", 0.0, -20.0, 20.0));
-    sandbox.write("large.obj", things + &level("ground", 0.0, -3000.0, 7000.0));
+    let speck = "o speck\nv 0 9e6 0\nv 1 9e6 0\nv 0 9e6 1\nf -3 -2 -1\n";
+    sandbox.write("large.obj", things + &level("ground", 0.0, -3000.0, 7000.0) + speck);
     for lens in ["--fov 40", "--ortho-height 4"] {
         let [small, large] = ["small", "large"].map(|name| {
             sandbox.render(&format!("{name}.obj --size 64 --eye 2,3,3 --target 0,0,0 {lens} --ids ids.npy"));
@@ -100,6 +101,10 @@ fn the_planes_of_a_users_shader_suit_any_unit() {
     // A target on the horizon must not push the near plane past the floor under the camera.
     sandbox.write("a.obj", level("floor", 0.0, -5000.0, 5000.0));
     assert_eq!(sandbox.render("seen.ql --mesh a.obj --size 32 --eye 0,2,0 --target 0,2,-5000").covered(), 512);
+    // Nor may a floor that all but touches the camera pull it so close that the depth of a wall rounds to 1.
+    let wall = "v -9 -9 -5\nv 9 -9 -5\nv 9 9 -5\nv -9 9 -5\nf -4 -3 -2 -1\n";
+    sandbox.write("a.obj", level("floor", 0.0, -5.0, 5.0) + wall);
+    assert_eq!(sandbox.render("seen.ql --mesh a.obj --size 32 --eye 0,1e-7,0 --target 0,0,-5").covered(), 1024);
 }
 
 #[test]

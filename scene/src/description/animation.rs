@@ -5,12 +5,11 @@ use std::sync::Arc;
 use glam::DVec3;
 use qlpipe_api::{Mesh, Shader, Topology};
 
-use super::geometry::{file_mesh, recentered};
-use crate::Scene;
+use super::file_mesh::{file_mesh, recentered};
 use crate::error::Result;
-use crate::framing::Sphere;
+use crate::framing::Framing;
 use crate::model::{FlatMesh, Rig};
-use crate::scene::{Animation, PassId};
+use crate::scene::{Animation, PassId, Scene};
 
 /// Something that the scene file sets on top of a file's mesh: an attribute, indices or a count of vertices.
 pub(super) type Override = Arc<dyn Fn(Mesh) -> Mesh + Send + Sync>;
@@ -24,8 +23,8 @@ pub(super) struct AnimatedFile {
     pub duration: f32,
     /// The point that its positions are counted from.
     pub origin: DVec3,
-    /// Around the pose that was loaded.
-    pub pose: Sphere,
+    /// Of the pose that was loaded.
+    pub pose: Framing,
 }
 
 /// How a draw's mesh is made from a pose.

@@ -27,7 +27,7 @@ pub(super) struct DrawPlan<'a> {
 }
 
 impl DrawPlan<'_> {
-    /// Around its geometry under its `model`.
+    /// The bounding sphere of its geometry, transformed by its `model`.
     pub fn extent(&self) -> Option<Sphere> {
         self.geometry.as_ref()?.extent?.transformed(self.model)
     }

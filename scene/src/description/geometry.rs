@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::{DVec3, DVec4, Vec3};
+use glam::{DVec3, DVec4};
 use qlpipe_api::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
 
 use super::animation::{AnimatedFile, AnimatedFileId, Override, Recipe};
+use super::file_mesh::{file_mesh, recentered};
 use super::value;
-use crate::camera::Sphere;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::framing::{Framing, Sphere};
 use crate::load::Session;
 use crate::model::{self, FlatMesh, Purpose, Rig};
 use crate::node::{Choices, Keys, Node};
@@ -34,7 +35,7 @@ pub(super) struct Geometry {
     pub mesh: Mesh,
     /// Zero, unless its positions are too distant for `f32`.
     pub origin: DVec3,
-    /// Around its positions, without strays, if it has any.
+    /// The bounding sphere of its positions, without strays, if it has any.
     pub extent: Option<Sphere>,
     /// How many instances its attributes describe, if any do.
     pub instances: Option<u32>,
@@ -107,7 +108,7 @@ impl Meshes {
             geometry.apply(Arc::new(move |mesh| mesh.indices(&indices)));
         } else if file.is_none() && keys.entries("attributes")?.is_empty() {
             let message = "the shader has a `@vertex` function, so the draw needs a `mesh`, `attributes` or `vertices`";
-            return Err(keys.locate(crate::Error::msg(message.to_owned())));
+            return Err(keys.locate(Error::msg(message)));
         }
         Ok(geometry)
     }
@@ -145,35 +146,16 @@ impl Meshes {
         let options = model::Options { time: session.settings.pose.time(), root: session.settings.root.clone() };
         let (mut model, rig) = Rig::load(Purpose::Geometry, path, &options)?;
         model.keep_one_topology(path);
-        let subject = model.framing().subject;
+        let pose @ Framing { subject, .. } = model.framing();
         let origin = if subject.is_distant() { model.origin_near(subject) } else { DVec3::ZERO };
         let animated = rig.map(|rig| {
-            self.animated.push(AnimatedFile { rig, duration: model.duration, origin, pose: subject });
+            self.animated.push(AnimatedFile { rig, duration: model.duration, origin, pose });
             AnimatedFileId(self.animated.len() - 1)
         });
         let mut flat = FlatMesh::around(model, path, origin)?;
         session.warn(std::mem::take(&mut flat.warnings));
         Ok(File { flat, origin, subject, animated })
     }
-}
-
-/// A file's mesh as `topology`, or as its own, and how many vertices or indices that draws.
-pub(super) fn file_mesh(flat: &FlatMesh, topology: Option<Topology>, shader: &Shader) -> (Mesh, usize) {
-    let mesh = flat.vertices().to_mesh(topology.unwrap_or(flat.topology.into()), shader);
-    match topology {
-        Some(Topology::Points) => (mesh, flat.positions.len()),
-        Some(Topology::Lines) if flat.topology == model::Topology::Triangles => {
-            let edges = edges(&flat.indices);
-            (mesh.indices(&edges), edges.len())
-        }
-        _ => (mesh.indices(&flat.indices), flat.indices.len()),
-    }
-}
-
-/// Gives `mesh` the positions of `flat` plus `shift`.
-pub(super) fn recentered(mesh: Mesh, flat: &FlatMesh, shift: DVec3) -> Mesh {
-    let moved = |point: &Vec3| (point.as_dvec3() + shift).as_vec3();
-    mesh.attribute("position", &flat.positions.iter().map(moved).collect::<Vec<_>>())
 }
 
 impl Geometry {
@@ -197,12 +179,12 @@ impl Geometry {
         self.recipe.iter_mut().for_each(|recipe| recipe.overrides.push(change.clone()));
     }
 
-    /// Whether counting its positions from another point is sure to move it and no more.
+    /// Whether adding an offset to its positions is sure to translate it by that offset.
     pub fn is_movable(&self) -> bool {
         self.points.is_some() && !self.has_matrices
     }
 
-    /// Has the mesh's positions counted from `origin`.
+    /// Makes the mesh's positions relative to `origin`.
     pub fn set_origin(&mut self, origin: DVec3) {
         let mesh = self.mesh.clone();
         self.mesh = match &self.points {
@@ -216,7 +198,7 @@ impl Geometry {
         self.origin = origin;
     }
 
-    /// Takes note of the positions that a scene writes, which the mesh has as `f32`.
+    /// Keeps the positions of a scene file in `f64`, and finds their bounding sphere.
     fn measure(&mut self, items: &[Node], components: usize) -> Result<()> {
         let point = |item: &Node| {
             let mut point = DVec4::W;
@@ -233,15 +215,6 @@ impl Geometry {
         self.set_origin(if exact.is_distant() { exact.center } else { DVec3::ZERO });
         Ok(())
     }
-}
-
-/// Each edge of the triangles, once.
-fn edges(triangles: &[u32]) -> Vec<u32> {
-    let sides = triangles.as_chunks().0.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
-    let mut edges: Vec<[u32; 2]> = sides.map(|[from, to]| [from.min(to), from.max(to)]).collect();
-    edges.sort_unstable();
-    edges.dedup();
-    edges.into_flattened()
 }
 
 fn declared<'a>(shader: &'a Shader, name: &str, values: &Node) -> Result<&'a Attribute> {

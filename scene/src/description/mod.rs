@@ -4,6 +4,7 @@ mod alpha;
 mod animation;
 mod camera;
 mod draw;
+mod file_mesh;
 mod geometry;
 mod origin;
 mod state;
@@ -20,10 +21,9 @@ use qlpipe_api::{Samples, Shader};
 use crate::camera::{Sphere, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
-use crate::load::Session;
+use crate::load::{Pose, Session};
 use crate::node::{Keys, Node};
-use crate::scene::{PassId, Playback, Space, TargetId, Work};
-use crate::{Pose, Scene};
+use crate::scene::{OUTPUT, PassId, Playback, Scene, Space, TargetId, Work};
 use animation::{AnimatedDraw, AnimatedFile, AnimatedFileId, MeshAnimation};
 use draw::DrawPlan;
 use geometry::Meshes;
@@ -60,7 +60,7 @@ pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
     describe(session, &document)?.compile(session)
 }
 
-/// Goes as far as [`read`] does before it generates code.
+/// Checks all that [`read`] does, but generates no code.
 pub(crate) fn check(session: &mut Session, path: &Path) -> Result<()> {
     let document = parse(session, path)?;
     describe(session, &document).map(drop)
@@ -140,7 +140,7 @@ impl Description<'_> {
         // Feedback draws the earlier frames too, each of which has its own pose.
         let is_played = !files.is_empty() && (pose == Pose::Playing || scene.has_feedback());
         if let Some(time) = pose.time().filter(|_| is_played) {
-            let swept = files.iter().map(|file| file.rig.swept(file.pose)).collect::<Result<Vec<_>>>()?;
+            let swept = files.iter().map(|file| file.rig.swept(file.pose, time)).collect::<Result<Vec<_>>>()?;
             let placed = self.animated_placements.iter().filter_map(|&(file, model)| swept[file.0].transformed(model));
             scene.space.framing = Framing::whole(placed.fold(self.space.framing.subject, Sphere::union));
             scene.playback = Some(Playback::new(MeshAnimation { files, draws: animated_draws }, time));
@@ -156,7 +156,7 @@ struct Reader<'r, 'a, 's> {
     resources: Resources,
     meshes: Meshes,
     draws: Vec<DrawPlan<'a>>,
-    /// Of the draws so far.
+    /// The sum for the draws that have been read.
     work: Work,
 }
 
@@ -176,7 +176,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         if let Some((name, node)) = root.entries("target")?.iter().find(|(name, _)| !is_drawn(name)) {
             return Err(node.key_error(format_args!("no pass draws to `{name}`")));
         }
-        if !is_drawn(crate::OUTPUT) {
+        if !is_drawn(OUTPUT) {
             return Err(passes[passes.len() - 1].locate(Error::msg("no pass draws to `output`".to_owned())));
         }
         Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() })

@@ -8,15 +8,16 @@ use glam::{DMat4, DVec3};
 use super::draw::DrawPlan;
 use crate::camera::{Sphere, Viewpoint};
 
-/// Rounding shows only to a camera that is, or aims, this many times nearer to the geometry than the origin is.
+/// The scene is moved only if the eye or the target is this many times closer to the geometry than the origin is.
+/// From farther away, rounding does not show.
 const NEARER: f64 = 64.0;
 
-/// Chooses the point that shaders see as the origin, moves the draws by it, and says what an automatic camera frames.
+/// Chooses the point that shaders see as the origin, moves the draws by it, and returns it with the sphere to frame.
 pub(super) fn recenter(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, Sphere) {
     let around = |draws: &mut dyn Iterator<Item = &DrawPlan>| {
         draws.filter_map(DrawPlan::extent).reduce(Sphere::union).unwrap_or(Sphere::UNIT)
     };
-    // An overlay in clip space would keep the camera from finding a distant mesh.
+    // Draws that take no camera are left out: an overlay in clip space would stretch the sphere back to the origin.
     let seen = around(&mut draws.iter().filter(|draw| follows_camera(draw)));
     let places = [viewpoint.eye, viewpoint.target.or(Some(seen.center))];
     let anchor = draws.iter().filter(|draw| is_movable(draw)).find_map(|draw| {
@@ -27,7 +28,7 @@ pub(super) fn recenter(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, 
         places.iter().flatten().any(is_near).then_some(anchor)
     });
     let subject = if anchor.is_some() { seen } else { around(&mut draws.iter()) };
-    draws.iter_mut().for_each(|draw| place(draw, anchor));
+    draws.iter_mut().for_each(|draw| move_draw(draw, anchor));
     (anchor.unwrap_or_default(), subject)
 }
 
@@ -43,12 +44,12 @@ fn is_movable(draw: &DrawPlan) -> bool {
     follows_camera(draw) && geometry.is_movable() && is_placed && !draw.uniforms.has("model")
 }
 
-fn place(draw: &mut DrawPlan, anchor: Option<DVec3>) {
+fn move_draw(draw: &mut DrawPlan, anchor: Option<DVec3>) {
     let origin = anchor.filter(|_| is_movable(draw));
     draw.shift = anchor.filter(|_| origin.is_none());
     let (has_model, is_distant) = (draw.is_automatic("model"), draw.extent().is_some_and(Sphere::is_distant));
     let Some(geometry) = &mut draw.geometry else { return };
-    // Large offsets cancel in `f64`, inside the matrix: that of the scene, or one by which `model` brings a mesh near.
+    // With a `model` uniform, the mesh's offset and the scene's are folded into that matrix in `f64`, where they cancel.
     let is_brought_near = geometry.origin != DVec3::ZERO && geometry.is_movable() && !is_distant;
     if has_model && (origin.is_some() || is_brought_near) {
         let [from_mesh, to_origin] = [geometry.origin, -origin.unwrap_or_default()].map(DMat4::from_translation);

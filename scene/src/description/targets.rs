@@ -5,10 +5,10 @@ use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
 
 use super::value;
 use crate::error::Result;
+use crate::load::Settings;
 use crate::node::{Choices, Keys, Node};
-use crate::scene::{Extent, Meaning, ScenePass, SceneTarget, TargetId};
+use crate::scene::{Extent, Meaning, OUTPUT, ScenePass, SceneTarget, TargetId};
 use crate::srgb::srgb_to_linear;
-use crate::{OUTPUT, Settings};
 
 /// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;

@@ -6,8 +6,7 @@ use std::path::Path;
 
 use super::write::{Encoded, png_encoder, png_rows};
 use super::{Channels, Image, Samples, gif_frame};
-use crate::AtomicFile;
-use crate::atomic_file::cannot_write;
+use crate::atomic_file::{AtomicFile, cannot_write};
 use crate::error::Error;
 
 /// An animated file that loops for ever. It takes its name only on [`finish`](Self::finish).

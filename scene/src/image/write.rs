@@ -9,8 +9,7 @@ use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, WritableImage
 use image::codecs::jpeg::JpegEncoder;
 
 use super::{Channels, Image, Samples};
-use crate::AtomicFile;
-use crate::atomic_file::{cannot_write, is_stream};
+use crate::atomic_file::{AtomicFile, cannot_write, is_stream};
 use crate::error::Error;
 
 const JPEG_QUALITY: u8 = 92;

@@ -9,7 +9,8 @@ use qlpipe_api::{Pipeline, Shader, did_you_mean};
 use super::input::{built_in, is_built_in, read_text};
 use super::{Loader, Settings, State};
 use crate::error::{Error, Result};
-use crate::{Scene, Warning};
+use crate::scene::Scene;
+use crate::warning::Warning;
 
 pub(crate) struct Session<'a> {
     pub loader: &'a Loader,

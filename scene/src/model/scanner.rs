@@ -8,8 +8,7 @@ use std::fmt::Display;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 

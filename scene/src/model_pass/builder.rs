@@ -8,10 +8,9 @@ use qlpipe_api::{Compare, Depth, Format, Load, Mesh, Samples, Shader};
 
 use super::geometry;
 use super::materials::{MaterialDraws, Shading};
-use crate::Settings;
 use crate::camera::DepthRange;
 use crate::error::{Error, Result};
-use crate::load::{Session, State};
+use crate::load::{Session, Settings, State};
 use crate::model::{self, AlphaMode, Instance, Model};
 use crate::scene::{Meaning, SceneDraw, ScenePass, SortableMesh, Space, TargetId, Translucent};
 use crate::srgb::srgb_to_linear;

@@ -6,7 +6,7 @@ use qlpipe_api::{Attribute, Mesh, Shader};
 use super::variant;
 use crate::model::{self, Material, Vertices};
 
-/// Carries normals through `matrix`, keeping their length near 1. It has a value even where `matrix` flattens.
+/// The cofactor matrix, scaled to keep normals near unit length. Unlike the inverse, it exists for a singular matrix.
 pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {
     let cofactors = model::cofactors(&DMat3::from_mat4(matrix));
     let largest = cofactors.to_cols_array().into_iter().map(f64::abs).fold(f64::MIN_POSITIVE, f64::max);

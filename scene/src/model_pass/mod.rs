@@ -15,10 +15,9 @@ use qlpipe_api::did_you_mean;
 use crate::camera::{DepthRange, Lens, Sphere, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
-use crate::load::Session;
+use crate::load::{Pose, Session, Settings};
 use crate::model::{self, Model, Projection, Purpose, Rig};
-use crate::scene::{FileCamera, Meaning, Playback, SceneTarget, Space};
-use crate::{OUTPUT, Pose, Scene, Settings};
+use crate::scene::{FileCamera, Meaning, OUTPUT, Playback, Scene, SceneTarget, Space};
 use builder::{MAPS, PassBuilder, picture_format};
 use playback::ModelAnimation;
 
@@ -35,7 +34,7 @@ pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     session.warn(std::mem::take(&mut model.warnings));
 
     let pose = model.framing();
-    let framing = Framing { subject: rig.as_ref().map_or(Ok(pose.subject), |rig| rig.swept(pose.subject))?, ..pose };
+    let framing = Framing { subject: rig.as_ref().map_or(Ok(pose.subject), |rig| rig.swept(pose, 0.0))?, ..pose };
     let camera = settings.camera.as_deref().map(|name| file_camera(&model, name, pose.contents)).transpose();
     let camera = camera.map_err(|cause| Error::new(path, cause))?;
     viewpoint(settings, camera).check(framing.subject).map_err(Error::msg)?;

@@ -3,10 +3,9 @@
 use super::{PassBuilder, file_camera, space};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
-use crate::load::Session;
+use crate::load::{Loader, Session, Settings};
 use crate::model::Rig;
-use crate::scene::Animation;
-use crate::{Loader, Scene, Settings};
+use crate::scene::{Animation, Scene};
 
 pub(super) struct ModelAnimation {
     pub rig: Rig,

@@ -8,8 +8,7 @@ use qlpipe_lang::{Code, Diagnostic};
 
 use super::pass::View;
 use super::{Frame, PassId, SceneTarget, TargetId, Work};
-use crate::Excerpt;
-use crate::error::Result;
+use crate::error::{Error, Excerpt, Result};
 
 /// A uniform that the scene fills in for each frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -30,7 +29,7 @@ pub(crate) enum AutoUniform {
 #[derive(Clone)]
 pub(crate) struct SceneDraw {
     pub draw: Draw,
-    /// Of its mesh, if it has one.
+    /// The topology of its mesh, if it has one.
     pub topology: Option<Topology>,
     /// Zero for a model's draws, which have limits of their own.
     pub work: Work,
@@ -154,7 +153,7 @@ impl SceneDraw {
     }
 }
 
-fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> crate::Error {
+fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> Error {
     let errors = SourceErrors { sources: shader.warnings().sources.clone(), diagnostics: vec![diagnostic] };
     qlpipe_api::Error::Source(errors).into()
 }

@@ -3,6 +3,7 @@
 //! A draw is run with the identity as its view, and a scaling as its projection, so that its clip positions give its
 //! world positions.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use glam::{DMat4, DVec2, DVec3, DVec4, Mat4, Vec4};
@@ -39,6 +40,9 @@ struct Transformed<'a> {
     probes: Vec<&'a Probe>,
     /// Zero until the primitives have been counted.
     count: u64,
+    /// Once a vertex stage has failed, none is run again, since an endless loop costs its whole budget each time. The
+    /// frame reports the error.
+    has_failed: &'a Cell<bool>,
 }
 
 impl Primitives for Transformed<'_> {
@@ -48,14 +52,13 @@ impl Primitives for Transformed<'_> {
 
     fn visit(&self, step: u64, visitor: &mut dyn FnMut(&[DVec3])) {
         let (mut skipped, mut corners) = (0, [DVec3::ZERO; 3]);
-        for Probe { draw, topology, origin, .. } in &self.probes {
+        for Probe { draw, topology, origin, .. } in self.probes.iter().take_while(|_| !self.has_failed.get()) {
             let count = match topology {
                 Topology::Points => 1,
                 Topology::Lines | Topology::LineStrip => 2,
                 Topology::Triangles | Topology::TriangleStrip => 3,
             };
-            // A draw that fails here is left out. If it fails under the real camera too, the frame reports it.
-            _ = self.renderer.positions(draw, |clip: &[Vec4]| {
+            let outcome = self.renderer.positions(draw, |clip: &[Vec4]| {
                 let is_in_world = |corner: &Vec4| corner.is_finite() && (corner.w - PROBE.w).abs() < 1e-3;
                 for primitive in clip.chunks_exact(count).filter(|primitive| primitive.iter().all(is_in_world)) {
                     if skipped == 0 {
@@ -67,13 +70,14 @@ impl Primitives for Transformed<'_> {
                     skipped = if skipped + 1 == step { 0 } else { skipped + 1 };
                 }
             });
+            self.has_failed.set(outcome.is_err());
         }
     }
 }
 
 impl Transformed<'_> {
-    /// `meshes` is around the geometry as it is before the vertex stage. It stays the subject if it suits what comes
-    /// out, and always if that only shrinks and may `grow` again.
+    /// `meshes` is around the geometry before the vertex stage. It stays the subject if it holds what comes out, unless
+    /// that is much smaller. Geometry that `may_grow` in later frames is never framed more tightly than its meshes.
     fn framing(mut self, meshes: Sphere, may_grow: bool) -> Framing {
         let (mut bounds, mut square, mut count) = (Aabb::EMPTY, 0.0f64, 0);
         self.visit(1, &mut |corners| {
@@ -85,7 +89,7 @@ impl Transformed<'_> {
         let suits = |reach: f64, radius: f64| {
             reach <= MARGIN * meshes.radius && (may_grow || radius == 0.0 || SHRINKAGE * radius >= meshes.radius)
         };
-        if count == 0 || suits(square.sqrt(), 0.5 * bounds.size().length()) {
+        if count == 0 || self.has_failed.get() || suits(square.sqrt(), 0.5 * bounds.size().length()) {
             return Framing::whole(meshes);
         }
         let (center, mut square) = (bounds.center(), 0.0f64);
@@ -146,10 +150,12 @@ impl Scene {
         if probes.is_empty() {
             return Ok(());
         }
+        let has_failed = &Cell::new(false);
         let transformed = |keep: &dyn Fn(&Probe) -> bool| Transformed {
             renderer: &renderer,
             probes: probes.iter().filter(|probe| keep(probe)).collect(),
             count: 0,
+            has_failed,
         };
         let shared = self.viewpoint_for(self.size);
         if self.passes.iter().any(|pass| is_open(pass.viewpoint.unwrap_or(shared))) {
@@ -179,13 +185,15 @@ impl Scene {
             let size = target.map_or(self.size, |target| target.size_for(self.size)).as_dvec2();
             let camera = viewpoint.resolve(subject, size);
             let seen = transformed(&|&Probe { at: (pass, _), .. }| owner == self.passes[pass].viewpoint.map(|_| pass));
-            seen.probes.iter().try_for_each(|probe| self.check_precision(probe, &camera, size))?;
+            seen.probes.iter().try_for_each(|probe| self.check_precision(probe, &camera, size, has_failed))?;
 
             let middle = (camera.eye - contents.center).dot(camera.axes().z_axis);
             let depths = [middle - contents.radius, middle + contents.radius];
-            let is_usual = depths.into_iter().all(|depth| depth > 0.0 && camera.near_plane_for(depth).is_none());
+            let is_usual =
+                depths.into_iter().all(|depth| depth > 0.0 && camera.near_plane_for(depth, subject).is_none());
             if camera.near.is_none() && !camera.is_orthographic() && !is_usual {
-                let near = seen.nearest_in_view(&camera, size).and_then(|nearest| camera.near_plane_for(nearest));
+                let near =
+                    seen.nearest_in_view(&camera, size).and_then(|nearest| camera.near_plane_for(nearest, subject));
                 let own = owner.and_then(|index| self.passes[index].viewpoint.as_mut());
                 own.unwrap_or(&mut self.viewpoint).near = near;
             }
@@ -213,7 +221,7 @@ impl Scene {
     }
 
     /// Fails if a draw is seen from so far from its origin that `f32` coordinates would visibly move its vertices.
-    fn check_precision(&self, probe: &Probe, camera: &Camera, size: DVec2) -> Result<()> {
+    fn check_precision(&self, probe: &Probe, camera: &Camera, size: DVec2, has_failed: &Cell<bool>) -> Result<()> {
         let remoteness = (camera.eye - probe.origin).abs().max_element();
         let step = libm::scalbn(f32::EPSILON.into(), libm::ilogb(remoteness.max(f32::MIN_POSITIVE.into())));
         let projection: DMat4 = camera.projection(size, None);
@@ -225,10 +233,10 @@ impl Scene {
             return Ok(());
         }
         let mut nearest = f64::INFINITY;
-        Transformed { renderer: &self.renderer, probes: vec![probe], count: 0 }.visit(1, &mut |corners| {
+        Transformed { renderer: &self.renderer, probes: vec![probe], count: 0, has_failed }.visit(1, &mut |corners| {
             nearest = corners.iter().map(|corner| corner.distance(camera.eye)).fold(nearest, f64::min);
         });
-        // Geometry that is itself at the origin, as under a narrow lens or parallel rays, has lost nothing.
+        // A distant camera with a narrow lens or parallel rays may look at geometry near the origin, which is precise.
         if nearest > 0.5 * remoteness || !is_visible_at(nearest) {
             return Ok(());
         }

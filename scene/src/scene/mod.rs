@@ -20,10 +20,10 @@ use std::sync::Arc;
 use glam::{DVec3, UVec2, Vec4};
 use qlpipe_api::{CancelToken, Draw, Image, Renderer, Texture, Type, Value, did_you_mean};
 
-use crate::Warning;
 use crate::camera::{Camera, DepthRange, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
+use crate::warning::Warning;
 pub(crate) use draw::{AutoUniform, SceneDraw};
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};

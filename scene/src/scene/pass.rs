@@ -21,7 +21,7 @@ pub(crate) struct ScenePass {
     /// Its own camera, if it does not use the scene's.
     pub viewpoint: Option<Viewpoint>,
     pub draws: Vec<SceneDraw>,
-    /// Those of the draws that come after the rest, from back to front, in the order of their positions.
+    /// The blended draws, by rising position in `draws`. They are drawn last, from back to front.
     pub translucent: Vec<Translucent>,
 }
 
@@ -76,7 +76,7 @@ impl ScenePass {
             None if matches!(shared.lens, Lens::Pinhole { .. }) => (shared, picture),
             None => (shared, size),
         };
-        let (camera, Sphere { center, radius }) = (camera.within(origin, unit), framing.contents);
+        let (camera, Sphere { center, radius }) = (camera.relative_to(origin, unit), framing.contents);
         let contents = Sphere { center: (center - origin) / unit, radius: radius / unit };
         let projection = camera.projection_for(image.as_dvec2(), contents, depth_range);
         View { size, eye: camera.eye, view: camera.view(), projection }

@@ -30,7 +30,7 @@ pub(crate) struct SceneTarget {
     pub format: Format,
     pub extent: Extent,
     pub meaning: Meaning,
-    /// What its texture needs, if any draw samples it.
+    /// The mipmaps of its texture. `None` if no draw samples it.
     pub mipmaps: Option<Mipmaps>,
     /// Absent before the first frame, and while a pass draws into it.
     pub(super) image: Option<Image>,

@@ -37,9 +37,9 @@ pub(crate) enum Command {
     Step(Direction),
     Seek(f64),
     Restart,
-    /// By a drag of so many pixels.
+    /// A drag, in pixels.
     Orbit(DVec2),
-    /// Likewise.
+    /// A drag, in pixels.
     Pan(DVec2),
     /// Inwards, by notches of a wheel.
     Zoom(f64),

@@ -35,7 +35,7 @@ impl Resolution {
         TIMEOUT + 3 * self.fixed
     }
 
-    /// Takes in what a frame of `size` cost.
+    /// Chooses the next scale from what a frame of `size` cost.
     pub fn record(&mut self, cost: Cost, size: UVec2, window: UVec2) {
         self.fixed = cost.geometry();
         let area = |size: UVec2| size.as_dvec2().element_product();
@@ -48,7 +48,7 @@ impl Resolution {
         self.level = (0..SCALES.len()).find(fits).unwrap_or(SCALES.len() - 1);
     }
 
-    /// Makes drafts much coarser, after one that would not end. Returns whether it could.
+    /// Makes drafts much coarser, after one has timed out. Returns false if they were at the coarsest scale.
     pub fn coarsen(&mut self) -> bool {
         let coarser = (self.level + 4).min(SCALES.len() - 1);
         std::mem::replace(&mut self.level, coarser) != coarser

@@ -44,7 +44,7 @@ struct RunningJob {
 #[derive(Clone, Copy)]
 enum Purpose {
     Load,
-    /// A frame of this size, which may be less than the state's.
+    /// A frame of this size, which may be less than the window's.
     Draft(ViewState, UVec2),
     Refine(ViewState),
     Screenshot,
@@ -100,7 +100,7 @@ impl Session {
         alarms.into_iter().flatten().filter(|&at| at > now).min()
     }
 
-    /// What the worker is taking long over.
+    /// The label of the running job, if it is slow.
     pub fn slow_job(&self) -> Option<&'static str> {
         let job = self.schedule.job.as_ref().filter(|job| job.is_slow)?;
         Some(if matches!(job.purpose, Purpose::Load) { "Loading…" } else { "Rendering…" })
@@ -158,7 +158,7 @@ impl Session {
         }
         match self.schedule.finished.as_ref().filter(|finished| finished.state == state && !self.is_playing()) {
             None => {
-                // Feedback reads the last frame pixel by pixel, so its size must not waver.
+                // Feedback reads the last frame pixel by pixel, so its size must not change.
                 let size = if self.has_feedback() { state.size } else { self.schedule.resolution.draft(state.size) };
                 self.launch(Purpose::Draft(state, size), now)
             }

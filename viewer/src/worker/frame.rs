@@ -27,7 +27,7 @@ pub(crate) struct ViewState {
 /// A frame to draw.
 pub(crate) struct RenderRequest {
     pub state: ViewState,
-    /// Less than the state's, for a draft.
+    /// The picture's size, which for a draft is less than the window's.
     pub size: UVec2,
     pub edits: BTreeMap<String, Value>,
     pub cancel: CancelToken,

@@ -77,7 +77,7 @@ impl From<Error> for Message {
     }
 }
 
-/// The event thread's end.
+/// The event thread's handle to the worker.
 pub(crate) struct Worker {
     jobs: Sender<Job>,
     /// Disconnects when the thread ends.
@@ -104,7 +104,7 @@ impl Worker {
         self.jobs.send(job).expect("the worker runs until it is told to finish");
     }
 
-    /// Lets the present job end, so that the process does not exit from under LLVM or a half-written screenshot.
+    /// Lets the present job end, so that the process does not exit while LLVM runs or a screenshot is half written.
     pub fn finish(self) {
         drop(self.jobs);
         let _ = self.alive.recv_timeout(TIMEOUT);

@@ -16,8 +16,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::model::scanner::text_of;
 
 /// The extensions that a file may require. Lights and material variants do not change the default picture.

@@ -102,8 +102,9 @@ impl Asset {
         Ok(RawModel { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_raw() })
     }
 
-    /// Spheres that together hold whatever the animation moves, at all times.
-    pub(super) fn sweep(&self) -> Result<Vec<Sphere>> {
-        sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation)
+    /// Spheres that together hold whatever the animation moves, at all times. With a `subject` and its time, only the
+    /// vertices count that are then within it.
+    pub(super) fn sweep(&self, subject: Option<(Sphere, f32)>) -> Result<Vec<Sphere>> {
+        sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation, subject)
     }
 }

@@ -38,8 +38,10 @@ struct Volume {
 /// A node whose transform is animated. `None` stands for the scene itself.
 type Carrier = Option<usize>;
 
-/// The volumes of a mesh's vertices, by the joint that moves them. `None` has those that are not skinned.
-type Parts = BTreeMap<Option<usize>, Vec<Volume>>;
+/// The vertices of a mesh that one joint moves. `None` stands for those that are not skinned.
+type Part = Option<usize>;
+
+type Parts = BTreeMap<Part, Vec<Volume>>;
 
 struct Sweep<'a> {
     root: &'a Root,
@@ -49,6 +51,8 @@ struct Sweep<'a> {
     tree: Tree,
     /// For each node, the nearest carrier among itself and its ancestors, and the fixed transform to that one's space.
     carriers: Vec<(Carrier, DMat4)>,
+    /// If the model has strays: what is framed without them, and the time of that pose.
+    subject: Option<(Sphere, f32)>,
 }
 
 /// Spheres that together hold all that moves.
@@ -57,9 +61,11 @@ pub(super) fn spheres(
     storage: &Storage,
     rest: &[Transform],
     animation: &Animation,
+    subject: Option<(Sphere, f32)>,
 ) -> Result<Vec<Sphere>> {
     let (tree, mut times) = (Tree::new(root, rest)?, animation.extreme_times());
-    let mut sweep = Sweep { root, storage, rest, animation, tree, carriers: vec![(None, DMat4::IDENTITY); rest.len()] };
+    let mut sweep =
+        Sweep { root, storage, rest, animation, tree, carriers: vec![(None, DMat4::IDENTITY); rest.len()], subject };
     let mut depths = vec![0; rest.len()];
     for &node in &sweep.tree.order {
         let (above, matrix) = sweep.above(node);
@@ -115,17 +121,21 @@ impl Sweep<'_> {
             let moves = self.carriers[index].0.is_some() || node.skin.is_some() || morphs.is_some();
             let Some(mesh) = node.mesh.filter(|_| moves) else { continue };
             let weight_bits = Vec::from_iter(node.weights.iter().flatten().map(|weight| weight.to_bits()));
-            let key = (mesh.value(), node.skin.is_some(), weight_bits, morphs.map(std::ptr::from_ref));
-            if !measured.contains_key(&key) {
-                measured.insert(key.clone(), self.measure(index, mesh.value())?);
-            }
             let joints = node.skin.map(|skin| builder::joints(&buffers, item, skin)).transpose()?.unwrap_or_default();
+            let copies = builder::instances(&buffers, item, node, MAX_INSTANCES)?;
+            // Which vertices are strays depends on where the node is.
+            let is_shared = self.subject.is_none();
+            let shape = (mesh.value(), node.skin.is_some(), weight_bits, morphs.map(std::ptr::from_ref));
+            let key = (shape, (!is_shared).then_some(index));
+            if !measured.contains_key(&key) {
+                let holders = joints.iter().copied().enumerate().map(|(joint, holder)| (Some(joint), holder));
+                let holders = holders.chain((copies.len() == 1).then(|| (None, (index, copies[0]))));
+                measured.insert(key.clone(), self.measure(index, mesh.value(), &self.subject_matrices(holders))?);
+            }
             for (&joint, parts) in &measured[&key] {
                 let places = match joint {
                     Some(joint) => Vec::from_iter(joints.get(joint).copied()),
-                    None => Vec::from_iter(
-                        builder::instances(&buffers, item, node, MAX_INSTANCES)?.into_iter().map(|copy| (index, copy)),
-                    ),
+                    None => copies.iter().map(|&copy| (index, copy)).collect(),
                 };
                 let volume = Volume::enclosing(parts);
                 for (holder, matrix) in places {
@@ -139,15 +149,27 @@ impl Sweep<'_> {
         Ok(volumes)
     }
 
-    /// The parts of a node's mesh, in all of its [shapes](Self::shapes).
-    fn measure(&self, node: usize, mesh: usize) -> Result<Parts> {
+    /// From the mesh's space to the scene's at the time of the subject, for each part that is held by a node under a
+    /// fixed transform. It is empty if there are no strays to look for.
+    fn subject_matrices(&self, holders: impl Iterator<Item = (Part, (usize, DMat4))>) -> BTreeMap<Part, DMat4> {
+        let Some((_, time)) = self.subject else { return BTreeMap::new() };
+        let matrix = |(node, local): (usize, DMat4)| {
+            let (carrier, fixed) = self.carriers[node];
+            self.world(carrier, time.into()) * fixed * local
+        };
+        // A node that is hidden by a scale of zero took no part in choosing the subject.
+        holders.map(|(part, holder)| (part, matrix(holder))).filter(|(_, it)| greatest_scale(*it) > 0.0).collect()
+    }
+
+    /// The parts of a node's mesh, in all of its [shapes](Self::shapes), without what `to_subject` shows to be strays.
+    fn measure(&self, node: usize, mesh: usize, to_subject: &BTreeMap<Part, DMat4>) -> Result<Parts> {
         let mut parts = Parts::new();
         for weights in self.shapes(node, mesh) {
             // Each shape may decode as much as a pose may.
             let buffers = Buffers::new(self.root, self.storage);
             for primitive in &self.root.meshes[mesh].primitives {
                 let (points, influences) = primitive::read_points(&buffers, Item("meshes", mesh), primitive, &weights)?;
-                let mut groups = BTreeMap::<Option<usize>, Vec<DVec3>>::new();
+                let mut groups = BTreeMap::<Part, Vec<DVec3>>::new();
                 if influences.is_empty() || self.root.nodes[node].skin.is_none() {
                     groups.insert(None, points);
                 } else {
@@ -157,6 +179,12 @@ impl Sweep<'_> {
                                 groups.entry(Some(joints[lane] as usize)).or_default().push(point);
                             }
                         }
+                    }
+                }
+                for (part, points) in &mut groups {
+                    if let Some((matrix, (subject, _))) = to_subject.get(part).zip(self.subject) {
+                        points
+                            .retain(|&it| matrix.transform_point3(it).distance(subject.center) < 2.0 * subject.radius);
                     }
                 }
                 for (joint, volume) in groups.iter().filter_map(|(&joint, points)| Some((joint, Volume::of(points)?))) {

@@ -4,8 +4,7 @@ use glam::DMat4;
 use gltf_json::Root;
 
 use super::document::{Item, Transform};
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 
 const MAX_DEPTH: usize = 1024;
 

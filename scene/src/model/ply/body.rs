@@ -3,8 +3,7 @@
 use std::fmt::Display;
 
 use super::header::{Element, Encoding, Header, Scalar};
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::model::scanner::Scanner;
 
 pub(super) struct Body<'a> {

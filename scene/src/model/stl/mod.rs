@@ -16,8 +16,7 @@ use super::scanner::{Scanner, display_name, quoted, text_of};
 use super::source::{Purpose, Source};
 use super::weld::Welder;
 use super::{Material, Mesh, Object, ObjectId, twins};
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::framing::Aabb;
 use color::{Convention, FacetColors};
 
