@@ -160,6 +160,7 @@ struct Recording {
 }
 
 impl Recording {
+    /// Returns whether more steps of this format can be of use.
     fn add(
         &mut self,
         shader: &Shader,
@@ -167,12 +168,12 @@ impl Recording {
         format: FormatId,
         arguments: &dyn Fn() -> Vec<Literal>,
         limit: usize,
-    ) {
+    ) -> bool {
         let is_kept = self.steps.len() < limit;
         self.is_discarded |= kind == StepKind::Discard;
         self.omitted += u64::from(!is_kept);
         if !is_kept && kind != StepKind::Depth {
-            return;
+            return false;
         }
         let (format, arguments) = (&shader.mir().module.formats[format], arguments());
         if kind == StepKind::Depth {
@@ -180,6 +181,7 @@ impl Recording {
             self.depth = Some(if depth > 0.0 { depth.min(1.0) } else { 0.0 });
         }
         self.steps.extend(is_kept.then(|| Step { kind, span: format.span, text: format.line(&arguments) }));
+        true
     }
 }
 
@@ -198,7 +200,7 @@ impl TracedDraw {
         let (own_shader, kinds, shared) = (shader.clone(), self.kinds.clone(), recording.clone());
         let on_print = Box::new(move |format, arguments: &dyn Fn() -> Vec<Literal>| {
             let kind = kinds.get(&format).copied().unwrap_or(StepKind::Print);
-            shared.lock().add(&own_shader, kind, format, arguments, step_limit);
+            shared.lock().add(&own_shader, kind, format, arguments, step_limit)
         });
         let outcome = if is_culled { Ok(None) } else { tracer.draw(hit, on_print) };
         let (passed, fault) = match outcome.map_err(|error| Error::from_pass(error, |_| shader)) {
@@ -232,7 +234,7 @@ impl TracedDraw {
             is_back_facing: hit.is_back_facing,
             samples: hit.depths.iter().zip(before).map(sample).collect(),
             steps: recording.steps,
-            omitted_steps: recording.omitted,
+            omitted_steps: recording.omitted + if is_culled { 0 } else { tracer.unprinted() },
             fault,
         })
     }

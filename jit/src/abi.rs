@@ -78,6 +78,24 @@ pub struct WordsView {
     pub(crate) last_row: u32,
 }
 
+/// A borrow of a storage buffer.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct BufferView {
+    pub(crate) start: *mut u8,
+    pub(crate) size: u32,
+}
+
+impl BufferView {
+    /// The most bytes that a buffer has, so that every offset fits an `i32`.
+    pub const LIMIT: usize = i32::MAX as usize;
+
+    /// That many bytes, up to the [`LIMIT`](Self::LIMIT). An atomic needs `start` to be aligned to its size.
+    pub fn new(start: *mut u8, size: usize) -> Self {
+        Self { start, size: size.min(Self::LIMIT) as u32 }
+    }
+}
+
 /// What is the same for every invocation of a draw.
 #[derive(Debug)]
 #[repr(C)]
@@ -86,9 +104,11 @@ pub struct Bindings {
     pub uniforms: WordsView,
     /// One for each of the shader's resources.
     pub resources: *const WordsView,
+    /// One for each of the shader's buffers.
+    pub buffers: *const BufferView,
     /// What the prologue computed from the rest: [`Layout::hoisted_slots`](crate::Layout::hoisted_slots) of them.
     pub hoisted: *mut u64,
-    /// The loop iterations that each invocation may run. Not negative.
+    /// The work that each invocation may do in loops. Not negative.
     pub budget: i32,
     /// The value that the stencil test compares and writes.
     pub stencil_reference: u32,
@@ -104,8 +124,24 @@ pub struct Bindings {
 pub enum Request {
     /// To run the closure bound to the function with this index.
     Call,
-    /// To print with the format with this index.
+    /// To print with the format with this index. The result is a [`PrintReply`].
     Print,
+}
+
+/// What the host wants of the lines that an invocation goes on to print with the same format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u64)]
+pub enum PrintReply {
+    /// To be given them.
+    Send,
+    /// Only their number, in [`Worker::unprinted`]. It may still be given some.
+    Count,
+    /// Nothing. It may still be given some.
+    Ignore,
+}
+
+impl PrintReply {
+    pub(crate) const COUNT: usize = Self::Ignore as usize + 1;
 }
 
 /// Serves a [`Request`] for the invocation at position `invocation` in the job. `words` holds the bits of each
@@ -128,6 +164,8 @@ pub struct Worker {
     /// For each sample of a pixel, how many fragments passed there, if
     /// [`Layout::kernel_counts_samples`](crate::Layout::kernel_counts_samples). The kernel adds to them.
     pub samples_passed: [u64; Samples::MAX],
+    /// How many lines were counted and not sent. The host clears it.
+    pub unprinted: u64,
     /// The lanes of the last vector that faulted, as bits. The host clears it, and `faults`.
     pub faulted: u64,
     /// Which lanes failed which check, each entry at the position of its lowest lane. The last is for helper lanes.
@@ -267,6 +305,20 @@ pub struct FragmentJob {
     pub stencil: *mut u32,
     /// The words from one sample's planes to those of the next.
     pub sample_stride: u32,
+}
+
+/// Consecutive workgroups of a dispatch. Its items are their invocations, in order of workgroup and then of local index.
+#[derive(Debug)]
+#[repr(C)]
+pub struct ComputeJob {
+    /// The first workgroup's number within the dispatch, in which x varies fastest.
+    pub first: u64,
+    /// How many workgroups there are: at least one, and with fewer than 2^32 invocations in all.
+    pub count: u32,
+    /// How many the dispatch has along each axis.
+    pub workgroups: [u32; 3],
+    /// What is added to each workgroup's id.
+    pub base: [u32; 3],
 }
 
 /// Fills [`Bindings::hoisted`].

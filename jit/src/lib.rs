@@ -30,7 +30,7 @@ pub mod state;
 
 pub use cache::Cache;
 pub use format::srgb;
-pub use kernel::{Granularity, Layout, Schedule};
+pub use kernel::{Granularity, Layout, Schedule, SideEffects};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes, version as llvm_version,

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "gives loaded code its function types")]
 
-use crate::abi::{FragmentJob, Kernel, Prologue, VertexJob};
+use crate::abi::{ComputeJob, FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
 use crate::kernel::{self, Layout, PipelinePlan};
 use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
@@ -50,6 +50,8 @@ pub struct Kernels {
     pub vertex: Option<Kernel<VertexJob>>,
     /// Present if the layout says so.
     pub fragment: Option<Kernel<FragmentJob>>,
+    /// Present if the shader has a compute stage.
+    pub compute: Option<Kernel<ComputeJob>>,
     _code: LoadedCode,
 }
 
@@ -114,6 +116,7 @@ impl<'a> Specification<'a> {
                 prologue: code.function(kernel::PROLOGUE)?,
                 vertex: self.shader.vertex.as_ref().map(|_| code.function(kernel::VERTEX)).transpose()?,
                 fragment: layout.has_fragment_kernel.then(|| code.function(kernel::FRAGMENT)).transpose()?,
+                compute: self.shader.compute.as_ref().map(|_| code.function(kernel::COMPUTE)).transpose()?,
                 layout,
                 _code: code,
             })

@@ -1,6 +1,9 @@
 //! The code of a function: statements in nested blocks.
 
-use super::{BinaryOp, Comparison, FaultId, FormatId, FunctionId, Literal, Scalar, UnaryOp};
+use super::{
+    Address, AtomicOp, BinaryOp, Comparison, FaultId, FormatId, FunctionId, GlobalArrayId, GlobalId, Literal,
+    LoopBudget, Scalar, UnaryOp,
+};
 use crate::arena::Arena;
 use crate::handle;
 
@@ -19,7 +22,8 @@ handle! {
     pub struct ArrayId
 }
 
-/// Mutable storage for scalars of one type, private to one call of its function.
+/// Mutable storage for scalars of one type. It is private to one call, unless the [`Body`] lists it as a reference
+/// or a global.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Array {
     /// The type of each element.
@@ -41,6 +45,10 @@ pub struct Body {
     pub parameters: Vec<Value>,
     /// The arrays that start as copies of the array arguments.
     pub array_parameters: Vec<ArrayId>,
+    /// The arrays that are the caller's own, passed by reference.
+    pub array_references: Vec<ArrayId>,
+    /// The arrays that are another name for a global one.
+    pub global_arrays: Vec<(ArrayId, GlobalArrayId)>,
     /// The arrays that are copied to the caller on return. One may be a parameter too.
     pub array_results: Vec<ArrayId>,
     /// The code. To run off its end is to return with every scalar result zero.
@@ -49,6 +57,17 @@ pub struct Body {
 
 /// Statements that run in order.
 pub type Block = Vec<Statement>;
+
+/// One entry point of a [`Statement::Switch`].
+#[derive(Clone, Debug, PartialEq, Hash)]
+pub struct Case {
+    /// The values of the selector that start here. No two cases share one.
+    pub values: Vec<Literal>,
+    /// Whether every value that no case lists starts here. At most one case is the default.
+    pub is_default: bool,
+    /// Its code. To run off the end is to fall through to the next case.
+    pub body: Block,
+}
 
 /// An input of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +125,8 @@ pub enum Expression {
     Bitcast(Operand, Scalar),
     /// What a local holds now.
     Load(Local),
+    /// What a global holds now.
+    Global(GlobalId),
     /// What an array holds now at a `U32` index.
     Element(ArrayId, Operand),
     /// The `U32` at a `U32` index, counted in words.
@@ -125,9 +146,31 @@ pub enum Expression {
     /// A word of the state of a resource, such as a texture's filter, given the `U32` indices of both. A state is fixed
     /// when a pipeline is made. Beyond its end the word is zero.
     ResourceState(Operand, Operand),
+    /// The `U32` size in bytes of a [`Storage::Buffer`](super::Storage::Buffer).
+    BufferSize(Operand),
     /// An `F32` in the right or lower pixel of this pixel's row or column of its 2x2 quad, less the same in the other.
-    /// It is zero unless both are running this statement, and always zero outside a fragment shader.
+    /// It is zero unless both pixels have the value, and always zero outside a fragment shader.
+    ///
+    /// A pixel that is not running this statement has the value if it computed it earlier, or if the value follows by
+    /// [arithmetic](Self::arithmetic_operands) from ones that it has. Values keep that property through locals,
+    /// arguments, and the results of a function that [returns only at its end](Body::returns_only_at_end). Where paths
+    /// meet (after an `If`, at each case and the end of a switch, and at the start, step and end of a loop), only the
+    /// running pixels have the locals that the statement assigns.
     Derivative(Axis, Operand),
+}
+
+impl Expression {
+    /// The operands, if they and the draw decide the result whichever invocation computes it.
+    pub fn arithmetic_operands(self) -> Option<impl Iterator<Item = Operand>> {
+        let operands = match self {
+            Self::Read(Memory::Constants | Memory::Uniforms, Operand::Constant(_)) => [None; 3],
+            Self::Unary(_, a) | Self::Convert(a, _) | Self::Bitcast(a, _) => [Some(a), None, None],
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) => [Some(a), Some(b), None],
+            Self::Select(condition, a, b) => [condition, a, b].map(Some),
+            _ => return None,
+        };
+        Some(operands.into_iter().flatten())
+    }
 }
 
 /// One step of a function.
@@ -137,6 +180,8 @@ pub enum Statement {
     Let(Value, Expression),
     /// Changes a local.
     Store(Local, Operand),
+    /// Changes a global.
+    SetGlobal(GlobalId, Operand),
     /// Changes one element of an array.
     StoreElement {
         /// The array to change.
@@ -146,6 +191,25 @@ pub enum Statement {
         /// The new element.
         value: Operand,
     },
+    /// Defines a value of any type but `Bool` as what memory holds.
+    Load(Value, Address),
+    /// Writes a value of any type but `Bool` to memory. A NaN is made canonical, so bits are copied as integers.
+    Write(Address, Operand),
+    /// Changes a 32- or 64-bit integer in memory in one step. All atomics happen in one order, and an access before an
+    /// atomic is seen by whoever sees the atomic's effect. So `Or` with 0 is an atomic load, and `Exchange` a store.
+    Atomic {
+        /// Defined as what memory held before. It is zero out of range, and in a helper lane.
+        result: Value,
+        /// The change.
+        op: AtomicOp,
+        /// The integer to change.
+        address: Address,
+        /// The operand of the change.
+        value: Operand,
+    },
+    /// Waits until every invocation of the workgroup has reached a barrier or returned, and then sees their writes. If
+    /// they wait at different barriers, the order in which they go on is unspecified. Only a compute stage has any.
+    Barrier,
     /// Runs a function. Its array results are copied out after everything else has been read.
     Call {
         /// The function.
@@ -154,6 +218,8 @@ pub enum Statement {
         arguments: Vec<Operand>,
         /// One of the same shape for each of the callee's array parameters.
         array_arguments: Vec<ArrayId>,
+        /// One of the same shape for each of the callee's array references. None is in the call twice.
+        array_references: Vec<ArrayId>,
         /// Defines one value for each scalar result.
         results: Vec<Value>,
         /// One of the same shape for each of the callee's array results.
@@ -168,10 +234,17 @@ pub enum Statement {
         /// Runs if it is false.
         otherwise: Block,
     },
+    /// Runs the case that an integer selects and those after it, until one breaks. With no such case it does nothing.
+    Switch {
+        /// The integer.
+        selector: Operand,
+        /// The cases, in order.
+        cases: Vec<Case>,
+    },
     /// Runs `body` and then `step`, again and again.
     ///
-    /// In a shader a loop draws on the invocation's budget: `bound` iterations at once on entry if it has one, else 1
-    /// each time that `body` starts. [`Meter`](super::Meter) has the whole rule.
+    /// In a shader a loop is charged to the invocation's budget: for all its iterations on entry if it has a `bound`, and
+    /// otherwise each time that `body` starts. [`Meter`](super::Meter) has the whole rule.
     Loop {
         /// The code that may break or continue.
         body: Block,
@@ -179,14 +252,11 @@ pub enum Statement {
         step: Block,
         /// A promise that `step` is reached this many times at most.
         bound: Option<u32>,
-        /// What to report when the budget runs out here. A bounded loop that the front end made up, such as the copy
-        /// of an array, has none: it costs little, and only within a loop that has one. A loop of the library has
-        /// neither this nor a bound, and is free.
-        fault: Option<FaultId>,
-        /// Whether nothing but its own code ends it. It then takes the blame for the loops within it that must end.
-        may_be_endless: bool,
+        /// How it is charged. A bounded loop that the front end made up, such as the copy of an array, has none and is
+        /// part of the cost of the loop around it. A loop of the library has neither this nor a bound.
+        budget: Option<LoopBudget>,
     },
-    /// Leaves the innermost loop.
+    /// Leaves the innermost loop or switch.
     Break,
     /// Goes to the `step` of the innermost loop.
     Continue,
@@ -194,6 +264,9 @@ pub enum Statement {
     Return(Vec<Operand>),
     /// Stops the invocation with a fault unless a `Bool` is true. A helper lane just stops.
     Check(Operand, FaultId),
+    /// Takes this many units from the loop budget, where [`Meter::counts_work`](super::Meter::counts_work). The next loop
+    /// to be charged finds out if too little was left.
+    Charge(u32),
     /// Drops the fragment. The invocation goes on as a helper.
     Discard,
     /// Writes one line.

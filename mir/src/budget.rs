@@ -1,30 +1,46 @@
-//! What loops draw from an invocation's budget, and which of them is named when it runs out. Whatever runs MIR follows
-//! these rules, and so faults alike.
+//! The loop budget: what is charged to it as code runs, and which loop is reported when it runs out. The interpreter
+//! and the code generator both follow these rules, and so fault alike.
+//!
+//! The unit is one iteration of a short loop. [`Module::price_loops`](crate::Module::price_loops) works out how many
+//! units longer ones cost.
 
 use super::FaultId;
 
-/// How many scalars a copy moves for the price of one iteration.
-const COPIED_PER_ITERATION: u32 = 16;
+/// A statement that can run only this many times adds nothing to the cost of its loops: the limit on a stage's size
+/// already bounds its time. So most `for` loops need no accounting as they run.
+const UNPRICED_TRIPS: u32 = 4096;
 
-/// What the loops that are running, in any open call, mean for the budget. The default is for none.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Meter {
-    /// That of the innermost loop that may be endless, or else of the innermost one that has any.
-    blamed: Option<FaultId>,
-    may_be_endless: bool,
+/// How a loop uses the budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct LoopBudget {
+    /// What to report when the budget runs out in this loop.
+    pub fault: FaultId,
+    /// Whether only its own code ends it. If so, an exhausted budget is reported here and not at a bounded loop inside.
+    pub may_be_endless: bool,
+    /// The units that one iteration costs: at least 1.
+    pub cost: u32,
 }
 
-/// A draw on the budget. To draw more than is left is the fault.
+/// The state of the budget rules within the loops that are running, in any open call. The default is for none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Meter {
+    /// The innermost loop that may be endless, or else the innermost one.
+    reported: Option<LoopBudget>,
+    /// How often a statement here can run. Zero outside any loop.
+    trips: u32,
+}
+
+/// A charge that is checked at once: if it exceeds what is left, the invocation faults.
 #[derive(Clone, Copy, Debug)]
 pub struct Charge {
-    /// How much is drawn.
-    pub iterations: u32,
+    /// How much is charged: from 1 to `i32::MAX`.
+    pub units: u32,
     /// What is reported if that is too much.
     pub fault: FaultId,
 }
 
-/// What one [`Statement::Loop`](super::Statement::Loop) draws.
-#[derive(Clone, Copy, Debug)]
+/// What one [`Statement::Loop`](super::Statement::Loop) charges.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Charges {
     /// Once, before it starts.
     pub on_entry: Option<Charge>,
@@ -33,16 +49,21 @@ pub struct Charges {
 }
 
 impl Meter {
-    /// Enters the loop that has these fields. The caller puts the meter back as it was when the loop ends.
-    pub fn enter(&mut self, bound: Option<u32>, fault: Option<FaultId>, may_be_endless: bool) -> Charges {
-        if fault.is_some() && (may_be_endless || !self.may_be_endless) {
-            *self = Self { blamed: fault, may_be_endless };
-        }
-        let charge = |iterations| self.blamed.map(|fault| Charge { iterations, fault });
-        let price = bound.map(|bound| if fault.is_some() { bound } else { bound / COPIED_PER_ITERATION });
+    /// Enters the loop that has these fields. The caller restores the meter when the loop ends.
+    pub fn enter(&mut self, bound: Option<u32>, budget: Option<LoopBudget>) -> Charges {
+        let Some(own) = budget else { return Charges::default() };
+        let reported = self.reported.filter(|outer| outer.may_be_endless && !own.may_be_endless).unwrap_or(own);
+        *self = Self { reported: Some(reported), trips: self.trips.max(1).saturating_mul(bound.unwrap_or(u32::MAX)) };
+        let cost = if self.counts_work() { own.cost } else { 1 };
+        let charge = |units: u32| Charge { units: units.min(i32::MAX as u32), fault: reported.fault };
         Charges {
-            on_entry: price.filter(|&price| price > 0).and_then(charge),
-            each_time: charge(1).filter(|_| bound.is_none() && fault.is_some()),
+            on_entry: bound.filter(|&bound| bound > 0).map(|bound| charge(bound.saturating_mul(cost))),
+            each_time: bound.is_none().then(|| charge(cost)),
         }
+    }
+
+    /// Whether [`Statement::Charge`](super::Statement::Charge) and [`LoopBudget::cost`] apply here.
+    pub fn counts_work(self) -> bool {
+        self.trips > UNPRICED_TRIPS
     }
 }

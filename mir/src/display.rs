@@ -1,11 +1,12 @@
-//! MIR as text for people. `%3` is a value, `$3` a local, `#3` an array and `@name.3` a function.
+//! MIR as text for people. `%3` is a value, `$3` a local, `#3` an array, `&3` a global and `@name.3` a function.
 
 use std::fmt::{self, Display, Formatter};
 
 use super::print::list;
 use super::{
-    ArrayId, Block, Body, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId, Linkage, Local,
-    Memory, Module, Operand, Program, Scalar, Shader, Statement, Value, VertexInput, VertexOutput,
+    Address, ArrayId, Block, Body, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId,
+    GlobalId, Linkage, Local, Memory, Module, Operand, Program, Scalar, Shader, Statement, Storage, Value, VertexInput,
+    VertexOutput,
 };
 use crate::arena::Handle;
 
@@ -19,7 +20,16 @@ macro_rules! display_handles {
     )*};
 }
 
-display_handles!(Value => "%", Local => "$", ArrayId => "#");
+display_handles!(Value => "%", Local => "$", ArrayId => "#", GlobalId => "&");
+
+impl Display for Address {
+    fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
+        match self.storage {
+            Storage::Buffer(index) => write!(formatter, "buffer({index}) + {}", self.offset),
+            Storage::Workgroup => write!(formatter, "workgroup + {}", self.offset),
+        }
+    }
+}
 
 impl Display for Operand {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
@@ -52,6 +62,8 @@ impl Display for Expression {
             Self::Convert(a, _) => write!(formatter, "convert {a}"),
             Self::Bitcast(a, _) => write!(formatter, "bitcast {a}"),
             Self::Load(local) => local.fmt(formatter),
+            Self::Global(global) => global.fmt(formatter),
+            Self::BufferSize(index) => write!(formatter, "size of buffer({index})"),
             Self::Element(array, index) => write!(formatter, "{array}[{index}]"),
             Self::Read(Memory::Resource(resource), index) => write!(formatter, "resource({resource})[{index}]"),
             Self::Read(memory, index) => write!(formatter, "{}[{index}]", mnemonic(memory)),
@@ -89,6 +101,8 @@ impl Module {
         };
         let mut writer = BodyWriter { module: self, body, formatter, depth: 1 };
         let parameters = writer.definitions(&body.parameters, &body.array_parameters);
+        let parameters =
+            list([parameters].into_iter().filter(|it| !it.is_empty()).chain(references(&body.array_references)));
         let results =
             list(results.iter().map(Scalar::to_string).chain(body.array_results.iter().map(ArrayId::to_string)));
         writeln!(writer.formatter, "({parameters}) -> ({results}) {{")?;
@@ -96,11 +110,17 @@ impl Module {
             writer.line(format_args!("var {local}: {ty}"))?;
         }
         for (id, array) in body.arrays.iter() {
-            writer.line(format_args!("var {id}: [{}; {}]", array.element, array.len))?;
+            let global = body.global_arrays.iter().find(|(own, _)| *own == id);
+            let global = global.map(|(_, global)| format!(" = global array {}", global.index())).unwrap_or_default();
+            writer.line(format_args!("var {id}: [{}; {}]{global}", array.element, array.len))?;
         }
         body.block.iter().try_for_each(|statement| writer.statement(statement))?;
         writeln!(formatter, "}}")
     }
+}
+
+fn references(arrays: &[ArrayId]) -> impl Iterator<Item = String> {
+    arrays.iter().map(|array| format!("ref {array}"))
 }
 
 struct BodyWriter<'a, 'f> {
@@ -147,19 +167,42 @@ impl BodyWriter<'_, '_> {
             Statement::Let(value, expression) => format!("{} = {expression}", self.definitions(&[*value], &[])),
             Statement::Store(local, value) => format!("{local} = {value}"),
             Statement::StoreElement { array, index, value } => format!("{array}[{index}] = {value}"),
-            Statement::Call { callee, arguments, array_arguments, results, array_results } => {
+            Statement::SetGlobal(global, value) => format!("{global} = {value}"),
+            Statement::Load(result, address) => format!("{} = load {address}", self.definitions(&[*result], &[])),
+            Statement::Write(address, value) => format!("write {address}, {value}"),
+            Statement::Atomic { result, op, address, value } => {
+                let (result, operands) = (self.definitions(&[*result], &[]), op.expected().into_iter().chain([*value]));
+                let name = op.expected().map_or_else(|| mnemonic(op), |_| "compare_exchange".into());
+                format!("{result} = atomic_{name} {address}, {}", list(operands))
+            }
+            Statement::Barrier => "barrier".into(),
+            Statement::Charge(units) => format!("charge {units}"),
+            Statement::Switch { selector, cases } => {
+                self.line(format_args!("switch {selector} {{"))?;
+                for case in cases {
+                    let values = case.values.iter().map(ToString::to_string);
+                    self.line(format_args!("case {}:", list(values.chain(case.is_default.then(|| "_".into())))))?;
+                    self.nested(&case.body)?;
+                }
+                "}".into()
+            }
+            Statement::Call { callee, arguments, array_arguments, array_references, results, array_results } => {
                 let callee = self.module.label(*callee);
                 let arguments =
                     arguments.iter().map(Operand::to_string).chain(array_arguments.iter().map(ArrayId::to_string));
+                let arguments = arguments.chain(references(array_references));
                 let results = self.definitions(results, array_results);
                 format!("{results}{}call {callee}({})", if results.is_empty() { "" } else { " = " }, list(arguments))
             }
             Statement::If { condition, then, otherwise } => {
                 return self.blocks(format!("if {condition}"), then, "else", otherwise);
             }
-            Statement::Loop { body, step, bound, fault, .. } => {
+            Statement::Loop { body, step, bound, budget } => {
                 let bound = bound.map(|bound| format!(" at most {bound}")).unwrap_or_default();
-                let head = format!("{}loop{bound}", if fault.is_some() || bound.is_empty() { "" } else { "copy " });
+                let cost =
+                    budget.filter(|it| it.cost > 1).map(|it| format!(" costing {}", it.cost)).unwrap_or_default();
+                let head =
+                    format!("{}loop{bound}{cost}", if budget.is_some() || bound.is_empty() { "" } else { "copy " });
                 return self.blocks(head, body, "step", step);
             }
             Statement::Break => "break".into(),
@@ -189,6 +232,10 @@ fn write_words(formatter: &mut Formatter<'_>, name: &str, words: &[u32]) -> fmt:
 impl Display for Module {
     fn fmt(&self, formatter: &mut Formatter<'_>) -> fmt::Result {
         write_words(formatter, "constants", &self.constants)?;
+        self.globals.iter().try_for_each(|(global, ty)| writeln!(formatter, "global {global}: {ty}"))?;
+        for (id, array) in self.global_arrays.iter() {
+            writeln!(formatter, "global array {}: [{}; {}]", id.index(), array.element, array.len)?;
+        }
         self.functions.handles().try_for_each(|function| {
             writeln!(formatter)?;
             self.write_function(formatter, function)
@@ -214,6 +261,14 @@ impl Display for Shader {
         write_words(formatter, "uniforms", &self.uniform_defaults)?;
         for (id, resource) in self.resources.iter() {
             writeln!(formatter, "resource {} {}: {}", id.index(), resource.name, resource.ty)?;
+        }
+        for (id, buffer) in self.buffers.iter() {
+            writeln!(formatter, "buffer {} {}: {}", id.index(), buffer.name, buffer.element)?;
+        }
+        if let Some(stage) = &self.compute {
+            let (label, inputs) = (self.module.label(stage.function), list(stage.inputs.iter().map(mnemonic)));
+            let (size, bytes) = (stage.workgroup_size, stage.workgroup_bytes);
+            writeln!(formatter, "compute {label}({inputs}) in workgroups of {size:?} with {bytes} bytes")?;
         }
         for (id, varying) in self.varyings.iter() {
             let (interpolation, sampling) = (mnemonic(varying.interpolation), mnemonic(varying.sampling));

@@ -1,6 +1,6 @@
 //! A shader: a module, and what the scalars going into and out of its stages mean to a pipeline.
 
-use super::{FunctionId, Module, Scalar, Type};
+use super::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Type};
 use crate::arena::Arena;
 use crate::handle;
 use crate::source::Span;
@@ -26,7 +26,7 @@ handle! {
 }
 
 /// Code for a pipeline. No function in it reaches itself, and the stages take and return only scalars.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, Default, Hash)]
 pub struct Shader {
     /// The code.
     pub module: Module,
@@ -36,6 +36,8 @@ pub struct Shader {
     pub uniform_defaults: Vec<u32>,
     /// Every declared uniform that is a texture or a slice.
     pub resources: Arena<ResourceId, Resource>,
+    /// Every declared storage buffer.
+    pub buffers: Arena<BufferId, Buffer>,
     /// What the vertex stage reads from a mesh.
     pub attributes: Arena<AttributeId, Attribute>,
     /// What the vertex stage hands to the fragment stage.
@@ -46,11 +48,13 @@ pub struct Shader {
     pub vertex: Option<VertexStage>,
     /// Absent in a shader that draws only depth and stencil.
     pub fragment: Option<FragmentStage>,
+    /// What a dispatch runs.
+    pub compute: Option<ComputeStage>,
 }
 
-/// How many times a helper lane may draw on its budget while no other kind of lane in its quad does so with it. Then it
-/// stops. A helper may well be in a loop that never ends, and its whole budget for each quad would amount to a hang.
-pub const LONE_HELPER_DRAWS: u32 = 4096;
+/// A helper lane stops after this many checks of its budget with no live lane of its quad beside it. A helper may well
+/// be in a loop that never ends, and spending its whole budget in each quad would amount to a hang.
+pub const LONE_HELPER_ITERATIONS: u32 = 4096;
 
 /// A value that the host sets by name, and that is the same for a whole draw.
 #[derive(Clone, Debug, Hash)]

@@ -11,11 +11,15 @@
 //! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
 //!   that wants a fault says so with [`Statement::Check`] first.
 //! - **Maths and texture reads are [`Routine`]s.** A front end declares them, and [`Module::link`] adds their code.
-//! - **Code describes one invocation.** Only [`Expression::Derivative`] can tell that others run beside it.
+//! - **Code describes one invocation.** Only [`Expression::Derivative`], and [`Storage`] with its atomics and barriers,
+//!   can tell that others run beside it.
+//! - **Loops are priced.** A front end calls [`Module::price_loops`], so that an endless loop soon exhausts its budget.
 
 pub mod arena;
 mod body;
 mod budget;
+mod compute;
+mod cost;
 pub mod diagnostic;
 mod display;
 pub mod eval;
@@ -30,26 +34,30 @@ mod print;
 mod routine;
 mod scalar;
 pub mod source;
+mod storage;
 mod types;
 mod verify;
 mod visit;
 
-pub use body::{Array, ArrayId, Axis, Block, Body, Expression, Half, Local, Memory, Operand, Statement, Value};
-pub use budget::{Charge, Charges, Meter};
+pub use body::{Array, ArrayId, Axis, Block, Body, Case, Expression, Half, Local, Memory, Operand, Statement, Value};
+pub use budget::{Charge, Charges, LoopBudget, Meter};
+pub use compute::{ComputeInput, ComputeStage};
 pub use interface::{
-    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_DRAWS, Output,
-    OutputId, Resource, ResourceId, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
+    Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_ITERATIONS,
+    Output, OutputId, Resource, ResourceId, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
     VertexStage,
 };
 pub use limits::TooLarge;
 pub use link::Library;
 pub use module::{
-    Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, Linkage, Module, Program, Signature,
+    Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, GlobalArrayId, GlobalId, Linkage,
+    Module, Program, Signature,
 };
 pub use operation::{BinaryOp, Comparison, UnaryOp};
 pub use print::Segment;
 pub use routine::{Dimension, Math, Routine, TextureOp};
 pub use scalar::{Literal, Scalar};
+pub use storage::{Address, AtomicOp, Buffer, BufferId, Storage, alignment};
 pub use types::{Field, Leaf, Type, Variant};
 pub use verify::VerifyError;
 pub use visit::statements;

@@ -3,7 +3,7 @@
 use crate::arena::Arena;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::source::Span;
-use crate::{Block, FunctionId, Linkage, Routine, Shader, Statement};
+use crate::{Array, Block, ComputeStage, FunctionId, Linkage, Routine, Shader, Statement};
 
 /// A stage that exceeds a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub struct TooLarge {
     pub found: u64,
     /// How much there may be.
     pub limit: u64,
+    /// Whether it is counted with every call inlined.
+    pub is_inlined: bool,
     /// The entry point.
     pub span: Span,
 }
@@ -32,8 +34,9 @@ impl std::error::Error for TooLarge {}
 
 impl From<TooLarge> for Diagnostic {
     fn from(error: TooLarge) -> Self {
-        Self::error(Code::Limit, error.span, error.to_string())
-            .with_help("each call is inlined, so a function and its arrays count once for every call")
+        let diagnostic = Self::error(Code::Limit, error.span, error.to_string());
+        let help = "each call is inlined, so a function and its arrays count once for every call";
+        if error.is_inlined { diagnostic.with_help(help) } else { diagnostic }
     }
 }
 
@@ -64,6 +67,10 @@ impl InlinedSize {
     }
 }
 
+fn words<'a>(arrays: impl Iterator<Item = &'a Array>) -> u64 {
+    arrays.map(|array| u64::from(array.len) * u64::from(array.element.words())).sum()
+}
+
 impl Shader {
     /// The most statements that a stage has once every call is inlined.
     pub const MAX_STATEMENTS: u64 = 250_000;
@@ -79,7 +86,8 @@ impl Shader {
     /// The function of each stage.
     pub fn entry_points(&self) -> impl Iterator<Item = FunctionId> {
         let (vertex, fragment) = (self.vertex.as_ref(), self.fragment.as_ref());
-        vertex.map(|stage| stage.function).into_iter().chain(fragment.map(|stage| stage.function))
+        let compute = self.compute.as_ref().map(|stage| stage.function);
+        [vertex.map(|stage| stage.function), fragment.map(|stage| stage.function), compute].into_iter().flatten()
     }
 
     /// Checks the size of each stage. A maths routine counts in full once it is linked. A texture routine counts as its
@@ -94,18 +102,27 @@ impl Shader {
             let is_inlined = !matches!(functions[id].linkage, Linkage::Library(Routine::Texture(..)));
             let Some(body) = functions[id].body.as_ref().filter(|_| is_inlined) else { continue };
             let mut size = InlinedSize::of_block(&body.block, &sizes);
-            let own_words = body.arrays.values().map(|array| u64::from(array.len * array.element.words())).sum();
+            let shared = body.array_references.iter().chain(body.global_arrays.iter().map(|(array, _)| array));
+            let own_words = words(body.arrays.values()) - words(shared.map(|&array| &body.arrays[array]));
             size.array_words = size.array_words.saturating_add(own_words);
             sizes[id] = size;
         }
         for stage in self.entry_points() {
+            let array_words = sizes[stage].array_words.saturating_add(words(self.module.global_arrays.values()));
+            let compute = self.compute.as_ref().filter(|compute| compute.function == stage);
+            let [invocations, bytes] =
+                compute.map_or([0; 2], |it| [it.invocations(), it.workgroup_bytes]).map(u64::from);
             let measures = [
-                (sizes[stage].statements, Self::MAX_STATEMENTS, "operations"),
-                (sizes[stage].array_words, Self::MAX_ARRAY_WORDS, "words of arrays"),
-                (sizes[stage].depth, Self::MAX_DEPTH, "levels of nested blocks and calls"),
+                (invocations, ComputeStage::MAX_INVOCATIONS, "invocations in a workgroup", false),
+                (bytes, ComputeStage::MAX_WORKGROUP_BYTES, "bytes of workgroup memory", false),
+                (sizes[stage].statements, Self::MAX_STATEMENTS, "operations", true),
+                (array_words, Self::MAX_ARRAY_WORDS, "words of arrays", true),
+                (sizes[stage].depth, Self::MAX_DEPTH, "levels of nested blocks and calls", true),
             ];
-            if let Some((found, limit, what)) = measures.into_iter().find(|(found, limit, _)| found > limit) {
-                return Err(TooLarge { what, found, limit, span: functions[stage].span });
+            if let Some((found, limit, what, is_inlined)) =
+                measures.into_iter().find(|(found, limit, ..)| found > limit)
+            {
+                return Err(TooLarge { what, found, limit, is_inlined, span: functions[stage].span });
             }
         }
         Ok(())

@@ -92,7 +92,7 @@ impl Relocation {
             match &mut statement {
                 Statement::Check(..) => continue,
                 Statement::Call { callee, .. } => *callee = self.functions[*callee],
-                Statement::Loop { bound, fault, .. } => (*bound, *fault) = (None, None),
+                Statement::Loop { bound, budget, .. } => (*bound, *budget) = (None, None),
                 Statement::Let(_, Expression::Read(Memory::Constants, index)) => {
                     let (moved, start) = (values.push(Scalar::U32), Operand::Constant(self.constants.into()));
                     block.push(Statement::Let(moved, Expression::Binary(BinaryOp::Add, *index, start)));

@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::source::Span;
-use crate::{Body, Library, Routine, Scalar, Type, handle};
+use crate::{Array, Body, Library, Routine, Scalar, Type, handle};
 
 handle! {
     /// The identity of one callable: a function with all its type arguments chosen, or an extern declaration.
@@ -19,6 +19,16 @@ handle! {
     pub struct FormatId
 }
 
+handle! {
+    /// A mutable scalar that every function of one invocation can reach. It starts as zero.
+    pub struct GlobalId
+}
+
+handle! {
+    /// The same for an array.
+    pub struct GlobalArrayId
+}
+
 /// Functions that call each other, and the tables that they refer to.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Module {
@@ -26,6 +36,10 @@ pub struct Module {
     pub functions: Arena<FunctionId, Function>,
     /// The contents of [`Memory::Constants`](crate::Memory::Constants).
     pub constants: Vec<u32>,
+    /// The type of each global. Only a shader has any.
+    pub globals: Arena<GlobalId, Scalar>,
+    /// The shape of each global array. Only a shader has any.
+    pub global_arrays: Arena<GlobalArrayId, Array>,
     /// What each [`Statement::Check`](crate::Statement::Check) and [`Statement::Loop`](crate::Statement::Loop) reports.
     pub faults: Arena<FaultId, Fault>,
     /// What each [`Statement::Print`](crate::Statement::Print) writes.
@@ -76,6 +90,13 @@ pub enum Linkage {
     LibraryInternal,
 }
 
+impl Linkage {
+    /// Whether the function's code comes from the library.
+    pub fn is_library(self) -> bool {
+        matches!(self, Self::Library(_) | Self::LibraryInternal)
+    }
+}
+
 /// The scalar parameters and results of a function. Those that are arrays are listed in its [`Body`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Signature {
@@ -105,7 +126,7 @@ pub enum FaultKind {
     NoMatchingArm,
     /// An `assert` was given `false`.
     AssertionFailed,
-    /// One invocation of a shader ran more loop iterations than its budget.
+    /// One invocation of a shader did more work in loops than its budget allows.
     LoopBudgetExhausted,
 }
 

@@ -3,7 +3,7 @@
 //! A front end declares one with [`Function::routine`] and calls it like any function. [`Module::link`] supplies the
 //! body from a [`Library`](crate::Library), so every front end gets the same bits.
 //!
-//! A routine is total: it never faults, costs nothing from the loop budget, and takes no derivatives.
+//! A routine is total: it never faults, has one fixed price in the loop budget, and takes no derivatives.
 //!
 //! [`Module::link`]: crate::Module::link
 

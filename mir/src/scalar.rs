@@ -29,6 +29,11 @@ impl Scalar {
         }
     }
 
+    /// How many bytes a number takes in a [`Storage`](super::Storage).
+    pub fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
     /// How many 32-bit words the value takes in a [`Memory`](super::Memory): zero-extended, low word first.
     pub fn words(self) -> u32 {
         self.bits().div_ceil(32)

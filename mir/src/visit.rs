@@ -1,7 +1,8 @@
 //! Walks over statements, and over the calls between functions.
 
-use super::{Block, FunctionId, Module, Statement};
+use super::{Block, Body, Expression, FunctionId, Local, Module, Statement};
 use crate::arena::Arena;
+use std::collections::BTreeSet;
 
 /// Every statement of a block and of the blocks nested in it, in the order in which they are written.
 pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
@@ -21,23 +22,40 @@ pub fn statements(block: &Block) -> impl Iterator<Item = &Statement> {
 impl Statement {
     /// The blocks directly within it, in the order in which they are written.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Block> {
-        let blocks = match self {
+        let (pair, cases) = match self {
             Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
-                Some([first, second])
+                (Some([first, second]), &[][..])
             }
-            _ => None,
+            Self::Switch { cases, .. } => (None, &cases[..]),
+            _ => (None, &[][..]),
         };
-        blocks.into_iter().flatten()
+        pair.into_iter().flatten().chain(cases.iter().map(|case| &case.body))
     }
 
     pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
-        let blocks = match self {
+        let (pair, cases) = match self {
             Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
-                Some([first, second])
+                (Some([first, second]), &mut [][..])
             }
-            _ => None,
+            Self::Switch { cases, .. } => (None, &mut cases[..]),
+            _ => (None, &mut [][..]),
         };
-        blocks.into_iter().flatten()
+        pair.into_iter().flatten().chain(cases.iter_mut().map(|case| &mut case.body))
+    }
+
+    /// The locals that the statements within it store to, in order.
+    pub fn assigned_locals(&self) -> Vec<Local> {
+        let stored = |statement: &Self| if let Self::Store(local, _) = *statement { Some(local) } else { None };
+        let locals: BTreeSet<_> = self.blocks().flat_map(statements).filter_map(stored).collect();
+        locals.into_iter().collect()
+    }
+}
+
+impl Body {
+    /// Whether its last statement is its only `Return`.
+    pub fn returns_only_at_end(&self) -> bool {
+        let first = statements(&self.block).find(|statement| matches!(statement, Statement::Return(_)));
+        first.zip(self.block.last()).is_some_and(|(first, last)| std::ptr::eq(first, last))
     }
 }
 
@@ -50,6 +68,24 @@ impl Module {
                 _ => None,
             }
         })
+    }
+
+    /// Whether a function, or any that it calls, takes a derivative.
+    pub fn takes_derivatives(&self, root: FunctionId) -> bool {
+        let mut is_seen = self.functions.map(|function| function.linkage.is_library());
+        let mut pending = vec![root];
+        while let Some(function) = pending.pop() {
+            for statement in self.functions[function].body.iter().flat_map(|body| statements(&body.block)) {
+                match *statement {
+                    Statement::Let(_, Expression::Derivative(..)) => return true,
+                    Statement::Call { callee, .. } if !std::mem::replace(&mut is_seen[callee], true) => {
+                        pending.push(callee);
+                    }
+                    _ => {}
+                }
+            }
+        }
+        false
     }
 
     /// A function, and then each that it calls, directly or not.

@@ -29,7 +29,7 @@ pub struct Arguments {
     /// Show what passing tests print too
     #[arg(long)]
     show_output: bool,
-    /// How many loop iterations each test may run
+    /// How much work each test may do in loops, in iterations of a short loop
     #[arg(long, value_name = "N", default_value_t = 10_000_000)]
     loop_budget: u64,
     #[command(flatten)]
@@ -50,8 +50,13 @@ impl Host for TestHost {
         Ok(unsafe { imports.call(function, arguments) })
     }
 
+    fn wants_line(&mut self, _: usize) -> bool {
+        self.omitted += u64::from(self.lines.len() == MAX_LINES);
+        self.lines.len() < MAX_LINES
+    }
+
     fn print(&mut self, _: usize, line: String) {
-        if self.lines.len() < MAX_LINES { self.lines.push(line) } else { self.omitted += 1 }
+        self.lines.push(line);
     }
 }
 

@@ -10,6 +10,7 @@ mod case;
 mod comparison;
 mod features;
 mod host;
+mod kernels;
 mod random;
 mod reference;
 mod rendering;

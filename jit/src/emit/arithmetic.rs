@@ -17,6 +17,7 @@ impl<'c> Evaluator<'_, 'c> {
             Op::Compare(relation, a, b) => value(a).compare(relation, value(b)),
             Op::Select(condition, a, b) => value(condition).select(value(a), value(b)),
             Op::Convert(a) => value(a).convert(ty),
+            Op::BufferSize(index) => self.buffer_size(value(index)),
             Op::Bitcast(a) => value(a).bitcast(ty),
             _ => unreachable!("{op:?} is not arithmetic"),
         }
@@ -72,12 +73,13 @@ impl<'c> Emitter<'_, '_, 'c> {
             inputs.iter().map(|(node, value)| spill(graph.nodes[*node].ty).with_value(value)).collect();
         let outputs: Vec<_> = yields.iter().map(|&node| spill(graph.nodes[node].ty)).collect();
 
+        let outer: Vec<_> = inputs.iter().map(|(node, _)| (*node, self.evaluator.values[*node].take())).collect();
         code.counted_loop("register", code.literal(registers as u32), 1, |register| {
             inputs.iter().zip(&spilled).for_each(|((node, _), var)| self.set(*node, var.at(register).get().into()));
             nodes.iter().for_each(|&node| self.evaluator.define_arithmetic(node, 1));
             yields.iter().zip(&outputs).for_each(|(&node, var)| var.at(register).set(self.value(node).part(0)));
         });
-        inputs.into_iter().for_each(|(node, value)| self.set(node, value));
+        outer.into_iter().for_each(|(node, value)| self.evaluator.values[node] = value);
         results.iter().zip(&outputs).for_each(|(result, output)| result.set_where(takes, &output.get()));
         true
     }

@@ -1,5 +1,6 @@
 //! Branches, loops and jumps: scalar branches where control is uniform, and masks where it diverges.
 
+use super::barrier::Held;
 use super::read::Reads;
 use super::{Emitter, Outcome};
 use crate::llvm::{Block, Lanes, LanesVar};
@@ -19,7 +20,7 @@ pub(super) struct JumpTarget<'c> {
 struct YieldTarget<'r, 'c> {
     vars: &'r [LanesVar<'c>],
     /// The lanes to change, if not all.
-    only: Option<&'r Lanes<'c>>,
+    only: Option<&'r Held<'c>>,
     next: Block<'c>,
 }
 
@@ -51,7 +52,16 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     pub(super) fn insts(&mut self, region: &Region) {
         let mut reads = Reads::plan(&self.stage.graph, region);
-        region.insts.iter().for_each(|inst| self.inst(inst, &mut reads));
+        for inst in &region.insts {
+            self.inst(inst, &mut reads);
+            if self.has_barriers {
+                self.demote(self.stage.graph.results_of(inst));
+                if inst.has_barrier() {
+                    // Words that were loaded ahead are not saved.
+                    reads = Reads::plan(&self.stage.graph, region);
+                }
+            }
+        }
     }
 
     /// Emits a region and ends its last block.
@@ -59,7 +69,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.insts(region);
         match (&region.exit, target) {
             (Exit::Yield(arguments), Some(target)) => {
-                self.assign(arguments, target.vars, target.only);
+                self.assign(arguments, target.vars, target.only.map(Held::get).as_ref());
                 self.code.jump(target.next);
             }
             (Exit::Jump(label, arguments), _) => self.jump(*label, arguments),
@@ -77,15 +87,18 @@ impl<'c> Emitter<'_, '_, 'c> {
                         reads.halves(self.evaluator, resource, [index, pitch], offset, half)
                     }
                     Op::Element(array, index) => self.load_element(array, index),
-                    Op::Derivative(axis, value) => self.derivative(axis, &self.value(value)),
+                    Op::ActiveMask => self.mask.get(),
+                    Op::Derivative { axis, value, valid } => {
+                        self.derivative(axis, &self.value(value), &self.value(valid))
+                    }
                     _ => return self.evaluator.define_arithmetic(*node, self.stage.registers),
                 };
                 self.set(*node, value);
             }
             Inst::Store { array, index, value } => self.store_element(*array, *index, *value),
             Inst::If { condition, arms, results } => {
-                let (condition, vars) = (self.value(*condition), self.vars_for(results));
-                match condition.uniform() {
+                let (value, vars) = (self.value(*condition), self.vars_for(results));
+                match value.uniform() {
                     Some(condition) => {
                         let [then, otherwise, next] = ["then", "else", "join"].map(|name| self.code.block(name));
                         self.code.branch(condition, then, otherwise);
@@ -95,7 +108,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                         }
                         self.code.enter(next);
                     }
-                    None => self.varying_branch(&condition, arms, &vars),
+                    None => self.varying_branch(*condition, arms, &vars),
                 }
                 self.define_from(results, &vars);
             }
@@ -107,12 +120,20 @@ impl<'c> Emitter<'_, '_, 'c> {
                 emitter.assign(initial, &vars, None);
                 emitter.code.fall_into(next);
                 emitter.define_from(carried, &vars);
+                emitter.demote(carried);
                 // An exiting lane copies its values to the label's results, so carried values need no mask.
                 emitter.region(body, Some(YieldTarget { vars: &vars, only: None, next }));
             }),
             Inst::Memo { keys, table, body } => self.memo(keys, *table, body),
-            Inst::Check(condition, fault) => self.check(*condition, *fault),
-            Inst::Poll => self.poll(),
+            Inst::Check(condition, fault) => self.check(&self.value(*condition), *fault),
+            Inst::CheckBudget(left, fault) => self.check_budget(*left, *fault),
+            Inst::Charge(units) => self.charge(*units),
+            Inst::Load { result, address } => {
+                self.set(*result, self.load(*address, self.stage.graph.nodes[*result].ty))
+            }
+            Inst::Write { address, value } => self.write(*address, *value),
+            Inst::Atomic { result, op, address, value } => self.set(*result, self.atomic(*op, *address, *value)),
+            Inst::Barrier(live) => self.barrier(live),
             Inst::Discard => {
                 let (mask, live) = (self.mask.get(), self.live.get().and_not(&self.mask.get()));
                 self.live.set(&live);
@@ -133,7 +154,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     /// Runs each arm for the lanes that take it, if there are any.
-    fn varying_branch(&mut self, condition: &Lanes<'c>, arms: &[Region; 2], vars: &[LanesVar<'c>]) {
+    fn varying_branch(&mut self, condition: Node, arms: &[Region; 2], vars: &[LanesVar<'c>]) {
         for arm in arms.iter().filter(|arm| arm.insts.is_empty()) {
             if let Exit::Yield(arguments) = &arm.exit {
                 self.assign(arguments, vars, None);
@@ -142,12 +163,10 @@ impl<'c> Emitter<'_, '_, 'c> {
         if let [Exit::Yield(arguments), _] = [&arms[0].exit, &arms[1].exit]
             && arms.iter().all(Region::is_empty)
         {
-            return self.assign(arguments, vars, Some(condition));
+            return self.assign(arguments, vars, Some(&self.value(condition)));
         }
-        for (arm, takes) in arms.iter().zip([condition.clone(), condition.map(|lane| !lane)]) {
-            if arm.is_empty() {
-                continue;
-            }
+        for (position, arm) in arms.iter().enumerate().filter(|(_, arm)| !arm.is_empty()) {
+            let takes = self.value(condition).map(|holds| if position == 0 { holds } else { !holds });
             let entering = self.mask.get().and(&takes);
             // A bare jump is usually a loop exit. Marking it unlikely keeps registers for the loop body.
             let mut is_unlikely = arm.insts.is_empty();
@@ -158,11 +177,15 @@ impl<'c> Emitter<'_, '_, 'c> {
                 }
                 let (before, end) = (self.mask.reload(), self.code.block("arm_end"));
                 self.mask.set(&entering);
+                let outer = self.preserved.len();
+                let [before, entering] = [before, entering.clone()].map(|mask| self.hold(mask, arm));
+                self.preserved.extend(vars.iter().cloned());
                 self.divergent(end, |emitter| {
                     emitter.region(arm, Some(YieldTarget { vars, only: Some(&entering), next: end }));
                 });
                 self.code.enter(end);
-                self.reconverge(arm, &before, |emitter| before.and_not(&entering).or(&emitter.mask.get()));
+                self.preserved.truncate(outer);
+                self.reconverge(arm, &before, |emitter| before.get().and_not(&entering.get()).or(&emitter.mask.get()));
             });
             if is_unlikely {
                 self.code.mark_unlikely(branch);
@@ -177,12 +200,12 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     /// Reconverges after a region: restores the mask `before`, or uses `remaining` if lanes can jump out or terminate.
-    fn reconverge(&self, region: &Region, before: &Lanes<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
-        let ends_lanes = |inst: &Inst| matches!(inst, Inst::Check(..) | Inst::Poll | Inst::Discard);
+    fn reconverge(&self, region: &Region, before: &Held<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
+        let ends_lanes = |inst: &Inst| matches!(inst, Inst::Check(..) | Inst::CheckBudget(..) | Inst::Discard);
         if region.jumps_to(|label| self.open.contains_key(&label)) || region.any_inst(ends_lanes) {
             self.restrict_mask(&remaining(self));
         } else {
-            self.mask.set(before);
+            self.mask.set(&before.get());
         }
     }
 
@@ -206,16 +229,18 @@ impl<'c> Emitter<'_, '_, 'c> {
         let arrived = diverges.then(|| waiting(Scalar::Bool));
         let target =
             JumpTarget { block: self.code.block("after"), results: results.iter().map(var).collect(), arrived };
-        let before = self.mask.get();
         self.open.insert(label, target.clone());
+        let (outer, before) = (self.preserved.len(), diverges.then(|| self.hold(self.mask.get(), body)));
         if diverges {
+            self.preserved.extend(target.results.iter().chain(&target.arrived).cloned());
             self.divergent(target.block, emit);
         } else {
             emit(self);
         }
+        self.preserved.truncate(outer);
         self.open.remove(&label);
         self.code.enter(target.block);
-        if let Some(arrived) = target.arrived {
+        if let Some((arrived, before)) = target.arrived.zip(before) {
             self.reconverge(body, &before, |_| arrived.get());
         }
         self.define_from(results, &target.results);

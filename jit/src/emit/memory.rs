@@ -1,22 +1,36 @@
 //! A shader's own arrays. Every index is clamped.
 
 use super::{Emitter, Environment, stored_type};
-use crate::abi::Worker;
-use crate::llvm::{Lanes, Ptr, Val, field};
-use crate::opt::{Array, Graph, Inst, Node, Op, Uniformity};
-use qlpipe_mir::Scalar;
+use crate::abi::PrintReply;
+use crate::llvm::{Lanes, Ptr, Val};
+use crate::opt::{Array, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{FormatId, Scalar};
+use std::collections::BTreeMap;
 
 /// Where a stage's arrays are in the worker's scratch memory, which unlike the stack has room for large ones.
 ///
 /// A varying array has all lanes of one element together, so that a uniform index loads whole registers.
 pub(crate) struct ArrayLayout {
     offsets: Arena<Array, usize>,
+    /// For each format that is printed in a loop, where the lanes that have had each [`PrintReply`] are.
+    pub(super) print_replies: BTreeMap<FormatId, usize>,
     pub bytes: usize,
 }
 
 pub(crate) fn bytes_of(element: Scalar) -> usize {
     stored_type(element).bits() as usize / 8
+}
+
+fn printed_in_loops(region: &Region, in_loop: bool) -> Vec<FormatId> {
+    let of_inst = |inst: &Inst| match inst {
+        Inst::Print(format, _) if in_loop => vec![*format],
+        _ => {
+            let in_loop = in_loop || matches!(inst, Inst::Loop { .. });
+            inst.regions().iter().flat_map(|inner| printed_in_loops(inner, in_loop)).collect()
+        }
+    };
+    region.insts.iter().flat_map(of_inst).collect()
 }
 
 impl ArrayLayout {
@@ -38,7 +52,11 @@ impl ArrayLayout {
             bytes += size.next_multiple_of(64);
             bytes - size.next_multiple_of(64)
         });
-        Self { offsets: offsets.collect(), bytes }
+        let (offsets, mut print_replies) = (offsets.collect(), BTreeMap::new());
+        for format in printed_in_loops(&graph.body, false) {
+            print_replies.entry(format).or_insert_with(|| (bytes, bytes += PrintReply::COUNT * size_of::<u64>()).0);
+        }
+        Self { offsets, print_replies, bytes: bytes.next_multiple_of(64) }
     }
 
     pub(super) fn offset(&self, array: Array) -> usize {
@@ -60,9 +78,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         Element {
             ty: stored_type(shape.element),
             array: match self.environment {
-                Environment::Vector(vector) => {
-                    field!(vector.worker, Worker.scratch).at(self.stage.arrays.offset(array))
-                }
+                Environment::Vector(_) => self.scratch().at(self.stage.arrays.offset(array)),
                 Environment::Program(runtime) => runtime.array(array),
             },
             index: self.value(index).map(|index| index.min(shape.len - 1)),

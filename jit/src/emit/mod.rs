@@ -4,24 +4,29 @@
 //! the innermost reconvergence point. So a loop header needs no mask test, and code with no active lane is skipped.
 
 mod arithmetic;
+mod barrier;
+mod budget;
 mod control;
 mod host;
 mod memo;
 mod memory;
 mod program;
 mod read;
+mod scalarize;
+mod storage;
 mod subroutine;
 
+pub(crate) use barrier::Workgroup;
 pub(crate) use memory::{ArrayLayout, bytes_of};
 pub(crate) use program::{Runtime, emit_function};
 
 use crate::Imports;
-use crate::abi::{Bindings, WordsView};
+use crate::abi::{Bindings, WordsView, Worker};
 use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
-use crate::opt::{Definition, Graph, Label, Node, Op, Uniformity};
+use crate::opt::{Definition, Graph, Inst, Label, Node, Op, Uniformity};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{self as mir, Axis, Scalar};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// An optimised graph, with its analyses and memory layout.
 pub(crate) struct Stage {
@@ -40,6 +45,8 @@ pub(crate) struct EmitContext<'a, 'c> {
     pub module: &'a mir::Module,
     pub imports: &'a Imports,
     pub bindings: Ptr<'c>,
+    /// How many buffers they have.
+    pub buffers: u32,
 }
 
 /// Maps nodes to LLVM values and emits pure operations, which is all that a prologue needs.
@@ -48,6 +55,9 @@ pub(crate) struct Evaluator<'a, 'c> {
     stage: &'a Stage,
     context: EmitContext<'a, 'c>,
     values: Arena<Node, Option<Lanes<'c>>>,
+    /// The nodes that cross a barrier. Their `values` are empty.
+    variables: FxHashMap<Node, LanesVar<'c>>,
+    workgroup: Option<Workgroup<'c>>,
     inputs: FxHashMap<usize, Lanes<'c>>,
     /// In a subroutine, the index among the bindings of each of its own resources.
     resources: Vec<Val<'c>>,
@@ -94,7 +104,13 @@ struct Emitter<'e, 'a, 'c> {
     is_divergent: bool,
     /// Present if helper lanes run. Counts the loop iterations that each has run with no live lane in its quad.
     helper_iterations: Option<LanesVar<'c>>,
+    /// Present if the stage has any [`Inst::Charge`].
+    debt: Option<budget::Debt<'c>>,
     open: FxHashMap<Label, control::JumpTarget<'c>>,
+    has_barriers: bool,
+    crosses_barrier: FxHashSet<Node>,
+    /// The variables of the stage and of the open constructs, which a barrier saves.
+    preserved: Vec<LanesVar<'c>>,
 }
 
 impl<'a, 'c> Evaluator<'a, 'c> {
@@ -104,6 +120,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             stage,
             context,
             values: stage.graph.nodes.map(|_| None),
+            variables: FxHashMap::default(),
+            workgroup: None,
             inputs: FxHashMap::default(),
             resources: Vec::new(),
         }
@@ -133,28 +151,19 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     /// Runs the body for one vector. The inputs must have been set.
     pub fn run(&mut self, vector: &Vector<'c>) -> Outcome<'c> {
         let (code, stage) = (self.code, self.stage);
-        let [mask, live] = [&vector.running, &vector.live].map(|initial| {
+        let masks = [&vector.running, &vector.live].map(|initial| {
             LanesVar::cold(code, Scalar::Bool, stage.registers, stage.graph.body.has_loop()).with_value(initial)
         });
-        let counter = || {
-            LanesVar::cold(code, Scalar::I32, stage.registers, stage.graph.body.has_loop())
-                .with_value(&code.literal(0).into())
-        };
-        let helper_iterations = stage.graph.has_derivatives().then(counter);
-        let (skip, open) = (code.block("finished"), FxHashMap::default());
-        Emitter {
-            evaluator: self,
-            code,
-            stage,
-            environment: Environment::Vector(vector),
-            mask,
-            live,
-            skip,
-            is_divergent: false,
-            helper_iterations,
-            open,
-        }
-        .body()
+        let emitter = Emitter::new(self, Environment::Vector(vector), masks);
+        emitter.unmute();
+        emitter.body()
+    }
+
+    /// The same for a compute stage. Returns the workgroup's [`resume_blocks`](Workgroup::resume_blocks).
+    pub fn run_in_workgroup(&mut self, vector: &Vector<'c>, workgroup: Workgroup<'c>) -> Vec<Block<'c>> {
+        self.workgroup = Some(workgroup);
+        self.run(vector);
+        self.workgroup.take().expect("it was set above").resume_blocks
     }
 
     /// Constants and invariant loads are rematerialised at each use, to lower register pressure.
@@ -162,6 +171,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.context.bindings);
         match (op, &self.values[node]) {
             (_, Some(value)) => value.clone(),
+            _ if self.variables.contains_key(&node) => self.variables[&node].get(),
             (Op::Constant(literal), _) => self.code.literal(literal).into(),
             (Op::Input(position), _) => self.inputs[&position].clone(),
             (Op::Budget, _) => field!(bindings, Bindings.budget).into(),
@@ -182,12 +192,57 @@ pub(crate) fn stored_type(ty: Scalar) -> Scalar {
     if ty == Scalar::Bool { Scalar::U32 } else { ty }
 }
 
-impl<'c> Emitter<'_, '_, 'c> {
+impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
+    fn new(
+        evaluator: &'e mut Evaluator<'a, 'c>,
+        environment: Environment<'e, 'c>,
+        [mask, live]: [LanesVar<'c>; 2],
+    ) -> Self {
+        let (code, stage) = (evaluator.code, evaluator.stage);
+        let (body, mut crosses_barrier) = (&stage.graph.body, FxHashSet::default());
+        body.for_each_inst(|inst| {
+            if let Inst::Barrier(live) = inst {
+                crosses_barrier.extend(live);
+            }
+        });
+        let counter =
+            || LanesVar::cold(code, Scalar::I32, stage.registers, body.has_loop()).with_value(&code.literal(0).into());
+        let debt =
+            body.any_inst(|inst| matches!(inst, Inst::Charge(_))).then(|| budget::Debt::new(code, stage.registers));
+        let debts = debt.iter().flat_map(|debt| [&debt.lanes, &debt.total]);
+        Self {
+            preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
+            helper_iterations: stage.graph.has_derivatives().then(counter),
+            skip: code.block("finished"),
+            is_divergent: false,
+            open: FxHashMap::default(),
+            has_barriers: body.has_barrier(),
+            evaluator,
+            code,
+            stage,
+            environment,
+            mask,
+            live,
+            debt,
+            crosses_barrier,
+        }
+    }
+
     fn vector(&self) -> &Vector<'c> {
         let Environment::Vector(vector) = self.environment else {
             unreachable!("a program's effects go to its runtime")
         };
         vector
+    }
+
+    /// The vector's arrays.
+    fn scratch(&self) -> Ptr<'c> {
+        self.evaluator.workgroup.as_ref().map_or_else(|| field!(self.vector().worker, Worker.scratch), |it| it.frame)
+    }
+
+    /// Whether a `Bool` is true in any active lane.
+    fn any_active(&self, condition: &Lanes<'c>) -> Val<'c> {
+        condition.uniform().unwrap_or_else(|| self.mask.get().and(condition).any())
     }
 
     fn value(&self, node: Node) -> Lanes<'c> {
@@ -209,15 +264,20 @@ impl<'c> Emitter<'_, '_, 'c> {
         lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
     }
 
-    fn derivative(&self, axis: Axis, value: &Lanes<'c>) -> Lanes<'c> {
+    /// `valid` is uniform only if it is the constant true.
+    fn derivative(&self, axis: Axis, value: &Lanes<'c>, valid: &Lanes<'c>) -> Lanes<'c> {
         let (near, far) = match axis {
             Axis::X => ([0, 0, 2, 2], [1, 1, 3, 3]),
             Axis::Y => ([0, 1, 0, 1], [2, 3, 2, 3]),
         };
-        Lanes::combine([&self.mask.get(), value], |[mask, value]| {
-            let value = value.splat(mask.lanes());
-            let both_run = mask.shuffle_quads(near) & mask.shuffle_quads(far);
-            both_run.select(value.shuffle_quads(far) - value.shuffle_quads(near), 0.0f32)
-        })
+        let difference = |register| {
+            let value = value.register(register);
+            let difference = value.shuffle_quads(far) - value.shuffle_quads(near);
+            let valid = Some(valid.part(register)).filter(|valid| valid.lanes() > 1);
+            valid.map_or(difference, |valid| {
+                (valid.shuffle_quads(near) & valid.shuffle_quads(far)).select(difference, 0.0f32)
+            })
+        };
+        (0..self.stage.registers).map(difference).collect()
     }
 }

@@ -32,23 +32,12 @@ pub(crate) fn emit_function<'c>(
     // A program has no uniforms, resources or budget, so nothing is loaded from its bindings.
     let bindings = Ptr { code, raw: code.pointer_type().into_pointer_type().const_null() };
     let imports = &Imports::new();
-    let evaluator = &mut Evaluator::new(stage, EmitContext { module, imports, bindings });
+    let evaluator = &mut Evaluator::new(stage, EmitContext { module, imports, bindings, buffers: 0 });
     for (position, &argument) in arguments.iter().enumerate() {
         evaluator.set_input(position, argument.into());
     }
     let no_lanes = LanesVar::zeroed(code, Scalar::Bool, Some(stage.registers));
-    let emitter = Emitter {
-        evaluator,
-        code,
-        stage,
-        environment: Environment::Program(runtime),
-        mask: no_lanes.clone(),
-        live: no_lanes,
-        skip: code.block("finished"),
-        is_divergent: false,
-        helper_iterations: None,
-        open: FxHashMap::default(),
-    };
+    let emitter = Emitter::new(evaluator, Environment::Program(runtime), [no_lanes.clone(), no_lanes]);
     emitter.body().results.iter().map(|result| result.part(0)).collect()
 }
 
@@ -64,7 +53,7 @@ impl Emitter<'_, '_, '_> {
                 let values = runtime.call(*function, &scalars(arguments), arrays);
                 results.iter().zip(values).for_each(|(&node, value)| self.set(node, value.into()));
             }
-            Inst::Poll | Inst::Discard => {}
+            Inst::Discard => {}
             _ => return false,
         }
         true

@@ -1,6 +1,7 @@
 //! The kernels of a pipeline: a shader's stages, wrapped in the fixed functions that feed them and take their results.
 
 mod blend;
+mod compute;
 mod depth_stencil;
 mod fragment;
 mod interpolate;
@@ -10,8 +11,8 @@ mod plan;
 mod schedule;
 mod vertex;
 
-pub use plan::Layout;
 pub(crate) use plan::PipelinePlan;
+pub use plan::{Layout, SideEffects};
 pub use schedule::{Granularity, Schedule};
 
 use crate::abi::Worker;
@@ -23,6 +24,7 @@ use qlpipe_mir::Scalar;
 pub(crate) const PROLOGUE: &str = "qlpipe prologue";
 pub(crate) const VERTEX: &str = "qlpipe vertex";
 pub(crate) const FRAGMENT: &str = "qlpipe fragment";
+pub(crate) const COMPUTE: &str = "qlpipe compute";
 
 const WORD: usize = size_of::<u32>();
 
@@ -32,22 +34,25 @@ pub(crate) enum Part {
     /// The prologue and the vertex kernel.
     Vertex,
     Fragment,
+    Compute,
 }
 
 impl PipelinePlan<'_> {
     pub fn parts(&self) -> impl Iterator<Item = Part> {
-        [Part::Vertex].into_iter().chain(self.layout.has_fragment_kernel.then_some(Part::Fragment))
+        let (fragment, compute) = (self.layout.has_fragment_kernel, self.compute.is_some());
+        [Some(Part::Vertex), fragment.then_some(Part::Fragment), compute.then_some(Part::Compute)].into_iter().flatten()
     }
 
     /// Adds a part's entry points to a module.
     pub fn emit(&self, code: Ir<'_>, part: Part) {
-        if let Part::Fragment = part {
-            return fragment::emit(code, self);
+        match (part, &self.compute) {
+            (Part::Fragment, _) => return fragment::emit(code, self),
+            (Part::Compute, Some(compute)) => return compute::emit(code, self, compute),
+            _ => {}
         }
         let [bindings] = code.kernel(PROLOGUE, ["bindings"], false);
-        for stage in
-            self.vertex.iter().map(|vertex| &vertex.stage).chain(self.fragment.iter().map(|fragment| &fragment.stage))
-        {
+        let stages = self.vertex.iter().map(|it| &it.stage).chain(self.fragment.iter().map(|it| &it.stage));
+        for stage in stages.chain(self.compute.iter().map(|it| &it.stage)) {
             Evaluator::new(stage, self.emit_context(bindings)).run_prologue();
         }
         code.ret(None);
@@ -57,7 +62,12 @@ impl PipelinePlan<'_> {
     }
 
     fn emit_context<'c>(&self, bindings: Ptr<'c>) -> EmitContext<'_, 'c> {
-        EmitContext { module: &self.shader.module, imports: self.imports, bindings }
+        EmitContext {
+            module: &self.shader.module,
+            imports: self.imports,
+            bindings,
+            buffers: self.shader.buffers.len() as u32,
+        }
     }
 }
 

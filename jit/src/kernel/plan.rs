@@ -1,5 +1,6 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
+use super::compute;
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
@@ -7,7 +8,8 @@ use crate::state::{ColorTarget, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{
-    self as mir, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId, VertexInput, VertexOutput,
+    self as mir, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId,
+    VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,15 @@ use std::ops::Range;
 
 /// The most operations that a stage may have once it is optimised. LLVM takes several seconds for this many.
 const SIZE_LIMIT: usize = 50_000;
+
+/// Which stages write to buffers, and so must run as often as the API says.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each names a stage")]
+pub struct SideEffects {
+    pub vertex: bool,
+    pub fragment: bool,
+    pub compute: bool,
+}
 
 /// What the host must know to call a pipeline's kernels.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +58,8 @@ pub struct Layout {
     pub hoisted_slots: usize,
     /// How much scratch memory a kernel needs.
     pub scratch_bytes: usize,
+    /// Which stages write to buffers.
+    pub side_effects: SideEffects,
 }
 
 /// An optimised stage, with the meaning of the inputs and outputs that are still live.
@@ -64,6 +77,7 @@ pub(crate) struct PipelinePlan<'a> {
     pub imports: &'a Imports,
     pub vertex: Option<LinkedStage<VertexInput, VertexOutput>>,
     pub fragment: Option<LinkedStage<FragmentInput, FragmentOutput>>,
+    pub compute: Option<LinkedStage<ComputeInput, ()>>,
     /// The varyings that fragments read, in the order of their words.
     pub varyings: Vec<VaryingId>,
     /// Whether the fragment stage runs once for each sample.
@@ -84,9 +98,10 @@ impl<'a> PipelinePlan<'a> {
             .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words()))
             .collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
-        let setting = BuildOptions { module, resource_states: &states, uniform_words, has_quads: true };
+        let setting =
+            BuildOptions { module, resource_states: &states, uniform_words, has_quads: true, budget_divisor: 1 };
         let blends = !state.targets.iter().all(ColorTarget::is_opaque);
-        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0 };
+        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers: usize::MAX };
 
         let is_stored = |output: FragmentOutput| match output {
             FragmentOutput::Color(id, 3) if id.index() == 0 && state.alpha_to_coverage => true,
@@ -117,6 +132,12 @@ impl<'a> PipelinePlan<'a> {
             .map(|stage| planner.link(stage.function, &stage.inputs, &stage.outputs, is_uniform, is_read));
         let vertex = vertex.transpose()?;
 
+        let compute = shader.compute.as_ref().map(|stage| planner.link_compute(stage)).transpose()?;
+        let compute_scratch =
+            shader.compute.iter().zip(&compute).map(|(declared, compute)| {
+                compute::Scratch::new(declared, &compute.stage, machine.register_lanes()).bytes
+            });
+
         let stages = [vertex.as_ref().map(|vertex| &vertex.stage), fragment.as_ref().map(|fragment| &fragment.stage)];
         let [vertex_lanes, fragment_lanes] =
             stages.map(|stage| stage.map_or(1, |stage| stage.registers) * machine.register_lanes());
@@ -138,9 +159,30 @@ impl<'a> PipelinePlan<'a> {
             linear_words: words_up_to(Interpolation::Perspective)..words_up_to(Interpolation::Linear),
             clip_distance_words: varyings.len()..varyings.len() + clip_distances,
             hoisted_slots: planner.hoisted_slots,
-            scratch_bytes: stages.iter().flatten().map(|stage| stage.arrays.bytes).max().unwrap_or(0),
+            scratch_bytes: stages
+                .iter()
+                .flatten()
+                .map(|stage| stage.arrays.bytes)
+                .chain(compute_scratch)
+                .max()
+                .unwrap_or(0),
+            side_effects: SideEffects {
+                vertex: stages[0].is_some_and(|stage| stage.graph.has_side_effects()),
+                fragment: stages[1].is_some_and(|stage| stage.graph.has_side_effects()),
+                compute: compute.as_ref().is_some_and(|compute| compute.stage.graph.has_side_effects()),
+            },
         };
-        Ok(Self { shader, state, imports, vertex, fragment, varyings, shades_samples: flow.shades_samples, layout })
+        Ok(Self {
+            shader,
+            state,
+            imports,
+            vertex,
+            fragment,
+            compute,
+            varyings,
+            shades_samples: flow.shades_samples,
+            layout,
+        })
     }
 }
 
@@ -150,9 +192,22 @@ struct Planner<'a> {
     /// Whether the stage's results are blended.
     blends: bool,
     hoisted_slots: usize,
+    /// More registers than this would have no invocations in them.
+    max_registers: usize,
 }
 
 impl Planner<'_> {
+    fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
+        self.setting.budget_divisor = declared.budget_divisor(self.setting.module);
+        self.max_registers = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
+        let is_uniform = |input| compute::is_uniform(declared, input);
+        let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
+        let Stage { graph, uniformity, .. } = &mut linked.stage;
+        opt::find_strides(graph, uniformity, |position| Some(compute::stride(declared, declared.inputs[position])));
+        opt::find_live_at_barriers(graph);
+        Ok(linked)
+    }
+
     fn link<Input: Copy, Output: Copy>(
         &mut self,
         function: FunctionId,
@@ -179,7 +234,8 @@ impl Planner<'_> {
         let registers = self
             .machine
             .registers
-            .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize);
+            .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize)
+            .min(self.max_registers);
         opt::memoize(&mut graph, &mut uniformity);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();

@@ -10,7 +10,9 @@ use inkwell::context::Context;
 use inkwell::intrinsics::Intrinsic;
 use inkwell::module::{Linkage, Module};
 use inkwell::types::{BasicMetadataTypeEnum, BasicType, BasicTypeEnum, FunctionType, VectorType};
-use inkwell::values::{BasicMetadataValueEnum, BasicValue, BasicValueEnum, FunctionValue, InstructionValue};
+use inkwell::values::{
+    BasicMetadataValueEnum, BasicValue, BasicValueEnum, FunctionValue, InstructionValue, PointerValue,
+};
 use qlpipe_mir::{Literal, Scalar, Signature};
 
 /// A module, and the point in it where instructions are added.
@@ -200,6 +202,12 @@ impl<'c> Code<'c> {
         self.builder.build_conditional_branch(condition.raw.into_int_value(), then, otherwise).built()
     }
 
+    /// Ends this block with a jump to the target at the position that a `U32` gives, if there is one.
+    pub fn switch(&self, position: Val<'c>, targets: impl IntoIterator<Item = Block<'c>>, otherwise: Block<'c>) {
+        let cases: Vec<_> = (0..).map(|case| self.context.i32_type().const_int(case, false)).zip(targets).collect();
+        self.builder.build_switch(position.raw.into_int_value(), otherwise, &cases).built();
+    }
+
     /// Jumps to `target` if the condition holds, and otherwise goes on.
     pub fn jump_if(&self, condition: Val<'c>, target: Block<'c>) -> InstructionValue<'c> {
         let next = self.block("next");
@@ -298,11 +306,11 @@ impl<'c> Code<'c> {
 
     /// The first of some variables like `model`, side by side. LLVM leaves them in memory.
     pub fn var_array(&'c self, model: Val<'c>, count: usize) -> Var<'c> {
-        Var { slot: self.alloca(model.raw.get_type().array_type(count as u32)), model, is_in_memory: true }
+        Var { slot: self.alloca(model.raw.get_type().array_type(count as u32)), model, index: Some(self.literal(0u32)) }
     }
 
     pub fn var(&'c self, initial: Val<'c>) -> Var<'c> {
-        let var = Var { slot: self.alloca(initial.raw.get_type()), model: initial, is_in_memory: false };
+        let var = Var { slot: self.alloca(initial.raw.get_type()), model: initial, index: None };
         var.set(initial);
         var
     }
@@ -313,31 +321,42 @@ impl<'c> Code<'c> {
 pub(crate) struct Var<'c> {
     slot: Ptr<'c>,
     model: Val<'c>,
-    is_in_memory: bool,
+    /// Its position in `slot`, if that is an array. LLVM then leaves it in memory.
+    index: Option<Val<'c>>,
 }
 
 impl<'c> Var<'c> {
-    /// The variable `distance` elements further in its array.
-    pub fn offset(self, distance: Val<'c>) -> Self {
-        let raw = self.slot.element(self.model.raw.get_type(), distance).into_pointer_value();
-        Self { slot: Ptr { raw, ..self.slot }, ..self }
+    /// The variable at this index of its array.
+    pub fn at(self, index: Val<'c>) -> Self {
+        Self { index: Some(index), ..self }
+    }
+
+    /// It is computed at each use, since the place where the variable was made need not dominate that.
+    fn address(self) -> PointerValue<'c> {
+        self.index
+            .map_or(self.slot.raw, |index| self.slot.element(self.model.raw.get_type(), index).into_pointer_value())
+    }
+
+    /// Its type, and how many lanes it has.
+    pub fn shape(self) -> (Scalar, usize) {
+        (self.model.ty, self.model.lanes())
     }
 
     pub fn get(self) -> Val<'c> {
-        let raw = self.slot.code.builder.build_load(self.model.raw.get_type(), self.slot.raw, "").built();
+        let raw = self.slot.code.builder.build_load(self.model.raw.get_type(), self.address(), "").built();
         Val { raw, ..self.model }
     }
 
     pub fn reload(self) -> Val<'c> {
         let value = self.get();
         let load = value.raw.as_instruction_value().expect("a load is an instruction");
-        load.set_volatile(self.is_in_memory).expect("a load can be volatile");
+        load.set_volatile(self.index.is_some()).expect("a load can be volatile");
         value
     }
 
     pub fn set(self, value: Val<'c>) {
-        let store = self.slot.code.builder.build_store(self.slot.raw, value.splat(self.model.lanes()).raw).built();
-        if self.is_in_memory {
+        let store = self.slot.code.builder.build_store(self.address(), value.splat(self.model.lanes()).raw).built();
+        if self.index.is_some() {
             self.slot.code.forbid_masked_store(store);
         }
     }

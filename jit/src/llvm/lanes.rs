@@ -96,7 +96,7 @@ impl<'c> LanesVar<'c> {
     /// A variable that stays on the stack, with unspecified contents.
     pub fn in_memory(code: Ir<'c>, ty: Scalar, registers: usize) -> Self {
         let first = code.var_array(code.zero(ty, code.machine.register_lanes()), registers);
-        Self((0..registers as u32).map(|register| first.offset(code.literal(register))).collect())
+        Self((0..registers as u32).map(|register| first.at(code.literal(register))).collect())
     }
 
     /// A variable that is written only when lanes diverge. Around a loop it stays on the stack: as phis it would compete
@@ -111,7 +111,12 @@ impl<'c> LanesVar<'c> {
 
     /// One register of a variable that is [`in_memory`](Self::in_memory).
     pub fn at(&self, register: Val<'c>) -> Var<'c> {
-        self.0[0].offset(register)
+        self.0[0].at(register)
+    }
+
+    /// The variable of each register, or of the scalar.
+    pub fn registers(&self) -> impl Iterator<Item = Var<'c>> {
+        self.0.iter().copied()
     }
 
     pub fn with_value(self, value: &Lanes<'c>) -> Self {

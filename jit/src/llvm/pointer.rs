@@ -6,9 +6,9 @@ use super::value::Argument;
 use super::{Built, Ir, Val};
 use inkwell::llvm_sys::core::LLVMBuildGEP2;
 use inkwell::types::{AsTypeRef, BasicTypeEnum};
-use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, InstructionValue, PointerValue};
-use inkwell::{AtomicOrdering, types::BasicMetadataTypeEnum, values::BasicMetadataValueEnum};
-use qlpipe_mir::Scalar;
+use inkwell::values::{AsValueRef, BasicValue, BasicValueEnum, FunctionValue, InstructionValue, PointerValue};
+use inkwell::{AtomicOrdering, AtomicRMWBinOp, types::BasicMetadataTypeEnum, values::BasicMetadataValueEnum};
+use qlpipe_mir::{AtomicOp, Scalar};
 
 /// An address.
 #[derive(Clone, Copy)]
@@ -42,7 +42,7 @@ macro_rules! shared_scalars {
         }
     )*};
 }
-shared_scalars!(i32 => I32, u32 => U32, f32 => F32);
+shared_scalars!(i32 => I32, u32 => U32, u64 => U64, f32 => F32);
 
 macro_rules! shared_pointers {
     ($([$($parameter:ident)?] $host:ty),*) => {$(
@@ -178,12 +178,64 @@ impl<'c> Ptr<'c> {
         }
         let addresses = self.element(code.context.i8_type().array_type(stride as u32).into(), indices);
         let gather = code.declare_intrinsic("llvm.masked.gather", &[code.ty(ty, lanes), addresses.get_type()]);
-        let mut arguments = vec![addresses, code.literal(true).splat(lanes).raw, code.zero(ty, lanes).raw];
-        // Before LLVM 22 the alignment is an argument.
-        if gather.count_params() == 4 {
-            arguments.insert(1, code.literal(1).raw);
+        let arguments = vec![addresses, code.literal(true).splat(lanes).raw, code.zero(ty, lanes).raw];
+        code.val(ty, code.call(gather, &self.with_alignment(gather, 1, arguments)))
+    }
+
+    /// This address if a scalar `Bool` is true, and otherwise `other`.
+    pub fn or_unless(self, condition: Val<'c>, other: Self) -> Self {
+        let chosen = self.code.builder.build_select(condition.raw.into_int_value(), self.raw, other.raw, "").built();
+        Self { raw: chosen.into_pointer_value(), ..self }
+    }
+
+    /// Loads the lanes that a vector of `Bool`s enables, and gives zero in the others, whose memory need not exist.
+    pub fn load_masked(self, ty: Scalar, mask: Val<'c>) -> Val<'c> {
+        let zero = self.code.zero(ty, mask.lanes());
+        let load = self.code.declare_intrinsic("llvm.masked.load", &[zero.raw.get_type(), self.code.pointer_type()]);
+        let arguments = self.with_alignment(load, 1, vec![self.raw.into(), mask.predicate(), zero.raw]);
+        zero.with(self.code.call(load, &arguments))
+    }
+
+    /// Stores the lanes that a vector of `Bool`s enables, and leaves the memory of the others untouched.
+    pub fn store_masked(self, value: Val<'c>, mask: Val<'c>) {
+        let store = self.code.declare_intrinsic("llvm.masked.store", &[value.raw.get_type(), self.code.pointer_type()]);
+        let arguments = self.with_alignment(store, 2, vec![value.raw, self.raw.into(), mask.predicate()]);
+        self.code.builder.build_call(store, &arguments.into_iter().map(Into::into).collect::<Vec<_>>(), "").built();
+    }
+
+    /// Before LLVM 22 a masked access takes its alignment as an argument, at this position.
+    fn with_alignment(
+        self,
+        intrinsic: FunctionValue<'c>,
+        position: usize,
+        mut arguments: Vec<BasicValueEnum<'c>>,
+    ) -> Vec<BasicValueEnum<'c>> {
+        if intrinsic.count_params() as usize > arguments.len() {
+            arguments.insert(position, self.code.literal(1).raw);
         }
-        code.val(ty, code.call(gather, &arguments))
+        arguments
+    }
+
+    /// Changes the aligned integer here with a sequentially consistent atomic, and gives what it was.
+    pub fn atomic(self, op: AtomicOp<Val<'c>>, value: Val<'c>) -> Val<'c> {
+        let (builder, order) = (self.code.builder, AtomicOrdering::SequentiallyConsistent);
+        let op = match op {
+            AtomicOp::Add => AtomicRMWBinOp::Add,
+            AtomicOp::Subtract => AtomicRMWBinOp::Sub,
+            AtomicOp::Min if value.ty.is_signed() => AtomicRMWBinOp::Min,
+            AtomicOp::Max if value.ty.is_signed() => AtomicRMWBinOp::Max,
+            AtomicOp::Min => AtomicRMWBinOp::UMin,
+            AtomicOp::Max => AtomicRMWBinOp::UMax,
+            AtomicOp::And => AtomicRMWBinOp::And,
+            AtomicOp::Or => AtomicRMWBinOp::Or,
+            AtomicOp::Xor => AtomicRMWBinOp::Xor,
+            AtomicOp::Exchange => AtomicRMWBinOp::Xchg,
+            AtomicOp::CompareExchange(expected) => {
+                let pair = builder.build_cmpxchg(self.raw, expected.raw, value.raw, order, order).built();
+                return value.with(builder.build_extract_value(pair, 0, "").built());
+            }
+        };
+        value.with(builder.build_atomicrmw(op, self.raw, value.raw.into_int_value(), order).built())
     }
 
     /// Calls the C function at this address, which returns a `bool`.

@@ -77,9 +77,14 @@ impl Marker<'_> {
                 self.region(body, carried);
             }
             Inst::Store { index, value, .. } => self.pending.extend([index, value]),
-            Inst::Check(condition, _) => self.pending.push(*condition),
+            Inst::Check(node, _) | Inst::CheckBudget(node, _) => self.pending.push(*node),
+            Inst::Load { result, address } => {
+                self.needs[*result].extend(address.operands());
+                return false;
+            }
+            Inst::Write { .. } | Inst::Atomic { .. } => self.graph.add_uses(inst, &mut self.pending),
             Inst::Print(_, arguments) | Inst::Call { arguments, .. } => self.pending.extend(arguments),
-            Inst::Poll | Inst::Discard => {}
+            Inst::Charge(_) | Inst::Barrier(_) | Inst::Discard => {}
             Inst::Memo { .. } => unreachable!("memos are made last"),
         }
         true
@@ -93,7 +98,7 @@ fn keep_live(arguments: &mut Vec<Node>, receivers: &[Node], live: &Arena<Node, b
 
 fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers: Option<&[Node]>) {
     region.insts.retain_mut(|inst| match inst {
-        Inst::Let(node) => live[*node],
+        Inst::Let(node) | Inst::Load { result: node, .. } => live[*node],
         Inst::CallSubroutine { results, .. } => results.iter().any(|&result| live[result]),
         Inst::If { arms, results, .. } => {
             arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));

@@ -80,11 +80,7 @@ impl Finder<'_> {
 
     /// The nodes that an instruction takes from the code around it, and that can change during a call.
     fn inputs(&self, inst: &Inst) -> BTreeSet<Node> {
-        let mut used = BTreeSet::new();
-        self.graph.add_uses(inst, &mut used);
-        for region in inst.regions() {
-            region.for_each_inst(|inner| self.graph.results_of(inner).iter().for_each(|node| _ = used.remove(node)));
-        }
+        let mut used = self.graph.free_nodes(inst);
         used.retain(|node| !self.fixed.contains(node) && !self.graph.nodes[*node].op.is_leaf());
         used
     }

@@ -3,23 +3,30 @@
 //! A varying value becomes several vector instructions, so it is cheaper to inline, fold, and remove common and dead code here, once,
 //! than to leave it to LLVM. The passes run in this order:
 //!
-//! 1. [`build`] inlines calls and turns locals into SSA. It folds ([`fold`]) and if-converts ([`join`]) as it goes.
+//! 1. [`build`], with [`inline`] and [`control`], makes SSA. It folds ([`fold`]) and if-converts ([`join`]) as it goes.
 //! 2. [`hoist`] moves draw-invariant code to the prologue, and loop-invariant code out of loops.
 //! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
 //! 6. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 7. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
 
 mod build;
+mod control;
 mod dce;
 mod exits;
 mod fold;
+mod frame;
 mod hoist;
+mod inline;
 mod join;
+mod liveness;
 mod memo;
+mod query;
+mod stride;
 mod subroutine;
 mod uniformity;
 
@@ -27,14 +34,17 @@ pub(crate) use build::{BuildOptions, build, build_function};
 pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
+pub(crate) use liveness::find_live_at_barriers;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
+pub(crate) use stride::{Stride, find_strides};
 pub(crate) use subroutine::{Subroutine, SubroutineId};
 pub(crate) use uniformity::Uniformity;
 
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::handle;
 use qlpipe_mir::{
-    self as mir, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal, ResourceId, Scalar, UnaryOp,
+    self as mir, Address, AtomicOp, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal,
+    ResourceId, Scalar, UnaryOp,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -85,7 +95,7 @@ pub(crate) enum Op {
     Input(usize),
     /// The word of the uniforms at this position.
     Uniform(u32),
-    /// The loop iterations that an invocation starts with.
+    /// The loop budget that is bound.
     Budget,
     /// A result of the instruction or label that lists it.
     Result,
@@ -106,7 +116,15 @@ pub(crate) enum Op {
         half: Half,
     },
     Element(Array, Node),
-    Derivative(Axis, Node),
+    BufferSize(Node),
+    /// A `Bool` that is true in the lanes that are active here.
+    ActiveMask,
+    /// Zero unless `valid` holds in both lanes.
+    Derivative {
+        axis: Axis,
+        value: Node,
+        valid: Node,
+    },
 }
 
 /// Read-only words.
@@ -170,15 +188,34 @@ pub(crate) enum Inst {
     },
     /// Ends the lanes in which the node is false.
     Check(Node, FaultId),
-    /// Follows each budget check. Aborts if the render was cancelled, and terminates helper lanes that loop alone.
-    Poll,
+    /// Ends the lanes in which this much of the budget, less their charges, is negative. Then it aborts if the render was
+    /// cancelled, and terminates helper lanes that loop alone.
+    CheckBudget(Node, FaultId),
+    /// Takes this much from the budget of the active lanes, in addition to what the graph subtracts.
+    Charge(u32),
+    Load {
+        result: Node,
+        address: Address<Node>,
+    },
+    Write {
+        address: Address<Node>,
+        value: Node,
+    },
+    Atomic {
+        result: Node,
+        op: AtomicOp<Node>,
+        address: Address<Node>,
+        value: Node,
+    },
+    /// Lists the nodes that are live across it, once [`liveness`] has run.
+    Barrier(Vec<Node>),
     Discard,
     Print(FormatId, Vec<Node>),
     /// Calls a function that was not inlined.
     Call {
         function: FunctionId,
         arguments: Vec<Node>,
-        /// Those that it reads its array parameters from, then those that it writes its array results to.
+        /// Its array arguments, then its references, then the arrays that it writes its results to.
         arrays: Vec<Array>,
         results: Vec<Node>,
     },
@@ -193,9 +230,12 @@ pub(crate) enum Inst {
 impl Op {
     pub fn operands(self) -> SmallVec<[Node; 3]> {
         match self {
-            Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result => smallvec![],
+            Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result | Self::ActiveMask => {
+                smallvec![]
+            }
             Self::Unary(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
-            Self::Read(_, a, _) | Self::Element(_, a) | Self::Derivative(_, a) => smallvec![a],
+            Self::Read(_, a, _) | Self::Element(_, a) | Self::BufferSize(a) => smallvec![a],
+            Self::Derivative { value, valid, .. } => smallvec![value, valid],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Halves { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
         }
@@ -213,7 +253,7 @@ impl Op {
     /// The approximate cost, in simple instructions.
     pub fn cost(self) -> usize {
         match self {
-            Self::Bitcast(_) => 0,
+            Self::Bitcast(_) | Self::ActiveMask => 0,
             Self::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | Self::Unary(UnaryOp::Sqrt, _) => 6,
             _ if self.reads_memory() => 12,
             _ => 1,
@@ -222,7 +262,7 @@ impl Op {
 
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
     pub fn is_speculatable(self) -> bool {
-        !matches!(self, Self::Result | Self::Element(..) | Self::Derivative(..))
+        !matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask | Self::Derivative { .. })
     }
 }
 
@@ -236,6 +276,11 @@ impl Exit {
 }
 
 impl Inst {
+    /// Whether it is a barrier or holds one.
+    pub fn has_barrier(&self) -> bool {
+        matches!(self, Self::Barrier(_)) || self.regions().iter().any(Region::has_barrier)
+    }
+
     pub fn regions(&self) -> &[Region] {
         match self {
             Self::If { arms, .. } => &arms[..],
@@ -269,6 +314,10 @@ impl Region {
         self.any_region(&mut |region| region.insts.iter().any(&mut test))
     }
 
+    pub fn has_barrier(&self) -> bool {
+        self.insts.iter().any(Inst::has_barrier)
+    }
+
     pub fn has_loop(&self) -> bool {
         self.any_inst(|inst| matches!(inst, Inst::Loop { .. }))
     }
@@ -284,75 +333,5 @@ impl Region {
     /// Whether it holds a jump, at any depth, to a label for which `test` holds.
     pub fn jumps_to(&self, mut test: impl FnMut(Label) -> bool) -> bool {
         self.any_region(&mut |region| matches!(region.exit, Exit::Jump(label, _) if test(label)))
-    }
-}
-
-impl Graph {
-    pub fn literal(&self, node: Node) -> Option<Literal> {
-        match self.nodes[node].op {
-            Op::Constant(literal) => Some(literal),
-            _ => None,
-        }
-    }
-
-    /// The nodes that an instruction defines for the instructions after it.
-    pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
-        match inst {
-            Inst::Let(node) => std::slice::from_ref(node),
-            Inst::If { results, .. } | Inst::Call { results, .. } | Inst::CallSubroutine { results, .. } => results,
-            Inst::Scope { label, .. } | Inst::Loop { label, .. } => &self.labels[*label],
-            Inst::Memo { body, .. } => body.exit.arguments(),
-            Inst::Store { .. } | Inst::Check(..) | Inst::Poll | Inst::Discard | Inst::Print(..) => &[],
-        }
-    }
-
-    /// Adds each node that an instruction uses, at any depth.
-    pub fn add_uses(&self, inst: &Inst, used: &mut impl Extend<Node>) {
-        match inst {
-            Inst::Let(node) => used.extend(self.nodes[*node].op.operands()),
-            Inst::Store { index, value, .. } => used.extend([*index, *value]),
-            Inst::If { condition, .. } | Inst::Check(condition, _) => used.extend([*condition]),
-            Inst::Loop { initial: nodes, .. }
-            | Inst::Memo { keys: nodes, .. }
-            | Inst::Print(_, nodes)
-            | Inst::Call { arguments: nodes, .. }
-            | Inst::CallSubroutine { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
-            Inst::Scope { .. } | Inst::Poll | Inst::Discard => {}
-        }
-        inst.regions().iter().for_each(|region| self.add_uses_in(region, used));
-    }
-
-    /// The same for a region's instructions and its exit.
-    pub fn add_uses_in(&self, region: &Region, used: &mut impl Extend<Node>) {
-        region.insts.iter().for_each(|inst| self.add_uses(inst, used));
-        used.extend(region.exit.arguments().iter().copied());
-    }
-
-    pub fn has_derivatives(&self) -> bool {
-        self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if matches!(self.nodes[*node].op, Op::Derivative(..))))
-    }
-
-    pub fn discards(&self) -> bool {
-        self.body.any_inst(|inst| matches!(inst, Inst::Discard))
-    }
-
-    /// Roughly how many instructions each register takes, counting a loop's once.
-    pub fn size(&self) -> usize {
-        /// What something costs that is done lane by lane.
-        const BY_LANE: usize = 8;
-        let of_inst = |inst: &Inst| match inst {
-            Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
-            Inst::Store { .. } => BY_LANE,
-            Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
-            Inst::CallSubroutine { arguments, results, .. } => arguments.len() + results.len(),
-            _ => 1,
-        };
-        let mut size = 0;
-        self.body.any_region(&mut |region| {
-            size += region.insts.iter().map(of_inst).sum::<usize>();
-            size += 2 * region.exit.arguments().len();
-            false
-        });
-        size
     }
 }

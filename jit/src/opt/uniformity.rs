@@ -3,9 +3,10 @@
 //! A value is uniform if it is the same in all lanes that are running where it is defined. A lane that faults never
 //! reconverges, so a fault makes nothing varying.
 
-use super::{Array, Exit, Graph, Inst, Label, Node, Op, Region};
+use super::{Array, Exit, Graph, Inst, Label, Node, Op, Region, Stride};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{self as mir, Linkage};
+use rustc_hash::FxHashMap;
 
 pub(crate) struct Uniformity {
     pub varies: Arena<Node, bool>,
@@ -13,6 +14,8 @@ pub(crate) struct Uniformity {
     pub diverges: Arena<Label, bool>,
     /// Whether each lane needs a copy of its own.
     pub array_varies: Arena<Array, bool>,
+    /// The varying nodes whose lanes follow a pattern. It is empty until [`find_strides`](super::find_strides) runs.
+    pub strides: FxHashMap<Node, Stride>,
 }
 
 impl Uniformity {
@@ -21,6 +24,7 @@ impl Uniformity {
             varies: graph.nodes.map(|definition| matches!(definition.op, Op::Input(position) if !is_uniform(position))),
             diverges: graph.labels.map(|_| false),
             array_varies: graph.arrays.map(|_| false),
+            strides: FxHashMap::default(),
         };
         let mut analysis = Analysis { graph, module, found, open: Vec::new(), changed: true };
         while std::mem::take(&mut analysis.changed) {
@@ -35,6 +39,7 @@ impl Uniformity {
             varies: graph.nodes.map(|_| false),
             diverges: graph.labels.map(|_| false),
             array_varies: graph.arrays.map(|_| false),
+            strides: FxHashMap::default(),
         }
     }
 }
@@ -109,7 +114,7 @@ impl Analysis<'_> {
             Inst::Let(node) => {
                 let op = self.graph.nodes[*node].op;
                 let by_itself = match op {
-                    Op::Derivative(..) => true,
+                    Op::Derivative { .. } | Op::ActiveMask => true,
                     Op::Element(array, _) => self.found.array_varies[array],
                     _ => false,
                 };
@@ -133,7 +138,16 @@ impl Analysis<'_> {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }
-            Inst::Check(..) | Inst::Poll | Inst::Discard | Inst::Print(..) | Inst::Memo { .. } => {}
+            Inst::Load { result, address } => self.vary(&[*result], address.operands().any(|it| self.found.varies[it])),
+            Inst::Atomic { result, .. } => self.vary(&[*result], true),
+            Inst::Check(..)
+            | Inst::CheckBudget(..)
+            | Inst::Charge(_)
+            | Inst::Write { .. }
+            | Inst::Barrier(_)
+            | Inst::Discard
+            | Inst::Print(..)
+            | Inst::Memo { .. } => {}
         }
     }
 }

@@ -122,7 +122,7 @@ impl Builder {
         }
     }
 
-    /// Runs what `build` pushes for each `U32` below `count`, at little cost to the loop budget.
+    /// Runs what `build` pushes for each `U32` below `count`.
     pub(super) fn for_each_index(&self, count: u32, build: impl Fn(Operand)) {
         /// Up to here straight code is no longer than a loop, and leaves every index known.
         const UNROLLED: u32 = 8;
@@ -137,7 +137,7 @@ impl Builder {
             build(index.operand);
         });
         let (step, ()) = self.block(|| self.increment(counter));
-        self.push(Statement::Loop { body, step, bound: Some(count), fault: None, may_be_endless: false });
+        self.push(Statement::Loop { body, step, bound: Some(count), budget: None });
     }
 
     pub(super) fn increment(&self, counter: Local) {
@@ -160,7 +160,11 @@ impl Builder {
             Expression::Convert(_, to) | Expression::Bitcast(_, to) => to,
             Expression::Load(local) => self.body().locals[local],
             Expression::Element(array, _) => self.body().arrays[array].element,
-            Expression::Read(..) | Expression::Halves { .. } | Expression::ResourceState(..) => Scalar::U32,
+            Expression::Global(_) => unreachable!("Qlang has no mutable globals"),
+            Expression::BufferSize(_)
+            | Expression::Read(..)
+            | Expression::Halves { .. }
+            | Expression::ResourceState(..) => Scalar::U32,
             Expression::Derivative(..) => Scalar::F32,
         }
     }

@@ -117,7 +117,14 @@ impl<'a, 's> Lowerer<'a, 's> {
             array_results.extend(slot.array());
             slot
         });
-        code.push(Statement::Call { callee, arguments: scalars, array_arguments, results, array_results });
+        code.push(Statement::Call {
+            callee,
+            arguments: scalars,
+            array_arguments,
+            array_references: Vec::new(),
+            results,
+            array_results,
+        });
         Ok(returned)
     }
 

@@ -10,7 +10,7 @@ use super::tree::Tree;
 use super::variable::slice_len;
 use crate::hir::{ExprId, ExprKind, Iterable, PatternId};
 use crate::typeck::Ty;
-use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, Local, Scalar, Statement, eval};
+use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, Local, LoopBudget, Scalar, Statement, eval};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Exit {
@@ -88,7 +88,8 @@ impl<'a> Lowerer<'a, '_> {
         let fault = self.unit.fault(Fault { kind: FaultKind::LoopBudgetExhausted, span });
         let must_end = matches!(self.hir.exprs[expr].kind, ExprKind::For { .. })
             || self.session.analysis.sources().file(span.file).is_std();
-        code.push(Statement::Loop { body, step, bound, fault: Some(fault), may_be_endless: !must_end });
+        let budget = Some(LoopBudget { fault, may_be_endless: !must_end, cost: 1 });
+        code.push(Statement::Loop { body, step, bound, budget });
         self.held = broken.ok_or(Stop::Diverged)?;
         for (exit, flag) in escapes {
             let escaped = code.term(code.compute(Expression::Load(flag)));

@@ -73,7 +73,9 @@ impl Analysis {
     /// # Errors
     /// As for [`program`](Self::program).
     pub fn test(&self, test: FunctionRef) -> Result<Program, Vec<Diagnostic>> {
-        self.lower(|session| session.program(Some(test), &[]))
+        let mut program = self.lower(|session| session.program(Some(test), &[]))?;
+        program.module.price_loops();
+        Ok(program)
     }
 
     /// The analysis's diagnostics, and the errors that show only when the stages, `main`, the exports or the tests are

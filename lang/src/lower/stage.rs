@@ -13,10 +13,9 @@ use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
 use crate::diagnostic::Diagnostic;
 use crate::typeck::{Port, Role, Stage, Ty};
-use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{
-    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Module, Output, Resource, ResourceId, Scalar,
-    Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Output, Resource, ResourceId, Scalar, Shader,
+    Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,17 +88,7 @@ impl<'a> Session<'a> {
     }
 
     pub(super) fn shader(&mut self) -> Lowered<Shader> {
-        let mut shader = Shader {
-            module: Module::default(),
-            uniforms: Vec::new(),
-            uniform_defaults: Vec::new(),
-            resources: Arena::default(),
-            attributes: Arena::default(),
-            varyings: Arena::default(),
-            outputs: Arena::default(),
-            vertex: None,
-            fragment: None,
-        };
+        let mut shader = Shader::default();
         self.bind_uniforms(&mut shader)?;
 
         let kinds = [StageKind::Vertex, StageKind::Fragment];
@@ -121,6 +110,7 @@ impl<'a> Session<'a> {
         let [vertex, fragment] = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));
         unit.check_stages(vertex)?;
         shader.module = unit.module;
+        shader.module.price_loops();
 
         let mut varyings = Varyings::default();
         shader.vertex = vertex.map(|function| self.vertex_stage(function, &mut shader, &mut varyings)).transpose()?;

@@ -203,13 +203,7 @@ fn the_verifier_refuses_broken_code() {
         (Statement::Return(Vec::new()), "not [F32, F32, F32, F32]"),
         (Statement::Check(truth, Handle::from_index(99)), "does not exist"),
         (
-            Statement::Loop {
-                body: Vec::new(),
-                step: vec![Statement::Continue],
-                bound: Some(1),
-                fault: None,
-                may_be_endless: false,
-            },
+            Statement::Loop { body: Vec::new(), step: vec![Statement::Continue], bound: Some(1), budget: None },
             "no loop",
         ),
     ];

@@ -1,13 +1,17 @@
 //! A plain interpreter of MIR: the reference that generated code is tested against, and what evaluates constants.
 //!
-//! It runs one invocation, or the four of a quad in lockstep under a mask. Calls and blocks nest on the heap, so no
+//! It runs one invocation, the four of a quad in lockstep under a mask, or a workgroup's in turn.
+//! Calls and blocks nest on the heap, so no
 //! program can overflow the host's stack. The module must be [linked](Module::link), and pass [`Module::verify`].
 
+mod execute;
+mod frame;
+mod inactive;
 mod machine;
 
 use crate::source::Span;
-use crate::{Fault, Function, FunctionId, Literal, Module, ResourceId};
-use machine::Machine;
+use crate::{BufferId, ComputeInput, ComputeStage, Fault, Function, FunctionId, Literal, Module, ResourceId};
+use machine::{Environment, Machine, Pause};
 
 /// What lies outside a module.
 pub trait Host {
@@ -21,12 +25,22 @@ pub trait Host {
         0
     }
 
+    /// The contents of a storage buffer. One that does not exist is empty.
+    fn buffer(&mut self, _buffer: BufferId) -> &mut [u8] {
+        &mut []
+    }
+
     /// Runs an imported function, and returns its result if it has one.
     ///
     /// # Errors
     /// Why it could not be run, which ends the run.
     fn call(&mut self, function: &Function, _arguments: &[Literal]) -> Result<Option<Literal>, String> {
         Err(format!("`{}` is not bound", function.name))
+    }
+
+    /// Called for each line that is printed. If it returns false, the line is dropped without being formatted.
+    fn wants_line(&mut self, _lane: usize) -> bool {
+        true
     }
 
     /// Takes a line, without its end, that the invocation in this lane printed.
@@ -113,7 +127,7 @@ pub struct Interpreter<'a> {
     pub module: &'a Module,
     /// The contents of [`Memory::Uniforms`](crate::Memory::Uniforms).
     pub uniforms: &'a [u32],
-    /// How many loop iterations each invocation may draw. A program has no budget.
+    /// The units of work that each invocation may spend in loops. A program has no budget.
     pub loop_budget: Option<u64>,
     /// How many statements a run may take.
     pub step_limit: Option<u64>,
@@ -141,8 +155,8 @@ impl<'a> Interpreter<'a> {
         host: &mut dyn Host,
         steps: &mut u64,
     ) -> Result<Returned, Error> {
-        let mut machine = Machine::new(*self, function, [Lane { arguments, helper: false }], host)?;
-        let ended = machine.run();
+        let mut machine = Machine::new(*self, function, [Lane { arguments, helper: false }])?;
+        let ended = machine.run_to_end(host);
         *steps += self.step_limit.unwrap_or(u64::MAX) - machine.steps_left;
         ended?;
         match machine.outcome(0) {
@@ -161,8 +175,51 @@ impl<'a> Interpreter<'a> {
         lanes: [Lane<'_>; 4],
         host: &mut dyn Host,
     ) -> Result<[Outcome; 4], Error> {
-        let mut machine = Machine::new(*self, function, lanes, host)?;
-        machine.run()?;
+        let mut machine = Machine::new(*self, function, lanes)?;
+        machine.run_to_end(host)?;
         Ok(std::array::from_fn(|lane| machine.outcome(lane)))
+    }
+
+    /// Runs the workgroup at `id` in a dispatch of `count`. From one barrier to the next, its invocations run in the
+    /// order of their local index.
+    ///
+    /// # Errors
+    /// The first error, with the local index of its invocation.
+    pub fn run_workgroup(
+        &self,
+        stage: &ComputeStage,
+        id: [u32; 3],
+        count: [u32; 3],
+        host: &mut dyn Host,
+    ) -> Result<(), (u32, Error)> {
+        let loop_budget = self.loop_budget.map(|budget| budget / u64::from(stage.budget_divisor(self.module)));
+        let start = |index: u32| {
+            let size = |axis: u8| stage.workgroup_size[usize::from(axis)];
+            let local = |axis| index / stage.local_stride(axis) % size(axis);
+            let argument = |input: &ComputeInput| match *input {
+                ComputeInput::GlobalId(axis) => {
+                    id[usize::from(axis)].wrapping_mul(size(axis)).wrapping_add(local(axis))
+                }
+                ComputeInput::LocalId(axis) => local(axis),
+                ComputeInput::LocalIndex => index,
+                ComputeInput::WorkgroupId(axis) => id[usize::from(axis)],
+                ComputeInput::WorkgroupCount(axis) => count[usize::from(axis)],
+            };
+            let arguments: Vec<_> = stage.inputs.iter().map(argument).map(Literal::from).collect();
+            let lanes = [Lane { arguments: &arguments, helper: false }];
+            Machine::new(Self { loop_budget, ..*self }, stage.function, lanes).map_err(|error| (index, error))
+        };
+        let mut machines = (0..stage.invocations()).map(start).collect::<Result<Vec<_>, _>>()?;
+        let environment = &mut Environment { host, workgroup_memory: &mut vec![0; stage.workgroup_bytes as usize] };
+        let mut is_waiting = true;
+        while std::mem::take(&mut is_waiting) {
+            for (index, machine) in (0..).zip(&mut machines) {
+                is_waiting |= machine.run(environment).map_err(|error| (index, error))? == Pause::AtBarrier;
+                if let Outcome::Faulted(fault) = machine.outcome(0) {
+                    return Err((index, Error::Fault(fault)));
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -28,12 +28,14 @@ impl<'a> DrawBindings<'a> {
         require!(given >= wanted, "the shader takes {wanted} words of uniforms, but the draw has {given}");
         let (wanted, given) = (shader.resources.len(), draw.resources.len());
         require!(given == wanted, "the shader takes {wanted} resources, but the draw has {given}");
+        require!(shader.buffers.is_empty(), "the shader takes storage buffers, but the draw has none");
         let resources: Vec<_> = draw.resources.iter().map(|words| words.view()).collect();
         let mut hoisted = vec![0; kernels.layout.hoisted_slots];
         let [near, far] = draw.viewport.map_or([0.0, 1.0], |viewport| viewport.depth.map(f32::abs));
         let raw = Bindings {
             uniforms: draw.uniforms.view(),
             resources: resources.as_ptr(),
+            buffers: std::ptr::null(),
             hoisted: hoisted.as_mut_ptr(),
             budget,
             stencil_reference: draw.stencil_reference.into(),

@@ -7,6 +7,7 @@ use super::clock::{Activity, Clock};
 use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Report, Result};
 use glam::UVec2;
 use parking_lot::Mutex;
+use qlpipe_jit::abi::PrintReply;
 use qlpipe_mir::{FaultId, FormatId, Literal};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
@@ -17,8 +18,9 @@ type OrderKey = (usize, Invocation);
 /// Orders the runs of one invocation, as when fragments overlap: the rank of the job, and the position in it.
 type Run = (u64, u32);
 
-/// Is given the format of each printed line, and a function that fetches its arguments.
-pub type PrintHandler = Box<dyn Fn(FormatId, &dyn Fn() -> Vec<Literal>) + Send + Sync>;
+/// Is given the format of each printed line, and a function that fetches its arguments. It returns whether it wants
+/// further lines of that format, or only their number.
+pub type PrintHandler = Box<dyn Fn(FormatId, &dyn Fn() -> Vec<Literal>) -> bool + Send + Sync>;
 
 #[derive(Default)]
 struct PrintedLines {
@@ -118,24 +120,38 @@ impl Log {
         self.ranks.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub fn print(&self, key: OrderKey, run: Run, format: FormatId, arguments: impl Fn() -> Vec<Literal>) {
+    pub fn print(&self, key: OrderKey, run: Run, format: FormatId, arguments: impl Fn() -> Vec<Literal>) -> PrintReply {
         if let Some(pixels) = &self.print_pixels
             && !pixels.iter().any(|pixel| key.1 == Invocation::Pixel { x: pixel.x, y: pixel.y })
         {
-            return;
+            return PrintReply::Ignore;
         }
         if let Some(handler) = &self.print_handler {
-            return handler(format, &arguments);
+            return if handler(format, &arguments) { PrintReply::Send } else { PrintReply::Count };
         }
         let mut lines = self.lines.lock();
         lines.total += 1;
         let key = (key, run, lines.total);
-        if lines.kept.len() < self.print_limit || lines.kept.last_key_value().is_some_and(|(last, _)| key < *last) {
-            lines.kept.insert(key, (format, arguments()));
+        if lines.kept.len() >= self.print_limit && lines.kept.last_key_value().is_none_or(|(last, _)| key > *last) {
+            // Whatever this run prints later sorts after this line.
+            return PrintReply::Count;
         }
+        lines.kept.insert(key, (format, arguments()));
         if lines.kept.len() > self.print_limit {
             lines.kept.pop_last();
         }
+        PrintReply::Send
+    }
+
+    /// Notes lines that a kernel counted and did not send.
+    pub fn add_unprinted(&self, count: u64) {
+        self.lines.lock().total += count;
+    }
+
+    /// How many lines were neither kept nor given to the handler.
+    pub fn unprinted(&self) -> u64 {
+        let lines = self.lines.lock();
+        lines.total - lines.kept.len() as u64
     }
 
     pub fn finish(&self) -> Result<Report> {
@@ -148,11 +164,12 @@ impl Log {
         if let Some(((draw, invocation), fault)) = *self.fault.lock() {
             return Err(Error::Fault { draw, invocation, fault });
         }
-        let PrintedLines { kept, total } = std::mem::take(&mut *self.lines.lock());
+        let unprinted = self.unprinted();
+        let kept = std::mem::take(&mut self.lines.lock().kept);
         let line =
             |(((draw, invocation), _, _), (format, arguments))| PrintedLine { draw, invocation, format, arguments };
         Ok(Report {
-            unprinted: total - kept.len() as u64,
+            unprinted,
             printed: kept.into_iter().map(line).collect(),
             samples_passed: BTreeMap::new(),
             covered: self.is_covered.load(Ordering::Relaxed),

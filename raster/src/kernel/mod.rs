@@ -177,6 +177,7 @@ impl KernelCaller {
             serve,
             host: std::ptr::from_ref(host).cast_mut().cast(),
             samples_passed: Default::default(),
+            unprinted: 0,
             faulted: 0,
             faults: [FaultRecord::default(); MAX_LANES + 1],
         };
@@ -184,6 +185,9 @@ impl KernelCaller {
         let done = unsafe { kernel(&host.draw.bindings.raw, &mut worker, job) } as usize;
         for (sample, &count) in worker.samples_passed.iter().enumerate().filter(|(_, count)| **count != 0) {
             host.draw.add_samples_passed(sample, count);
+        }
+        if worker.unprinted != 0 {
+            host.log.add_unprinted(worker.unprinted);
         }
         if worker.faulted != 0 {
             for record in &worker.faults {
@@ -209,7 +213,7 @@ unsafe extern "C" fn serve(host: *mut c_void, request: Request, index: u32, posi
         Request::Print => {
             let (format, invocation) = (FormatId::from_index(index as usize), identify(position as usize));
             let run = (*rank.get_or_init(|| log.next_rank()), position);
-            log.print((draw.index, invocation), run, format, || {
+            let reply = log.print((draw.index, invocation), run, format, || {
                 let pieces = module.formats[format].pieces.iter();
                 let leaves =
                     pieces.flat_map(|piece| if let FormatPiece::Value(ty) = piece { ty.leaves() } else { Vec::new() });
@@ -217,6 +221,8 @@ unsafe extern "C" fn serve(host: *mut c_void, request: Request, index: u32, posi
                     leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar, leaf.len.unwrap_or(1) as usize)).collect();
                 types.iter().zip(arguments(types.len())).map(|(&ty, &bits)| Literal::from_bits(ty, bits)).collect()
             });
+            // SAFETY: there is at least one word.
+            unsafe { words.write(reply as u64) };
         }
         Request::Call => {
             let id = FunctionId::from_index(index as usize);

@@ -127,6 +127,11 @@ impl PixelTracer<'_, '_> {
         pass.log.finish().map(|_| passed)
     }
 
+    /// How many lines of the last [`draw`](Self::draw) were only counted, as its handler asked.
+    pub fn unprinted(&self) -> u64 {
+        self.pass.log.unprinted()
+    }
+
     /// The format of each colour attachment, and the words that it now holds in one sample of the pixel.
     pub fn colors(&self, sample: usize) -> Vec<(Format, [u32; 4])> {
         self.tile.colors(&self.pass.planes, sample)

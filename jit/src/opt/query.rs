@@ -1,0 +1,123 @@
+//! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
+
+use super::{Graph, Inst, Node, Op, Region};
+use qlpipe_mir::{Literal, Storage};
+use std::collections::BTreeSet;
+
+impl Graph {
+    pub fn literal(&self, node: Node) -> Option<Literal> {
+        match self.nodes[node].op {
+            Op::Constant(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
+    /// The nodes that an instruction defines for the instructions after it.
+    pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
+        match inst {
+            Inst::Let(node) | Inst::Load { result: node, .. } | Inst::Atomic { result: node, .. } => {
+                std::slice::from_ref(node)
+            }
+            Inst::If { results, .. } | Inst::Call { results, .. } | Inst::CallSubroutine { results, .. } => results,
+            Inst::Scope { label, .. } | Inst::Loop { label, .. } => &self.labels[*label],
+            Inst::Memo { body, .. } => body.exit.arguments(),
+            Inst::Store { .. }
+            | Inst::Check(..)
+            | Inst::CheckBudget(..)
+            | Inst::Charge(_)
+            | Inst::Write { .. }
+            | Inst::Barrier(_)
+            | Inst::Discard
+            | Inst::Print(..) => &[],
+        }
+    }
+
+    /// Adds each node that an instruction uses, at any depth.
+    pub fn add_uses(&self, inst: &Inst, used: &mut impl Extend<Node>) {
+        match inst {
+            Inst::Let(node) => used.extend(self.nodes[*node].op.operands()),
+            Inst::Store { index, value, .. } => used.extend([*index, *value]),
+            Inst::If { condition, .. } | Inst::Check(condition, _) | Inst::CheckBudget(condition, _) => {
+                used.extend([*condition])
+            }
+            Inst::Load { address, .. } => used.extend(address.operands()),
+            Inst::Write { address, value } => used.extend(address.operands().chain([*value])),
+            Inst::Atomic { op, address, value, .. } => {
+                used.extend(address.operands().chain([*value]).chain(op.expected()))
+            }
+            Inst::Loop { initial: nodes, .. }
+            | Inst::Memo { keys: nodes, .. }
+            | Inst::Print(_, nodes)
+            | Inst::Call { arguments: nodes, .. }
+            | Inst::CallSubroutine { arguments: nodes, .. } => used.extend(nodes.iter().copied()),
+            Inst::Scope { .. } | Inst::Charge(_) | Inst::Barrier(_) | Inst::Discard => {}
+        }
+        inst.regions().iter().for_each(|region| self.add_uses_in(region, used));
+    }
+
+    /// The same for a region's instructions and its exit.
+    pub fn add_uses_in(&self, region: &Region, used: &mut impl Extend<Node>) {
+        region.insts.iter().for_each(|inst| self.add_uses(inst, used));
+        used.extend(region.exit.arguments().iter().copied());
+    }
+
+    /// The nodes that an instruction uses, at any depth, and that are defined outside it.
+    pub fn free_nodes(&self, inst: &Inst) -> BTreeSet<Node> {
+        let mut used = BTreeSet::new();
+        self.add_uses(inst, &mut used);
+        self.remove_defined(inst, &mut used);
+        used
+    }
+
+    /// The same for a region.
+    pub fn free_nodes_in(&self, region: &Region) -> BTreeSet<Node> {
+        let mut used = BTreeSet::new();
+        self.add_uses_in(region, &mut used);
+        region.insts.iter().for_each(|inst| self.remove_defined(inst, &mut used));
+        used
+    }
+
+    fn remove_defined(&self, inst: &Inst, nodes: &mut BTreeSet<Node>) {
+        let carried = if let Inst::Loop { carried, .. } = inst { &carried[..] } else { &[] };
+        self.results_of(inst).iter().chain(carried).for_each(|node| _ = nodes.remove(node));
+        inst.regions().iter().flat_map(|region| &region.insts).for_each(|inner| self.remove_defined(inner, nodes));
+    }
+
+    /// Whether it writes to a buffer, and so must run even if nothing uses its results.
+    pub fn has_side_effects(&self) -> bool {
+        self.body.any_inst(|inst| match inst {
+            Inst::Write { address, .. } | Inst::Atomic { address, .. } => address.storage != Storage::Workgroup,
+            _ => false,
+        })
+    }
+
+    pub fn has_derivatives(&self) -> bool {
+        self.body
+            .any_inst(|inst| matches!(inst, Inst::Let(node) if matches!(self.nodes[*node].op, Op::Derivative { .. })))
+    }
+
+    pub fn discards(&self) -> bool {
+        self.body.any_inst(|inst| matches!(inst, Inst::Discard))
+    }
+
+    /// Roughly how many instructions each register takes, counting a loop's once.
+    pub fn size(&self) -> usize {
+        /// What something costs that is done lane by lane.
+        const BY_LANE: usize = 8;
+        let of_inst = |inst: &Inst| match inst {
+            Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
+            Inst::Store { .. } | Inst::Load { .. } | Inst::Write { .. } | Inst::Atomic { .. } => BY_LANE,
+            Inst::CheckBudget(..) => 3,
+            Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),
+            Inst::CallSubroutine { arguments, results, .. } => arguments.len() + results.len(),
+            _ => 1,
+        };
+        let mut size = 0;
+        self.body.any_region(&mut |region| {
+            size += region.insts.iter().map(of_inst).sum::<usize>();
+            size += 2 * region.exit.arguments().len();
+            false
+        });
+        size
+    }
+}

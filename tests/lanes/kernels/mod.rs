@@ -1,0 +1,42 @@
+//! Random compute shaders, written directly in MIR so that they reach what Qlang does not: `switch`, globals, every type
+//! in memory, and barriers under a mask. Generated code must leave the buffers as the interpreter does.
+
+mod generator;
+mod memory;
+mod run;
+
+use crate::rendering::machines;
+use generator::Kernel;
+use std::collections::BTreeSet;
+
+fn seeds() -> std::ops::Range<u64> {
+    let chosen = std::env::var("QLPIPE_LANES_SEEDS").unwrap_or_else(|_| "0..48".into());
+    let (first, end) = chosen.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
+}
+
+#[test]
+fn random_kernels_match_the_interpreter() {
+    for seed in seeds() {
+        let kernel = Kernel::random(seed);
+        assert_eq!(kernel.shader.verify(), Ok(()), "seed {seed}:\n{}", kernel.shader);
+        let expected = run::interpreted(&kernel);
+        for machine in machines(3 * seed as usize, 3) {
+            let difference = run::difference(&expected, &run::compiled(&kernel, machine));
+            assert!(difference.is_none(), "seed {seed} on {machine:?}: {}\n{}", difference.unwrap(), kernel.shader);
+        }
+    }
+}
+
+#[test]
+fn the_usual_kernels_use_every_operation_and_end_both_ways() {
+    let kernels: Vec<_> = (0..48).map(Kernel::random).collect();
+    let text: String = kernels.iter().map(|kernel| kernel.shader.to_string()).collect();
+    let atomics = ["add", "subtract", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"];
+    let others = ["barrier", "switch", "case _", "ref #", "global array", "charge", "size of", "load workgroup"];
+    for word in atomics.map(|op| format!("atomic_{op} ")).into_iter().chain(others.map(String::from)) {
+        assert!(text.contains(&word), "no kernel has `{word}`");
+    }
+    let faults: BTreeSet<_> = kernels[..24].iter().map(|kernel| run::interpreted(kernel).is_err()).collect();
+    assert_eq!(faults.len(), 2);
+}
