@@ -18,7 +18,7 @@ use crate::{interrupt, system};
 /// Render shaders, scene files or models to image files
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Shaders, scene files, models, folders of models, or names of built-in shaders
+    /// Shaders, scene files, models, folders of models, names of built-in shaders, or - for a model on standard input
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// A .png, .jpg, .exr, .npy or .gif file, which may have {name} and {frame} in it; a folder; or - for raw RGBA
