@@ -44,6 +44,8 @@ pub enum Slot {
 pub enum Form {
     /// Parameters, then results. Several results make a tuple.
     Slots(Domain, &'static [Slot], &'static [Slot]),
+    /// An integer in a buffer or in workgroup memory, then values of its type. All but a store give its old value.
+    Atomic,
     /// By a rule of its own.
     Special,
 }
@@ -202,6 +204,21 @@ builtins! {
         Dfdy "dfdy" (x) UNARY;
         Fwidth "fwidth" (x) UNARY;
 
+        AtomicLoad "atomic_load" (place) Atomic;
+        AtomicStore "atomic_store" (place value) Atomic;
+        AtomicAdd "atomic_add" (place value) Atomic;
+        AtomicSub "atomic_sub" (place value) Atomic;
+        AtomicMin "atomic_min" (place value) Atomic;
+        AtomicMax "atomic_max" (place value) Atomic;
+        AtomicAnd "atomic_and" (place value) Atomic;
+        AtomicOr "atomic_or" (place value) Atomic;
+        AtomicXor "atomic_xor" (place value) Atomic;
+        AtomicExchange "atomic_exchange" (place value) Atomic;
+        /// Stores `value` only if the place holds `expected`.
+        AtomicCompareExchange "atomic_compare_exchange" (place expected value) Atomic;
+        /// Waits for the whole workgroup, and makes what each invocation has written visible to the others.
+        Barrier "barrier" () Slots(Bool, &[], &[]);
+
         /// Takes a string, an f-string, or a value of any type that holds no function.
         Print "print" (value) Special;
         Assert "assert" (condition) Slots(Bool, &[One(Primitive::Bool)], &[]);
@@ -213,7 +230,7 @@ builtins! {
         Select "mix" (x y a) Slots(Any, &[Same, Same, TRUTH], &[Same]);
     }
     METHODS {
-        /// The `I32` count of an array, slice, vector or matrix.
+        /// The `I32` count of an array, slice, buffer, vector or matrix.
         Len "len" (self) Special;
         /// This and the rest take a `Texture2D` with `Vec2`s or a `TextureCube` with `Vec3`s.
         Sample "sample" (self uv) Special;

@@ -91,6 +91,8 @@ impl Dump<'_> {
             ItemKind::Global(global) => {
                 let keyword = if global.is_uniform() {
                     "uniform"
+                } else if global.is_workgroup() {
+                    "workgroup"
                 } else if global.is_static {
                     "static"
                 } else {

@@ -93,6 +93,8 @@ pub enum Ty {
     TextureCube,
     /// Read-only elements that the host binds.
     Slice(Arc<Ty>),
+    /// Elements that the host binds and a shader can change.
+    Buffer(Arc<Ty>),
     /// A known length, in an array type or as a generic argument.
     Length(u32),
     /// A generic parameter, for a type or a length.
@@ -130,7 +132,7 @@ impl Ty {
             Self::Array(element, length) => (&[], Some(&**element), Some(&**length)),
             Self::Tuple(list) | Self::Named(_, list) => (list, None, None),
             Self::Function(parameters, result) => (parameters, Some(&**result), None),
-            Self::Slice(element) => (&[], Some(&**element), None),
+            Self::Slice(element) | Self::Buffer(element) => (&[], Some(&**element), None),
             _ => (&[], None, None),
         };
         list.iter().chain(first).chain(second)
@@ -145,6 +147,7 @@ impl Ty {
             Self::Function(parameters, result) => {
                 Self::Function(parameters.iter().map(&mut convert).collect(), convert(result).into())
             }
+            Self::Buffer(element) => Self::Buffer(convert(element).into()),
             Self::Slice(element) => Self::Slice(convert(element).into()),
             _ => self.clone(),
         }
@@ -153,7 +156,9 @@ impl Ty {
     /// Whether two types are equal if their [`children`](Self::children) are.
     pub(crate) fn has_shape_of(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Array(..), Self::Array(..)) | (Self::Slice(_), Self::Slice(_)) => true,
+            (Self::Array(..), Self::Array(..))
+            | (Self::Slice(_), Self::Slice(_))
+            | (Self::Buffer(_), Self::Buffer(_)) => true,
             (Self::Tuple(a), Self::Tuple(b)) | (Self::Function(a, _), Self::Function(b, _)) => a.len() == b.len(),
             (Self::Named(a, _), Self::Named(b, _)) => a == b,
             _ => self == other,
@@ -197,8 +202,31 @@ impl Ty {
             Self::Texture2D => "Texture2D".to_owned(),
             Self::TextureCube => "TextureCube".to_owned(),
             Self::Slice(element) => format!("Slice[{}]", element.display(module)),
+            Self::Buffer(element) => format!("Buffer[{}]", element.display(module)),
             Self::Length(length) => length.to_string(),
             Self::Generic(generic) => module.generics[*generic].name.text.clone(),
+        }
+    }
+}
+
+/// A built-in type that takes the type of its elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// [`Ty::Slice`].
+    Slice,
+    /// [`Ty::Buffer`].
+    Buffer,
+}
+
+impl Container {
+    /// Each of them, with its name.
+    pub const ALL: [(&str, Self); 2] = [("Slice", Self::Slice), ("Buffer", Self::Buffer)];
+
+    /// The type that holds such elements.
+    pub fn of(self, element: Ty) -> Ty {
+        match self {
+            Self::Slice => Ty::Slice(element.into()),
+            Self::Buffer => Ty::Buffer(element.into()),
         }
     }
 }

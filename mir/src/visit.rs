@@ -1,6 +1,6 @@
 //! Walks over statements, and over the calls between functions.
 
-use super::{Block, Body, Expression, FunctionId, Local, Module, Statement};
+use super::{Block, Body, Expression, FunctionId, Local, Memory, Module, Operand, Statement};
 use crate::arena::Arena;
 use std::collections::BTreeSet;
 
@@ -48,6 +48,22 @@ impl Statement {
         let stored = |statement: &Self| if let Self::Store(local, _) = *statement { Some(local) } else { None };
         let locals: BTreeSet<_> = self.blocks().flat_map(statements).filter_map(stored).collect();
         locals.into_iter().collect()
+    }
+}
+
+impl Expression {
+    /// The operands that it reads.
+    pub fn operands(self) -> Vec<Operand> {
+        match self {
+            Self::Load(_) | Self::Global(_) => Vec::new(),
+            Self::Unary(_, a) | Self::Convert(a, _) | Self::Bitcast(a, _) | Self::Element(_, a) => vec![a],
+            Self::Read(Memory::Constants | Memory::Uniforms, a) | Self::BufferSize(a) | Self::Derivative(_, a) => {
+                vec![a]
+            }
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) => vec![a, b],
+            Self::Read(Memory::Resource(a), b) | Self::ResourceState(a, b) => vec![a, b],
+            Self::Select(a, b, c) | Self::Halves { resource: a, index: b, pitch: c, .. } => vec![a, b, c],
+        }
     }
 }
 

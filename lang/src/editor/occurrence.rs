@@ -113,7 +113,7 @@ impl Collector<'_> {
             | Resolution::Type(TypeResolution::Item(item))
             | Resolution::Trait(item) => Symbol::Item(item),
             Resolution::Type(TypeResolution::Builtin(ty)) => Symbol::Type(ty),
-            Resolution::Type(TypeResolution::Slice) => Symbol::Type(Ty::Slice(Ty::Error.into())),
+            Resolution::Type(TypeResolution::Container(container)) => Symbol::Type(container.of(Ty::Error)),
             Resolution::Type(TypeResolution::This(owner)) => {
                 match self.analysis.typing().implementations.iter().find(|it| it.item == owner).map(|it| &it.head[0]) {
                     Some(Ty::Named(item, _)) => Symbol::Item(*item),

@@ -8,7 +8,7 @@ use crate::hir::{
     TypeKind,
 };
 use crate::resolve::{Resolution, builtin_types};
-use crate::typeck::Ty;
+use crate::ty::{Container, Ty};
 use qlpipe_mir::source::{FileId, Span};
 
 /// A name, and what it would mean.
@@ -33,13 +33,13 @@ impl Analysis {
         let generics = generics.map(|&generic| (module.generics[generic].name.text.clone(), Symbol::Generic(generic)));
         let functions = Builtin::functions().map(|builtin| (builtin.name().to_owned(), Symbol::Builtin(builtin)));
         let types = builtin_types().map(|ty| (ty.display(module), Symbol::Type(ty)));
-        let slice = ("Slice".to_owned(), Symbol::Type(Ty::Slice(Ty::Error.into())));
+        let containers = Container::ALL.map(|(name, it)| (name.to_owned(), Symbol::Type(it.of(Ty::Error))));
         locals
             .chain(generics)
             .chain(self.names_of_file(self.root()))
             .chain(functions)
             .chain(types)
-            .chain([slice])
+            .chain(containers)
             .collect()
     }
 

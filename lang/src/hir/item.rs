@@ -179,6 +179,16 @@ impl Global {
     pub fn is_uniform(&self) -> bool {
         self.attributes.iter().any(|attribute| attribute.name.text == "uniform")
     }
+
+    /// Whether it is a variable that the invocations of a workgroup share.
+    pub fn is_workgroup(&self) -> bool {
+        self.is_static && self.attributes.iter().any(|attribute| attribute.name.text == "workgroup")
+    }
+
+    /// Whether its initialiser decides its value for good.
+    pub fn is_constant(&self) -> bool {
+        !self.is_uniform() && !self.is_workgroup()
+    }
 }
 
 /// A struct or an enum. A struct has exactly one variant, of its own name.

@@ -116,6 +116,7 @@ impl Lowerer<'_, '_> {
                 Binding::Data(offset) => {
                     self.code.in_memory(&layout, Memory::Uniforms, self.code.term(constant(offset)))
                 }
+                Binding::Buffer(buffer) => constant(buffer.index() as u32).into(),
                 Binding::Resource(resource) => constant(resource.index() as u32).into(),
             }),
             Purpose::Constant => {
@@ -124,7 +125,7 @@ impl Lowerer<'_, '_> {
                     .with_help("compute the value in a function")
                     .into())
             }
-            Purpose::Program if matches!(ty, Ty::Texture2D | Ty::TextureCube | Ty::Slice(_)) => {
+            Purpose::Program if matches!(ty, Ty::Texture2D | Ty::TextureCube | Ty::Slice(_) | Ty::Buffer(_)) => {
                 let message = format!("only a shader can read `{name}`: nothing binds it in a program or a test");
                 Err(Diagnostic::error(Code::Stage, span, message).into())
             }

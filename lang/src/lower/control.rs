@@ -6,7 +6,8 @@ use super::limits;
 use super::storage::Datum;
 use super::term::Term;
 use crate::hir::{self, ExprId};
-use qlpipe_mir::Statement;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Operand, Statement};
 
 /// Adds one path's state to what is known where several paths meet.
 pub(super) fn merge(meeting: &mut Option<Held>, path: &Held) {
@@ -69,6 +70,13 @@ impl<'a> Lowerer<'a, '_> {
     ) -> Flow {
         let condition = self.condition("if", condition)?;
         self.choose(condition, |this, holds| this.branch_of(expr, if holds { Some(then) } else { otherwise }))
+    }
+
+    /// Records where a condition is written, in case it turns out to guard a barrier.
+    pub(super) fn note_condition(&mut self, condition: Term<'a>, span: Span) {
+        if let (Operand::Value(value), Some(_)) = (condition.operand, &self.typing.interface.compute) {
+            self.unit.conditions.insert((self.id, value), span);
+        }
     }
 
     /// Branches on a condition. `arm` lowers the code for each outcome, and the result is the value of the one that ran.

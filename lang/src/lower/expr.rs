@@ -51,6 +51,7 @@ impl<'a> Lowerer<'a, '_> {
         match meaning {
             Meaning::Literal(literal) => Ok(constant(*literal).into()),
             Meaning::Local(local) => Ok(self.variable(*local)),
+            Meaning::Global(item) if self.hir.global(*item).is_workgroup() => self.projection(expr),
             Meaning::Global(item) => self.global(*item, span),
             Meaning::Length(generic) => self.length(expr, *generic),
             Meaning::Function(instance) => self.named_function(instance, None, span),

@@ -59,12 +59,12 @@ impl Session<'_> {
                 }
             }
             Ty::Function(..) => Tree::Function(Scalar::U32, BTreeMap::new()),
-            Ty::Texture2D | Ty::TextureCube | Ty::Slice(_) => Tree::Leaf(Scalar::U32),
+            Ty::Texture2D | Ty::TextureCube | Ty::Slice(_) | Ty::Buffer(_) => Tree::Leaf(Scalar::U32),
             Ty::Never | Ty::Error | Ty::Length(_) | Ty::Generic(_) | Ty::Variable(_) => Tree::VOID,
         })
     }
 
-    /// A concrete type as the host sees it, unless it holds a function.
+    /// A concrete type as the host sees it, unless it holds a function or a buffer.
     pub(super) fn describe(&self, ty: &Ty, span: Span) -> Lowered<Option<Type>> {
         self.layout(ty, span)?;
         let all = |types: &[Ty]| types.iter().map(|ty| self.describe(ty, span)).collect::<Lowered<Option<Vec<_>>>>();
@@ -91,7 +91,7 @@ impl Session<'_> {
                     _ => Type::Struct(data.name.text.clone(), variants.swap_remove(0).fields),
                 })
             }
-            Ty::Function(..) => None,
+            Ty::Function(..) | Ty::Buffer(_) => None,
             Ty::Texture2D => Some(Type::Texture2D),
             Ty::TextureCube => Some(Type::TextureCube),
             // An element may mention the type that holds the slice, so only a resource's own type spells it out.

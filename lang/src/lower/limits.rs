@@ -2,6 +2,7 @@
 
 use super::Lowered;
 use super::session::Unit;
+use super::stage::StageKind;
 use super::tree::Tree;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::typeck::{Substitution, Ty};
@@ -69,15 +70,34 @@ pub(super) fn check_arguments(arguments: &Substitution, span: Span) -> Lowered<(
     Err(error.with_help("a generic function that calls itself with a larger type has no last instance").into())
 }
 
+/// Something that only one kind of stage can do.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum StageOnly {
+    Discard,
+    Barrier,
+    WorkgroupMemory,
+}
+
 impl Unit {
-    /// Checks that nothing recurses, and that the vertex stage does not discard.
-    pub(super) fn check_stages(&self, vertex: Option<FunctionId>) -> Lowered<()> {
+    /// Checks that nothing recurses, and that no stage reaches what only another can do.
+    pub(super) fn check_stages(&self, stages: &[(StageKind, FunctionId)]) -> Lowered<()> {
         self.module.callees_first().map_err(|cycle| self.recursion(&cycle))?;
-        let Some(vertex) = vertex else { return Ok(()) };
-        if let Some(&span) = self.module.reachable_from(vertex).iter().find_map(|function| self.discards.get(function))
-        {
-            let error = Diagnostic::error(Code::Stage, span, "only a fragment can be discarded");
-            return Err(error.with_related(self.module.functions[vertex].span, "this vertex stage reaches it").into());
+        let rules = [
+            (StageOnly::Discard, StageKind::Fragment, "only a fragment can be discarded"),
+            (StageOnly::Barrier, StageKind::Compute, "only the compute stage has barriers"),
+            (StageOnly::WorkgroupMemory, StageKind::Compute, "only the compute stage has workgroup memory"),
+        ];
+        for &(kind, stage) in stages {
+            let reached = self.module.reachable_from(stage);
+            for (what, _, message) in rules.into_iter().filter(|&(_, allowed, _)| allowed != kind) {
+                if let Some(&span) = reached.iter().find_map(|&function| self.stage_only.get(&(function, what))) {
+                    let (error, label) = (
+                        Diagnostic::error(Code::Stage, span, message),
+                        format!("this {} stage reaches it", kind.name()),
+                    );
+                    return Err(error.with_related(self.module.functions[stage].span, label).into());
+                }
+            }
         }
         Ok(())
     }

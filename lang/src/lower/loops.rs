@@ -134,6 +134,14 @@ impl<'a> Lowerer<'a, '_> {
                 run(this, element)
             });
         }
+        if let Ty::Buffer(element) = self.ty(sequence) {
+            let (buffer, layout) = (code.only(&elements), self.session.layout(&element, span)?);
+            let len = self.buffer_len(buffer, &element, span)?;
+            return self.count(expr, first, len, false, |this, index| {
+                let element = this.buffer_element(buffer, &element, index, span)?.load(code, &layout);
+                run(this, element)
+            });
+        }
         if !elements.parts().is_empty() {
             elements = self.array(elements.parts(), span)?;
         }
@@ -171,7 +179,11 @@ impl<'a> Lowerer<'a, '_> {
         });
         self.repeat(expr, bound, step, |this| {
             let index = load(counter);
-            this.go_on_while(more.map_or_else(|| index.compare(within, end), load));
+            let goes_on = more.map_or_else(|| index.compare(within, end), load);
+            if let ExprKind::For { iterable: Iterable::Range { start, end, .. }, .. } = this.hir.exprs[expr].kind {
+                this.note_condition(goes_on, this.span(start).to(this.span(end)));
+            }
+            this.go_on_while(goes_on);
             body(this, index)
         })
     }

@@ -13,12 +13,14 @@ mod builtin;
 mod call;
 mod constant;
 mod control;
+mod divergence;
 mod expr;
 mod function;
 mod layout;
 mod library;
 mod limits;
 mod loops;
+mod memory;
 mod operator;
 mod pattern;
 mod session;
@@ -51,7 +53,7 @@ impl Analysis {
         self.lower(|session| {
             if !self.typing().interface.is_shader() {
                 let error = Diagnostic::error(Code::EntryPoint, self.start(), "this file is not a shader");
-                return Err(error.with_help("mark a function with `@fragment` or `@vertex`").into());
+                return Err(error.with_help("mark a function with `@fragment`, `@vertex` or `@compute`").into());
             }
             let shader = session.shader()?;
             debug_assert_eq!(shader.verify(), Ok(()));

@@ -66,6 +66,7 @@ impl<'a> Lowerer<'a, '_> {
     /// Whether an arm's pattern fits and its guard then holds.
     fn accepts(&mut self, arm: Arm, value: &Datum) -> Flow<Term<'a>> {
         let fits = self.fits(arm.pattern, value)?;
+        self.note_condition(fits, self.hir.patterns[arm.pattern].span);
         let Some(guard) = arm.guard else { return Ok(fits) };
         let accepted = self.choose(fits, |this, fits| {
             if !fits {

@@ -17,7 +17,7 @@ use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
 use crate::typeck::{Instance, Substitution, Ty, Typing};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature};
+use qlpipe_mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature, Value};
 
 /// Source that becomes a function of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,7 +91,15 @@ pub(super) struct Unit {
     pub(super) globals: HashMap<ItemId, Datum>,
     /// The first call of each callee by each caller.
     pub(super) calls: HashMap<(FunctionId, FunctionId), Span>,
-    pub(super) discards: HashMap<FunctionId, Span>,
+    /// The first use in each function of what only one kind of stage can do.
+    pub(super) stage_only: HashMap<(FunctionId, limits::StageOnly), Span>,
+    /// The barriers of each function, in the order of its statements.
+    pub(super) barriers: HashMap<FunctionId, Vec<Span>>,
+    /// Where the conditions of branches are written, if there is a compute stage.
+    pub(super) conditions: HashMap<(FunctionId, Value), Span>,
+    /// The byte offset of each `@workgroup` variable that is used.
+    pub(super) workgroup_offsets: HashMap<ItemId, u32>,
+    pub(super) workgroup_bytes: u32,
     /// Whether some guess at a layout proved too small, which makes this round's code worthless.
     pub(super) is_stale: bool,
     ids: HashMap<Rc<Routine>, FunctionId>,
@@ -109,7 +117,11 @@ impl Unit {
             pool: Pool::default(),
             globals: HashMap::default(),
             calls: HashMap::default(),
-            discards: HashMap::default(),
+            stage_only: HashMap::default(),
+            barriers: HashMap::default(),
+            conditions: HashMap::default(),
+            workgroup_offsets: HashMap::default(),
+            workgroup_bytes: 0,
             is_stale: false,
             ids: HashMap::default(),
             faults: HashMap::default(),

@@ -5,23 +5,26 @@
 use foldhash::HashMap;
 
 use super::builder::{constant, words};
+use super::divergence::check_barriers;
 use super::function::{Flow, Lowerer};
 use super::session::{Callable, Passing, Purpose, Routine, Session};
 use super::storage::{Datum, Slot};
 use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::typeck::{Port, Role, Stage, Ty};
 use qlpipe_mir::{
-    Attribute, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Output, Resource, ResourceId, Scalar, Shader,
-    Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
+    Attribute, Buffer, BufferId, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FragmentStage, FunctionId,
+    Output, Resource, ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
+    VertexStage,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum StageKind {
     Vertex,
     Fragment,
+    Compute,
 }
 
 impl StageKind {
@@ -29,6 +32,7 @@ impl StageKind {
         match self {
             Self::Vertex => "vertex",
             Self::Fragment => "fragment",
+            Self::Compute => "compute",
         }
     }
 }
@@ -39,6 +43,7 @@ pub(super) enum Binding {
     /// At this word of the uniforms' memory.
     Data(u32),
     Resource(ResourceId),
+    Buffer(BufferId),
 }
 
 /// The varyings of each port of the vertex stage, by its name.
@@ -47,6 +52,9 @@ type Varyings<'a> = HashMap<&'a str, Vec<VaryingId>>;
 /// The type of the one wire that carries a scalar of a port, unless it has to be widened or split into words.
 fn wire(role: Role, scalar: Scalar) -> Option<Scalar> {
     match role {
+        Role::GlobalId | Role::LocalId | Role::LocalIndex | Role::WorkgroupId | Role::WorkgroupCount => {
+            Some(Scalar::U32)
+        }
         Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex | Role::SampleIndex => Some(Scalar::U32),
         Role::Varying(..) if scalar.bits() != 32 => None,
         _ => Some(scalar),
@@ -58,6 +66,7 @@ impl<'a> Session<'a> {
         match kind {
             StageKind::Vertex => self.typing.interface.vertex.as_ref(),
             StageKind::Fragment => self.typing.interface.fragment.as_ref(),
+            StageKind::Compute => self.typing.interface.compute.as_ref(),
         }
     }
 
@@ -91,7 +100,7 @@ impl<'a> Session<'a> {
         let mut shader = Shader::default();
         self.bind_uniforms(&mut shader)?;
 
-        let kinds = [StageKind::Vertex, StageKind::Fragment];
+        let kinds = [StageKind::Vertex, StageKind::Fragment, StageKind::Compute];
         let mut roots = Vec::new();
         for kind in kinds {
             let Some(stage) = self.declared_stage(kind) else { continue };
@@ -105,17 +114,21 @@ impl<'a> Session<'a> {
                 roots.push(self.entry(function)?);
             }
         }
-        let (unit, entries) = self.lower(Purpose::Shader, &roots)?;
+        let (mut unit, entries) = self.lower(Purpose::Shader, &roots)?;
         let mut entries = entries.into_iter();
-        let [vertex, fragment] = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));
-        unit.check_stages(vertex)?;
-        shader.module = unit.module;
+        let functions = kinds.map(|kind| self.declared_stage(kind).and_then(|_| entries.next()));
+        let stages = kinds.into_iter().zip(functions).filter_map(|(kind, function)| Some((kind, function?)));
+        unit.check_stages(&stages.collect::<Vec<_>>())?;
+        shader.module = std::mem::take(&mut unit.module);
         shader.module.price_loops();
 
+        let [vertex, fragment, compute] = functions;
+        shader.compute = compute.map(|function| self.compute_stage(function, unit.workgroup_bytes)).transpose()?;
         let mut varyings = Varyings::default();
         shader.vertex = vertex.map(|function| self.vertex_stage(function, &mut shader, &mut varyings)).transpose()?;
         shader.fragment = fragment.map(|function| self.fragment_stage(function, &mut shader, &varyings)).transpose()?;
         shader.check_limits().map_err(Diagnostic::from)?;
+        check_barriers(&shader, &unit)?;
         Ok(shader)
     }
 
@@ -124,6 +137,15 @@ impl<'a> Session<'a> {
             let declared = &self.hir.global(uniform.items[0]).name;
             let (name, span) = (declared.text.clone(), declared.span);
             let describe = |ty| self.describe(ty, span).map(|ty| ty.expect("a uniform holds no function"));
+            if let Ty::Buffer(element) = &uniform.ty {
+                let element = describe(element)?;
+                if element.buffer_size() == 0 {
+                    return Err(Diagnostic::error(Code::Stage, span, "the elements of a buffer cannot be empty").into());
+                }
+                let binding = Binding::Buffer(shader.buffers.push(Buffer { name, element, span }));
+                self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
+                continue;
+            }
             let ty = match &uniform.ty {
                 Ty::Slice(element) => Type::Slice(describe(element)?.into()),
                 ty => describe(ty)?,
@@ -146,6 +168,20 @@ impl<'a> Session<'a> {
             self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
         }
         Ok(())
+    }
+
+    fn compute_stage(&self, function: FunctionId, workgroup_bytes: u32) -> Lowered<ComputeStage> {
+        let mut inputs = Vec::new();
+        for port in &self.stage(StageKind::Compute).inputs {
+            inputs.extend((0..self.port_wires(port)?.len() as u8).map(|axis| match port.role {
+                Role::GlobalId => ComputeInput::GlobalId(axis),
+                Role::LocalId => ComputeInput::LocalId(axis),
+                Role::WorkgroupId => ComputeInput::WorkgroupId(axis),
+                Role::WorkgroupCount => ComputeInput::WorkgroupCount(axis),
+                _ => ComputeInput::LocalIndex,
+            }));
+        }
+        Ok(ComputeStage { function, inputs, workgroup_size: self.typing.interface.workgroup_size, workgroup_bytes })
     }
 
     fn vertex_stage(

@@ -142,6 +142,7 @@ impl<'a> Lowerer<'a, '_> {
     /// Evaluates the condition of an `if` or `while`, and notes its value.
     pub(super) fn condition(&mut self, keyword: &str, expr: ExprId) -> Flow<Term<'a>> {
         let (holds, span) = (self.term(expr)?, self.span(expr));
+        self.note_condition(holds, span);
         if self.is_traced(span) {
             let label = format!("{keyword} {}: ", self.quote(span));
             self.print_step(StepKind::Branch, span, label, Some((&Ty::BOOL, &holds.into())))?;

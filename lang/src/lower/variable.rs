@@ -5,6 +5,7 @@ use foldhash::HashSet;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::layout::length;
+use super::memory::SharedPlace;
 use super::session::Callable;
 use super::storage::{Datum, Slot};
 use super::term::Term;
@@ -25,10 +26,12 @@ enum Root {
     Variable(LocalId),
     /// A store to part of it could never be seen, so none is made.
     Temporary(Datum),
+    /// With the whole path applied, and the layout of what it holds.
+    Shared(SharedPlace, Layout),
 }
 
 #[derive(Clone, Copy)]
-enum Step<'s> {
+pub(super) enum Step<'s> {
     Field(u32),
     Swizzle(&'s [u8]),
     Element(Operand),
@@ -108,17 +111,8 @@ impl<'a, 's> Lowerer<'a, 's> {
         assigns
     }
 
-    /// The base of a field, swizzle or index.
-    fn base(&self, expr: ExprId) -> Option<ExprId> {
-        match (&self.hir.exprs[expr].kind, &self.typing.meanings[expr]) {
-            (ExprKind::Index { base, .. }, _)
-            | (ExprKind::Member { base, .. }, Some(Meaning::Field(_) | Meaning::Swizzle(_))) => Some(*base),
-            _ => None,
-        }
-    }
-
     /// Evaluates what a projection has besides its base.
-    fn step(&mut self, expr: ExprId, base: ExprId) -> Flow<Step<'s>> {
+    pub(super) fn step(&mut self, expr: ExprId, base: ExprId) -> Flow<Step<'s>> {
         let index = match self.hir.exprs[expr].kind {
             ExprKind::Index { index, .. } => Some(self.term(index)?),
             _ => None,
@@ -135,7 +129,7 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     /// An index of any integer type as a `U32` below `len`.
-    fn checked_index(&mut self, index: Term<'a>, len: Term<'a>, span: Span) -> Term<'a> {
+    pub(super) fn checked_index(&mut self, index: Term<'a>, len: Term<'a>, span: Span) -> Term<'a> {
         // A negative index becomes larger than any length.
         let unsigned = if index.scalar().bits() == 64 { Scalar::U64 } else { Scalar::U32 };
         let index = index.convert(unsigned);
@@ -155,7 +149,10 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     pub(super) fn projection(&mut self, expr: ExprId) -> Flow {
-        let base = self.base(expr).expect("a projection has a base");
+        if let Some(place) = self.shared_place(expr)? {
+            return Ok(place.load(self.code, &self.session.layout(&self.ty(expr), self.span(expr))?));
+        }
+        let base = self.typing.base_of(self.hir, expr).expect("a projection has a base");
         let mut datum = self.evaluate(base)?;
         if let ExprKind::Index { index, .. } = self.hir.exprs[expr].kind {
             if self.may_assign(index) {
@@ -178,7 +175,11 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     pub(super) fn target(&mut self, expr: ExprId) -> Flow<Target<'s>> {
-        if let Some(base) = self.base(expr).filter(|&base| !matches!(self.ty(base), Ty::Slice(_))) {
+        if let Some(place) = self.shared_place(expr)? {
+            let layout = self.session.layout(&self.ty(expr), self.span(expr))?;
+            return Ok(Target { root: Root::Shared(place, layout), path: Vec::new() });
+        }
+        if let Some(base) = self.typing.base_of(self.hir, expr).filter(|&base| !matches!(self.ty(base), Ty::Slice(_))) {
             let mut target = self.target(base)?;
             target.path.push(self.step(expr, base)?);
             return Ok(target);
@@ -196,12 +197,16 @@ impl<'a, 's> Lowerer<'a, 's> {
         let root = match &target.root {
             Root::Variable(local) => self.variable(*local),
             Root::Temporary(value) => value.clone(),
+            Root::Shared(place, layout) => place.load(self.code, layout),
         };
         target.path.iter().fold(root, |datum, &step| self.apply(datum, step))
     }
 
     /// Stores a loaded value.
     pub(super) fn store(&mut self, target: &Target<'_>, value: &Datum) {
+        if let Root::Shared(place, _) = &target.root {
+            return place.store(self.code, value);
+        }
         let Root::Variable(local) = target.root else { return };
         if let Some(held) = self.held.get_mut(&local).filter(|_| value.holds_function()) {
             note_targets(held, &target.path, self.code.layout(value));

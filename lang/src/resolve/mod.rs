@@ -14,7 +14,7 @@ use foldhash::HashMap;
 use crate::builtin::Builtin;
 use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
-use crate::ty::Ty;
+use crate::ty::{Container, Ty};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{FileId, Span};
 
@@ -59,8 +59,8 @@ pub enum TypeResolution {
     This(ItemId),
     /// A built-in type that takes no arguments.
     Builtin(Ty),
-    /// `Slice`.
-    Slice,
+    /// A built-in type that takes one.
+    Container(Container),
 }
 
 /// What name resolution found.

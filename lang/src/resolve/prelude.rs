@@ -8,7 +8,7 @@ use super::{Resolution, TypeResolution, ValueResolution};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Diagnostic, unsupported};
 use crate::hir::{Module, Name};
-use crate::ty::{Primitive, Ty};
+use crate::ty::{Container, Primitive, Ty};
 
 /// The built-in types that take no arguments.
 pub(crate) fn builtin_types() -> impl Iterator<Item = Ty> {
@@ -23,7 +23,7 @@ static PRELUDE: LazyLock<HashMap<String, Resolution>> = LazyLock::new(|| {
     let as_one_word = [("isnan", Builtin::IsNan), ("isinf", Builtin::IsInf), ("faceforward", Builtin::FaceForward)];
     builtin_types()
         .map(|ty| (ty.display(&Module::default()), Resolution::Type(TypeResolution::Builtin(ty))))
-        .chain([("Slice".to_owned(), Resolution::Type(TypeResolution::Slice))])
+        .chain(Container::ALL.map(|(name, it)| (name.to_owned(), Resolution::Type(TypeResolution::Container(it)))))
         .chain(Builtin::functions().map(|builtin| function(builtin.name(), builtin)))
         .chain(as_one_word.map(|(name, builtin)| function(name, builtin)))
         .collect()
@@ -66,6 +66,12 @@ pub(super) fn explain(name: &Name, unknown: &Diagnostic, is_type: bool) -> Optio
         "gl_VertexID" => "give the `@vertex` function a parameter `@vertex_index index: I32`".to_owned(),
         "gl_InstanceID" => "give the `@vertex` function a parameter `@instance_index instance: I32`".to_owned(),
         "gl_FrontFacing" => "give the `@fragment` function a parameter `@front_facing outside: Bool`".to_owned(),
+        "gl_GlobalInvocationID" => "give the `@compute` function a parameter `@global_id id: UVec3`".to_owned(),
+        "gl_LocalInvocationID" => "give the `@compute` function a parameter `@local_id local: UVec3`".to_owned(),
+        "gl_LocalInvocationIndex" => "give the `@compute` function a parameter `@local_index local: U32`".to_owned(),
+        "gl_WorkGroupID" => "give the `@compute` function a parameter `@workgroup_id group: UVec3`".to_owned(),
+        "gl_NumWorkGroups" => "give the `@compute` function a parameter `@workgroup_count groups: UVec3`".to_owned(),
+        "workgroupBarrier" | "storageBarrier" | "memoryBarrierShared" => "write `barrier()`".to_owned(),
         "iTime" => "declare `@uniform static time: F32`".to_owned(),
         "iResolution" => "declare `@uniform static resolution: Vec2`".to_owned(),
         "iMouse" => "declare `@uniform static mouse: Vec4`".to_owned(),

@@ -121,6 +121,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn function(&mut self, function: &Function) {
+        self.attributes(&function.attributes);
         let outer = self.generics.len();
         self.declare_generics(&function.generics);
         function

@@ -1,5 +1,7 @@
 //! Where each attribute may stand, and the tests and `main` that a file declares.
 
+use std::ops::RangeInclusive;
+
 use super::{Checker, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
@@ -10,6 +12,7 @@ use qlpipe_mir::source::Span;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
     Function,
+    Compute,
     Import,
     Static,
     Uniform,
@@ -20,38 +23,47 @@ impl Place {
     fn description(self) -> &'static str {
         match self {
             Self::Function => "a function that has a body and is neither generic nor a method",
+            Self::Compute => "a `@compute` function",
             Self::Import => "an `extern` function without a body",
             Self::Static => "a `static`",
             Self::Uniform => "a `@uniform static`",
-            Self::Port => "a struct's field, or a parameter of a `@vertex` or `@fragment` function",
+            Self::Port => "a struct's field, or a parameter of a `@vertex`, `@fragment` or `@compute` function",
         }
     }
 }
 
 /// Each attribute's name, place and number of arguments.
-const ATTRIBUTES: &[(&str, Place, usize)] = &[
-    ("vertex", Place::Function, 0),
-    ("fragment", Place::Function, 0),
-    ("test", Place::Function, 0),
-    ("pure", Place::Import, 0),
-    ("uniform", Place::Static, 0),
-    ("range", Place::Uniform, 2),
-    ("color", Place::Uniform, 0),
-    ("position", Place::Port, 0),
-    ("flat", Place::Port, 0),
-    ("vertex_index", Place::Port, 0),
-    ("instance_index", Place::Port, 0),
-    ("point_size", Place::Port, 0),
-    ("front_facing", Place::Port, 0),
-    ("primitive_index", Place::Port, 0),
-    ("point_coord", Place::Port, 0),
-    ("depth", Place::Port, 0),
-    ("linear", Place::Port, 0),
-    ("centroid", Place::Port, 0),
-    ("sample", Place::Port, 0),
-    ("clip_distance", Place::Port, 0),
-    ("sample_index", Place::Port, 0),
-    ("sample_mask", Place::Port, 0),
+const ATTRIBUTES: &[(&str, Place, RangeInclusive<usize>)] = &[
+    ("vertex", Place::Function, 0..=0),
+    ("fragment", Place::Function, 0..=0),
+    ("compute", Place::Function, 0..=0),
+    ("workgroup_size", Place::Compute, 1..=3),
+    ("test", Place::Function, 0..=0),
+    ("pure", Place::Import, 0..=0),
+    ("uniform", Place::Static, 0..=0),
+    ("workgroup", Place::Static, 0..=0),
+    ("range", Place::Uniform, 2..=2),
+    ("color", Place::Uniform, 0..=0),
+    ("position", Place::Port, 0..=0),
+    ("flat", Place::Port, 0..=0),
+    ("vertex_index", Place::Port, 0..=0),
+    ("instance_index", Place::Port, 0..=0),
+    ("point_size", Place::Port, 0..=0),
+    ("front_facing", Place::Port, 0..=0),
+    ("primitive_index", Place::Port, 0..=0),
+    ("point_coord", Place::Port, 0..=0),
+    ("depth", Place::Port, 0..=0),
+    ("linear", Place::Port, 0..=0),
+    ("centroid", Place::Port, 0..=0),
+    ("sample", Place::Port, 0..=0),
+    ("clip_distance", Place::Port, 0..=0),
+    ("sample_index", Place::Port, 0..=0),
+    ("sample_mask", Place::Port, 0..=0),
+    ("global_id", Place::Port, 0..=0),
+    ("local_id", Place::Port, 0..=0),
+    ("local_index", Place::Port, 0..=0),
+    ("workgroup_id", Place::Port, 0..=0),
+    ("workgroup_count", Place::Port, 0..=0),
 ];
 
 pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
@@ -60,7 +72,7 @@ pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
 
 /// Whether an attribute of this name gives a stage's input or output its role.
 pub(super) fn is_port_attribute(name: &str) -> bool {
-    ATTRIBUTES.iter().any(|&(known, place, _)| known == name && place == Place::Port)
+    ATTRIBUTES.iter().any(|(known, place, _)| *known == name && *place == Place::Port)
 }
 
 /// Whether one declaration can have both attributes: an interpolation, and where in the pixel it is sampled.
@@ -96,18 +108,24 @@ impl Checker<'_> {
                 }
                 Some((_, place, _)) if !places.contains(place) => error(format!("`@{name}` cannot be used here"))
                     .with_help(format!("it goes on {}", place.description())),
-                Some((_, _, 0)) if !arguments.is_empty() => error(format!("`@{name}` takes no arguments")),
-                Some((_, _, count)) if arguments.len() != *count => error(format!("`@{name}` takes {count} arguments")),
+                Some((_, _, counts)) if !counts.contains(&arguments.len()) => {
+                    error(match (counts.start(), counts.end()) {
+                        (0, 0) => format!("`@{name}` takes no arguments"),
+                        (least, most) if least == most => format!("`@{name}` takes {most} arguments"),
+                        (least, most) => format!("`@{name}` takes {least} to {most} arguments"),
+                    })
+                }
                 Some(_) if attributes[..at].iter().any(|it| it.name.text == name.text) => {
                     error(format!("`@{name}` is given twice"))
                 }
-                Some((_, Place::Function | Place::Port, _))
+                Some((_, Place::Function | Place::Static | Place::Port, _))
                     if let Some(other) = exclusive.iter().find(|other| !can_combine(&other.name.text, &name.text)) =>
                 {
                     error(format!("`@{name}` cannot be used together with `@{}`", other.name))
                 }
                 Some((_, place, _)) => {
-                    exclusive.extend(matches!(place, Place::Function | Place::Port).then_some(attribute));
+                    exclusive
+                        .extend(matches!(place, Place::Function | Place::Static | Place::Port).then_some(attribute));
                     continue;
                 }
             };
@@ -125,6 +143,7 @@ impl Checker<'_> {
         let function = self.module.function(id);
         let places: &[Place] = match function.body {
             None if function.abi.is_some() => &[Place::Import],
+            _ if self.can_be_entry(id) && function.attribute("compute").is_some() => &[Place::Function, Place::Compute],
             _ if self.can_be_entry(id) => &[Place::Function],
             _ => &[],
         };
@@ -173,6 +192,8 @@ impl Checker<'_> {
         }
         if global.is_uniform() {
             self.uniform(item, global);
+        } else if global.is_workgroup() {
+            self.workgroup_variable(item, global);
         } else if global.value.is_none() && global.attributes.is_empty() {
             let error =
                 Diagnostic::error(Code::Declaration, global.name.span, format!("`{}` has no value", global.name));

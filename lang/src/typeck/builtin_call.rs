@@ -15,7 +15,9 @@ impl Ty {
     /// Whether a value of this type has a built-in method.
     pub(crate) fn has_builtin(&self, method: Builtin) -> bool {
         match method {
-            Builtin::Len => matches!(self, Self::Array(..) | Self::Slice(_) | Self::Vector(..) | Self::Matrix(_)),
+            Builtin::Len => {
+                matches!(self, Self::Array(..) | Self::Slice(_) | Self::Buffer(_) | Self::Vector(..) | Self::Matrix(_))
+            }
             Builtin::Fetch => *self == Self::Texture2D,
             _ => matches!(self, Self::Texture2D | Self::TextureCube),
         }
@@ -132,6 +134,7 @@ impl Checker<'_> {
             (_, Form::Slots(domain, parameters, results)) => {
                 self.component_wise(builtin, domain, parameters, results, &arguments)
             }
+            (_, Form::Atomic) => self.atomic(builtin, &arguments),
             (_, Form::Special) => self.matrix_function(builtin, &arguments),
         };
         (builtin, result)
@@ -153,8 +156,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn require_printable(&mut self, value: ExprId) {
-        if self.find_part(&self.typing.exprs[value], |part| matches!(part, Ty::Function(..))).is_some() {
-            self.error(Code::TypeMismatch, self.span(value), "a function cannot be printed");
+        let part = self.find_part(&self.typing.exprs[value], |part| matches!(part, Ty::Function(..) | Ty::Buffer(_)));
+        if let Some(part) = part {
+            let what = if matches!(part, Ty::Buffer(_)) { "a whole buffer" } else { "a function" };
+            self.error(Code::TypeMismatch, self.span(value), format!("{what} cannot be printed"));
         }
     }
 

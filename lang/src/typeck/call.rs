@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
         let known = self.method_names(&owner);
         let error = self.no_member(&owner, "method", name, &known);
         self.report(match &owner {
-            Ty::Array(..) | Ty::Slice(_) if name.text == "length" => error.with_help("write `.len()`"),
+            Ty::Array(..) | Ty::Slice(_) | Ty::Buffer(_) if name.text == "length" => error.with_help("write `.len()`"),
             Ty::Generic(_) if error.help.is_none() => {
                 error.with_help("a generic parameter has only the methods of its bounds")
             }

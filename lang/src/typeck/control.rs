@@ -143,7 +143,7 @@ impl Checker<'_> {
         };
         match &ty {
             Ty::Error => Ty::Error,
-            Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
+            Ty::Array(element, _) | Ty::Slice(element) | Ty::Buffer(element) => Ty::clone(element),
             Ty::Tuple(types) => {
                 let element = self.table.fresh(Kind::Any);
                 if types.iter().all(|ty| self.table.unify(ty, &element)) {

@@ -220,7 +220,7 @@ impl<'a> Folder<'_, 'a> {
                 }
                 known(self.locals.get(&local).filter(|_| !module.locals[local].is_mutable))
             }
-            Resolution::Value(ValueResolution::Global(item)) if !module.global(item).is_uniform() => {
+            Resolution::Value(ValueResolution::Global(item)) if module.global(item).is_constant() => {
                 self.typed(module.global(item).value.ok_or(Stop::Broken)?, Some(module.global(item).ty))
             }
             Resolution::Value(ValueResolution::Variant(item, index)) if let Some(data) = module.data(item) => {

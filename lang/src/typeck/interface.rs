@@ -18,6 +18,10 @@ pub struct Interface {
     pub vertex: Option<Stage>,
     /// The `@fragment` function.
     pub fragment: Option<Stage>,
+    /// The `@compute` function, which has no outputs.
+    pub compute: Option<Stage>,
+    /// Its `@workgroup_size`, with 1 for each axis that is left out.
+    pub workgroup_size: [u32; 3],
     /// In order of declaration. Their names differ.
     pub uniforms: Vec<Uniform>,
 }
@@ -25,7 +29,7 @@ pub struct Interface {
 impl Interface {
     /// Whether the file has a stage.
     pub fn is_shader(&self) -> bool {
-        self.vertex.is_some() || self.fragment.is_some()
+        self.vertex.is_some() || self.fragment.is_some() || self.compute.is_some()
     }
 }
 
@@ -34,7 +38,7 @@ impl Interface {
 pub struct Uniform {
     /// Its declarations: several files may share a uniform. If one has a default, it is the first.
     pub items: Vec<ItemId>,
-    /// A texture, a slice of plain data, or plain data: a type with no function, texture or slice in it.
+    /// A texture, a slice or buffer of plain data, or plain data: a type with none of those and no function in it.
     pub ty: Ty,
     /// `@range(low, high)`, on a number or a vector of numbers.
     pub range: Option<(f64, f64)>,
@@ -103,6 +107,16 @@ pub enum Role {
     Color,
     /// Out of the fragment stage: an `F32`.
     Depth,
+    /// Into the compute stage, as are the rest: an `I32` or `U32` with the x alone, or a vector of two or three.
+    GlobalId,
+    /// The position within the workgroup.
+    LocalId,
+    /// The position of the workgroup.
+    WorkgroupId,
+    /// How many workgroups were dispatched.
+    WorkgroupCount,
+    /// An `I32` or `U32` that numbers the invocations of a workgroup.
+    LocalIndex,
 }
 
 impl Role {

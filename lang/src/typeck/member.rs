@@ -28,7 +28,7 @@ fn uncalled(builtin: Builtin, span: Span) -> Diagnostic {
     let name = builtin.name();
     let error = Diagnostic::error(Code::WrongKind, span, format!("the built-in `{name}` can only be called"));
     match builtin {
-        Builtin::Discard => error.with_help("write `discard()`"),
+        Builtin::Discard | Builtin::Barrier => error.with_help(format!("write `{name}()`")),
         _ => error.with_help(format!("wrap it in a closure, such as `(x) => {name}(x)`")),
     }
 }
@@ -218,7 +218,7 @@ impl Checker<'_> {
         }
         match &owner {
             Ty::Error => Ty::Error,
-            Ty::Array(element, _) | Ty::Slice(element) => Ty::clone(element),
+            Ty::Array(element, _) | Ty::Slice(element) | Ty::Buffer(element) => Ty::clone(element),
             Ty::Vector(component, _) => Ty::Scalar(*component),
             Ty::Matrix(size) => Ty::Vector(Primitive::F32, *size),
             Ty::Tuple(_) if !is_sound => Ty::Error,

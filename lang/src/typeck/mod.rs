@@ -8,6 +8,7 @@ mod attributes;
 mod body;
 mod builtin_call;
 mod call;
+mod compute;
 mod control;
 mod cycles;
 mod declarations;

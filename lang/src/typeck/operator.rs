@@ -202,8 +202,9 @@ impl Checker<'_> {
                 (ExprKind::Index { base, .. }, _)
                     if matches!(self.table.shallow(&self.typing.exprs[*base]), Ty::Slice(_)) =>
                 {
-                    break error("an element of a `Slice`, which is read-only");
+                    break error("an element of a `Slice`, which is read-only").with_help("a `Buffer` can be written");
                 }
+                _ if self.is_shared_root(root) => return,
                 (ExprKind::Index { base, .. }, _)
                 | (ExprKind::Member { base, .. }, Some(Meaning::Field(_) | Meaning::Swizzle(_))) => *base,
                 (_, Some(Meaning::Local(local))) => match self.immutable_local(*local, error) {

@@ -1,4 +1,4 @@
-//! The inputs and outputs of the `@vertex` and `@fragment` functions, and whether they meet.
+//! The inputs and outputs of the stages, and whether those of `@vertex` and `@fragment` match.
 
 use super::attributes::is_port_attribute;
 use super::operator::{Shape, split};
@@ -16,6 +16,8 @@ enum Side {
     VertexOut,
     FragmentIn,
     FragmentOut,
+    ComputeIn,
+    ComputeOut,
 }
 
 impl Side {
@@ -25,6 +27,8 @@ impl Side {
             Self::VertexOut => "an output of the vertex stage",
             Self::FragmentIn => "an input of the fragment stage",
             Self::FragmentOut => "an output of the fragment stage",
+            Self::ComputeIn => "an input of the compute stage",
+            Self::ComputeOut => "an output of the compute stage",
         }
     }
 
@@ -51,6 +55,11 @@ impl Side {
             (Self::FragmentIn, Some("point_coord")) => Role::PointCoord,
             (Self::FragmentOut, None) => Role::Color,
             (Self::FragmentOut, Some("depth")) => Role::Depth,
+            (Self::ComputeIn, Some("global_id")) => Role::GlobalId,
+            (Self::ComputeIn, Some("local_id")) => Role::LocalId,
+            (Self::ComputeIn, Some("local_index")) => Role::LocalIndex,
+            (Self::ComputeIn, Some("workgroup_id")) => Role::WorkgroupId,
+            (Self::ComputeIn, Some("workgroup_count")) => Role::WorkgroupCount,
             _ => return None,
         })
     }
@@ -63,9 +72,16 @@ fn required_type(role: Role, ty: &Ty) -> Option<&'static str> {
     let (fits, wanted) = match role {
         Role::Attribute => (is_word, "an `F32`, `I32` or `U32`, a vector of them or a matrix"),
         Role::Color => (is_word && !matches!(shape, Shape::Matrix(_)), "an `F32`, `I32` or `U32`, or a vector of them"),
-        Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex | Role::SampleIndex => {
+        Role::LocalIndex | Role::VertexIndex | Role::InstanceIndex | Role::PrimitiveIndex | Role::SampleIndex => {
             (matches!(ty, Ty::Scalar(Primitive::I32 | Primitive::U32)), "an `I32` or `U32`")
         }
+        Role::GlobalId | Role::LocalId | Role::WorkgroupId | Role::WorkgroupCount => (
+            matches!(
+                ty,
+                Ty::Scalar(Primitive::I32 | Primitive::U32) | Ty::Vector(Primitive::I32 | Primitive::U32, 2 | 3)
+            ),
+            "an `I32` or `U32`, or a vector of two or three",
+        ),
         Role::Position => (*ty == Ty::Vector(Primitive::F32, 4), "a `Vec4`"),
         Role::PointCoord => (*ty == Ty::Vector(Primitive::F32, 2), "a `Vec2`"),
         Role::PointSize | Role::Depth => (*ty == Ty::F32, "an `F32`"),
@@ -114,6 +130,10 @@ impl<'a> Checker<'a> {
             fragment.inputs.iter_mut().for_each(|input| self.connect(input, vertex.as_mut()));
         }
         (self.typing.interface.vertex, self.typing.interface.fragment) = (vertex, fragment);
+        if let Some(function) = self.entry("compute") {
+            self.typing.interface.workgroup_size = self.workgroup_size(function);
+            self.typing.interface.compute = self.stage(function, Side::ComputeIn, Side::ComputeOut);
+        }
     }
 
     fn entry(&mut self, stage: &str) -> Option<FunctionRef> {
@@ -145,6 +165,11 @@ impl<'a> Checker<'a> {
         let name = if output == Side::VertexOut { "position" } else { "color" };
         let outputs = match signature.result {
             ty if ty.is_void() => Some(Vec::new()),
+            ty if output == Side::ComputeOut => {
+                let error = Diagnostic::error(Code::Stage, span, "the compute stage returns nothing");
+                self.diagnostics.extend((ty != Ty::Error).then(|| error.with_help("write its results to a `Buffer`")));
+                None
+            }
             ty => self.ports(output, 0, Slot { name, span, attributes: &[], ty }),
         };
         let stage = Stage { function: id, inputs: inputs?, outputs: outputs? };
@@ -209,6 +234,11 @@ impl<'a> Checker<'a> {
         let role =
             if side == Side::VertexOut && field.is_none() { Some(Role::Position) } else { side.role(attributes) };
         let error = match role {
+            None if attribute.is_none() => {
+                Diagnostic::error(Code::Stage, span, format!("nothing supplies `{name}` to the compute stage")).with_help(
+                    "mark it `@global_id`, `@local_id`, `@local_index`, `@workgroup_id` or `@workgroup_count`, or use a uniform",
+                )
+            }
             None => {
                 let message = format!("`@{}` cannot be {}", attributes[0].name, side.description());
                 Diagnostic::error(Code::Stage, attributes[0].span, message)

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 
 use super::{Interface, Substitution, Ty};
 use crate::builtin::Builtin;
-use crate::hir::{ExprId, FunctionRef, GenericId, ItemId, LocalId, Module, PatternId};
+use crate::hir::{ExprId, ExprKind, FunctionRef, GenericId, ItemId, LocalId, Module, PatternId};
 use qlpipe_mir::arena::Arena;
 
 /// The types and meanings of a whole compilation.
@@ -169,6 +169,15 @@ pub struct Implementation {
 }
 
 impl Typing {
+    /// The expression that a field, swizzle or element is taken from.
+    pub fn base_of(&self, module: &Module, expr: ExprId) -> Option<ExprId> {
+        match (&module.exprs[expr].kind, &self.meanings[expr]) {
+            (ExprKind::Index { base, .. }, _)
+            | (ExprKind::Member { base, .. }, Some(Meaning::Field(_) | Meaning::Swizzle(_))) => Some(*base),
+            _ => None,
+        }
+    }
+
     /// The code that a concrete instance runs: for a trait's method that of the fitting `impl`, or else the trait's
     /// default. Any other instance is its own answer.
     pub fn dispatch(&self, module: &Module, instance: Instance) -> Instance {

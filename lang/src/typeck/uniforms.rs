@@ -12,11 +12,15 @@ impl Checker<'_> {
         match &ty {
             Ty::Texture2D | Ty::TextureCube => true,
             Ty::Slice(element) => self.require_plain(element, "a slice", span),
+            Ty::Buffer(element) => self.require_plain(element, "a buffer", span),
             Ty::Function(..) => self.require_plain(&ty, "a uniform", span),
             _ => self.require_plain(&ty, "a part of a uniform", span),
         };
         if let (Ty::Texture2D | Ty::TextureCube | Ty::Slice(_), Some(value)) = (&ty, global.value) {
             self.error(Code::Stage, self.span(value), "a texture or slice cannot have a default");
+        }
+        if let (Ty::Buffer(_), Some(value)) = (&ty, global.value) {
+            self.error(Code::Stage, self.span(value), "a buffer cannot have a default");
         }
         let attribute = |name: &str| global.attributes.iter().find(|attribute| attribute.name.text == name);
         if let Some(color) = attribute("color").filter(|_| !matches!(ty, Ty::Vector(Primitive::F32, 3 | 4) | Ty::Error))

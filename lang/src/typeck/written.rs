@@ -108,10 +108,10 @@ impl Checker<'_> {
                     _ => Ty::Named(*item, arguments.into()),
                 };
             }
-            Some(Resolution::Type(TypeResolution::Slice)) => {
+            Some(Resolution::Type(TypeResolution::Container(container))) => {
                 return match arguments {
-                    None => Ty::Slice(self.table.fresh(Kind::Any).into()),
-                    Some(&[element]) => Ty::Slice(self.written(element).into()),
+                    None => container.of(self.table.fresh(Kind::Any)),
+                    Some(&[element]) => container.of(self.written(element)),
                     Some(other) => self.wrong_argument_count(path, 1, other.len(), span),
                 };
             }

@@ -47,7 +47,7 @@ fn span_line(analysis: &Analysis, span: qlpipe_lang::Span) -> Option<u32> {
 /// The ways in which a text differs from what its comments expect.
 pub fn surprises(path: &Path, text: &str) -> Vec<String> {
     let analysis = analyze_beside(path, text);
-    let mut unexplained = analysis.diagnostics().to_vec();
+    let mut unexplained = analysis.diagnose();
     let mut surprises = Vec::new();
     for (line, code) in (1..).zip(text.lines()) {
         for expectation in code.split("//~").skip(1).map(str::trim) {
@@ -67,15 +67,13 @@ pub fn surprises(path: &Path, text: &str) -> Vec<String> {
     }
     if !analysis.has_errors() {
         let interface = &analysis.typing().interface;
-        if interface.vertex.is_some() || interface.fragment.is_some() {
-            unexplained.extend(analysis.shader().err().unwrap_or_default());
-        }
         let main = interface.main.map(|_| analysis.program());
         for lowered in main.into_iter().chain(interface.tests.iter().map(|&test| analysis.test(test))) {
             match lowered.map(|it| Interpreter::new(&it.module).run(it.main.unwrap(), &[], &mut Isolated)) {
                 Ok(Ok(_)) => {}
                 Ok(Err(error)) => surprises.push(format!("{}: {error}", analysis.sources().location(error.span()))),
-                Err(diagnostics) => unexplained.extend(diagnostics),
+                // `diagnose` has reported these.
+                Err(_) => {}
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod checking;
 mod completing;
+mod computing;
 mod editing;
 mod formatting;
 mod library;

@@ -9,6 +9,7 @@ pub(super) use geometry::matrix_product;
 use super::StepKind;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
+use super::limits::StageOnly;
 use super::session::Purpose;
 use super::storage::Datum;
 use super::term::Term;
@@ -28,19 +29,28 @@ impl<'a> Lowerer<'a, '_> {
         if builtin == Print {
             return self.print(inputs[0].value, span);
         }
+        if builtin.form() == Form::Atomic {
+            return self.atomic(builtin, inputs);
+        }
+        // To take the length of an array in shared memory copies none of it.
+        if builtin == Len && self.shared_place(inputs[0].value)?.is_some() {
+            return Ok(constant(fixed_len(&self.ty(inputs[0].value)) as i32).into());
+        }
         let arguments = self.inputs(inputs, &Substitution::default())?;
         match builtin {
             Assert => self.check(code.only(&arguments[0]), FaultKind::AssertionFailed, span),
             // Outside a shader there is no fragment to drop, and a test must not turn into a helper that cannot fail.
             Discard if self.unit.purpose != Purpose::Shader => {}
             Discard => {
-                self.unit.discards.entry(self.id).or_insert(span);
+                self.unit.stage_only.entry((self.id, StageOnly::Discard)).or_insert(span);
                 self.trace_mark(StepKind::Discard, span, "")?;
                 code.push(Statement::Discard);
             }
+            Barrier => self.barrier(span),
             Len => {
                 let len = match self.ty(inputs[0].value) {
                     Ty::Slice(_) => slice_len(code.only(&arguments[0])),
+                    Ty::Buffer(element) => self.buffer_len(code.only(&arguments[0]), &element, span)?,
                     ty => code.term(constant(fixed_len(&ty))),
                 };
                 return Ok(len.convert(Scalar::I32).into());
@@ -89,8 +99,13 @@ impl<'a> Lowerer<'a, '_> {
                 TextPiece::Text(ref text) => FormatPiece::Text(text.clone()),
                 TextPiece::Value(value) => {
                     operands.extend(self.code.terms(&self.evaluate(value)?).iter().map(|term| term.operand));
-                    let unprintable =
-                        || Diagnostic::error(Code::TypeMismatch, self.span(value), "a function cannot be printed");
+                    let unprintable = || {
+                        Diagnostic::error(
+                            Code::TypeMismatch,
+                            self.span(value),
+                            "a function or a buffer cannot be printed",
+                        )
+                    };
                     FormatPiece::Value(self.session.describe(&self.ty(value), span)?.ok_or_else(unprintable)?)
                 }
             });
