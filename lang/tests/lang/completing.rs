@@ -104,3 +104,13 @@ fn no_offset_of_a_broken_text_panics() {
         assert!(help.is_none_or(|help| help.signature.starts_with(['g', 'f'])));
     }
 }
+
+#[test]
+fn compute_has_its_attributes_types_and_functions() {
+    let offers = |code: &str, wanted: &str| offered(code).iter().any(|text| text == wanted);
+    assert!(offers("@$\nfn run() {}", "workgroup_size") && offers("@compute fn run(@$ id: U32) {}", "global_id"));
+    assert!(offers("fn f(items: B$) {}", "Buffer") && offers(&in_body("at$"), "atomic_add"));
+    assert_eq!(offered("fn f(lamps: Buffer[Lamp]) { lamps.$ }"), ["len"]);
+    assert!(offers("fn f(lamps: Buffer[Lamp]) { lamps[0].$ }", "place"));
+    assert_eq!(help("atomic_add(uv, $").unwrap(), "atomic_add(place, <value>)");
+}

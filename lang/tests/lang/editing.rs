@@ -98,3 +98,11 @@ fn references_cross_files_and_tell_a_field_from_a_local() {
     assert_eq!(lines("let |power"), [23, 24]);
     assert_eq!(lines("|clouds("), [2, 2, 23, 23, 4]);
 }
+
+#[test]
+fn a_workgroup_size_refers_to_its_constant() {
+    let text = "const SIDE: I32 = 8\n@compute @workgroup_size(SIDE) fn run() {}";
+    let analysis = analyze(Path::new("main.ql"), text, &qlpipe_lang::NoFiles);
+    let declared = analysis.definition(analysis.root(), text.rfind("SIDE").unwrap() as u32);
+    assert_eq!(declared.map(|span| span.range()), Some(6..10));
+}

@@ -1,5 +1,6 @@
 //! Random compute shaders, written directly in MIR so that they reach what Qlang does not: `switch`, globals, every type
 //! in memory, and barriers under a mask. Generated code must leave the buffers as the interpreter does.
+//! The same holds for the shaders in `qlang/`.
 
 mod generator;
 mod memory;
@@ -39,4 +40,20 @@ fn the_usual_kernels_use_every_operation_and_end_both_ways() {
     }
     let faults: BTreeSet<_> = kernels[..24].iter().map(|kernel| run::interpreted(kernel).is_err()).collect();
     assert_eq!(faults.len(), 2);
+}
+
+#[test]
+fn qlang_kernels_match_the_interpreter() {
+    let sources = [include_str!("qlang/scan.ql"), include_str!("qlang/histogram.ql"), include_str!("qlang/records.ql")];
+    for (turn, source) in sources.into_iter().enumerate() {
+        let shader = qlpipe_lang::analyze("a.ql".as_ref(), source, &qlpipe_lang::NoFiles).shader().unwrap().linked();
+        let mut random = fastrand::Rng::with_seed(1);
+        let buffers = shader.buffers.values().map(|_| (0..1 << 14).map(|_| random.u8(..)).collect()).collect();
+        let kernel = Kernel { shader, workgroups: [3, 1, 1], budget: 1 << 24, buffers };
+        let expected = run::interpreted(&kernel);
+        assert!(expected.as_ref().is_ok_and(|buffers| buffers[1] != kernel.buffers[1]), "{source}");
+        for machine in machines(3 * turn, 3) {
+            assert_eq!(run::difference(&expected, &run::compiled(&kernel, machine)), None, "{machine:?}\n{source}");
+        }
+    }
 }
