@@ -1,22 +1,27 @@
 //! One use of a pipeline: its mesh, its uniforms, and the state that is not compiled in.
 
 use crate::error::require;
-use crate::resource::VertexSource;
-use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Result, Type, Value, Viewport};
+use crate::resource::{Readable, VertexSource};
+use crate::variant::check_sampler;
+use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Texture, Type, Value, Viewport};
 use glam::Vec4;
 use qlpipe_jit::abi::Words;
+use qlpipe_jit::state::TextureState;
 use qlpipe_lang::{Code, Diagnostic};
 use qlpipe_mir::ResourceId;
 use qlpipe_mir::arena::Arena;
 use qlpipe_raster::{self as engine, Geometry};
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 /// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
 #[derive(Clone)]
 pub struct Draw {
     pub(crate) pipeline: Pipeline,
     pub(crate) uniforms: Words,
-    pub(crate) resources: Arena<ResourceId, Option<Arc<Words>>>,
+    pub(crate) resources: Arena<ResourceId, Option<Bound>>,
+    /// The code for its textures, if they are not as the pipeline has them. It is found when first needed.
+    pub(crate) variant: Option<OnceLock<Arc<engine::Pipeline>>>,
     pub(crate) mesh: Option<Mesh>,
     pub(crate) instances: u32,
     pub(crate) viewport: Option<Viewport>,
@@ -24,6 +29,13 @@ pub struct Draw {
     pub(crate) blend_constant: Vec4,
     pub(crate) stencil_reference: u8,
     pub(crate) counts_samples: bool,
+}
+
+/// What is bound to one of a shader's resources.
+#[derive(Clone)]
+pub(crate) enum Bound {
+    Slice(Arc<Words>),
+    Texture(Texture),
 }
 
 impl Draw {
@@ -34,6 +46,7 @@ impl Draw {
             pipeline: pipeline.clone(),
             uniforms: Words::from(&shader.uniform_defaults[..]),
             resources: shader.resources.map(|_| None),
+            variant: None,
             mesh: None,
             instances: 1,
             viewport: None,
@@ -98,6 +111,9 @@ impl Draw {
     }
 
     /// Sets a uniform, a texture or a slice. The value must have exactly the declared type, or nothing changes.
+    ///
+    /// If a texture is not as [`PipelineBuilder::texture`](crate::PipelineBuilder::texture) named it, code for it is
+    /// compiled when the draw is first rendered.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
         let (shader, value) = (self.pipeline.shader(), value.into());
         if let Some(uniform) = shader.mir().uniforms.iter().find(|uniform| uniform.name == name) {
@@ -108,18 +124,48 @@ impl Draw {
         let found = shader.mir().resources.iter().find(|(_, resource)| resource.name == name);
         let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
         self.resources[id] = Some(match (&resource.ty, &value) {
-            (Type::Slice(element), _) => Arc::new(value.flatten_slice(name, element)?),
-            (ty, Value::Texture(texture)) if *ty == texture.ty() => {
-                let format = texture.format();
-                require!(
-                    format.texels() == Some(self.pipeline.0.code.state().textures[&id].texels),
-                    "the texture for `{name}` has the format {format:?}, but the pipeline was made for another: name it in `PipelineBuilder::texture`"
-                );
-                Arc::clone(&texture.words)
+            (Type::Slice(element), _) => Bound::Slice(Arc::new(value.flatten_slice(name, element)?)),
+            (&Type::Texture(ty), Value::Texture(texture)) if ty == texture.ty() => {
+                check_sampler(name, texture.state(self.named_states()[&id].sampler).sampler)?;
+                Bound::Texture(texture.clone())
             }
             (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
         });
+        // Formats that differ only in their use, such as depth and one float, are read by the same code.
+        let differs =
+            |((_, own), named): ((_, TextureState), &TextureState)| own != *named && own.words() != named.words();
+        let is_variant = self.texture_states().zip(self.named_states().values()).any(differs);
+        self.variant = is_variant.then(OnceLock::new);
         Ok(())
+    }
+
+    fn named_states(&self) -> &BTreeMap<ResourceId, TextureState> {
+        &self.pipeline.0.code.state().textures
+    }
+
+    /// The state of each texture that is bound, and the pipeline's for the others.
+    fn texture_states(&self) -> impl Iterator<Item = (ResourceId, TextureState)> {
+        self.named_states().iter().map(|(&id, &named)| match &self.resources[id] {
+            Some(Bound::Texture(texture)) => (id, texture.state(named.sampler)),
+            _ => (id, named),
+        })
+    }
+
+    pub(crate) fn textures(&self) -> impl Iterator<Item = &Texture> {
+        self.resources.values().filter_map(|bound| match bound {
+            Some(Bound::Texture(texture)) => Some(texture),
+            _ => None,
+        })
+    }
+
+    /// The code to run.
+    fn code(&self, renderer: &Renderer) -> Result<&engine::Pipeline> {
+        let Some(variant) = &self.variant else { return Ok(&self.pipeline.0.code) };
+        if let Some(code) = variant.get() {
+            return Ok(code);
+        }
+        let code = self.pipeline.0.variant(renderer, self.texture_states().collect())?;
+        Ok(variant.get_or_init(|| code))
     }
 
     /// The value of a uniform, if there is one of that name and it is neither a texture nor a slice.
@@ -128,18 +174,25 @@ impl Draw {
         Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
     }
 
-    fn record<'a>(&'a self, mesh: Option<&'a dyn VertexSource>) -> Result<engine::Draw<'a>> {
+    fn record<'a>(
+        &'a self,
+        renderer: &Renderer,
+        readable: &Readable<'a>,
+        mesh: Option<&'a dyn VertexSource>,
+    ) -> Result<engine::Draw<'a>> {
         let (pipeline, shader) = (&*self.pipeline.0, self.pipeline.shader());
-        let bound = shader.mir().resources.iter().map(|(id, resource)| {
-            self.resources[id].as_deref().ok_or_else(|| {
+        let bound = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
+            Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
+            Some(Bound::Texture(texture)) => readable.resource(&resource.name, texture),
+            None => {
                 let message = format!("nothing is bound to the {} `{}`", resource.ty, resource.name);
-                shader.error(Diagnostic::error(Code::Stage, resource.span, message))
-            })
+                Err(shader.error(Diagnostic::error(Code::Stage, resource.span, message)))
+            }
         });
         Ok(engine::Draw {
-            pipeline: &pipeline.code,
-            uniforms: &self.uniforms,
             resources: bound.collect::<Result<_>>()?,
+            pipeline: self.code(renderer)?,
+            uniforms: &self.uniforms,
             geometry: self.geometry(mesh)?,
             instances: self.instances,
             cull: pipeline.cull,
@@ -184,7 +237,7 @@ impl<'a> From<(&'a Draw, &'a BorrowedMesh<'_>)> for DrawCall<'a> {
 
 impl<'a> DrawCall<'a> {
     /// Checks it against its shader, and fills in the engine's record.
-    pub(crate) fn record(self) -> Result<engine::Draw<'a>> {
-        self.draw.record(self.mesh)
+    pub(crate) fn record(self, renderer: &Renderer, readable: &Readable<'a>) -> Result<engine::Draw<'a>> {
+        self.draw.record(renderer, readable, self.mesh)
     }
 }

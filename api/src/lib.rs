@@ -11,6 +11,7 @@ mod resource;
 mod shader;
 mod threads;
 mod trace;
+mod variant;
 
 pub use draw::{Draw, DrawCall};
 pub use error::{Error, Result, SourceErrors, did_you_mean};
@@ -20,12 +21,15 @@ pub use pipeline::{Pipeline, PipelineBuilder};
 pub use qlpipe_jit::format::{Field, Numeric, Usage};
 pub use qlpipe_jit::state::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Filters,
-    Format, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, TexelFilter, Wrap,
+    Format, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, Swizzle, TexelFilter, Wrap,
 };
 pub use qlpipe_jit::{Machine, Registers, Width, srgb};
 pub use qlpipe_lang::StepKind;
-pub use qlpipe_mir::{Literal, Scalar, Type};
-pub use qlpipe_raster::{CancelToken, Cull, DepthBias, Invocation, MAX_SIZE, Rect, StageTimes, Topology, Viewport};
+pub use qlpipe_mir::{Dimension, Literal, Scalar, TextureType, Type};
+pub use qlpipe_raster::{
+    CancelToken, Cull, DepthBias, ImageDescription as TextureDescription, Invocation, MAX_LAYERS, MAX_SIZE, Rect,
+    StageTimes, Topology, Viewport,
+};
 pub use renderer::{CodeCache, Options, Renderer};
 pub use resource::{
     Attribute, BorrowedMesh, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,

@@ -1,7 +1,7 @@
 //! The images that a list of draws goes into, and how a caller watches or stops the work.
 
 use crate::error::require;
-use crate::{CancelToken, Error, Format, Invocation, Rect, Result, Scalar, Shader, StageTimes, Target};
+use crate::{CancelToken, Error, Format, Invocation, Rect, Result, Scalar, Shader, StageTimes, Target, Texture};
 use glam::{IVec4, UVec2, UVec4, Vec4};
 use qlpipe_jit::format::Usage;
 use qlpipe_lang::Span;
@@ -117,7 +117,7 @@ enum Aspect {
 
 /// An attachment whose clear value has yet to be checked and encoded.
 struct Slot<'a, T> {
-    target: Option<engine::Target<'a>>,
+    target: Option<Target<'a>>,
     load: Load<T>,
     ending: Ending<'a>,
 }
@@ -126,28 +126,38 @@ struct Slot<'a, T> {
 #[derive(Default)]
 struct Ending<'a> {
     store: StoreOp,
-    resolve: Option<engine::Target<'a>>,
+    resolve: Option<Target<'a>>,
 }
 
 impl<'a, T> Slot<'a, T> {
     fn new(target: Option<Target<'a>>, load: Load<T>) -> Self {
-        Self { target: target.map(|Target(target)| target), load, ending: Ending::default() }
+        Self { target, load, ending: Ending::default() }
     }
 
     /// `format` is for an attachment with no target. `encode` gives the pixel of a clear value.
-    fn attachment(self, format: Format, encode: impl FnOnce(T, Format) -> Result<[u32; 4]>) -> Result<Attachment<'a>> {
+    fn attachment(
+        self,
+        borrowed: &mut impl Iterator<Item = engine::Target<'a>>,
+        format: Format,
+        encode: impl FnOnce(T, Format) -> Result<[u32; 4]>,
+    ) -> Result<Attachment<'a>> {
         let Self { target, load, ending: Ending { store, resolve } } = self;
-        let format = target.as_ref().map_or(format, engine::Target::format);
+        let format = target.as_ref().map_or(format, Target::format);
         let load = match load {
             Load::Clear(value) => LoadOp::Clear(encode(value, format)?),
             Load::Keep => LoadOp::Keep,
         };
-        Ok(Attachment { format, load, store, target, resolve })
+        let [target, resolve] = [target, resolve].map(|target| target.map(|it| it.record(borrowed)).transpose());
+        Ok(Attachment { format, load, store, target: target?, resolve: resolve? })
+    }
+
+    fn textures(&self) -> impl Iterator<Item = &Texture> {
+        self.target.iter().chain(&self.ending.resolve).filter_map(Target::texture)
     }
 
     /// Fails unless its target, if it has one, can be used in this way.
     fn require(&self, usage: Usage, name: std::fmt::Arguments<'_>) -> Result<()> {
-        if let Some(format) = self.target.as_ref().map(engine::Target::format) {
+        if let Some(format) = self.target.as_ref().map(Target::format) {
             require!(format.supports(usage), "{name} cannot have the format {format:?}");
         }
         Ok(())
@@ -200,7 +210,7 @@ impl<'a> Pass<'a> {
     /// Before any target is added, this does nothing.
     pub fn resolve(mut self, target: impl Into<Target<'a>>) -> Self {
         if let Some(ending) = self.latest_ending() {
-            ending.resolve = Some(target.into().0);
+            ending.resolve = Some(target.into());
         }
         self
     }
@@ -256,12 +266,20 @@ impl<'a> Pass<'a> {
         self
     }
 
-    /// Checks the formats and the clear values, and fills in the engine's record.
-    pub(crate) fn record(self) -> Result<engine::Pass<'a>> {
+    /// The targets that are textures.
+    pub(crate) fn textures(&self) -> Vec<Texture> {
+        let colors = self.colors.iter().flat_map(Slot::textures);
+        colors.chain(self.depth.textures()).chain(self.stencil.textures()).cloned().collect()
+    }
+
+    /// Checks the formats and the clear values, and fills in the engine's record. `borrowed` is the memory of its
+    /// [`textures`](Self::textures).
+    pub(crate) fn record(self, borrowed: Vec<engine::Target<'a>>) -> Result<engine::Pass<'a>> {
+        let borrowed = &mut borrowed.into_iter();
         let mut attachments = Vec::new();
         for (index, slot) in self.colors.into_iter().enumerate() {
             slot.require(Usage::COLOR, format_args!("colour target {index}"))?;
-            attachments.push(slot.attachment(Format::default(), |color, format| {
+            attachments.push(slot.attachment(borrowed, Format::default(), |color, format| {
                 let unsuited =
                     || format!("colour target {index} has the format {format:?}, so it cannot be cleared to {color:?}");
                 color.words(format).ok_or_else(|| Error::Invalid(unsuited()))
@@ -269,12 +287,17 @@ impl<'a> Pass<'a> {
         }
         self.depth.require(Usage::DEPTH, format_args!("the depth target"))?;
         self.stencil.require(Usage::STENCIL, format_args!("the stencil target"))?;
-        attachments.push(self.depth.attachment(Format::Depth32Float, |depth, format| {
+        attachments.push(self.depth.attachment(borrowed, Format::Depth32Float, |depth, format| {
             require!((0.0..=1.0).contains(&depth), "depth cannot be cleared to {depth}: it runs from 0 to 1");
             Ok(format.encode([depth.abs().to_bits(); 4]))
         })?);
-        attachments
-            .push(self.stencil.attachment(Format::Stencil8, |value, format| Ok(format.encode([value.into(); 4])))?);
+        attachments.push(
+            self.stencil.attachment(
+                borrowed,
+                Format::Stencil8,
+                |value, format| Ok(format.encode([value.into(); 4])),
+            )?,
+        );
         Ok(engine::Pass { attachments, area: self.area, observers: self.observers })
     }
 }

@@ -1,9 +1,10 @@
 //! A shader and its fixed-function state, compiled together.
 
 use crate::error::require;
+use crate::variant::{Variants, check_sampler};
 use crate::{
-    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Filters, Format, HostFunctions, Machine, Renderer, Result,
-    Sampler, Samples, Scalar, Shader, Stencil, Type, did_you_mean,
+    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Format, HostFunctions, Machine, Renderer, Result, Sampler,
+    Samples, Scalar, Shader, Stencil, Type, did_you_mean,
 };
 use qlpipe_jit::Specification;
 use qlpipe_jit::format::Usage;
@@ -25,6 +26,7 @@ pub struct Pipeline(pub(crate) Arc<Compiled>);
 pub(crate) struct Compiled {
     pub shader: Shader,
     pub code: engine::Pipeline,
+    pub variants: Variants,
     pub cull: Cull,
     pub depth_bias: DepthBias,
 }
@@ -121,7 +123,8 @@ impl<'a> PipelineBuilder<'a> {
         Self { cull, ..self }
     }
 
-    /// Says what format the texture called `name` will have, and how to sample it.
+    /// Says what format the texture called `name` will have, and how to sample it. The code for that is ready
+    /// when the pipeline is built, and the code for any other texture is compiled when a draw first uses one.
     pub fn texture(mut self, name: &str, format: Format, sampler: Sampler) -> Self {
         self.textures.push((name.to_owned(), format, sampler));
         self
@@ -145,7 +148,7 @@ impl<'a> PipelineBuilder<'a> {
         let Self { renderer, shader, cull, depth_bias, .. } = self;
         let code = shader.compile_pipeline(state, bindings, renderer.machine(), renderer.cache.as_ref())?;
         renderer.compilations.fetch_add(1, Ordering::Relaxed);
-        Ok(Pipeline(Arc::new(Compiled { shader, code, cull, depth_bias })))
+        Ok(Pipeline(Arc::new(Compiled { shader, code, variants: Variants::default(), cull, depth_bias })))
     }
 
     /// Hands the code generator's input to `generate`, for tools that show the code instead of running it.
@@ -229,24 +232,19 @@ impl<'a> PipelineBuilder<'a> {
     fn checked_textures(&self) -> Result<BTreeMap<ResourceId, TextureState>> {
         for (name, ..) in &self.textures {
             let ty = self.shader.uniform_type(name)?;
-            require!(
-                matches!(ty, Type::Texture2D | Type::TextureCube),
-                "`{name}` has type {ty}, so it takes no sampler"
-            );
+            require!(matches!(ty, Type::Texture(_)), "`{name}` has type {ty}, so it takes no sampler");
         }
-        let textures =
-            self.shader.mir().resources.iter().filter(|(_, resource)| !matches!(resource.ty, Type::Slice(_)));
-        textures
-            .map(|(id, resource)| {
-                let (name, given) = (&resource.name, self.textures.iter().rfind(|(name, ..)| *name == resource.name));
-                let (format, sampler) = given.map_or_else(Default::default, |&(_, format, sampler)| (format, sampler));
-                let probes = Filters::from(sampler.filter).anisotropy;
-                require!((1..=16).contains(&probes), "the anisotropy of `{name}` must be from 1 to 16, not {probes}");
-                let texels = format
-                    .texels()
-                    .ok_or_else(|| Error::Invalid(format!("`{name}` cannot have the format {format:?}")))?;
-                Ok((id, TextureState { texels, sampler }))
-            })
-            .collect()
+        let mut states = BTreeMap::new();
+        for (id, resource) in self.shader.mir().resources.iter() {
+            let (name, &Type::Texture(ty)) = (&resource.name, &resource.ty) else { continue };
+            let default = if ty.scalar == Scalar::F32 { Format::Rgba8 } else { Format::of_words(ty.scalar, 1) };
+            let given = self.textures.iter().rfind(|(own, ..)| own == name);
+            let (format, sampler) =
+                given.map_or((default, Sampler::default()), |&(_, format, sampler)| (format, sampler));
+            require!(format.scalar() == ty.scalar, "`{name}` is a {ty}, so it cannot have the format {format:?}");
+            check_sampler(name, sampler)?;
+            states.insert(id, TextureState::new(ty.dimension, format.for_sampling(), sampler));
+        }
+        Ok(states)
     }
 }

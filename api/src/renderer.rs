@@ -1,5 +1,6 @@
 //! The threads, the vector width, and the memory that passes work in.
 
+use crate::resource::Locks;
 use crate::threads::Threads;
 use crate::{Draw, DrawCall, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
 use glam::Vec4;
@@ -112,7 +113,8 @@ impl Renderer {
         self.engine.threads()
     }
 
-    /// How many pipelines this renderer has compiled or taken from the cache. Nothing but [`PipelineBuilder::build`] adds to it.
+    /// How many pipelines this renderer has compiled or taken from the cache. [`PipelineBuilder::build`] adds to
+    /// it, and so does the first draw with textures other than those that its pipeline names.
     pub fn compilations(&self) -> usize {
         self.compilations.load(Ordering::Relaxed)
     }
@@ -142,27 +144,44 @@ impl Renderer {
         draws: impl IntoIterator<Item: Into<DrawCall<'d>>>,
     ) -> Result<Report> {
         let draws: Vec<DrawCall<'_>> = draws.into_iter().map(Into::into).collect();
-        let (pass, shader_of) = (pass.record()?, |draw: usize| draws[draw].draw.pipeline.shader());
-        let report = self.install(|| {
-            self.engine.render(pass, &records(&draws)?).map_err(|error| Error::from_pass(error, shader_of))
+        let shader_of = |draw: usize| draws[draw].draw.pipeline.shader();
+        let report = self.with_records(pass, &draws, |pass, records| {
+            self.engine.render(pass, records).map_err(|error| Error::from_pass(error, shader_of))
         });
         Ok(Report::from_pass(report?, shader_of))
+    }
+
+    /// Borrows the textures of a pass and its draws, and calls `run` on this renderer's threads with their records.
+    pub(crate) fn with_records<T: Send>(
+        &self,
+        pass: Pass<'_>,
+        draws: &[DrawCall<'_>],
+        run: impl for<'a> FnOnce(engine::Pass<'a>, &'a [engine::Draw<'a>]) -> Result<T> + Send,
+    ) -> Result<T> {
+        let targets = pass.textures();
+        let mut locks = Locks::acquire(&targets, draws.iter().flat_map(|call| call.draw.textures()))?;
+        let (borrowed, readable) = locks.split()?;
+        let pass = pass.record(borrowed)?;
+        self.install(|| {
+            let record = |index: usize| {
+                draws[index]
+                    .record(self, &readable)
+                    .map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
+            };
+            let records: Vec<_> = (0..draws.len()).into_par_iter().with_min_len(64).map(record).collect();
+            // Collected in two steps, so that the error is that of the first draw that is wrong.
+            run(pass, &records.into_iter().collect::<Result<Vec<_>>>()?)
+        })
     }
 
     /// Runs only a draw's vertex stage, and gives `receive` the corners of its primitives in clip space and in drawing
     /// order: one, two or three each, by the topology. Each call brings some whole primitives of one instance.
     pub fn positions(&self, draw: &Draw, receive: impl FnMut(&[Vec4])) -> Result<()> {
-        let record = self.install(|| DrawCall::from(draw).record())?;
+        let mut locks = Locks::acquire(&[], draw.textures())?;
+        let (_, readable) = locks.split()?;
+        let record = self.install(|| DrawCall::from(draw).record(self, &readable))?;
         self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline.shader()))
     }
-}
-
-/// The engine's record of each draw, or the error of the first that is wrong.
-pub(crate) fn records<'a>(draws: &[DrawCall<'a>]) -> Result<Vec<engine::Draw<'a>>> {
-    let record = |(index, draw): (usize, &DrawCall<'a>)| {
-        draw.record().map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
-    };
-    draws.par_iter().enumerate().with_min_len(64).map(record).collect::<Vec<_>>().into_iter().collect()
 }
 
 /// The renderer string, such as `qlpipe (LLVM 22.1.8, 256 bits)`.

@@ -1,7 +1,6 @@
 //! Traces one pixel of one pass: which primitives touched it, what became of each, and what its shader did.
 
 use crate::pipeline::Compiled;
-use crate::renderer::records;
 use crate::{
     ColorTarget, Cull, Draw, Error, Literal, Mesh, Pass, Pipeline, Rect, Renderer, Result, Shader, SourceErrors, Texel,
     Topology,
@@ -108,15 +107,20 @@ impl Renderer {
                 Entry::Vacant(entry) => entry.insert(self.traced_pipeline(&draw.pipeline.0)?),
             }
             .clone();
-            let narrowed = Draw { pipeline, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
+            let narrowed = Draw {
+                pipeline,
+                variant: draw.variant.as_ref().map(|_| Default::default()),
+                scissor: Some(narrow(draw, pixel)),
+                counts_samples: true,
+                ..draw.clone()
+            };
             traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline.0.cull, kinds });
         }
-        let pass = pass.record()?;
-        let (step_limit, has_color) = (pass.observers.print_limit, pass.attachments[0].format.is_color());
-        self.install(|| {
+        let calls: Vec<_> = traced.iter().map(|traced| (&traced.draw).into()).collect();
+        self.with_records(pass, &calls, |pass, records| {
+            let (step_limit, has_color) = (pass.observers.print_limit, pass.attachments[0].format.is_color());
             let locate = |error| Error::from_pass(error, |draw| traced[draw].draw.pipeline.shader());
-            let records = records(&traced.iter().map(|traced| (&traced.draw).into()).collect::<Vec<_>>())?;
-            let (mut tracer, mut fragments) = (self.engine.trace(pass, &records, pixel)?, Vec::new());
+            let (mut tracer, mut fragments) = (self.engine.trace(pass, records, pixel)?, Vec::new());
             for hit in tracer.hits().map_err(locate)? {
                 let fragment = traced[hit.draw].replay(&mut tracer, &hit, step_limit)?;
                 if traced[hit.draw].replaces(has_color) {
@@ -134,7 +138,8 @@ impl Renderer {
         let (shader, kinds) = plain.shader.traced()?;
         let (state, host_bindings) = (plain.code.state().clone(), plain.code.host_bindings().clone());
         let code = shader.compile_pipeline(state, host_bindings, self.machine(), None)?;
-        let compiled = Compiled { shader, code, cull: Cull::None, depth_bias: plain.depth_bias };
+        let compiled =
+            Compiled { shader, code, variants: Default::default(), cull: Cull::None, depth_bias: plain.depth_bias };
         Ok((Pipeline(Arc::new(compiled)), Arc::new(kinds)))
     }
 }

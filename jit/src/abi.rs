@@ -41,7 +41,8 @@ impl Words {
         WordsView { start: self.0.as_ptr(), last_row: (self.0.len() - Self::PADDING) as u32 }
     }
 
-    pub(crate) fn padded(&self) -> &[u32] {
+    /// The words with their padding.
+    pub fn padded(&self) -> &[u32] {
         &self.0
     }
 }
@@ -96,6 +97,24 @@ impl BufferView {
     }
 }
 
+impl WordsView {
+    /// A view of words that start and end with [`Words::PADDING`] of any value. `None` if they are too few or too many.
+    pub fn of_padded(padded: &[u32]) -> Option<Self> {
+        let len = padded.len().checked_sub(2 * Words::PADDING).filter(|&len| len <= Words::LIMIT)?;
+        Some(Self { start: padded.as_ptr(), last_row: (len + Words::PADDING) as u32 })
+    }
+}
+
+/// A texture or a slice.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct ResourceView {
+    /// Its texels or elements.
+    pub words: WordsView,
+    /// For a texture, where its levels are among those.
+    pub descriptor: WordsView,
+}
+
 /// What is the same for every invocation of a draw.
 #[derive(Debug)]
 #[repr(C)]
@@ -103,7 +122,7 @@ pub struct Bindings {
     /// The uniforms.
     pub uniforms: WordsView,
     /// One for each of the shader's resources.
-    pub resources: *const WordsView,
+    pub resources: *const ResourceView,
     /// One for each of the shader's buffers.
     pub buffers: *const BufferView,
     /// What the prologue computed from the rest: [`Layout::hoisted_slots`](crate::Layout::hoisted_slots) of them.

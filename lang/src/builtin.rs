@@ -232,15 +232,18 @@ builtins! {
     METHODS {
         /// The `I32` count of an array, slice, buffer, vector or matrix.
         Len "len" (self) Special;
-        /// This and the rest take a `Texture2D` with `Vec2`s or a `TextureCube` with `Vec3`s.
-        Sample "sample" (self uv) Special;
-        SampleLevel "sample_level" (self uv level) Special;
-        SampleGrad "sample_grad" (self uv ddx ddy) Special;
-        SampleCompare "sample_compare" (self uv reference) Special;
-        /// Only on a `Texture2D`. A call may have no argument for `level`, which is then 0.
+        /// This and the rest are methods of textures. docs/textures.md says which has which, and what may be left out.
+        Sample "sample" (self uv bias offset) Special;
+        SampleLevel "sample_level" (self uv level offset) Special;
+        SampleGrad "sample_grad" (self uv ddx ddy offset) Special;
+        SampleCompare "sample_compare" (self uv reference level offset) Special;
+        Gather "gather" (self uv channel offset) Special;
+        GatherCompare "gather_compare" (self uv reference offset) Special;
         Fetch "fetch" (self texel level) Special;
-        /// A call may have no argument for `level`, which is then 0.
+        FetchSample "fetch" (self texel sample) Special;
         Size "size" (self level) Special;
+        Levels "levels" (self) Special;
+        Samples "samples" (self) Special;
     }
     INTRINSICS {
         RawBits "raw_bits" (x) Slots(Single, &[One(F32)], &[One(U32)]);
@@ -252,6 +255,7 @@ builtins! {
         MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
+        ResourceDescriptor "resource_descriptor" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceState "resource_state" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
     }
 }

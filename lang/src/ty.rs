@@ -87,10 +87,8 @@ pub enum Ty {
     Named(ItemId, Arc<[Ty]>),
     /// A function or closure: its parameters and result.
     Function(Arc<[Ty]>, Arc<Ty>),
-    /// A flat texture.
-    Texture2D,
-    /// A texture with six faces.
-    TextureCube,
+    /// `Texture2D` and its kin.
+    Texture(qlpipe_mir::TextureType),
     /// Read-only elements that the host binds.
     Slice(Arc<Ty>),
     /// Elements that the host binds and a shader can change.
@@ -199,8 +197,7 @@ impl Ty {
                 if arguments.is_empty() { name.to_owned() } else { format!("{name}[{}]", list(arguments)) }
             }
             Self::Function(parameters, result) => format!("({}) -> {}", list(parameters), result.display(module)),
-            Self::Texture2D => "Texture2D".to_owned(),
-            Self::TextureCube => "TextureCube".to_owned(),
+            Self::Texture(texture) => texture.to_string(),
             Self::Slice(element) => format!("Slice[{}]", element.display(module)),
             Self::Buffer(element) => format!("Buffer[{}]", element.display(module)),
             Self::Length(length) => length.to_string(),

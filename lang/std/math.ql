@@ -4,6 +4,8 @@
 // They use only operations that IEEE 754 defines exactly, which gives the same bits on every machine. The polynomials
 // are minimax fits of the relative error, with each coefficient rounded to F32 before the next was fitted.
 
+use std.half.{from_half, to_half}
+
 const INFINITY: F32 = from_bits(0x7f800000)
 const NAN: F32 = from_bits(0x7fc00000)
 const SMALLEST_NORMAL: F32 = from_bits(0x00800000)
@@ -400,21 +402,6 @@ pub fn pack_snorm2x16(v: Vec2) -> U32 {
 /// The reverse of `pack_snorm2x16`.
 pub fn unpack_snorm2x16(bits: U32) -> Vec2 {
     max(vec2(ivec2(bits << 16, bits) >> 16) / 32767.0, -1.0)
-}
-
-fn to_half(x: F32) -> U32 {
-    let a = min(abs(x), 65536.0)
-    // Adding 2^13 times the number's power of two rounds it to eleven bits, and leaves those at the bottom of the sum.
-    let exponent = max(raw_bits(a) & 0x7f800000, 0x38800000)
-    let significand = raw_bits(a + from_bits(exponent + 0x06800000)) & 0xfff
-    let magnitude = ((exponent - 0x38800000) >> 13) + significand
-    if is_nan(x) { 0x7e00 } else { magnitude | ((raw_bits(x) >> 16) & 0x8000) }
-}
-
-fn from_half(bits: U32) -> F32 {
-    let fields = (bits & 0x7fff) << 13
-    let magnitude = if fields >= 0x0f800000 { from_bits(fields | 0x7f800000) } else { from_bits(fields) * from_bits(0x77800000) }
-    flip_sign(magnitude, (bits << 16) & SIGN)
 }
 
 /// Two numbers as IEEE 754 half floats, rounded to nearest.

@@ -148,6 +148,9 @@ pub enum Expression {
     ResourceState(Operand, Operand),
     /// The `U32` size in bytes of a [`Storage::Buffer`](super::Storage::Buffer).
     BufferSize(Operand),
+    /// The word at a `U32` index in the descriptor of the resource with this index: what may change from draw to draw
+    /// but is no part of its memory, such as where a texture's levels are.
+    ResourceDescriptor(Operand, Operand),
     /// An `F32` in the right or lower pixel of this pixel's row or column of its 2x2 quad, less the same in the other.
     /// It is zero unless both pixels have the value, and always zero outside a fragment shader.
     ///

@@ -70,6 +70,7 @@ impl Display for Expression {
             Self::Halves { resource, index, pitch, half } => {
                 write!(formatter, "{}_halves resource({resource})[{index}], {pitch}", mnemonic(half))
             }
+            Self::ResourceDescriptor(resource, word) => write!(formatter, "resource_descriptor({resource})[{word}]"),
             Self::ResourceState(resource, word) => write!(formatter, "resource_state({resource})[{word}]"),
             Self::Derivative(axis, a) => write!(formatter, "derivative_{} {a}", mnemonic(axis)),
         }

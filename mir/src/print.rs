@@ -132,7 +132,7 @@ impl Line {
                 self.text(&format!("{name}."));
                 self.0.push(Segment::Choice(tag, cases.chain([vec![Segment::Scalar(tag)]]).collect()));
             }
-            Type::Texture2D | Type::TextureCube | Type::Slice(_) => self.text(&format!("<{ty}>")),
+            Type::Texture(_) | Type::Slice(_) => self.text(&format!("<{ty}>")),
         }
     }
 

@@ -7,9 +7,9 @@
 //!
 //! [`Module::link`]: crate::Module::link
 
-use crate::Scalar::{self, F32, F64, I32, U32};
+use crate::Scalar::{F32, F64, I32, U32};
 use crate::source::Span;
-use crate::{Function, Linkage, Signature};
+use crate::{Function, Linkage, Signature, TextureOp};
 
 /// An operation that the library implements. It displays as the name of its function there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,7 +17,7 @@ pub enum Routine {
     /// A function of numbers.
     Math(Math),
     /// A read of a texture, whose resource index is the first argument.
-    Texture(TextureOp, Dimension),
+    Texture(TextureOp),
 }
 
 macro_rules! math {
@@ -86,95 +86,17 @@ math! {
     UnpackHalf2x16 "unpack_half2x16" (U32) -> (F32 F32);
 }
 
-/// A way to read a texture. Each lists the arguments that follow the resource index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum TextureOp {
-    /// Coordinates and an `F32` level of detail. Gives four `F32`s.
-    SampleLevel,
-    /// Coordinates, then their derivatives along x, then along y. Gives four `F32`s.
-    ///
-    /// For an implicit level of detail, a front end passes each coordinate's
-    /// [`Derivative`](crate::Expression::Derivative)s.
-    SampleGrad,
-    /// Coordinates and an `F32` reference. Gives the filtered result of the comparison, an `F32`.
-    SampleCompare,
-    /// `I32` coordinates and an `I32` level. Gives the four `F32`s of one texel.
-    Fetch,
-    /// An `I32` level. Gives its `I32` width and height.
-    Size,
-}
-
-impl TextureOp {
-    const ALL: [Self; 5] = [Self::SampleLevel, Self::SampleGrad, Self::SampleCompare, Self::Fetch, Self::Size];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::SampleLevel => "sample_level",
-            Self::SampleGrad => "sample_grad",
-            Self::SampleCompare => "sample_compare",
-            Self::Fetch => "fetch",
-            Self::Size => "size",
-        }
-    }
-
-    fn applies_to(self, dimension: Dimension) -> bool {
-        (self, dimension) != (Self::Fetch, Dimension::Cube)
-    }
-
-    fn signature(self, dimension: Dimension) -> Signature {
-        let point = |scalar: Scalar| vec![scalar; dimension.coordinates()];
-        let (operands, results) = match self {
-            Self::SampleLevel => ([point(F32), vec![F32]].concat(), vec![F32; 4]),
-            Self::SampleGrad => (point(F32).repeat(3), vec![F32; 4]),
-            Self::SampleCompare => ([point(F32), vec![F32]].concat(), vec![F32]),
-            Self::Fetch => ([point(I32), vec![I32]].concat(), vec![F32; 4]),
-            Self::Size => (vec![I32], vec![I32; 2]),
-        };
-        Signature { parameters: [vec![U32], operands].concat(), results }
-    }
-}
-
-/// The shape of a texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Dimension {
-    /// A flat image.
-    D2,
-    /// Six faces, addressed by a direction.
-    Cube,
-}
-
-impl Dimension {
-    const ALL: [Self; 2] = [Self::D2, Self::Cube];
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::D2 => "2d",
-            Self::Cube => "cube",
-        }
-    }
-
-    /// How many numbers address a point.
-    pub fn coordinates(self) -> usize {
-        match self {
-            Self::D2 => 2,
-            Self::Cube => 3,
-        }
-    }
-}
-
 impl Routine {
     /// Every routine that a library must define.
     pub fn all() -> impl Iterator<Item = Self> {
-        let reads = TextureOp::ALL.into_iter().flat_map(|op| Dimension::ALL.map(|dimension| (op, dimension)));
-        let reads = reads.filter(|&(op, dimension)| op.applies_to(dimension));
-        Math::ALL.iter().copied().map(Self::Math).chain(reads.map(|(op, dimension)| Self::Texture(op, dimension)))
+        Math::ALL.iter().copied().map(Self::Math).chain(TextureOp::ALL.iter().copied().map(Self::Texture))
     }
 
     /// What it takes and gives.
     pub fn signature(self) -> Signature {
         match self {
             Self::Math(function) => function.signature(),
-            Self::Texture(op, dimension) => op.signature(dimension),
+            Self::Texture(op) => op.signature(),
         }
     }
 
@@ -191,7 +113,7 @@ impl std::fmt::Display for Routine {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::Math(function) => formatter.write_str(function.name()),
-            Self::Texture(op, dimension) => write!(formatter, "{}_{}", op.name(), dimension.name()),
+            Self::Texture(op) => formatter.write_str(op.name()),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Aggregate types, as the host and the debugger see them, and how they flatten into scalars.
 
-use super::Scalar;
+use super::{Scalar, TextureType};
 
 /// The structure of a value that crosses the boundary of a module: a uniform, a slice's element, something printed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -19,10 +19,8 @@ pub enum Type {
     Struct(String, Vec<Field>),
     /// A name and variants. Its leaves are a `U32` index of the variant, then the fields of every variant.
     Enum(String, Vec<Variant>),
-    /// A flat texture. Its leaf, like that of each type below, is the `U32` index of a resource.
-    Texture2D,
-    /// A texture with six faces.
-    TextureCube,
+    /// A texture. Its leaf, like that of each type below, is the `U32` index of a resource.
+    Texture(TextureType),
     /// Any number of elements. Word 0 of the resource is their count, and each one's words follow in turn.
     Slice(Box<Type>),
 }
@@ -83,7 +81,7 @@ impl Type {
                 let payloads = variants.iter().flat_map(|variant| of_fields(&variant.fields));
                 scalars(Scalar::U32, 1).into_iter().chain(payloads).collect()
             }
-            Self::Texture2D | Self::TextureCube | Self::Slice(_) => scalars(Scalar::U32, 1),
+            Self::Texture(_) | Self::Slice(_) => scalars(Scalar::U32, 1),
         }
     }
 
@@ -107,8 +105,7 @@ impl std::fmt::Display for Type {
                 write!(formatter, "({})", fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
             }
             Self::Struct(name, _) | Self::Enum(name, _) => formatter.write_str(name),
-            Self::Texture2D => formatter.write_str("Texture2D"),
-            Self::TextureCube => formatter.write_str("TextureCube"),
+            Self::Texture(texture) => write!(formatter, "{texture}"),
             Self::Slice(element) => write!(formatter, "Slice[{element}]"),
         }
     }

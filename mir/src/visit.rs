@@ -61,7 +61,9 @@ impl Expression {
                 vec![a]
             }
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => vec![a, b],
-            Self::Read(Memory::Resource(a), b) | Self::ResourceState(a, b) => vec![a, b],
+            Self::Read(Memory::Resource(a), b) | Self::ResourceState(a, b) | Self::ResourceDescriptor(a, b) => {
+                vec![a, b]
+            }
             Self::Select(a, b, c) | Self::Halves { resource: a, index: b, pitch: c, .. } => vec![a, b, c],
         }
     }

@@ -8,6 +8,7 @@
 //! | `simd` | Eight-lane vectors for each instruction set |
 //! | `assembly` | Indices to meshlets |
 //! | `record` | What a caller fills in and gets back: pipelines, draws, passes and reports |
+//! | `image` | The layout of images in memory: views, borders, mipmaps and copies |
 //! | `context` | The checked state of a running pass, which the stages read |
 //! | `kernel` | Calls into generated code |
 //! | `geometry` | Vertex shading, clipping, set-up and binning, a chunk of primitives at a time |
@@ -17,6 +18,7 @@
 mod assembly;
 mod context;
 mod geometry;
+mod image;
 mod kernel;
 mod pass;
 mod record;
@@ -25,9 +27,10 @@ mod tile;
 
 pub use assembly::{Indices, Meshlet, Topology};
 pub use context::PrintHandler;
+pub use image::{ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
 pub use pass::{Engine, Hit, PixelTracer};
 pub use record::{
     Attachment, CancelToken, Cull, DepthBias, Draw, Error, Geometry, HostBinding, HostClosure, Invocation, LoadOp,
-    MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect, Report, Result,
-    StageTimes, StoreOp, Target, VertexBuffer, Viewport,
+    MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect, Report, Resource,
+    Result, StageTimes, StoreOp, Target, VertexBuffer, Viewport,
 };

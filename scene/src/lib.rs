@@ -26,6 +26,7 @@ mod load;
 pub mod model;
 mod model_pass;
 mod node;
+mod npy;
 mod open;
 mod scene;
 mod srgb;

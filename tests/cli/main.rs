@@ -17,6 +17,7 @@ mod output;
 mod passes;
 mod sandbox;
 mod states;
+mod textures;
 mod transparency;
 mod uniforms;
 mod work;

@@ -2,9 +2,9 @@
 
 use qlpipe::glam::UVec3;
 use qlpipe::{
-    Filter, Format, HostFunction, HostFunctions, Image, Literal, Mipmaps, Sampler, Texture, Type, Value, Wrap,
+    Dimension, Filter, Filters, Format, HostFunction, HostFunctions, Image, Literal, Mipmaps, Sampler, TexelFilter,
+    Texture, Type, Value, Wrap,
 };
-use qlpipe_jit::state::TextureState;
 use qlpipe_lang::mir::{Function, Resource};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -20,6 +20,15 @@ pub fn texture_kind(name: &str) -> (Format, Sampler, [u32; 2]) {
             "srgb" => format = Format::Rgba8Srgb,
             "single" => format = Format::R32Float,
             "floats" => format = Format::Rgba32Float,
+            "halves" => format = Format::Rgba16Float,
+            "snorm" => format = Format::R8Snorm,
+            "packed" => format = Format::B5G6R5Unorm,
+            "separate" => {
+                sampler.filter = Filter::Separate(Filters { magnify: TexelFilter::Nearest, ..Filters::default() })
+            }
+            "border" => {
+                sampler = Sampler { wrap: [Wrap::Border, Wrap::MirrorOnce], border: [0.3, 1.0, 0.0, 0.7], ..sampler }
+            }
             "nearest" => sampler.filter = Filter::Nearest,
             "bilinear" => sampler.filter = Filter::Bilinear,
             "anisotropic" => sampler.filter = Filter::Anisotropic(3),
@@ -36,15 +45,17 @@ pub fn texture_kind(name: &str) -> (Format, Sampler, [u32; 2]) {
 fn texture(resource: &Resource) -> Texture {
     let ((format, _, [width, height]), mut random) = (texture_kind(&resource.name), fastrand::Rng::with_seed(1));
     let mut image = |width| {
-        let mut image = Image::new(width, height, format).unwrap();
-        image.words_mut().fill_with(|| if format.is_packed() { random.u32(..) } else { random.f32().to_bits() });
-        image
+        let mut image = Image::new(width, height, Format::Rgba32Float).unwrap();
+        image.words_mut().fill_with(|| random.f32().to_bits());
+        image.converted(format).unwrap()
     };
-    let texture = match resource.ty {
-        Type::TextureCube => Texture::cube([height; 6].map(image).each_ref(), Mipmaps::Generate),
-        _ => Texture::new(&image(width), Mipmaps::Generate),
+    let Type::Texture(ty) = resource.ty else { panic!("`{}` is no texture", resource.name) };
+    let layers: Vec<_> = match ty.dimension {
+        Dimension::Cube => [height; 6].map(image).into(),
+        Dimension::D2 => vec![image(width)],
+        _ => [width; 3].map(image).into(),
     };
-    texture.unwrap()
+    Texture::from_layers(ty.dimension, &layers.iter().collect::<Vec<_>>(), Mipmaps::Generate).unwrap()
 }
 
 pub fn is_slice(resource: &Resource) -> bool {
@@ -56,13 +67,12 @@ pub fn resource(resource: &Resource) -> Value {
     if is_slice(resource) { SLICE.map(UVec3::from).into() } else { texture(resource).into() }
 }
 
-/// The same for the interpreter, with the words that describe a texture's state.
-pub fn resource_words(resource: &Resource) -> (Vec<u32>, Vec<u32>) {
+/// The same for the interpreter: its state, its descriptor and its words.
+pub fn resource_words(resource: &Resource) -> [Vec<u32>; 3] {
     if is_slice(resource) {
-        return ([&[SLICE.len() as u32], SLICE.as_flattened()].concat(), Vec::new());
+        return [Vec::new(), Vec::new(), [&[SLICE.len() as u32], SLICE.as_flattened()].concat()];
     }
-    let (format, sampler, _) = texture_kind(&resource.name);
-    (texture(resource).words().to_vec(), TextureState { texels: format.texels().unwrap(), sampler }.words())
+    texture(resource).words(texture_kind(&resource.name).1).unwrap()
 }
 
 type OnWords = Box<dyn Fn(&[u64]) -> u64>;

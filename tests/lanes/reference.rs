@@ -14,17 +14,21 @@ const STEP_LIMIT: u64 = 2_000_000;
 
 struct Surroundings {
     callbacks: Callbacks,
-    resources: Arena<ResourceId, (Vec<u32>, Vec<u32>)>,
+    resources: Arena<ResourceId, [Vec<u32>; 3]>,
     printed: [Vec<String>; 4],
 }
 
 impl Host for Surroundings {
     fn resource_word(&mut self, resource: ResourceId, index: u32) -> u32 {
-        self.resources[resource].0.get(index as usize).copied().unwrap_or(0)
+        self.resources[resource][2].get(index as usize).copied().unwrap_or(0)
+    }
+
+    fn resource_descriptor(&mut self, resource: ResourceId, word: u32) -> u32 {
+        self.resources[resource][1].get(word as usize).copied().unwrap_or(0)
     }
 
     fn resource_state(&mut self, resource: ResourceId, word: u32) -> u32 {
-        self.resources[resource].1.get(word as usize).copied().unwrap_or(0)
+        self.resources[resource][0].get(word as usize).copied().unwrap_or(0)
     }
 
     fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {

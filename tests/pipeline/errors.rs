@@ -5,7 +5,7 @@ use qlpipe::glam::{UVec4, Vec2, Vec3, Vec4};
 use qlpipe::*;
 
 #[track_caller]
-fn assert_says<T>(result: Result<T>, words: &[&str]) {
+pub fn assert_says<T>(result: Result<T>, words: &[&str]) {
     let message = result.err().expect("there is an error").to_string();
     assert!(words.iter().all(|word| message.contains(word)), "{words:?} are not all in: {message}");
 }
@@ -37,8 +37,8 @@ fn a_uniform_takes_only_its_own_type() {
         &["`albedo`", "TextureCube"],
     );
     assert_says(
-        draw.set("albedo", Texture::new(&image(Format::R32Float), Mipmaps::None).unwrap()),
-        &["`albedo`", "R32Float"],
+        draw.set("albedo", Texture::new(&image(Format::R32Uint), Mipmaps::None).unwrap()),
+        &["`albedo`", "UTexture2D"],
     );
 }
 
@@ -133,7 +133,7 @@ fn images_buffers_and_textures_must_have_a_possible_size() {
     assert_says(Target::new(&mut [0u8; 15], 2, 2, Format::Rgba8), &["16 bytes", "15"]);
     assert_says(Target::with_stride(&mut [0u8; 99], 2, 2, Format::Rgba8, 7), &["8 bytes", "7"]);
     assert_says(Target::with_stride(&mut [0u8; 99], 2, 3, Format::Rgba8, usize::MAX), &["99"]);
-    assert_says(Texture::new(&image(Format::R32Sint), Mipmaps::None), &["R32Sint"]);
+    assert_says(Texture::new(&image(Format::R32Sint), Mipmaps::Generate), &["R32Sint"]);
     let (square, oblong) = (image(Format::Rgba8), Image::new(4, 3, Format::Rgba8).unwrap());
     assert_says(
         Texture::cube([&square, &square, &oblong, &square, &square, &square], Mipmaps::None),

@@ -162,7 +162,7 @@ fn bc6h_blocks_decode_by_the_formulas_of_the_specification() {
 }
 
 fn color_formats(scalar: Scalar) -> Vec<Format> {
-    uncompressed().filter(|format| format.is_color() && format.scalar() == scalar && format.bytes() % 4 == 0).collect()
+    uncompressed().filter(|format| format.is_color() && format.scalar() == scalar).collect()
 }
 
 /// A shader that writes the bits in `colors`, one entry for each column, to this many targets.

@@ -1,5 +1,6 @@
 //! The machine shapes that every test runs on, and short ways to draw and compare.
 
+use crate::scalar_codec::Codec;
 use qlpipe::glam::{Vec2, Vec4, vec2, vec4};
 use qlpipe::*;
 use std::io::Write;
@@ -155,31 +156,34 @@ pub fn compares<T: PartialOrd>(compare: Compare, new: T, stored: T) -> bool {
     }
 }
 
-pub fn srgb_to_linear(encoded: f32) -> f32 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
-}
-
 pub fn linear_to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }
 
-/// An image of random bytes, or of random floats from 0 to 1.
+/// An image of random bits, or in a float format of random values from 0 to 1.
 pub fn random_image(random: &mut fastrand::Rng, [width, height]: [u32; 2], format: Format) -> Image {
     let mut image = Image::new(width, height, format).unwrap();
-    image.words_mut().fill_with(|| if format.is_packed() { random.u32(..) } else { random.f32().to_bits() });
+    match format.numeric() {
+        Numeric::Float if format.bytes() == 4 * format.channels() => {
+            image.words_mut().fill_with(|| random.f32().to_bits())
+        }
+        Numeric::Float | Numeric::SharedExponent if format.decompressed().is_none() => {
+            let codec = Codec::of(format);
+            let texel = |bytes: &mut [u8]| bytes.copy_from_slice(&codec.encode([(); 4].map(|()| random.f64())));
+            image.bytes_mut().chunks_mut(format.bytes()).for_each(texel);
+        }
+        _ => {
+            let words: Vec<_> = image.words().iter().map(|_| random.u32(..).to_le_bytes()).collect();
+            image.bytes_mut().iter_mut().zip(words.as_flattened()).for_each(|(byte, random)| *byte = *random);
+        }
+    }
     image
 }
 
 /// The colour that a shader or a blend sees in each pixel.
 pub fn colors(image: &Image) -> Vec<Vec4> {
-    let bytes = || image.words().iter().map(|word| Vec4::from(word.to_le_bytes().map(f32::from)) / 255.0);
-    match image.format() {
-        Format::Rgba8 => bytes().collect(),
-        Format::Bgra8 => bytes().map(|color| vec4(color.z, color.y, color.x, color.w)).collect(),
-        Format::Rgba8Srgb => bytes().map(|color| color.truncate().map(srgb_to_linear).extend(color.w)).collect(),
-        Format::Rgba32Float => image.floats().chunks(4).map(Vec4::from_slice).collect(),
-        _ => image.floats().iter().map(|&red| vec4(red, 0.0, 0.0, 1.0)).collect(),
-    }
+    let codec = Codec::of(image.format());
+    image.bytes().chunks(codec.bytes()).map(|bytes| Vec4::from(codec.decode(bytes).map(|value| value as f32))).collect()
 }
 
 /// Qlang for a fragment stage with an output for each of `values`, which may use `pixel` and what `prelude` binds.

@@ -149,7 +149,7 @@ fn check(stage: Stage, faces: usize, sizes: &[[u32; 2]], format: Format, sampler
                         continue;
                     }
                     let expected = match call {
-                        3 => model.sample_compare(sampler, case.at, case.reference),
+                        3 => model.sample_compare(sampler, case.at, case.reference, 0.0),
                         _ => model.sample_level(sampler, case.at, level, call == 2),
                     };
                     assert!(
@@ -169,7 +169,15 @@ fn check(stage: Stage, faces: usize, sizes: &[[u32; 2]], format: Format, sampler
 fn states() -> impl Iterator<Item = (Format, Sampler)> {
     each_pixel([3, 6]).map(|(filter, format)| (filter as usize, format as usize)).map(|(filter, format)| {
         let wrap = [WRAPS[(filter + format) % 3], WRAPS[(filter + format + format / 3) % 3]];
-        (FORMATS[format], Sampler { filter: FILTERS[filter], wrap, compare: COMPARISONS[(3 * format + filter) % 8] })
+        (
+            FORMATS[format],
+            Sampler {
+                filter: FILTERS[filter],
+                wrap,
+                compare: COMPARISONS[(3 * format + filter) % 8],
+                ..Sampler::default()
+            },
+        )
     })
 }
 

@@ -1,17 +1,18 @@
-//! Rows of pixels: owned, or borrowed to be drawn into.
+//! Rows of pixels that the program can read and write.
 
 use crate::error::require;
 use crate::{Error, Format, Result, Samples};
 use bytemuck::Pod;
 use glam::UVec2;
 
-/// The bytes in one row, if the size is allowed.
-fn row_bytes(size: UVec2, format: Format) -> Result<usize> {
-    Ok(qlpipe_raster::Target::row_bytes(size, format)?)
+/// The bytes in one sample of an image, if the size is allowed.
+fn sample_bytes(size: UVec2, format: Format) -> Result<usize> {
+    qlpipe_raster::Target::row_bytes(size, format)?;
+    Ok(format.image_bytes(size.into()))
 }
 
 /// Pixels in memory, row by row from the top, with no gaps. With several samples, all the rows of one follow those of
-/// another.
+/// another. A compressed format has rows of 4x4 blocks.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Image {
     size: UVec2,
@@ -29,7 +30,7 @@ impl Image {
     /// The same with room for every sample of each pixel, so that a later pass can go on with them.
     pub fn multisampled(width: u32, height: u32, format: Format, samples: Samples) -> Result<Self> {
         let size = UVec2::new(width, height);
-        let bytes = row_bytes(size, format)? * height as usize * samples.count();
+        let bytes = sample_bytes(size, format)? * samples.count();
         let words = bytemuck::try_zeroed_vec(bytes.div_ceil(size_of::<u32>()));
         Ok(Self {
             size,
@@ -41,10 +42,10 @@ impl Image {
 
     /// A copy of `pixels`, which may be bytes, channels or whole pixels.
     pub fn from_pixels<T: Pod>(width: u32, height: u32, format: Format, pixels: &[T]) -> Result<Self> {
-        let (wanted, given) = (row_bytes(UVec2::new(width, height), format)? * height as usize, size_of_val(pixels));
+        let (wanted, given) = (sample_bytes(UVec2::new(width, height), format)?, size_of_val(pixels));
         require!(given == wanted, "a {width}x{height} image of format {format:?} takes {wanted} bytes, not {given}");
         let mut image = Self::new(width, height, format)?;
-        bytemuck::cast_slice_mut::<_, u8>(&mut image.words)[..given].copy_from_slice(bytemuck::cast_slice(pixels));
+        image.bytes_mut().copy_from_slice(bytemuck::cast_slice(pixels));
         Ok(image)
     }
 
@@ -65,16 +66,34 @@ impl Image {
 
     /// The pixels as bytes: for the 8-bit formats, one for each channel.
     pub fn bytes(&self) -> &[u8] {
-        let len = self.size.element_product() as usize * self.samples.count() * self.format.bytes();
-        &bytemuck::cast_slice(&self.words)[..len]
+        &bytemuck::cast_slice(&self.words)[..self.format.image_bytes(self.size.into()) * self.samples.count()]
     }
 
-    /// The pixels as words: for the integer formats, one for each channel.
+    /// The same, to be changed.
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        let len = self.bytes().len();
+        &mut bytemuck::cast_slice_mut(&mut self.words)[..len]
+    }
+
+    /// A copy in another format, which holds each colour as nearly as it can. Floats do not become integers or the
+    /// reverse, and neither format is compressed.
+    pub fn converted(&self, format: Format) -> Result<Self> {
+        let own = self.format;
+        require!(
+            own.scalar() == format.scalar() && own.decompressed().or(format.decompressed()).is_none(),
+            "an image cannot be converted from {own:?} to {format:?}"
+        );
+        let mut image = Self::multisampled(self.size.x, self.size.y, format, self.samples)?;
+        qlpipe_raster::convert_texels(own, self.bytes(), format, image.bytes_mut());
+        Ok(image)
+    }
+
+    /// The pixels as words: for the 32-bit integer formats, one for each channel.
     pub fn words(&self) -> &[u32] {
         &self.words
     }
 
-    /// The pixels as floats: for the float and depth formats, one for each channel.
+    /// The pixels as floats: for the formats of 32-bit floats, one for each channel.
     pub fn floats(&self) -> &[f32] {
         bytemuck::cast_slice(&self.words)
     }
@@ -88,36 +107,5 @@ impl Image {
 impl std::fmt::Debug for Image {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "Image({}x{}, {:?})", self.size.x, self.size.y, self.format)
-    }
-}
-
-/// Memory that a pass draws into: a `&mut` [`Image`], or a buffer of the caller's.
-pub struct Target<'a>(pub(crate) qlpipe_raster::Target<'a>);
-
-impl<'a> Target<'a> {
-    /// A buffer whose rows have no gaps between them. It need not be aligned.
-    pub fn new<T: Pod>(buffer: &'a mut [T], width: u32, height: u32, format: Format) -> Result<Self> {
-        Self::with_stride(buffer, width, height, format, row_bytes(UVec2::new(width, height), format)?)
-    }
-
-    /// A buffer whose rows start `stride` bytes apart. What lies between them is left alone.
-    pub fn with_stride<T: Pod>(
-        buffer: &'a mut [T],
-        width: u32,
-        height: u32,
-        format: Format,
-        stride: usize,
-    ) -> Result<Self> {
-        let bytes = bytemuck::cast_slice_mut(buffer);
-        Ok(Self(qlpipe_raster::Target::new(bytes, UVec2::new(width, height), format, stride)?))
-    }
-}
-
-impl<'a> From<&'a mut Image> for Target<'a> {
-    fn from(image: &'a mut Image) -> Self {
-        let Image { size, format, samples, ref mut words } = *image;
-        let (bytes, row) = (bytemuck::cast_slice_mut(words), size.x as usize * format.bytes());
-        let target = qlpipe_raster::Target::multisampled(bytes, size, format, row, samples, row * size.y as usize);
-        Self(target.expect("an image has all its pixels"))
     }
 }

@@ -1,17 +1,20 @@
 //! The data that draws read and write.
 
+mod access;
 mod borrowed_mesh;
 mod image;
 mod mesh;
-mod mipmap;
+mod target;
 mod texel;
 mod texture;
 mod value;
 mod vertex_source;
 
+pub(crate) use access::{Locks, Readable};
 pub use borrowed_mesh::{BorrowedMesh, Strided, Values};
-pub use image::{Image, Target};
+pub use image::Image;
 pub use mesh::{Attribute, Index, Mesh};
+pub use target::Target;
 pub use texel::Texel;
 pub use texture::{Mipmaps, Texture};
 pub use value::Value;

@@ -1,23 +1,15 @@
-//! Images laid out for sampling, as `std.texture` reads them.
-//!
-//! Word 0 is the last level's number. From word 4 on, each level has four: where its texels start, their pitch in
-//! words, and its width and height as floats. A cube's six faces lie one below another. Each face of each level has a
-//! border of one texel, from the opposite edge or from the neighbouring face, so the four texels of any bilinear
-//! sample are two neighbouring pairs and no coordinate needs wrapping texel by texel.
+//! Textures: images that shaders read and passes draw into, and views of their parts.
 
-use super::mipmap;
 use crate::error::require;
-use crate::{Error, Format, Image, Result, Type, srgb};
-use glam::{IVec3, UVec2};
-use qlpipe_jit::StandardFloats;
-use qlpipe_jit::abi::Words;
-use qlpipe_jit::state::Texels;
+use crate::{Dimension, Error, Format, Image, Result, Sampler, Swizzle, TextureDescription, TextureType};
+use glam::UVec2;
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use qlpipe_jit::state::TextureState;
+use qlpipe_raster::{ImageLayout, ImageView, ViewBinding};
+use std::ops::Range;
 use std::sync::Arc;
 
-/// What 1 is in a 16-bit channel: 255 with the eight bits that filtering adds to a byte.
-const HALF_ONE: f32 = 65280.0;
-
-/// Whether a texture has smaller copies of its image, for the trilinear and anisotropic filters.
+/// Whether a texture has smaller copies of its image, for the filters that read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mipmaps {
     /// It has one level.
@@ -26,192 +18,270 @@ pub enum Mipmaps {
     Generate,
 }
 
-/// An image, or six, for shaders to sample. Cloning is cheap, and clones share their data.
+/// Texels for shaders to read, or a view of some of them. Cloning is cheap, and clones and views share their texels.
+///
+/// A texture that is made from images never changes. A [`blank`](Self::blank) one can also be drawn into and written.
 #[derive(Clone)]
-pub struct Texture {
-    pub(crate) words: Arc<Words>,
-    size: UVec2,
+pub struct Texture(pub(crate) Arc<View>);
+
+#[derive(Clone)]
+pub(crate) struct View {
+    pub storage: Arc<Storage>,
+    /// In the format that memory holds.
+    pub view: ImageView,
+    pub binding: ViewBinding,
+    /// The format that the user named.
     format: Format,
-    is_cube: bool,
+    sampler: Option<Sampler>,
+}
+
+pub(crate) struct Storage {
+    pub layout: ImageLayout,
+    pub memory: Memory,
+}
+
+pub(crate) enum Memory {
+    Constant(Vec<u32>),
+    /// The lock is never waited for, because a thread that waits within rayon may be the one that holds it.
+    Writable(RwLock<Vec<u32>>),
+}
+
+pub(crate) fn try_read(memory: &RwLock<Vec<u32>>) -> Result<RwLockReadGuard<'_, Vec<u32>>> {
+    memory
+        .try_read()
+        .ok_or_else(|| Error::Invalid("a texture cannot be read while something else writes it".to_owned()))
+}
+
+impl Storage {
+    pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, Vec<u32>>> {
+        let refusal = |text: &str| Error::Invalid(text.to_owned());
+        let Memory::Writable(memory) = &self.memory else {
+            return Err(refusal("a texture that was made from images cannot change: make it with `Texture::blank`"));
+        };
+        memory.try_write().ok_or_else(|| refusal("a texture cannot be written while something else uses it"))
+    }
 }
 
 /// A texture equals only its clones.
 impl PartialEq for Texture {
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.words, &other.words)
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
-/// Where one face of one level is.
-#[derive(Clone, Copy)]
-pub(super) struct Face {
-    /// The word of its border's top left texel.
-    start: usize,
-    pub size: UVec2,
-    pub texels: Texels,
-}
-
-impl Face {
-    /// A long row takes an odd number of cache lines, so that the rows under a vector fall in different cache sets.
-    fn pitch(self) -> usize {
-        const LINE: usize = 16;
-        let words = (self.size.x as usize + 2) * self.texels.words();
-        if words > 4 * LINE { (words.div_ceil(LINE) | 1) * LINE } else { words }
-    }
-
-    fn end(self) -> usize {
-        self.start + (self.size.y as usize + 2) * self.pitch()
-    }
-
-    /// The words of a texel. The border is at -1 and at the size.
-    pub fn texel(self, x: i32, y: i32) -> std::ops::Range<usize> {
-        let first = self.start + (y + 1) as usize * self.pitch() + (x + 1) as usize * self.texels.words();
-        first..first + self.texels.words()
-    }
+fn allocate(layout: &ImageLayout) -> Result<Vec<u32>> {
+    let size = layout.description().size;
+    bytemuck::try_zeroed_vec(layout.words())
+        .map_err(|()| Error::OutOfMemory(format!("a {}x{} texture", size.x, size.y)))
 }
 
 impl Texture {
-    /// A `Texture2D` with a copy of the image. Integer and stencil formats cannot be sampled.
+    /// A `Texture2D` with a copy of the image.
     pub fn new(image: &Image, mipmaps: Mipmaps) -> Result<Self> {
-        Self::from_faces(&[image], mipmaps)
+        Self::from_layers(Dimension::D2, &[image], mipmaps)
     }
 
     /// A `TextureCube` from equal square faces, in the order +x, -x, +y, -y, +z, -z.
     pub fn cube(faces: [&Image; 6], mipmaps: Mipmaps) -> Result<Self> {
-        let (first, side) = (faces[0], faces[0].size().x);
-        for (index, face) in faces.iter().enumerate() {
-            let fits = face.size() == UVec2::splat(side) && face.format() == first.format();
-            require!(
-                fits,
-                "face {index} of the cube is {face:?}, but each must be {side}x{side} and {:?}",
-                first.format()
-            );
+        Self::from_layers(Dimension::Cube, &faces, mipmaps)
+    }
+
+    /// A texture with a copy of equal images: the layers of an array, the faces of cubes, or the planes of a volume.
+    pub fn from_layers(dimension: Dimension, layers: &[&Image], mipmaps: Mipmaps) -> Result<Self> {
+        Self::from_images(dimension, &[layers], mipmaps)
+    }
+
+    /// The same with mipmaps of your own: the layers of each level, from the largest.
+    pub fn from_levels(dimension: Dimension, levels: &[&[&Image]]) -> Result<Self> {
+        Self::from_images(dimension, levels, Mipmaps::None)
+    }
+
+    /// A texture of zeros that passes can draw into, with no copy made to read it afterwards.
+    pub fn blank(description: TextureDescription) -> Result<Self> {
+        let layout = ImageLayout::new(description)?;
+        Self::whole(description.format, Storage { memory: Memory::Writable(allocate(&layout)?.into()), layout })
+    }
+
+    fn from_images(dimension: Dimension, levels: &[&[&Image]], mipmaps: Mipmaps) -> Result<Self> {
+        let first = levels.first().and_then(|layers| layers.first());
+        let first = first.ok_or_else(|| Error::Invalid("a texture needs an image".to_owned()))?;
+        let (format, count) = (first.format(), |len: usize| u32::try_from(len).unwrap_or(u32::MAX));
+        let given = TextureDescription {
+            dimension,
+            layers: count(levels[0].len()),
+            levels: count(levels.len()),
+            samples: first.samples(),
+            ..TextureDescription::new(first.size().x, first.size().y, format.for_sampling())
+        };
+        let layout = ImageLayout::new(if mipmaps == Mipmaps::Generate { given.with_all_levels() } else { given })?;
+        let mut memory = allocate(&layout)?;
+        for (level, layers) in (0..).zip(levels) {
+            let (size, wanted) = (given.size_of(level), given.layers_of(level));
+            require!(count(layers.len()) == wanted, "level {level} must have {wanted} layers, not {}", layers.len());
+            for (layer, image) in (0..).zip(*layers) {
+                let place = || match (dimension, levels.len()) {
+                    (Dimension::Cube, 1) => format!("face {layer} of the cube"),
+                    _ => format!("layer {layer} of level {level}"),
+                };
+                let fits = image.size() == size && image.format() == format;
+                require!(fits, "{} is {image:?}, but each must be {}x{} and {format:?}", place(), size.x, size.y);
+                layout.write(&mut memory, level, layer, format, image.bytes())?;
+            }
+            layout.refresh_borders(&mut memory, level, 0..wanted);
         }
-        Self::from_faces(&faces, mipmaps)
+        if mipmaps == Mipmaps::Generate {
+            layout.generate_mipmaps(&mut memory, &layout.whole())?;
+        }
+        Self::whole(format, Storage { layout, memory: Memory::Constant(memory) })
+    }
+
+    fn whole(format: Format, storage: Storage) -> Result<Self> {
+        let view = storage.layout.whole();
+        let binding = storage.layout.bind(&view)?;
+        Ok(Self(Arc::new(View { storage: Arc::new(storage), view, binding, format, sampler: None })))
     }
 
     /// The width and height of the largest level.
     pub fn size(&self) -> UVec2 {
-        self.size
+        self.0.storage.layout.description().size_of(self.0.view.levels.start)
     }
 
-    /// The format of the image that it was made from.
+    /// The format of its texels, or of the images that it was made from.
     pub fn format(&self) -> Format {
-        self.format
+        self.0.format
     }
 
-    /// What `std.texture` reads, for a tool that interprets a shader. The layout may change in any release.
-    #[doc(hidden)]
-    pub fn words(&self) -> &[u32] {
-        &self.words
+    /// Its shape and format.
+    pub fn description(&self) -> TextureDescription {
+        let ImageView { dimension, ref levels, ref layers, .. } = self.0.view;
+        let (layers, levels) = (layers.end - layers.start, levels.end - levels.start);
+        let whole = *self.0.storage.layout.description();
+        TextureDescription { dimension, format: self.format(), size: self.size(), layers, levels, ..whole }
     }
 
-    pub(crate) fn ty(&self) -> Type {
-        if self.is_cube { Type::TextureCube } else { Type::Texture2D }
-    }
-
-    fn from_faces(images: &[&Image], mipmaps: Mipmaps) -> Result<Self> {
-        let _floats = StandardFloats::enter();
-        let (size, format) = (images[0].size(), images[0].format());
-        let texels =
-            format.texels().ok_or_else(|| Error::Invalid(format!("a texture cannot have the format {format:?}")))?;
-        let last_level = if mipmaps == Mipmaps::Generate { size.max_element().ilog2() } else { 0 };
-
-        let mut end = 4 * (last_level as usize + 2);
-        let mut place = |level: u32| {
-            let face = Face { start: end, size: (size >> level).max(UVec2::ONE), texels };
-            end = face.end();
-            face
+    /// A view of some of its levels and layers, which may be addressed in another way.
+    pub fn view(&self, dimension: Dimension, levels: Range<u32>, layers: Range<u32>) -> Result<Self> {
+        let own = &self.0.view;
+        let within = |what: &str, part: Range<u32>, whole: &Range<u32>| {
+            let count = whole.end - whole.start;
+            require!(
+                !part.is_empty() && part.end <= count,
+                "the texture has the {what} 0..{count}, so it has no view of {part:?}"
+            );
+            Ok(whole.start + part.start..whole.start + part.end)
         };
-        let levels: Vec<Vec<Face>> =
-            (0..=last_level).map(|level| images.iter().map(|_| place(level)).collect()).collect();
-        require!(
-            end <= Words::LIMIT,
-            "a texture cannot take more than 8 GiB, and this one would take {} MiB",
-            end >> 18
-        );
-        let mut words =
-            Words::zeroed(end).ok_or_else(|| Error::OutOfMemory(format!("a {}x{} texture", size.x, size.y)))?;
+        let (levels, layers) = (within("levels", levels, &own.levels)?, within("layers", layers, &own.layers)?);
+        self.seen_as(self.format(), ImageView { dimension, levels, layers, ..own.clone() })
+    }
 
-        words[0] = last_level;
-        for (level, faces) in levels.iter().enumerate() {
-            let [width, height] = faces[0].size.as_vec2().to_array().map(f32::to_bits);
-            words[4 * (level + 1)..][..4].copy_from_slice(&[
-                faces[0].start as u32,
-                faces[0].pitch() as u32,
-                width,
-                height,
-            ]);
-            for (index, &face) in faces.iter().enumerate() {
-                match level.checked_sub(1) {
-                    None => copy_image(images[index], face, &mut words),
-                    Some(larger) => mipmap::shrink(levels[larger][index], face, &mut words),
-                }
-            }
-            fill_borders(faces, &mut words);
+    /// A view of one level.
+    pub fn level(&self, level: u32) -> Result<Self> {
+        let own = self.description();
+        self.view(own.dimension, level..level.saturating_add(1), 0..own.layers_of(level.min(own.levels - 1)))
+    }
+
+    /// A view of one layer, face or plane, as a texture with no layers. A volume's plane has only the first level.
+    pub fn layer(&self, layer: u32) -> Result<Self> {
+        let own = self.description();
+        let (dimension, levels) = match own.dimension.axes() {
+            1 => (Dimension::D1, own.levels),
+            3 => (Dimension::D2, 1),
+            _ if own.dimension.is_multisampled() => (Dimension::D2Multisampled, 1),
+            _ => (Dimension::D2, own.levels),
+        };
+        self.view(dimension, 0..levels, layer..layer.saturating_add(1))
+    }
+
+    /// A view in which shaders see these of its channels as red, green, blue and alpha.
+    pub fn swizzled(&self, swizzle: [Swizzle; 4]) -> Self {
+        let swizzle = swizzle.map(|source| self.0.view.swizzle.get(source as usize).copied().unwrap_or(source));
+        Self(Arc::new(View { view: ImageView { swizzle, ..self.0.view.clone() }, ..View::clone(&self.0) }))
+    }
+
+    /// A view of the same bytes in another format, such as `Rgba8` for `Rgba8Srgb`.
+    pub fn reinterpreted(&self, format: Format) -> Result<Self> {
+        let own = self.format();
+        require!(
+            self.0.view.format == own,
+            "a texture that was made from {own:?} images holds them decoded, so it cannot be seen as {format:?}"
+        );
+        self.seen_as(format, ImageView { format, ..self.0.view.clone() })
+    }
+
+    /// A view that is read with this sampler, whichever one a pipeline names.
+    pub fn with_sampler(&self, sampler: Sampler) -> Self {
+        Self(Arc::new(View { sampler: Some(sampler), ..View::clone(&self.0) }))
+    }
+
+    fn seen_as(&self, format: Format, view: ImageView) -> Result<Self> {
+        let (storage, binding) = (Arc::clone(&self.0.storage), self.0.storage.layout.bind(&view)?);
+        Ok(Self(Arc::new(View { storage, view, binding, format, sampler: self.0.sampler })))
+    }
+
+    /// A copy of its first level and layer, with no swizzle. Compressed texels come back decompressed.
+    pub fn to_image(&self) -> Result<Image> {
+        let (View { storage, view, .. }, size) = (&*self.0, self.size());
+        let texels = self.format().decompressed().unwrap_or(self.format());
+        let mut image = Image::multisampled(size.x, size.y, texels, self.description().samples)?;
+        let format = self.copied_as(image.format());
+        let mut read = |memory: &[u32]| {
+            storage.layout.read(memory, view.levels.start, view.layers.start, format, image.bytes_mut())
+        };
+        match &storage.memory {
+            Memory::Constant(memory) => read(memory)?,
+            Memory::Writable(memory) => read(&try_read(memory)?)?,
         }
-        Ok(Self { words: Arc::new(words), size, format, is_cube: images.len() > 1 })
+        Ok(image)
+    }
+
+    /// Replaces its first level and layer with an image of the same size and format.
+    pub fn write(&self, image: &Image) -> Result<()> {
+        let View { storage, view: ImageView { levels, layers, .. }, .. } = &*self.0;
+        let mut memory = storage.try_write()?;
+        require!(
+            (image.size(), image.format(), image.samples()) == (self.size(), self.format(), self.description().samples),
+            "{image:?} cannot be written to {self:?}: they must have the same size, format and samples"
+        );
+        storage.layout.write(&mut memory, levels.start, layers.start, self.copied_as(image.format()), image.bytes())?;
+        storage.layout.refresh_borders(&mut memory, levels.start, layers.start..layers.start + 1);
+        Ok(())
+    }
+
+    /// What to tell the engine that an image's bytes are, so that a reinterpreted view copies them unchanged.
+    fn copied_as(&self, format: Format) -> Format {
+        if format == self.0.view.format { self.0.storage.layout.description().format } else { format }
+    }
+
+    /// Fills each of its levels but the first with the average of the one before.
+    pub fn generate_mipmaps(&self) -> Result<()> {
+        Ok(self.0.storage.layout.generate_mipmaps(&mut self.0.storage.try_write()?, &self.0.view)?)
+    }
+
+    /// The state, the descriptor and the memory that the standard library reads, for a tool that interprets a shader.
+    /// Their layout may change in any release.
+    #[doc(hidden)]
+    pub fn words(&self, sampler: Sampler) -> Result<[Vec<u32>; 3]> {
+        let ViewBinding { words, descriptor } = &self.0.binding;
+        let own = |memory: &[u32]| memory[words.start + qlpipe_jit::abi::Words::PADDING..words.end].to_vec();
+        let memory = match &self.0.storage.memory {
+            Memory::Constant(memory) => own(memory),
+            Memory::Writable(memory) => own(&try_read(memory)?),
+        };
+        Ok([self.state(sampler).words(), descriptor.to_vec(), memory])
+    }
+
+    pub(crate) fn ty(&self) -> TextureType {
+        TextureType { dimension: self.0.view.dimension, scalar: self.format().scalar() }
+    }
+
+    /// What code that reads it is specialised on, where the pipeline names this sampler.
+    pub(crate) fn state(&self, sampler: Sampler) -> TextureState {
+        self.0.storage.layout.state(&self.0.view, self.0.sampler.unwrap_or(sampler))
     }
 }
 
 impl std::fmt::Debug for Texture {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "{}({}x{}, {:?})", self.ty(), self.size.x, self.size.y, self.format)
+        write!(formatter, "{}({}x{}, {:?})", self.ty(), self.size().x, self.size().y, self.format())
     }
-}
-
-fn copy_image(image: &Image, face: Face, words: &mut [u32]) {
-    let linear: [u32; 256] = std::array::from_fn(|byte| (srgb::decode(byte as u8) * HALF_ONE + 0.5) as u32);
-    for (y, row) in image.words().chunks(face.size.x as usize * image.format().words()).enumerate() {
-        let target = &mut words[face.texel(0, y as i32).start..];
-        match image.format() {
-            Format::Rgba8Srgb => target.chunks_mut(2).zip(row).for_each(|(texel, pixel)| {
-                let [red, green, blue, alpha] = pixel.to_le_bytes().map(usize::from);
-                texel.copy_from_slice(&[linear[red] | linear[blue] << 16, linear[green] | (alpha as u32) << 24]);
-            }),
-            Format::Bgra8 => {
-                target.iter_mut().zip(row).for_each(|(texel, pixel)| *texel = pixel.swap_bytes().rotate_right(8))
-            }
-            _ => target[..row.len()].copy_from_slice(row),
-        }
-    }
-}
-
-fn fill_borders(faces: &[Face], words: &mut [u32]) {
-    let [width, height] = faces[0].size.as_ivec2().to_array();
-    let rows = (-1..=width).flat_map(|x| [(x, -1), (x, height)]);
-    for (x, y) in rows.chain((0..height).flat_map(|y| [(-1, y), (width, y)])) {
-        for (index, face) in faces.iter().enumerate() {
-            let source = match faces {
-                [_] => face.texel(x.rem_euclid(width), y.rem_euclid(height)),
-                _ => across_edge(faces, index, x, y),
-            };
-            words.copy_within(source, face.texel(x, y).start);
-        }
-    }
-    if faces.len() > 1 {
-        for (x, y) in [(-1, -1), (width, -1), (-1, height), (width, height)] {
-            faces.iter().for_each(|&face| mipmap::fill_corner(face, x, y, words));
-        }
-    }
-}
-
-/// For each face of a cube: its normal, and the directions in which x and y grow.
-const CUBE_AXES: [[IVec3; 3]; 6] = [
-    [IVec3::X, IVec3::NEG_Z, IVec3::NEG_Y],
-    [IVec3::NEG_X, IVec3::Z, IVec3::NEG_Y],
-    [IVec3::Y, IVec3::X, IVec3::Z],
-    [IVec3::NEG_Y, IVec3::X, IVec3::NEG_Z],
-    [IVec3::Z, IVec3::X, IVec3::NEG_Y],
-    [IVec3::NEG_Z, IVec3::NEG_X, IVec3::NEG_Y],
-];
-
-/// The texel of a neighbouring face that a border texel stands for. Corners are filled again afterwards.
-fn across_edge(faces: &[Face], index: usize, x: i32, y: i32) -> std::ops::Range<usize> {
-    let (side, [normal, across, down]) = (faces[0].size.x as i32, CUBE_AXES[index]);
-    // In half texels from the cube's centre, the border lies further out than the face that it belongs to.
-    let point = side * normal + (2 * x + 1 - side) * across + (2 * y + 1 - side) * down;
-    let neighbour = (0..faces.len()).max_by_key(|&face| point.dot(CUBE_AXES[face][0])).unwrap_or(index);
-    let [x, y] = [1, 2].map(|axis| ((point.dot(CUBE_AXES[neighbour][axis]) + side) / 2).clamp(0, side - 1));
-    faces[neighbour].texel(x, y)
 }

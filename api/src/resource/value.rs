@@ -226,7 +226,7 @@ impl Reader<'_> {
                     variants.iter().map(|it| Value::Variant(it.name.clone(), self.fields(&it.fields, leaf, position)));
                 all.collect::<Vec<_>>().into_iter().nth(tag).unwrap_or(Value::List(Vec::new()))
             }
-            Type::Texture2D | Type::TextureCube | Type::Slice(_) => Value::List(Vec::new()),
+            Type::Texture(_) | Type::Slice(_) => Value::List(Vec::new()),
         }
     }
 

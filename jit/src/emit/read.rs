@@ -1,7 +1,7 @@
 //! Reads of textures, slices, uniforms and constants. Every index is clamped, and neighbouring words share a load.
 
 use super::Evaluator;
-use crate::abi::{Bindings, Words, WordsView};
+use crate::abi::{Bindings, ResourceView, Words, WordsView};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
@@ -86,11 +86,12 @@ impl<'c> Evaluator<'_, 'c> {
     /// The padded start of a source, and the greatest index from there that a row may be loaded at.
     fn locate(&self, source: Source) -> (Ptr<'c>, Val<'c>) {
         let bindings = self.context.bindings;
+        let resource =
+            |id| field!(bindings, Bindings.resources).index(self.resource_index(id), size_of::<ResourceView>());
         let view = match source {
             Source::Uniforms => bindings.at(std::mem::offset_of!(Bindings, uniforms)),
-            Source::Resource(id) => {
-                field!(bindings, Bindings.resources).index(self.resource_index(id), size_of::<WordsView>())
-            }
+            Source::Resource(id) => resource(id).at(std::mem::offset_of!(ResourceView, words)),
+            Source::Descriptor(id) => resource(id).at(std::mem::offset_of!(ResourceView, descriptor)),
             Source::Constants => {
                 let words = Words::from(&self.context.module.constants[..]);
                 return (self.code.table("qlpipe.constants", words.padded()), self.code.literal(words.view().last_row));

@@ -29,6 +29,12 @@ impl Format {
         }
     }
 
+    /// How many bytes this many columns and rows of texels take, with no gaps. Blocks at the edges count whole.
+    pub fn image_bytes(self, size: [u32; 2]) -> usize {
+        let side = if self.decompressed().is_some() { BLOCK_SIZE } else { 1 };
+        size.map(|texels| (texels as usize).div_ceil(side)).into_iter().product::<usize>() * self.bytes()
+    }
+
     /// The pixels of the block that `bytes` start with, row by row, in the [`decompressed`](Self::decompressed) format.
     ///
     /// # Panics

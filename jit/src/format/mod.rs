@@ -13,7 +13,7 @@ pub use table::Format;
 
 use qlpipe_mir::Scalar;
 
-/// What the bits of a channel stand for. The numbers are those in `std.texture`.
+/// What the bits of a channel stand for. The numbers are those in `std.texel`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Numeric {
     /// 0 to 1, in even steps.
@@ -135,6 +135,38 @@ impl Format {
     #[inline(always)]
     pub const fn is_color(self) -> bool {
         self.supports(Usage::COLOR)
+    }
+
+    /// The format with this many channels of `width` bits each, red first, if there is one.
+    pub fn plain(numeric: Numeric, width: u32, channels: usize) -> Option<Self> {
+        let field = |channel: usize| Field { offset: channel as u32 * width, width };
+        Self::ALL.iter().copied().find(|format| {
+            (format.numeric(), format.channels(), 8 * format.bytes()) == (numeric, channels, channels * width as usize)
+                && (0..channels).all(|channel| format.fields()[channel] == field(channel))
+        })
+    }
+
+    /// The format with a word for each channel, which holds a `U32`, an `I32` or else an `F32`.
+    ///
+    /// # Panics
+    /// Unless there are from one to four channels.
+    pub fn of_words(scalar: Scalar, channels: usize) -> Self {
+        let numeric = match scalar {
+            Scalar::U32 => Numeric::Uint,
+            Scalar::I32 => Numeric::Sint,
+            _ => Numeric::Float,
+        };
+        Self::plain(numeric, 32, channels).expect("there are from one to four channels")
+    }
+
+    /// The format in which a texture that never changes holds such texels, to be quickest to sample: decompressed,
+    /// with sRGB decoded, and with three channels padded to four.
+    pub fn for_sampling(self) -> Self {
+        match self.decompressed().unwrap_or(self) {
+            texels if texels.numeric() == Numeric::Srgb => Self::Rgba16Fixed,
+            texels if texels.supports(Usage::SAMPLED) => texels,
+            texels => Self::plain(texels.numeric(), texels.fields()[0].width, 4).unwrap_or(texels),
+        }
     }
 
     /// Whether a texel is four bytes that each stand for 0 to 1.

@@ -48,6 +48,11 @@ pub fn decode(byte: u8) -> f32 {
     f32::from_bits(decode_word(byte.into()))
 }
 
+/// The bits of the linear value of each byte.
+pub fn decoding_table() -> &'static [u32] {
+    &DECODE
+}
+
 /// The sRGB byte nearest to a linear value. NaN gives 0.
 #[inline]
 pub fn encode(linear: f32) -> u8 {

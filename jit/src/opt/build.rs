@@ -331,6 +331,10 @@ impl Builder<'_> {
                 let [resource, index, pitch] = [resource, index, pitch].map(node);
                 self.for_resource(resource, |folder, id| folder.halves(id, index, pitch, half))
             }
+            Expression::ResourceDescriptor(resource, word) => {
+                let [resource, word] = [resource, word].map(node);
+                self.for_resource(resource, |folder, id| folder.read(Source::Descriptor(id), word))
+            }
             Expression::ResourceState(resource, word) => {
                 let ([resource, word], states) = ([resource, word].map(node), self.options.resource_states);
                 self.for_resource(resource, |folder, id| {

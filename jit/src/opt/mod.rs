@@ -133,6 +133,7 @@ pub(crate) enum Source {
     Constants,
     Uniforms,
     Resource(ResourceId),
+    Descriptor(ResourceId),
 }
 
 #[derive(Clone, Debug, Default)]

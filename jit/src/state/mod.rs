@@ -3,11 +3,13 @@
 mod blend;
 mod depth_stencil;
 mod sampler;
+mod texture;
 
 pub use crate::format::Format;
 pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites};
 pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
-pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Texels, TextureState, Wrap};
+pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
+pub use texture::{Swizzle, TextureState};
 
 use qlpipe_mir::{AttributeId, ResourceId};
 use std::collections::BTreeMap;

@@ -1,6 +1,7 @@
 //! How a texture is filtered and wrapped.
 
-use super::{Compare, Format};
+use super::Compare;
+use std::hash::{Hash, Hasher};
 
 /// How texels are combined into one sample.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,7 +29,7 @@ pub enum TexelFilter {
     Linear,
 }
 
-/// Which mipmap levels are read. The numbers are those in `std.texture`.
+/// Which mipmap levels are read. The numbers are those in `std.filter`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum MipmapFilter {
     /// The full-size image, or the nearest level when the shader names one.
@@ -72,7 +73,7 @@ impl From<Filter> for Filters {
     }
 }
 
-/// What lies outside coordinates 0 to 1. The numbers are those in `std.texture`.
+/// What lies outside coordinates 0 to 1. The numbers are those in `std.filter`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wrap {
     /// The image again.
@@ -82,23 +83,54 @@ pub enum Wrap {
     Mirror = 1,
     /// The texels at the edge.
     Clamp = 2,
+    /// The sampler's border colour.
+    Border = 3,
+    /// The image flipped once about 0, and then the texels at its edge.
+    MirrorOnce = 4,
 }
 
 /// How a shader's `sample` calls read one texture.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug)]
 pub struct Sampler {
-    /// How texels are combined.
+    /// How texels are combined. Integers are never mixed: for them, each filter takes the nearest.
     pub filter: Filter,
     /// What lies beyond the sides, and beyond the top and bottom. A cube has no outside and ignores it.
     pub wrap: [Wrap; 2],
+    /// What lies beyond the front and back of a volume.
+    pub wrap_depth: Wrap,
     /// How `sample_compare` relates its reference to each texel.
     pub compare: Compare,
+    /// The colour of [`Wrap::Border`]. It is clamped to a normalised format's range, and truncated for integers.
+    pub border: [f32; 4],
+    /// What is added to every level of detail.
+    pub lod_bias: f32,
+    /// The least and greatest level of detail, after the bias.
+    pub lod_range: [f32; 2],
+    /// Whether coordinates count texels instead of running from 0 to 1. Each axis must then clamp or have a border.
+    pub unnormalized: bool,
 }
 
 impl Sampler {
-    /// A sampler that wraps both axes alike, and whose comparison passes where the reference is not beyond the texel.
+    /// A sampler that wraps all axes alike, and whose comparison passes where the reference is not beyond the texel.
+    /// Its border is transparent black, and it leaves the level of detail as it is.
     pub fn new(filter: Filter, wrap: Wrap) -> Self {
-        Self { filter, wrap: [wrap; 2], compare: Compare::LessEqual }
+        Self {
+            filter,
+            wrap: [wrap; 2],
+            wrap_depth: wrap,
+            compare: Compare::LessEqual,
+            border: [0.0; 4],
+            lod_bias: 0.0,
+            lod_range: [0.0, f32::INFINITY],
+            unnormalized: false,
+        }
+    }
+
+    /// What samplers are compared by. Floats count by their bits.
+    fn key(&self) -> impl Eq + Hash + use<> {
+        let Self { filter, wrap, wrap_depth, compare, border, lod_bias, lod_range, unnormalized } = *self;
+        let floats = (border.map(f32::to_bits), lod_bias.to_bits(), lod_range.map(f32::to_bits));
+        (filter, wrap, wrap_depth, compare, floats, unnormalized)
     }
 }
 
@@ -108,59 +140,16 @@ impl Default for Sampler {
     }
 }
 
-/// All that the code for one texture is specialised on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TextureState {
-    /// How it is stored.
-    pub texels: Texels,
-    /// How it is read.
-    pub sampler: Sampler,
-}
-
-impl TextureState {
-    /// The state as `std.texture` reads it, with `resource_state`.
-    pub fn words(self) -> Vec<u32> {
-        let Filters { magnify, minify, mipmap, anisotropy } = self.sampler.filter.into();
-        let (filter, probes) = (magnify as u32 | (minify as u32) << 1 | (mipmap as u32) << 2, u32::from(anisotropy));
-        let [across, down] = self.sampler.wrap;
-        vec![self.texels as u32, filter, across as u32, down as u32, self.sampler.compare as u32, probes]
+impl PartialEq for Sampler {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
     }
 }
 
-impl Format {
-    /// How a texture made from this format is stored. Integers cannot be filtered, so they make no texture.
-    pub fn texels(self) -> Option<Texels> {
-        match self {
-            Self::Rgba8 | Self::Bgra8 => Some(Texels::Bytes),
-            Self::Rgba8Srgb => Some(Texels::Halves),
-            Self::Rgba32Float => Some(Texels::FourFloats),
-            Self::R32Float | Self::Depth32Float => Some(Texels::OneFloat),
-            _ => None,
-        }
-    }
-}
+impl Eq for Sampler {}
 
-/// How the sampling code finds a texture's texels. The numbers are those in `std.texture`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Texels {
-    /// One word of red, green, blue and alpha bytes.
-    Bytes = 0,
-    /// Two words of 16-bit linear values: red and blue, then green and alpha. Decoding sRGB once, when the texture is
-    /// made, spares three table look-ups for each texel read.
-    Halves = 1,
-    /// Four words.
-    FourFloats = 2,
-    /// One word, read as (value, 0, 0, 1).
-    OneFloat = 3,
-}
-
-impl Texels {
-    /// How many 32-bit words a texel takes.
-    pub fn words(self) -> usize {
-        match self {
-            Self::Bytes | Self::OneFloat => 1,
-            Self::Halves => 2,
-            Self::FourFloats => 4,
-        }
+impl Hash for Sampler {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
     }
 }

@@ -164,7 +164,8 @@ impl Builder {
             Expression::BufferSize(_)
             | Expression::Read(..)
             | Expression::Halves { .. }
-            | Expression::ResourceState(..) => Scalar::U32,
+            | Expression::ResourceState(..)
+            | Expression::ResourceDescriptor(..) => Scalar::U32,
             Expression::Derivative(..) => Scalar::F32,
         }
     }

@@ -125,7 +125,7 @@ impl Lowerer<'_, '_> {
                     .with_help("compute the value in a function")
                     .into())
             }
-            Purpose::Program if matches!(ty, Ty::Texture2D | Ty::TextureCube | Ty::Slice(_) | Ty::Buffer(_)) => {
+            Purpose::Program if matches!(ty, Ty::Texture(_) | Ty::Slice(_) | Ty::Buffer(_)) => {
                 let message = format!("only a shader can read `{name}`: nothing binds it in a program or a test");
                 Err(Diagnostic::error(Code::Stage, span, message).into())
             }

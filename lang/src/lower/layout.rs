@@ -59,7 +59,7 @@ impl Session<'_> {
                 }
             }
             Ty::Function(..) => Tree::Function(Scalar::U32, BTreeMap::new()),
-            Ty::Texture2D | Ty::TextureCube | Ty::Slice(_) | Ty::Buffer(_) => Tree::Leaf(Scalar::U32),
+            Ty::Texture(_) | Ty::Slice(_) | Ty::Buffer(_) => Tree::Leaf(Scalar::U32),
             Ty::Never | Ty::Error | Ty::Length(_) | Ty::Generic(_) | Ty::Variable(_) => Tree::VOID,
         })
     }
@@ -92,8 +92,7 @@ impl Session<'_> {
                 })
             }
             Ty::Function(..) | Ty::Buffer(_) => None,
-            Ty::Texture2D => Some(Type::Texture2D),
-            Ty::TextureCube => Some(Type::TextureCube),
+            Ty::Texture(texture) => Some(Type::Texture(*texture)),
             // An element may mention the type that holds the slice, so only a resource's own type spells it out.
             Ty::Slice(_) => Some(Type::Slice(Type::Tuple(Vec::new()).into())),
             Ty::Never | Ty::Error | Ty::Length(_) | Ty::Generic(_) | Ty::Variable(_) => Some(Type::Tuple(Vec::new())),

@@ -150,7 +150,7 @@ impl<'a> Session<'a> {
                 Ty::Slice(element) => Type::Slice(describe(element)?.into()),
                 ty => describe(ty)?,
             };
-            let binding = if matches!(ty, Type::Texture2D | Type::TextureCube | Type::Slice(_)) {
+            let binding = if matches!(ty, Type::Texture(_) | Type::Slice(_)) {
                 Binding::Resource(shader.resources.push(Resource { name, ty, span }))
             } else {
                 let (memory, default) = (&mut shader.uniform_defaults, self.uniform_default(uniform.items[0])?);

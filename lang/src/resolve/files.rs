@@ -14,8 +14,13 @@ use qlpipe_mir::source::{FileId, MAX_BYTES, SourceFile};
 const MAX_FILES: usize = 1000;
 
 /// The name and text of each file of the standard library, in alphabetical order.
-const STD_FILES: &[(&str, &str)] =
-    &[("math", include_str!("../../std/math.ql")), ("texture", include_str!("../../std/texture.ql"))];
+const STD_FILES: &[(&str, &str)] = &[
+    ("filter", include_str!("../../std/filter.ql")),
+    ("half", include_str!("../../std/half.ql")),
+    ("math", include_str!("../../std/math.ql")),
+    ("texel", include_str!("../../std/texel.ql")),
+    ("texture", include_str!("../../std/texture.ql")),
+];
 
 /// What can follow `use std.`.
 pub(crate) fn std_names() -> Vec<&'static str> {

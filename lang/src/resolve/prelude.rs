@@ -13,7 +13,7 @@ use crate::ty::{Container, Primitive, Ty};
 /// The built-in types that take no arguments.
 pub(crate) fn builtin_types() -> impl Iterator<Item = Ty> {
     let vectors = Primitive::COMPONENTS.into_iter().flat_map(|of| (2..=4).map(move |size| Ty::Vector(of, size)));
-    let others = [Ty::void(), Ty::Never, Ty::Texture2D, Ty::TextureCube];
+    let others = [Ty::void(), Ty::Never].into_iter().chain(qlpipe_mir::TextureType::all().map(Ty::Texture));
     Primitive::ALL.into_iter().map(Ty::Scalar).chain(vectors).chain((2..=4).map(Ty::Matrix)).chain(others)
 }
 
@@ -53,11 +53,17 @@ pub(super) fn explain(name: &Name, unknown: &Diagnostic, is_type: bool) -> Optio
         "double" => scalar("F64"),
         "int" => scalar("I32"),
         "uint" => scalar("U32"),
-        "sampler2D" => "write `Texture2D`".to_owned(),
-        "samplerCube" => "write `TextureCube`".to_owned(),
+        sampler
+            if let Some(dimension) = sampler.strip_prefix("sampler")
+                && dimension.starts_with(['1', '2', '3', 'C']) =>
+        {
+            format!("write `Texture{}`", dimension.trim_end_matches("Shadow"))
+        }
         "texture" | "texture2D" | "textureCube" => "write `picture.sample(uv)`".to_owned(),
         "textureLod" => "write `picture.sample_level(uv, level)`".to_owned(),
         "textureGrad" => "write `picture.sample_grad(uv, ddx, ddy)`".to_owned(),
+        "textureGather" => "write `picture.gather(uv)`".to_owned(),
+        "textureOffset" => "write `picture.sample(uv, offset: texels)`".to_owned(),
         "texelFetch" => "write `picture.fetch(texel)`".to_owned(),
         "textureSize" => "write `picture.size()`".to_owned(),
         "gl_FragCoord" | "fragCoord" => "give the `@fragment` function a parameter `@position pixel: Vec4`".to_owned(),

@@ -5,6 +5,7 @@ use super::body::Late;
 use super::expr::Want;
 use super::infer::Kind;
 use super::operator::{Shape, split};
+use super::texture::{MethodType, method_type};
 use super::{Callee, Checker, Input, Meaning, Primitive, Ty};
 use crate::builtin::{Builtin, Domain, Form, Slot};
 use crate::diagnostic::{Code, Diagnostic, count};
@@ -18,8 +19,7 @@ impl Ty {
             Builtin::Len => {
                 matches!(self, Self::Array(..) | Self::Slice(_) | Self::Buffer(_) | Self::Vector(..) | Self::Matrix(_))
             }
-            Builtin::Fetch => *self == Self::Texture2D,
-            _ => matches!(self, Self::Texture2D | Self::TextureCube),
+            _ => matches!(self, Self::Texture(texture) if method_type(method, *texture).is_some()),
         }
     }
 }
@@ -54,21 +54,15 @@ impl Domain {
     }
 }
 
-/// The types of the parameters after the receiver, and of the result, where no argument decides them.
-fn fixed_signature(builtin: Builtin, receiver: &Ty) -> Option<(Vec<Ty>, Ty)> {
-    let floats = |size| Ty::Vector(Primitive::F32, size);
-    let (place, texel) = (floats(if *receiver == Ty::TextureCube { 3 } else { 2 }), Ty::Vector(Primitive::I32, 2));
-    Some(match builtin {
-        Builtin::Cross => (vec![floats(3); 2], floats(3)),
-        Builtin::Len => (Vec::new(), Ty::I32),
-        Builtin::Sample => (vec![place], floats(4)),
-        Builtin::SampleLevel => (vec![place, Ty::F32], floats(4)),
-        Builtin::SampleGrad => (vec![place; 3], floats(4)),
-        Builtin::SampleCompare => (vec![place, Ty::F32], Ty::F32),
-        Builtin::Fetch => (vec![texel, Ty::I32], floats(4)),
-        Builtin::Size => (vec![Ty::I32], texel),
-        _ => return None,
-    })
+/// The types of a built-in, where no argument decides them.
+fn fixed_signature(builtin: Builtin, receiver: &Ty) -> Option<MethodType> {
+    let vec3 = Ty::Vector(Primitive::F32, 3);
+    match (builtin, receiver) {
+        (Builtin::Cross, _) => Some(MethodType { parameters: vec![vec3.clone(); 2], required: 2, result: vec3 }),
+        (Builtin::Len, _) => Some(MethodType { parameters: Vec::new(), required: 0, result: Ty::I32 }),
+        (_, Ty::Texture(texture)) => method_type(builtin, *texture),
+        _ => None,
+    }
 }
 
 impl Checker<'_> {
@@ -90,11 +84,11 @@ impl Checker<'_> {
                 .collect(),
         };
         let owner = receiver.map_or(Ty::Error, |receiver| self.table.shallow(&self.typing.exprs[receiver]).clone());
-        if let Some((types, result)) = fixed_signature(builtin, &owner) {
-            formals.iter_mut().skip(receiver.iter().len()).zip(types).for_each(|(formal, ty)| formal.ty = ty);
-            if let (Builtin::Fetch | Builtin::Size, Some(level)) = (builtin, formals.last_mut()) {
-                level.omission = Omission::Allowed;
-            }
+        if let Some(MethodType { parameters, required, result }) = fixed_signature(builtin, &owner) {
+            let first = receiver.iter().len();
+            formals.truncate(first + parameters.len());
+            formals[first + required..].iter_mut().for_each(|formal| formal.omission = Omission::Allowed);
+            formals[first..].iter_mut().zip(parameters).for_each(|(formal, ty)| formal.ty = ty);
             let inputs = self.pass(&site, &formals, actuals).unwrap_or_default();
             self.typing.meanings[expr] = Some(Meaning::Call(Callee::Builtin(builtin), inputs));
             return result;

@@ -23,6 +23,7 @@ mod method;
 mod operator;
 mod pattern;
 mod stages;
+mod texture;
 mod traits;
 mod typing;
 mod uniforms;

@@ -10,13 +10,13 @@ impl Checker<'_> {
     pub(super) fn uniform(&mut self, item: ItemId, global: &Global) {
         let (ty, span) = (self.typing.globals[&item].clone(), self.module.types[global.ty].span);
         match &ty {
-            Ty::Texture2D | Ty::TextureCube => true,
+            Ty::Texture(_) => true,
             Ty::Slice(element) => self.require_plain(element, "a slice", span),
             Ty::Buffer(element) => self.require_plain(element, "a buffer", span),
             Ty::Function(..) => self.require_plain(&ty, "a uniform", span),
             _ => self.require_plain(&ty, "a part of a uniform", span),
         };
-        if let (Ty::Texture2D | Ty::TextureCube | Ty::Slice(_), Some(value)) = (&ty, global.value) {
+        if let (Ty::Texture(_) | Ty::Slice(_), Some(value)) = (&ty, global.value) {
             self.error(Code::Stage, self.span(value), "a texture or slice cannot have a default");
         }
         if let (Ty::Buffer(_), Some(value)) = (&ty, global.value) {

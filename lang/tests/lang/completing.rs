@@ -89,7 +89,7 @@ fn a_call_shows_the_parameter_at_the_cursor() {
     assert_eq!(help("lamp.dim(floor: $").as_deref(), Some("dim(by: F32, <floor: F32 = 0>) -> F32"));
     assert_eq!(help("Lamp.dim($").as_deref(), Some("dim(<self>, by: F32, floor: F32 = 0) -> F32"));
     assert_eq!(help("if noise.fractal($").as_deref(), Some("fractal(<at: Vec2>) -> F32"));
-    assert_eq!(help("albedo.sample_level(uv, $)").as_deref(), Some("sample_level(uv, <level>)"));
+    assert_eq!(help("albedo.sample_level(uv, $)").as_deref(), Some("sample_level(uv, <level>, offset)"));
     assert_eq!(help("Light.Bulb(1$)").as_deref(), Some("Bulb(<F32>)"));
     assert_eq!(help("sin(1)$"), None);
 }

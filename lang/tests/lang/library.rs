@@ -54,7 +54,7 @@ fn a_shader_declares_each_routine_once_and_does_not_parse_the_library() {
     let module = analysis.shader().unwrap().module;
     let routines = module.functions.values().filter(|function| matches!(function.linkage, Linkage::Library(_)));
     let routines: Vec<_> = routines.map(|function| (function.name.as_str(), function.body.is_some())).collect();
-    assert_eq!(routines, [("sin", false), ("sample_grad_2d", false), ("remainder", false)]);
+    assert_eq!(routines, [("sin", false), ("sample_grad", false), ("remainder", false)]);
 }
 
 /// Defines `sin` with a table of its own, and with a call of another routine.

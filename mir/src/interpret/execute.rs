@@ -191,6 +191,9 @@ impl<const N: usize> Machine<'_, N> {
                     .map(|index| host.resource_word(which, index) >> (16 * half as u32) & 0xffff);
                 (first | second << 16).into()
             }
+            Expression::ResourceDescriptor(which, word) => {
+                host.resource_descriptor(resource(which), get(word).bits() as u32).into()
+            }
             Expression::ResourceState(which, word) => {
                 host.resource_state(resource(which), get(word).bits() as u32).into()
             }

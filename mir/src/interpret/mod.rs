@@ -20,6 +20,11 @@ pub trait Host {
         0
     }
 
+    /// What [`Expression::ResourceDescriptor`](crate::Expression::ResourceDescriptor) gives.
+    fn resource_descriptor(&mut self, _resource: ResourceId, _word: u32) -> u32 {
+        0
+    }
+
     /// What [`Expression::ResourceState`](crate::Expression::ResourceState) gives.
     fn resource_state(&mut self, _resource: ResourceId, _word: u32) -> u32 {
         0

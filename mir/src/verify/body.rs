@@ -220,7 +220,9 @@ impl Verifier<'_> {
             Expression::Load(local) => (*lookup(&self.body.locals, local)?, true),
             Expression::Global(global) => (*lookup(&self.module.globals, global)?, true),
             Expression::Element(array, at) => (index(at).and(lookup(&self.body.arrays, array))?.element, true),
-            Expression::Read(Memory::Resource(resource), at) | Expression::ResourceState(resource, at) => {
+            Expression::Read(Memory::Resource(resource), at)
+            | Expression::ResourceState(resource, at)
+            | Expression::ResourceDescriptor(resource, at) => {
                 (index(resource).and(index(at)).and(Ok(Scalar::U32))?, true)
             }
             Expression::Halves { resource, index: at, pitch, .. } => {

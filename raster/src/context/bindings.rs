@@ -2,15 +2,15 @@
 
 #![allow(unsafe_code, reason = "calls the prologue, and shares the kernels' pointers between threads")]
 
-use crate::record::{Draw, Pipeline, Rate, Result, VertexBuffer, require};
+use crate::record::{Draw, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
 use qlpipe_jit::StandardFloats;
-use qlpipe_jit::abi::{Bindings, Row, Stream, WordsView};
+use qlpipe_jit::abi::{Bindings, ResourceView, Row, Stream, WordsView};
 use std::marker::PhantomData;
 
 /// A draw's [`Bindings`], with all that they point to.
 pub(crate) struct DrawBindings<'a> {
     pub raw: Bindings,
-    _resources: Vec<WordsView>,
+    _resources: Vec<ResourceView>,
     _hoisted: Vec<u64>,
     _draw: PhantomData<&'a Draw<'a>>,
 }
@@ -19,6 +19,12 @@ pub(crate) struct DrawBindings<'a> {
 unsafe impl Send for DrawBindings<'_> {}
 // SAFETY: as above.
 unsafe impl Sync for DrawBindings<'_> {}
+
+fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceView> {
+    let unsuited = || Error::Invalid(format!("a resource cannot have {} words with its padding", words.len()));
+    let words = WordsView::of_padded(words).ok_or_else(unsuited)?;
+    Ok(ResourceView { words, descriptor: descriptor.map_or(words, |descriptor| descriptor.view()) })
+}
 
 impl<'a> DrawBindings<'a> {
     /// Runs the prologue.
@@ -29,7 +35,7 @@ impl<'a> DrawBindings<'a> {
         let (wanted, given) = (shader.resources.len(), draw.resources.len());
         require!(given == wanted, "the shader takes {wanted} resources, but the draw has {given}");
         require!(shader.buffers.is_empty(), "the shader takes storage buffers, but the draw has none");
-        let resources: Vec<_> = draw.resources.iter().map(|words| words.view()).collect();
+        let resources = draw.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
         let mut hoisted = vec![0; kernels.layout.hoisted_slots];
         let [near, far] = draw.viewport.map_or([0.0, 1.0], |viewport| viewport.depth.map(f32::abs));
         let raw = Bindings {

@@ -16,7 +16,7 @@ pub struct Draw<'a> {
     /// The shader's uniforms.
     pub uniforms: &'a Words,
     /// One for each of the shader's resources.
-    pub resources: Vec<&'a Words>,
+    pub resources: Vec<Resource<'a>>,
     /// What is drawn.
     pub geometry: Geometry<'a>,
     /// How many times it is drawn.
@@ -35,6 +35,15 @@ pub struct Draw<'a> {
     pub stencil_reference: u8,
     /// Whether the report says how many of its samples passed every test.
     pub counts_samples: bool,
+}
+
+/// A texture or a slice.
+#[derive(Clone, Copy)]
+pub struct Resource<'a> {
+    /// Its texels or elements, with [`Words::PADDING`] more before and after them.
+    pub words: &'a [u32],
+    /// For a texture, its view's [`descriptor`](crate::ViewBinding::descriptor).
+    pub descriptor: Option<&'a Words>,
 }
 
 /// What a draw covers.

@@ -6,7 +6,9 @@ mod pass;
 mod pipeline;
 mod report;
 
-pub use draw::{Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, VertexBuffer, Viewport};
+pub use draw::{
+    Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, Resource, VertexBuffer, Viewport,
+};
 pub(crate) use error::require;
 pub use error::{Error, Result};
 pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, StoreOp, Target};

@@ -2,17 +2,20 @@
 
 mod alpha;
 mod animation;
+mod array_texture;
 mod camera;
 mod draw;
 mod file_mesh;
 mod geometry;
 mod origin;
+mod sampler;
 mod state;
 mod targets;
 mod texture;
 mod uniforms;
 mod value;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use glam::{DMat4, UVec2};
@@ -38,11 +41,13 @@ const MAX_PASSES: usize = 4096;
 
 const SCENE_KEYS: &[&str] = &["size", "format", "target", "pass"];
 const PASS_KEYS: &[&str] =
-    &["draw", "camera", "samples", "color", "depth", "stencil", "clear", "clear_depth", "clear_stencil"];
+    &["draw", "camera", "samples", "area", "color", "depth", "stencil", "clear", "clear_depth", "clear_stencil"];
 const DRAW_KEYS: &[&str] = &[
     "shader",
     "uniforms",
     "instances",
+    "sample_mask",
+    "alpha_to_coverage",
     "model",
     "cull",
     "depth",
@@ -90,7 +95,7 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             let name = keys.require("shader")?;
             let shader = reader.session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
             let mesh = keys.read("mesh", |name| if name.is_text("-") { Ok("-".into()) } else { name.path() })?;
-            reader.add_draw((index, pass), keys, shader, mesh.as_deref())?;
+            reader.add_draw(index, keys, shader, mesh.as_deref())?;
         }
     }
     reader.finish(&passes)
@@ -103,7 +108,7 @@ pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
         (false, Some(_)) => Err(Error::new(path, "the shader has no `@vertex` function, so it cannot draw a mesh")),
         _ => {
             let mut reader = Reader::new(session, nothing, &[nothing])?;
-            reader.add_draw((0, nothing), nothing, shader, mesh)?;
+            reader.add_draw(0, nothing, shader, mesh)?;
             reader.finish(&[nothing])?.compile(session)
         }
     }
@@ -179,7 +184,18 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         if !is_drawn(OUTPUT) {
             return Err(passes[passes.len() - 1].locate(Error::msg("no pass draws to `output`".to_owned())));
         }
-        Ok(Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() })
+        let mut reader =
+            Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() };
+        let mut multisampled = HashSet::new();
+        for (index, &keys) in passes.iter().enumerate() {
+            let samples = reader.samples(index, keys)?;
+            let Resources { passes, targets, .. } = &mut reader.resources;
+            passes[index].samples = samples;
+            for TargetId(target) in passes[index].targets().filter(|_| samples != Samples::One) {
+                targets[target].keeps_samples |= !multisampled.insert(target);
+            }
+        }
+        Ok(reader)
     }
 
     /// The picture's passes take their samples from the settings and the top of the file.
@@ -191,13 +207,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         Ok(if draws_picture { self.session.settings.samples.or(own).or(shared) } else { own }.unwrap_or_default())
     }
 
-    fn add_draw(
-        &mut self,
-        (index, pass): (usize, Keys),
-        keys: Keys<'a>,
-        shader: Shader,
-        file: Option<&Path>,
-    ) -> Result<()> {
+    fn add_draw(&mut self, index: usize, keys: Keys<'a>, shader: Shader, file: Option<&Path>) -> Result<()> {
         if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
             return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
         }
@@ -208,10 +218,11 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             shader.has_vertex_stage().then(|| self.meshes.read(self.session, keys, file, &shader)).transpose()?;
         let model = keys.read("model", value::transform)?.unwrap_or(DMat4::IDENTITY);
         let uniforms = self.resources.uniforms(self.session, &shader, keys.entries("uniforms")?)?;
+        uniforms.check_samples(&self.resources.passes[..=index])?;
 
         let colors = self.resources.passes[index].colors.iter();
         let formats: Vec<_> = colors.map(|(id, _)| self.resources.targets[id.0].format).collect();
-        let mut state = state::compiled(keys, &formats, self.samples(index, pass)?, geometry.is_some())?;
+        let mut state = state::compiled(keys, &formats, self.resources.passes[index].samples, geometry.is_some())?;
         state.textures.clone_from(&uniforms.textures);
         let described = geometry.as_ref().and_then(|geometry| geometry.instances);
         let (instances, dynamic) =
@@ -238,7 +249,6 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             viewpoint.check(subject).map(|()| viewpoint).map_err(|problem| node.error(problem))
         };
         for (index, &keys) in passes.iter().enumerate() {
-            self.samples(index, keys)?;
             let own = keys.get("camera").filter(|&own| !shared.is_some_and(|shared| std::ptr::eq(own, shared)));
             self.resources.passes[index].viewpoint = own.map(checked).transpose()?;
         }

@@ -81,6 +81,8 @@ pub(super) fn compiled(draw: Keys, formats: &[Format], samples: Samples, has_geo
     Ok(State {
         targets: targets.map(|((&format, blend), writes)| ColorTarget { format, blend, writes }).collect(),
         samples,
+        disabled_samples: draw.read("sample_mask", Node::count)?.map_or(0, |mask| !mask),
+        alpha_to_coverage: draw.read("alpha_to_coverage", Node::bool)?.unwrap_or(false),
         depth: draw.read("depth", depth)?.unwrap_or(has_geometry.then_some(Depth::LESS)),
         depth_bias: draw.read("depth_bias", depth_bias)?.unwrap_or_default(),
         stencil: draw.read("stencil", stencil)?,

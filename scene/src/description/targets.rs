@@ -1,30 +1,33 @@
 //! The targets that a scene file declares, and how each pass attaches and clears them.
 
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
-use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Scalar, did_you_mean};
+use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Numeric, Rect, Scalar, Usage, did_you_mean};
 
 use super::value;
 use crate::error::Result;
 use crate::load::Settings;
-use crate::node::{Choices, Keys, Node};
+use crate::node::{Keys, Node};
 use crate::scene::{Extent, Meaning, OUTPUT, ScenePass, SceneTarget, TargetId};
 use crate::srgb::srgb_to_linear;
 
 /// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;
 
-const FORMATS: &Choices<Format> = &[
-    ("rgba8", Format::Rgba8),
-    ("rgba8-srgb", Format::Rgba8Srgb),
-    ("r32-float", Format::R32Float),
-    ("rgba32-float", Format::Rgba32Float),
-    ("r32-uint", Format::R32Uint),
-    ("rgba32-uint", Format::Rgba32Uint),
-    ("r32-sint", Format::R32Sint),
-    ("rgba32-sint", Format::Rgba32Sint),
-    ("depth", Format::Depth32Float),
-    ("stencil", Format::Stencil8),
-];
+/// One of the formats that `is_allowed`, by its name.
+pub(super) fn format(node: &Node, is_allowed: impl Fn(Format) -> bool) -> Result<Format> {
+    let allowed = Format::ALL.iter().copied().filter(|&format| format != Format::Rgba16Fixed && is_allowed(format));
+    node.choice(&allowed.map(|format| (format.name(), format)).collect::<Vec<_>>())
+}
+
+fn target_format(keys: Keys) -> Result<Option<Format>> {
+    keys.read("format", |name| format(name, |format| role(format).is_some()))
+}
+
+/// The key with which a pass draws to a target of this format.
+fn role(format: Format) -> Option<&'static str> {
+    let roles = [(Usage::COLOR, "color"), (Usage::DEPTH, "depth"), (Usage::STENCIL, "stencil")];
+    roles.into_iter().find(|&(usage, _)| format.supports(usage)).map(|(_, key)| key)
+}
 
 pub(super) fn size(node: &Node) -> Result<UVec2> {
     Ok(node.each(|side| Ok(side.whole(1, MAX_SIZE.into())? as u32))?.into())
@@ -33,8 +36,7 @@ pub(super) fn size(node: &Node) -> Result<UVec2> {
 /// The picture, and then each `[target.NAME]`.
 pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget>> {
     let default = if settings.is_deep { Format::Rgba32Float } else { Format::Rgba8 };
-    let mut targets =
-        vec![SceneTarget::new(OUTPUT, root.choice("format", FORMATS)?.unwrap_or(default), Meaning::Values)];
+    let mut targets = vec![SceneTarget::new(OUTPUT, target_format(root)?.unwrap_or(default), Meaning::Values)];
     for (name, node) in root.entries("target")? {
         if targets.len() > MAX_TARGETS {
             return Err(node.key_error(format_args!("the scene is over the limit of {MAX_TARGETS} targets")));
@@ -47,7 +49,7 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
         let scale = |node: &Node| {
             Some(node.number()?).filter(|&scale| scale > 0.0).ok_or_else(|| node.expected("a scale above 0"))
         };
-        let mut target = SceneTarget::new(name, keys.choice("format", FORMATS)?.unwrap_or_default(), Meaning::Values);
+        let mut target = SceneTarget::new(name, target_format(keys)?.unwrap_or_default(), Meaning::Values);
         let (fixed, scaled) = (keys.read("size", size)?, keys.read("scale", scale)?);
         target.extent = fixed.map_or(Extent::Scaled(scaled.unwrap_or(1.0)), Extent::Fixed);
         targets.push(target);
@@ -96,15 +98,23 @@ impl AttachmentReader<'_> {
         let mut pass = ScenePass::new(self.clear_colors(keys, &colors)?);
         pass.depth = (depth, self.load(depth, keys.get("clear_depth"), 1.0, unit)?);
         pass.stencil = (stencil, self.load(stencil, keys.get("clear_stencil"), 0, Node::byte)?);
+        if let Some(node) = keys.get("area") {
+            if let Some(TargetId(new)) = pass.targets().find(|&target| !self.is_drawn(target)) {
+                let name = &self.targets[new].name;
+                return Err(node.error(format_args!("an earlier pass must draw or clear the rest of `{name}`")));
+            }
+            let [x, y, width, height] = node.each(Node::count)?;
+            pass.area = Some(Rect { x, y, width, height });
+        }
         Ok(pass)
     }
 
     fn attachable(&self, node: &Node, kind: &str, attached: &[TargetId]) -> Result<TargetId> {
         let id = find(self.targets, node)?;
         let SceneTarget { name, format, extent, .. } = &self.targets[id.0];
-        let own = FORMATS.iter().find(|(_, own)| own == format).map_or("", |(name, _)| name);
+        let own = format.name();
         let mut others = attached.iter().map(|other| &self.targets[other.0]);
-        if kind != if format.is_color() { "color" } else { own } {
+        if role(*format) != Some(kind) {
             Err(node.error(format_args!("`{name}` has the format `{own}`, so it cannot be a pass's `{kind}`")))
         } else if attached.contains(&id) {
             Err(node.error(format_args!("the pass already draws to `{name}`")))
@@ -148,7 +158,7 @@ impl AttachmentReader<'_> {
             };
             let load = self.load(Some(id), given, zero(format), |node| color(node, format))?;
             Ok(match self.background.filter(|_| starts_picture) {
-                Some(color) if format == Format::Rgba8Srgb => {
+                Some(color) if format.numeric() == Numeric::Srgb => {
                     (id, color.truncate().map(srgb_to_linear).extend(color.w).into())
                 }
                 Some(color) => (id, color.into()),

@@ -1,50 +1,24 @@
-//! Texture uniforms: image files, cubes of them, and the targets of passes.
+//! Texture uniforms: image files, arrays of numbers, lists of either, and the targets of passes.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use qlpipe_api::{Filter, Filters, Format, MipmapFilter, Mipmaps, Sampler, TexelFilter, Texture, Type, Wrap};
+use qlpipe_api::{Dimension, Filter, Format, Image, MAX_LAYERS, Mipmaps, Sampler, Scalar, Texture, TextureType, Wrap};
 
-use super::state::COMPARISONS;
-use super::targets;
+use super::{array_texture, sampler, targets};
 use crate::error::Result;
-use crate::image::{self, ImageBudget};
+use crate::image::{self, ImageBudget, Samples};
 use crate::load::Session;
-use crate::node::{Choices, Keys, Node};
+use crate::node::{Keys, Node};
+use crate::npy::{self, Array, Element, Kind};
 use crate::scene::{SceneTarget, TargetId};
 
-const KEYS: &[&str] = &[
-    "image",
-    "cube",
-    "target",
-    "filter",
-    "mag_filter",
-    "min_filter",
-    "mip_filter",
-    "anisotropy",
-    "wrap",
-    "compare",
-    "mipmaps",
-    "srgb",
-];
-
-const FILTERS: &Choices<Filter> = &[
-    ("nearest", Filter::Nearest),
-    ("bilinear", Filter::Bilinear),
-    ("trilinear", Filter::Trilinear),
-    ("anisotropic", Filter::Anisotropic(16)),
-];
-
-const TEXEL_FILTERS: &Choices<TexelFilter> = &[("nearest", TexelFilter::Nearest), ("linear", TexelFilter::Linear)];
-
-const MIPMAP_FILTERS: &Choices<MipmapFilter> =
-    &[("none", MipmapFilter::None), ("nearest", MipmapFilter::Nearest), ("linear", MipmapFilter::Linear)];
-
-const WRAPS: &Choices<Wrap> = &[("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror), ("clamp", Wrap::Clamp)];
+const SOURCES: &[&str] = &["image", "cube", "layers", "target"];
 
 pub(super) enum Texels {
     Fixed(Texture),
     Target(TargetId),
+    Samples(TargetId),
 }
 
 pub(super) struct Binding {
@@ -56,9 +30,18 @@ pub(super) struct Binding {
 /// The most memory that the decoded images of one scene may take: a cube of the largest fits.
 const MAX_IMAGE_BYTES: u64 = 8 << 30;
 
+/// How files become a texture.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Recipe {
+    ty: TextureType,
+    /// What the texels are converted to, or for compressed blocks what they already are.
+    format: Option<Format>,
+    is_srgb: bool,
+    mipmaps: Mipmaps,
+}
+
 pub(super) struct Textures {
-    /// Those made so far, by their files, whether they are sRGB, and their mipmaps.
-    made: HashMap<(Vec<PathBuf>, bool, Mipmaps), Texture>,
+    made: HashMap<(Vec<PathBuf>, Recipe), Texture>,
     budget: ImageBudget,
 }
 
@@ -68,78 +51,157 @@ impl Default for Textures {
     }
 }
 
+fn is_array_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
 impl Textures {
-    pub fn read(&mut self, session: &Session, targets: &mut [SceneTarget], node: &Node, ty: &Type) -> Result<Binding> {
-        let keys = if node.is_table() { node.keys(KEYS)? } else { Keys::default() };
-        keys.at_most_one(&["image", "cube", "target"])?;
-        keys.at_most_one(&["target", "srgb"])?;
-        if keys.get("cube").is_some() != (*ty == Type::TextureCube) {
-            let wanted = if *ty == Type::TextureCube { "`cube` with six images" } else { "an `image` or a `target`" };
-            return Err(node.error(format_args!("a {ty} needs {wanted}")));
-        }
-        if let Some(name) = keys.get("target") {
-            let (sampler, mipmaps) = sampler(keys, Sampler::new(Filter::Bilinear, Wrap::Clamp))?;
-            let id = targets::find(targets, name)?;
-            let target = &mut targets[id.0];
-            if target.format.texels().is_none() {
-                return Err(name.error(format_args!("`{}` holds integers, which cannot be sampled", target.name)));
+    pub fn read(
+        &mut self,
+        session: &Session,
+        targets: &mut [SceneTarget],
+        node: &Node,
+        ty: TextureType,
+    ) -> Result<Binding> {
+        let known = [SOURCES, &["srgb", "format"], sampler::KEYS].concat();
+        let keys = if node.is_table() { node.keys(&known)? } else { Keys::default() };
+        keys.at_most_one(SOURCES)?;
+        keys.at_most_one(&["target", "srgb", "format"])?;
+        // Integers cannot be filtered, or averaged into mipmaps.
+        let filter = |for_floats| if ty.scalar == Scalar::F32 { for_floats } else { Filter::Nearest };
+        let files = match (keys.get("target"), keys.get("cube"), keys.get("layers"), ty.dimension) {
+            (Some(name), .., Dimension::D2 | Dimension::D2Multisampled) => {
+                let (sampler, mipmaps) = sampler::read(keys, filter(Filter::Bilinear), Wrap::Clamp)?;
+                return bind_target(targets, name, ty, sampler, mipmaps);
             }
-            target.mipmaps = target.mipmaps.filter(|&own| own == Mipmaps::Generate).or(Some(mipmaps));
-            return Ok(Binding { texels: Texels::Target(id), format: target.format, sampler });
-        }
-        let files = match keys.get("cube") {
-            Some(faces) => faces.list_of(6)?,
-            None => std::slice::from_ref(if node.is_table() { keys.require("image")? } else { node }),
+            (_, Some(faces), _, Dimension::Cube) => faces.list_of(6)?,
+            (.., Some(layers), dimension) if dimension.is_array() || dimension == Dimension::D3 => layers.list()?,
+            (None, None, None, dimension) => {
+                let file = if node.is_table() { keys.require("image")? } else { node };
+                let is_flat = matches!(dimension, Dimension::D1 | Dimension::D2);
+                if is_flat || is_array_file(&file.path()?) { std::slice::from_ref(file) } else { &[] }
+            }
+            _ => &[],
         };
-        let (sampler, mipmaps) = sampler(keys, Sampler::default())?;
-        let texture = self.load(session, files, keys.read("srgb", Node::bool)?.unwrap_or(false), mipmaps)?;
+        if files.is_empty() || ty.dimension.is_multisampled() {
+            return Err(node.error(format_args!("a {ty} needs {}", sources_for(ty.dimension))));
+        }
+        if files.len() > MAX_LAYERS as usize {
+            return Err(node.error(format_args!("the texture is over the limit of {MAX_LAYERS} layers")));
+        }
+        let (sampler, mipmaps) = sampler::read(keys, filter(Filter::Trilinear), Wrap::Repeat)?;
+        let format = keys.read("format", |name| targets::format(name, |format| format.scalar() == ty.scalar))?;
+        let recipe = Recipe { ty, format, is_srgb: keys.read("srgb", Node::bool)?.unwrap_or(false), mipmaps };
+        let is_list = keys.get("cube").or(keys.get("layers")).is_some();
+        let texture = self.load(session, files, is_list, recipe)?;
         Ok(Binding { format: texture.format(), texels: Texels::Fixed(texture), sampler })
     }
 
-    fn load(&mut self, session: &Session, files: &[Node], is_srgb: bool, mipmaps: Mipmaps) -> Result<Texture> {
-        let key = (files.iter().map(Node::path).collect::<Result<Vec<_>>>()?, is_srgb, mipmaps);
+    /// Each file of a list is one layer. A lone file holds them all.
+    fn load(&mut self, session: &Session, files: &[Node], is_list: bool, recipe: Recipe) -> Result<Texture> {
+        let key = (files.iter().map(Node::path).collect::<Result<Vec<_>>>()?, recipe);
         if let Some(texture) = self.made.get(&key) {
             return Ok(texture.clone());
         }
-        let read = |(file, path): (&Node, &PathBuf)| {
+        let dimension = recipe.ty.dimension;
+        let of_layer = if dimension.axes() == 1 { Dimension::D1 } else { Dimension::D2 };
+        let of_file = TextureType { dimension: if is_list { of_layer } else { dimension }, ..recipe.ty };
+        let mut layers = Vec::new();
+        for (file, path) in files.iter().zip(&key.0) {
             session.note(path);
-            let pixels = image::read_within(path, &mut self.budget).map_err(|error| file.place.locate(error))?;
-            pixels.to_texels(is_srgb).map_err(|error| file.place.locate(error))
-        };
-        let texture = match &files.iter().zip(&key.0).map(read).collect::<Result<Vec<_>>>()?[..] {
-            [a, b, c, d, e, f] => Texture::cube([a, b, c, d, e, f], mipmaps),
-            images => Texture::new(&images[0], mipmaps),
-        };
+            for image in self.read_file(file, path, Recipe { ty: of_file, ..recipe })? {
+                let converted = match recipe.format.filter(|&format| format != image.format()) {
+                    Some(format) => image.converted(format).map_err(|error| file.place.locate(error))?,
+                    None => image,
+                };
+                layers.push(converted);
+            }
+        }
+        let texture = Texture::from_layers(dimension, &layers.iter().collect::<Vec<_>>(), recipe.mipmaps);
         let texture = texture.map_err(|error| files[0].place.locate(error))?;
         self.made.insert(key, texture.clone());
         Ok(texture)
     }
+
+    fn read_file(
+        &mut self,
+        file: &Node,
+        path: &Path,
+        Recipe { ty, format, is_srgb, .. }: Recipe,
+    ) -> Result<Vec<Image>> {
+        let is_srgb =
+            is_srgb || format.is_some_and(|format| format == Format::Rgba8Srgb || format == Format::Bgra8Srgb);
+        let compressed = format.filter(|format| format.decompressed().is_some());
+        if !is_array_file(path) {
+            let pixels = image::read_within(path, &mut self.budget).map_err(|error| file.place.locate(error))?;
+            return match ty.scalar {
+                Scalar::F32 => Ok(vec![pixels.to_texels(is_srgb).map_err(|error| file.place.locate(error))?]),
+                _ => array_texture::layers(&as_array(&pixels), TextureType { dimension: Dimension::D2, ..ty }, None)
+                    .map_err(|cause| file.error(cause)),
+            };
+        }
+        let array = npy::read(path).map_err(|error| file.place.locate(error))?;
+        let layers = array_texture::layers(&array, ty, compressed).map_err(|cause| file.error(cause))?;
+        let mut admit = |layer: Image| {
+            let (size, bytes) = (layer.size(), layer.format().for_sampling().bytes());
+            self.budget.take(size.x as usize, size.y as usize, bytes).map_err(|cause| file.error(cause))?;
+            if !is_srgb {
+                return Ok(layer);
+            }
+            if layer.format().for_sampling() != Format::Rgba8 {
+                return Err(file.error("an sRGB texture takes an array of bytes with 3 or 4 channels"));
+            }
+            let bytes = layer.converted(Format::Rgba8)?;
+            Ok(Image::from_pixels(layer.size().x, layer.size().y, Format::Rgba8Srgb, bytes.bytes())?)
+        };
+        layers.into_iter().map(&mut admit).collect()
+    }
 }
 
-fn sampler(keys: Keys, default: Sampler) -> Result<(Sampler, Mipmaps)> {
-    let probes = keys.read("anisotropy", |probes| probes.whole(1, 16))?;
-    let filter = match (keys.choice("filter", FILTERS)?, probes) {
-        (Some(Filter::Nearest | Filter::Bilinear), Some(_)) => {
-            return Err(keys.require("filter")?.error("`anisotropy` needs the `anisotropic` filter"));
-        }
-        (_, Some(probes)) => Filter::Anisotropic(probes as u8),
-        (filter, None) => filter.unwrap_or(default.filter),
+/// The samples of an image file as they are stored, for a texture of integers.
+fn as_array(pixels: &image::Image<'_>) -> Array {
+    let (kind, size, bytes): (_, _, &[u8]) = match &pixels.samples {
+        Samples::U8(values) => (Kind::Unsigned, 1, values),
+        Samples::U16(values) => (Kind::Unsigned, 2, bytemuck::cast_slice(values)),
+        Samples::U32(values) => (Kind::Unsigned, 4, bytemuck::cast_slice(values)),
+        Samples::F32(values) => (Kind::Float, 4, bytemuck::cast_slice(values)),
     };
-    let preset = Filters::from(filter);
-    let filters = Filters {
-        magnify: keys.choice("mag_filter", TEXEL_FILTERS)?.unwrap_or(preset.magnify),
-        minify: keys.choice("min_filter", TEXEL_FILTERS)?.unwrap_or(preset.minify),
-        mipmap: keys.choice("mip_filter", MIPMAP_FILTERS)?.unwrap_or(preset.mipmap),
-        ..preset
-    };
-    let wrap = |node: &Node| {
-        if node.list().is_ok() { node.each(|axis| axis.choice(WRAPS)) } else { Ok([node.choice(WRAPS)?; 2]) }
-    };
-    let sampler = Sampler {
-        filter: Filter::Separate(filters),
-        wrap: keys.read("wrap", wrap)?.unwrap_or(default.wrap),
-        compare: keys.choice("compare", COMPARISONS)?.unwrap_or(default.compare),
-    };
-    let has_mipmaps = keys.read("mipmaps", Node::bool)?.unwrap_or(filters.mipmap != MipmapFilter::None);
-    Ok((sampler, if has_mipmaps { Mipmaps::Generate } else { Mipmaps::None }))
+    let shape = vec![pixels.height as usize, pixels.width as usize, pixels.channels.count()];
+    Array { element: Element { kind, bytes: size }, shape, bytes: bytes.to_vec() }
+}
+
+fn sources_for(dimension: Dimension) -> &'static str {
+    match dimension {
+        Dimension::D1 => "an `image`",
+        Dimension::D2 => "an `image` or a `target`",
+        Dimension::Cube => "`cube` with six images, or a .npy file",
+        Dimension::D2Multisampled => "a `target`",
+        Dimension::D2MultisampledArray => "a texture that only the library can make",
+        _ => "`layers` with a list of images, or a .npy file",
+    }
+}
+
+fn bind_target(
+    targets: &mut [SceneTarget],
+    name: &Node,
+    ty: TextureType,
+    sampler: Sampler,
+    mipmaps: Mipmaps,
+) -> Result<Binding> {
+    let id = targets::find(targets, name)?;
+    let target = &mut targets[id.0];
+    let scalar = target.format.scalar();
+    if scalar != ty.scalar {
+        let (holds, wanted) = (if scalar == Scalar::F32 { "floats" } else { "integers" }, TextureType { scalar, ..ty });
+        return Err(name.error(format_args!("`{}` holds {holds}, so it is a {wanted} and not a {ty}", target.name)));
+    }
+    if ty.dimension.is_multisampled() {
+        target.keeps_samples = true;
+        return Ok(Binding { texels: Texels::Samples(id), format: target.format, sampler });
+    }
+    if scalar != Scalar::F32 && mipmaps == Mipmaps::Generate {
+        return Err(name.error(format_args!("`{}` holds integers, which cannot have mipmaps", target.name)));
+    }
+    target.mipmaps = target.mipmaps.filter(|&own| own == Mipmaps::Generate).or(Some(mipmaps));
+    Ok(Binding { texels: Texels::Target(id), format: target.format, sampler })
 }

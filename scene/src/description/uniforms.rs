@@ -1,7 +1,7 @@
 //! The values that a scene file and the settings give to a draw's uniforms.
 
 use glam::Mat4;
-use qlpipe_api::{Draw, Format, Sampler, Shader, Type, Value};
+use qlpipe_api::{Draw, Format, Sampler, Samples, Shader, Type, Value};
 
 use super::texture::{Binding, Texels, Textures};
 use super::{targets, value};
@@ -48,13 +48,14 @@ impl Resources {
                 continue;
             }
             let source = match ty {
-                Type::Texture2D | Type::TextureCube => {
+                &Type::Texture(ty) => {
                     let Binding { texels, format, sampler } =
                         self.textures.read(session, &mut self.targets, node, ty)?;
                     uniforms.textures.push((name.clone(), format, sampler));
                     match texels {
                         Texels::Fixed(texture) => Source::Value(texture.into()),
                         Texels::Target(target) => Source::Automatic(AutoUniform::Target(target)),
+                        Texels::Samples(target) => Source::Automatic(AutoUniform::Samples(target)),
                     }
                 }
                 Type::Matrix(4) if node.entries().is_ok_and(|keys| keys.iter().any(|(key, _)| key == "camera_of")) => {
@@ -79,6 +80,21 @@ impl Resources {
 }
 
 impl Uniforms<'_> {
+    /// Fails if one of them fetches samples that the passes up to its own, which is the last, do not leave.
+    pub fn check_samples(&self, passes: &[ScenePass]) -> Result<()> {
+        for (_, node, source) in &self.values {
+            let &Source::Automatic(AutoUniform::Samples(target)) = source else { continue };
+            match passes.iter().rposition(|pass| pass.draws_to(target)) {
+                Some(last) if last + 1 < passes.len() && passes[last].samples != Samples::One => {}
+                _ => {
+                    return Err(node
+                        .error("a multisampled texture needs a target that an earlier pass last drew with `samples`"));
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.values.iter().any(|(own, ..)| *own == name)
     }

@@ -46,7 +46,7 @@ pub(super) fn read(node: &Node, ty: &Type) -> Result<Value> {
             let values = payload.map(|payload| variant_fields(payload, &variant.fields)).transpose()?;
             Ok(Value::Variant(name.clone(), values.unwrap_or_default()))
         }
-        Type::Texture2D | Type::TextureCube => Err(node.error("a texture cannot be part of another value")),
+        Type::Texture(_) => Err(node.error("a texture cannot be part of another value")),
     }
 }
 

@@ -86,6 +86,17 @@ impl Image<'_> {
         }
     }
 
+    /// The same image, borrowing nothing.
+    pub fn into_owned(self) -> Image<'static> {
+        let samples = match self.samples {
+            Samples::U8(values) => Samples::U8(values.into_owned().into()),
+            Samples::U16(values) => Samples::U16(values.into_owned().into()),
+            Samples::F32(values) => Samples::F32(values.into_owned().into()),
+            Samples::U32(values) => Samples::U32(values.into_owned().into()),
+        };
+        Image { width: self.width, height: self.height, channels: self.channels, samples }
+    }
+
     /// Whether any pixel is less than fully opaque.
     pub fn has_transparency(&self) -> bool {
         fn any_below<T: PartialOrd>(values: &[T], count: usize, opaque: T) -> bool {

@@ -14,6 +14,9 @@ use qlpipe_api::{
 pub(crate) struct State {
     pub targets: Vec<ColorTarget>,
     pub samples: Samples,
+    /// A bit for each sample that fragments may not write.
+    pub disabled_samples: u32,
+    pub alpha_to_coverage: bool,
     pub depth: Option<Depth>,
     pub depth_bias: DepthBias,
     pub stencil: Option<Stencil>,
@@ -99,6 +102,8 @@ impl Cache {
         let builder = (self.renderer.pipeline(shader).host_functions(&self.host_functions))
             .targets(state.targets.iter().copied())
             .samples(state.samples)
+            .sample_mask(!state.disabled_samples)
+            .alpha_to_coverage(state.alpha_to_coverage)
             .depth(state.depth)
             .depth_bias(state.depth_bias)
             .stencil(state.stencil)

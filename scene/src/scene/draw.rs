@@ -24,6 +24,8 @@ pub(crate) enum AutoUniform {
     /// The projection times the view of a pass.
     CameraOf(PassId),
     Target(TargetId),
+    /// The samples of a target, which an earlier pass of the frame has drawn.
+    Samples(TargetId),
 }
 
 #[derive(Clone)]
@@ -146,6 +148,7 @@ impl SceneDraw {
                     shifted(views[pass].projection * views[pass].view).as_mat4().into()
                 }
                 AutoUniform::Target(TargetId(target)) => targets[target].sample()?.into(),
+                AutoUniform::Samples(TargetId(target)) => targets[target].samples()?.into(),
             };
             self.draw.set(name, value)?;
         }

@@ -82,6 +82,16 @@ impl Scene {
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
+        let storage = image.format();
+        let Some(wider) = widened(storage) else { return self.convert(image, meaning, export) };
+        let is_shallow =
+            storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
+        let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
+        Ok(self.convert(&image.converted(wider)?, meaning, export)?.into_owned())
+    }
+
+    /// `image` has a format that is not [`widened`].
+    fn convert<'a>(&self, image: &'a qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'a>> {
         let (storage, has_floats) = (image.format(), matches!(export.format, Format::Exr | Format::Npy));
         let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
         let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
@@ -100,6 +110,17 @@ impl Scene {
         };
         Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
     }
+}
+
+/// What a target is converted to first, unless it holds RGBA bytes, or one or four words.
+fn widened(storage: Storage) -> Option<Storage> {
+    let wider = match storage {
+        Storage::Rgba8 | Storage::Bgra8 => Storage::Rgba8,
+        Storage::Rgba8Srgb | Storage::Bgra8Srgb => Storage::Rgba8Srgb,
+        Storage::Depth32Float | Storage::Stencil8 => storage,
+        _ => Storage::of_words(storage.scalar(), if storage.channels() == 1 { 1 } else { 4 }),
+    };
+    (wider != storage).then_some(wider)
 }
 
 /// What is done to the colour and alpha of each pixel.

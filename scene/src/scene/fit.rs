@@ -216,7 +216,7 @@ impl Scene {
                 probes.push(Probe { at: (pass, index), draw, topology, origin });
             }
         }
-        self.targets.iter_mut().for_each(SceneTarget::forget_texture);
+        self.targets.iter_mut().for_each(SceneTarget::forget_textures);
         Ok(probes)
     }
 

@@ -18,7 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{DVec3, UVec2, Vec4};
-use qlpipe_api::{CancelToken, Draw, Image, Renderer, Texture, Type, Value, did_you_mean};
+use qlpipe_api::{CancelToken, Draw, Image, Renderer, Type, Value, did_you_mean};
 
 use crate::camera::{Camera, DepthRange, Viewpoint};
 use crate::error::{Error, Result};
@@ -145,8 +145,6 @@ struct History {
     frame: u32,
     /// Whether it ran to its end, so that the targets hold what the next one reads.
     is_complete: bool,
-    /// The texture of each target before that frame. It is empty before frame 0.
-    textures: Vec<Option<Texture>>,
 }
 
 /// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
@@ -163,6 +161,8 @@ pub struct Scene {
     history: Option<History>,
     /// How many passes the last frame began, which is all unless it failed.
     passes_begun: usize,
+    /// Whether the frame that is being drawn will be traced.
+    is_traced: bool,
     pub(crate) duration: Option<f64>,
     /// Present if models follow their animations.
     pub(crate) playback: Option<Playback>,
@@ -193,6 +193,7 @@ impl Scene {
             passes,
             history: has_feedback.then(History::default),
             passes_begun: 0,
+            is_traced: false,
             duration: None,
             playback: None,
             changes: BTreeMap::new(),
@@ -290,7 +291,7 @@ impl Scene {
 
     /// A target as the last frame left it. [`export`](Self::export) makes it fit to be shown or saved.
     pub fn image(&self, name: &str) -> Result<&Image> {
-        self.target(name)?.image.as_ref().ok_or_else(|| Error::msg("no frame has been rendered".to_owned()))
+        self.target(name)?.image()
     }
 
     fn target(&self, name: &str) -> Result<&SceneTarget> {
@@ -325,12 +326,11 @@ impl Scene {
         let count = (frame.number - first) as usize + 1;
         loop {
             if history.is_complete && history.frame < frame.number {
-                history.textures = self.targets.iter().map(|target| target.texture.clone()).collect();
+                self.targets.iter_mut().for_each(SceneTarget::save);
                 history.frame += 1;
             }
-            for (index, target) in self.targets.iter_mut().enumerate() {
-                target.texture = history.textures.get(index).cloned().flatten();
-            }
+            let rewind = if history.frame == 0 { SceneTarget::forget_textures } else { SceneTarget::restore };
+            self.targets.iter_mut().for_each(rewind);
             history.is_complete = false;
             let time = frame.time_of(history.frame);
             let progress = frame.progress.as_ref().map(|all| all.part((history.frame - first) as usize, count));
@@ -353,7 +353,9 @@ impl Scene {
             self.passes_begun = index + 1;
             pass.draws.iter_mut().try_for_each(|draw| draw.update_uniforms(frame, view, &views, &mut self.targets))?;
             let progress = frame.progress.as_ref().map(|all| all.part(index, views.len()));
-            covered.push(pass.run(&self.renderer, (frame, view), progress, &mut self.targets, &mut printout)?);
+            let mut surfaces = pass.begin(&mut self.targets, self.is_traced)?;
+            covered.push(pass.run(&self.renderer, (frame, view), progress, &mut surfaces, &mut printout)?);
+            pass.end(&mut self.targets, surfaces)?;
         }
         let covers = |is_among: fn(&ScenePass) -> bool| {
             let among = self.passes.iter().zip(&covered).filter(|(pass, _)| is_among(pass));

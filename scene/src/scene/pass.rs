@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use glam::{DMat4, DVec3, UVec2};
-use qlpipe_api::{Clear, Draw, Image, Load, Pass, Renderer, Report, Value};
+use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Report, Samples, Value};
 
+use super::target::{Access, Surface};
 use super::{Extent, Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
@@ -18,6 +19,10 @@ pub(crate) struct ScenePass {
     pub colors: Vec<(TargetId, Load<Clear>)>,
     pub depth: (Option<TargetId>, Load<f32>),
     pub stencil: (Option<TargetId>, Load<u8>),
+    /// Those of its draws, where they are to outlast it.
+    pub samples: Samples,
+    /// The only pixels that it clears and draws, if not all.
+    pub area: Option<Rect>,
     /// Its own camera, if it does not use the scene's.
     pub viewpoint: Option<Viewpoint>,
     pub draws: Vec<SceneDraw>,
@@ -36,7 +41,16 @@ pub(super) struct View {
 impl ScenePass {
     pub fn new(colors: Vec<(TargetId, Load<Clear>)>) -> Self {
         let (depth, stencil) = ((None, Load::Clear(1.0)), (None, Load::Clear(0)));
-        Self { colors, depth, stencil, viewpoint: None, draws: Vec::new(), translucent: Vec::new() }
+        Self {
+            colors,
+            depth,
+            stencil,
+            samples: Samples::One,
+            area: None,
+            viewpoint: None,
+            draws: Vec::new(),
+            translucent: Vec::new(),
+        }
     }
 
     /// The colour targets, then depth, then stencil.
@@ -54,6 +68,12 @@ impl ScenePass {
 
     pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
         self.draws.iter().flat_map(SceneDraw::sampled)
+    }
+
+    /// Whether a pixel is within its area.
+    pub(super) fn covers(&self, pixel: UVec2) -> bool {
+        let is_within = |at: u32, start: u32, length: u32| at.checked_sub(start).is_some_and(|along| along < length);
+        self.area.is_none_or(|area| is_within(pixel.x, area.x, area.width) && is_within(pixel.y, area.y, area.height))
     }
 
     pub(super) fn has_geometry(&self) -> bool {
@@ -91,19 +111,41 @@ impl ScenePass {
         Ok(solid.chain(runs.map(|(at, draw)| (at, Cow::Owned(draw)))))
     }
 
+    /// Borrows the memory of each of its [`targets`](Self::targets).
+    pub(super) fn begin(&self, targets: &mut [SceneTarget], is_traced: bool) -> Result<Vec<Surface>> {
+        let colors = self.colors.iter().map(|&(target, load)| (target, load == Load::Keep));
+        let depth = self.depth.0.map(|target| (target, self.depth.1 == Load::Keep));
+        let stencil = self.stencil.0.map(|target| (target, self.stencil.1 == Load::Keep));
+        let begin = |(id, keeps): (TargetId, bool)| {
+            let target = &mut targets[id.0];
+            let is_sampled = target.mipmaps.is_some() && self.sampled().any(|sampled| sampled == id);
+            target.begin_pass(Access {
+                keeps: keeps || self.area.is_some(),
+                is_sampled,
+                samples: self.samples,
+                is_traced,
+            })
+        };
+        colors.chain(depth).chain(stencil).map(begin).collect()
+    }
+
+    /// Gives back what [`begin`](Self::begin) borrowed.
+    pub(super) fn end(&self, targets: &mut [SceneTarget], surfaces: Vec<Surface>) -> Result<()> {
+        self.targets().zip(surfaces).try_for_each(|(TargetId(at), surface)| targets[at].end_pass(surface))
+    }
+
     /// Returns whether any primitive covered a sample.
     pub(super) fn run(
         &self,
         renderer: &Renderer,
         (frame, view): (&Frame, &View),
         progress: Option<Progress>,
-        targets: &mut [SceneTarget],
+        surfaces: &mut [Surface],
         printout: &mut Printout,
     ) -> Result<bool> {
-        let mut images: Vec<Image> = self.targets().filter_map(|TargetId(at)| targets[at].image.take()).collect();
         let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view)?.unzip();
         let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
-        let mut pass = self.attach(frame, &mut images);
+        let Some(mut pass) = self.attach(frame, view, surfaces) else { return Ok(false) };
         if let Some(progress) = progress {
             pass = pass.on_progress(move |share| progress.report(share));
         }
@@ -116,29 +158,32 @@ impl ScenePass {
         printout.times += report.times;
         let covered = report.covered;
         print(report, &draws, printout);
-        self.targets().zip(images).try_for_each(|(TargetId(at), image)| targets[at].store(image))?;
         Ok(covered)
     }
 
-    pub(super) fn attach<'a>(&self, frame: &Frame, images: &'a mut [Image]) -> Pass<'a> {
-        let (mut images, mut pass) = (
-            images.iter_mut(),
-            Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit).time_stages(frame.is_timed),
-        );
-        for (&(_, load), image) in self.colors.iter().zip(&mut images) {
-            pass = pass.color(image, load);
+    /// `surfaces` are those of [`begin`](Self::begin). `None` if its area lies outside them.
+    pub(super) fn attach<'a>(&self, frame: &Frame, view: &View, surfaces: &'a mut [Surface]) -> Option<Pass<'a>> {
+        let mut surfaces = surfaces.iter_mut();
+        let mut pass =
+            Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit).time_stages(frame.is_timed);
+        for (&(_, load), surface) in self.colors.iter().zip(&mut surfaces) {
+            pass = surface.attach(|target| pass.color(target, load));
         }
-        pass = match (self.depth.0.and_then(|_| images.next()), self.depth.1) {
-            (Some(image), load) => pass.depth(image, load),
+        pass = match (self.depth.0.and_then(|_| surfaces.next()), self.depth.1) {
+            (Some(surface), load) => surface.attach(|target| pass.depth(target, load)),
             (None, Load::Clear(depth)) => pass.clear_depth(depth),
             (None, Load::Keep) => pass,
         };
-        pass = match (self.stencil.0.and_then(|_| images.next()), self.stencil.1) {
-            (Some(image), load) => pass.stencil(image, load),
+        pass = match (self.stencil.0.and_then(|_| surfaces.next()), self.stencil.1) {
+            (Some(surface), load) => surface.attach(|target| pass.stencil(target, load)),
             (None, Load::Clear(value)) => pass.clear_stencil(value),
             (None, Load::Keep) => pass,
         };
-        if frame.print_pixels.is_empty() { pass } else { pass.print_pixels(&frame.print_pixels) }
+        if let Some(Rect { x, y, width, height }) = self.area {
+            let within = UVec2::new(width, height).min(view.size.saturating_sub(UVec2::new(x, y)));
+            pass = (within.min_element() > 0).then(|| pass.area(Rect { x, y, width: within.x, height: within.y }))?;
+        }
+        Some(if frame.print_pixels.is_empty() { pass } else { pass.print_pixels(&frame.print_pixels) })
     }
 }
 

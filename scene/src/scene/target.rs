@@ -1,7 +1,9 @@
 //! The images that passes draw into and sample.
 
+use std::sync::OnceLock;
+
 use glam::UVec2;
-use qlpipe_api::{Format, Image, MAX_SIZE, Mipmaps, Texture};
+use qlpipe_api::{Dimension, Format, Image, MAX_SIZE, Mipmaps, Pass, Samples, Target, Texture, TextureDescription};
 
 use super::Meaning;
 use crate::error::{Error, Result};
@@ -32,21 +34,83 @@ pub(crate) struct SceneTarget {
     pub meaning: Meaning,
     /// The mipmaps of its texture. `None` if no draw samples it.
     pub mipmaps: Option<Mipmaps>,
-    /// Absent before the first frame, and while a pass draws into it.
-    pub(super) image: Option<Image>,
-    /// A copy of the image as the last pass left it.
-    pub(super) texture: Option<Texture>,
+    /// Whether samples outlast the pass that draws them, because a later one goes on with them or fetches them.
+    pub keeps_samples: bool,
+    /// Its size in the last frame, if there has been one.
+    size: Option<UVec2>,
+    /// What passes draw into if no draw samples it. Otherwise a copy of `current`, made when someone asks for it.
+    image: OnceLock<Image>,
+    /// What draws sample, and passes draw into in place.
+    current: Option<Texture>,
+    /// What `current` was before this frame, kept so that the frame can be drawn again.
+    saved: Option<Texture>,
+    /// The textures of its size. There are three at most: the current one, the saved one, and one to draw into.
+    textures: Vec<Texture>,
+    /// Every sample, if it keeps them and the last pass that drew it had several.
+    multisampled: Option<Texture>,
+}
+
+/// What a pass draws into.
+pub(super) struct Surface {
+    resolved: Resolved,
+    multisampled: Option<Texture>,
+}
+
+enum Resolved {
+    Image(Image),
+    Texture(Texture),
+}
+
+impl Surface {
+    /// Adds it to a pass, with `attach` choosing as what.
+    pub fn attach<'a>(&'a mut self, attach: impl FnOnce(Target<'a>) -> Pass<'a>) -> Pass<'a> {
+        let resolved = match &mut self.resolved {
+            Resolved::Image(image) => image.into(),
+            Resolved::Texture(texture) => (&*texture).into(),
+        };
+        match &self.multisampled {
+            Some(texture) => attach(texture.into()).resolve(resolved),
+            None => attach(resolved),
+        }
+    }
+}
+
+/// How a pass uses a target that it draws into.
+#[derive(Clone, Copy)]
+pub(super) struct Access {
+    /// It draws over what is there.
+    pub keeps: bool,
+    /// Its draws sample what was there before it.
+    pub is_sampled: bool,
+    pub samples: Samples,
+    /// The draws of earlier passes will run again, and so every texture that they hold must stay as it is.
+    pub is_traced: bool,
 }
 
 impl SceneTarget {
     /// A target of the picture's size.
     pub fn new(name: &str, format: Format, meaning: Meaning) -> Self {
         let (name, extent) = (name.to_owned(), Extent::Scaled(1.0));
-        Self { name, format, extent, meaning, mipmaps: None, image: None, texture: None }
+        Self {
+            name,
+            format,
+            extent,
+            meaning,
+            mipmaps: None,
+            keeps_samples: false,
+            size: None,
+            image: OnceLock::new(),
+            current: None,
+            saved: None,
+            textures: Vec::new(),
+            multisampled: None,
+        }
     }
 
-    fn size(&self) -> UVec2 {
-        self.image.as_ref().map_or(UVec2::ONE, Image::size)
+    /// A target of the same size and format that nothing has drawn and nothing samples.
+    pub(super) fn scratch(&self) -> Self {
+        let Self { extent, keeps_samples, size, .. } = *self;
+        Self { extent, keeps_samples, size, ..Self::new(&self.name, self.format, self.meaning) }
     }
 
     pub(super) fn size_for(&self, picture: UVec2) -> UVec2 {
@@ -57,36 +121,131 @@ impl SceneTarget {
         }
     }
 
-    fn allocate(&mut self, size: UVec2) -> Result<()> {
-        self.image.take_if(|image| image.size() != size);
-        if self.image.is_none() {
-            self.image = Some(Image::new(size.x, size.y, self.format)?);
+    fn resize(&mut self, size: UVec2) {
+        if self.size.replace(size) != Some(size) {
+            self.image.take();
+            self.multisampled = None;
+            self.textures.clear();
         }
-        Ok(())
     }
 
-    /// Takes back the image that a pass has drawn.
-    pub(super) fn store(&mut self, image: Image) -> Result<()> {
-        let image = self.image.insert(image);
-        self.texture = self.mipmaps.map(|mipmaps| Texture::new(image, mipmaps)).transpose()?;
-        Ok(())
+    /// An image of zeros, of its size and format.
+    fn blank_image(&self) -> Result<Image> {
+        let size = self.size.ok_or_else(|| Error::msg("no frame has been rendered".to_owned()))?;
+        Ok(Image::new(size.x, size.y, self.format)?)
     }
 
-    pub(super) fn forget_texture(&mut self) {
-        self.texture = None;
+    fn description(&self) -> TextureDescription {
+        let size = self.size.unwrap_or(UVec2::ONE);
+        TextureDescription::new(size.x, size.y, self.format)
+    }
+
+    fn blank_multisampled(&self, samples: Samples) -> Result<Texture> {
+        Ok(Texture::blank(TextureDescription { dimension: Dimension::D2Multisampled, samples, ..self.description() })?)
+    }
+
+    fn add_texture(&mut self) -> Result<Texture> {
+        let flat = self.description();
+        let texture =
+            Texture::blank(if self.mipmaps == Some(Mipmaps::Generate) { flat.with_all_levels() } else { flat })?;
+        self.textures.push(texture.clone());
+        Ok(texture)
+    }
+
+    /// What the last pass left: zeros, until one has drawn it.
+    pub(super) fn image(&self) -> Result<&Image> {
+        if let Some(image) = self.image.get() {
+            return Ok(image);
+        }
+        let image = match self.current.as_ref().filter(|texture| Some(texture.size()) == self.size) {
+            Some(texture) => texture.to_image()?,
+            None => self.blank_image()?,
+        };
+        Ok(self.image.get_or_init(|| image))
     }
 
     /// What a draw samples: zeros, until a pass has drawn it.
     pub(super) fn sample(&mut self) -> Result<Texture> {
-        if let Some(texture) = &self.texture {
-            return Ok(texture.clone());
+        let texture = self.current.clone().map_or_else(|| self.add_texture(), Ok)?;
+        Ok(self.current.insert(texture).clone())
+    }
+
+    /// What a draw fetches samples from.
+    pub(super) fn samples(&self) -> Result<Texture> {
+        self.multisampled.clone().map_or_else(|| self.blank_multisampled(Samples::Four), Ok)
+    }
+
+    /// Lends a pass its memory.
+    pub(super) fn begin_pass(&mut self, access: Access) -> Result<Surface> {
+        let earlier = self.multisampled.take().filter(|texture| texture.description().samples == access.samples);
+        let multisampled = match earlier {
+            _ if !self.keeps_samples || access.samples == Samples::One => None,
+            Some(earlier) if !access.is_traced => Some(earlier),
+            _ if !access.keeps => Some(self.blank_multisampled(access.samples)?),
+            _ => {
+                let start = earlier.map_or_else(|| self.in_every_sample(access.samples), |it| Ok(it.to_image()?))?;
+                let texture = self.blank_multisampled(access.samples)?;
+                texture.write(&start)?;
+                Some(texture)
+            }
+        };
+        Ok(Surface { resolved: self.resolved_for(access)?, multisampled })
+    }
+
+    fn in_every_sample(&self, samples: Samples) -> Result<Image> {
+        let single = self.image()?;
+        let mut image = Image::multisampled(single.size().x, single.size().y, self.format, samples)?;
+        image.bytes_mut().chunks_mut(single.bytes().len()).for_each(|sample| sample.copy_from_slice(single.bytes()));
+        Ok(image)
+    }
+
+    /// For a target that is sampled, the current texture itself, unless something still needs what that holds.
+    fn resolved_for(&mut self, access: Access) -> Result<Resolved> {
+        let image = self.image.take();
+        if self.mipmaps.is_none() {
+            return image.map_or_else(|| self.blank_image(), Ok).map(Resolved::Image);
         }
-        let zeros = Image::new(self.size().x, self.size().y, self.format)?;
-        Ok(self.texture.insert(Texture::new(&zeros, self.mipmaps.unwrap_or(Mipmaps::None))?).clone())
+        if access.is_traced {
+            self.textures.clear();
+        }
+        let is_current = |texture: &Texture| Some(texture) == self.current.as_ref();
+        let is_free = |it: &&Texture| Some(*it) != self.saved.as_ref() && !(access.is_sampled && is_current(it));
+        let free = self.textures.iter().filter(is_free).max_by_key(|texture| is_current(texture)).cloned();
+        let texture = free.map_or_else(|| self.add_texture(), Ok)?;
+        if let Some(current) = self.current.as_ref().filter(|&current| access.keeps && *current != texture) {
+            texture.write(&current.to_image()?)?;
+        }
+        Ok(Resolved::Texture(texture))
+    }
+
+    /// Takes back what a pass has drawn.
+    pub(super) fn end_pass(&mut self, surface: Surface) -> Result<()> {
+        self.multisampled = surface.multisampled;
+        match surface.resolved {
+            Resolved::Image(image) => self.image = image.into(),
+            Resolved::Texture(texture) => self.current.insert(texture).generate_mipmaps()?,
+        }
+        Ok(())
+    }
+
+    /// Makes what it holds now the start of the next frame.
+    pub(super) fn save(&mut self) {
+        self.saved = self.current.clone();
+    }
+
+    /// Goes back to the start of the frame.
+    pub(super) fn restore(&mut self) {
+        self.current = self.saved.clone();
+    }
+
+    /// Goes back to before the first frame.
+    pub(super) fn forget_textures(&mut self) {
+        (self.current, self.saved) = (None, None);
+        self.textures.clear();
     }
 }
 
-/// Gives each target an image for a picture of this size.
+/// Sizes each target for a picture of this size.
 pub(super) fn allocate(targets: &mut [SceneTarget], picture: UVec2) -> Result<()> {
     let mut bytes = 0;
     for target in &*targets {
@@ -96,11 +255,13 @@ pub(super) fn allocate(targets: &mut [SceneTarget], picture: UVec2) -> Result<()
                 format!("the target `{}` would be {x}x{y}, over the limit of {MAX_SIZE} pixels a side", target.name);
             return Err(Error::msg(cause));
         }
-        bytes += u64::from(x * y) * (target.format.words() * size_of::<u32>()) as u64;
+        bytes += u64::from(x * y)
+            * (target.format.bytes() * if target.keeps_samples { 1 + Samples::Eight.count() } else { 1 }) as u64;
     }
     if bytes > MAX_TARGET_BYTES {
         let (count, needed, limit) = (targets.len(), bytes.div_ceil(1 << 30), MAX_TARGET_BYTES >> 30);
         return Err(Error::msg(format!("the {count} targets take {needed} GiB, over the limit of {limit} GiB")));
     }
-    targets.iter_mut().try_for_each(|target| target.allocate(target.size_for(picture)))
+    targets.iter_mut().for_each(|target| target.resize(target.size_for(picture)));
+    Ok(())
 }

@@ -1,9 +1,9 @@
 //! Follows one pixel through the passes of a frame.
 
 use glam::UVec2;
-use qlpipe_api::{Fragment, Image, Shader, Texel};
+use qlpipe_api::{Fragment, Shader, Texel};
 
-use super::{Extent, Frame, Scene, ScenePass, TargetId, target};
+use super::{Extent, Frame, Scene, ScenePass, SceneTarget, TargetId, target};
 use crate::error::{Error, Result};
 
 /// What happened at one pixel of a frame.
@@ -39,15 +39,16 @@ impl Scene {
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {
             self.render(&Frame { number, time: frame.time_of(number), ..frame.clone() })?;
         }
-        target::allocate(&mut self.targets, frame.size)?;
-        let mut images: Vec<Option<Image>> = self.targets.iter().map(|target| target.image.clone()).collect();
         // This also gives each draw its uniforms, and the textures that earlier passes drew.
+        self.is_traced = true;
         let failure = self.render(frame).err();
+        self.is_traced = false;
         target::allocate(&mut self.targets, frame.size)?;
+        let mut scratch: Vec<_> = self.targets.iter().map(SceneTarget::scratch).collect();
 
         let mut passes = Vec::new();
         for (index, pass) in self.passes.iter().enumerate().take(self.passes_begun) {
-            match self.trace_pass(index, pass, &mut images, frame, pixel, steps) {
+            match self.trace_pass(index, pass, &mut scratch, frame, pixel, steps) {
                 Err(_) if failure.is_some() => break,
                 traced => passes.extend(traced?),
             }
@@ -59,7 +60,7 @@ impl Scene {
         &self,
         index: usize,
         pass: &ScenePass,
-        images: &mut [Option<Image>],
+        scratch: &mut [SceneTarget],
         frame: &Frame,
         pixel: UVec2,
         steps: usize,
@@ -68,16 +69,18 @@ impl Scene {
         if pass.targets().all(is_apart) {
             return Ok(None);
         }
-        let mut own: Vec<Image> = pass.targets().filter_map(|TargetId(at)| images[at].take()).collect();
-        let pixel = ((pixel.as_dvec2() + 0.5) * own[0].size().as_dvec2() / frame.size.as_dvec2()).as_uvec2();
         let view = pass.view(self.camera_of(frame), self.space, &self.targets, frame.size);
+        let pixel = ((pixel.as_dvec2() + 0.5) * view.size.as_dvec2() / frame.size.as_dvec2()).as_uvec2();
         let sequence: Vec<_> = pass.sequence(&view)?.collect();
         let draws = || sequence.iter().map(|(_, draw)| draw.as_ref());
-        let fragments = self.renderer.trace(pass.attach(frame, &mut own).print_limit(steps), draws(), pixel)?;
+        let mut surfaces = pass.begin(scratch, false)?;
+        let attached = pass.attach(frame, &view, &mut surfaces).filter(|_| pass.covers(pixel));
+        let fragments = attached.map(|own| self.renderer.trace(own.print_limit(steps), draws(), pixel)).transpose()?;
+        pass.end(scratch, surfaces)?;
+        let Some(fragments) = fragments else { return Ok(None) };
         let mut results = Vec::new();
-        for (TargetId(at), image) in pass.targets().zip(own) {
-            results.extend(image.texel(pixel).map(|texel| (self.targets[at].name.clone(), texel)));
-            images[at] = Some(image);
+        for target in pass.targets().map(|TargetId(at)| &scratch[at]) {
+            results.extend(target.image()?.texel(pixel).map(|texel| (target.name.clone(), texel)));
         }
         let shaders = draws().map(|draw| draw.pipeline().shader().clone()).collect();
         Ok(Some(PassTrace { index, pixel, shaders, fragments, results }))

@@ -9,7 +9,7 @@ impl Generator {
         if !self.one_in(3) {
             return String::new();
         }
-        let ty = if self.one_in(12) { "TextureCube" } else { "Texture2D" };
+        let ty = if self.one_in(5) { self.pick(&["TextureCube", "Texture3D", "Texture2DArray"]) } else { "Texture2D" };
         let words = [
             self.pick(&[
                 "nearest",
@@ -20,9 +20,12 @@ impl Generator {
                 "trilinear",
                 "trilinear",
                 "anisotropic",
+                "separate",
             ]),
-            self.pick(&["repeat", "repeat", "clamp", "clamp", "mirror"]),
-            self.pick(&["bytes", "bytes", "bytes", "bytes", "bytes", "srgb", "single", "floats"]),
+            self.pick(&["repeat", "repeat", "clamp", "clamp", "mirror", "border"]),
+            self.pick(&[
+                "bytes", "bytes", "bytes", "bytes", "bytes", "srgb", "single", "floats", "halves", "snorm", "packed",
+            ]),
             self.pick(&["small", "large", "large", "even"]),
             ty,
         ];
@@ -44,16 +47,19 @@ impl Generator {
             _ => format!("vec2({}, {})", self.leaf(&Ty::F32), self.leaf(&Ty::F32)),
         };
         let (texture, detail) = (self.texture.clone(), self.leaf(&Ty::F32));
-        let is_cube = texture.ends_with("cube");
-        let uv = match is_cube {
+        let (is_flat, is_volume) = (texture.ends_with("2d"), texture.ends_with("3d"));
+        let uv = match texture.ends_with("cube") {
             true => format!("vec3({place} + {shift} - 4.0, 3.0)"),
-            false => format!("({place} + {shift}) / vec2({texture}.size())"),
+            false if is_flat => format!("({place} + {shift}) / vec2({texture}.size())"),
+            false => format!("vec3(({place} + {shift}) / vec2({texture}.size().xy), 0.3 * {detail})"),
         };
-        let color = match self.random.u32(..10) {
-            0 => return Some(format!("{texture}.sample_compare({uv}, fract({detail}))")),
-            1 if !is_cube => format!("{texture}.fetch(ivec2({place} + {shift}), {detail} as I32)"),
-            2 if !is_cube => format!("{texture}.sample_grad({uv}, vec2({detail} * 0.1, 0.0), vec2(0.01, 0.04))"),
+        let color = match self.random.u32(..13) {
+            0 if !is_volume => return Some(format!("{texture}.sample_compare({uv}, fract({detail}))")),
+            1 if is_flat => format!("{texture}.fetch(ivec2({place} + {shift}), {detail} as I32)"),
+            2 if is_flat => format!("{texture}.sample_grad({uv}, vec2({detail} * 0.1, 0.0), vec2(0.01, 0.04))"),
             3 | 4 => format!("{texture}.sample_level({uv}, {detail})"),
+            5 if !is_volume => format!("{texture}.gather({uv}, {detail} as I32)"),
+            6 if is_flat => format!("{texture}.sample({uv}, {detail}, ivec2({detail} as I32, -2))"),
             _ => format!("{texture}.sample({uv})"),
         };
         Some(if self.one_in(3) { format!("{color}.x") } else { format!("dot({color}, vec4(1.0, 0.7, 1.3, 0.9))") })

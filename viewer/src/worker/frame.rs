@@ -137,12 +137,12 @@ impl LoadedScene {
     pub fn probe(&self, pixel: UVec2) -> Option<Probe> {
         let Finished { state, picture, printout } = self.last.as_ref()?;
         let words = |image: &Image| {
-            let (at, count) = (scale_pixel(pixel, state.size, image.size()), image.format().words());
-            image.words()[(at.y * image.size().x + at.x) as usize * count..][..count].to_vec()
+            let (at, format) = (scale_pixel(pixel, state.size, image.size()), image.format());
+            format.read(&image.bytes()[(at.y * image.size().x + at.x) as usize * format.bytes()..])
         };
         let target = |name: &str| {
             let image = self.scene.image(name).ok()?;
-            Some((name.to_owned(), channels(image.format(), &words(image))))
+            Some((name.to_owned(), channels(image.format(), words(image))))
         };
         Some(Probe {
             pixel,
@@ -164,9 +164,10 @@ impl LoadedScene {
 }
 
 /// The stored values of a pixel, with bytes as fractions.
-fn channels(format: Format, words: &[u32]) -> String {
+fn channels(format: Format, pixel: [u32; 4]) -> String {
+    let words = format.decode(pixel);
     let channel = |at: usize| match format.scalar() {
-        _ if format.is_packed() => format!("{:.3}", f32::from(words[0].to_le_bytes()[format.byte_of(at)]) / 255.0),
+        _ if format.is_packed() => format!("{:.3}", format.unpack(pixel)[at] as f32 / 255.0),
         Scalar::F32 => format!("{:.4}", f32::from_bits(words[at])),
         Scalar::I32 => words[at].cast_signed().to_string(),
         _ => words[at].to_string(),

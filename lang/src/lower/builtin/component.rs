@@ -95,6 +95,7 @@ fn of_two<'a>(builtin: Builtin, x: Term<'a>, y: Term<'a>) -> Option<Term<'a>> {
         NotEqual => x.differs(y),
         DotHalves => x.binary(BinaryOp::DotHalves, y),
         MultiplyHalvesHigh => x.binary(BinaryOp::MultiplyHalvesHigh, y),
+        ResourceDescriptor => y.apply(|word| Expression::ResourceDescriptor(x.operand, word)),
         ResourceState => y.apply(|word| Expression::ResourceState(x.operand, word)),
         ResourceWord => y.apply(|index| Expression::Read(Memory::Resource(x.operand), index)),
         _ => return None,

@@ -55,8 +55,8 @@ impl<'a> Lowerer<'a, '_> {
                 };
                 return Ok(len.convert(Scalar::I32).into());
             }
-            Sample | SampleLevel | SampleGrad | SampleCompare | Fetch | Size => {
-                return self.texture_method(builtin, &self.ty(inputs[0].value), &arguments, span);
+            _ if let Some(Ty::Texture(texture)) = inputs.first().map(|receiver| self.ty(receiver.value)) => {
+                return self.texture_method(builtin, texture, (inputs, &arguments), span);
             }
             _ => return self.mathematical(builtin, &arguments, span),
         }

@@ -1,0 +1,101 @@
+//! All that the code for one texture is specialised on, and the words in which the standard library reads it.
+
+use super::{Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
+use crate::format::{Format, codec};
+use qlpipe_mir::{Dimension, Scalar};
+
+/// What a shader sees in one channel of a texture. The numbers are those in `std.texel`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Swizzle {
+    /// The texel's first channel.
+    Red = 0,
+    /// Its second.
+    Green = 1,
+    /// Its third.
+    Blue = 2,
+    /// Its fourth.
+    Alpha = 3,
+    /// 0.
+    Zero = 4,
+    /// 1.
+    One = 5,
+}
+
+impl Swizzle {
+    /// Each channel as it is.
+    pub const IDENTITY: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
+}
+
+/// How one texture is stored and read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextureState {
+    /// How it is addressed.
+    pub dimension: Dimension,
+    /// The uncompressed format of the texels in memory.
+    pub format: Format,
+    /// The source of each channel.
+    pub swizzle: [Swizzle; 4],
+    /// Whether it is a flat view of a cube's faces, whose borders do not hold their opposite edges.
+    pub is_face_of_cube: bool,
+    /// How it is filtered.
+    pub sampler: Sampler,
+}
+
+impl TextureState {
+    /// The state of a whole texture with no swizzle.
+    pub fn new(dimension: Dimension, format: Format, sampler: Sampler) -> Self {
+        Self { dimension, format, swizzle: Swizzle::IDENTITY, is_face_of_cube: false, sampler }
+    }
+
+    /// The state as `resource_state` gives it. The constants of `std.texel` and then `std.filter` name the words.
+    pub fn words(self) -> Vec<u32> {
+        let Self { dimension, format, swizzle, is_face_of_cube, sampler } = self;
+        let Filters { magnify, minify, mipmap, anisotropy } = self.filters();
+        let shape = [dimension.is_cube(), dimension.is_array(), dimension.is_multisampled()];
+        [
+            &[dimension.axes() as u32][..],
+            &shape.map(u32::from),
+            &[format.numeric() as u32, format.bytes() as u32],
+            &format.fields().map(|field| field.offset),
+            &format.fields().map(|field| field.width),
+            &swizzle.map(|source| source as u32),
+            &[magnify as u32, minify as u32, mipmap as u32, anisotropy.into()],
+            &self.wraps().map(|wrap| wrap as u32),
+            &[sampler.compare as u32, sampler.lod_bias.to_bits()],
+            &sampler.lod_range.map(f32::to_bits),
+            &self.border_color(),
+            &[sampler.unnormalized, is_face_of_cube].map(u32::from),
+        ]
+        .concat()
+    }
+
+    fn filters(self) -> Filters {
+        let filters = Filters::from(self.sampler.filter);
+        if self.format.scalar() == Scalar::F32 {
+            return filters;
+        }
+        let mipmap = if filters.mipmap == MipmapFilter::None { MipmapFilter::None } else { MipmapFilter::Nearest };
+        Filters { magnify: TexelFilter::Nearest, minify: TexelFilter::Nearest, mipmap, anisotropy: 1 }
+    }
+
+    /// A cube repeats, in that its filter reads the borders. An axis that the texture lacks has no outside.
+    fn wraps(self) -> [Wrap; 3] {
+        let given = [self.sampler.wrap[0], self.sampler.wrap[1], self.sampler.wrap_depth];
+        std::array::from_fn(|axis| match axis < self.dimension.axes() {
+            true if self.dimension.is_cube() => Wrap::Repeat,
+            true => given[axis],
+            false => Wrap::Clamp,
+        })
+    }
+
+    /// The border as the colour of a texel, which has only the format's channels.
+    fn border_color(self) -> [u32; 4] {
+        let (format, absent) = (self.format, self.format.decode([0; 4]));
+        std::array::from_fn(|channel| match (self.sampler.border[channel], format.scalar()) {
+            _ if channel >= format.channels() => absent[channel],
+            (value, Scalar::U32) => value as u32,
+            (value, Scalar::I32) => (value as i32).cast_unsigned(),
+            (value, _) => codec::clamp(format, value.to_bits(), 1.0),
+        })
+    }
+}

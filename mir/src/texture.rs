@@ -1,0 +1,173 @@
+//! The types of textures, and the operations on them.
+
+use crate::Scalar::{self, F32, I32, U32};
+use crate::Signature;
+
+/// How the texels of a texture are arranged and addressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Dimension {
+    /// One row.
+    D1,
+    /// Layers of one row.
+    D1Array,
+    /// A flat image.
+    #[default]
+    D2,
+    /// Layers of flat images.
+    D2Array,
+    /// A flat image with several samples in each texel.
+    D2Multisampled,
+    /// Layers of those.
+    D2MultisampledArray,
+    /// A volume.
+    D3,
+    /// Six faces, addressed by a direction.
+    Cube,
+    /// Layers of six faces.
+    CubeArray,
+}
+
+impl Dimension {
+    /// Every dimension.
+    pub const ALL: [Self; 9] = {
+        use Dimension::*;
+        [D1, D1Array, D2, D2Array, D2Multisampled, D2MultisampledArray, D3, Cube, CubeArray]
+    };
+
+    /// How many sides one layer has: a width, a height and a depth. A cube has those of one face.
+    pub fn axes(self) -> usize {
+        match self {
+            Self::D1 | Self::D1Array => 1,
+            Self::D3 => 3,
+            _ => 2,
+        }
+    }
+
+    /// How many numbers address a point within one layer.
+    pub fn coordinates(self) -> usize {
+        if self.is_cube() { 3 } else { self.axes() }
+    }
+
+    /// Whether it has layers.
+    pub fn is_array(self) -> bool {
+        matches!(self, Self::D1Array | Self::D2Array | Self::D2MultisampledArray | Self::CubeArray)
+    }
+
+    /// Whether it is made of cubes.
+    pub fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::CubeArray)
+    }
+
+    /// Whether its texels have samples. It then has one level, and can only be fetched from.
+    pub fn is_multisampled(self) -> bool {
+        matches!(self, Self::D2Multisampled | Self::D2MultisampledArray)
+    }
+}
+
+impl std::fmt::Display for Dimension {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::D1 => "1D",
+            Self::D1Array => "1DArray",
+            Self::D2 => "2D",
+            Self::D2Array => "2DArray",
+            Self::D2Multisampled => "2DMS",
+            Self::D2MultisampledArray => "2DMSArray",
+            Self::D3 => "3D",
+            Self::Cube => "Cube",
+            Self::CubeArray => "CubeArray",
+        })
+    }
+}
+
+/// The type of a texture in a shader. It displays as its name in Qlang, such as `UTexture2DArray`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TextureType {
+    /// How it is addressed.
+    pub dimension: Dimension,
+    /// The type of each channel: `F32`, `I32` or `U32`.
+    pub scalar: Scalar,
+}
+
+impl TextureType {
+    /// Every type.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Dimension::ALL.into_iter().flat_map(|dimension| [F32, I32, U32].map(|scalar| Self { dimension, scalar }))
+    }
+}
+
+impl std::fmt::Display for TextureType {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let prefix = match self.scalar {
+            I32 => "I",
+            U32 => "U",
+            _ => "",
+        };
+        write!(formatter, "{prefix}Texture{}", self.dimension)
+    }
+}
+
+macro_rules! texture_ops {
+    ($($(#[doc = $note:literal])* $variant:ident $name:literal ($($parameter:ident)*) -> $results:expr;)*) => {
+        /// An operation on a texture of any dimension and format. Each lists the arguments after the resource index.
+        ///
+        /// A *point* is three `F32` coordinates and an `F32` layer, and an *offset* is three `I32`s that count texels.
+        /// A front end passes a constant zero for whatever a dimension lacks or a call leaves out, which costs
+        /// nothing. A *colour* is four `F32`s; for an integer texture, their bits are the integers.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum TextureOp {
+            $($(#[doc = $note])* $variant,)*
+        }
+
+        impl TextureOp {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+
+            pub(crate) fn signature(self) -> Signature {
+                match self {
+                    $(Self::$variant => Signature {
+                        parameters: [&[U32], $($parameter),*].concat(),
+                        results: $results.to_vec(),
+                    },)*
+                }
+            }
+        }
+    };
+}
+
+const FLOAT: &[Scalar] = &[F32];
+const INTEGER: &[Scalar] = &[I32];
+const POINT: &[Scalar] = &[F32; 4];
+const GRADIENT: &[Scalar] = &[F32; 3];
+const OFFSET: &[Scalar] = &[I32; 3];
+const TEXEL: &[Scalar] = &[I32; 4];
+const COLOR: &[Scalar] = &[F32; 4];
+
+texture_ops! {
+    /// A point, an `F32` level of detail and an offset. Gives a colour.
+    SampleLevel "sample_level" (POINT FLOAT OFFSET) -> COLOR;
+    /// A point, the derivatives of its three coordinates along x and then along y, an `F32` bias of the level of
+    /// detail, and an offset. Gives a colour.
+    ///
+    /// For an implicit level of detail, a front end passes each coordinate's
+    /// [`Derivative`](crate::Expression::Derivative)s.
+    SampleGrad "sample_grad" (POINT GRADIENT GRADIENT FLOAT OFFSET) -> COLOR;
+    /// A point, an `F32` reference, an `F32` level of detail and an offset. Gives the filtered result of comparing
+    /// the reference with each texel, an `F32`.
+    SampleCompare "sample_compare" (POINT FLOAT FLOAT OFFSET) -> FLOAT;
+    /// A point, an `I32` channel and an offset. Gives that channel of the four texels of level 0 that a linear filter
+    /// would read: lower left, lower right, upper right and upper left.
+    Gather "gather" (POINT INTEGER OFFSET) -> COLOR;
+    /// A point, an `F32` reference and an offset. Gives the comparison with each of those texels, as 0 or 1.
+    GatherCompare "gather_compare" (POINT FLOAT OFFSET) -> COLOR;
+    /// Three `I32` coordinates, and an `I32` layer, level and sample, each of which is clamped. Gives a colour.
+    Fetch "fetch" (TEXEL INTEGER INTEGER) -> COLOR;
+    /// An `I32` level, which is clamped. Gives its `I32` width, height and depth, and the counts of layers, levels and
+    /// samples.
+    Size "size" (INTEGER) -> [I32; 6];
+}
