@@ -4,6 +4,8 @@
 //! if it depends on an invocation's own id, an atomic's result or the host. A load diverges only if its address does:
 //! without a race, all invocations read the same there.
 
+mod variables;
+
 use foldhash::HashMap;
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::source::Span;
@@ -12,12 +14,14 @@ use qlpipe_mir::{
     handle, statements,
 };
 
+use self::variables::Variables;
 use super::Lowered;
 use super::session::Unit;
 use crate::diagnostic::{Code, Diagnostic};
 
 handle! {
-    /// A value, or the set of invocations that reach some point.
+    /// A value, or the set of invocations that reach some point. The default is the first node, which is uniform.
+    #[derive(Default)]
     struct Node
 }
 
@@ -74,7 +78,7 @@ struct Graph<'a> {
 #[derive(Clone)]
 struct State {
     /// Each local, and then each array.
-    variables: Vec<Node>,
+    variables: Variables<Node>,
     control: Node,
 }
 
@@ -135,10 +139,17 @@ impl<'a> Graph<'a> {
 
     /// The state where paths meet, if any gets there.
     fn merge(&mut self, paths: impl IntoIterator<Item = State>) -> Option<State> {
-        paths.into_iter().reduce(|mut merged, path| {
-            merged.variables.iter_mut().zip(path.variables).for_each(|(own, other)| *own = self.join([*own, other]));
-            State { control: self.join([merged.control, path.control]), ..merged }
-        })
+        let mut paths = paths.into_iter();
+        let mut previous = paths.next()?;
+        let mut merged = previous.clone();
+        for path in paths {
+            for (variable, node) in path.variables.changes_since(&previous.variables) {
+                merged.variables.set(variable, self.join([merged.variables.get(variable), node]));
+            }
+            merged.control = self.join([merged.control, path.control]);
+            previous = path;
+        }
+        Some(merged)
     }
 
     fn call(&mut self, id: FunctionId, arguments: Vec<Node>, arrays: &[Node], control: Node) -> Vec<Node> {
@@ -153,13 +164,13 @@ impl<'a> Graph<'a> {
             function.signature.results.len() + body.array_results.len() + body.array_references.len()
         ];
         let mut frame = Frame { id, body, values, results, returns, breaks, continues };
-        let mut state = State { variables: vec![self.uniform; body.locals.len() + body.arrays.len()], control };
+        let mut state = State { variables: Variables::default(), control };
         body.parameters.iter().zip(arguments).for_each(|(&parameter, node)| frame.values[parameter] = node);
         body.array_parameters
             .iter()
             .chain(&body.array_references)
             .zip(arrays)
-            .for_each(|(&array, &node)| state.variables[frame.array(array)] = node);
+            .for_each(|(&array, &node)| state.variables.set(frame.array(array), node));
         if let Some(end) = self.block(&mut frame, &body.block, state) {
             self.leave(&mut frame, vec![self.uniform; function.signature.results.len()], &end);
         }
@@ -168,7 +179,7 @@ impl<'a> Graph<'a> {
 
     fn leave(&mut self, frame: &mut Frame<'_>, mut nodes: Vec<Node>, state: &State) {
         let arrays = frame.body.array_results.iter().chain(&frame.body.array_references);
-        nodes.extend(arrays.map(|&array| state.variables[frame.array(array)]));
+        nodes.extend(arrays.map(|&array| state.variables.get(frame.array(array))));
         frame
             .results
             .iter_mut()
@@ -203,8 +214,8 @@ impl<'a> Graph<'a> {
         match statement {
             Statement::Let(value, expression) => {
                 let variable = match *expression {
-                    Expression::Load(local) => state.variables[local.index()],
-                    Expression::Element(array, _) => state.variables[frame.array(array)],
+                    Expression::Load(local) => state.variables.get(local.index()),
+                    Expression::Element(array, _) => state.variables.get(frame.array(array)),
                     _ => self.uniform,
                 };
                 let operands = self.operands(frame, expression.operands());
@@ -212,11 +223,11 @@ impl<'a> Graph<'a> {
             }
             Statement::Store(local, value) => {
                 let value = self.operands(frame, [*value]);
-                state.variables[local.index()] = self.join([value, state.control]);
+                state.variables.set(local.index(), self.join([value, state.control]));
             }
             Statement::StoreElement { array, index, value } => {
                 let (array, operands) = (frame.array(*array), self.operands(frame, [*index, *value]));
-                state.variables[array] = self.join([state.variables[array], operands, state.control]);
+                state.variables.set(array, self.join([state.variables.get(array), operands, state.control]));
             }
             Statement::Load(value, address) => frame.values[*value] = self.operands(frame, address.operands()),
             Statement::Atomic { result, .. } => frame.values[*result] = self.source,
@@ -225,7 +236,7 @@ impl<'a> Graph<'a> {
                 let arrays: Vec<_> = array_arguments
                     .iter()
                     .chain(array_references)
-                    .map(|&array| state.variables[frame.array(array)])
+                    .map(|&array| state.variables.get(frame.array(array)))
                     .collect();
                 let mut nodes = self.call(*callee, arguments, &arrays, state.control).into_iter();
                 results.iter().zip(&mut nodes).for_each(|(&result, node)| frame.values[result] = node);
@@ -233,7 +244,7 @@ impl<'a> Graph<'a> {
                     .iter()
                     .chain(array_references)
                     .zip(nodes)
-                    .for_each(|(&array, node)| state.variables[frame.array(array)] = node);
+                    .for_each(|(&array, node)| state.variables.set(frame.array(array), node));
             }
             Statement::If { condition, then, otherwise } => {
                 let (before, exits) = (state.control, frame.exits());
@@ -291,8 +302,8 @@ impl<'a> Graph<'a> {
                 _ => continue,
             };
             for variable in changed {
-                if head.variables[variable] == entry.variables[variable] {
-                    head.variables[variable] = self.node([entry.variables[variable]]);
+                if head.variables.get(variable) == entry.variables.get(variable) {
+                    head.variables.set(variable, self.node([entry.variables.get(variable)]));
                 }
             }
         }
@@ -306,8 +317,9 @@ impl<'a> Graph<'a> {
             for left in broken.iter().map(|state| &state.control).chain(&frame.returns[returns..]) {
                 self.dependents[*left].push(head.control);
             }
-            let changes = next.variables.into_iter().zip(head.variables).filter(|(next, head)| next != head);
-            changes.for_each(|(next, head)| self.dependents[next].push(head));
+            for (variable, node) in next.variables.changes_since(&head.variables) {
+                self.dependents[node].push(head.variables.get(variable));
+            }
         }
         let control = self.join(frame.returns[returns..].iter().copied().chain([entry.control]));
         self.merge(broken).map(|state| State { control, ..state })
