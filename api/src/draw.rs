@@ -1,27 +1,16 @@
 //! One use of a pipeline: its mesh, its uniforms, and the state that is not compiled in.
 
+use crate::bindings::Bindings;
 use crate::error::require;
 use crate::resource::{Readable, VertexSource};
-use crate::variant::check_sampler;
-use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Texture, Type, Value, Viewport};
+use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Value, Viewport};
 use glam::Vec4;
-use qlpipe_jit::abi::Words;
-use qlpipe_jit::state::TextureState;
-use qlpipe_lang::{Code, Diagnostic};
-use qlpipe_mir::ResourceId;
-use qlpipe_mir::arena::Arena;
 use qlpipe_raster::{self as engine, Geometry};
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
 
 /// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
 #[derive(Clone)]
 pub struct Draw {
-    pub(crate) pipeline: Pipeline,
-    pub(crate) uniforms: Words,
-    pub(crate) resources: Arena<ResourceId, Option<Bound>>,
-    /// The code for its textures, if they are not as the pipeline has them. It is found when first needed.
-    pub(crate) variant: Option<OnceLock<Arc<engine::Pipeline>>>,
+    pub(crate) bindings: Bindings,
     pub(crate) mesh: Option<Mesh>,
     pub(crate) instances: u32,
     pub(crate) viewport: Option<Viewport>,
@@ -31,22 +20,11 @@ pub struct Draw {
     pub(crate) counts_samples: bool,
 }
 
-/// What is bound to one of a shader's resources.
-#[derive(Clone)]
-pub(crate) enum Bound {
-    Slice(Arc<Words>),
-    Texture(Texture),
-}
-
 impl Draw {
     /// A draw of one instance over the whole image, with each uniform at its default, or zero if it has none.
     pub fn new(pipeline: &Pipeline) -> Self {
-        let shader = pipeline.shader().mir();
         Self {
-            pipeline: pipeline.clone(),
-            uniforms: Words::from(&shader.uniform_defaults[..]),
-            resources: shader.resources.map(|_| None),
-            variant: None,
+            bindings: Bindings::new(pipeline),
             mesh: None,
             instances: 1,
             viewport: None,
@@ -59,7 +37,7 @@ impl Draw {
 
     /// The pipeline that it uses.
     pub fn pipeline(&self) -> &Pipeline {
-        &self.pipeline
+        &self.bindings.pipeline
     }
 
     /// Sets the geometry, which a shader needs if it has a vertex stage and cannot use if it has none.
@@ -110,68 +88,14 @@ impl Draw {
         Ok(self)
     }
 
-    /// Sets a uniform, a texture or a slice. The value must have exactly the declared type, or nothing changes.
-    ///
-    /// If a texture is not as [`PipelineBuilder::texture`](crate::PipelineBuilder::texture) named it, code for it is
-    /// compiled when the draw is first rendered.
+    /// Sets a uniform, a texture, a slice or a buffer. The value must have exactly the declared type, or nothing changes.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
-        let (shader, value) = (self.pipeline.shader(), value.into());
-        if let Some(uniform) = shader.mir().uniforms.iter().find(|uniform| uniform.name == name) {
-            let words = value.flatten(name, &uniform.ty)?;
-            self.uniforms[uniform.offset as usize..][..words.len()].copy_from_slice(&words);
-            return Ok(());
-        }
-        let found = shader.mir().resources.iter().find(|(_, resource)| resource.name == name);
-        let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
-        self.resources[id] = Some(match (&resource.ty, &value) {
-            (Type::Slice(element), _) => Bound::Slice(Arc::new(value.flatten_slice(name, element)?)),
-            (&Type::Texture(ty), Value::Texture(texture)) if ty == texture.ty() => {
-                check_sampler(name, texture.state(self.named_states()[&id].sampler).sampler)?;
-                Bound::Texture(texture.clone())
-            }
-            (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
-        });
-        // Formats that differ only in their use, such as depth and one float, are read by the same code.
-        let differs =
-            |((_, own), named): ((_, TextureState), &TextureState)| own != *named && own.words() != named.words();
-        let is_variant = self.texture_states().zip(self.named_states().values()).any(differs);
-        self.variant = is_variant.then(OnceLock::new);
-        Ok(())
+        self.bindings.set(name, value.into())
     }
 
-    fn named_states(&self) -> &BTreeMap<ResourceId, TextureState> {
-        &self.pipeline.0.code.state().textures
-    }
-
-    /// The state of each texture that is bound, and the pipeline's for the others.
-    fn texture_states(&self) -> impl Iterator<Item = (ResourceId, TextureState)> {
-        self.named_states().iter().map(|(&id, &named)| match &self.resources[id] {
-            Some(Bound::Texture(texture)) => (id, texture.state(named.sampler)),
-            _ => (id, named),
-        })
-    }
-
-    pub(crate) fn textures(&self) -> impl Iterator<Item = &Texture> {
-        self.resources.values().filter_map(|bound| match bound {
-            Some(Bound::Texture(texture)) => Some(texture),
-            _ => None,
-        })
-    }
-
-    /// The code to run.
-    fn code(&self, renderer: &Renderer) -> Result<&engine::Pipeline> {
-        let Some(variant) = &self.variant else { return Ok(&self.pipeline.0.code) };
-        if let Some(code) = variant.get() {
-            return Ok(code);
-        }
-        let code = self.pipeline.0.variant(renderer, self.texture_states().collect())?;
-        Ok(variant.get_or_init(|| code))
-    }
-
-    /// The value of a uniform, if there is one of that name and it is neither a texture nor a slice.
+    /// The value of a uniform, if there is one of that name and it is plain data.
     pub fn get(&self, name: &str) -> Option<Value> {
-        let uniform = self.pipeline.shader().mir().uniforms.iter().find(|uniform| uniform.name == name)?;
-        Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
+        self.bindings.get(name)
     }
 
     fn record<'a>(
@@ -180,19 +104,11 @@ impl Draw {
         readable: &Readable<'a>,
         mesh: Option<&'a dyn VertexSource>,
     ) -> Result<engine::Draw<'a>> {
-        let (pipeline, shader) = (&*self.pipeline.0, self.pipeline.shader());
-        let bound = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
-            Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
-            Some(Bound::Texture(texture)) => readable.resource(&resource.name, texture),
-            None => {
-                let message = format!("nothing is bound to the {} `{}`", resource.ty, resource.name);
-                Err(shader.error(Diagnostic::error(Code::Stage, resource.span, message)))
-            }
-        });
+        let (code, bindings) = self.bindings.record(renderer, readable)?;
+        let pipeline = &*self.pipeline().0;
         Ok(engine::Draw {
-            resources: bound.collect::<Result<_>>()?,
-            pipeline: self.code(renderer)?,
-            uniforms: &self.uniforms,
+            pipeline: code,
+            bindings,
             geometry: self.geometry(mesh)?,
             instances: self.instances,
             cull: pipeline.cull,
@@ -206,13 +122,13 @@ impl Draw {
     }
 
     fn geometry<'a>(&self, mesh: Option<&'a dyn VertexSource>) -> Result<Geometry<'a>> {
-        let shader = self.pipeline.shader();
+        let shader = self.pipeline().shader();
         let Some(mesh) = mesh else {
             require!(!shader.has_vertex_stage(), "the shader has a `@vertex` function, so it needs a mesh");
             return Ok(Geometry::FullViewport);
         };
         require!(shader.has_vertex_stage(), "the shader has no `@vertex` function, so it cannot draw a mesh");
-        mesh.record(shader, &self.pipeline.0.code.state().attributes, self.instances).map(Geometry::Mesh)
+        mesh.record(shader, &self.pipeline().0.code.state().attributes, self.instances).map(Geometry::Mesh)
     }
 }
 

@@ -27,9 +27,9 @@ pub enum Error {
     /// A shader stopped. What the targets hold is unspecified.
     #[error("{errors}")]
     Fault {
-        /// The position of the draw in its pass.
+        /// The position of the draw or the dispatch in its pass.
         draw: usize,
-        /// The pixel or vertex.
+        /// The pixel, vertex or compute invocation.
         invocation: Invocation,
         /// The cause, and its place in the source.
         errors: SourceErrors,
@@ -56,10 +56,18 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// One draw of a pass cannot be drawn, so none was.
-    #[error("{}", with_draw(*draw, cause))]
+    #[error("{}", located("draw", *draw, cause))]
     Draw {
         /// Its position in the pass.
         draw: usize,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// One dispatch of a pass cannot be run, so none was.
+    #[error("{}", located("dispatch", *dispatch, cause))]
+    Dispatch {
+        /// Its position in the pass.
+        dispatch: usize,
         /// What is wrong with it.
         cause: Box<Error>,
     },
@@ -83,8 +91,8 @@ pub enum Error {
 }
 
 /// A diagnostic names its own place, and must start its line.
-fn with_draw(draw: usize, cause: &Error) -> String {
-    if cause.source_errors().is_some() { cause.to_string() } else { format!("draw {draw}: {cause}") }
+fn located(kind: &str, index: usize, cause: &Error) -> String {
+    if cause.source_errors().is_some() { cause.to_string() } else { format!("{kind} {index}: {cause}") }
 }
 
 impl From<qlpipe_raster::Error> for Error {
@@ -92,6 +100,7 @@ impl From<qlpipe_raster::Error> for Error {
         use qlpipe_raster::Error as Engine;
         match error {
             Engine::Draw { draw, cause } => Self::Draw { draw, cause: Box::new((*cause).into()) },
+            Engine::Dispatch { dispatch, cause } => Self::Dispatch { dispatch, cause: Box::new((*cause).into()) },
             Engine::HostPanic { function, message } => Self::HostPanic { function, message },
             Engine::Cancelled => Self::Cancelled,
             Engine::Invalid(_) | Engine::Fault { .. } => Self::Invalid(error.to_string()),
@@ -105,8 +114,9 @@ impl Error {
         let qlpipe_raster::Error::Fault { draw, invocation, fault } = error else { return error.into() };
         let shader = shader_of(draw);
         let fault = shader.mir().module.faults[fault];
+        let kind = if let Invocation::Compute { .. } = invocation { "dispatch" } else { "draw" };
         let mut diagnostic = Diagnostic::error(Code::Fault, fault.span, fault.kind.to_string())
-            .with_label(format!("in {invocation} of draw {draw}"));
+            .with_label(format!("in {invocation} of {kind} {draw}"));
         if fault.kind == FaultKind::LoopBudgetExhausted {
             diagnostic = diagnostic
                 .with_help("if the shader does end, raise the budget with `--loop-budget` or `Options::loop_budget`");
@@ -118,7 +128,7 @@ impl Error {
     pub fn source_errors(&self) -> Option<&SourceErrors> {
         match self {
             Self::Source(errors) | Self::Fault { errors, .. } => Some(errors),
-            Self::Draw { cause, .. } => cause.source_errors(),
+            Self::Draw { cause, .. } | Self::Dispatch { cause, .. } => cause.source_errors(),
             _ => None,
         }
     }

@@ -1,6 +1,8 @@
 //! The safe drawing API: named uniforms and attributes, owned meshes and textures, and traces. It checks what a program
 //! asks for against the shader's source, and fills in the records of the engine, `qlpipe-raster`.
 
+mod bindings;
+mod compute;
 mod draw;
 mod error;
 mod host;
@@ -13,6 +15,7 @@ mod threads;
 mod trace;
 mod variant;
 
+pub use compute::{ComputePass, Dispatch};
 pub use draw::{Draw, DrawCall};
 pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
@@ -32,7 +35,7 @@ pub use qlpipe_raster::{
 };
 pub use renderer::{CodeCache, Options, Renderer};
 pub use resource::{
-    Attribute, BorrowedMesh, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,
+    Attribute, BorrowedMesh, Buffer, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,
 };
 pub use shader::{Hint, Shader};
 pub use trace::{Fate, Fragment, Sample, Step};

@@ -54,7 +54,7 @@ impl Clear {
 /// A line that a shader printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Printed {
-    /// The position of the draw in its pass.
+    /// The position of the draw or the dispatch in its pass.
     pub draw: usize,
     /// Who printed it.
     pub invocation: Invocation,
@@ -164,9 +164,13 @@ impl<'a, T> Slot<'a, T> {
     }
 }
 
+pub(crate) fn default_observers<'a>() -> Observers<'a> {
+    Observers { print_limit: 100, ..Observers::default() }
+}
+
 impl Default for Pass<'_> {
     fn default() -> Self {
-        let observers = Observers { print_limit: 100, ..Observers::default() };
+        let observers = default_observers();
         let (depth, stencil) = (Slot::new(None, Load::Clear(1.0)), Slot::new(None, Load::Clear(0)));
         Self { colors: Vec::new(), depth, stencil, latest: None, area: None, observers }
     }

@@ -144,7 +144,7 @@ impl Renderer {
         draws: impl IntoIterator<Item: Into<DrawCall<'d>>>,
     ) -> Result<Report> {
         let draws: Vec<DrawCall<'_>> = draws.into_iter().map(Into::into).collect();
-        let shader_of = |draw: usize| draws[draw].draw.pipeline.shader();
+        let shader_of = |draw: usize| draws[draw].draw.pipeline().shader();
         let report = self.with_records(pass, &draws, |pass, records| {
             self.engine.render(pass, records).map_err(|error| Error::from_pass(error, shader_of))
         });
@@ -159,7 +159,7 @@ impl Renderer {
         run: impl for<'a> FnOnce(engine::Pass<'a>, &'a [engine::Draw<'a>]) -> Result<T> + Send,
     ) -> Result<T> {
         let targets = pass.textures();
-        let mut locks = Locks::acquire(&targets, draws.iter().flat_map(|call| call.draw.textures()))?;
+        let mut locks = Locks::acquire(&targets, draws.iter().flat_map(|call| call.draw.bindings.textures()))?;
         let (borrowed, readable) = locks.split()?;
         let pass = pass.record(borrowed)?;
         self.install(|| {
@@ -177,10 +177,13 @@ impl Renderer {
     /// Runs only a draw's vertex stage, and gives `receive` the corners of its primitives in clip space and in drawing
     /// order: one, two or three each, by the topology. Each call brings some whole primitives of one instance.
     pub fn positions(&self, draw: &Draw, receive: impl FnMut(&[Vec4])) -> Result<()> {
-        let mut locks = Locks::acquire(&[], draw.textures())?;
+        let draw = &mut draw.clone();
+        draw.bindings.detach_buffers(&mut Vec::new())?;
+        let draw = &*draw;
+        let mut locks = Locks::acquire(&[], draw.bindings.textures())?;
         let (_, readable) = locks.split()?;
         let record = self.install(|| DrawCall::from(draw).record(self, &readable))?;
-        self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline.shader()))
+        self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline().shader()))
     }
 }
 

@@ -115,6 +115,16 @@ impl Shader {
         self.mir().vertex.is_some()
     }
 
+    /// The name and the element type of each storage buffer.
+    pub fn buffers(&self) -> impl Iterator<Item = (&str, &Type)> {
+        self.mir().buffers.values().map(|buffer| (buffer.name.as_str(), &buffer.element))
+    }
+
+    /// How many invocations a workgroup has along x, y and z, if it has a compute stage.
+    pub fn workgroup_size(&self) -> Option<glam::UVec3> {
+        self.mir().compute.as_ref().map(|stage| stage.workgroup_size.into())
+    }
+
     /// The lowered code and its whole interface, for tools.
     pub fn mir(&self) -> &mir::Shader {
         &self.0.mir
@@ -140,7 +150,7 @@ impl Shader {
     pub(crate) fn unknown_uniform(&self, name: &str) -> Error {
         Error::UnknownUniform {
             name: name.to_owned(),
-            hint: crate::did_you_mean(name, self.uniforms().map(|(name, _)| name)),
+            hint: crate::did_you_mean(name, self.uniforms().chain(self.buffers()).map(|(name, _)| name)),
         }
     }
 

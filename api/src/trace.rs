@@ -94,32 +94,29 @@ impl Renderer {
     ///
     /// The pixel is left in the targets just as [`render`](Self::render) leaves it, and the others are unspecified.
     /// [`Pass::print_limit`] bounds the steps that each fragment keeps. A fragment's fault is part of the result.
+    /// Shaders that store get copies of their buffers, and see there only what ran for this pixel.
     pub fn trace<'d>(
         &self,
         pass: Pass<'_>,
         draws: impl IntoIterator<Item = &'d Draw>,
         pixel: UVec2,
     ) -> Result<Vec<Fragment>> {
-        let (mut compiled, mut traced) = (HashMap::new(), Vec::new());
+        let (mut compiled, mut traced, mut copies) = (HashMap::new(), Vec::new(), Vec::new());
         for draw in draws {
-            let (pipeline, kinds) = match compiled.entry(Arc::as_ptr(&draw.pipeline.0)) {
+            let (pipeline, kinds) = match compiled.entry(Arc::as_ptr(&draw.pipeline().0)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.traced_pipeline(&draw.pipeline.0)?),
+                Entry::Vacant(entry) => entry.insert(self.traced_pipeline(&draw.pipeline().0)?),
             }
             .clone();
-            let narrowed = Draw {
-                pipeline,
-                variant: draw.variant.as_ref().map(|_| Default::default()),
-                scissor: Some(narrow(draw, pixel)),
-                counts_samples: true,
-                ..draw.clone()
-            };
-            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline.0.cull, kinds });
+            let mut bindings = draw.bindings.for_pipeline(pipeline);
+            bindings.detach_buffers(&mut copies)?;
+            let narrowed = Draw { bindings, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
+            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().0.cull, kinds });
         }
         let calls: Vec<_> = traced.iter().map(|traced| (&traced.draw).into()).collect();
         self.with_records(pass, &calls, |pass, records| {
             let (step_limit, has_color) = (pass.observers.print_limit, pass.attachments[0].format.is_color());
-            let locate = |error| Error::from_pass(error, |draw| traced[draw].draw.pipeline.shader());
+            let locate = |error| Error::from_pass(error, |draw| traced[draw].draw.pipeline().shader());
             let (mut tracer, mut fragments) = (self.engine.trace(pass, records, pixel)?, Vec::new());
             for hit in tracer.hits().map_err(locate)? {
                 let fragment = traced[hit.draw].replay(&mut tracer, &hit, step_limit)?;
@@ -193,7 +190,7 @@ impl Recording {
 impl TracedDraw {
     /// Draws one primitive, and says what became of each of its samples.
     fn replay(&self, tracer: &mut PixelTracer<'_, '_>, hit: &Hit, step_limit: usize) -> Result<Fragment> {
-        let (shader, state) = (self.draw.pipeline.shader(), self.draw.pipeline.0.code.state());
+        let (shader, state) = (self.draw.pipeline().shader(), self.draw.pipeline().0.code.state());
         let topology = self.draw.mesh.as_ref().map(Mesh::topology);
         let facing = if hit.is_back_facing { Cull::Back } else { Cull::Front };
         let is_culled = topology.is_some_and(Topology::has_faces) && self.cull == facing;
@@ -246,7 +243,7 @@ impl TracedDraw {
 
     /// The outcome of the stencil and depth tests against the stored depth and stencil value.
     fn test(&self, hit: &Hit, depth: f32, (stored_depth, stored_stencil): (Option<f32>, Option<u8>)) -> Fate {
-        let state = self.draw.pipeline.0.code.state();
+        let state = self.draw.pipeline().0.code.state();
         if let Some((stencil, stored)) = state.stencil.zip(stored_stencil) {
             let face = if hit.is_back_facing { stencil.back } else { stencil.front };
             let reference = self.draw.stencil_reference & stencil.read_mask;
@@ -262,7 +259,7 @@ impl TracedDraw {
 
     /// Whether a sample that it writes keeps nothing of earlier fragments, in a pass with or without colour targets.
     fn replaces(&self, has_color: bool) -> bool {
-        let state = self.draw.pipeline.0.code.state();
+        let state = self.draw.pipeline().0.code.state();
         match has_color {
             true => !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque),
             false => state.depth.is_some_and(|depth| depth.write),
@@ -283,7 +280,7 @@ fn mark_replaced(earlier: &mut [Fragment], latest: &Fragment) {
 
 /// The pixels of a draw that must run. Helper lanes give the rest of a quad, except that they make no extern calls.
 fn narrow(draw: &Draw, pixel: UVec2) -> Rect {
-    let side = if draw.pipeline.0.code.host_bindings().is_empty() { 1 } else { 2 };
+    let side = if draw.pipeline().0.code.host_bindings().is_empty() { 1 } else { 2 };
     let (mut min, mut max) = (pixel / side * side, (pixel / side * side).saturating_add(UVec2::splat(side)));
     if let Some(Rect { x, y, width, height }) = draw.scissor {
         min = min.max(UVec2::new(x, y));

@@ -13,10 +13,14 @@
 //! | `kernel` | Calls into generated code |
 //! | `geometry` | Vertex shading, clipping, set-up and binning, a chunk of primitives at a time |
 //! | `tile` | Coverage, depth, visibility, shading and resolve, a tile at a time |
+//! | `engine` | The settings and the working memory that are kept from one call to the next |
 //! | `pass` | Runs a pass on all threads, in batches of bounded memory |
+//! | `compute` | Runs dispatches on all threads, some workgroups at a time |
 
 mod assembly;
+mod compute;
 mod context;
+mod engine;
 mod geometry;
 mod image;
 mod kernel;
@@ -27,10 +31,11 @@ mod tile;
 
 pub use assembly::{Indices, Meshlet, Topology};
 pub use context::PrintHandler;
+pub use engine::Engine;
 pub use image::{ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
-pub use pass::{Engine, Hit, PixelTracer};
+pub use pass::{Hit, PixelTracer};
 pub use record::{
-    Attachment, CancelToken, Cull, DepthBias, Draw, Error, Geometry, HostBinding, HostClosure, Invocation, LoadOp,
-    MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect, Report, Resource,
-    Result, StageTimes, StoreOp, Target, VertexBuffer, Viewport,
+    Attachment, Bindings, CancelToken, Cull, DepthBias, Dispatch, Draw, Error, Geometry, HostBinding, HostClosure,
+    Invocation, LoadOp, MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect,
+    Report, Resource, Result, StageTimes, StorageBuffer, StoreOp, Target, VertexBuffer, Viewport,
 };

@@ -3,6 +3,7 @@
 
 mod blending;
 mod clip_distances;
+mod compute;
 mod coverage;
 mod depth_stencil;
 mod errors;

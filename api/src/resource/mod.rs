@@ -2,6 +2,7 @@
 
 mod access;
 mod borrowed_mesh;
+mod buffer;
 mod image;
 mod mesh;
 mod target;
@@ -12,6 +13,7 @@ mod vertex_source;
 
 pub(crate) use access::{Locks, Readable};
 pub use borrowed_mesh::{BorrowedMesh, Strided, Values};
+pub use buffer::Buffer;
 pub use image::Image;
 pub use mesh::{Attribute, Index, Mesh};
 pub use target::Target;

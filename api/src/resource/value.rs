@@ -1,7 +1,7 @@
 //! The values that uniforms are set to, and how they are checked against a type and laid out.
 
 use crate::error::require;
-use crate::{Error, Literal, Result, Scalar, Texture, Type, did_you_mean};
+use crate::{Buffer, Error, Literal, Result, Scalar, Texture, Type, did_you_mean};
 use glam::{BVec2, BVec3, BVec4, IVec2, IVec3, IVec4, Mat2, Mat3, Mat4, UVec2, UVec3, UVec4, Vec2, Vec3, Vec4};
 use qlpipe_jit::abi::Words;
 use qlpipe_mir::Field;
@@ -23,6 +23,8 @@ pub enum Value {
     Variant(String, Vec<(String, Value)>),
     /// A texture.
     Texture(Texture),
+    /// A storage buffer.
+    Buffer(Buffer),
 }
 
 impl Value {
@@ -52,6 +54,7 @@ impl Value {
             Self::List(elements) => format!("a list of {}", elements.len()),
             Self::Struct(_) => "a struct".to_owned(),
             Self::Variant(name, _) => format!("the variant `{name}`"),
+            Self::Buffer(_) => "a buffer".to_owned(),
             Self::Texture(texture) => texture.ty().to_string(),
         };
         Error::UniformType { path: path(), expected: expected.clone(), found }
@@ -253,6 +256,8 @@ conversions! {
     BVec3 => |vector| from_components(<[bool; 3]>::from(vector));
     BVec4 => |vector| from_components(<[bool; 4]>::from(vector));
     Mat2, Mat3, Mat4 => |matrix| Self::Matrix(matrix.to_cols_array().to_vec());
+    Buffer => |buffer| Self::Buffer(buffer);
+    &Buffer => |buffer| Self::Buffer(buffer.clone());
     Texture => |texture| Self::Texture(texture);
     &Texture => |texture| Self::Texture(texture.clone());
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// When a draw's fragments are shaded, and who tests them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Schedule {
-    /// The rasterizer tests and writes depth, and notes which primitive it sees. SinglePrimitive what stays visible is shaded.
+    /// The rasterizer tests and writes depth, and notes which primitive it sees. Only what stays visible is shaded.
     Deferred,
     /// The rasterizer tests and writes depth. What passes is shaded and merged in order.
     EarlyTests,
@@ -70,19 +70,20 @@ impl FragmentFlow {
             || writes(FragmentOutput::SampleMask)
             || state.alpha_to_coverage
             || state.disabled_samples & state.samples.mask() != 0;
-        // Such a shader must see each covered sample, even one that is hidden.
-        let sees_coverage = is_multisampled && reads(FragmentInput::SampleMask);
+        // A shader that stores, or reads its coverage, must run for hidden samples too.
+        let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())
+            || (is_multisampled && reads(FragmentInput::SampleMask));
         let is_opaque =
             fragment.is_some() && !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque);
         let schedule = match state.depth {
             _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
                 Schedule::LateTests { drops_hidden: false }
             }
-            Some(_) if sees_coverage => Schedule::LateTests { drops_hidden: false },
+            Some(_) if sees_hidden => Schedule::LateTests { drops_hidden: false },
             Some(depth) if depth.write && masks => {
                 Schedule::LateTests { drops_hidden: depth.compare != Compare::NotEqual }
             }
-            _ if is_opaque && !masks && !sees_coverage => Schedule::Deferred,
+            _ if is_opaque && !masks && !sees_hidden => Schedule::Deferred,
             _ => Schedule::EarlyTests,
         };
         let takes_pixels = schedule == Schedule::Deferred

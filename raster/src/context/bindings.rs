@@ -1,24 +1,24 @@
-//! A draw's memory in the form that generated code reads, checked so that no kernel can reach beyond it.
+//! The memory of a draw or a dispatch in the form that generated code reads, checked so that no kernel can reach beyond it.
 
 #![allow(unsafe_code, reason = "calls the prologue, and shares the kernels' pointers between threads")]
 
-use crate::record::{Draw, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
+use crate::record::{Bindings, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
 use qlpipe_jit::StandardFloats;
-use qlpipe_jit::abi::{Bindings, ResourceView, Row, Stream, WordsView};
-use std::marker::PhantomData;
+use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
 
-/// A draw's [`Bindings`], with all that they point to.
-pub(crate) struct DrawBindings<'a> {
-    pub raw: Bindings,
+/// A pipeline and the [`abi::Bindings`] of one draw or dispatch, with all that they point to.
+pub(crate) struct BoundPipeline<'a> {
+    pub pipeline: &'a Pipeline,
+    pub raw: abi::Bindings,
     _resources: Vec<ResourceView>,
     _hoisted: Vec<u64>,
-    _draw: PhantomData<&'a Draw<'a>>,
 }
 
-// SAFETY: the pointers lead into the borrowed draw and into buffers owned here, and after `new` nothing writes to any.
-unsafe impl Send for DrawBindings<'_> {}
+// SAFETY: the pointers lead into the borrowed bindings and into memory owned here. After `new`, only storage buffers
+// are written.
+unsafe impl Send for BoundPipeline<'_> {}
 // SAFETY: as above.
-unsafe impl Sync for DrawBindings<'_> {}
+unsafe impl Sync for BoundPipeline<'_> {}
 
 fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceView> {
     let unsuited = || Error::Invalid(format!("a resource cannot have {} words with its padding", words.len()));
@@ -26,32 +26,32 @@ fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceVie
     Ok(ResourceView { words, descriptor: descriptor.map_or(words, |descriptor| descriptor.view()) })
 }
 
-impl<'a> DrawBindings<'a> {
+impl<'a> BoundPipeline<'a> {
     /// Runs the prologue.
-    pub fn new(draw: &'a Draw<'a>, budget: i32) -> Result<Self> {
-        let Pipeline { shader, kernels, .. } = draw.pipeline;
-        let (wanted, given) = (shader.uniform_defaults.len(), draw.uniforms.len());
-        require!(given >= wanted, "the shader takes {wanted} words of uniforms, but the draw has {given}");
-        let (wanted, given) = (shader.resources.len(), draw.resources.len());
-        require!(given == wanted, "the shader takes {wanted} resources, but the draw has {given}");
-        require!(shader.buffers.is_empty(), "the shader takes storage buffers, but the draw has none");
-        let resources = draw.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
+    pub fn new(pipeline: &'a Pipeline, bindings: &'a Bindings<'a>, budget: i32) -> Result<Self> {
+        let Pipeline { shader, kernels, .. } = pipeline;
+        let (wanted, given) = (shader.uniform_defaults.len(), bindings.uniforms.len());
+        require!(given >= wanted, "the shader takes {wanted} words of uniforms, but is given {given}");
+        let (wanted, given) = (shader.resources.len(), bindings.resources.len());
+        require!(given == wanted, "the shader takes {wanted} resources, but is given {given}");
+        let (wanted, given) = (shader.buffers.len(), bindings.buffers.len());
+        require!(given == wanted, "the shader takes {wanted} storage buffers, but is given {given}");
+        let resources = bindings.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
         let mut hoisted = vec![0; kernels.layout.hoisted_slots];
-        let [near, far] = draw.viewport.map_or([0.0, 1.0], |viewport| viewport.depth.map(f32::abs));
-        let raw = Bindings {
-            uniforms: draw.uniforms.view(),
+        let raw = abi::Bindings {
+            uniforms: bindings.uniforms.view(),
             resources: resources.as_ptr(),
-            buffers: std::ptr::null(),
+            buffers: bindings.buffers.as_ptr().cast(),
             hoisted: hoisted.as_mut_ptr(),
             budget,
-            stencil_reference: draw.stencil_reference.into(),
-            blend_constant: draw.blend_constant.to_array(),
-            depth_range: [near.min(far), near.max(far)],
+            stencil_reference: 0,
+            blend_constant: [0.0; 4],
+            depth_range: [0.0, 1.0],
         };
         let _floats = StandardFloats::enter();
         // SAFETY: the shader's uniforms and resources are all there, and so is a slot for each hoisted value.
         unsafe { (kernels.prologue)(&raw) };
-        Ok(Self { raw, _resources: resources, _hoisted: hoisted, _draw: PhantomData })
+        Ok(Self { pipeline, raw, _resources: resources, _hoisted: hoisted })
     }
 }
 

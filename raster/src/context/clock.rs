@@ -12,11 +12,12 @@ pub(crate) enum Activity {
     VertexKernel,
     Tile,
     FragmentKernel,
+    ComputeKernel,
 }
 
 pub(crate) struct Clock {
     started: Instant,
-    nanoseconds: [AtomicU64; 5],
+    nanoseconds: [AtomicU64; 6],
 }
 
 impl Clock {
@@ -42,7 +43,7 @@ impl Clock {
             vertex,
             binning: total(Activity::Chunk).saturating_sub(vertex),
             raster: total(Activity::Tile).saturating_sub(shading),
-            shading,
+            shading: shading + total(Activity::ComputeKernel),
             serial: self.started.elapsed().saturating_sub(total(Activity::Parallel)),
         }
     }

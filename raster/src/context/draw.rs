@@ -1,6 +1,6 @@
 //! A checked draw, with what is the same for all its primitives.
 
-use super::bindings::{DrawBindings, VertexStreams};
+use super::bindings::{BoundPipeline, VertexStreams};
 use super::{Bounds, Projection};
 use crate::assembly::{Assembler, Meshlet, Topology, VertexCache};
 use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, Primitives, Result, Viewport, require};
@@ -19,7 +19,7 @@ pub(crate) struct DrawContext<'a> {
     pub projection: Projection,
     /// The pixels within the render area, the viewport and the scissor.
     pub bounds: Bounds,
-    pub bindings: DrawBindings<'a>,
+    pub bindings: BoundPipeline<'a>,
     pub streams: VertexStreams<'a>,
     /// For each sample of a pixel, how many fragments have passed there, if the draw counts them.
     samples_passed: Option<Box<[AtomicU64; Samples::MAX]>>,
@@ -68,6 +68,8 @@ impl<'a> DrawContext<'a> {
     /// Checks a draw into an area of targets of this size, and runs its prologue.
     pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, loop_budget: i32) -> Result<Self> {
         let pipeline = record.pipeline;
+        let can_draw = pipeline.shader.vertex.is_some() || pipeline.shader.fragment.is_some();
+        require!(can_draw, "the shader has neither a vertex nor a fragment stage, so it cannot draw");
         let (topology, source, buffers) = match (&record.geometry, pipeline.shader.vertex.is_some()) {
             (Geometry::FullViewport, has_vertex_stage) => {
                 require!(!has_vertex_stage, "the shader has a vertex stage, so it needs a mesh");
@@ -85,6 +87,12 @@ impl<'a> DrawContext<'a> {
         let [min, max] =
             [viewport.origin, viewport.origin + viewport.size].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
+        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, loop_budget)?;
+        let [near, far] = viewport.depth.map(f32::abs);
+        bindings.raw.depth_range = [near.min(far), near.max(far)];
+        bindings.raw.blend_constant = record.blend_constant.to_array();
+        bindings.raw.stencil_reference = record.stencil_reference.into();
+        let is_idle = source.part_count() == 0 || (bounds.is_empty() && !pipeline.kernels.layout.side_effects.vertex);
         Ok(Self {
             index,
             record,
@@ -93,9 +101,9 @@ impl<'a> DrawContext<'a> {
             topology,
             projection: Projection::new(viewport),
             bounds,
-            bindings: DrawBindings::new(record, loop_budget)?,
+            bindings,
             streams: VertexStreams::new(pipeline, buffers)?,
-            instances: if bounds.is_empty() || source.part_count() == 0 { 0 } else { record.instances },
+            instances: if is_idle { 0 } else { record.instances },
             samples_passed: record.counts_samples.then(Box::default),
             source,
         })
@@ -117,7 +125,12 @@ impl<'a> DrawContext<'a> {
         Some(self.samples_passed.as_ref()?.each_ref().map(|counter| counter.swap(0, Ordering::Relaxed)))
     }
 
-    /// How many instances can show.
+    /// Whether its shaders write to memory.
+    pub fn has_side_effects(&self) -> bool {
+        self.layout.side_effects.vertex || self.layout.side_effects.fragment
+    }
+
+    /// How many instances must run.
     pub fn instances(&self) -> u32 {
         self.instances
     }

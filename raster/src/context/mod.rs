@@ -8,7 +8,7 @@ mod log;
 mod projection;
 mod tile_layout;
 
-pub(crate) use bindings::VertexStreams;
+pub(crate) use bindings::{BoundPipeline, VertexStreams};
 pub(crate) use bounds::{Bounds, Extent, SampleBounds};
 pub(crate) use clock::Activity;
 pub(crate) use draw::{DrawContext, Part};

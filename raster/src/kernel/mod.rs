@@ -1,25 +1,26 @@
-//! Calls generated code, and serves what it asks in return. Each call here checks the buffers that its kernel touches.
+//! Calls generated code. Each call here checks the buffers that its kernel touches.
 
 #![allow(unsafe_code, reason = "calls generated code")]
 
+mod serve;
 mod staging;
 
 use crate::assembly::Meshlet;
-use crate::context::{Activity, DrawContext, Log, TileLayout};
-use crate::record::{Error, HostBinding, Invocation};
+use crate::context::{Activity, BoundPipeline, DrawContext, Log, TileLayout};
+use crate::record::Invocation;
 use crate::simd::AlignedWords;
 use glam::IVec2;
 use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{
-    FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, PrimitiveAddress, Request, Row, TileCoord, VertexJob,
+    ComputeJob, FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, PrimitiveAddress, Row, TileCoord, VertexJob,
     Worker,
 };
+use qlpipe_jit::state::Samples;
+use qlpipe_mir::FaultId;
 use qlpipe_mir::arena::Handle;
-use qlpipe_mir::{FaultId, FormatId, FormatPiece, FunctionId, Literal};
+use serve::{Host, serve};
 use staging::Staging;
 use std::cell::OnceCell;
-use std::ffi::c_void;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// Where the vertex kernel's results go. Each has room for the meshlet's vertices and [`MAX_LANES`] more.
 pub(crate) struct Vertices<'a> {
@@ -52,16 +53,6 @@ impl Fragments<'_> {
 pub(crate) struct KernelCaller {
     arrays: AlignedWords,
     staging: Staging,
-}
-
-/// What [`serve`] needs to know.
-struct Host<'a> {
-    log: &'a Log,
-    draw: &'a DrawContext<'a>,
-    /// The invocation at a position in the job.
-    identify: &'a dyn Fn(usize) -> Invocation,
-    /// Orders this job among those that run the same vertex or pixel. A tile's jobs take numbers as they come.
-    rank: OnceCell<u64>,
 }
 
 impl KernelCaller {
@@ -117,13 +108,14 @@ impl KernelCaller {
         let kernel = draw.pipeline.kernels.vertex.expect("a draw with a mesh has a vertex stage");
         let host = Host {
             log,
-            draw,
+            bound: &draw.bindings,
+            index: draw.index,
             identify: &|position| Invocation::Vertex { instance, vertex: indices[position] },
             rank: u64::from(meshlet.first_primitive).into(),
         };
         // SAFETY: every element lies within the streams, whether they are the draw's or copies, and the outputs have
         // room, as asserted.
-        log.time(Activity::VertexKernel, || unsafe { self.call(kernel, &job, &host, 1) })
+        log.time(Activity::VertexKernel, || unsafe { self.call(kernel, &job, &host, 1).0 })
     }
 
     /// Shades fragments. Quads are merged into `words`, which is a tile. For pixels it is a list shaped like one
@@ -160,17 +152,44 @@ impl KernelCaller {
         };
         let kernel = draw.pipeline.kernels.fragment.expect("only a draw with a fragment kernel queues fragments");
         let identify = |position: usize| items.invocation(position / lanes, position % lanes);
-        // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted. Coordinates
-        // come from the tile's own table, and each primitive lies in its chunk beside the varyings that it refers to.
-        log.time(Activity::FragmentKernel, || unsafe {
-            self.call(kernel, &job, &Host { log, draw, identify: &identify, rank: OnceCell::new() }, lanes)
-        })
+        let host = Host { log, bound: &draw.bindings, index: draw.index, identify: &identify, rank: OnceCell::new() };
+        // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted.
+        // Coordinates come from the tile's own table, and each primitive lies in its chunk beside its varyings.
+        let (finished, passed) =
+            log.time(Activity::FragmentKernel, || unsafe { self.call(kernel, &job, &host, lanes) });
+        for (sample, count) in passed.into_iter().enumerate().filter(|&(_, count)| count != 0) {
+            draw.add_samples_passed(sample, count);
+        }
+        finished
     }
 
+    /// Runs some workgroups of the dispatch at this position in its pass. `identify` gives the invocation at each
+    /// position in the job.
+    pub fn run_workgroups(
+        &mut self,
+        log: &Log,
+        (index, bound): (usize, &BoundPipeline<'_>),
+        job: &ComputeJob,
+        identify: &dyn Fn(usize) -> Invocation,
+    ) {
+        let kernel = bound.pipeline.kernels.compute.expect("a dispatch has a compute stage");
+        let host = Host { log, bound, index, identify, rank: 0.into() };
+        // SAFETY: a compute job points to nothing, and the kernel checks each access to a buffer.
+        log.time(Activity::ComputeKernel, || unsafe { self.call(kernel, job, &host, 1) });
+    }
+
+    /// Returns how many items finished, and how many fragments the kernel let pass at each sample.
+    ///
     /// # Safety
-    /// `job` is valid for `kernel`, which belongs to the host's draw.
-    unsafe fn call<Job>(&mut self, kernel: Kernel<Job>, job: &Job, host: &Host<'_>, lanes_per_item: usize) -> usize {
-        self.arrays.grow(host.draw.layout.scratch_bytes.div_ceil(size_of::<u32>()));
+    /// `job` is valid for `kernel`, which belongs to the host's pipeline.
+    unsafe fn call<Job>(
+        &mut self,
+        kernel: Kernel<Job>,
+        job: &Job,
+        host: &Host<'_>,
+        lanes_per_item: usize,
+    ) -> (usize, [u64; Samples::MAX]) {
+        self.arrays.grow(host.bound.pipeline.kernels.layout.scratch_bytes.div_ceil(size_of::<u32>()));
         let mut worker = Worker {
             cancelled: host.log.cancelled(),
             scratch: self.arrays.as_mut_ptr().cast(),
@@ -182,10 +201,7 @@ impl KernelCaller {
             faults: [FaultRecord::default(); MAX_LANES + 1],
         };
         // SAFETY: the caller vouches for the job, and the worker's pointers outlive the call.
-        let done = unsafe { kernel(&host.draw.bindings.raw, &mut worker, job) } as usize;
-        for (sample, &count) in worker.samples_passed.iter().enumerate().filter(|(_, count)| **count != 0) {
-            host.draw.add_samples_passed(sample, count);
-        }
+        let done = unsafe { kernel(&host.bound.raw, &mut worker, job) } as usize;
         if worker.unprinted != 0 {
             host.log.add_unprinted(worker.unprinted);
         }
@@ -193,54 +209,10 @@ impl KernelCaller {
             for record in &worker.faults {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
                     let invocation = (host.identify)(done * lanes_per_item + lane);
-                    host.log.record_fault((host.draw.index, invocation), FaultId::from_index(record.fault as usize));
+                    host.log.record_fault((host.index, invocation), FaultId::from_index(record.fault as usize));
                 }
             }
         }
-        done
+        (done, worker.samples_passed)
     }
-}
-
-/// # Safety
-/// `host` is the worker's, and `words` has an entry for each argument, and at least one.
-unsafe extern "C" fn serve(host: *mut c_void, request: Request, index: u32, position: u32, words: *mut u64) -> bool {
-    // SAFETY: `call` keeps the host alive while the kernel runs.
-    let Host { log, draw, identify, rank } = unsafe { &*host.cast::<Host<'_>>() };
-    // SAFETY: `count` is the number of arguments, for each of which generated code has stored a word.
-    let arguments = |count: usize| unsafe { std::slice::from_raw_parts(words, count) };
-    let module = &draw.pipeline.shader.module;
-    match request {
-        Request::Print => {
-            let (format, invocation) = (FormatId::from_index(index as usize), identify(position as usize));
-            let run = (*rank.get_or_init(|| log.next_rank()), position);
-            let reply = log.print((draw.index, invocation), run, format, || {
-                let pieces = module.formats[format].pieces.iter();
-                let leaves =
-                    pieces.flat_map(|piece| if let FormatPiece::Value(ty) = piece { ty.leaves() } else { Vec::new() });
-                let types: Vec<_> =
-                    leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar, leaf.len.unwrap_or(1) as usize)).collect();
-                types.iter().zip(arguments(types.len())).map(|(&ty, &bits)| Literal::from_bits(ty, bits)).collect()
-            });
-            // SAFETY: there is at least one word.
-            unsafe { words.write(reply as u64) };
-        }
-        Request::Call => {
-            let id = FunctionId::from_index(index as usize);
-            let Some(HostBinding::Closure(closure)) = draw.pipeline.host_bindings.get(&id) else { return false };
-            match catch_unwind(AssertUnwindSafe(|| closure(arguments(module.functions[id].signature.parameters.len()))))
-            {
-                // SAFETY: there is at least one word.
-                Ok(result) => unsafe { words.write(result) },
-                Err(payload) => {
-                    let text = payload
-                        .downcast_ref::<String>()
-                        .map(String::as_str)
-                        .or(payload.downcast_ref::<&str>().copied());
-                    let message = text.unwrap_or("(not with text)").to_owned();
-                    log.record_panic(Error::HostPanic { function: module.functions[id].name.clone(), message });
-                }
-            }
-        }
-    }
-    !log.is_abandoned()
 }

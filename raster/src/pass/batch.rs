@@ -68,10 +68,17 @@ impl<'a> Batches<'a> {
         Self { ranges: ranges.peekable(), done: 0.0, total: draws.iter().map(work).sum(), has_ended: false }
     }
 
-    fn chunk(&mut self) -> Option<Vec<DrawRange<'a>>> {
-        let mut chunk = vec![self.ranges.next()?];
+    /// The next chunk of a batch that starts with the draw `first`. A draw that writes to memory shares no batch, so
+    /// that it runs after all earlier draws and before all later ones.
+    fn chunk(&mut self, first: &DrawContext<'_>) -> Option<Vec<DrawRange<'a>>> {
+        let can_share = |range: &DrawRange<'_>| {
+            range.draw.index == first.index || !(range.draw.has_side_effects() || first.has_side_effects())
+        };
+        let mut chunk = vec![self.ranges.next_if(can_share)?];
         let mut filled = chunk[0].weight();
-        while let Some(range) = self.ranges.next_if(|range| filled + range.weight() <= Meshlet::MAX_PRIMITIVES) {
+        while let Some(range) =
+            self.ranges.next_if(|range| can_share(range) && filled + range.weight() <= Meshlet::MAX_PRIMITIVES)
+        {
             filled += range.weight();
             chunk.push(range);
         }
@@ -88,7 +95,8 @@ impl<'a> Iterator for Batches<'a> {
             return None;
         }
         let start = self.done / self.total.max(1.0);
-        let chunks = std::iter::from_fn(|| self.chunk()).take(CHUNKS_IN_BATCH).collect();
+        let first = self.ranges.peek().map(|range| range.draw);
+        let chunks = std::iter::from_fn(|| self.chunk(first?)).take(CHUNKS_IN_BATCH).collect();
         self.has_ended = self.ranges.peek().is_none();
         let end = if self.has_ended { 1.0 } else { self.done / self.total };
         Some(Batch { chunks, share: start..end, is_last: self.has_ended })

@@ -3,13 +3,12 @@
 //! many small draws nor one huge one is a special case.
 
 mod batch;
-mod progress;
 mod trace;
-mod workspace;
 
 pub use trace::{Hit, PixelTracer};
 
-use crate::context::{Activity, Bounds, DrawContext, Log, PassContext, Settings};
+use crate::context::{Activity, Bounds, DrawContext, Log, PassContext};
+use crate::engine::{Engine, Progress, Scratch, Workspace};
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::Vertices;
 use crate::record::{Attachment, Draw, Observers, Pass, Report, Result};
@@ -17,37 +16,15 @@ use crate::simd::AlignedWords;
 use crate::tile::{self, TileRow, TileView};
 use batch::{Batch, Batches};
 use glam::{UVec2, Vec4};
-use progress::Progress;
+use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::{MAX_LANES, Row};
-use qlpipe_jit::{StandardFloats, Width};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering};
-use workspace::{Scratch, Workspace};
 
 /// The planes of each tile that one batch started and a later one may go on with.
 type Unfinished = [Option<AlignedWords>];
 
-/// Runs passes on the current rayon pool, and keeps their working memory. Any number of threads may use one at once.
-pub struct Engine {
-    settings: Settings,
-    workspace: Workspace,
-}
-
 impl Engine {
-    /// An engine whose own loops use instructions of up to this width, for a pool of this many threads. Each vertex
-    /// or fragment may charge its loops up to `loop_budget`.
-    pub fn new(width: Width, threads: usize, loop_budget: i32) -> Self {
-        Self {
-            settings: Settings { width, loop_budget: loop_budget.max(0) },
-            workspace: Workspace::new(threads.max(1)),
-        }
-    }
-
-    /// How many threads it keeps memory for.
-    pub fn threads(&self) -> usize {
-        self.workspace.threads()
-    }
-
     /// Loads or clears the attachments, runs the draws as if one after another, and stores the result.
     pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);

@@ -1,10 +1,9 @@
 //! Runs a pass for one pixel. A caller finds the primitives that cover the pixel, draws each on its own with the stages
 //! that rendering uses, and looks at the pixel in between.
 
-use super::Engine;
-use super::workspace::Scratch;
 use crate::assembly::Meshlet;
 use crate::context::{Part, PassContext, PrintHandler};
+use crate::engine::{Engine, Scratch};
 use crate::geometry::{Chunk, DrawRange};
 use crate::record::{Attachment, Draw, Pass, Result, require};
 use crate::tile::{TileRow, TileView, TracedTile};

@@ -1,9 +1,9 @@
 //! The draw record: a pipeline, the memory that it reads, and the state that is not compiled in.
 
-use super::{MAX_SIZE, Pipeline, Result, require};
+use super::{Bindings, MAX_SIZE, Pipeline, Result, require};
 use crate::assembly::{Indices, Meshlet, Topology};
 use glam::{UVec2, Vec2, Vec4};
-use qlpipe_jit::abi::{Primitive, Words};
+use qlpipe_jit::abi::Primitive;
 
 /// The most indices in a draw. Each primitive's index must fit beside its flags.
 pub const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
@@ -13,10 +13,8 @@ pub const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
 pub struct Draw<'a> {
     /// The code.
     pub pipeline: &'a Pipeline,
-    /// The shader's uniforms.
-    pub uniforms: &'a Words,
-    /// One for each of the shader's resources.
-    pub resources: Vec<Resource<'a>>,
+    /// The memory that it uses.
+    pub bindings: Bindings<'a>,
     /// What is drawn.
     pub geometry: Geometry<'a>,
     /// How many times it is drawn.
@@ -35,15 +33,6 @@ pub struct Draw<'a> {
     pub stencil_reference: u8,
     /// Whether the report says how many of its samples passed every test.
     pub counts_samples: bool,
-}
-
-/// A texture or a slice.
-#[derive(Clone, Copy)]
-pub struct Resource<'a> {
-    /// Its texels or elements, with [`Words::PADDING`] more before and after them.
-    pub words: &'a [u32],
-    /// For a texture, its view's [`descriptor`](crate::ViewBinding::descriptor).
-    pub descriptor: Option<&'a Words>,
 }
 
 /// What a draw covers.

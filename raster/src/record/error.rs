@@ -20,10 +20,18 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
+    /// The pass was refused because of one dispatch.
+    #[error("dispatch {dispatch}: {cause}")]
+    Dispatch {
+        /// Its position in the pass.
+        dispatch: usize,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
     /// A shader stopped the pass. Of several faults, this is the first in drawing order.
-    #[error("a shader faulted in {invocation} of draw {draw}")]
+    #[error("a shader faulted in {invocation}")]
     Fault {
-        /// The position of the draw in its pass.
+        /// The position of the draw or the dispatch in its pass.
         draw: usize,
         /// The pixel or vertex.
         invocation: Invocation,

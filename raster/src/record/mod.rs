@@ -1,14 +1,16 @@
 //! The plain records that a caller fills in and the stages only read, and what a pass gives back.
 
+mod bindings;
+mod dispatch;
 mod draw;
 mod error;
 mod pass;
 mod pipeline;
 mod report;
 
-pub use draw::{
-    Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, Resource, VertexBuffer, Viewport,
-};
+pub use bindings::{Bindings, Resource, StorageBuffer};
+pub use dispatch::Dispatch;
+pub use draw::{Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, VertexBuffer, Viewport};
 pub(crate) use error::require;
 pub use error::{Error, Result};
 pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, StoreOp, Target};

@@ -58,6 +58,11 @@ impl Pipeline {
         &self.state
     }
 
+    /// Whether any of its stages writes to memory.
+    pub fn has_side_effects(&self) -> bool {
+        self.kernels.layout.side_effects != Default::default()
+    }
+
     /// What each extern declaration calls.
     pub fn host_bindings(&self) -> &BTreeMap<FunctionId, HostBinding> {
         &self.host_bindings

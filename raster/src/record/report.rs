@@ -24,7 +24,7 @@ pub struct Report {
 /// One call of `print`.
 #[derive(Clone, Debug)]
 pub struct PrintedLine {
-    /// The position of the draw in its pass.
+    /// The position of the draw or the dispatch in its pass.
     pub draw: usize,
     /// Who printed it.
     pub invocation: Invocation,
@@ -34,7 +34,7 @@ pub struct PrintedLine {
     pub arguments: Vec<Literal>,
 }
 
-/// One run of a shader. Vertices come before pixels, and pixels are in reading order.
+/// One run of a shader. Vertices come before pixels, pixels are in reading order, and so are workgroups.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Invocation {
     /// Of the vertex stage.
@@ -51,6 +51,17 @@ pub enum Invocation {
         /// The column.
         x: u32,
     },
+    /// Of the compute stage.
+    Compute {
+        /// The workgroup's id along z.
+        z: u32,
+        /// The same along y.
+        y: u32,
+        /// The same along x.
+        x: u32,
+        /// The invocation's index within the workgroup.
+        local_index: u32,
+    },
 }
 
 impl fmt::Display for Invocation {
@@ -58,6 +69,9 @@ impl fmt::Display for Invocation {
         match self {
             Self::Vertex { instance, vertex } => write!(formatter, "vertex {vertex} of instance {instance}"),
             Self::Pixel { x, y } => write!(formatter, "pixel {x},{y}"),
+            Self::Compute { z, y, x, local_index } => {
+                write!(formatter, "invocation {local_index} of workgroup {x},{y},{z}")
+            }
         }
     }
 }
@@ -71,7 +85,7 @@ pub struct StageTimes {
     pub binning: Duration,
     /// Coverage, early depth tests, clearing and resolving.
     pub raster: Duration,
-    /// In fragment shaders, with their interpolation and blending.
+    /// In fragment shaders, with their interpolation and blending, and in compute shaders.
     pub shading: Duration,
     /// While only one thread had work.
     pub serial: Duration,

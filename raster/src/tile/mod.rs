@@ -69,7 +69,7 @@ impl Job<'_, '_> {
         };
         if is_touched {
             let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
-            TileRasterizer { chunks: self.chunks, position: position, scratch, shading }.run();
+            TileRasterizer { chunks: self.chunks, position, scratch, shading }.run();
         }
         if !self.is_last {
             return *self.kept = Some(tile);

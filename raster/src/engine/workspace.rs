@@ -36,7 +36,7 @@ impl Workspace {
     }
 
     /// Runs `work` with this thread's scratch memory, in the standard floating-point mode.
-    pub(super) fn with_scratch<T>(&self, work: impl FnOnce(&mut Scratch) -> T) -> T {
+    pub fn with_scratch<T>(&self, work: impl FnOnce(&mut Scratch) -> T) -> T {
         let _floats = StandardFloats::enter();
         let slot = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
         let taken = slot.lock().take();
@@ -46,11 +46,11 @@ impl Workspace {
         result
     }
 
-    pub(super) fn take_chunks(&self) -> Vec<Chunk> {
+    pub fn take_chunks(&self) -> Vec<Chunk> {
         std::mem::take(&mut self.chunks.lock())
     }
 
-    pub(super) fn return_chunks(&self, chunks: Vec<Chunk>) {
+    pub fn return_chunks(&self, chunks: Vec<Chunk>) {
         *self.chunks.lock() = chunks;
     }
 }

@@ -2,7 +2,7 @@
 
 use parking_lot::Mutex;
 
-pub(super) struct Progress<'a>(Mutex<State<'a>>);
+pub(crate) struct Progress<'a>(Mutex<State<'a>>);
 
 struct State<'a> {
     callback: Box<dyn FnMut(f32) + Send + 'a>,

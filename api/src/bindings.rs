@@ -1,0 +1,156 @@
+//! What a draw or a dispatch has set by name: uniforms, textures, slices and buffers.
+
+use crate::resource::Readable;
+use crate::variant::check_sampler;
+use crate::{Buffer, Pipeline, Renderer, Result, Texture, Type, Value};
+use qlpipe_jit::abi::Words;
+use qlpipe_jit::state::TextureState;
+use qlpipe_lang::{Code, Diagnostic};
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::{BufferId, ResourceId};
+use qlpipe_raster as engine;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+#[derive(Clone)]
+pub(crate) struct Bindings {
+    pub pipeline: Pipeline,
+    uniforms: Words,
+    resources: Arena<ResourceId, Option<Bound>>,
+    buffers: Arena<BufferId, Option<Buffer>>,
+    /// Present if the textures need other code than the pipeline's own. It is compiled on first use.
+    variant: Option<OnceLock<Arc<engine::Pipeline>>>,
+}
+
+/// What is bound to one of a shader's resources.
+#[derive(Clone)]
+enum Bound {
+    Slice(Arc<Words>),
+    Texture(Texture),
+}
+
+impl Bindings {
+    /// Each uniform at its default, and nothing bound.
+    pub fn new(pipeline: &Pipeline) -> Self {
+        let shader = pipeline.shader().mir();
+        Self {
+            pipeline: pipeline.clone(),
+            uniforms: Words::from(&shader.uniform_defaults[..]),
+            resources: shader.resources.map(|_| None),
+            buffers: shader.buffers.map(|_| None),
+            variant: None,
+        }
+    }
+
+    /// The same values for another pipeline of the same shader interface and state.
+    pub fn for_pipeline(&self, pipeline: Pipeline) -> Self {
+        Self { pipeline, variant: self.variant.as_ref().map(|_| OnceLock::new()), ..self.clone() }
+    }
+
+    /// Replaces the buffers with copies if the shader can write to them, so that running it changes nothing of the
+    /// caller's. `copies` pairs each buffer with the copy that was made of it for other draws.
+    pub fn detach_buffers(&mut self, copies: &mut Vec<(Buffer, Buffer)>) -> Result<()> {
+        let can_write = self.pipeline.0.code.has_side_effects();
+        for id in self.buffers.handles() {
+            let Some(buffer) = &mut self.buffers[id] else { continue };
+            if let Some((_, copy)) = copies.iter().find(|(original, _)| original == buffer) {
+                *buffer = copy.clone();
+            } else if can_write {
+                let copy = buffer.duplicate()?;
+                copies.push((std::mem::replace(buffer, copy.clone()), copy));
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets a uniform, a texture or a slice. The value must have exactly the declared type, or nothing changes.
+    ///
+    /// If a texture is not as [`PipelineBuilder::texture`](crate::PipelineBuilder::texture) named it, code for it is
+    /// compiled when the draw is first rendered.
+    pub fn set(&mut self, name: &str, value: Value) -> Result<()> {
+        let shader = self.pipeline.shader();
+        if let Some(uniform) = shader.mir().uniforms.iter().find(|uniform| uniform.name == name) {
+            let words = value.flatten(name, &uniform.ty)?;
+            self.uniforms[uniform.offset as usize..][..words.len()].copy_from_slice(&words);
+            return Ok(());
+        }
+        if let Some((id, declared)) = shader.mir().buffers.iter().find(|(_, buffer)| buffer.name == name) {
+            self.buffers[id] = Some(value.into_buffer(name, &declared.element)?);
+            return Ok(());
+        }
+        let found = shader.mir().resources.iter().find(|(_, resource)| resource.name == name);
+        let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
+        self.resources[id] = Some(match (&resource.ty, &value) {
+            (Type::Slice(element), _) => Bound::Slice(Arc::new(value.flatten_slice(name, element)?)),
+            (&Type::Texture(ty), Value::Texture(texture)) if ty == texture.ty() => {
+                check_sampler(name, texture.state(self.named_states()[&id].sampler).sampler)?;
+                Bound::Texture(texture.clone())
+            }
+            (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
+        });
+        // Formats that differ only in their use, such as depth and one float, are read by the same code.
+        let differs =
+            |((_, own), named): ((_, TextureState), &TextureState)| own != *named && own.words() != named.words();
+        let is_variant = self.texture_states().zip(self.named_states().values()).any(differs);
+        self.variant = is_variant.then(OnceLock::new);
+        Ok(())
+    }
+
+    fn named_states(&self) -> &BTreeMap<ResourceId, TextureState> {
+        &self.pipeline.0.code.state().textures
+    }
+
+    /// The state of each texture that is bound, and the pipeline's for the others.
+    fn texture_states(&self) -> impl Iterator<Item = (ResourceId, TextureState)> {
+        self.named_states().iter().map(|(&id, &named)| match &self.resources[id] {
+            Some(Bound::Texture(texture)) => (id, texture.state(named.sampler)),
+            _ => (id, named),
+        })
+    }
+
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        self.resources.values().filter_map(|bound| match bound {
+            Some(Bound::Texture(texture)) => Some(texture),
+            _ => None,
+        })
+    }
+
+    /// The code to run.
+    fn code(&self, renderer: &Renderer) -> Result<&engine::Pipeline> {
+        let Some(variant) = &self.variant else { return Ok(&self.pipeline.0.code) };
+        if let Some(code) = variant.get() {
+            return Ok(code);
+        }
+        let code = self.pipeline.0.variant(renderer, self.texture_states().collect())?;
+        Ok(variant.get_or_init(|| code))
+    }
+
+    /// The value of a uniform, if there is one of that name and it is neither a texture nor a slice.
+    pub fn get(&self, name: &str) -> Option<Value> {
+        let uniform = self.pipeline.shader().mir().uniforms.iter().find(|uniform| uniform.name == name)?;
+        Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
+    }
+
+    /// The code to run, and the engine's record of the bindings, once all are set.
+    pub fn record<'a>(
+        &'a self,
+        renderer: &Renderer,
+        readable: &Readable<'a>,
+    ) -> Result<(&'a engine::Pipeline, engine::Bindings<'a>)> {
+        let shader = self.pipeline.shader();
+        let unbound = |what: std::fmt::Arguments<'_>, name: &str, span| {
+            shader.error(Diagnostic::error(Code::Stage, span, format!("nothing is bound to the {what} `{name}`")))
+        };
+        let resources = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
+            Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
+            Some(Bound::Texture(texture)) => readable.resource(&resource.name, texture),
+            None => Err(unbound(format_args!("{}", resource.ty), &resource.name, resource.span)),
+        });
+        let buffers = shader.mir().buffers.iter().map(|(id, declared)| match &self.buffers[id] {
+            Some(buffer) => Ok(buffer.storage()),
+            None => Err(unbound(format_args!("Buffer[{}]", declared.element), &declared.name, declared.span)),
+        });
+        let (resources, buffers) = (resources.collect::<Result<_>>()?, buffers.collect::<Result<_>>()?);
+        Ok((self.code(renderer)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
+    }
+}

@@ -1,0 +1,101 @@
+//! Runs dispatches, one after another. Threads take the workgroups of each in order, a job at a time, and a workgroup
+//! never leaves its thread.
+
+use crate::context::{Activity, BoundPipeline, Log};
+use crate::engine::{Engine, Progress};
+use crate::record::{Dispatch, Error, Invocation, Observers, Report, Result, require};
+use glam::UVec3;
+use qlpipe_jit::abi::ComputeJob;
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A job of this many invocations outweighs the cost of a call, however little they do.
+const JOB_INVOCATIONS: u64 = 1 << 14;
+
+/// Each thread gets at least this many jobs if there are enough workgroups, so that all finish at about the same time.
+const JOBS_PER_THREAD: u64 = 16;
+
+/// A checked dispatch.
+struct DispatchContext<'a> {
+    record: &'a Dispatch<'a>,
+    bound: BoundPipeline<'a>,
+    workgroups: u64,
+    /// In each workgroup.
+    invocations: u64,
+}
+
+impl<'a> DispatchContext<'a> {
+    fn new(record: &'a Dispatch<'a>, loop_budget: i32) -> Result<Self> {
+        let stage = record.pipeline.shader.compute.as_ref();
+        let stage = stage.ok_or_else(|| Error::Invalid("the shader has no compute stage".to_owned()))?;
+        let (count, size) = (record.workgroups, UVec3::from(stage.workgroup_size));
+        // Each global id must fit 32 bits, and the number of an invocation 64.
+        let last_id = ((record.base.as_dvec3() + count.as_dvec3()) * size.as_dvec3()).max_element() - 1.0;
+        let workgroups = count.as_dvec3().element_product();
+        require!(
+            last_id <= u32::MAX.into() && workgroups < (1u64 << 48) as f64,
+            "{count} workgroups of {size} invocations are too many to number"
+        );
+        let bound = BoundPipeline::new(record.pipeline, &record.bindings, loop_budget)?;
+        Ok(Self { record, bound, workgroups: workgroups as u64, invocations: stage.invocations().into() })
+    }
+
+    /// The invocation with this number, counting through one workgroup after another.
+    fn invocation(&self, number: u64) -> Invocation {
+        let (workgroup, [columns, rows, _]) =
+            (number / self.invocations, self.record.workgroups.to_array().map(u64::from));
+        let id = [workgroup % columns, workgroup / columns % rows, workgroup / columns / rows];
+        let UVec3 { x, y, z } = self.record.base + UVec3::from(id.map(|id| id as u32));
+        Invocation::Compute { z, y, x, local_index: (number % self.invocations) as u32 }
+    }
+}
+
+impl Engine {
+    /// Runs the dispatches in order. Each sees all that the earlier ones wrote.
+    pub fn compute(&self, mut observers: Observers<'_>, dispatches: &[Dispatch<'_>]) -> Result<Report> {
+        let (log, progress) = (Log::new(&observers), observers.progress.take().map(Progress::new));
+        let prepare = |(index, record)| {
+            DispatchContext::new(record, self.settings.loop_budget)
+                .map_err(|cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) })
+        };
+        let dispatches = dispatches.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
+        for (index, dispatch) in dispatches.iter().enumerate().take_while(|&(index, _)| !log.has_ended_before(index)) {
+            let report = |share: f64| {
+                if let Some(progress) = progress.as_ref().filter(|_| !log.is_abandoned()) {
+                    progress.report(((index as f64 + share) / dispatches.len() as f64) as f32);
+                }
+            };
+            log.time(Activity::Parallel, || self.run_dispatch(&log, index, dispatch, &report));
+            report(1.0);
+        }
+        log.finish()
+    }
+
+    fn run_dispatch(&self, log: &Log, index: usize, dispatch: &DispatchContext<'_>, report: &(dyn Fn(f64) + Sync)) {
+        let &DispatchContext { record, ref bound, workgroups, invocations } = dispatch;
+        let threads = self.threads() as u64;
+        let step = (workgroups / (threads * JOBS_PER_THREAD)).min(JOB_INVOCATIONS / invocations).max(1);
+        let next = AtomicU64::new(0);
+        let work = |_| {
+            self.workspace.with_scratch(|scratch| {
+                loop {
+                    let first = next.fetch_add(step, Ordering::Relaxed);
+                    let identify = |position: usize| dispatch.invocation(first * invocations + position as u64);
+                    // After a fault, only what precedes it still matters.
+                    if first >= workgroups
+                        || log.is_abandoned()
+                        || log.fault_in(index).is_some_and(|it| it < identify(0))
+                    {
+                        return;
+                    }
+                    report(first as f64 / workgroups as f64);
+                    let count = step.min(workgroups - first) as u32;
+                    let job =
+                        ComputeJob { first, count, workgroups: record.workgroups.into(), base: record.base.into() };
+                    scratch.caller.run_workgroups(log, (index, bound), &job, &identify);
+                }
+            });
+        };
+        (0..threads.min(workgroups) as usize).into_par_iter().with_max_len(1).for_each(work);
+    }
+}

@@ -1,0 +1,32 @@
+//! What passes and dispatches share: the settings, the working memory, and progress reports.
+
+mod progress;
+mod workspace;
+
+pub(crate) use progress::Progress;
+pub(crate) use workspace::{Scratch, Workspace};
+
+use crate::context::Settings;
+use qlpipe_jit::Width;
+
+/// Runs passes and dispatches on the current rayon pool, and keeps their working memory. Any number of threads may use one at once.
+pub struct Engine {
+    pub(crate) settings: Settings,
+    pub(crate) workspace: Workspace,
+}
+
+impl Engine {
+    /// An engine whose own loops use instructions of up to this width, for a pool of this many threads. Each vertex
+    /// or fragment may charge its loops up to `loop_budget`.
+    pub fn new(width: Width, threads: usize, loop_budget: i32) -> Self {
+        Self {
+            settings: Settings { width, loop_budget: loop_budget.max(0) },
+            workspace: Workspace::new(threads.max(1)),
+        }
+    }
+
+    /// How many threads it keeps memory for.
+    pub fn threads(&self) -> usize {
+        self.workspace.threads()
+    }
+}
