@@ -261,6 +261,8 @@ pub enum Statement {
     },
     /// Leaves the innermost loop or switch.
     Break,
+    /// Leaves the innermost loop or switch, and this many around it: at least 1.
+    BreakOuter(u32),
     /// Goes to the `step` of the innermost loop.
     Continue,
     /// Leaves the function with these scalar results.

@@ -83,6 +83,8 @@ struct Price {
     breaks: u32,
     continues: bool,
     returns: bool,
+    /// The most constructs that it leaves beyond the innermost.
+    outer_levels: u32,
 }
 
 impl Price {
@@ -96,7 +98,13 @@ impl Price {
             breaks: self.breaks + other.breaks,
             continues: self.continues || other.continues,
             returns: self.returns || other.returns,
+            outer_levels: self.outer_levels.max(other.outer_levels),
         }
+    }
+
+    /// The price of a loop or switch whose blocks have this price.
+    fn outside_construct(self) -> Self {
+        Self { breaks: self.outer_levels.min(1), outer_levels: self.outer_levels.saturating_sub(1), ..self }
     }
 }
 
@@ -147,7 +155,7 @@ impl Pricer<'_> {
                     let tests = Price::of(SIMPLE * (1 + case.values.len() as u64));
                     total.plus(tests).plus(Self::optional(&mut case.body, price, 0))
                 });
-                return Price { breaks: 0, ..total };
+                return total.outside_construct();
             }
             Statement::Loop { body, step, bound, budget } => {
                 let outside = (std::mem::replace(&mut self.in_copy, budget.is_none()), self.counter.take());
@@ -162,9 +170,10 @@ impl Pricer<'_> {
                     }
                     Some(budget) => budget.cost = units(price.points),
                 }
-                return Price { points, returns: price.returns, ..Price::default() };
+                return Price { points, continues: false, ..price.outside_construct() };
             }
             Statement::Break => return Price { breaks: 1, ..Price::of(MOVE) },
+            Statement::BreakOuter(levels) => return Price { breaks: 1, outer_levels: *levels, ..Price::of(MOVE) },
             Statement::Continue => return Price { continues: true, ..Price::of(MOVE) },
             Statement::Return(results) => return Price { returns: true, ..Price::of(MOVE + results.len() as u64 / 4) },
             Statement::Let(value, expression) => {

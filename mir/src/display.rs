@@ -207,6 +207,7 @@ impl BodyWriter<'_, '_> {
                 return self.blocks(head, body, "step", step);
             }
             Statement::Break => "break".into(),
+            Statement::BreakOuter(levels) => format!("break outer {levels}"),
             Statement::Continue => "continue".into(),
             Statement::Return(results) => format!("return ({})", list(results)),
             Statement::Check(condition, fault) => format!("check {condition} else {}", self.fault(*fault)),

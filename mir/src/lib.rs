@@ -18,6 +18,7 @@
 pub mod arena;
 mod body;
 mod budget;
+pub mod build;
 mod compute;
 mod cost;
 pub mod diagnostic;
@@ -52,7 +53,7 @@ pub use limits::TooLarge;
 pub use link::Library;
 pub use module::{
     Fault, FaultId, FaultKind, Format, FormatId, FormatPiece, Function, FunctionId, GlobalArrayId, GlobalId, Linkage,
-    Module, Program, Signature,
+    Module, Program, Signature, StepKind,
 };
 pub use operation::{BinaryOp, Comparison, UnaryOp};
 pub use print::Segment;

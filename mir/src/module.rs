@@ -159,3 +159,22 @@ pub enum FormatPiece {
     /// A value, which takes one argument for each scalar in its leaves.
     Value(Type),
 }
+
+/// What a [`Format`] tells in a shader that was lowered to print its steps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepKind {
+    /// A function was entered.
+    Call,
+    /// A parameter, a binding or the target of an assignment got a value.
+    Value,
+    /// A condition was tested, or an arm was chosen.
+    Branch,
+    /// The fragment was discarded.
+    Discard,
+    /// The fragment stage gave this colour.
+    Output,
+    /// The fragment stage gave this depth, which is the line's one argument.
+    Depth,
+    /// The shader's own `print`.
+    Print,
+}

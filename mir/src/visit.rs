@@ -1,6 +1,8 @@
 //! Walks over statements, and over the calls between functions.
 
-use super::{Block, Body, Expression, FunctionId, Local, Memory, Module, Operand, Statement};
+use super::{
+    Address, AtomicOp, Block, Body, Expression, FunctionId, Local, Memory, Module, Operand, Statement, Storage, Value,
+};
 use crate::arena::Arena;
 use std::collections::BTreeSet;
 
@@ -32,7 +34,8 @@ impl Statement {
         pair.into_iter().flatten().chain(cases.iter().map(|case| &case.body))
     }
 
-    pub(crate) fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
+    /// The same, for changing them.
+    pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Block> {
         let (pair, cases) = match self {
             Self::If { then: first, otherwise: second, .. } | Self::Loop { body: first, step: second, .. } => {
                 (Some([first, second]), &mut [][..])
@@ -41,6 +44,49 @@ impl Statement {
             _ => (None, &mut [][..]),
         };
         pair.into_iter().flatten().chain(cases.iter_mut().map(|case| &mut case.body))
+    }
+
+    /// The values that it defines.
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Let(result, _) | Self::Load(result, _) | Self::Atomic { result, .. } => std::slice::from_ref(result),
+            Self::Call { results, .. } => results,
+            _ => &[],
+        }
+    }
+
+    /// Visits its own operands, and not those of the blocks within it.
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        if let Self::Load(_, address) | Self::Write(address, _) | Self::Atomic { address, .. } = self {
+            let Address { storage, offset } = address;
+            if let Storage::Buffer(index) = storage {
+                visit(index);
+            }
+            visit(offset);
+        }
+        match self {
+            Self::Let(_, expression) => expression.for_each_operand(visit),
+            Self::StoreElement { index: a, value: b, .. }
+            | Self::Atomic { op: AtomicOp::CompareExchange(a), value: b, .. } => [a, b].into_iter().for_each(visit),
+            Self::Store(_, a)
+            | Self::SetGlobal(_, a)
+            | Self::Write(_, a)
+            | Self::Atomic { value: a, .. }
+            | Self::If { condition: a, .. }
+            | Self::Switch { selector: a, .. }
+            | Self::Check(a, _) => visit(a),
+            Self::Call { arguments: all, .. } | Self::Return(all) | Self::Print(_, all) => {
+                all.iter_mut().for_each(visit)
+            }
+            Self::Load(..)
+            | Self::Barrier
+            | Self::Loop { .. }
+            | Self::Break
+            | Self::BreakOuter(_)
+            | Self::Continue
+            | Self::Charge(_)
+            | Self::Discard => {}
+        }
     }
 
     /// The locals that the statements within it store to, in order.
@@ -65,6 +111,30 @@ impl Expression {
                 vec![a, b]
             }
             Self::Select(a, b, c) | Self::Halves { resource: a, index: b, pitch: c, .. } => vec![a, b, c],
+        }
+    }
+}
+
+impl Expression {
+    /// Visits its operands.
+    pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
+        match self {
+            Self::Load(_) | Self::Global(_) => {}
+            Self::Select(a, b, c) | Self::Halves { resource: a, index: b, pitch: c, .. } => {
+                [a, b, c].into_iter().for_each(visit);
+            }
+            Self::Binary(_, a, b)
+            | Self::Compare(_, a, b)
+            | Self::Read(Memory::Resource(a), b)
+            | Self::ResourceState(a, b)
+            | Self::ResourceDescriptor(a, b) => [a, b].into_iter().for_each(visit),
+            Self::Unary(_, a)
+            | Self::Convert(a, _)
+            | Self::Bitcast(a, _)
+            | Self::Element(_, a)
+            | Self::Read(_, a)
+            | Self::BufferSize(a)
+            | Self::Derivative(_, a) => visit(a),
         }
     }
 }

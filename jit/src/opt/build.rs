@@ -240,6 +240,10 @@ impl Builder<'_> {
                 flow?
             }
             Statement::Break => return Err(frame.jump(|open| Some(open.on_break))),
+            Statement::BreakOuter(levels) => {
+                let target = frame.constructs.iter().nth_back(*levels as usize).expect("that many are open");
+                return Err(Exit::Jump(target.on_break, frame.pick(&target.changing)));
+            }
             Statement::Continue => return Err(frame.jump(|open| open.on_continue)),
             Statement::Return(results) => {
                 let results = results.iter().map(|&result| self.tracked(frame, result)).collect();

@@ -1,204 +1,25 @@
-//! Appends statements to the body of one function, and folds those whose operands are known.
-//!
-//! Folding here is no optimisation: it is how lowering learns the trip count of a loop, or that a check must pass.
+//! MIR's builder, in a type to which other modules add methods for Qlang's aggregates.
 
-use std::cell::{Cell, RefCell};
+use qlpipe_mir::Body;
+use qlpipe_mir::build;
+pub(super) use qlpipe_mir::build::{Pool, constant, known, words, zero};
 
-use foldhash::HashMap;
-
-use qlpipe_mir::{
-    Array, ArrayId, BinaryOp, Block, Body, Expression, Literal, Local, Memory, Operand, Scalar, Statement, Value, eval,
-};
-
-pub(super) fn constant(literal: impl Into<Literal>) -> Operand {
-    Operand::Constant(literal.into())
-}
-
-pub(super) fn zero(scalar: Scalar) -> Operand {
-    constant(Literal::from_bits(scalar, 0))
-}
-
-pub(super) fn known(operand: Operand) -> Option<Literal> {
-    match operand {
-        Operand::Constant(literal) => Some(literal),
-        Operand::Value(_) => None,
-    }
-}
-
-/// How literals lie in a [`Memory`].
-pub(super) fn words(literals: &[Literal]) -> impl Iterator<Item = u32> {
-    literals.iter().flat_map(|literal| (0..literal.ty().words()).map(|word| (literal.bits() >> (32 * word)) as u32))
-}
-
-/// The contents of [`Memory::Constants`], with each table stored once.
-#[derive(Default)]
-pub(super) struct Pool {
-    pub(super) words: Vec<u32>,
-    starts: HashMap<Vec<u32>, u32>,
-}
-
-/// Its methods take `&self`, so that calls of them nest as the formula does.
-pub(super) struct Builder {
-    body: RefCell<Body>,
-    /// Runs before the body's own block.
-    prologue: RefCell<Block>,
-    pool: RefCell<Pool>,
-    /// What has been made since [`take_work`](Self::take_work), in statements and words.
-    work: Cell<usize>,
-}
+pub(super) struct Builder(build::Builder);
 
 impl Builder {
     pub(super) fn new(pool: Pool) -> Self {
-        Self { body: RefCell::default(), prologue: RefCell::default(), pool: pool.into(), work: Cell::new(0) }
+        Self(build::Builder::new(pool))
     }
 
     pub(super) fn finish(self) -> (Body, Pool) {
-        let mut body = self.body.into_inner();
-        body.block.splice(0..0, self.prologue.into_inner());
-        (body, self.pool.into_inner())
-    }
-
-    pub(super) fn add_work(&self, work: usize) {
-        self.work.set(self.work.get() + work);
-    }
-
-    pub(super) fn take_work(&self) -> usize {
-        self.work.take()
-    }
-
-    pub(super) fn body(&self) -> std::cell::RefMut<'_, Body> {
-        self.body.borrow_mut()
-    }
-
-    pub(super) fn value(&self, scalar: Scalar) -> Value {
-        self.body().values.push(scalar)
-    }
-
-    pub(super) fn local(&self, scalar: Scalar) -> Local {
-        self.body().locals.push(scalar)
-    }
-
-    pub(super) fn array(&self, element: Scalar, len: u32) -> ArrayId {
-        self.body().arrays.push(Array { element, len })
-    }
-
-    /// Where these literals start in [`Memory::Constants`].
-    pub(super) fn table(&self, literals: &[Literal]) -> u32 {
-        let Pool { words: all, starts } = &mut *self.pool.borrow_mut();
-        *starts.entry(words(literals).collect()).or_insert_with_key(|table| {
-            all.extend(table);
-            (all.len() - table.len()) as u32
-        })
-    }
-
-    pub(super) fn scalar_of(&self, operand: Operand) -> Scalar {
-        match operand {
-            Operand::Constant(literal) => literal.ty(),
-            Operand::Value(value) => self.body().values[value],
-        }
-    }
-
-    pub(super) fn push(&self, statement: Statement) {
-        self.add_work(1);
-        self.body().block.push(statement);
-    }
-
-    /// Collects what `build` pushes in a block of its own.
-    pub(super) fn block<T>(&self, build: impl FnOnce() -> T) -> (Block, T) {
-        let outer = std::mem::take(&mut self.body().block);
-        let result = build();
-        (std::mem::replace(&mut self.body().block, outer), result)
-    }
-
-    /// Puts what `build` pushes at the start of the function.
-    pub(super) fn in_prologue(&self, build: impl FnOnce()) {
-        let (block, ()) = self.block(build);
-        self.prologue.borrow_mut().extend(block);
-    }
-
-    pub(super) fn break_unless(&self, condition: Operand) {
-        if condition != constant(true) {
-            self.push(Statement::If { condition, then: Vec::new(), otherwise: vec![Statement::Break] });
-        }
-    }
-
-    /// Runs what `build` pushes for each `U32` below `count`.
-    pub(super) fn for_each_index(&self, count: u32, build: impl Fn(Operand)) {
-        /// Up to here straight code is no longer than a loop, and leaves every index known.
-        const UNROLLED: u32 = 8;
-        if count <= UNROLLED {
-            return (0..count).map(constant).for_each(build);
-        }
-        let counter = self.local(Scalar::U32);
-        self.push(Statement::Store(counter, constant(0_u32)));
-        let (body, ()) = self.block(|| {
-            let index = self.term(self.compute(Expression::Load(counter)));
-            self.break_unless(index.less(index.number(count)).operand);
-            build(index.operand);
-        });
-        let (step, ()) = self.block(|| self.increment(counter));
-        self.push(Statement::Loop { body, step, bound: Some(count), budget: None });
-    }
-
-    pub(super) fn increment(&self, counter: Local) {
-        let count = self.term(self.compute(Expression::Load(counter)));
-        self.push(Statement::Store(counter, (count + count.number(1)).operand));
-    }
-
-    pub(super) fn compute(&self, expression: Expression) -> Operand {
-        self.fold(expression).unwrap_or_else(|| {
-            let value = self.value(self.result_of(expression));
-            self.push(Statement::Let(value, expression));
-            Operand::Value(value)
-        })
-    }
-
-    fn result_of(&self, expression: Expression) -> Scalar {
-        match expression {
-            Expression::Unary(_, a) | Expression::Binary(_, a, _) | Expression::Select(_, a, _) => self.scalar_of(a),
-            Expression::Compare(..) => Scalar::Bool,
-            Expression::Convert(_, to) | Expression::Bitcast(_, to) => to,
-            Expression::Load(local) => self.body().locals[local],
-            Expression::Element(array, _) => self.body().arrays[array].element,
-            Expression::Global(_) => unreachable!("Qlang has no mutable globals"),
-            Expression::BufferSize(_)
-            | Expression::Read(..)
-            | Expression::Halves { .. }
-            | Expression::ResourceState(..)
-            | Expression::ResourceDescriptor(..) => Scalar::U32,
-            Expression::Derivative(..) => Scalar::F32,
-        }
-    }
-
-    fn fold(&self, expression: Expression) -> Option<Operand> {
-        Some(match expression {
-            Expression::Unary(op, a) => constant(eval::unary(op, known(a)?)),
-            Expression::Binary(op, a, b) => match (known(a), known(b)) {
-                (Some(a), Some(b)) => constant(eval::binary(op, a, b)),
-                (Some(a), None) if is_identity(op, a) => b,
-                (None, Some(b)) if is_identity(op, b) => a,
-                _ => return None,
-            },
-            Expression::Compare(comparison, a, b) => constant(eval::compare(comparison, known(a)?, known(b)?)),
-            Expression::Select(condition, a, b) => [b, a][known(condition)?.bits() as usize],
-            Expression::Convert(a, to) | Expression::Bitcast(a, to) if self.scalar_of(a) == to => a,
-            Expression::Convert(a, to) => constant(eval::convert(known(a)?, to)),
-            Expression::Bitcast(a, to) => constant(Literal::from_bits(to, known(a)?.bits())),
-            Expression::Read(Memory::Constants, at) => {
-                constant(*self.pool.borrow().words.get(known(at)?.bits() as usize)?)
-            }
-            _ => return None,
-        })
+        self.0.finish()
     }
 }
 
-/// Whether a literal on either side of an operation gives the other operand. Address arithmetic is full of these.
-fn is_identity(op: BinaryOp, literal: Literal) -> bool {
-    match op {
-        _ if literal.ty().is_float() => false,
-        BinaryOp::Add | BinaryOp::Or => literal.bits() == 0,
-        BinaryOp::Multiply => literal.bits() == 1,
-        BinaryOp::And => literal == true.into(),
-        _ => false,
+impl std::ops::Deref for Builder {
+    type Target = build::Builder;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
     }
 }

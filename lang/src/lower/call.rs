@@ -7,12 +7,12 @@ use super::function::{Flow, Lowerer};
 use super::limits;
 use super::session::{Callable, Passing, Referent, Routine};
 use super::storage::{Datum, Home, Slot};
-use super::term::Term;
 use super::tree::{TargetId, Tree};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
 use crate::typeck::{Callee, Input, Instance, Substitution};
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{FunctionId, Memory, Operand, Statement};
 

@@ -4,8 +4,8 @@ use super::builder::{constant, known};
 use super::function::{Flow, Held, Lowerer, Stop, reached};
 use super::limits;
 use super::storage::Datum;
-use super::term::Term;
 use crate::hir::{self, ExprId};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Operand, Statement};
 

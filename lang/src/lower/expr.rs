@@ -7,12 +7,12 @@ use super::limits;
 use super::loops::Exit;
 use super::session::Referent;
 use super::storage::{Datum, Slot};
-use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::variable::fixed_len;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, GenericId, UnaryOperator};
 use crate::typeck::{Input, Meaning, Substitution, Ty};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::eval;
 use qlpipe_mir::source::Span;
 

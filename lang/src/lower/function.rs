@@ -10,11 +10,11 @@ use super::builder::{Builder, constant};
 use super::loops::OpenLoop;
 use super::session::{Callable, Passing, Routine, Session, Unit};
 use super::storage::{Datum, Home, Slot};
-use super::term::Term;
 use super::tree::{Layout, Tree};
 use crate::diagnostic::Diagnostic;
 use crate::hir::{self, ExprId, ExprKind, LocalId, Receiver};
 use crate::typeck::{Substitution, Ty, Typing};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
 

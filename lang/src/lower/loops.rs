@@ -5,11 +5,11 @@ use super::control::merge;
 use super::function::{Flow, Held, Lowerer, Stop, reached};
 use super::limits;
 use super::storage::Datum;
-use super::term::Term;
 use super::tree::Tree;
 use super::variable::slice_len;
 use crate::hir::{ExprId, ExprKind, Iterable, PatternId};
 use crate::typeck::Ty;
+use qlpipe_mir::build::Term;
 use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, Local, LoopBudget, Scalar, Statement, eval};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,13 +11,13 @@ use super::function::{Flow, Lowerer};
 use super::limits::StageOnly;
 use super::session::Purpose;
 use super::storage::{Datum, Slot};
-use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::variable::Step;
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, ItemId};
 use crate::typeck::{Input, Meaning, Ty};
+use qlpipe_mir::build::Term;
 
 /// A value in shared memory.
 pub(super) struct SharedPlace {

@@ -26,13 +26,13 @@ mod pattern;
 mod session;
 mod stage;
 mod storage;
-mod term;
 mod trace;
 mod tree;
 mod variable;
 
 pub use library::StandardLibrary;
-pub use trace::{StepKind, TracedShader};
+pub use qlpipe_mir::StepKind;
+pub use trace::TracedShader;
 
 use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};

@@ -4,9 +4,9 @@ use super::builder::{Builder, constant};
 use super::builtin::matrix_product;
 use super::function::{Flow, Lowerer};
 use super::storage::Datum;
-use super::term::Term;
 use super::tree::Tree;
 use crate::hir::{BinaryOperator, ExprId};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Math, Routine, Scalar};
 

@@ -6,9 +6,9 @@ use super::StepKind;
 use super::builder::constant;
 use super::function::{Flow, Lowerer, Stop};
 use super::storage::Datum;
-use super::term::Term;
 use crate::hir::{Arm, ExprId, PatternId, PatternKind};
 use qlpipe_mir::FaultKind;
+use qlpipe_mir::build::Term;
 
 /// A `match` with more arms finds its arm first and then runs it, so that the depth of its blocks stays small.
 const NESTED_ARMS: usize = 12;

@@ -9,11 +9,11 @@ use super::divergence::check_barriers;
 use super::function::{Flow, Lowerer};
 use super::session::{Callable, Passing, Purpose, Routine, Session};
 use super::storage::{Datum, Slot};
-use super::term::Term;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::typeck::{Port, Role, Stage, Ty};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::{
     Attribute, Buffer, BufferId, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FragmentStage, FunctionId,
     Output, Resource, ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput,

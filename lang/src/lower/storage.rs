@@ -1,8 +1,8 @@
 //! Where the scalars of a value are, and how they are read, written and copied.
 
 use super::builder::{Builder, constant, known, zero};
-use super::term::Term;
 use super::tree::{Count, Layout, Tree};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
 
 /// A value, or a place that holds one. To make or project one reads nothing.

@@ -8,35 +8,16 @@ use super::function::{Flow, Lowerer};
 use super::session::{Callable, Purpose};
 use super::stage::StageKind;
 use super::storage::Datum;
-use super::term::Term;
 use crate::Analysis;
 use crate::diagnostic::Diagnostic;
 use crate::hir::{ExprId, LocalId, PatternId, PatternKind};
 use crate::typeck::{Port, Role, Ty};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement};
+use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement, StepKind};
 
 /// A value with more words than this is not shown.
 const MOST_WORDS: u32 = 64;
-
-/// What a line of a trace tells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StepKind {
-    /// A function was entered.
-    Call,
-    /// A parameter, a binding or the target of an assignment got a value.
-    Value,
-    /// A condition was tested, or an arm was chosen.
-    Branch,
-    /// The fragment was discarded.
-    Discard,
-    /// The fragment stage gave this colour.
-    Output,
-    /// The fragment stage gave this depth, which is the line's one argument.
-    Depth,
-    /// The shader's own `print`.
-    Print,
-}
 
 /// A shader that prints its steps. Its interface, and the handles of its imports, are those of the plain one.
 #[derive(Debug)]

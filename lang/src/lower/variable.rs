@@ -8,11 +8,11 @@ use super::layout::length;
 use super::memory::SharedPlace;
 use super::session::Callable;
 use super::storage::{Datum, Slot};
-use super::term::Term;
 use super::tree::{Layout, Tree};
 use crate::hir::{BinaryOperator, ExprId, ExprKind, LocalId, Receiver};
 use crate::typeck::{Callee, Meaning, Ty};
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Expression, FaultKind, Memory, Operand, Scalar};
 

@@ -100,6 +100,7 @@ impl<const N: usize> Machine<'_, N> {
             | Statement::Switch { .. }
             | Statement::Loop { .. }
             | Statement::Break
+            | Statement::BreakOuter(_)
             | Statement::Continue
             | Statement::Return(_)
             | Statement::Barrier => return Ok(false),

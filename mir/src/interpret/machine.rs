@@ -230,6 +230,10 @@ impl<'a, const N: usize> Machine<'a, N> {
                 self.tasks.push(Task::Iterate);
             }
             Statement::Break => self.innermost().broken |= std::mem::take(&mut self.active),
+            Statement::BreakOuter(levels) => {
+                let target = self.constructs.iter_mut().nth_back(*levels as usize).expect("that many are open");
+                target.broken |= std::mem::take(&mut self.active);
+            }
             Statement::Continue => {
                 let is_loop = |open: &&mut Construct<'_>| matches!(open.statement, Statement::Loop { .. });
                 self.constructs.iter_mut().rfind(is_loop).expect("a loop is open").waiting |= self.active;

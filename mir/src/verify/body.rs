@@ -38,7 +38,7 @@ pub(super) fn verify_function(module: &Module, function: &Function) -> Verdict {
     let mut named: BTreeSet<_> = body.array_parameters.iter().chain(&body.array_results).collect();
     require!(shared.all(|array| named.insert(array)), "a reference or a global array has a second role");
     verifier.define(&body.parameters, &function.signature.parameters)?;
-    verifier.block(&body.block, Exits { may_return: true, may_break: false, may_continue: false })
+    verifier.block(&body.block, Exits { may_return: true, constructs: 0, may_continue: false })
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,7 +52,8 @@ enum State {
 #[derive(Clone, Copy)]
 struct Exits {
     may_return: bool,
-    may_break: bool,
+    /// How many loops and switches it may break out of.
+    constructs: u32,
     may_continue: bool,
 }
 
@@ -115,7 +116,7 @@ impl Verifier<'_> {
             require!(value.ty() == ty && seen.insert(value), "the case {value} is not a {ty}, or is there twice");
         }
         require!(cases.iter().filter(|case| case.is_default).count() <= 1, "a switch has several defaults");
-        cases.iter().try_for_each(|case| self.block(&case.body, Exits { may_break: true, ..exits }))
+        cases.iter().try_for_each(|case| self.block(&case.body, Exits { constructs: exits.constructs + 1, ..exits }))
     }
 
     fn block(&mut self, block: &Block, exits: Exits) -> Verdict {
@@ -179,10 +180,13 @@ impl Verifier<'_> {
                 require!(bound.is_some() || budget.is_some() || in_library, "a loop has neither a bound nor a budget");
                 require!(budget.is_none_or(|budget| budget.cost > 0), "a loop costs nothing");
                 budget.map(|budget| lookup(&self.module.faults, budget.fault)).transpose()?;
-                self.block(body, Exits { may_break: true, may_continue: true, ..exits })?;
-                self.block(step, Exits { may_return: false, may_break: false, may_continue: false })?;
+                self.block(body, Exits { constructs: exits.constructs + 1, may_continue: true, ..exits })?;
+                self.block(step, Exits { may_return: false, constructs: 0, may_continue: false })?;
             }
-            Statement::Break => require!(exits.may_break, "a break is in no loop's body and no switch"),
+            Statement::Break => require!(exits.constructs > 0, "a break is in no loop's body and no switch"),
+            Statement::BreakOuter(levels) => {
+                require!((1..exits.constructs).contains(levels), "a break cannot leave {levels} outer constructs");
+            }
             Statement::Continue => require!(exits.may_continue, "a continue is in no loop's body"),
             Statement::Return(results) => {
                 require!(exits.may_return, "a loop's step returns");

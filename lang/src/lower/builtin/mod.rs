@@ -12,13 +12,13 @@ use super::function::{Flow, Lowerer};
 use super::limits::StageOnly;
 use super::session::Purpose;
 use super::storage::Datum;
-use super::term::Term;
 use super::tree::Tree;
 use super::variable::{fixed_len, slice_len};
 use crate::builtin::{Builtin, Form};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, TextPiece};
 use crate::typeck::{Input, Substitution, Ty};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{FaultKind, Format, FormatPiece, Math, Routine, Scalar, Statement};
 

@@ -7,8 +7,8 @@ use crate::builtin::Builtin;
 use crate::lower::builder::constant;
 use crate::lower::function::{Flow, Lowerer};
 use crate::lower::storage::Datum;
-use crate::lower::term::Term;
 use crate::typeck::Input;
+use qlpipe_mir::build::Term;
 
 /// `terms`, followed by zeros up to `count`.
 fn padded<'a>(terms: &[Term<'a>], count: usize, zero: Term<'a>) -> Vec<Term<'a>> {

@@ -274,6 +274,7 @@ impl<'a> Graph<'a> {
                 if *statement == Statement::Break { &mut frame.breaks } else { &mut frame.continues }.push(state);
                 return None;
             }
+            Statement::BreakOuter(_) => unreachable!("Qlang leaves one loop at a time"),
             Statement::Return(results) => {
                 let scalars = results.iter().map(|&result| self.operands(frame, [result])).collect();
                 self.leave(frame, scalars, &state);

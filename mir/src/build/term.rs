@@ -2,78 +2,91 @@
 
 use std::ops;
 
-use super::builder::{Builder, constant};
-use qlpipe_mir::{BinaryOp, Comparison, Expression, Operand, Scalar, UnaryOp, eval};
+use super::{Builder, constant};
+use crate::{BinaryOp, Comparison, Expression, Operand, Scalar, UnaryOp, eval};
 
 /// An operand, and the builder that operations on it go to.
 #[derive(Clone, Copy)]
-pub(super) struct Term<'a> {
-    pub(super) code: &'a Builder,
-    pub(super) operand: Operand,
+pub struct Term<'a> {
+    /// The builder.
+    pub code: &'a Builder,
+    /// The operand.
+    pub operand: Operand,
 }
 
 impl Builder {
-    pub(super) fn term(&self, operand: Operand) -> Term<'_> {
+    /// An operand of this function, with operators.
+    pub fn term(&self, operand: Operand) -> Term<'_> {
         Term { code: self, operand }
     }
 }
 
 impl Term<'_> {
-    pub(super) fn scalar(self) -> Scalar {
+    /// Its type.
+    pub fn scalar(self) -> Scalar {
         self.code.scalar_of(self.operand)
     }
 
     /// A constant of this term's type.
-    pub(super) fn number(self, number: impl Into<f64>) -> Self {
+    pub fn number(self, number: impl Into<f64>) -> Self {
         self.code.term(constant(eval::convert(number.into().into(), self.scalar())))
     }
 
-    pub(super) fn apply(self, expression: impl FnOnce(Operand) -> Expression) -> Self {
+    /// The result of an expression of this operand.
+    pub fn apply(self, expression: impl FnOnce(Operand) -> Expression) -> Self {
         self.code.term(self.code.compute(expression(self.operand)))
     }
 
-    pub(super) fn unary(self, op: UnaryOp) -> Self {
+    /// The result of an operation on it.
+    pub fn unary(self, op: UnaryOp) -> Self {
         self.apply(|a| Expression::Unary(op, a))
     }
 
-    pub(super) fn binary(self, op: BinaryOp, other: Self) -> Self {
+    /// The result of an operation on it and another.
+    pub fn binary(self, op: BinaryOp, other: Self) -> Self {
         self.apply(|a| Expression::Binary(op, a, other.operand))
     }
 
-    pub(super) fn compare(self, comparison: Comparison, other: Self) -> Self {
+    /// Whether a relation holds from it to another.
+    pub fn compare(self, comparison: Comparison, other: Self) -> Self {
         self.apply(|a| Expression::Compare(comparison, a, other.operand))
     }
 
-    pub(super) fn less(self, other: Self) -> Self {
+    /// `self < other`.
+    pub fn less(self, other: Self) -> Self {
         self.compare(Comparison::Less, other)
     }
 
-    pub(super) fn equals(self, other: Self) -> Self {
+    /// `self == other`.
+    pub fn equals(self, other: Self) -> Self {
         self.compare(Comparison::Equal, other)
     }
 
-    pub(super) fn differs(self, other: Self) -> Self {
+    /// `self != other`.
+    pub fn differs(self, other: Self) -> Self {
         self.compare(Comparison::NotEqual, other)
     }
 
-    pub(super) fn select(self, then: Self, otherwise: Self) -> Self {
+    /// `then` if this `Bool` is true, else `otherwise`.
+    pub fn select(self, then: Self, otherwise: Self) -> Self {
         self.apply(|condition| Expression::Select(condition, then.operand, otherwise.operand))
     }
 
     /// As `as` converts, and to a `Bool` by not being zero.
-    pub(super) fn convert(self, to: Scalar) -> Self {
+    pub fn convert(self, to: Scalar) -> Self {
         if to == Scalar::Bool && self.scalar() != to {
             return self.differs(self.number(0));
         }
         self.apply(|a| Expression::Convert(a, to))
     }
 
-    pub(super) fn bitcast(self, to: Scalar) -> Self {
+    /// Its bits as another type of the same width.
+    pub fn bitcast(self, to: Scalar) -> Self {
         self.apply(|a| Expression::Bitcast(a, to))
     }
 
-    /// The `U32`s that hold this in a [`Memory`](qlpipe_mir::Memory).
-    pub(super) fn to_words(self) -> Vec<Self> {
+    /// The `U32`s that hold this in a [`Memory`](crate::Memory).
+    pub fn to_words(self) -> Vec<Self> {
         match self.scalar().bits() {
             64 => {
                 let bits = self.bitcast(Scalar::U64);
@@ -85,7 +98,7 @@ impl Term<'_> {
     }
 
     /// The reverse of [`to_words`](Self::to_words). `next` gives each word in turn.
-    pub(super) fn from_words(scalar: Scalar, mut next: impl FnMut() -> Self) -> Self {
+    pub fn from_words(scalar: Scalar, mut next: impl FnMut() -> Self) -> Self {
         let low = next();
         match scalar.bits() {
             64 => {
