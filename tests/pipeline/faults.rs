@@ -3,6 +3,7 @@
 use crate::rig::*;
 use qlpipe::glam::{Vec4, ivec2, vec2, vec4};
 use qlpipe::*;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 
 const SIZE: [u32; 2] = [200, 140];
@@ -143,6 +144,29 @@ fn each_invocation_has_its_own_loop_budget() {
         let (_, invocation, message) = fault(try_render(&renderer, SIZE, &[draw.with("extra", 200).unwrap()]));
         assert_eq!(invocation, Invocation::Pixel { x: 3, y: 66 });
         assert!(message.contains("test.ql:7:") && message.contains("budget"), "{message}");
+    }
+}
+
+/// Each invocation that enters the loop counts itself, and costs a whole budget.
+#[test]
+fn few_invocations_run_an_endless_loop_in_whatever_order_they_are_drawn() {
+    let shader = shader(&[
+        PLACE,
+        "extern \"c\" fn entered()
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 { if pixel.y > 5.0 { entered(); while pixel.x > 0.0 {} }; pixel }",
+    ]);
+    let size = [256, 64];
+    let upwards = (0..64).rev().flat_map(|y| [0.0, 256.0].map(|x| at(size, vec2(x, y as f32 + 0.5), 0.5)));
+    let rows = mesh(Topology::Lines, &upwards.collect::<Vec<_>>());
+    for renderer in renderers_with(&Options { loop_budget: 100, ..Options::default() }) {
+        let entries = std::sync::Arc::new(AtomicUsize::new(0));
+        let counter = entries.clone();
+        let functions = HostFunctions::new().register("entered", move || _ = counter.fetch_add(1, Ordering::Relaxed));
+        let pipeline = float_pipeline(&renderer, &shader).blend(Blend::ALPHA).host_functions(&functions);
+        let result = try_render(&renderer, size, &[Draw::new(&pipeline.build().unwrap()).mesh(&rows)]);
+        assert_eq!(fault(result).1, Invocation::Pixel { x: 0, y: 5 });
+        let entries = entries.load(Ordering::Relaxed);
+        assert!(entries <= 64 * (renderer.threads() + 1), "{entries}");
     }
 }
 

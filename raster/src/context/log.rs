@@ -8,7 +8,7 @@ use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Repo
 use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_jit::abi::PrintReply;
-use qlpipe_mir::{FaultId, FormatId, Literal};
+use qlpipe_mir::{FaultId, FaultKind, FormatId, Literal};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
@@ -35,6 +35,7 @@ pub(crate) struct Log {
     /// The draw of the first fault, which can be read without the lock.
     faulty_draw: AtomicUsize,
     fault: Mutex<Option<(OrderKey, FaultId)>>,
+    has_exhausted_budget: AtomicBool,
     has_panicked: AtomicBool,
     panic: Mutex<Option<Error>>,
     lines: Mutex<PrintedLines>,
@@ -53,6 +54,7 @@ impl Log {
             clock: observers.is_timed.then(Clock::start),
             faulty_draw: AtomicUsize::new(usize::MAX),
             fault: Mutex::new(None),
+            has_exhausted_budget: AtomicBool::new(false),
             has_panicked: AtomicBool::new(false),
             panic: Mutex::new(None),
             lines: Mutex::default(),
@@ -105,10 +107,20 @@ impl Log {
         self.fault.lock().map(|((_, invocation), _)| invocation)
     }
 
-    pub fn record_fault(&self, key: OrderKey, fault: FaultId) {
+    pub fn first_fault(&self) -> Option<OrderKey> {
+        self.fault.lock().map(|(key, _)| key)
+    }
+
+    /// Whether any invocation has exhausted its loop budget.
+    pub fn has_exhausted_budget(&self) -> bool {
+        self.has_exhausted_budget.load(Ordering::Relaxed)
+    }
+
+    pub fn record_fault(&self, key: OrderKey, fault: FaultId, kind: FaultKind) {
         let mut first = self.fault.lock();
         *first = Some(first.map_or((key, fault), |first| first.min((key, fault))));
         self.faulty_draw.fetch_min(key.0, Ordering::Relaxed);
+        self.has_exhausted_budget.fetch_or(kind == FaultKind::LoopBudgetExhausted, Ordering::Relaxed);
     }
 
     pub fn record_panic(&self, error: Error) {

@@ -5,6 +5,7 @@ mod bounds;
 mod clock;
 mod draw;
 mod log;
+mod postponed;
 mod projection;
 mod tile_layout;
 
@@ -14,6 +15,7 @@ pub(crate) use clock::Activity;
 pub(crate) use draw::{DrawContext, Part};
 pub(crate) use log::Log;
 pub use log::PrintHandler;
+pub(crate) use postponed::PostponedItem;
 pub(crate) use projection::Projection;
 pub(crate) use tile_layout::{AttachmentPlanes, TileLayout};
 
@@ -38,6 +40,7 @@ pub(crate) struct PassContext<'a> {
     pub planes: TileLayout,
     pub draws: Vec<DrawContext<'a>>,
     pub log: Log,
+    pub postponed: postponed::Postponed,
 }
 
 impl<'a> PassContext<'a> {
@@ -54,6 +57,6 @@ impl<'a> PassContext<'a> {
             log.time(Activity::Parallel, || draws.par_iter().enumerate().with_min_len(64).map(prepare).collect());
         let draws = prepared.into_iter().collect::<Result<_>>()?;
         let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
-        Ok(Self { width: settings.width, area, tiles, planes, draws, log })
+        Ok(Self { width: settings.width, area, tiles, planes, draws, log, postponed: Default::default() })
     }
 }

@@ -209,7 +209,12 @@ impl KernelCaller {
             for record in &worker.faults {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
                     let invocation = (host.identify)(done * lanes_per_item + lane);
-                    host.log.record_fault((host.index, invocation), FaultId::from_index(record.fault as usize));
+                    let fault = FaultId::from_index(record.fault as usize);
+                    host.log.record_fault(
+                        (host.index, invocation),
+                        fault,
+                        host.bound.pipeline.shader.module.faults[fault].kind,
+                    );
                 }
             }
         }

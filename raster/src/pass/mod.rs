@@ -42,6 +42,9 @@ impl Engine {
                 context.bin(workspace, &batch, chunks);
                 context.draw(workspace, &batch, chunks, &mut pass.attachments, &mut unfinished, progress.as_ref());
             });
+            if context.log.has_exhausted_budget() {
+                workspace.with_scratch(|scratch| tile::shade_postponed(&context, &mut scratch.caller));
+            }
         }
         workspace.return_chunks(chunks);
         let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));

@@ -122,6 +122,7 @@ impl PixelTracer<'_, '_> {
         let range = DrawRange { draw: &pass.draws[hit.draw], part, instances: hit.instance..hit.instance + 1 };
         chunk.fill(pass, &[range], &mut scratch.geometry, &mut scratch.caller);
         tile.draw(pass, chunk, &mut scratch.tile, &mut scratch.caller);
+        crate::tile::shade_postponed(pass, &mut scratch.caller);
         let passed = pass.draws[hit.draw].take_samples_passed();
         pass.log.finish().map(|_| passed)
     }

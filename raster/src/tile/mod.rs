@@ -1,5 +1,6 @@
 //! Draws one tile's share of a batch, on one thread. The tile stays in cache from its clear to its resolve.
 
+mod first_fault;
 mod pixels;
 mod planes;
 mod pool;
@@ -12,6 +13,7 @@ mod triangle_batch;
 mod view;
 mod visibility;
 
+pub(crate) use first_fault::shade_postponed;
 pub(crate) use pool::PlanePool;
 pub(crate) use traced::TracedTile;
 pub(crate) use view::{TileRow, TileView};

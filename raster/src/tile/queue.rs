@@ -2,7 +2,7 @@
 
 use super::planes::{CELL_WORDS, PADDING, QUAD_COORDS, TILE_PIXELS};
 use super::scan::Sink;
-use crate::context::{DrawContext, PassContext, TileLayout};
+use crate::context::{DrawContext, PassContext, PostponedItem, TileLayout};
 use crate::kernel::{Fragments, KernelCaller};
 use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
@@ -120,6 +120,10 @@ impl Queue {
         }
         let mut done = 0;
         while done < self.len && !log.has_ended_before(draw.index) {
+            if log.has_exhausted_budget() {
+                self.postpone(done, draw, shading);
+                break;
+            }
             if let Some(fault) = log.fault_in(draw.index) {
                 // The picture is lost, and all that matters now is whether an earlier pixel faults too.
                 let items = self.items(done, 0, shading.origin);
@@ -144,6 +148,24 @@ impl Queue {
             done += if finished < count { finished + vector } else { count };
         }
         self.len = 0;
+    }
+
+    /// Sets aside those of the items from `first` on that precede the first fault.
+    #[cold]
+    fn postpone(&self, first: usize, draw: &DrawContext<'_>, shading: &mut TileContext<'_>) {
+        let (pass, origin) = (shading.pass, shading.origin);
+        let (items, fault) = (self.items(0, self.len, origin), pass.log.first_fault());
+        let postponed = (first..self.len).filter(|&item| items.coords[item] != PADDING).map(|item| PostponedItem {
+            draw: draw.index,
+            invocation: items.invocation(item, 0),
+            origin,
+            primitive: items.primitives[item],
+            coord: items.coords[item],
+            coverage: items.coverage[item],
+        });
+        if pass.postponed.add(postponed.filter(|item| fault.is_none_or(|fault| (item.draw, item.invocation) < fault))) {
+            super::first_fault::shade_postponed(pass, shading.caller);
+        }
     }
 
     fn pad(&mut self, vector: usize) {
