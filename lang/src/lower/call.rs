@@ -14,7 +14,7 @@ use crate::typeck::{Callee, Input, Instance, Substitution};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{FunctionId, Memory, Operand, Statement};
+use qlpipe_mir::{ArrayId, FunctionId, Memory, Operand, Statement};
 
 impl<'a, 's> Lowerer<'a, 's> {
     pub(super) fn call(&mut self, expr: ExprId, callee: &Callee, inputs: &[Input]) -> Flow {
@@ -37,10 +37,22 @@ impl<'a, 's> Lowerer<'a, 's> {
         // The receiver is read last, so that what the other arguments do to it is not lost when it is written back.
         let receiver = self.target(inputs[0].value)?;
         let mut arguments = self.inputs(&inputs[1..], &instance.arguments)?;
-        arguments.insert(0, self.place(&receiver));
-        let results = self.invoke(self.session.dispatch(instance, span)?, arguments, span)?;
-        self.store(&receiver, &results.parts()[1]);
-        self.trace_assignment(inputs[0].value, &results.parts()[1])?;
+        let (place, callable) = (self.place(&receiver), self.session.dispatch(instance, span)?);
+        arguments.insert(0, place.clone());
+        let results = match self.borrowable_arrays(&receiver, &place) {
+            Some(arrays) => {
+                let results = self.invoke_borrowing(callable, arguments, arrays, span)?;
+                self.code.store(&place.without_arrays(), &results.parts()[1]);
+                self.trace_assignment(inputs[0].value, &place)?;
+                results
+            }
+            None => {
+                let results = self.invoke(callable, arguments, span)?;
+                self.store(&receiver, &results.parts()[1]);
+                self.trace_assignment(inputs[0].value, &results.parts()[1])?;
+                results
+            }
+        };
         Ok(results.into_part(0))
     }
 
@@ -85,12 +97,27 @@ impl<'a, 's> Lowerer<'a, 's> {
 
     /// Makes a direct call, and gives the group of its results.
     pub(super) fn invoke(&mut self, callable: Callable, arguments: Vec<Datum>, span: Span) -> Flow {
-        let code = self.code;
+        self.invoke_borrowing(callable, arguments, Vec::new(), span)
+    }
+
+    /// The same, but passes `array_references` by reference. They hold the first leaves that are arrays.
+    fn invoke_borrowing(
+        &mut self,
+        callable: Callable,
+        arguments: Vec<Datum>,
+        array_references: Vec<ArrayId>,
+        span: Span,
+    ) -> Flow {
+        let (code, mut references) = (self.code, array_references.iter());
         let (mut scalars, mut array_arguments) = (Vec::new(), Vec::new());
         let parameters = Tree::Group(arguments).map(|slot, count| {
             match (slot, count) {
                 (_, None) => scalars.push(code.read(slot).operand),
                 (_, Some(0)) => {}
+                (&Slot::Stored { home: Home::Array(array), at, .. }, _) if references.next().is_some() => {
+                    scalars.extend(code.filled_array(slot, count).is_none().then_some(at));
+                    return Passing::Reference(code.body().arrays[array]);
+                }
                 (&Slot::Stored { home: Home::Memory(memory), scalar, at }, _) => {
                     if let Memory::Resource(resource) = memory {
                         scalars.push(resource);
@@ -98,8 +125,10 @@ impl<'a, 's> Lowerer<'a, 's> {
                     scalars.push(at);
                     return Passing::in_place(scalar, memory);
                 }
-                _ => array_arguments
-                    .extend(code.filled_array(slot, count).or_else(|| code.duplicate(slot, count).array())),
+                _ => {
+                    let whole = code.filled_array(slot, count).filter(|array| !array_references.contains(array));
+                    array_arguments.extend(whole.or_else(|| code.duplicate(slot, count).array()));
+                }
             }
             Passing::Copied(code.scalar_in(slot))
         });
@@ -121,7 +150,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             callee,
             arguments: scalars,
             array_arguments,
-            array_references: Vec::new(),
+            array_references,
             results,
             array_results,
         });

@@ -163,6 +163,12 @@ impl Lowerer<'_, '_> {
                 code.body().array_parameters.extend(slot.array());
                 slot
             }
+            (Passing::Reference(shape), _) => {
+                let array = code.array(shape.element, shape.len);
+                code.body().array_references.push(array);
+                let at = if count == Some(shape.len) { constant(0_u32) } else { parameter(Scalar::U32) };
+                Slot::Stored { home: Home::Array(array), scalar: shape.element, at }
+            }
             (Passing::InPlace(scalar, mut memory), _) => {
                 if let Memory::Resource(resource) = &mut memory {
                     *resource = parameter(Scalar::U32);
@@ -191,6 +197,7 @@ impl Lowerer<'_, '_> {
 
     fn finish<T>(&mut self, result: Datum) -> Flow<T> {
         let receiver = self.receiver.map(|receiver| self.variable(receiver));
+        let receiver = receiver.map(|it| if self.routine.borrows_receiver() { it.without_arrays() } else { it });
         let results = Tree::Group([result].into_iter().chain(receiver).collect());
         let (declared, found) = (&self.unit.declared[self.id].results, self.code.layout(&results));
         if declared.clone().widen(&found) {

@@ -17,7 +17,9 @@ use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
 use crate::typeck::{Instance, Substitution, Ty, Typing};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature, Value};
+use qlpipe_mir::{
+    Array, Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature, Value,
+};
 
 /// Source that becomes a function of MIR.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +50,9 @@ pub(super) enum Passing {
     Copied(Scalar),
     /// An array that stays in read-only memory. Its position crosses, after the index of its resource if it has one.
     InPlace(Scalar, Memory),
+    /// Part of the receiver of a `var self` method, which the callee changes within the caller's array of this shape.
+    /// Its position crosses, unless it fills the array.
+    Reference(Array),
 }
 
 impl Passing {
@@ -64,6 +69,13 @@ pub(super) struct Routine {
     pub(super) callable: Callable,
     /// A group of the parameters.
     pub(super) parameters: Tree<Passing>,
+}
+
+impl Routine {
+    /// Whether the arrays of its receiver are passed by reference, and so are not among its results.
+    pub(super) fn borrows_receiver(&self) -> bool {
+        self.parameters.leaves().iter().any(|(passing, _)| matches!(passing, Passing::Reference(_)))
+    }
 }
 
 /// What a module is made for, which decides what a uniform is.
@@ -221,7 +233,7 @@ impl<'a> Session<'a> {
         let (name, span) = self.label(&routine.callable);
         let results = match self.results.get(&routine) {
             Some(seen) => seen.clone(),
-            None => self.least_results(&routine.callable, span)?,
+            None => self.least_results(&routine, span)?,
         };
         limits::check_value(&results, span)?;
         self.spend(16 + name.len() / 2 + routine.parameters.nodes() + results.nodes(), span)?;
@@ -283,7 +295,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn least_results(&self, callable: &Callable, span: Span) -> Lowered<Layout> {
+    fn least_results(&self, routine: &Routine, span: Span) -> Lowered<Layout> {
+        let callable = &routine.callable;
         if let Callable::Stage(kind) = callable {
             return Ok(Tree::Group(vec![self.wires(&self.stage(*kind).outputs)?]));
         }
@@ -294,7 +307,8 @@ impl<'a> Session<'a> {
         if let Callable::Function(Instance { function, arguments }) = callable
             && self.hir.function(*function).receiver == Some(Receiver::Var)
         {
-            results.push(self.layout(&self.typing.signatures[function].parameters[0].substitute(arguments), span)?);
+            let receiver = self.layout(&self.typing.signatures[function].parameters[0].substitute(arguments), span)?;
+            results.push(if routine.borrows_receiver() { receiver.without_arrays() } else { receiver });
         }
         Ok(Tree::Group(results))
     }
@@ -317,6 +331,7 @@ fn signature(parameters: &Tree<Passing>, results: &Layout) -> Signature {
         Passing::Copied(scalar) => vec![scalar; count.is_none().into()],
         Passing::InPlace(_, Memory::Resource(_)) => vec![Scalar::U32; 2],
         Passing::InPlace(..) => vec![Scalar::U32],
+        Passing::Reference(array) => vec![Scalar::U32; (count != Some(array.len)).into()],
     });
     let results = results.leaves().into_iter().filter(|(_, count)| count.is_none()).map(|(&scalar, _)| scalar);
     Signature { parameters: parameters.collect(), results: results.collect() }

@@ -86,6 +86,18 @@ impl<T> Tree<T> {
         self.parts().iter().chain(element).chain(targets.into_iter().flatten())
     }
 
+    /// The same tree with nothing in place of each array. It must hold no function.
+    pub(super) fn without_arrays(&self) -> Self
+    where
+        T: Clone,
+    {
+        match self {
+            Self::Array(..) => Self::VOID,
+            Self::Group(parts) => Self::Group(parts.iter().map(Self::without_arrays).collect()),
+            Self::Leaf(_) | Self::Function(..) => self.clone(),
+        }
+    }
+
     pub(super) fn nodes(&self) -> usize {
         1 + self.children().map(Self::nodes).sum::<usize>()
     }

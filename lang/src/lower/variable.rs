@@ -14,7 +14,7 @@ use crate::typeck::{Callee, Meaning, Ty};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{Expression, FaultKind, Memory, Operand, Scalar};
+use qlpipe_mir::{ArrayId, Expression, FaultKind, Memory, Operand, Scalar};
 
 /// The target of an assignment, with its indices evaluated and checked.
 pub(super) struct Target<'s> {
@@ -38,7 +38,8 @@ pub(super) enum Step<'s> {
 }
 
 impl<'a, 's> Lowerer<'a, 's> {
-    /// Gives a local its first value. Arrays from the `fresh`th on are the value's alone, so a `var` can take them over.
+    /// Gives a local its first value. Arrays from the `fresh`th on are the value's alone, so a `var` can take them over,
+    /// as `var self` does those that are passed by reference.
     pub(super) fn bind_local(&mut self, local: LocalId, value: &Datum, fresh: usize) {
         if !self.hir.locals[local].is_mutable {
             let value = self.freeze(value);
@@ -47,7 +48,9 @@ impl<'a, 's> Lowerer<'a, 's> {
         }
         let storage = value.map(|slot, count| {
             let spare = self.code.filled_array(slot, count).filter(|array| array.index() >= fresh);
-            let slot = match spare {
+            let borrowed =
+                slot.array().filter(|array| count.is_some() && self.code.body().array_references.contains(array));
+            let slot = match spare.or(borrowed) {
                 Some(array) if !self.mutable_arrays.contains(&array) => slot.clone(),
                 _ => self.code.duplicate(slot, count),
             };
@@ -191,6 +194,14 @@ impl<'a, 's> Lowerer<'a, 's> {
             _ => Root::Temporary(self.value(expr)?),
         };
         Ok(Target { root, path: Vec::new() })
+    }
+
+    /// The arrays of a target, if a method can change them where they are.
+    pub(super) fn borrowable_arrays(&self, target: &Target<'_>, place: &Datum) -> Option<Vec<ArrayId>> {
+        let arrays = place.leaves().into_iter().filter(|(_, count)| count.is_some()).map(|(slot, _)| slot.array());
+        // The arrays that hold a function's captures depend on its targets, which the method may change.
+        let is_plain = matches!(target.root, Root::Variable(_)) && !place.holds_function();
+        arrays.collect::<Option<Vec<_>>>().filter(|arrays| is_plain && !arrays.is_empty())
     }
 
     pub(super) fn place(&mut self, target: &Target<'_>) -> Datum {
