@@ -46,7 +46,8 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// A pool of the caller's to run on, instead of any of those.
     pub pool: Option<Arc<ThreadPool>>,
-    /// How many loop iterations each vertex or fragment may run, up to `i32::MAX`. More is a fault.
+    /// How much work each invocation may do in loops, up to `i32::MAX`. More is a fault. The unit is one iteration of a
+    /// short loop, and a longer iteration costs more.
     pub loop_budget: u32,
     /// Where machine code is kept between processes.
     pub cache: CodeCache,

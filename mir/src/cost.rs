@@ -15,21 +15,28 @@ const UNIT: u64 = 32;
 /// Work up to this much is charged whether or not it runs. More is charged as it runs, which takes a few instructions.
 const SLACK: u64 = 4 * UNIT;
 
+/// The lanes of a vector may each take another branch, and then the vector takes the time of all. So an iteration costs
+/// at least its branches together, divided by this.
+const DIVERGENCE: u64 = 4;
+
 const MOVE: u64 = 1;
 const SIMPLE: u64 = 2;
 const SEQUENTIAL_ACCESS: u64 = 8;
 const GATHER: u64 = 96;
 const SCATTER: u64 = 160;
+const HALF_CONVERSIONS: u64 = 16;
 const HOST_CALL: u64 = 2048;
 
 impl Module {
     /// Sets each loop's [`cost`](crate::LoopBudget::cost), and adds a [`Statement::Charge`] for work that only some
     /// iterations do. A front end calls this once on a module that will run with a budget.
     pub fn price_loops(&mut self) {
-        let mut calls: Arena<FunctionId, u64> = self.functions.map(|function| match function.linkage {
-            Linkage::Import { .. } => HOST_CALL,
-            Linkage::Library(routine) => routine_points(routine),
-            _ => 0,
+        let mut calls: Arena<FunctionId, Price> = self.functions.map(|function| {
+            Price::of(match function.linkage {
+                Linkage::Import { .. } => HOST_CALL,
+                Linkage::Library(routine) => routine_points(routine),
+                _ => 0,
+            })
         });
         // A caller pays for its callees, unless the module recurses: then each function pays as it starts.
         let order = self.callees_first();
@@ -40,11 +47,11 @@ impl Module {
             let Some(body) = function.body.as_mut().filter(|_| is_priced) else { continue };
             let mut block = std::mem::take(&mut body.block);
             let mut pricer = Pricer { body, calls: &calls, in_copy: false, counter: None };
-            let points = pricer.block(&mut block).points.saturating_add(call_points(body));
+            let price = pricer.block(&mut block).plus(Price::of(call_points(body)));
             if recurses {
-                block.insert(0, Statement::Charge(units(points)));
+                block.insert(0, Statement::Charge(units(price.points)));
             } else {
-                calls[id] = points;
+                calls[id] = Price { points: price.points, all_paths: price.all_paths, ..Price::default() };
             }
             body.block = block;
         }
@@ -66,7 +73,7 @@ fn call_points(body: &Body) -> u64 {
 fn routine_points(routine: Routine) -> u64 {
     match routine {
         Routine::Math(Math::Sin | Math::Cos | Math::Tan | Math::Pow) => 256,
-        Routine::Math(Math::Remainder) => 256,
+        Routine::Math(Math::Remainder) => 512,
         Routine::Math(Math::Remainder64) => 2048,
         Routine::Math(_) => 96,
         Routine::Texture(TextureOp::Size, ..) => GATHER,
@@ -80,6 +87,8 @@ fn routine_points(routine: Routine) -> u64 {
 #[derive(Clone, Copy, Default)]
 struct Price {
     points: u64,
+    /// The cost of running every branch in it once.
+    all_paths: u64,
     breaks: u32,
     continues: bool,
     returns: bool,
@@ -89,12 +98,13 @@ struct Price {
 
 impl Price {
     fn of(points: u64) -> Self {
-        Self { points, ..Self::default() }
+        Self { points, all_paths: points, ..Self::default() }
     }
 
     fn plus(self, other: Self) -> Self {
         Self {
             points: self.points.saturating_add(other.points),
+            all_paths: self.all_paths.saturating_add(other.all_paths),
             breaks: self.breaks + other.breaks,
             continues: self.continues || other.continues,
             returns: self.returns || other.returns,
@@ -110,7 +120,7 @@ impl Price {
 
 struct Pricer<'a> {
     body: &'a Body,
-    calls: &'a Arena<FunctionId, u64>,
+    calls: &'a Arena<FunctionId, Price>,
     /// Whether the innermost loop is one that the front end made up, such as the copy of an array.
     in_copy: bool,
     /// The counter of such a loop, which is the same in every lane.
@@ -159,7 +169,8 @@ impl Pricer<'_> {
             }
             Statement::Loop { body, step, bound, budget } => {
                 let outside = (std::mem::replace(&mut self.in_copy, budget.is_none()), self.counter.take());
-                let price = self.block(body).plus(self.block(step));
+                let mut price = self.block(body).plus(self.block(step));
+                price.points = price.points.max(price.all_paths / DIVERGENCE);
                 (self.in_copy, self.counter) = outside;
                 let mut points = SIMPLE;
                 match budget {
@@ -170,7 +181,7 @@ impl Pricer<'_> {
                     }
                     Some(budget) => budget.cost = units(price.points),
                 }
-                return Price { points, continues: false, ..price.outside_construct() };
+                return Price { points, all_paths: points, continues: false, ..price.outside_construct() };
             }
             Statement::Break => return Price { breaks: 1, ..Price::of(MOVE) },
             Statement::BreakOuter(levels) => return Price { breaks: 1, outer_levels: *levels, ..Price::of(MOVE) },
@@ -183,7 +194,7 @@ impl Pricer<'_> {
                 self.expression(*expression, self.body.values[*value])
             }
             Statement::Call { callee, arguments, .. } => {
-                self.calls[*callee].saturating_add(SIMPLE + arguments.len() as u64 / 4)
+                return self.calls[*callee].plus(Price::of(SIMPLE + arguments.len() as u64 / 4));
             }
             Statement::Store(..) | Statement::SetGlobal(..) | Statement::Charge(_) => MOVE,
             Statement::StoreElement { index, .. } => self.access(*index, SCATTER),
@@ -227,6 +238,10 @@ impl Pricer<'_> {
             },
             _ => SIMPLE,
         };
-        if is_wide(ty) { 2 * points } else { points }
+        match ty {
+            Scalar::F16 => points + HALF_CONVERSIONS,
+            _ if is_wide(ty) => 2 * points,
+            _ => points,
+        }
     }
 }

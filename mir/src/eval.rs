@@ -25,8 +25,21 @@ macro_rules! by_class {
     };
 }
 
+/// An `F16` as an `F32`. Any other type stays as it is.
+fn widen(a: Literal) -> Literal {
+    if a.ty() == Scalar::F16 { half::f16::from_bits(a.bits() as u16).to_f32().into() } else { a }
+}
+
+/// An `F32` rounded to an `F16`.
+fn narrow(a: Literal) -> Literal {
+    Literal::from_bits(Scalar::F16, half::f16::from_f32(f32::from_bits(a.bits() as u32)).to_bits().into())
+}
+
 /// The result of an operation on one value.
 pub fn unary(op: UnaryOp, a: Literal) -> Literal {
+    if a.ty() == Scalar::F16 {
+        return narrow(unary(op, widen(a)));
+    }
     by_class!(
         a.ty(),
         |a| Literal::from(match op {
@@ -58,6 +71,7 @@ fn integer_unary(op: UnaryOp, a: Literal) -> Literal {
 pub fn binary(op: BinaryOp, a: Literal, b: Literal) -> Literal {
     let first_if = |comparison| if compare(comparison, a, b) { a } else { b };
     match op {
+        _ if a.ty() == Scalar::F16 => narrow(binary(op, widen(a), widen(b))),
         BinaryOp::Min => first_if(Comparison::Less),
         BinaryOp::Max => first_if(Comparison::Greater),
         _ => by_class!(
@@ -100,6 +114,7 @@ fn integer_binary(op: BinaryOp, a: Literal, b: Literal) -> Literal {
 
 /// Whether a relation holds between two values of one type.
 pub fn compare(comparison: Comparison, a: Literal, b: Literal) -> bool {
+    let (a, b) = (widen(a), widen(b));
     let order = by_class!(a.ty(), |a, b| a.partial_cmp(&b), Some(integer(a).cmp(&integer(b))));
     match comparison {
         Comparison::Equal => order == Some(Ordering::Equal),
@@ -113,6 +128,9 @@ pub fn compare(comparison: Comparison, a: Literal, b: Literal) -> bool {
 
 /// A number or a `Bool` as a number of type `to`, as [`Expression::Convert`](super::Expression::Convert) says.
 pub fn convert(a: Literal, to: Scalar) -> Literal {
+    if to == Scalar::F16 {
+        return narrow(convert(a, Scalar::F32));
+    }
     if !a.ty().is_float() {
         return match to {
             Scalar::F32 => Literal::from(integer(a) as f32),
@@ -138,6 +156,7 @@ pub fn integer(a: Literal) -> i128 {
 
 /// The number that a float stands for.
 pub fn float(a: Literal) -> f64 {
+    let a = widen(a);
     if a.ty() == Scalar::F32 { f32::from_bits(a.bits() as u32).into() } else { f64::from_bits(a.bits()) }
 }
 
@@ -174,6 +193,20 @@ mod tests {
         assert_eq!(of(BinaryOp::DotHalves, 0xffff_0003_u32, 0x0002_0005_u32), 13_u32.into());
         assert_eq!(of(BinaryOp::DotHalves, 0x8000_8000_u32, 0x8000_8000_u32), 0x8000_0000_u32.into());
         assert_eq!(of(BinaryOp::MultiplyHalvesHigh, 0xffff_8000_u32, 0xffff_0006_u32), 0xfffe_0003_u32.into());
+    }
+
+    #[test]
+    fn half_floats_round_to_even_and_keep_subnormals() {
+        let half = |bits| Literal::from_bits(Scalar::F16, bits);
+        // 2048 + 1 and 2050 + 1 are ties, and 65504 + 16 is the tie that overflows.
+        assert_eq!(of(BinaryOp::Add, half(0x6800), half(0x3c00)), half(0x6800));
+        assert_eq!(of(BinaryOp::Add, half(0x6801), half(0x3c00)), half(0x6802));
+        assert_eq!(of(BinaryOp::Add, half(0x7bff), half(0x4c00)), half(0x7c00));
+        assert_eq!(of(BinaryOp::Multiply, half(3), half(0x3800)), half(2));
+        assert_eq!(convert(half(0xc500), Scalar::I8), (-5_i8).into());
+        assert_eq!(convert(100_000.into(), Scalar::F16), half(0x7c00));
+        assert!(compare(Comparison::Less, half(0xbc00), half(1)));
+        assert_eq!(half(0xfd01).canonical(), half(0x7e00));
     }
 
     #[test]

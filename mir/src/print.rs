@@ -9,6 +9,7 @@ impl fmt::Display for Literal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.ty() {
             Scalar::Bool => write!(formatter, "{}", self.bits() != 0),
+            Scalar::F16 => eval::convert(*self, Scalar::F32).fmt(formatter),
             Scalar::F32 => write!(formatter, "{:?}", f32::from_bits(self.bits() as u32)),
             Scalar::F64 => write!(formatter, "{:?}", f64::from_bits(self.bits())),
             _ => write!(formatter, "{}", eval::integer(*self)),

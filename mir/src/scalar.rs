@@ -13,6 +13,9 @@ pub enum Scalar {
     U16,
     U32,
     U64,
+    /// Its operations are done in `F32` and then rounded, which for each primitive one gives the exact result rounded
+    /// once. Conversions to it go through `F32` too. It cannot cross the C ABI.
+    F16,
     F32,
     F64,
 }
@@ -23,7 +26,7 @@ impl Scalar {
         match self {
             Self::Bool => 1,
             Self::I8 | Self::U8 => 8,
-            Self::I16 | Self::U16 => 16,
+            Self::I16 | Self::U16 | Self::F16 => 16,
             Self::I32 | Self::U32 | Self::F32 => 32,
             Self::I64 | Self::U64 | Self::F64 => 64,
         }
@@ -50,9 +53,9 @@ impl Scalar {
         }
     }
 
-    /// Whether this is `F32` or `F64`.
+    /// Whether this is a float of any width.
     pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is a signed integer.
@@ -82,6 +85,8 @@ pub struct Literal {
 impl Literal {
     /// The bits of the one `F32` NaN that code outside a module sees.
     pub const F32_NAN: u32 = 0x7fc0_0000;
+    /// The same for `F16`.
+    pub const F16_NAN: u16 = 0x7e00;
     /// The same for `F64`.
     pub const F64_NAN: u64 = 0x7ff8 << 48;
 
@@ -104,6 +109,9 @@ impl Literal {
     #[must_use]
     pub fn canonical(self) -> Self {
         match self.ty {
+            Scalar::F16 if half::f16::from_bits(self.bits as u16).is_nan() => {
+                Self::from_bits(self.ty, Self::F16_NAN.into())
+            }
             Scalar::F32 if f32::from_bits(self.bits as u32).is_nan() => Self::from_bits(self.ty, Self::F32_NAN.into()),
             Scalar::F64 if f64::from_bits(self.bits).is_nan() => Self::from_bits(self.ty, Self::F64_NAN),
             _ => self,

@@ -44,7 +44,7 @@ pub struct MachineArguments {
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
-    /// How many loop iterations each vertex or pixel may run
+    /// How much work each vertex or pixel may do in loops, in iterations of a short loop
     #[arg(long, value_name = "N", default_value_t = Options::default().loop_budget)]
     pub loop_budget: u32,
     #[command(flatten)]

@@ -72,19 +72,45 @@ fn an_endless_loop_is_named_whatever_runs_within_it() {
 }
 
 #[test]
-fn copies_within_a_loop_draw_on_the_budget() {
-    let source = calling_work(
-        "fn work(n: I32) -> I32 {
-             var (a, b) = ([n; 1600], [0; 1600])
-             for round in 0..10 { b = a; a[round] += b[n] }
-             a[n]
-         }",
-    );
-    let folder = Folder::with(&[("a.ql", &source)]);
-    for command in ["render a.ql --size 4 -o out.png", "test a.ql"] {
-        folder.shell(&format!("qlpipe {command} --loop-budget 1010")).exits(0);
-        folder.shell(&format!("qlpipe {command} --loop-budget 1009 >&2")).fails_with(&["budget", "a.ql:3:14"]);
+fn a_loop_is_charged_for_the_work_that_it_does() {
+    let long = "x = x * 0.5 + 1.0; ".repeat(100);
+    let rare = format!("if round == 500 {{ {long} }}");
+    // A thousand iterations fit the second budget and not the first.
+    for (body, budgets) in [
+        ("x += 1.0", [1000, 1001]),
+        (&long, [10_000, 30_000]),
+        (&rare, [2000, 8000]),
+        ("x = sin(x)", [4000, 12_000]),
+        ("x = cbrtf(x)", [30_000, 100_000]),
+        ("b = a; x += b[0]", [20_000, 60_000]),
+        ("for i in 0..1000 { x = sin(x); if i == 1 { break } }", [1_000_000, 1_100_000]),
+    ] {
+        let source = calling_work(&format!(
+            "extern \"c\" fn cbrtf(x: F32) -> F32
+             fn work(n: I32) -> I32 {{
+                 var (x, round, a, b) = (n as F32, 0, [1.0; 40], [0.0; 40])
+                 while round < 1000 {{ round += 1; {body} }}
+                 x as I32
+             }}"
+        ));
+        let folder = Folder::with(&[("a.ql", &source)]);
+        for command in ["render a.ql --size 2 --link libm.so.6 -o out.png", "test a.ql"] {
+            let [short, enough] = budgets.map(|it| folder.shell(&format!("qlpipe {command} --loop-budget {it} >&2")));
+            assert_eq!([short.status, enough.status], [Some(1), Some(0)], "{command} of {body}: {}", enough.errors);
+            short.fails_with(&["budget", "a.ql:4:18"]);
+        }
     }
+}
+
+#[test]
+fn lines_past_the_limit_are_counted() {
+    let source = calling_work("fn work(n: I32) -> I32 { var i = 0; while i < 30000 { i += 1; print(i) }; n }");
+    let folder = Folder::with(&[("a.ql", &source)]);
+    let said = |command| folder.shell(&format!("qlpipe {command} 2>&1")).succeeds().replace(',', "");
+    let rendered = said("render a.ql --size 8 -o out.png");
+    let shown = rendered.lines().filter(|line| line.starts_with("a.ql")).count();
+    assert!(shown > 0 && rendered.contains(&format!(" {} more", 64 * 30_000 - shown)), "{rendered}");
+    assert!(said("test a.ql --show-output").contains(" 29900 more"));
 }
 
 #[test]

@@ -76,7 +76,7 @@ fn derivatives_are_fine_differences_within_a_quad() {
 }
 
 #[test]
-fn a_derivative_sees_discarded_neighbours_but_not_those_in_another_branch() {
+fn a_derivative_sees_discarded_neighbours_and_those_in_another_branch() {
     let shader = shader(&["@fragment fn shade(@position pixel: Vec4) -> Vec4 {
         let (x, y) = (pixel.x as I32, pixel.y as I32)
         var apart = vec2(9.0)
@@ -86,7 +86,7 @@ fn a_derivative_sees_discarded_neighbours_but_not_those_in_another_branch() {
     }"]);
     on_every_shape(|renderer| {
         let image = render(renderer, [13, 7], &[Draw::new(&float_pipeline(renderer, &shader).build().unwrap())]);
-        let apart = [vec2(9.0, 9.0), vec2(0.0, 5.0), vec2(3.0, 5.0), vec2(3.0, 5.0)];
+        let apart = [vec2(9.0, 9.0), vec2(3.0, 5.0), vec2(3.0, 5.0), vec2(3.0, 5.0)];
         assert_pixels(&image, 0.0, |x, y| lit(y % 4 != 0) * apart[x as usize % 4].extend(7.0).extend(1.0));
     });
 }

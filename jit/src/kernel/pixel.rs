@@ -1,47 +1,10 @@
 //! The codecs of the format table in generated code: between the words of a pixel and the channels of a colour.
 
-use super::WORD;
-use crate::format::codec::{self, Word};
+use crate::format::codec;
 use crate::format::{Format, Numeric};
 use crate::llvm::Val;
 use crate::state::ColorWrites;
-use qlpipe_mir::{BinaryOp, Scalar};
-
-/// A codec's words are `U32`s.
-impl Word for Val<'_> {
-    fn constant(self, bits: u32) -> Self {
-        self.code.literal(bits)
-    }
-
-    fn apply(self, ty: Scalar, op: BinaryOp, other: Self) -> Self {
-        self.bitcast(ty).binary(op, other.bitcast(ty)).bitcast(Scalar::U32)
-    }
-
-    fn if_below(self, limit: u32, then: Self, otherwise: Self) -> Self {
-        self.less(limit).select(then, otherwise)
-    }
-
-    fn if_nan(self, then: u32, otherwise: Self) -> Self {
-        let float = self.bitcast(Scalar::F32);
-        float.not_equals(float).select(then, otherwise)
-    }
-
-    fn shift_signed(self, count: u32) -> Self {
-        (self.bitcast(Scalar::I32) >> count.cast_signed()).bitcast(Scalar::U32)
-    }
-
-    fn to_float(self) -> Self {
-        self.bitcast(Scalar::I32).convert(Scalar::F32).bitcast(Scalar::U32)
-    }
-
-    fn truncate(self) -> Self {
-        self.bitcast(Scalar::F32).convert(Scalar::I32).bitcast(Scalar::U32)
-    }
-
-    fn look_up(self, name: &str, table: &[u32]) -> Self {
-        self.code.table(name, table).gather(Scalar::U32, self, WORD)
-    }
-}
+use qlpipe_mir::Scalar;
 
 fn as_words(color: [Val<'_>; 4]) -> [Val<'_>; 4] {
     color.map(|channel| channel.bitcast(Scalar::U32))

@@ -34,7 +34,7 @@ impl<'c> Code<'c> {
             Scalar::Bool if lanes > 1 && !self.machine.has_mask_registers() => context.i32_type().into(),
             Scalar::Bool => context.bool_type().into(),
             Scalar::I8 | Scalar::U8 => context.i8_type().into(),
-            Scalar::I16 | Scalar::U16 => context.i16_type().into(),
+            Scalar::I16 | Scalar::U16 | Scalar::F16 => context.i16_type().into(),
             Scalar::I32 | Scalar::U32 => context.i32_type().into(),
             Scalar::I64 | Scalar::U64 => context.i64_type().into(),
             Scalar::F32 => context.f32_type().into(),

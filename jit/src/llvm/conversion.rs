@@ -10,6 +10,8 @@ impl Val<'_> {
         let from = self.ty;
         let opcode = match (from.is_float(), to.is_float(), to.bits().cmp(&from.bits())) {
             _ if from == to => return self,
+            _ if from == Scalar::F16 => return self.widen_half().convert(to),
+            _ if to == Scalar::F16 => return self.convert(Scalar::F32).narrow_to_half(),
             _ if from == Scalar::Bool => {
                 let zero = self.code.zero(to, 1);
                 return self.select(zero.number(1), zero);
@@ -63,6 +65,11 @@ impl Val<'_> {
     /// A float with every NaN made the same one, for where its bits can be seen. Other types stay as they are.
     pub fn canonical(self) -> Self {
         let quiet = match self.ty {
+            Scalar::F16 => {
+                const INFINITY: u16 = 0x7c00;
+                let bits = self.bitcast(Scalar::U16);
+                return (bits & 0x7fffu16).less(INFINITY + 1).select(bits, Literal::F16_NAN).bitcast(self.ty);
+            }
             Scalar::F32 => Literal::from(Literal::F32_NAN),
             Scalar::F64 => Literal::from(Literal::F64_NAN),
             _ => return self,

@@ -8,6 +8,7 @@ mod arithmetic;
 mod backend;
 mod code;
 mod conversion;
+mod half;
 mod lanes;
 mod linking;
 mod load;
@@ -16,6 +17,7 @@ mod threads;
 mod transpose;
 mod tuning;
 mod value;
+mod word;
 
 pub(crate) use backend::generate;
 pub use backend::{Artifact, version};

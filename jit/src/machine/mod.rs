@@ -132,6 +132,11 @@ impl Machine {
         architecture::has_fast_gather(self.width)
     }
 
+    /// Whether conversions between `F16` and `F32` are instructions. If not, they would become calls to a run-time library.
+    pub(crate) fn has_half_conversions(self) -> bool {
+        architecture::has_half_conversions(self.instructions)
+    }
+
     /// Whether LLVM's `floor` and its kin become instructions. If not, they would become calls to libm.
     pub(crate) fn has_rounding(self) -> bool {
         architecture::has_rounding(self.instructions)

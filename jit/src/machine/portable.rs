@@ -29,6 +29,10 @@ pub(super) fn has_fast_gather(_: Width) -> bool {
     false
 }
 
+pub(super) fn has_half_conversions(_: Width) -> bool {
+    false
+}
+
 pub(super) fn has_rounding(_: Width) -> bool {
     false
 }

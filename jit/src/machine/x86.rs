@@ -41,7 +41,7 @@ pub(super) fn detect() -> Width {
     }
     // SAFETY: OSXSAVE says that XGETBV exists and is enabled.
     let saved = unsafe { std::arch::x86_64::_xgetbv(0) };
-    let avx2 = basic.has_avx() && basic.has_popcnt() && extended.has_avx2() && extended.has_bmi1();
+    let avx2 = basic.has_avx() && basic.has_popcnt() && basic.has_f16c() && extended.has_avx2() && extended.has_bmi1();
     let avx512 =
         extended.has_avx512f() && extended.has_avx512vl() && extended.has_avx512bw() && extended.has_avx512dq();
     match (avx2 && saved & SAVES_YMM == SAVES_YMM, avx512 && saved & SAVES_ZMM == SAVES_ZMM) {
@@ -54,8 +54,8 @@ pub(super) fn detect() -> Width {
 pub(super) fn features(width: Width) -> &'static str {
     match width {
         Width::Bits128 => "+sse2",
-        Width::Bits256 => "+avx2,+popcnt,+bmi",
-        Width::Bits512 => "+avx512f,+avx512vl,+avx512bw,+avx512dq,+popcnt,+bmi",
+        Width::Bits256 => "+avx2,+f16c,+popcnt,+bmi",
+        Width::Bits512 => "+avx512f,+avx512vl,+avx512bw,+avx512dq,+f16c,+popcnt,+bmi",
     }
 }
 
@@ -65,6 +65,10 @@ pub(super) fn has_mask_registers(width: Width) -> bool {
 
 pub(super) fn has_fast_gather(width: Width) -> bool {
     width == Width::Bits512
+}
+
+pub(super) fn has_half_conversions(width: Width) -> bool {
+    width >= Width::Bits256
 }
 
 pub(super) fn has_rounding(width: Width) -> bool {

@@ -84,6 +84,11 @@ impl Folder {
     pub fn unary(&mut self, op: UnaryOp, a: Node) -> Node {
         match (op, self.op(a)) {
             (_, Op::Constant(a)) => self.constant(eval::unary(op, a)),
+            _ if self.ty(a) == Scalar::F16 => {
+                let wide = self.convert(a, Scalar::F32);
+                let result = self.unary(op, wide);
+                self.convert(result, Scalar::F16)
+            }
             (UnaryOp::Not | UnaryOp::Negate, Op::Unary(inner, original)) if inner == op => original,
             _ => self.node(self.ty(a), Op::Unary(op, a)),
         }
@@ -91,6 +96,11 @@ impl Folder {
 
     pub fn binary(&mut self, op: BinaryOp, a: Node, b: Node) -> Node {
         use BinaryOp::{Add, And, Multiply, Or, Xor};
+        if self.ty(a) == Scalar::F16 {
+            let [a, b] = [a, b].map(|half| self.convert(half, Scalar::F32));
+            let result = self.binary(op, a, b);
+            return self.convert(result, Scalar::F16);
+        }
         let rank = |node| (self.graph.literal(node).is_some(), node);
         let (a, b) = if matches!(op, Add | Multiply | And | Or | Xor) && rank(a) > rank(b) { (b, a) } else { (a, b) };
         let simpler = match (self.graph.literal(a), self.graph.literal(b)) {
@@ -136,6 +146,7 @@ impl Folder {
     }
 
     pub fn compare(&mut self, relation: Comparison, a: Node, b: Node) -> Node {
+        let [a, b] = [a, b].map(|it| if self.ty(it) == Scalar::F16 { self.convert(it, Scalar::F32) } else { it });
         match (self.graph.literal(a), self.graph.literal(b)) {
             (Some(a), Some(b)) => self.constant(eval::compare(relation, a, b)),
             _ => self.node(Scalar::Bool, Op::Compare(relation, a, b)),

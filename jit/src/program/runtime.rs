@@ -114,7 +114,7 @@ impl<'a, 'c> RuntimeLibrary<'a, 'c> {
     fn scalar(&self, value: Val<'c>) {
         let (name, wide, flag) = match value.ty {
             Scalar::Bool => return self.call("qlpipe.print_bool", &[value.raw]),
-            Scalar::F32 | Scalar::F64 => ("qlpipe.print_float", Scalar::F64, value.ty == Scalar::F32),
+            Scalar::F16 | Scalar::F32 | Scalar::F64 => ("qlpipe.print_float", Scalar::F64, value.ty != Scalar::F64),
             _ => ("qlpipe.print_integer", Scalar::U64, value.ty.is_signed()),
         };
         self.call(name, &[value.convert(wide).raw, self.code.literal(flag).raw]);

@@ -55,13 +55,13 @@ fn quad(items: &str, body: &str, helpers: u8, host: &mut Recorder) -> [Result<Ve
 }
 
 #[test]
-fn a_derivative_needs_both_lanes() {
+fn a_derivative_sees_inactive_and_discarded_lanes() {
     let body = "let square = (lane * lane) as F32
         let lone = if lane != 1 { vec2(dfdx(square), dfdy(square)) } else { vec2(-1.0) }
         if lane == 3 { discard() }
         vec4(dfdx(square), dfdy(square), lone)";
     let expected =
-        [Ok(vec![1.0, 4.0, 0.0, 4.0]), Ok(vec![1.0, 8.0, -1.0, -1.0]), Ok(vec![5.0, 4.0, 5.0, 4.0]), Err(None)];
+        [Ok(vec![1.0, 4.0, 1.0, 4.0]), Ok(vec![1.0, 8.0, -1.0, -1.0]), Ok(vec![5.0, 4.0, 5.0, 4.0]), Err(None)];
     assert_eq!(quad("", body, 0, &mut Recorder::default()), expected);
 }
 
@@ -90,7 +90,7 @@ fn helpers_neither_fault_nor_print_nor_call_impure_functions() {
         assert(lane < 2)
         vec4(slopes, dfdy(pixel.y), 0.0)";
     let mut host = Recorder::default();
-    let expected = [Ok(vec![-1.0, 2.0, 0.0, 0.0]), Err(None), Err(Some(FaultKind::AssertionFailed)), Err(None)];
+    let expected = [Ok(vec![-1.0, 2.0, 1.0, 0.0]), Err(None), Err(Some(FaultKind::AssertionFailed)), Err(None)];
     assert_eq!(quad(items, body, 0b1010, &mut host), expected);
     let calls = ["count(0.5)", "count(0.5)", "twice(0.5)", "twice(1.5)", "twice(0.5)", "twice(1.5)"];
     assert_eq!(host.events, [&["0: 0", "2: 2"], &calls[..]].concat());

@@ -9,7 +9,9 @@ use crate::{
 use std::collections::BTreeSet;
 
 pub(super) fn verify_function(module: &Module, function: &Function) -> Verdict {
-    let fits_c = function.signature.results.len() <= 1 && function.body.as_ref().is_none_or(passes_no_arrays);
+    let has_half = function.signature.parameters.iter().chain(&function.signature.results).any(|&ty| ty == Scalar::F16);
+    let fits_c =
+        !has_half && function.signature.results.len() <= 1 && function.body.as_ref().is_none_or(passes_no_arrays);
     match function.linkage {
         Linkage::Internal | Linkage::LibraryInternal => require!(function.body.is_some(), "it has no body"),
         Linkage::Export => require!(function.body.is_some() && fits_c, "it has no body, or does not fit the C ABI"),

@@ -53,6 +53,7 @@ pub(super) fn read(node: &Node, ty: &Type) -> Result<Value> {
 pub(super) fn literal(node: &Node, scalar: Scalar) -> Result<Literal> {
     Ok(match scalar {
         Scalar::Bool => node.bool()?.into(),
+        Scalar::F16 => qlpipe_lang::mir::eval::convert(node.float()?.into(), scalar),
         Scalar::F32 => (node.float()? as f32).into(),
         Scalar::F64 => node.float()?.into(),
         _ => {

@@ -15,7 +15,7 @@ const COUNTERS: u32 = 3;
 const RESULTS: u32 = 4;
 const TYPES: [Scalar; 8] = {
     use Scalar::*;
-    [U32, F32, U32, I8, U16, I64, F64, I32]
+    [U32, F32, U32, I8, U16, I64, F64, F16]
 };
 const ATOMIC_TYPES: [Scalar; 4] = [Scalar::U32, Scalar::I32, Scalar::U64, Scalar::I64];
 /// Those that give the same total in any order come first.
@@ -123,10 +123,31 @@ impl Generator {
         self.define(ty, |result| Statement::Atomic { result, op, address, value })
     }
 
+    /// Arithmetic on `F16`s, whose result is seen through memory so that a NaN is canonical.
+    fn half_arithmetic(&mut self) {
+        use {BinaryOp::*, UnaryOp::*};
+        let (half, other) =
+            (Scalar::F16, self.random.choice([Scalar::F32, Scalar::F64, Scalar::I16, Scalar::U32]).unwrap());
+        let (a, b, source) = (self.any_of(half), self.any_of(half), self.any_of(other));
+        let converted = self.compute(half, Expression::Convert(source, half));
+        let op = self.random.choice([Add, Subtract, Multiply, Divide, Min, Max]).unwrap();
+        let combined = self.compute(half, Expression::Binary(op, a, b));
+        let op = self.random.choice([Negate, Abs, Sqrt, Floor, RoundEven]).unwrap();
+        let changed = self.compute(half, Expression::Unary(op, combined));
+        let is_less = self.compute(Scalar::Bool, Expression::Compare(Comparison::Less, a, b));
+        let chosen = self.compute(half, Expression::Select(is_less, converted, changed));
+        let back = self.compute(other, Expression::Convert(combined, other));
+        for (value, ty) in [(chosen, half), (back, other)] {
+            let address = self.own_element(ty);
+            self.push(Statement::Write(address, value));
+        }
+    }
+
     pub fn access(&mut self, context: Context) {
         let (ty, atomic_ty) = (self.random.choice(TYPES).unwrap(), self.random.choice(ATOMIC_TYPES).unwrap());
         let op = self.random.choice(OPS).unwrap();
-        match self.random.u32(..10) {
+        match self.random.u32(..11) {
+            10 => self.half_arithmetic(),
             0..3 => {
                 let (index, start) = (self.any(), number(self.random.u32(..40).wrapping_sub(20)));
                 let step = self.random.choice([ty.bytes(), ty.bytes(), ty.bytes(), 3]).unwrap();

@@ -2,6 +2,7 @@
 
 use egui::{CollapsingHeader, ComboBox, DragValue, RichText, Slider, SliderClamping, Ui};
 use qlpipe_api::{Hint, Literal, Scalar, Type, Value};
+use qlpipe_lang::mir::eval;
 
 use super::theme::{self, row};
 use crate::worker::Control;
@@ -116,12 +117,11 @@ fn scalar(ui: &mut Ui, literal: &mut Literal, range: Option<(f64, f64)>) {
             ui.checkbox(&mut is_on, "");
             return *literal = is_on.into();
         }
-        Scalar::F32 => f32::from_bits(bits as u32).into(),
-        Scalar::F64 => f64::from_bits(bits),
+        Scalar::F16 | Scalar::F32 | Scalar::F64 => eval::float(*literal),
         Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => literal.signed() as f64,
         Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
     };
-    let is_float = matches!(kind, Scalar::F32 | Scalar::F64);
+    let is_float = kind.is_float();
     let response = match range {
         Some((low, high)) => {
             fit_slider(ui);
@@ -149,19 +149,10 @@ fn short(value: f64) -> String {
     }
 }
 
-/// The casts saturate, so a drag stops at the end of the type's range.
+/// The conversion saturates, so a drag stops at the end of the type's range.
 fn from_number(kind: Scalar, number: f64) -> Literal {
     match kind {
         Scalar::Bool => (number != 0.0).into(),
-        Scalar::F32 => (number as f32).into(),
-        Scalar::F64 => number.into(),
-        Scalar::I8 => (number as i8).into(),
-        Scalar::I16 => (number as i16).into(),
-        Scalar::I32 => (number as i32).into(),
-        Scalar::I64 => (number as i64).into(),
-        Scalar::U8 => (number as u8).into(),
-        Scalar::U16 => (number as u16).into(),
-        Scalar::U32 => (number as u32).into(),
-        Scalar::U64 => (number as u64).into(),
+        _ => eval::convert(number.into(), kind),
     }
 }

@@ -1,6 +1,6 @@
-// budget: 60
+// budget: 600
 // faults: this loop exhausted the iteration budget
-// Copies draw on the budget only within a loop, and a `while` takes the blame for a `for` in a function that it calls.
+// Copies are charged only within a loop, and the fault names a `while` and not the `for` in a function that it calls.
 fn turned(values: [U32; 48], by: U32) -> [U32; 48] {
     var copy = values
     for i in 0..by { copy[i] += 1 }
