@@ -1,8 +1,8 @@
 //! What a draw or a dispatch has set by name: uniforms, textures, slices and buffers.
 
-use crate::resource::Readable;
+use crate::resource::{Access, Borrowed};
 use crate::variant::check_sampler;
-use crate::{Buffer, Pipeline, Renderer, Result, Texture, Type, Value};
+use crate::{Buffer, Pipeline, Renderer, Result, Texture, TextureType, Type, Value};
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::state::TextureState;
 use qlpipe_lang::{Code, Diagnostic};
@@ -26,7 +26,7 @@ pub(crate) struct Bindings {
 #[derive(Clone)]
 enum Bound {
     Slice(Arc<Words>),
-    Texture(Texture),
+    Texture(Texture, Access),
 }
 
 impl Bindings {
@@ -63,6 +63,20 @@ impl Bindings {
         Ok(())
     }
 
+    /// The same for storage images.
+    pub fn detach_images(&mut self, copies: &mut Vec<(Texture, Texture)>) -> Result<()> {
+        for id in self.resources.handles() {
+            let Some(Bound::Texture(texture, Access::Stored)) = &mut self.resources[id] else { continue };
+            if !copies.iter().any(|(original, _)| original.shares_texels(texture)) {
+                copies.push((texture.clone(), texture.duplicate()?));
+            }
+            if let Some((_, copy)) = copies.iter().find(|(original, _)| original.shares_texels(texture)) {
+                *texture = texture.with_texels_of(copy);
+            }
+        }
+        Ok(())
+    }
+
     /// Sets a uniform, a texture or a slice. The value must have exactly the declared type, or nothing changes.
     ///
     /// If a texture is not as [`PipelineBuilder::texture`](crate::PipelineBuilder::texture) named it, code for it is
@@ -82,9 +96,14 @@ impl Bindings {
         let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
         self.resources[id] = Some(match (&resource.ty, &value) {
             (Type::Slice(element), _) => Bound::Slice(Arc::new(value.flatten_slice(name, element)?)),
-            (&Type::Texture(ty), Value::Texture(texture)) if ty == texture.ty() => {
+            (&Type::Texture(ty), Value::Texture(texture))
+                if texture.ty() == TextureType { is_storage: false, ..ty } =>
+            {
                 check_sampler(name, texture.state(self.named_states()[&id].sampler).sampler)?;
-                Bound::Texture(texture.clone())
+                if ty.is_storage {
+                    texture.check_storage(name)?;
+                }
+                Bound::Texture(texture.clone(), if ty.is_storage { Access::Stored } else { Access::Sampled })
             }
             (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
         });
@@ -103,14 +122,14 @@ impl Bindings {
     /// The state of each texture that is bound, and the pipeline's for the others.
     fn texture_states(&self) -> impl Iterator<Item = (ResourceId, TextureState)> {
         self.named_states().iter().map(|(&id, &named)| match &self.resources[id] {
-            Some(Bound::Texture(texture)) => (id, texture.state(named.sampler)),
+            Some(Bound::Texture(texture, _)) => (id, texture.state(named.sampler)),
             _ => (id, named),
         })
     }
 
-    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+    pub fn textures(&self) -> impl Iterator<Item = (&Texture, Access)> {
         self.resources.values().filter_map(|bound| match bound {
-            Some(Bound::Texture(texture)) => Some(texture),
+            Some(Bound::Texture(texture, access)) => Some((texture, *access)),
             _ => None,
         })
     }
@@ -135,7 +154,7 @@ impl Bindings {
     pub fn record<'a>(
         &'a self,
         renderer: &Renderer,
-        readable: &Readable<'a>,
+        borrowed: &Borrowed<'a>,
     ) -> Result<(&'a engine::Pipeline, engine::Bindings<'a>)> {
         let shader = self.pipeline.shader();
         let unbound = |what: std::fmt::Arguments<'_>, name: &str, span| {
@@ -143,13 +162,15 @@ impl Bindings {
         };
         let resources = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
             Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
-            Some(Bound::Texture(texture)) => readable.resource(&resource.name, texture),
+            Some(Bound::Texture(texture, access)) => borrowed.resource(&resource.name, texture, *access),
             None => Err(unbound(format_args!("{}", resource.ty), &resource.name, resource.span)),
         });
         let buffers = shader.mir().buffers.iter().map(|(id, declared)| match &self.buffers[id] {
             Some(buffer) => Ok(buffer.storage()),
             None => Err(unbound(format_args!("Buffer[{}]", declared.element), &declared.name, declared.span)),
         });
+        let images = self.textures().filter(|&(_, access)| access == Access::Stored);
+        let buffers = buffers.chain(images.map(|(texture, _)| Ok(borrowed.buffer(texture))));
         let (resources, buffers) = (resources.collect::<Result<_>>()?, buffers.collect::<Result<_>>()?);
         Ok((self.code(renderer)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
     }

@@ -53,6 +53,21 @@ impl Dispatch {
     pub fn get(&self, name: &str) -> Option<Value> {
         self.bindings.get(name)
     }
+
+    /// Calls `run` with the engine's record. Its textures are borrowed only meanwhile, so that the next dispatch may
+    /// sample what this one stores.
+    fn with_record(
+        &self,
+        renderer: &Renderer,
+        index: usize,
+        run: impl FnOnce(&engine::Dispatch<'_>) -> engine::Result<()>,
+    ) -> Result<()> {
+        let refused = |cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) };
+        let mut locks = Locks::acquire(&[], self.bindings.textures()).map_err(refused)?;
+        let (_, borrowed) = locks.split().map_err(refused)?;
+        let (pipeline, bindings) = self.bindings.record(renderer, &borrowed).map_err(refused)?;
+        Ok(run(&engine::Dispatch { pipeline, bindings, workgroups: self.workgroups, base: UVec3::ZERO })?)
+    }
 }
 
 /// How a caller watches or stops some dispatches. Each method is as in [`Pass`](crate::Pass).
@@ -102,17 +117,17 @@ impl Renderer {
         dispatches: impl IntoIterator<Item = &'d Dispatch>,
     ) -> Result<Report> {
         let dispatches: Vec<_> = dispatches.into_iter().collect();
-        let mut locks = Locks::acquire(&[], dispatches.iter().flat_map(|dispatch| dispatch.bindings.textures()))?;
-        let (_, readable) = locks.split()?;
-        let record = |(index, dispatch): (usize, &&'d Dispatch)| {
-            let checked = dispatch.bindings.record(self, &readable);
-            let (pipeline, bindings) =
-                checked.map_err(|cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) })?;
-            Ok(engine::Dispatch { pipeline, bindings, workgroups: dispatch.workgroups, base: UVec3::ZERO })
-        };
-        let records = dispatches.iter().enumerate().map(record).collect::<Result<Vec<_>>>()?;
         let shader_of = |index: usize| dispatches[index].pipeline().shader();
-        let report = self.install(|| self.engine.compute(pass.0, &records));
-        Ok(Report::from_pass(report.map_err(|error| Error::from_pass(error, shader_of))?, shader_of))
+        let report = self.install(|| {
+            let mut run = self.engine.compute(pass.0, dispatches.len());
+            for (index, dispatch) in dispatches.iter().enumerate() {
+                dispatch.with_record(self, index, |record| run.check(index, record))?;
+            }
+            for (index, dispatch) in dispatches.iter().enumerate() {
+                dispatch.with_record(self, index, |record| run.run(record))?;
+            }
+            run.finish().map_err(|error| Error::from_pass(error, shader_of))
+        });
+        Ok(Report::from_pass(report?, shader_of))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::bindings::Bindings;
 use crate::error::require;
-use crate::resource::{Readable, VertexSource};
+use crate::resource::{Borrowed, VertexSource};
 use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Value, Viewport};
 use glam::Vec4;
 use qlpipe_raster::{self as engine, Geometry};
@@ -101,10 +101,10 @@ impl Draw {
     fn record<'a>(
         &'a self,
         renderer: &Renderer,
-        readable: &Readable<'a>,
+        borrowed: &Borrowed<'a>,
         mesh: Option<&'a dyn VertexSource>,
     ) -> Result<engine::Draw<'a>> {
-        let (code, bindings) = self.bindings.record(renderer, readable)?;
+        let (code, bindings) = self.bindings.record(renderer, borrowed)?;
         let pipeline = &*self.pipeline().0;
         Ok(engine::Draw {
             pipeline: code,
@@ -153,7 +153,7 @@ impl<'a> From<(&'a Draw, &'a BorrowedMesh<'_>)> for DrawCall<'a> {
 
 impl<'a> DrawCall<'a> {
     /// Checks it against its shader, and fills in the engine's record.
-    pub(crate) fn record(self, renderer: &Renderer, readable: &Readable<'a>) -> Result<engine::Draw<'a>> {
-        self.draw.record(renderer, readable, self.mesh)
+    pub(crate) fn record(self, renderer: &Renderer, borrowed: &Borrowed<'a>) -> Result<engine::Draw<'a>> {
+        self.draw.record(renderer, borrowed, self.mesh)
     }
 }

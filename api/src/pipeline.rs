@@ -242,6 +242,10 @@ impl<'a> PipelineBuilder<'a> {
             let (format, sampler) =
                 given.map_or((default, Sampler::default()), |&(_, format, sampler)| (format, sampler));
             require!(format.scalar() == ty.scalar, "`{name}` is a {ty}, so it cannot have the format {format:?}");
+            require!(
+                !ty.is_storage || format.supports(Usage::STORAGE),
+                "`{name}` is a storage image, which cannot have the format {format:?}"
+            );
             check_sampler(name, sampler)?;
             states.insert(id, TextureState::new(ty.dimension, format.for_sampling(), sampler));
         }

@@ -161,12 +161,12 @@ impl Renderer {
     ) -> Result<T> {
         let targets = pass.textures();
         let mut locks = Locks::acquire(&targets, draws.iter().flat_map(|call| call.draw.bindings.textures()))?;
-        let (borrowed, readable) = locks.split()?;
-        let pass = pass.record(borrowed)?;
+        let (attachments, borrowed) = locks.split()?;
+        let pass = pass.record(attachments)?;
         self.install(|| {
             let record = |index: usize| {
                 draws[index]
-                    .record(self, &readable)
+                    .record(self, &borrowed)
                     .map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
             };
             let records: Vec<_> = (0..draws.len()).into_par_iter().with_min_len(64).map(record).collect();
@@ -182,8 +182,8 @@ impl Renderer {
         draw.bindings.detach_buffers(&mut Vec::new())?;
         let draw = &*draw;
         let mut locks = Locks::acquire(&[], draw.bindings.textures())?;
-        let (_, readable) = locks.split()?;
-        let record = self.install(|| DrawCall::from(draw).record(self, &readable))?;
+        let (_, borrowed) = locks.split()?;
+        let record = self.install(|| DrawCall::from(draw).record(self, &borrowed))?;
         self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline().shader()))
     }
 }

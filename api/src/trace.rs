@@ -94,7 +94,7 @@ impl Renderer {
     ///
     /// The pixel is left in the targets just as [`render`](Self::render) leaves it, and the others are unspecified.
     /// [`Pass::print_limit`] bounds the steps that each fragment keeps. A fragment's fault is part of the result.
-    /// Shaders that store get copies of their buffers, and see there only what ran for this pixel.
+    /// Shaders that store get copies of their buffers and images, and see there only what ran for this pixel.
     pub fn trace<'d>(
         &self,
         pass: Pass<'_>,
@@ -102,6 +102,7 @@ impl Renderer {
         pixel: UVec2,
     ) -> Result<Vec<Fragment>> {
         let (mut compiled, mut traced, mut copies) = (HashMap::new(), Vec::new(), Vec::new());
+        let mut image_copies = Vec::new();
         for draw in draws {
             let (pipeline, kinds) = match compiled.entry(Arc::as_ptr(&draw.pipeline().0)) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -110,6 +111,7 @@ impl Renderer {
             .clone();
             let mut bindings = draw.bindings.for_pipeline(pipeline);
             bindings.detach_buffers(&mut copies)?;
+            bindings.detach_images(&mut image_copies)?;
             let narrowed = Draw { bindings, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
             traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().0.cull, kinds });
         }

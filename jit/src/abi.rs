@@ -95,6 +95,12 @@ impl BufferView {
     pub fn new(start: *mut u8, size: usize) -> Self {
         Self { start, size: size.min(Self::LIMIT) as u32 }
     }
+
+    /// Some of its bytes. The part of the range that lies beyond it is left out.
+    pub fn part(self, bytes: std::ops::Range<usize>) -> Self {
+        let end = bytes.end.min(self.size as usize);
+        Self::new(self.start.wrapping_add(bytes.start.min(end)), end.saturating_sub(bytes.start))
+    }
 }
 
 impl WordsView {

@@ -87,7 +87,7 @@ macro_rules! builtins {
 
             /// How it is typed.
             pub fn form(self) -> Form {
-                use {Domain::*, Form::*, Primitive::{F32, F64, I32, U32, U64}, Slot::*};
+                use {Domain::*, Form::*, Primitive::{F32, F64, I32, U8, U16, U32, U64}, Slot::*};
                 const UNARY: Form = Slots(Single, &[Same], &[Same]);
                 const BINARY: Form = Slots(Single, &[Same, Same], &[Same]);
                 const TERNARY: Form = Slots(Single, &[Same, Same, Same], &[Same]);
@@ -237,6 +237,8 @@ builtins! {
         SampleLevel "sample_level" (self uv level offset) Special;
         SampleGrad "sample_grad" (self uv ddx ddy offset) Special;
         SampleCompare "sample_compare" (self uv reference level offset) Special;
+        SampleCompareGrad "sample_compare_grad" (self uv reference ddx ddy offset) Special;
+        Lod "lod" (self uv) Special;
         Gather "gather" (self uv channel offset) Special;
         GatherCompare "gather_compare" (self uv reference offset) Special;
         Fetch "fetch" (self texel level) Special;
@@ -244,6 +246,17 @@ builtins! {
         Size "size" (self level) Special;
         Levels "levels" (self) Special;
         Samples "samples" (self) Special;
+        Load "load" (self texel) Special;
+        Store "store" (self texel color) Special;
+        TexelAdd "atomic_add" (self texel value) Special;
+        TexelSub "atomic_sub" (self texel value) Special;
+        TexelMin "atomic_min" (self texel value) Special;
+        TexelMax "atomic_max" (self texel value) Special;
+        TexelAnd "atomic_and" (self texel value) Special;
+        TexelOr "atomic_or" (self texel value) Special;
+        TexelXor "atomic_xor" (self texel value) Special;
+        TexelExchange "atomic_exchange" (self texel value) Special;
+        TexelCompareExchange "atomic_compare_exchange" (self texel expected value) Special;
     }
     INTRINSICS {
         RawBits "raw_bits" (x) Slots(Single, &[One(F32)], &[One(U32)]);
@@ -255,6 +268,12 @@ builtins! {
         MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
+        LoadU8 "load_u8" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U8)]);
+        StoreU8 "store_u8" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U8)], &[]);
+        LoadU16 "load_u16" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U16)]);
+        StoreU16 "store_u16" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U16)], &[]);
+        LoadU32 "load_u32" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U32)]);
+        StoreU32 "store_u32" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U32)], &[]);
         ResourceDescriptor "resource_descriptor" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         ResourceState "resource_state" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
     }
@@ -285,6 +304,12 @@ impl Builtin {
     /// The methods of arrays, slices and textures.
     pub fn methods() -> impl Iterator<Item = Self> {
         Self::METHODS.iter().copied()
+    }
+
+    /// For an atomic method of a storage image, the function that does the same to a place in a buffer.
+    pub fn atomic_function(self) -> Option<Self> {
+        let is_twin = |function: &Self| function.form() == Form::Atomic && function.name() == self.name();
+        Self::FUNCTIONS.iter().copied().find(is_twin).filter(|&function| function != self)
     }
 
     /// The other built-in of the same name, which the types of a call's arguments may choose.

@@ -21,7 +21,7 @@ const IS_UNNORMALIZED: U32 = SAMPLER + 15
 const IS_FACE_OF_CUBE: U32 = SAMPLER + 16
 
 pub const NO_MIPMAPS: U32 = 0
-const LINEAR_MIPMAPS: U32 = 2
+pub const LINEAR_MIPMAPS: U32 = 2
 
 const REPEAT: U32 = 0
 const MIRROR: U32 = 1
@@ -287,9 +287,13 @@ pub fn in_level(lookup: Lookup, index: U32, linear: Bool) -> Vec4 {
     finish(lookup, filter_level(lookup, index, linear, WHOLE))
 }
 
+pub fn lod_bias(texture: U32) -> F32 {
+    from_bits(resource_state(texture, LOD_BIAS))
+}
+
 // A level of detail with the sampler's bias and limits.
 pub fn adjust_lod(texture: U32, lod: F32) -> F32 {
-    let bias = from_bits(resource_state(texture, LOD_BIAS))
+    let bias = lod_bias(texture)
     let (least, greatest) = (from_bits(resource_state(texture, MIN_LOD)), from_bits(resource_state(texture, MAX_LOD)))
     let biased = if bias == 0.0 { lod } else { lod + bias }
     let raised = if least > 0.0 { max(biased, least) } else { biased }

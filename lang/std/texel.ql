@@ -18,6 +18,7 @@ const OFFSETS: U32 = 6
 const WIDTHS: U32 = 10
 const SWIZZLE: U32 = 14
 pub const SAMPLER: U32 = 18
+pub const BUFFER: U32 = 35
 
 // What the bits of a channel stand for.
 pub const UNORM: U32 = 0

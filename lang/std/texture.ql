@@ -1,7 +1,7 @@
 // MIR's texture routines, for every dimension: cube faces, layers, the level of detail, and anisotropy.
 
-use std.filter.{ANISOTROPY, Lookup, NO_MIPMAPS, adjust_lod, at_lod, footprint, in_level, is_linear, mipmap_filter}
-use std.filter.{nearest, scale, tap}
+use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_lod, at_lod, footprint, in_level, is_linear}
+use std.filter.{lod_bias, mipmap_filter, nearest, scale, tap}
 use std.texel.{Level, as_float, axes, is_array, is_cube, last_level, layers, level_at, pick, read_texel, rounded}
 use std.texel.{row_start, samples, swizzle}
 
@@ -75,39 +75,66 @@ fn squared_texels(texture: U32, at: Vec3, step: Vec3) -> F32 {
     if axes(texture) == 3 { dot(texels, texels) } else { dot(texels.xy, texels.xy) }
 }
 
+// How to cover a pixel's footprint: some probes along its long axis, at the level that suits the rest.
+struct Probes {
+    count: F32,
+    lod: F32,
+    along_x: Bool,
+}
+
+fn probes_for(texture: U32, at: Vec3, step_x: Vec3, step_y: Vec3) -> Probes {
+    let (x, y) = (squared_texels(texture, at, step_x), squared_texels(texture, at, step_y))
+    let (long, short, most) = (max(x, y), max(min(x, y), 1.0), as_float(resource_state(texture, ANISOTROPY)))
+    let count = if most == 1.0 { 1.0 } else { min(max(ceil(sqrt(long / short)), 1.0), most) }
+    Probes { count, lod: lod_for(long / (count * count)), along_x: x > y }
+}
+
+// The mean of the probes around a point. `lookup_at` locates each.
+fn over_footprint(texture: U32, at: Vec3, step_x: Vec3, step_y: Vec3, bias: F32, lookup_at: (Vec3) -> Lookup) -> Vec4 {
+    let probes = probes_for(texture, at, step_x, step_y)
+    let lod = adjust_lod(texture, if bias == 0.0 { probes.lod } else { probes.lod + bias })
+    let probe = (lookup: Lookup) => {
+        if mipmap_filter(texture) == NO_MIPMAPS { in_level(lookup, 0, is_linear(texture, lod)) } else { at_lod(lookup, lod) }
+    }
+    if resource_state(texture, ANISOTROPY) == 1 {
+        return probe(lookup_at(at))
+    }
+    let step = if probes.count == 1.0 { vec3(0.0) } else if probes.along_x { step_x } else { step_y }
+    var sum = vec4(0.0)
+    for index in 0..16 {
+        sum += probe(lookup_at(at + ((index as F32 + 0.5) / probes.count - 0.5) * step))
+        if (index + 1) as F32 >= probes.count {
+            break
+        }
+    }
+    sum / probes.count
+}
+
 // ---- The routines
 
 pub fn sample_level(texture: U32, point: Vec4, level: F32, offset: IVec3) -> Vec4 {
     swizzle(texture, at_lod(locate(texture, point, offset), adjust_lod(texture, level)))
 }
 
-// An anisotropic filter takes some probes along the long axis of the pixel's footprint, at the level that suits the rest.
 pub fn sample_grad(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3, bias: F32, offset: IVec3) -> Vec4 {
-    let (x, y) = (squared_texels(texture, point.xyz, step_x), squared_texels(texture, point.xyz, step_y))
-    let (long, short, most) = (max(x, y), max(min(x, y), 1.0), as_float(resource_state(texture, ANISOTROPY)))
-    let probes = if most == 1.0 { 1.0 } else { min(max(ceil(sqrt(long / short)), 1.0), most) }
-    let unbiased = lod_for(long / (probes * probes))
-    let lod = adjust_lod(texture, if bias == 0.0 { unbiased } else { unbiased + bias })
-    let probe = (at: Vec3) => {
-        let lookup = locate(texture, vec4(at, point.w), offset)
-        if mipmap_filter(texture) == NO_MIPMAPS { in_level(lookup, 0, is_linear(texture, lod)) } else { at_lod(lookup, lod) }
-    }
-    if most == 1.0 {
-        return swizzle(texture, probe(point.xyz))
-    }
-    let step = if probes == 1.0 { vec3(0.0) } else if x > y { step_x } else { step_y }
-    var sum = vec4(0.0)
-    for index in 0..16 {
-        sum += probe(point.xyz + ((index as F32 + 0.5) / probes - 0.5) * step)
-        if (index + 1) as F32 >= probes {
-            break
-        }
-    }
-    swizzle(texture, sum / probes)
+    let lookup_at = (at: Vec3) => locate(texture, vec4(at, point.w), offset)
+    swizzle(texture, over_footprint(texture, point.xyz, step_x, step_y, bias, lookup_at))
 }
 
 pub fn sample_compare(texture: U32, point: Vec4, reference: F32, level: F32, offset: IVec3) -> F32 {
     at_lod(locate_comparing(texture, point, offset, reference), adjust_lod(texture, level)).x
+}
+
+pub fn sample_compare_grad(texture: U32, point: Vec4, reference: F32, step_x: Vec3, step_y: Vec3, bias: F32, offset: IVec3) -> F32 {
+    let lookup_at = (at: Vec3) => locate_comparing(texture, vec4(at, point.w), offset, reference)
+    over_footprint(texture, point.xyz, step_x, step_y, bias, lookup_at).x
+}
+
+pub fn query_lod(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3) -> Vec2 {
+    let lod = probes_for(texture, point.xyz, step_x, step_y).lod
+    let level = clamp(adjust_lod(texture, lod), 0.0, as_float(last_level(texture)))
+    let filter = mipmap_filter(texture)
+    vec2(if filter == NO_MIPMAPS { 0.0 } else if filter == LINEAR_MIPMAPS { level } else { round_even(level) }, lod + lod_bias(texture))
 }
 
 // One of the four texels around a point in level 0. At an edge that clamps or mirrors they are not those of the filter's

@@ -76,9 +76,9 @@ fn routine_points(routine: Routine) -> u64 {
         Routine::Math(Math::Remainder) => 512,
         Routine::Math(Math::Remainder64) => 2048,
         Routine::Math(_) => 96,
-        Routine::Texture(TextureOp::Size, ..) => GATHER,
-        Routine::Texture(TextureOp::Fetch, ..) => 256,
-        Routine::Texture(TextureOp::SampleGrad, ..) => 2048,
+        Routine::Texture(TextureOp::Size | TextureOp::Address | TextureOp::QueryLod) => GATHER,
+        Routine::Texture(TextureOp::Fetch | TextureOp::Load) => 256,
+        Routine::Texture(TextureOp::SampleGrad | TextureOp::SampleCompareGrad) => 2048,
         Routine::Texture(..) => 768,
     }
 }

@@ -126,6 +126,8 @@ pub enum FaultKind {
     NoMatchingArm,
     /// An `assert` was given `false`.
     AssertionFailed,
+    /// An atomic was used on a storage image whose texel is not one 32-bit integer.
+    NotAtomicFormat,
     /// One invocation of a shader did more work in loops than its budget allows.
     LoopBudgetExhausted,
 }
@@ -136,6 +138,7 @@ impl std::fmt::Display for FaultKind {
             Self::IndexOutOfRange => "index out of range",
             Self::DivisionByZero => "integer division by zero",
             Self::NoMatchingArm => "no arm of this `match` fits",
+            Self::NotAtomicFormat => "an atomic needs an image of the format R32Uint or R32Sint",
             Self::AssertionFailed => "assertion failed",
             Self::LoopBudgetExhausted => "this loop exhausted the iteration budget",
         })

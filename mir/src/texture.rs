@@ -1,7 +1,8 @@
 //! The types of textures, and the operations on them.
 
-use crate::Scalar::{self, F32, I32, U32};
-use crate::Signature;
+use crate::Scalar::{self, Bool, F32, I32, U32};
+use crate::arena::Handle;
+use crate::{BufferId, ResourceId, Shader, Signature, Type};
 
 /// How the texels of a texture are arranged and addressed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -80,19 +81,39 @@ impl std::fmt::Display for Dimension {
     }
 }
 
-/// The type of a texture in a shader. It displays as its name in Qlang, such as `UTexture2DArray`.
+/// The type of a texture in a shader. It displays as its name in Qlang, such as `UTexture2DArray` or `Image3D`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureType {
     /// How it is addressed.
     pub dimension: Dimension,
     /// The type of each channel: `F32`, `I32` or `U32`.
     pub scalar: Scalar,
+    /// Whether it is a storage image, which is loaded and stored a texel at a time. Its memory is then a
+    /// [buffer](crate::Shader::storage_images).
+    pub is_storage: bool,
 }
 
 impl TextureType {
-    /// Every type.
+    /// Every type that Qlang has. Its storage images are neither cubes nor multisampled.
     pub fn all() -> impl Iterator<Item = Self> {
-        Dimension::ALL.into_iter().flat_map(|dimension| [F32, I32, U32].map(|scalar| Self { dimension, scalar }))
+        let of = |dimension, is_storage| [F32, I32, U32].map(|scalar| Self { dimension, scalar, is_storage });
+        let stored =
+            Dimension::ALL.into_iter().filter(|dimension| !dimension.is_cube() && !dimension.is_multisampled());
+        Dimension::ALL.into_iter().flat_map(move |it| of(it, false)).chain(stored.flat_map(move |it| of(it, true)))
+    }
+}
+
+impl Shader {
+    /// Each resource that is a storage image, with the buffer that holds its texels. Those buffers are numbered on from
+    /// the last of [`buffers`](Self::buffers), and only texture routines know them.
+    pub fn storage_images(&self) -> impl Iterator<Item = (ResourceId, BufferId)> {
+        let images = self.resources.iter().filter(|(_, it)| matches!(it.ty, Type::Texture(ty) if ty.is_storage));
+        images.map(|(id, _)| id).zip((self.buffers.len()..).map(BufferId::from_index))
+    }
+
+    /// How many buffers the host binds, with those of storage images.
+    pub fn buffer_count(&self) -> usize {
+        self.buffers.len() + self.storage_images().count()
     }
 }
 
@@ -103,7 +124,7 @@ impl std::fmt::Display for TextureType {
             U32 => "U",
             _ => "",
         };
-        write!(formatter, "{prefix}Texture{}", self.dimension)
+        write!(formatter, "{prefix}{}{}", if self.is_storage { "Image" } else { "Texture" }, self.dimension)
     }
 }
 
@@ -160,6 +181,11 @@ texture_ops! {
     /// A point, an `F32` reference, an `F32` level of detail and an offset. Gives the filtered result of comparing
     /// the reference with each texel, an `F32`.
     SampleCompare "sample_compare" (POINT FLOAT FLOAT OFFSET) -> FLOAT;
+    /// The same with the derivatives and the bias of [`SampleGrad`](Self::SampleGrad) in place of the level.
+    SampleCompareGrad "sample_compare_grad" (POINT FLOAT GRADIENT GRADIENT FLOAT OFFSET) -> FLOAT;
+    /// A point and its derivatives. Gives two `F32`s: the level that would be read, and the level of detail with the
+    /// sampler's bias but before any clamping.
+    QueryLod "query_lod" (POINT GRADIENT GRADIENT) -> [F32; 2];
     /// A point, an `I32` channel and an offset. Gives that channel of the four texels of level 0 that a linear filter
     /// would read: lower left, lower right, upper right and upper left.
     Gather "gather" (POINT INTEGER OFFSET) -> COLOR;
@@ -170,4 +196,12 @@ texture_ops! {
     /// An `I32` level, which is clamped. Gives its `I32` width, height and depth, and the counts of layers, levels and
     /// samples.
     Size "size" (INTEGER) -> [I32; 6];
+    /// For a storage image: three `I32` coordinates, and an `I32` layer and sample. A cube's faces count as layers.
+    /// Gives a colour, which outside the image is that of a texel of zeros.
+    Load "load" (TEXEL INTEGER) -> COLOR;
+    /// The same and then a colour, which is stored unless it is outside the image.
+    Store "store" (TEXEL INTEGER COLOR) -> [U32; 0];
+    /// As for [`Load`](Self::Load). Gives the `U32` buffer index and offset of the texel's [`Address`](crate::Address),
+    /// and whether the format is one word, as an [`Atomic`](crate::Statement::Atomic) there needs.
+    Address "address" (TEXEL INTEGER) -> [U32, U32, Bool];
 }

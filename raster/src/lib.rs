@@ -30,6 +30,7 @@ mod simd;
 mod tile;
 
 pub use assembly::{Indices, Meshlet, Topology};
+pub use compute::ComputeRun;
 pub use context::PrintHandler;
 pub use engine::Engine;
 pub use image::{ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};

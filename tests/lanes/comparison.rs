@@ -66,7 +66,9 @@ impl<'a> Expectation<'a> {
                 pairs.any(|pair| pair[0] != pair[1])
             }
             Err(stop) => {
-                let (Invocation::Pixel { x: column, .. } | Invocation::Vertex { vertex: column, .. }) = stop.invocation;
+                let (Invocation::Pixel { x: column, .. }
+                | Invocation::Vertex { vertex: column, .. }
+                | Invocation::Compute { x: column, .. }) = stop.invocation;
                 column > 0
             }
         })

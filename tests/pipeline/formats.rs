@@ -16,7 +16,7 @@ pub fn numbers(format: Format, color: [u32; 4]) -> [f64; 4] {
 }
 
 /// The bits of colours: the ends of every range, ties, and random values of all sizes.
-fn awkward_colors(scalar: Scalar) -> Vec<[u32; 4]> {
+pub fn awkward_colors(scalar: Scalar) -> Vec<[u32; 4]> {
     let random = &mut Rng::with_seed(11);
     let edges = [0.0, 1.0, 0.5, f32::NAN, f32::INFINITY, f32::MAX, 65504.0, 65519.9, 65520.0, 65024.0, 65408.0, 1e-45];
     let ties = [-25.0, -24.0, -21.0, -20.0, -15.0, -14.0, 0.0].into_iter().flat_map(|power: f32| {

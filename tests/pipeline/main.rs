@@ -21,6 +21,7 @@ mod scalar_blender;
 mod scalar_codec;
 mod scalar_rasterizer;
 mod scalar_sampler;
+mod storage_images;
 mod targets;
 mod texture_formats;
 mod texture_targets;

@@ -224,8 +224,17 @@ impl Levels {
         (x.max(y) / (x.max(y) / x.min(y)).ceil().min(Filters::from(sampler.filter).anisotropy.into())).log2()
     }
 
-    pub fn sample_compare(&self, sampler: Sampler, point: impl Into<Point>, reference: f32, level: f32) -> Vec4 {
-        self.at_level(sampler, point.into(), level, true, &|texel| lit(compares(sampler.compare, reference, texel.x)))
+    pub fn sample_compare(
+        &self,
+        sampler: Sampler,
+        point: impl Into<Point>,
+        reference: f32,
+        level: f32,
+        is_named: bool,
+    ) -> Vec4 {
+        self.at_level(sampler, point.into(), level, is_named, &|texel| {
+            lit(compares(sampler.compare, reference, texel.x))
+        })
     }
 
     /// The four texels of a linear filter, in the order of `gather`. `None` where 8-bit weights may choose others.

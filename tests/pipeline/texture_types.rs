@@ -19,11 +19,13 @@ struct Case {
 fn calls(dimension: Dimension) -> Vec<(&'static str, String)> {
     let offset = if dimension.is_cube() { "" } else { ", offset: offset" };
     let axes = dimension.axes() + usize::from(dimension.is_array());
+    let by_level = format!("image.sample_compare(at, reference, level{offset})");
+    let by_steps = format!("image.sample_compare_grad(at, reference, dx, dy{offset})");
     let all = [
         ("sample", true, format!("image.sample(at + moved, level - 2.0{offset})")),
         ("grad", true, format!("image.sample_grad(at, dx, dy{offset})")),
         ("level", true, format!("image.sample_level(at, level{offset})")),
-        ("compare", dimension.axes() < 3, format!("vec4(image.sample_compare(at, reference, level{offset}))")),
+        ("compare", dimension.axes() < 3, format!("vec4({by_level}, {by_steps}, 0, 0)")),
         ("gather", dimension.axes() == 2, format!("image.gather(at, level as I32{offset})")),
         ("gather_compare", dimension.axes() == 2, format!("image.gather_compare(at, reference{offset})")),
         ("fetch", !dimension.is_cube(), "image.fetch(texel, level as I32)".to_owned()),
@@ -79,7 +81,11 @@ fn expected(model: &Levels, dimension: Dimension, sampler: Sampler, call: &str, 
         "grad" => model.sample_level(sampler, point, by_steps, false),
         "level" => model.sample_level(sampler, point, level, true),
         "compare" if has_corner => return None,
-        "compare" => model.sample_compare(sampler, point, reference, level),
+        "compare" => {
+            let [named, found] = [(level, true), (by_steps, false)];
+            let compare = |(level, is_named)| model.sample_compare(sampler, point, reference, level, is_named).x;
+            vec4(compare(named), compare(found), 0.0, 0.0)
+        }
         "gather" => model.gather(sampler, point)?.map(|texel| texel[(level as usize).min(3)]).into(),
         "gather_compare" => {
             model.gather(sampler, point)?.map(|texel| lit(compares(sampler.compare, reference, texel.x)).x).into()
@@ -205,6 +211,19 @@ fn borders_and_mirroring_once() {
 fn a_sampler_biases_and_clamps_the_level_of_detail() {
     let sampler = Sampler { lod_bias: 0.75, lod_range: [0.5, 2.25], ..Sampler::default() };
     check(Dimension::D2, [16, 16, 1], Format::Rgba32Float, sampler);
+}
+
+#[test]
+fn the_level_of_detail_can_be_asked_for() {
+    let shader = shader(&["@uniform static image: Texture2D\n@uniform static step: F32
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 { vec4(image.lod(step * pixel.xy / 16.0), 0, 0) }"]);
+    let (renderer, sampler) = (any_renderer(), Sampler { lod_bias: 0.25, lod_range: [0.0, 3.0], ..Sampler::default() });
+    let pipeline = float_pipeline(&renderer, &shader).texture("image", Format::Rgba8, sampler).build().unwrap();
+    let texture = Texture::new(&Image::new(16, 16, Format::Rgba8).unwrap(), Mipmaps::Generate).unwrap();
+    for (step, read, unclamped) in [(0.25, 0.0, -1.75), (2.0, 1.25, 1.25), (64.0, 3.0, 6.25)] {
+        let draw = Draw::new(&pipeline).with("image", &texture).unwrap().with("step", step).unwrap();
+        assert_pixels(&render(&renderer, [2, 2], &[draw]), 0.0, |_, _| vec4(read, unclamped, 0.0, 0.0));
+    }
 }
 
 #[test]

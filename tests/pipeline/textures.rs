@@ -149,7 +149,7 @@ fn check(stage: Stage, faces: usize, sizes: &[[u32; 2]], format: Format, sampler
                         continue;
                     }
                     let expected = match call {
-                        3 => model.sample_compare(sampler, case.at, case.reference, 0.0),
+                        3 => model.sample_compare(sampler, case.at, case.reference, 0.0, true),
                         _ => model.sample_level(sampler, case.at, level, call == 2),
                     };
                     assert!(

@@ -11,7 +11,7 @@ mod texture;
 mod value;
 mod vertex_source;
 
-pub(crate) use access::{Locks, Readable};
+pub(crate) use access::{Access, Borrowed, Locks};
 pub use borrowed_mesh::{BorrowedMesh, Strided, Values};
 pub use buffer::Buffer;
 pub use image::Image;

@@ -1,7 +1,7 @@
 //! Textures: images that shaders read and passes draw into, and views of their parts.
 
 use crate::error::require;
-use crate::{Dimension, Error, Format, Image, Result, Sampler, Swizzle, TextureDescription, TextureType};
+use crate::{Dimension, Error, Format, Image, Result, Sampler, Swizzle, TextureDescription, TextureType, Usage};
 use glam::UVec2;
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use qlpipe_jit::state::TextureState;
@@ -257,6 +257,36 @@ impl Texture {
         Ok(self.0.storage.layout.generate_mipmaps(&mut self.0.storage.try_write()?, &self.0.view)?)
     }
 
+    /// The same view of a copy of the whole texture, or just a clone if it cannot change.
+    pub fn duplicate(&self) -> Result<Self> {
+        let Memory::Writable(memory) = &self.0.storage.memory else { return Ok(self.clone()) };
+        let (layout, mut copy) = (self.0.storage.layout.clone(), allocate(&self.0.storage.layout)?);
+        copy.copy_from_slice(&try_read(memory)?);
+        let storage = Arc::new(Storage { layout, memory: Memory::Writable(copy.into()) });
+        Ok(Self(Arc::new(View { storage, ..View::clone(&self.0) })))
+    }
+
+    pub(crate) fn shares_texels(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.storage, &other.0.storage)
+    }
+
+    /// The same view of a [`duplicate`](Self::duplicate).
+    pub(crate) fn with_texels_of(&self, copy: &Self) -> Self {
+        Self(Arc::new(View { storage: Arc::clone(&copy.0.storage), ..View::clone(&self.0) }))
+    }
+
+    /// Fails unless it can be bound to the storage image `name`.
+    pub(crate) fn check_storage(&self, name: &str) -> Result<()> {
+        let (format, is_writable) = (self.format(), matches!(self.0.storage.memory, Memory::Writable(_)));
+        require!(is_writable, "`{name}` is a storage image, so its texture must be made with `Texture::blank`");
+        require!(
+            format.supports(Usage::STORAGE),
+            "`{name}` is a storage image, which cannot have the format {format:?}"
+        );
+        require!(self.0.view.swizzle == Swizzle::IDENTITY, "`{name}` is a storage image, which cannot be swizzled");
+        Ok(())
+    }
+
     /// The state, the descriptor and the memory that the standard library reads, for a tool that interprets a shader.
     /// Their layout may change in any release.
     #[doc(hidden)]
@@ -271,7 +301,7 @@ impl Texture {
     }
 
     pub(crate) fn ty(&self) -> TextureType {
-        TextureType { dimension: self.0.view.dimension, scalar: self.format().scalar() }
+        TextureType { dimension: self.0.view.dimension, scalar: self.format().scalar(), is_storage: false }
     }
 
     /// What code that reads it is specialised on, where the pipeline names this sampler.

@@ -66,7 +66,7 @@ impl PipelinePlan<'_> {
             module: &self.shader.module,
             imports: self.imports,
             bindings,
-            buffers: self.shader.buffers.len() as u32,
+            buffers: self.shader.buffer_count() as u32,
         }
     }
 }

@@ -95,7 +95,7 @@ impl<'a> PipelinePlan<'a> {
         let states = shader
             .resources
             .handles()
-            .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words()))
+            .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words_in(shader, id)))
             .collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
         let setting =

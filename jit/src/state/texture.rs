@@ -2,7 +2,8 @@
 
 use super::{Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
 use crate::format::{Format, codec};
-use qlpipe_mir::{Dimension, Scalar};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{Dimension, ResourceId, Scalar, Shader};
 
 /// What a shader sees in one channel of a texture. The numbers are those in `std.texel`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,6 +68,12 @@ impl TextureState {
             &[sampler.unnormalized, is_face_of_cube].map(u32::from),
         ]
         .concat()
+    }
+
+    /// The [`words`](Self::words) of a resource of a shader. For a storage image, the index of its buffer follows them.
+    pub fn words_in(self, shader: &Shader, resource: ResourceId) -> Vec<u32> {
+        let buffer = shader.storage_images().find(|&(image, _)| image == resource);
+        self.words().into_iter().chain(buffer.map(|(_, buffer)| buffer.index() as u32)).collect()
     }
 
     fn filters(self) -> Filters {

@@ -6,7 +6,7 @@
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use foldhash::HashMap;
-use qlpipe_mir::{Library, Module, Routine};
+use qlpipe_mir::{Library, Module, Routine, TextureOp};
 
 use crate::{Analysis, NoFiles, analyze};
 
@@ -16,6 +16,7 @@ pub struct StandardLibrary;
 
 static MATH: LazyLock<Analysis> = LazyLock::new(|| analyze_file("math"));
 static TEXTURE: LazyLock<Analysis> = LazyLock::new(|| analyze_file("texture"));
+static STORAGE: LazyLock<Analysis> = LazyLock::new(|| analyze_file("storage"));
 static LOWERED: LazyLock<Mutex<HashMap<Routine, Arc<Module>>>> = LazyLock::new(Mutex::default);
 
 fn analyze_file(name: &str) -> Analysis {
@@ -25,6 +26,7 @@ fn analyze_file(name: &str) -> Analysis {
 fn lower(routine: Routine) -> Module {
     let analysis: &Analysis = match routine {
         Routine::Math(_) => &MATH,
+        Routine::Texture(TextureOp::Load | TextureOp::Store | TextureOp::Address) => &STORAGE,
         Routine::Texture(..) => &TEXTURE,
     };
     let (module, name) = (analysis.module(), routine.to_string());

@@ -207,7 +207,11 @@ impl<'a> Lowerer<'a, '_> {
 }
 
 /// `operands` are by position, where that of the place means nothing.
-fn atomic_operation(builtin: Builtin, scalar: Scalar, [_, first, second]: [Operand; 3]) -> (AtomicOp, Operand) {
+pub(super) fn atomic_operation(
+    builtin: Builtin,
+    scalar: Scalar,
+    [_, first, second]: [Operand; 3],
+) -> (AtomicOp, Operand) {
     match builtin {
         Builtin::AtomicLoad => (AtomicOp::Or, super::builder::zero(scalar)),
         Builtin::AtomicStore | Builtin::AtomicExchange => (AtomicOp::Exchange, first),

@@ -18,6 +18,7 @@ const STD_FILES: &[(&str, &str)] = &[
     ("filter", include_str!("../../std/filter.ql")),
     ("half", include_str!("../../std/half.ql")),
     ("math", include_str!("../../std/math.ql")),
+    ("storage", include_str!("../../std/storage.ql")),
     ("texel", include_str!("../../std/texel.ql")),
     ("texture", include_str!("../../std/texture.ql")),
 ];

@@ -64,6 +64,8 @@ pub(super) fn explain(name: &Name, unknown: &Diagnostic, is_type: bool) -> Optio
         "textureGrad" => "write `picture.sample_grad(uv, ddx, ddy)`".to_owned(),
         "textureGather" => "write `picture.gather(uv)`".to_owned(),
         "textureOffset" => "write `picture.sample(uv, offset: texels)`".to_owned(),
+        "imageLoad" => "write `picture.load(texel)`".to_owned(),
+        "imageStore" => "write `picture.store(texel, color)`".to_owned(),
         "texelFetch" => "write `picture.fetch(texel)`".to_owned(),
         "textureSize" => "write `picture.size()`".to_owned(),
         "gl_FragCoord" | "fragCoord" => "give the `@fragment` function a parameter `@position pixel: Vec4`".to_owned(),

@@ -18,7 +18,10 @@ fn vector(of: Primitive, size: usize) -> Ty {
 }
 
 /// `None` if the texture lacks the method.
-pub(super) fn method_type(method: Builtin, TextureType { dimension, scalar }: TextureType) -> Option<MethodType> {
+pub(super) fn method_type(
+    method: Builtin,
+    TextureType { dimension, scalar, is_storage }: TextureType,
+) -> Option<MethodType> {
     let channel = match scalar {
         Scalar::I32 => Primitive::I32,
         Scalar::U32 => Primitive::U32,
@@ -37,6 +40,14 @@ pub(super) fn method_type(method: Builtin, TextureType { dimension, scalar }: Te
         exact(parameters, required, result)
     };
     match method {
+        Builtin::Load if is_storage => exact(vec![texel], 1, color),
+        Builtin::Store if is_storage => exact(vec![texel, color], 2, Ty::void()),
+        _ if is_storage && scalar != Scalar::F32 && method.atomic_function().is_some() => {
+            let values = vec![Ty::Scalar(channel); method.parameters().len() - 2];
+            exact([vec![texel], values].concat(), method.parameters().len() - 1, Ty::Scalar(channel))
+        }
+        Builtin::Size if is_storage => exact(Vec::new(), 0, texel),
+        _ if is_storage => None,
         Builtin::FetchSample if has_samples => exact(vec![texel, Ty::I32], 2, color),
         Builtin::Samples if has_samples => exact(Vec::new(), 0, Ty::I32),
         Builtin::Size if has_samples => exact(Vec::new(), 0, texel),
@@ -45,6 +56,10 @@ pub(super) fn method_type(method: Builtin, TextureType { dimension, scalar }: Te
         Builtin::SampleLevel => filtered(vec![point, Ty::F32], 2, color),
         Builtin::SampleGrad => filtered(vec![point, gradient.clone(), gradient], 3, color),
         Builtin::SampleCompare if compares => filtered(vec![point, Ty::F32, Ty::F32], 2, Ty::F32),
+        Builtin::SampleCompareGrad if compares => {
+            filtered(vec![point, Ty::F32, gradient.clone(), gradient], 4, Ty::F32)
+        }
+        Builtin::Lod => exact(vec![point], 1, vector(Primitive::F32, 2)),
         Builtin::Gather if is_flat => filtered(vec![point, Ty::I32], 1, color),
         Builtin::GatherCompare if is_flat && compares => filtered(vec![point, Ty::F32], 2, color),
         Builtin::Fetch if !dimension.is_cube() => exact(vec![texel, Ty::I32], 1, color),

@@ -50,25 +50,58 @@ impl<'a> DispatchContext<'a> {
     }
 }
 
-impl Engine {
-    /// Runs the dispatches in order. Each sees all that the earlier ones wrote.
-    pub fn compute(&self, mut observers: Observers<'_>, dispatches: &[Dispatch<'_>]) -> Result<Report> {
-        let (log, progress) = (Log::new(&observers), observers.progress.take().map(Progress::new));
-        let prepare = |(index, record)| {
-            DispatchContext::new(record, self.settings.loop_budget)
-                .map_err(|cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) })
-        };
-        let dispatches = dispatches.iter().enumerate().map(prepare).collect::<Result<Vec<_>>>()?;
-        for (index, dispatch) in dispatches.iter().enumerate().take_while(|&(index, _)| !log.has_ended_before(index)) {
-            let report = |share: f64| {
-                if let Some(progress) = progress.as_ref().filter(|_| !log.is_abandoned()) {
-                    progress.report(((index as f64 + share) / dispatches.len() as f64) as f32);
-                }
-            };
-            log.time(Activity::Parallel, || self.run_dispatch(&log, index, dispatch, &report));
-            report(1.0);
+/// Dispatches that are being run in order. The caller hands them over one at a time, so that between two it can borrow
+/// other memory, or refresh the borders of an image.
+pub struct ComputeRun<'a> {
+    engine: &'a Engine,
+    log: Log,
+    progress: Option<Progress<'a>>,
+    /// How many have been handed over, and how many there will be.
+    next: usize,
+    count: usize,
+}
+
+impl ComputeRun<'_> {
+    fn prepare<'a>(&self, index: usize, record: &'a Dispatch<'a>) -> Result<DispatchContext<'a>> {
+        DispatchContext::new(record, self.engine.settings.loop_budget)
+            .map_err(|cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) })
+    }
+
+    /// Fails if [`run`](Self::run) would refuse this as the dispatch at `index`.
+    pub fn check(&self, index: usize, record: &Dispatch<'_>) -> Result<()> {
+        self.prepare(index, record).map(drop)
+    }
+
+    /// Runs the next dispatch, which sees all that the earlier ones wrote, unless one of those has stopped the run.
+    pub fn run(&mut self, record: &Dispatch<'_>) -> Result<()> {
+        let index = self.next;
+        self.next += 1;
+        let Self { engine, ref log, ref progress, count, .. } = *self;
+        if log.has_ended_before(index) {
+            return Ok(());
         }
-        log.finish()
+        let dispatch = self.prepare(index, record)?;
+        let report = |share: f64| {
+            if let Some(progress) = progress.as_ref().filter(|_| !log.is_abandoned()) {
+                progress.report(((index as f64 + share) / count as f64) as f32);
+            }
+        };
+        log.time(Activity::Parallel, || engine.run_dispatch(log, index, &dispatch, &report));
+        report(1.0);
+        Ok(())
+    }
+
+    /// What the dispatches printed, or why they stopped.
+    pub fn finish(self) -> Result<Report> {
+        self.log.finish()
+    }
+}
+
+impl Engine {
+    /// Starts a run of `count` dispatches.
+    pub fn compute<'a>(&'a self, mut observers: Observers<'a>, count: usize) -> ComputeRun<'a> {
+        let (log, progress) = (Log::new(&observers), observers.progress.take().map(Progress::new));
+        ComputeRun { engine: self, log, progress, next: 0, count }
     }
 
     fn run_dispatch(&self, log: &Log, index: usize, dispatch: &DispatchContext<'_>, report: &(dyn Fn(f64) + Sync)) {

@@ -34,7 +34,7 @@ impl<'a> BoundPipeline<'a> {
         require!(given >= wanted, "the shader takes {wanted} words of uniforms, but is given {given}");
         let (wanted, given) = (shader.resources.len(), bindings.resources.len());
         require!(given == wanted, "the shader takes {wanted} resources, but is given {given}");
-        let (wanted, given) = (shader.buffers.len(), bindings.buffers.len());
+        let (wanted, given) = (shader.buffer_count(), bindings.buffers.len());
         require!(given == wanted, "the shader takes {wanted} storage buffers, but is given {given}");
         let resources = bindings.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
         let mut hoisted = vec![0; kernels.layout.hoisted_slots];

@@ -103,14 +103,15 @@ impl ImageLayout {
         }
     }
 
-    /// The words that a pass borrows to draw into the first level and layer of a checked view. They are apart from the
-    /// [`ViewBinding::words`] of any view of other levels, and of any view of other layers in this level alone.
-    pub fn target_words(&self, view: &ImageView) -> Range<usize> {
-        let [first, next] = [0, 1].map(|step| self.slice(view.levels.start, view.layers.start + step));
+    /// The words that a pass borrows to write the first level of a checked view, as a target or as the buffer of a
+    /// storage image. They are apart from the [`ViewBinding::words`] of any view of other levels, and of any view of
+    /// other layers in this level alone.
+    pub fn written_words(&self, view: &ImageView) -> Range<usize> {
+        let [first, next] = [view.layers.start, view.layers.end].map(|layer| self.slice(view.levels.start, layer));
         first.start + first.pitch..next.start - first.pitch
     }
 
-    /// The target in the [`target_words`](Self::target_words) of a view.
+    /// The first layer of a view as a target, in its [`written_words`](Self::written_words).
     pub fn target<'a>(&self, view: &ImageView, words: &'a mut [u32]) -> Result<Target<'a>> {
         let (slice, samples) = (self.slice(view.levels.start, view.layers.start), self.description.samples);
         let bytes = &mut bytemuck::cast_slice_mut(words)[slice.format.bytes()..];

@@ -12,7 +12,7 @@ pub struct Bindings<'a> {
     pub uniforms: &'a Words,
     /// One for each of its resources.
     pub resources: Vec<Resource<'a>>,
-    /// One for each of its storage buffers.
+    /// One for each of its storage buffers, and then for each of its storage images.
     pub buffers: Vec<StorageBuffer<'a>>,
 }
 
@@ -49,6 +49,11 @@ impl<'a> StorageBuffer<'a> {
         let end = bytes.end.min(size_of_val(memory));
         let start = memory.as_ptr().cast::<u8>().cast_mut().wrapping_add(bytes.start.min(end));
         Self { view: BufferView::new(start, end.saturating_sub(bytes.start)), _memory: PhantomData }
+    }
+
+    /// Some of its bytes. The part of the range that lies beyond it is left out.
+    pub fn part(self, bytes: Range<usize>) -> Self {
+        Self { view: self.view.part(bytes), ..self }
     }
 
     /// All of some words.

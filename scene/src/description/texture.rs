@@ -63,6 +63,9 @@ impl Textures {
         node: &Node,
         ty: TextureType,
     ) -> Result<Binding> {
+        if ty.is_storage {
+            return Err(node.error(format_args!("only the library can bind the storage image type {ty}")));
+        }
         let known = [SOURCES, &["srgb", "format"], sampler::KEYS].concat();
         let keys = if node.is_table() { node.keys(&known)? } else { Keys::default() };
         keys.at_most_one(SOURCES)?;

@@ -46,6 +46,9 @@ impl<'a> Lowerer<'a, '_> {
                 self.trace_mark(StepKind::Discard, span, "")?;
                 code.push(Statement::Discard);
             }
+            LoadU8 | LoadU16 | LoadU32 | StoreU8 | StoreU16 | StoreU32 => {
+                return Ok(self.buffer_access(builtin, &arguments));
+            }
             Barrier => self.barrier(span),
             Len => {
                 let len = match self.ty(inputs[0].value) {
