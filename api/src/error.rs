@@ -113,7 +113,7 @@ impl Error {
     pub(crate) fn from_pass<'a>(error: qlpipe_raster::Error, shader_of: impl FnOnce(usize) -> &'a Shader) -> Self {
         let qlpipe_raster::Error::Fault { draw, invocation, fault } = error else { return error.into() };
         let shader = shader_of(draw);
-        let fault = shader.mir().module.faults[fault];
+        let fault = &shader.mir().module.faults[fault];
         let kind = if let Invocation::Compute { .. } = invocation { "dispatch" } else { "draw" };
         let mut diagnostic = Diagnostic::error(Code::Fault, fault.span, fault.kind.to_string())
             .with_label(format!("in {invocation} of {kind} {draw}"));

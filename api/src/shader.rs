@@ -28,6 +28,8 @@ pub struct Hint {
     pub range: Option<(f64, f64)>,
     /// Whether it has `@color`.
     pub is_color: bool,
+    /// Whether that colour is linear light, which the shader itself encodes for display.
+    pub is_linear: bool,
 }
 
 impl Shader {
@@ -59,7 +61,7 @@ impl Shader {
         let path = analysis.sources().file(analysis.root()).path().to_owned();
         let hints = analysis.typing().interface.uniforms.iter().map(|uniform| {
             let name = analysis.module().global(uniform.items[0]).name.text.clone();
-            (name, Hint { range: uniform.range, is_color: uniform.is_color })
+            (name, Hint { range: uniform.range, is_color: uniform.is_color, is_linear: uniform.is_linear })
         });
         Ok(Self(Arc::new(Lowered {
             path,

@@ -33,11 +33,17 @@ pub struct Fragment {
     pub steps: Vec<Step>,
     /// How many more there were.
     pub omitted_steps: u64,
+    /// The first step that shows a NaN, and its position among all the steps, omitted ones included. Only the first
+    /// [`NAN_SEARCH_STEPS`](Self::NAN_SEARCH_STEPS) and those that are kept are searched.
+    pub first_nan: Option<(u64, Step)>,
     /// What stopped its shader.
     pub fault: Option<SourceErrors>,
 }
 
 impl Fragment {
+    /// How many steps are searched for a NaN. Each costs a call to the host, and an endless loop must still end soon.
+    pub const NAN_SEARCH_STEPS: u64 = 2_000_000;
+
     /// Whether it has a part in what the pass leaves in the pixel.
     pub fn is_visible(&self) -> bool {
         self.samples.iter().any(|sample| sample.fate == Fate::Visible)
@@ -154,11 +160,12 @@ struct TracedDraw {
     kinds: StepKinds,
 }
 
-/// What one fragment printed. What decides its fate is noted even past the limit on steps.
+/// What one fragment printed. What decides its fate, and its first NaN, are noted even past the limit on steps.
 #[derive(Default)]
 struct Recording {
     steps: Vec<Step>,
     omitted: u64,
+    first_nan: Option<(u64, Step)>,
     is_discarded: bool,
     depth: Option<f32>,
 }
@@ -173,10 +180,11 @@ impl Recording {
         arguments: &dyn Fn() -> Vec<Literal>,
         limit: usize,
     ) -> bool {
-        let is_kept = self.steps.len() < limit;
+        let (is_kept, position) = (self.steps.len() < limit, self.steps.len() as u64 + self.omitted);
+        let seeks_nan = self.first_nan.is_none() && (is_kept || position < Fragment::NAN_SEARCH_STEPS);
         self.is_discarded |= kind == StepKind::Discard;
         self.omitted += u64::from(!is_kept);
-        if !is_kept && kind != StepKind::Depth {
+        if !is_kept && !seeks_nan && kind != StepKind::Depth {
             return false;
         }
         let (format, arguments) = (&shader.mir().module.formats[format], arguments());
@@ -184,7 +192,11 @@ impl Recording {
             let depth = f32::from_bits(arguments[0].bits() as u32);
             self.depth = Some(if depth > 0.0 { depth.min(1.0) } else { 0.0 });
         }
-        self.steps.extend(is_kept.then(|| Step { kind, span: format.span, text: format.line(&arguments) }));
+        let step = || Step { kind, span: format.span, text: format.line(&arguments) };
+        if seeks_nan && format.shows_nan(&arguments) {
+            self.first_nan = Some((position, step()));
+        }
+        self.steps.extend(is_kept.then(step));
         true
     }
 }
@@ -238,6 +250,7 @@ impl TracedDraw {
             is_back_facing: hit.is_back_facing,
             samples: hit.depths.iter().zip(before).map(sample).collect(),
             steps: recording.steps,
+            first_nan: recording.first_nan,
             omitted_steps: recording.omitted + if is_culled { 0 } else { tracer.unprinted() },
             fault,
         })

@@ -7,6 +7,7 @@ pub mod builtin;
 pub mod diagnostic;
 mod dump;
 pub mod editor;
+mod foreign;
 pub mod format;
 pub mod hir;
 mod lower;

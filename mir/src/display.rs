@@ -142,7 +142,11 @@ impl BodyWriter<'_, '_> {
     }
 
     fn fault(&self, fault: FaultId) -> String {
-        mnemonic(self.module.faults[fault].kind)
+        match &self.module.faults[fault].kind {
+            crate::FaultKind::AssertionFailed(None) => "assertion_failed".to_owned(),
+            crate::FaultKind::AssertionFailed(Some(message)) => format!("assertion_failed {message:?}"),
+            kind => mnemonic(kind),
+        }
     }
 
     /// Writes `head { first } joint { second }`, leaving out an empty second block.

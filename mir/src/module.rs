@@ -107,7 +107,7 @@ pub struct Signature {
 }
 
 /// A reason to stop, with its place in the source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     /// What went wrong.
     pub kind: FaultKind,
@@ -116,7 +116,7 @@ pub struct Fault {
 }
 
 /// The ways in which well-typed code can fail.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum FaultKind {
     /// An index was negative, or not below the length.
     IndexOutOfRange,
@@ -124,10 +124,10 @@ pub enum FaultKind {
     DivisionByZero,
     /// No arm of a `match` fitted.
     NoMatchingArm,
-    /// An `assert` was given `false`.
-    AssertionFailed,
     /// An atomic was used on a storage image whose texel is not one 32-bit integer.
     NotAtomicFormat,
+    /// An `assert` was given `false`, and perhaps a message.
+    AssertionFailed(Option<std::sync::Arc<str>>),
     /// One invocation of a shader did more work in loops than its budget allows.
     LoopBudgetExhausted,
 }
@@ -139,7 +139,8 @@ impl std::fmt::Display for FaultKind {
             Self::DivisionByZero => "integer division by zero",
             Self::NoMatchingArm => "no arm of this `match` fits",
             Self::NotAtomicFormat => "an atomic needs an image of the format R32Uint or R32Sint",
-            Self::AssertionFailed => "assertion failed",
+            Self::AssertionFailed(None) => "assertion failed",
+            Self::AssertionFailed(Some(message)) => return write!(formatter, "assertion failed: {message}"),
             Self::LoopBudgetExhausted => "this loop exhausted the iteration budget",
         })
     }
@@ -172,6 +173,8 @@ pub enum StepKind {
     Value,
     /// A condition was tested, or an arm was chosen.
     Branch,
+    /// A function other than the stage's own returned a value.
+    Return,
     /// The fragment was discarded.
     Discard,
     /// The fragment stage gave this colour.

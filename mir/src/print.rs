@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Field, Format, FormatPiece, Literal, Scalar, Type, eval};
+use super::{Comparison, Field, Format, FormatPiece, Literal, Scalar, Type, eval};
 
 impl fmt::Display for Literal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -48,6 +48,28 @@ impl Format {
     pub fn line(&self, arguments: &[Literal]) -> String {
         fill(&self.segments(), arguments)
     }
+
+    /// Whether the [`line`](Self::line) that these arguments give has a NaN among its values.
+    pub fn shows_nan(&self, arguments: &[Literal]) -> bool {
+        // The arguments also hold the fields of an enum's other variants, which are not shown.
+        arguments.iter().any(is_nan) && has_nan(&self.segments(), arguments)
+    }
+}
+
+fn is_nan(literal: &Literal) -> bool {
+    eval::compare(Comparison::NotEqual, *literal, *literal)
+}
+
+fn has_nan(segments: &[Segment], arguments: &[Literal]) -> bool {
+    segments.iter().any(|segment| match segment {
+        Segment::Text(_) => false,
+        Segment::Scalar(position) => is_nan(&arguments[*position]),
+        Segment::Choice(tag, cases) => has_nan(chosen(cases, arguments[*tag]), arguments),
+    })
+}
+
+fn chosen(cases: &[Vec<Segment>], tag: Literal) -> &[Segment] {
+    &cases[(tag.bits() as usize).min(cases.len() - 1)]
 }
 
 impl Type {
@@ -66,7 +88,7 @@ fn fill(segments: &[Segment], arguments: &[Literal]) -> String {
     let part = |segment: &Segment| match segment {
         Segment::Text(text) => text.clone(),
         Segment::Scalar(position) => arguments[*position].to_string(),
-        Segment::Choice(tag, cases) => fill(&cases[(arguments[*tag].bits() as usize).min(cases.len() - 1)], arguments),
+        Segment::Choice(tag, cases) => fill(chosen(cases, arguments[*tag]), arguments),
     };
     segments.iter().map(part).collect()
 }

@@ -4,8 +4,8 @@ use lib.noise.{fractal, hash, noise, stars}
 
 @uniform static time: F32
 @uniform @range(0, 3) static brightness: F32 = 1.0
-@uniform @color static hem: Vec3 = vec3(0.08, 1.0, 0.35)
-@uniform @color static crown: Vec3 = vec3(0.55, 0.08, 0.7)
+@uniform @linear_color static hem: Vec3 = vec3(0.08, 1.0, 0.35)
+@uniform @linear_color static crown: Vec3 = vec3(0.55, 0.08, 0.7)
 
 const SLICES: I32 = 56
 const SHORE: F32 = -0.45

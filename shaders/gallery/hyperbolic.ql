@@ -4,10 +4,8 @@ use lib.camera.{antialiased, rotation}
 @uniform static time: F32
 @uniform @range(5, 12) static sides: I32 = 7
 @uniform @range(4, 8) static meeting: I32 = 4
-@uniform @color static inner: Vec3 = vec3(0.9, 0.16, 0.04)
-@uniform @color static outer: Vec3 = vec3(0.01, 0.2, 0.36)
-
-const PI: F32 = 3.14159265
+@uniform @linear_color static inner: Vec3 = vec3(0.9, 0.16, 0.04)
+@uniform @linear_color static outer: Vec3 = vec3(0.01, 0.2, 0.36)
 
 // Vectors as complex numbers.
 extend Vec2 {

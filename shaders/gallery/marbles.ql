@@ -78,7 +78,7 @@ fn scatter(incoming: Vec3, hit: Hit, stray: Vec3, chance: F32) -> (Vec3, Vec3) {
 
 // Maps the unit square to the unit sphere, keeping areas in proportion.
 fn on_sphere(square: Vec2) -> Vec3 {
-    let (height, angle) = (2.0 * square.x - 1.0, 6.2831853 * square.y)
+    let (height, angle) = (2.0 * square.x - 1.0, TAU * square.y)
     vec3(sqrt(1.0 - height * height) * vec2(cos(angle), sin(angle)), height).xzy
 }
 

@@ -5,7 +5,7 @@ use lib.noise.fractal
 @uniform static time: F32
 @uniform @range(0, 0.35) static swell: F32 = 0.26
 @uniform @range(0, 0.5) static sun_height: F32 = 0.07
-@uniform @color static water: Vec3 = vec3(0.01, 0.16, 0.17)
+@uniform @linear_color static water: Vec3 = vec3(0.01, 0.16, 0.17)
 
 fn sun() -> Vec3 {
     normalize(vec3(0.3, sun_height, -1.0))

@@ -4,8 +4,8 @@ use lib.noise.{fractal, noise, stars}
 
 @uniform static time: F32
 @uniform @range(0, 1) static turbulence: F32 = 0.35
-@uniform @color static zones: Vec3 = vec3(0.95, 0.74, 0.45)
-@uniform @color static belts: Vec3 = vec3(0.45, 0.15, 0.06)
+@uniform @linear_color static zones: Vec3 = vec3(0.95, 0.74, 0.45)
+@uniform @linear_color static belts: Vec3 = vec3(0.45, 0.15, 0.06)
 
 const SUN: Vec3 = normalize(vec3(-0.85, 0.36, 0.38))
 

@@ -5,7 +5,7 @@ use lib.noise.{Random, fractal, hash}
 @uniform static time: F32
 @uniform @range(8, 16) static petals: I32 = 12
 @uniform @range(5, 40) static shards: F32 = 17
-@uniform @color static daylight: Vec3 = vec3(1.0, 0.95, 0.85)
+@uniform @linear_color static daylight: Vec3 = vec3(1.0, 0.95, 0.85)
 
 const RUBY: Vec3 = vec3(0.9, 0.015, 0.03)
 const AMBER: Vec3 = vec3(1.3, 0.55, 0.03)
@@ -61,7 +61,7 @@ fn opening_at(point: Vec2, wedge: F32) -> Opening {
 fn wall(screen: Vec2) -> Vec3 {
     let radius = length(screen)
     let course = 6.0 * radius + 0.3
-    let block = vec2(atan2(screen.y, screen.x) * floor(course) * 5.0 / 6.2831853 + 0.5 * floor(course), course)
+    let block = vec2(atan2(screen.y, screen.x) * floor(course) * 5.0 / TAU + 0.5 * floor(course), course)
     let joint = min(fract(block), 1.0 - fract(block))
     let stone = (0.5 + 0.5 * hash(block)) * fractal(22.0 * screen, 4) * smoothstep(-0.02, 0.07, min(joint.x, joint.y))
     stone * mix(vec3(0.02, 0.018, 0.035), vec3(0.3, 0.19, 0.2), exp(-3.5 * (radius - 0.95)))
@@ -71,7 +71,7 @@ fn scene(screen: Vec2) -> Vec3 {
     if length(screen) > 0.95 {
         return wall(screen)
     }
-    let wedge = 3.14159265 / petals as F32
+    let wedge = PI / petals as F32
     let angle = abs(mod(atan2(screen.x, screen.y) + wedge, 2.0 * wedge) - wedge)
     let point = length(screen) * vec2(cos(angle), sin(angle))
     let (opening, shard) = (opening_at(point, wedge), shard_at(shards * point))

@@ -5,7 +5,7 @@ use lib.noise.{fractal, hash}
 @uniform static time: F32
 @uniform @range(10, 60) static relief: F32 = 46
 @uniform @range(0.2, 0.7) static sea_level: F32 = 0.47
-@uniform @color static haze: Vec3 = vec3(0.75, 0.95, 1.3)
+@uniform @linear_color static haze: Vec3 = vec3(0.75, 0.95, 1.3)
 
 const SUN: Vec3 = normalize(vec3(-0.75, 0.55, 0.12))
 const FAR: F32 = 1000.0

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::{Image, Samples};
 use qlpipe::scene::{OUTPUT, PassTrace, Scene};
-use qlpipe::{Fate, Fragment, Sample, StepKind, Topology};
+use qlpipe::{Fate, Fragment, Sample, Step, StepKind, Topology};
 use qlpipe_lang::{Sources, Style};
 
 use crate::arguments::{self, ShotArguments};
@@ -115,20 +115,37 @@ fn describe_fate(sample: &Sample) -> String {
 /// Each step with its place. A line of source comes before the steps that it gives.
 fn steps(fragment: &Fragment, sources: &Sources) -> Result<String, fmt::Error> {
     let (mut text, mut shown) = (String::new(), None);
-    for step in &fragment.steps {
-        let (file, place) = (sources.file(step.span.file), sources.location(step.span));
-        if shown.replace((step.span.file, place.line)) != Some((step.span.file, place.line)) {
-            let name = place.path.file_name().unwrap_or_default().display();
-            let source = file.line(place.line).unwrap_or_default().trim();
-            writeln!(text, "    {name}:{}:{} | {source}", place.line, place.column)?;
+    for (position, step) in (0..).zip(&fragment.steps) {
+        let line = Some((step.span.file, sources.location(step.span).line));
+        if std::mem::replace(&mut shown, line) != line {
+            writeln!(text, "    {}", quote(step, sources))?;
         }
-        writeln!(text, "        {}{}", if step.kind == StepKind::Print { "printed: " } else { "" }, step.text)?;
+        let is_first_nan = fragment.first_nan.as_ref().is_some_and(|(first, _)| *first == position);
+        writeln!(text, "        {}{}", describe_step(step), if is_first_nan { "    <- the first NaN" } else { "" })?;
     }
     if fragment.omitted_steps > 0 {
         writeln!(text, "    ... and {} more steps; raise `--steps` to see them", fragment.omitted_steps)?;
+    }
+    let searched = Fragment::NAN_SEARCH_STEPS.max(fragment.steps.len() as u64);
+    if let Some((position, step)) = &fragment.first_nan {
+        writeln!(text, "  the first NaN is in step {}:", position + 1)?;
+        writeln!(text, "    {}\n        {}", quote(step, sources), describe_step(step))?;
+    } else if fragment.steps.len() as u64 + fragment.omitted_steps > searched {
+        writeln!(text, "  the first {searched} steps have no NaN, and the rest were not searched")?;
     }
     for line in fragment.fault.iter().map(|fault| fault.render(Style::Plain)).collect::<String>().lines() {
         writeln!(text, "    {line}")?;
     }
     Ok(text)
+}
+
+/// A step's place, and its line of source.
+fn quote(step: &Step, sources: &Sources) -> String {
+    let place = sources.location(step.span);
+    let source = sources.file(step.span.file).line(place.line).unwrap_or_default().trim();
+    format!("{}:{}:{} | {source}", place.path.file_name().unwrap_or_default().display(), place.line, place.column)
+}
+
+fn describe_step(step: &Step) -> String {
+    format!("{}{}", if step.kind == StepKind::Print { "printed: " } else { "" }, step.text)
 }

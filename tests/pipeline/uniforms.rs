@@ -180,7 +180,7 @@ fn a_uniform_is_read_back_as_it_was_set_and_keeps_its_hints() {
     let shader = Shader::compile("rig.ql", source).unwrap();
     let mut draw = Draw::new(&Renderer::new().unwrap().pipeline(&shader).build().unwrap());
     assert_eq!(draw.get("tint"), Some(Vec3::splat(0.5).into()));
-    assert_eq!(shader.hint("tint"), Hint { range: Some((0.0, 2.0)), is_color: true });
+    assert_eq!(shader.hint("tint"), Hint { range: Some((0.0, 2.0)), is_color: true, is_linear: false });
 
     let spot = vec![("aim".to_owned(), Vec3::new(1.0, 2.0, 3.0).into()), ("is_on".to_owned(), true.into())];
     let bulb = vec![("0".to_owned(), Literal::from(0.1f64).into())];

@@ -144,6 +144,7 @@ pass 0, pixel 3,1
     a.ql:1:4 | fn half(x: F32) -> F32 { x / 2 }
         call half
         x = 1.5
+        half returns 0.75
     a.ql:5:20 | if i > 0 { color.y += half(pixel.y) }
         color.y = 0.75
     a.ql:7:37 | match pixel.x as I32 { 0 => {}, n => print(n) }
@@ -159,6 +160,44 @@ result: output = (191, 24, 0, 255)
         Folder::with(&[("a.ql", shader)]).shell("qlpipe trace a.ql --size 8x8 --pixel 3,1").succeeds(),
         expected
     );
+}
+
+#[test]
+fn the_first_nan_is_pointed_out_even_past_the_limit_on_steps() {
+    let shader = "\
+fn root(x: F32) -> F32 {
+    if x > 5000 { return 0 }
+    sqrt(x)
+}
+@fragment fn shade(@position pixel: Vec4) -> Vec4 {
+    var sum = 0.0
+    for i in 0..2000 { sum += root(pixel.x * 1000 - i as F32) }
+    vec4(sum)
+}
+";
+    let folder = Folder::with(&[("a.ql", shader)]);
+    let trace = |options: &str| folder.shell(&format!("qlpipe trace a.ql --size 8x8 {options}")).succeeds();
+    // Three steps come before the loop, and each iteration has six, of which the fifth is the return.
+    let summary =
+        format!("the first NaN is in step {}:\n    a.ql:3:5 | sqrt(x)\n        root returns NaN\n", 3 + 501 * 6 + 5);
+    let (cut, whole) = (trace("--pixel 0,0"), trace("--pixel 0,0 --steps 4000"));
+    assert!(cut.contains(&summary) && cut.contains("11004 more steps") && !cut.contains("<-"), "{cut}");
+    assert!(whole.contains(&summary) && whole.contains("root returns NaN    <- the first NaN\n"));
+    assert_eq!(whole.matches("<-").count(), 1);
+    let sound = trace("--pixel 7,0");
+    assert!(!sound.contains("NaN") && sound.contains("root returns 0.0"));
+}
+
+#[test]
+fn a_failed_assertion_gives_its_message_in_a_shader_and_in_a_program() {
+    let source = r#"fn check(x: F32) { assert(x < 3, "%s is \"far\"") }
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 { check(pixel.x); pixel }
+        fn main() { check(4) }"#;
+    let folder = Folder::with(&[("a.ql", source)]);
+    for command in ["render a.ql --size 8x8 -o a.png", "run a.ql"] {
+        let errors = folder.shell(&format!("qlpipe {command}")).errors;
+        assert!(errors.contains("assertion failed: %s is \"far\"") && errors.contains("a.ql:1:20"), "{errors}");
+    }
 }
 
 #[test]

@@ -116,7 +116,7 @@ impl<'c> Runtime<'c> for FunctionEmitter<'_, '_, 'c> {
     }
 
     fn check(&self, holds: Val<'c>, fault: FaultId) {
-        let fault = self.emitter.module.faults[fault];
+        let fault = &self.emitter.module.faults[fault];
         self.emitter.runtime.fail_if(!holds, &fault.kind.to_string(), fault.span);
     }
 

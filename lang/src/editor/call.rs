@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::{Symbol, repair};
+use super::{Prototype, Symbol, repair};
 use crate::builtin::Builtin;
 use crate::hir::{Parameter, TypeId};
 use crate::syntax::TokenKind;
@@ -89,6 +89,10 @@ impl Analysis {
             }
             _ => None,
         };
+        let of_builtin = |builtin, receiver| {
+            let Prototype { parameters, result, .. } = Prototype::new(builtin, receiver);
+            Some((parameters, result))
+        };
         match *symbol {
             Symbol::Function(function) => {
                 let describe = |Parameter { local, ty, default, .. }: &Parameter| {
@@ -99,10 +103,8 @@ impl Analysis {
                 let function = module.function(function);
                 Some((function.parameters.iter().map(describe).collect(), function.result.map(written)))
             }
-            Symbol::Builtin(Builtin::Vector(..) | Builtin::Matrix(_)) => Some((vec!["components".to_owned()], None)),
-            Symbol::Builtin(builtin) => {
-                Some((builtin.parameters().iter().map(|&name| name.to_owned()).collect(), None))
-            }
+            Symbol::Builtin(builtin) => of_builtin(builtin, None),
+            Symbol::Method(method, ref receiver) => of_builtin(method, Some(receiver)),
             Symbol::Variant(item, variant) => {
                 let fields = &module.data(item)?.variants[variant as usize].fields;
                 Some((fields.iter().map(|field| written(field.ty)).collect(), None))

@@ -9,7 +9,7 @@ use super::repair::{self, PLACEHOLDER};
 use super::scope::Named;
 use crate::hir::{ExprId, ExprKind, ItemKind, Name, TypeKind};
 use crate::syntax::{Token, TokenKind};
-use crate::typeck::{Ty, attribute_names};
+use crate::typeck::{Ty, attribute_summaries};
 use crate::{Analysis, Loader};
 
 const ITEM_KEYWORDS: &[&str] =
@@ -78,7 +78,13 @@ impl Analysis {
         let Some(at) = found else { return Some(Vec::new()) };
         let (token, before) = (tokens[at], at.checked_sub(1).map(|before| tokens[before].kind));
         if before == Some(TokenKind::At) {
-            return Some(words(attribute_names(), CompletionKind::Attribute));
+            let complete = |(name, summary): (&str, String)| Completion {
+                text: name.to_owned(),
+                kind: CompletionKind::Attribute,
+                detail: None,
+                documentation: Some(summary),
+            };
+            return Some(attribute_summaries().map(complete).collect());
         }
         for import in module.imports.values() {
             if let Some(position) = import.path.iter().position(|name| name.span == token.span) {
@@ -174,7 +180,8 @@ impl Analysis {
     fn kind_of(&self, symbol: &Symbol) -> CompletionKind {
         match symbol {
             Symbol::Local(_) => CompletionKind::Local,
-            Symbol::Function(_) | Symbol::Builtin(_) => CompletionKind::Function,
+            Symbol::Function(_) | Symbol::Builtin(_) | Symbol::Method(..) => CompletionKind::Function,
+            Symbol::Constant(_) => CompletionKind::Global,
             Symbol::Item(item) => match self.module().items[*item].kind {
                 ItemKind::Global(_) => CompletionKind::Global,
                 ItemKind::Trait(_) => CompletionKind::Trait,

@@ -1,8 +1,7 @@
 //! What to show for the name under the cursor: its declaration and its `///` comment.
 
-use super::{Occurrence, Symbol};
+use super::{Occurrence, Prototype, Symbol, reference};
 use crate::Analysis;
-use crate::builtin::Form;
 use crate::hir::{Attribute, ItemId, ItemKind, VariantForm};
 use crate::syntax::TokenKind;
 use qlpipe_mir::source::{FileId, Span};
@@ -17,15 +16,25 @@ pub struct Hover {
     pub span: Span,
     /// Its declaration in Qlang, with any inferred type written out.
     pub signature: String,
-    /// The `///` lines above its declaration, without the slashes.
+    /// The `///` lines above its declaration, without the slashes, or what a built-in does.
     pub documentation: Option<String>,
 }
 
 impl Analysis {
     /// Describes the name at the cursor.
     pub fn hover(&self, file: FileId, offset: u32) -> Option<Hover> {
-        let Occurrence { span, symbol } = self.occurrence_at(file, offset)?;
+        let Some(Occurrence { span, symbol }) = self.occurrence_at(file, offset) else {
+            return self.attribute_hover(file, offset);
+        };
         Some(Hover { span, signature: self.signature(&symbol)?, documentation: self.documentation(&symbol) })
+    }
+
+    fn attribute_hover(&self, file: FileId, offset: u32) -> Option<Hover> {
+        let mut pairs = self.module().files[file].tokens.windows(2).filter(|pair| pair[0].kind == TokenKind::At);
+        let pair = pairs.find(|pair| (pair[0].span.start..=pair[1].span.end).contains(&offset))?;
+        let name = self.sources().text(pair[1].span);
+        let documentation = Some(reference::attribute_documentation(name)?);
+        Some(Hover { span: pair[0].span.to(pair[1].span), signature: format!("@{name}"), documentation })
     }
 
     /// A symbol's declaration as Qlang.
@@ -71,10 +80,9 @@ impl Analysis {
                 format!("{}{}", self.attribute_text(&field.attributes), sources.text(field.name.span.to(end)))
             }
             Symbol::File(file) => format!("// {}", sources.file(file).path().display()),
-            Symbol::Builtin(builtin) => match builtin.parameters() {
-                [] if builtin.form() == Form::Special => format!("fn {}(components)", builtin.name()),
-                parameters => format!("fn {}({})", builtin.name(), parameters.join(", ")),
-            },
+            Symbol::Builtin(builtin) => format!("fn {}", Prototype::new(builtin, None).header(builtin.name())),
+            Symbol::Method(method, ref ty) => format!("fn {}", Prototype::new(method, Some(ty)).header(method.name())),
+            Symbol::Constant(constant) => format!("const {}: F32 = {}", constant.name(), constant.value() as f32),
             Symbol::Type(ref ty) => ty.display(module),
             Symbol::Swizzle(expr) => {
                 format!("{}: {}", sources.text(module.exprs[expr].span), typing.exprs[expr].display(module))
@@ -86,21 +94,37 @@ impl Analysis {
         attributes.iter().map(|attribute| format!("{} ", self.sources().text(attribute.span))).collect()
     }
 
-    fn item_signature(&self, item: ItemId) -> Option<String> {
+    fn item_signature(&self, id: ItemId) -> Option<String> {
         let (module, sources) = (self.module(), self.sources());
-        let item = &module.items[item];
+        let item = &module.items[id];
         let whole = sources.text(item.span);
         let last = match &item.kind {
             ItemKind::Trait(declared) => declared.name.span,
+            ItemKind::Global(global) if global.ty.is_none() => {
+                let (head, value) = whole.split_at((global.name.span.end - item.span.start) as usize);
+                let value = if whole.lines().count() <= MAX_LINES { value } else { "" };
+                let ty = self.typing().globals.get(&id)?.display(module);
+                return Some(format!("{head}: {ty}{value}").replace("\r\n", "\n"));
+            }
             _ if whole.lines().count() <= MAX_LINES => item.span,
-            ItemKind::Global(global) => module.types[global.ty].span,
+            ItemKind::Global(global) => global.type_span(module),
             _ => item.name()?.span,
         };
         Some(sources.text(item.span.to(last)).replace("\r\n", "\n"))
     }
 
-    /// The `///` lines above a symbol's declaration, which may have attributes between them and itself.
+    /// What a built-in does, or the comment on a symbol's declaration.
     pub fn documentation(&self, symbol: &Symbol) -> Option<String> {
+        match symbol {
+            Symbol::Builtin(builtin) | Symbol::Method(builtin, _) => Some(reference::function_documentation(*builtin)),
+            Symbol::Constant(constant) => Some(constant.summary().to_owned()),
+            Symbol::Type(ty) => reference::type_documentation(ty),
+            _ => self.comment(symbol),
+        }
+    }
+
+    /// The `///` lines above a symbol's declaration, which may have attributes between them and itself.
+    fn comment(&self, symbol: &Symbol) -> Option<String> {
         let name = symbol.declaration(self.module())?;
         let file = self.sources().file(name.file);
         let line = file.position(name.start).line;

@@ -6,6 +6,7 @@ mod call;
 mod completion;
 mod hover;
 mod occurrence;
+mod reference;
 mod repair;
 mod scope;
 
@@ -13,6 +14,7 @@ pub use call::{CallHelp, call_help};
 pub use completion::{Completion, CompletionKind, complete};
 pub use hover::Hover;
 pub use occurrence::{Occurrence, Symbol};
+pub use reference::Prototype;
 
 use crate::Analysis;
 use qlpipe_mir::source::{FileId, Span};

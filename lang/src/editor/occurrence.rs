@@ -1,7 +1,7 @@
 //! Every name in the source, with the thing that it declares or refers to.
 
 use crate::Analysis;
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, Constant};
 use crate::hir::{
     ExprId, ExprKind, FunctionRef, GenericId, ItemId, ItemKind, LocalId, Module, Name, PatternKind, VariantForm,
 };
@@ -26,8 +26,12 @@ pub enum Symbol {
     Field(ItemId, u32, u32),
     /// A file that is used.
     File(FileId),
-    /// A built-in function or method.
+    /// A built-in function.
     Builtin(Builtin),
+    /// A built-in method, and the type that it is called on.
+    Method(Builtin, Ty),
+    /// A built-in constant.
+    Constant(Constant),
     /// A built-in type.
     Type(Ty),
     /// The swizzle that this expression is.
@@ -46,7 +50,7 @@ impl Symbol {
             Self::Variant(item, position) => variant(item, position)?.name.span,
             Self::Field(item, position, field) => variant(item, position)?.fields[field as usize].name.span,
             Self::File(file) => Span { file, start: 0, end: 0 },
-            Self::Builtin(_) | Self::Type(_) | Self::Swizzle(_) => return None,
+            Self::Builtin(_) | Self::Method(..) | Self::Constant(_) | Self::Type(_) | Self::Swizzle(_) => return None,
         })
     }
 }
@@ -109,6 +113,7 @@ impl Collector<'_> {
             Resolution::Value(ValueResolution::Function(function)) => Symbol::Function(function),
             Resolution::Value(ValueResolution::Variant(item, position)) => Symbol::Variant(item, position),
             Resolution::Value(ValueResolution::Builtin(builtin)) => Symbol::Builtin(builtin),
+            Resolution::Value(ValueResolution::Constant(constant)) => Symbol::Constant(constant),
             Resolution::Value(ValueResolution::Global(item))
             | Resolution::Type(TypeResolution::Item(item))
             | Resolution::Trait(item) => Symbol::Item(item),
@@ -170,8 +175,10 @@ impl Collector<'_> {
             (_, Meaning::Function(instance) | Meaning::Bound(instance, _), _) => {
                 self.member(expr, Symbol::Function(instance.function))
             }
-            (ExprKind::Call { callee, .. }, Meaning::Call(Callee::Builtin(builtin), _), _) => {
-                self.member(*callee, Symbol::Builtin(*builtin));
+            (ExprKind::Call { callee, .. }, Meaning::Call(Callee::Builtin(builtin), _), _)
+                if let ExprKind::Member { base, .. } = module.exprs[*callee].kind =>
+            {
+                self.member(*callee, Symbol::Method(*builtin, typing.exprs[base].clone()));
             }
             (ExprKind::Call { callee, arguments }, Meaning::Call(Callee::Function(instance), _), _) => {
                 self.member(*callee, Symbol::Function(instance.function));

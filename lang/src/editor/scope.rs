@@ -2,7 +2,7 @@
 
 use super::Symbol;
 use crate::Analysis;
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, Constant};
 use crate::hir::{
     ExprId, ExprKind, FunctionRef, GenericId, ItemId, ItemKind, LocalId, PatternId, PatternKind, Statement, TypeId,
     TypeKind,
@@ -38,6 +38,7 @@ impl Analysis {
             .chain(generics)
             .chain(self.names_of_file(self.root()))
             .chain(functions)
+            .chain(Constant::ALL.map(|constant| (constant.name().to_owned(), Symbol::Constant(constant))))
             .chain(types)
             .chain(containers)
             .collect()
@@ -142,7 +143,7 @@ impl Analysis {
         let has_receiver = |(_, symbol): &Named| matches!(symbol, Symbol::Function(function) if module.function(*function).receiver.is_some());
         members.extend(self.methods(ty).into_iter().filter(has_receiver));
         let builtins = Builtin::methods().filter(|&method| ty.has_builtin(method));
-        members.extend(builtins.map(|method| (method.name().to_owned(), Symbol::Builtin(method))));
+        members.extend(builtins.map(|method| (method.name().to_owned(), Symbol::Method(method, ty.clone()))));
         members
     }
 

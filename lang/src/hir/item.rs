@@ -170,7 +170,8 @@ pub struct Global {
     pub name: Name,
     pub attributes: Vec<Attribute>,
     pub is_static: bool,
-    pub ty: TypeId,
+    /// Absent if it is inferred from the value.
+    pub ty: Option<TypeId>,
     /// Only a uniform can do without.
     pub value: Option<ExprId>,
 }
@@ -183,6 +184,11 @@ impl Global {
     /// Whether it is a variable that the invocations of a workgroup share.
     pub fn is_workgroup(&self) -> bool {
         self.is_static && self.attributes.iter().any(|attribute| attribute.name.text == "workgroup")
+    }
+
+    /// Its written type, or else its name.
+    pub fn type_span(&self, module: &super::Module) -> Span {
+        self.ty.map_or(self.name.span, |ty| module.types[ty].span)
     }
 
     /// Whether its initialiser decides its value for good.

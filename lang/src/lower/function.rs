@@ -192,6 +192,7 @@ impl Lowerer<'_, '_> {
             result = self.freeze(&result);
         }
         self.run_deferred(0)?;
+        value.map_or(Ok(()), |value| self.trace_return(value, &result))?;
         self.finish(result)
     }
 

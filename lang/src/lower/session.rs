@@ -142,7 +142,7 @@ impl Unit {
     }
 
     pub(super) fn fault(&mut self, fault: Fault) -> FaultId {
-        *self.faults.entry(fault).or_insert_with(|| self.module.faults.push(fault))
+        *self.faults.entry(fault.clone()).or_insert_with(|| self.module.faults.push(fault))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Lowering for a trace: each binding, assignment and branch of the user's code also prints what it did.
+//! Lowering for a trace: each binding, assignment, branch and return of the user's code also prints what it did.
 //!
 //! A `Print` changes no value, so the traced shader gives the same bits as the plain one.
 
@@ -8,10 +8,11 @@ use super::function::{Flow, Lowerer};
 use super::session::{Callable, Purpose};
 use super::stage::StageKind;
 use super::storage::Datum;
+use super::tree::Layout;
 use crate::Analysis;
 use crate::diagnostic::Diagnostic;
-use crate::hir::{ExprId, LocalId, PatternId, PatternKind};
-use crate::typeck::{Port, Role, Ty};
+use crate::hir::{Block, ExprId, ExprKind, LocalId, PatternId, PatternKind};
+use crate::typeck::{Port, Role, Stage, Ty};
 use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement, StepKind};
@@ -45,14 +46,14 @@ impl Analysis {
 
 impl<'a> Lowerer<'a, '_> {
     fn is_traced(&self, span: Span) -> bool {
-        let is_vertex_stage = || match (&self.routine.callable, &self.typing.interface.vertex) {
-            (Callable::Function(instance), Some(stage)) => instance.function == stage.function,
-            _ => false,
-        };
         self.session.steps.is_some()
             && self.unit.purpose == Purpose::Shader
             && !self.session.analysis.sources().file(span.file).is_std()
-            && !is_vertex_stage()
+            && !self.is_stage(&self.typing.interface.vertex)
+    }
+
+    fn is_stage(&self, stage: &Option<Stage>) -> bool {
+        matches!((&self.routine.callable, stage), (Callable::Function(own), Some(stage)) if own.function == stage.function)
     }
 
     /// The source of a span, on one line.
@@ -118,6 +119,20 @@ impl<'a> Lowerer<'a, '_> {
             return Ok(());
         }
         self.print_step(StepKind::Value, span, format!("{} = ", self.quote(span)), Some((&self.ty(target), value)))
+    }
+
+    /// Notes that a function or closure returns `result`, the value of `expr`. That of a stage is shown as its outputs.
+    pub(super) fn trace_return(&mut self, mut expr: ExprId, result: &Datum) -> Flow<()> {
+        let returns_nothing = self.unit.declared[self.id].results.parts()[0] == Layout::VOID;
+        if !self.is_traced(self.span(expr)) || returns_nothing || self.is_stage(&self.typing.interface.fragment) {
+            return Ok(());
+        }
+        let ty = self.ty(expr);
+        while let ExprKind::Block(Block { tail: Some(tail), .. }) = self.hir.exprs[expr].kind {
+            expr = tail;
+        }
+        let label = format!("{} returns ", self.unit.module.functions[self.id].name);
+        self.print_step(StepKind::Return, self.span(expr), label, Some((&ty, result)))
     }
 
     /// Evaluates the condition of an `if` or `while`, and notes its value.

@@ -9,9 +9,11 @@ pub(crate) use files::{Loaded, load, std_names};
 pub use files::{Loader, NoFiles};
 pub(crate) use prelude::builtin_types;
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 
-use crate::builtin::Builtin;
+use crate::builtin::{Builtin, Constant};
 use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
 use crate::ty::{Container, Ty};
@@ -48,6 +50,8 @@ pub enum ValueResolution {
     Variant(ItemId, u32),
     /// A function that the language provides.
     Builtin(Builtin),
+    /// A constant that the language provides.
+    Constant(Constant),
 }
 
 /// A name that stands for a type.
@@ -75,6 +79,8 @@ pub struct Resolutions {
     pub captures: HashMap<ExprId, Vec<LocalId>>,
     /// The generic parameters that are used as lengths or numbers, each with one such use.
     pub lengths: HashMap<GenericId, Span>,
+    /// For each const or static with no written type, the others of that kind that its initialiser names, and where.
+    pub inferred_globals: BTreeMap<ItemId, Vec<(ItemId, Span)>>,
 }
 
 /// Resolves every file.
@@ -89,7 +95,7 @@ impl Resolution {
         match self {
             Self::Value(ValueResolution::Local(_)) => "a variable",
             Self::Value(ValueResolution::Function(_) | ValueResolution::Builtin(_)) => "a function",
-            Self::Value(ValueResolution::Global(_)) => "a constant",
+            Self::Value(ValueResolution::Global(_) | ValueResolution::Constant(_)) => "a constant",
             Self::Value(ValueResolution::Variant(..)) => "a variant",
             Self::Type(_) => "a type",
             Self::Generic(_) => "a generic parameter",

@@ -9,6 +9,7 @@ use crate::hir::{
     Attribute, Block, ExprId, ExprKind, Function, Generics, ItemId, ItemKind, Iterable, LocalId, MAX_MEMBERS, Module,
     Name, PatternId, PatternKind, Statement, TypeId, TypeKind,
 };
+use qlpipe_mir::source::Span;
 
 /// The kind of name that a path is expected to be. Only a value can be a local.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +34,8 @@ struct Resolver<'a> {
     closures: Vec<ExprId>,
     /// Each closure with each local that it captures.
     captured: HashSet<(ExprId, LocalId)>,
+    /// The globals with no written type that have been named since the last initialiser began.
+    named_globals: Vec<(ItemId, Span)>,
 }
 
 pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &mut Diagnostics) -> Resolutions {
@@ -48,6 +51,7 @@ pub(super) fn resolve_items(loaded: &Loaded, scopes: &Scopes<'_>, diagnostics: &
         bound: Vec::new(),
         closures: Vec::new(),
         captured: HashSet::default(),
+        named_globals: Vec::new(),
     };
     for &item in module.files.values().flat_map(|file| &file.items) {
         resolver.item(item);
@@ -72,8 +76,12 @@ impl<'a> Resolver<'a> {
             ItemKind::ExternBlock(block) => block.functions.iter().for_each(|function| self.function(function)),
             ItemKind::Global(global) => {
                 self.attributes(&global.attributes);
-                self.ty(global.ty);
+                global.ty.into_iter().for_each(|ty| self.ty(ty));
+                self.named_globals.clear();
                 global.value.into_iter().for_each(|value| self.expr(value));
+                if global.ty.is_none() {
+                    self.resolutions.inferred_globals.insert(id, std::mem::take(&mut self.named_globals));
+                }
             }
             ItemKind::Struct(data) | ItemKind::Enum(data) => {
                 self.declare_generics(&data.generics);
@@ -278,6 +286,11 @@ impl<'a> Resolver<'a> {
             }
             _ => return self.expr(expr),
         };
+        if let Ok(Resolution::Value(ValueResolution::Global(item))) = found
+            && self.module.global(item).ty.is_none()
+        {
+            self.named_globals.push((item, self.module.exprs[expr].span));
+        }
         self.resolutions.paths[expr] = Some(found.unwrap_or_else(|error| {
             self.diagnostics.push(error);
             Resolution::Error

@@ -85,7 +85,7 @@ impl Parser<'_> {
         let kind = match operator {
             Infix::Binary(operator) => ExprKind::Binary(operator, left, self.operation(power + 1)?),
             Infix::Assign(operator) => ExprKind::Assign { operator, target: left, value: self.operation(power)? },
-            Infix::Cast => ExprKind::Cast { value: left, ty: self.ty()? },
+            Infix::Cast => ExprKind::Cast { value: left, ty: self.cast_target()? },
         };
         self.node(kind, start)
     }
@@ -140,10 +140,21 @@ impl Parser<'_> {
             T::OpenBrace if self.is_path(base) && self.starts_record() => {
                 ExprKind::Record { path: base, fields: self.list(T::OpenBrace, Self::field_value)? }
             }
+            T::Less if self.starts_generic_call() => return Err(self.reject_angle_brackets(false)),
             T::Dot | T::Question => return Err(self.reject_suffix()),
             T::Colon if self.ahead(1) == T::Colon => return Err(self.reject_suffix()),
             _ => return Ok(None),
         }))
+    }
+
+    /// Whether this is the `<` of `name<T>(` or `name<T, 3>(`. Neither can be a comparison: `>` takes no `Bool`, and a
+    /// comma has no place in a statement.
+    fn starts_generic_call(&self) -> bool {
+        let ahead = |kinds: &[T]| (1..).zip(kinds).all(|(count, kind)| self.ahead(count) == *kind);
+        self.previous().kind == T::Name
+            && self.token_at(self.at.saturating_sub(2)).kind != T::Dot
+            && (ahead(&[T::Name, T::Greater, T::OpenParen])
+                || self.context.newlines_matter && ahead(&[T::Name, T::Comma, T::Integer, T::Greater, T::OpenParen]))
     }
 
     fn reject_suffix(&mut self) -> Failed {

@@ -3,9 +3,10 @@
 use super::TokenKind as T;
 use super::parser::{Failed, Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic, unsupported};
+use crate::foreign;
 use crate::hir::{
     Abi, Alias, Attribute, Data, ExternBlock, Field, File, Function, Generic, Generics, Global, Impl, Import, Item,
-    ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, Variant, VariantForm,
+    ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, TypeId, Variant, VariantForm,
 };
 
 /// The attributes and modifiers before an item's keyword, in any order.
@@ -50,6 +51,13 @@ impl Parser<'_> {
             matches!(self.token_at(at).kind, T::Fn | T::Struct | T::Enum | T::Trait | T::Type | T::Const | T::Static)
         };
         let mut at = (start..self.at).find(declares).map_or(self.at, |keyword| keyword + 1);
+        if self.token_at(at).kind == T::Var {
+            at += 1;
+            if self.token_at(at).kind == T::Less {
+                let is_past = |&at: &usize| self.token_at(at - 1).kind == T::Greater;
+                at = (at..at + 6).find(is_past).unwrap_or(at);
+            }
+        }
         // In a C-style declaration, the name is the last word.
         while self.token_at(at + 1).kind == T::Name && !self.token_at(at + 1).starts_line {
             at += 1;
@@ -70,6 +78,7 @@ impl Parser<'_> {
         let kind = match self.kind() {
             T::Fn => ItemKind::Function(self.function(prefix)?),
             T::Const | T::Static if prefix.abi.is_none() => ItemKind::Global(self.global(prefix.attributes)?),
+            T::Var => return Err(self.no_item()),
             _ => {
                 self.reject_attributes(&prefix.attributes);
                 match prefix.abi {
@@ -110,13 +119,16 @@ impl Parser<'_> {
 
     fn no_item(&mut self) -> Failed {
         let error = self.expected_error("an item");
-        let help = match (self.kind(), self.text(self.token().span)) {
-            (T::Let | T::Var, _) => "outside a function, write `const NAME: Type = value`",
-            (_, "uniform" | "layout") => "write `@uniform static name: Type`",
-            (_, "in" | "out" | "attribute" | "varying") => {
-                "a stage's inputs are the parameters of its `@vertex` or `@fragment` function, and its outputs the result"
-            }
-            (_, "precision") => "Qlang has no precision qualifiers",
+        // What `layout(...)` and `var<...>` declare depends on a later word.
+        let decisive = match self.ahead(1) {
+            T::OpenParen if self.is_word("layout") => self.after_group_at(self.at + 1).unwrap_or(self.at),
+            T::Less if self.is(T::Var) => self.at + 2,
+            _ => self.at,
+        };
+        let help = match (self.kind(), self.text(self.token_at(decisive).span)) {
+            (_, word) if let Some(hint) = foreign::declaration_hint(word) => hint,
+            (T::Var, _) if self.previous().kind == T::CloseParen => "write `@uniform static name: Type`",
+            (T::Let | T::Var, _) => "outside a function, write `const NAME = value`",
             (_, "package") => "`package` must come first in the file",
             (T::Name, _) if self.ahead(1) == T::Name && self.ahead(2) == T::OpenParen => {
                 "a function is written `fn name(parameter: Type) -> Type`"
@@ -207,10 +219,17 @@ impl Parser<'_> {
         let is_static = self.is(T::Static);
         self.bump();
         let name = self.name()?;
-        let Some(ty) = self.annotation()? else {
-            let error = self.expected_error("`:`").with_help("a `const` or `static` is written `NAME: Type = value`");
+        let ty = self.annotation()?;
+        if ty.is_none() && !(attributes.is_empty() && self.is(T::Equal)) {
+            let error = match attributes.first() {
+                Some(Attribute { name: attribute, .. }) => {
+                    self.expected_error("`:`").with_help(format!("write its type: `@{attribute} static {name}: Type`"))
+                }
+                None => (self.expected_error("`:` or `=`"))
+                    .with_help("a `const` or `static` is written `NAME = value` or `NAME: Type = value`"),
+            };
             return Err(self.fail(error));
-        };
+        }
         let value = if self.eat(T::Equal) { Some(self.expr()?) } else { None };
         Ok(Global { name, attributes, is_static, ty, value })
     }
@@ -229,7 +248,7 @@ impl Parser<'_> {
             None => this.parameter(),
         })?;
         let parameters = self.at_most(MAX_MEMBERS, "parameters", parameters)?;
-        let result = if self.eat(T::Arrow) { Some(self.ty()?) } else { None };
+        let result = if self.eat(T::Arrow) { Some(self.result_type()?) } else { None };
         let header = self.span_from(start);
         self.where_clause(&mut generics)?;
         let body = if self.is(T::OpenBrace) { Some(self.block()?) } else { None };
@@ -237,6 +256,16 @@ impl Parser<'_> {
             return Err(self.expected(if result.is_some() { "`{`" } else { "`->` or `{`" }));
         }
         Ok(Function { name, attributes, abi, generics, receiver, parameters, result, body, header })
+    }
+
+    fn result_type(&mut self) -> Parsed<TypeId> {
+        if let Some(Attribute { span, .. }) = self.attributes()?.first() {
+            let error = Diagnostic::error(Code::Attribute, *span, "a result cannot have an attribute");
+            self.report(
+                error.with_help("leave it out: a lone `Vec4` is the position or the colour. Return more in a struct"),
+            );
+        }
+        self.ty()
     }
 
     fn receiver(&mut self, receiver: Receiver) -> Parameter {

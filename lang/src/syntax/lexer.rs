@@ -252,9 +252,6 @@ impl<'a> Lexer<'a> {
         }
         self.push(kind, start);
         let (digits, suffix) = (&self.text[start..self.at], self.at);
-        if digits.starts_with('.') {
-            self.error(start, "a number must start with a digit", Some(format!("write `0{digits}`")));
-        }
         self.skip_while(unicode_ident::is_xid_continue);
         if self.at > suffix {
             let help = format!("write `{digits}`: a literal takes the type that its uses demand");

@@ -1,8 +1,9 @@
 //! Written types, generic parameters and bounds.
 
 use super::TokenKind as T;
-use super::parser::{Parsed, Parser};
-use crate::diagnostic::unsupported;
+use super::parser::{Failed, Parsed, Parser};
+use crate::diagnostic::{Code, Diagnostic, unsupported};
+use crate::foreign;
 use crate::hir::{Bound, ExprId, Generic, Generics, TypeExpr, TypeId, TypeKind};
 use qlpipe_mir::source::Span;
 
@@ -19,6 +20,22 @@ impl Parser<'_> {
     }
 
     pub(super) fn ty(&mut self) -> Parsed<TypeId> {
+        let ty = self.cast_target()?;
+        if self.is(T::Less) && self.previous().kind == T::Name {
+            return Err(self.reject_angle_brackets(true));
+        }
+        Ok(ty)
+    }
+
+    /// Reports the `<` here, which follows a name and opens generic arguments as in other languages.
+    pub(super) fn reject_angle_brackets(&mut self, is_type: bool) -> Failed {
+        let (name, argument) = (self.previous().span, self.token_at(self.at + 1).span);
+        let error = Diagnostic::error(Code::Syntax, name.to(self.token().span), "Qlang has no arguments in `< >`");
+        self.fail(error.with_help(foreign::angle_bracket_hint(self.text(name), self.text(argument), is_type)))
+    }
+
+    /// A type that a comparison may follow.
+    pub(super) fn cast_target(&mut self) -> Parsed<TypeId> {
         self.nested(|this| {
             let start = this.token().span;
             let kind = match this.kind() {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{Checker, Ty};
 use crate::diagnostic::{Code, Diagnostic};
+use crate::foreign;
 use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::Span;
@@ -32,47 +33,52 @@ impl Place {
     }
 }
 
-/// Each attribute's name, place and number of arguments.
-const ATTRIBUTES: &[(&str, Place, RangeInclusive<usize>)] = &[
-    ("vertex", Place::Function, 0..=0),
-    ("fragment", Place::Function, 0..=0),
-    ("compute", Place::Function, 0..=0),
-    ("workgroup_size", Place::Compute, 1..=3),
-    ("test", Place::Function, 0..=0),
-    ("pure", Place::Import, 0..=0),
-    ("uniform", Place::Static, 0..=0),
-    ("workgroup", Place::Static, 0..=0),
-    ("range", Place::Uniform, 2..=2),
-    ("color", Place::Uniform, 0..=0),
-    ("position", Place::Port, 0..=0),
-    ("flat", Place::Port, 0..=0),
-    ("vertex_index", Place::Port, 0..=0),
-    ("instance_index", Place::Port, 0..=0),
-    ("point_size", Place::Port, 0..=0),
-    ("front_facing", Place::Port, 0..=0),
-    ("primitive_index", Place::Port, 0..=0),
-    ("point_coord", Place::Port, 0..=0),
-    ("depth", Place::Port, 0..=0),
-    ("linear", Place::Port, 0..=0),
-    ("centroid", Place::Port, 0..=0),
-    ("sample", Place::Port, 0..=0),
-    ("clip_distance", Place::Port, 0..=0),
-    ("sample_index", Place::Port, 0..=0),
-    ("sample_mask", Place::Port, 0..=0),
-    ("global_id", Place::Port, 0..=0),
-    ("local_id", Place::Port, 0..=0),
-    ("local_index", Place::Port, 0..=0),
-    ("workgroup_id", Place::Port, 0..=0),
-    ("workgroup_count", Place::Port, 0..=0),
+/// Each attribute's name, place, number of arguments and meaning.
+#[rustfmt::skip]
+const ATTRIBUTES: &[(&str, Place, RangeInclusive<usize>, &str)] = &[
+    ("vertex", Place::Function, 0..=0, "Makes a function the vertex stage. Its parameters are the mesh's attributes, by name."),
+    ("fragment", Place::Function, 0..=0, "Makes a function the fragment stage. It takes varyings by name, and returns colours."),
+    ("compute", Place::Function, 0..=0, "Makes a function the compute stage, which runs once for each invocation of a dispatch."),
+    ("workgroup_size", Place::Compute, 1..=3, "The invocations of a workgroup along x, y and z: at most 1,024 in all."),
+    ("test", Place::Function, 0..=0, "Makes a function a test, which `qlpipe test` runs."),
+    ("pure", Place::Import, 0..=0, "Says that a C function has no effects, so that calls may be merged."),
+    ("uniform", Place::Static, 0..=0, "The host sets this by name. Its initialiser is the default."),
+    ("workgroup", Place::Static, 0..=0, "A variable that the invocations of a workgroup share. It starts as zero."),
+    ("range", Place::Uniform, 2..=2, "Gives a uniform a slider in the viewer, between these two bounds."),
+    ("color", Place::Uniform, 0..=0, "Gives a `Vec3` or `Vec4` uniform a colour picker in the viewer."),
+    ("linear_color", Place::Uniform, 0..=0, "As `@color`, for linear light that the shader itself encodes for display."),
+    ("position", Place::Port, 0..=0, "A `Vec4`: a vertex's position in clip space, or a fragment's pixel centre, depth and 1/w."),
+    ("flat", Place::Port, 0..=0, "A varying that has the first vertex's value all over a primitive."),
+    ("vertex_index", Place::Port, 0..=0, "The number of the vertex: an `I32` or `U32`."),
+    ("instance_index", Place::Port, 0..=0, "The number of the instance: an `I32` or `U32`."),
+    ("point_size", Place::Port, 0..=0, "The side of a point in pixels: an `F32`."),
+    ("front_facing", Place::Port, 0..=0, "Whether the triangle faces the camera: a `Bool`."),
+    ("primitive_index", Place::Port, 0..=0, "The number of the triangle, line or point: an `I32` or `U32`."),
+    ("point_coord", Place::Port, 0..=0, "The place within a point: a `Vec2`."),
+    ("depth", Place::Port, 0..=0, "Replaces the fragment's depth: an `F32`."),
+    ("linear", Place::Port, 0..=0, "A varying that is interpolated without perspective."),
+    ("centroid", Place::Port, 0..=0, "A varying that is taken within the triangle, even at a multisampled edge."),
+    ("sample", Place::Port, 0..=0, "A varying that is taken at each sample, so the stage runs once for each."),
+    ("clip_distance", Place::Port, 0..=0, "Cuts a primitive away where it is negative: an `F32`, or up to 8 in an array."),
+    ("sample_index", Place::Port, 0..=0, "The number of the sample, for each of which the stage then runs: an `I32` or `U32`."),
+    ("sample_mask", Place::Port, 0..=0, "A `U32` with a bit for each sample that is covered, or that may be written."),
+    ("global_id", Place::Port, 0..=0, "The invocation's position in the dispatch: an integer or a vector of them."),
+    ("local_id", Place::Port, 0..=0, "The invocation's position in its workgroup: an integer or a vector of them."),
+    ("local_index", Place::Port, 0..=0, "The invocation's number in its workgroup: an `I32` or `U32`."),
+    ("workgroup_id", Place::Port, 0..=0, "The workgroup's position in the dispatch: an integer or a vector of them."),
+    ("workgroup_count", Place::Port, 0..=0, "The workgroups along each axis: an integer or a vector of them."),
 ];
 
-pub(crate) fn attribute_names() -> impl Iterator<Item = &'static str> {
-    ATTRIBUTES.iter().map(|(name, ..)| *name)
+/// Each attribute's name, and what it means and where it goes, in Markdown.
+pub(crate) fn attribute_summaries() -> impl Iterator<Item = (&'static str, String)> {
+    ATTRIBUTES
+        .iter()
+        .map(|(name, place, _, meaning)| (*name, format!("{meaning}\n\nIt goes on {}.", place.description())))
 }
 
 /// Whether an attribute of this name gives a stage's input or output its role.
 pub(super) fn is_port_attribute(name: &str) -> bool {
-    ATTRIBUTES.iter().any(|(known, place, _)| *known == name && *place == Place::Port)
+    ATTRIBUTES.iter().any(|(known, place, ..)| *known == name && *place == Place::Port)
 }
 
 /// Whether one declaration can have both attributes: an interpolation, and where in the pixel it is sampled.
@@ -104,11 +110,15 @@ impl Checker<'_> {
             let error = |message: String| Diagnostic::error(Code::Attribute, *span, message);
             let problem = match ATTRIBUTES.iter().find(|(known, ..)| *known == name.text) {
                 None => {
-                    error(format!("there is no attribute `@{name}`")).with_suggestion(&name.text, attribute_names())
+                    let unknown = error(format!("there is no attribute `@{name}`"));
+                    match foreign::attribute_hint(&name.text, arguments.first().map_or("", |&it| self.path_name(it))) {
+                        Some(hint) => unknown.with_help(hint),
+                        None => unknown.with_suggestion(&name.text, ATTRIBUTES.iter().map(|(known, ..)| *known)),
+                    }
                 }
-                Some((_, place, _)) if !places.contains(place) => error(format!("`@{name}` cannot be used here"))
+                Some((_, place, ..)) if !places.contains(place) => error(format!("`@{name}` cannot be used here"))
                     .with_help(format!("it goes on {}", place.description())),
-                Some((_, _, counts)) if !counts.contains(&arguments.len()) => {
+                Some((_, _, counts, _)) if !counts.contains(&arguments.len()) => {
                     error(match (counts.start(), counts.end()) {
                         (0, 0) => format!("`@{name}` takes no arguments"),
                         (least, most) if least == most => format!("`@{name}` takes {most} arguments"),
@@ -118,12 +128,12 @@ impl Checker<'_> {
                 Some(_) if attributes[..at].iter().any(|it| it.name.text == name.text) => {
                     error(format!("`@{name}` is given twice"))
                 }
-                Some((_, Place::Function | Place::Static | Place::Port, _))
+                Some((_, Place::Function | Place::Static | Place::Port, ..))
                     if let Some(other) = exclusive.iter().find(|other| !can_combine(&other.name.text, &name.text)) =>
                 {
                     error(format!("`@{name}` cannot be used together with `@{}`", other.name))
                 }
-                Some((_, place, _)) => {
+                Some((_, place, ..)) => {
                     exclusive
                         .extend(matches!(place, Place::Function | Place::Static | Place::Port).then_some(attribute));
                     continue;

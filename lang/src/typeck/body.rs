@@ -9,8 +9,9 @@ use super::traits::{Predicate, Verdict};
 use super::{Callee, Checker, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::hir::{ExprId, ExprKind, GenericId, ItemId, ItemKind, Literal, LocalId, PatternId};
+use crate::hir::{ExprId, ExprKind, GenericId, Global, ItemId, ItemKind, Literal, LocalId, PatternId};
 use crate::mir;
+use crate::resolve::{Resolution, ValueResolution};
 use qlpipe_mir::source::Span;
 
 /// What `return`, `break` and `continue` can reach.
@@ -59,6 +60,7 @@ pub(super) struct Body {
 impl Checker<'_> {
     pub(super) fn check_bodies(&mut self) {
         let module = self.module;
+        self.infer_globals();
         for item in self.reachable_items() {
             for id in module.functions_of(item) {
                 let (function, signature) = (module.function(id), self.typing.signatures[&id].clone());
@@ -72,11 +74,8 @@ impl Checker<'_> {
                     self.check_body(item, Body { frame, ..Body::default() }, body, Want::result(&signature.result));
                 }
             }
-            if let ItemKind::Global(global) = &module.items[item].kind {
-                let ty = self.typing.globals[&item].clone();
-                if let Some(value) = global.value {
-                    self.check_value(item, value, &ty);
-                }
+            if let ItemKind::Global(Global { ty: Some(_), value: Some(value), .. }) = module.items[item].kind {
+                self.check_value(item, value, &self.typing.globals[&item].clone());
             }
             if let Some(data) = module.data(item) {
                 let types = self.typing.definitions[&item].variants.concat();
@@ -89,6 +88,16 @@ impl Checker<'_> {
         }
         for problem in cycles::find(&self.dependencies).into_iter().filter(|problem| problem.is_cycle) {
             self.error(Code::Cycle, problem.span, "this value is needed to compute itself");
+        }
+    }
+
+    /// Gives each const or static with no written type that of its initialiser. Every signature is written, so only
+    /// others of their kind need to come first.
+    fn infer_globals(&mut self) {
+        for item in cycles::post_order(&self.resolutions.inferred_globals) {
+            let value = self.module.global(item).value.expect("the parser demands a type or a value");
+            self.check_body(item, Body { root: Some(value), is_constant: true, ..Body::default() }, value, Want::Any);
+            self.typing.globals.insert(item, self.typing.exprs[value].clone());
         }
     }
 
@@ -224,7 +233,7 @@ impl Checker<'_> {
             {
                 instance.arguments.0.iter_mut().for_each(|(_, ty)| *ty = self.table.resolve(ty));
             }
-            if let ExprKind::Literal(literal) = self.module.exprs[expr].kind
+            if let Some(literal) = self.literal_value(expr)
                 && let Ty::Scalar(primitive) = self.typing.exprs[expr]
             {
                 self.record_literal(expr, literal, primitive);
@@ -238,6 +247,17 @@ impl Checker<'_> {
         }
         if self.table.take_overflow() {
             self.error(Code::Limit, self.span(root), "a type in this code is too large");
+        }
+    }
+
+    /// The value of a literal or of a built-in constant.
+    fn literal_value(&self, expr: ExprId) -> Option<Literal> {
+        match (&self.module.exprs[expr].kind, &self.resolutions.paths[expr]) {
+            (ExprKind::Literal(literal), _) => Some(*literal),
+            (_, Some(Resolution::Value(ValueResolution::Constant(constant)))) => {
+                Some(Literal::Float(constant.value() as f32, constant.value()))
+            }
+            _ => None,
         }
     }
 

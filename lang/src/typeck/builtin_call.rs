@@ -1,4 +1,4 @@
-//! Calls of built-ins: constructors, component-wise functions, matrices, textures and `print`.
+//! Calls of built-ins: constructors, component-wise functions, matrices, textures, `print` and `assert`.
 
 use super::arguments::{Actual, Formal, Omission, Site};
 use super::body::Late;
@@ -9,7 +9,7 @@ use super::texture::{MethodType, method_type};
 use super::{Callee, Checker, Input, Meaning, Primitive, Ty};
 use crate::builtin::{Builtin, Domain, Form, Slot};
 use crate::diagnostic::{Code, Diagnostic, count};
-use crate::hir::{ExprId, ExprKind, Literal};
+use crate::hir::{ExprId, ExprKind, Literal, TextPiece};
 use qlpipe_mir::source::Span;
 
 impl Ty {
@@ -39,7 +39,7 @@ impl Domain {
         }
     }
 
-    fn description(self) -> &'static str {
+    pub(crate) fn description(self) -> &'static str {
         match self {
             Self::Single => "`F32`s",
             Self::Float => "floats",
@@ -55,7 +55,7 @@ impl Domain {
 }
 
 /// The types of a built-in, where no argument decides them.
-fn fixed_signature(builtin: Builtin, receiver: &Ty) -> Option<MethodType> {
+pub(crate) fn fixed_signature(builtin: Builtin, receiver: &Ty) -> Option<MethodType> {
     let vec3 = Ty::Vector(Primitive::F32, 3);
     match (builtin, receiver) {
         (Builtin::Cross, _) => Some(MethodType { parameters: vec![vec3.clone(); 2], required: 2, result: vec3 }),
@@ -93,6 +93,9 @@ impl Checker<'_> {
             self.typing.meanings[expr] = Some(Meaning::Call(Callee::Builtin(builtin), inputs));
             return result;
         }
+        if builtin == Builtin::Assert {
+            formals[1].omission = Omission::Allowed;
+        }
         let Some(inputs) = self.pair(&site, &formals, actuals) else {
             if let (Builtin::Atan, [_, _], Some(error)) = (builtin, actuals, self.diagnostics.last_mut()) {
                 error.help = Some("write `atan2(y, x)`".to_owned());
@@ -110,6 +113,9 @@ impl Checker<'_> {
             self.print(inputs[0].value);
             return (builtin, Ty::void());
         }
+        if builtin == Builtin::Assert {
+            return (builtin, self.assertion(inputs));
+        }
         let mut checked: Vec<_> = inputs.iter().map(|input| (input, self.operand(input.value))).collect();
         checked.sort_by_key(|(input, _)| input.position);
         let arguments: Vec<(ExprId, Ty)> = checked.into_iter().map(|(input, ty)| (input.value, ty)).collect();
@@ -117,6 +123,14 @@ impl Checker<'_> {
             && split(last).0 == Ty::BOOL
         {
             builtin = select;
+        }
+        if let (Builtin::Select, [(first, condition), _, (_, last)]) = (builtin, &arguments[..])
+            && split(condition).0 == Ty::BOOL
+            && !matches!(split(last).0, Ty::BOOL | Ty::Error | Ty::Never)
+        {
+            let error =
+                Diagnostic::error(Code::TypeMismatch, self.span(*first), "the condition of `select` comes last");
+            return (builtin, self.report(error.with_help("write `select(if_false, if_true, condition)`")));
         }
         let result = match (builtin, builtin.form()) {
             (Builtin::Vector(component, size), _) => {
@@ -132,6 +146,28 @@ impl Checker<'_> {
             (_, Form::Special) => self.matrix_function(builtin, &arguments),
         };
         (builtin, result)
+    }
+
+    fn assertion(&mut self, inputs: &[Input]) -> Ty {
+        let mut result = Ty::void();
+        for &Input { position, value, .. } in inputs {
+            match &self.module.exprs[value].kind {
+                _ if position == 0 => {
+                    if self.expr(value, Want::Type(&Ty::BOOL)) == Ty::Never {
+                        result = Ty::Never;
+                    }
+                }
+                ExprKind::Text(pieces) if pieces.iter().all(|piece| matches!(piece, TextPiece::Text(_))) => {
+                    self.set_type(value, Ty::void());
+                }
+                _ => {
+                    let message = "the message of `assert` must be a string with no values in it";
+                    let error = Diagnostic::error(Code::TypeMismatch, self.span(value), message);
+                    self.report(error.with_help("`print` the values before it, or see them with `qlpipe trace`"));
+                }
+            }
+        }
+        result
     }
 
     fn print(&mut self, argument: ExprId) {

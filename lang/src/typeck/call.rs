@@ -7,6 +7,7 @@ use super::member::Denotation;
 use super::{Callee, Checker, Instance, Meaning, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
+use crate::foreign;
 use crate::hir::{self, Argument, ExprId, ExprKind, FieldValue, ItemKind, Name, Receiver, VariantForm};
 use qlpipe_mir::source::Span;
 
@@ -79,6 +80,7 @@ impl<'a> Checker<'a> {
         let error = self.no_member(&owner, "method", name, &known);
         self.report(match &owner {
             Ty::Array(..) | Ty::Slice(_) | Ty::Buffer(_) if name.text == "length" => error.with_help("write `.len()`"),
+            Ty::Texture(_) if let Some(hint) = foreign::texture_method_hint(&name.text) => error.with_help(hint),
             Ty::Generic(_) if error.help.is_none() => {
                 error.with_help("a generic parameter has only the methods of its bounds")
             }

@@ -36,7 +36,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn workgroup_variable(&mut self, item: ItemId, global: &Global) {
-        self.require_plain(&self.typing.globals[&item].clone(), "workgroup memory", self.module.types[global.ty].span);
+        self.require_plain(&self.typing.globals[&item].clone(), "workgroup memory", global.type_span(self.module));
         if let Some(value) = global.value {
             let error = Diagnostic::error(Code::Stage, self.span(value), "a `@workgroup` variable has no initialiser");
             self.report(error.with_help("it starts as zero in each workgroup"));

@@ -17,6 +17,17 @@ pub(super) struct Problem<N> {
 
 /// The problems in a graph that lists, for each node, those that it needs and where it says so.
 pub(super) fn find<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>) -> Vec<Problem<N>> {
+    search(graph, drop)
+}
+
+/// The nodes of such a graph, each after those that it needs unless they lie on a cycle with it.
+pub(super) fn post_order<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>) -> Vec<N> {
+    let mut order = Vec::new();
+    search(graph, |node| order.push(node));
+    order
+}
+
+fn search<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>, mut finish: impl FnMut(N)) -> Vec<Problem<N>> {
     // The longest chain from each node, or `None` while the node is on the stack.
     let mut heights = BTreeMap::<N, Option<usize>>::new();
     let mut problems = Vec::new();
@@ -28,6 +39,7 @@ pub(super) fn find<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>) -> Vec<Pr
             }
             let Some(&(needed, span)) = graph.get(&node).and_then(|edges| edges.get(next)) else {
                 heights.insert(node, Some(height));
+                finish(node);
                 continue;
             };
             match heights.get(&needed) {

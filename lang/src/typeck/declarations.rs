@@ -43,8 +43,8 @@ impl Checker<'_> {
                 own.for_each(|abi| self.check_abi(abi));
             }
             ItemKind::Global(global) => {
-                let ty = self.written(global.ty);
-                self.typing.globals.insert(id, ty);
+                let ty = global.ty.map(|ty| (id, self.written(ty)));
+                self.typing.globals.extend(ty);
             }
             ItemKind::Struct(data) | ItemKind::Enum(data) => {
                 let kind =

@@ -152,7 +152,7 @@ impl Checker<'_> {
             return Ty::Error;
         }
         let error = Diagnostic::error(Code::Unsupported, self.span(expr), "`String` values are not supported");
-        self.report(error.with_help("a string can only be the argument of `print`"))
+        self.report(error.with_help("a string can only be the argument of `print`, or the message of `assert`"))
     }
 
     fn wanted(&self, want: Want<'_>) -> Option<Ty> {

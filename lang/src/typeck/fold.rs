@@ -221,8 +221,13 @@ impl<'a> Folder<'_, 'a> {
                 known(self.locals.get(&local).filter(|_| !module.locals[local].is_mutable))
             }
             Resolution::Value(ValueResolution::Global(item)) if module.global(item).is_constant() => {
-                self.typed(module.global(item).value.ok_or(Stop::Broken)?, Some(module.global(item).ty))
+                let value = module.global(item).value.ok_or(Stop::Broken)?;
+                match (module.global(item).ty, self.checker.typing.globals.get(&item)) {
+                    (None, Some(Ty::Scalar(inferred))) => self.in_mode(inferred.scalar().is_float(), value),
+                    (written, _) => self.typed(value, written),
+                }
             }
+            Resolution::Value(ValueResolution::Constant(constant)) => Ok(Value::Float(constant.value())),
             Resolution::Value(ValueResolution::Variant(item, index)) if let Some(data) = module.data(item) => {
                 Ok(Value::Data(&data.variants[index as usize].name.text, Rc::default()))
             }

@@ -44,6 +44,8 @@ pub struct Uniform {
     pub range: Option<(f64, f64)>,
     /// `@color`, on a `Vec3` or `Vec4`.
     pub is_color: bool,
+    /// Whether that colour is linear light, as `@linear_color` says.
+    pub is_linear: bool,
 }
 
 /// One stage of a shader.

@@ -52,7 +52,9 @@ impl Checker<'_> {
                 ValueResolution::Variant(item, variant) => {
                     Denotation::Variant(Ty::Named(item, self.generic_arguments(expr, item, None, span).into()), variant)
                 }
-                ValueResolution::Local(_) | ValueResolution::Global(_) => Denotation::Other,
+                ValueResolution::Local(_) | ValueResolution::Global(_) | ValueResolution::Constant(_) => {
+                    Denotation::Other
+                }
             },
             (None, ExprKind::Member { base, name }) if self.is_type_path(*base) => self.associated(*base, name),
             _ => Denotation::Other,
@@ -116,6 +118,7 @@ impl Checker<'_> {
             (_, Some(Resolution::Value(ValueResolution::Global(item))), _) => {
                 (Meaning::Global(*item), self.global(*item, span))
             }
+            (_, Some(Resolution::Value(ValueResolution::Constant(_))), _) => return self.table.fresh(Kind::Float),
             (_, Some(Resolution::Generic(generic)), _) => (Meaning::Length(*generic), self.table.fresh(Kind::Number)),
             (_, None, ExprKind::Member { base, name }) => {
                 let owner = self.operand(*base);
@@ -130,6 +133,11 @@ impl Checker<'_> {
 
     fn global(&mut self, item: ItemId, span: Span) -> Ty {
         let global = self.module.global(item);
+        let Some(ty) = self.typing.globals.get(&item).cloned() else {
+            let error =
+                Diagnostic::error(Code::Cycle, span, format!("the type of `{}` depends on itself", global.name));
+            return self.report(error.with_related(global.name.span, "declared here with no type"));
+        };
         match global.value {
             // A closure reads it only when it is called.
             _ if self.body.frame.closure.is_some() => {}
@@ -145,7 +153,7 @@ impl Checker<'_> {
             }
             value => value.into_iter().for_each(|value| self.depend(value, span)),
         }
-        self.typing.globals[&item].clone()
+        ty
     }
 
     /// The type of a field or swizzle of `owner`, if it has one of that name.

@@ -29,7 +29,8 @@ mod typing;
 mod uniforms;
 mod written;
 
-pub(crate) use attributes::attribute_names;
+pub(crate) use attributes::attribute_summaries;
+pub(crate) use builtin_call::fixed_signature;
 pub use interface::{Interface, Port, Role, Stage, Uniform};
 pub use typing::{
     Callee, Definition, DefinitionKind, Destructuring, Implementation, Input, Instance, Meaning, Signature, Typing,

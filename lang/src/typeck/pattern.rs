@@ -88,7 +88,10 @@ impl<'a> Checker<'a> {
 
     fn value_pattern(&mut self, pattern: PatternId, value: ExprId, ty: &Ty) -> Option<Parts> {
         let is_path = matches!(self.module.exprs[value].kind, ExprKind::Name(_) | ExprKind::Member { .. });
-        let is_global = matches!(self.resolutions.paths[value], Some(Resolution::Value(ValueResolution::Global(_))));
+        let is_global = matches!(
+            self.resolutions.paths[value],
+            Some(Resolution::Value(ValueResolution::Global(_) | ValueResolution::Constant(_)))
+        );
         match self.denote(value) {
             Denotation::Error => None,
             Denotation::Variant(own, variant) => {

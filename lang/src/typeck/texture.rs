@@ -5,7 +5,7 @@ use crate::builtin::Builtin;
 use qlpipe_mir::{Scalar, TextureType};
 
 /// The types of a method.
-pub(super) struct MethodType {
+pub(crate) struct MethodType {
     /// Those after the receiver. The method's later parameters do not apply to this texture.
     pub parameters: Vec<Ty>,
     /// How many of them a call must give. The others are zero unless it does.

@@ -8,7 +8,7 @@ use crate::hir::{Attribute, Global, ItemId, MAX_MEMBERS};
 
 impl Checker<'_> {
     pub(super) fn uniform(&mut self, item: ItemId, global: &Global) {
-        let (ty, span) = (self.typing.globals[&item].clone(), self.module.types[global.ty].span);
+        let (ty, span) = (self.typing.globals[&item].clone(), global.type_span(self.module));
         match &ty {
             Ty::Texture(_) => true,
             Ty::Slice(element) => self.require_plain(element, "a slice", span),
@@ -23,12 +23,15 @@ impl Checker<'_> {
             self.error(Code::Stage, self.span(value), "a buffer cannot have a default");
         }
         let attribute = |name: &str| global.attributes.iter().find(|attribute| attribute.name.text == name);
-        if let Some(color) = attribute("color").filter(|_| !matches!(ty, Ty::Vector(Primitive::F32, 3 | 4) | Ty::Error))
-        {
-            self.error(Code::Attribute, color.span, "`@color` goes on a `Vec3` or `Vec4`");
+        let (linear, color) = (attribute("linear_color"), attribute("color").or(attribute("linear_color")));
+        if let Some(color) = color.filter(|_| !matches!(ty, Ty::Vector(Primitive::F32, 3 | 4) | Ty::Error)) {
+            self.error(Code::Attribute, color.span, format!("`@{}` goes on a `Vec3` or `Vec4`", color.name));
         }
         let range = attribute("range").and_then(|range| self.uniform_range(range, &ty));
-        self.add_uniform(global, Uniform { items: vec![item], ty, range, is_color: attribute("color").is_some() });
+        self.add_uniform(
+            global,
+            Uniform { items: vec![item], ty, range, is_color: color.is_some(), is_linear: linear.is_some() },
+        );
     }
 
     fn uniform_range(&mut self, attribute: &Attribute, ty: &Ty) -> Option<(f64, f64)> {
@@ -73,6 +76,7 @@ impl Checker<'_> {
         } else {
             shared.items.insert(if global.value.is_some() { 0 } else { shared.items.len() }, uniform.items[0]);
             (shared.range, shared.is_color) = (shared.range.or(uniform.range), shared.is_color || uniform.is_color);
+            shared.is_linear |= uniform.is_linear;
             return;
         };
         let error = Diagnostic::error(Code::Stage, name.span, format!("the uniform `{name}` has {problem}"));

@@ -4,6 +4,7 @@
 # define twice(x) (x + x) //~ error[syntax] no preprocessor
 precision highp float; //~ error[syntax] no precision qualifiers
 uniform float time; //~ error[syntax] @uniform static
+layout(location = 0) in vec2 uv; //~ error[syntax] a stage's inputs
 out vec4 color; //~ error[syntax] a stage's inputs
 const float PI = 3.14; //~ error[syntax] NAME: Type = value
 
@@ -18,7 +19,7 @@ fn changed(inout p: Vec3) {} //~ error[syntax] always a copy
 
 fn body(uv: Vec2, n: I32) {
     float x = wave(time) * PI; //~ error[syntax] write `let x = ...`
-    x += .5; //~ error[syntax] write `0.5`
+    x += .5;
     let y = 1.0f; //~ error[syntax] cannot have a suffix
     let z = x > y ? x : y; //~ error[syntax] if condition { a } else { b }
     x++; //~ error[syntax] write `+= 1`

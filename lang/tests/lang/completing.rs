@@ -83,13 +83,16 @@ fn the_place_decides_what_fits() {
 
 #[test]
 fn a_call_shows_the_parameter_at_the_cursor() {
-    assert_eq!(help("mix(1, max(2, 3), $").as_deref(), Some("mix(x, y, <a>)"));
-    assert_eq!(help("mix(1, max([2, 4$], 3), 5)").as_deref(), Some("max(<x>, y)"));
+    assert_eq!(help("mix(1, max(2, 3), $").as_deref(), Some("mix(x: T, y: T, <a: T>) -> T"));
+    assert_eq!(help("mix(1, max([2, 4$], 3), 5)").as_deref(), Some("max(<x: T>, y: T) -> T"));
     assert_eq!(help("lamp.dim($)").as_deref(), Some("dim(<by: F32>, floor: F32 = 0) -> F32"));
     assert_eq!(help("lamp.dim(floor: $").as_deref(), Some("dim(by: F32, <floor: F32 = 0>) -> F32"));
     assert_eq!(help("Lamp.dim($").as_deref(), Some("dim(<self>, by: F32, floor: F32 = 0) -> F32"));
     assert_eq!(help("if noise.fractal($").as_deref(), Some("fractal(<at: Vec2>) -> F32"));
-    assert_eq!(help("albedo.sample_level(uv, $)").as_deref(), Some("sample_level(uv, <level>, offset)"));
+    assert_eq!(
+        help("albedo.sample_level(uv, $)").as_deref(),
+        Some("sample_level(uv: Vec2, <level: F32>, offset: IVec2 = 0) -> Vec4")
+    );
     assert_eq!(help("Light.Bulb(1$)").as_deref(), Some("Bulb(<F32>)"));
     assert_eq!(help("sin(1)$"), None);
 }
@@ -112,5 +115,5 @@ fn compute_has_its_attributes_types_and_functions() {
     assert!(offers("fn f(items: B$) {}", "Buffer") && offers(&in_body("at$"), "atomic_add"));
     assert_eq!(offered("fn f(lamps: Buffer[Lamp]) { lamps.$ }"), ["len"]);
     assert!(offers("fn f(lamps: Buffer[Lamp]) { lamps[0].$ }", "place"));
-    assert_eq!(help("atomic_add(uv, $").unwrap(), "atomic_add(place, <value>)");
+    assert_eq!(help("atomic_add(uv, $").unwrap(), "atomic_add(place: Integer, <value: Integer>) -> Integer");
 }

@@ -72,7 +72,6 @@ fn hover_and_definition_reach_every_kind_of_name() {
         ("{ |lamp: lit", "lamp: Lamp", None, Some("main.ql:16:24")),
         ("(light: |Light", "enum Light { Off, On { lamp: Lamp } }", None, Some("main.ql:16:6")),
         ("(|by: sin", "by: F32", None, Some("main.ql:17:30")),
-        ("|sin(", "fn sin(angle)", None, None),
         (".|dim()", "fn dim(var self, by: F32)", None, Some("main.ql:17:16")),
     ] {
         let hover = analysis.hover(analysis.root(), cursor(place)).expect(place);

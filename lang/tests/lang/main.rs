@@ -8,6 +8,7 @@ mod formatting;
 mod library;
 mod limits;
 mod maths;
+mod reference;
 mod robustness;
 mod running;
 mod shading;

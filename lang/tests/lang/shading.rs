@@ -90,7 +90,7 @@ fn helpers_neither_fault_nor_print_nor_call_impure_functions() {
         assert(lane < 2)
         vec4(slopes, dfdy(pixel.y), 0.0)";
     let mut host = Recorder::default();
-    let expected = [Ok(vec![-1.0, 2.0, 1.0, 0.0]), Err(None), Err(Some(FaultKind::AssertionFailed)), Err(None)];
+    let expected = [Ok(vec![-1.0, 2.0, 1.0, 0.0]), Err(None), Err(Some(FaultKind::AssertionFailed(None))), Err(None)];
     assert_eq!(quad(items, body, 0b1010, &mut host), expected);
     let calls = ["count(0.5)", "count(0.5)", "twice(0.5)", "twice(1.5)", "twice(0.5)", "twice(1.5)"];
     assert_eq!(host.events, [&["0: 0", "2: 2"], &calls[..]].concat());

@@ -108,7 +108,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             helpers: 0,
             stopped: 0,
             inactive: InactiveLanes::default(),
-            faults: [None; N],
+            faults: [const { None }; N],
             budgets: [interpreter.loop_budget.unwrap_or(u64::MAX); N],
             lone_iterations: [0; N],
             meter: Meter::default(),
@@ -127,8 +127,8 @@ impl<'a, const N: usize> Machine<'a, N> {
     }
 
     pub fn outcome(&self, lane: usize) -> Outcome {
-        match self.faults[lane] {
-            Some(fault) => Outcome::Faulted(fault),
+        match &self.faults[lane] {
+            Some(fault) => Outcome::Faulted(fault.clone()),
             None if self.helpers >> lane & 1 == 1 => Outcome::Helper,
             None => Outcome::Returned(self.returned(lane).scalars),
         }
@@ -304,7 +304,7 @@ impl<'a, const N: usize> Machine<'a, N> {
 
     pub fn stop(&mut self, failed: Mask, fault: FaultId) {
         for lane in lanes::<N>(failed & !self.helpers) {
-            self.faults[lane] = Some(self.interpreter.module.faults[fault]);
+            self.faults[lane] = Some(self.interpreter.module.faults[fault].clone());
         }
         self.stopped |= failed;
         self.active &= !failed;

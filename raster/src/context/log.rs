@@ -116,11 +116,11 @@ impl Log {
         self.has_exhausted_budget.load(Ordering::Relaxed)
     }
 
-    pub fn record_fault(&self, key: OrderKey, fault: FaultId, kind: FaultKind) {
+    pub fn record_fault(&self, key: OrderKey, fault: FaultId, kind: &FaultKind) {
         let mut first = self.fault.lock();
         *first = Some(first.map_or((key, fault), |first| first.min((key, fault))));
         self.faulty_draw.fetch_min(key.0, Ordering::Relaxed);
-        self.has_exhausted_budget.fetch_or(kind == FaultKind::LoopBudgetExhausted, Ordering::Relaxed);
+        self.has_exhausted_budget.fetch_or(*kind == FaultKind::LoopBudgetExhausted, Ordering::Relaxed);
     }
 
     pub fn record_panic(&self, error: Error) {

@@ -213,7 +213,7 @@ impl KernelCaller {
                     host.log.record_fault(
                         (host.index, invocation),
                         fault,
-                        host.bound.pipeline.shader.module.faults[fault].kind,
+                        &host.bound.pipeline.shader.module.faults[fault].kind,
                     );
                 }
             }

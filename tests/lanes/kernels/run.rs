@@ -82,7 +82,7 @@ pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
         if worker.faulted != 0 {
             let lane = worker.faulted.trailing_zeros();
             let fault = FaultId::from_index(worker.faults[lane as usize].fault as usize);
-            return Err((first * invocations + done + lane, shader.module.faults[fault]));
+            return Err((first * invocations + done + lane, shader.module.faults[fault].clone()));
         }
         assert_eq!(done, job.count * invocations);
     }

@@ -38,6 +38,7 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         Ceil => x.unary(UnaryOp::Ceil),
         Trunc => x.unary(UnaryOp::Trunc),
         Round | RoundEven => x.unary(UnaryOp::RoundEven),
+        Saturate => x.clamp(x.number(0), x.number(1)),
         Fract => x.fract(),
         IsNan => x.is_nan(),
         IsInf => x.is_infinite(),
@@ -87,7 +88,7 @@ fn of_three<'a>(builtin: Builtin, x: Term<'a>, y: Term<'a>, z: Term<'a>) -> Opti
     Some(match builtin {
         Clamp => x.clamp(y, z),
         Mix => x.mix(y, z),
-        Select => z.select(y, x),
+        Select | MixBool => z.select(y, x),
         Fma => x * y + z,
         Smoothstep => z.smoothstep(x, y),
         BitfieldExtract => x.bitfield_extract(y, z),

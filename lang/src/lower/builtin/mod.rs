@@ -29,6 +29,9 @@ impl<'a> Lowerer<'a, '_> {
         if builtin == Print {
             return self.print(inputs[0].value, span);
         }
+        if builtin == Assert {
+            return self.assertion(inputs, span);
+        }
         if builtin.form() == Form::Atomic {
             return self.atomic(builtin, inputs);
         }
@@ -38,7 +41,6 @@ impl<'a> Lowerer<'a, '_> {
         }
         let arguments = self.inputs(inputs, &Substitution::default())?;
         match builtin {
-            Assert => self.check(code.only(&arguments[0]), FaultKind::AssertionFailed, span),
             // Outside a shader there is no fragment to drop, and a test must not turn into a helper that cannot fail.
             Discard if self.unit.purpose != Purpose::Shader => {}
             Discard => {
@@ -88,6 +90,17 @@ impl<'a> Lowerer<'a, '_> {
         }
         let mut outputs: Vec<_> = outputs.into_iter().map(Datum::of_terms).collect();
         Ok(if outputs.len() == 1 { outputs.remove(0) } else { Tree::Group(outputs) })
+    }
+
+    fn assertion(&mut self, inputs: &[Input], span: Span) -> Flow {
+        let argument = |position| inputs.iter().find(|input| input.position == position).map(|input| input.value);
+        let message = argument(1).and_then(|message| match &self.hir.exprs[message].kind {
+            ExprKind::Text(pieces) if let [TextPiece::Text(text)] = &pieces[..] => Some(text.as_str().into()),
+            _ => None,
+        });
+        let holds = self.term(argument(0).expect("the checker demands a condition"))?;
+        self.check(holds, FaultKind::AssertionFailed(message), span);
+        Ok(Datum::VOID)
     }
 
     fn print(&mut self, argument: ExprId, span: Span) -> Flow {

@@ -1,57 +1,17 @@
-//! The functions and methods that the language provides, and the shapes of their signatures.
+//! The functions and methods that the language provides: how each is typed, and what it does.
+//!
+//! The comments in the table are what an editor shows, and docs/maths.md is generated from them.
+
+mod constant;
+mod form;
+
+pub use constant::Constant;
+pub use form::{Domain, Form, Slot};
 
 use crate::ty::Primitive;
 
-/// The scalar types that a component-wise function accepts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Domain {
-    /// `F32`.
-    Single,
-    /// `F32` and `F64`.
-    Float,
-    /// `F32` and every integer.
-    SingleOrInteger,
-    /// Every number.
-    Number,
-    /// Every number, and `Bool`.
-    Any,
-    /// `I32` and `U32`.
-    Word,
-    /// `I32`.
-    Signed,
-    /// `U32`.
-    Unsigned,
-    /// `Bool`.
-    Bool,
-}
-
-/// The type of one parameter or result of a component-wise function.
-///
-/// A call has one *scalar* from the [`Domain`] and one *width*, which is 1 unless some argument is a vector. An
-/// argument for `Same` or `Each` may be a lone scalar, which spreads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
-    /// The call's scalar at the call's width.
-    Same,
-    /// This scalar at the call's width.
-    Each(Primitive),
-    /// Exactly this scalar.
-    One(Primitive),
-}
-
-/// How a built-in is typed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
-    /// Parameters, then results. Several results make a tuple.
-    Slots(Domain, &'static [Slot], &'static [Slot]),
-    /// An integer in a buffer or in workgroup memory, then values of its type. All but a store give its old value.
-    Atomic,
-    /// By a rule of its own.
-    Special,
-}
-
 macro_rules! builtins {
-    ($($table:ident { $($(#[doc = $note:literal])* $variant:ident $name:literal ($($parameter:ident)*) $form:expr;)* })*) => {
+    ($($table:ident { $(#[doc = $summary:literal] $variant:ident $name:literal ($($parameter:ident)*) $form:expr;)* })*) => {
         /// A function or method that has no declaration. A method's receiver is its parameter 0.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Builtin {
@@ -62,7 +22,7 @@ macro_rules! builtins {
             /// `mat3(..)` and its kin. One scalar fills the diagonal, and one matrix is cut or extended from the
             /// identity. Otherwise as for a vector, column by column.
             Matrix(u8),
-            $($(#[doc = concat!("`", $name, "(", stringify!($($parameter),*), ")`.")] $(#[doc = $note])* $variant,)*)*
+            $($(#[doc = $summary] $variant,)*)*
         }
 
         impl Builtin {
@@ -74,6 +34,21 @@ macro_rules! builtins {
                     Self::Vector(component, size) => constructor_name(component, size),
                     Self::Matrix(size) => ["mat2", "mat3", "mat4"][usize::from(size) - 2],
                     $($(Self::$variant => $name,)*)*
+                }
+            }
+
+            /// What it does, in Markdown.
+            pub fn summary(self) -> &'static str {
+                match self {
+                    Self::Vector(..) => {
+                        "A vector of the components of the arguments, each converted. One scalar fills it, and one \
+                         longer vector is cut short."
+                    }
+                    Self::Matrix(_) => {
+                        "A matrix of the components of the arguments, column by column. One scalar fills the \
+                         diagonal, and one matrix is cut short or extended from the identity."
+                    }
+                    $($(Self::$variant => $summary.trim_start(),)*)*
                 }
             }
 
@@ -105,176 +80,304 @@ macro_rules! builtins {
 
 builtins! {
     FUNCTIONS {
+        /// An angle in radians, by one multiplication.
         Radians "radians" (degrees) UNARY;
+        /// An angle in degrees, by one multiplication.
         Degrees "degrees" (radians) UNARY;
+        /// The sine of an angle in radians.
         Sin "sin" (angle) UNARY;
+        /// The cosine of an angle in radians.
         Cos "cos" (angle) UNARY;
+        /// The tangent of an angle in radians.
         Tan "tan" (angle) UNARY;
+        /// The angle whose sine is `x`, from -π/2 to π/2.
         Asin "asin" (x) UNARY;
+        /// The angle whose cosine is `x`, from 0 to π.
         Acos "acos" (x) UNARY;
+        /// The angle whose tangent is `x`, from -π/2 to π/2.
         Atan "atan" (x) UNARY;
+        /// The angle of the point (`x`, `y`), from -π to π.
         Atan2 "atan2" (y x) BINARY;
+        /// The hyperbolic sine.
         Sinh "sinh" (x) UNARY;
+        /// The hyperbolic cosine.
         Cosh "cosh" (x) UNARY;
+        /// The hyperbolic tangent.
         Tanh "tanh" (x) UNARY;
+        /// The inverse of `sinh`.
         Asinh "asinh" (x) UNARY;
+        /// The inverse of `cosh`.
         Acosh "acosh" (x) UNARY;
+        /// The inverse of `tanh`.
         Atanh "atanh" (x) UNARY;
 
+        /// `x` to the power of `y`. A negative `x` needs a whole `y`.
         Pow "pow" (x y) BINARY;
+        /// e to the power of `x`.
         Exp "exp" (x) UNARY;
+        /// The natural logarithm.
         Log "log" (x) UNARY;
+        /// 2 to the power of `x`.
         Exp2 "exp2" (x) UNARY;
+        /// The logarithm to base 2.
         Log2 "log2" (x) UNARY;
+        /// The square root, which is NaN below zero.
         Sqrt "sqrt" (x) ROUNDING;
+        /// `1 / sqrt(x)`.
         InverseSqrt "inverse_sqrt" (x) UNARY;
 
+        /// `x` without its sign. The lowest integer wraps to itself.
         Abs "abs" (x) Slots(Number, &[Same], &[Same]);
+        /// 1 above zero, -1 below it, and otherwise `x` itself.
         Sign "sign" (x) Slots(SingleOrInteger, &[Same], &[Same]);
+        /// Rounds down.
         Floor "floor" (x) ROUNDING;
+        /// Rounds up.
         Ceil "ceil" (x) ROUNDING;
+        /// Rounds towards zero.
         Trunc "trunc" (x) ROUNDING;
+        /// Rounds to nearest. A tie goes to the even number, as on GPUs.
         Round "round" (x) ROUNDING;
+        /// The same as `round`.
         RoundEven "round_even" (x) UNARY;
+        /// `x - floor(x)`, which rounds to 1 for a tiny negative `x`.
         Fract "fract" (x) UNARY;
+        /// The remainder with the sign of `y`: `x - y * floor(x / y)`.
         Mod "mod" (x y) BINARY;
-        /// Gives the fraction and the whole part.
+        /// The fraction and the whole part, each with the sign of `x`.
         Modf "modf" (x) Slots(Single, &[Same], &[Same, Same]);
+        /// The lesser: `if x < y { x } else { y }`.
         Min "min" (x y) Slots(Number, &[Same, Same], &[Same]);
+        /// The greater: `if x > y { x } else { y }`, so `max(NaN, 0.0)` is 0.
         Max "max" (x y) Slots(Number, &[Same, Same], &[Same]);
+        /// `min(max(x, low), high)`, which is `low` for a NaN.
         Clamp "clamp" (x low high) Slots(Number, &[Same, Same, Same], &[Same]);
+        /// `clamp(x, 0, 1)`, which is 0 for a NaN.
+        Saturate "saturate" (x) Slots(Float, &[Same], &[Same]);
+        /// Blends from `x` to `y`: `x + (y - x) * a`. With `Bool`s for `a` it is `select`.
         Mix "mix" (x y a) TERNARY;
+        /// Chooses each component by `condition`. Both values are evaluated.
+        Select "select" (if_false if_true condition) Slots(Any, &[Same, Same, TRUTH], &[Same]);
+        /// `if x < edge { 0 } else { 1 }`.
         Step "step" (edge x) BINARY;
+        /// Eases from 0 to 1: `t * t * (3 - 2 * t)`, with `t = saturate((x - edge0) / (edge1 - edge0))`.
         Smoothstep "smoothstep" (edge0 edge1 x) TERNARY;
+        /// Whether `x` is NaN.
         IsNan "is_nan" (x) Slots(Float, &[Same], &[TRUTH]);
+        /// Whether `x` is an infinity.
         IsInf "is_inf" (x) Slots(Float, &[Same], &[TRUTH]);
+        /// The bits of a float, as a signed integer.
         FloatBitsToInt "float_bits_to_int" (x) Slots(Single, &[Same], &[Each(I32)]);
+        /// The bits of a float, as an unsigned integer.
         FloatBitsToUint "float_bits_to_uint" (x) Slots(Single, &[Same], &[Each(U32)]);
+        /// The float that has these bits.
         IntBitsToFloat "int_bits_to_float" (x) Slots(Signed, &[Same], &[Each(F32)]);
+        /// The float that has these bits.
         UintBitsToFloat "uint_bits_to_float" (x) Slots(Unsigned, &[Same], &[Each(F32)]);
+        /// `a * b + c`, rounded twice.
         Fma "fma" (a b c) TERNARY;
-        /// Gives the significand and the exponent.
+        /// The significand and the exponent of 2.
         Frexp "frexp" (x) Slots(Single, &[Same], &[Same, Each(I32)]);
+        /// `x` times 2 to the power of `exponent`.
         Ldexp "ldexp" (x exponent) Slots(Single, &[Same, Each(I32)], &[Same]);
 
+        /// `sqrt(dot(x, x))`, or `abs` of a scalar.
         Length "length" (x) Slots(Single, &[Same], &[One(F32)]);
+        /// `length(a - b)`.
         Distance "distance" (a b) Slots(Single, &[Same, Same], &[One(F32)]);
+        /// The sum of the products of the components.
         Dot "dot" (a b) Slots(Single, &[Same, Same], &[One(F32)]);
-        /// On two `Vec3`s.
+        /// The cross product.
         Cross "cross" (a b) Special;
+        /// `x * (1 / length(x))`, which is NaN for a zero vector.
         Normalize "normalize" (x) UNARY;
+        /// `normal` if `dot(reference, incident) < 0`, and otherwise `-normal`.
         FaceForward "face_forward" (normal incident reference) TERNARY;
+        /// The mirrored ray, for a unit normal: `incident - 2 * dot(normal, incident) * normal`.
         Reflect "reflect" (incident normal) BINARY;
+        /// The bent ray, for unit vectors and a ratio `eta` of refractive indices. Zero under total reflection.
         Refract "refract" (incident normal eta) Slots(Single, &[Same, Same, One(F32)], &[Same]);
 
-        /// On two matrices of one size.
+        /// The product of each pair of components.
         MatrixCompMult "matrix_comp_mult" (a b) Special;
-        /// On two float vectors of one size.
+        /// The matrix whose column `i` is `column * row[i]`.
         OuterProduct "outer_product" (column row) Special;
+        /// The matrix with rows and columns swapped.
         Transpose "transpose" (matrix) Special;
+        /// The determinant, by expansion along the first column.
         Determinant "determinant" (matrix) Special;
+        /// The inverse: each cofactor times `1 / determinant(matrix)`.
         Inverse "inverse" (matrix) Special;
 
+        /// `a < b` for each component.
         LessThan "less_than" (a b) ORDER;
+        /// `a <= b` for each component.
         LessThanEqual "less_than_equal" (a b) ORDER;
+        /// `a > b` for each component.
         GreaterThan "greater_than" (a b) ORDER;
+        /// `a >= b` for each component.
         GreaterThanEqual "greater_than_equal" (a b) ORDER;
+        /// `a == b` for each component.
         Equal "equal" (a b) Slots(Any, &[Same, Same], &[TRUTH]);
+        /// `a != b` for each component.
         NotEqual "not_equal" (a b) Slots(Any, &[Same, Same], &[TRUTH]);
+        /// Whether some component is true.
         Any "any" (x) Slots(Bool, &[Same], &[One(Primitive::Bool)]);
+        /// Whether every component is true.
         All "all" (x) Slots(Bool, &[Same], &[One(Primitive::Bool)]);
+        /// `!x` for each component.
         Not "not" (x) Slots(Bool, &[Same], &[Same]);
 
+        /// The `bits` bits from `offset` up. An `I32` is sign-extended.
         BitfieldExtract "bitfield_extract" (value offset bits) Slots(Word, &[Same, One(I32), One(I32)], &[Same]);
+        /// `base`, with `bits` bits from `offset` up replaced by the lowest of `insert`.
         BitfieldInsert "bitfield_insert" (base insert offset bits) Slots(Word, &[Same, Same, One(I32), One(I32)], &[Same]);
+        /// The bits in reverse order.
         BitfieldReverse "bitfield_reverse" (value) Slots(Word, &[Same], &[Same]);
+        /// How many bits are set.
         BitCount "bit_count" (value) Slots(Word, &[Same], &[Each(I32)]);
+        /// The position of the lowest set bit, or -1.
         FindLsb "find_lsb" (value) Slots(Word, &[Same], &[Each(I32)]);
+        /// The position of the highest set bit, or of the highest clear bit of a negative number, or -1.
         FindMsb "find_msb" (value) Slots(Word, &[Same], &[Each(I32)]);
-        /// Gives the sum and the carry.
+        /// The sum and the carry.
         UaddCarry "uadd_carry" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
-        /// Gives the difference and the borrow.
+        /// The difference and the borrow.
         UsubBorrow "usub_borrow" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
-        /// Gives the high word and the low word.
+        /// The high word and the low word of the product.
         UmulExtended "umul_extended" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
-        /// Gives the high word and the low word.
+        /// The high word and the low word of the product.
         ImulExtended "imul_extended" (x y) Slots(Signed, &[Same, Same], &[Same, Same]);
 
+        /// How much `x` changes from this pixel to the next on the right.
         Dfdx "dfdx" (x) UNARY;
+        /// How much `x` changes from this pixel to the next below.
         Dfdy "dfdy" (x) UNARY;
+        /// `abs(dfdx(x)) + abs(dfdy(x))`.
         Fwidth "fwidth" (x) UNARY;
 
+        /// Reads `place`.
         AtomicLoad "atomic_load" (place) Atomic;
+        /// Stores `value`.
         AtomicStore "atomic_store" (place value) Atomic;
+        /// Adds `value`, and gives the old value.
         AtomicAdd "atomic_add" (place value) Atomic;
+        /// Subtracts `value`, and gives the old value.
         AtomicSub "atomic_sub" (place value) Atomic;
+        /// Stores the lesser, and gives the old value.
         AtomicMin "atomic_min" (place value) Atomic;
+        /// Stores the greater, and gives the old value.
         AtomicMax "atomic_max" (place value) Atomic;
+        /// Stores the bitwise and, and gives the old value.
         AtomicAnd "atomic_and" (place value) Atomic;
+        /// Stores the bitwise or, and gives the old value.
         AtomicOr "atomic_or" (place value) Atomic;
+        /// Stores the exclusive or, and gives the old value.
         AtomicXor "atomic_xor" (place value) Atomic;
+        /// Stores `value`, and gives the old value.
         AtomicExchange "atomic_exchange" (place value) Atomic;
-        /// Stores `value` only if the place holds `expected`.
+        /// Stores `value` if `place` holds `expected`, and gives the old value.
         AtomicCompareExchange "atomic_compare_exchange" (place expected value) Atomic;
         /// Waits for the whole workgroup, and makes what each invocation has written visible to the others.
         Barrier "barrier" () Slots(Bool, &[], &[]);
 
-        /// Takes a string, an f-string, or a value of any type that holds no function.
+        /// Writes a line: a string, an f-string, or any value that holds no function or buffer.
         Print "print" (value) Special;
-        Assert "assert" (condition) Slots(Bool, &[One(Primitive::Bool)], &[]);
-        /// Returns, because the lane goes on as a helper.
+        /// Faults, with the message if there is one, unless the condition holds.
+        Assert "assert" (condition message) Special;
+        /// Drops the fragment. It returns, since the lane goes on as a helper for derivatives.
         Discard "discard" () Slots(Bool, &[], &[]);
     }
     OVERLOADS {
-        /// What `mix` is when `a` is a `Bool` or a vector of them: `y` where it is true, else `x`.
-        Select "mix" (x y a) Slots(Any, &[Same, Same, TRUTH], &[Same]);
+        /// `y` where `a` is true, and otherwise `x`.
+        MixBool "mix" (x y a) Slots(Any, &[Same, Same, TRUTH], &[Same]);
     }
     METHODS {
-        /// The `I32` count of an array, slice, buffer, vector or matrix.
+        /// How many elements, components or columns there are.
         Len "len" (self) Special;
-        /// This and the rest are methods of textures. docs/textures.md says which has which, and what may be left out.
+        /// A filtered colour. `bias` is added to the level of detail, and `offset` counts texels.
         Sample "sample" (self uv bias offset) Special;
+        /// A filtered colour from a chosen mipmap level.
         SampleLevel "sample_level" (self uv level offset) Special;
+        /// A filtered colour, given the changes of `uv` from one pixel to the next.
         SampleGrad "sample_grad" (self uv ddx ddy offset) Special;
+        /// Compares each texel with `reference` and filters the results, as for a shadow map.
         SampleCompare "sample_compare" (self uv reference level offset) Special;
+        /// As `sample_compare`, given the changes of `uv` from one pixel to the next.
         SampleCompareGrad "sample_compare_grad" (self uv reference ddx ddy offset) Special;
+        /// The level that `sample` would read, and the level of detail before it is clamped.
         Lod "lod" (self uv) Special;
+        /// One channel of the four texels around `uv`: lower left, lower right, upper right, upper left.
         Gather "gather" (self uv channel offset) Special;
+        /// The comparisons of `reference` with the four texels around `uv`.
         GatherCompare "gather_compare" (self uv reference offset) Special;
+        /// One texel, unfiltered. The texel and the level are clamped.
         Fetch "fetch" (self texel level) Special;
+        /// One sample of one texel.
         FetchSample "fetch" (self texel sample) Special;
+        /// The size of a level in texels, and then the count of layers if there are any.
         Size "size" (self level) Special;
+        /// How many mipmap levels there are.
         Levels "levels" (self) Special;
+        /// How many samples a texel has.
         Samples "samples" (self) Special;
+        /// One texel. Outside the image, a texel of zeros.
         Load "load" (self texel) Special;
+        /// Writes one texel, rounded and clamped to its format. Outside the image it does nothing.
         Store "store" (self texel color) Special;
+        /// Adds `value` to a texel, and gives the old value.
         TexelAdd "atomic_add" (self texel value) Special;
+        /// Subtracts `value` from a texel, and gives the old value.
         TexelSub "atomic_sub" (self texel value) Special;
+        /// Stores the lesser, and gives the old value.
         TexelMin "atomic_min" (self texel value) Special;
+        /// Stores the greater, and gives the old value.
         TexelMax "atomic_max" (self texel value) Special;
+        /// Stores the bitwise and, and gives the old value.
         TexelAnd "atomic_and" (self texel value) Special;
+        /// Stores the bitwise or, and gives the old value.
         TexelOr "atomic_or" (self texel value) Special;
+        /// Stores the exclusive or, and gives the old value.
         TexelXor "atomic_xor" (self texel value) Special;
+        /// Stores `value`, and gives the old value.
         TexelExchange "atomic_exchange" (self texel value) Special;
+        /// Stores `value` if the texel holds `expected`, and gives the old value.
         TexelCompareExchange "atomic_compare_exchange" (self texel expected value) Special;
     }
     INTRINSICS {
+        /// The bits of a float, with a NaN left as it is.
         RawBits "raw_bits" (x) Slots(Single, &[One(F32)], &[One(U32)]);
+        /// The bits of a float, with a NaN left as it is.
         RawBits64 "raw_bits64" (x) Slots(Single, &[One(F64)], &[One(U64)]);
+        /// The float that has these bits.
         FromBits "from_bits" (bits) Slots(Single, &[One(U32)], &[One(F32)]);
+        /// The float that has these bits.
         FromBits64 "from_bits64" (bits) Slots(Single, &[One(U64)], &[One(F64)]);
+        /// How many bits lie above the highest set one.
         LeadingZeros "leading_zeros" (x) Slots(Single, &[One(U32)], &[One(U32)]);
+        /// The sum of the products of the 16-bit halves.
         DotHalves "dot_halves" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        /// The high half of the product of each pair of 16-bit halves.
         MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        /// A word of a resource's contents.
         ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        /// The low halves, and the high halves, of two words that lie `pitch` apart.
         ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
+        /// Reads 8 bits at a byte offset of a buffer.
         LoadU8 "load_u8" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U8)]);
+        /// Writes 8 bits at a byte offset of a buffer.
         StoreU8 "store_u8" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U8)], &[]);
+        /// Reads 16 bits at a byte offset of a buffer.
         LoadU16 "load_u16" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U16)]);
+        /// Writes 16 bits at a byte offset of a buffer.
         StoreU16 "store_u16" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U16)], &[]);
+        /// Reads 32 bits at a byte offset of a buffer.
         LoadU32 "load_u32" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U32)]);
+        /// Writes 32 bits at a byte offset of a buffer.
         StoreU32 "store_u32" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U32)], &[]);
+        /// A word of a texture's descriptor.
         ResourceDescriptor "resource_descriptor" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        /// A word of a texture's state, which is constant in generated code.
         ResourceState "resource_state" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
     }
 }

@@ -1,0 +1,3 @@
+fn main() {
+    assert(1 > 2, "100% \"wrong\" {x}") // fails: assertion failed: 100% "wrong" {x}
+}
