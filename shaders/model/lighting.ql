@@ -1,9 +1,9 @@
 // Metallic-roughness shading under three directional lights and a gradient environment, all fixed to the camera.
 use variant.{IS_BLENDED, IS_EMISSIVE, IS_LIT, IS_MASKED}
 
-@uniform static exposure: F32 = 1.0
+@uniform @range(0, 4) static exposure: F32 = 1.0
 @uniform static tone_mapping: Bool = true
-@uniform static alpha_cutoff: F32 = 0.5
+@uniform @range(0, 1) static alpha_cutoff: F32 = 0.5
 
 pub struct Material {
     color: Vec4,
@@ -80,6 +80,6 @@ pub fn shade_material(material: Material, normal: Vec3, to_eye: Vec3) -> Vec4 {
     } else if IS_EMISSIVE {
         color += material.emissive
     }
-    let alpha = if IS_BLENDED { clamp(material.color.a, 0.0, 1.0) } else { 1.0 }
+    let alpha = if IS_BLENDED { saturate(material.color.a) } else { 1.0 }
     vec4(color * alpha, alpha)
 }

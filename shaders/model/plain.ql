@@ -4,17 +4,17 @@ use transform.{clip_position, eye_direction, facing_sign, point_pixels, safe_nor
 use transform.{view_direction, view_position, world_normal}
 use variant.HAS_COLORS
 
-@uniform static base_color: Vec4
-@uniform static metallic: F32
-@uniform static roughness: F32
-@uniform static emissive: Vec3
+@uniform @linear_color static base_color: Vec4
+@uniform @range(0, 1) static metallic: F32
+@uniform @range(0, 1) static roughness: F32
+@uniform @linear_color static emissive: Vec3
 
 struct Varyings {
     @position clip: Vec4,
     @point_size size: F32,
     view_point: Vec3,
     normal: Vec3,
-    color: Vec4,
+    @centroid color: Vec4,
 }
 
 @vertex

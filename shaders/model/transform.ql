@@ -8,7 +8,7 @@ use variant.HAS_FACES
 @uniform static resolution: Vec2
 
 /// The side of a point's square in pixels. At zero it is `point_share` of the picture's height.
-@uniform static point_size: F32 = 0.0
+@uniform @range(0, 16) static point_size: F32 = 0.0
 @uniform static point_share: F32 = 0.005
 
 pub fn view_position(position: Vec3) -> Vec3 {

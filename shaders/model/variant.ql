@@ -5,6 +5,7 @@ pub const IS_LIT: Bool = true
 pub const IS_EMISSIVE: Bool = true
 pub const IS_MASKED: Bool = false
 pub const IS_BLENDED: Bool = false
+pub const IS_MULTISAMPLED: Bool = true
 pub const HAS_FACES: Bool = true
 pub const HAS_COLORS: Bool = false
 pub const HAS_TANGENTS: Bool = false

@@ -3,7 +3,9 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use qlpipe::Renderer;
 use qlpipe::scene::image::{self, Samples};
+use qlpipe::scene::{Loader, Settings};
 use serde_json::{Value, json};
 
 use crate::sandbox::{PROGRAM, SQUARE, Sandbox, assert_near, text};
@@ -32,6 +34,53 @@ fn squares(sandbox: &Sandbox, materials: &[Value], rest: Value) {
 
 fn unlit(color: [f32; 4], alpha_mode: &str) -> Value {
     json!({"pbrMetallicRoughness": {"baseColorFactor": color}, "alphaMode": alpha_mode, "extensions": {"KHR_materials_unlit": {}}})
+}
+
+#[test]
+fn nothing_outside_a_triangles_range_shows_at_a_multisampled_edge() {
+    // The square shows the middle texel of three by three, and only that is green.
+    let mut atlas = [[255, 0, 255, 255]; 9];
+    atlas[4] = [0, 255, 0, 255];
+    let sandbox = Sandbox::new();
+    sandbox.write_png("atlas.png", 3, &atlas);
+    let transform = json!({"KHR_texture_transform": {"offset": [0.334, 0.334], "scale": [0.332, 0.332]}});
+    let mut material = unlit([1.0; 4], "OPAQUE");
+    material["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0, "extensions": transform});
+    let nearest = json!({"magFilter": 9728, "minFilter": 9728});
+    let rest =
+        json!({"images": [{"uri": "atlas.png"}], "samplers": [nearest], "textures": [{"source": 0, "sampler": 0}]});
+    squares(&sandbox, &[material], rest);
+
+    let picture = sandbox.render("model.gltf --size 48 --samples 8 --azimuth 30 --elevation 20");
+    assert!(picture.pixels.iter().filter(|pixel| (1..255).contains(&pixel[3])).count() > 40);
+    assert_eq!(picture.pixels.iter().find(|pixel| pixel[3] > 0 && pixel[0] > 0), None);
+
+    // With its positions as its colours, the square is reddest along its right edge.
+    let primitive = json!({"attributes": {"POSITION": 0, "COLOR_0": 0}, "mode": 5, "material": 0});
+    squares(&sandbox, &[unlit([0.25, 0.0, 0.0, 1.0], "OPAQUE")], json!({"meshes": [{"primitives": [primitive]}]}));
+    sandbox.run("render model.gltf --size 24 --samples 8 --azimuth 30 --elevation 20 --bit-depth 32 -o colors.npy");
+    let reddest = sandbox.floats("colors.npy").into_iter().step_by(4).fold(0.0, f32::max);
+    assert!((0.24..0.2501).contains(&reddest), "{reddest}");
+}
+
+#[test]
+fn a_model_offers_only_the_uniforms_that_change_its_picture() {
+    let sandbox = Sandbox::new();
+    let adjustable = |material: Value| {
+        squares(&sandbox, &[material], json!({}));
+        let scene =
+            Loader::new(Renderer::new().unwrap()).load(&sandbox.path("model.gltf"), &Settings::default()).unwrap();
+        let hinted = |(draw, name, _): (&qlpipe::Draw, &str, _)| {
+            let hint = draw.pipeline().shader().hint(name);
+            assert!(hint.range.is_some() || hint.is_color || name == "tone_mapping", "{name} has no control");
+            name.to_owned()
+        };
+        let mut names: Vec<_> = scene.adjustable_uniforms().map(hinted).collect();
+        names.sort();
+        names.join(" ")
+    };
+    assert_eq!(adjustable(json!({})), "base_color emissive exposure metallic roughness tone_mapping");
+    assert_eq!(adjustable(unlit([1.0; 4], "MASK")), "alpha_cutoff base_color");
 }
 
 #[test]

@@ -29,6 +29,7 @@ type TextureKey = (Option<ImageId>, bool, Mipmaps);
 /// A mesh's draw, before its pipeline is compiled and its textures are made.
 struct DrawSetup<'a> {
     shader: Shader,
+    variant: Variant,
     state: State,
     textures: Vec<(&'static str, TextureKey)>,
     given: Uniforms<'a>,
@@ -54,7 +55,7 @@ impl MaterialDraws {
         let mut shaders = HashMap::new();
         let mut setup = |mesh: &Mesh| {
             let material = &model[mesh.material];
-            let variant = Variant::for_picture(mesh, material);
+            let variant = Variant::for_picture(mesh, material, base.samples);
             let (file, variant) = match shading {
                 Shading::Maps => ("model/maps.ql", variant.for_maps()),
                 _ if variant.has_textures() => ("model/textured.ql", variant),
@@ -66,12 +67,13 @@ impl MaterialDraws {
             };
             shaders.insert(variant, shader.clone());
             let given = self.resources.uniforms(session, &shader, &[])?;
-            let mut setup = DrawSetup { shader, state: state(base, material, shading), textures: Vec::new(), given };
+            let mut setup =
+                DrawSetup { shader, variant, state: state(base, material, shading), textures: Vec::new(), given };
             let format = |key: TextureKey| match (self.textures.get(&key), key) {
                 (Some(made), _) => made.format(),
                 (None, (image, is_srgb, _)) => image.map_or(Format::Rgba8, |image| model[image].texel_format(is_srgb)),
             };
-            setup.choose_textures(material, variant, shading, format);
+            setup.choose_textures(material, shading, format);
             Ok(setup)
         };
         let setups = model.meshes.iter().map(&mut setup).collect::<Result<Vec<_>>>()?;
@@ -87,6 +89,7 @@ impl MaterialDraws {
             factors(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.set_default(name, value));
             if !matches!(shading, Shading::Custom(_)) {
                 draw.set_default("tone_mapping", !session.settings.is_linear);
+                draw.hidden = setup.variant.hidden_uniforms(mesh.topology).into();
             }
             Ok(draw)
         });
@@ -111,17 +114,11 @@ impl MaterialDraws {
 }
 
 impl DrawSetup<'_> {
-    fn choose_textures(
-        &mut self,
-        material: &Material,
-        variant: Variant,
-        shading: Shading,
-        format: impl Fn(TextureKey) -> Format,
-    ) {
+    fn choose_textures(&mut self, material: &Material, shading: Shading, format: impl Fn(TextureKey) -> Format) {
         // A user's shader writes colours with no sRGB encoding, so its textures are not decoded either.
         let is_custom = matches!(shading, Shading::Custom(_));
         self.state.textures.clone_from(&self.given.textures);
-        for (((name, is_srgb), texture), set) in SLOTS.into_iter().zip(variant::slots(material)).zip(variant.uvs) {
+        for (((name, is_srgb), texture), set) in SLOTS.into_iter().zip(variant::slots(material)).zip(self.variant.uvs) {
             if self.shader.uniform_type(name).is_err() || self.given.has(name) {
                 continue;
             }

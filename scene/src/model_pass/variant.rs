@@ -1,7 +1,7 @@
 //! What the built-in model shaders are specialised on, and which textures a material hands them.
 
 use glam::Affine2;
-use qlpipe_api::{Filter, Filters, MipmapFilter, Mipmaps, Sampler, TexelFilter, Wrap};
+use qlpipe_api::{Filter, Filters, MipmapFilter, Mipmaps, Sampler, Samples, TexelFilter, Wrap};
 
 use crate::model::{self, AlphaMode, Material, Mesh, Texture, Topology};
 
@@ -63,6 +63,7 @@ pub(super) struct Variant {
     is_emissive: bool,
     is_masked: bool,
     is_blended: bool,
+    is_multisampled: bool,
     has_faces: bool,
     has_colors: bool,
     has_tangents: bool,
@@ -72,7 +73,7 @@ pub(super) struct Variant {
 }
 
 impl Variant {
-    pub fn for_picture(mesh: &Mesh, material: &Material) -> Self {
+    pub fn for_picture(mesh: &Mesh, material: &Material, samples: Samples) -> Self {
         let (is_lit, sets) = (!material.unlit && !mesh.normals.is_empty(), coordinates(material));
         let set_of = |texture: Texture| sets.iter().position(|&set| set == (texture.uv_set, texture.transform));
         let packs_occlusion =
@@ -90,6 +91,7 @@ impl Variant {
             is_emissive: !material.unlit,
             is_masked: matches!(material.alpha_mode, AlphaMode::Mask(_)),
             is_blended: material.alpha_mode == AlphaMode::Blend,
+            is_multisampled: samples != Samples::One,
             has_faces: mesh.topology == Topology::Triangles,
             has_colors: !mesh.colors.is_empty(),
             has_tangents: !mesh.tangents.is_empty() && material.normal_texture.is_some(),
@@ -109,12 +111,31 @@ impl Variant {
         self.uvs.iter().any(Option::is_some)
     }
 
+    /// The uniforms that are the renderer's own business, or that have no effect on this variant.
+    pub fn hidden_uniforms(self, topology: Topology) -> Vec<&'static str> {
+        let [_, _, normal, occlusion, _] = self.uvs.map(|set| set.is_some());
+        let uniforms = [
+            ("point_share", false),
+            ("point_size", topology == Topology::Points),
+            ("alpha_cutoff", self.is_masked),
+            ("exposure", self.is_lit),
+            ("tone_mapping", self.is_lit),
+            ("metallic", self.is_lit),
+            ("roughness", self.is_lit),
+            ("emissive", self.is_emissive),
+            ("normal_scale", normal),
+            ("occlusion_strength", occlusion || self.packs_occlusion),
+        ];
+        uniforms.into_iter().filter(|(_, is_shown)| !is_shown).map(|(name, _)| name).collect()
+    }
+
     pub fn source(self) -> String {
         let flags = [
             ("IS_LIT", self.is_lit),
             ("IS_EMISSIVE", self.is_emissive),
             ("IS_MASKED", self.is_masked),
             ("IS_BLENDED", self.is_blended),
+            ("IS_MULTISAMPLED", self.is_multisampled),
             ("HAS_FACES", self.has_faces),
             ("HAS_COLORS", self.has_colors),
             ("HAS_TANGENTS", self.has_tangents),

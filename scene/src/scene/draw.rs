@@ -42,6 +42,8 @@ pub(crate) struct SceneDraw {
     pub shift: Option<DVec3>,
     /// The uniforms that the user has given values.
     given: Arc<[String]>,
+    /// The uniforms of a built-in shader that there is no use in adjusting.
+    pub hidden: Arc<[&'static str]>,
 }
 
 impl SceneDraw {
@@ -70,7 +72,16 @@ impl SceneDraw {
                 None => {}
             }
         }
-        Ok(Self { draw, topology: None, work: Work::default(), automatic, origin: None, shift: None, given })
+        Ok(Self {
+            draw,
+            topology: None,
+            work: Work::default(),
+            automatic,
+            origin: None,
+            shift: None,
+            given,
+            hidden: Arc::default(),
+        })
     }
 
     pub fn with_mesh(self, mesh: &Mesh) -> Self {
@@ -96,6 +107,12 @@ impl SceneDraw {
             self.automatic.retain(|(own, _)| own != name);
         }
         Ok(())
+    }
+
+    /// Whether a uniform is for the user to adjust: it is neither hidden nor filled in for each frame or object.
+    pub(super) fn is_adjustable(&self, name: &str) -> bool {
+        const PER_OBJECT: [&str; 4] = ["model", "normal_matrix", "object_id", "unit_length"];
+        !PER_OBJECT.contains(&name) && !self.hidden.contains(&name) && self.automatic.iter().all(|(own, _)| own != name)
     }
 
     pub(super) fn follows_time(&self) -> bool {

@@ -79,6 +79,11 @@ impl Scene {
         self.export(OUTPUT, Export::default())
     }
 
+    /// Whether the [`picture`](Self::picture) is the sRGB encoding of what shaders write, and not those values as they are.
+    pub fn encodes_srgb(&self) -> bool {
+        self.target(OUTPUT).is_ok_and(|target| is_linear_light(target.meaning, target.format))
+    }
+
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
@@ -132,9 +137,13 @@ enum AlphaConversion {
     MakeOpaque,
 }
 
+fn is_linear_light(meaning: Meaning, storage: Storage) -> bool {
+    meaning == Meaning::Light || storage == Storage::Rgba8Srgb
+}
+
 fn colors(image: &qlpipe_api::Image, meaning: Meaning, format: Format, depth: BitDepth) -> Samples<'_> {
     let storage = image.format();
-    let is_srgb = depth != BitDepth::ThirtyTwo && (meaning == Meaning::Light || storage == Storage::Rgba8Srgb);
+    let is_srgb = depth != BitDepth::ThirtyTwo && is_linear_light(meaning, storage);
     let conversion = match format {
         _ if meaning == Meaning::Values => AlphaConversion::Keep,
         Format::Exr => AlphaConversion::Keep,

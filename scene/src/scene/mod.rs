@@ -272,6 +272,15 @@ impl Scene {
         self.draws().flatten().flat_map(|draw| draw.pipeline().shader().uniforms())
     }
 
+    /// Each uniform that a user might adjust, with its draw. This leaves out those that the scene fills in for each
+    /// frame or object, and those of a model's built-in shaders that are internal or have no effect on its materials.
+    pub fn adjustable_uniforms(&self) -> impl Iterator<Item = (&Draw, &str, &Type)> {
+        self.passes.iter().flat_map(|pass| &pass.draws).flat_map(|own| {
+            let uniforms = own.draw.pipeline().shader().uniforms();
+            uniforms.filter(|(name, _)| own.is_adjustable(name)).map(|(name, ty)| (&own.draw, name, ty))
+        })
+    }
+
     /// Sets a uniform in every draw that declares it. From then on the scene no longer fills it in.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
         if self.uniforms().all(|(own, _)| own != name) {
