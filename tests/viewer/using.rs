@@ -5,6 +5,9 @@ use std::time::Duration;
 use crate::desktop::Desktop;
 use crate::{differences, with_scene};
 
+/// The colour of the panel's background.
+const PANEL: [u8; 3] = [17, 19, 26];
+
 const WAVES: &str = "
     @uniform static resolution: Vec2
     @uniform static time: F32
@@ -104,21 +107,51 @@ fn the_panel_works_at_twice_the_scale_and_its_edits_outlive_a_reload() {
     };
     let Some(mut desktop) = Desktop::start(&[("a.ql", &source(0.0, 1.0))]) else { return };
     desktop.environment = vec![("WINIT_X11_SCALE_FACTOR", "2")];
-    desktop.view("a.ql --size 800x600");
+    desktop.view("a.ql --size 1080x600");
     let color_at = |x, y| *desktop.screenshot((x + 1, y + 1)).get_pixel(x, y);
     let turns = |color: [u8; 3]| desktop.until(&format!("the colour {color:?}"), || color_at(2, 2).0 == color);
     turns([0, 0, 255]);
-    desktop.until("a panel twice as wide as usual", || color_at(165, 400)[2] < 60);
+    desktop.until("a panel twice as wide as usual", || {
+        color_at(399, 400).0 == [0, 0, 255] && color_at(400, 400).0 == PANEL
+    });
 
-    desktop.xdotool("mousemove 420 206 mousedown 1 mousemove 790 206");
+    desktop.xdotool("mousemove 700 182 mousedown 1 mousemove 1070 182");
     turns([255, 0, 255]);
     desktop.xdotool("mouseup 1");
-    desktop.xdotool("mousemove 420 518 click 1");
+    desktop.xdotool("mousemove 700 494 click 1");
     desktop.until("the narrowest vectors", || desktop.xdotool("getwindowname WINDOW").contains("128 bits"));
     desktop.write("a.ql", &source(0.0, 0.0));
     turns([255, 0, 0]);
     desktop.write("a.ql", &source(0.2, 0.0));
     turns([51, 0, 0]);
+    desktop.quit();
+}
+
+#[test]
+fn the_panel_covers_none_of_the_picture_and_its_swatches_have_the_colours_that_are_drawn() {
+    let source = "
+        @uniform static resolution: Vec2
+        @uniform @color static plain: Vec3 = vec3(.8, .4, .2)
+        @uniform @linear_color static light: Vec3 = vec3(.1, .3, .6)
+        @fragment fn shade(@position at: Vec4) -> Vec4 {
+            vec4(select(plain, 1.055 * pow(light, 1 / 2.4) - .055, at.x > resolution.x / 2), 1)
+        }";
+    let Some(mut desktop) = Desktop::start(&[("a.ql", source)]) else { return };
+    desktop.view("a.ql --size 640x300");
+    let picture = desktop.render("a.ql --size 300x300");
+    desktop.shows("the whole picture beside the panel", &picture);
+    for drawn in [picture[(0, 0)], picture[(299, 0)]] {
+        desktop.until(&format!("a swatch of {drawn:?}"), || {
+            desktop
+                .screenshot((640, 300))
+                .enumerate_pixels()
+                .filter(|&(x, _, color)| x >= 300 && *color == drawn)
+                .count()
+                > 300
+        });
+    }
+    desktop.xdotool("key Tab");
+    desktop.shows("the picture in the whole window", &desktop.render("a.ql --size 640x300"));
     desktop.quit();
 }
 

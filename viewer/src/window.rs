@@ -86,6 +86,13 @@ impl Application {
         events.exit();
     }
 
+    /// Gives the picture the part of the window that the panel leaves.
+    fn fit_picture(&mut self) {
+        let Some(screen) = &self.screen else { return };
+        let scale = egui_winit::pixels_per_point(&self.interface.context, &screen.window);
+        self.session.resize(self.interface.picture_size(screen.size(), scale));
+    }
+
     fn perform(&mut self, events: &ActiveEventLoop, action: Action) {
         let Some(Screen { window, .. }) = &self.screen else { return };
         match action {
@@ -101,6 +108,7 @@ impl Application {
     }
 
     fn repaint(&mut self, events: &ActiveEventLoop) -> Result<(), Error> {
+        self.fit_picture();
         let Some(screen) = &mut self.screen else { return Ok(()) };
         let size = screen.size();
         let Some((width, height)) = NonZeroU32::new(size.x).zip(NonZeroU32::new(size.y)) else { return Ok(()) };
@@ -112,7 +120,7 @@ impl Application {
 
         screen.surface.resize(width, height).map_err(unavailable)?;
         let mut buffer = screen.surface.buffer_mut().map_err(unavailable)?;
-        let picture = self.session.picture.as_ref().map(|picture| &picture.texture);
+        let picture = self.session.picture.as_ref().map(|picture| (&picture.texture, self.session.size));
         self.compositor.paint(&mut buffer, size, picture, &self.interface.context, output)?;
         screen.window.pre_present_notify();
         buffer.present().map_err(unavailable)?;
@@ -138,10 +146,7 @@ impl Application {
 impl ApplicationHandler<Event> for Application {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         match Screen::open(events, self.size, self.interface.context.clone()) {
-            Ok(screen) => {
-                self.session.resize(screen.size());
-                self.screen = Some(screen);
-            }
+            Ok(screen) => self.screen = Some(screen),
             Err(failure) => self.fail(events, failure),
         }
     }
@@ -166,7 +171,7 @@ impl ApplicationHandler<Event> for Application {
         let is_button = matches!(event, WindowEvent::MouseInput { .. });
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
-            WindowEvent::Resized(_) => self.session.resize(screen.size()),
+            WindowEvent::Resized(_) => self.fit_picture(),
             WindowEvent::Occluded(is_hidden) => self.session.is_hidden = is_hidden,
             WindowEvent::DroppedFile(path) => self.session.open(path),
             _ => self.pointer.follow(&event, &self.interface, &mut self.session),
@@ -178,6 +183,7 @@ impl ApplicationHandler<Event> for Application {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        self.fit_picture();
         let Some(screen) = &mut self.screen else { return };
         let wake_at = self.session.advance();
         if self.session.take_repaint_request() | self.repaint_at.take_if(|at| *at <= Instant::now()).is_some() {

@@ -4,15 +4,15 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 
 use egui::epaint::{ImageDelta, Primitive};
-use egui::{ClippedPrimitive, FullOutput, ImageData, TextureId};
-use glam::{UVec2, Vec2, Vec3, Vec4};
+use egui::{ClippedPrimitive, Color32, FullOutput, ImageData, TextureId};
+use glam::{UVec2, Vec2, Vec4};
 use qlpipe_api::{
     Blend, ColorTarget, ColorWrites, Draw, Filter, Format, Image, Mesh, Mipmaps, Options, Pass, Pipeline, Rect,
     Renderer, Result, Sampler, Shader, Target, Texture, Topology, Wrap,
 };
 
 /// What shows through a transparent picture.
-const BACKDROP: Vec3 = Vec3::new(30.0 / 255.0, 32.0 / 255.0, 38.0 / 255.0);
+pub(crate) const BACKDROP: Color32 = Color32::from_rgb(30, 32, 38);
 
 /// Compositing a window is too little work to gain from more threads.
 const MAX_THREADS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
@@ -24,6 +24,10 @@ pub(crate) struct Compositor {
     interface: Pipeline,
     /// egui changes its textures a patch at a time, so each one's image is kept.
     textures: HashMap<TextureId, (Image, Texture)>,
+}
+
+fn color(color: Color32) -> Vec4 {
+    Vec4::from(color.to_array().map(f32::from)) / 255.0
 }
 
 impl Compositor {
@@ -43,25 +47,28 @@ impl Compositor {
         Ok(Self { renderer, picture, interface, textures: HashMap::new() })
     }
 
+    /// `picture` comes with the size that it is shown at, in the top left of the window.
     pub fn paint(
         &mut self,
         pixels: &mut [u32],
         size: UVec2,
-        picture: Option<&Texture>,
+        picture: Option<(&Texture, UVec2)>,
         context: &egui::Context,
         output: FullOutput,
     ) -> Result<()> {
         output.textures_delta.set.iter().try_for_each(|(id, delta)| self.update_texture(*id, delta))?;
         let mut draws = Vec::new();
-        if let Some(picture) = picture {
-            let draw = Draw::new(&self.picture).with("picture", picture)?;
-            draws.push(draw.with("resolution", size.as_vec2())?.with("backdrop", BACKDROP)?);
+        let backdrop = color(BACKDROP).truncate();
+        if let Some((picture, shown)) = picture {
+            let area = Rect { x: 0, y: 0, width: shown.x, height: shown.y };
+            let draw = Draw::new(&self.picture).scissor(area).with("picture", picture)?;
+            draws.push(draw.with("resolution", shown.as_vec2())?.with("backdrop", backdrop)?);
         }
         for primitive in context.tessellate(output.shapes, output.pixels_per_point) {
             draws.extend(self.draw(&primitive, size, output.pixels_per_point)?);
         }
         let target = Target::new(pixels, size.x, size.y, Format::Bgra8)?;
-        self.renderer.render(Pass::new().color(target, BACKDROP.extend(0.0)), &draws)?;
+        self.renderer.render(Pass::new().color(target, backdrop.extend(0.0)), &draws)?;
         self.textures.retain(|id, _| !output.textures_delta.free.contains(id));
         Ok(())
     }
@@ -70,7 +77,6 @@ impl Compositor {
         let Primitive::Mesh(triangles) = &clipped.primitive else { return Ok(None) };
         let Some((_, atlas)) = self.textures.get(&triangles.texture_id) else { return Ok(None) };
         let vector = |point: egui::Pos2| Vec2::new(point.x, point.y);
-        let color = |color: egui::Color32| Vec4::from(color.to_array().map(f32::from)) / 255.0;
         let vertices = || triangles.vertices.iter();
         let mesh = Mesh::new(Topology::Triangles)
             .attribute("position", &vertices().map(|vertex| vector(vertex.pos)).collect::<Vec<_>>())

@@ -1,4 +1,4 @@
-// Spreads the scene's picture over the window, in front of a plain backdrop.
+// Spreads the scene's picture over its part of the window, in front of a plain backdrop.
 @uniform static resolution: Vec2
 @uniform static picture: Texture2D
 @uniform static backdrop: Vec3

@@ -73,6 +73,7 @@ pub(crate) struct Session {
     pub notice: Option<(String, Instant)>,
     /// Whether nobody can see the window.
     pub is_hidden: bool,
+    /// The part of the window that shows the picture.
     pub size: UVec2,
     orbit: Orbit,
     mouse: Option<Vec4>,

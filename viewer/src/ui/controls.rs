@@ -1,4 +1,4 @@
-//! The widgets for a uniform, chosen by its type and refined by `@range` and `@color`.
+//! The widgets for a uniform, chosen by its type and refined by `@range`, `@color` and `@linear_color`.
 
 use egui::{CollapsingHeader, ComboBox, DragValue, RichText, Slider, SliderClamping, Ui};
 use qlpipe_api::{Hint, Literal, Scalar, Type, Value};
@@ -101,12 +101,23 @@ fn vector(ui: &mut Ui, name: RichText, kind: Scalar, bits: &mut [u32], hint: Hin
         if hint.is_color {
             // Alpha has its own field, so the picker leaves it alone.
             let mut color = [0, 1, 2].map(|channel| f32::from_bits(bits[channel]).clamp(0.0, 1.0));
-            if ui.color_edit_button_rgb(&mut color).changed() {
+            if pick_color(ui, &mut color, hint.is_linear) {
                 bits[..3].copy_from_slice(&color.map(f32::to_bits));
             }
         }
         bits.iter_mut().for_each(|bits| component(ui, bits, None));
     });
+}
+
+/// A swatch of the colour as the picture would show it, which opens a picker. Returns whether the user changed it.
+fn pick_color(ui: &mut Ui, color: &mut [f32; 3], is_linear: bool) -> bool {
+    if is_linear {
+        return ui.color_edit_button_rgb(color).changed();
+    }
+    let mut bytes = color.map(|channel| (255.0 * channel).round() as u8);
+    let has_changed = ui.color_edit_button_srgb(&mut bytes).changed();
+    *color = bytes.map(|byte| f32::from(byte) / 255.0);
+    has_changed
 }
 
 fn scalar(ui: &mut Ui, literal: &mut Literal, range: Option<(f64, f64)>) {

@@ -80,7 +80,8 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     pub fn follow(&mut self, event: &WindowEvent, interface: &Interface, session: &mut Session) {
-        let is_on_picture = |position| !interface.has_pointer(position);
+        let width = f64::from(session.size.x);
+        let is_on_picture = |position: DVec2| position.x < width && !interface.has_pointer(position);
         match *event {
             WindowEvent::ModifiersChanged(modifiers) => self.has_shift = modifiers.state().shift_key(),
             WindowEvent::CursorMoved { position, .. } => {

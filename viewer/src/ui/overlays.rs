@@ -2,19 +2,14 @@
 
 use std::time::Duration;
 
-use egui::text::LayoutJob;
-use egui::{Align2, Area, Color32, Context, FontId, Grid, Order, Rect, RichText, ScrollArea, Stroke, TextFormat};
+use egui::{Align2, Area, Context, Grid, Order, Rect, RichText, Stroke};
 
 use super::input::BINDINGS;
-use super::theme;
+use super::{diagnostic, theme};
 use crate::session::Session;
 
 /// How long a notice stays.
 const NOTICE: Duration = Duration::from_secs(3);
-
-/// The most of an error that is laid out. The terminal has all of it.
-const MAX_LINES: usize = 200;
-const MAX_COLUMNS: usize = 400;
 
 pub(super) fn error(context: &Context, space: Rect, session: &Session) {
     let Some(error) = session.load_error.as_ref().or(session.fault.as_ref()) else { return };
@@ -22,31 +17,9 @@ pub(super) fn error(context: &Context, space: Rect, session: &Session) {
     Area::new("error".into()).fixed_pos(space.left_top()).fade_in(false).show(context, |ui| {
         theme::card().stroke(Stroke::new(2.0, theme::ERROR)).show(ui, |ui| {
             ui.set_max_size(room);
-            ScrollArea::vertical().max_height(room.y).show(ui, |ui| ui.label(highlight(&error.plain)));
+            diagnostic::show(ui, &error.plain, room);
         });
     });
-}
-
-/// Colours a diagnostic as a terminal would: its headline, its gutter, and the marks under its source.
-fn highlight(diagnostic: &str) -> LayoutJob {
-    let mut job = LayoutJob::default();
-    let mut add = |text: &str, color| job.append(text, 0.0, TextFormat::simple(FontId::monospace(13.5), color));
-    for (index, line) in diagnostic.lines().take(MAX_LINES).enumerate() {
-        let line = &line[..line.floor_char_boundary(MAX_COLUMNS)];
-        let split = |mark: &str| line.split_at(line.find(mark).map_or(0, |at| at + mark.len()));
-        let is_gutter = |text: &str| text.chars().all(|it| matches!(it, '0'..='9' | ' ' | '|'));
-        let ((head, tail), head_color, tail_color) = match split("|") {
-            _ if line.starts_with("error") => (split(":"), theme::ERROR, Color32::WHITE),
-            _ if line.starts_with("warning") => (split(":"), theme::WARNING, Color32::WHITE),
-            (gutter, marks) if gutter.trim() == "|" => ((gutter, marks), theme::ACCENT, theme::ERROR),
-            (gutter, code) if is_gutter(gutter) => ((gutter, code), theme::ACCENT, theme::TEXT),
-            _ => (("", line), theme::TEXT, theme::TEXT),
-        };
-        add(if index > 0 { "\n" } else { "" }, theme::TEXT);
-        add(head, head_color);
-        add(tail, tail_color);
-    }
-    job
 }
 
 pub(super) fn notice(context: &Context, space: Rect, session: &Session) {

@@ -3,18 +3,21 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use egui::{Align2, Area, Button, Color32, Context, DragValue, Rect, RichText, ScrollArea, Sense, Slider, Ui, vec2};
+use egui::{
+    Button, Color32, Context, DragValue, Frame, Rect, RichText, ScrollArea, Sense, SidePanel, Slider, Ui, vec2,
+};
 use qlpipe_api::Width;
 use qlpipe_scene::gallery;
 
 use super::controls;
 use super::input::Action;
 use super::theme::{self, faint, row, section};
+use crate::paint::BACKDROP;
 use crate::session::{Command, Direction, Session};
 use crate::worker::{Description, Picture, Probe};
 
-/// The width of the panel's contents, in points.
-const WIDTH: f32 = 284.0;
+/// In points.
+pub(super) const WIDTH: f32 = 340.0;
 
 /// The parts of a frame's cost, in its order.
 const STAGES: [(&str, Color32); 5] = [
@@ -25,10 +28,9 @@ const STAGES: [(&str, Color32); 5] = [
     ("serial", Color32::from_rgb(130, 138, 156)),
 ];
 
-/// Shows it at the top right of `space`, and returns where it is.
-pub(super) fn show(context: &Context, space: Rect, session: &Session, actions: &mut Vec<Action>) -> Rect {
-    let area = Area::new("panel".into()).pivot(Align2::RIGHT_TOP).fixed_pos(space.right_top()).fade_in(false);
-    let contents = |ui: &mut Ui| {
+/// Docks it at the right of the window, `width` points wide.
+pub(super) fn show(context: &Context, width: f32, session: &Session, actions: &mut Vec<Action>) {
+    let mut contents = |ui: &mut Ui| {
         heading(ui, session, actions);
         let Some(scene) = &session.scene else { return };
         if scene.is_animated {
@@ -40,15 +42,15 @@ pub(super) fn show(context: &Context, space: Rect, session: &Session, actions: &
         pixel(ui, session.probe.as_ref());
         warnings(ui, scene);
     };
-    let shown = area.show(context, |ui| {
-        theme::card().show(ui, |ui| {
-            let height = (space.height() - 2.0 * theme::PADDING).max(0.0);
-            ui.set_width(WIDTH);
-            ui.set_max_height(height);
-            ScrollArea::vertical().max_height(height).auto_shrink([false, true]).show(ui, contents);
-        })
+    let frame = Frame::new().fill(theme::PANEL).inner_margin(theme::PADDING);
+    let panel = SidePanel::right("panel").exact_width(width).resizable(false).show_separator_line(false).frame(frame);
+    panel.show(context, |ui| {
+        // Only a very narrow window makes it scroll sideways.
+        ScrollArea::new([width < WIDTH, true]).auto_shrink(false).show(ui, |ui| {
+            ui.set_width(if width < WIDTH { WIDTH - 2.0 * theme::PADDING } else { ui.available_width() });
+            contents(ui);
+        });
     });
-    shown.response.rect
 }
 
 fn heading(ui: &mut Ui, session: &Session, actions: &mut Vec<Action>) {
@@ -136,7 +138,7 @@ fn machine(ui: &mut Ui, session: &Session, scene: &Description, actions: &mut Ve
     section(ui, "Machine", |ui| drop(ui.label(faint(&scene.renderer).small())));
     row(ui, "vector bits".into(), |ui| {
         for width in Width::ALL {
-            let button = Button::new(width.bits().to_string()).selected(width == scene.width).min_size(vec2(60.0, 0.0));
+            let button = Button::new(width.bits().to_string()).selected(width == scene.width).min_size(vec2(56.0, 0.0));
             let button = ui.add_enabled(width.bits() <= Width::widest().bits(), button);
             if button.on_disabled_hover_text("This CPU cannot run it").clicked() {
                 actions.push(Command::UseWidth(width).into());
@@ -161,7 +163,11 @@ fn pixel(ui: &mut Ui, probe: Option<&Probe>) {
     let Some(Probe { color: [red, green, blue, alpha], targets, printed, .. }) = probe else { return };
     row(ui, "colour".into(), |ui| {
         let (swatch, _) = ui.allocate_exact_size(vec2(44.0, 18.0), Sense::hover());
-        ui.painter().rect_filled(swatch, 5, Color32::from_rgb(*red, *green, *blue));
+        ui.painter().rect_filled(
+            swatch,
+            5,
+            BACKDROP.lerp_to_gamma(Color32::from_rgb(*red, *green, *blue), f32::from(*alpha) / 255.0),
+        );
         ui.monospace(format!("#{red:02x}{green:02x}{blue:02x}{alpha:02x}"));
     });
     for (name, channels) in targets {

@@ -8,6 +8,7 @@ pub const GAP: f32 = 12.0;
 /// From a card's edge to its contents.
 pub const PADDING: f32 = 14.0;
 
+pub const PANEL: Color32 = Color32::from_rgb(17, 19, 26);
 pub const TEXT: Color32 = Color32::from_rgb(226, 230, 238);
 pub const FAINT: Color32 = Color32::from_rgb(146, 155, 172);
 pub const ACCENT: Color32 = Color32::from_rgb(104, 176, 255);
@@ -52,7 +53,7 @@ pub fn apply(context: &Context) {
     });
 }
 
-/// The background of the panel and the overlays, which keeps them legible over any picture.
+/// The background of the overlays, which keeps them legible over any picture.
 pub fn card() -> Frame {
     let (fill, edge) = (Color32::from_rgba_unmultiplied(17, 19, 26, 238), Color32::from_white_alpha(24));
     Frame::new().fill(fill).stroke(Stroke::new(1.0, edge)).corner_radius(10).inner_margin(PADDING)
@@ -73,7 +74,7 @@ pub fn section(ui: &mut Ui, title: &str, aside: impl FnOnce(&mut Ui)) {
 
 /// A line with a name in a column of its own. Returns the name's response.
 pub fn row(ui: &mut Ui, name: RichText, contents: impl FnOnce(&mut Ui)) -> egui::Response {
-    const NAME_WIDTH: f32 = 84.0;
+    const NAME_WIDTH: f32 = 112.0;
     let line = ui.horizontal(|ui| {
         let label = ui.scope(|ui| {
             ui.set_width(NAME_WIDTH);

@@ -11,9 +11,6 @@ use super::Message;
 /// The uniforms that a scene fills in from its camera.
 const CAMERA: [&str; 3] = ["eye", "view", "projection"];
 
-/// The others that it fills in, which get no control either.
-const FILLED: [&str; 6] = ["resolution", "time", "frame", "mouse", "model", "normal_matrix"];
-
 pub(crate) struct Description {
     pub input: PathBuf,
     /// The renderer string.
@@ -70,17 +67,15 @@ impl Description {
 
 fn controls(scene: &Scene) -> Vec<Control> {
     let (mut controls, mut positions) = (Vec::<Control>::new(), HashMap::new());
-    for draw in scene.draws().flatten() {
-        let shader = draw.pipeline().shader();
-        for (name, ty) in shader.uniforms().filter(|(name, _)| !CAMERA.contains(name) && !FILLED.contains(name)) {
-            let Some(value) = draw.get(name) else { continue };
-            let at = *positions.entry(name).or_insert(controls.len());
-            match controls.get_mut(at) {
-                Some(control) => control.is_mixed |= control.value != value,
-                None => {
-                    let (name, ty, hint) = (name.to_owned(), ty.clone(), shader.hint(name));
-                    controls.push(Control { name, ty, hint, value, is_mixed: false });
-                }
+    for (draw, name, ty) in scene.adjustable_uniforms() {
+        let Some(value) = draw.get(name) else { continue };
+        let at = *positions.entry(name).or_insert(controls.len());
+        match controls.get_mut(at) {
+            Some(control) => control.is_mixed |= control.value != value,
+            None => {
+                let mut hint = draw.pipeline().shader().hint(name);
+                hint.is_linear |= scene.encodes_srgb();
+                controls.push(Control { name: name.to_owned(), ty: ty.clone(), hint, value, is_mixed: false });
             }
         }
     }
