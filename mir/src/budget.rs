@@ -21,6 +21,12 @@ pub struct LoopBudget {
     pub cost: u32,
 }
 
+impl LoopBudget {
+    /// The largest bound that a front end gives a loop of the user's. A longer loop may well be left early, and so is not
+    /// charged all at once.
+    pub const MAX_BOUND: u32 = 1024;
+}
+
 /// The state of the budget rules within the loops that are running, in any open call. The default is for none.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Meter {

@@ -28,8 +28,6 @@ pub(super) const WORK: usize = if cfg!(fuzzing) { 40_000 } else { 4_000_000 };
 pub(super) const CONSTANT_STEPS: u64 = if cfg!(fuzzing) { 30_000 } else { 30_000_000 };
 /// And for all the constants together, which also bounds the memory that their values take.
 pub(super) const ALL_CONSTANT_STEPS: u64 = 4 * CONSTANT_STEPS;
-/// The longest loop that is charged to the budget all at once. A longer one may well be left early.
-pub(super) const LOOP_BOUND: i128 = 1024;
 pub(super) const UNIFORM_WORDS: usize = 1 << 22;
 
 pub(super) fn exceeded(span: Span, message: impl Into<String>) -> Box<Diagnostic> {

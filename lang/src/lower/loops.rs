@@ -164,7 +164,7 @@ impl<'a> Lowerer<'a, '_> {
         let load = |local| code.term(code.compute(Expression::Load(local)));
         let [first, last] = [start, end].map(|term| known(term.operand).map(eval::integer));
         let trips = first.zip(last).map(|(first, last)| (last - first + i128::from(inclusive)).max(0));
-        let bound = trips.filter(|&trips| trips <= limits::LOOP_BOUND).map(|trips| trips as u32);
+        let bound = trips.filter(|&trips| trips <= LoopBudget::MAX_BOUND.into()).map(|trips| trips as u32);
 
         let counter = code.local(scalar);
         code.push(Statement::Store(counter, start.operand));

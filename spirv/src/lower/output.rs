@@ -1,0 +1,145 @@
+//! A stage's outputs: what its output variables hold when it ends.
+
+use std::collections::BTreeMap;
+
+use qlpipe_mir::build::Term;
+use qlpipe_mir::{FragmentOutput, Output, Scalar, Shader, VertexOutput};
+use spirv::{BuiltIn, Decoration, StorageClass};
+
+use super::Lowerer;
+use super::input::clip_distance;
+use super::pointer::Place;
+use super::port::{Port, ports, wire};
+use super::variable::Variable;
+use crate::OutputSlot;
+use crate::error::{Error, Result, check_types, unsupported};
+
+/// One scalar of an output variable.
+struct Final<'a> {
+    variable: Variable,
+    port: Port,
+    value: Term<'a>,
+    is_written: bool,
+}
+
+fn unsupported_output(built_in: BuiltIn, position: u8) -> Error {
+    unsupported(format!("writing scalar {position} of the built-in {built_in:?} in this stage"))
+}
+
+impl<'a> Lowerer<'a> {
+    fn final_values(&mut self) -> Result<Vec<Final<'a>>> {
+        let mut all = Vec::new();
+        for id in &self.stage.entry_point.interface {
+            let Some(variable) = self.state.globals.get(id).filter(|it| it.class == StorageClass::Output).cloned()
+            else {
+                continue;
+            };
+            self.current = variable.declaration;
+            let (ports, pointer) = (ports(self.module, &variable)?, self.pointer(*id)?);
+            let values = self.load(&pointer)?;
+            let values = self.make(&variable.ty, &values)?.scalars;
+            let mut is_written = vec![false; ports.len()];
+            if let Place::Leaves(leaves) = &pointer.place {
+                for (cell, (_, positions)) in leaves.cells.iter().zip(variable.ty.leaf_positions()) {
+                    positions.into_iter().for_each(|at| is_written[at as usize] = self.state.written.contains(cell));
+                }
+            }
+            for ((port, value), is_written) in ports.into_iter().zip(values.iter()).zip(is_written) {
+                all.push(Final {
+                    variable: variable.clone(),
+                    port,
+                    value: value.convert(wire(value.scalar())?),
+                    is_written,
+                });
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) fn vertex_outputs(&mut self) -> Result<Vec<(VertexOutput, Term<'a>)>> {
+        let mut outputs: Vec<_> = (0..4).map(|axis| (VertexOutput::Position(axis), self.zero(Scalar::F32))).collect();
+        let mut by_location = BTreeMap::new();
+        for Final { variable, port, value, .. } in self.final_values()?.into_iter().filter(|it| it.is_written) {
+            self.current = variable.declaration;
+            let output = match port {
+                Port::User(at, ..) => {
+                    by_location.insert(at, value);
+                    continue;
+                }
+                Port::BuiltIn(BuiltIn::Position, axis @ 0..4) => VertexOutput::Position(axis),
+                Port::BuiltIn(BuiltIn::PointSize, 0) => VertexOutput::PointSize,
+                Port::BuiltIn(BuiltIn::ClipDistance, position @ 0..Shader::MAX_CLIP_DISTANCES) => {
+                    by_location.insert(clip_distance(position), value);
+                    VertexOutput::ClipDistance(position)
+                }
+                Port::BuiltIn(built_in, position) => return Err(unsupported_output(built_in, position)),
+            };
+            check_types(value.scalar() == Scalar::F32)?;
+            set(&mut outputs, output, value);
+        }
+        for ((id, varying), at) in self.shared.result.shader.varyings.iter().zip(&self.shared.varyings) {
+            let value = by_location.get(at).map_or(self.zero(varying.scalar), |&value| match value.scalar() {
+                Scalar::F32 if varying.scalar != Scalar::F32 => value.canonical_bits(varying.scalar),
+                _ => value.bitcast(varying.scalar),
+            });
+            outputs.push((VertexOutput::Varying(id), value));
+        }
+        Ok(outputs)
+    }
+
+    pub(super) fn fragment_outputs(&mut self) -> Result<Vec<(FragmentOutput, Term<'a>)>> {
+        let (mut outputs, mut colors) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
+        for Final { variable, port, value, is_written } in self.final_values()? {
+            self.current = variable.declaration;
+            match port {
+                Port::User(at, ..) => {
+                    let index = self.module.decoration(variable.id, Decoration::Index).unwrap_or(0);
+                    let (_, channels) =
+                        colors.entry(OutputSlot { index, location: at.location }).or_insert((variable, Vec::new()));
+                    check_types(channels.first().is_none_or(|first: &Term<'_>| first.scalar() == value.scalar()))?;
+                    channels.resize(channels.len().max(at.component as usize + 1), self.zero(value.scalar()));
+                    channels[at.component as usize] = value;
+                }
+                Port::BuiltIn(BuiltIn::FragDepth, 0) if is_written => {
+                    check_types(value.scalar() == Scalar::F32)?;
+                    self.trace_output(None, &[value]);
+                    set(&mut outputs, FragmentOutput::Depth, value);
+                }
+                Port::BuiltIn(BuiltIn::SampleMask, 0) if is_written => {
+                    set(&mut outputs, FragmentOutput::SampleMask, value.convert(Scalar::U32));
+                }
+                Port::BuiltIn(built_in, position) if is_written && built_in != BuiltIn::SampleMask => {
+                    return Err(unsupported_output(built_in, position));
+                }
+                Port::BuiltIn(..) => {}
+            }
+        }
+        for (slot, (variable, channels)) in colors {
+            self.current = variable.declaration;
+            let name = match (self.module.name(variable.id), variable.ty.component()) {
+                (Some(name), Ok(_)) => name.to_owned(),
+                (name, _) => format!("{}{}", name.unwrap_or("color"), slot.location),
+            };
+            self.trace_output(Some(&name), &channels);
+            let output =
+                Output { name, scalar: channels[0].scalar(), components: channels.len() as u8, span: self.span() };
+            let id = self.shared.result.shader.outputs.push(output);
+            self.shared.result.slots.outputs.push(slot);
+            outputs.extend((0..).zip(channels).map(|(channel, value)| (FragmentOutput::Color(id, channel), value)));
+            if outputs.len() > Shader::MAX_STAGE_SCALARS {
+                return Err(crate::error::too_large(format!(
+                    "a stage returns more than {} scalars",
+                    Shader::MAX_STAGE_SCALARS
+                )));
+            }
+        }
+        Ok(outputs)
+    }
+}
+
+fn set<'a, T: PartialEq>(outputs: &mut Vec<(T, Term<'a>)>, output: T, value: Term<'a>) {
+    match outputs.iter_mut().find(|(own, _)| *own == output) {
+        Some((_, old)) => *old = value,
+        None => outputs.push((output, value)),
+    }
+}
