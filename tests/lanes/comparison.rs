@@ -20,6 +20,8 @@ pub struct Effects {
     pub printed: Vec<(Invocation, String)>,
     /// The arguments of the host's `record`.
     pub recorded: Vec<u32>,
+    /// The words of all the buffers.
+    pub stored: Vec<u32>,
 }
 
 /// The first fault of a draw.
@@ -92,6 +94,7 @@ fn compare(expected: &Observation, found: &Observation) -> Result<(), String> {
         (Ok(expected), Ok(found)) => {
             compare_lists("line", &expected.printed, &found.printed)?;
             compare_lists("pixel", &expected.pixels, &found.pixels)?;
+            compare_lists("word", &expected.stored, &found.stored)?;
             compare_lists("call", &expected.recorded, &found.recorded)
         }
         _ => compare_lists("fault", &[expected.as_ref().err()], &[found.as_ref().err()]),
@@ -108,12 +111,15 @@ fn compare_lists<T: Debug + PartialEq>(what: &str, expected: &[T], found: &[T]) 
 #[test]
 fn each_kind_of_difference_is_noticed() {
     let case = |body: &str| Case {
-        source: format!("extern \"c\" fn record(word: U32) -> U32\nfn run(x: U32, y: U32) -> UVec4 {{ {body} }}"),
+        source: format!(
+            "extern \"c\" fn record(word: U32) -> U32\n@uniform static cells: Buffer[UVec4]\nfn run(x: U32, y: U32) -> UVec4 {{ {body} }}"
+        ),
     };
     for (what, original, altered) in [
         ("pixel", "uvec4(x)", "uvec4(if x == 18 && y == 8 { 0 } else { x })"),
         ("line", "print(x); uvec4(x)", "print(x | 16); uvec4(x)"),
         ("call", "record(x); uvec4(x)", "record(x); record(x); uvec4(x)"),
+        ("word", "cells[y * 32 + x].y = 1; uvec4(x)", "cells[y * 32 + x].y = 2; uvec4(x)"),
         ("fault", "assert(x != 3); uvec4(x)", "assert(x != 4); uvec4(x)"),
     ] {
         let original = case(original);

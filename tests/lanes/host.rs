@@ -58,6 +58,11 @@ fn texture(resource: &Resource) -> Texture {
     Texture::from_layers(ty.dimension, &layers.iter().collect::<Vec<_>>(), Mipmaps::Generate).unwrap()
 }
 
+/// What every buffer starts with. It is a `Buffer[UVec4]` with 32 cells to a row, so that a helper has its own too.
+pub fn buffer_words() -> Vec<u32> {
+    (0..4 * 1024).map(|word: u32| word.wrapping_mul(0x9e37_79b9) >> 20).collect()
+}
+
 pub fn is_slice(resource: &Resource) -> bool {
     matches!(resource.ty, Type::Slice(_))
 }

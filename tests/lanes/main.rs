@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `QLPIPE_LANES_ALL` | Tries every register count at each width |
 //! | `QLPIPE_LANES_PAIRS=3` | On how many of those twelve pairs a random program runs. Three have every width |
-//! | `QLPIPE_LANES_SEEDS=100..2000` | Which random programs to try. `scripts/random-programs` makes long runs |
+//! | `QLPIPE_LANES_SEEDS=100..2000` | Which random programs and kernels to try. `scripts/random-programs` makes long runs |
 
 mod case;
 mod comparison;

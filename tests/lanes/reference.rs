@@ -6,19 +6,20 @@ use crate::host::{self, Callbacks};
 use qlpipe::{Invocation, Literal, Rect, Shader};
 use qlpipe_lang::arena::{Arena, Handle};
 use qlpipe_lang::interpret::{Error, Host, Interpreter, Lane, Outcome};
-use qlpipe_lang::mir::{self, FragmentInput, Function, ResourceId, VertexInput, VertexOutput};
+use qlpipe_lang::mir::{self, BufferId, FragmentInput, Function, ResourceId, VertexInput, VertexOutput};
 use std::collections::BTreeMap;
 
 /// Far more than a case needs. It ends the endless loops that reducing a random program can make.
 const STEP_LIMIT: u64 = 2_000_000;
 
-struct Surroundings {
+struct TestHost {
     callbacks: Callbacks,
     resources: Arena<ResourceId, [Vec<u32>; 3]>,
+    buffers: Arena<BufferId, Vec<u32>>,
     printed: [Vec<String>; 4],
 }
 
-impl Host for Surroundings {
+impl Host for TestHost {
     fn resource_word(&mut self, resource: ResourceId, index: u32) -> u32 {
         self.resources[resource][2].get(index as usize).copied().unwrap_or(0)
     }
@@ -29,6 +30,10 @@ impl Host for Surroundings {
 
     fn resource_state(&mut self, resource: ResourceId, word: u32) -> u32 {
         self.resources[resource][0].get(word as usize).copied().unwrap_or(0)
+    }
+
+    fn buffer(&mut self, buffer: BufferId) -> &mut [u8] {
+        bytemuck::cast_slice_mut(&mut self.buffers[buffer])
     }
 
     fn call(&mut self, function: &Function, arguments: &[Literal]) -> Result<Option<Literal>, String> {
@@ -43,7 +48,7 @@ impl Host for Surroundings {
 struct Run<'a> {
     shader: &'a mir::Shader,
     interpreter: Interpreter<'a>,
-    host: Surroundings,
+    host: TestHost,
     /// How each invocation ended and what it printed, by row and column.
     ended: BTreeMap<(u32, u32), (Outcome, Vec<String>)>,
 }
@@ -99,7 +104,12 @@ pub fn interpret(case: &Case, shader: &Shader, stage: Stage, view: Rect) -> Resu
         step_limit: Some(STEP_LIMIT),
     };
     let resources = shader.resources.map(host::resource_words);
-    let host = Surroundings { callbacks: Callbacks::new(), resources, printed: Default::default() };
+    let host = TestHost {
+        callbacks: Callbacks::new(),
+        resources,
+        buffers: shader.buffers.map(|_| host::buffer_words()),
+        printed: Default::default(),
+    };
     let mut run = Run { shader, interpreter, host, ended: BTreeMap::new() };
     let side = if stage == Stage::Fragment { 2 } else { 1 };
     let starts = |first: u32, count: u32| (first - first % side..first + count).step_by(side as usize);
@@ -130,5 +140,6 @@ pub fn interpret(case: &Case, shader: &Shader, stage: Stage, view: Rect) -> Resu
         }
         printed.extend(lines.into_iter().map(|line| (invocation, line)));
     }
-    Ok(Ok(Effects { pixels, printed, recorded: run.host.callbacks.take_recorded() }))
+    let stored = run.host.buffers.values().flatten().copied().collect();
+    Ok(Ok(Effects { pixels, printed, stored, recorded: run.host.callbacks.take_recorded() }))
 }

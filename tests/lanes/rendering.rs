@@ -5,8 +5,8 @@ use crate::comparison::{CLEAR, Effects, Observation, Stop};
 use crate::host::{self, Callbacks};
 use qlpipe::glam::UVec4;
 use qlpipe::{
-    CodeCache, Draw, Error, Format, Image, Machine, Mesh, Options, Pass, Rect, Registers, Renderer, Shader, Topology,
-    Width,
+    Buffer, CodeCache, Draw, Error, Format, Image, Machine, Mesh, Options, Pass, Rect, Registers, Renderer, Shader,
+    Topology, Width,
 };
 use std::io::Write;
 use std::sync::Once;
@@ -40,6 +40,7 @@ pub struct Compiled {
     renderer: Renderer,
     draw: Draw,
     callbacks: Callbacks,
+    buffer_names: Vec<String>,
     area: Rect,
 }
 
@@ -61,19 +62,27 @@ impl Compiled {
         if stage == Stage::Vertex {
             draw = draw.mesh(&Mesh::new(Topology::Points).vertices(area.width)).instances(area.height);
         }
-        Ok(Self { renderer, draw, callbacks, area })
+        let buffer_names = shader.mir().buffers.values().map(|buffer| buffer.name.clone()).collect();
+        Ok(Self { renderer, draw, callbacks, buffer_names, area })
     }
 
     pub fn render(&self, view: Rect) -> qlpipe::Result<Observation> {
         let mut image = Image::new(self.area.width, self.area.height, Format::Rgba32Uint)?;
         let pass = Pass::new().color(&mut image, UVec4::from(CLEAR)).print_limit(usize::MAX);
-        let outcome = self.renderer.render(pass, [&self.draw.clone().scissor(view)]);
+        let (mut draw, mut buffers) = (self.draw.clone().scissor(view), Vec::new());
+        for name in &self.buffer_names {
+            let buffer = Buffer::new(&host::buffer_words())?;
+            draw.set(name, &buffer)?;
+            buffers.push(buffer);
+        }
+        let outcome = self.renderer.render(pass, [&draw]);
         let recorded = self.callbacks.take_recorded();
         match outcome {
             Ok(report) => Ok(Ok(Effects {
                 pixels: image.words().as_chunks().0.to_vec(),
                 printed: report.printed.into_iter().map(|line| (line.invocation, line.text)).collect(),
                 recorded,
+                stored: buffers.iter().flat_map(Buffer::read::<u32>).collect(),
             })),
             Err(Error::Fault { invocation, errors, .. }) => {
                 let fault = &errors.diagnostics[0];

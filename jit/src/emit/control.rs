@@ -128,10 +128,12 @@ impl<'c> Emitter<'_, '_, 'c> {
             Inst::Check(condition, fault) => self.check(&self.value(*condition), *fault),
             Inst::CheckBudget(left, fault) => self.check_budget(*left, *fault),
             Inst::Charge(units) => self.charge(*units),
-            Inst::Load { result, address } => {
-                self.set(*result, self.load(*address, self.stage.graph.nodes[*result].ty))
+            Inst::Load { results, address } => {
+                let types: Vec<_> = results.iter().map(|&result| self.stage.graph.nodes[result].ty).collect();
+                let values = self.load(*address, &types);
+                results.iter().zip(values).for_each(|(&result, value)| self.set(result, value));
             }
-            Inst::Write { address, value } => self.write(*address, *value),
+            Inst::Write { address, values } => self.write(*address, values),
             Inst::Atomic { result, op, address, value } => self.set(*result, self.atomic(*op, *address, *value)),
             Inst::Barrier(live) => self.barrier(live),
             Inst::Discard => {

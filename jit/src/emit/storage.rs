@@ -5,16 +5,19 @@
 //! | Uniform, or equal within runs of lanes | A scalar load and a broadcast | One scalar store, if the value is uniform too |
 //! | Consecutive within runs of lanes | A vector load | A vector store |
 //! | Any other | A gather | A lane at a time |
+//!
+//! A row of adjacent words is transposed instead, unless it is partly out of range or, for a store, a lane is off.
 
 use super::{Emitter, Evaluator};
-use crate::abi::{Bindings, BufferView};
-use crate::llvm::{Lanes, LanesVar, Ptr, Val, field};
+use crate::abi::{Bindings, BufferView, Row};
+use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows, store_rows};
 use crate::opt::{Node, Stride};
 use qlpipe_mir::{Address, AtomicOp, BinaryOp, Literal, Scalar, Storage, alignment, eval};
 use std::mem::offset_of;
 
 /// A shorter run of lanes than this is not worth an access of its own.
 const MIN_RUN: usize = 4;
+const WORD_BYTES: u32 = 4;
 
 /// Where a storage is. Its size is below 2^31, so an offset that is in range is not negative as an `I32`.
 #[derive(Clone, Copy)]
@@ -31,7 +34,11 @@ impl<'c> View<'c> {
 
     /// Whether a `ty` at each offset lies within it.
     fn contains(self, offsets: Val<'c>, ty: Scalar) -> Val<'c> {
-        offsets.less(self.size - self.size.min(ty.bytes() - 1))
+        self.contains_bytes(offsets, ty.bytes())
+    }
+
+    fn contains_bytes(self, offsets: Val<'c>, bytes: u32) -> Val<'c> {
+        offsets.less(self.size - self.size.min(bytes - 1))
     }
 
     fn load(self, offset: Val<'c>, ty: Scalar) -> Val<'c> {
@@ -74,6 +81,12 @@ impl<'c> Access<'c> {
     /// What a lane needs to make the access on its own: these, then the offset, then any buffer.
     fn arguments(&self, others: impl IntoIterator<Item = Lanes<'c>>) -> Vec<Lanes<'c>> {
         others.into_iter().chain([self.offsets.clone()]).chain(self.buffer.clone()).collect()
+    }
+
+    /// The access to the word that many after this one.
+    fn word(&self, position: usize) -> Self {
+        let offsets = self.offsets.map(|offset| offset + position as u32 * WORD_BYTES);
+        Self { offsets, buffer: self.buffer.clone(), stride: self.stride }
     }
 
     /// The length of the runs in which the offset grows by this much, if there are any.
@@ -138,15 +151,53 @@ impl<'c> Emitter<'_, '_, 'c> {
         Val::concatenate(&(0..self.code.machine.register_lanes()).step_by(run).map(part).collect::<Vec<_>>())
     }
 
-    pub(super) fn load(&self, address: Address<Node>, ty: Scalar) -> Lanes<'c> {
-        let (code, access) = (self.code, self.storage_access(address, alignment(ty, false)));
-        let Some(view) = self.shared_view(&access) else {
-            return self.map_lanes(self.mask.get().bits(), &access.arguments([]), ty, |_, arguments| {
-                let (view, offset) = self.lane_view(arguments);
-                view.load(offset, ty)
-            });
+    /// Loads consecutive scalars of these types. If there are several, they are words.
+    pub(super) fn load(&self, address: Address<Node>, types: &[Scalar]) -> Vec<Lanes<'c>> {
+        let access = self.storage_access(address, alignment(types[0], false));
+        match self.shared_view(&access) {
+            Some(view) if types.len() > 1 && access.run(0).is_none() => self.load_row(view, &access, types),
+            _ => types.iter().enumerate().map(|(word, &ty)| self.load_scalar(&access.word(word), ty)).collect(),
+        }
+    }
+
+    fn load_each_lane(&self, access: &Access<'c>, ty: Scalar) -> Lanes<'c> {
+        self.map_lanes(self.mask.get().bits(), &access.arguments([]), ty, |_, arguments| {
+            let (view, offset) = self.lane_view(arguments);
+            view.load(offset, ty)
+        })
+    }
+
+    fn load_row(&self, view: View<'c>, access: &Access<'c>, types: &[Scalar]) -> Vec<Lanes<'c>> {
+        let (code, words, lanes) = (self.code, types.len(), self.code.machine.register_lanes());
+        let row_bytes = words as u32 * WORD_BYTES;
+        let is_packed = access.run(row_bytes) == Some(lanes);
+        let (offsets, bytes) = match is_packed {
+            true => (access.offsets.clone(), row_bytes),
+            false => (self.mask.get().select(&access.offsets, &code.literal(0u32).into()), size_of::<Row>() as u32),
         };
-        let offsets = &access.offsets;
+        let load = |register| -> Vec<_> {
+            if !is_packed {
+                return load_rows(&view.start.addresses(offsets.register(register), 1)).into();
+            }
+            let all = view.run_at(offsets.register(register), 0).load(Scalar::F32, words * lanes);
+            (0..words).map(|word| all.shuffle((0..lanes).map(|lane| lane * words + word))).collect()
+        };
+        let results: Vec<_> = types.iter().map(|&ty| LanesVar::zeroed(code, ty, Some(self.stage.registers))).collect();
+        code.if_else(offsets.map(|offsets| !view.contains_bytes(offsets, bytes)).any(), |is_partial| {
+            let registers: Vec<_> = (0..self.stage.registers).filter(|_| !is_partial).map(load).collect();
+            for (word, (result, &ty)) in results.iter().zip(types).enumerate() {
+                result.set(&match is_partial {
+                    true => self.load_each_lane(&access.word(word), ty),
+                    false => registers.iter().map(|row| row[word].bitcast(ty)).collect(),
+                });
+            }
+        });
+        results.iter().map(LanesVar::get).collect()
+    }
+
+    fn load_scalar(&self, access: &Access<'c>, ty: Scalar) -> Lanes<'c> {
+        let Some(view) = self.shared_view(access) else { return self.load_each_lane(access, ty) };
+        let (code, offsets) = (self.code, &access.offsets);
         if let Some(offset) = offsets.uniform() {
             return view.load(offset, ty).into();
         }
@@ -171,17 +222,51 @@ impl<'c> Emitter<'_, '_, 'c> {
         result.get()
     }
 
-    pub(super) fn write(&self, address: Address<Node>, value: Node) {
-        let (code, ty) = (self.code, self.stage.graph.nodes[value].ty);
-        let (access, value) =
-            (self.storage_access(address, alignment(ty, false)), self.value(value).map(Val::canonical));
-        let (writers, view) = (self.mask.get().and(&self.live.get()), self.shared_view(&access));
-        let each_lane = || {
-            self.for_each_lane(writers.bits(), &access.arguments([value.clone()]), |_, arguments| {
-                let (view, offset) = self.lane_view(&arguments[1..]);
-                view.store(offset, arguments[0]);
-            });
+    /// Stores consecutive scalars. If there are several, they are words.
+    pub(super) fn write(&self, address: Address<Node>, values: &[Node]) {
+        let values: Vec<_> = values.iter().map(|&value| self.value(value).map(Val::canonical)).collect();
+        let access = self.storage_access(address, alignment(values[0].part(0).ty, false));
+        let writers = self.mask.get().and(&self.live.get());
+        match &values[..] {
+            [value] => self.write_scalar(&access, &writers, value),
+            _ => self.write_row(&access, &writers, &values),
+        }
+    }
+
+    fn write_each_lane(&self, access: &Access<'c>, writers: &Lanes<'c>, values: &[Lanes<'c>]) {
+        self.for_each_lane(writers.bits(), &access.arguments(values.iter().cloned()), |_, arguments| {
+            let (view, offset) = self.lane_view(&arguments[values.len()..]);
+            (0..)
+                .zip(&arguments[..values.len()])
+                .for_each(|(word, &value)| view.store(offset + word * WORD_BYTES, value));
+        });
+    }
+
+    fn write_row(&self, access: &Access<'c>, writers: &Lanes<'c>, values: &[Lanes<'c>]) {
+        let (code, words, lanes) = (self.code, values.len(), self.code.machine.register_lanes());
+        let (view, row_bytes) =
+            (self.shared_view(access).expect("a row lies in one storage"), words as u32 * WORD_BYTES);
+        let is_packed = access.run(row_bytes) == Some(lanes);
+        let store = |register| {
+            let offsets = access.offsets.register(register);
+            let row =
+                [0, 1, 2, 3].map(|word: usize| values[word.min(words - 1)].register(register).bitcast(Scalar::F32));
+            if !is_packed {
+                return store_rows(&view.start.addresses(offsets, 1), row, words);
+            }
+            let interleaved = (0..words * lanes).map(|at| at % words * lanes + at / words);
+            view.run_at(offsets, 0).store(Val::concatenate(&row).shuffle(interleaved));
         };
+        let enabled = writers.and(&access.offsets.map(|offsets| view.contains_bytes(offsets, row_bytes)));
+        code.if_else(enabled.map(|enabled| !enabled).any(), |is_partial| match is_partial {
+            true => self.write_each_lane(access, writers, values),
+            false => (0..self.stage.registers).for_each(store),
+        });
+    }
+
+    fn write_scalar(&self, access: &Access<'c>, writers: &Lanes<'c>, value: &Lanes<'c>) {
+        let (code, ty, view) = (self.code, value.part(0).ty, self.shared_view(access));
+        let each_lane = || self.write_each_lane(access, writers, std::slice::from_ref(value));
         if let (Some(view), Some(offset), Some(value)) = (view, access.offsets.uniform(), value.uniform()) {
             code.if_then(writers.any(), "write", || view.store(offset, value));
             return;
@@ -192,7 +277,7 @@ impl<'c> Emitter<'_, '_, 'c> {
             for register in 0..self.stage.registers {
                 for first in (0..code.machine.register_lanes()).step_by(run) {
                     let [value, enabled] =
-                        [&value, &enabled].map(|it| it.register(register).shuffle(first..first + run));
+                        [value, &enabled].map(|it| it.register(register).shuffle(first..first + run));
                     store(view.run_at(access.offsets.register(register), first), value, enabled);
                 }
             }

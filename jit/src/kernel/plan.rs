@@ -236,6 +236,7 @@ impl Planner<'_> {
             .registers
             .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize)
             .min(self.max_registers);
+        opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();

@@ -88,7 +88,7 @@ fn store_varyings<'c>(first_vertex: Ptr<'c>, stride: usize, varyings: &[Lanes<'c
             let address = |lane| first_vertex.at((register * lanes + lane) * stride + row * size_of::<Row>());
             let words =
                 [0, 1, 2, 3].map(|word| words.get(word).map_or(code.literal(0.0f32), |value| value.part(register)));
-            store_rows(&(0..lanes).map(address).collect::<Vec<_>>(), words);
+            store_rows(&(0..lanes).map(address).collect::<Vec<_>>(), words, 4);
         }
     }
 }

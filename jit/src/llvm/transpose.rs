@@ -51,10 +51,13 @@ pub(crate) fn load_halves<'c>(first: &[Ptr<'c>], second: &[Ptr<'c>]) -> [Val<'c>
     std::array::from_fn(|half| [low, high][half / 4][half % 4])
 }
 
-/// The inverse of [`load_rows`].
-pub(crate) fn store_rows<'c>(addresses: &[Ptr<'c>], words: [Val<'c>; 4]) {
+/// The inverse of [`load_rows`], but it stores only the first `count` words of each row, which is at least two.
+pub(crate) fn store_rows<'c>(addresses: &[Ptr<'c>], words: [Val<'c>; 4], count: usize) {
     let rows = transpose(words.map(|word| word.bitcast(Scalar::F32).splat(addresses.len())));
-    addresses.iter().enumerate().for_each(|(lane, address)| address.store(rows[lane % 4].quad(lane / 4)));
+    addresses
+        .iter()
+        .enumerate()
+        .for_each(|(lane, address)| address.store(rows[lane % 4].shuffle(lane / 4 * 4..lane / 4 * 4 + count)));
 }
 
 /// The word at each lane's index, and the one after it.

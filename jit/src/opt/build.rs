@@ -205,11 +205,11 @@ impl Builder<'_> {
             }
             Statement::Load(value, address) => {
                 let address = address.map(|operand| self.operand(frame, operand));
-                self.define_by(frame, *value, |result| Inst::Load { result, address });
+                self.define_by(frame, *value, |result| Inst::Load { results: vec![result], address });
             }
             Statement::Write(address, value) => {
                 let (address, value) = (address.map(|it| self.operand(frame, it)), self.operand(frame, *value));
-                self.folder.push(Inst::Write { address, value });
+                self.folder.push(Inst::Write { address, values: vec![value] });
             }
             Statement::Atomic { result, op, address, value } => {
                 let mut node = |operand| self.operand(frame, operand);

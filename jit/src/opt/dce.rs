@@ -78,8 +78,8 @@ impl Marker<'_> {
             }
             Inst::Store { index, value, .. } => self.pending.extend([index, value]),
             Inst::Check(node, _) | Inst::CheckBudget(node, _) => self.pending.push(*node),
-            Inst::Load { result, address } => {
-                self.needs[*result].extend(address.operands());
+            Inst::Load { results, address } => {
+                results.iter().for_each(|&result| self.needs[result].extend(address.operands()));
                 return false;
             }
             Inst::Write { .. } | Inst::Atomic { .. } => self.graph.add_uses(inst, &mut self.pending),
@@ -98,8 +98,8 @@ fn keep_live(arguments: &mut Vec<Node>, receivers: &[Node], live: &Arena<Node, b
 
 fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers: Option<&[Node]>) {
     region.insts.retain_mut(|inst| match inst {
-        Inst::Let(node) | Inst::Load { result: node, .. } => live[*node],
-        Inst::CallSubroutine { results, .. } => results.iter().any(|&result| live[result]),
+        Inst::Let(node) => live[*node],
+        Inst::CallSubroutine { results, .. } | Inst::Load { results, .. } => results.iter().any(|&result| live[result]),
         Inst::If { arms, results, .. } => {
             arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));
             results.retain(|&result| live[result]);

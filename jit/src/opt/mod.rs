@@ -8,13 +8,15 @@
 //! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
-//! 6. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 7. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 6. [`coalesce`] merges accesses to adjacent words of storage.
+//! 7. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 8. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
 
 mod build;
+mod coalesce;
 mod control;
 mod dce;
 mod exits;
@@ -31,6 +33,7 @@ mod subroutine;
 mod uniformity;
 
 pub(crate) use build::{BuildOptions, build, build_function};
+pub(crate) use coalesce::coalesce_accesses;
 pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
@@ -194,13 +197,15 @@ pub(crate) enum Inst {
     CheckBudget(Node, FaultId),
     /// Takes this much from the budget of the active lanes, in addition to what the graph subtracts.
     Charge(u32),
+    /// Loads consecutive scalars. There is one, until [`coalesce`] makes rows of up to four words.
     Load {
-        result: Node,
+        results: Vec<Node>,
         address: Address<Node>,
     },
+    /// The same for a store.
     Write {
         address: Address<Node>,
-        value: Node,
+        values: Vec<Node>,
     },
     Atomic {
         result: Node,

@@ -15,10 +15,11 @@ impl Graph {
     /// The nodes that an instruction defines for the instructions after it.
     pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
         match inst {
-            Inst::Let(node) | Inst::Load { result: node, .. } | Inst::Atomic { result: node, .. } => {
-                std::slice::from_ref(node)
-            }
-            Inst::If { results, .. } | Inst::Call { results, .. } | Inst::CallSubroutine { results, .. } => results,
+            Inst::Let(node) | Inst::Atomic { result: node, .. } => std::slice::from_ref(node),
+            Inst::If { results, .. }
+            | Inst::Load { results, .. }
+            | Inst::Call { results, .. }
+            | Inst::CallSubroutine { results, .. } => results,
             Inst::Scope { label, .. } | Inst::Loop { label, .. } => &self.labels[*label],
             Inst::Memo { body, .. } => body.exit.arguments(),
             Inst::Store { .. }
@@ -41,7 +42,7 @@ impl Graph {
                 used.extend([*condition])
             }
             Inst::Load { address, .. } => used.extend(address.operands()),
-            Inst::Write { address, value } => used.extend(address.operands().chain([*value])),
+            Inst::Write { address, values } => used.extend(address.operands().chain(values.iter().copied())),
             Inst::Atomic { op, address, value, .. } => {
                 used.extend(address.operands().chain([*value]).chain(op.expected()))
             }

@@ -138,7 +138,7 @@ impl Analysis<'_> {
                 let is_pure = self.module.functions[*function].linkage == Linkage::Import { pure: true };
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }
-            Inst::Load { result, address } => self.vary(&[*result], address.operands().any(|it| self.found.varies[it])),
+            Inst::Load { results, address } => self.vary(results, address.operands().any(|it| self.found.varies[it])),
             Inst::Atomic { result, .. } => self.vary(&[*result], true),
             Inst::Check(..)
             | Inst::CheckBudget(..)

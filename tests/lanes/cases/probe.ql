@@ -5,7 +5,8 @@ pub extern "c" fn record(word: U32) -> U32
 
 pub trait Digest { fn digest(self) -> U32 }
 
-pub struct Trace { hash: U32 = 1 }
+/// `cell` is the invocation's own element of a buffer.
+pub struct Trace { hash: U32 = 1, cell: U32 = 0 }
 
 impl Trace {
     /// A change to any one word, or to their order, changes the hash.

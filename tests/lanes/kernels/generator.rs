@@ -82,7 +82,7 @@ pub struct Generator {
 impl Kernel {
     pub fn random(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
-        let size = SIZES[(seed / 4) as usize % SIZES.len()];
+        let size = SIZES[seed as usize % SIZES.len()];
         let workgroups = random.choice([[2, 2, 1], [4, 1, 1], [1, 2, 2]]).unwrap();
         let (globals, global_arrays) = ([Scalar::U32; 3].into_iter().collect(), [ARRAY].into_iter().collect());
         let module = Module { globals, global_arrays, ..Module::default() };

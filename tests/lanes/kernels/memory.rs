@@ -72,7 +72,11 @@ impl Generator {
 
     /// The invocation's element of a new column: consecutive, spread out or reversed, in one buffer or in either of two.
     fn own_element(&mut self, ty: Scalar) -> Address {
-        let (index, bytes, total) = (self.global_index(), ty.bytes(), self.total());
+        self.own_bytes(ty.bytes())
+    }
+
+    fn own_bytes(&mut self, bytes: u32) -> Address {
+        let (index, total) = (self.global_index(), self.total());
         let (step, start) = match self.random.u32(..6) {
             0 => (2 * bytes, 0),
             1 => (bytes.wrapping_neg(), total * bytes),
@@ -143,10 +147,33 @@ impl Generator {
         }
     }
 
+    /// Reads and writes adjacent words, as the components of a vector are.
+    fn row(&mut self) {
+        let types: Vec<_> =
+            (0..self.random.u32(2..6)).map(|_| self.random.choice([Scalar::U32, Scalar::F32]).unwrap()).collect();
+        let (own, index, step) = (self.own_bytes(4 * types.len() as u32), self.any(), self.random.u32(..5) * 4);
+        let shared = Address { storage: Storage::Buffer(number(0)), offset: self.scaled(index, step, number(0)) };
+        let word = |this: &mut Self, row: Address, position: u32| Address {
+            offset: this.binary(BinaryOp::Add, row.offset, number(4 * position)),
+            ..row
+        };
+        for row in [shared, own] {
+            for (position, &ty) in (0..).zip(&types) {
+                let address = word(self, row, position);
+                self.load(address, ty);
+            }
+        }
+        for (position, &ty) in (0..).zip(&types) {
+            let (address, value) = (word(self, own, position), self.any_of(ty));
+            self.push(Statement::Write(address, value));
+        }
+    }
+
     pub fn access(&mut self, context: Context) {
         let (ty, atomic_ty) = (self.random.choice(TYPES).unwrap(), self.random.choice(ATOMIC_TYPES).unwrap());
         let op = self.random.choice(OPS).unwrap();
-        match self.random.u32(..11) {
+        match self.random.u32(..13) {
+            11 | 12 => self.row(),
             10 => self.half_arithmetic(),
             0..3 => {
                 let (index, start) = (self.any(), number(self.random.u32(..40).wrapping_sub(20)));

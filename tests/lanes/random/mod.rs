@@ -93,7 +93,8 @@ fn programs_hold_each_construct_and_type() {
         |holds: &dyn Fn(&program::Program) -> bool| 100 * programs.iter().filter(|it| holds(it)).count() / COUNT;
     let often = [NestedDivergence, LoopExit, EarlyReturn, VaryingIndex, RangeChain, ConstantBounds, UniformBounds];
     let sometimes = [ClosureCall, NestedCountedLoops, SampleInLoop, SampleInBranch];
-    for (constructs, least) in [(&often[..], 25), (&[MixedLoopCondition], 25), (&sometimes, 10)] {
+    for (constructs, least) in [(&often[..], 25), (&[MixedLoopCondition], 25), (&sometimes, 10), (&[StoreInBranch], 3)]
+    {
         for construct in constructs {
             let share = percent(&|program| program.constructs.contains(construct));
             println!("{construct:?}: {share}%");

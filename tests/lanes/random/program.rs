@@ -52,6 +52,7 @@ pub struct Features {
     pub derivatives: bool,
     pub discards: bool,
     pub host: bool,
+    pub stores: bool,
 }
 
 /// Something that enough programs must hold.
@@ -69,6 +70,7 @@ pub enum Construct {
     MixedLoopCondition,
     SampleInLoop,
     SampleInBranch,
+    StoreInBranch,
 }
 
 pub struct Program {
@@ -196,6 +198,9 @@ impl Generator {
         }
         text += "use probe.{SINGLES, Trace, WORDS, record, scramble}\n@uniform static list: Slice[UVec3]\n";
         text += &format!("@uniform static reach: I32 = {}\n", self.pick(&[0, 1, 1, 2, 2, 2]));
+        if self.features.stores {
+            text += "@uniform static cells: Buffer[UVec4]\n";
+        }
         text += &self.texture_declaration();
         let numbers = [self.number_type(), self.number_type()];
         self.palette.extend(numbers.map(Ty::Scalar));
@@ -216,7 +221,7 @@ impl Generator {
         let word = self.pick(&["WORDS[(x * 7 + y) & 31]", "(x * 7 + y) * 0x85ebca6b"]);
         let last = &self.functions.last().unwrap().name;
         text + &format!(
-            "}}\nfn run(x: U32, y: U32) -> UVec4 {{\nvar trace = Trace {{}}\n\
+            "}}\nfn run(x: U32, y: U32) -> UVec4 {{\nvar trace = Trace {{ cell: y * 32 + x }}\n\
             let result = trace.{last}(x, y, x as F32 * 0.37 - (y * y) as F32, {float}, {word})\n\
             uvec4(trace.hash, result, 0, 0)\n}}\n"
         )
@@ -228,7 +233,7 @@ pub fn generate(seed: u64) -> Program {
     let [faults, derivatives, discards, host] = [5, 3, 5, 4].map(|chances| random.u32(..chances) == 0);
     let mut generator = Generator {
         random,
-        features: Features { faults, derivatives, discards, host },
+        features: Features { faults, derivatives, discards, host, stores: seed % 4 == 1 },
         context: Context { rounds: 1, ..Context::default() },
         functions: Vec::new(),
         statements_left: 0,

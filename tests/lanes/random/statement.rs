@@ -70,6 +70,7 @@ impl Generator {
             24 | 25 if can_nest && self.can_loop() => Some(self.search(nesting)),
             26..29 => Some(self.range_binding()),
             29..32 => self.sampling(),
+            32 | 33 if self.features.stores => Some(self.store()),
             _ => None,
         };
         special.unwrap_or_else(|| self.binding())
@@ -119,6 +120,19 @@ impl Generator {
         let stays_uniform = is_uniform && !self.one_in(4);
         let value = self.within(|context| context.is_uniform |= stays_uniform, |this| this.expression(&ty, 2));
         Some(format!("{target} {operator} {value}"))
+    }
+
+    /// Changes the invocation's own cell, or adds to a total that none reads.
+    fn store(&mut self) -> String {
+        self.constructs.extend(self.context.is_divergent.then_some(Construct::StoreInBranch));
+        let forms = [
+            "CELL = CELL.yzwx + self.hash",
+            "CELL.zw += uvec2(self.hash, x)",
+            "self.note(CELL); CELL.y = self.hash",
+            "self.add(atomic_max(CELL.x, self.hash & 0x1fff))",
+            "atomic_add(cells[1023].x, self.hash)",
+        ];
+        self.pick(&forms).replace("CELL", "cells[self.cell]")
     }
 
     fn effect(&mut self) -> Option<String> {
