@@ -2,7 +2,7 @@
 
 use crate::resource::{Access, Borrowed};
 use crate::variant::check_sampler;
-use crate::{Buffer, Pipeline, Renderer, Result, Texture, TextureType, Type, Value};
+use crate::{Buffer, Dimension, Pipeline, Renderer, Result, Texture, TextureType, Type, Value};
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::state::TextureState;
 use qlpipe_lang::{Code, Diagnostic};
@@ -27,6 +27,7 @@ pub(crate) struct Bindings {
 enum Bound {
     Slice(Arc<Words>),
     Texture(Texture, Access),
+    Texels(Buffer),
 }
 
 impl Bindings {
@@ -51,16 +52,21 @@ impl Bindings {
     /// caller's. `copies` pairs each buffer with the copy that was made of it for other draws.
     pub fn detach_buffers(&mut self, copies: &mut Vec<(Buffer, Buffer)>) -> Result<()> {
         let can_write = self.pipeline.0.code.has_side_effects();
-        for id in self.buffers.handles() {
-            let Some(buffer) = &mut self.buffers[id] else { continue };
+        let mut detach = |buffer: &mut Buffer| -> Result<()> {
             if let Some((_, copy)) = copies.iter().find(|(original, _)| original == buffer) {
                 *buffer = copy.clone();
             } else if can_write {
                 let copy = buffer.duplicate()?;
                 copies.push((std::mem::replace(buffer, copy.clone()), copy));
             }
+            Ok(())
+        };
+        for id in self.resources.handles() {
+            if let Some(Bound::Texels(buffer)) = &mut self.resources[id] {
+                detach(buffer)?;
+            }
         }
-        Ok(())
+        self.buffers.handles().try_for_each(|id| self.buffers[id].as_mut().map_or(Ok(()), &mut detach))
     }
 
     /// The same for storage images.
@@ -96,6 +102,9 @@ impl Bindings {
         let (id, resource) = found.ok_or_else(|| shader.unknown_uniform(name))?;
         self.resources[id] = Some(match (&resource.ty, &value) {
             (Type::Slice(element), _) => Bound::Slice(Arc::new(value.flatten_slice(name, element)?)),
+            (&Type::Texture(ty), Value::Buffer(buffer)) if ty.dimension == Dimension::Buffer => {
+                Bound::Texels(buffer.clone())
+            }
             (&Type::Texture(ty), Value::Texture(texture))
                 if texture.ty() == TextureType { is_storage: false, ..ty } =>
             {
@@ -162,6 +171,7 @@ impl Bindings {
         };
         let resources = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
             Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
+            Some(Bound::Texels(_)) => Ok(engine::Resource::UNUSED),
             Some(Bound::Texture(texture, access)) => borrowed.resource(&resource.name, texture, *access),
             None => Err(unbound(format_args!("{}", resource.ty), &resource.name, resource.span)),
         });
@@ -169,8 +179,12 @@ impl Bindings {
             Some(buffer) => Ok(buffer.storage()),
             None => Err(unbound(format_args!("Buffer[{}]", declared.element), &declared.name, declared.span)),
         });
-        let images = self.textures().filter(|&(_, access)| access == Access::Stored);
-        let buffers = buffers.chain(images.map(|(texture, _)| Ok(borrowed.buffer(texture))));
+        let images = self.resources.values().flatten().filter_map(|bound| match bound {
+            Bound::Texture(texture, Access::Stored) => Some(borrowed.buffer(texture)),
+            Bound::Texels(buffer) => Some(buffer.storage()),
+            _ => None,
+        });
+        let buffers = buffers.chain(images.map(Ok));
         let (resources, buffers) = (resources.collect::<Result<_>>()?, buffers.collect::<Result<_>>()?);
         Ok((self.code(renderer)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
     }

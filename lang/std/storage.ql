@@ -1,8 +1,9 @@
 // MIR's routines for storage images, whose memory is a storage buffer that starts at the first row inside the border.
+// A texel buffer has no border.
 
 use std.half.{to_half, to_unsigned_float}
 use std.texel.{BUFFER, FLOAT, SINT, SNORM, UINT, decode_texel, field_offset, field_width, is_cube, layers, level_at}
-use std.texel.{numeric, pick, rounded, row_start, samples, stored_one, texel_bytes}
+use std.texel.{buffer_texels, is_buffer, numeric, pick, rounded, row_start, samples, stored_one, texel_bytes}
 
 // An offset beyond any buffer, even with a texel's bytes added.
 const NOWHERE: U32 = 0x80000000
@@ -12,6 +13,9 @@ const SIGNED_ROUNDER: F32 = 12582912.0
 
 // The byte at which a texel starts.
 fn offset_of(image: U32, at: IVec4, sample: I32) -> U32 {
+    if is_buffer(image) {
+        return if (at.x as U32) < buffer_texels(image) { at.x as U32 * texel_bytes(image) } else { NOWHERE }
+    }
     let (level, texel) = (level_at(image, 0), uvec4(at))
     let size = uvec4(rounded(level.size.x), rounded(level.size.y), rounded(level.size.z), layers(image) * if is_cube(image) { 6 } else { 1 })
     let slice = (texel.z + texel.w) * samples(image) + sample as U32
@@ -68,6 +72,8 @@ pub fn store(image: U32, at: IVec4, sample: I32, color: Vec4) {
     }
     if bytes > 8 {
         store_u32(buffer, offset + 8, encode_word(image, color, 2))
+    }
+    if bytes > 12 {
         store_u32(buffer, offset + 12, encode_word(image, color, 3))
     }
 }

@@ -12,13 +12,14 @@ const AXES: U32 = 0
 const IS_CUBE: U32 = 1
 const IS_ARRAY: U32 = 2
 const IS_MULTISAMPLED: U32 = 3
-const NUMERIC: U32 = 4
-const BYTES: U32 = 5
-const OFFSETS: U32 = 6
-const WIDTHS: U32 = 10
-const SWIZZLE: U32 = 14
-pub const SAMPLER: U32 = 18
-pub const BUFFER: U32 = 35
+const IS_BUFFER: U32 = 4
+const NUMERIC: U32 = 5
+const BYTES: U32 = 6
+const OFFSETS: U32 = 7
+const WIDTHS: U32 = 11
+const SWIZZLE: U32 = 15
+pub const SAMPLER: U32 = 19
+pub const BUFFER: U32 = 36
 
 // What the bits of a channel stand for.
 pub const UNORM: U32 = 0
@@ -69,6 +70,15 @@ pub fn is_cube(texture: U32) -> Bool {
 
 pub fn is_array(texture: U32) -> Bool {
     resource_state(texture, IS_ARRAY) != 0
+}
+
+// Whether it is a plain buffer of texels, which has no descriptor.
+pub fn is_buffer(texture: U32) -> Bool {
+    resource_state(texture, IS_BUFFER) != 0
+}
+
+pub fn buffer_texels(texture: U32) -> U32 {
+    buffer_size(resource_state(texture, BUFFER)) / texel_bytes(texture)
 }
 
 pub fn last_level(texture: U32) -> U32 {

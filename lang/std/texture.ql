@@ -3,7 +3,7 @@
 use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_lod, at_lod, footprint, in_level, is_linear}
 use std.filter.{lod_bias, mipmap_filter, nearest, scale, tap}
 use std.texel.{Level, as_float, axes, is_array, is_cube, last_level, layers, level_at, pick, read_texel, rounded}
-use std.texel.{row_start, samples, swizzle}
+use std.texel.{buffer_texels, is_buffer, row_start, samples, swizzle}
 
 // ---- Cubes and layers
 
@@ -183,6 +183,9 @@ pub fn fetch(texture: U32, at: IVec4, level: I32, sample: I32) -> Vec4 {
 }
 
 pub fn size(texture: U32, level: I32) -> (IVec3, IVec3) {
+    if is_buffer(texture) {
+        return (ivec3(buffer_texels(texture), 1, 1), ivec3(1))
+    }
     let sides = existing_level(texture, level).size
     (ivec3(rounded(sides.x), rounded(sides.y), rounded(sides.z)), ivec3(layers(texture), last_level(texture) + 1, samples(texture)))
 }

@@ -26,19 +26,21 @@ pub enum Dimension {
     Cube,
     /// Layers of six faces.
     CubeArray,
+    /// The texels of a plain buffer, as many as it holds. Only a storage image has this dimension.
+    Buffer,
 }
 
 impl Dimension {
     /// Every dimension.
-    pub const ALL: [Self; 9] = {
+    pub const ALL: [Self; 10] = {
         use Dimension::*;
-        [D1, D1Array, D2, D2Array, D2Multisampled, D2MultisampledArray, D3, Cube, CubeArray]
+        [D1, D1Array, D2, D2Array, D2Multisampled, D2MultisampledArray, D3, Cube, CubeArray, Buffer]
     };
 
     /// How many sides one layer has: a width, a height and a depth. A cube has those of one face.
     pub fn axes(self) -> usize {
         match self {
-            Self::D1 | Self::D1Array => 1,
+            Self::D1 | Self::D1Array | Self::Buffer => 1,
             Self::D3 => 3,
             _ => 2,
         }
@@ -77,6 +79,7 @@ impl std::fmt::Display for Dimension {
             Self::D3 => "3D",
             Self::Cube => "Cube",
             Self::CubeArray => "CubeArray",
+            Self::Buffer => "Buffer",
         })
     }
 }
@@ -96,10 +99,11 @@ pub struct TextureType {
 impl TextureType {
     /// Every type that Qlang has. Its storage images are neither cubes nor multisampled.
     pub fn all() -> impl Iterator<Item = Self> {
-        let of = |dimension, is_storage| [F32, I32, U32].map(|scalar| Self { dimension, scalar, is_storage });
+        let sampled = Dimension::ALL.into_iter().filter(|&it| it != Dimension::Buffer).map(|it| (it, false));
         let stored =
-            Dimension::ALL.into_iter().filter(|dimension| !dimension.is_cube() && !dimension.is_multisampled());
-        Dimension::ALL.into_iter().flat_map(move |it| of(it, false)).chain(stored.flat_map(move |it| of(it, true)))
+            Dimension::ALL.into_iter().filter(|it| !it.is_cube() && !it.is_multisampled()).map(|it| (it, true));
+        let of = |(dimension, is_storage)| [F32, I32, U32].map(|scalar| Self { dimension, scalar, is_storage });
+        sampled.chain(stored).flat_map(of)
     }
 }
 

@@ -146,6 +146,25 @@ fn a_dispatch_samples_what_the_one_before_it_stored() {
 }
 
 #[test]
+fn a_buffer_is_a_row_of_texels_of_any_length() {
+    const COUNT: usize = 70_001;
+    let shader = shader(&["@uniform static texels: IImageBuffer
+        @compute @workgroup_size(64) fn swap(@global_id id: I32) {
+            texels.store(id - 1, texels.load(id - 1).yxzw + ivec4(0, texels.size() % 100, 0, 0))
+        }"]);
+    let pair = |at: usize| [(at % 100) as i8, -((at % 7) as i8)];
+    on_every_shape(|renderer| {
+        let builder = renderer.pipeline(&shader).texture("texels", Format::Rg8Sint, Sampler::default());
+        // The last byte is not a whole texel.
+        let buffer = Buffer::new(&(0..COUNT).flat_map(pair).chain([9]).collect::<Vec<_>>()).unwrap();
+        let swap = Dispatch::new(&builder.build().unwrap()).invocations([COUNT as u32 + 9, 1, 1]);
+        run(renderer, &[&swap.with("texels", &buffer).unwrap()]).unwrap();
+        let expected = (0..COUNT).map(pair).flat_map(|[first, second]| [second, first + 1]).chain([9]);
+        assert!(buffer.read::<i8>() == expected.collect::<Vec<_>>());
+    });
+}
+
+#[test]
 fn a_trace_leaves_storage_images_as_they_were() {
     let shader = shader(&["@uniform static image: Image2D
         @fragment fn shade() -> Vec4 { image.store(ivec2(0), vec4(0.2)); image.load(ivec2(0)) }"]);

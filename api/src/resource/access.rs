@@ -148,8 +148,8 @@ impl<'m> Borrowed<'m> {
     pub fn resource(&self, name: &str, texture: &'m Texture, access: Access) -> Result<Resource<'m>> {
         let (binding, Range { start, end }) = (&texture.0.binding, texture.0.binding.words.clone());
         let words = match &texture.0.storage.memory {
-            // Its texels are in its buffer, and nothing reads these words.
-            _ if access == Access::Stored => Some(binding.descriptor.padded()),
+            // Its texels are in its buffer.
+            _ if access == Access::Stored => Some(Resource::UNUSED.words),
             Memory::Constant(memory) => Some(&memory[start..end]),
             Memory::Writable(_) => self.sampled[&storage_id(texture)]
                 .iter()

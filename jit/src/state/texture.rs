@@ -52,7 +52,8 @@ impl TextureState {
     pub fn words(self) -> Vec<u32> {
         let Self { dimension, format, swizzle, is_face_of_cube, sampler } = self;
         let Filters { magnify, minify, mipmap, anisotropy } = self.filters();
-        let shape = [dimension.is_cube(), dimension.is_array(), dimension.is_multisampled()];
+        let shape =
+            [dimension.is_cube(), dimension.is_array(), dimension.is_multisampled(), dimension == Dimension::Buffer];
         [
             &[dimension.axes() as u32][..],
             &shape.map(u32::from),

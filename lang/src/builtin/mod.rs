@@ -375,6 +375,8 @@ builtins! {
         LoadU32 "load_u32" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U32)]);
         /// Writes 32 bits at a byte offset of a buffer.
         StoreU32 "store_u32" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U32)], &[]);
+        /// The bytes in a storage buffer.
+        BufferSize "buffer_size" (buffer) Slots(Single, &[One(U32)], &[One(U32)]);
         /// A word of a texture's descriptor.
         ResourceDescriptor "resource_descriptor" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// A word of a texture's state, which is constant in generated code.

@@ -69,6 +69,7 @@ impl ImageDescription {
 
     fn check(&self) -> Result<()> {
         let Self { dimension, format, size: UVec2 { x: width, y: height }, layers, levels, samples } = *self;
+        require!(dimension != Dimension::Buffer, "a buffer of texels is a buffer, and not a texture");
         require!(format.supports(Usage::SAMPLED), "a texture cannot have the format {format:?}");
         require!(
             format.decompressed().is_none(),

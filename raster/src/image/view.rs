@@ -56,6 +56,7 @@ impl ImageLayout {
             "the texture has the layers 0..{count}, so it has no view of {layers:?}"
         );
         let can_address = match (own.dimension.axes(), dimension.axes()) {
+            _ if *dimension == Dimension::Buffer => false,
             (3, 3) => *layers == (0..count),
             (3, 2) => levels.len() == 1 && !dimension.is_cube(),
             _ if dimension.is_cube() => own.dimension.is_cube() && layers.start.is_multiple_of(6),

@@ -25,6 +25,11 @@ pub struct Resource<'a> {
     pub descriptor: Option<&'a Words>,
 }
 
+impl Resource<'_> {
+    /// For a slot that the shader never reads, such as that of a texel buffer.
+    pub const UNUSED: Self = Self { words: &[0; 2 * Words::PADDING], descriptor: None };
+}
+
 /// Memory that shaders read and write. Any number of slots, draws and dispatches may share it.
 #[derive(Clone, Copy)]
 #[repr(transparent)]

@@ -34,7 +34,7 @@ fn widen(array: &Array, scalar: Scalar) -> Result<Vec<u8>, String> {
 /// The axes that an array has for a dimension, before that of the channels.
 fn axis_names(dimension: Dimension) -> &'static [&'static str] {
     match dimension {
-        Dimension::D1 => &["width"],
+        Dimension::D1 | Dimension::Buffer => &["width"],
         Dimension::D1Array => &["layers", "width"],
         Dimension::D2 | Dimension::D2Multisampled => &["height", "width"],
         Dimension::D2Array | Dimension::D2MultisampledArray => &["layers", "height", "width"],

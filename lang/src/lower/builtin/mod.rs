@@ -51,6 +51,7 @@ impl<'a> Lowerer<'a, '_> {
             LoadU8 | LoadU16 | LoadU32 | StoreU8 | StoreU16 | StoreU32 => {
                 return Ok(self.buffer_access(builtin, &arguments));
             }
+            BufferSize => return Ok(code.only(&arguments[0]).apply(qlpipe_mir::Expression::BufferSize).into()),
             Barrier => self.barrier(span),
             Len => {
                 let len = match self.ty(inputs[0].value) {
