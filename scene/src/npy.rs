@@ -81,9 +81,9 @@ fn parse_shape(header: &str) -> Result<Vec<usize>, String> {
 }
 
 fn parse(mut file: Vec<u8>) -> Result<Array, String> {
-    let (start, length) = match file.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy array file")? {
-        &[1, _, a, b, ..] => (10, u32::from_le_bytes([a, b, 0, 0])),
-        &[2 | 3, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d])),
+    let (start, length) = match *file.strip_prefix(b"\x93NUMPY").ok_or("this is not a NumPy array file")? {
+        [1, _, a, b, ..] => (10, u32::from_le_bytes([a, b, 0, 0])),
+        [2 | 3, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d])),
         _ => return Err("the file is cut short, or has an unknown version".to_owned()),
     };
     let end = start + length as usize;

@@ -77,6 +77,15 @@ fn an_array_that_does_not_suit_its_texture_is_refused() {
 }
 
 #[test]
+fn a_format_that_does_not_suit_its_use_is_refused() {
+    let sandbox = Sandbox::new();
+    write_scene(&sandbox, "Texture2D", "t.levels()", "image = 't.png', format = 'r8-uint'");
+    sandbox.refuses(1, "render read.toml -o out.png", &["a Texture2D cannot have the format `r8-uint`"]);
+    sandbox.write("scene.toml", "format = 'bc1'\n[[draw]]\nshader = 'fill.ql'");
+    sandbox.refuses(1, "render scene.toml -o out.png", &["scene.toml:1:", "a target cannot have the format `bc1`"]);
+}
+
+#[test]
 fn targets_of_small_and_packed_formats_are_saved_and_sampled() {
     let sandbox = Sandbox::new();
     sandbox.write(

@@ -100,7 +100,8 @@ fn a_byte_order_mark_crlf_and_tabs_change_nothing() {
 #[test]
 fn the_examples_of_the_reference_do_what_they_say() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/language.md");
-    let reference = fs::read_to_string(&path).unwrap();
+    let reference =
+        [path.clone(), path.with_file_name("textures.md")].map(|page| fs::read_to_string(page).unwrap()).concat();
     let examples: Vec<&str> =
         reference.split("```ql\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
     assert!(!examples.is_empty());

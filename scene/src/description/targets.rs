@@ -1,5 +1,7 @@
 //! The targets that a scene file declares, and how each pass attaches and clears them.
 
+use std::fmt::Display;
+
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
 use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Numeric, Rect, Scalar, Usage, did_you_mean};
 
@@ -13,14 +15,17 @@ use crate::srgb::srgb_to_linear;
 /// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;
 
-/// One of the formats that `is_allowed`, by its name.
-pub(super) fn format(node: &Node, is_allowed: impl Fn(Format) -> bool) -> Result<Format> {
-    let allowed = Format::ALL.iter().copied().filter(|&format| format != Format::Rgba16Fixed && is_allowed(format));
-    node.choice(&allowed.map(|format| (format.name(), format)).collect::<Vec<_>>())
+/// A format by its name. `what` is the kind of thing that can have it only if it `is_allowed`.
+pub(super) fn format(node: &Node, what: impl Display, is_allowed: impl Fn(Format) -> bool) -> Result<Format> {
+    let named =
+        Format::ALL.iter().filter(|&&format| format != Format::Rgba16Fixed).map(|&format| (format.name(), format));
+    let format = node.choice(&named.collect::<Vec<_>>())?;
+    let refusal = || node.error(format_args!("a {what} cannot have the format `{}`", format.name()));
+    Some(format).filter(|&format| is_allowed(format)).ok_or_else(refusal)
 }
 
 fn target_format(keys: Keys) -> Result<Option<Format>> {
-    keys.read("format", |name| format(name, |format| role(format).is_some()))
+    keys.read("format", |name| format(name, "target", |format| role(format).is_some()))
 }
 
 /// The key with which a pass draws to a target of this format.

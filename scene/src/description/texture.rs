@@ -93,7 +93,7 @@ impl Textures {
             return Err(node.error(format_args!("the texture is over the limit of {MAX_LAYERS} layers")));
         }
         let (sampler, mipmaps) = sampler::read(keys, filter(Filter::Trilinear), Wrap::Repeat)?;
-        let format = keys.read("format", |name| targets::format(name, |format| format.scalar() == ty.scalar))?;
+        let format = keys.read("format", |name| targets::format(name, ty, |format| format.scalar() == ty.scalar))?;
         let recipe = Recipe { ty, format, is_srgb: keys.read("srgb", Node::bool)?.unwrap_or(false), mipmaps };
         let is_list = keys.get("cube").or(keys.get("layers")).is_some();
         let texture = self.load(session, files, is_list, recipe)?;
