@@ -220,7 +220,6 @@ pub(crate) fn attribute_hint(name: &str, argument: &str) -> Option<String> {
         | ("builtin", "sample_index" | "sample_mask" | "workgroup_id")
         | ("interpolate", "flat" | "linear") => argument,
         ("noperspective", _) => "linear",
-        ("numthreads", _) => "workgroup_size(x, y, z)",
         _ => return None,
     };
     Some(format!("write `@{own}`"))
@@ -239,6 +238,7 @@ pub(crate) fn declaration_hint(word: &str) -> Option<&'static str> {
         }
         "private" => "no variable outside a function can change: pass the value as a parameter",
         "SamplerState" => ONE_SAMPLER,
+        "numthreads" => "write `@compute @workgroup_size(x, y, z)`",
         "precision" => "Qlang has no precision qualifiers",
         "alias" | "typedef" => "write `type Name = Type`",
         _ => return None,

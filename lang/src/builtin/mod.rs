@@ -144,7 +144,7 @@ builtins! {
         Fract "fract" (x) UNARY;
         /// The remainder with the sign of `y`: `x - y * floor(x / y)`.
         Mod "mod" (x y) BINARY;
-        /// The fraction and the whole part, each with the sign of `x`.
+        /// The fraction and the whole part.
         Modf "modf" (x) Slots(Single, &[Same], &[Same, Same]);
         /// The lesser: `if x < y { x } else { y }`.
         Min "min" (x y) Slots(Number, &[Same, Same], &[Same]);

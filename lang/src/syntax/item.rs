@@ -119,10 +119,11 @@ impl Parser<'_> {
 
     fn no_item(&mut self) -> Failed {
         let error = self.expected_error("an item");
-        // What `layout(...)` and `var<...>` declare depends on a later word.
+        // What `layout(...)`, `var<...>` and `[...]` declare depends on a later word.
         let decisive = match self.ahead(1) {
             T::OpenParen if self.is_word("layout") => self.after_group_at(self.at + 1).unwrap_or(self.at),
             T::Less if self.is(T::Var) => self.at + 2,
+            T::Name if self.is(T::OpenBracket) => self.at + 1,
             _ => self.at,
         };
         let help = match (self.kind(), self.text(self.token_at(decisive).span)) {

@@ -4,7 +4,7 @@ use super::arguments::{Actual, Formal, Omission, Site};
 use super::function_value::takes_no_self;
 use super::infer::Kind;
 use super::member::Denotation;
-use super::{Callee, Checker, Instance, Meaning, Substitution, Ty};
+use super::{Callee, Checker, Instance, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign;
@@ -42,6 +42,9 @@ impl<'a> Checker<'a> {
         let (error, name) = (self.wrong_kind(callee, "a function"), self.path_name(callee));
         let help = match Builtin::functions().find(|builtin| builtin.name().eq_ignore_ascii_case(name)) {
             Some(constructor) => format!("its constructor is `{}`", constructor.name()),
+            None if Primitive::ALL.iter().any(|it| format!("{it:?}") == name) => {
+                format!("convert with `value as {name}`")
+            }
             None => format!("a struct is made with `{name} {{ field: value }}`, and a number converted with `as`"),
         };
         self.report(error.with_help(help));

@@ -1,6 +1,7 @@
 // Habits from HLSL get a hint each.
 cbuffer Frame { float time; } //~ error[syntax] @uniform static
 SamplerState smooth; //~ error[syntax] gets its sampler from
+[numthreads(8, 8, 1)] //~ error[syntax] @workgroup_size(x, y, z)
 
 fn typed(v: float3, m: float4x4) {} //~ error[unknown-name] write `Vec3` //~ error[unknown-name] write `Mat4`
 

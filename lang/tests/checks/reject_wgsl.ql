@@ -25,6 +25,7 @@ fn i(s: sampler) {} //~ error[unknown-name] gets its sampler from
 
 fn body(i: I32, uv: Vec2) {
     let a = f32(i) //~ error[unknown-name] convert with `value as F32`
+    let m = F32(i) //~ error[wrong-kind] convert with `value as F32`
     let b = u32(a) //~ error[unknown-name] convert with `value as U32`
     let c = vec4<f32>(uv, 0.0, 1.0) //~ error[syntax] write `vec4(...)`
     let d = vec2<i32>(uv) //~ error[syntax] write `ivec2(...)`
