@@ -5,7 +5,7 @@ use crate::error::require;
 use crate::resource::{Borrowed, VertexSource};
 use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Value, Viewport};
 use glam::Vec4;
-use qlpipe_raster::{self as engine, Geometry};
+use qlpipe_raster::{self as engine, Geometry, StencilValues};
 
 /// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
 #[derive(Clone)]
@@ -110,13 +110,13 @@ impl Draw {
             pipeline: code,
             bindings,
             geometry: self.geometry(mesh)?,
-            instances: self.instances,
-            cull: pipeline.cull,
-            depth_bias: pipeline.depth_bias,
+            instances: 0..self.instances,
+            rasterization: pipeline.rasterization,
             viewport: self.viewport,
             scissor: self.scissor,
             blend_constant: self.blend_constant,
-            stencil_reference: self.stencil_reference,
+            stencil: [StencilValues { reference: self.stencil_reference, read_mask: u8::MAX, write_mask: u8::MAX }; 2],
+            orders_stores: true,
             counts_samples: self.counts_samples,
         })
     }

@@ -24,14 +24,15 @@ pub use pipeline::{Pipeline, PipelineBuilder};
 pub use qlpipe_jit::format::{Field, Numeric, Usage};
 pub use qlpipe_jit::state::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Filters,
-    Format, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, Swizzle, TexelFilter, Wrap,
+    Format, LogicOp, MipmapFilter, Sampler, Samples, Stencil, StencilFace, StencilOperation, Swizzle, TexelFilter,
+    Wrap,
 };
 pub use qlpipe_jit::{Machine, Registers, Width, srgb};
 pub use qlpipe_lang::StepKind;
 pub use qlpipe_mir::{Dimension, Literal, Scalar, TextureType, Type};
 pub use qlpipe_raster::{
-    CancelToken, Cull, DepthBias, ImageDescription as TextureDescription, Invocation, MAX_LAYERS, MAX_SIZE, Rect,
-    StageTimes, Topology, Viewport,
+    CancelToken, Cull, DepthBias, FrontFace, ImageDescription as TextureDescription, Invocation, LineMode, MAX_LAYERS,
+    MAX_SIZE, PolygonMode, Rasterization, Rect, StageTimes, Topology, Viewport,
 };
 pub use renderer::{CodeCache, Options, Renderer};
 pub use resource::{

@@ -3,8 +3,8 @@
 use crate::error::require;
 use crate::variant::{Variants, check_sampler};
 use crate::{
-    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Format, HostFunctions, Machine, Renderer, Result, Sampler,
-    Samples, Scalar, Shader, Stencil, Type, did_you_mean,
+    Blend, ColorTarget, Cull, Depth, DepthBias, Error, Format, HostFunctions, LogicOp, Machine, Rasterization,
+    Renderer, Result, Sampler, Samples, Scalar, Shader, Stencil, Type, did_you_mean,
 };
 use qlpipe_jit::Specification;
 use qlpipe_jit::format::Usage;
@@ -27,8 +27,7 @@ pub(crate) struct Compiled {
     pub shader: Shader,
     pub code: engine::Pipeline,
     pub variants: Variants,
-    pub cull: Cull,
-    pub depth_bias: DepthBias,
+    pub rasterization: Rasterization,
 }
 
 impl Pipeline {
@@ -51,8 +50,7 @@ pub struct PipelineBuilder<'a> {
     blend: Option<Blend>,
     textures: Vec<(String, Format, Sampler)>,
     attributes: Vec<(String, Format)>,
-    cull: Cull,
-    depth_bias: DepthBias,
+    rasterization: Rasterization,
     host_functions: HostFunctions,
 }
 
@@ -66,8 +64,7 @@ impl<'a> PipelineBuilder<'a> {
             blend: None,
             textures: Vec::new(),
             attributes: Vec::new(),
-            cull: Cull::None,
-            depth_bias: DepthBias::default(),
+            rasterization: Rasterization::default(),
             host_functions: HostFunctions::new(),
         }
     }
@@ -109,7 +106,7 @@ impl<'a> PipelineBuilder<'a> {
 
     /// Sets what is added to the depth of triangles.
     pub fn depth_bias(self, depth_bias: DepthBias) -> Self {
-        Self { depth_bias, ..self }
+        Self { rasterization: Rasterization { depth_bias, ..self.rasterization }, ..self }
     }
 
     /// Sets the stencil test, or with `None` turns it off.
@@ -120,7 +117,24 @@ impl<'a> PipelineBuilder<'a> {
 
     /// Sets which triangles are not drawn.
     pub fn cull(self, cull: Cull) -> Self {
-        Self { cull, ..self }
+        Self { rasterization: Rasterization { cull, ..self.rasterization }, ..self }
+    }
+
+    /// Sets the whole state of the rasterizer, culling and the depth bias included.
+    pub fn rasterization(self, rasterization: Rasterization) -> Self {
+        Self { rasterization, ..self }
+    }
+
+    /// Sets what combines a fragment's bits with those of each integer or normalised target. No target then blends.
+    pub fn logic_op(mut self, logic_op: impl Into<Option<LogicOp>>) -> Self {
+        self.state.logic_op = logic_op.into();
+        self
+    }
+
+    /// Sets whether each output's alpha becomes 1, after alpha to coverage has used it.
+    pub fn alpha_to_one(mut self, is_enabled: bool) -> Self {
+        self.state.alpha_to_one = is_enabled;
+        self
     }
 
     /// Says what format the texture called `name` will have, and how to sample it. The code for that is ready
@@ -145,10 +159,10 @@ impl<'a> PipelineBuilder<'a> {
     /// Checks the state against the shader, and compiles them.
     pub fn build(self) -> Result<Pipeline> {
         let (state, bindings) = (self.checked_state()?, self.host_functions.bind(&self.shader)?);
-        let Self { renderer, shader, cull, depth_bias, .. } = self;
+        let Self { renderer, shader, rasterization, .. } = self;
         let code = shader.compile_pipeline(state, bindings, renderer.machine(), renderer.cache.as_ref())?;
         renderer.compilations.fetch_add(1, Ordering::Relaxed);
-        Ok(Pipeline(Arc::new(Compiled { shader, code, variants: Variants::default(), cull, depth_bias })))
+        Ok(Pipeline(Arc::new(Compiled { shader, code, variants: Variants::default(), rasterization })))
     }
 
     /// Hands the code generator's input to `generate`, for tools that show the code instead of running it.
@@ -164,8 +178,7 @@ impl<'a> PipelineBuilder<'a> {
     }
 
     fn checked_state(&self) -> Result<PipelineState> {
-        let DepthBias { slope, clamp, .. } = self.depth_bias;
-        require!(slope.is_finite() && clamp.is_finite(), "the depth bias must be finite");
+        self.rasterization.check()?;
         let has_alpha = self.shader.mir().outputs.values().next().is_some_and(|first| first.scalar == Scalar::F32);
         require!(has_alpha || !self.state.alpha_to_coverage, "alpha to coverage needs a first output of floats");
         Ok(PipelineState {

@@ -2,8 +2,8 @@
 
 use crate::pipeline::Compiled;
 use crate::{
-    ColorTarget, Cull, Draw, Error, Literal, Mesh, Pass, Pipeline, Rect, Renderer, Result, Shader, SourceErrors, Texel,
-    Topology,
+    Cull, Draw, Error, Literal, Mesh, Pass, Pipeline, Rasterization, Rect, Renderer, Result, Shader, SourceErrors,
+    Texel, Topology,
 };
 use glam::UVec2;
 use parking_lot::Mutex;
@@ -119,7 +119,7 @@ impl Renderer {
             bindings.detach_buffers(&mut copies)?;
             bindings.detach_images(&mut image_copies)?;
             let narrowed = Draw { bindings, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
-            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().0.cull, kinds });
+            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().0.rasterization.cull, kinds });
         }
         let calls: Vec<_> = traced.iter().map(|traced| (&traced.draw).into()).collect();
         self.with_records(pass, &calls, |pass, records| {
@@ -143,8 +143,12 @@ impl Renderer {
         let (shader, kinds) = plain.shader.traced()?;
         let (state, host_bindings) = (plain.code.state().clone(), plain.code.host_bindings().clone());
         let code = shader.compile_pipeline(state, host_bindings, self.machine(), None)?;
-        let compiled =
-            Compiled { shader, code, variants: Default::default(), cull: Cull::None, depth_bias: plain.depth_bias };
+        let compiled = Compiled {
+            shader,
+            code,
+            variants: Default::default(),
+            rasterization: Rasterization { cull: Cull::None, ..plain.rasterization },
+        };
         Ok((Pipeline(Arc::new(compiled)), Arc::new(kinds)))
     }
 }
@@ -206,8 +210,7 @@ impl TracedDraw {
     fn replay(&self, tracer: &mut PixelTracer<'_, '_>, hit: &Hit, step_limit: usize) -> Result<Fragment> {
         let (shader, state) = (self.draw.pipeline().shader(), self.draw.pipeline().0.code.state());
         let topology = self.draw.mesh.as_ref().map(Mesh::topology);
-        let facing = if hit.is_back_facing { Cull::Back } else { Cull::Front };
-        let is_culled = topology.is_some_and(Topology::has_faces) && self.cull == facing;
+        let is_culled = topology.is_some_and(Topology::has_faces) && self.cull.culls(hit.is_back_facing);
         let stored =
             |&sample| (state.depth.map(|_| tracer.depth(sample)), state.stencil.map(|_| tracer.stencil(sample)));
         let before: Vec<_> = hit.depths.keys().map(stored).collect();
@@ -276,7 +279,7 @@ impl TracedDraw {
     fn replaces(&self, has_color: bool) -> bool {
         let state = self.draw.pipeline().0.code.state();
         match has_color {
-            true => !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque),
+            true => !state.targets.is_empty() && state.is_opaque(),
             false => state.depth.is_some_and(|depth| depth.write),
         }
     }

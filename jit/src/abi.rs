@@ -135,8 +135,8 @@ pub struct Bindings {
     pub hoisted: *mut u64,
     /// The work that each invocation may do in loops. Not negative.
     pub budget: i32,
-    /// The value that the stencil test compares and writes.
-    pub stencil_reference: u32,
+    /// For front and back faces: the stencil reference, and masks of the bits that are compared and written.
+    pub stencil: [[u32; 3]; 2],
     /// The colour behind the constant blend factors.
     pub blend_constant: [f32; 4],
     /// The least and greatest depth of the viewport, which bound one that a shader writes.

@@ -15,6 +15,7 @@
 //! | `tile` | Coverage, depth, visibility, shading and resolve, a tile at a time |
 //! | `engine` | The settings and the working memory that are kept from one call to the next |
 //! | `pass` | Runs a pass on all threads, in batches of bounded memory |
+//! | [`transfer`] | Copies, clears, blits and resolves between regions |
 //! | `compute` | Runs dispatches on all threads, some workgroups at a time |
 
 mod assembly;
@@ -28,15 +29,17 @@ mod pass;
 mod record;
 mod simd;
 mod tile;
+pub mod transfer;
 
-pub use assembly::{Indices, Meshlet, Topology};
+pub use assembly::{Indices, InputAssembly, Meshlet, ProvokingVertex, Topology};
 pub use compute::ComputeRun;
 pub use context::PrintHandler;
 pub use engine::Engine;
-pub use image::{ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
+pub use image::{ImageBox, ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
 pub use pass::{Hit, PixelTracer};
 pub use record::{
-    Attachment, Bindings, CancelToken, Cull, DepthBias, Dispatch, Draw, Error, Geometry, HostBinding, HostClosure,
-    Invocation, LoadOp, MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline, Primitives, PrintedLine, Rate, Rect,
-    Report, Resource, Result, StageTimes, StorageBuffer, StoreOp, Target, VertexBuffer, Viewport,
+    Attachment, Bindings, CancelToken, Cull, DepthBias, Destination, Dispatch, Draw, Error, FrontFace, Geometry,
+    HostBinding, HostClosure, Invocation, LineMode, LoadOp, MAX_INDICES, MAX_SIZE, Mesh, Observers, Pass, Pipeline,
+    PolygonMode, Primitives, PrintedLine, Rasterization, Rate, Rect, Region, Report, Resource, Result, Source,
+    StageTimes, StencilValues, StorageBuffer, StoreOp, Target, VertexBuffer, Viewport,
 };

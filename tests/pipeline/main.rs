@@ -16,6 +16,7 @@ mod machine_code;
 mod multisampling;
 mod primitives;
 mod random_scenes;
+mod rasterization;
 mod rig;
 mod scalar_blender;
 mod scalar_codec;

@@ -51,7 +51,7 @@ pub(crate) trait VertexSource: Sync {
             }
         };
         let buffers = shader.mir().attributes.iter().map(buffer).collect::<Result<_>>()?;
-        Ok(engine::Mesh { topology: self.topology(), primitives: self.primitives(), buffers })
+        Ok(engine::Mesh { assembly: self.topology().into(), primitives: self.primitives(), buffers })
     }
 
     /// Says what lies past the end of an attribute, if anything does.

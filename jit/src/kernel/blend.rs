@@ -3,7 +3,7 @@
 use super::pixel;
 use crate::format::{Format, Numeric};
 use crate::llvm::Val;
-use crate::state::{Blend, BlendComponent, BlendFactor, BlendOperation};
+use crate::state::{Blend, BlendComponent, BlendFactor, BlendOperation, LogicOp};
 
 const ALPHA: usize = 3;
 
@@ -85,4 +85,10 @@ impl<'c> Source<'c> {
         };
         Some(if self.is_snorm { factor.min(one) } else { factor })
     }
+}
+
+/// The bits of a logic operation, as the sum of the rows of its truth table.
+pub(super) fn logic<'c>(op: LogicOp, source: Val<'c>, stored: Val<'c>) -> Val<'c> {
+    let rows = [source & stored, source & !stored, !source & stored, !source & !stored];
+    (0..4).filter(|row| op as u32 >> row & 1 != 0).fold(stored & 0u32, |bits, row| bits | rows[row])
 }

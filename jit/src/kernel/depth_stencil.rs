@@ -20,12 +20,12 @@ pub(super) fn passes<'c>(compare: Compare, new: Val<'c>, stored: Val<'c>) -> Val
 /// Whether the stencil test passes, and the value to store.
 pub(super) fn stencil<'c>(
     stencil: Stencil,
-    reference: Val<'c>,
+    [reference, read_mask, write_mask]: [Val<'c>; 3],
     stored: Val<'c>,
     front_facing: Val<'c>,
     depth_passes: Val<'c>,
 ) -> (Val<'c>, Val<'c>) {
-    let [read, written] = [stencil.read_mask, stencil.write_mask].map(u32::from);
+    let [read, written] = [read_mask & u32::from(stencil.read_mask), write_mask & u32::from(stencil.write_mask)];
     let apply = |operation| match operation {
         StencilOperation::Keep => stored,
         StencilOperation::Zero => stored.number(0),

@@ -7,7 +7,7 @@ use crate::abi::FragmentJob;
 use crate::emit::{Evaluator, Outcome};
 use crate::llvm::{Ir, Lanes, Ptr, Val, field};
 use qlpipe_mir::arena::Handle;
-use qlpipe_mir::{FragmentOutput, Scalar};
+use qlpipe_mir::{FragmentOutput, OutputId, Scalar};
 
 /// What the shader gave for the lanes of one register.
 pub(super) struct Shaded<'c> {
@@ -21,6 +21,10 @@ pub(super) struct Shaded<'c> {
 }
 
 impl<'c> Shaded<'c> {
+    pub fn color(&self, output: Option<OutputId>) -> Option<[Val<'c>; 4]> {
+        self.colors.get(output?.index()).copied()
+    }
+
     fn restrict_samples(&mut self, mask: Val<'c>) {
         self.sample_mask = Some(self.sample_mask.map_or(mask, |earlier| earlier & mask));
     }
@@ -102,10 +106,18 @@ fn collect_outputs<'c>(
             FragmentOutput::SampleMask => shaded.restrict_samples(value.part(register)),
         }
     }
-    if plan.state.alpha_to_coverage {
-        let samples = shaded.colors[0][3].saturate() * plan.state.samples.count() as f32 + 0.5f32;
+    if let Some(first) = shaded.color(plan.outputs.first).filter(|_| plan.state.alpha_to_coverage) {
+        let samples = first[3].bitcast(Scalar::F32).saturate() * plan.state.samples.count() as f32 + 0.5f32;
         let count = samples.convert(Scalar::I32).bitcast(Scalar::U32);
         shaded.restrict_samples((count.number(1) << count) - 1u32);
+    }
+    if plan.state.alpha_to_one {
+        shaded
+            .colors
+            .iter_mut()
+            .map(|color| &mut color[3])
+            .filter(|alpha| alpha.ty == Scalar::F32)
+            .for_each(|alpha| *alpha = alpha.number(1));
     }
     shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));
     shaded

@@ -359,6 +359,12 @@ impl<'c> Items<'c> {
             })
         };
         let at_position = if self.sample.is_some() { Sampling::Sample } else { Sampling::Center };
+        // The weights come first, so that their division overlaps the loads of the varyings.
+        for varying in plan.varyings.iter().map(|&id| plan.shader.varyings[id]) {
+            if varying.interpolation != Interpolation::Flat {
+                weights(varying.interpolation, varying.sampling);
+            }
+        }
         let rows: Vec<_> = (0..plan.layout.varying_rows).map(|row| self.varying_row(row)).collect();
         let mut value = |input| match input {
             FragmentInput::Position(axis @ (0 | 1)) => {

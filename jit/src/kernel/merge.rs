@@ -8,7 +8,7 @@ use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
 use crate::format::Numeric;
 use crate::llvm::{Ptr, Val, field};
-use crate::state::{Blend, ColorTarget, Samples};
+use crate::state::{Blend, ColorTarget, LogicOp, Samples};
 use qlpipe_mir::{Scalar, UnaryOp};
 use std::mem::offset_of;
 
@@ -21,6 +21,8 @@ pub(super) struct Merger<'a, 'c> {
 
 /// One register's colour for one target.
 enum Prepared<'c> {
+    /// The shader has no output for the target.
+    Unwritten,
     /// Needs no blending, and is encoded already.
     Words(Vec<Val<'c>>),
     Blended(Box<blend::Source<'c>>),
@@ -52,8 +54,7 @@ impl<'c> Merger<'_, 'c> {
         let (code, state) = (self.job.code, self.plan.state);
         // What does not depend on the tile is done once for all samples, and for all registers together.
         let prepared = code.interleaved(shaded.len(), |register| {
-            let prepare = |(index, target)| self.prepare(target, &shaded[register].colors[index..]);
-            state.targets.iter().enumerate().map(prepare).collect::<Vec<_>>()
+            (0..state.targets.len()).map(|index| self.prepare(index, &shaded[register])).collect::<Vec<_>>()
         });
         let merge_sample = |sample: Val<'c>| {
             for ((&items, shaded), prepared) in items.iter().zip(shaded).zip(&prepared) {
@@ -67,13 +68,16 @@ impl<'c> Merger<'_, 'c> {
         }
     }
 
-    /// `outputs` starts with the target's own.
-    fn prepare(&self, target: &ColorTarget, outputs: &[[Val<'c>; 4]]) -> Prepared<'c> {
-        if target.blend == Blend::REPLACE {
-            return Prepared::Words(pixel::encode(target.format, outputs[0]));
+    /// The colour for the target with this index.
+    fn prepare(&self, index: usize, shaded: &Shaded<'c>) -> Prepared<'c> {
+        let (state, outputs) = (self.plan.state, &self.plan.outputs);
+        let (target, output) = (&state.targets[index], outputs.targets.get(index).copied().flatten());
+        let Some(color) = shaded.color(output) else { return Prepared::Unwritten };
+        if target.blend == Blend::REPLACE || state.logic_op.is_some() || target.format.scalar() != Scalar::F32 {
+            return Prepared::Words(pixel::encode(target.format, color));
         }
-        let second = outputs[usize::from(target.blend.has_second_source())];
-        let colors = [outputs[0], second, field!(self.bindings, Bindings.blend_constant)];
+        let second = shaded.color(outputs.second_source).filter(|_| target.blend.has_second_source());
+        let colors = [color, second.unwrap_or(color), field!(self.bindings, Bindings.blend_constant)];
         let in_range = colors.map(|color| pixel::clamp(target.format, color, 1.0));
         let source = blend::Source::new(target.blend, in_range, target.format);
         match target.blend.reads_destination() {
@@ -86,11 +90,9 @@ impl<'c> Merger<'_, 'c> {
     pub fn list_colors(&self, list: Ptr<'c>, shaded: &[Shaded<'c>]) {
         let lanes = list.code.machine.register_lanes();
         for (register, shaded) in shaded.iter().enumerate() {
-            let words = self.plan.state.targets.iter().enumerate().flat_map(|(index, target)| {
-                match self.prepare(target, &shaded.colors[index..]) {
-                    Prepared::Words(words) => words,
-                    Prepared::Blended(_) => unreachable!("an opaque target does not read the tile"),
-                }
+            let words = (0..self.plan.state.targets.len()).flat_map(|index| match self.prepare(index, shaded) {
+                Prepared::Words(words) => words,
+                _ => unreachable!("an opaque target is written, and does not read the tile"),
             });
             for (plane, word) in words.enumerate() {
                 list.at((plane * PLANE_WORDS + register * lanes) * WORD).store(word.splat(lanes));
@@ -123,11 +125,12 @@ impl<'c> Merger<'_, 'c> {
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
         for (target, prepared) in self.plan.state.targets.iter().zip(prepared) {
             let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
+            let logic_op = self.plan.state.logic_op_of(target);
             match prepared {
-                Prepared::Words(words) if target.is_opaque() => {
+                Prepared::Words(words) if target.is_opaque() && logic_op.is_none() => {
                     planes.iter().zip(words).for_each(|(plane, &word)| plane.store_where(mask, word))
                 }
-                _ => combine(target, prepared, mask, &planes),
+                _ => combine(target, logic_op, prepared, mask, &planes),
             }
         }
     }
@@ -153,8 +156,9 @@ impl<'c> Merger<'_, 'c> {
         let is_nearer = stored_depth.map_or(mask, |(test, stored)| depth_stencil::passes(test.compare, depth, stored));
         let mut passed = mask & is_nearer;
         if let Some(stencil) = state.stencil {
-            let (stored, reference) = (stencils.load(), field!(self.bindings, Bindings.stencil_reference));
-            let (passes, updated) = depth_stencil::stencil(stencil, reference, stored, front_facing, is_nearer);
+            let (stored, [front, back]) = (stencils.load(), field!(self.bindings, Bindings.stencil));
+            let values = [0, 1, 2].map(|value| front_facing.select(front[value], back[value]));
+            let (passes, updated) = depth_stencil::stencil(stencil, values, stored, front_facing, is_nearer);
             stencils.store(mask.select(updated, stored));
             passed = passed & passes;
         }
@@ -173,9 +177,19 @@ fn blend_and_encode<'c>(target: &ColorTarget, source: &blend::Source<'c>, stored
 }
 
 /// Blends a colour into a target, and keeps the channels that are not to be written.
-fn combine<'c>(target: &ColorTarget, prepared: &Prepared<'c>, mask: Val<'c>, planes: &[Quads<'c>]) {
+fn combine<'c>(
+    target: &ColorTarget,
+    logic_op: Option<LogicOp>,
+    prepared: &Prepared<'c>,
+    mask: Val<'c>,
+    planes: &[Quads<'c>],
+) {
     let (format, stored) = (target.format, planes.iter().map(Quads::load).collect::<Vec<_>>());
     let words = match prepared {
+        Prepared::Unwritten => return,
+        Prepared::Words(words) if let Some(op) = logic_op => {
+            words.iter().zip(&stored).map(|(&source, &stored)| blend::logic(op, source, stored)).collect()
+        }
         Prepared::Words(words) => words.clone(),
         Prepared::Blended(source) => blend_and_encode(target, source, pixel::decode_units(format, &stored)),
     };

@@ -4,9 +4,8 @@ use super::compute;
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
-use crate::state::{ColorTarget, PipelineState};
+use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
-use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{
     self as mir, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId,
     VertexInput, VertexOutput,
@@ -80,6 +79,7 @@ pub(crate) struct PipelinePlan<'a> {
     pub compute: Option<LinkedStage<ComputeInput, ()>>,
     /// The varyings that fragments read, in the order of their words.
     pub varyings: Vec<VaryingId>,
+    pub outputs: OutputMap,
     /// Whether the fragment stage runs once for each sample.
     pub shades_samples: bool,
     pub layout: Layout,
@@ -100,12 +100,16 @@ impl<'a> PipelinePlan<'a> {
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
         let setting =
             BuildOptions { module, resource_states: &states, uniform_words, has_quads: true, budget_divisor: 1 };
-        let blends = !state.targets.iter().all(ColorTarget::is_opaque);
+        let blends = !state.is_opaque();
         let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers: usize::MAX };
 
+        let (outputs, has_second_source) =
+            (state.outputs(shader), state.targets.iter().any(|target| target.blend.has_second_source()));
         let is_stored = |output: FragmentOutput| match output {
-            FragmentOutput::Color(id, 3) if id.index() == 0 && state.alpha_to_coverage => true,
-            FragmentOutput::Color(..) => !state.targets.is_empty(),
+            FragmentOutput::Color(id, 3) if outputs.first == Some(id) && state.alpha_to_coverage => true,
+            FragmentOutput::Color(id, _) => {
+                outputs.targets.contains(&Some(id)) || (has_second_source && outputs.second_source == Some(id))
+            }
             FragmentOutput::SampleMask => true,
             FragmentOutput::Depth => state.depth.is_some(),
         };
@@ -144,8 +148,8 @@ impl<'a> PipelinePlan<'a> {
         let flow = FragmentFlow::new(shader, state, fragment.as_ref());
         let reads_tile = flow.schedule != Schedule::Deferred;
         let words_up_to = |last| varyings.partition_point(|&id| interpolation(id) <= last);
-        let outputs = vertex.iter().flat_map(|vertex| &vertex.outputs);
-        let clip_distances = outputs.filter(|output| matches!(output, VertexOutput::ClipDistance(_))).count();
+        let results = vertex.iter().flat_map(|vertex| &vertex.outputs);
+        let clip_distances = results.filter(|output| matches!(output, VertexOutput::ClipDistance(_))).count();
         let layout = Layout {
             schedule: flow.schedule,
             granularity: flow.granularity,
@@ -180,6 +184,7 @@ impl<'a> PipelinePlan<'a> {
             fragment,
             compute,
             varyings,
+            outputs,
             shades_samples: flow.shades_samples,
             layout,
         })

@@ -1,7 +1,7 @@
 //! Chooses when a pipeline's fragments are shaded and tested: as late and as seldom as the shader's meaning allows.
 
 use super::plan::LinkedStage;
-use crate::state::{ColorTarget, Compare, PipelineState, Samples};
+use crate::state::{Compare, PipelineState, Samples};
 use qlpipe_mir::{FragmentInput, FragmentOutput, Sampling, Shader};
 use serde::{Deserialize, Serialize};
 
@@ -73,8 +73,7 @@ impl FragmentFlow {
         // A shader that stores, or reads its coverage, must run for hidden samples too.
         let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())
             || (is_multisampled && reads(FragmentInput::SampleMask));
-        let is_opaque =
-            fragment.is_some() && !state.targets.is_empty() && state.targets.iter().all(ColorTarget::is_opaque);
+        let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque();
         let schedule = match state.depth {
             _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
                 Schedule::LateTests { drops_hidden: false }

@@ -132,6 +132,55 @@ pub enum BlendOperation {
     Max,
 }
 
+/// A function of each bit of the source and the same bit of the destination.
+///
+/// The number is its truth table: bits 0 to 3 are the results for 1 and 1, 1 and 0, 0 and 1, and 0 and 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names are those of OpenGL and Vulkan")]
+pub enum LogicOp {
+    Clear,
+    And,
+    AndReverse,
+    Copy,
+    AndInverted,
+    NoOp,
+    Xor,
+    Or,
+    Nor,
+    Equivalent,
+    Invert,
+    OrReverse,
+    CopyInverted,
+    OrInverted,
+    Nand,
+    Set,
+}
+
+impl LogicOp {
+    /// All of them, by number.
+    pub const ALL: [Self; 16] = {
+        use LogicOp::*;
+        [
+            Clear,
+            And,
+            AndReverse,
+            Copy,
+            AndInverted,
+            NoOp,
+            Xor,
+            Or,
+            Nor,
+            Equivalent,
+            Invert,
+            OrReverse,
+            CopyInverted,
+            OrInverted,
+            Nand,
+            Set,
+        ]
+    };
+}
+
 bitflags::bitflags! {
     /// The channels of a target that a draw may change.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

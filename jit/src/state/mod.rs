@@ -6,12 +6,13 @@ mod sampler;
 mod texture;
 
 pub use crate::format::Format;
-pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites};
+pub use blend::{Blend, BlendComponent, BlendFactor, BlendOperation, ColorWrites, LogicOp};
 pub use depth_stencil::{Compare, Depth, Stencil, StencilFace, StencilOperation};
 pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
 pub use texture::{Swizzle, TextureState};
 
-use qlpipe_mir::{AttributeId, ResourceId};
+use crate::format::Numeric;
+use qlpipe_mir::{AttributeId, OutputId, ResourceId, Shader};
 use std::collections::BTreeMap;
 
 /// Everything besides the shader that shapes a pipeline's code.
@@ -25,6 +26,12 @@ pub struct PipelineState {
     pub disabled_samples: u32,
     /// Whether the first output's alpha decides how many of a pixel's samples a fragment covers.
     pub alpha_to_coverage: bool,
+    /// Whether every output's alpha is then replaced by 1.
+    pub alpha_to_one: bool,
+    /// What combines a fragment's bits with those of an integer or normalised target. No target then blends.
+    pub logic_op: Option<LogicOp>,
+    /// Which output goes where, if they do not simply go to the targets in order.
+    pub output_map: Option<OutputMap>,
     /// The depth test, if there is one.
     pub depth: Option<Depth>,
     /// The stencil test, if there is one.
@@ -33,6 +40,42 @@ pub struct PipelineState {
     pub attributes: BTreeMap<AttributeId, Format>,
     /// How each of the shader's textures is stored and sampled.
     pub textures: BTreeMap<ResourceId, TextureState>,
+}
+
+impl PipelineState {
+    /// Which of a shader's outputs goes where.
+    pub(crate) fn outputs(&self, shader: &Shader) -> OutputMap {
+        let nth = |index| shader.outputs.handles().nth(index);
+        self.output_map.clone().unwrap_or_else(|| OutputMap {
+            targets: (0..self.targets.len()).map(nth).collect(),
+            first: nth(0),
+            second_source: nth(1),
+        })
+    }
+
+    /// The logic operation of a target. Floats and sRGB have none.
+    pub(crate) fn logic_op_of(&self, target: &ColorTarget) -> Option<LogicOp> {
+        let applies =
+            matches!(target.format.numeric(), Numeric::Unorm | Numeric::Snorm | Numeric::Uint | Numeric::Sint);
+        self.logic_op.filter(|_| applies)
+    }
+
+    /// Whether a fragment leaves no trace of what it covers in any target.
+    pub fn is_opaque(&self) -> bool {
+        let is_written = self.output_map.iter().flat_map(|map| &map.targets).all(Option::is_some);
+        is_written && self.logic_op.is_none() && self.targets.iter().all(ColorTarget::is_opaque)
+    }
+}
+
+/// Where a fragment stage's outputs go. One that is named nowhere is not computed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct OutputMap {
+    /// The output of each colour target. A target with none keeps what it has.
+    pub targets: Vec<Option<OutputId>>,
+    /// The output whose alpha gives coverage.
+    pub first: Option<OutputId>,
+    /// The output behind the second-source blend factors.
+    pub second_source: Option<OutputId>,
 }
 
 /// How fragments are written to one colour image.

@@ -21,12 +21,43 @@ pub enum Topology {
     Triangles,
     /// Each vertex makes a triangle with the two before, and all face the same way as the first.
     TriangleStrip,
+    /// Each vertex makes a triangle with the one before and the first. It restarts as a strip does.
+    TriangleFan,
+}
+
+/// Which vertex of a primitive gives its flat varyings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum ProvokingVertex {
+    /// The first; in a fan, the first after the centre.
+    #[default]
+    First,
+    /// The last.
+    Last,
+}
+
+/// How indices become primitives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct InputAssembly {
+    /// How vertices make primitives.
+    pub topology: Topology,
+    /// Whether an index with every bit set starts a new strip or fan.
+    pub restarts: bool,
+    /// What is added to every other index.
+    pub base_vertex: i32,
+    /// Which vertex gives the flat varyings.
+    pub provoking_vertex: ProvokingVertex,
+}
+
+impl From<Topology> for InputAssembly {
+    fn from(topology: Topology) -> Self {
+        Self { topology, restarts: true, base_vertex: 0, provoking_vertex: ProvokingVertex::First }
+    }
 }
 
 impl Topology {
     /// Whether neighbouring primitives share vertices, so that an index can restart the strip.
     pub fn is_strip(self) -> bool {
-        matches!(self, Self::LineStrip | Self::TriangleStrip)
+        matches!(self, Self::LineStrip | Self::TriangleStrip | Self::TriangleFan)
     }
 
     /// Whether its primitives are triangles, and so have a front and a back.
@@ -39,7 +70,7 @@ impl Topology {
         match self {
             Self::Points => 1,
             Self::Lines | Self::LineStrip => 2,
-            Self::Triangles | Self::TriangleStrip => 3,
+            Self::Triangles | Self::TriangleStrip | Self::TriangleFan => 3,
         }
     }
 }
@@ -110,7 +141,7 @@ struct StripCursor {
 
 /// The primitives of some indices. Any meshlet of them can be assembled without the others.
 pub(crate) struct Assembler<'a> {
-    topology: Topology,
+    assembly: InputAssembly,
     indices: Indices<'a>,
     primitives: usize,
     /// For strips, where each meshlet starts. Restarts make that depend on all earlier indices.
@@ -119,8 +150,9 @@ pub(crate) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     /// Indices that are left over after the last whole primitive are ignored.
-    pub fn new(topology: Topology, indices: Indices<'a>) -> Self {
-        let mut assembler = Self { topology, indices, primitives: 0, cursors: Vec::new() };
+    pub fn new(assembly: InputAssembly, indices: Indices<'a>) -> Self {
+        let topology = assembly.topology;
+        let mut assembler = Self { assembly, indices, primitives: 0, cursors: Vec::new() };
         if !topology.is_strip() {
             return Self { primitives: indices.count() / topology.vertices_per_primitive(), ..assembler };
         }
@@ -143,16 +175,30 @@ impl<'a> Assembler<'a> {
         while cursor.next < self.indices.count() {
             let last = cursor.next;
             cursor.next += 1;
-            if self.indices.is_restart(last) {
+            if self.assembly.restarts && self.indices.is_restart(last) {
                 cursor.start = cursor.next;
-            } else if cursor.next - cursor.start >= self.topology.vertices_per_primitive() {
+            } else if cursor.next - cursor.start >= self.assembly.topology.vertices_per_primitive() {
                 // Odd triangles swap their last two vertices. The first stays, since it gives the flat varyings.
-                let first = cursor.next - self.topology.vertices_per_primitive();
-                let is_even = (first - cursor.start).is_multiple_of(2);
+                let first = cursor.next - self.assembly.topology.vertices_per_primitive();
+                if self.assembly.topology == Topology::TriangleFan {
+                    return Some([last - 1, last, cursor.start]);
+                }
+                let is_even = (first - cursor.start).is_multiple_of(2) || !self.assembly.topology.has_faces();
                 return Some(if is_even { [first, first + 1, last] } else { [first, last, first + 1] });
             }
         }
         None
+    }
+
+    /// Rotates the positions of a primitive's indices, which keeps its winding, until its provoking vertex is first.
+    #[inline(always)]
+    fn provoking_first(&self, [a, b, c]: [usize; 3]) -> [usize; 3] {
+        match self.assembly.provoking_vertex {
+            ProvokingVertex::First => [a, b, c],
+            ProvokingVertex::Last if !self.assembly.topology.has_faces() => [b, a, a],
+            ProvokingVertex::Last if b > c => [b, c, a],
+            ProvokingVertex::Last => [c, a, b],
+        }
     }
 
     pub fn meshlet_count(&self) -> usize {
@@ -167,13 +213,14 @@ impl<'a> Assembler<'a> {
     /// Replaces the contents of `meshlet` with those of the meshlet with this number.
     pub fn assemble(&self, number: usize, meshlet: &mut Meshlet, cache: &mut VertexCache) {
         let (first, count) = (number * Meshlet::MAX_PRIMITIVES, self.primitives_in(number));
-        let (stride, mut cursor) = (self.topology.vertices_per_primitive(), self.cursors.get(number).copied());
+        let (stride, mut cursor) = (self.assembly.topology.vertices_per_primitive(), self.cursors.get(number).copied());
         let primitives = (first..first + count).map(|primitive| {
             let positions = match &mut cursor {
                 Some(cursor) => self.next_in_strip(cursor).expect("the primitives were counted"),
                 None => [0, 1, 2].map(|corner| stride * primitive + corner.min(stride - 1)),
             };
-            positions.map(|position| self.indices.at(position))
+            let positions = self.provoking_first(positions);
+            positions.map(|position| self.indices.at(position).wrapping_add_signed(self.assembly.base_vertex))
         });
         meshlet.fill(first as u32, primitives, cache);
     }
@@ -183,11 +230,50 @@ impl Meshlet {
     /// All the meshlets of some indices, made on the current thread pool. A caller whose indices never change can keep
     /// them, and spare each draw the assembly.
     pub fn assemble_all(topology: Topology, indices: Indices<'_>) -> Vec<Self> {
-        let assembler = Assembler::new(topology, indices);
+        let assembler = Assembler::new(topology.into(), indices);
         let assemble = |(meshlet, cache): &mut (Self, VertexCache), number| {
             assembler.assemble(number, meshlet, cache);
             meshlet.clone()
         };
         (0..assembler.meshlet_count()).into_par_iter().map_init(Default::default, assemble).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn primitives(assembly: InputAssembly, indices: &[u16]) -> Vec<Vec<u32>> {
+        let mut meshlet = Meshlet::default();
+        Assembler::new(assembly, Indices::U16(indices)).assemble(0, &mut meshlet, &mut VertexCache::default());
+        let vertices = |corners: &[u16; 3]| {
+            let own = &corners[..assembly.topology.vertices_per_primitive()];
+            own.iter().map(|&corner| meshlet.padded_indices()[usize::from(corner)]).collect()
+        };
+        meshlet.primitives.iter().map(vertices).collect()
+    }
+
+    #[test]
+    fn the_provoking_vertex_comes_first_and_the_winding_stays() {
+        let last = |topology: Topology| InputAssembly { provoking_vertex: ProvokingVertex::Last, ..topology.into() };
+        let indices = [0, 1, 2, 3];
+        assert_eq!(primitives(Topology::TriangleFan.into(), &indices), [[1, 2, 0], [2, 3, 0]]);
+        assert_eq!(primitives(last(Topology::TriangleFan), &indices), [[2, 0, 1], [3, 0, 2]]);
+        assert_eq!(primitives(Topology::TriangleStrip.into(), &indices), [[0, 1, 2], [1, 3, 2]]);
+        assert_eq!(primitives(last(Topology::TriangleStrip), &indices), [[2, 0, 1], [3, 2, 1]]);
+        assert_eq!(primitives(last(Topology::Triangles), &indices), [[2, 0, 1]]);
+        assert_eq!(primitives(last(Topology::LineStrip), &indices), [[1, 0], [2, 1], [3, 2]]);
+        assert_eq!(primitives(last(Topology::Points), &indices[..2]), [[0], [1]]);
+    }
+
+    #[test]
+    fn a_restart_is_seen_before_the_base_vertex_is_added_and_only_if_it_is_on() {
+        let (indices, strip) =
+            ([3, 4, u16::MAX, 5, 6], InputAssembly { base_vertex: -2, ..Topology::LineStrip.into() });
+        assert_eq!(primitives(strip, &indices), [[1, 2], [3, 4]]);
+        assert_eq!(
+            primitives(InputAssembly { restarts: false, ..strip }, &indices),
+            [[1, 2], [2, 65533], [65533, 3], [3, 4]]
+        );
     }
 }

@@ -44,7 +44,7 @@ impl<'a> BoundPipeline<'a> {
             buffers: bindings.buffers.as_ptr().cast(),
             hoisted: hoisted.as_mut_ptr(),
             budget,
-            stencil_reference: 0,
+            stencil: [[0; 3]; 2],
             blend_constant: [0.0; 4],
             depth_range: [0.0, 1.0],
         };

@@ -2,11 +2,12 @@
 
 use super::bindings::{BoundPipeline, VertexStreams};
 use super::{Bounds, Projection};
-use crate::assembly::{Assembler, Meshlet, Topology, VertexCache};
-use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, Primitives, Result, Viewport, require};
+use crate::assembly::{Assembler, InputAssembly, Meshlet, Topology, VertexCache};
+use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
 use glam::UVec2;
 use qlpipe_jit::Layout;
 use qlpipe_jit::state::Samples;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) struct DrawContext<'a> {
@@ -24,7 +25,7 @@ pub(crate) struct DrawContext<'a> {
     /// For each sample of a pixel, how many fragments have passed there, if the draw counts them.
     samples_passed: Option<Box<[AtomicU64; Samples::MAX]>>,
     source: Source<'a>,
-    instances: u32,
+    instances: Range<u32>,
 }
 
 enum Source<'a> {
@@ -77,21 +78,21 @@ impl<'a> DrawContext<'a> {
             }
             (Geometry::Mesh(mesh), has_vertex_stage) => {
                 require!(has_vertex_stage, "the shader has no vertex stage, so it cannot draw a mesh");
-                (mesh.topology, Source::new(mesh.topology, mesh.primitives)?, &mesh.buffers[..])
+                (mesh.assembly.topology, Source::new(mesh.assembly, mesh.primitives)?, &mesh.buffers[..])
             }
         };
-        let bias = record.depth_bias;
-        require!(bias.slope.is_finite() && bias.clamp.is_finite(), "the depth bias must be finite");
+        record.rasterization.check()?;
         record.viewport.map(Viewport::check).transpose()?;
         let viewport = record.viewport.unwrap_or(Viewport::new(0.0, 0.0, size.x as f32, size.y as f32));
-        let [min, max] =
-            [viewport.origin, viewport.origin + viewport.size].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
+        let (start, end) = (viewport.origin, viewport.origin + viewport.size);
+        let [min, max] = [start.min(end), start.max(end)].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
         let mut bindings = BoundPipeline::new(pipeline, &record.bindings, loop_budget)?;
         let [near, far] = viewport.depth.map(f32::abs);
         bindings.raw.depth_range = [near.min(far), near.max(far)];
         bindings.raw.blend_constant = record.blend_constant.to_array();
-        bindings.raw.stencil_reference = record.stencil_reference.into();
+        bindings.raw.stencil =
+            record.stencil.map(|face| [face.reference, face.read_mask, face.write_mask].map(u32::from));
         let is_idle = source.part_count() == 0 || (bounds.is_empty() && !pipeline.kernels.layout.side_effects.vertex);
         Ok(Self {
             index,
@@ -99,11 +100,11 @@ impl<'a> DrawContext<'a> {
             pipeline,
             layout: &pipeline.kernels.layout,
             topology,
-            projection: Projection::new(viewport),
+            projection: Projection::new(viewport, record.rasterization.depth_clamp),
             bounds,
             bindings,
             streams: VertexStreams::new(pipeline, buffers)?,
-            instances: if is_idle { 0 } else { record.instances },
+            instances: if is_idle { 0..0 } else { record.instances.clone() },
             samples_passed: record.counts_samples.then(Box::default),
             source,
         })
@@ -125,14 +126,20 @@ impl<'a> DrawContext<'a> {
         Some(self.samples_passed.as_ref()?.each_ref().map(|counter| counter.swap(0, Ordering::Relaxed)))
     }
 
-    /// Whether its shaders write to memory.
-    pub fn has_side_effects(&self) -> bool {
-        self.layout.side_effects.vertex || self.layout.side_effects.fragment
+    /// Whether it stores to memory in order with the draws around it.
+    pub fn is_barrier(&self) -> bool {
+        self.record.orders_stores && (self.layout.side_effects.vertex || self.layout.side_effects.fragment)
     }
 
-    /// How many instances must run.
-    pub fn instances(&self) -> u32 {
-        self.instances
+    /// Whether its primitives are rectangles, and not triangles.
+    pub fn has_rectangles(&self) -> bool {
+        let draws_vertices = self.topology.has_faces() && self.record.rasterization.polygon_mode == PolygonMode::Point;
+        self.topology == Topology::Points || draws_vertices || matches!(self.source, Source::FullViewport)
+    }
+
+    /// The instances that must run.
+    pub fn instances(&self) -> Range<u32> {
+        self.instances.clone()
     }
 
     /// What one instance is made of.
@@ -146,13 +153,13 @@ impl<'a> DrawContext<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(topology: Topology, primitives: Primitives<'a>) -> Result<Self> {
+    fn new(assembly: InputAssembly, primitives: Primitives<'a>) -> Result<Self> {
         match primitives {
             Primitives::Assembled(meshlets) => Ok(Self::Assembled(meshlets)),
             Primitives::Indexed(indices) => {
                 let count = indices.count();
                 require!(count <= MAX_INDICES, "a mesh cannot draw {count} vertices: the most is {MAX_INDICES}");
-                Ok(Self::Indexed(Assembler::new(topology, indices)))
+                Ok(Self::Indexed(Assembler::new(assembly, indices)))
             }
         }
     }

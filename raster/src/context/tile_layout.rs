@@ -76,6 +76,8 @@ impl TileLayout {
                 planes.sample_words += format.words() * PLANE_WORDS;
             }
         }
+        // The rasterizer always addresses a plane of depth, even where it does not test it.
+        planes.sample_words = planes.sample_words.max(PLANE_WORDS);
         Ok(planes)
     }
 

@@ -1,8 +1,9 @@
 //! Clips a triangle or a line to the near and far planes, the guard band and the shader's clip distances.
 //! Few primitives come here.
 
+use crate::context::Projection;
 use arrayvec::ArrayVec;
-use glam::{DVec3, DVec4, Vec2};
+use glam::{DVec3, DVec4};
 
 /// Each plane adds at most one corner, but rounding can make a polygon very slightly concave.
 const MAX_CORNERS: usize = 24;
@@ -27,9 +28,10 @@ enum Plane {
 }
 
 impl Plane {
-    fn frustum(guard: Vec2) -> [Self; 6] {
+    fn frustum(&Projection { guard, z_range, .. }: &Projection) -> [Self; 6] {
         let (x, y) = (f64::from(guard.x), f64::from(guard.y));
-        let planes = [(2, 1.0, 0.0), (2, -1.0, 1.0), (0, 1.0, x), (0, -1.0, x), (1, 1.0, y), (1, -1.0, y)];
+        let [near, far] = z_range.map(f64::from);
+        let planes = [(2, 1.0, 0.0 - near), (2, -1.0, far), (0, 1.0, x), (0, -1.0, x), (1, 1.0, y), (1, -1.0, y)];
         planes.map(|(axis, sign, w_weight)| Self::Frustum { axis, sign, w_weight })
     }
 
@@ -66,14 +68,14 @@ pub(super) type Polygon<T = ClipVertex> = ArrayVec<T, MAX_CORNERS>;
 /// not finite, or a distance that is NaN, leaves nothing.
 pub(super) fn clip<const N: usize>(
     vertices: [DVec4; N],
-    guard: Vec2,
+    projection: &Projection,
     distances: impl Iterator<Item = DVec3> + Clone,
 ) -> Option<Polygon> {
     let original = |(index, clip)| ClipVertex { clip, weights: DVec3::AXES[index], original: Some(index) };
     let mut polygon: Polygon = vertices.into_iter().enumerate().map(original).collect();
     // An infinite distance would make NaN where its vertex has no weight.
     let finite = |distances: DVec3| Plane::Distance(distances.map(|it| it.clamp(f32::MIN.into(), f32::MAX.into())));
-    let planes = Plane::frustum(guard).into_iter().chain(distances.map(finite));
+    let planes = Plane::frustum(projection).into_iter().chain(distances.map(finite));
     let is_beyond = |plane: Plane| !polygon.iter().any(|vertex| plane.keeps(vertex));
     if !vertices.iter().all(|vertex| vertex.is_finite()) || planes.clone().any(is_beyond) {
         return None;

@@ -3,7 +3,6 @@
 
 use super::project::{CAPACITY, OUTSIDE};
 use crate::context::{DrawContext, Extent, SampleBounds};
-use crate::record::Cull;
 use crate::simd::{LANES, SET_BITS, Vector};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 use qlpipe_jit::state::Samples;
@@ -62,8 +61,8 @@ pub(super) fn survivors<V: Vector>(
 ) -> usize {
     let (sample_bounds, bounds) = (SampleBounds::of(draw.pipeline.state.samples), draw.bounds);
     let has_one_sample = draw.pipeline.state.samples == Samples::One;
-    let culls_front = V::splat(-i32::from(draw.record.cull == Cull::Front));
-    let culls_back = V::splat(-i32::from(draw.record.cull == Cull::Back));
+    let culls_counter = V::splat(-i32::from(draw.record.rasterization.culls(false)));
+    let culls_clockwise = V::splat(-i32::from(draw.record.rasterization.culls(true)));
     let (groups, rest) = triangles.as_chunks::<LANES>();
     let mut count = 0;
     for (index, group) in groups.iter().enumerate() {
@@ -76,7 +75,8 @@ pub(super) fn survivors<V: Vector>(
         let (xs, ys) = ([x0.to_float(), x1.to_float(), x2.to_float()], [y0.to_float(), y1.to_float(), y2.to_float()]);
         let clockwise = xs[1].float_subtract(xs[0]).float_multiply(ys[2].float_subtract(ys[0]));
         let counter = xs[2].float_subtract(xs[0]).float_multiply(ys[1].float_subtract(ys[0]));
-        let culled = counter.float_less(clockwise).and(culls_back).or(clockwise.float_less(counter).and(culls_front));
+        let culled =
+            counter.float_less(clockwise).and(culls_clockwise).or(clockwise.float_less(counter).and(culls_counter));
         let (columns, rows) = (Extent::of(xs, sample_bounds), Extent::of(ys, sample_bounds));
         let is_across = columns.within(bounds.min.x, bounds.max.x).has_pixels();
         let mut shows = is_across.and(rows.within(bounds.min.y, bounds.max.y).has_pixels()).and_not(culled);

@@ -13,7 +13,7 @@ pub(crate) use bins::Entry;
 use crate::assembly::{Meshlet, Topology, VertexCache};
 use crate::context::{Bounds, DrawContext, Part, PassContext};
 use crate::kernel::{KernelCaller, Vertices};
-use crate::record::Invocation;
+use crate::record::{Invocation, PolygonMode};
 use crate::simd::{self, Task, Vector};
 use arena::PrimitiveArena;
 use bins::Bins;
@@ -152,7 +152,10 @@ impl Task for SetUpMeshlet<'_> {
                     .for_each(|(index, corners)| setup.point(corners[0], index));
             }
             Topology::Lines | Topology::LineStrip => Setup::new(chunk, pass, draw, scratch, first_row).lines(meshlet),
-            Topology::Triangles | Topology::TriangleStrip => {
+            _ if draw.record.rasterization.polygon_mode != PolygonMode::Fill => {
+                Setup::new(chunk, pass, draw, scratch, first_row).unfilled_triangles(meshlet)
+            }
+            Topology::Triangles | Topology::TriangleStrip | Topology::TriangleFan => {
                 let count = cull::survivors::<V>(draw, &scratch.positions, &meshlet.primitives, &mut scratch.survivors);
                 Setup::new(chunk, pass, draw, scratch, first_row).triangles::<V>(meshlet, &scratch.survivors[..count]);
             }

@@ -98,7 +98,8 @@ impl VertexScratch {
             let inside = (x.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.x))))
                 .and(y.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.y))))
                 .and(x.and(magnitude).float_max(y.and(magnitude)).float_less_equal(V::float(f32::MAX)))
-                .and(V::float(0.0).float_less_equal(z).and(z.float_less_equal(w)))
+                .and(w.float_multiply(V::float(projection.z_range[0])).float_less_equal(z))
+                .and(z.float_less_equal(w.float_multiply(V::float(projection.z_range[1]))))
                 .and(V::float(W_RANGE[0]).float_less_equal(w).and(w.float_less_equal(V::float(W_RANGE[1]))));
             let inverse_w = V::float(1.0).float_divide(w);
             let x = x

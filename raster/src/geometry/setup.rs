@@ -7,8 +7,9 @@ use super::project::{OUTSIDE, Projected, VertexScratch};
 use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
 use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
+use crate::record::{LineMode, PolygonMode, Rasterization};
 use crate::simd::{self, LANES, Vector};
-use glam::{DVec3, DVec4, IVec2};
+use glam::{DVec3, DVec4, IVec2, Vec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
@@ -33,6 +34,13 @@ pub(super) struct Setup<'a> {
 fn double_area([a, b, c]: &[Projected; 3]) -> i64 {
     let edge = |to: &Projected, axis: usize| i64::from(to.position[axis] - a.position[axis]);
     edge(b, 0) * edge(c, 1) - edge(c, 0) * edge(b, 1)
+}
+
+/// The greatest change of a triangle's depth from one pixel to the next.
+fn depth_slope(triangle: &[Projected; 3]) -> f32 {
+    let [a, b, c] = triangle.map(|it| IVec2::from(it.position).as_dvec2().extend(it.depth_and_inverse_w[0].into()));
+    let normal = (b - a).cross(c - a).abs();
+    if normal.z == 0.0 { 0.0 } else { (normal.x.max(normal.y) / normal.z) as f32 * PIXEL as f32 }
 }
 
 impl<'a> Setup<'a> {
@@ -116,7 +124,7 @@ impl<'a> Setup<'a> {
                 |corner: usize| originals.get(corner).map_or(0.0, |vertex| self.chunk.arena.float(vertex.row, word));
             DVec3::from_array([0, 1, 2].map(at).map(f64::from))
         });
-        let polygon = clip::clip(positions, self.draw.projection.guard, distances)?;
+        let polygon = clip::clip(positions, &self.draw.projection, distances)?;
         let project = |corner: &ClipVertex| {
             let row = self.add_varyings(&originals, &positions, corner);
             // A neighbour that needed no clipping shares this corner, so it must land on exactly the same position.
@@ -146,6 +154,39 @@ impl<'a> Setup<'a> {
         row
     }
 
+    /// Adds the edges or the vertices of a meshlet's triangles. Each takes its triangle's flat varyings, facing and bias.
+    pub fn unfilled_triangles(&mut self, meshlet: &Meshlet) {
+        let state = self.draw.record.rasterization;
+        for (index, &vertices) in (meshlet.first_primitive..).zip(&meshlet.primitives) {
+            let Some(mut corners) = self.clipped(vertices) else { continue };
+            let fan = || corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
+            let is_clockwise = fan().map(|triangle| double_area(&triangle)).sum::<i64>() >= 0;
+            if state.culls(is_clockwise) {
+                continue;
+            }
+            let slope = fan().max_by_key(|triangle| double_area(triangle).abs()).map_or(0.0, |it| depth_slope(&it));
+            let greatest = corners.iter().map(|corner| corner.depth_and_inverse_w[0]).fold(0.0, f32::max);
+            let bias =
+                triangles::offset(state.depth_bias, triangles::depth_step(self.planes.depth_scale, greatest), slope);
+            corners.iter_mut().for_each(|corner| corner.depth_and_inverse_w[0] += bias);
+            let info = index | if state.faces_away(is_clockwise) { Primitive::BACK_FACING } else { 0 };
+            if state.polygon_mode == PolygonMode::Line {
+                corners
+                    .iter()
+                    .zip(corners.iter().cycle().skip(1))
+                    .for_each(|(&from, &to)| self.add_line(from, to, info));
+                self.add_pending();
+                continue;
+            }
+            for vertex in vertices {
+                let position = self.vertex(vertex).position;
+                if let Some(&corner) = corners.iter().find(|corner| corner.position == position) {
+                    self.add_point(corner, self.vertices.point_size(vertex), info);
+                }
+            }
+        }
+    }
+
     pub fn lines(&mut self, meshlet: &Meshlet) {
         for (first, group) in (meshlet.first_primitive..).step_by(LANES).zip(meshlet.primitives.chunks(LANES)) {
             (first..).zip(group).for_each(|(index, corners)| self.line([corners[0], corners[1]], index));
@@ -153,15 +194,24 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// A line is one pixel tall if it is more across than down, and otherwise one wide, so it has no gaps or lumps.
     fn line(&mut self, vertices: [u16; 2], index: u32) {
         let [mut from, mut to] = vertices.map(|vertex| self.vertex(vertex));
         if from.position[0] == OUTSIDE || to.position[0] == OUTSIDE {
             let Some(ends) = self.clipped(vertices) else { return };
             (from, to) = (ends[0], ends[1]);
         }
-        let extent = (IVec2::from(to.position) - IVec2::from(from.position)).abs();
-        let half_width = PIXEL / 2 * if extent.x >= extent.y { IVec2::Y } else { IVec2::X };
+        self.add_line(from, to, index);
+    }
+
+    fn add_line(&mut self, from: Projected, to: Projected, index: u32) {
+        let Rasterization { line_mode, line_width, .. } = self.draw.record.rasterization;
+        let along = (IVec2::from(to.position) - IVec2::from(from.position)).as_vec2();
+        let across = match line_mode {
+            LineMode::Parallelogram if along.x.abs() >= along.y.abs() => Vec2::Y,
+            LineMode::Parallelogram => Vec2::X,
+            LineMode::Rectangular => along.perp().normalize_or_zero(),
+        };
+        let half_width = (across * (line_width * (PIXEL / 2) as f32)).round().as_ivec2();
         let beside = |end: Projected, side: i32| Projected {
             position: (IVec2::from(end.position) + side * half_width).into(),
             ..end
@@ -172,7 +222,10 @@ impl<'a> Setup<'a> {
     }
 
     pub fn point(&mut self, vertex: u16, index: u32) {
-        let (centre, size) = (self.vertex(vertex), self.vertices.point_size(vertex));
+        self.add_point(self.vertex(vertex), self.vertices.point_size(vertex), index);
+    }
+
+    fn add_point(&mut self, centre: Projected, size: f32, index: u32) {
         if centre.position[0] != OUTSIDE && !size.is_nan() {
             let half = (size.clamp(POINT_SIZES[0], POINT_SIZES[1]) * (PIXEL / 2) as f32 + 0.5) as i32;
             let middle = IVec2::from(centre.position);

@@ -4,7 +4,7 @@ use super::Chunk;
 use super::arena::ROWS_IN_LINE;
 use super::project::Projected;
 use crate::context::{Bounds, DrawContext, Extent, SampleBounds, TileLayout};
-use crate::record::{Cull, DepthBias};
+use crate::record::{DepthBias, PolygonMode};
 use crate::simd::{LANES, Task, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
@@ -89,28 +89,30 @@ pub(super) fn add<V: Vector>(
     indices: V,
     count: usize,
 ) {
-    let (has_faces, sample_bounds) = (draw.topology.has_faces(), planes.sample_bounds);
+    let (has_faces, sample_bounds) = (
+        draw.topology.has_faces() && draw.record.rasterization.polygon_mode == PolygonMode::Fill,
+        planes.sample_bounds,
+    );
     let ([a, b, c], [area, across, down]) = (corners, area_and_slopes(&corners));
     let (is_clockwise, is_counter) = (V::float(0.0).float_less(area), area.float_less(V::float(0.0)));
-    let faces = match draw.record.cull {
-        Cull::Back if has_faces => is_counter,
-        Cull::Front if has_faces => is_clockwise,
-        _ => is_clockwise.or(is_counter),
-    };
+    let (state, none) = (&draw.record.rasterization, V::splat(0));
+    let faces = if has_faces && state.culls(true) { none } else { is_clockwise }
+        .or(if has_faces && state.culls(false) { none } else { is_counter });
     let (columns, rows) =
         (extent(&corners, 0, sample_bounds, draw.bounds), extent(&corners, 1, sample_bounds, draw.bounds));
     let mut shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).movemask() & ((1 << count) - 1);
 
     let mut depths = floats(a.depth);
-    if has_faces && draw.record.depth_bias != DepthBias::default() {
+    if has_faces && state.depth_bias != DepthBias::default() {
         let (greatest, across, down) =
             (floats(a.depth.float_max(b.depth).float_max(c.depth)), floats(across), floats(down));
         for (lane, depth) in depths.iter_mut().enumerate() {
             let slope = across[lane].abs().max(down[lane].abs()) * (1 << SUBPIXEL_BITS) as f32;
-            *depth += offset(draw.record.depth_bias, depth_step(planes.depth_scale, greatest[lane]), slope);
+            *depth += offset(state.depth_bias, depth_step(planes.depth_scale, greatest[lane]), slope);
         }
     }
-    let info = indices.or(is_clockwise.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
+    let faces_away = if state.faces_away(true) { is_clockwise } else { is_counter };
+    let info = indices.or(faces_away.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
 
     // Each triangle gets a cache line, since culling has left few that do not show.
     let first = chunk.arena.add(LANES);
@@ -160,13 +162,13 @@ impl Task for AddPending<'_> {
 }
 
 /// The least difference near `depth` that a plane with this [`TileLayout::depth_scale`] can hold.
-fn depth_step(scale: f32, depth: f32) -> f32 {
+pub(super) fn depth_step(scale: f32, depth: f32) -> f32 {
     const EXPONENT: u32 = 0x7f80_0000;
     if scale == 0.0 { f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON } else { scale.recip() }
 }
 
 /// The bias for a triangle whose depth has these steps, and changes by up to `slope` from one pixel to the next.
-fn offset(bias: DepthBias, step: f32, slope: f32) -> f32 {
+pub(super) fn offset(bias: DepthBias, step: f32, slope: f32) -> f32 {
     let total = bias.constant as f32 * step + bias.slope * slope;
     match bias.clamp {
         limit if limit > 0.0 => total.min(limit),

@@ -8,9 +8,11 @@
 mod border;
 mod copy;
 mod mipmap;
+mod region;
 mod view;
 
 pub use copy::convert_texels;
+pub use region::ImageBox;
 pub use view::{ImageView, ViewBinding};
 
 use crate::record::{MAX_SIZE, Result, require};

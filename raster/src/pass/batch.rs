@@ -29,8 +29,8 @@ impl DrawRange<'_> {
 fn ranges<'a>(draw: &'a DrawContext<'a>) -> impl Iterator<Item = DrawRange<'a>> {
     // Instances of a small mesh share a range. Those of a large one must not, or they would be drawn out of order.
     let together = (Meshlet::MAX_PRIMITIVES / instance_weight(draw).max(1)).max(1) as u32;
-    (0..draw.instances()).step_by(together as usize).flat_map(move |first| {
-        let instances = first..draw.instances().min(first.saturating_add(together));
+    draw.instances().step_by(together as usize).flat_map(move |first| {
+        let instances = first..draw.instances().end.min(first.saturating_add(together));
         draw.parts().map(move |part| DrawRange { draw, part, instances: instances.clone() })
     })
 }
@@ -63,7 +63,7 @@ pub(super) struct Batches<'a> {
 
 impl<'a> Batches<'a> {
     pub fn new(draws: &'a [DrawContext<'a>]) -> Self {
-        let work = |draw: &DrawContext<'_>| instance_weight(draw) as f64 * f64::from(draw.instances());
+        let work = |draw: &DrawContext<'_>| instance_weight(draw) as f64 * draw.instances().len() as f64;
         let ranges: Box<dyn Iterator<Item = _>> = Box::new(draws.iter().flat_map(ranges));
         Self { ranges: ranges.peekable(), done: 0.0, total: draws.iter().map(work).sum(), has_ended: false }
     }
@@ -71,9 +71,8 @@ impl<'a> Batches<'a> {
     /// The next chunk of a batch that starts with the draw `first`. A draw that writes to memory shares no batch, so
     /// that it runs after all earlier draws and before all later ones.
     fn chunk(&mut self, first: &DrawContext<'_>) -> Option<Vec<DrawRange<'a>>> {
-        let can_share = |range: &DrawRange<'_>| {
-            range.draw.index == first.index || !(range.draw.has_side_effects() || first.has_side_effects())
-        };
+        let can_share =
+            |range: &DrawRange<'_>| range.draw.index == first.index || !(range.draw.is_barrier() || first.is_barrier());
         let mut chunk = vec![self.ranges.next_if(can_share)?];
         let mut filled = chunk[0].weight();
         while let Some(range) =

@@ -57,7 +57,7 @@ impl Engine {
         let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings.loop_budget)?;
         let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
         self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
-            for (instance, part) in (0..draw.instances()).flat_map(|at| draw.parts().map(move |part| (at, part))) {
+            for (instance, part) in draw.instances().flat_map(|at| draw.parts().map(move |part| (at, part))) {
                 let Some(meshlet) = part.meshlet(assembly) else { return };
                 varyings.resize((meshlet.vertex_count() + MAX_LANES) * draw.layout.varying_rows, Row::default());
                 let out = Vertices { clip_positions: vertices.clip_positions(), varyings: &mut varyings };

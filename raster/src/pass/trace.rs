@@ -84,7 +84,7 @@ impl PixelTracer<'_, '_> {
         let (_floats, mut hits, mut assembly) = (StandardFloats::enter(), Vec::<Hit>::new(), Default::default());
         let Self { pass, chunk, scratch, pixel, .. } = self;
         for draw in &pass.draws {
-            for (instance, part) in (0..draw.instances()).flat_map(|at| draw.parts().map(move |part| (at, part))) {
+            for (instance, part) in draw.instances().flat_map(|at| draw.parts().map(move |part| (at, part))) {
                 let meshlet = part.meshlet(&mut assembly);
                 let part = meshlet.map_or(Part::FullViewport, Part::Assembled);
                 let range = DrawRange { draw, part, instances: instance..instance + 1 };

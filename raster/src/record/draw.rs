@@ -1,9 +1,10 @@
 //! The draw record: a pipeline, the memory that it reads, and the state that is not compiled in.
 
-use super::{Bindings, MAX_SIZE, Pipeline, Result, require};
-use crate::assembly::{Indices, Meshlet, Topology};
+use super::{Bindings, MAX_SIZE, Pipeline, Rasterization, Result, require};
+use crate::assembly::{Indices, InputAssembly, Meshlet};
 use glam::{UVec2, Vec2, Vec4};
 use qlpipe_jit::abi::Primitive;
+use std::ops::Range;
 
 /// The most indices in a draw. Each primitive's index must fit beside its flags.
 pub const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
@@ -17,22 +18,33 @@ pub struct Draw<'a> {
     pub bindings: Bindings<'a>,
     /// What is drawn.
     pub geometry: Geometry<'a>,
-    /// How many times it is drawn.
-    pub instances: u32,
-    /// Which triangles are not drawn.
-    pub cull: Cull,
-    /// What is added to the depth of triangles.
-    pub depth_bias: DepthBias,
+    /// Which instances of it are drawn.
+    pub instances: Range<u32>,
+    /// How its primitives become fragments.
+    pub rasterization: Rasterization,
     /// Where clip space lands. `None` is the whole of the targets.
     pub viewport: Option<Viewport>,
     /// The only pixels that may change.
     pub scissor: Option<Rect>,
     /// The colour behind the constant blend factors.
     pub blend_constant: Vec4,
-    /// The value that the stencil test compares and writes.
-    pub stencil_reference: u8,
+    /// For front faces, points and lines, and for back faces.
+    pub stencil: [StencilValues; 2],
     /// Whether the report says how many of its samples passed every test.
     pub counts_samples: bool,
+    /// Whether, if its shaders store, it must run after all earlier draws and before all later ones.
+    pub orders_stores: bool,
+}
+
+/// The part of the stencil test that is not compiled in. Its masks apply as well as the pipeline's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StencilValues {
+    /// The value that the test compares and writes.
+    pub reference: u8,
+    /// The bits that are compared.
+    pub read_mask: u8,
+    /// The bits that may change.
+    pub write_mask: u8,
 }
 
 /// What a draw covers.
@@ -47,8 +59,8 @@ pub enum Geometry<'a> {
 /// Vertices and the primitives that they make.
 #[derive(Clone)]
 pub struct Mesh<'a> {
-    /// How vertices make primitives.
-    pub topology: Topology,
+    /// How indices become primitives. Of this, assembled ones use only the topology.
+    pub assembly: InputAssembly,
     /// Which vertices do.
     pub primitives: Primitives<'a>,
     /// One for each of the shader's attributes.
@@ -87,29 +99,6 @@ pub enum Rate {
     Instance,
 }
 
-/// Which triangles are not drawn. Those that appear counter-clockwise face front.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Cull {
-    /// All are drawn.
-    #[default]
-    None,
-    /// Those that face the viewer.
-    Front,
-    /// Those that face away.
-    Back,
-}
-
-/// What is added to the depth of triangles, to keep a surface from fighting with itself or its shadow.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct DepthBias {
-    /// In the least steps of the depth format: for floats, those at the triangle's greatest depth.
-    pub constant: i32,
-    /// In multiples of the greatest change of depth from one pixel to the next.
-    pub slope: f32,
-    /// The furthest that the sum may go from zero on this side of it. Zero sets no limit.
-    pub clamp: f32,
-}
-
 /// Whole pixels. What lies outside the image is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Rect {
@@ -135,7 +124,8 @@ impl Rect {
 pub struct Viewport {
     /// Its top left, in pixels.
     pub origin: Vec2,
-    /// Its width and height, in pixels.
+    /// Its width and height, in pixels. A negative height turns the picture upside down, and `origin` is then its
+    /// bottom left.
     pub size: Vec2,
     /// The depths of the near and far planes, each from 0 to 1.
     pub depth: [f32; 2],
@@ -150,7 +140,7 @@ impl Viewport {
     pub(crate) fn check(self) -> Result<()> {
         let (limit, Self { origin, size, depth }) = (MAX_SIZE as f32, self);
         require!(
-            size.cmpgt(Vec2::ZERO).all() && size.cmple(Vec2::splat(limit)).all(),
+            size.x > 0.0 && size.y != 0.0 && size.abs().cmple(Vec2::splat(limit)).all(),
             "the viewport's size {size} must be above 0 and at most {limit}"
         );
         require!(

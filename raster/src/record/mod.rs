@@ -6,13 +6,17 @@ mod draw;
 mod error;
 mod pass;
 mod pipeline;
+mod rasterization;
+mod region;
 mod report;
 
 pub use bindings::{Bindings, Resource, StorageBuffer};
 pub use dispatch::Dispatch;
-pub use draw::{Cull, DepthBias, Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, VertexBuffer, Viewport};
+pub use draw::{Draw, Geometry, MAX_INDICES, Mesh, Primitives, Rate, Rect, StencilValues, VertexBuffer, Viewport};
 pub(crate) use error::require;
 pub use error::{Error, Result};
 pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, StoreOp, Target};
 pub use pipeline::{HostBinding, HostClosure, Pipeline};
+pub use rasterization::{Cull, DepthBias, FrontFace, LineMode, PolygonMode, Rasterization};
+pub use region::{Destination, Region, Source};
 pub use report::{Invocation, PrintedLine, Report, StageTimes};

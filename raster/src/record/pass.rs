@@ -15,7 +15,7 @@ pub struct Pass<'a> {
     /// The colour attachments, in the order of the shaders' outputs, and then depth and stencil.
     pub attachments: Vec<Attachment<'a>>,
     /// The only pixels that the pass reads or writes. Every target must hold them. If `None`, the targets have one
-    /// size, and it is the whole of them.
+    /// size, and it is the whole of them. A pass with an area needs no target.
     pub area: Option<Rect>,
     /// How the caller takes part.
     pub observers: Observers<'a>,
@@ -40,7 +40,9 @@ impl Pass<'_> {
             require!(samples == 1, "samples cannot be resolved into a target that has {samples} itself");
         }
         let size = self.targets().map(|target| target.size).reduce(UVec2::min);
-        let size = size.ok_or_else(|| Error::Invalid("the pass has no target".to_owned()))?;
+        let size = size
+            .or(self.area.map(|area| area.end().min(UVec2::splat(MAX_SIZE))))
+            .ok_or_else(|| Error::Invalid("the pass has no target".to_owned()))?;
         if let Some(area @ Rect { x, y, width, height }) = self.area {
             let is_within = area.end().cmple(size).all() && width > 0 && height > 0;
             require!(

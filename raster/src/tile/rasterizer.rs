@@ -5,7 +5,6 @@ use super::planes::{TILE_PIXELS, plane_at};
 use super::queue::{Queue, SLICE, TileContext};
 use super::scan::{DepthTest, Scan, Sink};
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
-use crate::assembly::Topology;
 use crate::context::{Bounds, DrawContext};
 use crate::geometry::{Chunk, Entry};
 use crate::simd::{self, LANES, Task, Vector};
@@ -173,10 +172,8 @@ impl Run<'_, '_, '_> {
         for &entry in later.iter().take(BATCH_SIZE) {
             V::prefetch(chunk.primitive(entry));
         }
-        let has_rectangles =
-            current.draw.topology == Topology::Points || current.draw.pipeline.kernels.vertex.is_none();
         BatchSetup {
-            large: if has_rectangles { u32::MAX } else { setup.large },
+            large: if current.draw.has_rectangles() { u32::MAX } else { setup.large },
             pixels: setup.pixels.intersect(current.allowed),
         }
     }

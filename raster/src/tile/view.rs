@@ -65,13 +65,17 @@ impl<'a> TileRow<'a> {
         let cut = |Rows { bytes, stride, pixel_bytes }: Rows<'a>| {
             bytes.chunks_mut(stride).map(move |row| cut_at_tiles(row, pixel_bytes, area.min.x, area.max.x))
         };
+        if surfaces == 0 {
+            // Each tile of a pass with no targets gets one empty row, so that there is something to cut.
+            self.segments.resize_with(tiles.size().x as usize, Default::default);
+        }
         let mut rows: Vec<_> = self.surfaces.drain(..).flat_map(cut).collect();
         self.segments.reserve(rows.len() * tiles.size().x as usize);
         (0..tiles.size().x).for_each(|_| self.segments.extend(rows.iter_mut().filter_map(Iterator::next)));
-        self.segments.par_chunks_mut(rows.len()).zip(tiles.min.x..tiles.max.x).map(move |(rows, column)| {
+        self.segments.par_chunks_mut(rows.len().max(1)).zip(tiles.min.x..tiles.max.x).map(move |(rows, column)| {
             let position = IVec2::new(column, number).as_uvec2();
             let first_pixel = (area.min - tile_origin(position)).max(IVec2::ZERO).as_uvec2();
-            TileView { position, first_pixel, height: rows.len() / surfaces, rows }
+            TileView { position, first_pixel, height: rows.len() / surfaces.max(1), rows }
         })
     }
 }

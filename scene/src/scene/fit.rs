@@ -53,11 +53,7 @@ impl Primitives for Transformed<'_> {
     fn visit(&self, step: u64, visitor: &mut dyn FnMut(&[DVec3])) {
         let (mut skipped, mut corners) = (0, [DVec3::ZERO; 3]);
         for Probe { draw, topology, origin, .. } in self.probes.iter().take_while(|_| !self.has_failed.get()) {
-            let count = match topology {
-                Topology::Points => 1,
-                Topology::Lines | Topology::LineStrip => 2,
-                Topology::Triangles | Topology::TriangleStrip => 3,
-            };
+            let count = topology.vertices_per_primitive();
             let outcome = self.renderer.positions(draw, |clip: &[Vec4]| {
                 let is_in_world = |corner: &Vec4| corner.is_finite() && (corner.w - PROBE.w).abs() < 1e-3;
                 for primitive in clip.chunks_exact(count).filter(|primitive| primitive.iter().all(is_in_world)) {

@@ -1,0 +1,47 @@
+//! The codecs of the format table over whole rows. The common formats are constants in their loops, so that they fold.
+
+use qlpipe_jit::format::Format;
+use qlpipe_jit::state::Samples;
+
+/// Evaluates `$body` with `$format` rebound to a constant where it is a common one.
+macro_rules! specialised {
+    ($format:ident => $body:expr) => {
+        specialised!($format => $body, Rgba8, Bgra8, Rgba8Srgb, Bgra8Srgb, Rgba16Float, Rgba32Float)
+    };
+    ($format:ident => $body:expr, $($common:ident),*) => {
+        match $format {
+            $(Format::$common => {
+                let $format = Format::$common;
+                $body
+            })*
+            _ => $body,
+        }
+    };
+}
+
+/// Replaces `colors` with those of a row of texels.
+pub(super) fn decode(format: Format, row: &[u8], colors: &mut Vec<[u32; 4]>) {
+    colors.resize(row.len() / format.bytes(), [0; 4]);
+    specialised!(format => for (color, texel) in colors.iter_mut().zip(row.chunks_exact(format.bytes())) {
+        *color = format.decode(format.read(texel));
+    })
+}
+
+pub(super) fn encode(format: Format, colors: &[[u32; 4]], row: &mut [u8]) {
+    specialised!(format => for (&color, texel) in colors.iter().zip(row.chunks_exact_mut(format.bytes())) {
+        format.write(format.encode(color), texel);
+    })
+}
+
+/// Resolves a row, given that of each sample.
+pub(super) fn average(format: Format, samples: &[&[u8]], row: &mut [u8]) {
+    specialised!(format => for (x, texel) in row.chunks_exact_mut(format.bytes()).enumerate() {
+        let mut pixels = [[0; 4]; Samples::MAX];
+        for (pixel, sample) in pixels.iter_mut().zip(samples) {
+            *pixel = format.read(&sample[x * format.bytes()..]);
+        }
+        let pixels = &pixels[..samples.len()];
+        // Most texels lie within one primitive.
+        format.write(if pixels.iter().all(|&pixel| pixel == pixels[0]) { pixels[0] } else { format.average(pixels) }, texel);
+    })
+}
