@@ -6,7 +6,7 @@ use crate::hir::{GenericId, ItemId, Module};
 use qlpipe_mir::Scalar;
 use qlpipe_mir::handle;
 
-/// A scalar type. `Int` and `ISize` are types apart from `I64` that are stored as it is, and so for the unsigned.
+/// A scalar type. `Int` and `ISize` are distinct from `I64` but stored as it is, and likewise the unsigned types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[allow(missing_docs, reason = "the names are those of the language")]
 pub enum Primitive {
@@ -68,7 +68,8 @@ handle! {
 /// A type, or the length of an array. Aliases are expanded, and a clone is cheap.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Ty {
-    /// Stands in for what has been reported as wrong, and for what is no value, such as the `Light` of `Light.Off`.
+    /// The type of an expression with a reported error, and of a path that is no value, such as the `Light` of
+    /// `Light.Off`.
     #[default]
     Error,
     /// The type of an expression that never finishes. Such an expression may stand where any type is wanted.

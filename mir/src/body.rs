@@ -72,9 +72,9 @@ pub struct Case {
 /// An input of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operand {
-    /// Computed earlier.
+    /// The result of an earlier statement, or a parameter.
     Value(Value),
-    /// Known already.
+    /// A constant.
     Constant(Literal),
 }
 

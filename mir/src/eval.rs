@@ -1,5 +1,4 @@
-//! What each primitive operation gives for known operands: the one definition that the interpreter runs and that
-//! constant folding uses.
+//! The value of each primitive operation on constants. The interpreter and constant folding share this definition.
 //!
 //! Operands must have the types that the operation asks for, as the verifier checks. For any others the
 //! result is some harmless value of the right type.
@@ -224,7 +223,7 @@ mod tests {
             assert_eq!(convert(x.into(), Scalar::I32), (x as i32).into());
             assert_eq!(convert(x.into(), Scalar::U64), (x as u64).into());
         }
-        // Rounding through F64 first would land on a tie and go down.
+        // Rounding to F64 first would make this a tie, which then rounds down.
         let odd = (1_u64 << 60) + (1 << 36) + 1;
         assert_eq!(convert(odd.into(), Scalar::F32), (odd as f32).into());
         assert_eq!(convert((-1_i8).into(), Scalar::U32), u32::MAX.into());

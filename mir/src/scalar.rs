@@ -42,7 +42,7 @@ impl Scalar {
         self.bits().div_ceil(32)
     }
 
-    /// The type that holds the same bits without a meaning: the unsigned integer of this width, or `Bool`.
+    /// The unsigned integer of this width, or `Bool`.
     pub fn unsigned(self) -> Self {
         match self.bits() {
             1 => Self::Bool,
@@ -83,7 +83,7 @@ pub struct Literal {
 }
 
 impl Literal {
-    /// The bits of the one `F32` NaN that code outside a module sees.
+    /// The canonical `F32` NaN, which is the only one that code outside a module sees.
     pub const F32_NAN: u32 = 0x7fc0_0000;
     /// The same for `F16`.
     pub const F16_NAN: u16 = 0x7e00;
@@ -105,7 +105,7 @@ impl Literal {
         self.bits
     }
 
-    /// The same, but with every NaN as the one that code outside a module sees.
+    /// The literal, with any NaN made canonical.
     #[must_use]
     pub fn canonical(self) -> Self {
         match self.ty {

@@ -60,7 +60,7 @@ impl Span {
     }
 }
 
-/// A place in a file, as people count.
+/// A line and a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Position {
     /// The line, from 1.

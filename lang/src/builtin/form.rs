@@ -30,7 +30,7 @@ pub enum Domain {
 /// A call has one *scalar* from the [`Domain`] and one *width*, which is 1 unless some argument is a vector. An
 /// argument for `Same` or `Each` may be a lone scalar, which spreads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Slot {
+pub enum OperandType {
     /// The call's scalar at the call's width.
     Same,
     /// This scalar at the call's width.
@@ -43,7 +43,7 @@ pub enum Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
     /// Parameters, then results. Several results make a tuple.
-    Slots(Domain, &'static [Slot], &'static [Slot]),
+    ComponentWise(Domain, &'static [OperandType], &'static [OperandType]),
     /// An integer in a buffer or in workgroup memory, then values of its type. All but a store give its old value.
     Atomic,
     /// By a rule of its own.

@@ -6,7 +6,7 @@ mod constant;
 mod form;
 
 pub use constant::Constant;
-pub use form::{Domain, Form, Slot};
+pub use form::{Domain, Form, OperandType};
 
 use crate::ty::Primitive;
 
@@ -62,13 +62,13 @@ macro_rules! builtins {
 
             /// How it is typed.
             pub fn form(self) -> Form {
-                use {Domain::*, Form::*, Primitive::{F32, F64, I32, U8, U16, U32, U64}, Slot::*};
-                const UNARY: Form = Slots(Single, &[Same], &[Same]);
-                const BINARY: Form = Slots(Single, &[Same, Same], &[Same]);
-                const TERNARY: Form = Slots(Single, &[Same, Same, Same], &[Same]);
-                const ROUNDING: Form = Slots(Float, &[Same], &[Same]);
-                const TRUTH: Slot = Each(Primitive::Bool);
-                const ORDER: Form = Slots(Number, &[Same, Same], &[TRUTH]);
+                use {Domain::*, Form::*, Primitive::{F32, F64, I32, U8, U16, U32, U64}, OperandType::*};
+                const UNARY: Form = ComponentWise(Single, &[Same], &[Same]);
+                const BINARY: Form = ComponentWise(Single, &[Same, Same], &[Same]);
+                const TERNARY: Form = ComponentWise(Single, &[Same, Same, Same], &[Same]);
+                const ROUNDING: Form = ComponentWise(Float, &[Same], &[Same]);
+                const TRUTH: OperandType = Each(Primitive::Bool);
+                const ORDER: Form = ComponentWise(Number, &[Same, Same], &[TRUTH]);
                 match self {
                     Self::Vector(..) | Self::Matrix(_) => Special,
                     $($(Self::$variant => $form,)*)*
@@ -127,9 +127,9 @@ builtins! {
         InverseSqrt "inverse_sqrt" (x) UNARY;
 
         /// `x` without its sign. The lowest integer wraps to itself.
-        Abs "abs" (x) Slots(Number, &[Same], &[Same]);
+        Abs "abs" (x) ComponentWise(Number, &[Same], &[Same]);
         /// 1 above zero, -1 below it, and otherwise `x` itself.
-        Sign "sign" (x) Slots(SingleOrInteger, &[Same], &[Same]);
+        Sign "sign" (x) ComponentWise(SingleOrInteger, &[Same], &[Same]);
         /// Rounds down.
         Floor "floor" (x) ROUNDING;
         /// Rounds up.
@@ -145,48 +145,48 @@ builtins! {
         /// The remainder with the sign of `y`: `x - y * floor(x / y)`.
         Mod "mod" (x y) BINARY;
         /// The fraction and the whole part.
-        Modf "modf" (x) Slots(Single, &[Same], &[Same, Same]);
+        Modf "modf" (x) ComponentWise(Single, &[Same], &[Same, Same]);
         /// The lesser: `if x < y { x } else { y }`.
-        Min "min" (x y) Slots(Number, &[Same, Same], &[Same]);
+        Min "min" (x y) ComponentWise(Number, &[Same, Same], &[Same]);
         /// The greater: `if x > y { x } else { y }`, so `max(NaN, 0.0)` is 0.
-        Max "max" (x y) Slots(Number, &[Same, Same], &[Same]);
+        Max "max" (x y) ComponentWise(Number, &[Same, Same], &[Same]);
         /// `min(max(x, low), high)`, which is `low` for a NaN.
-        Clamp "clamp" (x low high) Slots(Number, &[Same, Same, Same], &[Same]);
+        Clamp "clamp" (x low high) ComponentWise(Number, &[Same, Same, Same], &[Same]);
         /// `clamp(x, 0, 1)`, which is 0 for a NaN.
-        Saturate "saturate" (x) Slots(Float, &[Same], &[Same]);
+        Saturate "saturate" (x) ComponentWise(Float, &[Same], &[Same]);
         /// Blends from `x` to `y`: `x + (y - x) * a`. With `Bool`s for `a` it is `select`.
         Mix "mix" (x y a) TERNARY;
         /// Chooses each component by `condition`. Both values are evaluated.
-        Select "select" (if_false if_true condition) Slots(Any, &[Same, Same, TRUTH], &[Same]);
+        Select "select" (if_false if_true condition) ComponentWise(Any, &[Same, Same, TRUTH], &[Same]);
         /// `if x < edge { 0 } else { 1 }`.
         Step "step" (edge x) BINARY;
         /// Eases from 0 to 1: `t * t * (3 - 2 * t)`, with `t = saturate((x - edge0) / (edge1 - edge0))`.
         Smoothstep "smoothstep" (edge0 edge1 x) TERNARY;
         /// Whether `x` is NaN.
-        IsNan "is_nan" (x) Slots(Float, &[Same], &[TRUTH]);
+        IsNan "is_nan" (x) ComponentWise(Float, &[Same], &[TRUTH]);
         /// Whether `x` is an infinity.
-        IsInf "is_inf" (x) Slots(Float, &[Same], &[TRUTH]);
+        IsInf "is_inf" (x) ComponentWise(Float, &[Same], &[TRUTH]);
         /// The bits of a float, as a signed integer.
-        FloatBitsToInt "float_bits_to_int" (x) Slots(Single, &[Same], &[Each(I32)]);
+        FloatBitsToInt "float_bits_to_int" (x) ComponentWise(Single, &[Same], &[Each(I32)]);
         /// The bits of a float, as an unsigned integer.
-        FloatBitsToUint "float_bits_to_uint" (x) Slots(Single, &[Same], &[Each(U32)]);
+        FloatBitsToUint "float_bits_to_uint" (x) ComponentWise(Single, &[Same], &[Each(U32)]);
         /// The float that has these bits.
-        IntBitsToFloat "int_bits_to_float" (x) Slots(Signed, &[Same], &[Each(F32)]);
+        IntBitsToFloat "int_bits_to_float" (x) ComponentWise(Signed, &[Same], &[Each(F32)]);
         /// The float that has these bits.
-        UintBitsToFloat "uint_bits_to_float" (x) Slots(Unsigned, &[Same], &[Each(F32)]);
+        UintBitsToFloat "uint_bits_to_float" (x) ComponentWise(Unsigned, &[Same], &[Each(F32)]);
         /// `a * b + c`, rounded twice.
         Fma "fma" (a b c) TERNARY;
         /// The significand and the exponent of 2.
-        Frexp "frexp" (x) Slots(Single, &[Same], &[Same, Each(I32)]);
+        Frexp "frexp" (x) ComponentWise(Single, &[Same], &[Same, Each(I32)]);
         /// `x` times 2 to the power of `exponent`.
-        Ldexp "ldexp" (x exponent) Slots(Single, &[Same, Each(I32)], &[Same]);
+        Ldexp "ldexp" (x exponent) ComponentWise(Single, &[Same, Each(I32)], &[Same]);
 
         /// `sqrt(dot(x, x))`, or `abs` of a scalar.
-        Length "length" (x) Slots(Single, &[Same], &[One(F32)]);
+        Length "length" (x) ComponentWise(Single, &[Same], &[One(F32)]);
         /// `length(a - b)`.
-        Distance "distance" (a b) Slots(Single, &[Same, Same], &[One(F32)]);
+        Distance "distance" (a b) ComponentWise(Single, &[Same, Same], &[One(F32)]);
         /// The sum of the products of the components.
-        Dot "dot" (a b) Slots(Single, &[Same, Same], &[One(F32)]);
+        Dot "dot" (a b) ComponentWise(Single, &[Same, Same], &[One(F32)]);
         /// The cross product.
         Cross "cross" (a b) Special;
         /// `x * (1 / length(x))`, which is NaN for a zero vector.
@@ -196,7 +196,7 @@ builtins! {
         /// The mirrored ray, for a unit normal: `incident - 2 * dot(normal, incident) * normal`.
         Reflect "reflect" (incident normal) BINARY;
         /// The bent ray, for unit vectors and a ratio `eta` of refractive indices. Zero under total reflection.
-        Refract "refract" (incident normal eta) Slots(Single, &[Same, Same, One(F32)], &[Same]);
+        Refract "refract" (incident normal eta) ComponentWise(Single, &[Same, Same, One(F32)], &[Same]);
 
         /// The product of each pair of components.
         MatrixCompMult "matrix_comp_mult" (a b) Special;
@@ -218,36 +218,36 @@ builtins! {
         /// `a >= b` for each component.
         GreaterThanEqual "greater_than_equal" (a b) ORDER;
         /// `a == b` for each component.
-        Equal "equal" (a b) Slots(Any, &[Same, Same], &[TRUTH]);
+        Equal "equal" (a b) ComponentWise(Any, &[Same, Same], &[TRUTH]);
         /// `a != b` for each component.
-        NotEqual "not_equal" (a b) Slots(Any, &[Same, Same], &[TRUTH]);
+        NotEqual "not_equal" (a b) ComponentWise(Any, &[Same, Same], &[TRUTH]);
         /// Whether some component is true.
-        Any "any" (x) Slots(Bool, &[Same], &[One(Primitive::Bool)]);
+        Any "any" (x) ComponentWise(Bool, &[Same], &[One(Primitive::Bool)]);
         /// Whether every component is true.
-        All "all" (x) Slots(Bool, &[Same], &[One(Primitive::Bool)]);
+        All "all" (x) ComponentWise(Bool, &[Same], &[One(Primitive::Bool)]);
         /// `!x` for each component.
-        Not "not" (x) Slots(Bool, &[Same], &[Same]);
+        Not "not" (x) ComponentWise(Bool, &[Same], &[Same]);
 
         /// The `bits` bits from `offset` up. An `I32` is sign-extended.
-        BitfieldExtract "bitfield_extract" (value offset bits) Slots(Word, &[Same, One(I32), One(I32)], &[Same]);
+        BitfieldExtract "bitfield_extract" (value offset bits) ComponentWise(Word, &[Same, One(I32), One(I32)], &[Same]);
         /// `base`, with `bits` bits from `offset` up replaced by the lowest of `insert`.
-        BitfieldInsert "bitfield_insert" (base insert offset bits) Slots(Word, &[Same, Same, One(I32), One(I32)], &[Same]);
+        BitfieldInsert "bitfield_insert" (base insert offset bits) ComponentWise(Word, &[Same, Same, One(I32), One(I32)], &[Same]);
         /// The bits in reverse order.
-        BitfieldReverse "bitfield_reverse" (value) Slots(Word, &[Same], &[Same]);
+        BitfieldReverse "bitfield_reverse" (value) ComponentWise(Word, &[Same], &[Same]);
         /// How many bits are set.
-        BitCount "bit_count" (value) Slots(Word, &[Same], &[Each(I32)]);
+        BitCount "bit_count" (value) ComponentWise(Word, &[Same], &[Each(I32)]);
         /// The position of the lowest set bit, or -1.
-        FindLsb "find_lsb" (value) Slots(Word, &[Same], &[Each(I32)]);
+        FindLsb "find_lsb" (value) ComponentWise(Word, &[Same], &[Each(I32)]);
         /// The position of the highest set bit, or of the highest clear bit of a negative number, or -1.
-        FindMsb "find_msb" (value) Slots(Word, &[Same], &[Each(I32)]);
+        FindMsb "find_msb" (value) ComponentWise(Word, &[Same], &[Each(I32)]);
         /// The sum and the carry.
-        UaddCarry "uadd_carry" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
+        UaddCarry "uadd_carry" (x y) ComponentWise(Unsigned, &[Same, Same], &[Same, Same]);
         /// The difference and the borrow.
-        UsubBorrow "usub_borrow" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
+        UsubBorrow "usub_borrow" (x y) ComponentWise(Unsigned, &[Same, Same], &[Same, Same]);
         /// The high word and the low word of the product.
-        UmulExtended "umul_extended" (x y) Slots(Unsigned, &[Same, Same], &[Same, Same]);
+        UmulExtended "umul_extended" (x y) ComponentWise(Unsigned, &[Same, Same], &[Same, Same]);
         /// The high word and the low word of the product.
-        ImulExtended "imul_extended" (x y) Slots(Signed, &[Same, Same], &[Same, Same]);
+        ImulExtended "imul_extended" (x y) ComponentWise(Signed, &[Same, Same], &[Same, Same]);
 
         /// How much `x` changes from this pixel to the next on the right.
         Dfdx "dfdx" (x) UNARY;
@@ -279,18 +279,18 @@ builtins! {
         /// Stores `value` if `place` holds `expected`, and gives the old value.
         AtomicCompareExchange "atomic_compare_exchange" (place expected value) Atomic;
         /// Waits for the whole workgroup, and makes what each invocation has written visible to the others.
-        Barrier "barrier" () Slots(Bool, &[], &[]);
+        Barrier "barrier" () ComponentWise(Bool, &[], &[]);
 
         /// Writes a line: a string, an f-string, or any value that holds no function or buffer.
         Print "print" (value) Special;
         /// Faults, with the message if there is one, unless the condition holds.
         Assert "assert" (condition message) Special;
         /// Drops the fragment. It returns, since the lane goes on as a helper for derivatives.
-        Discard "discard" () Slots(Bool, &[], &[]);
+        Discard "discard" () ComponentWise(Bool, &[], &[]);
     }
     OVERLOADS {
         /// `y` where `a` is true, and otherwise `x`.
-        MixBool "mix" (x y a) Slots(Any, &[Same, Same, TRUTH], &[Same]);
+        MixBool "mix" (x y a) ComponentWise(Any, &[Same, Same, TRUTH], &[Same]);
     }
     METHODS {
         /// How many elements, components or columns there are.
@@ -346,41 +346,41 @@ builtins! {
     }
     INTRINSICS {
         /// The bits of a float, with a NaN left as it is.
-        RawBits "raw_bits" (x) Slots(Single, &[One(F32)], &[One(U32)]);
+        RawBits "raw_bits" (x) ComponentWise(Single, &[One(F32)], &[One(U32)]);
         /// The bits of a float, with a NaN left as it is.
-        RawBits64 "raw_bits64" (x) Slots(Single, &[One(F64)], &[One(U64)]);
+        RawBits64 "raw_bits64" (x) ComponentWise(Single, &[One(F64)], &[One(U64)]);
         /// The float that has these bits.
-        FromBits "from_bits" (bits) Slots(Single, &[One(U32)], &[One(F32)]);
+        FromBits "from_bits" (bits) ComponentWise(Single, &[One(U32)], &[One(F32)]);
         /// The float that has these bits.
-        FromBits64 "from_bits64" (bits) Slots(Single, &[One(U64)], &[One(F64)]);
+        FromBits64 "from_bits64" (bits) ComponentWise(Single, &[One(U64)], &[One(F64)]);
         /// How many bits lie above the highest set one.
-        LeadingZeros "leading_zeros" (x) Slots(Single, &[One(U32)], &[One(U32)]);
+        LeadingZeros "leading_zeros" (x) ComponentWise(Single, &[One(U32)], &[One(U32)]);
         /// The sum of the products of the 16-bit halves.
-        DotHalves "dot_halves" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        DotHalves "dot_halves" (a b) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// The high half of the product of each pair of 16-bit halves.
-        MultiplyHalvesHigh "multiply_halves_high" (a b) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        MultiplyHalvesHigh "multiply_halves_high" (a b) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// A word of a resource's contents.
-        ResourceWord "resource_word" (resource index) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        ResourceWord "resource_word" (resource index) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// The low halves, and the high halves, of two words that lie `pitch` apart.
-        ResourceHalves "resource_halves" (resource index pitch) Slots(Single, &[One(U32); 3], &[One(U32); 2]);
+        ResourceHalves "resource_halves" (resource index pitch) ComponentWise(Single, &[One(U32); 3], &[One(U32); 2]);
         /// Reads 8 bits at a byte offset of a buffer.
-        LoadU8 "load_u8" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U8)]);
+        LoadU8 "load_u8" (buffer offset) ComponentWise(Single, &[One(U32); 2], &[One(U8)]);
         /// Writes 8 bits at a byte offset of a buffer.
-        StoreU8 "store_u8" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U8)], &[]);
+        StoreU8 "store_u8" (buffer offset value) ComponentWise(Single, &[One(U32), One(U32), One(U8)], &[]);
         /// Reads 16 bits at a byte offset of a buffer.
-        LoadU16 "load_u16" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U16)]);
+        LoadU16 "load_u16" (buffer offset) ComponentWise(Single, &[One(U32); 2], &[One(U16)]);
         /// Writes 16 bits at a byte offset of a buffer.
-        StoreU16 "store_u16" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U16)], &[]);
+        StoreU16 "store_u16" (buffer offset value) ComponentWise(Single, &[One(U32), One(U32), One(U16)], &[]);
         /// Reads 32 bits at a byte offset of a buffer.
-        LoadU32 "load_u32" (buffer offset) Slots(Single, &[One(U32); 2], &[One(U32)]);
+        LoadU32 "load_u32" (buffer offset) ComponentWise(Single, &[One(U32); 2], &[One(U32)]);
         /// Writes 32 bits at a byte offset of a buffer.
-        StoreU32 "store_u32" (buffer offset value) Slots(Single, &[One(U32), One(U32), One(U32)], &[]);
+        StoreU32 "store_u32" (buffer offset value) ComponentWise(Single, &[One(U32), One(U32), One(U32)], &[]);
         /// The bytes in a storage buffer.
-        BufferSize "buffer_size" (buffer) Slots(Single, &[One(U32)], &[One(U32)]);
+        BufferSize "buffer_size" (buffer) ComponentWise(Single, &[One(U32)], &[One(U32)]);
         /// A word of a texture's descriptor.
-        ResourceDescriptor "resource_descriptor" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        ResourceDescriptor "resource_descriptor" (resource word) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// A word of a texture's state, which is constant in generated code.
-        ResourceState "resource_state" (resource word) Slots(Single, &[One(U32), One(U32)], &[One(U32)]);
+        ResourceState "resource_state" (resource word) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
     }
 }
 

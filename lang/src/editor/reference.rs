@@ -1,6 +1,6 @@
 //! What an editor shows for the names that have no declaration: built-in functions, methods, types and attributes.
 
-use crate::builtin::{Builtin, Form, Slot};
+use crate::builtin::{Builtin, Form, OperandType};
 use crate::hir::Module;
 use crate::ty::{Primitive, Ty};
 use crate::typeck::{attribute_summaries, fixed_signature};
@@ -30,11 +30,11 @@ impl Prototype {
             }
             (Builtin::Vector(component, size), _) => return Self::constructor(show(&Ty::Vector(component, size))),
             (Builtin::Matrix(size), _) => return Self::constructor(show(&Ty::Matrix(size))),
-            (_, Form::Slots(domain, parameters, results)) => {
-                let types = |slots: &[Slot]| slots.iter().map(|slot| slot_type(*slot)).collect::<Vec<_>>();
+            (_, Form::ComponentWise(domain, parameters, results)) => {
+                let types = |slots: &[OperandType]| slots.iter().map(|slot| slot_type(*slot)).collect::<Vec<_>>();
                 let result = types(results).join(", ");
                 let result = if results.len() > 1 { format!("({result})") } else { result };
-                (types(parameters), result, parameters.contains(&Slot::Same).then(|| domain.description()))
+                (types(parameters), result, parameters.contains(&OperandType::Same).then(|| domain.description()))
             }
             (Builtin::AtomicStore, _) => (same("Integer"), String::new(), None),
             (_, Form::Atomic) => (same("Integer"), "Integer".to_owned(), None),
@@ -61,19 +61,19 @@ impl Prototype {
     }
 }
 
-fn slot_type(slot: Slot) -> String {
+fn slot_type(slot: OperandType) -> String {
     match slot {
-        Slot::Same => "T".to_owned(),
-        Slot::Each(component) => Ty::Vector(component, 2).display(&Module::default()).replace('2', "N"),
-        Slot::One(primitive) => format!("{primitive:?}"),
+        OperandType::Same => "T".to_owned(),
+        OperandType::Each(component) => Ty::Vector(component, 2).display(&Module::default()).replace('2', "N"),
+        OperandType::One(primitive) => format!("{primitive:?}"),
     }
 }
 
 /// What a function does, and what the placeholders in its prototype stand for.
 pub(super) fn function_documentation(builtin: Builtin) -> String {
     let note = match builtin.form() {
-        Form::Slots(domain, parameters, results) if parameters.contains(&Slot::Same) => {
-            let other = parameters.iter().chain(results).find(|slot| matches!(slot, Slot::Each(_)));
+        Form::ComponentWise(domain, parameters, results) if parameters.contains(&OperandType::Same) => {
+            let other = parameters.iter().chain(results).find(|slot| matches!(slot, OperandType::Each(_)));
             let other =
                 other.map(|slot| format!(" `{}` has as many components, and may be a scalar.", slot_type(*slot)));
             format!("\n\n`T` stands for {} or vectors of them.{}", domain.description(), other.unwrap_or_default())

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::limits;
-use super::session::{Callable, Passing, Referent, Routine};
-use super::storage::{Datum, Home, Slot};
+use super::session::{CallTarget, Callable, PassMode, Specialization};
+use super::storage::{Backing, Datum, Slot};
 use super::tree::{TargetId, Tree};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
@@ -64,16 +64,16 @@ impl<'a, 's> Lowerer<'a, 's> {
         };
         let arguments = self.inputs(inputs, &Substitution::default())?;
         if targets.is_empty() {
-            // Nothing is known to get here yet. Going on lets this round find more.
+            // No target is known yet. Continuing with a dummy result lets this round discover more.
             return Ok(Datum::zeroed(&self.session.layout(&self.ty(expr), span)?));
         }
         let tags: Vec<_> = targets.keys().map(|target| target.index() as u32).collect();
         self.switch(self.code.read(&tag), &tags, &mut |this, tag| {
             let target = TargetId::from_index(tag as usize);
             let (callable, captures) = match this.session.targets[target].clone() {
-                Referent::Variant(variant) => return this.variant_of(expr, variant, Tree::Group(arguments.clone())),
-                Referent::Code(closure @ Callable::Closure(..)) => (closure, std::slice::from_ref(&targets[&target])),
-                Referent::Code(function) => (function, targets[&target].parts()),
+                CallTarget::Variant(variant) => return this.variant_of(expr, variant, Tree::Group(arguments.clone())),
+                CallTarget::Code(closure @ Callable::Closure(..)) => (closure, std::slice::from_ref(&targets[&target])),
+                CallTarget::Code(function) => (function, targets[&target].parts()),
             };
             Ok(this.invoke(callable, [captures, &arguments].concat(), span)?.into_part(0))
         })
@@ -114,25 +114,25 @@ impl<'a, 's> Lowerer<'a, 's> {
             match (slot, count) {
                 (_, None) => scalars.push(code.read(slot).operand),
                 (_, Some(0)) => {}
-                (&Slot::Stored { home: Home::Array(array), at, .. }, _) if references.next().is_some() => {
+                (&Slot::Stored { backing: Backing::Array(array), at, .. }, _) if references.next().is_some() => {
                     scalars.extend(code.filled_array(slot, count).is_none().then_some(at));
-                    return Passing::Reference(code.body().arrays[array]);
+                    return PassMode::Reference(code.body().arrays[array]);
                 }
-                (&Slot::Stored { home: Home::Memory(memory), scalar, at }, _) => {
+                (&Slot::Stored { backing: Backing::Memory(memory), scalar, at }, _) => {
                     if let Memory::Resource(resource) = memory {
                         scalars.push(resource);
                     }
                     scalars.push(at);
-                    return Passing::in_place(scalar, memory);
+                    return PassMode::in_place(scalar, memory);
                 }
                 _ => {
                     let whole = code.filled_array(slot, count).filter(|array| !array_references.contains(array));
                     array_arguments.extend(whole.or_else(|| code.duplicate(slot, count).array()));
                 }
             }
-            Passing::Copied(code.scalar_in(slot))
+            PassMode::Copied(code.scalar_in(slot))
         });
-        let callee = self.session.declare(self.unit, Routine { callable, parameters })?;
+        let callee = self.session.declare(self.unit, Specialization { callable, parameters })?;
         self.unit.calls.entry((self.id, callee)).or_insert(span);
 
         let (mut results, mut array_results) = (Vec::new(), Vec::new());
@@ -164,18 +164,18 @@ impl<'a, 's> Lowerer<'a, 's> {
     pub(super) fn closure(&mut self, expr: ExprId) -> Flow {
         let captures = self.captures(expr).iter().map(|&local| self.variable(local)).collect();
         let callable = Callable::Closure(expr, self.arguments.clone());
-        self.function_value(Referent::Code(callable), Tree::Group(captures), self.span(expr))
+        self.function_value(CallTarget::Code(callable), Tree::Group(captures), self.span(expr))
     }
 
     /// A declared function as a value, which keeps a copy of its receiver if it has one.
     pub(super) fn named_function(&mut self, instance: &Instance, receiver: Option<ExprId>, span: Span) -> Flow {
         let captures = receiver.map(|receiver| self.value(receiver)).transpose()?;
         let callable = self.session.dispatch(instance.substitute(&self.arguments), span)?;
-        self.function_value(Referent::Code(callable), Tree::Group(captures.into_iter().collect()), span)
+        self.function_value(CallTarget::Code(callable), Tree::Group(captures.into_iter().collect()), span)
     }
 
-    pub(super) fn function_value(&mut self, referent: Referent, captures: Datum, span: Span) -> Flow {
-        let target = self.session.target(referent);
+    pub(super) fn function_value(&mut self, callee: CallTarget, captures: Datum, span: Span) -> Flow {
+        let target = self.session.target(callee);
         let value =
             Tree::Function(Slot::Operand(constant(target.index() as u32)), BTreeMap::from([(target, captures)]));
         // A closure may wrap an earlier copy of itself, as `compose(compose(f, g), h)` does. Only growth with no end

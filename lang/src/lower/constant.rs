@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::builder::constant;
 use super::function::{Flow, Lowerer};
-use super::session::{Callable, Purpose, Routine, Session};
+use super::session::{Callable, Purpose, Session, Specialization};
 use super::stage::Binding;
 use super::storage::Datum;
 use super::tree::Tree;
@@ -18,13 +18,13 @@ use qlpipe_mir::source::Span;
 use qlpipe_mir::{Literal, Memory};
 
 /// A value that is known before the run. Each leaf has at least one literal, even within an empty array.
-pub(super) type Known = Rc<Tree<Vec<Literal>>>;
+pub(super) type ConstantValue = Rc<Tree<Vec<Literal>>>;
 
 /// How far the evaluation of an initialiser has come.
 #[derive(Clone)]
 pub(super) enum Global {
     Started,
-    Known(Known),
+    ConstantValue(ConstantValue),
     /// It calls the extern function declared at this span, so it runs wherever it is used.
     NeedsHost(Span),
 }
@@ -41,8 +41,8 @@ impl Session<'_> {
             Some(done) => return Ok(done.clone()),
             None => self.globals.insert(item, Global::Started),
         };
-        let routine = Routine { callable: Callable::Global(item), parameters: Tree::VOID };
-        let (mut unit, entries) = self.lower(Purpose::Constant, &[routine])?;
+        let specialization = Specialization { callable: Callable::Global(item), parameters: Tree::VOID };
+        let (mut unit, entries) = self.lower(Purpose::Constant, &[specialization])?;
         unit.module.link();
         debug_assert_eq!(unit.module.verify(), Ok(()));
         let step_limit = limits::CONSTANT_STEPS.min(limits::ALL_CONSTANT_STEPS - self.constant_steps);
@@ -55,7 +55,7 @@ impl Session<'_> {
                     Some(0) => vec![Literal::from_bits(scalar, 0)],
                     Some(_) => arrays.next().unwrap_or_default(),
                 });
-                Global::Known(value.into())
+                Global::ConstantValue(value.into())
             }
             Err(Error::Host(function, _)) => Global::NeedsHost(function),
             Err(Error::StepLimit(_)) if step_limit < limits::CONSTANT_STEPS => {
@@ -74,13 +74,13 @@ impl Session<'_> {
     }
 
     /// The default of a uniform, given any of its declarations.
-    pub(super) fn uniform_default(&mut self, item: ItemId) -> Lowered<Option<Known>> {
+    pub(super) fn uniform_default(&mut self, item: ItemId) -> Lowered<Option<ConstantValue>> {
         let mut uniforms = self.typing.interface.uniforms.iter();
         let first = uniforms.find(|uniform| uniform.items.contains(&item)).map_or(item, |uniform| uniform.items[0]);
         let Some(value) = self.hir.global(first).value else { return Ok(None) };
         let span = self.hir.exprs[value].span;
         match self.evaluate(first, span)? {
-            Global::Known(known) => Ok(Some(known)),
+            Global::ConstantValue(known) => Ok(Some(known)),
             Global::Started => unreachable!("an evaluation that has started ends in a value or an error"),
             Global::NeedsHost(function) => {
                 let error = Diagnostic::error(Code::NotConstant, span, "a uniform's default cannot call the host");
@@ -96,14 +96,14 @@ impl Lowerer<'_, '_> {
             return self.uniform(item, span);
         }
         match self.session.evaluate(item, span)? {
-            Global::Known(known) => Ok(self.known(item, &known)),
+            Global::ConstantValue(known) => Ok(self.known(item, &known)),
             Global::Started | Global::NeedsHost(_) => {
                 Ok(self.invoke(Callable::Global(item), Vec::new(), span)?.into_part(0))
             }
         }
     }
 
-    fn known(&mut self, item: ItemId, known: &Known) -> Datum {
+    fn known(&mut self, item: ItemId, known: &ConstantValue) -> Datum {
         let place = || known.map(|literals, _| self.code.literals(literals));
         self.unit.globals.entry(item).or_insert_with(place).clone()
     }

@@ -1,7 +1,7 @@
 //! Blocks, `defer` and branches.
 
 use super::builder::{constant, known};
-use super::function::{Flow, Held, Lowerer, Stop, reached};
+use super::function::{Flow, Lowerer, TargetSets, Unwind, reached};
 use super::limits;
 use super::storage::Datum;
 use crate::hir::{self, ExprId};
@@ -9,8 +9,8 @@ use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Operand, Statement};
 
-/// Adds one path's state to what is known where several paths meet.
-pub(super) fn merge(meeting: &mut Option<Held>, path: &Held) {
+/// Merges one path's state into that of a join point.
+pub(super) fn merge(meeting: &mut Option<TargetSets>, path: &TargetSets) {
     let held = meeting.get_or_insert_with(|| path.clone());
     held.retain(|local, _| path.contains_key(local));
     for (local, layout) in held {
@@ -41,13 +41,14 @@ impl<'a> Lowerer<'a, '_> {
         }
         let mut result = self.branch_of(expr, block.tail)?;
         if self.deferred.len() > outer {
-            result = self.freeze(&result);
+            result = self.snapshot(&result);
             self.run_deferred(outer)?;
         }
         Ok(result)
     }
 
-    /// Runs, last first, all that is deferred but the first `outer`. It stays deferred for the other ways out.
+    /// Emits the deferred code after the first `outer` actions, last first. It stays deferred for the block's other
+    /// exits.
     pub(super) fn run_deferred(&mut self, outer: usize) -> Flow<()> {
         let actions = self.deferred.split_off(outer);
         let outcome = actions.iter().rev().try_for_each(|&action| self.evaluate(action).map(drop));
@@ -55,19 +56,13 @@ impl<'a> Lowerer<'a, '_> {
         outcome
     }
 
-    /// Runs a part that gives its value to `whole`, unless that is of type `Void`.
+    /// Lowers a branch of `whole`. Its value is dropped if `whole` is of type `Void`.
     pub(super) fn branch_of(&mut self, whole: ExprId, part: Option<ExprId>) -> Flow {
         let value = part.map(|part| self.evaluate(part)).transpose()?;
         Ok(value.filter(|_| !self.ty(whole).is_void()).unwrap_or(Datum::VOID))
     }
 
-    pub(super) fn conditional(
-        &mut self,
-        expr: ExprId,
-        condition: ExprId,
-        then: ExprId,
-        otherwise: Option<ExprId>,
-    ) -> Flow {
+    pub(super) fn if_expr(&mut self, expr: ExprId, condition: ExprId, then: ExprId, otherwise: Option<ExprId>) -> Flow {
         let condition = self.condition("if", condition)?;
         self.choose(condition, |this, holds| this.branch_of(expr, if holds { Some(then) } else { otherwise }))
     }
@@ -102,8 +97,8 @@ impl<'a> Lowerer<'a, '_> {
         };
         let (then, otherwise) = (lower(true)?, lower(false)?);
         code.push(Statement::If { condition: condition.operand, then, otherwise });
-        self.held = after.ok_or(Stop::Diverged)?;
-        result.ok_or(Stop::Diverged)
+        self.held = after.ok_or(Unwind::Diverged)?;
+        result.ok_or(Unwind::Diverged)
     }
 
     /// Runs the arm for whichever of the ascending `keys` a `U32` is, by bisection.

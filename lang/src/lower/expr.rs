@@ -1,11 +1,11 @@
 //! Expressions: which code lowers each kind, and those that build a value from its parts.
 
 use super::builder::constant;
-use super::function::{Flow, Lowerer, Stop, reached};
+use super::function::{Flow, Lowerer, Unwind, reached};
 use super::layout::length;
 use super::limits;
 use super::loops::Exit;
-use super::session::Referent;
+use super::session::CallTarget;
 use super::storage::{Datum, Slot};
 use super::tree::{Layout, Tree};
 use super::variable::fixed_len;
@@ -17,7 +17,7 @@ use qlpipe_mir::eval;
 use qlpipe_mir::source::Span;
 
 impl<'a> Lowerer<'a, '_> {
-    /// Runs an expression. The result may refer to variables, so it is good only until the next assignment.
+    /// Lowers an expression. The result may refer to variables, so it is valid only until the next assignment.
     pub(super) fn evaluate(&mut self, expr: ExprId) -> Flow {
         if self.session.depth == limits::EXPRESSION_DEPTH {
             return Err(limits::exceeded(self.span(expr), "constants and defaults nest too deeply here").into());
@@ -31,17 +31,17 @@ impl<'a> Lowerer<'a, '_> {
         let datum = reached(result)?;
         let work = self.code.take_work() + 1 + datum.as_ref().map_or(0, |datum| datum.nodes() / 8);
         self.session.spend(work, self.span(expr))?;
-        let datum = datum.ok_or(Stop::Diverged)?;
+        let datum = datum.ok_or(Unwind::Diverged)?;
         if self.ty(expr) == Ty::Never { self.unreachable() } else { Ok(datum) }
     }
 
-    /// Runs an expression for a value that lasts.
+    /// Lowers an expression to a value that later assignments do not affect.
     pub(super) fn value(&mut self, expr: ExprId) -> Flow {
         let datum = self.evaluate(expr)?;
-        Ok(self.freeze(&datum))
+        Ok(self.snapshot(&datum))
     }
 
-    /// Runs an expression whose value is one scalar.
+    /// Lowers an expression whose value is one scalar.
     pub(super) fn term(&mut self, expr: ExprId) -> Flow<Term<'a>> {
         Ok(self.code.only(&self.evaluate(expr)?))
     }
@@ -56,7 +56,7 @@ impl<'a> Lowerer<'a, '_> {
             Meaning::Length(generic) => self.length(expr, *generic),
             Meaning::Function(instance) => self.named_function(instance, None, span),
             Meaning::Bound(instance, receiver) => self.named_function(instance, Some(*receiver), span),
-            Meaning::Constructor(variant) => self.function_value(Referent::Variant(*variant), Datum::VOID, span),
+            Meaning::Constructor(variant) => self.function_value(CallTarget::Variant(*variant), Datum::VOID, span),
             Meaning::Field(_) | Meaning::Swizzle(_) => self.projection(expr),
             Meaning::Call(callee, inputs) => self.call(expr, callee, inputs),
             Meaning::Construct(variant, inputs) => self.construct(expr, *variant, inputs),
@@ -89,8 +89,8 @@ impl<'a> Lowerer<'a, '_> {
                 _ => self.evaluate(value),
             },
             ExprKind::Block(ref block) => self.block(expr, block),
-            ExprKind::If { condition, then, otherwise } => self.conditional(expr, condition, then, otherwise),
-            ExprKind::Match { scrutinee, ref arms } => self.selection(expr, scrutinee, arms),
+            ExprKind::If { condition, then, otherwise } => self.if_expr(expr, condition, then, otherwise),
+            ExprKind::Match { scrutinee, ref arms } => self.match_expr(expr, scrutinee, arms),
             ExprKind::While { condition, body } => self.while_loop(expr, Some(condition), body),
             ExprKind::Loop { body } => self.while_loop(expr, None, body),
             ExprKind::For { pattern, iterable, body } => self.for_loop(expr, pattern, iterable, body),
@@ -122,7 +122,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(constant(eval::convert(length.into(), primitive.scalar())).into())
     }
 
-    /// Loads the values of several expressions, which are good until the first assignment after the last of them.
+    /// Evaluates expressions in order. Their values are valid until the first assignment after the last of them.
     fn in_order(&mut self, exprs: &[ExprId]) -> Flow<Vec<Datum>> {
         let one = |(position, &expr)| {
             let datum = self.evaluate(expr)?;

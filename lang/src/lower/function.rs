@@ -1,4 +1,4 @@
-//! The state of lowering one routine, and how the routine is entered and left.
+//! The state of lowering one function, and its entry and exit code.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::Lowered;
 use super::builder::{Builder, constant};
-use super::loops::OpenLoop;
-use super::session::{Callable, Passing, Routine, Session, Unit};
-use super::storage::{Datum, Home, Slot};
+use super::loops::LoopScope;
+use super::session::{Callable, PassMode, Session, Specialization, Unit};
+use super::storage::{Backing, Datum, Slot};
 use super::tree::{Layout, Tree};
 use crate::diagnostic::Diagnostic;
 use crate::hir::{self, ExprId, ExprKind, LocalId, Receiver};
@@ -18,38 +18,38 @@ use qlpipe_mir::build::Term;
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
 
-/// Why lowering does not go on to what follows.
-pub(super) enum Stop {
-    /// No run gets there.
+/// Why lowering of the current block ends early.
+pub(super) enum Unwind {
+    /// The code that follows is unreachable.
     Diverged,
     Failed(Box<Diagnostic>),
 }
 
-impl From<Box<Diagnostic>> for Stop {
+impl From<Box<Diagnostic>> for Unwind {
     fn from(error: Box<Diagnostic>) -> Self {
         Self::Failed(error)
     }
 }
 
-impl From<Diagnostic> for Stop {
+impl From<Diagnostic> for Unwind {
     fn from(error: Diagnostic) -> Self {
         Self::Failed(error.into())
     }
 }
 
-pub(super) type Flow<T = Datum> = Result<T, Stop>;
+pub(super) type Flow<T = Datum> = Result<T, Unwind>;
 
-/// The result of some code if a run can reach its end.
+/// The result of some code, or `None` if its end is unreachable.
 pub(super) fn reached<T>(flow: Flow<T>) -> Lowered<Option<T>> {
     match flow {
         Ok(result) => Ok(Some(result)),
-        Err(Stop::Diverged) => Ok(None),
-        Err(Stop::Failed(error)) => Err(error),
+        Err(Unwind::Diverged) => Ok(None),
+        Err(Unwind::Failed(error)) => Err(error),
     }
 }
 
 /// The targets that each variable with function values in it may hold at one point in the code.
-pub(super) type Held = BTreeMap<LocalId, Layout>;
+pub(super) type TargetSets = BTreeMap<LocalId, Layout>;
 
 pub(super) struct Lowerer<'a, 's> {
     pub(super) session: &'a mut Session<'s>,
@@ -58,40 +58,40 @@ pub(super) struct Lowerer<'a, 's> {
     pub(super) hir: &'s hir::Module,
     pub(super) typing: &'s Typing,
     pub(super) id: FunctionId,
-    pub(super) routine: Rc<Routine>,
-    /// What the generic parameters in the code at hand stand for.
+    pub(super) specialization: Rc<Specialization>,
+    /// The arguments of the generic parameters in scope.
     pub(super) arguments: Substitution,
     /// The value of each `let`, and the storage of each `var`.
     pub(super) locals: HashMap<LocalId, Datum>,
-    pub(super) held: Held,
+    pub(super) held: TargetSets,
     /// The arrays that belong to a `var`. No other changes while a value refers to it.
     pub(super) mutable_arrays: HashSet<ArrayId>,
     /// What the open blocks have deferred, in order.
     pub(super) deferred: Vec<ExprId>,
-    pub(super) loops: Vec<OpenLoop>,
+    pub(super) loops: Vec<LoopScope>,
     /// `self`, if the caller gets it back.
     receiver: Option<LocalId>,
 }
 
-pub(super) fn lower_routine(session: &mut Session<'_>, unit: &mut Unit, id: FunctionId) -> Lowered<()> {
+pub(super) fn lower_function(session: &mut Session<'_>, unit: &mut Unit, id: FunctionId) -> Lowered<()> {
     let code = Builder::new(std::mem::take(&mut unit.pool));
     let mut lowerer = Lowerer {
         hir: session.hir,
         typing: session.typing,
-        routine: unit.declared[id].routine.clone(),
+        specialization: unit.declared[id].specialization.clone(),
         session,
         unit,
         code: &code,
         id,
         arguments: Substitution::default(),
         locals: HashMap::default(),
-        held: Held::new(),
+        held: TargetSets::new(),
         mutable_arrays: HashSet::default(),
         deferred: Vec::new(),
         loops: Vec::new(),
         receiver: None,
     };
-    reached(lowerer.routine())?;
+    reached(lowerer.lower_body())?;
     session.spend(code.take_work(), unit.module.functions[id].span)?;
     let (body, pool) = code.finish();
     unit.pool = pool;
@@ -115,10 +115,10 @@ impl Lowerer<'_, '_> {
         }
     }
 
-    fn routine(&mut self) -> Flow<()> {
-        let routine = self.routine.clone();
-        let received = self.receive(&routine.parameters);
-        let (locals, body): (Vec<_>, _) = match &routine.callable {
+    fn lower_body(&mut self) -> Flow<()> {
+        let specialization = self.specialization.clone();
+        let received = self.receive(&specialization.parameters);
+        let (locals, body): (Vec<_>, _) = match &specialization.callable {
             Callable::Function(instance) => {
                 let function = self.hir.function(instance.function);
                 self.arguments = instance.arguments.clone();
@@ -149,31 +149,31 @@ impl Lowerer<'_, '_> {
     }
 
     /// Declares the parameters and the array results, and gives the arguments.
-    fn receive(&self, parameters: &Tree<Passing>) -> Datum {
+    fn receive(&self, parameters: &Tree<PassMode>) -> Datum {
         let code = self.code;
         let parameter = |scalar| {
             let value = code.value(scalar);
             code.body().parameters.push(value);
             Operand::Value(value)
         };
-        let received = parameters.map(|&passing, count| match (passing, count) {
-            (Passing::Copied(scalar), None) => Slot::Operand(parameter(scalar)),
-            (Passing::Copied(scalar), Some(_)) => {
+        let received = parameters.map(|&mode, count| match (mode, count) {
+            (PassMode::Copied(scalar), None) => Slot::Operand(parameter(scalar)),
+            (PassMode::Copied(scalar), Some(_)) => {
                 let slot = code.allocate(scalar, count);
                 code.body().array_parameters.extend(slot.array());
                 slot
             }
-            (Passing::Reference(shape), _) => {
+            (PassMode::Reference(shape), _) => {
                 let array = code.array(shape.element, shape.len);
                 code.body().array_references.push(array);
                 let at = if count == Some(shape.len) { constant(0_u32) } else { parameter(Scalar::U32) };
-                Slot::Stored { home: Home::Array(array), scalar: shape.element, at }
+                Slot::Stored { backing: Backing::Array(array), scalar: shape.element, at }
             }
-            (Passing::InPlace(scalar, mut memory), _) => {
+            (PassMode::InPlace(scalar, mut memory), _) => {
                 if let Memory::Resource(resource) = &mut memory {
                     *resource = parameter(Scalar::U32);
                 }
-                Slot::Stored { home: Home::Memory(memory), scalar, at: parameter(Scalar::U32) }
+                Slot::Stored { backing: Backing::Memory(memory), scalar, at: parameter(Scalar::U32) }
             }
         });
         for (&scalar, count) in self.unit.declared[self.id].results.leaves() {
@@ -183,13 +183,13 @@ impl Lowerer<'_, '_> {
         received
     }
 
-    /// Fixes the result, runs all that is deferred, and returns.
+    /// Evaluates the result, runs the deferred code, and returns.
     pub(super) fn leave<T>(&mut self, value: Option<ExprId>) -> Flow<T> {
         let mut result = value.map_or(Ok(Datum::VOID), |value| self.evaluate(value))?;
         if self.unit.declared[self.id].results.parts()[0] == Layout::VOID {
             result = Datum::VOID;
         } else if !self.deferred.is_empty() {
-            result = self.freeze(&result);
+            result = self.snapshot(&result);
         }
         self.run_deferred(0)?;
         value.map_or(Ok(()), |value| self.trace_return(value, &result))?;
@@ -198,17 +198,18 @@ impl Lowerer<'_, '_> {
 
     fn finish<T>(&mut self, result: Datum) -> Flow<T> {
         let receiver = self.receiver.map(|receiver| self.variable(receiver));
-        let receiver = receiver.map(|it| if self.routine.borrows_receiver() { it.without_arrays() } else { it });
+        let receiver = receiver.map(|it| if self.specialization.borrows_receiver() { it.without_arrays() } else { it });
         let results = Tree::Group([result].into_iter().chain(receiver).collect());
         let (declared, found) = (&self.unit.declared[self.id].results, self.code.layout(&results));
         if declared.clone().widen(&found) {
-            self.session.results.entry(self.routine.clone()).or_insert_with(|| declared.clone()).widen(&found);
-            self.unit.is_stale = true;
+            self.session.results.entry(self.specialization.clone()).or_insert_with(|| declared.clone()).widen(&found);
+            self.unit.needs_another_round = true;
         }
-        self.emit_return(&results.conformed(declared))
+        self.emit_return(&results.with_targets(declared))
     }
 
-    /// Ends a path that the types rule out. A helper lane can still take it, past a call that it skipped.
+    /// Ends a path that is unreachable by its types. A helper lane can still get here, by skipping a call that never
+    /// returns.
     pub(super) fn unreachable<T>(&mut self) -> Flow<T> {
         self.emit_return(&Datum::zeroed(&self.unit.declared[self.id].results))
     }
@@ -224,6 +225,6 @@ impl Lowerer<'_, '_> {
             }
         }
         code.push(Statement::Return(scalars));
-        Err(Stop::Diverged)
+        Err(Unwind::Diverged)
     }
 }

@@ -23,7 +23,7 @@ impl Layout {
 }
 
 impl Session<'_> {
-    /// The least layout of a concrete type: its function values hold nothing.
+    /// The smallest layout of a concrete type, in which function values have no targets.
     pub(super) fn layout(&self, ty: &Ty, span: Span) -> Lowered<Layout> {
         let layout = self.expand(ty, 0, &mut 0).ok_or_else(|| limits::too_many_parts(span))?;
         limits::check_value(&layout, span)?;

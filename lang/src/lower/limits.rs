@@ -14,7 +14,7 @@ const VALUE_SCALARS: u64 = 1 << 20;
 /// The fields and components of one value, where an array's element counts once.
 pub(super) const VALUE_NODES: usize = crate::hir::MAX_MEMBERS;
 pub(super) const VALUE_DEPTH: usize = 256;
-/// How often a closure can lie within itself before that is taken to go on for ever.
+/// How deep a closure can nest within its own captures before that counts as infinite.
 pub(super) const CLOSURE_NESTING: usize = 32;
 /// The parts of a generic function's type arguments. Recursion that makes ever larger instances ends here.
 const ARGUMENT_NODES: usize = 256;
@@ -22,11 +22,11 @@ const ARGUMENT_NODES: usize = 256;
 pub(super) const EXPRESSION_DEPTH: usize = 2048;
 /// Room for [`EXPRESSION_DEPTH`] in an unoptimised build. Only the pages that are touched cost anything.
 pub(super) const STACK_BYTES: usize = 128 << 20;
-/// Expressions lowered and statements made, over all rounds. Fuzzing gets less of this and the next, to stay quick.
-pub(super) const WORK: usize = if cfg!(fuzzing) { 40_000 } else { 4_000_000 };
+/// The expressions lowered and statements emitted, over all rounds. This limit and the next are lower under fuzzing.
+pub(super) const MAX_WORK: usize = if cfg!(fuzzing) { 40_000 } else { 4_000_000 };
 /// The interpreter's steps for one constant.
 pub(super) const CONSTANT_STEPS: u64 = if cfg!(fuzzing) { 30_000 } else { 30_000_000 };
-/// And for all the constants together, which also bounds the memory that their values take.
+/// The interpreter's steps for all constants together, which also bounds the memory of their values.
 pub(super) const ALL_CONSTANT_STEPS: u64 = 4 * CONSTANT_STEPS;
 pub(super) const UNIFORM_WORDS: usize = 1 << 22;
 

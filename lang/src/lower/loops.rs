@@ -2,7 +2,7 @@
 
 use super::builder::{constant, known};
 use super::control::merge;
-use super::function::{Flow, Held, Lowerer, Stop, reached};
+use super::function::{Flow, Lowerer, TargetSets, Unwind, reached};
 use super::limits;
 use super::storage::Datum;
 use super::tree::Tree;
@@ -20,19 +20,19 @@ pub(super) enum Exit {
 
 /// A loop whose body is being lowered.
 #[derive(Default)]
-pub(super) struct OpenLoop {
+pub(super) struct LoopScope {
     /// How many actions were deferred outside it.
     deferred: usize,
-    /// Whether the code at hand is the condition of a `while`, where an exit belongs to the loop outside.
+    /// Whether a `while` condition is being lowered, where `break` and `continue` refer to the enclosing loop.
     in_head: bool,
     /// Each such exit, with the flag that carries it past the end of this loop.
     escapes: Vec<(Exit, Local)>,
-    broken: Option<Held>,
-    continued: Option<Held>,
+    broken: Option<TargetSets>,
+    continued: Option<TargetSets>,
 }
 
 impl<'a> Lowerer<'a, '_> {
-    fn innermost(&mut self) -> &mut OpenLoop {
+    fn innermost(&mut self) -> &mut LoopScope {
         self.loops.last_mut().expect("a loop is open")
     }
 
@@ -47,7 +47,7 @@ impl<'a> Lowerer<'a, '_> {
         }
         self.note_exit(exit);
         self.code.push(if exit == Exit::Break { Statement::Break } else { Statement::Continue });
-        Err(Stop::Diverged)
+        Err(Unwind::Diverged)
     }
 
     fn note_exit(&mut self, exit: Exit) {
@@ -55,7 +55,7 @@ impl<'a> Lowerer<'a, '_> {
         merge(if exit == Exit::Break { &mut open.broken } else { &mut open.continued }, &self.held);
     }
 
-    fn go_on_while(&mut self, condition: Term<'a>) {
+    fn exit_unless(&mut self, condition: Term<'a>) {
         if condition.operand != constant(true) {
             self.note_exit(Exit::Break);
             self.code.break_unless(condition.operand);
@@ -63,24 +63,24 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn repeat(&mut self, expr: ExprId, bound: Option<u32>, step: Block, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
-        let (code, key) = (self.code, (self.routine.clone(), expr));
+        let (code, key) = (self.code, (self.specialization.clone(), expr));
         let mut head = std::mem::take(&mut self.held);
         if !head.is_empty() {
             widen(&mut head, self.session.loop_heads.get(&key));
         }
         self.held.clone_from(&head);
 
-        self.loops.push(OpenLoop { deferred: self.deferred.len(), ..OpenLoop::default() });
+        self.loops.push(LoopScope { deferred: self.deferred.len(), ..LoopScope::default() });
         let (body, outcome) = code.block(|| body(self));
         if reached(outcome)?.is_some() {
             self.note_exit(Exit::Continue);
         }
-        let OpenLoop { escapes, broken, continued, .. } = std::mem::take(self.innermost());
+        let LoopScope { escapes, broken, continued, .. } = std::mem::take(self.innermost());
         self.loops.pop();
         if widen(&mut head, continued.as_ref()) {
             head.values().try_for_each(|layout| limits::check_value(layout, self.span(expr)))?;
             self.session.loop_heads.insert(key, head);
-            self.unit.is_stale = true;
+            self.unit.needs_another_round = true;
         }
 
         escapes.iter().for_each(|&(_, flag)| code.push(Statement::Store(flag, constant(false))));
@@ -90,7 +90,7 @@ impl<'a> Lowerer<'a, '_> {
             || self.session.analysis.sources().file(span.file).is_std();
         let budget = Some(LoopBudget { fault, may_be_endless: !must_end, cost: 1 });
         code.push(Statement::Loop { body, step, bound, budget });
-        self.held = broken.ok_or(Stop::Diverged)?;
+        self.held = broken.ok_or(Unwind::Diverged)?;
         for (exit, flag) in escapes {
             let escaped = code.term(code.compute(Expression::Load(flag)));
             self.choose(escaped, |this, escaped| if escaped { this.exit_loop(exit) } else { Ok(Datum::VOID) })?;
@@ -104,7 +104,7 @@ impl<'a> Lowerer<'a, '_> {
                 this.innermost().in_head = true;
                 let condition = this.condition("while", condition)?;
                 this.innermost().in_head = false;
-                this.go_on_while(condition);
+                this.exit_unless(condition);
             }
             this.evaluate(body)
         })
@@ -183,14 +183,14 @@ impl<'a> Lowerer<'a, '_> {
             if let ExprKind::For { iterable: Iterable::Range { start, end, .. }, .. } = this.hir.exprs[expr].kind {
                 this.note_condition(goes_on, this.span(start).to(this.span(end)));
             }
-            this.go_on_while(goes_on);
+            this.exit_unless(goes_on);
             body(this, index)
         })
     }
 }
 
 /// Adds what `other` says of the variables in `held`, and says whether any of it was new.
-fn widen(held: &mut Held, other: Option<&Held>) -> bool {
+fn widen(held: &mut TargetSets, other: Option<&TargetSets>) -> bool {
     let mut changed = false;
     for (local, layout) in other.into_iter().flatten() {
         changed |= held.get_mut(local).is_some_and(|held| held.widen(layout));

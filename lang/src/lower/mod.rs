@@ -5,8 +5,8 @@
 //! targets are part of the tree's layout, and functions are specialised on the layouts of their arguments just as on
 //! type arguments. So there are no pointers, and every call is direct.
 //!
-//! Layouts flow forwards with the code. Where they flow backwards, into the head of a loop or out of a function that
-//! is yet to be lowered, lowering guesses the least, notes what it then finds, and starts again until nothing changes.
+//! Layouts propagate forwards through the code. At a loop header, and for the result of a function that is not yet
+//! lowered, lowering assumes the smallest layout, records what it finds, and repeats until a fixed point.
 
 mod builder;
 mod builtin;

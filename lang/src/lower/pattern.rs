@@ -4,7 +4,7 @@
 
 use super::StepKind;
 use super::builder::constant;
-use super::function::{Flow, Lowerer, Stop};
+use super::function::{Flow, Lowerer, Unwind};
 use super::storage::Datum;
 use crate::hir::{Arm, ExprId, PatternId, PatternKind};
 use qlpipe_mir::FaultKind;
@@ -85,7 +85,7 @@ impl<'a> Lowerer<'a, '_> {
         self.branch_of(expr, Some(arm.body))
     }
 
-    pub(super) fn selection(&mut self, expr: ExprId, scrutinee: ExprId, arms: &[Arm]) -> Flow {
+    pub(super) fn match_expr(&mut self, expr: ExprId, scrutinee: ExprId, arms: &[Arm]) -> Flow {
         let datum = self.evaluate(scrutinee)?;
         let value = self.keep(&datum, arms.iter().filter_map(|arm| arm.guard));
         if arms.len() <= NESTED_ARMS {
@@ -108,7 +108,7 @@ impl<'a> Lowerer<'a, '_> {
     fn nested_arms(&mut self, expr: ExprId, arms: &[Arm], value: &Datum) -> Flow {
         let [arm, ref rest @ ..] = *arms else {
             self.check(self.code.term(constant(false)), FaultKind::NoMatchingArm, self.span(expr));
-            return Err(Stop::Diverged);
+            return Err(Unwind::Diverged);
         };
         let accepted = self.accepts(arm, value)?;
         if rest.is_empty() {

@@ -1,4 +1,4 @@
-//! Finds every routine that some entry points reach, and lowers them all until their layouts settle.
+//! Finds every function that the entry points reach, and lowers them all until their layouts reach a fixed point.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::builder::{Pool, constant};
 use super::constant::Global;
-use super::function::{Held, lower_routine};
+use super::function::{TargetSets, lower_function};
 use super::stage::{Binding, StageKind};
 use super::storage::Datum;
 use super::tree::{Layout, TargetId, Tree};
@@ -37,7 +37,7 @@ pub(super) enum Callable {
 
 /// What a function value runs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Referent {
+pub(super) enum CallTarget {
     /// The captures of a function are its first arguments: the receiver of a bound method, or none.
     Code(Callable),
     /// Makes the variant at this position of the enum that the call gives.
@@ -46,35 +46,35 @@ pub(super) enum Referent {
 
 /// How one leaf of an argument crosses a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Passing {
+pub(super) enum PassMode {
     Copied(Scalar),
-    /// An array that stays in read-only memory. Its position crosses, after the index of its resource if it has one.
+    /// An array in read-only memory, passed as its position, after the index of its resource if it has one.
     InPlace(Scalar, Memory),
     /// Part of the receiver of a `var self` method, which the callee changes within the caller's array of this shape.
     /// Its position crosses, unless it fills the array.
     Reference(Array),
 }
 
-impl Passing {
+impl PassMode {
     pub(super) fn in_place(scalar: Scalar, memory: Memory) -> Self {
-        // Which resource it is is an argument, so that all of them share a routine.
+        // The resource index is an argument, so that all resources share one specialisation.
         let any_resource = Memory::Resource(constant(0_u32));
         Self::InPlace(scalar, if matches!(memory, Memory::Resource(_)) { any_resource } else { memory })
     }
 }
 
-/// The identity of a function of MIR: source, specialised for the arguments that it gets.
+/// Identifies a MIR function: its source, and the layouts of its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Routine {
+pub(super) struct Specialization {
     pub(super) callable: Callable,
     /// A group of the parameters.
-    pub(super) parameters: Tree<Passing>,
+    pub(super) parameters: Tree<PassMode>,
 }
 
-impl Routine {
+impl Specialization {
     /// Whether the arrays of its receiver are passed by reference, and so are not among its results.
     pub(super) fn borrows_receiver(&self) -> bool {
-        self.parameters.leaves().iter().any(|(passing, _)| matches!(passing, Passing::Reference(_)))
+        self.parameters.leaves().iter().any(|(mode, _)| matches!(mode, PassMode::Reference(_)))
     }
 }
 
@@ -86,14 +86,14 @@ pub(super) enum Purpose {
     Constant,
 }
 
-/// A routine in a [`Unit`].
+/// A specialisation in a [`Unit`].
 pub(super) struct Declared {
-    pub(super) routine: Rc<Routine>,
+    pub(super) specialization: Rc<Specialization>,
     /// A group of the result and, with `var self`, the receiver.
     pub(super) results: Layout,
 }
 
-/// One round's attempt at a module.
+/// The module that one round of lowering builds.
 pub(super) struct Unit {
     pub(super) purpose: Purpose,
     pub(super) module: Module,
@@ -112,11 +112,11 @@ pub(super) struct Unit {
     /// The byte offset of each `@workgroup` variable that is used.
     pub(super) workgroup_offsets: HashMap<ItemId, u32>,
     pub(super) workgroup_bytes: u32,
-    /// Whether some guess at a layout proved too small, which makes this round's code worthless.
-    pub(super) is_stale: bool,
-    ids: HashMap<Rc<Routine>, FunctionId>,
+    /// Whether an assumed layout proved too small, so that this round's code must be discarded.
+    pub(super) needs_another_round: bool,
+    ids: HashMap<Rc<Specialization>, FunctionId>,
     faults: HashMap<Fault, FaultId>,
-    /// Last in, first out, so that a family of routines with no end reaches a limit before it has spread.
+    /// A stack, so that an infinite family of specialisations reaches a depth limit before it grows wide.
     pending: Vec<FunctionId>,
 }
 
@@ -134,7 +134,7 @@ impl Unit {
             conditions: HashMap::default(),
             workgroup_offsets: HashMap::default(),
             workgroup_bytes: 0,
-            is_stale: false,
+            needs_another_round: false,
             ids: HashMap::default(),
             faults: HashMap::default(),
             pending: Vec::new(),
@@ -146,17 +146,17 @@ impl Unit {
     }
 }
 
-/// What outlasts a round, and is shared with the modules that evaluate constants.
+/// The state that is kept between rounds, and shared with the modules that evaluate constants.
 pub(super) struct Session<'a> {
     pub(super) analysis: &'a Analysis,
     pub(super) hir: &'a hir::Module,
     pub(super) typing: &'a Typing,
-    pub(super) targets: Arena<TargetId, Referent>,
-    target_ids: HashMap<Referent, TargetId>,
-    /// What each routine that returns function values has been seen to return.
-    pub(super) results: HashMap<Rc<Routine>, Layout>,
-    /// What variables have been seen to hold when a loop goes round.
-    pub(super) loop_heads: HashMap<(Rc<Routine>, ExprId), Held>,
+    pub(super) targets: Arena<TargetId, CallTarget>,
+    target_ids: HashMap<CallTarget, TargetId>,
+    /// What each specialisation that returns function values has been seen to return.
+    pub(super) results: HashMap<Rc<Specialization>, Layout>,
+    /// The call targets that variables can hold at each loop's back edge.
+    pub(super) loop_heads: HashMap<(Rc<Specialization>, ExprId), TargetSets>,
     pub(super) globals: HashMap<ItemId, Global>,
     /// Where a shader's uniforms are.
     pub(super) bindings: HashMap<ItemId, Binding>,
@@ -187,16 +187,16 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// A module of these routines and all that they reach, and the function that each became.
-    pub(super) fn lower(&mut self, purpose: Purpose, roots: &[Routine]) -> Lowered<(Unit, Vec<FunctionId>)> {
+    /// A module of these specialisations and all that they reach, and the function that each became.
+    pub(super) fn lower(&mut self, purpose: Purpose, roots: &[Specialization]) -> Lowered<(Unit, Vec<FunctionId>)> {
         loop {
             let mut unit = Unit::new(purpose);
             self.steps.iter_mut().filter(|_| purpose == Purpose::Shader).for_each(HashMap::clear);
             let entries = roots.iter().map(|root| self.declare(&mut unit, root.clone())).collect::<Lowered<_>>()?;
             while let Some(function) = unit.pending.pop() {
-                lower_routine(self, &mut unit, function)?;
+                lower_function(self, &mut unit, function)?;
             }
-            if !unit.is_stale {
+            if !unit.needs_another_round {
                 unit.module.constants = std::mem::take(&mut unit.pool.words);
                 return Ok((unit, entries));
             }
@@ -205,44 +205,44 @@ impl<'a> Session<'a> {
 
     pub(super) fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
         self.work += work;
-        if self.work > limits::WORK {
+        if self.work > limits::MAX_WORK {
             return Err(limits::exceeded(span, "the program is too large once its generics and closures are expanded"));
         }
         Ok(())
     }
 
-    pub(super) fn target(&mut self, referent: Referent) -> TargetId {
-        *self.target_ids.entry(referent).or_insert_with_key(|referent| self.targets.push(referent.clone()))
+    pub(super) fn target(&mut self, callee: CallTarget) -> TargetId {
+        *self.target_ids.entry(callee).or_insert_with_key(|callee| self.targets.push(callee.clone()))
     }
 
-    /// The routine of a function that is not generic, as something outside the module calls it.
-    pub(super) fn entry(&self, function: FunctionRef) -> Lowered<Routine> {
+    /// The specialisation of a function that is not generic, as something outside the module calls it.
+    pub(super) fn entry(&self, function: FunctionRef) -> Lowered<Specialization> {
         let parameters = Ty::Tuple(self.typing.signatures[&function].parameters.as_slice().into());
         let layout = self.layout(&parameters, self.hir.function(function).name.span)?;
-        Ok(Routine {
+        Ok(Specialization {
             callable: Callable::Function(Instance { function, arguments: Substitution::default() }),
-            parameters: layout.map(|&scalar, _| Passing::Copied(scalar)),
+            parameters: layout.map(|&scalar, _| PassMode::Copied(scalar)),
         })
     }
 
-    /// The function that a routine is in this unit. A new one waits for its body.
-    pub(super) fn declare(&mut self, unit: &mut Unit, routine: Routine) -> Lowered<FunctionId> {
-        if let Some(&id) = unit.ids.get(&routine) {
+    /// The function that a specialisation is in this unit. A new one waits for its body.
+    pub(super) fn declare(&mut self, unit: &mut Unit, specialization: Specialization) -> Lowered<FunctionId> {
+        if let Some(&id) = unit.ids.get(&specialization) {
             return Ok(id);
         }
-        let (name, span) = self.label(&routine.callable);
-        let results = match self.results.get(&routine) {
+        let (name, span) = self.label(&specialization.callable);
+        let results = match self.results.get(&specialization) {
             Some(seen) => seen.clone(),
-            None => self.least_results(&routine, span)?,
+            None => self.initial_results(&specialization, span)?,
         };
         limits::check_value(&results, span)?;
-        self.spend(16 + name.len() / 2 + routine.parameters.nodes() + results.nodes(), span)?;
-        let linkage = self.linkage(&routine.callable, unit.purpose);
-        let signature = signature(&routine.parameters, &results);
+        self.spend(16 + name.len() / 2 + specialization.parameters.nodes() + results.nodes(), span)?;
+        let linkage = self.linkage(&specialization.callable, unit.purpose);
+        let signature = signature(&specialization.parameters, &results);
         let id = unit.module.functions.push(Function { name, span, linkage, signature, body: None });
-        let routine = Rc::new(routine);
-        unit.ids.insert(routine.clone(), id);
-        unit.declared.push(Declared { routine, results });
+        let specialization = Rc::new(specialization);
+        unit.ids.insert(specialization.clone(), id);
+        unit.declared.push(Declared { specialization, results });
         if !matches!(linkage, Linkage::Import { .. } | Linkage::Library(_)) {
             unit.pending.push(id);
         }
@@ -295,10 +295,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn least_results(&self, routine: &Routine, span: Span) -> Lowered<Layout> {
-        let callable = &routine.callable;
+    fn initial_results(&self, specialization: &Specialization, span: Span) -> Lowered<Layout> {
+        let callable = &specialization.callable;
         if let Callable::Stage(kind) = callable {
-            return Ok(Tree::Group(vec![self.wires(&self.stage(*kind).outputs)?]));
+            return Ok(Tree::Group(vec![self.interface_scalars(&self.stage(*kind).outputs)?]));
         }
         if let Callable::Library(routine) = callable {
             return Ok(Tree::Group(routine.signature().results.into_iter().map(Tree::Leaf).collect()));
@@ -308,7 +308,7 @@ impl<'a> Session<'a> {
             && self.hir.function(*function).receiver == Some(Receiver::Var)
         {
             let receiver = self.layout(&self.typing.signatures[function].parameters[0].substitute(arguments), span)?;
-            results.push(if routine.borrows_receiver() { receiver.without_arrays() } else { receiver });
+            results.push(if specialization.borrows_receiver() { receiver.without_arrays() } else { receiver });
         }
         Ok(Tree::Group(results))
     }
@@ -326,12 +326,12 @@ impl<'a> Session<'a> {
     }
 }
 
-fn signature(parameters: &Tree<Passing>, results: &Layout) -> Signature {
-    let parameters = parameters.leaves().into_iter().flat_map(|(passing, count)| match *passing {
-        Passing::Copied(scalar) => vec![scalar; count.is_none().into()],
-        Passing::InPlace(_, Memory::Resource(_)) => vec![Scalar::U32; 2],
-        Passing::InPlace(..) => vec![Scalar::U32],
-        Passing::Reference(array) => vec![Scalar::U32; (count != Some(array.len)).into()],
+fn signature(parameters: &Tree<PassMode>, results: &Layout) -> Signature {
+    let parameters = parameters.leaves().into_iter().flat_map(|(mode, count)| match *mode {
+        PassMode::Copied(scalar) => vec![scalar; count.is_none().into()],
+        PassMode::InPlace(_, Memory::Resource(_)) => vec![Scalar::U32; 2],
+        PassMode::InPlace(..) => vec![Scalar::U32],
+        PassMode::Reference(array) => vec![Scalar::U32; (count != Some(array.len)).into()],
     });
     let results = results.leaves().into_iter().filter(|(_, count)| count.is_none()).map(|(&scalar, _)| scalar);
     Signature { parameters: parameters.collect(), results: results.collect() }

@@ -1,13 +1,13 @@
 //! A shader's interface: its uniforms, and the functions that join its stages to the pipeline.
 //!
-//! Only scalars cross to a pipeline. Those that carry a port are its *wires*.
+//! Only scalars cross the interface of a stage, so each port is flattened.
 
 use foldhash::HashMap;
 
 use super::builder::{constant, words};
 use super::divergence::check_barriers;
 use super::function::{Flow, Lowerer};
-use super::session::{Callable, Passing, Purpose, Routine, Session};
+use super::session::{Callable, PassMode, Purpose, Session, Specialization};
 use super::storage::{Datum, Slot};
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
@@ -49,8 +49,8 @@ pub(super) enum Binding {
 /// The varyings of each port of the vertex stage, by its name.
 type Varyings<'a> = HashMap<&'a str, Vec<VaryingId>>;
 
-/// The type of the one wire that carries a scalar of a port, unless it has to be widened or split into words.
-fn wire(role: Role, scalar: Scalar) -> Option<Scalar> {
+/// The type in which a scalar of a port crosses the interface, unless it has to be widened or split into words.
+fn interface_type(role: Role, scalar: Scalar) -> Option<Scalar> {
     match role {
         Role::GlobalId | Role::LocalId | Role::LocalIndex | Role::WorkgroupId | Role::WorkgroupCount => {
             Some(Scalar::U32)
@@ -74,26 +74,26 @@ impl<'a> Session<'a> {
         self.declared_stage(kind).expect("only a stage that is declared is lowered")
     }
 
-    fn port_wires(&self, port: &Port) -> Lowered<Vec<Scalar>> {
+    fn port_scalars(&self, port: &Port) -> Lowered<Vec<Scalar>> {
         let layout = self.layout(&port.ty, port.span)?;
-        let wires = layout.leaves().into_iter().flat_map(|(&scalar, count)| {
+        let interface_scalars = layout.leaves().into_iter().flat_map(|(&scalar, count)| {
             let count = scalar.words() * count.unwrap_or(1);
-            std::iter::repeat_n(wire(port.role, scalar).unwrap_or(Scalar::U32), count as usize)
+            std::iter::repeat_n(interface_type(port.role, scalar).unwrap_or(Scalar::U32), count as usize)
         });
-        Ok(wires.collect())
+        Ok(interface_scalars.collect())
     }
 
-    /// The wires of all these ports as one group.
-    pub(super) fn wires(&self, ports: &[Port]) -> Lowered<Layout> {
-        let mut wires = Vec::new();
+    /// The scalars of all these ports, as one group.
+    pub(super) fn interface_scalars(&self, ports: &[Port]) -> Lowered<Layout> {
+        let mut interface_scalars = Vec::new();
         for port in ports {
-            wires.extend(self.port_wires(port)?.into_iter().map(Tree::Leaf));
-            if wires.len() > Shader::MAX_STAGE_SCALARS {
+            interface_scalars.extend(self.port_scalars(port)?.into_iter().map(Tree::Leaf));
+            if interface_scalars.len() > Shader::MAX_STAGE_SCALARS {
                 let message = format!("a stage can take or return {} numbers at most", Shader::MAX_STAGE_SCALARS);
                 return Err(limits::exceeded(port.span, message));
             }
         }
-        Ok(Tree::Group(wires))
+        Ok(Tree::Group(interface_scalars))
     }
 
     pub(super) fn shader(&mut self) -> Lowered<Shader> {
@@ -104,10 +104,10 @@ impl<'a> Session<'a> {
         let mut roots = Vec::new();
         for kind in kinds {
             let Some(stage) = self.declared_stage(kind) else { continue };
-            let parameters = self.wires(&stage.inputs)?.map(|&scalar, _| Passing::Copied(scalar));
-            roots.push(Routine { callable: Callable::Stage(kind), parameters });
+            let parameters = self.interface_scalars(&stage.inputs)?.map(|&scalar, _| PassMode::Copied(scalar));
+            roots.push(Specialization { callable: Callable::Stage(kind), parameters });
         }
-        // Whether a host must bind a declaration should not depend on which calls the code happens to hold.
+        // Declare every import, so that the host must bind it whether or not it is called.
         for function in self.hir.functions() {
             let declared = self.hir.function(function);
             if declared.abi.is_some() && declared.body.is_none() {
@@ -173,7 +173,7 @@ impl<'a> Session<'a> {
     fn compute_stage(&self, function: FunctionId, workgroup_bytes: u32) -> Lowered<ComputeStage> {
         let mut inputs = Vec::new();
         for port in &self.stage(StageKind::Compute).inputs {
-            inputs.extend((0..self.port_wires(port)?.len() as u8).map(|axis| match port.role {
+            inputs.extend((0..self.port_scalars(port)?.len() as u8).map(|axis| match port.role {
                 Role::GlobalId => ComputeInput::GlobalId(axis),
                 Role::LocalId => ComputeInput::LocalId(axis),
                 Role::WorkgroupId => ComputeInput::WorkgroupId(axis),
@@ -197,8 +197,9 @@ impl<'a> Session<'a> {
                 Role::VertexIndex => inputs.push(VertexInput::VertexIndex),
                 Role::InstanceIndex => inputs.push(VertexInput::InstanceIndex),
                 _ => {
-                    let wires = self.port_wires(port)?;
-                    let (name, scalar, components) = (port.name.clone(), wires[0], wires.len() as u8);
+                    let interface_scalars = self.port_scalars(port)?;
+                    let (name, scalar, components) =
+                        (port.name.clone(), interface_scalars[0], interface_scalars.len() as u8);
                     let attribute = shader.attributes.push(Attribute { name, scalar, components, span: port.span });
                     inputs.extend((0..components).map(|component| VertexInput::Attribute(attribute, component)));
                 }
@@ -209,14 +210,14 @@ impl<'a> Session<'a> {
                 Role::Position => outputs.extend((0..4).map(VertexOutput::Position)),
                 Role::PointSize => outputs.push(VertexOutput::PointSize),
                 Role::ClipDistance => {
-                    outputs.extend((0..self.port_wires(port)?.len() as u8).map(VertexOutput::ClipDistance))
+                    outputs.extend((0..self.port_scalars(port)?.len() as u8).map(VertexOutput::ClipDistance))
                 }
                 role => {
                     let Role::Varying(interpolation, sampling) = role else {
                         unreachable!("a vertex stage returns no {role:?}")
                     };
                     let add = |scalar| shader.varyings.push(Varying { scalar, interpolation, sampling });
-                    let added: Vec<_> = self.port_wires(port)?.into_iter().map(add).collect();
+                    let added: Vec<_> = self.port_scalars(port)?.into_iter().map(add).collect();
                     outputs.extend(added.iter().copied().map(VertexOutput::Varying));
                     varyings.insert(&port.name, added);
                 }
@@ -249,8 +250,8 @@ impl<'a> Session<'a> {
                 outputs.push(if port.role == Role::Depth { FragmentOutput::Depth } else { FragmentOutput::SampleMask });
                 continue;
             }
-            let wires = self.port_wires(port)?;
-            let (name, scalar, components) = (port.name.clone(), wires[0], wires.len() as u8);
+            let interface_scalars = self.port_scalars(port)?;
+            let (name, scalar, components) = (port.name.clone(), interface_scalars[0], interface_scalars.len() as u8);
             let output = shader.outputs.push(Output { name, scalar, components, span: port.span });
             outputs.extend((0..components).map(|component| FragmentOutput::Color(output, component)));
         }
@@ -259,14 +260,14 @@ impl<'a> Session<'a> {
 }
 
 impl<'a> Lowerer<'a, '_> {
-    /// Calls a stage's function with the values on its input wires, and gives its output wires.
-    pub(super) fn stage(&mut self, kind: StageKind, wires: &Datum) -> Flow {
+    /// Calls a stage's function with its input scalars, and gives its output scalars.
+    pub(super) fn stage(&mut self, kind: StageKind, interface_scalars: &Datum) -> Flow {
         let (code, stage) = (self.code, self.session.stage(kind));
-        let Routine { callable, parameters } = self.session.entry(stage.function)?;
-        let mut wires = code.terms(wires).into_iter();
+        let Specialization { callable, parameters } = self.session.entry(stage.function)?;
+        let mut interface_scalars = code.terms(interface_scalars).into_iter();
         let mut arguments = vec![Datum::VOID; parameters.parts().len()];
         for port in &stage.inputs {
-            let value = self.port_value(port, &mut || wires.next().expect("each port has its wires"))?;
+            let value = self.port_value(port, &mut || interface_scalars.next().expect("each port has its wires"))?;
             match (&mut arguments[port.parameter as usize], port.field) {
                 (Tree::Group(fields), Some(_)) => fields.push(value),
                 (argument, _) => *argument = value,
@@ -276,18 +277,18 @@ impl<'a> Lowerer<'a, '_> {
         self.trace_outputs(kind, &stage.outputs, &result)?;
         let outputs = stage.outputs.iter().flat_map(|port| {
             let terms = code.terms(port.field.map_or(&result, |field| &result.parts()[field as usize]));
-            terms
-                .into_iter()
-                .flat_map(|term| wire(port.role, term.scalar()).map_or_else(|| term.to_words(), |_| vec![term]))
+            terms.into_iter().flat_map(|term| {
+                interface_type(port.role, term.scalar()).map_or_else(|| term.to_words(), |_| vec![term])
+            })
         });
         Ok(Tree::Group(outputs.map(Datum::from).collect()))
     }
 
-    fn port_value(&self, port: &Port, next_wire: &mut dyn FnMut() -> Term<'a>) -> Flow {
+    fn port_value(&self, port: &Port, next_scalar: &mut dyn FnMut() -> Term<'a>) -> Flow {
         let code = self.code;
-        let mut next = |scalar| match wire(port.role, scalar) {
-            Some(_) => next_wire().convert(scalar),
-            None => Term::from_words(scalar, &mut *next_wire),
+        let mut next = |scalar| match interface_type(port.role, scalar) {
+            Some(_) => next_scalar().convert(scalar),
+            None => Term::from_words(scalar, &mut *next_scalar),
         };
         Ok(self.session.layout(&port.ty, port.span)?.map(|&scalar, count| {
             let Some(len) = count else { return Slot::Operand(next(scalar).operand) };

@@ -5,24 +5,24 @@ use super::tree::{Count, Layout, Tree};
 use qlpipe_mir::build::Term;
 use qlpipe_mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
 
-/// A value, or a place that holds one. To make or project one reads nothing.
+/// A value, or a place that holds one. Making or projecting one emits no load.
 pub(super) type Datum = Tree<Slot>;
 
 /// Where one leaf is.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Slot {
-    /// At hand. Within an array, this is every element.
+    /// An SSA value or a constant. Within an array, every element has this value.
     Operand(Operand),
     /// Never within an array.
     Local(Local),
     /// From a `U32` position onwards, counted in an array's elements or a memory's words.
-    Stored { home: Home, scalar: Scalar, at: Operand },
+    Stored { backing: Backing, scalar: Scalar, at: Operand },
     /// The one of a vector's components that a `U32` picks. Never within an array.
     Chosen(Operand, Vec<Slot>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Home {
+pub(super) enum Backing {
     Array(ArrayId),
     Memory(Memory),
 }
@@ -50,19 +50,19 @@ impl Datum {
     }
 
     /// This value with exactly the targets of `layout`.
-    pub(super) fn conformed(&self, layout: &Layout) -> Self {
-        self.fitted(layout, |&scalar, _| Slot::Operand(zero(scalar)))
+    pub(super) fn with_targets(&self, layout: &Layout) -> Self {
+        self.with_targets_or(layout, |&scalar, _| Slot::Operand(zero(scalar)))
     }
 }
 
 impl Slot {
     pub(super) fn whole(array: ArrayId, scalar: Scalar) -> Self {
-        Self::Stored { home: Home::Array(array), scalar, at: constant(0_u32) }
+        Self::Stored { backing: Backing::Array(array), scalar, at: constant(0_u32) }
     }
 
     pub(super) fn array(&self) -> Option<ArrayId> {
         match *self {
-            Self::Stored { home: Home::Array(array), .. } => Some(array),
+            Self::Stored { backing: Backing::Array(array), .. } => Some(array),
             _ => None,
         }
     }
@@ -91,10 +91,10 @@ impl Builder {
         match *slot {
             Slot::Operand(operand) => self.term(operand),
             Slot::Local(local) => self.term(self.compute(Expression::Load(local))),
-            Slot::Stored { home: Home::Array(array), at, .. } => {
+            Slot::Stored { backing: Backing::Array(array), at, .. } => {
                 self.term(self.compute(Expression::Element(array, at)))
             }
-            Slot::Stored { home: Home::Memory(memory), scalar, at } => {
+            Slot::Stored { backing: Backing::Memory(memory), scalar, at } => {
                 let (at, mut offsets) = (self.term(at), 0..);
                 let word = |offset: u32| (at + at.number(offset)).apply(|at| Expression::Read(memory, at));
                 Term::from_words(scalar, || word(offsets.next().unwrap_or_default()))
@@ -111,7 +111,7 @@ impl Builder {
     pub(super) fn write(&self, slot: &Slot, value: Term<'_>) {
         match *slot {
             Slot::Local(local) => self.push(Statement::Store(local, value.operand)),
-            Slot::Stored { home: Home::Array(array), at, .. } => {
+            Slot::Stored { backing: Backing::Array(array), at, .. } => {
                 self.push(Statement::StoreElement { array, index: at, value: value.operand });
             }
             Slot::Chosen(index, ref slots) => {
@@ -127,10 +127,10 @@ impl Builder {
 
     /// The slot `index * stride` scalars further on.
     pub(super) fn advance(&self, slot: &Slot, index: Operand, stride: u32) -> Slot {
-        let Slot::Stored { home, scalar, at } = *slot else { return slot.clone() };
-        let size = if matches!(home, Home::Memory(_)) { scalar.words() } else { 1 };
+        let Slot::Stored { backing, scalar, at } = *slot else { return slot.clone() };
+        let size = if matches!(backing, Backing::Memory(_)) { scalar.words() } else { 1 };
         let index = self.term(index);
-        Slot::Stored { home, scalar, at: (self.term(at) + index * index.number(stride * size)).operand }
+        Slot::Stored { backing, scalar, at: (self.term(at) + index * index.number(stride * size)).operand }
     }
 
     /// An element of an array, a column of a matrix or a component of a vector, by a `U32` that has been checked.
@@ -167,7 +167,7 @@ impl Builder {
         self.read(slot)
     }
 
-    /// Room for one leaf, with nothing in it yet.
+    /// Uninitialised storage for one leaf.
     pub(super) fn allocate(&self, scalar: Scalar, count: Count) -> Slot {
         match count {
             None => Slot::Local(self.local(scalar)),
@@ -183,7 +183,7 @@ impl Builder {
         });
     }
 
-    /// A copy of one leaf in room of its own.
+    /// A copy of one leaf in new storage.
     pub(super) fn duplicate(&self, slot: &Slot, count: Count) -> Slot {
         let copy = self.allocate(self.scalar_in(slot), count);
         self.copy(&copy, slot, count);
@@ -192,17 +192,17 @@ impl Builder {
 
     /// Writes a value to a place that has room for all its targets. The two must not overlap in part.
     pub(super) fn store(&self, place: &Datum, value: &Datum) {
-        let place = place.conformed(&self.layout(value));
+        let place = place.with_targets(&self.layout(value));
         for ((to, count), (from, _)) in place.leaves().into_iter().zip(value.leaves()) {
             self.copy(to, from, count);
         }
     }
 
-    /// Makes room in a place for the targets of `layout`.
+    /// Adds storage to a place for the captures of the targets in `layout`.
     pub(super) fn grow(&self, place: &mut Datum, layout: &Layout) {
         let mut wanted = self.layout(place);
         if wanted.widen(layout) {
-            *place = place.fitted(&wanted, |&scalar, count| {
+            *place = place.with_targets_or(&wanted, |&scalar, count| {
                 // The captures of every target are read whichever is held, perhaps before any store of this one.
                 let slot = self.allocate(scalar, count);
                 self.in_prologue(|| self.copy(&slot, &Slot::Operand(zero(scalar)), count));
@@ -211,7 +211,7 @@ impl Builder {
         }
     }
 
-    /// Room for values of a layout.
+    /// Storage for values of a layout.
     pub(super) fn place_for(&self, layout: &Layout) -> Datum {
         let mut place = layout.without_targets().map(|&scalar, count| self.allocate(scalar, count));
         self.grow(&mut place, layout);
@@ -225,13 +225,17 @@ impl Builder {
         if literals.iter().all(|&literal| literal == first) {
             return Slot::Operand(constant(first));
         }
-        Slot::Stored { home: Home::Memory(Memory::Constants), scalar: first.ty(), at: constant(self.table(literals)) }
+        Slot::Stored {
+            backing: Backing::Memory(Memory::Constants),
+            scalar: first.ty(),
+            at: constant(self.table(literals)),
+        }
     }
 
     /// The literals in a leaf, if they are known.
     fn known_leaf(&self, slot: &Slot, count: Count) -> Option<Vec<Literal>> {
         match *slot {
-            Slot::Operand(at) | Slot::Stored { home: Home::Memory(Memory::Constants), at, .. } => known(at)?,
+            Slot::Operand(at) | Slot::Stored { backing: Backing::Memory(Memory::Constants), at, .. } => known(at)?,
             _ => return None,
         };
         (0..count.unwrap_or(1)).map(|index| known(self.read(&self.advance(slot, constant(index), 1)).operand)).collect()
@@ -239,7 +243,7 @@ impl Builder {
 
     /// An array of loaded elements, whose targets `layout` covers. A leaf that is known goes to constant memory.
     pub(super) fn array_of(&self, layout: &Layout, elements: &[Datum]) -> Datum {
-        let elements: Vec<_> = elements.iter().map(|element| element.conformed(layout)).collect();
+        let elements: Vec<_> = elements.iter().map(|element| element.with_targets(layout)).collect();
         let mut leaves: Vec<_> = elements.iter().map(|element| element.leaves().into_iter()).collect();
         let len = elements.len() as u32;
         let element = layout.map(|&scalar, count| {
@@ -282,7 +286,7 @@ impl Builder {
             }
             let at = (start + start.number(offset)).operand;
             offset += scalar.words() * count.unwrap_or(1);
-            Slot::Stored { home: Home::Memory(memory), scalar, at }
+            Slot::Stored { backing: Backing::Memory(memory), scalar, at }
         })
     }
 }

@@ -18,14 +18,14 @@ use qlpipe_mir::source::Span;
 use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement, StepKind};
 
 /// A value with more words than this is not shown.
-const MOST_WORDS: u32 = 64;
+const MAX_WORDS: u32 = 64;
 
 /// A shader that prints its steps. Its interface, and the handles of its imports, are those of the plain one.
 #[derive(Debug)]
 pub struct TracedShader {
     /// The code.
     pub shader: Shader,
-    /// What each format tells, unless it is a [`StepKind::Print`].
+    /// The kind of each format, unless it is a [`StepKind::Print`].
     pub steps: HashMap<FormatId, StepKind>,
 }
 
@@ -53,7 +53,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     fn is_stage(&self, stage: &Option<Stage>) -> bool {
-        matches!((&self.routine.callable, stage), (Callable::Function(own), Some(stage)) if own.function == stage.function)
+        matches!((&self.specialization.callable, stage), (Callable::Function(own), Some(stage)) if own.function == stage.function)
     }
 
     /// The source of a span, on one line.
@@ -64,7 +64,7 @@ impl<'a> Lowerer<'a, '_> {
     fn print_step(&mut self, kind: StepKind, span: Span, label: String, value: Option<(&Ty, &Datum)>) -> Flow<()> {
         let (mut pieces, mut operands) = (vec![FormatPiece::Text(label)], Vec::new());
         if let Some((ty, datum)) = value {
-            match self.session.describe(ty, span)?.filter(|ty| ty.words() <= MOST_WORDS) {
+            match self.session.describe(ty, span)?.filter(|ty| ty.words() <= MAX_WORDS) {
                 Some(ty) => {
                     operands.extend(self.code.terms(datum).iter().map(|term| term.operand));
                     pieces.push(FormatPiece::Value(ty));
@@ -78,7 +78,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(())
     }
 
-    /// Notes that the run got to a word or a pattern.
+    /// Traces that execution reached a keyword or a pattern.
     pub(super) fn trace_mark(&mut self, kind: StepKind, span: Span, prefix: &str) -> Flow<()> {
         if !self.is_traced(span) {
             return Ok(());

@@ -124,27 +124,31 @@ impl<T> Tree<T> {
 
 impl<T: Clone> Tree<T> {
     /// This tree with exactly the targets of `layout`, which is of the same type. `missing` makes the new leaves.
-    pub(super) fn fitted(&self, layout: &Layout, mut missing: impl FnMut(&Scalar, Count) -> T) -> Self {
-        self.fitted_within(None, layout, &mut missing)
+    pub(super) fn with_targets_or(&self, layout: &Layout, mut missing: impl FnMut(&Scalar, Count) -> T) -> Self {
+        self.with_targets_within(None, layout, &mut missing)
     }
 
-    fn fitted_within(&self, count: Count, layout: &Layout, missing: &mut dyn FnMut(&Scalar, Count) -> T) -> Self {
+    fn with_targets_within(&self, count: Count, layout: &Layout, missing: &mut dyn FnMut(&Scalar, Count) -> T) -> Self {
         match (self, layout) {
             (Self::Leaf(_), Tree::Leaf(_)) => self.clone(),
             (Self::Group(parts), Tree::Group(layouts)) if parts.len() == layouts.len() => Self::Group(
-                parts.iter().zip(layouts).map(|(part, layout)| part.fitted_within(count, layout, missing)).collect(),
+                parts
+                    .iter()
+                    .zip(layouts)
+                    .map(|(part, layout)| part.with_targets_within(count, layout, missing))
+                    .collect(),
             ),
             (Self::Array(len, element), Tree::Array(_, layout)) => {
-                Self::Array(*len, element.fitted_within(within(count, *len), layout, missing).into())
+                Self::Array(*len, element.with_targets_within(within(count, *len), layout, missing).into())
             }
             (Self::Function(tag, held), Tree::Function(_, wanted)) => {
                 let targets = wanted.iter().map(|(target, layout)| match held.get(target) {
-                    Some(captures) => (*target, captures.fitted_within(count, layout, missing)),
+                    Some(captures) => (*target, captures.with_targets_within(count, layout, missing)),
                     None => (*target, layout.map_within(count, &mut |scalar, count| missing(scalar, count))),
                 });
                 Self::Function(tag.clone(), targets.collect())
             }
-            // One side has a part of type `Never`, so no run gets here with a value.
+            // One side has a part of type `Never`, so this code is unreachable.
             _ => layout.map_within(count, &mut |scalar, count| missing(scalar, count)),
         }
     }
@@ -170,7 +174,7 @@ impl Layout {
         changed
     }
 
-    /// The least layout of the same type, whose function values hold nothing.
+    /// The smallest layout of the same type, in which function values have no targets.
     pub(super) fn without_targets(&self) -> Self {
         match self {
             Self::Leaf(_) => self.clone(),

@@ -24,7 +24,7 @@ pub(super) struct Target<'s> {
 
 enum Root {
     Variable(LocalId),
-    /// A store to part of it could never be seen, so none is made.
+    /// A store to it could never be observed, so none is emitted.
     Temporary(Datum),
     /// With the whole path applied, and the layout of what it holds.
     Shared(SharedPlace, Layout),
@@ -38,11 +38,10 @@ pub(super) enum Step<'s> {
 }
 
 impl<'a, 's> Lowerer<'a, 's> {
-    /// Gives a local its first value. Arrays from the `fresh`th on are the value's alone, so a `var` can take them over,
-    /// as `var self` does those that are passed by reference.
+    /// Binds a local. Arrays with an index of `fresh` or more belong to the value alone, so a `var` can reuse them.
     pub(super) fn bind_local(&mut self, local: LocalId, value: &Datum, fresh: usize) {
         if !self.hir.locals[local].is_mutable {
-            let value = self.freeze(value);
+            let value = self.snapshot(value);
             self.locals.insert(local, value);
             return;
         }
@@ -69,13 +68,12 @@ impl<'a, 's> Lowerer<'a, 's> {
         let Some(layout) = self.held.get(&local) else { return storage.clone() };
         self.code.grow(storage, layout);
         self.mutable_arrays.extend(storage.leaves().into_iter().filter_map(|(slot, _)| slot.array()));
-        storage.conformed(layout)
+        storage.with_targets(layout)
     }
 
     /// Whether a local has storage here. A closure has only the value of a `var` that it captures.
     fn is_variable(&self, local: LocalId) -> bool {
-        let is_captured =
-            matches!(self.routine.callable, Callable::Closure(closure, _) if self.captures(closure).contains(&local));
+        let is_captured = matches!(self.specialization.callable, Callable::Closure(closure, _) if self.captures(closure).contains(&local));
         self.hir.locals[local].is_mutable && !is_captured
     }
 
@@ -84,7 +82,7 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     /// The value that a place holds now, which no later assignment can change.
-    pub(super) fn freeze(&self, datum: &Datum) -> Datum {
+    pub(super) fn snapshot(&self, datum: &Datum) -> Datum {
         datum.map(|slot, count| match count {
             None => Slot::Operand(self.code.read(slot).operand),
             Some(_) if self.is_mutable_array(slot) => self.code.duplicate(slot, count),
@@ -92,11 +90,12 @@ impl<'a, 's> Lowerer<'a, 's> {
         })
     }
 
-    /// The value that a place holds now, good until `later` have been evaluated. It spares most copies of arrays.
+    /// The value that a place holds now, valid until `later` have been evaluated. Arrays are copied only if those may
+    /// assign.
     pub(super) fn keep(&self, datum: &Datum, later: impl IntoIterator<Item = ExprId>) -> Datum {
         let at_risk = datum.leaves().into_iter().any(|(slot, count)| count.is_some() && self.is_mutable_array(slot));
         if at_risk && later.into_iter().any(|expr| self.may_assign(expr)) {
-            self.freeze(datum)
+            self.snapshot(datum)
         } else {
             self.code.load(datum)
         }
@@ -159,7 +158,7 @@ impl<'a, 's> Lowerer<'a, 's> {
         let mut datum = self.evaluate(base)?;
         if let ExprKind::Index { index, .. } = self.hir.exprs[expr].kind {
             if self.may_assign(index) {
-                datum = self.freeze(&datum);
+                datum = self.snapshot(&datum);
             }
             if let Ty::Slice(element) = self.ty(base) {
                 let (resource, index) = (self.code.only(&datum), self.term(index)?);
@@ -249,7 +248,7 @@ impl<'a, 's> Lowerer<'a, 's> {
         let stored = match operator {
             None => {
                 let value = self.evaluate(value)?;
-                if self.overlaps(&target, &value) { self.freeze(&value) } else { self.code.load(&value) }
+                if self.overlaps(&target, &value) { self.snapshot(&value) } else { self.code.load(&value) }
             }
             Some(operator) => {
                 let old = self.code.load(&self.place(&target));

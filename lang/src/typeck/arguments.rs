@@ -10,7 +10,7 @@ use qlpipe_mir::source::Span;
 pub(super) enum Omission {
     Error,
     Default(ExprId),
-    /// The built-in knows what to do.
+    /// The built-in supplies its own default.
     Allowed,
 }
 
@@ -34,7 +34,7 @@ impl Formal<'_> {
 pub(super) type Actual<'a> = (Option<&'a Name>, ExprId);
 
 /// A call or a literal.
-pub(super) struct Site<'a> {
+pub(super) struct CallSite<'a> {
     pub span: Span,
     /// What diagnostics call the thing that is called or made.
     pub subject: &'a dyn Fn() -> String,
@@ -45,23 +45,23 @@ pub(super) struct Site<'a> {
 }
 
 impl Checker<'_> {
-    /// The inputs in order of evaluation, none of them checked yet. On failure the arguments have been checked.
+    /// The inputs in order of evaluation, unchecked. On failure it checks the arguments itself, to report their errors.
     pub(super) fn pair(
         &mut self,
-        site: &Site<'_>,
+        site: &CallSite<'_>,
         formals: &[Formal<'_>],
         actuals: &[Actual<'_>],
     ) -> Option<Vec<Input>> {
         self.table.spend(formals.len());
         self.table.scan(formals.len() * actuals.iter().filter(|(name, _)| name.is_some()).count());
-        if self.has_given_up(site.span) {
+        if self.is_aborted(site.span) {
             return None;
         }
         match pair(site, formals, actuals) {
             Ok(inputs) => Some(inputs),
             Err(errors) => {
                 self.diagnostics.extend(errors);
-                self.abandon(actuals.iter().map(|(_, value)| *value));
+                self.check_after_error(actuals.iter().map(|(_, value)| *value));
                 for formal in formals {
                     self.table.unify(&formal.ty, &Ty::Error);
                 }
@@ -73,7 +73,7 @@ impl Checker<'_> {
     /// Pairs the arguments, and checks each against its parameter's type.
     pub(super) fn pass(
         &mut self,
-        site: &Site<'_>,
+        site: &CallSite<'_>,
         formals: &[Formal<'_>],
         actuals: &[Actual<'_>],
     ) -> Option<Vec<Input>> {
@@ -91,7 +91,7 @@ impl Checker<'_> {
     }
 }
 
-fn pair(site: &Site<'_>, formals: &[Formal<'_>], actuals: &[Actual<'_>]) -> Result<Vec<Input>, Vec<Diagnostic>> {
+fn pair(site: &CallSite<'_>, formals: &[Formal<'_>], actuals: &[Actual<'_>]) -> Result<Vec<Input>, Vec<Diagnostic>> {
     let first = site.receiver.iter().len();
     let mut inputs: Vec<Input> =
         site.receiver.iter().map(|&value| Input { position: 0, value, is_default: false }).collect();
@@ -144,7 +144,7 @@ fn pair(site: &Site<'_>, formals: &[Formal<'_>], actuals: &[Actual<'_>]) -> Resu
 }
 
 fn find_named(
-    site: &Site<'_>,
+    site: &CallSite<'_>,
     formals: &[Formal<'_>],
     given: &[Option<Span>],
     name: &Name,
@@ -166,7 +166,7 @@ fn find_named(
     })
 }
 
-fn wrong_count(site: &Site<'_>, formals: &[Formal<'_>], given: usize) -> Diagnostic {
+fn wrong_count(site: &CallSite<'_>, formals: &[Formal<'_>], given: usize) -> Diagnostic {
     let required = formals.iter().filter(|formal| matches!(formal.omission, Omission::Error)).count();
     let least = if required < formals.len() { format!("{required} to ") } else { String::new() };
     let takes = format!("{least}{}", count(formals.len(), "argument"));

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 
 use super::cycles;
-use super::expr::Want;
+use super::expr::Expectation;
 use super::infer::Kind;
-use super::traits::{Predicate, Verdict};
+use super::traits::{Predicate, Proof};
 use super::{Callee, Checker, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
@@ -25,8 +25,8 @@ pub(super) struct Frame {
     pub in_defer: bool,
 }
 
-/// A rule that can only be checked once every type is known.
-pub(super) enum Late {
+/// A check that is deferred until every type is known.
+pub(super) enum DeferredCheck {
     Comparable(Ty, Span),
     Printable(ExprId),
     Domain(Builtin, Ty, Span),
@@ -43,15 +43,15 @@ pub(super) struct Body {
     pub assumptions: Vec<Predicate>,
     /// The bounds that have yet to be shown, and where they are needed.
     obligations: Vec<(Predicate, Span)>,
-    /// Closures whose bodies wait until their parameters' types are known, with their own types.
-    pub waiting: Vec<(ExprId, Ty)>,
+    /// Closures, with their types, whose bodies are checked once their parameter types are known.
+    pub pending_closures: Vec<(ExprId, Ty)>,
     /// For each immutable binding, the `let` that made it.
     pub initialisers: HashMap<LocalId, (PatternId, ExprId)>,
-    /// What some variables become if no use demands anything else.
+    /// Preferred types for some variables, used if nothing else constrains them.
     pub preferences: Vec<(Ty, Ty)>,
     /// Variables for lengths, which have no fallback.
     lengths: Vec<(Ty, GenericId, Span)>,
-    pub late: Vec<Late>,
+    pub deferred_checks: Vec<DeferredCheck>,
     pub exprs: Vec<ExprId>,
     pub patterns: Vec<PatternId>,
     pub locals: Vec<LocalId>,
@@ -71,7 +71,12 @@ impl Checker<'_> {
                 }
                 if let Some(body) = function.body {
                     let frame = Frame { result: Some(signature.result.clone()), ..Frame::default() };
-                    self.check_body(item, Body { frame, ..Body::default() }, body, Want::result(&signature.result));
+                    self.check_body(
+                        item,
+                        Body { frame, ..Body::default() },
+                        body,
+                        Expectation::result(&signature.result),
+                    );
                 }
             }
             if let ItemKind::Global(Global { ty: Some(_), value: Some(value), .. }) = module.items[item].kind {
@@ -96,38 +101,43 @@ impl Checker<'_> {
     fn infer_globals(&mut self) {
         for item in cycles::post_order(&self.resolutions.inferred_globals) {
             let value = self.module.global(item).value.expect("the parser demands a type or a value");
-            self.check_body(item, Body { root: Some(value), is_constant: true, ..Body::default() }, value, Want::Any);
+            self.check_body(
+                item,
+                Body { root: Some(value), is_constant: true, ..Body::default() },
+                value,
+                Expectation::Any,
+            );
             self.typing.globals.insert(item, self.typing.exprs[value].clone());
         }
     }
 
     fn check_value(&mut self, item: ItemId, value: ExprId, ty: &Ty) {
         let is_constant = matches!(self.module.items[item].kind, ItemKind::Global(_));
-        self.check_body(item, Body { root: Some(value), is_constant, ..Body::default() }, value, Want::Type(ty));
+        self.check_body(item, Body { root: Some(value), is_constant, ..Body::default() }, value, Expectation::Type(ty));
     }
 
-    fn check_body(&mut self, item: ItemId, body: Body, root: ExprId, want: Want<'_>) {
+    fn check_body(&mut self, item: ItemId, body: Body, root: ExprId, expectation: Expectation<'_>) {
         let reported = self.diagnostics.len();
         self.table.clear();
         self.body = Body { assumptions: self.bounds_of(item), ..body };
-        self.expr(root, want);
+        self.expr(root, expectation);
         while self.force_closure() {}
         self.decide_variables(self.diagnostics[reported..].iter().any(Diagnostic::is_error));
         self.record_types(root);
-        for late in std::mem::take(&mut self.body.late) {
-            if self.has_given_up(self.span(root)) {
+        for deferred_checks in std::mem::take(&mut self.body.deferred_checks) {
+            if self.is_aborted(self.span(root)) {
                 break;
             }
-            match late {
-                Late::Comparable(ty, span) => self.require_comparable(&ty, span),
-                Late::Printable(value) => self.require_printable(value),
-                Late::Domain(builtin, ty, span) => self.require_domain(builtin, &ty, span),
-                Late::Exhaustive(selection) => self.check_exhaustive(selection),
+            match deferred_checks {
+                DeferredCheck::Comparable(ty, span) => self.require_comparable(&ty, span),
+                DeferredCheck::Printable(value) => self.require_printable(value),
+                DeferredCheck::Domain(builtin, ty, span) => self.require_domain(builtin, &ty, span),
+                DeferredCheck::Exhaustive(match_expr) => self.check_exhaustive(match_expr),
             }
         }
     }
 
-    /// Notes that the initialiser or default being checked needs another.
+    /// Records that the initialiser or default being checked depends on another.
     pub(super) fn depend(&mut self, needed: ExprId, span: Span) {
         if let Some(root) = self.body.root {
             self.dependencies.entry(root).or_default().push((needed, span));
@@ -151,9 +161,9 @@ impl Checker<'_> {
 
     fn require(&mut self, predicate: Predicate, span: Span) {
         match self.prove(&predicate) {
-            Verdict::Holds => {}
-            Verdict::Undecided => self.body.obligations.push((predicate, span)),
-            Verdict::Fails => _ = self.report(self.unmet(&predicate, span)),
+            Proof::Holds => {}
+            Proof::Undecided => self.body.obligations.push((predicate, span)),
+            Proof::Fails => _ = self.report(self.unmet(&predicate, span)),
         }
     }
 
@@ -198,14 +208,14 @@ impl Checker<'_> {
         }
         self.table.close();
         for (predicate, span) in obligations {
-            if self.prove(&predicate) != Verdict::Holds && !has_failed {
+            if self.prove(&predicate) != Proof::Holds && !has_failed {
                 self.report(self.unmet(&predicate, span));
             }
         }
         self.table.close();
     }
 
-    /// Rejects a name for a `[]` of nothing in particular, unless the use that would have decided is itself in error.
+    /// Rejects a binding of `[]` whose element type is unknown, unless an earlier error may be the cause.
     fn require_element_types(&mut self) {
         for local in self.body.locals.clone() {
             if let Ty::Array(element, _) = self.table.shallow(&self.typing.locals[local]).clone()

@@ -1,13 +1,13 @@
 //! Calls of built-ins: constructors, component-wise functions, matrices, textures, `print` and `assert`.
 
-use super::arguments::{Actual, Formal, Omission, Site};
-use super::body::Late;
-use super::expr::Want;
+use super::arguments::{Actual, CallSite, Formal, Omission};
+use super::body::DeferredCheck;
+use super::expr::Expectation;
 use super::infer::Kind;
 use super::operator::{Shape, split};
 use super::texture::{MethodType, method_type};
 use super::{Callee, Checker, Input, Meaning, Primitive, Ty};
-use crate::builtin::{Builtin, Domain, Form, Slot};
+use crate::builtin::{Builtin, Domain, Form, OperandType};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, Literal, TextPiece};
 use qlpipe_mir::source::Span;
@@ -74,7 +74,7 @@ impl Checker<'_> {
         actuals: &[Actual<'_>],
     ) -> Ty {
         let subject = &|| format!("`{}`", builtin.name());
-        let site = Site { span: self.span(expr), subject, declaration: None, receiver, is_record: false };
+        let site = CallSite { span: self.span(expr), subject, declaration: None, receiver, is_record: false };
         let mut formals: Vec<Formal<'_>> = match builtin {
             Builtin::Vector(..) | Builtin::Matrix(_) => actuals.iter().map(|_| Formal::unnamed(Ty::Error)).collect(),
             _ => builtin
@@ -139,7 +139,7 @@ impl Checker<'_> {
             (Builtin::Matrix(size), _) => self.constructor(builtin, Ty::Matrix(size), &arguments, span),
             _ if arguments.iter().any(|(_, ty)| *ty == Ty::Error) => Ty::Error,
             _ if arguments.iter().any(|(_, ty)| *ty == Ty::Never) => Ty::Never,
-            (_, Form::Slots(domain, parameters, results)) => {
+            (_, Form::ComponentWise(domain, parameters, results)) => {
                 self.component_wise(builtin, domain, parameters, results, &arguments)
             }
             (_, Form::Atomic) => self.atomic(builtin, &arguments),
@@ -153,7 +153,7 @@ impl Checker<'_> {
         for &Input { position, value, .. } in inputs {
             match &self.module.exprs[value].kind {
                 _ if position == 0 => {
-                    if self.expr(value, Want::Type(&Ty::BOOL)) == Ty::Never {
+                    if self.expr(value, Expectation::Type(&Ty::BOOL)) == Ty::Never {
                         result = Ty::Never;
                     }
                 }
@@ -180,8 +180,8 @@ impl Checker<'_> {
             _ => values.push(argument),
         }
         for value in values {
-            self.expr(value, Want::Any);
-            self.body.late.push(Late::Printable(value));
+            self.expr(value, Expectation::Any);
+            self.body.deferred_checks.push(DeferredCheck::Printable(value));
         }
     }
 
@@ -236,30 +236,30 @@ impl Checker<'_> {
         &mut self,
         builtin: Builtin,
         domain: Domain,
-        parameters: &[Slot],
-        results: &[Slot],
+        parameters: &[OperandType],
+        results: &[OperandType],
         arguments: &[(ExprId, Ty)],
     ) -> Ty {
         let (scalar, mut width) = (self.table.fresh(Kind::Any), 1);
         for (slot, (value, ty)) in parameters.iter().zip(arguments) {
             let ((component, shape), span) = (split(ty), self.span(*value));
             let wanted = match *slot {
-                Slot::Same => scalar.clone(),
-                Slot::Each(primitive) | Slot::One(primitive) => Ty::Scalar(primitive),
+                OperandType::Same => scalar.clone(),
+                OperandType::Each(primitive) | OperandType::One(primitive) => Ty::Scalar(primitive),
             };
-            if *slot == Slot::Same
+            if *slot == OperandType::Same
                 && (matches!(shape, Shape::Matrix(_)) || !self.enter_domain(builtin, domain, *value, &component))
             {
                 return self.outside_domain(builtin, domain, ty, span);
             }
             let fits = match shape {
                 Shape::One => true,
-                Shape::Vector(size) => !matches!(slot, Slot::One(_)) && (width == 1 || width == size),
+                Shape::Vector(size) => !matches!(slot, OperandType::One(_)) && (width == 1 || width == size),
                 Shape::Matrix(_) => false,
             };
             if !fits || !self.table.unify(&component, &wanted) {
                 return match (slot, self.table.shallow(&wanted)) {
-                    (Slot::Same | Slot::Each(_), &Ty::Scalar(primitive)) if shape != Shape::One => {
+                    (OperandType::Same | OperandType::Each(_), &Ty::Scalar(primitive)) if shape != Shape::One => {
                         self.mismatch(*value, &Ty::with_width(primitive, width))
                     }
                     _ => self.mismatch(*value, &wanted),
@@ -275,13 +275,13 @@ impl Checker<'_> {
         let mut types = Vec::new();
         for slot in results {
             types.push(match (*slot, self.table.shallow(&scalar)) {
-                (Slot::One(primitive), _) => Ty::Scalar(primitive),
-                (Slot::Each(primitive), _) => Ty::with_width(primitive, width),
-                (Slot::Same, _) if width == 1 => scalar.clone(),
-                (Slot::Same, &Ty::Scalar(primitive)) if Primitive::COMPONENTS.contains(&primitive) => {
+                (OperandType::One(primitive), _) => Ty::Scalar(primitive),
+                (OperandType::Each(primitive), _) => Ty::with_width(primitive, width),
+                (OperandType::Same, _) if width == 1 => scalar.clone(),
+                (OperandType::Same, &Ty::Scalar(primitive)) if Primitive::COMPONENTS.contains(&primitive) => {
                     Ty::Vector(primitive, width)
                 }
-                (Slot::Same, _) => {
+                (OperandType::Same, _) => {
                     let message = format!("there are no vectors of {}", self.show(&scalar));
                     self.error(Code::TypeMismatch, self.span(arguments[0].0), message)
                 }
@@ -304,14 +304,14 @@ impl Checker<'_> {
             }
             (_, Domain::Float) => self.table.narrow(component, Kind::Float),
             _ => {
-                self.body.late.push(Late::Domain(builtin, component.clone(), self.span(value)));
+                self.body.deferred_checks.push(DeferredCheck::Domain(builtin, component.clone(), self.span(value)));
                 self.table.narrow(component, if domain == Domain::Word { Kind::Integer } else { Kind::Number })
             }
         }
     }
 
     pub(super) fn require_domain(&mut self, builtin: Builtin, ty: &Ty, span: Span) {
-        if let (Form::Slots(domain, ..), Ty::Scalar(primitive)) = (builtin.form(), self.table.shallow(ty))
+        if let (Form::ComponentWise(domain, ..), Ty::Scalar(primitive)) = (builtin.form(), self.table.shallow(ty))
             && !domain.admits(*primitive)
             && self.diagnostics.last().is_none_or(|last| last.span() != span)
         {

@@ -1,9 +1,9 @@
 //! Calls of functions, methods and function values, and the making of structs and variants.
 
-use super::arguments::{Actual, Formal, Omission, Site};
+use super::arguments::{Actual, CallSite, Formal, Omission};
 use super::function_value::takes_no_self;
 use super::infer::Kind;
-use super::member::Denotation;
+use super::member::PathKind;
 use super::{Callee, Checker, Instance, Meaning, Primitive, Substitution, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
@@ -12,26 +12,26 @@ use crate::hir::{self, Argument, ExprId, ExprKind, FieldValue, ItemKind, Name, R
 use qlpipe_mir::source::Span;
 
 impl<'a> Checker<'a> {
-    fn abandon_call(&mut self, actuals: &[Actual<'_>]) -> Ty {
-        self.abandon(actuals.iter().map(|(_, value)| *value))
+    fn check_arguments_after_error(&mut self, actuals: &[Actual<'_>]) -> Ty {
+        self.check_after_error(actuals.iter().map(|(_, value)| *value))
     }
 
     pub(super) fn call(&mut self, expr: ExprId, callee: ExprId, arguments: &[Argument]) -> Ty {
         let actuals: Vec<Actual<'_>> =
             arguments.iter().map(|argument| (argument.name.as_ref(), argument.value)).collect();
-        match (self.denote(callee), &self.module.exprs[callee].kind) {
-            (Denotation::Error, _) => self.abandon_call(&actuals),
-            (Denotation::Function(instance), _) => self.call_function(expr, instance, None, &actuals),
-            (Denotation::Builtin(builtin), _) => self.call_builtin(expr, builtin, None, &actuals),
-            (Denotation::Variant(ty, variant), _) => self.construct(expr, ty, variant, VariantForm::Tuple, &actuals),
-            (Denotation::Other, _) if self.is_type_path(callee) => {
+        match (self.classify_path(callee), &self.module.exprs[callee].kind) {
+            (PathKind::Error, _) => self.check_arguments_after_error(&actuals),
+            (PathKind::Function(instance), _) => self.call_function(expr, instance, None, &actuals),
+            (PathKind::Builtin(builtin), _) => self.call_builtin(expr, builtin, None, &actuals),
+            (PathKind::Variant(ty, variant), _) => self.construct(expr, ty, variant, VariantForm::Tuple, &actuals),
+            (PathKind::Other, _) if self.is_type_path(callee) => {
                 self.call_of_type(callee);
-                self.abandon_call(&actuals)
+                self.check_arguments_after_error(&actuals)
             }
-            (Denotation::Other, ExprKind::Member { base, name }) if self.resolutions.paths[callee].is_none() => {
+            (PathKind::Other, ExprKind::Member { base, name }) if self.resolutions.paths[callee].is_none() => {
                 self.call_member(expr, callee, *base, name, &actuals)
             }
-            (Denotation::Other, _) => {
+            (PathKind::Other, _) => {
                 let ty = self.operand(callee);
                 self.call_value(expr, callee, &ty, &actuals)
             }
@@ -56,17 +56,17 @@ impl<'a> Checker<'a> {
             owner = self.cannot_infer(base);
         }
         if owner == Ty::Error {
-            return self.abandon_call(actuals);
+            return self.check_arguments_after_error(actuals);
         }
         match self.method(&owner, name) {
-            Some(Denotation::Function(instance)) if self.module.function(instance.function).receiver.is_some() => {
+            Some(PathKind::Function(instance)) if self.module.function(instance.function).receiver.is_some() => {
                 return self.call_function(expr, instance, Some(base), actuals);
             }
-            Some(Denotation::Function(_)) => {
+            Some(PathKind::Function(_)) => {
                 self.report(takes_no_self(name));
-                return self.abandon_call(actuals);
+                return self.check_arguments_after_error(actuals);
             }
-            Some(_) => return self.abandon_call(actuals),
+            Some(_) => return self.check_arguments_after_error(actuals),
             None => {}
         }
         if let Some(builtin) =
@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
         }
         if let Some(ty) = self.field(callee, &owner, name) {
             self.set_type(callee, ty.clone());
-            let ty = self.outline(&ty);
+            let ty = self.resolve_head(&ty);
             return self.call_value(expr, callee, &ty, actuals);
         }
         let known = self.method_names(&owner);
@@ -92,7 +92,7 @@ impl<'a> Checker<'a> {
             }
             _ => error,
         });
-        self.abandon_call(actuals)
+        self.check_arguments_after_error(actuals)
     }
 
     fn call_function(
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
         });
         let (formals, result) = (formals.collect::<Vec<_>>(), signature.result.substitute(&instance.arguments));
         let subject = &|| format!("`{}`", function.name);
-        let site = Site { span, subject, declaration: Some(function.header), receiver, is_record: false };
+        let site = CallSite { span, subject, declaration: Some(function.header), receiver, is_record: false };
         let Some(inputs) = self.pass(&site, &formals, actuals) else {
             // An editor still wants to know what is being called.
             self.typing.meanings[expr] = Some(Meaning::Call(Callee::Function(instance), Vec::new()));
@@ -139,11 +139,11 @@ impl<'a> Checker<'a> {
             if *ty != Ty::Error {
                 self.report(self.not_callable(callee, ty));
             }
-            return self.abandon_call(actuals);
+            return self.check_arguments_after_error(actuals);
         };
         let formals: Vec<_> = parameters.iter().cloned().map(Formal::unnamed).collect();
         let subject = &|| "this function value".to_owned();
-        let site = Site { span: self.span(expr), subject, declaration: None, receiver: None, is_record: false };
+        let site = CallSite { span: self.span(expr), subject, declaration: None, receiver: None, is_record: false };
         let inputs = self.pass(&site, &formals, actuals);
         self.typing.meanings[expr] = inputs.map(|inputs| Meaning::Call(Callee::Value(callee), inputs));
         Ty::clone(&result)
@@ -166,9 +166,9 @@ impl<'a> Checker<'a> {
     /// The struct or variant that the path of a record literal or pattern names.
     pub(super) fn record_path(&mut self, path: ExprId) -> Option<(Ty, u32)> {
         let span = self.span(path);
-        match self.denote(path) {
-            Denotation::Variant(ty, variant) => return Some((ty, variant)),
-            Denotation::Error => Ty::Error,
+        match self.classify_path(path) {
+            PathKind::Variant(ty, variant) => return Some((ty, variant)),
+            PathKind::Error => Ty::Error,
             _ if !self.is_type_path(path) => self.report(self.wrong_kind(path, "a struct or variant")),
             _ => match self.named_type(path, None, span) {
                 Ty::Error => Ty::Error,
@@ -187,7 +187,7 @@ impl<'a> Checker<'a> {
         let actuals: Vec<Actual<'_>> = fields.iter().map(|field| (Some(&field.name), field.value)).collect();
         match self.record_path(path) {
             Some((ty, variant)) => self.construct(expr, ty, variant, VariantForm::Record, &actuals),
-            None => self.abandon_call(&actuals),
+            None => self.check_arguments_after_error(&actuals),
         }
     }
 
@@ -226,7 +226,7 @@ impl<'a> Checker<'a> {
         let (span, is_record) = (self.span(expr), form == VariantForm::Record);
         let (Some((variant, types)), Ty::Named(item, arguments)) = (self.variant(&ty, position, form, span), &ty)
         else {
-            return self.abandon_call(actuals);
+            return self.check_arguments_after_error(actuals);
         };
         let formals = variant.fields.iter().zip(types).map(|(field, ty)| Formal {
             name: is_record.then_some(field.name.text.as_str()),
@@ -236,7 +236,7 @@ impl<'a> Checker<'a> {
         });
         let formals: Vec<_> = formals.collect();
         let subject = &|| format!("`{}`", variant.name);
-        let site = Site { span, subject, declaration: Some(variant.name.span), receiver: None, is_record };
+        let site = CallSite { span, subject, declaration: Some(variant.name.span), receiver: None, is_record };
         let inputs = self.pass(&site, &formals, actuals).unwrap_or_default();
         self.typing.meanings[expr] = Some(Meaning::Construct(position, inputs));
         self.require_bounds(

@@ -20,7 +20,7 @@ impl Checker<'_> {
         for (side, &argument) in size.iter_mut().zip(&attribute.arguments) {
             match self.fold(argument) {
                 Some(Value::Integer(value)) if (1..=most.into()).contains(&value) => *side = value as u32,
-                Some(Value::Broken) => {}
+                Some(Value::Error) => {}
                 _ => {
                     let message = format!("a side of a workgroup must be a constant integer from 1 to {most}");
                     self.error(Code::Attribute, self.span(argument), message);
@@ -36,7 +36,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn workgroup_variable(&mut self, item: ItemId, global: &Global) {
-        self.require_plain(&self.typing.globals[&item].clone(), "workgroup memory", global.type_span(self.module));
+        self.require_plain_data(&self.typing.globals[&item].clone(), "workgroup memory", global.type_span(self.module));
         if let Some(value) = global.value {
             let error = Diagnostic::error(Code::Stage, self.span(value), "a `@workgroup` variable has no initialiser");
             self.report(error.with_help("it starts as zero in each workgroup"));

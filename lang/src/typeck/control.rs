@@ -1,29 +1,29 @@
 //! Blocks, branches, loops and jumps.
 
-use super::body::Late;
-use super::expr::Want;
+use super::body::DeferredCheck;
+use super::expr::Expectation;
 use super::infer::Kind;
 use super::{Checker, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, Literal, PatternId, Statement, TypeId};
 
 impl Checker<'_> {
-    pub(super) fn block(&mut self, block: &Block, want: Want<'_>) -> Ty {
+    pub(super) fn block(&mut self, block: &Block, expectation: Expectation<'_>) -> Ty {
         // What the block gives if it has no tail.
         let mut ending = Ty::void();
         for statement in &block.statements {
             let ty = match *statement {
                 Statement::Let { pattern, ty, value } => self.binding(pattern, ty, value),
-                Statement::Expr(expr) => self.expr(expr, Want::Unused),
+                Statement::Expr(expr) => self.expr(expr, Expectation::Unused),
                 Statement::Defer(expr) => self.deferred(expr),
             };
             if matches!(ty, Ty::Never | Ty::Error) && ending != Ty::Never {
                 ending = ty;
             }
         }
-        match (block.tail.map(|tail| self.expr(tail, want)), want) {
+        match (block.tail.map(|tail| self.expr(tail, expectation)), expectation) {
             (Some(Ty::Never), _) => Ty::Never,
-            (None, _) | (_, Want::Unused) => ending,
+            (None, _) | (_, Expectation::Unused) => ending,
             (Some(ty), _) => ty,
         }
     }
@@ -33,7 +33,7 @@ impl Checker<'_> {
         let declared = written.map(|written| self.written(written));
         let found = match &declared {
             Some(ty) => self.expr_as_declared(value, ty, written.map(|written| self.module.types[written].span)),
-            None => self.expr(value, Want::Any),
+            None => self.expr(value, Expectation::Any),
         };
         let first = self.body.locals.len();
         self.irrefutable_pattern(pattern, declared.as_ref().unwrap_or(&found));
@@ -45,7 +45,7 @@ impl Checker<'_> {
     fn deferred(&mut self, expr: ExprId) -> Ty {
         let frame = &mut self.body.frame;
         let outer = (std::mem::take(&mut frame.loops), std::mem::replace(&mut frame.in_defer, true));
-        self.expr(expr, Want::Unused);
+        self.expr(expr, Expectation::Unused);
         (self.body.frame.loops, self.body.frame.in_defer) = outer;
         Ty::void()
     }
@@ -55,45 +55,51 @@ impl Checker<'_> {
     }
 
     /// The type that every branch must have, unless the value is unused.
-    fn branch_type(&mut self, want: Want<'_>) -> Option<Ty> {
-        match want {
-            Want::Unused => None,
-            Want::Any => Some(self.table.fresh(Kind::Any)),
-            Want::Type(ty) => Some(ty.clone()),
+    fn branch_type(&mut self, expectation: Expectation<'_>) -> Option<Ty> {
+        match expectation {
+            Expectation::Unused => None,
+            Expectation::Any => Some(self.table.fresh(Kind::Any)),
+            Expectation::Type(ty) => Some(ty.clone()),
         }
     }
 
-    /// Says whether the branch can finish.
+    /// Returns whether the branch can complete normally.
     fn branch(&mut self, expr: ExprId, ty: Option<&Ty>) -> bool {
-        self.expr(expr, ty.map_or(Want::Unused, Want::Type)) != Ty::Never
+        self.expr(expr, ty.map_or(Expectation::Unused, Expectation::Type)) != Ty::Never
     }
 
-    pub(super) fn conditional(
+    pub(super) fn if_expr(
         &mut self,
         condition: ExprId,
         then: ExprId,
         otherwise: Option<ExprId>,
-        want: Want<'_>,
+        expectation: Expectation<'_>,
     ) -> Ty {
-        self.expr(condition, Want::Type(&Ty::BOOL));
-        let ty = otherwise.and_then(|_| self.branch_type(want));
+        self.expr(condition, Expectation::Type(&Ty::BOOL));
+        let ty = otherwise.and_then(|_| self.branch_type(expectation));
         let first = self.branch(then, ty.as_ref());
         let second = otherwise.map_or(!self.is_literal_true(condition), |it| self.branch(it, ty.as_ref()));
         if first || second { ty.unwrap_or_else(Ty::void) } else { Ty::Never }
     }
 
-    pub(super) fn selection(&mut self, expr: ExprId, scrutinee: ExprId, arms: &[Arm], want: Want<'_>) -> Ty {
-        let (matched, ty) = (self.expr(scrutinee, Want::Any), self.branch_type(want));
-        let (mut finishes, mut is_sound) = (false, !self.table.has_error(&matched));
+    pub(super) fn match_expr(
+        &mut self,
+        expr: ExprId,
+        scrutinee: ExprId,
+        arms: &[Arm],
+        expectation: Expectation<'_>,
+    ) -> Ty {
+        let (matched, ty) = (self.expr(scrutinee, Expectation::Any), self.branch_type(expectation));
+        let (mut finishes, mut is_valid) = (false, !self.table.has_error(&matched));
         for arm in arms {
-            is_sound &= self.pattern(arm.pattern, &matched);
+            is_valid &= self.pattern(arm.pattern, &matched);
             if let Some(guard) = arm.guard {
-                self.expr(guard, Want::Type(&Ty::BOOL));
+                self.expr(guard, Expectation::Type(&Ty::BOOL));
             }
             finishes |= self.branch(arm.body, ty.as_ref());
         }
-        if is_sound {
-            self.body.late.push(Late::Exhaustive(expr));
+        if is_valid {
+            self.body.deferred_checks.push(DeferredCheck::Exhaustive(expr));
         }
         if finishes { ty.unwrap_or_else(Ty::void) } else { Ty::Never }
     }
@@ -101,19 +107,19 @@ impl Checker<'_> {
     /// Says whether the body has a `break`.
     fn loop_body(&mut self, body: ExprId) -> bool {
         self.body.frame.loops.push(false);
-        self.expr(body, Want::Unused);
+        self.expr(body, Expectation::Unused);
         self.body.frame.loops.pop() == Some(true)
     }
 
-    pub(super) fn repetition(&mut self, condition: Option<ExprId>, body: ExprId) -> Ty {
+    pub(super) fn loop_expr(&mut self, condition: Option<ExprId>, body: ExprId) -> Ty {
         if let Some(condition) = condition {
-            self.expr(condition, Want::Type(&Ty::BOOL));
+            self.expr(condition, Expectation::Type(&Ty::BOOL));
         }
         let breaks = self.loop_body(body);
         if !breaks && condition.is_none_or(|it| self.is_literal_true(it)) { Ty::Never } else { Ty::void() }
     }
 
-    pub(super) fn iteration(&mut self, pattern: PatternId, iterable: Iterable, body: ExprId) -> Ty {
+    pub(super) fn for_expr(&mut self, pattern: PatternId, iterable: Iterable, body: ExprId) -> Ty {
         let element = match iterable {
             Iterable::Range { start, end, .. } => self.range(start, end),
             Iterable::Elements(elements) => self.element_of(elements),
@@ -126,7 +132,7 @@ impl Checker<'_> {
     fn range(&mut self, start: ExprId, end: ExprId) -> Ty {
         let ty = self.table.fresh(Kind::Any);
         for bound in [start, end] {
-            self.expr(bound, Want::Type(&ty));
+            self.expr(bound, Expectation::Type(&ty));
         }
         if self.table.narrow(&ty, Kind::Integer) {
             return ty;
@@ -157,7 +163,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn leave_iteration(&mut self, expr: ExprId, is_break: bool) -> Ty {
+    pub(super) fn break_or_continue(&mut self, expr: ExprId, is_break: bool) -> Ty {
         let frame = &mut self.body.frame;
         let problem = match frame.loops.last_mut() {
             Some(has_break) => {
@@ -172,15 +178,15 @@ impl Checker<'_> {
         self.error(Code::ControlFlow, self.span(expr), format!("this `{keyword}` {problem}"))
     }
 
-    pub(super) fn leave_function(&mut self, expr: ExprId, value: Option<ExprId>) -> Ty {
+    pub(super) fn return_expr(&mut self, expr: ExprId, value: Option<ExprId>) -> Ty {
         let (span, in_defer) = (self.span(expr), self.body.frame.in_defer);
         let Some(result) = self.body.frame.result.clone().filter(|_| !in_defer) else {
             let problem = if in_defer { "cannot leave a `defer`" } else { "is outside any function" };
             self.error(Code::ControlFlow, span, format!("this `return` {problem}"));
-            return self.abandon(value);
+            return self.check_after_error(value);
         };
         match value {
-            Some(value) => _ = self.expr(value, Want::Type(&result)),
+            Some(value) => _ = self.expr(value, Expectation::Type(&result)),
             None if self.table.unify(&result, &Ty::void()) => {}
             None => {
                 drop(self.error(Code::TypeMismatch, span, format!("this `return` must give {}", self.show(&result))))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use qlpipe_mir::source::Span;
 
 /// How many types can lie one within the next, so that later passes may recurse through them.
-pub(super) const LONGEST_CHAIN: usize = 64;
+pub(super) const MAX_NESTING: usize = 64;
 
 /// A dependency that cannot be allowed.
 pub(super) struct Problem<N> {
@@ -45,7 +45,7 @@ fn search<N: Copy + Ord>(graph: &BTreeMap<N, Vec<(N, Span)>>, mut finish: impl F
             match heights.get(&needed) {
                 None => stack.extend([(node, next, height), (needed, 0, 0)]),
                 Some(&Some(below)) => {
-                    if below == LONGEST_CHAIN && height <= LONGEST_CHAIN {
+                    if below == MAX_NESTING && height <= MAX_NESTING {
                         problems.push(Problem { node, span, is_cycle: false });
                     }
                     stack.push((node, next + 1, height.max(below + 1)));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::cycles::{self, LONGEST_CHAIN};
+use super::cycles::{self, MAX_NESTING};
 use super::{Checker, Definition, DefinitionKind, Implementation, Signature, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Abi, Function, FunctionRef, GenericId, ItemId, ItemKind, TypeId};
@@ -25,7 +25,7 @@ impl Checker<'_> {
         self.check_symbols();
     }
 
-    /// Every item and method, except what the parser made before it gave up on the item around it.
+    /// Every item and method, except the members of an item that failed to parse.
     pub(super) fn reachable_items(&self) -> Vec<ItemId> {
         let top = self.module.files.values().flat_map(|file| &file.items);
         top.flat_map(|item| [item].into_iter().chain(self.module.items[*item].methods())).copied().collect()
@@ -149,7 +149,7 @@ impl Checker<'_> {
         }
     }
 
-    /// Files have their own names, but share those of C.
+    /// Each file has its own namespace, but C symbols are shared by all.
     fn check_symbols(&mut self) {
         let module = self.module;
         let mut symbols = HashMap::<&str, FunctionRef>::default();
@@ -217,9 +217,9 @@ impl Checker<'_> {
                 )
                 .with_help("keep the values in an array, and store an index")
             } else {
-                Diagnostic::error(Code::Limit, problem.span, format!("`{name}` nests more than {LONGEST_CHAIN} types"))
+                Diagnostic::error(Code::Limit, problem.span, format!("`{name}` nests more than {MAX_NESTING} types"))
             });
-            // So that no walk over fields goes round for ever.
+            // Rejects types that contain themselves, so that every walk over fields terminates.
             if let Some(definition) = self.typing.definitions.get_mut(&problem.node) {
                 definition.variants.iter_mut().flatten().for_each(|field| *field = Ty::Error);
             }
@@ -229,9 +229,9 @@ impl Checker<'_> {
     /// The first part of a value of type `ty`, other than a struct, tuple or array, that passes a test.
     pub(super) fn find_part(&self, ty: &Ty, test: impl Fn(&Ty) -> bool) -> Option<Ty> {
         /// Lowering rejects a type with more parts than this, so it does not matter what lies beyond.
-        const MOST_PARTS: usize = 1 << 16;
+        const MAX_PARTS: usize = 1 << 16;
         let mut pending = vec![ty.clone()];
-        for _ in 0..MOST_PARTS {
+        for _ in 0..MAX_PARTS {
             let ty = pending.pop().filter(|_| !self.table.is_exhausted())?;
             self.table.spend(1);
             match &ty {

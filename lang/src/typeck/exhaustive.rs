@@ -7,7 +7,7 @@ use crate::hir::{ExprId, ExprKind, ItemId, PatternId, PatternKind, VariantForm};
 
 /// How many cells the search may visit. The problem is NP-complete, and the answer only a warning.
 const BUDGET: usize = 1 << 20;
-const MOST_COLUMNS: u32 = 256;
+const MAX_COLUMNS: u32 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Constructor {
@@ -15,7 +15,7 @@ enum Constructor {
     Array(usize),
     Variant(ItemId, u32),
     Bool(bool),
-    /// One of more values than a `match` could list.
+    /// A value of a type that has too many to list, such as an integer.
     Other,
 }
 
@@ -24,7 +24,7 @@ enum Shape {
     Made(Constructor, Vec<Shape>),
 }
 
-/// The patterns that are left of one arm, last column first.
+/// The remaining patterns of one arm, last column first.
 type Row<'s> = Vec<&'s Shape>;
 
 struct GaveUp;
@@ -42,8 +42,8 @@ impl Checker<'_> {
         always_fits && kind.children().all(|child| self.is_irrefutable(child))
     }
 
-    pub(super) fn check_exhaustive(&mut self, selection: ExprId) {
-        let ExprKind::Match { scrutinee, arms } = &self.module.exprs[selection].kind else { return };
+    pub(super) fn check_exhaustive(&mut self, match_expr: ExprId) {
+        let ExprKind::Match { scrutinee, arms } = &self.module.exprs[match_expr].kind else { return };
         let is_empty = match &self.typing.exprs[*scrutinee] {
             Ty::Named(item, _) => self.typing.definitions[item].variants.is_empty(),
             ty => *ty == Ty::Never,
@@ -60,7 +60,7 @@ impl Checker<'_> {
             Ok(Some(example)) if example.concat() != "_" => format!("`{}` is not covered", example.concat()),
             _ => "some values are not covered".to_owned(),
         };
-        let span = self.span(selection).to(self.span(*scrutinee));
+        let span = self.span(match_expr).to(self.span(*scrutinee));
         let warning = Diagnostic::warning(Code::NonExhaustive, span, "this `match` may have no arm that fits");
         self.report(warning.with_label(label).with_help("such a value stops the run; add an arm such as `_ => ...`"));
     }
@@ -114,8 +114,7 @@ impl Checker<'_> {
         depth: u32,
         budget: &mut usize,
     ) -> Result<Option<Vec<String>>, GaveUp> {
-        *budget =
-            budget.checked_sub((rows.len() + 1) * (columns + 1)).filter(|_| depth < MOST_COLUMNS).ok_or(GaveUp)?;
+        *budget = budget.checked_sub((rows.len() + 1) * (columns + 1)).filter(|_| depth < MAX_COLUMNS).ok_or(GaveUp)?;
         if rows.is_empty() {
             return Ok(Some(vec!["_".to_owned(); columns]));
         }

@@ -8,20 +8,20 @@ use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, Literal, LocalId, TypeId};
 use qlpipe_mir::source::Span;
 
-/// How many closures can wait at once, which keeps the search for ready ones short.
-const MOST_WAITING: usize = 256;
+/// The most closures that can be pending, which keeps the search for ready ones short.
+const MAX_PENDING_CLOSURES: usize = 256;
 
-/// What an expression's place asks of it.
+/// The type that an expression's context expects.
 #[derive(Clone, Copy)]
-pub(super) enum Want<'t> {
-    /// Nothing, so its branches need not agree.
+pub(super) enum Expectation<'t> {
+    /// The value is unused, so its branches need not agree.
     Unused,
     Any,
     Type(&'t Ty),
 }
 
-impl<'t> Want<'t> {
-    /// What a function with this result asks of its body.
+impl<'t> Expectation<'t> {
+    /// The expectation for the body of a function with this result.
     pub fn result(result: &'t Ty) -> Self {
         if result.is_void() { Self::Unused } else { Self::Type(result) }
     }
@@ -29,12 +29,12 @@ impl<'t> Want<'t> {
 
 impl Checker<'_> {
     /// Checks an expression and gives its type, or `Error` if that is not what was wanted.
-    pub(super) fn expr(&mut self, expr: ExprId, want: Want<'_>) -> Ty {
-        let found = self.deeper(self.span(expr), |this| this.infer(expr, want));
+    pub(super) fn expr(&mut self, expr: ExprId, expectation: Expectation<'_>) -> Ty {
+        let found = self.nested(self.span(expr), |this| this.infer(expr, expectation));
         let found = if *self.table.shallow(&found) == Ty::Never { Ty::Never } else { found };
         self.set_type(expr, found.clone());
-        match want {
-            Want::Type(expected) if found != Ty::Never && !self.table.unify(&found, expected) => {
+        match expectation {
+            Expectation::Type(expected) if found != Ty::Never && !self.table.unify(&found, expected) => {
                 self.mismatch(expr, expected)
             }
             _ => found,
@@ -49,7 +49,7 @@ impl Checker<'_> {
     /// Checks an expression against a type that is declared elsewhere, which a mismatch then points at.
     pub(super) fn expr_as_declared(&mut self, expr: ExprId, ty: &Ty, declared: Option<Span>) -> Ty {
         let (reported, span) = (self.diagnostics.len(), self.span(expr));
-        let found = self.expr(expr, Want::Type(ty));
+        let found = self.expr(expr, Expectation::Type(ty));
         if let (Some(declared), [.., last]) = (declared, &mut self.diagnostics[reported..])
             && (last.code, last.span()) == (Code::TypeMismatch, span)
         {
@@ -58,22 +58,22 @@ impl Checker<'_> {
         found
     }
 
-    /// Checks what is left of something that has failed.
-    pub(super) fn abandon(&mut self, parts: impl IntoIterator<Item = ExprId>) -> Ty {
+    /// Checks the operands of an expression that already has an error.
+    pub(super) fn check_after_error(&mut self, parts: impl IntoIterator<Item = ExprId>) -> Ty {
         for part in parts {
-            self.expr(part, Want::Type(&Ty::Error));
+            self.expr(part, Expectation::Type(&Ty::Error));
         }
         Ty::Error
     }
 
-    /// Checks an expression whose type must be known, at least in outline, to go on.
+    /// Checks an expression whose type constructor must be known at once.
     pub(super) fn operand(&mut self, expr: ExprId) -> Ty {
-        let ty = self.expr(expr, Want::Any);
-        self.outline(&ty)
+        let ty = self.expr(expr, Expectation::Any);
+        self.resolve_head(&ty)
     }
 
-    /// The outermost part of a type, after trying all that could make it known.
-    pub(super) fn outline(&mut self, ty: &Ty) -> Ty {
+    /// The type with its constructor resolved, after solving whatever could determine it.
+    pub(super) fn resolve_head(&mut self, ty: &Ty) -> Ty {
         while self.table.kind(ty) == Some(Kind::Any) && (self.retry_obligations() || self.force_closure()) {}
         self.table.shallow(ty).clone()
     }
@@ -113,84 +113,84 @@ impl Checker<'_> {
         })
     }
 
-    fn infer(&mut self, expr: ExprId, want: Want<'_>) -> Ty {
+    fn infer(&mut self, expr: ExprId, expectation: Expectation<'_>) -> Ty {
         match &self.module.exprs[expr].kind {
             ExprKind::Error => Ty::Error,
             ExprKind::Literal(Literal::Bool(_)) => Ty::BOOL,
             ExprKind::Literal(Literal::Integer(_)) => self.table.fresh(Kind::Number),
             ExprKind::Literal(Literal::Float(..)) => self.table.fresh(Kind::Float),
-            ExprKind::Text(_) => self.stray_text(expr, want),
+            ExprKind::Text(_) => self.stray_text(expr, expectation),
             ExprKind::Name(_) | ExprKind::Member { .. } => self.path_or_field(expr),
             ExprKind::Index { base, index } => self.index(expr, *base, *index),
             ExprKind::Call { callee, arguments } => self.call(expr, *callee, arguments),
             ExprKind::Record { path, fields } => self.record(expr, *path, fields),
-            ExprKind::Tuple(elements) => self.tuple(elements, want),
-            ExprKind::Array(elements) => self.array(elements, Ty::Length(elements.len() as u32), want),
+            ExprKind::Tuple(elements) => self.tuple(elements, expectation),
+            ExprKind::Array(elements) => self.array(elements, Ty::Length(elements.len() as u32), expectation),
             ExprKind::Repeat { value, count } => {
                 let length = self.length(*count);
-                self.array(&[*value], length, want)
+                self.array(&[*value], length, expectation)
             }
             ExprKind::Unary(operator, operand) => self.unary(expr, *operator, *operand),
             ExprKind::Binary(operator, left, right) => self.binary(*operator, *left, *right),
             ExprKind::Assign { operator, target, value } => self.assign(expr, *operator, *target, *value),
             ExprKind::Cast { value, ty } => self.cast(expr, *value, *ty),
-            ExprKind::Block(block) => self.block(block, want),
-            ExprKind::If { condition, then, otherwise } => self.conditional(*condition, *then, *otherwise, want),
-            ExprKind::Match { scrutinee, arms } => self.selection(expr, *scrutinee, arms, want),
-            ExprKind::While { condition, body } => self.repetition(Some(*condition), *body),
-            ExprKind::Loop { body } => self.repetition(None, *body),
-            ExprKind::For { pattern, iterable, body } => self.iteration(*pattern, *iterable, *body),
-            ExprKind::Break => self.leave_iteration(expr, true),
-            ExprKind::Continue => self.leave_iteration(expr, false),
-            ExprKind::Return(value) => self.leave_function(expr, *value),
-            ExprKind::Closure { parameters, .. } => self.closure(expr, parameters, want),
+            ExprKind::Block(block) => self.block(block, expectation),
+            ExprKind::If { condition, then, otherwise } => self.if_expr(*condition, *then, *otherwise, expectation),
+            ExprKind::Match { scrutinee, arms } => self.match_expr(expr, *scrutinee, arms, expectation),
+            ExprKind::While { condition, body } => self.loop_expr(Some(*condition), *body),
+            ExprKind::Loop { body } => self.loop_expr(None, *body),
+            ExprKind::For { pattern, iterable, body } => self.for_expr(*pattern, *iterable, *body),
+            ExprKind::Break => self.break_or_continue(expr, true),
+            ExprKind::Continue => self.break_or_continue(expr, false),
+            ExprKind::Return(value) => self.return_expr(expr, *value),
+            ExprKind::Closure { parameters, .. } => self.closure(expr, parameters, expectation),
         }
     }
 
-    fn stray_text(&mut self, expr: ExprId, want: Want<'_>) -> Ty {
-        if self.wanted(want) == Some(Ty::Error) {
+    fn stray_text(&mut self, expr: ExprId, expectation: Expectation<'_>) -> Ty {
+        if self.wanted(expectation) == Some(Ty::Error) {
             return Ty::Error;
         }
         let error = Diagnostic::error(Code::Unsupported, self.span(expr), "`String` values are not supported");
         self.report(error.with_help("a string can only be the argument of `print`, or the message of `assert`"))
     }
 
-    fn wanted(&self, want: Want<'_>) -> Option<Ty> {
-        if let Want::Type(ty) = want { Some(self.table.shallow(ty).clone()) } else { None }
+    fn wanted(&self, expectation: Expectation<'_>) -> Option<Ty> {
+        if let Expectation::Type(ty) = expectation { Some(self.table.shallow(ty).clone()) } else { None }
     }
 
-    fn tuple(&mut self, elements: &[ExprId], want: Want<'_>) -> Ty {
-        let types = match self.wanted(want) {
+    fn tuple(&mut self, elements: &[ExprId], expectation: Expectation<'_>) -> Ty {
+        let types = match self.wanted(expectation) {
             Some(Ty::Tuple(types)) if types.len() == elements.len() => types,
             _ => elements.iter().map(|_| self.table.fresh(Kind::Any)).collect(),
         };
         for (&element, ty) in elements.iter().zip(&*types) {
-            self.expr(element, Want::Type(ty));
+            self.expr(element, Expectation::Type(ty));
         }
         Ty::Tuple(types)
     }
 
-    fn array(&mut self, elements: &[ExprId], length: Ty, want: Want<'_>) -> Ty {
-        let ty = match self.wanted(want) {
+    fn array(&mut self, elements: &[ExprId], length: Ty, expectation: Expectation<'_>) -> Ty {
+        let ty = match self.wanted(expectation) {
             Some(Ty::Array(element, _)) => element,
             _ => self.table.fresh(Kind::Any).into(),
         };
         for &element in elements {
-            self.expr(element, Want::Type(&ty));
+            self.expr(element, Expectation::Type(&ty));
         }
         Ty::Array(ty, length.into())
     }
 
-    /// A closure's body waits until its parameters' types are known, which a later call may be the first to tell.
-    fn closure(&mut self, expr: ExprId, parameters: &[(LocalId, Option<TypeId>)], want: Want<'_>) -> Ty {
+    /// A closure's body is checked once its parameter types are known, which may not be until a later call.
+    fn closure(&mut self, expr: ExprId, parameters: &[(LocalId, Option<TypeId>)], expectation: Expectation<'_>) -> Ty {
         let types = parameters.iter().map(|&(local, written)| {
             let ty = if let Some(written) = written { self.written(written) } else { self.table.fresh(Kind::Any) };
             self.declare_local(local, &ty);
             ty
         });
         let mut ty = Ty::Function(types.collect(), self.table.fresh(Kind::Any).into());
-        self.body.waiting.push((expr, ty.clone()));
-        match self.wanted(want) {
+        self.body.pending_closures.push((expr, ty.clone()));
+        match self.wanted(expectation) {
             Some(Ty::Function(expected, _)) if expected.len() != parameters.len() => {
                 self.table.unify(&ty, &Ty::Error);
                 let message =
@@ -201,7 +201,7 @@ impl Checker<'_> {
             None => {}
         }
         self.check_ready_closures();
-        if self.body.waiting.len() > MOST_WAITING {
+        if self.body.pending_closures.len() > MAX_PENDING_CLOSURES {
             self.force_closure();
         }
         ty
@@ -209,29 +209,29 @@ impl Checker<'_> {
 
     pub(super) fn check_ready_closures(&mut self) {
         let is_ready = |this: &Self, ty: &Ty| matches!(ty, Ty::Function(parameters, _) if parameters.iter().all(|it| this.table.kind(it) != Some(Kind::Any)));
-        while let Some(ready) = self.body.waiting.iter().position(|(_, ty)| is_ready(self, ty)) {
+        while let Some(ready) = self.body.pending_closures.iter().position(|(_, ty)| is_ready(self, ty)) {
             self.closure_body(ready);
         }
     }
 
-    /// Checks one waiting closure, with or without its types, if there is any.
+    /// Checks one pending closure, even if its parameter types are unknown. Returns whether there was one.
     pub(super) fn force_closure(&mut self) -> bool {
-        let waiting = self.body.waiting.len();
+        let pending_closures = self.body.pending_closures.len();
         self.check_ready_closures();
-        if waiting > 0 && self.body.waiting.len() == waiting {
+        if pending_closures > 0 && self.body.pending_closures.len() == pending_closures {
             // A later closure can call an earlier one, and so give it its types.
-            self.closure_body(waiting - 1);
+            self.closure_body(pending_closures - 1);
         }
-        waiting > 0
+        pending_closures > 0
     }
 
     fn closure_body(&mut self, position: usize) {
-        let (closure, ty) = self.body.waiting.remove(position);
+        let (closure, ty) = self.body.pending_closures.remove(position);
         if let (ExprKind::Closure { body, .. }, Ty::Function(_, result)) = (&self.module.exprs[closure].kind, &ty) {
             let result = self.table.shallow(result).clone();
             let frame = Frame { closure: Some(closure), result: Some(result.clone()), ..Frame::default() };
             let outer = std::mem::replace(&mut self.body.frame, frame);
-            self.expr(*body, Want::result(&result));
+            self.expr(*body, Expectation::result(&result));
             self.body.frame = outer;
         }
     }

@@ -16,11 +16,11 @@ use crate::hir::{
 };
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
 
-const STEPS: u32 = 100_000;
-/// The fewest levels that a fold can go down. It also gets half of those that the checker around it has not used.
-const LEVELS: u32 = 16;
+const MAX_STEPS: u32 = 100_000;
+/// The depth that a fold can always reach. It also gets half of the depth that the checker has not used.
+const MIN_DEPTH: u32 = 16;
 /// Bounds how deep a value can be, and with that the recursion that drops it.
-const AGGREGATES: u32 = 512;
+const MAX_AGGREGATES: u32 = 512;
 
 #[derive(Clone)]
 pub(super) enum Value<'a> {
@@ -31,20 +31,20 @@ pub(super) enum Value<'a> {
     List(Rc<[Option<Value<'a>>]>),
     /// The name of a variant or struct, and its fields by name.
     Data(&'a str, Rc<[(String, Option<Value<'a>>)]>),
-    /// It depends on something that has been reported as wrong.
-    Broken,
+    /// It depends on code whose error has been reported.
+    Error,
 }
 
 /// Why an expression gave no value.
-enum Stop<'a> {
+enum Unwind<'a> {
     NotConstant,
-    Broken,
+    Error,
     Return(Value<'a>),
 }
 
-type Folded<'a> = Result<Value<'a>, Stop<'a>>;
+type Folded<'a> = Result<Value<'a>, Unwind<'a>>;
 
-struct Folder<'c, 'a> {
+struct Evaluator<'c, 'a> {
     checker: &'c Checker<'a>,
     locals: HashMap<LocalId, Option<Value<'a>>>,
     /// Whether an integer literal stands for a float here.
@@ -59,13 +59,15 @@ impl<'a> Checker<'a> {
         if self.table.is_exhausted() {
             return None;
         }
-        let (steps, levels, aggregates) = (STEPS, LEVELS + MAX_DEPTH.saturating_sub(self.depth) / 2, AGGREGATES);
-        let mut folder = Folder { checker: self, locals: HashMap::default(), in_floats, steps, levels, aggregates };
-        let folded = folder.expr(expr);
-        self.table.spend((STEPS - folder.steps) as usize);
+        let (steps, levels, aggregates) =
+            (MAX_STEPS, MIN_DEPTH + MAX_DEPTH.saturating_sub(self.depth) / 2, MAX_AGGREGATES);
+        let mut evaluator =
+            Evaluator { checker: self, locals: HashMap::default(), in_floats, steps, levels, aggregates };
+        let folded = evaluator.expr(expr);
+        self.table.spend((MAX_STEPS - evaluator.steps) as usize);
         match folded {
             Ok(value) => Some(value),
-            Err(Stop::Broken) => Some(Value::Broken),
+            Err(Unwind::Error) => Some(Value::Error),
             Err(_) => None,
         }
     }
@@ -80,24 +82,24 @@ impl<'a> Checker<'a> {
 }
 
 fn known<'a>(value: Option<&Option<Value<'a>>>) -> Folded<'a> {
-    value.cloned().flatten().ok_or(Stop::NotConstant)
+    value.cloned().flatten().ok_or(Unwind::NotConstant)
 }
 
-impl<'a> Folder<'_, 'a> {
+impl<'a> Evaluator<'_, 'a> {
     fn expr(&mut self, expr: ExprId) -> Folded<'a> {
         use ExprKind::{Array, Call, Record, Repeat, Tuple};
         if matches!(
             self.checker.module.exprs[expr].kind,
             Array(_) | Call { .. } | Record { .. } | Repeat { .. } | Tuple(_)
         ) {
-            self.aggregates = self.aggregates.checked_sub(1).ok_or(Stop::NotConstant)?;
+            self.aggregates = self.aggregates.checked_sub(1).ok_or(Unwind::NotConstant)?;
         }
-        self.deeper(|this| this.evaluate(expr))
+        self.nested(|this| this.evaluate(expr))
     }
 
-    fn deeper<T>(&mut self, fold: impl FnOnce(&mut Self) -> Result<T, Stop<'a>>) -> Result<T, Stop<'a>> {
+    fn nested<T>(&mut self, fold: impl FnOnce(&mut Self) -> Result<T, Unwind<'a>>) -> Result<T, Unwind<'a>> {
         if self.steps == 0 || self.levels == 0 {
-            return Err(Stop::NotConstant);
+            return Err(Unwind::NotConstant);
         }
         (self.steps, self.levels) = (self.steps - 1, self.levels - 1);
         let folded = fold(self);
@@ -106,9 +108,9 @@ impl<'a> Folder<'_, 'a> {
     }
 
     /// A part of an aggregate, or the value of a binding.
-    fn part(&mut self, expr: ExprId) -> Result<Option<Value<'a>>, Stop<'a>> {
+    fn part(&mut self, expr: ExprId) -> Result<Option<Value<'a>>, Unwind<'a>> {
         match self.expr(expr) {
-            Err(Stop::NotConstant) => Ok(None),
+            Err(Unwind::NotConstant) => Ok(None),
             folded => folded.map(Some),
         }
     }
@@ -119,7 +121,7 @@ impl<'a> Folder<'_, 'a> {
             return self.named(resolution);
         }
         match &checker.module.exprs[expr].kind {
-            ExprKind::Error => Err(Stop::Broken),
+            ExprKind::Error => Err(Unwind::Error),
             ExprKind::Literal(Literal::Integer(value)) if self.in_floats => Ok(Value::Float(*value as f64)),
             ExprKind::Literal(Literal::Integer(value)) => Ok(Value::Integer(*value)),
             ExprKind::Literal(Literal::Float(_, value)) => Ok(Value::Float(*value)),
@@ -129,7 +131,7 @@ impl<'a> Folder<'_, 'a> {
                 (Value::List(elements), Value::Integer(index)) => {
                     known(usize::try_from(index).ok().and_then(|at| elements.get(at)))
                 }
-                _ => Err(Stop::NotConstant),
+                _ => Err(Unwind::NotConstant),
             },
             ExprKind::Tuple(elements) | ExprKind::Array(elements) => {
                 elements.iter().map(|&element| self.part(element)).collect::<Result<_, _>>().map(Value::List)
@@ -141,12 +143,12 @@ impl<'a> Folder<'_, 'a> {
                 (UnaryOperator::Negate, Value::Integer(value)) => Ok(Value::Integer(-value)),
                 (UnaryOperator::Negate, Value::Float(value)) => Ok(Value::Float(-value)),
                 (UnaryOperator::Not, Value::Bool(value)) => Ok(Value::Bool(!value)),
-                _ => Err(Stop::NotConstant),
+                _ => Err(Unwind::NotConstant),
             },
             ExprKind::Binary(operator, left, right) => match (operator, self.expr(*left)?) {
                 (BinaryOperator::And, Value::Bool(false)) => Ok(Value::Bool(false)),
                 (BinaryOperator::Or, Value::Bool(true)) => Ok(Value::Bool(true)),
-                (_, left) => binary(*operator, &left, &self.expr(*right)?).ok_or(Stop::NotConstant),
+                (_, left) => binary(*operator, &left, &self.expr(*right)?).ok_or(Unwind::NotConstant),
             },
             ExprKind::Cast { value, ty } => self.cast(*value, *ty),
             ExprKind::Block(block) => self.block(block),
@@ -155,9 +157,9 @@ impl<'a> Folder<'_, 'a> {
                 (false, Some(otherwise)) => self.expr(*otherwise),
                 (false, None) => Ok(Value::List(Rc::default())),
             },
-            ExprKind::Match { scrutinee, arms } => self.select(*scrutinee, arms),
-            ExprKind::Return(Some(value)) => Err(Stop::Return(self.expr(*value)?)),
-            _ => Err(Stop::NotConstant),
+            ExprKind::Match { scrutinee, arms } => self.match_expr(*scrutinee, arms),
+            ExprKind::Return(Some(value)) => Err(Unwind::Return(self.expr(*value)?)),
+            _ => Err(Unwind::NotConstant),
         }
     }
 
@@ -168,8 +170,8 @@ impl<'a> Folder<'_, 'a> {
         folded
     }
 
-    fn condition(&mut self, expr: ExprId) -> Result<bool, Stop<'a>> {
-        if let Value::Bool(holds) = self.in_mode(false, expr)? { Ok(holds) } else { Err(Stop::NotConstant) }
+    fn condition(&mut self, expr: ExprId) -> Result<bool, Unwind<'a>> {
+        if let Value::Bool(holds) = self.in_mode(false, expr)? { Ok(holds) } else { Err(Unwind::NotConstant) }
     }
 
     fn primitive(&self, ty: TypeId) -> Option<Primitive> {
@@ -189,7 +191,7 @@ impl<'a> Folder<'_, 'a> {
             self.in_mode(primitive.is_some_and(|it| it.scalar().is_float()), expr)?,
             primitive.and_then(Primitive::range),
         ) {
-            (Value::Integer(value), Some(range)) if !range.contains(&value) => Err(Stop::NotConstant),
+            (Value::Integer(value), Some(range)) if !range.contains(&value) => Err(Unwind::NotConstant),
             (value, _) => Ok(value),
         }
     }
@@ -198,30 +200,30 @@ impl<'a> Folder<'_, 'a> {
         let value = match self.in_mode(false, value)? {
             Value::Integer(value) => value,
             Value::Bool(value) => value.into(),
-            _ => return Err(Stop::NotConstant),
+            _ => return Err(Unwind::NotConstant),
         };
         match self.primitive(ty).map(Primitive::range) {
             Some(Some(range)) if range.contains(&value) => Ok(Value::Integer(value)),
             Some(None) => Ok(Value::Float(value as f64)),
-            _ => Err(Stop::NotConstant),
+            _ => Err(Unwind::NotConstant),
         }
     }
 
     fn named(&mut self, resolution: &Resolution) -> Folded<'a> {
         let module = self.checker.module;
         match *resolution {
-            Resolution::Error => Err(Stop::Broken),
+            Resolution::Error => Err(Unwind::Error),
             Resolution::Value(ValueResolution::Local(local)) => {
                 if !self.locals.contains_key(&local)
                     && let Some(&(pattern, value)) = self.checker.body.initialisers.get(&local)
                 {
                     let value = self.part(value)?;
-                    self.fits(pattern, value)?;
+                    self.matches_pattern(pattern, value)?;
                 }
                 known(self.locals.get(&local).filter(|_| !module.locals[local].is_mutable))
             }
             Resolution::Value(ValueResolution::Global(item)) if module.global(item).is_constant() => {
-                let value = module.global(item).value.ok_or(Stop::Broken)?;
+                let value = module.global(item).value.ok_or(Unwind::Error)?;
                 match (module.global(item).ty, self.checker.typing.globals.get(&item)) {
                     (None, Some(Ty::Scalar(inferred))) => self.in_mode(inferred.scalar().is_float(), value),
                     (written, _) => self.typed(value, written),
@@ -231,7 +233,7 @@ impl<'a> Folder<'_, 'a> {
             Resolution::Value(ValueResolution::Variant(item, index)) if let Some(data) = module.data(item) => {
                 Ok(Value::Data(&data.variants[index as usize].name.text, Rc::default()))
             }
-            _ => Err(Stop::NotConstant),
+            _ => Err(Unwind::NotConstant),
         }
     }
 
@@ -250,14 +252,14 @@ impl<'a> Folder<'_, 'a> {
         {
             return Ok(Value::Data(&name.text, Rc::default()));
         }
-        let Value::Data(_, fields) = self.expr(base)? else { return Err(Stop::NotConstant) };
+        let Value::Data(_, fields) = self.expr(base)? else { return Err(Unwind::NotConstant) };
         known(fields.iter().find(|(field, _)| *field == name.text).map(|(_, value)| value))
     }
 
     fn repeat(&mut self, value: ExprId, count: ExprId) -> Folded<'a> {
-        let Value::Integer(count) = self.in_mode(false, count)? else { return Err(Stop::NotConstant) };
+        let Value::Integer(count) = self.in_mode(false, count)? else { return Err(Unwind::NotConstant) };
         self.steps =
-            u32::try_from(count).ok().and_then(|count| self.steps.checked_sub(count)).ok_or(Stop::NotConstant)?;
+            u32::try_from(count).ok().and_then(|count| self.steps.checked_sub(count)).ok_or(Unwind::NotConstant)?;
         Ok(Value::List(std::iter::repeat_n(self.part(value)?, count as usize).collect()))
     }
 
@@ -285,17 +287,17 @@ impl<'a> Folder<'_, 'a> {
                 return match builtin {
                     Builtin::Min => Ok(Value::Integer(*a.min(b))),
                     Builtin::Max => Ok(Value::Integer(*a.max(b))),
-                    _ => Err(Stop::NotConstant),
+                    _ => Err(Unwind::NotConstant),
                 };
             }
             (None, ExprKind::Member { base, name }, [])
                 if name.text == "len" && !self.checker.methods.contains_key("len") =>
             {
-                let Value::List(elements) = self.expr(*base)? else { return Err(Stop::NotConstant) };
+                let Value::List(elements) = self.expr(*base)? else { return Err(Unwind::NotConstant) };
                 return Ok(Value::Integer(elements.len() as i128));
             }
             _ => {
-                let Value::Data(variant, _) = self.expr(callee)? else { return Err(Stop::NotConstant) };
+                let Value::Data(variant, _) = self.expr(callee)? else { return Err(Unwind::NotConstant) };
                 return Ok(Value::Data(
                     variant,
                     values.into_iter().enumerate().map(|(at, it)| (at.to_string(), it)).collect(),
@@ -309,16 +311,16 @@ impl<'a> Folder<'_, 'a> {
             let given = given.position(|(at, it)| it.name.as_ref().map_or(at == position, |name| name.text == *wanted));
             let value = match (given, parameter.default) {
                 (Some(at), _) => values[at].clone(),
-                (None, default) => self.part(default.ok_or(Stop::NotConstant)?)?,
+                (None, default) => self.part(default.ok_or(Unwind::NotConstant)?)?,
             };
             let is_float = parameter.ty.and_then(|ty| self.primitive(ty)).is_some_and(|it| it.scalar().is_float());
             locals.insert(parameter.local, value.filter(|value| is_float == matches!(value, Value::Float(_))));
         }
-        let body = function.body.ok_or(Stop::NotConstant)?;
+        let body = function.body.ok_or(Unwind::NotConstant)?;
         let outer = std::mem::replace(&mut self.locals, locals);
         let result = self.typed(body, function.result);
         self.locals = outer;
-        if let Err(Stop::Return(value)) = result { Ok(value) } else { result }
+        if let Err(Unwind::Return(value)) = result { Ok(value) } else { result }
     }
 
     fn block(&mut self, block: &Block) -> Folded<'a> {
@@ -326,33 +328,33 @@ impl<'a> Folder<'_, 'a> {
             match *statement {
                 Statement::Let { pattern, ty: Some(ty), value } if self.primitive(ty).is_some() => {
                     let value = self.typed(value, Some(ty))?;
-                    self.fits(pattern, Some(value))?;
+                    self.matches_pattern(pattern, Some(value))?;
                 }
                 Statement::Let { pattern, value, .. } => {
                     let value = self.expr(value)?;
-                    self.fits(pattern, Some(value))?;
+                    self.matches_pattern(pattern, Some(value))?;
                 }
                 Statement::Expr(expr) => _ = self.expr(expr)?,
-                Statement::Defer(_) => return Err(Stop::NotConstant),
+                Statement::Defer(_) => return Err(Unwind::NotConstant),
             }
         }
         block.tail.map_or(Ok(Value::List(Rc::default())), |tail| self.expr(tail))
     }
 
-    fn select(&mut self, scrutinee: ExprId, arms: &[Arm]) -> Folded<'a> {
+    fn match_expr(&mut self, scrutinee: ExprId, arms: &[Arm]) -> Folded<'a> {
         let value = self.in_mode(false, scrutinee)?;
         for arm in arms {
-            if self.fits(arm.pattern, Some(value.clone()))?
+            if self.matches_pattern(arm.pattern, Some(value.clone()))?
                 && arm.guard.map_or(Ok(true), |guard| self.condition(guard))?
             {
                 return self.expr(arm.body);
             }
         }
-        Err(Stop::NotConstant)
+        Err(Unwind::NotConstant)
     }
 
     /// Whether a pattern fits a value, whose parts it binds.
-    fn fits(&mut self, pattern: PatternId, value: Option<Value<'a>>) -> Result<bool, Stop<'a>> {
+    fn matches_pattern(&mut self, pattern: PatternId, value: Option<Value<'a>>) -> Result<bool, Unwind<'a>> {
         let kind = &self.checker.module.patterns[pattern].kind;
         let parts: Vec<Option<Value<'a>>> = match (kind, value) {
             (PatternKind::Wildcard, _) => return Ok(true),
@@ -362,13 +364,13 @@ impl<'a> Folder<'_, 'a> {
             }
             (PatternKind::Value(expected), Some(value)) => {
                 let equal = binary(BinaryOperator::Equal, &self.in_mode(false, *expected)?, &value);
-                return if let Some(Value::Bool(equal)) = equal { Ok(equal) } else { Err(Stop::NotConstant) };
+                return if let Some(Value::Bool(equal)) = equal { Ok(equal) } else { Err(Unwind::NotConstant) };
             }
             (PatternKind::Tuple(_) | PatternKind::Array(_), Some(Value::List(elements))) => elements.to_vec(),
             (PatternKind::Variant { path, .. } | PatternKind::Record { path, .. }, Some(Value::Data(name, fields))) => {
                 match self.expr(*path) {
                     Ok(Value::Data(variant, _)) if variant != name => return Ok(false),
-                    Err(_) if !name.is_empty() => return Err(Stop::NotConstant),
+                    Err(_) if !name.is_empty() => return Err(Unwind::NotConstant),
                     _ => {}
                 }
                 let field =
@@ -378,11 +380,11 @@ impl<'a> Folder<'_, 'a> {
                     _ => fields.iter().map(|(_, value)| value.clone()).collect(),
                 }
             }
-            _ => return Err(Stop::NotConstant),
+            _ => return Err(Unwind::NotConstant),
         };
-        kind.children()
-            .zip(parts)
-            .try_fold(true, |fits, (child, part)| Ok(fits && self.deeper(|this| this.fits(child, part))?))
+        kind.children().zip(parts).try_fold(true, |matches_pattern, (child, part)| {
+            Ok(matches_pattern && self.nested(|this| this.matches_pattern(child, part))?)
+        })
     }
 }
 

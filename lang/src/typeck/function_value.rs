@@ -1,7 +1,7 @@
 //! Functions, methods and variants that are named without being called.
 
 use super::infer::Kind;
-use super::member::Denotation;
+use super::member::PathKind;
 use super::{Checker, Instance, Meaning, Substitution, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, Name, Receiver, VariantForm};
@@ -21,7 +21,7 @@ impl Checker<'_> {
         if self.table.kind(owner) == Some(Kind::Any) {
             return None;
         }
-        let Denotation::Function(instance) = self.method(owner, name)? else { return Some(Ty::Error) };
+        let PathKind::Function(instance) = self.method(owner, name)? else { return Some(Ty::Error) };
         match self.module.function(instance.function).receiver {
             None => return Some(self.report(takes_no_self(name))),
             Some(Receiver::Var) => {

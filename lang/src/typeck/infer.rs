@@ -16,7 +16,7 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    fn meet(self, other: Self) -> Option<Self> {
+    fn intersect(self, other: Self) -> Option<Self> {
         match (self, other) {
             (Self::Any, kind) | (kind, Self::Any) | (Self::Number, kind) | (kind, Self::Number) => Some(kind),
             _ => (self == other).then_some(self),
@@ -49,7 +49,7 @@ enum State {
     Bound(Ty),
 }
 
-/// What is left for one walk over a type. A few lines of `let b = (a, a)` make a type of any size.
+/// The limits on one traversal of a type. A few lines of `let b = (a, a)` make a type exponentially large.
 #[derive(Clone, Copy)]
 struct Budget {
     nodes: u32,
@@ -58,8 +58,8 @@ struct Budget {
 
 const BUDGET: Budget = Budget { nodes: 4096, levels: 64 };
 
-/// The steps that checking a whole compilation may take, where one is a visit to one node of a type. Fuzzing gets
-/// few, so that small inputs reach the end of them.
+/// The steps that checking a compilation may take, where a step visits one node of a type. The limit is lower under
+/// fuzzing, so that small inputs reach it.
 const WORK: usize = if cfg!(fuzzing) { 1 << 17 } else { 1 << 26 };
 
 /// The variables of one body.
@@ -68,7 +68,7 @@ pub(super) struct Table {
     states: Arena<Variable, State>,
     /// Each change, with the state before it.
     trail: Vec<(Variable, State)>,
-    /// Whether some walk ran out of budget, and took the rest of its type for an error.
+    /// Whether a traversal hit its limit, and treated the rest of its type as an error.
     has_overflowed: Cell<bool>,
     /// The steps taken for this body and all before it.
     work: Cell<usize>,
@@ -88,12 +88,12 @@ impl Table {
         self.work.set(self.work.get().saturating_add(steps));
     }
 
-    /// Spends what it takes to search a list of this length.
+    /// Charges the steps for searching a list of this length.
     pub fn scan(&self, len: usize) {
         self.spend(len / 8);
     }
 
-    /// Whether the work has run out. From then on every type is too large.
+    /// Whether the step limit has been reached. From then on every type counts as too large.
     pub fn is_exhausted(&self) -> bool {
         self.work.get() > WORK
     }
@@ -145,7 +145,7 @@ impl Table {
     fn resolve_within(&self, ty: &Ty, budget: &mut Budget) -> Ty {
         let copy = |budget: &mut Budget| {
             self.shallow(ty).map(|child| {
-                // A copy lasts, so its price is what bounds the memory that types take.
+                // The copy is kept, so charging for it bounds the memory that types take.
                 self.spend(3);
                 self.resolve_within(child, budget)
             })
@@ -214,12 +214,14 @@ impl Table {
         let (a, b) = (self.shallow(a).clone(), self.shallow(b).clone());
         match (&a, &b, self.kind(&a), self.kind(&b)) {
             (Ty::Variable(x), Ty::Variable(y), ..) if x == y => true,
-            (&Ty::Variable(x), &Ty::Variable(y), Some(first), Some(second)) => first.meet(second).is_some_and(|kind| {
-                // Pointing the younger at the older keeps chains short.
-                self.set(x.min(y), State::Open(kind));
-                self.set(x.max(y), State::Bound(Ty::Variable(x.min(y))));
-                true
-            }),
+            (&Ty::Variable(x), &Ty::Variable(y), Some(first), Some(second)) => {
+                first.intersect(second).is_some_and(|kind| {
+                    // Binding the newer variable to the older keeps chains short.
+                    self.set(x.min(y), State::Open(kind));
+                    self.set(x.max(y), State::Bound(Ty::Variable(x.min(y))));
+                    true
+                })
+            }
             (&Ty::Variable(variable), ty, Some(kind), _) | (ty, &Ty::Variable(variable), _, Some(kind)) => {
                 let fits = kind.admits(ty) && !self.contains(ty, |part| *part == Ty::Variable(variable));
                 if fits || self.has_overflowed.get() {

@@ -1,4 +1,4 @@
-//! What a file offers to whoever runs it: `main`, tests, stages and uniforms, all validated.
+//! The entry points and uniforms of a file, all validated.
 
 use super::Ty;
 use crate::hir::{FunctionRef, ItemId};

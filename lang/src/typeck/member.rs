@@ -12,8 +12,8 @@ use qlpipe_mir::source::Span;
 
 const SWIZZLE_LETTERS: [&str; 3] = ["xyzw", "rgba", "stpq"];
 
-/// What an expression is, where a path can be more than a value.
-pub(super) enum Denotation {
+/// What a path refers to, where it may be something other than a value.
+pub(super) enum PathKind {
     /// A variant of this type.
     Variant(Ty, u32),
     Function(Instance),
@@ -23,7 +23,7 @@ pub(super) enum Denotation {
     Error,
 }
 
-/// A built-in works on many types, so it has no one type as a value.
+/// A built-in is overloaded, so it cannot be used as a value.
 fn uncalled(builtin: Builtin, span: Span) -> Diagnostic {
     let name = builtin.name();
     let error = Diagnostic::error(Code::WrongKind, span, format!("the built-in `{name}` can only be called"));
@@ -42,22 +42,22 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn denote(&mut self, expr: ExprId) -> Denotation {
+    pub(super) fn classify_path(&mut self, expr: ExprId) -> PathKind {
         let span = self.span(expr);
         match (&self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
-            (Some(Resolution::Error), _) => Denotation::Error,
+            (Some(Resolution::Error), _) => PathKind::Error,
             (Some(Resolution::Value(value)), _) => match *value {
-                ValueResolution::Function(function) => Denotation::Function(self.instance(function, span)),
-                ValueResolution::Builtin(builtin) => Denotation::Builtin(builtin),
+                ValueResolution::Function(function) => PathKind::Function(self.instance(function, span)),
+                ValueResolution::Builtin(builtin) => PathKind::Builtin(builtin),
                 ValueResolution::Variant(item, variant) => {
-                    Denotation::Variant(Ty::Named(item, self.generic_arguments(expr, item, None, span).into()), variant)
+                    PathKind::Variant(Ty::Named(item, self.generic_arguments(expr, item, None, span).into()), variant)
                 }
                 ValueResolution::Local(_) | ValueResolution::Global(_) | ValueResolution::Constant(_) => {
-                    Denotation::Other
+                    PathKind::Other
                 }
             },
             (None, ExprKind::Member { base, name }) if self.is_type_path(*base) => self.associated(*base, name),
-            _ => Denotation::Other,
+            _ => PathKind::Other,
         }
     }
 
@@ -67,7 +67,7 @@ impl Checker<'_> {
     }
 
     /// `Type.name` or `Trait.name`.
-    fn associated(&mut self, base: ExprId, name: &Name) -> Denotation {
+    fn associated(&mut self, base: ExprId, name: &Name) -> PathKind {
         let module = self.module;
         if let Some(Resolution::Trait(item)) = self.resolutions.paths[base] {
             self.table.scan(module.items[item].methods().len());
@@ -78,24 +78,24 @@ impl Checker<'_> {
             }
             let error = Diagnostic::error(Code::UnknownMember, name.span, format!("the trait has no method `{name}`"));
             self.report(error.with_suggestion(&name.text, methods.map(|(_, name)| name.as_str())));
-            return Denotation::Error;
+            return PathKind::Error;
         }
         let ty = self.named_type(base, None, self.span(base));
         let variants = match &ty {
-            Ty::Error => return Denotation::Error,
+            Ty::Error => return PathKind::Error,
             Ty::Named(item, _) if let ItemKind::Enum(data) = &module.items[*item].kind => &data.variants[..],
             _ => &[],
         };
         self.table.scan(variants.len());
         if let Some(position) = variants.iter().position(|variant| variant.name.text == name.text) {
-            return Denotation::Variant(ty, position as u32);
+            return PathKind::Variant(ty, position as u32);
         }
         self.method(&ty, name).unwrap_or_else(|| {
             let what = if variants.is_empty() { "function" } else { "variant" };
             let mut known = self.method_names(&ty);
             known.extend(variants.iter().map(|variant| variant.name.text.clone()));
             self.report(self.no_member(&ty, what, name, &known));
-            Denotation::Error
+            PathKind::Error
         })
     }
 
@@ -107,26 +107,30 @@ impl Checker<'_> {
 
     pub(super) fn path_or_field(&mut self, expr: ExprId) -> Ty {
         let span = self.span(expr);
-        let (meaning, ty) = match (self.denote(expr), &self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
-            (Denotation::Error, ..) => return Ty::Error,
-            (Denotation::Function(instance), ..) => return self.function_value(expr, instance),
-            (Denotation::Variant(ty, variant), ..) => return self.variant_value(expr, ty, variant),
-            (Denotation::Builtin(builtin), ..) => return self.report(uncalled(builtin, span)),
-            (_, Some(Resolution::Value(ValueResolution::Local(local))), _) => {
-                (Meaning::Local(*local), self.typing.locals[*local].clone())
-            }
-            (_, Some(Resolution::Value(ValueResolution::Global(item))), _) => {
-                (Meaning::Global(*item), self.global(*item, span))
-            }
-            (_, Some(Resolution::Value(ValueResolution::Constant(_))), _) => return self.table.fresh(Kind::Float),
-            (_, Some(Resolution::Generic(generic)), _) => (Meaning::Length(*generic), self.table.fresh(Kind::Number)),
-            (_, None, ExprKind::Member { base, name }) => {
-                let owner = self.operand(*base);
-                let member = self.field(expr, &owner, name).or_else(|| self.bound_method(expr, *base, &owner, name));
-                return member.unwrap_or_else(|| self.no_field(*base, &owner, name));
-            }
-            _ => return self.report(self.wrong_kind(expr, "a value")),
-        };
+        let (meaning, ty) =
+            match (self.classify_path(expr), &self.resolutions.paths[expr], &self.module.exprs[expr].kind) {
+                (PathKind::Error, ..) => return Ty::Error,
+                (PathKind::Function(instance), ..) => return self.function_value(expr, instance),
+                (PathKind::Variant(ty, variant), ..) => return self.variant_value(expr, ty, variant),
+                (PathKind::Builtin(builtin), ..) => return self.report(uncalled(builtin, span)),
+                (_, Some(Resolution::Value(ValueResolution::Local(local))), _) => {
+                    (Meaning::Local(*local), self.typing.locals[*local].clone())
+                }
+                (_, Some(Resolution::Value(ValueResolution::Global(item))), _) => {
+                    (Meaning::Global(*item), self.global(*item, span))
+                }
+                (_, Some(Resolution::Value(ValueResolution::Constant(_))), _) => return self.table.fresh(Kind::Float),
+                (_, Some(Resolution::Generic(generic)), _) => {
+                    (Meaning::Length(*generic), self.table.fresh(Kind::Number))
+                }
+                (_, None, ExprKind::Member { base, name }) => {
+                    let owner = self.operand(*base);
+                    let member =
+                        self.field(expr, &owner, name).or_else(|| self.bound_method(expr, *base, &owner, name));
+                    return member.unwrap_or_else(|| self.no_field(*base, &owner, name));
+                }
+                _ => return self.report(self.wrong_kind(expr, "a value")),
+            };
         self.typing.meanings[expr] = Some(meaning);
         ty
     }
@@ -215,9 +219,9 @@ impl Checker<'_> {
                 .report(error.with_help("they are inferred; write the type of the result if that is not enough"));
         }
         let (owner, position) = (self.operand(base), self.operand(index));
-        let mut is_sound = position != Ty::Error;
+        let mut is_valid = position != Ty::Error;
         if position != Ty::Never && !self.table.narrow(&position, Kind::Integer) && owner != Ty::Error {
-            is_sound = false;
+            is_valid = false;
             self.error(
                 Code::TypeMismatch,
                 self.span(index),
@@ -229,7 +233,7 @@ impl Checker<'_> {
             Ty::Array(element, _) | Ty::Slice(element) | Ty::Buffer(element) => Ty::clone(element),
             Ty::Vector(component, _) => Ty::Scalar(*component),
             Ty::Matrix(size) => Ty::Vector(Primitive::F32, *size),
-            Ty::Tuple(_) if !is_sound => Ty::Error,
+            Ty::Tuple(_) if !is_valid => Ty::Error,
             Ty::Tuple(elements) => self.tuple_element(expr, elements, index),
             _ if self.table.kind(&owner) == Some(Kind::Any) => self.cannot_infer(base),
             _ => self.error(Code::Operator, self.span(base), format!("{} cannot be indexed", self.show(&owner))),
@@ -248,7 +252,7 @@ impl Checker<'_> {
                 span,
                 format!("a tuple of {} has no element {at}", count(elements.len(), "element")),
             ),
-            Some(Value::Broken) => Ty::Error,
+            Some(Value::Error) => Ty::Error,
             _ => self.report(
                 Diagnostic::error(Code::NotConstant, span, "the index of a tuple must be a constant")
                     .with_help("use an array to choose an element at run time"),

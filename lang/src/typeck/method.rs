@@ -1,6 +1,6 @@
 //! Finds the method that a name means for a type, among its `impl`s, its extensions and its traits.
 
-use super::member::Denotation;
+use super::member::PathKind;
 use super::{Checker, Implementation, Ty};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
@@ -43,7 +43,7 @@ impl Checker<'_> {
         found
     }
 
-    /// The `impl` that holds a method, or those of the trait that does, less any that plainly cannot be for `ty`.
+    /// The `impl` that declares a method, or the `impl`s of the trait that does, without those that cannot match `ty`.
     fn providers(&self, method: ItemId, ty: &Ty) -> Vec<Implementation> {
         let (all, parent) = (&self.typing.implementations, self.module.items[method].parent);
         let (pool, of_trait) = match all.binary_search_by_key(&parent, |it| Some(it.item)) {
@@ -81,7 +81,7 @@ impl Checker<'_> {
     }
 
     /// The declared method or associated function of a type, if it has any of that name.
-    pub(super) fn method(&mut self, ty: &Ty, name: &Name) -> Option<Denotation> {
+    pub(super) fn method(&mut self, ty: &Ty, name: &Name) -> Option<PathKind> {
         let mut found = self.candidates(ty, &name.text);
         if found.len() > 1
             && let Some(kind) = self.table.kind(ty)
@@ -114,18 +114,18 @@ impl Checker<'_> {
             }
         };
         self.report(error);
-        Some(Denotation::Error)
+        Some(PathKind::Error)
     }
 
-    pub(super) fn choose(&mut self, candidate: &Candidate, span: Span) -> Denotation {
+    pub(super) fn choose(&mut self, candidate: &Candidate, span: Span) -> PathKind {
         let item = &self.module.items[candidate.method];
-        let (ItemKind::Function(_), Some(parent)) = (&item.kind, item.parent) else { return Denotation::Error };
+        let (ItemKind::Function(_), Some(parent)) = (&item.kind, item.parent) else { return PathKind::Error };
         let instance = self.instance(FunctionRef::Item(candidate.method), span);
         let head: Vec<Ty> = match self.module.items[parent].kind {
             ItemKind::Trait(_) => instance.arguments.0.iter().map(|(_, ty)| ty.clone()).collect(),
             _ => vec![self.expansion(parent, span).substitute(&instance.arguments)],
         };
         self.table.unify_all(&head, &candidate.head);
-        Denotation::Function(instance)
+        PathKind::Function(instance)
     }
 }

@@ -74,8 +74,8 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
     checker.check_bodies();
     checker.check_attributes();
     checker.check_stages();
-    // Nothing that was decided without the steps to do so may pass for checked.
-    checker.has_given_up(Span { file: FileId::from_index(0), start: 0, end: 0 });
+    // Report an exhausted step limit, since results computed after it are unreliable.
+    checker.is_aborted(Span { file: FileId::from_index(0), start: 0, end: 0 });
     checker.typing
 }
 
@@ -102,16 +102,16 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    /// Returns the type of what has gone wrong.
+    /// Reports a diagnostic, and returns the error type.
     fn report(&mut self, diagnostic: Diagnostic) -> Ty {
-        if !self.has_given_up(diagnostic.span()) {
+        if !self.is_aborted(diagnostic.span()) {
             self.diagnostics.push(diagnostic);
         }
         Ty::Error
     }
 
     /// Whether checking has ended, for too many errors or too much work. The latter is reported, once, at `span`.
-    fn has_given_up(&mut self, span: Span) -> bool {
+    fn is_aborted(&mut self, span: Span) -> bool {
         if self.table.is_exhausted() && !self.diagnostics.is_full() {
             let error = Diagnostic::error(Code::Limit, span, "checking the types up to here takes too many steps");
             self.diagnostics.close_with(error.with_help("use fewer or smaller types, lengths and implementations"));

@@ -1,14 +1,14 @@
 //! Operators, assignment and `as`.
 
-use super::body::Late;
-use super::expr::Want;
+use super::body::DeferredCheck;
+use super::expr::Expectation;
 use super::infer::Kind;
 use super::{Checker, DefinitionKind, Meaning, Primitive, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{BinaryOperator, ExprId, ExprKind, Literal, LocalId, TypeId, UnaryOperator};
 use qlpipe_mir::source::Span;
 
-/// How the components of a type are arranged. Whatever is no vector or matrix counts as its own one component.
+/// The shape of a type. Any type but a vector or matrix counts as one component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     One,
@@ -44,18 +44,18 @@ impl Checker<'_> {
 
     pub(super) fn binary(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId) -> Ty {
         if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
-            self.expr(left, Want::Type(&Ty::BOOL));
-            self.expr(right, Want::Type(&Ty::BOOL));
+            self.expr(left, Expectation::Type(&Ty::BOOL));
+            self.expr(right, Expectation::Type(&Ty::BOOL));
             return Ty::BOOL;
         }
-        self.expr(left, Want::Any);
-        self.expr(right, Want::Any);
+        self.expr(left, Expectation::Any);
+        self.expr(right, Expectation::Any);
         self.combine(operator, left, right)
     }
 
     /// The result of an operator on two expressions that have been checked.
     fn combine(&mut self, operator: BinaryOperator, left: ExprId, right: ExprId) -> Ty {
-        let [a, b] = [left, right].map(|operand| self.outline(&self.typing.exprs[operand].clone()));
+        let [a, b] = [left, right].map(|operand| self.resolve_head(&self.typing.exprs[operand].clone()));
         if a == Ty::Error || b == Ty::Error {
             self.table.unify_all(&[a, b], &[Ty::Error, Ty::Error]);
             return Ty::Error;
@@ -91,7 +91,7 @@ impl Checker<'_> {
         }
         match operator {
             Equal | NotEqual => {
-                self.body.late.push(Late::Comparable(component, span));
+                self.body.deferred_checks.push(DeferredCheck::Comparable(component, span));
                 Some(Ty::BOOL)
             }
             Less | LessEqual | Greater | GreaterEqual => self.table.narrow(result, Kind::Number).then_some(Ty::BOOL),
@@ -155,14 +155,14 @@ impl Checker<'_> {
         target: ExprId,
         value: ExprId,
     ) -> Ty {
-        let ty = self.expr(target, Want::Any);
+        let ty = self.expr(target, Expectation::Any);
         if ty != Ty::Error {
             self.require_mutable(target, false);
         }
         let Some(operator) = operator else {
-            return if self.expr(value, Want::Type(&ty)) == Ty::Never { Ty::Never } else { ty };
+            return if self.expr(value, Expectation::Type(&ty)) == Ty::Never { Ty::Never } else { ty };
         };
-        self.expr(value, Want::Any);
+        self.expr(value, Expectation::Any);
         match self.combine(operator, target, value) {
             Ty::Never => Ty::Never,
             result if self.table.unify(&result, &ty) => ty,

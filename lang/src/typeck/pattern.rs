@@ -1,9 +1,9 @@
 //! Patterns.
 
-use super::body::Late;
-use super::expr::Want;
+use super::body::DeferredCheck;
+use super::expr::Expectation;
 use super::infer::Kind;
-use super::member::Denotation;
+use super::member::PathKind;
 use super::{Checker, Destructuring, Ty};
 use crate::diagnostic::{Code, Diagnostic, count, enumerate};
 use crate::hir::{ExprId, ExprKind, FieldPattern, LocalId, PatternId, PatternKind, Variant, VariantForm};
@@ -42,9 +42,9 @@ impl<'a> Checker<'a> {
         self.typing.patterns[pattern] = ty.clone();
         self.body.patterns.push(pattern);
         let parts = self.parts(pattern, &ty);
-        let is_sound = parts.is_some();
+        let is_valid = parts.is_some();
         let parts = parts.unwrap_or_else(|| kind.children().map(|child| (child, Ty::Error)).collect());
-        parts.iter().fold(is_sound, |is_sound, (child, ty)| self.pattern(*child, ty) & is_sound)
+        parts.iter().fold(is_valid, |is_valid, (child, ty)| self.pattern(*child, ty) & is_valid)
     }
 
     fn parts(&mut self, pattern: PatternId, ty: &Ty) -> Option<Parts> {
@@ -92,9 +92,9 @@ impl<'a> Checker<'a> {
             self.resolutions.paths[value],
             Some(Resolution::Value(ValueResolution::Global(_) | ValueResolution::Constant(_)))
         );
-        match self.denote(value) {
-            Denotation::Error => None,
-            Denotation::Variant(own, variant) => {
+        match self.classify_path(value) {
+            PathKind::Error => None,
+            PathKind::Variant(own, variant) => {
                 self.open_variant(pattern, (own, variant), VariantForm::Unit, ty)?;
                 self.destructure(pattern, variant, Vec::new(), &[])
             }
@@ -103,9 +103,9 @@ impl<'a> Checker<'a> {
                 None
             }
             _ => {
-                let own = Some(self.expr(value, Want::Any)).filter(|own| *own != Ty::Error)?;
+                let own = Some(self.expr(value, Expectation::Any)).filter(|own| *own != Ty::Error)?;
                 self.require_fit(pattern, &own, ty)?;
-                self.body.late.push(Late::Comparable(own, self.span(value)));
+                self.body.deferred_checks.push(DeferredCheck::Comparable(own, self.span(value)));
                 Some(Vec::new())
             }
         }

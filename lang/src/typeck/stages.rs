@@ -108,7 +108,7 @@ fn clip_distances(ty: &Ty) -> Option<u32> {
 }
 
 /// A parameter, result or field that has yet to be given its role.
-struct Slot<'a> {
+struct PortDeclaration<'a> {
     name: &'a str,
     span: Span,
     attributes: &'a [Attribute],
@@ -117,7 +117,7 @@ struct Slot<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn check_stages(&mut self) {
-        let is_sound = |this: &Self, since: usize| this.diagnostics.len() == since;
+        let is_valid = |this: &Self, since: usize| this.diagnostics.len() == since;
         let reported = self.diagnostics.len();
         let mut vertex =
             self.entry("vertex").and_then(|function| self.stage(function, Side::VertexIn, Side::VertexOut));
@@ -126,7 +126,7 @@ impl<'a> Checker<'a> {
         // A vertex stage that is broken, or that failed to parse, would seem to lack every varying.
         let is_whole = self.module.files[FileId::from_index(0)].is_well_formed
             && (vertex.is_some() || !self.diagnostics.iter().any(Diagnostic::is_error));
-        if let Some(fragment) = fragment.as_mut().filter(|_| is_whole && is_sound(self, reported)) {
+        if let Some(fragment) = fragment.as_mut().filter(|_| is_whole && is_valid(self, reported)) {
             fragment.inputs.iter_mut().for_each(|input| self.connect(input, vertex.as_mut()));
         }
         (self.typing.interface.vertex, self.typing.interface.fragment) = (vertex, fragment);
@@ -157,7 +157,7 @@ impl<'a> Checker<'a> {
             let ports = self.ports(
                 input,
                 position,
-                Slot { name: &name.text, span: name.span, attributes: &parameter.attributes, ty },
+                PortDeclaration { name: &name.text, span: name.span, attributes: &parameter.attributes, ty },
             );
             inputs = inputs.zip(ports).map(|(inputs, ports)| [inputs, ports].concat());
         }
@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
                 self.diagnostics.extend((ty != Ty::Error).then(|| error.with_help("write its results to a `Buffer`")));
                 None
             }
-            ty => self.ports(output, 0, Slot { name, span, attributes: &[], ty }),
+            ty => self.ports(output, 0, PortDeclaration { name, span, attributes: &[], ty }),
         };
         let stage = Stage { function: id, inputs: inputs?, outputs: outputs? };
         if output == Side::VertexOut && !stage.outputs.iter().any(|port| port.role == Role::Position) {
@@ -205,19 +205,24 @@ impl<'a> Checker<'a> {
     }
 
     /// The ports of a parameter or result: itself, or each of its fields.
-    fn ports(&mut self, side: Side, parameter: u32, slot: Slot<'a>) -> Option<Vec<Port>> {
-        if let Ty::Named(item, arguments) = &slot.ty
+    fn ports(&mut self, side: Side, parameter: u32, declaration: PortDeclaration<'a>) -> Option<Vec<Port>> {
+        if let Ty::Named(item, arguments) = &declaration.ty
             && let ItemKind::Struct(data) = &self.module.items[*item].kind
-            && slot.attributes.is_empty()
+            && declaration.attributes.is_empty()
         {
             let fields = data.variants[0].fields.iter().zip(self.typing.definitions[item].fields(0, arguments));
             let ports = (0..).zip(fields).map(|(position, (field, ty))| {
-                let slot = Slot { name: &field.name.text, span: field.name.span, attributes: &field.attributes, ty };
-                self.port(side, parameter, Some(position), slot)
+                let declaration = PortDeclaration {
+                    name: &field.name.text,
+                    span: field.name.span,
+                    attributes: &field.attributes,
+                    ty,
+                };
+                self.port(side, parameter, Some(position), declaration)
             });
             return ports.collect::<Vec<_>>().into_iter().collect();
         }
-        self.port(side, parameter, None, slot).map(|port| vec![port])
+        self.port(side, parameter, None, declaration).map(|port| vec![port])
     }
 
     fn port(
@@ -225,7 +230,7 @@ impl<'a> Checker<'a> {
         side: Side,
         parameter: u32,
         field: Option<u32>,
-        Slot { name, span, attributes, ty }: Slot<'_>,
+        PortDeclaration { name, span, attributes, ty }: PortDeclaration<'_>,
     ) -> Option<Port> {
         let attribute = attributes.first().map(|attribute| attribute.name.text.as_str());
         if self.table.has_error(&ty) || attribute.is_some_and(|name| !is_port_attribute(name)) {
@@ -247,7 +252,7 @@ impl<'a> Checker<'a> {
                 let message = format!("as {}, `{name}` must be {wanted}", side.description());
                 Diagnostic::error(Code::Stage, span, message).with_label(format!("this is {}", self.show(&ty)))
             }
-            Some(Role::Varying(..)) if !self.require_plain(&ty, "a varying", span) => return None,
+            Some(Role::Varying(..)) if !self.require_plain_data(&ty, "a varying", span) => return None,
             Some(Role::Varying(Interpolation::Perspective | Interpolation::Linear, _))
                 if let Some(part) = self.find_part(&ty, |part| split(part).0 != Ty::F32) =>
             {

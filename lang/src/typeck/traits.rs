@@ -1,4 +1,4 @@
-//! Bounds: what they are, whether they hold, and whether each `impl` keeps the promises of its trait.
+//! Trait bounds: declaring and proving them, and checking each `impl` against its trait.
 
 use foldhash::HashMap;
 
@@ -9,10 +9,10 @@ use crate::hir::{FunctionRef, GenericId, ItemId, ItemKind, Receiver, TypeId, Typ
 use crate::resolve::Resolution;
 use qlpipe_mir::source::Span;
 
-/// How many implementations one proof can rest on.
-const LONGEST_PROOF: u32 = 128;
+/// The most implementations that one proof can nest.
+const MAX_PROOF_DEPTH: u32 = 128;
 
-/// That a type implements a trait.
+/// The claim that a type implements a trait.
 #[derive(Clone, Debug)]
 pub(super) struct Predicate {
     pub implemented: ItemId,
@@ -30,7 +30,7 @@ impl Predicate {
 
 /// In order from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Verdict {
+pub(super) enum Proof {
     Fails,
     /// It depends on types that are not known yet.
     Undecided,
@@ -38,7 +38,7 @@ pub(super) enum Verdict {
 }
 
 impl Checker<'_> {
-    /// That `subject` implements the trait that is `written`.
+    /// The predicate that `subject` implements the trait `written`.
     pub(super) fn predicate(&mut self, subject: Ty, written: TypeId) -> Option<Predicate> {
         let (kind, span) = (&self.module.types[written].kind, self.module.types[written].span);
         match kind {
@@ -95,39 +95,39 @@ impl Checker<'_> {
     }
 
     /// Unifies the start of an implementation's head with `head`, and says whether its own bounds then hold.
-    pub(super) fn apply(&mut self, implementation: &Implementation, head: &[Ty], budget: &mut u32) -> Verdict {
+    pub(super) fn apply(&mut self, implementation: &Implementation, head: &[Ty], budget: &mut u32) -> Proof {
         let arguments = self.fresh_arguments(&self.module.items[implementation.item].generics().parameters);
         let own: Vec<Ty> = implementation.head.iter().map(|ty| ty.substitute(&arguments)).collect();
         if !self.table.unify_all(&own, head) {
-            return Verdict::Fails;
+            return Proof::Fails;
         }
         let bounds = self.bounds_of(implementation.item);
         bounds
             .iter()
             .map(|bound| self.prove_within(&bound.substitute(&arguments), budget))
             .min()
-            .unwrap_or(Verdict::Holds)
+            .unwrap_or(Proof::Holds)
     }
 
     pub(super) fn may_apply(&mut self, implementation: &Implementation, ty: &Ty) -> bool {
-        self.probe(|this| this.apply(implementation, std::slice::from_ref(ty), &mut { LONGEST_PROOF }))
-            != Verdict::Fails
+        self.probe(|this| this.apply(implementation, std::slice::from_ref(ty), &mut { MAX_PROOF_DEPTH }))
+            != Proof::Fails
     }
 
     /// Where only one assumption or implementation could fit, this infers what makes it fit.
-    pub(super) fn prove(&mut self, predicate: &Predicate) -> Verdict {
-        self.prove_within(predicate, &mut { LONGEST_PROOF })
+    pub(super) fn prove(&mut self, predicate: &Predicate) -> Proof {
+        self.prove_within(predicate, &mut { MAX_PROOF_DEPTH })
     }
 
-    fn prove_within(&mut self, predicate: &Predicate, budget: &mut u32) -> Verdict {
+    fn prove_within(&mut self, predicate: &Predicate, budget: &mut u32) -> Proof {
         let head = &predicate.head;
         if head.iter().any(|ty| self.table.has_error(ty)) {
-            return if self.table.take_overflow() { Verdict::Fails } else { Verdict::Holds };
+            return if self.table.take_overflow() { Proof::Fails } else { Proof::Holds };
         }
         if self.table.kind(&head[0]) == Some(Kind::Any) {
-            return Verdict::Undecided;
+            return Proof::Undecided;
         }
-        let Some(left) = budget.checked_sub(1) else { return Verdict::Fails };
+        let Some(left) = budget.checked_sub(1) else { return Proof::Fails };
         *budget = left;
 
         let mut assumed = self.body.assumptions.clone();
@@ -136,24 +136,20 @@ impl Checker<'_> {
         });
         if let Some(first) = assumed.first() {
             let is_clear = assumed.iter().all(|other| other.head == first.head);
-            return if is_clear && self.table.unify_all(&first.head, head) {
-                Verdict::Holds
-            } else {
-                Verdict::Undecided
-            };
+            return if is_clear && self.table.unify_all(&first.head, head) { Proof::Holds } else { Proof::Undecided };
         }
         self.table.scan(self.typing.implementations.len());
         let of_trait = self.typing.implementations.iter().filter(|it| it.implemented == Some(predicate.implemented));
         let mut fitting: Vec<Implementation> = of_trait.cloned().collect();
         fitting.retain(|it| self.probe(|this| this.heads_unify(it, head)));
         match &fitting[..] {
-            [] => Verdict::Fails,
+            [] => Proof::Fails,
             [only] => self.apply(only, head, budget),
             _ if head.iter().any(|ty| self.table.contains(ty, |part| matches!(part, Ty::Variable(_)))) => {
-                Verdict::Undecided
+                Proof::Undecided
             }
             // The overlap has been reported.
-            _ => Verdict::Holds,
+            _ => Proof::Holds,
         }
     }
 
@@ -223,7 +219,7 @@ impl Checker<'_> {
         let arguments = Substitution::new(&self.inherited_generics(implemented), &implementation.head);
         self.body.assumptions = self.bounds_of(implementation.item);
         for bound in self.bounds_of(implemented).iter().skip(1).map(|bound| bound.substitute(&arguments)) {
-            if self.prove(&bound) != Verdict::Holds {
+            if self.prove(&bound) != Proof::Holds {
                 self.report(self.unmet(&bound, span));
             }
         }
@@ -297,7 +293,7 @@ impl Checker<'_> {
         let granted = self.predicates.get(&declared).into_iter().flatten();
         self.body.assumptions.extend(granted.map(|bound| bound.substitute(&arguments)));
         for bound in self.predicates.get(&method).cloned().unwrap_or_default() {
-            if self.prove(&bound) != Verdict::Holds {
+            if self.prove(&bound) != Proof::Holds {
                 let error = Diagnostic::error(Code::Trait, bound.span, "the trait's method does not have this bound");
                 self.report(error.with_related(wanted.header, "declared here"));
             }

@@ -11,10 +11,10 @@ impl Checker<'_> {
         let (ty, span) = (self.typing.globals[&item].clone(), global.type_span(self.module));
         match &ty {
             Ty::Texture(_) => true,
-            Ty::Slice(element) => self.require_plain(element, "a slice", span),
-            Ty::Buffer(element) => self.require_plain(element, "a buffer", span),
-            Ty::Function(..) => self.require_plain(&ty, "a uniform", span),
-            _ => self.require_plain(&ty, "a part of a uniform", span),
+            Ty::Slice(element) => self.require_plain_data(element, "a slice", span),
+            Ty::Buffer(element) => self.require_plain_data(element, "a buffer", span),
+            Ty::Function(..) => self.require_plain_data(&ty, "a uniform", span),
+            _ => self.require_plain_data(&ty, "a part of a uniform", span),
         };
         if let (Ty::Texture(_) | Ty::Slice(_), Some(value)) = (&ty, global.value) {
             self.error(Code::Stage, self.span(value), "a texture or slice cannot have a default");
@@ -44,7 +44,7 @@ impl Checker<'_> {
         let bounds = [low, high].map(|bound| self.fold_float(bound).or_else(|| self.fold(bound)));
         let is_numeric = matches!(split(ty), (Ty::Scalar(it), Shape::One | Shape::Vector(_)) if it != Primitive::Bool);
         let problem = match bounds.clone().map(number) {
-            _ if *ty == Ty::Error || bounds.iter().any(|bound| matches!(bound, Some(Value::Broken))) => return None,
+            _ if *ty == Ty::Error || bounds.iter().any(|bound| matches!(bound, Some(Value::Error))) => return None,
             _ if !is_numeric => "`@range` goes on a number or a vector of numbers",
             [Some(low), Some(high)] if low < high => return Some((low, high)),
             [Some(_), Some(_)] => "the first bound of `@range` must be less than the second",

@@ -42,9 +42,9 @@ pub(super) fn length_parameters(module: &Module, resolutions: &Resolutions) -> H
 }
 
 impl Checker<'_> {
-    /// Checks one level further down. Aliases and closures that wait for their types nest deeper than the source.
-    pub(super) fn deeper(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Ty) -> Ty {
-        if self.has_given_up(span) {
+    /// Checks one level deeper, within the depth limit. Aliases and pending closures nest deeper than the source does.
+    pub(super) fn nested(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Ty) -> Ty {
+        if self.is_aborted(span) {
             return Ty::Error;
         }
         if self.depth > MAX_DEPTH {
@@ -66,7 +66,7 @@ impl Checker<'_> {
 
     pub(super) fn written(&mut self, id: TypeId) -> Ty {
         let written = &self.module.types[id];
-        self.deeper(written.span, |this| match &written.kind {
+        self.nested(written.span, |this| match &written.kind {
             TypeKind::Error => Ty::Error,
             TypeKind::Named { path, arguments } => this.named_type(*path, Some(arguments), written.span),
             TypeKind::Tuple(elements) => Ty::Tuple(elements.iter().map(|&element| this.written(element)).collect()),
@@ -214,7 +214,7 @@ impl Checker<'_> {
             Some(Value::Integer(length)) => {
                 self.error(Code::Limit, span, format!("a length must be from 0 to {MAX_LENGTH}, but this is {length}"))
             }
-            Some(Value::Broken) => Ty::Error,
+            Some(Value::Error) => Ty::Error,
             Some(_) => self.error(Code::TypeMismatch, span, "a length must be an integer"),
             None => {
                 let error = Diagnostic::error(Code::NotConstant, span, "this length is not a constant");

@@ -51,7 +51,7 @@ pub struct Pool {
 
 /// Appends statements to the body of one function.
 ///
-/// Its methods take `&self`, so that calls of them nest as the formula does.
+/// Its methods take `&self`, so that calls can nest as in a formula.
 pub struct Builder {
     body: RefCell<Body>,
     /// Runs before the body's own block.
@@ -149,7 +149,7 @@ impl Builder {
 
     /// Runs what `build` pushes for each `U32` below `count`.
     pub fn for_each_index(&self, count: u32, build: impl Fn(Operand)) {
-        /// Up to here straight code is no longer than a loop, and leaves every index known.
+        /// Up to this count, unrolled code is no longer than a loop, and has constant indices.
         const UNROLLED: u32 = 8;
         if count <= UNROLLED {
             return (0..count).map(constant).for_each(build);

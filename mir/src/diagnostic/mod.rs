@@ -44,7 +44,7 @@ codes! {
     UnknownName "unknown-name" "Nothing of that name is in scope.",
     Duplicate "duplicate" "A name is defined or given twice.",
     Private "private" "An item of another file is not `pub`.",
-    WrongKind "wrong-kind" "A type stands where a value should, or the like.",
+    WrongKind "wrong-kind" "A name is of the wrong kind, such as a type where a value is expected.",
     Cycle "cycle" "Something is defined in terms of itself.",
     TypeMismatch "type-mismatch" "A value is not of the type that its place demands.",
     CannotInfer "cannot-infer" "A type must be written out.",

@@ -1,6 +1,6 @@
 //! Checks one function: the types of its operands, the scopes of its values, and where its jumps are.
 
-use super::{Verdict, lookup, passes_no_arrays};
+use super::{Verified, lookup, passes_no_arrays};
 use crate::arena::Arena;
 use crate::{
     Address, Array, ArrayId, BinaryOp, Block, Body, Case, Comparison, Expression, FormatPiece, Function, Linkage,
@@ -8,7 +8,7 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
-pub(super) fn verify_function(module: &Module, function: &Function) -> Verdict {
+pub(super) fn verify_function(module: &Module, function: &Function) -> Verified {
     let has_half = function.signature.parameters.iter().chain(&function.signature.results).any(|&ty| ty == Scalar::F16);
     let fits_c =
         !has_half && function.signature.results.len() <= 1 && function.body.as_ref().is_none_or(passes_no_arrays);
@@ -68,7 +68,7 @@ struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    fn define(&mut self, values: &[Value], types: &[Scalar]) -> Verdict {
+    fn define(&mut self, values: &[Value], types: &[Scalar]) -> Verified {
         require!(values.len() == types.len(), "{values:?} cannot receive {types:?}");
         for (&value, ty) in values.iter().zip(types) {
             require!(lookup(&self.body.values, value)? == ty, "{value:?} cannot receive {ty}");
@@ -79,7 +79,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn operand(&self, operand: Operand) -> Verdict<Scalar> {
+    fn operand(&self, operand: Operand) -> Verified<Scalar> {
         match operand {
             Operand::Constant(literal) => Ok(literal.ty()),
             Operand::Value(value) => {
@@ -89,29 +89,29 @@ impl Verifier<'_> {
         }
     }
 
-    fn expect(&self, operands: &[Operand], types: &[Scalar]) -> Verdict {
-        let found = operands.iter().map(|&operand| self.operand(operand)).collect::<Verdict<Vec<_>>>()?;
+    fn expect(&self, operands: &[Operand], types: &[Scalar]) -> Verified {
+        let found = operands.iter().map(|&operand| self.operand(operand)).collect::<Verified<Vec<_>>>()?;
         require!(found == types, "{operands:?} is {found:?}, not {types:?}");
         Ok(())
     }
 
     /// The type that two operands share.
-    fn pair(&self, a: Operand, b: Operand) -> Verdict<Scalar> {
+    fn pair(&self, a: Operand, b: Operand) -> Verified<Scalar> {
         let ty = self.operand(a)?;
         self.expect(&[b], &[ty])?;
         Ok(ty)
     }
 
-    fn shapes(&self, arrays: &[ArrayId]) -> Verdict<Vec<Array>> {
+    fn shapes(&self, arrays: &[ArrayId]) -> Verified<Vec<Array>> {
         shapes(self.body, arrays)
     }
 
-    fn access(&self, address: Address, ty: Scalar) -> Verdict {
+    fn access(&self, address: Address, ty: Scalar) -> Verified {
         require!(ty != Scalar::Bool, "a Bool has no form in memory");
         address.operands().try_for_each(|operand| self.expect(&[operand], &[Scalar::U32]))
     }
 
-    fn switch(&mut self, selector: Operand, cases: &[Case], exits: Exits) -> Verdict {
+    fn switch(&mut self, selector: Operand, cases: &[Case], exits: Exits) -> Verified {
         let (ty, mut seen) = (self.operand(selector)?, BTreeSet::new());
         require!(ty.is_integer(), "a switch selects by {ty}");
         for value in cases.iter().flat_map(|case| &case.values) {
@@ -121,7 +121,7 @@ impl Verifier<'_> {
         cases.iter().try_for_each(|case| self.block(&case.body, Exits { constructs: exits.constructs + 1, ..exits }))
     }
 
-    fn block(&mut self, block: &Block, exits: Exits) -> Verdict {
+    fn block(&mut self, block: &Block, exits: Exits) -> Verified {
         let outer = self.visible.len();
         block.iter().try_for_each(|statement| self.statement(statement, exits))?;
         for value in self.visible.drain(outer..) {
@@ -130,7 +130,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn statement(&mut self, statement: &Statement, exits: Exits) -> Verdict {
+    fn statement(&mut self, statement: &Statement, exits: Exits) -> Verified {
         match statement {
             Statement::Let(value, expression) => self.define(&[*value], &[self.expression(*expression)?])?,
             Statement::Store(local, value) => self.expect(&[*value], &[*lookup(&self.body.locals, *local)?])?,
@@ -211,7 +211,7 @@ impl Verifier<'_> {
         Ok(())
     }
 
-    fn expression(&self, expression: Expression) -> Verdict<Scalar> {
+    fn expression(&self, expression: Expression) -> Verified<Scalar> {
         let index = |index| self.expect(&[index], &[Scalar::U32]);
         let (ty, allowed) = match expression {
             Expression::Unary(op, a) => self.operand(a).map(|ty| (ty, unary_accepts(op, ty)))?,
@@ -242,7 +242,7 @@ impl Verifier<'_> {
     }
 }
 
-fn shapes(body: &Body, arrays: &[ArrayId]) -> Verdict<Vec<Array>> {
+fn shapes(body: &Body, arrays: &[ArrayId]) -> Verified<Vec<Array>> {
     arrays.iter().map(|&array| lookup(&body.arrays, array).copied()).collect()
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 use body::verify_function;
 
-/// The first breach of the contract that was found.
+/// The first violation of MIR's contract that was found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyError(String);
 
@@ -21,7 +21,7 @@ impl std::fmt::Display for VerifyError {
 
 impl std::error::Error for VerifyError {}
 
-type Verdict<T = ()> = Result<T, VerifyError>;
+type Verified<T = ()> = Result<T, VerifyError>;
 
 macro_rules! require {
     ($condition:expr, $($message:tt)+) => {
@@ -33,7 +33,7 @@ macro_rules! require {
 
 mod body;
 
-fn lookup<H: Handle + std::fmt::Debug, T>(arena: &Arena<H, T>, handle: H) -> Verdict<&T> {
+fn lookup<H: Handle + std::fmt::Debug, T>(arena: &Arena<H, T>, handle: H) -> Verified<&T> {
     require!(handle.index() < arena.len(), "{handle:?} does not exist");
     Ok(&arena[handle])
 }
@@ -49,7 +49,7 @@ impl Module {
     }
 
     /// Checks every function.
-    pub fn verify(&self) -> Verdict {
+    pub fn verify(&self) -> Verified {
         require!(self.global_arrays.values().all(|array| array.len > 0), "a global array is empty");
         self.functions.values().try_for_each(|function| {
             verify_function(self, function).map_err(|error| VerifyError(format!("in `{}`: {}", function.name, error.0)))
@@ -59,7 +59,7 @@ impl Module {
 
 impl Program {
     /// Checks the module and the signature of `main`.
-    pub fn verify(&self) -> Verdict {
+    pub fn verify(&self) -> Verified {
         self.module.verify()?;
         let module = &self.module;
         let uses_storage = module.any_statement(module.functions.handles(), |statement| {
@@ -78,7 +78,7 @@ impl Program {
 
 impl Shader {
     /// Checks the module, that nothing recurses, and that the stages are as the interface describes them.
-    pub fn verify(&self) -> Verdict {
+    pub fn verify(&self) -> Verified {
         self.module.verify()?;
         require!(self.module.callees_first().is_ok(), "a shader recurses");
         for uniform in &self.uniforms {
@@ -95,7 +95,7 @@ impl Shader {
         self.verify_compute()
     }
 
-    fn verify_compute(&self) -> Verdict {
+    fn verify_compute(&self) -> Verified {
         let (module, compute) = (&self.module, self.compute.as_ref());
         for entry in self.entry_points().filter(|&entry| compute.is_none_or(|stage| stage.function != entry)) {
             let misplaced = module.any_statement(module.reachable_from(entry), needs_workgroup);
@@ -111,7 +111,7 @@ impl Shader {
         verify_entry(module, stage.function, &vec![Scalar::U32; stage.inputs.len()], &[])
     }
 
-    fn verify_vertex(&self) -> Verdict {
+    fn verify_vertex(&self) -> Verified {
         let Some(stage) = &self.vertex else {
             require!(self.varyings.is_empty(), "there are varyings but no vertex stage");
             return Ok(());
@@ -131,11 +131,11 @@ impl Shader {
         let required = (0..4).map(VertexOutput::Position).chain(self.varyings.handles().map(VertexOutput::Varying));
         let optional = (0..Self::MAX_CLIP_DISTANCES).map(VertexOutput::ClipDistance).chain([VertexOutput::PointSize]);
         verify_outputs(&stage.outputs, required.collect(), optional)?;
-        let (inputs, outputs) = (inputs.collect::<Verdict<Vec<_>>>()?, outputs.collect::<Verdict<Vec<_>>>()?);
+        let (inputs, outputs) = (inputs.collect::<Verified<Vec<_>>>()?, outputs.collect::<Verified<Vec<_>>>()?);
         verify_entry(&self.module, stage.function, &inputs, &outputs)
     }
 
-    fn verify_fragment(&self) -> Verdict {
+    fn verify_fragment(&self) -> Verified {
         let Some(stage) = &self.fragment else { return Ok(()) };
         let inputs = stage.inputs.iter().map(|input| match *input {
             FragmentInput::Position(0..4) | FragmentInput::PointCoord(0..2) => Ok(Scalar::F32),
@@ -156,7 +156,7 @@ impl Shader {
             .iter()
             .flat_map(|(id, output)| (0..output.components).map(move |component| FragmentOutput::Color(id, component)));
         verify_outputs(&stage.outputs, required.collect(), [FragmentOutput::Depth, FragmentOutput::SampleMask])?;
-        let (inputs, outputs) = (inputs.collect::<Verdict<Vec<_>>>()?, outputs.collect::<Verdict<Vec<_>>>()?);
+        let (inputs, outputs) = (inputs.collect::<Verified<Vec<_>>>()?, outputs.collect::<Verified<Vec<_>>>()?);
         verify_entry(&self.module, stage.function, &inputs, &outputs)
     }
 }
@@ -176,14 +176,14 @@ fn verify_outputs<T: PartialEq + std::fmt::Debug>(
     found: &[T],
     mut required: Vec<T>,
     optional: impl IntoIterator<Item = T>,
-) -> Verdict {
+) -> Verified {
     required.extend(optional.into_iter().filter(|output| found.contains(output)));
     let complete = found.len() == required.len() && required.iter().all(|output| found.contains(output));
     require!(complete, "a stage returns {found:?}, not {required:?}");
     Ok(())
 }
 
-fn verify_entry(module: &Module, entry: FunctionId, parameters: &[Scalar], results: &[Scalar]) -> Verdict {
+fn verify_entry(module: &Module, entry: FunctionId, parameters: &[Scalar], results: &[Scalar]) -> Verified {
     let Function { name, signature, body, .. } = lookup(&module.functions, entry)?;
     require!(body.as_ref().is_some_and(passes_no_arrays), "entry point `{name}` has no body, or passes arrays");
     let fits = signature.parameters == parameters && signature.results == results;

@@ -71,7 +71,9 @@ impl<'a> Lowerer<'a, '_> {
 
     fn mathematical(&mut self, builtin: Builtin, arguments: &[Datum], span: Span) -> Flow {
         let mut arguments: Vec<Vec<Term<'a>>> = arguments.iter().map(|argument| self.code.terms(argument)).collect();
-        let Form::Slots(_, _, results) = builtin.form() else { return Ok(geometry::special(builtin, &arguments)) };
+        let Form::ComponentWise(_, _, results) = builtin.form() else {
+            return Ok(geometry::special(builtin, &arguments));
+        };
         let width = arguments.iter().map(Vec::len).max().unwrap_or(1);
         arguments.iter_mut().for_each(|components| components.resize(width, components[0]));
         if let Some(result) = geometry::across_components(builtin, &arguments) {
