@@ -1,0 +1,54 @@
+//! The shape of the MIR, on which the speed of generated code depends.
+
+use qlpipe_mir::{Body, Statement, statements};
+use qlpipe_spirv::Bindings;
+
+use crate::rig::{both_forms, translated};
+
+fn bodies(source: &str) -> [Body; 2] {
+    let source =
+        format!("layout(binding = 0) uniform U {{ int n; vec4 v; }}; layout(location = 0) out vec4 color; {source}");
+    both_forms("frag", &source).map(|module| {
+        let shader = translated(&[&module], Bindings::ByName).shader;
+        shader.module.functions[shader.fragment.unwrap().function].body.clone().unwrap()
+    })
+}
+
+#[test]
+fn straight_code_keeps_no_variables() {
+    let source = "struct Ray { vec3 origin; float lengths[3]; };
+        float at(Ray ray, int i) { return ray.lengths[i] + ray.origin.y; }
+        void main() { Ray ray = Ray(v.xyz, float[](v.w, 2 * v.w, 3 * v.w)); color = vec4(at(ray, 0), at(ray, 2), 0, 1); }";
+    for body in bodies(source) {
+        assert_eq!((body.locals.len(), body.arrays.len()), (0, 0));
+    }
+}
+
+#[test]
+fn a_constant_table_is_not_copied() {
+    let source = "const vec2 TAPS[3] = vec2[](vec2(1, 2), vec2(3, 4), vec2(5, 6));
+        float weights[3] = float[](0.25, 0.5, 0.25);
+        void main() { color = vec4(TAPS[n], weights[n], 1); }";
+    for body in bodies(source) {
+        assert!(body.arrays.is_empty());
+    }
+}
+
+#[test]
+fn counted_loops_have_bounds() {
+    let source = "float sum(int count) { float s = 0; for (int i = 0; i < count; i++) s += sin(s + v.x); return s; }
+        void main() {
+            color = vec4(sum(7));
+            for (int i = -2; i <= 2; i++) { if (color.x > v.y) continue; color *= v; if (color.y > 9) break; }
+            for (float t = 1; t < 100; t *= 2) color += t;
+            int k = 3;
+            do color *= color; while (--k > 0);
+            for (int i = 0; i < 8; i++) if (color.x-- > 0) i--;
+            color += sum(n);
+        }";
+    for body in bodies(source) {
+        let bound = |it: &Statement| if let Statement::Loop { bound, .. } = *it { Some(bound) } else { None };
+        let bounds: Vec<_> = statements(&body.block).filter_map(bound).collect();
+        assert_eq!(bounds, [Some(7), Some(5), Some(7), Some(2), None, None]);
+    }
+}
