@@ -160,6 +160,9 @@ pub enum Expression {
     /// meet (after an `If`, at each case and the end of a switch, and at the start, step and end of a loop), only the
     /// running pixels have the locals that the statement assigns.
     Derivative(Axis, Operand),
+    /// A value as the invocation at this position of the [subgroup](crate::SUBGROUP_SIZE) has it. It is zero unless that
+    /// one is running this statement, as a helper may be. A vertex stage has none.
+    Broadcast(u8, Operand),
 }
 
 impl Expression {

@@ -72,6 +72,7 @@ impl Display for Expression {
             }
             Self::ResourceDescriptor(resource, word) => write!(formatter, "resource_descriptor({resource})[{word}]"),
             Self::ResourceState(resource, word) => write!(formatter, "resource_state({resource})[{word}]"),
+            Self::Broadcast(lane, a) => write!(formatter, "broadcast {a} from lane {lane}"),
             Self::Derivative(axis, a) => write!(formatter, "derivative_{} {a}", mnemonic(axis)),
         }
     }

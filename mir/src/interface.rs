@@ -56,6 +56,10 @@ pub struct Shader {
 /// be in a loop that never ends, and spending its whole budget in each quad would amount to a hang.
 pub const LONE_HELPER_ITERATIONS: u32 = 4096;
 
+/// How many invocations a subgroup has on every machine: a quad, row by row, or those of a workgroup whose local indices
+/// differ only in the two lowest bits.
+pub const SUBGROUP_SIZE: u32 = 4;
+
 /// A value that the host sets by name, and that is the same for a whole draw.
 #[derive(Clone, Debug, Hash)]
 pub struct Uniform {
@@ -184,6 +188,8 @@ pub struct FragmentStage {
     pub inputs: Vec<FragmentInput>,
     /// The meaning of each result. Every component of every output is there once.
     pub outputs: Vec<FragmentOutput>,
+    /// Whether depth and stencil are tested and written first, whatever the stage then does. It returns no depth.
+    pub has_early_tests: bool,
 }
 
 /// What a fragment stage can be given.

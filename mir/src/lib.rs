@@ -11,7 +11,7 @@
 //! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
 //!   that wants a fault says so with [`Statement::Check`] first.
 //! - **Maths and texture reads are [`Routine`]s.** A front end declares them, and [`Module::link`] adds their code.
-//! - **Code describes one invocation.** Only [`Expression::Derivative`], and [`Storage`] with its atomics and barriers,
+//! - **Code describes one invocation.** Only [`Expression::Derivative`], [`Expression::Broadcast`], and [`Storage`] with its atomics and barriers,
 //!   can tell that others run beside it.
 //! - **Loops are priced.** A front end calls [`Module::price_loops`], so that an endless loop soon exhausts its budget.
 
@@ -46,8 +46,8 @@ pub use budget::{Charge, Charges, LoopBudget, Meter};
 pub use compute::{ComputeInput, ComputeStage};
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_ITERATIONS,
-    Output, OutputId, Resource, ResourceId, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
-    VertexStage,
+    Output, OutputId, Resource, ResourceId, SUBGROUP_SIZE, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput,
+    VertexOutput, VertexStage,
 };
 pub use limits::TooLarge;
 pub use link::Library;

@@ -103,7 +103,10 @@ impl Expression {
         match self {
             Self::Load(_) | Self::Global(_) => Vec::new(),
             Self::Unary(_, a) | Self::Convert(a, _) | Self::Bitcast(a, _) | Self::Element(_, a) => vec![a],
-            Self::Read(Memory::Constants | Memory::Uniforms, a) | Self::BufferSize(a) | Self::Derivative(_, a) => {
+            Self::Read(Memory::Constants | Memory::Uniforms, a)
+            | Self::BufferSize(a)
+            | Self::Derivative(_, a)
+            | Self::Broadcast(_, a) => {
                 vec![a]
             }
             Self::Binary(_, a, b) | Self::Compare(_, a, b) => vec![a, b],
@@ -134,7 +137,8 @@ impl Expression {
             | Self::Element(_, a)
             | Self::Read(_, a)
             | Self::BufferSize(a)
-            | Self::Derivative(_, a) => visit(a),
+            | Self::Derivative(_, a)
+            | Self::Broadcast(_, a) => visit(a),
         }
     }
 }
@@ -174,6 +178,14 @@ impl Module {
             }
         }
         false
+    }
+
+    /// Whether a function, or any that it calls, has an [`Expression::Broadcast`].
+    pub fn broadcasts(&self, root: FunctionId) -> bool {
+        let bodies = self.reachable_from(root).into_iter().flat_map(|id| &self.functions[id].body);
+        bodies
+            .flat_map(|body| statements(&body.block))
+            .any(|it| matches!(it, Statement::Let(_, Expression::Broadcast(..))))
     }
 
     /// A function, and then each that it calls, directly or not.

@@ -48,7 +48,7 @@ pub struct Descriptor {
 pub enum ResourceSlot {
     /// A uniform buffer. The resource's words are the bound range, and word 0 of its descriptor is how many there are.
     UniformBuffer(Descriptor),
-    /// An image of any kind, or a texel buffer as a 1D image. There is one for each sampler that it is used with.
+    /// An image of any kind, or a texel buffer. There is one for each sampler that it is used with.
     Image {
         /// The view.
         image: Descriptor,

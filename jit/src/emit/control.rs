@@ -88,6 +88,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                     }
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::ActiveMask => self.mask.get(),
+                    Op::Broadcast(lane, value) => self.broadcast(lane, &self.value(value)),
                     Op::Derivative { axis, value, valid } => {
                         self.derivative(axis, &self.value(value), &self.value(valid))
                     }

@@ -212,7 +212,7 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         let debts = debt.iter().flat_map(|debt| [&debt.lanes, &debt.total]);
         Self {
             preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
-            helper_iterations: stage.graph.has_derivatives().then(counter),
+            helper_iterations: (evaluator.workgroup.is_none() && stage.graph.reads_neighbours()).then(counter),
             skip: code.block("finished"),
             is_divergent: false,
             open: FxHashMap::default(),
@@ -262,6 +262,17 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
     /// Every lane of each quad that has one in `lanes`.
     fn whole_quads(lanes: &Lanes<'c>) -> Lanes<'c> {
         lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
+    }
+
+    fn broadcast(&self, lane: u8, value: &Lanes<'c>) -> Lanes<'c> {
+        let mask = self.mask.get();
+        let in_register = |register| {
+            let value = value.register(register);
+            mask.register(register)
+                .select(value, self.code.zero(value.ty, value.lanes()))
+                .shuffle_quads([lane.into(); 4])
+        };
+        (0..self.stage.registers).map(in_register).collect()
     }
 
     /// `valid` is uniform only if it is the constant true.

@@ -81,7 +81,7 @@ fn shade<'c>(
         Granularity::Pixel => iteration.lanes_below(count, items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
-    let running = if fragment.stage.graph.has_derivatives() { covering([u32::MAX; 4]) } else { live.clone() };
+    let running = if fragment.stage.graph.reads_neighbours() { covering([u32::MAX; 4]) } else { live.clone() };
     Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live))
 }
 

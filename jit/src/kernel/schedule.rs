@@ -89,7 +89,7 @@ impl FragmentFlow {
             && shader.vertex.is_some()
             && !shades_samples
             && !reads(FragmentInput::SampleMask)
-            && graph.is_some_and(|graph| !graph.has_derivatives());
+            && graph.is_some_and(|graph| !graph.reads_neighbours());
         let kernel_drops_samples = masks || matches!(schedule, Schedule::LateTests { .. });
         let has_work = fragment.is_some_and(|it| !it.outputs.is_empty() || !it.stage.graph.body.insts.is_empty());
         Self {

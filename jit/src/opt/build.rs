@@ -349,6 +349,10 @@ impl Builder<'_> {
                 let index = node(index);
                 self.folder.node(Scalar::U32, Op::BufferSize(index))
             }
+            Expression::Broadcast(lane, a) => {
+                let a = node(a);
+                self.folder.node(self.folder.ty(a), Op::Broadcast(lane, a))
+            }
             Expression::Derivative(axis, a) if self.options.has_quads => {
                 let Tracked { node, valid } = self.tracked(frame, a);
                 let valid = valid.unwrap_or_else(|| self.folder.constant(true));

@@ -56,7 +56,7 @@ impl Folder {
     fn cost(&self, inst: &Inst) -> Option<usize> {
         let Inst::Let(node) = inst else { return None };
         let op = self.graph.nodes[*node].op;
-        (!matches!(op, Op::Derivative { .. })).then(|| op.cost())
+        (!op.reads_neighbours()).then(|| op.cost())
     }
 
     /// Adds a region that is left by jumping to `label`, and yields the arguments if any jump does.

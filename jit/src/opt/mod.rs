@@ -122,6 +122,8 @@ pub(crate) enum Op {
     BufferSize(Node),
     /// A `Bool` that is true in the lanes that are active here.
     ActiveMask,
+    /// The value in this lane of each four, or zero if that lane is not active.
+    Broadcast(u8, Node),
     /// Zero unless `valid` holds in both lanes.
     Derivative {
         axis: Axis,
@@ -239,7 +241,7 @@ impl Op {
             Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result | Self::ActiveMask => {
                 smallvec![]
             }
-            Self::Unary(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
+            Self::Unary(_, a) | Self::Broadcast(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
             Self::Read(_, a, _) | Self::Element(_, a) | Self::BufferSize(a) => smallvec![a],
             Self::Derivative { value, valid, .. } => smallvec![value, valid],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Halves { index: a, pitch: b, .. } => smallvec![a, b],
@@ -250,6 +252,11 @@ impl Op {
     /// Whether the node needs no instruction to define it.
     pub fn is_leaf(self) -> bool {
         matches!(self, Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget)
+    }
+
+    /// Whether it reads the other lanes of its quad, and so depends on which of them are active.
+    pub fn reads_neighbours(self) -> bool {
+        matches!(self, Self::Derivative { .. } | Self::Broadcast(..))
     }
 
     pub fn reads_memory(self) -> bool {
@@ -268,7 +275,7 @@ impl Op {
 
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
     pub fn is_speculatable(self) -> bool {
-        !matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask | Self::Derivative { .. })
+        !(self.reads_neighbours() || matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask))
     }
 }
 

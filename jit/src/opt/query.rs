@@ -92,9 +92,8 @@ impl Graph {
         })
     }
 
-    pub fn has_derivatives(&self) -> bool {
-        self.body
-            .any_inst(|inst| matches!(inst, Inst::Let(node) if matches!(self.nodes[*node].op, Op::Derivative { .. })))
+    pub fn reads_neighbours(&self) -> bool {
+        self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if self.nodes[*node].op.reads_neighbours()))
     }
 
     pub fn discards(&self) -> bool {

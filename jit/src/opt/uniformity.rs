@@ -114,7 +114,7 @@ impl Analysis<'_> {
             Inst::Let(node) => {
                 let op = self.graph.nodes[*node].op;
                 let by_itself = match op {
-                    Op::Derivative { .. } | Op::ActiveMask => true,
+                    Op::Derivative { .. } | Op::Broadcast(..) | Op::ActiveMask => true,
                     Op::Element(array, _) => self.found.array_varies[array],
                     _ => false,
                 };

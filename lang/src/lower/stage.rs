@@ -255,7 +255,7 @@ impl<'a> Session<'a> {
             let output = shader.outputs.push(Output { name, scalar, components, span: port.span });
             outputs.extend((0..components).map(|component| FragmentOutput::Color(output, component)));
         }
-        Ok(FragmentStage { function, inputs, outputs })
+        Ok(FragmentStage { function, inputs, outputs, has_early_tests: false })
     }
 }
 

@@ -148,7 +148,7 @@ impl Builder {
     }
 
     /// Runs what `build` pushes for each `U32` below `count`.
-    pub fn for_each_index(&self, count: u32, build: impl Fn(Operand)) {
+    pub fn for_each_index(&self, count: u32, mut build: impl FnMut(Operand)) {
         /// Up to this count, unrolled code is no longer than a loop, and has constant indices.
         const UNROLLED: u32 = 8;
         if count <= UNROLLED {
@@ -182,7 +182,10 @@ impl Builder {
 
     fn result_of(&self, expression: Expression) -> Scalar {
         match expression {
-            Expression::Unary(_, a) | Expression::Binary(_, a, _) | Expression::Select(_, a, _) => self.scalar_of(a),
+            Expression::Unary(_, a)
+            | Expression::Broadcast(_, a)
+            | Expression::Binary(_, a, _)
+            | Expression::Select(_, a, _) => self.scalar_of(a),
             Expression::Compare(..) => Scalar::Bool,
             Expression::Convert(_, to) | Expression::Bitcast(_, to) => to,
             Expression::Load(local) => self.body().locals[local],

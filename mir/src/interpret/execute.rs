@@ -199,6 +199,9 @@ impl<const N: usize> Machine<'_, N> {
                 host.resource_state(resource(which), get(word).bits() as u32).into()
             }
             Expression::BufferSize(index) => environment.bytes(Storage::Buffer(get(index))).len() as u64,
+            Expression::Broadcast(source, a) if self.active >> source & 1 == 1 => self.operand(a, source.into()).bits(),
+            Expression::Broadcast(..) => 0,
+            Expression::Derivative(..) if !self.is_quad => 0,
             Expression::Derivative(axis, a) => {
                 let stride = if axis == Axis::X { 1 } else { 2 };
                 let (near, far) = (lane & !stride, lane | stride);

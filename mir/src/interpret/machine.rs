@@ -72,6 +72,8 @@ pub(super) struct Machine<'a, const N: usize> {
     /// The lanes that run the next statement.
     pub active: Mask,
     pub helpers: Mask,
+    /// Whether the lanes are pixels, and so have derivatives.
+    pub is_quad: bool,
     /// The lanes that faulted, or would have if they were not helpers.
     pub stopped: Mask,
     pub inactive: InactiveLanes<N>,
@@ -106,6 +108,7 @@ impl<'a, const N: usize> Machine<'a, N> {
             tasks: vec![Task::Run(&body.block)],
             active: Self::ALL,
             helpers: 0,
+            is_quad: N > 1,
             stopped: 0,
             inactive: InactiveLanes::default(),
             faults: [const { None }; N],

@@ -235,6 +235,7 @@ impl Verifier<'_> {
                 (index(resource).and(index(at)).and(index(pitch)).and(Ok(Scalar::U32))?, true)
             }
             Expression::Read(_, at) | Expression::BufferSize(at) => (Scalar::U32, self.operand(at)? == Scalar::U32),
+            Expression::Broadcast(lane, a) => (self.operand(a)?, u32::from(lane) < crate::SUBGROUP_SIZE),
             Expression::Derivative(_, a) => (Scalar::F32, self.operand(a)? == Scalar::F32),
         };
         require!(allowed, "{expression:?} has operands of the wrong type");

@@ -116,6 +116,7 @@ impl Shader {
             require!(self.varyings.is_empty(), "there are varyings but no vertex stage");
             return Ok(());
         };
+        require!(!self.module.broadcasts(stage.function), "a vertex stage broadcasts");
         let inputs = stage.inputs.iter().map(|input| match *input {
             VertexInput::Attribute(attribute, component) => {
                 let attribute = lookup(&self.attributes, attribute)?;
@@ -137,6 +138,10 @@ impl Shader {
 
     fn verify_fragment(&self) -> Verified {
         let Some(stage) = &self.fragment else { return Ok(()) };
+        require!(
+            !(stage.has_early_tests && stage.outputs.contains(&FragmentOutput::Depth)),
+            "its depth comes too late"
+        );
         let inputs = stage.inputs.iter().map(|input| match *input {
             FragmentInput::Position(0..4) | FragmentInput::PointCoord(0..2) => Ok(Scalar::F32),
             FragmentInput::FrontFacing => Ok(Scalar::Bool),

@@ -85,7 +85,8 @@ impl<'a> Lowerer<'a> {
         let (scalar, dim) = (self.ty(channel)?.component()?, operands.enumerant(2, Dim::from_u32)?);
         check_types(scalar.bits() == 32)?;
         let dimension = match (dim, is_array != 0, is_multisampled != 0) {
-            (Dim::Dim1D | Dim::DimBuffer, false, false) => Dimension::D1,
+            (Dim::DimBuffer, false, false) => Dimension::Buffer,
+            (Dim::Dim1D, false, false) => Dimension::D1,
             (Dim::Dim1D, true, false) => Dimension::D1Array,
             (Dim::Dim2D | Dim::DimSubpassData, false, false) => Dimension::D2,
             (Dim::Dim2D, true, false) => Dimension::D2Array,
@@ -97,7 +98,9 @@ impl<'a> Lowerer<'a> {
             _ => return Err(unsupported(format!("this kind of {dim:?} image"))),
         };
         let is_input_attachment = dim == Dim::DimSubpassData;
-        Ok(ImageType { dimension, scalar, is_storage: sampled == 2 && !is_input_attachment, is_input_attachment })
+        // MIR reads both kinds of texel buffer as storage.
+        let is_storage = (sampled == 2 && !is_input_attachment) || dim == Dim::DimBuffer;
+        Ok(ImageType { dimension, scalar, is_storage, is_input_attachment })
     }
 
     fn declare_constant(&mut self, op: Op, operands: Operands<'_>) -> Result {

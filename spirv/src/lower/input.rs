@@ -145,6 +145,9 @@ impl<'a> Lowerer<'a> {
 
     fn built_in(&mut self, built_in: BuiltIn, position: u8) -> Result<Term<'a>> {
         use {BuiltIn::*, StageKind::*};
+        if let Some(term) = self.subgroup_built_in(built_in, position)? {
+            return Ok(term);
+        }
         let mut vertex = |input| self.state.inputs.vertex.get(self.code, input, Scalar::U32);
         match (self.stage.entry_point.kind, built_in, position) {
             (Vertex, VertexIndex | VertexId, 0) => vertex(VertexInput::VertexIndex),

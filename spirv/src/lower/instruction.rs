@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use qlpipe_mir::Statement;
+use qlpipe_mir::arena::Handle;
 use spirv::{Op, Scope};
 
 use super::value::Value;
@@ -41,12 +42,15 @@ impl<'a> Lowerer<'a> {
             Op::Variable => self.local_variable(operands)?,
             Op::Store => {
                 let (pointer, data) = (self.pointer(operands.word(0)?)?, self.data(operands.word(1)?)?);
-                self.store(&pointer, &data.scalars)?;
+                match self.source_of(operands.word(1)?) {
+                    Some(from) => self.pointer(from).and_then(|from| self.copy(&pointer, &from, &data.scalars))?,
+                    None => self.store(&pointer, &data.scalars)?,
+                }
             }
             Op::CopyMemory => {
                 let (to, from) = (self.pointer(operands.word(0)?)?, self.pointer(operands.word(1)?)?);
                 let scalars = self.load(&from)?;
-                self.store(&to, &scalars)?;
+                self.copy(&to, &from, &scalars)?;
             }
             Op::AtomicStore => _ = self.atomic(op, operands)?,
             Op::ImageWrite => self.write_image(operands)?,
@@ -58,6 +62,14 @@ impl<'a> Lowerer<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The pointer that a value was loaded from, if nothing since then can have written memory.
+    fn source_of(&self, value: Id) -> Option<Id> {
+        let earlier = (0..self.current.index()).rev().map(|at| self.module.instruction(Handle::from_index(at)));
+        let load = earlier.take(8).find(|it| !matches!(it.op, Op::Line | Op::AccessChain | Op::InBoundsAccessChain))?;
+        let [_, result, pointer] = load.operands.first().ok()?;
+        (load.op == Op::Load && result == value).then_some(pointer)
     }
 
     /// The result of an instruction, unless it has no meaning.
@@ -83,6 +95,7 @@ impl<'a> Lowerer<'a> {
             Op::IsHelperInvocationEXT => vec![self.is_helper()?],
             _ if within(Op::ImageSampleImplicitLod, Op::ImageQuerySamples) => self.read_image(op, ty, operands)?,
             _ if within(Op::AtomicLoad, Op::AtomicXor) => vec![self.atomic(op, operands)?],
+            _ if within(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(op, operands)?,
             _ => self.pure(op, ty, operands)?,
         };
         Ok(Some(Value::Data(self.make(ty, &scalars)?)))

@@ -1,5 +1,7 @@
 //! Loads and stores, a scalar at a time.
 
+use std::rc::Rc;
+
 use qlpipe_mir::build::{Term, constant, known};
 use qlpipe_mir::{Address, Expression, Memory, Operand, Scalar, Statement};
 
@@ -33,7 +35,7 @@ impl<'a> Lowerer<'a> {
         let is_long = data.scalars.len() > MAX_SPLIT_LEN as usize;
         let is_zero = is_long && data.scalars.iter().all(|it| known(it.operand).is_some_and(|it| it.bits() == 0));
         let (then, outcome) = code.block(|| match is_zero {
-            true => self.clear(pointer),
+            true => self.fill(pointer, None),
             false => self.for_each_scalar(pointer, &mut |this, place, _| {
                 this.write(place, scalars.next().expect("the value has the pointer's type"))
             }),
@@ -42,22 +44,35 @@ impl<'a> Lowerer<'a> {
         outcome
     }
 
-    /// Stores zeros, in a loop for each long array.
-    pub(super) fn clear(&mut self, pointer: &Pointer<'a>) -> Result {
-        match pointer.ty.kind {
-            Kind::Scalar(ty) => self.write(&pointer.place, self.zero(ty)),
-            Kind::Array { len: Some(len), .. } if len > MAX_SPLIT_LEN => {
-                let (code, shared) = (self.code, std::cell::RefCell::new((self, Ok(()))));
-                code.for_each_index(len, |index| {
-                    let (this, outcome) = &mut *shared.borrow_mut();
-                    *outcome = this.step(pointer, code.term(index)).and_then(|element| this.clear(&element));
-                });
-                shared.into_inner().1
+    /// Stores what was loaded from `from` just before. A long array is copied in a loop, which leaves the loads unused.
+    pub(super) fn copy(&mut self, to: &Pointer<'a>, from: &Pointer<'a>, loaded: &[Term<'a>]) -> Result {
+        if loaded.len() <= MAX_SPLIT_LEN as usize || !Rc::ptr_eq(&to.ty, &from.ty) || to.path.is_some() {
+            return self.store(to, loaded);
+        }
+        let (then, outcome) = self.code.block(|| self.fill(to, Some(from)));
+        self.when(to.in_range, then);
+        outcome
+    }
+
+    /// Stores zeros, or what a pointer of the same type points at, with a loop for each long array.
+    pub(super) fn fill(&mut self, to: &Pointer<'a>, from: Option<&Pointer<'a>>) -> Result {
+        let fill_part = |this: &mut Self, index| {
+            let (to, from) = (this.step(to, index)?, from.map(|from| this.step(from, index)).transpose()?);
+            this.fill(&to, from.as_ref())
+        };
+        match to.ty.kind {
+            Kind::Scalar(ty) => {
+                let value = from.map_or(Ok(self.zero(ty)), |from| self.load(from).map(|scalars| scalars[0]))?;
+                self.write(&to.place, value)
             }
-            _ => (0..pointer.ty.len().unwrap_or(0)).try_for_each(|index| {
-                let part = self.step(pointer, self.constant(index))?;
-                self.clear(&part)
-            }),
+            Kind::Array { len: Some(len), .. } if len > MAX_SPLIT_LEN => {
+                let (code, mut outcome) = (self.code, Ok(()));
+                code.for_each_index(len, |index| {
+                    outcome = fill_part(self, code.term(index));
+                });
+                outcome
+            }
+            _ => (0..to.ty.len().unwrap_or(0)).try_for_each(|index| fill_part(self, self.constant(index))),
         }
     }
 

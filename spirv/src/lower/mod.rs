@@ -17,6 +17,7 @@ mod memory;
 mod output;
 mod pointer;
 mod port;
+mod subgroup;
 mod trace;
 mod types;
 mod value;
@@ -212,7 +213,12 @@ impl<'a> Lowerer<'a> {
             }
             StageKind::Fragment => {
                 let (outputs, results) = self.fragment_outputs()?.into_iter().unzip();
-                let stage = FragmentStage { function, inputs: self.state.inputs.fragment.meanings(), outputs };
+                let stage = FragmentStage {
+                    function,
+                    inputs: self.state.inputs.fragment.meanings(),
+                    outputs,
+                    has_early_tests: self.has_early_tests(),
+                };
                 (results, self.shared.result.shader.fragment.replace(stage).is_some())
             }
             StageKind::Compute => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use qlpipe_mir::build::Term;
 use qlpipe_mir::{FragmentOutput, Output, Scalar, Shader, VertexOutput};
-use spirv::{BuiltIn, Decoration, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use super::Lowerer;
 use super::input::clip_distance;
@@ -87,6 +87,10 @@ impl<'a> Lowerer<'a> {
         Ok(outputs)
     }
 
+    pub(super) fn has_early_tests(&self) -> bool {
+        self.module.execution_mode(self.stage.entry_point, ExecutionMode::EarlyFragmentTests).is_some()
+    }
+
     pub(super) fn fragment_outputs(&mut self) -> Result<Vec<(FragmentOutput, Term<'a>)>> {
         let (mut outputs, mut colors) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
         for Final { variable, port, value, is_written } in self.final_values()? {
@@ -100,6 +104,7 @@ impl<'a> Lowerer<'a> {
                     channels.resize(channels.len().max(at.component as usize + 1), self.zero(value.scalar()));
                     channels[at.component as usize] = value;
                 }
+                Port::BuiltIn(BuiltIn::FragDepth, _) if self.has_early_tests() => {}
                 Port::BuiltIn(BuiltIn::FragDepth, 0) if is_written => {
                     check_types(value.scalar() == Scalar::F32)?;
                     self.trace_output(None, &[value]);

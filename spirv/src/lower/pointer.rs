@@ -212,7 +212,8 @@ impl<'a> Lowerer<'a> {
             _ if !bytes.is_explicit() => Ok(part.bytes),
             (Kind::Array { id, .. }, _) => self.layout((*id).into(), Decoration::ArrayStride),
             (Kind::Matrix(..), Some(member)) => {
-                let stride = self.layout(member, Decoration::MatrixStride)?;
+                // Some releases of naga leave it out within nested arrays, and mean WGSL's.
+                let stride = self.layout(member, Decoration::MatrixStride).unwrap_or(part.bytes.next_power_of_two());
                 bytes.component_stride = self.module.decoration(member, Decoration::RowMajor).map(|_| stride);
                 Ok(if bytes.component_stride.is_some() { part.alignment } else { stride })
             }

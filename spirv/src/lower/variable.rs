@@ -110,7 +110,7 @@ impl<'a> Lowerer<'a> {
         match initial.filter(|data| data.scalars.iter().any(|it| known(it.operand).is_none_or(|it| it.bits() != 0))) {
             Some(data) => self.store(&pointer, &data.scalars)?,
             None => {
-                self.clear(&pointer)?;
+                self.fill(&pointer, None)?;
                 // An output that is only ever cleared, such as an unused point size, is not an output.
                 cells.iter().for_each(|cell| _ = self.state.written.remove(cell));
             }

@@ -1,4 +1,6 @@
 // A seed for mutation: control flow, memory and integers.
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
 layout(local_size_x = 8) in;
 layout(constant_id = 0) const int STEPS = 3;
 struct Particle { vec2 position; uint flags[2]; };
@@ -24,5 +26,6 @@ void main() {
     }
     imageAtomicMax(density, ivec2(own.position), floatBitsToUint(own.position.y));
     imageStore(density, imageSize(density) / 2, imageLoad(density, ivec2(history[mode])));
+    own.position = subgroupInclusiveAdd(own.position) + subgroupBroadcastFirst(subgroupBallot(id > 2).xy);
     particles[id] = own;
 }

@@ -8,3 +8,4 @@ mod quality;
 mod rig;
 mod robustness;
 mod stages;
+mod subgroups;

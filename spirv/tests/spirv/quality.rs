@@ -3,7 +3,7 @@
 use qlpipe_mir::{Body, Statement, statements};
 use qlpipe_spirv::Bindings;
 
-use crate::rig::{both_forms, translated};
+use crate::rig::{both_forms, check_function, glsl, kernel, translated};
 
 fn bodies(source: &str) -> [Body; 2] {
     let source =
@@ -51,4 +51,15 @@ fn counted_loops_have_bounds() {
         let bounds: Vec<_> = statements(&body.block).filter_map(bound).collect();
         assert_eq!(bounds, [Some(7), Some(5), Some(7), Some(2), None, None]);
     }
+}
+
+#[test]
+fn a_long_array_is_copied_in_a_loop() {
+    let source = "void add(inout int all[500], int at) { all[at] += at; }
+        int f(int x) { int all[500]; all[499] = x; all[7] = 1; add(all, 7); add(all, x & 7 | 8); return all[7] + all[499]; }";
+    check_function(source, |x| 8 + x);
+    let module = glsl("comp", &kernel(1, &format!("{source} void main() {{ data[0] = f(data[0]); }}")));
+    let shader = translated(&[&module], Bindings::BySlot).shader;
+    let body = shader.module.functions[shader.compute.unwrap().function].body.as_ref().unwrap();
+    assert!(statements(&body.block).count() < 200);
 }

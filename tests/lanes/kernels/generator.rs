@@ -60,9 +60,16 @@ pub struct Context {
     pub is_uniform: bool,
     /// Whether each invocation gets here at most once.
     pub runs_once: bool,
-    may_break: bool,
+    /// How many of the innermost loops and switches it may leave.
+    breakable: u32,
     may_continue: bool,
     may_return: bool,
+}
+
+impl Context {
+    fn within_construct(self) -> Self {
+        Self { breakable: if self.is_uniform { 0 } else { self.breakable + 1 }, ..self }
+    }
 }
 
 pub struct Generator {
@@ -77,6 +84,7 @@ pub struct Generator {
     /// The functions made so far, and whether each must be called uniformly.
     callees: Vec<(FunctionId, bool)>,
     is_entry: bool,
+    has_subgroups: bool,
 }
 
 impl Kernel {
@@ -87,8 +95,19 @@ impl Kernel {
         let (globals, global_arrays) = ([Scalar::U32; 3].into_iter().collect(), [ARRAY].into_iter().collect());
         let module = Module { globals, global_arrays, ..Module::default() };
         let (columns, body, visible, callees) = Default::default();
-        let mut generator =
-            Generator { random, module, size, workgroups, columns, body, visible, callees, is_entry: false };
+        let has_subgroups = seed % 5 < 2;
+        let mut generator = Generator {
+            random,
+            module,
+            size,
+            workgroups,
+            columns,
+            body,
+            visible,
+            callees,
+            is_entry: false,
+            has_subgroups,
+        };
         for is_uniform in [false, true] {
             let callee = generator.function(is_uniform);
             generator.callees.push((callee, is_uniform));
@@ -99,7 +118,12 @@ impl Kernel {
         let Generator { mut random, mut module, .. } = generator;
         module.price_loops();
         let stage = ComputeStage { function, inputs: INPUTS.into(), workgroup_size: size, workgroup_bytes };
-        let budget = if random.u32(..4) == 0 { random.u32(20..400) * stage.budget_divisor(&module) } else { 1 << 30 };
+        // A lane that faults changes what the rest of its subgroup reads, and so which of them fault.
+        let budget = if random.u32(..4) == 0 && !has_subgroups {
+            random.u32(20..400) * stage.budget_divisor(&module)
+        } else {
+            1 << 30
+        };
         let declare = |_| Buffer { name: "bytes".into(), element: Type::Scalar(Scalar::U8), span: span(0) };
         let shader = Shader {
             module,
@@ -208,7 +232,7 @@ impl Generator {
         }
         // Invocations that return from a callee would go on to other barriers than the rest.
         let (runs_once, may_return) = (self.is_entry, self.is_entry || !is_uniform);
-        let context = Context { depth: 0, is_uniform, runs_once, may_break: false, may_continue: false, may_return };
+        let context = Context { depth: 0, is_uniform, runs_once, breakable: 0, may_continue: false, may_return };
         (0..if self.is_entry { 12 } else { 4 }).for_each(|_| self.statement(context));
         self.leave();
         let signature = Signature { parameters, results: vec![Scalar::U32; usize::from(!self.is_entry)] };
@@ -254,8 +278,12 @@ impl Generator {
     fn statement(&mut self, context: Context) {
         use BinaryOp::*;
         match self.random.u32(..if context.depth < 3 { 20 } else { 14 }) {
-            0 | 1 => {
-                let (a, b) = (self.any(), self.any());
+            choice @ (0 | 1) => {
+                let (a, mut b) = (self.any(), self.any());
+                if choice == 1 && self.has_subgroups {
+                    let lane = self.random.u8(..4);
+                    b = self.compute(Scalar::U32, Expression::Broadcast(lane, b));
+                }
                 let op = self.random.choice([Add, Subtract, Multiply, Xor, ShiftLeft, Min]).unwrap();
                 let (local, value) = (self.local(), self.binary(op, a, b));
                 self.push(Statement::Store(local, value));
@@ -292,7 +320,8 @@ impl Generator {
         let (value, choice) = (self.below(5), self.random.u32(..4));
         let condition = self.less(value, number(1));
         let then = self.block(|this| match choice {
-            0 | 1 if context.may_break => this.push(Statement::Break),
+            1 if context.breakable > 1 => this.push(Statement::BreakOuter(context.breakable - 1)),
+            0 | 1 if context.breakable > 0 => this.push(Statement::Break),
             2 if context.may_continue => this.push(Statement::Continue),
             _ if context.may_return => this.leave(),
             _ => {}
@@ -321,7 +350,7 @@ impl Generator {
 
     fn switch(&mut self, context: Context) {
         let (inner, selector) = self.control(context, 7);
-        let inner = Context { may_break: !inner.is_uniform, ..inner };
+        let inner = inner.within_construct();
         let (default, mut values) = (self.random.usize(..4), Vec::from_iter((0..7u32).map(Literal::from)));
         self.random.shuffle(&mut values);
         let mut case = |position: usize| {
@@ -341,8 +370,7 @@ impl Generator {
     /// A loop whose first local steps on evenly, so that an address made from it keeps its stride.
     fn counted_loop(&mut self, context: Context) {
         let (inner, end) = self.control(context, 4);
-        let (may_break, may_continue) = (!inner.is_uniform, !inner.is_uniform);
-        let inner = Context { runs_once: false, may_break, may_continue, ..inner };
+        let inner = Context { runs_once: false, may_continue: !inner.is_uniform, ..inner.within_construct() };
         let [counter, cursor] = [(); 2].map(|()| self.body.locals.push(Scalar::U32));
         self.push(Statement::Store(counter, number(0)));
         self.push(Statement::Store(cursor, self.input(ComputeInput::GlobalId(0))));

@@ -34,8 +34,19 @@ fn the_usual_kernels_use_every_operation_and_end_both_ways() {
     let kernels: Vec<_> = (0..24).map(Kernel::random).collect();
     let text: String = kernels.iter().map(|kernel| kernel.shader.to_string()).collect();
     let atomics = ["add", "subtract", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"];
-    let others =
-        ["barrier", "switch", "case _", "ref #", "global array", "charge", "F16 = divide", "size of", "load workgroup"];
+    let others = [
+        "barrier",
+        "broadcast",
+        "break outer",
+        "switch",
+        "case _",
+        "ref #",
+        "global array",
+        "charge",
+        "F16 = divide",
+        "size of",
+        "load workgroup",
+    ];
     for word in atomics.map(|op| format!("atomic_{op} ")).into_iter().chain(others.map(String::from)) {
         assert!(text.contains(&word), "no kernel has `{word}`");
     }
