@@ -3,6 +3,7 @@
 //! The same holds for the shaders in `qlang/`.
 
 mod generator;
+mod images;
 mod memory;
 mod run;
 
