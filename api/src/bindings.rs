@@ -7,7 +7,7 @@ use qlpipe_jit::abi::Words;
 use qlpipe_jit::state::TextureState;
 use qlpipe_lang::{Code, Diagnostic};
 use qlpipe_mir::arena::Arena;
-use qlpipe_mir::{BufferId, ResourceId};
+use qlpipe_mir::{BufferId, ResourceId, Stages};
 use qlpipe_raster as engine;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -159,32 +159,38 @@ impl Bindings {
         Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
     }
 
-    /// The code to run, and the engine's record of the bindings, once all are set.
+    /// The code to run, and the engine's record of the bindings, once all that `stages` use are set.
     pub fn record<'a>(
         &'a self,
         renderer: &Renderer,
         borrowed: &Borrowed<'a>,
+        stages: Stages,
     ) -> Result<(&'a engine::Pipeline, engine::Bindings<'a>)> {
         let shader = self.pipeline.shader();
-        let unbound = |what: std::fmt::Arguments<'_>, name: &str, span| {
-            shader.error(Diagnostic::error(Code::Stage, span, format!("nothing is bound to the {what} `{name}`")))
+        let check_unused = |used_by: Stages, what: std::fmt::Arguments<'_>, name: &str, span| {
+            let unbound = || Diagnostic::error(Code::Stage, span, format!("nothing is bound to the {what} `{name}`"));
+            if used_by.intersects(stages) { Err(shader.error(unbound())) } else { Ok(()) }
         };
         let resources = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
             Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
             Some(Bound::Texels(_)) => Ok(engine::Resource::UNUSED),
             Some(Bound::Texture(texture, access)) => borrowed.resource(&resource.name, texture, *access),
-            None => Err(unbound(format_args!("{}", resource.ty), &resource.name, resource.span)),
+            None => check_unused(resource.stages, format_args!("{}", resource.ty), &resource.name, resource.span)
+                .map(|()| engine::Resource::UNUSED),
         });
+        let empty = engine::StorageBuffer::shared(&[], 0..0);
         let buffers = shader.mir().buffers.iter().map(|(id, declared)| match &self.buffers[id] {
             Some(buffer) => Ok(buffer.storage()),
-            None => Err(unbound(format_args!("Buffer[{}]", declared.element), &declared.name, declared.span)),
+            None => {
+                let ty = format_args!("Buffer[{}]", declared.element);
+                check_unused(declared.stages, ty, &declared.name, declared.span).map(|()| empty)
+            }
         });
-        let images = self.resources.values().flatten().filter_map(|bound| match bound {
-            Bound::Texture(texture, Access::Stored) => Some(borrowed.buffer(texture)),
-            Bound::Texels(buffer) => Some(buffer.storage()),
-            _ => None,
-        });
-        let buffers = buffers.chain(images.map(Ok));
+        let buffers = buffers.chain(shader.mir().storage_images().map(|(id, _)| match &self.resources[id] {
+            Some(Bound::Texture(texture, _)) => Ok(borrowed.buffer(texture)),
+            Some(Bound::Texels(buffer)) => Ok(buffer.storage()),
+            _ => Ok(empty),
+        }));
         let (resources, buffers) = (resources.collect::<Result<_>>()?, buffers.collect::<Result<_>>()?);
         Ok((self.code(renderer)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
     }

@@ -4,6 +4,7 @@ use crate::bindings::Bindings;
 use crate::resource::Locks;
 use crate::{CancelToken, Error, Pipeline, Renderer, Report, Result, Value};
 use glam::UVec3;
+use qlpipe_mir::Stages;
 use qlpipe_raster::{self as engine, Observers};
 
 /// One run of a `@compute` function over a grid of workgroups. It can be kept, changed and run again, and a clone shares
@@ -65,7 +66,7 @@ impl Dispatch {
         let refused = |cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) };
         let mut locks = Locks::acquire(&[], self.bindings.textures()).map_err(refused)?;
         let (_, borrowed) = locks.split().map_err(refused)?;
-        let (pipeline, bindings) = self.bindings.record(renderer, &borrowed).map_err(refused)?;
+        let (pipeline, bindings) = self.bindings.record(renderer, &borrowed, Stages::DISPATCH).map_err(refused)?;
         Ok(run(&engine::Dispatch { pipeline, bindings, workgroups: self.workgroups, base: UVec3::ZERO })?)
     }
 }

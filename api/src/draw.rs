@@ -5,6 +5,7 @@ use crate::error::require;
 use crate::resource::{Borrowed, VertexSource};
 use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Value, Viewport};
 use glam::Vec4;
+use qlpipe_mir::Stages;
 use qlpipe_raster::{self as engine, Geometry, StencilValues};
 
 /// What to draw. It can be kept, changed and drawn again, and a clone shares its mesh, textures and slices.
@@ -89,6 +90,7 @@ impl Draw {
     }
 
     /// Sets a uniform, a texture, a slice or a buffer. The value must have exactly the declared type, or nothing changes.
+    /// A slice also takes a [`Buffer`](crate::Buffer), which it copies. What the stages never refer to need not be set.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
         self.bindings.set(name, value.into())
     }
@@ -104,7 +106,7 @@ impl Draw {
         borrowed: &Borrowed<'a>,
         mesh: Option<&'a dyn VertexSource>,
     ) -> Result<engine::Draw<'a>> {
-        let (code, bindings) = self.bindings.record(renderer, borrowed)?;
+        let (code, bindings) = self.bindings.record(renderer, borrowed, Stages::DRAW)?;
         let pipeline = &*self.pipeline().0;
         Ok(engine::Draw {
             pipeline: code,

@@ -1,6 +1,6 @@
 //! A shader: a module, and what the scalars going into and out of its stages mean to a pipeline.
 
-use super::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Type};
+use super::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Stages, Type};
 use crate::arena::Arena;
 use crate::handle;
 use crate::source::Span;
@@ -69,6 +69,10 @@ pub struct Uniform {
     pub ty: Type,
     /// Where its leaves start in [`Memory::Uniforms`](super::Memory::Uniforms), in words.
     pub offset: u32,
+    /// Whether its declaration gives it a value.
+    pub has_default: bool,
+    /// The stages that refer to it.
+    pub stages: Stages,
     /// Its declaration.
     pub span: Span,
 }
@@ -80,6 +84,8 @@ pub struct Resource {
     pub name: String,
     /// A texture or a slice.
     pub ty: Type,
+    /// The stages that refer to it.
+    pub stages: Stages,
     /// Its declaration.
     pub span: Span,
 }

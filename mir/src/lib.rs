@@ -38,6 +38,7 @@ pub mod source;
 mod storage;
 mod texture;
 mod types;
+mod usage;
 mod verify;
 mod visit;
 
@@ -62,6 +63,7 @@ pub use scalar::{Literal, Scalar};
 pub use storage::{Address, AtomicOp, Buffer, BufferId, Storage, alignment};
 pub use texture::{Dimension, TextureOp, TextureType};
 pub use types::{Field, Leaf, Type, Variant};
+pub use usage::Stages;
 pub use verify::VerifyError;
 pub use visit::statements;
 

@@ -5,7 +5,7 @@
 //! but neither writes nor takes part in atomics.
 
 use crate::source::Span;
-use crate::{BinaryOp, Literal, Operand, Scalar, Type, eval, handle};
+use crate::{BinaryOp, Literal, Operand, Scalar, Stages, Type, eval, handle};
 
 handle! {
     /// A storage buffer that the host binds.
@@ -19,6 +19,8 @@ pub struct Buffer {
     pub name: String,
     /// What the host takes its contents for. Code sees only bytes.
     pub element: Type,
+    /// The stages that refer to it.
+    pub stages: Stages,
     /// Its declaration.
     pub span: Span,
 }

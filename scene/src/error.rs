@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use qlpipe_lang::Style;
+use qlpipe_api::SourceErrors;
+use qlpipe_lang::arena::Arena;
+use qlpipe_lang::diagnostic::{Report, Severity};
+use qlpipe_lang::source::SourceFile;
+use qlpipe_lang::{Code, Diagnostic, Sources, Span, Style};
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -69,7 +73,9 @@ impl Excerpt {
         let error = error.into();
         match error.renderer_error() {
             _ if error.has_source() => error,
-            Some(qlpipe_api::Error::Draw { cause, .. }) => self.error(cause),
+            Some(qlpipe_api::Error::Draw { cause, .. } | qlpipe_api::Error::Dispatch { cause, .. }) => {
+                self.error(cause)
+            }
             _ => self.error(error),
         }
     }
@@ -130,9 +136,35 @@ impl Error {
         renderer.render(&[level.primary_title(title).elements(snippet)])
     }
 
+    /// The error as data, in the form that a shader's diagnostics have.
+    pub fn reports(&self) -> Vec<Report> {
+        self.reports_as(Severity::Error)
+    }
+
+    pub(crate) fn reports_as(&self, severity: Severity) -> Vec<Report> {
+        if let Some(errors) = self.renderer_error().and_then(qlpipe_api::Error::source_errors) {
+            return reports_of(errors);
+        }
+        let (text, range, message) = match &self.place {
+            Place::Excerpt(Excerpt { document, range }) => (document.text.as_str(), range.clone(), self.cause.clone()),
+            _ => ("", 0..0, self.to_string()),
+        };
+        let mut files = Arena::default();
+        let span = Span {
+            file: files.push(SourceFile::new(self.path.clone(), text, false)),
+            start: range.start as u32,
+            end: range.end as u32,
+        };
+        vec![Sources::new(files).report(&Diagnostic { severity, ..Diagnostic::error(Code::Scene, span, message) })]
+    }
+
     fn has_source(&self) -> bool {
         matches!(self.place, Place::Excerpt(_)) || self.renderer_error().is_some_and(|it| it.source_errors().is_some())
     }
+}
+
+pub(crate) fn reports_of(errors: &SourceErrors) -> Vec<Report> {
+    errors.diagnostics.iter().map(|diagnostic| errors.sources.report(diagnostic)).collect()
 }
 
 impl fmt::Display for Error {

@@ -157,6 +157,12 @@ impl Node {
         matches!(&self.kind, Kind::Text(text) if text == wanted)
     }
 
+    /// The value of a key, if it is a table that has it.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let Kind::Table(entries) = &self.kind else { return None };
+        Keys { entries, node: Some(self) }.get(key)
+    }
+
     pub fn is_table(&self) -> bool {
         matches!(self.kind, Kind::Table(_))
     }
@@ -250,6 +256,15 @@ impl<'a> Keys<'a> {
 
     pub fn entries(self, key: &str) -> Result<&'a [(String, Node)]> {
         Ok(self.read(key, Node::entries)?.unwrap_or_default())
+    }
+
+    /// The items of a list, or the value alone, or none if the key is missing.
+    pub fn items(self, key: &str) -> &'a [Node] {
+        self.get(key).map_or(&[], Node::one_or_more)
+    }
+
+    pub fn has_any(self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.get(key).is_some())
     }
 
     pub fn require(self, key: &str) -> Result<&'a Node> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{Error, Result};
 use crate::load::{Input, Loader, Session, Settings};
 use crate::scene::Scene;
+use crate::warning::Warning;
 use crate::{description, model_pass};
 
 impl Loader {
@@ -30,8 +31,10 @@ impl Loader {
     }
 
     /// Reads a scene file and all that it names, but generates no code. It finds every mistake that
-    /// [`load`](Self::load) does, except where a draw's state or standard uniforms do not suit its shader.
-    pub fn check_scene_file(&self, path: &Path) -> Result<()> {
-        description::check(&mut Session::new(self, &Settings::default()), path)
+    /// [`load`](Self::load) does, except where a draw's state does not suit its shader, and returns the warnings.
+    pub fn check_scene_file(&self, path: &Path) -> Result<Vec<Warning>> {
+        let settings = Settings::default();
+        let mut session = Session::new(self, &settings);
+        description::check(&mut session, path).map(|()| session.take_warnings())
     }
 }

@@ -5,15 +5,16 @@ use std::path::Path;
 use annotate_snippets::Level;
 use qlpipe_api::SourceErrors;
 use qlpipe_lang::Style;
+use qlpipe_lang::diagnostic::{Report, Severity};
 
-use crate::error::Error;
+use crate::error::{Error, reports_of};
 
 /// Something that a scene can be drawn in spite of.
 #[derive(Clone, Debug)]
 pub enum Warning {
     /// A part of a file was missing or skipped, or its picture is blank.
     File(Error),
-    /// What the compiler warned of.
+    /// What the compiler warned of, or a uniform that nothing sets.
     Shader(SourceErrors),
 }
 
@@ -23,6 +24,14 @@ impl Warning {
         let when = frame.map(|number| format!(" in frame {number}")).unwrap_or_default();
         let hint = "the geometry may be out of view, beyond the near or far plane, facing away, or too small";
         Self::File(Error::new(input, format_args!("nothing was drawn{when}; {hint}")))
+    }
+
+    /// The warning as data, in the form that a shader's diagnostics have.
+    pub fn reports(&self) -> Vec<Report> {
+        match self {
+            Self::File(error) => error.reports_as(Severity::Warning),
+            Self::Shader(warnings) => reports_of(warnings),
+        }
     }
 
     /// The whole message, starting with `warning`.

@@ -52,7 +52,7 @@ impl SequenceArguments {
     pub fn frame(&self, scene: &Scene, number: u32) -> Frame {
         let (time, turntable) = (self.time.unwrap_or(0.0), self.turntable.and_then(NonZeroU32::new));
         let (start, interval) = (Some(time), 1.0 / self.fps);
-        let frame = Frame { time, number, interval, start, turntable, ..Frame::new(scene.size()) };
+        let frame = Frame { time, number, interval, start, turntable, is_final: true, ..Frame::new(scene.size()) };
         if self.is_timed() {
             Frame { time: time + f64::from(number) * interval, ..frame }
         } else if scene.has_feedback() && turntable.is_none() {
@@ -60,7 +60,7 @@ impl SequenceArguments {
             let number = ((time * self.fps + 0.5) as u32).min(MAX_FRAMES);
             Frame { number, start: Some(time - f64::from(number) / self.fps), ..frame }
         } else {
-            Frame { interval: 0.0, ..frame }
+            Frame { interval: if turntable.is_some() { 0.0 } else { interval }, ..frame }
         }
     }
 }

@@ -30,7 +30,7 @@ enum Kind {
     Raw,
 }
 
-/// Where one target of each scene goes.
+/// Where one target or buffer of each scene goes.
 pub struct Output {
     pub target: String,
     pub export: Export,
@@ -67,6 +67,20 @@ impl Output {
                 "several frames cannot go to `{shown}`: put {{frame}} or %04d in it, or use .gif, .png or -"
             ))),
             (false, _, format) => output(parts, Kind::Still, format?),
+        }
+    }
+
+    /// Whether it takes one of the scene's buffers, and not a target.
+    pub(super) fn is_buffer(&self, scene: &Scene) -> bool {
+        scene.buffer_names().any(|name| name == self.target)
+    }
+
+    /// Fails unless the scene has something of its name that it can hold.
+    pub(super) fn check(&self, scene: &Scene) -> Outcome {
+        match self.export.format {
+            _ if !self.is_buffer(scene) => Ok(scene.check_target(&self.target)?),
+            Format::Npy => Ok(()),
+            _ => Err(Stop::failed(format_args!("`{}` is a buffer, so it goes to a .npy file", self.target))),
         }
     }
 

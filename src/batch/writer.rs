@@ -28,6 +28,7 @@ impl<'a> Writer<'a> {
         frames: u32,
         fps: f64,
     ) -> Outcome<Self> {
+        outputs.iter().try_for_each(|output| output.check(scene))?;
         let guard = outputs.iter().any(Output::is_animated).then(interrupt::defer);
         let start = |output: &'a Output| {
             let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene, sources)?, frames, fps)?);
@@ -40,6 +41,13 @@ impl<'a> Writer<'a> {
     pub fn push(&mut self, scene: &Scene, frame: u32) -> Outcome {
         let (mut stills, has_files) = (Vec::new(), self.outputs.len() > 1);
         for (output, animation) in &mut self.outputs {
+            if output.is_buffer(scene) {
+                stills.push((
+                    output.prepare(self.job, frame, scene, self.sources)?,
+                    scene.export_buffer(&output.target)?,
+                ));
+                continue;
+            }
             let image = scene.export(&output.target, output.export)?;
             match (animation, output.is_raw(), &image.samples) {
                 (Some(animation), ..) => animation.push(&image)?,

@@ -46,8 +46,12 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut stages = StageTimes::default();
     let mut time = |number: u32| -> Outcome<f64> {
         let (started, is_timed) = (Instant::now(), arguments.stages && number > 0);
-        stages += scene.render(&Frame { number, time: f64::from(number) / 60.0, is_timed, ..Frame::new(size) })?.times;
-        scene.picture()?;
+        stages += scene
+            .render(&Frame { number, time: f64::from(number) / 60.0, is_timed, is_final: true, ..Frame::new(size) })?
+            .times;
+        if scene.has_picture() {
+            scene.picture()?;
+        }
         Ok(milliseconds(started.elapsed()))
     };
     let first = time(0)?;

@@ -22,8 +22,8 @@ pub struct Arguments {
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     /// A .png, .jpg, .exr, .npy or .gif file, which may have {name} and {frame} in it; a folder; or - for raw RGBA
-    #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    #[arg(short, long, value_name = "OUT", required_unless_present = "save")]
+    output: Option<PathBuf>,
     /// Bits in a channel: 16 for PNG, 32 for NPY [default: 8, and 32 for EXR]
     #[arg(long, value_name = "BITS", value_parser = bit_depths())]
     bit_depth: Option<BitDepth>,
@@ -39,8 +39,8 @@ pub struct Arguments {
     /// Also write the number of the object at each pixel, from 1
     #[arg(long, value_name = "OUT")]
     ids: Option<PathBuf>,
-    /// Also write one of a scene file's targets
-    #[arg(long, value_name = "TARGET=OUT", value_parser = named_output)]
+    /// Also write one of a scene file's targets, or one of its buffers to a .npy file
+    #[arg(long, value_name = "NAME=OUT", value_parser = named_output)]
     save: Vec<(String, PathBuf)>,
     /// Do only share K of N: of the inputs if there are several, else of the frames
     #[arg(long, value_name = "K/N")]
@@ -64,19 +64,20 @@ fn bit_depths() -> impl TypedValueParser<Value = BitDepth> {
 }
 
 fn named_output(text: &str) -> Result<(String, PathBuf), &'static str> {
-    text.split_once('=').map(|(target, path)| (target.to_owned(), path.into())).ok_or("write it as TARGET=OUT")
+    text.split_once('=').map(|(target, path)| (target.to_owned(), path.into())).ok_or("write it as NAME=OUT")
 }
 
 impl Arguments {
-    /// The picture's output, and then the others.
+    /// The picture's output if it has one, and then the others.
     fn outputs(&self, is_batch: bool) -> Outcome<Vec<Output>> {
         let maps = [("depth", &self.depth), ("normals", &self.normals), ("ids", &self.ids)];
         let maps = maps.into_iter().filter_map(|(target, path)| Some((target, path.as_ref()?)));
         let saved = self.save.iter().map(|(target, path)| (target.as_str(), path));
         let mut outputs: Vec<Output> = Vec::new();
-        for (target, path) in [(OUTPUT, &self.output)].into_iter().chain(maps).chain(saved) {
+        for (target, path) in self.output.iter().map(|path| (OUTPUT, path)).chain(maps).chain(saved) {
             // `--bit-depth 8` narrows only the picture: the other outputs may hold data.
-            let bit_depth = self.bit_depth.filter(|&depth| depth != BitDepth::Eight || outputs.is_empty());
+            let bit_depth =
+                self.bit_depth.filter(|&depth| depth != BitDepth::Eight || (outputs.is_empty() && target == OUTPUT));
             let export = Export { bit_depth, depth_scale: self.depth_scale, ..Export::default() };
             let output = Output::new(target, path, export, is_batch, self.shot.sequence.is_sequence())?;
             if outputs.iter().any(|other| other.collides_with(&output)) {
@@ -84,9 +85,9 @@ impl Arguments {
             }
             outputs.push(output);
         }
-        match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)) {
-            Some(depth) => {
-                Err(Stop::Usage(format!("`{}` cannot have {} bits in a channel", self.output.display(), depth as u8)))
+        match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)).zip(self.output.as_ref()) {
+            Some((depth, path)) => {
+                Err(Stop::Usage(format!("`{}` cannot have {} bits in a channel", path.display(), depth as u8)))
             }
             None => Ok(outputs),
         }
@@ -100,11 +101,12 @@ pub fn run(arguments: Arguments) -> Outcome {
         Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
-    let is_linear = outputs[0].export.format == Format::Exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
+    let is_exr = outputs[0].target == OUTPUT && outputs[0].export.format == Format::Exr;
+    let is_linear = is_exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
     let settings = Settings {
         is_deep: is_linear || arguments.bit_depth == Some(BitDepth::Sixteen),
         is_linear,
-        has_maps: outputs.len() > 1,
+        has_maps: outputs.iter().any(|output| output.target != OUTPUT),
         ..settings
     };
     // Its thread starts first, since the renderer may take all that the system allows.

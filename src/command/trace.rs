@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::{Image, Samples};
-use qlpipe::scene::{OUTPUT, PassTrace, Scene};
+use qlpipe::scene::{OUTPUT, PassFilter, PassTrace, Scene};
 use qlpipe::{Fate, Fragment, Sample, Step, StepKind, Topology};
 use qlpipe_lang::{Sources, Style};
 
@@ -20,6 +20,15 @@ pub struct Arguments {
     /// The pixel, counted from 0,0 at the top left
     #[arg(long, value_name = "X,Y", value_parser = arguments::pixel)]
     pixel: UVec2,
+    /// Trace only this pass, counted from 0; the pixel is then one of its own
+    #[arg(long, value_name = "N")]
+    pass: Option<usize>,
+    /// Trace only the passes that draw this target; the pixel is then one of its own
+    #[arg(long, value_name = "NAME")]
+    drawing: Option<String>,
+    /// Trace this iteration of the passes that repeat, counted from 0 [default: the last]
+    #[arg(long, value_name = "N")]
+    iteration: Option<u32>,
     /// Show the steps of hidden and discarded fragments too
     #[arg(long)]
     all: bool,
@@ -37,12 +46,17 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let mut scene = machine.loader()?.load(&arguments.input, &shot.settings())?;
     console::warn(scene.warnings());
-    let trace = scene.trace(&sequence.frame(&scene, sequence.numbers().start), *pixel, arguments.steps)?;
+    let filter = PassFilter { pass: arguments.pass, target: arguments.drawing.clone(), iteration: arguments.iteration };
+    let trace =
+        scene.trace_passes(&sequence.frame(&scene, sequence.numbers().start), &filter, *pixel, arguments.steps)?;
     for (position, pass) in trace.passes.iter().enumerate() {
         let report = PassReport { pass, shows_all: arguments.all };
         console::print(format_args!("{}{report}", if position == 0 { "" } else { "\n" }))?;
     }
     trace.failure.map_or(Ok(()), Err)?;
+    if filter.pass.is_some() || filter.target.is_some() || filter.iteration.is_some() {
+        return Ok(());
+    }
     let stored = scene.image(OUTPUT)?.texel(*pixel).map(|texel| texel.to_string());
     let saved = saved_color(&scene, *pixel).filter(|saved| Some(saved) != stored.as_ref());
     saved.map_or(Ok(()), |saved| console::print(format_args!("in an 8-bit file with straight alpha: {saved}")))
@@ -63,8 +77,9 @@ struct PassReport<'a> {
 
 impl fmt::Display for PassReport<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let PassTrace { index, pixel, shaders, fragments, results } = self.pass;
-        writeln!(out, "pass {index}, pixel {},{}", pixel.x, pixel.y)?;
+        let PassTrace { index, iteration, pixel, shaders, fragments, results } = self.pass;
+        let iteration = iteration.map(|count| format!(", iteration {count}")).unwrap_or_default();
+        writeln!(out, "pass {index}{iteration}, pixel {},{}", pixel.x, pixel.y)?;
         if fragments.is_empty() {
             writeln!(out, "\nnothing covers this pixel")?;
         }

@@ -3,7 +3,9 @@
 mod alpha;
 mod animation;
 mod batches;
+mod buffer_files;
 mod cameras;
+mod compute;
 mod distant;
 mod errors;
 mod framing;
@@ -15,6 +17,7 @@ mod machines;
 mod models;
 mod output;
 mod passes;
+mod repeats;
 mod sandbox;
 mod states;
 mod textures;

@@ -70,8 +70,8 @@ fn a_model_offers_only_the_uniforms_that_change_its_picture() {
         squares(&sandbox, &[material], json!({}));
         let scene =
             Loader::new(Renderer::new().unwrap()).load(&sandbox.path("model.gltf"), &Settings::default()).unwrap();
-        let hinted = |(draw, name, _): (&qlpipe::Draw, &str, _)| {
-            let hint = draw.pipeline().shader().hint(name);
+        let hinted = |(shader, name, ..): (&qlpipe::Shader, &str, _, _)| {
+            let hint = shader.hint(name);
             assert!(hint.range.is_some() || hint.is_color || name == "tone_mapping", "{name} has no control");
             name.to_owned()
         };

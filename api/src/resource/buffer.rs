@@ -1,8 +1,9 @@
 //! Storage buffers: memory that shaders read and write.
 
 use crate::error::require;
-use crate::{Error, Result, Type, Value};
+use crate::{Error, Result, Scalar, Type, Value};
 use bytemuck::Pod;
+use qlpipe_jit::abi::Words;
 use qlpipe_raster::StorageBuffer;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -105,10 +106,51 @@ impl Buffer {
     /// Another buffer with the same contents.
     pub fn duplicate(&self) -> Result<Self> {
         let copy = Self::zeroed(self.len)?;
-        for (to, from) in copy.memory.iter().zip(&self.memory[..]) {
+        copy.copy_from(self).map(|()| copy)
+    }
+
+    /// Gives it the contents of a buffer of the same size.
+    pub fn copy_from(&self, source: &Self) -> Result<()> {
+        require!(source.len == self.len, "{source:?} cannot be copied to {self:?}");
+        for (to, from) in self.memory.iter().zip(&source.memory[..]) {
             to.store(from.load(Ordering::Relaxed), Ordering::Relaxed);
         }
-        Ok(copy)
+        Ok(())
+    }
+
+    /// Fills it with zeros.
+    pub fn clear(&self) {
+        self.memory.iter().for_each(|unit| unit.store(0, Ordering::Relaxed));
+    }
+
+    /// Its elements as the words of the slice `name`: their number, and then each one's leaves.
+    pub(crate) fn to_slice(&self, name: &str, element: &Type) -> Result<Words> {
+        let (stride, scalars) = (element.buffer_size() as usize, element.buffer_scalars());
+        self.check_stride(name, element)?;
+        let words = Words::zeroed(self.len / stride * element.words() as usize + 1);
+        let mut words = words.ok_or_else(|| Error::OutOfMemory(format!("the slice `{name}`")))?;
+        words[0] = (self.len / stride) as u32;
+        let mut rest: &mut [u8] = bytemuck::cast_slice_mut(&mut words[1..]);
+        for bytes in self.read::<u8>().chunks(stride) {
+            for &(scalar, offset) in &scalars {
+                let source = &bytes[offset as usize..][..scalar.in_buffer().bytes() as usize];
+                match scalar {
+                    Scalar::Bool => rest[0] = source.iter().any(|&byte| byte != 0).into(),
+                    _ => rest[..source.len()].copy_from_slice(source),
+                }
+                rest = &mut rest[scalar.words() as usize * size_of::<u32>()..];
+            }
+        }
+        Ok(words)
+    }
+
+    fn check_stride(&self, name: &str, element: &Type) -> Result<()> {
+        let (len, stride) = (self.len, element.buffer_size() as usize);
+        require!(
+            len.checked_rem(stride) == Some(0),
+            "`{name}` holds {element}, of {stride} bytes each, but the buffer has {len} bytes"
+        );
+        Ok(())
     }
 
     pub(crate) fn storage(&self) -> StorageBuffer<'_> {
@@ -126,14 +168,7 @@ impl Value {
     /// What to bind to the buffer `name`: a buffer of whole elements, or a new one that holds a list of them.
     pub(crate) fn into_buffer(self, name: &str, element: &Type) -> Result<Buffer> {
         match self {
-            Self::Buffer(buffer) => {
-                let (len, stride) = (buffer.len, element.buffer_size() as usize);
-                require!(
-                    len % stride == 0,
-                    "`{name}` holds {element}, of {stride} bytes each, but the buffer has {len} bytes"
-                );
-                Ok(buffer)
-            }
+            Self::Buffer(buffer) => buffer.check_stride(name, element).map(|()| buffer),
             Self::List(values) => Buffer::from_values(name, element, &values),
             _ => Err(Error::Invalid(format!("`{name}` is a Buffer[{element}], so it takes a buffer or a list"))),
         }

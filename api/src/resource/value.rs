@@ -69,8 +69,10 @@ impl Value {
 
     /// The words of the slice `name`: its length, and then each element.
     pub(crate) fn flatten_slice(&self, name: &str, element: &Type) -> Result<Words> {
-        let Self::List(elements) = self else {
-            return Err(self.mismatch(&|| name.to_owned(), &Type::Slice(Box::new(element.clone()))));
+        let elements = match self {
+            Self::List(elements) => elements,
+            Self::Buffer(buffer) => return buffer.to_slice(name, element),
+            _ => return Err(self.mismatch(&|| name.to_owned(), &Type::Slice(Box::new(element.clone())))),
         };
         let (starts, stride) = (leaf_starts(element), element.words() as usize);
         let words = Words::zeroed(stride.saturating_mul(elements.len()).saturating_add(1));

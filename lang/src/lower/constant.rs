@@ -111,6 +111,7 @@ impl Lowerer<'_, '_> {
     fn uniform(&mut self, item: ItemId, span: Span) -> Flow {
         let (name, ty) = (&self.hir.global(item).name, &self.typing.globals[&item]);
         let layout = self.session.layout(ty, span)?;
+        self.unit.used_uniforms.entry(self.id).or_default().push(item);
         match self.unit.purpose {
             Purpose::Shader => Ok(match self.session.bindings[&item] {
                 Binding::Data(offset) => {

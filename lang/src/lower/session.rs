@@ -105,6 +105,8 @@ pub(super) struct Unit {
     pub(super) calls: HashMap<(FunctionId, FunctionId), Span>,
     /// The first use in each function of what only one kind of stage can do.
     pub(super) stage_only: HashMap<(FunctionId, limits::StageOnly), Span>,
+    /// The uniforms that each function refers to, with repeats.
+    pub(super) used_uniforms: HashMap<FunctionId, Vec<ItemId>>,
     /// The barriers of each function, in the order of its statements.
     pub(super) barriers: HashMap<FunctionId, Vec<Span>>,
     /// Where the conditions of branches are written, if there is a compute stage.
@@ -130,6 +132,7 @@ impl Unit {
             globals: HashMap::default(),
             calls: HashMap::default(),
             stage_only: HashMap::default(),
+            used_uniforms: HashMap::default(),
             barriers: HashMap::default(),
             conditions: HashMap::default(),
             workgroup_offsets: HashMap::default(),

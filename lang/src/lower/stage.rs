@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::builder::{constant, words};
 use super::divergence::check_barriers;
 use super::function::{Flow, Lowerer};
-use super::session::{Callable, PassMode, Purpose, Session, Specialization};
+use super::session::{Callable, PassMode, Purpose, Session, Specialization, Unit};
 use super::storage::{Datum, Slot};
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
@@ -16,7 +16,7 @@ use crate::typeck::{Port, Role, Stage, Ty};
 use qlpipe_mir::build::Term;
 use qlpipe_mir::{
     Attribute, Buffer, BufferId, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FragmentStage, FunctionId,
-    Output, Resource, ResourceId, Scalar, Shader, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
+    Output, Resource, ResourceId, Scalar, Shader, Stages, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
     VertexStage,
 };
 
@@ -129,7 +129,27 @@ impl<'a> Session<'a> {
         shader.fragment = fragment.map(|function| self.fragment_stage(function, &mut shader, &varyings)).transpose()?;
         shader.check_limits().map_err(Diagnostic::from)?;
         check_barriers(&shader, &unit)?;
+        self.mark_used_uniforms(&mut shader, &unit);
         Ok(shader)
+    }
+
+    /// Records on each uniform, resource and buffer the stages that refer to it.
+    fn mark_used_uniforms(&self, shader: &mut Shader, unit: &Unit) {
+        let (vertex, fragment) = (Stages { vertex: true, ..Stages::NONE }, Stages { fragment: true, ..Stages::NONE });
+        for stage in [vertex, fragment, Stages::DISPATCH] {
+            let functions: Vec<_> = shader.functions_of(stage).collect();
+            for item in functions.iter().filter_map(|function| unit.used_uniforms.get(function)).flatten() {
+                match self.bindings[item] {
+                    Binding::Buffer(buffer) => shader.buffers[buffer].stages |= stage,
+                    Binding::Resource(resource) => shader.resources[resource].stages |= stage,
+                    // Empty uniforms share the offset of the next one.
+                    Binding::Data(offset) => {
+                        let after = shader.uniforms.partition_point(|uniform| uniform.offset <= offset);
+                        shader.uniforms[after - 1].stages |= stage;
+                    }
+                }
+            }
+        }
     }
 
     fn bind_uniforms(&mut self, shader: &mut Shader) -> Lowered<()> {
@@ -142,7 +162,8 @@ impl<'a> Session<'a> {
                 if element.buffer_size() == 0 {
                     return Err(Diagnostic::error(Code::Stage, span, "the elements of a buffer cannot be empty").into());
                 }
-                let binding = Binding::Buffer(shader.buffers.push(Buffer { name, element, span }));
+                let binding =
+                    Binding::Buffer(shader.buffers.push(Buffer { name, element, stages: Stages::NONE, span }));
                 self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
                 continue;
             }
@@ -151,7 +172,7 @@ impl<'a> Session<'a> {
                 ty => describe(ty)?,
             };
             let binding = if matches!(ty, Type::Texture(_) | Type::Slice(_)) {
-                Binding::Resource(shader.resources.push(Resource { name, ty, span }))
+                Binding::Resource(shader.resources.push(Resource { name, ty, stages: Stages::NONE, span }))
             } else {
                 let (memory, default) = (&mut shader.uniform_defaults, self.uniform_default(uniform.items[0])?);
                 let offset = memory.len() as u32;
@@ -162,7 +183,8 @@ impl<'a> Session<'a> {
                 if memory.len() > limits::UNIFORM_WORDS {
                     return Err(limits::exceeded(span, "the uniforms are too large").with_help("use a `Slice`").into());
                 }
-                shader.uniforms.push(Uniform { name, ty, offset, span });
+                let has_default = default.is_some();
+                shader.uniforms.push(Uniform { name, ty, offset, has_default, stages: Stages::NONE, span });
                 Binding::Data(offset)
             };
             self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));

@@ -67,6 +67,7 @@ codes! {
     Stage "stage" "The stages or uniforms of a shader do not make a pipeline.",
     EntryPoint "entry-point" "There is no `main` or stage to run, or it has the wrong form.",
     Recursion "recursion" "A shader reaches itself, or a closure would contain itself.",
+    Scene "scene" "A scene file, or a file that it names, is wrong.",
     Fault "fault" "A run stopped.",
 }
 

@@ -1,7 +1,8 @@
 //! One draw of a scene file, from when it has been read and checked until it is compiled.
 
 use glam::{DMat4, DVec3};
-use qlpipe_api::{Draw, Shader};
+use qlpipe_api::{ColorTarget, Cull, Draw, Samples, Shader};
+use qlpipe_lang::mir::{FragmentOutput, FragmentStage};
 
 use super::Uniforms;
 use super::geometry::Geometry;
@@ -10,7 +11,7 @@ use crate::camera::Sphere;
 use crate::error::Result;
 use crate::load::{Session, State};
 use crate::node::Keys;
-use crate::scene::{PassId, SceneDraw, Work};
+use crate::scene::{AutoUniforms, BufferId, PassId, SceneDraw, Work};
 
 pub(super) struct DrawPlan<'a> {
     pub pass: PassId,
@@ -24,6 +25,8 @@ pub(super) struct DrawPlan<'a> {
     pub instances: u32,
     /// As in [`SceneDraw::shift`].
     pub shift: Option<DVec3>,
+    /// As in [`SceneDraw::occlusion`].
+    pub occlusion: Option<(BufferId, u32)>,
 }
 
 impl DrawPlan<'_> {
@@ -41,14 +44,34 @@ impl DrawPlan<'_> {
         self.shader.uniform_type(name).is_ok() && !self.uniforms.has(name)
     }
 
+    pub fn automatic(&self) -> Result<AutoUniforms> {
+        self.uniforms.automatic(&self.shader, self.model.as_mat4())
+    }
+
+    /// Whether it leaves nothing of what any pixel of its colour targets held.
+    pub fn replaces_colors(&self) -> bool {
+        let (state, shader) = (&self.state, self.shader.mir());
+        let writes_only_colors =
+            |stage: &FragmentStage| stage.outputs.iter().all(|it| matches!(it, FragmentOutput::Color(..)));
+        let covers_all =
+            self.geometry.is_none() && self.instances > 0 && !self.dynamic.is_partial() && state.cull == Cull::None;
+        let keeps_samples = state.samples == Samples::One && state.disabled_samples == 0 && !state.alpha_to_coverage;
+        covers_all
+            && keeps_samples
+            && (state.depth.is_none() && state.stencil.is_none())
+            && state.targets.iter().all(ColorTarget::is_opaque)
+            && (shader.fragment.as_ref().is_some_and(writes_only_colors) && !shader.may_discard())
+    }
+
     pub fn compile(self, session: &Session) -> Result<SceneDraw> {
         let pipeline = session.pipeline(&self.shader, &self.state).map_err(|failure| self.keys.locate(failure))?;
-        let draw = self.dynamic.apply(Draw::new(&pipeline)).instances(self.instances);
+        let draw =
+            self.dynamic.apply(Draw::new(&pipeline)).instances(self.instances).count_samples(self.occlusion.is_some());
         let mut draw = self.uniforms.apply(draw, self.model.as_mat4())?;
         if let Some(geometry) = &self.geometry {
             draw = draw.with_mesh(&geometry.mesh);
         }
-        draw.work = self.work();
+        (draw.work, draw.occlusion) = (self.work(), self.occlusion);
         (draw.origin, draw.shift) = (self.keys.node.map(|node| node.place.clone()), self.shift);
         Ok(draw)
     }

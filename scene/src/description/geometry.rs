@@ -81,7 +81,7 @@ impl Meshes {
         &mut self,
         session: &mut Session,
         keys: Keys,
-        file: Option<&Path>,
+        (file, vertices): (Option<&Path>, Option<u32>),
         shader: &Shader,
     ) -> Result<Geometry> {
         keys.at_most_one(&["vertices", "indices"])?;
@@ -98,7 +98,7 @@ impl Meshes {
                 geometry = with_attribute(geometry, declared(shader, name, values)?, values, is_per_instance)?;
             }
         }
-        if let Some(count) = keys.read("vertices", Node::count)? {
+        if let Some(count) = vertices {
             geometry.vertices = count as usize;
             geometry.apply(Arc::new(move |mesh| mesh.vertices(count)));
         } else if let Some(indices) = keys.read("indices", Node::list)? {

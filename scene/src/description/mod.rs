@@ -3,11 +3,15 @@
 mod alpha;
 mod animation;
 mod array_texture;
+mod buffers;
 mod camera;
+mod dispatch;
 mod draw;
 mod file_mesh;
 mod geometry;
 mod origin;
+mod passes;
+mod reader;
 mod sampler;
 mod state;
 mod targets;
@@ -15,37 +19,30 @@ mod texture;
 mod uniforms;
 mod value;
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use glam::{DMat4, UVec2};
-use qlpipe_api::{Samples, Shader};
+use qlpipe_api::Shader;
 
 use crate::camera::{Sphere, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::{Pose, Session};
 use crate::node::{Keys, Node};
-use crate::scene::{OUTPUT, PassId, Playback, Scene, Space, TargetId, Work};
+use crate::scene::{PassId, Phase, Playback, Run, Scene, SceneBuffer, ScenePass, Space};
 use animation::{AnimatedDraw, AnimatedFile, AnimatedFileId, MeshAnimation};
+use dispatch::DispatchPlan;
 use draw::DrawPlan;
-use geometry::Meshes;
-use state::Dynamic;
-use targets::AttachmentReader;
+use passes::PassList;
+use reader::{Entry, Reader};
 pub(crate) use uniforms::{Resources, Uniforms};
 
-const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
-
-/// Keeps loading quick, since each pass is compared with all those before it.
-const MAX_PASSES: usize = 4096;
-
-const SCENE_KEYS: &[&str] = &["size", "format", "target", "pass"];
-const PASS_KEYS: &[&str] =
-    &["draw", "camera", "samples", "area", "color", "depth", "stencil", "clear", "clear_depth", "clear_stencil"];
+const SCENE_KEYS: &[&str] = &["size", "format", "target", "buffer", "pass"];
 const DRAW_KEYS: &[&str] = &[
     "shader",
     "uniforms",
     "instances",
+    "occlusion",
     "sample_mask",
     "alpha_to_coverage",
     "model",
@@ -68,7 +65,12 @@ pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
 /// Checks all that [`read`] does, but generates no code.
 pub(crate) fn check(session: &mut Session, path: &Path) -> Result<()> {
     let document = parse(session, path)?;
-    describe(session, &document).map(drop)
+    let Description { draws, dispatches, .. } = describe(session, &document)?;
+    let dispatches = dispatches.iter().map(|plan| Ok((&plan.shader, plan.automatic()?)));
+    let uses =
+        dispatches.chain(draws.iter().map(|plan| Ok((&plan.shader, plan.automatic()?)))).collect::<Result<Vec<_>>>()?;
+    session.warn_of_unset(uses.iter().map(|(shader, uniforms)| (*shader, uniforms)));
+    Ok(())
 }
 
 fn parse(session: &Session, path: &Path) -> Result<Node> {
@@ -78,48 +80,91 @@ fn parse(session: &Session, path: &Path) -> Result<Node> {
 }
 
 fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<Description<'a>> {
-    let root = document.keys(&[SCENE_KEYS, PASS_KEYS].concat())?;
-    let listed = root.get("pass").map_or(&[][..], Node::one_or_more);
-    if let Some(pass) = listed.get(MAX_PASSES) {
-        return Err(pass.error(format_args!("the scene is over the limit of {MAX_PASSES} passes")));
-    }
-    let mut passes = listed.iter().map(|pass| pass.keys(PASS_KEYS)).collect::<Result<Vec<_>>>()?;
-    if passes.is_empty() || ["draw", "color", "depth", "stencil"].iter().any(|key| root.get(key).is_some()) {
-        passes.push(root);
-    }
-    let mut reader = Reader::new(session, root, &passes)?;
-    let draw_keys = [DRAW_KEYS, geometry::KEYS].concat();
-    for (index, &pass) in passes.iter().enumerate() {
-        for draw in pass.get("draw").map_or(&[][..], Node::one_or_more) {
-            let keys = draw.keys(&draw_keys)?;
+    let root = document.keys(&[SCENE_KEYS, passes::KEYS].concat())?;
+    let (list, draw_keys) = (PassList::read(root)?, [DRAW_KEYS, geometry::KEYS].concat());
+    let mut entries = Vec::new();
+    for (index, &pass) in list.passes.iter().enumerate() {
+        let dispatches = pass
+            .items("dispatch")
+            .iter()
+            .enumerate()
+            .map(|(at, node)| (Phase::Dispatch(at), node.keys(dispatch::KEYS)));
+        for (phase, keys) in
+            dispatches.chain(pass.items("draw").iter().map(|node| (Phase::Draws, node.keys(&draw_keys))))
+        {
+            let keys = keys?;
             let name = keys.require("shader")?;
-            let shader = reader.session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
-            let mesh = keys.read("mesh", |name| if name.is_text("-") { Ok("-".into()) } else { name.path() })?;
-            reader.add_draw(index, keys, shader, mesh.as_deref())?;
+            let shader = session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
+            match phase {
+                Phase::Draws if !can_draw(&shader) => {
+                    return Err(name.error("the shader has only a `@compute` function, so it goes in a `dispatch`"));
+                }
+                Phase::Dispatch(_) if shader.workgroup_size().is_none() => {
+                    return Err(name.error("the shader has no `@compute` function, so it cannot be dispatched"));
+                }
+                _ => entries.push(Entry { pass: PassId(index), phase, keys, shader }),
+            }
         }
     }
-    reader.finish(&passes)
+    let mut reader = Reader::new(session, root, &list, &entries)?;
+    for Entry { pass: PassId(index), phase, keys, shader } in entries {
+        if phase == Phase::Draws {
+            let mesh = keys.read("mesh", |name| if name.is_text("-") { Ok("-".into()) } else { name.path() })?;
+            reader.add_draw(index, keys, shader, mesh.as_deref())?;
+        } else {
+            reader.add_dispatch(index, keys, shader)?;
+        }
+    }
+    reader.finish(list)
+}
+
+fn can_draw(shader: &Shader) -> bool {
+    shader.has_vertex_stage() || shader.mir().fragment.is_some()
+}
+
+/// The error for a lone compute shader, with a scene file that would run it.
+fn needs_dispatch(path: &Path, shader: &Shader) -> Error {
+    let names: Vec<_> = shader.buffers().map(|(name, _)| format!("`buffer.{name}.length = 1024`, ")).collect();
+    let saved = shader.buffers().last().map_or("NAME", |(name, _)| name);
+    let (buffers, file) = (names.concat(), path.file_name().unwrap_or_default());
+    Error::new(
+        path,
+        format_args!(
+            "the shader has only a `@compute` function, which draws nothing; write a scene file with {buffers}\
+             `dispatch = {{ shader = {file:?}, invocations = 1024 }}`, and render that with `--save {saved}=FILE.npy`"
+        ),
+    )
 }
 
 pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
     let (shader, mesh, nothing) = (session.shader(path)?, session.settings.mesh.as_deref(), Keys::default());
     match (shader.has_vertex_stage(), mesh) {
+        _ if !can_draw(&shader) => Err(needs_dispatch(path, &shader)),
         (true, None) => Err(Error::new(path, "the shader has a `@vertex` function, so it needs `--mesh FILE`")),
         (false, Some(_)) => Err(Error::new(path, "the shader has no `@vertex` function, so it cannot draw a mesh")),
         _ => {
-            let mut reader = Reader::new(session, nothing, &[nothing])?;
+            let list = PassList::read(nothing)?;
+            let mut reader = Reader::new(
+                session,
+                nothing,
+                &list,
+                &[Entry { pass: PassId(0), phase: Phase::Draws, keys: nothing, shader: shader.clone() }],
+            )?;
             reader.add_draw(0, nothing, shader, mesh)?;
-            reader.finish(&[nothing])?.compile(session)
+            reader.finish(list)?.compile(session)
         }
     }
 }
 
-/// A scene that lacks only its code. Its passes have no draws yet.
+/// A scene that lacks only its code. Its passes have no draws or dispatches yet.
 struct Description<'a> {
     size: UVec2,
     viewpoint: Viewpoint,
     space: Space,
     resources: Resources,
+    buffers: Vec<SceneBuffer>,
+    runs: Vec<Run>,
+    dispatches: Vec<DispatchPlan<'a>>,
     draws: Vec<DrawPlan<'a>>,
     animated_files: Vec<AnimatedFile>,
     /// The file of each draw that has an animated one, and the `model` that the scene gives it.
@@ -131,7 +176,15 @@ impl Description<'_> {
         let Resources { mut targets, mut passes, .. } = self.resources;
         alpha::premultiply(&mut targets, &mut passes, &mut self.draws);
         let mut animated_draws = Vec::new();
+        for dispatch in self.dispatches {
+            passes[dispatch.pass.0].dispatches.push(dispatch.compile(session)?);
+        }
         for mut draw in self.draws {
+            if let first @ ScenePass { area: None, .. } = &mut passes[draw.pass.0]
+                && first.draws.is_empty()
+            {
+                first.replaces_colors = draw.replaces_colors();
+            }
             let (pass, draws) = (draw.pass, &mut passes[draw.pass.0].draws);
             if let Some((recipe, origin)) = draw.geometry.as_mut().and_then(|it| Some((it.recipe.take()?, it.origin))) {
                 let shader = draw.shader.clone();
@@ -139,7 +192,14 @@ impl Description<'_> {
             }
             draws.push(draw.compile(session)?);
         }
-        let mut scene = Scene::new(session.loader.renderer(), self.size, (self.viewpoint, self.space), targets, passes);
+        let mut scene = Scene::new(
+            session.loader.renderer(),
+            self.size,
+            (self.viewpoint, self.space),
+            (targets, self.buffers),
+            passes,
+        );
+        scene.runs = self.runs;
         let (pose, files) = (session.settings.pose, self.animated_files);
         scene.duration = files.iter().map(|file| f64::from(file.duration)).reduce(f64::max);
         // Feedback draws the earlier frames too, each of which has its own pose.
@@ -152,111 +212,5 @@ impl Description<'_> {
         }
         scene.fit_cameras(self.space.framing.subject)?;
         Ok(scene)
-    }
-}
-
-struct Reader<'r, 'a, 's> {
-    session: &'r mut Session<'s>,
-    root: Keys<'a>,
-    resources: Resources,
-    meshes: Meshes,
-    draws: Vec<DrawPlan<'a>>,
-    /// The sum for the draws that have been read.
-    work: Work,
-}
-
-impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
-    /// Reads the targets of every pass first, since a draw may refer to those of a later one.
-    fn new(session: &'r mut Session<'s>, root: Keys<'a>, passes: &[Keys]) -> Result<Self> {
-        let mut resources = Resources::default();
-        resources.targets = targets::declare(root, session.settings)?;
-        for &keys in passes {
-            let (targets, earlier, background) = (&resources.targets, &resources.passes, session.settings.background);
-            let pass = AttachmentReader { root, targets, earlier, background }.pass(keys)?;
-            resources.passes.push(pass);
-        }
-        let is_drawn = |name: &str| {
-            resources.passes.iter().flat_map(|pass| pass.targets()).any(|id| resources.targets[id.0].name == name)
-        };
-        if let Some((name, node)) = root.entries("target")?.iter().find(|(name, _)| !is_drawn(name)) {
-            return Err(node.key_error(format_args!("no pass draws to `{name}`")));
-        }
-        if !is_drawn(OUTPUT) {
-            return Err(passes[passes.len() - 1].locate(Error::msg("no pass draws to `output`".to_owned())));
-        }
-        let mut reader =
-            Self { session, root, resources, meshes: Meshes::default(), draws: Vec::new(), work: Work::default() };
-        let mut multisampled = HashSet::new();
-        for (index, &keys) in passes.iter().enumerate() {
-            let samples = reader.samples(index, keys)?;
-            let Resources { passes, targets, .. } = &mut reader.resources;
-            passes[index].samples = samples;
-            for TargetId(target) in passes[index].targets().filter(|_| samples != Samples::One) {
-                targets[target].keeps_samples |= !multisampled.insert(target);
-            }
-        }
-        Ok(reader)
-    }
-
-    /// The picture's passes take their samples from the settings and the top of the file.
-    fn samples(&self, index: usize, pass: Keys) -> Result<Samples> {
-        let count =
-            |node: &Node| node.count().ok().and_then(Samples::from_count).ok_or_else(|| node.expected("1, 4 or 8"));
-        let (own, shared) = (pass.read("samples", count)?, self.root.read("samples", count)?);
-        let draws_picture = self.resources.passes[index].draws_to(TargetId::PICTURE);
-        Ok(if draws_picture { self.session.settings.samples.or(own).or(shared) } else { own }.unwrap_or_default())
-    }
-
-    fn add_draw(&mut self, index: usize, keys: Keys<'a>, shader: Shader, file: Option<&Path>) -> Result<()> {
-        if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
-            return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
-        }
-        if let Some(model) = keys.get("model").filter(|_| shader.uniform_type("model").is_err()) {
-            return Err(model.key_error("the shader has no uniform `model`, so this would move nothing"));
-        }
-        let geometry =
-            shader.has_vertex_stage().then(|| self.meshes.read(self.session, keys, file, &shader)).transpose()?;
-        let model = keys.read("model", value::transform)?.unwrap_or(DMat4::IDENTITY);
-        let uniforms = self.resources.uniforms(self.session, &shader, keys.entries("uniforms")?)?;
-        uniforms.check_samples(&self.resources.passes[..=index])?;
-
-        let colors = self.resources.passes[index].colors.iter();
-        let formats: Vec<_> = colors.map(|(id, _)| self.resources.targets[id.0].format).collect();
-        let mut state = state::compiled(keys, &formats, self.resources.passes[index].samples, geometry.is_some())?;
-        state.textures.clone_from(&uniforms.textures);
-        let described = geometry.as_ref().and_then(|geometry| geometry.instances);
-        let (instances, dynamic) =
-            (keys.read("instances", Node::count)?.or(described).unwrap_or(1), Dynamic::read(keys)?);
-        let pass = PassId(index);
-        let draw = DrawPlan { pass, keys, shader, state, dynamic, uniforms, geometry, model, instances, shift: None };
-        self.work.add_to_frame(draw.work()).map_err(|cause| match keys.get("instances").or(keys.get("vertices")) {
-            Some(count) => count.error(cause),
-            None => keys.locate(Error::msg(cause)),
-        })?;
-        self.draws.push(draw);
-        Ok(())
-    }
-
-    fn finish(mut self, passes: &[Keys]) -> Result<Description<'a>> {
-        let (settings, shared) = (self.session.settings, self.root.get("camera"));
-        let written = shared.map(camera::read).transpose()?.unwrap_or_default();
-        let viewpoint = settings.viewpoint.or(written);
-        let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.recipe.as_ref()?.file, draw.model));
-        let animated_placements = self.draws.iter().filter_map(placement).collect();
-        let (origin, subject) = origin::recenter(&mut self.draws, viewpoint);
-        let checked = |node: &Node| {
-            let viewpoint = camera::read(node)?;
-            viewpoint.check(subject).map(|()| viewpoint).map_err(|problem| node.error(problem))
-        };
-        for (index, &keys) in passes.iter().enumerate() {
-            let own = keys.get("camera").filter(|&own| !shared.is_some_and(|shared| std::ptr::eq(own, shared)));
-            self.resources.passes[index].viewpoint = own.map(checked).transpose()?;
-        }
-        shared.map(checked).transpose()?;
-        viewpoint.check(subject).map_err(Error::msg)?;
-        let size = settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE);
-        let space = Space::for_user(origin, Framing::whole(subject));
-        let Self { resources, draws, meshes: Meshes { animated: animated_files, .. }, .. } = self;
-        Ok(Description { size, viewpoint, space, resources, draws, animated_files, animated_placements })
     }
 }

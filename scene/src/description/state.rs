@@ -110,6 +110,11 @@ impl Dynamic {
         })
     }
 
+    /// Whether it may keep a draw from some pixels.
+    pub fn is_partial(&self) -> bool {
+        self.viewport.is_some() || self.scissor.is_some()
+    }
+
     pub fn apply(&self, mut draw: Draw) -> Draw {
         if let Some(viewport) = self.viewport {
             draw = draw.viewport(viewport);

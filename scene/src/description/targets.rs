@@ -5,11 +5,11 @@ use std::fmt::Display;
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
 use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Numeric, Rect, Scalar, Usage, did_you_mean};
 
-use super::value;
+use super::{passes, value};
 use crate::error::Result;
 use crate::load::Settings;
 use crate::node::{Keys, Node};
-use crate::scene::{Extent, Meaning, OUTPUT, ScenePass, SceneTarget, TargetId};
+use crate::scene::{Extent, Meaning, OUTPUT, Phase, ScenePass, SceneTarget, Store, TargetId};
 use crate::srgb::srgb_to_linear;
 
 /// Keeps the search for a target by name, which is linear, quick.
@@ -76,11 +76,29 @@ pub(super) struct AttachmentReader<'a> {
     pub targets: &'a [SceneTarget],
     pub earlier: &'a [ScenePass],
     pub background: Option<Vec4>,
+    /// Those of this pass.
+    pub stores: Vec<Store>,
 }
 
 impl AttachmentReader<'_> {
-    /// The pass that `keys` describe, with no draws yet.
-    pub fn pass(&self, keys: Keys) -> Result<ScenePass> {
+    /// Notes a storage image of the pass. The first to have a target in a frame clears it, unless it `keeps` it.
+    pub fn add_store(&mut self, target: TargetId, phase: Phase, keeps: bool) -> Result<()> {
+        let load = if keeps { Load::Keep } else { self.clear_colors(Keys::default(), &[target])?[0].1 };
+        match self.stores.iter_mut().find(|store| (store.target, store.phase) == (target, phase)) {
+            Some(known) if keeps => known.load = load,
+            Some(_) => {}
+            None => self.stores.push(Store { target, phase, load }),
+        }
+        Ok(())
+    }
+
+    /// The pass that `keys` describe, with no draws or dispatches yet.
+    pub fn pass(self, keys: Keys) -> Result<ScenePass> {
+        // At the top of the file these belong to the picture, whichever pass draws it.
+        let clears = !self.is_root(keys) && keys.has_any(&["clear", "clear_depth", "clear_stencil", "area"]);
+        if keys.get("dispatch").is_some() && !keys.has_any(passes::DRAWING_KEYS) && !clears {
+            return Ok(ScenePass { stores: self.stores, ..ScenePass::new(Vec::new()) });
+        }
         let mut attached = Vec::new();
         let mut attach = |node: &Node, kind: &str| {
             let id = self.attachable(node, kind, &attached)?;
@@ -103,6 +121,11 @@ impl AttachmentReader<'_> {
         let mut pass = ScenePass::new(self.clear_colors(keys, &colors)?);
         pass.depth = (depth, self.load(depth, keys.get("clear_depth"), 1.0, unit)?);
         pass.stencil = (stencil, self.load(stencil, keys.get("clear_stencil"), 0, Node::byte)?);
+        let is_implied =
+            |&id: &TargetId| keys.get("clear").is_none() || (self.is_root(keys) && id == TargetId::PICTURE);
+        pass.cleared_once = colors.into_iter().filter(is_implied).collect();
+        pass.cleared_once.extend(depth.filter(|_| keys.get("clear_depth").is_none()));
+        pass.cleared_once.extend(stencil.filter(|_| keys.get("clear_stencil").is_none()));
         if let Some(node) = keys.get("area") {
             if let Some(TargetId(new)) = pass.targets().find(|&target| !self.is_drawn(target)) {
                 let name = &self.targets[new].name;
@@ -111,7 +134,7 @@ impl AttachmentReader<'_> {
             let [x, y, width, height] = node.each(Node::count)?;
             pass.area = Some(Rect { x, y, width, height });
         }
-        Ok(pass)
+        Ok(ScenePass { stores: self.stores, ..pass })
     }
 
     fn attachable(&self, node: &Node, kind: &str, attached: &[TargetId]) -> Result<TargetId> {
@@ -130,8 +153,12 @@ impl AttachmentReader<'_> {
         }
     }
 
+    fn is_root(&self, keys: Keys) -> bool {
+        keys.node.map(std::ptr::from_ref) == self.root.node.map(std::ptr::from_ref)
+    }
+
     fn is_drawn(&self, target: TargetId) -> bool {
-        self.earlier.iter().any(|pass| pass.draws_to(target))
+        self.earlier.iter().any(|pass| pass.writes(target)) || self.stores.iter().any(|store| store.target == target)
     }
 
     /// A target is cleared by the first pass of a frame that draws to it, and kept by later ones that name no value.
@@ -150,7 +177,7 @@ impl AttachmentReader<'_> {
     }
 
     fn clear_colors(&self, keys: Keys, colors: &[TargetId]) -> Result<Vec<(TargetId, Load<Clear>)>> {
-        let is_root = keys.node.map(std::ptr::from_ref) == self.root.node.map(std::ptr::from_ref);
+        let is_root = self.is_root(keys);
         let clear = |(index, &id): (usize, &TargetId)| {
             let (format, starts_picture) = (self.targets[id.0].format, id == TargetId::PICTURE && !self.is_drawn(id));
             // The `clear` at the top of the file belongs to whichever pass first draws the picture.

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use qlpipe_api::{Dimension, Filter, Format, Image, MAX_LAYERS, Mipmaps, Sampler, Scalar, Texture, TextureType, Wrap};
+use qlpipe_api::{
+    Dimension, Filter, Format, Image, MAX_LAYERS, Mipmaps, Sampler, Scalar, Texture, TextureType, Usage, Wrap,
+};
 
 use super::{array_texture, sampler, targets};
 use crate::error::Result;
@@ -19,6 +21,7 @@ pub(super) enum Texels {
     Fixed(Texture),
     Target(TargetId),
     Samples(TargetId),
+    Storage(TargetId),
 }
 
 pub(super) struct Binding {
@@ -64,7 +67,10 @@ impl Textures {
         ty: TextureType,
     ) -> Result<Binding> {
         if ty.is_storage {
-            return Err(node.error(format_args!("only the library can bind the storage image type {ty}")));
+            let (id, _) = storage_target(targets, node, ty)?;
+            let target = &mut targets[id.0];
+            target.mipmaps.get_or_insert(Mipmaps::None);
+            return Ok(Binding { texels: Texels::Storage(id), format: target.format, sampler: Sampler::default() });
         }
         let known = [SOURCES, &["srgb", "format"], sampler::KEYS].concat();
         let keys = if node.is_table() { node.keys(&known)? } else { Keys::default() };
@@ -184,6 +190,35 @@ fn sources_for(dimension: Dimension) -> &'static str {
     }
 }
 
+/// The target that `name` names, which must hold the numbers that the shader expects.
+fn typed_target(targets: &[SceneTarget], name: &Node, ty: TextureType) -> Result<TargetId> {
+    let id = targets::find(targets, name)?;
+    let (target, scalar) = (&targets[id.0], targets[id.0].format.scalar());
+    if scalar != ty.scalar {
+        let (holds, wanted) = (if scalar == Scalar::F32 { "floats" } else { "integers" }, TextureType { scalar, ..ty });
+        return Err(name.error(format_args!("`{}` holds {holds}, so it is a {wanted} and not a {ty}", target.name)));
+    }
+    Ok(id)
+}
+
+/// The target of a storage image, and whether it is to keep what the frame before left in it.
+pub(super) fn storage_target(targets: &[SceneTarget], node: &Node, ty: TextureType) -> Result<(TargetId, bool)> {
+    if ty.dimension != Dimension::D2 {
+        return Err(node.error(format_args!("a target has two dimensions, so only the library can bind a {ty}")));
+    }
+    if !node.is_table() {
+        return Err(node.expected("`{ target = \"NAME\" }` for a storage image"));
+    }
+    let keys = node.keys(&["target", "keep"])?;
+    let name = keys.require("target")?;
+    let id = typed_target(targets, name, ty)?;
+    let format = targets[id.0].format;
+    if !format.supports(Usage::STORAGE) {
+        return Err(name.error(format_args!("a storage image cannot have the format `{}`", format.name())));
+    }
+    Ok((id, keys.read("keep", Node::bool)?.unwrap_or(false)))
+}
+
 fn bind_target(
     targets: &mut [SceneTarget],
     name: &Node,
@@ -191,13 +226,8 @@ fn bind_target(
     sampler: Sampler,
     mipmaps: Mipmaps,
 ) -> Result<Binding> {
-    let id = targets::find(targets, name)?;
-    let target = &mut targets[id.0];
-    let scalar = target.format.scalar();
-    if scalar != ty.scalar {
-        let (holds, wanted) = (if scalar == Scalar::F32 { "floats" } else { "integers" }, TextureType { scalar, ..ty });
-        return Err(name.error(format_args!("`{}` holds {holds}, so it is a {wanted} and not a {ty}", target.name)));
-    }
+    let id = typed_target(targets, name, ty)?;
+    let (target, scalar) = (&mut targets[id.0], ty.scalar);
     if ty.dimension.is_multisampled() {
         target.keeps_samples = true;
         return Ok(Binding { texels: Texels::Samples(id), format: target.format, sampler });

@@ -11,6 +11,7 @@ use image::codecs::jpeg::JpegEncoder;
 use super::{Channels, Image, Samples};
 use crate::atomic_file::{AtomicFile, cannot_write, is_stream};
 use crate::error::Error;
+use crate::npy::{Dtype, Header, Kind};
 
 const JPEG_QUALITY: u8 = 92;
 
@@ -126,26 +127,17 @@ fn encode_exr(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
     Ok(file.write().non_parallel().to_buffered(Cursor::new(bytes))?)
 }
 
-/// Version 1.0 of the format: a signature, a length, and a Python dictionary padded so that the data is aligned.
 fn encode_npy(image: &Image<'_>, bytes: &mut Vec<u8>) {
-    const SIGNATURE: &[u8] = b"\x93NUMPY\x01\x00";
-    const PREFIX: usize = SIGNATURE.len() + size_of::<u16>();
-    let kind = match image.samples {
-        Samples::U8(_) => "|u1",
-        Samples::U16(_) => "<u2",
-        Samples::F32(_) => "<f4",
-        Samples::U32(_) => "<u4",
+    let dtype = match image.samples {
+        Samples::U8(_) => Dtype::number(Kind::Unsigned, 1),
+        Samples::U16(_) => Dtype::number(Kind::Unsigned, 2),
+        Samples::F32(_) => Dtype::number(Kind::Float, 4),
+        Samples::U32(_) => Dtype::number(Kind::Unsigned, 4),
     };
-    let shape = match image.channels.count() {
-        1 => format!("({}, {})", image.height, image.width),
-        count => format!("({}, {}, {count})", image.height, image.width),
-    };
-    let header = format!("{{'descr': '{kind}', 'fortran_order': False, 'shape': {shape}, }}");
-    let padded = (PREFIX + header.len() + 1).next_multiple_of(64) - PREFIX;
-    bytes.reserve(PREFIX + padded + image.byte_size());
-    bytes.extend(SIGNATURE);
-    bytes.extend((padded as u16).to_le_bytes());
-    bytes.extend(format!("{header:width$}\n", width = padded - 1).bytes());
+    let channels = Some(image.channels.count()).filter(|&count| count > 1);
+    let shape = [image.height as usize, image.width as usize].into_iter().chain(channels).collect();
+    bytes.extend(Header { dtype, shape, is_fortran: false }.encode());
+    bytes.reserve(image.byte_size());
     match &image.samples {
         Samples::U8(values) => bytes.extend_from_slice(values),
         Samples::U16(values) => bytes.extend(values.iter().flat_map(|value| value.to_le_bytes())),

@@ -1,15 +1,17 @@
 //! One load of one input: reads each file once, and records its dependencies and warnings.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use qlpipe_api::{Pipeline, Shader, did_you_mean};
+use qlpipe_lang::mir::Uniform;
+use qlpipe_lang::{Code, Diagnostic};
 
 use super::input::{built_in, is_built_in, read_text};
 use super::{Loader, Settings, State};
 use crate::error::{Error, Result};
-use crate::scene::Scene;
+use crate::scene::{AutoUniforms, Scene, in_shader};
 use crate::warning::Warning;
 
 pub(crate) struct Session<'a> {
@@ -67,14 +69,37 @@ impl<'a> Session<'a> {
         Ok(self.loader.0.pipeline(shader, state)?)
     }
 
+    /// Warns of each uniform with no default that a user's shader reads, unless one of its draws or dispatches sets it.
+    pub fn warn_of_unset<'s>(&mut self, uses: impl Iterator<Item = (&'s Shader, &'s AutoUniforms)>) {
+        let mut found = BTreeMap::new();
+        for (shader, uniforms) in uses.filter(|(shader, _)| !is_built_in(shader.path())) {
+            for position in 0..shader.mir().uniforms.len() {
+                let Some(is_set) = uniforms.is_set(shader, position) else { continue };
+                found.entry((shader.path(), position)).or_insert((shader, false)).1 |= is_set;
+            }
+        }
+        for ((_, position), (shader, _)) in found.into_iter().filter(|&(_, (_, is_set))| !is_set) {
+            let Uniform { name, span, .. } = &shader.mir().uniforms[position];
+            let warning = Diagnostic::warning(Code::Stage, *span, format!("nothing sets `{name}`, so it is zero"));
+            let help = format!("give it a default, `uniforms.{name}` in a scene file, or `--set {name}=VALUE`");
+            self.warnings.push(Warning::Shader(in_shader(shader, warning.with_help(help))));
+        }
+    }
+
+    pub fn take_warnings(&mut self) -> Vec<Warning> {
+        std::mem::take(&mut self.warnings)
+    }
+
     /// Checks that every uniform in the settings was used, and gives the scene its files and warnings.
     pub fn finish(&mut self, mut scene: Scene) -> Result<Scene> {
-        let declared: BTreeSet<&str> = scene.uniforms().map(|(name, _)| name).collect();
+        let declared = scene.uniforms().chain(scene.shaders().flat_map(Shader::buffers)).map(|(name, _)| name);
+        let declared: BTreeSet<&str> = declared.chain(scene.buffer_names()).collect();
         if let Some(unused) = self.settings.uniforms.iter().find(|given| !declared.contains(given.name.as_str())) {
             let hint = did_you_mean(&unused.name, declared);
             return Err(unused.value.key_error(format_args!("no shader has a uniform `{}`{hint}", unused.name)));
         }
-        (scene.files, scene.warnings) = (self.files(), std::mem::take(&mut self.warnings));
+        self.warn_of_unset(scene.commands().map(|(command, uniforms)| (command.shader(), uniforms)));
+        (scene.files, scene.warnings) = (self.files(), self.take_warnings());
         Ok(scene)
     }
 }

@@ -17,7 +17,7 @@ pub struct Settings {
     pub size: Option<UVec2>,
     /// How many samples each pixel of the picture has.
     pub samples: Option<Samples>,
-    /// Values for uniforms, in every draw that declares them. Of two for one name, the later counts.
+    /// Values for uniforms, wherever they are declared, and for buffers. Of two for one name, the later counts.
     pub uniforms: Vec<Assignment>,
     /// The geometry that a shader draws.
     pub mesh: Option<PathBuf>,

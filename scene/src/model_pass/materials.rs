@@ -5,6 +5,7 @@ use std::path::Path;
 
 use glam::Mat4;
 use qlpipe_api::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
+use qlpipe_lang::mir::Stages;
 use rayon::prelude::*;
 
 use super::digest::Digests;
@@ -66,7 +67,7 @@ impl MaterialDraws {
                 (_, None) => session.specialised_shader(Path::new(file), &variant.source())?,
             };
             shaders.insert(variant, shader.clone());
-            let given = self.resources.uniforms(session, &shader, &[])?;
+            let given = self.resources.uniforms(session, (&shader, Stages::DRAW), &[])?;
             let mut setup =
                 DrawSetup { shader, variant, state: state(base, material, shading), textures: Vec::new(), given };
             let format = |key: TextureKey| match (self.textures.get(&key), key) {
@@ -89,7 +90,7 @@ impl MaterialDraws {
             factors(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.set_default(name, value));
             if !matches!(shading, Shading::Custom(_)) {
                 draw.set_default("tone_mapping", !session.settings.is_linear);
-                draw.hidden = setup.variant.hidden_uniforms(mesh.topology).into();
+                draw.uniforms.hidden = setup.variant.hidden_uniforms(mesh.topology).into();
             }
             Ok(draw)
         });

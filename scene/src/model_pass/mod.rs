@@ -49,7 +49,8 @@ pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     let targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
     let mut builder = PassBuilder::new(session)?;
     let (size, passes) = (settings.size.unwrap_or(DEFAULT_SIZE), builder.passes(session, model, space)?);
-    let mut scene = Scene::new(session.loader.renderer(), size, (settings.viewpoint, space), targets, passes);
+    let mut scene =
+        Scene::new(session.loader.renderer(), size, (settings.viewpoint, space), (targets, Vec::new()), passes);
     (scene.file_camera, scene.duration) = (camera, duration);
     if settings.shader.is_some() {
         scene.fit_cameras(pose.subject)?;

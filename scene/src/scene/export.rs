@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use super::{OUTPUT, Scene};
 use crate::error::{Error, Result};
 use crate::image::{Channels, Format, Image, Samples, unpremultiply};
+use crate::npy;
 
 /// The pixels that one thread converts at a time.
 const CHUNK_PIXELS: usize = 1 << 15;
@@ -93,6 +94,12 @@ impl Scene {
             storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
         let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
         Ok(self.convert(&image.converted(wider)?, meaning, export)?.into_owned())
+    }
+
+    /// A buffer as the last frame left it, as the contents of an `.npy` file.
+    pub fn export_buffer(&self, name: &str) -> Result<Vec<u8>> {
+        let buffer = self.named_buffer(name)?;
+        npy::encode_buffer(&buffer.memory, &buffer.element, &buffer.shape)
     }
 
     /// `image` has a format that is not [`widened`].

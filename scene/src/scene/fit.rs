@@ -9,7 +9,8 @@ use std::ops::Range;
 use glam::{DMat4, DVec2, DVec3, DVec4, Mat4, Vec4};
 use qlpipe_api::{Draw, Renderer, Topology};
 
-use super::{Frame, Scene, SceneDraw, ScenePass, SceneTarget};
+use super::run::RunContext;
+use super::{Frame, PassId, Run, Scene, SceneDraw, ScenePass, SceneTarget};
 use crate::camera::{Camera, Lens, MARGIN, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::{Aabb, Framing, Primitives, Sphere};
@@ -156,7 +157,7 @@ impl Scene {
         let shared = self.viewpoint_for(self.size);
         if self.passes.iter().any(|pass| is_open(pass.viewpoint.unwrap_or(shared))) {
             let mut draws = probes.iter().map(|&Probe { at: (pass, draw), .. }| &self.passes[pass].draws[draw]);
-            let may_grow = draws.any(|draw| draw.follows_time() || draw.sampled().next().is_some());
+            let may_grow = draws.any(SceneDraw::may_move);
             let Framing { subject, contents } = transformed(&|_| true).framing(pose, may_grow);
             let Sphere { center, radius } = self.space.framing.subject;
             let subject = if subject == pose {
@@ -202,12 +203,13 @@ impl Scene {
         let (frame, camera, mut probes) = (Frame::new(self.size), self.camera(self.size), Vec::new());
         let view = |pass: &ScenePass| pass.view(camera, self.space, &self.targets, frame.size);
         let views: Vec<_> = self.passes.iter().map(view).collect();
-        for (pass, view) in views.iter().enumerate() {
+        for pass in 0..views.len() {
+            let context = RunContext { frame: &frame, run: Run::once(PassId(pass)), views: &views, still_frames: 0 };
             for (index, draw) in self.passes[pass].draws.iter().enumerate() {
-                let Some(topology) = draw.topology.filter(|_| draw.follows_camera()) else { continue };
+                let Some(topology) = draw.topology.filter(|_| draw.uniforms.follow_camera()) else { continue };
                 let origin = self.space.origin - draw.shift.unwrap_or_default();
                 let mut draw: SceneDraw = draw.clone();
-                draw.update_uniforms(&frame, view, &views, &mut self.targets)?;
+                draw.update_uniforms(&context, &mut self.targets, &self.buffers)?;
                 let draw = draw.with_camera(Mat4::IDENTITY, Mat4::from_diagonal(PROBE))?;
                 probes.push(Probe { at: (pass, index), draw, topology, origin });
             }

@@ -1,15 +1,22 @@
 //! A list of passes, ready to be drawn at any size and time and through any camera.
 
 mod batching;
+mod buffer;
+mod dispatch;
 mod draw;
 mod export;
 mod fit;
+mod frame;
+mod history;
 mod pass;
 mod playback;
 mod progress;
+mod run;
+mod store;
 mod target;
 mod trace;
 mod translucency;
+mod uniforms;
 mod work;
 
 use std::collections::BTreeMap;
@@ -17,101 +24,34 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{DVec3, UVec2, Vec4};
-use qlpipe_api::{CancelToken, Draw, Image, Renderer, Type, Value, did_you_mean};
+use glam::{DVec3, UVec2};
+use qlpipe_api::{Buffer, Draw, Image, Renderer, Shader, Type, Value, did_you_mean};
 
 use crate::camera::{Camera, DepthRange, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::warning::Warning;
-pub(crate) use draw::{AutoUniform, SceneDraw};
+pub(crate) use buffer::{BufferId, SceneBuffer};
+pub(crate) use dispatch::{Grid, GridSize, GridUnit, SceneDispatch};
+pub(crate) use draw::SceneDraw;
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};
+pub use frame::{Frame, Printout};
+use history::History;
 pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use playback::{Animation, Playback};
 pub use progress::Progress;
+pub(crate) use run::Run;
+pub(crate) use store::{Phase, Store};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
-pub use trace::{PassTrace, Trace};
+use trace::Tracer;
+pub use trace::{PassFilter, PassTrace, Trace};
 pub(crate) use translucency::{Digest, SortableMesh, Translucent};
+pub(crate) use uniforms::{AutoUniform, AutoUniforms, Command, in_shader};
 pub(crate) use work::Work;
 
 /// The name of the target that holds the picture.
 pub const OUTPUT: &str = "output";
-
-/// What differs from one picture of a scene to the next.
-#[derive(Clone, Debug)]
-pub struct Frame {
-    /// The picture's width and height.
-    pub size: UVec2,
-    /// The `time` uniform, in seconds.
-    pub time: f64,
-    /// The `frame` uniform.
-    pub number: u32,
-    /// The seconds from one frame to the next, which give the times of earlier frames that feedback needs.
-    pub interval: f64,
-    /// The time of frame 0, from which those times are counted. Without it they are counted back from `time`, and
-    /// their rounding depends on which frame was asked for.
-    pub start: Option<f64>,
-    /// The `mouse` uniform.
-    pub mouse: Vec4,
-    /// Takes the place of [`Scene::camera`]. Its intrinsics are in pixels of `size`. A pass with its own camera keeps that.
-    pub camera: Option<Camera>,
-    /// Has the camera go once round its target in this many frames.
-    pub turntable: Option<NonZeroU32>,
-    /// Stops the frame from another thread.
-    pub cancel: CancelToken,
-    /// The only pixels whose `print` calls count, if any are named.
-    pub print_pixels: Vec<UVec2>,
-    /// How many printed lines each pass keeps.
-    pub print_limit: usize,
-    /// Whether to fill in [`Printout::times`].
-    pub is_timed: bool,
-    /// Is told how much of the frame has been drawn.
-    pub progress: Option<Progress>,
-}
-
-impl Frame {
-    /// Frame 0 of 60 a second.
-    pub fn new(size: UVec2) -> Self {
-        let (mouse, cancel) = (Vec4::ZERO, CancelToken::new());
-        Self {
-            size,
-            time: 0.0,
-            number: 0,
-            interval: 1.0 / 60.0,
-            start: None,
-            mouse,
-            camera: None,
-            turntable: None,
-            cancel,
-            print_pixels: Vec::new(),
-            print_limit: 100,
-            is_timed: false,
-            progress: None,
-        }
-    }
-
-    /// The time of this frame, or of an earlier one of its sequence.
-    fn time_of(&self, number: u32) -> f64 {
-        match self.start {
-            Some(start) if number < self.number => start + f64::from(number) * self.interval,
-            _ => self.time - f64::from(self.number - number) * self.interval,
-        }
-    }
-}
-
-/// What shaders printed in one frame, and what else was noted of it.
-#[derive(Clone, Debug, Default)]
-pub struct Printout {
-    /// The first lines of each pass, as `path:line:column: pixel X,Y: text`.
-    pub lines: Vec<String>,
-    /// How many more there were.
-    pub omitted: u64,
-    /// Where the time of all its passes went, if the frame [asked](Frame::is_timed).
-    pub times: qlpipe_api::StageTimes,
-    /// Whether nothing was drawn in the picture, or none of the scene's geometry was drawn in any pass.
-    pub is_blank: bool,
-}
 
 /// How the input's coordinates relate to those that shaders see, and what is known of the geometry.
 #[derive(Clone, Copy)]
@@ -138,15 +78,6 @@ pub(crate) struct FileCamera {
     pub aspect: Option<f64>,
 }
 
-/// What feedback reads.
-#[derive(Default)]
-struct History {
-    /// The frame that was last begun.
-    frame: u32,
-    /// Whether it ran to its end, so that the targets hold what the next one reads.
-    is_complete: bool,
-}
-
 /// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
 pub struct Scene {
     renderer: Arc<Renderer>,
@@ -157,17 +88,20 @@ pub struct Scene {
     pub(crate) space: Space,
     targets: Vec<SceneTarget>,
     pub(crate) passes: Vec<ScenePass>,
-    /// Present if a pass reads a target that no earlier pass has drawn.
+    /// The order in which a frame runs the passes.
+    pub(crate) runs: Vec<Run>,
+    buffers: Vec<SceneBuffer>,
+    /// Present if a frame depends on the one before it.
     history: Option<History>,
-    /// How many passes the last frame began, which is all unless it failed.
-    passes_begun: usize,
-    /// Whether the frame that is being drawn will be traced.
-    is_traced: bool,
+    /// Present while a frame is being traced.
+    tracer: Option<Tracer>,
     pub(crate) duration: Option<f64>,
     /// Present if models follow their animations.
     pub(crate) playback: Option<Playback>,
     /// What has been [set](Self::set), for the draws of a new pose.
     changes: BTreeMap<String, Value>,
+    /// How often one of those has changed.
+    revision: u64,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
 }
@@ -177,12 +111,9 @@ impl Scene {
         renderer: &Arc<Renderer>,
         size: UVec2,
         (viewpoint, space): (Viewpoint, Space),
-        targets: Vec<SceneTarget>,
+        (targets, buffers): (Vec<SceneTarget>, Vec<SceneBuffer>),
         passes: Vec<ScenePass>,
     ) -> Self {
-        let is_drawn = |before: usize, target| passes[..before].iter().any(|pass| pass.draws_to(target));
-        let has_feedback =
-            passes.iter().enumerate().any(|(index, pass)| pass.sampled().any(|target| !is_drawn(index, target)));
         Self {
             renderer: renderer.clone(),
             size,
@@ -190,13 +121,15 @@ impl Scene {
             file_camera: None,
             space,
             targets,
+            history: History::if_needed(&passes, &buffers),
+            runs: (0..passes.len()).map(|pass| Run::once(PassId(pass))).collect(),
             passes,
-            history: has_feedback.then(History::default),
-            passes_begun: 0,
-            is_traced: false,
+            buffers,
+            tracer: None,
             duration: None,
             playback: None,
             changes: BTreeMap::new(),
+            revision: 0,
             files: Vec::new(),
             warnings: Vec::new(),
         }
@@ -254,7 +187,7 @@ impl Scene {
 
     /// Whether they can even while its models stand still.
     pub fn has_timed_shaders(&self) -> bool {
-        self.has_feedback() || self.passes.iter().flat_map(|pass| &pass.draws).any(SceneDraw::follows_time)
+        self.has_feedback() || self.commands().any(|(_, uniforms)| uniforms.follow_time())
     }
 
     /// How many seconds the animation of its model or meshes lasts, if there is one.
@@ -267,21 +200,31 @@ impl Scene {
         self.passes.iter().map(|pass| pass.draws.iter().map(|draw| &draw.draw))
     }
 
-    /// The name and type of each uniform of each draw.
-    pub fn uniforms(&self) -> impl Iterator<Item = (&str, &Type)> {
-        self.draws().flatten().flat_map(|draw| draw.pipeline().shader().uniforms())
+    /// Each draw and dispatch, with what the scene fills in of it.
+    pub(crate) fn commands(&self) -> impl Iterator<Item = (&dyn Command, &AutoUniforms)> {
+        self.passes.iter().flat_map(ScenePass::commands)
     }
 
-    /// Each uniform that a user might adjust, with its draw. This leaves out those that the scene fills in for each
-    /// frame or object, and those of a model's built-in shaders that are internal or have no effect on its materials.
-    pub fn adjustable_uniforms(&self) -> impl Iterator<Item = (&Draw, &str, &Type)> {
-        self.passes.iter().flat_map(|pass| &pass.draws).flat_map(|own| {
-            let uniforms = own.draw.pipeline().shader().uniforms();
-            uniforms.filter(|(name, _)| own.is_adjustable(name)).map(|(name, ty)| (&own.draw, name, ty))
+    /// The shader of each draw and dispatch.
+    pub fn shaders(&self) -> impl Iterator<Item = &Shader> {
+        self.commands().map(|(command, _)| command.shader())
+    }
+
+    /// The name and type of each uniform of each draw and dispatch.
+    pub fn uniforms(&self) -> impl Iterator<Item = (&str, &Type)> {
+        self.shaders().flat_map(Shader::uniforms)
+    }
+
+    /// The shader, name, type and value of each that a user might adjust. This leaves out resources, what the scene
+    /// fills in for each frame or object, and what a model's built-in shaders keep to themselves or make no use of.
+    pub fn adjustable_uniforms(&self) -> impl Iterator<Item = (&Shader, &str, &Type, Value)> {
+        self.commands().flat_map(|(command, automatic)| {
+            let own = command.shader().uniforms().filter(|(name, _)| automatic.is_adjustable(name));
+            own.filter_map(move |(name, ty)| Some((command.shader(), name, ty, command.get(name)?)))
         })
     }
 
-    /// Sets a uniform in every draw that declares it. From then on the scene no longer fills it in.
+    /// Sets a uniform in every draw and dispatch that declares it. From then on the scene no longer fills it in.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<()> {
         if self.uniforms().all(|(own, _)| own != name) {
             let hint = did_you_mean(name, self.uniforms().map(|(own, _)| own));
@@ -289,6 +232,7 @@ impl Scene {
         }
         let value = value.into();
         self.passes.iter_mut().try_for_each(|pass| pass.set(name, &value))?;
+        self.revision += u64::from(self.changes.get(name) != Some(&value));
         self.changes.insert(name.to_owned(), value);
         Ok(())
     }
@@ -303,75 +247,41 @@ impl Scene {
         self.target(name)?.image()
     }
 
+    /// Fails unless the scene draws a target of this name.
+    pub fn check_target(&self, name: &str) -> Result<()> {
+        self.target(name).map(drop)
+    }
+
     fn target(&self, name: &str) -> Result<&SceneTarget> {
+        if name == OUTPUT && !self.has_picture() {
+            return Err(Error::msg(
+                "the scene draws no picture; `render --save NAME=FILE` writes its buffers and targets",
+            ));
+        }
         self.targets.iter().find(|target| target.name == name).ok_or_else(|| {
-            Error::msg(format!("the scene has no target `{name}`{}", did_you_mean(name, self.target_names())))
+            let hint = did_you_mean(name, self.target_names().chain(self.buffer_names()));
+            Error::msg(format!("the scene has no target `{name}`{hint}"))
         })
     }
 
-    /// Draws a frame. With feedback, it first draws those before it that have not been drawn; going back starts from 0.
-    pub fn render(&mut self, frame: &Frame) -> Result<Printout> {
-        // The first frame that has not been drawn yet.
-        let next = match &self.history {
-            Some(history) if history.frame <= frame.number => history.frame + u32::from(history.is_complete),
-            Some(_) => 0,
-            None => frame.number,
-        };
-        self.check_work(frame.size, frame.number.saturating_sub(next))?;
-        let renderer = self.renderer.clone();
-        renderer.install(|| match self.history.take() {
-            None => self.run_passes(frame),
-            Some(history) => {
-                let mut history = if frame.number < history.frame { History::default() } else { history };
-                let printout = self.catch_up(&mut history, frame);
-                self.history = Some(history);
-                printout
-            }
+    /// Whether it draws the target [`OUTPUT`]. A scene that only computes need not.
+    pub fn has_picture(&self) -> bool {
+        self.passes.iter().any(|pass| pass.writes(TargetId::PICTURE))
+    }
+
+    /// The names of the buffers.
+    pub fn buffer_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.iter().filter_map(|buffer| buffer.name.as_deref())
+    }
+
+    /// A buffer as the last frame left it.
+    pub fn buffer(&self, name: &str) -> Result<&Buffer> {
+        Ok(&self.named_buffer(name)?.memory)
+    }
+
+    fn named_buffer(&self, name: &str) -> Result<&SceneBuffer> {
+        self.buffers.iter().find(|buffer| buffer.name.as_deref() == Some(name)).ok_or_else(|| {
+            Error::msg(format!("the scene has no buffer `{name}`{}", did_you_mean(name, self.buffer_names())))
         })
-    }
-
-    fn catch_up(&mut self, history: &mut History, frame: &Frame) -> Result<Printout> {
-        let first = history.frame + u32::from(history.is_complete && history.frame < frame.number);
-        let count = (frame.number - first) as usize + 1;
-        loop {
-            if history.is_complete && history.frame < frame.number {
-                self.targets.iter_mut().for_each(SceneTarget::save);
-                history.frame += 1;
-            }
-            let rewind = if history.frame == 0 { SceneTarget::forget_textures } else { SceneTarget::restore };
-            self.targets.iter_mut().for_each(rewind);
-            history.is_complete = false;
-            let time = frame.time_of(history.frame);
-            let progress = frame.progress.as_ref().map(|all| all.part((history.frame - first) as usize, count));
-            let printout = self.run_passes(&Frame { number: history.frame, time, progress, ..frame.clone() })?;
-            history.is_complete = true;
-            if history.frame == frame.number {
-                return Ok(printout);
-            }
-        }
-    }
-
-    fn run_passes(&mut self, frame: &Frame) -> Result<Printout> {
-        self.seek(frame.time)?;
-        target::allocate(&mut self.targets, frame.size)?;
-        let camera = self.camera_of(frame);
-        let view = |pass: &ScenePass| pass.view(camera, self.space, &self.targets, frame.size);
-        let views: Vec<_> = self.passes.iter().map(view).collect();
-        let (mut printout, mut covered) = (Printout::default(), Vec::new());
-        for (index, (pass, view)) in self.passes.iter_mut().zip(&views).enumerate() {
-            self.passes_begun = index + 1;
-            pass.draws.iter_mut().try_for_each(|draw| draw.update_uniforms(frame, view, &views, &mut self.targets))?;
-            let progress = frame.progress.as_ref().map(|all| all.part(index, views.len()));
-            let mut surfaces = pass.begin(&mut self.targets, self.is_traced)?;
-            covered.push(pass.run(&self.renderer, (frame, view), progress, &mut surfaces, &mut printout)?);
-            pass.end(&mut self.targets, surfaces)?;
-        }
-        let covers = |is_among: fn(&ScenePass) -> bool| {
-            let among = self.passes.iter().zip(&covered).filter(|(pass, _)| is_among(pass));
-            among.map(|(_, &covered)| covered).reduce(|earlier, covered| earlier || covered)
-        };
-        let (picture, geometry) = (covers(|pass| pass.draws_to(TargetId::PICTURE)), covers(ScenePass::has_geometry));
-        printout.is_blank = picture == Some(false) || geometry == Some(false);
-        Ok(printout)
     }
 }

@@ -1,12 +1,16 @@
-//! One pass of a scene: its targets, its camera and its draws.
+//! One pass of a scene: its targets, its camera, its dispatches and its draws.
 
 use std::borrow::Cow;
 
 use glam::{DMat4, DVec3, UVec2};
-use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Report, Samples, Value};
+use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
 
+use super::run::{RunContext, RunLog};
 use super::target::{Access, Surface};
-use super::{Extent, Frame, Printout, Progress, SceneDraw, SceneTarget, Space, TargetId, Translucent, translucency};
+use super::{
+    AutoUniforms, BufferId, Command, Extent, Phase, Run, SceneBuffer, SceneDispatch, SceneDraw, SceneTarget, Space,
+    Store, TargetId, Translucent, translucency,
+};
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
 
@@ -19,12 +23,21 @@ pub(crate) struct ScenePass {
     pub colors: Vec<(TargetId, Load<Clear>)>,
     pub depth: (Option<TargetId>, Load<f32>),
     pub stencil: (Option<TargetId>, Load<u8>),
+    /// The targets that it clears only because it is the first to draw them, and so keeps when it repeats.
+    pub cleared_once: Vec<TargetId>,
+    /// Whether its first draw is known to replace every pixel of its colour targets.
+    pub replaces_colors: bool,
+    pub stores: Vec<Store>,
+    /// How often a frame runs it.
+    pub run_count: u32,
     /// Those of its draws, where they are to outlast it.
     pub samples: Samples,
     /// The only pixels that it clears and draws, if not all.
     pub area: Option<Rect>,
     /// Its own camera, if it does not use the scene's.
     pub viewpoint: Option<Viewpoint>,
+    /// They run before the draws.
+    pub dispatches: Vec<SceneDispatch>,
     pub draws: Vec<SceneDraw>,
     /// The blended draws, by rising position in `draws`. They are drawn last, from back to front.
     pub translucent: Vec<Translucent>,
@@ -45,6 +58,11 @@ impl ScenePass {
             colors,
             depth,
             stencil,
+            cleared_once: Vec::new(),
+            replaces_colors: false,
+            stores: Vec::new(),
+            run_count: 1,
+            dispatches: Vec::new(),
             samples: Samples::One,
             area: None,
             viewpoint: None,
@@ -62,12 +80,34 @@ impl ScenePass {
         self.targets().any(|own| own == target)
     }
 
-    pub(super) fn set(&mut self, name: &str, value: &Value) -> Result<()> {
-        self.draws.iter_mut().try_for_each(|draw| draw.set_if_declared(name, value))
+    /// Whether it changes a target.
+    pub fn writes(&self, target: TargetId) -> bool {
+        self.draws_to(target) || self.stores_to(target)
     }
 
-    pub(super) fn sampled(&self) -> impl Iterator<Item = TargetId> {
-        self.draws.iter().flat_map(SceneDraw::sampled)
+    /// A pass that only dispatches has none.
+    pub fn has_targets(&self) -> bool {
+        self.targets().next().is_some()
+    }
+
+    /// Its dispatches and then its draws, each with what the scene fills in of it.
+    pub(super) fn commands(&self) -> impl Iterator<Item = (&dyn Command, &AutoUniforms)> {
+        let dispatches = self.dispatches.iter().map(|it| (&it.dispatch as &dyn Command, &it.uniforms));
+        dispatches.chain(self.draws.iter().map(|it| (&it.draw as &dyn Command, &it.uniforms)))
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &Value) -> Result<()> {
+        self.dispatches.iter_mut().try_for_each(|it| it.uniforms.set_if_declared(&mut it.dispatch, name, value))?;
+        self.draws.iter_mut().try_for_each(|it| it.uniforms.set_if_declared(&mut it.draw, name, value))
+    }
+
+    /// What a target, or an attachment that has none, starts with in one run.
+    fn load<T>(&self, run: Run, (target, load): (Option<TargetId>, Load<T>)) -> Load<T> {
+        if !run.is_first && target.is_some_and(|target| self.cleared_once.contains(&target)) {
+            Load::Keep
+        } else {
+            load
+        }
     }
 
     /// Whether a pixel is within its area.
@@ -112,19 +152,15 @@ impl ScenePass {
     }
 
     /// Borrows the memory of each of its [`targets`](Self::targets).
-    pub(super) fn begin(&self, targets: &mut [SceneTarget], is_traced: bool) -> Result<Vec<Surface>> {
-        let colors = self.colors.iter().map(|&(target, load)| (target, load == Load::Keep));
-        let depth = self.depth.0.map(|target| (target, self.depth.1 == Load::Keep));
-        let stencil = self.stencil.0.map(|target| (target, self.stencil.1 == Load::Keep));
+    pub(super) fn begin(&self, run: Run, targets: &mut [SceneTarget]) -> Result<Vec<Surface>> {
+        let keeps_color = |target, load| !self.replaces_colors && self.load(run, (Some(target), load)) == Load::Keep;
+        let colors = self.colors.iter().map(|&(target, load)| (target, keeps_color(target, load)));
+        let depth = self.depth.0.map(|target| (target, self.load(run, self.depth) == Load::Keep));
+        let stencil = self.stencil.0.map(|target| (target, self.load(run, self.stencil) == Load::Keep));
         let begin = |(id, keeps): (TargetId, bool)| {
             let target = &mut targets[id.0];
-            let is_sampled = target.mipmaps.is_some() && self.sampled().any(|sampled| sampled == id);
-            target.begin_pass(Access {
-                keeps: keeps || self.area.is_some(),
-                is_sampled,
-                samples: self.samples,
-                is_traced,
-            })
+            let is_sampled = target.mipmaps.is_some() && self.samples_in(Phase::Draws, id);
+            target.begin_pass(Access { keeps: keeps || self.area.is_some(), is_sampled, samples: self.samples })
         };
         colors.chain(depth).chain(stencil).map(begin).collect()
     }
@@ -134,47 +170,52 @@ impl ScenePass {
         self.targets().zip(surfaces).try_for_each(|(TargetId(at), surface)| targets[at].end_pass(surface))
     }
 
-    /// Returns whether any primitive covered a sample.
-    pub(super) fn run(
+    /// Runs its draws. Returns whether any primitive covered a sample.
+    pub(super) fn draw(
         &self,
         renderer: &Renderer,
-        (frame, view): (&Frame, &View),
-        progress: Option<Progress>,
+        context: &RunContext<'_>,
         surfaces: &mut [Surface],
-        printout: &mut Printout,
+        buffers: &[SceneBuffer],
+        log: &mut RunLog<'_>,
     ) -> Result<bool> {
-        let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(view)?.unzip();
+        let (order, sequence): (Vec<usize>, Vec<_>) = self.sequence(context.view())?.unzip();
         let draws: Vec<&Draw> = sequence.iter().map(Cow::as_ref).collect();
-        let Some(mut pass) = self.attach(frame, view, surfaces) else { return Ok(false) };
-        if let Some(progress) = progress {
-            pass = pass.on_progress(move |share| progress.report(share));
-        }
-        let report = renderer.render(pass, draws.iter().copied()).map_err(|error| match &error {
-            qlpipe_api::Error::Draw { draw, .. } if let Some(origin) = &self.draws[order[*draw]].origin => {
-                origin.locate(error)
+        let render = |mut pass: Pass<'_>| {
+            if let Some(progress) = log.progress.take() {
+                pass = pass.on_progress(move |share| progress.report(share));
+            }
+            renderer.render(pass.print_limit(*log.lines_left), draws.iter().copied())
+        };
+        let report = self.attach(context, surfaces).map(render).transpose().map_err(|error| match error {
+            qlpipe_api::Error::Draw { draw, .. } | qlpipe_api::Error::Fault { draw, .. } => {
+                context.locate(error, format_args!("draw {draw}"), self.draws[order[draw]].origin.as_ref())
             }
             _ => error.into(),
-        })?;
-        printout.times += report.times;
-        let covered = report.covered;
-        print(report, &draws, printout);
-        Ok(covered)
+        });
+        let report = report?.unwrap_or_default();
+        log.add(&report, |draw| draws[draw].pipeline().shader());
+        for (position, &draw) in order.iter().enumerate() {
+            if let Some((BufferId(buffer), index)) = self.draws[draw].occlusion {
+                buffers[buffer].store_count(index, report.samples_passed.get(&position).copied().unwrap_or(0))?;
+            }
+        }
+        Ok(report.covered)
     }
 
     /// `surfaces` are those of [`begin`](Self::begin). `None` if its area lies outside them.
-    pub(super) fn attach<'a>(&self, frame: &Frame, view: &View, surfaces: &'a mut [Surface]) -> Option<Pass<'a>> {
-        let mut surfaces = surfaces.iter_mut();
-        let mut pass =
-            Pass::new().cancel_with(&frame.cancel).print_limit(frame.print_limit).time_stages(frame.is_timed);
-        for (&(_, load), surface) in self.colors.iter().zip(&mut surfaces) {
-            pass = surface.attach(|target| pass.color(target, load));
+    pub(super) fn attach<'a>(&self, context: &RunContext<'_>, surfaces: &'a mut [Surface]) -> Option<Pass<'a>> {
+        let (&RunContext { frame, run, .. }, view, mut surfaces) = (context, context.view(), surfaces.iter_mut());
+        let mut pass = Pass::new().cancel_with(&frame.cancel).time_stages(frame.is_timed);
+        for (&(id, load), surface) in self.colors.iter().zip(&mut surfaces) {
+            pass = surface.attach(|target| pass.color(target, self.load(run, (Some(id), load))));
         }
-        pass = match (self.depth.0.and_then(|_| surfaces.next()), self.depth.1) {
+        pass = match (self.depth.0.and_then(|_| surfaces.next()), self.load(run, self.depth)) {
             (Some(surface), load) => surface.attach(|target| pass.depth(target, load)),
             (None, Load::Clear(depth)) => pass.clear_depth(depth),
             (None, Load::Keep) => pass,
         };
-        pass = match (self.stencil.0.and_then(|_| surfaces.next()), self.stencil.1) {
+        pass = match (self.stencil.0.and_then(|_| surfaces.next()), self.load(run, self.stencil)) {
             (Some(surface), load) => surface.attach(|target| pass.stencil(target, load)),
             (None, Load::Clear(value)) => pass.clear_stencil(value),
             (None, Load::Keep) => pass,
@@ -185,12 +226,4 @@ impl ScenePass {
         }
         Some(if frame.print_pixels.is_empty() { pass } else { pass.print_pixels(&frame.print_pixels) })
     }
-}
-
-fn print(report: Report, draws: &[&Draw], printout: &mut Printout) {
-    printout.omitted += report.unprinted;
-    printout.lines.extend(report.printed.iter().map(|line| {
-        let sources = &draws[line.draw].pipeline().shader().warnings().sources;
-        format!("{}: {}: {}", sources.location(line.span), line.invocation, line.text)
-    }));
 }

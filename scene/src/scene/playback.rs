@@ -20,6 +20,10 @@ impl Playback {
     pub fn new(animation: impl Animation + 'static, time: f32) -> Self {
         Self { animation: Box::new(animation), time: Some(time) }
     }
+
+    pub(super) fn time(&self) -> Option<f32> {
+        self.time
+    }
 }
 
 impl Scene {

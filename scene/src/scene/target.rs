@@ -32,7 +32,7 @@ pub(crate) struct SceneTarget {
     pub format: Format,
     pub extent: Extent,
     pub meaning: Meaning,
-    /// The mipmaps of its texture. `None` if no draw samples it.
+    /// The mipmaps of its texture. `None` if no shader has it as a texture or a storage image.
     pub mipmaps: Option<Mipmaps>,
     /// Whether samples outlast the pass that draws them, because a later one goes on with them or fetches them.
     pub keeps_samples: bool,
@@ -44,6 +44,8 @@ pub(crate) struct SceneTarget {
     current: Option<Texture>,
     /// What `current` was before this frame, kept so that the frame can be drawn again.
     saved: Option<Texture>,
+    /// What shaders are storing to.
+    stored: Option<Texture>,
     /// The textures of its size. There are three at most: the current one, the saved one, and one to draw into.
     textures: Vec<Texture>,
     /// Every sample, if it keeps them and the last pass that drew it had several.
@@ -75,7 +77,7 @@ impl Surface {
     }
 }
 
-/// How a pass uses a target that it draws into.
+/// How a pass uses a target that it draws into or stores to.
 #[derive(Clone, Copy)]
 pub(super) struct Access {
     /// It draws over what is there.
@@ -83,8 +85,6 @@ pub(super) struct Access {
     /// Its draws sample what was there before it.
     pub is_sampled: bool,
     pub samples: Samples,
-    /// The draws of earlier passes will run again, and so every texture that they hold must stay as it is.
-    pub is_traced: bool,
 }
 
 impl SceneTarget {
@@ -102,18 +102,29 @@ impl SceneTarget {
             image: OnceLock::new(),
             current: None,
             saved: None,
+            stored: None,
             textures: Vec::new(),
             multisampled: None,
         }
     }
 
+    /// A target of its own with the same pixels and samples, which nothing samples.
+    pub(super) fn duplicate(&self) -> Result<Self> {
+        let copy = |texture: &Texture| {
+            let copy = Texture::blank(texture.description())?;
+            copy.write(&texture.to_image()?).map(|()| copy)
+        };
+        let (image, multisampled) = (self.image()?.clone().into(), self.multisampled.as_ref().map(copy).transpose()?);
+        Ok(Self { image, multisampled, ..self.placeholder() })
+    }
+
     /// A target of the same size and format that nothing has drawn and nothing samples.
-    pub(super) fn scratch(&self) -> Self {
+    pub(super) fn placeholder(&self) -> Self {
         let Self { extent, keeps_samples, size, .. } = *self;
         Self { extent, keeps_samples, size, ..Self::new(&self.name, self.format, self.meaning) }
     }
 
-    pub(super) fn size_for(&self, picture: UVec2) -> UVec2 {
+    pub fn size_for(&self, picture: UVec2) -> UVec2 {
         match self.extent {
             Extent::Scaled(1.0) => picture,
             Extent::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
@@ -180,12 +191,11 @@ impl SceneTarget {
         let earlier = self.multisampled.take().filter(|texture| texture.description().samples == access.samples);
         let multisampled = match earlier {
             _ if !self.keeps_samples || access.samples == Samples::One => None,
-            Some(earlier) if !access.is_traced => Some(earlier),
-            _ if !access.keeps => Some(self.blank_multisampled(access.samples)?),
-            _ => {
-                let start = earlier.map_or_else(|| self.in_every_sample(access.samples), |it| Ok(it.to_image()?))?;
+            Some(earlier) => Some(earlier),
+            None if !access.keeps => Some(self.blank_multisampled(access.samples)?),
+            None => {
                 let texture = self.blank_multisampled(access.samples)?;
-                texture.write(&start)?;
+                texture.write(&self.in_every_sample(access.samples)?)?;
                 Some(texture)
             }
         };
@@ -199,23 +209,44 @@ impl SceneTarget {
         Ok(image)
     }
 
-    /// For a target that is sampled, the current texture itself, unless something still needs what that holds.
     fn resolved_for(&mut self, access: Access) -> Result<Resolved> {
-        let image = self.image.take();
-        if self.mipmaps.is_none() {
-            return image.map_or_else(|| self.blank_image(), Ok).map(Resolved::Image);
+        match self.image.take() {
+            _ if self.mipmaps.is_some() => self.texture_for(access).map(Resolved::Texture),
+            image => image.map_or_else(|| self.blank_image(), Ok).map(Resolved::Image),
         }
-        if access.is_traced {
-            self.textures.clear();
-        }
+    }
+
+    /// The texture to write: the current one itself, unless something still needs what that holds.
+    fn texture_for(&mut self, access: Access) -> Result<Texture> {
         let is_current = |texture: &Texture| Some(texture) == self.current.as_ref();
         let is_free = |it: &&Texture| Some(*it) != self.saved.as_ref() && !(access.is_sampled && is_current(it));
         let free = self.textures.iter().filter(is_free).max_by_key(|texture| is_current(texture)).cloned();
         let texture = free.map_or_else(|| self.add_texture(), Ok)?;
-        if let Some(current) = self.current.as_ref().filter(|&current| access.keeps && *current != texture) {
-            texture.write(&current.to_image()?)?;
+        match &self.current {
+            _ if !access.keeps => {}
+            Some(current) if *current == texture => {}
+            Some(current) if current.size() == texture.size() => texture.write(&current.to_image()?)?,
+            _ => texture.write(&self.blank_image()?)?,
         }
-        Ok(Resolved::Texture(texture))
+        Ok(texture)
+    }
+
+    /// Chooses the texture that shaders will store to.
+    pub(super) fn begin_store(&mut self, access: Access) -> Result<&Texture> {
+        (self.image, self.multisampled) = (OnceLock::new(), None);
+        let texture = self.texture_for(access)?;
+        Ok(self.stored.insert(texture))
+    }
+
+    /// What a shader gets as a storage image.
+    pub(super) fn storage(&mut self) -> Result<Texture> {
+        self.stored.clone().map_or_else(|| self.sample(), Ok)
+    }
+
+    /// Makes what shaders have stored its contents.
+    pub(super) fn end_store(&mut self) -> Result<()> {
+        let Some(texture) = self.stored.take() else { return Ok(()) };
+        self.end_pass(Surface { resolved: Resolved::Texture(texture), multisampled: None })
     }
 
     /// Takes back what a pass has drawn.

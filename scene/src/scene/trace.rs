@@ -1,14 +1,18 @@
 //! Follows one pixel through the passes of a frame.
 
-use glam::UVec2;
-use qlpipe_api::{Fragment, Shader, Texel};
+use std::collections::HashMap;
 
-use super::{Extent, Frame, Scene, ScenePass, SceneTarget, TargetId, target};
+use glam::UVec2;
+use qlpipe_api::{Fragment, Renderer, Shader, Texel};
+
+use super::run::RunContext;
+use super::{Extent, Frame, OUTPUT, PassId, Run, Scene, ScenePass, SceneTarget, TargetId};
 use crate::error::{Error, Result};
 
 /// What happened at one pixel of a frame.
 pub struct Trace {
-    /// The passes that draw the pixel, in order. One of a fixed size of its own, such as a shadow map, does not.
+    /// The passes that draw the pixel, in order. One of a fixed size of its own, such as a shadow map, is there only
+    /// if a [`PassFilter`] names it.
     pub passes: Vec<PassTrace>,
     /// What stopped the frame, in the last of those passes or after it.
     pub failure: Option<Error>,
@@ -18,6 +22,8 @@ pub struct Trace {
 pub struct PassTrace {
     /// The position of the pass in the scene.
     pub index: usize,
+    /// Which of its iterations this is, if it repeats.
+    pub iteration: Option<u32>,
     /// The pixel, in the pass's own size.
     pub pixel: UVec2,
     /// The shader of each draw. A model's translucent surfaces come last, cut into draws from back to front.
@@ -28,61 +34,125 @@ pub struct PassTrace {
     pub results: Vec<(String, Texel)>,
 }
 
+/// Which passes to trace. By default they are all those that draw the picture's pixel, each in its last iteration.
+#[derive(Clone, Debug, Default)]
+pub struct PassFilter {
+    /// Only the pass at this position. The pixel is then one of that pass's own.
+    pub pass: Option<usize>,
+    /// Only the passes that draw this target. The pixel is then one of its own.
+    pub target: Option<String>,
+    /// This iteration of the passes that repeat.
+    pub iteration: Option<u32>,
+}
+
+/// Traces some runs of a frame, each just before it is drawn.
+pub(super) struct Tracer {
+    /// The pixel for each of those runs, by its position in the frame.
+    pixels: HashMap<usize, UVec2>,
+    steps: usize,
+    passes: Vec<PassTrace>,
+}
+
 impl Scene {
-    /// Renders a frame, and then draws one of its pixels again, step by step. Each fragment keeps up to `steps` steps.
+    /// Renders a frame, and follows one of its pixels step by step. Each fragment keeps up to `steps` steps.
     pub fn trace(&mut self, frame: &Frame, pixel: UVec2, steps: usize) -> Result<Trace> {
-        if !pixel.cmplt(frame.size).all() {
-            let (size, UVec2 { x, y }) = (frame.size, pixel);
-            return Err(Error::msg(format!("there is no pixel {x},{y} in a picture of {}x{}", size.x, size.y)));
-        }
+        self.trace_passes(frame, &PassFilter::default(), pixel, steps)
+    }
+
+    /// The same in some of the passes.
+    pub fn trace_passes(&mut self, frame: &Frame, filter: &PassFilter, pixel: UVec2, steps: usize) -> Result<Trace> {
+        let pixels = self.runs_to_trace(frame.size, filter, pixel)?;
         self.check_work(frame.size, 0)?;
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {
             self.render(&Frame { number, time: frame.time_of(number), ..frame.clone() })?;
         }
-        // This also gives each draw its uniforms, and the textures that earlier passes drew.
-        self.is_traced = true;
+        self.tracer = Some(Tracer { pixels, steps, passes: Vec::new() });
         let failure = self.render(frame).err();
-        self.is_traced = false;
-        target::allocate(&mut self.targets, frame.size)?;
-        let mut scratch: Vec<_> = self.targets.iter().map(SceneTarget::scratch).collect();
-
-        let mut passes = Vec::new();
-        for (index, pass) in self.passes.iter().enumerate().take(self.passes_begun) {
-            match self.trace_pass(index, pass, &mut scratch, frame, pixel, steps) {
-                Err(_) if failure.is_some() => break,
-                traced => passes.extend(traced?),
-            }
-        }
-        Ok(Trace { passes, failure })
+        Ok(Trace { passes: self.tracer.take().map(|tracer| tracer.passes).unwrap_or_default(), failure })
     }
 
-    fn trace_pass(
-        &self,
-        index: usize,
-        pass: &ScenePass,
-        scratch: &mut [SceneTarget],
-        frame: &Frame,
-        pixel: UVec2,
-        steps: usize,
-    ) -> Result<Option<PassTrace>> {
-        let is_apart = |TargetId(at)| matches!(self.targets[at].extent, Extent::Fixed(size) if size != frame.size);
-        if pass.targets().all(is_apart) {
-            return Ok(None);
+    fn runs_to_trace(&self, picture: UVec2, filter: &PassFilter, pixel: UVec2) -> Result<HashMap<usize, UVec2>> {
+        let pixels = self.passes_to_trace(picture, filter, pixel)?;
+        let runs = || self.runs.iter().enumerate().filter(|(_, run)| pixels.contains_key(&run.pass.0));
+        if let Some(wanted) = filter.iteration {
+            match runs().filter_map(|(_, run)| run.iteration).max() {
+                Some(last) if wanted <= last => {}
+                Some(last) => return Err(Error::msg(format!("there is no iteration {wanted}: the last is {last}"))),
+                None => return Err(Error::msg(format!("there is no iteration {wanted}: no traced pass repeats"))),
+            }
         }
-        let view = pass.view(self.camera_of(frame), self.space, &self.targets, frame.size);
-        let pixel = ((pixel.as_dvec2() + 0.5) * view.size.as_dvec2() / frame.size.as_dvec2()).as_uvec2();
-        let sequence: Vec<_> = pass.sequence(&view)?.collect();
+        let is_wanted = |run: &Run| run.iteration.zip(filter.iteration).is_none_or(|(own, wanted)| own == wanted);
+        let last_runs: HashMap<_, _> =
+            runs().filter(|(_, run)| is_wanted(run)).map(|(at, run)| (run.pass.0, at)).collect();
+        Ok(last_runs.into_iter().map(|(pass, position)| (position, pixels[&pass])).collect())
+    }
+
+    /// The pixel in each pass that is traced, by the position of the pass.
+    fn passes_to_trace(&self, picture: UVec2, filter: &PassFilter, pixel: UVec2) -> Result<HashMap<usize, UVec2>> {
+        let refuse = |cause: String| Err(Error::msg(cause));
+        let target = filter.target.as_deref().map(|name| self.target(name)).transpose()?;
+        let (place, size) = match (filter.pass.map(|index| (index, self.passes.get(index))), target) {
+            (Some((index, None)), _) => {
+                return refuse(format!("there is no pass {index}: the last is {}", self.passes.len() - 1));
+            }
+            (Some((index, Some(pass))), _) => match pass.target(&self.targets) {
+                Some(own) => (format!("pass {index}, which is"), own.size_for(picture)),
+                None => return refuse(format!("pass {index} only dispatches, so it has no pixels")),
+            },
+            (None, Some(target)) => (format!("`{}`, which is", target.name), target.size_for(picture)),
+            (None, None) => self.target(OUTPUT).map(|_| ("a picture of".to_owned(), picture))?,
+        };
+        if !pixel.cmplt(size).all() {
+            return refuse(format!("there is no pixel {},{} in {place} {}x{}", pixel.x, pixel.y, size.x, size.y));
+        }
+        let pixel_in = |(index, pass): (usize, &ScenePass)| {
+            let own = pass.target(&self.targets)?;
+            let draws_target = |name: &str| pass.targets().any(|TargetId(at)| self.targets[at].name == name);
+            let is_chosen =
+                filter.pass.is_none_or(|only| only == index) && filter.target.as_deref().is_none_or(draws_target);
+            let is_apart = matches!(own.extent, Extent::Fixed(fixed) if fixed != size);
+            let scaled = (pixel.as_dvec2() + 0.5) * own.size_for(picture).as_dvec2() / size.as_dvec2();
+            (is_chosen && !is_apart).then_some((index, scaled.as_uvec2()))
+        };
+        let pixels: HashMap<_, _> = self.passes.iter().enumerate().filter_map(pixel_in).collect();
+        match filter.pass.zip(target) {
+            Some((index, target)) if pixels.is_empty() => {
+                refuse(format!("pass {index} does not draw `{}`", target.name))
+            }
+            _ => Ok(pixels),
+        }
+    }
+}
+
+impl Tracer {
+    /// If the run at this position is traced, draws its pixel into copies of its targets.
+    pub fn trace_draws(
+        &mut self,
+        position: usize,
+        pass: &ScenePass,
+        renderer: &Renderer,
+        context: &RunContext<'_>,
+        targets: &[SceneTarget],
+    ) -> Result<()> {
+        let Some(&pixel) = self.pixels.get(&position).filter(|&&pixel| pass.covers(pixel)) else { return Ok(()) };
+        let copy = |(at, target): (usize, &SceneTarget)| match pass.draws_to(TargetId(at)) {
+            true => target.duplicate(),
+            false => Ok(target.placeholder()),
+        };
+        let mut copies = targets.iter().enumerate().map(copy).collect::<Result<Vec<_>>>()?;
+        let sequence: Vec<_> = pass.sequence(context.view())?.collect();
         let draws = || sequence.iter().map(|(_, draw)| draw.as_ref());
-        let mut surfaces = pass.begin(scratch, false)?;
-        let attached = pass.attach(frame, &view, &mut surfaces).filter(|_| pass.covers(pixel));
-        let fragments = attached.map(|own| self.renderer.trace(own.print_limit(steps), draws(), pixel)).transpose()?;
-        pass.end(scratch, surfaces)?;
-        let Some(fragments) = fragments else { return Ok(None) };
+        let mut surfaces = pass.begin(context.run, &mut copies)?;
+        let Some(attached) = pass.attach(context, &mut surfaces) else { return Ok(()) };
+        let fragments = renderer.trace(attached.print_limit(self.steps), draws(), pixel)?;
+        pass.end(&mut copies, surfaces)?;
         let mut results = Vec::new();
-        for target in pass.targets().map(|TargetId(at)| &scratch[at]) {
+        for target in pass.targets().map(|TargetId(at)| &copies[at]) {
             results.extend(target.image()?.texel(pixel).map(|texel| (target.name.clone(), texel)));
         }
         let shaders = draws().map(|draw| draw.pipeline().shader().clone()).collect();
-        Ok(Some(PassTrace { index, pixel, shaders, fragments, results }))
+        let Run { pass: PassId(index), iteration, .. } = context.run;
+        self.passes.push(PassTrace { index, iteration, pixel, shaders, fragments, results });
+        Ok(())
     }
 }

@@ -4,7 +4,9 @@ use foldhash::HashMap;
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::Term;
 use qlpipe_mir::diagnostic::Code;
-use qlpipe_mir::{self as mir, Buffer, Dimension, Expression, Memory, Resource, Scalar, Storage, TextureType, Uniform};
+use qlpipe_mir::{
+    self as mir, Buffer, Dimension, Expression, Memory, Resource, Scalar, Stages, Storage, TextureType, Uniform,
+};
 use spirv::{Decoration, StorageClass};
 
 use super::Lowerer;
@@ -14,7 +16,7 @@ use super::value::{Image, known_u32};
 use super::variable::{Variable, word_cells};
 use crate::error::{Error, Result, check_types, invalid, too_large, type_mismatch};
 use crate::module::{Id, InstructionId, Target};
-use crate::{Bindings, Descriptor, DrawParameter, PUSH_CONSTANT_WORDS, ResourceSlot};
+use crate::{Bindings, Descriptor, DrawParameter, PUSH_CONSTANT_WORDS, ResourceSlot, StageKind};
 
 /// The most descriptors, or pairs of image and sampler, that a variable index chooses from.
 const MAX_CHOICES: u64 = 1024;
@@ -90,6 +92,13 @@ impl<'a> Lowerer<'a> {
         )
     }
 
+    /// The stage that is being lowered, as a set.
+    fn stages(&self) -> Stages {
+        let [vertex, fragment, compute] =
+            [StageKind::Vertex, StageKind::Fragment, StageKind::Compute].map(|kind| kind == self.kind());
+        Stages { vertex, fragment, compute }
+    }
+
     fn descriptor(&self, variable: Id, element: u32) -> Descriptor {
         let number = |decoration| self.module.decoration(variable, decoration).unwrap_or(0);
         Descriptor { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding), element }
@@ -125,15 +134,24 @@ impl<'a> Lowerer<'a> {
     }
 
     fn uniform(&mut self, name: String, ty: &Type, default: &[u32], declaration: InstructionId) -> Result<Vec<Cell>> {
-        let (described, span, shader) =
-            (ty.describe(self.module), self.span_of(declaration), &mut self.shared.result.shader);
+        let (described, span, stages, shader) =
+            (ty.describe(self.module), self.span_of(declaration), self.stages(), &mut self.shared.result.shader);
         self.state.uniform_names.insert(name.clone());
         let position = *self.shared.bindings.uniforms.entry(name.clone()).or_insert_with(|| {
             let offset = shader.uniform_defaults.len() as u32;
             shader.uniform_defaults.resize((offset + described.words()) as usize, 0);
-            shader.uniforms.push(Uniform { name: name.clone(), ty: described.clone(), offset, span });
+            shader.uniforms.push(Uniform {
+                name: name.clone(),
+                ty: described.clone(),
+                offset,
+                has_default: false,
+                stages,
+                span,
+            });
             shader.uniforms.len() - 1
         });
+        shader.uniforms[position].has_default |= !default.is_empty();
+        shader.uniforms[position].stages |= stages;
         let Uniform { ty: first, offset, .. } = &shader.uniforms[position];
         clash(&name, first, &described)?;
         shader.uniform_defaults[*offset as usize..][..default.len()].copy_from_slice(default);
@@ -189,18 +207,21 @@ impl<'a> Lowerer<'a> {
             (self.element(selection, element)?, self.descriptor(selection.variable, element));
         let by_name = self.options.bindings == Bindings::ByName;
         let key = if by_name { Key::Name(name.clone()) } else { Key::Buffer(descriptor) };
+        let stages = self.stages();
         if !self.shared.bindings.buffers.contains_key(&key) {
             let element = by_name.then(|| self.buffer_element(variable.ty.innermost())).flatten();
             let (element, span) =
                 (element.unwrap_or(mir::Type::Scalar(Scalar::U32)), self.span_of(variable.declaration));
-            let id = self.shared.result.shader.buffers.push(Buffer { name, element, span });
+            let id = self.shared.result.shader.buffers.push(Buffer { name, element, stages, span });
             if !by_name {
                 self.shared.result.slots.buffers.push(descriptor);
             }
             self.shared.bindings.buffers.insert(key, id.index());
             return Ok(self.constant(id.index() as u32));
         }
-        Ok(self.constant(self.shared.bindings.buffers[&key] as u32))
+        let position = self.shared.bindings.buffers[&key];
+        self.shared.result.shader.buffers[Handle::from_index(position)].stages |= stages;
+        Ok(self.constant(position as u32))
     }
 
     /// The element of a block that is one runtime array, if the host's layout for it has the same stride. That layout has
@@ -225,13 +246,14 @@ impl<'a> Lowerer<'a> {
         let (variable, name) = self.element(selection, element)?;
         let (span, by_name) = (self.span_of(variable.declaration), self.options.bindings == Bindings::ByName);
         let key = if by_name { Key::Name(name.clone()) } else { Key::Resource(slot, ty.clone()) };
-        let result = &mut self.shared.result;
+        let (stages, result) = (self.stages(), &mut self.shared.result);
         let position = *self.shared.bindings.resources.entry(key).or_insert_with(|| {
             if !by_name {
                 result.slots.resources.push(slot);
             }
-            result.shader.resources.push(Resource { name: name.clone(), ty: ty.clone(), span }).index()
+            result.shader.resources.push(Resource { name: name.clone(), ty: ty.clone(), stages, span }).index()
         });
+        result.shader.resources[Handle::from_index(position)].stages |= stages;
         clash(&name, &result.shader.resources[Handle::from_index(position)].ty, &ty)?;
         Ok(self.constant(position as u32))
     }

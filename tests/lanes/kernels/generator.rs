@@ -124,7 +124,8 @@ impl Kernel {
         } else {
             1 << 30
         };
-        let declare = |_| Buffer { name: "bytes".into(), element: Type::Scalar(Scalar::U8), span: span(0) };
+        let declare =
+            |_| Buffer { name: "bytes".into(), element: Type::Scalar(Scalar::U8), stages: Stages::ALL, span: span(0) };
         let shader = Shader {
             module,
             buffers: buffers.iter().map(declare).collect(),

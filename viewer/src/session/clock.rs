@@ -1,4 +1,4 @@
-//! The `time` and `frame` uniforms. They move only when a frame starts, so a pause keeps the picture that is shown.
+//! The `time`, `time_step` and `frame` uniforms. They move only when a frame starts, so a pause keeps the picture that is shown.
 
 use std::time::Instant;
 
@@ -12,6 +12,8 @@ const STEP: f64 = 1.0 / 60.0;
 pub(crate) struct Clock {
     pub time: f64,
     pub frame: u32,
+    /// The seconds that the last frame moved on by.
+    pub time_step: f64,
     pub is_paused: bool,
     start: f64,
     /// Whether time has run since it started or restarted.
@@ -22,7 +24,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub(super) fn new(start: f64, is_paused: bool) -> Self {
-        Self { time: start, frame: 0, is_paused, start, has_run: !is_paused, last_tick: None }
+        Self { time: start, frame: 0, time_step: STEP, is_paused, start, has_run: !is_paused, last_tick: None }
     }
 
     /// Moves on to the next frame. With fixed steps, a simulation runs as it does in `render`, however slowly.
@@ -30,7 +32,8 @@ impl Clock {
     pub(super) fn tick(&mut self, now: Instant, has_fixed_steps: bool, period: Option<f64>) {
         self.has_run = true;
         if let Some(last) = self.last_tick.replace(now) {
-            self.time += if has_fixed_steps { STEP } else { (now - last).as_secs_f64() };
+            self.time_step = if has_fixed_steps { STEP } else { (now - last).as_secs_f64() };
+            self.time += self.time_step;
             self.time = period.map_or(self.time, |period| self.time % period);
             self.frame = self.frame.wrapping_add(1);
         }
@@ -53,7 +56,7 @@ impl Clock {
     }
 
     pub(super) fn step(&mut self, direction: Direction) {
-        self.is_paused = true;
+        (self.is_paused, self.time_step) = (true, STEP);
         (self.time, self.frame) = match direction {
             Direction::Forward => (self.time + STEP, self.frame.wrapping_add(1)),
             Direction::Back => ((self.time - STEP).max(self.start.min(self.time)), self.frame.saturating_sub(1)),

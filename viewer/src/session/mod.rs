@@ -239,6 +239,7 @@ impl Session {
         Some(ViewState {
             size: self.size,
             time,
+            time_step: self.clock.time_step,
             number,
             mouse: self.mouse.filter(|_| scene.reads_mouse).unwrap_or_default(),
             orbit: if scene.reads_camera { self.orbit } else { Orbit::default() },

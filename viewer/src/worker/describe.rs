@@ -54,7 +54,7 @@ impl Description {
             period: scene.duration().filter(|_| !scene.has_timed_shaders()),
             reads_mouse: scene.uniforms().any(|(name, _)| name == "mouse"),
             reads_camera: scene.uniforms().any(|(name, ty)| CAMERA.contains(&name) || *ty == Type::Matrix(4)),
-            prints: scene.draws().flatten().any(|draw| !draw.pipeline().shader().mir().module.formats.is_empty()),
+            prints: scene.shaders().any(|shader| !shader.mir().module.formats.is_empty()),
             controls: controls(scene),
             warnings: scene.warnings().iter().map(|warning| Message::new(|style| warning.render(style))).collect(),
         }
@@ -67,13 +67,12 @@ impl Description {
 
 fn controls(scene: &Scene) -> Vec<Control> {
     let (mut controls, mut positions) = (Vec::<Control>::new(), HashMap::new());
-    for (draw, name, ty) in scene.adjustable_uniforms() {
-        let Some(value) = draw.get(name) else { continue };
+    for (shader, name, ty, value) in scene.adjustable_uniforms() {
         let at = *positions.entry(name).or_insert(controls.len());
         match controls.get_mut(at) {
             Some(control) => control.is_mixed |= control.value != value,
             None => {
-                let mut hint = draw.pipeline().shader().hint(name);
+                let mut hint = shader.hint(name);
                 hint.is_linear |= scene.encodes_srgb();
                 controls.push(Control { name: name.to_owned(), ty: ty.clone(), hint, value, is_mixed: false });
             }

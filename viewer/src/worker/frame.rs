@@ -16,6 +16,7 @@ use crate::orbit::Orbit;
 pub(crate) struct ViewState {
     pub size: UVec2,
     pub time: f64,
+    pub time_step: f64,
     pub number: u32,
     pub mouse: Vec4,
     pub orbit: Orbit,
@@ -116,6 +117,7 @@ impl LoadedScene {
         let frame = Frame {
             time: state.time,
             number: state.number,
+            interval: state.time_step,
             mouse: state.mouse * scale.extend(1.0).extend(1.0),
             camera: Some(for_draft(state.orbit.apply(camera), scale.as_dvec2())),
             cancel: cancel.clone(),
