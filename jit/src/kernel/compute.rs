@@ -4,64 +4,17 @@
 //! one barrier to the next.
 
 use super::plan::LinkedStage;
+use super::workgroup::{Scratch, is_outermost, is_uniform};
 use super::{COMPUTE, PipelinePlan};
 use crate::abi::{ComputeJob, Worker};
-use crate::emit::{Evaluator, Stage, Vector, Workgroup};
+use crate::emit::{Evaluator, Vector, Workgroup};
 use crate::llvm::{Block, Ir, Lanes, Ptr, Val, Var, field};
-use crate::opt::Stride;
 use qlpipe_mir::{ComputeInput, ComputeStage, Scalar};
 use std::mem::offset_of;
 
 /// The resume point of a vector that has not started, and of one that has returned.
 const AT_START: u32 = 0;
 const FINISHED: u32 = u32::MAX;
-
-/// Whether an input is the same throughout a workgroup.
-pub(super) fn is_uniform(declared: &ComputeStage, input: ComputeInput) -> bool {
-    match input {
-        ComputeInput::GlobalId(axis) | ComputeInput::LocalId(axis) => declared.workgroup_size[usize::from(axis)] == 1,
-        ComputeInput::LocalIndex => declared.invocations() == 1,
-        ComputeInput::WorkgroupId(_) | ComputeInput::WorkgroupCount(_) => true,
-    }
-}
-
-/// Whether the ids along an axis never wrap round, because no slower axis has more than one invocation.
-fn is_outermost(declared: &ComputeStage, axis: u8) -> bool {
-    declared.local_stride(axis + 1) == declared.invocations()
-}
-
-/// How a varying input changes from lane to lane.
-pub(super) fn stride(declared: &ComputeStage, input: ComputeInput) -> Stride {
-    let (ComputeInput::GlobalId(axis) | ComputeInput::LocalId(axis)) = input else {
-        return Stride { step: 1, run: usize::MAX };
-    };
-    match declared.local_stride(axis) {
-        1 if is_outermost(declared, axis) => Stride { step: 1, run: usize::MAX },
-        1 => Stride { step: 1, run: 1 << declared.workgroup_size[usize::from(axis)].trailing_zeros() },
-        row => Stride { step: 0, run: 1 << row.trailing_zeros() },
-    }
-}
-
-/// The scratch memory of a workgroup: a frame for each vector that can be suspended, and then its shared memory.
-#[derive(Clone, Copy)]
-pub(super) struct Scratch {
-    frame_bytes: usize,
-    memory_offset: usize,
-    pub bytes: usize,
-}
-
-impl Scratch {
-    pub fn new(declared: &ComputeStage, stage: &Stage, register_lanes: usize) -> Self {
-        let vectors = (declared.invocations() as usize).div_ceil(stage.registers * register_lanes);
-        let frame_bytes = stage.frame_bytes(register_lanes);
-        let memory_offset = frame_bytes * if stage.graph.body.has_barrier() { vectors } else { 1 };
-        Self {
-            frame_bytes,
-            memory_offset,
-            bytes: memory_offset + (declared.workgroup_bytes as usize).next_multiple_of(64),
-        }
-    }
-}
 
 /// What the code for one workgroup refers to.
 struct Kernel<'a, 'c> {

@@ -10,6 +10,7 @@ mod pixel;
 mod plan;
 mod schedule;
 mod vertex;
+mod workgroup;
 
 pub(crate) use plan::PipelinePlan;
 pub use plan::{Layout, SideEffects};

@@ -1,7 +1,7 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
-use super::compute;
 use super::schedule::{FragmentFlow, Granularity, Schedule};
+use super::workgroup;
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
@@ -137,10 +137,9 @@ impl<'a> PipelinePlan<'a> {
         let vertex = vertex.transpose()?;
 
         let compute = shader.compute.as_ref().map(|stage| planner.link_compute(stage)).transpose()?;
-        let compute_scratch =
-            shader.compute.iter().zip(&compute).map(|(declared, compute)| {
-                compute::Scratch::new(declared, &compute.stage, machine.register_lanes()).bytes
-            });
+        let compute_scratch = shader.compute.iter().zip(&compute).map(|(declared, compute)| {
+            workgroup::Scratch::new(declared, &compute.stage, machine.register_lanes()).bytes
+        });
 
         let stages = [vertex.as_ref().map(|vertex| &vertex.stage), fragment.as_ref().map(|fragment| &fragment.stage)];
         let [vertex_lanes, fragment_lanes] =
@@ -205,10 +204,10 @@ impl Planner<'_> {
     fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
         self.setting.budget_divisor = declared.budget_divisor(self.setting.module);
         self.max_registers = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
-        let is_uniform = |input| compute::is_uniform(declared, input);
+        let is_uniform = |input| workgroup::is_uniform(declared, input);
         let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
         let Stage { graph, uniformity, .. } = &mut linked.stage;
-        opt::find_strides(graph, uniformity, |position| Some(compute::stride(declared, declared.inputs[position])));
+        opt::find_strides(graph, uniformity, |position| Some(workgroup::stride(declared, declared.inputs[position])));
         opt::find_live_at_barriers(graph);
         Ok(linked)
     }

@@ -4,8 +4,7 @@
 //! is scalar wherever all lanes have spent alike, and it costs nothing after the last loop.
 
 use super::fold::Folder;
-use super::frame::{Flow, Frame, Tracked};
-use super::inline::CallArrays;
+use super::frame::{CallArrays, Flow, Frame, Tracked};
 use super::subroutine::Inliner;
 use super::{Array, Exit, Graph, Inst, Label, Node, Op, Source};
 use crate::Error;

@@ -36,6 +36,9 @@ pub(super) struct Frame<'a> {
     pub constructs: Vec<Construct>,
 }
 
+/// The caller's arrays in a call: the arguments, the references and the results.
+pub(super) type CallArrays = [Vec<Array>; 3];
+
 /// A loop or switch that is being built.
 pub(super) struct Construct {
     pub on_break: Label,

@@ -2,12 +2,9 @@
 
 use super::build::Builder;
 use super::fold::Folder;
-use super::frame::{Flow, Frame, Tracked, yielded};
+use super::frame::{CallArrays, Flow, Frame, Tracked, yielded};
 use super::{Array, Exit, Inst, Node, Op, Region};
 use qlpipe_mir::{self as mir, ArrayId, BinaryOp, Body, Comparison, FunctionId, Linkage, Scalar, Statement};
-
-/// The caller's arrays in a call: the arguments, the references and the results.
-pub(super) type CallArrays = [Vec<Array>; 3];
 
 /// Whether an array parameter is never written, and so can alias the caller's array.
 fn only_reads(body: &Body, parameter: ArrayId) -> bool {
