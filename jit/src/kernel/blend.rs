@@ -90,5 +90,5 @@ impl<'c> Source<'c> {
 /// The bits of a logic operation, as the sum of the rows of its truth table.
 pub(super) fn logic<'c>(op: LogicOp, source: Val<'c>, stored: Val<'c>) -> Val<'c> {
     let rows = [source & stored, source & !stored, !source & stored, !source & !stored];
-    (0..4).filter(|row| op as u32 >> row & 1 != 0).fold(stored & 0u32, |bits, row| bits | rows[row])
+    (0..4).filter(|row| op as u32 >> row & 1 != 0).fold(stored.number(0), |bits, row| bits | rows[row])
 }
