@@ -11,7 +11,6 @@ mod pipeline;
 mod renderer;
 mod resource;
 mod shader;
-mod threads;
 mod trace;
 mod variant;
 

@@ -1,11 +1,10 @@
 //! The threads, the vector width, and the memory that passes work in.
 
 use crate::resource::Locks;
-use crate::threads::Threads;
 use crate::{Draw, DrawCall, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
 use glam::Vec4;
 use qlpipe_jit::Cache;
-use qlpipe_raster::{self as engine, Engine};
+use qlpipe_raster::{self as engine, Engine, Threads, environment};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 use std::num::NonZeroUsize;
@@ -27,11 +26,10 @@ pub enum CodeCache {
 
 impl CodeCache {
     fn folder(self) -> Option<PathBuf> {
-        match (self, std::env::var_os("QLPIPE_CACHE").filter(|text| !text.is_empty())) {
-            (Self::Off, _) => None,
-            (Self::Folder(folder), _) => Some(folder),
-            (Self::Usual, Some(text)) => (text != "off").then(|| text.into()),
-            (Self::Usual, None) => Some(dirs::cache_dir()?.join("qlpipe")),
+        match self {
+            Self::Off => None,
+            Self::Folder(folder) => Some(folder),
+            Self::Usual => environment::cache_folder(),
         }
     }
 }
@@ -55,7 +53,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { width: None, threads: None, pool: None, loop_budget: 100_000_000, cache: CodeCache::Usual }
+        Self { width: None, threads: None, pool: None, loop_budget: engine::DEFAULT_LOOP_BUDGET, cache: CodeCache::Usual }
     }
 }
 
@@ -68,12 +66,6 @@ pub struct Renderer {
     pub(super) compilations: AtomicUsize,
 }
 
-fn from_environment<T: std::str::FromStr<Err: std::fmt::Display>>(name: &str) -> Result<Option<T>> {
-    let Some(text) = std::env::var_os(name).filter(|text| !text.is_empty()) else { return Ok(None) };
-    let text = text.to_string_lossy();
-    text.parse().map(Some).map_err(|cause| Error::Invalid(format!("{name} is `{text}`: {cause}")))
-}
-
 impl Renderer {
     /// A renderer with the default [`Options`].
     pub fn new() -> Result<Self> {
@@ -82,7 +74,7 @@ impl Renderer {
 
     /// A renderer with these options. It fails if the CPU cannot run the width.
     pub fn with_options(options: Options) -> Result<Self> {
-        let width = options.width.map_or_else(|| from_environment("QLPIPE_BITS"), |width| Ok(Some(width)))?;
+        let width = options.width.map_or_else(environment::width, |width| Ok(Some(width)))?;
         Self::for_machine(Machine::new(width.unwrap_or_else(Width::widest)), options)
     }
 
@@ -96,7 +88,7 @@ impl Renderer {
             (Some(pool), _) => Threads::Pool(pool),
             (None, Some(count)) => Threads::start(count)?,
             (None, None) => {
-                from_environment("QLPIPE_THREADS")?.map_or_else(|| Ok(Threads::global()), Threads::start)?
+                environment::threads()?.map_or_else(|| Ok(Threads::global()), Threads::start)?
             }
         };
         let engine = Engine::new(machine.instructions, threads.count(), loop_budget);
@@ -191,6 +183,6 @@ impl Renderer {
 /// The renderer string, such as `qlpipe (LLVM 22.1.8, 256 bits)`.
 impl std::fmt::Display for Renderer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "qlpipe (LLVM {}, {})", qlpipe_jit::llvm_version(), self.machine.width)
+        formatter.write_str(&engine::renderer_string(self.machine))
     }
 }

@@ -13,7 +13,7 @@
 //! | `kernel` | Calls into generated code |
 //! | `geometry` | Vertex shading, clipping, set-up and binning, a chunk of primitives at a time |
 //! | `tile` | Coverage, depth, visibility, shading and resolve, a tile at a time |
-//! | `engine` | The settings and the working memory that are kept from one call to the next |
+//! | `engine` | The settings, the threads and the working memory that are kept from one call to the next |
 //! | `pass` | Runs a pass on all threads, in batches of bounded memory |
 //! | [`transfer`] | Copies, clears, blits and resolves between regions |
 //! | `compute` | Runs dispatches on all threads, some workgroups at a time |
@@ -34,7 +34,7 @@ pub mod transfer;
 pub use assembly::{Indices, InputAssembly, Meshlet, ProvokingVertex, Topology};
 pub use compute::ComputeRun;
 pub use context::PrintHandler;
-pub use engine::Engine;
+pub use engine::{DEFAULT_LOOP_BUDGET, Engine, OwnedThreads, Threads, environment, renderer_string};
 pub use image::{ImageBox, ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
 pub use pass::{Hit, PixelTracer};
 pub use record::{

@@ -11,7 +11,7 @@ const STACK_BYTES: usize = 256 << 20;
 static FREE_HELPERS: AtomicUsize = AtomicUsize::new(4);
 
 /// Runs `work` on this thread, with the stack and the floating-point mode that the code generator needs.
-pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     let _floats = StandardFloats::enter();
     corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Stack)?, work)
 }

@@ -1,13 +1,24 @@
-//! What passes and dispatches share: the settings, the working memory, and progress reports.
+//! What passes and dispatches share: the settings, the threads, the working memory, and progress reports.
 
+pub mod environment;
 mod progress;
+mod threads;
 mod workspace;
 
 pub(crate) use progress::Progress;
+pub use threads::{OwnedThreads, Threads};
 pub(crate) use workspace::{Scratch, Workspace};
 
 use crate::context::Settings;
-use qlpipe_jit::Width;
+use qlpipe_jit::{Machine, Width};
+
+/// The work that one invocation may do in loops, unless the user chooses otherwise.
+pub const DEFAULT_LOOP_BUDGET: u32 = 100_000_000;
+
+/// What a renderer is called, such as `qlpipe (LLVM 22.1.8, 256 bits)`.
+pub fn renderer_string(machine: Machine) -> String {
+    format!("qlpipe (LLVM {}, {})", qlpipe_jit::llvm_version(), machine.width)
+}
 
 /// Runs passes and dispatches on the current rayon pool, and keeps their working memory. Any number of threads may use one at once.
 pub struct Engine {
