@@ -8,10 +8,11 @@ PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
 
-.PHONY: bench build demo dist fuzz golden golden-update lint test test-install
+.PHONY: bench build demo dist fuzz golden golden-update lint test test-install test-soak
 
 build:
-	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release $(FEATURES)
+	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
+	cp vulkan/qlpipe_icd.json "$(TARGET)/release/"
 
 demo: build
 	"$(PROGRAM)" render raymarch -o demo.png
@@ -24,6 +25,10 @@ dist:
 
 test:
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
+
+# The tests that take minutes.
+test-soak:
+	@llvm=$$($(SETUP) --test) && set -x && $(CARGO) test --workspace $(FEATURES) --test driver -- --ignored
 
 test-install:
 	@llvm=$$($(SETUP)) && set -x && scripts/test-install $$llvm "$(TARGET)"

@@ -53,7 +53,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { width: None, threads: None, pool: None, loop_budget: engine::DEFAULT_LOOP_BUDGET, cache: CodeCache::Usual }
+        Self {
+            width: None,
+            threads: None,
+            pool: None,
+            loop_budget: engine::DEFAULT_LOOP_BUDGET,
+            cache: CodeCache::Usual,
+        }
     }
 }
 
@@ -87,9 +93,7 @@ impl Renderer {
         let threads = match (options.pool, options.threads) {
             (Some(pool), _) => Threads::Pool(pool),
             (None, Some(count)) => Threads::start(count)?,
-            (None, None) => {
-                environment::threads()?.map_or_else(|| Ok(Threads::global()), Threads::start)?
-            }
+            (None, None) => environment::threads()?.map_or_else(|| Ok(Threads::global()), Threads::start)?,
         };
         let engine = Engine::new(machine.instructions, threads.count(), loop_budget);
         let cache = options.cache.folder().map(|folder| Cache::new(&folder));

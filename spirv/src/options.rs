@@ -50,15 +50,19 @@ pub struct Options<'a> {
     pub bindings: Bindings,
     /// Where each sample lies within its pixel, from 0 to 1, for `InterpolateAtSample`. Any other is at the centre.
     pub sample_positions: &'a [[f32; 2]],
+    /// Makes the fragment stage run once for each sample, and interpolate every input there.
+    pub shades_samples: bool,
+    /// Makes every stage print a line for each access out of range, and for each colour output that has a NaN.
+    pub checks: bool,
     /// Makes a fragment or compute stage print its steps, except those in files of these sources that are built in.
     /// The shader's interface and results stay the same.
     pub trace: Option<&'a Sources>,
 }
 
 impl Options<'_> {
-    /// For one sample, and no trace.
+    /// For one sample, with no checks and no trace.
     pub fn new(library: &'static dyn Library, bindings: Bindings) -> Self {
-        Self { library, bindings, sample_positions: &[], trace: None }
+        Self { library, bindings, sample_positions: &[], shades_samples: false, checks: false, trace: None }
     }
 }
 

@@ -14,7 +14,7 @@ pub const PUSH_CONSTANT_WORDS: u32 = 64;
 pub enum DrawParameter {
     /// `BaseVertex`. MIR's vertex index must include it already.
     BaseVertex,
-    /// `BaseInstance`. The shader adds it to MIR's instance index.
+    /// `BaseInstance`. MIR's instance index must include it already.
     BaseInstance,
     /// `DrawIndex`.
     DrawIndex,

@@ -9,7 +9,7 @@ use qlpipe::{BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrit
 pub const CONSTANT: Vec4 = vec4(0.2, 1.5, -0.3, 0.7);
 
 /// The factors that need no second source.
-pub const FACTORS: [BlendFactor; 13] = [
+pub const FACTORS: [BlendFactor; 15] = [
     Zero,
     One,
     Source,
@@ -23,6 +23,8 @@ pub const FACTORS: [BlendFactor; 13] = [
     SourceAlphaSaturated,
     Constant,
     OneMinusConstant,
+    ConstantAlpha,
+    OneMinusConstantAlpha,
 ];
 
 /// The colour that a target should then hold, before it is rounded.
@@ -44,6 +46,8 @@ pub fn blended(target: ColorTarget, source: Vec4, second: Vec4, destination: Vec
         SourceAlphaSaturated => Vec4::splat(source.w.min(1.0 - destination.w)).with_w(1.0),
         Constant => constant,
         OneMinusConstant => 1.0 - constant,
+        ConstantAlpha => Vec4::splat(constant.w),
+        OneMinusConstantAlpha => Vec4::splat(1.0 - constant.w),
         Source1 => second,
         OneMinusSource1 => 1.0 - second,
         Source1Alpha => Vec4::splat(second.w),

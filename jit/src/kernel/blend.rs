@@ -78,6 +78,8 @@ impl<'c> Source<'c> {
             BlendFactor::OneMinusDestinationAlpha => one - destination?[ALPHA],
             BlendFactor::Constant => self.constant[channel],
             BlendFactor::OneMinusConstant => one - self.constant[channel],
+            BlendFactor::ConstantAlpha => self.constant[ALPHA],
+            BlendFactor::OneMinusConstantAlpha => one - self.constant[ALPHA],
             BlendFactor::Source1 => self.second_color[channel],
             BlendFactor::OneMinusSource1 => one - self.second_color[channel],
             BlendFactor::Source1Alpha => self.second_color[ALPHA],

@@ -32,7 +32,10 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
                         fetch_row(stream, instance, entries(field!(job, VertexJob.elements), register), row)
                     });
                     match plan.state.attributes.get(&id) {
-                        Some(&format) => pixel::decode(format, &words.map(|word| word.bitcast(Scalar::U32)))[word],
+                        Some(&format) => {
+                            let decoded = pixel::decode(format, &words.map(|word| word.bitcast(Scalar::U32)));
+                            decoded[word].bitcast(plan.shader.attributes[id].scalar)
+                        }
                         None => with_default(words[word], stream, &plan.shader.attributes[id], component),
                     }
                 }

@@ -106,6 +106,10 @@ pub enum BlendFactor {
     Constant,
     /// 1 less the draw's blend constant.
     OneMinusConstant,
+    /// The alpha of the draw's blend constant.
+    ConstantAlpha,
+    /// 1 less the alpha of the draw's blend constant.
+    OneMinusConstantAlpha,
     /// The shader's second output in the same channel. The pipeline then has one target.
     Source1,
     /// 1 less the shader's second output in the same channel.

@@ -44,7 +44,8 @@ impl Reserved {
         if self.0.is_empty() {
             return Threads::Caller;
         }
-        let pool = ThreadPoolBuilder::new().num_threads(self.0.len()).spawn_handler(|worker| self.hand_over(worker)).build();
+        let pool =
+            ThreadPoolBuilder::new().num_threads(self.0.len()).spawn_handler(|worker| self.hand_over(worker)).build();
         Threads::Pool(Arc::new(pool.expect("the pool's threads are running")))
     }
 }

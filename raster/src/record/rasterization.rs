@@ -65,9 +65,10 @@ impl Rasterization {
 }
 
 /// The order in which the corners of a front-facing triangle appear in the image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the names say it all")]
 pub enum FrontFace {
+    #[default]
     CounterClockwise,
     Clockwise,
 }

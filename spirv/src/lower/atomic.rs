@@ -1,7 +1,7 @@
 //! Atomics on buffers, workgroup memory and storage images. Each is sequentially consistent, whatever it asks for.
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{Address, AtomicOp, Routine, Statement, Storage, TextureOp};
+use qlpipe_mir::{Address, AtomicOp, Routine, Scalar, Statement, Storage, TextureOp};
 use spirv::Op;
 
 use super::Lowerer;
@@ -14,7 +14,15 @@ use crate::module::Operands;
 impl<'a> Lowerer<'a> {
     /// Gives what memory held before. `operands` start with the pointer.
     pub(super) fn atomic(&mut self, op: Op, operands: Operands<'_>) -> Result<Term<'a>> {
-        let (storage, offset, is_valid, ty) = match self.value(operands.word(0)?)? {
+        let target = self.value(operands.word(0)?)?;
+        match &target {
+            Value::Pointer(pointer) => self.check_pointer(pointer, "an atomic")?,
+            Value::Texel(image, texel) => {
+                self.check_texel(*image, [&texel[..4], &[self.zero(Scalar::I32)], &texel[4..]], "an atomic")?;
+            }
+            _ => {}
+        }
+        let (storage, offset, is_valid, ty) = match target {
             Value::Pointer(Pointer { ty, place: Place::Bytes(bytes), in_range, .. }) => match (bytes, &ty.kind) {
                 (Bytes { memory: ByteMemory::Storage(storage), .. }, &Kind::Scalar(ty)) => {
                     (storage, bytes.address(), in_range, ty)

@@ -117,6 +117,7 @@ impl<'a> Lowerer<'a> {
         let channels = self.numbers(color, image.ty.scalar)?;
         let color: Vec<_> =
             self.padded(&channels, 4, image.ty.scalar).iter().map(|it| it.bitcast(Scalar::F32)).collect();
+        self.check_texel(image, [&texel, &[self.zero(Scalar::I32)], &sample], "a store")?;
         self.call_texture(TextureOp::Store, image, &[&texel, &sample, &color]).map(|_| ())
     }
 
@@ -155,6 +156,9 @@ impl<'a> Lowerer<'a> {
             (self.texel(image, operands.word(0)?)?, self.image_options(operands.skip(1), Scalar::I32)?);
         let [level, sample] = [&options.lod, &options.sample].map(|given| self.padded(given, 1, Scalar::I32));
         texel.iter_mut().zip(options.offset).take(3).for_each(|(at, offset)| *at = *at + offset);
+        if !image.ty.is_input_attachment {
+            self.check_texel(image, [&texel, &level, &sample], "a load")?;
+        }
         if image.ty.is_storage {
             return self.call_texture(TextureOp::Load, image, &[&texel, &sample]);
         }
@@ -166,14 +170,23 @@ impl<'a> Lowerer<'a> {
             texel[3] = self.draw_parameter(DrawParameter::ViewIndex).convert(Scalar::I32);
             return self.call_texture(TextureOp::Fetch, image, &[&texel, &level, &sample]);
         }
-        let size = self.call_texture(TextureOp::Size, image, &[&level])?;
-        let limits = [&texel[..], &level, &sample].concat().into_iter().zip(size);
+        let in_range = self.has_texel(image, [&texel, &level, &sample])?;
+        let color = self.call_texture(TextureOp::Fetch, image, &[&texel, &level, &sample])?;
+        Ok(color.into_iter().map(|channel| in_range.select(channel, self.zero(Scalar::F32))).collect())
+    }
+
+    /// Whether a texel, a level and a sample are all within an image.
+    pub(super) fn has_texel(
+        &mut self,
+        image: Image<'a>,
+        indices @ [_, level, _]: [&[Term<'a>]; 3],
+    ) -> Result<Term<'a>> {
+        let size = self.call_texture(TextureOp::Size, image, &[level])?;
+        let limits = indices.concat().into_iter().zip(size);
         // No size is zero, so an index that a dimension lacks needs no test.
         let tested = limits.filter(|(index, _)| index.operand != self.zero(Scalar::I32).operand);
         let below = |(index, count): (Term<'a>, Term<'a>)| index.convert(Scalar::U32).less(count.convert(Scalar::U32));
-        let in_range = tested.fold(self.constant(true), |all, pair| all & below(pair));
-        let color = self.call_texture(TextureOp::Fetch, image, &[&texel, &level, &sample])?;
-        Ok(color.into_iter().map(|channel| in_range.select(channel, self.zero(Scalar::F32))).collect())
+        Ok(tested.fold(self.constant(true), |all, pair| all & below(pair)))
     }
 
     /// The derivatives of a point's coordinates along x and then along y.

@@ -82,6 +82,7 @@ impl<'a> Lowerer<'a> {
             let term = match (port, self.kind()) {
                 (Port::BuiltIn(built_in, position), _) => self.built_in(built_in, position)?,
                 (Port::User(at, interpolation, own), StageKind::Fragment) => {
+                    let own = if self.options.shades_samples { Sampling::Sample } else { own };
                     self.varying(at, Varying { scalar: wire(ty)?, interpolation, sampling: sampling.unwrap_or(own) })?
                 }
                 (Port::User(at, ..), StageKind::Vertex) => {
@@ -151,10 +152,7 @@ impl<'a> Lowerer<'a> {
         let mut vertex = |input| self.state.inputs.vertex.get(self.code, input, Scalar::U32);
         match (self.stage.entry_point.kind, built_in, position) {
             (Vertex, VertexIndex | VertexId, 0) => vertex(VertexInput::VertexIndex),
-            (Vertex, InstanceId, 0) => vertex(VertexInput::InstanceIndex),
-            (Vertex, InstanceIndex, 0) => {
-                Ok(vertex(VertexInput::InstanceIndex)? + self.draw_parameter(DrawParameter::BaseInstance))
-            }
+            (Vertex, InstanceId | InstanceIndex, 0) => vertex(VertexInput::InstanceIndex),
             (Vertex, BaseVertex, 0) => Ok(self.draw_parameter(DrawParameter::BaseVertex)),
             (Vertex, BaseInstance, 0) => Ok(self.draw_parameter(DrawParameter::BaseInstance)),
             (Vertex, DrawIndex, 0) => Ok(self.draw_parameter(DrawParameter::DrawIndex)),

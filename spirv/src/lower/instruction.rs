@@ -42,6 +42,7 @@ impl<'a> Lowerer<'a> {
             Op::Variable => self.local_variable(operands)?,
             Op::Store => {
                 let (pointer, data) = (self.pointer(operands.word(0)?)?, self.data(operands.word(1)?)?);
+                self.check_pointer(&pointer, "a store")?;
                 match self.source_of(operands.word(1)?) {
                     Some(from) => self.pointer(from).and_then(|from| self.copy(&pointer, &from, &data.scalars))?,
                     None => self.store(&pointer, &data.scalars)?,
@@ -49,6 +50,8 @@ impl<'a> Lowerer<'a> {
             }
             Op::CopyMemory => {
                 let (to, from) = (self.pointer(operands.word(0)?)?, self.pointer(operands.word(1)?)?);
+                self.check_pointer(&from, "a load")?;
+                self.check_pointer(&to, "a store")?;
                 let scalars = self.load(&from)?;
                 self.copy(&to, &from, &scalars)?;
             }
@@ -83,7 +86,7 @@ impl<'a> Lowerer<'a> {
                 let pointer = self.pointer(operands.word(0)?)?;
                 match pointer.descriptor_value() {
                     Some(value) => return Ok(Some(value)),
-                    None => self.load(&pointer)?,
+                    None => self.check_pointer(&pointer, "a load").and_then(|()| self.load(&pointer))?,
                 }
             }
             Op::ExtInst => match self.module.strings.get(&operands.word(0)?).map_or("", String::as_str) {

@@ -84,7 +84,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn for_each_scalar(
+    pub(super) fn for_each_scalar(
         &mut self,
         pointer: &Pointer<'a>,
         visit: &mut dyn FnMut(&mut Self, &Place<'a>, Scalar) -> Result,

@@ -6,6 +6,7 @@
 mod arithmetic;
 mod atomic;
 mod binding;
+mod check;
 mod composite;
 mod control;
 mod declaration;
@@ -31,7 +32,8 @@ use qlpipe_mir::build::{Builder, Pool, Term};
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_mir::source::{FileId, Span};
 use qlpipe_mir::{
-    ComputeStage, FragmentStage, Function, FunctionId, Linkage, Local, Routine, Signature, Statement, VertexStage,
+    ComputeStage, FragmentInput, FragmentStage, Function, FunctionId, Linkage, Local, Routine, Scalar, Signature,
+    Statement, VertexStage,
 };
 use spirv::{ExecutionMode, Op};
 
@@ -212,6 +214,9 @@ impl<'a> Lowerer<'a> {
                 (results, self.shared.result.shader.vertex.replace(stage).is_some())
             }
             StageKind::Fragment => {
+                if self.options.shades_samples {
+                    self.fragment_input(FragmentInput::SampleIndex, Scalar::U32)?;
+                }
                 let (outputs, results) = self.fragment_outputs()?.into_iter().unzip();
                 let stage = FragmentStage {
                     function,

@@ -1,0 +1,165 @@
+//! The commands that bind pipelines, descriptor sets, push constants and buffers.
+
+use super::bindings::{BoundSet, BoundShader, Slots};
+use super::{Recorder, Recording};
+use crate::buffer::Buffer;
+use crate::descriptor::set::DescriptorSet;
+use crate::ffi::{Object, slice};
+use crate::memory::MemoryRange;
+use crate::physical_device::limits::{MAX_DESCRIPTOR_SETS, MAX_VERTEX_BINDINGS};
+use crate::pipeline::{DynamicState, GraphicsState, Pipeline, Variant};
+use ash::vk;
+use qlpipe_jit::state::PipelineState;
+use qlpipe_raster::Rate;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+#[derive(Default)]
+pub(super) struct BindPoint {
+    pub pipeline: Option<Arc<Pipeline>>,
+    sets: [Option<BoundSet>; MAX_DESCRIPTOR_SETS],
+    /// What the last draw or dispatch took, if the pipeline and the sets are still the same.
+    shader: Option<Arc<BoundShader>>,
+    /// What it ran, if the pipeline is still the same.
+    variant: Option<Arc<Variant>>,
+}
+
+impl BindPoint {
+    /// What the next draw or dispatch takes.
+    pub fn shader(&mut self, state: &DynamicState, recording: &mut Recording) -> Arc<BoundShader> {
+        let Pipeline { program, graphics } = self.pipeline.as_deref().expect("no pipeline is bound");
+        let tests = graphics.as_ref().map(|graphics| graphics.tests(state)).unwrap_or_default();
+        let has_tests = |variant: &Variant| (variant.state.depth, variant.state.stencil) == tests;
+        if let Some(shader) = self.shader.as_ref().filter(|shader| has_tests(&shader.variant)) {
+            return Arc::clone(shader);
+        }
+        let (slots, textures) = Slots::resolve(&program.linked, &self.sets);
+        let has_textures =
+            |variant: &Variant| variant.state.textures.values().eq(textures.iter().map(|(_, state)| state));
+        let variant = self.variant.take().filter(|variant| has_tests(variant) && has_textures(variant));
+        let variant = variant.unwrap_or_else(|| {
+            let fixed = graphics.as_ref().map(|graphics| graphics.compiled(state)).unwrap_or_default();
+            let variant = program.variant(PipelineState { textures: textures.into_iter().collect(), ..fixed });
+            recording.require(&variant);
+            variant
+        });
+        self.variant = Some(Arc::clone(&variant));
+        Arc::clone(self.shader.insert(Arc::new(BoundShader { variant, slots })))
+    }
+}
+
+/// The values of one attribute.
+pub(crate) struct VertexStream {
+    pub memory: MemoryRange,
+    pub stride: u32,
+    pub rate: Rate,
+}
+
+#[derive(Clone)]
+pub(crate) struct IndexBuffer {
+    pub memory: MemoryRange,
+    pub ty: vk::IndexType,
+}
+
+#[derive(Default)]
+pub(super) struct VertexInput {
+    pub indices: Option<IndexBuffer>,
+    buffers: [Option<MemoryRange>; MAX_VERTEX_BINDINGS],
+    /// What the last draw took, if the pipeline and the buffers are still the same.
+    streams: Option<Arc<[Option<VertexStream>]>>,
+}
+
+impl VertexInput {
+    /// One for each of the shader's attributes.
+    pub fn streams(&mut self, graphics: &GraphicsState, state: &DynamicState) -> Arc<[Option<VertexStream>]> {
+        let streams = graphics.attributes.iter().map(|attribute| {
+            let attribute = attribute.as_ref()?;
+            let memory = self.buffers[attribute.binding].as_ref()?.part(attribute.offset.into(), vk::WHOLE_SIZE);
+            Some(VertexStream { memory, stride: state.strides[attribute.binding].into(), rate: attribute.rate })
+        });
+        Arc::clone(self.streams.get_or_insert_with(|| streams.collect()))
+    }
+}
+
+impl Recorder {
+    fn bind_point(&mut self, point: vk::PipelineBindPoint) -> &mut BindPoint {
+        if point == vk::PipelineBindPoint::COMPUTE { &mut self.compute } else { &mut self.graphics }
+    }
+}
+
+pub(crate) fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, pipeline: Arc<Pipeline>) {
+    if let Some(graphics) = &pipeline.graphics {
+        graphics.bind(&mut recorder.state);
+        recorder.vertex_input.streams = None;
+    }
+    let point = recorder.bind_point(point);
+    (point.pipeline, point.shader, point.variant) = (Some(pipeline), None, None);
+}
+
+#[allow(clippy::too_many_arguments, reason = "they are Vulkan's")]
+pub(crate) unsafe fn descriptor_sets(
+    recorder: &mut Recorder,
+    point: vk::PipelineBindPoint,
+    _: vk::PipelineLayout,
+    first: u32,
+    count: u32,
+    sets: *const vk::DescriptorSet,
+    offset_count: u32,
+    offsets: *const u32,
+) {
+    let (point, mut offsets) = (recorder.bind_point(point), slice(offsets, offset_count));
+    point.shader = None;
+    for (bound, &set) in point.sets[first as usize..].iter_mut().zip(slice(sets, count)) {
+        *bound = DescriptorSet::try_share(set).map(|set| {
+            let own = offsets.split_off(..set.layout.dynamic_count).expect("there are too few dynamic offsets");
+            BoundSet { set, dynamic_offsets: own.to_vec() }
+        });
+    }
+}
+
+pub(crate) unsafe fn push_constants(
+    recorder: &mut Recorder,
+    _: vk::PipelineLayout,
+    _: vk::ShaderStageFlags,
+    offset: u32,
+    size: u32,
+    values: *const c_void,
+) {
+    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut Arc::make_mut(&mut recorder.push_constants).0);
+    bytes[offset as usize..][..size as usize].copy_from_slice(slice(values.cast(), size));
+}
+
+pub(crate) fn index_buffer(recorder: &mut Recorder, buffer: &Buffer, offset: u64, ty: vk::IndexType) {
+    recorder.vertex_input.indices = Some(IndexBuffer { memory: buffer.memory().part(offset, vk::WHOLE_SIZE), ty });
+}
+
+pub(crate) unsafe fn vertex_buffers(
+    recorder: &mut Recorder,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+) {
+    vertex_buffers2(recorder, first, count, buffers, offsets, std::ptr::null(), std::ptr::null());
+}
+
+pub(crate) unsafe fn vertex_buffers2(
+    recorder: &mut Recorder,
+    first: u32,
+    count: u32,
+    buffers: *const vk::Buffer,
+    offsets: *const u64,
+    sizes: *const u64,
+    strides: *const u64,
+) {
+    recorder.vertex_input.streams = None;
+    for (index, (&buffer, &offset)) in slice(buffers, count).iter().zip(slice(offsets, count)).enumerate() {
+        let (binding, size) =
+            (first as usize + index, slice(sizes, count).get(index).copied().unwrap_or(vk::WHOLE_SIZE));
+        recorder.vertex_input.buffers[binding] =
+            Buffer::try_get(buffer).map(|buffer| buffer.memory().part(offset, size));
+        if let Some(&stride) = slice(strides, count).get(index) {
+            recorder.state.strides[binding] = stride as u16;
+        }
+    }
+}

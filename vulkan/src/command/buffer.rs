@@ -1,0 +1,76 @@
+//! `VkCommandBuffer`.
+
+use super::{Command, Recorder, Recording};
+use crate::ffi::trampoline::Argument;
+use crate::ffi::{LoaderData, Object, Result, object, slice};
+use crate::status::Status;
+use ash::vk;
+use parking_lot::Mutex;
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+
+#[repr(C)]
+pub(crate) struct CommandBuffer {
+    loader: LoaderData,
+    status: Arc<Status>,
+    recorder: UnsafeCell<Recorder>,
+    /// What it held when it last ended. A submission shares this, so the buffer can be reset at any time after.
+    recording: Mutex<Arc<Recording>>,
+}
+
+object!(CommandBuffer, vk::CommandBuffer, |buffer| &buffer.status);
+
+// SAFETY: Vulkan has the program keep all other threads from a command buffer that one is recording or resetting.
+unsafe impl Sync for CommandBuffer {}
+
+impl Argument<vk::CommandBuffer> for &mut Recorder {
+    unsafe fn from_raw(handle: vk::CommandBuffer) -> Self {
+        &mut *CommandBuffer::get(handle).recorder.get()
+    }
+
+    unsafe fn after_panic(handle: vk::CommandBuffer) {
+        <&CommandBuffer as Argument<vk::CommandBuffer>>::after_panic(handle);
+    }
+}
+
+impl CommandBuffer {
+    pub(super) fn new(status: Arc<Status>) -> Self {
+        Self { loader: LoaderData::default(), status, recorder: UnsafeCell::default(), recording: Mutex::default() }
+    }
+
+    pub fn recording(&self) -> Arc<Recording> {
+        Arc::clone(&self.recording.lock())
+    }
+
+    pub(super) unsafe fn clear(&self) {
+        *self.recorder.get() = Recorder::default();
+        *self.recording.lock() = Arc::default();
+    }
+}
+
+/// A secondary buffer needs nothing of what it inherits: its pipelines name the formats, and the queue has the rest.
+pub(crate) unsafe fn begin(buffer: &CommandBuffer, _: &vk::CommandBufferBeginInfo<'_>) -> Result {
+    buffer.clear();
+    Ok(())
+}
+
+pub(crate) unsafe fn end(buffer: &CommandBuffer) -> Result {
+    *buffer.recording.lock() = Arc::new(std::mem::take(&mut *buffer.recorder.get()).recording);
+    Ok(())
+}
+
+pub(crate) unsafe fn reset(buffer: &CommandBuffer, _: vk::CommandBufferResetFlags) -> Result {
+    buffer.clear();
+    Ok(())
+}
+
+pub(crate) unsafe fn execute_commands(recorder: &mut Recorder, count: u32, buffers: *const vk::CommandBuffer) {
+    for &buffer in slice(buffers, count) {
+        let recording = CommandBuffer::get(buffer).recording();
+        recording.uncompiled.iter().for_each(|variant| recorder.recording.require(variant));
+        recorder.push(Command::Execute(recording));
+    }
+}
+
+/// A group has one device, so the mask can only be 1.
+pub(crate) fn set_device_mask(_: &mut Recorder, _: u32) {}

@@ -1,0 +1,94 @@
+//! Command buffers. Recording resolves all state, so that each [`Command`] stands alone and the queue only runs it.
+
+pub(crate) mod bind;
+mod bindings;
+pub(crate) mod buffer;
+pub(crate) mod draw;
+pub(crate) mod pool;
+pub(crate) mod query;
+pub(crate) mod render_pass;
+pub(crate) mod state;
+pub(crate) mod sync;
+pub(crate) mod transfer;
+
+pub(crate) use bindings::BoundShader;
+pub(crate) use draw::{Dispatch, Draw};
+
+use crate::event::Event;
+use crate::memory::MemoryRange;
+use crate::pipeline::{DynamicState, Variant};
+use crate::query_pool::Queries;
+use crate::rendering::{Rendering, Slot};
+use ash::vk;
+use qlpipe_spirv::PUSH_CONSTANT_WORDS;
+use std::sync::Arc;
+use transfer::Transfer;
+
+pub(crate) enum Command {
+    BeginRendering(Rendering),
+    EndRendering,
+    Draw(Box<Draw>),
+    ClearAttachments(Vec<(Slot, vk::ClearValue)>, vk::ClearRect),
+    /// Within a rendering, finishes the draws so far. Everything else runs in order anyway.
+    Barrier,
+    Dispatch(Dispatch),
+    Transfer(Transfer),
+    SetEvent(Arc<Event>, bool),
+    WaitEvent(Arc<Event>),
+    BeginQuery(Queries),
+    EndQuery,
+    WriteTimestamp(Queries),
+    ResetQueries(Queries),
+    CopyQueries {
+        queries: Queries,
+        destination: MemoryRange,
+        stride: u64,
+        flags: vk::QueryResultFlags,
+    },
+    /// A secondary command buffer.
+    Execute(Arc<Recording>),
+}
+
+/// The contents of a command buffer.
+#[derive(Default)]
+pub(crate) struct Recording {
+    pub commands: Vec<Command>,
+    /// The variants that had no code when they were recorded, so that the queue can compile them all at once.
+    pub uncompiled: Vec<Arc<Variant>>,
+}
+
+/// The bytes of all the push constants.
+#[derive(Clone)]
+pub(crate) struct PushConstants(pub [u32; PUSH_CONSTANT_WORDS as usize]);
+
+impl Default for PushConstants {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
+/// A command buffer's contents so far, and the state that the next commands will take.
+#[derive(Default)]
+pub(crate) struct Recorder {
+    recording: Recording,
+    graphics: bind::BindPoint,
+    compute: bind::BindPoint,
+    vertex_input: bind::VertexInput,
+    state: DynamicState,
+    push_constants: Arc<PushConstants>,
+    render_pass: Option<render_pass::Progress>,
+}
+
+impl Recorder {
+    pub fn push(&mut self, command: Command) {
+        self.recording.commands.push(command);
+    }
+}
+
+impl Recording {
+    fn require(&mut self, variant: &Arc<Variant>) {
+        if !variant.is_compiled() && !self.uncompiled.iter().any(|other| Arc::ptr_eq(other, variant)) {
+            self.uncompiled.push(Arc::clone(variant));
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The commands that begin and end renderings, render passes and subpasses, and that clear within them.
+
+use super::{Command, Recorder};
+use crate::ffi::{Object, find, slice};
+use crate::framebuffer::Framebuffer;
+use crate::image_view::ImageView;
+use crate::render_pass::{Instance, RenderPass};
+use crate::rendering::{Attachment, Rendering, Slot, Views};
+use ash::vk;
+use std::sync::Arc;
+
+/// The render pass that is being recorded.
+pub(super) struct Progress {
+    pass: Arc<RenderPass>,
+    instance: Instance,
+    subpass: usize,
+}
+
+/// A rendering that is suspended stores everything, and the one that resumes it loads everything.
+pub(crate) unsafe fn begin_rendering(recorder: &mut Recorder, info: &vk::RenderingInfo<'_>) {
+    let (resumes, suspends) =
+        (info.flags.contains(vk::RenderingFlags::RESUMING), info.flags.contains(vk::RenderingFlags::SUSPENDING));
+    let attachment = |(slot, given): (Slot, Option<&vk::RenderingAttachmentInfo<'_>>)| {
+        let given = given?;
+        let resolves = !given.resolve_mode.is_empty() && !suspends;
+        let resolve = resolves.then(|| ImageView::try_share(given.resolve_image_view)).flatten();
+        let mut attachment = Attachment::new(slot, ImageView::try_share(given.image_view)?, resolve)?;
+        if given.load_op == vk::AttachmentLoadOp::CLEAR && !resumes {
+            attachment.clear(given.clear_value, Views::ALL);
+        }
+        if given.store_op == vk::AttachmentStoreOp::DONT_CARE && !suspends {
+            attachment.discarded = Views::ALL;
+        }
+        Some(attachment)
+    };
+    let colors =
+        (0..).map(Slot::Color).zip(slice(info.p_color_attachments, info.color_attachment_count).iter().map(Some));
+    let others = [(Slot::Depth, info.p_depth_attachment.as_ref()), (Slot::Stencil, info.p_stencil_attachment.as_ref())];
+    let attachments = colors.chain(others).filter_map(attachment).collect();
+    recorder.push(Command::BeginRendering(Rendering::new(
+        info.render_area,
+        info.layer_count,
+        info.view_mask,
+        attachments,
+    )));
+}
+
+pub(crate) fn end_rendering(recorder: &mut Recorder) {
+    recorder.push(Command::EndRendering);
+}
+
+impl Recorder {
+    unsafe fn begin_subpass(&mut self, progress: Progress) {
+        self.push(Command::BeginRendering(progress.pass.rendering(progress.subpass, &progress.instance)));
+        self.render_pass = Some(progress);
+    }
+}
+
+pub(crate) unsafe fn begin(recorder: &mut Recorder, info: &vk::RenderPassBeginInfo<'_>, _: vk::SubpassContents) {
+    let framebuffer = Framebuffer::get(info.framebuffer);
+    let views = match find::<vk::RenderPassAttachmentBeginInfo<'_>>(info.p_next) {
+        Some(given) if given.attachment_count > 0 => slice(given.p_attachments, given.attachment_count),
+        _ => &framebuffer.views,
+    };
+    let clear_values = slice(info.p_clear_values, info.clear_value_count).to_vec();
+    let instance = Instance { views: views.to_vec(), clear_values, area: info.render_area, layers: framebuffer.layers };
+    recorder.begin_subpass(Progress { pass: RenderPass::share(info.render_pass), instance, subpass: 0 });
+}
+
+pub(crate) unsafe fn next_subpass(recorder: &mut Recorder, _: vk::SubpassContents) {
+    let progress = recorder.render_pass.take().expect("no render pass has begun");
+    end_rendering(recorder);
+    recorder.begin_subpass(Progress { subpass: progress.subpass + 1, ..progress });
+}
+
+pub(crate) fn end(recorder: &mut Recorder) {
+    recorder.render_pass = None;
+    end_rendering(recorder);
+}
+
+pub(crate) unsafe fn begin2(
+    recorder: &mut Recorder,
+    info: &vk::RenderPassBeginInfo<'_>,
+    first: &vk::SubpassBeginInfo<'_>,
+) {
+    begin(recorder, info, first.contents);
+}
+
+pub(crate) unsafe fn next_subpass2(
+    recorder: &mut Recorder,
+    next: &vk::SubpassBeginInfo<'_>,
+    _: &vk::SubpassEndInfo<'_>,
+) {
+    next_subpass(recorder, next.contents);
+}
+
+pub(crate) fn end2(recorder: &mut Recorder, _: &vk::SubpassEndInfo<'_>) {
+    end(recorder);
+}
+
+pub(crate) unsafe fn clear_attachments(
+    recorder: &mut Recorder,
+    count: u32,
+    attachments: *const vk::ClearAttachment,
+    rect_count: u32,
+    rects: *const vk::ClearRect,
+) {
+    let values = slice(attachments, count).iter().flat_map(|given| {
+        let slots = [Slot::Color(given.color_attachment), Slot::Depth, Slot::Stencil].into_iter();
+        slots.filter(|slot| given.aspect_mask.contains(slot.aspect())).map(|slot| (slot, given.clear_value))
+    });
+    for &rect in slice(rects, rect_count) {
+        recorder.push(Command::ClearAttachments(values.clone().collect(), rect));
+    }
+}

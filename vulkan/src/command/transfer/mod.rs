@@ -1,0 +1,128 @@
+//! The transfer commands, in the terms of the engine's regions.
+
+mod record;
+
+pub(crate) use record::*;
+
+use crate::image::{Image, PlaneId};
+use crate::memory::MemoryRange;
+use glam::IVec3;
+use qlpipe_jit::format::Format;
+use qlpipe_jit::state::TexelFilter;
+use qlpipe_raster::{ImageBox, Region, Result, Source, transfer};
+use std::sync::Arc;
+
+/// Some texels of one plane of an image.
+pub(crate) struct ImagePart {
+    image: Arc<Image>,
+    plane: PlaneId,
+    texels: ImageBox,
+}
+
+/// How the texels of an [`ImagePart`] lie in a buffer.
+pub(crate) struct BufferTexels {
+    memory: MemoryRange,
+    format: Format,
+    /// The bytes from one row to the next, and from one slice to the next.
+    pitches: [usize; 2],
+}
+
+pub(crate) enum Transfer {
+    CopyBuffer {
+        from: MemoryRange,
+        to: MemoryRange,
+    },
+    UpdateBuffer {
+        bytes: Box<[u8]>,
+        to: MemoryRange,
+    },
+    FillBuffer {
+        word: u32,
+        to: MemoryRange,
+    },
+    Upload {
+        from: BufferTexels,
+        to: ImagePart,
+    },
+    Download {
+        from: ImagePart,
+        to: BufferTexels,
+    },
+    CopyImage {
+        from: ImagePart,
+        to: ImagePart,
+    },
+    /// `corners` are within `from`, which is all of some slices.
+    Blit {
+        from: ImagePart,
+        corners: [IVec3; 2],
+        filter: TexelFilter,
+        to: ImagePart,
+    },
+    Resolve {
+        from: ImagePart,
+        to: ImagePart,
+    },
+    Clear {
+        pixel: [u32; 4],
+        to: ImagePart,
+    },
+}
+
+impl ImagePart {
+    /// Gives `read` its texels, or a copy of them if `written` is in the same level, where the rows of the two may
+    /// interleave.
+    unsafe fn read(&self, written: &Self, read: impl FnOnce(Source<'_>) -> Result<()>) -> Result<()> {
+        self.image.read(self.plane, self.texels, |source| {
+            let place = |part: &Self| (Arc::as_ptr(&part.image), part.plane, part.texels.level);
+            if place(self) != place(written) {
+                return read(source);
+            }
+            let (format, size) = (source.format(), source.size());
+            let mut copy = vec![0; size.x as usize * size.y as usize * size.z as usize * format.bytes()];
+            transfer::copy(&source, Region::packed(&mut copy[..], format, size)?)?;
+            read(Region::packed(&copy[..], format, size)?)
+        })
+    }
+}
+
+impl Transfer {
+    pub unsafe fn execute(&self) {
+        if let Err(error) = self.try_execute() {
+            panic!("a transfer does not fit its resources: {error}");
+        }
+    }
+
+    unsafe fn try_execute(&self) -> Result<()> {
+        match self {
+            Self::CopyBuffer { from, to } => {
+                let len = from.len().min(to.len());
+                to.bytes_mut()[..len].copy_from_slice(&from.bytes()[..len]);
+            }
+            Self::UpdateBuffer { bytes, to } => to.bytes_mut().copy_from_slice(&bytes[..to.len()]),
+            Self::FillBuffer { word, to } => to.words_mut().fill(*word),
+            Self::Upload { from, to } => {
+                let source = Region::new(from.memory.bytes(), from.format, to.texels.size, from.pitches)?;
+                to.image.write(to.plane, to.texels, |destination| transfer::copy(&source, destination))?;
+            }
+            Self::Download { from, to } => {
+                let destination = Region::new(to.memory.bytes_mut(), to.format, from.texels.size, to.pitches)?;
+                from.image.read(from.plane, from.texels, |source| transfer::copy(&source, destination))?;
+            }
+            Self::CopyImage { from, to } => {
+                from.read(to, |source| to.image.write(to.plane, to.texels, |texels| transfer::copy(&source, texels)))?;
+            }
+            Self::Blit { from, corners, filter, to } => from.read(to, |source| {
+                to.image.write(to.plane, to.texels, |texels| transfer::blit(&source, *corners, *filter, texels))
+            })?,
+            Self::Resolve { from, to } => from.read(to, |source| {
+                to.image.write(to.plane, to.texels, |texels| transfer::resolve(&source, from.image.samples, texels))
+            })?,
+            Self::Clear { pixel, to } => to.image.write(to.plane, to.texels, |texels| {
+                transfer::fill(texels, *pixel);
+                Ok(())
+            })?,
+        }
+        Ok(())
+    }
+}

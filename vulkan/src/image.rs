@@ -1,0 +1,211 @@
+//! `VkImage`: one or more of the engine's images, side by side in the memory that it is bound to.
+//!
+//! Depth and stencil are a plane each. A compressed image keeps its blocks, for copies, and a decompressed plane that
+//! shaders read and that is brought up to date whenever blocks are written.
+
+use crate::device::Device;
+use crate::ffi::{Allocator, Object, Result, object};
+use crate::format;
+use crate::memory::{self, MemoryRange};
+use ash::vk::{self, ImageAspectFlags as Aspect};
+use glam::{UVec2, UVec3};
+use qlpipe_jit::format::{BLOCK_SIZE, Format};
+use qlpipe_jit::state::Samples;
+use qlpipe_mir::{Dimension, Scalar};
+use qlpipe_raster::{self as engine, Destination, ImageBox, ImageDescription, ImageLayout, Source, transfer};
+use std::sync::OnceLock;
+
+pub(crate) struct Image {
+    pub format: vk::Format,
+    pub is_volume: bool,
+    pub levels: u32,
+    /// One, in a volume.
+    pub layers: u32,
+    pub samples: Samples,
+    planes: Vec<Plane>,
+    bytes: u64,
+    memory: OnceLock<MemoryRange>,
+}
+
+object!(Image, vk::Image);
+
+/// Which of an image's planes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PlaneId {
+    /// The texels of an aspect.
+    Texels(Aspect),
+    /// The blocks of one level, each as a texel of integers. Rounding up to whole blocks breaks the halving of sizes
+    /// from level to level, so each level is an image of its own.
+    Blocks(u32),
+}
+
+struct Plane {
+    id: PlaneId,
+    layout: ImageLayout,
+    /// Its first byte in the image's memory.
+    offset: u64,
+}
+
+fn dimension(info: &vk::ImageCreateInfo<'_>) -> Dimension {
+    let can_be_cube = info.flags.contains(vk::ImageCreateFlags::CUBE_COMPATIBLE) && info.array_layers.is_multiple_of(6);
+    match info.image_type {
+        vk::ImageType::TYPE_1D => Dimension::D1Array,
+        vk::ImageType::TYPE_3D => Dimension::D3,
+        _ if info.samples != vk::SampleCountFlags::TYPE_1 => Dimension::D2MultisampledArray,
+        _ if can_be_cube => Dimension::CubeArray,
+        _ => Dimension::D2Array,
+    }
+}
+
+impl Image {
+    pub fn new(info: &vk::ImageCreateInfo<'_>) -> Result<Self> {
+        let unsupported = vk::Result::ERROR_FORMAT_NOT_SUPPORTED;
+        let (samples, is_volume) =
+            (Samples::from_count(info.samples.as_raw()).ok_or(unsupported)?, info.image_type == vk::ImageType::TYPE_3D);
+        let shape = ImageDescription {
+            dimension: dimension(info),
+            format: Format::default(),
+            size: UVec2::new(info.extent.width, info.extent.height),
+            layers: if is_volume { info.extent.depth } else { info.array_layers },
+            levels: info.mip_levels,
+            samples,
+        };
+        let mut descriptions = Vec::new();
+        for aspect in [Aspect::COLOR, Aspect::DEPTH, Aspect::STENCIL] {
+            let Some(format) = format::aspect_format(info.format, aspect) else { continue };
+            descriptions.push((
+                PlaneId::Texels(aspect),
+                ImageDescription { format: format.decompressed().unwrap_or(format), ..shape },
+            ));
+            for level in (0..shape.levels).filter(|_| format.decompressed().is_some()) {
+                let blocks = ImageDescription {
+                    dimension: if is_volume { Dimension::D3 } else { Dimension::D2Array },
+                    format: Format::of_words(Scalar::U32, format.words()),
+                    size: shape.size_of(level).map(|side| side.div_ceil(BLOCK_SIZE as u32)),
+                    layers: shape.layers_of(level),
+                    levels: 1,
+                    samples,
+                };
+                descriptions.push((PlaneId::Blocks(level), blocks));
+            }
+        }
+        let (mut planes, mut bytes) = (Vec::new(), 0);
+        for (id, description) in descriptions {
+            let layout = ImageLayout::new(description).map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+            let size = memory::requirements((layout.words() * size_of::<u32>()) as u64).size;
+            planes.push(Plane { id, layout, offset: bytes });
+            bytes += size;
+        }
+        if planes.is_empty() {
+            return Err(unsupported);
+        }
+        let (format, levels, layers) = (info.format, info.mip_levels, info.array_layers);
+        Ok(Self { format, is_volume, levels, layers, samples, planes, bytes, memory: OnceLock::new() })
+    }
+
+    pub fn requirements(&self) -> vk::MemoryRequirements {
+        memory::requirements(self.bytes)
+    }
+
+    pub fn bind(&self, memory: MemoryRange) {
+        self.memory.get_or_init(|| memory);
+    }
+
+    /// Its format, if that is compressed.
+    pub fn compression(&self) -> Option<Format> {
+        format::color_format(self.format).filter(|format| format.decompressed().is_some())
+    }
+
+    /// Those of these aspects that it has, one at a time.
+    pub fn aspects(&self, among: Aspect) -> impl Iterator<Item = Aspect> {
+        let aspect = |plane: &Plane| if let PlaneId::Texels(aspect) = plane.id { Some(aspect) } else { None };
+        self.planes.iter().filter_map(aspect).filter(move |&aspect| among.contains(aspect))
+    }
+
+    fn plane(&self, id: PlaneId) -> &Plane {
+        self.planes.iter().find(|plane| plane.id == id).expect("an aspect or a level that the image lacks is used")
+    }
+
+    pub fn layout(&self, plane: PlaneId) -> &ImageLayout {
+        &self.plane(plane).layout
+    }
+
+    /// The memory of a plane.
+    pub fn memory(&self, plane: PlaneId) -> MemoryRange {
+        let (plane, memory) =
+            (self.plane(plane), self.memory.get().expect("an image is used before it is bound to memory"));
+        memory.part(plane.offset, (plane.layout.words() * size_of::<u32>()) as u64)
+    }
+
+    /// Gives `read` some texels of a plane.
+    pub unsafe fn read<T>(
+        &self,
+        plane: PlaneId,
+        texels: ImageBox,
+        read: impl FnOnce(Source<'_>) -> engine::Result<T>,
+    ) -> engine::Result<T> {
+        read(self.layout(plane).source(self.memory(plane).words(), texels)?)
+    }
+
+    /// Lets `write` change some texels of a plane, and then brings up to date what depends on them.
+    pub unsafe fn write(
+        &self,
+        plane: PlaneId,
+        texels: ImageBox,
+        write: impl FnOnce(Destination<'_>) -> engine::Result<()>,
+    ) -> engine::Result<()> {
+        write(self.layout(plane).destination(self.memory(plane).words_mut(), texels)?)?;
+        self.finish_writing(plane, texels)
+    }
+
+    /// Refreshes the borders around texels that have changed, or decompresses blocks that have.
+    pub unsafe fn finish_writing(&self, plane: PlaneId, changed: ImageBox) -> engine::Result<()> {
+        let (layout, ImageBox { level, origin, size }) = (self.layout(plane), changed);
+        let whole = layout.level_box(level).size;
+        if origin.truncate().min_element() == 0 || (origin + size).truncate().cmpeq(whole.truncate()).any() {
+            layout.refresh_borders(self.memory(plane).words_mut(), level, origin.z..origin.z + size.z);
+        }
+        let (PlaneId::Blocks(level), Some(format)) = (plane, self.compression()) else { return Ok(()) };
+        let (decoded, block) = (PlaneId::Texels(Aspect::COLOR), UVec3::new(BLOCK_SIZE as u32, BLOCK_SIZE as u32, 1));
+        let (origin, end) = (origin * block, ((origin + size) * block).min(self.layout(decoded).level_box(level).size));
+        self.read(plane, changed, |blocks| {
+            let blocks = blocks.reinterpreted(format)?;
+            self.write(decoded, ImageBox { level, origin, size: end - origin }, |texels| {
+                transfer::decompress(&blocks, texels)
+            })
+        })
+    }
+}
+
+pub(crate) fn create(_: &Device, info: &vk::ImageCreateInfo<'_>, _: Allocator<'_>, out: &mut vk::Image) -> Result {
+    *out = Image::new(info)?.into_handle();
+    Ok(())
+}
+
+/// A linear image has the layout of any other: its borders are just padding between the rows.
+pub(crate) fn get_subresource_layout(
+    _: &Device,
+    image: &Image,
+    wanted: &vk::ImageSubresource,
+    out: &mut vk::SubresourceLayout,
+) {
+    let plane = image.plane(PlaneId::Texels(wanted.aspect_mask));
+    let whole = plane.layout.level_box(wanted.mip_level);
+    let size = if image.is_volume { whole.size } else { whole.size.with_z(1) };
+    let located = plane.layout.locate(ImageBox { origin: UVec3::Z * wanted.array_layer, size, ..whole });
+    let (start, [row_pitch, slice_pitch]) =
+        located.expect("the layout of a subresource that the image lacks is asked for");
+    *out = vk::SubresourceLayout {
+        offset: plane.offset + start as u64,
+        size: ((size.z as usize - 1) * slice_pitch + size.y as usize * row_pitch) as u64,
+        row_pitch: row_pitch as u64,
+        array_pitch: slice_pitch as u64,
+        depth_pitch: slice_pitch as u64,
+    };
+}
+
+/// The levels and the layers of a range, with `VK_REMAINING_*` worked out. `layers` is how many there are.
+pub(crate) fn resolve_range(range: &vk::ImageSubresourceRange, levels: u32, layers: u32) -> [std::ops::Range<u32>; 2] {
+    [(range.base_mip_level, range.level_count, levels), (range.base_array_layer, range.layer_count, layers)]
+        .map(|(first, count, all)| first..first.saturating_add(count).min(all))
+}

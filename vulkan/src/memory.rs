@@ -1,0 +1,203 @@
+//! `VkDeviceMemory`, and the binding of buffers and images to it. There is one type of memory: the host's.
+
+use crate::buffer::Buffer;
+use crate::device::Device;
+use crate::ffi::{Allocator, Object, Result, find_mut, object, slice};
+use crate::image::Image;
+use ash::vk;
+use memmap2::{Advice, MmapOptions, MmapRaw};
+use qlpipe_jit::abi::Words;
+use qlpipe_raster::StorageBuffer;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+/// Every buffer and image starts on a cache line.
+pub(crate) const ALIGNMENT: u64 = 64;
+
+/// The bytes before and after an allocation, which generated code may load and then ignore.
+const MARGIN: usize = ALIGNMENT as usize;
+
+const WORD: usize = size_of::<u32>();
+
+pub(crate) struct DeviceMemory {
+    /// Fresh pages, so that they hold zeros and cost nothing until they are touched.
+    pages: MmapRaw,
+    size: usize,
+}
+
+object!(DeviceMemory, vk::DeviceMemory);
+
+/// The size of the one heap: that of the machine's memory.
+pub(crate) fn heap_size() -> u64 {
+    let system = rustix::system::sysinfo();
+    system.totalram as u64 * u64::from(system.mem_unit)
+}
+
+impl DeviceMemory {
+    pub fn new(size: u64) -> Result<Self> {
+        let exhausted = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
+        let size = usize::try_from(size).ok().filter(|_| size <= heap_size()).ok_or(exhausted)?;
+        let pages = MmapRaw::from(MmapOptions::new().len(size + 2 * MARGIN).map_anon().map_err(|_| exhausted)?);
+        // Large pages spare textures and buffers many TLB misses. The system is free to refuse.
+        _ = pages.advise(Advice::HugePage);
+        Ok(Self { pages, size })
+    }
+}
+
+/// Some bytes of an allocation, which it keeps alive. It is for the program's barriers to keep accesses apart.
+#[derive(Clone)]
+pub(crate) struct MemoryRange {
+    memory: Arc<DeviceMemory>,
+    offset: usize,
+    len: usize,
+}
+
+#[allow(clippy::mut_from_ref, reason = "the memory is shared with the program, which orders all access to it")]
+impl MemoryRange {
+    pub fn whole(memory: Arc<DeviceMemory>) -> Self {
+        Self { offset: 0, len: memory.size, memory }
+    }
+
+    /// As much of `size` bytes from `offset` as lies within this range, so `VK_WHOLE_SIZE` means the rest.
+    pub fn part(&self, offset: u64, size: u64) -> Self {
+        let offset = offset.min(self.len as u64) as usize;
+        let len = size.min((self.len - offset) as u64) as usize;
+        Self { memory: Arc::clone(&self.memory), offset: self.offset + offset, len }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    fn start(&self) -> *mut u8 {
+        self.memory.pages.as_mut_ptr().wrapping_add(MARGIN + self.offset)
+    }
+
+    pub unsafe fn bytes(&self) -> &[u8] {
+        std::slice::from_raw_parts(self.start(), self.len)
+    }
+
+    pub unsafe fn bytes_mut(&self) -> &mut [u8] {
+        std::slice::from_raw_parts_mut(self.start(), self.len)
+    }
+
+    /// Its whole words. It must start on one.
+    pub unsafe fn words(&self) -> &[u32] {
+        bytemuck::cast_slice(&self.bytes()[..self.len / WORD * WORD])
+    }
+
+    pub unsafe fn words_mut(&self) -> &mut [u32] {
+        bytemuck::cast_slice_mut(&mut self.bytes_mut()[..self.len / WORD * WORD])
+    }
+
+    /// The words that hold it, and [`Words::PADDING`] more on each side.
+    pub unsafe fn padded_words(&self) -> &[u32] {
+        let padding = Words::PADDING * WORD;
+        let len = self.len.next_multiple_of(WORD) + 2 * padding;
+        bytemuck::cast_slice(std::slice::from_raw_parts(self.start().sub(padding), len))
+    }
+
+    pub unsafe fn storage(&self) -> StorageBuffer<'_> {
+        let (pages, start) = (&self.memory.pages, MARGIN + self.offset);
+        let atomics = std::slice::from_raw_parts(pages.as_ptr().cast(), pages.len() / size_of::<u64>());
+        StorageBuffer::shared(atomics, start..start + self.len)
+    }
+}
+
+/// What a buffer or an image of this size needs.
+pub(crate) fn requirements(bytes: u64) -> vk::MemoryRequirements {
+    let size = bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(u64::MAX);
+    vk::MemoryRequirements { size, alignment: ALIGNMENT, memory_type_bits: 1 }
+}
+
+pub(crate) fn allocate(
+    _: &Device,
+    info: &vk::MemoryAllocateInfo<'_>,
+    _: Allocator<'_>,
+    out: &mut vk::DeviceMemory,
+) -> Result {
+    *out = DeviceMemory::new(info.allocation_size)?.into_handle();
+    Ok(())
+}
+
+pub(crate) fn map(
+    _: &Device,
+    memory: Arc<DeviceMemory>,
+    offset: u64,
+    size: u64,
+    _: vk::MemoryMapFlags,
+    out: &mut *mut c_void,
+) -> Result {
+    *out = MemoryRange::whole(memory).part(offset, size).start().cast();
+    Ok(())
+}
+
+/// Memory is always mapped.
+pub(crate) fn unmap(_: &Device, _: &DeviceMemory) {}
+
+/// Flushes or invalidates ranges, which coherent memory never needs.
+pub(crate) fn synchronize(_: &Device, _: u32, _: *const vk::MappedMemoryRange<'_>) -> Result {
+    Ok(())
+}
+
+pub(crate) fn get_commitment(_: &Device, memory: &DeviceMemory, out: &mut u64) {
+    *out = memory.size as u64;
+}
+
+pub(crate) fn bind_buffer(_: &Device, buffer: &Buffer, memory: Arc<DeviceMemory>, offset: u64) -> Result {
+    buffer.bind(MemoryRange::whole(memory).part(offset, vk::WHOLE_SIZE));
+    Ok(())
+}
+
+pub(crate) fn bind_image(_: &Device, image: &Image, memory: Arc<DeviceMemory>, offset: u64) -> Result {
+    image.bind(MemoryRange::whole(memory).part(offset, image.requirements().size));
+    Ok(())
+}
+
+pub(crate) unsafe fn bind_buffers(device: &Device, count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {
+    slice(infos, count).iter().try_for_each(|info| {
+        bind_buffer(device, Buffer::get(info.buffer), DeviceMemory::share(info.memory), info.memory_offset)
+    })
+}
+
+pub(crate) unsafe fn bind_images(device: &Device, count: u32, infos: *const vk::BindImageMemoryInfo<'_>) -> Result {
+    slice(infos, count).iter().try_for_each(|info| {
+        bind_image(device, Image::get(info.image), DeviceMemory::share(info.memory), info.memory_offset)
+    })
+}
+
+pub(crate) fn get_buffer_requirements(_: &Device, buffer: &Buffer, out: &mut vk::MemoryRequirements) {
+    *out = buffer.requirements();
+}
+
+pub(crate) fn get_image_requirements(_: &Device, image: &Image, out: &mut vk::MemoryRequirements) {
+    *out = image.requirements();
+}
+
+pub(crate) unsafe fn get_buffer_requirements2(
+    _: &Device,
+    info: &vk::BufferMemoryRequirementsInfo2<'_>,
+    out: &mut vk::MemoryRequirements2<'_>,
+) {
+    fill_requirements(Buffer::get(info.buffer).requirements(), out);
+}
+
+pub(crate) unsafe fn get_image_requirements2(
+    _: &Device,
+    info: &vk::ImageMemoryRequirementsInfo2<'_>,
+    out: &mut vk::MemoryRequirements2<'_>,
+) {
+    fill_requirements(Image::get(info.image).requirements(), out);
+}
+
+unsafe fn fill_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2<'_>) {
+    out.memory_requirements = requirements;
+    if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements<'_>>(out.p_next) {
+        *dedicated = dedicated.prefers_dedicated_allocation(false).requires_dedicated_allocation(false);
+    }
+}
+
+/// No image is sparse, so none has such requirements. This serves both forms of the command.
+pub(crate) fn get_sparse_requirements<Subject: Copy, Out>(_: &Device, _: Subject, count: &mut u32, _: *mut Out) {
+    *count = 0;
+}

@@ -1,0 +1,109 @@
+//! `VkPipelineCache`, and the sharing of programs between pipelines that have the same stages.
+//!
+//! Pipelines that are alive share without any cache. A cache keeps programs, with their machine code, after their
+//! pipelines are gone. Its data is only the header: code that comes from a program's bytes could not be trusted, and
+//! the code cache on disk already carries it from one run to the next.
+
+use super::program::{Key, Multisampling, Program, StageSource};
+use crate::device::Device;
+use crate::ffi::{Allocator, Object, Result, object, slice};
+use crate::physical_device::{DEVICE_ID, VENDOR_ID, uuid};
+use ash::vk;
+use parking_lot::Mutex;
+use qlpipe_jit::Machine;
+use std::collections::{HashMap, VecDeque};
+use std::ffi::c_void;
+use std::sync::{Arc, LazyLock, Weak};
+
+/// How many programs a cache keeps.
+const KEPT_PROGRAMS: usize = 256;
+
+/// The programs that are alive in this process. Their variants are compiled for one machine.
+static LIVE: LazyLock<Mutex<HashMap<(Key, Machine), Weak<Program>>>> = LazyLock::new(Mutex::default);
+
+/// From the one that was used longest ago.
+#[derive(Default)]
+pub(crate) struct PipelineCache(Mutex<VecDeque<Arc<Program>>>);
+
+object!(PipelineCache, vk::PipelineCache);
+
+impl PipelineCache {
+    fn keep(&self, program: &Arc<Program>) {
+        let mut kept = self.0.lock();
+        kept.retain(|other| !Arc::ptr_eq(other, program));
+        if kept.len() == KEPT_PROGRAMS {
+            kept.pop_front();
+        }
+        kept.push_back(Arc::clone(program));
+    }
+}
+
+/// The program for some stages.
+pub(super) fn program(
+    device: &Device,
+    cache: Option<&PipelineCache>,
+    stages: Vec<StageSource>,
+    multisampling: Multisampling,
+) -> Result<Arc<Program>> {
+    let settings = &device.settings;
+    if settings.is_checked || settings.dump.is_some() {
+        // Each pipeline then has a name and reports of its own.
+        return Program::translate(settings, stages, multisampling).map(Arc::new);
+    }
+    let key = (Key::new(&stages, multisampling), settings.machine);
+    let found = LIVE.lock().get(&key).and_then(Weak::upgrade);
+    let program = match found {
+        Some(program) => program,
+        None => {
+            let program = Arc::new(Program::translate(settings, stages, multisampling)?);
+            let mut live = LIVE.lock();
+            // The dead are swept when the table would otherwise grow.
+            if live.len() == live.capacity() {
+                live.retain(|_, program| program.strong_count() > 0);
+                let room = live.len();
+                live.reserve(room);
+            }
+            live.insert(key, Arc::downgrade(&program));
+            program
+        }
+    };
+    cache.inspect(|cache| cache.keep(&program));
+    Ok(program)
+}
+
+pub(crate) fn create(
+    _: &Device,
+    _: &vk::PipelineCacheCreateInfo<'_>,
+    _: Allocator<'_>,
+    out: &mut vk::PipelineCache,
+) -> Result {
+    *out = PipelineCache::default().into_handle();
+    Ok(())
+}
+
+pub(crate) unsafe fn merge(_: &Device, cache: &PipelineCache, count: u32, sources: *const vk::PipelineCache) -> Result {
+    for &source in slice(sources, count) {
+        let programs = PipelineCache::get(source).0.lock().clone();
+        programs.iter().for_each(|program| cache.keep(program));
+    }
+    Ok(())
+}
+
+pub(crate) unsafe fn get_data(_: &Device, _: &PipelineCache, size: &mut usize, out: *mut c_void) -> Result {
+    const SIZE: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
+    if !out.is_null() && *size < SIZE {
+        *size = 0;
+        return Err(vk::Result::INCOMPLETE);
+    }
+    *size = SIZE;
+    if !out.is_null() {
+        out.cast::<vk::PipelineCacheHeaderVersionOne>().write_unaligned(vk::PipelineCacheHeaderVersionOne {
+            header_size: SIZE as u32,
+            header_version: vk::PipelineCacheHeaderVersion::ONE,
+            vendor_id: VENDOR_ID,
+            device_id: DEVICE_ID,
+            pipeline_cache_uuid: uuid(),
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! `VkPipeline`. Creating one translates its stages to a [`Program`]. Machine code is made only for the [`Variant`]s of
+//! that which are drawn with, since it depends on the formats and samplers that are bound.
+
+mod blend;
+pub(crate) mod cache;
+mod dynamic;
+mod graphics;
+mod program;
+mod variant;
+
+pub(crate) use dynamic::{DynamicState, stencil_face};
+pub(crate) use graphics::{GraphicsState, topology};
+pub(crate) use program::{LinkedShader, Program};
+pub(crate) use variant::Variant;
+
+use crate::device::Device;
+use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
+use ash::vk;
+use cache::PipelineCache;
+use program::{Multisampling, StageSource};
+use std::sync::Arc;
+
+pub(crate) struct Pipeline {
+    pub program: Arc<Program>,
+    /// Absent in a compute pipeline.
+    pub graphics: Option<GraphicsState>,
+}
+
+object!(Pipeline, vk::Pipeline);
+
+/// Tries them all, as Vulkan asks, and gives null for each that fails.
+unsafe fn create_each<Info>(
+    infos: &[Info],
+    out: *mut vk::Pipeline,
+    create: impl Fn(&Info) -> Result<Pipeline>,
+) -> Result {
+    let mut outcome = Ok(());
+    for (info, out) in infos.iter().zip(slice_mut(out, infos.len() as u32)) {
+        *out = create(info).map(Pipeline::into_handle).unwrap_or_else(|error| {
+            outcome = Err(error);
+            vk::Pipeline::null()
+        });
+    }
+    outcome
+}
+
+pub(crate) unsafe fn create_compute(
+    device: &Device,
+    cache: Option<&PipelineCache>,
+    count: u32,
+    infos: *const vk::ComputePipelineCreateInfo<'_>,
+    _: Allocator<'_>,
+    out: *mut vk::Pipeline,
+) -> Result {
+    create_each(slice(infos, count), out, |info| {
+        let program = cache::program(device, cache, vec![StageSource::new(&info.stage)?], Multisampling::default())?;
+        Ok(Pipeline { program, graphics: None })
+    })
+}
+
+pub(crate) unsafe fn create_graphics(
+    device: &Device,
+    cache: Option<&PipelineCache>,
+    count: u32,
+    infos: *const vk::GraphicsPipelineCreateInfo<'_>,
+    _: Allocator<'_>,
+    out: *mut vk::Pipeline,
+) -> Result {
+    create_each(slice(infos, count), out, |info| {
+        let discards = graphics::discards_primitives(info);
+        let stages = slice(info.p_stages, info.stage_count).iter();
+        let stages = stages.filter(|stage| !discards || stage.stage != vk::ShaderStageFlags::FRAGMENT);
+        let stages = stages.map(|stage| StageSource::new(stage)).collect::<Result<_>>()?;
+        let program = cache::program(device, cache, stages, graphics::multisampling(info))?;
+        Ok(Pipeline { graphics: Some(GraphicsState::new(info, &program.linked)), program })
+    })
+}

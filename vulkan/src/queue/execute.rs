@@ -1,0 +1,113 @@
+//! Runs recorded commands in order, each on all of the device's threads.
+
+use super::pass::Pass;
+use super::shading::{Outcome, Shading};
+use crate::command::{Command, Recording};
+use crate::query_pool::Queries;
+use crate::settings::Settings;
+use crate::status::{FOREVER, Status};
+use qlpipe_raster::{Engine, OwnedThreads};
+use rayon::prelude::*;
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
+
+/// What timestamps count nanoseconds from.
+static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
+
+/// A device's threads, and their working memory.
+pub(super) struct Workers {
+    engine: Engine,
+    threads: OwnedThreads,
+}
+
+impl Workers {
+    pub fn start(settings: &Settings) -> Self {
+        let threads = OwnedThreads::start(settings.threads);
+        Self { engine: Engine::new(settings.machine.instructions, threads.count(), settings.loop_budget), threads }
+    }
+
+    /// An error says why the device is lost.
+    pub fn execute(&self, settings: &Settings, status: &Status, recordings: &[Arc<Recording>]) -> Outcome {
+        self.threads.install(|| {
+            let uncompiled: Vec<_> =
+                recordings.iter().flat_map(|it| &it.uncompiled).filter(|it| !it.is_compiled()).collect();
+            uncompiled.par_iter().with_max_len(1).try_for_each(|variant| variant.code(settings).map(drop))?;
+            let shading = Shading { engine: &self.engine, settings, status };
+            let mut executor = Executor { shading, pass: None, occlusion: None, ended: Vec::new() };
+            // SAFETY: the program's barriers and semaphores keep all other access to the commands' memory apart.
+            recordings.iter().try_for_each(|recording| unsafe { executor.run(recording) })
+        })
+    }
+}
+
+struct Executor<'a> {
+    shading: Shading<'a>,
+    pass: Option<Pass<'a>>,
+    /// The query that counts the samples of draws.
+    occlusion: Option<&'a Queries>,
+    /// The queries that wait for the pass's draws, each with whether it is a timestamp.
+    ended: Vec<(Queries, bool)>,
+}
+
+impl<'a> Executor<'a> {
+    unsafe fn run(&mut self, recording: &'a Recording) -> Outcome {
+        let status = self.shading.status;
+        recording.commands.iter().take_while(|_| status.check().is_ok()).try_for_each(|command| self.command(command))
+    }
+
+    fn pass(&mut self) -> &mut Pass<'a> {
+        self.pass.as_mut().expect("a command that needs a render pass is outside any")
+    }
+
+    unsafe fn command(&mut self, command: &'a Command) -> Outcome {
+        let (shading, occlusion) = (self.shading, self.occlusion);
+        match command {
+            Command::BeginRendering(rendering) => self.pass = Some(Pass::new(shading, rendering.clone())),
+            Command::EndRendering => {
+                self.pass.take().map(|pass| pass.finish()).transpose()?;
+                self.finish_queries();
+            }
+            Command::Draw(draw) => self.pass().draw(draw, occlusion)?,
+            Command::ClearAttachments(values, rect) => self.pass().clear(values, rect)?,
+            Command::Barrier => self.flush()?,
+            Command::Dispatch(dispatch) => shading.dispatch(dispatch)?,
+            Command::Transfer(transfer) => transfer.execute(),
+            Command::SetEvent(event, is_set) => event.store(shading.status, *is_set),
+            Command::WaitEvent(event) => {
+                self.flush()?;
+                _ = shading.status.wait(FOREVER, || event.is_set());
+            }
+            Command::BeginQuery(query) => self.occlusion = Some(query),
+            Command::EndQuery => {
+                self.occlusion.take().inspect(|query| self.end_query(query, false));
+            }
+            Command::WriteTimestamp(query) => self.end_query(query, true),
+            Command::ResetQueries(queries) => queries.reset(),
+            Command::CopyQueries { queries, destination, stride, flags } => {
+                _ = queries.read(shading.status, destination.bytes_mut(), *stride, *flags);
+            }
+            Command::Execute(recording) => self.run(recording)?,
+        }
+        Ok(())
+    }
+
+    unsafe fn flush(&mut self) -> Outcome {
+        self.pass.as_mut().map_or(Ok(()), |pass| pass.flush())
+    }
+
+    fn end_query(&mut self, query: &Queries, is_timestamp: bool) {
+        self.ended.push((query.for_views(self.pass.as_ref().map_or(1, Pass::view_count)), is_timestamp));
+        if self.pass.is_none() {
+            self.finish_queries();
+        }
+    }
+
+    fn finish_queries(&mut self) {
+        for (queries, is_timestamp) in self.ended.drain(..) {
+            if is_timestamp {
+                queries.add(EPOCH.elapsed().as_nanos() as u64);
+            }
+            queries.finish(self.shading.status);
+        }
+    }
+}

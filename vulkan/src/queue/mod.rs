@@ -1,0 +1,159 @@
+//! `VkQueue`. A submission only joins a list, which the queue's own thread works through in order.
+
+mod execute;
+pub(crate) mod lifetime;
+mod pass;
+mod shading;
+
+use crate::command::Recording;
+use crate::command::buffer::CommandBuffer;
+use crate::device::Device;
+use crate::fence::Fence;
+use crate::ffi::{LoaderData, Object, Result, find, object, slice};
+use crate::semaphore::Semaphore;
+use crate::settings::Settings;
+use crate::status::{FOREVER, Status};
+use ash::vk;
+use execute::Workers;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
+
+/// The engine's functions keep large arrays on the stack.
+const STACK_BYTES: usize = 8 << 20;
+
+#[repr(C)]
+pub(crate) struct Queue {
+    loader: LoaderData,
+    status: Arc<Status>,
+    /// `None` only while it is dropped.
+    thread: Option<(Sender<Submission>, JoinHandle<()>)>,
+}
+
+object!(Queue, vk::Queue, |queue| &queue.status);
+
+/// One batch of work. Each semaphore has the value that is waited for or signalled.
+#[derive(Default)]
+pub(crate) struct Submission {
+    pub waits: Vec<(Arc<Semaphore>, u64)>,
+    pub recordings: Vec<Arc<Recording>>,
+    pub signals: Vec<(Arc<Semaphore>, u64)>,
+    pub fence: Option<Arc<Fence>>,
+}
+
+impl Queue {
+    fn start(settings: Arc<Settings>, status: Arc<Status>) -> Result<Self> {
+        let ((sender, receiver), shared) = (channel(), Arc::clone(&status));
+        let builder = std::thread::Builder::new().name("qlpipe queue".into()).stack_size(STACK_BYTES);
+        let thread = builder.spawn(move || {
+            if catch_unwind(AssertUnwindSafe(|| serve(&receiver, &settings, &shared))).is_err() {
+                shared.lose_to_panic();
+            }
+        });
+        let thread = thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+        Ok(Self { loader: LoaderData::default(), status, thread: Some((sender, thread)) })
+    }
+
+    pub fn enqueue(&self, submission: Submission) -> Result {
+        self.status.check()?;
+        let (sender, _) = self.thread.as_ref().expect("the queue is alive");
+        sender.send(submission).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+    }
+
+    /// Signals a fence, if there is one, when all work so far is done.
+    fn enqueue_fence(&self, fence: Option<Arc<Fence>>) -> Result {
+        if fence.is_some() { self.enqueue(Submission { fence, ..Default::default() }) } else { self.status.check() }
+    }
+}
+
+impl Drop for Queue {
+    /// A valid program has waited for its work. That of any other is stopped, since it might wait for ever.
+    fn drop(&mut self) {
+        self.status.abandon();
+        if let Some((sender, thread)) = self.thread.take() {
+            drop(sender);
+            _ = thread.join();
+        }
+    }
+}
+
+/// The queue's thread. It ends when the queue is dropped or the device is lost.
+fn serve(submissions: &Receiver<Submission>, settings: &Settings, status: &Status) -> Result {
+    // A device that is opened only to be looked at starts no more threads.
+    let mut workers = None;
+    for Submission { waits, recordings, signals, fence } in submissions {
+        waits.iter().try_for_each(|(semaphore, value)| semaphore.wait(status, *value))?;
+        if !recordings.is_empty() {
+            let workers = workers.get_or_insert_with(|| Workers::start(settings));
+            workers.execute(settings, status, &recordings).unwrap_or_else(|cause| status.lose(cause));
+        }
+        // Whoever sees the signals may free memory, and expect to get it back.
+        drop(recordings);
+        status.check()?;
+        signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
+        fence.inspect(|fence| fence.signal());
+        status.notify();
+    }
+    Ok(())
+}
+
+pub(crate) unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::SubmitInfo<'_>, fence: vk::Fence) -> Result {
+    let points = |semaphores: &[vk::Semaphore], values: &[u64]| {
+        let values = values.iter().copied().chain(std::iter::repeat(0));
+        semaphores.iter().map(|&semaphore| Semaphore::share(semaphore)).zip(values).collect()
+    };
+    for batch in slice(batches, count) {
+        let values = find::<vk::TimelineSemaphoreSubmitInfo<'_>>(batch.p_next).copied().unwrap_or_default();
+        let buffers = slice(batch.p_command_buffers, batch.command_buffer_count);
+        queue.enqueue(Submission {
+            waits: points(
+                slice(batch.p_wait_semaphores, batch.wait_semaphore_count),
+                slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count),
+            ),
+            recordings: buffers.iter().map(|&buffer| CommandBuffer::get(buffer).recording()).collect(),
+            signals: points(
+                slice(batch.p_signal_semaphores, batch.signal_semaphore_count),
+                slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count),
+            ),
+            fence: None,
+        })?;
+    }
+    queue.enqueue_fence(Fence::try_share(fence))
+}
+
+pub(crate) unsafe fn submit2(
+    queue: &Queue,
+    count: u32,
+    batches: *const vk::SubmitInfo2<'_>,
+    fence: vk::Fence,
+) -> Result {
+    let points = |infos: &[vk::SemaphoreSubmitInfo<'_>]| {
+        infos.iter().map(|it| (Semaphore::share(it.semaphore), it.value)).collect()
+    };
+    for batch in slice(batches, count) {
+        let buffers = slice(batch.p_command_buffer_infos, batch.command_buffer_info_count);
+        queue.enqueue(Submission {
+            waits: points(slice(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count)),
+            recordings: buffers.iter().map(|it| CommandBuffer::get(it.command_buffer).recording()).collect(),
+            signals: points(slice(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count)),
+            fence: None,
+        })?;
+    }
+    queue.enqueue_fence(Fence::try_share(fence))
+}
+
+pub(crate) fn wait_idle(queue: &Queue) -> Result {
+    let fence = Arc::new(Fence::default());
+    queue.enqueue_fence(Some(Arc::clone(&fence)))?;
+    queue.status.wait(FOREVER, || fence.is_signalled())
+}
+
+pub(crate) unsafe fn wait_device_idle(device: &Device) -> Result {
+    wait_idle(Queue::get(device.queue))
+}
+
+/// Vulkan 1.0 has the command, but the queue lacks the flag that it needs.
+pub(crate) fn bind_sparse(_: &Queue, _: u32, _: *const vk::BindSparseInfo<'_>, _: vk::Fence) -> Result {
+    Err(vk::Result::ERROR_FEATURE_NOT_PRESENT)
+}

@@ -1,0 +1,169 @@
+//! Dispatches, and the buffers, push constants and specialisation that they take.
+
+use crate::rig::Binding::Buffers;
+use crate::rig::Gpu;
+use ash::vk::{self, DescriptorType as Type};
+
+#[test]
+fn dynamic_offsets_and_push_constants_are_those_at_each_dispatch() {
+    let gpu = Gpu::new();
+    let (input, output) = (gpu.buffer(&Vec::from_iter(0..64u32)), gpu.buffer(&[0u32; 12]));
+    let source = "layout(binding = 0) uniform In { uvec4 given; } inputs[2];
+        layout(binding = 1) buffer Out { uint result[]; };
+        layout(push_constant) uniform Push { uint which; uint scale; };
+        layout(local_size_x = 4) in;
+        void main() { uint i = gl_LocalInvocationIndex; result[i] = scale * inputs[which].given[i] + result.length(); }";
+    let uniforms = [input.part(16, 16), input.part(128, 16)];
+    let pipeline = gpu.compute(
+        source,
+        &[
+            Buffers(Type::UNIFORM_BUFFER_DYNAMIC, &uniforms),
+            Buffers(Type::STORAGE_BUFFER_DYNAMIC, &[output.part(0, 16)]),
+        ],
+    );
+    gpu.run(|commands| {
+        gpu.push(commands, pipeline, 4, &[100u32]);
+        for (which, offsets) in [(0u32, [0, 0, 0]), (0, [32, 0, 16]), (1, [0, 64, 32])] {
+            gpu.bind_set(commands, pipeline, pipeline.layout.set, &offsets);
+            gpu.push(commands, pipeline, 0, &[which]);
+            unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+        }
+    });
+    assert_eq!(output.read::<u32>(), [4, 5, 6, 7, 12, 13, 14, 15, 48, 49, 50, 51].map(|given| 100 * given + 4));
+}
+
+#[test]
+fn accesses_beyond_a_binding_read_zero_and_write_nothing() {
+    let gpu = Gpu::new();
+    let (input, output) = (gpu.buffer(&[9u32; 32]), gpu.buffer(&[1u32; 16]));
+    let source = "layout(binding = 0) uniform Small { uvec4 table[8]; };
+        layout(binding = 1) buffer In { uint given[]; };
+        layout(binding = 2) buffer Out { uint result[]; };
+        layout(local_size_x = 64) in;
+        void main() { uint i = gl_LocalInvocationIndex; result[i] = 10 * table[i].x + given[i]; }";
+    let bindings = [
+        Buffers(Type::UNIFORM_BUFFER, &[input.part(16, 32)]),
+        Buffers(Type::STORAGE_BUFFER, &[input.part(16, 20)]),
+        Buffers(Type::STORAGE_BUFFER, &[output.part(16, 32)]),
+    ];
+    let pipeline = gpu.compute(source, &bindings);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    assert_eq!(output.read::<u32>(), [1, 1, 1, 1, 99, 99, 9, 9, 9, 0, 0, 0, 1, 1, 1, 1]);
+}
+
+#[test]
+fn templates_and_copies_run_on_into_the_next_binding() {
+    let gpu = Gpu::new();
+    let (data, output) = (gpu.buffer(&Vec::from_iter(0..16u32)), gpu.buffer(&[0u32; 3]));
+    let source = "layout(binding = 0) buffer A { uint value; } pair[2];
+        layout(binding = 1) buffer B { uint single; };
+        layout(binding = 2) buffer Out { uint result[3]; };
+        void main() { result = uint[](pair[0].value, pair[1].value, single); }";
+    let (stale, written) = ([data.whole(); 2], [output.whole()]);
+    let pipeline =
+        gpu.compute(source, &[&stale[..], &stale[..1], &written].map(|infos| Buffers(Type::STORAGE_BUFFER, infos)));
+    let layout = pipeline.layout;
+    let entries = [16, 32, 48].map(|offset| (u64::MAX, data.part(offset, 4)));
+    let entry = [vk::DescriptorUpdateTemplateEntry::default()
+        .descriptor_count(3)
+        .descriptor_type(Type::STORAGE_BUFFER)
+        .offset(std::mem::offset_of!((u64, vk::DescriptorBufferInfo), 1))
+        .stride(size_of_val(&entries[0]))];
+    let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+        .descriptor_update_entries(&entry)
+        .descriptor_set_layout(layout.set_layout);
+    unsafe {
+        let template = gpu
+            .own(gpu.create_descriptor_update_template(&info, None), ash::Device::destroy_descriptor_update_template);
+        let other = gpu.set(layout.set_layout, &[]);
+        gpu.update_descriptor_set_with_template(other, template, entries.as_ptr().cast());
+        let copy = vk::CopyDescriptorSet::default()
+            .src_set(other)
+            .src_array_element(1)
+            .dst_set(layout.set)
+            .dst_array_element(1);
+        gpu.update_descriptor_sets(&[], &[copy.descriptor_count(2)]);
+    }
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    assert_eq!(output.read::<u32>(), [0, 8, 12]);
+}
+
+#[test]
+fn an_indirect_dispatch_and_a_uniform_buffer_see_what_an_earlier_dispatch_wrote() {
+    let gpu = Gpu::new();
+    let (plan, output) = (gpu.buffer(&[0u32; 4]), gpu.buffer(&[0u32; 8]));
+    let planner = "layout(binding = 0) buffer Plan { uvec4 plan; }; void main() { plan = uvec4(3, 2, 1, 50); }";
+    let worker = "layout(binding = 0) uniform Plan { uvec4 plan; };
+        layout(binding = 1) buffer Out { uint result[]; };
+        void main() { result[gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x] = plan.w + gl_WorkGroupID.x; }";
+    let planner = gpu.compute(planner, &[Buffers(Type::STORAGE_BUFFER, &[plan.whole()])]);
+    let worker = gpu.compute(
+        worker,
+        &[Buffers(Type::UNIFORM_BUFFER, &[plan.whole()]), Buffers(Type::STORAGE_BUFFER, &[output.whole()])],
+    );
+    gpu.run(|commands| unsafe {
+        gpu.dispatch(commands, planner, 1);
+        gpu.barrier(commands);
+        gpu.bind(commands, worker);
+        gpu.cmd_dispatch_indirect(commands, plan.handle, 0);
+        gpu.cmd_dispatch(commands, 0, 1, 1);
+        gpu.cmd_dispatch_base(commands, 7, 0, 0, 1, 1, 1);
+    });
+    assert_eq!(output.read::<u32>(), [50, 51, 52, 50, 51, 52, 0, 57]);
+}
+
+#[test]
+fn workgroup_memory_subgroups_and_atomics_add_up() {
+    let gpu = Gpu::new();
+    let mut subgroups = vk::PhysicalDeviceSubgroupProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    let output = gpu.buffer(&[0u32; 2]);
+    let source = "#extension GL_KHR_shader_subgroup_arithmetic : require
+        layout(binding = 0) buffer Out { uint total; uint size; };
+        layout(local_size_x = 64) in;
+        shared uint partial[64];
+        void main() {
+            uint sum = subgroupAdd(gl_GlobalInvocationID.x);
+            if (subgroupElect()) partial[gl_SubgroupID] = sum;
+            barrier();
+            if (gl_LocalInvocationIndex < gl_NumSubgroups) atomicAdd(total, partial[gl_LocalInvocationIndex]);
+            size = gl_SubgroupSize;
+        }";
+    let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 100));
+    assert_eq!(output.read::<u32>(), [(0..6400).sum(), subgroups.subgroup_size]);
+}
+
+pub const SPECIALISED: &str = "layout(constant_id = 0) const uint FIRST = 5;
+    layout(local_size_x_id = 1) in;
+    layout(binding = 0) buffer Out { uint result[]; };
+    void main() { result[gl_LocalInvocationIndex] = FIRST + gl_LocalInvocationIndex; }";
+
+#[test]
+fn a_cache_tells_specialisations_apart_and_outlives_its_pipelines() {
+    let gpu = Gpu::new();
+    let output = gpu.buffer(&[0u32; 3]);
+    let layout = gpu.layout(&[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
+    let parts = (gpu.stage(vk::ShaderStageFlags::COMPUTE, SPECIALISED), layout);
+    let cache = |data: &[u8]| {
+        let made =
+            unsafe { gpu.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(data), None) };
+        gpu.own(made, ash::Device::destroy_pipeline_cache)
+    };
+    let run = |constants: &[u32], cache| {
+        let pipeline = gpu.unowned_compute(parts, constants, cache).unwrap();
+        gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+        unsafe { gpu.destroy_pipeline(pipeline.handle, None) };
+        output.read::<u32>()
+    };
+    let first = cache(&[]);
+    assert_eq!([run(&[], first), run(&[20, 2], first)], [[5, 0, 0], [20, 21, 0]]);
+    let data = unsafe { gpu.get_pipeline_cache_data(first) }.unwrap();
+    let properties = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) };
+    let header = [32, 1, properties.vendor_id, properties.device_id];
+    assert_eq!(data, [bytemuck::cast_slice(&header), &properties.pipeline_cache_uuid[..]].concat());
+    let second = cache(&data);
+    unsafe { gpu.merge_pipeline_caches(second, &[first]) }.unwrap();
+    assert_eq!([run(&[30, 3], second), run(&[20, 2], second)], [[30, 31, 32], [20, 21, 32]]);
+}

@@ -1,0 +1,296 @@
+//! How the driver behaves in another's process: what it prints, what it leaves behind, and how it fails.
+
+use crate::compute::SPECIALISED;
+use crate::rig::Binding::{Buffers, Images};
+use crate::rig::{COVER, Gpu, Graphics, LOADER, SOLID, in_own_process};
+use ash::vk::{self, DescriptorType as Type};
+
+/// A field of `/proc/self/status`.
+fn status(name: &str) -> String {
+    let all = std::fs::read_to_string("/proc/self/status").unwrap();
+    all.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim_matches([':', ' ', '\t', 'k', 'B']).to_owned()
+}
+
+/// The driver's threads. One that has been joined may be listed for a moment longer, so this waits for none to be left.
+fn has_threads_left() -> bool {
+    let is_ours = |task: std::fs::DirEntry| {
+        std::fs::read_to_string(task.path().join("comm")).is_ok_and(|it| it.starts_with("qlpipe"))
+    };
+    (0..500).all(|_| {
+        let has_any = std::fs::read_dir("/proc/self/task").unwrap().flatten().any(is_ours);
+        has_any.then(|| std::thread::sleep(std::time::Duration::from_millis(10))).is_some()
+    })
+}
+
+fn draw_grey(gpu: &Gpu) {
+    let target = gpu.target([1, 1]);
+    let pipeline = Graphics::new(COVER, SOLID, &[&target]).build(gpu);
+    gpu.render(&[&target], |commands| {
+        gpu.bind(commands, pipeline);
+        gpu.fill(commands, pipeline, 0.5, 0.0);
+    });
+    assert_eq!(gpu.reds(&target), [0.5]);
+}
+
+#[test]
+fn it_prints_nothing_and_leaves_no_thread_or_signal_handler_and_loads_again() {
+    let printed = in_own_process(&[], || {
+        // glibc handles a signal of its own once there is a thread.
+        std::thread::spawn(|| ()).join().unwrap();
+        let handled = status("SigCgt");
+        for _ in 0..2 {
+            let gpu = Gpu::with_layers(&[]);
+            draw_grey(&gpu);
+            assert_eq!(status("SigCgt"), handled);
+            drop(gpu);
+            assert!(!has_threads_left());
+        }
+    });
+    assert_eq!(printed.unwrap_or_default(), "");
+}
+
+#[test]
+fn an_endless_shader_loses_its_device_and_no_other() {
+    let printed = in_own_process(&[], || {
+        let [gpu, other] = [(); 2].map(|()| Gpu::with_layers(&[]));
+        let source = "layout(binding = 0) buffer Data { uint stop; uint count; };
+            layout(local_size_x = 64) in;
+            void main() { uint i = gl_GlobalInvocationID.x; while (stop == 0) i = 3 * i + 1; count = i; }";
+        let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[0u32; 2]).whole()])]);
+        let (commands, lost) =
+            (gpu.record(|commands| gpu.dispatch(commands, pipeline, 60000)), Err(vk::Result::ERROR_DEVICE_LOST));
+        unsafe {
+            let fence = gpu.own(gpu.create_fence(&Default::default(), None), ash::Device::destroy_fence);
+            gpu.submit(commands, fence).unwrap();
+            assert_eq!(gpu.wait_for_fences(&[fence], true, u64::MAX), lost);
+            assert_eq!([gpu.device_wait_idle(), gpu.submit(commands, vk::Fence::null())], [lost; 2]);
+        }
+        draw_grey(&other);
+    });
+    for part in
+        ["qlpipe: the device is lost: in pipeline-1", "budget", "test.comp:4", "in invocation 0 of workgroup 0,0,0"]
+    {
+        printed.as_ref().inspect(|printed| assert!(printed.contains(part), "{printed}"));
+    }
+}
+
+#[test]
+fn a_failure_within_the_driver_loses_the_device_and_does_not_end_the_process() {
+    let printed = in_own_process(&[], || {
+        // Both are against Vulkan's rules: the first fails in an entry point, and the second on the queue.
+        let misuses: [fn(&Gpu, vk::CommandBuffer); 2] = [
+            |gpu, commands| unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) },
+            |gpu, commands| unsafe { gpu.cmd_clear_attachments(commands, &[], &[vk::ClearRect::default()]) },
+        ];
+        for misuse in misuses {
+            let gpu = Gpu::with_layers(&[]);
+            _ = gpu.submit(gpu.record(|commands| misuse(&gpu, commands)), vk::Fence::null());
+            assert_eq!(unsafe { gpu.device_wait_idle() }, Err(vk::Result::ERROR_DEVICE_LOST));
+        }
+    });
+    printed.inspect(|printed| assert_eq!(printed.matches("qlpipe: the device is lost").count(), 2, "{printed}"));
+}
+
+#[test]
+fn a_bad_variable_or_an_unsupported_shader_is_an_error_that_says_why() {
+    let printed = in_own_process(&[], || {
+        let gpu = Gpu::with_layers(&[]);
+        let source = "#extension GL_EXT_shader_realtime_clock : require
+            layout(binding = 0) buffer Out { uvec2 time; };
+            void main() { time = clockRealtime2x32EXT(); }";
+        let parts = (gpu.stage(vk::ShaderStageFlags::COMPUTE, source), gpu.layout(&[]));
+        assert_eq!(gpu.unowned_compute(parts, &[], vk::PipelineCache::null()).err(), Some(vk::Result::ERROR_UNKNOWN));
+        drop(gpu);
+        unsafe {
+            std::env::set_var("QLPIPE_THREADS", "many");
+            assert!(LOADER.create_instance(&Default::default(), None).is_err());
+        }
+    });
+    for part in ["cannot create a pipeline", "test.comp:4", "qlpipe: QLPIPE_THREADS is `many`"] {
+        printed.as_ref().inspect(|printed| assert!(printed.contains(part), "{printed}"));
+    }
+}
+
+#[test]
+fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
+    let printed = in_own_process(&[("QLPIPE_CHECK", "1")], || {
+        let gpu = Gpu::new();
+        let (data, target) = (gpu.buffer(&[1f32; 5]), gpu.target([4, 2]));
+        let compute = "layout(binding = 0) buffer Data { float data[]; };
+            layout(binding = 1) writeonly uniform image2D image;
+            layout(local_size_x = 4) in;
+            void main() {
+                uint i = gl_GlobalInvocationID.x;
+                float table[7] = float[](1, 2, 3, 4, 5, 6, 7);
+                float value = table[i];
+                data[i] = value;
+                imageStore(image, ivec2(i, 1), vec4(0));
+            }";
+        let bindings = [
+            Buffers(Type::STORAGE_BUFFER, &[data.whole()]),
+            Images(Type::STORAGE_IMAGE, &[target.descriptor(vk::Sampler::null())]),
+        ];
+        let compute = gpu.compute(compute, &bindings);
+        gpu.run(|commands| [1, 2, 2].into_iter().for_each(|workgroups| gpu.dispatch(commands, compute, workgroups)));
+        assert_eq!(data.read::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0]);
+        let fragment = "layout(location = 0) out vec4 shade;
+            void main() { shade = vec4(0, sqrt(3.75 - gl_FragCoord.x - 2 * (gl_FragCoord.y - 0.5)), 0, 1); }";
+        let graphics = Graphics::new(COVER, fragment, &[&target]).build(&gpu);
+        gpu.render(&[&target], |commands| {
+            gpu.bind(commands, graphics);
+            gpu.fill(commands, graphics, 0.0, 0.0);
+        });
+    });
+    let Some(printed) = printed else { return };
+    let expected = [
+        ["pipeline-1", "a store is outside its image, at texel 4,1", "test.comp:10", "invocation 0 of workgroup 1,0,0"],
+        [
+            "pipeline-1",
+            "a store passes the end of its buffer, at byte 20",
+            "test.comp:9",
+            "invocation 1 of workgroup 1,0,0",
+        ],
+        ["pipeline-1", "a load has an index out of range", "test.comp:8", "invocation 3 of workgroup 1,0,0"],
+        ["pipeline-2", "the output `shade` has a NaN", "0.0,NaN,0.0,1.0", "pixel 2,1"],
+    ];
+    let reports: Vec<_> = printed.split("qlpipe: ").skip(1).collect();
+    assert_eq!(reports.len(), expected.len(), "{printed}");
+    assert!(
+        reports.iter().zip(expected).all(|(report, parts)| parts.iter().all(|part| report.contains(part))),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_dump_has_the_mir_ir_and_assembly_of_each_variant() {
+    let parent = tempfile::tempdir().unwrap();
+    let folder = parent.path().join("dump");
+    if in_own_process(&[("QLPIPE_DUMP", folder.to_str().unwrap())], || draw_grey(&Gpu::with_layers(&[]))).is_some() {
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 3);
+        for (extension, part) in [("mir", "main"), ("ll", "define "), ("s", "ret")] {
+            assert!(std::fs::read_to_string(folder.join(format!("pipeline-1.1.{extension}"))).unwrap().contains(part));
+        }
+    }
+}
+
+#[test]
+fn many_threads_make_objects_at_once() {
+    let gpu = Gpu::new();
+    let output = gpu.buffer(&[0u32]);
+    let layout = gpu.layout(&[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
+    let (device, module) = (&gpu.device, gpu.stage(vk::ShaderStageFlags::COMPUTE, SPECIALISED).module);
+    let cache =
+        gpu.own(unsafe { gpu.create_pipeline_cache(&Default::default(), None) }, ash::Device::destroy_pipeline_cache);
+    let make = |first: u32| {
+        let entries = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+        let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&first));
+        let stage = vk::PipelineShaderStageCreateInfo::default()
+            .stage(vk::ShaderStageFlags::COMPUTE)
+            .module(module)
+            .name(c"main");
+        let info = vk::ComputePipelineCreateInfo::default()
+            .stage(stage.specialization_info(&specialization))
+            .layout(layout.handle);
+        unsafe { device.create_compute_pipelines(cache, &[info], None) }.unwrap()[0]
+    };
+    let made = std::thread::scope(|scope| {
+        [(); 8].map(|()| scope.spawn(|| Vec::from_iter((0..20).map(make)))).map(|it| it.join().unwrap())
+    });
+    made.iter().flatten().for_each(|&pipeline| _ = gpu.own(Ok(pipeline), ash::Device::destroy_pipeline));
+    for pipelines in made {
+        gpu.run(|commands| unsafe {
+            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipelines[13]);
+            gpu.cmd_bind_descriptor_sets(
+                commands,
+                vk::PipelineBindPoint::COMPUTE,
+                layout.handle,
+                0,
+                &[layout.set],
+                &[],
+            );
+            gpu.cmd_fill_buffer(commands, output.handle, 0, 4, 0);
+            gpu.barrier(commands);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
+        assert_eq!(output.read::<u32>(), [13]);
+    }
+}
+
+/// Checks that after the first fifth of some rounds, the rest leave no more memory, mappings or threads behind.
+fn assert_flat(rounds: u32, round: impl Fn(u32)) {
+    let measure = || {
+        let mappings = std::fs::read_to_string("/proc/self/maps").unwrap().lines().count();
+        [status("RssAnon").parse::<usize>().unwrap(), mappings, status("Threads").parse().unwrap()]
+    };
+    (0..rounds / 5).for_each(&round);
+    let before = measure();
+    (rounds / 5..rounds).for_each(&round);
+    let after = measure();
+    // The allocator's arenas come and go: by KiB, and by mappings.
+    assert!((0..3).all(|at| after[at] <= before[at] + [3072, 24, 2][at]), "{before:?} grew to {after:?}");
+}
+
+#[test]
+fn a_thousand_devices_leave_memory_and_threads_flat() {
+    in_own_process(&[("QLPIPE_THREADS", "2"), ("MALLOC_ARENA_MAX", "1")], || {
+        let gpu = Gpu::with_layers(&[]);
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        assert_flat(1000, |_| unsafe {
+            let device = gpu
+                .instance
+                .create_device(gpu.physical, &vk::DeviceCreateInfo::default().queue_create_infos(&queues), None)
+                .unwrap();
+            let pool = device.create_command_pool(&Default::default(), None).unwrap();
+            let commands = device
+                .allocate_command_buffers(
+                    &vk::CommandBufferAllocateInfo::default().command_pool(pool).command_buffer_count(1),
+                )
+                .unwrap();
+            device.begin_command_buffer(commands[0], &Default::default()).unwrap();
+            device.end_command_buffer(commands[0]).unwrap();
+            device
+                .queue_submit(
+                    device.get_device_queue(0, 0),
+                    &[vk::SubmitInfo::default().command_buffers(&commands)],
+                    vk::Fence::null(),
+                )
+                .unwrap();
+            device.device_wait_idle().unwrap();
+            device.destroy_command_pool(pool, None);
+            device.destroy_device(None);
+        });
+    });
+}
+
+/// Makes and destroys ten thousand different pipelines, and runs one in `step` of them.
+fn churn_pipelines(step: u32) {
+    in_own_process(&[("QLPIPE_CACHE", "off"), ("MALLOC_ARENA_MAX", "1")], || {
+        let gpu = Gpu::with_layers(&[]);
+        let output = gpu.buffer(&[0u32]);
+        let parts = (
+            gpu.stage(vk::ShaderStageFlags::COMPUTE, SPECIALISED),
+            gpu.layout(&[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]),
+        );
+        let cache = gpu
+            .own(unsafe { gpu.create_pipeline_cache(&Default::default(), None) }, ash::Device::destroy_pipeline_cache);
+        assert_flat(10_000, |round| {
+            let pipeline = gpu.unowned_compute(parts, &[round], cache).unwrap();
+            if round % step == 0 {
+                gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+                assert_eq!(output.read::<u32>(), [round]);
+            }
+            unsafe { gpu.destroy_pipeline(pipeline.handle, None) };
+        });
+    });
+}
+
+#[test]
+fn ten_thousand_pipelines_leave_memory_and_threads_flat() {
+    churn_pipelines(200);
+}
+
+#[test]
+#[ignore = "compiles for minutes; `make test-soak` runs it"]
+fn ten_thousand_pipelines_that_all_run_leave_memory_and_threads_flat() {
+    churn_pipelines(1);
+}

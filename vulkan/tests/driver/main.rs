@@ -1,0 +1,14 @@
+//! Drives the driver through Vulkan's loader, with the validation layer on. Any message from it fails the test.
+
+#![allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "the validation layer checks each call to Vulkan")]
+
+mod compute;
+mod device;
+mod draw;
+mod guest;
+mod output;
+mod queries;
+mod render_pass;
+mod rig;
+mod sampling;
+mod sync;

@@ -1,0 +1,147 @@
+//! Samplers, storage images and texel buffers.
+
+use crate::rig::Binding::{Buffers, Images, Texels};
+use crate::rig::{Gpu, ImageShape};
+use ash::vk::{self, DescriptorType as Type, SamplerAddressMode as Address};
+
+fn sampler(gpu: &Gpu, info: vk::SamplerCreateInfo<'_>, address: Address) -> vk::Sampler {
+    gpu.own(unsafe { gpu.create_sampler(&info.address_mode_u(address), None) }, ash::Device::destroy_sampler)
+}
+
+fn linear() -> vk::SamplerCreateInfo<'static> {
+    vk::SamplerCreateInfo::default().mag_filter(vk::Filter::LINEAR).min_filter(vk::Filter::LINEAR)
+}
+
+/// Samples half a texel before the start of a row of two, and at the end of it.
+const SAMPLE: &str = "layout(binding = 0) uniform texture2D image;
+    layout(binding = 1) uniform sampler state;
+    layout(binding = 2) buffer Out { vec2 result; };
+    float at(float u) { return textureLod(sampler2D(image, state), vec2(u, 0.5), 0).r; }
+    void main() { result = vec2(at(-0.25), at(1.0)); }";
+
+#[test]
+fn one_pipeline_samples_with_whatever_format_and_sampler_are_bound() {
+    let gpu = Gpu::new();
+    let [floats, bytes] =
+        [vk::Format::R32_SFLOAT, vk::Format::R8_UNORM].map(|it| gpu.image(ImageShape::new(it, [2, 1])));
+    gpu.upload(&floats, &[2f32, 6.0]);
+    gpu.upload(&bytes, &[255u8, 0]);
+    let color = vk::ClearColorValue { float32: [20.0; 4] };
+    let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default().custom_border_color(color);
+    let bordered = linear().border_color(vk::BorderColor::FLOAT_CUSTOM_EXT).push_next(&mut custom);
+    let cases = [
+        (&floats, sampler(&gpu, linear(), Address::REPEAT), [6.0, 4.0]),
+        (&floats, sampler(&gpu, Default::default(), Address::REPEAT), [6.0, 2.0]),
+        (&floats, sampler(&gpu, linear(), Address::MIRROR_CLAMP_TO_EDGE), [2.0, 6.0]),
+        (&floats, sampler(&gpu, bordered, Address::CLAMP_TO_BORDER), [20.0, 13.0]),
+        (&bytes, sampler(&gpu, linear(), Address::CLAMP_TO_EDGE), [1.0, 0.0]),
+        (&floats, sampler(&gpu, linear(), Address::REPEAT), [6.0, 4.0]),
+    ];
+    let outputs = cases.each_ref().map(|_| gpu.buffer(&[0f32; 2]));
+    let infos: Vec<_> = cases
+        .iter()
+        .zip(&outputs)
+        .map(|((image, sampler, _), it)| ([image.descriptor(*sampler)], [it.whole()]))
+        .collect();
+    let bindings: Vec<_> = infos
+        .iter()
+        .map(|(image, output)| {
+            [Images(Type::SAMPLED_IMAGE, image), Images(Type::SAMPLER, image), Buffers(Type::STORAGE_BUFFER, output)]
+        })
+        .collect();
+    let pipeline = gpu.compute(SAMPLE, &bindings[0]);
+    gpu.run(|commands| unsafe {
+        gpu.bind(commands, pipeline);
+        for set in bindings.iter().map(|bindings| gpu.set(pipeline.layout.set_layout, bindings)) {
+            gpu.cmd_bind_descriptor_sets(commands, pipeline.point, pipeline.layout.handle, 0, &[set], &[]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        }
+    });
+    assert_eq!(outputs.map(|output| output.read::<[f32; 2]>()[0]), cases.map(|(.., expected)| expected));
+}
+
+#[test]
+fn a_stored_image_is_filtered_across_its_edges() {
+    let gpu = Gpu::new();
+    let (image, output) = (gpu.image(ImageShape::new(vk::Format::R16_SFLOAT, [2, 1])), gpu.buffer(&[0f32; 2]));
+    let store = "layout(binding = 0) writeonly uniform image2D image;
+        void main() { imageStore(image, ivec2(gl_WorkGroupID.xy), vec4(3 + 4 * gl_WorkGroupID.x)); }";
+    let info = [image.descriptor(sampler(&gpu, linear(), Address::REPEAT))];
+    let store = gpu.compute(store, &[Images(Type::STORAGE_IMAGE, &info)]);
+    let bindings = [
+        Images(Type::SAMPLED_IMAGE, &info),
+        Images(Type::SAMPLER, &info),
+        Buffers(Type::STORAGE_BUFFER, &[output.whole()]),
+    ];
+    let sample = gpu.compute(SAMPLE, &bindings);
+    gpu.run(|commands| {
+        gpu.dispatch(commands, store, 5);
+        gpu.barrier(commands);
+        gpu.dispatch(commands, sample, 1);
+    });
+    assert_eq!(output.read::<f32>(), [7.0, 5.0]);
+}
+
+#[test]
+fn an_immutable_sampler_wins_over_the_one_that_is_written() {
+    let gpu = Gpu::new();
+    let (image, output) = (gpu.image(ImageShape::new(vk::Format::R32_SFLOAT, [2, 1])), gpu.buffer(&[0f32]));
+    gpu.upload(&image, &[2f32, 6.0]);
+    let immutable = [sampler(&gpu, linear(), Address::REPEAT)];
+    let binding = |number, ty| {
+        let binding = vk::DescriptorSetLayoutBinding::default().binding(number).descriptor_type(ty);
+        binding.descriptor_count(1).stage_flags(vk::ShaderStageFlags::COMPUTE)
+    };
+    let declared =
+        [binding(0, Type::COMBINED_IMAGE_SAMPLER).immutable_samplers(&immutable), binding(1, Type::STORAGE_BUFFER)];
+    let source = "layout(set = 1, binding = 0) uniform sampler2D image;
+        layout(set = 1, binding = 1) buffer Out { float result; };
+        void main() { result = textureLod(image, vec2(0.5), 0).r; }";
+    let mut layout = gpu.layout(&[]);
+    unsafe {
+        let made =
+            gpu.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&declared), None);
+        let set_layouts = [layout.set_layout, gpu.own(made, ash::Device::destroy_descriptor_set_layout)];
+        let made = gpu.create_pipeline_layout(&vk::PipelineLayoutCreateInfo::default().set_layouts(&set_layouts), None);
+        layout.handle = gpu.own(made, ash::Device::destroy_pipeline_layout);
+        let nearest = [image.descriptor(sampler(&gpu, Default::default(), Address::REPEAT))];
+        let set = gpu.set(
+            set_layouts[1],
+            &[Images(Type::COMBINED_IMAGE_SAMPLER, &nearest), Buffers(Type::STORAGE_BUFFER, &[output.whole()])],
+        );
+        let pipeline = gpu.unowned_compute(
+            (gpu.stage(vk::ShaderStageFlags::COMPUTE, source), layout),
+            &[],
+            vk::PipelineCache::null(),
+        );
+        let pipeline = gpu.own(pipeline.map(|it| it.handle), ash::Device::destroy_pipeline);
+        gpu.run(|commands| {
+            gpu.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
+            gpu.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::COMPUTE, layout.handle, 1, &[set], &[]);
+            gpu.cmd_dispatch(commands, 1, 1, 1);
+        });
+    }
+    assert_eq!(output.read::<f32>(), [4.0]);
+}
+
+#[test]
+fn texel_buffers_convert_and_keep_to_their_range() {
+    let gpu = Gpu::new();
+    let (input, output) = (gpu.buffer(&Vec::from_iter(-20..20i8)), gpu.buffer(&[7i16; 16]));
+    let view = |buffer, format, range| {
+        let info = vk::BufferViewCreateInfo::default().buffer(buffer).format(format).offset(16).range(range);
+        [gpu.own(unsafe { gpu.create_buffer_view(&info, None) }, ash::Device::destroy_buffer_view)]
+    };
+    let source = "layout(binding = 0) uniform isamplerBuffer given;
+        layout(binding = 1, r16i) uniform iimageBuffer result;
+        layout(local_size_x = 8) in;
+        void main() {
+            int i = int(gl_LocalInvocationIndex);
+            imageStore(result, i, ivec4(100 * texelFetch(given, i).g + textureSize(given)));
+        }";
+    let (given, result) = (view(input.handle, vk::Format::R8G8_SINT, 8), view(output.handle, vk::Format::R16_SINT, 10));
+    let pipeline =
+        gpu.compute(source, &[Texels(Type::UNIFORM_TEXEL_BUFFER, &given), Texels(Type::STORAGE_TEXEL_BUFFER, &result)]);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    assert_eq!(output.read::<i16>()[7..], [7, -296, -96, 104, 304, 4, 7, 7, 7]);
+}
