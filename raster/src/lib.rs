@@ -8,6 +8,7 @@
 //! | `simd` | Eight-lane vectors for each instruction set |
 //! | `assembly` | Indices to meshlets |
 //! | `record` | What a caller fills in and gets back: pipelines, draws, passes and reports |
+//! | [`transfer`] | Copies, clears, blits and resolves between regions |
 //! | `image` | The layout of images in memory: views, borders, mipmaps and copies |
 //! | `context` | The checked state of a running pass, which the stages read |
 //! | `kernel` | Calls into generated code |
@@ -15,7 +16,6 @@
 //! | `tile` | Coverage, depth, visibility, shading and resolve, a tile at a time |
 //! | `engine` | The settings, the threads and the working memory that are kept from one call to the next |
 //! | `pass` | Runs a pass on all threads, in batches of bounded memory |
-//! | [`transfer`] | Copies, clears, blits and resolves between regions |
 //! | `compute` | Runs dispatches on all threads, some workgroups at a time |
 
 mod assembly;
@@ -35,7 +35,7 @@ pub use assembly::{Indices, InputAssembly, Meshlet, ProvokingVertex, Topology};
 pub use compute::ComputeRun;
 pub use context::PrintHandler;
 pub use engine::{DEFAULT_LOOP_BUDGET, Engine, OwnedThreads, Threads, environment, renderer_string};
-pub use image::{ImageBox, ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding, convert_texels};
+pub use image::{ImageBox, ImageDescription, ImageLayout, ImageView, MAX_LAYERS, ViewBinding};
 pub use pass::{Hit, PixelTracer};
 pub use record::{
     Attachment, Bindings, CancelToken, Cull, DepthBias, Destination, Dispatch, Draw, Error, FrontFace, Geometry,

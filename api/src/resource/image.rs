@@ -84,7 +84,7 @@ impl Image {
             "an image cannot be converted from {own:?} to {format:?}"
         );
         let mut image = Self::multisampled(self.size.x, self.size.y, format, self.samples)?;
-        qlpipe_raster::convert_texels(own, self.bytes(), format, image.bytes_mut());
+        qlpipe_raster::transfer::convert_texels(own, self.bytes(), format, image.bytes_mut());
         Ok(image)
     }
 

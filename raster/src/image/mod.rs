@@ -11,7 +11,6 @@ mod mipmap;
 mod region;
 mod view;
 
-pub use copy::convert_texels;
 pub use region::ImageBox;
 pub use view::{ImageView, ViewBinding};
 

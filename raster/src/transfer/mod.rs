@@ -2,11 +2,13 @@
 //! the codecs of the format table. After writing to an image, its owner refreshes its borders.
 
 mod blit;
+mod convert;
 mod rows;
 
 pub use blit::blit;
+pub(crate) use convert::Decompressor;
+pub use convert::convert_texels;
 
-use crate::image::convert_texels;
 use crate::record::{Destination, Result, Source, require};
 use glam::UVec3;
 use qlpipe_jit::format::{BLOCK_SIZE, Format};
@@ -57,15 +59,6 @@ pub fn decompress(blocks: &Source<'_>, mut destination: Destination<'_>) -> Resu
     let fits =
         format.decompressed() == Some(texels) && blocks.size() == UVec3::new(x.div_ceil(side), y.div_ceil(side), z);
     require!(fits, "{} blocks of {format:?} do not hold {x}x{y}x{z} texels of {texels:?}", blocks.size());
-    /// The row of blocks that a thread decoded last, which serves four rows of texels.
-    type Decoded = (Option<[u32; 2]>, Vec<[[u32; 4]; BLOCK_SIZE * BLOCK_SIZE]>);
-    destination.for_each_row(|(number, decoded): &mut Decoded, y, slice, row| {
-        if number.replace([y / side, slice]) != Some([y / side, slice]) {
-            decoded.clear();
-            decoded.extend(blocks.row(y / side, slice).chunks(format.bytes()).map(|block| format.decompress(block)));
-        }
-        let pixels = decoded.iter().flat_map(|block| &block[(y % side * side) as usize..][..BLOCK_SIZE]);
-        row.chunks_mut(texels.bytes()).zip(pixels).for_each(|(bytes, &pixel)| texels.write(pixel, bytes));
-    });
+    destination.for_each_row(|own: &mut Decompressor, y, slice, row| own.read_row(blocks, y, slice, row));
     Ok(())
 }
