@@ -14,6 +14,7 @@ use qlpipe_jit::state::Samples;
 use qlpipe_mir::{Dimension, Scalar};
 use qlpipe_raster::{self as engine, Destination, ImageBox, ImageDescription, ImageLayout, Source, transfer};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) struct Image {
     pub format: vk::Format,
@@ -25,6 +26,7 @@ pub(crate) struct Image {
     planes: Vec<Plane>,
     bytes: u64,
     memory: OnceLock<MemoryRange>,
+    version: AtomicU64,
 }
 
 object!(Image, vk::Image);
@@ -100,7 +102,17 @@ impl Image {
             return Err(unsupported);
         }
         let (format, levels, layers) = (info.format, info.mip_levels, info.array_layers);
-        Ok(Self { format, is_volume, levels, layers, samples, planes, bytes, memory: OnceLock::new() })
+        Ok(Self {
+            format,
+            is_volume,
+            levels,
+            layers,
+            samples,
+            planes,
+            bytes,
+            memory: OnceLock::new(),
+            version: AtomicU64::new(0),
+        })
     }
 
     pub fn requirements(&self) -> vk::MemoryRequirements {
@@ -109,6 +121,11 @@ impl Image {
 
     pub fn bind(&self, memory: MemoryRange) {
         self.memory.get_or_init(|| memory);
+    }
+
+    /// A number that changes whenever a command has written to it.
+    pub fn version(&self) -> u64 {
+        self.version.load(Ordering::Relaxed)
     }
 
     /// Its format, if that is compressed.
@@ -161,6 +178,7 @@ impl Image {
     /// Refreshes the borders around texels that have changed, or decompresses blocks that have.
     pub unsafe fn finish_writing(&self, plane: PlaneId, changed: ImageBox) -> engine::Result<()> {
         let (layout, ImageBox { level, origin, size }) = (self.layout(plane), changed);
+        self.version.fetch_add(1, Ordering::Relaxed);
         let whole = layout.level_box(level).size;
         if origin.truncate().min_element() == 0 || (origin + size).truncate().cmpeq(whole.truncate()).any() {
             layout.refresh_borders(self.memory(plane).words_mut(), level, origin.z..origin.z + size.z);

@@ -5,6 +5,7 @@ use crate::ffi::{Allocator, Object, Result, object};
 use crate::format;
 use crate::image::{Image, PlaneId, resolve_range};
 use crate::memory::MemoryRange;
+use crate::view_copy::ViewCopy;
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use glam::UVec3;
 use qlpipe_jit::format::Format;
@@ -26,6 +27,9 @@ struct AspectView {
     aspect: Aspect,
     plane: PlaneId,
     view: engine::ImageView,
+    /// What shaders read, if not the plane itself. Stores and passes always go to the plane.
+    copy: Option<ViewCopy>,
+    /// Where the view is in that copy, or else in the plane.
     binding: ViewBinding,
     /// The whole plane's.
     memory: MemoryRange,
@@ -75,11 +79,14 @@ impl AspectView {
             (Some(_), None) => (PlaneId::Blocks(levels.start), 0..1),
             _ => (PlaneId::Texels(aspect), levels),
         };
-        let format = format.decompressed().unwrap_or(format);
-        let view = engine::ImageView { dimension, format, levels, layers, swizzle: swizzle(info.components) };
+        let texels = format.decompressed().unwrap_or(format);
+        let view = engine::ImageView { dimension, format: texels, levels, layers, swizzle: swizzle(info.components) };
         let (layout, memory) = (image.layout(plane), image.memory(plane));
-        let binding = layout.bind(&view).map_err(|_| unsupported)?;
-        Ok(Self { aspect, plane, stored: in_bytes(&memory, layout.written_words(&view)), view, binding, memory })
+        let copy = if plane == PlaneId::Texels(aspect) { ViewCopy::new(image, aspect, &view, format)? } else { None };
+        let binding = copy.as_ref().map_or_else(|| layout.bind(&view), |copy| copy.layout.bind(&copy.view));
+        let binding = binding.map_err(|_| unsupported)?;
+        let stored = in_bytes(&memory, layout.written_words(&view));
+        Ok(Self { aspect, plane, view, copy, binding, memory, stored })
     }
 
     /// The view of one of its layers.
@@ -100,11 +107,16 @@ impl ImageView {
     }
 
     pub fn texture_state(&self, sampler: Sampler) -> TextureState {
-        self.layout(&self.aspects[0]).state(&self.aspects[0].view, sampler)
+        let own = &self.aspects[0];
+        own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler)
     }
 
     pub unsafe fn resource(&self) -> Resource<'_> {
-        let AspectView { memory, binding, .. } = &self.aspects[0];
+        let AspectView { aspect, copy, binding, memory, .. } = &self.aspects[0];
+        let memory = copy.as_ref().map_or(memory, |copy| {
+            copy.update(&self.image, *aspect).expect("a view lies within its image");
+            &copy.memory
+        });
         Resource { words: &memory.words()[binding.words.clone()], descriptor: Some(&binding.descriptor) }
     }
 

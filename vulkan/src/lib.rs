@@ -47,3 +47,4 @@ mod semaphore;
 mod settings;
 mod shader_module;
 mod status;
+mod view_copy;

@@ -12,3 +12,5 @@ mod render_pass;
 mod rig;
 mod sampling;
 mod sync;
+mod transfer;
+mod views;

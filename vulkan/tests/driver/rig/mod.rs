@@ -3,10 +3,12 @@
 mod pipeline;
 mod process;
 mod resource;
+mod texture;
 
 pub use pipeline::{Binding, COVER, Graphics, SOLID, column};
 pub use process::in_own_process;
 pub use resource::{Image, ImageShape};
+pub use texture::{Part, layered, volume};
 
 use ash::{ext, khr, vk};
 use std::cell::RefCell;

@@ -1,6 +1,6 @@
 //! Buffers and images, and the renderings that draw into those. Every image stays in the general layout.
 
-use super::Gpu;
+use super::{Gpu, Part};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use bytemuck::Pod;
 
@@ -24,6 +24,14 @@ impl Buffer {
     }
 }
 
+pub(super) fn aspects(format: vk::Format) -> Aspect {
+    match format {
+        vk::Format::D32_SFLOAT | vk::Format::D16_UNORM => Aspect::DEPTH,
+        vk::Format::D32_SFLOAT_S8_UINT | vk::Format::D24_UNORM_S8_UINT => Aspect::DEPTH | Aspect::STENCIL,
+        _ => Aspect::COLOR,
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct ImageShape {
     pub format: vk::Format,
@@ -42,11 +50,7 @@ impl ImageShape {
     }
 
     pub fn aspects(self) -> Aspect {
-        match self.format {
-            vk::Format::D32_SFLOAT | vk::Format::D16_UNORM => Aspect::DEPTH,
-            vk::Format::D32_SFLOAT_S8_UINT | vk::Format::D24_UNORM_S8_UINT => Aspect::DEPTH | Aspect::STENCIL,
-            _ => Aspect::COLOR,
-        }
+        aspects(self.format)
     }
 
     pub fn usage(self) -> vk::ImageUsageFlags {
@@ -62,16 +66,11 @@ impl ImageShape {
     pub fn area(self) -> vk::Rect2D {
         vk::Extent2D { width: self.size[0], height: self.size[1] }.into()
     }
-
-    fn copy(self, aspect: Aspect) -> [vk::BufferImageCopy; 1] {
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(aspect).layer_count(self.layers);
-        [vk::BufferImageCopy::default().image_subresource(layers).image_extent(self.area().extent.into())]
-    }
 }
 
 pub struct Image {
-    pub handle: vk::Image,
     pub view: vk::ImageView,
+    pub whole: Part,
     pub shape: ImageShape,
 }
 
@@ -93,7 +92,7 @@ impl Image {
 
 impl Gpu {
     /// The memory, and an offset in it that is not zero.
-    fn memory(&self, needed: vk::MemoryRequirements) -> (vk::DeviceMemory, u64) {
+    pub(super) fn memory(&self, needed: vk::MemoryRequirements) -> (vk::DeviceMemory, u64) {
         let info = vk::MemoryAllocateInfo::default().allocation_size(needed.alignment + needed.size);
         (self.own(unsafe { self.allocate_memory(&info, None) }, ash::Device::free_memory), needed.alignment)
     }
@@ -113,31 +112,10 @@ impl Gpu {
     }
 
     pub fn image(&self, shape: ImageShape) -> Image {
-        let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(shape.format);
-        let info = info.extent(shape.area().extent.into()).mip_levels(1).array_layers(shape.layers);
-        let range =
-            vk::ImageSubresourceRange::default().aspect_mask(shape.aspects()).level_count(1).layer_count(shape.layers);
-        unsafe {
-            let made = self.create_image(&info.samples(shape.samples).usage(shape.usage()), None);
-            let handle = self.own(made, ash::Device::destroy_image);
-            let (memory, offset) = self.memory(self.get_image_memory_requirements(handle));
-            self.bind_image_memory2(&[vk::BindImageMemoryInfo::default()
-                .image(handle)
-                .memory(memory)
-                .memory_offset(offset)])
-                .unwrap();
-            let ty = if shape.layers > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
-            let view = vk::ImageViewCreateInfo::default().image(handle).view_type(ty).format(shape.format);
-            let view =
-                self.own(self.create_image_view(&view.subresource_range(range), None), ash::Device::destroy_image_view);
-            let barrier = vk::ImageMemoryBarrier::default().image(handle).subresource_range(range);
-            let (stages, barrier) =
-                (vk::PipelineStageFlags::ALL_COMMANDS, [barrier.new_layout(vk::ImageLayout::GENERAL)]);
-            self.run(|it| {
-                self.cmd_pipeline_barrier(it, stages, stages, vk::DependencyFlags::empty(), &[], &[], &barrier)
-            });
-            Image { handle, view, shape }
-        }
+        let info = super::layered(shape.format, [shape.size[0], shape.size[1], shape.layers]);
+        let whole = self.texture(info.samples(shape.samples).usage(shape.usage()));
+        let ty = if shape.layers > 1 { vk::ImageViewType::TYPE_2D_ARRAY } else { vk::ImageViewType::TYPE_2D };
+        Image { view: self.view(whole, ty, shape.format), whole, shape }
     }
 
     /// An image of four floats for each pixel.
@@ -146,20 +124,11 @@ impl Gpu {
     }
 
     pub fn upload<T: Pod>(&self, image: &Image, texels: &[T]) {
-        let (buffer, region) = (self.buffer(texels), image.shape.copy(Aspect::COLOR));
-        self.run(|it| unsafe {
-            self.cmd_copy_buffer_to_image(it, buffer.handle, image.handle, vk::ImageLayout::GENERAL, &region)
-        });
+        self.write(image.whole, texels);
     }
 
     pub fn download<T: Pod>(&self, image: &Image, aspect: Aspect) -> Vec<T> {
-        let ImageShape { size: [width, height], layers, .. } = image.shape;
-        let (buffer, region) =
-            (self.buffer(&vec![T::zeroed(); (width * height * layers) as usize]), image.shape.copy(aspect));
-        self.run(|it| unsafe {
-            self.cmd_copy_image_to_buffer(it, image.handle, vk::ImageLayout::GENERAL, buffer.handle, &region)
-        });
-        buffer.read()
+        self.read(image.whole.aspect(aspect))
     }
 
     /// The pixels of a [`target`](Self::target).
