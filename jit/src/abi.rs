@@ -141,6 +141,8 @@ pub struct Bindings {
     pub blend_constant: [f32; 4],
     /// The least and greatest depth of the viewport, which bound one that a shader writes.
     pub depth_range: [f32; 2],
+    /// The height in pixels of the pass's targets.
+    pub target_height: f32,
 }
 
 /// What generated code asks of the host, for one lane at a time.

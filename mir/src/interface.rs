@@ -203,6 +203,8 @@ pub struct FragmentStage {
 pub enum FragmentInput {
     /// One `F32` of: x, y, the depth and 1/w, at the pixel's centre or at the sample that is being shaded.
     Position(u8),
+    /// The height in pixels of the pass's targets, an `F32`.
+    TargetHeight,
     /// Whether the primitive faces the viewer, a `Bool`.
     FrontFacing,
     /// The primitive's position within its instance, a `U32`.

@@ -118,9 +118,14 @@ impl SourceFile {
         self.is_std
     }
 
+    /// The line of a byte offset, counted from 1.
+    pub fn line_number(&self, offset: u32) -> u32 {
+        self.line_starts.partition_point(|&start| start <= offset) as u32
+    }
+
     /// The line and column of a byte offset.
     pub fn position(&self, offset: u32) -> Position {
-        let line = self.line_starts.partition_point(|&start| start <= offset);
+        let line = self.line_number(offset) as usize;
         let before = &self.text[self.line_starts[line - 1] as usize..self.text.floor_char_boundary(offset as usize)];
         Position { line: line as u32, column: before.chars().count() as u32 + 1 }
     }

@@ -49,6 +49,7 @@ struct Run<'a> {
     shader: &'a mir::Shader,
     interpreter: Interpreter<'a>,
     host: TestHost,
+    height: u32,
     /// How each invocation ended and what it printed, by row and column.
     ended: BTreeMap<(u32, u32), (Outcome, Vec<String>)>,
 }
@@ -61,6 +62,7 @@ impl Run<'_> {
             let position = [x as f32 + 0.5, y as f32 + 0.5, 0.0, 1.0];
             let argument = |input: &FragmentInput| match *input {
                 FragmentInput::Position(component) => Literal::from(position[usize::from(component)]),
+                FragmentInput::TargetHeight => Literal::from(self.height as f32),
                 _ => unreachable!("the stage takes only its position"),
             };
             stage.inputs.iter().map(argument).collect::<Vec<_>>()
@@ -110,7 +112,7 @@ pub fn interpret(case: &Case, shader: &Shader, stage: Stage, view: Rect) -> Resu
         buffers: shader.buffers.map(|_| host::buffer_words()),
         printed: Default::default(),
     };
-    let mut run = Run { shader, interpreter, host, ended: BTreeMap::new() };
+    let mut run = Run { shader, interpreter, host, height: case.area().height, ended: BTreeMap::new() };
     let side = if stage == Stage::Fragment { 2 } else { 1 };
     let starts = |first: u32, count: u32| (first - first % side..first + count).step_by(side as usize);
     for y in starts(view.y, view.height) {

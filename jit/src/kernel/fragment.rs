@@ -38,7 +38,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
     plan.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
     for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |iteration| {
         let items = |sample| -> Vec<_> {
-            (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
+            (0..registers).map(|register| Items::new(bindings, job, iteration.first, plan, register, sample)).collect()
         };
         let run = |items: &[Items<'c>]| {
             let outcome = shade(plan, bindings, iteration, items, count);

@@ -2,7 +2,7 @@
 //! one primitive takes a shorter way to the same bits.
 
 use super::{Granularity, PipelinePlan, Schedule, WORD};
-use crate::abi::{FragmentJob, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord};
+use crate::abi::{Bindings, FragmentJob, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
 use crate::state::Samples;
 use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar};
@@ -23,7 +23,7 @@ pub(super) fn inputs<'c>(
         let values = code.interleaved(registers, |register| Items { single, ..items[register] }.inputs(plan, inputs));
         (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
     };
-    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1)));
+    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
     if !needs_primitive || registers * first.count() == 1 {
         return together(None);
     }
@@ -55,7 +55,7 @@ pub(super) fn inputs<'c>(
 
 fn scalar_of(plan: &PipelinePlan<'_>, input: FragmentInput) -> Scalar {
     match input {
-        FragmentInput::Position(_) | FragmentInput::PointCoord(_) => Scalar::F32,
+        FragmentInput::Position(_) | FragmentInput::PointCoord(_) | FragmentInput::TargetHeight => Scalar::F32,
         FragmentInput::FrontFacing => Scalar::Bool,
         FragmentInput::PrimitiveIndex | FragmentInput::SampleIndex | FragmentInput::SampleMask => Scalar::U32,
         FragmentInput::Varying(id) => plan.shader.varyings[id].scalar,
@@ -65,6 +65,7 @@ fn scalar_of(plan: &PipelinePlan<'_>, input: FragmentInput) -> Scalar {
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
 #[derive(Clone, Copy)]
 pub(super) struct Items<'c> {
+    bindings: Ptr<'c>,
     job: Ptr<'c>,
     /// The position of the first one in the job.
     first: Val<'c>,
@@ -113,6 +114,7 @@ impl<'c> Areas<'c> {
 
 impl<'c> Items<'c> {
     pub fn new(
+        bindings: Ptr<'c>,
         job: Ptr<'c>,
         first_of_vector: Val<'c>,
         plan: &PipelinePlan<'_>,
@@ -121,7 +123,8 @@ impl<'c> Items<'c> {
     ) -> Self {
         let (granularity, samples) = (plan.layout.granularity, plan.state.samples);
         let count = job.code.machine.register_lanes() / granularity.lanes();
-        Self { job, first: first_of_vector + (register * count) as u32, granularity, samples, sample, single: None }
+        let first = first_of_vector + (register * count) as u32;
+        Self { bindings, job, first, granularity, samples, sample, single: None }
     }
 
     fn lanes(self) -> usize {
@@ -375,6 +378,7 @@ impl<'c> Items<'c> {
             FragmentInput::Position(_) if covers_image => code.literal(1.0f32).splat(self.lanes()),
             FragmentInput::Position(_) => weights(Interpolation::Perspective, at_position).1,
             FragmentInput::SampleIndex => self.sample.unwrap_or(code.literal(0u32)).splat(self.lanes()),
+            FragmentInput::TargetHeight => field!(self.bindings, Bindings.target_height).splat(self.lanes()),
             FragmentInput::SampleMask => self.sample_mask(),
             FragmentInput::FrontFacing => self.front_facing(),
             FragmentInput::PrimitiveIndex => self.word(offset_of!(Primitive, info), Scalar::U32) & Primitive::INDEX,

@@ -90,6 +90,7 @@ impl<'a> DrawContext<'a> {
         let mut bindings = BoundPipeline::new(pipeline, &record.bindings, loop_budget)?;
         let [near, far] = viewport.depth.map(f32::abs);
         bindings.raw.depth_range = [near.min(far), near.max(far)];
+        bindings.raw.target_height = size.y as f32;
         bindings.raw.blend_constant = record.blend_constant.to_array();
         bindings.raw.stencil =
             record.stencil.map(|face| [face.reference, face.read_mask, face.write_mask].map(u32::from));
