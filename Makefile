@@ -8,7 +8,7 @@ PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
 
-.PHONY: bench build demo dist fuzz golden golden-update lint test test-install test-soak
+.PHONY: bench bench-twins build demo dist fuzz golden golden-update lint test test-install test-soak
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
@@ -18,9 +18,10 @@ demo: build
 	"$(PROGRAM)" render raymarch -o demo.png
 	@echo "The picture is at $$PWD/demo.png"
 
+# CXXSTDLIB_STATIC has glslang take the C++ library statically, as LLVM does here.
 dist:
 	@llvm=$$($(SETUP) --dist) && set -x && \
-		$(CARGO) build --release --locked $(FEATURES),static-llvm && \
+		CXXSTDLIB_STATIC=1 $(CARGO) build --release --locked $(FEATURES),static-llvm && \
 		scripts/archive "$(PROGRAM)" $$llvm "$(TARGET)/dist"
 
 test:
@@ -48,6 +49,11 @@ bench: build
 	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
 	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/llvmpipe/requirements.txt
 	"$(PYTHON)" -B benches/llvmpipe/compare.py --qlpipe "$(PROGRAM)" --out "$(TARGET)/bench" $(ARGS)
+
+# Each scene in Qlang against its twin in GLSL.
+bench-twins: build
+	@$(SETUP) --twins >/dev/null
+	python3 -B benches/twins.py --qlpipe "$(PROGRAM)" --out "$(TARGET)/bench/twins" $(ARGS)
 
 # Ten minutes for each target. `make fuzz ARGS="--seconds 60 formatter"` runs one for a minute; see scripts/fuzz.
 fuzz:

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use qlpipe::SourceErrors;
+use qlpipe::{Language, SourceErrors};
 use qlpipe_lang::mir::Program;
-use qlpipe_lang::{Analysis, Code, Diagnostic, Span, Style, source};
+use qlpipe_lang::{Analysis, Code, Diagnostic, Sources, Span, Style, source};
 use walkdir::DirEntry;
 
 use crate::console::{self, Outcome, Stop};
@@ -33,9 +33,7 @@ impl Compilation {
     }
 
     pub fn show(&self, diagnostics: &[Diagnostic]) {
-        for diagnostic in diagnostics {
-            console::eprint(format_args!("{}\n", self.analysis.sources().render(diagnostic, Style::Colored)));
-        }
+        show(self.analysis.sources(), diagnostics);
     }
 
     pub fn is_shader(&self) -> bool {
@@ -74,7 +72,17 @@ impl Compilation {
     }
 }
 
+pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
+    for diagnostic in diagnostics {
+        console::eprint(format_args!("{}\n", sources.render(diagnostic, Style::Colored)));
+    }
+}
+
+/// The text of a file of Qlang.
 pub fn read_source(path: &Path) -> std::io::Result<String> {
+    if Language::of(path).is_some() {
+        return Err(std::io::Error::other("this command takes only Qlang"));
+    }
     std::fs::File::open(path).and_then(source::read)
 }
 

@@ -134,6 +134,12 @@ impl Error {
     }
 }
 
+impl From<qlpipe_spirv::source::Error> for Error {
+    fn from(error: qlpipe_spirv::source::Error) -> Self {
+        Self::Source(SourceErrors { sources: error.sources, diagnostics: vec![*error.diagnostic] })
+    }
+}
+
 /// The same as `Display`, so that `unwrap` and a `main` that returns an error show the source line.
 impl fmt::Debug for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

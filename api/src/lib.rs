@@ -33,6 +33,8 @@ pub use qlpipe_raster::{
     CancelToken, Cull, DepthBias, FrontFace, ImageDescription as TextureDescription, Invocation, LineMode, MAX_LAYERS,
     MAX_SIZE, PolygonMode, Rasterization, Rect, StageTimes, Topology, Viewport,
 };
+pub use qlpipe_spirv::Conventions;
+pub use qlpipe_spirv::source::Language;
 pub use renderer::{CodeCache, Options, Renderer};
 pub use resource::{
     Attribute, BorrowedMesh, Buffer, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,

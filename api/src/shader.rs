@@ -1,24 +1,31 @@
-//! Qlang source, checked and lowered.
+//! A shader in Qlang, GLSL, WGSL or SPIR-V, checked and lowered.
 
-use crate::{Error, Result, SourceErrors, Type};
+use crate::{Conventions, Error, Language, Result, SourceErrors, Type};
 use qlpipe_jit::state::PipelineState;
 use qlpipe_jit::{Cache, Machine, StandardFloats};
-use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, StepKind, TracedShader, mir};
+use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, StandardLibrary, StepKind, TracedShader, mir, source};
 use qlpipe_raster::{self as engine, HostBinding};
+use qlpipe_spirv::source as foreign;
 use std::collections::{BTreeMap, HashMap};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// A module with full debug information is many times as large as its source.
+const MAX_SPIRV_BYTES: usize = 64 << 20;
 
 /// A shader that is free of errors. It has no machine code until it is in a pipeline. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub struct Shader(Arc<Lowered>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Lowered {
     path: PathBuf,
     mir: Arc<mir::Shader>,
     warnings: SourceErrors,
     hints: HashMap<String, Hint>,
+    /// The modules of a shader that is not in Qlang, which a trace translates again.
+    foreign: Option<(Language, Arc<foreign::Source>)>,
 }
 
 /// What a uniform's attributes say of the control that suits it. Nothing enforces them.
@@ -33,21 +40,75 @@ pub struct Hint {
 }
 
 impl Shader {
-    /// Compiles text that uses no other files, `std` aside. Diagnostics call it `name`.
+    /// Compiles text that uses no other files, `std` aside. Diagnostics call it `name`, whose extension tells its
+    /// [`Language`]. Any other name is Qlang.
     pub fn compile(name: &str, source: &str) -> Result<Self> {
         Self::with_loader(Path::new(name), source, &NoFiles)
     }
 
-    /// Compiles a file, and those beside it that it uses.
+    /// Translates a module of SPIR-V. Diagnostics call it `name`.
+    pub fn from_spirv(name: &str, words: &[u32]) -> Result<Self> {
+        let no_files = |_: &Path| Err(io::ErrorKind::NotFound.into());
+        Self::from_foreign(Language::Spirv, Path::new(name), bytemuck::cast_slice(words), &no_files)
+    }
+
+    /// Compiles a file, and those that it uses or that hold its other stage.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, read) = (path.as_ref(), |path: &Path| std::fs::File::open(path).and_then(qlpipe_lang::source::read));
-        Self::with_loader(path, &read(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?, &read)
+        Self::open_with(path.as_ref(), &Self::read_file)
+    }
+
+    /// The same, but asks `read` for the contents of each file.
+    pub fn open_with(path: &Path, read: &dyn Fn(&Path) -> io::Result<Vec<u8>>) -> Result<Self> {
+        let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
+        let text = |path: &Path| source::read(&read(path)?[..]);
+        match Language::of(path) {
+            Some(language) => Self::from_foreign(language, path, &read(path).map_err(unreadable)?, read),
+            None => Self::with_loader(path, &text(path).map_err(unreadable)?, &text),
+        }
+    }
+
+    /// How [`open`](Self::open) reads a file. It stops past the limit of size, so an endless input costs nothing.
+    pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+        let limit = if Language::of(path) == Some(Language::Spirv) { MAX_SPIRV_BYTES } else { source::MAX_BYTES };
+        let mut bytes = Vec::new();
+        if std::fs::File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
+            let message = format!("this file is larger than {} MiB", limit >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
+        }
+        Ok(bytes)
+    }
+
+    /// Calls `read` for each file that the one at `path` names, even if it has errors. Nothing is compiled.
+    pub fn visit_files(path: &Path, read: &dyn Fn(&Path) -> io::Result<Vec<u8>>) {
+        let text = |path: &Path| source::read(&read(path)?[..]);
+        match Language::of(path) {
+            Some(language) => language.visit_files(path, read),
+            None => drop(text(path).map(|root| qlpipe_lang::analyze(path, &root, &text))),
+        }
     }
 
     /// Compiles the text of the file at `path`, and asks `loader` for those that it uses.
     pub fn with_loader(path: &Path, source: &str, loader: &dyn Loader) -> Result<Self> {
+        if let Some(language) = Language::of(path) {
+            let read = |path: &Path| loader.load(path).map(String::into_bytes);
+            return Self::from_foreign(language, path, source.as_bytes(), &read);
+        }
         let _floats = StandardFloats::enter();
         qlpipe_jit::while_llvm_starts(|| Self::from_analysis(&qlpipe_lang::analyze(path, source, loader)))
+    }
+
+    fn from_foreign(language: Language, path: &Path, contents: &[u8], read: foreign::Read) -> Result<Self> {
+        let _floats = StandardFloats::enter();
+        qlpipe_jit::while_llvm_starts(|| {
+            let source = foreign::Source::compile(language, path, contents, read)?;
+            Ok(Self(Arc::new(Lowered {
+                path: path.to_owned(),
+                mir: Arc::new(source.translate(&StandardLibrary, false)?.shader),
+                warnings: SourceErrors { sources: source.sources.clone(), diagnostics: source.warnings.clone() },
+                hints: HashMap::new(),
+                foreign: Some((language, Arc::new(source))),
+            })))
+        })
     }
 
     /// Compiles a file that a tool has analysed already.
@@ -67,6 +128,7 @@ impl Shader {
             path,
             mir: Arc::new(mir),
             hints: hints.collect(),
+            foreign: None,
             warnings: report(analysis.diagnostics().to_vec()),
         })))
     }
@@ -76,19 +138,41 @@ impl Shader {
         &self.0.path
     }
 
+    /// Its language, unless that is Qlang.
+    pub fn language(&self) -> Option<Language> {
+        self.0.foreign.as_ref().map(|(language, _)| *language)
+    }
+
+    /// What it was written for. Under OpenGL's, give it OpenGL's projections and texture coordinates.
+    pub fn conventions(&self) -> Conventions {
+        self.0.foreign.as_ref().map_or(Conventions::Native, |(_, source)| source.conventions)
+    }
+
+    /// The attribute that a mesh supplies for one of this shader's, if it has none of the same name. Outside Qlang,
+    /// that is `position` for `a_position`, `uv` for `inTexCoord`, and so on.
+    pub fn standard_attribute<'a>(&self, name: &'a str) -> &'a str {
+        self.language().and_then(|_| foreign::standard_attribute(name)).unwrap_or(name)
+    }
+
     /// The same shader lowered again so that it prints its steps, and what each of its formats tells.
     pub(crate) fn traced(&self) -> Result<(Self, HashMap<mir::FormatId, StepKind>)> {
-        let (_floats, sources) = (StandardFloats::enter(), &self.0.warnings.sources);
+        let _floats = StandardFloats::enter();
+        let (mir, steps) = match &self.0.foreign {
+            Some((_, source)) => source.translate(&StandardLibrary, true).map(|it| (it.shader, it.steps))?,
+            None => self.traced_qlang().map(|it| (it.shader, it.steps))?,
+        };
+        Ok((Self(Arc::new(Lowered { mir: Arc::new(mir), ..Lowered::clone(&self.0) })), steps))
+    }
+
+    fn traced_qlang(&self) -> Result<TracedShader> {
+        let sources = &self.0.warnings.sources;
         let read = |path: &Path| {
             let found = sources.files().find(|(_, file)| file.path() == path);
-            found.map(|(_, file)| file.text().to_owned()).ok_or(std::io::ErrorKind::NotFound.into())
+            found.map(|(_, file)| file.text().to_owned()).ok_or(io::ErrorKind::NotFound.into())
         };
         let (_, root) = sources.files().next().expect("a shader has a file");
         let traced = qlpipe_lang::analyze(root.path(), root.text(), &read).traced_shader();
-        let report = |diagnostics| Error::Source(SourceErrors { sources: sources.clone(), diagnostics });
-        let TracedShader { shader: mir, steps } = traced.map_err(report)?;
-        let (path, warnings, hints) = (self.0.path.clone(), self.0.warnings.clone(), self.0.hints.clone());
-        Ok((Self(Arc::new(Lowered { path, mir: Arc::new(mir), warnings, hints })), steps))
+        traced.map_err(|diagnostics| Error::Source(SourceErrors { sources: sources.clone(), diagnostics }))
     }
 
     /// What the compiler warned of, and the files that it read.

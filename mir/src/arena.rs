@@ -66,6 +66,11 @@ impl<H: Handle, T> Arena<H, T> {
         self.entries.iter()
     }
 
+    /// The same, to be changed.
+    pub fn values_mut(&mut self) -> std::slice::IterMut<'_, T> {
+        self.entries.iter_mut()
+    }
+
     /// Every entry with its handle.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (H, &T)> + ExactSizeIterator {
         self.handles().zip(&self.entries)

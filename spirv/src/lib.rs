@@ -6,17 +6,22 @@
 //!    known variable, and exists only during translation.
 //! 4. `simplify` forwards stores to loads, takes arrays with constant indices apart, and counts the trips of loops.
 //!
+//! [`source`] makes the modules from a shader's files, in GLSL, WGSL or SPIR-V.
+//!
 //! Whatever SPIR-V leaves undefined has a fixed value. An unset variable, a read out of range and an integer divided by
 //! zero give zero, a write out of range is dropped, and a shift count is masked. No input makes this crate panic.
 
+mod conventions;
 mod error;
 mod lower;
 mod module;
 mod options;
 mod simplify;
 mod slots;
+pub mod source;
 mod structure;
 
+pub use conventions::Conventions;
 pub use lower::translate;
 pub use module::{EntryPoint, Line, Module, ParseError, StageKind};
 pub use options::{Bindings, Locate, Options, Stage, Translation, sources};

@@ -3,17 +3,17 @@
 #![allow(unsafe_code, reason = "loads the libraries that the user names, and binds externs that are never called")]
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::NonNull;
 use std::time::Instant;
 
-use qlpipe::scene::AtomicFile;
-use qlpipe::{Depth, HostFunctions, Machine, Options, Renderer, Shader, Width};
+use qlpipe::scene::{AtomicFile, Settings, named_files};
+use qlpipe::{Depth, HostFunctions, Language, Machine, Options, Renderer, Shader, Width};
 use qlpipe_jit::program::{self, Specification};
 use qlpipe_jit::{Artifact, Emitted, Statistics, Tuning};
 use qlpipe_lang::mir::{Linkage, Program};
 
-use crate::compilation::Compilation;
+use crate::compilation::{Compilation, show};
 use crate::console::{self, Outcome, Stop};
 use crate::file_id::{self, FileId};
 use crate::interrupt;
@@ -23,7 +23,7 @@ use crate::tuning::TuningArguments;
 /// Compile a program ahead of time, or show the code of a program or a shader
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A Qlang file
+    /// A shader, or a program in Qlang
     file: PathBuf,
     /// What to make
     #[arg(long, value_name = "FORM", default_value = "exe")]
@@ -88,7 +88,6 @@ impl OutputKind {
 /// One run of the command, and its measurements so far.
 struct Build<'a> {
     arguments: &'a Arguments,
-    compilation: &'a Compilation,
     statistics: Statistics,
     started: Instant,
 }
@@ -102,18 +101,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     if header.is_some() && header == output {
         return Err(Stop::Usage("`--header` and `-o` name the same file".to_owned()));
     }
-    let started = Instant::now();
-    let compilation = &Compilation::open(&arguments.file)?;
-    let mut build = Build { arguments: &arguments, compilation, statistics: Statistics::default(), started };
-    build.end_phase("checking");
-    arguments.output.iter().chain(&arguments.header).try_for_each(|path| build.check_not_an_input(path))?;
-
-    let bytes = match kind {
-        OutputKind::Hir => compilation.analysis.hir_text().into_bytes(),
-        _ if compilation.is_shader() && kind.supports_shaders() => build.shader()?,
-        _ => build.program()?,
-    };
-    let header = arguments.header.as_ref().map(|_| build.header(&compilation.program()?)).transpose()?;
+    let mut build = Build { arguments: &arguments, statistics: Statistics::default(), started: Instant::now() };
+    let (bytes, header) =
+        if Language::of(&arguments.file).is_some() { (build.foreign()?, None) } else { build.qlang()? };
     arguments.tuning.report(&build.statistics);
     save(&arguments, &bytes, header)
 }
@@ -137,13 +127,41 @@ impl Build<'_> {
         self.statistics.end_phase(name, &mut self.started);
     }
 
-    fn check_not_an_input(&self, output: &Path) -> Outcome {
-        let Some(old) = FileId::of(output) else { return Ok(()) };
-        let sources = self.compilation.analysis.sources().files().map(|(_, file)| file.path());
-        let mut inputs = sources.chain(self.arguments.link.libraries.iter().map(PathBuf::as_path));
-        match inputs.any(|input| FileId::of(input) == Some(old)) {
-            true => Err(Stop::Usage(format!("the output would replace the input {}", output.display()))),
-            false => Ok(()),
+    /// The output, and the header if one is wanted.
+    fn qlang(&mut self) -> Outcome<(Vec<u8>, Option<Vec<u8>>)> {
+        let (compilation, kind) = (&Compilation::open(&self.arguments.file)?, self.arguments.emit);
+        self.end_phase("checking");
+        let sources = compilation.analysis.sources().files();
+        self.check_inputs_are_kept(&sources.map(|(_, file)| file.path().to_owned()).collect::<Vec<_>>())?;
+        let bytes = match kind {
+            OutputKind::Hir => compilation.analysis.hir_text().into_bytes(),
+            _ if compilation.is_shader() && kind.supports_shaders() => {
+                self.shader(&Shader::from_analysis(&compilation.analysis)?)?
+            }
+            _ => self.program(compilation)?,
+        };
+        Ok((bytes, self.arguments.header.as_ref().map(|_| header(compilation, &compilation.program()?)).transpose()?))
+    }
+
+    /// A shader in GLSL, WGSL or SPIR-V.
+    fn foreign(&mut self) -> Outcome<Vec<u8>> {
+        let Arguments { file, emit, header, .. } = self.arguments;
+        if *emit == OutputKind::Hir || !emit.supports_shaders() || header.is_some() {
+            let forms = "use `--emit` with mir, llvm-ir, bitcode, asm or obj";
+            return Err(Stop::Usage(format!("only Qlang has programs, headers and a syntax tree: {forms}")));
+        }
+        self.check_inputs_are_kept(&named_files(file, &Settings::default()))?;
+        let shader = Shader::open(file)?;
+        show(&shader.warnings().sources, &shader.warnings().diagnostics);
+        self.shader(&shader)
+    }
+
+    fn check_inputs_are_kept(&self, sources: &[PathBuf]) -> Outcome {
+        let Arguments { output, header, link, .. } = self.arguments;
+        let inputs: Vec<_> = sources.iter().chain(&link.libraries).filter_map(|input| FileId::of(input)).collect();
+        match output.iter().chain(header).find(|path| FileId::of(path).is_some_and(|old| inputs.contains(&old))) {
+            Some(output) => Err(Stop::Usage(format!("the output would replace the input {}", output.display()))),
+            None => Ok(()),
         }
     }
 
@@ -155,8 +173,7 @@ impl Build<'_> {
     }
 
     /// The kernels for the state that `render` draws a lone shader with.
-    fn shader(&mut self) -> Outcome<Vec<u8>> {
-        let shader = Shader::from_analysis(&self.compilation.analysis)?;
+    fn shader(&mut self, shader: &Shader) -> Outcome<Vec<u8>> {
         self.end_phase("lowering");
         let Some(artifact) = self.arguments.emit.artifact() else { return Ok(shader.mir().to_string().into_bytes()) };
         let imports = shader
@@ -175,19 +192,18 @@ impl Build<'_> {
             let renderer =
                 Renderer::with_options(Options { width: bits.and(Some(Width::Bits128)), ..Options::default() })?;
             let depth = shader.has_vertex_stage().then_some(Depth::LESS);
-            let pipeline = renderer.pipeline(&shader).depth(depth).host_functions(&declared);
+            let pipeline = renderer.pipeline(shader).depth(depth).host_functions(&declared);
             let machine = bits.map_or(renderer.machine(), Machine::new);
             Ok(pipeline.generate(machine, |specification| specification.emit_tuned(artifact, tuning))?)
         })
     }
 
-    fn program(&mut self) -> Outcome<Vec<u8>> {
-        let (compilation, kind) = (self.compilation, self.arguments.emit);
-        let program = &self.lower()?;
+    fn program(&mut self, compilation: &Compilation) -> Outcome<Vec<u8>> {
+        let (kind, program) = (self.arguments.emit, &self.lower(compilation)?);
         self.end_phase("lowering");
         let artifact = match kind.artifact() {
             Some(artifact) => artifact,
-            None if kind == OutputKind::Header => return self.header(program),
+            None if kind == OutputKind::Header => return header(compilation, program),
             None => return Ok(program.to_string().into_bytes()),
         };
         let (sources, locate) = (compilation.analysis.sources(), |error| compilation.locate(error));
@@ -204,8 +220,8 @@ impl Build<'_> {
         linked.map_err(locate)
     }
 
-    fn lower(&self) -> Outcome<Program> {
-        let (compilation, kind) = (self.compilation, self.arguments.emit);
+    fn lower(&self, compilation: &Compilation) -> Outcome<Program> {
+        let kind = self.arguments.emit;
         if kind == OutputKind::Exe {
             return compilation.program_with_main();
         }
@@ -221,8 +237,8 @@ impl Build<'_> {
                 .missing_entry_point("exported function", "export one as `extern \"c\" pub fn name() { ... }`")),
         }
     }
+}
 
-    fn header(&self, program: &Program) -> Outcome<Vec<u8>> {
-        Ok(program::c_header(&program.module).map_err(|error| self.compilation.locate(error))?.into_bytes())
-    }
+fn header(compilation: &Compilation, program: &Program) -> Outcome<Vec<u8>> {
+    Ok(program::c_header(&program.module).map_err(|error| compilation.locate(error))?.into_bytes())
 }

@@ -1,18 +1,18 @@
 //! `qlpipe check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use qlpipe::Renderer;
 use qlpipe::scene::{Input, Loader, Warning};
+use qlpipe::{Language, Renderer, Shader, SourceErrors};
 use qlpipe_lang::Diagnostic;
 
-use crate::compilation::Compilation;
+use crate::compilation::{Compilation, show};
 use crate::console::{self, Outcome, Stop};
 
 /// Report the errors and warnings in shaders, programs and scene files
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Qlang files, or scene files
+    /// Shaders, programs or scene files
     #[arg(required = true)]
     files: Vec<PathBuf>,
     /// Print the diagnostics as one JSON array
@@ -34,7 +34,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
             continue;
         }
-        let compilation = match Compilation::read(path) {
+        let SourceErrors { sources, diagnostics } = match diagnose(path) {
             Err(Stop::Failed(failure)) => {
                 console::report(&failure);
                 has_errors = true;
@@ -42,14 +42,25 @@ pub fn run(arguments: Arguments) -> Outcome {
             }
             other => other?,
         };
-        let diagnostics = compilation.analysis.diagnose();
         has_errors |= diagnostics.iter().any(Diagnostic::is_error);
         if arguments.json {
-            reports.extend(diagnostics.iter().map(|diagnostic| compilation.analysis.sources().report(diagnostic)));
+            reports.extend(diagnostics.iter().map(|diagnostic| sources.report(diagnostic)));
         } else {
-            compilation.show(&diagnostics);
+            show(&sources, &diagnostics);
         }
     }
     let printed = if arguments.json { console::print(serde_json::json!(reports)) } else { Ok(()) };
     if has_errors { Err(Stop::Status(1)) } else { printed }
+}
+
+fn diagnose(path: &Path) -> Outcome<SourceErrors> {
+    if Language::of(path).is_none() {
+        let Compilation { analysis } = Compilation::read(path)?;
+        return Ok(SourceErrors { sources: analysis.sources().clone(), diagnostics: analysis.diagnose() });
+    }
+    match Shader::open(path) {
+        Ok(shader) => Ok(shader.warnings().clone()),
+        Err(qlpipe::Error::Source(errors)) => Ok(errors),
+        Err(error) => Err(error.into()),
+    }
 }

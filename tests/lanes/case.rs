@@ -7,6 +7,7 @@
 //! | `// size: 33 20` | The columns and rows |
 //! | `// budget: 40` | The loop budget |
 //! | `// fragment only` | It discards, so it cannot be a vertex stage |
+//! | `// language: glsl` | The source is GLSL or WGSL, and is a fragment stage only |
 //! | `// faults: index out of range` | What the first fault says. Without this, there must be none |
 
 use qlpipe::{Options, Rect, Shader};
@@ -48,12 +49,23 @@ impl Case {
     }
 
     pub fn stages(&self) -> &'static [Stage] {
-        if self.setting("fragment only").is_some() { &[Stage::Fragment] } else { &[Stage::Fragment, Stage::Vertex] }
+        if self.setting("fragment only").or(self.setting("language: ")).is_some() {
+            &[Stage::Fragment]
+        } else {
+            &[Stage::Fragment, Stage::Vertex]
+        }
     }
 
     pub fn shader(&self, stage: Stage) -> qlpipe::Result<Shader> {
         let Rect { width, height, .. } = self.area();
+        let language = self.setting("language: ").unwrap_or("ql");
         let entry = match stage {
+            _ if language == "glsl" => &format!(
+                "out uvec4 result; void main() {{ result = run(uint(gl_FragCoord.x), uint({height}.0 - gl_FragCoord.y)); }}"
+            ),
+            _ if language == "wgsl" => {
+                "@fragment fn shade(@builtin(position) at: vec4f) -> @location(0) vec4u { return run(u32(at.x), u32(at.y)); }"
+            }
             Stage::Fragment => "@fragment fn shade(@position at: Vec4) -> UVec4 { run(at.x as U32, at.y as U32) }",
             Stage::Vertex => &format!(
                 "struct Plotted {{ @position clip: Vec4, @flat value: UVec4 }}
@@ -65,6 +77,10 @@ impl Case {
             ),
         };
         let read = |path: &Path| std::fs::read_to_string(path);
-        Shader::with_loader(&folder().join("case.ql"), &format!("{}\n{entry}\n", self.source), &read)
+        Shader::with_loader(
+            &folder().join("case").with_extension(language),
+            &format!("{}\n{entry}\n", self.source),
+            &read,
+        )
     }
 }

@@ -76,6 +76,12 @@ impl<'a> Expectation<'a> {
         })
     }
 
+    /// Says how the interpreter's results for another case differ, if they do.
+    #[cfg(all(feature = "glsl", feature = "wgsl"))]
+    pub fn compare_with(&self, other: &Self) -> Result<(), String> {
+        compare(&self.views[0].1, &other.views[0].1)
+    }
+
     /// Says how the code for a machine differs, if it does.
     pub fn check(&self, machine: Machine) -> Result<(), String> {
         let attempt = || {

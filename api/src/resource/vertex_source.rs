@@ -41,7 +41,8 @@ pub(crate) trait VertexSource: Sync {
                 (&attribute.name, |text| shader.error(Diagnostic::error(Code::Stage, attribute.span, text)));
             let unknown =
                 || format!("the mesh has no attribute `{name}`{}", did_you_mean(name, self.attribute_names()));
-            let data = self.attribute_data(name).ok_or_else(|| error(unknown()))?;
+            let data = self.attribute_data(name).or_else(|| self.attribute_data(shader.standard_attribute(name)));
+            let data = data.ok_or_else(|| error(unknown()))?;
             data.check_type(attribute, formats.get(&id).copied()).map_err(error)?;
             match self.overrun(&data, instances) {
                 Some(overrun) => {

@@ -23,7 +23,8 @@ pub(super) fn inputs<'c>(
         let values = code.interleaved(registers, |register| Items { single, ..items[register] }.inputs(plan, inputs));
         (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
     };
-    let needs_primitive = inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
+    let needs_primitive =
+        inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
     if !needs_primitive || registers * first.count() == 1 {
         return together(None);
     }

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use glam::{DVec3, DVec4};
-use qlpipe_api::{Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
+use qlpipe_api::{Conventions, Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
 
 use super::animation::{AnimatedFile, AnimatedFileId, Override, Recipe};
-use super::file_mesh::{file_mesh, recentered};
+use super::file_mesh::{file_mesh, image_mesh, recentered};
 use super::value;
 use crate::error::{Error, Result};
 use crate::framing::{Framing, Sphere};
@@ -43,6 +43,8 @@ pub(super) struct Geometry {
     pub vertices: usize,
     /// Present if its positions come from a file that has an animation.
     pub recipe: Option<Recipe>,
+    /// Whether it is the default, which is in clip space already.
+    pub covers_image: bool,
     /// Whether an attribute is a matrix, which may turn or scale positions about their origin.
     has_matrices: bool,
     /// What the mesh has as `position`, if those are points in space.
@@ -64,8 +66,9 @@ struct File {
     animated: Option<AnimatedFileId>,
 }
 
-/// A file, the topology that it is drawn with if not its own, and the attributes that are taken from it.
-type Use = (PathBuf, Option<Topology>, Vec<String>);
+/// A file, the topology that it is drawn with if not its own, the attributes that are taken from it, and the way up
+/// of its texture coordinates.
+type Use = (PathBuf, Option<Topology>, Vec<String>, Conventions);
 
 /// The files that have been read, and the meshes made from them.
 #[derive(Default)]
@@ -84,6 +87,10 @@ impl Meshes {
         (file, vertices): (Option<&Path>, Option<u32>),
         shader: &Shader,
     ) -> Result<Geometry> {
+        if file.is_none() && shader.language().is_some() && KEYS.iter().all(|key| keys.get(key).is_none()) {
+            let (mesh, vertices) = image_mesh(shader);
+            return Ok(Geometry { vertices, covers_image: true, ..Geometry::of(mesh) });
+        }
         keys.at_most_one(&["vertices", "indices"])?;
         let topology = keys.choice("topology", TOPOLOGIES)?;
         let mut geometry = match file {
@@ -120,7 +127,8 @@ impl Meshes {
         topology: Option<Topology>,
         shader: &Shader,
     ) -> Result<Geometry> {
-        let key = (path.to_owned(), topology, shader.mir().attributes.values().map(|it| it.name.clone()).collect());
+        let attributes = shader.mir().attributes.values().map(|it| shader.standard_attribute(&it.name).to_owned());
+        let key = (path.to_owned(), topology, attributes.collect(), shader.conventions());
         if let Some(geometry) = self.uses.get(&key) {
             return Ok(geometry.clone());
         }
@@ -168,6 +176,7 @@ impl Geometry {
             instances: None,
             vertices: 0,
             recipe: None,
+            covers_image: false,
             has_matrices: false,
             points: None,
         }

@@ -1,6 +1,7 @@
 //! The shaders and pipelines that have been compiled so far.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,8 @@ use qlpipe_api::{
     ColorTarget, Cull, Depth, DepthBias, Format, HostFunctions, Pipeline, Renderer, Result, Sampler, Samples, Shader,
     Stencil,
 };
+
+type Read<'a> = &'a dyn Fn(&Path) -> std::io::Result<Vec<u8>>;
 
 /// All that a pipeline is made from, besides its shader.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,18 +43,18 @@ struct Entry {
     /// Tells apart the specialisations of one file.
     variant: String,
     shader: Shader,
+    /// What each file held that the compiler asked for. A file that was absent may be a stage once it is there.
+    files: Vec<(PathBuf, Option<Vec<u8>>)>,
     pipelines: Vec<(State, Pipeline)>,
 }
 
 impl Entry {
     fn is_for(&self, path: &Path, variant: &str) -> bool {
-        let first = self.shader.warnings().sources.files().next();
-        self.variant == variant && first.is_some_and(|(_, file)| file.path() == path)
+        self.variant == variant && self.shader.path() == path
     }
 
-    fn is_current(&self, files: &dyn qlpipe_lang::Loader) -> bool {
-        let mut sources = self.shader.warnings().sources.files();
-        sources.all(|(_, file)| file.is_std() || files.load(file.path()).is_ok_and(|text| text == file.text()))
+    fn is_current(&self, read: Read) -> bool {
+        self.files.iter().all(|(path, contents)| read(path).ok() == *contents)
     }
 
     fn holds(&self, shader: &Shader) -> bool {
@@ -81,16 +84,21 @@ impl Cache {
     }
 
     /// The shader at `path`. If its source has changed, the cached shader and its pipelines are replaced.
-    pub fn shader(&self, path: &Path, variant: &str, files: &dyn qlpipe_lang::Loader) -> Result<Shader> {
-        let is_usable = |entry: &&Entry| entry.is_for(path, variant) && entry.is_current(files);
+    pub fn shader(&self, path: &Path, variant: &str, read: Read) -> Result<Shader> {
+        let is_usable = |entry: &&Entry| entry.is_for(path, variant) && entry.is_current(read);
         if let Some(entry) = self.contents().entries.iter().find(is_usable) {
             return Ok(entry.shader.clone());
         }
-        let text = files.load(path).map_err(|cause| qlpipe_api::Error::Read { path: path.to_owned(), cause })?;
-        let shader = self.timed(|| Shader::with_loader(path, &text, files))?;
+        let files = RefCell::new(Vec::new());
+        let recorded = |path: &Path| {
+            let contents = read(path);
+            files.borrow_mut().push((path.to_owned(), contents.as_ref().ok().cloned()));
+            contents
+        };
+        let (shader, files) = (self.timed(|| Shader::open_with(path, &recorded))?, files.take());
         let entries = &mut self.contents().entries;
         entries.retain(|entry| !entry.is_for(path, variant));
-        entries.push(Entry { variant: variant.to_owned(), shader: shader.clone(), pipelines: Vec::new() });
+        entries.push(Entry { variant: variant.to_owned(), shader: shader.clone(), files, pipelines: Vec::new() });
         Ok(shader)
     }
 

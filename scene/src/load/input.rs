@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use qlpipe_api::did_you_mean;
+use qlpipe_api::{Language, Shader, did_you_mean};
 
 use crate::capacity;
 use crate::error::Error;
@@ -18,7 +18,7 @@ const MAX_TEXT_BYTES: u64 = 64 << 20;
 /// Something that can be rendered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Input {
-    /// A `.ql` file.
+    /// A file of Qlang, GLSL, WGSL or SPIR-V.
     Shader(PathBuf),
     /// A `.toml` file.
     SceneFile(PathBuf),
@@ -41,11 +41,13 @@ impl Input {
         let extension = path.extension().map(|extension| extension.to_ascii_lowercase());
         match extension.as_ref().map(|extension| extension.to_str()) {
             Some(Some("ql")) => Ok(Self::Shader(path.to_owned())),
+            _ if Language::of(path).is_some() => Ok(Self::Shader(path.to_owned())),
             Some(Some("toml")) => Ok(Self::SceneFile(path.to_owned())),
             _ if Model::recognizes(path) => Ok(Self::Model(path.to_owned())),
-            Some(_) => {
-                Err(Error::new(path, "unknown kind of input; use a .ql, .toml, .gltf, .glb, .obj, .ply or .stl file"))
-            }
+            Some(_) => Err(Error::new(
+                path,
+                "unknown kind of input; use a .ql, .glsl, .frag, .wgsl, .spv, .toml, .gltf, .glb, .obj, .ply or .stl file",
+            )),
             None => {
                 let hint = did_you_mean(&path.to_string_lossy(), gallery());
                 Err(Error::new(path, format_args!("not a shader, a scene, a model or a built-in name{hint}")))
@@ -63,12 +65,17 @@ pub(super) fn is_built_in(path: &Path) -> bool {
     path.starts_with(BUILT_IN)
 }
 
+/// The contents of one of a shader's files.
+pub(super) fn read_shader(path: &Path) -> io::Result<Vec<u8>> {
+    match path.strip_prefix(BUILT_IN) {
+        Ok(file) => Ok(qlpipe_shaders::source(file).ok_or(io::ErrorKind::NotFound)?.into()),
+        Err(_) => Shader::read_file(path),
+    }
+}
+
 /// The text of a file, without a byte order mark.
 pub(super) fn read_text(path: &Path) -> io::Result<String> {
-    let text = match path.strip_prefix(BUILT_IN) {
-        Ok(file) => qlpipe_shaders::source(file).ok_or(io::ErrorKind::NotFound)?.to_owned(),
-        Err(_) => String::from_utf8(capacity::read(path, MAX_TEXT_BYTES)?).map_err(not_utf8)?,
-    };
+    let text = String::from_utf8(capacity::read(path, MAX_TEXT_BYTES)?).map_err(not_utf8)?;
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 

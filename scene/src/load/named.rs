@@ -4,7 +4,9 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::input::{is_built_in, read_text};
+use qlpipe_api::Shader;
+
+use super::input::{is_built_in, read_shader, read_text};
 use super::{Input, Settings};
 use crate::model::{Model, Options};
 use crate::node::Node;
@@ -12,7 +14,11 @@ use crate::node::Node;
 /// The input itself, and the files that it names directly or through others, even if it cannot be loaded. Nothing is
 /// compiled or decoded. Some of the files may not exist.
 pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
-    let mut search = Search { options: Options { time: None, root: settings.root.clone() }, files: BTreeSet::new() };
+    let mut search = Search {
+        options: Options { time: None, root: settings.root.clone() },
+        files: BTreeSet::new(),
+        shaders: BTreeSet::new(),
+    };
     match Input::of(input) {
         Ok(Input::SceneFile(path)) => {
             let document = read_text(&path).ok().and_then(|text| Node::parse(&path, text).ok());
@@ -31,6 +37,8 @@ pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
 struct Search {
     options: Options,
     files: BTreeSet<PathBuf>,
+    /// Those that have been searched as shaders.
+    shaders: BTreeSet<PathBuf>,
 }
 
 impl Search {
@@ -44,15 +52,14 @@ impl Search {
     }
 
     fn shader(&mut self, path: &Path) {
-        if self.files.insert(path.to_owned())
-            && let Ok(text) = read_text(path)
-        {
+        if self.shaders.insert(path.to_owned()) {
+            self.files.insert(path.to_owned());
             let files = RefCell::new(&mut self.files);
             let read = |used: &Path| {
                 files.borrow_mut().insert(used.to_owned());
-                read_text(used)
+                read_shader(used)
             };
-            qlpipe_lang::analyze(path, &text, &read);
+            Shader::visit_files(path, &read);
         }
     }
 

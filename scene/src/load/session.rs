@@ -8,7 +8,7 @@ use qlpipe_api::{Pipeline, Shader, did_you_mean};
 use qlpipe_lang::mir::Uniform;
 use qlpipe_lang::{Code, Diagnostic};
 
-use super::input::{built_in, is_built_in, read_text};
+use super::input::{built_in, is_built_in, read_shader, read_text};
 use super::{Loader, Settings, State};
 use crate::error::{Error, Result};
 use crate::scene::{AutoUniforms, Scene, in_shader};
@@ -51,7 +51,11 @@ impl<'a> Session<'a> {
         if let Some(shader) = self.shaders.get(path) {
             return Ok(shader.clone());
         }
-        let shader = self.loader.0.shader(path, "", &|path: &Path| self.text(path))?;
+        let read = |path: &Path| {
+            self.note(path);
+            read_shader(path)
+        };
+        let shader = self.loader.0.shader(path, "", &read)?;
         if !shader.warnings().diagnostics.is_empty() {
             self.warnings.push(Warning::Shader(shader.warnings().clone()));
         }
@@ -61,7 +65,7 @@ impl<'a> Session<'a> {
 
     /// A built-in shader, for which `variant.ql` has this text.
     pub fn specialised_shader(&self, file: &Path, variant: &str) -> Result<Shader> {
-        let read = |path: &Path| if path.ends_with("variant.ql") { Ok(variant.to_owned()) } else { read_text(path) };
+        let read = |path: &Path| if path.ends_with("variant.ql") { Ok(variant.into()) } else { read_shader(path) };
         Ok(self.loader.0.shader(&built_in(file), variant, &read)?)
     }
 

@@ -1,7 +1,7 @@
 //! Hands a model's vertices to the renderer under the names that shaders know them by.
 
 use glam::{Vec2, Vec3, Vec4};
-use qlpipe_api::{Attribute, Shader};
+use qlpipe_api::{Attribute, Conventions, Shader};
 
 use super::{FlatMesh, Topology};
 
@@ -30,7 +30,10 @@ impl Vertices<'_> {
         let normal = |at: usize| self.normals.get(at).and_then(|normal| normal.try_normalize()).unwrap_or(Vec3::Z);
         let mesh = qlpipe_api::Mesh::new(topology).attribute("position", self.positions);
         let mesh = builder.add(mesh, "normal", self.normals, normal);
-        let mesh = builder.add(mesh, "uv", self.uvs, |_| Vec2::ZERO);
+        let upwards = |uv: &Vec2| Vec2::new(uv.x, 1.0 - uv.y);
+        let flipped =
+            (shader.conventions() == Conventions::OpenGl).then(|| self.uvs.iter().map(upwards).collect::<Vec<_>>());
+        let mesh = builder.add(mesh, "uv", flipped.as_deref().unwrap_or(self.uvs), |_| Vec2::ZERO);
         let mesh = builder.add(mesh, "color", self.colors, |_| Vec4::ONE);
         builder.add(mesh, "tangent", self.tangents, |at| normal(at).any_orthonormal_vector().extend(1.0))
     }
@@ -49,7 +52,13 @@ impl Builder<'_> {
         values: &[T],
         absent: impl Fn(usize) -> T,
     ) -> qlpipe_api::Mesh {
-        match self.shader.mir().attributes.values().any(|attribute| attribute.name == name) {
+        match self
+            .shader
+            .mir()
+            .attributes
+            .values()
+            .any(|attribute| self.shader.standard_attribute(&attribute.name) == name)
+        {
             // Keep the name, so that an error can suggest it if the shader has misspelt it.
             false => mesh.attribute(name, &values[..0]),
             true if values.is_empty() => mesh.attribute(name, &(0..self.count).map(absent).collect::<Vec<_>>()),

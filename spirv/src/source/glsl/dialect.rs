@@ -1,0 +1,133 @@
+//! Rewrites the older and the embedded versions of GLSL as the desktop version that glslang is given.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use qlpipe_mir::source::Span;
+
+use super::globals::Globals;
+use super::glslang::Stage;
+use super::token::{self, Token};
+
+/// Is part of each name that is made up here. It is taken off again in messages and in the module's names.
+pub(super) const MARK: &str = "_qlpipe";
+
+/// Qualifiers and reserved words that some version of GLSL allows as names, or that some drivers do.
+const LATER_KEYWORDS: [&str; 33] = [
+    "active",
+    "buffer",
+    "cast",
+    "centroid",
+    "class",
+    "coherent",
+    "common",
+    "external",
+    "filter",
+    "fixed",
+    "flat",
+    "half",
+    "input",
+    "interface",
+    "long",
+    "noperspective",
+    "output",
+    "packed",
+    "partition",
+    "patch",
+    "precise",
+    "readonly",
+    "resource",
+    "restrict",
+    "sample",
+    "shared",
+    "short",
+    "smooth",
+    "superp",
+    "template",
+    "this",
+    "union",
+    "writeonly",
+];
+
+/// Each current texture function, and its older names.
+const TEXTURE_FUNCTIONS: [(&str, &[&str]); 6] = [
+    ("texture", &["texture1D", "texture2D", "texture3D", "textureCube"]),
+    ("textureProj", &["texture2DProj", "texture3DProj"]),
+    ("textureLod", &["texture2DLod", "texture2DLodEXT", "texture3DLod", "textureCubeLod", "textureCubeLodEXT"]),
+    ("textureProjLod", &["texture2DProjLod", "texture2DProjLodEXT"]),
+    ("textureGrad", &["texture2DGradEXT", "textureCubeGradEXT"]),
+    ("textureProjGrad", &["texture2DProjGradEXT"]),
+];
+
+/// Whether the source uses something that only Vulkan's GLSL has.
+pub(super) fn is_vulkan(tokens: &[Token]) -> bool {
+    (0..tokens.len()).any(|at| match &*tokens[at].text {
+        "gl_VertexIndex" | "gl_InstanceIndex" => true,
+        "layout" if token::is_at(tokens, at + 1, &["("]) => {
+            let qualifiers = token::separated(&tokens[at + 2..token::skip(tokens, at + 1) - 1], ",");
+            qualifiers.iter().any(|qualifier| token::is_at(qualifier, 0, &["set", "push_constant"]))
+        }
+        "uniform" => token::is_at(tokens, at + 1, &["sampler", "samplerShadow", "texture2D", "textureCube"]),
+        _ => false,
+    })
+}
+
+/// Declarations that are added count as being at the first use of what they declare.
+pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
+    let (names, globals) = (keywords_used_as_names(tokens), Globals::of(tokens));
+    let functions: HashSet<_> = globals.functions.iter().map(|function| function.name.text.clone()).collect();
+    let (mut color, mut colors): (Option<Span>, Option<(Span, u32)>) = (None, None);
+    let mut layout_end = 0;
+    for at in 0..tokens.len() {
+        let (Token { text, span, .. }, is_called) = (&tokens[at], token::is_at(tokens, at + 1, &["("]));
+        let current = TEXTURE_FUNCTIONS.iter().find(|(_, older)| older.contains(&&**text));
+        tokens[at].text = match &**text {
+            "layout" if is_called => {
+                layout_end = token::skip(tokens, at + 1);
+                continue;
+            }
+            _ if at < layout_end => continue,
+            "varying" if stage == Stage::Vertex => "out".into(),
+            "attribute" | "varying" => "in".into(),
+            "gl_FragDepthEXT" => "gl_FragDepth".into(),
+            "gl_FragColor" => {
+                color.get_or_insert(*span);
+                format!("{MARK}gl_FragColor").into()
+            }
+            "gl_FragData" => {
+                let index = tokens.get(at + 2).and_then(|index| index.text.parse::<u8>().ok()).unwrap_or(0);
+                let (_, count) = colors.get_or_insert((*span, 0));
+                *count = (*count).max(u32::from(index) + 1);
+                format!("{MARK}gl_FragData").into()
+            }
+            // A variable called `texture` would hide the function that `texture2D` becomes.
+            name if names.contains(name) || !is_called && TEXTURE_FUNCTIONS.iter().any(|(own, _)| *own == name) => {
+                format!("{name}{MARK}").into()
+            }
+            name => match current.filter(|_| is_called && !functions.contains(name)) {
+                Some(&(current, _)) => current.into(),
+                None => continue,
+            },
+        };
+    }
+    let color = color.map(|span| token::generated(&format!("out vec4 {MARK}gl_FragColor;"), span));
+    let colors = colors.map(|(span, count)| token::generated(&format!("out vec4 {MARK}gl_FragData[{count}];"), span));
+    tokens.splice(0..0, color.into_iter().chain(colors).flatten());
+}
+
+/// A qualifier is followed by another word, except in a `layout` and in `layout(...) buffer;`.
+fn keywords_used_as_names(tokens: &[Token]) -> HashSet<Rc<str>> {
+    let (mut names, mut at) = (HashSet::new(), 0);
+    while let [token, next, ..] = &tokens[at..] {
+        if token.is("layout") && next.is("(") {
+            at = token::skip(tokens, at + 1);
+            at += usize::from(token::is_at(tokens, at + 1, &[";"]));
+            continue;
+        }
+        if token.is_any(&LATER_KEYWORDS) && !next.is_word() {
+            names.insert(token.text.clone());
+        }
+        at += 1;
+    }
+    names
+}

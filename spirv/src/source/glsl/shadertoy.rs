@@ -1,0 +1,68 @@
+//! What Shadertoy puts round a shader: its uniforms, its channels, and the `main` that calls `mainImage`.
+
+use qlpipe_mir::source::Span;
+
+use super::dialect::MARK;
+use super::globals::Globals;
+use super::token::{self, Token};
+
+const UNIFORMS: [(&str, &str); 9] = [
+    ("iResolution", "uniform vec3 iResolution;"),
+    ("iTime", "uniform float iTime;"),
+    ("iTimeDelta", "uniform float iTimeDelta;"),
+    ("iFrameRate", "uniform float iFrameRate;"),
+    ("iFrame", "uniform int iFrame;"),
+    ("iMouse", "uniform vec4 iMouse;"),
+    ("iDate", "uniform vec4 iDate;"),
+    ("iChannelTime", "uniform float iChannelTime[4];"),
+    ("iSampleRate", "uniform float iSampleRate = 44100.0;"),
+];
+
+pub(super) const CHANNELS: [&str; 4] = ["iChannel0", "iChannel1", "iChannel2", "iChannel3"];
+
+/// Which of the channels are cube maps.
+pub(super) type Cubes = [bool; 4];
+
+/// The statement that calls the shader. It goes through the preprocessor, since `mainImage` may be a macro, so the
+/// swizzle is kept from any macro called `xy`.
+pub(super) fn call(built_in: Span) -> Vec<Token> {
+    token::generated(&format!("mainImage({MARK}_color, gl_FragCoord.{MARK}_xy)"), built_in)
+}
+
+/// A buffer keeps data in its alpha, so whoever draws one clears `iOpaque`.
+pub(super) fn main(call: Vec<Token>, built_in: Span) -> Vec<Token> {
+    let before = format!("uniform bool iOpaque = true; out vec4 {MARK}color; void main() {{ vec4 {MARK}_color;");
+    let after = format!("; {MARK}color = vec4({MARK}_color.rgb, iOpaque ? 1.0 : {MARK}_color.a); }}");
+    let swizzle = format!("{MARK}_xy");
+    let call = call.into_iter().map(|token| if token.is(&swizzle) { Token::new("xy", token.span) } else { token });
+    [token::generated(&before, built_in), call.collect(), token::generated(&after, built_in)].concat()
+}
+
+/// Declares each of Shadertoy's names that the source uses and does not declare, at its first use. `iChannelResolution`
+/// is not a uniform, but is read from the channels.
+pub(super) fn declarations(tokens: &[Token], cubes: Cubes, built_in: Span) -> Vec<Token> {
+    let (globals, mut declared) = (Globals::of(tokens), Vec::new());
+    let first_use = |name| tokens.iter().find(|token| token.is(name)).map(|token| token.span);
+    let is_missing = |name| !globals.has_variable(name) && globals.function(name).is_none();
+    for (name, declaration) in UNIFORMS.into_iter().filter(|(name, _)| is_missing(name)) {
+        declared.extend(first_use(name).into_iter().flat_map(|span| token::generated(declaration, span)));
+    }
+    let wants_sizes = first_use("iChannelResolution").is_some() && is_missing("iChannelResolution");
+    let mut sizes = Vec::new();
+    for (index, name) in CHANNELS.into_iter().enumerate() {
+        let size_use = tokens.windows(3).find(|it| it[0].is("iChannelResolution") && it[2].is(&index.to_string()));
+        let size_use = size_use.filter(|_| wants_sizes).map(|tokens| tokens[0].span);
+        let Some(span) = first_use(name).or(size_use).filter(|_| is_missing(name)) else {
+            sizes.push("vec3(0.0)".to_owned());
+            continue;
+        };
+        let ty = if cubes[index] { "samplerCube" } else { "sampler2D" };
+        declared.extend(token::generated(&format!("uniform {ty} {name};"), span));
+        sizes.push(format!("vec3(textureSize({name}, 0), 1.0)"));
+    }
+    if wants_sizes {
+        declared
+            .extend(token::generated(&format!("vec3 iChannelResolution[4] = {{ {} }};", sizes.join(",")), built_in));
+    }
+    declared
+}
