@@ -140,7 +140,7 @@ fn no_output_replaces_an_include() {
     let sandbox = Sandbox::new();
     sandbox.write("a.frag", "#include \"one.png\"\nvoid main() {}").write("one.png", "// precious");
     sandbox.refuses(2, "build a.frag --emit mir -o one.png", &["would replace"]);
-    sandbox.write("a.vert", "#error broken\n#if 0\n#include <lib/b.glsl>\n#endif");
+    sandbox.write("a.vert", "#if 0\n#include <lib/b.glsl>\n#endif\nvoid main() {}");
     sandbox.write("lib/b.glsl", "#include \"../two.png\"").write("two.png", "// precious");
     for output in ["one.png", "two.png"] {
         sandbox.refuses(1, &format!("render a.frag --size 2 -o {output}"), &[output, "cannot write"]);

@@ -18,6 +18,20 @@ fn tones(green: f32) -> String {
 }
 
 #[test]
+fn a_shadertoy_follows_its_include_and_a_new_vertex_stage() {
+    let toy = "#include \"tones.glsl\"\nvoid mainImage(out vec4 O, vec2 U) { O = vec4(U / iResolution.xy, BLUE, 1); }";
+    let Some(mut desktop) = Desktop::start(&[("a.glsl", toy), ("tones.glsl", "#define BLUE .2")]) else { return };
+    desktop.view("a.glsl --size 480x320 --no-panel");
+    let follows = |what| desktop.shows(what, &desktop.render("a.glsl --size 480x320"));
+    follows("the first picture");
+    desktop.write("tones.glsl", "#define BLUE .8");
+    follows("a save of an include");
+    desktop.write("a.vert", "broken");
+    desktop.until("an error in the vertex stage", || desktop.xdotool("getwindowname WINDOW").ends_with("error"));
+    desktop.quit();
+}
+
+#[test]
 fn edits_reload_and_a_broken_one_keeps_the_picture_under_its_error() {
     let Some(mut desktop) = Desktop::start(&[("a.ql", &gradient("0.2")), ("tones.ql", &tones(0.5))]) else { return };
     desktop.view("a.ql --size 480x320 --no-panel");

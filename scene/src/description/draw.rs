@@ -11,10 +11,12 @@ use crate::camera::Sphere;
 use crate::error::Result;
 use crate::load::{Session, State};
 use crate::node::Keys;
-use crate::scene::{AutoUniforms, BufferId, PassId, SceneDraw, Work};
+use crate::scene::{AutoUniforms, BufferId, OPAQUE, PassId, SceneDraw, Work, made_from};
 
 pub(super) struct DrawPlan<'a> {
     pub pass: PassId,
+    /// Whether its pass draws to `output`.
+    pub draws_picture: bool,
     pub keys: Keys<'a>,
     pub shader: Shader,
     pub state: State,
@@ -39,9 +41,9 @@ impl DrawPlan<'_> {
         Work::of_draw(self.instances, self.geometry.as_ref().map_or(0, |geometry| geometry.vertices))
     }
 
-    /// Whether the scene fills in this standard uniform.
+    /// Whether the scene fills in this standard uniform, or one that is made from it.
     pub fn is_automatic(&self, name: &str) -> bool {
-        self.shader.uniform_type(name).is_ok() && !self.uniforms.has(name)
+        made_from(&self.shader, name).any(|own| !self.uniforms.has(own))
     }
 
     pub fn automatic(&self) -> Result<AutoUniforms> {
@@ -70,6 +72,12 @@ impl DrawPlan<'_> {
         let mut draw = self.uniforms.apply(draw, self.model.as_mat4())?;
         if let Some(geometry) = &self.geometry {
             draw = draw.with_mesh(&geometry.mesh);
+            if geometry.covers_image {
+                draw.ignore_camera();
+            }
+        }
+        if self.shader.language().is_some() {
+            draw.set_default(OPAQUE, self.draws_picture);
         }
         (draw.work, draw.occlusion) = (self.work(), self.occlusion);
         (draw.origin, draw.shift) = (self.keys.node.map(|node| node.place.clone()), self.shift);

@@ -140,7 +140,9 @@ pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
     let (shader, mesh, nothing) = (session.shader(path)?, session.settings.mesh.as_deref(), Keys::default());
     match (shader.has_vertex_stage(), mesh) {
         _ if !can_draw(&shader) => Err(needs_dispatch(path, &shader)),
-        (true, None) => Err(Error::new(path, "the shader has a `@vertex` function, so it needs `--mesh FILE`")),
+        (true, None) if shader.language().is_none() => {
+            Err(Error::new(path, "the shader has a `@vertex` function, so it needs `--mesh FILE`"))
+        }
         (false, Some(_)) => Err(Error::new(path, "the shader has no `@vertex` function, so it cannot draw a mesh")),
         _ => {
             let list = PassList::read(nothing)?;

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::Session;
 use crate::node::{Keys, Node};
-use crate::scene::{OUTPUT, PassId, Phase, ScenePass, Space, TargetId, Work};
+use crate::scene::{OUTPUT, PassId, Phase, ScenePass, Space, TargetId, Work, made_from};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
@@ -154,7 +154,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
             return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
         }
-        if let Some(model) = keys.get("model").filter(|_| shader.uniform_type("model").is_err()) {
+        if let Some(model) = keys.get("model").filter(|_| made_from(&shader, "model").next().is_none()) {
             return Err(model.key_error("the shader has no uniform `model`, so this would move nothing"));
         }
         let mut count = |key| keys.read(key, |node| self.resources.buffers.count(self.session, node));
@@ -170,13 +170,15 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
 
         let colors = self.resources.passes[index].colors.iter();
         let formats: Vec<_> = colors.map(|(id, _)| self.resources.targets[id.0].format).collect();
-        let mut state = state::compiled(keys, &formats, self.resources.passes[index].samples, geometry.is_some())?;
+        let has_depth = geometry.as_ref().is_some_and(|geometry| !geometry.covers_image);
+        let mut state = state::compiled(keys, &formats, self.resources.passes[index].samples, has_depth)?;
         state.textures.clone_from(&uniforms.textures);
         let described = geometry.as_ref().and_then(|geometry| geometry.instances);
         let (instances, dynamic) = (instances.or(described).unwrap_or(1), Dynamic::read(keys)?);
         let pass = PassId(index);
         let draw = DrawPlan {
             pass,
+            draws_picture: self.resources.passes[index].draws_to(TargetId::PICTURE),
             keys,
             shader,
             state,

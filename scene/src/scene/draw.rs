@@ -1,8 +1,9 @@
 //! A draw of a scene.
 
-use glam::{DVec3, Mat4};
+use glam::{DMat4, DVec3, Mat4};
 use qlpipe_api::{Draw, Mesh, Topology, Value};
 
+use super::glsl_uniforms::projection_for;
 use super::run::RunContext;
 use super::uniforms::Sources;
 use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, SceneTarget, Work};
@@ -38,6 +39,17 @@ impl SceneDraw {
         self.uniforms.set_default(&mut self.draw, name, value.into());
     }
 
+    /// Makes the camera's matrices the identity, for geometry that is in clip space.
+    pub fn ignore_camera(&mut self) {
+        let fixed = |(name, source): (&str, _)| match source {
+            AutoUniform::View | AutoUniform::Projection => Some((name.to_owned(), Mat4::IDENTITY.into())),
+            AutoUniform::Product(product) => Some((name.to_owned(), product.value(DMat4::IDENTITY, DMat4::IDENTITY))),
+            _ => None,
+        };
+        let values: Vec<(String, Value)> = self.uniforms.iter().filter_map(fixed).collect();
+        values.into_iter().for_each(|(name, value)| self.set_default(&name, value));
+    }
+
     /// Whether its vertices may be elsewhere in a later frame.
     pub(super) fn may_move(&self) -> bool {
         let has_buffers = self.draw.pipeline().shader().buffers().next().is_some();
@@ -46,11 +58,15 @@ impl SceneDraw {
 
     /// The draw with these matrices in place of those of every camera.
     pub(super) fn with_camera(mut self, view: Mat4, projection: Mat4) -> Result<Draw> {
+        let projection = projection_for(self.draw.pipeline().shader(), projection.as_dmat4()).as_mat4();
         for (name, source) in self.uniforms.iter() {
             match source {
                 AutoUniform::View => self.draw.set(name, view)?,
                 AutoUniform::Projection => self.draw.set(name, projection)?,
                 AutoUniform::CameraOf(_) => self.draw.set(name, projection * view)?,
+                AutoUniform::Product(product) => {
+                    self.draw.set(name, product.value(view.as_dmat4(), projection.as_dmat4()))?
+                }
                 _ => {}
             }
         }

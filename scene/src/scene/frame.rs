@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use glam::{UVec2, Vec4};
+use glam::{UVec2, Vec2, Vec4};
 use qlpipe_api::CancelToken;
 
 use super::Progress;
@@ -25,6 +25,8 @@ pub struct Frame {
     pub start: Option<f64>,
     /// The `mouse` uniform.
     pub mouse: Vec4,
+    /// The latest drag with the left button, for Shadertoy's `iMouse`.
+    pub drag: Option<Drag>,
     /// Takes the place of [`Scene::camera`]. Its intrinsics are in pixels of `size`. A pass with its own camera keeps that.
     pub camera: Option<Camera>,
     /// Has the camera go once round its target in this many frames.
@@ -44,6 +46,17 @@ pub struct Frame {
     pub is_final: bool,
 }
 
+/// A drag of the mouse, in the picture's pixels from its top left.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Drag {
+    /// Where the button went down.
+    pub start: Vec2,
+    /// Where it came up, or where the cursor is.
+    pub end: Vec2,
+    /// Whether the button is still down.
+    pub is_held: bool,
+}
+
 impl Frame {
     /// Frame 0 of 60 a second.
     pub fn new(size: UVec2) -> Self {
@@ -55,6 +68,7 @@ impl Frame {
             interval: 1.0 / 60.0,
             start: None,
             mouse,
+            drag: None,
             camera: None,
             turntable: None,
             cancel,

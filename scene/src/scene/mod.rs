@@ -7,6 +7,7 @@ mod draw;
 mod export;
 mod fit;
 mod frame;
+mod glsl_uniforms;
 mod history;
 mod pass;
 mod playback;
@@ -36,7 +37,8 @@ pub(crate) use dispatch::{Grid, GridSize, GridUnit, SceneDispatch};
 pub(crate) use draw::SceneDraw;
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};
-pub use frame::{Frame, Printout};
+pub use frame::{Drag, Frame, Printout};
+pub(crate) use glsl_uniforms::{OPAQUE, made_from};
 use history::History;
 pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use playback::{Animation, Playback};
@@ -215,7 +217,12 @@ impl Scene {
         self.shaders().flat_map(Shader::uniforms)
     }
 
-    /// The shader, name, type and value of each that a user might adjust. This leaves out resources, what the scene
+    /// Whether a shader has this standard uniform, or one that is made from it as `iMouse` is from `mouse`.
+    pub fn reads(&self, standard: &str) -> bool {
+        self.commands().any(|(command, _)| made_from(command.shader(), standard).next().is_some())
+    }
+
+    /// The shader, name, type and value of each uniform that a user might adjust. This leaves out resources, what the scene
     /// fills in for each frame or object, and what a model's built-in shaders keep to themselves or make no use of.
     pub fn adjustable_uniforms(&self) -> impl Iterator<Item = (&Shader, &str, &Type, Value)> {
         self.commands().flat_map(|(command, automatic)| {

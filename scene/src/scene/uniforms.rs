@@ -7,6 +7,7 @@ use qlpipe_api::{Dispatch, Draw, Scalar, Shader, SourceErrors, Type, Value};
 use qlpipe_lang::mir::{Stages, Uniform};
 use qlpipe_lang::{Code, Diagnostic};
 
+use super::glsl_uniforms::{self, FrameUniform, OPAQUE, Product, projection_for};
 use super::run::RunContext;
 use super::{BufferId, PassId, SceneBuffer, SceneTarget, TargetId};
 use crate::error::Result;
@@ -51,6 +52,8 @@ pub(crate) enum AutoUniform {
     View,
     Projection,
     Model(Mat4),
+    OfFrame(FrameUniform),
+    Product(Product),
     /// The projection times the view of a pass.
     CameraOf(PassId),
     Target(TargetId),
@@ -64,6 +67,10 @@ pub(crate) enum AutoUniform {
 
 /// What the scene fills in for a uniform that it has been given no value for.
 fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<AutoUniform>> {
+    let is_qlang = shader.language().is_none();
+    if let Some(known) = glsl_uniforms::known(uniform, model).filter(|_| !is_qlang) {
+        return Ok(Some(known));
+    }
     let vector = |size| Type::Vector(Scalar::F32, size);
     let standard = [
         ("resolution", vector(2), AutoUniform::Resolution),
@@ -83,6 +90,8 @@ fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<Au
     ];
     let optional = optional.into_iter().filter(|(_, ty, _)| *ty == uniform.ty && !uniform.has_default);
     match standard.into_iter().chain(optional).find(|(name, ..)| *name == uniform.name) {
+        // A shader that was written for another program may mean something else by the name.
+        Some((_, ty, _)) if ty != uniform.ty && !is_qlang => Ok(None),
         Some((name, ty, _)) if ty != uniform.ty => {
             let message = format!("`{name}` is filled in as {ty}, but is declared as {}", uniform.ty);
             let diagnostic = Diagnostic::error(Code::Stage, uniform.span, message);
@@ -166,7 +175,7 @@ impl AutoUniforms {
 
     /// Whether a uniform is for the user to adjust: it is neither hidden nor filled in for each frame or object.
     pub(super) fn is_adjustable(&self, name: &str) -> bool {
-        const PER_OBJECT: [&str; 4] = ["model", "normal_matrix", "object_id", "unit_length"];
+        const PER_OBJECT: [&str; 5] = ["model", "normal_matrix", "object_id", "unit_length", OPAQUE];
         !PER_OBJECT.contains(&name) && !self.hidden.contains(&name) && self.iter().all(|(own, _)| own != name)
     }
 
@@ -175,11 +184,15 @@ impl AutoUniforms {
     }
 
     pub(super) fn follow_time(&self) -> bool {
-        self.iter().any(|(_, source)| matches!(source, AutoUniform::Time | AutoUniform::Frame))
+        self.iter().any(|(_, source)| match source {
+            AutoUniform::OfFrame(uniform) => uniform.follows_time(),
+            _ => matches!(source, AutoUniform::Time | AutoUniform::Frame),
+        })
     }
 
     pub(super) fn follow_camera(&self) -> bool {
-        self.iter().any(|(_, source)| matches!(source, AutoUniform::View | AutoUniform::CameraOf(_)))
+        self.iter()
+            .any(|(_, source)| matches!(source, AutoUniform::View | AutoUniform::CameraOf(_) | AutoUniform::Product(_)))
     }
 
     pub(super) fn count_still_frames(&self) -> bool {
@@ -200,6 +213,8 @@ impl AutoUniforms {
         let (&RunContext { frame, run, views, still_frames }, view) = (context, context.view());
         let Sources { resolution, shift, targets, buffers } = sources;
         let shifted = |matrix: DMat4| shift.map_or(matrix, |shift| matrix * DMat4::from_translation(-shift));
+        let shader = command.shader().clone();
+        let projection = |projection| projection_for(&shader, projection);
         for (name, source) in self.iter() {
             let value: Value = match source {
                 AutoUniform::Resolution => resolution.as_vec2().into(),
@@ -211,10 +226,12 @@ impl AutoUniforms {
                 AutoUniform::Mouse => frame.mouse.into(),
                 AutoUniform::Eye => shift.map_or(view.eye, |shift| view.eye + shift).as_vec3().into(),
                 AutoUniform::View => shifted(view.view).as_mat4().into(),
-                AutoUniform::Projection => view.projection.as_mat4().into(),
+                AutoUniform::Projection => projection(view.projection).as_mat4().into(),
+                AutoUniform::OfFrame(uniform) => uniform.value(frame, resolution),
+                AutoUniform::Product(product) => product.value(shifted(view.view), projection(view.projection)),
                 AutoUniform::Model(matrix) => matrix.into(),
                 AutoUniform::CameraOf(PassId(pass)) => {
-                    shifted(views[pass].projection * views[pass].view).as_mat4().into()
+                    shifted(projection(views[pass].projection) * views[pass].view).as_mat4().into()
                 }
                 AutoUniform::Target(TargetId(target)) => targets[target].sample()?.into(),
                 AutoUniform::Samples(TargetId(target)) => targets[target].samples()?.into(),

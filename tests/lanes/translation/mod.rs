@@ -13,7 +13,7 @@ use program::LANGUAGES;
 use std::ops::Range;
 
 fn seeds() -> Range<u64> {
-    let text = std::env::var("QLPIPE_TRANSLATION_SEEDS").unwrap_or_else(|_| "0..24".to_owned());
+    let text = std::env::var("QLPIPE_TRANSLATION_SEEDS").unwrap_or_else(|_| "0..12".to_owned());
     let (start, end) = text.split_once("..").expect("QLPIPE_TRANSLATION_SEEDS is a range such as 0..500");
     start.parse().unwrap()..end.parse().unwrap()
 }

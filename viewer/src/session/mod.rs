@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use glam::{DVec2, UVec2, Vec4};
 use qlpipe_api::{Value, Width};
-use qlpipe_scene::{Settings, gallery};
+use qlpipe_scene::{Drag, Settings, gallery};
 
 use crate::Viewer;
 use crate::orbit::Orbit;
@@ -77,6 +77,7 @@ pub(crate) struct Session {
     pub size: UVec2,
     orbit: Orbit,
     mouse: Option<Vec4>,
+    drag: Option<Drag>,
     /// Counts the loads and edits, each of which makes earlier pictures stale.
     revision: u64,
     schedule: Schedule,
@@ -106,6 +107,7 @@ impl Session {
             size: UVec2::ZERO,
             orbit: Orbit::default(),
             mouse: None,
+            drag: None,
             revision: 0,
             schedule: Schedule::default(),
             frame_rate: FrameRate::default(),
@@ -142,7 +144,7 @@ impl Session {
             Command::Pan(pixels) => camera.into_iter().for_each(|camera| self.orbit.pan(camera, pixels, height)),
             Command::Zoom(notches) => self.orbit.zoom(notches),
             Command::ResetCamera => self.orbit = Orbit::default(),
-            Command::Point(mouse) => self.mouse = Some(mouse),
+            Command::Point(mouse) => self.point(mouse),
             Command::Set(name, value) => {
                 self.edits.insert(name, value);
                 self.revision += 1;
@@ -242,10 +244,21 @@ impl Session {
             time_step: self.clock.time_step,
             number,
             mouse: self.mouse.filter(|_| scene.reads_mouse).unwrap_or_default(),
+            drag: self.drag.filter(|_| scene.reads_mouse),
             orbit: if scene.reads_camera { self.orbit } else { Orbit::default() },
             print_pixel: self.cursor().filter(|_| scene.prints),
             revision: self.revision,
         })
+    }
+
+    fn point(&mut self, mouse: Vec4) {
+        let (end, is_held) = (mouse.truncate().truncate(), mouse.z > 0.0);
+        self.mouse = Some(mouse);
+        self.drag = match self.drag {
+            Some(drag) if drag.is_held => Some(Drag { end, is_held, ..drag }),
+            _ if is_held => Some(Drag { start: end, end, is_held }),
+            finished => finished,
+        };
     }
 
     /// The pixel that the pointer was last over.

@@ -52,8 +52,9 @@ impl Description {
             has_feedback: scene.has_feedback(),
             has_animation: scene.duration().is_some(),
             period: scene.duration().filter(|_| !scene.has_timed_shaders()),
-            reads_mouse: scene.uniforms().any(|(name, _)| name == "mouse"),
-            reads_camera: scene.uniforms().any(|(name, ty)| CAMERA.contains(&name) || *ty == Type::Matrix(4)),
+            reads_mouse: scene.reads("mouse"),
+            reads_camera: CAMERA.iter().any(|name| scene.reads(name))
+                || scene.uniforms().any(|(_, ty)| *ty == Type::Matrix(4)),
             prints: scene.shaders().any(|shader| !shader.mir().module.formats.is_empty()),
             controls: controls(scene),
             warnings: scene.warnings().iter().map(|warning| Message::new(|style| warning.render(style))).collect(),

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use glam::{DVec2, UVec2, Vec4};
 use qlpipe_api::{CancelToken, Format, Image, Mipmaps, Scalar, StageTimes, Texture, Value};
 use qlpipe_scene::camera::{Camera, Lens};
-use qlpipe_scene::{Error, Frame, Printout, Scene, image};
+use qlpipe_scene::{Drag, Error, Frame, Printout, Scene, image};
 
 use crate::orbit::Orbit;
 
@@ -19,6 +19,7 @@ pub(crate) struct ViewState {
     pub time_step: f64,
     pub number: u32,
     pub mouse: Vec4,
+    pub drag: Option<Drag>,
     pub orbit: Orbit,
     pub print_pixel: Option<UVec2>,
     /// Changes whenever the scene is loaded or a uniform is edited.
@@ -119,6 +120,7 @@ impl LoadedScene {
             number: state.number,
             interval: state.time_step,
             mouse: state.mouse * scale.extend(1.0).extend(1.0),
+            drag: state.drag.map(|drag| Drag { start: drag.start * scale, end: drag.end * scale, ..drag }),
             camera: Some(for_draft(state.orbit.apply(camera), scale.as_dvec2())),
             cancel: cancel.clone(),
             print_pixels: vec![scale_pixel(state.print_pixel.unwrap_or_default(), state.size, *size)],

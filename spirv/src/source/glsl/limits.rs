@@ -95,7 +95,7 @@ fn check_structs(tokens: &[Token]) -> Result<()> {
     let mut fields_of = HashMap::<&str, usize>::new();
     for at in (0..tokens.len()).filter(|&at| tokens[at].is("struct") && token::is_at(tokens, at + 2, &["{"])) {
         let (name, body) = (&tokens[at + 1], &tokens[at + 3..token::skip(tokens, at + 2) - 1]);
-        let fields = token::separated(body, ";").into_iter().map(|declaration| {
+        let fields = token::separated(body, ";").into_iter().filter(|it| !it.is_empty()).map(|declaration| {
             let inner = declaration.iter().filter_map(|token| fields_of.get(&*token.text)).max();
             token::separated(declaration, ",").len() * inner.unwrap_or(&1)
         });

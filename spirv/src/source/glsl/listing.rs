@@ -164,5 +164,5 @@ fn tidy(reason: &str) -> String {
         is_quoted ^= first == "'";
         text.extend([if is_joined { "" } else { " " }, &word]);
     }
-    text
+    text.replace("`in ", "`").replace("`const ", "`").replace("`uniform ", "`")
 }
