@@ -21,6 +21,13 @@ pub(crate) const INSTANCE: &[Extension] = extensions![
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
     khr::get_physical_device_properties2,
+    // Presentation.
+    ext::headless_surface,
+    khr::get_surface_capabilities2,
+    khr::surface,
+    khr::wayland_surface,
+    khr::xcb_surface,
+    khr::xlib_surface,
 ];
 
 pub(crate) const DEVICE: &[Extension] = extensions![
@@ -51,6 +58,9 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     ext::extended_dynamic_state,
     khr::dynamic_rendering,
     khr::synchronization2,
+    // Presentation.
+    khr::swapchain,
+    khr::swapchain_mutable_format,
     // Those that OpenGL needs.
     ext::custom_border_color,
     ext::line_rasterization,

@@ -7,6 +7,7 @@
 //! | One for each object | `instance`, `device`, `memory`, `image`, `render_pass`, `fence` and so on |
 //! | `pipeline` | SPIR-V to MIR, fixed-function state, and the variants that are compiled for what is bound |
 //! | `command` | Recording, which resolves all state into commands that stand alone |
+//! | `wsi` | Surfaces and swapchains, for X11, Wayland and no window at all |
 //! | `queue` | The thread that runs those on the engine |
 //! | `entry` | The table of entry points, and the three functions that the loader finds by name |
 //!
@@ -48,3 +49,4 @@ mod settings;
 mod shader_module;
 mod status;
 mod view_copy;
+mod wsi;

@@ -160,12 +160,6 @@ pub(crate) unsafe fn bind_buffers(device: &Device, count: u32, infos: *const vk:
     })
 }
 
-pub(crate) unsafe fn bind_images(device: &Device, count: u32, infos: *const vk::BindImageMemoryInfo<'_>) -> Result {
-    slice(infos, count).iter().try_for_each(|info| {
-        bind_image(device, Image::get(info.image), DeviceMemory::share(info.memory), info.memory_offset)
-    })
-}
-
 pub(crate) fn get_buffer_requirements(_: &Device, buffer: &Buffer, out: &mut vk::MemoryRequirements) {
     *out = buffer.requirements();
 }

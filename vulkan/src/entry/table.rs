@@ -5,7 +5,8 @@ use crate::command::{self, bind, draw, query, state, sync, transfer};
 use crate::descriptor::{self, layout, template};
 use crate::ffi::{destroy, trampoline};
 use crate::pipeline::{self, cache};
-use crate::queue::{self, lifetime};
+use crate::queue::{self, lifetime, present};
+use crate::wsi::{headless, surface, swapchain, wayland, x11};
 use crate::{buffer, buffer_view, device, event, fence, framebuffer, image, image_view, instance, memory};
 use crate::{physical_device as physical, query_pool, render_pass, sampler, semaphore, shader_module};
 use ash::{ext, khr, vk};
@@ -217,7 +218,7 @@ commands! {
     }
     Device [CORE, Some(khr::bind_memory2::NAME)] {
         PFN_vkBindBufferMemory2 = of3(memory::bind_buffers);
-        PFN_vkBindImageMemory2 = of3(memory::bind_images);
+        PFN_vkBindImageMemory2 = of3(swapchain::bind_images);
     }
     Device [CORE, Some(khr::descriptor_update_template::NAME)] {
         PFN_vkCreateDescriptorUpdateTemplate = of4(template::create);
@@ -282,5 +283,53 @@ commands! {
     }
     Device [Some(ext::line_rasterization::NAME)] {
         PFN_vkCmdSetLineStippleKHR = of3(state::line_stipple);
+    }
+
+    Instance [Some(khr::surface::NAME)] {
+        PFN_vkDestroySurfaceKHR = of3(surface::destroy);
+    }
+    PhysicalDevice [Some(khr::surface::NAME)] {
+        PFN_vkGetPhysicalDeviceSurfaceSupportKHR = of4(surface::get_support);
+        PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR = of3(surface::get_capabilities);
+        PFN_vkGetPhysicalDeviceSurfaceFormatsKHR = of4(surface::get_formats);
+        PFN_vkGetPhysicalDeviceSurfacePresentModesKHR = of4(surface::get_present_modes);
+    }
+    PhysicalDevice [Some(khr::get_surface_capabilities2::NAME)] {
+        PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR = of3(surface::get_capabilities2);
+        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR = of4(surface::get_formats2);
+    }
+    Instance [Some(ext::headless_surface::NAME)] {
+        PFN_vkCreateHeadlessSurfaceEXT = of4(headless::create_surface);
+    }
+    Instance [Some(khr::wayland_surface::NAME)] {
+        PFN_vkCreateWaylandSurfaceKHR = of4(wayland::create_surface);
+    }
+    PhysicalDevice [Some(khr::wayland_surface::NAME)] {
+        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR = of3(wayland::get_support);
+    }
+    Instance [Some(khr::xcb_surface::NAME)] {
+        PFN_vkCreateXcbSurfaceKHR = of4(x11::create_xcb_surface);
+    }
+    PhysicalDevice [Some(khr::xcb_surface::NAME)] {
+        PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR = of4(x11::get_xcb_support);
+    }
+    Instance [Some(khr::xlib_surface::NAME)] {
+        PFN_vkCreateXlibSurfaceKHR = of4(x11::create_xlib_surface);
+    }
+    PhysicalDevice [Some(khr::xlib_surface::NAME)] {
+        PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR = of4(x11::get_xlib_support);
+    }
+    PhysicalDevice [Some(khr::swapchain::NAME)] {
+        PFN_vkGetPhysicalDevicePresentRectanglesKHR = of4(surface::get_present_rectangles);
+    }
+    Device [Some(khr::swapchain::NAME)] {
+        PFN_vkCreateSwapchainKHR = of4(swapchain::create);
+        PFN_vkDestroySwapchainKHR = of3(destroy::<swapchain::Swapchain>);
+        PFN_vkGetSwapchainImagesKHR = of4(swapchain::get_images);
+        PFN_vkAcquireNextImageKHR = of6(present::acquire);
+        PFN_vkAcquireNextImage2KHR = of3(present::acquire2);
+        PFN_vkQueuePresentKHR = of2(present::present);
+        PFN_vkGetDeviceGroupPresentCapabilitiesKHR = of2(surface::get_group_capabilities);
+        PFN_vkGetDeviceGroupSurfacePresentModesKHR = of3(surface::get_group_modes);
     }
 }

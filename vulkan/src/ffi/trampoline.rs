@@ -52,6 +52,14 @@ impl Outcome<vk::Result> for Result {
     }
 }
 
+impl Outcome<vk::Bool32> for bool {
+    const FAILURE: vk::Bool32 = vk::FALSE;
+
+    fn into_raw(self) -> vk::Bool32 {
+        self.into()
+    }
+}
+
 impl Outcome<Self> for vk::PFN_vkVoidFunction {
     const FAILURE: Self = None;
 

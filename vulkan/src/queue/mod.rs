@@ -3,6 +3,7 @@
 mod execute;
 pub(crate) mod lifetime;
 mod pass;
+pub(crate) mod present;
 mod shading;
 
 use crate::command::Recording;
@@ -13,6 +14,7 @@ use crate::ffi::{LoaderData, Object, Result, find, object, slice};
 use crate::semaphore::Semaphore;
 use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
+use crate::wsi::swapchain::Presentation;
 use ash::vk;
 use execute::Workers;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -38,6 +40,7 @@ object!(Queue, vk::Queue, |queue| &queue.status);
 pub(crate) struct Submission {
     pub waits: Vec<(Arc<Semaphore>, u64)>,
     pub recordings: Vec<Arc<Recording>>,
+    pub presentations: Vec<Presentation>,
     pub signals: Vec<(Arc<Semaphore>, u64)>,
     pub fence: Option<Arc<Fence>>,
 }
@@ -82,7 +85,7 @@ impl Drop for Queue {
 fn serve(submissions: &Receiver<Submission>, settings: &Settings, status: &Status) -> Result {
     // A device that is opened only to be looked at starts no more threads.
     let mut workers = None;
-    for Submission { waits, recordings, signals, fence } in submissions {
+    for Submission { waits, recordings, presentations, signals, fence } in submissions {
         waits.iter().try_for_each(|(semaphore, value)| semaphore.wait(status, *value))?;
         if !recordings.is_empty() {
             let workers = workers.get_or_insert_with(|| Workers::start(settings));
@@ -91,6 +94,8 @@ fn serve(submissions: &Receiver<Submission>, settings: &Settings, status: &Statu
         // Whoever sees the signals may free memory, and expect to get it back.
         drop(recordings);
         status.check()?;
+        // SAFETY: the program leaves an image alone until it acquires it again.
+        presentations.into_iter().for_each(|presentation| unsafe { presentation.execute() });
         signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
         fence.inspect(|fence| fence.signal());
         status.notify();
@@ -116,7 +121,7 @@ pub(crate) unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::Submi
                 slice(batch.p_signal_semaphores, batch.signal_semaphore_count),
                 slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count),
             ),
-            fence: None,
+            ..Default::default()
         })?;
     }
     queue.enqueue_fence(Fence::try_share(fence))
@@ -137,7 +142,7 @@ pub(crate) unsafe fn submit2(
             waits: points(slice(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count)),
             recordings: buffers.iter().map(|it| CommandBuffer::get(it.command_buffer).recording()).collect(),
             signals: points(slice(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count)),
-            fence: None,
+            ..Default::default()
         })?;
     }
     queue.enqueue_fence(Fence::try_share(fence))
