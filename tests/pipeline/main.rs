@@ -22,6 +22,7 @@ mod scalar_blender;
 mod scalar_codec;
 mod scalar_rasterizer;
 mod scalar_sampler;
+mod spirv;
 mod storage_images;
 mod targets;
 mod texture_formats;

@@ -41,10 +41,15 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
             (0..registers).map(|register| Items::new(bindings, job, iteration.first, plan, register, sample)).collect()
         };
         let run = |items: &[Items<'c>]| {
-            let outcome = shade(plan, bindings, iteration, items, count);
-            let shaded: Vec<_> =
-                (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
             let merger = Merger { plan, bindings, worker, job };
+            let passed = merger.test_early(items);
+            let outcome = shade(plan, bindings, iteration, items, count, passed.as_deref());
+            let mut shaded: Vec<_> =
+                (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
+            shaded
+                .iter_mut()
+                .zip(passed.into_iter().flatten())
+                .for_each(|(shaded, mask)| shaded.restrict_samples(mask));
             match layout.granularity {
                 Granularity::Quad => merger.merge(items, &shaded),
                 Granularity::Pixel => {
@@ -69,6 +74,7 @@ fn shade<'c>(
     iteration: &Iteration<'c>,
     items: &[Items<'c>],
     count: Val<'c>,
+    passed: Option<&[Val<'c>]>,
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (plan.fragment.as_ref()?, plan.layout.granularity);
     let mut evaluator = Evaluator::new(&fragment.stage, plan.emit_context(bindings));
@@ -82,6 +88,8 @@ fn shade<'c>(
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
     let running = if fragment.stage.graph.reads_neighbours() { covering([u32::MAX; 4]) } else { live.clone() };
+    // A pixel that failed its early tests runs as a helper, and so has no side effects.
+    let live = passed.map_or(live, |passed| passed.iter().map(|samples| samples.not_equals(0u32)).collect());
     Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live))
 }
 

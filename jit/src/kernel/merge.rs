@@ -56,16 +56,60 @@ impl<'c> Merger<'_, 'c> {
         let prepared = code.interleaved(shaded.len(), |register| {
             (0..state.targets.len()).map(|index| self.prepare(index, &shaded[register])).collect::<Vec<_>>()
         });
-        let merge_sample = |sample: Val<'c>| {
+        self.for_each_sample(items, |sample| {
             for ((&items, shaded), prepared) in items.iter().zip(shaded).zip(&prepared) {
                 self.merge_register(items, shaded, prepared, sample);
             }
-        };
-        match (items[0].sample, state.samples) {
-            (Some(sample), _) => merge_sample(sample),
-            (None, Samples::One) => merge_sample(code.literal(0u32)),
-            (None, samples) => code.counted_loop("sample", code.literal(samples.count() as u32), 1, merge_sample),
+        });
+    }
+
+    /// Runs the depth and stencil tests of a shader that asks for them first, unless the rasterizer has. Gives each
+    /// register a bit for each sample that passed.
+    pub fn test_early(&self, items: &[Items<'c>]) -> Option<Vec<Val<'c>>> {
+        if !self.kernel_tests() || !self.has_early_tests() {
+            return None;
         }
+        let code = self.job.code;
+        let passed: Vec<_> =
+            items.iter().map(|_| code.var(code.zero(Scalar::U32, code.machine.register_lanes()))).collect();
+        self.for_each_sample(items, |sample| {
+            let bit = (sample.number(1) << sample) & !self.plan.state.disabled_samples;
+            for (&items, passed) in items.iter().zip(&passed) {
+                let mask = self.test_sample(items, sample, covered(items, sample) & bit.not_equals(0u32), None);
+                passed.set(mask.select(passed.get() | bit, passed.get()));
+            }
+        });
+        Some(passed.iter().map(|passed| passed.get()).collect())
+    }
+
+    fn kernel_tests(&self) -> bool {
+        matches!(self.plan.layout.schedule, Schedule::LateTests { .. })
+    }
+
+    fn has_early_tests(&self) -> bool {
+        self.plan.shader.fragment.as_ref().is_some_and(|stage| stage.has_early_tests)
+    }
+
+    /// Visits every sample, or the one that is being shaded.
+    fn for_each_sample(&self, items: &[Items<'c>], visit: impl FnOnce(Val<'c>)) {
+        let code = self.job.code;
+        match (items[0].sample, self.plan.state.samples) {
+            (Some(sample), _) => visit(sample),
+            (None, Samples::One) => visit(code.literal(0u32)),
+            (None, samples) => code.counted_loop("sample", code.literal(samples.count() as u32), 1, visit),
+        }
+    }
+
+    fn quads(&self, items: Items<'c>, sample: Val<'c>, plane: Ptr<'c>) -> Quads<'c> {
+        Quads(items.addresses(plane.index(sample * field!(self.job, FragmentJob.sample_stride), WORD)))
+    }
+
+    /// Tests one sample of the lanes in `mask`, at the shader's depth if it gave one.
+    fn test_sample(&self, items: Items<'c>, sample: Val<'c>, mask: Val<'c>, depth: Option<Val<'c>>) -> Val<'c> {
+        let [least, greatest] = field!(self.bindings, Bindings.depth_range);
+        let depth = depth.unwrap_or_else(|| items.depth(items.sample_position(sample))).max(least).min(greatest);
+        let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)];
+        self.test(mask, depth, items.front_facing(), planes.map(|plane| self.quads(items, sample, plane)))
     }
 
     /// The colour for the target with this index.
@@ -101,21 +145,13 @@ impl<'c> Merger<'_, 'c> {
     }
 
     fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, prepared: &[Prepared<'c>], sample: Val<'c>) {
-        let quads = |plane: Ptr<'c>| {
-            Quads(items.addresses(plane.index(sample * field!(self.job, FragmentJob.sample_stride), WORD)))
-        };
-        let bit = items.by_pixel([1, 2, 4, 8]);
-        let covered = ((items.coverage() >> (sample * 4u32)) & bit).equals(bit);
+        let (quads, covered) = (|plane| self.quads(items, sample, plane), covered(items, sample));
         let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
         if let Some(sample_mask) = shaded.sample_mask {
             mask = mask & ((sample_mask >> sample) & 1u32).not_equals(0u32);
         }
-        if let Schedule::LateTests { .. } = self.plan.layout.schedule {
-            let [least, greatest] = field!(self.bindings, Bindings.depth_range);
-            let depth =
-                shaded.depth.unwrap_or_else(|| items.depth(items.sample_position(sample))).max(least).min(greatest);
-            let planes = [field!(self.job, FragmentJob.depth), field!(self.job, FragmentJob.stencil)].map(quads);
-            mask = self.test(mask, depth, items.front_facing(), planes);
+        if self.kernel_tests() && !self.has_early_tests() {
+            mask = self.test_sample(items, sample, mask, shaded.depth);
         }
         if self.plan.layout.kernel_counts_samples {
             let counter = self.worker.at(offset_of!(Worker, samples_passed)).index(sample, size_of::<u64>());
@@ -167,6 +203,12 @@ impl<'c> Merger<'_, 'c> {
         }
         passed
     }
+}
+
+/// The lanes whose primitive covers a sample.
+fn covered<'c>(items: Items<'c>, sample: Val<'c>) -> Val<'c> {
+    let bit = items.by_pixel([1, 2, 4, 8]);
+    ((items.coverage() >> (sample * 4u32)) & bit).equals(bit)
 }
 
 fn blend_and_encode<'c>(target: &ColorTarget, source: &blend::Source<'c>, stored: [Val<'c>; 4]) -> Vec<Val<'c>> {

@@ -12,7 +12,7 @@ pub enum Schedule {
     Deferred,
     /// The rasterizer tests and writes depth. What passes is shaded and merged in order.
     EarlyTests,
-    /// The kernel shades in order, and then tests and writes depth and stencil.
+    /// The kernel shades in order, and tests and writes depth and stencil: afterwards, unless the shader asks for it first.
     LateTests {
         /// Whether the rasterizer may drop what fails the depth test already, because it could not pass later.
         drops_hidden: bool,

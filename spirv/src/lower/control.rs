@@ -240,7 +240,7 @@ impl<'a> Lowerer<'a> {
         if let (Op::ReturnValue, operands) = self.visit(block.terminator)? {
             let (ty, _) = self.result_of(self.module.instruction(frame.function.declaration).operands)?;
             self.send(operands.word(0)?, &ty, frame.id)?;
-            self.trace_return(operands.word(0)?)?;
+            self.trace_return(frame.id, operands.word(0)?)?;
         }
         Ok(())
     }

@@ -89,14 +89,14 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn trace_call(&mut self, function: Id, declaration: InstructionId) {
-        if let Some(name) = self.traced_name(function) {
-            // glslang appends the types of the parameters.
-            self.print(
-                StepKind::Call,
-                declaration,
-                Path::new(format!("call {}", name.split('(').next().unwrap_or(name))),
-            );
+        if let Some(name) = self.function_name(function) {
+            self.print(StepKind::Call, declaration, Path::new(format!("call {name}")));
         }
+    }
+
+    /// glslang appends the types of the parameters to a name.
+    fn function_name(&self, function: Id) -> Option<&'a str> {
+        self.traced_name(function)?.split('(').next()
     }
 
     /// Notes an argument, and gives it the name of its parameter.
@@ -128,10 +128,10 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    pub(super) fn trace_return(&mut self, value: Id) -> Result {
-        if self.is_tracing() {
-            let line = Path::new("return ").data(self.module, &self.data(value)?);
-            self.print(StepKind::Value, self.current, line);
+    pub(super) fn trace_return(&mut self, function: Id, value: Id) -> Result {
+        if let Some(name) = self.function_name(function) {
+            let line = Path::new(format!("{name} returns ")).data(self.module, &self.data(value)?);
+            self.print(StepKind::Return, self.current, line);
         }
         Ok(())
     }

@@ -11,7 +11,6 @@ use super::{BasicBlock, EntryPoint, Id, Instruction, InstructionId, Module};
 /// How a variable is used, itself or through pointers into it.
 #[derive(Debug)]
 pub(super) struct Usage {
-    first: InstructionId,
     last: InstructionId,
     /// How many instructions may write it.
     writes: u32,
@@ -20,11 +19,13 @@ pub(super) struct Usage {
 
 #[derive(Clone, Copy, Debug)]
 struct Store {
-    instruction: InstructionId,
     value: Id,
     function: Id,
     block: BasicBlock,
     is_in_entry_block: bool,
+    /// Whether its function has not used the variable before it.
+    is_first_use: bool,
+    follows_call: bool,
 }
 
 impl Module {
@@ -33,19 +34,21 @@ impl Module {
         let mut functions: Vec<_> = self.functions.iter().collect();
         functions.sort_by_key(|(_, function)| function.declaration);
         for (&function, definition) in functions {
-            let mut roots = HashMap::<Id, Id>::default();
+            let (mut roots, mut follows_call) = (HashMap::<Id, Id>::default(), false);
             for (position, &block) in definition.blocks.values().enumerate() {
                 for Instruction { id, op, operands } in self.body(block) {
+                    follows_call |= op == Op::FunctionCall;
                     let root = |pointer: Id| roots.get(&pointer).copied().unwrap_or(pointer);
                     let (read, written) = pointer_operands(op, operands.0);
                     for (pointer, writes) in read.iter().map(|&it| (it, 0)).chain(written.iter().map(|&it| (it, 1))) {
-                        let fresh = Usage { first: id, last: id, writes: 0, whole_store: None };
+                        let fresh = Usage { last: definition.declaration, writes: 0, whole_store: None };
                         let usage = usages.entry(root(pointer)).or_insert(fresh);
+                        let is_first_use = usage.last <= definition.declaration;
                         (usage.last, usage.writes) = (id, usage.writes + writes);
                         if let (Op::Store, &[_, value, ..], true) = (op, operands.0, root(pointer) == pointer) {
                             let is_in_entry_block = position == 0;
                             usage.whole_store =
-                                Some(Store { instruction: id, value, function, block, is_in_entry_block });
+                                Some(Store { value, function, block, is_in_entry_block, is_first_use, follows_call });
                         }
                     }
                     if let (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, &[_, result, base, ..]) =
@@ -68,18 +71,11 @@ impl Module {
     ) -> Option<Id> {
         let Some(usage) = self.usages.get(&variable).filter(|usage| usage.writes > 0) else { return initializer };
         let store = usage.whole_store.filter(|_| usage.writes == 1)?;
-        let precedes_reads = match global_in {
-            Some(entry) => {
-                let mut earlier = self.body(store.block).take_while(|it| it.id != store.instruction);
-                let may_read =
-                    |it: Instruction<'_>| it.op == Op::FunctionCall || it.operands.0.get(2) == Some(&variable);
-                store.function == entry.function && store.is_in_entry_block && !earlier.any(may_read)
-            }
-            None => {
-                usage.first == store.instruction && (store.is_in_entry_block || usage.last < store.block.terminator)
-            }
+        let reaches_every_read = match global_in {
+            Some(entry) => store.function == entry.function && store.is_in_entry_block && !store.follows_call,
+            None => store.is_in_entry_block || usage.last < store.block.terminator,
         };
-        precedes_reads.then_some(store.value)
+        (store.is_first_use && reaches_every_read).then_some(store.value)
     }
 }
 

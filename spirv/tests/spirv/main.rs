@@ -3,9 +3,11 @@
 
 mod arithmetic;
 mod control;
+mod images;
 mod memory;
 mod quality;
 mod rig;
 mod robustness;
 mod stages;
 mod subgroups;
+mod tools;

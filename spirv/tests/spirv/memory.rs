@@ -111,3 +111,20 @@ fn barriers_and_atomics() {
         assert_eq!(found, [8, 0, 6, 0, 4, 0, 2, 0, u32::MAX, 28, 4, u32::MAX]);
     }
 }
+
+#[test]
+fn an_array_is_zero_until_its_one_store() {
+    let source = "int global[2];
+        int peek(int i) { return global[i]; }
+        void main() {
+            int i = data[0], early[2], maybe[2];
+            data[0] = early[i] + peek(i);
+            early = int[](1, 2);
+            global = int[](3, 4);
+            if (i == 0) maybe = int[](5, 6);
+            data[1] = early[i] + 10 * peek(i) + 100 * maybe[i];
+        }";
+    let translation = translated(&[&glsl("comp", &kernel(1, source))], Bindings::BySlot);
+    assert_eq!(run(&translation, &[&[1, 0]], &[]), [0, 42]);
+    assert_eq!(run(&translation, &[&[0, 0]], &[]), [0, 531]);
+}

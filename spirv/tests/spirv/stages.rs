@@ -153,7 +153,7 @@ fn a_trace_has_the_names_and_lines_of_the_source() {
         "call main",
         "call halve",
         "x = 1.5",
-        "return 0.75",
+        "halve returns 0.75",
         "points[1].y = 0.75",
         "condition: true",
         "color = vec2(0.0, 0.75)",
