@@ -158,8 +158,8 @@ impl Folder {
         match self.op(condition) {
             _ if a == b => a,
             Op::Constant(literal) => [b, a][literal.bits() as usize],
-            _ if self.op(b) == no => self.binary(BinaryOp::And, condition, a),
-            _ if self.op(a) == yes => self.binary(BinaryOp::Or, condition, b),
+            _ if self.op(b) == no || b == condition => self.binary(BinaryOp::And, condition, a),
+            _ if self.op(a) == yes || a == condition => self.binary(BinaryOp::Or, condition, b),
             Op::Unary(UnaryOp::Not, opposite) => self.select(opposite, b, a),
             _ => self.node(self.ty(a), Op::Select(condition, a, b)),
         }
