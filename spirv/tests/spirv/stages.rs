@@ -17,7 +17,7 @@ const VERTEX: &str = "layout(binding = 0) uniform Camera { mat2 turn; float shar
     layout(location = 5) out float unread;
     void main() {
         gl_Position = vec4(corner, 0, 1);
-        block.uv = skew[1]; block.id = gl_InstanceIndex; fog = 0.5; unread = 9;
+        block.uv = skew[1]; block.id = gl_InstanceIndex + gl_BaseInstance; fog = 0.5; unread = 9;
     }";
 const FRAGMENT: &str = "layout(binding = 0) uniform Camera { mat2 turn; float shared_scale; };
     layout(push_constant) uniform Push { vec3 tints[2]; };
