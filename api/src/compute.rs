@@ -11,8 +11,8 @@ use qlpipe_raster::{self as engine, Observers};
 /// its buffers and textures.
 #[derive(Clone)]
 pub struct Dispatch {
-    bindings: Bindings,
-    workgroups: UVec3,
+    pub(crate) bindings: Bindings,
+    pub(crate) workgroups: UVec3,
 }
 
 impl Dispatch {
@@ -57,12 +57,12 @@ impl Dispatch {
 
     /// Calls `run` with the engine's record. Its textures are borrowed only meanwhile, so that the next dispatch may
     /// sample what this one stores.
-    fn with_record(
+    pub(crate) fn with_record<T>(
         &self,
         renderer: &Renderer,
         index: usize,
-        run: impl FnOnce(&engine::Dispatch<'_>) -> engine::Result<()>,
-    ) -> Result<()> {
+        run: impl FnOnce(&engine::Dispatch<'_>) -> engine::Result<T>,
+    ) -> Result<T> {
         let refused = |cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) };
         let mut locks = Locks::acquire(&[], self.bindings.textures()).map_err(refused)?;
         let (_, borrowed) = locks.split().map_err(refused)?;

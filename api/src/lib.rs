@@ -40,4 +40,4 @@ pub use resource::{
     Attribute, BorrowedMesh, Buffer, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,
 };
 pub use shader::{Hint, Shader};
-pub use trace::{Fate, Fragment, Sample, Step};
+pub use trace::{Fate, Fragment, InvocationTrace, Sample, Step};

@@ -3,23 +3,26 @@
 use std::fmt::{self, Write};
 use std::path::{Path, PathBuf};
 
-use qlpipe::glam::UVec2;
+use qlpipe::glam::{UVec2, UVec3};
 use qlpipe::scene::image::{Image, Samples};
-use qlpipe::scene::{OUTPUT, PassFilter, PassTrace, Scene};
-use qlpipe::{Fate, Fragment, Sample, Step, StepKind, Topology};
+use qlpipe::scene::{DispatchTrace, OUTPUT, PassFilter, PassTrace, Scene};
+use qlpipe::{Fate, Fragment, Sample, SourceErrors, Step, StepKind, Topology};
 use qlpipe_lang::{Sources, Style};
 
 use crate::arguments::{self, ShotArguments};
 use crate::console::{self, Outcome, Stop};
 
-/// Show how one pixel gets its colour: what touches it, and each step of the shader
+/// Show how one pixel gets its colour: what touches it, and each step of the shader. Or follow one compute invocation
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A shader, a scene file, a model, or a built-in shader's name
     input: PathBuf,
     /// The pixel, counted from 0,0 at the top left
-    #[arg(long, value_name = "X,Y", value_parser = arguments::pixel)]
-    pixel: UVec2,
+    #[arg(long, value_name = "X,Y", value_parser = arguments::pixel, required_unless_present = "invocation")]
+    pixel: Option<UVec2>,
+    /// The global id of a compute invocation, to follow through each dispatch that has it
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = global_id, conflicts_with_all = ["pixel", "drawing", "all"])]
+    invocation: Option<UVec3>,
     /// Trace only this pass, counted from 0; the pixel is then one of its own
     #[arg(long, value_name = "N")]
     pass: Option<usize>,
@@ -32,11 +35,20 @@ pub struct Arguments {
     /// Show the steps of hidden and discarded fragments too
     #[arg(long)]
     all: bool,
-    /// How many steps to show for each fragment
+    /// How many steps to show for each fragment or invocation
     #[arg(long, value_name = "N", default_value_t = 1000)]
     steps: usize,
     #[command(flatten)]
     shot: ShotArguments,
+}
+
+fn global_id(text: &str) -> Result<UVec3, &'static str> {
+    match text.split(',').map(|part| part.trim().parse()).collect::<Result<Vec<u32>, _>>().as_deref() {
+        Ok(parts @ ([_] | [_, _] | [_, _, _])) => {
+            Ok(std::array::from_fn(|axis| parts.get(axis).copied().unwrap_or(0)).into())
+        }
+        _ => Err("write it as X or X,Y or X,Y,Z"),
+    }
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -46,9 +58,21 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let mut scene = machine.loader()?.load(&arguments.input, &shot.settings())?;
     console::warn(scene.warnings());
+    let frame = sequence.frame(&scene, sequence.numbers().start);
+    let Some(pixel) = pixel else {
+        let id = arguments.invocation.expect("clap requires one of the two");
+        let trace = scene.trace_dispatches(&frame, arguments.pass, arguments.iteration, id, arguments.steps)?;
+        for (position, dispatch) in trace.dispatches.iter().enumerate() {
+            console::print(format_args!(
+                "{}{}",
+                if position == 0 { "" } else { "\n" },
+                DispatchReport { dispatch, id }
+            ))?;
+        }
+        return Ok(trace.failure.map_or(Ok(()), Err)?);
+    };
     let filter = PassFilter { pass: arguments.pass, target: arguments.drawing.clone(), iteration: arguments.iteration };
-    let trace =
-        scene.trace_passes(&sequence.frame(&scene, sequence.numbers().start), &filter, *pixel, arguments.steps)?;
+    let trace = scene.trace_passes(&frame, &filter, *pixel, arguments.steps)?;
     for (position, pass) in trace.passes.iter().enumerate() {
         let report = PassReport { pass, shows_all: arguments.all };
         console::print(format_args!("{}{report}", if position == 0 { "" } else { "\n" }))?;
@@ -92,10 +116,34 @@ impl fmt::Display for PassReport<'_> {
                 writeln!(out, "  {name}depth {:?}: {}", sample.depth, describe_fate(sample))?;
             }
             if self.shows_all || fragment.is_visible() || fragment.fault.is_some() {
-                out.write_str(&steps(fragment, sources)?)?;
+                let Fragment { steps, omitted_steps, first_nan, fault, .. } = fragment;
+                out.write_str(&list_steps(steps, *omitted_steps, first_nan.as_ref(), fault.as_ref(), sources)?)?;
             }
         }
         results.iter().try_for_each(|(target, texel)| write!(out, "\nresult: {target} = {texel}"))
+    }
+}
+
+/// A dispatch's trace, as text.
+struct DispatchReport<'a> {
+    dispatch: &'a DispatchTrace,
+    id: UVec3,
+}
+
+impl fmt::Display for DispatchReport<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (DispatchTrace { pass, iteration, index, shader, invocation }, UVec3 { x, y, z }) =
+            (self.dispatch, self.id);
+        let iteration = iteration.map(|count| format!(", iteration {count}")).unwrap_or_default();
+        writeln!(
+            out,
+            "pass {pass}{iteration}, dispatch {index} ({}), invocation {x},{y},{z}",
+            shader.path().display()
+        )?;
+        let (first_nan, fault) = (invocation.first_nan.as_ref(), invocation.fault.as_ref());
+        let steps =
+            list_steps(&invocation.steps, invocation.omitted_steps, first_nan, fault, &shader.warnings().sources)?;
+        out.write_str(steps.trim_end())
     }
 }
 
@@ -128,27 +176,33 @@ fn describe_fate(sample: &Sample) -> String {
 }
 
 /// Each step with its place. A line of source comes before the steps that it gives.
-fn steps(fragment: &Fragment, sources: &Sources) -> Result<String, fmt::Error> {
+fn list_steps(
+    steps: &[Step],
+    omitted: u64,
+    first_nan: Option<&(u64, Step)>,
+    fault: Option<&SourceErrors>,
+    sources: &Sources,
+) -> Result<String, fmt::Error> {
     let (mut text, mut shown) = (String::new(), None);
-    for (position, step) in (0..).zip(&fragment.steps) {
+    for (position, step) in (0..).zip(steps) {
         let line = Some((step.span.file, sources.location(step.span).line));
         if std::mem::replace(&mut shown, line) != line {
             writeln!(text, "    {}", quote(step, sources))?;
         }
-        let is_first_nan = fragment.first_nan.as_ref().is_some_and(|(first, _)| *first == position);
+        let is_first_nan = first_nan.is_some_and(|(first, _)| *first == position);
         writeln!(text, "        {}{}", describe_step(step), if is_first_nan { "    <- the first NaN" } else { "" })?;
     }
-    if fragment.omitted_steps > 0 {
-        writeln!(text, "    ... and {} more steps; raise `--steps` to see them", fragment.omitted_steps)?;
+    if omitted > 0 {
+        writeln!(text, "    ... and {omitted} more steps; raise `--steps` to see them")?;
     }
-    let searched = Fragment::NAN_SEARCH_STEPS.max(fragment.steps.len() as u64);
-    if let Some((position, step)) = &fragment.first_nan {
+    let searched = Fragment::NAN_SEARCH_STEPS.max(steps.len() as u64);
+    if let Some((position, step)) = first_nan {
         writeln!(text, "  the first NaN is in step {}:", position + 1)?;
         writeln!(text, "    {}\n        {}", quote(step, sources), describe_step(step))?;
-    } else if fragment.steps.len() as u64 + fragment.omitted_steps > searched {
+    } else if steps.len() as u64 + omitted > searched {
         writeln!(text, "  the first {searched} steps have no NaN, and the rest were not searched")?;
     }
-    for line in fragment.fault.iter().map(|fault| fault.render(Style::Plain)).collect::<String>().lines() {
+    for line in fault.iter().map(|fault| fault.render(Style::Plain)).collect::<String>().lines() {
         writeln!(text, "    {line}")?;
     }
     Ok(text)

@@ -234,3 +234,29 @@ fn print_is_capped_or_kept_to_chosen_pixels() {
     assert_eq!(printed("--print-pixel 70,80 --print-pixel 3,4"), line(3, 4) + &line(70, 80));
     assert!(printed("--print-limit 2").starts_with(&(line(0, 0) + &line(1, 0) + "... and 9799 more lines")));
 }
+
+#[test]
+fn an_invocation_is_traced_beside_its_workgroup_and_changes_nothing() {
+    let shader = "@uniform static cells: Buffer[U32]
+@workgroup static shared: [U32; 4]
+@compute @workgroup_size(2, 2)
+fn swap(@global_id id: UVec2, @local_index lane: U32, @workgroup_count count: UVec2) {
+    let at = 4 * id.y + id.x
+    shared[lane] = cells[at]
+    barrier()
+    cells[at] = shared[3 - lane] + 100 * count.x
+}";
+    let scene = "buffer.cells = [0, 1, 2, 3, 4, 5, 6, 7]\n[[pass]]\nrepeat = 2
+dispatch = { shader = 'swap.ql', workgroups = 2 }";
+    let folder = Folder::with(&[("swap.ql", shader), ("a.toml", scene)]);
+    let trace = |options: &str| folder.shell(&format!("qlpipe trace a.toml {options}"));
+    let first = trace("--invocation 2,1 --iteration 0").succeeds();
+    assert!(first.starts_with("pass 0, iteration 0, dispatch 0 (swap.ql), invocation 2,1,0\n"), "{first}");
+    assert!(
+        ["lane = 2\n", "shared[lane] = 6\n", "cells[at] = 203\n"].iter().all(|step| first.contains(step)),
+        "{first}"
+    );
+    assert!(trace("--invocation 2,1").succeeds().contains("cells[at] = 406\n"));
+    assert!(trace("--invocation 2,1 --steps 2").succeeds().contains("and 5 more steps"));
+    trace("--invocation 4").fails_with(&["no dispatch has an invocation 4,0,0"]);
+}

@@ -1,10 +1,11 @@
 //! Runs dispatches, one after another. Threads take the workgroups of each in order, a job at a time, and a workgroup
 //! never leaves its thread.
 
-use crate::context::{Activity, BoundPipeline, Log};
+use crate::context::{Activity, BoundPipeline, Log, PrintHandler};
 use crate::engine::{Engine, Progress};
 use crate::record::{Dispatch, Error, Invocation, Observers, Report, Result, require};
 use glam::UVec3;
+use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::ComputeJob;
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -38,6 +39,16 @@ impl<'a> DispatchContext<'a> {
         );
         let bound = BoundPipeline::new(record.pipeline, &record.bindings, loop_budget)?;
         Ok(Self { record, bound, workgroups: workgroups as u64, invocations: stage.invocations().into() })
+    }
+
+    /// The number of the invocation with this global id, if there is one.
+    fn number_of(&self, id: UVec3) -> Option<u64> {
+        let size = UVec3::from(self.record.pipeline.shader.compute.as_ref()?.workgroup_size);
+        let linear = |at: UVec3, extent: UVec3| {
+            [2, 1, 0].into_iter().fold(0, |sum, axis| sum * u64::from(extent[axis]) + u64::from(at[axis]))
+        };
+        let (workgroup, count) = ((id / size).checked_sub(self.record.base)?, self.record.workgroups);
+        workgroup.cmplt(count).all().then(|| linear(workgroup, count) * self.invocations + linear(id % size, size))
     }
 
     /// The invocation with this number, counting through one workgroup after another.
@@ -102,6 +113,25 @@ impl Engine {
     pub fn compute<'a>(&'a self, mut observers: Observers<'a>, count: usize) -> ComputeRun<'a> {
         let (log, progress) = (Log::new(&observers), observers.progress.take().map(Progress::new));
         ComputeRun { engine: self, log, progress, next: 0, count }
+    }
+
+    /// Runs only the workgroup of the invocation with this global id, if there is one, and hands what that invocation
+    /// prints to `on_print`. Gives how the run ended, and how many lines the handler declined.
+    pub fn trace_invocation(
+        &self,
+        record: &Dispatch<'_>,
+        id: UVec3,
+        on_print: PrintHandler,
+    ) -> Result<Option<(Result<Report>, u64)>> {
+        let _floats = StandardFloats::enter();
+        let dispatch = DispatchContext::new(record, self.settings.loop_budget)?;
+        let Some(number) = dispatch.number_of(id) else { return Ok(None) };
+        let (log, first) = (Log::for_invocation(dispatch.invocation(number), on_print), number / dispatch.invocations);
+        let job = ComputeJob { first, count: 1, workgroups: record.workgroups.into(), base: record.base.into() };
+        let identify = |position: usize| dispatch.invocation(first * dispatch.invocations + position as u64);
+        self.workspace
+            .with_scratch(|scratch| scratch.caller.run_workgroups(&log, (0, &dispatch.bound), &job, &identify));
+        Ok(Some((log.finish(), log.unprinted())))
     }
 
     fn run_dispatch(&self, log: &Log, index: usize, dispatch: &DispatchContext<'_>, report: &(dyn Fn(f64) + Sync)) {

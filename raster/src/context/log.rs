@@ -41,7 +41,8 @@ pub(crate) struct Log {
     lines: Mutex<PrintedLines>,
     ranks: AtomicU64,
     print_limit: usize,
-    print_pixels: Option<Vec<UVec2>>,
+    /// The only invocations whose lines count, if not all do.
+    printers: Option<Vec<Invocation>>,
     /// Takes the lines in place of the log.
     print_handler: Option<PrintHandler>,
     is_covered: AtomicBool,
@@ -60,7 +61,10 @@ impl Log {
             lines: Mutex::default(),
             ranks: AtomicU64::new(0),
             print_limit: observers.print_limit,
-            print_pixels: observers.print_pixels.clone(),
+            printers: observers
+                .print_pixels
+                .as_ref()
+                .map(|pixels| pixels.iter().map(|&UVec2 { x, y }| Invocation::Pixel { x, y }).collect()),
             print_handler: None,
             is_covered: AtomicBool::new(false),
         }
@@ -68,9 +72,15 @@ impl Log {
 
     /// An empty log that hands what one pixel prints to `handler`.
     pub fn for_pixel(&self, pixel: UVec2, handler: PrintHandler) -> Self {
-        let observers =
-            Observers { cancel: self.cancel.clone(), print_pixels: Some(vec![pixel]), ..Observers::default() };
-        Self { print_handler: Some(handler), ..Self::new(&observers) }
+        Self {
+            cancel: self.cancel.clone(),
+            ..Self::for_invocation(Invocation::Pixel { x: pixel.x, y: pixel.y }, handler)
+        }
+    }
+
+    /// The same for any invocation.
+    pub fn for_invocation(invocation: Invocation, handler: PrintHandler) -> Self {
+        Self { printers: Some(vec![invocation]), print_handler: Some(handler), ..Self::new(&Observers::default()) }
     }
 
     /// Notes that a fragment has reached a shader.
@@ -133,9 +143,7 @@ impl Log {
     }
 
     pub fn print(&self, key: OrderKey, run: Run, format: FormatId, arguments: impl Fn() -> Vec<Literal>) -> PrintReply {
-        if let Some(pixels) = &self.print_pixels
-            && !pixels.iter().any(|pixel| key.1 == Invocation::Pixel { x: pixel.x, y: pixel.y })
-        {
+        if self.printers.as_ref().is_some_and(|printers| !printers.contains(&key.1)) {
             return PrintReply::Ignore;
         }
         if let Some(handler) = &self.print_handler {

@@ -47,7 +47,7 @@ pub(crate) use run::Run;
 pub(crate) use store::{Phase, Store};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 use trace::Tracer;
-pub use trace::{PassFilter, PassTrace, Trace};
+pub use trace::{DispatchTrace, PassFilter, PassTrace, Trace};
 pub(crate) use translucency::{Digest, SortableMesh, Translucent};
 pub(crate) use uniforms::{AutoUniform, AutoUniforms, Command, in_shader};
 pub(crate) use work::Work;

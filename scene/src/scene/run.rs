@@ -120,7 +120,10 @@ impl Scene {
             log.progress = share(index);
             pass.begin_stores(Phase::Dispatch(index), context.run, renderer, targets)?;
             pass.dispatches[index].prepare(context, targets, buffers)?;
+            let traced =
+                tracer.as_mut().map(|tracer| tracer.trace_dispatch(position, pass, index, renderer, context.run));
             pass.dispatches[index].run(index, renderer, context, &mut log)?;
+            traced.transpose()?;
             pass.end_stores(Phase::Dispatch(index), targets)?;
         }
         if !pass.has_targets() {

@@ -1,19 +1,21 @@
-//! Follows one pixel through the passes of a frame.
+//! Follows one pixel, or one compute invocation, through the passes of a frame.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use glam::UVec2;
-use qlpipe_api::{Fragment, Renderer, Shader, Texel};
+use glam::{UVec2, UVec3};
+use qlpipe_api::{Fragment, InvocationTrace, Renderer, Shader, Texel};
 
 use super::run::RunContext;
 use super::{Extent, Frame, OUTPUT, PassId, Run, Scene, ScenePass, SceneTarget, TargetId};
 use crate::error::{Error, Result};
 
-/// What happened at one pixel of a frame.
+/// What happened at one pixel of a frame, or in one invocation of its dispatches.
 pub struct Trace {
     /// The passes that draw the pixel, in order. One of a fixed size of its own, such as a shadow map, is there only
     /// if a [`PassFilter`] names it.
     pub passes: Vec<PassTrace>,
+    /// The dispatches that have the invocation, in order.
+    pub dispatches: Vec<DispatchTrace>,
     /// What stopped the frame, in the last of those passes or after it.
     pub failure: Option<Error>,
 }
@@ -34,6 +36,20 @@ pub struct PassTrace {
     pub results: Vec<(String, Texel)>,
 }
 
+/// What the invocation did in one dispatch.
+pub struct DispatchTrace {
+    /// The position of the pass in the scene.
+    pub pass: usize,
+    /// Which of its iterations this is, if it repeats.
+    pub iteration: Option<u32>,
+    /// The position of the dispatch in its pass.
+    pub index: usize,
+    /// Its shader.
+    pub shader: Shader,
+    /// Its steps.
+    pub invocation: InvocationTrace,
+}
+
 /// Which passes to trace. By default they are all those that draw the picture's pixel, each in its last iteration.
 #[derive(Clone, Debug, Default)]
 pub struct PassFilter {
@@ -46,11 +62,15 @@ pub struct PassFilter {
 }
 
 /// Traces some runs of a frame, each just before it is drawn.
+#[derive(Default)]
 pub(super) struct Tracer {
     /// The pixel for each of those runs, by its position in the frame.
     pixels: HashMap<usize, UVec2>,
+    /// The global id to trace, and the positions of the runs to trace it in.
+    invocation: Option<(UVec3, HashSet<usize>)>,
     steps: usize,
     passes: Vec<PassTrace>,
+    dispatches: Vec<DispatchTrace>,
 }
 
 impl Scene {
@@ -61,30 +81,59 @@ impl Scene {
 
     /// The same in some of the passes.
     pub fn trace_passes(&mut self, frame: &Frame, filter: &PassFilter, pixel: UVec2, steps: usize) -> Result<Trace> {
-        let pixels = self.runs_to_trace(frame.size, filter, pixel)?;
+        let pixels = self.passes_to_trace(frame.size, filter, pixel)?;
+        let runs = self.runs_to_trace(filter.iteration, |pass| pixels.contains_key(&pass))?;
+        let pixels = runs.into_iter().map(|(pass, position)| (position, pixels[&pass])).collect();
+        self.render_traced(frame, Tracer { pixels, steps, ..Tracer::default() })
+    }
+
+    /// Renders a frame, and follows the invocation with this global id through each dispatch that has it, in every pass
+    /// or in one, and in the last iteration unless one is given.
+    pub fn trace_dispatches(
+        &mut self,
+        frame: &Frame,
+        pass: Option<usize>,
+        iteration: Option<u32>,
+        id: UVec3,
+        steps: usize,
+    ) -> Result<Trace> {
+        let runs = self.runs_to_trace(iteration, |index| pass.is_none_or(|only| only == index))?;
+        let invocation = Some((id, runs.into_values().collect()));
+        let trace = self.render_traced(frame, Tracer { invocation, steps, ..Tracer::default() })?;
+        if trace.dispatches.is_empty() && trace.failure.is_none() {
+            let place = pass.map(|index| format!(" of pass {index}")).unwrap_or_default();
+            return Err(Error::msg(format!("no dispatch{place} has an invocation {},{},{}", id.x, id.y, id.z)));
+        }
+        Ok(trace)
+    }
+
+    fn render_traced(&mut self, frame: &Frame, tracer: Tracer) -> Result<Trace> {
         self.check_work(frame.size, 0)?;
         if let Some(number) = frame.number.checked_sub(1).filter(|_| self.has_feedback()) {
             self.render(&Frame { number, time: frame.time_of(number), ..frame.clone() })?;
         }
-        self.tracer = Some(Tracer { pixels, steps, passes: Vec::new() });
+        self.tracer = Some(tracer);
         let failure = self.render(frame).err();
-        Ok(Trace { passes: self.tracer.take().map(|tracer| tracer.passes).unwrap_or_default(), failure })
+        let Tracer { passes, dispatches, .. } = self.tracer.take().unwrap_or_default();
+        Ok(Trace { passes, dispatches, failure })
     }
 
-    fn runs_to_trace(&self, picture: UVec2, filter: &PassFilter, pixel: UVec2) -> Result<HashMap<usize, UVec2>> {
-        let pixels = self.passes_to_trace(picture, filter, pixel)?;
-        let runs = || self.runs.iter().enumerate().filter(|(_, run)| pixels.contains_key(&run.pass.0));
-        if let Some(wanted) = filter.iteration {
+    /// For each pass that is chosen, the position in the frame of its run in this iteration, or else of its last.
+    fn runs_to_trace(
+        &self,
+        iteration: Option<u32>,
+        is_chosen: impl Fn(usize) -> bool,
+    ) -> Result<HashMap<usize, usize>> {
+        let runs = || self.runs.iter().enumerate().filter(|(_, run)| is_chosen(run.pass.0));
+        if let Some(wanted) = iteration {
             match runs().filter_map(|(_, run)| run.iteration).max() {
                 Some(last) if wanted <= last => {}
                 Some(last) => return Err(Error::msg(format!("there is no iteration {wanted}: the last is {last}"))),
                 None => return Err(Error::msg(format!("there is no iteration {wanted}: no traced pass repeats"))),
             }
         }
-        let is_wanted = |run: &Run| run.iteration.zip(filter.iteration).is_none_or(|(own, wanted)| own == wanted);
-        let last_runs: HashMap<_, _> =
-            runs().filter(|(_, run)| is_wanted(run)).map(|(at, run)| (run.pass.0, at)).collect();
-        Ok(last_runs.into_iter().map(|(pass, position)| (position, pixels[&pass])).collect())
+        let is_wanted = |run: &Run| run.iteration.zip(iteration).is_none_or(|(own, wanted)| own == wanted);
+        Ok(runs().filter(|(_, run)| is_wanted(run)).map(|(at, run)| (run.pass.0, at)).collect())
     }
 
     /// The pixel in each pass that is traced, by the position of the pass.
@@ -125,6 +174,26 @@ impl Scene {
 }
 
 impl Tracer {
+    /// If the run at this position is traced, follows the invocation in the dispatch at `index`, which is about to run.
+    pub fn trace_dispatch(
+        &mut self,
+        position: usize,
+        pass: &ScenePass,
+        index: usize,
+        renderer: &Renderer,
+        run: Run,
+    ) -> Result<()> {
+        let Some(&(id, _)) = self.invocation.as_ref().filter(|(_, runs)| runs.contains(&position)) else {
+            return Ok(());
+        };
+        let dispatch = &pass.dispatches[index].dispatch;
+        if let Some(invocation) = renderer.trace_dispatch(dispatch, id, self.steps)? {
+            let (pass, iteration, shader) = (run.pass.0, run.iteration, dispatch.pipeline().shader().clone());
+            self.dispatches.push(DispatchTrace { pass, iteration, index, shader, invocation });
+        }
+        Ok(())
+    }
+
     /// If the run at this position is traced, draws its pixel into copies of its targets.
     pub fn trace_draws(
         &mut self,

@@ -1,5 +1,9 @@
 //! Traces one pixel of one pass: which primitives touched it, what became of each, and what its shader did.
 
+mod invocation;
+
+pub use invocation::InvocationTrace;
+
 use crate::pipeline::Compiled;
 use crate::{
     Cull, Draw, Error, Literal, Mesh, Pass, Pipeline, Rasterization, Rect, Renderer, Result, Shader, SourceErrors,
@@ -9,7 +13,7 @@ use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_lang::{Span, StepKind};
 use qlpipe_mir::FormatId;
-use qlpipe_raster::{Hit, PixelTracer};
+use qlpipe_raster::{Hit, PixelTracer, PrintHandler};
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -84,7 +88,7 @@ pub enum Fate {
     FailedDepth(f32),
 }
 
-/// One thing that a fragment shader did.
+/// One thing that a shader did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     /// What kind of thing.
@@ -164,7 +168,7 @@ struct TracedDraw {
     kinds: StepKinds,
 }
 
-/// What one fragment printed. What decides its fate, and its first NaN, are noted even past the limit on steps.
+/// What one invocation printed. What decides a fragment's fate, and its first NaN, are noted even past the limit on steps.
 #[derive(Default)]
 struct Recording {
     steps: Vec<Step>,
@@ -175,6 +179,17 @@ struct Recording {
 }
 
 impl Recording {
+    /// An empty recording, and the handler that fills it.
+    fn start(shader: &Shader, kinds: &StepKinds, step_limit: usize) -> (Arc<Mutex<Self>>, PrintHandler) {
+        let recording = Arc::new(Mutex::new(Self::default()));
+        let (shader, kinds, shared) = (shader.clone(), kinds.clone(), recording.clone());
+        let on_print = Box::new(move |format, arguments: &dyn Fn() -> Vec<Literal>| {
+            let kind = kinds.get(&format).copied().unwrap_or(StepKind::Print);
+            shared.lock().add(&shader, kind, format, arguments, step_limit)
+        });
+        (recording, on_print)
+    }
+
     /// Returns whether more steps of this format can be of use.
     fn add(
         &mut self,
@@ -215,12 +230,7 @@ impl TracedDraw {
             |&sample| (state.depth.map(|_| tracer.depth(sample)), state.stencil.map(|_| tracer.stencil(sample)));
         let before: Vec<_> = hit.depths.keys().map(stored).collect();
 
-        let recording = Arc::new(Mutex::new(Recording::default()));
-        let (own_shader, kinds, shared) = (shader.clone(), self.kinds.clone(), recording.clone());
-        let on_print = Box::new(move |format, arguments: &dyn Fn() -> Vec<Literal>| {
-            let kind = kinds.get(&format).copied().unwrap_or(StepKind::Print);
-            shared.lock().add(&own_shader, kind, format, arguments, step_limit)
-        });
+        let (recording, on_print) = Recording::start(shader, &self.kinds, step_limit);
         let outcome = if is_culled { Ok(None) } else { tracer.draw(hit, on_print) };
         let (passed, fault) = match outcome.map_err(|error| Error::from_pass(error, |_| shader)) {
             Err(Error::Fault { errors, .. }) => (None, Some(errors)),
