@@ -18,6 +18,7 @@ pub mod abi;
 mod cache;
 mod emit;
 pub mod format;
+mod import;
 mod kernel;
 mod library;
 mod llvm;
@@ -30,6 +31,7 @@ pub mod state;
 
 pub use cache::Cache;
 pub use format::srgb;
+pub use import::{Import, Imports};
 pub use kernel::{Granularity, Layout, Schedule, SideEffects};
 pub use library::Library;
 pub use llvm::{
@@ -37,7 +39,7 @@ pub use llvm::{
     version as llvm_version, while_llvm_starts,
 };
 pub use machine::{Machine, Registers, StandardFloats, Width};
-pub use pipeline::{Import, Imports, Kernels, Specification};
+pub use pipeline::{Kernels, Specification};
 
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_mir::source::Span;

@@ -7,24 +7,11 @@ use crate::cache::{Cache, Key};
 use crate::kernel::{self, Layout, PipelinePlan};
 use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
 use crate::state::PipelineState;
-use crate::{Error, Machine, perf_map};
-use qlpipe_mir::{FunctionId, Shader};
-use std::collections::BTreeMap;
+use crate::{Error, Import, Imports, Machine, perf_map};
+use qlpipe_mir::Shader;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 use std::time::Instant;
-
-/// What an extern declaration is bound to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Import {
-    /// The C function at this address, which is called directly.
-    Native(std::num::NonZeroUsize),
-    /// Something that the host runs when it gets a [`Request::Call`](crate::abi::Request::Call).
-    Host,
-}
-
-/// The binding of each extern declaration that a shader calls.
-pub type Imports = BTreeMap<FunctionId, Import>;
 
 /// All that decides a pipeline's code. The state must suit the shader: a target for each output, and so on.
 #[derive(Clone, Copy, Debug)]

@@ -11,8 +11,8 @@
 //! - **Every operation is total.** Dividing by zero and indexing out of range give some harmless result. A front end
 //!   that wants a fault says so with [`Statement::Check`] first.
 //! - **Maths and texture reads are [`Routine`]s.** A front end declares them, and [`Module::link`] adds their code.
-//! - **Code describes one invocation.** Only [`Expression::Derivative`], [`Expression::Broadcast`], and [`Storage`] with its atomics and barriers,
-//!   can tell that others run beside it.
+//! - **Code describes one invocation.** Only [`Expression::Derivative`], [`Expression::Broadcast`], and [`Storage`]
+//!   with its atomics and barriers, can tell that others run beside it.
 //! - **Loops are priced.** A front end calls [`Module::price_loops`], so that an endless loop soon exhausts its budget.
 
 pub mod arena;

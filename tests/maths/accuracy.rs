@@ -54,7 +54,7 @@ fn ulps(found: f32, exact: f64, slack: f64) -> f64 {
 }
 
 /// The largest error so far for each binade of the first argument, with its arguments.
-struct Survey<const N: usize, F> {
+struct ErrorMeter<const N: usize, F> {
     row: Row,
     formula: Formula,
     /// Gives the true result, and the absolute error that is allowed on top of the bound.
@@ -62,7 +62,7 @@ struct Survey<const N: usize, F> {
     worst: Vec<(f64, [f32; N])>,
 }
 
-impl<const N: usize, F: Fn([f32; N], &[f64]) -> (f64, f64)> Survey<N, F> {
+impl<const N: usize, F: Fn([f32; N], &[f64]) -> (f64, f64)> ErrorMeter<N, F> {
     fn new(expression: &str, exact: F) -> Self {
         let row = page::rows().find(|row| row.expression == expression).expect("the page has a row for each function");
         Self { row, formula: Formula::new(expression), exact, worst: vec![(0.0, [0.0; N]); 512] }
@@ -108,21 +108,21 @@ fn angle_slack(expression: &str, x: f64, exact: f64, rates: &[f64]) -> f64 {
     }
 }
 
-fn survey_of_one_number(expression: &str, exact: Exact) -> Option<String> {
-    let mut survey = Survey::new(expression, |[x]: [f32; 1], rates: &[f64]| {
+fn measure_unary(expression: &str, exact: Exact) -> Option<String> {
+    let mut meter = ErrorMeter::new(expression, |[x]: [f32; 1], rates: &[f64]| {
         let exact = exact(x.into());
         (exact, angle_slack(expression, x.into(), exact, rates))
     });
-    inputs::singles().for_each(|batch| survey.add(batch));
-    if !survey.row.rates.is_empty() {
-        survey.add((1..21_000).map(|turns| [(f64::from(turns) * std::f64::consts::FRAC_PI_2) as f32]).collect());
+    inputs::singles().for_each(|batch| meter.add(batch));
+    if !meter.row.rates.is_empty() {
+        meter.add((1..21_000).map(|turns| [(f64::from(turns) * std::f64::consts::FRAC_PI_2) as f32]).collect());
     }
     if inputs::chosen_stride().is_some() {
         let mut binades: Vec<_> = (0..512).collect();
-        binades.sort_by(|&a, &b| survey.worst[b].0.total_cmp(&survey.worst[a].0));
-        binades[..FULL_BINADES].iter().for_each(|&index| survey.add(inputs::binade(index as u32, 1).collect()));
+        binades.sort_by(|&a, &b| meter.worst[b].0.total_cmp(&meter.worst[a].0));
+        binades[..FULL_BINADES].iter().for_each(|&index| meter.add(inputs::binade(index as u32, 1).collect()));
     }
-    survey.verdict()
+    meter.verdict()
 }
 
 #[track_caller]
@@ -133,14 +133,15 @@ fn assert_page_is_true(verdicts: impl IntoIterator<Item = Option<String>>) {
 
 #[test]
 fn functions_of_one_number() {
-    assert_page_is_true(OF_ONE_NUMBER.map(|(expression, exact)| survey_of_one_number(expression, exact)));
+    assert_page_is_true(OF_ONE_NUMBER.map(|(expression, exact)| measure_unary(expression, exact)));
 }
 
 #[test]
 fn functions_of_two_numbers() {
-    let mut angle = Survey::new(OF_TWO_NUMBERS[0], |[y, x]: [f32; 2], _: &[f64]| (f64::from(y).atan2(x.into()), 0.0));
+    let mut angle =
+        ErrorMeter::new(OF_TWO_NUMBERS[0], |[y, x]: [f32; 2], _: &[f64]| (f64::from(y).atan2(x.into()), 0.0));
     inputs::tuples([2.0; 2]).for_each(|batch| angle.add(batch));
-    let mut power = Survey::new(OF_TWO_NUMBERS[1], |input: [f32; 2], rates: &[f64]| {
+    let mut power = ErrorMeter::new(OF_TWO_NUMBERS[1], |input: [f32; 2], rates: &[f64]| {
         let [x, y] = input.map(f64::from);
         let exact = if x == f64::NEG_INFINITY && y.is_finite() && y.fract() != 0.0 { f64::NAN } else { x.powf(y) };
         let size = exact.abs().min(f32::MAX.into());

@@ -1,4 +1,5 @@
-//! Dead code elimination: removes the nodes that no side effect or used result needs, such as a varying that no fragment reads.
+//! Dead code elimination: removes the nodes that no side effect or used result needs, such as a varying that no
+//! fragment reads.
 
 use super::{Exit, Graph, Inst, Node, Region};
 use qlpipe_mir::arena::Arena;

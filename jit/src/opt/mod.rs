@@ -1,7 +1,7 @@
 //! The optimiser, and its IR: structured SSA, between MIR and LLVM.
 //!
-//! A varying value becomes several vector instructions, so it is cheaper to inline, fold, and remove common and dead code here, once,
-//! than to leave it to LLVM. The passes run in this order:
+//! A varying value becomes several vector instructions, so it is cheaper to inline, fold, and remove common and dead
+//! code here, once, than to leave it to LLVM. The passes run in this order:
 //!
 //! 1. [`build`], with [`inline`] and [`control`], makes SSA. It folds ([`fold`]) and if-converts ([`join`]) as it goes.
 //! 2. [`hoist`] moves draw-invariant code to the prologue, and loop-invariant code out of loops.

@@ -20,7 +20,8 @@ pub fn renderer_string(machine: Machine) -> String {
     format!("qlpipe (LLVM {}, {})", qlpipe_jit::llvm_version(), machine.width)
 }
 
-/// Runs passes and dispatches on the current rayon pool, and keeps their working memory. Any number of threads may use one at once.
+/// Runs passes and dispatches on the current rayon pool, and keeps their working memory. Any number of threads may use
+/// one at once.
 pub struct Engine {
     pub(crate) settings: Settings,
     pub(crate) workspace: Workspace,

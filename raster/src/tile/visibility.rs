@@ -1,5 +1,5 @@
-//! The visibility buffer: which opaque primitive each sample of a tile shows. TileContext waits until no more can cover it, so a pixel is shaded
-//! once however many layers were drawn, and a vector is filled from any triangles of the draw.
+//! The visibility buffer: which opaque primitive each sample of a tile shows. Shading waits until no more can cover it,
+//! so a pixel is shaded once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::planes::{CELL_WORDS, PIXEL_COORDS, Plane, TILE_PIXELS, cells_around};
 use super::queue::{CAPACITY, Queue, TileContext};

@@ -1,4 +1,5 @@
-//! The user interface: input, and all that is drawn beside or over the picture. Widgets only read the session, and return actions.
+//! The user interface: input, and all that is drawn beside or over the picture. Widgets only read the session, and
+//! return actions.
 
 mod controls;
 mod diagnostic;
