@@ -2,7 +2,7 @@
 
 use super::SampleBounds;
 use crate::record::{Attachment, Draw, LoadOp, Pass, Result, StoreOp, require};
-use qlpipe_jit::abi::PLANE_WORDS;
+use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
 use qlpipe_jit::format::{Format, Numeric, Usage};
 use qlpipe_jit::state::{PipelineState, Samples};
 use std::ops::Range;
@@ -11,6 +11,8 @@ use std::ops::Range;
 pub(crate) struct AttachmentPlanes {
     pub format: Format,
     pub load: LoadOp,
+    /// A tile's row of the clear value, as a target holds it, if it is cleared and reaches one.
+    pub cleared_row: Option<Vec<u8>>,
     /// Its first word within a sample.
     pub start: usize,
     /// Its target's surfaces among those of the pass: one for each stored sample.
@@ -72,7 +74,15 @@ impl TileLayout {
             surface_count = surfaces.end + usize::from(resolve.is_some());
             let load = if target.is_none() && load == LoadOp::Keep { LoadOp::Clear([0; 4]) } else { load };
             if is_used || is_stored || resolve.is_some() {
-                planes.layers.push(AttachmentPlanes { format, load, start, surfaces, is_stored, resolve });
+                let cleared_row = match load {
+                    LoadOp::Clear(pixel) if is_stored || resolve.is_some() => {
+                        let mut bytes = vec![0; format.bytes()];
+                        format.write(pixel, &mut bytes);
+                        Some(bytes.repeat(TILE_SIZE))
+                    }
+                    _ => None,
+                };
+                planes.layers.push(AttachmentPlanes { format, load, cleared_row, start, surfaces, is_stored, resolve });
                 planes.sample_words += format.words() * PLANE_WORDS;
             }
         }

@@ -7,6 +7,7 @@ use crate::kernel::{Fragments, KernelCaller};
 use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
+use qlpipe_jit::state::Samples;
 use qlpipe_jit::{Granularity, Schedule};
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
@@ -188,22 +189,32 @@ impl Queue {
     /// Moves the results of some pixels into the tile.
     fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &TileLayout, tile: &mut [u32]) {
         let (coords, coverage) = (&self.coords[items.clone()], &self.coverage[items]);
-        for (sample, own) in tile[..planes.words()].chunks_mut(planes.sample_words()).enumerate() {
-            for (plane, results) in
-                own.chunks_mut(PLANE_WORDS).zip(results.chunks(PLANE_WORDS)).take(planes.color_planes())
-            {
-                let plane = &mut plane[..PLANE_WORDS];
-                if planes.samples.count() == 1 {
-                    scatter_rising(coords, results, plane);
-                    continue;
-                }
-                for ((coord, samples), &word) in coords.iter().zip(coverage).zip(results) {
-                    let covers = samples >> sample & 1 != 0;
-                    plane
-                        [std::hint::select_unpredictable(covers, usize::from(coord.word) % TILE_PIXELS, TILE_PIXELS)] =
-                        word;
-                }
+        for (plane, words) in results.chunks(PLANE_WORDS).enumerate().take(planes.color_planes()) {
+            let (tile, stride) = (&mut tile[plane * PLANE_WORDS..], planes.sample_words());
+            match planes.samples {
+                Samples::One => scatter_rising(coords, words, &mut tile[..PLANE_WORDS]),
+                Samples::Four => scatter_samples::<4>(coords, coverage, words, tile, stride),
+                Samples::Eight => scatter_samples::<8>(coords, coverage, words, tile, stride),
             }
+        }
+    }
+}
+
+/// Stores each word at its coordinate in the plane of each sample that it covers. The planes are `stride` words apart.
+fn scatter_samples<const N: usize>(
+    coords: &[TileCoord],
+    coverage: &[u32],
+    words: &[u32],
+    tile: &mut [u32],
+    stride: usize,
+) {
+    let mut planes = tile.chunks_mut(stride).map(|sample| sample.first_chunk_mut::<PLANE_WORDS>());
+    let mut planes: [_; N] = std::array::from_fn(|_| planes.next().flatten().expect("each sample has the plane"));
+    for ((coord, samples), &word) in coords.iter().zip(coverage).zip(words) {
+        let pixel = usize::from(coord.word) % TILE_PIXELS;
+        for (sample, plane) in planes.iter_mut().enumerate() {
+            // A sample that is not covered goes to the padding, so that there is no branch.
+            plane[std::hint::select_unpredictable(samples >> sample & 1 != 0, pixel, TILE_PIXELS)] = word;
         }
     }
 }

@@ -147,11 +147,9 @@ impl<'a> TileView<'_, 'a> {
     /// Finishes a tile that nothing touched.
     pub(super) fn clear(&mut self, planes: &TileLayout) {
         for layer in &planes.layers {
-            let LoadOp::Clear(pixel) = layer.load else { continue };
-            let mut pattern = [0; size_of::<[u32; 4]>() * TILE_SIZE];
-            pattern.chunks_mut(layer.format.bytes()).take(TILE_SIZE).for_each(|bytes| layer.format.write(pixel, bytes));
+            let Some(cleared) = &layer.cleared_row else { continue };
             for surface in layer.surfaces.clone().filter(|_| layer.is_stored).chain(layer.resolve) {
-                self.surface(surface).iter_mut().for_each(|row| row.copy_from_slice(&pattern[..row.len()]));
+                self.surface(surface).iter_mut().for_each(|row| row.copy_from_slice(&cleared[..row.len()]));
             }
         }
     }

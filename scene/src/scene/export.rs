@@ -194,9 +194,11 @@ fn decoded_pixels(image: &qlpipe_api::Image) -> impl Iterator<Item = Vec4> {
 
 /// Borrows the target's bytes if none of them changes.
 fn convert_bytes(image: &qlpipe_api::Image, conversion: AlphaConversion) -> Cow<'_, [u8]> {
-    let changes = |&[.., alpha]: &[u8; 4]| alpha != 255 && (alpha != 0 || conversion == AlphaConversion::MakeOpaque);
-    // `fold` is vectorised, and `any` is not.
-    let any_changes = |chunk: &[[u8; 4]]| chunk.iter().fold(false, |found, pixel| found | changes(pixel));
+    // Alphas from `least` to 254 change. One comparison of a word, under `fold` and not `any`, lets the search vectorise.
+    let least = u32::from(conversion != AlphaConversion::MakeOpaque);
+    let changes = move |pixel: &[u8; 4]| (u32::from_le_bytes(*pixel) >> 24).wrapping_sub(least) < 255 - least;
+    let any_changes =
+        move |chunk: &[[u8; 4]]| chunk.iter().fold(0, |found, pixel| found | u32::from(changes(pixel))) != 0;
     if conversion == AlphaConversion::Keep || !image.bytes().as_chunks().0.par_chunks(CHUNK_PIXELS).any(any_changes) {
         return image.bytes().into();
     }
