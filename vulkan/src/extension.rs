@@ -32,6 +32,7 @@ pub(crate) const INSTANCE: &[Extension] = extensions![
 
 pub(crate) const DEVICE: &[Extension] = extensions![
     // Those that Vulkan 1.1 took in.
+    khr::_16bit_storage,
     khr::bind_memory2,
     khr::dedicated_allocation,
     khr::descriptor_update_template,
@@ -46,12 +47,14 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     // Those of Vulkan 1.2.
     ext::host_query_reset,
     ext::scalar_block_layout,
+    khr::_8bit_storage,
     khr::create_renderpass2,
     khr::depth_stencil_resolve,
     khr::draw_indirect_count,
     khr::image_format_list,
     khr::imageless_framebuffer,
     khr::sampler_mirror_clamp_to_edge,
+    khr::shader_float16_int8,
     khr::timeline_semaphore,
     khr::uniform_buffer_standard_layout,
     // Those of Vulkan 1.3.

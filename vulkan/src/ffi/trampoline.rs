@@ -1,7 +1,9 @@
-//! Turns a Rust function into a C entry point that converts its arguments, and lets no panic out.
+//! Turns a Rust function into a C entry point that converts its arguments, and lets no panic out. The function runs in
+//! the standard floating-point mode, whatever the program's is, and so do the threads that it starts.
 
 use super::Result;
 use ash::vk;
+use qlpipe_jit::StandardFloats;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// What a function can take where C passes a `Raw`.
@@ -96,6 +98,7 @@ macro_rules! arities {
             {
                 // It is `Copy` and has no bytes, and `wrap` was given one, so this only copies that.
                 let get: Get = std::mem::zeroed();
+                let _floats = StandardFloats::enter();
                 let call = AssertUnwindSafe(|| get()($($Own::from_raw($value)),+).into_raw());
                 catch_unwind(call).unwrap_or_else(|_| {
                     $($Own::after_panic($value);)+

@@ -26,10 +26,13 @@ pub(super) fn core() -> vk::PhysicalDeviceFeatures {
         .sampler_anisotropy(true)
         .shader_clip_distance(true)
         .shader_image_gather_extended(true)
+        .shader_int16(true)
+        .shader_int64(true)
         .shader_sampled_image_array_dynamic_indexing(true)
         .shader_storage_buffer_array_dynamic_indexing(true)
         .shader_storage_image_array_dynamic_indexing(true)
         .shader_storage_image_extended_formats(true)
+        .shader_storage_image_read_without_format(true)
         .shader_storage_image_write_without_format(true)
         .shader_uniform_buffer_array_dynamic_indexing(true)
         .texture_compression_bc(true)
@@ -52,10 +55,15 @@ macro_rules! chained_features {
 
 chained_features! {
     PhysicalDevice16BitStorageFeatures {
-        storage_buffer16_bit_access: false,
-        uniform_and_storage_buffer16_bit_access: false,
-        storage_push_constant16: false,
+        storage_buffer16_bit_access: true,
+        uniform_and_storage_buffer16_bit_access: true,
+        storage_push_constant16: true,
         storage_input_output16: false,
+    }
+    PhysicalDevice8BitStorageFeatures {
+        storage_buffer8_bit_access: true,
+        uniform_and_storage_buffer8_bit_access: true,
+        storage_push_constant8: true,
     }
     PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors: true, custom_border_color_without_format: true }
     PhysicalDeviceDynamicRenderingFeatures { dynamic_rendering: true }
@@ -83,6 +91,7 @@ chained_features! {
     PhysicalDeviceSamplerYcbcrConversionFeatures { sampler_ycbcr_conversion: false }
     PhysicalDeviceScalarBlockLayoutFeatures { scalar_block_layout: true }
     PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters: true }
+    PhysicalDeviceShaderFloat16Int8Features { shader_float16: true, shader_int8: true }
     PhysicalDeviceSynchronization2Features { synchronization2: true }
     PhysicalDeviceTimelineSemaphoreFeatures { timeline_semaphore: true }
     PhysicalDeviceUniformBufferStandardLayoutFeatures { uniform_buffer_standard_layout: true }

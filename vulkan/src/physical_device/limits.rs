@@ -5,7 +5,7 @@ use crate::memory;
 use ash::vk;
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 use qlpipe_mir::{ComputeStage, SUBGROUP_SIZE, Shader};
-use qlpipe_raster::{MAX_LAYERS, MAX_SIZE, StorageBuffer};
+use qlpipe_raster::{MAX_LAYERS, MAX_SIZE, Rasterization, StorageBuffer};
 use qlpipe_spirv::PUSH_CONSTANT_WORDS;
 use std::ffi::c_void;
 
@@ -110,7 +110,7 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         max_combined_clip_and_cull_distances: Shader::MAX_CLIP_DISTANCES as u32,
         discrete_queue_priorities: 2,
         point_size_range: [1.0, 1024.0],
-        line_width_range: [1.0, 256.0],
+        line_width_range: [1.0, Rasterization::MAX_LINE_WIDTH],
         line_width_granularity: 1.0 / 128.0,
         point_size_granularity: 1.0 / 128.0,
         strict_lines: vk::FALSE,

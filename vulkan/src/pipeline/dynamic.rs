@@ -1,4 +1,4 @@
-//! The state that commands can set. A pipeline has a copy, and binding it sets the parts that it does not leave to them.
+//! The state that commands can set. A pipeline has a copy, and binding it sets what it does not leave to them.
 
 use crate::physical_device::limits::MAX_VERTEX_BINDINGS;
 use crate::rendering::rect;

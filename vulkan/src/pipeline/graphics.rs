@@ -106,7 +106,7 @@ impl GraphicsState {
         state.read_rasterization(&*info.p_rasterization_state);
         if !state.discards_primitives {
             let formats = attachment_formats(info);
-            state.read_viewport(&*info.p_viewport_state);
+            state.read_viewport(info.p_viewport_state);
             state.read_depth_stencil(info, &formats);
             state.read_output(info, &formats, linked);
         }
@@ -155,12 +155,12 @@ impl GraphicsState {
         self.fixed.line_width = given.line_width;
     }
 
-    unsafe fn read_viewport(&mut self, given: &vk::PipelineViewportStateCreateInfo<'_>) {
+    unsafe fn read_viewport(&mut self, given: *const vk::PipelineViewportStateCreateInfo<'_>) {
         if !self.dynamic.viewport {
-            self.fixed.set_viewport(&*given.p_viewports);
+            self.fixed.set_viewport(&*(*given).p_viewports);
         }
         if !self.dynamic.scissor {
-            self.fixed.set_scissor(&*given.p_scissors);
+            self.fixed.set_scissor(&*(*given).p_scissors);
         }
     }
 
@@ -243,7 +243,8 @@ impl GraphicsState {
     pub fn rasterization(&self, state: &DynamicState) -> Rasterization {
         let depth_bias = if self.has_depth_bias { state.depth_bias } else { DepthBias::default() };
         // A program that draws no lines need not set their width.
-        let line_width = state.line_width.max(1.0);
+        let line_width =
+            if state.line_width >= 1.0 { state.line_width.min(Rasterization::MAX_LINE_WIDTH) } else { 1.0 };
         Rasterization { cull: state.cull, front_face: state.front_face, line_width, depth_bias, ..self.rasterization }
     }
 }

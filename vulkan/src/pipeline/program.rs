@@ -126,7 +126,7 @@ impl Program {
         };
         let translate =
             || Ok(qlpipe_spirv::translate(&stages.iter().map(StageSource::stage).collect::<Vec<_>>(), &options));
-        // The program's thread may have a small stack, and any floating-point mode.
+        // The program's thread may have a small stack.
         let translated = qlpipe_jit::on_deep_stack(translate).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
         let translation = translated.map_err(|diagnostic| {
             report(format_args!("cannot create a pipeline: {}", explain(&name, &stages, &diagnostic)));

@@ -5,6 +5,7 @@ pub(crate) mod lifetime;
 mod pass;
 pub(crate) mod present;
 mod shading;
+mod thread;
 
 use crate::command::Recording;
 use crate::command::buffer::CommandBuffer;
@@ -21,9 +22,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::JoinHandle;
-
-/// The engine's functions keep large arrays on the stack.
-const STACK_BYTES: usize = 8 << 20;
 
 #[repr(C)]
 pub(crate) struct Queue {
@@ -48,8 +46,7 @@ pub(crate) struct Submission {
 impl Queue {
     fn start(settings: Arc<Settings>, status: Arc<Status>) -> Result<Self> {
         let ((sender, receiver), shared) = (channel(), Arc::clone(&status));
-        let builder = std::thread::Builder::new().name("qlpipe queue".into()).stack_size(STACK_BYTES);
-        let thread = builder.spawn(move || {
+        let thread = thread::spawn(move || {
             if catch_unwind(AssertUnwindSafe(|| serve(&receiver, &settings, &shared))).is_err() {
                 shared.lose_to_panic();
             }

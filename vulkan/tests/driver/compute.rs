@@ -12,7 +12,10 @@ fn dynamic_offsets_and_push_constants_are_those_at_each_dispatch() {
         layout(binding = 1) buffer Out { uint result[]; };
         layout(push_constant) uniform Push { uint which; uint scale; };
         layout(local_size_x = 4) in;
-        void main() { uint i = gl_LocalInvocationIndex; result[i] = scale * inputs[which].given[i] + result.length(); }";
+        void main() {
+            uint i = gl_LocalInvocationIndex;
+            result[i] = scale * inputs[which].given[i] + result.length();
+        }";
     let uniforms = [input.part(16, 16), input.part(128, 16)];
     let pipeline = gpu.compute(
         source,
@@ -133,6 +136,35 @@ fn workgroup_memory_subgroups_and_atomics_add_up() {
     let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
     gpu.run(|commands| gpu.dispatch(commands, pipeline, 100));
     assert_eq!(output.read::<u32>(), [(0..6400).sum(), subgroups.subgroup_size]);
+}
+
+#[test]
+fn small_and_large_types_lie_packed_in_every_kind_of_block() {
+    let gpu = Gpu::new();
+    // The halves are 1.5, -2 and 0.25, and then come the bytes 200 and -3.
+    let (input, output) = (gpu.buffer(&[0x3e00u16, 0xc000, 0x3400, 0xfdc8]), gpu.buffer(&[0x55u8; 16]));
+    let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_scalar_block_layout : require
+        layout(binding = 0, scalar) uniform In { f16vec3 halves; uint8_t high; int8_t low; };
+        layout(binding = 1, scalar) buffer Out { uint64_t wide; float16_t sum; int16_t product; uint8_t bytes[]; };
+        layout(push_constant, scalar) uniform Push { uint8_t spare; uint8_t step; int16_t scale; };
+        layout(local_size_x = 3) in;
+        void main() {
+            bytes[gl_LocalInvocationIndex] = high + step * uint8_t(gl_LocalInvocationIndex);
+            wide = (uint64_t(high) << 40) + 1;
+            sum = halves.x * halves.y + halves.z;
+            product = int16_t(low) * scale;
+        }";
+    let bindings = [Buffers(Type::UNIFORM_BUFFER, &[input.whole()]), Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
+    let pipeline = gpu.compute(source, &bindings);
+    gpu.run(|commands| {
+        gpu.bind(commands, pipeline);
+        gpu.push(commands, pipeline, 0, &[40u16 << 8, 1000]);
+        unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+    });
+    let (wide, minus_two_and_three_quarters) = ((200u64 << 40) + 1, 0xc180u16);
+    let halves = [minus_two_and_three_quarters.to_le_bytes(), (-3000i16).to_le_bytes()].concat();
+    assert_eq!(output.read::<u8>(), [&wide.to_le_bytes()[..], &halves, &[200, 240, 24, 0x55]].concat());
 }
 
 pub const SPECIALISED: &str = "layout(constant_id = 0) const uint FIRST = 5;

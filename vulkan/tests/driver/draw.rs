@@ -233,3 +233,34 @@ fn stages_store_without_rasterization_and_without_attachments() {
         assert_eq!(counts.read::<u32>(), expected);
     }
 }
+
+#[test]
+fn a_large_point_has_coordinates_from_its_top_left() {
+    let gpu = Gpu::new();
+    let target = gpu.target([4, 2]);
+    let vertex = "void main() { gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 2; }";
+    let fragment = "layout(location = 0) out vec4 result;
+        void main() { result = vec4(dot(gl_PointCoord, vec2(4, 40))); }";
+    let mut graphics = Graphics::new(vertex, fragment, &[&target]);
+    graphics.assembly.topology = Topology::POINT_LIST;
+    let pipeline = graphics.build(&gpu);
+    gpu.render(&[&target], |commands| {
+        gpu.bind(commands, pipeline);
+        unsafe { gpu.cmd_draw(commands, 1, 1, 0, 0) };
+    });
+    assert_eq!(gpu.reds(&target), [0.0, 11.0, 13.0, 0.0, 0.0, 31.0, 33.0, 0.0]);
+}
+
+#[test]
+fn more_indirect_draws_than_the_engine_takes_at_once_all_count_once() {
+    const DRAWS: u32 = 70_000;
+    let gpu = Gpu::new();
+    let (target, ranges) = (gpu.target([1, 1]), gpu.buffer(&vec![[3u32, 1, 0, 0]; DRAWS as usize]));
+    let pipeline = Graphics::new(COVER, SOLID, &[&target]).adding().build(&gpu);
+    gpu.render(&[&target], |commands| {
+        gpu.bind(commands, pipeline);
+        gpu.push(commands, pipeline, 0, &[1f32]);
+        unsafe { gpu.cmd_draw_indirect(commands, ranges.handle, 0, DRAWS, 16) };
+    });
+    assert_eq!(gpu.reds(&target), [DRAWS as f32]);
+}

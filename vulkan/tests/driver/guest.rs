@@ -2,7 +2,7 @@
 
 use crate::compute::SPECIALISED;
 use crate::rig::Binding::{Buffers, Images};
-use crate::rig::{COVER, Gpu, Graphics, LOADER, SOLID, in_own_process};
+use crate::rig::{COVER, Gpu, Graphics, ImageShape, LOADER, SOLID, in_own_process};
 use ash::vk::{self, DescriptorType as Type};
 
 /// A field of `/proc/self/status`.
@@ -47,6 +47,75 @@ fn it_prints_nothing_and_leaves_no_thread_or_signal_handler_and_loads_again() {
         }
     });
     assert_eq!(printed.unwrap_or_default(), "");
+}
+
+#[test]
+fn its_threads_leave_the_programs_signals_to_the_program() {
+    let gpu = Gpu::new();
+    draw_grey(&gpu);
+    let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let statuses = tasks.filter_map(|task| std::fs::read_to_string(task.path().join("status")).ok());
+    let blocks = |status: &str, signal: libc::c_int| {
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigBlk:\t")).unwrap();
+        u64::from_str_radix(mask, 16).unwrap() >> (signal - 1) & 1 != 0
+    };
+    let ours: Vec<_> = statuses.filter(|status| status.starts_with("Name:\tqlpipe")).collect();
+    assert!(ours.len() >= 2 && ours.iter().all(|status| blocks(status, libc::SIGTERM)));
+    assert!(!blocks(&std::fs::read_to_string("/proc/thread-self/status").unwrap(), libc::SIGTERM));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn the_programs_floating_point_mode_is_kept_and_changes_no_result() {
+    const ROUND_UP_AND_FLUSH: u32 = 0xdfc0;
+    let swap_mode = |mode: u32| unsafe {
+        let mut previous = 0u32;
+        std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut previous, in(reg) &mode);
+        previous & !0x3f
+    };
+    let standard = swap_mode(ROUND_UP_AND_FLUSH);
+    let gpu = Gpu::with_layers(&[]);
+    let target = gpu.image(ImageShape::new(vk::Format::R8_UNORM, [1, 1]));
+    let color = vk::ClearColorValue { float32: [0.001; 4] };
+    let attachments = [target.attachment().clear_value(vk::ClearValue { color })];
+    let info = vk::RenderingInfo::default().render_area(target.shape.area()).color_attachments(&attachments);
+    let data = gpu.buffer(&[1u32, 1f32.to_bits()]);
+    let source = "layout(binding = 0) buffer Data { vec2 data; };
+        void main() { data = vec2(2 * data.x, data.y + 1e-20); }";
+    let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[data.whole()])]);
+    gpu.run(|commands| {
+        gpu.within(commands, info, || ());
+        gpu.dispatch(commands, pipeline, 1);
+    });
+    assert_eq!(swap_mode(standard), ROUND_UP_AND_FLUSH);
+    assert_eq!(gpu.download::<u8>(&target, vk::ImageAspectFlags::COLOR), [0]);
+    assert_eq!(data.read::<u32>(), [2, 1f32.to_bits()]);
+}
+
+#[test]
+fn with_no_room_for_memory_or_a_thread_it_gives_vulkans_errors() {
+    let printed = in_own_process(&[], || unsafe {
+        let gpu = Gpu::with_layers(&[]);
+        let limit = |bytes| {
+            assert_eq!(
+                libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY }),
+                0
+            )
+        };
+        limit((status("VmSize").parse::<u64>().unwrap() + 4096) << 10);
+        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+        let device = gpu.instance.create_device(
+            gpu.physical,
+            &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
+            None,
+        );
+        let memory = gpu.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(64 << 20), None);
+        limit(libc::RLIM_INFINITY);
+        assert_eq!(device.err(), Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY));
+        assert_eq!(memory, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+        draw_grey(&gpu);
+    });
+    printed.inspect(|printed| assert!(!printed.contains("qlpipe: "), "{printed}"));
 }
 
 #[test]

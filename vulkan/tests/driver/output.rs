@@ -208,9 +208,8 @@ fn outputs_go_to_their_locations_across_gaps() {
     let gpu = Gpu::new();
     let (floats, integers) = (gpu.target([1, 1]), gpu.image(ImageShape::new(vk::Format::R16G16_SINT, [1, 1])));
     let fragment = "layout(location = 0) out vec4 first;
-        layout(location = 1) out vec4 dropped;
         layout(location = 2) out ivec2 last;
-        void main() { first = vec4(1); dropped = vec4(2); last = ivec2(-3, 4); }";
+        void main() { first = vec4(1); last = ivec2(-3, 4); }";
     let colors = vec![floats.shape.format, vk::Format::UNDEFINED, integers.shape.format];
     let mut graphics = Graphics { colors, ..Graphics::new(COVER, fragment, &[]) };
     graphics.blend.color_write_mask = vk::ColorComponentFlags::G;

@@ -85,3 +85,34 @@ fn timestamps_are_in_order() {
     unsafe { gpu.get_query_pool_results(pool, 0, &mut read, Flags::TYPE_64 | Flags::WAIT) }.unwrap();
     assert!(read[0] < read[1] && read[1] < read[2], "{read:?}");
 }
+
+#[test]
+fn a_secondary_command_buffer_inherits_a_query() {
+    let gpu = Gpu::new();
+    let (pool, precise) = (pool(&gpu, vk::QueryType::OCCLUSION, 1), vk::QueryControlFlags::PRECISE);
+    let mut graphics = Graphics::new(COVER, "void main() {}", &[]);
+    graphics.multisample.rasterization_samples = vk::SampleCountFlags::TYPE_8;
+    let pipeline = graphics.build(&gpu);
+    let mut rendering =
+        vk::CommandBufferInheritanceRenderingInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_8);
+    let inherited = vk::CommandBufferInheritanceInfo::default().occlusion_query_enable(true).query_flags(precise);
+    let secondary = gpu.record_inheriting(Some(&inherited.push_next(&mut rendering)), |commands| {
+        gpu.bind(commands, pipeline);
+        gpu.cover(commands, column(0));
+        gpu.fill(commands, pipeline, 0.0, 0.0);
+    });
+    let info = vk::RenderingInfo::default().render_area(column(0)).layer_count(1);
+    let mut read = [0u32];
+    unsafe {
+        gpu.run(|commands| {
+            gpu.cmd_begin_query(commands, pool, 0, precise);
+            gpu.rendering
+                .cmd_begin_rendering(commands, &info.flags(vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS));
+            gpu.cmd_execute_commands(commands, &[secondary; 3]);
+            gpu.rendering.cmd_end_rendering(commands);
+            gpu.cmd_end_query(commands, pool, 0);
+        });
+        gpu.get_query_pool_results(pool, 0, &mut read, Flags::empty()).unwrap();
+    }
+    assert_eq!(read, [3 * 8]);
+}

@@ -1,7 +1,7 @@
 //! Samplers, storage images and texel buffers.
 
 use crate::rig::Binding::{Buffers, Images, Texels};
-use crate::rig::{Gpu, ImageShape};
+use crate::rig::{Gpu, ImageShape, layered};
 use ash::vk::{self, DescriptorType as Type, SamplerAddressMode as Address};
 
 fn sampler(gpu: &Gpu, info: vk::SamplerCreateInfo<'_>, address: Address) -> vk::Sampler {
@@ -144,4 +144,74 @@ fn texel_buffers_convert_and_keep_to_their_range() {
         gpu.compute(source, &[Texels(Type::UNIFORM_TEXEL_BUFFER, &given), Texels(Type::STORAGE_TEXEL_BUFFER, &result)]);
     gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
     assert_eq!(output.read::<i16>()[7..], [7, -296, -96, 104, 304, 4, 7, 7, 7]);
+}
+
+#[test]
+fn arrays_of_images_are_indexed_as_the_shader_runs_and_gathered_and_compared() {
+    let gpu = Gpu::new();
+    let images = [0.0, 10.0].map(|first: f32| {
+        let image = gpu.image(ImageShape::new(vk::Format::R32_SFLOAT, [4, 1]));
+        gpu.upload(&image, &[0.0, 1.0, 2.0, 3.0].map(|texel| first + texel));
+        image
+    });
+    let depth = gpu.image(ImageShape::new(vk::Format::D32_SFLOAT, [1, 1]));
+    gpu.render(&[&depth], |_| ());
+    let source = "#extension GL_EXT_shader_image_load_formatted : require
+        layout(binding = 0) uniform sampler2D sampled[2];
+        layout(binding = 1) uniform image2D stored[2];
+        layout(binding = 2) uniform sampler2DShadow shadow;
+        layout(binding = 3) buffer Out { vec4 gathered; vec2 others; } results[2];
+        void main() {
+            uint i = gl_WorkGroupID.x;
+            const ivec2 offsets[4] = ivec2[](ivec2(3, 0), ivec2(0), ivec2(2, 0), ivec2(1, 0));
+            results[i].gathered = textureGatherOffsets(sampled[i], vec2(0.25, 0.5), offsets);
+            results[i].others.x = imageLoad(stored[1 - i], ivec2(2, 0)).r;
+            results[i].others.y = textureLod(shadow, vec3(0, 0, 0.5 + i), 0);
+        }";
+    let plain = images.each_ref().map(|image| image.descriptor(sampler(&gpu, Default::default(), Address::REPEAT)));
+    let greater = vk::SamplerCreateInfo::default().compare_enable(true).compare_op(vk::CompareOp::GREATER);
+    let outputs = [(); 2].map(|()| gpu.buffer(&[0f32; 6]));
+    let bindings = [
+        Images(Type::COMBINED_IMAGE_SAMPLER, &plain),
+        Images(Type::STORAGE_IMAGE, &plain),
+        Images(Type::COMBINED_IMAGE_SAMPLER, &[depth.descriptor(sampler(&gpu, greater, Address::REPEAT))]),
+        Buffers(Type::STORAGE_BUFFER, &outputs.each_ref().map(|output| output.whole())),
+    ];
+    let pipeline = gpu.compute(source, &bindings);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 2));
+    let expected = [[3.0, 0.0, 2.0, 1.0, 12.0, 0.0], [13.0, 10.0, 12.0, 11.0, 2.0, 1.0]];
+    assert_eq!(outputs.map(|output| output.read::<f32>()), expected);
+}
+
+#[test]
+fn a_sampler_biases_and_bounds_the_level_and_anisotropy_sharpens_it() {
+    let gpu = Gpu::new();
+    let image = gpu.texture(layered(vk::Format::R32_SFLOAT, [8, 8, 1]).mip_levels(4));
+    (0..4).for_each(|level| gpu.clear(image.level(level), vk::ClearColorValue { float32: [level as f32; 4] }));
+    let info = vk::ImageViewCreateInfo::default().image(image.image).view_type(vk::ImageViewType::TYPE_2D);
+    let info = info.format(vk::Format::R32_SFLOAT).subresource_range(image.range().level_count(4));
+    let image_view = gpu.own(unsafe { gpu.create_image_view(&info, None) }, ash::Device::destroy_image_view);
+    // The footprint is four texels by one, and each level holds its own number.
+    let source = "layout(binding = 0) uniform sampler2D image;
+        layout(binding = 1) buffer Out { float result; };
+        void main() { result = textureGrad(image, vec2(0.5), vec2(0.5, 0), vec2(0, 0.125)).r; }";
+    let (nearest, output) = (linear().max_lod(vk::LOD_CLAMP_NONE), gpu.buffer(&[0f32]));
+    let trilinear = nearest.mipmap_mode(vk::SamplerMipmapMode::LINEAR);
+    let cases = [
+        (nearest.mip_lod_bias(0.75), 3.0),
+        (trilinear.mip_lod_bias(-0.5), 1.5),
+        (trilinear.max_lod(0.25), 0.25),
+        (trilinear.min_lod(2.5), 2.5),
+        (trilinear.anisotropy_enable(true).max_anisotropy(2.0), 1.0),
+    ];
+    for (info, expected) in cases {
+        let sampler = sampler(&gpu, info, Address::REPEAT);
+        let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+        let bindings = [Images(Type::COMBINED_IMAGE_SAMPLER, &image), Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
+        let pipeline = gpu.compute(source, &bindings);
+        gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+        let level = output.read::<f32>()[0];
+        // The device promises four bits of precision.
+        assert!((level - expected).abs() <= 1.0 / 16.0, "{level} is not {expected}");
+    }
 }

@@ -77,6 +77,8 @@ impl std::ops::Deref for Gpu {
 
 unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::Device {
     let mut chained = (
+        vk::PhysicalDevice16BitStorageFeatures::default(),
+        vk::PhysicalDevice8BitStorageFeatures::default(),
         vk::PhysicalDeviceCustomBorderColorFeaturesEXT::default(),
         vk::PhysicalDeviceDynamicRenderingFeatures::default(),
         vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT::default(),
@@ -87,11 +89,12 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         vk::PhysicalDeviceProvokingVertexFeaturesEXT::default(),
         vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
         vk::PhysicalDeviceShaderDrawParametersFeatures::default(),
+        vk::PhysicalDeviceShaderFloat16Int8Features::default(),
         vk::PhysicalDeviceSynchronization2Features::default(),
         vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
     );
-    let (a, b, c, d, e, f, g, h, i, j, k, l) = &mut chained;
-    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [a, b, c, d, e, f, g, h, i, j, k, l];
+    let (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o) = &mut chained;
+    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o];
     let mut features = all.into_iter().fold(vk::PhysicalDeviceFeatures2::default(), |all, next| all.push_next(next));
     unsafe {
         instance.get_physical_device_features2(physical, &mut features);

@@ -124,7 +124,8 @@ impl<'a> Graphics<'a> {
 
     pub fn build(&self, gpu: &Gpu) -> Pipeline {
         let stages = [gpu.stage(Stages::VERTEX, self.vertex), gpu.stage(Stages::FRAGMENT, self.fragment)];
-        let (layout, targets) = (gpu.layout(self.bindings), vec![self.blend; self.colors.len()]);
+        let target = |&format| if format == vk::Format::UNDEFINED { Default::default() } else { self.blend };
+        let (layout, targets) = (gpu.layout(self.bindings), Vec::from_iter(self.colors.iter().map(target)));
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&targets);
         let blend = blend.logic_op_enable(self.logic_op.is_some()).logic_op(self.logic_op.unwrap_or_default());
         let dynamic = [self.dynamic, &[vk::DynamicState::VIEWPORT, vk::DynamicState::SCISSOR]].concat();
