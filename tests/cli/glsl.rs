@@ -138,7 +138,9 @@ fn check_and_build_take_every_stage() {
 #[test]
 fn no_output_replaces_an_include() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.frag", "#include \"one.png\"\nvoid main() {}").write("one.png", "// precious");
+    sandbox
+        .write("a.frag", "#include \"one.png\"\nvoid main() { gl_FragColor.r = 1.; }")
+        .write("one.png", "// precious");
     sandbox.refuses(2, "build a.frag --emit mir -o one.png", &["would replace"]);
     sandbox.write("a.vert", "#if 0\n#include <lib/b.glsl>\n#endif\nvoid main() {}");
     sandbox.write("lib/b.glsl", "#include \"../two.png\"").write("two.png", "// precious");

@@ -33,6 +33,7 @@ pub(super) use includes::open_all;
 use listing::Listing;
 use preprocess::{Preprocessor, Unit};
 use shadertoy::{CHANNELS, Cubes};
+use token::Token;
 
 /// One stage, ready for glslang but for Shadertoy's declarations.
 struct Source {
@@ -73,7 +74,7 @@ pub(super) fn compile(files: &mut Files, root: FileId) -> Result<Compiled> {
         let client = if dialect::is_vulkan(&source.unit.tokens) { Client::Vulkan } else { Client::OpenGl };
         let (words, listing) = compile_stage(source, client, built_in, &mut warnings)?;
         modules.push((source.stage, words));
-        places.push(locator(&listing));
+        places.push(locator(&listing, built_in));
         let variables = Globals::of(&listing.lines).variables.into_iter();
         declarations.extend(variables.map(|it| (it.name.text.replace(dialect::MARK, ""), it.name.span)));
     }
@@ -86,10 +87,13 @@ pub(super) fn compile(files: &mut Files, root: FileId) -> Result<Compiled> {
     })
 }
 
-fn locator(listing: &Listing) -> Locate {
+/// An instruction with no line counts as being at the user's entry point.
+fn locator(listing: &Listing, built_in: Span) -> Locate {
     let spans: Vec<_> = listing.lines.iter().map(|token| token.span).collect();
+    let is_entry = |token: &&Token| token.is_any(&["main", "mainImage"]) && token.span != built_in;
+    let entry = listing.lines.iter().rfind(is_entry).map_or(spans[0], |token| token.span);
     Box::new(move |line: Option<Line>| {
-        *line.and_then(|it| spans.get(it.line.checked_sub(1)? as usize)).unwrap_or(&spans[0])
+        *line.and_then(|it| spans.get(it.line.checked_sub(1)? as usize)).unwrap_or(&entry)
     })
 }
 
