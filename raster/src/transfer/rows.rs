@@ -35,13 +35,22 @@ pub(super) fn encode(format: Format, colors: &[[u32; 4]], row: &mut [u8]) {
 
 /// Resolves a row, given that of each sample.
 pub(super) fn average(format: Format, samples: &[&[u8]], row: &mut [u8]) {
-    specialised!(format => for (x, texel) in row.chunks_exact_mut(format.bytes()).enumerate() {
-        let mut pixels = [[0; 4]; Samples::MAX];
-        for (pixel, sample) in pixels.iter_mut().zip(samples) {
-            *pixel = format.read(&sample[x * format.bytes()..]);
+    // Most runs of this many texels hold no edge of a primitive, so all their samples are equal.
+    const RUN: usize = 16;
+    row.copy_from_slice(samples[0]);
+    specialised!(format => for (start, run) in (0..).step_by(RUN * format.bytes()).zip(row.chunks_mut(RUN * format.bytes())) {
+        if samples[1..].iter().all(|sample| sample[start..][..run.len()] == *run) {
+            continue;
         }
-        let pixels = &pixels[..samples.len()];
-        // Most texels lie within one primitive.
-        format.write(if pixels.iter().all(|&pixel| pixel == pixels[0]) { pixels[0] } else { format.average(pixels) }, texel);
+        for (at, texel) in (start..).step_by(format.bytes()).zip(run.chunks_exact_mut(format.bytes())) {
+            let mut pixels = [[0; 4]; Samples::MAX];
+            for (pixel, sample) in pixels.iter_mut().zip(samples) {
+                *pixel = format.read(&sample[at..]);
+            }
+            let pixels = &pixels[..samples.len()];
+            if pixels.iter().any(|&pixel| pixel != pixels[0]) {
+                format.write(format.average(pixels), texel);
+            }
+        }
     })
 }

@@ -274,6 +274,25 @@ fn samples_are_copied_cleared_and_resolved() {
 }
 
 #[test]
+fn a_resolve_finds_the_few_pixels_whose_samples_differ() {
+    let gpu = Gpu::new();
+    let drawn = gpu.image(ImageShape::new(Format::R8G8B8A8_UNORM, [50, 1]).multisampled());
+    let fragment = "layout(location = 0) out vec4 result;
+        void main() { int x = int(gl_FragCoord.x); result = vec4(x + (x % 29 == 20 && gl_SampleID == 3 ? 200 : 0)) / 255; }";
+    let pipeline = Graphics::new(COVER, fragment, &[&drawn]).build(&gpu);
+    gpu.render(&[&drawn], |it| {
+        gpu.bind(it, pipeline);
+        gpu.fill(it, pipeline, 0.0, 0.0);
+    });
+    let resolved = gpu.texture(layered(drawn.shape.format, drawn.whole.size));
+    gpu.resolve(drawn.whole, resolved);
+    assert_eq!(
+        gpu.read::<[u8; 4]>(resolved),
+        Vec::from_iter((0..50).map(|x| [x + if x % 29 == 20 { 50 } else { 0 }; 4]))
+    );
+}
+
+#[test]
 fn the_host_finds_the_texels_of_a_linear_image_by_its_layout() {
     let gpu = Gpu::new();
     let usage = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
