@@ -67,6 +67,7 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     // Those that OpenGL needs.
     ext::custom_border_color,
     ext::line_rasterization,
+    ext::primitive_topology_list_restart,
     ext::provoking_vertex,
 ];
 

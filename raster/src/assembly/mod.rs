@@ -40,7 +40,7 @@ pub enum ProvokingVertex {
 pub struct InputAssembly {
     /// How vertices make primitives.
     pub topology: Topology,
-    /// Whether an index with every bit set starts a new strip or fan.
+    /// Whether an index with every bit set starts a new strip or fan. In a list, it drops an unfinished primitive.
     pub restarts: bool,
     /// What is added to every other index.
     pub base_vertex: i32,
@@ -50,7 +50,7 @@ pub struct InputAssembly {
 
 impl From<Topology> for InputAssembly {
     fn from(topology: Topology) -> Self {
-        Self { topology, restarts: true, base_vertex: 0, provoking_vertex: ProvokingVertex::First }
+        Self { topology, restarts: topology.is_strip(), base_vertex: 0, provoking_vertex: ProvokingVertex::First }
     }
 }
 
@@ -129,6 +129,14 @@ impl Indices<'_> {
     fn is_restart(self, position: usize) -> bool {
         self.at(position) == if let Self::U16(_) = self { u16::MAX.into() } else { u32::MAX }
     }
+
+    fn has_restart(self) -> bool {
+        match self {
+            Self::Sequential(_) => false,
+            Self::U16(indices) => indices.contains(&u16::MAX),
+            Self::U32(indices) => indices.contains(&u32::MAX),
+        }
+    }
 }
 
 /// A position in the indices of strips.
@@ -144,7 +152,7 @@ pub(crate) struct Assembler<'a> {
     assembly: InputAssembly,
     indices: Indices<'a>,
     primitives: usize,
-    /// For strips, where each meshlet starts. Restarts make that depend on all earlier indices.
+    /// For strips and for lists with restarts, where each meshlet starts, which depends on all earlier indices.
     cursors: Vec<StripCursor>,
 }
 
@@ -153,7 +161,8 @@ impl<'a> Assembler<'a> {
     pub fn new(assembly: InputAssembly, indices: Indices<'a>) -> Self {
         let topology = assembly.topology;
         let mut assembler = Self { assembly, indices, primitives: 0, cursors: Vec::new() };
-        if !topology.is_strip() {
+        let is_plain_list = !(topology.is_strip() || assembly.restarts && indices.has_restart());
+        if is_plain_list {
             return Self { primitives: indices.count() / topology.vertices_per_primitive(), ..assembler };
         }
         let mut cursor = StripCursor::default();
@@ -178,11 +187,15 @@ impl<'a> Assembler<'a> {
             if self.assembly.restarts && self.indices.is_restart(last) {
                 cursor.start = cursor.next;
             } else if cursor.next - cursor.start >= self.assembly.topology.vertices_per_primitive() {
-                // Odd triangles swap their last two vertices. The first stays, since it gives the flat varyings.
                 let first = cursor.next - self.assembly.topology.vertices_per_primitive();
+                if !self.assembly.topology.is_strip() {
+                    cursor.start = cursor.next;
+                    return Some([first, last.min(first + 1), last]);
+                }
                 if self.assembly.topology == Topology::TriangleFan {
                     return Some([last - 1, last, cursor.start]);
                 }
+                // Odd triangles swap their last two vertices. The first stays, since it gives the flat varyings.
                 let is_even = (first - cursor.start).is_multiple_of(2) || !self.assembly.topology.has_faces();
                 return Some(if is_even { [first, first + 1, last] } else { [first, last, first + 1] });
             }

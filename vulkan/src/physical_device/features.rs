@@ -83,6 +83,10 @@ chained_features! {
         multiview_geometry_shader: false,
         multiview_tessellation_shader: false,
     }
+    PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
+        primitive_topology_list_restart: true,
+        primitive_topology_patch_list_restart: false,
+    }
     PhysicalDeviceProtectedMemoryFeatures { protected_memory: false }
     PhysicalDeviceProvokingVertexFeaturesEXT {
         provoking_vertex_last: true,

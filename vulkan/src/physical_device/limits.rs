@@ -113,7 +113,7 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         line_width_range: [1.0, Rasterization::MAX_LINE_WIDTH],
         line_width_granularity: 1.0 / 128.0,
         point_size_granularity: 1.0 / 128.0,
-        strict_lines: vk::FALSE,
+        strict_lines: vk::TRUE,
         standard_sample_locations: vk::TRUE,
         optimal_buffer_copy_offset_alignment: 1,
         optimal_buffer_copy_row_pitch_alignment: 1,

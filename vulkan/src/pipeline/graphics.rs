@@ -137,9 +137,10 @@ impl GraphicsState {
         };
         self.rasterization.depth_clamp = given.depth_clamp_enable != vk::FALSE;
         let lines = find::<vk::PipelineRasterizationLineStateCreateInfoKHR<'_>>(given.p_next);
-        if lines.is_some_and(|it| it.line_rasterization_mode == vk::LineRasterizationModeKHR::RECTANGULAR) {
-            self.rasterization.line_mode = LineMode::Rectangular;
-        }
+        self.rasterization.line_mode = match lines.map(|it| it.line_rasterization_mode) {
+            Some(vk::LineRasterizationModeKHR::BRESENHAM) => LineMode::Parallelogram,
+            _ => LineMode::Rectangular,
+        };
         let provoking = find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT<'_>>(given.p_next);
         if provoking.is_some_and(|it| it.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX) {
             self.assembly.provoking_vertex = ProvokingVertex::Last;

@@ -158,6 +158,8 @@ fn strips_and_fans_restart_and_either_vertex_provokes() {
     assert_eq!(draw(last, Topology::TRIANGLE_STRIP, &strips), [3.0, 4.0, 7.0, 8.0]);
     assert_eq!(draw(first, Topology::TRIANGLE_FAN, &fans), [1.0, 2.0, 5.0, 6.0]);
     assert_eq!(draw(last, Topology::TRIANGLE_FAN, &fans), [2.0, 4.0, 6.0, 8.0]);
+    let lists = [7, u16::MAX, 0, 1, 2, 6, 7, u16::MAX, 4, 5, 6, 5, 7, 6];
+    assert_eq!(draw(first, Topology::TRIANGLE_LIST, &lists), [1.0, 0.0, 5.0, 6.0]);
 }
 
 /// Draws into an 8x8 target, and gives its rows with `#` where it was drawn. Positions are in pixels.
@@ -188,6 +190,9 @@ fn lines_have_a_width_and_polygons_a_mode() {
             picture(&gpu, Topology::LINE_LIST, state.line_width(3.0).push_next(&mut lines), &[[1.0, 2.5], [6.0, 2.5]]);
         assert_eq!(rows[..5], ["........", ".#####..", ".#####..", ".#####..", "........"], "{mode:?}");
     }
+    // By default the width of a diagonal line is measured at right angles to it, which is 4.2 pixels along a row.
+    let diagonal = picture(&gpu, Topology::LINE_LIST, state.line_width(3.0), &[[0.0, 0.0], [8.0, 8.0]]);
+    assert_eq!(diagonal[3], ".#####..");
     let triangle = [[0.5, 0.5], [6.5, 0.5], [0.5, 6.5]];
     let points = picture(&gpu, Topology::TRIANGLE_LIST, state.polygon_mode(vk::PolygonMode::POINT), &triangle);
     assert_eq!([&points[0], &points[3], &points[6]], ["#.....#.", "........", "#......."]);

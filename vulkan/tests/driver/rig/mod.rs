@@ -86,6 +86,7 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         vk::PhysicalDeviceImagelessFramebufferFeatures::default(),
         vk::PhysicalDeviceLineRasterizationFeaturesKHR::default(),
         vk::PhysicalDeviceMultiviewFeatures::default(),
+        vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default(),
         vk::PhysicalDeviceProvokingVertexFeaturesEXT::default(),
         vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
         vk::PhysicalDeviceShaderDrawParametersFeatures::default(),
@@ -93,8 +94,8 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         vk::PhysicalDeviceSynchronization2Features::default(),
         vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
     );
-    let (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o) = &mut chained;
-    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o];
+    let (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p) = &mut chained;
+    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p];
     let mut features = all.into_iter().fold(vk::PhysicalDeviceFeatures2::default(), |all, next| all.push_next(next));
     unsafe {
         instance.get_physical_device_features2(physical, &mut features);
