@@ -65,7 +65,9 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     khr::swapchain,
     khr::swapchain_mutable_format,
     // Those that OpenGL needs.
+    ext::border_color_swizzle,
     ext::custom_border_color,
+    ext::depth_clip_enable,
     ext::line_rasterization,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,

@@ -88,7 +88,7 @@ impl<'a> DrawContext<'a> {
         let [min, max] = [start.min(end), start.max(end)].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
         let mut bindings = BoundPipeline::new(pipeline, &record.bindings, loop_budget)?;
-        let [near, far] = viewport.depth.map(f32::abs);
+        let [near, far] = if record.rasterization.depth_clamp { viewport.depth.map(f32::abs) } else { [0.0, 1.0] };
         bindings.raw.depth_range = [near.min(far), near.max(far)];
         bindings.raw.target_height = size.y as f32;
         bindings.raw.blend_constant = record.blend_constant.to_array();
@@ -101,7 +101,7 @@ impl<'a> DrawContext<'a> {
             pipeline,
             layout: &pipeline.kernels.layout,
             topology,
-            projection: Projection::new(viewport, record.rasterization.depth_clamp),
+            projection: Projection::new(viewport, record.rasterization.depth_clip),
             bounds,
             bindings,
             streams: VertexStreams::new(pipeline, buffers)?,

@@ -15,7 +15,9 @@ pub struct Rasterization {
     pub line_mode: LineMode,
     /// The width of a line in pixels, up to [`MAX_LINE_WIDTH`](Self::MAX_LINE_WIDTH).
     pub line_width: f32,
-    /// Whether what lies before the near plane or beyond the far one is drawn at that plane's depth, and not clipped.
+    /// Whether what lies before the near plane or beyond the far one is clipped.
+    pub depth_clip: bool,
+    /// Whether a fragment's depth is clamped to the viewport's range. If not, it is clamped to that from 0 to 1.
     pub depth_clamp: bool,
     /// What is added to the depth of triangles.
     pub depth_bias: DepthBias,
@@ -29,7 +31,8 @@ impl Default for Rasterization {
             polygon_mode: PolygonMode::Fill,
             line_mode: LineMode::Parallelogram,
             line_width: 1.0,
-            depth_clamp: false,
+            depth_clip: true,
+            depth_clamp: true,
             depth_bias: DepthBias::default(),
         }
     }

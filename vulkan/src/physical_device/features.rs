@@ -65,7 +65,9 @@ chained_features! {
         uniform_and_storage_buffer8_bit_access: true,
         storage_push_constant8: true,
     }
+    PhysicalDeviceBorderColorSwizzleFeaturesEXT { border_color_swizzle: true, border_color_swizzle_from_image: true }
     PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors: true, custom_border_color_without_format: true }
+    PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable: true }
     PhysicalDeviceDynamicRenderingFeatures { dynamic_rendering: true }
     PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state: true }
     PhysicalDeviceHostQueryResetFeatures { host_query_reset: true }

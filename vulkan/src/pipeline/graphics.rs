@@ -136,6 +136,8 @@ impl GraphicsState {
             _ => PolygonMode::Fill,
         };
         self.rasterization.depth_clamp = given.depth_clamp_enable != vk::FALSE;
+        self.rasterization.depth_clip = find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT<'_>>(given.p_next)
+            .map_or(!self.rasterization.depth_clamp, |it| it.depth_clip_enable != vk::FALSE);
         let lines = find::<vk::PipelineRasterizationLineStateCreateInfoKHR<'_>>(given.p_next);
         self.rasterization.line_mode = match lines.map(|it| it.line_rasterization_mode) {
             Some(vk::LineRasterizationModeKHR::BRESENHAM) => LineMode::Parallelogram,

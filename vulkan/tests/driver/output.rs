@@ -60,6 +60,29 @@ fn depth_is_biased_and_clamped() {
 }
 
 #[test]
+fn depth_is_clipped_and_clamped_independently() {
+    let gpu = Gpu::new();
+    let depth = gpu.image(ImageShape::new(vk::Format::D32_SFLOAT, [1, 1]));
+    // The viewport takes a z of 1.25 to 0.875. The image is cleared to 1.
+    let viewport = vk::Viewport::default().width(1.0).height(1.0).min_depth(0.25).max_depth(0.75);
+    for (clips, clamps, expected) in [(true, true, 1.0), (true, false, 1.0), (false, true, 0.75), (false, false, 0.875)]
+    {
+        let mut clip = vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(clips);
+        let mut graphics = Graphics::new(COVER, "void main() {}", &[&depth]);
+        graphics.depth_stencil =
+            graphics.depth_stencil.depth_test_enable(true).depth_write_enable(true).depth_compare_op(CompareOp::ALWAYS);
+        graphics.rasterization = graphics.rasterization.depth_clamp_enable(clamps).push_next(&mut clip);
+        let pipeline = graphics.build(&gpu);
+        gpu.render(&[&depth], |commands| {
+            gpu.bind(commands, pipeline);
+            unsafe { gpu.cmd_set_viewport(commands, 0, &[viewport]) };
+            gpu.fill(commands, pipeline, 0.0, 1.25);
+        });
+        assert_eq!(gpu.download::<f32>(&depth, Aspect::DEPTH), [expected], "clips: {clips}, clamps: {clamps}");
+    }
+}
+
+#[test]
 fn each_face_has_its_own_stencil_values() {
     use vk::{StencilFaceFlags as Face, StencilOp as Op};
     let gpu = Gpu::new();

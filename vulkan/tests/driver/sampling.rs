@@ -20,6 +20,32 @@ const SAMPLE: &str = "layout(binding = 0) uniform texture2D image;
     void main() { result = vec2(at(-0.25), at(1.0)); }";
 
 #[test]
+fn a_border_colour_is_swizzled_as_the_view_is() {
+    let gpu = Gpu::new();
+    let mut image = gpu.target([2, 1]);
+    gpu.upload(&image, &[[1f32, 2.0, 3.0, 4.0]; 2]);
+    let range = vk::ImageSubresourceRange::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    let view = vk::ImageViewCreateInfo::default().image(image.whole.image).format(image.shape.format);
+    let view = view.view_type(vk::ImageViewType::TYPE_2D).subresource_range(range.level_count(1).layer_count(1));
+    let view = view.components(vk::ComponentMapping::default().r(vk::ComponentSwizzle::B));
+    image.view = gpu.own(unsafe { gpu.create_image_view(&view, None) }, ash::Device::destroy_image_view);
+    let color = vk::ClearColorValue { float32: [11.0, 12.0, 13.0, 14.0] };
+    let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default().custom_border_color(color);
+    let bordered = linear().border_color(vk::BorderColor::FLOAT_CUSTOM_EXT).push_next(&mut custom);
+    let (image, result) =
+        ([image.descriptor(sampler(&gpu, bordered, Address::CLAMP_TO_BORDER))], gpu.buffer(&[0f32; 2]));
+    let output = [result.whole()];
+    let bindings =
+        [Images(Type::SAMPLED_IMAGE, &image), Images(Type::SAMPLER, &image), Buffers(Type::STORAGE_BUFFER, &output)];
+    let pipeline = gpu.compute(SAMPLE, &bindings);
+    gpu.run(|commands| unsafe {
+        gpu.bind(commands, pipeline);
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(result.read::<f32>(), [13.0, 8.0]);
+}
+
+#[test]
 fn one_pipeline_samples_with_whatever_format_and_sampler_are_bound() {
     let gpu = Gpu::new();
     let [floats, bytes] =

@@ -76,26 +76,26 @@ impl std::ops::Deref for Gpu {
 }
 
 unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::Device {
-    let mut chained = (
-        vk::PhysicalDevice16BitStorageFeatures::default(),
-        vk::PhysicalDevice8BitStorageFeatures::default(),
-        vk::PhysicalDeviceCustomBorderColorFeaturesEXT::default(),
-        vk::PhysicalDeviceDynamicRenderingFeatures::default(),
-        vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT::default(),
-        vk::PhysicalDeviceHostQueryResetFeatures::default(),
-        vk::PhysicalDeviceImagelessFramebufferFeatures::default(),
-        vk::PhysicalDeviceLineRasterizationFeaturesKHR::default(),
-        vk::PhysicalDeviceMultiviewFeatures::default(),
-        vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default(),
-        vk::PhysicalDeviceProvokingVertexFeaturesEXT::default(),
-        vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
-        vk::PhysicalDeviceShaderDrawParametersFeatures::default(),
-        vk::PhysicalDeviceShaderFloat16Int8Features::default(),
-        vk::PhysicalDeviceSynchronization2Features::default(),
-        vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
-    );
-    let (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p) = &mut chained;
-    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p];
+    let all: [&mut dyn vk::ExtendsPhysicalDeviceFeatures2; _] = [
+        &mut vk::PhysicalDevice16BitStorageFeatures::default(),
+        &mut vk::PhysicalDevice8BitStorageFeatures::default(),
+        &mut vk::PhysicalDeviceBorderColorSwizzleFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceCustomBorderColorFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceDepthClipEnableFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceDynamicRenderingFeatures::default(),
+        &mut vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceHostQueryResetFeatures::default(),
+        &mut vk::PhysicalDeviceImagelessFramebufferFeatures::default(),
+        &mut vk::PhysicalDeviceLineRasterizationFeaturesKHR::default(),
+        &mut vk::PhysicalDeviceMultiviewFeatures::default(),
+        &mut vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceProvokingVertexFeaturesEXT::default(),
+        &mut vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
+        &mut vk::PhysicalDeviceShaderDrawParametersFeatures::default(),
+        &mut vk::PhysicalDeviceShaderFloat16Int8Features::default(),
+        &mut vk::PhysicalDeviceSynchronization2Features::default(),
+        &mut vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
+    ];
     let mut features = all.into_iter().fold(vk::PhysicalDeviceFeatures2::default(), |all, next| all.push_next(next));
     unsafe {
         instance.get_physical_device_features2(physical, &mut features);
