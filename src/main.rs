@@ -49,6 +49,7 @@ mod command {
     pub mod trace;
     #[cfg(feature = "viewer")]
     pub mod view;
+    pub mod vulkan;
 }
 
 subcommands! {
@@ -63,6 +64,7 @@ subcommands! {
     Check => check,
     Run => run,
     Build => build,
+    Vulkan => vulkan,
     Info => info,
     Completions => completions,
 }

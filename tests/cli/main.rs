@@ -26,5 +26,6 @@ mod states;
 mod textures;
 mod transparency;
 mod uniforms;
+mod vulkan;
 mod wgsl;
 mod work;
