@@ -7,12 +7,19 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
+CLIENTS = $(TARGET)/clients
+PREFIX ?= $(HOME)/.local
 
-.PHONY: bench bench-twins build demo dist fuzz golden golden-update lint test test-install test-soak
+.PHONY: bench bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-install test-soak
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
 	cp vulkan/qlpipe_icd.json "$(TARGET)/release/"
+
+# The manifest goes where Vulkan's loader does not look, so that only a program that asks for the driver gets it.
+install: build
+	install -D -t "$(DESTDIR)$(PREFIX)/bin" "$(PROGRAM)"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/qlpipe" "$(TARGET)/release/libqlpipe_vulkan.so" vulkan/qlpipe_icd.json
 
 demo: build
 	"$(PROGRAM)" render raymarch -o demo.png
@@ -30,6 +37,16 @@ test:
 # The tests that take minutes.
 test-soak:
 	@llvm=$$($(SETUP) --test) && set -x && $(CARGO) test --workspace $(FEATURES) --test driver -- --ignored
+
+# Real programs on an installed driver. Xvfb starts outside `qlpipe vulkan --gl`, or it would use zink itself.
+test-clients: export QLPIPE_CACHE = off
+test-clients:
+	@$(SETUP) --clients >/dev/null
+	$(MAKE) install DESTDIR= PREFIX="$(CLIENTS)"
+	[ -e "$(CLIENTS)/python/bin/python" ] || python3 -m venv "$(CLIENTS)/python"
+	"$(CLIENTS)/python/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
+	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgpu.py
+	xvfb-run -a "$(CLIENTS)/bin/qlpipe" vulkan --gl "$(CLIENTS)/python/bin/python" -B tests/clients/opengl.py
 
 test-install:
 	@llvm=$$($(SETUP)) && set -x && scripts/test-install $$llvm "$(TARGET)"

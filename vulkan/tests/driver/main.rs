@@ -7,6 +7,7 @@ mod device;
 mod draw;
 mod guest;
 mod output;
+mod present;
 mod queries;
 mod render_pass;
 mod rig;
