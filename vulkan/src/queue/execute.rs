@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-/// What timestamps count nanoseconds from.
+/// What timestamps count nanoseconds from. It is set with the first device, since WebGPU takes 0 for no timestamp.
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// A device's threads, and their working memory.
@@ -22,6 +22,7 @@ pub(super) struct Workers {
 
 impl Workers {
     pub fn start(settings: &Settings) -> Self {
+        LazyLock::force(&EPOCH);
         let threads = OwnedThreads::start(settings.threads);
         Self { engine: Engine::new(settings.machine.instructions, threads.count(), settings.loop_budget), threads }
     }
