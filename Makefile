@@ -46,6 +46,7 @@ test-clients:
 	[ -e "$(CLIENTS)/python/bin/python" ] || python3 -m venv "$(CLIENTS)/python"
 	"$(CLIENTS)/python/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
 	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgpu.py
+	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgl.py
 	xvfb-run -a "$(CLIENTS)/bin/qlpipe" vulkan --gl "$(CLIENTS)/python/bin/python" -B tests/clients/opengl.py
 
 test-install:
