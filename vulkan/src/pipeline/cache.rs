@@ -18,8 +18,11 @@ use std::sync::{Arc, LazyLock, Weak};
 /// How many programs a cache keeps.
 const KEPT_PROGRAMS: usize = 256;
 
-/// The programs that are alive in this process. Their variants are compiled for one machine.
-static LIVE: LazyLock<Mutex<HashMap<(Key, Machine), Weak<Program>>>> = LazyLock::new(Mutex::default);
+/// A program's variants are compiled for one machine.
+type Programs = HashMap<(Key, Machine), Weak<Program>>;
+
+/// Those that are alive in this process.
+static LIVE: LazyLock<Mutex<Programs>> = LazyLock::new(Mutex::default);
 
 /// From the one that was used longest ago.
 #[derive(Default)]

@@ -170,10 +170,10 @@ impl GraphicsState {
     unsafe fn read_depth_stencil(&mut self, info: &Info<'_>, formats: &[(Slot, vk::Format)]) {
         self.has_depth = formats.iter().any(|&(slot, own)| slot == Slot::Depth && format::depth_format(own).is_some());
         self.has_stencil = formats.iter().any(|&(slot, own)| slot == Slot::Stencil && format::has_stencil(own));
-        let Some(given) = (self.has_depth || self.has_stencil).then(|| info.p_depth_stencil_state.as_ref()).flatten()
-        else {
+        if !self.has_depth && !self.has_stencil {
             return;
-        };
+        }
+        let Some(given) = info.p_depth_stencil_state.as_ref() else { return };
         let faces = [given.front, given.back];
         self.fixed = DynamicState {
             tests_depth: given.depth_test_enable != vk::FALSE,

@@ -64,7 +64,7 @@ fn fresh_memory_is_zero_and_too_much_is_refused() {
             let memory = allocate(5000).unwrap();
             let mapped = gpu.map_memory(memory, 0, vk::WHOLE_SIZE, vk::MemoryMapFlags::empty()).unwrap();
             let bytes = std::slice::from_raw_parts_mut(mapped.cast::<u8>(), 5000);
-            assert!(mapped.addr() % 64 == 0 && bytes.iter().all(|&byte| byte == 0));
+            assert!(mapped.addr().is_multiple_of(64) && bytes.iter().all(|&byte| byte == 0));
             bytes.fill(7);
             gpu.free_memory(memory, None);
         }

@@ -241,3 +241,23 @@ fn a_sampler_biases_and_bounds_the_level_and_anisotropy_sharpens_it() {
         assert!((level - expected).abs() <= 1.0 / 16.0, "{level} is not {expected}");
     }
 }
+
+#[test]
+fn a_cube_array_is_sampled_by_cube_and_face() {
+    let gpu = Gpu::new();
+    let format = vk::Format::R32_SFLOAT;
+    let cubes = gpu.texture(layered(format, [1, 1, 12]).flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
+    gpu.write(cubes, &Vec::from_iter((0..12).map(|layer| layer as f32)));
+    let image_view = gpu.view(cubes, vk::ImageViewType::CUBE_ARRAY, format);
+    let sampler = sampler(&gpu, Default::default(), Address::REPEAT);
+    let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+    let source = "layout(binding = 0) uniform samplerCubeArray cubes;
+        layout(binding = 1) buffer Out { vec3 result; };
+        float at(vec4 point) { return textureLod(cubes, point, 0).r; }
+        void main() { result = vec3(at(vec4(0, -1, 0, 0)), at(vec4(0, 0, 1, 1)), textureSize(cubes, 0).z); }";
+    let output = gpu.buffer(&[0f32; 3]);
+    let bindings = [Images(Type::COMBINED_IMAGE_SAMPLER, &image), Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
+    let pipeline = gpu.compute(source, &bindings);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    assert_eq!(output.read::<f32>(), [3.0, 10.0, 2.0]);
+}
