@@ -25,12 +25,17 @@ def rectangle(left, bottom, right, top, color=WHITE, z=0):
 
 
 class OpenGl(unittest.TestCase):
-    def setUp(self):
+    @classmethod
+    def setUpClass(cls):
+        # One connection for all, since an X server refuses new ones for a moment after its last has closed.
         glfw.init_hint(glfw.PLATFORM, glfw.PLATFORM_X11)
-        self.assertTrue(glfw.init())
-        self.addCleanup(glfw.terminate)
+        assert glfw.init(), "there is no X display"
+        cls.addClassCleanup(glfw.terminate)
+
+    def setUp(self):
         glfw.window_hint(glfw.ALPHA_BITS, 8)
         self.window = glfw.create_window(SIZE, SIZE, "qlpipe", None, None)
+        self.addCleanup(glfw.destroy_window, self.window)
         glfw.make_context_current(self.window)
         self.assertRegex(GL.glGetString(GL.GL_RENDERER).decode(), r"^zink .*\(qlpipe \(LLVM [\d.]+, \d+ bits\)")
         GL.glOrtho(0, SIZE, 0, SIZE, -1, 1)
