@@ -1,4 +1,4 @@
-//! The sRGB transfer function for bytes, as tables that the host and generated code share.
+//! The sRGB transfer function: its formula, and for bytes the tables that the host and generated code share.
 
 use super::codec::Word;
 use qlpipe_mir::{BinaryOp, Scalar};
@@ -9,19 +9,20 @@ const LEAST: u32 = (127 - 13) << 23;
 /// And to the float just below 1.
 const GREATEST: u32 = (127 << 23) - 1;
 
-fn linear(encoded: f64) -> f64 {
+/// The linear value of an encoded one.
+pub fn to_linear(encoded: f64) -> f64 {
     if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
 }
 
 /// The bits of the linear value of each byte.
 static DECODE: LazyLock<Vec<u32>> =
-    LazyLock::new(|| (0..256).map(|byte| (linear(f64::from(byte) / 255.0) as f32).to_bits()).collect());
+    LazyLock::new(|| (0..256).map(|byte| (to_linear(f64::from(byte) / 255.0) as f32).to_bits()).collect());
 
 /// One entry for each run of floats that share their upper 16 bits. No run spans more than two bytes, so the entry has
 /// the first byte in its upper half, and in its lower half what makes a float's lower bits carry when it rounds up.
 static ENCODE: LazyLock<Vec<u32>> = LazyLock::new(|| {
     let least_float_from = |value: f64| (value as f32).to_bits() + u32::from(f64::from(value as f32) < value);
-    let steps: Vec<u32> = (0..255).map(|byte| least_float_from(linear((f64::from(byte) + 0.5) / 255.0))).collect();
+    let steps: Vec<u32> = (0..255).map(|byte| least_float_from(to_linear((f64::from(byte) + 0.5) / 255.0))).collect();
     let entry = |start: u32| {
         let byte = steps.partition_point(|&step| step <= start);
         let carry = steps.get(byte).map_or(0, |step| 0x1_0000u32.saturating_sub(step - start));

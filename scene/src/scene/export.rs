@@ -13,6 +13,7 @@ use super::{OUTPUT, Scene};
 use crate::error::{Error, Result};
 use crate::image::{Channels, Format, Image, Samples, unpremultiply};
 use crate::npy;
+use crate::srgb::linear_to_srgb;
 
 /// The pixels that one thread converts at a time.
 const CHUNK_PIXELS: usize = 1 << 15;
@@ -219,10 +220,6 @@ fn convert_bytes(image: &qlpipe_api::Image, conversion: AlphaConversion) -> Cow<
 /// The PNG encoder rounds floats to 16 bits itself.
 fn quantize(values: Cow<'_, [f32]>, depth: BitDepth) -> Samples<'_> {
     if depth == BitDepth::Eight { Samples::F32(values).into_8_bits() } else { Samples::F32(values) }
-}
-
-fn linear_to_srgb(value: f32) -> f32 {
-    if value <= 0.0031308 { 12.92 * value } else { 1.055 * libm::powf(value, 1.0 / 2.4) - 0.055 }
 }
 
 fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
