@@ -119,19 +119,19 @@ enum Aspect {
 struct Slot<'a, T> {
     target: Option<Target<'a>>,
     load: Load<T>,
-    ending: Ending<'a>,
+    store_ops: StoreOps<'a>,
 }
 
 /// What becomes of an attachment when the pass ends.
 #[derive(Default)]
-struct Ending<'a> {
+struct StoreOps<'a> {
     store: StoreOp,
     resolve: Option<Target<'a>>,
 }
 
 impl<'a, T> Slot<'a, T> {
     fn new(target: Option<Target<'a>>, load: Load<T>) -> Self {
-        Self { target, load, ending: Ending::default() }
+        Self { target, load, store_ops: StoreOps::default() }
     }
 
     /// `format` is for an attachment with no target. `encode` gives the pixel of a clear value.
@@ -141,7 +141,7 @@ impl<'a, T> Slot<'a, T> {
         format: Format,
         encode: impl FnOnce(T, Format) -> Result<[u32; 4]>,
     ) -> Result<Attachment<'a>> {
-        let Self { target, load, ending: Ending { store, resolve } } = self;
+        let Self { target, load, store_ops: StoreOps { store, resolve } } = self;
         let format = target.as_ref().map_or(format, Target::format);
         let load = match load {
             Load::Clear(value) => LoadOp::Clear(encode(value, format)?),
@@ -152,7 +152,7 @@ impl<'a, T> Slot<'a, T> {
     }
 
     fn textures(&self) -> impl Iterator<Item = &Texture> {
-        self.target.iter().chain(&self.ending.resolve).filter_map(Target::texture)
+        self.target.iter().chain(&self.store_ops.resolve).filter_map(Target::texture)
     }
 
     /// Fails unless its target, if it has one, can be used in this way.
@@ -213,25 +213,25 @@ impl<'a> Pass<'a> {
     /// Also writes the resolve of the target that was added last into `target`, which has its format and one sample.
     /// Before any target is added, this does nothing.
     pub fn resolve(mut self, target: impl Into<Target<'a>>) -> Self {
-        if let Some(ending) = self.latest_ending() {
-            ending.resolve = Some(target.into());
+        if let Some(store_ops) = self.latest_store_ops() {
+            store_ops.resolve = Some(target.into());
         }
         self
     }
 
     /// Leaves the target that was added last as it was: the pass only reads it, or only its resolve is wanted.
     pub fn discard(mut self) -> Self {
-        if let Some(ending) = self.latest_ending() {
-            ending.store = StoreOp::Discard;
+        if let Some(store_ops) = self.latest_store_ops() {
+            store_ops.store = StoreOp::Discard;
         }
         self
     }
 
-    fn latest_ending(&mut self) -> Option<&mut Ending<'a>> {
+    fn latest_store_ops(&mut self) -> Option<&mut StoreOps<'a>> {
         Some(match self.latest? {
-            Aspect::Color => &mut self.colors.last_mut()?.ending,
-            Aspect::Depth => &mut self.depth.ending,
-            Aspect::Stencil => &mut self.stencil.ending,
+            Aspect::Color => &mut self.colors.last_mut()?.store_ops,
+            Aspect::Depth => &mut self.depth.store_ops,
+            Aspect::Stencil => &mut self.stencil.store_ops,
         })
     }
 

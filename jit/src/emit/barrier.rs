@@ -22,12 +22,12 @@ pub(crate) struct Workgroup<'c> {
 }
 
 /// A value that the emitter uses again after a region. If the region has a barrier it must be a variable.
-pub(super) enum Held<'c> {
+pub(super) enum Preserved<'c> {
     Value(Lanes<'c>),
     Variable(LanesVar<'c>),
 }
 
-impl<'c> Held<'c> {
+impl<'c> Preserved<'c> {
     pub fn get(&self) -> Lanes<'c> {
         match self {
             Self::Value(value) => value.clone(),
@@ -67,13 +67,13 @@ impl Stage {
 
 impl<'c> Emitter<'_, '_, 'c> {
     /// Keeps a mask for use after a region.
-    pub(super) fn hold(&mut self, mask: Lanes<'c>, region: &Region) -> Held<'c> {
+    pub(super) fn preserve(&mut self, mask: Lanes<'c>, region: &Region) -> Preserved<'c> {
         if !(self.has_barriers && region.has_barrier()) {
-            return Held::Value(mask);
+            return Preserved::Value(mask);
         }
         let variable = LanesVar::zeroed(self.code, Scalar::Bool, Some(self.stage.registers)).with_value(&mask);
         self.preserved.push(variable.clone());
-        Held::Variable(variable)
+        Preserved::Variable(variable)
     }
 
     /// Moves those of some newly defined nodes that cross a barrier into variables, which a resumed vector can set.

@@ -1,6 +1,6 @@
 //! Branches, loops and jumps: scalar branches where control is uniform, and masks where it diverges.
 
-use super::barrier::Held;
+use super::barrier::Preserved;
 use super::read::Reads;
 use super::{Emitter, Outcome};
 use crate::llvm::{Block, Lanes, LanesVar};
@@ -20,7 +20,7 @@ pub(super) struct JumpTarget<'c> {
 struct YieldTarget<'r, 'c> {
     vars: &'r [LanesVar<'c>],
     /// The lanes to change, if not all.
-    only: Option<&'r Held<'c>>,
+    only: Option<&'r Preserved<'c>>,
     next: Block<'c>,
 }
 
@@ -69,7 +69,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.insts(region);
         match (&region.exit, target) {
             (Exit::Yield(arguments), Some(target)) => {
-                self.assign(arguments, target.vars, target.only.map(Held::get).as_ref());
+                self.assign(arguments, target.vars, target.only.map(Preserved::get).as_ref());
                 self.code.jump(target.next);
             }
             (Exit::Jump(label, arguments), _) => self.jump(*label, arguments),
@@ -181,7 +181,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 let (before, end) = (self.mask.reload(), self.code.block("arm_end"));
                 self.mask.set(&entering);
                 let outer = self.preserved.len();
-                let [before, entering] = [before, entering.clone()].map(|mask| self.hold(mask, arm));
+                let [before, entering] = [before, entering.clone()].map(|mask| self.preserve(mask, arm));
                 self.preserved.extend(vars.iter().cloned());
                 self.divergent(end, |emitter| {
                     emitter.region(arm, Some(YieldTarget { vars, only: Some(&entering), next: end }));
@@ -203,7 +203,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     /// Reconverges after a region: restores the mask `before`, or uses `remaining` if lanes can jump out or terminate.
-    fn reconverge(&self, region: &Region, before: &Held<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
+    fn reconverge(&self, region: &Region, before: &Preserved<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
         let ends_lanes = |inst: &Inst| matches!(inst, Inst::Check(..) | Inst::CheckBudget(..) | Inst::Discard);
         if region.jumps_to(|label| self.open.contains_key(&label)) || region.any_inst(ends_lanes) {
             self.restrict_mask(&remaining(self));
@@ -233,7 +233,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         let target =
             JumpTarget { block: self.code.block("after"), results: results.iter().map(var).collect(), arrived };
         self.open.insert(label, target.clone());
-        let (outer, before) = (self.preserved.len(), diverges.then(|| self.hold(self.mask.get(), body)));
+        let (outer, before) = (self.preserved.len(), diverges.then(|| self.preserve(self.mask.get(), body)));
         if diverges {
             self.preserved.extend(target.results.iter().chain(&target.arrived).cloned());
             self.divergent(target.block, emit);

@@ -31,12 +31,12 @@ impl Figure {
 }
 
 /// Makes figures for an image of one size.
-pub struct Sculptor<'a> {
+pub struct FigureGenerator<'a> {
     pub random: &'a mut Rng,
     pub size: [u32; 2],
 }
 
-impl Sculptor<'_> {
+impl FigureGenerator<'_> {
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.random.usize(..choices.len())]
     }
@@ -75,13 +75,13 @@ impl Sculptor<'_> {
     }
 
     /// The same triangles in other colours.
-    pub fn repainted(&mut self, mut figure: Figure) -> Figure {
+    pub fn recolored(&mut self, mut figure: Figure) -> Figure {
         figure.vertices.iter_mut().for_each(|vertex| vertex.color = self.color());
         figure
     }
 
     /// A few triangles of any size, among them slivers, neighbours, and those that need clipping.
-    pub fn shards(&mut self) -> Figure {
+    pub fn loose_triangles(&mut self) -> Figure {
         let mut figure = Figure::default();
         for _ in 0..self.random.usize(1..10) {
             let (grid, middle, reach) = (self.grid(), self.anywhere(), self.pick(&[1.5, 6.0, 20.0, 90.0]));
@@ -114,7 +114,7 @@ impl Sculptor<'_> {
     }
 
     /// A crumpled sheet of hundreds of small triangles that share their vertices. It may run through the near plane.
-    pub fn net(&mut self) -> Figure {
+    pub fn grid_mesh(&mut self) -> Figure {
         let (grid, cell, level) = (self.grid(), self.pick(&[0.4, 0.7, 1.0, 1.5, 2.5, 4.0]), self.level());
         let (columns, rows) = (self.random.u16(8..30), self.random.u16(8..20));
         let origin = self.anywhere() - cell * vec2(columns.into(), rows.into()) / 2.0;
@@ -133,7 +133,7 @@ impl Sculptor<'_> {
     }
 
     /// Hundreds of separate small triangles over one another, with a larger one now and then.
-    pub fn dust(&mut self) -> Figure {
+    pub fn tiny_triangles(&mut self) -> Figure {
         let (middle, spread, level) = (self.anywhere(), self.pick(&[4.0, 16.0, 70.0]), self.level());
         let mut figure = Figure::default();
         for _ in 0..self.random.usize(100..500) {

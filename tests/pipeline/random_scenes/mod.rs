@@ -2,14 +2,14 @@
 //!
 //! `QLPIPE_SCENES=FIRST..END` chooses the seeds for each sample count. With `--nocapture` a run prints what it held.
 
-mod census;
+mod case_counts;
 mod combinations;
 mod figures;
 mod scene;
 mod states;
 
 use crate::rig::*;
-use census::Census;
+use case_counts::CaseCounts;
 use qlpipe::glam::Vec4;
 use qlpipe::*;
 use scene::{Scene, Start};
@@ -77,9 +77,9 @@ fn check(samples: Samples, count: u64) {
     let renderers = renderers_with(&Options::default());
     let pipelines = |renderer| STATES.iter().map(|state| pipeline(renderer, state, samples)).collect();
     let pipelines: Vec<Vec<_>> = renderers.iter().map(pipelines).collect();
-    let (mut census, mut certain, mut all) = (Census::default(), 0, 0);
+    let (mut counts, mut certain, mut all) = (CaseCounts::default(), 0, 0);
     for seed in chosen_seeds().unwrap_or(0..count) {
-        let (scene, mut first) = (Scene::new(seed, samples, &mut census), None);
+        let (scene, mut first) = (Scene::new(seed, samples, &mut counts), None);
         for (renderer, pipelines) in renderers.iter().zip(&pipelines) {
             let (images, machine) = (render(renderer, pipelines, &filler, &scene), renderer.machine());
             if first.as_ref() != Some(&images) {
@@ -89,10 +89,10 @@ fn check(samples: Samples, count: u64) {
         }
         all += scene.expected.pixels.len();
     }
-    println!("{samples:?}: {certain} of {all} pixels were certain. {census:#?}");
+    println!("{samples:?}: {certain} of {all} pixels were certain. {counts:#?}");
     if chosen_seeds().is_none_or(|seeds| seeds.count() >= 100) {
         assert!(certain * 10 > all * 9, "only {certain} of {all} pixels were certain");
-        assert!(census.missing().is_empty(), "the scenes have no {:?}", census.missing());
+        assert!(counts.missing().is_empty(), "the scenes have no {:?}", counts.missing());
     }
 }
 

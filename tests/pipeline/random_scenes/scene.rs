@@ -1,7 +1,7 @@
 //! The scene of a seed: what its images start with, its draws, and what the scalar rasterizer makes of them.
 
-use super::census::Census;
-use super::figures::{Figure, Sculptor};
+use super::case_counts::CaseCounts;
+use super::figures::{Figure, FigureGenerator};
 use super::states::STATES;
 use crate::rig::*;
 use crate::scalar_rasterizer::{Canvas, Color, Distance, Sample, Settings};
@@ -34,49 +34,50 @@ pub struct Scene {
 type Plan = Vec<(usize, Figure)>;
 
 /// Figures of any kind under any states. Some are drawn twice, as after a depth-only pass.
-fn medley(sculptor: &mut Sculptor, count: usize, plan: &mut Plan) {
+fn mixed_draws(generator: &mut FigureGenerator, count: usize, plan: &mut Plan) {
     for _ in 0..count {
-        let figure = match (sculptor.random.u8(..16), plan.last()) {
-            (0 | 1, _) => sculptor.net(),
-            (2 | 3, _) => sculptor.dust(),
-            (4, _) => sculptor.layers(1, [0.5; 2]),
-            (5 | 6, Some((_, last))) => sculptor.repainted(last.clone()),
-            _ => sculptor.shards(),
+        let figure = match (generator.random.u8(..16), plan.last()) {
+            (0 | 1, _) => generator.grid_mesh(),
+            (2 | 3, _) => generator.tiny_triangles(),
+            (4, _) => generator.layers(1, [0.5; 2]),
+            (5 | 6, Some((_, last))) => generator.recolored(last.clone()),
+            _ => generator.loose_triangles(),
         };
         // Half of the draws have one of the states that follow the plain ones.
-        let first = if sculptor.random.bool() { 0 } else { 2 * COMPARISONS.len() };
-        plan.push((sculptor.random.usize(first..STATES.len()), figure));
+        let first = if generator.random.bool() { 0 } else { 2 * COMPARISONS.len() };
+        plan.push((generator.random.usize(first..STATES.len()), figure));
     }
 }
 
-/// Deep overdraw. Sixteen turns have every comparison in both orders. What follows it meets whatever a renderer has
-/// concluded about the depths so far, and may then overturn that.
-fn overdraw(sculptor: &mut Sculptor, turn: usize, plan: &mut Plan) {
-    let (opaque, depths) = (turn % 8, if (turn / 8).is_multiple_of(2) { [0.125, 0.875] } else { [0.875, 0.125] });
-    let layers = sculptor.layers(10, depths);
+/// Deep overdraw. Sixteen variations have every comparison in both orders. The draws after it check that a renderer
+/// keeps no stale bounds of depth.
+fn overdraw(generator: &mut FigureGenerator, variation: usize, plan: &mut Plan) {
+    let (opaque, depths) =
+        (variation % 8, if (variation / 8).is_multiple_of(2) { [0.125, 0.875] } else { [0.875, 0.125] });
+    let layers = generator.layers(10, depths);
     plan.push((opaque, layers.clone()));
-    let mut again = sculptor.repainted(layers);
-    sculptor.random.shuffle(&mut again.corners);
+    let mut again = generator.recolored(layers);
+    generator.random.shuffle(&mut again.corners);
     again.corners.truncate(3);
-    plan.push((sculptor.random.usize(..2 * COMPARISONS.len()), again));
-    medley(sculptor, 2, plan);
-    plan.push((opaque + COMPARISONS.len(), sculptor.layers(2, depths)));
-    plan.push((opaque, sculptor.dust()));
+    plan.push((generator.random.usize(..2 * COMPARISONS.len()), again));
+    mixed_draws(generator, 2, plan);
+    plan.push((opaque + COMPARISONS.len(), generator.layers(2, depths)));
+    plan.push((opaque, generator.tiny_triangles()));
 }
 
 /// Large triangles that blend, over a few other figures.
-fn veils(sculptor: &mut Sculptor, plan: &mut Plan) {
-    medley(sculptor, 2, plan);
+fn blended_layers(generator: &mut FigureGenerator, plan: &mut Plan) {
+    mixed_draws(generator, 2, plan);
     let blending: Vec<_> = (0..STATES.len()).filter(|&state| STATES[state].blend.is_some()).collect();
     for states in [&blending[COMPARISONS.len()..], &blending, &blending[COMPARISONS.len()..]] {
-        plan.push((states[sculptor.random.usize(..states.len())], sculptor.layers(1, [0.375; 2])));
+        plan.push((states[generator.random.usize(..states.len())], generator.layers(1, [0.375; 2])));
     }
 }
 
 impl Scene {
-    pub fn new(seed: u64, samples: Samples, census: &mut Census) -> Self {
+    pub fn new(seed: u64, samples: Samples, counts: &mut CaseCounts) -> Self {
         let random = &mut Rng::with_seed(seed << 4 | samples.count() as u64);
-        let (kind, turn) = (seed % 4, seed as usize / 2);
+        let (kind, variation) = (seed % 4, seed as usize / 2);
         let mut size = match (kind, random.u8(..4)) {
             (3, _) => [random.u32(129..160), random.u32(65..80)],
             (_, 0) => [64 * random.u32(1..3), 16 * random.u32(1..3)],
@@ -84,11 +85,11 @@ impl Scene {
             _ => [random.u32(60..100), random.u32(9..36)],
         };
         size.rotate_left(random.usize(..2));
-        let (mut sculptor, mut plan) = (Sculptor { random, size }, Plan::new());
+        let (mut generator, mut plan) = (FigureGenerator { random, size }, Plan::new());
         match kind {
-            1 => medley(&mut sculptor, 16, &mut plan),
-            3 => veils(&mut sculptor, &mut plan),
-            _ => overdraw(&mut sculptor, turn, &mut plan),
+            1 => mixed_draws(&mut generator, 16, &mut plan),
+            3 => blended_layers(&mut generator, &mut plan),
+            _ => overdraw(&mut generator, variation, &mut plan),
         }
         // The first draw should be able to pass.
         let far = match STATES[plan[0].0].depth.map(|test| test.compare) {
@@ -108,10 +109,10 @@ impl Scene {
             let settings = Settings { reference: random.u8(..), scissor };
             let draw = |triangle| (triangle, scene.expected.draw(&STATES[state], settings, triangle));
             let drawn: Vec<_> = figure.triangles().map(draw).collect();
-            census.count_draw(&scene.expected, &STATES[state], &drawn);
+            counts.count_draw(&scene.expected, &STATES[state], &drawn);
             scene.draws.push((state, settings, figure.mesh()));
         }
-        census.count_scene(&scene);
+        counts.count_scene(&scene);
         scene
     }
 

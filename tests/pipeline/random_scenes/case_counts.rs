@@ -13,9 +13,9 @@ const GUARD_BAND: f32 = 16_384.0;
 
 /// A case that was looked for and never found has a count of zero.
 #[derive(Debug, Default)]
-pub struct Census(BTreeMap<String, usize>);
+pub struct CaseCounts(BTreeMap<String, usize>);
 
-impl Census {
+impl CaseCounts {
     fn count(&mut self, cases: &[(&str, bool)]) {
         for &(case, holds) in cases {
             match self.0.get_mut(case) {
