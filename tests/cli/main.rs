@@ -14,6 +14,7 @@ mod glsl_errors;
 mod golden;
 mod inputs_kept;
 mod keyframes;
+mod layers;
 mod limits;
 mod machines;
 mod models;

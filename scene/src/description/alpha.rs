@@ -16,7 +16,8 @@ pub(super) fn premultiply(targets: &mut [SceneTarget], passes: &mut [ScenePass],
     let mut clears = vec![None; targets.len()];
     for (index, pass) in passes.iter().enumerate() {
         for (slot, &(TargetId(at), load)) in pass.colors.iter().enumerate() {
-            if matches!(load, Load::Clear(_)) {
+            // A later clear of a target with layers leaves all but one of them as they were.
+            if matches!(load, Load::Clear(_)) && !(targets[at].has_layers() && clears[at].is_some()) {
                 clears[at] = Some((index, slot));
             }
         }

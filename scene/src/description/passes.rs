@@ -14,6 +14,7 @@ pub(super) const KEYS: &[&str] = &[
     "camera",
     "samples",
     "area",
+    "layer",
     "color",
     "depth",
     "stencil",

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::Session;
 use crate::node::{Keys, Node};
-use crate::scene::{OUTPUT, PassId, Phase, ScenePass, Space, TargetId, Work, made_from};
+use crate::scene::{Layer, OUTPUT, PassId, Phase, Run, ScenePass, SceneTarget, Space, TargetId, Work, made_from};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
@@ -61,6 +61,23 @@ fn read_pass<'a>(
     }
 }
 
+/// Fails if a pass draws the layer of its iteration, and in this run there is no such layer.
+fn check_layer(resources: &Resources, run: Run, keys: Keys) -> Result<()> {
+    let pass = &resources.passes[run.pass.0];
+    if pass.layer != Layer::Iteration {
+        return Ok(());
+    }
+    let node = keys.require("layer")?;
+    let iteration = run.iteration.ok_or_else(|| node.error("the pass does not `repeat`, so it has no iteration"))?;
+    let mut targets = pass.targets().map(|id| &resources.targets[id.0]);
+    match targets.find(|target| target.has_layers() && target.layers <= iteration) {
+        Some(SceneTarget { name, layers, .. }) => {
+            Err(node.error(format_args!("the pass has more iterations than the {layers} layers of `{name}`")))
+        }
+        None => Ok(()),
+    }
+}
+
 pub(super) struct Reader<'r, 'a, 's> {
     session: &'r mut Session<'s>,
     root: Keys<'a>,
@@ -94,7 +111,10 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             )?;
             resources.passes.push(ScenePass { run_count: 0, ..pass });
         }
-        runs.iter().for_each(|run| resources.passes[run.pass.0].run_count += 1);
+        for &run in runs {
+            resources.passes[run.pass.0].run_count += 1;
+            check_layer(&resources, run, passes[run.pass.0])?;
+        }
         let is_drawn = |name: &str| {
             let id = resources.targets.iter().position(|target| target.name == name);
             id.is_some_and(|id| resources.passes.iter().any(|pass| pass.writes(TargetId(id))))
@@ -121,7 +141,8 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             let Resources { passes, targets, .. } = &mut reader.resources;
             passes[index].samples = samples;
             for TargetId(target) in passes[index].targets().filter(|_| samples != Samples::One) {
-                targets[target].keeps_samples |= !multisampled.insert(target) || passes[index].run_count > 1;
+                let is_continued = !multisampled.insert(target) || passes[index].run_count > 1;
+                targets[target].keeps_samples |= is_continued && !targets[target].has_layers();
             }
         }
         Ok(reader)

@@ -3,17 +3,29 @@
 use std::fmt::Display;
 
 use glam::{DVec4, IVec4, UVec2, UVec4, Vec4};
-use qlpipe_api::{Clear, Format, Load, MAX_SIZE, Numeric, Rect, Scalar, Usage, did_you_mean};
+use qlpipe_api::{
+    Clear, Dimension, Format, Load, MAX_LAYERS, MAX_SIZE, Mipmaps, Numeric, Rect, Scalar, Usage, did_you_mean,
+};
 
 use super::{passes, value};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::load::Settings;
 use crate::node::{Keys, Node};
-use crate::scene::{Extent, Meaning, OUTPUT, Phase, ScenePass, SceneTarget, Store, TargetId};
+use crate::scene::{Extent, Layer, Meaning, OUTPUT, Phase, ScenePass, SceneTarget, Store, TargetId};
 use crate::srgb::srgb_to_linear;
 
 /// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;
+
+const DIMENSIONS: &[(&str, Dimension)] = &[
+    ("1d", Dimension::D1),
+    ("1d-array", Dimension::D1Array),
+    ("2d", Dimension::D2),
+    ("2d-array", Dimension::D2Array),
+    ("3d", Dimension::D3),
+    ("cube", Dimension::Cube),
+    ("cube-array", Dimension::CubeArray),
+];
 
 /// A format by its name. `what` is the kind of thing that can have it only if it `is_allowed`.
 pub(super) fn format(node: &Node, what: impl Display, is_allowed: impl Fn(Format) -> bool) -> Result<Format> {
@@ -38,6 +50,27 @@ pub(super) fn size(node: &Node) -> Result<UVec2> {
     Ok(node.each(|side| Ok(side.whole(1, MAX_SIZE.into())? as u32))?.into())
 }
 
+/// A target's dimension, and how many layers, faces or planes it has.
+fn shape(keys: Keys, size: Option<UVec2>) -> Result<(Dimension, u32)> {
+    let default = if keys.get("layers").is_some() { Dimension::D2Array } else { Dimension::D2 };
+    let dimension = keys.choice("dimension", DIMENSIONS)?.unwrap_or(default);
+    let faces = if dimension.is_cube() { 6 } else { 1 };
+    let layers = match keys.get("layers") {
+        _ if dimension.is_array() || dimension == Dimension::D3 => {
+            keys.require("layers")?.whole(1, (MAX_LAYERS / faces).into())? as u32
+        }
+        Some(node) => return Err(node.key_error("only an array or a volume takes `layers`")),
+        None => 1,
+    };
+    if dimension.is_cube() && size.is_none_or(|size| size.x != size.y) {
+        return Err(keys.require("size")?.error("the faces of a cube must be square"));
+    }
+    if dimension.axes() == 1 && size.is_none_or(|size| size.y != 1) {
+        return Err(keys.require("size")?.error("a target of one dimension must be 1 pixel high"));
+    }
+    Ok((dimension, layers * faces))
+}
+
 /// The picture, and then each `[target.NAME]`.
 pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget>> {
     let default = if settings.is_deep { Format::Rgba32Float } else { Format::Rgba8 };
@@ -49,7 +82,7 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
         if name == OUTPUT {
             return Err(node.key_error("`output` is the picture: give its `size` and `format` at the top of the file"));
         }
-        let keys = node.keys(&["format", "size", "scale"])?;
+        let keys = node.keys(&["format", "size", "scale", "dimension", "layers"])?;
         keys.at_most_one(&["size", "scale"])?;
         let scale = |node: &Node| {
             Some(node.number()?).filter(|&scale| scale > 0.0).ok_or_else(|| node.expected("a scale above 0"))
@@ -57,6 +90,8 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
         let mut target = SceneTarget::new(name, target_format(keys)?.unwrap_or_default(), Meaning::Values);
         let (fixed, scaled) = (keys.read("size", size)?, keys.read("scale", scale)?);
         target.extent = fixed.map_or(Extent::Scaled(scaled.unwrap_or(1.0)), Extent::Fixed);
+        (target.dimension, target.layers) = shape(keys, fixed)?;
+        target.mipmaps = target.has_layers().then_some(Mipmaps::None);
         targets.push(target);
     }
     Ok(targets)
@@ -95,7 +130,7 @@ impl AttachmentReader<'_> {
     /// The pass that `keys` describe, with no draws or dispatches yet.
     pub fn pass(self, keys: Keys) -> Result<ScenePass> {
         // At the top of the file these belong to the picture, whichever pass draws it.
-        let clears = !self.is_root(keys) && keys.has_any(&["clear", "clear_depth", "clear_stencil", "area"]);
+        let clears = !self.is_root(keys) && keys.has_any(&["clear", "clear_depth", "clear_stencil", "area", "layer"]);
         if keys.get("dispatch").is_some() && !keys.has_any(passes::DRAWING_KEYS) && !clears {
             return Ok(ScenePass { stores: self.stores, ..ScenePass::new(Vec::new()) });
         }
@@ -126,6 +161,9 @@ impl AttachmentReader<'_> {
         pass.cleared_once = colors.into_iter().filter(is_implied).collect();
         pass.cleared_once.extend(depth.filter(|_| keys.get("clear_depth").is_none()));
         pass.cleared_once.extend(stencil.filter(|_| keys.get("clear_stencil").is_none()));
+        let layered: Vec<_> = pass.targets().filter(|id| self.targets[id.0].has_layers()).collect();
+        pass.layer = self.layer(keys, &layered)?;
+        pass.new_layered = layered.into_iter().filter(|&id| !self.is_drawn(id)).collect();
         if let Some(node) = keys.get("area") {
             if let Some(TargetId(new)) = pass.targets().find(|&target| !self.is_drawn(target)) {
                 let name = &self.targets[new].name;
@@ -135,6 +173,28 @@ impl AttachmentReader<'_> {
             pass.area = Some(Rect { x, y, width, height });
         }
         Ok(ScenePass { stores: self.stores, ..pass })
+    }
+
+    /// Which layer a pass draws of its `layered` targets.
+    fn layer(&self, keys: Keys, layered: &[TargetId]) -> Result<Layer> {
+        let fewest = layered.iter().map(|id| &self.targets[id.0]).min_by_key(|target| target.layers);
+        match (keys.get("layer"), fewest) {
+            (Some(node), None) => Err(node.key_error("no target of the pass has layers")),
+            (Some(node), _) if node.is_text("iteration") => Ok(Layer::Iteration),
+            (Some(node), Some(SceneTarget { name, layers, .. })) => {
+                let layer = node.count().ok().filter(|layer| layer < layers).map(Layer::Fixed);
+                let last = layers - 1;
+                layer.ok_or_else(|| {
+                    node.expected(format_args!("a layer of `{name}` from 0 to {last}, or \"iteration\""))
+                })
+            }
+            (None, _) => match layered.iter().map(|id| &self.targets[id.0]).find(|target| target.layers > 1) {
+                Some(SceneTarget { name, layers, .. }) => {
+                    Err(keys.locate(Error::msg(format!("`{name}` has {layers} layers, so the pass needs a `layer`"))))
+                }
+                None => Ok(Layer::Fixed(0)),
+            },
+        }
     }
 
     fn attachable(&self, node: &Node, kind: &str, attached: &[TargetId]) -> Result<TargetId> {

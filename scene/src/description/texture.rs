@@ -79,7 +79,7 @@ impl Textures {
         // Integers cannot be filtered, or averaged into mipmaps.
         let filter = |for_floats| if ty.scalar == Scalar::F32 { for_floats } else { Filter::Nearest };
         let files = match (keys.get("target"), keys.get("cube"), keys.get("layers"), ty.dimension) {
-            (Some(name), .., Dimension::D2 | Dimension::D2Multisampled) => {
+            (Some(name), .., dimension) if dimension != Dimension::D2MultisampledArray => {
                 let (sampler, mipmaps) = sampler::read(keys, filter(Filter::Bilinear), Wrap::Clamp)?;
                 return bind_target(targets, name, ty, sampler, mipmaps);
             }
@@ -181,30 +181,38 @@ fn as_array(pixels: &image::Image<'_>) -> Array {
 
 fn sources_for(dimension: Dimension) -> &'static str {
     match dimension {
-        Dimension::D1 => "an `image`",
-        Dimension::D2 => "an `image` or a `target`",
-        Dimension::Cube => "`cube` with six images, or a .npy file",
+        Dimension::D1 | Dimension::D2 => "an `image` or a `target`",
+        Dimension::Cube => "`cube` with six images, a .npy file or a `target`",
         Dimension::D2Multisampled => "a `target`",
         Dimension::D2MultisampledArray => "a texture that only the library can make",
-        _ => "`layers` with a list of images, or a .npy file",
+        _ => "`layers` with a list of images, a .npy file or a `target`",
     }
 }
 
-/// The target that `name` names, which must hold the numbers that the shader expects.
+/// The target that `name` names, which must have the dimension and hold the numbers that the shader expects.
 fn typed_target(targets: &[SceneTarget], name: &Node, ty: TextureType) -> Result<TargetId> {
     let id = targets::find(targets, name)?;
     let (target, scalar) = (&targets[id.0], targets[id.0].format.scalar());
+    let dimension = match target.dimension {
+        Dimension::D2 if ty.dimension.is_multisampled() => Dimension::D2Multisampled,
+        own if own.is_cube() && ty.is_storage => Dimension::D2Array,
+        own => own,
+    };
+    if dimension != ty.dimension {
+        let (own, wanted) = (&target.name, TextureType { dimension, scalar, ..ty });
+        return Err(name.error(format_args!("the `dimension` of `{own}` gives it the type {wanted}, not {ty}")));
+    }
     if scalar != ty.scalar {
         let (holds, wanted) = (if scalar == Scalar::F32 { "floats" } else { "integers" }, TextureType { scalar, ..ty });
-        return Err(name.error(format_args!("`{}` holds {holds}, so it is a {wanted} and not a {ty}", target.name)));
+        return Err(name.error(format_args!("`{}` holds {holds}, so its type is {wanted}, not {ty}", target.name)));
     }
     Ok(id)
 }
 
 /// The target of a storage image, and whether it is to keep what the frame before left in it.
 pub(super) fn storage_target(targets: &[SceneTarget], node: &Node, ty: TextureType) -> Result<(TargetId, bool)> {
-    if ty.dimension != Dimension::D2 {
-        return Err(node.error(format_args!("a target has two dimensions, so only the library can bind a {ty}")));
+    if ty.dimension == Dimension::Buffer {
+        return Err(node.error(format_args!("only the library can bind the type {ty}")));
     }
     if !node.is_table() {
         return Err(node.expected("`{ target = \"NAME\" }` for a storage image"));

@@ -10,7 +10,7 @@ use super::{targets, value};
 use crate::error::Result;
 use crate::load::Session;
 use crate::node::{Kind, Node};
-use crate::scene::{AutoUniform, AutoUniforms, Command, PassId, SceneDraw, ScenePass, SceneTarget, TargetId};
+use crate::scene::{AutoUniform, AutoUniforms, Command, Layer, PassId, SceneDraw, ScenePass, SceneTarget, TargetId};
 
 enum Source {
     Value(Value),
@@ -97,9 +97,9 @@ impl Resources {
                         Texels::Samples(target) => Source::Automatic(AutoUniform::Samples(target)),
                     }
                 }
-                Type::Matrix(4) if node.get("camera_of").is_some() => Source::Automatic(AutoUniform::CameraOf(
-                    self.pass_drawing(node.keys(&["camera_of"])?.require("camera_of")?)?,
-                )),
+                Type::Matrix(4) if node.get("camera_of").is_some() => {
+                    Source::Automatic(AutoUniform::CameraOf(self.camera_of(node)?))
+                }
                 Type::Slice(element) if matches!(node.kind, Kind::Text(_)) => {
                     Source::Value(buffers::read_file(session, node, element)?.0.into())
                 }
@@ -113,10 +113,16 @@ impl Resources {
         Ok(uniforms)
     }
 
-    fn pass_drawing(&self, name: &Node) -> Result<PassId> {
+    /// The first pass that draws the target that `node` names, or one layer of it.
+    fn camera_of(&self, node: &Node) -> Result<PassId> {
+        let keys = node.keys(&["camera_of", "layer"])?;
+        let (name, layer) = (keys.require("camera_of")?, keys.read("layer", Node::count)?.map(Layer::Fixed));
         let target = targets::find(&self.targets, name)?;
-        let pass = self.passes.iter().position(|pass| pass.draws_to(target));
-        pass.map(PassId).ok_or_else(|| name.error("no pass draws to this target"))
+        let draws = |pass: &ScenePass| pass.draws_to(target) && layer.is_none_or(|layer| pass.layer == layer);
+        self.passes.iter().position(draws).map(PassId).ok_or_else(|| match keys.get("layer") {
+            Some(layer) => layer.error("no pass names this layer of the target"),
+            None => name.error("no pass draws to this target"),
+        })
     }
 }
 

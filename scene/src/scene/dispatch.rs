@@ -18,7 +18,7 @@ pub(crate) struct Grid {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum GridSize {
     Fixed(UVec3),
-    /// One for each pixel.
+    /// One for each pixel of each layer.
     Target(TargetId),
 }
 
@@ -33,7 +33,7 @@ impl Grid {
     fn workgroups(self, shader: &Shader, targets: &[SceneTarget], picture: UVec2) -> UVec3 {
         let count = match self.size {
             GridSize::Fixed(count) => count,
-            GridSize::Target(TargetId(target)) => targets[target].size_for(picture).extend(1),
+            GridSize::Target(TargetId(target)) => targets[target].texel_counts(picture),
         };
         let per_workgroup =
             shader.workgroup_size().filter(|_| self.unit == GridUnit::Invocations).unwrap_or(UVec3::ONE);

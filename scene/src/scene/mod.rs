@@ -9,6 +9,7 @@ mod fit;
 mod frame;
 mod glsl_uniforms;
 mod history;
+mod layers;
 mod pass;
 mod playback;
 mod progress;
@@ -40,6 +41,7 @@ pub use export::{BitDepth, Export};
 pub use frame::{Drag, Frame, Printout};
 pub(crate) use glsl_uniforms::{OPAQUE, made_from};
 use history::History;
+pub(crate) use layers::Layer;
 pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use playback::{Animation, Playback};
 pub use progress::Progress;
@@ -249,7 +251,8 @@ impl Scene {
         self.targets.iter().map(|target| target.name.as_str())
     }
 
-    /// A target as the last frame left it. [`export`](Self::export) makes it fit to be shown or saved.
+    /// A target as the last frame left it, with any layers one below another. [`export`](Self::export) makes it fit to
+    /// be shown or saved.
     pub fn image(&self, name: &str) -> Result<&Image> {
         self.target(name)?.image()
     }

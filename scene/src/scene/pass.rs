@@ -8,8 +8,8 @@ use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
 use super::run::{RunContext, RunLog};
 use super::target::{Access, Surface};
 use super::{
-    AutoUniforms, BufferId, Command, Extent, Phase, Run, SceneBuffer, SceneDispatch, SceneDraw, SceneTarget, Space,
-    Store, TargetId, Translucent, translucency,
+    AutoUniforms, BufferId, Command, Extent, Layer, Phase, Run, SceneBuffer, SceneDispatch, SceneDraw, SceneTarget,
+    Space, Store, TargetId, Translucent, translucency,
 };
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
@@ -25,6 +25,10 @@ pub(crate) struct ScenePass {
     pub stencil: (Option<TargetId>, Load<u8>),
     /// The targets that it clears only because it is the first to draw them, and so keeps when it repeats.
     pub cleared_once: Vec<TargetId>,
+    /// Which layer it draws of the targets that have layers.
+    pub layer: Layer,
+    /// Those of them that no earlier pass writes. Its first run clears all their layers.
+    pub new_layered: Vec<TargetId>,
     /// Whether its first draw is known to replace every pixel of its colour targets.
     pub replaces_colors: bool,
     pub stores: Vec<Store>,
@@ -59,6 +63,8 @@ impl ScenePass {
             depth,
             stencil,
             cleared_once: Vec::new(),
+            layer: Layer::Fixed(0),
+            new_layered: Vec::new(),
             replaces_colors: false,
             stores: Vec::new(),
             run_count: 1,
@@ -108,6 +114,10 @@ impl ScenePass {
         } else {
             load
         }
+    }
+
+    pub(super) fn clears_layers(&self, run: Run, target: TargetId) -> bool {
+        run.is_first && self.new_layered.contains(&target)
     }
 
     /// Whether a pixel is within its area.
@@ -160,14 +170,15 @@ impl ScenePass {
         let begin = |(id, keeps): (TargetId, bool)| {
             let target = &mut targets[id.0];
             let is_sampled = target.mipmaps.is_some() && self.samples_in(Phase::Draws, id);
-            target.begin_pass(Access { keeps: keeps || self.area.is_some(), is_sampled, samples: self.samples })
+            let keeps = if target.has_layers() { !self.clears_layers(run, id) } else { keeps || self.area.is_some() };
+            target.begin_pass(Access { keeps, is_sampled, samples: self.samples }, self.layer.in_run(run))
         };
         colors.chain(depth).chain(stencil).map(begin).collect()
     }
 
     /// Gives back what [`begin`](Self::begin) borrowed.
-    pub(super) fn end(&self, targets: &mut [SceneTarget], surfaces: Vec<Surface>) -> Result<()> {
-        self.targets().zip(surfaces).try_for_each(|(TargetId(at), surface)| targets[at].end_pass(surface))
+    pub(super) fn end(&self, targets: &mut [SceneTarget], surfaces: Vec<Surface>) {
+        self.targets().zip(surfaces).for_each(|(TargetId(at), surface)| targets[at].end_pass(surface));
     }
 
     /// Runs its draws. Returns whether any primitive covered a sample.

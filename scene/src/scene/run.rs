@@ -7,7 +7,7 @@ use super::pass::View;
 use super::{Frame, PassId, Phase, Printout, Progress, Scene, SceneBuffer, ScenePass, TargetId, target};
 use crate::error::{Error, Excerpt, Result};
 
-/// One turn of a pass within a frame.
+/// One run of a pass within a frame.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Run {
     pub pass: PassId,
@@ -18,7 +18,7 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    /// The turn of a pass that does not repeat.
+    /// The run of a pass that does not repeat.
     pub fn once(pass: PassId) -> Self {
         Self { pass, iteration: None, is_first: true }
     }
@@ -124,7 +124,7 @@ impl Scene {
                 tracer.as_mut().map(|tracer| tracer.trace_dispatch(position, pass, index, renderer, context.run));
             pass.dispatches[index].run(index, renderer, context, &mut log)?;
             traced.transpose()?;
-            pass.end_stores(Phase::Dispatch(index), targets)?;
+            pass.end_stores(Phase::Dispatch(index), targets);
         }
         if !pass.has_targets() {
             return Ok(false);
@@ -136,9 +136,10 @@ impl Scene {
             tracer.as_mut().map_or(Ok(()), |tracer| tracer.trace_draws(position, pass, renderer, context, targets));
         log.progress = share(calls - 1);
         let mut surfaces = pass.begin(context.run, targets)?;
+        pass.clear_layers(context.run, renderer, &surfaces)?;
         let covered = pass.draw(renderer, context, &mut surfaces, buffers, &mut log)?;
-        pass.end(targets, surfaces)?;
-        pass.end_stores(Phase::Draws, targets)?;
+        pass.end(targets, surfaces);
+        pass.end_stores(Phase::Draws, targets);
         traced.map(|()| covered)
     }
 }

@@ -3,7 +3,7 @@
 use qlpipe_api::{Clear, Load, Pass, Renderer, Samples};
 
 use super::target::Access;
-use super::{AutoUniforms, Run, ScenePass, SceneTarget, TargetId};
+use super::{AutoUniforms, Run, ScenePass, SceneTarget, TargetId, layers};
 use crate::error::Result;
 
 /// A part of a pass that sees what the parts before it wrote.
@@ -14,7 +14,7 @@ pub(crate) enum Phase {
     Draws,
 }
 
-/// That one phase of a pass has a target as a storage image.
+/// The use of a target as a storage image by one phase of a pass.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Store {
     pub target: TargetId,
@@ -62,16 +62,15 @@ impl ScenePass {
             let access = Access { keeps, is_sampled: self.samples_in(phase, target), samples: Samples::One };
             let texture = targets[target.0].begin_store(access)?;
             if !keeps {
-                renderer.render(Pass::new().color(texture, load), [])?;
+                for layer in layers::each(texture) {
+                    renderer.render(Pass::new().color(layer?, load), [])?;
+                }
             }
         }
         Ok(())
     }
 
-    pub(super) fn end_stores(&self, phase: Phase, targets: &mut [SceneTarget]) -> Result<()> {
-        self.stores
-            .iter()
-            .filter(|store| store.phase == phase)
-            .try_for_each(|store| targets[store.target.0].end_store())
+    pub(super) fn end_stores(&self, phase: Phase, targets: &mut [SceneTarget]) {
+        self.stores.iter().filter(|store| store.phase == phase).for_each(|store| targets[store.target.0].end_store());
     }
 }

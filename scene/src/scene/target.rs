@@ -2,10 +2,10 @@
 
 use std::sync::OnceLock;
 
-use glam::UVec2;
+use glam::{UVec2, UVec3};
 use qlpipe_api::{Dimension, Format, Image, MAX_SIZE, Mipmaps, Pass, Samples, Target, Texture, TextureDescription};
 
-use super::Meaning;
+use super::{Meaning, layers};
 use crate::error::{Error, Result};
 
 /// The most memory that a scene's targets may take together. The largest picture of a model and its maps take 10 GiB.
@@ -31,6 +31,9 @@ pub(crate) struct SceneTarget {
     pub name: String,
     pub format: Format,
     pub extent: Extent,
+    pub dimension: Dimension,
+    /// How many layers, faces or planes it has.
+    pub layers: u32,
     pub meaning: Meaning,
     /// The mipmaps of its texture. `None` if no shader has it as a texture or a storage image.
     pub mipmaps: Option<Mipmaps>,
@@ -48,6 +51,8 @@ pub(crate) struct SceneTarget {
     stored: Option<Texture>,
     /// The textures of its size. There are three at most: the current one, the saved one, and one to draw into.
     textures: Vec<Texture>,
+    /// The textures that have been written since their mipmaps were made.
+    stale: Vec<Texture>,
     /// Every sample, if it keeps them and the last pass that drew it had several.
     multisampled: Option<Texture>,
 }
@@ -61,14 +66,20 @@ pub(super) struct Surface {
 enum Resolved {
     Image(Image),
     Texture(Texture),
+    Layer { whole: Texture, layer: Texture },
 }
 
 impl Surface {
+    /// The texture of which it is one layer, if it is.
+    pub fn layered(&self) -> Option<&Texture> {
+        if let Resolved::Layer { whole, .. } = &self.resolved { Some(whole) } else { None }
+    }
+
     /// Adds it to a pass, with `attach` choosing as what.
     pub fn attach<'a>(&'a mut self, attach: impl FnOnce(Target<'a>) -> Pass<'a>) -> Pass<'a> {
         let resolved = match &mut self.resolved {
             Resolved::Image(image) => image.into(),
-            Resolved::Texture(texture) => (&*texture).into(),
+            Resolved::Texture(texture) | Resolved::Layer { layer: texture, .. } => (&*texture).into(),
         };
         match &self.multisampled {
             Some(texture) => attach(texture.into()).resolve(resolved),
@@ -95,6 +106,8 @@ impl SceneTarget {
             name,
             format,
             extent,
+            dimension: Dimension::D2,
+            layers: 1,
             meaning,
             mipmaps: None,
             keeps_samples: false,
@@ -104,12 +117,22 @@ impl SceneTarget {
             saved: None,
             stored: None,
             textures: Vec::new(),
+            stale: Vec::new(),
             multisampled: None,
         }
     }
 
-    /// A target of its own with the same pixels and samples, which nothing samples.
-    pub(super) fn duplicate(&self) -> Result<Self> {
+    /// Whether it is anything but one flat image. It is then always a texture, and never keeps its samples.
+    pub fn has_layers(&self) -> bool {
+        self.dimension != Dimension::D2
+    }
+
+    /// A flat target of its own with the pixels and samples of one layer, which nothing samples.
+    pub(super) fn duplicate(&self, layer: u32) -> Result<Self> {
+        if self.has_layers() {
+            let image = self.contents().map(|whole| whole.layer(layer)?.to_image()).transpose()?;
+            return Ok(Self { image: image.map(OnceLock::from).unwrap_or_default(), ..self.placeholder() });
+        }
         let copy = |texture: &Texture| {
             let copy = Texture::blank(texture.description())?;
             copy.write(&texture.to_image()?).map(|()| copy)
@@ -118,7 +141,7 @@ impl SceneTarget {
         Ok(Self { image, multisampled, ..self.placeholder() })
     }
 
-    /// A target of the same size and format that nothing has drawn and nothing samples.
+    /// A flat target of the same size and format that nothing has drawn and nothing samples.
     pub(super) fn placeholder(&self) -> Self {
         let Self { extent, keeps_samples, size, .. } = *self;
         Self { extent, keeps_samples, size, ..Self::new(&self.name, self.format, self.meaning) }
@@ -132,6 +155,12 @@ impl SceneTarget {
         }
     }
 
+    /// How many texels it has along each axis of a storage image.
+    pub(super) fn texel_counts(&self, picture: UVec2) -> UVec3 {
+        let size = self.size_for(picture);
+        if self.dimension.axes() == 1 { UVec3::new(size.x, self.layers, 1) } else { size.extend(self.layers) }
+    }
+
     fn resize(&mut self, size: UVec2) {
         if self.size.replace(size) != Some(size) {
             self.image.take();
@@ -140,15 +169,17 @@ impl SceneTarget {
         }
     }
 
-    /// An image of zeros, of its size and format.
+    /// An image of zeros, of its format and with room for all its layers.
     fn blank_image(&self) -> Result<Image> {
         let size = self.size.ok_or_else(|| Error::msg("no frame has been rendered".to_owned()))?;
+        let size = layers::stacked_size(&self.name, size, self.layers)?;
         Ok(Image::new(size.x, size.y, self.format)?)
     }
 
     fn description(&self) -> TextureDescription {
         let size = self.size.unwrap_or(UVec2::ONE);
-        TextureDescription::new(size.x, size.y, self.format)
+        let Self { dimension, layers, .. } = *self;
+        TextureDescription { dimension, layers, ..TextureDescription::new(size.x, size.y, self.format) }
     }
 
     fn blank_multisampled(&self, samples: Samples) -> Result<Texture> {
@@ -156,11 +187,16 @@ impl SceneTarget {
     }
 
     fn add_texture(&mut self) -> Result<Texture> {
-        let flat = self.description();
+        let base = self.description();
         let texture =
-            Texture::blank(if self.mipmaps == Some(Mipmaps::Generate) { flat.with_all_levels() } else { flat })?;
+            Texture::blank(if self.mipmaps == Some(Mipmaps::Generate) { base.with_all_levels() } else { base })?;
         self.textures.push(texture.clone());
         Ok(texture)
+    }
+
+    /// The current texture, unless it was drawn at another size.
+    fn contents(&self) -> Option<&Texture> {
+        self.current.as_ref().filter(|texture| Some(texture.size()) == self.size)
     }
 
     /// What the last pass left: zeros, until one has drawn it.
@@ -168,7 +204,11 @@ impl SceneTarget {
         if let Some(image) = self.image.get() {
             return Ok(image);
         }
-        let image = match self.current.as_ref().filter(|texture| Some(texture.size()) == self.size) {
+        let image = match self.contents() {
+            Some(texture) if self.has_layers() => {
+                let mut image = self.blank_image()?;
+                layers::stack(texture, &mut image).map(|()| image)?
+            }
             Some(texture) => texture.to_image()?,
             None => self.blank_image()?,
         };
@@ -178,6 +218,7 @@ impl SceneTarget {
     /// What a draw samples: zeros, until a pass has drawn it.
     pub(super) fn sample(&mut self) -> Result<Texture> {
         let texture = self.current.clone().map_or_else(|| self.add_texture(), Ok)?;
+        self.stale.extract_if(.., |stale| *stale == texture).try_for_each(|stale| stale.generate_mipmaps())?;
         Ok(self.current.insert(texture).clone())
     }
 
@@ -186,8 +227,13 @@ impl SceneTarget {
         self.multisampled.clone().map_or_else(|| self.blank_multisampled(Samples::Four), Ok)
     }
 
-    /// Lends a pass its memory.
-    pub(super) fn begin_pass(&mut self, access: Access) -> Result<Surface> {
+    /// Lends a pass its memory, or that of one `layer` if it has layers.
+    pub(super) fn begin_pass(&mut self, access: Access, layer: u32) -> Result<Surface> {
+        if self.has_layers() {
+            self.image.take();
+            let whole = self.texture_for(access)?;
+            return Ok(Surface { resolved: Resolved::Layer { layer: whole.layer(layer)?, whole }, multisampled: None });
+        }
         let earlier = self.multisampled.take().filter(|texture| texture.description().samples == access.samples);
         let multisampled = match earlier {
             _ if !self.keeps_samples || access.samples == Samples::One => None,
@@ -225,8 +271,8 @@ impl SceneTarget {
         match &self.current {
             _ if !access.keeps => {}
             Some(current) if *current == texture => {}
-            Some(current) if current.size() == texture.size() => texture.write(&current.to_image()?)?,
-            _ => texture.write(&self.blank_image()?)?,
+            Some(current) if current.size() == texture.size() => layers::copy(current, &texture)?,
+            _ => layers::copy(&Texture::blank(self.description())?, &texture)?,
         }
         Ok(texture)
     }
@@ -238,25 +284,29 @@ impl SceneTarget {
         Ok(self.stored.insert(texture))
     }
 
-    /// What a shader gets as a storage image.
+    /// What a shader gets as a storage image. The faces of cubes are its layers.
     pub(super) fn storage(&mut self) -> Result<Texture> {
-        self.stored.clone().map_or_else(|| self.sample(), Ok)
+        let texture = self.stored.clone().map_or_else(|| self.sample(), Ok)?;
+        Ok(if self.dimension.is_cube() { texture.view(Dimension::D2Array, 0..1, 0..self.layers)? } else { texture })
     }
 
     /// Makes what shaders have stored its contents.
-    pub(super) fn end_store(&mut self) -> Result<()> {
-        let Some(texture) = self.stored.take() else { return Ok(()) };
-        self.end_pass(Surface { resolved: Resolved::Texture(texture), multisampled: None })
+    pub(super) fn end_store(&mut self) {
+        if let Some(texture) = self.stored.take() {
+            self.end_pass(Surface { resolved: Resolved::Texture(texture), multisampled: None });
+        }
     }
 
     /// Takes back what a pass has drawn.
-    pub(super) fn end_pass(&mut self, surface: Surface) -> Result<()> {
+    pub(super) fn end_pass(&mut self, surface: Surface) {
         self.multisampled = surface.multisampled;
         match surface.resolved {
             Resolved::Image(image) => self.image = image.into(),
-            Resolved::Texture(texture) => self.current.insert(texture).generate_mipmaps()?,
+            Resolved::Texture(texture) | Resolved::Layer { whole: texture, .. } => {
+                self.stale.retain(|stale| Some(stale) == self.saved.as_ref());
+                self.stale.push(self.current.insert(texture).clone());
+            }
         }
-        Ok(())
     }
 
     /// Makes what it holds now the start of the next frame.
@@ -272,6 +322,7 @@ impl SceneTarget {
     /// Goes back to before the first frame.
     pub(super) fn forget_textures(&mut self) {
         (self.current, self.saved) = (None, None);
+        self.stale.clear();
         self.textures.clear();
     }
 }
@@ -287,6 +338,7 @@ pub(super) fn allocate(targets: &mut [SceneTarget], picture: UVec2) -> Result<()
             return Err(Error::msg(cause));
         }
         bytes += u64::from(x * y)
+            * u64::from(target.layers)
             * (target.format.bytes() * if target.keeps_samples { 1 + Samples::Eight.count() } else { 1 }) as u64;
     }
     if bytes > MAX_TARGET_BYTES {

@@ -205,7 +205,7 @@ impl Tracer {
     ) -> Result<()> {
         let Some(&pixel) = self.pixels.get(&position).filter(|&&pixel| pass.covers(pixel)) else { return Ok(()) };
         let copy = |(at, target): (usize, &SceneTarget)| match pass.draws_to(TargetId(at)) {
-            true => target.duplicate(),
+            true => target.duplicate(pass.layer.in_run(context.run)),
             false => Ok(target.placeholder()),
         };
         let mut copies = targets.iter().enumerate().map(copy).collect::<Result<Vec<_>>>()?;
@@ -214,7 +214,7 @@ impl Tracer {
         let mut surfaces = pass.begin(context.run, &mut copies)?;
         let Some(attached) = pass.attach(context, &mut surfaces) else { return Ok(()) };
         let fragments = renderer.trace(attached.print_limit(self.steps), draws(), pixel)?;
-        pass.end(&mut copies, surfaces)?;
+        pass.end(&mut copies, surfaces);
         let mut results = Vec::new();
         for target in pass.targets().map(|TargetId(at)| &copies[at]) {
             results.extend(target.image()?.texel(pixel).map(|texel| (target.name.clone(), texel)));

@@ -1,0 +1,73 @@
+//! Targets with layers: arrays, cubes and volumes. A pass draws one layer, and a storage image has them all.
+
+use glam::UVec2;
+use qlpipe_api::{Image, MAX_SIZE, Pass, Renderer, Texture};
+
+use super::target::Surface;
+use super::{Run, ScenePass};
+use crate::error::{Error, Result};
+
+/// Which layer of its targets a pass draws. A target without layers is drawn whichever it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Layer {
+    Fixed(u32),
+    /// The count of the innermost `repeat`.
+    Iteration,
+}
+
+impl Layer {
+    pub fn in_run(self, run: Run) -> u32 {
+        match self {
+            Self::Fixed(layer) => layer,
+            Self::Iteration => run.iteration.unwrap_or(0),
+        }
+    }
+}
+
+/// A view of each layer, face or plane.
+pub(super) fn each(texture: &Texture) -> impl Iterator<Item = Result<Texture>> {
+    (0..texture.description().layers).map(|layer| Ok(texture.layer(layer)?))
+}
+
+/// Copies the first level of every layer between two textures of one shape.
+pub(super) fn copy(from: &Texture, to: &Texture) -> Result<()> {
+    each(from).zip(each(to)).try_for_each(|(from, to)| Ok(to?.write(&from?.to_image()?)?))
+}
+
+/// The size of an image that holds these layers one below another.
+pub(super) fn stacked_size(name: &str, size: UVec2, layers: u32) -> Result<UVec2> {
+    match size.y * layers {
+        height @ ..=MAX_SIZE => Ok(size.with_y(height)),
+        height => Err(Error::msg(format!(
+            "the layers of `{name}` make an image {height} pixels high, over the limit of {MAX_SIZE}; \
+             copy them to a buffer, and save that"
+        ))),
+    }
+}
+
+/// Fills an image of the [`stacked_size`] with a texture's layers.
+pub(super) fn stack(texture: &Texture, image: &mut Image) -> Result<()> {
+    let layer_bytes = image.bytes().len() / texture.description().layers as usize;
+    for (rows, layer) in image.bytes_mut().chunks_mut(layer_bytes).zip(each(texture)) {
+        rows.copy_from_slice(layer?.to_image()?.bytes());
+    }
+    Ok(())
+}
+
+impl ScenePass {
+    /// Clears every layer of the targets that this run is the first of its frame to write. `surfaces` are those of
+    /// [`begin`](Self::begin).
+    pub(super) fn clear_layers(&self, run: Run, renderer: &Renderer, surfaces: &[Surface]) -> Result<()> {
+        for (id, surface) in self.targets().zip(surfaces).filter(|&(id, _)| self.clears_layers(run, id)) {
+            for layer in surface.layered().into_iter().flat_map(each) {
+                let pass = match self.colors.iter().find(|&&(own, _)| own == id) {
+                    Some(&(_, load)) => Pass::new().color(layer?, load),
+                    None if self.depth.0 == Some(id) => Pass::new().depth(layer?, self.depth.1),
+                    None => Pass::new().stencil(layer?, self.stencil.1),
+                };
+                renderer.render(pass, [])?;
+            }
+        }
+        Ok(())
+    }
+}
