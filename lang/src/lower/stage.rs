@@ -289,7 +289,7 @@ impl<'a> Lowerer<'a, '_> {
         let mut interface_scalars = code.terms(interface_scalars).into_iter();
         let mut arguments = vec![Datum::VOID; parameters.parts().len()];
         for port in &stage.inputs {
-            let value = self.port_value(port, &mut || interface_scalars.next().expect("each port has its wires"))?;
+            let value = self.port_value(port, &mut || interface_scalars.next().expect("each port has its scalars"))?;
             match (&mut arguments[port.parameter as usize], port.field) {
                 (Tree::Group(fields), Some(_)) => fields.push(value),
                 (argument, _) => *argument = value,

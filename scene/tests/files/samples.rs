@@ -27,7 +27,7 @@ fn each_encoding_of_a_sample_gives_the_same_model() {
 #[test]
 fn a_scene_file_is_checked_without_generating_code() {
     let loader = Loader::new(qlpipe_api::Renderer::new().unwrap());
-    for name in ["passes.toml", "uniforms.toml"] {
+    for name in ["compute.toml", "passes.toml", "uniforms.toml"] {
         loader.check_scene_file(&fixture("samples").join(name)).unwrap();
     }
     let folder = Folder::new();
