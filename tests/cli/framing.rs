@@ -53,6 +53,54 @@ fn a_large_ground_changes_nothing_near_the_camera() {
     assert!(sandbox.words("ids.npy", "<u4").into_iter().filter(|&id| id == 1).count() > 100);
 }
 
+/// An OBJ object: a level square from -3000 to 7000, in `cells` rows of as many squares.
+fn divided_ground(cells: u32) -> String {
+    let at = |step: u32| 10000.0 * f64::from(step) / f64::from(cells) - 3000.0;
+    let cell = |index: u32| {
+        let [left, right, back, front] = [index % cells, index % cells + 1, index / cells, index / cells + 1].map(at);
+        format!("v {left} 0 {back}\nv {left} 0 {front}\nv {right} 0 {front}\nv {right} 0 {back}\nf -4 -3 -2 -1\n")
+    };
+    "o ground\n".to_owned() + &(0..cells * cells).map(cell).collect::<String>()
+}
+
+/// An OBJ file turned about the z axis by the angle with this sine.
+fn tilted(model: &str, sine: f64) -> String {
+    let cosine = (1.0 - sine * sine).sqrt();
+    let turn = |line: &str| {
+        let Some(point) = line.strip_prefix("v ") else { return format!("{line}\n") };
+        let point: Vec<f64> = point.split(' ').map(|number| number.parse().unwrap()).collect();
+        format!("v {} {} {}\n", cosine * point[0] - sine * point[1], sine * point[0] + cosine * point[1], point[2])
+    };
+    model.lines().map(turn).collect()
+}
+
+#[test]
+fn what_stands_on_a_vast_ground_is_framed() {
+    let sandbox = Sandbox::new();
+    let thing = cube([0.0; 3], 2.0);
+    let slab = divided_ground(1) + &level("underside", -5.0, -3000.0, 7000.0);
+    for (name, ground) in [("coarse", divided_ground(1)), ("fine", divided_ground(40)), ("thick", slab)] {
+        for sine in [0.0, -0.3] {
+            sandbox.write("a.obj", tilted(&(thing.clone() + &ground), sine)).render("a.obj --size 32 --ids ids.npy");
+            let shown = sandbox.words("ids.npy", "<u4").into_iter().filter(|&id| id == 1).count();
+            assert!((200..700).contains(&shown), "{shown} pixels on a {name} ground with a slope of {sine}");
+        }
+    }
+}
+
+#[test]
+fn a_sheet_with_no_one_subject_is_framed_whole() {
+    let sandbox = Sandbox::new();
+    for (name, things) in [
+        ("nothing", String::new()),
+        ("a mark", level("mark", 0.01, 0.0, 9.0)),
+        ("a speck above", level("speck", 300.0, 0.0, 1.0)),
+        ("a town", cube([0.0; 3], 30.0) + &cube([4000.0, 0.0, 900.0], 20.0)),
+    ] {
+        assert_whole(&sandbox.write("a.obj", divided_ground(8) + &things).render("a.obj --size 32"), 100, name);
+    }
+}
+
 #[test]
 fn strays_are_not_framed() {
     let sandbox = Sandbox::new();

@@ -3,6 +3,8 @@
 //! That part, the subject, is normally all of it. Far geometry is left out when it is a stray speck or spike, or a
 //! ground so large that whatever stands on it would shrink to a few pixels.
 
+mod ground;
+
 use std::collections::BTreeMap;
 
 use glam::{DMat4, DVec3};
@@ -12,9 +14,6 @@ const SAMPLED_PRIMITIVES: u64 = 512;
 
 /// Strays are at least this many times as far from the middle of the subject as any corner of the subject is.
 const STRAY_GAP: f64 = 4.0;
-
-/// The same for the corners of a ground.
-const GROUND_GAP: f64 = 64.0;
 
 /// The greatest share of a model's area, or of its corners, that can be strays.
 const MAX_STRAY_SHARE: f64 = 1.0 / 3.0;
@@ -151,19 +150,19 @@ impl Framing {
 
     /// Finds the subject among `primitives`, all of which lie in `contents`.
     pub fn of(primitives: &dyn Primitives, contents: Sphere) -> Self {
-        let mut by_area = Vec::new();
+        let (mut by_area, mut area_sum) = (Vec::new(), DVec3::ZERO);
         primitives.visit(primitives.count().div_ceil(SAMPLED_PRIMITIVES).max(1), &mut |corners| {
-            let area = area(corners);
-            by_area.extend(corners.iter().map(|&corner| (corner, area)));
+            let area = ground::area_vector(corners);
+            area_sum = ground::add_unoriented(area_sum, area);
+            by_area.extend(corners.iter().map(|&corner| (corner, area.length())));
         });
-        let by_count = by_area.iter().map(|&(corner, _)| (corner, 1.0)).collect();
-        let mut middles = [by_area, by_count].into_iter().filter_map(|sample| cluster_center(&sample, contents));
-        Self { subject: middles.find_map(|middle| subject_around(middle, primitives)).unwrap_or(contents), contents }
+        let by_count: Vec<_> = by_area.iter().map(|&(corner, _)| (corner, 1.0)).collect();
+        let mut middles = [&by_area, &by_count].into_iter().filter_map(|sample| cluster_center(sample, contents));
+        let whole = middles.find_map(|middle| without_strays(middle, primitives)).unwrap_or(contents);
+        let may_have_ground = ground::is_possible(by_area.iter().map(|&(corner, _)| corner), area_sum, whole);
+        let standing = may_have_ground.then(|| ground::subject_on(primitives, whole)).flatten();
+        Self { subject: standing.unwrap_or(whole), contents }
     }
-}
-
-fn area(corners: &[DVec3]) -> f64 {
-    if let &[a, b, c] = corners { 0.5 * (b - a).cross(c - a).length() } else { 0.0 }
 }
 
 /// The weighted median of the sample, if over half of its weight lies in a cluster with a wide gap around it.
@@ -233,29 +232,14 @@ impl Shell {
             && self.thin_corners <= (gap / 256.0).min(MAX_STRAY_SHARE) * (self.corners + inner.corners);
         gap >= STRAY_GAP && is_faint && is_minor
     }
-
-    /// Whether this is a wide surface across one axis, and `inner` stands on it.
-    fn is_ground_of(&self, inner: &Self) -> bool {
-        let (size, inner_size) = (self.bounds.size(), inner.bounds.size());
-        let up = size.min_position();
-        let height = self.bounds.union(inner.bounds).size()[up];
-        let is_wide = |axis: usize| {
-            self.bounds.min[axis] < inner.bounds.min[axis] && inner.bounds.max[axis] < self.bounds.max[axis]
-        };
-        self.nearest >= GROUND_GAP * inner.farthest
-            && size[up] * GROUND_GAP <= size.max_element()
-            && (0..3).all(|axis| axis == up || is_wide(axis))
-            && (size[up] + inner_size.max_element() / 64.0..=size[up] + 4.0 * inner.farthest).contains(&height)
-            && inner_size[up] > 0.0
-    }
 }
 
-/// The smallest cluster around `middle` that only strays or a ground lie beyond.
-fn subject_around(middle: DVec3, primitives: &dyn Primitives) -> Option<Sphere> {
+/// The smallest cluster around `middle` that only strays lie beyond.
+fn without_strays(middle: DVec3, primitives: &dyn Primitives) -> Option<Sphere> {
     // By the exponent of the squared distance, so that each is 1.41 times as far out as the one before.
     let mut shells = BTreeMap::<i32, Shell>::new();
     primitives.visit(1, &mut |corners| {
-        let area = area(corners);
+        let area = ground::area_vector(corners).length();
         let sides = corners.iter().zip(corners.iter().cycle().skip(1));
         let is_thin = 2.0 * area * SLIVER_RATIO <= sides.map(|(a, b)| a.distance_squared(*b)).fold(0.0, f64::max);
         let (area, sliver_area, thin_corners) = if is_thin { (0.0, area / 3.0, 1.0) } else { (area / 3.0, 0.0, 0.0) };
@@ -268,13 +252,8 @@ fn subject_around(middle: DVec3, primitives: &dyn Primitives) -> Option<Sphere> 
     });
     let shells: Vec<Shell> = shells.into_values().collect();
     let merged = |shells: &[Shell]| shells.iter().fold(Shell::EMPTY, Shell::union);
-    let mut kept = &shells[..];
-    for is_left_out in [Shell::is_stray_from, Shell::is_ground_of] {
-        let cuts = (1..kept.len()).map(|cut| kept.split_at(cut));
-        let mut cuts = cuts.filter(|(inner, _)| merged(inner).farthest > 0.0);
-        kept = cuts.find(|(inner, outer)| is_left_out(&merged(outer), &merged(inner))).map_or(kept, |(inner, _)| inner);
-    }
-    let inner = (kept.len() < shells.len()).then(|| merged(kept))?;
+    let mut cuts = (1..shells.len()).map(|cut| (merged(&shells[..cut]), merged(&shells[cut..])));
+    let (inner, _) = cuts.find(|(inner, outer)| inner.farthest > 0.0 && outer.is_stray_from(inner))?;
     let (center, mut square) = (inner.bounds.center(), 0.0f64);
     primitives.visit(1, &mut |corners| {
         let kept = corners.iter().filter(|corner| corner.distance(middle) <= inner.farthest);
