@@ -1,11 +1,16 @@
 //! Which of a chunk's primitives may touch each tile, in drawing order.
 
+use super::footprint::Footprint;
 use crate::context::Bounds;
 use glam::{IVec2, UVec2};
-use qlpipe_jit::abi::TILE_SIZE;
+use qlpipe_jit::abi::{Primitive, TILE_SIZE};
+use std::ops::Range;
 
 /// A primitive over more tiles than this is listed once, for every tile to look at, which bounds a chunk's memory.
-const MAX_BINNED_TILES: i32 = 32;
+const MAX_BINNED_TILES: usize = 48;
+
+/// In a bounding box of up to this many tiles, testing the edges costs more than it saves.
+const MAX_UNTESTED_TILES: i32 = 4;
 
 const TILE_BITS: u32 = TILE_SIZE.ilog2();
 
@@ -28,7 +33,7 @@ pub(super) struct Bins {
     /// Where the entries of each of those tiles end in `sorted`.
     ends: Vec<u32>,
     /// The large primitives, with the tiles that they may touch.
-    large: Vec<(Bounds, Entry)>,
+    large: Vec<(Footprint, Entry)>,
 }
 
 impl Bins {
@@ -37,19 +42,35 @@ impl Bins {
         self.large.clear();
     }
 
+    /// Adds the primitive at `line`, whose bounding box is `pixels`.
     #[inline(always)]
-    pub fn add(&mut self, line: usize, draw: usize, pixels: Bounds) {
+    pub fn add(&mut self, lines: &[Primitive], line: usize, draw: usize, pixels: Bounds) {
         let entry = Entry { line: line as u32, draw: draw as u32 };
         let (first, last) = (pixels.min >> TILE_BITS, (pixels.max - 1) >> TILE_BITS);
-        let tile = |column: i32, row: i32| [column as u16, row as u16];
         if first == last {
-            self.unsorted.push((tile(first.x, first.y), entry));
-        } else if (last - first + 1).element_product() > MAX_BINNED_TILES {
-            self.large.push((Bounds { min: first, max: last + 1 }, entry));
+            self.unsorted.push(([first.x as u16, first.y as u16], entry));
+        } else if (last - first + 1).element_product() <= MAX_UNTESTED_TILES {
+            (first.y..last.y + 1).for_each(|row| self.add_row(first.x..last.x + 1, row, entry));
         } else {
-            for row in first.y..last.y + 1 {
-                self.unsorted.extend((first.x..last.x + 1).map(|column| (tile(column, row), entry)));
+            self.add_footprint(&lines[line], Bounds { min: first, max: last + 1 }, entry);
+        }
+    }
+
+    #[inline(always)]
+    fn add_row(&mut self, columns: Range<i32>, row: i32, entry: Entry) {
+        self.unsorted.extend(columns.map(|column| ([column as u16, row as u16], entry)));
+    }
+
+    #[inline(never)]
+    fn add_footprint(&mut self, primitive: &Primitive, tiles: Bounds, entry: Entry) {
+        let (footprint, start) = (Footprint::new(primitive, tiles), self.unsorted.len());
+        for row in tiles.min.y..tiles.max.y {
+            let columns = footprint.columns(row);
+            if self.unsorted.len() - start + columns.len() > MAX_BINNED_TILES {
+                self.unsorted.truncate(start);
+                return self.large.push((footprint, entry));
             }
+            self.add_row(columns, row, entry);
         }
     }
 
@@ -87,12 +108,12 @@ impl Bins {
     }
 
     fn large(&self, tile: UVec2) -> impl Iterator<Item = Entry> {
-        self.large.iter().filter(move |(tiles, _)| tiles.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
+        self.large.iter().filter(move |(footprint, _)| footprint.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
     }
 
     /// The bounding box of all primitives, in tiles.
     pub fn tile_bounds(&self) -> Bounds {
-        self.large.iter().fold(self.tiles, |all, (tiles, _)| all.union(*tiles))
+        self.large.iter().fold(self.tiles, |all, (footprint, _)| all.union(footprint.tiles))
     }
 
     pub fn may_touch(&self, tile: UVec2) -> bool {

@@ -4,6 +4,7 @@ mod arena;
 mod bins;
 mod clip;
 mod cull;
+mod footprint;
 mod project;
 mod setup;
 mod triangles;

@@ -247,7 +247,7 @@ impl<'a> Setup<'a> {
         let pixels = Bounds { min, max }.pixels(self.planes.sample_bounds).intersect(self.draw.bounds);
         if !pixels.is_empty() {
             self.chunk.arena.push(Primitive { corners, depth, slope: [0.0; 2], info: index | Primitive::RECTANGLE });
-            self.chunk.bins.add(line, self.draw.index, pixels);
+            self.chunk.bins.add(&self.chunk.arena.lines, line, self.draw.index, pixels);
         }
     }
 }

@@ -130,7 +130,12 @@ pub(super) fn add<V: Vector>(
     while shown != 0 {
         let lane = shown.trailing_zeros() as usize % LANES;
         let [left, top, right, bottom] = pixels[lane];
-        chunk.bins.add(first + lane, draw.index, Bounds { min: IVec2::new(left, top), max: IVec2::new(right, bottom) });
+        chunk.bins.add(
+            &chunk.arena.lines,
+            first + lane,
+            draw.index,
+            Bounds { min: IVec2::new(left, top), max: IVec2::new(right, bottom) },
+        );
         shown &= shown - 1;
     }
 }

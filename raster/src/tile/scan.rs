@@ -5,10 +5,11 @@
 use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
 use crate::context::Bounds;
 use crate::simd::{LANES, Vector};
-use glam::IVec2;
+use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS, ScreenVertex, TILE_SIZE};
 use qlpipe_jit::state::{Compare, Depth};
 use std::cmp::Ordering;
+use std::ops::Range;
 
 pub(super) const BLOCK: IVec2 = IVec2::new(4, 2);
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
@@ -128,6 +129,27 @@ impl<V: Vector> TrivialReject<V> {
     }
 }
 
+/// Of `blocks`, counted from the edges' first, the run of rows that no edge leaves wholly outside.
+#[inline(always)]
+fn rows_within<V: Vector>(edges: &[Edge<V>], rejects: &[TrivialReject<V>], blocks: UVec2) -> Range<u32> {
+    const VECTORS: usize = TILE_SIZE / BLOCK.y as usize / LANES;
+    let mut outside = [V::splat(0); VECTORS];
+    for (edge, reject) in edges.iter().zip(rejects) {
+        let gain = edge.across.and(edge.across.greater(V::splat(0))).multiply(V::splat(blocks.x as i32 - 1));
+        let greatest = edge.value.subtract(reject.to_lanes).add(gain);
+        let mut rows = greatest.add(edge.down.multiply(V::from_array([0, 1, 2, 3, 4, 5, 6, 7])));
+        for outside in &mut outside {
+            (*outside, rows) = (outside.or(rows), rows.add(edge.down.shift_left::<3>()));
+        }
+    }
+    let mut run = u32::MAX >> (u32::BITS - blocks.y);
+    for (at, outside) in outside.into_iter().enumerate() {
+        run &= !(outside.movemask() << (at * LANES));
+    }
+    let first = run.trailing_zeros() % u32::BITS;
+    first..first + run.count_ones()
+}
+
 /// One sample of one primitive in one tile.
 pub(super) struct Scan<'a> {
     primitive: &'a Primitive,
@@ -174,7 +196,7 @@ impl<'a> Scan<'a> {
         }
     }
 
-    /// Of a triangle, it visits only the run of blocks in each row that no edge leaves wholly outside.
+    /// Of a triangle, it visits only the run of rows, and the run of blocks in each, that no edge leaves wholly outside.
     #[inline(always)]
     fn blocks<V: Vector, const N: usize>(
         &self,
@@ -195,7 +217,17 @@ impl<'a> Scan<'a> {
         for edge in 0..N * usize::from(skips) {
             rejects[edge] = TrivialReject::of(edges[edge]);
         }
-        for row in first.y..last.y + 1 {
+        let mut rows = 0..last.y - first.y + 1;
+        if skips {
+            rows = rows_within(&edges, &rejects, last - first + 1);
+            let skipped = V::splat(rows.start as i32);
+            for (edge, reject) in edges.iter().zip(&mut rejects) {
+                let step = edge.down.multiply(skipped);
+                reject.blocks = [reject.blocks[0].add(step), reject.blocks[1].add(step)];
+            }
+            ys = ys.float_add(V::float((rows.start as i32 * BLOCK.y * PIXEL) as f32));
+        }
+        for row in first.y + rows.start..first.y + rows.end {
             let (mut sides, mut skipped, mut count) = (edges, 0, last.x - first.x + 1);
             if skips {
                 let mut outside = [V::splat(0); 2];
