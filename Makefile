@@ -16,10 +16,13 @@ build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
 	cp vulkan/qlpipe_icd.json "$(TARGET)/release/"
 
-# The manifest goes where Vulkan's loader does not look, so that only a program that asks for the driver gets it.
+# Installs the command $(1) and the driver in the folder $(2) under $(3). The manifest goes where Vulkan's loader does not
+# look, so that only a program that asks for the driver gets it.
+install-under = install -D -t "$(3)/bin" "$(1)" && \
+	install -D -m 644 -t "$(3)/lib/qlpipe" "$(2)/libqlpipe_vulkan.so" vulkan/qlpipe_icd.json
+
 install: build
-	install -D -t "$(DESTDIR)$(PREFIX)/bin" "$(PROGRAM)"
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/qlpipe" "$(TARGET)/release/libqlpipe_vulkan.so" vulkan/qlpipe_icd.json
+	$(call install-under,$(PROGRAM),$(TARGET)/release,$(DESTDIR)$(PREFIX))
 
 demo: build
 	"$(PROGRAM)" render raymarch -o demo.png
@@ -38,11 +41,11 @@ test:
 test-soak:
 	@llvm=$$($(SETUP) --test) && set -x && $(CARGO) test --workspace $(FEATURES) --test driver -- --ignored
 
-# Real programs on an installed driver. Xvfb starts outside `qlpipe vulkan --gl`, or it would use zink itself.
+# Real programs on the driver that `make test` builds, installed. Xvfb starts outside `qlpipe vulkan --gl`, or it would use zink itself.
 test-clients: export QLPIPE_CACHE = off
 test-clients:
-	@$(SETUP) --clients >/dev/null
-	$(MAKE) install DESTDIR= PREFIX="$(CLIENTS)"
+	@llvm=$$($(SETUP) --clients) && set -x && $(CARGO) test --workspace $(FEATURES) --no-run
+	$(call install-under,$(TARGET)/debug/qlpipe,$(TARGET)/debug/deps,$(CLIENTS))
 	[ -e "$(CLIENTS)/python/bin/python" ] || python3 -m venv "$(CLIENTS)/python"
 	"$(CLIENTS)/python/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
 	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgpu.py
