@@ -112,7 +112,7 @@ fn counts_in_headers_and_lengths_of_files() {
         File::create(sandbox.path(name)).unwrap().set_len(length).unwrap();
         refuses(&sandbox, name, &[phrase]);
     }
-    refuses(sandbox.write("a.toml", "draw.shader = '/dev/zero'"), "a.toml", &["a.toml:1:15", "over the limit"]);
+    refuses(sandbox.write("a.toml", "draw.shader = '/dev/zero'"), "a.toml", &["a.toml:1:15", "larger than 4 MiB"]);
 }
 
 #[test]
