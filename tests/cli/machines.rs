@@ -73,10 +73,11 @@ fn bench_leaves_the_disk_cache_alone() {
 
 fn emulated(cpu: &str, bits: u32) {
     let sandbox = Sandbox::new();
-    if !cfg!(all(target_arch = "x86_64", target_os = "linux"))
-        || sandbox.command("qemu-x86_64", "-version").output().is_err()
-    {
-        _ = writeln!(std::io::stderr(), "skipped {cpu}: it needs qemu-x86_64 on x86-64 Linux");
+    if !cfg!(all(target_arch = "x86_64", target_os = "linux")) {
+        _ = writeln!(std::io::stderr(), "skipped {cpu}: it needs x86-64 Linux");
+        return;
+    }
+    if !crate::tool::is_installed("qemu-x86_64") {
         return;
     }
     let run = |arguments: &str| {

@@ -25,6 +25,8 @@ mod sandbox;
 mod shadertoy;
 mod states;
 mod textures;
+#[path = "../tools/tool.rs"]
+mod tool;
 mod transparency;
 mod uniforms;
 mod vulkan;

@@ -1,7 +1,6 @@
 //! What `build` emits, as LLVM's own tools see it, and the options that tune it.
 
 use crate::folder::{Ended, Folder, project};
-use std::io::Write;
 
 const PROGRAM: &str = "
     fn fib(n: Int) -> Int { if n < 2 { n } else { fib(n - 1) + fib(n - 2) } }
@@ -28,10 +27,7 @@ fn with_llvm_tools(folder: &Folder, needed: &str, lines: &str) -> Option<Ended> 
         for tool in {needed}; do command -v $tool >/dev/null; done"
     );
     if folder.shell(&find).status != Some(0) {
-        _ = writeln!(
-            std::io::stderr(),
-            "skipped: this needs {needed} for LLVM {major}, which `scripts/setup --test` installs"
-        );
+        crate::tool::report_missing(&format!("one of {needed} for LLVM {major}"));
         return None;
     }
     Some(folder.shell(&format!("{find}\n{lines}")))

@@ -10,3 +10,5 @@ mod llvm;
 mod programs;
 mod saved_files;
 mod snapshots;
+#[path = "../tools/tool.rs"]
+mod tool;

@@ -3,22 +3,13 @@
 use qlpipe_lang::syntax::TokenKind;
 
 use crate::folder::{Folder, project};
-
-fn is_installed(folder: &Folder, program: &str) -> bool {
-    let is_installed = folder.shell(&format!("command -v {program}")).status == Some(0);
-    if !is_installed {
-        // The test harness would swallow `eprintln!`.
-        std::io::Write::write_all(&mut std::io::stderr(), format!("skipped: {program} is not installed\n").as_bytes())
-            .unwrap();
-    }
-    is_installed
-}
+use crate::tool::is_installed;
 
 #[test]
 fn neovim_highlights_and_uses_the_server() {
     let main = "use maths.twice\nfn f(size: F32) -> F32 {\n  /* 🌞 é */ twice( sied )\n}\n";
     let folder = Folder::with(&[("main.ql", main), ("maths.ql", "pub fn twice(x: F32) -> F32 { 2 * x }")]);
-    if !is_installed(&folder, "nvim") {
+    if !is_installed("nvim") {
         return;
     }
     let line = format!(
@@ -46,7 +37,7 @@ fn bash_completes_subcommands_and_options() {
     for shell in ["zsh", "fish", "bash"] {
         assert!(folder.shell(&format!("qlpipe completions {shell} | tee script")).succeeds().contains("print-pixel"));
     }
-    if is_installed(&folder, "bash") {
+    if is_installed("bash") {
         let complete = "complete_last() { COMP_WORDS=(\"$@\"); COMP_CWORD=$(($# - 1)); _qlpipe qlpipe \"${!#}\" \"${@: -2:1}\"; echo $COMPREPLY; }";
         let line =
             format!("bash -c '. ./script; {complete}; complete_last qlpipe tra; complete_last qlpipe trace --pi'");

@@ -44,10 +44,13 @@ fn the_gallery_and_the_benchmarks_can_be_formatted() {
 
 #[test]
 fn a_source_file_reaches_the_disk_before_it_replaces_the_old_one() {
+    if !crate::tool::is_installed("strace") {
+        return;
+    }
     if !std::process::Command::new("strace").arg("true").output().is_ok_and(|output| output.status.success()) {
         _ = std::io::Write::write_all(
             &mut std::io::stderr(),
-            b"skipped the order of system calls: strace cannot run\n",
+            b"skipped the order of system calls: tracing is not allowed here\n",
         );
         return;
     }

@@ -8,5 +8,6 @@ mod editors;
 mod formatting;
 mod language_server;
 mod testing;
+mod tool;
 mod tracing;
 mod tutorial;

@@ -1,7 +1,7 @@
 //! An X server of its own with the real viewer on it, driven by xdotool and seen through the server's frame buffer.
 
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -38,10 +38,7 @@ pub struct Desktop {
 impl Desktop {
     /// A folder with these files, and a screen with no window manager. Says so if the tools are missing.
     pub fn start(files: &[(&str, &str)]) -> Option<Self> {
-        let is_missing = |tool: &&str| Command::new(tool).arg("-help").output().is_err();
-        if let Some(tool) = ["Xvfb", "xdotool"].into_iter().find(is_missing) {
-            // Straight to the stream, since the harness hides what a passing test prints.
-            let _ = writeln!(std::io::stderr(), "skipped: {tool} is not installed; `scripts/setup --test` installs it");
+        if !["Xvfb", "xdotool"].into_iter().all(crate::tool::is_installed) {
             return None;
         }
         let folder = tempfile::tempdir().unwrap();

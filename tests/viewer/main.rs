@@ -5,6 +5,8 @@
 mod desktop;
 mod refusals;
 mod reloading;
+#[path = "../tools/tool.rs"]
+mod tool;
 mod using;
 
 use image::RgbImage;

@@ -13,5 +13,7 @@ mod render_pass;
 mod rig;
 mod sampling;
 mod sync;
+#[path = "../../../tests/tools/tool.rs"]
+mod tool;
 mod transfer;
 mod views;

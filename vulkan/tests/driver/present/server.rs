@@ -1,24 +1,10 @@
 //! The programs that a test starts, and waiting for them.
 
-use std::io::Write;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 /// Only a failure waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
-
-/// Whether a test can run. If not it says so, except in CI, where it fails.
-pub fn is_installed(tool: &str) -> bool {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let is_found = std::env::split_paths(&folders).any(|folder| folder.join(tool).is_file());
-    if !is_found {
-        let message = format!("{tool} is not installed; `scripts/setup --test` installs it");
-        assert!(std::env::var_os("CI").is_none(), "{message}");
-        // Straight to the stream, since the harness hides what a passing test prints.
-        _ = writeln!(std::io::stderr(), "skipped: {message}");
-    }
-    is_found
-}
 
 /// A process that does not outlive its test.
 pub struct Process(pub Child);

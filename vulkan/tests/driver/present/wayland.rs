@@ -1,8 +1,9 @@
 //! A window that fills the screen of a headless Weston.
 
-use super::server::{Process, is_installed};
+use super::server::Process;
 use super::{Pixel, Surface, Swapchain, pattern};
 use crate::rig::{Gpu, LOADER};
+use crate::tool::is_installed;
 use ash::{khr, vk};
 use std::os::unix::net::UnixStream;
 use std::path::Path;

@@ -1,8 +1,9 @@
 //! Windows on Xvfb.
 
-use super::server::{Process, is_installed};
+use super::server::Process;
 use super::{Pixel, Surface, Swapchain, pattern};
 use crate::rig::{Gpu, LOADER};
+use crate::tool::is_installed;
 use ash::{khr, vk};
 use std::ffi::CString;
 use std::io::{BufRead, BufReader};
