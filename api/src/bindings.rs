@@ -159,6 +159,11 @@ impl Bindings {
         Some(Value::unflatten(&uniform.ty, &self.uniforms[uniform.offset as usize..]))
     }
 
+    pub fn texture(&self, name: &str) -> Option<&Texture> {
+        let (id, _) = self.pipeline.shader().mir().resources.iter().find(|(_, resource)| resource.name == name)?;
+        if let Some(Bound::Texture(texture, _)) = &self.resources[id] { Some(texture) } else { None }
+    }
+
     /// The code to run, and the engine's record of the bindings, once all that `stages` use are set.
     pub fn record<'a>(
         &'a self,

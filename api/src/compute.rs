@@ -2,7 +2,7 @@
 
 use crate::bindings::Bindings;
 use crate::resource::Locks;
-use crate::{CancelToken, Error, Pipeline, Renderer, Report, Result, Value};
+use crate::{CancelToken, Error, Pipeline, Renderer, Report, Result, Texture, Value};
 use glam::UVec3;
 use qlpipe_mir::Stages;
 use qlpipe_raster::{self as engine, Observers};
@@ -53,6 +53,11 @@ impl Dispatch {
     /// As [`Draw::get`](crate::Draw::get).
     pub fn get(&self, name: &str) -> Option<Value> {
         self.bindings.get(name)
+    }
+
+    /// As [`Draw::texture`](crate::Draw::texture).
+    pub fn texture(&self, name: &str) -> Option<&Texture> {
+        self.bindings.texture(name)
     }
 
     /// Calls `run` with the engine's record. Its textures are borrowed only meanwhile, so that the next dispatch may

@@ -3,7 +3,7 @@
 use crate::bindings::Bindings;
 use crate::error::require;
 use crate::resource::{Borrowed, VertexSource};
-use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Value, Viewport};
+use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Texture, Value, Viewport};
 use glam::Vec4;
 use qlpipe_mir::Stages;
 use qlpipe_raster::{self as engine, Geometry, StencilValues};
@@ -98,6 +98,11 @@ impl Draw {
     /// The value of a uniform, if there is one of that name and it is plain data.
     pub fn get(&self, name: &str) -> Option<Value> {
         self.bindings.get(name)
+    }
+
+    /// The texture that is bound to this name, if any.
+    pub fn texture(&self, name: &str) -> Option<&Texture> {
+        self.bindings.texture(name)
     }
 
     fn record<'a>(

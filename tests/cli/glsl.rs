@@ -28,6 +28,25 @@ fn the_book_of_shaders_runs_unedited() {
 }
 
 #[test]
+fn a_texture_gives_its_size_to_the_uniform_named_after_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write_png("a.png", 4, &CORNERS).write(
+        "a.frag",
+        "uniform sampler2D u_tex0; uniform vec2 u_tex0Resolution;
+        void main() { gl_FragColor = vec4(u_tex0Resolution / 255., texture2D(u_tex0, vec2(0)).ba); }",
+    );
+    assert_eq!(sandbox.render("a.frag --size 1 --set u_tex0=a.png").pixels, [[4, 1, 0, 255]]);
+    let arguments = "a.frag --size 1 --set u_tex0=a.png --set u_tex0Resolution=8,9";
+    assert_eq!(sandbox.render(arguments).pixels, [[8, 9, 0, 255]]);
+}
+
+#[test]
+fn an_unbound_buffer_is_reported_at_its_block() {
+    let source = "#version 430\nbuffer Counts { uint counts[]; };\nvoid main() { gl_FragColor = vec4(counts[0]); }";
+    Sandbox::new().write("a.frag", source).refuses(1, "render a.frag --size 1 -o a.png", &["`Counts`", "a.frag:2:8"]);
+}
+
+#[test]
 fn a_varying_with_no_vertex_stage_is_the_meshs_own() {
     let sandbox = Sandbox::new();
     sandbox.write_png("a.png", 2, &CORNERS).write(

@@ -50,6 +50,46 @@ fn webgl_names_and_leniencies_are_accepted() {
 }
 
 #[test]
+fn a_stray_semicolon_is_ignored() {
+    let before = ";struct S { float a; };; float one() { return 1.; }; const S s = S(2.);;";
+    assert_eq!(draw(&Sandbox::new(), before, "O.r = one() + s.a;", "--size 1").reds(), [3]);
+}
+
+#[test]
+fn a_constant_may_call_any_built_in_function() {
+    let before = "const mat2 M = mat2(1, 0, 2, .5), I = inverse(M); const mat2 T = transpose(I);
+        const float D = determinant(T), H = unpackHalf2x16(0x4200u).x; const float SUM = D + H;
+        const int N = 2; float sized[N];";
+    let body = "const float twice = 2. * SUM; O.rgb = vec3(-T[0].y, twice, sized.length());";
+    assert_eq!(draw(&Sandbox::new(), before, body, "--size 1").pixels, [[4, 10, 2, 255]]);
+}
+
+#[test]
+fn a_wrapper_that_renames_the_entry_point_is_called() {
+    let wrapper = "void mainImage(out vec4 O, vec2 U) { inner(O, U); O *= 2.; }";
+    for before in [
+        format!("void inner(out vec4 O, vec2 U); {wrapper}\n#define mainImage inner"),
+        format!("#define mainImage inner(out vec4 O, vec2 U); {wrapper} void inner"),
+    ] {
+        assert_eq!(draw(&Sandbox::new(), &before, "O.r = 3.;", "--size 1").reds(), [6]);
+    }
+}
+
+#[test]
+fn channels_have_their_sizes_whoever_declares_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write_png("a.png", 2, &[[0; 4]; 6]);
+    let body = "O = texture(iChannel0, U); O.rgb += iChannelResolution[0];";
+    for before in ["", "uniform sampler2D iChannel0;", "uniform vec3 iChannelResolution[4];"] {
+        assert_eq!(draw(&sandbox, before, body, "--size 1 --set iChannel0=a.png").pixels, [[2, 3, 1, 255]]);
+    }
+    sandbox.write("toy.glsl", "void mainImage(out vec4 O, vec2 U) { O.rgb = iChannelResolution[1] / 255.; }");
+    let scene = "size = [1, 1]\ntarget.a.size = [5, 7]\n[[pass]]\ncolor = 'a'
+        [[draw]]\nshader = 'toy.glsl'\nuniforms.iChannel1.target = 'a'";
+    assert_eq!(sandbox.render_scene(scene).pixels, [[5, 7, 1, 255]]);
+}
+
+#[test]
 fn macros_follow_the_rules_of_c() {
     let before = "#define xy yx\n#define CAT(a, b) a ## b\n#define TWICE(f) f(f(1.))\n#define inc(x) x + \\\r\n1.
         #define ALIAS inc\n#define NONE()\n#define self self\n#define N 1\n#define N 2 // A comment \\\n goes on

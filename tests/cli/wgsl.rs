@@ -35,6 +35,24 @@ fn wgsl_uses_its_entry_points_and_names() {
 }
 
 #[test]
+fn a_trace_of_wgsl_has_its_lets_and_calls_at_their_lines() {
+    let source = "struct Pair { a: f32, b: f32 }
+        fn pair(x: f32) -> Pair { return Pair(x, 2 * x); }
+        @fragment fn shade(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            let both = pair(at.x);
+            var sum = 0.0;
+            for (var i = 0; i < 2; i++) { let term = both.b * f32(i + 3); let to = &sum; *to += term; }
+            return vec4(sum);
+        }";
+    let trace = text(&Sandbox::new().write("a.wgsl", source).run("trace a.wgsl --size 1 --pixel 0,0").stdout);
+    let mut rest = &trace[..];
+    for step in ["a.wgsl:4:", "call pair", "both = Pair { a: 0.5, b: 1.0 }", "a.wgsl:6:", "term = 3.0", "term = 4.0"] {
+        rest = rest.split_once(step).unwrap_or_else(|| panic!("`{step}` is missing or out of order:\n{trace}")).1;
+    }
+    assert!(!trace.contains("a.wgsl:1:"), "{trace}");
+}
+
+#[test]
 fn errors_in_wgsl_have_their_place() {
     let sandbox = Sandbox::new();
     sandbox.write("a.wgsl", SHADER.replace("gain *", "gian *")).refuses(1, "check a.wgsl", &["a.wgsl:15:15", "gian"]);

@@ -1,10 +1,10 @@
 //! The uniforms that Shadertoy, glslViewer and three.js fill in, for shaders that are not in Qlang.
 
-use glam::{DMat3, DMat4, DVec3, Mat4, UVec2, Vec2, Vec4};
-use qlpipe_api::{Conventions, Shader, Type, Value};
+use glam::{DMat3, DMat4, DVec3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use qlpipe_api::{Conventions, Dimension, Shader, Texture, Type, Value};
 use qlpipe_lang::mir::Uniform;
 
-use super::{AutoUniform, Frame};
+use super::{AutoUniform, Command, Frame};
 
 /// The uniform that makes a Shadertoy shader's alpha 1.
 pub(crate) const OPAQUE: &str = "iOpaque";
@@ -24,6 +24,15 @@ pub(crate) enum FrameUniform {
     Cursor,
 }
 
+/// The size of bound textures, which is zero for one that is not bound.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SizeUniform {
+    /// The width, height and depth of each of Shadertoy's channels.
+    Channels,
+    /// The width and height of the texture that it is named after, as `u_tex0Resolution` is after `u_tex0`.
+    Named,
+}
+
 /// A matrix made from the camera's and this `model`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Product {
@@ -34,9 +43,10 @@ pub(crate) enum Product {
 }
 
 /// What fills in a uniform of this name and type.
-pub(super) fn known(uniform: &Uniform, model: Mat4) -> Option<AutoUniform> {
+pub(super) fn known(shader: &Shader, uniform: &Uniform, model: Mat4) -> Option<AutoUniform> {
     use qlpipe_api::Scalar::{F32, I32};
     use {AutoUniform as Auto, Type::*};
+    let is_texture = |name| shader.uniforms().any(|(own, ty)| own == name && matches!(ty, Type::Texture(_)));
     Some(match (uniform.name.as_str(), &uniform.ty) {
         ("u_resolution" | "iResolution", Vector(F32, 2)) => Auto::Resolution,
         ("iResolution", Vector(F32, 3)) => Auto::OfFrame(FrameUniform::Resolution),
@@ -55,14 +65,20 @@ pub(super) fn known(uniform: &Uniform, model: Mat4) -> Option<AutoUniform> {
         ("modelViewMatrix", Matrix(4)) => Auto::Product(Product::ModelView(model)),
         ("u_modelViewProjectionMatrix", Matrix(4)) => Auto::Product(Product::ModelViewProjection(model)),
         ("u_normalMatrix" | "normalMatrix", Matrix(3)) => Auto::Product(Product::Normal(model)),
+        ("iChannelResolution", Array(element, 4)) if **element == Vector(F32, 3) => Auto::Size(SizeUniform::Channels),
+        (name, Vector(F32, 2)) if sized_texture(name).is_some_and(is_texture) => Auto::Size(SizeUniform::Named),
         _ => return None,
     })
+}
+
+fn sized_texture(uniform: &str) -> Option<&str> {
+    uniform.strip_suffix("Resolution")
 }
 
 /// The shader's uniforms that are filled in from the standard one called `standard`, unless they are given values.
 pub(crate) fn made_from<'a>(shader: &'a Shader, standard: &'a str) -> impl Iterator<Item = &'a str> {
     let is_made_from = move |uniform: &&Uniform| {
-        let sources: &[&str] = match shader.language().and_then(|_| known(uniform, Mat4::IDENTITY)) {
+        let sources: &[&str] = match shader.language().and_then(|_| known(shader, uniform, Mat4::IDENTITY)) {
             Some(AutoUniform::OfFrame(FrameUniform::Drag | FrameUniform::Cursor)) => &["mouse"],
             Some(AutoUniform::Eye) => &["eye"],
             Some(AutoUniform::Model(_)) => &["model"],
@@ -107,6 +123,19 @@ impl FrameUniform {
                 let is_new = drag.is_held && drag.start == drag.end;
                 upwards(drag.end).extend(sign(drag.is_held) * start.x).extend(sign(is_new) * start.y).into()
             }
+        }
+    }
+}
+
+impl SizeUniform {
+    pub(super) fn value(self, name: &str, command: &dyn Command) -> Value {
+        let size = |name: &str| {
+            let Some(texture) = command.texture(name).map(Texture::description) else { return Vec3::ZERO };
+            texture.size.extend(if texture.dimension == Dimension::D3 { texture.layers } else { 1 }).as_vec3()
+        };
+        match self {
+            Self::Channels => ["iChannel0", "iChannel1", "iChannel2", "iChannel3"].map(size).into(),
+            Self::Named => sized_texture(name).map_or(Vec3::ZERO, size).truncate().into(),
         }
     }
 }

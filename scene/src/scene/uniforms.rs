@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4, UVec2};
-use qlpipe_api::{Dispatch, Draw, Scalar, Shader, SourceErrors, Type, Value};
+use qlpipe_api::{Dispatch, Draw, Scalar, Shader, SourceErrors, Texture, Type, Value};
 use qlpipe_lang::mir::{Stages, Uniform};
 use qlpipe_lang::{Code, Diagnostic};
 
-use super::glsl_uniforms::{self, FrameUniform, OPAQUE, Product, projection_for};
+use super::glsl_uniforms::{self, FrameUniform, OPAQUE, Product, SizeUniform, projection_for};
 use super::run::RunContext;
 use super::{BufferId, PassId, SceneBuffer, SceneTarget, TargetId};
 use crate::error::Result;
@@ -16,6 +16,7 @@ use crate::error::Result;
 pub(crate) trait Command {
     fn shader(&self) -> &Shader;
     fn get(&self, name: &str) -> Option<Value>;
+    fn texture(&self, name: &str) -> Option<&Texture>;
     fn set(&mut self, name: &str, value: Value) -> qlpipe_api::Result<()>;
 }
 
@@ -28,6 +29,10 @@ macro_rules! commands {
 
             fn get(&self, name: &str) -> Option<Value> {
                 Self::get(self, name)
+            }
+
+            fn texture(&self, name: &str) -> Option<&Texture> {
+                Self::texture(self, name)
             }
 
             fn set(&mut self, name: &str, value: Value) -> qlpipe_api::Result<()> {
@@ -54,6 +59,7 @@ pub(crate) enum AutoUniform {
     Model(Mat4),
     OfFrame(FrameUniform),
     Product(Product),
+    Size(SizeUniform),
     /// The projection times the view of a pass.
     CameraOf(PassId),
     Target(TargetId),
@@ -68,7 +74,7 @@ pub(crate) enum AutoUniform {
 /// What the scene fills in for a uniform that it has been given no value for.
 fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<AutoUniform>> {
     let is_qlang = shader.language().is_none();
-    if let Some(known) = glsl_uniforms::known(uniform, model).filter(|_| !is_qlang) {
+    if let Some(known) = glsl_uniforms::known(shader, uniform, model).filter(|_| !is_qlang) {
         return Ok(Some(known));
     }
     let vector = |size| Type::Vector(Scalar::F32, size);
@@ -215,7 +221,9 @@ impl AutoUniforms {
         let shifted = |matrix: DMat4| shift.map_or(matrix, |shift| matrix * DMat4::from_translation(-shift));
         let shader = command.shader().clone();
         let projection = |projection| projection_for(&shader, projection);
-        for (name, source) in self.iter() {
+        // Sizes come last, when the targets have been bound.
+        let is_size = |(_, source): &(&str, AutoUniform)| matches!(source, AutoUniform::Size(_));
+        for (name, source) in self.iter().filter(|it| !is_size(it)).chain(self.iter().filter(is_size)) {
             let value: Value = match source {
                 AutoUniform::Resolution => resolution.as_vec2().into(),
                 AutoUniform::Time => (frame.time as f32).into(),
@@ -229,6 +237,7 @@ impl AutoUniforms {
                 AutoUniform::Projection => projection(view.projection).as_mat4().into(),
                 AutoUniform::OfFrame(uniform) => uniform.value(frame, resolution),
                 AutoUniform::Product(product) => product.value(shifted(view.view), projection(view.projection)),
+                AutoUniform::Size(uniform) => uniform.value(name, command),
                 AutoUniform::Model(matrix) => matrix.into(),
                 AutoUniform::CameraOf(PassId(pass)) => {
                     shifted(projection(views[pass].projection) * views[pass].view).as_mat4().into()

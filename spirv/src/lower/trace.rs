@@ -90,7 +90,9 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn trace_call(&mut self, function: Id, declaration: InstructionId) {
         if let Some(name) = self.function_name(function) {
-            self.print(StepKind::Call, declaration, Path::new(format!("call {name}")));
+            // naga gives a line only to the call.
+            let at = if self.module.line(declaration).is_some() { declaration } else { self.current };
+            self.print(StepKind::Call, at, Path::new(format!("call {name}")));
         }
     }
 
@@ -113,7 +115,7 @@ impl<'a> Lowerer<'a> {
         Ok(Value::Pointer(pointer))
     }
 
-    /// Notes a result that has a name, as a `let` of WGSL does.
+    /// Notes a result that has a name, as a parameter of WGSL does.
     pub(super) fn trace_definition(&mut self, id: Id, value: &Value<'a>) {
         if let (true, Value::Data(data)) = (self.is_tracing(), value)
             && let Some(name) = self.traced_name(id)

@@ -59,6 +59,31 @@ const TEXTURE_FUNCTIONS: [(&str, &[&str]); 6] = [
     ("textureProjGrad", &["texture2DProjGradEXT"]),
 ];
 
+/// The built-in functions that GLSL allows in a constant, and that glslang does not evaluate.
+const UNFOLDED_FUNCTIONS: [&str; 21] = [
+    "bitCount",
+    "bitfieldExtract",
+    "bitfieldInsert",
+    "bitfieldReverse",
+    "determinant",
+    "findLSB",
+    "findMSB",
+    "fma",
+    "inverse",
+    "ldexp",
+    "packHalf2x16",
+    "packSnorm2x16",
+    "packSnorm4x8",
+    "packUnorm2x16",
+    "packUnorm4x8",
+    "transpose",
+    "unpackHalf2x16",
+    "unpackSnorm2x16",
+    "unpackSnorm4x8",
+    "unpackUnorm2x16",
+    "unpackUnorm4x8",
+];
+
 /// Whether the source uses something that only Vulkan's GLSL has.
 pub(super) fn is_vulkan(tokens: &[Token]) -> bool {
     (0..tokens.len()).any(|at| match &*tokens[at].text {
@@ -74,6 +99,7 @@ pub(super) fn is_vulkan(tokens: &[Token]) -> bool {
 
 /// Declarations that are added count as being at the first use of what they declare.
 pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
+    relax_globals(tokens);
     let (names, globals) = (keywords_used_as_names(tokens), Globals::of(tokens));
     let functions: HashSet<_> = globals.functions.iter().map(|function| function.name.text.clone()).collect();
     let (mut color, mut colors): (Option<Span>, Option<(Span, u32)>) = (None, None);
@@ -113,6 +139,33 @@ pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
     let color = color.map(|span| token::generated(&format!("out vec4 {MARK}gl_FragColor;"), span));
     let colors = colors.map(|(span, count)| token::generated(&format!("out vec4 {MARK}gl_FragData[{count}];"), span));
     tokens.splice(0..0, color.into_iter().chain(colors).flatten());
+}
+
+/// Drops each `;` that ends nothing, which only GLSL 4.60 allows. A constant that glslang cannot evaluate, or that is made
+/// from such a one, becomes a variable.
+fn relax_globals(tokens: &mut Vec<Token>) {
+    let (mut dropped, mut variables, mut start) = (HashSet::new(), HashSet::new(), 0);
+    for at in token::top_level(tokens) {
+        if tokens[at].is("{") && at > 0 && tokens[at - 1].is(")") {
+            start = token::skip(tokens, at);
+        } else if tokens[at].is(";") {
+            let is_unfolded = |pair: &[Token]| {
+                pair[1].is("(") && pair[0].is_any(&UNFOLDED_FUNCTIONS)
+                    || !pair[0].is(".") && variables.contains(&pair[1].text)
+            };
+            let declaration = &tokens[start..=at];
+            let value = token::top_level(declaration).find(|&at| declaration[at].is("=")).map(|at| &declaration[at..]);
+            if at == start {
+                dropped.insert(at);
+            } else if declaration[0].is("const") && value.is_some_and(|value| value.windows(2).any(is_unfolded)) {
+                dropped.insert(start);
+                variables.extend(Globals::of(declaration).variables.iter().map(|it| it.name.text.clone()));
+            }
+            start = at + 1;
+        }
+    }
+    let mut positions = 0..;
+    tokens.retain(|_| positions.next().is_some_and(|at| !dropped.contains(&at)));
 }
 
 /// A qualifier is followed by another word, except in a `layout` and in `layout(...) buffer;`.

@@ -77,6 +77,8 @@ pub(super) fn compile(files: &mut Files, root: FileId) -> Result<Compiled> {
         places.push(locator(&listing, built_in));
         let variables = Globals::of(&listing.lines).variables.into_iter();
         declarations.extend(variables.map(|it| (it.name.text.replace(dialect::MARK, ""), it.name.span)));
+        let blocks = listing.lines.windows(3).filter(|it| it[2].is("{") && it[0].is("buffer"));
+        declarations.extend(blocks.map(|it| (it[1].text.replace(dialect::MARK, ""), it[1].span)));
     }
     module::finish(&mut modules);
     Ok(Compiled {
@@ -139,7 +141,8 @@ fn read_stage(files: &mut Files, file: FileId, stage: Stage, built_in: Span) -> 
     let globals = Globals::of(&unit.tokens);
     let is_toy = globals.function("main").is_none();
     if is_toy {
-        let call = call?;
+        // A function of that name is called as it is. A macro beside it renames the shader's own, to wrap that.
+        let call = if globals.function("mainImage").is_some() { shadertoy::call(built_in) } else { call? };
         let is_macro = !token::is_at(&call, 0, &["mainImage"]);
         if stage != Stage::Fragment || globals.function("mainImage").is_none() && !is_macro {
             let wanted = if stage == Stage::Fragment { "`mainImage` or `main`" } else { "`main`" };

@@ -6,7 +6,7 @@ use super::dialect::MARK;
 use super::globals::Globals;
 use super::token::{self, Token};
 
-const UNIFORMS: [(&str, &str); 9] = [
+const UNIFORMS: [(&str, &str); 10] = [
     ("iResolution", "uniform vec3 iResolution;"),
     ("iTime", "uniform float iTime;"),
     ("iTimeDelta", "uniform float iTimeDelta;"),
@@ -15,6 +15,7 @@ const UNIFORMS: [(&str, &str); 9] = [
     ("iMouse", "uniform vec4 iMouse;"),
     ("iDate", "uniform vec4 iDate;"),
     ("iChannelTime", "uniform float iChannelTime[4];"),
+    ("iChannelResolution", "uniform vec3 iChannelResolution[4];"),
     ("iSampleRate", "uniform float iSampleRate = 44100.0;"),
 ];
 
@@ -38,8 +39,8 @@ pub(super) fn main(call: Vec<Token>, built_in: Span) -> Vec<Token> {
     [token::generated(&before, built_in), call.collect(), token::generated(&after, built_in)].concat()
 }
 
-/// Declares each of Shadertoy's names that the source uses and does not declare, at its first use. `iChannelResolution`
-/// is not a uniform, but is read from the channels.
+/// Declares each of Shadertoy's names that the source uses and does not declare, at its first use. To read a channel's
+/// size is to use it.
 pub(super) fn declarations(tokens: &[Token], cubes: Cubes, built_in: Span) -> Vec<Token> {
     let (globals, mut declared) = (Globals::of(tokens), Vec::new());
     let first_use = |name| tokens.iter().find(|token| token.is(name)).map(|token| token.span);
@@ -47,22 +48,16 @@ pub(super) fn declarations(tokens: &[Token], cubes: Cubes, built_in: Span) -> Ve
     for (name, declaration) in UNIFORMS.into_iter().filter(|(name, _)| is_missing(name)) {
         declared.extend(first_use(name).into_iter().flat_map(|span| token::generated(declaration, span)));
     }
-    let wants_sizes = first_use("iChannelResolution").is_some() && is_missing("iChannelResolution");
-    let mut sizes = Vec::new();
-    for (index, name) in CHANNELS.into_iter().enumerate() {
+    for (index, name) in CHANNELS.into_iter().enumerate().filter(|(_, name)| is_missing(name)) {
         let size_use = tokens.windows(3).find(|it| it[0].is("iChannelResolution") && it[2].is(&index.to_string()));
-        let size_use = size_use.filter(|_| wants_sizes).map(|tokens| tokens[0].span);
-        let Some(span) = first_use(name).or(size_use).filter(|_| is_missing(name)) else {
-            sizes.push("vec3(0.0)".to_owned());
-            continue;
-        };
-        let ty = if cubes[index] { "samplerCube" } else { "sampler2D" };
-        declared.extend(token::generated(&format!("uniform {ty} {name};"), span));
-        sizes.push(format!("vec3(textureSize({name}, 0), 1.0)"));
-    }
-    if wants_sizes {
-        declared
-            .extend(token::generated(&format!("vec3 iChannelResolution[4] = {{ {} }};", sizes.join(",")), built_in));
+        if let Some(span) = first_use(name).or(size_use.map(|tokens| tokens[0].span)) {
+            let ty = if cubes[index] { "samplerCube" } else { "sampler2D" };
+            declared.extend(token::generated(&format!("uniform {ty} {name};"), span));
+            if first_use(name).is_none() {
+                // A texture that no code refers to cannot be bound.
+                declared.extend(token::generated(&format!("ivec2 {MARK}_{name} = textureSize({name}, 0);"), built_in));
+            }
+        }
     }
     declared
 }

@@ -1,5 +1,7 @@
 //! WGSL to SPIR-V, through naga.
 
+mod lets;
+
 use std::error::Error;
 
 use naga::back::{pipeline_constants, spv};
@@ -14,15 +16,20 @@ use crate::{Conventions, Line};
 
 pub(super) fn compile(files: &mut Files, file: FileId) -> Result<Compiled> {
     let text = files[file].text();
-    let module = naga::front::wgsl::parse_str(text).map_err(|error| {
+    let mut module = naga::front::wgsl::parse_str(text).map_err(|error| {
         let diagnostic = located(file, Code::Syntax, error.message().to_owned(), error.labels());
         Diagnostic { help: error.notes().next().map(str::to_owned), ..diagnostic }
     })?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
-        // naga lists the spans from the outermost to the innermost.
-        let labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
-        located(file, Code::TypeMismatch, causes(error.as_inner()), labels.into_iter().rev().take(1))
-    })?;
+    let validate = |module: &naga::Module| {
+        Validator::new(ValidationFlags::all(), Capabilities::all()).validate(module).map_err(|error| {
+            // naga lists the spans from the outermost to the innermost.
+            let labels: Vec<_> = error.spans().map(|(span, _)| (*span, "")).collect();
+            Box::new(located(file, Code::TypeMismatch, causes(error.as_inner()), labels.into_iter().rev().take(1)))
+        })
+    };
+    let info = validate(&module)?;
+    lets::store_in_variables(&mut module, &info);
+    let info = validate(&module)?;
     let unsupported = |error: &dyn Error| Diagnostic::error(Code::Unsupported, start_of(file), causes(error));
     let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &Default::default())
         .map_err(|error| unsupported(&error))?;
@@ -41,23 +48,34 @@ pub(super) fn compile(files: &mut Files, file: FileId) -> Result<Compiled> {
         Some((variable.name.clone()?, span_of(file, variables.get_span(handle))?))
     };
     let declarations = variables.iter().filter_map(declaration).collect();
+    let entry = module.entry_points.iter().min_by_key(|it| (it.stage == naga::ShaderStage::Vertex, it.name != "main"));
+    let entry = entry.and_then(|it| function_span(file, text, &it.name)).unwrap_or(start_of(file));
     Ok(Compiled {
         declarations,
-        modules: vec![(words, locator(file, text.to_owned()))],
+        modules: vec![(words, locator(file, text.to_owned(), entry))],
         conventions: Conventions::Native,
         warnings: Vec::new(),
     })
 }
 
-/// naga gives where a statement starts, in lines and bytes from 1. The span takes the word that is there.
-fn locator(file: FileId, text: String) -> Locate {
+/// Where a function's name is declared, which naga does not keep for an entry point.
+fn function_span(file: FileId, text: &str, name: &str) -> Option<Span> {
+    let (start, _) = text.match_indices(name).find(|&(at, _)| {
+        text[..at].trim_end().ends_with("fn") && text[at + name.len()..].trim_start().starts_with('(')
+    })?;
+    Some(Span { file, start: start as u32, end: (start + name.len()) as u32 })
+}
+
+/// naga gives where a statement starts, in lines and bytes from 1. The span takes the word that is there. An instruction
+/// with no line counts as being at `entry`.
+fn locator(file: FileId, text: String, entry: Span) -> Locate {
     let starts: Vec<_> = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
     let span = move |Line { line, column, .. }: Line<'_>| {
         let start = starts.get(line.checked_sub(1)? as usize)? + column.checked_sub(1)? as usize;
         let len = text.get(start..)?.find(|it: char| !it.is_alphanumeric() && it != '_')?;
         Some(Span { file, start: start as u32, end: (start + len) as u32 })
     };
-    Box::new(move |line| line.and_then(&span).unwrap_or(start_of(file)))
+    Box::new(move |line| line.and_then(&span).unwrap_or(entry))
 }
 
 fn span_of(file: FileId, span: naga::Span) -> Option<Span> {
