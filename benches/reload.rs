@@ -5,6 +5,9 @@
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/viewer/desktop.rs"]
 mod desktop;
+#[cfg(target_os = "linux")]
+#[path = "../tests/tools/tool.rs"]
+mod tool;
 
 #[cfg(not(target_os = "linux"))]
 fn main() {
