@@ -27,10 +27,55 @@ const SCATTER: u64 = 160;
 const HALF_CONVERSIONS: u64 = 16;
 const HOST_CALL: u64 = 2048;
 
+/// The lanes of a vector may each enter an inner loop in another iteration of an endless one, and then the vector takes the
+/// time of all. So work in such a loop costs this many times its price.
+const INNER_LOOP: u64 = 8;
+
+/// How the invocations of a module are run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Execution {
+    /// One at a time, as a test is.
+    Scalar,
+    /// In the lanes of a vector, which wait for each other.
+    Vector,
+}
+
+/// The loops around some code, in its function and in its callers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Nesting {
+    /// All of them must end.
+    Finite,
+    /// Only the innermost may be endless.
+    Endless,
+    /// One lies within another that may be endless.
+    Inner,
+}
+
+impl Nesting {
+    /// The nesting of the blocks within a statement.
+    fn within(self, statement: &Statement) -> Self {
+        match statement {
+            Statement::Loop { budget: Some(_), .. } if self != Self::Finite => Self::Inner,
+            Statement::Loop { budget: Some(budget), .. } if budget.may_be_endless => Self::Endless,
+            _ => self,
+        }
+    }
+
+    /// Raises each function that a block calls to the nesting of that call.
+    fn spread(self, block: &Block, functions: &mut Arena<FunctionId, Self>) {
+        for statement in block {
+            if let Statement::Call { callee, .. } = *statement {
+                functions[callee] = functions[callee].max(self);
+            }
+            statement.blocks().for_each(|block| self.within(statement).spread(block, functions));
+        }
+    }
+}
+
 impl Module {
     /// Sets each loop's [`cost`](crate::LoopBudget::cost), and adds a [`Statement::Charge`] for work that only some
     /// iterations do. A front end calls this once on a module that will run with a budget.
-    pub fn price_loops(&mut self) {
+    pub fn price_loops(&mut self, execution: Execution) {
         let mut calls: Arena<FunctionId, Price> = self.functions.map(|function| {
             Price::of(match function.linkage {
                 Linkage::Import { .. } => HOST_CALL,
@@ -41,12 +86,20 @@ impl Module {
         // A caller pays for its callees, unless the module recurses: then each function pays as it starts.
         let order = self.callees_first();
         let recurses = order.is_err();
-        for id in order.unwrap_or_else(|_| self.functions.handles().collect()) {
+        let order = order.unwrap_or_else(|_| self.functions.handles().collect());
+        let mut nestings = self.functions.map(|_| Nesting::Finite);
+        for &id in order.iter().rev() {
+            if let Some(body) = &self.functions[id].body {
+                nestings[id].spread(&body.block, &mut nestings);
+            }
+        }
+        for id in order {
             let function = &mut self.functions[id];
             let is_priced = !function.linkage.is_library();
             let Some(body) = function.body.as_mut().filter(|_| is_priced) else { continue };
             let mut block = std::mem::take(&mut body.block);
-            let mut pricer = Pricer { body, calls: &calls, in_copy: false, counter: None };
+            let mut pricer =
+                Pricer { body, calls: &calls, execution, nesting: nestings[id], in_copy: false, counter: None };
             let price = pricer.block(&mut block).plus(Price::of(call_points(body)));
             if recurses {
                 block.insert(0, Statement::Charge(units(price.points)));
@@ -121,6 +174,8 @@ impl Price {
 struct Pricer<'a> {
     body: &'a Body,
     calls: &'a Arena<FunctionId, Price>,
+    execution: Execution,
+    nesting: Nesting,
     /// Whether the innermost loop is one that the front end made up, such as the copy of an array.
     in_copy: bool,
     /// The counter of such a loop, which is the same in every lane.
@@ -128,12 +183,18 @@ struct Pricer<'a> {
 }
 
 impl Pricer<'_> {
+    /// What work costs in the block that is being priced.
+    fn units(&self, points: u64) -> u32 {
+        let is_inner = self.execution == Execution::Vector && self.nesting == Nesting::Inner;
+        units(points.saturating_mul(if is_inner { INNER_LOOP } else { 1 }))
+    }
+
     fn block(&mut self, block: &mut Block) -> Price {
         let prices: Vec<_> = block.iter_mut().map(|statement| self.statement(statement)).collect();
         let (mut rest, mut reversed) = (Price::default(), Block::with_capacity(block.len()));
         for (statement, price) in block.drain(..).zip(prices).rev() {
             if (price.continues || price.returns) && rest.points > SLACK {
-                reversed.push(Statement::Charge(units(std::mem::take(&mut rest.points))));
+                reversed.push(Statement::Charge(self.units(std::mem::take(&mut rest.points))));
             }
             reversed.push(statement);
             rest = rest.plus(price);
@@ -143,32 +204,34 @@ impl Pricer<'_> {
     }
 
     /// The price of one of several blocks, of which `paid` points are charged whether or not it runs.
-    fn optional(block: &mut Block, price: Price, paid: u64) -> Price {
+    fn optional(&self, block: &mut Block, price: Price, paid: u64) -> Price {
         if price.points <= paid.saturating_add(SLACK) {
             return price;
         }
-        block.insert(0, Statement::Charge(units(price.points - paid)));
+        block.insert(0, Statement::Charge(self.units(price.points - paid)));
         Price { points: paid, ..price }
     }
 
     fn statement(&mut self, statement: &mut Statement) -> Price {
+        let nesting = self.nesting.within(statement);
         Price::of(match statement {
             Statement::If { then, otherwise, .. } => {
                 let (first, second) = (self.block(then), self.block(otherwise));
                 let paid = first.points.min(second.points);
-                let (first, second) = (Self::optional(then, first, paid), Self::optional(otherwise, second, paid));
+                let (first, second) = (self.optional(then, first, paid), self.optional(otherwise, second, paid));
                 return Price { points: SIMPLE.saturating_add(first.points.max(second.points)), ..first.plus(second) };
             }
             Statement::Switch { cases, .. } => {
                 let total = cases.iter_mut().fold(Price::default(), |total, case| {
                     let price = self.block(&mut case.body);
                     let tests = Price::of(SIMPLE * (1 + case.values.len() as u64));
-                    total.plus(tests).plus(Self::optional(&mut case.body, price, 0))
+                    total.plus(tests).plus(self.optional(&mut case.body, price, 0))
                 });
                 return total.outside_construct();
             }
             Statement::Loop { body, step, bound, budget } => {
                 let outside = (std::mem::replace(&mut self.in_copy, budget.is_none()), self.counter.take());
+                let outer_nesting = std::mem::replace(&mut self.nesting, nesting);
                 let mut price = self.block(body).plus(self.block(step));
                 price.points = price.points.max(price.all_paths / DIVERGENCE);
                 (self.in_copy, self.counter) = outside;
@@ -177,10 +240,11 @@ impl Pricer<'_> {
                     None => points = price.points.saturating_mul(bound.unwrap_or(1).into()),
                     // A bounded loop pays for all its iterations as it starts. One `Break` is its own test.
                     Some(_) if bound.is_some() && (price.breaks > 1 || price.returns) && price.points > SLACK => {
-                        body.insert(0, Statement::Charge(units(price.points - UNIT)));
+                        body.insert(0, Statement::Charge(self.units(price.points - UNIT)));
                     }
-                    Some(budget) => budget.cost = units(price.points),
+                    Some(budget) => budget.cost = self.units(price.points),
                 }
+                self.nesting = outer_nesting;
                 return Price { points, all_paths: points, continues: false, ..price.outside_construct() };
             }
             Statement::Break => return Price { breaks: 1, ..Price::of(MOVE) },

@@ -45,6 +45,7 @@ mod visit;
 pub use body::{Array, ArrayId, Axis, Block, Body, Case, Expression, Half, Local, Memory, Operand, Statement, Value};
 pub use budget::{Charge, Charges, LoopBudget, Meter};
 pub use compute::{ComputeInput, ComputeStage};
+pub use cost::Execution;
 pub use interface::{
     Attribute, AttributeId, FragmentInput, FragmentOutput, FragmentStage, Interpolation, LONE_HELPER_ITERATIONS,
     Output, OutputId, Resource, ResourceId, SUBGROUP_SIZE, Sampling, Shader, Uniform, Varying, VaryingId, VertexInput,

@@ -76,7 +76,7 @@ impl Analysis {
     /// As for [`program`](Self::program).
     pub fn test(&self, test: FunctionRef) -> Result<Program, Vec<Diagnostic>> {
         let mut program = self.lower(|session| session.program(Some(test), &[]))?;
-        program.module.price_loops();
+        program.module.price_loops(qlpipe_mir::Execution::Scalar);
         Ok(program)
     }
 

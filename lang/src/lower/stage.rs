@@ -120,7 +120,7 @@ impl<'a> Session<'a> {
         let stages = kinds.into_iter().zip(functions).filter_map(|(kind, function)| Some((kind, function?)));
         unit.check_stages(&stages.collect::<Vec<_>>())?;
         shader.module = std::mem::take(&mut unit.module);
-        shader.module.price_loops();
+        shader.module.price_loops(qlpipe_mir::Execution::Vector);
 
         let [vertex, fragment, compute] = functions;
         shader.compute = compute.map(|function| self.compute_stage(function, unit.workgroup_bytes)).transpose()?;

@@ -78,7 +78,7 @@ pub fn translate(stages: &[Stage<'_>], options: &Options<'_>) -> std::result::Re
     shader.module.constants = shared.pool.words;
     let span = shader.module.functions[shader.entry_points().next().expect("there is a stage")].span;
     shader.verify().map_err(|error| Diagnostic::error(Code::Syntax, span, error.to_string()))?;
-    shader.module.price_loops();
+    shader.module.price_loops(qlpipe_mir::Execution::Vector);
     shader.check_limits()?;
     Ok(shared.result)
 }

@@ -116,7 +116,7 @@ impl Kernel {
         let function = generator.function(true);
         let (buffers, workgroup_bytes) = (generator.buffers(), generator.workgroup_bytes());
         let Generator { mut random, mut module, .. } = generator;
-        module.price_loops();
+        module.price_loops(Execution::Vector);
         let stage = ComputeStage { function, inputs: INPUTS.into(), workgroup_size: size, workgroup_bytes };
         // A lane that faults changes what the rest of its subgroup reads, and so which of them fault.
         let budget = if random.u32(..4) == 0 && !has_subgroups {
