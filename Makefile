@@ -8,6 +8,7 @@ PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
 CLIENTS = $(TARGET)/clients
+LINT = $(TARGET)/lint
 PREFIX ?= $(HOME)/.local
 
 .PHONY: bench bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-install test-soak
@@ -84,6 +85,9 @@ fuzz:
 lint:
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \
 		$(CARGO) clippy --workspace --all-targets $(FEATURES) -- -D warnings
+	[ -e "$(LINT)/bin/python" ] || python3 -m venv "$(LINT)"
+	"$(LINT)/bin/python" -m pip install --quiet --disable-pip-version-check ruff==0.17.8
+	"$(LINT)/bin/ruff" check --no-cache && "$(LINT)/bin/ruff" format --no-cache --check
 	@for manifest in $(wildcard */fuzz/Cargo.toml); do (set -x && $(CARGO) fmt --manifest-path $$manifest --check && \
 		CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a CARGO_PROFILE_DEV_DEBUG=false \
 		$(CARGO) clippy --manifest-path $$manifest --target-dir "$(TARGET)" -- -D warnings) || exit; done

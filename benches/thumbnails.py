@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Measure whole processes that render models: wall time and peak memory. It runs on Linux.
 
-  thumbnails.py f3d [MODEL]   one 512x512 picture, against the `f3d` package of the Python that runs this
-  thumbnails.py batch         1,000 models against 100, to show that memory stays flat
-  thumbnails.py large         a binary STL of 10 million triangles
+thumbnails.py f3d [MODEL]   one 512x512 picture, against the `f3d` package of the Python that runs this
+thumbnails.py batch         1,000 models against 100, to show that memory stays flat
+thumbnails.py large         a binary STL of 10 million triangles
 """
+
 import argparse
 import math
 import os
@@ -46,9 +47,12 @@ def show(name, runs):
 
 def write_terrain(path, columns, rows, phase=0.0):
     """A rolling surface of two triangles for each cell."""
+
     def line(row):
-        return [(x / columns, 0.05 * math.sin(20 * x / columns + phase) * math.cos(20 * row / rows), row / rows)
-                for x in range(columns + 1)]
+        return [
+            (x / columns, 0.05 * math.sin(20 * x / columns + phase) * math.cos(20 * row / rows), row / rows)
+            for x in range(columns + 1)
+        ]
 
     facet = struct.Struct("<12x9f2x")
     with open(path, "wb") as file:
@@ -56,20 +60,26 @@ def write_terrain(path, columns, rows, phase=0.0):
         far = line(0)
         for row in range(1, rows + 1):
             near = line(row)
-            for a, b, c, d in zip(far, far[1:], near, near[1:]):
-                file.write(facet.pack(*a, *c, *b) + facet.pack(*b, *c, *d))
+            file.writelines(
+                facet.pack(*a, *c, *b) + facet.pack(*b, *c, *d) for a, b, c, d in zip(far, far[1:], near, near[1:])
+            )
             far = near
 
 
 def against_f3d(options, folder):
-    commands = {"qlpipe": [options.qlpipe, "render", options.model, "--size", "512x512", "-o", folder / "qlpipe.png"],
-                "f3d": [sys.executable, "-c", F3D, options.model, folder / "f3d.png"]}
+    commands = {
+        "qlpipe": [options.qlpipe, "render", options.model, "--size", "512x512", "-o", folder / "qlpipe.png"],
+        "f3d": [sys.executable, "-c", F3D, options.model, folder / "f3d.png"],
+    }
     software = {"EGL_PLATFORM": "surfaceless", "LIBGL_ALWAYS_SOFTWARE": "1"}
     for title, environment in (("no caches", software | NO_CACHES), ("warm caches", software)):
         rounds = [[measure(command, environment) for command in commands.values()] for _ in range(options.rounds + 1)]
         ours, theirs = (show(f"{name}, {title}", runs) for name, runs in zip(commands, zip(*rounds[1:])))
-        print("qlpipe takes {:.0%} of the time, {:.0%} of the CPU time and {:.0%} of the memory".format(
-            *(own / peer for own, peer in zip(ours, theirs))))
+        print(
+            "qlpipe takes {:.0%} of the time, {:.0%} of the CPU time and {:.0%} of the memory".format(
+                *(own / peer for own, peer in zip(ours, theirs))
+            )
+        )
 
 
 def batch(options, folder):

@@ -3,6 +3,7 @@
 The twin is drawn as glslang writes it, and again after `spirv-opt -O`. That takes glslangValidator and spirv-opt.
 It exits with status 1 if a picture differs, or a twin takes over 10% longer.
 """
+
 import argparse
 import json
 import re
@@ -20,7 +21,7 @@ OUTLIER_LEVELS, MOST_OUTLIERS = 2, 0.002
 
 
 def output_of(*command):
-    result = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    result = subprocess.run([str(word) for word in command], capture_output=True)
     if result.returncode != 0:
         sys.exit(f"{command[0]} failed:\n{result.stdout.decode()}{result.stderr.decode()}")
     return result.stdout
@@ -39,7 +40,12 @@ def optimize(twin):
 def numbered(text):
     """Gives each varying a location, since the stages are compiled apart."""
     names = sorted(set(re.findall(r"\bv_\w+", text)))
-    return re.sub(r"^(?:flat )?(?:in|out) \w+ (v_\w+);", lambda it: f"layout(location = {names.index(it[1])}) {it[0]}", text, flags=re.M)
+    return re.sub(
+        r"^(?:flat )?(?:in|out) \w+ (v_\w+);",
+        lambda it: f"layout(location = {names.index(it[1])}) {it[0]}",
+        text,
+        flags=re.MULTILINE,
+    )
 
 
 def with_shaders(scene, extension):
@@ -57,7 +63,9 @@ def compare(scene, options):
     forms = [scene, with_shaders(scene, ".glsl"), with_shaders(scene, ".frag.spv")]
     size = ["--size", options.size] if options.size else []
     original, *twins = (output_of(options.qlpipe, "render", form, "-o", "-", *size) for form in forms)
-    bench = lambda form: json.loads(output_of(options.qlpipe, "bench", form, "--frames", options.frames, "--json", *size))
+    bench = lambda form: json.loads(
+        output_of(options.qlpipe, "bench", form, "--frames", options.frames, "--json", *size)
+    )
     rounds = [[bench(form)["frame_ms"] for form in forms] for _ in range(options.rounds)]
     ratios = [statistics.median(times[at] / times[0] for times in rounds) for at in (1, 2)]
     verdicts = ["same" if twin == original else "agree" if agree(original, twin) else "DIFFER" for twin in twins]
@@ -82,7 +90,8 @@ def main():
     for twin in SCENES.rglob("*.glsl"):
         optimize(options.out / twin.relative_to(SCENES))
     print("| Scene | Qlang, ms | GLSL | Time | After spirv-opt | Time |\n|---|--:|---|--:|---|--:|")
-    return 0 if all([compare(scenes[name], options) for name in options.scenes or scenes]) else 1
+    verdicts = [compare(scenes[name], options) for name in options.scenes or scenes]
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

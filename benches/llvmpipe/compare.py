@@ -2,6 +2,7 @@
 
 It exits with status 1 if any pictures differ.
 """
+
 import argparse
 import dataclasses
 import json
@@ -50,13 +51,19 @@ class Row:
         return statistics.median(theirs[key] / ours[key] for ours, theirs in zip(self.ours, self.theirs))
 
     def __str__(self):
-        times = [statistics.median(run[key] for run in runs) for key in ("frame_ms", "compile_ms") for runs in (self.ours, self.theirs)]
+        times = [
+            statistics.median(run[key] for run in runs)
+            for key in ("frame_ms", "compile_ms")
+            for runs in (self.ours, self.theirs)
+        ]
         verdict = "agree" if self.agrees else "DIFFER"
         return f"| {self.scene:10} | {verdict:8} | {self.ratio():6.2f} | {times[0]:7.1f} / {times[1]:7.1f} | {times[2]:4.0f} / {times[3]:5.0f} |"
 
 
 def output_of(*command, environment=None):
-    result = subprocess.run([str(word) for word in command], env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    result = subprocess.run(
+        [str(word) for word in command], env=environment, capture_output=True, text=True, check=False
+    )
     if result.returncode != 0:
         sys.exit(f"{command[0]} failed:\n{result.stderr}")
     return result.stdout
@@ -70,7 +77,9 @@ def mesa_environment(options):
     if options.mesa:
         vendors = list(options.mesa.glob("share/glvnd/egl_vendor.d/*mesa*.json"))
         if not vendors:
-            sys.exit(f"{options.mesa} has no share/glvnd/egl_vendor.d/*mesa*.json, so it is not where a Mesa is installed")
+            sys.exit(
+                f"{options.mesa} has no share/glvnd/egl_vendor.d/*mesa*.json, so it is not where a Mesa is installed"
+            )
         libraries = {str(library.parent) for library in options.mesa.glob("lib*/**/libEGL_mesa.so*")}
         environment.update(LD_LIBRARY_PATH=":".join(libraries), __EGL_VENDOR_LIBRARY_FILENAMES=str(vendors[0]))
     return environment
@@ -91,7 +100,9 @@ def compare(scene, options):
     for _ in range(options.rounds):
         draw = [sys.executable, "-B", HERE / "draw.py", scene, options.frames, theirs]
         row.theirs.append(json.loads(output_of(*draw, environment=mesa_environment(options))))
-        row.ours.append(json.loads(output_of(options.qlpipe, "bench", scene, "--frames", options.frames, "--json", *width)))
+        row.ours.append(
+            json.loads(output_of(options.qlpipe, "bench", scene, "--frames", options.frames, "--json", *width))
+        )
     if not row.theirs[0]["renderer"].startswith("llvmpipe"):
         sys.exit(f"EGL gave {row.theirs[0]['renderer']}, not llvmpipe")
     row.agrees = agree(ours, theirs, ALLOWANCES.get(scene.stem, Allowance()))
@@ -128,14 +139,20 @@ def main():
     if unknown := set(options.scenes) - set(scenes):
         parser.error(f"there is no scene {', '.join(unknown)}; there is {', '.join(scenes)}")
 
-    print("Times are qlpipe / llvmpipe.\n\n| Scene      | Pictures |  Speed |         Frame, ms |  Compile, ms |\n|---|---|--:|--:|--:|")
+    print(
+        "Times are qlpipe / llvmpipe.\n\n| Scene      | Pictures |  Speed |         Frame, ms |  Compile, ms |\n|---|---|--:|--:|--:|"
+    )
     rows = [compare(scenes[name], options) for name in options.scenes or scenes]
     title = f"{rows[0].ours[0]['renderer']} against {rows[0].theirs[0]['renderer']}"
     print(f"\n{title}")
     for name, is_core in (("core", True), ("further", False)):
         if group := [row for row in rows if (row.scene in core) == is_core]:
-            frame, compiling = (statistics.geometric_mean(row.ratio(key) for row in group) for key in ("frame_ms", "compile_ms"))
-            print(f"Geometric mean of {len(group)} {name} scenes: {frame:.2f}x in frames, {compiling:.2f}x in compiling")
+            frame, compiling = (
+                statistics.geometric_mean(row.ratio(key) for row in group) for key in ("frame_ms", "compile_ms")
+            )
+            print(
+                f"Geometric mean of {len(group)} {name} scenes: {frame:.2f}x in frames, {compiling:.2f}x in compiling"
+            )
     plot(rows, title, options.out / "ratios.png")
     print(f"The plot and the pictures are in {options.out}")
     return 0 if all(row.agrees for row in rows) else 1

@@ -4,6 +4,7 @@ usage: draw.py SCENE.toml FRAMES PICTURE.png
 
 Prints the same JSON keys as `qlpipe bench`, and saves frame 0. It knows only what the benchmark scenes use.
 """
+
 import ctypes
 import functools
 import json
@@ -65,8 +66,8 @@ class Library:
     def __init__(self, context, folder, uniforms):
         self.context, self.folder, self.uniforms = context, folder, uniforms
         self.programs, self.link_ms = [], 0.0
+        self.program, self.geometry, self.texture = map(functools.cache, (self.program, self.geometry, self.texture))
 
-    @functools.cache
     def program(self, shader):
         text = (self.folder / shader).with_suffix(".glsl").read_text()
         stages = ["#version 450\n" + prefix + text for prefix in ("#define VERTEX\n", "")]
@@ -78,7 +79,6 @@ class Library:
         self.programs.append(program)
         return program
 
-    @functools.cache
     def geometry(self, shader, mesh):
         program = self.program(shader)
         if mesh is None:
@@ -97,7 +97,6 @@ class Library:
         ]
         return self.context.vertex_array(program, buffers, self.context.buffer(faces[:, 1:].tobytes()))
 
-    @functools.cache
     def texture(self, image, filter, wrap):
         pixels = Image.open(self.folder / image).convert("RGBA")
         texture = self.context.texture(pixels.size, 4, pixels.tobytes())

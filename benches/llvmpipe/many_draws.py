@@ -1,4 +1,5 @@
 """Writes the scene of 10,000 draws of 100 triangles each, which is too long to keep as a file."""
+
 import math
 import shutil
 import struct
@@ -18,7 +19,9 @@ def torus():
             normal = (math.cos(u) * math.cos(v), math.sin(u) * math.cos(v), math.sin(v))
             centre = (0.32 * math.cos(u), 0.32 * math.sin(u), 0)
             vertices += struct.pack("<6f", *(c + 0.14 * n for c, n in zip(centre, normal)), *normal)
-            a, b, c, d = ((around + i) % AROUND * ACROSS + (across + j) % ACROSS for i, j in [(0, 0), (1, 0), (1, 1), (0, 1)])
+            a, b, c, d = (
+                (around + i) % AROUND * ACROSS + (across + j) % ACROSS for i, j in [(0, 0), (1, 0), (1, 1), (0, 1)]
+            )
             faces += struct.pack("<B3iB3i", 3, a, b, c, 3, a, c, d)
     header = ["ply", "format binary_little_endian 1.0", f"element vertex {AROUND * ACROSS}"]
     header += [f"property float {name}" for name in ["x", "y", "z", "nx", "ny", "nz"]]
@@ -36,7 +39,13 @@ def write(folder):
     for row in range(ROWS):
         for column in range(COLUMNS):
             offset = [column - COLUMNS / 2, row - ROWS / 2, round(math.sin(0.2 * column) * math.cos(0.3 * row), 3)]
-            lines += ["[[draw]]", 'shader = "placed.ql"', 'mesh = "torus.ply"', 'cull = "back"', f"uniforms.offset = {offset}"]
+            lines += [
+                "[[draw]]",
+                'shader = "placed.ql"',
+                'mesh = "torus.ply"',
+                'cull = "back"',
+                f"uniforms.offset = {offset}",
+            ]
     scene = folder / "many-draws.toml"
     scene.write_text("\n".join(lines) + "\n")
     return scene

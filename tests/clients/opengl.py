@@ -2,6 +2,7 @@
 
 `make test-clients` runs it on Xvfb under `qlpipe vulkan --gl`. Rows count upwards, as in OpenGL.
 """
+
 import time
 import unittest
 

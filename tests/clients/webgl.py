@@ -1,4 +1,5 @@
 """Checks what Chromium draws for webgl.html, through ANGLE. `make test-clients` runs it under `qlpipe vulkan`."""
+
 import html
 import json
 import re
@@ -12,8 +13,16 @@ import numpy as np
 SIZE = 8
 
 # Chromium's sandbox does not start as root, or in most containers. The page needs no network.
-OPTIONS = ["--headless", "--use-angle=vulkan", "--ignore-gpu-blocklist", "--no-sandbox", "--no-first-run",
-           "--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
+OPTIONS = [
+    "--headless",
+    "--use-angle=vulkan",
+    "--ignore-gpu-blocklist",
+    "--no-sandbox",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
 
 
 class WebGl(unittest.TestCase):
@@ -22,7 +31,7 @@ class WebGl(unittest.TestCase):
         page = Path(__file__).resolve().with_suffix(".html").as_uri()
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
             command = ["chromium", *OPTIONS, f"--user-data-dir={profile}", "--dump-dom", page]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+            done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
         body = re.search(r"<body>(\{.*\})", done.stdout)
         cls.results = json.loads(html.unescape(body[1])) if body else {}
         if not re.search(r"qlpipe \(LLVM [\d.]+,? \d+ bits\)", cls.results.get("device", "")):

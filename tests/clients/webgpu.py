@@ -1,4 +1,5 @@
 """Scenes for wgpu, against values worked out with NumPy. `make test-clients` runs it under `qlpipe vulkan`."""
+
 import unittest
 
 import numpy as np
@@ -52,10 +53,12 @@ class WebGpu(unittest.TestCase):
         device, queue = self.device, self.device.queue
         texels = np.random.default_rng(1).integers(0, 256, (8, 8, 4), np.uint8)
         picture = device.create_texture(
-            size=(8, 8, 1), format="rgba8unorm", usage=TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_DST)
+            size=(8, 8, 1), format="rgba8unorm", usage=TextureUsage.TEXTURE_BINDING | TextureUsage.COPY_DST
+        )
         queue.write_texture({"texture": picture}, texels, {"bytes_per_row": 32}, (8, 8, 1))
         squares = device.create_buffer_with_data(
-            data=np.array([[-1, 1, 0.25], [-0.5, 0.5, 0.75]], "f4"), usage=BufferUsage.VERTEX)
+            data=np.array([[-1, 1, 0.25], [-0.5, 0.5, 0.75]], "f4"), usage=BufferUsage.VERTEX
+        )
 
         def target(format, samples, usage=0):
             usage |= TextureUsage.RENDER_ATTACHMENT
@@ -65,19 +68,33 @@ class WebGpu(unittest.TestCase):
         attributes = [{"format": "float32x3", "offset": 0, "shader_location": 0}]
         pipeline = device.create_render_pipeline(
             layout="auto",
-            vertex={"module": module, "buffers": [{"array_stride": 12, "step_mode": "instance", "attributes": attributes}]},
+            vertex={
+                "module": module,
+                "buffers": [{"array_stride": 12, "step_mode": "instance", "attributes": attributes}],
+            },
             primitive={"topology": "triangle-strip"},
             depth_stencil={"format": "depth24plus", "depth_write_enabled": True, "depth_compare": "less"},
             multisample={"count": 4},
-            fragment={"module": module, "targets": [{"format": "rgba8unorm"}]})
+            fragment={"module": module, "targets": [{"format": "rgba8unorm"}]},
+        )
         encoder = device.create_command_encoder()
         drawing = encoder.begin_render_pass(
-            color_attachments=[{
-                "view": target("rgba8unorm", 4).create_view(), "resolve_target": resolved.create_view(),
-                "clear_value": (0, 0.2, 0, 1), "load_op": "clear", "store_op": "discard"}],
+            color_attachments=[
+                {
+                    "view": target("rgba8unorm", 4).create_view(),
+                    "resolve_target": resolved.create_view(),
+                    "clear_value": (0, 0.2, 0, 1),
+                    "load_op": "clear",
+                    "store_op": "discard",
+                }
+            ],
             depth_stencil_attachment={
                 "view": target("depth24plus", 4).create_view(),
-                "depth_clear_value": 1, "depth_load_op": "clear", "depth_store_op": "discard"})
+                "depth_clear_value": 1,
+                "depth_load_op": "clear",
+                "depth_store_op": "discard",
+            },
+        )
         drawing.set_pipeline(pipeline)
         drawing.set_bind_group(0, self.bind(pipeline, picture.create_view(), device.create_sampler()))
         drawing.set_vertex_buffer(0, squares)
@@ -94,7 +111,9 @@ class WebGpu(unittest.TestCase):
         device, values = self.device, np.random.default_rng(2).integers(0, 1 << 20, (100, 64), np.uint32)
         source = device.create_buffer_with_data(data=values, usage=BufferUsage.STORAGE)
         sums = device.create_buffer(size=4 * len(values), usage=BufferUsage.STORAGE | BufferUsage.COPY_SRC)
-        pipeline = device.create_compute_pipeline(layout="auto", compute={"module": device.create_shader_module(code=SUMS)})
+        pipeline = device.create_compute_pipeline(
+            layout="auto", compute={"module": device.create_shader_module(code=SUMS)}
+        )
         encoder = device.create_command_encoder()
         computing = encoder.begin_compute_pass()
         computing.set_pipeline(pipeline)
