@@ -21,7 +21,7 @@ OUTLIER_LEVELS, MOST_OUTLIERS = 2, 0.002
 
 
 def output_of(*command):
-    result = subprocess.run([str(word) for word in command], capture_output=True)
+    result = subprocess.run([str(word) for word in command], capture_output=True, check=False)
     if result.returncode != 0:
         sys.exit(f"{command[0]} failed:\n{result.stdout.decode()}{result.stderr.decode()}")
     return result.stdout
