@@ -29,7 +29,7 @@ const HOST_CALL: u64 = 2048;
 
 /// The lanes of a vector may each enter an inner loop in another iteration of an endless one, and then the vector takes the
 /// time of all. So work in such a loop costs this many times its price.
-const INNER_LOOP: u64 = 8;
+const INNER_LOOP: u64 = 20;
 
 /// How the invocations of a module are run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,7 +131,7 @@ fn routine_points(routine: Routine) -> u64 {
         Routine::Math(_) => 96,
         Routine::Texture(TextureOp::Size | TextureOp::Address | TextureOp::QueryLod) => GATHER,
         Routine::Texture(TextureOp::Fetch | TextureOp::Load) => 256,
-        Routine::Texture(TextureOp::SampleGrad | TextureOp::SampleCompareGrad) => 2048,
+        Routine::Texture(TextureOp::SampleGrad | TextureOp::SampleCompareGrad) => 4096,
         Routine::Texture(..) => 768,
     }
 }

@@ -83,7 +83,7 @@ fn a_loop_is_charged_for_the_work_that_it_does() {
         ("x = sin(x)", [4000, 12_000]),
         ("x = cbrtf(x)", [30_000, 100_000]),
         ("b = a; x += b[0]", [20_000, 60_000]),
-        ("for i in 0..1000 { x = sin(x); if i == 1 { break } }", [1_000_000, 1_250_000]),
+        ("for i in 0..1000 { x = sin(x); if i == 1 { break } }", [1_000_000, 1_500_000]),
     ] {
         let source = calling_work(&format!(
             "extern \"c\" fn cbrtf(x: F32) -> F32
@@ -115,8 +115,8 @@ fn a_shader_pays_more_for_a_loop_within_one_that_may_be_endless() {
     );
     let folder = Folder::with(&[("a.ql", &source)]);
     folder.shell("qlpipe test a.ql --loop-budget 11000").exits(0);
-    folder.shell("qlpipe render a.ql --size 2 -o out.png --loop-budget 20000").fails_with(&["budget", "a.ql:4:14"]);
-    folder.shell("qlpipe render a.ql --size 2 -o out.png --loop-budget 81000").exits(0);
+    folder.shell("qlpipe render a.ql --size 2 -o out.png --loop-budget 50000").fails_with(&["budget", "a.ql:4:14"]);
+    folder.shell("qlpipe render a.ql --size 2 -o out.png --loop-budget 203000").exits(0);
 }
 
 #[test]
