@@ -65,7 +65,11 @@ impl ImageLayout {
                 };
                 let (smaller, bytes) = (self.slice(level, layer), bytemuck::cast_slice_mut(memory));
                 // The commonest formats get code of their own.
+                let larger = sources[0].0;
+                let is_halved = sources.len() == 1 && larger.size == 2 * smaller.size;
                 match format {
+                    Format::Rgba8 | Format::Bgra8 if is_halved => halve::<u8>(larger, smaller, bytes),
+                    Format::Rgba16Fixed if is_halved => halve::<u16>(larger, smaller, bytes),
                     Format::Rgba8 | Format::Bgra8 => shrink(Format::Rgba8, &sources, smaller, bytes),
                     Format::Rgba16Fixed => shrink(Format::Rgba16Fixed, &sources, smaller, bytes),
                     Format::Rgba16Float => shrink(Format::Rgba16Float, &sources, smaller, bytes),
@@ -77,6 +81,26 @@ impl ImageLayout {
             self.refresh_borders(memory, level, layers);
         }
         Ok(())
+    }
+}
+
+/// What [`shrink`] gives for even sides and four normalised channels of type `T`, in integers that vectorise.
+fn halve<T: bytemuck::Pod + Into<u32>>(larger: Slice, smaller: Slice, bytes: &mut [u8]) {
+    // A level lies after the one before it.
+    let split = smaller.row(0).start;
+    let (sources, targets) = bytes.split_at_mut(split);
+    for y in 0..smaller.size.y as usize {
+        let [upper, lower] = [2 * y, 2 * y + 1].map(|y| bytemuck::cast_slice::<u8, [T; 8]>(&sources[larger.row(y)]));
+        let row = smaller.row(y);
+        let row = bytemuck::cast_slice_mut::<u8, [T; 4]>(&mut targets[row.start - split..row.end - split]);
+        for ((texel, upper), lower) in row.iter_mut().zip(upper).zip(lower) {
+            *texel = std::array::from_fn(|at| {
+                let sum = upper[at].into() + upper[at + 4].into() + lower[at].into() + lower[at + 4].into();
+                // Ties go to even.
+                let mean: u32 = (sum + 1 + (sum >> 2 & 1)) >> 2;
+                bytemuck::pod_read_unaligned(&mean.to_le_bytes()[..size_of::<T>()])
+            });
+        }
     }
 }
 
