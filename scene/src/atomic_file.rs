@@ -89,7 +89,13 @@ impl AtomicFile {
         temporary.and_then(|name| Ok(name.persist(target)?)).map_err(|error| cannot_write(&self.path, error))
     }
 
-    pub(crate) fn path(&self) -> &Path {
+    /// Whether `path` is a device, a pipe or a descriptor, which is written directly.
+    pub fn is_stream(path: &Path) -> bool {
+        matches!(Target::of(path), Ok(Target::Stream | Target::StandardOutput))
+    }
+
+    /// The name that it will take.
+    pub fn path(&self) -> &Path {
         &self.path
     }
 
@@ -111,11 +117,6 @@ impl Write for AtomicFile {
 
 pub(crate) fn cannot_write(path: &Path, error: impl std::fmt::Display) -> Error {
     Error::new(path, format_args!("cannot write: {error}"))
-}
-
-/// Whether `path` is a device, a pipe or a descriptor.
-pub(crate) fn is_stream(path: &Path) -> bool {
-    matches!(Target::of(path), Ok(Target::Stream | Target::StandardOutput))
 }
 
 impl Target {

@@ -1,5 +1,6 @@
 //! What was wrong with a scene that could be drawn all the same.
 
+use std::fmt;
 use std::path::Path;
 
 use annotate_snippets::Level;
@@ -7,7 +8,7 @@ use qlpipe_api::SourceErrors;
 use qlpipe_lang::Style;
 use qlpipe_lang::diagnostic::{Report, Severity};
 
-use crate::error::{Error, reports_of};
+use crate::error::{Error, Place, reports_of};
 
 /// Something that a scene can be drawn in spite of.
 #[derive(Clone, Debug)]
@@ -39,6 +40,16 @@ impl Warning {
         match self {
             Self::File(error) => error.render_as(Level::WARNING, style),
             Self::Shader(warnings) => warnings.render(style),
+        }
+    }
+}
+
+/// As an [`Error`] prints.
+impl fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(error) if !matches!(error.place, Place::Excerpt(_)) => error.fmt(formatter),
+            _ => formatter.write_str(&self.render(Style::Plain)),
         }
     }
 }

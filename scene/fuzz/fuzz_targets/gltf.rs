@@ -16,7 +16,7 @@ static INPUT: LazyLock<Input> = LazyLock::new(|| Input::named("input.gltf"));
 
 fuzz_target!(|bytes: &[u8]| {
     let time = [None, Some(0.0), Some(0.4), Some(1.5), Some(1e9)][bytes.len() % 5];
-    check_model(INPUT.holding(bytes), &Options { time, root: None });
+    check_model(INPUT.holding(bytes), &Options { time, ..Options::default() });
 });
 
 fuzz_mutator!(|bytes: &mut [u8], size: usize, room: usize, seed: u32| {

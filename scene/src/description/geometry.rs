@@ -15,7 +15,7 @@ use super::value;
 use crate::error::{Error, Result};
 use crate::framing::{Framing, Sphere};
 use crate::load::Session;
-use crate::model::{self, FlatMesh, Purpose, Rig};
+use crate::model::{FlatMesh, Purpose, Rig};
 use crate::node::{Choices, Keys, Node};
 
 /// A draw with any of these has geometry.
@@ -151,7 +151,7 @@ impl Meshes {
 
     fn load_file(&mut self, session: &mut Session, path: &Path) -> Result<File> {
         session.note(path);
-        let options = model::Options { time: session.settings.pose.time(), root: session.settings.root.clone() };
+        let options = session.settings.model_options();
         let (mut model, rig) = Rig::load(Purpose::Geometry, path, &options)?;
         model.keep_one_topology(path);
         let pose @ Framing { subject, .. } = model.framing();

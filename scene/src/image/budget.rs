@@ -9,6 +9,8 @@ use crate::capacity;
 pub(crate) struct ImageBudget {
     limit: u64,
     taken: u64,
+    /// The width, height and bytes in a pixel of the last image that was asked for.
+    pub(super) request: Option<(usize, usize, usize)>,
 }
 
 /// An image that is refused for its size, though it may be valid.
@@ -17,12 +19,13 @@ pub(crate) struct TooLarge(String);
 
 impl ImageBudget {
     pub fn new(limit: u64) -> Self {
-        Self { limit, taken: 0 }
+        Self { limit, taken: 0, request: None }
     }
 
     /// Accounts for an image before it is decoded. It counts even if it turns out to be broken, which bounds the time
     /// that a model's broken images can take.
     pub fn take(&mut self, width: usize, height: usize, pixel_bytes: usize) -> Result<(), TooLarge> {
+        self.request = Some((width, height, pixel_bytes));
         let bytes = Self::check(width, height, pixel_bytes)?;
         if self.taken + bytes > self.limit {
             let cause = format!("takes the images together over the limit of {} MiB", self.limit >> 20);

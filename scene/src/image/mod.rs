@@ -14,8 +14,9 @@ use std::borrow::Cow;
 pub use animation::Animation;
 pub(crate) use budget::{ImageBudget, TooLarge};
 pub use read::read;
-pub(crate) use read::{decode, read_within};
-pub use write::{Format, encode, write};
+pub(crate) use read::{decode, read_within, reserve};
+pub(crate) use write::{Bands, encode_bands};
+pub use write::{Format, JPEG_QUALITY, encode, write};
 
 /// The greatest width or height of an image that is read.
 pub const MAX_SIDE: u32 = qlpipe_api::MAX_SIZE;
@@ -125,6 +126,9 @@ impl Image<'_> {
     /// Fills in the missing channels of an 8-bit picture.
     pub fn to_rgba8(&self) -> Result<Vec<u8>, String> {
         let values = self.samples.to_u8()?;
+        if self.channels == Channels::Rgba {
+            return Ok(values.into_owned());
+        }
         let pixels = values.chunks_exact(self.channels.count()).map(|pixel| match *pixel {
             [gray] => [gray, gray, gray, u8::MAX],
             [gray, alpha] => [gray, gray, gray, alpha],

@@ -45,8 +45,11 @@ struct Entry {
     shader: Shader,
     /// What each file held that the compiler asked for. A file that was absent may be a stage once it is there.
     files: Vec<(PathBuf, Option<Vec<u8>>)>,
-    pipelines: Vec<(State, Pipeline)>,
+    pipelines: Vec<(State, Slot)>,
 }
+
+/// It is locked while its pipeline is compiled, so that other threads wait for that one and do not compile their own.
+type Slot = Arc<Mutex<Option<Pipeline>>>;
 
 impl Entry {
     fn is_for(&self, path: &Path, variant: &str) -> bool {
@@ -55,6 +58,14 @@ impl Entry {
 
     fn is_current(&self, read: Read) -> bool {
         self.files.iter().all(|(path, contents)| read(path).ok() == *contents)
+    }
+
+    fn slot(&mut self, state: &State) -> Slot {
+        let position = self.pipelines.iter().position(|(own, _)| own == state).unwrap_or_else(|| {
+            self.pipelines.push((state.clone(), Slot::default()));
+            self.pipelines.len() - 1
+        });
+        self.pipelines[position].1.clone()
     }
 
     fn holds(&self, shader: &Shader) -> bool {
@@ -97,15 +108,21 @@ impl Cache {
         };
         let (shader, files) = (self.timed(|| Shader::open_with(path, &recorded))?, files.take());
         let entries = &mut self.contents().entries;
+        // Another thread may have got there first, and have pipelines by now.
+        if let Some(entry) = entries.iter().find(|entry| entry.is_for(path, variant) && entry.files == files) {
+            return Ok(entry.shader.clone());
+        }
         entries.retain(|entry| !entry.is_for(path, variant));
         entries.push(Entry { variant: variant.to_owned(), shader: shader.clone(), files, pipelines: Vec::new() });
         Ok(shader)
     }
 
     pub fn pipeline(&self, shader: &Shader, state: &State) -> Result<Pipeline> {
-        let known = |entry: &Entry| entry.pipelines.iter().find(|(own, _)| own == state).map(|(_, it)| it.clone());
-        if let Some(pipeline) = self.contents().entries.iter().find(|entry| entry.holds(shader)).and_then(known) {
-            return Ok(pipeline);
+        let slot = self.contents().entries.iter_mut().find(|entry| entry.holds(shader)).map(|entry| entry.slot(state));
+        let slot = slot.unwrap_or_default();
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pipeline) = &*slot {
+            return Ok(pipeline.clone());
         }
         let builder = (self.renderer.pipeline(shader).host_functions(&self.host_functions))
             .targets(state.targets.iter().copied())
@@ -120,9 +137,6 @@ impl Cache {
         let builder =
             textures.fold(builder, |builder, (name, format, sampler)| builder.texture(name, *format, *sampler));
         let pipeline = self.timed(|| builder.build())?;
-        if let Some(entry) = self.contents().entries.iter_mut().find(|entry| entry.holds(shader)) {
-            entry.pipelines.push((state.clone(), pipeline.clone()));
-        }
-        Ok(pipeline)
+        Ok(slot.insert(pipeline).clone())
     }
 }

@@ -14,11 +14,7 @@ use crate::node::Node;
 /// The input itself, and the files that it names directly or through others, even if it cannot be loaded. Nothing is
 /// compiled or decoded. Some of the files may not exist.
 pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
-    let mut search = Search {
-        options: Options { time: None, root: settings.root.clone() },
-        files: BTreeSet::new(),
-        shaders: BTreeSet::new(),
-    };
+    let mut search = Search { options: settings.model_options(), files: BTreeSet::new(), shaders: BTreeSet::new() };
     match Input::of(input) {
         Ok(Input::SceneFile(path)) => {
             let document = read_text(&path).ok().and_then(|text| Node::parse(&path, text).ok());

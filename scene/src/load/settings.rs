@@ -8,6 +8,7 @@ use qlpipe_api::Samples;
 
 use super::Input;
 use crate::camera::Viewpoint;
+use crate::model;
 use crate::node::Node;
 
 /// Whatever is given here overrides the input's own choice.
@@ -39,9 +40,23 @@ pub struct Settings {
     pub is_linear: bool,
     /// A folder whose files a model may refer to, besides those under its own.
     pub root: Option<PathBuf>,
+    /// The name of one of a model's material variants.
+    pub variant: Option<String>,
+    /// A lower limit on a model's memory, as in [`model::Options`].
+    pub max_decoded_bytes: Option<u64>,
 }
 
 impl Settings {
+    /// What the input's models and meshes are read with.
+    pub(crate) fn model_options(&self) -> model::Options {
+        model::Options {
+            time: self.pose.time(),
+            root: self.root.clone(),
+            variant: self.variant.clone(),
+            max_decoded_bytes: self.max_decoded_bytes,
+        }
+    }
+
     /// Fails if something is given that `input` would ignore.
     pub(crate) fn check(&self, input: &Input) -> Result<(), &'static str> {
         match input {
@@ -49,6 +64,7 @@ impl Settings {
             Input::Model(_) => Ok(()),
             _ if self.shader.is_some() => Err("`--shader` goes only with a model"),
             _ if self.camera.is_some() => Err("`--camera` goes only with a model"),
+            _ if self.variant.is_some() => Err("`--variant` goes only with a model"),
             _ => Ok(()),
         }
     }

@@ -15,6 +15,7 @@
 //! ```
 
 mod bounds;
+mod catalog;
 mod file;
 mod flatten;
 mod format;
@@ -43,6 +44,7 @@ use glam::{DVec3, Mat4};
 use crate::error::{Error, Result};
 use crate::image::Image;
 pub use bounds::Bounds;
+pub use catalog::{Catalog, Clip, Extension, Support};
 use file::ModelFile;
 pub use flatten::FlatMesh;
 use format::Format;
@@ -77,6 +79,8 @@ pub struct Model {
     pub offset: DVec3,
     /// The length of the animation that [`Options::time`] plays, in seconds; zero without one.
     pub duration: f32,
+    /// The animations, variants and extensions that the file has.
+    pub catalog: Catalog,
     /// The other files that it was read from.
     pub files: Vec<PathBuf>,
     /// What was missing or skipped.
@@ -91,6 +95,11 @@ pub struct Options {
     pub time: Option<f32>,
     /// A folder whose files the model may refer to, besides those under its own folder.
     pub root: Option<PathBuf>,
+    /// The name of one of a glTF file's material variants. It is an error if the model has no such variant.
+    pub variant: Option<String>,
+    /// A lower limit than the usual ones on the bytes of its decoded images, and on those of a glTF file's buffers, its
+    /// decoded geometry and its draws.
+    pub max_decoded_bytes: Option<u64>,
 }
 
 /// One mesh in one place.

@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 
 use super::bounds::{Bounds, used};
 use super::source::Purpose;
-use super::{Camera, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
+use super::{Camera, Catalog, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
 use crate::error::{Error, Result};
 use crate::framing::Aabb;
 
@@ -135,6 +135,7 @@ impl RawModel {
             bounds,
             offset,
             duration: self.duration,
+            catalog: Catalog::default(),
             files: Vec::new(),
             warnings: Vec::new(),
         })

@@ -1,18 +1,25 @@
 //! What every reader works from: the model's file, the files that it may open, its images and its warnings.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::file::{ModelFile, contents};
+use super::format::Format;
 use super::references::{References, Unresolved};
 use super::scanner::display_name;
-use super::{ImageId, Model, Options};
+use super::{Catalog, ImageId, Model, Options};
 use crate::error::{Error, Result};
 use crate::image::{self, Image, ImageBudget, TooLarge};
 
 /// The most memory that the decoded images of one model may take.
 const MAX_IMAGE_BYTES: u64 = 3 << 29;
+
+/// Image files are gathered to be decoded together until they have this many bytes.
+const MAX_GATHERED_BYTES: usize = 256 << 20;
 
 /// Later warnings are dropped, so that the first ones stay readable.
 const MAX_WARNINGS: usize = 50;
@@ -25,6 +32,22 @@ pub(crate) enum Purpose {
     Geometry,
 }
 
+/// An image that a model names.
+pub(super) enum ImageRequest<'b> {
+    /// A file that [`References::find`] gave, and the name that the model has for it.
+    File(PathBuf, &'b [u8]),
+    /// The bytes of an image within the model, and what messages call it.
+    Embedded(Cow<'b, [u8]>, String),
+}
+
+/// An image whose memory is reserved.
+struct Undecoded<'b> {
+    /// The position of its request.
+    slot: usize,
+    bytes: Cow<'b, [u8]>,
+    label: String,
+}
+
 pub(super) struct Source<'a> {
     pub(super) path: &'a Path,
     pub(super) file: ModelFile,
@@ -33,6 +56,7 @@ pub(super) struct Source<'a> {
     pub(super) references: References,
     pub(super) images: Vec<Image<'static>>,
     pub(super) warnings: Vec<Error>,
+    pub(super) catalog: Catalog,
     image_files: HashMap<PathBuf, Result<ImageId, String>>,
     budget: ImageBudget,
     /// The first file or image that was blocked or too large. Unlike a missing or broken one it fails the model,
@@ -42,16 +66,21 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn new(path: &'a Path, options: &'a Options, purpose: Purpose) -> Result<Self> {
+        let file = ModelFile::open(path).map_err(|error| error.in_file(path))?;
+        if let Some(variant) = options.variant.as_ref().filter(|_| file.format != Format::Gltf) {
+            Catalog::default().variant(variant).map_err(|error| error.in_file(path))?;
+        }
         Ok(Self {
             path,
-            file: ModelFile::open(path).map_err(|error| error.in_file(path))?,
+            file,
             options,
             purpose,
             references: References::new(path, options.root.as_deref())?,
             images: Vec::new(),
             warnings: Vec::new(),
+            catalog: Catalog::default(),
             image_files: HashMap::new(),
-            budget: ImageBudget::new(MAX_IMAGE_BYTES),
+            budget: ImageBudget::new(options.max_decoded_bytes.unwrap_or(u64::MAX).min(MAX_IMAGE_BYTES)),
             refusal: None,
         })
     }
@@ -66,8 +95,8 @@ impl<'a> Source<'a> {
 
     /// Gives a model the images, files and warnings that were gathered while it was read.
     pub(super) fn complete(self, model: Model) -> Result<Model> {
-        let Self { images, references, warnings, refusal, .. } = self;
-        refusal.map_or(Ok(Model { images, files: references.into_found(), warnings, ..model }), Err)
+        let Self { images, references, warnings, catalog, refusal, .. } = self;
+        refusal.map_or(Ok(Model { images, files: references.into_found(), warnings, catalog, ..model }), Err)
     }
 
     /// Records a warning about the model's own file.
@@ -114,19 +143,81 @@ impl<'a> Source<'a> {
 
     /// Decodes a file that [`References::find`] gave for `name`, once however often it is named.
     pub(super) fn image_file(&mut self, path: PathBuf, name: &[u8]) -> Result<ImageId, String> {
-        if let Some(known) = self.image_files.get(&path) {
-            return known.clone();
-        }
-        let name = display_name(name);
-        let bytes = contents(&path).map_err(|error| format!("`{name}`: {}", error.cause));
-        let image = bytes.and_then(|bytes| self.image(&bytes, &format!("`{name}`")));
-        self.image_files.insert(path, image.clone());
-        image
+        self.decode_images([ImageRequest::File(path, name)]).remove(0)
     }
 
-    /// Decodes an image that messages call `label`.
-    pub(super) fn image(&mut self, bytes: &[u8], label: &str) -> Result<ImageId, String> {
-        self.make_image(label, |_, budget| image::decode(bytes, budget))
+    /// Decodes images in parallel, and gives a result for each. Their sizes are checked first and in order, so a refusal
+    /// is quick, and names the same image on every machine.
+    pub(super) fn decode_images<'b>(
+        &mut self,
+        requests: impl IntoIterator<Item = ImageRequest<'b>>,
+    ) -> Vec<Result<ImageId, String>> {
+        let (mut results, mut gathered, mut gathered_bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut files, mut seen) = (Vec::new(), HashSet::new());
+        for (slot, request) in requests.into_iter().enumerate() {
+            results.push(Err(String::new()));
+            let (bytes, label) = match request {
+                ImageRequest::Embedded(bytes, label) => (Ok(bytes), label),
+                ImageRequest::File(path, name) => {
+                    files.push((slot, path.clone()));
+                    if self.image_files.contains_key(&path) || !seen.insert(path.clone()) {
+                        continue;
+                    }
+                    (contents(&path).map(Cow::Owned), format!("`{}`", display_name(name)))
+                }
+            };
+            let bytes = bytes.map_err(|error| format!("{label}: {}", error.cause));
+            match bytes.and_then(|bytes| self.reserve(&bytes, &label).map(|()| bytes)) {
+                Ok(bytes) => {
+                    gathered_bytes += bytes.len();
+                    gathered.push(Undecoded { slot, bytes, label });
+                }
+                Err(cause) => results[slot] = Err(cause),
+            }
+            if gathered_bytes > MAX_GATHERED_BYTES {
+                self.decode_gathered(std::mem::take(&mut gathered), &mut results);
+                gathered_bytes = 0;
+            }
+        }
+        self.decode_gathered(gathered, &mut results);
+        for (slot, path) in files {
+            results[slot] = self.image_files.entry(path).or_insert_with(|| results[slot].clone()).clone();
+        }
+        results
+    }
+
+    fn reserve(&mut self, bytes: &[u8], label: &str) -> Result<(), String> {
+        self.check_not_refused()?;
+        image::reserve(bytes, &mut self.budget).map_err(|error| self.image_error(label, &error))
+    }
+
+    fn decode_gathered(&mut self, gathered: Vec<Undecoded<'_>>, results: &mut [Result<ImageId, String>]) {
+        if let Err(cause) = self.check_not_refused() {
+            return gathered.iter().for_each(|image| results[image.slot] = Err(cause.clone()));
+        }
+        let decode = |Undecoded { slot, bytes, label }| {
+            let failure = |error: Box<dyn std::error::Error>| (format!("{label}: {error}"), error.is::<TooLarge>());
+            (slot, image::decode(&bytes).map_err(failure))
+        };
+        for (slot, decoded) in gathered.into_par_iter().with_max_len(1).map(decode).collect::<Vec<_>>() {
+            if let Err((cause, true)) = &decoded {
+                self.refuse(|| Error::msg(cause));
+            }
+            results[slot] = decoded.map(|image| ImageId::push(&mut self.images, image)).map_err(|(cause, _)| cause);
+        }
+    }
+
+    fn check_not_refused(&self) -> Result<(), String> {
+        self.refusal.as_ref().map_or(Ok(()), |refusal| Err(refusal.cause.clone()))
+    }
+
+    /// The message for an image that could not be made. One that is too large fails the load.
+    fn image_error(&mut self, label: &str, error: &(dyn std::error::Error + 'static)) -> String {
+        let cause = format!("{label}: {error}");
+        if error.is::<TooLarge>() {
+            self.refuse(|| Error::msg(&cause));
+        }
+        cause
     }
 
     /// Adds the image that `make` gives, which may be made from earlier ones.
@@ -135,14 +226,8 @@ impl<'a> Source<'a> {
         label: &str,
         make: impl FnOnce(&[Image<'static>], &mut ImageBudget) -> Result<Image<'static>, Box<dyn std::error::Error>>,
     ) -> Result<ImageId, String> {
-        if let Some(refusal) = &self.refusal {
-            return Err(refusal.cause.clone());
-        }
-        let image = make(&self.images, &mut self.budget).map_err(|error| {
-            let cause = format!("{label}: {error}");
-            self.refusal = error.is::<TooLarge>().then(|| Error::msg(&cause));
-            cause
-        })?;
+        self.check_not_refused()?;
+        let image = make(&self.images, &mut self.budget).map_err(|error| self.image_error(label, &*error))?;
         Ok(ImageId::push(&mut self.images, image))
     }
 }

@@ -25,7 +25,7 @@ const DEFAULT_SIZE: UVec2 = UVec2::splat(512);
 
 pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     let settings = session.settings;
-    let options = model::Options { time: settings.pose.time(), root: settings.root.clone() };
+    let options = settings.model_options();
     session.note(path);
     let (mut model, rig) = Rig::load(Purpose::Picture, path, &options)?;
     let duration = rig.as_ref().map(|_| f64::from(model.duration));
@@ -47,11 +47,13 @@ pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     let maps = MAPS.into_iter().filter(|_| settings.has_maps);
     let targets = std::iter::once((OUTPUT, picture_format(settings), meaning)).chain(maps);
     let targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
+    let object_names = model.objects.iter().map(|object| object.name.clone()).collect();
     let mut builder = PassBuilder::new(session)?;
     let (size, passes) = (settings.size.unwrap_or(DEFAULT_SIZE), builder.passes(session, model, space)?);
     let mut scene =
         Scene::new(session.loader.renderer(), size, (settings.viewpoint, space), (targets, Vec::new()), passes);
     (scene.file_camera, scene.duration) = (camera, duration);
+    scene.object_names = object_names;
     if settings.shader.is_some() {
         scene.fit_cameras(pose.subject)?;
     }

@@ -4,6 +4,7 @@
 //! EXR, and is divided by its alpha for the other formats. Raw values are never multiplied or divided.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use glam::Vec4;
 use qlpipe_api::{Format as Storage, Scalar, srgb};
@@ -11,7 +12,7 @@ use rayon::prelude::*;
 
 use super::{OUTPUT, Scene};
 use crate::error::{Error, Result};
-use crate::image::{Channels, Format, Image, Samples, unpremultiply};
+use crate::image::{Bands, Channels, Format, Image, JPEG_QUALITY, Samples, encode_bands, unpremultiply};
 use crate::npy;
 use crate::srgb::linear_to_srgb;
 
@@ -54,11 +55,13 @@ pub struct Export {
     pub bit_depth: Option<BitDepth>,
     /// How many steps of a PNG depth map make one unit of length.
     pub depth_scale: f64,
+    /// From 1 to 100, on libjpeg's scale.
+    pub jpeg_quality: u8,
 }
 
 impl Default for Export {
     fn default() -> Self {
-        Self { format: Format::Png, bit_depth: None, depth_scale: 1000.0 }
+        Self { format: Format::Png, bit_depth: None, depth_scale: 1000.0, jpeg_quality: JPEG_QUALITY }
     }
 }
 
@@ -66,7 +69,7 @@ impl Export {
     fn depth_for(self, storage: Storage) -> BitDepth {
         match (self.format, self.bit_depth) {
             (Format::Exr, _) | (Format::Npy, Some(BitDepth::ThirtyTwo)) => BitDepth::ThirtyTwo,
-            (Format::Jpeg, _) | (_, Some(BitDepth::Eight)) => BitDepth::Eight,
+            (Format::Jpeg | Format::Webp, _) | (_, Some(BitDepth::Eight)) => BitDepth::Eight,
             (Format::Png, None) if storage.channels() > 1 => BitDepth::Eight,
             (Format::Png, _) => BitDepth::Sixteen,
             (Format::Npy, _) if storage.is_packed() => BitDepth::Eight,
@@ -89,12 +92,24 @@ impl Scene {
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
-        let storage = image.format();
-        let Some(wider) = widened(storage) else { return self.convert(image, meaning, export) };
-        let is_shallow =
-            storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
-        let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
-        Ok(self.convert(&image.converted(wider)?, meaning, export)?.into_owned())
+        self.renderer.install(|| convert(image, meaning, export))
+    }
+
+    /// The same as the contents of a file. A PNG or a JPEG is converted a few rows at a time, on the renderer's threads,
+    /// and so takes little memory besides the file's.
+    pub fn encode(&self, name: &str, export: Export) -> Result<Vec<u8>> {
+        let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
+        let (size, storage) = (image.size(), image.format());
+        let rows = |rows: Range<u32>| {
+            let (height, row_bytes) = (rows.end - rows.start, storage.image_bytes([size.x, 1]));
+            if height == size.y {
+                return Ok(convert(image, meaning, export)?);
+            }
+            let bytes = &image.bytes()[rows.start as usize * row_bytes..rows.end as usize * row_bytes];
+            Ok(convert(&qlpipe_api::Image::from_pixels(size.x, height, storage, bytes)?, meaning, export)?.into_owned())
+        };
+        let bands = Bands { width: size.x, height: size.y, rows: &rows };
+        self.renderer.install(|| encode_bands(&bands, export.format, export.jpeg_quality)).map_err(Error::msg)
     }
 
     /// A buffer as the last frame left it, as the contents of an `.npy` file.
@@ -102,27 +117,35 @@ impl Scene {
         let buffer = self.named_buffer(name)?;
         npy::encode_buffer(&buffer.memory, &buffer.element, &buffer.shape)
     }
+}
 
-    /// `image` has a format that is not [`widened`].
-    fn convert<'a>(&self, image: &'a qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'a>> {
-        let (storage, has_floats) = (image.format(), matches!(export.format, Format::Exr | Format::Npy));
-        let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
-        let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
-        let samples = match meaning {
-            _ if is_integer && export.bit_depth == Some(BitDepth::Eight) => integers_as_bytes(integers(image)?)?,
-            _ if is_integer => Samples::U32(integers(image)?),
-            Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.floats(), export)?),
-            Meaning::Direction => {
-                let (scale, shift) = if has_floats { (1.0, 0.0) } else { (0.5, 0.5) };
-                channels = Channels::Rgb;
-                let normals = float_pixels(image).map(|pixel| pixel.truncate() * scale + pixel.w * shift);
-                quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
-            }
-            _ if channels == Channels::Gray => quantize(image.floats().into(), depth),
-            _ => self.renderer.install(|| colors(image, meaning, export.format, depth)),
-        };
-        Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
-    }
+fn convert(image: &qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+    let storage = image.format();
+    let Some(wider) = widened(storage) else { return convert_wide(image, meaning, export) };
+    let is_shallow = storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
+    let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
+    Ok(convert_wide(&image.converted(wider)?, meaning, export)?.into_owned())
+}
+
+/// `image` has a format that is not [`widened`].
+fn convert_wide(image: &qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+    let (storage, has_floats) = (image.format(), matches!(export.format, Format::Exr | Format::Npy));
+    let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
+    let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
+    let samples = match meaning {
+        _ if is_integer && export.bit_depth == Some(BitDepth::Eight) => integers_as_bytes(integers(image)?)?,
+        _ if is_integer => Samples::U32(integers(image)?),
+        Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.floats(), export)?),
+        Meaning::Direction => {
+            let (scale, shift) = if has_floats { (1.0, 0.0) } else { (0.5, 0.5) };
+            channels = Channels::Rgb;
+            let normals = float_pixels(image).map(|pixel| pixel.truncate() * scale + pixel.w * shift);
+            quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
+        }
+        _ if channels == Channels::Gray => quantize(image.floats().into(), depth),
+        _ => colors(image, meaning, export.format, depth),
+    };
+    Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
 }
 
 /// What a target is converted to first, unless it holds RGBA bytes, or one or four words.

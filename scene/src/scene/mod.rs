@@ -108,6 +108,7 @@ pub struct Scene {
     revision: u64,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
+    pub(crate) object_names: Vec<String>,
 }
 
 impl Scene {
@@ -136,6 +137,7 @@ impl Scene {
             revision: 0,
             files: Vec::new(),
             warnings: Vec::new(),
+            object_names: Vec::new(),
         }
     }
 
@@ -177,6 +179,11 @@ impl Scene {
     /// What was amiss in those files.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
+    }
+
+    /// The name of each object of its model, in the order of their ids, which count from 1.
+    pub fn object_names(&self) -> &[String] {
+        &self.object_names
     }
 
     /// Whether a frame reads the one before it.

@@ -77,7 +77,7 @@ fn damaged_files_load_soundly_or_are_refused() {
                 )),
             }
             let path = folder.put(file.file_name().unwrap().to_str().unwrap(), bytes);
-            match Model::load(&path, &Options { time: Some(0.5), root: None }).inspect(assert_drawable) {
+            match Model::load(&path, &Options { time: Some(0.5), ..Options::default() }).inspect(assert_drawable) {
                 Ok(_) => loaded += 1,
                 Err(_) => refused += 1,
             }

@@ -61,7 +61,7 @@ impl Document {
     }
 
     fn load(&self, time: Option<f32>) -> Result<Model, Error> {
-        Model::load(&self.save(&Folder::new()), &Options { time, root: None })
+        Model::load(&self.save(&Folder::new()), &Options { time, ..Options::default() })
     }
 
     fn assert_corner(&self, time: Option<f32>, corner: usize, expected: [f32; 3]) {
@@ -204,11 +204,7 @@ fn faults_name_their_item() {
     let chain: Vec<Value> = (1..2000).map(|child| json!({"children": [child]})).chain([json!({"mesh": 0})]).collect();
     for (pointer, value, expected) in [
         ("/asset/version", json!("1.0"), "asset: glTF 1.0 is not supported"),
-        (
-            "/extensionsRequired",
-            json!(["KHR_draco_mesh_compression"]),
-            "unsupported extension KHR_draco_mesh_compression",
-        ),
+        ("/extensionsRequired", json!(["EXT_texture_avif"]), "unsupported extension EXT_texture_avif"),
         ("/nodes/0/mesh", json!(3), "nodes[0]: its mesh 3 does not exist"),
         ("/nodes/0/mesh", json!("box"), "nodes[0].mesh: invalid type"),
         ("/nodes", json!([{"children": [1]}, {"children": [0]}]), "nodes[0]: its ancestors form a cycle"),

@@ -17,7 +17,7 @@ fn folder() -> Folder {
 /// Nothing if the texture was read, else the warning or the error. Only a blocked file is an error.
 fn try_texture(folder: &Folder, name: &str, root: Option<&str>) -> Result<(), String> {
     folder.put("model/a.mtl", format!("newmtl m\nmap_Kd {name}\n"));
-    let options = Options { root: root.map(|root| folder.path(root)), time: None };
+    let options = Options { root: root.map(|root| folder.path(root)), ..Options::default() };
     let model = Model::load(&folder.path("model/a.obj"), &options).map_err(|error| error.cause)?;
     assert!(model.warnings.iter().all(|warning| !warning.cause.contains("--root")));
     assert_eq!(model.images.len() + model.warnings.len(), 1);

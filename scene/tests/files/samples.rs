@@ -11,7 +11,8 @@ use crate::probe::corners;
 #[test]
 fn each_encoding_of_a_sample_gives_the_same_model() {
     let load = |name| {
-        let model = Model::load(&fixture("samples").join(name), &Options { time: Some(0.5), root: None }).unwrap();
+        let model =
+            Model::load(&fixture("samples").join(name), &Options { time: Some(0.5), ..Options::default() }).unwrap();
         assert_eq!(model.warnings, [], "{name}");
         model
     };

@@ -3,6 +3,7 @@
 
 mod exr;
 mod jpeg;
+mod ktx2;
 mod radiance;
 mod tiff;
 
@@ -13,7 +14,7 @@ use std::path::Path;
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageFormat, ImageReader};
 
-use super::{Channels, Image, ImageBudget, MAX_DECODED_BYTES, Samples, unpremultiply};
+use super::{Channels, Image, ImageBudget, MAX_DECODED_BYTES, Samples, TooLarge, unpremultiply};
 use crate::capacity;
 use crate::error::Error;
 
@@ -33,7 +34,7 @@ struct Decoded {
     is_premultiplied: bool,
 }
 
-/// Reads a PNG, JPEG, TIFF, HDR, EXR, WebP, BMP or TGA file, whatever its name says, and turns it upright by its Exif
+/// Reads a PNG, JPEG, TIFF, HDR, EXR, WebP, KTX2, BMP or TGA file, whatever its name says, and turns it upright by its Exif
 /// orientation. The colours of an EXR stay premultiplied, as [`write`](super::write) takes them.
 pub fn read(path: &Path) -> Result<Image<'static>, Error> {
     Ok(read_file(path, &mut ImageBudget::new(MAX_DECODED_BYTES))?.upright().into_image())
@@ -44,10 +45,18 @@ pub(crate) fn read_within(path: &Path, budget: &mut ImageBudget) -> Result<Image
     Ok(read_file(path, budget)?.upright().straight().into_image())
 }
 
+/// Takes from `budget` what [`decode`] will need, and reads only the header. A broken header takes nothing.
+pub(crate) fn reserve(bytes: &[u8], budget: &mut ImageBudget) -> Result<(), TooLarge> {
+    // Every decoder asks for its memory first, and so stops there.
+    let mut nothing = ImageBudget::new(0);
+    _ = decode_any(bytes, &mut nothing);
+    nothing.request.map_or(Ok(()), |(width, height, pixel_bytes)| budget.take(width, height, pixel_bytes))
+}
+
 /// Decodes a texture of a model, with straight alpha. Its Exif orientation is ignored, as glTF allows, because
 /// modelling programs lay out texture coordinates on the stored rows.
-pub(crate) fn decode(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Image<'static>> {
-    Ok(decode_any(bytes, budget)?.straight().into_image())
+pub(crate) fn decode(bytes: &[u8]) -> Decoding<Image<'static>> {
+    Ok(decode_any(bytes, &mut ImageBudget::new(MAX_DECODED_BYTES))?.straight().into_image())
 }
 
 fn read_file(path: &Path, budget: &mut ImageBudget) -> Result<Decoded, Error> {
@@ -61,10 +70,11 @@ fn decode_any(bytes: &[u8], budget: &mut ImageBudget) -> Decoding<Decoded> {
         Ok(ImageFormat::OpenExr) => exr::decode(bytes, budget),
         Ok(ImageFormat::WebP) if is_short_riff(bytes) => Err(TRUNCATED.into()),
         Ok(format @ (ImageFormat::Png | ImageFormat::WebP | ImageFormat::Bmp)) => decode_as(format, bytes, budget),
+        _ if ktx2::has_signature(bytes) => ktx2::decode(bytes, budget),
         _ if tiff::has_signature(bytes) => tiff::decode(bytes, budget),
         _ if radiance::has_signature(bytes) => radiance::decode(bytes, budget),
         _ if has_tga_header(bytes) => decode_as(ImageFormat::Tga, bytes, budget),
-        _ => Err("not a PNG, JPEG, TIFF, HDR, EXR, WebP, BMP or TGA image".into()),
+        _ => Err("not a PNG, JPEG, TIFF, HDR, EXR, WebP, KTX2, BMP or TGA image".into()),
     };
     match decoded {
         Ok(Decoded { pixels, .. }) if pixels.width() == 0 || pixels.height() == 0 => Err("the image is empty".into()),
@@ -117,6 +127,19 @@ where
     Ok(ImageBuffer::<P, _>::from_raw(size.0 as u32, size.1 as u32, samples).ok_or(TRUNCATED)?.into())
 }
 
+/// Widens RGB to RGBA in place, from the last pixel back. Fresh memory for a copy costs more than the copying.
+fn add_alpha(mut bytes: Vec<u8>) -> Vec<u8> {
+    let count = bytes.len() / 3;
+    bytes.reserve_exact(count);
+    bytes.resize(4 * count, u8::MAX);
+    for pixel in (0..count).rev() {
+        let mut rgba: [u8; 4] = *bytes[3 * pixel..].first_chunk().expect("the pixel starts before its new place");
+        rgba[3] = u8::MAX;
+        bytes[4 * pixel..][..4].copy_from_slice(&rgba);
+    }
+    bytes
+}
+
 impl Decoded {
     fn new(pixels: DynamicImage) -> Self {
         Self { pixels, exif_orientation: Orientation::NoTransforms, is_premultiplied: false }
@@ -138,6 +161,7 @@ impl Decoded {
         let Self { pixels, .. } = self;
         let (width, height) = (pixels.width(), pixels.height());
         let samples = match pixels.color().bytes_per_pixel() / pixels.color().channel_count() {
+            1 if pixels.color() == image::ColorType::Rgb8 => Samples::U8(add_alpha(pixels.into_bytes()).into()),
             1 => Samples::U8(pixels.into_rgba8().into_raw().into()),
             2 => Samples::U16(pixels.into_rgba16().into_raw().into()),
             _ => Samples::F32(pixels.into_rgba32f().into_raw().into()),

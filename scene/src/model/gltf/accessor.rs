@@ -1,6 +1,5 @@
-//! Reads accessors of every layout: interleaved, quantized, sparse, or with no data at all.
+//! Reads accessors of every layout: interleaved, quantized, sparse, decompressed, or with no data at all.
 
-use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 use gltf_json::accessor::ComponentType;
@@ -8,21 +7,17 @@ use gltf_json::accessor::sparse::Sparse;
 use gltf_json::buffer::View;
 use gltf_json::{Index, Root};
 
+use super::budget::Budget;
 use super::document::Item;
+use super::draco;
 use super::storage::Storage;
-use crate::capacity;
 use crate::error::Result;
-
-/// A file's geometry may decode to this many bytes, and `EXPANSION` more for each byte of its buffers.
-const BASE_BUDGET: usize = 256 << 20;
-const EXPANSION: usize = 32;
 
 /// The binary data of a document.
 pub(super) struct Buffers<'a> {
     pub(super) root: &'a Root,
-    storage: &'a Storage,
-    /// What may still be decoded, in bytes. It stops a small file from asking for a huge mesh.
-    budget: Cell<usize>,
+    pub(super) storage: &'a Storage,
+    budget: Budget,
 }
 
 /// An accessor whose every element is known to lie within its buffer.
@@ -41,40 +36,17 @@ pub(super) struct Accessor<'a> {
 
 impl<'a> Buffers<'a> {
     pub(super) fn new(root: &'a Root, storage: &'a Storage) -> Self {
-        Self { root, storage, budget: (BASE_BUDGET + EXPANSION * storage.byte_size()).into() }
+        Self { root, storage, budget: storage.budget() }
     }
 
     /// Accounts for `count` values of type `T` before they are allocated.
     pub(super) fn charge<T>(&self, item: Item, count: usize) -> Result<()> {
-        let bytes = count.saturating_mul(size_of::<T>());
-        let left = self.budget.get().checked_sub(bytes).ok_or_else(|| {
-            let base = BASE_BUDGET >> 20;
-            item.error(format!(
-                "the geometry decodes to over the limit of {base} MiB plus {EXPANSION} times its buffers"
-            ))
-        })?;
-        if !capacity::has_room(bytes as u64) {
-            return Err(item.error(format_args!("there is not enough memory for its {} MiB", bytes >> 20)));
-        }
-        self.budget.set(left);
-        Ok(())
+        self.budget.charge(item, count.saturating_mul(size_of::<T>()))
     }
 
     /// The bytes of a buffer view, and its stride if it has one.
     pub(super) fn view(&self, user: Item, index: Index<View>) -> Result<(&[u8], Option<usize>)> {
-        let (view, item) = (user.follow(self.root, "buffer view", index)?, Item("bufferViews", index.value()));
-        item.follow(self.root, "buffer", view.buffer)?;
-        let buffer = self.storage.buffer(view.buffer);
-        let start = view.byte_offset.map_or(0, |offset| offset.0);
-        let end = start.saturating_add(view.byte_length.0);
-        if end > buffer.len() as u64 {
-            let (number, length) = (view.buffer, buffer.len());
-            return Err(item.error(format_args!("it ends at byte {end}, but buffer {number} has {length} bytes")));
-        }
-        Ok((
-            &buffer[start as usize..end as usize],
-            view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0),
-        ))
+        self.storage.view(self.root, user, index)
     }
 
     /// The accessor that `user` names for `role`, which needs elements of `widths` components.
@@ -89,9 +61,7 @@ impl<'a> Buffers<'a> {
         let item = Item("accessors", index.value());
         let component = item.valid("componentType", &json.component_type)?.0;
         let width = item.valid("type", &json.type_)?.multiplicity();
-        if !widths.contains(&width) {
-            return Err(item.error(format_args!("it has {width} components, but {role} needs {}", widths.end())));
-        }
+        check_width(item, role, width, widths)?;
         let count = u32::try_from(json.count.0).map_err(|_| item.error("its count is over 32 bits"))? as usize;
         let element_bytes = width * component.size();
         let offset = json.byte_offset.map_or(0, |offset| offset.0);
@@ -99,6 +69,23 @@ impl<'a> Buffers<'a> {
         let sparse = json.sparse.as_ref().map(|sparse| self.sparse(item, sparse, count, element_bytes)).transpose()?;
         let (normalized, sparse) = (json.normalized, sparse.unwrap_or_default());
         Ok(Accessor { item, count, component, normalized, element_bytes, dense, sparse, buffers: self })
+    }
+
+    /// The same for an accessor whose `count` elements come from a Draco stream, which also decides their type.
+    pub(super) fn decompressed(
+        &self,
+        user: Item,
+        role: &str,
+        index: Index<gltf_json::Accessor>,
+        widths: RangeInclusive<usize>,
+        (attribute, count): (&'a draco::Attribute, usize),
+    ) -> Result<Accessor<'_>> {
+        let normalized = user.follow(self.root, &format!("{role} accessor"), index)?.normalized;
+        let (item, &draco::Attribute { component, width, ref bytes }) = (Item("accessors", index.value()), attribute);
+        check_width(item, role, width, widths)?;
+        let element_bytes = width * component.size();
+        let dense = Some((&bytes[..], element_bytes));
+        Ok(Accessor { item, count, component, normalized, element_bytes, dense, sparse: Vec::new(), buffers: self })
     }
 
     /// The bytes from `offset` on and the stride, if the view has room for `count` elements.
@@ -143,6 +130,13 @@ impl<'a> Buffers<'a> {
             }
             _ => Ok(sparse),
         }
+    }
+}
+
+fn check_width(item: Item, role: &str, width: usize, widths: RangeInclusive<usize>) -> Result<()> {
+    match widths.contains(&width) {
+        true => Ok(()),
+        false => Err(item.error(format_args!("it has {width} components, but {role} needs {}", widths.end()))),
     }
 }
 

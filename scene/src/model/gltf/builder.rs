@@ -15,8 +15,10 @@ use crate::error::Result;
 use crate::model::raw::{RawInstance, RawModel};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
 
-/// Each is a draw of its own, which takes about 3 KiB.
 pub(super) const MAX_INSTANCES: usize = 1 << 20;
+
+/// Each instance is a draw of its own, which takes about this much.
+const DRAW_BYTES: u64 = 3 << 10;
 
 pub(super) struct Builder<'a> {
     buffers: &'a Buffers<'a>,
@@ -96,7 +98,12 @@ impl<'a> Builder<'a> {
                 RawInstance { mesh: primitive.mesh, matrix: place * DMat4::from_translation(primitive.origin), object }
             }));
         }
-        Ok(())
+        match self.buffers.storage.max_decoded_bytes {
+            Some(limit) if self.raw.instances.len() as u64 * DRAW_BYTES > limit => {
+                Err(item.error(format_args!("it takes the model's draws over the limit of {limit} bytes")))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn read_primitives(&mut self, mesh: usize, deformation: &Deformation<'_>) -> Result<Rc<[LoadedPrimitive]>> {

@@ -16,21 +16,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::extensions::Extensions;
 use crate::error::{Error, Place, Result};
 use crate::model::scanner::text_of;
-
-/// The extensions that a file may require. Lights and material variants do not change the default picture.
-const SUPPORTED: [&str; 9] = [
-    "EXT_mesh_gpu_instancing",
-    "EXT_texture_webp",
-    "KHR_lights_punctual",
-    "KHR_materials_emissive_strength",
-    "KHR_materials_pbrSpecularGlossiness",
-    "KHR_materials_unlit",
-    "KHR_materials_variants",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-];
 
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;
@@ -41,6 +29,7 @@ pub(super) struct Document {
     pub(super) transforms: Vec<Transform>,
     /// The binary chunk of a GLB, or nothing.
     pub(super) blob: Vec<u8>,
+    pub(super) extensions: Extensions,
 }
 
 /// A node's place within its parent.
@@ -124,14 +113,15 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Document> {
                 _ => Error::at(Place::Item("JSON chunk".into()), message),
             }
         })?;
-    check_support(&json)?;
+    check_version(&json)?;
+    let extensions = Extensions::of(&json)?;
     restore_integers(&mut json);
     fit_schema(&mut json);
     // The chunk may be most of a huge file, so it is not copied.
     bytes.truncate(blob.end);
     bytes.drain(..blob.start);
     bytes.shrink_to_fit();
-    Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob: bytes })
+    Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob: bytes, extensions })
 }
 
 /// glTF must be UTF-8, but some exporters write names in the system's code page. As percent escapes, such names stay
@@ -164,19 +154,14 @@ fn typed<T: DeserializeOwned>(json: &Value) -> Result<T> {
         .map_err(|error| Error::at(Place::Item(error.path().to_string()), error.inner()))
 }
 
-fn check_support(json: &Value) -> Result<()> {
-    let at = |item: &str| Place::Item(item.into());
+fn check_version(json: &Value) -> Result<()> {
     match json["asset"]["version"].as_str() {
-        Some(version) if version.split('.').next() == Some("2") => {}
-        Some(version) => return Err(Error::at(at("asset"), format_args!("glTF {version} is not supported, only 2"))),
-        None => return Err(Error::msg("not a glTF 2 file: it has no `asset.version`")),
+        Some(version) if version.split('.').next() == Some("2") => Ok(()),
+        Some(version) => {
+            Err(Error::at(Place::Item("asset".into()), format!("glTF {version} is not supported, only 2")))
+        }
+        None => Err(Error::msg("not a glTF 2 file: it has no `asset.version`")),
     }
-    let required = json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str);
-    let missing: Vec<&str> = required.filter(|name| !SUPPORTED.contains(name)).collect();
-    if missing.is_empty() {
-        return Ok(());
-    }
-    Err(Error::at(at("extensionsRequired"), format_args!("unsupported extension {}", missing.join(", "))))
 }
 
 /// glTF allows a scene with no nodes and a channel with no target node; the schema crate does not.

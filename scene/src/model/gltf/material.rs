@@ -1,4 +1,4 @@
-//! Converts glTF materials, and decodes their images, as meshes come to use them.
+//! Converts glTF materials, as meshes come to use them.
 
 use std::collections::HashMap;
 
@@ -11,11 +11,11 @@ use serde_json::{Map, Value};
 
 use super::accessor::Buffers;
 use super::document::Item;
+use super::images::Images;
 use super::primitive::MAX_UV_SETS;
-use super::storage::inline_data;
 use crate::error::Result;
 use crate::model::source::{Purpose, Source};
-use crate::model::{AlphaMode, Filter, ImageId, Material, MaterialId, Sampler, Texture, Wrap};
+use crate::model::{AlphaMode, Filter, Material, MaterialId, Sampler, Texture, Wrap};
 
 /// The share of light that a dielectric reflects head on.
 const DIELECTRIC_REFLECTANCE: f32 = 0.04;
@@ -24,8 +24,7 @@ pub(super) struct Materials<'a> {
     buffers: &'a Buffers<'a>,
     pub(super) converted: Vec<Material>,
     known: HashMap<Key, MaterialId>,
-    /// `None` for an image that could not be read.
-    images: HashMap<usize, Option<ImageId>>,
+    images: Images,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,14 +75,20 @@ struct SpecularGlossiness {
     specular_glossiness_texture: Option<Info>,
 }
 
-#[derive(Deserialize)]
-struct WebpSource {
-    source: Index<gltf_json::Image>,
-}
-
 impl<'a> Materials<'a> {
     pub(super) fn new(buffers: &'a Buffers<'a>) -> Self {
-        Self { buffers, converted: Vec::new(), known: HashMap::new(), images: HashMap::new() }
+        Self { buffers, converted: Vec::new(), known: HashMap::new(), images: Images::default() }
+    }
+
+    /// Decodes the images of the materials so far, which were converted without them. If there are any, it forgets those
+    /// materials and returns true.
+    pub(super) fn decode_images(&mut self, source: &mut Source<'_>) -> bool {
+        let has_images = self.images.decode(self.buffers, source);
+        if has_images {
+            self.converted.clear();
+            self.known.clear();
+        }
+        has_images
     }
 
     /// The material of a primitive of the mesh `user`.
@@ -114,7 +119,7 @@ impl<'a> Materials<'a> {
         let extensions = json.extensions.as_ref().map(|extensions| &extensions.others);
         let strength = item.extension::<EmissiveStrength>(extensions, "KHR_materials_emissive_strength")?;
         let mut texture = |reference: Option<Reference<'_>>| {
-            let texture = self.texture(item, reference?, source);
+            let texture = self.texture(item, reference?);
             texture.map_err(|error| source.warn(error.with_remedy("leaving the texture out"))).ok()?
         };
         let mut material = Material {
@@ -155,8 +160,8 @@ impl<'a> Materials<'a> {
         Ok(material)
     }
 
-    /// Gives `None` for an image whose error was already reported.
-    fn texture(&mut self, user: Item, reference: Reference<'_>, source: &mut Source<'_>) -> Result<Option<Texture>> {
+    /// Gives `None` for an image that is not decoded yet, or whose error was already reported.
+    fn texture(&mut self, user: Item, reference: Reference<'_>) -> Result<Option<Texture>> {
         let root = self.buffers.root;
         let (json, item) = (user.follow(root, "texture", reference.index)?, Item("textures", reference.index.value()));
         let transform: TextureTransform =
@@ -166,43 +171,13 @@ impl<'a> Materials<'a> {
             return Err(user.error(format_args!("a texture uses uv set {uv_set}, but only {MAX_UV_SETS} are read")));
         }
         let sampler = json.sampler.map(|index| item.follow(root, "sampler", index)).transpose()?;
-        let webp =
-            item.extension::<WebpSource>(json.extensions.as_ref().map(|found| &found.others), "EXT_texture_webp")?;
-        let index = webp.map_or(json.source, |webp| webp.source);
-        let image = root.get(index).ok_or_else(|| item.error("it has no image in a supported format"))?;
-        let image = match self.images.get(&index.value()) {
-            Some(&known) => known,
-            None => {
-                let decoded = self.decode(Item("images", index.value()), image, source);
-                self.images.insert(index.value(), decoded.as_ref().ok().copied());
-                Some(decoded?)
-            }
-        };
+        let image = self.images.get(root, item, json)?;
         Ok(image.map(|image| Texture {
             image,
             sampler: sampler.map(convert_sampler).unwrap_or_default(),
             uv_set: uv_set as usize,
             transform: transform.to_affine(),
         }))
-    }
-
-    fn decode(&self, item: Item, image: &gltf_json::Image, source: &mut Source<'_>) -> Result<ImageId> {
-        let label = format!("image {}", item.1);
-        let decoded = match (image.buffer_view, &image.uri) {
-            (Some(view), _) => source.image(self.buffers.view(item, view)?.0, &label),
-            (_, Some(uri)) if let Some(data) = inline_data(uri) => data.and_then(|bytes| source.image(&bytes, &label)),
-            (_, Some(uri)) => match source.find(uri.as_bytes()) {
-                Ok(path) => source.image_file(path, uri.as_bytes()),
-                Err(why) => {
-                    if why.is_blocked {
-                        source.refuse(|| item.error(&why.cause));
-                    }
-                    Err(why.cause)
-                }
-            },
-            (None, None) => Err("it has neither a URI nor a buffer view".into()),
-        };
-        decoded.map_err(|cause| item.error(cause))
     }
 }
 

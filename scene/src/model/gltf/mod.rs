@@ -2,13 +2,19 @@
 
 mod accessor;
 mod animation;
+mod budget;
 mod builder;
 mod document;
+mod draco;
+mod extensions;
+mod images;
 mod material;
+mod meshopt;
 mod primitive;
 mod storage;
 mod sweep;
 mod tree;
+mod variants;
 
 use std::collections::{HashMap, HashSet};
 
@@ -17,8 +23,8 @@ use gltf_json::validation::Checked;
 use gltf_json::{Index, Node, Root};
 
 use super::raw::RawModel;
-use super::source::Source;
-use super::{Material, MaterialId};
+use super::source::{Purpose, Source};
+use super::{Catalog, Clip, Material, MaterialId};
 use crate::error::{Error, Result};
 use crate::framing::Sphere;
 use accessor::Buffers;
@@ -55,7 +61,7 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
 
 impl Asset {
     pub(super) fn open(source: &mut Source<'_>) -> Result<Self> {
-        let Document { mut root, mut transforms, blob } = document::parse(source.contents()?)?;
+        let Document { mut root, mut transforms, blob, extensions } = document::parse(source.contents()?)?;
         if root.nodes.is_empty() {
             // A library of meshes: show them all.
             let meshes = 0..root.meshes.len() as u32;
@@ -63,19 +69,23 @@ impl Asset {
             root.scenes.clear();
             transforms.resize(root.nodes.len(), Transform::default());
         }
-        let storage = Storage::load(&root, blob, source)?;
+        if source.purpose == Purpose::Picture {
+            extensions.warnings(source.options.time.is_some()).for_each(|warning| source.warn(warning));
+        }
+        let mut catalog =
+            Catalog { variants: variants::names(&root), extensions: extensions.all, ..Catalog::default() };
+        let variant = source.options.variant.as_deref().map(|name| catalog.variant(name)).transpose()?;
+        let meshes = shown_meshes(&root, &transforms)?;
+        let storage = Storage::load(&root, blob, &meshes, source)?;
         let buffers = Buffers::new(&root, &storage);
-        let (mut materials, mut material_ids, mut seen) = (Materials::new(&buffers), HashMap::new(), HashSet::new());
-        for node in Tree::new(&root, &transforms)?.shown {
-            let Some(index) = root.nodes[node].mesh.filter(|index| seen.insert(index.value())) else { continue };
-            let (mesh, item) = (Item("nodes", node).follow(&root, "mesh", index)?, Item("meshes", index.value()));
-            for (position, primitive) in mesh.primitives.iter().enumerate() {
-                let has = |semantic| primitive.attributes.contains_key(&Checked::Valid(semantic));
-                if has(Semantic::Positions) {
-                    let id = materials.get(item, primitive.material, has(Semantic::Colors(0)), source)?;
-                    material_ids.insert((index.value(), position), id);
-                }
-            }
+        catalog.animations = root.animations.iter().map(|animation| clip(&buffers, animation)).collect();
+        source.catalog = catalog;
+
+        // The first pass finds which images are needed, so that they can be decoded in parallel.
+        let mut materials = Materials::new(&buffers);
+        let mut material_ids = assign_materials(&root, &meshes, variant, &mut materials, source)?;
+        if materials.decode_images(source) {
+            material_ids = assign_materials(&root, &meshes, variant, &mut materials, source)?;
         }
         let materials = materials.converted;
         let animation = Animation::read(&buffers)?;
@@ -107,4 +117,47 @@ impl Asset {
     pub(super) fn sweep(&self, subject: Option<(Sphere, f32)>) -> Result<Vec<Sphere>> {
         sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation, subject)
     }
+}
+
+/// The positions of the meshes that the default scene shows, in the order of first use.
+fn shown_meshes(root: &Root, transforms: &[Transform]) -> Result<Vec<usize>> {
+    let (mut meshes, mut seen) = (Vec::new(), HashSet::new());
+    for node in Tree::new(root, transforms)?.shown {
+        let Some(index) = root.nodes[node].mesh.filter(|index| seen.insert(index.value())) else { continue };
+        Item("nodes", node).follow(root, "mesh", index)?;
+        meshes.push(index.value());
+    }
+    Ok(meshes)
+}
+
+/// The material of each primitive that has positions, in the variant at this position.
+fn assign_materials(
+    root: &Root,
+    meshes: &[usize],
+    variant: Option<usize>,
+    materials: &mut Materials<'_>,
+    source: &mut Source<'_>,
+) -> Result<HashMap<PrimitiveKey, MaterialId>> {
+    let mut ids = HashMap::new();
+    for &mesh in meshes {
+        let item = Item("meshes", mesh);
+        for (position, primitive) in root.meshes[mesh].primitives.iter().enumerate() {
+            let has = |semantic| primitive.attributes.contains_key(&Checked::Valid(semantic));
+            if has(Semantic::Positions) {
+                let material = variants::material(item, primitive, variant)?;
+                ids.insert((mesh, position), materials.get(item, material, has(Semantic::Colors(0)), source)?);
+            }
+        }
+    }
+    Ok(ids)
+}
+
+/// The name and length of an animation. A broken sampler is an error only when it is played, so here it is skipped.
+fn clip(buffers: &Buffers<'_>, animation: &gltf_json::Animation) -> Clip {
+    let last_key = |sampler: &gltf_json::animation::Sampler| {
+        let times = buffers.accessor(Item("animations", 0), "input", sampler.input, 1..=1).ok()?;
+        times.pick(&[times.count.checked_sub(1)? as u32], |[time]| time as f32).ok()?.pop()
+    };
+    let duration = animation.samplers.iter().filter_map(last_key).fold(0.0, f32::max);
+    Clip { name: animation.name.clone().unwrap_or_default(), duration }
 }

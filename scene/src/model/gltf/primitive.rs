@@ -1,5 +1,6 @@
 //! Reads one primitive of a mesh, and applies its morph targets and skin.
 
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
 use glam::{DMat3, DMat4, DVec2, DVec3, DVec4, Vec3, Vec4};
@@ -8,6 +9,7 @@ use gltf_json::validation::Checked;
 
 use super::accessor::{Accessor, Buffers};
 use super::document::Item;
+use super::draco;
 use crate::error::Result;
 use crate::model::bounds::localize;
 use crate::model::normals::{self, Shading};
@@ -37,6 +39,8 @@ struct Reader<'a> {
     buffers: &'a Buffers<'a>,
     item: Item,
     primitive: &'a Primitive,
+    /// The primitive's Draco stream, and the id that each semantic has in it.
+    draco: Option<(&'a draco::Mesh, HashMap<String, u32>)>,
     /// The elements of each attribute that the primitive needs, in ascending order.
     vertices: Vec<u32>,
 }
@@ -48,7 +52,7 @@ pub(super) fn read(
     primitive: &Primitive,
     deformation: &Deformation<'_>,
 ) -> Result<Option<Geometry>> {
-    let mut reader = Reader { buffers, item, primitive, vertices: Vec::new() };
+    let mut reader = Reader::new(buffers, item, primitive)?;
     let Some(count) = reader.attribute(Semantic::Positions, 3..=3)?.map(|positions| positions.count) else {
         return Ok(None);
     };
@@ -97,7 +101,7 @@ pub(super) fn read_points(
     primitive: &Primitive,
     weights: &[f64],
 ) -> Result<(Vec<DVec3>, Influences)> {
-    let mut reader = Reader { buffers, item, primitive, vertices: Vec::new() };
+    let mut reader = Reader::new(buffers, item, primitive)?;
     let Some(positions) = reader.attribute(Semantic::Positions, 3..=3)? else { return Ok(Default::default()) };
     let (_, mut indices) = reader.indices(positions.count)?;
     indices.sort_unstable();
@@ -109,10 +113,21 @@ pub(super) fn read_points(
 }
 
 impl<'a> Reader<'a> {
+    fn new(buffers: &'a Buffers<'a>, item: Item, primitive: &'a Primitive) -> Result<Self> {
+        let draco = draco::reference(item, primitive)?;
+        let draco = draco.map(|it| (&buffers.storage.draco[&it.buffer_view.value()], it.attributes));
+        Ok(Self { buffers, item, primitive, draco, vertices: Vec::new() })
+    }
+
     fn attribute(&self, semantic: Semantic, widths: RangeInclusive<usize>) -> Result<Option<Accessor<'a>>> {
         let role = semantic.to_string();
-        let index = self.primitive.attributes.get(&Checked::Valid(semantic));
-        index.map(|&index| self.buffers.accessor(self.item, &role, index, widths)).transpose()
+        let Some(&index) = self.primitive.attributes.get(&Checked::Valid(semantic)) else { return Ok(None) };
+        let Some((mesh, id)) = self.draco.as_ref().and_then(|(mesh, ids)| Some((*mesh, ids.get(&role)?))) else {
+            return self.buffers.accessor(self.item, &role, index, widths).map(Some);
+        };
+        let absent = || self.item.error(format_args!("its Draco data has no attribute {id}, for {role}"));
+        let attribute = mesh.attributes.get(id).ok_or_else(absent)?;
+        self.buffers.decompressed(self.item, &role, index, widths, (attribute, mesh.points)).map(Some)
     }
 
     /// Empty if the primitive lacks the attribute.
@@ -126,14 +141,24 @@ impl<'a> Reader<'a> {
     }
 
     fn indices(&self, count: usize) -> Result<(Topology, Vec<u32>)> {
-        let mut order = match self.primitive.indices {
-            Some(index) => self.buffers.accessor(self.item, "indices", index, 1..=1)?.all(|[index]| index as u32)?,
-            None => self.buffers.charge::<u32>(self.item, count).map(|()| (0..count as u32).collect())?,
+        let every_vertex = || self.buffers.charge::<u32>(self.item, count).map(|()| Vec::from_iter(0..count as u32));
+        let (mode, mut order) = match (self.item.valid("mode", &self.primitive.mode)?, &self.draco) {
+            // Draco holds a list of triangles or a point cloud, whatever the mode was before compression.
+            (mode, Some((mesh, _))) if mode == Mode::Points || mesh.indices.is_empty() => {
+                (Mode::Points, every_vertex()?)
+            }
+            (_, Some((mesh, _))) => {
+                self.buffers.charge::<u32>(self.item, mesh.indices.len())?;
+                (Mode::Triangles, mesh.indices.clone())
+            }
+            (mode, None) if let Some(index) = self.primitive.indices => {
+                (mode, self.buffers.accessor(self.item, "indices", index, 1..=1)?.all(|[index]| index as u32)?)
+            }
+            (mode, None) => (mode, every_vertex()?),
         };
         if let Some(index) = order.iter().find(|&&index| index as usize >= count) {
             return Err(self.item.error(format_args!("vertex {index} of {count} does not exist; they count from 0")));
         }
-        let mode = self.item.valid("mode", &self.primitive.mode)?;
         let topology = match mode {
             Mode::Points => Topology::Points,
             Mode::Lines | Mode::LineLoop | Mode::LineStrip => Topology::Lines,

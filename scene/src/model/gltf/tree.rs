@@ -1,7 +1,7 @@
 //! The node tree: checks that it is one, places every node, and lists those of the default scene.
 
 use glam::DMat4;
-use gltf_json::Root;
+use gltf_json::{Node, Root};
 
 use super::document::{Item, Transform};
 use crate::error::{Error, Place, Result};
@@ -11,7 +11,7 @@ const MAX_DEPTH: usize = 1024;
 pub(super) struct Tree {
     /// From each node's space to the scene's.
     pub(super) world: Vec<DMat4>,
-    /// The nodes of the default scene, each before its children.
+    /// The visible nodes of the default scene, each before its children.
     pub(super) shown: Vec<usize>,
     /// All the nodes, likewise.
     pub(super) order: Vec<usize>,
@@ -37,8 +37,22 @@ impl Tree {
         if let Some(node) = depths.iter().position(|&depth| depth == 0) {
             return Err(Item("nodes", node).error("its ancestors form a cycle"));
         }
-        Ok(Self { world, shown: descend(root, &scene_nodes(root)?.unwrap_or(tops)), order, parents })
+        let mut is_hidden = vec![false; parents.len()];
+        for &node in &order {
+            is_hidden[node] = parents[node].is_some_and(|parent| is_hidden[parent]) || is_invisible(&root.nodes[node]);
+        }
+        let mut shown = descend(root, &scene_nodes(root)?.unwrap_or(tops));
+        // A camera can be looked through even if its node is hidden.
+        shown
+            .retain(|&node| !is_hidden[node] || (root.nodes[node].camera.is_some() && root.nodes[node].mesh.is_none()));
+        Ok(Self { world, shown, order, parents })
     }
+}
+
+/// `KHR_node_visibility`.
+fn is_invisible(node: &Node) -> bool {
+    let extension = node.extensions.as_ref().and_then(|all| all.others.get("KHR_node_visibility"));
+    extension.is_some_and(|extension| extension["visible"] == false)
 }
 
 fn parents(root: &Root) -> Result<Vec<Option<usize>>> {

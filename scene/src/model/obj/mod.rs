@@ -58,6 +58,7 @@ fn materials(file: &Statements, text: &Scanner<'_>, source: &mut Source<'_>) -> 
             is_complete = false;
         }
     }
+    library.decode_textures(file.materials.iter().map(|(name, _)| &name[..]), source);
     let material = |(name, offset): &(Vec<u8>, usize)| {
         library.material(name, &fallback, source).unwrap_or_else(|| {
             if is_complete && !name.is_empty() {

@@ -12,7 +12,7 @@ use crate::image::{Channels, Image, Samples};
 use crate::model::file::contents;
 use crate::model::references::Unresolved;
 use crate::model::scanner::{Scanner, display_name, folded, text_of};
-use crate::model::source::Source;
+use crate::model::source::{ImageRequest, Source};
 use crate::model::{AlphaMode, ImageId, Material, Texture, Wrap};
 use crate::srgb::srgb_to_linear;
 
@@ -78,14 +78,24 @@ impl Library {
         Ok(())
     }
 
+    /// Decodes the textures of these materials in parallel, so that [`material`](Self::material) finds them ready.
+    pub(super) fn decode_textures<'n>(&self, names: impl Iterator<Item = &'n [u8]>, source: &mut Source<'_>) {
+        let mut requests = Vec::new();
+        for definition in names.filter_map(|name| find(&self.definitions, &self.spellings, name)) {
+            for map in maps(definition).into_iter().flatten() {
+                let path = self.files[definition.file].find(map, source);
+                requests.extend(path.map(|path| ImageRequest::File(path, &map.name)));
+            }
+        }
+        source.decode_images(requests);
+    }
+
     /// The material of that name, with its textures decoded.
     pub(super) fn material(&mut self, name: &[u8], fallback: &Material, source: &mut Source<'_>) -> Option<Material> {
-        let respelt = || self.definitions.get(self.spellings.get(&folded(name))?);
-        let definition = self.definitions.get(name).or_else(respelt)?;
+        let definition = find(&self.definitions, &self.spellings, name)?;
         let file = &self.files[definition.file];
         let [diffuse_map, emissive_texture, normal_texture, opacity_map] =
-            [&definition.diffuse_map, &definition.emissive_map, &definition.normal_map, &definition.opacity_map]
-                .map(|map| file.texture(map.as_ref()?, source));
+            maps(definition).map(|map| file.texture(map.as_ref()?, source));
         let base_color_texture = match opacity_map {
             Some(opacity) => self.images.with_opacity(diffuse_map, opacity, source),
             None => diffuse_map,
@@ -119,11 +129,26 @@ impl Library {
     }
 }
 
+/// The definition with this name, or else with another spelling of it.
+fn find<'l>(
+    definitions: &'l BTreeMap<Vec<u8>, Definition>,
+    spellings: &BTreeMap<Vec<u8>, Vec<u8>>,
+    name: &[u8],
+) -> Option<&'l Definition> {
+    definitions.get(name).or_else(|| definitions.get(spellings.get(&folded(name))?))
+}
+
+fn maps(definition: &Definition) -> [&Option<Map>; 4] {
+    [&definition.diffuse_map, &definition.emissive_map, &definition.normal_map, &definition.opacity_map]
+}
+
 impl LibraryFile {
+    fn find(&self, map: &Map, source: &Source<'_>) -> Result<PathBuf, Unresolved> {
+        source.references.find(&self.folder, &map.name).or_else(|cause| source.find(&map.name).map_err(|_| cause))
+    }
+
     fn texture(&self, map: &Map, source: &mut Source<'_>) -> Option<Texture> {
-        let path = source.references.find(&self.folder, &map.name);
-        let path = path.or_else(|cause| source.find(&map.name).map_err(|_| cause));
-        match path.and_then(|path| Ok(source.image_file(path, &map.name)?)) {
+        match self.find(map, source).and_then(|path| Ok(source.image_file(path, &map.name)?)) {
             Ok(image) => {
                 let mut texture = Texture::new(image);
                 texture.sampler.wrap = [if map.clamp { Wrap::Clamp } else { Wrap::Repeat }; 2];

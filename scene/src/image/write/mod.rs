@@ -1,4 +1,7 @@
-//! Encodes one image as PNG, JPEG, EXR or NPY.
+//! Encodes one image as PNG, JPEG, WebP, EXR or NPY.
+
+mod bands;
+mod jpeg;
 
 use std::borrow::Cow;
 use std::error::Error as StdError;
@@ -6,16 +9,21 @@ use std::io::{Cursor, Write};
 use std::path::Path;
 
 use exr::prelude::{AnyChannel, AnyChannels, Encoding, FlatSamples, WritableImage};
-use image::codecs::jpeg::JpegEncoder;
+use image::codecs::webp::WebPEncoder;
 
 use super::{Channels, Image, Samples};
-use crate::atomic_file::{AtomicFile, cannot_write, is_stream};
+use crate::atomic_file::{AtomicFile, cannot_write};
 use crate::error::Error;
 use crate::npy::{Dtype, Header, Kind};
+pub(crate) use bands::Bands;
 
-const JPEG_QUALITY: u8 = 92;
+/// The quality of a JPEG unless another is given, on libjpeg's scale from 1 to 100.
+pub const JPEG_QUALITY: u8 = 92;
 
-pub(super) type Encoded<T> = Result<T, Box<dyn StdError + Send + Sync>>;
+/// The most data in one chunk of a PNG.
+const PNG_CHUNK_BYTES: usize = 1 << 16;
+
+pub(crate) type Encoded<T> = Result<T, Box<dyn StdError + Send + Sync>>;
 
 /// A file format for one image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +32,8 @@ pub enum Format {
     Png,
     /// 8-bit colour, laid over black where it is transparent.
     Jpeg,
+    /// 8-bit colour and alpha, compressed without loss.
+    Webp,
     /// 32-bit floats or integers, compressed without loss, in channels `Y`, `YA`, `RGB` or `RGBA`.
     Exr,
     /// A NumPy array of the samples' own type, shaped (height, width) or (height, width, channels).
@@ -36,10 +46,11 @@ impl Format {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("png") => Ok(Self::Png),
             Some("jpg" | "jpeg") => Ok(Self::Jpeg),
+            Some("webp") => Ok(Self::Webp),
             Some("exr") => Ok(Self::Exr),
             Some("npy") => Ok(Self::Npy),
-            Some("") if is_stream(path) => Ok(Self::Png),
-            _ => Err(Error::new(path, "unknown image format; end the name with .png, .jpg, .exr or .npy")),
+            Some("") if AtomicFile::is_stream(path) => Ok(Self::Png),
+            _ => Err(Error::new(path, "unknown image format; end the name with .png, .jpg, .webp, .exr or .npy")),
         }
     }
 }
@@ -53,12 +64,19 @@ pub fn write(path: &Path, image: &Image<'_>) -> Result<(), Error> {
 /// The contents of an image file.
 pub fn encode(image: &Image<'_>, format: Format) -> Result<Vec<u8>, Box<dyn StdError + Send + Sync>> {
     image.check_shape()?;
-    let mut bytes = Vec::new();
+    let rows = |rows| Ok(image.band(rows));
+    encode_bands(&Bands { width: image.width, height: image.height, rows: &rows }, format, JPEG_QUALITY)
+}
+
+/// The same for an image that is made as it is needed. PNG and JPEG hold only a few bands of it at a time.
+pub(crate) fn encode_bands(bands: &Bands<'_>, format: Format, jpeg_quality: u8) -> Encoded<Vec<u8>> {
+    let (mut bytes, whole) = (Vec::new(), || (bands.rows)(0..bands.height));
     match format {
-        Format::Png => encode_png(image, &mut bytes)?,
-        Format::Jpeg => encode_jpeg(image, &mut bytes)?,
-        Format::Exr => encode_exr(image, &mut bytes)?,
-        Format::Npy => encode_npy(image, &mut bytes),
+        Format::Png => encode_png(bands, &mut bytes)?,
+        Format::Jpeg => jpeg::encode(bands, jpeg_quality, &mut bytes)?,
+        Format::Webp => encode_webp(&whole()?, &mut bytes)?,
+        Format::Exr => encode_exr(&whole()?, &mut bytes)?,
+        Format::Npy => encode_npy(&whole()?, &mut bytes),
     }
     Ok(bytes)
 }
@@ -82,23 +100,27 @@ pub(super) fn png_encoder<W: Write>(image: &Image<'_>, sink: W) -> png::Encoder<
 pub(super) fn png_rows<'a>(image: &'a Image<'_>) -> Encoded<Cow<'a, [u8]>> {
     Ok(match &image.samples {
         Samples::U8(values) => Cow::Borrowed(values),
-        deeper => deeper.to_u16()?.iter().flat_map(|value| value.to_be_bytes()).collect(),
+        deeper => deeper.to_u16()?.iter().map(|value| value.to_be_bytes()).collect::<Vec<_>>().into_flattened().into(),
     })
 }
 
-fn encode_png(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
-    let mut writer = png_encoder(image, bytes).write_header()?;
-    writer.write_image_data(&png_rows(image)?)?;
-    Ok(writer.finish()?)
+fn encode_png(bands: &Bands<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
+    let shape = Image { height: bands.height, ..(bands.rows)(0..1)? };
+    let mut file = png_encoder(&shape, bytes).write_header()?;
+    let mut data = file.stream_writer_with_size(PNG_CHUNK_BYTES)?;
+    bands.stream(|band| Ok(png_rows(band)?.into_owned()), |rows| Ok(data.write_all(&rows)?))?;
+    data.finish()?;
+    Ok(file.finish()?)
 }
 
-fn encode_jpeg(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
-    let over_black = |&[red, green, blue, alpha]: &[u8; 4]| {
-        [red, green, blue].map(|value| ((u32::from(value) * u32::from(alpha) + 127) / 255) as u8)
+fn encode_webp(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
+    let color = match image.channels {
+        Channels::Gray => image::ExtendedColorType::L8,
+        Channels::GrayAlpha => image::ExtendedColorType::La8,
+        Channels::Rgb => image::ExtendedColorType::Rgb8,
+        Channels::Rgba => image::ExtendedColorType::Rgba8,
     };
-    let rgb: Vec<u8> = image.to_rgba8()?.as_chunks().0.iter().flat_map(over_black).collect();
-    let mut encoder = JpegEncoder::new_with_quality(bytes, JPEG_QUALITY);
-    Ok(encoder.encode(&rgb, image.width, image.height, image::ExtendedColorType::Rgb8)?)
+    Ok(WebPEncoder::new_lossless(bytes).encode(&image.samples.to_u8()?, image.width, image.height, color)?)
 }
 
 fn encode_exr(image: &Image<'_>, bytes: &mut Vec<u8>) -> Encoded<()> {
