@@ -1,6 +1,6 @@
 //! Lets Ctrl-C end the process at once, but not while a temporary file exists.
 
-use std::sync::{Arc, LazyLock, RwLock, RwLockReadGuard};
+use std::sync::{Arc, LazyLock, OnceLock, RwLock, RwLockReadGuard};
 use std::time::{Duration, Instant};
 
 use qlpipe::CancelToken;
@@ -14,6 +14,8 @@ static CANCEL: LazyLock<CancelToken> = LazyLock::new(CancelToken::new);
 
 /// A thread holds a read lock for as long as it has a temporary file.
 static WRITERS: RwLock<()> = RwLock::new(());
+
+static BEFORE_EXIT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
 /// From now on, an interrupt cancels the returned token, waits for every guard from [`defer`], and ends the process.
 /// A write past the limit on a file's size fails, as on a full disk, where it would have ended the process.
@@ -33,6 +35,9 @@ pub fn catch() -> std::io::Result<CancelToken> {
                 held => break held,
             }
         };
+        if let Some(last_work) = BEFORE_EXIT.get() {
+            last_work();
+        }
         // A shell stops its own loop only if the child was killed by the signal.
         let _ = signal_hook::low_level::emulate_default_handler(signal);
     });
@@ -40,6 +45,11 @@ pub fn catch() -> std::io::Result<CancelToken> {
         [SIGINT, SIGTERM].into_iter().try_for_each(|signal| handle.add_signal(signal))?;
     }
     Ok(CANCEL.clone())
+}
+
+/// Has an interrupt do `work` once every guard is gone, just before it ends the process. Only the first call counts.
+pub fn before_exit(work: impl Fn() + Send + Sync + 'static) {
+    _ = BEFORE_EXIT.set(Box::new(work));
 }
 
 /// From now on, writing to a closed pipe ends the process, as it ends a C program.

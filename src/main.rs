@@ -10,6 +10,7 @@ mod interrupt;
 mod link;
 mod lsp;
 mod progress;
+mod summary;
 mod system;
 mod tuning;
 

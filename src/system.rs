@@ -30,6 +30,18 @@ pub fn tune_heap() {
     }
 }
 
+/// Undoes [`tune_heap`] for a run that allocates and frees the same blocks again and again. A block that goes back to the
+/// system costs a page fault for every 4 KiB when it is next needed, which is half the time of a small model.
+pub fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it only sets two sizes, under the allocator's lock.
+    unsafe {
+        // The first is the most that glibc allows, and the second is the size of a thread's heap.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}
+
 /// Does `work` in a copy of this process, which leaves no core dump.
 ///
 /// # Safety

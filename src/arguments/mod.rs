@@ -1,7 +1,9 @@
 //! The options that several subcommands share. Each group is a struct to be flattened into a subcommand's own.
 
 mod camera;
+mod report;
 mod sequence;
+mod variant;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -14,7 +16,9 @@ use qlpipe::{CodeCache, MAX_SIZE, Options, Renderer, Samples, Width};
 use crate::console::Outcome;
 use crate::link::LinkArguments;
 use camera::CameraArguments;
+pub use report::ReportArguments;
 use sequence::SequenceArguments;
+use variant::VariantArguments;
 
 /// All that decides which pictures of an input are drawn, and how.
 #[derive(Args)]
@@ -105,6 +109,8 @@ pub struct SceneArguments {
     #[arg(long, value_name = "FOLDER")]
     pub root: Option<PathBuf>,
     #[command(flatten)]
+    variant: VariantArguments,
+    #[command(flatten)]
     camera: CameraArguments,
 }
 
@@ -121,6 +127,7 @@ impl SceneArguments {
             viewpoint: self.camera.viewpoint(),
             camera: self.camera.camera.clone(),
             root: self.root.clone(),
+            variant: self.variant.variant.clone(),
             ..Settings::default()
         }
     }

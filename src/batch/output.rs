@@ -84,6 +84,11 @@ impl Output {
         }
     }
 
+    /// Whether it takes the id map of a model.
+    pub(super) fn is_id_map(&self, scene: &Scene) -> bool {
+        self.target == "ids" && !scene.object_names().is_empty()
+    }
+
     pub fn is_animated(&self) -> bool {
         self.kind == Kind::Animated
     }
@@ -98,7 +103,7 @@ impl Output {
         }
     }
 
-    pub(super) fn is_raw(&self) -> bool {
+    pub fn is_raw(&self) -> bool {
         self.kind == Kind::Raw
     }
 

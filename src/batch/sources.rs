@@ -1,8 +1,8 @@
 //! Keeps outputs from replacing a file that any input names, in any shard, or from leaving a batch's folder by a link.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use qlpipe::scene::{Scene, Settings, named_files};
 
@@ -15,12 +15,12 @@ pub struct Sources<'a> {
     libraries: &'a [PathBuf],
     inputs: Vec<PathBuf>,
     /// For each file, the position of the first input that names it. Inputs are searched only if an output exists.
-    named: OnceCell<HashMap<FileId, usize>>,
+    named: OnceLock<HashMap<FileId, usize>>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(jobs: &[Job], settings: &'a Settings, libraries: &'a [PathBuf]) -> Self {
-        Self { settings, libraries, inputs: jobs.iter().map(|job| job.input.clone()).collect(), named: OnceCell::new() }
+        Self { settings, libraries, inputs: jobs.iter().map(|job| job.input.clone()).collect(), named: OnceLock::new() }
     }
 
     /// Fails with the reason if the picture of `job`, loaded as `scene`, must not be written to `output`.
@@ -28,8 +28,17 @@ impl<'a> Sources<'a> {
         if let Some(link) = job.link_out_of_folder(output) {
             return Err(format!("`{}` is a link out of the folder of inputs", link.display()));
         }
+        self.check_among(output, scene.files())
+    }
+
+    /// Fails with the reason if an input names `output`.
+    pub fn check_unnamed(&self, output: &Path) -> Result<(), String> {
+        self.check_among(output, &[])
+    }
+
+    fn check_among(&self, output: &Path, used: &[PathBuf]) -> Result<(), String> {
         let Some(old) = FileId::of(output) else { return Ok(()) };
-        if scene.files().iter().chain(self.libraries).any(|file| FileId::of(file) == Some(old)) {
+        if used.iter().chain(self.libraries).any(|file| FileId::of(file) == Some(old)) {
             return Err("it is one of the files that the picture is made from".to_owned());
         }
         match self.named.get_or_init(|| self.search()).get(&old) {

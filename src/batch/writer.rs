@@ -1,20 +1,23 @@
 //! Writes each frame to its outputs, and renames the files into place only when all of them are complete.
 
+use std::path::{Path, PathBuf};
 use std::sync::RwLockReadGuard;
 
-use qlpipe::scene::image::{self, Animation, Samples};
-use qlpipe::scene::{AtomicFile, Scene};
+use qlpipe::scene::image::{Animation, Samples};
+use qlpipe::scene::{AtomicFile, Error, Scene};
 
 use super::output::cannot_write;
-use super::{Job, Output, Sources};
+use super::{Journal, Output, Sources};
 use crate::console::{self, Outcome, Stop};
-use crate::interrupt;
+use crate::{interrupt, summary};
 
 /// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
 pub struct Writer<'a> {
-    job: &'a Job,
+    journal: &'a Journal<'a>,
     sources: &'a Sources<'a>,
     outputs: Vec<(&'a Output, Option<Animation>)>,
+    /// The paths and contents of the files that go with the animations.
+    companions: Vec<(PathBuf, Vec<u8>)>,
     /// Declared after `outputs`, so that it is dropped after their temporary files.
     _interrupt: Option<RwLockReadGuard<'static, ()>>,
 }
@@ -22,7 +25,7 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(
         outputs: &'a [Output],
-        job: &'a Job,
+        journal: &'a Journal<'a>,
         sources: &'a Sources<'a>,
         scene: &Scene,
         frames: u32,
@@ -30,51 +33,77 @@ impl<'a> Writer<'a> {
     ) -> Outcome<Self> {
         outputs.iter().try_for_each(|output| output.check(scene))?;
         let guard = outputs.iter().any(Output::is_animated).then(interrupt::defer);
-        let start = |output: &'a Output| {
-            let create = || Outcome::Ok(Animation::create(&output.prepare(job, 0, scene, sources)?, frames, fps)?);
-            Ok((output, output.is_animated().then(create).transpose()?))
-        };
-        Ok(Self { job, sources, outputs: outputs.iter().map(start).collect::<Outcome<_>>()?, _interrupt: guard })
+        let mut writer = Self { journal, sources, outputs: Vec::new(), companions: Vec::new(), _interrupt: guard };
+        for output in outputs {
+            let mut animation = None;
+            if output.is_animated() {
+                let path = output.prepare(journal.job, 0, scene, sources)?;
+                writer.companions.extend(writer.id_names(output, &path, scene)?);
+                animation = Some(Animation::create(&path, frames, fps)?);
+            }
+            writer.outputs.push((output, animation));
+        }
+        Ok(writer)
     }
 
     /// Writes the frame that `scene` holds. Its files take their names only once all of them are whole.
     pub fn push(&mut self, scene: &Scene, frame: u32) -> Outcome {
         let (mut stills, has_files) = (Vec::new(), self.outputs.len() > 1);
-        for (output, animation) in &mut self.outputs {
-            if output.is_buffer(scene) {
-                stills.push((
-                    output.prepare(self.job, frame, scene, self.sources)?,
-                    scene.export_buffer(&output.target)?,
-                ));
-                continue;
-            }
-            let image = scene.export(&output.target, output.export)?;
-            match (animation, output.is_raw(), &image.samples) {
-                (Some(animation), ..) => animation.push(&image)?,
-                (None, true, Samples::U8(bytes)) => match console::write(bytes) {
+        for at in 0..self.outputs.len() {
+            let (output, animation) = &mut self.outputs[at];
+            let output = *output;
+            if let Some(animation) = animation {
+                animation.push(&scene.export(&output.target, output.export)?)?;
+            } else if output.is_raw() {
+                let Samples::U8(bytes) = scene.export(&output.target, output.export)?.samples else {
+                    return Err(Stop::failed("only 8-bit colour can go raw to standard output"));
+                };
+                match console::write(&bytes) {
                     Err(Stop::Status(_)) if has_files => {
                         return Err(Stop::failed("standard output was closed before the other outputs were finished"));
                     }
                     written => written?,
-                },
-                (None, true, _) => return Err(Stop::failed("only 8-bit colour can go raw to standard output")),
-                (None, ..) => {
-                    let path = output.prepare(self.job, frame, scene, self.sources)?;
-                    let bytes =
-                        image::encode(&image, output.export.format).map_err(|cause| cannot_write(&path, cause))?;
-                    stills.push((path, bytes));
                 }
+            } else {
+                let path = output.prepare(self.journal.job, frame, scene, self.sources)?;
+                let bytes = match output.is_buffer(scene) {
+                    true => scene.export_buffer(&output.target)?,
+                    false => scene.encode(&output.target, output.export).map_err(|cause| cannot_write(&path, cause))?,
+                };
+                let names = self.id_names(output, &path, scene)?;
+                stills.extend([(path, bytes)].into_iter().chain(names));
             }
         }
         let _interrupt = interrupt::defer();
-        commit_together(stills.iter().map(|(path, bytes)| AtomicFile::holding(path, bytes)))
+        commit_together(self.journal, holding(&stills))
     }
 
     pub fn finish(self) -> Outcome {
-        commit_together(self.outputs.into_iter().filter_map(|(_, animation)| animation).map(Animation::close))
+        let animations = self.outputs.into_iter().filter_map(|(_, animation)| animation).map(Animation::close);
+        commit_together(self.journal, animations.chain(holding(&self.companions)))
+    }
+
+    /// The path and contents of the file that names the ids, if `output` writes an id map to the regular file `map`.
+    fn id_names(&self, output: &Output, map: &Path, scene: &Scene) -> Outcome<Option<(PathBuf, Vec<u8>)>> {
+        if !output.is_id_map(scene) || AtomicFile::is_stream(map) {
+            return Ok(None);
+        }
+        let path = map.with_added_extension("json");
+        self.sources.check(&path, self.journal.job, scene).map_err(|cause| cannot_write(&path, cause))?;
+        let names = serde_json::json!({"objects": summary::objects_by_id(scene.object_names().iter())});
+        Ok(Some((path, format!("{names:#}\n").into_bytes())))
     }
 }
 
-fn commit_together(files: impl Iterator<Item = Result<AtomicFile, qlpipe::scene::Error>>) -> Outcome {
-    Ok(files.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(AtomicFile::commit)?)
+fn holding(files: &[(PathBuf, Vec<u8>)]) -> impl Iterator<Item = Result<AtomicFile, Error>> {
+    files.iter().map(|(path, bytes)| AtomicFile::holding(path, bytes))
+}
+
+fn commit_together(journal: &Journal<'_>, files: impl Iterator<Item = Result<AtomicFile, Error>>) -> Outcome {
+    for file in files.collect::<Result<Vec<_>, _>>()? {
+        let path = file.path().to_owned();
+        file.commit()?;
+        journal.wrote(&path);
+    }
+    Ok(())
 }

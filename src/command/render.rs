@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qlpipe::CancelToken;
 use qlpipe::glam::UVec2;
-use qlpipe::scene::image::Format;
-use qlpipe::scene::{BitDepth, Export, Frame, Loader, OUTPUT, Settings, Warning};
+use qlpipe::scene::image::{Format, JPEG_QUALITY};
+use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Settings, Warning};
 
-use crate::arguments::{self, ShotArguments};
-use crate::batch::{Inputs, Job, Output, Shard, Sources, Writer};
+use crate::arguments::{self, ReportArguments, ShotArguments};
+use crate::batch::{Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, is_standard_output};
 use crate::console::{self, Outcome, Stop};
 use crate::progress::Bar;
 use crate::{interrupt, system};
@@ -21,12 +21,15 @@ pub struct Arguments {
     /// Shaders, scene files, models, folders of models, names of built-in shaders, or - for a model on standard input
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
-    /// A .png, .jpg, .exr, .npy or .gif file, which may have {name} and {frame} in it; a folder; or - for raw RGBA
+    /// A .png, .jpg, .webp, .exr, .npy or .gif file, which may have {name} and {frame} in it; a folder; or - for raw RGBA
     #[arg(short, long, value_name = "OUT", required_unless_present = "save")]
     output: Option<PathBuf>,
     /// Bits in a channel: 16 for PNG, 32 for NPY [default: 8, and 32 for EXR]
     #[arg(long, value_name = "BITS", value_parser = bit_depths())]
     bit_depth: Option<BitDepth>,
+    /// The quality of a JPEG, from 1 to 100 [default: 92]
+    #[arg(long, alias = "jpeg-quality", value_name = "1..100", value_parser = clap::value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
     /// Also write a model's depth along the camera's axis, in its own units
     #[arg(long, value_name = "OUT")]
     depth: Option<PathBuf>,
@@ -36,7 +39,7 @@ pub struct Arguments {
     /// Also write a model's normals
     #[arg(long, value_name = "OUT")]
     normals: Option<PathBuf>,
-    /// Also write the number of the object at each pixel, from 1
+    /// Also write the number of the object at each pixel, from 1, and their names to OUT.json
     #[arg(long, value_name = "OUT")]
     ids: Option<PathBuf>,
     /// Also write one of a scene file's targets, or one of its buffers to a .npy file
@@ -53,6 +56,8 @@ pub struct Arguments {
     print_limit: usize,
     #[command(flatten)]
     shot: ShotArguments,
+    #[command(flatten)]
+    reporting: ReportArguments,
 }
 
 fn bit_depths() -> impl TypedValueParser<Value = BitDepth> {
@@ -78,12 +83,19 @@ impl Arguments {
             // `--bit-depth 8` narrows only the picture: the other outputs may hold data.
             let bit_depth =
                 self.bit_depth.filter(|&depth| depth != BitDepth::Eight || (outputs.is_empty() && target == OUTPUT));
-            let export = Export { bit_depth, depth_scale: self.depth_scale, ..Export::default() };
+            let jpeg_quality = self.quality.unwrap_or(JPEG_QUALITY);
+            let export = Export { bit_depth, depth_scale: self.depth_scale, jpeg_quality, ..Export::default() };
             let output = Output::new(target, path, export, is_batch, self.shot.sequence.is_sequence())?;
             if outputs.iter().any(|other| other.collides_with(&output)) {
                 return Err(Stop::Usage(format!("two outputs cannot both go to `{}`", path.display())));
             }
             outputs.push(output);
+        }
+        if self.quality.is_some() && outputs.iter().all(|output| output.export.format != Format::Jpeg) {
+            return Err(Stop::Usage("`--quality` goes only with a .jpg file; a WebP is lossless".to_owned()));
+        }
+        if self.reporting.report.as_deref().is_some_and(is_standard_output) && outputs.iter().any(Output::is_raw) {
+            return Err(Stop::Usage("the report and a picture cannot both go to standard output".to_owned()));
         }
         match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)).zip(self.output.as_ref()) {
             Some((depth, path)) => {
@@ -97,7 +109,7 @@ impl Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     system::tune_heap();
     let settings = arguments.shot.settings();
-    let Inputs { mut jobs, skipped, failures: search_failures } =
+    let Inputs { mut jobs, skipped, failures: mut search_failures } =
         Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
     let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
@@ -121,29 +133,22 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(shard) => frames = shard.select_frames(frames),
         None => {}
     }
+    let report = arguments.reporting.report.as_deref().map(|path| Report::start(path, &jobs, &sources));
+    let report = report.transpose()?.unwrap_or_default();
+    console::warn(&skipped);
+    report.add_warnings(None, &skipped);
+    if arguments.reporting.strict && !skipped.is_empty() {
+        search_failures.push(Error::msg("files were skipped, which `--strict` treats as an error"));
+    }
+    for failure in &search_failures {
+        console::report(failure);
+        report.add_error(None, failure);
+    }
     let progress = Bar::new(jobs.len() as u64 * frames.len() as u64);
     let run =
         Run { arguments: &arguments, loader: &loader, settings: &settings, sources, outputs, frames, cancel, progress };
-
-    console::warn(&skipped);
-    search_failures.iter().for_each(console::report);
-    let mut failed = 0;
-    for (job, index) in jobs.iter().zip(0..) {
-        let outcome = run.render(job, index * run.frames.len() as u64);
-        interrupt::park_if_interrupted();
-        match outcome {
-            Err(Stop::Failed(failure)) if is_batch => {
-                run.progress.suspend(|| console::report_about(&job.input, &failure));
-                failed += 1;
-            }
-            outcome => outcome?,
-        }
-    }
-    match failed {
-        0 if search_failures.is_empty() => Ok(()),
-        0 => Err(Stop::Status(1)),
-        _ => Err(Stop::failed(format_args!("{failed} of {} inputs failed", jobs.len()))),
-    }
+    let outcome = run.render_all(&jobs, is_batch, &report);
+    report.finish(outcome.and(if search_failures.is_empty() { Ok(()) } else { Err(Stop::Status(1)) }))
 }
 
 /// What all the jobs share.
@@ -159,28 +164,69 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// `finished` counts the pictures of the jobs before this one.
-    fn render(&self, job: &Job, finished: u64) -> Outcome {
+    /// In a batch, a job that fails is reported and the rest go on.
+    fn render_all(&self, jobs: &[Job], is_batch: bool, report: &Report) -> Outcome {
+        // Standard output and the calls of host functions must keep their order.
+        let has_links = !self.arguments.shot.machine.link.libraries.is_empty();
+        let is_serial = has_links || self.outputs.iter().any(Output::is_raw);
+        let workers =
+            Workers::new(jobs.len(), if is_serial { 1 } else { self.loader.renderer().threads() }, self.settings);
+        if jobs.len() > 1 {
+            system::keep_freed_memory();
+        }
+        let journal = |index: usize| Journal::new(&jobs[index], index, report, self.arguments.reporting.strict);
+        let attempt = |index: usize| {
+            // If it does not load within a worker's limits, the main thread tries again and reports any error.
+            let scene = self.loader.load(&jobs[index].input, &workers.settings).ok()?;
+            let journal = journal(index);
+            let outcome = self.render(scene, &journal);
+            journal.end(&outcome);
+            Some((journal, outcome))
+        };
+        let mut failed = 0;
+        workers.run(jobs, attempt, |index, attempted| {
+            let input = &jobs[index].input;
+            self.progress.set_label(input.to_string_lossy().escape_debug().to_string());
+            self.progress.start_picture(index as u64 * self.frames.len() as u64);
+            let (mut journal, outcome) = attempted.map_or_else(|| (journal(index), None), |(it, end)| (it, Some(end)));
+            journal.show(&self.progress);
+            let outcome = outcome.unwrap_or_else(|| {
+                let scene = self.loader.load(input, self.settings).map_err(Stop::Failed);
+                if jobs.len() == 1 || !workers.is_small(&jobs[index]) {
+                    system::release_freed_memory();
+                }
+                let outcome = scene.and_then(|scene| self.render(scene, &journal));
+                journal.end(&outcome);
+                outcome
+            });
+            match outcome {
+                Err(Stop::Failed(failure)) if is_batch => {
+                    self.progress.suspend(|| console::report_about(input, &failure));
+                    failed += 1;
+                    Ok(())
+                }
+                outcome => outcome,
+            }
+        })?;
+        if failed == 0 { Ok(()) } else { Err(Stop::failed(format_args!("{failed} of {} inputs failed", jobs.len()))) }
+    }
+
+    fn render(&self, mut scene: Scene, journal: &Journal<'_>) -> Outcome {
         let Arguments { shot: ShotArguments { sequence, .. }, print_pixels, print_limit, .. } = self.arguments;
-        self.progress.set_label(job.input.to_string_lossy().escape_debug().to_string());
-        let mut scene = self.loader.load(&job.input, self.settings)?;
-        system::release_freed_memory();
-        self.progress.suspend(|| console::warn(scene.warnings()));
+        journal.warn(scene.warnings())?;
         let mut writer =
-            Writer::new(&self.outputs, job, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
+            Writer::new(&self.outputs, journal, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
         let mut has_warned = false;
-        for (number, finished) in self.frames.clone().zip(finished..) {
-            let progress = self.progress.start_picture(finished);
+        for (number, finished) in self.frames.clone().zip(journal.index as u64 * self.frames.len() as u64..) {
+            let progress = journal.progress.and_then(|bar| bar.start_picture(finished));
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
             let frame =
                 Frame { cancel, print_pixels, print_limit: *print_limit, progress, ..sequence.frame(&scene, number) };
             let printout = scene.render(&frame)?;
-            if !printout.lines.is_empty() {
-                self.progress.suspend(|| console::print_shader_output(&printout));
-            }
-            if printout.is_blank && !std::mem::replace(&mut has_warned, true) {
-                let warning = Warning::blank(&job.input, sequence.is_sequence().then_some(number));
-                self.progress.suspend(|| console::warn(&[warning]));
+            let is_blank = printout.is_blank;
+            journal.print(printout);
+            if is_blank && !std::mem::replace(&mut has_warned, true) {
+                journal.warn(&[Warning::blank(&journal.job.input, sequence.is_sequence().then_some(number))])?;
             }
             writer.push(&scene, number)?;
         }
