@@ -136,6 +136,7 @@ impl Folder {
                 let scaled = self.binary(Multiply, base, factor);
                 Some(self.binary(Add, scaled, product))
             }
+            _ if ty == Scalar::U32 => self.with_known_bits(op, a, b.bits() as u32),
             _ => None,
         }
     }
@@ -149,6 +150,7 @@ impl Folder {
         let [a, b] = [a, b].map(|it| if self.ty(it) == Scalar::F16 { self.convert(it, Scalar::F32) } else { it });
         match (self.graph.literal(a), self.graph.literal(b)) {
             (Some(a), Some(b)) => self.constant(eval::compare(relation, a, b)),
+            _ if self.always_holds(relation, a, b) => self.constant(true),
             _ => self.node(Scalar::Bool, Op::Compare(relation, a, b)),
         }
     }
@@ -204,7 +206,7 @@ impl Folder {
     }
 
     /// An index as a node and a constant that is added to it.
-    fn as_offset(&self, index: Node) -> (Node, u32) {
+    pub fn as_offset(&self, index: Node) -> (Node, u32) {
         self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32))
     }
 

@@ -3,7 +3,8 @@
 //! A varying value becomes several vector instructions, so it is cheaper to inline, fold, and remove common and dead
 //! code here, once, than to leave it to LLVM. The passes run in this order:
 //!
-//! 1. [`build`], with [`inline`] and [`control`], makes SSA. It folds ([`fold`]) and if-converts ([`join`]) as it goes.
+//! 1. [`build`], with [`inline`] and [`control`], makes SSA. It folds ([`fold`], [`known_bits`]) and if-converts
+//!    ([`join`]) as it goes.
 //! 2. [`hoist`] moves draw-invariant code to the prologue, and loop-invariant code out of loops.
 //! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
@@ -25,6 +26,7 @@ mod frame;
 mod hoist;
 mod inline;
 mod join;
+mod known_bits;
 mod liveness;
 mod memo;
 mod query;
