@@ -5,7 +5,7 @@ use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::build::{Builder, known, zero};
 use qlpipe_mir::{Block, Expression, Local, Operand, Statement, Value};
 
-use super::trip_count::TripCounter;
+use super::trip_count::{TripCounter, Trips};
 
 /// The local that each value must be stored to where it is defined.
 pub(super) type Spills = HashMap<Value, Local>;
@@ -113,8 +113,9 @@ impl Forwarder<'_> {
         statement.blocks_mut().for_each(|block| *block = self.scope(std::mem::take(block)));
         match statement {
             Statement::Loop { body, bound: bound @ None, budget: Some(budget), .. } => {
-                *bound = self.trips.count(body, &initial);
-                budget.may_be_endless = bound.is_none();
+                let trips = self.trips.count(body, &initial);
+                *bound = if let Trips::AtMost(most) = trips { Some(most) } else { None };
+                budget.may_be_endless = trips == Trips::Unknown;
             }
             Statement::Loop { .. } => {}
             _ => statement.assigned_locals().into_iter().for_each(|local| self.set(local, None)),

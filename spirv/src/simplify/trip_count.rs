@@ -1,16 +1,36 @@
 //! Finds how often a loop can repeat, by running its counter.
 //!
 //! A loop with a bound is charged to the budget once and not in each iteration, like a `for` over a constant range in
-//! Qlang. Running the counter handles any type, step and comparison alike.
+//! Qlang. Running the counter handles any type, step and comparison alike. A loop that only counts towards a limit is
+//! priced like a `for` over any other range, and the rest like a `while`.
 
 use foldhash::HashMap;
 use qlpipe_mir::build::{Builder, known};
-use qlpipe_mir::{BinaryOp, Block, Expression, Literal, Local, LoopBudget, Operand, Statement, Value, statements};
+use qlpipe_mir::{
+    BinaryOp, Block, Comparison, Expression, Literal, Local, LoopBudget, Operand, Statement, UnaryOp, Value, statements,
+};
 
 /// How many operations lie between a counter and its test or next value, at most.
 const MAX_DEPTH: u32 = 6;
 /// How many operations are evaluated for one stage. Any later loops get no bound.
 const FUEL: u32 = 1 << 20;
+
+/// What is known of how often a loop repeats.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trips {
+    /// The most times that its body runs to its end.
+    AtMost(u32),
+    /// Each iteration takes an integer a constant step towards a limit at which the loop ends.
+    Counted,
+    Unknown,
+}
+
+/// A local that each iteration sets once.
+#[derive(Clone, Copy)]
+struct Counter {
+    local: Local,
+    next: Operand,
+}
 
 pub(super) struct TripCounter<'a> {
     code: &'a Builder,
@@ -25,11 +45,11 @@ impl<'a> TripCounter<'a> {
         Self { code, definitions: HashMap::default(), has_read_counter: false, fuel: FUEL }
     }
 
-    /// The most times that a loop's body runs to its end, given the constants that locals hold before the loop.
-    pub fn count(&mut self, body: &Block, initial: &HashMap<Local, Literal>) -> Option<u32> {
+    /// `initial` has the constants that locals hold before the loop.
+    pub fn count(&mut self, body: &Block, initial: &HashMap<Local, Literal>) -> Trips {
         let leaves = |block: &Block| matches!(block.last(), Some(Statement::Break | Statement::BreakOuter(_)));
         if leaves(body) {
-            return Some(0);
+            return Trips::AtMost(0);
         }
         let mut stores = HashMap::<Local, u32>::default();
         for statement in statements(body) {
@@ -45,16 +65,75 @@ impl<'a> TripCounter<'a> {
                 Statement::If { condition, then, .. } if leaves(then) => exits.push((*condition, true)),
                 Statement::If { condition, otherwise, .. } if leaves(otherwise) => exits.push((*condition, false)),
                 Statement::Store(local, next) if stores[local] == 1 => {
-                    counters.extend(initial.get(local).map(|&first| (*local, first, *next)));
+                    counters.push(Counter { local: *local, next: *next });
                 }
                 _ => {}
             }
         }
-        counters.into_iter().find_map(|(local, first, next)| self.run(local, first, next, &exits))
+        if let Some(bound) = counters.iter().find_map(|&it| self.run(it, *initial.get(&it.local)?, &exits)) {
+            return Trips::AtMost(bound);
+        }
+        let is_counted = |counter: Counter| {
+            let Some(rises) = self.rises(counter) else { return false };
+            exits.iter().any(|&exit| self.limits(exit, counter, rises, 0))
+        };
+        // Every counter is tried against every exit.
+        let Some(fuel) = self.fuel.checked_sub((counters.len() as u32).saturating_mul(exits.len() as u32)) else {
+            return Trips::Unknown;
+        };
+        let trips = if counters.into_iter().any(is_counted) { Trips::Counted } else { Trips::Unknown };
+        self.fuel = fuel;
+        trips
+    }
+
+    /// The expression that gives an operand in every iteration, apart from changes of its sign's meaning.
+    fn definition(&self, operand: Operand) -> Option<Expression> {
+        let of =
+            |operand| if let Operand::Value(value) = operand { self.definitions.get(&value).copied() } else { None };
+        let cast_from = |expression: &Expression| match *expression {
+            Expression::Bitcast(a, _) | Expression::Convert(a, _) if self.code.scalar_of(a).is_integer() => of(a),
+            _ => None,
+        };
+        std::iter::successors(of(operand), cast_from).take(MAX_DEPTH as usize).last()
+    }
+
+    /// Whether a counter's step is upwards, if it is a constant integer.
+    fn rises(&self, Counter { local, next }: Counter) -> Option<bool> {
+        let is_counter = |operand| self.definition(operand) == Some(Expression::Load(local));
+        let (step, adds) = match self.definition(next)? {
+            Expression::Binary(BinaryOp::Add, step, a) if is_counter(a) => (step, true),
+            Expression::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), a, step) if is_counter(a) => {
+                (step, op == BinaryOp::Add)
+            }
+            _ => return None,
+        };
+        let step = known(step).filter(|step| step.ty().is_integer() && step.bits() != 0)?;
+        Some(adds == (step.bits() >> (step.ty().bits() - 1) == 0))
+    }
+
+    /// Whether an exit is taken once the counter has gone far enough in its direction.
+    fn limits(&self, (condition, leaves): (Operand, bool), counter: Counter, rises: bool, depth: u32) -> bool {
+        use Comparison::{Greater, GreaterEqual, Less, LessEqual};
+        let limits = |part, leaves| depth < MAX_DEPTH && self.limits((part, leaves), counter, rises, depth + 1);
+        match self.definition(condition) {
+            Some(Expression::Unary(UnaryOp::Not, opposite)) => limits(opposite, !leaves),
+            Some(Expression::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)) if leaves == (op == BinaryOp::Or) => {
+                limits(a, leaves) || limits(b, leaves)
+            }
+            Some(Expression::Compare(relation @ (Less | LessEqual | Greater | GreaterEqual), a, b)) => {
+                let goes_on_below = matches!(relation, Less | LessEqual) != leaves;
+                let goes_on_at_limit = matches!(relation, LessEqual | GreaterEqual) != leaves;
+                // An unsigned `i >= 0` never fails.
+                let may_wrap = !rises && goes_on_at_limit && !self.code.scalar_of(a).is_signed();
+                let tested = self.definition(if goes_on_below == rises { a } else { b });
+                !may_wrap && [Some(Expression::Load(counter.local)), self.definition(counter.next)].contains(&tested)
+            }
+            _ => false,
+        }
     }
 
     /// Each exit is a condition, and the value of it that leaves the loop.
-    fn run(&mut self, local: Local, mut count: Literal, next: Operand, exits: &[(Operand, bool)]) -> Option<u32> {
+    fn run(&mut self, Counter { local, next }: Counter, mut count: Literal, exits: &[(Operand, bool)]) -> Option<u32> {
         let mut tests = Vec::new();
         for &exit in exits {
             self.fuel = self.fuel.checked_sub(1)?;

@@ -54,6 +54,27 @@ fn counted_loops_have_bounds() {
 }
 
 #[test]
+fn a_loop_that_counts_towards_a_limit_is_not_priced_as_an_endless_one() {
+    for (header, is_endless) in [
+        ("for (int i = 0; i < n; i++)", false),
+        ("for (int i = n; i >= 0; i -= 3)", false),
+        ("for (uint i = uint(n); 7 < i; i--)", false),
+        ("for (int i = n; i <= 5000 && i != 7; i += 2)", false),
+        ("for (int i = 0; i < n; i--)", true),
+        ("for (uint i = uint(n); i >= uint(v.x); i--)", true),
+        ("for (int i = 0; i < 9; i += n)", true),
+        ("for (int i = 0; i != n; i += 2)", true),
+        ("for (int i = 0; i < n || i != 7; i++)", true),
+        ("for (float t = 0; t < v.x; t++)", true),
+    ] {
+        for body in bodies(&format!("void main() {{ color = v; {header} color = sin(color); }}")) {
+            let budget = |it: &Statement| if let Statement::Loop { budget, .. } = *it { budget } else { None };
+            assert_eq!(statements(&body.block).find_map(budget).unwrap().may_be_endless, is_endless, "{header}");
+        }
+    }
+}
+
+#[test]
 fn a_long_array_is_copied_in_a_loop() {
     let source = "void add(inout int all[500], int at) { all[at] += at; }
         int f(int x) { int all[500]; all[499] = x; all[7] = 1; add(all, 7); add(all, x & 7 | 8); return all[7] + all[499]; }";
