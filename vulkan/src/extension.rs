@@ -55,10 +55,12 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     khr::imageless_framebuffer,
     khr::sampler_mirror_clamp_to_edge,
     khr::shader_float16_int8,
+    khr::shader_subgroup_extended_types,
     khr::timeline_semaphore,
     khr::uniform_buffer_standard_layout,
     // Those of Vulkan 1.3.
     ext::extended_dynamic_state,
+    ext::subgroup_size_control,
     khr::dynamic_rendering,
     khr::synchronization2,
     // Presentation.

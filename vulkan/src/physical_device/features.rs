@@ -98,6 +98,8 @@ chained_features! {
     PhysicalDeviceScalarBlockLayoutFeatures { scalar_block_layout: true }
     PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters: true }
     PhysicalDeviceShaderFloat16Int8Features { shader_float16: true, shader_int8: true }
+    PhysicalDeviceShaderSubgroupExtendedTypesFeatures { shader_subgroup_extended_types: true }
+    PhysicalDeviceSubgroupSizeControlFeatures { subgroup_size_control: true, compute_full_subgroups: true }
     PhysicalDeviceSynchronization2Features { synchronization2: true }
     PhysicalDeviceTimelineSemaphoreFeatures { timeline_semaphore: true }
     PhysicalDeviceUniformBufferStandardLayoutFeatures { uniform_buffer_standard_layout: true }

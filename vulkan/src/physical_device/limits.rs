@@ -125,15 +125,24 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
 
 /// Fills the structs of limits in a chain.
 pub(super) unsafe fn fill_chain(first: *mut c_void) {
+    let subgroup_stages = vk::ShaderStageFlags::COMPUTE | vk::ShaderStageFlags::FRAGMENT;
     if let Some(out) = find_mut::<vk::PhysicalDeviceSubgroupProperties<'_>>(first) {
         use vk::SubgroupFeatureFlags as Operations;
         let shuffles = Operations::SHUFFLE | Operations::SHUFFLE_RELATIVE | Operations::QUAD;
         let reductions = Operations::VOTE | Operations::BALLOT | Operations::ARITHMETIC | Operations::CLUSTERED;
         *out = out
             .subgroup_size(SUBGROUP_SIZE)
-            .supported_stages(vk::ShaderStageFlags::COMPUTE | vk::ShaderStageFlags::FRAGMENT)
+            .supported_stages(subgroup_stages)
             .supported_operations(Operations::BASIC | shuffles | reductions)
             .quad_operations_in_all_stages(false);
+    }
+    // There is one size, and subgroups are filled in order, so whatever a stage may require of them already holds.
+    if let Some(out) = find_mut::<vk::PhysicalDeviceSubgroupSizeControlProperties<'_>>(first) {
+        *out = out
+            .min_subgroup_size(SUBGROUP_SIZE)
+            .max_subgroup_size(SUBGROUP_SIZE)
+            .max_compute_workgroup_subgroups(ComputeStage::MAX_INVOCATIONS as u32 / SUBGROUP_SIZE)
+            .required_subgroup_size_stages(subgroup_stages);
     }
     if let Some(out) = find_mut::<vk::PhysicalDevicePointClippingProperties<'_>>(first) {
         out.point_clipping_behavior = vk::PointClippingBehavior::USER_CLIP_PLANES_ONLY;

@@ -139,6 +139,47 @@ fn workgroup_memory_subgroups_and_atomics_add_up() {
 }
 
 #[test]
+fn subgroups_have_the_one_size_that_may_be_required_and_take_every_type() {
+    let gpu = Gpu::new();
+    let mut sizes = vk::PhysicalDeviceSubgroupSizeControlProperties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut sizes);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    assert_eq!([sizes.min_subgroup_size, sizes.max_subgroup_size], [4, 4]);
+    let output = gpu.buffer(&[0i32; 8 * 5]);
+    let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        #extension GL_EXT_shader_subgroup_extended_types_int8 : require
+        #extension GL_EXT_shader_subgroup_extended_types_int16 : require
+        #extension GL_EXT_shader_subgroup_extended_types_int64 : require
+        #extension GL_EXT_shader_subgroup_extended_types_float16 : require
+        #extension GL_KHR_shader_subgroup_arithmetic : require
+        #extension GL_KHR_shader_subgroup_shuffle : require
+        layout(binding = 0) buffer Out { int result[][5]; };
+        layout(local_size_x = 8) in;
+        void main() {
+            int i = int(gl_LocalInvocationIndex);
+            result[i] = int[](
+                int(subgroupAdd(uint8_t(100 + i))),
+                int(subgroupExclusiveMax(int16_t(-i))),
+                int(subgroupShuffleXor(int64_t(i) << 40, 1) >> 39),
+                int(subgroupInclusiveMul(float16_t(i + 1))),
+                int(gl_SubgroupSize));
+        }";
+    let layout = gpu.layout(&[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
+    let mut required = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(4);
+    let stage = gpu.stage(vk::ShaderStageFlags::COMPUTE, source);
+    let stage = stage.flags(vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS).push_next(&mut required);
+    let pipeline = gpu.unowned_compute((stage, layout), &[], vk::PipelineCache::null()).unwrap();
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    unsafe { gpu.destroy_pipeline(pipeline.handle, None) };
+    let expected = (0..8).flat_map(|i: i32| {
+        let first = i & !3;
+        let earlier_max = if i == first { i16::MIN.into() } else { -first };
+        [(406 + 4 * first) % 256, earlier_max, 2 * (i ^ 1), (first + 1..=i + 1).product(), 4]
+    });
+    assert_eq!(output.read::<i32>(), Vec::from_iter(expected));
+}
+
+#[test]
 fn small_and_large_types_lie_packed_in_every_kind_of_block() {
     let gpu = Gpu::new();
     // The halves are 1.5, -2 and 0.25, and then come the bytes 200 and -3.

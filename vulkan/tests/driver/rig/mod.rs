@@ -93,6 +93,8 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         &mut vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
         &mut vk::PhysicalDeviceShaderDrawParametersFeatures::default(),
         &mut vk::PhysicalDeviceShaderFloat16Int8Features::default(),
+        &mut vk::PhysicalDeviceShaderSubgroupExtendedTypesFeatures::default(),
+        &mut vk::PhysicalDeviceSubgroupSizeControlFeatures::default(),
         &mut vk::PhysicalDeviceSynchronization2Features::default(),
         &mut vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
     ];
