@@ -93,6 +93,7 @@ impl Term<'_> {
                 vec![bits.convert(Scalar::U32), (bits >> bits.number(32)).convert(Scalar::U32)]
             }
             32 => vec![self.bitcast(Scalar::U32)],
+            16 => vec![self.bitcast(Scalar::U16).convert(Scalar::U32)],
             _ => vec![self.convert(Scalar::U32)],
         }
     }
@@ -106,6 +107,7 @@ impl Term<'_> {
                 (high << high.number(32) | low.convert(Scalar::U64)).bitcast(scalar)
             }
             32 => low.bitcast(scalar),
+            16 => low.convert(Scalar::U16).bitcast(scalar),
             _ => low.convert(scalar),
         }
     }

@@ -50,6 +50,15 @@ fn explicit_layouts() {
 }
 
 #[test]
+fn constant_tables_of_small_types_keep_their_values() {
+    let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
+        const float16_t HALVES[2] = float16_t[](-2.5hf, 0.25hf);
+        const int16_t SHORTS[2] = int16_t[](-300s, 7s);
+        int f(int x) { return int(4 * float(HALVES[x & 1])) + int(SHORTS[x >> 1 & 1]); }";
+    check_function(source, |x| [-10, 1][(x & 1) as usize] + [-300, 7][(x >> 1 & 1) as usize]);
+}
+
+#[test]
 fn small_types_and_arrays_of_buffers() {
     let source = "#extension GL_EXT_shader_explicit_arithmetic_types : require
         layout(binding = 1) uniform U { u16vec4 shorts; i8vec4 bytes; } u[2];
