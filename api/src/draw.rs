@@ -123,6 +123,7 @@ impl Draw {
             scissor: self.scissor,
             blend_constant: self.blend_constant,
             stencil: [StencilValues { reference: self.stencil_reference, read_mask: u8::MAX, write_mask: u8::MAX }; 2],
+            line_stipple: Default::default(),
             orders_stores: true,
             counts_samples: self.counts_samples,
         })

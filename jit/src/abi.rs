@@ -282,6 +282,38 @@ impl Primitive {
     pub const INDEX: u32 = Self::RECTANGLE - 1;
 }
 
+/// The line that a [`Primitive`] is a part of, unless its pipeline's [`LineStyle`](crate::state::LineStyle) is plain.
+/// It lies just before the varyings of the first corner.
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Line {
+    /// Where it starts, in sub-pixel steps.
+    pub start: [i32; 2],
+    /// The unit vector along which it is measured.
+    pub direction: [f32; 2],
+    /// In pixels.
+    pub length: f32,
+    /// In pixels.
+    pub half_width: f32,
+    /// How far into its pattern it starts. A pixel is [`COUNTS_IN_PIXEL`](Self::COUNTS_IN_PIXEL).
+    pub counter: u32,
+    /// The pattern in the low 16 bits, and above them how many pixels each bit lasts: from 1 to 256.
+    pub stipple: u32,
+}
+
+impl Line {
+    /// How many rows it takes.
+    pub const ROWS: usize = size_of::<Self>() / size_of::<Row>();
+    /// The unit of the counter, which is fine enough that rounding does not add up along a strip of short lines.
+    pub const COUNTS_IN_PIXEL: u32 = 1 << 16;
+
+    /// Moves its start further into the pattern, which repeats.
+    pub fn add_to_counter(&mut self, count: u64) {
+        let period = u16::BITS * (self.stipple >> 16) * Self::COUNTS_IN_PIXEL;
+        self.counter = ((u64::from(self.counter) + count) % u64::from(period)) as u32;
+    }
+}
+
 /// Where a [`Primitive`] is. Only generated code follows it, to the primitive and to the varyings around it.
 #[derive(Clone, Copy, Debug, bytemuck::Zeroable)]
 #[repr(transparent)]

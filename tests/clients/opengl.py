@@ -95,6 +95,29 @@ class OpenGl(unittest.TestCase):
         self.expected[:, :16, 0] ^= 255
         self.check()
 
+    def test_a_stippled_strip_and_a_smooth_line(self):
+        def strip(*corners):
+            GL.glBegin(GL.GL_LINE_STRIP)
+            for corner in corners:
+                GL.glVertex2f(*corner)
+            GL.glEnd()
+
+        pattern = 0x1C47
+        GL.glLineStipple(2, pattern)
+        GL.glEnable(GL.GL_LINE_STIPPLE)
+        strip((50.5, 4.5), (9.5, 4.5), (9.5, 30.5))
+        pixels = [(4, x) for x in range(50, 9, -1)] + [(y, 9) for y in range(4, 30)]
+        for count, pixel in enumerate(pixels):
+            self.expected[pixel] = 255 * (pattern >> count // 2 % 16 & 1)
+        GL.glDisable(GL.GL_LINE_STIPPLE)
+
+        GL.glEnable(GL.GL_LINE_SMOOTH)
+        GL.glEnable(GL.GL_BLEND)
+        GL.glBlendFunc(GL.GL_SRC_ALPHA, GL.GL_ONE)
+        strip((8, 40.75), (56, 40.75))
+        self.expected[40, 8:56], self.expected[41, 8:56] = round(0.75 * 255), round(0.25 * 255)
+        self.check()
+
     def test_a_shader_that_discards(self):
         source = """
             uniform float scale;

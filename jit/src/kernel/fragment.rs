@@ -45,7 +45,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
             let passed = merger.test_early(items);
             let outcome = shade(plan, bindings, iteration, items, count, passed.as_deref());
             let mut shaded: Vec<_> =
-                (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), register)).collect();
+                (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
                 .iter_mut()
                 .zip(passed.into_iter().flatten())
@@ -97,6 +97,7 @@ fn collect_outputs<'c>(
     code: Ir<'c>,
     plan: &PipelinePlan<'_>,
     outcome: Option<&Outcome<'c>>,
+    items: &[Items<'c>],
     register: usize,
 ) -> Shaded<'c> {
     let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None, sample_mask: None };
@@ -113,6 +114,10 @@ fn collect_outputs<'c>(
             FragmentOutput::Depth => shaded.depth = Some(value.register(register)),
             FragmentOutput::SampleMask => shaded.restrict_samples(value.part(register)),
         }
+    }
+    if let Some((first, area)) = plan.outputs.first.zip(items[register].line.and_then(|line| line.area)) {
+        let alpha = &mut shaded.colors[first.index()][3];
+        *alpha = alpha.bitcast(Scalar::F32) * area;
     }
     if let Some(first) = shaded.color(plan.outputs.first).filter(|_| plan.state.alpha_to_coverage) {
         let samples = first[3].bitcast(Scalar::F32).saturate() * plan.state.samples.count() as f32 + 0.5f32;

@@ -1,8 +1,11 @@
 //! Works out a fragment's inputs from its primitive. Each lane or quad may have a different one, but a vector within
 //! one primitive takes a shorter way to the same bits.
 
+use super::line::LineCoverage;
 use super::{Granularity, PipelinePlan, Schedule, WORD};
-use crate::abi::{Bindings, FragmentJob, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord};
+use crate::abi::{
+    Bindings, FragmentJob, Line, Primitive, PrimitiveAddress, Row, SUBPIXEL_BITS, ScreenVertex, TileCoord,
+};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows};
 use crate::state::Samples;
 use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar};
@@ -75,6 +78,8 @@ pub(super) struct Items<'c> {
     /// The sample that is being shaded, if the shader runs for each.
     pub sample: Option<Val<'c>>,
     single: Option<SinglePrimitive<'c>>,
+    /// Present if they are parts of stippled or smooth lines.
+    pub line: Option<LineCoverage<'c>>,
 }
 
 /// The primitive of all the items, where that is known to be one.
@@ -125,7 +130,8 @@ impl<'c> Items<'c> {
         let (granularity, samples) = (plan.layout.granularity, plan.state.samples);
         let count = job.code.machine.register_lanes() / granularity.lanes();
         let first = first_of_vector + (register * count) as u32;
-        Self { bindings, job, first, granularity, samples, sample, single: None }
+        let items = Self { bindings, job, first, granularity, samples, sample, single: None, line: None };
+        Self { line: LineCoverage::of(items, plan.state), ..items }
     }
 
     fn lanes(self) -> usize {
@@ -159,6 +165,7 @@ impl<'c> Items<'c> {
     /// The coverage word of each lane's quad, with only the samples that are being shaded.
     pub fn coverage(self) -> Val<'c> {
         let coverage = self.entries(field!(self.job, FragmentJob.coverage));
+        let coverage = self.line.map_or(coverage, |line| coverage & line.samples);
         self.sample.map_or(coverage, |sample| coverage & (sample.number(0xf) << (sample * 4u32)))
     }
 
@@ -195,7 +202,7 @@ impl<'c> Items<'c> {
     }
 
     /// The x or y of each lane's pixel in the image.
-    fn pixel(self, axis: usize) -> Val<'c> {
+    pub fn pixel(self, axis: usize) -> Val<'c> {
         self.tile_coord(axis) + (field!(self.job, FragmentJob.origin)[axis] + self.within_item(axis))
     }
 
@@ -335,15 +342,22 @@ impl<'c> Items<'c> {
         ([weighed_second * scale, weighed_third * scale], total / whole)
     }
 
+    fn varyings(primitive: Ptr<'c>, corner: usize) -> Ptr<'c> {
+        let offset = primitive.at(Self::corner_offset(corner) + offset_of!(ScreenVertex, varyings));
+        primitive.index(offset.load(Scalar::I32, 1), 1)
+    }
+
+    /// The word at a byte offset in the [`Line`] of each lane's primitive.
+    pub fn line_word(self, offset: usize) -> Val<'c> {
+        let row = self.job.code.literal((offset / size_of::<Row>()) as i32 - Line::ROWS as i32);
+        let rows = self.rows(|primitive| Self::varyings(primitive, 0).index(row, size_of::<Row>()));
+        self.spread(&rows)[offset % size_of::<Row>() / WORD]
+    }
+
     /// A row of varyings at the first corner, and its changes towards the other two.
     fn varying_row(self, row: usize) -> [[Val<'c>; 4]; 3] {
-        let [first, second, third] = [0, 1, 2].map(|corner| {
-            self.rows(|primitive| {
-                let offset =
-                    primitive.at(Self::corner_offset(corner) + offset_of!(ScreenVertex, varyings)).load(Scalar::I32, 1);
-                primitive.index(offset, 1).at(row * size_of::<Row>())
-            })
-        });
+        let [first, second, third] =
+            [0, 1, 2].map(|corner| self.rows(|primitive| Self::varyings(primitive, corner).at(row * size_of::<Row>())));
         let towards = |other: Vec<Val<'c>>| {
             other.into_iter().zip(&first).map(|(other, &first)| other - first).collect::<Vec<_>>()
         };

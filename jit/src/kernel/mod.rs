@@ -5,6 +5,7 @@ mod compute;
 mod depth_stencil;
 mod fragment;
 mod interpolate;
+mod line;
 mod merge;
 mod pixel;
 mod plan;

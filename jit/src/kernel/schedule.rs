@@ -69,6 +69,7 @@ impl FragmentFlow {
         let masks = graph.is_some_and(|graph| graph.discards())
             || writes(FragmentOutput::SampleMask)
             || state.alpha_to_coverage
+            || !state.line_style.is_plain()
             || state.disabled_samples & state.samples.mask() != 0;
         // A shader that stores, or reads its coverage, must run for hidden samples too.
         let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())

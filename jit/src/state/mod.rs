@@ -24,6 +24,8 @@ pub struct PipelineState {
     pub samples: Samples,
     /// A bit for each sample that no fragment may write.
     pub disabled_samples: u32,
+    /// How lines are drawn. Unless it is plain, the pipeline can draw nothing else.
+    pub line_style: LineStyle,
     /// Whether the first output's alpha decides how many of a pixel's samples a fragment covers.
     pub alpha_to_coverage: bool,
     /// Whether every output's alpha is then replaced by 1.
@@ -64,6 +66,22 @@ impl PipelineState {
     pub fn is_opaque(&self) -> bool {
         let is_written = self.output_map.iter().flat_map(|map| &map.targets).all(Option::is_some);
         is_written && self.logic_op.is_none() && self.targets.iter().all(ColorTarget::is_opaque)
+    }
+}
+
+/// What the fragment kernel does to lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LineStyle {
+    /// Whether it drops the fragments in the gaps of the draw's pattern.
+    pub is_stippled: bool,
+    /// Whether a line is a rectangle, and the area of a pixel that it covers scales the first output's alpha.
+    pub is_smooth: bool,
+}
+
+impl LineStyle {
+    /// Whether it does neither.
+    pub fn is_plain(self) -> bool {
+        self == Self::default()
     }
 }
 

@@ -214,6 +214,20 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    /// Whether each line comes with its second vertex first.
+    pub fn reverses_lines(&self) -> bool {
+        self.assembly.provoking_vertex == ProvokingVertex::Last && !self.assembly.topology.has_faces()
+    }
+
+    /// For each line from the start of the meshlet with this number on, whether it goes on with the strip before it.
+    pub fn continuations(&self, number: usize) -> impl Iterator<Item = bool> {
+        let mut cursor = self.cursors.get(number).copied().filter(|_| self.assembly.topology.is_strip());
+        std::iter::from_fn(move || {
+            let cursor = cursor.as_mut()?;
+            Some(self.next_in_strip(cursor)?[0] != cursor.start)
+        })
+    }
+
     pub fn meshlet_count(&self) -> usize {
         self.primitives.div_ceil(Meshlet::MAX_PRIMITIVES)
     }

@@ -52,6 +52,15 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// For each of its lines, whether that goes on with a strip. Only a part that has its indices can tell.
+    pub fn continuations(self) -> impl Iterator<Item = bool> {
+        let of_strips = match self {
+            Self::Unassembled(assembler, number) => Some(assembler.continuations(number)),
+            _ => None,
+        };
+        of_strips.into_iter().flatten().chain(std::iter::repeat(false))
+    }
+
     /// Its meshlet, which is assembled in `scratch` if need be. The full viewport has none.
     pub fn meshlet(self, scratch: &'a mut (Meshlet, VertexCache)) -> Option<&'a Meshlet> {
         match self {
@@ -82,6 +91,12 @@ impl<'a> DrawContext<'a> {
             }
         };
         record.rasterization.check()?;
+        // The kernel of such a pipeline reads a description that only a line has.
+        let has_indexed_lines = record.rasterization.makes_lines(topology) && matches!(source, Source::Indexed(_));
+        require!(
+            has_indexed_lines || pipeline.state.line_style.is_plain(),
+            "a pipeline for stippled or smooth lines draws only lines, and only from indices"
+        );
         record.viewport.map(Viewport::check).transpose()?;
         let viewport = record.viewport.unwrap_or(Viewport::new(0.0, 0.0, size.x as f32, size.y as f32));
         let (start, end) = (viewport.origin, viewport.origin + viewport.size);
@@ -136,6 +151,12 @@ impl<'a> DrawContext<'a> {
     pub fn has_rectangles(&self) -> bool {
         let draws_vertices = self.topology.has_faces() && self.record.rasterization.polygon_mode == PolygonMode::Point;
         self.topology == Topology::Points || draws_vertices || matches!(self.source, Source::FullViewport)
+    }
+
+    /// Whether each of its lines comes with its second vertex first.
+    #[inline]
+    pub fn reverses_lines(&self) -> bool {
+        matches!(&self.source, Source::Indexed(assembler) if assembler.reverses_lines())
     }
 
     /// The instances that must run.

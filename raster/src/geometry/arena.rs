@@ -1,7 +1,7 @@
 //! The memory of a chunk's primitives and their varyings.
 
 use bytemuck::Zeroable;
-use qlpipe_jit::abi::{Primitive, Row};
+use qlpipe_jit::abi::{Line, Primitive, Row};
 
 pub(super) const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
 
@@ -44,6 +44,11 @@ impl PrimitiveArena {
     /// A word of the varyings that start at `row`.
     pub fn float(&self, row: usize, word: usize) -> f32 {
         bytemuck::cast_slice(&self.lines)[4 * row + word]
+    }
+
+    /// The description of a styled line that starts at `row`.
+    pub fn styled_line_mut(&mut self, row: usize) -> &mut Line {
+        bytemuck::from_bytes_mut(bytemuck::cast_slice_mut(&mut self.rows_mut()[row..row + Line::ROWS]))
     }
 
     pub fn rows_mut(&mut self) -> &mut [Row] {

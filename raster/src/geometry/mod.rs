@@ -5,8 +5,10 @@ mod bins;
 mod clip;
 mod cull;
 mod footprint;
+mod lines;
 mod project;
 mod setup;
+mod stipple;
 mod triangles;
 
 pub(crate) use bins::Entry;
@@ -23,6 +25,7 @@ use project::{OUTSIDE, Projected, VertexScratch};
 use qlpipe_jit::abi::{Primitive, PrimitiveAddress};
 use setup::Setup;
 use std::ops::Range;
+use stipple::StippleCounter;
 
 /// Consecutive primitives of one draw: some instances of one of its parts.
 pub(crate) struct DrawRange<'a> {
@@ -45,6 +48,7 @@ pub(crate) struct Chunk {
     bins: Bins,
     /// Triangles that clipping or a line made, each with the index of its primitive, until they are set up together.
     pending: Vec<([Projected; 3], u32)>,
+    stipple: StippleCounter,
 }
 
 impl Chunk {
@@ -57,8 +61,9 @@ impl Chunk {
     ) {
         self.arena.keep_rows(0);
         self.bins.clear();
+        self.stipple.clear();
         let GeometryScratch { vertices: scratch, assembly } = scratch;
-        for DrawRange { draw, part, instances } in ranges {
+        for range @ DrawRange { draw, part, instances } in ranges {
             let meshlet = part.meshlet(assembly);
             for instance in instances.clone() {
                 let first = Invocation::Vertex { instance, vertex: meshlet.map_or(0, Meshlet::least_index) };
@@ -68,7 +73,7 @@ impl Chunk {
                     break;
                 }
                 match meshlet {
-                    Some(meshlet) => self.add_meshlet(pass, draw, meshlet, instance, scratch, caller),
+                    Some(meshlet) => self.add_meshlet(pass, range, meshlet, instance, scratch, caller),
                     None => Setup::new(self, pass, draw, scratch, 0).full_viewport(),
                 }
             }
@@ -79,7 +84,7 @@ impl Chunk {
     fn add_meshlet(
         &mut self,
         pass: &PassContext<'_>,
-        draw: &DrawContext<'_>,
+        &DrawRange { draw, part, .. }: &DrawRange<'_>,
         meshlet: &Meshlet,
         instance: u32,
         scratch: &mut VertexScratch,
@@ -92,7 +97,7 @@ impl Chunk {
         let has_finished = caller.shade_vertices(&pass.log, draw, meshlet, instance, out);
         self.arena.keep_rows(first_row + count * rows);
         if has_finished {
-            simd::dispatch(pass.width, SetUpMeshlet { chunk: self, pass, draw, meshlet, scratch, first_row });
+            simd::dispatch(pass.width, SetUpMeshlet { chunk: self, pass, draw, part, meshlet, scratch, first_row });
         }
     }
 
@@ -127,6 +132,7 @@ struct SetUpMeshlet<'a> {
     chunk: &'a mut Chunk,
     pass: &'a PassContext<'a>,
     draw: &'a DrawContext<'a>,
+    part: Part<'a>,
     meshlet: &'a Meshlet,
     scratch: &'a mut VertexScratch,
     first_row: usize,
@@ -137,7 +143,7 @@ impl Task for SetUpMeshlet<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { chunk, pass, draw, meshlet, scratch, first_row } = self;
+        let Self { chunk, pass, draw, part, meshlet, scratch, first_row } = self;
         scratch.project::<V>(&draw.projection, meshlet.vertex_count());
         for word in draw.layout.clip_distance_words.clone() {
             for (vertex, position) in scratch.positions[..meshlet.vertex_count()].iter_mut().enumerate() {
@@ -152,7 +158,9 @@ impl Task for SetUpMeshlet<'_> {
                     .zip(&meshlet.primitives)
                     .for_each(|(index, corners)| setup.point(corners[0], index));
             }
-            Topology::Lines | Topology::LineStrip => Setup::new(chunk, pass, draw, scratch, first_row).lines(meshlet),
+            Topology::Lines | Topology::LineStrip => {
+                Setup::new(chunk, pass, draw, scratch, first_row).lines(meshlet, part)
+            }
             _ if draw.record.rasterization.polygon_mode != PolygonMode::Fill => {
                 Setup::new(chunk, pass, draw, scratch, first_row).unfilled_triangles(meshlet)
             }

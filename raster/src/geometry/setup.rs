@@ -1,4 +1,4 @@
-//! Turns projected vertices into [`Primitive`]s and bins them. A line is two triangles, and a point is a rectangle.
+//! Turns projected vertices into [`Primitive`]s and bins them. A point is a rectangle, and lines are in `lines`.
 
 use super::Chunk;
 use super::arena::ROWS_IN_LINE;
@@ -7,21 +7,21 @@ use super::project::{OUTSIDE, Projected, VertexScratch};
 use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
 use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
-use crate::record::{LineMode, PolygonMode, Rasterization};
+use crate::record::PolygonMode;
 use crate::simd::{self, LANES, Vector};
-use glam::{DVec3, DVec4, IVec2, Vec2};
+use glam::{DVec3, DVec4, IVec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
-const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 
 /// The least and greatest side of a point, in pixels.
 const POINT_SIZES: [f32; 2] = [1.0, 2048.0];
 
 /// Adds the primitives of one instance of a meshlet to a chunk.
 pub(super) struct Setup<'a> {
-    chunk: &'a mut Chunk,
-    draw: &'a DrawContext<'a>,
+    pub chunk: &'a mut Chunk,
+    pub draw: &'a DrawContext<'a>,
     vertices: &'a VertexScratch,
     /// Where the varyings of the meshlet's first vertex are.
     first_row: usize,
@@ -55,7 +55,7 @@ impl<'a> Setup<'a> {
     }
 
     #[inline(always)]
-    fn vertex(&self, vertex: u16) -> Projected {
+    pub fn vertex(&self, vertex: u16) -> Projected {
         self.vertices.projected(vertex, self.first_row + usize::from(vertex) * self.draw.layout.varying_rows)
     }
 
@@ -105,7 +105,7 @@ impl<'a> Setup<'a> {
         self.add_pending();
     }
 
-    fn add_pending(&mut self) {
+    pub fn add_pending(&mut self) {
         let mut pending = std::mem::take(&mut self.chunk.pending);
         simd::dispatch(
             self.width,
@@ -116,7 +116,7 @@ impl<'a> Setup<'a> {
     }
 
     /// The corners of what clipping leaves, each with varyings of its own.
-    fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Polygon<Projected>> {
+    pub fn clipped<const N: usize>(&mut self, vertices: [u16; N]) -> Option<Polygon<Projected>> {
         let (originals, positions) =
             (vertices.map(|vertex| self.vertex(vertex)), vertices.map(|vertex| self.vertices.clip(vertex)));
         let distances = self.draw.layout.clip_distance_words.clone().map(|word| {
@@ -171,11 +171,7 @@ impl<'a> Setup<'a> {
             corners.iter_mut().for_each(|corner| corner.depth_and_inverse_w[0] += bias);
             let info = index | if state.faces_away(is_clockwise) { Primitive::BACK_FACING } else { 0 };
             if state.polygon_mode == PolygonMode::Line {
-                corners
-                    .iter()
-                    .zip(corners.iter().cycle().skip(1))
-                    .for_each(|(&from, &to)| self.add_line(from, to, info));
-                self.add_pending();
+                self.add_outline(&corners, info);
                 continue;
             }
             for vertex in vertices {
@@ -185,40 +181,6 @@ impl<'a> Setup<'a> {
                 }
             }
         }
-    }
-
-    pub fn lines(&mut self, meshlet: &Meshlet) {
-        for (first, group) in (meshlet.first_primitive..).step_by(LANES).zip(meshlet.primitives.chunks(LANES)) {
-            (first..).zip(group).for_each(|(index, corners)| self.line([corners[0], corners[1]], index));
-            self.add_pending();
-        }
-    }
-
-    fn line(&mut self, vertices: [u16; 2], index: u32) {
-        let [mut from, mut to] = vertices.map(|vertex| self.vertex(vertex));
-        if from.position[0] == OUTSIDE || to.position[0] == OUTSIDE {
-            let Some(ends) = self.clipped(vertices) else { return };
-            (from, to) = (ends[0], ends[1]);
-        }
-        self.add_line(from, to, index);
-    }
-
-    fn add_line(&mut self, from: Projected, to: Projected, index: u32) {
-        let Rasterization { line_mode, line_width, .. } = self.draw.record.rasterization;
-        let along = (IVec2::from(to.position) - IVec2::from(from.position)).as_vec2();
-        let across = match line_mode {
-            LineMode::Parallelogram if along.x.abs() >= along.y.abs() => Vec2::Y,
-            LineMode::Parallelogram => Vec2::X,
-            LineMode::Rectangular => along.perp().normalize_or_zero(),
-        };
-        let half_width = (across * (line_width * (PIXEL / 2) as f32)).round().as_ivec2();
-        let beside = |end: Projected, side: i32| Projected {
-            position: (IVec2::from(end.position) + side * half_width).into(),
-            ..end
-        };
-        let halves =
-            [[beside(from, -1), beside(to, -1), beside(to, 1)], [beside(from, -1), beside(to, 1), beside(from, 1)]];
-        self.chunk.pending.extend(halves.map(|corners| (corners, index)));
     }
 
     pub fn point(&mut self, vertex: u16, index: u32) {

@@ -32,6 +32,7 @@ impl Engine {
         let context = PassContext::new(self.settings, &pass, draws)?;
         let (mut chunks, mut unfinished) =
             (workspace.take_chunks(), vec![None; context.tiles.size().element_product() as usize]);
+        let mut stipple_counter = 0;
         for batch in Batches::new(&context.draws) {
             if batch.first_draw().is_some_and(|draw| context.log.has_ended_before(draw)) {
                 break;
@@ -40,6 +41,7 @@ impl Engine {
             let chunks = &mut chunks[..batch.chunks.len()];
             context.log.time(Activity::Parallel, || {
                 context.bin(workspace, &batch, chunks);
+                stipple_counter = chunks.iter_mut().fold(stipple_counter, |count, chunk| chunk.continue_stipple(count));
                 context.draw(workspace, &batch, chunks, &mut pass.attachments, &mut unfinished, progress.as_ref());
             });
             if context.log.has_exhausted_budget() {

@@ -30,6 +30,8 @@ pub struct Draw<'a> {
     pub blend_constant: Vec4,
     /// For front faces, points and lines, and for back faces.
     pub stencil: [StencilValues; 2],
+    /// The pattern of its lines, if the pipeline stipples them.
+    pub line_stipple: LineStipple,
     /// Whether the report says how many of its samples passed every test.
     pub counts_samples: bool,
     /// Whether, if its shaders store, it must run after all earlier draws and before all later ones.
@@ -45,6 +47,15 @@ pub struct StencilValues {
     pub read_mask: u8,
     /// The bits that may change.
     pub write_mask: u8,
+}
+
+/// A pattern of dashes. It starts again with each line of a list, each strip and each outlined triangle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LineStipple {
+    /// From the lowest bit up, whether each stretch is drawn.
+    pub pattern: u16,
+    /// The length of a stretch in pixels, less one.
+    pub factor_less_one: u8,
 }
 
 /// What a draw covers.

@@ -1,6 +1,7 @@
 //! The state of the rasterizer, none of which is compiled into a pipeline.
 
 use super::{Result, require};
+use crate::assembly::Topology;
 
 /// How primitives become fragments.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -54,6 +55,11 @@ impl Rasterization {
         Ok(())
     }
 
+    /// Whether primitives of this topology are drawn as lines.
+    pub fn makes_lines(&self, topology: Topology) -> bool {
+        if topology.has_faces() { self.polygon_mode == PolygonMode::Line } else { topology != Topology::Points }
+    }
+
     /// Whether a triangle whose corners appear clockwise, or counter-clockwise, faces away.
     #[inline]
     pub(crate) fn faces_away(&self, is_clockwise: bool) -> bool {
@@ -92,6 +98,8 @@ pub enum PolygonMode {
 pub enum LineMode {
     /// Its width is measured along the minor axis, so a line one pixel wide has one pixel in each column or row.
     Parallelogram,
+    /// A parallelogram whose width is rounded to whole pixels. It has its first pixel and not its last.
+    Bresenham,
     /// Its width is measured at right angles to it.
     Rectangular,
 }

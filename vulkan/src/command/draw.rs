@@ -6,7 +6,7 @@ use crate::buffer::Buffer;
 use crate::memory::MemoryRange;
 use ash::vk;
 use glam::{UVec3, Vec4};
-use qlpipe_raster::{InputAssembly, Rasterization, Rect, StencilValues, Viewport};
+use qlpipe_raster::{InputAssembly, LineStipple, Rasterization, Rect, StencilValues, Viewport};
 use std::sync::Arc;
 
 /// One draw command, with all the state that it takes.
@@ -22,6 +22,7 @@ pub(crate) struct Draw {
     /// `None` if nothing is rasterized.
     pub viewport: Option<Viewport>,
     pub scissor: Option<Rect>,
+    pub line_stipple: LineStipple,
     pub blend_constant: Vec4,
     pub stencil: [StencilValues; 2],
 }
@@ -108,6 +109,7 @@ impl Recorder {
             rasterization: graphics.rasterization(state),
             viewport: state.viewport.filter(|_| !graphics.discards_primitives),
             scissor: state.scissor,
+            line_stipple: state.line_stipple,
             blend_constant: state.blend_constant,
             stencil: state.stencil_values(),
         };

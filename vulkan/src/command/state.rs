@@ -36,8 +36,9 @@ pub(crate) fn line_width(recorder: &mut Recorder, width: f32) {
     recorder.state.line_width = width;
 }
 
-/// The device lacks the features for stippled lines, so no pipeline reads this.
-pub(crate) fn line_stipple(_: &mut Recorder, _: u32, _: u16) {}
+pub(crate) fn line_stipple(recorder: &mut Recorder, factor: u32, pattern: u16) {
+    recorder.state.set_line_stipple(factor, pattern);
+}
 
 pub(crate) fn depth_bias(recorder: &mut Recorder, constant: f32, clamp: f32, slope: f32) {
     recorder.state.set_depth_bias(constant, clamp, slope);

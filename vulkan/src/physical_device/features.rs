@@ -75,10 +75,10 @@ chained_features! {
     PhysicalDeviceLineRasterizationFeaturesKHR {
         rectangular_lines: true,
         bresenham_lines: true,
-        smooth_lines: false,
-        stippled_rectangular_lines: false,
-        stippled_bresenham_lines: false,
-        stippled_smooth_lines: false,
+        smooth_lines: true,
+        stippled_rectangular_lines: true,
+        stippled_bresenham_lines: true,
+        stippled_smooth_lines: true,
     }
     PhysicalDeviceMultiviewFeatures {
         multiview: true,

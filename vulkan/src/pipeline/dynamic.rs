@@ -6,7 +6,7 @@ use crate::sampler::compare;
 use ash::vk;
 use glam::{Vec2, Vec4};
 use qlpipe_jit::state::{Compare, StencilFace, StencilOperation};
-use qlpipe_raster::{Cull, DepthBias, FrontFace, Rect, StencilValues, Topology, Viewport};
+use qlpipe_raster::{Cull, DepthBias, FrontFace, LineStipple, Rect, StencilValues, Topology, Viewport};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct DynamicState {
@@ -14,6 +14,7 @@ pub(crate) struct DynamicState {
     pub viewport: Option<Viewport>,
     pub scissor: Option<Rect>,
     pub line_width: f32,
+    pub line_stipple: LineStipple,
     pub depth_bias: DepthBias,
     pub blend_constant: Vec4,
     pub cull: Cull,
@@ -59,6 +60,7 @@ parts! {
     VIEWPORT => viewport,
     SCISSOR => scissor,
     LINE_WIDTH => line_width,
+    LINE_STIPPLE_KHR => line_stipple,
     DEPTH_BIAS => depth_bias,
     BLEND_CONSTANTS => blend_constant,
     CULL_MODE => cull,
@@ -94,6 +96,10 @@ impl DynamicState {
 
     pub fn set_scissor(&mut self, scissor: &vk::Rect2D) {
         self.scissor = Some(rect(*scissor));
+    }
+
+    pub fn set_line_stipple(&mut self, factor: u32, pattern: u16) {
+        self.line_stipple = LineStipple { pattern, factor_less_one: (factor.clamp(1, 256) - 1) as u8 };
     }
 
     pub fn set_depth_bias(&mut self, constant: f32, clamp: f32, slope: f32) {

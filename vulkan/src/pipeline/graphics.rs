@@ -12,7 +12,7 @@ use crate::render_pass::RenderPass;
 use crate::rendering::Slot;
 use crate::sampler::compare;
 use ash::vk;
-use qlpipe_jit::state::{Compare, Depth, LogicOp, OutputMap, PipelineState, Samples, Stencil, StencilFace};
+use qlpipe_jit::state::{Compare, Depth, LineStyle, LogicOp, OutputMap, PipelineState, Samples, Stencil, StencilFace};
 use qlpipe_mir::{OutputId, Scalar};
 use qlpipe_raster::{DepthBias, InputAssembly, LineMode, PolygonMode, ProvokingVertex, Rasterization, Rate, Topology};
 use qlpipe_spirv::OutputSlot;
@@ -140,9 +140,17 @@ impl GraphicsState {
             .map_or(!self.rasterization.depth_clamp, |it| it.depth_clip_enable != vk::FALSE);
         let lines = find::<vk::PipelineRasterizationLineStateCreateInfoKHR<'_>>(given.p_next);
         self.rasterization.line_mode = match lines.map(|it| it.line_rasterization_mode) {
-            Some(vk::LineRasterizationModeKHR::BRESENHAM) => LineMode::Parallelogram,
+            Some(vk::LineRasterizationModeKHR::BRESENHAM) => LineMode::Bresenham,
             _ => LineMode::Rectangular,
         };
+        // Dynamic state can change the topology only within its class.
+        if let Some(lines) = lines.filter(|_| self.rasterization.makes_lines(self.fixed.topology)) {
+            self.compiled.line_style = LineStyle {
+                is_stippled: lines.stippled_line_enable != vk::FALSE,
+                is_smooth: lines.line_rasterization_mode == vk::LineRasterizationModeKHR::RECTANGULAR_SMOOTH,
+            };
+            self.fixed.set_line_stipple(lines.line_stipple_factor, lines.line_stipple_pattern);
+        }
         let provoking = find::<vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT<'_>>(given.p_next);
         if provoking.is_some_and(|it| it.provoking_vertex_mode == vk::ProvokingVertexModeEXT::LAST_VERTEX) {
             self.assembly.provoking_vertex = ProvokingVertex::Last;

@@ -246,6 +246,7 @@ impl Pending<'_> {
             blend_constant: draw.blend_constant,
             stencil: draw.stencil,
             counts_samples: self.query.is_some(),
+            line_stipple: draw.line_stipple,
             orders_stores: false,
         })
     }

@@ -6,6 +6,7 @@ mod compute;
 mod device;
 mod draw;
 mod guest;
+mod lines;
 mod output;
 mod present;
 mod queries;
