@@ -15,10 +15,17 @@ use qlpipe_jit::format::{BLOCK_SIZE, Format};
 use qlpipe_jit::state::Samples;
 
 /// Copies texels bit for bit if the two formats have one size, and otherwise converts their values.
-pub fn copy(source: &Source<'_>, mut destination: Destination<'_>) -> Result<()> {
+pub fn copy(source: &Source<'_>, destination: Destination<'_>) -> Result<()> {
+    copy_samples(source, [Samples::One; 2], destination)
+}
+
+/// The same, where the source and the destination have a slice for each of these samples. If they differ in number,
+/// every sample of the destination gets the source's first.
+pub fn copy_samples(source: &Source<'_>, samples: [Samples; 2], mut destination: Destination<'_>) -> Result<()> {
     let (from, to) = (source.format(), destination.format());
+    let [read, written] = if samples[0] == samples[1] { [1; 2] } else { samples.map(|it| it.count() as u32) };
     require!(
-        source.size() == destination.size(),
+        source.size() * UVec3::new(1, 1, written) == destination.size() * UVec3::new(1, 1, read),
         "{} texels cannot be copied to {}",
         source.size(),
         destination.size()
@@ -26,9 +33,9 @@ pub fn copy(source: &Source<'_>, mut destination: Destination<'_>) -> Result<()>
     let is_plain = |format: Format| format.decompressed().is_none();
     let can_convert = is_plain(from) && is_plain(to) && from.scalar() == to.scalar();
     require!(from.bytes() == to.bytes() || can_convert, "{from:?} cannot be copied to {to:?}");
-    destination.for_each_row(|(), y, slice, row| match from.bytes() == to.bytes() {
-        true => row.copy_from_slice(source.row(y, slice)),
-        false => convert_texels(from, source.row(y, slice), to, row),
+    destination.for_each_row(|(), y, slice, row| {
+        let texels = source.row(y, slice / written * read);
+        if from.bytes() == to.bytes() { row.copy_from_slice(texels) } else { convert_texels(from, texels, to, row) }
     });
     Ok(())
 }

@@ -310,3 +310,14 @@ fn the_host_finds_the_texels_of_a_linear_image_by_its_layout() {
     }
     assert_eq!(gpu.read::<u16>(image), [1000, 1001, 1002, 1010, 1011, 5]);
 }
+
+/// The validation layer would object, but zink does this.
+#[test]
+fn a_copy_with_a_buffer_writes_every_sample_and_reads_the_first() {
+    let (gpu, texels) = (Gpu::with_layers(&[]), [[1.0f32; 4], [2.0; 4], [3.0; 4], [4.0; 4]]);
+    let shape = crate::rig::ImageShape { layers: 2, ..gpu.target([2, 1]).shape };
+    let (samples, resolved) = (gpu.image(shape.multisampled()), gpu.image(shape));
+    gpu.upload(&samples, &texels);
+    gpu.resolve(samples.whole, resolved.whole);
+    assert_eq!([gpu.pixels(&samples), gpu.pixels(&resolved)], [texels; 2]);
+}

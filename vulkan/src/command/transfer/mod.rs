@@ -8,7 +8,7 @@ use crate::image::{Image, PlaneId};
 use crate::memory::MemoryRange;
 use glam::IVec3;
 use qlpipe_jit::format::Format;
-use qlpipe_jit::state::TexelFilter;
+use qlpipe_jit::state::{Samples, TexelFilter};
 use qlpipe_raster::{ImageBox, Region, Result, Source, transfer};
 use std::sync::Arc;
 
@@ -40,6 +40,7 @@ pub(crate) enum Transfer {
         word: u32,
         to: MemoryRange,
     },
+    /// Vulkan allows no multisampled image in this or the next, but zink maps depth and stencil buffers through them.
     Upload {
         from: BufferTexels,
         to: ImagePart,
@@ -103,11 +104,13 @@ impl Transfer {
             Self::FillBuffer { word, to } => to.words_mut().fill(*word),
             Self::Upload { from, to } => {
                 let source = Region::new(from.memory.bytes(), from.format, to.texels.size, from.pitches)?;
-                to.image.write(to.plane, to.texels, |destination| transfer::copy(&source, destination))?;
+                let samples = [Samples::One, to.image.samples];
+                to.image.write(to.plane, to.texels, |texels| transfer::copy_samples(&source, samples, texels))?;
             }
             Self::Download { from, to } => {
                 let destination = Region::new(to.memory.bytes_mut(), to.format, from.texels.size, to.pitches)?;
-                from.image.read(from.plane, from.texels, |source| transfer::copy(&source, destination))?;
+                let samples = [from.image.samples, Samples::One];
+                from.image.read(from.plane, from.texels, |it| transfer::copy_samples(&it, samples, destination))?;
             }
             Self::CopyImage { from, to } => {
                 from.read(to, |source| to.image.write(to.plane, to.texels, |texels| transfer::copy(&source, texels)))?;
