@@ -52,7 +52,7 @@ class WebGl(unittest.TestCase):
         self.assert_picture("mipmaps", np.stack(np.broadcast_arrays(16 * columns + 4, 16 * rows + 4, 100, 255), -1))
 
     def test_transform_feedback_captures_each_vertex(self):
-        self.assertEqual(self.results["feedback"], [0, 1, 4, 9, 16])
+        self.assertEqual(self.results["feedback"], [0, 0, 1, -1, 4, -2, 9, -3, 16, -4])
 
     def test_no_call_failed(self):
         self.assertEqual(self.results["error"], 0)

@@ -200,12 +200,12 @@ impl Builder {
         }
     }
 
-    /// The result of an expression, if that takes no statement.
+    /// The result of an expression, if that takes no statement. A NaN that it computes is canonical.
     pub fn fold(&self, expression: Expression) -> Option<Operand> {
         Some(match expression {
-            Expression::Unary(op, a) => constant(eval::unary(op, known(a)?)),
+            Expression::Unary(op, a) => constant(eval::unary(op, known(a)?).canonical()),
             Expression::Binary(op, a, b) => match (known(a), known(b)) {
-                (Some(a), Some(b)) => constant(eval::binary(op, a, b)),
+                (Some(a), Some(b)) => constant(eval::binary(op, a, b).canonical()),
                 (Some(a), None) if is_identity(op, a) => b,
                 (None, Some(b)) if is_identity(op, b) => a,
                 _ => return None,
@@ -213,7 +213,7 @@ impl Builder {
             Expression::Compare(comparison, a, b) => constant(eval::compare(comparison, known(a)?, known(b)?)),
             Expression::Select(condition, a, b) => [b, a][known(condition)?.bits() as usize],
             Expression::Convert(a, to) | Expression::Bitcast(a, to) if self.scalar_of(a) == to => a,
-            Expression::Convert(a, to) => constant(eval::convert(known(a)?, to)),
+            Expression::Convert(a, to) => constant(eval::convert(known(a)?, to).canonical()),
             Expression::Bitcast(a, to) => constant(Literal::from_bits(to, known(a)?.bits())),
             Expression::Read(Memory::Constants, at) => {
                 constant(*self.pool.borrow().words.get(known(at)?.bits() as usize)?)

@@ -1,13 +1,13 @@
 //! The core instructions that work on each component: arithmetic, bits, comparisons, conversions and derivatives.
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{Axis, BinaryOp, Comparison, Scalar, UnaryOp};
+use qlpipe_mir::{Axis, BinaryOp, Comparison, Operand, Scalar, UnaryOp};
 use spirv::Op;
 
 use super::value::Class::{self, Bool, Float, Integer, Signed, Unsigned};
 use super::{Lowerer, Type};
 use crate::error::{Result, check_types, unsupported};
-use crate::module::Operands;
+use crate::module::{Id, Operands};
 
 /// The instructions that are one operation of MIR.
 fn binary(op: Op) -> Option<(Class, BinaryOp)> {
@@ -89,33 +89,41 @@ fn quantize(x: Term<'_>) -> Term<'_> {
     rounded.abs().less(x.number(1.0 / 16384.0)).select(rounded * x.number(0), rounded)
 }
 
-/// The same bits as numbers of another type. The first of several that share one holds its lowest bits.
-pub(super) fn bitcast<'a>(terms: &[Term<'a>], to: Scalar) -> Result<Vec<Term<'a>>> {
-    let from = terms[0].scalar();
-    check_types(from != Scalar::Bool && to != Scalar::Bool)?;
-    let bits = |term: &Term<'a>| match from {
-        _ if from == to => *term,
-        _ if from.is_float() => term.canonical_bits(from.unsigned()),
-        _ => term.bitcast(from.unsigned()),
-    };
-    let (parts, mut result) = (terms.iter().map(bits).collect::<Vec<_>>(), Vec::new());
-    if from.bits() == to.bits() {
-        result = parts;
-    } else if from.bits() > to.bits() {
-        for whole in parts {
-            let shifts = (0..from.bits()).step_by(to.bits() as usize);
-            result.extend(shifts.map(|shift| (whole >> whole.number(shift)).convert(to.unsigned())));
-        }
-    } else {
-        for group in parts.chunks((to.bits() / from.bits()) as usize) {
-            let widened = group.iter().rev().map(|part| part.convert(to.unsigned()));
-            result.extend(widened.reduce(|high, low| high << high.number(from.bits()) | low));
-        }
-    }
-    Ok(result.into_iter().map(|term| term.bitcast(to)).collect())
-}
-
 impl<'a> Lowerer<'a> {
+    /// The same bits as numbers of another type. The first of several that share one holds its lowest bits.
+    pub(super) fn bitcast(&mut self, id: Id, to: Scalar) -> Result<Vec<Term<'a>>> {
+        let terms = self.vector(id)?;
+        let from = terms[0].scalar();
+        check_types(from != Scalar::Bool && to != Scalar::Bool)?;
+        if from == to {
+            return Ok(terms);
+        }
+        let mut cast = |term: Term<'a>, to: Scalar| {
+            let result = term.bitcast(to);
+            if let Operand::Value(value) = result.operand
+                && term.scalar().is_float() != to.is_float()
+            {
+                self.state.bitcasts.insert(value);
+            }
+            result
+        };
+        let (parts, mut result) = (Vec::from_iter(terms.iter().map(|&term| cast(term, from.unsigned()))), Vec::new());
+        if from.bits() == to.bits() {
+            result = parts;
+        } else if from.bits() > to.bits() {
+            for whole in parts {
+                let shifts = (0..from.bits()).step_by(to.bits() as usize);
+                result.extend(shifts.map(|shift| (whole >> whole.number(shift)).convert(to.unsigned())));
+            }
+        } else {
+            for group in parts.chunks((to.bits() / from.bits()) as usize) {
+                let widened = group.iter().rev().map(|part| part.convert(to.unsigned()));
+                result.extend(widened.reduce(|high, low| high << high.number(from.bits()) | low));
+            }
+        }
+        Ok(result.into_iter().map(|term| cast(term, to)).collect())
+    }
+
     pub(super) fn arithmetic(&mut self, op: Op, ty: &Type, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
         if let Some((class, op)) = binary(op) {
             return self.map(operands, class, &|[a, b]| a.binary(op, b));
@@ -147,7 +155,7 @@ impl<'a> Lowerer<'a> {
             Op::QuantizeToF16 => self.map(operands, Float, &|[x]| quantize(x)),
             Op::Any => Ok(Vec::from_iter(self.components(operands.word(0)?, Bool)?.into_iter().reduce(|a, b| a | b))),
             Op::All => Ok(Vec::from_iter(self.components(operands.word(0)?, Bool)?.into_iter().reduce(|a, b| a & b))),
-            Op::Bitcast => bitcast(&self.vector(operands.word(0)?)?, ty.component()?),
+            Op::Bitcast => self.bitcast(operands.word(0)?, ty.component()?),
             Op::IAddCarry => self.pairs(operands, Unsigned, Term::add_with_carry),
             Op::ISubBorrow => self.pairs(operands, Unsigned, Term::subtract_with_borrow),
             Op::UMulExtended | Op::SMulExtended => {

@@ -5,7 +5,6 @@ use qlpipe_mir::build::vector::{self, Matrix};
 use qlpipe_mir::{BinaryOp, Math, Routine, Scalar, UnaryOp};
 use spirv::GlslStd450Op as Glsl;
 
-use super::arithmetic::bitcast;
 use super::value::Class::{Float, Integer, Signed, Unsigned};
 use super::{Lowerer, Type};
 use crate::error::{Result, check_types, unsupported};
@@ -111,7 +110,7 @@ impl<'a> Lowerer<'a> {
                 x.into_iter().zip(exponents).map(scale).collect()
             }
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split(op, ty, operands),
-            Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => bitcast(&self.vector(operands.word(0)?)?, ty.component()?),
+            Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.bitcast(operands.word(0)?, ty.component()?),
             Glsl::Length => self.alike(operands, class).map(|[v]| vec![vector::length(&v)]),
             Glsl::Distance => self.alike(operands, class).map(|[a, b]| vec![vector::distance(&a, &b)]),
             Glsl::Normalize => self.alike(operands, class).map(|[v]| vector::normalize(&v)),

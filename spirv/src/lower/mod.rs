@@ -39,7 +39,7 @@ use spirv::{ExecutionMode, Op};
 
 use crate::error::{Error, Result, check_types, invalid, too_large};
 use crate::module::{Id, InstructionId};
-use crate::simplify::simplify;
+use crate::simplify::{Bitcasts, simplify};
 use crate::structure::Structure;
 use crate::{Bindings, DrawParameter, Module, Options, Stage, StageKind, Translation};
 use types::Type;
@@ -96,9 +96,10 @@ fn lower_stage(
     let function = lowerer.entry_point().map_err(|Error { code, message }| {
         Diagnostic::error(code, lowerer.span(), format!("{}: {message}", module.describe(lowerer.current)))
     })?;
+    let bitcasts = std::mem::take(&mut lowerer.state.bitcasts);
     drop(lowerer);
     let (body, pool) = code.finish();
-    let (body, pool) = simplify(body, pool);
+    let (body, pool) = simplify(body, pool, &bitcasts);
     shared.pool = pool;
     shared.result.shader.module.functions[function].body = Some(body);
     Ok(())
@@ -144,6 +145,7 @@ struct State<'a> {
     /// The locals that carry a phi's operands to it, or a function's result to its caller.
     carriers: HashMap<Id, Rc<[Local]>>,
     structures: HashMap<Id, Rc<Structure>>,
+    bitcasts: Bitcasts,
     control: control::Stack,
     inputs: input::Inputs<'a>,
     /// The names that this stage has given to uniforms.

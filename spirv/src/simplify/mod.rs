@@ -2,11 +2,15 @@
 //!
 //! The lowering writes a load or a store for each one in the SPIR-V, and uses a value wherever its definition
 //! dominates, even outside its MIR block. These passes mend the scopes, and remove what would count against the limits
-//! on a stage or hide a loop's trip count. All other optimisation is left to the code generator.
+//! on a stage or hide a loop's trip count. The last decides which NaNs keep their bits. All other optimisation is left
+//! to the code generator.
 
 mod forward;
+mod nan_bits;
 mod sweep;
 mod trip_count;
+
+pub(crate) use nan_bits::Bitcasts;
 
 use foldhash::HashMap;
 use qlpipe_mir::arena::Arena;
@@ -17,7 +21,7 @@ use qlpipe_mir::{ArrayId, Block, Body, Expression, Local, Operand, Statement, st
 pub(crate) const MAX_SPLIT_LEN: u32 = 64;
 
 /// The body has no globals, no `Continue`, and no case that falls through. Its locals start as zero.
-pub(crate) fn simplify(body: Body, pool: Pool) -> (Body, Pool) {
+pub(crate) fn simplify(body: Body, pool: Pool, bitcasts: &Bitcasts) -> (Body, Pool) {
     let code = Builder::new(pool);
     *code.body() = body;
     let tidy = || {
@@ -28,6 +32,7 @@ pub(crate) fn simplify(body: Body, pool: Pool) -> (Body, Pool) {
     if split_arrays(&mut code.body()) {
         tidy();
     }
+    nan_bits::settle(&code, bitcasts);
     let (mut body, pool) = code.finish();
     body.block.splice(0..0, body.locals.iter().map(|(local, &ty)| Statement::Store(local, zero(ty))));
     (body, pool)

@@ -240,3 +240,31 @@ fn a_cache_tells_specialisations_apart_and_outlives_its_pipelines() {
     unsafe { gpu.merge_pipeline_caches(second, &[first]) }.unwrap();
     assert_eq!([run(&[30, 3], second), run(&[20, 2], second)], [[30, 31, 32], [20, 21, 32]]);
 }
+
+#[test]
+fn a_nan_that_is_only_moved_keeps_its_bits_and_one_that_is_computed_is_canonical() {
+    const CANONICAL: u32 = 0x7fc0_0000;
+    let (gpu, [signalling, negative]) = (Gpu::new(), [0x7f80_0001, (-2i32).cast_unsigned()]);
+    let data = gpu.buffer(&[[signalling, negative, 0, 0], [0; 4], [0; 4], [0; 4]]);
+    let source = "layout(binding = 0) buffer Data { float given; int number, zero; float moved[5], computed[4]; uint seen[4]; };
+        layout(push_constant) uniform Push { float constant; };
+        void main() {
+            float chosen = given, either = given, nought = zero, list[2];
+            if (zero == 0) chosen = intBitsToFloat(number); else either = nought / nought;
+            list[zero] = given;
+            int minus_one = -1;
+            moved = float[](given, chosen, list[zero], constant, intBitsToFloat(minus_one));
+            computed = float[](given + 1, -given, either, ldexp(nought / nought, zero));
+            seen = uint[](floatBitsToUint(given), floatBitsToUint(chosen), floatBitsToUint(chosen * 2), floatBitsToUint(either));
+        }";
+    let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[data.whole()])]);
+    gpu.run(|commands| {
+        gpu.bind(commands, pipeline);
+        gpu.push(commands, pipeline, 0, &[negative]);
+        unsafe { gpu.cmd_dispatch(commands, 1, 1, 1) };
+    });
+    let words = data.read::<u32>();
+    assert_eq!(words[3..8], [signalling, negative, signalling, negative, u32::MAX]);
+    assert_eq!(words[8..12], [CANONICAL; 4]);
+    assert_eq!(words[12..], [signalling, negative, CANONICAL, CANONICAL]);
+}

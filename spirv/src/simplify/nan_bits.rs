@@ -1,0 +1,95 @@
+//! Decides which NaNs keep their bits where a store or an `OpBitcast` lets them be seen.
+//!
+//! The bits of a NaN that arithmetic made depend on the machine, so it is made canonical. A float that was only moved,
+//! from memory, a constant or an integer, keeps its own: programs carry integers in floats, as ANGLE does for transform
+//! feedback. A value that may be either, such as a variable that is given both, counts as computed.
+
+use foldhash::{HashMap, HashSet};
+use qlpipe_mir::build::Builder;
+use qlpipe_mir::{ArrayId, Block, Body, Expression, Local, Operand, Scalar, Statement, Value, statements};
+
+/// The results of the `Bitcast`s that the module itself asks for. Formulas make others, whose bits nobody sees.
+pub(crate) type Bitcasts = HashSet<Value>;
+
+/// What bits can flow through.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Holder {
+    Value(Value),
+    Local(Local),
+    Array(ArrayId),
+}
+
+pub(super) fn settle(code: &Builder, bitcasts: &Bitcasts) {
+    let computed = computed(&code.body(), bitcasts);
+    let block = std::mem::take(&mut code.body().block);
+    let block = rewrite(code, block, &|it| holder(it).is_some_and(|it| computed.contains(&it)), bitcasts);
+    code.body().block = block;
+}
+
+fn holder(operand: Operand) -> Option<Holder> {
+    if let Operand::Value(value) = operand { Some(Holder::Value(value)) } else { None }
+}
+
+/// Everything that may hold bits of a NaN that arithmetic made.
+fn computed(body: &Body, bitcasts: &Bitcasts) -> HashSet<Holder> {
+    let is_float = |value: &Value| body.values[*value].is_float();
+    // Inputs are interpolated or decoded, and some machines widen a 16-bit float even to move it.
+    let mut sources: Vec<Value> = body.parameters.iter().copied().filter(is_float).collect();
+    sources.extend(body.values.iter().filter(|(_, ty)| **ty == Scalar::F16).map(|(value, _)| value));
+    let mut flows = HashMap::<Holder, Vec<Holder>>::default();
+    let mut flow = |from: Option<Holder>, to| from.into_iter().for_each(|from| flows.entry(from).or_default().push(to));
+    for statement in statements(&body.block) {
+        match *statement {
+            Statement::Let(value, expression) => {
+                let to = Holder::Value(value);
+                match expression {
+                    _ if bitcasts.contains(&value) => {}
+                    Expression::Load(local) => flow(Some(Holder::Local(local)), to),
+                    Expression::Element(array, _) => flow(Some(Holder::Array(array)), to),
+                    Expression::Bitcast(a, _) | Expression::Broadcast(_, a) => flow(holder(a), to),
+                    Expression::Select(_, a, b) => [a, b].into_iter().for_each(|it| flow(holder(it), to)),
+                    _ if is_float(&value) => sources.push(value),
+                    Expression::Unary(_, a) => flow(holder(a), to),
+                    Expression::Binary(_, a, b) => [a, b].into_iter().for_each(|it| flow(holder(it), to)),
+                    _ => {}
+                }
+            }
+            Statement::Store(local, value) => flow(holder(value), Holder::Local(local)),
+            Statement::StoreElement { array, value, .. } => flow(holder(value), Holder::Array(array)),
+            Statement::Call { ref results, .. } => sources.extend(results.iter().copied().filter(is_float)),
+            _ => {}
+        }
+    }
+    let (mut computed, mut pending) = (HashSet::default(), Vec::from_iter(sources.into_iter().map(Holder::Value)));
+    while let Some(holder) = pending.pop() {
+        if computed.insert(holder) {
+            pending.extend(flows.remove(&holder).unwrap_or_default());
+        }
+    }
+    computed
+}
+
+fn rewrite(code: &Builder, block: Block, is_computed: &dyn Fn(Operand) -> bool, bitcasts: &Bitcasts) -> Block {
+    let rewrite_one = |mut statement: Statement| {
+        match &mut statement {
+            Statement::Let(value, Expression::Bitcast(float, to))
+                if bitcasts.contains(value) && code.scalar_of(*float).is_float() && is_computed(*float) =>
+            {
+                code.term(*float).canonical_bits(*to);
+                let Some(Statement::Let(_, canonical)) = code.body().block.pop() else {
+                    unreachable!("a formula of a value ends with its result")
+                };
+                statement = Statement::Let(*value, canonical);
+            }
+            // MIR makes a float canonical as it writes it, and leaves an integer alone.
+            Statement::Write(_, value) if code.scalar_of(*value) == Scalar::F32 && !is_computed(*value) => {
+                *value = code.term(*value).bitcast(Scalar::U32).operand;
+            }
+            other => {
+                other.blocks_mut().for_each(|it| *it = rewrite(code, std::mem::take(it), is_computed, bitcasts));
+            }
+        }
+        code.push(statement);
+    };
+    code.block(|| block.into_iter().for_each(rewrite_one)).0
+}
