@@ -26,7 +26,8 @@ pub(crate) struct Bindings {
 #[derive(Clone)]
 enum Bound {
     Slice(Arc<Words>),
-    Texture(Texture, Access),
+    /// With the descriptor that holds its sampler's numbers, if it needs one.
+    Texture(Texture, Access, Option<Words>),
     Texels(Buffer),
 }
 
@@ -72,7 +73,7 @@ impl Bindings {
     /// The same for storage images.
     pub fn detach_images(&mut self, copies: &mut Vec<(Texture, Texture)>) -> Result<()> {
         for id in self.resources.handles() {
-            let Some(Bound::Texture(texture, Access::Stored)) = &mut self.resources[id] else { continue };
+            let Some(Bound::Texture(texture, Access::Stored, _)) = &mut self.resources[id] else { continue };
             if !copies.iter().any(|(original, _)| original.shares_texels(texture)) {
                 copies.push((texture.clone(), texture.duplicate()?));
             }
@@ -108,11 +109,13 @@ impl Bindings {
             (&Type::Texture(ty), Value::Texture(texture))
                 if texture.ty() == TextureType { is_storage: false, ..ty } =>
             {
-                check_sampler(name, texture.state(self.named_states()[&id].sampler).sampler)?;
+                let named = self.named_states()[&id].sampler;
+                check_sampler(name, texture.state(named).sampler)?;
                 if ty.is_storage {
                     texture.check_storage(name)?;
                 }
-                Bound::Texture(texture.clone(), if ty.is_storage { Access::Stored } else { Access::Sampled })
+                let access = if ty.is_storage { Access::Stored } else { Access::Sampled };
+                Bound::Texture(texture.clone(), access, texture.descriptor_for(named))
             }
             (ty, _) => return Err(value.mismatch(&|| name.to_owned(), ty)),
         });
@@ -131,14 +134,14 @@ impl Bindings {
     /// The state of each texture that is bound, and the pipeline's for the others.
     fn texture_states(&self) -> impl Iterator<Item = (ResourceId, TextureState)> {
         self.named_states().iter().map(|(&id, &named)| match &self.resources[id] {
-            Some(Bound::Texture(texture, _)) => (id, texture.state(named.sampler)),
+            Some(Bound::Texture(texture, ..)) => (id, texture.state(named.sampler)),
             _ => (id, named),
         })
     }
 
     pub fn textures(&self) -> impl Iterator<Item = (&Texture, Access)> {
         self.resources.values().filter_map(|bound| match bound {
-            Some(Bound::Texture(texture, access)) => Some((texture, *access)),
+            Some(Bound::Texture(texture, access, _)) => Some((texture, *access)),
             _ => None,
         })
     }
@@ -161,7 +164,7 @@ impl Bindings {
 
     pub fn texture(&self, name: &str) -> Option<&Texture> {
         let (id, _) = self.pipeline.shader().mir().resources.iter().find(|(_, resource)| resource.name == name)?;
-        if let Some(Bound::Texture(texture, _)) = &self.resources[id] { Some(texture) } else { None }
+        if let Some(Bound::Texture(texture, ..)) = &self.resources[id] { Some(texture) } else { None }
     }
 
     /// The code to run, and the engine's record of the bindings, once all that `stages` use are set.
@@ -179,7 +182,10 @@ impl Bindings {
         let resources = shader.mir().resources.iter().map(|(id, resource)| match &self.resources[id] {
             Some(Bound::Slice(words)) => Ok(engine::Resource { words: words.padded(), descriptor: None }),
             Some(Bound::Texels(_)) => Ok(engine::Resource::UNUSED),
-            Some(Bound::Texture(texture, access)) => borrowed.resource(&resource.name, texture, *access),
+            Some(Bound::Texture(texture, access, descriptor)) => {
+                let own = borrowed.resource(&resource.name, texture, *access)?;
+                Ok(engine::Resource { descriptor: descriptor.as_ref().map(Words::padded).or(own.descriptor), ..own })
+            }
             None => check_unused(resource.stages, format_args!("{}", resource.ty), &resource.name, resource.span)
                 .map(|()| engine::Resource::UNUSED),
         });
@@ -192,7 +198,7 @@ impl Bindings {
             }
         });
         let buffers = buffers.chain(shader.mir().storage_images().map(|(id, _)| match &self.resources[id] {
-            Some(Bound::Texture(texture, _)) => Ok(borrowed.buffer(texture)),
+            Some(Bound::Texture(texture, ..)) => Ok(borrowed.buffer(texture)),
             Some(Bound::Texels(buffer)) => Ok(buffer.storage()),
             _ => Ok(empty),
         }));

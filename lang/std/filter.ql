@@ -3,8 +3,9 @@
 // A slice's border holds the opposite edge, or the neighbouring face of a cube, so the four texels of a bilinear
 // sample are two pairs of neighbours and need no wrapping one by one.
 
-use std.texel.{FIXED, Level, ROUNDER, SAMPLER, UNORM, as_float, axes, field_offset, field_width, is_cube, last_level}
-use std.texel.{level_at, numeric, pick, read_texel, rounded, row_start, stored_one, texel_bytes, with_absent_channels}
+use std.texel.{FIXED, Level, ROUNDER, SAMPLER, SAMPLER_NUMBERS, UNORM, as_float, axes, field_offset, field_width, is_cube}
+use std.texel.{last_level, level_at, numeric, pick, read_texel, rounded, row_start, stored_one, texel_bytes}
+use std.texel.with_absent_channels
 
 // Words of the state.
 const MAGNIFY: U32 = SAMPLER
@@ -19,6 +20,9 @@ const MAX_LOD: U32 = SAMPLER + 10
 const BORDER_COLOR: U32 = SAMPLER + 11
 const IS_UNNORMALIZED: U32 = SAMPLER + 15
 const IS_FACE_OF_CUBE: U32 = SAMPLER + 16
+
+// In place of the bias, a limit or the border colour: the descriptor has the number.
+const IN_DESCRIPTOR: U32 = 0xffffffff
 
 pub const NO_MIPMAPS: U32 = 0
 pub const LINEAR_MIPMAPS: U32 = 2
@@ -43,6 +47,11 @@ pub fn is_linear(texture: U32, lod: F32) -> Bool {
 
 fn wrap_mode(texture: U32, axis: U32) -> U32 {
     resource_state(texture, WRAPS + axis)
+}
+
+fn sampler_number(texture: U32, word: U32) -> F32 {
+    let compiled = resource_state(texture, word)
+    from_bits(if compiled == IN_DESCRIPTOR { resource_descriptor(texture, word - LOD_BIAS + SAMPLER_NUMBERS) } else { compiled })
 }
 
 // What to read, in any level.
@@ -169,8 +178,8 @@ pub fn tap(lookup: Lookup, level: Level, first: UVec3, step: UVec2) -> Vec4 {
     }
     let is_beside = is_outside(texture, 0, at.x, level.size.x) || is_outside(texture, 1, at.y, level.size.y)
     if is_beside || is_outside(texture, 2, first.z, level.size.z) {
-        let channel = (index: U32) => from_bits(resource_state(texture, BORDER_COLOR + index))
-        color = vec4(channel(0), channel(1), channel(2), channel(3))
+        let channel = (index: U32) => sampler_number(texture, BORDER_COLOR + index)
+        color = with_absent_channels(texture, vec4(channel(0), channel(1), channel(2), channel(3)))
     }
     if lookup.compares { vec4(compare(lookup, color.x)) } else { color }
 }
@@ -288,16 +297,20 @@ pub fn in_level(lookup: Lookup, index: U32, linear: Bool) -> Vec4 {
 }
 
 pub fn lod_bias(texture: U32) -> F32 {
-    from_bits(resource_state(texture, LOD_BIAS))
+    sampler_number(texture, LOD_BIAS)
 }
 
 // A level of detail with the sampler's bias and limits.
 pub fn adjust_lod(texture: U32, lod: F32) -> F32 {
-    let bias = lod_bias(texture)
-    let (least, greatest) = (from_bits(resource_state(texture, MIN_LOD)), from_bits(resource_state(texture, MAX_LOD)))
-    let biased = if bias == 0.0 { lod } else { lod + bias }
-    let raised = if least > 0.0 { max(biased, least) } else { biased }
-    if is_inf(greatest) { raised } else { min(greatest, raised) }
+    let biased = if resource_state(texture, LOD_BIAS) == 0 { lod } else { lod + lod_bias(texture) }
+    let raised = if resource_state(texture, MIN_LOD) == 0 { biased } else { max(biased, sampler_number(texture, MIN_LOD)) }
+    if is_inf(from_bits(resource_state(texture, MAX_LOD))) { raised } else { min(sampler_number(texture, MAX_LOD), raised) }
+}
+
+// The same for a level that a shader names. A constant 0 stays a constant under an upper limit that is not one.
+pub fn adjust_level(texture: U32, level: F32) -> F32 {
+    let can_rise = resource_state(texture, LOD_BIAS) != 0 || resource_state(texture, MIN_LOD) != 0
+    if !can_rise && resource_state(texture, MAX_LOD) == IN_DESCRIPTOR && level == 0.0 { 0.0 } else { adjust_lod(texture, level) }
 }
 
 // The colour at a level of detail that has been adjusted.

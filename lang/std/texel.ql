@@ -35,12 +35,14 @@ pub const FIXED: U32 = 7
 const ZERO: U32 = 4
 const ONE: U32 = 5
 
-// Words of the descriptor. Each level has four: where it starts, its pitch in words, and its width and height as floats.
+// Words of the descriptor. The sampler's numbers are in the order that they have in the state. Each level has four
+// words: where it starts, its pitch in words, and its width and height as floats.
 const LAST_LEVEL: U32 = 0
 const LAYERS: U32 = 1
 const SAMPLES: U32 = 2
-const LEVELS: U32 = 4
-const SRGB_TABLE: U32 = 64
+pub const SAMPLER_NUMBERS: U32 = 4
+const LEVELS: U32 = 12
+const SRGB_TABLE: U32 = 72
 
 // Adding this to a number from 0 to 2^23 rounds it to an integer, which is then in the low bits of the sum.
 pub const ROUNDER: F32 = 8388608.0

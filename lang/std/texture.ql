@@ -1,7 +1,7 @@
 // MIR's texture routines, for every dimension: cube faces, layers, the level of detail, and anisotropy.
 
-use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_lod, at_lod, footprint, in_level, is_linear}
-use std.filter.{lod_bias, mipmap_filter, nearest, scale, tap}
+use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_level, adjust_lod, at_lod, footprint, in_level}
+use std.filter.{is_linear, lod_bias, mipmap_filter, nearest, scale, tap}
 use std.texel.{Level, as_float, axes, is_array, is_cube, last_level, layers, level_at, pick, read_texel, rounded}
 use std.texel.{buffer_texels, is_buffer, row_start, samples, swizzle}
 
@@ -113,7 +113,7 @@ fn over_footprint(texture: U32, at: Vec3, step_x: Vec3, step_y: Vec3, bias: F32,
 // ---- The routines
 
 pub fn sample_level(texture: U32, point: Vec4, level: F32, offset: IVec3) -> Vec4 {
-    swizzle(texture, at_lod(locate(texture, point, offset), adjust_lod(texture, level)))
+    swizzle(texture, at_lod(locate(texture, point, offset), adjust_level(texture, level)))
 }
 
 pub fn sample_grad(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3, bias: F32, offset: IVec3) -> Vec4 {
@@ -122,7 +122,7 @@ pub fn sample_grad(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3, bias: 
 }
 
 pub fn sample_compare(texture: U32, point: Vec4, reference: F32, level: F32, offset: IVec3) -> F32 {
-    at_lod(locate_comparing(texture, point, offset, reference), adjust_lod(texture, level)).x
+    at_lod(locate_comparing(texture, point, offset, reference), adjust_level(texture, level)).x
 }
 
 pub fn sample_compare_grad(texture: U32, point: Vec4, reference: F32, step_x: Vec3, step_y: Vec3, bias: F32, offset: IVec3) -> F32 {

@@ -129,6 +129,38 @@ fn depth_that_is_drawn_into_a_texture_is_compared() {
 }
 
 #[test]
+fn a_samplers_numbers_change_without_new_code() {
+    let renderer = any_renderer();
+    let shader = shader(&["@uniform static image: Texture2D
+        @fragment fn shade() -> Vec4 {
+            let at = (u: F32, level: F32) => image.sample_level(vec2(u, 0.5), level).x
+            vec4(at(0.5, 0.0), at(0.5, 0.5), at(0.5, 1.0), at(9.0, 0.0))
+        }"]);
+    let bordered = Sampler::new(Filter::Trilinear, Wrap::Border);
+    let named = Sampler { lod_bias: 0.25, lod_range: [0.3125, 0.9375], border: [7.0; 4], ..bordered };
+    let pipeline = float_pipeline(&renderer, &shader).texture("image", Format::R32Float, named).build().unwrap();
+    // Each level holds its own number.
+    let first = Image::from_pixels(2, 2, Format::R32Float, &[0.0f32; 4]).unwrap();
+    let second = Image::from_pixels(1, 1, Format::R32Float, &[1.0f32]).unwrap();
+    let texture = Texture::from_levels(Dimension::D2, &[&[&first], &[&second]]).unwrap();
+    let sampled = |texture: Texture| {
+        let draw = Draw::new(&pipeline).with("image", texture).unwrap();
+        pixel(&render(&renderer, [1, 1], &[draw]), 0, 0).to_array()
+    };
+    assert_eq!(sampled(texture.clone()), [0.3125, 0.75, 0.9375, 7.0]);
+    for step in 1..8u8 {
+        let nudge = f32::from(step) / 64.0;
+        let lod_range = [0.125 + nudge, 0.75 + nudge];
+        let sampler = Sampler { lod_bias: -nudge, lod_range, border: [(step + 1).into(); 4], ..bordered };
+        assert_eq!(
+            sampled(texture.with_sampler(sampler)),
+            [lod_range[0], 0.5 - nudge, lod_range[1], (step + 1).into()]
+        );
+    }
+    assert_eq!(renderer.compilations(), 1);
+}
+
+#[test]
 fn code_is_compiled_once_for_each_kind_of_texture_that_is_bound() {
     let renderer = any_renderer();
     let shader =

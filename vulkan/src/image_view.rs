@@ -8,6 +8,7 @@ use crate::memory::MemoryRange;
 use crate::view_copy::ViewCopy;
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use glam::UVec3;
+use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::Format;
 use qlpipe_jit::state::{Sampler, Samples, Swizzle, TextureState};
 use qlpipe_mir::Dimension;
@@ -111,13 +112,19 @@ impl ImageView {
         own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler)
     }
 
-    pub unsafe fn resource(&self) -> Resource<'_> {
+    /// What to bind in place of its own descriptor, if anything, for one of its [states](Self::texture_state).
+    pub fn descriptor_for(&self, state: TextureState) -> Option<Words> {
+        self.aspects[0].binding.descriptor_for(state)
+    }
+
+    pub unsafe fn resource<'a>(&'a self, descriptor: Option<&'a Words>) -> Resource<'a> {
         let AspectView { aspect, copy, binding, memory, .. } = &self.aspects[0];
         let memory = copy.as_ref().map_or(memory, |copy| {
             copy.update(&self.image, *aspect).expect("a view lies within its image");
             &copy.memory
         });
-        Resource { words: &memory.words()[binding.words.clone()], descriptor: Some(&binding.descriptor) }
+        let descriptor = descriptor.unwrap_or(&binding.descriptor).padded();
+        Resource { words: &memory.words()[binding.words.clone()], descriptor: Some(descriptor) }
     }
 
     pub unsafe fn storage(&self) -> StorageBuffer<'_> {

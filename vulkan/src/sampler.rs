@@ -1,4 +1,4 @@
-//! `VkSampler`: state that a pipeline's variants are compiled for.
+//! `VkSampler`: state that a pipeline's variants are compiled for, and numbers that they read as they run.
 
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, find, object};

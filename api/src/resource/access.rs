@@ -161,7 +161,7 @@ impl<'m> Borrowed<'m> {
                  of other layers of one level"
             ))
         };
-        Ok(Resource { words: words.ok_or_else(overlaps)?, descriptor: Some(&binding.descriptor) })
+        Ok(Resource { words: words.ok_or_else(overlaps)?, descriptor: Some(binding.descriptor.padded()) })
     }
 
     /// The buffer of a texture that was locked as [`Access::Stored`].

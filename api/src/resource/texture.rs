@@ -297,7 +297,12 @@ impl Texture {
             Memory::Constant(memory) => own(memory),
             Memory::Writable(memory) => own(&try_read(memory)?),
         };
-        Ok([self.state(sampler).words(), descriptor.to_vec(), memory])
+        Ok([self.state(sampler).words(), self.descriptor_for(sampler).as_ref().unwrap_or(descriptor).to_vec(), memory])
+    }
+
+    /// What to bind in place of its own descriptor, if anything, where the pipeline names this sampler.
+    pub(crate) fn descriptor_for(&self, sampler: Sampler) -> Option<qlpipe_jit::abi::Words> {
+        self.0.binding.descriptor_for(self.state(sampler))
     }
 
     pub(crate) fn ty(&self) -> TextureType {

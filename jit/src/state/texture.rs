@@ -4,6 +4,7 @@ use super::{Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
 use crate::format::{Format, codec};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{Dimension, ResourceId, Scalar, Shader};
+use std::hash::{Hash, Hasher};
 
 /// What a shader sees in one channel of a texture. The numbers are those in `std.texel`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +28,14 @@ impl Swizzle {
     pub const IDENTITY: [Self; 4] = [Self::Red, Self::Green, Self::Blue, Self::Alpha];
 }
 
+/// The state's word for a number of the sampler that code reads from the descriptor, as in `std.filter`.
+const IN_DESCRIPTOR: u32 = u32::MAX;
+
 /// How one texture is stored and read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+///
+/// Two states are equal if the same code reads them. Of a sampler's LOD bias, LOD range and border colour, only the
+/// commonest values are compiled in, and the rest are [data](Self::sampler_numbers).
+#[derive(Clone, Copy, Debug)]
 pub struct TextureState {
     /// How it is addressed.
     pub dimension: Dimension,
@@ -50,7 +57,8 @@ impl TextureState {
 
     /// The state as `resource_state` gives it. The constants of `std.texel` and then `std.filter` name the words.
     pub fn words(self) -> Vec<u32> {
-        let Self { dimension, format, swizzle, is_face_of_cube, sampler } = self;
+        let (Self { dimension, format, swizzle, is_face_of_cube, .. }, sampler) = (self, self.compiled_sampler());
+        let number = |value: f32| if value.is_nan() { IN_DESCRIPTOR } else { value.to_bits() };
         let Filters { magnify, minify, mipmap, anisotropy } = self.filters();
         let shape =
             [dimension.is_cube(), dimension.is_array(), dimension.is_multisampled(), dimension == Dimension::Buffer];
@@ -63,9 +71,9 @@ impl TextureState {
             &swizzle.map(|source| source as u32),
             &[magnify as u32, minify as u32, mipmap as u32, anisotropy.into()],
             &self.wraps().map(|wrap| wrap as u32),
-            &[sampler.compare as u32, sampler.lod_bias.to_bits()],
-            &sampler.lod_range.map(f32::to_bits),
-            &self.border_color(),
+            &[sampler.compare as u32, number(sampler.lod_bias)],
+            &sampler.lod_range.map(number),
+            &if sampler.border[0].is_nan() { [IN_DESCRIPTOR; 4] } else { self.border_color() },
             &[sampler.unnormalized, is_face_of_cube].map(u32::from),
         ]
         .concat()
@@ -75,6 +83,35 @@ impl TextureState {
     pub fn words_in(self, shader: &Shader, resource: ResourceId) -> Vec<u32> {
         let buffer = shader.storage_images().find(|&(image, _)| image == resource);
         self.words().into_iter().chain(buffer.map(|(_, buffer)| buffer.index() as u32)).collect()
+    }
+
+    /// The LOD bias, the LOD range and the border colour, if code reads any of them from the descriptor.
+    pub fn sampler_numbers(self) -> Option<[u32; 7]> {
+        let Sampler { lod_bias, lod_range: [least, greatest], border, .. } = self.compiled_sampler();
+        (lod_bias.is_nan() || least.is_nan() || greatest.is_nan() || border[0].is_nan()).then(|| {
+            let ([least, greatest], [red, green, blue, alpha]) =
+                (self.sampler.lod_range.map(f32::to_bits), self.border_color());
+            [self.sampler.lod_bias.to_bits(), least, greatest, red, green, blue, alpha]
+        })
+    }
+
+    /// The sampler with a NaN for each number that is not compiled in.
+    fn compiled_sampler(self) -> Sampler {
+        let Sampler { lod_bias, lod_range: [least, greatest], border, .. } = self.sampler;
+        // A greatest level of 0 or 0.25 is how Vulkan programs turn mipmaps off.
+        let greatest = if [f32::INFINITY, 0.0, 0.25].contains(&greatest) { greatest } else { f32::NAN };
+        let is_common_border = [[0.0; 4], [0.0, 0.0, 0.0, 1.0], [1.0; 4]].contains(&border);
+        Sampler {
+            lod_bias: if lod_bias == 0.0 { 0.0 } else { f32::NAN },
+            lod_range: [if least > 0.0 { f32::NAN } else { 0.0 }, greatest],
+            border: if is_common_border { border } else { [f32::NAN; 4] },
+            ..self.sampler
+        }
+    }
+
+    fn key(&self) -> impl Eq + Hash + use<> {
+        let Self { dimension, format, swizzle, is_face_of_cube, sampler: _ } = *self;
+        (dimension, format, swizzle, is_face_of_cube, self.compiled_sampler())
     }
 
     fn filters(self) -> Filters {
@@ -105,5 +142,19 @@ impl TextureState {
             (value, Scalar::I32) => (value as i32).cast_unsigned(),
             (value, _) => codec::clamp(format, value.to_bits(), 1.0),
         })
+    }
+}
+
+impl PartialEq for TextureState {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for TextureState {}
+
+impl Hash for TextureState {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
     }
 }

@@ -21,9 +21,11 @@ unsafe impl Send for BoundPipeline<'_> {}
 unsafe impl Sync for BoundPipeline<'_> {}
 
 fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceView> {
-    let unsuited = || Error::Invalid(format!("a resource cannot have {} words with its padding", words.len()));
-    let words = WordsView::of_padded(words).ok_or_else(unsuited)?;
-    Ok(ResourceView { words, descriptor: descriptor.map_or(words, |descriptor| descriptor.view()) })
+    let view = |padded: &[u32]| {
+        let unsuited = || Error::Invalid(format!("a resource cannot have {} words with its padding", padded.len()));
+        WordsView::of_padded(padded).ok_or_else(unsuited)
+    };
+    Ok(ResourceView { words: view(words)?, descriptor: view(descriptor.unwrap_or(words))? })
 }
 
 impl<'a> BoundPipeline<'a> {

@@ -8,8 +8,10 @@ use qlpipe_jit::state::{Sampler, Swizzle, TextureState};
 use qlpipe_mir::Dimension;
 use std::ops::Range;
 
-/// Where the sRGB table is in a descriptor: after the header and the most levels that there can be.
-const SRGB_TABLE: usize = 64;
+/// Where the parts of a descriptor start. The sRGB table follows the most levels that there can be.
+const SAMPLER_NUMBERS: usize = 4;
+const LEVELS: usize = 12;
+const SRGB_TABLE: usize = 72;
 
 /// A part of an image, and how it is seen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +35,15 @@ pub struct ViewBinding {
     pub words: Range<usize>,
     /// Where the levels are within those words, as `std.texel` reads it.
     pub descriptor: Words,
+}
+
+impl ViewBinding {
+    /// The descriptor to bind in place of its own, if code for this state reads numbers of the sampler from there.
+    pub fn descriptor_for(&self, state: TextureState) -> Option<Words> {
+        let (numbers, mut descriptor) = (state.sampler_numbers()?, self.descriptor.clone());
+        descriptor[SAMPLER_NUMBERS..][..numbers.len()].copy_from_slice(&numbers);
+        Some(descriptor)
+    }
 }
 
 impl ImageLayout {
@@ -82,7 +93,8 @@ impl ImageLayout {
         let (first, last) = (self.slice(levels.start, layers.start).start, levels.end - 1);
         let end = self.slice(last, layers.end.min(own.layers_of(last))).start;
         let count = (layers.end - layers.start) / if dimension.is_cube() { 6 } else { 1 };
-        let mut descriptor = vec![last - levels.start, count, own.samples.count() as u32, 0];
+        let mut descriptor = vec![last - levels.start, count, own.samples.count() as u32];
+        descriptor.resize(LEVELS, 0);
         for slice in levels.clone().map(|level| self.slice(level, layers.start)) {
             let [width, height] = slice.size.as_vec2().to_array().map(f32::to_bits);
             descriptor.extend([(slice.start - first) as u32, slice.pitch as u32, width, height]);

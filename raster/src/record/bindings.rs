@@ -21,8 +21,8 @@ pub struct Bindings<'a> {
 pub struct Resource<'a> {
     /// Its texels or elements, with [`Words::PADDING`] more before and after them.
     pub words: &'a [u32],
-    /// For a texture, its view's [`descriptor`](crate::ViewBinding::descriptor).
-    pub descriptor: Option<&'a Words>,
+    /// For a texture, its view's [descriptor](crate::ViewBinding::descriptor_for), padded likewise.
+    pub descriptor: Option<&'a [u32]>,
 }
 
 impl Resource<'_> {

@@ -1,7 +1,7 @@
 //! What fills each slot of a shader: the descriptors that were bound when a draw or a dispatch was recorded.
 
 use crate::buffer_view::BufferView;
-use crate::descriptor::set::{Descriptor, DescriptorSet, View};
+use crate::descriptor::set::{BufferRange, Descriptor, DescriptorSet, View};
 use crate::image_view::ImageView;
 use crate::memory::MemoryRange;
 use crate::pipeline::{LinkedShader, Variant};
@@ -24,10 +24,20 @@ enum Resource {
     Missing,
     UniformBuffer {
         memory: MemoryRange,
-        word_count: Arc<Words>,
+        /// Its length in words, with padding.
+        descriptor: [u32; 1 + 2 * Words::PADDING],
     },
-    Image(Arc<ImageView>),
+    /// With the descriptor that holds its sampler's numbers, if it needs one.
+    Image(Arc<ImageView>, Option<Words>),
     TexelBuffer(Arc<BufferView>),
+}
+
+impl Resource {
+    fn uniform_buffer(range: &BufferRange, dynamic_offset: u32) -> Option<Self> {
+        let mut descriptor = [0; _];
+        descriptor[Words::PADDING] = range.size.div_ceil(size_of::<u32>() as u64) as u32;
+        Some(Self::UniformBuffer { memory: range.memory(dynamic_offset)?, descriptor })
+    }
 }
 
 pub(super) struct Slots {
@@ -54,19 +64,20 @@ impl Slots {
             let (ResourceSlot::UniformBuffer(own) | ResourceSlot::Image { image: own, .. }) = slot;
             let resource = read(sets, own, |descriptor, offset| match &descriptor.view {
                 View::None => None,
-                View::Buffer(range) => Some(Resource::UniformBuffer {
-                    memory: range.memory(offset)?,
-                    word_count: range.word_count.clone()?,
-                }),
-                View::Image(view) => view.upgrade().map(Resource::Image),
+                View::Buffer(range) => Resource::uniform_buffer(range, offset),
+                View::Image(view) => view.upgrade().map(|view| Resource::Image(view, None)),
                 View::TexelBuffer(view) => view.upgrade().map(Resource::TexelBuffer),
             });
-            let resource = resource.unwrap_or(Resource::Missing);
+            let mut resource = resource.unwrap_or(Resource::Missing);
             if let (ResourceSlot::Image { sampler, .. }, &Type::Texture(ty)) = (slot, &linked.shader.resources[id].ty) {
                 let sampler: Sampler =
                     sampler.and_then(|slot| read(sets, slot, |it, _| it.sampler)).unwrap_or_default();
-                let state = match &resource {
-                    Resource::Image(view) => view.texture_state(sampler),
+                let state = match &mut resource {
+                    Resource::Image(view, descriptor) => {
+                        let state = view.texture_state(sampler);
+                        *descriptor = view.descriptor_for(state);
+                        state
+                    }
                     Resource::TexelBuffer(view) => view.texture_state(sampler),
                     _ => TextureState::new(ty.dimension, Format::of_words(ty.scalar, 1), sampler),
                 };
@@ -99,15 +110,15 @@ impl BoundShader {
         let nothing = || StorageBuffer::exclusive(&mut []);
         let resources = self.slots.resources.values().map(|resource| match resource {
             Resource::Missing => engine::Resource::UNUSED,
-            Resource::UniformBuffer { memory, word_count } => {
-                engine::Resource { words: memory.padded_words(), descriptor: Some(word_count) }
+            Resource::UniformBuffer { memory, descriptor } => {
+                engine::Resource { words: memory.padded_words(), descriptor: Some(descriptor) }
             }
-            Resource::Image(view) => view.resource(),
+            Resource::Image(view, descriptor) => view.resource(descriptor.as_ref()),
             Resource::TexelBuffer(view) => view.resource(),
         });
         let buffers = self.slots.buffers.iter().map(|memory| memory.as_ref().map_or_else(nothing, |it| it.storage()));
         let images = self.storage_images().map(|resource| match resource {
-            Resource::Image(view) => view.storage(),
+            Resource::Image(view, _) => view.storage(),
             Resource::TexelBuffer(view) => view.storage(),
             _ => nothing(),
         });
@@ -117,7 +128,7 @@ impl BoundShader {
     /// Makes the images that it may have stored to fit for sampling.
     pub unsafe fn finish_stores(&self) {
         for resource in self.storage_images() {
-            if let Resource::Image(view) = resource {
+            if let Resource::Image(view, _) = resource {
                 view.finish_stores();
             }
         }

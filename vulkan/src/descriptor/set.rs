@@ -10,7 +10,6 @@ use crate::memory::MemoryRange;
 use crate::sampler::Sampler;
 use ash::vk::{self, DescriptorType as Type};
 use parking_lot::{RwLock, RwLockReadGuard};
-use qlpipe_jit::abi::Words;
 use qlpipe_jit::state;
 use std::sync::{Arc, Weak};
 
@@ -34,9 +33,7 @@ pub(crate) enum View {
 pub(crate) struct BufferRange {
     buffer: Weak<Buffer>,
     offset: u64,
-    size: u64,
-    /// For a uniform buffer, the descriptor that a shader reads its length from.
-    pub word_count: Option<Arc<Words>>,
+    pub size: u64,
 }
 
 impl BufferRange {
@@ -93,7 +90,7 @@ impl DescriptorSet {
                 _ if ty == Type::SAMPLER => None,
                 Source::Image => weak(image().image_view).map(View::Image),
                 Source::TexelBuffer => weak(entry.cast::<vk::BufferView>().read_unaligned()).map(View::TexelBuffer),
-                Source::Buffer => buffer_range(ty, entry.cast::<vk::DescriptorBufferInfo>().read_unaligned()),
+                Source::Buffer => buffer_range(entry.cast::<vk::DescriptorBufferInfo>().read_unaligned()),
             };
             Descriptor { view: view.unwrap_or_default(), sampler }
         });
@@ -122,11 +119,9 @@ unsafe fn weak<T: Object>(handle: T::Handle) -> Option<Weak<T>> {
     T::try_share(handle).as_ref().map(Arc::downgrade)
 }
 
-unsafe fn buffer_range(ty: Type, info: vk::DescriptorBufferInfo) -> Option<View> {
+unsafe fn buffer_range(info: vk::DescriptorBufferInfo) -> Option<View> {
     let size = Buffer::try_get(info.buffer)?.memory().part(info.offset, info.range).len();
-    let is_uniform = matches!(ty, Type::UNIFORM_BUFFER | Type::UNIFORM_BUFFER_DYNAMIC);
-    let word_count = is_uniform.then(|| Arc::new(Words::from(&[size.div_ceil(size_of::<u32>()) as u32][..])));
-    Some(View::Buffer(BufferRange { buffer: weak(info.buffer)?, offset: info.offset, size: size as u64, word_count }))
+    Some(View::Buffer(BufferRange { buffer: weak(info.buffer)?, offset: info.offset, size: size as u64 }))
 }
 
 pub(crate) unsafe fn update(
