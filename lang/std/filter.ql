@@ -19,7 +19,7 @@ const MIN_LOD: U32 = SAMPLER + 9
 const MAX_LOD: U32 = SAMPLER + 10
 const BORDER_COLOR: U32 = SAMPLER + 11
 const IS_UNNORMALIZED: U32 = SAMPLER + 15
-const IS_FACE_OF_CUBE: U32 = SAMPLER + 16
+const HAS_FOREIGN_BORDERS: U32 = SAMPLER + 16
 
 // In place of the bias, a limit or the border colour: the descriptor has the number.
 const IN_DESCRIPTOR: U32 = 0xffffffff
@@ -144,9 +144,9 @@ fn inner_index(texture: U32, axis: U32, index: U32, size: F32) -> U32 {
     }
 }
 
-// Whether the texture repeats, but its borders belong to a cube.
+// Whether the texture repeats, but its borders do not hold its opposite edges.
 fn lacks_border(texture: U32) -> Bool {
-    resource_state(texture, IS_FACE_OF_CUBE) != 0 && (wrap_mode(texture, 0) == REPEAT || wrap_mode(texture, 1) == REPEAT)
+    resource_state(texture, HAS_FOREIGN_BORDERS) != 0 && (wrap_mode(texture, 0) == REPEAT || wrap_mode(texture, 1) == REPEAT)
 }
 
 // The slice of a volume's plane, or else the lookup's own.

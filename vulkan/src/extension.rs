@@ -73,6 +73,7 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     ext::line_rasterization,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,
+    ext::vertex_attribute_divisor,
 ];
 
 /// The extensions that a program has named, if all are on offer.

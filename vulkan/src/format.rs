@@ -142,13 +142,11 @@ pub(crate) fn properties(format: Vk) -> vk::FormatProperties {
         pairs.iter().filter(|(holds, _)| *holds).fold(Features::empty(), |all, &(_, feature)| all | feature)
     };
     let is_image = row.supports(Usage::SAMPLED);
-    let unsampled = features(&[
+    let image = features(&[
         (is_image, Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC),
         (row.is_color() || is_depth_stencil, Features::BLIT_DST),
         (row.is_color(), Features::COLOR_ATTACHMENT),
         (row.is_color() && is_float, Features::COLOR_ATTACHMENT_BLEND),
-    ]);
-    let sampled = features(&[
         (is_image, Features::SAMPLED_IMAGE),
         (is_image && is_float, Features::SAMPLED_IMAGE_FILTER_LINEAR),
         (is_depth_stencil, Features::DEPTH_STENCIL_ATTACHMENT),
@@ -156,9 +154,8 @@ pub(crate) fn properties(format: Vk) -> vk::FormatProperties {
         (row.supports(Usage::ATOMIC), Features::STORAGE_IMAGE_ATOMIC),
     ]);
     vk::FormatProperties {
-        // Sampling needs an image's borders, which a host that writes through a mapping does not refresh.
-        linear_tiling_features: if is_depth_stencil || is_compressed { Features::empty() } else { unsampled },
-        optimal_tiling_features: unsampled | sampled,
+        linear_tiling_features: if is_depth_stencil || is_compressed { Features::empty() } else { image },
+        optimal_tiling_features: image,
         buffer_features: features(&[
             (row.supports(Usage::VERTEX), Features::VERTEX_BUFFER),
             (row.supports(Usage::STORAGE), Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER),
@@ -194,6 +191,8 @@ pub(crate) fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2<'_>) ->
         | Flags::EXTENDED_USAGE;
     let is_flat = info.ty == vk::ImageType::TYPE_2D;
     let must_be_flat = info.tiling == vk::ImageTiling::LINEAR || features.contains(Features::DEPTH_STENCIL_ATTACHMENT);
+    // A cube is filtered across its edges through its borders, which a host that writes to a mapping does not refresh.
+    let known = if info.tiling == vk::ImageTiling::LINEAR { known & !Flags::CUBE_COMPATIBLE } else { known };
     if features.is_empty() || !is_usable || !known.contains(info.flags) || (must_be_flat && !is_flat) {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
     }

@@ -19,6 +19,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub(crate) struct Image {
     pub format: vk::Format,
     pub is_volume: bool,
+    /// Whether the host may write its texels through a mapping, which leaves its borders out of date.
+    pub is_linear: bool,
     pub levels: u32,
     /// One, in a volume.
     pub layers: u32,
@@ -105,6 +107,7 @@ impl Image {
         Ok(Self {
             format,
             is_volume,
+            is_linear: info.tiling == vk::ImageTiling::LINEAR,
             levels,
             layers,
             samples,

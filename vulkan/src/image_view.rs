@@ -109,7 +109,8 @@ impl ImageView {
 
     pub fn texture_state(&self, sampler: Sampler) -> TextureState {
         let own = &self.aspects[0];
-        own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler)
+        let state = own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler);
+        TextureState { has_foreign_borders: state.has_foreign_borders || self.image.is_linear, ..state }
     }
 
     /// What to bind in place of its own descriptor, if anything, for one of its [states](Self::texture_state).

@@ -43,8 +43,9 @@ pub struct TextureState {
     pub format: Format,
     /// The source of each channel.
     pub swizzle: [Swizzle; 4],
-    /// Whether it is a flat view of a cube's faces, whose borders do not hold their opposite edges.
-    pub is_face_of_cube: bool,
+    /// Whether its borders may hold something else than its opposite edges: it is a flat view of a cube's faces, or
+    /// its memory is written behind the engine's back.
+    pub has_foreign_borders: bool,
     /// How it is filtered.
     pub sampler: Sampler,
 }
@@ -52,12 +53,12 @@ pub struct TextureState {
 impl TextureState {
     /// The state of a whole texture with no swizzle.
     pub fn new(dimension: Dimension, format: Format, sampler: Sampler) -> Self {
-        Self { dimension, format, swizzle: Swizzle::IDENTITY, is_face_of_cube: false, sampler }
+        Self { dimension, format, swizzle: Swizzle::IDENTITY, has_foreign_borders: false, sampler }
     }
 
     /// The state as `resource_state` gives it. The constants of `std.texel` and then `std.filter` name the words.
     pub fn words(self) -> Vec<u32> {
-        let (Self { dimension, format, swizzle, is_face_of_cube, .. }, sampler) = (self, self.compiled_sampler());
+        let (Self { dimension, format, swizzle, has_foreign_borders, .. }, sampler) = (self, self.compiled_sampler());
         let number = |value: f32| if value.is_nan() { IN_DESCRIPTOR } else { value.to_bits() };
         let Filters { magnify, minify, mipmap, anisotropy } = self.filters();
         let shape =
@@ -74,7 +75,7 @@ impl TextureState {
             &[sampler.compare as u32, number(sampler.lod_bias)],
             &sampler.lod_range.map(number),
             &if sampler.border[0].is_nan() { [IN_DESCRIPTOR; 4] } else { self.border_color() },
-            &[sampler.unnormalized, is_face_of_cube].map(u32::from),
+            &[sampler.unnormalized, has_foreign_borders].map(u32::from),
         ]
         .concat()
     }
@@ -110,8 +111,8 @@ impl TextureState {
     }
 
     fn key(&self) -> impl Eq + Hash + use<> {
-        let Self { dimension, format, swizzle, is_face_of_cube, sampler: _ } = *self;
-        (dimension, format, swizzle, is_face_of_cube, self.compiled_sampler())
+        let Self { dimension, format, swizzle, has_foreign_borders, sampler: _ } = *self;
+        (dimension, format, swizzle, has_foreign_borders, self.compiled_sampler())
     }
 
     fn filters(self) -> Filters {

@@ -63,8 +63,12 @@ impl<'a> BoundPipeline<'a> {
 pub(crate) struct VertexStreams<'a> {
     pub buffers: &'a [VertexBuffer<'a>],
     pub in_place: Vec<Stream>,
-    /// How many vertices, and how many instances, can be read in place from every buffer.
-    readable: [u64; 2],
+    pub first_instance: u32,
+    /// The least vertex, and the least instance, that cannot be read in place from every buffer.
+    vertex_end: u64,
+    instance_end: u64,
+    /// Whether any buffer has a value for each run of instances.
+    has_divisors: bool,
 }
 
 // SAFETY: the pointers lead into the borrowed buffers, which are only read.
@@ -73,24 +77,44 @@ unsafe impl Send for VertexStreams<'_> {}
 unsafe impl Sync for VertexStreams<'_> {}
 
 impl<'a> VertexStreams<'a> {
-    pub fn new(pipeline: &Pipeline, buffers: &'a [VertexBuffer<'a>]) -> Result<Self> {
+    pub fn new(pipeline: &Pipeline, buffers: &'a [VertexBuffer<'a>], first_instance: u32) -> Result<Self> {
         let (wanted, given) = (pipeline.shader.attributes.len(), buffers.len());
         require!(given == wanted, "the shader takes {wanted} attributes, but the draw has {given} vertex buffers");
-        let mut readable = [u64::MAX; 2];
+        let (mut vertex_end, mut instance_end, first) = (u64::MAX, u64::MAX, u64::from(first_instance));
         for (buffer, loaded) in buffers.iter().zip(Self::loaded_bytes(pipeline)) {
             let count = match (buffer.bytes.len().checked_sub(loaded), buffer.stride) {
                 (None, _) => 0,
                 (Some(_), 0) => u64::MAX,
                 (Some(last), stride) => last as u64 / u64::from(stride) + 1,
             };
-            readable[buffer.rate as usize] = readable[buffer.rate as usize].min(count);
+            match buffer.rate {
+                Rate::Vertex => vertex_end = vertex_end.min(count),
+                Rate::Instances(divisor) if count > first => {
+                    let run = if divisor == 0 { u64::MAX } else { divisor.into() };
+                    instance_end = instance_end.min((count - first).saturating_mul(run).saturating_add(first));
+                }
+                Rate::Instance | Rate::Instances(_) => instance_end = instance_end.min(count),
+            }
         }
         let stream = |buffer: &VertexBuffer<'_>| {
             let stride = |rate| if buffer.rate == rate { buffer.stride } else { 0 };
             let (vertex_stride, instance_stride) = (stride(Rate::Vertex), stride(Rate::Instance));
             Stream { start: buffer.bytes.as_ptr(), vertex_stride, instance_stride, components: buffer.components }
         };
-        Ok(Self { buffers, in_place: buffers.iter().map(stream).collect(), readable })
+        let in_place = buffers.iter().map(stream).collect();
+        let has_divisors = buffers.iter().any(|buffer| matches!(buffer.rate, Rate::Instances(_)));
+        Ok(Self { buffers, in_place, first_instance, vertex_end, instance_end, has_divisors })
+    }
+
+    /// The streams of an instance that can be read in place, if they are not just `in_place`. The kernel does not
+    /// divide, so a stream with a divisor starts at the instance's value.
+    pub fn of_instance(&self, instance: u32) -> Option<Vec<Stream>> {
+        let moved = |(&stream, buffer): (&Stream, &VertexBuffer<'_>)| {
+            let is_divided = matches!(buffer.rate, Rate::Instances(_));
+            let element = buffer.rate.element(instance, self.first_instance).filter(|_| is_divided).unwrap_or(0);
+            Stream { start: stream.start.wrapping_add(element as usize * buffer.stride as usize), ..stream }
+        };
+        self.has_divisors.then(|| self.in_place.iter().zip(self.buffers).map(moved).collect())
     }
 
     /// How many bytes the kernel loads for one value of each attribute.
@@ -104,7 +128,6 @@ impl<'a> VertexStreams<'a> {
 
     /// Whether this instance, and the vertices up to this one, can be read in place.
     pub fn can_read_in_place(&self, greatest_vertex: u32, instance: u32) -> bool {
-        u64::from(greatest_vertex) < self.readable[Rate::Vertex as usize]
-            && u64::from(instance) < self.readable[Rate::Instance as usize]
+        u64::from(greatest_vertex) < self.vertex_end && u64::from(instance) < self.instance_end
     }
 }

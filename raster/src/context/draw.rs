@@ -119,7 +119,7 @@ impl<'a> DrawContext<'a> {
             projection: Projection::new(viewport, record.rasterization.depth_clip),
             bounds,
             bindings,
-            streams: VertexStreams::new(pipeline, buffers)?,
+            streams: VertexStreams::new(pipeline, buffers, record.instances.start)?,
             instances: if is_idle { 0..0 } else { record.instances.clone() },
             samples_passed: record.counts_samples.then(Box::default),
             source,

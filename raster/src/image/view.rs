@@ -108,10 +108,10 @@ impl ImageLayout {
 
     /// What the code that reads a view is specialised on.
     pub fn state(&self, view: &ImageView, sampler: Sampler) -> TextureState {
-        let is_face_of_cube = self.description.dimension.is_cube() && !view.dimension.is_cube();
+        let has_foreign_borders = self.description.dimension.is_cube() && !view.dimension.is_cube();
         TextureState {
             swizzle: view.swizzle,
-            is_face_of_cube,
+            has_foreign_borders,
             ..TextureState::new(view.dimension, view.format, sampler)
         }
     }

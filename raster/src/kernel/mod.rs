@@ -96,12 +96,13 @@ impl KernelCaller {
         assert!(out.varyings.len() >= count.next_multiple_of(draw.layout.vertex_lanes) * draw.layout.varying_rows);
         let staged = (!draw.streams.can_read_in_place(meshlet.greatest_index(), instance))
             .then(|| self.staging.copy(draw, meshlet, instance));
+        let divided = staged.is_none().then(|| draw.streams.of_instance(instance)).flatten();
         let job = VertexJob {
             indices: indices.as_ptr(),
             elements: if staged.is_some() { staging::ELEMENTS.as_ptr() } else { indices.as_ptr() },
             count: count as u32,
             instance,
-            streams: staged.as_ref().unwrap_or(&draw.streams.in_place).as_ptr(),
+            streams: staged.as_ref().or(divided.as_ref()).unwrap_or(&draw.streams.in_place).as_ptr(),
             clip_positions: out.clip_positions.each_mut().map(|array| array.as_mut_ptr()),
             varyings: out.varyings.as_mut_ptr(),
         };

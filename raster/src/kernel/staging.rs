@@ -24,14 +24,15 @@ impl Staging {
     /// The streams are valid until it is next used.
     #[cold]
     pub fn copy(&mut self, draw: &DrawContext<'_>, meshlet: &Meshlet, instance: u32) -> Vec<Stream> {
-        let (instance, mut starts) = ([instance], Vec::new());
+        let mut starts = Vec::new();
         let attributes = || draw.streams.buffers.iter().zip(VertexStreams::loaded_bytes(draw.pipeline));
         self.0.clear();
         for ((buffer, loaded), id) in attributes().zip(draw.pipeline.shader.attributes.handles()) {
             let format = draw.pipeline.state.attributes.get(&id);
             let size =
                 loaded.min(format.map_or(buffer.components as usize * size_of::<u32>(), |format| format.bytes()));
-            let indices = if buffer.rate == Rate::Vertex { meshlet.padded_indices() } else { &instance };
+            let element = buffer.rate.element(instance, draw.streams.first_instance);
+            let indices = element.as_ref().map_or(meshlet.padded_indices(), std::slice::from_ref);
             let start = self.0.len();
             self.0.resize(start + indices.len() * loaded, 0);
             for (copy, &index) in self.0[start..].chunks_mut(loaded).zip(indices) {

@@ -108,6 +108,22 @@ pub enum Rate {
     Vertex,
     /// Each instance.
     Instance,
+    /// Each run of this many instances, from a draw's first, which takes the value with its own index. With 0, all
+    /// instances take that one.
+    Instances(u32),
+}
+
+impl Rate {
+    /// Which value an instance takes, unless that depends on the vertex.
+    pub(crate) fn element(self, instance: u32, first_instance: u32) -> Option<u32> {
+        match self {
+            Self::Vertex => None,
+            Self::Instance => Some(instance),
+            Self::Instances(divisor) => {
+                Some(first_instance + (instance - first_instance).checked_div(divisor).unwrap_or(0))
+            }
+        }
+    }
 }
 
 /// Whole pixels. What lies outside the image is ignored.

@@ -104,6 +104,10 @@ chained_features! {
     PhysicalDeviceTimelineSemaphoreFeatures { timeline_semaphore: true }
     PhysicalDeviceUniformBufferStandardLayoutFeatures { uniform_buffer_standard_layout: true }
     PhysicalDeviceVariablePointersFeatures { variable_pointers_storage_buffer: false, variable_pointers: false }
+    PhysicalDeviceVertexAttributeDivisorFeaturesKHR {
+        vertex_attribute_instance_rate_divisor: true,
+        vertex_attribute_instance_rate_zero_divisor: true,
+    }
 }
 
 pub(super) unsafe fn fill_chain(first: *mut c_void) {

@@ -172,6 +172,9 @@ pub(super) unsafe fn fill_chain(first: *mut c_void) {
     if let Some(out) = find_mut::<vk::PhysicalDeviceLineRasterizationPropertiesKHR<'_>>(first) {
         out.line_sub_pixel_precision_bits = SUBPIXEL_BITS;
     }
+    if let Some(out) = find_mut::<vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT<'_>>(first) {
+        out.max_vertex_attrib_divisor = u32::MAX;
+    }
     if let Some(out) = find_mut::<vk::PhysicalDeviceProvokingVertexPropertiesEXT<'_>>(first) {
         *out = out
             .provoking_vertex_mode_per_pipeline(true)

@@ -116,12 +116,17 @@ impl GraphicsState {
     unsafe fn read_vertex_input(&mut self, input: &vk::PipelineVertexInputStateCreateInfo<'_>, linked: &LinkedShader) {
         let bindings = slice(input.p_vertex_binding_descriptions, input.vertex_binding_description_count);
         let attributes = slice(input.p_vertex_attribute_descriptions, input.vertex_attribute_description_count);
+        let divisors = find::<vk::PipelineVertexInputDivisorStateCreateInfoEXT<'_>>(input.p_next)
+            .map_or(&[][..], |it| slice(it.p_vertex_binding_divisors, it.vertex_binding_divisor_count));
         bindings.iter().for_each(|binding| self.fixed.strides[binding.binding as usize] = binding.stride as u16);
         for (id, &location) in linked.slots.attributes.iter() {
             let described = attributes.iter().find(|attribute| attribute.location == location).and_then(|attribute| {
                 let binding = bindings.iter().find(|binding| binding.binding == attribute.binding)?;
-                let rate =
-                    if binding.input_rate == vk::VertexInputRate::INSTANCE { Rate::Instance } else { Rate::Vertex };
+                let rate = match divisors.iter().find(|it| it.binding == binding.binding).map_or(1, |it| it.divisor) {
+                    _ if binding.input_rate == vk::VertexInputRate::VERTEX => Rate::Vertex,
+                    1 => Rate::Instance,
+                    divisor => Rate::Instances(divisor),
+                };
                 self.compiled.attributes.insert(id, format::vertex_format(attribute.format)?);
                 Some(VertexAttribute { binding: attribute.binding as usize, offset: attribute.offset, rate })
             });

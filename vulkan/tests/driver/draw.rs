@@ -102,6 +102,44 @@ fn attributes_come_by_format_rate_stride_and_offset() {
 }
 
 #[test]
+fn a_divisor_counts_instances_from_the_first_of_the_draw() {
+    let gpu = Gpu::new();
+    let target = gpu.target([7, 1]);
+    let vertex = "layout(location = 0) in float each;
+        layout(location = 1) in float third;
+        layout(location = 2) in float all;
+        layout(location = 0) flat out vec4 color;
+        void main() {
+            gl_Position = vec4((gl_InstanceIndex - 1.5) / 3.5 - 1, 0, 0, 1);
+            gl_PointSize = 1;
+            color = vec4(each, third, all, 0);
+        }";
+    let (input_rate, format) = (vk::VertexInputRate::INSTANCE, vk::Format::R32_SFLOAT);
+    let bindings = [0, 1, 2].map(|binding| vk::VertexInputBindingDescription { binding, stride: 4, input_rate });
+    let attributes =
+        [0, 1, 2].map(|at| vk::VertexInputAttributeDescription { location: at, binding: at, format, offset: 0 });
+    let divisors =
+        [(2, 0), (1, 3)].map(|(binding, divisor)| vk::VertexInputBindingDivisorDescriptionEXT { binding, divisor });
+    let mut divisors = vk::PipelineVertexInputDivisorStateCreateInfoEXT::default().vertex_binding_divisors(&divisors);
+    let mut graphics = Graphics::new(vertex, FLAT, &[&target]);
+    graphics.input = graphics.input.vertex_binding_descriptions(&bindings).vertex_attribute_descriptions(&attributes);
+    graphics.input = graphics.input.push_next(&mut divisors);
+    graphics.assembly.topology = Topology::POINT_LIST;
+    let (pipeline, values) = (graphics.build(&gpu), gpu.buffer(&Vec::from_iter((0..16u8).map(f32::from))).handle);
+    // The shorter bindings end near the values that are read, or before the last.
+    for (size, last) in [(64, 4.0), (24, 4.0), (16, 0.0)] {
+        gpu.render(&[&target], |commands| unsafe {
+            gpu.bind(commands, pipeline);
+            gpu.dynamic.cmd_bind_vertex_buffers2(commands, 0, &[values; 3], &[0; 3], Some(&[64, size, 64]), None);
+            gpu.cmd_draw(commands, 1, 7, 0, 2);
+        });
+        let expected =
+            (2..9u8).zip([2.0, 2.0, 2.0, 3.0, 3.0, 3.0, last]).map(|(each, third)| [each.into(), third, 2.0, 0.0]);
+        assert_eq!(gpu.pixels(&target), Vec::from_iter(expected));
+    }
+}
+
+#[test]
 fn indirect_draws_give_the_shader_their_parameters() {
     let gpu = Gpu::new();
     let target = gpu.target([6, 1]);

@@ -261,3 +261,36 @@ fn a_cube_array_is_sampled_by_cube_and_face() {
     gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
     assert_eq!(output.read::<f32>(), [3.0, 10.0, 2.0]);
 }
+
+#[test]
+fn a_linear_image_is_sampled_as_the_host_last_wrote_it() {
+    let (gpu, format) = (Gpu::new(), vk::Format::R8G8B8A8_UNORM);
+    let (image, memory, start) = gpu.bound_texture(layered(format, [2, 1, 1]).tiling(vk::ImageTiling::LINEAR));
+    let color = vk::ImageSubresource::default().aspect_mask(vk::ImageAspectFlags::COLOR);
+    let layout = unsafe { gpu.get_image_subresource_layout(image.image, color) };
+    let mapped = unsafe { gpu.map_memory(memory, start, vk::WHOLE_SIZE, Default::default()) }.unwrap().cast::<u8>();
+    let (image_view, output) = (gpu.view(image, vk::ImageViewType::TYPE_2D, format), gpu.buffer(&[0f32; 2]));
+    let cases =
+        [(Address::REPEAT, [[250.0, 150.0], [10.0, 20.0]]), (Address::CLAMP_TO_EDGE, [[50.0, 250.0], [30.0, 10.0]])];
+    for (address, expected) in cases {
+        let sampler = sampler(&gpu, linear(), address);
+        let info = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+        let output_info = [output.whole()];
+        let bindings = [
+            Images(Type::SAMPLED_IMAGE, &info),
+            Images(Type::SAMPLER, &info),
+            Buffers(Type::STORAGE_BUFFER, &output_info),
+        ];
+        let pipeline = gpu.compute(SAMPLE, &bindings);
+        let commands = gpu.record(|commands| gpu.dispatch(commands, pipeline, 1));
+        for (reds, expected) in [[50u8, 250], [30, 10]].into_iter().zip(expected) {
+            unsafe {
+                // What lies around the texels must not show.
+                mapped.write_bytes(99, gpu.get_image_memory_requirements(image.image).size as usize);
+                mapped.add(layout.offset as usize).cast::<[[u8; 4]; 2]>().write(reds.map(|red| [red; 4]));
+                gpu.submit(commands, vk::Fence::null()).and_then(|()| gpu.device_wait_idle()).unwrap();
+            }
+            assert_eq!(output.read::<[f32; 2]>()[0].map(|red| (255.0 * red).round()), expected);
+        }
+    }
+}

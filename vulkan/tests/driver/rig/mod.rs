@@ -97,6 +97,7 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         &mut vk::PhysicalDeviceSubgroupSizeControlFeatures::default(),
         &mut vk::PhysicalDeviceSynchronization2Features::default(),
         &mut vk::PhysicalDeviceTimelineSemaphoreFeatures::default(),
+        &mut vk::PhysicalDeviceVertexAttributeDivisorFeaturesKHR::default(),
     ];
     let mut features = all.into_iter().fold(vk::PhysicalDeviceFeatures2::default(), |all, next| all.push_next(next));
     unsafe {
