@@ -3,6 +3,7 @@
 use crate::{Invocation, Shader, Type};
 use qlpipe_lang::{Code, Diagnostic, Sources, Style};
 use qlpipe_mir::FaultKind;
+use qlpipe_raster::Error as Engine;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -75,7 +76,7 @@ pub enum Error {
     #[error("not enough memory for {0}")]
     OutOfMemory(String),
     /// A host function panicked. What the targets hold is unspecified.
-    #[error("the host function `{function}` panicked: {message}")]
+    #[error("{}", Engine::HostPanic { function: function.clone(), message: message.clone() })]
     HostPanic {
         /// The name that it was registered under.
         function: String,
@@ -83,7 +84,7 @@ pub enum Error {
         message: String,
     },
     /// The pass's [`CancelToken`](crate::CancelToken) was used. What the targets hold is unspecified.
-    #[error("the render was cancelled")]
+    #[error("{}", Engine::Cancelled)]
     Cancelled,
     /// Code could not be generated.
     #[error(transparent)]
@@ -95,9 +96,8 @@ fn located(kind: &str, index: usize, cause: &Error) -> String {
     if cause.source_errors().is_some() { cause.to_string() } else { format!("{kind} {index}: {cause}") }
 }
 
-impl From<qlpipe_raster::Error> for Error {
-    fn from(error: qlpipe_raster::Error) -> Self {
-        use qlpipe_raster::Error as Engine;
+impl From<Engine> for Error {
+    fn from(error: Engine) -> Self {
         match error {
             Engine::Draw { draw, cause } => Self::Draw { draw, cause: Box::new((*cause).into()) },
             Engine::Dispatch { dispatch, cause } => Self::Dispatch { dispatch, cause: Box::new((*cause).into()) },
@@ -110,8 +110,8 @@ impl From<qlpipe_raster::Error> for Error {
 
 impl Error {
     /// An error of the engine. A fault gets its place in the source from `shader_of` its draw.
-    pub(crate) fn from_pass<'a>(error: qlpipe_raster::Error, shader_of: impl FnOnce(usize) -> &'a Shader) -> Self {
-        let qlpipe_raster::Error::Fault { draw, invocation, fault } = error else { return error.into() };
+    pub(crate) fn from_pass<'a>(error: Engine, shader_of: impl FnOnce(usize) -> &'a Shader) -> Self {
+        let Engine::Fault { draw, invocation, fault } = error else { return error.into() };
         let shader = shader_of(draw);
         let fault = &shader.mir().module.faults[fault];
         let kind = if let Invocation::Compute { .. } = invocation { "dispatch" } else { "draw" };

@@ -17,7 +17,7 @@ pub(crate) struct Device {
     pub queue: vk::Queue,
 }
 
-object!(Device, vk::Device, |device| &device.status);
+object!(Device, vk::Device, |device| device.status.lose_to_panic());
 
 /// A group has one device, which can use its own memory in every way.
 pub(crate) fn get_peer_memory_features(_: &Device, _: u32, _: u32, _: u32, out: &mut vk::PeerMemoryFeatureFlags) {

@@ -1,10 +1,9 @@
 //! What owned and borrowed meshes have in common, and how either is checked against a vertex stage.
 
-use crate::error::require;
 use crate::{Error, Format, Result, Scalar, Shader, Topology, did_you_mean};
 use qlpipe_lang::{Code, Diagnostic};
 use qlpipe_mir::{Attribute, AttributeId};
-use qlpipe_raster::{self as engine, Indices, MAX_INDICES, Primitives, Rate, VertexBuffer};
+use qlpipe_raster::{self as engine, Indices, Primitives, Rate, VertexBuffer};
 use std::collections::BTreeMap;
 
 /// The values of one attribute.
@@ -34,8 +33,7 @@ pub(crate) trait VertexSource: Sync {
         formats: &BTreeMap<AttributeId, Format>,
         instances: u32,
     ) -> Result<engine::Mesh<'_>> {
-        let count = self.index_list().count();
-        require!(count <= MAX_INDICES, "a mesh cannot draw {count} vertices: the most is {MAX_INDICES}");
+        engine::Mesh::check_indices(self.index_list())?;
         let buffer = |(id, attribute): (AttributeId, &Attribute)| {
             let (name, error) =
                 (&attribute.name, |text| shader.error(Diagnostic::error(Code::Stage, attribute.span, text)));

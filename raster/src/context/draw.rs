@@ -3,7 +3,7 @@
 use super::bindings::{BoundPipeline, VertexStreams};
 use super::{Bounds, Projection};
 use crate::assembly::{Assembler, InputAssembly, Meshlet, Topology, VertexCache};
-use crate::record::{Draw, Geometry, MAX_INDICES, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
+use crate::record::{Draw, Geometry, Mesh, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
 use glam::UVec2;
 use qlpipe_jit::Layout;
 use qlpipe_jit::state::Samples;
@@ -179,8 +179,7 @@ impl<'a> Source<'a> {
         match primitives {
             Primitives::Assembled(meshlets) => Ok(Self::Assembled(meshlets)),
             Primitives::Indexed(indices) => {
-                let count = indices.count();
-                require!(count <= MAX_INDICES, "a mesh cannot draw {count} vertices: the most is {MAX_INDICES}");
+                Mesh::check_indices(indices)?;
                 Ok(Self::Indexed(Assembler::new(assembly, indices)))
             }
         }

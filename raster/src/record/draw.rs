@@ -7,7 +7,7 @@ use qlpipe_jit::abi::Primitive;
 use std::ops::Range;
 
 /// The most indices in a draw. Each primitive's index must fit beside its flags.
-pub const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
+const MAX_INDICES: usize = Primitive::INDEX as usize / 4;
 
 /// One draw call.
 #[derive(Clone)]
@@ -76,6 +76,15 @@ pub struct Mesh<'a> {
     pub primitives: Primitives<'a>,
     /// One for each of the shader's attributes.
     pub buffers: Vec<VertexBuffer<'a>>,
+}
+
+impl Mesh<'_> {
+    /// Refuses more indices than a draw can take.
+    pub fn check_indices(indices: Indices<'_>) -> Result<()> {
+        let count = indices.count();
+        require!(count <= MAX_INDICES, "a mesh cannot draw {count} vertices: the most is {MAX_INDICES}");
+        Ok(())
+    }
 }
 
 /// The vertices of each primitive.

@@ -12,9 +12,7 @@ mod report;
 
 pub use bindings::{Bindings, Resource, StorageBuffer};
 pub use dispatch::Dispatch;
-pub use draw::{
-    Draw, Geometry, LineStipple, MAX_INDICES, Mesh, Primitives, Rate, Rect, StencilValues, VertexBuffer, Viewport,
-};
+pub use draw::{Draw, Geometry, LineStipple, Mesh, Primitives, Rate, Rect, StencilValues, VertexBuffer, Viewport};
 pub(crate) use error::require;
 pub use error::{Error, Result};
 pub use pass::{Attachment, CancelToken, LoadOp, MAX_SIZE, Observers, Pass, StoreOp, Target};

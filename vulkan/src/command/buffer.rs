@@ -18,7 +18,7 @@ pub(crate) struct CommandBuffer {
     recording: Mutex<Arc<Recording>>,
 }
 
-object!(CommandBuffer, vk::CommandBuffer, |buffer| &buffer.status);
+object!(CommandBuffer, vk::CommandBuffer, |buffer| buffer.status.lose_to_panic());
 
 // SAFETY: Vulkan has the program keep all other threads from a command buffer that one is recording or resetting.
 unsafe impl Sync for CommandBuffer {}

@@ -68,9 +68,9 @@ impl Default for LoaderData {
 }
 
 /// Makes a type the object of a handle, and lets entry points take it by reference or as an `Arc`. The closure, if
-/// there is one, finds the [`Status`](crate::status::Status) that a panic in such an entry point must change.
+/// there is one, is given the object after a panic in such an entry point.
 macro_rules! object {
-    ($object:ty, $handle:ty $(, $status:expr)?) => {
+    ($object:ty, $handle:ty $(, $after_panic:expr)?) => {
         impl $crate::ffi::Object for $object {
             type Handle = $handle;
         }
@@ -81,8 +81,8 @@ macro_rules! object {
             }
 
             $(unsafe fn after_panic(handle: $handle) {
-                let status: fn(&$object) -> &$crate::status::Status = $status;
-                status(<$object as $crate::ffi::Object>::get(handle)).lose_to_panic();
+                let after_panic: fn(&$object) = $after_panic;
+                after_panic(<$object as $crate::ffi::Object>::get(handle));
             })?
         }
 

@@ -31,7 +31,7 @@ pub(crate) struct Queue {
     thread: Option<(Sender<Submission>, JoinHandle<()>)>,
 }
 
-object!(Queue, vk::Queue, |queue| &queue.status);
+object!(Queue, vk::Queue, |queue| queue.status.lose_to_panic());
 
 /// One batch of work. Each semaphore has the value that is waited for or signalled.
 #[derive(Default)]
