@@ -73,7 +73,7 @@ pub enum Error {
         cause: Box<Error>,
     },
     /// There is not enough memory.
-    #[error("not enough memory for {0}")]
+    #[error("{}", Engine::OutOfMemory(.0.clone()))]
     OutOfMemory(String),
     /// A host function panicked. What the targets hold is unspecified.
     #[error("{}", Engine::HostPanic { function: function.clone(), message: message.clone() })]
@@ -102,6 +102,7 @@ impl From<Engine> for Error {
             Engine::Draw { draw, cause } => Self::Draw { draw, cause: Box::new((*cause).into()) },
             Engine::Dispatch { dispatch, cause } => Self::Dispatch { dispatch, cause: Box::new((*cause).into()) },
             Engine::HostPanic { function, message } => Self::HostPanic { function, message },
+            Engine::OutOfMemory(what) => Self::OutOfMemory(what),
             Engine::Cancelled => Self::Cancelled,
             Engine::Invalid(_) | Engine::Fault { .. } => Self::Invalid(error.to_string()),
         }

@@ -10,6 +10,7 @@
 //! | `kernel` | Fetching, interpolating and merging around a stage |
 //! | [`program`] | Ordinary programs: calls, exports, printing and faults around the same `opt` and `emit` |
 //! | `library` | Shared libraries and the functions that they define |
+//! | [`headroom`] | Whether there is memory for work that would abort without it |
 //! | `llvm` | The typed layer over inkwell, optimisation and loading |
 //! | `cache` | Object code on disk |
 //! | [`abi`] | What the host and generated code share |
@@ -18,6 +19,7 @@ pub mod abi;
 mod cache;
 mod emit;
 pub mod format;
+pub mod headroom;
 mod import;
 mod kernel;
 mod library;
@@ -98,9 +100,9 @@ pub enum Error {
     /// LLVM refused.
     #[error("LLVM failed: {0}")]
     Llvm(String),
-    /// The system has no room for the compiler's stack.
-    #[error("not enough memory for the compiler's stack: {0}")]
-    Stack(std::io::Error),
+    /// The system has no room for the compiler's stack or its heap.
+    #[error("not enough memory for the compiler: {0}")]
+    Memory(std::io::Error),
     /// The system does not let this process make memory executable.
     #[error(
         "cannot get executable memory, which generated code runs in: {0}. A seccomp filter, SELinux or systemd's \

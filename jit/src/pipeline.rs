@@ -43,6 +43,11 @@ pub struct Kernels {
 }
 
 impl<'a> Specification<'a> {
+    fn linked(self) -> Result<Shader, Error> {
+        // The library may have to compile its routines first, on a stack of its own.
+        llvm::claim_room().map(|_room| self.shader.linked())
+    }
+
     fn plan(self, linked: &'a Shader) -> Result<PipelinePlan<'a>, Error> {
         linked.check_limits()?;
         PipelinePlan::new(linked, self.state, self.imports, self.machine)
@@ -50,7 +55,7 @@ impl<'a> Specification<'a> {
 
     /// The layout, and each part as an object file.
     fn generate(self) -> Result<(Layout, Vec<Vec<u8>>), Error> {
-        let shader = &self.shader.linked();
+        let shader = &self.linked()?;
         let (plan, tuning) = (&llvm::on_deep_stack(|| self.plan(shader))?, &Tuning::default());
         let object = |part| {
             let fill = |code: Ir<'_>| plan.emit(code, part);

@@ -198,6 +198,11 @@ impl Image {
     }
 }
 
+/// Room for a passing copy of some texels.
+pub(crate) fn texel_copy(bytes: usize) -> engine::Result<Vec<u8>> {
+    bytemuck::try_zeroed_vec(bytes).map_err(|()| engine::Error::OutOfMemory("a copy of an image".to_owned()))
+}
+
 pub(crate) fn create(_: &Device, info: &vk::ImageCreateInfo<'_>, _: Allocator<'_>, out: &mut vk::Image) -> Result {
     *out = Image::new(info)?.into_handle();
     Ok(())

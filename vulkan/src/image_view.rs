@@ -121,7 +121,7 @@ impl ImageView {
     pub unsafe fn resource<'a>(&'a self, descriptor: Option<&'a Words>) -> Resource<'a> {
         let AspectView { aspect, copy, binding, memory, .. } = &self.aspects[0];
         let memory = copy.as_ref().map_or(memory, |copy| {
-            copy.update(&self.image, *aspect).expect("a view lies within its image");
+            copy.update(&self.image, *aspect).expect("a view lies within its image, and there is memory to copy it");
             &copy.memory
         });
         let descriptor = descriptor.unwrap_or(&binding.descriptor).padded();

@@ -3,6 +3,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `ffi` | Handles, arrays and chains of structs; entry points that let no panic out |
+//! | `heap`, `thread` | What lets a call finish when memory runs out; starting threads |
 //! | `settings`, `status` | The environment's variables; a lost device, and waiting |
 //! | One for each object | `instance`, `device`, `memory`, `image`, `render_pass`, `fence` and so on |
 //! | `pipeline` | SPIR-V to MIR, fixed-function state, and the variants that are compiled for what is bound |
@@ -33,12 +34,14 @@ mod fence;
 mod ffi;
 mod format;
 mod framebuffer;
+mod heap;
 mod image;
 mod image_view;
 mod instance;
 mod memory;
 mod physical_device;
 mod pipeline;
+mod pool;
 mod query_pool;
 mod queue;
 mod render_pass;
@@ -48,5 +51,6 @@ mod semaphore;
 mod settings;
 mod shader_module;
 mod status;
+mod thread;
 mod view_copy;
 mod wsi;

@@ -7,6 +7,7 @@ use crate::image::Image;
 use ash::vk;
 use memmap2::{Advice, MmapOptions, MmapRaw};
 use qlpipe_jit::abi::Words;
+use qlpipe_jit::headroom::Claim;
 use qlpipe_raster::StorageBuffer;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -16,6 +17,9 @@ pub(crate) const ALIGNMENT: u64 = 64;
 
 /// The bytes before and after an allocation, which generated code may load and then ignore.
 const MARGIN: usize = ALIGNMENT as usize;
+
+/// The room that an allocation must leave, so that the program and the loader can go on.
+const SPARE_BYTES: usize = 1 << 20;
 
 const WORD: usize = size_of::<u32>();
 
@@ -37,6 +41,7 @@ impl DeviceMemory {
     pub fn new(size: u64) -> Result<Self> {
         let exhausted = vk::Result::ERROR_OUT_OF_DEVICE_MEMORY;
         let size = usize::try_from(size).ok().filter(|_| size <= heap_size()).ok_or(exhausted)?;
+        let _room = Claim::new(size + SPARE_BYTES).map_err(|_| exhausted)?;
         let pages = MmapRaw::from(MmapOptions::new().len(size + 2 * MARGIN).map_anon().map_err(|_| exhausted)?);
         // Large pages spare textures and buffers many TLB misses. The system is free to refuse.
         _ = pages.advise(Advice::HugePage);

@@ -53,6 +53,12 @@ impl Status {
         self.lose("the driver failed, as printed above");
     }
 
+    /// Loses a device whose work has been stopped for want of memory.
+    pub fn lose_to_exhaustion(&self) {
+        report("the device is lost: not enough memory to run its commands");
+        self.abandon();
+    }
+
     /// Wakes the waiters after something that they may wait for has changed.
     pub fn notify(&self) {
         drop(self.lock.lock());

@@ -4,7 +4,7 @@
 //! format. Vulkan also lets a cube start at any layer, and lets a view take signed blocks as unsigned or the reverse.
 
 use crate::ffi::Result;
-use crate::image::{Image, PlaneId};
+use crate::image::{Image, PlaneId, texel_copy};
 use crate::memory::{DeviceMemory, MemoryRange};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use parking_lot::Mutex;
@@ -68,7 +68,8 @@ impl ViewCopy {
                 if self.compression.is_some() { (PlaneId::Blocks(level), 0) } else { (PlaneId::Texels(aspect), level) };
             let (source, layers) = (image.layout(plane), 0..self.layout.description().layers_of(level));
             let (stored, size) = (source.description().format, source.description().size_of(source_level));
-            let (format, mut bytes) = (self.compression.unwrap_or(stored), vec![0; stored.image_bytes(size.into())]);
+            let (format, mut bytes) =
+                (self.compression.unwrap_or(stored), texel_copy(stored.image_bytes(size.into()))?);
             for layer in layers.clone() {
                 source.read(image.memory(plane).words(), source_level, self.first_layer + layer, stored, &mut bytes)?;
                 self.layout.write(self.memory.words_mut(), level, layer, format, &bytes)?;

@@ -14,6 +14,9 @@ use std::time::Instant;
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
 const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)";
 
+/// What LLVM may allocate for each basic block, with a margin.
+const BYTES_PER_BLOCK: usize = 64 << 10;
+
 /// A form in which generated code can be had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Artifact {
@@ -76,6 +79,8 @@ pub(crate) fn generate(
     module.set_data_layout(&target.get_target_data().get_data_layout());
     let code = Code { context: &context, module: &module, builder: &builder, machine };
     fill(&code);
+    let blocks: usize = module.get_functions().map(|function| function.count_basic_blocks() as usize).sum();
+    crate::headroom::check(crate::headroom::for_small_blocks(blocks * BYTES_PER_BLOCK)).map_err(Error::Memory)?;
     module.verify().map_err(failure)?;
     statistics.end_phase("making IR", &mut started);
 

@@ -7,6 +7,7 @@
 #![allow(unsafe_code, reason = "ORC is reached through LLVM's C API")]
 
 use crate::Error;
+use crate::headroom::{self, Claim};
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::{self, lljit};
@@ -17,6 +18,9 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, CString, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::{Mutex, Once, PoisonError, mpsc};
+
+/// What starting the loader, linking some objects or removing them may allocate, in small blocks.
+const LOADER_BYTES: usize = 1 << 20;
 
 /// Machine code in executable memory.
 #[derive(Debug)]
@@ -61,6 +65,7 @@ unsafe fn check(error: LLVMErrorRef) -> Result<(), Error> {
 /// Runs `work` with the process's loader, which is started on first use.
 fn with_loader<T>(work: impl FnOnce(&mut Loader) -> Result<T, Error>) -> Result<T, Error> {
     static LOADER: Mutex<Option<Loader>> = Mutex::new(None);
+    let _room = Claim::new(headroom::for_small_blocks(LOADER_BYTES)).map_err(Error::Memory)?;
     match &mut *LOADER.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(loader) => work(loader),
         none => work(none.insert(Loader::new()?)),
@@ -214,6 +219,7 @@ impl LoadedCode {
 }
 
 impl Drop for LoadedCode {
+    /// If ORC has no room to work in, the code stays mapped.
     fn drop(&mut self) {
         _ = with_loader(|loader| loader.release_dylib(self.dylib));
     }

@@ -1,19 +1,28 @@
 //! Where compilation runs: on the caller's thread with a larger stack, and on a few helper threads if they can be had.
 
 use crate::Error;
+use crate::headroom::{self, Claim};
 use crate::machine::StandardFloats;
 use corosensei::stack::DefaultStack;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The passes recurse as deeply as a shader nests with its calls inlined. Only the pages that they touch cost memory.
 const STACK_BYTES: usize = 256 << 20;
+/// What a compilation may allocate, apart from what LLVM takes for each basic block.
+const HEAP_BYTES: usize = 96 << 20;
 /// How many more helper threads may run, over all compilations of the process.
 static FREE_HELPERS: AtomicUsize = AtomicUsize::new(4);
 
-/// Runs `work` on this thread, with the stack and the floating-point mode that the code generator needs.
+/// Claims the room that one thread takes to compile.
+pub(crate) fn claim_room() -> Result<Claim, Error> {
+    Claim::new(STACK_BYTES + headroom::for_small_blocks(HEAP_BYTES)).map_err(Error::Memory)
+}
+
+/// Runs `work` on this thread, with the stack, the room and the floating-point mode that the code generator needs. It
+/// holds a [`Claim`] meanwhile, so calls must not nest.
 pub fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    let _floats = StandardFloats::enter();
-    corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Stack)?, work)
+    let (_floats, _room) = (StandardFloats::enter(), claim_room()?);
+    corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Memory)?, work)
 }
 
 /// The right to run one helper thread.
@@ -41,6 +50,8 @@ pub(crate) fn map_in_parallel<Item: Copy + Send, T: Send>(
     std::thread::scope(|scope| {
         let start = |position: usize| {
             let (item, permit) = (items[position], (position + 1 < items.len()).then(Permit::take)??);
+            // A thread that starts and then gets no memory for its own variables aborts.
+            headroom::check(STACK_BYTES).ok()?;
             let thread = std::thread::Builder::new().name("qlpipe compiler".into());
             thread.spawn_scoped(scope, move || (run(item), permit).0).ok()
         };

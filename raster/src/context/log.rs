@@ -36,8 +36,8 @@ pub(crate) struct Log {
     faulty_draw: AtomicUsize,
     fault: Mutex<Option<(OrderKey, FaultId)>>,
     has_exhausted_budget: AtomicBool,
-    has_panicked: AtomicBool,
-    panic: Mutex<Option<Error>>,
+    has_failed: AtomicBool,
+    failure: Mutex<Option<Error>>,
     lines: Mutex<PrintedLines>,
     ranks: AtomicU64,
     print_limit: usize,
@@ -56,8 +56,8 @@ impl Log {
             faulty_draw: AtomicUsize::new(usize::MAX),
             fault: Mutex::new(None),
             has_exhausted_budget: AtomicBool::new(false),
-            has_panicked: AtomicBool::new(false),
-            panic: Mutex::new(None),
+            has_failed: AtomicBool::new(false),
+            failure: Mutex::new(None),
             lines: Mutex::default(),
             ranks: AtomicU64::new(0),
             print_limit: observers.print_limit,
@@ -101,7 +101,7 @@ impl Log {
 
     /// Whether nothing more should run.
     pub fn is_abandoned(&self) -> bool {
-        self.cancel.is_cancelled() || self.has_panicked.load(Ordering::Relaxed)
+        self.cancel.is_cancelled() || self.has_failed.load(Ordering::Relaxed)
     }
 
     /// Whether nothing of this draw can matter any more.
@@ -133,9 +133,10 @@ impl Log {
         self.has_exhausted_budget.fetch_or(*kind == FaultKind::LoopBudgetExhausted, Ordering::Relaxed);
     }
 
-    pub fn record_panic(&self, error: Error) {
-        self.panic.lock().get_or_insert(error);
-        self.has_panicked.store(true, Ordering::Relaxed);
+    /// Stops all work, for a cause that has no place in drawing order.
+    pub fn abandon(&self, error: Error) {
+        self.failure.lock().get_or_insert(error);
+        self.has_failed.store(true, Ordering::Relaxed);
     }
 
     pub fn next_rank(&self) -> u64 {
@@ -175,8 +176,8 @@ impl Log {
     }
 
     pub fn finish(&self) -> Result<Report> {
-        if let Some(panic) = self.panic.lock().take() {
-            return Err(panic);
+        if let Some(failure) = self.failure.lock().take() {
+            return Err(failure);
         }
         if self.cancel.is_cancelled() {
             return Err(Error::Cancelled);

@@ -7,7 +7,7 @@ mod staging;
 
 use crate::assembly::Meshlet;
 use crate::context::{Activity, BoundPipeline, DrawContext, Log, TileLayout};
-use crate::record::Invocation;
+use crate::record::{Error, Invocation};
 use crate::simd::AlignedWords;
 use glam::IVec2;
 use qlpipe_jit::Granularity;
@@ -190,7 +190,10 @@ impl KernelCaller {
         host: &Host<'_>,
         lanes_per_item: usize,
     ) -> (usize, [u64; Samples::MAX]) {
-        self.arrays.grow(host.bound.pipeline.kernels.layout.scratch_bytes.div_ceil(size_of::<u32>()));
+        if !self.arrays.try_grow(host.bound.pipeline.kernels.layout.scratch_bytes.div_ceil(size_of::<u32>())) {
+            host.log.abandon(Error::OutOfMemory("a shader's arrays".to_owned()));
+            return Default::default();
+        }
         let mut worker = Worker {
             cancelled: host.log.cancelled(),
             scratch: self.arrays.as_mut_ptr().cast(),

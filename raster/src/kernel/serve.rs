@@ -65,7 +65,7 @@ pub(super) unsafe extern "C" fn serve(
                         .map(String::as_str)
                         .or(payload.downcast_ref::<&str>().copied());
                     let message = text.unwrap_or("(not with text)").to_owned();
-                    log.record_panic(Error::HostPanic { function: module.functions[id].name.clone(), message });
+                    log.abandon(Error::HostPanic { function: module.functions[id].name.clone(), message });
                 }
             }
         }

@@ -38,6 +38,9 @@ pub enum Error {
         /// The check that failed, in the draw's module.
         fault: FaultId,
     },
+    /// There was no room for working memory whose size a shader or the caller chose.
+    #[error("not enough memory for {0}")]
+    OutOfMemory(String),
     /// A host closure stopped the pass.
     #[error("the host function `{function}` panicked: {message}")]
     HostPanic {

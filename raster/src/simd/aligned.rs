@@ -18,6 +18,13 @@ impl AlignedWords {
     pub fn grow(&mut self, words: usize) {
         self.0.resize(self.0.len().max(words.div_ceil(WORDS_IN_LINE)), Line::zeroed());
     }
+
+    /// The same, unless there is no memory for that. Returns whether it is long enough.
+    #[inline]
+    pub fn try_grow(&mut self, words: usize) -> bool {
+        let missing = words.div_ceil(WORDS_IN_LINE).saturating_sub(self.0.len());
+        missing == 0 || self.0.try_reserve_exact(missing).map(|()| self.grow(words)).is_ok()
+    }
 }
 
 impl Deref for AlignedWords {

@@ -28,6 +28,15 @@ impl Argument<vk::CommandBuffer> for &mut Recorder {
         &mut *CommandBuffer::get(handle).recorder.get()
     }
 
+    #[inline]
+    unsafe fn admits(handle: vk::CommandBuffer, has_memory: bool) -> bool {
+        let recorder = Self::from_raw(handle);
+        if !has_memory {
+            recorder.abandon();
+        }
+        !recorder.is_abandoned
+    }
+
     unsafe fn after_panic(handle: vk::CommandBuffer) {
         <&CommandBuffer as Argument<vk::CommandBuffer>>::after_panic(handle);
     }
@@ -55,8 +64,9 @@ pub(crate) unsafe fn begin(buffer: &CommandBuffer, _: &vk::CommandBufferBeginInf
 }
 
 pub(crate) unsafe fn end(buffer: &CommandBuffer) -> Result {
-    *buffer.recording.lock() = Arc::new(std::mem::take(&mut *buffer.recorder.get()).recording);
-    Ok(())
+    let Recorder { recording, is_abandoned, .. } = std::mem::take(&mut *buffer.recorder.get());
+    *buffer.recording.lock() = Arc::new(recording);
+    if is_abandoned { Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY) } else { Ok(()) }
 }
 
 pub(crate) unsafe fn reset(buffer: &CommandBuffer, _: vk::CommandBufferResetFlags) -> Result {

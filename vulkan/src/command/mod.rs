@@ -15,6 +15,7 @@ pub(crate) use bindings::BoundShader;
 pub(crate) use draw::{Dispatch, Draw};
 
 use crate::event::Event;
+use crate::heap;
 use crate::memory::MemoryRange;
 use crate::pipeline::{DynamicState, Variant};
 use crate::query_pool::Queries;
@@ -54,7 +55,7 @@ pub(crate) enum Command {
 pub(crate) struct Recording {
     pub commands: Vec<Command>,
     /// The variants that had no code when they were recorded, so that the queue can compile them all at once.
-    pub uncompiled: Vec<Arc<Variant>>,
+    uncompiled: Vec<Arc<Variant>>,
 }
 
 /// The bytes of all the push constants.
@@ -77,15 +78,30 @@ pub(crate) struct Recorder {
     state: DynamicState,
     push_constants: Arc<PushConstants>,
     render_pass: Option<render_pass::Progress>,
+    /// Whether memory has run out. Later commands are then ignored, and ending the buffer fails.
+    is_abandoned: bool,
 }
 
 impl Recorder {
     pub fn push(&mut self, command: Command) {
+        if self.is_abandoned || heap::check().is_err() || self.recording.commands.try_reserve(1).is_err() {
+            return self.abandon();
+        }
         self.recording.commands.push(command);
+    }
+
+    #[cold]
+    fn abandon(&mut self) {
+        (self.recording, self.is_abandoned) = (Recording::default(), true);
     }
 }
 
 impl Recording {
+    /// The variants that it runs and that still have no code.
+    pub fn uncompiled(&self) -> impl Iterator<Item = &Arc<Variant>> {
+        self.uncompiled.iter().filter(|variant| !variant.is_compiled())
+    }
+
     fn require(&mut self, variant: &Arc<Variant>) {
         if !variant.is_compiled() && !self.uncompiled.iter().any(|other| Arc::ptr_eq(other, variant)) {
             self.uncompiled.push(Arc::clone(variant));

@@ -3,6 +3,7 @@
 use super::buffer::CommandBuffer;
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
+use crate::pool::allocate_all;
 use ash::vk;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -29,7 +30,11 @@ pub(crate) unsafe fn reset(_: &Device, pool: &CommandPool, _: vk::CommandPoolRes
 }
 
 pub(crate) fn trim(_: &Device, pool: &CommandPool, _: vk::CommandPoolTrimFlags) {
-    pool.0.lock().shrink_to_fit();
+    let (mut buffers, mut smaller) = (pool.0.lock(), HashMap::new());
+    if smaller.try_reserve(buffers.len()).is_ok() {
+        smaller.extend(buffers.drain());
+        *buffers = smaller;
+    }
 }
 
 pub(crate) unsafe fn allocate(
@@ -38,12 +43,9 @@ pub(crate) unsafe fn allocate(
     out: *mut vk::CommandBuffer,
 ) -> Result {
     let mut buffers = CommandPool::get(info.command_pool).0.lock();
-    for out in slice_mut(out, info.command_buffer_count) {
-        let buffer = Arc::new(CommandBuffer::new(Arc::clone(&device.status)));
-        *out = CommandBuffer::borrowed_handle(&buffer);
-        buffers.insert(*out, buffer);
-    }
-    Ok(())
+    allocate_all(&mut buffers, slice_mut(out, info.command_buffer_count), |_| {
+        CommandBuffer::new(Arc::clone(&device.status))
+    })
 }
 
 pub(crate) unsafe fn free(_: &Device, pool: &CommandPool, count: u32, handles: *const vk::CommandBuffer) {

@@ -4,6 +4,7 @@ use super::layout::SetLayout;
 use super::set::DescriptorSet;
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
+use crate::pool::allocate_all;
 use ash::vk;
 use parking_lot::Mutex;
 use std::collections::HashMap;
@@ -42,12 +43,8 @@ pub(crate) unsafe fn allocate(
         out.fill(vk::DescriptorSet::null());
         return Err(vk::Result::ERROR_OUT_OF_POOL_MEMORY);
     }
-    for (out, &layout) in out.iter_mut().zip(slice(info.p_set_layouts, info.descriptor_set_count)) {
-        let set = Arc::new(DescriptorSet::new(SetLayout::share(layout)));
-        *out = DescriptorSet::borrowed_handle(&set);
-        sets.insert(*out, set);
-    }
-    Ok(())
+    let layouts = slice(info.p_set_layouts, info.descriptor_set_count);
+    allocate_all(&mut sets, out, |index| DescriptorSet::new(SetLayout::share(layouts[index])))
 }
 
 pub(crate) unsafe fn free(_: &Device, pool: &DescriptorPool, count: u32, handles: *const vk::DescriptorSet) -> Result {

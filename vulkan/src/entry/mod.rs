@@ -1,5 +1,6 @@
 //! How the loader finds the driver's commands.
 
+mod gate;
 mod table;
 
 use crate::device::Device;
@@ -75,7 +76,8 @@ unsafe extern "system" fn vk_icdNegotiateLoaderICDInterfaceVersion(version: *mut
         return vk::Result::ERROR_INCOMPATIBLE_DRIVER;
     }
     *version = LOADER_INTERFACE.min(*version);
-    vk::Result::SUCCESS
+    // This takes the reserve, before anything is allocated.
+    crate::heap::check().err().unwrap_or(vk::Result::SUCCESS)
 }
 
 #[unsafe(no_mangle)]

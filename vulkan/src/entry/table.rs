@@ -1,5 +1,6 @@
 //! Every command that the driver has.
 
+use super::gate::{TakesMemory, takes_memory};
 use super::{EntryPoint, Level, Table};
 use crate::command::{self, bind, draw, query, state, sync, transfer};
 use crate::descriptor::{self, layout, template};
@@ -23,7 +24,8 @@ macro_rules! commands {
             let mut table = Table::default();
             $(for extension in $sources {
                 $(
-                    let function = trampoline::$arity::wrap(|| $function, None::<vk::$ty>);
+                    let gate = TakesMemory::<{ takes_memory(stringify!($ty)) }>;
+                    let function = trampoline::$arity::wrap(gate, || $function, None::<vk::$ty>);
                     table.add(stringify!($ty), EntryPoint { function, level: Level::$level, extension });
                 )+
             })*

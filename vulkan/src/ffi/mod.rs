@@ -11,7 +11,8 @@ use std::ffi::{CStr, c_char, c_void};
 /// As in `ash`, every status but `VK_SUCCESS` is an `Err`, even one that is no failure, such as `VK_INCOMPLETE`.
 pub(crate) type Result<T = ()> = std::result::Result<T, vk::Result>;
 
-/// A program's allocation callbacks, which Vulkan lets a driver leave unused.
+/// A program's allocation callbacks, which are left unused. Vulkan allows calls to them only on the thread of a command
+/// and during it, but the driver's own threads allocate, and free what a queue was the last to hold.
 pub(crate) type Allocator<'a> = *const vk::AllocationCallbacks<'a>;
 
 /// The array at `start`, which may be null or dangling if it is empty.

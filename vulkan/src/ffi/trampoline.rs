@@ -1,5 +1,6 @@
 //! Turns a Rust function into a C entry point that converts its arguments, and lets no panic out. The function runs in
-//! the standard floating-point mode, whatever the program's is, and so do the threads that it starts.
+//! the standard floating-point mode, whatever the program's is, and so do the threads that it starts. One
+//! that takes memory does not run while there is none.
 
 use super::Result;
 use ash::vk;
@@ -9,6 +10,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// What a function can take where C passes a `Raw`.
 pub(crate) trait Argument<Raw> {
     unsafe fn from_raw(raw: Raw) -> Self;
+
+    /// Whether a command that takes memory may run with this argument.
+    unsafe fn admits(_: Raw, has_memory: bool) -> bool {
+        has_memory
+    }
 
     /// Loses the device that the argument belongs to, if it names one.
     unsafe fn after_panic(_: Raw) {}
@@ -36,6 +42,8 @@ impl<T> Argument<*mut T> for &mut T {
 pub(crate) trait Outcome<Raw> {
     /// What C gets after a panic.
     const FAILURE: Raw;
+    /// What C gets if the command is refused for want of memory.
+    const OUT_OF_MEMORY: Raw = Self::FAILURE;
 
     fn into_raw(self) -> Raw;
 }
@@ -48,6 +56,7 @@ impl Outcome<()> for () {
 
 impl Outcome<vk::Result> for Result {
     const FAILURE: vk::Result = vk::Result::ERROR_DEVICE_LOST;
+    const OUT_OF_MEMORY: vk::Result = vk::Result::ERROR_OUT_OF_HOST_MEMORY;
 
     fn into_raw(self) -> vk::Result {
         self.err().unwrap_or(vk::Result::SUCCESS)
@@ -70,6 +79,12 @@ impl Outcome<Self> for vk::PFN_vkVoidFunction {
     }
 }
 
+/// Says what an entry point asks before it runs its function.
+pub(crate) trait Gate {
+    /// Whether there is memory for the function, or `None` if it runs regardless.
+    fn has_memory() -> Option<bool>;
+}
+
 /// Defines a module for functions of each number of parameters. Its `wrap` takes a closure that returns the function,
 /// since an `unsafe fn` implements no trait itself, and a value of the registry's type, which checks the signature.
 macro_rules! arities {
@@ -77,7 +92,8 @@ macro_rules! arities {
         pub(crate) mod $module {
             use super::*;
 
-            pub(crate) fn wrap<Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
+            pub(crate) fn wrap<Guard: Gate, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
+                _: Guard,
                 _: Get,
                 _: Option<unsafe extern "system" fn($($Raw),+) -> RawOut>,
             ) -> unsafe extern "system" fn()
@@ -85,17 +101,22 @@ macro_rules! arities {
                 Get: Fn() -> unsafe fn($($Own),+) -> Out + Copy,
             {
                 const { assert!(size_of::<Get>() == 0) };
-                let entry: unsafe extern "system" fn($($Raw),+) -> RawOut = enter::<Get, $($Own, $Raw,)+ Out, RawOut>;
+                let entry: unsafe extern "system" fn($($Raw),+) -> RawOut =
+                    enter::<Guard, Get, $($Own, $Raw,)+ Out, RawOut>;
                 // SAFETY: the caller casts it back to the registry's type before calling it.
                 unsafe { std::mem::transmute(entry) }
             }
 
-            unsafe extern "system" fn enter<Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
+            unsafe extern "system" fn enter<Guard: Gate, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out, RawOut>(
                 $($value: $Raw),+
             ) -> RawOut
             where
                 Get: Fn() -> unsafe fn($($Own),+) -> Out + Copy,
+                Out: Outcome<RawOut>,
             {
+                if Guard::has_memory().is_some_and(|has| [$($Own::admits($value, has)),+].contains(&false)) {
+                    return Out::OUT_OF_MEMORY;
+                }
                 // It is `Copy` and has no bytes, and `wrap` was given one, so this only copies that.
                 let get: Get = std::mem::zeroed();
                 let _floats = StandardFloats::enter();

@@ -15,6 +15,7 @@ pub(crate) use variant::Variant;
 
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
+use crate::heap;
 use ash::vk;
 use cache::PipelineCache;
 use program::{Multisampling, StageSource};
@@ -36,7 +37,7 @@ unsafe fn create_each<Info>(
 ) -> Result {
     let mut outcome = Ok(());
     for (info, out) in infos.iter().zip(slice_mut(out, infos.len() as u32)) {
-        *out = create(info).map(Pipeline::into_handle).unwrap_or_else(|error| {
+        *out = heap::check().and_then(|()| create(info)).map(Pipeline::into_handle).unwrap_or_else(|error| {
             outcome = Err(error);
             vk::Pipeline::null()
         });

@@ -2,11 +2,13 @@
 
 use super::Variant;
 use crate::ffi::{Object, Result, slice};
+use crate::heap;
 use crate::settings::Settings;
 use crate::shader_module::ShaderModule;
 use crate::status::report;
 use ash::vk;
 use parking_lot::Mutex;
+use qlpipe_jit::Error;
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 use qlpipe_jit::state::{PipelineState, Samples};
 use qlpipe_mir::diagnostic::{Diagnostic, Style};
@@ -101,6 +103,10 @@ impl LinkedShader {
     pub fn explain(&self, diagnostic: &Diagnostic) -> String {
         explain(&self.name, &self.stages, diagnostic)
     }
+
+    pub fn explain_error(&self, error: &Error) -> String {
+        error.diagnostic().map_or_else(|| format!("in {}: {error}", self.name), |diagnostic| self.explain(&diagnostic))
+    }
 }
 
 pub(crate) struct Program {
@@ -127,7 +133,7 @@ impl Program {
         let translate =
             || Ok(qlpipe_spirv::translate(&stages.iter().map(StageSource::stage).collect::<Vec<_>>(), &options));
         // The program's thread may have a small stack.
-        let translated = qlpipe_jit::on_deep_stack(translate).map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
+        let translated = qlpipe_jit::on_deep_stack(translate).map_err(heap::exhausted)?;
         let translation = translated.map_err(|diagnostic| {
             report(format_args!("cannot create a pipeline: {}", explain(&name, &stages, &diagnostic)));
             vk::Result::ERROR_UNKNOWN

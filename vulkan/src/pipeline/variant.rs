@@ -3,8 +3,10 @@
 use super::LinkedShader;
 use crate::settings::Settings;
 use crate::status::report;
+use crate::{ffi, heap};
+use parking_lot::Mutex;
 use qlpipe_jit::state::PipelineState;
-use qlpipe_jit::{Artifact, Imports, Specification};
+use qlpipe_jit::{Artifact, Error, Imports, Specification};
 use qlpipe_raster as engine;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,25 +15,41 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct Variant {
     pub linked: Arc<LinkedShader>,
     pub state: PipelineState,
-    /// The code, or why there is none.
-    code: OnceLock<Result<engine::Pipeline, String>>,
+    code: OnceLock<engine::Pipeline>,
+    /// Held while it is compiled, so that others who want the code wait for it.
+    compiling: Mutex<()>,
 }
 
 impl Variant {
     pub(super) fn new(linked: Arc<LinkedShader>, state: PipelineState) -> Self {
-        Self { linked, state, code: OnceLock::new() }
+        Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()) }
     }
 
     pub fn is_compiled(&self) -> bool {
         self.code.get().is_some()
     }
 
-    /// The code, which the first call compiles.
+    /// The code, which is compiled if need be. An error says why there is none.
     pub fn code(&self, settings: &Settings) -> Result<&engine::Pipeline, String> {
-        self.code.get_or_init(|| self.compile(settings)).as_ref().map_err(String::clone)
+        let code = self.code.get().map_or_else(|| self.compile_once(settings), Ok);
+        code.map_err(|error| self.linked.explain_error(&error))
     }
 
-    fn compile(&self, settings: &Settings) -> Result<engine::Pipeline, String> {
+    /// Compiles it, or gives Vulkan's error if there is no memory for that. Any other failure is left for the queue to meet.
+    pub fn compile_or_refuse(&self, settings: &Settings) -> ffi::Result {
+        match self.compile_once(settings) {
+            Err(Error::Memory(cause)) => Err(heap::exhausted(cause)),
+            _ => Ok(()),
+        }
+    }
+
+    /// A failure is not kept, since there may be memory for the next attempt.
+    fn compile_once(&self, settings: &Settings) -> Result<&engine::Pipeline, Error> {
+        let _compiling = self.compiling.lock();
+        self.code.get().map_or_else(|| self.compile(settings).map(|code| self.code.get_or_init(|| code)), Ok)
+    }
+
+    fn compile(&self, settings: &Settings) -> Result<engine::Pipeline, Error> {
         let LinkedShader { name, shader, .. } = &*self.linked;
         if let Some(folder) = &settings.dump
             && let Err(error) = self.dump(settings, folder)
@@ -40,10 +58,6 @@ impl Variant {
         }
         let (machine, cache) = (settings.machine, settings.cache.as_ref());
         engine::Pipeline::compile(Arc::clone(shader), self.state.clone(), Default::default(), machine, cache, name)
-            .map_err(|error| match error.diagnostic() {
-                Some(diagnostic) => self.linked.explain(&diagnostic),
-                None => format!("cannot compile {name}: {error}"),
-            })
     }
 
     /// Writes `pipeline-P.V.mir`, `.ll` and `.s`, where V counts the variants that the process has compiled.

@@ -6,8 +6,11 @@ use crate::command::{Command, Recording};
 use crate::query_pool::Queries;
 use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
+use crate::thread::THREAD_BYTES;
+use qlpipe_jit::headroom;
 use qlpipe_raster::{Engine, OwnedThreads};
 use rayon::prelude::*;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -21,17 +24,21 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub fn start(settings: &Settings) -> Self {
+    /// Starts as many threads as there is room for, if there is any.
+    pub fn start(settings: &Settings) -> Option<Self> {
         LazyLock::force(&EPOCH);
-        let threads = OwnedThreads::start(settings.threads);
-        Self { engine: Engine::new(settings.machine.instructions, threads.count(), settings.loop_budget), threads }
+        let mut counts = std::iter::successors(Some(settings.threads), |count| NonZeroUsize::new(count.get() / 2));
+        let threads = OwnedThreads::start(counts.find(|count| headroom::check(count.get() * THREAD_BYTES).is_ok())?);
+        Some(Self {
+            engine: Engine::new(settings.machine.instructions, threads.count(), settings.loop_budget),
+            threads,
+        })
     }
 
     /// An error says why the device is lost.
     pub fn execute(&self, settings: &Settings, status: &Status, recordings: &[Arc<Recording>]) -> Outcome {
         self.threads.install(|| {
-            let uncompiled: Vec<_> =
-                recordings.iter().flat_map(|it| &it.uncompiled).filter(|it| !it.is_compiled()).collect();
+            let uncompiled: Vec<_> = recordings.iter().flat_map(|it| it.uncompiled()).collect();
             uncompiled.par_iter().with_max_len(1).try_for_each(|variant| variant.code(settings).map(drop))?;
             let shading = Shading { engine: &self.engine, settings, status };
             let mut executor = Executor { shading, pass: None, occlusion: None, ended: Vec::new() };
@@ -72,7 +79,7 @@ impl<'a> Executor<'a> {
             Command::ClearAttachments(values, rect) => self.pass().clear(values, rect)?,
             Command::Barrier => self.flush()?,
             Command::Dispatch(dispatch) => shading.dispatch(dispatch)?,
-            Command::Transfer(transfer) => transfer.execute(),
+            Command::Transfer(transfer) => transfer.execute().map_err(|error| format!("a transfer failed: {error}"))?,
             Command::SetEvent(event, is_set) => event.store(shading.status, *is_set),
             Command::WaitEvent(event) => {
                 self.flush()?;

@@ -5,7 +5,6 @@ pub(crate) mod lifetime;
 mod pass;
 pub(crate) mod present;
 mod shading;
-mod thread;
 
 use crate::command::Recording;
 use crate::command::buffer::CommandBuffer;
@@ -16,6 +15,7 @@ use crate::semaphore::Semaphore;
 use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
 use crate::wsi::swapchain::Presentation;
+use crate::{heap, thread};
 use ash::vk;
 use execute::Workers;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,6 +26,7 @@ use std::thread::JoinHandle;
 #[repr(C)]
 pub(crate) struct Queue {
     loader: LoaderData,
+    settings: Arc<Settings>,
     status: Arc<Status>,
     /// `None` only while it is dropped.
     thread: Option<(Sender<Submission>, JoinHandle<()>)>,
@@ -45,20 +46,32 @@ pub(crate) struct Submission {
 
 impl Queue {
     fn start(settings: Arc<Settings>, status: Arc<Status>) -> Result<Self> {
-        let ((sender, receiver), shared) = (channel(), Arc::clone(&status));
-        let thread = thread::spawn(move || {
-            if catch_unwind(AssertUnwindSafe(|| serve(&receiver, &settings, &shared))).is_err() {
-                shared.lose_to_panic();
+        let ((sender, receiver), shared) = (channel(), (Arc::clone(&settings), Arc::clone(&status)));
+        let thread = thread::spawn("qlpipe queue", move || {
+            let (settings, status) = shared;
+            if catch_unwind(AssertUnwindSafe(|| serve(&receiver, &settings, &status))).is_err() {
+                status.lose_to_panic();
             }
         });
-        let thread = thread.map_err(|_| vk::Result::ERROR_OUT_OF_HOST_MEMORY)?;
-        Ok(Self { loader: LoaderData::default(), status, thread: Some((sender, thread)) })
+        let thread = thread.map_err(heap::exhausted)?;
+        Ok(Self { loader: LoaderData::default(), settings, status, thread: Some((sender, thread)) })
     }
 
     pub fn enqueue(&self, submission: Submission) -> Result {
         self.status.check()?;
         let (sender, _) = self.thread.as_ref().expect("the queue is alive");
         sender.send(submission).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
+    }
+
+    /// Takes all of the batches or none. If memory is short, their code is compiled here, while the program is not
+    /// taking more, and where a failure need not lose the device.
+    fn enqueue_all(&self, batches: Vec<Submission>, fence: Option<Arc<Fence>>) -> Result {
+        let missing = || batches.iter().flat_map(|it| &it.recordings).flat_map(|it| it.uncompiled());
+        if missing().next().is_some() && !heap::is_plentiful() {
+            missing().try_for_each(|variant| variant.compile_or_refuse(&self.settings))?;
+        }
+        batches.into_iter().try_for_each(|batch| self.enqueue(batch))?;
+        self.enqueue_fence(fence)
     }
 
     /// Signals a fence, if there is one, when all work so far is done.
@@ -81,12 +94,16 @@ impl Drop for Queue {
 /// The queue's thread. It ends when the queue is dropped or the device is lost.
 fn serve(submissions: &Receiver<Submission>, settings: &Settings, status: &Status) -> Result {
     // A device that is opened only to be looked at starts no more threads.
-    let mut workers = None;
+    let mut workers: Option<Workers> = None;
     for Submission { waits, recordings, presentations, signals, fence } in submissions {
         waits.iter().try_for_each(|(semaphore, value)| semaphore.wait(status, *value))?;
         if !recordings.is_empty() {
-            let workers = workers.get_or_insert_with(|| Workers::start(settings));
-            workers.execute(settings, status, &recordings).unwrap_or_else(|cause| status.lose(cause));
+            workers = workers.or_else(|| Workers::start(settings));
+            let execute = || Some(workers.as_ref()?.execute(settings, status, &recordings));
+            match heap::stop_if_exhausted(status.cancel_token(), execute).flatten() {
+                Some(outcome) => outcome.unwrap_or_else(|cause| status.lose(cause)),
+                None => status.lose_to_exhaustion(),
+            }
         }
         // Whoever sees the signals may free memory, and expect to get it back.
         drop(recordings);
@@ -105,10 +122,10 @@ pub(crate) unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::Submi
         let values = values.iter().copied().chain(std::iter::repeat(0));
         semaphores.iter().map(|&semaphore| Semaphore::share(semaphore)).zip(values).collect()
     };
-    for batch in slice(batches, count) {
+    let batches = slice(batches, count).iter().map(|batch| {
         let values = find::<vk::TimelineSemaphoreSubmitInfo<'_>>(batch.p_next).copied().unwrap_or_default();
         let buffers = slice(batch.p_command_buffers, batch.command_buffer_count);
-        queue.enqueue(Submission {
+        Submission {
             waits: points(
                 slice(batch.p_wait_semaphores, batch.wait_semaphore_count),
                 slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count),
@@ -119,9 +136,9 @@ pub(crate) unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::Submi
                 slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count),
             ),
             ..Default::default()
-        })?;
-    }
-    queue.enqueue_fence(Fence::try_share(fence))
+        }
+    });
+    queue.enqueue_all(batches.collect(), Fence::try_share(fence))
 }
 
 pub(crate) unsafe fn submit2(
@@ -133,16 +150,16 @@ pub(crate) unsafe fn submit2(
     let points = |infos: &[vk::SemaphoreSubmitInfo<'_>]| {
         infos.iter().map(|it| (Semaphore::share(it.semaphore), it.value)).collect()
     };
-    for batch in slice(batches, count) {
+    let batches = slice(batches, count).iter().map(|batch| {
         let buffers = slice(batch.p_command_buffer_infos, batch.command_buffer_info_count);
-        queue.enqueue(Submission {
+        Submission {
             waits: points(slice(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count)),
             recordings: buffers.iter().map(|it| CommandBuffer::get(it.command_buffer).recording()).collect(),
             signals: points(slice(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count)),
             ..Default::default()
-        })?;
-    }
-    queue.enqueue_fence(Fence::try_share(fence))
+        }
+    });
+    queue.enqueue_all(batches.collect(), Fence::try_share(fence))
 }
 
 pub(crate) fn wait_idle(queue: &Queue) -> Result {

@@ -10,6 +10,7 @@ use crate::rendering::{Attachment, Rendering, Slot, Views, rect};
 use ash::vk;
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::Format;
+use qlpipe_jit::headroom;
 use qlpipe_raster::{
     self as engine, Geometry, Indices, InputAssembly, LoadOp, Mesh, Primitives, Rate, Rect, StoreOp, VertexBuffer,
 };
@@ -18,6 +19,12 @@ use rayon::prelude::*;
 
 /// More draws than this go to the engine in parts, which bounds the memory that their records take.
 const MAX_PENDING: usize = 1 << 16;
+
+/// The heap's reserve holds the records of this many draws. Beyond them, a pass grows only while there is room.
+const MAX_UNCHECKED: usize = 512;
+
+/// What the records of a draw take if each of their blocks is given a page, as happens when memory is short.
+const MAX_DRAW_BYTES: usize = 32 << 10;
 
 /// Fewer records than this are not worth handing to another thread.
 const RECORDS_PER_JOB: usize = 256;
@@ -59,12 +66,18 @@ impl<'a> Pass<'a> {
                 Self { shading: self.shading, rendering, pending: vec![pending] }.finish()?;
                 continue;
             }
-            if self.pending.len() == MAX_PENDING {
+            if self.is_full() {
                 self.flush()?;
             }
             self.pending.push(pending);
         }
         Ok(())
+    }
+
+    fn is_full(&self) -> bool {
+        let len = self.pending.len();
+        let is_doubling = len >= MAX_UNCHECKED && len.is_power_of_two();
+        is_doubling && (len == MAX_PENDING || headroom::check(2 * len * MAX_DRAW_BYTES).is_err())
     }
 
     pub unsafe fn clear(&mut self, values: &[(Slot, vk::ClearValue)], area: &vk::ClearRect) -> Outcome {

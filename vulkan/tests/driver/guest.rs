@@ -6,7 +6,7 @@ use crate::rig::{COVER, Gpu, Graphics, ImageShape, LOADER, SOLID, in_own_process
 use ash::vk::{self, DescriptorType as Type};
 
 /// A field of `/proc/self/status`.
-fn status(name: &str) -> String {
+pub fn status(name: &str) -> String {
     let all = std::fs::read_to_string("/proc/self/status").unwrap();
     all.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim_matches([':', ' ', '\t', 'k', 'B']).to_owned()
 }
@@ -22,7 +22,7 @@ fn has_threads_left() -> bool {
     })
 }
 
-fn draw_grey(gpu: &Gpu) {
+pub fn draw_grey(gpu: &Gpu) {
     let target = gpu.target([1, 1]);
     let pipeline = Graphics::new(COVER, SOLID, &[&target]).build(gpu);
     gpu.render(&[&target], |commands| {
@@ -90,32 +90,6 @@ fn the_programs_floating_point_mode_is_kept_and_changes_no_result() {
     assert_eq!(swap_mode(standard), ROUND_UP_AND_FLUSH);
     assert_eq!(gpu.download::<u8>(&target, vk::ImageAspectFlags::COLOR), [0]);
     assert_eq!(data.read::<u32>(), [2, 1f32.to_bits()]);
-}
-
-#[test]
-fn with_no_room_for_memory_or_a_thread_it_gives_vulkans_errors() {
-    let printed = in_own_process(&[], || unsafe {
-        let gpu = Gpu::with_layers(&[]);
-        let limit = |bytes| {
-            assert_eq!(
-                libc::setrlimit(libc::RLIMIT_AS, &libc::rlimit { rlim_cur: bytes, rlim_max: libc::RLIM_INFINITY }),
-                0
-            )
-        };
-        limit((status("VmSize").parse::<u64>().unwrap() + 4096) << 10);
-        let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-        let device = gpu.instance.create_device(
-            gpu.physical,
-            &vk::DeviceCreateInfo::default().queue_create_infos(&queues),
-            None,
-        );
-        let memory = gpu.allocate_memory(&vk::MemoryAllocateInfo::default().allocation_size(64 << 20), None);
-        limit(libc::RLIM_INFINITY);
-        assert_eq!(device.err(), Some(vk::Result::ERROR_OUT_OF_HOST_MEMORY));
-        assert_eq!(memory, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
-        draw_grey(&gpu);
-    });
-    printed.inspect(|printed| assert!(!printed.contains("qlpipe: "), "{printed}"));
 }
 
 #[test]

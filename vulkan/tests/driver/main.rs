@@ -5,6 +5,7 @@
 mod compute;
 mod device;
 mod draw;
+mod exhaustion;
 mod guest;
 mod lines;
 mod output;

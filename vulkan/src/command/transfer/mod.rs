@@ -4,7 +4,7 @@ mod record;
 
 pub(crate) use record::*;
 
-use crate::image::{Image, PlaneId};
+use crate::image::{Image, PlaneId, texel_copy};
 use crate::memory::MemoryRange;
 use glam::IVec3;
 use qlpipe_jit::format::Format;
@@ -80,7 +80,7 @@ impl ImagePart {
                 return read(source);
             }
             let (format, size) = (source.format(), source.size());
-            let mut copy = vec![0; size.x as usize * size.y as usize * size.z as usize * format.bytes()];
+            let mut copy = texel_copy(size.x as usize * size.y as usize * size.z as usize * format.bytes())?;
             transfer::copy(&source, Region::packed(&mut copy[..], format, size)?)?;
             read(Region::packed(&copy[..], format, size)?)
         })
@@ -88,13 +88,7 @@ impl ImagePart {
 }
 
 impl Transfer {
-    pub unsafe fn execute(&self) {
-        if let Err(error) = self.try_execute() {
-            panic!("a transfer does not fit its resources: {error}");
-        }
-    }
-
-    unsafe fn try_execute(&self) -> Result<()> {
+    pub unsafe fn execute(&self) -> Result<()> {
         match self {
             Self::CopyBuffer { from, to } => {
                 let len = from.len().min(to.len());
