@@ -38,7 +38,7 @@ pub use kernel::{Granularity, Layout, Schedule, SideEffects};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, on_deep_stack, print_after_all_passes,
-    version as llvm_version, while_llvm_starts,
+    require_executable_memory, version as llvm_version, while_llvm_starts,
 };
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Kernels, Specification};

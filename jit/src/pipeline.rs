@@ -49,7 +49,9 @@ impl<'a> Specification<'a> {
     }
 
     fn plan(self, linked: &'a Shader) -> Result<PipelinePlan<'a>, Error> {
-        linked.check_limits()?;
+        if !self.state.waives_size_limits {
+            linked.check_limits()?;
+        }
         PipelinePlan::new(linked, self.state, self.imports, self.machine)
     }
 
@@ -62,6 +64,12 @@ impl<'a> Specification<'a> {
             Ok(llvm::generate(self.machine, Artifact::Object, tuning, Instant::now(), fill)?.bytes)
         };
         Ok((plan.layout.clone(), llvm::map_in_parallel(&Vec::from_iter(plan.parts()), object)?))
+    }
+
+    /// Refuses a shader that is too large, as [`compile`](Self::compile) would, without running LLVM.
+    pub fn check(self) -> Result<(), Error> {
+        let shader = self.linked()?;
+        llvm::on_deep_stack(|| self.plan(&shader).map(drop))
     }
 
     fn key(self) -> Key {

@@ -1,5 +1,6 @@
 //! `VkDevice`. Its queue is made elsewhere, so that the objects which the queue works on can all refer to this one.
 
+use crate::compiler::Compiler;
 use crate::ffi::{LoaderData, object};
 use crate::settings::Settings;
 use crate::status::Status;
@@ -13,6 +14,7 @@ pub(crate) struct Device {
     pub settings: Arc<Settings>,
     pub extensions: Vec<&'static CStr>,
     pub status: Arc<Status>,
+    pub compiler: Arc<Compiler>,
     /// The device owns this handle's count.
     pub queue: vk::Queue,
 }

@@ -5,6 +5,7 @@
 //! | `ffi` | Handles, arrays and chains of structs; entry points that let no panic out |
 //! | `heap`, `thread` | What lets a call finish when memory runs out; starting threads |
 //! | `settings`, `status` | The environment's variables; a lost device, and waiting |
+//! | `compiler` | The threads that compile pipelines before they are run |
 //! | One for each object | `instance`, `device`, `memory`, `image`, `render_pass`, `fence` and so on |
 //! | `pipeline` | SPIR-V to MIR, fixed-function state, and the variants that are compiled for what is bound |
 //! | `command` | Recording, which resolves all state into commands that stand alone |
@@ -25,6 +26,7 @@
 mod buffer;
 mod buffer_view;
 mod command;
+mod compiler;
 mod descriptor;
 mod device;
 mod entry;

@@ -98,8 +98,14 @@ impl<'a> PipelinePlan<'a> {
             .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words_in(shader, id)))
             .collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
-        let setting =
-            BuildOptions { module, resource_states: &states, uniform_words, has_quads: true, budget_divisor: 1 };
+        let setting = BuildOptions {
+            module,
+            resource_states: &states,
+            uniform_words,
+            has_quads: true,
+            budget_divisor: 1,
+            limits_size: !state.waives_size_limits,
+        };
         let blends = !state.is_opaque();
         let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers: usize::MAX };
 
@@ -226,7 +232,7 @@ impl Planner<'_> {
         let mut graph = opt::build(self.setting, function)?;
         opt::hoist(&mut graph, is_uniform);
         let live = opt::eliminate_dead_code(&mut graph, |position| is_wanted(outputs[position]));
-        if graph.size() + graph.per_draw.len() + graph.per_call.len() > SIZE_LIMIT {
+        if self.setting.limits_size && graph.size() + graph.per_draw.len() + graph.per_call.len() > SIZE_LIMIT {
             return Err(too_large("operations once its calls are inlined", SIZE_LIMIT));
         }
 

@@ -84,7 +84,7 @@ pub fn while_llvm_starts<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Makes one page executable as ORC will. ORC would report a refusal only as symbols that failed to materialise.
-fn require_executable_memory() -> Result<(), Error> {
+pub fn require_executable_memory() -> Result<(), Error> {
     // SAFETY: the page is fresh, and nothing else refers to it.
     let outcome = unsafe {
         mm::mmap_anonymous(ptr::null_mut(), 1, ProtFlags::READ | ProtFlags::WRITE, MapFlags::PRIVATE)

@@ -24,7 +24,7 @@ pub use backend::{Artifact, version};
 pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
 pub(crate) use load::LoadedCode;
-pub use load::while_llvm_starts;
+pub use load::{require_executable_memory, while_llvm_starts};
 pub(crate) use pointer::{Ptr, field};
 pub use threads::on_deep_stack;
 pub(crate) use threads::{claim_room, map_in_parallel};

@@ -34,6 +34,8 @@ pub(crate) struct BuildOptions<'a> {
     pub has_quads: bool,
     /// What the bound loop budget is divided by.
     pub budget_divisor: u32,
+    /// Whether a function that is too large is refused.
+    pub limits_size: bool,
 }
 
 pub(crate) fn build(options: BuildOptions<'_>, function: FunctionId) -> Result<Graph, Error> {
@@ -48,6 +50,7 @@ pub(crate) fn build_function(module: &mir::Module, function: FunctionId) -> Resu
         uniform_words: 0,
         has_quads: false,
         budget_divisor: 1,
+        limits_size: true,
     };
     build_graph(options, function, &[], false)
 }
@@ -85,14 +88,14 @@ pub(super) fn build_graph(
     });
     let (span, mut branches) = (options.module.functions[function].span, 0);
     body.for_each_inst(|inst| branches += usize::from(matches!(inst, Inst::If { .. } | Inst::Loop { .. })));
-    if is_stage && branches > BRANCH_LIMIT {
+    if options.limits_size && is_stage && branches > BRANCH_LIMIT {
         return Err(Error::TooLarge {
             what: "branches and loops once its calls are inlined",
             limit: BRANCH_LIMIT,
             span,
         });
     }
-    if builder.statements > STATEMENT_LIMIT {
+    if options.limits_size && builder.statements > STATEMENT_LIMIT {
         return Err(Error::TooLarge { what: "statements once its calls are inlined", limit: STATEMENT_LIMIT, span });
     }
     Ok(Graph { body, borrowed: arrays.concat(), ..builder.folder.graph })
@@ -172,7 +175,7 @@ impl Builder<'_> {
 
     pub fn block(&mut self, frame: &mut Frame, block: &[Statement]) -> Flow {
         self.statements += block.len();
-        if self.statements > STATEMENT_LIMIT {
+        if self.options.limits_size && self.statements > STATEMENT_LIMIT {
             return Err(Exit::Unreachable);
         }
         for statement in block {

@@ -42,6 +42,9 @@ pub struct PipelineState {
     pub attributes: BTreeMap<AttributeId, Format>,
     /// How each of the shader's textures is stored and sampled.
     pub textures: BTreeMap<ResourceId, TextureState>,
+    /// Whether the limits on a stage's size are lifted. It is for a caller that can refuse a shader only before it knows
+    /// the state, and has [checked](crate::Specification::check) it under another.
+    pub waives_size_limits: bool,
 }
 
 impl PipelineState {

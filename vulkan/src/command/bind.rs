@@ -27,7 +27,7 @@ pub(super) struct BindPoint {
 impl BindPoint {
     /// What the next draw or dispatch takes.
     pub fn shader(&mut self, state: &DynamicState, recording: &mut Recording) -> Arc<BoundShader> {
-        let Pipeline { program, graphics } = self.pipeline.as_deref().expect("no pipeline is bound");
+        let Pipeline { program, graphics, compiler } = self.pipeline.as_deref().expect("no pipeline is bound");
         let tests = graphics.as_ref().map(|graphics| graphics.tests(state)).unwrap_or_default();
         let has_tests = |variant: &Variant| (variant.state.depth, variant.state.stencil) == tests;
         if let Some(shader) = self.shader.as_ref().filter(|shader| has_tests(&shader.variant)) {
@@ -40,6 +40,7 @@ impl BindPoint {
         let variant = variant.unwrap_or_else(|| {
             let fixed = graphics.as_ref().map(|graphics| graphics.compiled(state)).unwrap_or_default();
             let variant = program.variant(PipelineState { textures: textures.into_iter().collect(), ..fixed });
+            compiler.request(&variant);
             recording.require(&variant);
             variant
         });

@@ -1,8 +1,8 @@
 //! `VkPipelineCache`, and the sharing of programs between pipelines that have the same stages.
 //!
 //! Pipelines that are alive share without any cache. A cache keeps programs, with their machine code, after their
-//! pipelines are gone. Its data is only the header: code that comes from a program's bytes could not be trusted, and
-//! the code cache on disk already carries it from one run to the next.
+//! pipelines are gone. Its data is only the header. Programs download such data, and code in it would run as the host's
+//! own; a checksum would catch damage but not forgery. The cache on disk is trusted because only its user can write it.
 
 use super::program::{Key, Multisampling, Program, StageSource};
 use crate::device::Device;

@@ -252,6 +252,14 @@ impl GraphicsState {
         PipelineState { depth, stencil, ..self.compiled.clone() }
     }
 
+    /// The same, unless it depends on what commands set.
+    pub(super) fn compiled_if_fixed(&self) -> Option<PipelineState> {
+        let DynamicParts { tests_depth, writes_depth, depth_compare, tests_stencil, stencil_faces, .. } = self.dynamic;
+        let is_dynamic = (self.has_depth && (tests_depth || writes_depth || depth_compare))
+            || (self.has_stencil && (tests_stencil || stencil_faces));
+        (!is_dynamic).then(|| self.compiled(&self.fixed))
+    }
+
     pub fn assembly(&self, state: &DynamicState) -> InputAssembly {
         InputAssembly { topology: state.topology, ..self.assembly }
     }

@@ -1,6 +1,7 @@
-//! `VkPipeline`. Creating one translates its stages to a [`Program`]. Machine code is made only for the [`Variant`]s of
-//! that which are drawn with, since it depends on the formats and samplers that are bound.
+//! `VkPipeline`. Creating one translates its stages to a [`Program`]. Machine code depends on the formats and samplers
+//! that are bound, so it belongs to a [`Variant`] of that, which the [`Compiler`] starts on as soon as it is known.
 
+mod admission;
 mod blend;
 pub(crate) mod cache;
 mod dynamic;
@@ -13,21 +14,36 @@ pub(crate) use graphics::{GraphicsState, topology};
 pub(crate) use program::{LinkedShader, Program};
 pub(crate) use variant::Variant;
 
+use crate::compiler::Compiler;
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
 use crate::heap;
 use ash::vk;
 use cache::PipelineCache;
 use program::{Multisampling, StageSource};
+use qlpipe_jit::state::PipelineState;
 use std::sync::Arc;
 
 pub(crate) struct Pipeline {
     pub program: Arc<Program>,
     /// Absent in a compute pipeline.
     pub graphics: Option<GraphicsState>,
+    /// Its device's.
+    pub compiler: Arc<Compiler>,
 }
 
 object!(Pipeline, vk::Pipeline);
+
+impl Pipeline {
+    fn new(device: &Device, program: Arc<Program>, graphics: Option<GraphicsState>) -> Self {
+        let compiler = Arc::clone(&device.compiler);
+        let state = graphics.as_ref().map_or_else(|| Some(PipelineState::default()), GraphicsState::compiled_if_fixed);
+        if let Some(state) = state.filter(|_| !program.has_images()) {
+            compiler.guess(&program.variant(state));
+        }
+        Self { program, graphics, compiler }
+    }
+}
 
 /// Tries them all, as Vulkan asks, and gives null for each that fails.
 unsafe fn create_each<Info>(
@@ -55,7 +71,7 @@ pub(crate) unsafe fn create_compute(
 ) -> Result {
     create_each(slice(infos, count), out, |info| {
         let program = cache::program(device, cache, vec![StageSource::new(&info.stage)?], Multisampling::default())?;
-        Ok(Pipeline { program, graphics: None })
+        Ok(Pipeline::new(device, program, None))
     })
 }
 
@@ -73,6 +89,7 @@ pub(crate) unsafe fn create_graphics(
         let stages = stages.filter(|stage| !discards || stage.stage != vk::ShaderStageFlags::FRAGMENT);
         let stages = stages.map(|stage| StageSource::new(stage)).collect::<Result<_>>()?;
         let program = cache::program(device, cache, stages, graphics::multisampling(info))?;
-        Ok(Pipeline { graphics: Some(GraphicsState::new(info, &program.linked)), program })
+        let graphics = GraphicsState::new(info, &program.linked);
+        Ok(Pipeline::new(device, program, Some(graphics)))
     })
 }

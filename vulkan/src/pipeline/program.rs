@@ -1,6 +1,6 @@
 //! A pipeline's stages, translated to one MIR shader.
 
-use super::Variant;
+use super::{Variant, admission};
 use crate::ffi::{Object, Result, slice};
 use crate::heap;
 use crate::settings::Settings;
@@ -12,10 +12,11 @@ use qlpipe_jit::Error;
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 use qlpipe_jit::state::{PipelineState, Samples};
 use qlpipe_mir::diagnostic::{Diagnostic, Style};
-use qlpipe_mir::{FormatId, Shader};
+use qlpipe_mir::{FormatId, Shader, Type};
 use qlpipe_spirv::{Bindings, EntryPoint, Options, Slots, Stage, StageKind};
 use std::collections::HashSet;
 use std::ffi::CStr;
+use std::io::ErrorKind;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -140,11 +141,25 @@ impl Program {
         })?;
         let (shader, slots) = (Arc::new(translation.shader), translation.slots);
         let linked = Arc::new(LinkedShader { name, shader, slots, reported: Mutex::default(), stages });
+        admission::check(&linked.shader, settings.machine).map_err(|error| match error {
+            Error::Memory(cause) => heap::exhausted(cause),
+            Error::ExecutableMemory(cause) if cause.kind() == ErrorKind::OutOfMemory => heap::exhausted(cause),
+            error => {
+                report(format_args!("cannot create a pipeline: {}", linked.explain_error(&error)));
+                vk::Result::ERROR_UNKNOWN
+            }
+        })?;
         Ok(Self { linked, variants: Mutex::default() })
     }
 
-    /// The variant for a state. It is compiled when it is first run.
+    /// Whether its code depends on the images and samplers that are bound.
+    pub(super) fn has_images(&self) -> bool {
+        self.linked.shader.resources.values().any(|resource| matches!(resource.ty, Type::Texture(_)))
+    }
+
+    /// The variant for a state. It may have no code yet.
     pub fn variant(&self, state: PipelineState) -> Arc<Variant> {
+        let state = PipelineState { waives_size_limits: true, ..state };
         let mut kept = self.variants.lock();
         let variant = match kept.iter().rposition(|variant| variant.state == state) {
             Some(found) => kept.remove(found),

@@ -1,6 +1,7 @@
 //! A program's machine code for one state of the fixed functions and of the images that it reads.
 
 use super::LinkedShader;
+use crate::compiler::{Demand, Job};
 use crate::settings::Settings;
 use crate::status::report;
 use crate::{ffi, heap};
@@ -18,11 +19,12 @@ pub(crate) struct Variant {
     code: OnceLock<engine::Pipeline>,
     /// Held while it is compiled, so that others who want the code wait for it.
     compiling: Mutex<()>,
+    demand: Demand,
 }
 
 impl Variant {
     pub(super) fn new(linked: Arc<LinkedShader>, state: PipelineState) -> Self {
-        Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()) }
+        Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()), demand: Demand::default() }
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -70,5 +72,17 @@ impl Variant {
         write("mir", shader.to_string().into_bytes())?;
         write("ll", code.emit(Artifact::Ir)?)?;
         Ok(write("s", code.emit(Artifact::Assembly)?)?)
+    }
+}
+
+impl Job for Variant {
+    fn demand(&self) -> &Demand {
+        &self.demand
+    }
+
+    fn prepare(&self, settings: &Settings) {
+        if !self.compiling.is_locked() {
+            _ = self.compile_once(settings);
+        }
     }
 }

@@ -3,6 +3,7 @@
 use super::pass::Pass;
 use super::shading::{Outcome, Shading};
 use crate::command::{Command, Recording};
+use crate::compiler::Job;
 use crate::query_pool::Queries;
 use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
@@ -39,7 +40,8 @@ impl Workers {
     pub fn execute(&self, settings: &Settings, status: &Status, recordings: &[Arc<Recording>]) -> Outcome {
         self.threads.install(|| {
             let uncompiled: Vec<_> = recordings.iter().flat_map(|it| it.uncompiled()).collect();
-            uncompiled.par_iter().with_max_len(1).try_for_each(|variant| variant.code(settings).map(drop))?;
+            // A variant that the compiler is on is waited for only by the command that runs it.
+            uncompiled.par_iter().with_max_len(1).for_each(|variant| variant.prepare(settings));
             let shading = Shading { engine: &self.engine, settings, status };
             let mut executor = Executor { shading, pass: None, occlusion: None, ended: Vec::new() };
             // SAFETY: the program's barriers and semaphores keep all other access to the commands' memory apart.

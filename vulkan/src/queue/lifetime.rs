@@ -1,6 +1,7 @@
-//! Opens and closes a device, and with it its queue.
+//! Opens and closes a device, and with it its queue and its compiler.
 
 use super::Queue;
+use crate::compiler::Compiler;
 use crate::device::Device;
 use crate::extension;
 use crate::ffi::{Allocator, LoaderData, Object, Result};
@@ -19,12 +20,16 @@ pub(crate) unsafe fn create_device(
     check_features(info)?;
     let (settings, status) = (Arc::clone(&physical_device.settings), Arc::default());
     let queue = Queue::start(Arc::clone(&settings), Arc::clone(&status))?.into_handle();
-    *out = Device { loader: LoaderData::default(), settings, extensions, status, queue }.into_handle();
+    let compiler = Arc::new(Compiler::new(Arc::clone(&settings)));
+    *out = Device { loader: LoaderData::default(), settings, extensions, status, compiler, queue }.into_handle();
     Ok(())
 }
 
 pub(crate) unsafe fn destroy_device(device: vk::Device, _: Allocator<'_>) {
-    Device::try_get(device).inspect(|device| Queue::release(device.queue));
+    if let Some(device) = Device::try_get(device) {
+        device.compiler.stop();
+        Queue::release(device.queue);
+    }
     Device::release(device);
 }
 
