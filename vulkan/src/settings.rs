@@ -36,4 +36,9 @@ impl Settings {
             dump: environment::path("QLPIPE_DUMP"),
         })
     }
+
+    /// Whether pipelines with the same stages share their code. If not, each has a name and reports of its own.
+    pub fn shares_programs(&self) -> bool {
+        !self.is_checked && self.dump.is_none()
+    }
 }

@@ -2,12 +2,23 @@
 //! each NaN in an output. A `Print` changes no value, so the checked shader gives the same bits as the plain one.
 
 use qlpipe_mir::build::{Term, constant};
-use qlpipe_mir::{self as mir, Expression, Format, FormatPiece, Scalar, Statement, Storage};
+use qlpipe_mir::{self as mir, Expression, Format, FormatPiece, Local, Scalar, Statement, Storage};
+use spirv::StorageClass;
 
 use super::Lowerer;
 use super::pointer::{ByteMemory, Place, Pointer};
 use super::value::Image;
+use crate::StageKind;
 use crate::error::Result;
+use crate::module::{Id, InstructionId};
+
+/// The stores to one output variable.
+#[derive(Clone)]
+pub(super) struct OutputStores {
+    /// Holds the position in `instructions` of the last that stored a NaN.
+    last_nan: Local,
+    instructions: Vec<InstructionId>,
+}
 
 impl<'a> Lowerer<'a> {
     fn print_unless(&mut self, holds: Term<'a>, text: String, values: &[Term<'a>]) {
@@ -64,10 +75,45 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    pub(super) fn check_output(&mut self, name: &str, channels: &[Term<'a>]) {
-        if self.options.checks && channels[0].scalar() == Scalar::F32 {
-            let are_numbers = channels.iter().fold(self.constant(true), |all, &it| all & it.equals(it));
-            self.print_unless(are_numbers, format!("the output `{name}` has a NaN: "), channels);
+    fn has_no_nan(&self, scalars: &[Term<'a>]) -> Term<'a> {
+        scalars.iter().filter(|it| it.scalar() == Scalar::F32).fold(self.constant(true), |all, &it| all & it.equals(it))
+    }
+
+    /// Keeps track of which store last put a NaN into a fragment stage's output.
+    pub(super) fn check_store(&mut self, pointer: &Pointer<'a>, scalars: &[Term<'a>]) {
+        let (true, Place::Leaves(leaves)) = (self.options.checks, &pointer.place) else { return };
+        let is_output = self.state.globals.get(&leaves.variable).is_some_and(|it| it.class == StorageClass::Output);
+        if !is_output || self.kind() != StageKind::Fragment {
+            return;
         }
+        let (code, current) = (self.code, self.current);
+        let new = || OutputStores { last_nan: code.local(Scalar::U32), instructions: Vec::new() };
+        let OutputStores { last_nan, instructions } =
+            self.state.output_stores.entry(leaves.variable).or_insert_with(new);
+        let position = instructions.iter().position(|&it| it == current).unwrap_or_else(|| {
+            instructions.push(current);
+            instructions.len() - 1
+        });
+        let last_nan = *last_nan;
+        let number = self.has_no_nan(scalars).select(self.read_local(last_nan), self.constant(position as u32));
+        code.push(Statement::Store(last_nan, number.operand));
+    }
+
+    /// A NaN counts only if the output still has it at the end, and is then shown at the store that put it there.
+    pub(super) fn check_output(&mut self, variable: Id, name: &str, channels: &[Term<'a>]) {
+        if !self.options.checks {
+            return;
+        }
+        let (has_no_nan, text, declaration) =
+            (self.has_no_nan(channels), format!("the output `{name}` has a NaN: "), self.current);
+        let Some(OutputStores { last_nan, instructions }) = self.state.output_stores.get(&variable).cloned() else {
+            return self.print_unless(has_no_nan, text, channels);
+        };
+        for (position, store) in (0u32..).zip(instructions) {
+            self.current = store;
+            let is_other = !self.read_local(last_nan).equals(self.constant(position));
+            self.print_unless(has_no_nan | is_other, text.clone(), channels);
+        }
+        self.current = declaration;
     }
 }

@@ -31,6 +31,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn store(&mut self, pointer: &Pointer<'a>, scalars: &[Term<'a>]) -> Result {
         let data = self.make(&pointer.ty, scalars)?;
         self.trace_store(pointer, &data);
+        self.check_store(pointer, &data.scalars);
         let (code, mut scalars) = (self.code, data.scalars.iter().copied());
         let is_long = data.scalars.len() > MAX_SPLIT_LEN as usize;
         let is_zero = is_long && data.scalars.iter().all(|it| known(it.operand).is_some_and(|it| it.bits() == 0));

@@ -142,6 +142,8 @@ struct State<'a> {
     cells: HashMap<InstructionId, Rc<[pointer::Cell]>>,
     /// The cells that a store reaches.
     written: HashSet<pointer::Cell>,
+    /// With checks, the stores to each of a fragment stage's outputs.
+    output_stores: HashMap<Id, check::OutputStores>,
     /// The locals that carry a phi's operands to it, or a function's result to its caller.
     carriers: HashMap<Id, Rc<[Local]>>,
     structures: HashMap<Id, Rc<Structure>>,

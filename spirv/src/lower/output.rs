@@ -126,7 +126,7 @@ impl<'a> Lowerer<'a> {
                 (name, _) => format!("{}{}", name.unwrap_or("color"), slot.location),
             };
             self.trace_output(Some(&name), &channels);
-            self.check_output(&name, &channels);
+            self.check_output(variable.id, &name, &channels);
             let output =
                 Output { name, scalar: channels[0].scalar(), components: channels.len() as u8, span: self.span() };
             let id = self.shared.result.shader.outputs.push(output);

@@ -153,6 +153,7 @@ commands! {
         PFN_vkCreateComputePipelines = of6(pipeline::create_compute);
         PFN_vkCreateGraphicsPipelines = of6(pipeline::create_graphics);
         PFN_vkDestroyPipeline = of3(destroy::<pipeline::Pipeline>);
+        PFN_vkSetDebugUtilsObjectNameEXT = of2(pipeline::set_object_name);
         PFN_vkCreateRenderPass = of4(render_pass::create);
         PFN_vkDestroyRenderPass = of3(destroy::<render_pass::RenderPass>);
         PFN_vkGetRenderAreaGranularity = of3(render_pass::get_granularity);

@@ -49,8 +49,7 @@ pub(super) fn program(
     multisampling: Multisampling,
 ) -> Result<Arc<Program>> {
     let settings = &device.settings;
-    if settings.is_checked || settings.dump.is_some() {
-        // Each pipeline then has a name and reports of its own.
+    if !settings.shares_programs() {
         return Program::translate(settings, stages, multisampling).map(Arc::new);
     }
     let key = (Key::new(&stages, multisampling), settings.machine);

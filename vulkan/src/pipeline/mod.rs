@@ -93,3 +93,13 @@ pub(crate) unsafe fn create_graphics(
         Ok(Pipeline::new(device, program, Some(graphics)))
     })
 }
+
+/// `vkSetDebugUtilsObjectNameEXT`. The loader provides its extension, and passes the call on to a driver that has it.
+pub(crate) unsafe fn set_object_name(device: &Device, info: &vk::DebugUtilsObjectNameInfoEXT<'_>) -> Result {
+    if info.object_type == vk::ObjectType::PIPELINE && !device.settings.shares_programs() {
+        let name = info.object_name_as_c_str().filter(|name| !name.is_empty());
+        let linked = &Pipeline::get(vk::Handle::from_raw(info.object_handle)).program.linked;
+        *linked.label.lock() = name.map(|name| name.to_string_lossy().into_owned());
+    }
+    Ok(())
+}

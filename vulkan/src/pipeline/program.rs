@@ -84,15 +84,17 @@ impl StageSource {
 }
 
 /// A message about a pipeline, with the line of source or of SPIR-V that it is about.
-fn explain(name: &str, stages: &[StageSource], diagnostic: &Diagnostic) -> String {
+fn explain(name: &str, title: &str, stages: &[StageSource], diagnostic: &Diagnostic) -> String {
     let sources = qlpipe_spirv::sources(name.as_ref(), &stages.iter().map(StageSource::stage).collect::<Vec<_>>());
-    format!("in {name}:\n{}", sources.render(diagnostic, Style::Plain).trim_end())
+    format!("in {title}:\n{}", sources.render(diagnostic, Style::Plain).trim_end())
 }
 
 /// The part of a program that its variants need.
 pub(crate) struct LinkedShader {
     /// What messages and dumps call it, such as `pipeline-3`. Pipelines are counted from 1 in each process.
     pub name: String,
+    /// What the program calls it.
+    pub label: Mutex<Option<String>>,
     pub shader: Arc<Shader>,
     pub slots: Slots,
     /// The checks that have been reported already.
@@ -101,12 +103,18 @@ pub(crate) struct LinkedShader {
 }
 
 impl LinkedShader {
+    fn title(&self) -> String {
+        self.label.lock().as_ref().map_or_else(|| self.name.clone(), |label| format!("{} {label:?}", self.name))
+    }
+
     pub fn explain(&self, diagnostic: &Diagnostic) -> String {
-        explain(&self.name, &self.stages, diagnostic)
+        explain(&self.name, &self.title(), &self.stages, diagnostic)
     }
 
     pub fn explain_error(&self, error: &Error) -> String {
-        error.diagnostic().map_or_else(|| format!("in {}: {error}", self.name), |diagnostic| self.explain(&diagnostic))
+        error
+            .diagnostic()
+            .map_or_else(|| format!("in {}: {error}", self.title()), |diagnostic| self.explain(&diagnostic))
     }
 }
 
@@ -136,11 +144,12 @@ impl Program {
         // The program's thread may have a small stack.
         let translated = qlpipe_jit::on_deep_stack(translate).map_err(heap::exhausted)?;
         let translation = translated.map_err(|diagnostic| {
-            report(format_args!("cannot create a pipeline: {}", explain(&name, &stages, &diagnostic)));
+            report(format_args!("cannot create a pipeline: {}", explain(&name, &name, &stages, &diagnostic)));
             vk::Result::ERROR_UNKNOWN
         })?;
         let (shader, slots) = (Arc::new(translation.shader), translation.slots);
-        let linked = Arc::new(LinkedShader { name, shader, slots, reported: Mutex::default(), stages });
+        let linked =
+            Arc::new(LinkedShader { name, label: Mutex::default(), shader, slots, reported: Mutex::default(), stages });
         admission::check(&linked.shader, settings.machine).map_err(|error| match error {
             Error::Memory(cause) => heap::exhausted(cause),
             Error::ExecutableMemory(cause) if cause.kind() == ErrorKind::OutOfMemory => heap::exhausted(cause),

@@ -177,8 +177,15 @@ fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
         gpu.run(|commands| [1, 2, 2].into_iter().for_each(|workgroups| gpu.dispatch(commands, compute, workgroups)));
         assert_eq!(data.read::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0]);
         let fragment = "layout(location = 0) out vec4 shade;
-            void main() { shade = vec4(0, sqrt(3.75 - gl_FragCoord.x - 2 * (gl_FragCoord.y - 0.5)), 0, 1); }";
+            void main() {
+                shade = vec4(sqrt(-gl_FragCoord.x));
+                shade = vec4(0, sqrt(3.75 - gl_FragCoord.x - 2 * (gl_FragCoord.y - 0.5)), 0, 0);
+                if (gl_FragCoord.x > 9) shade.g = 0;
+                shade.a = 1;
+            }";
         let graphics = Graphics::new(COVER, fragment, &[&target]).build(&gpu);
+        let name = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(graphics.handle).object_name(c"sky\npass");
+        unsafe { ash::ext::debug_utils::Device::new(&gpu.instance, &gpu).set_debug_utils_object_name(&name) }.unwrap();
         gpu.render(&[&target], |commands| {
             gpu.bind(commands, graphics);
             gpu.fill(commands, graphics, 0.0, 0.0);
@@ -194,7 +201,7 @@ fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
             "invocation 1 of workgroup 1,0,0",
         ],
         ["pipeline-1", "a load has an index out of range", "test.comp:8", "invocation 3 of workgroup 1,0,0"],
-        ["pipeline-2", "the output `shade` has a NaN", "0.0,NaN,0.0,1.0", "pixel 2,1"],
+        [r#"pipeline-2 "sky\npass""#, "the output `shade` has a NaN: 0.0,NaN,0.0,1.0", "test.frag:5", "pixel 2,1"],
     ];
     let reports: Vec<_> = printed.split("qlpipe: ").skip(1).collect();
     assert_eq!(reports.len(), expected.len(), "{printed}");

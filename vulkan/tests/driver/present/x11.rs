@@ -160,7 +160,7 @@ fn vkcube_draws_its_cube() {
         return;
     };
     let mut command = Command::new("vkcube");
-    command.env("DISPLAY", desktop.display.to_str().unwrap()).stderr(Stdio::piped());
+    command.arg("--validate").env("DISPLAY", desktop.display.to_str().unwrap()).stderr(Stdio::piped());
     let mut vkcube = Process::start(&mut command);
     // It clears to 0.2. From any angle its cube covers the middle and no corner, and its logo has shades of blue-green.
     let (background, x) = ([51, 51, 51, 255], &desktop.connection);
@@ -180,4 +180,7 @@ fn vkcube_draws_its_cube() {
     drop(vkcube);
     let errors = std::io::read_to_string(errors).unwrap();
     assert!(errors.contains("Selected GPU 0: qlpipe (LLVM") && !errors.contains("qlpipe:"), "{errors}");
+    // It prints the layer's messages to its standard output, which is flushed only if it ends by itself.
+    let ended = command.args(["--c", "4"]).output().unwrap();
+    assert!(ended.status.success() && ended.stdout.is_empty(), "{}: {}", ended.status, ended.stdout.escape_ascii());
 }
