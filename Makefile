@@ -32,8 +32,8 @@ demo: build
 # CXXSTDLIB_STATIC has glslang take the C++ library statically, as LLVM does here.
 dist:
 	@llvm=$$($(SETUP) --dist) && set -x && \
-		CXXSTDLIB_STATIC=1 $(CARGO) build --release --locked $(FEATURES),static-llvm && \
-		scripts/archive "$(PROGRAM)" $$llvm "$(TARGET)/dist"
+		CXXSTDLIB_STATIC=1 $(CARGO) build --release --locked -p qlpipe -p qlpipe-vulkan $(FEATURES),static-llvm && \
+		scripts/archive "$(TARGET)/release" $$llvm "$(TARGET)/dist"
 
 test:
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)

@@ -49,7 +49,8 @@ fn find_manifest() -> Outcome<PathBuf> {
     let folder = [beside, &installed].into_iter().find(has_driver).ok_or_else(|| {
         Stop::failed(format_args!(
             "the Vulkan driver, {LIBRARY} with {MANIFEST}, is in neither {beside:?} nor {installed:?}; \
-             `make build` and `make install` put it there"
+             `cargo install` does not build it. To get it, run `make install` in qlpipe's source folder and use the \
+             `qlpipe` that it installs, or unpack the whole archive from `make dist` and use the one in there"
         ))
     })?;
     Ok(folder.join(MANIFEST))

@@ -69,5 +69,9 @@ fn it_says_what_it_cannot_run() {
     assert!(Installation::new("a:b", "bin").run_to(1, &["true"])[1].contains("colon"));
     assert!(Installation::new("a\nb", "bin").run_to(1, &["--env"])[1].contains("line break"));
     fs::remove_file(installation.root.join("bin/libqlpipe_vulkan.so")).unwrap();
-    assert!(installation.run_to(1, &["true"])[1].contains("`make install`"));
+    let [_, advice] = installation.run_to(1, &["true"]);
+    assert!(
+        advice.contains("run `make install` in qlpipe's source folder") && advice.contains("`make dist`"),
+        "{advice}"
+    );
 }
