@@ -112,13 +112,12 @@ impl Draw {
         mesh: Option<&'a dyn VertexSource>,
     ) -> Result<engine::Draw<'a>> {
         let (code, bindings) = self.bindings.record(renderer, borrowed, Stages::DRAW)?;
-        let pipeline = &*self.pipeline().0;
         Ok(engine::Draw {
             pipeline: code,
             bindings,
             geometry: self.geometry(mesh)?,
             instances: 0..self.instances,
-            rasterization: pipeline.rasterization,
+            rasterization: self.pipeline().rasterization(),
             viewport: self.viewport,
             scissor: self.scissor,
             blend_constant: self.blend_constant,

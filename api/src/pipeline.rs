@@ -21,19 +21,29 @@ const MAX_TARGETS: usize = 8;
 
 /// Machine code for one shader under one state. Cloning is cheap, and any thread may draw with it.
 #[derive(Clone)]
-pub struct Pipeline(pub(crate) Arc<Compiled>);
+pub struct Pipeline(pub(crate) Arc<Compiled>, pub(crate) Rasterization);
 
 pub(crate) struct Compiled {
     pub shader: Shader,
     pub code: engine::Pipeline,
     pub variants: Variants,
-    pub rasterization: Rasterization,
 }
 
 impl Pipeline {
     /// The shader that it runs.
     pub fn shader(&self) -> &Shader {
         &self.0.shader
+    }
+
+    /// The state of its rasterizer.
+    pub fn rasterization(&self) -> Rasterization {
+        self.1
+    }
+
+    /// The same code under another state of the rasterizer. Nothing is compiled.
+    pub fn with_rasterization(&self, rasterization: Rasterization) -> Result<Self> {
+        rasterization.check()?;
+        Ok(Self(Arc::clone(&self.0), rasterization))
     }
 }
 
@@ -162,7 +172,7 @@ impl<'a> PipelineBuilder<'a> {
         let Self { renderer, shader, rasterization, .. } = self;
         let code = shader.compile_pipeline(state, bindings, renderer.machine(), renderer.cache.as_ref())?;
         renderer.compilations.fetch_add(1, Ordering::Relaxed);
-        Ok(Pipeline(Arc::new(Compiled { shader, code, variants: Variants::default(), rasterization })))
+        Ok(Pipeline(Arc::new(Compiled { shader, code, variants: Variants::default() }), rasterization))
     }
 
     /// Hands the code generator's input to `generate`, for tools that show the code instead of running it.

@@ -16,6 +16,7 @@ impl Loader {
 
     /// [`load`](Self::load), and the files that were read or looked for. After a failure, those are where the fix will be.
     pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
+        let settings = &settings.with_shader_classified();
         let mut session = Session::new(self, settings);
         let scene = self.renderer().install(|| {
             let kind = Input::of(input)?;

@@ -1,85 +1,60 @@
-// Metallic-roughness shading under three directional lights and a gradient environment, all fixed to the camera.
-use variant.{IS_BLENDED, IS_EMISSIVE, IS_LIT, IS_MASKED}
+// The light that reaches a surface, in view space: from the studio or an environment map, and from a model's lamps.
+use studio.studio_radiance
+use transform.{view_direction, view_rotation, world_to_view}
+use variant.{HAS_ENVIRONMENT, HAS_LAMPS}
 
-@uniform @range(0, 4) static exposure: F32 = 1.0
-@uniform static tone_mapping: Bool = true
-@uniform @range(0, 1) static alpha_cutoff: F32 = 0.5
+/// Each level is blurred for one roughness, by `prefilter/convolve.ql`.
+@uniform static environment: TextureCube
+/// Its last level. At roughness 1 the lobe is a cosine, as a matt surface's is.
+@uniform static diffuse_environment: TextureCube
+/// From the world to the map's axes.
+@uniform static environment_rotation: Mat3
 
-pub struct Material {
-    color: Vec4,
-    metallic: F32,
-    roughness: F32,
-    occlusion: F32,
-    emissive: Vec3,
+struct Lamp {
+    /// Where it is, with w = 1. For a directional lamp, the unit vector towards it, with w = 0.
+    place: Vec4,
+    /// The illuminance at a distance of 1.
+    color: Vec3,
+    /// Zero for no limit.
+    inverse_range: F32,
+    /// A spot fades by the dot product of this with the vector towards the lamp and 1.
+    cone: Vec4,
 }
 
-// Key, fill and rim: the unit vector towards each, and the radiance of a white matt surface that faces it.
-const LIGHTS: [Vec4; 3] = [
-    vec4(-0.48, 0.64, 0.6, 0.8),
-    vec4(0.8, 0.0, 0.6, 0.22),
-    vec4(0.36, 0.48, -0.8, 0.4),
-]
+@uniform static lamps: Slice[Lamp]
+@uniform @range(0, 1) static lamp_scale: F32 = 1.0
 
-/// The environment's radiance in a direction. Its horizon gives polished metal something to reflect, and is blurred
-/// by roughness.
-fn environment(direction: Vec3, roughness: F32) -> F32 {
-    let horizon = clamp(direction.y / (0.04 + roughness), -1.0, 1.0)
-    0.22 + 0.12 * horizon + 0.06 * direction.z
+fn in_map(direction: Vec3) -> Vec3 {
+    (environment_rotation * transpose(view_rotation())) * direction
 }
 
-fn pow5(x: F32) -> F32 {
-    let square = x * x
-    square * square * x
-}
-
-fn reflected_light(material: Material, normal: Vec3, to_eye: Vec3) -> Vec3 {
-    let n_dot_v = clamp(dot(normal, to_eye), 1e-3, 1.0)
-    let alpha = max(material.roughness * material.roughness, 0.02)
-
-    // Schlick's Fresnel term is linear in the colour at normal incidence, so the lights sum to three scalars:
-    // diffuse light, specular light, and the grazing part of the specular light, which no material tints.
-    var diffuse = environment(normal, 1.0) * material.occlusion
-    let reflected = 2.0 * n_dot_v * normal - to_eye
-    var specular = environment(reflected, material.roughness) * material.occlusion * (2.0 - alpha)
-    var grazing = specular * pow5(1.0 - n_dot_v) * (1.0 - material.roughness)
-    for i in 0..3 {
-        let light = LIGHTS[i]
-        let n_dot_l = max(dot(normal, light.xyz), 0.0)
-        let sum = light.xyz + to_eye
-        let halfway = sum * inverse_sqrt(max(dot(sum, sum), 1e-12))
-        let n_dot_h = dot(normal, halfway)
-        // The GGX distribution, over the usual linear fit to Smith's height-correlated masking.
-        let denominator = n_dot_h * n_dot_h * (alpha * alpha - 1.0) + 1.0
-        let masking = mix(2.0 * n_dot_l * n_dot_v, n_dot_l + n_dot_v, alpha)
-        let highlight = light.w * n_dot_l * 0.5 * alpha * alpha / (denominator * denominator * masking)
-        diffuse += light.w * n_dot_l
-        specular += highlight
-        grazing += highlight * pow5(1.0 - dot(halfway, to_eye))
+/// The mean radiance over the specular lobe around a direction.
+pub fn radiance(direction: Vec3, roughness: F32) -> Vec3 {
+    if HAS_ENVIRONMENT {
+        let level = (environment.levels() - 1) as F32 * roughness * (2.0 - roughness)
+        environment.sample_level(in_map(direction), level).rgb
+    } else {
+        vec3(studio_radiance(direction, roughness))
     }
-    let f0 = mix(vec3(0.04), material.color.rgb, material.metallic)
-    material.color.rgb * (0.96 * (1.0 - material.metallic) * diffuse) + f0 * (specular - grazing) + grazing
 }
 
-/// Linear up to a shoulder. Above it, colours approach 1 and desaturate, keeping their hue.
-fn tone_map(light: Vec3) -> Vec3 {
-    let shoulder = 0.76
-    let peak = max(max(light.r, light.g), max(light.b, shoulder))
-    let mapped = 1.0 - (1.0 - shoulder) * (1.0 - shoulder) / (peak + 1.0 - 2.0 * shoulder)
-    mix(vec3(mapped), light * (mapped / peak), 1.0 / (0.15 * (peak - mapped) + 1.0))
+/// The radiance of a white matt surface with this normal.
+pub fn diffuse_radiance(normal: Vec3) -> Vec3 {
+    if HAS_ENVIRONMENT { diffuse_environment.sample_level(in_map(normal), 0.0).rgb } else { radiance(normal, 1.0) }
 }
 
-/// The linear colour of a surface, premultiplied by its alpha.
-pub fn shade_material(material: Material, normal: Vec3, to_eye: Vec3) -> Vec4 {
-    if IS_MASKED {
-        if material.color.a < alpha_cutoff { discard() }
+/// The sum over the lamps. `response` takes the unit vector towards one, and gives the BSDF times the cosine.
+pub fn lamp_light(point: Vec3, response: (Vec3) -> Vec3) -> Vec3 {
+    var sum = vec3(0.0)
+    if HAS_LAMPS {
+        for lamp in lamps {
+            let offset = world_to_view(lamp.place) - point * lamp.place.w
+            let square = max(dot(offset, offset), 1e-12)
+            let to_light = offset * inverse_sqrt(square)
+            let reach = square * (lamp.inverse_range * lamp.inverse_range)
+            let spot = saturate(dot(view_direction(lamp.cone.xyz), to_light) + lamp.cone.w)
+            sum += lamp.color * (lamp_scale * spot * spot * saturate(1.0 - reach * reach) / square) * response(to_light)
+        }
     }
-    var color = material.color.rgb
-    if IS_LIT {
-        color = exposure * (reflected_light(material, normal, to_eye) + material.emissive)
-        if tone_mapping { color = tone_map(color) }
-    } else if IS_EMISSIVE {
-        color += material.emissive
-    }
-    let alpha = if IS_BLENDED { saturate(material.color.a) } else { 1.0 }
-    vec4(color * alpha, alpha)
+    sum
 }

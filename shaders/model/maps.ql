@@ -1,7 +1,7 @@
 // The depth, normal and object of the surface at the centre of each pixel.
 use transform.{clip_position, depth_at_centre, eye_direction, facing_sign, point_pixels, safe_normalize}
 use transform.{view_direction, view_position, world_normal}
-use variant.{BASE_COLOR_UV, HAS_COLORS, HAS_FACES, IS_MASKED}
+use variant.{BASE_COLOR_MAP, HAS_COLORS, HAS_FACES, IS_MASKED, UV_TRANSFORMS}
 
 @uniform static object_id: U32
 /// The length, in the file's units, of one unit here.
@@ -11,6 +11,7 @@ use variant.{BASE_COLOR_UV, HAS_COLORS, HAS_FACES, IS_MASKED}
 @uniform static base_color: Vec4
 @uniform static alpha_cutoff: F32 = 0.5
 @uniform static base_color_texture: Texture2D
+@uniform static uv_transforms: [Mat3; UV_TRANSFORMS]
 
 struct Varyings {
     @position clip: Vec4,
@@ -32,14 +33,16 @@ fn transform_vertex(position: Vec3, normal: Vec3, color: Vec4, uv0: Vec2) -> Var
     let view_point = view_position(position)
     let alpha = if HAS_COLORS { base_color.a * color.a } else { base_color.a }
     let clip = clip_position(view_point)
-    Varyings { clip, size: point_pixels(), view_point, normal: world_normal(normal), alpha, uv: uv0 }
+    // The base colour's set and transform are always the first.
+    let uv = if BASE_COLOR_MAP[1] < 0 { uv0 } else { (uv_transforms[0] * vec3(uv0, 1.0)).xy }
+    Varyings { clip, size: point_pixels(), view_point, normal: world_normal(normal), alpha, uv }
 }
 
 @fragment
 fn write_maps(input: Varyings, @front_facing is_front: Bool) -> Maps {
     let depth = if HAS_FACES { depth_at_centre(input.view_point, input.clip) } else { -input.view_point.z }
     if IS_MASKED {
-        let texel = if BASE_COLOR_UV >= 0 { base_color_texture.sample(input.uv).a } else { 1.0 }
+        let texel = if BASE_COLOR_MAP[0] >= 0 { base_color_texture.sample(input.uv).a } else { 1.0 }
         if input.alpha * texel < alpha_cutoff { discard() }
     }
     let world = safe_normalize(input.normal)

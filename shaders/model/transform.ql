@@ -1,4 +1,4 @@
-// Transforms from a mesh's space to view space, in which the lights are fixed. A model's radius is about 1 there.
+// Transforms from a mesh's space to view space, in which surfaces are shaded. A model's radius is about 1 there.
 use variant.HAS_FACES
 
 @uniform static model: Mat4
@@ -25,6 +25,19 @@ pub fn world_normal(normal: Vec3) -> Vec3 {
 
 pub fn view_direction(world: Vec3) -> Vec3 {
     (view * vec4(world, 0.0)).xyz
+}
+
+pub fn world_to_view(world: Vec4) -> Vec3 {
+    (view * world).xyz
+}
+
+pub fn view_rotation() -> Mat3 {
+    mat3(view[0].xyz, view[1].xyz, view[2].xyz)
+}
+
+/// For directions.
+pub fn mesh_to_view() -> Mat3 {
+    view_rotation() * mat3(model[0].xyz, model[1].xyz, model[2].xyz)
 }
 
 pub fn view_tangent(tangent: Vec4) -> Vec4 {

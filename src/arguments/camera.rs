@@ -24,7 +24,7 @@ pub struct CameraArguments {
     elevation: Option<f64>,
     /// The axis that points up, such as z or -y, or a direction X,Y,Z [default: y]
     #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true)]
-    up: Option<DVec3>,
+    pub up: Option<DVec3>,
     /// Where the camera stands
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     eye: Option<DVec3>,

@@ -1,6 +1,7 @@
 //! The options that several subcommands share. Each group is a struct to be flattened into a subcommand's own.
 
 mod camera;
+mod look;
 mod report;
 mod sequence;
 mod variant;
@@ -16,6 +17,7 @@ use qlpipe::{CodeCache, MAX_SIZE, Options, Renderer, Samples, Width};
 use crate::console::Outcome;
 use crate::link::LinkArguments;
 use camera::CameraArguments;
+use look::LookArguments;
 pub use report::ReportArguments;
 use sequence::SequenceArguments;
 use variant::VariantArguments;
@@ -112,6 +114,8 @@ pub struct SceneArguments {
     variant: VariantArguments,
     #[command(flatten)]
     camera: CameraArguments,
+    #[command(flatten)]
+    look: LookArguments,
 }
 
 impl SceneArguments {
@@ -124,6 +128,7 @@ impl SceneArguments {
             mesh: self.mesh.clone(),
             shader: self.shader.clone(),
             background: self.background,
+            look: self.look.look(self.camera.up),
             viewpoint: self.camera.viewpoint(),
             camera: self.camera.camera.clone(),
             root: self.root.clone(),

@@ -119,11 +119,13 @@ impl Renderer {
                 Entry::Vacant(entry) => entry.insert(self.traced_pipeline(&draw.pipeline().0)?),
             }
             .clone();
-            let mut bindings = draw.bindings.for_pipeline(pipeline);
+            // Culling is left to the trace.
+            let rasterization = Rasterization { cull: Cull::None, ..draw.pipeline().rasterization() };
+            let mut bindings = draw.bindings.for_pipeline(pipeline.with_rasterization(rasterization)?);
             bindings.detach_buffers(&mut copies)?;
             bindings.detach_images(&mut image_copies)?;
             let narrowed = Draw { bindings, scissor: Some(narrow(draw, pixel)), counts_samples: true, ..draw.clone() };
-            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().0.rasterization.cull, kinds });
+            traced.push(TracedDraw { draw: narrowed, cull: draw.pipeline().rasterization().cull, kinds });
         }
         let calls: Vec<_> = traced.iter().map(|traced| (&traced.draw).into()).collect();
         self.with_records(pass, &calls, |pass, records| {
@@ -142,18 +144,13 @@ impl Renderer {
         })
     }
 
-    /// The same pipeline, but one that prints its steps and leaves culling to the trace.
+    /// The same code, but printing its steps, under the default state of the rasterizer.
     fn traced_pipeline(&self, plain: &Compiled) -> Result<(Pipeline, StepKinds)> {
         let (shader, kinds) = plain.shader.traced()?;
         let (state, host_bindings) = (plain.code.state().clone(), plain.code.host_bindings().clone());
         let code = shader.compile_pipeline(state, host_bindings, self.machine(), None)?;
-        let compiled = Compiled {
-            shader,
-            code,
-            variants: Default::default(),
-            rasterization: Rasterization { cull: Cull::None, ..plain.rasterization },
-        };
-        Ok((Pipeline(Arc::new(compiled)), Arc::new(kinds)))
+        let compiled = Compiled { shader, code, variants: Default::default() };
+        Ok((Pipeline(Arc::new(compiled), Rasterization::default()), Arc::new(kinds)))
     }
 }
 

@@ -35,7 +35,7 @@ use dispatch::DispatchPlan;
 use draw::DrawPlan;
 use passes::PassList;
 use reader::{Entry, Reader};
-pub(crate) use uniforms::{Resources, Uniforms};
+pub(crate) use uniforms::{Resources, Uniforms, is_used};
 
 const SCENE_KEYS: &[&str] = &["size", "format", "target", "buffer", "pass"];
 const DRAW_KEYS: &[&str] = &[

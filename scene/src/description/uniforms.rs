@@ -18,7 +18,7 @@ enum Source {
 }
 
 /// Whether these stages refer to the texture or slice of this name.
-fn is_used(shader: &Shader, stages: Stages, name: &str) -> bool {
+pub(crate) fn is_used(shader: &Shader, stages: Stages, name: &str) -> bool {
     shader.mir().resources.values().any(|resource| resource.name == name && resource.stages.intersects(stages))
 }
 

@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use qlpipe_api::{
     ColorTarget, Cull, Depth, DepthBias, Format, HostFunctions, Pipeline, Renderer, Result, Sampler, Samples, Shader,
-    Stencil,
+    Stencil, Texture,
 };
 
 type Read<'a> = &'a dyn Fn(&Path) -> std::io::Result<Vec<u8>>;
@@ -31,7 +31,12 @@ pub(super) struct Cache {
     pub renderer: Arc<Renderer>,
     host_functions: HostFunctions,
     contents: Mutex<Contents>,
+    /// The environment map that was last prefiltered.
+    pub environment: Mutex<Option<(FileStamp, Texture)>>,
 }
+
+/// A path, with its file's length and the time of its last change, unless it is a pipe.
+type FileStamp = (PathBuf, Option<(u64, SystemTime)>);
 
 #[derive(Default)]
 struct Contents {
@@ -75,7 +80,7 @@ impl Entry {
 
 impl Cache {
     pub fn new(renderer: Arc<Renderer>, host_functions: HostFunctions) -> Self {
-        Self { renderer, host_functions, contents: Mutex::default() }
+        Self { renderer, host_functions, contents: Mutex::default(), environment: Mutex::default() }
     }
 
     fn contents(&self) -> MutexGuard<'_, Contents> {

@@ -2,20 +2,26 @@
 
 mod cache;
 mod input;
+mod look;
+mod material_shader;
 mod named;
 mod session;
 mod settings;
 
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
-use qlpipe_api::{HostFunctions, Pipeline, Renderer, Shader};
+use qlpipe_api::{Draw, HostFunctions, Pipeline, Renderer, Shader, Texture};
 use rayon::prelude::*;
 
 use crate::error::Result;
 use cache::Cache;
 pub(crate) use cache::State;
+pub(crate) use input::built_in;
 pub use input::{Input, gallery};
+pub use look::Look;
+pub(crate) use material_shader::is_material_shader;
 pub use named::named_files;
 pub(crate) use session::Session;
 pub use settings::{Assignment, Pose, Settings};
@@ -44,6 +50,28 @@ impl Loader {
     /// How long it has spent so far on turning source text into callable code.
     pub fn compile_time(&self) -> Duration {
         self.0.compile_time()
+    }
+
+    /// The environment map for the image at `path`. It is made unless the last one was for that file, as it is now.
+    pub(crate) fn environment(&self, path: &Path, make: impl FnOnce() -> Result<Texture>) -> Result<Texture> {
+        let metadata = path.metadata().ok().filter(std::fs::Metadata::is_file);
+        let stamp = (path.to_owned(), metadata.and_then(|file| Some((file.len(), file.modified().ok()?))));
+        // The lock is not held while `make` runs: a thread that waits for rayon may start another load.
+        let last = || self.0.environment.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, texture)) = last().as_ref().filter(|(own, _)| *own == stamp) {
+            return Ok(texture.clone());
+        }
+        let texture = make()?;
+        *last() = Some((stamp, texture.clone()));
+        Ok(texture)
+    }
+
+    /// A draw for each of these built-in shaders, which are compiled in parallel.
+    pub(crate) fn built_in_draws<const N: usize>(&self, wanted: [(&str, State); N]) -> Result<[Draw; N]> {
+        let shaders = wanted.iter().map(|(file, _)| self.0.shader(&built_in(Path::new(file)), "", &input::read_shader));
+        let shaders = shaders.collect::<qlpipe_api::Result<Vec<_>>>()?;
+        let pipelines = self.pipelines(&Vec::from_iter(shaders.iter().zip(wanted.iter().map(|(_, state)| state))))?;
+        Ok(std::array::from_fn(|at| Draw::new(&pipelines[at])))
     }
 
     /// A pipeline for each pair. The distinct ones are compiled in parallel.

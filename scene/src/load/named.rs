@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use qlpipe_api::Shader;
 
-use super::input::{is_built_in, read_shader, read_text};
-use super::{Input, Settings};
+use super::input::{is_built_in, read_text};
+use super::{Input, Settings, material_shader};
 use crate::model::{Model, Options};
 use crate::node::Node;
 
@@ -24,7 +24,8 @@ pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
         Ok(Input::Shader(path)) => search.shader(&path),
         _ => search.model(input),
     }
-    settings.shader.iter().for_each(|path| search.shader(path));
+    settings.shader.iter().chain(&settings.look.material_shader).for_each(|path| search.shader(path));
+    search.files.extend(settings.look.environment.clone());
     settings.mesh.iter().for_each(|path| search.model(path));
     settings.uniforms.iter().for_each(|assignment| search.strings(&assignment.value));
     search.files.into_iter().filter(|path| !is_built_in(path)).collect()
@@ -53,7 +54,7 @@ impl Search {
             let files = RefCell::new(&mut self.files);
             let read = |used: &Path| {
                 files.borrow_mut().insert(used.to_owned());
-                read_shader(used)
+                material_shader::read(path, used, material_shader::sample_variant())
             };
             Shader::visit_files(path, &read);
         }

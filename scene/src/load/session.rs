@@ -8,8 +8,8 @@ use qlpipe_api::{Pipeline, Shader, did_you_mean};
 use qlpipe_lang::mir::Uniform;
 use qlpipe_lang::{Code, Diagnostic};
 
-use super::input::{built_in, is_built_in, read_shader, read_text};
-use super::{Loader, Settings, State};
+use super::input::{is_built_in, read_shader, read_text};
+use super::{Loader, Settings, State, material_shader};
 use crate::error::{Error, Result};
 use crate::scene::{AutoUniforms, Scene, in_shader};
 use crate::warning::Warning;
@@ -56,17 +56,31 @@ impl<'a> Session<'a> {
             read_shader(path)
         };
         let shader = self.loader.0.shader(path, "", &read)?;
-        if !shader.warnings().diagnostics.is_empty() {
-            self.warnings.push(Warning::Shader(shader.warnings().clone()));
-        }
+        self.warn_of_source(&shader);
         self.shaders.insert(path.to_owned(), shader.clone());
         Ok(shader)
     }
 
-    /// A built-in shader, for which `variant.ql` has this text.
-    pub fn specialised_shader(&self, file: &Path, variant: &str) -> Result<Shader> {
-        let read = |path: &Path| if path.ends_with("variant.ql") { Ok(variant.into()) } else { read_shader(path) };
-        Ok(self.loader.0.shader(&built_in(file), variant, &read)?)
+    /// A material shader, for which `variant.ql` has this text.
+    pub fn specialised_shader(&self, path: &Path, variant: &str) -> Result<Shader> {
+        let read = |file: &Path| {
+            self.note(file);
+            material_shader::read(path, file, variant)
+        };
+        Ok(self.loader.0.shader(path, variant, &read)?)
+    }
+
+    /// Checks a user's material shader with a sample of `variant.ql`, so that its warnings are given once.
+    pub fn material_shader(&mut self, path: &Path) -> Result<Shader> {
+        let shader = self.specialised_shader(path, material_shader::sample_variant())?;
+        self.warn_of_source(&shader);
+        Ok(shader)
+    }
+
+    fn warn_of_source(&mut self, shader: &Shader) {
+        if !shader.warnings().diagnostics.is_empty() {
+            self.warnings.push(Warning::Shader(shader.warnings().clone()));
+        }
     }
 
     pub fn pipeline(&self, shader: &Shader, state: &State) -> Result<Pipeline> {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use glam::{UVec2, Vec4};
 use qlpipe_api::Samples;
 
-use super::Input;
+use super::{Input, Look, is_material_shader};
 use crate::camera::Viewpoint;
 use crate::model;
 use crate::node::Node;
@@ -24,6 +24,8 @@ pub struct Settings {
     pub mesh: Option<PathBuf>,
     /// The shader that a model is drawn with, in place of the built-in ones.
     pub shader: Option<PathBuf>,
+    /// How models are lit and presented.
+    pub look: Look,
     /// The camera.
     pub viewpoint: Viewpoint,
     /// The name or number of a model's own camera, which supplies whatever `viewpoint` leaves open.
@@ -57,12 +59,30 @@ impl Settings {
         }
     }
 
+    /// The same, but with a `shader` that is built on the built-in ones moved to the `look`.
+    pub(crate) fn with_shader_classified(&self) -> Self {
+        let mut settings = self.clone();
+        if let Some(path) = settings.shader.take_if(|path| is_material_shader(path)) {
+            settings.look.material_shader = Some(path);
+        }
+        settings
+    }
+
     /// Fails if something is given that `input` would ignore.
     pub(crate) fn check(&self, input: &Input) -> Result<(), &'static str> {
+        let (look, is_model) = (&self.look, matches!(input, Input::Model(_)));
+        let has_materials = self.shader.is_none() && !matches!(input, Input::Shader(_));
         match input {
             Input::SceneFile(_) | Input::Model(_) if self.mesh.is_some() => Err("`--mesh` goes only with a shader"),
+            _ if look.environment.is_some() && !has_materials => {
+                Err("`--environment` goes only with a model's built-in shaders, or a copy of one")
+            }
+            _ if (look.has_ground_shadow || look.has_wireframe) && !(is_model && has_materials) => {
+                Err("`--ground-shadow` and `--wireframe` go only with a model's built-in shaders, or a copy of one")
+            }
+            Input::Shader(_) if look.is_clay => Err("`--clay` goes only with a model"),
             Input::Model(_) => Ok(()),
-            _ if self.shader.is_some() => Err("`--shader` goes only with a model"),
+            _ if self.shader.is_some() || look.material_shader.is_some() => Err("`--shader` goes only with a model"),
             _ if self.camera.is_some() => Err("`--camera` goes only with a model"),
             _ if self.variant.is_some() => Err("`--variant` goes only with a model"),
             _ => Ok(()),

@@ -2,7 +2,7 @@
 
 use glam::{Affine2, Vec3, Vec4};
 
-use super::ImageId;
+use super::{ImageId, Layers};
 
 /// A surface. Factors are linear, and each multiplies its texture.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,8 @@ pub struct Material {
     pub double_sided: bool,
     /// Whether the base colour is shown as it is.
     pub unlit: bool,
+    /// What glTF's material extensions add.
+    pub layers: Layers,
 }
 
 /// What the base colour's alpha does.
@@ -134,6 +136,7 @@ impl Material {
             alpha_mode: AlphaMode::Opaque,
             double_sided: true,
             unlit: false,
+            layers: Layers::default(),
         }
     }
 
@@ -144,14 +147,82 @@ impl Material {
 
     /// The textures that are present.
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
-        [
-            &self.base_color_texture,
-            &self.metallic_roughness_texture,
-            &self.normal_texture,
-            &self.occlusion_texture,
-            &self.emissive_texture,
-        ]
-        .into_iter()
-        .flatten()
+        TextureSlot::ALL.into_iter().filter_map(|slot| self.texture(slot))
+    }
+
+    pub(crate) fn texture(&self, slot: TextureSlot) -> Option<&Texture> {
+        let Layers { specular, specular_glossiness, clearcoat, sheen, iridescence, anisotropy, .. } = &self.layers;
+        match slot {
+            TextureSlot::BaseColor => &self.base_color_texture,
+            TextureSlot::MetallicRoughness => &self.metallic_roughness_texture,
+            TextureSlot::Normal => &self.normal_texture,
+            TextureSlot::Occlusion => &self.occlusion_texture,
+            TextureSlot::Emissive => &self.emissive_texture,
+            TextureSlot::Specular => &specular.as_ref()?.strength.texture,
+            TextureSlot::SpecularColor => match specular_glossiness {
+                Some(older) => &older.specular.texture,
+                None => &specular.as_ref()?.color.texture,
+            },
+            TextureSlot::Clearcoat => &clearcoat.as_ref()?.strength.texture,
+            TextureSlot::ClearcoatRoughness => &clearcoat.as_ref()?.roughness.texture,
+            TextureSlot::ClearcoatNormal => &clearcoat.as_ref()?.normal.texture,
+            TextureSlot::SheenColor => &sheen.as_ref()?.color.texture,
+            TextureSlot::SheenRoughness => &sheen.as_ref()?.roughness.texture,
+            TextureSlot::Iridescence => &iridescence.as_ref()?.strength.texture,
+            TextureSlot::IridescenceThickness => &iridescence.as_ref()?.thickness.texture,
+            TextureSlot::Anisotropy => &anisotropy.as_ref()?.strength.texture,
+            TextureSlot::Transmission => &self.layers.transmission.as_ref()?.texture,
+            TextureSlot::Thickness => &self.layers.volume.as_ref()?.thickness.texture,
+        }
+        .as_ref()
+    }
+}
+
+macro_rules! texture_slots {
+    ($($slot:ident $name:literal,)*) => {
+        /// What a texture is for in a material.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum TextureSlot {
+            $($slot,)*
+        }
+
+        impl TextureSlot {
+            pub const ALL: [Self; [$($name,)*].len()] = [$(Self::$slot,)*];
+
+            /// The name of its uniform in a shader.
+            pub fn uniform(self) -> &'static str {
+                [$(concat!($name, "_texture"),)*][self as usize]
+            }
+        }
+    };
+}
+
+texture_slots! {
+    BaseColor "base_color",
+    MetallicRoughness "metallic_roughness",
+    Normal "normal",
+    Occlusion "occlusion",
+    Emissive "emissive",
+    Specular "specular",
+    SpecularColor "specular_color",
+    Clearcoat "clearcoat",
+    ClearcoatRoughness "clearcoat_roughness",
+    ClearcoatNormal "clearcoat_normal",
+    SheenColor "sheen_color",
+    SheenRoughness "sheen_roughness",
+    Iridescence "iridescence",
+    IridescenceThickness "iridescence_thickness",
+    Anisotropy "anisotropy",
+    Transmission "transmission",
+    Thickness "thickness",
+}
+
+impl TextureSlot {
+    /// Those that need no extension.
+    pub const CORE: [Self; 5] =
+        [Self::BaseColor, Self::MetallicRoughness, Self::Normal, Self::Occlusion, Self::Emissive];
+
+    pub fn is_srgb(self) -> bool {
+        matches!(self, Self::BaseColor | Self::Emissive | Self::SpecularColor | Self::SheenColor)
     }
 }

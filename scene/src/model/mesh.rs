@@ -110,7 +110,7 @@ impl Mesh {
     }
 
     /// The mirror image in x, with the same side in front.
-    pub(super) fn mirrored(&self) -> Self {
+    pub(crate) fn mirrored(&self) -> Self {
         let mut mesh = self.clone();
         mesh.positions.iter_mut().chain(&mut mesh.normals).for_each(|vector| vector.x = -vector.x);
         mesh.tangents.iter_mut().for_each(|tangent| *tangent *= Vec4::new(-1.0, 1.0, 1.0, -1.0));

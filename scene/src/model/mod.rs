@@ -20,6 +20,8 @@ mod file;
 mod flatten;
 mod format;
 mod gltf;
+mod layers;
+mod light;
 mod material;
 mod mesh;
 mod named;
@@ -48,6 +50,9 @@ pub use catalog::{Catalog, Clip, Extension, Support};
 use file::ModelFile;
 pub use flatten::FlatMesh;
 use format::Format;
+pub use layers::{Anisotropy, Clearcoat, Iridescence, Layers, Sheen, Specular, SpecularGlossiness, Textured, Volume};
+pub use light::{Light, LightKind};
+pub(crate) use material::TextureSlot;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 pub(crate) use normals::cofactors;
@@ -72,6 +77,8 @@ pub struct Model {
     pub objects: Vec<Object>,
     /// The cameras of the scene, in the order of the file's list.
     pub cameras: Vec<Camera>,
+    /// The lamps of the scene, in the order of its nodes.
+    pub lights: Vec<Light>,
     /// A box around everything that is drawn, in model space.
     pub bounds: Bounds,
     /// The file's coordinates are model space plus this. It is zero unless the model lies so far from the origin,

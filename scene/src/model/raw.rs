@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 
 use super::bounds::{Bounds, used};
 use super::source::Purpose;
-use super::{Camera, Catalog, Instance, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
+use super::{Camera, Catalog, Instance, Light, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
 use crate::error::{Error, Result};
 use crate::framing::Aabb;
 
@@ -26,6 +26,8 @@ pub(super) struct RawModel {
     pub(super) objects: Vec<Object>,
     pub(super) instances: Vec<RawInstance>,
     pub(super) cameras: Vec<(DMat4, Camera)>,
+    /// Their positions are in the file's coordinates.
+    pub(super) lights: Vec<Light>,
     pub(super) duration: f32,
 }
 
@@ -132,6 +134,7 @@ impl RawModel {
             images: Vec::new(),
             objects: self.objects,
             cameras: cameras.collect(),
+            lights: self.lights.into_iter().map(|light| Light { position: light.position - offset, ..light }).collect(),
             bounds,
             offset,
             duration: self.duration,

@@ -1,18 +1,19 @@
-//! Makes the passes that draw one pose of a model: the picture's, and that of the dataset maps.
+//! Makes the passes that draw one pose of a model: the ground's shadow, the backdrop of its glass, the picture, and the
+//! dataset maps.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use glam::{DMat4, DVec3, Mat4, UVec4, Vec4};
-use qlpipe_api::{Compare, Depth, Format, Load, Mesh, Samples, Shader};
+use glam::{DMat4, DVec3, UVec4, Vec4};
+use qlpipe_api::{Compare, Depth, Format, Load, Samples, Shader};
 
-use super::geometry;
-use super::materials::{MaterialDraws, Shading};
+use super::draws::{Backdrop, ModelDraws, PassSetup, Shading};
+use super::ground::Ground;
 use crate::camera::DepthRange;
+use crate::description::Resources;
 use crate::error::{Error, Result};
 use crate::load::{Session, Settings, State};
-use crate::model::{self, AlphaMode, Instance, Model};
-use crate::scene::{Meaning, SceneDraw, ScenePass, SortableMesh, Space, TargetId, Translucent};
+use crate::model::Model;
+use crate::scene::{Meaning, ScenePass, SceneTarget, Space, TargetId};
 use crate::srgb::srgb_to_linear;
 
 /// The targets that follow the picture, in the order of the outputs of `model/maps.ql`.
@@ -25,63 +26,81 @@ pub(super) const MAPS: [(&str, Format, Meaning); 3] = [
 /// What every pose of a model is drawn with.
 pub(super) struct PassBuilder {
     custom: Option<Shader>,
-    material_draws: MaterialDraws,
+    backdrop: Option<Backdrop>,
+    ground: Option<Ground>,
+    draws: ModelDraws,
+    resources: Resources,
 }
 
 impl PassBuilder {
-    pub fn new(session: &mut Session) -> Result<Self> {
-        let custom = session.settings.shader.as_deref().map(|path| custom_shader(session, path)).transpose()?;
-        Ok(Self { custom, material_draws: MaterialDraws::default() })
+    /// `model` is the first pose. The targets that its passes need besides the picture and the maps are added to `targets`.
+    pub fn new(session: &mut Session, model: &Model, space: Space, targets: &mut Vec<SceneTarget>) -> Result<Self> {
+        let Settings { shader, look, .. } = session.settings;
+        let custom = shader.as_deref().map(|path| for_models(path, session.shader(path)?)).transpose()?;
+        look.material_shader.as_deref().map(|path| for_models(path, session.material_shader(path)?)).transpose()?;
+        let shows_glass = custom.is_none() && !look.is_clay;
+        let backdrop = shows_glass.then(|| Backdrop::if_needed(model, background(session.settings), targets)).flatten();
+        let ground = look.has_ground_shadow.then(|| Ground::new(look, model, (space, to_space(model, space)), targets));
+        Ok(Self { custom, backdrop, ground, draws: ModelDraws::default(), resources: Resources::default() })
     }
 
-    /// The picture's pass, and then that of the maps if they are wanted. Only the first pose needs its images.
-    pub fn passes(&mut self, session: &Session, mut model: Model, space: Space) -> Result<Vec<ScenePass>> {
-        let (settings, Self { custom, material_draws }) = (session.settings, self);
-        let samples = settings.samples.unwrap_or(Samples::Eight);
+    /// Only the first pose needs its images.
+    pub fn passes(&mut self, session: &Session, model: Model, space: Space) -> Result<Vec<ScenePass>> {
+        let (settings, look) = (session.settings, &session.settings.look);
         let (compare, farthest) =
             if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };
         let base = State { depth: Some(Depth { compare, write: true }), ..State::default() };
         let new_pass = |colors| ScenePass { depth: (None, Load::Clear(farthest)), ..ScenePass::new(colors) };
+        let samples = settings.samples.unwrap_or(Samples::Eight);
         let state = State { targets: vec![picture_format(settings).into()], samples, ..base.clone() };
-        let color_draws =
-            material_draws.draws(session, &model, custom.as_ref().map_or(Shading::BuiltIn, Shading::Custom), &state)?;
-        let state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
-        let map_draws =
-            settings.has_maps.then(|| material_draws.draws(session, &model, Shading::Maps, &state)).transpose()?;
+        let shading = self.custom.as_ref().map_or(Shading::Materials(look.material_shader.as_deref()), Shading::Custom);
+        let surfaces = PassSetup { backdrop: self.backdrop, ..PassSetup::new(shading, state.clone()) };
+        let map_state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
+        let setups = [
+            self.ground.as_ref().map(|_| Ground::setup()),
+            surfaces.for_backdrop(),
+            Some(surfaces),
+            look.has_wireframe.then(|| PassSetup::new(Shading::Wireframe, state)),
+            settings.has_maps.then(|| PassSetup::new(Shading::Maps, map_state)),
+        ];
+        let (present, to_space) = (Vec::from_iter(setups.iter().flatten().cloned()), to_space(&model, space));
+        let mut draws = self.draws.draws(session, &mut self.resources, (model, to_space), &present)?.into_iter();
+        let [heights, behind, surfaces, wires, maps] =
+            setups.map(|setup| setup.and_then(|it| Some((it.state, draws.next()?))));
 
-        let is_blended = |mesh: &model::Mesh| model[mesh.material].alpha_mode == AlphaMode::Blend;
-        let mut sortable = |mesh| Arc::new(SortableMesh::new(mesh, material_draws.digests.of(&model, mesh)));
-        let blended: Vec<_> = model.meshes.iter().map(|mesh| is_blended(mesh).then(|| sortable(mesh))).collect();
-        model.images = Vec::new();
-        let to_space =
-            DMat4::from_scale(DVec3::splat(1.0 / space.unit)) * DMat4::from_translation(model.offset - space.origin);
-        let custom_meshes = custom.as_ref().map(|shader| custom_meshes(&model, shader, to_space)).transpose()?;
-        let Model { meshes, materials, instances, .. } = &mut model;
-        let convert = |mesh: &mut model::Mesh| geometry::for_built_in(mesh, &materials[mesh.material.index()]);
-        let meshes: Vec<Mesh> = meshes.iter_mut().map(convert).collect();
-
-        let background = settings.background.unwrap_or(Vec4::ZERO);
-        let color = if custom.is_some() { background.truncate() } else { background.truncate().map(srgb_to_linear) };
-        let mut picture = new_pass(vec![(TargetId::PICTURE, (color * background.w).extend(background.w).into())]);
-        for (index, instance) in instances.iter().enumerate() {
-            let (at, matrix) = (instance.mesh.index(), to_space * instance.matrix.as_dmat4());
-            let mesh = custom_meshes.as_ref().map_or(&meshes[at], |own| &own[index]);
-            if let Some(primitives) = blended[at].clone() {
-                picture.translucent.push(Translucent { draw: index, mesh: mesh.clone(), matrix, primitives });
-            }
-            picture.draws.push(instance_draw(&color_draws[at], mesh, instance, matrix, space));
+        let mut passes = Vec::new();
+        if let Some((ground, (_, heights))) = self.ground.as_ref().zip(heights) {
+            passes.extend(ground.passes(session, space, heights.draws)?);
         }
-        let maps = map_draws.map(|map_draws| {
+        let picture = new_pass(vec![(TargetId::PICTURE, background(settings).into())]);
+        let backdrop = self.backdrop.map(|backdrop| backdrop.pass(&picture));
+        for (mut pass, (state, draws)) in backdrop.zip(behind).into_iter().chain(Some(picture).zip(surfaces)) {
+            pass.draws.extend(self.ground.as_ref().map(|ground| ground.draw(session, space, &state)).transpose()?);
+            draws.append_to(&mut pass);
+            passes.push(pass);
+        }
+        if let Some((picture, (_, wires))) = passes.last_mut().zip(wires) {
+            wires.append_to(picture);
+        }
+        if let Some((_, maps)) = maps {
             let clears = [Vec4::ZERO.into(), Vec4::ZERO.into(), UVec4::ZERO.into()];
-            let mut pass = new_pass((1..).map(TargetId).zip(clears).collect());
-            pass.draws.extend(instances.iter().map(|instance| {
-                let at = instance.mesh.index();
-                instance_draw(&map_draws[at], &meshes[at], instance, to_space * instance.matrix.as_dmat4(), space)
-            }));
-            pass
-        });
-        Ok(std::iter::once(picture).chain(maps).collect())
+            passes.push(ScenePass { draws: maps.draws, ..new_pass((1..).map(TargetId).zip(clears).collect()) });
+        }
+        let draws = passes.iter_mut().flat_map(|pass| &mut pass.draws);
+        draws.for_each(|draw| draw.set_default("unit_length", space.unit as f32));
+        Ok(passes)
     }
+}
+
+fn to_space(model: &Model, space: Space) -> DMat4 {
+    DMat4::from_scale(DVec3::splat(1.0 / space.unit)) * DMat4::from_translation(model.offset - space.origin)
+}
+
+/// What the picture is cleared to.
+fn background(settings: &Settings) -> Vec4 {
+    let given = settings.background.unwrap_or(Vec4::ZERO);
+    let color = if settings.shader.is_some() { given.truncate() } else { given.truncate().map(srgb_to_linear) };
+    (color * given.w).extend(given.w)
 }
 
 pub(super) fn picture_format(settings: &Settings) -> Format {
@@ -92,30 +111,7 @@ pub(super) fn picture_format(settings: &Settings) -> Format {
     }
 }
 
-fn custom_shader(session: &mut Session, path: &Path) -> Result<Shader> {
-    let shader = session.shader(path)?;
+fn for_models(path: &Path, shader: Shader) -> Result<Shader> {
     let unsuited = || Error::new(path, "the shader has no `@vertex` function, so it cannot draw a model");
     Some(shader).filter(Shader::has_vertex_stage).ok_or_else(unsuited)
-}
-
-/// The mesh of each instance.
-fn custom_meshes(model: &Model, shader: &Shader, to_space: DMat4) -> Result<Vec<Mesh>> {
-    let convert = |mesh: &model::Mesh, matrix| geometry::for_custom(mesh, &model[mesh.material], shader, matrix);
-    if shader.uniform_type("model").is_ok() {
-        let shared: Vec<Mesh> = model.meshes.iter().map(|mesh| convert(mesh, Mat4::IDENTITY)).collect();
-        return Ok(model.instances.iter().map(|instance| shared[instance.mesh.index()].clone()).collect());
-    }
-    model.check_copies().map_err(|cause| Error::msg(format!("{cause}; give the shader a `model` uniform")))?;
-    let placed =
-        |instance: &Instance| convert(&model[instance.mesh], (to_space * instance.matrix.as_dmat4()).as_mat4());
-    Ok(model.instances.iter().map(placed).collect())
-}
-
-fn instance_draw(template: &SceneDraw, mesh: &Mesh, instance: &Instance, matrix: DMat4, space: Space) -> SceneDraw {
-    let mut draw = template.clone().with_mesh(mesh);
-    draw.set_default("model", matrix.as_mat4());
-    draw.set_default("normal_matrix", geometry::normal_matrix(matrix));
-    draw.set_default("object_id", instance.object.index() as u32 + 1);
-    draw.set_default("unit_length", space.unit as f32);
-    draw
 }

@@ -7,9 +7,9 @@ use std::collections::HashMap;
 use bytemuck::cast_slice;
 use crc32fast::Hasher;
 
-use super::variant;
+use super::factors;
 use crate::image::{Image, Samples};
-use crate::model::{ImageId, Mesh, Model};
+use crate::model::{ImageId, Mesh, Model, TextureSlot};
 use crate::scene::Digest;
 
 /// Keeps the hash of each image, since only the first pose of a model has its images.
@@ -23,7 +23,8 @@ impl Digests {
         let factors = [material.metallic, material.roughness, material.normal_scale, material.occlusion_strength];
         hasher.update(cast_slice(&factors));
         hasher.update(&[material.unlit, material.double_sided].map(u8::from));
-        for (slot, texture) in (0..).zip(variant::slots(material)) {
+        hasher.update(format!("{:?}", factors::layers(&material.layers, 1.0)).as_bytes());
+        for (slot, texture) in (0..).zip(TextureSlot::ALL.map(|slot| material.texture(slot))) {
             let Some(texture) = texture else { continue };
             let image = *self.0.entry(texture.image).or_insert_with(|| hash_image(&model[texture.image]));
             let (sampler, mipmap) = (texture.sampler, texture.sampler.mipmap.map_or(0, |filter| filter as u32 + 1));

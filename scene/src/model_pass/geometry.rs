@@ -3,8 +3,11 @@
 use glam::{DMat3, DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
 use qlpipe_api::{Attribute, Mesh, Shader};
 
-use super::variant;
-use crate::model::{self, Material, Vertices};
+use super::variant::Coordinates;
+use crate::model::{self, Material, TextureSlot, Vertices};
+
+/// The sets of coordinates that `model/mapping.ql` takes.
+const UV_ATTRIBUTES: [&str; 8] = ["uv0", "uv1", "uv2", "uv3", "uv4", "uv5", "uv6", "uv7"];
 
 /// The cofactor matrix, scaled to keep normals near unit length. Unlike the inverse, it exists for a singular matrix.
 pub(super) fn normal_matrix(matrix: DMat4) -> Mat3 {
@@ -24,10 +27,10 @@ pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mes
     mesh = add(mesh, "normal", std::mem::take(&mut source.normals), Vec3::ZERO);
     mesh = add(mesh, "tangent", std::mem::take(&mut source.tangents), Vec4::ZERO);
     mesh = add(mesh, "color", source.linear_colors().into_owned(), Vec4::ONE);
-    let sets = variant::coordinates(material);
-    for index in 0..variant::SLOTS.len() {
-        let uvs = sets.get(index).map(|&set| transformed(source, set));
-        mesh = add(mesh, &format!("uv{index}"), uvs.unwrap_or_default(), Vec2::ZERO);
+    let mut sets = Coordinates::of(source, material).sets.into_iter();
+    for name in UV_ATTRIBUTES {
+        let uvs = sets.next().map(|set| std::mem::take(&mut source.uvs[set]));
+        mesh = add(mesh, name, uvs.unwrap_or_default(), Vec2::ZERO);
     }
     mesh.indices(&std::mem::take(source).indices)
 }
@@ -35,16 +38,12 @@ pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mes
 /// Moves the vertices by `matrix` itself, for a shader that has no `model` uniform to do it with.
 pub(super) fn for_custom(source: &model::Mesh, material: &Material, shader: &Shader, matrix: Mat4) -> Mesh {
     let source = source.placed(matrix);
-    let uvs = match variant::coordinates(material).first() {
-        Some(&set) => transformed(&source, set),
+    let uvs = match TextureSlot::CORE.into_iter().find_map(|slot| material.texture(slot)) {
+        Some(texture) => source.uvs[texture.uv_set].iter().map(|&uv| texture.transform.transform_point2(uv)).collect(),
         None => source.uvs.first().cloned().unwrap_or_default(),
     };
     let model::Mesh { positions, normals, colors, tangents, .. } = &source;
     Vertices { positions, normals, uvs: &uvs, colors, tangents }
         .to_mesh(source.topology.into(), shader)
         .indices(&source.indices)
-}
-
-fn transformed(mesh: &model::Mesh, (set, transform): (usize, glam::Affine2)) -> Vec<Vec2> {
-    mesh.uvs[set].iter().map(|&uv| transform.transform_point2(uv)).collect()
 }

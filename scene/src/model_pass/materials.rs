@@ -1,167 +1,245 @@
-//! Gives each mesh of a model a draw for one pass: its pipeline, its textures and its material's factors.
+//! Gives each mesh of a model a draw for each pass: its pipeline, its textures, its material's factors and its light.
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use glam::Mat4;
-use qlpipe_api::{Blend, ColorTarget, Cull, Depth, Draw, Format, Image, Mipmaps, Sampler, Shader, Texture, Value};
+use glam::{DMat4, Mat3, Mat4};
+use qlpipe_api::{
+    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, Compare, Cull, Depth, DepthBias, Draw, Filter,
+    Format, LineMode, Pipeline, PolygonMode, Rasterization, Sampler, Samples, Shader, Texture, Value, Wrap,
+};
 use qlpipe_lang::mir::Stages;
-use rayon::prelude::*;
 
-use super::digest::Digests;
-use super::variant::{self, SLOTS, Variant};
-use crate::description::{Resources, Uniforms};
+use super::draws::{Backdrop, PassSetup, Shading};
+use super::factors::{self, Factors};
+use super::textures::{TextureKey, Textures};
+use super::variant::{Coordinates, PassFeatures, Variant};
+use super::{environment, lamps};
+use crate::description::{Resources, Uniforms, is_used};
 use crate::error::Result;
-use crate::load::{Session, State};
-use crate::model::{AlphaMode, ImageId, Material, Mesh, Model};
-use crate::scene::SceneDraw;
+use crate::framing::greatest_scale;
+use crate::load::{Session, State, built_in};
+use crate::model::{AlphaMode, Material, Mesh, Model, TextureSlot, Topology};
+use crate::scene::{AutoUniform, SceneDraw};
 
-/// The shaders that a pass uses.
-#[derive(Clone, Copy)]
-pub(super) enum Shading<'a> {
-    BuiltIn,
-    Maps,
-    Custom(&'a Shader),
+/// A mesh's draw, so far without its geometry and its place.
+pub(super) struct Template {
+    pub draw: SceneDraw,
+    pub is_translucent: bool,
 }
 
-/// An image, whether it is read as sRGB, and its mipmaps. `None` is a single white texel.
-type TextureKey = (Option<ImageId>, bool, Mipmaps);
-
-/// A mesh's draw, before its pipeline is compiled and its textures are made.
-struct DrawSetup<'a> {
+/// A template before its pipeline is compiled and its textures are made.
+struct Plan<'a> {
+    mesh: &'a Mesh,
+    setup: &'a PassSetup<'a>,
     shader: Shader,
+    hidden: Arc<[String]>,
     variant: Variant,
     state: State,
+    is_translucent: bool,
     textures: Vec<(&'static str, TextureKey)>,
     given: Uniforms<'a>,
 }
 
-/// The textures and other resources that all passes and poses of one model share.
+/// The textures and the light that all passes and poses of one model share.
 #[derive(Default)]
 pub(super) struct MaterialDraws {
-    textures: HashMap<TextureKey, Texture>,
-    resources: Resources,
-    pub digests: Digests,
+    textures: Textures,
+    environment: Option<Texture>,
+    /// That of the first pose, so that a moving lamp does not change the others.
+    lamp_scale: Option<f32>,
 }
+
+/// Each shader with its hidden uniforms, by its file, its variant and whether it draws points.
+type Shaders<'a> = HashMap<(&'a Path, Variant, bool), (Shader, Arc<[String]>)>;
 
 impl MaterialDraws {
-    /// A draw with no geometry yet for each of the model's meshes. `base` has the pass's targets, samples and depth test.
-    pub fn draws(
+    /// For each setup, the template of each mesh that it draws.
+    pub fn templates(
         &mut self,
         session: &Session,
-        model: &Model,
-        shading: Shading,
-        base: &State,
-    ) -> Result<Vec<SceneDraw>> {
-        let mut shaders = HashMap::new();
-        let mut setup = |mesh: &Mesh| {
-            let material = &model[mesh.material];
-            let variant = Variant::for_picture(mesh, material, base.samples);
-            let (file, variant) = match shading {
-                Shading::Maps => ("model/maps.ql", variant.for_maps()),
-                _ if variant.has_textures() => ("model/textured.ql", variant),
-                _ => ("model/plain.ql", variant),
-            };
-            let shader = match (shading, shaders.get(&variant)) {
-                (Shading::Custom(shader), _) | (_, Some(shader)) => Shader::clone(shader),
-                (_, None) => session.specialised_shader(Path::new(file), &variant.source())?,
-            };
-            shaders.insert(variant, shader.clone());
-            let given = self.resources.uniforms(session, (&shader, Stages::DRAW), &[])?;
-            let mut setup =
-                DrawSetup { shader, variant, state: state(base, material, shading), textures: Vec::new(), given };
-            let format = |key: TextureKey| match (self.textures.get(&key), key) {
-                (Some(made), _) => made.format(),
-                (None, (image, is_srgb, _)) => image.map_or(Format::Rgba8, |image| model[image].texel_format(is_srgb)),
-            };
-            setup.choose_textures(material, shading, format);
-            Ok(setup)
-        };
-        let setups = model.meshes.iter().map(&mut setup).collect::<Result<Vec<_>>>()?;
+        resources: &mut Resources,
+        (model, to_space): (&Model, DMat4),
+        setups: &[PassSetup<'_>],
+    ) -> Result<Vec<Vec<Option<Template>>>> {
+        let mut shaders = Shaders::new();
+        let pairs = setups.iter().flat_map(|setup| model.meshes.iter().map(move |mesh| (setup, mesh)));
+        let plans = pairs.map(|(setup, mesh)| self.plan(session, resources, &mut shaders, (model, mesh), setup));
+        let plans = plans.collect::<Result<Vec<_>>>()?;
 
-        // Compiling and making textures take most of a thumbnail's time, and are independent.
-        let wanted: Vec<_> = setups.iter().map(|setup| (&setup.shader, &setup.state)).collect();
-        let loader = session.loader;
-        let (pipelines, textures) = rayon::join(|| loader.pipelines(&wanted), || self.make_textures(model, &setups));
+        // Compiling, making textures and prefiltering take most of a thumbnail's time, and are independent.
+        let wanted: Vec<_> = plans.iter().flatten().map(|plan| (&plan.shader, &plan.state)).collect();
+        let keys = plans.iter().flatten().flat_map(|plan| &plan.textures).map(|&(_, key)| key).collect();
+        let (loader, look) = (session.loader, &session.settings.look);
+        let unread = look.environment.as_deref().filter(|_| self.environment.is_none());
+        unread.iter().for_each(|path| session.note(path));
+        let (pipelines, (textures, environment)) = rayon::join(
+            || loader.pipelines(&wanted),
+            || rayon::join(|| self.textures.make(model, keys), || unread.map(|path| environment::load(loader, path))),
+        );
         textures?;
-        let draws = setups.iter().zip(pipelines?).zip(&model.meshes).map(|((setup, pipeline), mesh)| {
-            let mut draw = setup.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
-            setup.textures.iter().for_each(|(name, key)| draw.set_default(name, &self.textures[key]));
-            factors(mesh, &model[mesh.material]).into_iter().for_each(|(name, value)| draw.set_default(name, value));
-            if !matches!(shading, Shading::Custom(_)) {
-                draw.set_default("tone_mapping", !session.settings.is_linear);
-                draw.uniforms.hidden = setup.variant.hidden_uniforms(mesh.topology).into();
-            }
-            Ok(draw)
+        self.environment = environment.transpose()?.or(self.environment.take());
+
+        let (mut pipelines, light) = (pipelines?.into_iter(), self.light(session, model, to_space)?);
+        let mut templates = plans.iter().map(|plan| {
+            let ready = plan.as_ref().and_then(|plan| Some((plan, pipelines.next()?)));
+            ready.map(|(plan, pipeline)| self.template(plan, &pipeline, (model, to_space), &light)).transpose()
         });
-        draws.collect()
+        setups.iter().map(|_| templates.by_ref().take(model.meshes.len()).collect()).collect()
     }
 
-    fn make_textures(&mut self, model: &Model, setups: &[DrawSetup]) -> Result<()> {
-        let mut keys: Vec<TextureKey> = setups.iter().flat_map(|setup| &setup.textures).map(|&(_, key)| key).collect();
-        keys.retain(|key| !self.textures.contains_key(key));
-        keys.sort_by_key(|&(image, is_srgb, mipmaps)| (image, is_srgb, mipmaps == Mipmaps::Generate));
-        keys.dedup();
-        let make = |key @ (image, is_srgb, mipmaps): TextureKey| {
-            let texels = match image {
-                Some(image) => model[image].to_texels(is_srgb),
-                None => Image::from_pixels(1, 1, Format::Rgba8, &[u32::MAX]),
-            };
-            Ok((key, Texture::new(&texels?, mipmaps)?))
+    /// `None` if the pass leaves the mesh out.
+    fn plan<'a>(
+        &self,
+        session: &Session<'a>,
+        resources: &mut Resources,
+        shaders: &mut Shaders<'a>,
+        (model, mesh): (&Model, &'a Mesh),
+        setup: &'a PassSetup<'a>,
+    ) -> Result<Option<Plan<'a>>> {
+        let (material, look) = (&model[mesh.material], &session.settings.look);
+        let features = PassFeatures {
+            has_environment: look.environment.is_some(),
+            has_lamps: !model.lights.is_empty(),
+            is_clay: look.is_clay,
+            is_multisampled: setup.state.samples != Samples::One,
+            has_backdrop: setup.backdrop.is_some(),
+            is_backdrop: matches!(setup.shading, Shading::Backdrop(_)),
+            encodes_srgb: setup.encodes_srgb,
         };
-        self.textures.extend(keys.into_par_iter().map(make).collect::<Result<Vec<_>>>()?);
-        Ok(())
+        let lit = Variant::for_picture(mesh, material, features);
+        let (user_file, file, variant) = match setup.shading {
+            Shading::Backdrop(_) if lit.is_glass() => return Ok(None),
+            Shading::Wireframe if mesh.topology != Topology::Triangles => return Ok(None),
+            Shading::Materials(user_file) | Shading::Backdrop(user_file) => (user_file, lit.shader_file(), lit),
+            Shading::Custom(_) => (None, "", Variant::default()),
+            Shading::Maps => (None, "model/maps.ql", lit.for_maps()),
+            Shading::Wireframe => (None, "model/wireframe.ql", Variant::default()),
+            Shading::Heights => (None, "model/ground/heights.ql", Variant::default()),
+        };
+        let key = (user_file.unwrap_or(Path::new(file)), variant, mesh.topology == Topology::Points);
+        let (shader, hidden) = match (setup.shading, shaders.get(&key)) {
+            (Shading::Custom(shader), _) => (shader.clone(), Arc::default()),
+            (_, Some(known)) => known.clone(),
+            (_, None) => {
+                let path = user_file.map_or_else(|| built_in(Path::new(file)), Path::to_owned);
+                let shader = session.specialised_shader(&path, &variant.source())?;
+                let hidden = variant.hidden_uniforms(&shader, mesh.topology).into();
+                shaders.entry(key).or_insert((shader, hidden)).clone()
+            }
+        };
+        let is_translucent = match setup.shading {
+            Shading::Custom(_) => material.alpha_mode == AlphaMode::Blend,
+            _ => variant.is_translucent(),
+        };
+        let given = resources.uniforms(session, (&shader, Stages::DRAW), setup.uniforms)?;
+        let state = State { textures: given.textures.clone(), ..state(setup, is_translucent) };
+        let mut plan =
+            Plan { mesh, setup, shader, hidden, variant, state, is_translucent, textures: Vec::new(), given };
+        plan.choose_textures(material, |key| self.textures.format(model, key));
+        Ok(Some(plan))
+    }
+
+    /// The uniforms of material shaders that are the same for every material.
+    fn light(&mut self, session: &Session, model: &Model, to_space: DMat4) -> Result<Factors> {
+        let mut light = vec![("tone_mapping", (!session.settings.is_linear).into())];
+        if let Some(map) = &self.environment {
+            let rotation = Mat3::from_quat(session.settings.look.upright().inverse().as_quat());
+            light.extend([("environment", map.into()), ("environment_rotation", rotation.into())]);
+            light.push(("diffuse_environment", environment::diffuse_level(map)?.into()));
+        } else if !model.lights.is_empty() {
+            light.push(("lamp_scale", (*self.lamp_scale.get_or_insert_with(|| lamps::scale_for_studio(model))).into()));
+        }
+        light.extend((!model.lights.is_empty()).then(|| ("lamps", lamps::list(model, to_space))));
+        Ok(light)
+    }
+
+    fn template(
+        &self,
+        plan: &Plan<'_>,
+        pipeline: &Pipeline,
+        (model, to_space): (&Model, DMat4),
+        light: &Factors,
+    ) -> Result<Template> {
+        let (&Plan { mesh, setup, is_translucent, .. }, material) = (plan, &model[plan.mesh.material]);
+        let pipeline = pipeline.with_rasterization(rasterization(setup, material))?;
+        let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
+        draw.uniforms.hidden = plan.hidden.clone();
+        plan.textures.iter().for_each(|&(name, key)| draw.set_default(name, &self.textures[key]));
+        let mut values = factors::core(mesh, material);
+        // A user's own shader may mean something else by the other names.
+        if !matches!(setup.shading, Shading::Custom(_)) {
+            values.extend(factors::layers(&material.layers, greatest_scale(to_space)));
+            values.extend(light.iter().cloned());
+            let mut transforms: Vec<Mat3> =
+                Coordinates::of(mesh, material).transforms.into_iter().map(Mat3::from).collect();
+            transforms.truncate(plan.variant.transform_count);
+            transforms.resize(transforms.len().max(1), Mat3::IDENTITY);
+            values.push(("uv_transforms", Value::from(transforms)));
+        }
+        if let Some(backdrop) = plan.backdrop() {
+            draw.set_automatic("backdrop", AutoUniform::Target(backdrop.target));
+            values.push(("backdrop_color", backdrop.background.into()));
+        }
+        values.into_iter().for_each(|(name, value)| draw.set_default(name, value));
+        Ok(Template { draw, is_translucent })
     }
 }
 
-impl DrawSetup<'_> {
-    fn choose_textures(&mut self, material: &Material, shading: Shading, format: impl Fn(TextureKey) -> Format) {
-        // A user's shader writes colours with no sRGB encoding, so its textures are not decoded either.
-        let is_custom = matches!(shading, Shading::Custom(_));
-        self.state.textures.clone_from(&self.given.textures);
-        for (((name, is_srgb), texture), set) in SLOTS.into_iter().zip(variant::slots(material)).zip(self.variant.uvs) {
-            if self.shader.uniform_type(name).is_err() || self.given.has(name) {
-                continue;
-            }
-            let (key, sampler) = match texture.filter(|_| is_custom || set.is_some()) {
-                Some(texture) => {
-                    let ((sampler, mipmaps), is_srgb) = (variant::sampler(texture.sampler), is_srgb && !is_custom);
-                    ((Some(texture.image), is_srgb, mipmaps), sampler)
-                }
-                None => ((None, false, Mipmaps::None), Sampler::default()),
-            };
-            self.state.textures.push((name.to_owned(), format(key), sampler));
-            self.textures.push((name, key));
+impl Plan<'_> {
+    fn backdrop(&self) -> Option<Backdrop> {
+        self.setup.backdrop.filter(|_| self.variant.is_glass())
+    }
+
+    fn choose_textures(&mut self, material: &Material, format: impl Fn(TextureKey) -> Format) {
+        let is_custom = matches!(self.setup.shading, Shading::Custom(_));
+        let is_open = |name: &str| is_used(&self.shader, Stages::DRAW, name) && !self.given.has(name);
+        let slots = if is_custom { &TextureSlot::CORE[..] } else { &TextureSlot::ALL };
+        for &slot in slots.iter().filter(|slot| is_open(slot.uniform())) {
+            // A user's own shader writes colours with no sRGB encoding, so its textures are not decoded either.
+            let texture = material.texture(slot).filter(|_| is_custom || self.variant.samples(slot));
+            let (key, sampler) = TextureKey::of(texture, slot.is_srgb() && !is_custom);
+            self.state.textures.push((slot.uniform().to_owned(), format(key), sampler));
+            self.textures.push((slot.uniform(), key));
+        }
+        let lights = [
+            ("environment", environment::FORMAT, Filter::Trilinear),
+            ("diffuse_environment", environment::FORMAT, Filter::Bilinear),
+            ("backdrop", Backdrop::FORMAT, Filter::Trilinear),
+        ];
+        for (name, format, filter) in lights.into_iter().filter(|(name, ..)| !is_custom && is_open(name)) {
+            self.state.textures.push((name.to_owned(), format, Sampler::new(filter, Wrap::Clamp)));
         }
     }
 }
 
-fn state(base: &State, material: &Material, shading: Shading) -> State {
-    let is_blended = material.alpha_mode == AlphaMode::Blend && !matches!(shading, Shading::Maps);
+/// Culling is left to [`rasterization`], so that materials with one side and with two share their code.
+fn state(PassSetup { shading, state, .. }: &PassSetup<'_>, is_translucent: bool) -> State {
+    let least =
+        BlendComponent { operation: BlendOperation::Min, ..BlendComponent::sum(BlendFactor::One, BlendFactor::One) };
     let blend = match shading {
         Shading::Custom(_) => Blend::ALPHA,
-        _ if is_blended => Blend::PREMULTIPLIED,
+        Shading::Heights => Blend::both(least),
+        _ if is_translucent => Blend::PREMULTIPLIED,
         _ => Blend::REPLACE,
     };
     State {
-        targets: base.targets.iter().map(|&target| ColorTarget { blend, ..target }).collect(),
-        depth: base.depth.map(|depth| Depth { write: !is_blended, ..depth }),
-        cull: if material.double_sided { Cull::None } else { Cull::Back },
-        ..base.clone()
+        targets: state.targets.iter().map(|&target| ColorTarget { blend, ..target }).collect(),
+        depth: state.depth.map(|depth| Depth { write: depth.write && !is_translucent, ..depth }),
+        cull: Cull::None,
+        ..state.clone()
     }
 }
 
-fn factors(mesh: &Mesh, material: &Material) -> [(&'static str, Value); 8] {
-    // At this share of the picture's height, the points of a scanned surface roughly touch.
-    let point_share = (1.5 / (mesh.indices.len() as f32).sqrt()).min(0.008);
-    [
-        ("base_color", material.base_color.into()),
-        ("metallic", material.metallic.into()),
-        ("roughness", material.roughness.into()),
-        ("emissive", material.emissive.into()),
-        ("normal_scale", material.normal_scale.into()),
-        ("occlusion_strength", material.occlusion_strength.into()),
-        ("alpha_cutoff", if let AlphaMode::Mask(cutoff) = material.alpha_mode { cutoff } else { 0.5 }.into()),
-        ("point_share", point_share.into()),
-    ]
+fn rasterization(PassSetup { shading, state, .. }: &PassSetup<'_>, material: &Material) -> Rasterization {
+    let cull = if material.double_sided || matches!(shading, Shading::Heights) { Cull::None } else { Cull::Back };
+    let filled = Rasterization { cull, depth_bias: state.depth_bias, ..Rasterization::default() };
+    if !matches!(shading, Shading::Wireframe) {
+        return filled;
+    }
+    // A line is a pixel wide, so it must be lifted by a pixel's change of depth to clear its triangle.
+    let nearer = if state.depth.is_some_and(|depth| depth.compare == Compare::Greater) { 1 } else { -1 };
+    let depth_bias = DepthBias { constant: 64 * nearer, slope: nearer as f32, clamp: 0.0 };
+    Rasterization { polygon_mode: PolygonMode::Line, line_mode: LineMode::Rectangular, depth_bias, ..filled }
 }

@@ -2,9 +2,15 @@
 
 mod builder;
 mod digest;
+mod draws;
+mod environment;
+mod factors;
 mod geometry;
+mod ground;
+mod lamps;
 mod materials;
 mod playback;
+mod textures;
 mod variant;
 
 use std::path::Path;
@@ -46,9 +52,9 @@ pub(crate) fn load(session: &mut Session, path: &Path) -> Result<Scene> {
     let meaning = if settings.shader.is_some() { Meaning::Premultiplied } else { Meaning::Light };
     let maps = MAPS.into_iter().filter(|_| settings.has_maps);
     let targets = std::iter::once((OUTPUT, picture_format(settings), meaning)).chain(maps);
-    let targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
     let object_names = model.objects.iter().map(|object| object.name.clone()).collect();
-    let mut builder = PassBuilder::new(session)?;
+    let mut targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
+    let mut builder = PassBuilder::new(session, &model, space, &mut targets)?;
     let (size, passes) = (settings.size.unwrap_or(DEFAULT_SIZE), builder.passes(session, model, space)?);
     let mut scene =
         Scene::new(session.loader.renderer(), size, (settings.viewpoint, space), (targets, Vec::new()), passes);

@@ -1,151 +1,240 @@
-//! What the built-in model shaders are specialised on, and which textures a material hands them.
+//! What a material shader is specialised on: the constants of `model/variant.ql`.
 
 use glam::Affine2;
-use qlpipe_api::{Filter, Filters, MipmapFilter, Mipmaps, Sampler, Samples, TexelFilter, Wrap};
+use qlpipe_api::Shader;
+use qlpipe_lang::mir::Stages;
 
-use crate::model::{self, AlphaMode, Material, Mesh, Texture, Topology};
+use crate::model::{AlphaMode, Material, Mesh, Texture, TextureSlot, Topology};
 
-/// The uniform of each of a material's textures, and whether its image is sRGB.
-pub(super) const SLOTS: [(&str, bool); 5] = [
-    ("base_color_texture", true),
-    ("metallic_roughness_texture", false),
-    ("normal_texture", false),
-    ("occlusion_texture", false),
-    ("emissive_texture", true),
-];
-
-/// The textures in the order of [`SLOTS`].
-pub(super) fn slots(material: &Material) -> [Option<Texture>; 5] {
-    let Material { base_color_texture, metallic_roughness_texture, normal_texture, .. } = *material;
-    [
-        base_color_texture,
-        metallic_roughness_texture,
-        normal_texture,
-        material.occlusion_texture,
-        material.emissive_texture,
-    ]
+/// The distinct uv sets and transforms of a material's textures, in the order that shaders number them. The base
+/// colour's come first.
+pub(super) struct Coordinates {
+    pub sets: Vec<usize>,
+    /// Without the identity.
+    pub transforms: Vec<Affine2>,
 }
 
-/// Each distinct pair of uv set and transform among the textures. The base colour's comes first.
-pub(super) fn coordinates(material: &Material) -> Vec<(usize, Affine2)> {
-    let mut sets = Vec::new();
-    for texture in slots(material).into_iter().flatten() {
-        if !sets.contains(&(texture.uv_set, texture.transform)) {
-            sets.push((texture.uv_set, texture.transform));
+impl Coordinates {
+    pub fn of(mesh: &Mesh, material: &Material) -> Self {
+        let (mut sets, mut transforms) = (Vec::new(), Vec::new());
+        for texture in material.textures() {
+            if !sets.contains(&texture.uv_set) {
+                sets.push(texture.uv_set);
+            }
+            if texture.transform != Affine2::IDENTITY && !transforms.contains(&texture.transform) {
+                transforms.push(texture.transform);
+            }
+        }
+        if material.layers.anisotropy.is_some() && !mesh.uvs.is_empty() && !sets.contains(&0) {
+            sets.push(0);
+        }
+        Self { sets, transforms }
+    }
+
+    fn map(&self, set: usize, transform: Affine2) -> Option<Map> {
+        let transform = self.transforms.iter().position(|&own| own == transform);
+        Some(Map { set: self.sets.iter().position(|&own| own == set)?, transform })
+    }
+}
+
+/// Where a texture is read: positions in the lists of [`Coordinates`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Map {
+    set: usize,
+    transform: Option<usize>,
+}
+
+/// The constants that are the same for all of a model's meshes in one pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct PassFeatures {
+    pub has_environment: bool,
+    pub has_lamps: bool,
+    pub is_clay: bool,
+    pub is_multisampled: bool,
+    pub has_backdrop: bool,
+    pub is_backdrop: bool,
+    pub encodes_srgb: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+struct Extensions {
+    specular: bool,
+    glossiness: bool,
+    clearcoat: bool,
+    sheen: bool,
+    iridescence: bool,
+    anisotropy: bool,
+    transmission: bool,
+    volume: bool,
+    dispersion: bool,
+}
+
+impl Extensions {
+    fn of(Material { layers, .. }: &Material) -> Self {
+        let (glossiness, transmission) = (layers.specular_glossiness.is_some(), layers.transmission.is_some());
+        Self {
+            specular: layers.specular.is_some() || layers.ior.is_some() || glossiness || transmission,
+            glossiness,
+            clearcoat: layers.clearcoat.is_some(),
+            sheen: layers.sheen.is_some(),
+            iridescence: layers.iridescence.is_some(),
+            anisotropy: layers.anisotropy.is_some(),
+            transmission,
+            volume: layers.volume.is_some(),
+            dispersion: layers.volume.as_ref().is_some_and(|volume| volume.dispersion > 0.0),
         }
     }
-    sets
 }
 
-pub(super) fn sampler(sampler: model::Sampler) -> (Sampler, Mipmaps) {
-    let [magnify, minify] = [sampler.magnify, sampler.minify].map(|filter| match filter {
-        model::Filter::Nearest => TexelFilter::Nearest,
-        model::Filter::Linear => TexelFilter::Linear,
-    });
-    let (mipmap, mipmaps) = match sampler.mipmap {
-        None => (MipmapFilter::None, Mipmaps::None),
-        Some(model::Filter::Nearest) => (MipmapFilter::Nearest, Mipmaps::Generate),
-        Some(model::Filter::Linear) => (MipmapFilter::Linear, Mipmaps::Generate),
-    };
-    let filter = Filter::Separate(Filters { magnify, minify, mipmap, ..Filters::default() });
-    let wrap = sampler.wrap.map(|wrap| match wrap {
-        model::Wrap::Repeat => Wrap::Repeat,
-        model::Wrap::Mirror => Wrap::Mirror,
-        model::Wrap::Clamp => Wrap::Clamp,
-    });
-    (Sampler { filter, wrap, ..Sampler::default() }, mipmaps)
-}
-
-/// The constants of `model/variant.ql`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Variant {
     is_lit: bool,
     is_emissive: bool,
     is_masked: bool,
     is_blended: bool,
-    is_multisampled: bool,
     has_faces: bool,
     has_colors: bool,
     has_tangents: bool,
     packs_occlusion: bool,
-    /// For each slot that is sampled, its position in [`coordinates`].
-    pub uvs: [Option<usize>; 5],
+    extensions: Extensions,
+    pass: PassFeatures,
+    pub transform_count: usize,
+    /// For each slot that is sampled.
+    maps: [Option<Map>; TextureSlot::ALL.len()],
+    tangent_map: Option<Map>,
 }
 
 impl Variant {
-    pub fn for_picture(mesh: &Mesh, material: &Material, samples: Samples) -> Self {
-        let (is_lit, sets) = (!material.unlit && !mesh.normals.is_empty(), coordinates(material));
-        let set_of = |texture: Texture| sets.iter().position(|&set| set == (texture.uv_set, texture.transform));
-        let packs_occlusion =
-            material.occlusion_texture.is_some() && material.occlusion_texture == material.metallic_roughness_texture;
-        let sampled =
-            Material { occlusion_texture: material.occlusion_texture.filter(|_| !packs_occlusion), ..material.clone() };
-        let mut uvs = slots(&sampled).map(|texture| texture.and_then(set_of));
-        if !is_lit {
-            // Without lighting, only the base colour and the emission matter.
-            let [base_color, .., emissive] = uvs;
-            uvs = [base_color, None, None, None, emissive.filter(|_| !material.unlit)];
-        }
+    pub fn for_picture(mesh: &Mesh, material: &Material, pass: PassFeatures) -> Self {
+        let (is_lit, coordinates) = (!material.unlit && !mesh.normals.is_empty(), Coordinates::of(mesh, material));
+        let packs_occlusion = is_lit
+            && material.occlusion_texture.is_some()
+            && material.occlusion_texture == material.metallic_roughness_texture;
+        let is_sampled = |slot| match slot {
+            TextureSlot::BaseColor => true,
+            TextureSlot::Emissive => !material.unlit,
+            TextureSlot::Occlusion => is_lit && !packs_occlusion,
+            _ => is_lit,
+        };
+        let map = |slot| {
+            let &Texture { uv_set, transform, .. } = material.texture(slot).filter(|_| is_sampled(slot))?;
+            coordinates.map(uv_set, transform)
+        };
+        let extensions = if is_lit { Extensions::of(material) } else { Extensions::default() };
+        let tangent_map = map(TextureSlot::Normal).or(map(TextureSlot::Anisotropy));
+        let has_frame =
+            extensions.anisotropy || map(TextureSlot::Normal).or(map(TextureSlot::ClearcoatNormal)).is_some();
         Self {
             is_lit,
             is_emissive: !material.unlit,
             is_masked: matches!(material.alpha_mode, AlphaMode::Mask(_)),
             is_blended: material.alpha_mode == AlphaMode::Blend,
-            is_multisampled: samples != Samples::One,
             has_faces: mesh.topology == Topology::Triangles,
             has_colors: !mesh.colors.is_empty(),
-            has_tangents: !mesh.tangents.is_empty() && material.normal_texture.is_some(),
+            has_tangents: has_frame && !mesh.tangents.is_empty(),
             packs_occlusion,
-            uvs,
+            extensions,
+            pass: PassFeatures {
+                has_environment: pass.has_environment && is_lit,
+                has_lamps: pass.has_lamps && is_lit,
+                has_backdrop: pass.has_backdrop && extensions.transmission,
+                ..pass
+            },
+            transform_count: coordinates.transforms.len(),
+            maps: TextureSlot::ALL.map(map),
+            tangent_map: tangent_map.or(coordinates.map(0, Affine2::IDENTITY)).filter(|_| extensions.anisotropy),
         }
     }
 
     /// A map holds one surface for each pixel, so a blended material is alpha-tested instead.
     pub fn for_maps(self) -> Self {
         let is_masked = self.is_masked || self.is_blended;
-        let uvs = [self.uvs[0].filter(|_| is_masked), None, None, None, None];
-        Self { is_masked, has_faces: self.has_faces, has_colors: self.has_colors && is_masked, uvs, ..Self::default() }
+        let mut variant =
+            Self { is_masked, has_faces: self.has_faces, has_colors: self.has_colors && is_masked, ..Self::default() };
+        let base_color = self.maps[TextureSlot::BaseColor as usize].filter(|_| is_masked);
+        variant.maps[TextureSlot::BaseColor as usize] = base_color;
+        variant.transform_count = usize::from(base_color.is_some_and(|map| map.transform.is_some()));
+        variant
     }
 
-    pub fn has_textures(self) -> bool {
-        self.uvs.iter().any(Option::is_some)
+    /// The smallest built-in shader that has all that the material needs.
+    pub fn shader_file(self) -> &'static str {
+        match self.extensions == Extensions::default() {
+            false => "model/layered.ql",
+            true if self.maps.iter().any(Option::is_some) => "model/textured.ql",
+            true => "model/plain.ql",
+        }
     }
 
-    /// The uniforms that are the renderer's own business, or that have no effect on this variant.
-    pub fn hidden_uniforms(self, topology: Topology) -> Vec<&'static str> {
-        let [_, _, normal, occlusion, _] = self.uvs.map(|set| set.is_some());
-        let uniforms = [
-            ("point_share", false),
-            ("point_size", topology == Topology::Points),
-            ("alpha_cutoff", self.is_masked),
-            ("exposure", self.is_lit),
-            ("tone_mapping", self.is_lit),
-            ("metallic", self.is_lit),
-            ("roughness", self.is_lit),
-            ("emissive", self.is_emissive),
-            ("normal_scale", normal),
-            ("occlusion_strength", occlusion || self.packs_occlusion),
-        ];
-        uniforms.into_iter().filter(|(_, is_shown)| !is_shown).map(|(name, _)| name).collect()
+    pub fn samples(self, slot: TextureSlot) -> bool {
+        self.maps[slot as usize].is_some()
+    }
+
+    pub fn is_glass(self) -> bool {
+        self.extensions.transmission
+    }
+
+    /// Whether what lies behind the surface must be drawn before it.
+    pub fn is_translucent(self) -> bool {
+        self.is_blended || (self.is_glass() && !self.pass.has_backdrop)
+    }
+
+    /// The uniforms of its shader that are the renderer's own business, or that have no effect on this variant.
+    pub fn hidden_uniforms(self, shader: &Shader, topology: Topology) -> Vec<String> {
+        let is_shown = |name: &str| match name {
+            "point_share" | "uv_transforms" | "environment_rotation" | "to_ground" => false,
+            "attenuation_density" | "backdrop_color" => false,
+            "point_size" => topology == Topology::Points,
+            "metallic" | "roughness" => self.is_lit,
+            "emissive" => self.is_emissive,
+            "normal_scale" => self.samples(TextureSlot::Normal),
+            "clearcoat_normal_scale" => self.samples(TextureSlot::ClearcoatNormal),
+            _ => true,
+        };
+        let uniforms = shader.mir().uniforms.iter();
+        uniforms
+            .filter(|it| !it.stages.intersects(Stages::DRAW) || !is_shown(&it.name))
+            .map(|it| it.name.clone())
+            .collect()
     }
 
     pub fn source(self) -> String {
+        let Self { extensions, pass, .. } = self;
         let flags = [
             ("IS_LIT", self.is_lit),
             ("IS_EMISSIVE", self.is_emissive),
             ("IS_MASKED", self.is_masked),
             ("IS_BLENDED", self.is_blended),
-            ("IS_MULTISAMPLED", self.is_multisampled),
+            ("IS_CLAY", pass.is_clay),
             ("HAS_FACES", self.has_faces),
             ("HAS_COLORS", self.has_colors),
             ("HAS_TANGENTS", self.has_tangents),
             ("PACKS_OCCLUSION", self.packs_occlusion),
+            ("HAS_SPECULAR", extensions.specular),
+            ("HAS_GLOSSINESS", extensions.glossiness),
+            ("HAS_CLEARCOAT", extensions.clearcoat),
+            ("HAS_SHEEN", extensions.sheen),
+            ("HAS_IRIDESCENCE", extensions.iridescence),
+            ("HAS_ANISOTROPY", extensions.anisotropy),
+            ("HAS_TRANSMISSION", extensions.transmission),
+            ("HAS_VOLUME", extensions.volume),
+            ("HAS_DISPERSION", extensions.dispersion),
+            ("HAS_ENVIRONMENT", pass.has_environment),
+            ("HAS_LAMPS", pass.has_lamps),
+            ("IS_MULTISAMPLED", pass.is_multisampled),
+            ("HAS_BACKDROP", pass.has_backdrop),
+            ("IS_BACKDROP", pass.is_backdrop),
+            ("ENCODES_SRGB", pass.encodes_srgb),
         ];
         let flags = flags.into_iter().map(|(name, value)| format!("pub const {name}: Bool = {value}\n"));
-        let sets = SLOTS.into_iter().zip(self.uvs).map(|((uniform, _), set)| {
-            let name = uniform.trim_end_matches("texture").to_uppercase();
-            format!("pub const {name}UV: I32 = {}\n", set.map_or(-1, |set| set as i32))
-        });
-        flags.chain(sets).collect()
+        let names = TextureSlot::ALL.map(|slot| slot.uniform().trim_end_matches("_texture").to_uppercase());
+        let maps =
+            names.into_iter().zip(self.maps).chain([("TANGENT".to_owned(), self.tangent_map)]).map(|(name, map)| {
+                let positions = [map.map(|map| map.set), map.and_then(|map| map.transform)];
+                let [set, transform] = positions.map(|position| position.map_or(-1, |position| position as i32));
+                format!("pub const {name}_MAP: (I32, I32) = ({set}, {transform})\n")
+            });
+        let count = format!("pub const UV_TRANSFORMS: I32 = {}\n", self.transform_count.max(1));
+        flags.chain(maps).chain([count]).collect()
     }
 }

@@ -39,6 +39,11 @@ impl SceneDraw {
         self.uniforms.set_default(&mut self.draw, name, value.into());
     }
 
+    /// Has the scene fill in a uniform if the shader has one of that name, and the user has given it no value.
+    pub fn set_automatic(&mut self, name: &str, source: AutoUniform) {
+        self.uniforms.set_automatic(self.draw.pipeline().shader(), name, source);
+    }
+
     /// Makes the camera's matrices the identity, for geometry that is in clip space.
     pub fn ignore_camera(&mut self) {
         let fixed = |(name, source): (&str, _)| match source {

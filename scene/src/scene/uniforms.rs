@@ -132,7 +132,7 @@ pub(crate) struct AutoUniforms {
     /// The positions in the shader of the uniforms that those read and that have no value at all.
     unset: Vec<usize>,
     /// The uniforms of a built-in shader that there is no use in adjusting.
-    pub hidden: Arc<[&'static str]>,
+    pub hidden: Arc<[String]>,
 }
 
 impl AutoUniforms {
@@ -154,11 +154,21 @@ impl AutoUniforms {
 
     /// Sets a uniform if the shader has one of that name and type, and the user has given it no value.
     pub fn set_default(&mut self, command: &mut dyn Command, name: &str, value: Value) {
-        let is_open =
-            command.shader().uniforms().any(|(own, _)| own == name) && self.given.iter().all(|own| own != name);
-        if is_open && command.set(name, value).is_ok() {
+        if self.is_open(command.shader(), name) && command.set(name, value).is_ok() {
             self.mark_set(command.shader(), name);
         }
+    }
+
+    /// Fills in a uniform if the shader has one of that name, and the user has given it no value.
+    pub(super) fn set_automatic(&mut self, shader: &Shader, name: &str, source: AutoUniform) {
+        if self.is_open(shader, name) {
+            self.mark_set(shader, name);
+            self.add(name, source);
+        }
+    }
+
+    fn is_open(&self, shader: &Shader, name: &str) -> bool {
+        shader.uniforms().any(|(own, _)| own == name) && self.given.iter().all(|own| own != name)
     }
 
     pub(super) fn set_if_declared(&mut self, command: &mut dyn Command, name: &str, value: &Value) -> Result<()> {
@@ -182,7 +192,9 @@ impl AutoUniforms {
     /// Whether a uniform is for the user to adjust: it is neither hidden nor filled in for each frame or object.
     pub(super) fn is_adjustable(&self, name: &str) -> bool {
         const PER_OBJECT: [&str; 5] = ["model", "normal_matrix", "object_id", "unit_length", OPAQUE];
-        !PER_OBJECT.contains(&name) && !self.hidden.contains(&name) && self.iter().all(|(own, _)| own != name)
+        !PER_OBJECT.contains(&name)
+            && self.hidden.iter().all(|own| own != name)
+            && self.iter().all(|(own, _)| own != name)
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (&str, AutoUniform)> {

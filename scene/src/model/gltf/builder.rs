@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::accessor::Buffers;
 use super::document::{Item, Transform};
 use super::primitive::{self, Deformation, Geometry};
-use super::{PrimitiveKey, RigidMeshes};
+use super::{PrimitiveKey, RigidMeshes, light};
 use crate::error::Result;
 use crate::model::raw::{RawInstance, RawModel};
 use crate::model::{Camera, MaterialId, Mesh, MeshId, Object, ObjectId, Projection};
@@ -132,6 +132,11 @@ impl<'a> Builder<'a> {
     /// From the bind pose to the scene, for each joint of a skin.
     fn joint_matrices(&self, user: Item, skin: Index<gltf_json::Skin>) -> Result<Vec<DMat4>> {
         Ok(joints(self.buffers, user, skin)?.into_iter().map(|(node, inverse)| self.world[node] * inverse).collect())
+    }
+
+    pub(super) fn add_light(&mut self, node: usize) -> Result<()> {
+        self.raw.lights.extend(light::of_node(self.buffers.root, node, self.world[node])?);
+        Ok(())
     }
 
     pub(super) fn add_camera(&mut self, node: usize) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine2, Mat2, Vec2, Vec3, Vec4};
+use glam::{Affine2, Mat2, Vec2, Vec3};
 use gltf_json::Index;
 use gltf_json::texture::{Info, MagFilter, MinFilter, WrappingMode};
 use gltf_json::validation::Checked;
@@ -12,13 +12,11 @@ use serde_json::{Map, Value};
 use super::accessor::Buffers;
 use super::document::Item;
 use super::images::Images;
+use super::layers::LayerReader;
 use super::primitive::MAX_UV_SETS;
 use crate::error::Result;
 use crate::model::source::{Purpose, Source};
 use crate::model::{AlphaMode, Filter, Material, MaterialId, Sampler, Texture, Wrap};
-
-/// The share of light that a dielectric reflects head on.
-const DIELECTRIC_REFLECTANCE: f32 = 0.04;
 
 pub(super) struct Materials<'a> {
     buffers: &'a Buffers<'a>,
@@ -63,16 +61,6 @@ struct TextureTransform {
 #[serde(rename_all = "camelCase")]
 struct EmissiveStrength {
     emissive_strength: Option<f32>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct SpecularGlossiness {
-    diffuse_factor: Option<[f32; 4]>,
-    diffuse_texture: Option<Info>,
-    specular_factor: Option<[f32; 3]>,
-    glossiness_factor: Option<f32>,
-    specular_glossiness_texture: Option<Info>,
 }
 
 impl<'a> Materials<'a> {
@@ -146,10 +134,12 @@ impl<'a> Materials<'a> {
             // The factor alone would make the whole surface glow.
             material.emissive = Vec3::ZERO;
         }
-        if let Some(older) = item.extension::<SpecularGlossiness>(extensions, "KHR_materials_pbrSpecularGlossiness")? {
-            material.base_color_texture = texture(reference!(older.diffuse_texture));
-            older.approximate(&mut material);
-        } else {
+        let mut extension_texture = |info: Info| texture(reference!(Some(&info)));
+        let mut layers = LayerReader { item, extensions, texture: &mut extension_texture };
+        if !material.unlit {
+            material.layers = layers.read()?;
+        }
+        if !layers.read_specular_glossiness(&mut material)? {
             let pbr = &json.pbr_metallic_roughness;
             material.base_color = pbr.base_color_factor.0.into();
             material.base_color_texture = texture(reference!(pbr.base_color_texture));
@@ -188,25 +178,6 @@ impl TextureTransform {
         let scale = self.scale.map_or(Vec2::ONE, Vec2::from);
         let linear = Mat2::from_cols(Vec2::new(cos, -sin) * scale.x, Vec2::new(sin, cos) * scale.y);
         Affine2::from_mat2_translation(linear, self.offset.into())
-    }
-}
-
-impl SpecularGlossiness {
-    /// Takes a strong specular colour for metal. Where a texture varies it, a dielectric is the safer guess.
-    fn approximate(&self, material: &mut Material) {
-        let diffuse = self.diffuse_factor.map_or(Vec4::ONE, Vec4::from);
-        material.base_color = diffuse;
-        if self.specular_glossiness_texture.is_some() {
-            material.roughness = 1.0 - 0.5 * self.glossiness_factor.unwrap_or(1.0);
-            return;
-        }
-        material.roughness = 1.0 - self.glossiness_factor.unwrap_or(1.0);
-        let specular = self.specular_factor.map_or(Vec3::ONE, Vec3::from);
-        let excess = specular.max_element() - DIELECTRIC_REFLECTANCE;
-        if excess > 0.0 {
-            material.metallic = excess / (excess + diffuse.truncate().max_element().max(0.0));
-            material.base_color = diffuse.truncate().lerp(specular, material.metallic).extend(diffuse.w);
-        }
     }
 }
 

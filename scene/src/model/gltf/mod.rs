@@ -8,6 +8,8 @@ mod document;
 mod draco;
 mod extensions;
 mod images;
+mod layers;
+mod light;
 mod material;
 mod meshopt;
 mod primitive;
@@ -107,6 +109,9 @@ impl Asset {
             builder.add_mesh(node, pose.weights[node].as_deref())?;
             if let Err(error) = builder.add_camera(node) {
                 warn(error.with_remedy("leaving the camera out"));
+            }
+            if let Err(error) = builder.add_light(node) {
+                warn(error.with_remedy("leaving the light out"));
             }
         }
         Ok(RawModel { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_raw() })

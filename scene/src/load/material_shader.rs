@@ -1,0 +1,51 @@
+//! Reads the files of a material shader: a built-in shader for models, or a user's that is built on the same modules.
+//!
+//! Its `variant.ql` is generated, and a module that is not beside it is the built-in one of that name.
+
+use std::cell::Cell;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use qlpipe_api::{Language, Shader};
+
+use super::input::read_shader;
+
+const VARIANT: &str = "variant.ql";
+
+/// The text of the built-in `variant.ql`, which has most features turned on.
+pub(super) fn sample_variant() -> &'static str {
+    qlpipe_shaders::source(&Path::new("model").join(VARIANT)).unwrap_or_default()
+}
+
+/// The text that stands in for `file` in the shader at `root`, if any does. `own` is what reading the file gave.
+fn substitute<'a>(root: &Path, file: &Path, own: &io::Result<Vec<u8>>, variant: &'a str) -> Option<&'a str> {
+    let name = file.file_name().filter(|_| file != root && file.parent() == root.parent())?;
+    let is_absent = own.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    if name != VARIANT {
+        return qlpipe_shaders::source(&Path::new("model").join(name)).filter(|_| is_absent);
+    }
+    let marker = sample_variant().lines().next()?.as_bytes();
+    let is_copy = |text: &Vec<u8>| text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).starts_with(marker);
+    (is_absent || own.as_ref().is_ok_and(is_copy)).then_some(variant)
+}
+
+pub(super) fn read(root: &Path, file: &Path, variant: &str) -> io::Result<Vec<u8>> {
+    let own = read_shader(file);
+    substitute(root, file, &own, variant).map_or(own, |text| Ok(text.into()))
+}
+
+/// Whether a user's shader draws on the generated `variant.ql` or on a built-in module.
+pub(crate) fn is_material_shader(root: &Path) -> bool {
+    let found = Cell::new(false);
+    let visit = |file: &Path| {
+        let own = read_shader(file);
+        let text = substitute(root, file, &own, sample_variant());
+        found.set(found.get() || text.is_some());
+        text.map_or(own, |text| Ok(text.into()))
+    };
+    // A pipe can be read only once.
+    if Language::of(root).is_none() && root.is_file() {
+        Shader::visit_files(root, &visit);
+    }
+    found.get()
+}
