@@ -1,12 +1,15 @@
 //! Tests of the files that the crate reads and writes.
 
 mod broken;
+mod compressed;
+mod extensions;
 mod folder;
 mod formats;
 mod geometry;
 mod gltf;
 mod image_variants;
 mod images;
+mod ktx2;
 mod names;
 mod obj;
 mod output;
