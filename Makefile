@@ -51,6 +51,8 @@ test-clients:
 	"$(CLIENTS)/python/bin/python" -m pip install --quiet --disable-pip-version-check -r tests/clients/requirements.txt
 	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgpu.py
 	"$(CLIENTS)/bin/qlpipe" vulkan "$(CLIENTS)/python/bin/python" -B tests/clients/webgl.py
+	cp tests/clients/package.json "$(CLIENTS)/" && npm install --prefix "$(CLIENTS)" --silent --ignore-scripts --no-audit
+	NODE_PATH="$(abspath $(CLIENTS))/node_modules" "$(CLIENTS)/bin/qlpipe" vulkan node tests/clients/dawn.cjs
 	xvfb-run -a "$(CLIENTS)/bin/qlpipe" vulkan --gl "$(CLIENTS)/python/bin/python" -B tests/clients/opengl.py
 
 test-install:
