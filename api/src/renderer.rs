@@ -116,6 +116,12 @@ impl Renderer {
         self.compilations.load(Ordering::Relaxed)
     }
 
+    /// From now on, optimises each stage when it next runs. Otherwise a stage starts as code that is quick to make, and is
+    /// optimised once it has run for long enough to gain. A benchmark calls this before a frame that it does not time.
+    pub fn optimize_at_once(&self) {
+        self.engine.optimize_at_once();
+    }
+
     /// Starts to describe a pipeline that runs `shader`.
     pub fn pipeline(&self, shader: &Shader) -> PipelineBuilder<'_> {
         PipelineBuilder::new(self, shader)

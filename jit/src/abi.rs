@@ -364,6 +364,11 @@ pub struct FragmentJob {
     pub stencil: *mut u32,
     /// The words from one sample's planes to those of the next.
     pub sample_stride: u32,
+    /// If [`Layout::sheds_stragglers`](crate::Layout::sheds_stragglers), an entry for each vector, which the host
+    /// clears. It gets the lanes that were left unfinished, as bits. The host must shade their items again.
+    pub stragglers: *mut u64,
+    /// The most lanes that one vector may leave so.
+    pub max_stragglers: u32,
 }
 
 /// Consecutive workgroups of a dispatch. Its items are their invocations, in order of workgroup and then of local index.

@@ -16,6 +16,7 @@ use std::time::SystemTime;
 
 /// Beyond this, the entries that were used longest ago are removed.
 const LIMIT_BYTES: u64 = 64 << 20;
+const TRIM_PERIOD: u8 = 32;
 /// Marks the files that are ours to remove.
 const SUFFIX: &str = ".qlpipe-code";
 
@@ -67,18 +68,25 @@ impl Cache {
         self.folder.join(key.0.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + SUFFIX)
     }
 
+    /// What was stored under `key`.
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        postcard::from_bytes(&self.read(key).ok()?).ok()
+    }
+
     /// What was stored under `key`, or else what `generate` makes, which is stored.
     pub(crate) fn get_or_insert<T: Serialize + DeserializeOwned, E>(
         &self,
         key: Key,
         generate: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        if let Some(code) = self.read(key).ok().and_then(|entry| postcard::from_bytes(&entry).ok()) {
+        if let Some(code) = self.get(key) {
             return Ok(code);
         }
         let code = generate()?;
         if let Ok(entry) = postcard::to_allocvec(&code) {
-            _ = self.write(key, &entry).and_then(|()| self.trim());
+            // Trimming reads the whole folder, so of the small entries only one in so many sets it off.
+            let trims = key.0[0].is_multiple_of(TRIM_PERIOD) || entry.len() as u64 > self.limit / 256;
+            _ = self.write(key, &entry).and_then(|()| if trims { self.trim() } else { Ok(()) });
         }
         Ok(code)
     }

@@ -34,14 +34,14 @@ pub mod state;
 pub use cache::Cache;
 pub use format::srgb;
 pub use import::{Import, Imports};
-pub use kernel::{Granularity, Layout, Schedule, SideEffects};
+pub use kernel::{Granularity, Layout, Part, Schedule, SideEffects, Tier};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, on_deep_stack, print_after_all_passes,
     require_executable_memory, version as llvm_version, while_llvm_starts,
 };
 pub use machine::{Machine, Registers, StandardFloats, Width};
-pub use pipeline::{Kernels, Specification};
+pub use pipeline::{Build, Kernels, Specification};
 
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_mir::source::Span;

@@ -55,10 +55,14 @@ pub fn run(arguments: Arguments) -> Outcome {
         Ok(milliseconds(started.elapsed()))
     };
     let first = time(0)?;
+    loader.renderer().optimize_at_once();
+    let optimizing = time(0)?;
     let mut times = (1..=arguments.frames.get()).map(time).collect::<Outcome<Vec<_>>>()?;
     times.sort_by(f64::total_cmp);
     let (frames, renderer) = (times.len(), loader.renderer());
     let (median, least, most) = (times[(frames - 1) / 2].midpoint(times[frames / 2]), times[0], times[frames - 1]);
+    // Frame 0 runs on quickly made code, and may stop to optimise it. That is part of the wait.
+    let (compile, optimize) = (compile + (first - median).max(0.0), (optimizing - median).max(0.0));
 
     let StageTimes { vertex, binning, raster, shading, serial } = stages;
     let stages =
@@ -72,6 +76,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         let mut report = serde_json::json!({
             "renderer": renderer.to_string(),
             "compile_ms": compile,
+            "optimize_ms": optimize,
             "frame_ms": median,
             "min_frame_ms": least,
             "max_frame_ms": most,

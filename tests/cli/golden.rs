@@ -1,4 +1,4 @@
-//! Pictures whose bits are pinned by the hashes in `golden.txt`, on every LLVM and at every width.
+//! Pictures whose bits are pinned by the hashes in `golden.txt`, on every LLVM, at every width and in both tiers.
 
 use std::collections::HashSet;
 use std::fs;
@@ -13,9 +13,10 @@ use crate::sandbox::{PROGRAM, Sandbox, project, text};
 const LIST: &str = "tests/cli/golden.txt";
 
 /// The start of the picture's SHA-256. An NPY file is not compressed, so it depends on the pixels alone.
-fn hash(arguments: &str, width: Width) -> String {
+fn hash(arguments: &str, width: Width, is_optimized: bool) -> String {
     let sandbox = Sandbox::new();
     let mut command = sandbox.command(PROGRAM, &format!("render {arguments} --size 99x57 --bits {}", width.bits()));
+    command.env("QLPIPE_OPTIMIZE", u8::from(is_optimized).to_string());
     let output = command.arg("-o").arg(sandbox.path("out.npy")).current_dir(project("")).output().unwrap();
     assert!(output.status.success(), "{arguments}\n{}", text(&output.stderr));
     let bytes = sandbox.read("out.npy");
@@ -27,7 +28,9 @@ fn hash(arguments: &str, width: Width) -> String {
 fn refreshed(line: &str) -> String {
     let Some((_, arguments)) = line.split_once(' ').filter(|_| !line.starts_with('#')) else { return line.to_owned() };
     let widths = Width::ALL.into_iter().filter(|&width| width <= Width::widest());
-    let hashes: Vec<_> = widths.map(|width| hash(arguments, width)).collect();
+    // The widths take turns at the tiers, and each picture has both.
+    let hashes: Vec<_> =
+        widths.map(|width| hash(arguments, width, (width as usize + arguments.len()) % 2 == 1)).collect();
     assert!(hashes.iter().all(|hash| *hash == hashes[0]), "{arguments} differs between widths: {hashes:?}");
     format!("{} {arguments}", hashes[0])
 }

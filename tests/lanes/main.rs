@@ -2,8 +2,8 @@
 //!
 //! | Variable | Effect |
 //! |---|---|
-//! | `QLPIPE_LANES_ALL` | Tries every register count at each width |
-//! | `QLPIPE_LANES_PAIRS=3` | On how many of those twelve pairs a random program runs. Three have every width |
+//! | `QLPIPE_LANES_ALL` | Tries every register count, and quickly made code, at each width |
+//! | `QLPIPE_LANES_PAIRS=3` | On how many of those fifteen pairs a random program runs. Three have every width |
 //! | `QLPIPE_LANES_SEEDS=100..2000` | Which random programs and kernels to try. `scripts/random-programs` makes long runs |
 //! | `QLPIPE_TRANSLATION_SEEDS=100..2000` | The same for the programs that are written in three languages |
 

@@ -11,13 +11,15 @@ use qlpipe::{
 use std::io::Write;
 use std::sync::Once;
 
-const REGISTERS: [Registers; 4] = [Registers::One, Registers::Two, Registers::Three, Registers::Four];
+/// `None` gives quickly made code, which has one register.
+const REGISTERS: [Option<Registers>; 5] =
+    [Some(Registers::One), Some(Registers::Two), Some(Registers::Three), Some(Registers::Four), None];
 
 /// How many pairs of a width and a register count there are.
 pub const PAIRS: usize = Width::ALL.len() * REGISTERS.len();
 
 /// `count` machines, from the pair that `turn` chooses on. Any three in a row have the three widths, and since three
-/// and four have no common factor, any twelve have every pair.
+/// and five have no common factor, any fifteen have every pair.
 pub fn machines(turn: usize, count: usize) -> Vec<Machine> {
     static NOTICE: Once = Once::new();
     NOTICE.call_once(|| {
@@ -30,7 +32,7 @@ pub fn machines(turn: usize, count: usize) -> Vec<Machine> {
     let count = if std::env::var_os("QLPIPE_LANES_ALL").is_some() { PAIRS } else { count };
     let machine = |pair: usize| {
         let (width, registers) = (Width::ALL[pair % Width::ALL.len()], REGISTERS[pair % REGISTERS.len()]);
-        Machine { width, instructions: width.min(Width::widest()), registers: Some(registers) }
+        Machine { width, instructions: width.min(Width::widest()), registers }
     };
     (turn..turn + count).map(machine).collect()
 }

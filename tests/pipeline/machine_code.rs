@@ -1,4 +1,4 @@
-//! What the generated instructions are. Nothing here runs them, so any x86-64 CPU can check every width.
+//! What the generated instructions are. Most tests only read them, so any x86-64 CPU can check every width.
 
 #![cfg(target_arch = "x86_64")]
 
@@ -75,6 +75,28 @@ fn maths_uses_no_fused_or_estimated_instruction_and_no_library() {
             assert!(!is_inexact && !leaves, "{width}: {line}");
         }
     }
+}
+
+#[test]
+fn bits_that_are_merged_in_some_lanes_keep_their_places() {
+    let shader = shader(&["@fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        let (x, y) = (pixel.x as U32 * 37, pixel.x as U32 * 101)
+        let (wide, other) = (x as U64 * 3, y as U64 * 5)
+        let first = if y & 4 == 0 { (x & 51) | (y & !51) } else { x }
+        let second = if y & 8 == 0 { (x & 60) + (y & !60) } else { y }
+        let third = if y & 2 == 0 { (wide & 51) | (other & !51) } else { wide }
+        vec4(first as F32, second as F32, third as F32, 0)
+    }"]);
+    on_every_shape(|renderer| {
+        let image = render(renderer, [64, 1], &[Draw::new(&float_pipeline(renderer, &shader).build().unwrap())]);
+        assert_pixels(&image, 0.0, |column, _| {
+            let (x, y) = (column * 37, column * 101);
+            let merge = |bit: u32, a: u32, b: u32, mask: u32, kept: u32| {
+                (if y & bit == 0 { a & mask | b & !mask } else { kept }) as f32
+            };
+            glam::vec4(merge(4, x, y, 51, x), merge(8, x, y, 60, y), merge(2, 3 * x, 5 * y, 51, 3 * x), 0.0)
+        });
+    });
 }
 
 #[test]

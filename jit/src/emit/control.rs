@@ -122,6 +122,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                 emitter.code.fall_into(next);
                 emitter.define_from(carried, &vars);
                 emitter.demote(carried);
+                emitter.shed_stragglers(body);
                 // An exiting lane copies its values to the label's results, so carried values need no mask.
                 emitter.region(body, Some(YieldTarget { vars: &vars, only: None, next }));
             }),
@@ -204,7 +205,10 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     /// Reconverges after a region: restores the mask `before`, or uses `remaining` if lanes can jump out or terminate.
     fn reconverge(&self, region: &Region, before: &Preserved<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
-        let ends_lanes = |inst: &Inst| matches!(inst, Inst::Check(..) | Inst::CheckBudget(..) | Inst::Discard);
+        let ends_lanes = |inst: &Inst| match inst {
+            Inst::Loop { .. } => self.pace.is_some(),
+            _ => matches!(inst, Inst::Check(..) | Inst::CheckBudget(..) | Inst::Discard),
+        };
         if region.jumps_to(|label| self.open.contains_key(&label)) || region.any_inst(ends_lanes) {
             self.restrict_mask(&remaining(self));
         } else {
@@ -219,7 +223,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     /// Ends the block: no lane is running any more.
-    fn exit_all_lanes(&self) {
+    pub(super) fn exit_all_lanes(&self) {
         self.mask.set(&self.code.literal(false).into());
         self.code.jump(self.skip);
     }
@@ -244,7 +248,10 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.open.remove(&label);
         self.code.enter(target.block);
         if let Some((arrived, before)) = target.arrived.zip(before) {
-            self.reconverge(body, &before, |_| arrived.get());
+            match self.pace.is_some() && loops {
+                true => self.restrict_mask(&arrived.get()),
+                false => self.reconverge(body, &before, |_| arrived.get()),
+            }
         }
         self.define_from(results, &target.results);
     }

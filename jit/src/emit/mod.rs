@@ -14,11 +14,13 @@ mod program;
 mod read;
 mod scalarize;
 mod storage;
+mod stragglers;
 mod subroutine;
 
 pub(crate) use barrier::Workgroup;
 pub(crate) use memory::{ArrayLayout, bytes_of};
 pub(crate) use program::{Runtime, emit_function};
+pub(crate) use stragglers::StragglerList;
 
 use crate::Imports;
 use crate::abi::{Bindings, WordsView, Worker};
@@ -74,6 +76,8 @@ pub(crate) struct Vector<'c> {
     pub live: Lanes<'c>,
     /// The block that aborts the kernel.
     pub stop: Block<'c>,
+    /// Present if it may leave its slowest lanes unfinished.
+    pub stragglers: Option<StragglerList<'c>>,
 }
 
 /// The outputs of one vector of invocations.
@@ -106,6 +110,8 @@ struct Emitter<'e, 'a, 'c> {
     helper_iterations: Option<LanesVar<'c>>,
     /// Present if the stage has any [`Inst::Charge`].
     debt: Option<budget::Debt<'c>>,
+    /// Present if the vector sheds stragglers.
+    pace: Option<stragglers::Pace<'c>>,
     open: FxHashMap<Label, control::JumpTarget<'c>>,
     has_barriers: bool,
     crosses_barrier: FxHashSet<Node>,
@@ -213,6 +219,10 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         Self {
             preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
             helper_iterations: (evaluator.workgroup.is_none() && stage.graph.reads_neighbours()).then(counter),
+            pace: match environment {
+                Environment::Vector(vector) => vector.stragglers.map(|list| stragglers::Pace::new(stage, list)),
+                Environment::Program(_) => None,
+            },
             skip: code.block("finished"),
             is_divergent: false,
             open: FxHashMap::default(),

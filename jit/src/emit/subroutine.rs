@@ -49,7 +49,6 @@ fn define<'c>(
     code.enter(stop);
     code.unreachable();
     code.enter(body);
-    evaluator
-        .run(&Vector { worker, first: code.literal(0u32), running: mask.clone(), live: mask.clone(), stop })
-        .results
+    let (first, running, live) = (code.literal(0u32), mask.clone(), mask.clone());
+    evaluator.run(&Vector { worker, first, running, live, stop, stragglers: None }).results
 }

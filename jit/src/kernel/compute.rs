@@ -135,7 +135,8 @@ impl<'c> Kernel<'_, 'c> {
             0 => code.literal(true).into(),
             _ => indices.map(|index| index.less(self.declared.invocations())),
         };
-        let vector = Vector { worker, first: self.start + first, live: running.clone(), running, stop: self.stop };
+        let (first, stop) = (self.start + first, self.stop);
+        let vector = Vector { worker, first, live: running.clone(), running, stop, stragglers: None };
         self.position.set(vector.first);
         let memory = field!(worker, Worker.scratch).at(self.scratch.memory_offset);
         let [dispatch, start, suspend, end] =

@@ -4,7 +4,7 @@ use super::interpolate::{self, Items};
 use super::merge::Merger;
 use super::{FRAGMENT, Granularity, Iteration, PipelinePlan, WORD, for_each_vector};
 use crate::abi::FragmentJob;
-use crate::emit::{Evaluator, Outcome};
+use crate::emit::{Evaluator, Outcome, StragglerList};
 use crate::llvm::{Ir, Lanes, Ptr, Val, field};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{FragmentOutput, OutputId, Scalar};
@@ -43,7 +43,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
         let run = |items: &[Items<'c>]| {
             let merger = Merger { plan, bindings, worker, job };
             let passed = merger.test_early(items);
-            let outcome = shade(plan, bindings, iteration, items, count, passed.as_deref());
+            let outcome = shade(plan, bindings, iteration, items, job, passed.as_deref());
             let mut shaded: Vec<_> =
                 (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
@@ -73,7 +73,7 @@ fn shade<'c>(
     bindings: Ptr<'c>,
     iteration: &Iteration<'c>,
     items: &[Items<'c>],
-    count: Val<'c>,
+    job: Ptr<'c>,
     passed: Option<&[Val<'c>]>,
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (plan.fragment.as_ref()?, plan.layout.granularity);
@@ -84,13 +84,21 @@ fn shade<'c>(
     let covering =
         |bits: [u32; 4]| items.iter().map(|items| (items.coverage() & items.by_pixel(bits)).not_equals(0u32)).collect();
     let live: Lanes<'c> = match granularity {
-        Granularity::Pixel => iteration.lanes_below(count, items.len()),
+        Granularity::Pixel => iteration.lanes_below(field!(job, FragmentJob.count), items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
     let running = if fragment.stage.graph.reads_neighbours() { covering([u32::MAX; 4]) } else { live.clone() };
     // A pixel that failed its early tests runs as a helper, and so has no side effects.
     let live = passed.map_or(live, |passed| passed.iter().map(|samples| samples.not_equals(0u32)).collect());
-    Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live))
+    let stragglers = plan.layout.sheds_stragglers.then(|| {
+        let vector = iteration.first / (plan.layout.fragment_lanes / granularity.lanes()) as u32;
+        StragglerList {
+            entry: field!(job, FragmentJob.stragglers).index(vector, size_of::<u64>()),
+            limit: field!(job, FragmentJob.max_stragglers),
+            by_quads: granularity == Granularity::Quad,
+        }
+    });
+    Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live, stragglers))
 }
 
 fn collect_outputs<'c>(

@@ -153,8 +153,11 @@ impl<'c> Items<'c> {
         if self.granularity == Granularity::Pixel {
             return first.load(Scalar::U32, self.lanes());
         }
-        // A broadcast from memory and a blend are cheaper than shuffles across the register.
         let lanes = self.lanes();
+        if self.count() > 2 {
+            return first.load(Scalar::U32, self.count()).shuffle((0..lanes).map(|lane| lane / 4));
+        }
+        // For two quads, broadcasts from memory and a blend are cheaper than a shuffle across the register.
         let quads = (0..self.count()).map(|quad| (quad, first.at(quad * WORD).load(Scalar::U32, 1).splat(lanes)));
         let blend = |(_, all): (usize, Val<'c>), (quad, own)| {
             (quad, all.shuffle_with(own, (0..lanes).map(|lane| lane + lanes * usize::from(lane / 4 == quad))))

@@ -10,16 +10,19 @@ mod merge;
 mod pixel;
 mod plan;
 mod schedule;
+mod unit;
 mod vertex;
 mod workgroup;
 
 pub(crate) use plan::PipelinePlan;
 pub use plan::{Layout, SideEffects};
 pub use schedule::{Granularity, Schedule};
+pub(crate) use unit::Unit;
+pub use unit::{Part, Tier};
 
 use crate::abi::Worker;
-use crate::emit::{EmitContext, Evaluator, Outcome, Vector};
-use crate::llvm::{Block, Ir, Lanes, Ptr, Val};
+use crate::emit::{EmitContext, Evaluator, Outcome, StragglerList, Vector};
+use crate::llvm::{Block, Lanes, Ptr, Val};
 use qlpipe_mir::Scalar;
 
 /// The names of the entry points. No C symbol has a space.
@@ -30,39 +33,7 @@ pub(crate) const COMPUTE: &str = "qlpipe compute";
 
 const WORD: usize = size_of::<u32>();
 
-/// Entry points that can be generated apart from the others.
-#[derive(Clone, Copy)]
-pub(crate) enum Part {
-    /// The prologue and the vertex kernel.
-    Vertex,
-    Fragment,
-    Compute,
-}
-
 impl PipelinePlan<'_> {
-    pub fn parts(&self) -> impl Iterator<Item = Part> {
-        let (fragment, compute) = (self.layout.has_fragment_kernel, self.compute.is_some());
-        [Some(Part::Vertex), fragment.then_some(Part::Fragment), compute.then_some(Part::Compute)].into_iter().flatten()
-    }
-
-    /// Adds a part's entry points to a module.
-    pub fn emit(&self, code: Ir<'_>, part: Part) {
-        match (part, &self.compute) {
-            (Part::Fragment, _) => return fragment::emit(code, self),
-            (Part::Compute, Some(compute)) => return compute::emit(code, self, compute),
-            _ => {}
-        }
-        let [bindings] = code.kernel(PROLOGUE, ["bindings"], false);
-        let stages = self.vertex.iter().map(|it| &it.stage).chain(self.fragment.iter().map(|it| &it.stage));
-        for stage in stages.chain(self.compute.iter().map(|it| &it.stage)) {
-            Evaluator::new(stage, self.emit_context(bindings)).run_prologue();
-        }
-        code.ret(None);
-        if let Some(vertex) = &self.vertex {
-            vertex::emit(code, self, vertex);
-        }
-    }
-
     fn emit_context<'c>(&self, bindings: Ptr<'c>) -> EmitContext<'_, 'c> {
         EmitContext {
             module: &self.shader.module,
@@ -110,10 +81,10 @@ impl<'c> Iteration<'c> {
         lanes_per_item: u32,
         running: Lanes<'c>,
         live: Lanes<'c>,
+        stragglers: Option<StragglerList<'c>>,
     ) -> Outcome<'c> {
-        let (code, worker) = (self.worker.code, self.worker);
-        let outcome =
-            evaluator.run(&Vector { worker, first: self.first * lanes_per_item, running, live, stop: self.stop });
+        let (code, worker, first) = (self.worker.code, self.worker, self.first * lanes_per_item);
+        let outcome = evaluator.run(&Vector { worker, first, running, live, stop: self.stop, stragglers });
         let faulted = worker.at(std::mem::offset_of!(Worker, faulted)).load(Scalar::U64, 1);
         code.mark_unlikely(code.jump_if(faulted.not_equals(0u64), self.stop));
         outcome

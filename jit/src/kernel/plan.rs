@@ -1,7 +1,7 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
 use super::schedule::{FragmentFlow, Granularity, Schedule};
-use super::workgroup;
+use super::{Tier, workgroup};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
@@ -43,6 +43,8 @@ pub struct Layout {
     pub vertex_lanes: usize,
     /// How many fragments are shaded together.
     pub fragment_lanes: usize,
+    /// Whether the fragment kernel may give up on a few slow lanes, for the host to shade together later.
+    pub sheds_stragglers: bool,
     /// Quads are merged this many at a time, so no such group of a job may hold one coordinate twice.
     pub merged_quads: usize,
     /// How many rows of varyings each vertex has.
@@ -91,6 +93,7 @@ impl<'a> PipelinePlan<'a> {
         state: &'a PipelineState,
         imports: &'a Imports,
         machine: Machine,
+        tier: Tier,
     ) -> Result<Self, Error> {
         let states = shader
             .resources
@@ -107,7 +110,8 @@ impl<'a> PipelinePlan<'a> {
             limits_size: !state.waives_size_limits,
         };
         let blends = !state.is_opaque();
-        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers: usize::MAX };
+        let max_registers = if tier == Tier::Quick { 1 } else { usize::MAX };
+        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers };
 
         let (outputs, has_second_source) =
             (state.outputs(shader), state.targets.iter().any(|target| target.blend.has_second_source()));
@@ -162,6 +166,7 @@ impl<'a> PipelinePlan<'a> {
             kernel_counts_samples: flow.kernel_drops_samples,
             vertex_lanes,
             fragment_lanes,
+            sheds_stragglers: flow.can_rerun && fragment_lanes >= 16 && stages[1].is_some_and(Stage::has_stragglers),
             merged_quads: if reads_tile { machine.register_lanes() / 4 } else { 1 },
             varying_rows: (varyings.len() + clip_distances).div_ceil(4),
             perspective_words: 0..words_up_to(Interpolation::Perspective),
@@ -202,14 +207,15 @@ struct Planner<'a> {
     /// Whether the stage's results are blended.
     blends: bool,
     hoisted_slots: usize,
-    /// More registers than this would have no invocations in them.
+    /// The limit that the tier sets, or a workgroup's size.
     max_registers: usize,
 }
 
 impl Planner<'_> {
     fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
         self.setting.budget_divisor = declared.budget_divisor(self.setting.module);
-        self.max_registers = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
+        let filled = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
+        self.max_registers = self.max_registers.min(filled);
         let is_uniform = |input| workgroup::is_uniform(declared, input);
         let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
         let Stage { graph, uniformity, .. } = &mut linked.stage;

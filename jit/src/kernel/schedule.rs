@@ -48,6 +48,8 @@ pub(super) struct FragmentFlow {
     pub kernel_drops_samples: bool,
     /// Whether the shader runs once for each sample.
     pub shades_samples: bool,
+    /// Whether shading a fragment again, and out of order, cannot be seen.
+    pub can_rerun: bool,
 }
 
 impl FragmentFlow {
@@ -99,6 +101,7 @@ impl FragmentFlow {
             has_kernel: kernel_drops_samples || has_work,
             kernel_drops_samples,
             shades_samples,
+            can_rerun: schedule == Schedule::Deferred && !shades_samples && graph.is_some_and(|it| !it.calls_host()),
         }
     }
 }

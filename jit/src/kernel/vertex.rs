@@ -47,7 +47,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
         }
 
         let live = iteration.lanes_below(count, registers);
-        let results = iteration.shade(&mut evaluator, 1, live.clone(), live).results;
+        let results = iteration.shade(&mut evaluator, 1, live.clone(), live, None).results;
         let result = |output| Some(vertex.outputs.iter().zip(&results).find(|(own, _)| **own == output)?.1.clone());
 
         let positions = [0, 1, 2, 3].map(VertexOutput::Position).into_iter().chain([VertexOutput::PointSize]);

@@ -2,13 +2,13 @@
 
 use super::{Code, Emitted, Ir, Level, Statistics, Tuning};
 use crate::Error;
-use crate::machine::{self, Machine};
+use crate::machine::{self, Machine, Width};
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
 use std::mem::ManuallyDrop;
-use std::sync::Once;
+use std::sync::{Mutex, Once, PoisonError};
 use std::time::Instant;
 
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
@@ -51,13 +51,39 @@ fn failure(message: impl ToString) -> Error {
     Error::Llvm(message.to_string())
 }
 
-fn target_machine(machine: Machine, level: Option<Level>) -> Result<TargetMachine, Error> {
-    initialize();
-    let triple = TargetMachine::get_default_triple();
-    let (level, features) = (level.map_or(OptimizationLevel::Default, Level::for_machine_code), machine.features());
-    let target = Target::from_triple(&triple).map_err(failure)?;
-    let made = target.create_target_machine(&triple, machine::CPU, features, level, RelocMode::PIC, CodeModel::Small);
-    made.ok_or_else(|| failure("it has no code generator for this machine"))
+/// A code generator of LLVM's. Making its tables takes as long as compiling a small shader, so it is used again.
+struct Generator {
+    target: TargetMachine,
+    made_for: (Width, OptimizationLevel),
+}
+
+// SAFETY: a target machine is tied to no thread, and each is used by one at a time.
+#[allow(unsafe_code, reason = "inkwell does not say so")]
+unsafe impl Send for Generator {}
+
+/// Those that no thread is using.
+static IDLE_GENERATORS: Mutex<Vec<Generator>> = Mutex::new(Vec::new());
+
+impl Generator {
+    fn take(machine: Machine, level: Option<Level>) -> Result<Self, Error> {
+        let level = level.map_or(OptimizationLevel::Default, Level::for_machine_code);
+        let (made_for, mut idle) =
+            ((machine.instructions, level), IDLE_GENERATORS.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(found) = idle.iter().position(|generator| generator.made_for == made_for) {
+            return Ok(idle.swap_remove(found));
+        }
+        drop(idle);
+        initialize();
+        let (triple, features) = (TargetMachine::get_default_triple(), machine.features());
+        let target = Target::from_triple(&triple).map_err(failure)?;
+        let made =
+            target.create_target_machine(&triple, machine::CPU, features, level, RelocMode::PIC, CodeModel::Small);
+        Ok(Self { target: made.ok_or_else(|| failure("it has no code generator for this machine"))?, made_for })
+    }
+
+    fn put_back(self) {
+        IDLE_GENERATORS.lock().unwrap_or_else(PoisonError::into_inner).push(self);
+    }
 }
 
 /// Makes a module, lets `fill` add its functions, and returns it in the form asked for. Planning began at `started`.
@@ -70,7 +96,8 @@ pub(crate) fn generate(
 ) -> Result<Emitted, Error> {
     let mut statistics = Statistics::default();
     statistics.end_phase("planning", &mut started);
-    let target = target_machine(machine, tuning.level)?;
+    let generator = Generator::take(machine, tuning.level)?;
+    let target = &generator.target;
     let context = Context::create();
     let builder = context.create_builder();
     // The context frees its modules. Without a destructor of its own, this one can be lent for the context's lifetime.
@@ -90,7 +117,10 @@ pub(crate) fn generate(
     let options = PassBuilderOptions::create();
     options.set_verify_each(tuning.verify_each);
     let passes = tuning.passes.as_deref().or(tuning.level.map(Level::passes)).unwrap_or(PASSES);
-    module.run_passes(passes, &target, options).map_err(|cause| Error::Passes(cause.to_string()))?;
+    module.run_passes(passes, target, options).map_err(|cause| Error::Passes(cause.to_string()))?;
+    if machine.instructions == Width::Bits512 {
+        code.fence_masked_merges();
+    }
     if tuning.counts_instructions {
         statistics.count(&module, |function| &mut function.after);
     }
@@ -104,5 +134,6 @@ pub(crate) fn generate(
         Artifact::Object => machine_code(FileType::Object)?.as_slice().to_vec(),
     };
     statistics.end_phase("emitting", &mut started);
+    generator.put_back();
     Ok(Emitted { bytes, statistics })
 }

@@ -8,6 +8,7 @@ mod arithmetic;
 mod backend;
 mod code;
 mod conversion;
+mod errata;
 mod half;
 mod lanes;
 mod linking;

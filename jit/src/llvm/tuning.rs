@@ -51,6 +51,15 @@ pub struct Tuning {
     pub counts_instructions: bool,
 }
 
+impl Tuning {
+    /// The least work: code is ready in about half the time, and runs at about a third of the speed. Each of these passes
+    /// saves more time in instruction selection than it takes.
+    pub(crate) fn hasty() -> Self {
+        let passes = Some("function(mem2reg,early-cse,simplifycfg,adce)".to_owned());
+        Self { level: Some(Level::O0), passes, ..Self::default() }
+    }
+}
+
 /// Generated code, and what it took to make.
 #[derive(Clone, Debug)]
 pub struct Emitted {

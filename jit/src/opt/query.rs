@@ -92,12 +92,28 @@ impl Graph {
         })
     }
 
+    pub fn calls_host(&self) -> bool {
+        self.body.any_inst(|inst| matches!(inst, Inst::Print(..) | Inst::Call { .. }))
+    }
+
     pub fn reads_neighbours(&self) -> bool {
         self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if self.nodes[*node].op.reads_neighbours()))
     }
 
     pub fn discards(&self) -> bool {
         self.body.any_inst(|inst| matches!(inst, Inst::Discard))
+    }
+
+    /// Roughly how long a region takes in simple instructions, without its loops, and with half of each arm.
+    pub fn straight_cost(&self, region: &Region) -> usize {
+        let of_inst = |inst: &Inst| match inst {
+            Inst::Let(node) => self.nodes[*node].op.cost(),
+            Inst::If { arms, .. } => 2 + arms.iter().map(|arm| self.straight_cost(arm)).sum::<usize>() / 2,
+            Inst::Scope { body, .. } => self.straight_cost(body),
+            Inst::CallSubroutine { callee, .. } => self.subroutines[*callee].graph.size(),
+            _ => 1,
+        };
+        region.insts.iter().map(of_inst).sum()
     }
 
     /// Roughly how many instructions each register takes, counting a loop's once.

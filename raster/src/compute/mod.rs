@@ -1,7 +1,7 @@
 //! Runs dispatches, one after another. Threads take the workgroups of each in order, a job at a time, and a workgroup
 //! never leaves its thread.
 
-use crate::context::{Activity, BoundPipeline, Log, PrintHandler};
+use crate::context::{Activity, BoundPipeline, Log, PrintHandler, Settings};
 use crate::engine::{Engine, Progress};
 use crate::record::{Dispatch, Error, Invocation, Observers, Report, Result, require};
 use glam::UVec3;
@@ -26,7 +26,7 @@ struct DispatchContext<'a> {
 }
 
 impl<'a> DispatchContext<'a> {
-    fn new(record: &'a Dispatch<'a>, loop_budget: i32) -> Result<Self> {
+    fn new(record: &'a Dispatch<'a>, settings: Settings) -> Result<Self> {
         let stage = record.pipeline.shader.compute.as_ref();
         let stage = stage.ok_or_else(|| Error::Invalid("the shader has no compute stage".to_owned()))?;
         let (count, size) = (record.workgroups, UVec3::from(stage.workgroup_size));
@@ -37,7 +37,7 @@ impl<'a> DispatchContext<'a> {
             last_id <= u32::MAX.into() && workgroups < (1u64 << 48) as f64,
             "{count} workgroups of {size} invocations are too many to number"
         );
-        let bound = BoundPipeline::new(record.pipeline, &record.bindings, loop_budget)?;
+        let bound = BoundPipeline::new(record.pipeline, &record.bindings, settings)?;
         Ok(Self { record, bound, workgroups: workgroups as u64, invocations: stage.invocations().into() })
     }
 
@@ -74,7 +74,7 @@ pub struct ComputeRun<'a> {
 
 impl ComputeRun<'_> {
     fn prepare<'a>(&self, index: usize, record: &'a Dispatch<'a>) -> Result<DispatchContext<'a>> {
-        DispatchContext::new(record, self.engine.settings.loop_budget)
+        DispatchContext::new(record, self.engine.settings())
             .map_err(|cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) })
     }
 
@@ -124,7 +124,7 @@ impl Engine {
         on_print: PrintHandler,
     ) -> Result<Option<(Result<Report>, u64)>> {
         let _floats = StandardFloats::enter();
-        let dispatch = DispatchContext::new(record, self.settings.loop_budget)?;
+        let dispatch = DispatchContext::new(record, self.settings())?;
         let Some(number) = dispatch.number_of(id) else { return Ok(None) };
         let (log, first) = (Log::for_invocation(dispatch.invocation(number), on_print), number / dispatch.invocations);
         let job = ComputeJob { first, count: 1, workgroups: record.workgroups.into(), base: record.base.into() };

@@ -2,14 +2,19 @@
 
 #![allow(unsafe_code, reason = "calls the prologue, and shares the kernels' pointers between threads")]
 
-use crate::record::{Bindings, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
-use qlpipe_jit::StandardFloats;
+use super::{Log, Settings};
+use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
 use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
+use qlpipe_jit::{Kernels, Part, StandardFloats};
+
+/// The first calls of a kernel also pay for page faults, so their time says little about far more.
+const MAX_EXTRAPOLATION: u64 = 32;
 
 /// A pipeline and the [`abi::Bindings`] of one draw or dispatch, with all that they point to.
 pub(crate) struct BoundPipeline<'a> {
     pub pipeline: &'a Pipeline,
     pub raw: abi::Bindings,
+    demand: Demand,
     _resources: Vec<ResourceView>,
     _hoisted: Vec<u64>,
 }
@@ -30,7 +35,7 @@ fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceVie
 
 impl<'a> BoundPipeline<'a> {
     /// Runs the prologue.
-    pub fn new(pipeline: &'a Pipeline, bindings: &'a Bindings<'a>, budget: i32) -> Result<Self> {
+    pub fn new(pipeline: &'a Pipeline, bindings: &'a Bindings<'a>, settings: Settings) -> Result<Self> {
         let Pipeline { shader, kernels, .. } = pipeline;
         let (wanted, given) = (shader.uniform_defaults.len(), bindings.uniforms.len());
         require!(given >= wanted, "the shader takes {wanted} words of uniforms, but is given {given}");
@@ -45,7 +50,7 @@ impl<'a> BoundPipeline<'a> {
             resources: resources.as_ptr(),
             buffers: bindings.buffers.as_ptr().cast(),
             hoisted: hoisted.as_mut_ptr(),
-            budget,
+            budget: settings.loop_budget,
             stencil: [[0; 3]; 2],
             blend_constant: [0.0; 4],
             depth_range: [0.0, 1.0],
@@ -53,8 +58,20 @@ impl<'a> BoundPipeline<'a> {
         };
         let _floats = StandardFloats::enter();
         // SAFETY: the shader's uniforms and resources are all there, and so is a slot for each hoisted value.
-        unsafe { (kernels.prologue)(&raw) };
-        Ok(Self { pipeline, raw, _resources: resources, _hoisted: hoisted })
+        unsafe { kernels.prologue.expect("a pipeline starts with a whole build")(&raw) };
+        Ok(Self { pipeline, raw, demand: settings.demand, _resources: resources, _hoisted: hoisted })
+    }
+
+    /// The code to call next for a kernel.
+    pub fn code(&self, part: Part, log: &Log) -> &'a Kernels {
+        self.pipeline.code(part, self.demand, log.run)
+    }
+
+    /// The same for the workgroups of a dispatch from `first` on, of which those before are a sample.
+    pub fn compute_code(&self, first: u64, workgroups: u64, log: &Log) -> &'a Kernels {
+        let factor = (workgroups - first).checked_div(first).unwrap_or(1).min(MAX_EXTRAPOLATION) as u32;
+        let demand = if self.demand == Demand::WhenHot { Demand::Foreseen(factor) } else { self.demand };
+        self.pipeline.code(Part::Compute, demand, log.run)
     }
 }
 

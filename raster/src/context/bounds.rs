@@ -28,7 +28,7 @@ impl SampleBounds {
     }
 }
 
-/// For each of eight triangles, the pixels along one axis that may have a sample within it.
+/// For each lane's triangle, the pixels along one axis that may have a sample within it.
 #[derive(Clone, Copy)]
 pub(crate) struct Extent<V> {
     pub first: V,

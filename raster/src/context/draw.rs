@@ -1,7 +1,7 @@
 //! A checked draw, with what is the same for all its primitives.
 
 use super::bindings::{BoundPipeline, VertexStreams};
-use super::{Bounds, Projection};
+use super::{Bounds, Projection, Settings};
 use crate::assembly::{Assembler, InputAssembly, Meshlet, Topology, VertexCache};
 use crate::record::{Draw, Geometry, Mesh, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
 use glam::UVec2;
@@ -15,6 +15,7 @@ pub(crate) struct DrawContext<'a> {
     pub index: usize,
     pub record: &'a Draw<'a>,
     pub pipeline: &'a Pipeline,
+    /// That of the pipeline's first code. Lane counts must be taken from the code that is called.
     pub layout: &'a Layout,
     pub topology: Topology,
     pub projection: Projection,
@@ -76,7 +77,7 @@ impl<'a> Part<'a> {
 
 impl<'a> DrawContext<'a> {
     /// Checks a draw into an area of targets of this size, and runs its prologue.
-    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, loop_budget: i32) -> Result<Self> {
+    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, settings: Settings) -> Result<Self> {
         let pipeline = record.pipeline;
         let can_draw = pipeline.shader.vertex.is_some() || pipeline.shader.fragment.is_some();
         require!(can_draw, "the shader has neither a vertex nor a fragment stage, so it cannot draw");
@@ -102,7 +103,7 @@ impl<'a> DrawContext<'a> {
         let (start, end) = (viewport.origin, viewport.origin + viewport.size);
         let [min, max] = [start.min(end), start.max(end)].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
-        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, loop_budget)?;
+        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings)?;
         let [near, far] = if record.rasterization.depth_clamp { viewport.depth.map(f32::abs) } else { [0.0, 1.0] };
         bindings.raw.depth_range = [near.min(far), near.max(far)];
         bindings.raw.target_height = size.y as f32;

@@ -4,7 +4,7 @@
 //! work goes on only for what precedes it, which also keeps an endless loop from costing its budget in every pixel.
 
 use super::clock::{Activity, Clock};
-use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Report, Result};
+use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Report, Result, RunId};
 use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_jit::abi::PrintReply;
@@ -30,6 +30,7 @@ struct PrintedLines {
 }
 
 pub(crate) struct Log {
+    pub run: RunId,
     cancel: CancelToken,
     clock: Option<Clock>,
     /// The draw of the first fault, which can be read without the lock.
@@ -51,6 +52,7 @@ pub(crate) struct Log {
 impl Log {
     pub fn new(observers: &Observers<'_>) -> Self {
         Self {
+            run: RunId::fresh(),
             cancel: observers.cancel.clone(),
             clock: observers.is_timed.then(Clock::start),
             faulty_draw: AtomicUsize::new(usize::MAX),

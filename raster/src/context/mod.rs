@@ -19,7 +19,7 @@ pub(crate) use postponed::PostponedItem;
 pub(crate) use projection::Projection;
 pub(crate) use tile_layout::{AttachmentPlanes, TileLayout};
 
-use crate::record::{Draw, Error, Pass, Result};
+use crate::record::{Demand, Draw, Error, Pass, Result};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::TILE_SIZE;
 use rayon::prelude::*;
@@ -29,6 +29,7 @@ use rayon::prelude::*;
 pub(crate) struct Settings {
     pub width: Width,
     pub loop_budget: i32,
+    pub demand: Demand,
 }
 
 pub(crate) struct PassContext<'a> {
@@ -49,8 +50,7 @@ impl<'a> PassContext<'a> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
         let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
         let prepare = |(index, draw)| {
-            let context =
-                planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings.loop_budget));
+            let context = planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings));
             context.map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
         };
         let prepared: Vec<_> =

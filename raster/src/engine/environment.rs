@@ -28,6 +28,11 @@ pub fn threads() -> Result<Option<NonZeroUsize>> {
     variable("QLPIPE_THREADS")
 }
 
+/// Whether `QLPIPE_OPTIMIZE` is set, to anything but 0.
+pub(super) fn optimizes_at_once() -> bool {
+    path("QLPIPE_OPTIMIZE").is_some_and(|value| value.as_os_str() != "0")
+}
+
 /// Where machine code is kept: as `QLPIPE_CACHE` says, which is a folder or `off`, or else in the user's cache folder.
 pub fn cache_folder() -> Option<PathBuf> {
     match path("QLPIPE_CACHE") {

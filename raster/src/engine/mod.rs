@@ -10,7 +10,9 @@ pub use threads::{OwnedThreads, Threads};
 pub(crate) use workspace::{Scratch, Workspace};
 
 use crate::context::Settings;
+use crate::record::Demand;
 use qlpipe_jit::{Machine, Width};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The work that one invocation may do in loops, unless the user chooses otherwise.
 pub const DEFAULT_LOOP_BUDGET: u32 = 100_000_000;
@@ -23,7 +25,9 @@ pub fn renderer_string(machine: Machine) -> String {
 /// Runs passes and dispatches on the current rayon pool, and keeps their working memory. Any number of threads may use
 /// one at once.
 pub struct Engine {
-    pub(crate) settings: Settings,
+    width: Width,
+    loop_budget: i32,
+    optimizes_at_once: AtomicBool,
     pub(crate) workspace: Workspace,
 }
 
@@ -32,9 +36,21 @@ impl Engine {
     /// or fragment may charge its loops up to `loop_budget`.
     pub fn new(width: Width, threads: usize, loop_budget: i32) -> Self {
         Self {
-            settings: Settings { width, loop_budget: loop_budget.max(0) },
+            width,
+            loop_budget: loop_budget.max(0),
+            optimizes_at_once: AtomicBool::new(environment::optimizes_at_once()),
             workspace: Workspace::new(threads.max(1)),
         }
+    }
+
+    /// From now on, optimises each kernel when it is next called, and not only once it has proved hot.
+    pub fn optimize_at_once(&self) {
+        self.optimizes_at_once.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn settings(&self) -> Settings {
+        let demand = if self.optimizes_at_once.load(Ordering::Relaxed) { Demand::AtOnce } else { Demand::WhenHot };
+        Settings { width: self.width, loop_budget: self.loop_budget, demand }
     }
 
     /// How many threads it keeps memory for.

@@ -1,21 +1,20 @@
-//! Rejects triangles eight at a time: those that face the wrong way, lie outside the draw's bounds, or fall between
+//! Rejects triangles a vector at a time: those that face the wrong way, lie outside the draw's bounds, or fall between
 //! the samples. In a detailed mesh that is most of them. Set-up decides the doubtful cases exactly.
 
 use super::project::{CAPACITY, OUTSIDE};
 use crate::context::{DrawContext, Extent, SampleBounds};
-use crate::simd::{LANES, SET_BITS, Vector};
+use crate::simd::{SET_BITS, Vector};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
 use qlpipe_jit::state::Samples;
 
 const SHIFT: i32 = SUBPIXEL_BITS as i32;
 
+/// How many triangles ahead the indices are asked for. A large mesh's have left the cache since its last instance.
+const PREFETCH_DISTANCE: usize = 128;
+
 #[inline(always)]
-fn corner<V: Vector>(positions: &[[i32; 2]; CAPACITY], triangles: &[[u16; 3]; LANES], corner: usize) -> [V; 2] {
-    let mut pairs = [[0; 2]; LANES];
-    for lane in 0..LANES {
-        pairs[lane] = positions[usize::from(triangles[lane][corner]) % CAPACITY];
-    }
-    V::unzip(pairs)
+fn corner<V: Vector>(positions: &[[i32; 2]; CAPACITY], triangles: &[[u16; 3]], corner: usize) -> [V; 2] {
+    V::unzip(|lane| positions[usize::from(triangles[lane][corner]) % CAPACITY])
 }
 
 #[inline(always)]
@@ -63,9 +62,9 @@ pub(super) fn survivors<V: Vector>(
     let has_one_sample = draw.pipeline.state.samples == Samples::One;
     let culls_counter = V::splat(-i32::from(draw.record.rasterization.culls(false)));
     let culls_clockwise = V::splat(-i32::from(draw.record.rasterization.culls(true)));
-    let (groups, rest) = triangles.as_chunks::<LANES>();
     let mut count = 0;
-    for (index, group) in groups.iter().enumerate() {
+    for (index, group) in triangles.chunks_exact(V::LANES).enumerate() {
+        V::prefetch(group.as_ptr().wrapping_add(PREFETCH_DISTANCE));
         let ([x0, y0], [x1, y1], [x2, y2]) =
             (corner::<V>(positions, group, 0), corner::<V>(positions, group, 1), corner::<V>(positions, group, 2));
         let outside = V::splat(OUTSIDE);
@@ -85,13 +84,15 @@ pub(super) fn survivors<V: Vector>(
             shows = shows.and_not(is_tiny.and(misses_four_centres(relative(xs, columns), relative(ys, rows))));
         }
         let kept = shows.or(needs_clipping).movemask();
-        let first = (index * LANES) as u16;
-        for (slot, lane) in survivors[count..count + LANES].iter_mut().zip(SET_BITS[kept as usize % 256]) {
-            *slot = first + lane;
+        for lane in (0..V::LANES).step_by(8) {
+            let (first, kept) = ((index * V::LANES + lane) as u16, (kept >> lane) as u8);
+            for (slot, lane) in survivors[count..count + 8].iter_mut().zip(SET_BITS[usize::from(kept)]) {
+                *slot = first + lane;
+            }
+            count += kept.count_ones() as usize;
         }
-        count += kept.count_ones() as usize;
     }
-    for at in triangles.len() - rest.len()..triangles.len() {
+    for at in triangles.len() / V::LANES * V::LANES..triangles.len() {
         survivors[count] = at as u16;
         count += 1;
     }

@@ -5,7 +5,7 @@ use super::setup::{PIXEL, Setup};
 use crate::assembly::Meshlet;
 use crate::context::Part;
 use crate::record::{LineMode, LineStipple, Rasterization};
-use crate::simd::LANES;
+use crate::simd::MAX_LANES;
 use glam::{IVec2, Vec2};
 use qlpipe_jit::abi::Line;
 
@@ -33,7 +33,7 @@ impl Setup<'_> {
         if !self.draw.pipeline.state.line_style.is_plain() {
             return self.styled_lines(meshlet, part);
         }
-        for (first, group) in (meshlet.first_primitive..).step_by(LANES).zip(meshlet.primitives.chunks(LANES)) {
+        for (first, group) in (meshlet.first_primitive..).step_by(MAX_LANES).zip(meshlet.primitives.chunks(MAX_LANES)) {
             for (index, &[from, to, _]) in (first..).zip(group) {
                 if let Some(ends) = self.visible_ends([from, to]) {
                     self.add_plain_line(self.half_open(ends), index);

@@ -22,7 +22,7 @@ use arena::PrimitiveArena;
 use bins::Bins;
 use glam::UVec2;
 use project::{OUTSIDE, Projected, VertexScratch};
-use qlpipe_jit::abi::{Primitive, PrimitiveAddress};
+use qlpipe_jit::abi::{MAX_LANES, Primitive, PrimitiveAddress};
 use setup::Setup;
 use std::ops::Range;
 use stipple::StippleCounter;
@@ -91,13 +91,16 @@ impl Chunk {
         caller: &mut KernelCaller,
     ) {
         let (count, rows) = (meshlet.vertex_count(), draw.layout.varying_rows);
-        let first_row = self.arena.add_rows(count.next_multiple_of(draw.layout.vertex_lanes) * rows);
+        let first_row = self.arena.add_rows((count + MAX_LANES) * rows);
         let out =
             Vertices { clip_positions: scratch.clip_positions(), varyings: &mut self.arena.rows_mut()[first_row..] };
         let has_finished = caller.shade_vertices(&pass.log, draw, meshlet, instance, out);
         self.arena.keep_rows(first_row + count * rows);
         if has_finished {
-            simd::dispatch(pass.width, SetUpMeshlet { chunk: self, pass, draw, part, meshlet, scratch, first_row });
+            simd::dispatch_narrow(
+                pass.width,
+                SetUpMeshlet { chunk: self, pass, draw, part, meshlet, scratch, first_row },
+            );
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::assembly::Meshlet;
 use crate::context::Projection;
-use crate::simd::{LANES, Vector};
+use crate::simd::Vector;
 use glam::{DVec4, Vec2};
 use qlpipe_jit::abi::MAX_LANES;
 
@@ -64,7 +64,7 @@ impl Default for VertexScratch {
 #[inline(always)]
 fn zip<V: Vector>(first: V, second: V, pairs: &mut [[i32; 2]]) {
     let (first, second) = (first.to_array(), second.to_array());
-    for (lane, pair) in pairs[..LANES].iter_mut().enumerate() {
+    for (lane, pair) in pairs[..V::LANES].iter_mut().enumerate() {
         *pair = [first[lane], second[lane]];
     }
 }
@@ -93,7 +93,7 @@ impl VertexScratch {
     #[inline(always)]
     pub(super) fn project<V: Vector>(&mut self, projection: &Projection, count: usize) {
         let (magnitude, [xs, ys, zs, ws, _]) = (V::splat(i32::MAX), &self.clip_positions.0);
-        for at in (0..count).step_by(LANES) {
+        for at in (0..count).step_by(V::LANES) {
             let (x, y, z, w) = (V::load(xs, at), V::load(ys, at), V::load(zs, at), V::load(ws, at));
             let inside = (x.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.x))))
                 .and(y.and(magnitude).float_less_equal(w.float_multiply(V::float(projection.guard.y))))

@@ -8,7 +8,7 @@ use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
 use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
 use crate::record::PolygonMode;
-use crate::simd::{self, LANES, Vector};
+use crate::simd::{self, MAX_LANES, Vector};
 use glam::{DVec3, DVec4, IVec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
@@ -62,9 +62,9 @@ impl<'a> Setup<'a> {
     /// Adds the triangles of a meshlet that have these positions in it.
     #[inline(always)]
     pub fn triangles<V: Vector>(&mut self, meshlet: &Meshlet, positions: &[u16]) {
-        for group in positions.chunks(LANES) {
-            let (mut indices, mut triangles) = ([0; LANES], [&[0; 3]; LANES]);
-            for lane in 0..LANES {
+        for group in positions.chunks(V::LANES) {
+            let (mut indices, mut triangles) = ([0; MAX_LANES], [&[0; 3]; MAX_LANES]);
+            for lane in 0..V::LANES {
                 let at = *group.get(lane).unwrap_or(&group[0]);
                 (indices[lane], triangles[lane]) = (i32::from(at), &meshlet.primitives[usize::from(at)]);
             }
@@ -107,7 +107,7 @@ impl<'a> Setup<'a> {
 
     pub fn add_pending(&mut self) {
         let mut pending = std::mem::take(&mut self.chunk.pending);
-        simd::dispatch(
+        simd::dispatch_narrow(
             self.width,
             AddPending { chunk: self.chunk, draw: self.draw, planes: self.planes, triangles: &pending },
         );

@@ -1,11 +1,11 @@
-//! Sets up triangles eight at a time: which way they face, their planes of depth, and the pixels around them.
+//! Sets up triangles a vector at a time: which way they face, their planes of depth, and the pixels around them.
 
 use super::Chunk;
 use super::arena::ROWS_IN_LINE;
 use super::project::Projected;
 use crate::context::{Bounds, DrawContext, Extent, SampleBounds, TileLayout};
 use crate::record::{DepthBias, PolygonMode};
-use crate::simd::{LANES, Task, Vector};
+use crate::simd::{LANE_NUMBERS, Lanes, MAX_LANES, Task, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
 
@@ -21,18 +21,17 @@ pub(super) struct VertexLanes<V> {
 impl<V: Vector> VertexLanes<V> {
     #[inline(always)]
     pub fn gather(vertex: impl Fn(usize) -> Projected) -> Self {
-        let (mut positions, mut depths, mut rows) = ([[0; 2]; LANES], [[0; 2]; LANES], [0; LANES]);
-        for lane in 0..LANES {
-            let Projected { position, depth_and_inverse_w, row } = vertex(lane);
-            (positions[lane], depths[lane], rows[lane]) = (position, bytemuck::cast(depth_and_inverse_w), row as i32);
+        let mut rows = [0; MAX_LANES];
+        for (lane, row) in rows[..V::LANES].iter_mut().enumerate() {
+            *row = vertex(lane).row as i32;
         }
-        let [depth, inverse_w] = V::unzip(depths);
-        Self { position: V::unzip(positions), depth, inverse_w, row: V::from_array(rows) }
+        let [depth, inverse_w] = V::unzip(|lane| bytemuck::cast(vertex(lane).depth_and_inverse_w));
+        Self { position: V::unzip(|lane| vertex(lane).position), depth, inverse_w, row: V::from_array(rows) }
     }
 
     /// The words of a `ScreenVertex` of the primitives that start at these rows. Where `swaps` is set they are `other`'s.
     #[inline(always)]
-    fn words(self, swaps: V, other: Self, own_rows: V) -> [[i32; 4]; LANES] {
+    fn words(self, swaps: V, other: Self, own_rows: V) -> Lanes<[i32; 4]> {
         let rows = swaps.select(other.row, self.row).subtract(own_rows);
         V::zip([
             swaps.select(other.position[0], self.position[0]),
@@ -44,7 +43,7 @@ impl<V: Vector> VertexLanes<V> {
 }
 
 #[inline(always)]
-fn floats<V: Vector>(lanes: V) -> [f32; LANES] {
+fn floats<V: Vector>(lanes: V) -> Lanes<f32> {
     bytemuck::cast(lanes.to_array())
 }
 
@@ -57,8 +56,8 @@ fn area_and_slopes<V: Vector>([a, b, c]: &[VertexLanes<V>; 3]) -> [V; 3] {
     let (x_to_c, y_to_c) =
         (c.position[0].subtract(a.position[0]).to_array(), c.position[1].subtract(a.position[1]).to_array());
     let (to_b, to_c) = (floats(b.depth.float_subtract(a.depth)), floats(c.depth.float_subtract(a.depth)));
-    let [mut areas, mut across, mut down] = [[0f32; LANES]; 3];
-    for lane in 0..LANES {
+    let [mut areas, mut across, mut down] = [[0f32; MAX_LANES]; 3];
+    for lane in 0..V::LANES {
         let [x_to_b, y_to_b, x_to_c, y_to_c] = [x_to_b[lane], y_to_b[lane], x_to_c[lane], y_to_c[lane]].map(f64::from);
         let (to_b, to_c, area) = (f64::from(to_b[lane]), f64::from(to_c[lane]), x_to_b * y_to_c - x_to_c * y_to_b);
         areas[lane] = area as f32;
@@ -77,6 +76,13 @@ fn extent<V: Vector>(
 ) -> Extent<V> {
     let corners = [a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float()];
     Extent::of(corners, sample_bounds).within(bounds.min[axis], bounds.max[axis])
+}
+
+#[inline(always)]
+fn store_row(lines: &mut [[[i32; 4]; 4]], position: usize, rows: &Lanes<[i32; 4]>) {
+    for (line, row) in lines.iter_mut().zip(rows) {
+        line[position] = *row;
+    }
 }
 
 /// Adds the first `count` triangles to the chunk, if they show. Those that make up lines have no face and no bias.
@@ -106,7 +112,7 @@ pub(super) fn add<V: Vector>(
     if has_faces && state.depth_bias != DepthBias::default() {
         let (greatest, across, down) =
             (floats(a.depth.float_max(b.depth).float_max(c.depth)), floats(across), floats(down));
-        for (lane, depth) in depths.iter_mut().enumerate() {
+        for (lane, depth) in depths[..V::LANES].iter_mut().enumerate() {
             let slope = across[lane].abs().max(down[lane].abs()) * (1 << SUBPIXEL_BITS) as f32;
             *depth += offset(state.depth_bias, depth_step(planes.depth_scale, greatest[lane]), slope);
         }
@@ -115,20 +121,21 @@ pub(super) fn add<V: Vector>(
     let info = indices.or(faces_away.and(V::splat(if has_faces { Primitive::BACK_FACING as i32 } else { 0 })));
 
     // Each triangle gets a cache line, since culling has left few that do not show.
-    let first = chunk.arena.add(LANES);
-    let own = V::splat(first as i32)
-        .add(V::from_array([0, 1, 2, 3, 4, 5, 6, 7]))
-        .shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
+    let first = chunk.arena.add(V::LANES);
+    let own = V::splat(first as i32).add(V::from_array(LANE_NUMBERS)).shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
     let (a, b, c) = (a.words(is_counter, a, own), b.words(is_counter, c, own), c.words(is_counter, b, own));
     let rest = V::zip([V::load(&depths, 0), across, down, info]);
-    for (lane, line) in chunk.arena.lines[first..first + LANES].iter_mut().enumerate() {
-        *line = bytemuck::cast([a[lane], b[lane], c[lane], rest[lane]]);
-    }
+    let lines: &mut [[[i32; 4]; 4]] = bytemuck::cast_slice_mut(&mut chunk.arena.lines[first..first + V::LANES]);
+    // Row by row: whole lines would be put together on the stack, and stall when they were loaded from there.
+    store_row(lines, 0, &a);
+    store_row(lines, 1, &b);
+    store_row(lines, 2, &c);
+    store_row(lines, 3, &rest);
     chunk.arena.len = first + count;
 
     let pixels = V::zip([columns.first, rows.first, columns.end, rows.end]);
     while shown != 0 {
-        let lane = shown.trailing_zeros() as usize % LANES;
+        let lane = shown.trailing_zeros() as usize % V::LANES;
         let [left, top, right, bottom] = pixels[lane];
         chunk.bins.add(
             &chunk.arena.lines,
@@ -153,7 +160,7 @@ impl Task for AddPending<'_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        for group in self.triangles.chunks(LANES) {
+        for group in self.triangles.chunks(V::LANES) {
             let triangle = |lane: usize| &group[lane.min(group.len() - 1)];
             let corners = [
                 VertexLanes::<V>::gather(|lane| triangle(lane).0[0]),

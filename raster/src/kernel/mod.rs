@@ -10,17 +10,24 @@ use crate::context::{Activity, BoundPipeline, DrawContext, Log, TileLayout};
 use crate::record::{Error, Invocation};
 use crate::simd::AlignedWords;
 use glam::IVec2;
-use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{
     ComputeJob, FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, PrimitiveAddress, Row, TileCoord, VertexJob,
     Worker,
 };
 use qlpipe_jit::state::Samples;
+use qlpipe_jit::{Granularity, Kernels, Part, Tier};
 use qlpipe_mir::FaultId;
 use qlpipe_mir::arena::Handle;
 use serve::{Host, serve};
 use staging::Staging;
 use std::cell::OnceCell;
+use std::time::Instant;
+
+/// For each vector of a call of a fragment kernel, the lanes that it shed, as bits.
+pub(crate) type Stragglers = [u64; 192];
+
+/// What a kernel reads when it may shed nothing, and so writes nothing.
+static NO_STRAGGLERS: Stragglers = [0; _];
 
 /// Where the vertex kernel's results go. Each has room for the meshlet's vertices and [`MAX_LANES`] more.
 pub(crate) struct Vertices<'a> {
@@ -65,18 +72,19 @@ impl KernelCaller {
         instance: u32,
         mut out: Vertices<'_>,
     ) -> bool {
-        let finished = self.call_vertex_kernel(log, draw, meshlet, instance, &mut out);
+        let code = draw.bindings.code(Part::Vertex, log);
+        let finished = self.call_vertex_kernel(log, (draw, code), meshlet, instance, &mut out);
         if finished == meshlet.vertex_count() {
             return true;
         }
         // The fault to report is that of the least vertex, which may be among those that were not reached.
         if let Some(fault) = log.fault_in(draw.index).filter(|_| !log.is_abandoned()) {
             let rest =
-                meshlet.padded_indices()[..meshlet.vertex_count()].iter().skip(finished + draw.layout.vertex_lanes);
+                meshlet.padded_indices()[..meshlet.vertex_count()].iter().skip(finished + code.layout.vertex_lanes);
             let earlier: Vec<_> =
                 rest.copied().filter(|&vertex| Invocation::Vertex { instance, vertex } < fault).collect();
             if !earlier.is_empty() {
-                self.call_vertex_kernel(log, draw, &meshlet.of_vertices(earlier), instance, &mut out);
+                self.call_vertex_kernel(log, (draw, code), &meshlet.of_vertices(earlier), instance, &mut out);
             }
         }
         false
@@ -86,14 +94,14 @@ impl KernelCaller {
     fn call_vertex_kernel(
         &mut self,
         log: &Log,
-        draw: &DrawContext<'_>,
+        (draw, code): (&DrawContext<'_>, &Kernels),
         meshlet: &Meshlet,
         instance: u32,
         out: &mut Vertices<'_>,
     ) -> usize {
         let (indices, count) = (meshlet.padded_indices(), meshlet.vertex_count());
         assert!(out.clip_positions.iter().all(|array| array.len() >= indices.len()));
-        assert!(out.varyings.len() >= count.next_multiple_of(draw.layout.vertex_lanes) * draw.layout.varying_rows);
+        assert!(out.varyings.len() >= count.next_multiple_of(code.layout.vertex_lanes) * draw.layout.varying_rows);
         let staged = (!draw.streams.can_read_in_place(meshlet.greatest_index(), instance))
             .then(|| self.staging.copy(draw, meshlet, instance));
         let divided = staged.is_none().then(|| draw.streams.of_instance(instance)).flatten();
@@ -106,7 +114,7 @@ impl KernelCaller {
             clip_positions: out.clip_positions.each_mut().map(|array| array.as_mut_ptr()),
             varyings: out.varyings.as_mut_ptr(),
         };
-        let kernel = draw.pipeline.kernels.vertex.expect("a draw with a mesh has a vertex stage");
+        let kernel = code.vertex.expect("a draw with a mesh has a vertex stage");
         let host = Host {
             log,
             bound: &draw.bindings,
@@ -116,28 +124,34 @@ impl KernelCaller {
         };
         // SAFETY: every element lies within the streams, whether they are the draw's or copies, and the outputs have
         // room, as asserted.
-        log.time(Activity::VertexKernel, || unsafe { self.call(kernel, &job, &host, 1).0 })
+        log.time(Activity::VertexKernel, || unsafe { self.call((code, Part::Vertex), kernel, &job, &host).0 })
     }
 
     /// Shades fragments. Quads are merged into `words`, which is a tile. For pixels it is a list shaped like one
     /// sample's planes. Returns how many items finished: if not all, the next vector faulted or the pass was abandoned.
+    ///
+    /// `stragglers` has a zero for each vector, and gets the lanes that it shed. Without it, none are shed.
     pub fn shade_fragments(
         &mut self,
         log: &Log,
-        draw: &DrawContext<'_>,
+        (draw, code): (&DrawContext<'_>, &Kernels),
         items: &Fragments<'_>,
         planes: &TileLayout,
         words: &mut [u32],
+        stragglers: Option<&mut Stragglers>,
     ) -> usize {
         let lanes = draw.layout.granularity.lanes();
-        let padded = items.count.next_multiple_of(draw.layout.fragment_lanes / lanes);
+        let padded = items.count.next_multiple_of(code.layout.fragment_lanes / lanes);
         assert!(padded > 0 && padded <= items.primitives.len().min(items.coords.len()).min(items.coverage.len()));
+        assert!(!code.layout.sheds_stragglers || padded * lanes / code.layout.fragment_lanes <= NO_STRAGGLERS.len());
         assert!(match draw.layout.granularity {
             Granularity::Pixel => padded <= PLANE_WORDS && words.len() >= planes.sample_words(),
             Granularity::Quad => words.len() >= planes.words(),
         });
         debug_assert!(items.coords[..padded].iter().all(|coord| usize::from(coord.word) + lanes <= PLANE_WORDS));
         log.mark_covered();
+        let max_stragglers = stragglers.as_ref().map_or(0, |_| code.layout.fragment_lanes as u32 / 4);
+        let stragglers = stragglers.map_or(NO_STRAGGLERS.as_ptr().cast_mut(), |lanes| lanes.as_mut_ptr());
         let start = words.as_mut_ptr();
         let job = FragmentJob {
             primitives: items.primitives.as_ptr(),
@@ -150,14 +164,16 @@ impl KernelCaller {
             depth_scale: planes.depth_scale,
             stencil: start.wrapping_add(planes.stencil),
             sample_stride: planes.sample_words() as u32,
+            stragglers,
+            max_stragglers,
         };
-        let kernel = draw.pipeline.kernels.fragment.expect("only a draw with a fragment kernel queues fragments");
+        let kernel = code.fragment.expect("only a draw with a fragment kernel queues fragments");
         let identify = |position: usize| items.invocation(position / lanes, position % lanes);
         let host = Host { log, bound: &draw.bindings, index: draw.index, identify: &identify, rank: OnceCell::new() };
         // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted.
         // Coordinates come from the tile's own table, and each primitive lies in its chunk beside its varyings.
         let (finished, passed) =
-            log.time(Activity::FragmentKernel, || unsafe { self.call(kernel, &job, &host, lanes) });
+            log.time(Activity::FragmentKernel, || unsafe { self.call((code, Part::Fragment), kernel, &job, &host) });
         for (sample, count) in passed.into_iter().enumerate().filter(|&(_, count)| count != 0) {
             draw.add_samples_passed(sample, count);
         }
@@ -173,24 +189,25 @@ impl KernelCaller {
         job: &ComputeJob,
         identify: &dyn Fn(usize) -> Invocation,
     ) {
-        let kernel = bound.pipeline.kernels.compute.expect("a dispatch has a compute stage");
+        let code = bound.compute_code(job.first, job.workgroups.map(u64::from).iter().product(), log);
+        let kernel = code.compute.expect("a dispatch has a compute stage");
         let host = Host { log, bound, index, identify, rank: 0.into() };
         // SAFETY: a compute job points to nothing, and the kernel checks each access to a buffer.
-        log.time(Activity::ComputeKernel, || unsafe { self.call(kernel, job, &host, 1) });
+        log.time(Activity::ComputeKernel, || unsafe { self.call((code, Part::Compute), kernel, job, &host) });
     }
 
     /// Returns how many items finished, and how many fragments the kernel let pass at each sample.
     ///
     /// # Safety
-    /// `job` is valid for `kernel`, which belongs to the host's pipeline.
+    /// `job` is valid for `kernel`, which is that part of some code of the host's pipeline.
     unsafe fn call<Job>(
         &mut self,
+        (code, part): (&Kernels, Part),
         kernel: Kernel<Job>,
         job: &Job,
         host: &Host<'_>,
-        lanes_per_item: usize,
     ) -> (usize, [u64; Samples::MAX]) {
-        if !self.arrays.try_grow(host.bound.pipeline.kernels.layout.scratch_bytes.div_ceil(size_of::<u32>())) {
+        if !self.arrays.try_grow(code.layout.scratch_bytes.div_ceil(size_of::<u32>())) {
             host.log.abandon(Error::OutOfMemory("a shader's arrays".to_owned()));
             return Default::default();
         }
@@ -204,12 +221,17 @@ impl KernelCaller {
             faulted: 0,
             faults: [FaultRecord::default(); MAX_LANES + 1],
         };
+        let started = (code.tier == Tier::Quick).then(Instant::now);
         // SAFETY: the caller vouches for the job, and the worker's pointers outlive the call.
         let done = unsafe { kernel(&host.bound.raw, &mut worker, job) } as usize;
+        if let Some(started) = started {
+            host.bound.pipeline.charge(part, host.log.run, started.elapsed());
+        }
         if worker.unprinted != 0 {
             host.log.add_unprinted(worker.unprinted);
         }
         if worker.faulted != 0 {
+            let lanes_per_item = if part == Part::Fragment { code.layout.granularity.lanes() } else { 1 };
             for record in &worker.faults {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
                     let invocation = (host.identify)(done * lanes_per_item + lane);

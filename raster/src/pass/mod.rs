@@ -29,7 +29,7 @@ impl Engine {
     pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
         let progress = pass.observers.progress.take().map(Progress::new);
-        let context = PassContext::new(self.settings, &pass, draws)?;
+        let context = PassContext::new(self.settings(), &pass, draws)?;
         let (mut chunks, mut unfinished) =
             (workspace.take_chunks(), vec![None; context.tiles.size().element_product() as usize]);
         let mut stipple_counter = 0;
@@ -56,7 +56,7 @@ impl Engine {
     /// Runs only a draw's vertex stage, and gives `receive` the clip-space corners of the primitives, a meshlet at a time.
     pub fn positions(&self, draw: &Draw<'_>, mut receive: impl FnMut(&[Vec4])) -> Result<()> {
         let draw = Draw { viewport: None, scissor: None, ..draw.clone() };
-        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings.loop_budget)?;
+        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings())?;
         let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
         self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
             for (instance, part) in draw.instances().flat_map(|at| draw.parts().map(move |part| (at, part))) {

@@ -9,6 +9,7 @@ mod pipeline;
 mod rasterization;
 mod region;
 mod report;
+mod tiering;
 
 pub use bindings::{Bindings, Resource, StorageBuffer};
 pub use dispatch::Dispatch;
@@ -20,3 +21,4 @@ pub use pipeline::{HostBinding, HostClosure, Pipeline};
 pub use rasterization::{Cull, DepthBias, FrontFace, LineMode, PolygonMode, Rasterization};
 pub use region::{Destination, Region, Source};
 pub use report::{Invocation, PrintedLine, Report, StageTimes};
+pub(crate) use tiering::{Demand, RunId};

@@ -1,11 +1,13 @@
 //! Machine code, together with the shader and the state that it was compiled from.
 
+use super::tiering::{Demand, Heat, RunId};
 use qlpipe_jit::state::PipelineState;
-use qlpipe_jit::{Cache, Import, Imports, Kernels, Machine, Specification};
+use qlpipe_jit::{Build, Cache, Import, Imports, Kernels, Machine, Part, Specification, Tier};
 use qlpipe_mir::{FunctionId, Shader};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 /// A host function that takes the bits of each argument, and returns those of the result.
 pub type HostClosure = dyn Fn(&[u64]) -> u64 + Send + Sync;
@@ -31,11 +33,19 @@ impl HostBinding {
 }
 
 /// A compiled shader. Any number of threads may draw with it at once.
+///
+/// It starts with code that is quick to make. A kernel that proves hot is optimised by the thread that notices.
 pub struct Pipeline {
     pub(crate) shader: Arc<Shader>,
     pub(crate) state: PipelineState,
     pub(crate) host_bindings: BTreeMap<FunctionId, HostBinding>,
+    /// The code that it started with.
     pub(crate) kernels: Kernels,
+    /// For each [`Part`], how much its quick code has been used, and its optimised code.
+    parts: [(Heat, OnceLock<Kernels>); 3],
+    machine: Machine,
+    cache: Option<Cache>,
+    label: String,
 }
 
 impl Pipeline {
@@ -49,8 +59,45 @@ impl Pipeline {
         label: &str,
     ) -> Result<Self, qlpipe_jit::Error> {
         let imports = &HostBinding::imports(&host_bindings);
-        let kernels = Specification { shader: &shader, state: &state, imports, machine }.compile(cache, label)?;
-        Ok(Self { shader, state, host_bindings, kernels })
+        let specification = Specification { shader: &shader, state: &state, imports, machine };
+        // Whoever chooses the shape of the code wants to see that code run.
+        let tier = if machine.registers.is_some() { Tier::Optimized } else { Tier::Quick };
+        let kernels = specification.compile(Build::Whole(tier), cache, label)?;
+        let parts = Part::ALL.map(|part| {
+            let cache = cache.filter(|_| kernels.is_cached && tier == Tier::Quick);
+            let found = cache.and_then(|cache| specification.find(Build::Optimized(part), cache, label));
+            (Heat::default(), found.map_or_else(OnceLock::new, OnceLock::from))
+        });
+        Ok(Self {
+            shader,
+            state,
+            host_bindings,
+            kernels,
+            parts,
+            machine,
+            cache: cache.cloned(),
+            label: label.to_owned(),
+        })
+    }
+
+    /// The best code that there is for a kernel, which is first optimised if that is due.
+    pub(crate) fn code(&self, part: Part, demand: Demand, run: RunId) -> &Kernels {
+        let (heat, optimized) = &self.parts[part as usize];
+        if optimized.get().is_none() && self.kernels.tier == Tier::Quick && heat.claim(&self.kernels, demand, run) {
+            let Self { shader, state, machine, cache, label, .. } = self;
+            let imports = &HostBinding::imports(&self.host_bindings);
+            let specification = Specification { shader, state, imports, machine: *machine };
+            // If this fails, as for want of memory, the quick code goes on giving the same results.
+            if let Ok(kernels) = specification.compile(Build::Optimized(part), cache.as_ref(), label) {
+                return optimized.get_or_init(|| kernels);
+            }
+        }
+        optimized.get().unwrap_or(&self.kernels)
+    }
+
+    /// Notes time that a kernel's quick code has taken.
+    pub(crate) fn charge(&self, part: Part, run: RunId, time: Duration) {
+        self.parts[part as usize].0.add(run, time);
     }
 
     /// The state that is compiled in.

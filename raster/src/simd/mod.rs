@@ -1,4 +1,4 @@
-//! Eight 32-bit lanes, in whatever registers the chosen width allows. Every version gives the same bits.
+//! Vectors of 8 or 16 lanes of 32 bits, in whatever registers the chosen width allows. Every version gives the same bits.
 
 mod aligned;
 #[cfg(any(test, not(target_arch = "x86_64")))]
@@ -8,15 +8,21 @@ mod x86;
 
 pub(crate) use aligned::AlignedWords;
 #[cfg(not(target_arch = "x86_64"))]
-pub(crate) use portable::dispatch;
+pub(crate) use portable::{dispatch, dispatch as dispatch_narrow};
 #[cfg(target_arch = "x86_64")]
-pub(crate) use x86::dispatch;
+pub(crate) use x86::{dispatch, dispatch_narrow};
 
-pub(crate) const LANES: usize = 8;
+pub(crate) const MAX_LANES: usize = 16;
+
+/// An item for each lane of the widest vector. A narrower one uses the first [`Vector::LANES`].
+pub(crate) type Lanes<T = i32> = [T; MAX_LANES];
+
+/// The number of each lane.
+pub(crate) const LANE_NUMBERS: Lanes = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// The positions of the set bits of each byte, so that listing lanes takes no branch.
-pub(crate) static SET_BITS: [[u16; LANES]; 256] = {
-    let mut table = [[0; LANES]; 256];
+pub(crate) static SET_BITS: [[u16; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < 256 {
         let (mut bits, mut slot) = (byte as u8, 0);
@@ -38,8 +44,13 @@ pub(crate) trait Task {
 
 /// Lanes without a type: each operation says how it reads them. A mask has all bits of a lane set, or none.
 pub(crate) trait Vector: Copy {
-    fn from_array(lanes: [i32; LANES]) -> Self;
-    fn to_array(self) -> [i32; LANES];
+    const LANES: usize;
+    /// The [`movemask`](Self::movemask) of a mask that holds in every lane.
+    const ALL: u32 = (1 << Self::LANES) - 1;
+
+    /// From exactly as many words as it has lanes.
+    fn from_bytes(bytes: &[u8]) -> Self;
+    fn as_bytes(&self) -> &[u8];
     fn splat(value: i32) -> Self;
 
     fn add(self, other: Self) -> Self;
@@ -73,17 +84,40 @@ pub(crate) trait Vector: Copy {
     /// The nearest integer, and a tie to the even one. A float that is out of range gives anything.
     fn round(self) -> Self;
 
-    /// The first and the second of each pair.
-    fn unzip(pairs: [[i32; 2]; LANES]) -> [Self; 2];
+    /// Swaps each lane with the one beside it in its quad, and with the one above or below it.
+    fn swap_columns(self) -> Self;
+    fn swap_rows(self) -> Self;
+
+    /// The first and the second of each lane's pair.
+    fn unzip(pair: impl Fn(usize) -> [i32; 2]) -> [Self; 2];
+
+    /// Each of the four words of each lane's row.
+    #[inline(always)]
+    fn transpose(row: impl Fn(usize) -> [i32; 4]) -> [Self; 4] {
+        let [a, b] = Self::unzip(|lane| [row(lane)[0], row(lane)[1]]);
+        let [c, d] = Self::unzip(|lane| [row(lane)[2], row(lane)[3]]);
+        [a, b, c, d]
+    }
 
     /// Each lane's four words, side by side.
-    fn zip(words: [Self; 4]) -> [[i32; 4]; LANES];
+    fn zip(words: [Self; 4]) -> Lanes<[i32; 4]>;
 
     /// The lanes whose bit is set, in order, and then any values.
     #[inline(always)]
-    fn compress(self, bits: u8) -> Self {
-        let lanes = self.to_array();
-        Self::from_array(SET_BITS[usize::from(bits)].map(|lane| lanes[usize::from(lane) % LANES]))
+    fn compress(self, bits: u32) -> Self {
+        let (lanes, chosen) = (self.to_array(), &SET_BITS[bits as usize % 256]);
+        const { assert!(Self::LANES == 8) };
+        if bits == Self::ALL { self } else { Self::load(&chosen.map(|lane| lanes[usize::from(lane) % 8]), 0) }
+    }
+
+    /// Stores the first lane of each quad whose first lane's bit is set, from `at` on, and then any values up to one for
+    /// each quad. No other bit is set.
+    #[inline(always)]
+    fn store_quads<T: bytemuck::Pod>(self, bits: u32, words: &mut [T], at: usize) {
+        const { assert!(Self::LANES == 8) };
+        let (lanes, words) = (self.to_array(), &mut words[at..at + 2]);
+        words[0] = bytemuck::cast(lanes[0]);
+        words[bits as usize & 1] = bytemuck::cast(lanes[4]);
     }
 
     /// Asks for the cache line at an address, which need not be valid.
@@ -117,15 +151,33 @@ pub(crate) trait Vector: Copy {
         Self::splat(value.to_bits() as i32)
     }
 
-    /// The eight words from `at` on.
+    #[inline(always)]
+    fn from_array(lanes: Lanes) -> Self {
+        Self::load(&lanes, 0)
+    }
+
+    #[inline(always)]
+    fn to_array(self) -> Lanes {
+        let mut lanes = [0; MAX_LANES];
+        self.store(&mut lanes, 0);
+        lanes
+    }
+
+    /// The words from `at` on.
     #[inline(always)]
     fn load<T: bytemuck::Pod>(words: &[T], at: usize) -> Self {
-        Self::from_array(bytemuck::pod_read_unaligned(bytemuck::cast_slice(&words[at..at + LANES])))
+        Self::from_bytes(bytemuck::cast_slice(&words[at..at + Self::LANES]))
     }
 
     #[inline(always)]
     fn store<T: bytemuck::Pod>(self, words: &mut [T], at: usize) {
-        words[at..at + LANES].copy_from_slice(bytemuck::cast_slice(&self.to_array()));
+        bytemuck::cast_slice_mut(&mut words[at..at + Self::LANES]).copy_from_slice(self.as_bytes());
+    }
+
+    /// Stores only the lanes of a mask. It may write the others back as they were.
+    #[inline(always)]
+    fn store_where<T: bytemuck::Pod>(self, mask: Self, words: &mut [T], at: usize) {
+        mask.select(self, Self::load(words, at)).opaque().store(words, at);
     }
 }
 
@@ -134,43 +186,53 @@ mod tests {
     use super::*;
     use qlpipe_jit::Width;
 
-    struct EveryOperation([i32; LANES], [i32; LANES]);
+    const A: Lanes = [0, -7, 10, i32::MAX, i32::MIN, 6, 20, -2, 4, 70_000, -90_000, 1, 1, -1, 33, 8];
+    const B: Lanes = [3, -7, -1, 1, 5, 1 << 30, 5, 9, -4, 70_001, 12, 1, -65_537, 2, 33, 6];
+
+    /// Runs each operation on `A` and `B`, a vector at a time.
+    struct EveryOperation;
 
     impl Task for EveryOperation {
-        type Output = Vec<[i32; LANES]>;
+        type Output = Vec<Vec<i32>>;
 
         #[inline(always)]
         fn run<V: Vector>(self) -> Self::Output {
-            let (a, b) = (V::from_array(self.0), V::from_array(self.1));
-            let (x, y) = (a.to_float().float_multiply(V::float(0.25)), b.to_float());
-            let [first, second] = V::unzip(std::array::from_fn(|lane| [self.0[lane], self.1[lane]]));
-            let integers = [
-                a.add(b),
-                a.subtract(b),
-                a.and(b),
-                a.or(b),
-                a.and_not(b),
-                a.equal(b),
-                a.shift_right::<3>(),
-                a.shift_left::<5>(),
-                a.multiply(b),
-                a.dot_halves(b),
-            ];
-            let floats =
-                [x.float_add(y), x.float_subtract(y), x.float_divide(y), x.float_min(y), x.float_max(y), x.round()];
-            let rest =
-                [x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b), V::splat(a.movemask() as i32)];
-            let moved = [first, second, a.compress(0b1010_0110).and(V::from_array([-1, -1, -1, -1, 0, 0, 0, 0]))];
-            let zipped: [[i32; LANES]; 4] = bytemuck::cast(V::zip([a, b, x, y]));
-            integers.into_iter().chain(floats).chain(rest).chain(moved).map(V::to_array).chain(zipped).collect()
+            let mut results = vec![Vec::new(); 48];
+            for at in (0..MAX_LANES).step_by(V::LANES) {
+                let (a, b) = (V::load(&A, at), V::load(&B, at));
+                let (x, y) = (a.to_float().float_multiply(V::float(0.25)), b.to_float());
+                let pairs = V::unzip(|lane| [A[at + lane], B[at + lane]]);
+                let rows = V::transpose(|lane| [A[at + lane], B[at + lane], (at + lane) as i32, !A[at + lane]]);
+                let bitwise = [a.and(b), a.or(b), a.and_not(b), a.shift_right::<3>(), a.shift_left::<5>()];
+                let integers = [a.add(b), a.subtract(b), a.multiply(b), a.dot_halves(b), a.min(b), a.max(b)];
+                let floats =
+                    [x.float_add(y), x.float_subtract(y), x.float_divide(y), x.float_min(y), x.float_max(y), x.round()];
+                let masks = [a.equal(b), x.float_less(y), x.float_less_equal(y), a.greater(b).select(a, b)];
+                let vectors =
+                    [&bitwise[..], &integers, &floats, &masks, &pairs, &rows, &[a.swap_columns(), a.swap_rows()]];
+                let mut parts = Vec::new();
+                for vector in vectors.concat() {
+                    parts.push(vector.to_array()[..V::LANES].to_vec());
+                }
+                let (bits, quads) = (0xc3a6 >> at & V::ALL, 0x0110 >> at & V::ALL);
+                let (mut listed, mut merged) = ([0; 4], B);
+                a.store_quads(quads, &mut listed, 0);
+                a.store_where(a.greater(b), &mut merged, at);
+                parts.extend([listed[..quads.count_ones() as usize].to_vec(), merged[at..at + V::LANES].to_vec()]);
+                parts.push(a.compress(bits).to_array()[..bits.count_ones() as usize].to_vec());
+                parts.push(V::zip([a, b, x, y])[..V::LANES].concat());
+                let signs = a.movemask();
+                parts.push((0..V::LANES).map(|lane| (signs >> lane & 1) as i32).collect());
+                results.iter_mut().zip(parts).for_each(|(result, part)| result.extend(part));
+            }
+            results
         }
     }
 
     #[test]
     fn every_instruction_set_agrees_with_the_portable_one() {
-        let task = || EveryOperation([0, -7, 10, i32::MAX, i32::MIN, 6, 20, -2], [3, -7, -1, 1, 5, 1 << 30, 5, 9]);
         for width in Width::ALL.into_iter().filter(|&width| width <= Width::widest()) {
-            assert_eq!(dispatch(width, task()), portable::dispatch(width, task()), "{width}");
+            assert_eq!(dispatch(width, EveryOperation), portable::dispatch(width, EveryOperation), "{width}");
         }
     }
 }

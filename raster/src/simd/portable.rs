@@ -1,7 +1,9 @@
 //! [`Vector`] as a plain array, for architectures with no version of their own.
 
-use super::{LANES, Task, Vector};
+use super::{Lanes, Task, Vector};
 use qlpipe_jit::Width;
+
+const LANES: usize = 8;
 
 pub(crate) fn dispatch<T: Task>(_: Width, task: T) -> T::Output {
     task.run::<Portable>()
@@ -22,6 +24,18 @@ macro_rules! lanewise {
 }
 
 impl Vector for Portable {
+    const LANES: usize = LANES;
+
+    #[inline(always)]
+    fn from_bytes(bytes: &[u8]) -> Self {
+        Self(bytemuck::pod_read_unaligned(bytes))
+    }
+
+    #[inline(always)]
+    fn as_bytes(&self) -> &[u8] {
+        bytemuck::bytes_of(&self.0)
+    }
+
     lanewise! {
         add(a, b: i32) => a.wrapping_add(b);
         subtract(a, b: i32) => a.wrapping_sub(b);
@@ -42,16 +56,16 @@ impl Vector for Portable {
         float_less_equal(a, b: f32) => -i32::from(a <= b);
     }
 
-    fn from_array(lanes: [i32; LANES]) -> Self {
-        Self(lanes)
+    fn zip(words: [Self; 4]) -> Lanes<[i32; 4]> {
+        std::array::from_fn(|lane| words.map(|word| word.0[lane % LANES]))
     }
 
-    fn zip(words: [Self; 4]) -> [[i32; 4]; LANES] {
-        std::array::from_fn(|lane| words.map(|word| word.0[lane]))
+    fn swap_columns(self) -> Self {
+        Self(std::array::from_fn(|lane| self.0[lane ^ 1]))
     }
 
-    fn to_array(self) -> [i32; LANES] {
-        self.0
+    fn swap_rows(self) -> Self {
+        Self(std::array::from_fn(|lane| self.0[lane ^ 2]))
     }
 
     fn splat(value: i32) -> Self {
@@ -80,7 +94,7 @@ impl Vector for Portable {
         Self(self.0.map(|lane| f32::from_bits(lane as u32).round_ties_even() as i32))
     }
 
-    fn unzip(pairs: [[i32; 2]; LANES]) -> [Self; 2] {
-        [0, 1].map(|side| Self(pairs.map(|pair| pair[side])))
+    fn unzip(pair: impl Fn(usize) -> [i32; 2]) -> [Self; 2] {
+        [0, 1].map(|side| Self(std::array::from_fn(|lane| pair(lane)[side])))
     }
 }

@@ -5,16 +5,17 @@ use crate::context::{PassContext, PostponedItem};
 use crate::kernel::{Fragments, KernelCaller};
 use crate::record::Invocation;
 use crate::simd::AlignedWords;
-use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::MAX_LANES;
+use qlpipe_jit::{Granularity, Part};
 
 /// The chunks that hold their primitives must not have been refilled.
 pub(crate) fn shade_postponed(pass: &PassContext<'_>, caller: &mut KernelCaller) {
     let (items, mut words) = (pass.postponed.take(), AlignedWords::default());
     for run in items.chunk_by(|a, b| (a.draw, a.origin) == (b.draw, b.origin)) {
         let draw = &pass.draws[run[0].draw];
+        let code = draw.bindings.code(Part::Fragment, &pass.log);
         words.grow(pass.planes.words());
-        for vector in run.chunks(draw.layout.fragment_lanes / draw.layout.granularity.lanes()) {
+        for vector in run.chunks(code.layout.fragment_lanes / draw.layout.granularity.lanes()) {
             let (mut primitives, mut coords, mut coverage) =
                 ([vector[0].primitive; MAX_LANES], [PADDING; MAX_LANES], [0; MAX_LANES]);
             let (fault, mut count) = (pass.log.first_fault(), 0);
@@ -33,7 +34,7 @@ pub(crate) fn shade_postponed(pass: &PassContext<'_>, caller: &mut KernelCaller)
             if count > 0 {
                 let (primitives, coords, coverage) = (&primitives, &coords, &coverage);
                 let fragments = Fragments { primitives, coords, coverage, count, origin: run[0].origin };
-                caller.shade_fragments(&pass.log, draw, &fragments, &pass.planes, &mut words);
+                caller.shade_fragments(&pass.log, (draw, code), &fragments, &pass.planes, &mut words, None);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Draws one tile's share of a batch, on one thread. The tile stays in cache from its clear to its resolve.
 
+mod block;
+mod depth;
 mod first_fault;
 mod pixels;
 mod planes;

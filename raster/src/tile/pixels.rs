@@ -1,6 +1,6 @@
 //! Moves pixels between the rows of a target and the planes of a tile, which hold one word of each pixel.
 
-use super::planes::{column_word, row_word};
+use super::planes::{CELL_SIZE, CELL_WORDS, column_word, row_word};
 use crate::simd::Vector;
 use glam::UVec2;
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
@@ -9,6 +9,11 @@ use qlpipe_jit::format::Format;
 const WORD: usize = size_of::<u32>();
 const LINE_BYTES: usize = 64;
 const ROWS_AHEAD: usize = 6;
+
+/// A row of a cell, as pairs of pixels whose words follow each other, and the first word of each pair.
+type Pairs = [[u32; 2]; CELL_SIZE / 2];
+const PAIRS: [usize; CELL_SIZE / 2] = [column_word(0), column_word(2), column_word(4), LAST_PAIR];
+const LAST_PAIR: usize = column_word(6);
 
 /// Calls a function that is generic over the bytes in a pixel.
 macro_rules! for_pixel_size {
@@ -44,9 +49,10 @@ pub(super) fn store<V: Vector>(format: Format, planes: &[u32], first: UVec2, row
 
 fn load_row<const BYTES: usize>(row: &[u8], first: usize, words: &mut [u32]) {
     if let (WORD, Ok(row)) = (BYTES, <&[u8; TILE_SIZE * WORD]>::try_from(row)) {
-        let words = &mut words[..column_word(TILE_SIZE - 1) + 1];
-        for (pair, bytes) in row.as_chunks::<{ 2 * WORD }>().0.iter().enumerate() {
-            words[column_word(2 * pair)..][..2].copy_from_slice(&bytemuck::cast::<_, [u32; 2]>(*bytes));
+        for (cell, pixels) in row.as_chunks::<{ CELL_SIZE * WORD }>().0.iter().enumerate() {
+            let (words, pairs) =
+                (&mut words[cell * CELL_WORDS..][..=LAST_PAIR + 1], bytemuck::cast::<_, Pairs>(*pixels));
+            PAIRS.iter().zip(pairs).for_each(|(&word, pair)| words[word..word + 2].copy_from_slice(&pair));
         }
         return;
     }
@@ -61,12 +67,12 @@ fn load_row<const BYTES: usize>(row: &[u8], first: usize, words: &mut [u32]) {
 
 #[inline(always)]
 fn store_row<const BYTES: usize>(words: &[u32], first: usize, row: &mut [u8]) {
-    // The usual case has constant offsets, and moves two pixels at a time.
+    // The usual case has constant offsets, and moves a cell's row at a time.
     if let (WORD, Ok(row)) = (BYTES, <&mut [u8; TILE_SIZE * WORD]>::try_from(&mut *row)) {
         let words = &words[..column_word(TILE_SIZE - 1) + 1];
-        for (pair, bytes) in row.as_chunks_mut::<{ 2 * WORD }>().0.iter_mut().enumerate() {
-            let word = column_word(2 * pair);
-            *bytes = bytemuck::cast([words[word], words[word + 1]]);
+        for (cell, pixels) in row.as_chunks_mut::<{ CELL_SIZE * WORD }>().0.iter_mut().enumerate() {
+            let words = &words[cell * CELL_WORDS..][..=LAST_PAIR + 1];
+            *pixels = bytemuck::cast::<Pairs, _>(PAIRS.map(|word| [words[word], words[word + 1]]));
         }
         return;
     }

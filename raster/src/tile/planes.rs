@@ -8,7 +8,7 @@ use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE, TileCoord};
 
 pub(super) const TILE_PIXELS: usize = TILE_SIZE * TILE_SIZE;
-const CELL_SIZE: usize = 8;
+pub(super) const CELL_SIZE: usize = 8;
 pub(super) const CELL_WORDS: usize = CELL_SIZE * CELL_SIZE;
 
 /// One word for each pixel of a tile. Its length being known spares the inner loops their bounds checks.

@@ -1,14 +1,14 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
-use super::planes::{CELL_WORDS, PADDING, QUAD_COORDS, TILE_PIXELS};
-use super::scan::Sink;
+use super::block::Sink;
+use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS};
 use crate::context::{DrawContext, PassContext, PostponedItem, TileLayout};
-use crate::kernel::{Fragments, KernelCaller};
-use crate::simd::{AlignedWords, Vector};
+use crate::kernel::{Fragments, KernelCaller, Stragglers};
+use crate::simd::{AlignedWords, Lanes, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
 use qlpipe_jit::state::Samples;
-use qlpipe_jit::{Granularity, Schedule};
+use qlpipe_jit::{Granularity, Part, Schedule};
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -16,6 +16,9 @@ pub(super) const CAPACITY: usize = (8 * TILE_PIXELS + 2 * MAX_LANES).next_power_
 
 /// How many items go to a kernel at once: a whole number of vectors of any shape, whose results stay in cache.
 pub(super) const SLICE: usize = 768;
+
+/// The bit of each lane's pixel in the coverage of its quad's first sample.
+pub(super) const PIXEL_BITS: Lanes = [1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8];
 
 /// What shading needs to know of the tile.
 pub(super) struct TileContext<'a> {
@@ -33,12 +36,15 @@ pub(super) struct Queue {
     pub len: usize,
     /// Where the kernel leaves the words of pixels.
     results: AlignedWords,
+    /// All zeros between calls of a kernel.
+    stragglers: Box<Stragglers>,
 }
 
 impl Default for Queue {
     fn default() -> Self {
         let (primitives, coords) = (bytemuck::zeroed_vec(CAPACITY), bytemuck::zeroed_box());
-        Self { primitives, coords, coverage: bytemuck::zeroed_box(), len: 0, results: AlignedWords::default() }
+        let (coverage, stragglers) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
+        Self { primitives, coords, coverage, len: 0, results: AlignedWords::default(), stragglers }
     }
 }
 
@@ -52,14 +58,17 @@ pub(super) struct QuadWriter<'a> {
 }
 
 impl QuadWriter<'_> {
-    /// Adds the quads of the block at `word` that cover anything.
+    /// Adds the quads of the block at `word` that cover anything, given each pixel's bits of its quad's coverage. Returns
+    /// them as [`Vector::store_quads`] takes them.
     #[inline(always)]
-    pub fn push(&mut self, word: usize, [left, right]: [u32; 2]) {
-        let (at, quad) = (self.len % CAPACITY, (word % TILE_PIXELS / 4) & !1);
-        let next = (at + usize::from(left != 0)) % CAPACITY;
-        (self.coords[at], self.coverage[at]) = (QUAD_COORDS[quad], left);
-        (self.coords[next], self.coverage[next]) = (QUAD_COORDS[quad + 1], right);
-        self.len = next + usize::from(right != 0);
+    pub fn push<V: Vector>(&mut self, word: usize, pixels: V) -> u32 {
+        let rows = pixels.or(pixels.swap_columns());
+        let coverage = rows.or(rows.swap_rows());
+        let (kept, at) = (!coverage.equal(V::splat(0)).movemask() & V::ALL & 0x1111, self.len.min(CAPACITY - 4));
+        V::load(&PIXEL_COORDS, (word % TILE_PIXELS) & !(V::LANES - 1)).store_quads(kept, self.coords, at);
+        coverage.store_quads(kept, self.coverage, at);
+        self.len += kept.count_ones() as usize;
+        kept
     }
 
     /// Adds all quads of the cell at `word`.
@@ -83,8 +92,7 @@ impl Drop for QuadWriter<'_> {
 impl Sink for QuadWriter<'_> {
     #[inline(always)]
     fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
-        let lanes = passed.movemask();
-        self.push(word, [lanes & 0xf, lanes >> 4]);
+        self.push(word, passed.and(V::from_array(PIXEL_BITS)));
     }
 }
 
@@ -112,14 +120,21 @@ impl Queue {
 
     /// Shades every item and leaves the queue empty.
     pub fn flush(&mut self, draw: &DrawContext<'_>, shading: &mut TileContext<'_>) {
-        let (log, planes) = (&shading.pass.log, &shading.pass.planes);
+        let planes = &shading.pass.planes;
         if draw.rasterizer_counts_samples() && draw.layout.schedule == Schedule::EarlyTests {
             for sample in 0..planes.samples.count() {
                 let covered = self.coverage[..self.len].iter().map(|quad| (quad >> (4 * sample) & 0xf).count_ones());
                 draw.add_samples_passed(sample, covered.sum::<u32>().into());
             }
         }
-        let mut done = 0;
+        self.len = self.shade(draw, shading, true);
+        self.len = self.shade(draw, shading, false);
+    }
+
+    /// Shades every item. Those that the kernel sheds, if it may, move to the front, and their number is returned.
+    fn shade(&mut self, draw: &DrawContext<'_>, shading: &mut TileContext<'_>, may_shed: bool) -> usize {
+        let (log, planes, lanes) = (&shading.pass.log, &shading.pass.planes, draw.layout.granularity.lanes());
+        let (mut done, mut shed) = (0, 0);
         while done < self.len && !log.has_ended_before(draw.index) {
             if log.has_exhausted_budget() {
                 self.postpone(done, draw, shading);
@@ -133,22 +148,40 @@ impl Queue {
                 let Some(skipped) = earlier else { break };
                 done += skipped;
             }
-            let vector = draw.layout.fragment_lanes / draw.layout.granularity.lanes();
+            let code = draw.bindings.code(Part::Fragment, log);
+            let vector = code.layout.fragment_lanes / lanes;
             let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
+            // Among few items, stragglers would have no others to share a vector with.
+            let sheds = may_shed && code.layout.sheds_stragglers && self.len >= 4 * vector;
             self.pad(vector);
-            let mut results = std::mem::take(&mut self.results);
-            results.grow(planes.sample_words());
-            let words =
-                if draw.layout.granularity == Granularity::Pixel { &mut results[..] } else { &mut *shading.tile };
-            let finished =
-                shading.caller.shade_fragments(log, draw, &self.items(done, count, shading.origin), planes, words);
+            self.results.grow(planes.sample_words());
+            let (primitives, coords, coverage) =
+                (&self.primitives[done..], &self.coords[done..], &self.coverage[done..]);
+            let items = Fragments { primitives, coords, coverage, count, origin: shading.origin };
+            let words = if lanes == 1 { &mut self.results[..] } else { &mut *shading.tile };
+            let stragglers = sheds.then_some(&mut *self.stragglers);
+            let finished = shading.caller.shade_fragments(log, (draw, code), &items, planes, words, stragglers);
             if draw.layout.granularity == Granularity::Pixel {
-                self.scatter(done..done + finished, &results, planes, shading.tile);
+                self.scatter(done..done + finished, &self.results, planes, shading.tile);
             }
-            self.results = results;
-            done += if finished < count { finished + vector } else { count };
+            let end = done + if finished < count { finished + vector } else { count };
+            for (position, first) in (done..end).step_by(vector).enumerate().filter(|_| sheds) {
+                let mut left = std::mem::take(&mut self.stragglers[position]);
+                while left != 0 {
+                    let item = left.trailing_zeros() as usize / lanes;
+                    left &= !(((1 << lanes) - 1) << (item * lanes));
+                    self.copy_item(first + item, shed);
+                    shed += 1;
+                }
+            }
+            done = end;
         }
-        self.len = 0;
+        shed
+    }
+
+    fn copy_item(&mut self, from: usize, to: usize) {
+        (self.primitives[to], self.coords[to], self.coverage[to]) =
+            (self.primitives[from], self.coords[from], self.coverage[from]);
     }
 
     /// Sets aside those of the items from `first` on that precede the first fault.

@@ -1,13 +1,15 @@
 //! Takes a tile's primitives in drawing order, and sends each to the scan and the sink that suit it and its draw.
 
 use super::TileScratch;
+use super::block::Sink;
+use super::depth::DepthTest;
 use super::planes::{TILE_PIXELS, plane_at};
-use super::queue::{Queue, SLICE, TileContext};
-use super::scan::{DepthTest, Scan, Sink};
+use super::queue::{PIXEL_BITS, Queue, SLICE, TileContext};
+use super::scan::Scan;
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
 use crate::context::{Bounds, DrawContext};
 use crate::geometry::{Chunk, Entry};
-use crate::simd::{self, LANES, Task, Vector};
+use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::Schedule;
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
@@ -15,8 +17,8 @@ use qlpipe_jit::state::Depth;
 
 /// The samples that one primitive covers in each quad, gathered from a scan of each sample.
 pub(super) struct Coverage {
-    /// For each block, that of its two quads.
-    blocks: Vec<[u32; 2]>,
+    /// For each pixel, its bits of its quad's coverage.
+    pixels: Vec<u32>,
     /// The words of the blocks that have any.
     words: Vec<usize>,
     sample: usize,
@@ -24,26 +26,30 @@ pub(super) struct Coverage {
 
 impl Default for Coverage {
     fn default() -> Self {
-        Self { blocks: vec![[0; 2]; TILE_PIXELS / LANES], words: Vec::new(), sample: 0 }
+        Self { pixels: vec![0; TILE_PIXELS], words: Vec::new(), sample: 0 }
     }
 }
 
 impl Sink for Coverage {
     #[inline(always)]
     fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
-        let (lanes, [left, right]) = (passed.movemask(), &mut self.blocks[word / LANES]);
-        if *left | *right == 0 && lanes != 0 {
+        let earlier = V::load(&self.pixels, word);
+        if earlier.equal(V::splat(0)).movemask() == V::ALL && passed.movemask() != 0 {
             self.words.push(word);
         }
-        *left |= (lanes & 0xf) << (4 * self.sample);
-        *right |= (lanes >> 4) << (4 * self.sample);
+        let bits = V::from_array(PIXEL_BITS).multiply(V::splat(1 << (4 * self.sample)));
+        earlier.or(passed.and(bits)).store(&mut self.pixels, word);
     }
 }
 
 impl Coverage {
-    fn move_to(&mut self, queue: &mut Queue) {
+    #[inline(always)]
+    fn move_to<V: Vector>(&mut self, queue: &mut Queue) {
         let mut quads = queue.quads();
-        self.words.drain(..).for_each(|word| quads.push(word, std::mem::take(&mut self.blocks[word / LANES])));
+        for word in self.words.drain(..) {
+            quads.push(word, V::load(&self.pixels, word));
+            V::splat(0).store(&mut self.pixels, word);
+        }
     }
 }
 
@@ -190,7 +196,7 @@ impl Work<'_> {
     #[inline(always)]
     fn scan<V: Vector>(
         self,
-        batch: &TriangleBatch,
+        batch: &mut TriangleBatch,
         current: ActiveDraw<'_>,
         shading: &mut TileContext<'_>,
         sample: usize,
@@ -204,7 +210,7 @@ impl Work<'_> {
             Self::BlockList(listed) => batch.scan::<V>(listed, within, current.test, depths, sink),
             Self::Large(primitive) => {
                 if let Some(scan) = Scan::new(primitive, origin + IVec2::from(within), current.allowed) {
-                    scan.run::<V>(current.test, depths, sink);
+                    scan.run::<V>(&mut batch.list, current.test, depths, sink);
                 }
             }
         }
@@ -214,7 +220,7 @@ impl Work<'_> {
     #[inline(always)]
     fn scan_counted<V: Vector, const COUNTS: bool>(
         self,
-        batch: &TriangleBatch,
+        batch: &mut TriangleBatch,
         current: ActiveDraw<'_>,
         shading: &mut TileContext<'_>,
         sample: usize,
@@ -295,7 +301,7 @@ impl Task for InOrder<'_, '_, '_> {
                             coverage.sample = sample;
                             work.scan::<V>(batch, current, shading, sample, coverage);
                         }
-                        coverage.move_to(queue);
+                        coverage.move_to::<V>(queue);
                     }
                 }
                 if queue.len > first_quad {

@@ -1,13 +1,15 @@
 //! A tile that is drawn a primitive at a time, so that a trace can look at one of its pixels in between.
 
+use super::block::Sink;
+use super::depth::DepthTest;
 use super::planes::{column_word, row_word, tile_origin};
 use super::queue::TileContext;
-use super::scan::{DepthTest, Scan, Sink};
+use super::scan::Scan;
 use super::{Store, TileRasterizer, TileScratch, TileView};
 use crate::context::{AttachmentPlanes, DrawContext, PassContext, TileLayout};
 use crate::geometry::Chunk;
 use crate::kernel::KernelCaller;
-use crate::simd::{self, AlignedWords, LANES, Task, Vector};
+use crate::simd::{self, AlignedWords, Task, Vector};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, SUBPIXEL_BITS, TILE_SIZE};
 use qlpipe_jit::state::{Compare, Depth, Format};
@@ -99,7 +101,8 @@ struct CoverageProbe {
 impl Sink for CoverageProbe {
     #[inline(always)]
     fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
-        self.is_covered |= word / LANES == self.word / LANES && passed.movemask() >> (self.word % LANES) & 1 != 0;
+        self.is_covered |=
+            word / V::LANES == self.word / V::LANES && passed.movemask() >> (self.word % V::LANES) & 1 != 0;
     }
 }
 
@@ -110,6 +113,7 @@ impl Task for Cover<'_> {
     fn run<V: Vector>(self) -> Option<f32> {
         let (mut depths, mut probe) = ([0; PLANE_WORDS], CoverageProbe { word: self.word, is_covered: false });
         self.scan.run::<V>(
+            &mut [0; _],
             Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
             &mut depths,
             &mut probe,

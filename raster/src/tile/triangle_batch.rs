@@ -1,13 +1,14 @@
 //! Scans triangles of up to two tiles' length, many at a time.
 //!
 //! For most triangles, setting up and mispredicting the loops of a [`Scan`](super::scan::Scan) cost more than their
-//! blocks. So here triangles are set up eight at a time, the blocks that they may touch are found eight at a time, and
+//! blocks. So here triangles are set up a vector at a time, and so are the blocks that they may touch, and
 //! one loop with no branch in it works through the list. The coverage and the depth are exactly those of a scan.
 
-use super::planes::{Plane, TILE_PIXELS, column_word, row_word};
-use super::scan::{BLOCK, DepthTest, LANE_STEPS, PIXEL, Sink};
+use super::block::{Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, Sink, WIDTH, halves, lane_steps};
+use super::depth::DepthTest;
+use super::planes::Plane;
 use crate::context::{Bounds, Extent, SampleBounds};
-use crate::simd::{LANES, Vector};
+use crate::simd::Vector;
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, TILE_SIZE};
 use std::ops::Range;
@@ -19,39 +20,15 @@ pub(super) const BATCH_SIZE: usize = 32;
 /// and their values around it 32.
 const LONGEST: i32 = 127 * PIXEL;
 
-const COLUMNS: usize = TILE_SIZE / BLOCK.x as usize;
-const BLOCK_COUNT: usize = TILE_PIXELS / LANES;
-
 /// For each number of columns, less one: the blocks of a rectangle in reading order, counted from its first.
-static OFFSETS: [[i32; BLOCK_COUNT]; COLUMNS] = {
-    let (mut offsets, mut at) = ([[0; BLOCK_COUNT]; COLUMNS], 0);
-    while at < COLUMNS * BLOCK_COUNT {
-        let (columns, block) = (at / BLOCK_COUNT + 1, at % BLOCK_COUNT);
+static OFFSETS: [[i32; MAX_BLOCKS]; COLUMNS] = {
+    let (mut offsets, mut at) = ([[0; MAX_BLOCKS]; COLUMNS], 0);
+    while at < COLUMNS * MAX_BLOCKS {
+        let (columns, block) = (at / MAX_BLOCKS + 1, at % MAX_BLOCKS);
         offsets[columns - 1][block] = (block / columns * COLUMNS + block % columns) as i32;
         at += 1;
     }
     offsets
-};
-
-/// Where a block is in its tile.
-#[derive(Clone, Copy)]
-struct Block {
-    word: u32,
-    /// Its x and y in sub-pixel steps, as the halves of a word and as floats.
-    halves: i32,
-    floats: [f32; 2],
-}
-
-/// A tile's blocks, in reading order.
-static BLOCKS: [Block; BLOCK_COUNT] = {
-    let (mut blocks, mut at) = ([Block { word: 0, halves: 0, floats: [0.0; 2] }; BLOCK_COUNT], 0);
-    while at < BLOCK_COUNT {
-        let (column, row) = (at % COLUMNS * BLOCK.x as usize, at / COLUMNS * BLOCK.y as usize);
-        let (word, x, y) = ((column_word(column) | row_word(row)) as u32, column as i32 * PIXEL, row as i32 * PIXEL);
-        blocks[at] = Block { word, halves: x | y << 16, floats: [x as f32, y as f32] };
-        at += 1;
-    }
-    blocks
 };
 
 type Each<T = i32> = [T; BATCH_SIZE];
@@ -73,13 +50,8 @@ pub(super) struct TriangleBatch {
     first_block: Each,
     columns: Each,
     blocks: Each,
-    /// Each entry is a triangle times [`BLOCK_COUNT`], plus a block.
-    list: [i32; 2 * BLOCK_COUNT],
-}
-
-#[inline(always)]
-fn halves<V: Vector>(low: V, high: V) -> V {
-    low.and(V::splat(0xffff)).or(high.shift_left::<16>())
+    /// Each entry is a triangle times [`MAX_BLOCKS`], plus a block.
+    pub list: BlockNumbers,
 }
 
 /// Along one side of a block, where the sample is at which a function with this factor is greatest.
@@ -151,13 +123,13 @@ impl TriangleBatch {
         sample_bounds: SampleBounds,
     ) -> BatchSetup {
         let (mut large, mut all) = (0u32, [Extent { first: V::splat(i32::MAX), end: V::splat(0) }; 2]);
-        for at in (0..count.min(BATCH_SIZE)).step_by(LANES) {
+        for at in (0..count.min(BATCH_SIZE)).step_by(V::LANES) {
             let [xs, ys] = self.load::<V>(at, |lane| triangle((at + lane).min(count - 1)), origin);
             self.set_up_edges(at, xs, ys, sample_bounds);
             let (across, is_too_wide) = measure(xs, sample_bounds, allowed.min.x, allowed.max.x);
             let (down, is_too_tall) = measure(ys, sample_bounds, allowed.min.y, allowed.max.y);
-            let (column, columns) = blocks_of::<V, { BLOCK.x.ilog2() as i32 }>(across);
-            let (row, rows) = blocks_of::<V, { BLOCK.y.ilog2() as i32 }>(down);
+            let (column, columns) = blocks_of::<V, { WIDTH.ilog2() as i32 }>(across);
+            let (row, rows) = if Block::size::<V>().y == 2 { blocks_of::<V, 1>(down) } else { blocks_of::<V, 2>(down) };
             row.shift_left::<{ COLUMNS.ilog2() as i32 }>().add(column).store(&mut self.first_block, at);
             columns.store(&mut self.columns, at);
             columns.dot_halves(rows).store(&mut self.blocks, at);
@@ -166,13 +138,14 @@ impl TriangleBatch {
                 *all = Extent { first: all.first.min(own.first), end: all.end.max(own.end) };
             }
         }
-        let min =
-            [all[0].first.to_array(), all[1].first.to_array()].map(|lanes| lanes.into_iter().fold(i32::MAX, i32::min));
-        let max = [all[0].end.to_array(), all[1].end.to_array()].map(|lanes| lanes.into_iter().fold(0, i32::max));
+        let (firsts, ends) =
+            ([all[0].first.to_array(), all[1].first.to_array()], [all[0].end.to_array(), all[1].end.to_array()]);
+        let min = firsts.map(|lanes| lanes[..V::LANES].iter().fold(i32::MAX, |least, &lane| least.min(lane)));
+        let max = ends.map(|lanes| lanes[..V::LANES].iter().fold(0, |greatest, &lane| greatest.max(lane)));
         BatchSetup { large, pixels: Bounds { min: min.into(), max: max.into() } }
     }
 
-    /// Keeps the planes of depth of eight triangles from `at` on, and returns the x and the y of their corners.
+    /// Keeps the planes of depth of a vector of triangles from `at` on, and returns the x and the y of their corners.
     #[inline(always)]
     fn load<'a, V: Vector>(
         &mut self,
@@ -180,15 +153,13 @@ impl TriangleBatch {
         triangle: impl Fn(usize) -> &'a Primitive,
         origin: IVec2,
     ) -> [[V; 3]; 2] {
-        let mut pairs = [[[0; 2]; LANES]; 3];
-        for lane in 0..LANES {
-            let Primitive { corners, depth, slope: [across, down], .. } = triangle(lane);
-            pairs.iter_mut().zip(corners).for_each(|(pairs, corner)| pairs[lane] = [corner.x, corner.y]);
-            (self.depth[at + lane], self.slope[0][at + lane], self.slope[1][at + lane]) = (*depth, *across, *down);
-        }
+        let [depth, across, down, _] = V::transpose(|lane| bytemuck::cast_ref::<_, [[i32; 4]; 4]>(triangle(lane))[3]);
+        depth.store(&mut self.depth, at);
+        across.store(&mut self.slope[0], at);
+        down.store(&mut self.slope[1], at);
         let [mut xs, mut ys] = [[V::splat(0); 3]; 2];
-        for (corner, pairs) in pairs.into_iter().enumerate() {
-            let [x, y] = V::unzip(pairs);
+        for corner in 0..3 {
+            let [x, y, ..] = V::transpose(|lane| bytemuck::cast(triangle(lane).corners[corner]));
             (xs[corner], ys[corner]) = (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
         }
         xs[0].to_float().store(&mut self.corner[0], at);
@@ -203,8 +174,8 @@ impl TriangleBatch {
             // The top-left rule: -1 for an edge whose own samples are outside.
             let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
             let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
-            let furthest =
-                halves(furthest_sample(a, BLOCK.x, sample_bounds), furthest_sample(b, BLOCK.y, sample_bounds));
+            let size = Block::size::<V>();
+            let furthest = halves(furthest_sample(a, size.x, sample_bounds), furthest_sample(b, size.y, sample_bounds));
             factors.store(&mut self.factors[from], at);
             constant.store(&mut self.constants[from], at);
             constant.add(factors.dot_halves(furthest)).store(&mut self.reject_constants[from], at);
@@ -216,22 +187,21 @@ impl TriangleBatch {
     #[inline(always)]
     pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> BlockList {
         let mut len = 0;
-        while len <= BLOCK_COUNT
+        while len <= MAX_BLOCKS
             && let Some(triangle) = triangles.next().map(|triangle| triangle % BATCH_SIZE)
         {
             let (offsets, blocks) =
                 (&OFFSETS[(self.columns[triangle] - 1) as usize % COLUMNS], self.blocks[triangle] as usize);
             let (edges, first_block) =
                 (self.edges(triangle, &self.reject_constants), V::splat(self.first_block[triangle]));
-            for at in (0..blocks).step_by(LANES) {
+            for at in (0..blocks).step_by(V::LANES) {
                 let block = first_block.add(V::load(offsets, at));
                 let column = block.and(V::splat(COLUMNS as i32 - 1));
-                let x = column.shift_left::<{ (BLOCK.x * PIXEL).ilog2() as i32 }>();
+                let x = column.shift_left::<{ (WIDTH * PIXEL).ilog2() as i32 }>();
                 let y =
-                    block.subtract(column).shift_left::<{ (BLOCK.y * PIXEL / COLUMNS as i32).ilog2() as i32 + 16 }>();
-                let outside = outside(edges, x.or(y));
-                let kept = (!outside.movemask() & ((1 << (blocks - at).min(LANES)) - 1)) as u8;
-                block.add(V::splat((triangle * BLOCK_COUNT) as i32)).compress(kept).store(&mut self.list, len);
+                    block.subtract(column).multiply(V::splat((Block::size::<V>().y * PIXEL / COLUMNS as i32) << 16));
+                let kept = !outside(edges, x.or(y)).movemask() & ((1 << (blocks - at).min(V::LANES)) - 1);
+                block.add(V::splat((triangle * MAX_BLOCKS) as i32)).compress(kept).store(&mut self.list, len);
                 len += kept.count_ones() as usize;
             }
         }
@@ -264,16 +234,15 @@ impl TriangleBatch {
         depths: &mut Plane,
         sink: &mut impl Sink,
     ) {
-        let xs = V::from_array(LANE_STEPS[0]).add(V::splat(within[0]));
-        let ys = V::from_array(LANE_STEPS[1]).add(V::splat(within[1]));
+        let [xs, ys] = lane_steps::<V>(within.into());
         let (lanes, xs, ys) = (halves(xs, ys), xs.to_float(), ys.to_float());
         let own_edges = self.edges::<V>(only.unwrap_or(0) % BATCH_SIZE, &self.constants);
         for &entry in &self.list[..len] {
-            let triangle = only.unwrap_or(entry as usize / BLOCK_COUNT) % BATCH_SIZE;
-            let block = &BLOCKS[entry as usize % BLOCK_COUNT];
+            let triangle = only.unwrap_or(entry as usize / MAX_BLOCKS) % BATCH_SIZE;
+            let block = Block::numbered::<V>(entry);
             let edges = if only.is_some() { own_edges } else { self.edges(triangle, &self.constants) };
             let outside = outside(edges, lanes.add(V::splat(block.halves)));
-            let (word, mut passed) = (block.word as usize % TILE_PIXELS, outside.greater(V::splat(-1)).opaque());
+            let (word, mut passed) = (block.word(), outside.greater(V::splat(-1)).opaque());
             if let Some(test) = test {
                 let x = xs.float_add(V::float(block.floats[0])).float_subtract(V::float(self.corner[0][triangle]));
                 let y = ys.float_add(V::float(block.floats[1])).float_subtract(V::float(self.corner[1][triangle]));

@@ -1,12 +1,12 @@
 //! The visibility buffer: which opaque primitive each sample of a tile shows. Shading waits until no more can cover it,
 //! so a pixel is shaded once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
+use super::block::Sink;
 use super::planes::{CELL_WORDS, PIXEL_COORDS, Plane, TILE_PIXELS, cells_around};
-use super::queue::{CAPACITY, Queue, TileContext};
-use super::scan::Sink;
+use super::queue::{CAPACITY, PIXEL_BITS, Queue, TileContext};
 use super::triangle_batch::BATCH_SIZE;
 use crate::context::{Bounds, DrawContext};
-use crate::simd::{LANES, SET_BITS, Vector};
+use crate::simd::{MAX_LANES, Vector};
 use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::{PrimitiveAddress, TileCoord};
 use qlpipe_jit::state::Samples;
@@ -64,10 +64,7 @@ pub(super) struct IdWriter<'a> {
 impl Sink for IdWriter<'_> {
     #[inline(always)]
     fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
-        passed
-            .select(V::splat(self.ids[primitive % BATCH_SIZE]), V::load(self.plane, word))
-            .opaque()
-            .store(self.plane, word);
+        V::splat(self.ids[primitive % BATCH_SIZE]).store_where(passed, self.plane, word);
     }
 }
 
@@ -107,11 +104,11 @@ fn take_whole_cell<V: Vector, const N: usize>(
     let (cell, mut same) = (cell % TILE_PIXELS, V::splat(-1));
     let id = planes[0][cell];
     for plane in &planes[..N] {
-        for word in (0..CELL_WORDS).step_by(LANES) {
+        for word in (0..CELL_WORDS).step_by(V::LANES) {
             same = same.and(V::load(&plane[cell..cell + CELL_WORDS], word).equal(V::splat(id)));
         }
     }
-    (id.signum() == sign(granularity) && same.movemask() == 0xff).then(|| {
+    (id.signum() == sign(granularity) && same.movemask() == V::ALL).then(|| {
         planes[..N].iter_mut().for_each(|plane| plane[cell..cell + CELL_WORDS].fill(0));
         id
     })
@@ -180,9 +177,8 @@ impl Visibility {
                 len += CELL_WORDS;
                 continue;
             }
-            for word in (cell..cell + CELL_WORDS).step_by(LANES) {
-                let (mut left, coords) =
-                    (take::<V, N>(planes, word, Granularity::Pixel), &PIXEL_COORDS[word..word + LANES]);
+            for word in (cell..cell + CELL_WORDS).step_by(V::LANES) {
+                let (mut left, coords) = (take::<V, N>(planes, word, Granularity::Pixel), V::load(&PIXEL_COORDS, word));
                 for sample in 0..N {
                     let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).movemask());
                     if lanes == 0 {
@@ -193,17 +189,9 @@ impl Visibility {
                         let same = left.equal(ids);
                         (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), left.and_not(same));
                     }
-                    if lanes == 0xff {
-                        ids.store(listed, len);
-                        queued[len..len + LANES].copy_from_slice(coords);
-                        coverage.store(covered, len);
-                    } else {
-                        let (ids, coverage) = (ids.to_array(), coverage.to_array());
-                        for (slot, &lane) in SET_BITS[lanes as usize % 256].iter().enumerate() {
-                            let (at, lane) = ((len + slot) % CAPACITY, usize::from(lane) % LANES);
-                            (listed[at], queued[at], covered[at]) = (ids[lane], coords[lane], coverage[lane] as u32);
-                        }
-                    }
+                    ids.compress(lanes).store(listed, len);
+                    coords.compress(lanes).store(queued, len);
+                    if N > 1 { coverage.compress(lanes) } else { coverage }.store(covered, len);
                     len += lanes.count_ones() as usize;
                 }
             }
@@ -221,25 +209,27 @@ impl Visibility {
                 quads.push_cell(cell, u32::MAX >> (32 - 4 * N));
                 continue;
             }
-            for word in (cell..cell + CELL_WORDS).step_by(LANES) {
-                let (first, mut left) = (planes[0][word], take::<V, N>(planes, word, Granularity::Quad));
-                for sample in 0..N {
-                    while let lanes @ 1.. = left[sample].movemask() {
-                        // The usual block has one id, which need not wait for a trip through the stack.
-                        let id = match sample == 0 && lanes == 0xff {
-                            true => first,
-                            false => left[sample].to_array()[lanes.trailing_zeros() as usize % LANES],
-                        };
-                        let mut coverage = [0; 2];
-                        for (later, left) in left.iter_mut().enumerate().skip(sample) {
-                            let same = left.equal(V::splat(id));
-                            coverage[0] |= (same.movemask() & 0xf) << (4 * later);
-                            coverage[1] |= (same.movemask() >> 4) << (4 * later);
-                            *left = left.and_not(same);
-                        }
-                        (listed[quads.len % CAPACITY], listed[(quads.len + 1) % CAPACITY]) = (id, id);
-                        quads.push(word, coverage);
+            for word in (cell..cell + CELL_WORDS).step_by(V::LANES) {
+                let mut left = take::<V, N>(planes, word, Granularity::Quad);
+                // In each round, every quad gives up the least id that it has left.
+                loop {
+                    let mut least = left[0];
+                    for ids in &left[1..] {
+                        least = least.min(*ids);
                     }
+                    if least.movemask() == 0 {
+                        break;
+                    }
+                    least = least.min(least.swap_columns());
+                    least = least.min(least.swap_rows());
+                    let (mut bits, mut pixels) =
+                        (V::from_array(PIXEL_BITS).and(V::splat(0).greater(least)), V::splat(0));
+                    for left in &mut left {
+                        let same = left.equal(least);
+                        (pixels, *left, bits) = (pixels.or(same.and(bits)), left.and_not(same), bits.shift_left::<4>());
+                    }
+                    let at = quads.len;
+                    least.store_quads(quads.push(word, pixels), listed, at);
                 }
             }
         }
@@ -277,4 +267,4 @@ impl Visibility {
     }
 }
 
-const _: () = assert!(CAPACITY >= MAX_SAMPLES * TILE_PIXELS + LANES);
+const _: () = assert!(CAPACITY >= MAX_SAMPLES * TILE_PIXELS + MAX_LANES);

@@ -5,7 +5,7 @@
 use super::generator::Kernel;
 use qlpipe::Machine;
 use qlpipe_jit::abi::{Bindings, BufferView, ComputeJob, FaultRecord, MAX_LANES, Request, Words, Worker};
-use qlpipe_jit::{Imports, Specification};
+use qlpipe_jit::{Build, Imports, Specification, Tier};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::interpret::{Error, Host, Interpreter};
 use qlpipe_mir::{BufferId, Fault, FaultId};
@@ -49,7 +49,9 @@ unsafe extern "C" fn refuse(_: *mut c_void, _: Request, _: u32, _: u32, _: *mut 
 
 pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
     let (shader, state, imports) = (&kernel.shader, &Default::default(), &Imports::new());
-    let kernels = Specification { shader, state, imports, machine }.compile(None, "kernel").unwrap();
+    let tier = if machine.registers.is_some() { Tier::Optimized } else { Tier::Quick };
+    let kernels =
+        Specification { shader, state, imports, machine }.compile(Build::Whole(tier), None, "kernel").unwrap();
     assert!(kernels.layout.side_effects.compute && !kernels.layout.side_effects.vertex);
     let mut guarded: Vec<_> = kernel.buffers.iter().map(|bytes| [&GUARD, &bytes[..], &GUARD].concat()).collect();
     let view = |bytes: &mut Vec<u8>| BufferView::new(bytes[GUARD.len()..].as_mut_ptr(), bytes.len() - 2 * GUARD.len());
@@ -72,7 +74,7 @@ pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
         faults: [FaultRecord::default(); MAX_LANES + 1],
     };
     // SAFETY: the shader has no resources, and its buffers and hoisted slots are all there.
-    unsafe { (kernels.prologue)(&bindings) };
+    unsafe { kernels.prologue.unwrap()(&bindings) };
     let (total, invocations) = (kernel.workgroups.iter().product(), shader.compute.as_ref().unwrap().invocations());
     for first in (0..total).step_by(3) {
         let job =

@@ -1,0 +1,93 @@
+//! Divides a pipeline's entry points into modules, and chooses how hard LLVM works on each.
+
+use super::{PROLOGUE, PipelinePlan, compute, fragment, vertex};
+use crate::emit::{Evaluator, Stage};
+use crate::llvm::Ir;
+
+/// A fragment stage of this [size](crate::opt::Graph::size) takes longer to optimise than an image takes to shade.
+const LARGE_STAGE: usize = 2500;
+/// The same for one with no loop, whose time to run is bounded by its size.
+const LARGE_STRAIGHT_STAGE: usize = 300;
+/// A prologue of this many operations is worth a module and a thread of its own.
+const LARGE_PROLOGUE: usize = 64;
+
+/// How hard the code generator works. Both tiers give the same bits, and their [`Layout`](super::Layout)s differ only in
+/// lane counts, scratch memory and the shedding of stragglers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tier {
+    /// Code that is ready soon. Each value has one register, and LLVM optimises only what is likely to repay that at once.
+    Quick,
+    /// The fastest code.
+    Optimized,
+}
+
+/// A kernel of a pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each names a stage")]
+pub enum Part {
+    Vertex,
+    Fragment,
+    Compute,
+}
+
+impl Part {
+    /// Every kernel, in the order of their discriminants.
+    pub const ALL: [Self; 3] = [Self::Vertex, Self::Fragment, Self::Compute];
+}
+
+/// The entry points of one module.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit {
+    pub kernel: Option<Part>,
+    pub has_prologue: bool,
+    /// Whether LLVM does as little as it can.
+    pub is_hasty: bool,
+}
+
+impl PipelinePlan<'_> {
+    fn stages(&self) -> impl Iterator<Item = &Stage> {
+        let graphics = self.vertex.iter().map(|it| &it.stage).chain(self.fragment.iter().map(|it| &it.stage));
+        graphics.chain(self.compute.iter().map(|it| &it.stage))
+    }
+
+    /// The modules of the whole pipeline.
+    pub fn units(&self, tier: Tier) -> Vec<Unit> {
+        let is_large = |stage: &Stage| {
+            stage.graph.size() >= if stage.graph.body.has_loop() { LARGE_STAGE } else { LARGE_STRAIGHT_STAGE }
+        };
+        let unit = |part| {
+            let (exists, can_wait) = match part {
+                Part::Vertex => (self.vertex.is_some(), true),
+                Part::Fragment => (self.layout.has_fragment_kernel, self.fragment.iter().any(|it| is_large(&it.stage))),
+                Part::Compute => (self.compute.is_some(), true),
+            };
+            exists.then_some(Unit {
+                kernel: Some(part),
+                has_prologue: false,
+                is_hasty: tier == Tier::Quick && can_wait,
+            })
+        };
+        let mut units: Vec<_> = Part::ALL.into_iter().filter_map(unit).collect();
+        let is_small = self.stages().map(|stage| stage.graph.per_draw.len()).sum::<usize>() < LARGE_PROLOGUE;
+        match units.first_mut() {
+            Some(first) if is_small || first.kernel == Some(Part::Vertex) => first.has_prologue = true,
+            _ => units.insert(0, Unit { kernel: None, has_prologue: true, is_hasty: tier == Tier::Quick }),
+        }
+        units
+    }
+
+    /// Adds a unit's entry points to a module.
+    pub fn emit_unit(&self, code: Ir<'_>, unit: Unit) {
+        if unit.has_prologue {
+            let [bindings] = code.kernel(PROLOGUE, ["bindings"], false);
+            self.stages().for_each(|stage| Evaluator::new(stage, self.emit_context(bindings)).run_prologue());
+            code.ret(None);
+        }
+        match unit.kernel {
+            Some(Part::Vertex) => self.vertex.iter().for_each(|linked| vertex::emit(code, self, linked)),
+            Some(Part::Fragment) => fragment::emit(code, self),
+            Some(Part::Compute) => self.compute.iter().for_each(|linked| compute::emit(code, self, linked)),
+            None => {}
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! When a kernel's quick code has run for long enough to be worth optimising.
+//!
+//! Optimising costs a known time, and pays only if the kernel goes on running. As in the ski rental problem, the best
+//! guess at what is to come is a multiple of what has been.
+
+use qlpipe_jit::Kernels;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Duration;
+
+/// For how many times its own compilation quick code runs before it is optimised, in the first pass that uses it.
+const PATIENCE_AT_FIRST: f64 = 4.0;
+/// The same if an earlier process has used it, so that later ones are likely to.
+const PATIENCE_IF_CACHED: f64 = 1.0;
+/// The same in later passes, which are likely to be frames of an animation.
+const PATIENCE_IF_REPEATED: f64 = 0.25;
+
+/// When an engine wants kernels optimised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Demand {
+    WhenHot,
+    /// The same, where the work in hand is known to go on for this many times as long as it has.
+    Foreseen(u32),
+    AtOnce,
+}
+
+/// Tells one pass, or one run of dispatches, from every other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct RunId(u64);
+
+impl RunId {
+    pub fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// How much one kernel's quick code has been used.
+#[derive(Default)]
+pub(super) struct Heat {
+    nanoseconds: AtomicU64,
+    /// The [`RunId`] of its first use, or zero.
+    first_run: AtomicU64,
+    is_claimed: AtomicBool,
+}
+
+impl Heat {
+    pub fn add(&self, run: RunId, time: Duration) {
+        if self.nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed) == 0 {
+            self.first_run.store(run.0, Ordering::Relaxed);
+        }
+    }
+
+    /// Whether the caller is to optimise the kernel now. It is true at most once.
+    pub fn claim(&self, quick: &Kernels, demand: Demand, run: RunId) -> bool {
+        let is_due = match demand {
+            Demand::WhenHot => self.is_hot(quick.compile_time, quick.is_cached, run),
+            Demand::Foreseen(factor) => self.is_hot(quick.compile_time / factor.max(1), quick.is_cached, run),
+            Demand::AtOnce => true,
+        };
+        is_due && !self.is_claimed.swap(true, Ordering::Relaxed)
+    }
+
+    fn is_hot(&self, compile_time: Duration, is_cached: bool, run: RunId) -> bool {
+        let patience = match self.first_run.load(Ordering::Relaxed) {
+            0 => return false,
+            first if first != run.0 => PATIENCE_IF_REPEATED,
+            _ if is_cached => PATIENCE_IF_CACHED,
+            _ => PATIENCE_AT_FIRST,
+        };
+        Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed)) >= compile_time.mul_f64(patience)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_that_is_used_again_is_hot_sooner() {
+        let (heat, first, second, compile) =
+            (Heat::default(), RunId::fresh(), RunId::fresh(), Duration::from_millis(20));
+        let verdicts =
+            || [(false, first), (true, first), (false, second)].map(|(cached, run)| heat.is_hot(compile, cached, run));
+        assert_eq!(verdicts(), [false; 3]);
+        for (milliseconds, expected) in
+            [(1, [false; 3]), (5, [false, false, true]), (20, [false, true, true]), (200, [true; 3])]
+        {
+            heat.add(first, Duration::from_millis(milliseconds));
+            assert_eq!(verdicts(), expected);
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Blocks: the pixels of a tile that one vector holds. They are 4x2 with 8 lanes and 4x4 with 16, and their words follow
+//! each other in a plane.
+
+use super::planes::{TILE_PIXELS, column_word, row_word};
+use crate::simd::{Lanes, MAX_LANES, Vector};
+use glam::IVec2;
+use qlpipe_jit::abi::{SUBPIXEL_BITS, TILE_SIZE};
+
+pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+pub(super) const WIDTH: i32 = 4;
+pub(super) const COLUMNS: usize = TILE_SIZE / WIDTH as usize;
+
+/// The most blocks that a tile has. They are numbered in reading order.
+pub(super) const MAX_BLOCKS: usize = TILE_PIXELS / 8;
+
+/// The x and the y of each lane's pixel in its block.
+pub(super) const LANE_PIXELS: [Lanes; 2] =
+    [[0, 1, 0, 1, 2, 3, 2, 3, 0, 1, 0, 1, 2, 3, 2, 3], [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3]];
+
+/// Numbers of blocks, with room for a tile's worth after a list that is not yet full, and for a vector after that.
+pub(super) type BlockNumbers = [i32; 2 * MAX_BLOCKS + MAX_LANES];
+
+/// What receives the blocks of a scan.
+pub(super) trait Sink {
+    /// `passed` is a mask of the lanes of the block that starts at `word`. `primitive` counts those that are scanned
+    /// together.
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V);
+}
+
+/// Where a block is in its tile.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    word: u32,
+    /// Its x and y in sub-pixel steps, as the halves of a word and as floats.
+    pub halves: i32,
+    pub floats: [f32; 2],
+}
+
+/// The blocks of a tile, for each height.
+static BLOCKS: [[Block; MAX_BLOCKS]; 2] = [Block::all(2), Block::all(4)];
+
+impl Block {
+    const fn all(height: usize) -> [Self; MAX_BLOCKS] {
+        let (mut blocks, mut at) = ([Self { word: 0, halves: 0, floats: [0.0; 2] }; MAX_BLOCKS], 0);
+        while at < TILE_SIZE / height * COLUMNS {
+            let (column, row) = (at % COLUMNS * WIDTH as usize, at / COLUMNS * height);
+            let (word, x, y) =
+                ((column_word(column) | row_word(row)) as u32, column as i32 * PIXEL, row as i32 * PIXEL);
+            blocks[at] = Self { word, halves: x | y << 16, floats: [x as f32, y as f32] };
+            at += 1;
+        }
+        blocks
+    }
+
+    /// In pixels.
+    #[inline(always)]
+    pub fn size<V: Vector>() -> IVec2 {
+        IVec2::new(WIDTH, V::LANES as i32 / WIDTH)
+    }
+
+    /// The block with this number, modulo [`MAX_BLOCKS`].
+    #[inline(always)]
+    pub fn numbered<V: Vector>(number: i32) -> &'static Self {
+        &BLOCKS[V::LANES / MAX_LANES][number as usize % MAX_BLOCKS]
+    }
+
+    /// Its first word in a plane.
+    #[inline(always)]
+    pub fn word(&self) -> usize {
+        self.word as usize % TILE_PIXELS
+    }
+}
+
+/// The x and the y of each lane's pixel in its block, in sub-pixel steps, plus an offset.
+#[inline(always)]
+pub(super) fn lane_steps<V: Vector>(offset: IVec2) -> [V; 2] {
+    let xs = V::from_array(LANE_PIXELS[0]).shift_left::<{ SUBPIXEL_BITS as i32 }>();
+    let ys = V::from_array(LANE_PIXELS[1]).shift_left::<{ SUBPIXEL_BITS as i32 }>();
+    [xs.add(V::splat(offset.x)), ys.add(V::splat(offset.y))]
+}
+
+/// Two 16-bit numbers in each lane.
+#[inline(always)]
+pub(super) fn halves<V: Vector>(low: V, high: V) -> V {
+    low.and(V::splat(0xffff)).or(high.shift_left::<16>())
+}

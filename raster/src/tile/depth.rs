@@ -1,0 +1,60 @@
+//! The rasterizer's depth test.
+
+use super::planes::Plane;
+use crate::simd::Vector;
+use qlpipe_jit::state::{Compare, Depth};
+use std::cmp::Ordering;
+
+/// Any depth comparison as one test. Depths are not negative, so they order as their bits do, and each comparison
+/// accepts one range of differences. With wrapping that is true even of "not equal".
+#[derive(Clone, Copy)]
+pub(super) struct DepthTest {
+    /// Moves the range to start at the least integer.
+    shift: i32,
+    limit: i32,
+    write: bool,
+    /// What a primitive's depth is clamped to.
+    range: [f32; 2],
+    /// What a depth of 1 is in the plane if that holds integers, or 0 if it holds floats.
+    scale: f32,
+}
+
+impl DepthTest {
+    pub fn new(Depth { compare, write }: Depth) -> Self {
+        let span = |order| if compare.accepts(order) { 1u32 << 30 } else { 0 };
+        let (less, equal, greater) =
+            (span(Ordering::Less), u32::from(compare.accepts(Ordering::Equal)), span(Ordering::Greater));
+        let (start, len) = match compare {
+            Compare::NotEqual => (1, u32::MAX),
+            Compare::Greater => (1, greater),
+            _ => (-(less as i32), less + equal + greater),
+        };
+        Self {
+            shift: i32::MIN.wrapping_sub(start),
+            limit: i32::MIN.wrapping_add_unsigned(len),
+            write,
+            range: [0.0, 1.0],
+            scale: 0.0,
+        }
+    }
+
+    pub fn within(self, range: [f32; 2], scale: f32) -> Self {
+        Self { range, scale, ..self }
+    }
+
+    /// Tests and writes the `covered` lanes of the block at `word`, and returns those that passed.
+    #[inline(always)]
+    pub fn run<V: Vector>(self, own: V, covered: V, depths: &mut Plane, word: usize) -> V {
+        let stored = V::load(depths, word);
+        let mut own = own.float_max(V::float(self.range[0])).float_min(V::float(self.range[1]));
+        if self.scale.to_bits() != 0 {
+            own = own.float_multiply(V::float(self.scale)).round().opaque();
+        }
+        let nearer = own.subtract(stored);
+        let passed = covered.and(V::splat(self.limit).greater(nearer.add(V::splat(self.shift))).opaque());
+        if self.write {
+            own.store_where(passed, depths, word);
+        }
+        passed
+    }
+}
