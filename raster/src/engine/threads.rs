@@ -11,6 +11,9 @@ use std::thread::JoinHandle;
 /// More threads than this would only use up the system's.
 const MAX_THREADS: usize = 1024;
 
+/// Beyond this many, no more than two are started for each core: every idle worker of rayon's searches all the others.
+const ALWAYS_ALLOWED: usize = 64;
+
 /// Where work runs.
 #[derive(Clone)]
 pub enum Threads {
@@ -33,7 +36,8 @@ impl Reserved {
             let thread = std::thread::Builder::new().name(format!("qlpipe-{index}"));
             Some((sender, thread.spawn(move || _ = receiver.recv().map(ThreadBuilder::run)).ok()?))
         };
-        Self((0..count).map_while(start).collect())
+        let useful = std::thread::available_parallelism().map_or(0, |cores| 2 * cores.get()).max(ALWAYS_ALLOWED);
+        Self((0..count.min(useful)).map_while(start).collect())
     }
 
     fn hand_over(&self, worker: ThreadBuilder) -> std::io::Result<()> {
