@@ -8,6 +8,10 @@ use qlpipe_mir::arena::Handle;
 /// Arms that cost no more than this, together, run unconditionally: testing the mask and branching would cost as much.
 const FLATTEN_COST: usize = 20;
 
+/// More early exits than this stay in a row. As nested branches, each would keep its masks alive across all the rest,
+/// and LLVM would take quadratic time.
+const MAX_NESTED_JUMPS: usize = 24;
+
 impl Folder {
     /// Adds a branch between two arms, and returns how the code goes on after it.
     pub fn branch(&mut self, condition: Node, then: Region, otherwise: Region) -> Exit {
@@ -62,7 +66,8 @@ impl Folder {
     /// Adds a region that is left by jumping to `label`, and yields the arguments if any jump does.
     /// Nodes from `first` on were made inside it.
     pub fn scope(&mut self, label: Label, body: Region, first: Node) -> Exit {
-        if can_eliminate_jumps(&body, label) {
+        let jumps = body.insts.iter().flat_map(Inst::regions).filter(|arm| matches!(arm.exit, Exit::Jump(..))).count();
+        if jumps <= MAX_NESTED_JUMPS && can_eliminate_jumps(&body, label) {
             return self.eliminate_jumps(label, body);
         }
         let exit = self.bind_label(label, &body, first);
