@@ -109,8 +109,16 @@ impl Term<'_> {
         [self - other, self.less(other).convert(self.scalar())]
     }
 
-    /// The high half of the product of two integers of at most 32 bits.
+    /// The high half of the product of two integers.
     pub fn multiply_high(self, other: Self) -> Self {
+        if self.scalar().bits() == 64 {
+            // Long multiplication by halves. Only a high half has a sign, which a shift extends as the type says.
+            let (half, mask) = (self.number(32), self.number(u32::MAX));
+            let [(a_high, a_low), (b_high, b_low)] = [self, other].map(|it| (it >> half, it & mask));
+            let first = a_high * b_low + ((a_low * b_low) >> half & mask);
+            let second = a_low * b_high + (first & mask);
+            return a_high * b_high + (first >> half) + (second >> half);
+        }
         let product = self.convert(Scalar::U64) * other.convert(Scalar::U64);
         (product >> product.number(self.scalar().bits())).convert(self.scalar())
     }

@@ -159,9 +159,6 @@ impl<'a> Lowerer<'a> {
             Op::IAddCarry => self.pairs(operands, Unsigned, Term::add_with_carry),
             Op::ISubBorrow => self.pairs(operands, Unsigned, Term::subtract_with_borrow),
             Op::UMulExtended | Op::SMulExtended => {
-                if self.data(operands.word(0)?)?.ty.component()?.bits() == 64 {
-                    return Err(unsupported("the extended product of 64-bit integers"));
-                }
                 self.pairs(operands, if op == Op::UMulExtended { Unsigned } else { Signed }, |a, b| {
                     [a * b, a.multiply_high(b)]
                 })

@@ -105,6 +105,10 @@ impl<'a> Lowerer<'a> {
                 let (x, exponents) =
                     (self.components(operands.word(0)?, Float)?, self.components(operands.word(1)?, Signed)?);
                 let scale = |(x, exponent): (_, Term<'a>)| {
+                    let exponent = match exponent.scalar() {
+                        Scalar::I64 => exponent.clamp(exponent.number(i32::MIN), exponent.number(i32::MAX)),
+                        _ => exponent,
+                    };
                     Ok(self.call_math(Math::Ldexp, &[x, exponent.convert(Scalar::I32)])?[0])
                 };
                 x.into_iter().zip(exponents).map(scale).collect()

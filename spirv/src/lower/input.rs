@@ -75,12 +75,24 @@ impl<'a> Lowerer<'a> {
         Ok(covered.equals(covered.number(0)) | self.read_local(self.discarded()))
     }
 
-    /// Copies an input into storage of its own. `sampling` replaces the one that it declares.
-    pub(super) fn input_variable(&mut self, variable: &Variable, sampling: Option<Sampling>) -> Result<Pointer<'a>> {
+    /// Copies an input into storage of its own.
+    pub(super) fn input_variable(&mut self, variable: &Variable) -> Result<Pointer<'a>> {
+        let scalars = self.input_scalars(variable, None)?;
+        self.stored_input(variable, &scalars)
+    }
+
+    /// The value of an input. `sampling` replaces the one that it declares.
+    fn input_scalars(&mut self, variable: &Variable, sampling: Option<Sampling>) -> Result<Vec<Term<'a>>> {
         let (ports, mut scalars, mut named) = (ports(self.module, variable)?, Vec::new(), None);
         for (position, (port, ty)) in ports.into_iter().zip(variable.ty.scalar_types()).enumerate() {
             let term = match (port, self.kind()) {
                 (Port::BuiltIn(built_in, position), _) => self.built_in(built_in, position)?,
+                (Port::User(at, ..), StageKind::Fragment) if ty.bits() == 64 => {
+                    let word =
+                        Varying { scalar: Scalar::U32, interpolation: Interpolation::Flat, sampling: Sampling::Center };
+                    let mut words = [self.varying(at, word)?, self.varying(at.after(1), word)?].into_iter();
+                    Term::from_words(ty, || words.next().expect("64 bits are two words"))
+                }
                 (Port::User(at, interpolation, own), StageKind::Fragment) => {
                     let own = if self.options.shades_samples { Sampling::Sample } else { own };
                     self.varying(at, Varying { scalar: wire(ty)?, interpolation, sampling: sampling.unwrap_or(own) })?
@@ -101,9 +113,13 @@ impl<'a> Lowerer<'a> {
             };
             scalars.push(term.convert(ty));
         }
+        Ok(scalars)
+    }
+
+    fn stored_input(&mut self, variable: &Variable, scalars: &[Term<'a>]) -> Result<Pointer<'a>> {
         let cells = self.allocate(&variable.ty)?;
         let pointer = self.pointer_to(&variable.ty, self.leaves(variable.id, cells));
-        self.store(&pointer, &scalars).map(|()| pointer)
+        self.store(&pointer, scalars).map(|()| pointer)
     }
 
     fn attribute(&mut self, variable: &Variable, location: u32, scalar: Scalar, components: u8) -> AttributeId {
@@ -196,14 +212,28 @@ impl<'a> Lowerer<'a> {
         let Place::Leaves(part) = &pointer.place else { return Err(type_mismatch()) };
         let variable = self.state.globals.get(&part.variable).filter(|it| it.class == StorageClass::Input);
         let variable = variable.cloned().ok_or_else(type_mismatch)?;
+        check_types(pointer.ty.component()?.is_float())?;
         let sampling = if op == Glsl::InterpolateAtCentroid { Sampling::Centroid } else { Sampling::Center };
-        let Place::Leaves(Leaves { cells, .. }) = self.input_variable(&variable, Some(sampling))?.place else {
+        let (code, mut scalars) = (self.code, Err(type_mismatch()));
+        code.in_prologue(|| scalars = self.input_scalars(&variable, Some(sampling)));
+        let mut scalars = scalars?;
+        // All of the variable is moved before a part is chosen, since neighbours may choose other parts.
+        if let Some(offset) = self.interpolation_offset(op, operands)? {
+            for (scalar, port) in scalars.iter_mut().zip(ports(self.module, &variable)?) {
+                if let Port::User(_, interpolation, _) = port {
+                    *scalar = self.at_offset(*scalar, interpolation, offset)?;
+                }
+            }
+        }
+        let Place::Leaves(Leaves { cells, .. }) = self.stored_input(&variable, &scalars)?.place else {
             unreachable!("an input is stored as leaves")
         };
-        check_types(pointer.ty.component()?.is_float() && cells.len() == part.cells.len())?;
-        let values =
-            self.load(&Pointer { place: Place::Leaves(Leaves { cells, ..part.clone() }), ..pointer.clone() })?;
-        let offset = match op {
+        self.load(&Pointer { place: Place::Leaves(Leaves { cells, ..part.clone() }), ..pointer.clone() })
+    }
+
+    /// How many pixels from the centre an `InterpolateAt` instruction asks for, if it asks for a distance.
+    fn interpolation_offset(&mut self, op: Glsl, operands: Operands<'_>) -> Result<Option<[Term<'a>; 2]>> {
+        Ok(Some(match op {
             Glsl::InterpolateAtOffset => self.fixed(operands.word(1)?, Class::Float)?.map(|it| it.convert(Scalar::F32)),
             Glsl::InterpolateAtSample if !self.options.sample_positions.is_empty() => {
                 let sample = self.index(operands.word(1)?)?;
@@ -211,23 +241,34 @@ impl<'a> Lowerer<'a> {
                     |axis: usize| self.options.sample_positions.iter().map(move |position| position[axis] - 0.5);
                 [0, 1].map(|axis| pick(sample, &offsets(axis).map(|it| self.constant(it)).collect::<Vec<_>>()))
             }
-            _ => return Ok(values),
-        };
-        let moved = |it: Term<'a>| it + it.derivative(Axis::X) * offset[0] + it.derivative(Axis::Y) * offset[1];
-        let first = variable.ty.leaf_positions()[part.first as usize].1[0];
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A varying at an offset from the pixel's centre, given its value at the centre.
+    fn at_offset(&mut self, value: Term<'a>, interpolation: Interpolation, offset: [Term<'a>; 2]) -> Result<Term<'a>> {
         // A varying divided by w is linear in the image, as is 1 / w.
-        let weight = match ports(self.module, &variable)?[first as usize] {
-            Port::User(_, Interpolation::Perspective, _) => {
-                self.fragment_input(FragmentInput::Position(3), Scalar::F32)?
+        let weight = match interpolation {
+            Interpolation::Flat => return Ok(value),
+            Interpolation::Linear => None,
+            Interpolation::Perspective => {
+                let mut position = |axis| self.fragment_input(FragmentInput::Position(axis), Scalar::F32);
+                Some([position(0)?, position(1)?, position(3)?])
             }
-            Port::User(_, Interpolation::Linear, _) => self.constant(1.0_f32),
-            _ => return Ok(values),
         };
-        let total = moved(weight);
-        Ok(values
-            .into_iter()
-            .map(|it| (moved(it.convert(Scalar::F32) * weight) / total).convert(it.scalar()))
-            .collect())
+        let plane = |it: Term<'a>| [it, it.derivative(Axis::X), it.derivative(Axis::Y)];
+        let at = |[it, along_x, along_y]: [Term<'a>; 3], [x, y]: [Term<'a>; 2]| it + along_x * x + along_y * y;
+        let (mut numerator, mut denominator) = ([value; 3], None);
+        // The derivatives are taken where the whole quad runs.
+        self.code.in_prologue(|| {
+            // The position is a sample's if the shader runs for each.
+            let to_centre = |position: Term<'a>| position.number(0.5) - position.fract();
+            let inverse_w = weight.map(|[x, y, inverse_w]| at(plane(inverse_w), [x, y].map(to_centre)));
+            let value = value.convert(Scalar::F32);
+            (numerator, denominator) = (plane(inverse_w.map_or(value, |it| value * it)), inverse_w.map(plane));
+        });
+        let moved = at(numerator, offset);
+        Ok(denominator.map_or(moved, |plane| moved / at(plane, offset)).convert(value.scalar()))
     }
 }
 

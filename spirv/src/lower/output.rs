@@ -11,8 +11,8 @@ use super::input::clip_distance;
 use super::pointer::Place;
 use super::port::{Port, ports, wire};
 use super::variable::Variable;
-use crate::OutputSlot;
 use crate::error::{Error, Result, check_types, unsupported};
+use crate::{OutputSlot, StageKind};
 
 /// One scalar of an output variable.
 struct Final<'a> {
@@ -45,12 +45,17 @@ impl<'a> Lowerer<'a> {
                 }
             }
             for ((port, value), is_written) in ports.into_iter().zip(values.iter()).zip(is_written) {
-                all.push(Final {
-                    variable: variable.clone(),
-                    port,
-                    value: value.convert(wire(value.scalar())?),
-                    is_written,
-                });
+                let mut push = |port, value| all.push(Final { variable: variable.clone(), port, value, is_written });
+                match port {
+                    Port::User(at, how, sampling)
+                        if value.scalar().bits() == 64 && self.kind() == StageKind::Vertex =>
+                    {
+                        for (word, value) in (0..).zip(value.to_words()) {
+                            push(Port::User(at.after(word), how, sampling), value);
+                        }
+                    }
+                    _ => push(port, value.convert(wire(value.scalar())?)),
+                }
             }
         }
         Ok(all)

@@ -15,6 +15,14 @@ pub(super) struct Location {
     pub component: u32,
 }
 
+impl Location {
+    /// The component so many words on, which may be in a later location.
+    pub fn after(self, words: u32) -> Self {
+        let component = self.component + words;
+        Self { location: self.location.saturating_add(component / 4), component: component % 4 }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Port {
     /// The scalar at this position in a built-in.
@@ -22,10 +30,10 @@ pub(super) enum Port {
     User(Location, Interpolation, Sampling),
 }
 
-/// The type in which a scalar crosses to or from the pipeline.
+/// The type in which a scalar crosses to or from the pipeline. Between stages, 64 bits cross as two words.
 pub(super) fn wire(ty: Scalar) -> Result<Scalar> {
     match ty {
-        _ if ty.bits() > 32 => Err(unsupported("a 64-bit input or output")),
+        _ if ty.bits() > 32 => Err(unsupported("a 64-bit attribute or colour")),
         _ if ty.is_float() => Ok(Scalar::F32),
         _ if ty.is_signed() => Ok(Scalar::I32),
         _ => Ok(Scalar::U32),
@@ -84,14 +92,15 @@ impl Walk<'_> {
         match &ty.kind {
             Kind::Scalar(_) | Kind::Vector(..) => {
                 let location = self.location.ok_or_else(|| invalid("an input or output has no location"))?;
-                if own.component > 4 - ty.scalars {
+                let (scalar, first) = (ty.component()?, Location { location, component: own.component });
+                let words = ty.scalars * scalar.words();
+                if own.component > 4 - words.min(4) {
                     return Err(invalid("an input or output does not fit in its location"));
                 }
-                let interpolation = if ty.component()?.is_float() { own.interpolation } else { Interpolation::Flat };
-                let port =
-                    |at| Port::User(Location { location, component: own.component + at }, interpolation, own.sampling);
+                let interpolation = if scalar.is_float() { own.interpolation } else { Interpolation::Flat };
+                let port = |at| Port::User(first.after(at * scalar.words()), interpolation, own.sampling);
                 self.ports.extend((0..ty.scalars).map(port));
-                self.location = location.checked_add(1);
+                self.location = location.checked_add(words.div_ceil(4));
                 Ok(())
             }
             Kind::Struct { id, members } => (0..)

@@ -71,7 +71,7 @@ impl<'a> Lowerer<'a> {
         self.code.in_prologue(|| {
             pointer = match variable.class {
                 StorageClass::Private | StorageClass::Output => self.private_variable(variable),
-                StorageClass::Input => self.input_variable(variable, None),
+                StorageClass::Input => self.input_variable(variable),
                 StorageClass::Workgroup => self.workgroup_variable(variable),
                 StorageClass::Uniform
                 | StorageClass::UniformConstant

@@ -4,8 +4,8 @@ use qlpipe_mir::Literal;
 use qlpipe_mir::interpret::{Interpreter, Isolated};
 use qlpipe_spirv::Bindings;
 
-use crate::control::check_text;
-use crate::rig::{both_forms, check_function, glsl, kernel, options, run, translated, try_translate};
+use crate::control::{check_text, kernel_text};
+use crate::rig::{assemble, both_forms, check_function, glsl, kernel, options, run, translated, try_translate};
 
 #[test]
 fn integers_take_their_sign_from_the_instruction() {
@@ -130,4 +130,46 @@ fn specialisation_reaches_sizes_and_branches() {
         assert_eq!(with(&[]), [6, 0, 0]);
         assert_eq!(with(&[(0, 2), (1, 5), (2, 1), (3, 0x4000_0000)]), [-24, -24, 0].map(i32::cast_unsigned));
     }
+}
+
+/// The `%result` of some assembly that has the 64-bit constants `%a` and `%b`, of type `%long`.
+fn with_longs([a, b]: [u64; 2], body: &str) -> u32 {
+    let declarations = format!(
+        "%long = OpTypeInt 64 0
+        %pair = OpTypeStruct %long %long
+        %halves = OpTypeVector %int 2
+        %a = OpConstant %long {a}
+        %b = OpConstant %long {b}
+        %zero ="
+    );
+    let header = "OpCapability Int64\n%glsl = OpExtInstImport \"GLSL.std.450\"\nOpMemoryModel";
+    let text = kernel_text(body).replace("%zero =", &declarations).replace("OpMemoryModel", header);
+    run(&translated(&[&assemble(&text)], Bindings::BySlot), &[&[0]], &[])[0]
+}
+
+#[test]
+fn the_extended_product_of_64_bit_integers() {
+    let values = [u64::MAX, 1 << 63, 0x7fff_ffff_ffff_fffd, 0xfedc_ba98_f654_3210];
+    for (a, b) in (0..values.len()).flat_map(|first| values[first..].iter().map(move |&b| (values[first], b))) {
+        let signed = i128::from(a.cast_signed()) * i128::from(b.cast_signed());
+        for (op, product) in [("UMul", u128::from(a) * u128::from(b)), ("SMul", signed.cast_unsigned())] {
+            let body = format!(
+                "%product = Op{op}Extended %pair %a %b
+                %high = OpCompositeExtract %long %product 1
+                %both = OpBitcast %halves %high
+                %result = OpVectorExtractDynamic %int %both"
+            );
+            let found = ["%zero", "%one"].map(|half| with_longs([a, b], &format!("{body} {half}")));
+            assert_eq!(found, [(product >> 64) as u32, (product >> 96) as u32], "{op} {a:#x} {b:#x}");
+        }
+    }
+}
+
+#[test]
+fn ldexp_takes_all_of_a_64_bit_exponent() {
+    let body = "%base = OpConvertSToF %float %five
+        %scaled = OpExtInst %float %glsl Ldexp %base %a
+        %result = OpBitcast %int %scaled";
+    let found = [2, 1 << 32, -1 << 32].map(|exponent: i64| with_longs([exponent.cast_unsigned(), 0], body));
+    assert_eq!(found, [20.0, f32::INFINITY, 0.0].map(f32::to_bits));
 }
