@@ -89,10 +89,15 @@ fn probes_for(texture: U32, at: Vec3, step_x: Vec3, step_y: Vec3) -> Probes {
     Probes { count, lod: lod_for(long / (count * count)), along_x: x > y }
 }
 
+// A shader's bias, clamped so that its sum with the sampler's is within 16 levels, as Vulkan has it.
+fn bounded_bias(texture: U32, bias: F32) -> F32 {
+    clamp(bias, -16.0 - lod_bias(texture), 16.0 - lod_bias(texture))
+}
+
 // The mean of the probes around a point. `lookup_at` locates each.
 fn over_footprint(texture: U32, at: Vec3, step_x: Vec3, step_y: Vec3, bias: F32, lookup_at: (Vec3) -> Lookup) -> Vec4 {
     let probes = probes_for(texture, at, step_x, step_y)
-    let lod = adjust_lod(texture, if bias == 0.0 { probes.lod } else { probes.lod + bias })
+    let lod = adjust_lod(texture, if bias == 0.0 { probes.lod } else { probes.lod + bounded_bias(texture, bias) })
     let probe = (lookup: Lookup) => {
         if mipmap_filter(texture) == NO_MIPMAPS { in_level(lookup, 0, is_linear(texture, lod)) } else { at_lod(lookup, lod) }
     }

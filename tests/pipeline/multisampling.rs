@@ -175,7 +175,7 @@ fn a_depth_pre_pass_changes_no_sample_in_any_depth_format() {
 }
 
 #[test]
-fn a_constant_depth_bias_counts_the_steps_of_the_format() {
+fn a_constant_depth_bias_counts_pairs_of_an_integer_formats_steps() {
     let renderer = any_renderer();
     let builder = renderer.pipeline(&shader(&[PLACE])).depth(Depth::LESS);
     let pipeline = builder.depth_bias(DepthBias { constant: 3, ..DepthBias::default() }).build().unwrap();
@@ -183,7 +183,7 @@ fn a_constant_depth_bias_counts_the_steps_of_the_format() {
     renderer
         .render(Pass::new().depth(&mut depth, Load::Clear(1.0)), [&Draw::new(&pipeline).mesh(&sheet(0.2))])
         .unwrap();
-    assert_eq!(depth.bytes(), [13110u16; 2].map(u16::to_le_bytes).as_flattened());
+    assert_eq!(depth.bytes(), [13107u16 + 6; 2].map(u16::to_le_bytes).as_flattened());
 }
 
 #[test]

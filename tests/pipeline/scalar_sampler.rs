@@ -121,7 +121,7 @@ impl Reader<'_> {
             let wraps = [across, down, self.sampler.wrap_depth];
             return (self.read)(match [0, 1, 2].map(|axis| wrapped(at[axis], size[axis], wraps[axis])) {
                 [Some(x), Some(y), Some(z)] => self.faces[z as usize].texel(ivec2(x, y)),
-                _ => self.sampler.border.into(),
+                _ => self.sampler.border.map(|channel| channel as f32).into(),
             });
         }
         let within = at.clamp(IVec3::ZERO, size - 1);

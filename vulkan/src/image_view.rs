@@ -11,7 +11,7 @@ use glam::UVec3;
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::Format;
 use qlpipe_jit::state::{Sampler, Samples, Swizzle, TextureState};
-use qlpipe_mir::Dimension;
+use qlpipe_mir::{Dimension, Scalar};
 use qlpipe_raster::{self as engine, ImageBox, ImageLayout, Resource, StorageBuffer, Target, ViewBinding};
 use std::ops::Range;
 use std::sync::Arc;
@@ -107,8 +107,19 @@ impl ImageView {
         self.image.layout(aspect.plane)
     }
 
-    pub fn texture_state(&self, sampler: Sampler) -> TextureState {
+    pub fn texture_state(&self, mut sampler: Sampler) -> TextureState {
         let own = &self.aspects[0];
+        if own.view.format.scalar() == Scalar::U32 {
+            sampler.border = sampler.border.map(|signed| (signed as i32).cast_unsigned().into());
+        }
+        // These have no alpha for the border to replace, though their decompressed texels have.
+        if matches!(
+            self.image.compression(),
+            Some(Format::Bc1Rgb | Format::Bc1RgbSrgb | Format::Bc6hUfloat | Format::Bc6hSfloat)
+        ) && own.plane == PlaneId::Texels(Aspect::COLOR)
+        {
+            sampler.border[3] = 1.0;
+        }
         let state = own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler);
         TextureState { has_foreign_borders: state.has_foreign_borders || self.image.is_linear, ..state }
     }

@@ -48,13 +48,14 @@ fn filters(info: &vk::SamplerCreateInfo<'_>) -> Filters {
     }
 }
 
-unsafe fn border_color(info: &vk::SamplerCreateInfo<'_>) -> [f32; 4] {
+/// A sampler does not say whether its integers have a sign. They are taken as signed until a view's format tells.
+unsafe fn border_color(info: &vk::SamplerCreateInfo<'_>) -> [f64; 4] {
     let custom = find::<vk::SamplerCustomBorderColorCreateInfoEXT<'_>>(info.p_next).map(|it| it.custom_border_color);
     match (info.border_color, custom) {
         (vk::BorderColor::FLOAT_OPAQUE_BLACK | vk::BorderColor::INT_OPAQUE_BLACK, _) => [0.0, 0.0, 0.0, 1.0],
         (vk::BorderColor::FLOAT_OPAQUE_WHITE | vk::BorderColor::INT_OPAQUE_WHITE, _) => [1.0; 4],
-        (vk::BorderColor::FLOAT_CUSTOM_EXT, Some(color)) => color.float32,
-        (vk::BorderColor::INT_CUSTOM_EXT, Some(color)) => color.int32.map(|channel| channel as f32),
+        (vk::BorderColor::FLOAT_CUSTOM_EXT, Some(color)) => color.float32.map(f64::from),
+        (vk::BorderColor::INT_CUSTOM_EXT, Some(color)) => color.int32.map(f64::from),
         _ => [0.0; 4],
     }
 }

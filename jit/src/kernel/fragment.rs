@@ -109,7 +109,6 @@ fn collect_outputs<'c>(
     register: usize,
 ) -> Shaded<'c> {
     let mut shaded = Shaded { colors: Vec::new(), depth: None, kept: None, sample_mask: None };
-    shaded.sample_mask = (plan.state.disabled_samples != 0).then(|| code.literal(!plan.state.disabled_samples));
     let (Some(fragment), Some(outcome)) = (&plan.fragment, outcome) else { return shaded };
     let defaults =
         |output: &qlpipe_mir::Output| [0, 0, 0, 1].map(|channel| code.zero(output.scalar, 1).number(channel));

@@ -75,6 +75,8 @@ pub(super) struct Items<'c> {
     first: Val<'c>,
     granularity: Granularity,
     samples: Samples,
+    /// The bits of a coverage word that the pipeline's sample mask leaves.
+    enabled: u32,
     /// The sample that is being shaded, if the shader runs for each.
     pub sample: Option<Val<'c>>,
     single: Option<SinglePrimitive<'c>>,
@@ -130,7 +132,9 @@ impl<'c> Items<'c> {
         let (granularity, samples) = (plan.layout.granularity, plan.state.samples);
         let count = job.code.machine.register_lanes() / granularity.lanes();
         let first = first_of_vector + (register * count) as u32;
-        let items = Self { bindings, job, first, granularity, samples, sample, single: None, line: None };
+        let disabled = (0..samples.count()).filter(|sample| plan.state.disabled_samples >> sample & 1 != 0);
+        let enabled = disabled.fold(u32::MAX, |bits, sample| bits & !(0xf << (4 * sample)));
+        let items = Self { bindings, job, first, granularity, samples, enabled, sample, single: None, line: None };
         Self { line: LineCoverage::of(items, plan.state), ..items }
     }
 
@@ -165,10 +169,11 @@ impl<'c> Items<'c> {
         quads.reduce(blend).expect("a register has a quad").1
     }
 
-    /// The coverage word of each lane's quad, with only the samples that are being shaded.
+    /// The coverage word of each lane's quad, with only the samples that are enabled and being shaded.
     pub fn coverage(self) -> Val<'c> {
         let coverage = self.entries(field!(self.job, FragmentJob.coverage));
         let coverage = self.line.map_or(coverage, |line| coverage & line.samples);
+        let coverage = if self.enabled == u32::MAX { coverage } else { coverage & self.enabled };
         self.sample.map_or(coverage, |sample| coverage & (sample.number(0xf) << (sample * 4u32)))
     }
 

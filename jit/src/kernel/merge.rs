@@ -73,9 +73,9 @@ impl<'c> Merger<'_, 'c> {
         let passed: Vec<_> =
             items.iter().map(|_| code.var(code.zero(Scalar::U32, code.machine.register_lanes()))).collect();
         self.for_each_sample(items, |sample| {
-            let bit = (sample.number(1) << sample) & !self.plan.state.disabled_samples;
+            let bit = sample.number(1) << sample;
             for (&items, passed) in items.iter().zip(&passed) {
-                let mask = self.test_sample(items, sample, covered(items, sample) & bit.not_equals(0u32), None);
+                let mask = self.test_sample(items, sample, covered(items, sample), None);
                 passed.set(mask.select(passed.get() | bit, passed.get()));
             }
         });

@@ -100,8 +100,9 @@ pub struct Sampler {
     pub wrap_depth: Wrap,
     /// How `sample_compare` relates its reference to each texel.
     pub compare: Compare,
-    /// The colour of [`Wrap::Border`]. It is clamped to a normalised format's range, and truncated for integers.
-    pub border: [f32; 4],
+    /// The colour of [`Wrap::Border`]. It is clamped to a normalised format's range, and truncated for integers,
+    /// all of which an `f64` holds exactly.
+    pub border: [f64; 4],
     /// What is added to every level of detail.
     pub lod_bias: f32,
     /// The least and greatest level of detail, after the bias.
@@ -129,7 +130,7 @@ impl Sampler {
     /// What samplers are compared by. Floats count by their bits.
     fn key(&self) -> impl Eq + Hash + use<> {
         let Self { filter, wrap, wrap_depth, compare, border, lod_bias, lod_range, unnormalized } = *self;
-        let floats = (border.map(f32::to_bits), lod_bias.to_bits(), lod_range.map(f32::to_bits));
+        let floats = (border.map(f64::to_bits), lod_bias.to_bits(), lod_range.map(f32::to_bits));
         (filter, wrap, wrap_depth, compare, floats, unnormalized)
     }
 }

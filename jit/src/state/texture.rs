@@ -141,7 +141,7 @@ impl TextureState {
             _ if channel >= format.channels() => absent[channel],
             (value, Scalar::U32) => value as u32,
             (value, Scalar::I32) => (value as i32).cast_unsigned(),
-            (value, _) => codec::clamp(format, value.to_bits(), 1.0),
+            (value, _) => codec::clamp(format, (value as f32).to_bits(), 1.0),
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::bindings::{BoundPipeline, VertexStreams};
 use super::{Bounds, Projection, Settings};
 use crate::assembly::{Assembler, InputAssembly, Meshlet, Topology, VertexCache};
-use crate::record::{Draw, Geometry, Mesh, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
+use crate::record::{Draw, Geometry, LineMode, Mesh, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
 use glam::UVec2;
 use qlpipe_jit::Layout;
 use qlpipe_jit::state::Samples;
@@ -21,6 +21,8 @@ pub(crate) struct DrawContext<'a> {
     pub projection: Projection,
     /// The pixels within the render area, the viewport and the scissor.
     pub bounds: Bounds,
+    /// Where within a pixel the coverage of each sample is decided, in sub-pixel steps.
+    pub sample_positions: &'static [[i32; 2]],
     pub bindings: BoundPipeline<'a>,
     pub streams: VertexStreams<'a>,
     /// For each sample of a pixel, how many fragments have passed there, if the draw counts them.
@@ -75,6 +77,14 @@ impl<'a> Part<'a> {
     }
 }
 
+/// A Bresenham or smooth line covers whole pixels, so all samples are tested at the centre.
+fn sample_positions(record: &Draw<'_>, topology: Topology) -> &'static [[i32; 2]] {
+    const CENTRES: &[[i32; 2]] = &[Samples::One.positions()[0]; Samples::MAX];
+    let (state, samples) = (&record.rasterization, record.pipeline.state.samples);
+    let is_by_pixel = state.line_mode == LineMode::Bresenham || record.pipeline.state.line_style.is_smooth;
+    if is_by_pixel && state.makes_lines(topology) { &CENTRES[..samples.count()] } else { samples.positions() }
+}
+
 impl<'a> DrawContext<'a> {
     /// Checks a draw into an area of targets of this size, and runs its prologue.
     pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, settings: Settings) -> Result<Self> {
@@ -119,6 +129,7 @@ impl<'a> DrawContext<'a> {
             topology,
             projection: Projection::new(viewport, record.rasterization.depth_clip),
             bounds,
+            sample_positions: sample_positions(record, topology),
             bindings,
             streams: VertexStreams::new(pipeline, buffers, record.instances.start)?,
             instances: if is_idle { 0..0 } else { record.instances.clone() },

@@ -7,16 +7,13 @@ use super::project::{OUTSIDE, Projected, VertexScratch};
 use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
 use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
-use crate::record::PolygonMode;
+use crate::record::{PolygonMode, Rasterization};
 use crate::simd::{self, MAX_LANES, Vector};
 use glam::{DVec3, DVec4, IVec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
-
-/// The least and greatest side of a point, in pixels.
-const POINT_SIZES: [f32; 2] = [1.0, 2048.0];
 
 /// Adds the primitives of one instance of a meshlet to a chunk.
 pub(super) struct Setup<'a> {
@@ -160,7 +157,9 @@ impl<'a> Setup<'a> {
         for (index, &vertices) in (meshlet.first_primitive..).zip(&meshlet.primitives) {
             let Some(mut corners) = self.clipped(vertices) else { continue };
             let fan = || corners[1..].windows(2).map(|pair| [corners[0], pair[0], pair[1]]);
-            let is_clockwise = fan().map(|triangle| double_area(&triangle)).sum::<i64>() >= 0;
+            let area = fan().map(|triangle| double_area(&triangle)).sum::<i64>();
+            // A triangle with no area faces away.
+            let is_clockwise = if area == 0 { state.faces_away(true) } else { area > 0 };
             if state.culls(is_clockwise) {
                 continue;
             }
@@ -189,7 +188,8 @@ impl<'a> Setup<'a> {
 
     fn add_point(&mut self, centre: Projected, size: f32, index: u32) {
         if centre.position[0] != OUTSIDE && !size.is_nan() {
-            let half = (size.clamp(POINT_SIZES[0], POINT_SIZES[1]) * (PIXEL / 2) as f32 + 0.5) as i32;
+            let [least, greatest] = Rasterization::POINT_SIZES;
+            let half = (size.clamp(least, greatest) * (PIXEL / 2) as f32 + 0.5) as i32;
             let middle = IVec2::from(centre.position);
             self.add_rectangle(centre, middle - half, middle + half, index);
         }

@@ -173,10 +173,11 @@ impl Task for AddPending<'_> {
     }
 }
 
-/// The least difference near `depth` that a plane with this [`TileLayout::depth_scale`] can hold.
+/// The least difference near `depth` that stays distinct in a plane with this [`TileLayout::depth_scale`]. For integers
+/// that is two steps, the most that Vulkan allows, because one can be lost to the rounding of interpolation.
 pub(super) fn depth_step(scale: f32, depth: f32) -> f32 {
     const EXPONENT: u32 = 0x7f80_0000;
-    if scale == 0.0 { f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON } else { scale.recip() }
+    if scale == 0.0 { f32::from_bits(depth.to_bits() & EXPONENT) * f32::EPSILON } else { 2.0 / (scale + 1.0) }
 }
 
 /// The bias for a triangle whose depth has these steps, and changes by up to `slope` from one pixel to the next.

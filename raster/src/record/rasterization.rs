@@ -43,6 +43,9 @@ impl Rasterization {
     /// The greatest width of a line, which keeps its corners within the guard band's margin.
     pub const MAX_LINE_WIDTH: f32 = 256.0;
 
+    /// The least and greatest side of a point, in pixels. A shader's size is clamped to these.
+    pub const POINT_SIZES: [f32; 2] = [1.0, 2048.0];
+
     /// Fails if a number is out of range.
     pub fn check(&self) -> Result<()> {
         let Self { line_width, depth_bias: bias, .. } = *self;
@@ -98,7 +101,8 @@ pub enum PolygonMode {
 pub enum LineMode {
     /// Its width is measured along the minor axis, so a line one pixel wide has one pixel in each column or row.
     Parallelogram,
-    /// A parallelogram whose width is rounded to whole pixels. It has its first pixel and not its last.
+    /// A parallelogram whose width is rounded to whole pixels, and which covers all the samples of a pixel or none. It
+    /// has its first pixel and not its last.
     Bresenham,
     /// Its width is measured at right angles to it.
     Rectangular,
@@ -129,7 +133,7 @@ impl Cull {
 /// What is added to the depth of triangles, to keep a surface from fighting with itself or its shadow.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct DepthBias {
-    /// In the least steps of the depth format: for floats, those at the triangle's greatest depth.
+    /// In the least steps that stay distinct: those of a float at the triangle's greatest depth, or two of an integer.
     pub constant: i32,
     /// In multiples of the greatest change of depth from one pixel to the next.
     pub slope: f32,

@@ -203,7 +203,7 @@ impl Work<'_> {
         sink: &mut impl Sink,
     ) {
         let (planes, origin) = (&shading.pass.planes, shading.origin << SUBPIXEL_BITS);
-        let within = planes.samples.positions()[sample];
+        let within = current.draw.sample_positions[sample];
         // Without a test there may be no plane of depth, and any will do.
         let depths = plane_at(shading.tile, current.test.map_or(0, |_| sample * planes.sample_words() + planes.depth));
         match self {

@@ -76,7 +76,7 @@ impl TracedTile {
         let (origin, mut found) = (tile_origin(tile_of(pixel)), Vec::new());
         for &entry in chunk.entries(tile_of(pixel), &mut Vec::new()) {
             let primitive = chunk.primitive(entry);
-            for (sample, &within) in pass.planes.samples.positions().iter().enumerate() {
+            for (sample, &within) in draw.sample_positions.iter().enumerate() {
                 let first_sample = (origin << SUBPIXEL_BITS) + IVec2::from(within);
                 let scan = Scan::new(primitive, first_sample, draw.bounds.translated(-origin));
                 let depth = scan.and_then(|scan| simd::dispatch(pass.width, Cover { scan, word: word_of(pixel) }));

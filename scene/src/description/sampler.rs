@@ -80,7 +80,7 @@ pub(super) fn read(keys: Keys, filter: Filter, wrap: Wrap) -> Result<(Sampler, M
         wrap: [across, down],
         wrap_depth,
         compare: keys.choice("compare", COMPARISONS)?.unwrap_or(default.compare),
-        border: border.map_or(default.border, |color| color.map(|channel| channel as f32)),
+        border: border.unwrap_or(default.border),
         lod_bias: keys.read("lod_bias", Node::number)?.map_or(default.lod_bias, |bias| bias as f32),
         lod_range: keys.read("lod_range", lod_range)?.unwrap_or(default.lod_range),
         ..default
