@@ -18,13 +18,15 @@ pub enum DrawParameter {
     BaseInstance,
     /// `DrawIndex`.
     DrawIndex,
-    /// `ViewIndex`, which is also the layer that an input attachment is read at.
+    /// `ViewIndex`.
     ViewIndex,
+    /// The layer that an input attachment is read at.
+    InputLayer,
 }
 
 impl DrawParameter {
     /// How many uniform words there are in all.
-    pub const END: u32 = Self::ViewIndex.word() + 1;
+    pub const END: u32 = Self::InputLayer.word() + 1;
 
     /// Its index among the uniform words.
     pub const fn word(self) -> u32 {

@@ -5,7 +5,7 @@ use ash::vk::{self, Format as Vk, FormatFeatureFlags as Features, ImageUsageFlag
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::{Format, Usage};
 use qlpipe_mir::Scalar;
-use qlpipe_raster::{MAX_LAYERS, MAX_SIZE};
+use qlpipe_raster::{MAX_LAYERS, MAX_SIZE, StorageBuffer};
 
 /// The row of any format but those of depth and stencil. Vulkan names a packed format from its highest bits down, and
 /// the table from its lowest up.
@@ -164,6 +164,12 @@ pub(crate) fn properties(format: Vk) -> vk::FormatProperties {
     }
 }
 
+/// The size of the largest image. Shaders store to an image as to a buffer, and a border's row need not be in reach.
+pub(crate) fn max_image_bytes(usage: ImageUsage) -> u64 {
+    let is_stored_to = usage.contains(ImageUsage::STORAGE);
+    (if is_stored_to { StorageBuffer::MAX_BYTES + 1 } else { Words::LIMIT * size_of::<u32>() }) as u64
+}
+
 pub(crate) fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2<'_>) -> Result<vk::ImageFormatProperties> {
     use vk::ImageCreateFlags as Flags;
     let all = properties(info.format);
@@ -212,6 +218,6 @@ pub(crate) fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2<'_>) ->
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
         sample_counts: vk::SampleCountFlags::TYPE_1 | if has_samples { several } else { vk::SampleCountFlags::empty() },
-        max_resource_size: (Words::LIMIT * size_of::<u32>()) as u64,
+        max_resource_size: max_image_bytes(info.usage),
     })
 }

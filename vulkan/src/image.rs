@@ -28,7 +28,8 @@ pub(crate) struct Image {
     planes: Vec<Plane>,
     bytes: u64,
     memory: OnceLock<MemoryRange>,
-    version: AtomicU64,
+    /// `None` if another image may be an alias of it, so that the two must share one.
+    version: Option<AtomicU64>,
 }
 
 object!(Image, vk::Image);
@@ -83,7 +84,7 @@ impl Image {
             ));
             for level in (0..shape.levels).filter(|_| format.decompressed().is_some()) {
                 let blocks = ImageDescription {
-                    dimension: if is_volume { Dimension::D3 } else { Dimension::D2Array },
+                    dimension: if shape.dimension.is_cube() { Dimension::D2Array } else { shape.dimension },
                     format: Format::of_words(Scalar::U32, format.words()),
                     size: shape.size_of(level).map(|side| side.div_ceil(BLOCK_SIZE as u32)),
                     layers: shape.layers_of(level),
@@ -103,6 +104,9 @@ impl Image {
         if planes.is_empty() {
             return Err(unsupported);
         }
+        if bytes > format::max_image_bytes(info.usage) {
+            return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+        }
         let (format, levels, layers) = (info.format, info.mip_levels, info.array_layers);
         Ok(Self {
             format,
@@ -114,7 +118,7 @@ impl Image {
             planes,
             bytes,
             memory: OnceLock::new(),
-            version: AtomicU64::new(0),
+            version: (!info.flags.contains(vk::ImageCreateFlags::ALIAS)).then(AtomicU64::default),
         })
     }
 
@@ -126,9 +130,17 @@ impl Image {
         self.memory.get_or_init(|| memory);
     }
 
-    /// A number that changes whenever a command has written to it.
+    fn bound_memory(&self) -> &MemoryRange {
+        self.memory.get().expect("an image is used before it is bound to memory")
+    }
+
+    fn version_counter(&self) -> &AtomicU64 {
+        self.version.as_ref().unwrap_or_else(|| self.bound_memory().alias_version())
+    }
+
+    /// A number that changes whenever a command has written to it, or to an alias of it.
     pub fn version(&self) -> u64 {
-        self.version.load(Ordering::Relaxed)
+        self.version_counter().load(Ordering::Relaxed)
     }
 
     /// Its format, if that is compressed.
@@ -152,9 +164,8 @@ impl Image {
 
     /// The memory of a plane.
     pub fn memory(&self, plane: PlaneId) -> MemoryRange {
-        let (plane, memory) =
-            (self.plane(plane), self.memory.get().expect("an image is used before it is bound to memory"));
-        memory.part(plane.offset, (plane.layout.words() * size_of::<u32>()) as u64)
+        let plane = self.plane(plane);
+        self.bound_memory().part(plane.offset, (plane.layout.words() * size_of::<u32>()) as u64)
     }
 
     /// Gives `read` some texels of a plane.
@@ -181,7 +192,7 @@ impl Image {
     /// Refreshes the borders around texels that have changed, or decompresses blocks that have.
     pub unsafe fn finish_writing(&self, plane: PlaneId, changed: ImageBox) -> engine::Result<()> {
         let (layout, ImageBox { level, origin, size }) = (self.layout(plane), changed);
-        self.version.fetch_add(1, Ordering::Relaxed);
+        self.version_counter().fetch_add(1, Ordering::Relaxed);
         let whole = layout.level_box(level).size;
         if origin.truncate().min_element() == 0 || (origin + size).truncate().cmpeq(whole.truncate()).any() {
             layout.refresh_borders(self.memory(plane).words_mut(), level, origin.z..origin.z + size.z);

@@ -11,6 +11,7 @@ use qlpipe_jit::headroom::Claim;
 use qlpipe_raster::StorageBuffer;
 use std::ffi::c_void;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 /// Every buffer and image starts on a cache line.
 pub(crate) const ALIGNMENT: u64 = 64;
@@ -27,6 +28,8 @@ pub(crate) struct DeviceMemory {
     /// Fresh pages, so that they hold zeros and cost nothing until they are touched.
     pages: MmapRaw,
     size: usize,
+    /// Counts the writes to those of its images that may be aliases of each other.
+    alias_version: AtomicU64,
 }
 
 object!(DeviceMemory, vk::DeviceMemory);
@@ -45,7 +48,7 @@ impl DeviceMemory {
         let pages = MmapRaw::from(MmapOptions::new().len(size + 2 * MARGIN).map_anon().map_err(|_| exhausted)?);
         // Large pages spare textures and buffers many TLB misses. The system is free to refuse.
         _ = pages.advise(Advice::HugePage);
-        Ok(Self { pages, size })
+        Ok(Self { pages, size, alias_version: AtomicU64::new(0) })
     }
 }
 
@@ -72,6 +75,10 @@ impl MemoryRange {
 
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn alias_version(&self) -> &AtomicU64 {
+        &self.memory.alias_version
     }
 
     fn start(&self) -> *mut u8 {

@@ -6,6 +6,7 @@ use crate::ffi::{Allocator, Object, Result, find, object, slice};
 use crate::image_view::ImageView;
 use crate::rendering::{Attachment, Rendering, Slot, Views};
 use ash::vk;
+use std::sync::Arc;
 
 pub(crate) struct RenderPass {
     attachments: Vec<vk::AttachmentDescription>,
@@ -40,7 +41,12 @@ impl Subpass {
         let all = colors.chain([((Slot::Depth, attachment), depth), ((Slot::Stencil, attachment), stencil)]);
         let targets =
             all.filter_map(|((slot, attachment), resolve)| Some(Target { slot, attachment: attachment?, resolve }));
-        Self { view_mask, targets: targets.collect(), inputs }
+        Self { view_mask, targets: targets.collect(), inputs: inputs.into_iter().filter_map(used).collect() }
+    }
+
+    /// Whether a resolve overwrites the aspect of an attachment that a slot takes.
+    fn resolves_to(&self, attachment: u32, slot: Slot) -> bool {
+        self.targets.iter().any(|target| target.resolve == Some(attachment) && target.slot.aspect() == slot.aspect())
     }
 
     /// The views in which it uses an attachment in any way.
@@ -58,34 +64,65 @@ impl RenderPass {
         targets.map(|target| (target.slot, self.attachments[target.attachment as usize].format)).collect()
     }
 
+    /// The load and the store operation of the aspect that a slot takes.
+    fn operations(&self, attachment: u32, slot: Slot) -> (vk::AttachmentLoadOp, vk::AttachmentStoreOp) {
+        let about = &self.attachments[attachment as usize];
+        match slot {
+            Slot::Stencil => (about.stencil_load_op, about.stencil_store_op),
+            _ => (about.load_op, about.store_op),
+        }
+    }
+
+    /// An aspect of an attachment, to be cleared in the views that no earlier subpass has used, if it asks for that.
+    unsafe fn loaded(&self, subpass: usize, instance: &Instance, attachment: u32, slot: Slot) -> Option<Attachment> {
+        let mut made = Attachment::new(slot, instance.view(attachment))?;
+        if self.operations(attachment, slot).0 == vk::AttachmentLoadOp::CLEAR {
+            made.clear(instance.clear_values[attachment as usize], unused_in(&self.subpasses[..subpass], attachment));
+        }
+        Some(made)
+    }
+
+    /// The clears that a subpass's own rendering cannot do, each as a rendering with no draws. Shaders read an input
+    /// attachment from memory, and a resolve may leave one aspect of its attachment alone.
+    pub unsafe fn preceding_clears(&self, subpass: usize, instance: &Instance) -> Vec<Rendering> {
+        let own = &self.subpasses[subpass];
+        let mut attachments = own.inputs.clone();
+        attachments.extend(own.targets.iter().filter_map(|target| target.resolve));
+        attachments.sort_unstable();
+        attachments.dedup();
+        let aspects =
+            attachments.iter().flat_map(|&it| [Slot::Color(0), Slot::Depth, Slot::Stencil].map(|at| (it, at)));
+        aspects
+            .filter(|&(attachment, slot)| own.inputs.contains(&attachment) || !own.resolves_to(attachment, slot))
+            .filter_map(|(attachment, slot)| self.loaded(subpass, instance, attachment, slot))
+            .filter(|loaded| loaded.cleared != Views::NONE)
+            .map(|loaded| Rendering::new(instance.area, instance.layers, own.view_mask, vec![loaded]))
+            .collect()
+    }
+
     /// A subpass over these views. An attachment is loaded by the first subpass to use it, and stored by the last.
     pub unsafe fn rendering(&self, subpass: usize, instance: &Instance) -> Rendering {
-        let (before, [own, after @ ..]) = self.subpasses.split_at(subpass) else { panic!("there is no such subpass") };
+        let own = &self.subpasses[subpass];
         let attachment = |&Target { slot, attachment, resolve }: &Target| {
-            let unused_in =
-                |others: &[Subpass]| others.iter().fold(Views::ALL, |rest, it| rest.without(it.views_of(attachment)));
-            let about = &self.attachments[attachment as usize];
-            let (load, store) = match slot {
-                Slot::Stencil => (about.stencil_load_op, about.stencil_store_op),
-                _ => (about.load_op, about.store_op),
-            };
-            let view = |attachment: u32| ImageView::share(instance.views[attachment as usize]);
-            let mut made = Attachment::new(slot, view(attachment), resolve.map(view))?;
-            if load == vk::AttachmentLoadOp::CLEAR {
-                made.clear(instance.clear_values[attachment as usize], unused_in(before));
+            let mut made = self.loaded(subpass, instance, attachment, slot)?;
+            made.resolve_to(resolve.map(|resolve| instance.view(resolve)));
+            if own.inputs.contains(&attachment) {
+                // One of the preceding clears has done it.
+                made.cleared = Views::NONE;
             }
-            if store == vk::AttachmentStoreOp::DONT_CARE {
-                made.discarded = unused_in(after);
+            if self.operations(attachment, slot).1 == vk::AttachmentStoreOp::DONT_CARE {
+                made.discarded = unused_in(&self.subpasses[subpass + 1..], attachment);
             }
             Some(made)
         };
-        Rendering::new(
-            instance.area,
-            instance.layers,
-            own.view_mask,
-            own.targets.iter().filter_map(attachment).collect(),
-        )
+        let attachments = own.targets.iter().filter_map(attachment).collect();
+        Rendering::new(instance.area, instance.layers, own.view_mask, attachments)
     }
+}
+
+/// The views in which none of these subpasses uses an attachment.
+fn unused_in(subpasses: &[Subpass], attachment: u32) -> Views {
+    subpasses.iter().fold(Views::ALL, |rest, subpass| rest.without(subpass.views_of(attachment)))
 }
 
 /// What `vkCmdBeginRenderPass` adds to a render pass.
@@ -94,6 +131,12 @@ pub(crate) struct Instance {
     pub clear_values: Vec<vk::ClearValue>,
     pub area: vk::Rect2D,
     pub layers: u32,
+}
+
+impl Instance {
+    unsafe fn view(&self, attachment: u32) -> Arc<ImageView> {
+        ImageView::share(self.views[attachment as usize])
+    }
 }
 
 pub(crate) unsafe fn create(

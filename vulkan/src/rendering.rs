@@ -62,10 +62,22 @@ pub(crate) struct Attachment {
 
 impl Attachment {
     /// One that is loaded and stored, if the view has the aspect for this slot.
-    pub fn new(slot: Slot, view: Arc<ImageView>, resolve: Option<Arc<ImageView>>) -> Option<Self> {
+    pub fn new(slot: Slot, view: Arc<ImageView>) -> Option<Self> {
         let format = view.attachment_format(slot.aspect())?;
-        let resolve = resolve.filter(|resolve| resolve.attachment_format(slot.aspect()).is_some());
-        Some(Self { slot, format, view, resolve, cleared: Views::NONE, clear_pixel: [0; 4], discarded: Views::NONE })
+        Some(Self {
+            slot,
+            format,
+            view,
+            resolve: None,
+            cleared: Views::NONE,
+            clear_pixel: [0; 4],
+            discarded: Views::NONE,
+        })
+    }
+
+    /// A view that lacks the aspect is left alone.
+    pub fn resolve_to(&mut self, view: Option<Arc<ImageView>>) {
+        self.resolve = view.filter(|view| view.attachment_format(self.slot.aspect()).is_some());
     }
 
     pub fn clear(&mut self, value: vk::ClearValue, views: Views) {

@@ -167,7 +167,7 @@ impl<'a> Lowerer<'a> {
                 let position = self.fragment_input(FragmentInput::Position(axis), Scalar::F32)?;
                 texel[usize::from(axis)] = texel[usize::from(axis)] + position.convert(Scalar::I32);
             }
-            texel[3] = self.draw_parameter(DrawParameter::ViewIndex).convert(Scalar::I32);
+            texel[3] = self.draw_parameter(DrawParameter::InputLayer).convert(Scalar::I32);
             return self.call_texture(TextureOp::Fetch, image, &[&texel, &level, &sample]);
         }
         let in_range = self.has_texel(image, [&texel, &level, &sample])?;

@@ -1,7 +1,7 @@
 //! The commands that bind pipelines, descriptor sets, push constants and buffers.
 
 use super::bindings::{BoundSet, BoundShader, Slots};
-use super::{Recorder, Recording};
+use super::{PushConstants, Recorder, Recording};
 use crate::buffer::Buffer;
 use crate::descriptor::set::DescriptorSet;
 use crate::ffi::{Object, slice};
@@ -17,6 +17,8 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(super) struct BindPoint {
     pub pipeline: Option<Arc<Pipeline>>,
+    /// Each bind point has its own, since a push leaves the values of the stages that it does not name.
+    pub push_constants: Arc<PushConstants>,
     sets: [Option<BoundSet>; MAX_DESCRIPTOR_SETS],
     /// What the last draw or dispatch took, if the pipeline and the sets are still the same.
     shader: Option<Arc<BoundShader>>,
@@ -121,13 +123,18 @@ pub(crate) unsafe fn descriptor_sets(
 pub(crate) unsafe fn push_constants(
     recorder: &mut Recorder,
     _: vk::PipelineLayout,
-    _: vk::ShaderStageFlags,
+    stages: vk::ShaderStageFlags,
     offset: u32,
     size: u32,
     values: *const c_void,
 ) {
-    let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut Arc::make_mut(&mut recorder.push_constants).0);
-    bytes[offset as usize..][..size as usize].copy_from_slice(slice(values.cast(), size));
+    use vk::ShaderStageFlags as Stages;
+    for (point, own) in [(&mut recorder.graphics, Stages::ALL_GRAPHICS), (&mut recorder.compute, Stages::COMPUTE)] {
+        if stages.intersects(own) {
+            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut Arc::make_mut(&mut point.push_constants).0);
+            bytes[offset as usize..][..size as usize].copy_from_slice(slice(values.cast(), size));
+        }
+    }
 }
 
 pub(crate) fn index_buffer(recorder: &mut Recorder, buffer: &Buffer, offset: u64, ty: vk::IndexType) {

@@ -25,6 +25,7 @@ pub(crate) struct Draw {
     pub line_stipple: LineStipple,
     pub blend_constant: Vec4,
     pub stencil: [StencilValues; 2],
+    pub view_index_is_device_index: bool,
 }
 
 /// Which vertices and instances are drawn. A draw without indices has its first vertex as the `vertex_offset`.
@@ -101,7 +102,7 @@ impl Recorder {
         let graphics = graphics.expect("a compute pipeline is bound for graphics");
         let draw = Draw {
             shader,
-            push_constants: Arc::clone(&self.push_constants),
+            push_constants: Arc::clone(&self.graphics.push_constants),
             streams: self.vertex_input.streams(graphics, state),
             indices: is_indexed.then(|| self.vertex_input.indices.clone().expect("no index buffer is bound")),
             ranges,
@@ -112,13 +113,14 @@ impl Recorder {
             line_stipple: state.line_stipple,
             blend_constant: state.blend_constant,
             stencil: state.stencil_values(),
+            view_index_is_device_index: graphics.view_index_is_device_index,
         };
         self.push(Command::Draw(Box::new(draw)));
     }
 
     fn dispatch(&mut self, base: UVec3, workgroups: Workgroups) {
         let shader = self.compute.shader(&self.state, &mut self.recording);
-        let push_constants = Arc::clone(&self.push_constants);
+        let push_constants = Arc::clone(&self.compute.push_constants);
         self.push(Command::Dispatch(Dispatch { shader, push_constants, base, workgroups }));
     }
 }

@@ -76,7 +76,6 @@ pub(crate) struct Recorder {
     compute: bind::BindPoint,
     vertex_input: bind::VertexInput,
     state: DynamicState,
-    push_constants: Arc<PushConstants>,
     render_pass: Option<render_pass::Progress>,
     /// Whether memory has run out. Later commands are then ignored, and ending the buffer fails.
     is_abandoned: bool,

@@ -7,6 +7,7 @@ use crate::image_view::ImageView;
 use crate::render_pass::{Instance, RenderPass};
 use crate::rendering::{Attachment, Rendering, Slot, Views};
 use ash::vk;
+use std::ffi::c_void;
 use std::sync::Arc;
 
 /// The render pass that is being recorded.
@@ -16,15 +17,23 @@ pub(super) struct Progress {
     subpass: usize,
 }
 
+/// A program may give an area for each device of the group, in which case the usual one is ignored.
+unsafe fn render_area(usual: vk::Rect2D, chain: *const c_void) -> vk::Rect2D {
+    let group = find::<vk::DeviceGroupRenderPassBeginInfo<'_>>(chain).copied().unwrap_or_default();
+    slice(group.p_device_render_areas, group.device_render_area_count).first().copied().unwrap_or(usual)
+}
+
 /// A rendering that is suspended stores everything, and the one that resumes it loads everything.
 pub(crate) unsafe fn begin_rendering(recorder: &mut Recorder, info: &vk::RenderingInfo<'_>) {
     let (resumes, suspends) =
         (info.flags.contains(vk::RenderingFlags::RESUMING), info.flags.contains(vk::RenderingFlags::SUSPENDING));
     let attachment = |(slot, given): (Slot, Option<&vk::RenderingAttachmentInfo<'_>>)| {
         let given = given?;
-        let resolves = !given.resolve_mode.is_empty() && !suspends;
-        let resolve = resolves.then(|| ImageView::try_share(given.resolve_image_view)).flatten();
-        let mut attachment = Attachment::new(slot, ImageView::try_share(given.image_view)?, resolve)?;
+        // Without a view the other members may hold anything.
+        let mut attachment = Attachment::new(slot, ImageView::try_share(given.image_view)?)?;
+        if !given.resolve_mode.is_empty() && !suspends {
+            attachment.resolve_to(ImageView::try_share(given.resolve_image_view));
+        }
         if given.load_op == vk::AttachmentLoadOp::CLEAR && !resumes {
             attachment.clear(given.clear_value, Views::ALL);
         }
@@ -38,7 +47,7 @@ pub(crate) unsafe fn begin_rendering(recorder: &mut Recorder, info: &vk::Renderi
     let others = [(Slot::Depth, info.p_depth_attachment.as_ref()), (Slot::Stencil, info.p_stencil_attachment.as_ref())];
     let attachments = colors.chain(others).filter_map(attachment).collect();
     recorder.push(Command::BeginRendering(Rendering::new(
-        info.render_area,
+        render_area(info.render_area, info.p_next),
         info.layer_count,
         info.view_mask,
         attachments,
@@ -51,6 +60,10 @@ pub(crate) fn end_rendering(recorder: &mut Recorder) {
 
 impl Recorder {
     unsafe fn begin_subpass(&mut self, progress: Progress) {
+        for clear in progress.pass.preceding_clears(progress.subpass, &progress.instance) {
+            self.push(Command::BeginRendering(clear));
+            self.push(Command::EndRendering);
+        }
         self.push(Command::BeginRendering(progress.pass.rendering(progress.subpass, &progress.instance)));
         self.render_pass = Some(progress);
     }
@@ -63,7 +76,8 @@ pub(crate) unsafe fn begin(recorder: &mut Recorder, info: &vk::RenderPassBeginIn
         _ => &framebuffer.views,
     };
     let clear_values = slice(info.p_clear_values, info.clear_value_count).to_vec();
-    let instance = Instance { views: views.to_vec(), clear_values, area: info.render_area, layers: framebuffer.layers };
+    let area = render_area(info.render_area, info.p_next);
+    let instance = Instance { views: views.to_vec(), clear_values, area, layers: framebuffer.layers };
     recorder.begin_subpass(Progress { pass: RenderPass::share(info.render_pass), instance, subpass: 0 });
 }
 

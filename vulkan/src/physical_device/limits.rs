@@ -13,6 +13,7 @@ pub(crate) const MAX_DESCRIPTOR_SETS: usize = 8;
 pub(crate) const MAX_SET_DESCRIPTORS: u32 = 1 << 16;
 pub(crate) const MAX_VERTEX_BINDINGS: usize = 32;
 pub(crate) const MAX_ANISOTROPY: u8 = 16;
+/// `std.texture` has the same bound for a shader's bias.
 pub(crate) const MAX_LOD_BIAS: f32 = 16.0;
 
 /// How many descriptors of one kind a stage, and a whole pipeline layout, may have.
@@ -109,7 +110,7 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         max_clip_distances: Shader::MAX_CLIP_DISTANCES as u32,
         max_combined_clip_and_cull_distances: Shader::MAX_CLIP_DISTANCES as u32,
         discrete_queue_priorities: 2,
-        point_size_range: [1.0, 1024.0],
+        point_size_range: Rasterization::POINT_SIZES,
         line_width_range: [1.0, Rasterization::MAX_LINE_WIDTH],
         line_width_granularity: 1.0 / 128.0,
         point_size_granularity: 1.0 / 128.0,

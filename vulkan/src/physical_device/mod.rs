@@ -155,6 +155,12 @@ pub(crate) unsafe fn get_image_format_properties2(
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
     }
     out.image_format_properties = format::image_properties(info)?;
+    if let Some(external) = find_mut::<vk::ExternalImageFormatProperties<'_>>(out.p_next) {
+        external.external_memory_properties = vk::ExternalMemoryProperties::default();
+    }
+    if let Some(conversion) = find_mut::<vk::SamplerYcbcrConversionImageFormatProperties<'_>>(out.p_next) {
+        conversion.combined_image_sampler_descriptor_count = 1;
+    }
     Ok(())
 }
 

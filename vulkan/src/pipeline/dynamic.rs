@@ -103,8 +103,9 @@ impl DynamicState {
     }
 
     pub fn set_depth_bias(&mut self, constant: f32, clamp: f32, slope: f32) {
-        // A clamp that is not finite bounds nothing.
+        // The engine takes only finite numbers. A clamp that is not finite bounds nothing.
         let clamp = if clamp.is_finite() { clamp } else { 0.0 };
+        let slope = if slope.is_nan() { 0.0 } else { slope.clamp(f32::MIN, f32::MAX) };
         self.depth_bias = DepthBias { constant: constant.round() as i32, slope, clamp };
     }
 

@@ -31,6 +31,8 @@ pub(crate) struct GraphicsState {
     /// One for each of the shader's attributes. One that the pipeline does not describe reads zeros.
     pub attributes: Vec<Option<VertexAttribute>>,
     pub discards_primitives: bool,
+    /// Whether shaders see the device's index, which is 0, in place of the view's.
+    pub view_index_is_device_index: bool,
     /// What is compiled in, without the tests and the textures.
     compiled: PipelineState,
     assembly: InputAssembly,
@@ -90,6 +92,7 @@ impl GraphicsState {
         let mut state = Self {
             attributes: Vec::new(),
             discards_primitives: discards_primitives(info),
+            view_index_is_device_index: info.flags.contains(vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX),
             compiled: PipelineState::default(),
             assembly: InputAssembly {
                 restarts: assembly.primitive_restart_enable != vk::FALSE,

@@ -230,7 +230,8 @@ impl Pending<'_> {
             (DrawParameter::BaseVertex, self.range.vertex_offset.cast_unsigned()),
             (DrawParameter::BaseInstance, self.range.first_instance),
             (DrawParameter::DrawIndex, self.index),
-            (DrawParameter::ViewIndex, view),
+            (DrawParameter::ViewIndex, if self.draw.view_index_is_device_index { 0 } else { view }),
+            (DrawParameter::InputLayer, view),
         ];
         uniforms(&self.draw.push_constants, &parameters)
     }
