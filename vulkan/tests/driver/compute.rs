@@ -268,3 +268,23 @@ fn a_nan_that_is_only_moved_keeps_its_bits_and_one_that_is_computed_is_canonical
     assert_eq!(words[8..12], [CANONICAL; 4]);
     assert_eq!(words[12..], [signalling, negative, CANONICAL, CANONICAL]);
 }
+
+#[test]
+fn pushing_constants_to_other_stages_leaves_those_of_a_dispatch() {
+    let gpu = Gpu::new();
+    let source = "layout(push_constant) uniform Push { uint value; };
+        layout(binding = 0) buffer Out { uint result; };
+        void main() { result = value; }";
+    let result = gpu.buffer(&[0u32]);
+    let pipeline = gpu.compute(source, &[Buffers(vk::DescriptorType::STORAGE_BUFFER, &[result.whole()])]);
+    let ranges = [vk::PushConstantRange { stage_flags: vk::ShaderStageFlags::VERTEX, offset: 0, size: 4 }];
+    let info = vk::PipelineLayoutCreateInfo::default().push_constant_ranges(&ranges);
+    let other = gpu.own(unsafe { gpu.create_pipeline_layout(&info, None) }, ash::Device::destroy_pipeline_layout);
+    gpu.run(|commands| unsafe {
+        gpu.bind(commands, pipeline);
+        gpu.push(commands, pipeline, 0, &[5u32]);
+        gpu.cmd_push_constants(commands, other, ranges[0].stage_flags, 0, &6u32.to_ne_bytes());
+        gpu.cmd_dispatch(commands, 1, 1, 1);
+    });
+    assert_eq!(result.read::<u32>(), [5]);
+}

@@ -239,6 +239,19 @@ fn lines_have_a_width_and_polygons_a_mode() {
 }
 
 #[test]
+fn the_edges_of_a_triangle_with_no_area_face_away() {
+    let gpu = Gpu::new();
+    let edges = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0).polygon_mode(vk::PolygonMode::LINE);
+    for face in [vk::FrontFace::CLOCKWISE, vk::FrontFace::COUNTER_CLOCKWISE] {
+        let rows = [vk::CullModeFlags::FRONT, vk::CullModeFlags::BACK].map(|cull| {
+            let state = edges.front_face(face).cull_mode(cull);
+            picture(&gpu, Topology::TRIANGLE_LIST, state, &[[1.0, 0.5], [3.0, 0.5], [6.0, 0.5]]).remove(0)
+        });
+        assert_eq!(rows, [".#####..", "........"], "{face:?}");
+    }
+}
+
+#[test]
 fn a_clip_distance_and_the_scissor_cut_a_primitive() {
     let gpu = Gpu::new();
     let target = gpu.target([4, 1]);
@@ -306,4 +319,44 @@ fn more_indirect_draws_than_the_engine_takes_at_once_all_count_once() {
         unsafe { gpu.cmd_draw_indirect(commands, ranges.handle, 0, DRAWS, 16) };
     });
     assert_eq!(gpu.reds(&target), [DRAWS as f32]);
+}
+
+#[test]
+fn a_bresenham_line_has_a_whole_width_and_covers_whole_pixels() {
+    let gpu = Gpu::new();
+    let resolved = gpu.target([4, 4]);
+    let target = gpu.image(resolved.shape.multisampled());
+    let mut lines = vk::PipelineRasterizationLineStateCreateInfoKHR::default()
+        .line_rasterization_mode(vk::LineRasterizationModeKHR::BRESENHAM);
+    let mut graphics = positioned(&target, Topology::LINE_LIST);
+    graphics.rasterization = graphics.rasterization.line_width(1.4).push_next(&mut lines);
+    // It crosses the columns' centres at heights of 0.85, 1.35, 1.85 and 2.35.
+    let (pipeline, ends) = (graphics.build(&gpu), gpu.buffer(&[[-1f32, -0.7], [1.0, 0.3]]));
+    gpu.render(&[&target], |commands| unsafe {
+        gpu.bind(commands, pipeline);
+        gpu.cmd_bind_vertex_buffers(commands, 0, &[ends.handle], &[0]);
+        gpu.cmd_draw(commands, 2, 1, 0, 0);
+    });
+    gpu.resolve(target.whole, resolved.whole);
+    assert_eq!(
+        gpu.reds(&resolved),
+        [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0], [0.0; 4]].concat()
+    );
+}
+
+#[test]
+fn a_depth_bias_that_is_no_number_does_not_lose_the_device() {
+    let gpu = Gpu::new();
+    let target = gpu.target([1, 1]);
+    let mut graphics = Graphics { dynamic: &[Dynamic::DEPTH_BIAS], ..Graphics::new(COVER, SOLID, &[&target]).adding() };
+    graphics.rasterization.depth_bias_enable = vk::TRUE;
+    let pipeline = graphics.build(&gpu);
+    gpu.render(&[&target], |commands| {
+        gpu.bind(commands, pipeline);
+        for value in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+            unsafe { gpu.cmd_set_depth_bias(commands, value, value, value) };
+            gpu.fill(commands, pipeline, 1.0, 0.5);
+        }
+    });
+    assert_eq!(gpu.reds(&target), [3.0]);
 }

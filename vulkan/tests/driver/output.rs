@@ -1,5 +1,6 @@
 //! The depth and stencil tests, blending, and multisampling.
 
+use crate::rig::Binding::Buffers;
 use crate::rig::{COVER, Gpu, Graphics, ImageShape, SOLID, column};
 use ash::vk::{self, BlendFactor as Factor, CompareOp, DynamicState as Dynamic, ImageAspectFlags as Aspect};
 
@@ -254,4 +255,51 @@ fn outputs_go_to_their_locations_across_gaps() {
         (gpu.download::<[i16; 2]>(&integers, Aspect::COLOR), gpu.pixels(&floats)),
         (vec![[-7, 4]], vec![[0.0, 1.0, 0.0, 0.0]])
     );
+}
+
+#[test]
+fn the_pipelines_sample_mask_applies_before_the_shader_runs() {
+    let gpu = Gpu::new();
+    let target = gpu.image(ImageShape::new(vk::Format::R8G8B8A8_UNORM, [1, 1]).multisampled());
+    let fragment = "layout(binding = 0) buffer Seen { uint runs; uint samples; };
+        layout(location = 0) out vec4 result;
+        void main() { atomicAdd(runs, 1); atomicOr(samples, gl_SampleMaskIn[0]); result = vec4(1); }";
+    for (mask, shades_samples, expected) in
+        [(0b0110, false, [1, 0b0110]), (0b1001, true, [2, 0b1001]), (0, false, [0, 0])]
+    {
+        let (seen, mask) = (gpu.buffer(&[0u32; 2]), [mask]);
+        let bindings = &[Buffers(vk::DescriptorType::STORAGE_BUFFER, &[seen.whole()])];
+        let mut graphics = Graphics { bindings, ..Graphics::new(COVER, fragment, &[&target]) };
+        graphics.multisample =
+            graphics.multisample.sample_mask(&mask).sample_shading_enable(shades_samples).min_sample_shading(1.0);
+        let pipeline = graphics.build(&gpu);
+        gpu.render(&[&target], |commands| {
+            gpu.bind(commands, pipeline);
+            gpu.fill(commands, pipeline, 0.0, 0.0);
+        });
+        assert_eq!(seen.read::<u32>(), expected);
+    }
+}
+
+#[test]
+fn a_bias_of_one_step_wins_everywhere_on_a_slope() {
+    let gpu = Gpu::new();
+    let sloped = COVER.replace("1); }", "1); gl_Position.z += 0.11 * gl_Position.x + 0.013 * gl_Position.y; }");
+    for format in [vk::Format::D16_UNORM, vk::Format::D24_UNORM_S8_UINT] {
+        let (target, depth) = (gpu.target([64, 64]), gpu.image(ImageShape::new(format, [64, 64])));
+        let mut graphics =
+            Graphics { dynamic: &[Dynamic::DEPTH_BIAS], ..Graphics::new(&sloped, SOLID, &[&target, &depth]) };
+        graphics.rasterization.depth_bias_enable = vk::TRUE;
+        graphics.depth_stencil =
+            graphics.depth_stencil.depth_test_enable(true).depth_write_enable(true).depth_compare_op(CompareOp::LESS);
+        let pipeline = graphics.build(&gpu);
+        gpu.render(&[&target, &depth], |commands| {
+            gpu.bind(commands, pipeline);
+            for steps in [0.0, 1.0] {
+                unsafe { gpu.cmd_set_depth_bias(commands, -steps, 0.0, 0.0) };
+                gpu.fill(commands, pipeline, steps, 0.5);
+            }
+        });
+        assert_eq!(gpu.reds(&target).iter().filter(|&&red| red != 1.0).count(), 0, "{format:?}");
+    }
 }

@@ -33,19 +33,18 @@ fn grey(value: f32) -> vk::ClearValue {
     vk::ClearValue { color: vk::ClearColorValue { float32: [value; 4] } }
 }
 
-/// A render pass, and how to begin it over some images.
-fn render_pass(gpu: &Gpu, info: vk::RenderPassCreateInfo<'_>, images: &[&Image]) -> vk::RenderPassBeginInfo<'static> {
+/// How to begin a render pass over some images.
+fn over_images(gpu: &Gpu, pass: vk::RenderPass, images: &[&Image]) -> vk::RenderPassBeginInfo<'static> {
     let (views, [width, height]) = (Vec::from_iter(images.iter().map(|image| image.view)), images[0].shape.size);
-    unsafe {
-        let pass = gpu.own(gpu.create_render_pass(&info, None), ash::Device::destroy_render_pass);
-        let info =
-            vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views).width(width).height(height);
-        let framebuffer = gpu.own(gpu.create_framebuffer(&info.layers(1), None), ash::Device::destroy_framebuffer);
-        vk::RenderPassBeginInfo::default()
-            .render_pass(pass)
-            .framebuffer(framebuffer)
-            .render_area(images[0].shape.area())
-    }
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views).width(width).height(height);
+    let made = unsafe { gpu.create_framebuffer(&info.layers(1), None) };
+    let begin = vk::RenderPassBeginInfo::default().render_pass(pass).render_area(images[0].shape.area());
+    begin.framebuffer(gpu.own(made, ash::Device::destroy_framebuffer))
+}
+
+/// The same for a new render pass.
+fn render_pass(gpu: &Gpu, info: vk::RenderPassCreateInfo<'_>, images: &[&Image]) -> vk::RenderPassBeginInfo<'static> {
+    over_images(gpu, gpu.own(unsafe { gpu.create_render_pass(&info, None) }, ash::Device::destroy_render_pass), images)
 }
 
 const TEN_TIMES_INPUT: &str = "layout(input_attachment_index = 0, binding = 0) uniform subpassInput given;
@@ -261,4 +260,104 @@ fn a_rendering_goes_on_through_secondaries_and_after_it_is_suspended() {
         .unwrap();
         assert_eq!(gpu.reds(&target), [22.5]);
     }
+}
+
+#[test]
+fn a_subpass_reads_the_clear_value_from_its_own_target() {
+    let gpu = Gpu::new();
+    let target = gpu.target([1, 1]);
+    let (attachments, own) = ([description(&target, Load::CLEAR, Store::STORE)], reference(0));
+    let subpasses = [vk::SubpassDescription::default().input_attachments(&own).color_attachments(&own)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    let begin = render_pass(&gpu, info, &[&target]);
+    let bindings = &[Images(vk::DescriptorType::INPUT_ATTACHMENT, &[target.descriptor(vk::Sampler::null())])];
+    let graphics = Graphics::new(COVER, TEN_TIMES_INPUT, &[&target]).adding();
+    let pipeline = Graphics { subpass: (begin.render_pass, 0), bindings, ..graphics }.build(&gpu);
+    gpu.run(|commands| unsafe {
+        gpu.cmd_begin_render_pass(commands, &begin.clear_values(&[grey(3.0)]), INLINE);
+        gpu.bind(commands, pipeline);
+        gpu.cover(commands, begin.render_area);
+        gpu.fill(commands, pipeline, 0.0, 0.0);
+        gpu.cmd_end_render_pass(commands);
+    });
+    assert_eq!(gpu.reds(&target), [33.0]);
+}
+
+#[test]
+fn the_aspect_that_a_resolve_leaves_alone_is_still_cleared() {
+    let gpu = Gpu::new();
+    let resolved = gpu.image(ImageShape::new(vk::Format::D32_SFLOAT_S8_UINT, [1, 1]));
+    let images = [&gpu.image(resolved.shape.multisampled()), &resolved];
+    let attachments = images.map(|image| {
+        let about = vk::AttachmentDescription2::default().format(image.shape.format).samples(image.shape.samples);
+        about.load_op(Load::CLEAR).stencil_load_op(Load::CLEAR).final_layout(ImageLayout::GENERAL)
+    });
+    let [drawn, target] =
+        [0, 1].map(|at| vk::AttachmentReference2::default().attachment(at).layout(ImageLayout::GENERAL));
+    let resolve = vk::SubpassDescriptionDepthStencilResolve::default().depth_stencil_resolve_attachment(&target);
+    let mut resolve = resolve.depth_resolve_mode(vk::ResolveModeFlags::SAMPLE_ZERO);
+    let subpasses = [vk::SubpassDescription2::default().depth_stencil_attachment(&drawn).push_next(&mut resolve)];
+    let info = vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses);
+    let second_form = ash::khr::create_renderpass2::Device::new(&gpu.instance, &gpu);
+    let pass = gpu.own(unsafe { second_form.create_render_pass2(&info, None) }, ash::Device::destroy_render_pass);
+    let clears = [(0.25, 1), (0.5, 2)]
+        .map(|(depth, stencil)| vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } });
+    gpu.run(|commands| unsafe {
+        gpu.cmd_begin_render_pass(commands, &over_images(&gpu, pass, &images).clear_values(&clears), INLINE);
+        gpu.cmd_end_render_pass(commands);
+    });
+    assert_eq!(gpu.download::<f32>(&resolved, Aspect::DEPTH), [0.25]);
+    assert_eq!(gpu.download::<u8>(&resolved, Aspect::STENCIL), [2]);
+}
+
+#[test]
+fn a_device_groups_render_area_replaces_the_usual_one() {
+    let gpu = Gpu::new();
+    let target = gpu.target([3, 1]);
+    let (attachments, own) = ([description(&target, Load::CLEAR, Store::STORE)], reference(0));
+    let subpasses = [vk::SubpassDescription::default().color_attachments(&own)];
+    let info = vk::RenderPassCreateInfo::default().attachments(&attachments).subpasses(&subpasses);
+    let (begin, areas, clears) = (render_pass(&gpu, info, &[&target]), [column(0), column(2)], [grey(1.0)]);
+    let group =
+        |at: usize| vk::DeviceGroupRenderPassBeginInfo::default().device_mask(1).device_render_areas(&areas[at..=at]);
+    let colors = [target.attachment().clear_value(grey(2.0))];
+    let rendering = vk::RenderingInfo::default().render_area(begin.render_area).color_attachments(&colors);
+    gpu.run(|commands| unsafe {
+        gpu.cmd_begin_render_pass(commands, &begin.clear_values(&clears).push_next(&mut group(0)), INLINE);
+        gpu.cmd_end_render_pass(commands);
+        gpu.barrier(commands);
+        gpu.within(commands, rendering.push_next(&mut group(1)), || {});
+    });
+    assert_eq!(gpu.reds(&target), [1.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_pipeline_can_take_its_view_index_from_the_device() {
+    let gpu = Gpu::new();
+    let target = gpu.image(ImageShape { layers: 2, ..ImageShape::new(vk::Format::R32G32B32A32_SFLOAT, [1, 1]) });
+    let fragment =
+        format!("#extension GL_EXT_multiview : require\n{}", SOLID.replace("= color", "= color + gl_ViewIndex"));
+    let flags = vk::PipelineCreateFlags::VIEW_INDEX_FROM_DEVICE_INDEX;
+    let pipeline = Graphics { flags, view_mask: 0b11, ..Graphics::new(COVER, &fragment, &[&target]) }.build(&gpu);
+    let colors = [target.attachment()];
+    let info = vk::RenderingInfo::default().render_area(column(0)).view_mask(0b11).color_attachments(&colors);
+    gpu.run(|commands| {
+        gpu.within(commands, info, || {
+            gpu.bind(commands, pipeline);
+            gpu.fill(commands, pipeline, 5.0, 0.0);
+        });
+    });
+    assert_eq!(gpu.reds(&target), [5.0, 5.0]);
+}
+
+#[test]
+fn an_attachment_without_a_view_may_hold_anything() {
+    // The validation layer would look the handle up.
+    let gpu = Gpu::with_layers(&[]);
+    let target = gpu.target([1, 1]);
+    let absent = vk::RenderingAttachmentInfo::default().resolve_mode(vk::ResolveModeFlags::AVERAGE);
+    let colors = [absent.resolve_image_view(vk::Handle::from_raw(64)), target.attachment().clear_value(grey(2.0))];
+    let info = vk::RenderingInfo::default().render_area(column(0)).color_attachments(&colors);
+    gpu.run(|commands| gpu.within(commands, info, || {}));
+    assert_eq!(gpu.reds(&target), [2.0]);
 }

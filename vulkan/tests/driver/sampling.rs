@@ -1,7 +1,7 @@
 //! Samplers, storage images and texel buffers.
 
 use crate::rig::Binding::{Buffers, Images, Texels};
-use crate::rig::{Gpu, ImageShape, layered};
+use crate::rig::{COVER, Gpu, Graphics, ImageShape, layered};
 use ash::vk::{self, DescriptorType as Type, SamplerAddressMode as Address};
 
 fn sampler(gpu: &Gpu, info: vk::SamplerCreateInfo<'_>, address: Address) -> vk::Sampler {
@@ -293,4 +293,75 @@ fn a_linear_image_is_sampled_as_the_host_last_wrote_it() {
             assert_eq!(output.read::<[f32; 2]>()[0].map(|red| (255.0 * red).round()), expected);
         }
     }
+}
+
+/// The four words of a GLSL expression that samples `image`, which has the GLSL type `ty`.
+fn sampled_words(gpu: &Gpu, image_view: vk::ImageView, sampler: vk::Sampler, ty: &str, expression: &str) -> Vec<u32> {
+    let source = format!(
+        "layout(binding = 0) uniform {ty} image;
+        layout(binding = 1) buffer Out {{ uvec4 result; }};
+        void main() {{ result = uvec4({expression}); }}"
+    );
+    let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+    let result = gpu.buffer(&[9u32; 4]);
+    let bindings = [Images(Type::COMBINED_IMAGE_SAMPLER, &image), Buffers(Type::STORAGE_BUFFER, &[result.whole()])];
+    let pipeline = gpu.compute(&source, &bindings);
+    gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+    result.read()
+}
+
+#[test]
+fn a_border_of_integers_keeps_all_their_bits() {
+    let gpu = Gpu::new();
+    let uint32 = [0x0100_0001, 0x8000_0001, u32::MAX, 0x7fff_ffff];
+    let mut custom =
+        vk::SamplerCustomBorderColorCreateInfoEXT::default().custom_border_color(vk::ClearColorValue { uint32 });
+    let info = vk::SamplerCreateInfo::default().border_color(vk::BorderColor::INT_CUSTOM_EXT).push_next(&mut custom);
+    let bordered = sampler(&gpu, info, Address::CLAMP_TO_BORDER);
+    for (format, ty) in [(vk::Format::R32G32B32A32_UINT, "usampler2D"), (vk::Format::R32G32B32A32_SINT, "isampler2D")] {
+        let view = gpu.image(ImageShape::new(format, [1, 1])).view;
+        assert_eq!(sampled_words(&gpu, view, bordered, ty, "textureLod(image, vec2(-1), 0)"), uint32, "{format:?}");
+    }
+}
+
+#[test]
+fn a_transparent_border_is_opaque_in_blocks_without_alpha() {
+    let gpu = Gpu::new();
+    let bordered = sampler(&gpu, Default::default(), Address::CLAMP_TO_BORDER);
+    let cases = [
+        (vk::Format::BC1_RGB_SRGB_BLOCK, 1),
+        (vk::Format::BC6H_SFLOAT_BLOCK, 1),
+        (vk::Format::BC1_RGBA_UNORM_BLOCK, 0),
+    ];
+    for (format, alpha) in cases {
+        let view = gpu.view(gpu.texture(layered(format, [4, 4, 1])), vk::ImageViewType::TYPE_2D, format);
+        let seen = sampled_words(&gpu, view, bordered, "sampler2D", "textureLod(image, vec2(-1), 0)");
+        assert_eq!(seen, [0, 0, 0, alpha], "{format:?}");
+    }
+}
+
+#[test]
+fn the_sum_of_a_shaders_bias_and_a_samplers_is_clamped() {
+    let gpu = Gpu::new();
+    let (image, target) = (gpu.texture(layered(vk::Format::R32_SFLOAT, [4, 4, 1]).mip_levels(3)), gpu.target([1, 1]));
+    (0..3).for_each(|level| gpu.clear(image.level(level), vk::ClearColorValue { float32: [level as f32; 4] }));
+    let view = vk::ImageViewCreateInfo::default().image(image.image).view_type(vk::ImageViewType::TYPE_2D);
+    let view = view.format(vk::Format::R32_SFLOAT).subresource_range(image.range().level_count(3));
+    let image_view = gpu.own(unsafe { gpu.create_image_view(&view, None) }, ash::Device::destroy_image_view);
+    let sampler = sampler(&gpu, vk::SamplerCreateInfo::default().mip_lod_bias(2.0).max_lod(9.0), Address::REPEAT);
+    // A step of 1/4 is level 0, so the greatest bias takes this one to level 1.
+    let step = 0.5 / gpu.limits().max_sampler_lod_bias.exp2();
+    let fragment = format!(
+        "layout(binding = 0) uniform sampler2D image;
+        layout(location = 0) out vec4 result;
+        void main() {{ result = texture(image, gl_FragCoord.xy * {step:e}, 1000); }}"
+    );
+    let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+    let bindings = &[Images(Type::COMBINED_IMAGE_SAMPLER, &image)];
+    let pipeline = Graphics { bindings, ..Graphics::new(COVER, &fragment, &[&target]) }.build(&gpu);
+    gpu.render(&[&target], |commands| {
+        gpu.bind(commands, pipeline);
+        gpu.fill(commands, pipeline, 0.0, 0.0);
+    });
+    assert_eq!(gpu.reds(&target), [1.0]);
 }

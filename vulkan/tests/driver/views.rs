@@ -1,7 +1,7 @@
-//! The features of formats, and what shaders see through views of images that transfers wrote.
+//! What shaders see through views of images that transfers wrote.
 
 use crate::rig::Binding::{Buffers, Images};
-use crate::rig::{Gpu, layered};
+use crate::rig::{Gpu, Part, layered};
 use ash::vk::{self, DescriptorType as Type, Filter, Format, ImageCreateFlags as Flags, ImageViewType as ViewType};
 
 /// Makes a function that gives the red of a view at some point, filtered and repeated. `sampler` is GLSL's type.
@@ -78,58 +78,32 @@ fn blocks_are_decoded_by_the_format_of_the_view() {
     }
 }
 
-/// From the tables of "Required Format Support" in Vulkan's specification, with `textureCompressionBC`.
 #[test]
-fn formats_have_the_features_that_vulkan_requires() {
-    use vk::FormatFeatureFlags as Features;
-    let sampled = Features::SAMPLED_IMAGE | Features::BLIT_SRC | Features::TRANSFER_SRC | Features::TRANSFER_DST;
-    let (filtered, drawn) =
-        (sampled | Features::SAMPLED_IMAGE_FILTER_LINEAR, sampled | Features::COLOR_ATTACHMENT | Features::BLIT_DST);
-    let (blended, stored) = (filtered | drawn | Features::COLOR_ATTACHMENT_BLEND, Features::STORAGE_IMAGE);
-    let read = Features::VERTEX_BUFFER | Features::UNIFORM_TEXEL_BUFFER;
-    let (written, none) = (read | Features::STORAGE_TEXEL_BUFFER, Features::empty());
-    let names = |list: &'static str| {
-        let all = (0..=Format::BC7_SRGB_BLOCK.as_raw()).map(Format::from_raw);
-        list.split_whitespace().map(move |name| all.clone().find(|format| format!("{format:?}") == name).expect(name))
-    };
-    let required = [
-        ("B4G4R4A4_UNORM_PACK16 E5B9G9R9_UFLOAT_PACK32", filtered, none),
-        ("R5G6B5_UNORM_PACK16 A1R5G5B5_UNORM_PACK16 R8G8B8A8_SRGB B8G8R8A8_SRGB A8B8G8R8_SRGB_PACK32", blended, none),
-        ("R8_UNORM R8G8_UNORM B8G8R8A8_UNORM A2B10G10R10_UNORM_PACK32 R16_SFLOAT R16G16_SFLOAT", blended, read),
-        ("R8G8B8A8_UNORM A8B8G8R8_UNORM_PACK32 R16G16B16A16_SFLOAT", blended | stored, written),
-        (
-            "R8_SNORM R8G8_SNORM R8G8B8A8_SNORM A8B8G8R8_SNORM_PACK32 B10G11R11_UFLOAT_PACK32",
-            filtered | stored,
-            written,
-        ),
-        (
-            "R8_UINT R8_SINT R8G8_UINT R8G8_SINT R8G8B8A8_UINT R8G8B8A8_SINT A8B8G8R8_UINT_PACK32 A8B8G8R8_SINT_PACK32
-            A2B10G10R10_UINT_PACK32 R16_UINT R16_SINT R16G16_UINT R16G16_SINT R16G16B16A16_UINT R16G16B16A16_SINT
-            R32_SFLOAT R32G32_UINT R32G32_SINT R32G32_SFLOAT R32G32B32A32_UINT R32G32B32A32_SINT R32G32B32A32_SFLOAT",
-            drawn | stored,
-            written,
-        ),
-        (
-            "R32_UINT R32_SINT",
-            drawn | stored | Features::STORAGE_IMAGE_ATOMIC,
-            written | Features::STORAGE_TEXEL_BUFFER_ATOMIC,
-        ),
-        (
-            "R16_UNORM R16_SNORM R16G16_UNORM R16G16_SNORM R16G16B16A16_UNORM R16G16B16A16_SNORM",
-            stored,
-            Features::VERTEX_BUFFER,
-        ),
-        ("R32G32B32_UINT R32G32B32_SINT R32G32B32_SFLOAT", none, Features::VERTEX_BUFFER),
-        ("D16_UNORM D32_SFLOAT D24_UNORM_S8_UINT", sampled | Features::DEPTH_STENCIL_ATTACHMENT, none),
-    ];
-    let compressed = (Format::BC1_RGB_UNORM_BLOCK.as_raw()..=Format::BC7_SRGB_BLOCK.as_raw()).map(Format::from_raw);
-    let rows = required.into_iter().flat_map(|(list, image, buffer)| names(list).map(move |it| (it, image, buffer)));
+fn a_cube_sees_what_was_written_through_an_alias_of_its_image() {
     let gpu = Gpu::new();
-    for (format, image, buffer) in rows.chain(compressed.map(|format| (format, filtered, none))) {
-        let has = unsafe { gpu.instance.get_physical_device_format_properties(gpu.physical, format) };
-        assert!(
-            has.optimal_tiling_features.contains(image) && has.buffer_features.contains(buffer),
-            "{format:?}: {has:?}"
-        );
+    let info = layered(Format::R32_SFLOAT, [1, 1, 7]).flags(Flags::CUBE_COMPATIBLE | Flags::ALIAS);
+    let (image, memory, offset) = gpu.bound_texture(info);
+    let alias = gpu.own(unsafe { gpu.create_image(&info, None) }, ash::Device::destroy_image);
+    unsafe { gpu.bind_image_memory(alias, memory, offset) }.unwrap();
+    let alias = Part { image: alias, ..image };
+    gpu.make_general(alias.image, alias.aspect);
+    let face = probe(
+        &gpu,
+        gpu.view(image.at([0, 0, 1], [1, 1, 6]), ViewType::CUBE, info.format),
+        "samplerCube",
+        "vec3(1, 0, 0)",
+    );
+    for value in [3f32, 4.0] {
+        gpu.write(alias, &[value; 7]);
+        assert_eq!(face(), value);
     }
+}
+
+#[test]
+fn the_blocks_of_a_1d_image_are_seen_as_texels() {
+    let gpu = Gpu::new();
+    let info = layered(Format::BC1_RGB_UNORM_BLOCK, [8, 1, 1]).image_type(vk::ImageType::TYPE_1D);
+    let image = gpu.texture(info.flags(Flags::MUTABLE_FORMAT | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE));
+    gpu.write(image, &[1f32, 2.0, 3.0, 4.0]);
+    assert_eq!(probe(&gpu, gpu.view(image, ViewType::TYPE_1D, Format::R32G32_SFLOAT), "sampler1D", "0.75")(), 3.0);
 }

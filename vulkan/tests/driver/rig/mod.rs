@@ -155,6 +155,10 @@ impl Gpu {
         }
     }
 
+    pub fn limits(&self) -> vk::PhysicalDeviceLimits {
+        unsafe { self.instance.get_physical_device_properties(self.physical) }.limits
+    }
+
     /// Unwraps a new object, and destroys it before the device.
     pub fn own<T: Copy + 'static>(&self, made: ash::prelude::VkResult<T>, destroy: Destroy<T>) -> T {
         let handle = made.unwrap();

@@ -70,6 +70,7 @@ pub struct Pipeline {
 /// A graphics pipeline to make. Its viewport and scissor are always dynamic.
 #[derive(Clone)]
 pub struct Graphics<'a> {
+    pub flags: vk::PipelineCreateFlags,
     pub vertex: &'a str,
     pub fragment: &'a str,
     pub bindings: &'a [Binding<'a>],
@@ -96,6 +97,7 @@ impl<'a> Graphics<'a> {
             |aspect| images.iter().filter(move |it| it.shape.aspects().contains(aspect)).map(|it| it.shape.format);
         let samples = images.first().map_or(vk::SampleCountFlags::TYPE_1, |image| image.shape.samples);
         Self {
+            flags: Default::default(),
             vertex,
             fragment,
             bindings: &[],
@@ -135,6 +137,7 @@ impl<'a> Graphics<'a> {
             vk::PipelineRenderingCreateInfo::default().view_mask(self.view_mask).color_attachment_formats(&self.colors);
         let mut formats = formats.depth_attachment_format(self.tests[0]).stencil_attachment_format(self.tests[1]);
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(self.flags)
             .stages(&stages)
             .layout(layout.handle)
             .vertex_input_state(&self.input)
@@ -193,7 +196,7 @@ impl Gpu {
     /// A set whose first bindings are written.
     pub fn set(&self, layout: vk::DescriptorSetLayout, bindings: &[Binding<'_>]) -> vk::DescriptorSet {
         let types = (0..=DescriptorType::INPUT_ATTACHMENT.as_raw()).map(DescriptorType::from_raw);
-        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 16 }).collect();
+        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 1024 }).collect();
         unsafe {
             let made = self
                 .create_descriptor_pool(&vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes), None);

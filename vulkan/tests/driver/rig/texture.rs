@@ -75,20 +75,25 @@ pub fn volume(format: vk::Format, [width, height, depth]: [u32; 3]) -> vk::Image
 }
 
 impl Gpu {
+    /// Puts a new image in the general layout.
+    pub fn make_general(&self, image: vk::Image, aspect: Aspect) {
+        let all = vk::ImageSubresourceRange::default().aspect_mask(aspect);
+        let all = all.level_count(vk::REMAINING_MIP_LEVELS).layer_count(vk::REMAINING_ARRAY_LAYERS);
+        let barrier =
+            [vk::ImageMemoryBarrier::default().image(image).subresource_range(all).new_layout(Layout::GENERAL)];
+        let stages = vk::PipelineStageFlags::ALL_COMMANDS;
+        self.run(|it| unsafe { self.cmd_pipeline_barrier(it, stages, stages, Default::default(), &[], &[], &barrier) });
+    }
+
     /// All of a new image's first level, and the memory and offset that the image is bound to.
     pub fn bound_texture(&self, info: vk::ImageCreateInfo<'_>) -> (Part, vk::DeviceMemory, u64) {
         let (is_volume, aspect) = (info.image_type == vk::ImageType::TYPE_3D, super::resource::aspects(info.format));
-        let all = vk::ImageSubresourceRange::default().aspect_mask(aspect);
-        let all = all.level_count(vk::REMAINING_MIP_LEVELS).layer_count(vk::REMAINING_ARRAY_LAYERS);
         unsafe {
             let image = self.own(self.create_image(&info, None), ash::Device::destroy_image);
             let (memory, offset) = self.memory(self.get_image_memory_requirements(image));
             let binding = vk::BindImageMemoryInfo::default().image(image).memory(memory).memory_offset(offset);
             self.bind_image_memory2(&[binding]).unwrap();
-            let barrier =
-                [vk::ImageMemoryBarrier::default().image(image).subresource_range(all).new_layout(Layout::GENERAL)];
-            let stages = vk::PipelineStageFlags::ALL_COMMANDS;
-            self.run(|it| self.cmd_pipeline_barrier(it, stages, stages, Default::default(), &[], &[], &barrier));
+            self.make_general(image, aspect);
             let size = [info.extent.width, info.extent.height, info.extent.depth * info.array_layers];
             (Part { image, is_volume, aspect, level: 0, origin: [0; 3], size }, memory, offset)
         }
