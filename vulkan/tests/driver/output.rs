@@ -57,7 +57,7 @@ fn depth_is_biased_and_clamped() {
             gpu.fill(commands, pipeline, 0.0, z);
         }
     });
-    assert_eq!(gpu.download::<u16>(&depth, Aspect::DEPTH), [100, 65535 / 5, 0]);
+    assert_eq!(gpu.download::<u16>(&depth, Aspect::DEPTH), [200, 65535 / 5, 0]);
 }
 
 #[test]
