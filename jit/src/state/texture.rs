@@ -105,7 +105,7 @@ impl TextureState {
         Sampler {
             lod_bias: if lod_bias == 0.0 { 0.0 } else { f32::NAN },
             lod_range: [if least > 0.0 { f32::NAN } else { 0.0 }, greatest],
-            border: if is_common_border { border } else { [f32::NAN; 4] },
+            border: if is_common_border { border } else { [f64::NAN; 4] },
             ..self.sampler
         }
     }
