@@ -131,15 +131,17 @@ fn the_limits_of_vulkan_1_1_and_of_the_extensions_are_within_the_required_bounds
     let mut borders = vk::PhysicalDeviceCustomBorderColorPropertiesEXT::default();
     let mut lines = vk::PhysicalDeviceLineRasterizationPropertiesKHR::default();
     let mut resolves = vk::PhysicalDeviceDepthStencilResolveProperties::default();
+    let mut divisors = vk::PhysicalDeviceVertexAttributeDivisorPropertiesEXT::default();
     let all = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroups).push_next(&mut multiview);
     let all = all.push_next(&mut maintenance).push_next(&mut timelines).push_next(&mut borders);
-    let mut all = all.push_next(&mut lines).push_next(&mut resolves);
+    let mut all = all.push_next(&mut lines).push_next(&mut resolves).push_next(&mut divisors);
     unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut all) };
     assert_bounds! { multiview; max_multiview_view_count >= 6, max_multiview_instance_index >= 0x7ff_ffff, }
     assert_bounds! { maintenance; max_per_set_descriptors >= 1024, max_memory_allocation_size >= 1 << 30, }
     assert_bounds! { timelines; max_timeline_semaphore_value_difference >= 0x7fff_ffff, }
     assert_bounds! { borders; max_custom_border_color_samplers >= 32, }
     assert_bounds! { lines; line_sub_pixel_precision_bits >= 4, }
+    assert_bounds! { divisors; max_vertex_attrib_divisor >= 65535, }
     // Quad operations need a subgroup of four.
     assert!(subgroups.subgroup_size >= 4 && subgroups.subgroup_size.is_power_of_two());
     assert!(subgroups.supported_stages.contains(vk::ShaderStageFlags::COMPUTE));
@@ -177,9 +179,13 @@ fn the_features_that_vulkan_1_1_and_the_extensions_require_are_there() {
         PhysicalDeviceScalarBlockLayoutFeatures.scalar_block_layout,
         PhysicalDeviceShaderDrawParametersFeatures.shader_draw_parameters,
         PhysicalDeviceShaderFloat16Int8Features.shader_float16,
+        PhysicalDeviceShaderSubgroupExtendedTypesFeatures.shader_subgroup_extended_types,
+        PhysicalDeviceSubgroupSizeControlFeatures.compute_full_subgroups,
+        PhysicalDeviceSubgroupSizeControlFeatures.subgroup_size_control,
         PhysicalDeviceSynchronization2Features.synchronization2,
         PhysicalDeviceTimelineSemaphoreFeatures.timeline_semaphore,
         PhysicalDeviceUniformBufferStandardLayoutFeatures.uniform_buffer_standard_layout,
+        PhysicalDeviceVertexAttributeDivisorFeaturesKHR.vertex_attribute_instance_rate_divisor,
     }
 }
 
