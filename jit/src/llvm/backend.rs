@@ -14,8 +14,8 @@ use std::time::Instant;
 /// The IR arrives inlined, folded and pruned, so these are all that is left to gain from.
 const PASSES: &str = "function(mem2reg,early-cse,simplifycfg,loop-mssa(licm),adce)";
 
-/// What LLVM may allocate for each basic block, with a margin.
-const BYTES_PER_BLOCK: usize = 64 << 10;
+/// What LLVM may allocate for each basic block: about twice what it takes in a stage of 9,000.
+const BYTES_PER_BLOCK: usize = 24 << 10;
 
 /// A form in which generated code can be had.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,17 +4,23 @@ use crate::compute::SPECIALISED;
 use crate::rig::Binding::{Buffers, Images};
 use crate::rig::{Gpu, ImageShape, in_own_process, layered};
 use ash::vk::{self, DescriptorType as Type};
+use std::path::Path;
 use std::time::Duration;
 
-/// Runs a test with an empty cache on disk. It gets a function that counts the variants compiled so far.
-fn counting_variants(threads: &str, test: impl FnOnce(&dyn Fn() -> usize)) {
+/// How many files a folder has. An entry of the cache has a hidden name while it is written, and is left out.
+fn count_files(folder: &Path) -> usize {
+    let is_whole = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    std::fs::read_dir(folder).map_or(0, |all| all.flatten().filter(is_whole).count())
+}
+
+/// Runs a test with one thread that compiles ahead, and an empty cache on disk. It gets a function that counts the
+/// variants compiled so far. The parent gets their number once the child has ended.
+fn counting_variants(test: impl FnOnce(&dyn Fn() -> usize)) -> Option<usize> {
     let folder = tempfile::tempdir().unwrap();
-    in_own_process(&[("QLPIPE_CACHE", folder.path().to_str().unwrap()), ("QLPIPE_THREADS", threads)], || {
-        let entries = std::path::Path::new(&std::env::var_os("QLPIPE_CACHE").unwrap()).join("code");
-        // An entry has a hidden name while it is written.
-        let is_whole = |entry: &std::fs::DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
-        test(&|| std::fs::read_dir(&entries).map_or(0, |all| all.flatten().filter(is_whole).count()));
+    let ended = in_own_process(&[("QLPIPE_CACHE", folder.path().to_str().unwrap()), ("QLPIPE_THREADS", "2")], || {
+        test(&|| count_files(&Path::new(&std::env::var_os("QLPIPE_CACHE").unwrap()).join("code")));
     });
+    ended.map(|_| count_files(&folder.path().join("code")))
 }
 
 /// Only a failure waits for the whole two minutes.
@@ -25,7 +31,7 @@ fn wait_until(is_done: impl Fn() -> bool) {
 
 #[test]
 fn code_is_compiled_before_any_submission_but_for_few_pipelines_that_are_never_used() {
-    counting_variants("2", |compiled| {
+    let compiled = counting_variants(|compiled| {
         let gpu = Gpu::new();
         let output = gpu.buffer(&[0u32]);
         let layout = gpu.layout(&[Buffers(Type::STORAGE_BUFFER, &[output.whole()])]);
@@ -45,14 +51,32 @@ fn code_is_compiled_before_any_submission_but_for_few_pipelines_that_are_never_u
         wait_until(|| compiled() >= 10);
         gpu.submit(commands, vk::Fence::null()).and_then(|()| unsafe { gpu.device_wait_idle() }).unwrap();
         assert_eq!(output.read::<u32>(), [19]);
-        drop(gpu);
-        assert_eq!(compiled(), 10);
     });
+    compiled.inspect(|&compiled| assert_eq!(compiled, 10));
+}
+
+#[test]
+fn a_program_that_exits_with_its_device_open_waits_for_the_compiler() {
+    let compiled = counting_variants(|compiled| {
+        let gpu = Gpu::with_layers(&[]);
+        let source =
+            format!("layout(binding = 0) buffer Data {{ float x; }}; void main() {{ {} }}", "x = sin(x);".repeat(9));
+        gpu.compute(&source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[0f32]).whole()])]);
+        // The fourteenth field is the thread's own time, in ticks.
+        let has_worked = |task: std::fs::DirEntry| {
+            let fields = std::fs::read_to_string(task.path().join("stat")).unwrap_or_default();
+            fields.split_once("(qlpipe ahead) ").is_some_and(|(_, rest)| rest.split(' ').nth(11) != Some("0"))
+        };
+        wait_until(|| compiled() > 0 || std::fs::read_dir("/proc/self/task").unwrap().flatten().any(has_worked));
+        std::mem::forget(gpu);
+    });
+    compiled.inspect(|&compiled| assert_eq!(compiled, 1));
 }
 
 #[test]
 fn an_animated_sampler_is_compiled_for_once() {
-    counting_variants("1", |compiled| unsafe {
+    let dump = tempfile::tempdir().unwrap();
+    let ended = in_own_process(&[("QLPIPE_DUMP", dump.path().to_str().unwrap())], || unsafe {
         let (gpu, format) = (Gpu::new(), vk::Format::R32_SFLOAT);
         let (image, output) = (gpu.texture(layered(format, [2, 2, 1]).mip_levels(2)), gpu.buffer(&[0f32; 4]));
         // Each level holds its own number.
@@ -64,6 +88,7 @@ fn an_animated_sampler_is_compiled_for_once() {
             layout(binding = 1) buffer Out { vec4 result; };
             float at(float u, float level) { return textureLod(image, vec2(u, 0.5), level).r; }
             void main() { result = vec4(at(0.5, 0), at(0.5, 0.5), at(0.5, 1), at(9, 0)); }";
+        let mut pipeline = None;
         for step in 1..8u8 {
             let (nudge, color) = (f32::from(step) / 64.0, vk::ClearColorValue { float32: [(step + 1).into(); 4] });
             let mut custom = vk::SamplerCustomBorderColorCreateInfoEXT::default().custom_border_color(color);
@@ -75,12 +100,14 @@ fn an_animated_sampler_is_compiled_for_once() {
             let sampled = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
             let bindings =
                 [Images(Type::COMBINED_IMAGE_SAMPLER, &sampled), Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
-            let pipeline = gpu.compute(source, &bindings);
-            gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+            let pipeline = pipeline.get_or_insert_with(|| gpu.compute(source, &bindings));
+            pipeline.layout.set = gpu.set(pipeline.layout.set_layout, &bindings);
+            gpu.run(|commands| gpu.dispatch(commands, *pipeline, 1));
             assert_eq!(output.read::<f32>(), [0.125 + nudge, 0.5 - nudge, 0.75 + nudge, (step + 1).into()]);
         }
-        assert_eq!(compiled(), 1);
     });
+    // A variant is dumped as three files.
+    ended.inspect(|_| assert_eq!(count_files(dump.path()), 3));
 }
 
 #[test]
