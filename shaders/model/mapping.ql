@@ -17,7 +17,8 @@ use variant.{HAS_TANGENTS, IS_MULTISAMPLED, PACKS_OCCLUSION, UV_TRANSFORMS}
 /// Where a texture is read, as in `variant.ql`.
 pub type Map = (I32, I32)
 
-type Coordinates = [Vec2; 8]
+/// Not an array, which would be kept in memory whole: the sets that no texture reads must cost nothing.
+type Coordinates = (Vec2, Vec2, Vec2, Vec2, Vec2, Vec2, Vec2, Vec2)
 
 pub struct Vertex {
     position: Vec3,
@@ -42,7 +43,7 @@ pub struct Varyings {
 impl Vertex {
     pub fn transformed(self) -> Varyings {
         let view_point = view_position(self.position)
-        let uvs = [self.uv0, self.uv1, self.uv2, self.uv3, self.uv4, self.uv5, self.uv6, self.uv7]
+        let uvs = (self.uv0, self.uv1, self.uv2, self.uv3, self.uv4, self.uv5, self.uv6, self.uv7)
         Varyings {
             clip: clip_position(view_point),
             size: point_pixels(),
@@ -58,7 +59,16 @@ impl Vertex {
 
 fn coordinates(uvs: Coordinates, map: Map) -> Vec2 {
     let (set, transform) = map
-    let uv = uvs[max(set, 0)]
+    let uv = match set {
+        1 => uvs[1],
+        2 => uvs[2],
+        3 => uvs[3],
+        4 => uvs[4],
+        5 => uvs[5],
+        6 => uvs[6],
+        7 => uvs[7],
+        _ => uvs[0],
+    }
     if transform < 0 { uv } else { (uv_transforms[transform] * vec3(uv, 1.0)).xy }
 }
 

@@ -1,12 +1,10 @@
 // The default light: three round soft boxes in a grey room, all fixed to the camera. Its blur by roughness is in
 // closed form, so nothing is prefiltered.
 
-// Key, fill and rim: the unit vector towards each, and the radiance of a white matt surface that faces it.
-const SOFT_BOXES: [Vec4; 3] = [
-    vec4(-0.48, 0.64, 0.6, 0.72),
-    vec4(0.8, 0.0, 0.6, 0.2),
-    vec4(0.64, 0.48, -0.6, 0.3),
-]
+// For each box: the unit vector towards it, and the radiance of a white matt surface that faces it.
+const KEY: Vec4 = vec4(-0.48, 0.64, 0.6, 0.72)
+const FILL: Vec4 = vec4(0.8, 0.0, 0.6, 0.2)
+const RIM: Vec4 = vec4(0.64, 0.48, -0.6, 0.3)
 
 /// Of a soft box, as a chord of the unit sphere.
 const RADIUS: F32 = 0.26
@@ -26,12 +24,10 @@ pub fn studio_radiance(direction: Vec3, roughness: F32) -> F32 {
     // A box fades between two cones. They are given as one minus a cosine, to which solid angle is proportional.
     let (near, far) = (max(RADIUS - blur, 0.0), RADIUS + blur)
     let (inner, outer) = (0.5 * near * near, 0.5 * far * far)
-    var boxes = 0.0
-    for index in 0..3 {
-        let box = SOFT_BOXES[index]
+    let glow = (box: Vec4) => {
         let fade = saturate((dot(direction, box.xyz) + (outer - 1.0)) * (1.0 / (outer - inner)))
-        boxes += box.w * fade * fade
+        box.w * fade * fade
     }
     // Dividing by the integral of the fade keeps a box's power the same at every roughness.
-    room + boxes * (1.5 / (2.0 * inner + outer))
+    room + (glow(KEY) + glow(FILL) + glow(RIM)) * (1.5 / (2.0 * inner + outer))
 }

@@ -1,6 +1,7 @@
 // KHR_materials_transmission, volume and dispersion. Glass shows the backdrop: a picture of the model without its glass.
 use brdf.max3
-use display.{encode, is_tone_mapped, tone_map}
+use display.{encode, exposed, is_tone_mapped, tone_map}
+use lighting.radiance
 use mapping.Varyings
 use material.Surface
 use transform.{clip_position, mesh_to_view}
@@ -95,7 +96,16 @@ impl Glass {
 
     /// The premultiplied colour of glass that gives off `light`, and lets this share through.
     pub fn composite(self, surface: Surface, roughness: F32, light: Vec3, transmittance: Vec3) -> Vec4 {
-        let (behind, uncovered) = self.behind(surface, roughness)
+        var (behind, uncovered) = self.behind(surface, roughness)
+        if HAS_VOLUME {
+            // Near its outline a solid bends rays so far that they leave the picture and meet the surroundings. Leaving
+            // it is taken to bend them as much again as entering did.
+            let inside = refract(-surface.to_eye, surface.normal, 1.0 / self.ior)
+            let slant = 1.0 - surface.n_dot_v()
+            let astray = uncovered * (slant * slant * (2.0 - slant) * self.scattering(1.0))
+            behind += astray * exposed(radiance(reflect(surface.to_eye, inside), self.scattering(roughness)))
+            uncovered -= astray
+        }
         var (color, open) = (encode(tone_map(light + transmittance * behind)), transmittance * uncovered)
         if HAS_BACKDROP {
             color += open * backdrop_color.rgb
