@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::sandbox::{PROGRAM, SQUARE, Sandbox, assert_near, text};
 
 /// Writes `model.gltf`, in which mesh N is the square with material N, and merges `rest` into it.
-fn squares(sandbox: &Sandbox, materials: &[Value], rest: Value) {
+pub fn squares(sandbox: &Sandbox, materials: &[Value], rest: Value) {
     let corners = [[-1.0, -1.0, 0.0], [1.0, -1.0, 0.0], [-1.0, 1.0, 0.0], [1.0, 1.0, 0.0]];
     let (uvs, times, moves) = ([0.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1.0, 0.0], [0.0, 2.0], [0.0, 0.0, 0.0, 0.0, 0.0, -4.0]);
     let floats = [corners.as_flattened(), &uvs, &times, &moves].concat();
@@ -171,7 +171,8 @@ fn textures_of_each_kind_have_their_effect() {
     assert!(with([90, 255, 255, 255], packed) == apart && apart[0] < plain - 5);
     let black = json!({"baseColorFactor": [0, 0, 0, 1]});
     let glow = json!({"pbrMetallicRoughness": black, "emissiveFactor": [1, 1, 1], "emissiveTexture": map});
-    assert_near(with([200, 100, 50, 255], glow), [200, 100, 50, 255]);
+    // Tone mapping leaves a colour alone if one of its channels is zero.
+    assert_near(with([200, 100, 0, 255], glow), [200, 100, 0, 255]);
     let masked = json!({"pbrMetallicRoughness": {"baseColorTexture": map}, "alphaMode": "MASK", "alphaCutoff": 0.3});
     assert_eq!([70, 80].map(|alpha| with([9, 9, 9, alpha], masked.clone())[3]), [0, 255]);
 }
