@@ -30,8 +30,9 @@ pub fn tune_heap() {
     }
 }
 
-/// Undoes [`tune_heap`] for a run that allocates and frees the same blocks again and again. A block that goes back to the
-/// system costs a page fault for every 4 KiB when it is next needed, which is half the time of a small model.
+/// Undoes [`tune_heap`] for work that frees and allocates the same blocks again and again: the models of a batch, the
+/// frames of a sequence, the bands of a picture. A block that goes back to the system costs a page fault for every 4 KiB
+/// when it is next needed.
 pub fn keep_freed_memory() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it only sets two sizes, under the allocator's lock.

@@ -195,6 +195,7 @@ impl Run<'_> {
                 if jobs.len() == 1 || !workers.is_small(&jobs[index]) {
                     system::release_freed_memory();
                 }
+                system::keep_freed_memory();
                 let outcome = scene.and_then(|scene| self.render(scene, &journal));
                 journal.end(&outcome);
                 outcome

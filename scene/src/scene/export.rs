@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use glam::Vec4;
+use glam::{UVec2, Vec4};
 use qlpipe_api::{Format as Storage, Scalar, srgb};
 use rayon::prelude::*;
 
@@ -78,6 +78,28 @@ impl Export {
     }
 }
 
+/// Whole rows of a target, borrowed.
+#[derive(Clone, Copy)]
+struct Rows<'a> {
+    size: UVec2,
+    format: Storage,
+    bytes: &'a [u8],
+}
+
+impl<'a> Rows<'a> {
+    fn of(image: &'a qlpipe_api::Image, rows: Range<u32>) -> Self {
+        let (width, format) = (image.size().x, image.format());
+        let row_bytes = format.image_bytes([width, 1]);
+        let bytes = &image.bytes()[rows.start as usize * row_bytes..rows.end as usize * row_bytes];
+        Self { size: UVec2::new(width, rows.end - rows.start), format, bytes }
+    }
+
+    /// The channels of a format that has a word for each.
+    fn values<T: bytemuck::Pod>(self) -> &'a [T] {
+        bytemuck::cast_slice(self.bytes)
+    }
+}
+
 impl Scene {
     /// The last frame's picture as a PNG would hold it: for a colour target, 8-bit RGBA with straight alpha.
     pub fn picture(&self) -> Result<Image<'_>> {
@@ -92,23 +114,15 @@ impl Scene {
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
-        self.renderer.install(|| convert(image, meaning, export))
+        self.renderer.install(|| convert(Rows::of(image, 0..image.size().y), meaning, export))
     }
 
     /// The same as the contents of a file. A PNG or a JPEG is converted a few rows at a time, on the renderer's threads,
     /// and so takes little memory besides the file's.
     pub fn encode(&self, name: &str, export: Export) -> Result<Vec<u8>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
-        let (size, storage) = (image.size(), image.format());
-        let rows = |rows: Range<u32>| {
-            let (height, row_bytes) = (rows.end - rows.start, storage.image_bytes([size.x, 1]));
-            if height == size.y {
-                return Ok(convert(image, meaning, export)?);
-            }
-            let bytes = &image.bytes()[rows.start as usize * row_bytes..rows.end as usize * row_bytes];
-            Ok(convert(&qlpipe_api::Image::from_pixels(size.x, height, storage, bytes)?, meaning, export)?.into_owned())
-        };
-        let bands = Bands { width: size.x, height: size.y, rows: &rows };
+        let rows = |rows: Range<u32>| Ok(convert(Rows::of(image, rows), meaning, export)?);
+        let bands = Bands { width: image.size().x, height: image.size().y, rows: &rows };
         self.renderer.install(|| encode_bands(&bands, export.format, export.jpeg_quality)).map_err(Error::msg)
     }
 
@@ -119,33 +133,34 @@ impl Scene {
     }
 }
 
-fn convert(image: &qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'_>> {
-    let storage = image.format();
+fn convert(image: Rows<'_>, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+    let storage = image.format;
     let Some(wider) = widened(storage) else { return convert_wide(image, meaning, export) };
     let is_shallow = storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
     let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
-    Ok(convert_wide(&image.converted(wider)?, meaning, export)?.into_owned())
+    let wide = qlpipe_api::Image::from_pixels(image.size.x, image.size.y, storage, image.bytes)?.converted(wider)?;
+    Ok(convert_wide(Rows::of(&wide, 0..image.size.y), meaning, export)?.into_owned())
 }
 
 /// `image` has a format that is not [`widened`].
-fn convert_wide(image: &qlpipe_api::Image, meaning: Meaning, export: Export) -> Result<Image<'_>> {
-    let (storage, has_floats) = (image.format(), matches!(export.format, Format::Exr | Format::Npy));
+fn convert_wide(image: Rows<'_>, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+    let (storage, has_floats) = (image.format, matches!(export.format, Format::Exr | Format::Npy));
     let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
     let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
     let samples = match meaning {
         _ if is_integer && export.bit_depth == Some(BitDepth::Eight) => integers_as_bytes(integers(image)?)?,
         _ if is_integer => Samples::U32(integers(image)?),
-        Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.floats(), export)?),
+        Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.values::<f32>(), export)?),
         Meaning::Direction => {
             let (scale, shift) = if has_floats { (1.0, 0.0) } else { (0.5, 0.5) };
             channels = Channels::Rgb;
             let normals = float_pixels(image).map(|pixel| pixel.truncate() * scale + pixel.w * shift);
             quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
         }
-        _ if channels == Channels::Gray => quantize(image.floats().into(), depth),
+        _ if channels == Channels::Gray => quantize(image.values::<f32>().into(), depth),
         _ => colors(image, meaning, export.format, depth),
     };
-    Ok(Image { width: image.size().x, height: image.size().y, channels, samples })
+    Ok(Image { width: image.size.x, height: image.size.y, channels, samples })
 }
 
 /// What a target is converted to first, unless it holds RGBA bytes, or one or four words.
@@ -172,8 +187,8 @@ fn is_linear_light(meaning: Meaning, storage: Storage) -> bool {
     meaning == Meaning::Light || storage == Storage::Rgba8Srgb
 }
 
-fn colors(image: &qlpipe_api::Image, meaning: Meaning, format: Format, depth: BitDepth) -> Samples<'_> {
-    let storage = image.format();
+fn colors(image: Rows<'_>, meaning: Meaning, format: Format, depth: BitDepth) -> Samples<'_> {
+    let storage = image.format;
     let is_srgb = depth != BitDepth::ThirtyTwo && is_linear_light(meaning, storage);
     let conversion = match format {
         _ if meaning == Meaning::Values => AlphaConversion::Keep,
@@ -186,7 +201,7 @@ fn colors(image: &qlpipe_api::Image, meaning: Meaning, format: Format, depth: Bi
         return Samples::U8(convert_bytes(image, conversion));
     }
     if !storage.is_packed() && !is_srgb && conversion == AlphaConversion::Keep {
-        return quantize(image.floats().into(), depth);
+        return quantize(image.values::<f32>().into(), depth);
     }
     let convert = |pixel: Vec4| {
         let pixel = match conversion {
@@ -203,38 +218,38 @@ fn colors(image: &qlpipe_api::Image, meaning: Meaning, format: Format, depth: Bi
     quantize(values, depth)
 }
 
-fn float_pixels(image: &qlpipe_api::Image) -> impl Iterator<Item = Vec4> {
-    image.floats().as_chunks().0.iter().map(|&pixel| Vec4::from_array(pixel))
+fn float_pixels(image: Rows<'_>) -> impl Iterator<Item = Vec4> {
+    image.values::<f32>().as_chunks().0.iter().map(|&pixel| Vec4::from_array(pixel))
 }
 
 /// The pixels of an 8-bit target as a shader would read them.
-fn decoded_pixels(image: &qlpipe_api::Image) -> impl Iterator<Item = Vec4> {
+fn decoded_pixels(image: Rows<'_>) -> impl Iterator<Item = Vec4> {
     let unorm = |byte: u8| f32::from(byte) / 255.0;
-    let color = if image.format() == Storage::Rgba8Srgb { srgb::decode } else { unorm };
+    let color = if image.format == Storage::Rgba8Srgb { srgb::decode } else { unorm };
     let decode =
         move |&[red, green, blue, alpha]: &[u8; 4]| Vec4::new(color(red), color(green), color(blue), unorm(alpha));
-    image.bytes().as_chunks().0.iter().map(decode)
+    image.bytes.as_chunks().0.iter().map(decode)
 }
 
 /// Borrows the target's bytes if none of them changes.
-fn convert_bytes(image: &qlpipe_api::Image, conversion: AlphaConversion) -> Cow<'_, [u8]> {
+fn convert_bytes(image: Rows<'_>, conversion: AlphaConversion) -> Cow<'_, [u8]> {
     // Alphas from `least` to 254 change. One comparison of a word, under `fold` and not `any`, lets the search vectorise.
     let least = u32::from(conversion != AlphaConversion::MakeOpaque);
     let changes = move |pixel: &[u8; 4]| (u32::from_le_bytes(*pixel) >> 24).wrapping_sub(least) < 255 - least;
     let any_changes =
         move |chunk: &[[u8; 4]]| chunk.iter().fold(0, |found, pixel| found | u32::from(changes(pixel))) != 0;
-    if conversion == AlphaConversion::Keep || !image.bytes().as_chunks().0.par_chunks(CHUNK_PIXELS).any(any_changes) {
-        return image.bytes().into();
+    if conversion == AlphaConversion::Keep || !image.bytes.as_chunks().0.par_chunks(CHUNK_PIXELS).any(any_changes) {
+        return image.bytes.into();
     }
     let convert = |[color @ .., alpha]: &mut [u8; 4]| {
         let gain = 255.0 / f32::from(*alpha);
-        match (conversion, image.format()) {
+        match (conversion, image.format) {
             (AlphaConversion::MakeOpaque, _) => *alpha = 255,
             (_, Storage::Rgba8Srgb) => *color = color.map(|byte| srgb::encode(srgb::decode(byte) * gain)),
             _ => *color = color.map(|byte| (f32::from(byte) * gain + 0.5) as u8),
         }
     };
-    let mut bytes = image.bytes().to_vec();
+    let mut bytes = image.bytes.to_vec();
     let chunks = bytes.as_chunks_mut().0.par_chunks_mut(CHUNK_PIXELS);
     chunks.for_each(|chunk| chunk.iter_mut().filter(|pixel| changes(pixel)).for_each(convert));
     bytes.into()
@@ -245,10 +260,10 @@ fn quantize(values: Cow<'_, [f32]>, depth: BitDepth) -> Samples<'_> {
     if depth == BitDepth::Eight { Samples::F32(values).into_8_bits() } else { Samples::F32(values) }
 }
 
-fn integers(image: &qlpipe_api::Image) -> Result<Cow<'_, [u32]>> {
-    match image.words().iter().find(|word| image.format().scalar() == Scalar::I32 && word.cast_signed() < 0) {
+fn integers(image: Rows<'_>) -> Result<Cow<'_, [u32]>> {
+    match image.values::<u32>().iter().find(|word| image.format.scalar() == Scalar::I32 && word.cast_signed() < 0) {
         Some(word) => Err(Error::msg(format!("an image file cannot hold the integer {}", word.cast_signed()))),
-        None => Ok(image.words().into()),
+        None => Ok(image.values::<u32>().into()),
     }
 }
 
