@@ -35,27 +35,25 @@ struct Contents {
     path: PathBuf,
     run: Record,
     inputs: Vec<(PathBuf, Record)>,
-    /// Whether it has been written for the last time.
-    is_closed: bool,
 }
 
-/// Any thread may add to it. Without `--report` it keeps nothing.
+/// Any thread may add to it. It keeps nothing without `--report`, or once it has been written for the last time.
 #[derive(Clone, Default)]
-pub struct Report(Option<Arc<Mutex<Contents>>>);
+pub struct Report(Arc<Mutex<Option<Contents>>>);
 
 impl Report {
     /// Starts a report that is also written if the process is interrupted. A file is written at once, so that a bad path
     /// fails before the work, and a run that is killed does not leave the report of an earlier one.
     pub fn start(path: &Path, jobs: &[Job], sources: &Sources<'_>) -> Outcome<Self> {
         let inputs = jobs.iter().map(|job| (job.input.clone(), Record::default())).collect();
-        let contents = Contents { path: path.to_owned(), run: Record::default(), inputs, is_closed: false };
+        let contents = Contents { path: path.to_owned(), run: Record::default(), inputs };
         if !is_standard_output(path) && !AtomicFile::is_stream(path) {
             sources.check_unnamed(path).map_err(|cause| cannot_write(path, cause))?;
             path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| cannot_write(path, cause))?;
             let _interrupt = interrupt::defer();
             contents.save()?;
         }
-        let report = Self(Some(Arc::new(Mutex::new(contents))));
+        let report = Self(Arc::new(Mutex::new(Some(contents))));
         let interrupted = report.clone();
         interrupt::before_exit(move || {
             if let Err(Stop::Failed(error)) = interrupted.close(Status::Interrupted) {
@@ -65,13 +63,13 @@ impl Report {
         Ok(report)
     }
 
-    fn contents(&self) -> Option<MutexGuard<'_, Contents>> {
-        self.0.as_ref().map(|contents| contents.lock().unwrap_or_else(PoisonError::into_inner))
+    fn contents(&self) -> MutexGuard<'_, Option<Contents>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `job` is a position among the inputs, or `None` for the run itself.
     fn update(&self, job: Option<usize>, change: impl FnOnce(&mut Record)) {
-        if let Some(contents) = self.contents().as_deref_mut() {
+        if let Some(contents) = self.contents().as_mut() {
             change(job.map_or(&mut contents.run, |job| &mut contents.inputs[job].1));
         }
     }
@@ -107,8 +105,9 @@ impl Report {
     }
 
     fn close(&self, status: Status) -> Outcome {
-        let Some(mut contents) = self.contents().filter(|contents| !contents.is_closed) else { return Ok(()) };
-        (contents.run.status, contents.is_closed) = (status, true);
+        // The lock is not held while writing, which a pipe may block, so that an interrupt can still end the process.
+        let Some(mut contents) = self.contents().take() else { return Ok(()) };
+        contents.run.status = status;
         contents.save()
     }
 }
