@@ -45,6 +45,8 @@ const IGNORED: &[&str] = &[
     "EXT_structural_metadata",
     "EXT_texture_astc",
     "EXT_texture_avif",
+    "FB_geometry_metadata",
+    "FB_ngon_encoding",
     "KHR_audio",
     "KHR_implicit_shapes",
     "KHR_node_hoverability",
