@@ -141,6 +141,8 @@ pub struct Bindings {
     pub blend_constant: [f32; 4],
     /// The least and greatest depth of the viewport, which bound one that a shader writes.
     pub depth_range: [f32; 2],
+    /// The bounds of the depth that a shader reads: 0 and 1 if depth is clipped, and otherwise infinite.
+    pub input_depth_range: [f32; 2],
     /// The height in pixels of the pass's targets.
     pub target_height: f32,
 }

@@ -285,11 +285,11 @@ impl<'c> Items<'c> {
         self.sample.map_or(self.centre(), |sample| self.sample_position(sample))
     }
 
-    /// The primitive's depth at a point within each lane's pixel, just as the rasterizer finds it.
+    /// The primitive's depth at a point within each lane's pixel, just as the rasterizer finds it. It is not clamped.
     pub fn depth(self, within: [Val<'c>; 2]) -> Val<'c> {
         let [x, y] = self.offset_from(0, within);
         let slope = [0, WORD].map(|axis| self.word(offset_of!(Primitive, slope) + axis, Scalar::F32));
-        (self.word(offset_of!(Primitive, depth), Scalar::F32) + (slope[0] * x + slope[1] * y)).saturate()
+        self.word(offset_of!(Primitive, depth), Scalar::F32) + (slope[0] * x + slope[1] * y)
     }
 
     pub fn front_facing(self) -> Val<'c> {
@@ -397,7 +397,10 @@ impl<'c> Items<'c> {
                 let within = self.shading_point()[usize::from(axis)].convert(Scalar::F32) / (1 << SUBPIXEL_BITS) as f32;
                 self.pixel(usize::from(axis)).convert(Scalar::F32) + within
             }
-            FragmentInput::Position(2) => self.depth(self.shading_point()),
+            FragmentInput::Position(2) => {
+                let [least, greatest] = field!(self.bindings, Bindings.input_depth_range);
+                self.depth(self.shading_point()).max(least).min(greatest)
+            }
             FragmentInput::Position(_) if covers_image => code.literal(1.0f32).splat(self.lanes()),
             FragmentInput::Position(_) => weights(Interpolation::Perspective, at_position).1,
             FragmentInput::SampleIndex => self.sample.unwrap_or(code.literal(0u32)).splat(self.lanes()),

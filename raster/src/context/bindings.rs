@@ -54,6 +54,7 @@ impl<'a> BoundPipeline<'a> {
             stencil: [[0; 3]; 2],
             blend_constant: [0.0; 4],
             depth_range: [0.0, 1.0],
+            input_depth_range: [0.0, 1.0],
             target_height: 0.0,
         };
         let _floats = StandardFloats::enter();

@@ -116,6 +116,9 @@ impl<'a> DrawContext<'a> {
         let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings)?;
         let [near, far] = if record.rasterization.depth_clamp { viewport.depth.map(f32::abs) } else { [0.0, 1.0] };
         bindings.raw.depth_range = [near.min(far), near.max(far)];
+        if !record.rasterization.depth_clip {
+            bindings.raw.input_depth_range = [f32::NEG_INFINITY, f32::INFINITY];
+        }
         bindings.raw.target_height = size.y as f32;
         bindings.raw.blend_constant = record.blend_constant.to_array();
         bindings.raw.stencil =

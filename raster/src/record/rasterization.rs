@@ -16,7 +16,8 @@ pub struct Rasterization {
     pub line_mode: LineMode,
     /// The width of a line in pixels, up to [`MAX_LINE_WIDTH`](Self::MAX_LINE_WIDTH).
     pub line_width: f32,
-    /// Whether what lies before the near plane or beyond the far one is clipped.
+    /// Whether what lies before the near plane or beyond the far one is clipped. If not, a shader reads its depth
+    /// as it is before any clamp.
     pub depth_clip: bool,
     /// Whether a fragment's depth is clamped to the viewport's range. If not, it is clamped to that from 0 to 1.
     pub depth_clamp: bool,

@@ -84,6 +84,25 @@ fn depth_is_clipped_and_clamped_independently() {
 }
 
 #[test]
+fn a_shader_reads_an_unclipped_depth_before_it_is_clamped() {
+    let gpu = Gpu::new();
+    let (color, depth) = (gpu.target([1, 1]), gpu.image(ImageShape::new(vk::Format::D32_SFLOAT, [1, 1])));
+    let shown = "layout(location = 0) out vec4 result; void main() { result = gl_FragCoord; }";
+    let mut graphics = Graphics::new(COVER, shown, &[&color, &depth]);
+    graphics.depth_stencil =
+        graphics.depth_stencil.depth_test_enable(true).depth_write_enable(true).depth_compare_op(CompareOp::ALWAYS);
+    graphics.rasterization = graphics.rasterization.depth_clamp_enable(true);
+    let pipeline = graphics.build(&gpu);
+    for (z, stored) in [(-0.5, 0.0), (1.5, 1.0)] {
+        gpu.render(&[&color, &depth], |commands| {
+            gpu.bind(commands, pipeline);
+            gpu.fill(commands, pipeline, 0.0, z);
+        });
+        assert_eq!((gpu.pixels(&color)[0][2], gpu.download::<f32>(&depth, Aspect::DEPTH)[0]), (z, stored));
+    }
+}
+
+#[test]
 fn each_face_has_its_own_stencil_values() {
     use vk::{StencilFaceFlags as Face, StencilOp as Op};
     let gpu = Gpu::new();
