@@ -130,6 +130,10 @@ impl Image {
         self.memory.get_or_init(|| memory);
     }
 
+    pub fn is_bound(&self) -> bool {
+        self.memory.get().is_some()
+    }
+
     fn bound_memory(&self) -> &MemoryRange {
         self.memory.get().expect("an image is used before it is bound to memory")
     }

@@ -177,6 +177,10 @@ pub(crate) unsafe fn create(
     out: &mut vk::ImageView,
 ) -> Result {
     let (image, named) = (Image::share(info.image), info.subresource_range.aspect_mask);
+    // Vulkan does not allow this, but ANGLE goes on to it when it has found no memory for the image.
+    if !image.is_bound() {
+        return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
+    }
     let aspects = image.aspects(named).chain(image.aspects(!named)).map(|aspect| AspectView::new(&image, info, aspect));
     *out = ImageView { aspects: aspects.collect::<Result<_>>()?, image }.into_handle();
     Ok(())

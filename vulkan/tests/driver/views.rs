@@ -107,3 +107,16 @@ fn the_blocks_of_a_1d_image_are_seen_as_texels() {
     gpu.write(image, &[1f32, 2.0, 3.0, 4.0]);
     assert_eq!(probe(&gpu, gpu.view(image, ViewType::TYPE_1D, Format::R32G32_SFLOAT), "sampler1D", "0.75")(), 3.0);
 }
+
+/// The validation layer would object, but ANGLE does this.
+#[test]
+fn a_view_of_an_image_without_memory_is_refused_and_the_device_goes_on() {
+    let (gpu, format) = (Gpu::with_layers(&[]), Format::R32_SFLOAT);
+    let bound = gpu.texture(layered(format, [1, 1, 1]));
+    let image = gpu.own(unsafe { gpu.create_image(&layered(format, [1, 1, 1]), None) }, ash::Device::destroy_image);
+    let info = vk::ImageViewCreateInfo::default().image(image).view_type(ViewType::TYPE_2D).format(format);
+    let made = unsafe { gpu.create_image_view(&info.subresource_range(bound.range()), None) };
+    assert_eq!(made, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+    gpu.write(bound, &[3.0f32]);
+    assert_eq!(gpu.read::<f32>(bound), [3.0]);
+}
