@@ -99,11 +99,19 @@ impl<'a> Lowerer<'a> {
             return Ok(terms);
         }
         let mut cast = |term: Term<'a>, to: Scalar| {
+            // zink keeps every value as an integer, and a float that comes straight back need not be made canonical.
+            if let Operand::Value(value) = term.operand
+                && let Some(&original) = self.state.bitcasts.get(&value)
+                && to.is_float()
+                && self.code.scalar_of(original) == to
+            {
+                return self.code.term(original);
+            }
             let result = term.bitcast(to);
             if let Operand::Value(value) = result.operand
                 && term.scalar().is_float() != to.is_float()
             {
-                self.state.bitcasts.insert(value);
+                self.state.bitcasts.insert(value, term.operand);
             }
             result
         };

@@ -8,8 +8,9 @@ use foldhash::{HashMap, HashSet};
 use qlpipe_mir::build::Builder;
 use qlpipe_mir::{ArrayId, Block, Body, Expression, Local, Operand, Scalar, Statement, Value, statements};
 
-/// The results of the `Bitcast`s that the module itself asks for. Formulas make others, whose bits nobody sees.
-pub(crate) type Bitcasts = HashSet<Value>;
+/// The result and the operand of each `Bitcast` that the module itself asks for. Formulas make others, whose bits
+/// nobody sees.
+pub(crate) type Bitcasts = HashMap<Value, Operand>;
 
 /// What bits can flow through.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,7 +44,7 @@ fn computed(body: &Body, bitcasts: &Bitcasts) -> HashSet<Holder> {
             Statement::Let(value, expression) => {
                 let to = Holder::Value(value);
                 match expression {
-                    _ if bitcasts.contains(&value) => {}
+                    _ if bitcasts.contains_key(&value) => {}
                     Expression::Load(local) => flow(Some(Holder::Local(local)), to),
                     Expression::Element(array, _) => flow(Some(Holder::Array(array)), to),
                     Expression::Bitcast(a, _) | Expression::Broadcast(_, a) => flow(holder(a), to),
@@ -73,7 +74,7 @@ fn rewrite(code: &Builder, block: Block, is_computed: &dyn Fn(Operand) -> bool, 
     let rewrite_one = |mut statement: Statement| {
         match &mut statement {
             Statement::Let(value, Expression::Bitcast(float, to))
-                if bitcasts.contains(value) && code.scalar_of(*float).is_float() && is_computed(*float) =>
+                if bitcasts.contains_key(value) && code.scalar_of(*float).is_float() && is_computed(*float) =>
             {
                 code.term(*float).canonical_bits(*to);
                 let Some(Statement::Let(_, canonical)) = code.body().block.pop() else {

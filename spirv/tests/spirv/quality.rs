@@ -25,6 +25,15 @@ fn straight_code_keeps_no_variables() {
 }
 
 #[test]
+fn a_float_that_comes_straight_back_from_an_integer_costs_nothing() {
+    let sizes = |product| {
+        let source = format!("void main() {{ color = {product} + v; }}");
+        bodies(&source).map(|body| statements(&body.block).count())
+    };
+    assert_eq!(sizes("uintBitsToFloat(floatBitsToUint(v * v))"), sizes("v * v"));
+}
+
+#[test]
 fn a_constant_table_is_not_copied() {
     let source = "const vec2 TAPS[3] = vec2[](vec2(1, 2), vec2(3, 4), vec2(5, 6));
         float weights[3] = float[](0.25, 0.5, 0.25);
