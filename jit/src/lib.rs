@@ -38,7 +38,7 @@ pub use kernel::{Granularity, Layout, Part, Schedule, SideEffects, Tier};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, on_deep_stack, print_after_all_passes,
-    require_executable_memory, version as llvm_version, while_llvm_starts,
+    require_executable_memory, stop_compiling, version as llvm_version, while_llvm_starts,
 };
 pub use machine::{Machine, Registers, StandardFloats, Width};
 pub use pipeline::{Build, Kernels, Specification};
@@ -103,6 +103,9 @@ pub enum Error {
     /// The system has no room for the compiler's stack or its heap.
     #[error("not enough memory for the compiler: {0}")]
     Memory(std::io::Error),
+    /// [`stop_compiling`] has been called.
+    #[error("nothing can be compiled once the process is exiting")]
+    Exiting,
     /// The system does not let this process make memory executable.
     #[error(
         "cannot get executable memory, which generated code runs in: {0}. A seccomp filter, SELinux or systemd's \

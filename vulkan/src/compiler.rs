@@ -3,7 +3,7 @@
 //! They only save time. The queue compiles whatever they have not, so nothing here fails.
 
 use crate::settings::Settings;
-use crate::{exit, heap, thread};
+use crate::{heap, thread};
 use parking_lot::{Condvar, Mutex};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -108,7 +108,6 @@ impl Compiler {
     fn wake(self: &Arc<Self>, jobs: &mut Jobs) {
         let is_behind = jobs.requested.len() + jobs.guessed.len() > jobs.idle_threads;
         if is_behind && jobs.threads.len() < self.max_threads() && heap::is_plentiful() {
-            exit::wait_for_work();
             let this = Arc::clone(self);
             jobs.threads.extend(thread::spawn("qlpipe ahead", move || this.serve()));
         }
@@ -120,9 +119,10 @@ impl Compiler {
 
     fn serve(&self) {
         while let Some(variant) = self.next() {
-            // The queue meets any failure again, and reports it. Dropping the variant may call LLVM too.
-            let prepare = AssertUnwindSafe(move || heap::is_plentiful().then(|| variant.prepare(&self.settings)));
-            exit::unless_exiting(|| _ = catch_unwind(prepare));
+            if heap::is_plentiful() {
+                // The queue meets any failure again, and reports it.
+                _ = catch_unwind(AssertUnwindSafe(|| variant.prepare(&self.settings)));
+            }
         }
     }
 

@@ -1,48 +1,57 @@
-//! Keeps the process's exit from destroying LLVM's static objects while a thread compiles ahead.
+//! Keeps the process's exit from destroying LLVM's static objects while one of the driver's threads is using them.
 //!
-//! A program that has waited for its queue may exit without destroying its device, and knows nothing of that work.
+//! Many programs exit without destroying their device, and none knows what is being compiled ahead.
 
-use std::sync::{OnceLock, PoisonError, RwLock};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Once, OnceLock};
 
-/// Held for reading while work runs in the background.
-static IS_EXITING: RwLock<bool> = RwLock::new(false);
+static HAS_BEGUN: AtomicBool = AtomicBool::new(false);
 
-/// The process whose threads those are. A child from `fork` has the lock, but no thread that would release it.
+/// The process whose threads those are. A child from `fork` would wait for threads that it does not have.
 static OWNER: OnceLock<u32> = OnceLock::new();
 
-extern "C" fn finish_work() {
+extern "C" fn stop_compiling() {
     if OWNER.get() == Some(&std::process::id()) {
-        *IS_EXITING.write().unwrap_or_else(PoisonError::into_inner) = true;
+        HAS_BEGUN.store(true, Ordering::Relaxed);
+        qlpipe_jit::stop_compiling();
     }
 }
 
-struct FinishOnDrop;
+struct StopOnDrop;
 
-impl Drop for FinishOnDrop {
+impl Drop for StopOnDrop {
     fn drop(&mut self) {
-        finish_work();
+        stop_compiling();
     }
 }
 
-/// Has the process's exit wait for what runs in [`unless_exiting`].
-pub(crate) fn wait_for_work() {
-    thread_local!(static MAIN_THREAD: FinishOnDrop = const { FinishOnDrop });
+fn add_handler() {
+    // SAFETY: the library is never unmapped.
+    unsafe { libc::atexit(stop_compiling) };
+}
+
+/// Whether the process is exiting, so that work which fails is of no concern.
+pub(crate) fn has_begun() -> bool {
+    HAS_BEGUN.load(Ordering::Relaxed)
+}
+
+/// Has the process's exit stop the compiler first.
+pub(crate) fn before_compiling() {
+    thread_local!(static MAIN_THREAD: StopOnDrop = const { StopOnDrop });
     OWNER.get_or_init(|| {
-        // SAFETY: the library is never unmapped.
-        unsafe { libc::atexit(finish_work) };
+        add_handler();
         std::process::id()
     });
-    // That handler runs only after the destructors of the objects that LLVM is yet to make. Those of the exiting
-    // thread's variables run before any, and the main thread ends only with the process.
+    // A handler runs after the destructors of the objects that LLVM makes later, as it first needs them. Those of the
+    // exiting thread's variables run before any, and the main thread's run only when the process exits.
     // SAFETY: neither call can fail.
     if unsafe { libc::gettid() == libc::getpid() } {
         _ = MAIN_THREAD.try_with(|_| ());
     }
 }
 
-pub(crate) fn unless_exiting(work: impl FnOnce()) {
-    let is_exiting = IS_EXITING.read().unwrap_or_else(PoisonError::into_inner);
-    if !*is_exiting {
-        work();
-    }
+/// Puts a handler ahead of the destructors of what LLVM has made by now, for an exit on another thread.
+pub(crate) fn after_compiling() {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(add_handler);
 }

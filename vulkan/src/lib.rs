@@ -5,7 +5,7 @@
 //! | `ffi` | Handles, arrays and chains of structs; entry points that let no panic out |
 //! | `heap`, `thread` | What lets a call finish when memory runs out; starting threads |
 //! | `settings`, `status` | The environment's variables; a lost device, and waiting |
-//! | `compiler`, `exit` | The threads that compile pipelines before they are run, and waiting for them at exit |
+//! | `compiler`, `exit` | The threads that compile pipelines before they are run, and stopping LLVM at exit |
 //! | One for each object | `instance`, `device`, `memory`, `image`, `render_pass`, `fence` and so on |
 //! | `pipeline` | SPIR-V to MIR, fixed-function state, and the variants that are compiled for what is bound |
 //! | `command` | Recording, which resolves all state into commands that stand alone |

@@ -1,5 +1,6 @@
 //! Whether a device is lost, and the one place where threads wait for its fences, semaphores, events and queries.
 
+use crate::exit;
 use crate::ffi::Result;
 use ash::vk;
 use parking_lot::{Condvar, Mutex};
@@ -41,9 +42,9 @@ impl Status {
         self.notify();
     }
 
-    /// Loses the device, and says why unless it was lost already.
+    /// Loses the device, and says why unless it was lost already or the process is exiting.
     pub fn lose(&self, cause: impl Display) {
-        if self.check().is_ok() {
+        if self.check().is_ok() && !exit::has_begun() {
             report(format_args!("the device is lost: {cause}"));
         }
         self.abandon();

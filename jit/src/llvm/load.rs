@@ -6,8 +6,9 @@
 
 #![allow(unsafe_code, reason = "ORC is reached through LLVM's C API")]
 
+use super::permit::CompilePermit;
 use crate::Error;
-use crate::headroom::{self, Claim};
+use crate::headroom;
 use inkwell::llvm_sys::core::LLVMCreateMemoryBufferWithMemoryRangeCopy;
 use inkwell::llvm_sys::error::{LLVMDisposeErrorMessage, LLVMErrorRef, LLVMGetErrorMessage};
 use inkwell::llvm_sys::orc2::{self, lljit};
@@ -65,7 +66,7 @@ unsafe fn check(error: LLVMErrorRef) -> Result<(), Error> {
 /// Runs `work` with the process's loader, which is started on first use.
 fn with_loader<T>(work: impl FnOnce(&mut Loader) -> Result<T, Error>) -> Result<T, Error> {
     static LOADER: Mutex<Option<Loader>> = Mutex::new(None);
-    let _room = Claim::new(headroom::for_small_blocks(LOADER_BYTES)).map_err(Error::Memory)?;
+    let _permit = CompilePermit::take(headroom::for_small_blocks(LOADER_BYTES))?;
     match &mut *LOADER.lock().unwrap_or_else(PoisonError::into_inner) {
         Some(loader) => work(loader),
         none => work(none.insert(Loader::new()?)),
@@ -219,7 +220,7 @@ impl LoadedCode {
 }
 
 impl Drop for LoadedCode {
-    /// If ORC has no room to work in, the code stays mapped.
+    /// If ORC has no room to work in, or the process is exiting, the code stays mapped.
     fn drop(&mut self) {
         _ = with_loader(|loader| loader.release_dylib(self.dylib));
     }

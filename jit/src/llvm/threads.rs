@@ -1,7 +1,8 @@
 //! Where compilation runs: on the caller's thread with a larger stack, and on a few helper threads if they can be had.
 
+use super::permit::CompilePermit;
 use crate::Error;
-use crate::headroom::{self, Claim};
+use crate::headroom;
 use crate::machine::StandardFloats;
 use corosensei::stack::DefaultStack;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,12 +15,12 @@ const HEAP_BYTES: usize = 96 << 20;
 static FREE_HELPERS: AtomicUsize = AtomicUsize::new(4);
 
 /// Claims the room that one thread takes to compile.
-pub(crate) fn claim_room() -> Result<Claim, Error> {
-    Claim::new(STACK_BYTES + headroom::for_small_blocks(HEAP_BYTES)).map_err(Error::Memory)
+pub(crate) fn claim_room() -> Result<CompilePermit, Error> {
+    CompilePermit::take(STACK_BYTES + headroom::for_small_blocks(HEAP_BYTES))
 }
 
 /// Runs `work` on this thread, with the stack, the room and the floating-point mode that the code generator needs. It
-/// holds a [`Claim`] meanwhile, so calls must not nest.
+/// holds a claim on that room meanwhile, so calls must not nest.
 pub fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     let (_floats, _room) = (StandardFloats::enter(), claim_room()?);
     corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Memory)?, work)
@@ -51,7 +52,7 @@ pub(crate) fn map_in_parallel<Item: Copy + Send, T: Send>(
         let start = |position: usize| {
             let (item, permit) = (items[position], (position + 1 < items.len()).then(Permit::take)??);
             // A thread that starts and then gets no memory for its own variables aborts.
-            headroom::check(STACK_BYTES).ok()?;
+            headroom::check(STACK_BYTES + HEAP_BYTES).ok()?;
             let thread = std::thread::Builder::new().name("qlpipe compiler".into());
             thread.spawn_scoped(scope, move || (run(item), permit).0).ok()
         };

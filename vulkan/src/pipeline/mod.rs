@@ -17,7 +17,7 @@ pub(crate) use variant::Variant;
 use crate::compiler::Compiler;
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
-use crate::heap;
+use crate::{exit, heap};
 use ash::vk;
 use cache::PipelineCache;
 use program::{Multisampling, StageSource};
@@ -36,6 +36,7 @@ object!(Pipeline, vk::Pipeline);
 
 impl Pipeline {
     fn new(device: &Device, program: Arc<Program>, graphics: Option<GraphicsState>) -> Self {
+        exit::before_compiling();
         let compiler = Arc::clone(&device.compiler);
         let state = graphics.as_ref().map_or_else(|| Some(PipelineState::default()), GraphicsState::compiled_if_fixed);
         if let Some(state) = state.filter(|_| !program.has_images()) {

@@ -4,7 +4,7 @@ use super::LinkedShader;
 use crate::compiler::{Demand, Job};
 use crate::settings::Settings;
 use crate::status::report;
-use crate::{ffi, heap};
+use crate::{exit, ffi, heap};
 use parking_lot::Mutex;
 use qlpipe_jit::state::PipelineState;
 use qlpipe_jit::{Artifact, Error, Imports, Specification};
@@ -60,6 +60,7 @@ impl Variant {
         }
         let (machine, cache) = (settings.machine, settings.cache.as_ref());
         engine::Pipeline::compile(Arc::clone(shader), self.state.clone(), Default::default(), machine, cache, name)
+            .inspect(|_| exit::after_compiling())
     }
 
     /// Writes `pipeline-P.V.mir`, `.ll` and `.s`, where V counts the variants that the process has compiled.

@@ -55,22 +55,41 @@ fn code_is_compiled_before_any_submission_but_for_few_pipelines_that_are_never_u
     compiled.inspect(|&compiled| assert_eq!(compiled, 10));
 }
 
-#[test]
-fn a_program_that_exits_with_its_device_open_waits_for_the_compiler() {
-    let compiled = counting_variants(|compiled| {
+/// How many threads are compiling, by their stacks of 256 MiB.
+fn compiler_stacks() -> usize {
+    let is_stack = |line: &&str| {
+        let mut ends = line.split(['-', ' ']).map(|end| u64::from_str_radix(end, 16).unwrap());
+        let (start, end) = (ends.next().unwrap(), ends.next().unwrap());
+        line.contains(" rw-p ") && (256..258).contains(&((end - start) >> 20))
+    };
+    std::fs::read_to_string("/proc/self/maps").unwrap().lines().filter(is_stack).count()
+}
+
+/// Exits while a pipeline is being compiled, ahead or by the queue. Returns whether this is the parent.
+fn exit_while_compiling(threads: &str) -> bool {
+    extern "C" fn count_stacks() {
+        eprintln!("{} compiling", compiler_stacks());
+    }
+    let printed = in_own_process(&[("QLPIPE_CACHE", "off"), ("QLPIPE_THREADS", threads)], || {
         let gpu = Gpu::with_layers(&[]);
+        // It runs after any handler that the driver adds later, and before LLVM's destructors.
+        unsafe { libc::atexit(count_stacks) };
         let source =
-            format!("layout(binding = 0) buffer Data {{ float x; }}; void main() {{ {} }}", "x = sin(x);".repeat(9));
-        gpu.compute(&source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[0f32]).whole()])]);
-        // The fourteenth field is the thread's own time, in ticks.
-        let has_worked = |task: std::fs::DirEntry| {
-            let fields = std::fs::read_to_string(task.path().join("stat")).unwrap_or_default();
-            fields.split_once("(qlpipe ahead) ").is_some_and(|(_, rest)| rest.split(' ').nth(11) != Some("0"))
-        };
-        wait_until(|| compiled() > 0 || std::fs::read_dir("/proc/self/task").unwrap().flatten().any(has_worked));
+            format!("layout(binding = 0) buffer Data {{ float x; }}; void main() {{ {} }}", "x = sin(x);".repeat(30));
+        let pipeline = gpu.compute(&source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[0f32]).whole()])]);
+        let fence = unsafe { gpu.create_fence(&Default::default(), None) }.unwrap();
+        gpu.submit(gpu.record(|commands| gpu.dispatch(commands, pipeline, 1)), fence).unwrap();
+        wait_until(|| compiler_stacks() > 0 || unsafe { gpu.get_fence_status(fence) }.unwrap());
         std::mem::forget(gpu);
     });
-    compiled.inspect(|&compiled| assert_eq!(compiled, 1));
+    printed.inspect(|printed| assert_eq!(printed, "0 compiling\n")).is_some()
+}
+
+#[test]
+fn a_program_that_exits_with_its_device_open_waits_until_nothing_is_being_compiled() {
+    if exit_while_compiling("1") {
+        exit_while_compiling("2");
+    }
 }
 
 #[test]
