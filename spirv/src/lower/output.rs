@@ -100,6 +100,8 @@ impl<'a> Lowerer<'a> {
         let (mut outputs, mut colors) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
         for Final { variable, port, value, is_written } in self.final_values()? {
             self.current = variable.declaration;
+            // Even an initialiser of zero gives a depth or a mask its value.
+            let has_value = is_written || variable.initializer.is_some();
             match port {
                 Port::User(at, ..) => {
                     let index = self.module.decoration(variable.id, Decoration::Index).unwrap_or(0);
@@ -110,12 +112,12 @@ impl<'a> Lowerer<'a> {
                     channels[at.component as usize] = value;
                 }
                 Port::BuiltIn(BuiltIn::FragDepth, _) if self.has_early_tests() => {}
-                Port::BuiltIn(BuiltIn::FragDepth, 0) if is_written => {
+                Port::BuiltIn(BuiltIn::FragDepth, 0) if has_value => {
                     check_types(value.scalar() == Scalar::F32)?;
                     self.trace_output(None, &[value]);
                     set(&mut outputs, FragmentOutput::Depth, value);
                 }
-                Port::BuiltIn(BuiltIn::SampleMask, 0) if is_written => {
+                Port::BuiltIn(BuiltIn::SampleMask, 0) if has_value => {
                     set(&mut outputs, FragmentOutput::SampleMask, value.convert(Scalar::U32));
                 }
                 Port::BuiltIn(built_in, position) if is_written && built_in != BuiltIn::SampleMask => {

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::interpret::{Host, Interpreter, Isolated, Lane, Outcome};
-use qlpipe_mir::{FragmentInput, Interpolation, Literal, Shader, VertexInput, VertexOutput};
+use qlpipe_mir::{FragmentInput, FragmentOutput, Interpolation, Literal, Shader, VertexInput, VertexOutput};
 use qlpipe_spirv::{Bindings, Descriptor, DrawParameter, Module, Options, ResourceSlot, Stage, sources, translate};
 
-use crate::rig::{both_forms, glsl, options, translated};
+use crate::rig::{assemble, both_forms, glsl, options, translated};
 
 const VERTEX: &str = "layout(binding = 0) uniform Camera { mat2 turn; float shared_scale; };
     layout(location = 1) in vec2 corner;
@@ -125,6 +125,36 @@ fn interpolation_at_an_offset_is_perspective_correct() {
     for (found, expected) in found.unwrap().into_iter().zip([3.5 / 2.0, 2.75 / 1.25]) {
         assert!((found - expected).abs() < 1e-5, "{found} is not {expected}");
     }
+}
+
+#[test]
+fn a_depth_and_a_mask_that_are_only_initialised_to_zero_are_outputs() {
+    let text = r#"OpCapability Shader
+        OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %depth %mask
+        OpExecutionMode %main OriginUpperLeft
+        OpExecutionMode %main DepthReplacing
+        OpDecorate %depth BuiltIn FragDepth
+        OpDecorate %mask BuiltIn SampleMask
+        %void = OpTypeVoid
+        %float = OpTypeFloat 32
+        %int = OpTypeInt 32 1
+        %one = OpConstant %int 1
+        %words = OpTypeArray %int %one
+        %to_float = OpTypePointer Output %float
+        %to_words = OpTypePointer Output %words
+        %zero = OpConstantNull %float
+        %none = OpConstantNull %words
+        %depth = OpVariable %to_float Output %zero
+        %mask = OpVariable %to_words Output %none
+        %signature = OpTypeFunction %void
+        %main = OpFunction %void None %signature
+        %entry = OpLabel
+        OpReturn
+        OpFunctionEnd"#;
+    let shader = translated(&[&assemble(text)], Bindings::BySlot).shader;
+    assert_eq!(shader.fragment.as_ref().unwrap().outputs, [FragmentOutput::Depth, FragmentOutput::SampleMask]);
+    assert_eq!(run_quad(&shader, &[], &mut Isolated)[0], Some(vec![0.0; 2]));
 }
 
 #[test]
