@@ -7,11 +7,13 @@ TARGET = $(or $(CARGO_TARGET_DIR),target)
 PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
+PROGRAMS = $(TARGET)/bench/programs
 CLIENTS = $(TARGET)/clients
 LINT = $(TARGET)/lint
 PREFIX ?= $(HOME)/.local
 
-.PHONY: bench bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-install test-soak
+.NOTPARALLEL:
+.PHONY: bench bench-cores bench-programs bench-scenes bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-install test-soak
 
 build:
 	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
@@ -67,12 +69,27 @@ golden:
 golden-update:
 	@llvm=$$($(SETUP)) && set -x && QLPIPE_UPDATE_GOLDEN=1 $(GOLDEN)
 
-# `make bench ARGS=--help` lists the options.
-bench: build
+bench: bench-scenes bench-programs bench-cores
+
+# `ARGS=--help` lists the options.
+bench-scenes: build
 	@$(SETUP) --bench >/dev/null
 	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
 	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/llvmpipe/requirements.txt
 	"$(PYTHON)" -B benches/llvmpipe/compare.py --qlpipe "$(PROGRAM)" --out "$(TARGET)/bench" $(ARGS)
+
+# `PROGRAM_ARGS=--help` lists the options. ncnn's own dependencies are for its model zoo, and are large.
+bench-programs: build
+	@$(SETUP) --programs >/dev/null
+	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/programs/requirements.txt
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check --no-deps ncnn
+	install -D -m 644 -t "$(PROGRAMS)" benches/programs/package.json
+	npm install --prefix "$(PROGRAMS)" --silent --ignore-scripts --no-audit
+	"$(PYTHON)" -B benches/programs/compare.py --driver "$(TARGET)/release/qlpipe_icd.json" --out "$(PROGRAMS)" $(PROGRAM_ARGS)
+
+bench-cores: build
+	python3 -B benches/cores.py --qlpipe "$(PROGRAM)"
 
 # Each scene in Qlang against its twin in GLSL.
 bench-twins: build

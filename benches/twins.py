@@ -87,7 +87,7 @@ def main():
     if unknown := set(options.scenes) - set(scenes):
         parser.error(f"there is no scene {', '.join(unknown)}; there is {', '.join(scenes)}")
     shutil.copytree(SCENES, options.out, dirs_exist_ok=True)
-    for twin in SCENES.rglob("*.glsl"):
+    for twin in (shader.with_suffix(".glsl") for shader in SCENES.rglob("*.ql")):
         optimize(options.out / twin.relative_to(SCENES))
     print("| Scene | Qlang, ms | GLSL | Time | After spirv-opt | Time |\n|---|--:|---|--:|---|--:|")
     verdicts = [compare(scenes[name], options) for name in options.scenes or scenes]

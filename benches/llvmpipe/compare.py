@@ -37,6 +37,8 @@ ALLOWANCES = {
     "blur": Allowance(mean_levels=0.6),
     "floor": Allowance(mean_levels=1.25),
     "sparks": Allowance(mean_levels=1.25),
+    "wires": Allowance(0.001),
+    **dict.fromkeys(["golf_tunnel", "temple_sdf", "truchet_neon"], Allowance(0.002, 0.3)),
 }
 
 
@@ -98,7 +100,14 @@ def compare(scene, options):
     output_of(options.qlpipe, "render", scene, "-o", ours, *width)
     row = Row(scene.stem, False, [], [])
     for _ in range(options.rounds):
-        draw = [sys.executable, "-B", HERE / "draw.py", scene, options.frames, theirs]
+        draw = [
+            sys.executable,
+            "-B",
+            HERE / ("toy.py" if scene.suffix == ".glsl" else "draw.py"),
+            scene,
+            options.frames,
+            theirs,
+        ]
         row.theirs.append(json.loads(output_of(*draw, environment=mesa_environment(options))))
         row.ours.append(
             json.loads(output_of(options.qlpipe, "bench", scene, "--frames", options.frames, "--json", *width))
@@ -123,7 +132,7 @@ def plot(rows, title, path):
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="make bench ARGS=...", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench-scenes ARGS=...", description=__doc__)
     parser.add_argument("scenes", nargs="*", metavar="SCENE", help="names, such as knot or many-draws (default: all)")
     parser.add_argument("--qlpipe", type=Path, required=True, help="the program to measure")
     parser.add_argument("--out", type=Path, required=True, help="the folder for pictures and the plot")
@@ -133,9 +142,13 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="runs of each renderer")
     options = parser.parse_args()
     options.out.mkdir(parents=True, exist_ok=True)
-    core = {path.stem: path for path in sorted(many_draws.SCENES.glob("*.toml"))}
-    more = [*sorted(many_draws.SCENES.glob("more/*.toml")), many_draws.write(options.out)]
-    scenes = core | {path.stem: path for path in more}
+    groups = {
+        "core": sorted(many_draws.SCENES.glob("*.toml")),
+        "further": [*sorted(many_draws.SCENES.glob("more/*.toml")), many_draws.write(options.out)],
+        "hard": sorted(many_draws.SCENES.glob("hard/*.toml")),
+        "Shadertoy": sorted(many_draws.SCENES.glob("toys/*.glsl")),
+    }
+    scenes = {path.stem: path for paths in groups.values() for path in paths}
     if unknown := set(options.scenes) - set(scenes):
         parser.error(f"there is no scene {', '.join(unknown)}; there is {', '.join(scenes)}")
 
@@ -145,8 +158,8 @@ def main():
     rows = [compare(scenes[name], options) for name in options.scenes or scenes]
     title = f"{rows[0].ours[0]['renderer']} against {rows[0].theirs[0]['renderer']}"
     print(f"\n{title}")
-    for name, is_core in (("core", True), ("further", False)):
-        if group := [row for row in rows if (row.scene in core) == is_core]:
+    for name, paths in groups.items():
+        if group := [row for row in rows if scenes[row.scene] in paths]:
             frame, compiling = (
                 statistics.geometric_mean(row.ratio(key) for row in group) for key in ("frame_ms", "compile_ms")
             )

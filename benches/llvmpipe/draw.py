@@ -107,7 +107,7 @@ class Library:
 
 
 def state_of(draw):
-    return "mesh" in draw and draw.get("depth") != "off", draw.get("cull"), draw.get("blend")
+    return ("mesh" in draw or "vertices" in draw) and draw.get("depth") != "off", draw.get("cull"), draw.get("blend")
 
 
 def set_state(context, tests_depth, cull, blend):
@@ -134,7 +134,9 @@ def record(library, draws):
             program[name].value = tuple(value) if isinstance(value, list) else value
             calls.append(functools.partial(program[name].write, program[name].read()))
         geometry = library.geometry(draw["shader"], draw.get("mesh"))
-        calls.append(functools.partial(geometry.render, instances=draw.get("instances", 1)))
+        mode = {"triangles": moderngl.TRIANGLES, "lines": moderngl.LINES}[draw.get("topology", "triangles")]
+        counts = {"vertices": draw.get("vertices", -1), "instances": draw.get("instances", 1)}
+        calls.append(functools.partial(geometry.render, mode, **counts))
     return calls
 
 
@@ -164,10 +166,13 @@ def main(scene_path, frames, picture_path):
         times.append(frame.ms)
         if number == 0:
             Image.frombytes("RGBA", size, finished.read(components=4)).save(picture_path, compress_level=1)
+    report(context, library.link_ms, times)
 
+
+def report(context, link_ms, times):
     # llvmpipe generates its code during the first draw.
     frame_ms = statistics.median(times[1:])
-    compile_ms = library.link_ms + max(0, times[0] - frame_ms)
+    compile_ms = link_ms + max(0, times[0] - frame_ms)
     renderer = f"{context.info['GL_RENDERER']}, Mesa {context.info['GL_VERSION'].rpartition('Mesa ')[2]}"
     print(json.dumps({"renderer": renderer, "compile_ms": compile_ms, "frame_ms": frame_ms}))
 

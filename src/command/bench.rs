@@ -64,9 +64,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     // Frame 0 runs on quickly made code, and may stop to optimise it. That is part of the wait.
     let (compile, optimize) = (compile + (first - median).max(0.0), (optimizing - median).max(0.0));
 
-    let StageTimes { vertex, binning, raster, shading, serial } = stages;
-    let stages =
-        [("vertex", vertex), ("binning", binning), ("raster", raster), ("shading", shading), ("serial", serial)];
+    let StageTimes { vertex, binning, raster, shading, serial, span } = stages;
+    let stages = [
+        ("vertex", vertex),
+        ("binning", binning),
+        ("raster", raster),
+        ("shading", shading),
+        ("serial", serial),
+        ("span", span),
+    ];
     let stages = stages
         .into_iter()
         .filter(|_| arguments.stages)

@@ -18,11 +18,14 @@ pub(crate) enum Activity {
 pub(crate) struct Clock {
     started: Instant,
     nanoseconds: [AtomicU64; 6],
+    /// The longest time that each activity has taken at once, in the current parallel part.
+    longest: [AtomicU64; 6],
+    span: AtomicU64,
 }
 
 impl Clock {
     pub fn start() -> Self {
-        Self { started: Instant::now(), nanoseconds: Default::default() }
+        Self { started: Instant::now(), nanoseconds: Default::default(), longest: Default::default(), span: 0.into() }
     }
 
     /// Runs `work`, and adds its time if there is a clock.
@@ -30,9 +33,19 @@ impl Clock {
         let started = clock.map(|clock| (clock, Instant::now()));
         let result = work();
         if let Some((clock, started)) = started {
-            clock.nanoseconds[activity as usize].fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+            clock.add(activity, started.elapsed().as_nanos() as u64);
         }
         result
+    }
+
+    fn add(&self, activity: Activity, nanoseconds: u64) {
+        self.nanoseconds[activity as usize].fetch_add(nanoseconds, Ordering::Relaxed);
+        self.longest[activity as usize].fetch_max(nanoseconds, Ordering::Relaxed);
+        if let Activity::Parallel = activity {
+            let tasks = [Activity::Chunk, Activity::Tile, Activity::ComputeKernel];
+            let longest = tasks.map(|task| self.longest[task as usize].swap(0, Ordering::Relaxed));
+            self.span.fetch_add(longest.iter().sum(), Ordering::Relaxed);
+        }
     }
 
     pub fn read(&self) -> StageTimes {
@@ -45,6 +58,7 @@ impl Clock {
             raster: total(Activity::Tile).saturating_sub(shading),
             shading: shading + total(Activity::ComputeKernel),
             serial: self.started.elapsed().saturating_sub(total(Activity::Parallel)),
+            span: Duration::from_nanos(self.span.load(Ordering::Relaxed)),
         }
     }
 }

@@ -89,6 +89,8 @@ pub struct StageTimes {
     pub shading: Duration,
     /// While only one thread had work.
     pub serial: Duration,
+    /// The longest task of each parallel step, summed: the least that those steps take on any number of threads.
+    pub span: Duration,
 }
 
 impl std::ops::AddAssign for StageTimes {
@@ -98,5 +100,6 @@ impl std::ops::AddAssign for StageTimes {
         self.raster += other.raster;
         self.shading += other.shading;
         self.serial += other.serial;
+        self.span += other.span;
     }
 }

@@ -53,7 +53,7 @@ pub(crate) struct Cost {
 impl Cost {
     /// The total, shared out between vertices, binning, rasterizing, shading and what one thread did alone.
     pub fn parts(&self) -> [Duration; 5] {
-        let StageTimes { vertex, binning, raster, shading, serial } = self.stages;
+        let StageTimes { vertex, binning, raster, shading, serial, .. } = self.stages;
         let (work, serial) = ((vertex + binning + raster + shading).as_secs_f64(), serial.min(self.total));
         let share = |stage: Duration| (self.total - serial).mul_f64(stage.as_secs_f64() / work.max(f64::MIN_POSITIVE));
         [share(vertex), share(binning), share(raster), share(shading), serial]
