@@ -233,21 +233,25 @@ impl Format {
         if self.scalar() != Scalar::F32 || !self.is_color() {
             return samples[0];
         }
-        let count = samples.len() as u32;
-        let stored_mean = |channel: usize| {
-            (samples.iter().map(|&sample| self.unpack(sample)[channel]).sum::<u32>() + count / 2) / count
-        };
-        let values = |channel: usize| samples.iter().map(move |&sample| f32::from_bits(self.decode(sample)[channel]));
+        // Floats are summed in double precision too, so that equal samples give their own value back and large ones do
+        // not overflow. A plain loop lets a constant format fold, and then only the sums that it needs are left.
+        let (count, mut stored, mut singles, mut doubles) = (samples.len() as u32, [0u32; 4], [0f32; 4], [-0f64; 4]);
+        for &sample in samples {
+            let (fields, values) = (self.unpack(sample), self.decode(sample).map(f32::from_bits));
+            for channel in 0..4 {
+                stored[channel] = stored[channel].wrapping_add(fields[channel]);
+                singles[channel] += values[channel];
+                doubles[channel] += f64::from(values[channel]);
+            }
+        }
+        let stored_mean = |channel: usize| (stored[channel] + count / 2) / count;
         match self.numeric() {
             Numeric::Unorm => self.pack(codec::each_channel(stored_mean)),
             Numeric::Srgb => self.pack(codec::each_channel(|channel| match channel {
                 3 => stored_mean(channel),
-                _ => srgb::encode(values(channel).sum::<f32>() / count as f32).into(),
+                _ => srgb::encode(singles[channel] / count as f32).into(),
             })),
-            // In double precision, so that equal samples give their own value back and large ones do not overflow.
-            _ => self.encode(codec::each_channel(|channel| {
-                ((values(channel).map(f64::from).sum::<f64>() / f64::from(count)) as f32).to_bits()
-            })),
+            _ => self.encode(doubles.map(|sum| ((sum / f64::from(count)) as f32).to_bits())),
         }
     }
 }
