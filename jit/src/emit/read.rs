@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use crate::abi::{Bindings, ResourceView, Words, WordsView};
-use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
+use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{Half, ResourceId, Scalar};
@@ -72,6 +72,11 @@ fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
     (index + offset.wrapping_add(Words::PADDING as u32)).min(last_row)
 }
 
+/// A gather for each word takes a tenth of the IR that a row for each lane does, and about twice the time.
+fn prefers_gathers(code: Ir<'_>) -> bool {
+    code.is_hasty && code.machine.has_fast_gather()
+}
+
 /// Transposes `[register][word]` to `[word][register]`.
 fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'c>> {
     (0..count).map(|word| registers.iter().map(|words| words.as_ref()[word].bitcast(Scalar::U32)).collect()).collect()
@@ -110,6 +115,9 @@ impl<'c> Evaluator<'_, 'c> {
         let for_each_lane = || {
             let load = |register| match (clamped(index.part(register), offset, last_row), count) {
                 (indices, 1) => vec![start.gather(Scalar::U32, indices, WORD)],
+                (indices, _) if prefers_gathers(code) => {
+                    (0..count).map(|word| start.at(word * WORD).gather(Scalar::U32, indices, WORD)).collect()
+                }
                 (indices, 2) => gather_pairs(start, indices).to_vec(),
                 (indices, _) => load_rows(&start.addresses(indices, WORD)).to_vec(),
             };
@@ -117,7 +125,7 @@ impl<'c> Evaluator<'_, 'c> {
         };
         match index.uniform() {
             Some(index) => at_one_index(index),
-            None if count <= 2 => for_each_lane(),
+            None if count <= 2 || prefers_gathers(code) => for_each_lane(),
             // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
             None => {
                 let first = index.part(0).extract(0u32);
@@ -135,18 +143,24 @@ impl<'c> Evaluator<'_, 'c> {
     /// Each of the eight halves of the row at `index + offset`, beside the same half of the row `pitch` words on.
     fn read_halves(&self, resource: ResourceId, index: &Lanes<'c>, pitch: &Lanes<'c>, offset: u32) -> Vec<Lanes<'c>> {
         let (start, last_row) = self.locate(Source::Resource(resource));
+        let rows = |[upper, lower]: [(Ptr<'c>, Val<'c>); 2]| {
+            if !prefers_gathers(self.code) {
+                return load_halves(&upper.0.addresses(upper.1, WORD), &lower.0.addresses(lower.1, WORD));
+            }
+            let words = [0, 1, 2, 3].map(|word| {
+                let [upper, lower] = [upper, lower].map(|(row, at)| row.at(word * WORD).gather(Scalar::U32, at, WORD));
+                [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)]
+            });
+            std::array::from_fn(|half| words[half / 2][half % 2])
+        };
         let load = |index: Val<'c>, pitch: Val<'c>| match pitch.lanes() {
             // Both rows then have the same indices, which need taking out of their register only once.
             1 => {
                 let pitch = pitch.min(last_row);
                 let indices = clamped(index, offset, last_row - pitch);
-                load_halves(&start.addresses(indices, WORD), &start.index(pitch, WORD).addresses(indices, WORD))
+                rows([(start, indices), (start.index(pitch, WORD), indices)])
             }
-            _ => {
-                let [upper, lower] = [index.splat(pitch.lanes()), index + pitch]
-                    .map(|indices| start.addresses(clamped(indices, offset, last_row), WORD));
-                load_halves(&upper, &lower)
-            }
+            _ => rows([index.splat(pitch.lanes()), index + pitch].map(|at| (start, clamped(at, offset, last_row)))),
         };
         let registers = if index.uniform().and(pitch.uniform()).is_some() { 1 } else { self.stage.registers };
         by_word(&(0..registers).map(|register| load(index.part(register), pitch.part(register))).collect::<Vec<_>>(), 8)

@@ -28,7 +28,7 @@ pub(super) fn inputs<'c>(
     };
     let needs_primitive =
         inputs.iter().any(|(_, input)| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
-    if !needs_primitive || registers * first.count() == 1 {
+    if !needs_primitive || registers * first.count() == 1 || (code.is_hasty && !first.is_by_lane()) {
         return together(None);
     }
 

@@ -104,7 +104,13 @@ pub(crate) fn generate(
     let module = ManuallyDrop::new(context.create_module("qlpipe"));
     module.set_triple(&target.get_triple());
     module.set_data_layout(&target.get_target_data().get_data_layout());
-    let code = Code { context: &context, module: &module, builder: &builder, machine };
+    let code = Code {
+        context: &context,
+        module: &module,
+        builder: &builder,
+        machine,
+        is_hasty: tuning.level == Some(Level::O0),
+    };
     fill(&code);
     let blocks: usize = module.get_functions().map(|function| function.count_basic_blocks() as usize).sum();
     crate::headroom::check(crate::headroom::for_small_blocks(blocks * BYTES_PER_BLOCK)).map_err(Error::Memory)?;

@@ -21,6 +21,8 @@ pub(crate) struct Code<'c> {
     pub module: &'c Module<'c>,
     pub builder: &'c Builder<'c>,
     pub machine: Machine,
+    /// Whether short code matters more than fast code.
+    pub is_hasty: bool,
 }
 
 pub(crate) type Ir<'c> = &'c Code<'c>;
