@@ -27,7 +27,7 @@ const SLOPED: &str = "@fragment fn shade(@position pixel: Vec4) -> Vec4 {
 
 fn walk(x: u32, y: u32) -> f32 {
     let number = x + 151 * y;
-    let [first, second] = if number % 53 == 0 { [300 + number % 7, 200] } else { [1, 2] };
+    let [first, second] = if number.is_multiple_of(53) { [300 + number % 7, 200] } else { [1, 2] };
     let sum = (0..first).rev().fold(number, |sum, left| (5 * sum + left) % 9973);
     (0..second * (1 - sum % 2)).fold(sum, |sum, step| (3 * sum + step) % 9973) as f32
 }

@@ -41,7 +41,11 @@ pub(super) fn diffuse_level(environment: &Texture) -> Result<Texture> {
 fn read(path: &Path) -> Result<Texture> {
     let mut pixels = image::read_within(path, &mut ImageBudget::new(MAX_DECODED_BYTES))?;
     if let Samples::F32(values) = &mut pixels.samples {
-        let radiance = |value: f32| if value == f32::INFINITY { OVERFLOW } else { value.max(0.0).min(MAX_RADIANCE) };
+        let radiance = |value: f32| match value {
+            f32::INFINITY => OVERFLOW,
+            0.0.. => value.min(MAX_RADIANCE),
+            _ => 0.0,
+        };
         values.to_mut().iter_mut().for_each(|value| *value = radiance(*value));
     }
     let texture = pixels.to_texels(true).and_then(|texels| match texels.format() {

@@ -64,11 +64,11 @@ pub(super) fn decode_meshes(
         let item = Item("meshes", mesh);
         for primitive in &root.meshes[mesh].primitives {
             let Some(Reference { buffer_view: view, .. }) = reference(item, primitive)? else { continue };
-            if !streams.contains_key(&view.value()) {
+            if let Entry::Vacant(slot) = streams.entry(view.value()) {
                 let (stream, _) = storage.view(root, item, view)?;
                 let expected = declared_bytes(root, primitive).max(stream.len()).max(1);
                 budget.charge(item, expected)?;
-                streams.insert(view.value(), (item, stream, expected));
+                slot.insert((item, stream, expected));
             }
         }
     }
