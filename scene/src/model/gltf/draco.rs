@@ -1,5 +1,6 @@
 //! `KHR_draco_mesh_compression`: primitives whose faces and attributes are one compressed stream.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use draco_core::{
