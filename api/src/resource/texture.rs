@@ -220,9 +220,18 @@ impl Texture {
 
     /// A copy of its first level and layer, with no swizzle. Compressed texels come back decompressed.
     pub fn to_image(&self) -> Result<Image> {
-        let (View { storage, view, .. }, size) = (&*self.0, self.size());
-        let texels = self.format().decompressed().unwrap_or(self.format());
+        let (size, texels) = (self.size(), self.format().decompressed().unwrap_or(self.format()));
         let mut image = Image::multisampled(size.x, size.y, texels, self.description().samples)?;
+        self.read(&mut image).map(|()| image)
+    }
+
+    /// The same into an image that has the size, format and samples which [`to_image`](Self::to_image) would give.
+    pub fn read(&self, image: &mut Image) -> Result<()> {
+        let (View { storage, view, .. }, texels) = (&*self.0, self.format().decompressed().unwrap_or(self.format()));
+        require!(
+            (image.size(), image.format(), image.samples()) == (self.size(), texels, self.description().samples),
+            "{self:?} cannot be read into {image:?}: they must have the same size, format and samples"
+        );
         let format = self.copied_as(image.format());
         let mut read = |memory: &[u32]| {
             storage.layout.read(memory, view.levels.start, view.layers.start, format, image.bytes_mut())
@@ -231,7 +240,19 @@ impl Texture {
             Memory::Constant(memory) => read(memory)?,
             Memory::Writable(memory) => read(&try_read(memory)?)?,
         }
-        Ok(image)
+        Ok(())
+    }
+
+    /// Copies all the levels and layers of the whole texture to another that was [made](Self::blank) alike.
+    pub fn copy_to(&self, other: &Self) -> Result<()> {
+        let is_alike = self.0.storage.layout.description() == other.0.storage.layout.description();
+        require!(is_alike, "{self:?} cannot be copied to {other:?}: they must have the same description");
+        let mut copy = other.0.storage.try_write()?;
+        match &self.0.storage.memory {
+            Memory::Constant(memory) => copy.copy_from_slice(memory),
+            Memory::Writable(memory) => copy.copy_from_slice(&try_read(memory)?),
+        }
+        Ok(())
     }
 
     /// Replaces its first level and layer with an image of the same size and format.

@@ -4,12 +4,14 @@
 //! EXR, and is divided by its alpha for the other formats. Raw values are never multiplied or divided.
 
 use std::borrow::Cow;
+use std::convert::Infallible;
 use std::ops::Range;
 
 use glam::{UVec2, Vec4};
 use qlpipe_api::{Format as Storage, Scalar, srgb};
 use rayon::prelude::*;
 
+use super::recycled::Recycled;
 use super::{OUTPUT, Scene};
 use crate::error::{Error, Result};
 use crate::image::{Bands, Channels, Format, Image, JPEG_QUALITY, Samples, encode_bands, unpremultiply};
@@ -84,6 +86,8 @@ struct Rows<'a> {
     size: UVec2,
     format: Storage,
     bytes: &'a [u8],
+    /// Where its bytes with straight alpha are kept, so that each frame's take the memory of the one before.
+    straight: Option<&'a Recycled<Vec<u8>>>,
 }
 
 impl<'a> Rows<'a> {
@@ -91,7 +95,7 @@ impl<'a> Rows<'a> {
         let (width, format) = (image.size().x, image.format());
         let row_bytes = format.image_bytes([width, 1]);
         let bytes = &image.bytes()[rows.start as usize * row_bytes..rows.end as usize * row_bytes];
-        Self { size: UVec2::new(width, rows.end - rows.start), format, bytes }
+        Self { size: UVec2::new(width, rows.end - rows.start), format, bytes, straight: None }
     }
 
     /// The channels of a format that has a word for each.
@@ -114,7 +118,8 @@ impl Scene {
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
         let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
-        self.renderer.install(|| convert(Rows::of(image, 0..image.size().y), meaning, export))
+        let rows = Rows { straight: Some(&self.target(name)?.straight), ..Rows::of(image, 0..image.size().y) };
+        self.renderer.install(|| convert(rows, meaning, export))
     }
 
     /// The same as the contents of a file. A PNG or a JPEG is converted a few rows at a time, on the renderer's threads,
@@ -249,9 +254,17 @@ fn convert_bytes(image: Rows<'_>, conversion: AlphaConversion) -> Cow<'_, [u8]> 
             _ => *color = color.map(|byte| (f32::from(byte) * gain + 0.5) as u8),
         }
     };
-    let mut bytes = image.bytes.to_vec();
-    let chunks = bytes.as_chunks_mut().0.par_chunks_mut(CHUNK_PIXELS);
-    chunks.for_each(|chunk| chunk.iter_mut().filter(|pixel| changes(pixel)).for_each(convert));
+    let converted = |spare: Option<Vec<u8>>| {
+        let mut bytes = spare.unwrap_or_default();
+        image.bytes.clone_into(&mut bytes);
+        let chunks = bytes.as_chunks_mut().0.par_chunks_mut(CHUNK_PIXELS);
+        chunks.for_each(|chunk| chunk.iter_mut().filter(|pixel| changes(pixel)).for_each(convert));
+        bytes
+    };
+    let Some(kept) = image.straight.filter(|_| conversion == AlphaConversion::Unpremultiply) else {
+        return converted(None).into();
+    };
+    let Ok(bytes) = kept.get_or_make(|spare| Ok::<_, Infallible>(converted(spare)));
     bytes.into()
 }
 

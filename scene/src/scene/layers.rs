@@ -29,11 +29,6 @@ pub(super) fn each(texture: &Texture) -> impl Iterator<Item = Result<Texture>> {
     (0..texture.description().layers).map(|layer| Ok(texture.layer(layer)?))
 }
 
-/// Copies the first level of every layer between two textures of one shape.
-pub(super) fn copy(from: &Texture, to: &Texture) -> Result<()> {
-    each(from).zip(each(to)).try_for_each(|(from, to)| Ok(to?.write(&from?.to_image()?)?))
-}
-
 /// The size of an image that holds these layers one below another.
 pub(super) fn stacked_size(name: &str, size: UVec2, layers: u32) -> Result<UVec2> {
     match size.y * layers {
@@ -48,8 +43,10 @@ pub(super) fn stacked_size(name: &str, size: UVec2, layers: u32) -> Result<UVec2
 /// Fills an image of the [`stacked_size`] with a texture's layers.
 pub(super) fn stack(texture: &Texture, image: &mut Image) -> Result<()> {
     let layer_bytes = image.bytes().len() / texture.description().layers as usize;
+    let mut one = Image::new(texture.size().x, texture.size().y, image.format())?;
     for (rows, layer) in image.bytes_mut().chunks_mut(layer_bytes).zip(each(texture)) {
-        rows.copy_from_slice(layer?.to_image()?.bytes());
+        layer?.read(&mut one)?;
+        rows.copy_from_slice(one.bytes());
     }
     Ok(())
 }

@@ -13,6 +13,7 @@ mod layers;
 mod pass;
 mod playback;
 mod progress;
+mod recycled;
 mod run;
 mod store;
 mod target;

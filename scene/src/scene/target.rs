@@ -1,10 +1,9 @@
 //! The images that passes draw into and sample.
 
-use std::sync::OnceLock;
-
 use glam::{UVec2, UVec3};
 use qlpipe_api::{Dimension, Format, Image, MAX_SIZE, Mipmaps, Pass, Samples, Target, Texture, TextureDescription};
 
+use super::recycled::Recycled;
 use super::{Meaning, layers};
 use crate::error::{Error, Result};
 
@@ -42,7 +41,9 @@ pub(crate) struct SceneTarget {
     /// Its size in the last frame, if there has been one.
     size: Option<UVec2>,
     /// What passes draw into if no draw samples it. Otherwise a copy of `current`, made when someone asks for it.
-    image: OnceLock<Image>,
+    image: Recycled<Image>,
+    /// The bytes of `image` with straight alpha, made when someone asks for them.
+    pub(super) straight: Recycled<Vec<u8>>,
     /// What draws sample, and passes draw into in place.
     current: Option<Texture>,
     /// What `current` was before this frame, kept so that the frame can be drawn again.
@@ -55,6 +56,8 @@ pub(crate) struct SceneTarget {
     stale: Vec<Texture>,
     /// Every sample, if it keeps them and the last pass that drew it had several.
     multisampled: Option<Texture>,
+    /// The textures that `multisampled` has been, one for each count of samples, and the images that filled them.
+    sample_stores: Vec<(Texture, Option<Image>)>,
 }
 
 /// What a pass draws into.
@@ -112,13 +115,15 @@ impl SceneTarget {
             mipmaps: None,
             keeps_samples: false,
             size: None,
-            image: OnceLock::new(),
+            image: Recycled::default(),
+            straight: Recycled::default(),
             current: None,
             saved: None,
             stored: None,
             textures: Vec::new(),
             stale: Vec::new(),
             multisampled: None,
+            sample_stores: Vec::new(),
         }
     }
 
@@ -131,7 +136,7 @@ impl SceneTarget {
     pub(super) fn duplicate(&self, layer: u32) -> Result<Self> {
         if self.has_layers() {
             let image = self.contents().map(|whole| whole.layer(layer)?.to_image()).transpose()?;
-            return Ok(Self { image: image.map(OnceLock::from).unwrap_or_default(), ..self.placeholder() });
+            return Ok(Self { image: image.map(Recycled::from).unwrap_or_default(), ..self.placeholder() });
         }
         let copy = |texture: &Texture| {
             let copy = Texture::blank(texture.description())?;
@@ -163,8 +168,8 @@ impl SceneTarget {
 
     fn resize(&mut self, size: UVec2) {
         if self.size.replace(size) != Some(size) {
-            self.image.take();
-            self.multisampled = None;
+            (self.image, self.straight, self.multisampled) = Default::default();
+            self.sample_stores.clear();
             self.textures.clear();
         }
     }
@@ -201,18 +206,16 @@ impl SceneTarget {
 
     /// What the last pass left: zeros, until one has drawn it.
     pub(super) fn image(&self) -> Result<&Image> {
-        if let Some(image) = self.image.get() {
-            return Ok(image);
-        }
-        let image = match self.contents() {
-            Some(texture) if self.has_layers() => {
-                let mut image = self.blank_image()?;
-                layers::stack(texture, &mut image).map(|()| image)?
+        self.image.get_or_make(|spare| {
+            let Some(texture) = self.contents() else { return self.blank_image() };
+            let mut image = spare.map_or_else(|| self.blank_image(), Ok)?;
+            if self.has_layers() {
+                layers::stack(texture, &mut image)?
+            } else {
+                texture.read(&mut image)?
             }
-            Some(texture) => texture.to_image()?,
-            None => self.blank_image()?,
-        };
-        Ok(self.image.get_or_init(|| image))
+            Ok(image)
+        })
     }
 
     /// What a draw samples: zeros, until a pass has drawn it.
@@ -229,8 +232,9 @@ impl SceneTarget {
 
     /// Lends a pass its memory, or that of one `layer` if it has layers.
     pub(super) fn begin_pass(&mut self, access: Access, layer: u32) -> Result<Surface> {
+        self.straight.expire();
         if self.has_layers() {
-            self.image.take();
+            self.image.expire();
             let whole = self.texture_for(access)?;
             return Ok(Surface { resolved: Resolved::Layer { layer: whole.layer(layer)?, whole }, multisampled: None });
         }
@@ -238,28 +242,35 @@ impl SceneTarget {
         let multisampled = match earlier {
             _ if !self.keeps_samples || access.samples == Samples::One => None,
             Some(earlier) => Some(earlier),
-            None if !access.keeps => Some(self.blank_multisampled(access.samples)?),
-            None => {
-                let texture = self.blank_multisampled(access.samples)?;
-                texture.write(&self.in_every_sample(access.samples)?)?;
-                Some(texture)
-            }
+            None => Some(self.sample_store(access)?),
         };
         Ok(Surface { resolved: self.resolved_for(access)?, multisampled })
     }
 
-    fn in_every_sample(&self, samples: Samples) -> Result<Image> {
-        let single = self.image()?;
-        let mut image = Image::multisampled(single.size().x, single.size().y, self.format, samples)?;
-        image.bytes_mut().chunks_mut(single.bytes().len()).for_each(|sample| sample.copy_from_slice(single.bytes()));
-        Ok(image)
+    /// A texture for the samples of a pass. If the pass keeps what is there, each sample starts as its pixel.
+    fn sample_store(&mut self, Access { keeps, samples, .. }: Access) -> Result<Texture> {
+        let known = self.sample_stores.iter().position(|(texture, _)| texture.description().samples == samples);
+        let (texture, mut staging) = match known {
+            Some(at) => self.sample_stores.swap_remove(at),
+            None => (self.blank_multisampled(samples)?, None),
+        };
+        if keeps {
+            let (single, size) = (self.image()?.bytes(), texture.size());
+            let mut image = staging.map_or_else(|| Image::multisampled(size.x, size.y, self.format, samples), Ok)?;
+            image.bytes_mut().chunks_mut(single.len()).for_each(|sample| sample.copy_from_slice(single));
+            texture.write(&image)?;
+            staging = Some(image);
+        }
+        self.sample_stores.push((texture.clone(), staging));
+        Ok(texture)
     }
 
     fn resolved_for(&mut self, access: Access) -> Result<Resolved> {
-        match self.image.take() {
-            _ if self.mipmaps.is_some() => self.texture_for(access).map(Resolved::Texture),
-            image => image.map_or_else(|| self.blank_image(), Ok).map(Resolved::Image),
+        if self.mipmaps.is_some() {
+            self.image.expire();
+            return self.texture_for(access).map(Resolved::Texture);
         }
+        self.image.take().map_or_else(|| self.blank_image(), Ok).map(Resolved::Image)
     }
 
     /// The texture to write: the current one itself, unless something still needs what that holds.
@@ -271,15 +282,17 @@ impl SceneTarget {
         match &self.current {
             _ if !access.keeps => {}
             Some(current) if *current == texture => {}
-            Some(current) if current.size() == texture.size() => layers::copy(current, &texture)?,
-            _ => layers::copy(&Texture::blank(self.description())?, &texture)?,
+            Some(current) if current.size() == texture.size() => current.copy_to(&texture)?,
+            _ => Texture::blank(texture.description())?.copy_to(&texture)?,
         }
         Ok(texture)
     }
 
     /// Chooses the texture that shaders will store to.
     pub(super) fn begin_store(&mut self, access: Access) -> Result<&Texture> {
-        (self.image, self.multisampled) = (OnceLock::new(), None);
+        self.image.expire();
+        self.straight.expire();
+        self.multisampled = None;
         let texture = self.texture_for(access)?;
         Ok(self.stored.insert(texture))
     }
