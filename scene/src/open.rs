@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use qlpipe_api::Shader;
+use qlpipe_lang::mir::Stages;
+
 use crate::error::{Error, Result};
 use crate::load::{Input, Loader, Session, Settings};
 use crate::scene::Scene;
@@ -21,10 +24,20 @@ impl Loader {
         let scene = self.renderer().install(|| {
             let kind = Input::of(input)?;
             settings.check(&kind).map_err(|cause| Error::new(input, cause))?;
+            if let Some(file) = settings.views.as_ref().and_then(|views| views.file()) {
+                session.note(file.path());
+                session.warn(file.warning().into_iter().collect());
+            }
             let scene = match kind {
                 Input::Shader(path) => description::of_shader(&mut session, &path),
                 Input::SceneFile(path) => description::read(&mut session, &path),
-                Input::Model(path) => model_pass::load(&mut session, &path),
+                Input::Model(path) => {
+                    let mut resources = description::Resources::default();
+                    let read = move |session: &Session, shader: &Shader| {
+                        resources.uniforms(session, (shader, Stages::DRAW), &[])
+                    };
+                    model_pass::load(&mut session, &path, Box::new(read))
+                }
             }?;
             session.finish(scene)
         });
@@ -32,7 +45,8 @@ impl Loader {
     }
 
     /// Reads a scene file and all that it names, but generates no code. It finds every mistake that
-    /// [`load`](Self::load) does, except where a draw's state does not suit its shader, and returns the warnings.
+    /// [`load`](Self::load) does, except where a draw's state does not suit its shader or it sets a uniform of a
+    /// model's built-in shaders, and returns the warnings.
     pub fn check_scene_file(&self, path: &Path) -> Result<Vec<Warning>> {
         let settings = Settings::default();
         let mut session = Session::new(self, &settings);

@@ -2,6 +2,7 @@
 
 mod camera;
 mod look;
+mod placement;
 mod report;
 mod sequence;
 mod variant;
@@ -18,6 +19,7 @@ use crate::console::Outcome;
 use crate::link::LinkArguments;
 use camera::CameraArguments;
 use look::LookArguments;
+use placement::PlacementArguments;
 pub use report::ReportArguments;
 use sequence::SequenceArguments;
 use variant::VariantArguments;
@@ -35,8 +37,9 @@ pub struct ShotArguments {
 
 impl ShotArguments {
     /// The settings to load an input with.
-    pub fn settings(&self) -> Settings {
-        Settings { pose: self.sequence.pose(), ..self.scene.settings() }
+    pub fn settings(&self) -> Outcome<Settings> {
+        let settings = self.scene.settings();
+        Ok(Settings { pose: self.sequence.pose(), views: self.sequence.views(settings.viewpoint)?, ..settings })
     }
 }
 
@@ -113,6 +116,8 @@ pub struct SceneArguments {
     #[command(flatten)]
     variant: VariantArguments,
     #[command(flatten)]
+    placement: PlacementArguments,
+    #[command(flatten)]
     camera: CameraArguments,
     #[command(flatten)]
     look: LookArguments,
@@ -132,6 +137,8 @@ impl SceneArguments {
             viewpoint: self.camera.viewpoint(),
             camera: self.camera.camera.clone(),
             root: self.root.clone(),
+            normalizes: self.placement.normalize,
+            animation: self.placement.animation.clone(),
             variant: self.variant.variant.clone(),
             ..Settings::default()
         }

@@ -2,11 +2,15 @@
 
 use std::num::NonZeroU32;
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
-use qlpipe::scene::{Frame, Pose, Scene};
+use qlpipe::scene::camera::{TransformsFile, Viewpoint, Views};
+use qlpipe::scene::{Frame, Pose, Scene, Settings};
 
-use super::number;
+use super::{number, numbers};
+use crate::console::{Outcome, Stop};
 
 /// The `frame` uniform is an `I32`.
 const MAX_FRAMES: u32 = i32::MAX as u32;
@@ -26,23 +30,56 @@ pub struct SequenceArguments {
     /// Go once round the subject in N frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..i64::from(MAX_FRAMES)))]
     turntable: Option<u32>,
+    /// A frame for each of N cameras spread round the subject, or for each camera of a NeRF transforms.json
+    #[arg(long, value_name = "N|FILE.json", conflicts_with_all = ["turntable", "camera", "pose"], help_heading = "Camera")]
+    views: Option<PathBuf>,
+    /// The least and greatest elevation of --views N [default: -90,90]
+    #[arg(long, value_name = "LOW,HIGH", value_parser = elevations, allow_hyphen_values = true, help_heading = "Camera")]
+    #[arg(requires = "views", conflicts_with_all = ["elevation", "view"])]
+    elevations: Option<[f64; 2]>,
     /// Frames in a second
     #[arg(long, value_name = "RATE", value_parser = rate, default_value_t = 30.0)]
     pub fps: f64,
 }
 
 impl SequenceArguments {
-    pub fn is_sequence(&self) -> bool {
-        self.frames.is_some() || (self.turntable.is_some() && self.frame.is_none())
+    /// The cameras of `--views`, read from their file if they have one. `given` is what the other options say.
+    pub fn views(&self, given: Viewpoint) -> Outcome<Option<Views>> {
+        let Some(argument) = &self.views else { return Ok(None) };
+        let usage = |message: &str| Stop::Usage(message.to_owned());
+        if let Some(text) = argument.to_str().filter(|text| number(text).is_ok()) {
+            let count = text.parse().ok().filter(|count: &NonZeroU32| count.get() < MAX_FRAMES);
+            let count = count.ok_or_else(|| usage("`--views` takes a whole number from 1, or a .json file"))?;
+            let elevations = self.elevations.or(given.elevation.map(|ring| [ring; 2]));
+            return Ok(Some(elevations.map_or(Views::around(count), |elevations| Views::Around { count, elevations })));
+        }
+        if given.eye.or(given.target).is_some()
+            || given.azimuth.or(given.elevation).is_some()
+            || self.elevations.is_some()
+        {
+            return Err(usage("the file of `--views` places the cameras, so no other option can"));
+        }
+        Ok(Some(Views::Listed(Arc::new(TransformsFile::read(argument)?))))
     }
 
-    pub fn numbers(&self) -> Range<u32> {
-        self.frames.clone().or(self.frame.map(|only| only..only + 1)).unwrap_or(0..self.turntable.unwrap_or(1))
+    /// A single view is an ordinary picture.
+    pub fn is_sequence(&self, settings: &Settings) -> bool {
+        let has_views = settings.views.as_ref().is_some_and(|views| views.count() > 1);
+        self.frames.is_some() || ((self.turntable.is_some() || has_views) && self.frame.is_none())
     }
 
-    /// A turntable alone holds time still.
-    fn is_timed(&self) -> bool {
-        self.frames.is_some() || (self.frame.is_some() && self.turntable.is_none())
+    pub fn numbers(&self, settings: &Settings) -> Range<u32> {
+        let count = self.turntable.or(settings.views.as_ref().map(Views::count)).unwrap_or(1);
+        self.frames.clone().or(self.frame.map(|only| only..only + 1)).unwrap_or(0..count)
+    }
+
+    fn moves_camera(&self) -> bool {
+        self.turntable.is_some() || self.views.is_some()
+    }
+
+    /// A turntable or views alone hold time still.
+    pub fn is_timed(&self) -> bool {
+        self.frames.is_some() || (self.frame.is_some() && !self.moves_camera())
     }
 
     pub fn pose(&self) -> Pose {
@@ -51,16 +88,17 @@ impl SequenceArguments {
 
     pub fn frame(&self, scene: &Scene, number: u32) -> Frame {
         let (time, turntable) = (self.time.unwrap_or(0.0), self.turntable.and_then(NonZeroU32::new));
+        let size = scene.size_of(number);
         let (start, interval) = (Some(time), 1.0 / self.fps);
-        let frame = Frame { time, number, interval, start, turntable, is_final: true, ..Frame::new(scene.size()) };
+        let frame = Frame { time, number, interval, start, turntable, is_final: true, ..Frame::new(size) };
         if self.is_timed() {
             Frame { time: time + f64::from(number) * interval, ..frame }
-        } else if scene.has_feedback() && turntable.is_none() {
+        } else if scene.has_feedback() && !self.moves_camera() {
             // What feedback shows at a time is what the frames up to it have built.
             let number = ((time * self.fps + 0.5) as u32).min(MAX_FRAMES);
             Frame { number, start: Some(time - f64::from(number) / self.fps), ..frame }
         } else {
-            Frame { interval: if turntable.is_some() { 0.0 } else { interval }, ..frame }
+            Frame { interval: if self.moves_camera() { 0.0 } else { interval }, ..frame }
         }
     }
 }
@@ -71,6 +109,11 @@ fn range(text: &str) -> Result<Range<u32>, &'static str> {
     let end = end.strip_prefix('=').map_or_else(|| whole(end), |last| Some(whole(last)? + 1));
     let range = whole(start).zip(end).map(|(start, end)| start..end);
     range.filter(|range| !range.is_empty()).ok_or("write it as N, A..B or A..=B, with at least one frame")
+}
+
+fn elevations(text: &str) -> Result<[f64; 2], &'static str> {
+    let pair = numbers(text).ok().and_then(|numbers| <[f64; 2]>::try_from(numbers).ok());
+    pair.filter(|&[low, high]| [-90.0, low, high, 90.0].is_sorted()).ok_or("write it as LOW,HIGH, from -90 to 90")
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {

@@ -1,5 +1,6 @@
 //! Which pictures one run of `render` makes, and where each goes.
 
+mod cameras;
 mod inputs;
 mod journal;
 mod output;
@@ -10,6 +11,7 @@ mod shard;
 mod sources;
 mod writer;
 
+pub use cameras::CameraOutput;
 pub use inputs::{Inputs, Job};
 pub use journal::Journal;
 pub use output::Output;

@@ -70,6 +70,18 @@ impl Output {
         }
     }
 
+    /// A file that is no picture. Fails unless `pattern` gives every input one place of its own.
+    pub(super) fn for_each_input(pattern: &Path, is_batch: bool) -> Outcome<Self> {
+        let (parts, shown) = (parse(pattern), pattern.display());
+        if parts.iter().any(|part| matches!(part, Part::Frame(_))) {
+            return Err(Stop::Usage(format!("`{shown}` is for all the frames, so it takes no frame number")));
+        }
+        if is_batch && !parts.contains(&Part::Name) {
+            return Err(Stop::Usage(format!("several inputs cannot go to `{shown}`: put {{name}} in it")));
+        }
+        Ok(Self { target: String::new(), export: Export::default(), parts, kind: Kind::Still })
+    }
+
     /// Whether it takes one of the scene's buffers, and not a target.
     pub(super) fn is_buffer(&self, scene: &Scene) -> bool {
         scene.buffer_names().any(|name| name == self.target)
@@ -117,14 +129,19 @@ impl Output {
         }
     }
 
-    /// The file for one frame, checked against the inputs. Its folder is created if the name has a placeholder.
-    pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
+    /// The name of the file for one frame.
+    pub(super) fn path(&self, job: &Job, frame: u32) -> PathBuf {
         let pieces = self.parts.iter().map(|part| match part {
             Part::Text(text) => text.clone(),
             Part::Name => job.name.clone().into(),
             Part::Frame(digits) => format!("{frame:0digits$}").into(),
         });
-        let path = PathBuf::from(pieces.collect::<OsString>());
+        PathBuf::from(pieces.collect::<OsString>())
+    }
+
+    /// The file for one frame, checked against the inputs. Its folder is created if the name has a placeholder.
+    pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
+        let path = self.path(job, frame);
         sources.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
         if let Some(folder) = path.parent().filter(|_| self.parts.len() > 1) {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(&path, cause))?;

@@ -10,10 +10,12 @@ use qlpipe::scene::image::{Format, JPEG_QUALITY};
 use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Settings, Warning};
 
 use crate::arguments::{self, ReportArguments, ShotArguments};
-use crate::batch::{Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, is_standard_output};
+use crate::batch::{
+    CameraOutput, Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, is_standard_output,
+};
 use crate::console::{self, Outcome, Stop};
 use crate::progress::Bar;
-use crate::{interrupt, system};
+use crate::{file_id, interrupt, system};
 
 /// Render shaders, scene files or models to image files
 #[derive(clap::Args)]
@@ -45,6 +47,9 @@ pub struct Arguments {
     /// Also write one of a scene file's targets, or one of its buffers to a .npy file
     #[arg(long, value_name = "NAME=OUT", value_parser = named_output)]
     save: Vec<(String, PathBuf)>,
+    /// Also write the cameras that were used, as a NeRF transforms.json
+    #[arg(long, value_name = "FILE.json")]
+    cameras: Option<PathBuf>,
     /// Do only share K of N: of the inputs if there are several, else of the frames
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -74,7 +79,7 @@ fn named_output(text: &str) -> Result<(String, PathBuf), &'static str> {
 
 impl Arguments {
     /// The picture's output if it has one, and then the others.
-    fn outputs(&self, is_batch: bool) -> Outcome<Vec<Output>> {
+    fn outputs(&self, is_batch: bool, is_sequence: bool) -> Outcome<Vec<Output>> {
         let maps = [("depth", &self.depth), ("normals", &self.normals), ("ids", &self.ids)];
         let maps = maps.into_iter().filter_map(|(target, path)| Some((target, path.as_ref()?)));
         let saved = self.save.iter().map(|(target, path)| (target.as_str(), path));
@@ -85,7 +90,7 @@ impl Arguments {
                 self.bit_depth.filter(|&depth| depth != BitDepth::Eight || (outputs.is_empty() && target == OUTPUT));
             let jpeg_quality = self.quality.unwrap_or(JPEG_QUALITY);
             let export = Export { bit_depth, depth_scale: self.depth_scale, jpeg_quality, ..Export::default() };
-            let output = Output::new(target, path, export, is_batch, self.shot.sequence.is_sequence())?;
+            let output = Output::new(target, path, export, is_batch, is_sequence)?;
             if outputs.iter().any(|other| other.collides_with(&output)) {
                 return Err(Stop::Usage(format!("two outputs cannot both go to `{}`", path.display())));
             }
@@ -96,6 +101,11 @@ impl Arguments {
         }
         if self.reporting.report.as_deref().is_some_and(is_standard_output) && outputs.iter().any(Output::is_raw) {
             return Err(Stop::Usage("the report and a picture cannot both go to standard output".to_owned()));
+        }
+        if let Some((cameras, report)) = self.cameras.as_deref().zip(self.reporting.report.as_deref())
+            && file_id::resolve(cameras) == file_id::resolve(report)
+        {
+            return Err(Stop::Usage(format!("the cameras and the report cannot both go to `{}`", report.display())));
         }
         match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)).zip(self.output.as_ref()) {
             Some((depth, path)) => {
@@ -108,11 +118,14 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     system::tune_heap();
-    let settings = arguments.shot.settings();
+    let settings = arguments.shot.settings()?;
     let Inputs { mut jobs, skipped, failures: mut search_failures } =
         Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
-    let (outputs, mut frames) = (arguments.outputs(is_batch)?, arguments.shot.sequence.numbers());
+    let sequence = &arguments.shot.sequence;
+    let (outputs, mut frames) =
+        (arguments.outputs(is_batch, sequence.is_sequence(&settings))?, sequence.numbers(&settings));
+    let cameras = arguments.cameras.as_deref().map(|path| CameraOutput::new(path, is_batch)).transpose()?;
     let is_exr = outputs[0].target == OUTPUT && outputs[0].export.format == Format::Exr;
     let is_linear = is_exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
     let settings = Settings {
@@ -145,8 +158,17 @@ pub fn run(arguments: Arguments) -> Outcome {
         report.add_error(None, failure);
     }
     let progress = Bar::new(jobs.len() as u64 * frames.len() as u64);
-    let run =
-        Run { arguments: &arguments, loader: &loader, settings: &settings, sources, outputs, frames, cancel, progress };
+    let run = Run {
+        arguments: &arguments,
+        loader: &loader,
+        settings: &settings,
+        sources,
+        outputs,
+        cameras,
+        frames,
+        cancel,
+        progress,
+    };
     let outcome = run.render_all(&jobs, is_batch, &report);
     report.finish(outcome.and(if search_failures.is_empty() { Ok(()) } else { Err(Stop::Status(1)) }))
 }
@@ -158,6 +180,7 @@ struct Run<'a> {
     settings: &'a Settings,
     sources: Sources<'a>,
     outputs: Vec<Output>,
+    cameras: Option<CameraOutput>,
     frames: Range<u32>,
     cancel: CancelToken,
     progress: Bar,
@@ -215,6 +238,11 @@ impl Run<'_> {
     fn render(&self, mut scene: Scene, journal: &Journal<'_>) -> Outcome {
         let Arguments { shot: ShotArguments { sequence, .. }, print_pixels, print_limit, .. } = self.arguments;
         journal.warn(scene.warnings())?;
+        let cameras = self
+            .cameras
+            .as_ref()
+            .map(|it| it.prepare(journal.job, &self.outputs, &scene, &self.sources))
+            .transpose()?;
         let mut writer =
             Writer::new(&self.outputs, journal, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
         let mut has_warned = false;
@@ -227,10 +255,20 @@ impl Run<'_> {
             let is_blank = printout.is_blank;
             journal.print(printout);
             if is_blank && !std::mem::replace(&mut has_warned, true) {
-                journal.warn(&[Warning::blank(&journal.job.input, sequence.is_sequence().then_some(number))])?;
+                journal.warn(&[Warning::blank(
+                    &journal.job.input,
+                    sequence.is_sequence(self.settings).then_some(number),
+                )])?;
             }
             writer.push(&scene, number)?;
         }
-        writer.finish()
+        writer.finish()?;
+        if let Some(cameras) = cameras {
+            // A shard lists the frames of all, so that whichever finishes last leaves the same file.
+            let (numbers, frame) =
+                (sequence.numbers(self.settings), |scene: &Scene, number| sequence.frame(scene, number));
+            journal.wrote(&cameras.write(&mut scene, numbers, frame, sequence.is_timed())?);
+        }
+        Ok(())
     }
 }

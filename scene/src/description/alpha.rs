@@ -7,11 +7,15 @@
 use qlpipe_api::BlendFactor::{self, DestinationAlpha, One, SourceAlpha, Zero};
 use qlpipe_api::{Blend, BlendComponent, BlendOperation, Clear, ColorTarget, ColorWrites, Load, Samples, Scalar};
 
-use super::draw::DrawPlan;
+use crate::load::State;
 use crate::scene::{Meaning, PassId, ScenePass, SceneTarget, TargetId};
 
 /// Sets the [`Meaning`] of each colour target, and changes the clear colours and blend states that must follow.
-pub(super) fn premultiply(targets: &mut [SceneTarget], passes: &mut [ScenePass], draws: &mut [DrawPlan]) {
+pub(super) fn premultiply<'a>(
+    targets: &mut [SceneTarget],
+    passes: &mut [ScenePass],
+    draws: impl Iterator<Item = (PassId, &'a mut State)>,
+) {
     // For each target, the pass and attachment of its last clear. Nothing drawn before that is saved.
     let mut clears = vec![None; targets.len()];
     for (index, pass) in passes.iter().enumerate() {
@@ -23,9 +27,9 @@ pub(super) fn premultiply(targets: &mut [SceneTarget], passes: &mut [ScenePass],
         }
     }
     let mut writers: Vec<Vec<(&mut ColorTarget, Samples)>> = targets.iter().map(|_| Vec::new()).collect();
-    for DrawPlan { pass: PassId(pass), state, .. } in draws {
-        for (&(TargetId(at), _), attachment) in passes[*pass].colors.iter().zip(&mut state.targets) {
-            if clears[at].is_some_and(|(cleared, _)| cleared <= *pass) && !attachment.writes.is_empty() {
+    for (PassId(pass), state) in draws {
+        for (&(TargetId(at), _), attachment) in passes[pass].colors.iter().zip(&mut state.targets) {
+            if clears[at].is_some_and(|(cleared, _)| cleared <= pass) && !attachment.writes.is_empty() {
                 writers[at].push((attachment, state.samples));
             }
         }

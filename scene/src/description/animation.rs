@@ -1,4 +1,4 @@
-//! Plays the animations of the glTF files that a scene's draws take as meshes.
+//! Plays the animations of the glTF files that a scene's draws take as meshes or models.
 
 use std::sync::Arc;
 
@@ -6,10 +6,11 @@ use glam::DVec3;
 use qlpipe_api::{Mesh, Shader, Topology};
 
 use super::file_mesh::{file_mesh, recentered};
+use super::placement::AnimatedModel;
 use crate::error::Result;
 use crate::framing::Framing;
 use crate::model::{FlatMesh, Rig};
-use crate::scene::{Animation, PassId, Scene};
+use crate::scene::{Animation, EntryId, PassId, Scene};
 
 /// Something that the scene file sets on top of a file's mesh: an attribute, indices or a count of vertices.
 pub(super) type Override = Arc<dyn Fn(Mesh) -> Mesh + Send + Sync>;
@@ -37,8 +38,7 @@ pub(super) struct Recipe {
 
 pub(super) struct AnimatedDraw {
     pub pass: PassId,
-    /// Its position in the pass.
-    pub index: usize,
+    pub entry: EntryId,
     pub recipe: Recipe,
     pub shader: Shader,
     /// The point that its positions are counted from.
@@ -48,6 +48,7 @@ pub(super) struct AnimatedDraw {
 pub(super) struct MeshAnimation {
     pub files: Vec<AnimatedFile>,
     pub draws: Vec<AnimatedDraw>,
+    pub models: Vec<AnimatedModel>,
 }
 
 impl Animation for MeshAnimation {
@@ -60,10 +61,11 @@ impl Animation for MeshAnimation {
                     mesh = recentered(mesh, &flat, *origin - animated.origin);
                 }
                 let mesh = animated.recipe.overrides.iter().fold(mesh, |mesh, apply| apply(mesh));
-                let draw = &mut scene.passes[animated.pass.0].draws[animated.index];
-                *draw = draw.clone().with_mesh(&mesh);
+                let pass = &mut scene.passes[animated.pass.0];
+                let index = pass.entry(animated.entry).start;
+                pass.draws[index] = pass.draws[index].clone().with_mesh(&mesh);
             }
         }
-        Ok(())
+        self.models.iter_mut().try_for_each(|model| model.pose(time, &mut scene.passes))
     }
 }

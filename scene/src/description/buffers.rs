@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::load::Session;
 use crate::node::{Keys, Kind, Node};
 use crate::npy;
-use crate::scene::{BufferId, SceneBuffer, SceneTarget, in_shader};
+use crate::scene::{BufferBinding, BufferId, SceneBuffer, SceneTarget, in_shader};
 
 /// Keeps the search for a buffer by name, which is linear, quick.
 const MAX_BUFFERS: usize = 1024;
@@ -23,12 +23,6 @@ const MAX_BYTES: usize = 8 << 30;
 
 const CONTENTS: &[&str] = &["length", "values", "file"];
 const REFERENCES: &[&str] = &["buffer", "copy_of"];
-
-/// What a shader's buffer is bound to.
-pub(super) enum BufferBinding {
-    Shared(Buffer),
-    CopyOf(BufferId),
-}
 
 struct Declaration {
     name: Option<String>,

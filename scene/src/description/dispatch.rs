@@ -4,18 +4,18 @@ use glam::{Mat4, UVec3};
 use qlpipe_api::{Dispatch, Shader};
 use qlpipe_lang::mir::Stages;
 
-use super::{Resources, Uniforms, targets};
+use super::{Resources, targets};
 use crate::error::{Error, Result};
 use crate::load::{Session, State};
 use crate::node::{Keys, Node};
-use crate::scene::{AutoUniforms, Grid, GridSize, GridUnit, PassId, SceneDispatch};
+use crate::scene::{AutoUniforms, GivenUniforms, Grid, GridSize, GridUnit, PassId, SceneDispatch};
 
 pub(super) const KEYS: &[&str] = &["shader", "uniforms", "workgroups", "invocations"];
 
 pub(super) struct DispatchPlan<'a> {
     pub pass: PassId,
     pub shader: Shader,
-    pub uniforms: Uniforms<'a>,
+    pub uniforms: GivenUniforms,
     pub grid: Grid,
     /// Where the grid is written.
     pub grid_node: &'a Node,

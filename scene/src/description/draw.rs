@@ -4,24 +4,24 @@ use glam::{DMat4, DVec3};
 use qlpipe_api::{ColorTarget, Cull, Draw, Samples, Shader};
 use qlpipe_lang::mir::{FragmentOutput, FragmentStage};
 
-use super::Uniforms;
 use super::geometry::Geometry;
 use super::state::Dynamic;
 use crate::camera::Sphere;
 use crate::error::Result;
 use crate::load::{Session, State};
 use crate::node::Keys;
-use crate::scene::{AutoUniforms, BufferId, OPAQUE, PassId, SceneDraw, Work, made_from};
+use crate::scene::{AutoUniforms, BufferId, EntryId, GivenUniforms, OPAQUE, PassId, SceneDraw, Work, made_from};
 
 pub(super) struct DrawPlan<'a> {
     pub pass: PassId,
+    pub entry: EntryId,
     /// Whether its pass draws to `output`.
     pub draws_picture: bool,
     pub keys: Keys<'a>,
     pub shader: Shader,
     pub state: State,
     pub dynamic: Dynamic,
-    pub uniforms: Uniforms<'a>,
+    pub uniforms: GivenUniforms,
     pub geometry: Option<Geometry>,
     pub model: DMat4,
     pub instances: u32,
@@ -79,7 +79,7 @@ impl DrawPlan<'_> {
         if self.shader.language().is_some() {
             draw.set_default(OPAQUE, self.draws_picture);
         }
-        (draw.work, draw.occlusion) = (self.work(), self.occlusion);
+        (draw.entry, draw.work, draw.occlusion) = (self.entry, self.work(), self.occlusion);
         (draw.origin, draw.shift) = (self.keys.node.map(|node| node.place.clone()), self.shift);
         Ok(draw)
     }

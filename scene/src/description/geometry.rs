@@ -14,9 +14,9 @@ use super::file_mesh::{file_mesh, image_mesh, recentered};
 use super::value;
 use crate::error::{Error, Result};
 use crate::framing::{Framing, Sphere};
-use crate::load::Session;
-use crate::model::{FlatMesh, Purpose, Rig};
-use crate::node::{Choices, Keys, Node};
+use crate::load::{Session, Settings};
+use crate::model::{self, FlatMesh, Purpose, Rig};
+use crate::node::{Choices, Keys, Kind, Node};
 
 /// A draw with any of these has geometry.
 pub(super) const KEYS: &[&str] = &["mesh", "vertices", "indices", "attributes", "instance_attributes", "topology"];
@@ -66,16 +66,35 @@ struct File {
     animated: Option<AnimatedFileId>,
 }
 
+/// A file, and the animation that was chosen of it.
+type FileKey = (PathBuf, Option<String>);
+
 /// A file, the topology that it is drawn with if not its own, the attributes that are taken from it, and the way up
 /// of its texture coordinates.
-type Use = (PathBuf, Option<Topology>, Vec<String>, Conventions);
+type Use = (FileKey, Option<Topology>, Vec<String>, Conventions);
 
 /// The files that have been read, and the meshes made from them.
 #[derive(Default)]
 pub(super) struct Meshes {
-    files: HashMap<PathBuf, Rc<File>>,
+    files: HashMap<FileKey, Rc<File>>,
     uses: HashMap<Use, Geometry>,
     pub animated: Vec<AnimatedFile>,
+}
+
+/// The file that a draw's `mesh` names.
+pub(super) fn path(mesh: &Node) -> Result<PathBuf> {
+    if mesh.is_text("-") { Ok("-".into()) } else { mesh.path() }
+}
+
+/// How a draw's `mesh` is loaded.
+pub(super) fn model_options(settings: &Settings, keys: Keys) -> Result<model::Options> {
+    let options = settings.model_options();
+    let Some(node) = keys.get("animation") else { return Ok(options) };
+    let name = match &node.kind {
+        Kind::Text(name) => name.clone(),
+        _ => node.count().map_err(|_| node.expected("a name, or a number from 0"))?.to_string(),
+    };
+    Ok(model::Options { time: options.time.or(Some(0.0)), animation: Some(name), ..options })
 }
 
 impl Meshes {
@@ -93,11 +112,14 @@ impl Meshes {
         }
         keys.at_most_one(&["vertices", "indices"])?;
         let topology = keys.choice("topology", TOPOLOGIES)?;
+        let options = model_options(session.settings, keys)?;
         let mut geometry = match file {
-            Some(file) => self.load(session, file, topology, shader).map_err(|failure| match keys.get("mesh") {
-                Some(name) => name.place.locate(failure),
-                None => failure,
-            })?,
+            Some(file) => {
+                self.load(session, (file, &options), topology, shader).map_err(|failure| match keys.get("mesh") {
+                    Some(name) => name.place.locate(failure),
+                    None => failure,
+                })?
+            }
             None => Geometry::of(Mesh::new(topology.unwrap_or_default())),
         };
         for (key, is_per_instance) in [("attributes", false), ("instance_attributes", true)] {
@@ -123,20 +145,21 @@ impl Meshes {
     fn load(
         &mut self,
         session: &mut Session,
-        path: &Path,
+        (path, options): (&Path, &model::Options),
         topology: Option<Topology>,
         shader: &Shader,
     ) -> Result<Geometry> {
         let attributes = shader.mir().attributes.values().map(|it| shader.standard_attribute(&it.name).to_owned());
-        let key = (path.to_owned(), topology, attributes.collect(), shader.conventions());
+        let name = (path.to_owned(), options.animation.clone());
+        let key = (name.clone(), topology, attributes.collect(), shader.conventions());
         if let Some(geometry) = self.uses.get(&key) {
             return Ok(geometry.clone());
         }
-        if !self.files.contains_key(path) {
-            let file = self.load_file(session, path)?;
-            self.files.insert(path.to_owned(), file.into());
+        if !self.files.contains_key(&name) {
+            let file = self.load_file(session, path, options)?;
+            self.files.insert(name.clone(), file.into());
         }
-        let file = &self.files[path];
+        let file = &self.files[&name];
         let (mesh, vertices) = file_mesh(&file.flat, topology, shader);
         let geometry = Geometry {
             origin: file.origin,
@@ -149,10 +172,9 @@ impl Meshes {
         Ok(self.uses.entry(key).or_insert(geometry).clone())
     }
 
-    fn load_file(&mut self, session: &mut Session, path: &Path) -> Result<File> {
+    fn load_file(&mut self, session: &mut Session, path: &Path, options: &model::Options) -> Result<File> {
         session.note(path);
-        let options = session.settings.model_options();
-        let (mut model, rig) = Rig::load(Purpose::Geometry, path, &options)?;
+        let (mut model, rig) = Rig::load(Purpose::Geometry, path, options)?;
         model.keep_one_topology(path);
         let pose @ Framing { subject, .. } = model.framing();
         let origin = if subject.is_distant() { model.origin_near(subject) } else { DVec3::ZERO };

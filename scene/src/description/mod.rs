@@ -9,8 +9,10 @@ mod dispatch;
 mod draw;
 mod file_mesh;
 mod geometry;
+mod models;
 mod origin;
 mod passes;
+mod placement;
 mod reader;
 mod sampler;
 mod state;
@@ -24,20 +26,24 @@ use std::path::Path;
 use glam::{DMat4, UVec2};
 use qlpipe_api::Shader;
 
-use crate::camera::{Sphere, Viewpoint};
+use crate::camera::Sphere;
 use crate::error::{Error, Result};
-use crate::framing::Framing;
-use crate::load::{Pose, Session};
+use crate::framing::{Framing, Outline};
+use crate::load::{Look, Pose, Session, is_material_shader};
 use crate::node::{Keys, Node};
-use crate::scene::{PassId, Phase, Playback, Run, Scene, SceneBuffer, ScenePass, Space};
+use crate::scene::{
+    EntryId, PassId, Phase, Playback, Run, Scene, SceneBuffer, ScenePass, SharedCamera, Silhouette, Space,
+};
 use animation::{AnimatedDraw, AnimatedFile, AnimatedFileId, MeshAnimation};
 use dispatch::DispatchPlan;
 use draw::DrawPlan;
+use models::Models;
 use passes::PassList;
+use placement::ModelShader;
 use reader::{Entry, Reader};
-pub(crate) use uniforms::{Resources, Uniforms, is_used};
+pub(crate) use uniforms::Resources;
 
-const SCENE_KEYS: &[&str] = &["size", "format", "target", "buffer", "pass"];
+const SCENE_KEYS: &[&str] = &["size", "format", "target", "buffer", "pass", "environment"];
 const DRAW_KEYS: &[&str] = &[
     "shader",
     "uniforms",
@@ -46,6 +52,8 @@ const DRAW_KEYS: &[&str] = &[
     "sample_mask",
     "alpha_to_coverage",
     "model",
+    "materials",
+    "animation",
     "cull",
     "depth",
     "depth_bias",
@@ -81,8 +89,9 @@ fn parse(session: &Session, path: &Path) -> Result<Node> {
 
 fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<Description<'a>> {
     let root = document.keys(&[SCENE_KEYS, passes::KEYS].concat())?;
-    let (list, draw_keys) = (PassList::read(root)?, [DRAW_KEYS, geometry::KEYS].concat());
-    let mut entries = Vec::new();
+    let (list, draw_keys) = (PassList::read(root)?, [DRAW_KEYS, geometry::KEYS, models::KEYS].concat());
+    // Only a model that has the built-in shaders has no entry.
+    let (mut entries, mut items) = (Vec::new(), Vec::new());
     for (index, &pass) in list.passes.iter().enumerate() {
         let dispatches = pass
             .items("dispatch")
@@ -93,8 +102,16 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             dispatches.chain(pass.items("draw").iter().map(|node| (Phase::Draws, node.keys(&draw_keys))))
         {
             let keys = keys?;
+            let is_built_in = keys.get("shader").is_none() && models::has_materials(keys)?;
+            items.push((PassId(index), phase, keys, (!is_built_in).then_some(entries.len())));
+            if is_built_in {
+                continue;
+            }
             let name = keys.require("shader")?;
-            let shader = session.shader(&name.path()?).map_err(|failure| name.place.locate(failure))?;
+            let path = name.path()?;
+            let is_material = models::has_materials(keys)? && is_material_shader(&path);
+            let shader = if is_material { session.material_shader(&path) } else { session.shader(&path) };
+            let shader = shader.map_err(|failure| name.place.locate(failure))?;
             match phase {
                 Phase::Draws if !can_draw(&shader) => {
                     return Err(name.error("the shader has only a `@compute` function, so it goes in a `dispatch`"));
@@ -107,12 +124,17 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
         }
     }
     let mut reader = Reader::new(session, root, &list, &entries)?;
-    for Entry { pass: PassId(index), phase, keys, shader } in entries {
-        if phase == Phase::Draws {
-            let mesh = keys.read("mesh", |name| if name.is_text("-") { Ok("-".into()) } else { name.path() })?;
-            reader.add_draw(index, keys, shader, mesh.as_deref())?;
-        } else {
-            reader.add_dispatch(index, keys, shader)?;
+    for (position, (pass, phase, keys, entry)) in items.into_iter().enumerate() {
+        let at = (pass, EntryId(position));
+        match entry.map(|entry| entries[entry].shader.clone()) {
+            Some(shader) if phase != Phase::Draws => reader.add_dispatch(pass.0, keys, shader)?,
+            Some(shader) if !models::has_materials(keys)? => {
+                reader.add_draw(at, keys, shader, keys.read("mesh", geometry::path)?.as_deref())?;
+            }
+            Some(shader) if is_material_shader(shader.path()) => {
+                reader.add_model(at, keys, ModelShader::Material(shader))?
+            }
+            shader => reader.add_model(at, keys, shader.map_or(ModelShader::BuiltIn, ModelShader::Custom))?,
         }
     }
     reader.finish(list)
@@ -152,7 +174,7 @@ pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
                 &list,
                 &[Entry { pass: PassId(0), phase: Phase::Draws, keys: nothing, shader: shader.clone() }],
             )?;
-            reader.add_draw(0, nothing, shader, mesh)?;
+            reader.add_draw((PassId(0), EntryId(0)), nothing, shader, mesh)?;
             reader.finish(list)?.compile(session)
         }
     }
@@ -161,13 +183,16 @@ pub(crate) fn of_shader(session: &mut Session, path: &Path) -> Result<Scene> {
 /// A scene that lacks only its code. Its passes have no draws or dispatches yet.
 struct Description<'a> {
     size: UVec2,
-    viewpoint: Viewpoint,
+    camera: SharedCamera,
     space: Space,
     resources: Resources,
     buffers: Vec<SceneBuffer>,
     runs: Vec<Run>,
     dispatches: Vec<DispatchPlan<'a>>,
     draws: Vec<DrawPlan<'a>>,
+    models: Models<'a>,
+    /// How the models are lit.
+    look: Look,
     animated_files: Vec<AnimatedFile>,
     /// The file of each draw that has an animated one, and the `model` that the scene gives it.
     animated_placements: Vec<(AnimatedFileId, DMat4)>,
@@ -175,44 +200,56 @@ struct Description<'a> {
 
 impl Description<'_> {
     fn compile(mut self, session: &Session) -> Result<Scene> {
-        let Resources { mut targets, mut passes, .. } = self.resources;
-        alpha::premultiply(&mut targets, &mut passes, &mut self.draws);
-        let mut animated_draws = Vec::new();
+        let Resources { targets, passes, .. } = &mut self.resources;
+        let states = self.draws.iter_mut().map(|draw| (draw.pass, &mut draw.state)).chain(self.models.states());
+        alpha::premultiply(targets, passes, states);
         for dispatch in self.dispatches {
             passes[dispatch.pass.0].dispatches.push(dispatch.compile(session)?);
         }
+        let mut animated_draws = Vec::new();
         for mut draw in self.draws {
             if let first @ ScenePass { area: None, .. } = &mut passes[draw.pass.0]
                 && first.draws.is_empty()
             {
                 first.replaces_colors = draw.replaces_colors();
             }
-            let (pass, draws) = (draw.pass, &mut passes[draw.pass.0].draws);
+            let (pass, entry) = (draw.pass, draw.entry);
             if let Some((recipe, origin)) = draw.geometry.as_mut().and_then(|it| Some((it.recipe.take()?, it.origin))) {
-                let shader = draw.shader.clone();
-                animated_draws.push(AnimatedDraw { pass, index: draws.len(), recipe, shader, origin });
+                animated_draws.push(AnimatedDraw { pass, entry, recipe, shader: draw.shader.clone(), origin });
             }
-            draws.push(draw.compile(session)?);
+            passes[pass.0].draws.push(draw.compile(session)?);
         }
-        let mut scene = Scene::new(
-            session.loader.renderer(),
-            self.size,
-            (self.viewpoint, self.space),
-            (targets, self.buffers),
-            passes,
-        );
-        scene.runs = self.runs;
-        let (pose, files) = (session.settings.pose, self.animated_files);
-        scene.duration = files.iter().map(|file| f64::from(file.duration)).reduce(f64::max);
+        let has_models = !self.models.is_empty();
+        if !self.look.is_clay {
+            self.models.add_backdrops(&mut self.resources, &mut self.runs);
+        }
+        let models = self.models.compile(session, &mut self.resources, self.space, self.look)?;
+        let (Resources { targets, passes, .. }, renderer) = (self.resources, session.loader.renderer());
+        let mut scene = Scene::new(renderer, self.size, (self.camera, self.space), (targets, self.buffers), passes);
+        scene.set_runs(self.runs);
+
+        let (pose, files, mut outline) = (session.settings.pose, self.animated_files, Outline::default());
+        let durations = files.iter().map(|file| file.duration).chain(models.iter().map(|model| model.duration()));
+        scene.duration = durations.map(f64::from).reduce(f64::max);
         // Feedback draws the earlier frames too, each of which has its own pose.
-        let is_played = !files.is_empty() && (pose == Pose::Playing || scene.has_feedback());
+        let is_played = scene.duration.is_some() && (pose == Pose::Playing || scene.has_feedback());
+        // A user's vertex stage may do anything to the later poses of a plain mesh.
+        let has_outline = has_models && (files.is_empty() || !is_played);
         if let Some(time) = pose.time().filter(|_| is_played) {
             let swept = files.iter().map(|file| file.rig.swept(file.pose, time)).collect::<Result<Vec<_>>>()?;
-            let placed = self.animated_placements.iter().filter_map(|&(file, model)| swept[file.0].transformed(model));
-            scene.space.framing = Framing::whole(placed.fold(self.space.framing.subject, Sphere::union));
-            scene.playback = Some(Playback::new(MeshAnimation { files, draws: animated_draws }, time));
+            let placed =
+                self.animated_placements.iter().filter_map(|&(file, model)| swept[file.0].0.transformed(model));
+            let mut subject = placed.fold(self.space.framing.subject, Sphere::union);
+            for model in &models {
+                for (sphere, swept) in model.swept()? {
+                    (subject, outline) = (subject.union(sphere), outline.union(&swept));
+                }
+            }
+            scene.space.framing = Framing::whole(subject);
+            scene.playback = Some(Playback::new(MeshAnimation { files, draws: animated_draws, models }, time));
         }
-        scene.fit_cameras(self.space.framing.subject)?;
+        let silhouette = if has_outline { Silhouette::Transformed(outline) } else { Silhouette::Sphere };
+        scene.fit_cameras(self.space.framing.subject, silhouette)?;
         Ok(scene)
     }
 }

@@ -13,20 +13,23 @@ use crate::camera::{Sphere, Viewpoint};
 const NEARER: f64 = 64.0;
 
 /// Chooses the point that shaders see as the origin, moves the draws by it, and returns it with the sphere to frame.
-pub(super) fn recenter(draws: &mut [DrawPlan], viewpoint: Viewpoint) -> (DVec3, Sphere) {
+/// `models` are around the draws that have materials, which can always be moved.
+pub(super) fn recenter(draws: &mut [DrawPlan], models: &[Sphere], viewpoint: Viewpoint) -> (DVec3, Sphere) {
     let around = |draws: &mut dyn Iterator<Item = &DrawPlan>| {
-        draws.filter_map(DrawPlan::extent).reduce(Sphere::union).unwrap_or(Sphere::UNIT)
+        draws.filter_map(DrawPlan::extent).chain(models.iter().copied()).reduce(Sphere::union).unwrap_or(Sphere::UNIT)
     };
     // Draws that take no camera are left out: an overlay in clip space would stretch the sphere back to the origin.
     let seen = around(&mut draws.iter().filter(|draw| follows_camera(draw)));
     let places = [viewpoint.eye, viewpoint.target.or(Some(seen.center))];
-    let anchor = draws.iter().filter(|draw| is_movable(draw)).find_map(|draw| {
-        let extent = draw.extent().filter(|extent| extent.is_distant())?;
+    let is_anchor = |extent: &Sphere| {
         let is_near = |place: &DVec3| NEARER * place.distance(extent.center) < extent.center.length();
-        let own = draw.geometry.as_ref()?.origin;
-        let anchor = if own == DVec3::ZERO { extent.center } else { draw.model.transform_point3(own) };
-        places.iter().flatten().any(is_near).then_some(anchor)
+        extent.is_distant() && places.iter().flatten().any(is_near)
+    };
+    let anchor = draws.iter().filter(|draw| is_movable(draw)).find_map(|draw| {
+        let (extent, own) = (draw.extent().filter(is_anchor)?, draw.geometry.as_ref()?.origin);
+        Some(if own == DVec3::ZERO { extent.center } else { draw.model.transform_point3(own) })
     });
+    let anchor = anchor.or(models.iter().copied().find(is_anchor).map(|extent| extent.center));
     let subject = if anchor.is_some() { seen } else { around(&mut draws.iter()) };
     draws.iter_mut().for_each(|draw| move_draw(draw, anchor));
     (anchor.unwrap_or_default(), subject)

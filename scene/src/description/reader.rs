@@ -11,15 +11,19 @@ use super::buffers::Buffers;
 use super::dispatch::DispatchPlan;
 use super::draw::DrawPlan;
 use super::geometry::{self, Meshes};
+use super::models::{self, Models};
 use super::passes::PassList;
+use super::placement::ModelShader;
 use super::state::{self, Dynamic};
 use super::targets::{self, AttachmentReader};
 use super::{Description, Resources, camera, origin, value};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
-use crate::load::Session;
+use crate::load::{Look, Session};
 use crate::node::{Keys, Node};
-use crate::scene::{Layer, OUTPUT, PassId, Phase, Run, ScenePass, SceneTarget, Space, TargetId, Work, made_from};
+use crate::scene::{
+    EntryId, Layer, OUTPUT, PassId, Phase, Run, ScenePass, SceneTarget, SharedCamera, Space, TargetId, Work, made_from,
+};
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
 
@@ -85,6 +89,7 @@ pub(super) struct Reader<'r, 'a, 's> {
     meshes: Meshes,
     dispatches: Vec<DispatchPlan<'a>>,
     draws: Vec<DrawPlan<'a>>,
+    models: Models<'a>,
     /// The sum for the draws and dispatches that have been read.
     work: Work,
 }
@@ -133,6 +138,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
             meshes: Meshes::default(),
             dispatches: Vec::new(),
             draws: Vec::new(),
+            models: Models::default(),
             work: Work::default(),
         };
         let mut multisampled = HashSet::new();
@@ -158,7 +164,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
     }
 
     fn size(&self) -> Result<UVec2> {
-        Ok(self.session.settings.size.or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE))
+        Ok(self.session.settings.picture_size().or(self.root.read("size", targets::size)?).unwrap_or(DEFAULT_SIZE))
     }
 
     pub fn add_dispatch(&mut self, index: usize, keys: Keys<'a>, shader: Shader) -> Result<()> {
@@ -171,7 +177,28 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         Ok(())
     }
 
-    pub fn add_draw(&mut self, index: usize, keys: Keys<'a>, shader: Shader, file: Option<&Path>) -> Result<()> {
+    /// A draw of a model with its materials.
+    pub fn add_model(&mut self, at @ (pass, _): (PassId, EntryId), keys: Keys<'a>, shader: ModelShader) -> Result<()> {
+        let work = self.models.add(self.session, &mut self.resources, at, keys, shader)?;
+        let pass = &mut self.resources.passes[pass.0];
+        pass.overlays = 0;
+        self.work.add_to_frame(work, pass.run_count).map_err(|cause| keys.locate(Error::msg(cause)))
+    }
+
+    pub fn add_draw(
+        &mut self,
+        (pass, entry): (PassId, EntryId),
+        keys: Keys<'a>,
+        shader: Shader,
+        file: Option<&Path>,
+    ) -> Result<()> {
+        let PassId(index) = pass;
+        if let Some(key) = models::KEYS.iter().find_map(|key| keys.get(key)) {
+            return Err(key.key_error("this is only for a model that is drawn with its `materials`"));
+        }
+        if let Some(key) = keys.get("animation").filter(|_| file.is_none()) {
+            return Err(key.key_error("the draw has no `mesh`, so it has no animation"));
+        }
         if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
             return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
         }
@@ -196,9 +223,11 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         state.textures.clone_from(&uniforms.textures);
         let described = geometry.as_ref().and_then(|geometry| geometry.instances);
         let (instances, dynamic) = (instances.or(described).unwrap_or(1), Dynamic::read(keys)?);
-        let pass = PassId(index);
+        let overlays = &mut self.resources.passes[index].overlays;
+        *overlays = if state.depth.is_some() { 0 } else { *overlays + 1 };
         let draw = DrawPlan {
             pass,
+            entry,
             draws_picture: self.resources.passes[index].draws_to(TargetId::PICTURE),
             keys,
             shader,
@@ -224,10 +253,10 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
     pub fn finish(mut self, PassList { passes, runs }: PassList) -> Result<Description<'a>> {
         let (settings, shared) = (self.session.settings, self.root.get("camera"));
         let written = shared.map(camera::read).transpose()?.unwrap_or_default();
-        let viewpoint = settings.viewpoint.or(written);
+        let camera @ SharedCamera { viewpoint, .. } = SharedCamera::new(settings, written);
         let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.recipe.as_ref()?.file, draw.model));
         let animated_placements = self.draws.iter().filter_map(placement).collect();
-        let (origin, subject) = origin::recenter(&mut self.draws, viewpoint);
+        let (origin, subject) = origin::recenter(&mut self.draws, &self.models.extents(), viewpoint);
         let checked = |node: &Node| {
             let viewpoint = camera::read(node)?;
             viewpoint.check(subject).map(|()| viewpoint).map_err(|problem| node.error(problem))
@@ -239,17 +268,25 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         shared.map(checked).transpose()?;
         viewpoint.check(subject).map_err(Error::msg)?;
         let (size, buffers) = (self.size()?, std::mem::take(&mut self.resources.buffers).finish(self.session)?);
+        let environment = self.root.read("environment", Node::path)?;
+        if let Some(key) = self.root.get("environment").filter(|_| self.models.is_empty()) {
+            return Err(key.key_error("it lights only models that are drawn with their materials, and there are none"));
+        }
+        let look = &settings.look;
+        let look = Look { environment: look.environment.clone().or(environment), up: viewpoint.up, ..look.clone() };
         let space = Space::for_user(origin, Framing::whole(subject));
-        let Self { resources, dispatches, draws, meshes: Meshes { animated: animated_files, .. }, .. } = self;
+        let Self { resources, dispatches, draws, models, meshes: Meshes { animated: animated_files, .. }, .. } = self;
         Ok(Description {
             size,
-            viewpoint,
+            camera,
             space,
             resources,
             buffers,
             runs,
             dispatches,
             draws,
+            models,
+            look,
             animated_files,
             animated_placements,
         })

@@ -1,13 +1,16 @@
-//! Bounding spheres, and which part of a model an automatic camera frames.
+//! Bounding spheres and outlines, and which part of a model an automatic camera frames.
 //!
 //! That part, the subject, is normally all of it. Far geometry is left out when it is a stray speck or spike, or a
 //! ground so large that whatever stands on it would shrink to a few pixels.
 
 mod ground;
+mod outline;
 
 use std::collections::BTreeMap;
 
 use glam::{DMat4, DVec3};
+
+pub(crate) use outline::{Outline, OutlineBuilder};
 
 /// How many primitives are sampled to decide whether all of them need a closer look.
 const SAMPLED_PRIMITIVES: u64 = 512;
@@ -66,6 +69,20 @@ impl Sphere {
     pub(crate) fn transformed(self, matrix: DMat4) -> Option<Self> {
         let (center, radius) = (matrix.transform_point3(self.center), self.radius * greatest_scale(matrix));
         (center.is_finite() && radius.is_normal()).then_some(Self { center, radius })
+    }
+
+    /// Its image under a `matrix` that only moves and scales.
+    pub(crate) fn placed(self, matrix: DMat4) -> Self {
+        self.transformed(matrix).unwrap_or(self)
+    }
+
+    /// The margin is for the rounding of the points that gave the sphere its radius.
+    pub(crate) fn holds(self, point: DVec3) -> bool {
+        point.distance_squared(self.center) <= (1.001 * self.radius) * (1.001 * self.radius)
+    }
+
+    pub(crate) fn bounds(self) -> Aabb {
+        Aabb { min: self.center - self.radius, max: self.center + self.radius }
     }
 
     /// The smallest sphere that holds both.

@@ -27,6 +27,7 @@ pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
     settings.shader.iter().chain(&settings.look.material_shader).for_each(|path| search.shader(path));
     search.files.extend(settings.look.environment.clone());
     settings.mesh.iter().for_each(|path| search.model(path));
+    search.files.extend(settings.views.iter().filter_map(|views| Some(views.file()?.path().to_owned())));
     settings.uniforms.iter().for_each(|assignment| search.strings(&assignment.value));
     search.files.into_iter().filter(|path| !is_built_in(path)).collect()
 }

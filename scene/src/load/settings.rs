@@ -7,7 +7,7 @@ use glam::{UVec2, Vec4};
 use qlpipe_api::Samples;
 
 use super::{Input, Look, is_material_shader};
-use crate::camera::Viewpoint;
+use crate::camera::{Viewpoint, Views};
 use crate::model;
 use crate::node::Node;
 
@@ -30,6 +30,13 @@ pub struct Settings {
     pub viewpoint: Viewpoint,
     /// The name or number of a model's own camera, which supplies whatever `viewpoint` leaves open.
     pub camera: Option<String>,
+    /// A camera for each frame's number. A file of them also gives the picture's size, unless `size` does.
+    pub views: Option<Views>,
+    /// Whether a model is centred on the origin and scaled to a longest side of 1. Cameras and depths are then in those
+    /// coordinates.
+    pub normalizes: bool,
+    /// The name or number of the only animation that a model or a mesh plays. At rest, it shows its first moment.
+    pub animation: Option<String>,
     /// Which moment of a model's or a mesh's animation is shown.
     pub pose: Pose,
     /// Whether a model's scene also has the targets `depth`, `normals` and `ids`.
@@ -52,7 +59,8 @@ impl Settings {
     /// What the input's models and meshes are read with.
     pub(crate) fn model_options(&self) -> model::Options {
         model::Options {
-            time: self.pose.time(),
+            time: self.pose.time().or(self.animation.as_ref().map(|_| 0.0)),
+            animation: self.animation.clone(),
             root: self.root.clone(),
             variant: self.variant.clone(),
             max_decoded_bytes: self.max_decoded_bytes,
@@ -66,6 +74,11 @@ impl Settings {
             settings.look.material_shader = Some(path);
         }
         settings
+    }
+
+    /// The size that takes the place of the input's own.
+    pub(crate) fn picture_size(&self) -> Option<UVec2> {
+        self.size.or_else(|| self.views.as_ref()?.size(0))
     }
 
     /// Fails if something is given that `input` would ignore.
@@ -84,7 +97,11 @@ impl Settings {
             Input::Model(_) => Ok(()),
             _ if self.shader.is_some() || look.material_shader.is_some() => Err("`--shader` goes only with a model"),
             _ if self.camera.is_some() => Err("`--camera` goes only with a model"),
-            _ if self.variant.is_some() => Err("`--variant` goes only with a model"),
+            _ if self.variant.is_some() => Err("`--variant` goes only with a model; a scene file's draw has `variant`"),
+            _ if self.normalizes => Err("`--normalize` goes only with a model; a scene file's draw has `normalize`"),
+            _ if self.animation.is_some() && self.mesh.is_none() => {
+                Err("`--animation` goes only with a model or `--mesh`; a scene file's draw has `animation`")
+            }
             _ => Ok(()),
         }
     }

@@ -2,8 +2,8 @@
 
 use glam::{DMat4, DVec3, Vec3};
 
-use super::{Instance, Model};
-use crate::framing::{Aabb, Framing, Primitives, Sphere};
+use super::Model;
+use crate::framing::{Aabb, Framing, Outline, OutlineBuilder, Primitives, Sphere};
 
 /// From this many primitives, counting each instance's, a model is framed by its box.
 const MAX_MEASURED_PRIMITIVES: u64 = 1 << 26;
@@ -35,7 +35,7 @@ impl Bounds {
 
 impl Aabb {
     /// The box around this one's transformed corners.
-    pub(super) fn transformed(self, matrix: &DMat4) -> Self {
+    pub(crate) fn transformed(self, matrix: &DMat4) -> Self {
         Self::of(self.corners().map(|corner| matrix.transform_point3(corner)))
     }
 
@@ -51,8 +51,40 @@ impl Aabb {
 impl Model {
     /// In the file's coordinates.
     pub(crate) fn framing(&self) -> Framing {
-        let contents = self.bounding_sphere();
+        self.framing_within(self.bounding_sphere())
+    }
+
+    fn framing_within(&self, contents: Sphere) -> Framing {
         if self.count() < MAX_MEASURED_PRIMITIVES { Framing::of(self, contents) } else { Framing::whole(contents) }
+    }
+
+    /// The [`framing`](Self::framing) and the outline of its subject. One pass over the vertices gives both, unless the
+    /// subject leaves some out.
+    pub(crate) fn outlined_framing(&self) -> (Framing, Outline) {
+        let count = self.instances.iter().map(|instance| self[instance.mesh].positions.len() as u64).sum();
+        let mut outline = OutlineBuilder::new(self.extent(), count);
+        let framing @ Framing { subject, contents } = self.framing_within(self.measure(|point| outline.add(point)));
+        if subject != contents {
+            outline = OutlineBuilder::new(subject.bounds(), count);
+            self.measure(|point| {
+                if subject.holds(point) {
+                    outline.add(point);
+                }
+            });
+        }
+        (framing, outline.finish())
+    }
+
+    /// The box around all that is drawn, in the file's coordinates.
+    pub(crate) fn extent(&self) -> Aabb {
+        Aabb { min: self.bounds.min.as_dvec3() + self.offset, max: self.bounds.max.as_dvec3() + self.offset }
+    }
+
+    /// From the file's coordinates to those in which its box is centred on the origin and has a longest side of 1.
+    pub(crate) fn normalization(&self) -> DMat4 {
+        let side = (self.bounds.max.as_dvec3() - self.bounds.min.as_dvec3()).max_element();
+        let scale = if side > 0.0 { side.recip() } else { 1.0 };
+        DMat4::from_scale(DVec3::splat(scale)) * DMat4::from_translation(-self.extent().center())
     }
 
     /// The point that a user's shader should see as the origin, in the file's coordinates, to keep `subject` precise.
@@ -66,17 +98,25 @@ impl Model {
 
     /// Around all that is drawn, in the file's coordinates.
     pub(crate) fn bounding_sphere(&self) -> Sphere {
-        let center = self.bounds.center().as_dvec3();
-        let reach = |instance: &Instance| {
+        self.measure(drop)
+    }
+
+    /// The bounding sphere. Also hands over each vertex that is drawn, or the corners of the box if they are too many.
+    fn measure(&self, mut visit: impl FnMut(DVec3)) -> Sphere {
+        let (center, mut square) = (self.bounds.center().as_dvec3(), 0.0f64);
+        if self.count() >= MAX_MEASURED_PRIMITIVES {
+            self.extent().corners().for_each(visit);
+            return Sphere::new(center + self.offset, self.bounds.radius().into());
+        }
+        for instance in &self.instances {
             let (mesh, matrix) = (&self[instance.mesh], instance.matrix.as_dmat4());
-            let points = used(&mesh.positions, &mesh.indices).map(|point| matrix.transform_point3(point.as_dvec3()));
-            points.map(|point| point.distance_squared(center)).fold(0.0, f64::max)
-        };
-        let radius = match self.count() {
-            ..MAX_MEASURED_PRIMITIVES => self.instances.iter().map(reach).fold(0.0, f64::max).sqrt(),
-            _ => self.bounds.radius().into(),
-        };
-        Sphere::new(center + self.offset, radius)
+            used(&mesh.positions, &mesh.indices).for_each(|point| {
+                let point = matrix.transform_point3(point.as_dvec3());
+                square = square.max(point.distance_squared(center));
+                visit(point + self.offset);
+            });
+        }
+        Sphere::new(center + self.offset, square.sqrt())
     }
 }
 

@@ -95,11 +95,13 @@ pub struct Model {
 }
 
 /// How to load a model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
-    /// Seconds into the animation, which holds its last pose afterwards. `None` is the rest pose. Of several
-    /// animations, each plays unless an earlier one moves the same thing.
+    /// Seconds into the animation, which holds its last pose afterwards. `None` is the rest pose.
     pub time: Option<f32>,
+    /// The name of the only animation to play, or its number from 0. Otherwise each of a file's animations plays, unless
+    /// an earlier one moves the same thing.
+    pub animation: Option<String>,
     /// A folder whose files the model may refer to, besides those under its own folder.
     pub root: Option<PathBuf>,
     /// The name of one of a glTF file's material variants. It is an error if the model has no such variant.
@@ -200,10 +202,11 @@ handle!(ObjectId, objects, Object);
 
 fn read(source: &mut Source<'_>) -> Result<RawModel> {
     match source.file.format {
+        Format::Gltf => gltf::read(source),
+        _ if source.options.animation.is_some() => Err(Error::msg("only a glTF file has animations to choose from")),
         Format::Obj => obj::read(source),
         Format::Ply => ply::read(source),
         Format::Stl => stl::read(source),
-        Format::Gltf => gltf::read(source),
     }
 }
 

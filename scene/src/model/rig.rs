@@ -7,7 +7,7 @@ use super::gltf::Asset;
 use super::source::{Purpose, Source};
 use super::{Model, Options};
 use crate::error::Error;
-use crate::framing::{Framing, Sphere};
+use crate::framing::{Framing, Outline, Sphere};
 
 /// A model that has an animation.
 pub(crate) struct Rig {
@@ -42,11 +42,12 @@ impl Rig {
         raw.and_then(|raw| raw.finish(self.purpose, &mut drop)).map_err(|error| error.in_file(&self.path))
     }
 
-    /// Widens the subject of the pose at `time` to hold the whole animation. What that pose leaves out stays out.
-    pub fn swept(&self, pose: Framing, time: f32) -> Result<Sphere, Error> {
+    /// Widens the subject of the pose at `time` to hold the whole animation, and gives the outline of all that moves.
+    /// What that pose leaves out stays out.
+    pub fn swept(&self, pose: Framing, time: f32) -> Result<(Sphere, Outline), Error> {
         let subject = (pose.subject != pose.contents).then_some((pose.subject, time));
-        let mut spheres = self.asset.sweep(subject).map_err(|error| error.in_file(&self.path))?;
+        let (mut spheres, outline) = self.asset.sweep(subject).map_err(|error| error.in_file(&self.path))?;
         spheres.push(pose.subject);
-        Ok(Sphere::enclosing(&spheres))
+        Ok((Sphere::enclosing(&spheres), outline))
     }
 }

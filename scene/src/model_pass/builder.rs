@@ -2,14 +2,15 @@
 //! dataset maps.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use glam::{DMat4, DVec3, UVec4, Vec4};
-use qlpipe_api::{Compare, Depth, Format, Load, Samples, Shader};
+use glam::{DMat4, UVec4, Vec4};
+use qlpipe_api::{Blend, ColorTarget, Compare, Depth, Format, Load, Samples, Shader};
 
+use super::SettingsReader;
 use super::draws::{Backdrop, ModelDraws, PassSetup, Shading};
 use super::ground::Ground;
 use crate::camera::DepthRange;
-use crate::description::Resources;
 use crate::error::{Error, Result};
 use crate::load::{Session, Settings, State};
 use crate::model::Model;
@@ -29,19 +30,29 @@ pub(super) struct PassBuilder {
     backdrop: Option<Backdrop>,
     ground: Option<Ground>,
     draws: ModelDraws,
-    resources: Resources,
+    uniforms: SettingsReader,
+    /// From the file's coordinates to the world's.
+    pub to_world: DMat4,
 }
 
 impl PassBuilder {
     /// `model` is the first pose. The targets that its passes need besides the picture and the maps are added to `targets`.
-    pub fn new(session: &mut Session, model: &Model, space: Space, targets: &mut Vec<SceneTarget>) -> Result<Self> {
+    pub fn new(
+        session: &mut Session,
+        uniforms: SettingsReader,
+        (model, to_world): (&Model, DMat4),
+        space: Space,
+        targets: &mut Vec<SceneTarget>,
+    ) -> Result<Self> {
         let Settings { shader, look, .. } = session.settings;
         let custom = shader.as_deref().map(|path| for_models(path, session.shader(path)?)).transpose()?;
         look.material_shader.as_deref().map(|path| for_models(path, session.material_shader(path)?)).transpose()?;
         let shows_glass = custom.is_none() && !look.is_clay;
-        let backdrop = shows_glass.then(|| Backdrop::if_needed(model, background(session.settings), targets)).flatten();
-        let ground = look.has_ground_shadow.then(|| Ground::new(look, model, (space, to_space(model, space)), targets));
-        Ok(Self { custom, backdrop, ground, draws: ModelDraws::default(), resources: Resources::default() })
+        let backdrop =
+            shows_glass.then(|| Backdrop::if_needed(model, Some(background(session.settings)), targets)).flatten();
+        let ground =
+            look.has_ground_shadow.then(|| Ground::new(look, model.extent().transformed(&to_world), space, targets));
+        Ok(Self { custom, backdrop, ground, draws: ModelDraws::default(), uniforms, to_world })
     }
 
     /// Only the first pose needs its images.
@@ -52,7 +63,9 @@ impl PassBuilder {
         let base = State { depth: Some(Depth { compare, write: true }), ..State::default() };
         let new_pass = |colors| ScenePass { depth: (None, Load::Clear(farthest)), ..ScenePass::new(colors) };
         let samples = settings.samples.unwrap_or(Samples::Eight);
-        let state = State { targets: vec![picture_format(settings).into()], samples, ..base.clone() };
+        let blend = if self.custom.is_some() { Blend::ALPHA } else { Blend::REPLACE };
+        let state =
+            State { targets: vec![ColorTarget { blend, ..picture_format(settings).into() }], samples, ..base.clone() };
         let shading = self.custom.as_ref().map_or(Shading::Materials(look.material_shader.as_deref()), Shading::Custom);
         let surfaces = PassSetup { backdrop: self.backdrop, ..PassSetup::new(shading, state.clone()) };
         let map_state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
@@ -63,19 +76,26 @@ impl PassBuilder {
             look.has_wireframe.then(|| PassSetup::new(Shading::Wireframe, state)),
             settings.has_maps.then(|| PassSetup::new(Shading::Maps, map_state)),
         ];
-        let (present, to_space) = (Vec::from_iter(setups.iter().flatten().cloned()), to_space(&model, space));
-        let mut draws = self.draws.draws(session, &mut self.resources, (model, to_space), &present)?.into_iter();
+        let (to_space, tone_maps) = (space.matrix() * self.to_world, !settings.is_linear);
+        let present = Vec::from_iter(setups.iter().flatten().map(|it| PassSetup { to_space, tone_maps, ..it.clone() }));
+        let mut uniforms = |_, shader: &Shader| (self.uniforms)(session, shader).map(Arc::new);
+        let mut draws = self.draws.draws(session, &mut uniforms, model, &present)?.into_iter();
         let [heights, behind, surfaces, wires, maps] =
             setups.map(|setup| setup.and_then(|it| Some((it.state, draws.next()?))));
 
         let mut passes = Vec::new();
         if let Some((ground, (_, heights))) = self.ground.as_ref().zip(heights) {
-            passes.extend(ground.passes(session, space, heights.draws)?);
+            passes.extend(ground.passes(session, &mut self.uniforms, space, heights.draws)?);
         }
         let picture = new_pass(vec![(TargetId::PICTURE, background(settings).into())]);
         let backdrop = self.backdrop.map(|backdrop| backdrop.pass(&picture));
         for (mut pass, (state, draws)) in backdrop.zip(behind).into_iter().chain(Some(picture).zip(surfaces)) {
-            pass.draws.extend(self.ground.as_ref().map(|ground| ground.draw(session, space, &state)).transpose()?);
+            pass.draws.extend(
+                self.ground
+                    .as_ref()
+                    .map(|ground| ground.draw(session, &mut self.uniforms, space, &state))
+                    .transpose()?,
+            );
             draws.append_to(&mut pass);
             passes.push(pass);
         }
@@ -90,10 +110,6 @@ impl PassBuilder {
         draws.for_each(|draw| draw.set_default("unit_length", space.unit as f32));
         Ok(passes)
     }
-}
-
-fn to_space(model: &Model, space: Space) -> DMat4 {
-    DMat4::from_scale(DVec3::splat(1.0 / space.unit)) * DMat4::from_translation(model.offset - space.origin)
 }
 
 /// What the picture is cleared to.

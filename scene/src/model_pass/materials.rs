@@ -4,24 +4,23 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DMat4, Mat3, Mat4};
+use glam::{Mat3, Mat4};
 use qlpipe_api::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, Compare, Cull, Depth, DepthBias, Draw, Filter,
-    Format, LineMode, Pipeline, PolygonMode, Rasterization, Sampler, Samples, Shader, Texture, Value, Wrap,
+    Format, LineMode, Pipeline, PolygonMode, Rasterization, Sampler, Samples, Scalar, Shader, Texture, Value, Wrap,
 };
 use qlpipe_lang::mir::Stages;
 
-use super::draws::{Backdrop, PassSetup, Shading};
+use super::draws::{Backdrop, PassSetup, ReadUniforms, Shading};
 use super::factors::{self, Factors};
 use super::textures::{TextureKey, Textures};
 use super::variant::{Coordinates, PassFeatures, Variant};
 use super::{environment, lamps};
-use crate::description::{Resources, Uniforms, is_used};
 use crate::error::Result;
 use crate::framing::greatest_scale;
 use crate::load::{Session, State, built_in};
 use crate::model::{AlphaMode, Material, Mesh, Model, TextureSlot, Topology};
-use crate::scene::{AutoUniform, SceneDraw};
+use crate::scene::{AutoUniform, GivenUniforms, SceneDraw, is_used};
 
 /// A mesh's draw, so far without its geometry and its place.
 pub(super) struct Template {
@@ -39,7 +38,7 @@ struct Plan<'a> {
     state: State,
     is_translucent: bool,
     textures: Vec<(&'static str, TextureKey)>,
-    given: Uniforms<'a>,
+    given: Arc<GivenUniforms>,
 }
 
 /// The textures and the light that all passes and poses of one model share.
@@ -59,13 +58,15 @@ impl MaterialDraws {
     pub fn templates(
         &mut self,
         session: &Session,
-        resources: &mut Resources,
-        (model, to_space): (&Model, DMat4),
+        uniforms: ReadUniforms<'_>,
+        model: &Model,
         setups: &[PassSetup<'_>],
     ) -> Result<Vec<Vec<Option<Template>>>> {
         let mut shaders = Shaders::new();
-        let pairs = setups.iter().flat_map(|setup| model.meshes.iter().map(move |mesh| (setup, mesh)));
-        let plans = pairs.map(|(setup, mesh)| self.plan(session, resources, &mut shaders, (model, mesh), setup));
+        let pairs = (0..setups.len()).flat_map(|at| model.meshes.iter().map(move |mesh| (at, mesh)));
+        let plans = pairs.map(|(at, mesh)| {
+            self.plan(session, &mut |shader| uniforms(at, shader), &mut shaders, (model, mesh), &setups[at])
+        });
         let plans = plans.collect::<Result<Vec<_>>>()?;
 
         // Compiling, making textures and prefiltering take most of a thumbnail's time, and are independent.
@@ -81,19 +82,22 @@ impl MaterialDraws {
         textures?;
         self.environment = environment.transpose()?.or(self.environment.take());
 
-        let (mut pipelines, light) = (pipelines?.into_iter(), self.light(session, model, to_space)?);
-        let mut templates = plans.iter().map(|plan| {
-            let ready = plan.as_ref().and_then(|plan| Some((plan, pipelines.next()?)));
-            ready.map(|(plan, pipeline)| self.template(plan, &pipeline, (model, to_space), &light)).transpose()
-        });
-        setups.iter().map(|_| templates.by_ref().take(model.meshes.len()).collect()).collect()
+        let (mut pipelines, mut templates) = (pipelines?.into_iter(), Vec::new());
+        for (setup, plans) in setups.iter().zip(plans.chunks(model.meshes.len())) {
+            let light = self.light(session, model, setup)?;
+            let ready = plans.iter().map(|plan| plan.as_ref().and_then(|plan| Some((plan, pipelines.next()?))));
+            let made =
+                ready.map(|it| it.map(|(plan, pipeline)| self.template(plan, &pipeline, model, &light)).transpose());
+            templates.push(made.collect::<Result<_>>()?);
+        }
+        Ok(templates)
     }
 
     /// `None` if the pass leaves the mesh out.
     fn plan<'a>(
         &self,
         session: &Session<'a>,
-        resources: &mut Resources,
+        uniforms: &mut dyn FnMut(&Shader) -> Result<Arc<GivenUniforms>>,
         shaders: &mut Shaders<'a>,
         (model, mesh): (&Model, &'a Mesh),
         setup: &'a PassSetup<'a>,
@@ -131,9 +135,10 @@ impl MaterialDraws {
         };
         let is_translucent = match setup.shading {
             Shading::Custom(_) => material.alpha_mode == AlphaMode::Blend,
+            _ if variant.is_glass() && setup.backdrop.is_some_and(|backdrop| backdrop.background.is_none()) => true,
             _ => variant.is_translucent(),
         };
-        let given = resources.uniforms(session, (&shader, Stages::DRAW), setup.uniforms)?;
+        let given = uniforms(&shader)?;
         let state = State { textures: given.textures.clone(), ..state(setup, is_translucent) };
         let mut plan =
             Plan { mesh, setup, shader, hidden, variant, state, is_translucent, textures: Vec::new(), given };
@@ -142,8 +147,8 @@ impl MaterialDraws {
     }
 
     /// The uniforms of material shaders that are the same for every material.
-    fn light(&mut self, session: &Session, model: &Model, to_space: DMat4) -> Result<Factors> {
-        let mut light = vec![("tone_mapping", (!session.settings.is_linear).into())];
+    fn light(&mut self, session: &Session, model: &Model, setup: &PassSetup<'_>) -> Result<Factors> {
+        let mut light = vec![("tone_mapping", setup.tone_maps.into())];
         if let Some(map) = &self.environment {
             let rotation = Mat3::from_quat(session.settings.look.upright().inverse().as_quat());
             light.extend([("environment", map.into()), ("environment_rotation", rotation.into())]);
@@ -151,17 +156,11 @@ impl MaterialDraws {
         } else if !model.lights.is_empty() {
             light.push(("lamp_scale", (*self.lamp_scale.get_or_insert_with(|| lamps::scale_for_studio(model))).into()));
         }
-        light.extend((!model.lights.is_empty()).then(|| ("lamps", lamps::list(model, to_space))));
+        light.extend((!model.lights.is_empty()).then(|| ("lamps", lamps::list(model, setup.matrix(model)))));
         Ok(light)
     }
 
-    fn template(
-        &self,
-        plan: &Plan<'_>,
-        pipeline: &Pipeline,
-        (model, to_space): (&Model, DMat4),
-        light: &Factors,
-    ) -> Result<Template> {
+    fn template(&self, plan: &Plan<'_>, pipeline: &Pipeline, model: &Model, light: &Factors) -> Result<Template> {
         let (&Plan { mesh, setup, is_translucent, .. }, material) = (plan, &model[plan.mesh.material]);
         let pipeline = pipeline.with_rasterization(rasterization(setup, material))?;
         let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
@@ -170,7 +169,7 @@ impl MaterialDraws {
         let mut values = factors::core(mesh, material);
         // A user's own shader may mean something else by the other names.
         if !matches!(setup.shading, Shading::Custom(_)) {
-            values.extend(factors::layers(&material.layers, greatest_scale(to_space)));
+            values.extend(factors::layers(&material.layers, greatest_scale(setup.to_space)));
             values.extend(light.iter().cloned());
             let mut transforms: Vec<Mat3> =
                 Coordinates::of(mesh, material).transforms.into_iter().map(Mat3::from).collect();
@@ -180,7 +179,7 @@ impl MaterialDraws {
         }
         if let Some(backdrop) = plan.backdrop() {
             draw.set_automatic("backdrop", AutoUniform::Target(backdrop.target));
-            values.push(("backdrop_color", backdrop.background.into()));
+            values.push(("backdrop_color", backdrop.background.unwrap_or_default().into()));
         }
         values.into_iter().for_each(|(name, value)| draw.set_default(name, value));
         Ok(Template { draw, is_translucent })
@@ -215,25 +214,26 @@ impl Plan<'_> {
 }
 
 /// Culling is left to [`rasterization`], so that materials with one side and with two share their code.
-fn state(PassSetup { shading, state, .. }: &PassSetup<'_>, is_translucent: bool) -> State {
+fn state(PassSetup { shading, state, fixed, .. }: &PassSetup<'_>, is_translucent: bool) -> State {
     let least =
         BlendComponent { operation: BlendOperation::Min, ..BlendComponent::sum(BlendFactor::One, BlendFactor::One) };
-    let blend = match shading {
-        Shading::Custom(_) => Blend::ALPHA,
+    let blend = |target: ColorTarget| match shading {
         Shading::Heights => Blend::both(least),
-        _ if is_translucent => Blend::PREMULTIPLIED,
-        _ => Blend::REPLACE,
+        _ if !is_translucent || fixed.blend || target.format.scalar() != Scalar::F32 => target.blend,
+        Shading::Custom(_) => Blend::ALPHA,
+        _ => Blend::PREMULTIPLIED,
     };
     State {
-        targets: state.targets.iter().map(|&target| ColorTarget { blend, ..target }).collect(),
-        depth: state.depth.map(|depth| Depth { write: depth.write && !is_translucent, ..depth }),
+        targets: state.targets.iter().map(|&target| ColorTarget { blend: blend(target), ..target }).collect(),
+        depth: state.depth.map(|depth| Depth { write: depth.write && (fixed.depth || !is_translucent), ..depth }),
         cull: Cull::None,
         ..state.clone()
     }
 }
 
-fn rasterization(PassSetup { shading, state, .. }: &PassSetup<'_>, material: &Material) -> Rasterization {
+fn rasterization(PassSetup { shading, state, fixed, .. }: &PassSetup<'_>, material: &Material) -> Rasterization {
     let cull = if material.double_sided || matches!(shading, Shading::Heights) { Cull::None } else { Cull::Back };
+    let cull = if fixed.cull { state.cull } else { cull };
     let filled = Rasterization { cull, depth_bias: state.depth_bias, ..Rasterization::default() };
     if !matches!(shading, Shading::Wireframe) {
         return filled;

@@ -6,11 +6,33 @@ use qlpipe_api::{Draw, Mesh, Topology, Value};
 use super::glsl_uniforms::projection_for;
 use super::run::RunContext;
 use super::uniforms::Sources;
-use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, SceneTarget, Work};
+use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, ScenePass, SceneTarget, Translucent, Work};
 use crate::error::{Excerpt, Result};
+
+/// The position of a draw among the draws and dispatches of a scene file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct EntryId(pub usize);
+
+/// The draws of one model in one pass.
+#[derive(Default)]
+pub(crate) struct DrawGroup {
+    pub draws: Vec<SceneDraw>,
+    /// The blended ones, by rising position in `draws`.
+    pub translucent: Vec<Translucent>,
+}
+
+impl DrawGroup {
+    pub fn append_to(self, pass: &mut ScenePass) {
+        let first = pass.draws.len();
+        pass.translucent.extend(self.translucent.into_iter().map(|it| Translucent { draw: first + it.draw, ..it }));
+        pass.draws.extend(self.draws);
+    }
+}
 
 #[derive(Clone)]
 pub(crate) struct SceneDraw {
+    /// What it was made from. All the draws of a model have the same.
+    pub entry: EntryId,
     pub draw: Draw,
     pub uniforms: AutoUniforms,
     /// The topology of its mesh, if it has one.
@@ -27,7 +49,8 @@ pub(crate) struct SceneDraw {
 
 impl SceneDraw {
     pub fn new(draw: Draw, uniforms: AutoUniforms) -> Self {
-        Self { draw, uniforms, topology: None, work: Work::default(), origin: None, shift: None, occlusion: None }
+        let (entry, work) = Default::default();
+        Self { entry, draw, uniforms, topology: None, work, origin: None, shift: None, occlusion: None }
     }
 
     pub fn with_mesh(self, mesh: &Mesh) -> Self {
@@ -59,6 +82,17 @@ impl SceneDraw {
     pub(super) fn may_move(&self) -> bool {
         let has_buffers = self.draw.pipeline().shader().buffers().next().is_some();
         has_buffers || self.uniforms.follow_time() || self.uniforms.sampled().next().is_some()
+    }
+
+    /// The same, counting only what its vertex stage reads.
+    pub(super) fn has_moving_vertices(&self) -> bool {
+        let shader = self.draw.pipeline().shader().mir();
+        let reads = |name: &str| {
+            shader.uniforms.iter().any(|uniform| uniform.name == name && uniform.stages.vertex)
+                || shader.resources.values().any(|resource| resource.name == name && resource.stages.vertex)
+        };
+        shader.buffers.values().any(|buffer| buffer.stages.vertex)
+            || self.uniforms.iter().any(|(name, source)| source.changes_with_time() && reads(name))
     }
 
     /// The draw with these matrices in place of those of every camera.

@@ -13,7 +13,7 @@ use super::run::RunContext;
 use super::{Frame, PassId, Run, Scene, SceneDraw, ScenePass, SceneTarget};
 use crate::camera::{Camera, Lens, MARGIN, Viewpoint};
 use crate::error::{Error, Result};
-use crate::framing::{Aabb, Framing, Primitives, Sphere};
+use crate::framing::{Aabb, Framing, Outline, OutlineBuilder, Primitives, Sphere};
 
 /// The diagonal of the projection. The large scale drowns offsets that a shader adds in clip space, and `w` tells the
 /// positions that went through the matrix from those that did not.
@@ -24,6 +24,19 @@ const SHRINKAGE: f64 = 4.0;
 
 /// Rounding to `f32` may move a vertex by a pixel or by this share of the picture's height, whichever is more.
 const ROUNDING_TOLERANCE: f64 = 0.01;
+
+/// Geometry whose box is within this share of its size from a model's box has not been moved.
+const UNMOVED_TOLERANCE: f64 = 1e-3;
+
+/// What a scene's own camera is fitted to. Where a shader may move its vertices with time, it is always the sphere.
+pub(crate) enum Silhouette {
+    /// The subject's bounding sphere.
+    Sphere,
+    /// The outline that the camera has, if the vertex stage leaves the geometry in this box.
+    Model(Aabb),
+    /// What the vertex stages give, and this outline of what animations add.
+    Transformed(Outline),
+}
 
 /// A draw that gives world positions.
 struct Probe {
@@ -75,7 +88,8 @@ impl Primitives for Transformed<'_> {
 impl Transformed<'_> {
     /// `meshes` is around the geometry before the vertex stage. It stays the subject if it holds what comes out, unless
     /// that is much smaller. Geometry that `may_grow` in later frames is never framed more tightly than its meshes.
-    fn framing(mut self, meshes: Sphere, may_grow: bool) -> Framing {
+    /// Also gives the box around what comes out.
+    fn framing(&mut self, meshes: Sphere, may_grow: bool) -> (Framing, Aabb) {
         let (mut bounds, mut square, mut count) = (Aabb::EMPTY, 0.0f64, 0);
         self.visit(1, &mut |corners| {
             count += 1;
@@ -83,24 +97,34 @@ impl Transformed<'_> {
                 (bounds, square) = (bounds.including(corner), square.max(corner.distance_squared(meshes.center)));
             }
         });
+        self.count = count;
         let suits = |reach: f64, radius: f64| {
             reach <= MARGIN * meshes.radius && (may_grow || radius == 0.0 || SHRINKAGE * radius >= meshes.radius)
         };
         if count == 0 || self.has_failed.get() || suits(square.sqrt(), 0.5 * bounds.size().length()) {
-            return Framing::whole(meshes);
+            return (Framing::whole(meshes), bounds);
         }
         let (center, mut square) = (bounds.center(), 0.0f64);
         self.visit(1, &mut |corners| {
             square = corners.iter().map(|it| it.distance_squared(center)).fold(square, f64::max)
         });
-        self.count = count;
-        let Framing { subject, contents } = Framing::of(&self, Sphere::new(center, square.sqrt()));
+        let Framing { subject, contents } = Framing::of(&*self, Sphere::new(center, square.sqrt()));
         let subject = match subject {
             _ if suits(subject.reach_from(meshes.center), subject.radius) => meshes,
             _ if may_grow => Sphere { radius: subject.radius.max(meshes.radius), ..subject },
             _ => subject,
         };
-        Framing { subject, contents }
+        (Framing { subject, contents }, bounds)
+    }
+
+    /// The outline of what lies within `subject`. `bounds` is around all of it.
+    fn outline(&self, subject: Sphere, bounds: Aabb) -> Outline {
+        let within = Aabb { min: bounds.min.max(subject.bounds().min), max: bounds.max.min(subject.bounds().max) };
+        let (mut outline, reach) = (OutlineBuilder::new(within, 3 * self.count), MARGIN * subject.radius);
+        self.visit(1, &mut |corners| {
+            corners.iter().filter(|it| Sphere { radius: reach, ..subject }.holds(**it)).for_each(|&it| outline.add(it));
+        });
+        outline.finish()
     }
 
     /// The least depth of anything in view, leaving out what touches the eye and is therefore seen edge-on.
@@ -142,7 +166,7 @@ fn clip(polygon: &[DVec4], plane: DVec4, kept: &mut Vec<DVec4>) {
 impl Scene {
     /// Chooses the subject and the near planes, where the cameras leave them open, for shaders of the user's own.
     /// `pose` is around the meshes as they were loaded, which is less than the subject if they are animated.
-    pub(crate) fn fit_cameras(&mut self, pose: Sphere) -> Result<()> {
+    pub(crate) fn fit_cameras(&mut self, pose: Sphere, silhouette: Silhouette) -> Result<()> {
         let (renderer, probes) = (self.renderer.clone(), self.probes()?);
         if probes.is_empty() {
             return Ok(());
@@ -154,11 +178,23 @@ impl Scene {
             count: 0,
             has_failed,
         };
-        let shared = self.viewpoint_for(self.size);
+        let shared = self.camera.viewpoint_for(self.size);
         if self.passes.iter().any(|pass| is_open(pass.viewpoint.unwrap_or(shared))) {
-            let mut draws = probes.iter().map(|&Probe { at: (pass, draw), .. }| &self.passes[pass].draws[draw]);
-            let may_grow = draws.any(SceneDraw::may_move);
-            let Framing { subject, contents } = transformed(&|_| true).framing(pose, may_grow);
+            let draws = probes.iter().map(|&Probe { at: (pass, draw), .. }| &self.passes[pass].draws[draw]);
+            let is_still = !draws.clone().any(SceneDraw::has_moving_vertices);
+            let (may_grow, mut all) = (draws.clone().any(SceneDraw::may_move), transformed(&|_| true));
+            let (Framing { subject, contents }, bounds) = all.framing(pose, may_grow);
+            let is_unmoved = |own: Aabb| {
+                let tolerance = UNMOVED_TOLERANCE * own.size().max_element();
+                own.min.abs_diff_eq(bounds.min, tolerance) && own.max.abs_diff_eq(bounds.max, tolerance)
+            };
+            match silhouette {
+                Silhouette::Model(own) if is_still && is_unmoved(own) => {}
+                Silhouette::Transformed(swept) if is_still => {
+                    self.camera.set_outline(Some(all.outline(subject, bounds).union(&swept)));
+                }
+                _ => self.camera.set_outline(None),
+            }
             let Sphere { center, radius } = self.space.framing.subject;
             let subject = if subject == pose {
                 self.space.framing.subject
@@ -180,7 +216,7 @@ impl Scene {
             viewpoint.check(subject).map_err(Error::msg)?;
             let target = pass.and_then(|pass| pass.target(&self.targets));
             let size = target.map_or(self.size, |target| target.size_for(self.size)).as_dvec2();
-            let camera = viewpoint.resolve(subject, size);
+            let camera = if owner.is_some() { viewpoint.resolve(subject, size) } else { self.camera(self.size) };
             let seen = transformed(&|&Probe { at: (pass, _), .. }| owner == self.passes[pass].viewpoint.map(|_| pass));
             seen.probes.iter().try_for_each(|probe| self.check_precision(probe, &camera, size, has_failed))?;
 
@@ -192,7 +228,7 @@ impl Scene {
                 let near =
                     seen.nearest_in_view(&camera, size).and_then(|nearest| camera.near_plane_for(nearest, subject));
                 let own = owner.and_then(|index| self.passes[index].viewpoint.as_mut());
-                own.unwrap_or(&mut self.viewpoint).near = near;
+                own.unwrap_or(&mut self.camera.viewpoint).near = near;
             }
         }
         Ok(())

@@ -15,7 +15,7 @@ pub struct Frame {
     pub size: UVec2,
     /// The `time` uniform, in seconds.
     pub time: f64,
-    /// The `frame` uniform.
+    /// The `frame` uniform. It also chooses among the [views](crate::Settings::views).
     pub number: u32,
     /// The `time_step` uniform: the seconds from one frame to the next. It gives the times of the earlier frames that
     /// feedback needs.
@@ -29,7 +29,7 @@ pub struct Frame {
     pub drag: Option<Drag>,
     /// Takes the place of [`Scene::camera`]. Its intrinsics are in pixels of `size`. A pass with its own camera keeps that.
     pub camera: Option<Camera>,
-    /// Has the camera go once round its target in this many frames.
+    /// Has the camera go once round in this many frames. An automatic one stands where it sees all of every frame.
     pub turntable: Option<NonZeroU32>,
     /// Stops the frame from another thread.
     pub cancel: CancelToken,

@@ -32,13 +32,13 @@ pub(super) struct Inputs {
 }
 
 impl History {
-    /// `None` if no frame depends on an earlier one.
-    pub fn if_needed(passes: &[ScenePass], buffers: &[SceneBuffer]) -> Option<Self> {
+    /// `None` if no frame depends on an earlier one. The passes are in the order of their first runs.
+    pub fn if_needed(passes: &[&ScenePass], buffers: &[SceneBuffer]) -> Option<Self> {
         let is_written = |before: usize, target| passes[..before].iter().any(|pass| pass.writes(target));
         let reads_old_target =
             passes.iter().enumerate().any(|(index, pass)| pass.inputs().any(|target| !is_written(index, target)));
         let counts_frames =
-            passes.iter().flat_map(ScenePass::commands).any(|(_, uniforms)| uniforms.count_still_frames());
+            passes.iter().flat_map(|pass| pass.commands()).any(|(_, uniforms)| uniforms.count_still_frames());
         (reads_old_target || counts_frames || buffers.iter().any(SceneBuffer::has_feedback)).then(Self::default)
     }
 

@@ -7,6 +7,7 @@ mod draw;
 mod export;
 mod fit;
 mod frame;
+mod given;
 mod glsl_uniforms;
 mod history;
 mod layers;
@@ -15,6 +16,7 @@ mod playback;
 mod progress;
 mod recycled;
 mod run;
+mod shared_camera;
 mod store;
 mod target;
 mod trace;
@@ -23,23 +25,24 @@ mod uniforms;
 mod work;
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{DVec3, UVec2};
+use glam::{DMat4, DVec3, UVec2};
 use qlpipe_api::{Buffer, Draw, Image, Renderer, Shader, Type, Value, did_you_mean};
 
-use crate::camera::{Camera, DepthRange, Viewpoint};
+use crate::camera::DepthRange;
 use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::warning::Warning;
 pub(crate) use buffer::{BufferId, SceneBuffer};
 pub(crate) use dispatch::{Grid, GridSize, GridUnit, SceneDispatch};
-pub(crate) use draw::SceneDraw;
+pub(crate) use draw::{DrawGroup, EntryId, SceneDraw};
 pub(crate) use export::Meaning;
 pub use export::{BitDepth, Export};
+pub(crate) use fit::Silhouette;
 pub use frame::{Drag, Frame, Printout};
+pub(crate) use given::{BufferBinding, GivenUniforms, GivenValue, is_used};
 pub(crate) use glsl_uniforms::{OPAQUE, made_from};
 use history::History;
 pub(crate) use layers::Layer;
@@ -47,6 +50,7 @@ pub(crate) use pass::{PassId, ScenePass};
 pub(crate) use playback::{Animation, Playback};
 pub use progress::Progress;
 pub(crate) use run::Run;
+pub(crate) use shared_camera::{FileCamera, SharedCamera};
 pub(crate) use store::{Phase, Store};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 use trace::Tracer;
@@ -58,12 +62,12 @@ pub(crate) use work::Work;
 /// The name of the target that holds the picture.
 pub const OUTPUT: &str = "output";
 
-/// How the input's coordinates relate to those that shaders see, and what is known of the geometry.
+/// How the world's coordinates relate to those that shaders see, and what is known of the geometry.
 #[derive(Clone, Copy)]
 pub(crate) struct Space {
     pub origin: DVec3,
     pub unit: f64,
-    /// In the input's coordinates.
+    /// In the world's coordinates.
     pub framing: Framing,
     pub depth_range: DepthRange,
 }
@@ -73,28 +77,24 @@ impl Space {
     pub fn for_user(origin: DVec3, framing: Framing) -> Self {
         Self { origin, unit: 1.0, framing, depth_range: DepthRange::Loose }
     }
-}
 
-/// One of a model's own cameras, in the pose that the scene is in.
-#[derive(Clone, Copy)]
-pub(crate) struct FileCamera {
-    pub viewpoint: Viewpoint,
-    /// The width over the height of what it must keep in view, if the file says.
-    pub aspect: Option<f64>,
+    /// From the world's coordinates to those that shaders see.
+    pub fn matrix(self) -> DMat4 {
+        DMat4::from_scale(DVec3::splat(1.0 / self.unit)) * DMat4::from_translation(-self.origin)
+    }
 }
 
 /// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
 pub struct Scene {
     renderer: Arc<Renderer>,
     size: UVec2,
-    viewpoint: Viewpoint,
-    /// Supplies what `viewpoint` leaves open.
-    pub(crate) file_camera: Option<FileCamera>,
+    pub(crate) camera: SharedCamera,
+    pub(crate) model_matrix: DMat4,
     pub(crate) space: Space,
     targets: Vec<SceneTarget>,
     pub(crate) passes: Vec<ScenePass>,
     /// The order in which a frame runs the passes.
-    pub(crate) runs: Vec<Run>,
+    runs: Vec<Run>,
     buffers: Vec<SceneBuffer>,
     /// Present if a frame depends on the one before it.
     history: Option<History>,
@@ -116,18 +116,18 @@ impl Scene {
     pub(crate) fn new(
         renderer: &Arc<Renderer>,
         size: UVec2,
-        (viewpoint, space): (Viewpoint, Space),
+        (camera, space): (SharedCamera, Space),
         (targets, buffers): (Vec<SceneTarget>, Vec<SceneBuffer>),
         passes: Vec<ScenePass>,
     ) -> Self {
         Self {
             renderer: renderer.clone(),
             size,
-            viewpoint,
-            file_camera: None,
+            camera,
+            model_matrix: DMat4::IDENTITY,
             space,
             targets,
-            history: History::if_needed(&passes, &buffers),
+            history: History::if_needed(&Vec::from_iter(&passes), &buffers),
             runs: (0..passes.len()).map(|pass| Run::once(PassId(pass))).collect(),
             passes,
             buffers,
@@ -142,34 +142,15 @@ impl Scene {
         }
     }
 
+    pub(crate) fn set_runs(&mut self, runs: Vec<Run>) {
+        let passes = runs.iter().filter(|run| run.is_first).map(|run| &self.passes[run.pass.0]);
+        self.history = History::if_needed(&Vec::from_iter(passes), &self.buffers);
+        self.runs = runs;
+    }
+
     /// The size that the input or the settings ask for.
     pub fn size(&self) -> UVec2 {
         self.size
-    }
-
-    /// The camera that a frame of this size is seen through, unless it brings its own. One that an animation moves is
-    /// where the last frame left it.
-    pub fn camera(&self, size: UVec2) -> Camera {
-        self.viewpoint_for(size).resolve(self.space.framing.subject, size.as_dvec2())
-    }
-
-    /// The same for a frame at `time`.
-    pub fn camera_at(&mut self, size: UVec2, time: f64) -> Result<Camera> {
-        self.renderer.clone().install(|| self.seek(time))?;
-        Ok(self.camera(size))
-    }
-
-    fn viewpoint_for(&self, size: UVec2) -> Viewpoint {
-        let Some(FileCamera { viewpoint, aspect }) = self.file_camera else { return self.viewpoint };
-        let lens = viewpoint.lens.map(|lens| aspect.map_or(lens, |aspect| lens.covering(aspect, size.as_dvec2())));
-        self.viewpoint.or(Viewpoint { lens, ..viewpoint })
-    }
-
-    /// The camera of the passes that have none of their own.
-    fn camera_of(&self, frame: &Frame) -> Camera {
-        let camera = frame.camera.unwrap_or_else(|| self.camera(frame.size));
-        let turn = |steps: NonZeroU32| 360.0 * f64::from(frame.number % steps) / f64::from(steps.get());
-        frame.turntable.map_or(camera, |steps| camera.orbit(turn(steps), 0.0))
     }
 
     /// Every file that the scene was made from.

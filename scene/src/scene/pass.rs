@@ -1,6 +1,7 @@
 //! One pass of a scene: its targets, its camera, its dispatches and its draws.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use glam::{DMat4, DVec3, UVec2};
 use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
@@ -8,8 +9,8 @@ use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
 use super::run::{RunContext, RunLog};
 use super::target::{Access, Surface};
 use super::{
-    AutoUniforms, BufferId, Command, Extent, Layer, Phase, Run, SceneBuffer, SceneDispatch, SceneDraw, SceneTarget,
-    Space, Store, TargetId, Translucent, translucency,
+    AutoUniforms, BufferId, Command, DrawGroup, EntryId, Extent, Layer, Phase, Run, SceneBuffer, SceneDispatch,
+    SceneDraw, SceneTarget, Space, Store, TargetId, Translucent, translucency,
 };
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
@@ -43,8 +44,10 @@ pub(crate) struct ScenePass {
     /// They run before the draws.
     pub dispatches: Vec<SceneDispatch>,
     pub draws: Vec<SceneDraw>,
-    /// The blended draws, by rising position in `draws`. They are drawn last, from back to front.
+    /// The blended draws, by rising position in `draws`. They are drawn from back to front, after the solid ones.
     pub translucent: Vec<Translucent>,
+    /// How many of the last draws come after even those, since they have no depth test.
+    pub overlays: usize,
 }
 
 /// A camera as the shaders of one pass see it.
@@ -74,7 +77,23 @@ impl ScenePass {
             viewpoint: None,
             draws: Vec::new(),
             translucent: Vec::new(),
+            overlays: 0,
         }
+    }
+
+    /// Where in `draws` those of one entry are.
+    pub fn entry(&self, entry: EntryId) -> Range<usize> {
+        self.draws.partition_point(|draw| draw.entry < entry)..self.draws.partition_point(|draw| draw.entry <= entry)
+    }
+
+    /// Adds the draws of an entry, in place of any that it had.
+    pub fn set_entry(&mut self, entry: EntryId, DrawGroup { draws, translucent }: DrawGroup) {
+        let old = self.entry(entry);
+        let [first, end] = [old.start, old.end].map(|at| self.translucent.partition_point(|surface| surface.draw < at));
+        self.translucent[end..].iter_mut().for_each(|surface| surface.draw = surface.draw - old.len() + draws.len());
+        self.translucent
+            .splice(first..end, translucent.into_iter().map(|it| Translucent { draw: old.start + it.draw, ..it }));
+        self.draws.splice(old, draws.into_iter().map(|draw| SceneDraw { entry, ..draw }));
     }
 
     /// The colour targets, then depth, then stencil.
@@ -152,13 +171,15 @@ impl ScenePass {
         View { size, eye: camera.eye, view: camera.view(), projection }
     }
 
-    /// What is drawn, each with its position in `draws`: the solid ones, and then runs of the rest from back to front.
+    /// What is drawn, each with its position in `draws`: the solid ones, runs of the blended ones from back to front,
+    /// and the overlays.
     pub(super) fn sequence(&self, view: &View) -> Result<impl Iterator<Item = (usize, Cow<'_, Draw>)>> {
         let runs = translucency::sort(&self.translucent, &self.draws, view)?.into_iter();
         let is_solid =
             |&(at, _): &(usize, _)| self.translucent.binary_search_by_key(&at, |surface| surface.draw).is_err();
-        let solid = self.draws.iter().map(|draw| Cow::Borrowed(&draw.draw)).enumerate().filter(is_solid);
-        Ok(solid.chain(runs.map(|(at, draw)| (at, Cow::Owned(draw)))))
+        let (all, count) = (self.draws.iter().map(|draw| Cow::Borrowed(&draw.draw)).enumerate(), self.draws.len());
+        let (solid, overlays) = (all.clone().take(count - self.overlays), all.skip(count - self.overlays));
+        Ok(solid.filter(is_solid).chain(runs.map(|(at, draw)| (at, Cow::Owned(draw)))).chain(overlays))
     }
 
     /// Borrows the memory of each of its [`targets`](Self::targets).

@@ -86,7 +86,7 @@ impl Scene {
         self.seek(frame.time)?;
         target::allocate(&mut self.targets, frame.size)?;
         self.buffers.iter_mut().try_for_each(SceneBuffer::begin_frame)?;
-        let (camera, pose) = (self.camera_of(frame), self.playback.as_ref().and_then(|playback| playback.time()));
+        let (camera, pose) = (self.camera_in_pose(frame), self.playback.as_ref().and_then(|playback| playback.time()));
         let inputs = Inputs { size: frame.size, camera, mouse: frame.mouse, pose, revision: self.revision };
         let still_frames = self.history.as_mut().map_or(0, |history| history.still_frames(inputs));
         let view = |pass: &ScenePass| pass.view(camera, self.space, &self.targets, frame.size);

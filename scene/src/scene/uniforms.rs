@@ -71,6 +71,20 @@ pub(crate) enum AutoUniform {
     CopyOf(BufferId),
 }
 
+impl AutoUniform {
+    fn follows_time(self) -> bool {
+        match self {
+            Self::OfFrame(uniform) => uniform.follows_time(),
+            _ => matches!(self, Self::Time | Self::Frame),
+        }
+    }
+
+    /// Whether it is a clock, or holds what a pass wrote.
+    pub(super) fn changes_with_time(self) -> bool {
+        self.follows_time() || matches!(self, Self::Target(_) | Self::Samples(_) | Self::Storage(_) | Self::CopyOf(_))
+    }
+}
+
 /// What the scene fills in for a uniform that it has been given no value for.
 fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<AutoUniform>> {
     let is_qlang = shader.language().is_none();
@@ -202,10 +216,7 @@ impl AutoUniforms {
     }
 
     pub(super) fn follow_time(&self) -> bool {
-        self.iter().any(|(_, source)| match source {
-            AutoUniform::OfFrame(uniform) => uniform.follows_time(),
-            _ => matches!(source, AutoUniform::Time | AutoUniform::Frame),
-        })
+        self.iter().any(|(_, source)| source.follows_time())
     }
 
     pub(super) fn follow_camera(&self) -> bool {

@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use glam::DVec4;
+use gltf_json::Root;
 use gltf_json::animation::{Interpolation, Property, Sampler};
 use gltf_json::validation::Checked;
+use qlpipe_api::did_you_mean;
 
 use super::accessor::Buffers;
 use super::document::{Item, Transform, unit_quaternion};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// How many samples stand for a span between two keys whose extremes may lie within it.
 const CURVE_STEPS: u8 = 12;
@@ -18,6 +20,12 @@ const SLIGHT_TURN: f64 = 0.992;
 
 /// A long track is cut into this many windows, each of which is represented by its extremes.
 const WINDOWS: usize = 16;
+
+/// A long track is also sampled at this many times, since a path such as a circle lies outside the hull of its extremes.
+const SPREAD_TIMES: u8 = 128;
+
+/// The fractional part of the golden ratio. Its multiples never fall in step with a periodic motion.
+const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
 
 /// The channels that play.
 pub(super) struct Animation {
@@ -47,8 +55,9 @@ pub(super) struct Track {
 
 impl Animation {
     /// A file holds either clips of one character or an animation for each object. Playing each animation that moves
-    /// nothing that an earlier one moves gives the first clip, or all the objects.
-    pub(super) fn read(buffers: &Buffers<'_>) -> Result<Self> {
+    /// nothing that an earlier one moves gives the first clip, or all the objects. A `chosen` one plays alone.
+    pub(super) fn read(buffers: &Buffers<'_>, chosen: Option<&str>) -> Result<Self> {
+        let chosen = chosen.map(|name| find(buffers.root, name)).transpose()?;
         let mut all = Self { tracks: Vec::new(), channels: vec![Vec::new(); buffers.root.nodes.len()], duration: 0.0 };
         let (mut moved, mut known) = (HashSet::new(), HashMap::new());
         for (index, animation) in buffers.root.animations.iter().enumerate() {
@@ -57,7 +66,7 @@ impl Animation {
                 Checked::Invalid => None,
             });
             let targets = channels.clone().map(|(channel, property)| (channel.target.node.value(), property as u8));
-            if targets.clone().any(|target| moved.contains(&target)) {
+            if chosen.is_some_and(|chosen| chosen != index) || targets.clone().any(|target| moved.contains(&target)) {
                 continue;
             }
             moved.extend(targets);
@@ -125,6 +134,22 @@ impl Animation {
         };
         self.channels.iter().map(&mut of_node).collect()
     }
+}
+
+/// The position of the animation that has this name, or else this number.
+fn find(root: &Root, name: &str) -> Result<usize> {
+    let (names, count) = (root.animations.iter().map(|animation| animation.name.as_deref()), root.animations.len());
+    let found = names.clone().position(|own| own == Some(name)).or(name.parse().ok().filter(|&index| index < count));
+    found.ok_or_else(|| {
+        let label =
+            |(index, own): (usize, Option<&str>)| own.map_or(index.to_string(), |own| format!("{index} `{own}`"));
+        let hint = match count {
+            0 => ", nor any other".to_owned(),
+            1..=16 => format!(", only {}", Vec::from_iter(names.enumerate().map(label)).join(", ")),
+            _ => format!(" among its {count}{}", did_you_mean(name, names.flatten())),
+        };
+        Error::msg(format_args!("it has no animation `{name}`{hint}"))
+    })
 }
 
 impl Track {
@@ -257,6 +282,8 @@ impl Track {
         }
         let windows =
             (0..WINDOWS).map(|window| self.extremes_over(window * keys / WINDOWS..(window + 1) * keys / WINDOWS));
-        windows.flatten().flatten().map(|(time, _)| time).collect()
+        let (start, end) = (self.times[0], self.times[keys - 1]);
+        let spread = (0..SPREAD_TIMES).map(|step| start + (end - start) * (f64::from(step) * GOLDEN_STEP).fract());
+        windows.flatten().flatten().map(|(time, _)| time).chain(spread).collect()
     }
 }

@@ -28,7 +28,7 @@ use super::raw::RawModel;
 use super::source::{Purpose, Source};
 use super::{Catalog, Clip, Material, MaterialId};
 use crate::error::{Error, Result};
-use crate::framing::Sphere;
+use crate::framing::{Outline, Sphere};
 use accessor::Buffers;
 use animation::Animation;
 use builder::Builder;
@@ -90,7 +90,7 @@ impl Asset {
             material_ids = assign_materials(&root, &meshes, variant, &mut materials, source)?;
         }
         let materials = materials.converted;
-        let animation = Animation::read(&buffers)?;
+        let animation = Animation::read(&buffers, source.options.animation.as_deref())?;
         Ok(Self { root, transforms, storage, animation, materials, material_ids, rigid: None })
     }
 
@@ -117,10 +117,10 @@ impl Asset {
         Ok(RawModel { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_raw() })
     }
 
-    /// Spheres that together hold whatever the animation moves, at all times. With a `subject` and its time, only the
+    /// Spheres that together hold whatever the animation moves at all times, and its outline. With a `subject` and its time, only the
     /// vertices count that are then within it.
-    pub(super) fn sweep(&self, subject: Option<(Sphere, f32)>) -> Result<Vec<Sphere>> {
-        sweep::spheres(&self.root, &self.storage, &self.transforms, &self.animation, subject)
+    pub(super) fn sweep(&self, subject: Option<(Sphere, f32)>) -> Result<(Vec<Sphere>, Outline)> {
+        sweep::bounds(&self.root, &self.storage, &self.transforms, &self.animation, subject)
     }
 }
 

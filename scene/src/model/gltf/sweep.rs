@@ -1,7 +1,7 @@
 //! Bounds what a document's animation moves, over its whole length.
 //!
-//! Each animated node gets a bounding volume, in its own space, for the vertices that it carries: those of the meshes
-//! below it, and those that it influences as a joint. Only these volumes are moved through time, so the cost does not
+//! Each animated node gets an outline, in its own space, of the vertices that it carries: those of the meshes
+//! below it, and those that it influences as a joint. Only these outlines are moved through time, so the cost does not
 //! grow with keys times vertices.
 
 use std::collections::{BTreeMap, HashMap};
@@ -17,7 +17,7 @@ use super::primitive;
 use super::storage::Storage;
 use super::tree::Tree;
 use crate::error::Result;
-use crate::framing::{Aabb, Sphere, greatest_scale};
+use crate::framing::{Outline, Sphere, greatest_scale};
 
 /// About how many local transforms are evaluated in all. Beyond that, times are skipped evenly.
 const MAX_EVALUATIONS: usize = 1 << 20;
@@ -28,12 +28,8 @@ const MAX_SHAPES: usize = 32;
 /// A joint with less weight than this hardly moves a vertex.
 const LEAST_WEIGHT: f32 = 0.1;
 
-/// A box, and a radius about its centre. Either may be the tighter bound.
-#[derive(Clone, Copy)]
-struct Volume {
-    bounds: Aabb,
-    radius: f64,
-}
+/// About how many points are transformed in each stage. The outlines are made coarser to keep within it.
+const MAX_POINTS: usize = 1 << 20;
 
 /// A node whose transform is animated. `None` stands for the scene itself.
 type Carrier = Option<usize>;
@@ -41,7 +37,7 @@ type Carrier = Option<usize>;
 /// The vertices of a mesh that one joint moves. `None` stands for those that are not skinned.
 type Part = Option<usize>;
 
-type Parts = BTreeMap<Part, Vec<Volume>>;
+type Parts = BTreeMap<Part, Outline>;
 
 struct Sweep<'a> {
     root: &'a Root,
@@ -55,14 +51,14 @@ struct Sweep<'a> {
     subject: Option<(Sphere, f32)>,
 }
 
-/// Spheres that together hold all that moves.
-pub(super) fn spheres(
+/// Spheres that together hold all that moves, and its outline.
+pub(super) fn bounds(
     root: &Root,
     storage: &Storage,
     rest: &[Transform],
     animation: &Animation,
     subject: Option<(Sphere, f32)>,
-) -> Result<Vec<Sphere>> {
+) -> Result<(Vec<Sphere>, Outline)> {
     let (tree, mut times) = (Tree::new(root, rest)?, animation.extreme_times());
     let mut sweep =
         Sweep { root, storage, rest, animation, tree, carriers: vec![(None, DMat4::IDENTITY); rest.len()], subject };
@@ -85,14 +81,31 @@ pub(super) fn spheres(
         times[node] = all.iter().copied().step_by(all.len().div_ceil(most_times)).collect();
     }
 
-    let mut spheres = Vec::new();
-    for (carrier, volumes) in sweep.volumes()? {
-        let (volume, times) = (Volume::enclosing(&volumes), carrier.map_or(&[0.0][..], |node| &times[node]));
-        let placed = times.iter().map(|&time| volume.transformed(sweep.world(carrier, time.max(0.0))).sphere());
-        // A scale of zero hides a node.
-        spheres.extend(placed.filter(|sphere| sphere.radius.is_normal() && sphere.center.is_finite()));
+    let times_of = |carrier: Carrier| carrier.map_or(&[0.0][..], |node| &times[node]);
+    let (carried, mut spheres, mut swept) = (sweep.carried()?, Vec::new(), Vec::new());
+    let share = MAX_POINTS / carried.keys().map(|&carrier| times_of(carrier).len()).sum::<usize>().max(1);
+    for (carrier, points) in carried {
+        let has_extent = points.iter().any(|&point| point != points[0]);
+        let sphere = has_extent.then(|| Sphere::around(points.iter().copied()));
+        let outline = Outline::of(points, share);
+        for &time in times_of(carrier) {
+            let to_world = sweep.world(carrier, time.max(0.0));
+            spheres.extend(sphere.and_then(|sphere| sphere.transformed(to_world)));
+            add_placed(&mut swept, &outline, to_world);
+        }
     }
-    Ok(spheres)
+    Ok((spheres, Outline::of(swept, Outline::MAX_POINTS)))
+}
+
+/// Appends the points of `outline` under `matrix`, and thins out the list if it has grown long.
+fn add_placed(points: &mut Vec<DVec3>, outline: &Outline, matrix: DMat4) {
+    // A scale of zero hides a node.
+    if greatest_scale(matrix) > 0.0 {
+        points.extend(outline.points().iter().map(|&point| matrix.transform_point3(point)));
+    }
+    if points.len() > MAX_POINTS {
+        *points = Outline::of(std::mem::take(points), Outline::MAX_POINTS).points().to_vec();
+    }
 }
 
 impl Sweep<'_> {
@@ -113,8 +126,8 @@ impl Sweep<'_> {
     }
 
     /// What each carrier moves, in its own space. The scene has the meshes that only morph.
-    fn volumes(&self) -> Result<BTreeMap<Carrier, Vec<Volume>>> {
-        let (mut volumes, mut measured) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
+    fn carried(&self) -> Result<BTreeMap<Carrier, Vec<DVec3>>> {
+        let (mut carried, mut measured) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
         let buffers = Buffers::new(self.root, self.storage);
         for &index in &self.tree.shown {
             let (item, node, morphs) = (Item("nodes", index), &self.root.nodes[index], self.animation.weights(index));
@@ -132,21 +145,26 @@ impl Sweep<'_> {
                 let holders = holders.chain((copies.len() == 1).then(|| (None, (index, copies[0]))));
                 measured.insert(key.clone(), self.measure(index, mesh.value(), &self.subject_matrices(holders))?);
             }
-            for (&joint, parts) in &measured[&key] {
+            for (&joint, part) in &measured[&key] {
                 let places = match joint {
                     Some(joint) => Vec::from_iter(joints.get(joint).copied()),
                     None => copies.iter().map(|&copy| (index, copy)).collect(),
                 };
-                let volume = Volume::enclosing(parts);
+                let outline = Outline::of(part.points().to_vec(), self.share() / places.len().max(1));
                 for (holder, matrix) in places {
                     let (carrier, fixed) = self.carriers[holder];
                     if carrier.is_some() || morphs.is_some() {
-                        volumes.entry(carrier).or_default().push(volume.transformed(fixed * matrix));
+                        add_placed(carried.entry(carrier).or_default(), &outline, fixed * matrix);
                     }
                 }
             }
         }
-        Ok(volumes)
+        Ok(carried)
+    }
+
+    /// How many points the mesh of one node may have.
+    fn share(&self) -> usize {
+        MAX_POINTS / self.tree.shown.len().max(1)
     }
 
     /// From the mesh's space to the scene's at the time of the subject, for each part that is held by a node under a
@@ -163,7 +181,7 @@ impl Sweep<'_> {
 
     /// The parts of a node's mesh, in all of its [shapes](Self::shapes), without what `to_subject` shows to be strays.
     fn measure(&self, node: usize, mesh: usize, to_subject: &BTreeMap<Part, DMat4>) -> Result<Parts> {
-        let mut parts = Parts::new();
+        let mut parts = BTreeMap::<Part, Vec<DVec3>>::new();
         for weights in self.shapes(node, mesh) {
             // Each shape may decode as much as a pose may.
             let buffers = Buffers::new(self.root, self.storage);
@@ -187,12 +205,14 @@ impl Sweep<'_> {
                             .retain(|&it| matrix.transform_point3(it).distance(subject.center) < 2.0 * subject.radius);
                     }
                 }
-                for (joint, volume) in groups.iter().filter_map(|(&joint, points)| Some((joint, Volume::of(points)?))) {
-                    parts.entry(joint).or_default().push(volume);
+                for (part, points) in groups {
+                    let outline = Outline::of(points, Outline::MAX_POINTS);
+                    add_placed(parts.entry(part).or_default(), &outline, DMat4::IDENTITY);
                 }
             }
         }
-        Ok(parts)
+        let share = self.share() / parts.len().max(1);
+        Ok(parts.into_iter().map(|(part, points)| (part, Outline::of(points, share))).collect())
     }
 
     /// The morph weights to measure a node's mesh with: its fixed ones, or those at which a target's weight peaks.
@@ -210,30 +230,5 @@ impl Sweep<'_> {
             }
         }
         times.into_iter().map(|time| track.sample(time)).collect()
-    }
-}
-
-impl Volume {
-    fn of(points: &[DVec3]) -> Option<Self> {
-        let bounds = Some(Aabb::of(points.iter().copied())).filter(|bounds| !bounds.is_empty())?;
-        let squares = points.iter().filter(|point| point.is_finite()).map(|it| it.distance_squared(bounds.center()));
-        Some(Self { bounds, radius: squares.fold(0.0, f64::max).sqrt() })
-    }
-
-    fn enclosing(volumes: &[Self]) -> Self {
-        let bounds = volumes.iter().fold(Aabb::EMPTY, |all, volume| all.union(volume.bounds));
-        let reach = volumes.iter().map(|volume| volume.sphere().reach_from(bounds.center())).fold(0.0, f64::max);
-        Self { bounds, radius: reach.min(0.5 * bounds.size().length()) }
-    }
-
-    fn transformed(self, matrix: DMat4) -> Self {
-        let center = matrix.transform_point3(self.bounds.center());
-        let corners = || self.bounds.corners().map(|corner| matrix.transform_point3(corner));
-        let by_box = corners().map(|corner| corner.distance_squared(center)).fold(0.0, f64::max).sqrt();
-        Self { bounds: Aabb::of(corners()), radius: by_box.min(self.radius * greatest_scale(matrix)) }
-    }
-
-    fn sphere(self) -> Sphere {
-        Sphere { center: self.bounds.center(), radius: self.radius }
     }
 }

@@ -2,15 +2,40 @@
 //!
 //! Everything is in `f64` and in the input's own coordinates, so that a distant or tiny model keeps its detail until its
 //! matrices are made. Trigonometry comes from `libm`, which gives the same bits everywhere.
+//!
+//! One scene renders any number of cameras:
+//!
+//! ```no_run
+//! use qlpipe_scene::camera::{Dataset, Shot, Views};
+//! use qlpipe_scene::{Frame, Loader, Settings, image};
+//!
+//! let settings = Settings { normalizes: true, ..Settings::default() };
+//! let mut scene = Loader::new(qlpipe_api::Renderer::new()?).load("chair.glb".as_ref(), &settings)?;
+//! let (views, size, mut dataset) = (Views::around(100.try_into()?), scene.size(), Dataset::default());
+//! for number in 0..views.count() {
+//!     let (camera, name) = (scene.view(&views, number, size), format!("{number}.png"));
+//!     scene.render(&Frame { camera: Some(camera), ..Frame::new(size) })?;
+//!     image::write(name.as_ref(), &scene.picture()?)?;
+//!     dataset.shots.push(Shot { camera, size, time: None, files: [("file_path".into(), name)].into() });
+//! }
+//! std::fs::write("transforms.json", dataset.to_json())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod fit;
+mod transforms;
+mod views;
 
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
 
 pub use crate::framing::Sphere;
+pub use transforms::{Dataset, Shot, TransformsFile};
+pub use views::Views;
 
 /// The azimuth and elevation of an automatic camera, in degrees.
 const THREE_QUARTERS: (f64, f64) = (35.0, 22.0);
 
-/// How much wider than its subject an automatic camera sees.
+/// How much wider than its subject's bounding sphere a camera sees, if it is fitted to that.
 pub(crate) const MARGIN: f64 = 1.05;
 
 /// A user's shader gets its automatic near and far planes at these multiples of the distance to the target.
@@ -120,7 +145,7 @@ impl Viewpoint {
         Err(format!("the camera's {problem}"))
     }
 
-    /// The camera for an image of `size`.
+    /// The camera for an image of `size`, with whatever is left open fitted to the sphere.
     pub(crate) fn resolve(&self, subject: Sphere, size: DVec2) -> Camera {
         let (target, axis) = (self.target.unwrap_or(subject.center), self.up.unwrap_or(DVec3::Y).normalize());
         let reach = MARGIN * (subject.radius + target.distance(subject.center));
@@ -190,6 +215,24 @@ impl Camera {
         Self { eye: self.target + turn * (self.eye - self.target), up: turn * self.axes().y_axis, ..self }
     }
 
+    /// Moves round the vertical through `pivot`, by degrees to the right.
+    pub(crate) fn turned_about(self, pivot: DVec3, degrees: f64) -> Self {
+        let turn = DQuat::from_axis_angle(self.axis, degrees.to_radians());
+        let [eye, target] = [self.eye, self.target].map(|point| pivot + turn * (point - pivot));
+        Self { eye, target, up: turn * self.axes().y_axis, ..self }
+    }
+
+    /// The focal lengths and the principal point in an image of `size`, in pixels from its top left corner. An
+    /// orthographic camera's focal lengths are the pixels in a unit of length.
+    pub fn intrinsics(&self, size: DVec2) -> (DVec2, DVec2) {
+        let height = match self.lens {
+            Lens::Pinhole { focal, center } => return (focal, center + 0.5),
+            Lens::Perspective(fov) => 2.0 * libm::tan(0.5 * fov.to_radians()),
+            Lens::Orthographic(height) => height.unwrap_or(self.eye.distance(self.target)),
+        };
+        (DVec2::splat(size.y / height), 0.5 * size)
+    }
+
     /// The same camera in a space whose origin is at `origin` and whose lengths are counted in `unit`s.
     pub(crate) fn relative_to(self, origin: DVec3, unit: f64) -> Self {
         let shrink = |length: Option<f64>| length.map(|length| length / unit);
@@ -242,7 +285,8 @@ impl Camera {
         }
     }
 
-    pub(crate) fn is_orthographic(&self) -> bool {
+    /// Whether its rays are parallel.
+    pub fn is_orthographic(&self) -> bool {
         matches!(self.lens, Lens::Orthographic(_))
     }
 
