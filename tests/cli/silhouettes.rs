@@ -53,7 +53,7 @@ fn margins_are_even_for_every_lens_direction_and_shape() {
                     scene.fit_camera(Viewpoint { lens, azimuth, elevation, ..Viewpoint::default() }, size).unwrap();
                 let found @ [left, right, bottom, top] = margins(WEDGE.map(|point| (camera, point)), size);
                 // A wide lens stops a twentieth of the subject's radius short of it, and then has room to spare.
-                let depths = WEDGE.map(|point| -camera.view().transform_point3(point).z / 28.25f64.sqrt());
+                let depths = WEDGE.map(|point| -camera.view().transform_point3(point).z / 28.75f64.sqrt());
                 if depths.into_iter().fold(f64::INFINITY, f64::min) > 0.05 + 1e-9 {
                     assert_even(found, size, 1e-3);
                 } else {
