@@ -10,7 +10,7 @@ use face.direction_at
 const GOLDEN_ANGLE: F32 = 2.3999632
 
 /// Wider footprints overlap, so that a small bright source leaves no pattern of copies.
-const LEVEL_BIAS: F32 = 0.5
+const LEVEL_BIAS: F32 = 1.0
 
 @fragment
 fn convolve(@position pixel: Vec4) -> Vec4 {
