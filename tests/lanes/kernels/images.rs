@@ -9,6 +9,8 @@ use qlpipe_mir::{BufferId, ResourceId};
 const SIZE: [u32; 3] = [11, 3, 2];
 /// One more than the image on each axis, so that some invocations are outside it.
 const WORKGROUP: usize = 12 * 4 * 3;
+/// The word of a descriptor that holds the pitch of level 0.
+const FIRST_PITCH: usize = 13;
 
 /// The shader's buffer and then its image's, and the image's state and descriptor.
 struct Memory {
@@ -66,7 +68,7 @@ fn storage_images_match_the_interpreter() {
 
         // The image's buffer has the index 1, and starts a row into its memory.
         let [state, descriptor, words] = texture.words(Sampler::default()).unwrap();
-        let texels = words[descriptor[5] as usize..].iter().flat_map(|word| word.to_le_bytes()).collect();
+        let texels = words[descriptor[FIRST_PITCH] as usize..].iter().flat_map(|word| word.to_le_bytes()).collect();
         let mut memory =
             Memory { buffers: [vec![0; 16 * WORKGROUP], texels], state: [state, vec![1]].concat(), descriptor };
         let linked = shader.mir().linked();
