@@ -27,6 +27,9 @@ use variant.{HAS_BACKDROP, HAS_DISPERSION, HAS_TRANSMISSION, HAS_VOLUME, THICKNE
 /// An index of refraction that stands for infinity.
 const OPAQUE_IOR: F32 = 1e4
 
+/// The share of rays that the roughest glass scatters out of the picture.
+const FULL_HAZE: F32 = 0.8
+
 pub struct Glass {
     transmission: F32,
     ior: F32,
@@ -97,15 +100,18 @@ impl Glass {
     /// The premultiplied colour of glass that gives off `light`, and lets this share through.
     pub fn composite(self, surface: Surface, roughness: F32, light: Vec3, transmittance: Vec3) -> Vec4 {
         var (behind, uncovered) = self.behind(surface, roughness)
+        // Some rays leave the picture and meet the surroundings. No alpha can blur what the picture is laid over, so
+        // this is also what tells frosted glass from clear.
+        let spread = self.scattering(roughness)
+        var (astray, direction) = (FULL_HAZE * spread * spread, -surface.to_eye)
         if HAS_VOLUME {
-            // Near its outline a solid bends rays so far that they leave the picture and meet the surroundings. Leaving
-            // it is taken to bend them as much again as entering did.
-            let inside = refract(-surface.to_eye, surface.normal, 1.0 / self.ior)
+            // A solid bends them most near its outline. Leaving it is taken to bend them as much again as entering did.
             let slant = 1.0 - surface.n_dot_v()
-            let astray = uncovered * (slant * slant * (2.0 - slant) * self.scattering(1.0))
-            behind += astray * exposed(radiance(reflect(surface.to_eye, inside), self.scattering(roughness)))
-            uncovered -= astray
+            astray = mix(astray, 1.0, slant * slant * (2.0 - slant) * self.scattering(1.0))
+            direction = reflect(surface.to_eye, refract(-surface.to_eye, surface.normal, 1.0 / self.ior))
         }
+        behind += astray * uncovered * exposed(radiance(direction, spread))
+        uncovered *= 1.0 - astray
         var (color, open) = (encode(tone_map(light + transmittance * behind)), transmittance * uncovered)
         if HAS_BACKDROP {
             color += open * backdrop_color.rgb

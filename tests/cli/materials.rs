@@ -232,6 +232,18 @@ fn glass_tints_absorbs_and_bends_what_lies_behind_it() {
 }
 
 #[test]
+fn frosted_glass_with_nothing_behind_it_is_hazy() {
+    let meter = LightMeter::under(|_| DVec3::ONE);
+    for (roughness, haze) in [(0.5, 0.2), (1.0, 0.8)] {
+        let pane = material([1.0; 3], 0.0, roughness, json!({"transmission": {"transmissionFactor": 1}}));
+        let pixel = meter.pixels(&[pane], json!({}))[0];
+        assert!((pixel.w - (0.04 + 0.96 * haze)).abs() < 0.02, "{pixel}");
+        // It neither adds light nor loses any: laid over its white surroundings, it is white.
+        assert!((pixel.x - pixel.w).abs() < 1e-3, "{pixel}");
+    }
+}
+
+#[test]
 fn glass_with_nothing_behind_it_stays_see_through() {
     let mut meter = LightMeter::under(|_| DVec3::ONE);
     let pane = |color| [material(color, 0.0, 0.0, json!({"transmission": {"transmissionFactor": 1}}))];
