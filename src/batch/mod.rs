@@ -19,4 +19,4 @@ pub use report::{Report, is_standard_output};
 pub use schedule::Workers;
 pub use shard::Shard;
 pub use sources::Sources;
-pub use writer::Writer;
+pub use writer::{Writer, id_names_path};

@@ -88,11 +88,16 @@ impl<'a> Writer<'a> {
         if !output.is_id_map(scene) || AtomicFile::is_stream(map) {
             return Ok(None);
         }
-        let path = map.with_added_extension("json");
+        let path = id_names_path(map);
         self.sources.check(&path, self.journal.job, scene).map_err(|cause| cannot_write(&path, cause))?;
         let names = serde_json::json!({"objects": summary::objects_by_id(scene.object_names().iter())});
         Ok(Some((path, format!("{names:#}\n").into_bytes())))
     }
+}
+
+/// The file beside an id map that has the name of each id.
+pub fn id_names_path(map: &Path) -> PathBuf {
+    map.with_added_extension("json")
 }
 
 fn holding(files: &[(PathBuf, Vec<u8>)]) -> impl Iterator<Item = Result<AtomicFile, Error>> {

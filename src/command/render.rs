@@ -11,7 +11,8 @@ use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Setti
 
 use crate::arguments::{self, ReportArguments, ShotArguments};
 use crate::batch::{
-    CameraOutput, Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, is_standard_output,
+    CameraOutput, Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, id_names_path,
+    is_standard_output,
 };
 use crate::console::{self, Outcome, Stop};
 use crate::progress::Bar;
@@ -102,17 +103,30 @@ impl Arguments {
         if self.reporting.report.as_deref().is_some_and(is_standard_output) && outputs.iter().any(Output::is_raw) {
             return Err(Stop::Usage("the report and a picture cannot both go to standard output".to_owned()));
         }
-        if let Some((cameras, report)) = self.cameras.as_deref().zip(self.reporting.report.as_deref())
-            && file_id::resolve(cameras) == file_id::resolve(report)
-        {
-            return Err(Stop::Usage(format!("the cameras and the report cannot both go to `{}`", report.display())));
-        }
+        self.check_json_files()?;
         match self.bit_depth.filter(|&depth| !outputs[0].supports(depth)).zip(self.output.as_ref()) {
             Some((depth, path)) => {
                 Err(Stop::Usage(format!("`{}` cannot have {} bits in a channel", path.display(), depth as u8)))
             }
             None => Ok(outputs),
         }
+    }
+
+    /// Fails if two of the JSON files of the run are one file.
+    fn check_json_files(&self) -> Outcome {
+        let files = [
+            ("the cameras", self.cameras.clone()),
+            ("the report", self.reporting.report.clone()),
+            ("the names of the ids", self.ids.as_deref().map(id_names_path)),
+        ];
+        let files: Vec<_> = files.into_iter().filter_map(|(what, path)| Some((what, path?))).collect();
+        for (at, (what, path)) in files.iter().enumerate() {
+            if let Some((other, _)) = files[..at].iter().find(|(_, it)| file_id::resolve(it) == file_id::resolve(path))
+            {
+                return Err(Stop::Usage(format!("{other} and {what} cannot both go to `{}`", path.display())));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -191,6 +191,18 @@ fn a_bad_file_of_cameras_is_refused_at_its_key() {
 }
 
 #[test]
+fn no_json_file_of_a_run_replaces_another() {
+    let sandbox = Sandbox::new();
+    for options in ["--ids i.png --cameras", "--ids i.png --report", "--cameras i.png.json --report"] {
+        sandbox.refuses(
+            2,
+            &format!("render square.obj -o a.png {options} ./i.png.json"),
+            &["cannot both", "i.png.json"],
+        );
+    }
+}
+
+#[test]
 fn each_input_and_every_shard_lists_all_its_files() {
     let sandbox = Sandbox::new();
     sandbox.write("in/a.obj", ring_at(DVec3::ZERO)).write("in/deep/b.obj", ring_at(DVec3::X));
