@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::framing::SEEN;
 use crate::keyframes::Gltf;
-use crate::sandbox::{Sandbox, assert_near};
+use crate::sandbox::{Sandbox, assert_near, text};
 
 /// Each pixel is two units wide, so the square of a [`Gltf`] covers one, and is in pixel `i` at `x = 2 * i - 3`.
 const STRIP: &str = "size = [4, 1]\ncamera = { eye = [0, 0, 9], target = [0, 0, 0], height = 2 }\n";
@@ -132,6 +132,29 @@ fn mistakes_are_shown_in_their_line() {
         sandbox.write("scene.toml", format!("\ndraw = {{ mesh = 'red/model.gltf', {keys} }}"));
         sandbox.refuses(1, "render scene.toml -o a.png", &["scene.toml:2:", phrase]);
     }
+    sandbox.write("scene.toml", "draw = { mesh = 'red/model.gltf' }");
+    sandbox.refuses(1, "render scene.toml --wireframe -o a.png", &["`--wireframe`", "not with a scene file"]);
+}
+
+#[test]
+fn what_only_a_later_variant_lacks_is_warned_of_once() {
+    let sandbox = Sandbox::new();
+    let mut gltf = Gltf::new(json!([{"mesh": 0}]))
+        .with("materials", json!([{}, {"pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}}]))
+        .with("textures", json!([{"source": 0}]))
+        .with("images", json!([{"uri": "gone.png"}]))
+        .with("extensions", json!({"KHR_materials_variants": {"variants": [{"name": "wood"}]}}));
+    gltf.json["meshes"][0]["primitives"][0]["extensions"] =
+        json!({"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [0]}]}});
+    gltf.write(&sandbox);
+    let draws = "draw = [
+        { mesh = 'model.gltf' },
+        { mesh = 'model.gltf', variant = 'wood' },
+        { mesh = 'model.gltf', variant = 'wood', time = 1 },
+    ]";
+    sandbox.write("scene.toml", format!("{STRIP}{draws}"));
+    let messages = text(&sandbox.run("render scene.toml -o a.png").stderr);
+    assert_eq!(messages.matches("gone.png").count(), 1, "{messages}");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 //!
 //! Draws that name the same file in the same pose share its meshes and textures.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use qlpipe_lang::mir::Stages;
 use super::placement::{AnimatedModel, ModelShader, PlacedModel, Placement};
 use super::state::{self, Dynamic};
 use super::{Resources, geometry, value};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::framing::{Framing, Sphere};
 use crate::load::{Look, Session, Settings, State};
 use crate::model::{AlphaMode, Material, Model, Options, Purpose, Rig};
@@ -131,10 +131,11 @@ impl<'a> Models<'a> {
             let loaded = Rig::load(Purpose::Picture, &source.path, &source.options);
             let (mut model, rig) = loaded.map_err(|failure| name.place.locate(failure))?;
             model.files.iter().for_each(|file| session.note(file));
-            let warnings = std::mem::take(&mut model.warnings);
-            if self.0.iter().all(|file| file.source.path != source.path) {
-                session.warn(warnings);
-            }
+            // Another pose of a file repeats its warnings, but another variant may have more.
+            let earlier = self.0.iter().filter(|file| file.source.path == source.path);
+            let told: HashSet<String> = earlier.flat_map(|file| &file.model.warnings).map(Error::to_string).collect();
+            model.warnings.retain(|warning| !told.contains(&warning.to_string()));
+            session.warn(model.warnings.clone());
             self.0.push(ModelFile { source, pose: model.framing(), model, rig, plans: Vec::new() });
         }
         Ok(&mut self.0[known])

@@ -83,14 +83,17 @@ impl Settings {
 
     /// Fails if something is given that `input` would ignore.
     pub(crate) fn check(&self, input: &Input) -> Result<(), &'static str> {
-        let (look, is_model) = (&self.look, matches!(input, Input::Model(_)));
+        let look = &self.look;
         let has_materials = self.shader.is_none() && !matches!(input, Input::Shader(_));
         match input {
             Input::SceneFile(_) | Input::Model(_) if self.mesh.is_some() => Err("`--mesh` goes only with a shader"),
             _ if look.environment.is_some() && !has_materials => {
                 Err("`--environment` goes only with a model's built-in shaders, or a copy of one")
             }
-            _ if (look.has_ground_shadow || look.has_wireframe) && !(is_model && has_materials) => {
+            Input::SceneFile(_) if look.has_ground_shadow || look.has_wireframe => {
+                Err("`--ground-shadow` and `--wireframe` go only with a model, not with a scene file")
+            }
+            _ if (look.has_ground_shadow || look.has_wireframe) && !has_materials => {
                 Err("`--ground-shadow` and `--wireframe` go only with a model's built-in shaders, or a copy of one")
             }
             Input::Shader(_) if look.is_clay => Err("`--clay` goes only with a model"),
