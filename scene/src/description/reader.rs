@@ -253,7 +253,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
     pub fn finish(mut self, PassList { passes, runs }: PassList) -> Result<Description<'a>> {
         let (settings, shared) = (self.session.settings, self.root.get("camera"));
         let written = shared.map(camera::read).transpose()?.unwrap_or_default();
-        let camera @ SharedCamera { viewpoint, .. } = SharedCamera::new(settings, written);
+        let camera @ SharedCamera { viewpoint, .. } = settings.shared_camera(written);
         let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.recipe.as_ref()?.file, draw.model));
         let animated_placements = self.draws.iter().filter_map(placement).collect();
         let (origin, subject) = origin::recenter(&mut self.draws, &self.models.extents(), viewpoint);

@@ -10,6 +10,7 @@ use super::{Input, Look, is_material_shader};
 use crate::camera::{Viewpoint, Views};
 use crate::model;
 use crate::node::Node;
+use crate::scene::SharedCamera;
 
 /// Whatever is given here overrides the input's own choice.
 #[derive(Clone, Debug, Default)]
@@ -56,6 +57,11 @@ pub struct Settings {
 }
 
 impl Settings {
+    /// The camera that these give, over the one that is `written` in a scene file.
+    pub(crate) fn shared_camera(&self, written: Viewpoint) -> SharedCamera {
+        SharedCamera::new(written, self.viewpoint, self.size, self.views.clone())
+    }
+
     /// What the input's models and meshes are read with.
     pub(crate) fn model_options(&self) -> model::Options {
         model::Options {

@@ -27,7 +27,7 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::{Pose, Session};
 use crate::model::{Purpose, Rig};
-use crate::scene::{GivenUniforms, Meaning, OUTPUT, Playback, Scene, SceneTarget, SharedCamera, Silhouette, Space};
+use crate::scene::{GivenUniforms, Meaning, OUTPUT, Playback, Scene, SceneTarget, Silhouette, Space};
 use builder::{MAPS, PassBuilder, picture_format};
 pub(crate) use draws::{Backdrop, FixedState, ModelDraws, PassSetup, Shading};
 use playback::ModelAnimation;
@@ -54,7 +54,7 @@ pub(crate) fn load(session: &mut Session, path: &Path, uniforms: SettingsReader)
     };
     let framing = Framing { subject: subject.placed(to_world), contents: pose.contents.placed(to_world) };
     let (size, mut camera) =
-        (settings.picture_size().unwrap_or(DEFAULT_SIZE), SharedCamera::new(settings, Viewpoint::default()));
+        (settings.picture_size().unwrap_or(DEFAULT_SIZE), settings.shared_camera(Viewpoint::default()));
     let own = settings.camera.as_deref().map(|name| camera::file_camera(&model, name, to_world, framing.contents));
     camera.file = own.transpose().map_err(|cause| Error::new(path, cause))?;
     let outline = if settings.normalizes { outline.transformed(to_world) } else { outline };

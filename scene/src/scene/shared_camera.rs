@@ -8,7 +8,6 @@ use super::{Frame, Scene};
 use crate::camera::{Camera, Sphere, Viewpoint, Views};
 use crate::error::{Error, Result};
 use crate::framing::Outline;
-use crate::load::Settings;
 
 /// One of a model's own cameras, in the pose that the scene is in.
 #[derive(Clone, Copy)]
@@ -43,14 +42,14 @@ pub(crate) struct SharedCamera {
 }
 
 impl SharedCamera {
-    /// `written` is a scene file's camera.
-    pub fn new(settings: &Settings, written: Viewpoint) -> Self {
+    /// `written` is a scene file's camera. The rest are from the settings.
+    pub fn new(written: Viewpoint, given: Viewpoint, given_size: Option<UVec2>, views: Option<Views>) -> Self {
         Self {
-            viewpoint: settings.viewpoint.or(written),
+            viewpoint: given.or(written),
             file: None,
-            given: settings.viewpoint,
-            given_size: settings.size,
-            views: settings.views.clone(),
+            given,
+            given_size,
+            views,
             outline: None,
             last_fit: Mutex::default(),
         }
@@ -102,7 +101,7 @@ impl SharedCamera {
 
 impl Scene {
     /// The camera that a frame of this size is seen through, unless it brings its own: the first of the
-    /// [views](Settings::views), if there are any. One that an animation moves is where the last frame left it.
+    /// [views](crate::Settings::views), if there are any. One that an animation moves is where the last frame left it.
     pub fn camera(&self, size: UVec2) -> Camera {
         self.camera.resolve(self.space.framing.subject, size, 0)
     }
@@ -140,7 +139,7 @@ impl Scene {
     }
 
     /// From a model file's coordinates to those of cameras and depths: the identity, unless the model is
-    /// [normalized](Settings::normalizes).
+    /// [normalized](crate::Settings::normalizes).
     pub fn model_matrix(&self) -> DMat4 {
         self.model_matrix
     }
