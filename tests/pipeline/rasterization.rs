@@ -82,13 +82,13 @@ fn a_wide_line_is_a_rectangle_or_a_parallelogram() {
 }
 
 #[test]
-fn a_fan_with_clamped_depth_is_drawn_beyond_both_planes() {
+fn a_fan_with_unclipped_depth_is_drawn_beyond_both_planes() {
     let corners = [(vec2(0.0, 0.0), -1.0), (vec2(24.0, 0.0), 2.0), (vec2(24.0, 20.0), 2.0), (vec2(0.0, 20.0), -1.0)];
     on_every_shape(|renderer| {
         let state = Rasterization { depth_clip: false, ..Rasterization::default() };
         let image = render(renderer, SIZE, &[draw(renderer, state, Topology::TriangleFan, &corners)]);
         let first = |x, y| if centre(x, y).perp_dot(vec2(24.0, 20.0)) >= 0.0 { 2.0 } else { 3.0 };
-        assert_pixels(&image, 1e-6, |x, y| vec4(1.0, 0.0, first(x, y), (centre(x, y).x / 8.0 - 1.0).clamp(0.0, 1.0)));
+        assert_pixels(&image, 1e-6, |x, y| vec4(1.0, 0.0, first(x, y), centre(x, y).x / 8.0 - 1.0));
         image
     });
 }
