@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::error::{Error, Place, Result};
 use crate::model::{Extension, Support};
 
-/// The extensions that are honoured, and that a file may therefore require. docs/models.md lists them.
+/// The extensions that are honoured, and that a file may therefore require. docs/file-formats.md lists them.
 const READ: &[&str] = &[
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
