@@ -195,14 +195,17 @@ pub struct Worker {
     pub samples_passed: [u64; Samples::MAX],
     /// How many lines were counted and not sent. The host clears it.
     pub unprinted: u64,
-    /// The lanes of the last vector that faulted, as bits. The host clears it, and `faults`.
+    /// The lanes of the last vector that faulted, as bits. The host clears it.
     pub faulted: u64,
-    /// Which lanes failed which check, each entry at the position of its lowest lane. The last is for helper lanes.
-    pub faults: [FaultRecord; MAX_LANES + 1],
+    /// They have no lanes when the kernel starts. It leaves them so unless it sets `faulted`.
+    pub faults: *mut FaultRecords,
 }
 
+/// Which lanes failed which check, each entry at the position of its lowest lane. The last is for helper lanes.
+pub type FaultRecords = [FaultRecord; MAX_LANES + 1];
+
 /// Lanes that failed one check together.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct FaultRecord {
     /// The lanes, as bits.

@@ -7,6 +7,7 @@ mod compute;
 mod coverage;
 mod depth_stencil;
 mod errors;
+mod fast_paths;
 mod faults;
 mod formats;
 mod gallery;

@@ -18,7 +18,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         let failed = mask.and_not(holds);
         let branch = code.if_then(holds.uniform().map_or_else(|| failed.any(), |holds| !holds), "fault", || {
             let lanes = failed.and(&self.live.get()).bits();
-            let record = worker.at(offset_of!(Worker, faults)).index(lanes.trailing_zeros(), size_of::<FaultRecord>());
+            let record = field!(worker, Worker.faults).index(lanes.trailing_zeros(), size_of::<FaultRecord>());
             record.at(offset_of!(FaultRecord, lanes)).store(lanes);
             record.at(offset_of!(FaultRecord, fault)).store(code.literal(fault.index() as u32));
             let faulted = worker.at(offset_of!(Worker, faulted));

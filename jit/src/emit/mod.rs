@@ -16,6 +16,7 @@ mod scalarize;
 mod storage;
 mod stragglers;
 mod subroutine;
+mod window;
 
 pub(crate) use barrier::Workgroup;
 pub(crate) use memory::{ArrayLayout, bytes_of};
@@ -36,6 +37,8 @@ pub(crate) struct Stage {
     pub uniformity: Uniformity,
     /// How many registers hold a varying value.
     pub registers: usize,
+    /// Whether common cases get code of their own, which takes longer to compile.
+    pub has_fast_paths: bool,
     /// Where the prologue leaves each value that the kernel uses.
     pub slots: FxHashMap<Node, usize>,
     pub arrays: ArrayLayout,

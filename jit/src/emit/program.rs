@@ -28,7 +28,7 @@ pub(crate) fn emit_function<'c>(
 ) -> Vec<Val<'c>> {
     let uniformity = Uniformity::total(&graph);
     let arrays = ArrayLayout::new(&graph, &uniformity, 1);
-    let stage = &Stage { graph, uniformity, registers: 0, slots: FxHashMap::default(), arrays };
+    let stage = &Stage { graph, uniformity, registers: 0, has_fast_paths: false, slots: FxHashMap::default(), arrays };
     // A program has no uniforms, resources or budget, so nothing is loaded from its bindings.
     let bindings = Ptr { code, raw: code.pointer_type().into_pointer_type().const_null() };
     let imports = &Imports::new();

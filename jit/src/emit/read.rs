@@ -1,6 +1,7 @@
 //! Reads of textures, slices, uniforms and constants. Every index is clamped, and neighbouring words share a load.
 
 use super::Evaluator;
+use super::window::Window;
 use crate::abi::{Bindings, ResourceView, Words, WordsView};
 use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
@@ -11,6 +12,9 @@ use std::collections::BTreeMap;
 
 const WORD: usize = size_of::<u32>();
 
+/// Permuting more registers than this takes longer than a gather.
+const MAX_TABLE_REGISTERS: usize = 8;
+
 /// The reads of one region, grouped so that adjacent words share a load.
 #[derive(Default)]
 pub(super) struct Reads<'c> {
@@ -18,16 +22,24 @@ pub(super) struct Reads<'c> {
     words: FxHashMap<(Source, Node), BTreeMap<u32, Option<Lanes<'c>>>>,
     /// The eight halves of each pair of rows that has been loaded, by its index and pitch and its first offset.
     halves: FxHashMap<(ResourceId, [Node; 2], u32), Vec<Lanes<'c>>>,
+    /// How many words of each of those rows are wanted.
+    row_words: FxHashMap<(ResourceId, [Node; 2], u32), usize>,
 }
 
 impl<'c> Reads<'c> {
     pub fn plan(graph: &Graph, region: &Region) -> Self {
         let mut reads = Self::default();
         for inst in &region.insts {
-            if let Inst::Let(node) = inst
-                && let Op::Read(source, index, offset) = graph.nodes[*node].op
-            {
-                reads.words.entry((source, index)).or_default().insert(offset, None);
+            let Inst::Let(node) = inst else { continue };
+            match graph.nodes[*node].op {
+                Op::Read(source, index, offset) => {
+                    _ = reads.words.entry((source, index)).or_default().insert(offset, None)
+                }
+                Op::Halves { resource, index, offset, pitch, .. } => {
+                    let words = reads.row_words.entry((resource, [index, pitch], offset / 4 * 4)).or_default();
+                    *words = (*words).max(offset as usize % 4 + 1);
+                }
+                _ => {}
             }
         }
         reads
@@ -59,9 +71,9 @@ impl<'c> Reads<'c> {
         half: Half,
     ) -> Lanes<'c> {
         let (first, word) = (offset / 4 * 4, offset as usize % 4);
-        let row = self.halves.entry((resource, index_and_pitch, first)).or_insert_with(|| {
+        let row = self.halves.entry((resource, index_and_pitch, first)).or_insert_with_key(|key| {
             let [index, pitch] = index_and_pitch.map(|node| evaluator.value(node));
-            evaluator.read_halves(resource, &index, &pitch, first)
+            evaluator.read_halves(resource, [&index, &pitch], first, self.row_words.get(key).copied().unwrap_or(4))
         });
         row[2 * word + half as usize].clone()
     }
@@ -75,6 +87,11 @@ fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
 /// A gather for each word takes a tenth of the IR that a row for each lane does, and about twice the time.
 fn prefers_gathers(code: Ir<'_>) -> bool {
     code.is_hasty && code.machine.has_fast_gather()
+}
+
+/// The low halves of two words side by side, and then their high halves.
+fn pair_halves([upper, lower]: [Val<'_>; 2]) -> [Val<'_>; 2] {
+    [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)]
 }
 
 /// Transposes `[register][word]` to `[word][register]`.
@@ -105,6 +122,17 @@ impl<'c> Evaluator<'_, 'c> {
         (field!(view, WordsView.start), field!(view, WordsView.last_row))
     }
 
+    /// The padded words of a source, if they are so few constants that a permute can read them.
+    fn in_registers(&self, source: Source) -> Option<Vec<Val<'c>>> {
+        let (code, constants) = (self.code, &self.context.module.constants[..]);
+        let lanes = code.machine.register_lanes();
+        let registers = (constants.len() + 2 * Words::PADDING).div_ceil(lanes).next_power_of_two().max(2);
+        code.machine.permute().filter(|_| source == Source::Constants && registers <= MAX_TABLE_REGISTERS)?;
+        let words = Words::from(constants);
+        let word = |at: usize| words.padded().get(at).copied().unwrap_or(0);
+        Some((0..registers).map(|register| code.vector((register * lanes..(register + 1) * lanes).map(word))).collect())
+    }
+
     /// `count` words, which is at most four, from `index + offset` on.
     pub(super) fn read(&self, source: Source, index: &Lanes<'c>, offset: u32, count: usize) -> Vec<Lanes<'c>> {
         let (code, registers, (start, last_row)) = (self.code, self.stage.registers, self.locate(source));
@@ -125,6 +153,10 @@ impl<'c> Evaluator<'_, 'c> {
         };
         match index.uniform() {
             Some(index) => at_one_index(index),
+            None if let Some(table) = self.in_registers(source) => {
+                let word = |word| index.map(|index| clamped(index, offset, last_row) + word as u32);
+                (0..count).map(|it| word(it).map(|positions| positions.look_up_in(&table))).collect()
+            }
             None if count <= 2 || prefers_gathers(code) => for_each_lane(),
             // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
             None => {
@@ -140,16 +172,21 @@ impl<'c> Evaluator<'_, 'c> {
         }
     }
 
-    /// Each of the eight halves of the row at `index + offset`, beside the same half of the row `pitch` words on.
-    fn read_halves(&self, resource: ResourceId, index: &Lanes<'c>, pitch: &Lanes<'c>, offset: u32) -> Vec<Lanes<'c>> {
-        let (start, last_row) = self.locate(Source::Resource(resource));
+    /// Each half of the first `count` words of the row at `index + offset`, beside the same half of the row `pitch` words on.
+    fn read_halves(
+        &self,
+        resource: ResourceId,
+        [index, pitch]: [&Lanes<'c>; 2],
+        offset: u32,
+        count: usize,
+    ) -> Vec<Lanes<'c>> {
+        let (code, (start, last_row)) = (self.code, self.locate(Source::Resource(resource)));
         let rows = |[upper, lower]: [(Ptr<'c>, Val<'c>); 2]| {
             if !prefers_gathers(self.code) {
                 return load_halves(&upper.0.addresses(upper.1, WORD), &lower.0.addresses(lower.1, WORD));
             }
             let words = [0, 1, 2, 3].map(|word| {
-                let [upper, lower] = [upper, lower].map(|(row, at)| row.at(word * WORD).gather(Scalar::U32, at, WORD));
-                [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)]
+                pair_halves([upper, lower].map(|(row, at)| row.at(word * WORD).gather(Scalar::U32, at, WORD)))
             });
             std::array::from_fn(|half| words[half / 2][half % 2])
         };
@@ -163,6 +200,23 @@ impl<'c> Evaluator<'_, 'c> {
             _ => rows([index.splat(pitch.lanes()), index + pitch].map(|at| (start, clamped(at, offset, last_row)))),
         };
         let registers = if index.uniform().and(pitch.uniform()).is_some() { 1 } else { self.stage.registers };
-        by_word(&(0..registers).map(|register| load(index.part(register), pitch.part(register))).collect::<Vec<_>>(), 8)
+        let for_each_lane = || {
+            let rows: Vec<_> =
+                (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
+            by_word(&rows, 2 * count)
+        };
+        let has_windows = self.stage.has_fast_paths && code.machine.permute().is_some() && index.uniform().is_none();
+        let Some(pitch) = pitch.uniform().filter(|_| has_windows) else { return for_each_lane() };
+        let padded = index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
+        let windows =
+            code.interleaved(registers, |register| Window::at(padded.part(register), pitch, count.div_ceil(2)));
+        let halves: Vec<_> = (0..2 * count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
+        code.if_else(Window::all_fit(&windows, last_row), |fits| {
+            let load =
+                |register: usize| windows[register].load(start).into_iter().flat_map(pair_halves).collect::<Vec<_>>();
+            let values = if fits { by_word(&code.interleaved(registers, load), 2 * count) } else { for_each_lane() };
+            halves.iter().zip(&values).for_each(|(half, value)| half.set(value));
+        });
+        halves.iter().map(LanesVar::get).collect()
     }
 }

@@ -57,6 +57,12 @@ impl Stage {
     }
 }
 
+/// Every bit of each group of four that has one in a `U64`.
+fn whole_quad_bits(bits: Val<'_>) -> Val<'_> {
+    let pairs = bits | bits >> 1u64;
+    ((pairs | pairs >> 2u64) & 0x1111_1111_1111_1111u64) * 15u64
+}
+
 impl Emitter<'_, '_, '_> {
     /// Runs at the start of each iteration of a loop with this body.
     pub(super) fn shed_stragglers(&self, body: &Region) {
@@ -70,16 +76,18 @@ impl Emitter<'_, '_, '_> {
         let look = code.if_then(!work.less(PERIOD), "look", || {
             recent.set(code.literal(cost));
             total.set(total.get() + work);
-            let lanes = if list.by_quads { Self::whole_quads(&self.mask.get()) } else { self.mask.get() };
-            let all = list.entry.load(Scalar::U64, 1) | lanes.bits();
+            let running = self.mask.get().bits();
+            let bits = if list.by_quads { whole_quad_bits(running) } else { running };
+            let all = list.entry.load(Scalar::U64, 1) | bits;
             let is_few = !list.limit.convert(Scalar::U64).less(all.unary(UnaryOp::CountOnes));
             code.if_then(is_few, "few", || {
                 sparse.set(sparse.get() + work);
                 let width = (self.stage.registers * code.machine.register_lanes()) as u64;
-                let rerun = total.get() * lanes.bits().unary(UnaryOp::CountOnes);
+                let rerun = total.get() * bits.unary(UnaryOp::CountOnes);
                 code.if_then(rerun.less(sparse.get() * width), "shed", || {
                     list.entry.store(all);
                     // Their neighbours may now take wrong derivatives, and so must not report faults.
+                    let lanes = if list.by_quads { Self::whole_quads(&self.mask.get()) } else { self.mask.get() };
                     self.live.set(&self.live.get().and_not(&lanes));
                     self.exit_all_lanes();
                     code.enter(code.block("unreachable"));

@@ -17,7 +17,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         let models: Vec<Lanes<'c>> = results.iter().map(|node| (0..registers).map(|_| zero(node)).collect()).collect();
         let context = self.evaluator.context;
         let values = code.call_local(&name, context.bindings, &arguments, &models, |bindings, parameters| {
-            define(subroutine, EmitContext { bindings, ..context }, registers, &parameters[0], &parameters[1..])
+            define(subroutine, EmitContext { bindings, ..context }, self.stage, &parameters[0], &parameters[1..])
         });
         results.iter().zip(values).for_each(|(&node, value)| self.set(node, value));
     }
@@ -27,7 +27,7 @@ impl<'c> Emitter<'_, '_, 'c> {
 fn define<'c>(
     subroutine: &Subroutine,
     context: EmitContext<'_, 'c>,
-    registers: usize,
+    &Stage { registers, has_fast_paths, .. }: &Stage,
     mask: &Lanes<'c>,
     parameters: &[Lanes<'c>],
 ) -> Vec<Lanes<'c>> {
@@ -37,7 +37,7 @@ fn define<'c>(
     let is_uniform = |position| inputs.get(&position).is_none_or(|input: &Lanes<'c>| input.uniform().is_some());
     let uniformity = Uniformity::of(&graph, context.module, is_uniform);
     let arrays = ArrayLayout::new(&graph, &uniformity, 1);
-    let stage = Stage { graph, uniformity, registers, slots: FxHashMap::default(), arrays };
+    let stage = Stage { graph, uniformity, registers, has_fast_paths, slots: FxHashMap::default(), arrays };
     let resources: Vec<Val<'c>> = resources.iter().map(|index| index.part(0)).collect();
     let mut evaluator = Evaluator { inputs, resources, ..Evaluator::new(&stage, context) };
     evaluator.run_per_call();

@@ -1,7 +1,9 @@
 //! The fragment kernel: interpolates, shades, and hands the results on.
 
-use super::interpolate::{self, Items};
+use super::interpolate::Interpolator;
+use super::items::Items;
 use super::merge::Merger;
+use super::setup::SetupCache;
 use super::{FRAGMENT, Granularity, Iteration, PipelinePlan, WORD, for_each_vector};
 use crate::abi::FragmentJob;
 use crate::emit::{Evaluator, Outcome, StragglerList};
@@ -36,14 +38,15 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
     let registers = layout.fragment_lanes / code.machine.register_lanes();
     let count = field!(job, FragmentJob.count);
     plan.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
+    let interpolator = Interpolator { plan, bindings, cache: SetupCache::new(code) };
     for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |iteration| {
         let items = |sample| -> Vec<_> {
-            (0..registers).map(|register| Items::new(bindings, job, iteration.first, plan, register, sample)).collect()
+            (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
         };
         let run = |items: &[Items<'c>]| {
             let merger = Merger { plan, bindings, worker, job };
             let passed = merger.test_early(items);
-            let outcome = shade(plan, bindings, iteration, items, job, passed.as_deref());
+            let outcome = shade(interpolator, iteration, items, job, passed.as_deref());
             let mut shaded: Vec<_> =
                 (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
@@ -69,8 +72,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
 }
 
 fn shade<'c>(
-    plan: &PipelinePlan<'_>,
-    bindings: Ptr<'c>,
+    interpolator @ Interpolator { plan, bindings, .. }: Interpolator<'_, 'c>,
     iteration: &Iteration<'c>,
     items: &[Items<'c>],
     job: Ptr<'c>,
@@ -78,7 +80,8 @@ fn shade<'c>(
 ) -> Option<Outcome<'c>> {
     let (fragment, granularity) = (plan.fragment.as_ref()?, plan.layout.granularity);
     let mut evaluator = Evaluator::new(&fragment.stage, plan.emit_context(bindings));
-    for (&(position, _), value) in fragment.inputs.iter().zip(interpolate::inputs(plan, items, &fragment.inputs)) {
+    let (positions, inputs): (Vec<_>, Vec<_>) = fragment.inputs.iter().copied().unzip();
+    for (position, value) in positions.into_iter().zip(interpolator.inputs(items, &inputs)) {
         evaluator.set_input(position, value);
     }
     let covering =

@@ -2,7 +2,7 @@
 //!
 //! A stippled line is rasterized whole and a smooth one a little too large, so neither takes more memory with length.
 
-use super::interpolate::Items;
+use super::items::Items;
 use crate::abi::{Line, SUBPIXEL_BITS};
 use crate::llvm::Val;
 use crate::state::PipelineState;

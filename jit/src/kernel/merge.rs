@@ -1,16 +1,18 @@
 //! The output merger: tests shaded quads against the tile, and writes or blends them into it.
 //!
-//! Registers are merged one after another, so a later quad sees what an earlier one left.
+//! Registers are merged one after another, so a later quad sees what an earlier one left. Blocks of one primitive cannot
+//! overlap, so they are merged together, each with one load and one store.
 
 use super::fragment::Shaded;
-use super::interpolate::Items;
+use super::items::Items;
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
 use crate::format::Numeric;
-use crate::llvm::{Ptr, Val, field};
+use crate::llvm::{Lanes, Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, LogicOp, Samples};
 use qlpipe_mir::{Scalar, UnaryOp};
 use std::mem::offset_of;
+use std::ops::Range;
 
 pub(super) struct Merger<'a, 'c> {
     pub plan: &'a PipelinePlan<'a>,
@@ -28,23 +30,32 @@ enum Prepared<'c> {
     Blended(Box<blend::Source<'c>>),
 }
 
-/// The quads of one register in one plane.
+/// The quads of one register in one plane: an address for each, or one for a whole block.
 struct Quads<'c>(Vec<Ptr<'c>>);
 
 impl<'c> Quads<'c> {
+    /// Each address, with the lanes that lie there.
+    fn parts(&self) -> impl Iterator<Item = (Ptr<'c>, Range<usize>)> {
+        let lanes = self.0[0].code.machine.register_lanes() / self.0.len();
+        self.0.iter().enumerate().map(move |(part, &address)| (address, part * lanes..(part + 1) * lanes))
+    }
+
     fn load(&self) -> Val<'c> {
-        Val::concatenate(&self.0.iter().map(|quad| quad.load(Scalar::U32, 4)).collect::<Vec<_>>())
+        Val::concatenate(
+            &self.parts().map(|(address, lanes)| address.load(Scalar::U32, lanes.len())).collect::<Vec<_>>(),
+        )
     }
 
     fn store(&self, words: Val<'c>) {
-        self.0.iter().enumerate().for_each(|(quad, address)| address.store_merged(words.quad(quad)));
+        self.parts().for_each(|(address, lanes)| address.store_merged(words.shuffle(lanes)));
     }
 
-    /// Changes the lanes in `mask`, a quad at a time, so that two quads may be at one coordinate.
+    /// Changes the lanes in `mask`, an address at a time, so that two quads may be at one coordinate.
     fn store_where(&self, mask: Val<'c>, words: Val<'c>) {
         let words = words.splat(mask.lanes());
-        for (quad, address) in self.0.iter().enumerate() {
-            address.store_merged(mask.quad(quad).select(words.quad(quad), address.load(Scalar::U32, 4)));
+        for (address, lanes) in self.parts() {
+            let stored = address.load(Scalar::U32, lanes.len());
+            address.store_merged(mask.shuffle(lanes.clone()).select(words.shuffle(lanes), stored));
         }
     }
 }
@@ -56,11 +67,33 @@ impl<'c> Merger<'_, 'c> {
         let prepared = code.interleaved(shaded.len(), |register| {
             (0..state.targets.len()).map(|index| self.prepare(index, &shaded[register])).collect::<Vec<_>>()
         });
-        self.for_each_sample(items, |sample| {
-            for ((&items, shaded), prepared) in items.iter().zip(shaded).zip(&prepared) {
-                self.merge_register(items, shaded, prepared, sample);
-            }
-        });
+        let merge_all = |are_blocks| {
+            self.for_each_sample(items, |sample| {
+                let merge = |register: usize| {
+                    let items = items[register].with_block(are_blocks);
+                    self.merge_register(items, &shaded[register], &prepared[register], sample)
+                };
+                let passed = if are_blocks {
+                    code.interleaved(items.len(), merge)
+                } else {
+                    (0..items.len()).map(merge).collect()
+                };
+                self.count(&passed, sample);
+            })
+        };
+        match self.plan.has_fast_paths() && code.machine.register_lanes() > 4 {
+            true => code.if_else(Items::are_blocks_of_one_primitive(items), merge_all),
+            false => merge_all(false),
+        }
+    }
+
+    /// Adds the lanes of each register that passed to the count of a sample.
+    fn count(&self, passed: &[Val<'c>], sample: Val<'c>) {
+        if self.plan.layout.kernel_counts_samples {
+            let counter = self.worker.at(offset_of!(Worker, samples_passed)).index(sample, size_of::<u64>());
+            let passed: Lanes<'c> = passed.iter().copied().collect();
+            counter.store(counter.load(Scalar::U64, 1) + passed.bits().unary(UnaryOp::CountOnes));
+        }
     }
 
     /// Runs the depth and stencil tests of a shader that asks for them first, unless the rasterizer has. Gives each
@@ -144,7 +177,14 @@ impl<'c> Merger<'_, 'c> {
         }
     }
 
-    fn merge_register(&self, items: Items<'c>, shaded: &Shaded<'c>, prepared: &[Prepared<'c>], sample: Val<'c>) {
+    /// Returns the lanes that passed.
+    fn merge_register(
+        &self,
+        items: Items<'c>,
+        shaded: &Shaded<'c>,
+        prepared: &[Prepared<'c>],
+        sample: Val<'c>,
+    ) -> Val<'c> {
         let (quads, covered) = (|plane| self.quads(items, sample, plane), covered(items, sample));
         let mut mask = shaded.kept.map_or(covered, |kept| covered & kept);
         if let Some(sample_mask) = shaded.sample_mask {
@@ -153,11 +193,6 @@ impl<'c> Merger<'_, 'c> {
         if self.kernel_tests() && !self.has_early_tests() {
             mask = self.test_sample(items, sample, mask, shaded.depth);
         }
-        if self.plan.layout.kernel_counts_samples {
-            let counter = self.worker.at(offset_of!(Worker, samples_passed)).index(sample, size_of::<u64>());
-            counter.store(counter.load(Scalar::U64, 1) + mask.bits().unary(UnaryOp::CountOnes));
-        }
-
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
         for (target, prepared) in self.plan.state.targets.iter().zip(prepared) {
             let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
@@ -169,6 +204,7 @@ impl<'c> Merger<'_, 'c> {
                 _ => combine(target, logic_op, prepared, mask, &planes),
             }
         }
+        mask
     }
 
     /// A depth from 0 to 1 as its plane holds it. Whether that is a float or not, depths order as these integers do.

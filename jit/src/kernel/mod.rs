@@ -5,11 +5,13 @@ mod compute;
 mod depth_stencil;
 mod fragment;
 mod interpolate;
+mod items;
 mod line;
 mod merge;
 mod pixel;
 mod plan;
 mod schedule;
+mod setup;
 mod unit;
 mod vertex;
 mod workgroup;
@@ -34,6 +36,11 @@ pub(crate) const COMPUTE: &str = "qlpipe compute";
 const WORD: usize = size_of::<u32>();
 
 impl PipelinePlan<'_> {
+    /// Whether the fragment kernel has code of its own for common cases.
+    fn has_fast_paths(&self) -> bool {
+        self.fragment.iter().any(|fragment| fragment.stage.has_fast_paths)
+    }
+
     fn emit_context<'c>(&self, bindings: Ptr<'c>) -> EmitContext<'_, 'c> {
         EmitContext {
             module: &self.shader.module,

@@ -1,7 +1,7 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
 use super::schedule::{FragmentFlow, Granularity, Schedule};
-use super::{Tier, workgroup};
+use super::{Part, Tier, workgroup};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
@@ -17,6 +17,9 @@ use std::ops::Range;
 
 /// The most operations that a stage may have once it is optimised. LLVM takes several seconds for this many.
 const SIZE_LIMIT: usize = 50_000;
+
+/// A fragment stage below this [size](Graph::size), such as one bilinear sample, takes about as long as merging does.
+const SHORT_STAGE: usize = 150;
 
 /// Which stages write to buffers, and so must run as often as the API says.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +50,8 @@ pub struct Layout {
     pub sheds_stragglers: bool,
     /// Quads are merged this many at a time, so no such group of a job may hold one coordinate twice.
     pub merged_quads: usize,
+    /// Whether the fragment stage is so short that a register of quads from one block is worth some idle lanes.
+    pub prefers_blocks: bool,
     /// How many rows of varyings each vertex has.
     pub varying_rows: usize,
     /// The words of those rows that are interpolated with perspective. They come first.
@@ -109,9 +114,8 @@ impl<'a> PipelinePlan<'a> {
             budget_divisor: 1,
             limits_size: !state.waives_size_limits,
         };
-        let blends = !state.is_opaque();
         let max_registers = if tier == Tier::Quick { 1 } else { usize::MAX };
-        let mut planner = Planner { setting, machine, blends, hoisted_slots: 0, max_registers };
+        let mut planner = Planner { setting, machine, tier, part: Part::Fragment, hoisted_slots: 0, max_registers };
 
         let (outputs, has_second_source) =
             (state.outputs(shader), state.targets.iter().any(|target| target.blend.has_second_source()));
@@ -137,7 +141,7 @@ impl<'a> PipelinePlan<'a> {
         varyings.sort_by_key(|&id| (interpolation(id), id));
         varyings.dedup();
 
-        (planner.setting.has_quads, planner.blends) = (false, false);
+        (planner.setting.has_quads, planner.part) = (false, Part::Vertex);
         let is_read = |output| !matches!(output, VertexOutput::Varying(id) if !varyings.contains(&id));
         let is_uniform = |input| input == VertexInput::InstanceIndex;
         let vertex = shader
@@ -168,6 +172,8 @@ impl<'a> PipelinePlan<'a> {
             fragment_lanes,
             sheds_stragglers: flow.can_rerun && fragment_lanes >= 16 && stages[1].is_some_and(Stage::has_stragglers),
             merged_quads: if reads_tile { machine.register_lanes() / 4 } else { 1 },
+            prefers_blocks: stages[1]
+                .is_some_and(|stage| stage.graph.size() < SHORT_STAGE && !stage.graph.body.has_loop()),
             varying_rows: (varyings.len() + clip_distances).div_ceil(4),
             perspective_words: 0..words_up_to(Interpolation::Perspective),
             linear_words: words_up_to(Interpolation::Perspective)..words_up_to(Interpolation::Linear),
@@ -204,8 +210,9 @@ impl<'a> PipelinePlan<'a> {
 struct Planner<'a> {
     setting: BuildOptions<'a>,
     machine: Machine,
-    /// Whether the stage's results are blended.
-    blends: bool,
+    tier: Tier,
+    /// The stage that is being linked.
+    part: Part,
     hoisted_slots: usize,
     /// The limit that the tier sets, or a workgroup's size.
     max_registers: usize,
@@ -213,6 +220,7 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
+        self.part = Part::Compute;
         self.setting.budget_divisor = declared.budget_divisor(self.setting.module);
         let filled = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
         self.max_registers = self.max_registers.min(filled);
@@ -250,7 +258,7 @@ impl Planner<'_> {
         let registers = self
             .machine
             .registers
-            .map_or_else(|| choose_registers(&graph, self.machine, self.blends), |registers| registers as usize)
+            .map_or_else(|| choose_registers(&graph, self.part), |registers| registers as usize)
             .min(self.max_registers);
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
@@ -264,22 +272,23 @@ impl Planner<'_> {
         });
         let (inputs, outputs) =
             (inputs.collect(), outputs.iter().copied().filter(|&output| is_wanted(output)).collect());
-        Ok(LinkedStage { stage: Stage { graph, uniformity, registers, slots, arrays }, inputs, outputs })
+        let has_fast_paths = self.tier == Tier::Optimized;
+        Ok(LinkedStage {
+            stage: Stage { graph, uniformity, registers, has_fast_paths, slots, arrays },
+            inputs,
+            outputs,
+        })
     }
 }
 
-/// A loop is one long chain of dependent instructions, so it waits on latency unless several registers interleave.
-/// Straight code has the next vector to overlap with. Long code has more values live and more to overlap within
-/// itself, and takes long to compile, so it gets fewer. Very short code between interpolating and blending
-/// makes one long chain with them.
-fn choose_registers(graph: &Graph, machine: Machine, blends: bool) -> usize {
-    let size = graph.size();
-    match size {
-        4000.. => 1,
-        ..100 if blends => 4,
-        _ if size >= 1500 || !graph.body.has_loop() => 2,
-        _ if size >= 400 && !machine.has_mask_registers() => 3,
-        _ => 4,
+/// Shaders mostly wait on latency, so each value gets as many registers as LLVM can compile in a second or so. A stage
+/// with a loop runs for longer, and is worth more. A vertex stage is not, since many meshes are small.
+fn choose_registers(graph: &Graph, part: Part) -> usize {
+    match (graph.size(), graph.body.has_loop()) {
+        (..4000, true) => 4,
+        (..1500, false) if part != Part::Vertex => 4,
+        (..8000, true) | (..4000, false) => 2,
+        _ => 1,
     }
 }
 

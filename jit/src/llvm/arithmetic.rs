@@ -2,6 +2,7 @@
 
 use super::value::Argument;
 use super::{Built, Val};
+use crate::machine::CURRENT_ROUNDING;
 use inkwell::values::{BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
 use qlpipe_mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
@@ -77,8 +78,7 @@ impl<'c> Val<'c> {
             BinaryOp::Remainder => {
                 other.equals(self.number(0)).select(self.number(0), self - self.quotient(other) * other)
             }
-            BinaryOp::Min => self.pick_first_if(Comparison::Less, other),
-            BinaryOp::Max => self.pick_first_if(Comparison::Greater, other),
+            BinaryOp::Min | BinaryOp::Max => self.extreme(op, other),
             BinaryOp::And => self.instruction(Opcode::And, other),
             BinaryOp::Or => self.instruction(Opcode::Or, other),
             BinaryOp::Xor => self.instruction(Opcode::Xor, other),
@@ -105,9 +105,16 @@ impl<'c> Val<'c> {
         (((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16)).bitcast(Scalar::U32)
     }
 
-    /// The comparison feeds the select directly, which is the pattern that LLVM turns into min and max instructions.
-    fn pick_first_if(self, relation: Comparison, other: Self) -> Self {
+    /// The comparison feeds the select directly, which is the pattern that LLVM turns into min and max instructions. With
+    /// mask registers it often prefers a masked operation on what follows, which is slower, so floats get an intrinsic.
+    fn extreme(self, op: BinaryOp, other: Self) -> Self {
         let (a, b) = self.paired(other);
+        let is_float_register = (a.ty, a.lanes()) == (Scalar::F32, self.code.machine.register_lanes());
+        if let Some(name) = self.code.machine.float_extreme(op).filter(|_| is_float_register) {
+            let arguments = [a.raw, b.raw, self.code.literal(CURRENT_ROUNDING).raw];
+            return a.with(self.code.call(self.code.declare_intrinsic(name, &[]), &arguments));
+        }
+        let relation = if op == BinaryOp::Min { Comparison::Less } else { Comparison::Greater };
         a.with(match a.relate(relation, b) {
             BasicValueEnum::VectorValue(lanes) => self.code.builder.build_select(lanes, a.raw, b.raw, "").built(),
             all => self.code.builder.build_select(all.into_int_value(), a.raw, b.raw, "").built(),

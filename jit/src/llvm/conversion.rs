@@ -1,6 +1,7 @@
 //! Conversions between scalar types, as Rust's `as` defines them.
 
 use super::Val;
+use crate::machine::CURRENT_ROUNDING;
 use inkwell::values::InstructionOpcode as Opcode;
 use qlpipe_mir::{Comparison, Literal, Scalar, eval};
 use std::cmp::Ordering;
@@ -45,7 +46,13 @@ impl Val<'_> {
         let is_whole_register =
             (self.ty, to, self.lanes()) == (Scalar::F32, Scalar::I32, self.code.machine.register_lanes());
         if let Some(name) = self.code.machine.truncation().filter(|_| is_whole_register) {
-            let truncated = self.code.val(to, self.code.call(self.code.declare_intrinsic(name, &[]), &[self.raw]));
+            let others =
+                [self.code.zero(to, self.lanes()), self.code.literal(u16::MAX), self.code.literal(CURRENT_ROUNDING)];
+            let intrinsic = self.code.declare_intrinsic(name, &[]);
+            // With mask registers it also takes the value of lanes that are off, the mask, and the rounding mode.
+            let arguments = [self].into_iter().chain(others).take(intrinsic.count_params() as usize);
+            let truncated =
+                self.code.val(to, self.code.call(intrinsic, &arguments.map(|it| it.raw).collect::<Vec<_>>()));
             return self.equals(self).select(truncated ^ too_great.select(-1, 0), 0);
         }
         let fits = self.less(beyond).select(self.max(self.number(least)), self.number(0));

@@ -31,7 +31,7 @@ pub use permit::stop_compiling;
 pub(crate) use pointer::{Ptr, field};
 pub use threads::on_deep_stack;
 pub(crate) use threads::{claim_room, map_in_parallel};
-pub(crate) use transpose::{gather_pairs, load_halves, load_rows, store_rows};
+pub(crate) use transpose::{gather_pairs, load_halves, load_row_pairs, load_rows, store_rows};
 pub use tuning::{Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes};
 pub(crate) use value::Val;
 

@@ -28,6 +28,17 @@ pub(crate) fn load_rows<'c>(addresses: &[Ptr<'c>]) -> [Val<'c>; 4] {
     transpose(std::array::from_fn(|lane| rows_of_lane(addresses, lane)))
 }
 
+/// The same for two rows that follow each other, with half as many loads. There are at least eight lanes.
+pub(crate) fn load_row_pairs<'c>(addresses: &[Ptr<'c>]) -> [[Val<'c>; 4]; 2] {
+    let pairs: [_; 4] = std::array::from_fn(|lane| {
+        let own: Vec<_> = addresses.iter().skip(lane).step_by(4).map(|address| address.load(Scalar::F32, 8)).collect();
+        let (low, high) = own.split_at(own.len() / 2);
+        (Val::concatenate(low), Val::concatenate(high))
+    });
+    let words = |row: usize| (0..addresses.len()).map(move |lane| lane / 4 * 8 + 4 * row + lane % 4);
+    [0, 1].map(|row| transpose(pairs.map(|(low, high)| low.shuffle_with(high, words(row)))))
+}
+
 /// The rows of the lanes that have this position in their group of four, side by side.
 fn rows_of_lane<'c>(addresses: &[Ptr<'c>], lane: usize) -> Val<'c> {
     let rows: Vec<_> = addresses.iter().skip(lane).step_by(4).map(|address| address.load(Scalar::F32, 4)).collect();

@@ -11,6 +11,9 @@ use qlpipe_mir::BinaryOp;
 use std::fmt;
 use std::sync::LazyLock;
 
+/// The argument that has an intrinsic round as the floating-point mode says.
+pub(crate) const CURRENT_ROUNDING: u32 = 4;
+
 /// The 32-bit register that holds the floating-point mode.
 #[derive(Clone, Copy)]
 pub(crate) struct FloatControl {
@@ -125,6 +128,16 @@ impl Machine {
     /// An intrinsic for an operation on 16-bit halves, which takes two registers of `I16`s.
     pub(crate) fn halves_intrinsic(self, op: BinaryOp) -> Option<&'static str> {
         architecture::halves_intrinsic(op, self.width).filter(|_| self.instructions >= self.width)
+    }
+
+    /// An intrinsic for the minimum or maximum of two registers of `F32`s. It also takes [`CURRENT_ROUNDING`].
+    pub(crate) fn float_extreme(self, op: BinaryOp) -> Option<&'static str> {
+        architecture::float_extreme(op, self.width).filter(|_| self.instructions >= self.width)
+    }
+
+    /// An intrinsic that takes a register of words, one of indices, and another of words, and picks from both.
+    pub(crate) fn permute(self) -> Option<&'static str> {
+        architecture::permute(self.width).filter(|_| self.instructions >= self.width)
     }
 
     /// Whether a gather instruction beats a load for each lane.

@@ -41,6 +41,14 @@ pub(super) fn truncation(_: Width, _: Width) -> Option<&'static str> {
     None
 }
 
+pub(super) fn float_extreme(_: BinaryOp, _: Width) -> Option<&'static str> {
+    None
+}
+
+pub(super) fn permute(_: Width) -> Option<&'static str> {
+    None
+}
+
 pub(super) fn halves_intrinsic(_: BinaryOp, _: Width) -> Option<&'static str> {
     None
 }

@@ -79,8 +79,18 @@ pub(super) fn truncation(shape: Width, instructions: Width) -> Option<&'static s
     match shape {
         Width::Bits128 => Some("llvm.x86.sse2.cvttps2dq"),
         Width::Bits256 if instructions >= shape => Some("llvm.x86.avx.cvtt.ps2dq.256"),
+        Width::Bits512 if instructions >= shape => Some("llvm.x86.avx512.mask.cvttps2dq.512"),
         _ => None,
     }
+}
+
+pub(super) fn float_extreme(op: BinaryOp, width: Width) -> Option<&'static str> {
+    let name = if op == BinaryOp::Min { "llvm.x86.avx512.min.ps.512" } else { "llvm.x86.avx512.max.ps.512" };
+    (width == Width::Bits512).then_some(name)
+}
+
+pub(super) fn permute(width: Width) -> Option<&'static str> {
+    (width == Width::Bits512).then_some("llvm.x86.avx512.vpermi2var.d.512")
 }
 
 pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static str> {

@@ -11,7 +11,7 @@ use crate::record::{Error, Invocation};
 use crate::simd::AlignedWords;
 use glam::IVec2;
 use qlpipe_jit::abi::{
-    ComputeJob, FaultRecord, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, PrimitiveAddress, Row, TileCoord, VertexJob,
+    ComputeJob, FaultRecords, FragmentJob, Kernel, MAX_LANES, PLANE_WORDS, PrimitiveAddress, Row, TileCoord, VertexJob,
     Worker,
 };
 use qlpipe_jit::state::Samples;
@@ -56,10 +56,16 @@ impl Fragments<'_> {
 }
 
 /// What a thread needs in order to call kernels.
-#[derive(Default)]
 pub(crate) struct KernelCaller {
     arrays: AlignedWords,
     staging: Staging,
+    faults: Box<FaultRecords>,
+}
+
+impl Default for KernelCaller {
+    fn default() -> Self {
+        Self { arrays: AlignedWords::default(), staging: Staging::default(), faults: bytemuck::zeroed_box() }
+    }
 }
 
 impl KernelCaller {
@@ -219,7 +225,7 @@ impl KernelCaller {
             samples_passed: Default::default(),
             unprinted: 0,
             faulted: 0,
-            faults: [FaultRecord::default(); MAX_LANES + 1],
+            faults: &raw mut *self.faults,
         };
         let started = (code.tier == Tier::Quick).then(Instant::now);
         // SAFETY: the caller vouches for the job, and the worker's pointers outlive the call.
@@ -232,7 +238,7 @@ impl KernelCaller {
         }
         if worker.faulted != 0 {
             let lanes_per_item = if part == Part::Fragment { code.layout.granularity.lanes() } else { 1 };
-            for record in &worker.faults {
+            for record in self.faults.iter_mut().map(std::mem::take) {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
                     let invocation = (host.identify)(done * lanes_per_item + lane);
                     let fault = FaultId::from_index(record.fault as usize);

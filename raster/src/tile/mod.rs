@@ -64,7 +64,9 @@ impl Job<'_, '_> {
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
             None if !is_touched && !self.is_last => return,
-            None if !is_touched && !planes.resolves_loaded_samples() => return self.view.clear(planes),
+            None if !is_touched && !planes.resolves_loaded_samples() => {
+                return simd::dispatch(pass.width, Clear { view: self.view, planes });
+            }
             None => {
                 let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { pool.take() };
                 self.view.load(planes, &mut tile);
@@ -96,5 +98,20 @@ impl Task for Store<'_, '_> {
     #[inline(always)]
     fn run<V: Vector>(mut self) {
         self.view.store::<V>(self.planes, self.tile);
+    }
+}
+
+/// Finishes a tile that nothing touched.
+struct Clear<'a, 'w> {
+    view: TileView<'a, 'w>,
+    planes: &'a TileLayout,
+}
+
+impl Task for Clear<'_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(mut self) {
+        self.view.clear::<V>(self.planes);
     }
 }

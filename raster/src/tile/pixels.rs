@@ -39,11 +39,29 @@ pub(super) fn load(format: Format, rows: &[&mut [u8]], first: UVec2, planes: &mu
 #[inline(always)]
 pub(super) fn store<V: Vector>(format: Format, planes: &[u32], first: UVec2, rows: &mut [&mut [u8]]) {
     for at in 0..rows.len() {
-        // Rows are too far apart for the processor to see that they follow each other.
-        if let Some(later) = rows.get(at + ROWS_AHEAD) {
-            later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
-        }
+        prefetch_after::<V>(rows, at);
         for_pixel_size!(format, store_row(&planes[row_word(first.y as usize + at)..], first.x as usize, rows[at]));
+    }
+}
+
+/// Fills rows with the pixel that `source` repeats, for at least a cache line.
+#[inline(always)]
+pub(super) fn fill<V: Vector>(source: &[u8], rows: &mut [&mut [u8]]) {
+    for at in 0..rows.len() {
+        prefetch_after::<V>(rows, at);
+        let (lines, rest) = rows[at].as_chunks_mut::<LINE_BYTES>();
+        lines.iter_mut().for_each(|line| line.copy_from_slice(&source[..LINE_BYTES]));
+        if !rest.is_empty() {
+            rest.copy_from_slice(&source[..rest.len()]);
+        }
+    }
+}
+
+/// Rows are too far apart for the processor to see that they follow each other.
+#[inline(always)]
+fn prefetch_after<V: Vector>(rows: &[&mut [u8]], at: usize) {
+    if let Some(later) = rows.get(at + ROWS_AHEAD) {
+        later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
     }
 }
 

@@ -8,6 +8,7 @@ use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE, TileCoord};
 
 pub(super) const TILE_PIXELS: usize = TILE_SIZE * TILE_SIZE;
+pub(super) const TILE_BOUNDS: Bounds = Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) };
 pub(super) const CELL_SIZE: usize = 8;
 pub(super) const CELL_WORDS: usize = CELL_SIZE * CELL_SIZE;
 

@@ -1,8 +1,8 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
 use super::block::Sink;
-use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS};
-use crate::context::{DrawContext, PassContext, PostponedItem, TileLayout};
+use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS, cells_around};
+use crate::context::{Bounds, DrawContext, PassContext, PostponedItem, TileLayout};
 use crate::kernel::{Fragments, KernelCaller, Stragglers};
 use crate::simd::{AlignedWords, Lanes, Vector};
 use glam::IVec2;
@@ -19,6 +19,19 @@ pub(super) const SLICE: usize = 768;
 
 /// The bit of each lane's pixel in the coverage of its quad's first sample.
 pub(super) const PIXEL_BITS: Lanes = [1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8];
+
+/// The most quads that a register of a kernel holds.
+const MAX_MERGED_QUADS: usize = 4;
+
+/// The coverage of two quads with one sample, for each byte that has a bit for each of their pixels.
+static PAIR_COVERAGE: [[u32; 2]; 256] = {
+    let (mut table, mut bits) = ([[0; 2]; 256], 0);
+    while bits < table.len() {
+        table[bits] = [bits as u32 & 0xf, bits as u32 >> 4];
+        bits += 1;
+    }
+    table
+};
 
 /// What shading needs to know of the tile.
 pub(super) struct TileContext<'a> {
@@ -79,6 +92,14 @@ impl QuadWriter<'_> {
         self.coverage[self.len..][..QUADS].fill(coverage);
         self.len += QUADS;
     }
+
+    /// The same for its pixels.
+    #[inline(always)]
+    fn push_cell_of_pixels(&mut self, word: usize, coverage: u32) {
+        self.coords[self.len..][..CELL_WORDS].copy_from_slice(&PIXEL_COORDS[word..][..CELL_WORDS]);
+        self.coverage[self.len..][..CELL_WORDS].fill(coverage);
+        self.len += CELL_WORDS;
+    }
 }
 
 impl Drop for QuadWriter<'_> {
@@ -96,10 +117,59 @@ impl Sink for QuadWriter<'_> {
     }
 }
 
+/// Adds whole blocks with one sample, so that each fills a register of the kernel. Some of their quads cover nothing.
+pub(super) struct BlockWriter<'a>(QuadWriter<'a>);
+
+impl BlockWriter<'_> {
+    /// Where the next block goes.
+    #[inline(always)]
+    pub fn start(&self) -> usize {
+        self.0.len
+    }
+}
+
+impl Sink for BlockWriter<'_> {
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
+        let (Self(writer), quads, bits) = (self, V::LANES / 4, passed.movemask());
+        let at = writer.len.min(CAPACITY - quads);
+        writer.coords[at..][..quads].copy_from_slice(&QUAD_COORDS[word % TILE_PIXELS / V::LANES * quads..][..quads]);
+        for (pair, coverage) in writer.coverage[at..][..quads].as_chunks_mut().0.iter_mut().enumerate() {
+            *coverage = PAIR_COVERAGE[usize::from((bits >> (8 * pair)) as u8)];
+        }
+        writer.len += if bits == 0 { 0 } else { quads };
+    }
+}
+
 impl Queue {
+    /// Pads the last group of quads, so that each block that follows is a group.
+    #[inline(always)]
+    pub fn blocks(&mut self, merged_quads: usize) -> BlockWriter<'_> {
+        if let Some(last) = self.len.checked_sub(1) {
+            let (primitive, padding) = (self.primitives[last], self.len..self.len + MAX_MERGED_QUADS);
+            self.primitives[padding.clone()].fill(primitive);
+            self.coords[padding.clone()].fill(PADDING);
+            self.coverage[padding].fill(0);
+            self.len = (last | (merged_quads - 1)) + 1;
+        }
+        BlockWriter(self.quads())
+    }
+
     #[inline(always)]
     pub fn quads(&mut self) -> QuadWriter<'_> {
         QuadWriter { coords: &mut self.coords, coverage: &mut self.coverage, len: self.len, queue_len: &mut self.len }
+    }
+
+    /// Adds every pixel or quad of the cells around some pixels, with one sample. Primitives are filled in afterwards.
+    #[inline(always)]
+    pub fn push_cells(&mut self, pixels: Bounds, granularity: Granularity) {
+        let mut writer = self.quads();
+        for cell in cells_around(pixels) {
+            match granularity {
+                Granularity::Pixel => writer.push_cell_of_pixels(cell, 1),
+                Granularity::Quad => writer.push_cell(cell, 0xf),
+            }
+        }
     }
 
     /// Sets the primitive of the quads from `first` on. If the kernel would merge one of them together with an earlier

@@ -3,7 +3,7 @@
 use super::TileScratch;
 use super::block::Sink;
 use super::depth::DepthTest;
-use super::planes::{TILE_PIXELS, plane_at};
+use super::planes::{CELL_SIZE, TILE_BOUNDS, TILE_PIXELS, plane_at};
 use super::queue::{PIXEL_BITS, Queue, SLICE, TileContext};
 use super::scan::Scan;
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
@@ -100,6 +100,16 @@ impl<'a> ActiveDraw<'a> {
                 .map(|depth| DepthTest::new(depth).within(draw.bindings.raw.depth_range, tile.pass.planes.depth_scale)),
             allowed: draw.bounds.translated(-tile.origin),
         }
+    }
+
+    /// The pixels that it may touch in the tile, if they are whole cells and this primitive shows in all of them.
+    #[inline(always)]
+    fn cells_filled_by(self, primitive: &Primitive, tile: &TileContext<'_>) -> Option<Bounds> {
+        let pixels = self.allowed.intersect(TILE_BOUNDS);
+        let [within] = *self.draw.sample_positions else { return None };
+        let scan = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(within), pixels)?;
+        let are_cells = (pixels.min | pixels.max) % CELL_SIZE as i32 == IVec2::ZERO;
+        (self.test.is_none() && are_cells && scan.covers(pixels)).then_some(pixels)
     }
 
     /// Whether its fragments go through the queue as they are found.
@@ -244,6 +254,15 @@ impl<const COUNTS: bool> Task for Opaque<'_, '_, '_, COUNTS> {
     fn run<V: Vector>(mut self) {
         let Run { current, chunk, entries, .. } = self.0;
         let has_ids = current.draw.layout.has_fragment_kernel;
+        let TileRasterizer { scratch, shading, .. } = self.0.rasterizer;
+        if let [only] = *entries
+            && has_ids
+            && !COUNTS
+            && scratch.visibility.is_empty()
+            && let Some(pixels) = current.cells_filled_by(chunk.primitive(only), shading)
+        {
+            return scratch.visibility.fill(current.draw, chunk.address(only), pixels);
+        }
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
             let BatchSetup { large, pixels } = self.0.set_up::<V>(index * BATCH_SIZE);
             let TileRasterizer { scratch: TileScratch { visibility, batch, .. }, shading, .. } = self.0.rasterizer;
@@ -276,6 +295,16 @@ impl<const COUNTS: bool> Task for Opaque<'_, '_, '_, COUNTS> {
     }
 }
 
+/// Whether so few of a primitive's blocks lie on its edges that most lanes are busy if they are shaded whole.
+#[inline(always)]
+fn is_bulky(primitive: &Primitive) -> bool {
+    /// The least of twice its area over the sum of its width and height, in pixels.
+    const MIN_THICKNESS: u32 = 16;
+    let [a, b, c] = primitive.corners.map(|corner| IVec2::new(corner.x, corner.y).as_vec2());
+    let extent = Bounds::around(primitive).size().element_sum();
+    (b - a).perp_dot(c - a) >= (MIN_THICKNESS << SUBPIXEL_BITS) as f32 * extent as f32
+}
+
 /// Queues quads, to be shaded and merged in order.
 struct InOrder<'p, 'a, 's>(Run<'p, 'a, 's>);
 
@@ -285,16 +314,22 @@ impl Task for InOrder<'_, '_, '_> {
     #[inline(always)]
     fn run<V: Vector>(mut self) {
         let Run { current, chunk, entries, .. } = self.0;
+        let takes_blocks = current.draw.layout.prefers_blocks && 4 * current.draw.layout.merged_quads == V::LANES;
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
             let large = self.0.set_up::<V>(index * BATCH_SIZE).large;
             let TileRasterizer { scratch: TileScratch { queue, coverage, batch, .. }, shading, .. } = self.0.rasterizer;
             for (at, &entry) in entries.iter().enumerate() {
-                let first_quad = queue.len;
+                let mut first_quad = queue.len;
                 let work = match large >> at & 1 {
                     0 => Work::BlockList(batch.list_one::<V>(at)),
                     _ => Work::Large(chunk.primitive(entry)),
                 };
                 match shading.pass.planes.samples.count() {
+                    1 if takes_blocks && is_bulky(chunk.primitive(entry)) => {
+                        let mut blocks = queue.blocks(V::LANES / 4);
+                        first_quad = blocks.start();
+                        work.scan::<V>(batch, current, shading, 0, &mut blocks)
+                    }
                     1 => work.scan::<V>(batch, current, shading, 0, &mut queue.quads()),
                     samples => {
                         for sample in 0..samples {

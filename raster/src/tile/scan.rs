@@ -5,7 +5,7 @@
 
 use super::block::{Block, BlockNumbers, COLUMNS, LANE_PIXELS, PIXEL, Sink, halves, lane_steps};
 use super::depth::DepthTest;
-use super::planes::Plane;
+use super::planes::{Plane, TILE_BOUNDS};
 use crate::context::Bounds;
 use crate::simd::{LANE_NUMBERS, Vector};
 use glam::IVec2;
@@ -87,9 +87,23 @@ impl<'a> Scan<'a> {
     pub fn new(primitive: &'a Primitive, origin: IVec2, allowed: Bounds) -> Option<Self> {
         let steps = Bounds::around(primitive).translated(PIXEL - 1 - origin);
         let own = Bounds { min: steps.min >> SUBPIXEL_BITS, max: steps.max >> SUBPIXEL_BITS };
-        let in_tile = own.intersect(Bounds { min: IVec2::ZERO, max: IVec2::splat(TILE_SIZE as i32) });
+        let in_tile = own.intersect(TILE_BOUNDS);
         let pixels = in_tile.intersect(allowed);
         (!pixels.is_empty()).then_some(Self { primitive, origin, pixels, is_scissored: pixels != in_tile })
+    }
+
+    /// Whether the primitive covers its sample in all of these pixels of the tile.
+    #[inline(always)]
+    pub fn covers(&self, pixels: Bounds) -> bool {
+        self.pixels == pixels && self.edges().into_iter().flatten().all(|edge| edge.accepts(pixels))
+    }
+
+    /// A rectangle has none.
+    #[inline(always)]
+    fn edges(&self) -> Option<[Edge; 3]> {
+        let ([a, b, c], origin) = (&self.primitive.corners, self.origin);
+        (self.primitive.info & Primitive::RECTANGLE == 0)
+            .then(|| [Edge::between(a, b, origin), Edge::between(b, c, origin), Edge::between(c, a, origin)])
     }
 
     /// Hands the blocks to `sink`, after testing and writing the sample's plane of depth if there is a test.
@@ -101,15 +115,12 @@ impl<'a> Scan<'a> {
         depths: &mut Plane,
         sink: &mut impl Sink,
     ) {
-        let [a, b, c] = &self.primitive.corners;
-        if self.primitive.info & Primitive::RECTANGLE == 0 {
-            let (ab, bc, ca) =
-                (Edge::between(a, b, self.origin), Edge::between(b, c, self.origin), Edge::between(c, a, self.origin));
-            if !(ab.accepts(self.pixels) & bc.accepts(self.pixels) & ca.accepts(self.pixels)) {
-                let edges = [EdgeTerms::<V>::new(ab), EdgeTerms::new(bc), EdgeTerms::new(ca)];
-                let len = self.list(&edges, list);
-                return self.blocks(&edges, self.is_scissored, &list[..len], test, depths, sink);
-            }
+        if let Some([ab, bc, ca]) = self.edges()
+            && !(ab.accepts(self.pixels) & bc.accepts(self.pixels) & ca.accepts(self.pixels))
+        {
+            let edges = [EdgeTerms::<V>::new(ab), EdgeTerms::new(bc), EdgeTerms::new(ca)];
+            let len = self.list(&edges, list);
+            return self.blocks(&edges, self.is_scissored, &list[..len], test, depths, sink);
         }
         let has_ragged_box = (self.pixels.min | self.pixels.max) & (Block::size::<V>() - 1) != IVec2::ZERO;
         let len = self.list::<V, 0>(&[], list);

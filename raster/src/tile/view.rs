@@ -145,11 +145,12 @@ impl<'a> TileView<'_, 'a> {
     }
 
     /// Finishes a tile that nothing touched.
-    pub(super) fn clear(&mut self, planes: &TileLayout) {
+    #[inline(always)]
+    pub(super) fn clear<V: Vector>(&mut self, planes: &TileLayout) {
         for layer in &planes.layers {
             let Some(cleared) = &layer.cleared_row else { continue };
             for surface in layer.surfaces.clone().filter(|_| layer.is_stored).chain(layer.resolve) {
-                self.surface(surface).iter_mut().for_each(|row| row.copy_from_slice(&cleared[..row.len()]));
+                pixels::fill::<V>(cleared, self.surface(surface));
             }
         }
     }

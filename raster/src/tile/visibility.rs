@@ -32,6 +32,8 @@ pub(super) struct Visibility {
     draws: Vec<usize>,
     /// The bounding box of the pixels with an id, for draws in pixels and for draws in quads.
     touched: [Bounds; 2],
+    /// The cells that the only primitive so far fills, if it does. Its ids are written only if another follows.
+    filled: Option<Bounds>,
     /// The id of each item in the queue.
     listed: Box<[Id; CAPACITY]>,
     /// The items of several draws, while they are sorted: the draw's position in `draws`, and the item.
@@ -48,6 +50,7 @@ impl Default for Visibility {
             runs: Vec::new(),
             draws: Vec::new(),
             touched: [Bounds::EMPTY; 2],
+            filled: None,
             listed: bytemuck::zeroed_box(),
             sorted: Vec::new(),
             counts: Vec::new(),
@@ -115,9 +118,22 @@ fn take_whole_cell<V: Vector, const N: usize>(
 }
 
 impl Visibility {
+    pub fn is_empty(&self) -> bool {
+        self.seen.is_empty()
+    }
+
+    /// Notes a first primitive that shows in all of some cells of a tile with one sample.
+    pub fn fill(&mut self, draw: &DrawContext<'_>, primitive: PrimitiveAddress, cells: Bounds) {
+        self.add(draw, std::iter::once(primitive), cells);
+        self.filled = Some(cells);
+    }
+
     /// Notes up to a triangle batch of a draw's primitives, whose ids will lie within these pixels.
     #[inline(always)]
     pub fn add(&mut self, draw: &DrawContext<'_>, primitives: impl Iterator<Item = PrimitiveAddress>, pixels: Bounds) {
+        if let Some(cells) = self.filled.take() {
+            cells_around(cells).for_each(|cell| self.ids.0[0][cell..][..CELL_WORDS].fill(self.latest[0]));
+        }
         let (granularity, first) = (draw.layout.granularity, self.seen.len() as Id + 1);
         if self.draws.last() != Some(&draw.index) {
             self.draws.push(draw.index);
@@ -149,6 +165,7 @@ impl Visibility {
                 continue;
             }
             match (granularity, samples) {
+                _ if self.filled.take().is_some() => queue.push_cells(touched, granularity),
                 (Granularity::Pixel, 1) => self.list_pixels::<V, 1>(touched, queue),
                 (Granularity::Pixel, 4) => self.list_pixels::<V, 4>(touched, queue),
                 (Granularity::Pixel, _) => self.list_pixels::<V, MAX_SAMPLES>(touched, queue),

@@ -63,6 +63,7 @@ pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
     let bindings = Bindings { uniforms: uniforms.view(), buffers, hoisted, budget, ..zeroed };
     let mut scratch = vec![0xee_u8; kernels.layout.scratch_bytes];
     scratch.extend(GUARD);
+    let mut faults = [FaultRecord::default(); MAX_LANES + 1];
     let mut worker = Worker {
         cancelled: &AtomicBool::new(false),
         scratch: scratch.as_mut_ptr(),
@@ -71,7 +72,7 @@ pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
         samples_passed: Default::default(),
         unprinted: 0,
         faulted: 0,
-        faults: [FaultRecord::default(); MAX_LANES + 1],
+        faults: &raw mut faults,
     };
     // SAFETY: the shader has no resources, and its buffers and hoisted slots are all there.
     unsafe { kernels.prologue.unwrap()(&bindings) };
@@ -83,7 +84,7 @@ pub fn compiled(kernel: &Kernel, machine: Machine) -> Ending {
         let done = unsafe { kernels.compute.unwrap()(&bindings, &mut worker, &job) };
         if worker.faulted != 0 {
             let lane = worker.faulted.trailing_zeros();
-            let fault = FaultId::from_index(worker.faults[lane as usize].fault as usize);
+            let fault = FaultId::from_index(faults[lane as usize].fault as usize);
             return Err((first * invocations + done + lane, shader.module.faults[fault].clone()));
         }
         assert_eq!(done, job.count * invocations);

@@ -1,0 +1,94 @@
+//! The short ways that optimised code and the rasterizer have for common cases. Quick code at 128 bits takes none of
+//! them, and the other tests hold that to independent values.
+
+use crate::rig::*;
+use fastrand::Rng;
+use qlpipe::glam::{Mat2, Vec2, Vec4, vec2};
+use qlpipe::*;
+
+const SIZE: [u32; 2] = [136, 72];
+
+/// The picture must be the same at every width, before and after the code is optimised.
+fn assert_same_in_both_tiers(draws: impl Fn(&Renderer) -> Vec<Draw>) {
+    let mut first = None;
+    for width in Width::ALL {
+        let machine = Machine { width, instructions: width.min(Width::widest()), registers: None };
+        let renderer = Renderer::for_machine(machine, Options { cache: CodeCache::Off, ..Options::default() }).unwrap();
+        let draws = draws(&renderer);
+        for tier in ["quick", "optimised"] {
+            let mut image = Image::new(SIZE[0], SIZE[1], Format::Rgba8).unwrap();
+            renderer.render(Pass::new().color(&mut image, Vec4::ZERO), &draws).unwrap();
+            let first = first.get_or_insert_with(|| image.words().to_vec());
+            let differing = image.words().iter().zip(&*first).position(|(own, first)| own != first);
+            assert_eq!(differing, None, "{tier} code at {width}");
+            renderer.optimize_at_once();
+        }
+    }
+    assert!(first.unwrap().iter().filter(|&&pixel| pixel != 0).count() > 8000);
+}
+
+#[test]
+fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
+    let shader = shader(&["@uniform static image: Texture2D
+        struct Corner { @position clip: Vec4, uv: Vec2 }
+        @vertex fn place(position: Vec4, uv: Vec2) -> Corner { Corner { clip: position, uv } }
+        @fragment fn shade(corner: Corner) -> Vec4 { image.sample_level(corner.uv, 0.0) * vec4(1.0, 1.0, 1.0, 0.3) }"]);
+    for (format, wrap) in [(Format::Rgba8, Wrap::Clamp), (Format::Rgba8Srgb, Wrap::Repeat)] {
+        assert_same_in_both_tiers(|renderer| {
+            let builder = renderer.pipeline(&shader).blend(Blend::ALPHA);
+            let pipeline = builder.texture("image", format, Sampler::new(Filter::Bilinear, wrap)).build().unwrap();
+            let random = &mut Rng::with_seed(8);
+            let sprite = |index: usize| {
+                // The narrowest textures have rows that are shorter than a window.
+                let texels = [[70, 50], [33, 9], [29, 40], [3, 3], [61, 2]][index % 5];
+                let texture = Texture::new(&random_image(random, texels, format), Mipmaps::None).unwrap();
+                let scale = [vec2(1.0, 1.0), vec2(0.4, -0.9), vec2(-1.0, 1.0), vec2(1.9, 1.1)][index % 4];
+                let to_texels = Mat2::from_scale_angle(scale, [0.0, 0.0, 0.05][index % 3]);
+                let origin = vec2(between(random, -20.0, 70.0), between(random, -20.0, 20.0));
+                let offsets = [vec2(0.0, 0.0), vec2(0.0, 75.0), vec2(90.0, 0.0), vec2(90.0, 75.0)];
+                let uv = offsets.map(|offset| (to_texels * offset - 5.0) / Vec2::from(texels.map(|side| side as f32)));
+                let mut corners = offsets.map(|offset| at(SIZE, origin + offset, 0.5));
+                corners[3] *= if index % 7 == 0 { 1.1 } else { 1.0 };
+                let mesh = mesh(Topology::TriangleStrip, &corners).attribute("uv", &uv);
+                Draw::new(&pipeline).mesh(&mesh).with("image", &texture).unwrap()
+            };
+            (0..60).map(sprite).collect()
+        });
+    }
+}
+
+#[test]
+fn a_primitive_that_fills_its_tiles_shows_where_no_later_one_covers_it() {
+    let (backdrop, solid) = (shader(&[TINT]), shader(&[PLACE, TINT]));
+    on_every_shape(|renderer| {
+        let [backdrop, solid] = [&backdrop, &solid].map(|shader| float_pipeline(renderer, shader).depth(None));
+        let [backdrop, solid] = [backdrop, solid].map(|builder| builder.build().unwrap());
+        let triangle = |corners: [Vec2; 3]| mesh(Topology::Triangles, &corners.map(|corner| at(SIZE, corner, 0.5)));
+        let huge = triangle([vec2(0.0, 0.0), vec2(0.0, 400.0), vec2(400.0, 0.0)]);
+        let small = triangle([vec2(10.0, 10.0), vec2(10.0, 30.2), vec2(30.2, 10.0)]);
+        for first in [Draw::new(&backdrop), Draw::new(&solid).mesh(&huge)] {
+            let first = first.scissor(Rect { x: 8, y: 0, width: 128, height: 72 });
+            let draws = [first, Draw::new(&solid).mesh(&small).with("tint", Vec4::X).unwrap()];
+            assert_pixels(&render(renderer, SIZE, &draws), 0.0, |x, y| match x >= 10 && y >= 10 && x + y < 40 {
+                true => Vec4::X,
+                false => lit(x >= 8),
+            });
+        }
+    });
+}
+
+#[test]
+fn tables_of_constants_are_read_whatever_their_size() {
+    for len in [5, 24, 25, 56, 100, 130] {
+        let entries: Vec<_> = (0..len).map(|index| format!("{}.0", index * index)).collect();
+        let shader = shader(&[&format!(
+            "const SQUARES: [F32; {len}] = [{}]
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4(SQUARES[pixel.x as I32 % {len}]) }}",
+            entries.join(", ")
+        )]);
+        on_every_shape(|renderer| {
+            let draws = [Draw::new(&float_pipeline(renderer, &shader).build().unwrap())];
+            assert_pixels(&render(renderer, [140, 2], &draws), 0.0, |x, _| Vec4::splat((x % len).pow(2) as f32));
+        });
+    }
+}
