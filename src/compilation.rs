@@ -1,10 +1,13 @@
 //! A Qlang file as the compiler's subcommands see it: its analysis, and errors that point into it.
 
+use std::cell::Cell;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use qlpipe::scene::built_in_module;
 use qlpipe::{Language, SourceErrors};
 use qlpipe_lang::mir::Program;
-use qlpipe_lang::{Analysis, Code, Diagnostic, Sources, Span, Style, source};
+use qlpipe_lang::{Analysis, Code, Diagnostic, Loader, Sources, Span, Style, source};
 use walkdir::DirEntry;
 
 use crate::console::{self, Outcome, Stop};
@@ -18,7 +21,7 @@ impl Compilation {
     /// Analyses a file, whatever is wrong in it.
     pub fn read(path: &Path) -> Outcome<Self> {
         let text = read_source(path).map_err(|cause| qlpipe::Error::Read { path: path.to_owned(), cause })?;
-        Ok(Self { analysis: qlpipe_lang::analyze(path, &text, &read_source) })
+        Ok(Self { analysis: analyze(path, &text, &read_source) })
     }
 
     /// Analyses a file, shows its warnings, and fails if it has errors.
@@ -72,6 +75,40 @@ impl Compilation {
     }
 }
 
+/// Reads the files that `root` uses, and supplies the built-in model shaders' modules as `render --shader` does.
+pub struct WithBuiltInModules<'a> {
+    root: &'a Path,
+    files: &'a dyn Loader,
+    has_supplied_any: Cell<bool>,
+}
+
+impl<'a> WithBuiltInModules<'a> {
+    pub fn new(root: &'a Path, files: &'a dyn Loader) -> Self {
+        Self { root, files, has_supplied_any: Cell::new(false) }
+    }
+}
+
+impl Loader for WithBuiltInModules<'_> {
+    fn load(&self, path: &Path) -> io::Result<String> {
+        self.files.load(path).or_else(|error| {
+            let text =
+                built_in_module(self.root, path).filter(|_| error.kind() == io::ErrorKind::NotFound).ok_or(error)?;
+            self.has_supplied_any.set(true);
+            Ok(text.to_owned())
+        })
+    }
+}
+
+/// Analyses a file. A program is never drawn, so it gets no built-in modules, and its missing files are reported.
+pub fn analyze(path: &Path, text: &str, files: &dyn Loader) -> Analysis {
+    let loader = WithBuiltInModules::new(path, files);
+    let analysis = qlpipe_lang::analyze(path, text, &loader);
+    match loader.has_supplied_any.get() && analysis.typing().interface.main.is_some() {
+        true => qlpipe_lang::analyze(path, text, files),
+        false => analysis,
+    }
+}
+
 pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
     for diagnostic in diagnostics {
         console::eprint(format_args!("{}\n", sources.render(diagnostic, Style::Colored)));
@@ -79,9 +116,9 @@ pub fn show(sources: &Sources, diagnostics: &[Diagnostic]) {
 }
 
 /// The text of a file of Qlang.
-pub fn read_source(path: &Path) -> std::io::Result<String> {
+pub fn read_source(path: &Path) -> io::Result<String> {
     if Language::of(path).is_some() {
-        return Err(std::io::Error::other("this command takes only Qlang"));
+        return Err(io::Error::other("this command takes only Qlang"));
     }
     std::fs::File::open(path).and_then(source::read)
 }

@@ -34,7 +34,7 @@ mod warning;
 
 pub use atomic_file::AtomicFile;
 pub use error::{Error, Excerpt, Place};
-pub use load::{Assignment, Input, Loader, Look, Pose, Settings, gallery, named_files};
+pub use load::{Assignment, Input, Loader, Look, Pose, Settings, built_in_module, gallery, named_files};
 pub use scene::{
     BitDepth, DispatchTrace, Drag, Export, Frame, OUTPUT, PassFilter, PassTrace, Printout, Progress, Scene, Trace,
 };

@@ -7,9 +7,10 @@ use lsp_types::{
     SignatureInformation, TextDocumentPositionParams, TextEdit,
 };
 use qlpipe_lang::editor::{self, Completion, CompletionKind, Symbol};
-use qlpipe_lang::{Analysis, Loader, Span, analyze};
+use qlpipe_lang::{Analysis, Loader, Span};
 
 use super::workspace::{Document, Workspace, canonical_path};
+use crate::compilation::{WithBuiltInModules, analyze};
 
 fn cursor<'a>(workspace: &'a Workspace, place: &TextDocumentPositionParams) -> Option<(&'a Document, u32)> {
     let document = workspace.document(&place.text_document.uri)?;
@@ -78,7 +79,8 @@ fn uses(workspace: &Workspace, analysis: &Analysis, is_wanted: impl Fn(&Symbol) 
 
 pub fn completion(workspace: &Workspace, request: CompletionParams) -> Option<CompletionResponse> {
     let (document, offset) = cursor(workspace, &request.text_document_position)?;
-    let found = editor::complete(&document.path, &document.text, offset, workspace);
+    let found =
+        editor::complete(&document.path, &document.text, offset, &WithBuiltInModules::new(&document.path, workspace));
     // The swizzles on offer grow with what has been typed, so the editor must ask again.
     let is_incomplete = found.iter().any(|completion| completion.kind == CompletionKind::Swizzle);
     let item = |(rank, completion): (usize, Completion)| CompletionItem {
@@ -105,7 +107,8 @@ pub fn completion(workspace: &Workspace, request: CompletionParams) -> Option<Co
 
 pub fn signature_help(workspace: &Workspace, request: SignatureHelpParams) -> Option<SignatureHelp> {
     let (document, offset) = cursor(workspace, &request.text_document_position_params)?;
-    let help = editor::call_help(&document.path, &document.text, offset, workspace)?;
+    let help =
+        editor::call_help(&document.path, &document.text, offset, &WithBuiltInModules::new(&document.path, workspace))?;
     let client = &workspace.client;
     let units = |byte: usize| client.encoding.length(&help.signature[..byte]);
     let parameter = |range: &std::ops::Range<usize>| ParameterInformation {

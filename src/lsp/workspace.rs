@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::{Location, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use qlpipe_lang::{Analysis, Loader, Span, analyze};
+use qlpipe_lang::{Analysis, Loader, Span};
 
 use super::client::Client;
 use super::lines::Lines;
-use crate::compilation::{read_source, sources_under};
+use crate::compilation::{analyze, read_source, sources_under};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -91,13 +91,14 @@ impl Workspace {
         paths
     }
 
-    /// Where a span is for the editor. The standard library is in no file that it could open.
+    /// Where a span is for the editor. The standard library and built-in modules are in no file that it could open.
     pub fn locate(&self, analysis: &Analysis, span: Span) -> Option<Location> {
         let file = Some(analysis.sources().file(span.file)).filter(|file| !file.is_std())?;
         if let Some(document) = self.buffer(file.path()) {
             return Some(Location::new(document.uri.clone(), self.lines(&document.text).range(span)));
         }
-        let uri = format!("file://{}", utf8_percent_encode(file.path().to_str()?, ESCAPED));
+        let path = Some(file.path()).filter(|path| path.exists())?;
+        let uri = format!("file://{}", utf8_percent_encode(path.to_str()?, ESCAPED));
         Some(Location::new(uri.parse().ok()?, self.lines(file.text()).range(span)))
     }
 }

@@ -192,6 +192,16 @@ fn an_importer_sees_an_unsaved_buffer_until_it_is_closed() {
 }
 
 #[test]
+fn a_shader_may_use_the_modules_of_the_built_in_ones() {
+    let mut editor = Editor::start();
+    let text = "use brdf.max3\n@fragment fn shade() -> Vec4 { vec4(max3(vec3(1.0))) }";
+    editor.open("mine.ql", text);
+    assert_eq!(editor.diagnostics("mine.ql"), json!([]));
+    // The module is in no file that the editor could open.
+    assert_eq!(editor.ask("definition", "mine.ql", json!({"line": 1, "character": 37})), Value::Null);
+}
+
+#[test]
 fn hover_shows_types_and_comments() {
     let mut editor = Editor::start();
     let local = editor.ask("hover", "main.ql", at(MAIN, "größe"));

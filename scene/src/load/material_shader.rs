@@ -17,14 +17,20 @@ pub(super) fn sample_variant() -> &'static str {
     qlpipe_shaders::source(&Path::new("model").join(VARIANT)).unwrap_or_default()
 }
 
+/// The module of the built-in model shaders that the shader at `root` gets if `file`, which it uses, does not exist.
+pub fn built_in_module(root: &Path, file: &Path) -> Option<&'static str> {
+    let name = file.file_name().filter(|_| file != root && file.parent() == root.parent())?;
+    qlpipe_shaders::source(&Path::new("model").join(name))
+}
+
 /// The text that stands in for `file` in the shader at `root`, if any does. `own` is what reading the file gave.
 fn substitute<'a>(root: &Path, file: &Path, own: &io::Result<Vec<u8>>, variant: &'a str) -> Option<&'a str> {
-    let name = file.file_name().filter(|_| file != root && file.parent() == root.parent())?;
+    let built_in = built_in_module(root, file)?;
     let is_absent = own.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-    if name != VARIANT {
-        return qlpipe_shaders::source(&Path::new("model").join(name)).filter(|_| is_absent);
+    if !file.ends_with(VARIANT) {
+        return is_absent.then_some(built_in);
     }
-    let marker = sample_variant().lines().next()?.as_bytes();
+    let marker = built_in.lines().next()?.as_bytes();
     let is_copy = |text: &Vec<u8>| text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).starts_with(marker);
     (is_absent || own.as_ref().is_ok_and(is_copy)).then_some(variant)
 }

@@ -21,6 +21,7 @@ pub(crate) use cache::State;
 pub(crate) use input::built_in;
 pub use input::{Input, gallery};
 pub use look::Look;
+pub use material_shader::built_in_module;
 pub(crate) use material_shader::is_material_shader;
 pub use named::named_files;
 pub(crate) use session::Session;
