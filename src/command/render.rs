@@ -145,7 +145,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let settings = Settings {
         is_deep: is_linear || arguments.bit_depth == Some(BitDepth::Sixteen),
         is_linear,
-        has_maps: outputs.iter().any(|output| output.target != OUTPUT),
+        has_maps: outputs.iter().any(|output| matches!(output.target.as_str(), "depth" | "normals" | "ids")),
         ..settings
     };
     // Its thread starts first, since the renderer may take all that the system allows.

@@ -164,6 +164,69 @@ fn clay_hides_colours_and_a_wireframe_shows_the_edges_that_are_seen() {
 }
 
 #[test]
+fn a_wireframe_leaves_a_dense_mesh_its_colour() {
+    let sandbox = Sandbox::new();
+    // A white square of 64 by 64 cells.
+    let vertices = (0..65 * 65).map(|at| format!("v {} {} 0 1 1 1\n", at % 65, at / 65));
+    let corners = (0..64 * 64).map(|cell| 1 + cell % 64 + cell / 64 * 65);
+    let faces = corners.map(|first| format!("f {first} {} {} {}\n", first + 1, first + 66, first + 65));
+    sandbox.write("grid.obj", vertices.chain(faces).collect::<String>());
+    let light = |size: u32, option: &str| {
+        sandbox.run(&format!(
+            "render grid.obj --size {size} --view front --ortho-height 64 {option} -o a.npy --bit-depth 32"
+        ));
+        sandbox.floats("a.npy").iter().step_by(4).sum::<f32>()
+    };
+    // Cells of 3 pixels still show their lines, and those of a quarter of a pixel hardly do.
+    for (size, wanted) in [(192, 0.5..0.8), (16, 0.9..1.0)] {
+        let share = light(size, "--wireframe") / light(size, "");
+        assert!(wanted.contains(&share), "{share} of the light is left at {size} pixels");
+    }
+}
+
+#[test]
+fn setting_the_uniform_of_an_extension_gives_it_to_every_material() {
+    let mut meter = LightMeter::new();
+    meter.look_from(DVec3::new(-0.6, 0.2, 0.6).normalize());
+    let cases = [
+        (&["ior=2"][..], json!({"ior": {"ior": 2}})),
+        (&["specular=0.3"], json!({"specular": {"specularFactor": 0.3}})),
+        (&["clearcoat=1"], json!({"clearcoat": {"clearcoatFactor": 1}})),
+        (
+            &["sheen_color=0,0,1", "sheen_roughness=1"],
+            json!({"sheen": {"sheenColorFactor": [0, 0, 1], "sheenRoughnessFactor": 1}}),
+        ),
+        (&["iridescence=1"], json!({"iridescence": {"iridescenceFactor": 1}})),
+        (&["anisotropy_strength=1"], json!({"anisotropy": {"anisotropyStrength": 1}})),
+        (
+            &["transmission=1", "thickness=0.5", "dispersion=2"],
+            json!({"transmission": {"transmissionFactor": 1}, "volume": {"thicknessFactor": 0.5}, "dispersion": {"dispersion": 2}}),
+        ),
+    ];
+    let orange = |extensions| material([0.8, 0.4, 0.1], 0.0, 0.3, extensions);
+    let core = meter.light(&orange(json!({})), json!({}));
+    for (assignments, extensions) in cases {
+        meter.settings.uniforms.clear();
+        let wanted = meter.light(&orange(extensions), json!({}));
+        meter.settings.uniforms = assignments.iter().map(|text| text.parse().unwrap()).collect();
+        assert_eq!(meter.light(&orange(json!({})), json!({})), wanted, "{assignments:?}");
+        assert_ne!(wanted, core, "{assignments:?}");
+    }
+}
+
+#[test]
+fn a_lone_copy_of_a_built_in_shader_is_checked_with_the_built_in_modules() {
+    let sandbox = Sandbox::new();
+    let source = |name: &str| std::fs::read_to_string(project("shaders/model").join(name)).unwrap();
+    sandbox.write("mine.ql", source("layered.ql")).write("module/lighting.ql", source("lighting.ql"));
+    assert_eq!(text(&sandbox.run("check mine.ql module/lighting.ql").stderr), "");
+    sandbox.write("mine.ql", source("plain.ql").replace("let (to_eye, normal)", "let (to_eye, norm)"));
+    sandbox.refuses(1, "check mine.ql", &["mine.ql:", "`normal`"]);
+    sandbox.write("program.ql", "use brdf.max3\nfn main() { print(max3(vec3(1.0))) }");
+    sandbox.refuses(1, "check program.ql", &["program.ql:1:", "brdf"]);
+}
+
+#[test]
 fn a_copy_of_a_built_in_shader_draws_as_they_do() {
     let sandbox = Sandbox::new();
     sandbox.write_png("map.png", 2, &[[255, 0, 0, 255], [40, 90, 200, 255]]);

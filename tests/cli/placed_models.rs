@@ -177,3 +177,77 @@ fn glass_shows_the_models_and_the_ordinary_draws_behind_it() {
     // The extra pass comes first, so it is no feedback, which would have to draw every earlier frame.
     assert_eq!(sandbox.render("scene.toml --frame 1000000"), picture);
 }
+
+#[test]
+fn the_maps_hold_every_model_with_ids_of_its_own() {
+    let sandbox = with_squares();
+    save(&sandbox, "pair", Gltf::new(json!([{"mesh": 0, "name": "left"}, {"mesh": 0, "translation": [2, 0, -1]}])));
+    let draws = "target.shadow = { format = 'depth', size = [4, 4] }
+    pass = { depth = 'shadow', draw = { mesh = 'grey/model.gltf' } }
+    draw = [
+        { shader = 'fill.ql' },
+        { mesh = 'pair/model.gltf', model.translate = [-3, 0, 2] },
+        { mesh = 'square.obj', shader = 'seen.ql', materials = true, model = { rotate = [60, 0, 0], translate = [1, 0, 0] } },
+        { mesh = 'red/model.gltf', model.translate = [3, 0, 0], cull = 'front' },
+    ]";
+    let picture = sandbox.render_scene(&format!("{STRIP}{draws}"));
+    assert_eq!(sandbox.render("scene.toml --depth depth.npy --normals normals.npy --ids ids.npy"), picture);
+    assert_eq!(sandbox.words("ids.npy", "<u4"), [1, 2, 3, 0]);
+    let normals = [[0.0, 0.0, 1.0], [0.0, 0.0, 1.0], [0.0, -0.75_f32.sqrt(), 0.5], [0.0; 3]];
+    for (name, wanted) in [("depth.npy", vec![7.0, 8.0, 9.0, 0.0]), ("normals.npy", normals.concat())] {
+        let found = sandbox.floats(name);
+        assert!(
+            found.len() == wanted.len() && found.iter().zip(wanted).all(|(a, b)| (a - b).abs() < 1e-4),
+            "{found:?}"
+        );
+    }
+    let names: Value = serde_json::from_slice(&sandbox.read("ids.npy.json")).unwrap();
+    let names = names["objects"].as_array().unwrap().iter().map(|object| object["name"].as_str().unwrap());
+    assert_eq!(Vec::from_iter(names), ["pair/model.gltf: left", "pair/model.gltf", "square.obj", "red/model.gltf"]);
+}
+
+#[test]
+fn the_maps_follow_an_animation() {
+    let sandbox = Sandbox::new();
+    let nearer = [0.0, 0.0, 0.0, 0.0, 0.0, 4.0];
+    Gltf::new(json!([{"mesh": 0}])).animate(0, "translation", "LINEAR", &[0.0, 1.0], &nearer).write(&sandbox);
+    sandbox.write("scene.toml", format!("{STRIP}draw = {{ mesh = 'model.gltf', model.translate = [-3, 0, 0] }}"));
+    sandbox.run("render scene.toml --frames 2 --fps 1 --save depth=%d.npy");
+    assert_eq!(["0.npy", "1.npy"].map(|name| sandbox.floats(name)[0]), [9.0, 5.0]);
+}
+
+#[test]
+fn maps_that_would_lack_geometry_are_refused_and_a_scenes_own_are_kept() {
+    let sandbox = with_squares();
+    let (model, other) = ("{ mesh = 'red/model.gltf' }", "{ shader = 'seen.ql', mesh = 'square.obj' }");
+    for (scene, phrases) in [
+        (format!("draw = [{model},\n{other}]"), &["scene.toml:4:", "would lack this draw"][..]),
+        (format!("pass.draw = {model}\ndraw = {model}"), &["scene.toml:4:", "one pass"]),
+        (format!("pass = {{ camera.fov = 30, draw = {model} }}"), &["the scene's camera"]),
+    ] {
+        sandbox.write("scene.toml", format!("{STRIP}{scene}"));
+        sandbox.refuses(1, "render scene.toml -o a.png --depth depth.npy", phrases);
+    }
+    let own = format!("target.depth.format = 'depth'\ncolor = 'output'\ndepth = 'depth'\ndraw = [{model}, {other}]");
+    sandbox.write("scene.toml", format!("{STRIP}{own}")).run("render scene.toml -o a.png --depth depth.npy");
+    assert_eq!(sandbox.floats("depth.npy")[0], 1.0);
+}
+
+#[test]
+fn asking_for_maps_does_not_move_the_camera() {
+    let sandbox = Sandbox::new();
+    sandbox.write("small.ql", SEEN.replace("vec4(position, 1.0)", "vec4(0.1 * position, 1.0)"));
+    let arguments = "square.obj --shader small.ql --size 16";
+    assert_eq!(sandbox.render(&format!("{arguments} --depth depth.npy")), sandbox.render(arguments));
+}
+
+#[test]
+fn a_draws_uniforms_turn_an_extension_on_for_that_draw_alone() {
+    let sandbox = Sandbox::new();
+    let draws = "draw = [
+        { mesh = 'square.obj', model.translate = [-3, 0, 0] },
+        { mesh = 'square.obj', model.translate = [-1, 0, 0], uniforms = { transmission = 1, roughness = 0, base_color = [1, 1, 1, 1] } },
+    ]";
+    let picture = sandbox.render_scene(&format!("{STRIP}{draws}"));
+    assert!(picture.at(0, 0)[3] == 255 && picture.at(1, 0)[3] < 64, "{picture:?}");
+}

@@ -30,6 +30,7 @@ use crate::camera::Sphere;
 use crate::error::{Error, Result};
 use crate::framing::{Framing, Outline};
 use crate::load::{Look, Pose, Session, is_material_shader};
+use crate::model_pass::MapTargets;
 use crate::node::{Keys, Node};
 use crate::scene::{
     EntryId, PassId, Phase, Playback, Run, Scene, SceneBuffer, ScenePass, SharedCamera, Silhouette, Space,
@@ -206,7 +207,16 @@ impl Description<'_> {
         for dispatch in self.dispatches {
             passes[dispatch.pass.0].dispatches.push(dispatch.compile(session)?);
         }
-        let mut animated_draws = Vec::new();
+        self.models.add_backdrops(&mut self.resources, &mut self.runs);
+        let names = self.resources.targets.iter().map(|target| target.name.as_str());
+        let has_own_maps =
+            names.chain(self.buffers.iter().filter_map(|it| it.name.as_deref())).any(MapTargets::is_name);
+        let object_names = match session.settings.has_maps && !self.models.is_empty() && !has_own_maps {
+            true => self.models.add_maps(&self.draws, &mut self.resources, &mut self.runs)?,
+            false => Vec::new(),
+        };
+
+        let (passes, mut animated_draws) = (&mut self.resources.passes, Vec::new());
         for mut draw in self.draws {
             if let first @ ScenePass { area: None, .. } = &mut passes[draw.pass.0]
                 && first.draws.is_empty()
@@ -220,13 +230,12 @@ impl Description<'_> {
             passes[pass.0].draws.push(draw.compile(session)?);
         }
         let has_models = !self.models.is_empty();
-        if !self.look.is_clay {
-            self.models.add_backdrops(&mut self.resources, &mut self.runs);
-        }
+
         let models = self.models.compile(session, &mut self.resources, self.space, self.look)?;
         let (Resources { targets, passes, .. }, renderer) = (self.resources, session.loader.renderer());
         let mut scene = Scene::new(renderer, self.size, (self.camera, self.space), (targets, self.buffers), passes);
         scene.set_runs(self.runs);
+        scene.object_names = object_names;
 
         let (pose, files, mut outline) = (session.settings.pose, self.animated_files, Outline::default());
         let durations = files.iter().map(|file| file.duration).chain(models.iter().map(|model| model.duration()));

@@ -52,6 +52,10 @@ pub(super) struct Placement {
     pub encodes_srgb: bool,
     /// What the glass in its pass refracts, and the pass that draws that.
     pub backdrop: Option<(Backdrop, PassId)>,
+    /// The pass that draws its dataset maps.
+    pub maps: Option<PassId>,
+    /// As in [`PassSetup`].
+    pub first_id: u32,
 }
 
 impl Placement {
@@ -60,9 +64,9 @@ impl Placement {
         !matches!(self.shader, ModelShader::Custom(_))
     }
 
-    /// The passes that it draws in: its own, and that of its backdrop.
+    /// The passes that it draws in: its own, that of its backdrop, and that of its maps.
     fn passes(&self) -> impl Iterator<Item = PassId> + use<> {
-        std::iter::once(self.pass).chain(self.backdrop.map(|(_, pass)| pass))
+        std::iter::once(self.pass).chain(self.backdrop.map(|(_, pass)| pass)).chain(self.maps)
     }
 
     /// One for each of its [`passes`](Self::passes).
@@ -77,10 +81,11 @@ impl Placement {
             tone_maps: self.tone_maps,
             encodes_srgb: self.encodes_srgb,
             backdrop: self.backdrop.map(|(backdrop, _)| backdrop),
+            first_id: self.first_id,
             ..PassSetup::new(shading, self.state.clone())
         };
-        let behind = own.for_backdrop();
-        std::iter::once(own).chain(behind)
+        let (behind, maps) = (own.for_backdrop(), self.maps.map(|_| own.for_maps()));
+        std::iter::once(own).chain(behind).chain(maps)
     }
 }
 
@@ -124,7 +129,11 @@ impl PlacedModel {
         let places = self.placements.iter().flat_map(|placement| placement.passes().map(move |pass| (placement, pass)));
         for ((placement, pass), mut group) in places.zip(groups) {
             // Glass looks its backdrop up by clip position, so that is drawn with no viewport.
-            for draw in group.draws.iter_mut().filter(|_| pass == placement.pass) {
+            let is_map = placement.maps == Some(pass);
+            for draw in group.draws.iter_mut().filter(|_| pass == placement.pass || is_map) {
+                if is_map {
+                    draw.set_default("unit_length", self.space.unit as f32);
+                }
                 (draw.draw, draw.origin) = (placement.dynamic.apply(draw.draw.clone()), placement.origin.clone());
             }
             passes[pass.0].set_entry(placement.entry, group);

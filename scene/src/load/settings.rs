@@ -40,7 +40,8 @@ pub struct Settings {
     pub animation: Option<String>,
     /// Which moment of a model's or a mesh's animation is shown.
     pub pose: Pose,
-    /// Whether a model's scene also has the targets `depth`, `normals` and `ids`.
+    /// Whether a model, or a scene file that places models, also has the targets `depth`, `normals` and `ids`. A scene
+    /// file that declares a target or a buffer with one of those names gets none of them.
     pub has_maps: bool,
     /// What the picture is cleared to, as it should appear in an 8-bit file.
     pub background: Option<Vec4>,

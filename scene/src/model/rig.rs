@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::format::Format;
 use super::gltf::Asset;
 use super::source::{Purpose, Source};
-use super::{Model, Options};
+use super::{Material, Model, Options};
 use crate::error::Error;
 use crate::framing::{Framing, Outline, Sphere};
 
@@ -34,6 +34,11 @@ impl Rig {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The materials of the later poses.
+    pub fn materials_mut(&mut self) -> &mut [Material] {
+        &mut self.asset.materials
     }
 
     /// The model at another time. It has no images: its materials refer to those of the model that was loaded.

@@ -4,31 +4,27 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{DMat4, UVec4, Vec4};
-use qlpipe_api::{Blend, ColorTarget, Compare, Depth, Format, Load, Samples, Shader};
+use glam::{DMat4, Vec4};
+use qlpipe_api::{Blend, ColorTarget, Compare, Depth, DepthBias, Format, Load, Samples, Shader};
 
 use super::SettingsReader;
-use super::draws::{Backdrop, ModelDraws, PassSetup, Shading};
+use super::draws::ModelDraws;
 use super::ground::Ground;
+use super::maps::{self, MapTargets};
+use super::setup::{Backdrop, PassSetup, Shading};
 use crate::camera::DepthRange;
 use crate::error::{Error, Result};
 use crate::load::{Session, Settings, State};
 use crate::model::Model;
-use crate::scene::{Meaning, ScenePass, SceneTarget, Space, TargetId};
+use crate::scene::{ScenePass, SceneTarget, Space, TargetId};
 use crate::srgb::srgb_to_linear;
-
-/// The targets that follow the picture, in the order of the outputs of `model/maps.ql`.
-pub(super) const MAPS: [(&str, Format, Meaning); 3] = [
-    ("depth", Format::R32Float, Meaning::Distance),
-    ("normals", Format::Rgba32Float, Meaning::Direction),
-    ("ids", Format::R32Uint, Meaning::Values),
-];
 
 /// What every pose of a model is drawn with.
 pub(super) struct PassBuilder {
     custom: Option<Shader>,
     backdrop: Option<Backdrop>,
     ground: Option<Ground>,
+    maps: Option<MapTargets>,
     draws: ModelDraws,
     uniforms: SettingsReader,
     /// From the file's coordinates to the world's.
@@ -36,7 +32,7 @@ pub(super) struct PassBuilder {
 }
 
 impl PassBuilder {
-    /// `model` is the first pose. The targets that its passes need besides the picture and the maps are added to `targets`.
+    /// `model` is the first pose. The targets that its passes need besides the picture are added to `targets`.
     pub fn new(
         session: &mut Session,
         uniforms: SettingsReader,
@@ -47,12 +43,13 @@ impl PassBuilder {
         let Settings { shader, look, .. } = session.settings;
         let custom = shader.as_deref().map(|path| for_models(path, session.shader(path)?)).transpose()?;
         look.material_shader.as_deref().map(|path| for_models(path, session.material_shader(path)?)).transpose()?;
-        let shows_glass = custom.is_none() && !look.is_clay;
+        let maps = session.settings.has_maps.then(|| MapTargets::add(targets));
+        let shows_glass = custom.is_none();
         let backdrop =
             shows_glass.then(|| Backdrop::if_needed(model, Some(background(session.settings)), targets)).flatten();
         let ground =
             look.has_ground_shadow.then(|| Ground::new(look, model.extent().transformed(&to_world), space, targets));
-        Ok(Self { custom, backdrop, ground, draws: ModelDraws::default(), uniforms, to_world })
+        Ok(Self { custom, backdrop, ground, maps, draws: ModelDraws::default(), uniforms, to_world })
     }
 
     /// Only the first pose needs its images.
@@ -60,21 +57,21 @@ impl PassBuilder {
         let (settings, look) = (session.settings, &session.settings.look);
         let (compare, farthest) =
             if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };
-        let base = State { depth: Some(Depth { compare, write: true }), ..State::default() };
-        let new_pass = |colors| ScenePass { depth: (None, Load::Clear(farthest)), ..ScenePass::new(colors) };
+        let depth = Depth { compare, write: true };
+        let depth_attachment = (None, Load::Clear(farthest));
         let samples = settings.samples.unwrap_or(Samples::Eight);
         let blend = if self.custom.is_some() { Blend::ALPHA } else { Blend::REPLACE };
-        let state =
-            State { targets: vec![ColorTarget { blend, ..picture_format(settings).into() }], samples, ..base.clone() };
+        let targets = vec![ColorTarget { blend, ..picture_format(settings).into() }];
+        let state = State { targets, samples, depth: Some(depth), ..State::default() };
         let shading = self.custom.as_ref().map_or(Shading::Materials(look.material_shader.as_deref()), Shading::Custom);
         let surfaces = PassSetup { backdrop: self.backdrop, ..PassSetup::new(shading, state.clone()) };
-        let map_state = State { targets: MAPS.map(|(_, format, _)| format.into()).to_vec(), ..base };
+
         let setups = [
             self.ground.as_ref().map(|_| Ground::setup()),
             surfaces.for_backdrop(),
             Some(surfaces),
-            look.has_wireframe.then(|| PassSetup::new(Shading::Wireframe, state)),
-            settings.has_maps.then(|| PassSetup::new(Shading::Maps, map_state)),
+            look.has_wireframe.then(|| PassSetup::new(Shading::Wireframe, wireframe_state(state, compare))),
+            self.maps.map(|_| PassSetup::new(Shading::Maps, maps::state(depth))),
         ];
         let (to_space, tone_maps) = (space.matrix() * self.to_world, !settings.is_linear);
         let present = Vec::from_iter(setups.iter().flatten().map(|it| PassSetup { to_space, tone_maps, ..it.clone() }));
@@ -87,7 +84,8 @@ impl PassBuilder {
         if let Some((ground, (_, heights))) = self.ground.as_ref().zip(heights) {
             passes.extend(ground.passes(session, &mut self.uniforms, space, heights.draws)?);
         }
-        let picture = new_pass(vec![(TargetId::PICTURE, background(settings).into())]);
+        let colors = vec![(TargetId::PICTURE, background(settings).into())];
+        let picture = ScenePass { depth: depth_attachment, ..ScenePass::new(colors) };
         let backdrop = self.backdrop.map(|backdrop| backdrop.pass(&picture));
         for (mut pass, (state, draws)) in backdrop.zip(behind).into_iter().chain(Some(picture).zip(surfaces)) {
             pass.draws.extend(
@@ -100,15 +98,25 @@ impl PassBuilder {
             passes.push(pass);
         }
         if let Some((picture, (_, wires))) = passes.last_mut().zip(wires) {
+            picture.overlays = wires.draws.len();
             wires.append_to(picture);
         }
-        if let Some((_, maps)) = maps {
-            let clears = [Vec4::ZERO.into(), Vec4::ZERO.into(), UVec4::ZERO.into()];
-            passes.push(ScenePass { draws: maps.draws, ..new_pass((1..).map(TargetId).zip(clears).collect()) });
+        if let Some((targets, (_, maps))) = self.maps.zip(maps) {
+            passes.push(ScenePass { draws: maps.draws, depth: depth_attachment, ..targets.pass() });
         }
         let draws = passes.iter_mut().flat_map(|pass| &mut pass.draws);
         draws.for_each(|draw| draw.set_default("unit_length", space.unit as f32));
         Ok(passes)
+    }
+}
+
+/// A wireframe draws each triangle again, blended over the finished picture. The bias lets it pass the depth test.
+fn wireframe_state(picture: State, compare: Compare) -> State {
+    State {
+        targets: picture.targets.iter().map(|&target| ColorTarget { blend: Blend::PREMULTIPLIED, ..target }).collect(),
+        depth: Some(Depth { compare, write: false }),
+        depth_bias: DepthBias { constant: if compare == Compare::Greater { 64 } else { -64 }, slope: 0.0, clamp: 0.0 },
+        ..picture
     }
 }
 

@@ -1,6 +1,5 @@
 //! The values that a material gives to a shader's uniforms.
 
-use glam::{Vec3, Vec4};
 use qlpipe_api::Value;
 
 use crate::model::{AlphaMode, Layers, Material, Mesh};
@@ -76,17 +75,4 @@ pub(super) fn layers(layers: &Layers, scale: f64) -> Factors {
         ]);
     }
     factors
-}
-
-/// Matt grey in the shape of `material`: what its alpha cuts out stays out, as in a dataset map.
-pub(super) fn clay(material: &Material) -> Material {
-    let alpha_mode = if material.alpha_mode == AlphaMode::Blend { AlphaMode::Mask(0.5) } else { material.alpha_mode };
-    Material {
-        base_color: Vec4::from((Vec3::splat(0.55), material.base_color.w)),
-        base_color_texture: material.base_color_texture.filter(|_| alpha_mode != AlphaMode::Opaque),
-        roughness: 0.75,
-        alpha_mode,
-        double_sided: material.double_sided,
-        ..Material::default()
-    }
 }

@@ -35,6 +35,12 @@ pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mes
     mesh.indices(&std::mem::take(source).indices)
 }
 
+/// The position of each corner of each primitive, with no indices.
+pub(super) fn unindexed(source: &model::Mesh) -> Mesh {
+    let corners: Vec<Vec3> = source.indices.iter().map(|&index| source.positions[index as usize]).collect();
+    Mesh::new(source.topology.into()).attribute("position", &corners)
+}
+
 /// Moves the vertices by `matrix` itself, for a shader that has no `model` uniform to do it with.
 pub(super) fn for_custom(source: &model::Mesh, material: &Material, shader: &Shader, matrix: Mat4) -> Mesh {
     let source = source.placed(matrix);

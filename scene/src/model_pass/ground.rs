@@ -6,7 +6,7 @@ use glam::{DMat4, DQuat, DVec3, Mat4, UVec2, Vec4, vec2};
 use qlpipe_api::{Blend, ColorTarget, Cull, Draw, Filter, Format, Mesh, Mipmaps, Sampler, Topology, Wrap};
 
 use super::SettingsReader;
-use super::draws::{PassSetup, Shading};
+use super::setup::{PassSetup, Shading};
 use crate::error::Result;
 use crate::framing::{Aabb, Outline, Sphere};
 use crate::load::{Look, Session, State};

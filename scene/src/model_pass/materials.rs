@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use glam::{Mat3, Mat4};
 use qlpipe_api::{
-    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, Compare, Cull, Depth, DepthBias, Draw, Filter,
-    Format, LineMode, Pipeline, PolygonMode, Rasterization, Sampler, Samples, Scalar, Shader, Texture, Value, Wrap,
+    Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, Cull, Depth, Draw, Filter, Format, Pipeline,
+    Rasterization, Sampler, Samples, Scalar, Shader, Texture, Value, Wrap,
 };
 use qlpipe_lang::mir::Stages;
 
-use super::draws::{Backdrop, PassSetup, ReadUniforms, Shading};
 use super::factors::{self, Factors};
+use super::setup::{Backdrop, PassSetup, ReadUniforms, Shading};
 use super::textures::{TextureKey, Textures};
 use super::variant::{Coordinates, PassFeatures, Variant};
 use super::{environment, lamps};
@@ -234,12 +234,5 @@ fn state(PassSetup { shading, state, fixed, .. }: &PassSetup<'_>, is_translucent
 fn rasterization(PassSetup { shading, state, fixed, .. }: &PassSetup<'_>, material: &Material) -> Rasterization {
     let cull = if material.double_sided || matches!(shading, Shading::Heights) { Cull::None } else { Cull::Back };
     let cull = if fixed.cull { state.cull } else { cull };
-    let filled = Rasterization { cull, depth_bias: state.depth_bias, ..Rasterization::default() };
-    if !matches!(shading, Shading::Wireframe) {
-        return filled;
-    }
-    // A line is a pixel wide, so it must be lifted by a pixel's change of depth to clear its triangle.
-    let nearer = if state.depth.is_some_and(|depth| depth.compare == Compare::Greater) { 1 } else { -1 };
-    let depth_bias = DepthBias { constant: 64 * nearer, slope: nearer as f32, clamp: 0.0 };
-    Rasterization { polygon_mode: PolygonMode::Line, line_mode: LineMode::Rectangular, depth_bias, ..filled }
+    Rasterization { cull, depth_bias: state.depth_bias, ..Rasterization::default() }
 }

@@ -12,8 +12,11 @@ mod factors;
 mod geometry;
 mod ground;
 mod lamps;
+mod maps;
 mod materials;
+mod overrides;
 mod playback;
+mod setup;
 mod textures;
 mod variant;
 
@@ -28,9 +31,12 @@ use crate::framing::Framing;
 use crate::load::{Pose, Session};
 use crate::model::{Purpose, Rig};
 use crate::scene::{GivenUniforms, Meaning, OUTPUT, Playback, Scene, SceneTarget, Silhouette, Space};
-use builder::{MAPS, PassBuilder, picture_format};
-pub(crate) use draws::{Backdrop, FixedState, ModelDraws, PassSetup, Shading};
+use builder::{PassBuilder, picture_format};
+pub(crate) use draws::ModelDraws;
+pub(crate) use maps::MapTargets;
+pub(crate) use overrides::MaterialOverrides;
 use playback::ModelAnimation;
+pub(crate) use setup::{Backdrop, FixedState, PassSetup, Shading};
 
 const DEFAULT_SIZE: UVec2 = UVec2::splat(512);
 
@@ -40,7 +46,10 @@ pub(crate) type SettingsReader = Box<dyn FnMut(&Session, &Shader) -> Result<Give
 pub(crate) fn load(session: &mut Session, path: &Path, uniforms: SettingsReader) -> Result<Scene> {
     let settings = session.settings;
     session.note(path);
-    let (mut model, rig) = Rig::load(Purpose::Picture, path, &settings.model_options())?;
+    let (mut model, mut rig) = Rig::load(Purpose::Picture, path, &settings.model_options())?;
+    // A user's own shader may mean something else by the names of the extensions' uniforms.
+    let names = settings.uniforms.iter().map(|given| given.name.as_str()).filter(|_| settings.shader.is_none());
+    MaterialOverrides::new(&settings.look, names).apply(&mut model, rig.as_mut());
     let duration = rig.as_ref().map(|_| f64::from(model.duration));
     let rig = rig.filter(|_| settings.pose == Pose::Playing);
     model.files.iter().for_each(|file| session.note(file));
@@ -67,10 +76,9 @@ pub(crate) fn load(session: &mut Session, path: &Path, uniforms: SettingsReader)
     };
 
     let meaning = if settings.shader.is_some() { Meaning::Premultiplied } else { Meaning::Light };
-    let maps = MAPS.into_iter().filter(|_| settings.has_maps);
-    let targets = std::iter::once((OUTPUT, picture_format(settings), meaning)).chain(maps);
+
     let object_names = model.objects.iter().map(|object| object.name.clone()).collect();
-    let mut targets = targets.map(|(name, format, meaning)| SceneTarget::new(name, format, meaning)).collect();
+    let mut targets = vec![SceneTarget::new(OUTPUT, picture_format(settings), meaning)];
     let (mut builder, extent) =
         (PassBuilder::new(session, uniforms, (&model, to_world), space, &mut targets)?, model.extent());
     let passes = builder.passes(session, model, space)?;

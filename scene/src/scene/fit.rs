@@ -234,12 +234,12 @@ impl Scene {
         Ok(())
     }
 
-    /// One for each draw that has geometry and takes a camera.
+    /// One for each draw that is framed, has geometry and takes a camera.
     fn probes(&mut self) -> Result<Vec<Probe>> {
         let (frame, camera, mut probes) = (Frame::new(self.size), self.camera(self.size), Vec::new());
         let view = |pass: &ScenePass| pass.view(camera, self.space, &self.targets, frame.size);
         let views: Vec<_> = self.passes.iter().map(view).collect();
-        for pass in 0..views.len() {
+        for pass in (0..views.len()).filter(|&pass| self.passes[pass].is_framed) {
             let context = RunContext { frame: &frame, run: Run::once(PassId(pass)), views: &views, still_frames: 0 };
             for (index, draw) in self.passes[pass].draws.iter().enumerate() {
                 let Some(topology) = draw.topology.filter(|_| draw.uniforms.follow_camera()) else { continue };

@@ -163,7 +163,7 @@ impl Scene {
         &self.warnings
     }
 
-    /// The name of each object of its model, in the order of their ids, which count from 1.
+    /// The name of each object of its models, in the order of their ids, which count from 1.
     pub fn object_names(&self) -> &[String] {
         &self.object_names
     }

@@ -16,7 +16,7 @@ use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
 
 /// A position in a scene's list of passes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct PassId(pub usize);
 
 /// Its targets are all different, and of one size.
@@ -41,12 +41,14 @@ pub(crate) struct ScenePass {
     pub area: Option<Rect>,
     /// Its own camera, if it does not use the scene's.
     pub viewpoint: Option<Viewpoint>,
+    /// Whether automatic cameras are fitted to its draws.
+    pub is_framed: bool,
     /// They run before the draws.
     pub dispatches: Vec<SceneDispatch>,
     pub draws: Vec<SceneDraw>,
     /// The blended draws, by rising position in `draws`. They are drawn from back to front, after the solid ones.
     pub translucent: Vec<Translucent>,
-    /// How many of the last draws come after even those, since they have no depth test.
+    /// How many of the last draws come after even those, as those with no depth test and a wireframe do.
     pub overlays: usize,
 }
 
@@ -75,6 +77,7 @@ impl ScenePass {
             samples: Samples::One,
             area: None,
             viewpoint: None,
+            is_framed: true,
             draws: Vec::new(),
             translucent: Vec::new(),
             overlays: 0,

@@ -52,6 +52,18 @@ fn a_hidden_node_hides_all_below_it() {
 }
 
 #[test]
+fn a_hidden_node_keeps_its_camera_and_loses_its_light() {
+    let mut json = document();
+    let hidden = json!({"KHR_node_visibility": {"visible": false}, "KHR_lights_punctual": {"light": 0}});
+    json["extensions"]["KHR_lights_punctual"] = json!({"lights": [{"type": "point"}]});
+    json["cameras"] = json!([{"type": "perspective", "perspective": {"yfov": 1, "znear": 0.1}}]);
+    json["nodes"] =
+        json!([{"mesh": 0}, {"camera": 0, "extensions": hidden}, {"camera": 0, "mesh": 0, "extensions": hidden}]);
+    let model = load(&json, Options::default()).unwrap();
+    assert_eq!((model.objects.len(), model.cameras.len(), model.lights.len()), (1, 2, 0));
+}
+
+#[test]
 fn only_an_extension_that_is_used_and_may_change_the_look_is_warned_of() {
     let mut json = document();
     json["extensionsUsed"] = json!(["ACME_declared_only"]);

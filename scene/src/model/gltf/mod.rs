@@ -51,7 +51,7 @@ pub(super) struct Asset {
     transforms: Vec<Transform>,
     storage: Storage,
     animation: Animation,
-    materials: Vec<Material>,
+    pub(super) materials: Vec<Material>,
     /// For each primitive of the scene that has positions.
     material_ids: HashMap<PrimitiveKey, MaterialId>,
     rigid: Option<RigidMeshes>,
@@ -103,15 +103,19 @@ impl Asset {
     pub(super) fn pose(&mut self, time: Option<f32>, warn: &mut dyn FnMut(Error)) -> Result<RawModel> {
         let buffers = Buffers::new(&self.root, &self.storage);
         let pose = self.animation.pose(time, &self.transforms);
-        let Tree { world, shown, .. } = Tree::new(&self.root, &pose.transforms)?;
+        let Tree { world, shown, hidden, .. } = Tree::new(&self.root, &pose.transforms)?;
         let mut builder = Builder::new(&buffers, &self.material_ids, self.rigid.as_mut(), world);
-        for node in shown {
+        for &node in &shown {
             builder.add_mesh(node, pose.weights[node].as_deref())?;
-            if let Err(error) = builder.add_camera(node) {
-                warn(error.with_remedy("leaving the camera out"));
-            }
+
             if let Err(error) = builder.add_light(node) {
                 warn(error.with_remedy("leaving the light out"));
+            }
+        }
+        // A camera can be looked through even if its node is hidden.
+        for node in shown.into_iter().chain(hidden) {
+            if let Err(error) = builder.add_camera(node) {
+                warn(error.with_remedy("leaving the camera out"));
             }
         }
         Ok(RawModel { materials: self.materials.clone(), duration: self.animation.duration, ..builder.into_raw() })

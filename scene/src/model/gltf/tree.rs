@@ -13,7 +13,9 @@ pub(super) struct Tree {
     pub(super) world: Vec<DMat4>,
     /// The visible nodes of the default scene, each before its children.
     pub(super) shown: Vec<usize>,
-    /// All the nodes, likewise.
+    /// The other nodes of the default scene.
+    pub(super) hidden: Vec<usize>,
+    /// All the nodes, each before its children.
     pub(super) order: Vec<usize>,
     pub(super) parents: Vec<Option<usize>>,
 }
@@ -41,11 +43,9 @@ impl Tree {
         for &node in &order {
             is_hidden[node] = parents[node].is_some_and(|parent| is_hidden[parent]) || is_invisible(&root.nodes[node]);
         }
-        let mut shown = descend(root, &scene_nodes(root)?.unwrap_or(tops));
-        // A camera can be looked through even if its node is hidden.
-        shown
-            .retain(|&node| !is_hidden[node] || (root.nodes[node].camera.is_some() && root.nodes[node].mesh.is_none()));
-        Ok(Self { world, shown, order, parents })
+        let in_scene = descend(root, &scene_nodes(root)?.unwrap_or(tops));
+        let (hidden, shown) = in_scene.into_iter().partition(|&node| is_hidden[node]);
+        Ok(Self { world, shown, hidden, order, parents })
     }
 }
 
