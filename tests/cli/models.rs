@@ -341,3 +341,9 @@ fn an_animation_is_read_once_and_each_frame_equals_a_still() {
         before = played;
     }
 }
+
+#[test]
+fn a_misspelt_uniform_is_answered_with_those_that_a_user_may_set() {
+    let message = text(&Sandbox::new().run_to(1, "render square.obj --set unknown=1 -o a.png").stderr);
+    assert!(message.contains("`roughness`") && !message.contains("`lamps`"), "{message}");
+}

@@ -129,3 +129,13 @@ fn progress_rises_through_passes_and_the_frames_that_feedback_needs() {
     scene.render(&Frame { number: 1, progress, ..Frame::new([1, 1].into()) }).unwrap();
     assert_eq!(shares.try_iter().collect::<Vec<_>>(), [0.25, 0.5, 0.75, 1.0]);
 }
+
+#[test]
+fn a_scene_needs_a_picture_only_when_one_is_asked_for() {
+    let sandbox = Sandbox::new();
+    let scene =
+        "target.sky = { format = 'rgba32-float', size = [1, 1] }\npass = { color = 'sky', draw.shader = 'fill.ql' }";
+    sandbox.write("scene.toml", scene).run("render scene.toml --save sky=sky.npy");
+    assert_eq!(sandbox.floats("sky.npy"), [1.0; 4]);
+    sandbox.refuses(1, "render scene.toml -o a.png", &["draws no picture", "--save"]);
+}

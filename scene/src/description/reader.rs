@@ -22,7 +22,7 @@ use crate::framing::Framing;
 use crate::load::{Look, Session};
 use crate::node::{Keys, Node};
 use crate::scene::{
-    EntryId, Layer, OUTPUT, PassId, Phase, Run, ScenePass, SceneTarget, SharedCamera, Space, TargetId, Work, made_from,
+    EntryId, Layer, PassId, Phase, Run, ScenePass, SceneTarget, SharedCamera, Space, TargetId, Work, made_from,
 };
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
@@ -126,10 +126,6 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         };
         if let Some((name, node)) = root.entries("target")?.iter().find(|(name, _)| !is_drawn(name)) {
             return Err(node.key_error(format_args!("no pass draws to `{name}`")));
-        }
-        let computes = root.get("buffer").is_some() || passes.iter().any(|pass| pass.get("dispatch").is_some());
-        if !is_drawn(OUTPUT) && !computes {
-            return Err(passes[passes.len() - 1].locate(Error::msg("no pass draws to `output`".to_owned())));
         }
         let mut reader = Self {
             session,

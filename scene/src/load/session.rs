@@ -113,7 +113,12 @@ impl<'a> Session<'a> {
         let declared = scene.uniforms().chain(scene.shaders().flat_map(Shader::buffers)).map(|(name, _)| name);
         let declared: BTreeSet<&str> = declared.chain(scene.buffer_names()).collect();
         if let Some(unused) = self.settings.uniforms.iter().find(|given| !declared.contains(given.name.as_str())) {
-            let hint = did_you_mean(&unused.name, declared);
+            // Most uniforms of the built-in shaders are the renderer's to set, and so are not suggested.
+            let own = scene.shaders().filter(|shader| !is_built_in(shader.path()));
+            let own = own.flat_map(|shader| shader.uniforms().chain(shader.buffers())).map(|(name, _)| name);
+            let adjustable = scene.adjustable_uniforms().map(|(_, name, ..)| name);
+            let hint =
+                did_you_mean(&unused.name, BTreeSet::from_iter(own.chain(adjustable).chain(scene.buffer_names())));
             return Err(unused.value.key_error(format_args!("no shader has a uniform `{}`{hint}", unused.name)));
         }
         self.warn_of_unset(scene.commands().map(|(command, uniforms)| (command.shader(), uniforms)));

@@ -263,7 +263,7 @@ impl Scene {
         })
     }
 
-    /// Whether it draws the target [`OUTPUT`]. A scene that only computes need not.
+    /// Whether it draws the target [`OUTPUT`]. A scene whose other targets or buffers are saved need not.
     pub fn has_picture(&self) -> bool {
         self.passes.iter().any(|pass| pass.writes(TargetId::PICTURE))
     }
