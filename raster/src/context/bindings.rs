@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "calls the prologue, and shares the kernels' pointers between threads")]
 
 use super::{Log, Settings};
-use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, VertexBuffer, require};
+use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, RunId, VertexBuffer, require};
 use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
 use qlpipe_jit::{Kernels, Part, StandardFloats};
 
@@ -15,8 +15,10 @@ pub(crate) struct BoundPipeline<'a> {
     pub pipeline: &'a Pipeline,
     pub raw: abi::Bindings,
     demand: Demand,
+    /// The run that first used the compute kernel, if that was before this was bound.
+    first_run: Option<RunId>,
     _resources: Vec<ResourceView>,
-    _hoisted: Vec<u64>,
+    hoisted: Vec<u64>,
 }
 
 // SAFETY: the pointers lead into the borrowed bindings and into memory owned here. After `new`, only storage buffers
@@ -34,8 +36,13 @@ fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceVie
 }
 
 impl<'a> BoundPipeline<'a> {
-    /// Runs the prologue.
-    pub fn new(pipeline: &'a Pipeline, bindings: &'a Bindings<'a>, settings: Settings) -> Result<Self> {
+    /// Runs the prologue, which leaves its results in `hoisted`. That may have any length and contents.
+    pub fn new(
+        pipeline: &'a Pipeline,
+        bindings: &'a Bindings<'a>,
+        settings: Settings,
+        mut hoisted: Vec<u64>,
+    ) -> Result<Self> {
         let Pipeline { shader, kernels, .. } = pipeline;
         let (wanted, given) = (shader.uniform_defaults.len(), bindings.uniforms.len());
         require!(given >= wanted, "the shader takes {wanted} words of uniforms, but is given {given}");
@@ -44,7 +51,8 @@ impl<'a> BoundPipeline<'a> {
         let (wanted, given) = (shader.buffer_count(), bindings.buffers.len());
         require!(given == wanted, "the shader takes {wanted} storage buffers, but is given {given}");
         let resources = bindings.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
-        let mut hoisted = vec![0; kernels.layout.hoisted_slots];
+        hoisted.clear();
+        hoisted.resize(kernels.layout.hoisted_slots, 0);
         let raw = abi::Bindings {
             uniforms: bindings.uniforms.view(),
             resources: resources.as_ptr(),
@@ -60,7 +68,19 @@ impl<'a> BoundPipeline<'a> {
         let _floats = StandardFloats::enter();
         // SAFETY: the shader's uniforms and resources are all there, and so is a slot for each hoisted value.
         unsafe { kernels.prologue.expect("a pipeline starts with a whole build")(&raw) };
-        Ok(Self { pipeline, raw, demand: settings.demand, _resources: resources, _hoisted: hoisted })
+        Ok(Self {
+            pipeline,
+            raw,
+            demand: settings.demand,
+            _resources: resources,
+            first_run: pipeline.first_run(Part::Compute),
+            hoisted,
+        })
+    }
+
+    /// The memory of the prologue's results, for another draw to use.
+    pub fn into_hoisted(self) -> Vec<u64> {
+        self.hoisted
     }
 
     /// The code to call next for a kernel.
@@ -71,7 +91,9 @@ impl<'a> BoundPipeline<'a> {
     /// The same for the workgroups of a dispatch from `first` on, of which those before are a sample.
     pub fn compute_code(&self, first: u64, workgroups: u64, log: &Log) -> &'a Kernels {
         let factor = (workgroups - first).checked_div(first).unwrap_or(1).min(MAX_EXTRAPOLATION) as u32;
-        let demand = if self.demand == Demand::WhenHot { Demand::Foreseen(factor) } else { self.demand };
+        // The time that earlier dispatches of the first run took says nothing of how long this one will take.
+        let extrapolates = self.demand == Demand::WhenHot && self.first_run != Some(log.run);
+        let demand = if extrapolates { Demand::Foreseen(factor) } else { self.demand };
         self.pipeline.code(Part::Compute, demand, log.run)
     }
 }

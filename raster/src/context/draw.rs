@@ -86,8 +86,15 @@ fn sample_positions(record: &Draw<'_>, topology: Topology) -> &'static [[i32; 2]
 }
 
 impl<'a> DrawContext<'a> {
-    /// Checks a draw into an area of targets of this size, and runs its prologue.
-    pub fn new(index: usize, record: &'a Draw<'a>, size: UVec2, area: Bounds, settings: Settings) -> Result<Self> {
+    /// Checks a draw into an area of targets of this size, and runs its prologue into `hoisted`.
+    pub fn new(
+        index: usize,
+        record: &'a Draw<'a>,
+        size: UVec2,
+        area: Bounds,
+        settings: Settings,
+        hoisted: Vec<u64>,
+    ) -> Result<Self> {
         let pipeline = record.pipeline;
         let can_draw = pipeline.shader.vertex.is_some() || pipeline.shader.fragment.is_some();
         require!(can_draw, "the shader has neither a vertex nor a fragment stage, so it cannot draw");
@@ -113,7 +120,7 @@ impl<'a> DrawContext<'a> {
         let (start, end) = (viewport.origin, viewport.origin + viewport.size);
         let [min, max] = [start.min(end), start.max(end)].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
-        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings)?;
+        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings, hoisted)?;
         let [near, far] = if record.rasterization.depth_clamp { viewport.depth.map(f32::abs) } else { [0.0, 1.0] };
         bindings.raw.depth_range = [near.min(far), near.max(far)];
         if !record.rasterization.depth_clip {

@@ -52,7 +52,7 @@ pub(crate) struct Log {
 impl Log {
     pub fn new(observers: &Observers<'_>) -> Self {
         Self {
-            run: RunId::fresh(),
+            run: observers.run,
             cancel: observers.cancel.clone(),
             clock: observers.is_timed.then(Clock::start),
             faulty_draw: AtomicUsize::new(usize::MAX),

@@ -45,18 +45,26 @@ pub(crate) struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    /// Checks the pass and every draw, and runs the draws' prologues.
-    pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>]) -> Result<Self> {
+    /// Checks the pass and every draw, and runs the draws' prologues. `hoisted` is spare memory for their results.
+    pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>], mut hoisted: Vec<Vec<u64>>) -> Result<Self> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
         let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
-        let prepare = |(index, draw)| {
-            let context = planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings));
+        hoisted.resize_with(draws.len(), Vec::new);
+        let prepare = |(index, (draw, hoisted))| {
+            let context =
+                planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings, hoisted));
             context.map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
         };
-        let prepared: Vec<_> =
-            log.time(Activity::Parallel, || draws.par_iter().enumerate().with_min_len(64).map(prepare).collect());
+        let prepared: Vec<_> = log.time(Activity::Parallel, || {
+            draws.par_iter().zip(hoisted).enumerate().with_min_len(64).map(prepare).collect()
+        });
         let draws = prepared.into_iter().collect::<Result<_>>()?;
         let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
         Ok(Self { width: settings.width, area, tiles, planes, draws, log, postponed: Default::default() })
+    }
+
+    /// Frees the draws on all threads, and gives back the memory of their prologues' results.
+    pub fn into_hoisted(self) -> Vec<Vec<u64>> {
+        self.draws.into_par_iter().with_min_len(256).map(|draw| draw.bindings.into_hoisted()).collect()
     }
 }

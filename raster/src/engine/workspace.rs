@@ -6,6 +6,9 @@ use crate::tile::{PlanePool, TileScratch};
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
 
+/// For how many draws the memory of the prologue's results is kept. Each may take some KiB.
+const MAX_KEPT_HOISTED: usize = 1 << 14;
+
 /// What one thread works in.
 #[derive(Default)]
 pub(crate) struct Scratch {
@@ -19,6 +22,7 @@ pub(crate) struct Workspace {
     /// One for each thread, so that it stays in that core's cache.
     scratch: Vec<Mutex<Option<Box<Scratch>>>>,
     chunks: Mutex<Vec<Chunk>>,
+    hoisted: Mutex<Vec<Vec<u64>>>,
     pub planes: PlanePool,
 }
 
@@ -27,6 +31,7 @@ impl Workspace {
         Self {
             scratch: (0..threads).map(|_| Mutex::new(None)).collect(),
             chunks: Mutex::default(),
+            hoisted: Mutex::default(),
             planes: PlanePool::default(),
         }
     }
@@ -52,5 +57,18 @@ impl Workspace {
 
     pub fn return_chunks(&self, chunks: Vec<Chunk>) {
         *self.chunks.lock() = chunks;
+    }
+
+    /// Memory for the prologues of up to `count` draws.
+    pub fn take_hoisted(&self, count: usize) -> Vec<Vec<u64>> {
+        let mut kept = self.hoisted.lock();
+        let first = kept.len().saturating_sub(count);
+        kept.drain(first..).collect()
+    }
+
+    pub fn return_hoisted(&self, hoisted: Vec<Vec<u64>>) {
+        let mut kept = self.hoisted.lock();
+        let room = MAX_KEPT_HOISTED - kept.len();
+        kept.extend(hoisted.into_iter().take(room));
     }
 }

@@ -29,7 +29,7 @@ impl Engine {
     pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
         let progress = pass.observers.progress.take().map(Progress::new);
-        let context = PassContext::new(self.settings(), &pass, draws)?;
+        let context = PassContext::new(self.settings(), &pass, draws, workspace.take_hoisted(draws.len()))?;
         let (mut chunks, mut unfinished) =
             (workspace.take_chunks(), vec![None; context.tiles.size().element_product() as usize]);
         let mut stipple_counter = 0;
@@ -50,13 +50,16 @@ impl Engine {
         }
         workspace.return_chunks(chunks);
         let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));
-        Ok(Report { samples_passed: context.draws.iter().filter_map(count).collect(), ..context.log.finish()? })
+        let report =
+            Report { samples_passed: context.draws.iter().filter_map(count).collect(), ..context.log.finish()? };
+        workspace.return_hoisted(context.into_hoisted());
+        Ok(report)
     }
 
     /// Runs only a draw's vertex stage, and gives `receive` the clip-space corners of the primitives, a meshlet at a time.
     pub fn positions(&self, draw: &Draw<'_>, mut receive: impl FnMut(&[Vec4])) -> Result<()> {
         let draw = Draw { viewport: None, scissor: None, ..draw.clone() };
-        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings())?;
+        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings(), Vec::new())?;
         let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
         self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
             for (instance, part) in draw.instances().flat_map(|at| draw.parts().map(move |part| (at, part))) {

@@ -50,7 +50,8 @@ impl Engine {
     ) -> Result<PixelTracer<'a, 'p>> {
         let _floats = StandardFloats::enter();
         pass.observers.print_pixels = Some(Vec::new());
-        let (context, mut attachments) = (PassContext::new(self.settings(), &pass, draws)?, pass.attachments);
+        let (context, mut attachments) =
+            (PassContext::new(self.settings(), &pass, draws, Vec::new())?, pass.attachments);
         let size = context.area.size();
         require!(
             context.area.contains(pixel.as_ivec2()),

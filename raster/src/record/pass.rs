@@ -176,6 +176,8 @@ pub struct Observers<'a> {
     pub print_limit: usize,
     /// The only pixels whose lines count, if not all do.
     pub print_pixels: Option<Vec<UVec2>>,
+    /// The piece of work that the pass is part of.
+    pub run: super::RunId,
 }
 
 /// Stops the passes that hold a clone of it, from any thread.

@@ -100,6 +100,11 @@ impl Pipeline {
         self.parts[part as usize].0.add(run, time);
     }
 
+    /// The run that first used a kernel's quick code, if any has.
+    pub(crate) fn first_run(&self, part: Part) -> Option<RunId> {
+        self.parts[part as usize].0.first_run()
+    }
+
     /// The state that is compiled in.
     pub fn state(&self) -> &PipelineState {
         &self.state

@@ -7,11 +7,11 @@ use qlpipe_jit::Kernels;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
-/// For how many times its own compilation quick code runs before it is optimised, in the first pass that uses it.
+/// For how many times its own compilation quick code runs before it is optimised, in the first run that uses it.
 const PATIENCE_AT_FIRST: f64 = 4.0;
 /// The same if an earlier process has used it, so that later ones are likely to.
 const PATIENCE_IF_CACHED: f64 = 1.0;
-/// The same in later passes, which are likely to be frames of an animation.
+/// The same in later runs, which are likely to be frames of an animation.
 const PATIENCE_IF_REPEATED: f64 = 0.25;
 
 /// When an engine wants kernels optimised.
@@ -23,12 +23,13 @@ pub(crate) enum Demand {
     AtOnce,
 }
 
-/// Tells one pass, or one run of dispatches, from every other.
+/// Identifies a piece of work that the caller may or may not repeat: a pass, a run of dispatches, or all of those in a
+/// submission to a queue. A kernel that a second one uses is optimised sooner. The default is a new one.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct RunId(u64);
+pub struct RunId(u64);
 
-impl RunId {
-    pub fn fresh() -> Self {
+impl Default for RunId {
+    fn default() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(1);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
@@ -50,6 +51,10 @@ impl Heat {
         }
     }
 
+    pub fn first_run(&self) -> Option<RunId> {
+        Some(self.first_run.load(Ordering::Relaxed)).filter(|&id| id != 0).map(RunId)
+    }
+
     /// Whether the caller is to optimise the kernel now. It is true at most once.
     pub fn claim(&self, quick: &Kernels, demand: Demand, run: RunId) -> bool {
         let is_due = match demand {
@@ -61,9 +66,9 @@ impl Heat {
     }
 
     fn is_hot(&self, compile_time: Duration, is_cached: bool, run: RunId) -> bool {
-        let patience = match self.first_run.load(Ordering::Relaxed) {
-            0 => return false,
-            first if first != run.0 => PATIENCE_IF_REPEATED,
+        let patience = match self.first_run() {
+            None => return false,
+            Some(first) if first != run => PATIENCE_IF_REPEATED,
             _ if is_cached => PATIENCE_IF_CACHED,
             _ => PATIENCE_AT_FIRST,
         };
@@ -78,7 +83,7 @@ mod tests {
     #[test]
     fn code_that_is_used_again_is_hot_sooner() {
         let (heat, first, second, compile) =
-            (Heat::default(), RunId::fresh(), RunId::fresh(), Duration::from_millis(20));
+            (Heat::default(), RunId::default(), RunId::default(), Duration::from_millis(20));
         let verdicts =
             || [(false, first), (true, first), (false, second)].map(|(cached, run)| heat.is_hot(compile, cached, run));
         assert_eq!(verdicts(), [false; 3]);
