@@ -9,7 +9,7 @@ use ash::vk;
 use qlpipe_jit::format::Format;
 use qlpipe_jit::state::{Sampler, TextureState};
 use qlpipe_mir::Dimension;
-use qlpipe_raster::{Resource, StorageBuffer};
+use qlpipe_raster::StorageBuffer;
 
 pub(crate) struct BufferView {
     format: Format,
@@ -19,12 +19,8 @@ pub(crate) struct BufferView {
 object!(BufferView, vk::BufferView);
 
 impl BufferView {
-    pub fn texture_state(&self, _: Sampler) -> TextureState {
+    pub fn texture_state(&self) -> TextureState {
         TextureState::new(Dimension::Buffer, self.format, Sampler::default())
-    }
-
-    pub unsafe fn resource(&self) -> Resource<'_> {
-        Resource::UNUSED
     }
 
     pub unsafe fn storage(&self) -> StorageBuffer<'_> {

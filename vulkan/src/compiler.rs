@@ -1,6 +1,6 @@
 //! A device's threads for compiling variants before the queue needs them.
 //!
-//! They only save time. The queue compiles whatever they have not, so nothing here fails.
+//! They are only an optimisation: the queue compiles whatever is still missing, so nothing here reports an error.
 
 use crate::settings::Settings;
 use crate::{heap, thread};
@@ -13,13 +13,13 @@ use std::thread::JoinHandle;
 
 const MAX_THREADS: usize = 4;
 
-/// How many variants may have been guessed and not yet recorded. It bounds the work that is spent on pipelines which
+/// How many variants may have been compiled speculatively and not yet used. It bounds the work that is spent on pipelines which
 /// never run, over the life of the device.
-const MAX_UNUSED_GUESSES: usize = 8;
+const MAX_UNUSED_SPECULATIONS: usize = 8;
 
 /// A variant of a pipeline, as the compiler sees it.
 pub(crate) trait Job: Send + Sync + 'static {
-    fn demand(&self) -> &Demand;
+    fn job_state(&self) -> &JobState;
 
     /// Compiles it, unless it has code or another thread is making that.
     fn prepare(&self, settings: &Settings);
@@ -27,8 +27,8 @@ pub(crate) trait Job: Send + Sync + 'static {
 
 /// What has been asked of the compiler for one variant.
 #[derive(Default)]
-pub(crate) struct Demand {
-    is_guessed: AtomicBool,
+pub(crate) struct JobState {
+    is_speculated: AtomicBool,
     is_requested: AtomicBool,
 }
 
@@ -43,8 +43,8 @@ pub(crate) struct Compiler {
 struct Jobs {
     /// The variants of recorded commands, which go first.
     requested: VecDeque<Weak<dyn Job>>,
-    guessed: VecDeque<Weak<dyn Job>>,
-    unused_guesses: usize,
+    speculative: VecDeque<Weak<dyn Job>>,
+    unused_speculations: usize,
     threads: Vec<JoinHandle<()>>,
     idle_threads: usize,
     is_stopped: bool,
@@ -62,18 +62,20 @@ impl Compiler {
     }
 
     /// Starts on the variant that a new pipeline will need if it is ever run.
-    pub fn guess(self: &Arc<Self>, variant: &Arc<impl Job>) {
-        // A dump is of the pipelines that run.
+    pub fn speculate(self: &Arc<Self>, variant: &Arc<impl Job>) {
+        // Only pipelines that run are dumped.
         if self.max_threads() == 0
             || self.settings.dump.is_some()
-            || variant.demand().is_requested.load(Ordering::Relaxed)
+            || variant.job_state().is_requested.load(Ordering::Relaxed)
         {
             return;
         }
         let mut jobs = self.jobs.lock();
-        if jobs.unused_guesses < MAX_UNUSED_GUESSES && !variant.demand().is_guessed.swap(true, Ordering::Relaxed) {
-            jobs.unused_guesses += 1;
-            jobs.guessed.push_back(Arc::downgrade(variant) as _);
+        if jobs.unused_speculations < MAX_UNUSED_SPECULATIONS
+            && !variant.job_state().is_speculated.swap(true, Ordering::Relaxed)
+        {
+            jobs.unused_speculations += 1;
+            jobs.speculative.push_back(Arc::downgrade(variant) as _);
             self.wake(&mut jobs);
         }
     }
@@ -81,20 +83,20 @@ impl Compiler {
     /// Starts on the variant of a command that is being recorded.
     pub fn request(self: &Arc<Self>, variant: &Arc<impl Job>) {
         // Loading first keeps the cache line shared between the threads that record.
-        let is_known = variant.demand().is_requested.load(Ordering::Relaxed)
-            || variant.demand().is_requested.swap(true, Ordering::Relaxed);
+        let is_known = variant.job_state().is_requested.load(Ordering::Relaxed)
+            || variant.job_state().is_requested.swap(true, Ordering::Relaxed);
         if is_known || self.max_threads() == 0 {
             return;
         }
         let mut jobs = self.jobs.lock();
-        jobs.unused_guesses =
-            jobs.unused_guesses.saturating_sub(variant.demand().is_guessed.load(Ordering::Relaxed).into());
-        jobs.guessed.retain(|other| !std::ptr::addr_eq(other.as_ptr(), Arc::as_ptr(variant)));
+        jobs.unused_speculations =
+            jobs.unused_speculations.saturating_sub(variant.job_state().is_speculated.load(Ordering::Relaxed).into());
+        jobs.speculative.retain(|other| !std::ptr::addr_eq(other.as_ptr(), Arc::as_ptr(variant)));
         jobs.requested.push_back(Arc::downgrade(variant) as _);
         self.wake(&mut jobs);
     }
 
-    /// Ends the threads, once each has finished the variant that it is on.
+    /// Ends the threads, once each has finished its current variant.
     pub fn stop(&self) {
         let Jobs { threads, .. } = {
             let mut jobs = self.jobs.lock();
@@ -106,8 +108,8 @@ impl Compiler {
     }
 
     fn wake(self: &Arc<Self>, jobs: &mut Jobs) {
-        let is_behind = jobs.requested.len() + jobs.guessed.len() > jobs.idle_threads;
-        if is_behind && jobs.threads.len() < self.max_threads() && heap::is_plentiful() {
+        let is_behind = jobs.requested.len() + jobs.speculative.len() > jobs.idle_threads;
+        if is_behind && jobs.threads.len() < self.max_threads() && heap::has_ample_room() {
             let this = Arc::clone(self);
             jobs.threads.extend(thread::spawn("qlpipe ahead", move || this.serve()));
         }
@@ -119,8 +121,8 @@ impl Compiler {
 
     fn serve(&self) {
         while let Some(variant) = self.next() {
-            if heap::is_plentiful() {
-                // The queue meets any failure again, and reports it.
+            if heap::has_ample_room() {
+                // After a failure the queue tries again, and reports it.
                 _ = catch_unwind(AssertUnwindSafe(|| variant.prepare(&self.settings)));
             }
         }
@@ -130,11 +132,11 @@ impl Compiler {
     fn next(&self) -> Option<Arc<dyn Job>> {
         let mut jobs = self.jobs.lock();
         while !jobs.is_stopped {
-            let is_guess = jobs.requested.is_empty();
-            match jobs.requested.pop_front().or_else(|| jobs.guessed.pop_front()).map(|job| job.upgrade()) {
+            let is_speculative = jobs.requested.is_empty();
+            match jobs.requested.pop_front().or_else(|| jobs.speculative.pop_front()).map(|job| job.upgrade()) {
                 Some(Some(variant)) => return Some(variant),
                 // No work was spent on it.
-                Some(None) => jobs.unused_guesses = jobs.unused_guesses.saturating_sub(is_guess.into()),
+                Some(None) => jobs.unused_speculations = jobs.unused_speculations.saturating_sub(is_speculative.into()),
                 None => {
                     jobs.idle_threads += 1;
                     self.added.wait(&mut jobs);

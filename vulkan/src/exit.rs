@@ -1,6 +1,6 @@
 //! Keeps the process's exit from destroying LLVM's static objects while one of the driver's threads is using them.
 //!
-//! Many programs exit without destroying their device, and none knows what is being compiled ahead.
+//! Many programs exit without destroying their device, while pipelines may be compiling in the background.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Once, OnceLock};
@@ -42,15 +42,15 @@ pub(crate) fn before_compiling() {
         add_handler();
         std::process::id()
     });
-    // A handler runs after the destructors of the objects that LLVM makes later, as it first needs them. Those of the
-    // exiting thread's variables run before any, and the main thread's run only when the process exits.
+    // Exit handlers run in reverse order, so the static objects that LLVM creates later are destroyed before that handler
+    // runs. The exiting thread's thread-locals are dropped before any handler, and the main thread's only at exit.
     // SAFETY: neither call can fail.
     if unsafe { libc::gettid() == libc::getpid() } {
         _ = MAIN_THREAD.try_with(|_| ());
     }
 }
 
-/// Puts a handler ahead of the destructors of what LLVM has made by now, for an exit on another thread.
+/// Registers the handler again, so that it runs before LLVM's destructors if a thread other than the main one exits.
 pub(crate) fn after_compiling() {
     static FIRST: Once = Once::new();
     FIRST.call_once(add_handler);

@@ -31,7 +31,7 @@ pub(crate) const INSTANCE: &[Extension] = extensions![
 ];
 
 pub(crate) const DEVICE: &[Extension] = extensions![
-    // Those that Vulkan 1.1 took in.
+    // Those that were promoted to Vulkan 1.1.
     khr::_16bit_storage,
     khr::bind_memory2,
     khr::dedicated_allocation,

@@ -1,11 +1,7 @@
-//! Vulkan's names for the rows of the format table, and the features that follow from each row.
+//! Vulkan's names for the rows of the format table.
 
-use crate::ffi::Result;
-use ash::vk::{self, Format as Vk, FormatFeatureFlags as Features, ImageUsageFlags as ImageUsage};
-use qlpipe_jit::abi::Words;
+use ash::vk::{self, Format as Vk};
 use qlpipe_jit::format::{Format, Usage};
-use qlpipe_mir::Scalar;
-use qlpipe_raster::{MAX_LAYERS, MAX_SIZE, StorageBuffer};
 
 /// The row of any format but those of depth and stencil. Vulkan names a packed format from its highest bits down, and
 /// the table from its lowest up.
@@ -127,97 +123,14 @@ pub(crate) fn aspect_format(format: Vk, aspect: vk::ImageAspectFlags) -> Option<
     }
 }
 
-/// The pixel of a clear colour. The member of the union that the format calls for holds just the bits that it encodes.
-pub(crate) fn clear_color(format: Format, color: vk::ClearColorValue) -> [u32; 4] {
-    // SAFETY: every member is four plain words.
-    format.encode(unsafe { color.uint32 })
-}
-
-pub(crate) fn properties(format: Vk) -> vk::FormatProperties {
-    let row = color_format(format).or(depth_format(format)).or(has_stencil(format).then_some(Format::Stencil8));
-    let Some(row) = row else { return vk::FormatProperties::default() };
-    let (is_float, is_compressed) = (row.scalar() == Scalar::F32, row.decompressed().is_some());
-    let is_depth_stencil = row.supports(Usage::DEPTH) || row.supports(Usage::STENCIL);
-    let features = |pairs: &[(bool, Features)]| {
-        pairs.iter().filter(|(holds, _)| *holds).fold(Features::empty(), |all, &(_, feature)| all | feature)
-    };
-    let is_image = row.supports(Usage::SAMPLED);
-    let image = features(&[
-        (is_image, Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC),
-        (row.is_color() || is_depth_stencil, Features::BLIT_DST),
-        (row.is_color(), Features::COLOR_ATTACHMENT),
-        (row.is_color() && is_float, Features::COLOR_ATTACHMENT_BLEND),
-        (is_image, Features::SAMPLED_IMAGE),
-        (is_image && is_float, Features::SAMPLED_IMAGE_FILTER_LINEAR),
-        (is_depth_stencil, Features::DEPTH_STENCIL_ATTACHMENT),
-        (row.supports(Usage::STORAGE), Features::STORAGE_IMAGE),
-        (row.supports(Usage::ATOMIC), Features::STORAGE_IMAGE_ATOMIC),
-    ]);
-    vk::FormatProperties {
-        linear_tiling_features: if is_depth_stencil || is_compressed { Features::empty() } else { image },
-        optimal_tiling_features: image,
-        buffer_features: features(&[
-            (row.supports(Usage::VERTEX), Features::VERTEX_BUFFER),
-            (row.supports(Usage::STORAGE), Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER),
-            (row.supports(Usage::ATOMIC), Features::STORAGE_TEXEL_BUFFER_ATOMIC),
-        ]),
-    }
-}
-
-/// The size of the largest image. Shaders store to an image as to a buffer, and a border's row need not be in reach.
-pub(crate) fn max_image_bytes(usage: ImageUsage) -> u64 {
-    let is_stored_to = usage.contains(ImageUsage::STORAGE);
-    (if is_stored_to { StorageBuffer::MAX_BYTES + 1 } else { Words::LIMIT * size_of::<u32>() }) as u64
-}
-
-pub(crate) fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2<'_>) -> Result<vk::ImageFormatProperties> {
-    use vk::ImageCreateFlags as Flags;
-    let all = properties(info.format);
-    let features = match info.tiling {
-        vk::ImageTiling::OPTIMAL => all.optimal_tiling_features,
-        vk::ImageTiling::LINEAR => all.linear_tiling_features,
-        _ => Features::empty(),
-    };
-    let attachment = Features::COLOR_ATTACHMENT | Features::DEPTH_STENCIL_ATTACHMENT;
-    let needs = [
-        (ImageUsage::SAMPLED, Features::SAMPLED_IMAGE),
-        (ImageUsage::STORAGE, Features::STORAGE_IMAGE),
-        (ImageUsage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
-        (ImageUsage::DEPTH_STENCIL_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT),
-        (ImageUsage::INPUT_ATTACHMENT, attachment),
-    ];
-    // With extended usage, it is the formats of the views that must have the features.
-    let is_usable = (info.flags.contains(Flags::EXTENDED_USAGE) && info.tiling == vk::ImageTiling::OPTIMAL)
-        || needs.iter().all(|&(usage, needed)| !info.usage.contains(usage) || features.intersects(needed));
-    let known = Flags::MUTABLE_FORMAT
-        | Flags::CUBE_COMPATIBLE
-        | Flags::ALIAS
-        | Flags::TYPE_2D_ARRAY_COMPATIBLE
-        | Flags::BLOCK_TEXEL_VIEW_COMPATIBLE
-        | Flags::EXTENDED_USAGE;
-    let is_flat = info.ty == vk::ImageType::TYPE_2D;
-    let must_be_flat = info.tiling == vk::ImageTiling::LINEAR || features.contains(Features::DEPTH_STENCIL_ATTACHMENT);
-    // A cube is filtered across its edges through its borders, which a host that writes to a mapping does not refresh.
-    let known = if info.tiling == vk::ImageTiling::LINEAR { known & !Flags::CUBE_COMPATIBLE } else { known };
-    if features.is_empty() || !is_usable || !known.contains(info.flags) || (must_be_flat && !is_flat) {
-        return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
-    }
-    let ([width, height, depth], max_array_layers) = match info.ty {
-        vk::ImageType::TYPE_1D => ([MAX_SIZE, 1, 1], MAX_LAYERS),
-        vk::ImageType::TYPE_2D => ([MAX_SIZE, MAX_SIZE, 1], MAX_LAYERS),
-        _ => ([MAX_LAYERS; 3], 1),
-    };
-    let has_samples = is_flat
-        && info.tiling == vk::ImageTiling::OPTIMAL
-        && features.intersects(attachment)
-        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
-        && !info.usage.contains(ImageUsage::STORAGE);
-    let several = vk::SampleCountFlags::TYPE_4 | vk::SampleCountFlags::TYPE_8;
-    Ok(vk::ImageFormatProperties {
-        max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
-        max_array_layers,
-        sample_counts: vk::SampleCountFlags::TYPE_1 | if has_samples { several } else { vk::SampleCountFlags::empty() },
-        max_resource_size: max_image_bytes(info.usage),
+/// The pixel that a clear value gives in a format of this aspect.
+pub(crate) fn clear_pixel(format: Format, aspect: vk::ImageAspectFlags, value: vk::ClearValue) -> [u32; 4] {
+    // SAFETY: the aspect says which member the program has set. A colour is four words, whatever their type.
+    format.encode(unsafe {
+        match aspect {
+            vk::ImageAspectFlags::DEPTH => [value.depth_stencil.depth.to_bits(); 4],
+            vk::ImageAspectFlags::STENCIL => [value.depth_stencil.stencil & 0xff; 4],
+            _ => value.color.uint32,
+        }
     })
 }

@@ -25,7 +25,7 @@ const STEP_BYTES: usize = 256 << 10;
 /// What must be free beside the reserve before commands are taken again.
 const MARGIN_BYTES: usize = 4 << 20;
 /// With this much room, the program is unlikely to use it all up while a pipeline is compiled.
-const PLENTY_BYTES: usize = 2 << 30;
+const AMPLE_BYTES: usize = 2 << 30;
 
 // The allocator takes these locks, so they are of the standard library's kind, which never allocates.
 static RESERVE: Mutex<Option<MmapMut>> = Mutex::new(None);
@@ -49,12 +49,12 @@ pub(crate) fn check() -> Result {
     if IS_RESERVE_WHOLE.load(Ordering::Relaxed) || recover() { Ok(()) } else { Err(exhausted(())) }
 }
 
-/// Whether LLVM, which cannot survive a failed allocation, may run while the program does.
-pub(crate) fn is_plentiful() -> bool {
-    headroom::check(PLENTY_BYTES).is_ok()
+/// Whether there is room to run LLVM in the background while the program allocates. LLVM aborts if an allocation fails.
+pub(crate) fn has_ample_room() -> bool {
+    headroom::check(AMPLE_BYTES).is_ok()
 }
 
-/// Runs a queue's `work`, which `cancel` stops if half of the reserve goes meanwhile. It then gives `None`.
+/// Runs a queue's `work`. If half of the reserve is used up meanwhile, this cancels the work and gives `None`.
 pub(crate) fn stop_if_exhausted<T>(cancel: CancelToken, work: impl FnOnce() -> T) -> Option<T> {
     let execution = Arc::new(Execution { cancel, is_stopped: AtomicBool::new(false) });
     let mut all = EXECUTIONS.lock().unwrap_or_else(PoisonError::into_inner);
@@ -101,7 +101,7 @@ fn release(bytes: usize) -> bool {
     };
     let kept = pages.len() - bytes - STEP_BYTES;
     IS_RESERVE_WHOLE.store(false, Ordering::Relaxed);
-    // This thread may hold the list itself. The next step then finds it free.
+    // This thread may hold the lock itself, in which case a later call does the cancelling.
     if let (true, Ok(all)) = (kept < RESERVE_BYTES / 2, EXECUTIONS.try_lock()) {
         for execution in all.iter().filter_map(Weak::upgrade) {
             execution.is_stopped.store(true, Ordering::SeqCst);

@@ -9,10 +9,13 @@ use crate::format;
 use crate::memory::{self, MemoryRange};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use glam::{UVec2, UVec3};
+use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::{BLOCK_SIZE, Format};
 use qlpipe_jit::state::Samples;
 use qlpipe_mir::{Dimension, Scalar};
-use qlpipe_raster::{self as engine, Destination, ImageBox, ImageDescription, ImageLayout, Source, transfer};
+use qlpipe_raster::{
+    self as engine, Destination, ImageBox, ImageDescription, ImageLayout, Source, StorageBuffer, transfer,
+};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -22,13 +25,13 @@ pub(crate) struct Image {
     /// Whether the host may write its texels through a mapping, which leaves its borders out of date.
     pub is_linear: bool,
     pub levels: u32,
-    /// One, in a volume.
+    /// A volume has one.
     pub layers: u32,
     pub samples: Samples,
     planes: Vec<Plane>,
     bytes: u64,
     memory: OnceLock<MemoryRange>,
-    /// `None` if another image may be an alias of it, so that the two must share one.
+    /// Counts the writes to it. `None` if it may have aliases, which all use their memory's counter.
     version: Option<AtomicU64>,
 }
 
@@ -60,6 +63,12 @@ fn dimension(info: &vk::ImageCreateInfo<'_>) -> Dimension {
         _ if can_be_cube => Dimension::CubeArray,
         _ => Dimension::D2Array,
     }
+}
+
+/// The size of the largest image. Shaders address a storage image as a storage buffer, which leaves out its outer border rows.
+pub(crate) fn max_image_bytes(usage: vk::ImageUsageFlags) -> u64 {
+    let is_stored_to = usage.contains(vk::ImageUsageFlags::STORAGE);
+    (if is_stored_to { StorageBuffer::MAX_BYTES + 1 } else { Words::LIMIT * size_of::<u32>() }) as u64
 }
 
 impl Image {
@@ -104,7 +113,7 @@ impl Image {
         if planes.is_empty() {
             return Err(unsupported);
         }
-        if bytes > format::max_image_bytes(info.usage) {
+        if bytes > max_image_bytes(info.usage) {
             return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY);
         }
         let (format, levels, layers) = (info.format, info.mip_levels, info.array_layers);
@@ -211,11 +220,6 @@ impl Image {
             })
         })
     }
-}
-
-/// Room for a passing copy of some texels.
-pub(crate) fn texel_copy(bytes: usize) -> engine::Result<Vec<u8>> {
-    bytemuck::try_zeroed_vec(bytes).map_err(|()| engine::Error::OutOfMemory("a copy of an image".to_owned()))
 }
 
 pub(crate) fn create(_: &Device, info: &vk::ImageCreateInfo<'_>, _: Allocator<'_>, out: &mut vk::Image) -> Result {

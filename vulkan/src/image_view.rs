@@ -129,12 +129,22 @@ impl ImageView {
         self.aspects[0].binding.descriptor_for(state)
     }
 
+    /// Whether shaders read a [`ViewCopy`] in place of its image.
+    pub fn has_copy(&self) -> bool {
+        self.aspects[0].copy.is_some()
+    }
+
+    /// Brings that copy up to date, if there is one.
+    pub unsafe fn update_copy(&self) {
+        let AspectView { aspect, copy, .. } = &self.aspects[0];
+        if let Some(copy) = copy {
+            copy.update(&self.image, *aspect).expect("a view lies within its image");
+        }
+    }
+
     pub unsafe fn resource<'a>(&'a self, descriptor: Option<&'a Words>) -> Resource<'a> {
-        let AspectView { aspect, copy, binding, memory, .. } = &self.aspects[0];
-        let memory = copy.as_ref().map_or(memory, |copy| {
-            copy.update(&self.image, *aspect).expect("a view lies within its image, and there is memory to copy it");
-            &copy.memory
-        });
+        let AspectView { copy, binding, memory, .. } = &self.aspects[0];
+        let memory = copy.as_ref().map_or(memory, |copy| &copy.memory);
         let descriptor = descriptor.unwrap_or(&binding.descriptor).padded();
         Resource { words: &memory.words()[binding.words.clone()], descriptor: Some(descriptor) }
     }

@@ -1,9 +1,7 @@
-//! `VkDeviceMemory`, and the binding of buffers and images to it. There is one type of memory: the host's.
+//! `VkDeviceMemory`, and ranges of it. There is one type of memory: the host's.
 
-use crate::buffer::Buffer;
 use crate::device::Device;
-use crate::ffi::{Allocator, Object, Result, find_mut, object, slice};
-use crate::image::Image;
+use crate::ffi::{Allocator, Object, Result, object};
 use ash::vk;
 use memmap2::{Advice, MmapOptions, MmapRaw};
 use qlpipe_jit::abi::Words;
@@ -46,13 +44,13 @@ impl DeviceMemory {
         let size = usize::try_from(size).ok().filter(|_| size <= heap_size()).ok_or(exhausted)?;
         let _room = Claim::new(size + SPARE_BYTES).map_err(|_| exhausted)?;
         let pages = MmapRaw::from(MmapOptions::new().len(size + 2 * MARGIN).map_anon().map_err(|_| exhausted)?);
-        // Large pages spare textures and buffers many TLB misses. The system is free to refuse.
+        // Huge pages save many TLB misses in textures and buffers. The kernel may refuse them.
         _ = pages.advise(Advice::HugePage);
         Ok(Self { pages, size, alias_version: AtomicU64::new(0) })
     }
 }
 
-/// Some bytes of an allocation, which it keeps alive. It is for the program's barriers to keep accesses apart.
+/// Some bytes of an allocation, which it keeps alive. Only the program's barriers order accesses to them.
 #[derive(Clone)]
 pub(crate) struct MemoryRange {
     memory: Arc<DeviceMemory>,
@@ -154,56 +152,4 @@ pub(crate) fn synchronize(_: &Device, _: u32, _: *const vk::MappedMemoryRange<'_
 
 pub(crate) fn get_commitment(_: &Device, memory: &DeviceMemory, out: &mut u64) {
     *out = memory.size as u64;
-}
-
-pub(crate) fn bind_buffer(_: &Device, buffer: &Buffer, memory: Arc<DeviceMemory>, offset: u64) -> Result {
-    buffer.bind(MemoryRange::whole(memory).part(offset, vk::WHOLE_SIZE));
-    Ok(())
-}
-
-pub(crate) fn bind_image(_: &Device, image: &Image, memory: Arc<DeviceMemory>, offset: u64) -> Result {
-    image.bind(MemoryRange::whole(memory).part(offset, image.requirements().size));
-    Ok(())
-}
-
-pub(crate) unsafe fn bind_buffers(device: &Device, count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {
-    slice(infos, count).iter().try_for_each(|info| {
-        bind_buffer(device, Buffer::get(info.buffer), DeviceMemory::share(info.memory), info.memory_offset)
-    })
-}
-
-pub(crate) fn get_buffer_requirements(_: &Device, buffer: &Buffer, out: &mut vk::MemoryRequirements) {
-    *out = buffer.requirements();
-}
-
-pub(crate) fn get_image_requirements(_: &Device, image: &Image, out: &mut vk::MemoryRequirements) {
-    *out = image.requirements();
-}
-
-pub(crate) unsafe fn get_buffer_requirements2(
-    _: &Device,
-    info: &vk::BufferMemoryRequirementsInfo2<'_>,
-    out: &mut vk::MemoryRequirements2<'_>,
-) {
-    fill_requirements(Buffer::get(info.buffer).requirements(), out);
-}
-
-pub(crate) unsafe fn get_image_requirements2(
-    _: &Device,
-    info: &vk::ImageMemoryRequirementsInfo2<'_>,
-    out: &mut vk::MemoryRequirements2<'_>,
-) {
-    fill_requirements(Image::get(info.image).requirements(), out);
-}
-
-unsafe fn fill_requirements(requirements: vk::MemoryRequirements, out: &mut vk::MemoryRequirements2<'_>) {
-    out.memory_requirements = requirements;
-    if let Some(dedicated) = find_mut::<vk::MemoryDedicatedRequirements<'_>>(out.p_next) {
-        *dedicated = dedicated.prefers_dedicated_allocation(false).requires_dedicated_allocation(false);
-    }
-}
-
-/// No image is sparse, so none has such requirements. This serves both forms of the command.
-pub(crate) fn get_sparse_requirements<Subject: Copy, Out>(_: &Device, _: Subject, count: &mut u32, _: *mut Out) {
-    *count = 0;
 }

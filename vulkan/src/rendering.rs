@@ -10,13 +10,13 @@ use std::sync::Arc;
 
 /// Where an attachment is bound. They sort as the engine lists them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Slot {
+pub(crate) enum AttachmentSlot {
     Color(u32),
     Depth,
     Stencil,
 }
 
-impl Slot {
+impl AttachmentSlot {
     pub fn aspect(self) -> vk::ImageAspectFlags {
         match self {
             Self::Color(_) => vk::ImageAspectFlags::COLOR,
@@ -26,11 +26,11 @@ impl Slot {
     }
 }
 
-/// A set of views. Without multiview it is all or none, and stands for all the layers or none.
+/// A set of views. Without multiview it is `ALL` or `NONE`, and applies to every layer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Views(u32);
+pub(crate) struct ViewMask(u32);
 
-impl Views {
+impl ViewMask {
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u32::MAX);
 
@@ -49,29 +49,29 @@ impl Views {
 
 #[derive(Clone)]
 pub(crate) struct Attachment {
-    pub slot: Slot,
+    pub slot: AttachmentSlot,
     pub format: Format,
     pub view: Arc<ImageView>,
     pub resolve: Option<Arc<ImageView>>,
-    /// The views that start as `clear_pixel`. The others are loaded, even if the program does not care.
-    pub cleared: Views,
+    /// The views that start as `clear_pixel`. The others are loaded, even under `LOAD_OP_DONT_CARE`.
+    pub cleared: ViewMask,
     pub clear_pixel: [u32; 4],
     /// The views that need not be stored.
-    pub discarded: Views,
+    pub discarded: ViewMask,
 }
 
 impl Attachment {
     /// One that is loaded and stored, if the view has the aspect for this slot.
-    pub fn new(slot: Slot, view: Arc<ImageView>) -> Option<Self> {
+    pub fn new(slot: AttachmentSlot, view: Arc<ImageView>) -> Option<Self> {
         let format = view.attachment_format(slot.aspect())?;
         Some(Self {
             slot,
             format,
             view,
             resolve: None,
-            cleared: Views::NONE,
+            cleared: ViewMask::NONE,
             clear_pixel: [0; 4],
-            discarded: Views::NONE,
+            discarded: ViewMask::NONE,
         })
     }
 
@@ -80,16 +80,9 @@ impl Attachment {
         self.resolve = view.filter(|view| view.attachment_format(self.slot.aspect()).is_some());
     }
 
-    pub fn clear(&mut self, value: vk::ClearValue, views: Views) {
+    pub fn clear(&mut self, value: vk::ClearValue, views: ViewMask) {
         self.cleared = views;
-        // SAFETY: the aspect says which member the program has set.
-        self.clear_pixel = unsafe {
-            match self.slot {
-                Slot::Color(_) => format::clear_color(self.format, value.color),
-                Slot::Depth => self.format.encode([value.depth_stencil.depth.to_bits(), 0, 0, 0]),
-                Slot::Stencil => [value.depth_stencil.stencil & 0xff, 0, 0, 0],
-            }
-        };
+        self.clear_pixel = format::clear_pixel(self.format, self.slot.aspect(), value);
     }
 }
 
@@ -118,7 +111,7 @@ impl Rendering {
         let (mask, is_multiview) = (self.view_mask, self.view_mask != 0);
         let layers = if is_multiview { 0..u32::BITS } else { self.layers.clone() };
         layers
-            .filter(move |&layer| Views::of_mask(mask).has(layer))
+            .filter(move |&layer| ViewMask::of_mask(mask).has(layer))
             .map(move |layer| (layer, is_multiview || layer == 0))
     }
 

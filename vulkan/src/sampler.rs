@@ -48,7 +48,7 @@ fn filters(info: &vk::SamplerCreateInfo<'_>) -> Filters {
     }
 }
 
-/// A sampler does not say whether its integers have a sign. They are taken as signed until a view's format tells.
+/// A sampler does not say whether its integers are signed. They are kept as signed, and an unsigned view converts them.
 unsafe fn border_color(info: &vk::SamplerCreateInfo<'_>) -> [f64; 4] {
     let custom = find::<vk::SamplerCustomBorderColorCreateInfoEXT<'_>>(info.p_next).map(|it| it.custom_border_color);
     match (info.border_color, custom) {
@@ -60,7 +60,7 @@ unsafe fn border_color(info: &vk::SamplerCreateInfo<'_>) -> [f64; 4] {
     }
 }
 
-/// What cannot change a sample is given one value, so that samplers which differ only there share their code.
+/// State that has no effect is given one value, so that samplers which differ only there share their code.
 pub(crate) unsafe fn create(
     _: &Device,
     info: &vk::SamplerCreateInfo<'_>,

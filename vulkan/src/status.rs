@@ -36,7 +36,7 @@ impl Status {
         self.lost.clone()
     }
 
-    /// Stops all work and ends all waits, without a word.
+    /// Stops all work and ends all waits, and prints nothing.
     pub fn abandon(&self) {
         self.lost.cancel();
         self.notify();

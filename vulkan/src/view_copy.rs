@@ -4,13 +4,14 @@
 //! format. Vulkan also lets a cube start at any layer, and lets a view take signed blocks as unsigned or the reverse.
 
 use crate::ffi::Result;
-use crate::image::{Image, PlaneId, texel_copy};
+use crate::image::{Image, PlaneId};
 use crate::memory::{DeviceMemory, MemoryRange};
 use ash::vk::{self, ImageAspectFlags as Aspect};
+use glam::UVec3;
 use parking_lot::Mutex;
 use qlpipe_jit::format::Format;
 use qlpipe_mir::Dimension;
-use qlpipe_raster::{self as engine, ImageDescription, ImageLayout};
+use qlpipe_raster::{self as engine, ImageBox, ImageDescription, ImageLayout, transfer};
 use std::sync::Arc;
 
 pub(crate) struct ViewCopy {
@@ -56,25 +57,22 @@ impl ViewCopy {
         }))
     }
 
-    /// Copies the layers again if the image has changed. It keeps to the calling thread, since it holds a lock that
-    /// the pool's other jobs may want.
+    /// Copies the layers again if the image has changed. Only the queue calls this, between passes and dispatches.
     pub unsafe fn update(&self, image: &Image, aspect: Aspect) -> engine::Result<()> {
-        let mut version = self.version.lock();
-        if version.replace(image.version()) == Some(image.version()) {
+        if self.version.lock().replace(image.version()) == Some(image.version()) {
             return Ok(());
         }
         for level in self.view.levels.clone() {
             let (plane, source_level) =
                 if self.compression.is_some() { (PlaneId::Blocks(level), 0) } else { (PlaneId::Texels(aspect), level) };
-            let (source, layers) = (image.layout(plane), 0..self.layout.description().layers_of(level));
-            let (stored, size) = (source.description().format, source.description().size_of(source_level));
-            let (format, mut bytes) =
-                (self.compression.unwrap_or(stored), texel_copy(stored.image_bytes(size.into()))?);
-            for layer in layers.clone() {
-                source.read(image.memory(plane).words(), source_level, self.first_layer + layer, stored, &mut bytes)?;
-                self.layout.write(self.memory.words_mut(), level, layer, format, &bytes)?;
-            }
-            self.layout.refresh_borders(self.memory.words_mut(), level, layers);
+            let (from, to) = (image.layout(plane).level_box(source_level), self.layout.level_box(level));
+            let from = ImageBox { origin: UVec3::Z * self.first_layer, size: from.size.with_z(to.size.z), ..from };
+            let destination = self.layout.destination(self.memory.words_mut(), to)?;
+            image.read(plane, from, |source| match self.compression {
+                Some(format) => transfer::decompress(&source.reinterpreted(format)?, destination),
+                None => transfer::copy(&source, destination),
+            })?;
+            self.layout.refresh_borders(self.memory.words_mut(), level, 0..to.size.z);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! The commands that bind pipelines, descriptor sets, push constants and buffers.
 
-use super::bindings::{BoundSet, BoundShader, Slots};
+use super::bindings::{BoundResources, BoundSet, BoundShader};
 use super::{PushConstants, Recorder, Recording};
 use crate::buffer::Buffer;
 use crate::descriptor::set::DescriptorSet;
@@ -9,7 +9,8 @@ use crate::memory::MemoryRange;
 use crate::physical_device::limits::{MAX_DESCRIPTOR_SETS, MAX_VERTEX_BINDINGS};
 use crate::pipeline::{DynamicState, GraphicsState, Pipeline, Variant};
 use ash::vk;
-use qlpipe_jit::state::PipelineState;
+use qlpipe_jit::state::{PipelineState, TextureState};
+use qlpipe_mir::ResourceId;
 use qlpipe_raster::Rate;
 use std::ffi::c_void;
 use std::sync::Arc;
@@ -18,16 +19,18 @@ use std::sync::Arc;
 pub(super) struct BindPoint {
     pub pipeline: Option<Arc<Pipeline>>,
     /// Each bind point has its own, since a push leaves the values of the stages that it does not name.
-    pub push_constants: Arc<PushConstants>,
-    sets: [Option<BoundSet>; MAX_DESCRIPTOR_SETS],
-    /// What the last draw or dispatch took, if the pipeline and the sets are still the same.
+    pub push_constants: PushConstants,
+    sets: [BoundSet; MAX_DESCRIPTOR_SETS],
+    /// The last draw's or dispatch's shader, until another pipeline or set is bound.
     shader: Option<Arc<BoundShader>>,
-    /// What it ran, if the pipeline is still the same.
+    /// That shader's variant, until another pipeline is bound.
     variant: Option<Arc<Variant>>,
+    /// The states of that shader's textures. It is a field only so that its memory is used again.
+    textures: Vec<(ResourceId, TextureState)>,
 }
 
 impl BindPoint {
-    /// What the next draw or dispatch takes.
+    /// The shader for the next draw or dispatch, with the descriptors that are bound now.
     pub fn shader(&mut self, state: &DynamicState, recording: &mut Recording) -> Arc<BoundShader> {
         let Pipeline { program, graphics, compiler } = self.pipeline.as_deref().expect("no pipeline is bound");
         let tests = graphics.as_ref().map(|graphics| graphics.tests(state)).unwrap_or_default();
@@ -35,19 +38,20 @@ impl BindPoint {
         if let Some(shader) = self.shader.as_ref().filter(|shader| has_tests(&shader.variant)) {
             return Arc::clone(shader);
         }
-        let (slots, textures) = Slots::resolve(&program.linked, &self.sets);
+        let resources = BoundResources::resolve(&program.linked, &self.sets, &mut self.textures);
+        let textures = &self.textures;
         let has_textures =
             |variant: &Variant| variant.state.textures.values().eq(textures.iter().map(|(_, state)| state));
         let variant = self.variant.take().filter(|variant| has_tests(variant) && has_textures(variant));
         let variant = variant.unwrap_or_else(|| {
             let fixed = graphics.as_ref().map(|graphics| graphics.compiled(state)).unwrap_or_default();
-            let variant = program.variant(PipelineState { textures: textures.into_iter().collect(), ..fixed });
+            let variant = program.variant(PipelineState { textures: textures.iter().copied().collect(), ..fixed });
             compiler.request(&variant);
             recording.require(&variant);
             variant
         });
         self.variant = Some(Arc::clone(&variant));
-        Arc::clone(self.shader.insert(Arc::new(BoundShader { variant, slots })))
+        Arc::clone(self.shader.insert(Arc::new(BoundShader { variant, resources })))
     }
 }
 
@@ -68,7 +72,7 @@ pub(crate) struct IndexBuffer {
 pub(super) struct VertexInput {
     pub indices: Option<IndexBuffer>,
     buffers: [Option<MemoryRange>; MAX_VERTEX_BINDINGS],
-    /// What the last draw took, if the pipeline and the buffers are still the same.
+    /// The last draw's streams, until another pipeline or vertex buffer is bound.
     streams: Option<Arc<[Option<VertexStream>]>>,
 }
 
@@ -113,10 +117,9 @@ pub(crate) unsafe fn descriptor_sets(
     let (point, mut offsets) = (recorder.bind_point(point), slice(offsets, offset_count));
     point.shader = None;
     for (bound, &set) in point.sets[first as usize..].iter_mut().zip(slice(sets, count)) {
-        *bound = DescriptorSet::try_share(set).map(|set| {
-            let own = offsets.split_off(..set.layout.dynamic_count).expect("there are too few dynamic offsets");
-            BoundSet { set, dynamic_offsets: own.to_vec() }
-        });
+        bound.set = DescriptorSet::try_share(set);
+        let count = bound.set.as_ref().map_or(0, |set| set.layout.dynamic_count);
+        offsets.split_off(..count).expect("there are too few dynamic offsets").clone_into(&mut bound.dynamic_offsets);
     }
 }
 
@@ -131,8 +134,7 @@ pub(crate) unsafe fn push_constants(
     use vk::ShaderStageFlags as Stages;
     for (point, own) in [(&mut recorder.graphics, Stages::ALL_GRAPHICS), (&mut recorder.compute, Stages::COMPUTE)] {
         if stages.intersects(own) {
-            let bytes: &mut [u8] = bytemuck::cast_slice_mut(&mut Arc::make_mut(&mut point.push_constants).0);
-            bytes[offset as usize..][..size as usize].copy_from_slice(slice(values.cast(), size));
+            point.push_constants.write(offset as usize, slice(values.cast(), size));
         }
     }
 }

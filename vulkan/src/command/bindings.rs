@@ -14,8 +14,9 @@ use qlpipe_raster::{self as engine, StorageBuffer};
 use qlpipe_spirv::{self as spirv, ResourceSlot};
 use std::sync::Arc;
 
+#[derive(Default)]
 pub(super) struct BoundSet {
-    pub set: Arc<DescriptorSet>,
+    pub set: Option<Arc<DescriptorSet>>,
     pub dynamic_offsets: Vec<u32>,
 }
 
@@ -33,6 +34,10 @@ enum Resource {
 }
 
 impl Resource {
+    fn image(&self) -> Option<&ImageView> {
+        if let Self::Image(view, _) = self { Some(view) } else { None }
+    }
+
     fn uniform_buffer(range: &BufferRange, dynamic_offset: u32) -> Option<Self> {
         let mut descriptor = [0; _];
         descriptor[Words::PADDING] = range.size.div_ceil(size_of::<u32>() as u64) as u32;
@@ -40,26 +45,27 @@ impl Resource {
     }
 }
 
-pub(super) struct Slots {
-    resources: Arena<ResourceId, Resource>,
-    buffers: Vec<Option<MemoryRange>>,
+pub(super) struct BoundResources {
+    by_id: Arena<ResourceId, Resource>,
+    storage_buffers: Vec<Option<MemoryRange>>,
+    /// These two spare the queue a search of every draw's resources.
+    has_view_copies: bool,
+    has_storage_images: bool,
 }
 
-/// Looks at a descriptor, and at its dynamic offset or 0.
-fn read<T>(
-    sets: &[Option<BoundSet>],
-    slot: spirv::Descriptor,
-    look: impl FnOnce(&Descriptor, u32) -> Option<T>,
-) -> Option<T> {
-    let BoundSet { set, dynamic_offsets } = sets.get(slot.set as usize)?.as_ref()?;
+/// Calls `look` with a descriptor, if one is bound, and with its dynamic offset or 0.
+fn read<T>(sets: &[BoundSet], slot: spirv::Descriptor, look: impl FnOnce(&Descriptor, u32) -> Option<T>) -> Option<T> {
+    let BoundSet { set, dynamic_offsets } = sets.get(slot.set as usize)?;
+    let set = set.as_ref()?;
     let position = set.layout.position(slot.binding, slot.element)?;
     look(&set.descriptors()[position.descriptor], position.dynamic_offset.map_or(0, |at| dynamic_offsets[at]))
 }
 
-impl Slots {
-    /// Also gives the state of each texture, which the code depends on.
-    pub fn resolve(linked: &LinkedShader, sets: &[Option<BoundSet>]) -> (Self, Vec<(ResourceId, TextureState)>) {
-        let mut textures = Vec::new();
+impl BoundResources {
+    /// Also replaces `textures` with the state of each texture, which the code depends on.
+    pub fn resolve(linked: &LinkedShader, sets: &[BoundSet], textures: &mut Vec<(ResourceId, TextureState)>) -> Self {
+        let (mut has_view_copies, mut has_storage_images) = (false, false);
+        textures.clear();
         let resources = linked.slots.resources.iter().map(|(id, &slot)| {
             let (ResourceSlot::UniformBuffer(own) | ResourceSlot::Image { image: own, .. }) = slot;
             let resource = read(sets, own, |descriptor, offset| match &descriptor.view {
@@ -76,12 +82,14 @@ impl Slots {
                     Resource::Image(view, descriptor) => {
                         let state = view.texture_state(sampler);
                         *descriptor = view.descriptor_for(state);
+                        has_view_copies |= view.has_copy();
+                        has_storage_images |= ty.is_storage;
                         state
                     }
-                    Resource::TexelBuffer(view) => view.texture_state(sampler),
+                    Resource::TexelBuffer(view) => view.texture_state(),
                     _ => TextureState::new(ty.dimension, Format::of_words(ty.scalar, 1), sampler),
                 };
-                // They differ for an input attachment, which is read as an array of views.
+                // The shader's dimension is not the view's for an input attachment, which it reads as an array.
                 textures.push((id, TextureState { dimension: ty.dimension, ..state }));
             }
             resource
@@ -90,33 +98,45 @@ impl Slots {
         let buffers = linked.slots.buffers.values().map(|&slot| {
             read(sets, slot, |it, offset| if let View::Buffer(range) = &it.view { range.memory(offset) } else { None })
         });
-        (Self { resources, buffers: buffers.collect() }, textures)
+        Self { by_id: resources, storage_buffers: buffers.collect(), has_view_copies, has_storage_images }
     }
 }
 
 /// Code, with all that it reads and writes through descriptors.
 pub(crate) struct BoundShader {
     pub variant: Arc<Variant>,
-    pub(super) slots: Slots,
+    pub(super) resources: BoundResources,
 }
 
 impl BoundShader {
     fn storage_images(&self) -> impl Iterator<Item = &Resource> {
-        self.variant.linked.shader.storage_images().map(|(id, _)| &self.slots.resources[id])
+        self.variant.linked.shader.storage_images().map(|(id, _)| &self.resources.by_id[id])
+    }
+
+    pub fn has_storage_images(&self) -> bool {
+        self.resources.has_storage_images
+    }
+
+    /// Brings up to date the copies that it reads in place of images.
+    pub unsafe fn update_view_copies(&self) {
+        if self.resources.has_view_copies {
+            self.resources.by_id.values().filter_map(Resource::image).for_each(|view| view.update_copy());
+        }
     }
 
     /// The engine's record. The program's barriers must keep others from writing what it reads.
     pub unsafe fn record<'a>(&'a self, uniforms: &'a Words) -> engine::Bindings<'a> {
         let nothing = || StorageBuffer::exclusive(&mut []);
-        let resources = self.slots.resources.values().map(|resource| match resource {
-            Resource::Missing => engine::Resource::UNUSED,
+        let resources = self.resources.by_id.values().map(|resource| match resource {
+            // A texel buffer is read as a storage buffer.
+            Resource::Missing | Resource::TexelBuffer(_) => engine::Resource::UNUSED,
             Resource::UniformBuffer { memory, descriptor } => {
                 engine::Resource { words: memory.padded_words(), descriptor: Some(descriptor) }
             }
             Resource::Image(view, descriptor) => view.resource(descriptor.as_ref()),
-            Resource::TexelBuffer(view) => view.resource(),
         });
-        let buffers = self.slots.buffers.iter().map(|memory| memory.as_ref().map_or_else(nothing, |it| it.storage()));
+        let buffers =
+            self.resources.storage_buffers.iter().map(|memory| memory.as_ref().map_or_else(nothing, |it| it.storage()));
         let images = self.storage_images().map(|resource| match resource {
             Resource::Image(view, _) => view.storage(),
             Resource::TexelBuffer(view) => view.storage(),
@@ -125,12 +145,8 @@ impl BoundShader {
         engine::Bindings { uniforms, resources: resources.collect(), buffers: buffers.chain(images).collect() }
     }
 
-    /// Makes the images that it may have stored to fit for sampling.
+    /// Refreshes the borders of the images that it may have stored to, so that they can be sampled.
     pub unsafe fn finish_stores(&self) {
-        for resource in self.storage_images() {
-            if let Resource::Image(view, _) = resource {
-                view.finish_stores();
-            }
-        }
+        self.storage_images().filter_map(Resource::image).for_each(|view| view.finish_stores());
     }
 }

@@ -13,9 +13,10 @@ use std::sync::Arc;
 pub(crate) struct CommandBuffer {
     loader: LoaderData,
     status: Arc<Status>,
-    recorder: UnsafeCell<Recorder>,
+    /// Present from the first command that is recorded until the buffer ends or is reset.
+    recorder: UnsafeCell<Option<Recorder>>,
     /// What it held when it last ended. A submission shares this, so the buffer can be reset at any time after.
-    recording: Mutex<Arc<Recording>>,
+    recording: Mutex<Option<Arc<Recording>>>,
 }
 
 object!(CommandBuffer, vk::CommandBuffer, |buffer| buffer.status.lose_to_panic());
@@ -25,11 +26,11 @@ unsafe impl Sync for CommandBuffer {}
 
 impl Argument<vk::CommandBuffer> for &mut Recorder {
     unsafe fn from_raw(handle: vk::CommandBuffer) -> Self {
-        &mut *CommandBuffer::get(handle).recorder.get()
+        (*CommandBuffer::get(handle).recorder.get()).get_or_insert_with(Recorder::default)
     }
 
     #[inline]
-    unsafe fn admits(handle: vk::CommandBuffer, has_memory: bool) -> bool {
+    unsafe fn can_run(handle: vk::CommandBuffer, has_memory: bool) -> bool {
         let recorder = Self::from_raw(handle);
         if !has_memory {
             recorder.abandon();
@@ -47,13 +48,14 @@ impl CommandBuffer {
         Self { loader: LoaderData::default(), status, recorder: UnsafeCell::default(), recording: Mutex::default() }
     }
 
-    pub fn recording(&self) -> Arc<Recording> {
-        Arc::clone(&self.recording.lock())
+    /// `None` if it has no commands.
+    pub fn recording(&self) -> Option<Arc<Recording>> {
+        self.recording.lock().clone()
     }
 
     pub(super) unsafe fn clear(&self) {
-        *self.recorder.get() = Recorder::default();
-        *self.recording.lock() = Arc::default();
+        *self.recorder.get() = None;
+        *self.recording.lock() = None;
     }
 }
 
@@ -64,8 +66,10 @@ pub(crate) unsafe fn begin(buffer: &CommandBuffer, _: &vk::CommandBufferBeginInf
 }
 
 pub(crate) unsafe fn end(buffer: &CommandBuffer) -> Result {
-    let Recorder { recording, is_abandoned, .. } = std::mem::take(&mut *buffer.recorder.get());
-    *buffer.recording.lock() = Arc::new(recording);
+    let recorder = &mut *buffer.recorder.get();
+    let is_abandoned = recorder.as_ref().is_some_and(|it| it.is_abandoned);
+    *buffer.recording.lock() = recorder.as_mut().map(|it| Arc::new(std::mem::take(&mut it.recording)));
+    *recorder = None;
     if is_abandoned { Err(vk::Result::ERROR_OUT_OF_HOST_MEMORY) } else { Ok(()) }
 }
 
@@ -75,8 +79,7 @@ pub(crate) unsafe fn reset(buffer: &CommandBuffer, _: vk::CommandBufferResetFlag
 }
 
 pub(crate) unsafe fn execute_commands(recorder: &mut Recorder, count: u32, buffers: *const vk::CommandBuffer) {
-    for &buffer in slice(buffers, count) {
-        let recording = CommandBuffer::get(buffer).recording();
+    for recording in slice(buffers, count).iter().filter_map(|&buffer| CommandBuffer::get(buffer).recording()) {
         recording.uncompiled.iter().for_each(|variant| recorder.recording.require(variant));
         recorder.push(Command::Execute(recording));
     }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// One draw command, with all the state that it takes.
 pub(crate) struct Draw {
     pub shader: Arc<BoundShader>,
-    pub push_constants: Arc<PushConstants>,
+    pub push_constants: PushConstants,
     pub streams: Arc<[Option<VertexStream>]>,
     /// Present if the draw is indexed.
     pub indices: Option<IndexBuffer>,
@@ -38,7 +38,7 @@ pub(crate) enum Ranges {
 
 pub(crate) struct Dispatch {
     pub shader: Arc<BoundShader>,
-    pub push_constants: Arc<PushConstants>,
+    pub push_constants: PushConstants,
     pub base: UVec3,
     pub workgroups: Workgroups,
 }
@@ -63,7 +63,7 @@ fn indexed([index_count, instance_count, first_index, offset, first_instance]: [
 }
 
 impl Draw {
-    /// Its ranges, as memory has them now.
+    /// Its ranges. Those of an indirect draw are read from its buffer now.
     pub unsafe fn ranges(&self) -> impl Iterator<Item = DrawRange> {
         let count = match &self.ranges {
             Ranges::Direct(_) => 1,
@@ -86,7 +86,7 @@ impl Draw {
 }
 
 impl Dispatch {
-    /// How many workgroups it has, as memory says now.
+    /// How many workgroups it has. For an indirect dispatch, that is read from its buffer now.
     pub unsafe fn workgroups(&self) -> UVec3 {
         match &self.workgroups {
             Workgroups::Direct(count) => *count,
@@ -102,7 +102,7 @@ impl Recorder {
         let graphics = graphics.expect("a compute pipeline is bound for graphics");
         let draw = Draw {
             shader,
-            push_constants: Arc::clone(&self.graphics.push_constants),
+            push_constants: self.graphics.push_constants.clone(),
             streams: self.vertex_input.streams(graphics, state),
             indices: is_indexed.then(|| self.vertex_input.indices.clone().expect("no index buffer is bound")),
             ranges,
@@ -120,7 +120,7 @@ impl Recorder {
 
     fn dispatch(&mut self, base: UVec3, workgroups: Workgroups) {
         let shader = self.compute.shader(&self.state, &mut self.recording);
-        let push_constants = Arc::clone(&self.compute.push_constants);
+        let push_constants = self.compute.push_constants.clone();
         self.push(Command::Dispatch(Dispatch { shader, push_constants, base, workgroups }));
     }
 }

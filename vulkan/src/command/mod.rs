@@ -5,6 +5,7 @@ mod bindings;
 pub(crate) mod buffer;
 pub(crate) mod draw;
 pub(crate) mod pool;
+mod push_constants;
 pub(crate) mod query;
 pub(crate) mod render_pass;
 pub(crate) mod state;
@@ -13,15 +14,15 @@ pub(crate) mod transfer;
 
 pub(crate) use bindings::BoundShader;
 pub(crate) use draw::{Dispatch, Draw};
+pub(crate) use push_constants::PushConstants;
 
 use crate::event::Event;
 use crate::heap;
 use crate::memory::MemoryRange;
 use crate::pipeline::{DynamicState, Variant};
 use crate::query_pool::Queries;
-use crate::rendering::{Rendering, Slot};
+use crate::rendering::{AttachmentSlot, Rendering};
 use ash::vk;
-use qlpipe_spirv::PUSH_CONSTANT_WORDS;
 use std::sync::Arc;
 use transfer::Transfer;
 
@@ -29,8 +30,8 @@ pub(crate) enum Command {
     BeginRendering(Rendering),
     EndRendering,
     Draw(Box<Draw>),
-    ClearAttachments(Vec<(Slot, vk::ClearValue)>, vk::ClearRect),
-    /// Within a rendering, finishes the draws so far. Everything else runs in order anyway.
+    ClearAttachments(Vec<(AttachmentSlot, vk::ClearValue)>, vk::ClearRect),
+    /// Within a rendering, runs the pending draws. Elsewhere it does nothing, since commands run in order.
     Barrier,
     Dispatch(Dispatch),
     Transfer(Transfer),
@@ -58,16 +59,6 @@ pub(crate) struct Recording {
     uncompiled: Vec<Arc<Variant>>,
 }
 
-/// The bytes of all the push constants.
-#[derive(Clone)]
-pub(crate) struct PushConstants(pub [u32; PUSH_CONSTANT_WORDS as usize]);
-
-impl Default for PushConstants {
-    fn default() -> Self {
-        Self([0; _])
-    }
-}
-
 /// A command buffer's contents so far, and the state that the next commands will take.
 #[derive(Default)]
 pub(crate) struct Recorder {
@@ -76,7 +67,7 @@ pub(crate) struct Recorder {
     compute: bind::BindPoint,
     vertex_input: bind::VertexInput,
     state: DynamicState,
-    render_pass: Option<render_pass::Progress>,
+    render_pass: Option<render_pass::RenderPassState>,
     /// Whether memory has run out. Later commands are then ignored, and ending the buffer fails.
     is_abandoned: bool,
 }

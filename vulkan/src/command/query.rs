@@ -16,7 +16,7 @@ pub(crate) fn end(recorder: &mut Recorder, _: &QueryPool, _: u32) {
     recorder.push(Command::EndQuery);
 }
 
-/// The time is taken when all earlier commands have finished, whatever the stage. It serves both forms.
+/// The time is taken when all earlier commands have finished, whatever the stage. This serves both versions of the command.
 pub(crate) fn write_timestamp<Stage>(recorder: &mut Recorder, _: Stage, pool: Arc<QueryPool>, query: u32) {
     recorder.push(Command::WriteTimestamp(Queries::new(pool, query, 1)));
 }

@@ -4,30 +4,30 @@ use super::{Command, Recorder};
 use crate::ffi::{Object, find, slice};
 use crate::framebuffer::Framebuffer;
 use crate::image_view::ImageView;
-use crate::render_pass::{Instance, RenderPass};
-use crate::rendering::{Attachment, Rendering, Slot, Views};
+use crate::render_pass::{RenderPass, RenderPassInstance};
+use crate::rendering::{Attachment, AttachmentSlot, Rendering, ViewMask};
 use ash::vk;
 use std::ffi::c_void;
 use std::sync::Arc;
 
 /// The render pass that is being recorded.
-pub(super) struct Progress {
+pub(super) struct RenderPassState {
     pass: Arc<RenderPass>,
-    instance: Instance,
+    instance: RenderPassInstance,
     subpass: usize,
 }
 
-/// A program may give an area for each device of the group, in which case the usual one is ignored.
-unsafe fn render_area(usual: vk::Rect2D, chain: *const c_void) -> vk::Rect2D {
+/// A program may give an area for each device of the group, in which case `given` is ignored.
+unsafe fn render_area(given: vk::Rect2D, chain: *const c_void) -> vk::Rect2D {
     let group = find::<vk::DeviceGroupRenderPassBeginInfo<'_>>(chain).copied().unwrap_or_default();
-    slice(group.p_device_render_areas, group.device_render_area_count).first().copied().unwrap_or(usual)
+    slice(group.p_device_render_areas, group.device_render_area_count).first().copied().unwrap_or(given)
 }
 
 /// A rendering that is suspended stores everything, and the one that resumes it loads everything.
 pub(crate) unsafe fn begin_rendering(recorder: &mut Recorder, info: &vk::RenderingInfo<'_>) {
     let (resumes, suspends) =
         (info.flags.contains(vk::RenderingFlags::RESUMING), info.flags.contains(vk::RenderingFlags::SUSPENDING));
-    let attachment = |(slot, given): (Slot, Option<&vk::RenderingAttachmentInfo<'_>>)| {
+    let attachment = |(slot, given): (AttachmentSlot, Option<&vk::RenderingAttachmentInfo<'_>>)| {
         let given = given?;
         // Without a view the other members may hold anything.
         let mut attachment = Attachment::new(slot, ImageView::try_share(given.image_view)?)?;
@@ -35,16 +35,20 @@ pub(crate) unsafe fn begin_rendering(recorder: &mut Recorder, info: &vk::Renderi
             attachment.resolve_to(ImageView::try_share(given.resolve_image_view));
         }
         if given.load_op == vk::AttachmentLoadOp::CLEAR && !resumes {
-            attachment.clear(given.clear_value, Views::ALL);
+            attachment.clear(given.clear_value, ViewMask::ALL);
         }
         if given.store_op == vk::AttachmentStoreOp::DONT_CARE && !suspends {
-            attachment.discarded = Views::ALL;
+            attachment.discarded = ViewMask::ALL;
         }
         Some(attachment)
     };
-    let colors =
-        (0..).map(Slot::Color).zip(slice(info.p_color_attachments, info.color_attachment_count).iter().map(Some));
-    let others = [(Slot::Depth, info.p_depth_attachment.as_ref()), (Slot::Stencil, info.p_stencil_attachment.as_ref())];
+    let colors = (0..)
+        .map(AttachmentSlot::Color)
+        .zip(slice(info.p_color_attachments, info.color_attachment_count).iter().map(Some));
+    let others = [
+        (AttachmentSlot::Depth, info.p_depth_attachment.as_ref()),
+        (AttachmentSlot::Stencil, info.p_stencil_attachment.as_ref()),
+    ];
     let attachments = colors.chain(others).filter_map(attachment).collect();
     recorder.push(Command::BeginRendering(Rendering::new(
         render_area(info.render_area, info.p_next),
@@ -59,13 +63,13 @@ pub(crate) fn end_rendering(recorder: &mut Recorder) {
 }
 
 impl Recorder {
-    unsafe fn begin_subpass(&mut self, progress: Progress) {
-        for clear in progress.pass.preceding_clears(progress.subpass, &progress.instance) {
+    unsafe fn begin_subpass(&mut self, state: RenderPassState) {
+        for clear in state.pass.preceding_clears(state.subpass, &state.instance) {
             self.push(Command::BeginRendering(clear));
             self.push(Command::EndRendering);
         }
-        self.push(Command::BeginRendering(progress.pass.rendering(progress.subpass, &progress.instance)));
-        self.render_pass = Some(progress);
+        self.push(Command::BeginRendering(state.pass.rendering(state.subpass, &state.instance)));
+        self.render_pass = Some(state);
     }
 }
 
@@ -77,14 +81,14 @@ pub(crate) unsafe fn begin(recorder: &mut Recorder, info: &vk::RenderPassBeginIn
     };
     let clear_values = slice(info.p_clear_values, info.clear_value_count).to_vec();
     let area = render_area(info.render_area, info.p_next);
-    let instance = Instance { views: views.to_vec(), clear_values, area, layers: framebuffer.layers };
-    recorder.begin_subpass(Progress { pass: RenderPass::share(info.render_pass), instance, subpass: 0 });
+    let instance = RenderPassInstance { views: views.to_vec(), clear_values, area, layers: framebuffer.layers };
+    recorder.begin_subpass(RenderPassState { pass: RenderPass::share(info.render_pass), instance, subpass: 0 });
 }
 
 pub(crate) unsafe fn next_subpass(recorder: &mut Recorder, _: vk::SubpassContents) {
-    let progress = recorder.render_pass.take().expect("no render pass has begun");
+    let state = recorder.render_pass.take().expect("no render pass has begun");
     end_rendering(recorder);
-    recorder.begin_subpass(Progress { subpass: progress.subpass + 1, ..progress });
+    recorder.begin_subpass(RenderPassState { subpass: state.subpass + 1, ..state });
 }
 
 pub(crate) fn end(recorder: &mut Recorder) {
@@ -120,7 +124,8 @@ pub(crate) unsafe fn clear_attachments(
     rects: *const vk::ClearRect,
 ) {
     let values = slice(attachments, count).iter().flat_map(|given| {
-        let slots = [Slot::Color(given.color_attachment), Slot::Depth, Slot::Stencil].into_iter();
+        let slots =
+            [AttachmentSlot::Color(given.color_attachment), AttachmentSlot::Depth, AttachmentSlot::Stencil].into_iter();
         slots.filter(|slot| given.aspect_mask.contains(slot.aspect())).map(|slot| (slot, given.clear_value))
     });
     for &rect in slice(rects, rect_count) {

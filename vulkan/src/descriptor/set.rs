@@ -70,7 +70,7 @@ impl DescriptorSet {
         self.descriptors.read()
     }
 
-    /// Replaces descriptors, but for their immutable samplers. `make` is told whether the one with an index has any.
+    /// Replaces descriptors and keeps their immutable samplers. `make` gets the index of each, and whether it has one.
     fn replace(&self, binding: u32, element: u32, count: u32, mut make: impl FnMut(usize, bool) -> Descriptor) {
         let (start, mut descriptors) = (self.layout.start_of(binding, element), self.descriptors.write());
         for index in 0..count as usize {
@@ -86,11 +86,11 @@ impl DescriptorSet {
             let image = || entry.cast::<vk::DescriptorImageInfo>().read_unaligned();
             let takes_sampler = matches!(ty, Type::SAMPLER | Type::COMBINED_IMAGE_SAMPLER) && !has_sampler;
             let sampler = takes_sampler.then(|| Sampler::try_get(image().sampler)).flatten().map(|sampler| sampler.0);
-            let view = match Source::of(ty) {
+            let view = match InfoArray::of(ty) {
                 _ if ty == Type::SAMPLER => None,
-                Source::Image => weak(image().image_view).map(View::Image),
-                Source::TexelBuffer => weak(entry.cast::<vk::BufferView>().read_unaligned()).map(View::TexelBuffer),
-                Source::Buffer => buffer_range(entry.cast::<vk::DescriptorBufferInfo>().read_unaligned()),
+                InfoArray::Image => weak(image().image_view).map(View::Image),
+                InfoArray::TexelBuffer => weak(entry.cast::<vk::BufferView>().read_unaligned()).map(View::TexelBuffer),
+                InfoArray::Buffer => buffer_range(entry.cast::<vk::DescriptorBufferInfo>().read_unaligned()),
             };
             Descriptor { view: view.unwrap_or_default(), sampler }
         });
@@ -98,13 +98,13 @@ impl DescriptorSet {
 }
 
 /// Which of a write's arrays holds descriptors of some type.
-enum Source {
+enum InfoArray {
     Image,
     TexelBuffer,
     Buffer,
 }
 
-impl Source {
+impl InfoArray {
     fn of(ty: Type) -> Self {
         match ty {
             Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Self::TexelBuffer,
@@ -136,10 +136,10 @@ pub(crate) unsafe fn update(
     }
     for write in slice(writes, write_count) {
         let (ty, count) = (write.descriptor_type, write.descriptor_count);
-        let (entries, stride) = match Source::of(ty) {
-            Source::Image => array(write.p_image_info),
-            Source::TexelBuffer => array(write.p_texel_buffer_view),
-            Source::Buffer => array(write.p_buffer_info),
+        let (entries, stride) = match InfoArray::of(ty) {
+            InfoArray::Image => array(write.p_image_info),
+            InfoArray::TexelBuffer => array(write.p_texel_buffer_view),
+            InfoArray::Buffer => array(write.p_buffer_info),
         };
         let (binding, element) = (write.dst_binding, write.dst_array_element);
         DescriptorSet::get(write.dst_set).write(Write { binding, element, count, ty, stride }, entries);

@@ -1,6 +1,6 @@
 //! How the loader finds the driver's commands.
 
-mod gate;
+mod memory_check;
 mod table;
 
 use crate::device::Device;
@@ -11,11 +11,11 @@ use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::sync::LazyLock;
 
-/// The version of the loader's interface in which it checks the API version itself, and the oldest that is of use.
+/// The newest and the oldest supported versions of the loader's interface. From 5 on, it checks the API version itself.
 const LOADER_INTERFACE: u32 = 5;
 const OLDEST_LOADER_INTERFACE: u32 = 3;
 
-/// What a command takes first.
+/// The type of a command's first parameter.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Level {
     Global,

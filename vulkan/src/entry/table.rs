@@ -1,6 +1,6 @@
 //! Every command that the driver has.
 
-use super::gate::{TakesMemory, takes_memory};
+use super::memory_check::{TakesMemory, takes_memory};
 use super::{EntryPoint, Level, Table};
 use crate::command::{self, bind, draw, query, state, sync, transfer};
 use crate::descriptor::{self, layout, template};
@@ -9,7 +9,7 @@ use crate::pipeline::{self, cache};
 use crate::queue::{self, lifetime, present};
 use crate::wsi::{headless, surface, swapchain, wayland, x11};
 use crate::{buffer, buffer_view, device, event, fence, framebuffer, image, image_view, instance, memory};
-use crate::{physical_device as physical, query_pool, render_pass, sampler, semaphore, shader_module};
+use crate::{memory_binding, physical_device as physical, query_pool, render_pass, sampler, semaphore, shader_module};
 use ash::{ext, khr, vk};
 use std::ffi::CStr;
 
@@ -24,8 +24,8 @@ macro_rules! commands {
             let mut table = Table::default();
             $(for extension in $sources {
                 $(
-                    let gate = TakesMemory::<{ takes_memory(stringify!($ty)) }>;
-                    let function = trampoline::$arity::wrap(gate, || $function, None::<vk::$ty>);
+                    let check = TakesMemory::<{ takes_memory(stringify!($ty)) }>;
+                    let function = trampoline::$arity::wrap(check, || $function, None::<vk::$ty>);
                     table.add(stringify!($ty), EntryPoint { function, level: Level::$level, extension });
                 )+
             })*
@@ -97,11 +97,11 @@ commands! {
         PFN_vkFlushMappedMemoryRanges = of3(memory::synchronize);
         PFN_vkInvalidateMappedMemoryRanges = of3(memory::synchronize);
         PFN_vkGetDeviceMemoryCommitment = of3(memory::get_commitment);
-        PFN_vkBindBufferMemory = of4(memory::bind_buffer);
-        PFN_vkBindImageMemory = of4(memory::bind_image);
-        PFN_vkGetBufferMemoryRequirements = of3(memory::get_buffer_requirements);
-        PFN_vkGetImageMemoryRequirements = of3(memory::get_image_requirements);
-        PFN_vkGetImageSparseMemoryRequirements = of4(memory::get_sparse_requirements::<vk::Image, _>);
+        PFN_vkBindBufferMemory = of4(memory_binding::bind_buffer);
+        PFN_vkBindImageMemory = of4(memory_binding::bind_image);
+        PFN_vkGetBufferMemoryRequirements = of3(memory_binding::get_buffer_requirements);
+        PFN_vkGetImageMemoryRequirements = of3(memory_binding::get_image_requirements);
+        PFN_vkGetImageSparseMemoryRequirements = of4(memory_binding::get_sparse_requirements::<vk::Image, _>);
 
         PFN_vkCreateBuffer = of4(buffer::create);
         PFN_vkDestroyBuffer = of3(destroy::<buffer::Buffer>);
@@ -220,8 +220,8 @@ commands! {
         PFN_vkCmdCopyQueryPoolResults = of8(query::copy_results);
     }
     Device [CORE, Some(khr::bind_memory2::NAME)] {
-        PFN_vkBindBufferMemory2 = of3(memory::bind_buffers);
-        PFN_vkBindImageMemory2 = of3(swapchain::bind_images);
+        PFN_vkBindBufferMemory2 = of3(memory_binding::bind_buffers);
+        PFN_vkBindImageMemory2 = of3(memory_binding::bind_images);
     }
     Device [CORE, Some(khr::descriptor_update_template::NAME)] {
         PFN_vkCreateDescriptorUpdateTemplate = of4(template::create);
@@ -229,10 +229,10 @@ commands! {
         PFN_vkUpdateDescriptorSetWithTemplate = of4(template::update);
     }
     Device [CORE, Some(khr::get_memory_requirements2::NAME)] {
-        PFN_vkGetBufferMemoryRequirements2 = of3(memory::get_buffer_requirements2);
-        PFN_vkGetImageMemoryRequirements2 = of3(memory::get_image_requirements2);
+        PFN_vkGetBufferMemoryRequirements2 = of3(memory_binding::get_buffer_requirements2);
+        PFN_vkGetImageMemoryRequirements2 = of3(memory_binding::get_image_requirements2);
         PFN_vkGetImageSparseMemoryRequirements2 =
-            of4(memory::get_sparse_requirements::<&vk::ImageSparseMemoryRequirementsInfo2<'_>, _>);
+            of4(memory_binding::get_sparse_requirements::<&vk::ImageSparseMemoryRequirementsInfo2<'_>, _>);
     }
     Device [CORE, Some(khr::maintenance1::NAME)] {
         PFN_vkTrimCommandPool = of3(command::pool::trim);

@@ -1,6 +1,6 @@
 //! Turns a Rust function into a C entry point that converts its arguments, and lets no panic out. The function runs in
-//! the standard floating-point mode, whatever the program's is, and so do the threads that it starts. One
-//! that takes memory does not run while there is none.
+//! the standard floating-point mode, whatever the program's is, and so do the threads that it starts. A function that
+//! allocates is not called while memory is short.
 
 use super::Result;
 use ash::vk;
@@ -12,7 +12,7 @@ pub(crate) trait Argument<Raw> {
     unsafe fn from_raw(raw: Raw) -> Self;
 
     /// Whether a command that takes memory may run with this argument.
-    unsafe fn admits(_: Raw, has_memory: bool) -> bool {
+    unsafe fn can_run(_: Raw, has_memory: bool) -> bool {
         has_memory
     }
 
@@ -79,8 +79,8 @@ impl Outcome<Self> for vk::PFN_vkVoidFunction {
     }
 }
 
-/// Says what an entry point asks before it runs its function.
-pub(crate) trait Gate {
+/// The check for memory that an entry point makes before it calls its function.
+pub(crate) trait MemoryCheck {
     /// Whether there is memory for the function, or `None` if it runs regardless.
     fn has_memory() -> Option<bool>;
 }
@@ -92,8 +92,8 @@ macro_rules! arities {
         pub(crate) mod $module {
             use super::*;
 
-            pub(crate) fn wrap<Guard: Gate, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
-                _: Guard,
+            pub(crate) fn wrap<Check: MemoryCheck, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
+                _: Check,
                 _: Get,
                 _: Option<unsafe extern "system" fn($($Raw),+) -> RawOut>,
             ) -> unsafe extern "system" fn()
@@ -102,19 +102,19 @@ macro_rules! arities {
             {
                 const { assert!(size_of::<Get>() == 0) };
                 let entry: unsafe extern "system" fn($($Raw),+) -> RawOut =
-                    enter::<Guard, Get, $($Own, $Raw,)+ Out, RawOut>;
+                    enter::<Check, Get, $($Own, $Raw,)+ Out, RawOut>;
                 // SAFETY: the caller casts it back to the registry's type before calling it.
                 unsafe { std::mem::transmute(entry) }
             }
 
-            unsafe extern "system" fn enter<Guard: Gate, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out, RawOut>(
+            unsafe extern "system" fn enter<Check: MemoryCheck, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out, RawOut>(
                 $($value: $Raw),+
             ) -> RawOut
             where
                 Get: Fn() -> unsafe fn($($Own),+) -> Out + Copy,
                 Out: Outcome<RawOut>,
             {
-                if Guard::has_memory().is_some_and(|has| [$($Own::admits($value, has)),+].contains(&false)) {
+                if Check::has_memory().is_some_and(|has| [$($Own::can_run($value, has)),+].contains(&false)) {
                     return Out::OUT_OF_MEMORY;
                 }
                 // It is `Copy` and has no bytes, and `wrap` was given one, so this only copies that.

@@ -22,7 +22,7 @@ const LAYOUT_DESCRIPTORS: u32 = 6 * STAGE_DESCRIPTORS;
 const COLOR_ATTACHMENTS: u32 = 8;
 const VARYING_COMPONENTS: u32 = 128;
 /// For objects that only memory limits.
-const PLENTY: u32 = 1 << 24;
+const MAX_OBJECTS: u32 = 1 << 24;
 
 pub(super) fn core() -> vk::PhysicalDeviceLimits {
     let samples = vk::SampleCountFlags::TYPE_1 | vk::SampleCountFlags::TYPE_4 | vk::SampleCountFlags::TYPE_8;
@@ -38,7 +38,7 @@ pub(super) fn core() -> vk::PhysicalDeviceLimits {
         max_storage_buffer_range: StorageBuffer::MAX_BYTES as u32 & !3,
         max_push_constants_size: 4 * PUSH_CONSTANT_WORDS,
         max_memory_allocation_count: 1 << 15,
-        max_sampler_allocation_count: PLENTY,
+        max_sampler_allocation_count: MAX_OBJECTS,
         buffer_image_granularity: 1,
         max_bound_descriptor_sets: MAX_DESCRIPTOR_SETS as u32,
         max_per_stage_descriptor_samplers: STAGE_DESCRIPTORS,
@@ -168,7 +168,7 @@ pub(super) unsafe fn fill_chain(first: *mut c_void) {
         out.max_timeline_semaphore_value_difference = u64::MAX;
     }
     if let Some(out) = find_mut::<vk::PhysicalDeviceCustomBorderColorPropertiesEXT<'_>>(first) {
-        out.max_custom_border_color_samplers = PLENTY;
+        out.max_custom_border_color_samplers = MAX_OBJECTS;
     }
     if let Some(out) = find_mut::<vk::PhysicalDeviceLineRasterizationPropertiesKHR<'_>>(first) {
         out.line_sub_pixel_precision_bits = SUBPIXEL_BITS;

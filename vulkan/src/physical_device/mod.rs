@@ -1,13 +1,14 @@
 //! `VkPhysicalDevice`: what a program can learn of the device before it opens it.
 
 mod features;
+mod formats;
 pub(crate) mod limits;
 
 pub(crate) use features::check_features;
 
 use crate::ffi::{LoaderData, Result, enumerate, enumerate_with, find_mut, object, text};
 use crate::settings::Settings;
-use crate::{extension, format, memory};
+use crate::{extension, memory};
 use ash::vk;
 use std::ffi::c_char;
 use std::sync::Arc;
@@ -121,11 +122,11 @@ pub(crate) fn get_memory_properties2(device: &PhysicalDevice, out: &mut vk::Phys
 }
 
 pub(crate) fn get_format_properties(_: &PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties) {
-    *out = format::properties(format);
+    *out = formats::properties(format);
 }
 
 pub(crate) fn get_format_properties2(_: &PhysicalDevice, format: vk::Format, out: &mut vk::FormatProperties2<'_>) {
-    out.format_properties = format::properties(format);
+    out.format_properties = formats::properties(format);
 }
 
 pub(crate) unsafe fn get_image_format_properties(
@@ -154,7 +155,7 @@ pub(crate) unsafe fn get_image_format_properties2(
     if external.is_some_and(|external| !external.handle_type.is_empty()) {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED);
     }
-    out.image_format_properties = format::image_properties(info)?;
+    out.image_format_properties = formats::image_properties(info)?;
     if let Some(external) = find_mut::<vk::ExternalImageFormatProperties<'_>>(out.p_next) {
         external.external_memory_properties = vk::ExternalMemoryProperties::default();
     }
@@ -188,7 +189,7 @@ pub(crate) fn get_sparse_format_properties2(
     *count = 0;
 }
 
-/// No memory can be shared with another device or process, and below, no fence or semaphore.
+/// No memory, fence or semaphore can be shared with another device or process.
 pub(crate) fn get_external_buffer_properties(
     _: &PhysicalDevice,
     info: &vk::PhysicalDeviceExternalBufferInfo<'_>,

@@ -1,10 +1,11 @@
 //! `VkPipelineCache`, and the sharing of programs between pipelines that have the same stages.
 //!
 //! Pipelines that are alive share without any cache. A cache keeps programs, with their machine code, after their
-//! pipelines are gone. Its data is only the header. Programs download such data, and code in it would run as the host's
-//! own; a checksum would catch damage but not forgery. The cache on disk is trusted because only its user can write it.
+//! pipelines are gone. Its data is only the header. Applications download such data, and code in it would run with
+//! their rights; a checksum would catch damage but not forgery. The cache on disk is trusted because only its user can write it.
 
-use super::program::{Key, Multisampling, Program, StageSource};
+use super::program::Program;
+use super::stage::{Key, Multisampling, StageSource};
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object, slice};
 use crate::physical_device::{DEVICE_ID, VENDOR_ID, uuid};
@@ -21,10 +22,10 @@ const KEPT_PROGRAMS: usize = 256;
 /// A program's variants are compiled for one machine.
 type Programs = HashMap<(Key, Machine), Weak<Program>>;
 
-/// Those that are alive in this process.
+/// The programs that are alive in this process.
 static LIVE: LazyLock<Mutex<Programs>> = LazyLock::new(Mutex::default);
 
-/// From the one that was used longest ago.
+/// The least recently used program is first.
 #[derive(Default)]
 pub(crate) struct PipelineCache(Mutex<VecDeque<Arc<Program>>>);
 
@@ -59,7 +60,7 @@ pub(super) fn program(
         None => {
             let program = Arc::new(Program::translate(settings, stages, multisampling)?);
             let mut live = LIVE.lock();
-            // The dead are swept when the table would otherwise grow.
+            // Entries of dropped programs are removed when the table would otherwise grow.
             if live.len() == live.capacity() {
                 live.retain(|_, program| program.strong_count() > 0);
                 let room = live.len();

@@ -1,4 +1,4 @@
-//! The state that commands can set. A pipeline has a copy, and binding it sets what it does not leave to them.
+//! The state that can be dynamic. A pipeline holds a copy, and binding the pipeline sets the fields that are static in it.
 
 use crate::physical_device::limits::MAX_VERTEX_BINDINGS;
 use crate::rendering::rect;
@@ -32,22 +32,22 @@ pub(crate) struct DynamicState {
     pub stencil_references: [u8; 2],
 }
 
-/// Defines [`DynamicParts`], with a flag for each `VkDynamicState` that names a field.
+/// Defines [`DynamicMask`], with a flag for each `VkDynamicState` that names a field.
 macro_rules! parts {
     ($($state:ident => $field:ident,)*) => {
-        /// The fields that a pipeline leaves to commands.
+        /// Which fields are dynamic in a pipeline.
         #[derive(Clone, Copy)]
-        pub(super) struct DynamicParts {
+        pub(super) struct DynamicMask {
             $(pub $field: bool,)*
         }
 
-        impl DynamicParts {
+        impl DynamicMask {
             pub fn new(states: &[vk::DynamicState]) -> Self {
                 Self { $($field: states.iter().any(|&state| without_count(state) == vk::DynamicState::$state),)* }
             }
 
-            /// Copies the other fields.
-            pub fn copy_fixed(self, from: &DynamicState, to: &mut DynamicState) {
+            /// Copies the static fields.
+            pub fn copy_static(self, from: &DynamicState, to: &mut DynamicState) {
                 $(if !self.$field {
                     to.$field = from.$field;
                 })*
@@ -77,7 +77,7 @@ parts! {
     STENCIL_REFERENCE => stencil_references,
 }
 
-/// There is one viewport and one scissor, so their count is never in question.
+/// There is one viewport and one scissor, so a dynamic count changes nothing.
 fn without_count(state: vk::DynamicState) -> vk::DynamicState {
     match state {
         vk::DynamicState::VIEWPORT_WITH_COUNT => vk::DynamicState::VIEWPORT,

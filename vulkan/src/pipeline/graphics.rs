@@ -4,12 +4,13 @@
 //! state matters.
 
 use super::blend;
-use super::dynamic::{DynamicParts, DynamicState, stencil_face};
-use super::program::{LinkedShader, Multisampling};
+use super::dynamic::{DynamicMask, DynamicState, stencil_face};
+use super::linked_shader::LinkedShader;
+use super::stage::Multisampling;
 use crate::ffi::{Object, find, slice};
 use crate::format;
 use crate::render_pass::RenderPass;
-use crate::rendering::Slot;
+use crate::rendering::AttachmentSlot;
 use crate::sampler::compare;
 use ash::vk;
 use qlpipe_jit::state::{Compare, Depth, LineStyle, LogicOp, OutputMap, PipelineState, Samples, Stencil, StencilFace};
@@ -41,7 +42,7 @@ pub(crate) struct GraphicsState {
     has_depth: bool,
     has_stencil: bool,
     fixed: DynamicState,
-    dynamic: DynamicParts,
+    dynamic: DynamicMask,
 }
 
 pub(super) unsafe fn discards_primitives(info: &Info<'_>) -> bool {
@@ -59,7 +60,7 @@ pub(super) unsafe fn multisampling(info: &Info<'_>) -> Multisampling {
     Multisampling { samples, shades_samples }
 }
 
-/// Those with adjacency, and patches, need stages that the device lacks.
+/// Topologies with adjacency, and patch lists, need stages that the device lacks.
 pub(crate) fn topology(topology: vk::PrimitiveTopology) -> Topology {
     match topology {
         vk::PrimitiveTopology::POINT_LIST => Topology::Points,
@@ -72,16 +73,19 @@ pub(crate) fn topology(topology: vk::PrimitiveTopology) -> Topology {
 }
 
 /// What the pipeline draws into. A format may be undefined, or lack the aspect of its slot.
-unsafe fn attachment_formats(info: &Info<'_>) -> Vec<(Slot, vk::Format)> {
+unsafe fn attachment_formats(info: &Info<'_>) -> Vec<(AttachmentSlot, vk::Format)> {
     if let Some(pass) = RenderPass::try_get(info.render_pass) {
         return pass.formats(info.subpass);
     }
     let given = find::<vk::PipelineRenderingCreateInfo<'_>>(info.p_next).copied().unwrap_or_default();
     let colors = (0..)
-        .map(Slot::Color)
+        .map(AttachmentSlot::Color)
         .zip(slice(given.p_color_attachment_formats, given.color_attachment_count).iter().copied());
     colors
-        .chain([(Slot::Depth, given.depth_attachment_format), (Slot::Stencil, given.stencil_attachment_format)])
+        .chain([
+            (AttachmentSlot::Depth, given.depth_attachment_format),
+            (AttachmentSlot::Stencil, given.stencil_attachment_format),
+        ])
         .collect()
 }
 
@@ -103,7 +107,7 @@ impl GraphicsState {
             has_depth: false,
             has_stencil: false,
             fixed: DynamicState { topology: topology(assembly.topology), ..Default::default() },
-            dynamic: DynamicParts::new(dynamic.unwrap_or_default()),
+            dynamic: DynamicMask::new(dynamic.unwrap_or_default()),
         };
         state.read_vertex_input(&*info.p_vertex_input_state, linked);
         state.read_rasterization(&*info.p_rasterization_state);
@@ -183,9 +187,11 @@ impl GraphicsState {
         }
     }
 
-    unsafe fn read_depth_stencil(&mut self, info: &Info<'_>, formats: &[(Slot, vk::Format)]) {
-        self.has_depth = formats.iter().any(|&(slot, own)| slot == Slot::Depth && format::depth_format(own).is_some());
-        self.has_stencil = formats.iter().any(|&(slot, own)| slot == Slot::Stencil && format::has_stencil(own));
+    unsafe fn read_depth_stencil(&mut self, info: &Info<'_>, formats: &[(AttachmentSlot, vk::Format)]) {
+        self.has_depth =
+            formats.iter().any(|&(slot, own)| slot == AttachmentSlot::Depth && format::depth_format(own).is_some());
+        self.has_stencil =
+            formats.iter().any(|&(slot, own)| slot == AttachmentSlot::Stencil && format::has_stencil(own));
         if !self.has_depth && !self.has_stencil {
             return;
         }
@@ -204,7 +210,7 @@ impl GraphicsState {
         };
     }
 
-    unsafe fn read_output(&mut self, info: &Info<'_>, formats: &[(Slot, vk::Format)], linked: &LinkedShader) {
+    unsafe fn read_output(&mut self, info: &Info<'_>, formats: &[(AttachmentSlot, vk::Format)], linked: &LinkedShader) {
         // An output of another type than its target's is undefined, so it is left out.
         let output = |location, index, scalar| -> Option<OutputId> {
             let (id, _) = linked.slots.outputs.iter().find(|(_, own)| **own == OutputSlot { index, location })?;
@@ -218,7 +224,7 @@ impl GraphicsState {
         };
         let compiled = &mut self.compiled;
         for &(slot, own) in formats {
-            let (Slot::Color(location), Some(format)) = (slot, format::color_format(own)) else { continue };
+            let (AttachmentSlot::Color(location), Some(format)) = (slot, format::color_format(own)) else { continue };
             let given = &*info.p_color_blend_state;
             let has_logic_op = given.logic_op_enable != vk::FALSE;
             let state = &slice(given.p_attachments, given.attachment_count)[location as usize];
@@ -235,9 +241,9 @@ impl GraphicsState {
         compiled.output_map = Some(map);
     }
 
-    /// Sets the state that the pipeline does not leave to commands.
+    /// Copies the pipeline's static state into a command buffer's.
     pub fn bind(&self, state: &mut DynamicState) {
-        self.dynamic.copy_fixed(&self.fixed, state);
+        self.dynamic.copy_static(&self.fixed, state);
     }
 
     /// The depth and stencil tests. One that can have no effect is left out, since that allows a faster schedule.
@@ -249,15 +255,15 @@ impl GraphicsState {
         (tests_depth.then_some(depth), tests_stencil.then(|| Stencil { back, ..front.into() }))
     }
 
-    /// What a variant is compiled for, but for its textures.
+    /// The state that a variant is compiled for, without its textures.
     pub fn compiled(&self, state: &DynamicState) -> PipelineState {
         let (depth, stencil) = self.tests(state);
         PipelineState { depth, stencil, ..self.compiled.clone() }
     }
 
-    /// The same, unless it depends on what commands set.
+    /// The same, or `None` if it depends on dynamic state.
     pub(super) fn compiled_if_fixed(&self) -> Option<PipelineState> {
-        let DynamicParts { tests_depth, writes_depth, depth_compare, tests_stencil, stencil_faces, .. } = self.dynamic;
+        let DynamicMask { tests_depth, writes_depth, depth_compare, tests_stencil, stencil_faces, .. } = self.dynamic;
         let is_dynamic = (self.has_depth && (tests_depth || writes_depth || depth_compare))
             || (self.has_stencil && (tests_stencil || stencil_faces));
         (!is_dynamic).then(|| self.compiled(&self.fixed))

@@ -1,17 +1,20 @@
 //! `VkPipeline`. Creating one translates its stages to a [`Program`]. Machine code depends on the formats and samplers
 //! that are bound, so it belongs to a [`Variant`] of that, which the [`Compiler`] starts on as soon as it is known.
 
-mod admission;
 mod blend;
 pub(crate) mod cache;
 mod dynamic;
 mod graphics;
+mod linked_shader;
 mod program;
+mod size_check;
+mod stage;
 mod variant;
 
 pub(crate) use dynamic::{DynamicState, stencil_face};
 pub(crate) use graphics::{GraphicsState, topology};
-pub(crate) use program::{LinkedShader, Program};
+pub(crate) use linked_shader::LinkedShader;
+pub(crate) use program::Program;
 pub(crate) use variant::Variant;
 
 use crate::compiler::Compiler;
@@ -20,8 +23,8 @@ use crate::ffi::{Allocator, Object, Result, object, slice, slice_mut};
 use crate::{exit, heap};
 use ash::vk;
 use cache::PipelineCache;
-use program::{Multisampling, StageSource};
 use qlpipe_jit::state::PipelineState;
+use stage::{Multisampling, StageSource};
 use std::sync::Arc;
 
 pub(crate) struct Pipeline {
@@ -40,13 +43,13 @@ impl Pipeline {
         let compiler = Arc::clone(&device.compiler);
         let state = graphics.as_ref().map_or_else(|| Some(PipelineState::default()), GraphicsState::compiled_if_fixed);
         if let Some(state) = state.filter(|_| !program.has_images()) {
-            compiler.guess(&program.variant(state));
+            compiler.speculate(&program.variant(state));
         }
         Self { program, graphics, compiler }
     }
 }
 
-/// Tries them all, as Vulkan asks, and gives null for each that fails.
+/// Goes on after a failure, as Vulkan requires, and gives a null handle for each pipeline that fails.
 unsafe fn create_each<Info>(
     infos: &[Info],
     out: *mut vk::Pipeline,

@@ -1,21 +1,20 @@
-//! A pipeline's stages, translated to one MIR shader.
+//! What pipelines with the same stages share: the translation of those to MIR, and its variants.
 
-use super::{Variant, admission};
-use crate::ffi::{Object, Result, slice};
+use super::linked_shader::{LinkedShader, explain};
+use super::size_check;
+use super::stage::{Multisampling, StageSource};
+use super::variant::Variant;
+use crate::ffi::Result;
 use crate::heap;
 use crate::settings::Settings;
-use crate::shader_module::ShaderModule;
 use crate::status::report;
 use ash::vk;
 use parking_lot::Mutex;
 use qlpipe_jit::Error;
 use qlpipe_jit::abi::SUBPIXEL_BITS;
-use qlpipe_jit::state::{PipelineState, Samples};
-use qlpipe_mir::diagnostic::{Diagnostic, Style};
-use qlpipe_mir::{FormatId, Shader, Type};
-use qlpipe_spirv::{Bindings, EntryPoint, Options, Slots, Stage, StageKind};
-use std::collections::HashSet;
-use std::ffi::CStr;
+use qlpipe_jit::state::PipelineState;
+use qlpipe_mir::Type;
+use qlpipe_spirv::{Bindings, Options};
 use std::io::ErrorKind;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -23,104 +22,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// How many variants a program keeps. A command buffer keeps its own for as long as it needs them.
 const KEPT_VARIANTS: usize = 64;
 
-/// One stage, as a program gives it.
-pub(super) struct StageSource {
-    module: Arc<ShaderModule>,
-    /// Its position among those of the module.
-    entry_point: usize,
-    specialization: Vec<(u32, u64)>,
-}
-
-/// What translation depends on besides the stages.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Multisampling {
-    pub samples: Samples,
-    pub shades_samples: bool,
-}
-
-/// Equal for pipelines that can share a program.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key(Vec<StageKey>, Multisampling);
-
-type StageKey = ([u8; 32], usize, Vec<(u32, u64)>);
-
-impl Key {
-    pub fn new(stages: &[StageSource], multisampling: Multisampling) -> Self {
-        let key = |stage: &StageSource| (stage.module.digest, stage.entry_point, stage.specialization.clone());
-        Self(stages.iter().map(key).collect(), multisampling)
-    }
-}
-
-impl StageSource {
-    pub unsafe fn new(info: &vk::PipelineShaderStageCreateInfo<'_>) -> Result<Self> {
-        let (module, name) = (ShaderModule::share(info.module), CStr::from_ptr(info.p_name).to_string_lossy());
-        let flag = |kind| match kind {
-            StageKind::Vertex => vk::ShaderStageFlags::VERTEX,
-            StageKind::Fragment => vk::ShaderStageFlags::FRAGMENT,
-            StageKind::Compute => vk::ShaderStageFlags::COMPUTE,
-        };
-        let found = module.module.entry_points().iter().position(|it| it.name == name && flag(it.kind) == info.stage);
-        let entry_point = found.ok_or_else(|| {
-            report(format_args!("a shader module has no {:?} entry point `{}`", info.stage, name.escape_debug()));
-            vk::Result::ERROR_UNKNOWN
-        })?;
-        let given = info.p_specialization_info.as_ref().copied().unwrap_or_default();
-        let data = slice(given.p_data.cast::<u8>(), given.data_size as u32);
-        let constant = |entry: &vk::SpecializationMapEntry| {
-            let bytes = data.iter().skip(entry.offset as usize).take(entry.size.min(size_of::<u64>()));
-            (entry.constant_id, bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
-        };
-        let specialization = slice(given.p_map_entries, given.map_entry_count).iter().map(constant).collect();
-        Ok(Self { module, entry_point, specialization })
-    }
-
-    fn entry_point(&self) -> &EntryPoint {
-        &self.module.module.entry_points()[self.entry_point]
-    }
-
-    fn stage(&self) -> Stage<'_> {
-        Stage { specialization: &self.specialization, ..Stage::new(&self.module.module, self.entry_point()) }
-    }
-}
-
-/// A message about a pipeline, with the line of source or of SPIR-V that it is about.
-fn explain(name: &str, title: &str, stages: &[StageSource], diagnostic: &Diagnostic) -> String {
-    let sources = qlpipe_spirv::sources(name.as_ref(), &stages.iter().map(StageSource::stage).collect::<Vec<_>>());
-    format!("in {title}:\n{}", sources.render(diagnostic, Style::Plain).trim_end())
-}
-
-/// The part of a program that its variants need.
-pub(crate) struct LinkedShader {
-    /// What messages and dumps call it, such as `pipeline-3`. Pipelines are counted from 1 in each process.
-    pub name: String,
-    /// What the program calls it.
-    pub label: Mutex<Option<String>>,
-    pub shader: Arc<Shader>,
-    pub slots: Slots,
-    /// The checks that have been reported already.
-    pub reported: Mutex<HashSet<FormatId>>,
-    stages: Vec<StageSource>,
-}
-
-impl LinkedShader {
-    fn title(&self) -> String {
-        self.label.lock().as_ref().map_or_else(|| self.name.clone(), |label| format!("{} {label:?}", self.name))
-    }
-
-    pub fn explain(&self, diagnostic: &Diagnostic) -> String {
-        explain(&self.name, &self.title(), &self.stages, diagnostic)
-    }
-
-    pub fn explain_error(&self, error: &Error) -> String {
-        error
-            .diagnostic()
-            .map_or_else(|| format!("in {}: {error}", self.title()), |diagnostic| self.explain(&diagnostic))
-    }
-}
-
 pub(crate) struct Program {
     pub linked: Arc<LinkedShader>,
-    /// From the one that was asked for longest ago.
+    /// The least recently used is first.
     variants: Mutex<Vec<Arc<Variant>>>,
 }
 
@@ -141,7 +45,7 @@ impl Program {
         };
         let translate =
             || Ok(qlpipe_spirv::translate(&stages.iter().map(StageSource::stage).collect::<Vec<_>>(), &options));
-        // The program's thread may have a small stack.
+        // The calling thread may have a small stack.
         let translated = qlpipe_jit::on_deep_stack(translate).map_err(heap::exhausted)?;
         let translation = translated.map_err(|diagnostic| {
             report(format_args!("cannot create a pipeline: {}", explain(&name, &name, &stages, &diagnostic)));
@@ -150,7 +54,7 @@ impl Program {
         let (shader, slots) = (Arc::new(translation.shader), translation.slots);
         let linked =
             Arc::new(LinkedShader { name, label: Mutex::default(), shader, slots, reported: Mutex::default(), stages });
-        admission::check(&linked.shader, settings.machine).map_err(|error| match error {
+        size_check::check(&linked.shader, settings.machine).map_err(|error| match error {
             Error::Memory(cause) => heap::exhausted(cause),
             Error::ExecutableMemory(cause) if cause.kind() == ErrorKind::OutOfMemory => heap::exhausted(cause),
             error => {

@@ -1,7 +1,7 @@
 //! A program's machine code for one state of the fixed functions and of the images that it reads.
 
-use super::LinkedShader;
-use crate::compiler::{Demand, Job};
+use super::linked_shader::LinkedShader;
+use crate::compiler::{Job, JobState};
 use crate::settings::Settings;
 use crate::status::report;
 use crate::{exit, ffi, heap};
@@ -19,12 +19,12 @@ pub(crate) struct Variant {
     code: OnceLock<engine::Pipeline>,
     /// Held while it is compiled, so that others who want the code wait for it.
     compiling: Mutex<()>,
-    demand: Demand,
+    job_state: JobState,
 }
 
 impl Variant {
     pub(super) fn new(linked: Arc<LinkedShader>, state: PipelineState) -> Self {
-        Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()), demand: Demand::default() }
+        Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()), job_state: JobState::default() }
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -37,7 +37,7 @@ impl Variant {
         code.map_err(|error| self.linked.explain_error(&error))
     }
 
-    /// Compiles it, or gives Vulkan's error if there is no memory for that. Any other failure is left for the queue to meet.
+    /// Compiles it, or gives Vulkan's error if there is no memory for that. The queue reports any other failure.
     pub fn compile_or_refuse(&self, settings: &Settings) -> ffi::Result {
         match self.compile_once(settings) {
             Err(Error::Memory(cause)) => Err(heap::exhausted(cause)),
@@ -77,8 +77,8 @@ impl Variant {
 }
 
 impl Job for Variant {
-    fn demand(&self) -> &Demand {
-        &self.demand
+    fn job_state(&self) -> &JobState {
+        &self.job_state
     }
 
     fn prepare(&self, settings: &Settings) {

@@ -1,21 +1,22 @@
 //! Runs recorded commands in order, each on all of the device's threads.
 
+use super::context::{Context, Outcome, report_faults};
 use super::pass::Pass;
-use super::shading::{Outcome, Shading};
-use crate::command::{Command, Recording};
+use crate::command::{Command, Dispatch, Recording};
 use crate::compiler::Job;
 use crate::query_pool::Queries;
 use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
 use crate::thread::THREAD_BYTES;
+use crate::wsi::swapchain::Presentation;
 use qlpipe_jit::headroom;
-use qlpipe_raster::{Engine, OwnedThreads};
+use qlpipe_raster::{self as engine, Engine, OwnedThreads, RunId};
 use rayon::prelude::*;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
-/// What timestamps count nanoseconds from. It is set with the first device, since WebGPU takes 0 for no timestamp.
+/// The origin of timestamps. It is set before any is written, since WebGPU reads 0 as no timestamp.
 static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// A device's threads, and their working memory.
@@ -36,22 +37,33 @@ impl Workers {
         })
     }
 
-    /// An error says why the device is lost.
-    pub fn execute(&self, settings: &Settings, status: &Status, recordings: &[Arc<Recording>]) -> Outcome {
+    /// Runs the commands of a submission, and then presents its images.
+    pub fn execute(
+        &self,
+        settings: &Settings,
+        status: &Status,
+        recordings: &[Arc<Recording>],
+        presentations: &[Presentation],
+    ) -> Outcome {
         self.threads.install(|| {
             let uncompiled: Vec<_> = recordings.iter().flat_map(|it| it.uncompiled()).collect();
-            // A variant that the compiler is on is waited for only by the command that runs it.
+            // This skips a variant that another thread is compiling. The command that runs it waits for it.
             uncompiled.par_iter().with_max_len(1).for_each(|variant| variant.prepare(settings));
-            let shading = Shading { engine: &self.engine, settings, status };
-            let mut executor = Executor { shading, pass: None, occlusion: None, ended: Vec::new() };
+            let context = Context { engine: &self.engine, settings, status, run: RunId::default() };
+            let mut executor = Executor { context, pass: None, occlusion: None, ended: Vec::new() };
             // SAFETY: the program's barriers and semaphores keep all other access to the commands' memory apart.
-            recordings.iter().try_for_each(|recording| unsafe { executor.run(recording) })
+            recordings.iter().try_for_each(|recording| unsafe { executor.run(recording) })?;
+            if status.check().is_ok() {
+                // SAFETY: the program leaves an image alone until it acquires it again.
+                presentations.iter().for_each(|presentation| unsafe { presentation.execute() });
+            }
+            Ok(())
         })
     }
 }
 
 struct Executor<'a> {
-    shading: Shading<'a>,
+    context: Context<'a>,
     pass: Option<Pass<'a>>,
     /// The query that counts the samples of draws.
     occlusion: Option<&'a Queries>,
@@ -61,7 +73,7 @@ struct Executor<'a> {
 
 impl<'a> Executor<'a> {
     unsafe fn run(&mut self, recording: &'a Recording) -> Outcome {
-        let status = self.shading.status;
+        let status = self.context.status;
         recording.commands.iter().take_while(|_| status.check().is_ok()).try_for_each(|command| self.command(command))
     }
 
@@ -70,9 +82,9 @@ impl<'a> Executor<'a> {
     }
 
     unsafe fn command(&mut self, command: &'a Command) -> Outcome {
-        let (shading, occlusion) = (self.shading, self.occlusion);
+        let (context, occlusion) = (self.context, self.occlusion);
         match command {
-            Command::BeginRendering(rendering) => self.pass = Some(Pass::new(shading, rendering.clone())),
+            Command::BeginRendering(rendering) => self.pass = Some(Pass::new(context, rendering.clone())),
             Command::EndRendering => {
                 self.pass.take().map(|pass| pass.finish()).transpose()?;
                 self.finish_queries();
@@ -80,12 +92,12 @@ impl<'a> Executor<'a> {
             Command::Draw(draw) => self.pass().draw(draw, occlusion)?,
             Command::ClearAttachments(values, rect) => self.pass().clear(values, rect)?,
             Command::Barrier => self.flush()?,
-            Command::Dispatch(dispatch) => shading.dispatch(dispatch)?,
+            Command::Dispatch(dispatch) => self.dispatch(dispatch)?,
             Command::Transfer(transfer) => transfer.execute().map_err(|error| format!("a transfer failed: {error}"))?,
-            Command::SetEvent(event, is_set) => event.store(shading.status, *is_set),
+            Command::SetEvent(event, is_set) => event.store(context.status, *is_set),
             Command::WaitEvent(event) => {
                 self.flush()?;
-                _ = shading.status.wait(FOREVER, || event.is_set());
+                _ = context.status.wait(FOREVER, || event.is_set());
             }
             Command::BeginQuery(query) => self.occlusion = Some(query),
             Command::EndQuery => {
@@ -94,10 +106,25 @@ impl<'a> Executor<'a> {
             Command::WriteTimestamp(query) => self.end_query(query, true),
             Command::ResetQueries(queries) => queries.reset(),
             Command::CopyQueries { queries, destination, stride, flags } => {
-                _ = queries.read(shading.status, destination.bytes_mut(), *stride, *flags);
+                _ = queries.read(context.status, destination.bytes_mut(), *stride, *flags);
             }
             Command::Execute(recording) => self.run(recording)?,
         }
+        Ok(())
+    }
+
+    unsafe fn dispatch(&self, dispatch: &Dispatch) -> Outcome {
+        let (shader, uniforms) = (&dispatch.shader, dispatch.push_constants.uniforms(&[]));
+        shader.update_view_copies();
+        let record = engine::Dispatch {
+            pipeline: shader.variant.code(self.context.settings)?,
+            bindings: shader.record(&uniforms),
+            workgroups: dispatch.workgroups(),
+            base: dispatch.base,
+        };
+        let mut run = self.context.engine.compute(self.context.observers(), 1);
+        report_faults(run.run(&record).and_then(|()| run.finish()), |_| &shader.variant.linked)?;
+        shader.finish_stores();
         Ok(())
     }
 
@@ -117,7 +144,7 @@ impl<'a> Executor<'a> {
             if is_timestamp {
                 queries.add(EPOCH.elapsed().as_nanos() as u64);
             }
-            queries.finish(self.shading.status);
+            queries.finish(self.context.status);
         }
     }
 }

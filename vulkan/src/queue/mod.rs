@@ -1,10 +1,11 @@
-//! `VkQueue`. A submission only joins a list, which the queue's own thread works through in order.
+//! `VkQueue`. Submitting only sends the work to the queue's own thread, which runs it in order.
 
+mod context;
 mod execute;
 pub(crate) mod lifetime;
 mod pass;
+mod pending_draw;
 pub(crate) mod present;
-mod shading;
 
 use crate::command::Recording;
 use crate::command::buffer::CommandBuffer;
@@ -63,11 +64,11 @@ impl Queue {
         sender.send(submission).map_err(|_| vk::Result::ERROR_DEVICE_LOST)
     }
 
-    /// Takes all of the batches or none. If memory is short, their code is compiled here, while the program is not
-    /// taking more, and where a failure need not lose the device.
+    /// Enqueues all of the batches or none. If memory is short, their code is compiled first on the calling thread, so that
+    /// the program does not allocate there meanwhile, and a failure is an error that leaves the device usable.
     fn enqueue_all(&self, batches: Vec<Submission>, fence: Option<Arc<Fence>>) -> Result {
         let missing = || batches.iter().flat_map(|it| &it.recordings).flat_map(|it| it.uncompiled());
-        if missing().next().is_some() && !heap::is_plentiful() {
+        if missing().next().is_some() && !heap::has_ample_room() {
             missing().try_for_each(|variant| variant.compile_or_refuse(&self.settings))?;
         }
         batches.into_iter().try_for_each(|batch| self.enqueue(batch))?;
@@ -81,7 +82,7 @@ impl Queue {
 }
 
 impl Drop for Queue {
-    /// A valid program has waited for its work. That of any other is stopped, since it might wait for ever.
+    /// Cancels any work that is left, which might wait for ever. A valid program leaves none.
     fn drop(&mut self) {
         self.status.abandon();
         if let Some((sender, thread)) = self.thread.take() {
@@ -93,23 +94,21 @@ impl Drop for Queue {
 
 /// The queue's thread. It ends when the queue is dropped or the device is lost.
 fn serve(submissions: &Receiver<Submission>, settings: &Settings, status: &Status) -> Result {
-    // A device that is opened only to be looked at starts no more threads.
+    // They start with the first work, since many programs open a device only to query it.
     let mut workers: Option<Workers> = None;
     for Submission { waits, recordings, presentations, signals, fence } in submissions {
         waits.iter().try_for_each(|(semaphore, value)| semaphore.wait(status, *value))?;
-        if !recordings.is_empty() {
+        if !recordings.is_empty() || !presentations.is_empty() {
             workers = workers.or_else(|| Workers::start(settings));
-            let execute = || Some(workers.as_ref()?.execute(settings, status, &recordings));
+            let execute = || Some(workers.as_ref()?.execute(settings, status, &recordings, &presentations));
             match heap::stop_if_exhausted(status.cancel_token(), execute).flatten() {
                 Some(outcome) => outcome.unwrap_or_else(|cause| status.lose(cause)),
                 None => status.lose_to_exhaustion(),
             }
         }
-        // Whoever sees the signals may free memory, and expect to get it back.
-        drop(recordings);
+        // Dropped before the signals, so that memory which the program frees after them is really returned.
+        drop((recordings, presentations));
         status.check()?;
-        // SAFETY: the program leaves an image alone until it acquires it again.
-        presentations.into_iter().for_each(|presentation| unsafe { presentation.execute() });
         signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
         fence.inspect(|fence| fence.signal());
         status.notify();
@@ -130,7 +129,7 @@ pub(crate) unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::Submi
                 slice(batch.p_wait_semaphores, batch.wait_semaphore_count),
                 slice(values.p_wait_semaphore_values, values.wait_semaphore_value_count),
             ),
-            recordings: buffers.iter().map(|&buffer| CommandBuffer::get(buffer).recording()).collect(),
+            recordings: buffers.iter().filter_map(|&buffer| CommandBuffer::get(buffer).recording()).collect(),
             signals: points(
                 slice(batch.p_signal_semaphores, batch.signal_semaphore_count),
                 slice(values.p_signal_semaphore_values, values.signal_semaphore_value_count),
@@ -154,7 +153,7 @@ pub(crate) unsafe fn submit2(
         let buffers = slice(batch.p_command_buffer_infos, batch.command_buffer_info_count);
         Submission {
             waits: points(slice(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count)),
-            recordings: buffers.iter().map(|it| CommandBuffer::get(it.command_buffer).recording()).collect(),
+            recordings: buffers.iter().filter_map(|it| CommandBuffer::get(it.command_buffer).recording()).collect(),
             signals: points(slice(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count)),
             ..Default::default()
         }

@@ -12,6 +12,7 @@ pub(crate) mod x11;
 
 use crate::ffi::Result;
 use ash::vk;
+use qlpipe_raster::{Region, Source, transfer};
 use std::sync::Arc;
 
 /// Every window system takes pixels as the bytes blue, green, red and alpha.
@@ -43,16 +44,14 @@ struct WindowProperties {
     is_synchronous: bool,
 }
 
-/// Shows one swapchain's frames. It runs on the queue's thread.
+/// Shows one swapchain's frames. It runs on one of the device's worker threads.
 trait Presenter: Send {
     fn show(&mut self, frame: &Frame<'_>) -> Result;
 }
 
 /// The pixels of an image that is presented.
 struct Frame<'a> {
-    bytes: &'a [u8],
-    /// The bytes from one row to the next.
-    pitch: usize,
+    pixels: Source<'a>,
     size: vk::Extent2D,
 }
 
@@ -65,11 +64,11 @@ fn frame_bytes(size: vk::Extent2D) -> usize {
 }
 
 impl Frame<'_> {
-    /// Copies its rows with no gaps between them.
+    /// Copies its rows with no gaps between them, on the current thread pool.
     fn copy_to(&self, packed: &mut [u8]) {
-        for (to, from) in packed.chunks_exact_mut(row_bytes(self.size)).zip(self.bytes.chunks(self.pitch)) {
-            to.copy_from_slice(&from[..to.len()]);
-        }
+        Region::packed(packed, self.pixels.format(), self.pixels.size())
+            .and_then(|packed| transfer::copy(&self.pixels, packed))
+            .expect("a window's buffer has the size of its swapchain");
     }
 }
 

@@ -1,11 +1,11 @@
-//! `VkSwapchainKHR`. Images are acquired in the order in which they were presented, so timing never picks one.
+//! `VkSwapchainKHR`. Images are acquired in the order in which they were presented, so that which one a program gets never depends on timing.
 
 use super::surface::Surface;
 use super::{Frame, Presenter, Window};
 use crate::device::Device;
-use crate::ffi::{Allocator, Object, Result, enumerate_with, find, object, slice};
+use crate::ffi::{Allocator, Object, Result, enumerate_with, object};
 use crate::image::{Image, PlaneId};
-use crate::memory::{self, DeviceMemory, MemoryRange};
+use crate::memory::{DeviceMemory, MemoryRange};
 use crate::status::{FOREVER, Status};
 use ash::vk;
 use parking_lot::Mutex;
@@ -16,89 +16,94 @@ pub(crate) struct Swapchain {
     window: Arc<dyn Window>,
     is_throttled: bool,
     is_synchronous: bool,
-    ring: Arc<Ring>,
+    shared: Arc<SharedState>,
 }
 
 object!(Swapchain, vk::SwapchainKHR);
 
 /// The part of a swapchain that the queue's thread shares, and may keep a little longer than the program does.
-struct Ring {
+struct SharedState {
     size: vk::Extent2D,
     images: Vec<(Arc<Image>, Arc<DeviceMemory>)>,
     /// The indices of the images that can be acquired, oldest first.
     available: Mutex<VecDeque<u32>>,
     /// `None` once the swapchain is destroyed.
     presenter: Mutex<Option<Box<dyn Presenter>>>,
-    /// Why it can present no more.
+    /// The error that it failed with, after which it presents nothing.
     failure: OnceLock<vk::Result>,
 }
 
-impl Ring {
+impl SharedState {
     fn check(&self) -> Result {
         self.failure.get().map_or(Ok(()), |&failure| Err(failure))
     }
 
     /// Keeps the first failure, for every later call to return.
-    fn record(&self, outcome: Result) -> Result {
+    fn keep_failure(&self, outcome: Result) -> Result {
         outcome.map_err(|failure| *self.failure.get_or_init(|| failure))
     }
 }
 
 /// An image on its way to the window.
 pub(crate) struct Presentation {
-    ring: Arc<Ring>,
+    shared: Arc<SharedState>,
     index: u32,
 }
 
 impl Presentation {
     /// Shows the image and makes it available. The caller then notifies the device's waiters.
     pub unsafe fn execute(&self) {
-        let Self { ring, index } = self;
-        let (image, plane) = (&ring.images[*index as usize].0, PlaneId::Texels(vk::ImageAspectFlags::COLOR));
+        let Self { shared, index } = self;
+        let (image, plane) = (&shared.images[*index as usize].0, PlaneId::Texels(vk::ImageAspectFlags::COLOR));
         let (layout, memory) = (image.layout(plane), image.memory(plane));
-        let (start, [pitch, _]) = layout.locate(layout.level_box(0)).expect("every image has a first level");
-        if let (Ok(()), Some(presenter)) = (ring.check(), &mut *ring.presenter.lock()) {
-            _ = ring.record(presenter.show(&Frame { bytes: &memory.bytes()[start..], pitch, size: ring.size }));
+        let pixels = layout.source(memory.words(), layout.level_box(0)).expect("every image has a first level");
+        if let (Ok(()), Some(presenter)) = (shared.check(), &mut *shared.presenter.lock()) {
+            _ = shared.keep_failure(presenter.show(&Frame { pixels, size: shared.size }));
         }
-        ring.available.lock().push_back(*index);
+        shared.available.lock().push_back(*index);
     }
 }
 
 impl Swapchain {
+    /// The memory of one of its images.
+    pub fn memory_of(&self, index: u32) -> Arc<DeviceMemory> {
+        Arc::clone(&self.shared.images[index as usize].1)
+    }
+
     /// Takes the oldest image, waiting up to `timeout` nanoseconds for one.
     pub fn acquire(&self, status: &Status, timeout: u64) -> Result<u32> {
-        let ring = &self.ring;
-        ring.check()?;
-        if self.window.size()?.is_some_and(|size| size != ring.size) {
-            ring.record(Err(vk::Result::ERROR_OUT_OF_DATE_KHR))?;
+        let shared = &self.shared;
+        shared.check()?;
+        if self.window.size()?.is_some_and(|size| size != shared.size) {
+            shared.keep_failure(Err(vk::Result::ERROR_OUT_OF_DATE_KHR))?;
         }
-        match status.wait(timeout, || !ring.available.lock().is_empty()) {
+        match status.wait(timeout, || !shared.available.lock().is_empty()) {
             Err(vk::Result::TIMEOUT) if timeout == 0 => Err(vk::Result::NOT_READY),
-            waited => waited.map(|()| ring.available.lock().pop_front().expect("only one thread acquires at a time")),
+            waited => waited.map(|()| shared.available.lock().pop_front().expect("only one thread acquires at a time")),
         }
     }
 
     /// The work for the queue, once the window is ready for it.
     pub fn begin_present(&self, index: u32) -> Presentation {
         if self.is_throttled {
-            _ = self.ring.record(self.window.throttle());
+            _ = self.shared.keep_failure(self.window.throttle());
         }
-        Presentation { ring: Arc::clone(&self.ring), index }
+        Presentation { shared: Arc::clone(&self.shared), index }
     }
 
     /// The result of a presentation that has been queued, as far as it is known.
     pub fn end_present(&self, status: &Status, index: u32) -> Result {
         if self.is_synchronous {
-            status.wait(FOREVER, || self.ring.available.lock().contains(&index))?;
+            status.wait(FOREVER, || self.shared.available.lock().contains(&index))?;
         }
-        self.ring.check()
+        self.shared.check()
     }
 }
 
 impl Drop for Swapchain {
-    /// The program may close its display next, so no other thread can be left with a way to reach that.
+    /// Drops the presenter now, though the queue may still hold the rest: the program may close its display next.
     fn drop(&mut self) {
-        self.ring.presenter.lock().take();
+        self.shared.presenter.lock().take();
     }
 }
 
@@ -124,7 +129,7 @@ pub(crate) unsafe fn create(
     if !properties.is_supported {
         return Err(vk::Result::ERROR_INITIALIZATION_FAILED);
     }
-    let ring = Arc::new(Ring {
+    let shared = Arc::new(SharedState {
         size: info.image_extent,
         images: (0..info.min_image_count).map(|_| allocate_image(info)).collect::<Result<_>>()?,
         available: Mutex::new((0..info.min_image_count).collect()),
@@ -132,23 +137,10 @@ pub(crate) unsafe fn create(
         failure: OnceLock::new(),
     });
     let is_throttled = info.present_mode == vk::PresentModeKHR::FIFO;
-    *out = Swapchain { window, is_throttled, is_synchronous: properties.is_synchronous, ring }.into_handle();
+    *out = Swapchain { window, is_throttled, is_synchronous: properties.is_synchronous, shared }.into_handle();
     Ok(())
 }
 
 pub(crate) unsafe fn get_images(_: &Device, swapchain: &Swapchain, count: &mut u32, out: *mut vk::Image) -> Result {
-    enumerate_with(&swapchain.ring.images, count, out, |(image, _), out| *out = Image::borrowed_handle(image))
-}
-
-/// `vkBindImageMemory2`, which can also make an image an alias of a swapchain's.
-pub(crate) unsafe fn bind_images(device: &Device, count: u32, infos: *const vk::BindImageMemoryInfo<'_>) -> Result {
-    slice(infos, count).iter().try_for_each(|info| {
-        let aliased = find::<vk::BindImageMemorySwapchainInfoKHR<'_>>(info.p_next)
-            .and_then(|it| Some(&Swapchain::try_get(it.swapchain)?.ring.images[it.image_index as usize]));
-        let (memory, offset) = match aliased {
-            Some((_, memory)) => (Arc::clone(memory), 0),
-            None => (DeviceMemory::share(info.memory), info.memory_offset),
-        };
-        memory::bind_image(device, Image::get(info.image), memory, offset)
-    })
+    enumerate_with(&swapchain.shared.images, count, out, |(image, _), out| *out = Image::borrowed_handle(image))
 }

@@ -21,8 +21,8 @@ use wayland_client::protocol::wl_buffer::WlBuffer;
 use wayland_client::protocol::{wl_shm, wl_shm::WlShm, wl_shm_pool::WlShmPool, wl_surface::WlSurface};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle, delegate_noop};
 
-/// How long a frame waits for the compositor, which asks a hidden window for no frames at all.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long a frame waits for the compositor, which sends a hidden window no frame callbacks.
+const COMPOSITOR_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// One on the screen, one that waits for it, one that the compositor is releasing, and one to fill.
 const MAX_BUFFERS: usize = 4;
@@ -68,7 +68,7 @@ delegate_noop!(Listener: WlShmPool);
 struct WaylandWindow {
     surface: WlSurface,
     shm: WlShm,
-    /// The compositor's call for the next frame.
+    /// Set until the compositor asks for the next frame.
     frame_callback: Pending,
     handle: QueueHandle<Listener>,
     events: Mutex<EventQueue<Listener>>,
@@ -89,15 +89,15 @@ impl WaylandWindow {
         Ok(Self { surface, shm, frame_callback: Pending::default(), handle, events: Mutex::new(events), connection })
     }
 
-    /// Handles events until a condition holds or `patience` runs out. It reads the socket at least once.
-    fn dispatch_until(&self, patience: Duration, is_done: impl Fn() -> bool) -> Result {
-        let (mut events, deadline) = (self.events.lock(), Instant::now() + patience);
+    /// Handles events until a condition holds or `timeout` runs out. It reads the socket at least once.
+    fn dispatch_until(&self, timeout: Duration, is_done: impl Fn() -> bool) -> Result {
+        let (mut events, deadline) = (self.events.lock(), Instant::now() + timeout);
         loop {
             events.dispatch_pending(&mut Listener).map_err(lost)?;
             let left = if is_done() { Duration::ZERO } else { deadline.saturating_duration_since(Instant::now()) };
             if let Some(reader) = events.prepare_read() {
-                let (socket, timeout) = (reader.connection_fd(), Timespec::try_from(left).map_err(lost)?);
-                if poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&timeout)).is_ok_and(|ready| ready > 0) {
+                let (socket, wait) = (reader.connection_fd(), Timespec::try_from(left).map_err(lost)?);
+                if poll(&mut [PollFd::new(&socket, PollFlags::IN)], Some(&wait)).is_ok_and(|ready| ready > 0) {
                     unless_blocked(reader.read().map(drop))?;
                 }
             }
@@ -138,7 +138,7 @@ impl Window for WaylandWindow {
     }
 
     fn throttle(&self) -> Result {
-        self.dispatch_until(PATIENCE, || !self.frame_callback.get())
+        self.dispatch_until(COMPOSITOR_TIMEOUT, || !self.frame_callback.get())
     }
 }
 
@@ -175,7 +175,7 @@ impl WaylandPresenter {
     fn take_buffer(&mut self, size: vk::Extent2D) -> Result<Buffer> {
         let free = || self.buffers.iter().position(|buffer| !buffer.release.get());
         let is_full = self.buffers.len() == MAX_BUFFERS;
-        self.window.dispatch_until(PATIENCE, || !is_full || free().is_some())?;
+        self.window.dispatch_until(COMPOSITOR_TIMEOUT, || !is_full || free().is_some())?;
         if let Some(index) = free() {
             return Ok(self.buffers.remove(index));
         }

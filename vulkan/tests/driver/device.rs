@@ -29,6 +29,15 @@ fn the_library_exports_only_the_loaders_interface() {
 }
 
 #[test]
+fn the_library_loads_without_those_of_the_window_systems() {
+    let listed = Command::new("readelf").arg("--dynamic").arg(library()).output().unwrap();
+    let listed = String::from_utf8_lossy(&listed.stdout);
+    let needed: Vec<_> = listed.lines().filter(|line| line.contains("(NEEDED)")).collect();
+    let needs = |name| needed.iter().any(|line| line.contains(name));
+    assert!(needs("libc.so") && !["libxcb", "libX11", "libwayland"].into_iter().any(needs), "{needed:?}");
+}
+
+#[test]
 fn a_device_has_only_the_features_and_commands_that_it_may() {
     let gpu = Gpu::with_layers(&[]);
     let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];

@@ -3,7 +3,8 @@
 use crate::compute::SPECIALISED;
 use crate::guest::{draw_grey, status};
 use crate::rig::Binding::Buffers;
-use crate::rig::{COVER, Gpu, Graphics, ImageShape, SOLID, in_own_process};
+use crate::rig::{COVER, Gpu, Graphics, ImageShape, SOLID, in_own_process, layered};
+use crate::views::probe;
 use ash::prelude::VkResult;
 use ash::vk::{self, DescriptorType as Type, Handle};
 
@@ -202,6 +203,22 @@ fn many_draws_run_in_parts_where_their_records_have_no_room() {
             assert_eq!(gpu.reds(&target), [f32::from(count)]);
         }
     });
+}
+
+#[test]
+fn a_views_copy_is_brought_up_to_date_with_no_more_memory() {
+    let printed = on_each_heap(|| {
+        // A layer is larger than any block that the driver's reserve serves.
+        const SIDE: u32 = 2100;
+        let (gpu, format) = (Gpu::with_layers(&[]), vk::Format::R32_SFLOAT);
+        let image = gpu.texture(layered(format, [SIDE, SIDE, 7]).flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
+        let cube = gpu.view(image.at([0, 0, 1], [SIDE, SIDE, 6]), vk::ImageViewType::CUBE, format);
+        let face = probe(&gpu, cube, "samplerCube", "vec3(1, 0, 0)");
+        assert_eq!(face(), 0.0);
+        gpu.clear(image.at([0, 0, 1], [SIDE, SIDE, 1]), vk::ClearColorValue { float32: [3.0; 4] });
+        assert_eq!(with_room(8 * MIB, face), 3.0);
+    });
+    assert!(printed.concat().is_empty(), "{printed:?}");
 }
 
 #[test]

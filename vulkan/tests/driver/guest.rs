@@ -118,6 +118,37 @@ fn an_endless_shader_loses_its_device_and_no_other() {
 }
 
 #[test]
+fn an_endless_vertex_or_fragment_shader_loses_its_device() {
+    let printed = in_own_process(&[], || {
+        let vertex = "void main() {
+            float x = gl_VertexIndex;
+            while (x >= 0) x = abs(x - 1);
+            gl_Position = vec4(x);
+        }";
+        let fragment = "layout(location = 0) out vec4 shade;
+            void main() { float x = gl_FragCoord.x; while (x >= 0) x = abs(x - 1); shade = vec4(x); }";
+        for (vertex, fragment) in [(vertex, SOLID), (COVER, fragment)] {
+            let gpu = Gpu::with_layers(&[]);
+            let target = gpu.target([256, 256]);
+            let (pipeline, attachments) =
+                (Graphics::new(vertex, fragment, &[&target]).build(&gpu), [target.attachment()]);
+            let info = vk::RenderingInfo::default().render_area(target.shape.area()).color_attachments(&attachments);
+            let commands = gpu.record(|commands| {
+                gpu.within(commands, info, || {
+                    gpu.bind(commands, pipeline);
+                    gpu.fill(commands, pipeline, 0.0, 0.0);
+                });
+            });
+            gpu.submit(commands, vk::Fence::null()).unwrap();
+            assert_eq!(unsafe { gpu.device_wait_idle() }, Err(vk::Result::ERROR_DEVICE_LOST));
+        }
+    });
+    for part in ["test.vert:", "in vertex 0", "test.frag:", "in pixel 0,0"] {
+        printed.as_ref().inspect(|printed| assert!(printed.contains(part), "{printed}"));
+    }
+}
+
+#[test]
 fn a_failure_within_the_driver_loses_the_device_and_does_not_end_the_process() {
     let printed = in_own_process(&[], || {
         // Both are against Vulkan's rules: the first fails in an entry point, and the second on the queue.
@@ -276,13 +307,14 @@ fn assert_flat(rounds: u32, round: impl Fn(u32)) {
     let before = measure();
     (rounds / 5..rounds).for_each(&round);
     let after = measure();
+    eprintln!("KiB, mappings and threads: {before:?} after {} rounds, {after:?} after {rounds}", rounds / 5);
     // The allocator's arenas come and go: by KiB, and by mappings.
     assert!((0..3).all(|at| after[at] <= before[at] + [3072, 24, 2][at]), "{before:?} grew to {after:?}");
 }
 
 #[test]
 fn a_thousand_devices_leave_memory_and_threads_flat() {
-    in_own_process(&[("QLPIPE_THREADS", "2"), ("MALLOC_ARENA_MAX", "1")], || {
+    let figures = in_own_process(&[("QLPIPE_THREADS", "2"), ("MALLOC_ARENA_MAX", "1")], || {
         let gpu = Gpu::with_layers(&[]);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
         assert_flat(1000, |_| unsafe {
@@ -297,6 +329,9 @@ fn a_thousand_devices_leave_memory_and_threads_flat() {
                 )
                 .unwrap();
             device.begin_command_buffer(commands[0], &Default::default()).unwrap();
+            // A device starts its worker threads for its first command.
+            let stages = vk::PipelineStageFlags::ALL_COMMANDS;
+            device.cmd_pipeline_barrier(commands[0], stages, stages, Default::default(), &[], &[], &[]);
             device.end_command_buffer(commands[0]).unwrap();
             device
                 .queue_submit(
@@ -310,11 +345,12 @@ fn a_thousand_devices_leave_memory_and_threads_flat() {
             device.destroy_device(None);
         });
     });
+    figures.inspect(|figures| print!("{figures}"));
 }
 
 /// Makes and destroys ten thousand different pipelines, and runs one in `step` of them.
 fn churn_pipelines(step: u32) {
-    in_own_process(&[("QLPIPE_CACHE", "off"), ("MALLOC_ARENA_MAX", "1")], || {
+    let figures = in_own_process(&[("QLPIPE_CACHE", "off"), ("MALLOC_ARENA_MAX", "1")], || {
         let gpu = Gpu::with_layers(&[]);
         let output = gpu.buffer(&[0u32]);
         let parts = (
@@ -332,6 +368,7 @@ fn churn_pipelines(step: u32) {
             unsafe { gpu.destroy_pipeline(pipeline.handle, None) };
         });
     });
+    figures.inspect(|figures| print!("{figures}"));
 }
 
 #[test]

@@ -49,6 +49,21 @@ fn buffers_are_copied_filled_and_updated_within_their_ranges() {
 }
 
 #[test]
+fn a_copy_and_a_fill_that_threads_share_reach_every_word_and_no_other() {
+    const WORDS: usize = 1_200_003;
+    let (gpu, size) = (Gpu::new(), 4 * WORDS as u64);
+    let given = Vec::from_iter(0..WORDS as u32 + 2);
+    let (from, to) = (gpu.buffer(&given), gpu.buffer(&vec![7u32; WORDS + 2]));
+    gpu.run(|it| unsafe {
+        gpu.cmd_copy_buffer(it, from.handle, to.handle, &[vk::BufferCopy { src_offset: 8, dst_offset: 4, size }]);
+        gpu.barrier(it);
+        gpu.cmd_fill_buffer(it, from.handle, 4, size, 9);
+    });
+    assert!(to.read::<u32>() == [&[7], &given[2..], &[7]].concat());
+    assert!(from.read::<u32>() == [vec![0], vec![9; WORDS], vec![WORDS as u32 + 1]].concat());
+}
+
+#[test]
 fn buffers_with_gaps_are_copied_to_and_from_a_box_of_any_level() {
     let gpu = Gpu::new();
     for info in [layered(Format::R16_UINT, [11, 8, 4]), volume(Format::R16_UINT, [11, 8, 8])] {

@@ -5,7 +5,7 @@ use crate::rig::{Gpu, Part, layered};
 use ash::vk::{self, DescriptorType as Type, Filter, Format, ImageCreateFlags as Flags, ImageViewType as ViewType};
 
 /// Makes a function that gives the red of a view at some point, filtered and repeated. `sampler` is GLSL's type.
-fn probe<'a>(gpu: &'a Gpu, image_view: vk::ImageView, sampler: &str, point: &str) -> impl Fn() -> f32 + 'a {
+pub fn probe<'a>(gpu: &'a Gpu, image_view: vk::ImageView, sampler: &str, point: &str) -> impl Fn() -> f32 + 'a {
     let source = format!(
         "layout(binding = 0) uniform {sampler} image;
         layout(binding = 1) buffer Out {{ float result; }};

@@ -4,13 +4,17 @@ mod record;
 
 pub(crate) use record::*;
 
-use crate::image::{Image, PlaneId, texel_copy};
+use crate::image::{Image, PlaneId};
 use crate::memory::MemoryRange;
 use glam::IVec3;
 use qlpipe_jit::format::Format;
 use qlpipe_jit::state::{Samples, TexelFilter};
-use qlpipe_raster::{ImageBox, Region, Result, Source, transfer};
+use qlpipe_raster::{Error, ImageBox, Region, Result, Source, transfer};
+use rayon::prelude::*;
 use std::sync::Arc;
+
+/// How much of a buffer one job copies or fills: a huge page, so that two threads seldom fault in the same one.
+const JOB_BYTES: usize = 2 << 20;
 
 /// Some texels of one plane of an image.
 pub(crate) struct ImagePart {
@@ -53,7 +57,7 @@ pub(crate) enum Transfer {
         from: ImagePart,
         to: ImagePart,
     },
-    /// `corners` are within `from`, which is all of some slices.
+    /// `from` is a whole level, and `corners` bound the box of it that is read.
     Blit {
         from: ImagePart,
         corners: [IVec3; 2],
@@ -75,12 +79,14 @@ impl ImagePart {
     /// interleave.
     unsafe fn read(&self, written: &Self, read: impl FnOnce(Source<'_>) -> Result<()>) -> Result<()> {
         self.image.read(self.plane, self.texels, |source| {
-            let place = |part: &Self| (Arc::as_ptr(&part.image), part.plane, part.texels.level);
-            if place(self) != place(written) {
+            let subresource = |part: &Self| (Arc::as_ptr(&part.image), part.plane, part.texels.level);
+            if subresource(self) != subresource(written) {
                 return read(source);
             }
             let (format, size) = (source.format(), source.size());
-            let mut copy = texel_copy(size.x as usize * size.y as usize * size.z as usize * format.bytes())?;
+            let bytes = size.x as usize * size.y as usize * size.z as usize * format.bytes();
+            let mut copy: Vec<u8> =
+                bytemuck::try_zeroed_vec(bytes).map_err(|()| Error::OutOfMemory("a copy of an image".to_owned()))?;
             transfer::copy(&source, Region::packed(&mut copy[..], format, size)?)?;
             read(Region::packed(&copy[..], format, size)?)
         })
@@ -92,10 +98,14 @@ impl Transfer {
         match self {
             Self::CopyBuffer { from, to } => {
                 let len = from.len().min(to.len());
-                to.bytes_mut()[..len].copy_from_slice(&from.bytes()[..len]);
+                let jobs =
+                    to.bytes_mut()[..len].par_chunks_mut(JOB_BYTES).zip(from.bytes()[..len].par_chunks(JOB_BYTES));
+                jobs.for_each(|(to, from)| to.copy_from_slice(from));
             }
             Self::UpdateBuffer { bytes, to } => to.bytes_mut().copy_from_slice(&bytes[..to.len()]),
-            Self::FillBuffer { word, to } => to.words_mut().fill(*word),
+            Self::FillBuffer { word, to } => {
+                to.words_mut().par_chunks_mut(JOB_BYTES / size_of::<u32>()).for_each(|words| words.fill(*word));
+            }
             Self::Upload { from, to } => {
                 let source = Region::new(from.memory.bytes(), from.format, to.texels.size, from.pitches)?;
                 let samples = [Samples::One, to.image.samples];

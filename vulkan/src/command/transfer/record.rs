@@ -192,24 +192,22 @@ pub(crate) unsafe fn blit_image(
     }
 }
 
-/// Clears each level of each aspect of the ranges to the pixel that `encode` gives for its format.
-fn clear(
-    recorder: &mut Recorder,
-    image: &Arc<Image>,
-    ranges: &[vk::ImageSubresourceRange],
-    encode: impl Fn(Format) -> [u32; 4],
-) {
+/// Clears each level of each aspect of the ranges to a value.
+fn clear(recorder: &mut Recorder, image: &Arc<Image>, ranges: &[vk::ImageSubresourceRange], value: vk::ClearValue) {
     for range in ranges {
         let [levels, layers] = resolve_range(range, image.levels, image.layers);
-        for (plane, level) in image
-            .aspects(range.aspect_mask)
-            .flat_map(|it| levels.clone().map(move |level| (PlaneId::Texels(it), level)))
+        for (aspect, level) in
+            image.aspects(range.aspect_mask).flat_map(|it| levels.clone().map(move |level| (it, level)))
         {
+            let plane = PlaneId::Texels(aspect);
             let (layout, whole) = (image.layout(plane), image.layout(plane).level_box(level));
             let some =
                 ImageBox { level, origin: UVec3::Z * layers.start, size: whole.size.with_z(layers.len() as u32) };
             let to = ImagePart { image: Arc::clone(image), plane, texels: if image.is_volume { whole } else { some } };
-            push(recorder, Transfer::Clear { pixel: encode(layout.description().format), to });
+            push(
+                recorder,
+                Transfer::Clear { pixel: format::clear_pixel(layout.description().format, aspect, value), to },
+            );
         }
     }
 }
@@ -222,7 +220,7 @@ pub(crate) unsafe fn clear_color_image(
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    clear(recorder, &image, slice(ranges, count), |format| format::clear_color(format, *color));
+    clear(recorder, &image, slice(ranges, count), vk::ClearValue { color: *color });
 }
 
 pub(crate) unsafe fn clear_depth_stencil_image(
@@ -233,6 +231,5 @@ pub(crate) unsafe fn clear_depth_stencil_image(
     count: u32,
     ranges: *const vk::ImageSubresourceRange,
 ) {
-    let bits = |format| if format == Format::Stencil8 { value.stencil & 0xff } else { value.depth.to_bits() };
-    clear(recorder, &image, slice(ranges, count), |format| format.encode([bits(format); 4]));
+    clear(recorder, &image, slice(ranges, count), vk::ClearValue { depth_stencil: *value });
 }

@@ -1,16 +1,16 @@
-//! Refuses a shader that the code generator would, while the pipeline is created. Later, a refusal could only lose the
-//! device, so variants are compiled whatever their size.
+//! Applies the code generator's limits on a shader's size when its pipeline is created. A later failure could only lose
+//! the device, so variants are then compiled whatever their size.
 
 use qlpipe_jit::format::Format;
 use qlpipe_jit::state::{Compare, Depth, PipelineState, Sampler, TextureState};
 use qlpipe_jit::{Error, Imports, Machine, Specification};
 use qlpipe_mir::{Shader, Statement, Type};
 
-/// A stage that weighs less than this is far from the limits, and is not worth optimising just to measure it.
-const LEAST_MEASURED: usize = 20_000;
+/// A stage whose estimate is below this is far from the limits, so its exact size, which takes optimising it, is not needed.
+const MIN_MEASURED_OPERATIONS: usize = 20_000;
 
-/// Roughly how many of the 50,000 operations that a stage may have a statement stands for.
-fn weight(statement: &Statement) -> usize {
+/// Roughly how many operations a statement becomes. A stage may have 50,000.
+fn estimated_operations(statement: &Statement) -> usize {
     if matches!(statement, Statement::Call { .. }) { 100 } else { 1 + 4 * statement.blocks().count() }
 }
 
@@ -32,7 +32,9 @@ pub(super) fn check(shader: &Shader, machine: Machine) -> Result<(), Error> {
     qlpipe_jit::require_executable_memory()?;
     // Translation has inlined every call but those of the library's routines.
     let mut stages = shader.entry_points().filter_map(|stage| shader.module.functions[stage].body.as_ref());
-    if stages.all(|body| qlpipe_mir::statements(&body.block).map(weight).sum::<usize>() < LEAST_MEASURED) {
+    if stages.all(|body| {
+        qlpipe_mir::statements(&body.block).map(estimated_operations).sum::<usize>() < MIN_MEASURED_OPERATIONS
+    }) {
         return Ok(());
     }
     Specification { shader, state: &measured_state(shader), imports: &Imports::new(), machine }.check()
