@@ -1,8 +1,9 @@
 //! What a draw or a dispatch has set by name: uniforms, textures, slices and buffers.
 
-use crate::resource::{Access, Borrowed};
-use crate::variant::check_sampler;
-use crate::{Buffer, Dimension, Pipeline, Renderer, Result, Texture, TextureType, Type, Value};
+use crate::compiler::Compiler;
+use crate::copies::Copies;
+use crate::resource::{Access, Borrowed, check_sampler};
+use crate::{Buffer, Dimension, Pipeline, Result, Texture, TextureType, Type, Value};
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::state::TextureState;
 use qlpipe_lang::{Code, Diagnostic};
@@ -49,37 +50,18 @@ impl Bindings {
         Self { pipeline, variant: self.variant.as_ref().map(|_| OnceLock::new()), ..self.clone() }
     }
 
-    /// Replaces the buffers with copies if the shader can write to them, so that running it changes nothing of the
-    /// caller's. `copies` pairs each buffer with the copy that was made of it for other draws.
-    pub fn detach_buffers(&mut self, copies: &mut Vec<(Buffer, Buffer)>) -> Result<()> {
-        let can_write = self.pipeline.0.code.has_side_effects();
-        let mut detach = |buffer: &mut Buffer| -> Result<()> {
-            if let Some((_, copy)) = copies.iter().find(|(original, _)| original == buffer) {
-                *buffer = copy.clone();
-            } else if can_write {
-                let copy = buffer.duplicate()?;
-                copies.push((std::mem::replace(buffer, copy.clone()), copy));
-            }
-            Ok(())
-        };
-        for id in self.resources.handles() {
-            if let Some(Bound::Texels(buffer)) = &mut self.resources[id] {
-                detach(buffer)?;
+    /// Replaces what the shader may store to with copies, so that running it changes nothing of the caller's.
+    pub fn detach(&mut self, copies: &mut Copies) -> Result<()> {
+        let may_write = self.pipeline.code().has_side_effects();
+        for bound in self.resources.values_mut().flatten() {
+            match bound {
+                Bound::Texels(buffer) => *buffer = copies.buffer(buffer, may_write)?,
+                Bound::Texture(texture, Access::Stored, _) => *texture = copies.texture(texture)?,
+                Bound::Texture(..) | Bound::Slice(_) => {}
             }
         }
-        self.buffers.handles().try_for_each(|id| self.buffers[id].as_mut().map_or(Ok(()), &mut detach))
-    }
-
-    /// The same for storage images.
-    pub fn detach_images(&mut self, copies: &mut Vec<(Texture, Texture)>) -> Result<()> {
-        for id in self.resources.handles() {
-            let Some(Bound::Texture(texture, Access::Stored, _)) = &mut self.resources[id] else { continue };
-            if !copies.iter().any(|(original, _)| original.shares_texels(texture)) {
-                copies.push((texture.clone(), texture.duplicate()?));
-            }
-            if let Some((_, copy)) = copies.iter().find(|(original, _)| original.shares_texels(texture)) {
-                *texture = texture.with_texels_of(copy);
-            }
+        for buffer in self.buffers.values_mut().flatten() {
+            *buffer = copies.buffer(buffer, may_write)?;
         }
         Ok(())
     }
@@ -128,7 +110,7 @@ impl Bindings {
     }
 
     fn named_states(&self) -> &BTreeMap<ResourceId, TextureState> {
-        &self.pipeline.0.code.state().textures
+        &self.pipeline.code().state().textures
     }
 
     /// The state of each texture that is bound, and the pipeline's for the others.
@@ -147,12 +129,12 @@ impl Bindings {
     }
 
     /// The code to run.
-    fn code(&self, renderer: &Renderer) -> Result<&engine::Pipeline> {
-        let Some(variant) = &self.variant else { return Ok(&self.pipeline.0.code) };
+    fn code(&self, compiler: &Compiler) -> Result<&engine::Pipeline> {
+        let Some(variant) = &self.variant else { return Ok(self.pipeline.code()) };
         if let Some(code) = variant.get() {
             return Ok(code);
         }
-        let code = self.pipeline.0.variant(renderer, self.texture_states().collect())?;
+        let code = self.pipeline.variant(compiler, self.texture_states().collect())?;
         Ok(variant.get_or_init(|| code))
     }
 
@@ -170,7 +152,7 @@ impl Bindings {
     /// The code to run, and the engine's record of the bindings, once all that `stages` use are set.
     pub fn record<'a>(
         &'a self,
-        renderer: &Renderer,
+        compiler: &Compiler,
         borrowed: &Borrowed<'a>,
         stages: Stages,
     ) -> Result<(&'a engine::Pipeline, engine::Bindings<'a>)> {
@@ -203,6 +185,6 @@ impl Bindings {
             _ => Ok(empty),
         }));
         let (resources, buffers) = (resources.collect::<Result<_>>()?, buffers.collect::<Result<_>>()?);
-        Ok((self.code(renderer)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
+        Ok((self.code(compiler)?, engine::Bindings { uniforms: &self.uniforms, resources, buffers }))
     }
 }

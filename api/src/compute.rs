@@ -1,6 +1,8 @@
 //! Dispatches of a compute stage, and the pass that runs them.
 
 use crate::bindings::Bindings;
+use crate::compiler::Compiler;
+use crate::report::locate_fault;
 use crate::resource::Locks;
 use crate::{CancelToken, Error, Pipeline, Renderer, Report, Result, Texture, Value};
 use glam::UVec3;
@@ -64,14 +66,14 @@ impl Dispatch {
     /// sample what this one stores.
     pub(crate) fn with_record<T>(
         &self,
-        renderer: &Renderer,
+        compiler: &Compiler,
         index: usize,
         run: impl FnOnce(&engine::Dispatch<'_>) -> engine::Result<T>,
     ) -> Result<T> {
         let refused = |cause| Error::Dispatch { dispatch: index, cause: Box::new(cause) };
         let mut locks = Locks::acquire(&[], self.bindings.textures()).map_err(refused)?;
         let (_, borrowed) = locks.split().map_err(refused)?;
-        let (pipeline, bindings) = self.bindings.record(renderer, &borrowed, Stages::DISPATCH).map_err(refused)?;
+        let (pipeline, bindings) = self.bindings.record(compiler, &borrowed, Stages::DISPATCH).map_err(refused)?;
         Ok(run(&engine::Dispatch { pipeline, bindings, workgroups: self.workgroups, base: UVec3::ZERO })?)
     }
 }
@@ -87,7 +89,7 @@ impl Default for ComputePass<'_> {
 }
 
 impl<'a> ComputePass<'a> {
-    /// A pass that nobody watches.
+    /// A pass with no cancellation, progress reports or timing.
     pub fn new() -> Self {
         Self::default()
     }
@@ -127,12 +129,12 @@ impl Renderer {
         let report = self.install(|| {
             let mut run = self.engine.compute(pass.0, dispatches.len());
             for (index, dispatch) in dispatches.iter().enumerate() {
-                dispatch.with_record(self, index, |record| run.check(index, record))?;
+                dispatch.with_record(&self.compiler, index, |record| run.check(index, record))?;
             }
             for (index, dispatch) in dispatches.iter().enumerate() {
-                dispatch.with_record(self, index, |record| run.run(record))?;
+                dispatch.with_record(&self.compiler, index, |record| run.run(record))?;
             }
-            run.finish().map_err(|error| Error::from_pass(error, shader_of))
+            run.finish().map_err(|error| locate_fault(error, shader_of))
         });
         Ok(Report::from_pass(report?, shader_of))
     }

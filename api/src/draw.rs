@@ -1,9 +1,9 @@
 //! One use of a pipeline: its mesh, its uniforms, and the state that is not compiled in.
 
 use crate::bindings::Bindings;
-use crate::error::require;
+use crate::compiler::Compiler;
 use crate::resource::{Borrowed, VertexSource};
-use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Renderer, Result, Texture, Value, Viewport};
+use crate::{BorrowedMesh, Mesh, Pipeline, Rect, Result, Texture, Value, Viewport};
 use glam::Vec4;
 use qlpipe_mir::Stages;
 use qlpipe_raster::{self as engine, Geometry, StencilValues};
@@ -107,11 +107,11 @@ impl Draw {
 
     fn record<'a>(
         &'a self,
-        renderer: &Renderer,
+        compiler: &Compiler,
         borrowed: &Borrowed<'a>,
         mesh: Option<&'a dyn VertexSource>,
     ) -> Result<engine::Draw<'a>> {
-        let (code, bindings) = self.bindings.record(renderer, borrowed, Stages::DRAW)?;
+        let (code, bindings) = self.bindings.record(compiler, borrowed, Stages::DRAW)?;
         Ok(engine::Draw {
             pipeline: code,
             bindings,
@@ -129,13 +129,10 @@ impl Draw {
     }
 
     fn geometry<'a>(&self, mesh: Option<&'a dyn VertexSource>) -> Result<Geometry<'a>> {
-        let shader = self.pipeline().shader();
-        let Some(mesh) = mesh else {
-            require!(!shader.has_vertex_stage(), "the shader has a `@vertex` function, so it needs a mesh");
-            return Ok(Geometry::FullViewport);
-        };
-        require!(shader.has_vertex_stage(), "the shader has no `@vertex` function, so it cannot draw a mesh");
-        mesh.record(shader, &self.pipeline().0.code.state().attributes, self.instances).map(Geometry::Mesh)
+        // The engine refuses a mesh without a vertex stage, and the reverse.
+        let Some(mesh) = mesh else { return Ok(Geometry::FullViewport) };
+        mesh.record(self.pipeline().shader(), &self.pipeline().code().state().attributes, self.instances)
+            .map(Geometry::Mesh)
     }
 }
 
@@ -160,7 +157,7 @@ impl<'a> From<(&'a Draw, &'a BorrowedMesh<'_>)> for DrawCall<'a> {
 
 impl<'a> DrawCall<'a> {
     /// Checks it against its shader, and fills in the engine's record.
-    pub(crate) fn record(self, renderer: &Renderer, borrowed: &Borrowed<'a>) -> Result<engine::Draw<'a>> {
-        self.draw.record(renderer, borrowed, self.mesh)
+    pub(crate) fn record(self, compiler: &Compiler, borrowed: &Borrowed<'a>) -> Result<engine::Draw<'a>> {
+        self.draw.record(compiler, borrowed, self.mesh)
     }
 }

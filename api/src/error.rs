@@ -1,8 +1,7 @@
 //! What can go wrong.
 
-use crate::{Invocation, Shader, Type};
-use qlpipe_lang::{Code, Diagnostic, Sources, Style};
-use qlpipe_mir::FaultKind;
+use crate::{Invocation, Type};
+use qlpipe_lang::{Diagnostic, Sources, Style};
 use qlpipe_raster::Error as Engine;
 use std::fmt;
 use std::path::PathBuf;
@@ -91,7 +90,7 @@ pub enum Error {
     Jit(#[from] qlpipe_jit::Error),
 }
 
-/// A diagnostic names its own place, and must start its line.
+/// Prefixes a cause with its draw or dispatch, unless it is a diagnostic, which has a place and must start its line.
 fn located(kind: &str, index: usize, cause: &Error) -> String {
     if cause.source_errors().is_some() { cause.to_string() } else { format!("{kind} {index}: {cause}") }
 }
@@ -110,21 +109,6 @@ impl From<Engine> for Error {
 }
 
 impl Error {
-    /// An error of the engine. A fault gets its place in the source from `shader_of` its draw.
-    pub(crate) fn from_pass<'a>(error: Engine, shader_of: impl FnOnce(usize) -> &'a Shader) -> Self {
-        let Engine::Fault { draw, invocation, fault } = error else { return error.into() };
-        let shader = shader_of(draw);
-        let fault = &shader.mir().module.faults[fault];
-        let kind = if let Invocation::Compute { .. } = invocation { "dispatch" } else { "draw" };
-        let mut diagnostic = Diagnostic::error(Code::Fault, fault.span, fault.kind.to_string())
-            .with_label(format!("in {invocation} of {kind} {draw}"));
-        if fault.kind == FaultKind::LoopBudgetExhausted {
-            diagnostic = diagnostic
-                .with_help("if the shader does end, raise the budget with `--loop-budget` or `Options::loop_budget`");
-        }
-        Self::Fault { draw, invocation, errors: shader.locate(diagnostic) }
-    }
-
     /// The diagnostics, if the error has a place in a shader's source.
     pub fn source_errors(&self) -> Option<&SourceErrors> {
         match self {

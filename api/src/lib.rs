@@ -2,24 +2,28 @@
 //! asks for against the shader's source, and fills in the records of the engine, `qlpipe-raster`.
 
 mod bindings;
+mod compiler;
 mod compute;
+mod copies;
 mod draw;
 mod error;
 mod host;
 mod pass;
 mod pipeline;
+mod pipeline_builder;
 mod renderer;
+mod report;
 mod resource;
 mod shader;
 mod trace;
-mod variant;
 
 pub use compute::{ComputePass, Dispatch};
 pub use draw::{Draw, DrawCall};
 pub use error::{Error, Result, SourceErrors, did_you_mean};
 pub use host::{HostFunction, HostFunctions, HostResult, HostScalar};
-pub use pass::{Clear, Load, Pass, Printed, Report};
-pub use pipeline::{Pipeline, PipelineBuilder};
+pub use pass::{Clear, Load, Pass};
+pub use pipeline::Pipeline;
+pub use pipeline_builder::PipelineBuilder;
 pub use qlpipe_jit::format::{Field, Numeric, Usage};
 pub use qlpipe_jit::state::{
     Blend, BlendComponent, BlendFactor, BlendOperation, ColorTarget, ColorWrites, Compare, Depth, Filter, Filters,
@@ -36,6 +40,7 @@ pub use qlpipe_raster::{
 pub use qlpipe_spirv::Conventions;
 pub use qlpipe_spirv::source::Language;
 pub use renderer::{CodeCache, Options, Renderer};
+pub use report::{Printed, Report};
 pub use resource::{
     Attribute, BorrowedMesh, Buffer, Image, Index, Mesh, Mipmaps, Strided, Target, Texel, Texture, Value, Values,
 };

@@ -1,12 +1,10 @@
 //! The images that a list of draws goes into, and how a caller watches or stops the work.
 
 use crate::error::require;
-use crate::{CancelToken, Error, Format, Invocation, Rect, Result, Scalar, Shader, StageTimes, Target, Texture};
+use crate::{CancelToken, Error, Format, Rect, Result, Scalar, Target, Texture};
 use glam::{IVec4, UVec2, UVec4, Vec4};
 use qlpipe_jit::format::Usage;
-use qlpipe_lang::Span;
-use qlpipe_raster::{self as engine, Attachment, LoadOp, Observers, PrintedLine, StoreOp};
-use std::collections::BTreeMap;
+use qlpipe_raster::{self as engine, Attachment, LoadOp, Observers, StoreOp};
 
 /// What a target holds when a pass starts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,47 +49,6 @@ impl Clear {
     }
 }
 
-/// A line that a shader printed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Printed {
-    /// The position of the draw or the dispatch in its pass.
-    pub draw: usize,
-    /// Who printed it.
-    pub invocation: Invocation,
-    /// The call to `print`.
-    pub span: Span,
-    /// The line, without its end.
-    pub text: String,
-}
-
-/// What a pass has to say besides its pixels.
-#[derive(Clone, Debug, Default)]
-pub struct Report {
-    /// The first lines that shaders printed, by draw and then by invocation.
-    pub printed: Vec<Printed>,
-    /// How many more there were.
-    pub unprinted: u64,
-    /// By the position of each draw that [counts them](crate::Draw::count_samples): how many samples it covered that
-    /// were not discarded or masked, and passed the depth and stencil tests as they stood when it was drawn.
-    pub samples_passed: BTreeMap<usize, u64>,
-    /// Whether any fragment reached a fragment shader. If none did, the colour targets hold what they started with.
-    pub covered: bool,
-    /// Where the time went, if [`Pass::time_stages`] asked.
-    pub times: StageTimes,
-}
-
-impl Report {
-    /// The engine's report, with its lines formatted by `shader_of` their draws.
-    pub(crate) fn from_pass<'a>(report: engine::Report, shader_of: impl Fn(usize) -> &'a Shader) -> Self {
-        let engine::Report { printed, unprinted, samples_passed, covered, times } = report;
-        let line = |PrintedLine { draw, invocation, format, arguments }| {
-            let format = &shader_of(draw).mir().module.formats[format];
-            Printed { draw, invocation, span: format.span, text: format.line(&arguments) }
-        };
-        Self { printed: printed.into_iter().map(line).collect(), unprinted, samples_passed, covered, times }
-    }
-}
-
 /// Where draws go. All its targets have one size, unless it has a render [`area`](Self::area).
 ///
 /// Depth and stencil need no image unless they are to be kept: they start at 1 and 0, and never leave the cache.
@@ -99,9 +56,9 @@ impl Report {
 /// ends: colours are averaged, and integers, depth and stencil take the first.
 #[must_use]
 pub struct Pass<'a> {
-    colors: Vec<Slot<'a, Clear>>,
-    depth: Slot<'a, f32>,
-    stencil: Slot<'a, u8>,
+    colors: Vec<PendingAttachment<'a, Clear>>,
+    depth: PendingAttachment<'a, f32>,
+    stencil: PendingAttachment<'a, u8>,
     /// The attachment that was given a target last.
     latest: Option<Aspect>,
     area: Option<Rect>,
@@ -116,7 +73,7 @@ enum Aspect {
 }
 
 /// An attachment whose clear value has yet to be checked and encoded.
-struct Slot<'a, T> {
+struct PendingAttachment<'a, T> {
     target: Option<Target<'a>>,
     load: Load<T>,
     store_ops: StoreOps<'a>,
@@ -129,7 +86,7 @@ struct StoreOps<'a> {
     resolve: Option<Target<'a>>,
 }
 
-impl<'a, T> Slot<'a, T> {
+impl<'a, T> PendingAttachment<'a, T> {
     fn new(target: Option<Target<'a>>, load: Load<T>) -> Self {
         Self { target, load, store_ops: StoreOps::default() }
     }
@@ -171,7 +128,8 @@ pub(crate) fn default_observers<'a>() -> Observers<'a> {
 impl Default for Pass<'_> {
     fn default() -> Self {
         let observers = default_observers();
-        let (depth, stencil) = (Slot::new(None, Load::Clear(1.0)), Slot::new(None, Load::Clear(0)));
+        let (depth, stencil) =
+            (PendingAttachment::new(None, Load::Clear(1.0)), PendingAttachment::new(None, Load::Clear(0)));
         Self { colors: Vec::new(), depth, stencil, latest: None, area: None, observers }
     }
 }
@@ -184,13 +142,13 @@ impl<'a> Pass<'a> {
 
     /// Adds a colour target, which starts as a colour such as a `Vec4`, or with [`Load::Keep`] as it is.
     pub fn color(mut self, target: impl Into<Target<'a>>, load: impl Into<Load<Clear>>) -> Self {
-        self.colors.push(Slot::new(Some(target.into()), load.into()));
+        self.colors.push(PendingAttachment::new(Some(target.into()), load.into()));
         Self { latest: Some(Aspect::Color), ..self }
     }
 
     /// Keeps depth in an image of a depth format, whose precision the depth test then has.
     pub fn depth(self, target: impl Into<Target<'a>>, load: Load<f32>) -> Self {
-        Self { depth: Slot::new(Some(target.into()), load), latest: Some(Aspect::Depth), ..self }
+        Self { depth: PendingAttachment::new(Some(target.into()), load), latest: Some(Aspect::Depth), ..self }
     }
 
     /// Sets the depth that the pass starts with.
@@ -201,7 +159,7 @@ impl<'a> Pass<'a> {
 
     /// Keeps stencil values in an image of format [`Stencil8`](Format::Stencil8).
     pub fn stencil(self, target: impl Into<Target<'a>>, load: Load<u8>) -> Self {
-        Self { stencil: Slot::new(Some(target.into()), load), latest: Some(Aspect::Stencil), ..self }
+        Self { stencil: PendingAttachment::new(Some(target.into()), load), latest: Some(Aspect::Stencil), ..self }
     }
 
     /// Sets the stencil value that the pass starts with.
@@ -252,13 +210,13 @@ impl<'a> Pass<'a> {
         self
     }
 
-    /// Sets whether the [`Report`] says where the time went. Reading the clock costs a little.
+    /// Sets whether the [`Report`](crate::Report) says where the time went. Reading the clock costs a little.
     pub fn time_stages(mut self, is_timed: bool) -> Self {
         self.observers.is_timed = is_timed;
         self
     }
 
-    /// Sets how many printed lines the [`Report`] keeps. The default is 100.
+    /// Sets how many printed lines the [`Report`](crate::Report) keeps. The default is 100.
     pub fn print_limit(mut self, lines: usize) -> Self {
         self.observers.print_limit = lines;
         self
@@ -272,7 +230,7 @@ impl<'a> Pass<'a> {
 
     /// The targets that are textures.
     pub(crate) fn textures(&self) -> Vec<Texture> {
-        let colors = self.colors.iter().flat_map(Slot::textures);
+        let colors = self.colors.iter().flat_map(PendingAttachment::textures);
         colors.chain(self.depth.textures()).chain(self.stencil.textures()).cloned().collect()
     }
 
@@ -281,12 +239,12 @@ impl<'a> Pass<'a> {
     pub(crate) fn record(self, borrowed: Vec<engine::Target<'a>>) -> Result<engine::Pass<'a>> {
         let borrowed = &mut borrowed.into_iter();
         let mut attachments = Vec::new();
-        for (index, slot) in self.colors.into_iter().enumerate() {
-            slot.require(Usage::COLOR, format_args!("colour target {index}"))?;
-            attachments.push(slot.attachment(borrowed, Format::default(), |color, format| {
+        for (index, color) in self.colors.into_iter().enumerate() {
+            color.require(Usage::COLOR, format_args!("colour target {index}"))?;
+            attachments.push(color.attachment(borrowed, Format::default(), |value, format| {
                 let unsuited =
-                    || format!("colour target {index} has the format {format:?}, so it cannot be cleared to {color:?}");
-                color.words(format).ok_or_else(|| Error::Invalid(unsuited()))
+                    || format!("colour target {index} has the format {format:?}, so it cannot be cleared to {value:?}");
+                value.words(format).ok_or_else(|| Error::Invalid(unsuited()))
             })?);
         }
         self.depth.require(Usage::DEPTH, format_args!("the depth target"))?;

@@ -1,5 +1,8 @@
 //! The threads, the vector width, and the memory that passes work in.
 
+use crate::compiler::Compiler;
+use crate::copies::Copies;
+use crate::report::locate_fault;
 use crate::resource::Locks;
 use crate::{Draw, DrawCall, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
 use glam::Vec4;
@@ -10,7 +13,6 @@ use rayon::prelude::*;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// Where machine code is kept between processes. A folder that cannot be used is no error.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -65,11 +67,9 @@ impl Default for Options {
 
 /// Makes pipelines and renders passes. Any number of threads may use one at once.
 pub struct Renderer {
-    machine: Machine,
     threads: Threads,
     pub(super) engine: Engine,
-    pub(super) cache: Option<Cache>,
-    pub(super) compilations: AtomicUsize,
+    pub(super) compiler: Compiler,
 }
 
 impl Renderer {
@@ -84,7 +84,7 @@ impl Renderer {
         Self::for_machine(Machine::new(width.unwrap_or_else(Width::widest)), options)
     }
 
-    /// A renderer with the shape of its code chosen in full, for tests and tuning. `options.width` is not used.
+    /// A renderer whose code has exactly this width and lane count, for tests and tuning. `options.width` is not used.
     pub fn for_machine(machine: Machine, options: Options) -> Result<Self> {
         machine.check()?;
         let loop_budget = i32::try_from(options.loop_budget);
@@ -97,12 +97,12 @@ impl Renderer {
         };
         let engine = Engine::new(machine.instructions, threads.count(), loop_budget);
         let cache = options.cache.folder().map(|folder| Cache::new(&folder));
-        Ok(Self { machine, threads, engine, cache, compilations: AtomicUsize::new(0) })
+        Ok(Self { threads, engine, compiler: Compiler::new(machine, cache) })
     }
 
     /// What code is generated for.
     pub fn machine(&self) -> Machine {
-        self.machine
+        self.compiler.machine
     }
 
     /// How many threads render.
@@ -113,7 +113,7 @@ impl Renderer {
     /// How many pipelines this renderer has compiled or taken from the cache. [`PipelineBuilder::build`] adds to
     /// it, and so does the first draw with textures other than those that its pipeline names.
     pub fn compilations(&self) -> usize {
-        self.compilations.load(Ordering::Relaxed)
+        self.compiler.count()
     }
 
     /// From now on, optimises each stage when it next runs. Otherwise a stage starts as code that is quick to make, and is
@@ -124,7 +124,7 @@ impl Renderer {
 
     /// Starts to describe a pipeline that runs `shader`.
     pub fn pipeline(&self, shader: &Shader) -> PipelineBuilder<'_> {
-        PipelineBuilder::new(self, shader)
+        PipelineBuilder::new(&self.compiler, shader)
     }
 
     /// Runs `work` on this renderer's threads, so that what it does with rayon keeps to them.
@@ -149,7 +149,7 @@ impl Renderer {
         let draws: Vec<DrawCall<'_>> = draws.into_iter().map(Into::into).collect();
         let shader_of = |draw: usize| draws[draw].draw.pipeline().shader();
         let report = self.with_records(pass, &draws, |pass, records| {
-            self.engine.render(pass, records).map_err(|error| Error::from_pass(error, shader_of))
+            self.engine.render(pass, records).map_err(|error| locate_fault(error, shader_of))
         });
         Ok(Report::from_pass(report?, shader_of))
     }
@@ -168,7 +168,7 @@ impl Renderer {
         self.install(|| {
             let record = |index: usize| {
                 draws[index]
-                    .record(self, &borrowed)
+                    .record(&self.compiler, &borrowed)
                     .map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
             };
             let records: Vec<_> = (0..draws.len()).into_par_iter().with_min_len(64).map(record).collect();
@@ -179,20 +179,21 @@ impl Renderer {
 
     /// Runs only a draw's vertex stage, and gives `receive` the corners of its primitives in clip space and in drawing
     /// order: one, two or three each, by the topology. Each call brings some whole primitives of one instance.
+    /// A shader that stores gets copies of its buffers and images.
     pub fn positions(&self, draw: &Draw, receive: impl FnMut(&[Vec4])) -> Result<()> {
         let draw = &mut draw.clone();
-        draw.bindings.detach_buffers(&mut Vec::new())?;
+        draw.bindings.detach(&mut Copies::default())?;
         let draw = &*draw;
         let mut locks = Locks::acquire(&[], draw.bindings.textures())?;
         let (_, borrowed) = locks.split()?;
-        let record = self.install(|| DrawCall::from(draw).record(self, &borrowed))?;
-        self.engine.positions(&record, receive).map_err(|error| Error::from_pass(error, |_| draw.pipeline().shader()))
+        let record = self.install(|| DrawCall::from(draw).record(&self.compiler, &borrowed))?;
+        self.engine.positions(&record, receive).map_err(|error| locate_fault(error, |_| draw.pipeline().shader()))
     }
 }
 
 /// The renderer string, such as `qlpipe (LLVM 22.1.8, 256 bits)`.
 impl std::fmt::Display for Renderer {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&engine::renderer_string(self.machine))
+        formatter.write_str(&engine::renderer_string(self.machine()))
     }
 }

@@ -1,12 +1,10 @@
 //! A shader in Qlang, GLSL, WGSL or SPIR-V, checked and lowered.
 
 use crate::{Conventions, Error, Language, Result, SourceErrors, Type};
-use qlpipe_jit::state::PipelineState;
-use qlpipe_jit::{Cache, Machine, StandardFloats};
+use qlpipe_jit::StandardFloats;
 use qlpipe_lang::{Analysis, Diagnostic, Loader, NoFiles, StandardLibrary, StepKind, TracedShader, mir, source};
-use qlpipe_raster::{self as engine, HostBinding};
 use qlpipe_spirv::source as foreign;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -154,7 +152,7 @@ impl Shader {
         self.language().and_then(|_| foreign::standard_attribute(name)).unwrap_or(name)
     }
 
-    /// The same shader lowered again so that it prints its steps, and what each of its formats tells.
+    /// The same shader lowered again so that it prints its steps, and the kind of step that each of its formats prints.
     pub(crate) fn traced(&self) -> Result<(Self, HashMap<mir::FormatId, StepKind>)> {
         let _floats = StandardFloats::enter();
         let (mir, steps) = match &self.0.foreign {
@@ -216,16 +214,8 @@ impl Shader {
         &self.0.mir
     }
 
-    pub(crate) fn compile_pipeline(
-        &self,
-        state: PipelineState,
-        host_bindings: BTreeMap<mir::FunctionId, HostBinding>,
-        machine: Machine,
-        cache: Option<&Cache>,
-    ) -> Result<engine::Pipeline> {
-        let (mir, label) = (Arc::clone(&self.0.mir), self.path().to_string_lossy());
-        engine::Pipeline::compile(mir, state, host_bindings, machine, cache, &label)
-            .map_err(|error| self.jit_error(error))
+    pub(crate) fn shared_mir(&self) -> Arc<mir::Shader> {
+        Arc::clone(&self.0.mir)
     }
 
     /// An error of the code generator, with its line of source if it has one.

@@ -66,7 +66,7 @@ fn one_wrong_draw_leaves_the_target_untouched() {
             &["2 instances", "`position` has 1"],
         ),
         (Draw::new(&pipeline), &["needs a mesh"]),
-        (other(renderer.pipeline(&shader(&[TINT]))).mesh(&three()), &["no `@vertex`"]),
+        (other(renderer.pipeline(&shader(&[TINT]))).mesh(&three()), &["no vertex stage"]),
         (with(three()).viewport(Viewport::new(0.0, 0.0, f32::NAN, 1.0)), &["viewport", "NaN"]),
         (
             with(three()).viewport(Viewport { depth: [0.0, 2.0], ..Viewport::new(0.0, 0.0, 1.0, 1.0) }),

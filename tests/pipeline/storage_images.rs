@@ -177,6 +177,19 @@ fn a_trace_leaves_storage_images_as_they_were() {
 }
 
 #[test]
+fn measuring_a_draw_leaves_storage_images_as_they_were() {
+    let vertex = "@uniform static image: Image2D
+        @vertex fn place() -> Vec4 { image.store(ivec2(0), vec4(1.0)); image.load(ivec2(0)) }\n";
+    let (renderer, texture) = (any_renderer(), blank(Dimension::D2, [1, 1, 1], Format::Rgba8));
+    let shader = shader(&[vertex, "@fragment fn shade() -> Vec4 { vec4(0.0) }"]);
+    let draw = Draw::new(&float_pipeline(&renderer, &shader).build().unwrap()).with("image", &texture).unwrap();
+    let mut found = Vec::new();
+    renderer.positions(&draw.mesh(&Mesh::new(Topology::Points).vertices(1)), |it| found.extend_from_slice(it)).unwrap();
+    assert_eq!(found, [Vec4::ONE]);
+    assert_eq!(texture.to_image().unwrap().bytes(), [0; 4]);
+}
+
+#[test]
 fn a_texture_that_cannot_be_a_storage_image_is_refused() {
     let renderer = any_renderer();
     let source =

@@ -3,7 +3,8 @@
 //! A pass may write one part of a texture while it samples another, so each texture that is written is locked once and
 //! then split.
 
-use super::texture::{Memory, Storage, Texture, try_read};
+use super::texture::Texture;
+use super::texture_storage::{Memory, Storage, try_read};
 use crate::error::require;
 use crate::{Error, Result};
 use parking_lot::{RwLockReadGuard, RwLockWriteGuard};
@@ -148,7 +149,7 @@ impl<'m> Borrowed<'m> {
     pub fn resource(&self, name: &str, texture: &'m Texture, access: Access) -> Result<Resource<'m>> {
         let (binding, Range { start, end }) = (&texture.0.binding, texture.0.binding.words.clone());
         let words = match &texture.0.storage.memory {
-            // Its texels are in its buffer.
+            // A storage image is read through its storage buffer.
             _ if access == Access::Stored => Some(Resource::UNUSED.words),
             Memory::Constant(memory) => Some(&memory[start..end]),
             Memory::Writable(_) => self.sampled[&storage_id(texture)]

@@ -1,4 +1,4 @@
-//! Attributes and indices.
+//! A mesh that owns its attributes and indices.
 
 use super::vertex_source::{AttributeData, VertexSource};
 use crate::{Scalar, Topology};
@@ -78,7 +78,7 @@ impl<T: Index> IndexList for Vec<T> {
 }
 
 /// The values of one attribute.
-struct Buffer {
+struct AttributeBuffer {
     name: String,
     rate: Rate,
     scalar: Scalar,
@@ -102,7 +102,7 @@ enum Order {
 #[derive(Clone)]
 pub struct Mesh {
     topology: Topology,
-    buffers: Vec<Arc<Buffer>>,
+    buffers: Vec<Arc<AttributeBuffer>>,
     order: Arc<Order>,
     meshlets: Arc<OnceLock<Vec<Meshlet>>>,
 }
@@ -133,7 +133,7 @@ impl Mesh {
     fn with_buffer<T: Attribute>(mut self, name: &str, rate: Rate, values: &[T]) -> Self {
         let words = [bytemuck::cast_slice(values), &Row::default()[..]].concat();
         let (name, components) = (name.to_owned(), (size_of::<T>() / size_of::<u32>()) as u32);
-        let buffer = Arc::new(Buffer { name, rate, scalar: T::SCALAR, components, len: values.len(), words });
+        let buffer = Arc::new(AttributeBuffer { name, rate, scalar: T::SCALAR, components, len: values.len(), words });
         match self.buffers.iter_mut().find(|old| old.name == buffer.name) {
             Some(old) if old.rate == rate => *old = buffer,
             Some(old) => (*old, self.meshlets) = (buffer, Arc::default()),
@@ -176,7 +176,7 @@ impl VertexSource for Mesh {
     }
 
     fn attribute_data(&self, name: &str) -> Option<AttributeData<'_>> {
-        let &Buffer { rate, scalar, components, len, ref words, .. } =
+        let &AttributeBuffer { rate, scalar, components, len, ref words, .. } =
             &**self.buffers.iter().find(|buffer| buffer.name == name)?;
         let (bytes, stride) = (bytemuck::cast_slice(words), components * size_of::<u32>() as u32);
         Some(AttributeData { buffer: VertexBuffer { bytes, stride, rate, components }, scalar, format: None, len })

@@ -1,4 +1,4 @@
-//! One pixel of an image, for people to read.
+//! One pixel of an image, in a form that can be printed.
 
 use super::Image;
 use crate::{Format, Literal};

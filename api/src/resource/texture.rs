@@ -1,9 +1,10 @@
 //! Textures: images that shaders read and passes draw into, and views of their parts.
 
+use super::texture_storage::{Memory, Storage, allocate, try_read};
 use crate::error::require;
 use crate::{Dimension, Error, Format, Image, Result, Sampler, Swizzle, TextureDescription, TextureType, Usage};
 use glam::UVec2;
-use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use qlpipe_jit::abi::Words;
 use qlpipe_jit::state::TextureState;
 use qlpipe_raster::{ImageLayout, ImageView, ViewBinding};
 use std::ops::Range;
@@ -35,33 +36,6 @@ pub(crate) struct View {
     sampler: Option<Sampler>,
 }
 
-pub(crate) struct Storage {
-    pub layout: ImageLayout,
-    pub memory: Memory,
-}
-
-pub(crate) enum Memory {
-    Constant(Vec<u32>),
-    /// The lock is never waited for, because a thread that waits within rayon may be the one that holds it.
-    Writable(RwLock<Vec<u32>>),
-}
-
-pub(crate) fn try_read(memory: &RwLock<Vec<u32>>) -> Result<RwLockReadGuard<'_, Vec<u32>>> {
-    memory
-        .try_read()
-        .ok_or_else(|| Error::Invalid("a texture cannot be read while something else writes it".to_owned()))
-}
-
-impl Storage {
-    pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, Vec<u32>>> {
-        let refusal = |text: &str| Error::Invalid(text.to_owned());
-        let Memory::Writable(memory) = &self.memory else {
-            return Err(refusal("a texture that was made from images cannot change: make it with `Texture::blank`"));
-        };
-        memory.try_write().ok_or_else(|| refusal("a texture cannot be written while something else uses it"))
-    }
-}
-
 /// A texture equals only its clones.
 impl PartialEq for Texture {
     fn eq(&self, other: &Self) -> bool {
@@ -69,10 +43,10 @@ impl PartialEq for Texture {
     }
 }
 
-fn allocate(layout: &ImageLayout) -> Result<Vec<u32>> {
-    let size = layout.description().size;
-    bytemuck::try_zeroed_vec(layout.words())
-        .map_err(|()| Error::OutOfMemory(format!("a {}x{} texture", size.x, size.y)))
+/// Fails unless the storage image `name` can have this format.
+pub(crate) fn check_storage_format(name: &str, format: Format) -> Result<()> {
+    require!(format.supports(Usage::STORAGE), "`{name}` is a storage image, which cannot have the format {format:?}");
+    Ok(())
 }
 
 impl Texture {
@@ -119,12 +93,12 @@ impl Texture {
             let (size, wanted) = (given.size_of(level), given.layers_of(level));
             require!(count(layers.len()) == wanted, "level {level} must have {wanted} layers, not {}", layers.len());
             for (layer, image) in (0..).zip(*layers) {
-                let place = || match (dimension, levels.len()) {
+                let subresource = || match (dimension, levels.len()) {
                     (Dimension::Cube, 1) => format!("face {layer} of the cube"),
                     _ => format!("layer {layer} of level {level}"),
                 };
                 let fits = image.size() == size && image.format() == format;
-                require!(fits, "{} is {image:?}, but each must be {}x{} and {format:?}", place(), size.x, size.y);
+                require!(fits, "{} is {image:?}, but each must be {}x{} and {format:?}", subresource(), size.x, size.y);
                 layout.write(&mut memory, level, layer, format, image.bytes())?;
             }
             layout.refresh_borders(&mut memory, level, 0..wanted);
@@ -171,7 +145,7 @@ impl Texture {
             Ok(whole.start + part.start..whole.start + part.end)
         };
         let (levels, layers) = (within("levels", levels, &own.levels)?, within("layers", layers, &own.layers)?);
-        self.seen_as(self.format(), ImageView { dimension, levels, layers, ..own.clone() })
+        self.with_view(self.format(), ImageView { dimension, levels, layers, ..own.clone() })
     }
 
     /// A view of one level.
@@ -205,7 +179,7 @@ impl Texture {
             self.0.view.format == own,
             "a texture that was made from {own:?} images holds them decoded, so it cannot be seen as {format:?}"
         );
-        self.seen_as(format, ImageView { format, ..self.0.view.clone() })
+        self.with_view(format, ImageView { format, ..self.0.view.clone() })
     }
 
     /// A view that is read with this sampler, whichever one a pipeline names.
@@ -213,7 +187,7 @@ impl Texture {
         Self(Arc::new(View { sampler: Some(sampler), ..View::clone(&self.0) }))
     }
 
-    fn seen_as(&self, format: Format, view: ImageView) -> Result<Self> {
+    fn with_view(&self, format: Format, view: ImageView) -> Result<Self> {
         let (storage, binding) = (Arc::clone(&self.0.storage), self.0.storage.layout.bind(&view)?);
         Ok(Self(Arc::new(View { storage, view, binding, format, sampler: self.0.sampler })))
     }
@@ -233,14 +207,8 @@ impl Texture {
             "{self:?} cannot be read into {image:?}: they must have the same size, format and samples"
         );
         let format = self.copied_as(image.format());
-        let mut read = |memory: &[u32]| {
-            storage.layout.read(memory, view.levels.start, view.layers.start, format, image.bytes_mut())
-        };
-        match &storage.memory {
-            Memory::Constant(memory) => read(memory)?,
-            Memory::Writable(memory) => read(&try_read(memory)?)?,
-        }
-        Ok(())
+        let (level, layer) = (view.levels.start, view.layers.start);
+        Ok(storage.read(|memory| storage.layout.read(memory, level, layer, format, image.bytes_mut()))??)
     }
 
     /// Copies all the levels and layers of the whole texture to another that was [made](Self::blank) alike.
@@ -248,11 +216,7 @@ impl Texture {
         let is_alike = self.0.storage.layout.description() == other.0.storage.layout.description();
         require!(is_alike, "{self:?} cannot be copied to {other:?}: they must have the same description");
         let mut copy = other.0.storage.try_write()?;
-        match &self.0.storage.memory {
-            Memory::Constant(memory) => copy.copy_from_slice(memory),
-            Memory::Writable(memory) => copy.copy_from_slice(&try_read(memory)?),
-        }
-        Ok(())
+        self.0.storage.read(|memory| copy.copy_from_slice(memory))
     }
 
     /// Replaces its first level and layer with an image of the same size and format.
@@ -268,7 +232,7 @@ impl Texture {
         Ok(())
     }
 
-    /// What to tell the engine that an image's bytes are, so that a reinterpreted view copies them unchanged.
+    /// The format to copy an image's bytes as. For a reinterpreted view it is the memory's, so that nothing is converted.
     fn copied_as(&self, format: Format) -> Format {
         if format == self.0.view.format { self.0.storage.layout.description().format } else { format }
     }
@@ -300,10 +264,7 @@ impl Texture {
     pub(crate) fn check_storage(&self, name: &str) -> Result<()> {
         let (format, is_writable) = (self.format(), matches!(self.0.storage.memory, Memory::Writable(_)));
         require!(is_writable, "`{name}` is a storage image, so its texture must be made with `Texture::blank`");
-        require!(
-            format.supports(Usage::STORAGE),
-            "`{name}` is a storage image, which cannot have the format {format:?}"
-        );
+        check_storage_format(name, format)?;
         require!(self.0.view.swizzle == Swizzle::IDENTITY, "`{name}` is a storage image, which cannot be swizzled");
         Ok(())
     }
@@ -313,16 +274,12 @@ impl Texture {
     #[doc(hidden)]
     pub fn words(&self, sampler: Sampler) -> Result<[Vec<u32>; 3]> {
         let ViewBinding { words, descriptor } = &self.0.binding;
-        let own = |memory: &[u32]| memory[words.start + qlpipe_jit::abi::Words::PADDING..words.end].to_vec();
-        let memory = match &self.0.storage.memory {
-            Memory::Constant(memory) => own(memory),
-            Memory::Writable(memory) => own(&try_read(memory)?),
-        };
+        let memory = self.0.storage.read(|memory| memory[words.start + Words::PADDING..words.end].to_vec())?;
         Ok([self.state(sampler).words(), self.descriptor_for(sampler).as_ref().unwrap_or(descriptor).to_vec(), memory])
     }
 
     /// What to bind in place of its own descriptor, if anything, where the pipeline names this sampler.
-    pub(crate) fn descriptor_for(&self, sampler: Sampler) -> Option<qlpipe_jit::abi::Words> {
+    pub(crate) fn descriptor_for(&self, sampler: Sampler) -> Option<Words> {
         self.0.binding.descriptor_for(self.state(sampler))
     }
 

@@ -53,7 +53,7 @@ pub(crate) trait VertexSource: Sync {
         Ok(engine::Mesh { assembly: self.topology().into(), primitives: self.primitives(), buffers })
     }
 
-    /// Says what lies past the end of an attribute, if anything does.
+    /// Describes the vertex or instance that would read past the end of an attribute, if any would.
     fn overrun(&self, data: &AttributeData<'_>, instances: u32) -> Option<String> {
         if data.buffer.rate == Rate::Instance {
             return (instances as usize > data.len).then(|| format!("there are {instances} instances"));

@@ -1,7 +1,9 @@
 //! Traces one invocation of a dispatch.
 
-use super::{Recording, Step};
-use crate::{Dispatch, Error, Renderer, Result, SourceErrors};
+use super::fragment::Step;
+use super::recording::{Recording, split_fault, traced_pipeline};
+use crate::copies::Copies;
+use crate::{Dispatch, Renderer, Result, SourceErrors};
 use glam::UVec3;
 
 /// What one invocation of a compute stage did.
@@ -23,18 +25,14 @@ impl Renderer {
     ///
     /// The workgroup runs alone on copies of the buffers and images, so it sees nothing that the others would write.
     pub fn trace_dispatch(&self, dispatch: &Dispatch, id: UVec3, step_limit: usize) -> Result<Option<InvocationTrace>> {
-        let (pipeline, kinds) = self.traced_pipeline(&dispatch.pipeline().0)?;
+        let (pipeline, kinds) = traced_pipeline(dispatch.pipeline(), self.machine())?;
         let mut traced = Dispatch { bindings: dispatch.bindings.for_pipeline(pipeline), ..dispatch.clone() };
-        traced.bindings.detach_buffers(&mut Vec::new())?;
-        traced.bindings.detach_images(&mut Vec::new())?;
+        traced.bindings.detach(&mut Copies::default())?;
         let shader = traced.pipeline().shader();
         let (recording, on_print) = Recording::start(shader, &kinds, step_limit);
-        let run = || traced.with_record(self, 0, |record| self.engine.trace_invocation(record, id, on_print));
+        let run = || traced.with_record(&self.compiler, 0, |record| self.engine.trace_invocation(record, id, on_print));
         let Some((ending, unprinted)) = self.install(run)? else { return Ok(None) };
-        let fault = match ending.map_err(|error| Error::from_pass(error, |_| shader)) {
-            Err(Error::Fault { errors, .. }) => Some(errors),
-            other => other.map(|_| None)?,
-        };
+        let (_, fault) = split_fault(ending, shader)?;
         let Recording { steps, omitted, first_nan, .. } = std::mem::take(&mut *recording.lock());
         Ok(Some(InvocationTrace { steps, omitted_steps: omitted + unprinted, first_nan, fault }))
     }

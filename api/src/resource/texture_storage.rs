@@ -1,0 +1,47 @@
+//! The memory that a texture shares with its clones and views.
+
+use crate::{Error, Result};
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+use qlpipe_raster::ImageLayout;
+
+pub(crate) struct Storage {
+    pub layout: ImageLayout,
+    pub memory: Memory,
+}
+
+pub(crate) enum Memory {
+    Constant(Vec<u32>),
+    /// The lock is never waited for, because a thread that waits within rayon may be the one that holds it.
+    Writable(RwLock<Vec<u32>>),
+}
+
+pub(crate) fn try_read(memory: &RwLock<Vec<u32>>) -> Result<RwLockReadGuard<'_, Vec<u32>>> {
+    memory
+        .try_read()
+        .ok_or_else(|| Error::Invalid("a texture cannot be read while something else writes it".to_owned()))
+}
+
+/// Zeroed memory for an image.
+pub(crate) fn allocate(layout: &ImageLayout) -> Result<Vec<u32>> {
+    let size = layout.description().size;
+    bytemuck::try_zeroed_vec(layout.words())
+        .map_err(|()| Error::OutOfMemory(format!("a {}x{} texture", size.x, size.y)))
+}
+
+impl Storage {
+    /// Calls `read` with the memory, unless something is writing it.
+    pub fn read<T>(&self, read: impl FnOnce(&[u32]) -> T) -> Result<T> {
+        match &self.memory {
+            Memory::Constant(memory) => Ok(read(memory)),
+            Memory::Writable(memory) => Ok(read(&try_read(memory)?)),
+        }
+    }
+
+    pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, Vec<u32>>> {
+        let refusal = |text: &str| Error::Invalid(text.to_owned());
+        let Memory::Writable(memory) = &self.memory else {
+            return Err(refusal("a texture that was made from images cannot change: make it with `Texture::blank`"));
+        };
+        memory.try_write().ok_or_else(|| refusal("a texture cannot be written while something else uses it"))
+    }
+}
