@@ -66,7 +66,7 @@ impl<H: Handle, T> Arena<H, T> {
         self.entries.iter()
     }
 
-    /// The same, to be changed.
+    /// As [`values`](Self::values), but mutable.
     pub fn values_mut(&mut self) -> std::slice::IterMut<'_, T> {
         self.entries.iter_mut()
     }

@@ -1,11 +1,10 @@
 //! The code of a function: statements in nested blocks.
 
-use super::{
-    Address, AtomicOp, BinaryOp, Comparison, FaultId, FormatId, FunctionId, GlobalArrayId, GlobalId, Literal,
-    LoopBudget, Scalar, UnaryOp,
-};
 use crate::arena::Arena;
-use crate::handle;
+use crate::{
+    Address, AtomicOp, BinaryOp, Comparison, FaultId, FormatId, FunctionId, GlobalArrayId, GlobalId, Literal,
+    LoopBudget, Scalar, UnaryOp, handle,
+};
 
 handle! {
     /// An immutable scalar: a parameter, or the result of a statement.
@@ -47,7 +46,7 @@ pub struct Body {
     pub array_parameters: Vec<ArrayId>,
     /// The arrays that are the caller's own, passed by reference.
     pub array_references: Vec<ArrayId>,
-    /// The arrays that are another name for a global one.
+    /// The arrays that are aliases of global ones.
     pub global_arrays: Vec<(ArrayId, GlobalArrayId)>,
     /// The arrays that are copied to the caller on return. One may be a parameter too.
     pub array_results: Vec<ArrayId>,
@@ -151,8 +150,8 @@ pub enum Expression {
     /// The word at a `U32` index in the descriptor of the resource with this index: what may change from draw to draw
     /// but is no part of its memory, such as where a texture's levels are.
     ResourceDescriptor(Operand, Operand),
-    /// An `F32` in the right or lower pixel of this pixel's row or column of its 2x2 quad, less the same in the other.
-    /// It is zero unless both pixels have the value, and always zero outside a fragment shader.
+    /// The difference of an `F32` across this pixel's row or column of its 2x2 quad: right minus left, or lower minus
+    /// upper. It is zero unless both pixels have the value, and always zero outside a fragment shader.
     ///
     /// A pixel that is not running this statement has the value if it computed it earlier, or if the value follows by
     /// [arithmetic](Self::arithmetic_operands) from ones that it has. Values keep that property through locals,
@@ -258,8 +257,8 @@ pub enum Statement {
         step: Block,
         /// A promise that `step` is reached this many times at most.
         bound: Option<u32>,
-        /// How it is charged. A bounded loop that the front end made up, such as the copy of an array, has none and is
-        /// part of the cost of the loop around it. A loop of the library has neither this nor a bound.
+        /// How it is charged. A bounded loop that the front end generated, such as the copy of an array, has none and
+        /// is part of the cost of the loop around it. A loop of the library has neither this nor a bound.
         budget: Option<LoopBudget>,
     },
     /// Leaves the innermost loop or switch.
@@ -279,4 +278,12 @@ pub enum Statement {
     Discard,
     /// Writes one line.
     Print(FormatId, Vec<Operand>),
+}
+
+impl Statement {
+    /// A call that passes and returns only scalars.
+    pub fn scalar_call(callee: FunctionId, arguments: Vec<Operand>, results: Vec<Value>) -> Self {
+        let (array_arguments, array_references, array_results) = Default::default();
+        Self::Call { callee, arguments, array_arguments, array_references, results, array_results }
+    }
 }

@@ -4,7 +4,7 @@
 //! The unit is one iteration of a short loop. [`Module::price_loops`](crate::Module::price_loops) works out how many
 //! units longer ones cost.
 
-use super::FaultId;
+use crate::FaultId;
 
 /// A statement that can run only this many times adds nothing to the cost of its loops: the limit on a stage's size
 /// already bounds its time. So most `for` loops need no accounting as they run.
@@ -15,7 +15,8 @@ const UNPRICED_TRIPS: u32 = 4096;
 pub struct LoopBudget {
     /// What to report when the budget runs out in this loop.
     pub fault: FaultId,
-    /// Whether only its own code ends it. If so, an exhausted budget is reported here and not at a bounded loop inside.
+    /// Whether it may never end, as a `while` may. If so, an exhausted budget is reported here and not at a bounded
+    /// loop inside.
     pub may_be_endless: bool,
     /// The units that one iteration costs: at least 1.
     pub cost: u32,

@@ -1,6 +1,6 @@
 //! The compute stage: a function that runs for each invocation of a grid of workgroups.
 
-use crate::{FunctionId, Module, Statement, statements};
+use crate::{FunctionId, Module, Statement};
 
 /// The function that runs for each invocation of a dispatch. It returns nothing.
 #[derive(Clone, Debug, Hash)]
@@ -51,8 +51,7 @@ impl ComputeStage {
     pub fn budget_divisor(&self, module: &Module) -> u32 {
         /// Any machine runs about this many invocations in the time of one.
         const LANES: u32 = 16;
-        let mut bodies = module.reachable_from(self.function).into_iter().flat_map(|id| &module.functions[id].body);
-        let has_barrier = bodies.any(|body| statements(&body.block).any(|statement| *statement == Statement::Barrier));
+        let has_barrier = module.reachable_statements(self.function).any(|statement| *statement == Statement::Barrier);
         if has_barrier { self.invocations().div_ceil(LANES) } else { 1 }
     }
 }

@@ -61,7 +61,7 @@ impl Nesting {
         }
     }
 
-    /// Raises each function that a block calls to the nesting of that call.
+    /// Propagates the nesting of each call in a block to its callee.
     fn spread(self, block: &Block, functions: &mut Arena<FunctionId, Self>) {
         for statement in block {
             if let Statement::Call { callee, .. } = *statement {
@@ -136,7 +136,7 @@ fn routine_points(routine: Routine) -> u64 {
     }
 }
 
-/// The cost of a statement or block that its surroundings are to pay, and how it may skip what follows it.
+/// The cost of a statement or block that the enclosing code is charged for, and the jumps that leave it.
 #[derive(Clone, Copy, Default)]
 struct Price {
     points: u64,
@@ -176,7 +176,7 @@ struct Pricer<'a> {
     calls: &'a Arena<FunctionId, Price>,
     execution: Execution,
     nesting: Nesting,
-    /// Whether the innermost loop is one that the front end made up, such as the copy of an array.
+    /// Whether the front end generated the innermost loop, such as the copy of an array.
     in_copy: bool,
     /// The counter of such a loop, which is the same in every lane.
     counter: Option<Value>,

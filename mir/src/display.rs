@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::print::list;
-use super::{
+use crate::arena::Handle;
+use crate::print::list;
+use crate::{
     Address, ArrayId, Block, Body, Expression, FaultId, FormatPiece, FragmentInput, FragmentOutput, FunctionId,
     GlobalId, Linkage, Local, Memory, Module, Operand, Program, Scalar, Shader, Statement, Storage, Value, VertexInput,
     VertexOutput,
 };
-use crate::arena::Handle;
 
 macro_rules! display_handles {
     ($($handle:ty => $prefix:literal),*) => {$(

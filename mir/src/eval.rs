@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use super::{BinaryOp, Comparison, Literal, Scalar, UnaryOp};
+use crate::{BinaryOp, Comparison, Literal, Scalar, UnaryOp};
 
 /// Runs `$body` on the host float of a literal's type, and otherwise `$integer`.
 macro_rules! by_class {

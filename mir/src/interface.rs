@@ -1,9 +1,8 @@
 //! A shader: a module, and what the scalars going into and out of its stages mean to a pipeline.
 
-use super::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Stages, Type};
 use crate::arena::Arena;
-use crate::handle;
 use crate::source::Span;
+use crate::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Stages, Type, handle};
 
 handle! {
     /// A texture or slice that the host binds.
@@ -52,8 +51,8 @@ pub struct Shader {
     pub compute: Option<ComputeStage>,
 }
 
-/// A helper lane stops after this many checks of its budget with no live lane of its quad beside it. A helper may well
-/// be in a loop that never ends, and spending its whole budget in each quad would amount to a hang.
+/// A helper lane stops after this many budget checks at which no live lane of its quad is active. Its loop may never
+/// end, and spending a whole budget in every quad would look like a hang.
 pub const LONE_HELPER_ITERATIONS: u32 = 4096;
 
 /// How many invocations a subgroup has on every machine: a quad, row by row, or those of a workgroup whose local indices

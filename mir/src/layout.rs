@@ -1,4 +1,4 @@
-//! How values lie in a buffer and in workgroup memory: as C lays them out, which Vulkan calls scalar block layout.
+//! The layout of values in a buffer and in workgroup memory. It is C's, which Vulkan calls scalar block layout.
 //!
 //! A scalar is aligned to its size, and a `Bool` is a `U32`. An aggregate is aligned as its most aligned member, and
 //! padded to a multiple of that. So a vector of three `F32`s takes 12 bytes, as does a row of a NumPy array of them.

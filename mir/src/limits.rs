@@ -6,7 +6,8 @@ use crate::source::Span;
 use crate::{Array, Block, ComputeStage, FunctionId, Linkage, Routine, Shader, Statement};
 
 /// A stage that exceeds a limit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("this stage is too large: it has {found} {what}, and the limit is {limit}")]
 pub struct TooLarge {
     /// What there is too much of.
     pub what: &'static str,
@@ -19,18 +20,6 @@ pub struct TooLarge {
     /// The entry point.
     pub span: Span,
 }
-
-impl std::fmt::Display for TooLarge {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            formatter,
-            "this stage is too large: it has {} {}, and the limit is {}",
-            self.found, self.what, self.limit
-        )
-    }
-}
-
-impl std::error::Error for TooLarge {}
 
 impl From<TooLarge> for Diagnostic {
     fn from(error: TooLarge) -> Self {
@@ -73,22 +62,15 @@ fn words<'a>(arrays: impl Iterator<Item = &'a Array>) -> u64 {
 
 impl Shader {
     /// The most statements that a stage has once every call is inlined.
-    pub const MAX_STATEMENTS: u64 = 250_000;
+    const MAX_STATEMENTS: u64 = 250_000;
     /// The most words that the arrays of one invocation take, counting a function's once for each call of it.
-    pub const MAX_ARRAY_WORDS: u64 = 1 << 15;
+    const MAX_ARRAY_WORDS: u64 = 1 << 15;
     /// The deepest that blocks and calls nest in a stage.
     pub const MAX_DEPTH: u64 = 256;
     /// The most clip distances that a vertex stage returns.
     pub const MAX_CLIP_DISTANCES: u8 = 8;
     /// The most parameters, and the most results, that a stage has.
     pub const MAX_STAGE_SCALARS: usize = 256;
-
-    /// The function of each stage.
-    pub fn entry_points(&self) -> impl Iterator<Item = FunctionId> {
-        let (vertex, fragment) = (self.vertex.as_ref(), self.fragment.as_ref());
-        let compute = self.compute.as_ref().map(|stage| stage.function);
-        [vertex.map(|stage| stage.function), fragment.map(|stage| stage.function), compute].into_iter().flatten()
-    }
 
     /// Checks the size of each stage. A maths routine counts in full once it is linked. A texture routine counts as its
     /// call alone, because a stage that has many calls them out of line.

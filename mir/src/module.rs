@@ -25,7 +25,7 @@ handle! {
 }
 
 handle! {
-    /// The same for an array.
+    /// A mutable array that every function of one invocation can reach. It starts as zeros.
     pub struct GlobalArrayId
 }
 
@@ -64,7 +64,7 @@ pub struct Function {
     pub name: String,
     /// Where the function is declared.
     pub span: Span,
-    /// Who else can see it.
+    /// Where it is defined, and who may call it.
     pub linkage: Linkage,
     /// The scalars that cross a call.
     pub signature: Signature,
@@ -92,7 +92,7 @@ pub enum Linkage {
 
 impl Linkage {
     /// Whether the function's code comes from the library.
-    pub fn is_library(self) -> bool {
+    pub(crate) fn is_library(self) -> bool {
         matches!(self, Self::Library(_) | Self::LibraryInternal)
     }
 }
@@ -164,7 +164,7 @@ pub enum FormatPiece {
     Value(Type),
 }
 
-/// What a [`Format`] tells in a shader that was lowered to print its steps.
+/// The kind of step that a [`Format`] prints in a traced shader.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StepKind {
     /// A function was entered.

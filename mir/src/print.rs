@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::{Comparison, Field, Format, FormatPiece, Literal, Scalar, Type, eval};
+use crate::{Comparison, Field, Format, FormatPiece, Literal, Scalar, Type, eval};
 
 impl fmt::Display for Literal {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

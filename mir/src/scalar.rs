@@ -85,9 +85,9 @@ pub struct Literal {
 impl Literal {
     /// The canonical `F32` NaN, which is the only one that code outside a module sees.
     pub const F32_NAN: u32 = 0x7fc0_0000;
-    /// The same for `F16`.
+    /// The canonical `F16` NaN.
     pub const F16_NAN: u16 = 0x7e00;
-    /// The same for `F64`.
+    /// The canonical `F64` NaN.
     pub const F64_NAN: u64 = 0x7ff8 << 48;
 
     /// The literal of type `ty` made of the low bits of `bits`.

@@ -17,7 +17,7 @@ handle! {
 pub struct Buffer {
     /// Its name.
     pub name: String,
-    /// What the host takes its contents for. Code sees only bytes.
+    /// The type of its elements, for the host. Code sees only bytes.
     pub element: Type,
     /// The stages that refer to it.
     pub stages: Stages,
@@ -25,7 +25,7 @@ pub struct Buffer {
     pub span: Span,
 }
 
-/// Which memory an access is in. `T` is how the code at hand names a value.
+/// Which memory an access is in. `T` is the type of an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Storage<T = Operand> {
     /// The buffer whose [`BufferId`] has this `U32` as its index. Any other index names an empty buffer.
@@ -49,7 +49,7 @@ pub fn alignment(ty: Scalar, is_atomic: bool) -> u32 {
 }
 
 impl<T: Copy> Address<T> {
-    /// The same address with its values named in another way.
+    /// The address with each operand converted.
     pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Address<U> {
         let storage = match self.storage {
             Storage::Buffer(index) => Storage::Buffer(convert(index)),
@@ -83,7 +83,7 @@ pub enum AtomicOp<T = Operand> {
 }
 
 impl<T: Copy> AtomicOp<T> {
-    /// The same operation with its value named in another way.
+    /// The operation with its operand converted.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> AtomicOp<U> {
         match self {
             Self::Add => AtomicOp::Add,

@@ -18,7 +18,7 @@ pub enum Dimension {
     D2Array,
     /// A flat image with several samples in each texel.
     D2Multisampled,
-    /// Layers of those.
+    /// Layers of multisampled images.
     D2MultisampledArray,
     /// A volume.
     D3,
@@ -108,8 +108,8 @@ impl TextureType {
 }
 
 impl Shader {
-    /// Each resource that is a storage image, with the buffer that holds its texels. Those buffers are numbered on from
-    /// the last of [`buffers`](Self::buffers), and only texture routines know them.
+    /// Each resource that is a storage image, with the buffer that holds its texels. Those buffers are numbered after
+    /// [`buffers`](Self::buffers), and only texture routines access them.
     pub fn storage_images(&self) -> impl Iterator<Item = (ResourceId, BufferId)> {
         let images = self.resources.iter().filter(|(_, it)| matches!(it.ty, Type::Texture(ty) if ty.is_storage));
         images.map(|(id, _)| id).zip((self.buffers.len()..).map(BufferId::from_index))

@@ -1,6 +1,7 @@
 //! Aggregate types, as the host and the debugger see them, and how they flatten into scalars.
 
-use super::{Scalar, TextureType};
+use crate::print::list;
+use crate::{Scalar, TextureType};
 
 /// The structure of a value that crosses the boundary of a module: a uniform, a slice's element, something printed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -101,9 +102,7 @@ impl std::fmt::Display for Type {
             Self::Vector(_, size) => write!(formatter, "Vec{size}"),
             Self::Matrix(size) => write!(formatter, "Mat{size}"),
             Self::Array(element, len) => write!(formatter, "[{element}; {len}]"),
-            Self::Tuple(fields) => {
-                write!(formatter, "({})", fields.iter().map(Self::to_string).collect::<Vec<_>>().join(", "))
-            }
+            Self::Tuple(fields) => write!(formatter, "({})", list(fields)),
             Self::Struct(name, _) | Self::Enum(name, _) => formatter.write_str(name),
             Self::Texture(texture) => write!(formatter, "{texture}"),
             Self::Slice(element) => write!(formatter, "Slice[{element}]"),

@@ -34,7 +34,7 @@ impl Term<'_> {
         zero.less(self).select(self.number(1), self.less(zero).select(self.number(-1), self))
     }
 
-    /// What it exceeds its floor by.
+    /// `self - floor(self)`.
     pub fn fract(self) -> Self {
         self - self.unary(UnaryOp::Floor)
     }
@@ -72,7 +72,7 @@ impl Term<'_> {
         self.binary(BinaryOp::Max, low).binary(BinaryOp::Min, high)
     }
 
-    /// This fraction of the way to `other`.
+    /// Linear interpolation from `self` to `other`.
     pub fn mix(self, other: Self, fraction: Self) -> Self {
         self + (other - self) * fraction
     }
@@ -112,7 +112,7 @@ impl Term<'_> {
     /// The high half of the product of two integers.
     pub fn multiply_high(self, other: Self) -> Self {
         if self.scalar().bits() == 64 {
-            // Long multiplication by halves. Only a high half has a sign, which a shift extends as the type says.
+            // Long multiplication by halves. Only the high halves are signed, and a right shift keeps their sign.
             let (half, mask) = (self.number(32), self.number(u32::MAX));
             let [(a_high, a_low), (b_high, b_low)] = [self, other].map(|it| (it >> half, it & mask));
             let first = a_high * b_low + ((a_low * b_low) >> half & mask);
@@ -128,7 +128,7 @@ impl Term<'_> {
         let (ty, unsigned) = (self.scalar(), self.scalar().unsigned());
         let (offset, bits) = (offset.convert(unsigned), bits.convert(unsigned));
         let zero = bits.number(0);
-        // Shift counts are masked, so to negate one is to take it from the width.
+        // Shift counts are masked, so a shift by `-bits` is a shift by `width - bits`.
         let mask = bits.equals(zero).select(zero, !zero >> -bits << offset).convert(ty);
         self & !mask | insert << offset.convert(ty) & mask
     }

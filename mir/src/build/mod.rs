@@ -1,4 +1,4 @@
-//! What front ends share to make MIR: a builder, and the formulas of the built-in functions that are no routines.
+//! What front ends share to make MIR: a builder, and the formulas of the built-in functions that are not routines.
 //!
 //! The order of operations in a formula is part of its definition, so every source language gets the same bits.
 //!
@@ -7,6 +7,7 @@
 
 mod formula;
 mod term;
+pub mod texture;
 pub mod vector;
 
 pub use term::Term;
@@ -36,7 +37,7 @@ pub fn known(operand: Operand) -> Option<Literal> {
     }
 }
 
-/// How literals lie in a [`Memory`].
+/// The words that hold these literals in a [`Memory`].
 pub fn words(literals: &[Literal]) -> impl Iterator<Item = u32> {
     literals.iter().flat_map(|literal| (0..literal.ty().words()).map(|word| (literal.bits() >> (32 * word)) as u32))
 }

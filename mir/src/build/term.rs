@@ -72,7 +72,7 @@ impl Term<'_> {
         self.apply(|condition| Expression::Select(condition, then.operand, otherwise.operand))
     }
 
-    /// As `as` converts, and to a `Bool` by not being zero.
+    /// Converts as Rust's `as` does. A number becomes the `Bool` `self != 0`.
     pub fn convert(self, to: Scalar) -> Self {
         if to == Scalar::Bool && self.scalar() != to {
             return self.differs(self.number(0));

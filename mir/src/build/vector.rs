@@ -65,7 +65,7 @@ pub fn outer_product<'a>(a: &[Term<'a>], b: &[Term<'a>]) -> Vec<Term<'a>> {
     tabulate(b.len(), a.len(), |column, row| a[row] * b[column])
 }
 
-/// A matrix. Its methods give the entries of another.
+/// A view of a matrix. A method whose result is a matrix returns its entries, column by column.
 #[derive(Clone, Copy)]
 pub struct Matrix<'m, 'a> {
     /// Column by column.

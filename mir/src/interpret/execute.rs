@@ -1,7 +1,8 @@
 //! The effect of each statement that is not control flow, and the value of each expression.
 
 use super::Error;
-use super::machine::{Environment, Machine, Mask, lanes};
+use super::machine::{Environment, Machine};
+use super::mask::{Mask, lanes};
 use crate::arena::Handle;
 use crate::{
     Address, ArrayId, Axis, BinaryOp, BufferId, Expression, Function, Linkage, Literal, Memory, Operand, ResourceId,
@@ -16,7 +17,7 @@ impl Environment<'_> {
         }
     }
 
-    /// Replaces a scalar by what `change` makes of it, and returns the old one. Out of range that is zero.
+    /// Replaces a scalar by the result of `change`, and returns the old bits. Out of range it returns zero.
     fn update(
         &mut self,
         address: Address<Literal>,

@@ -1,48 +1,9 @@
 //! Which values the inactive lanes of a quad have, by the rules that [`Expression::Derivative`] gives.
-//!
-//! A local has two copies: its cell, which only active lanes write, and a shadow that every lane writes.
 
-use super::machine::{Machine, Mask};
+use super::machine::Machine;
+use super::mask::Mask;
+use super::shadow::Shadow;
 use crate::{Expression, Local, Operand, Statement};
-use std::collections::HashMap;
-use std::ops::Range;
-use std::rc::Rc;
-
-#[derive(Clone, Copy)]
-struct Shadow<const N: usize> {
-    /// The lanes that have the cell's value.
-    valid: Mask,
-    /// For a local, its value in those lanes.
-    bits: [u64; N],
-}
-
-#[derive(Default)]
-pub(super) struct InactiveLanes<const N: usize> {
-    /// One for each scalar cell of a frame that is tracked.
-    shadows: Vec<Shadow<N>>,
-    /// For each `If` that is in its first branch, the shadows from before it.
-    saved: Vec<Vec<(usize, Shadow<N>)>>,
-    assigned: HashMap<*const Statement, Rc<[Local]>>,
-}
-
-impl<const N: usize> InactiveLanes<N> {
-    pub fn open_frame(&mut self, cells: Range<usize>) {
-        self.shadows.truncate(cells.start);
-        self.shadows.resize(cells.end, Shadow { valid: Machine::<N>::ALL, bits: [0; N] });
-    }
-
-    pub fn valid(&self, cell: usize) -> Mask {
-        self.shadows[cell].valid
-    }
-
-    pub fn local(&self, cell: usize, lane: usize) -> u64 {
-        self.shadows[cell].bits[lane]
-    }
-
-    fn assigned_in(&mut self, statement: &Statement) -> Rc<[Local]> {
-        self.assigned.entry(statement).or_insert_with(|| statement.assigned_locals().into()).clone()
-    }
-}
 
 impl<const N: usize> Machine<'_, N> {
     /// The lanes that have an operand's value.

@@ -1,20 +1,14 @@
 //! The state of `N` lanes that run in lockstep, and their control flow.
 
 use super::frame::Frame;
-use super::inactive::InactiveLanes;
+use super::mask::{Mask, all_lanes, lanes};
+use super::shadow::InactiveLanes;
 use super::{Error, Host, Interpreter, Lane, Outcome};
 use crate::arena::Arena;
 use crate::{
     ArrayId, Case, Charge, Charges, Fault, FaultId, FunctionId, GlobalArrayId, LONE_HELPER_ITERATIONS, Meter, Operand,
     Statement, Value,
 };
-
-/// A set of lanes, with lane `i` as bit `i`.
-pub(super) type Mask = u8;
-
-pub(super) fn lanes<const N: usize>(mask: Mask) -> impl Iterator<Item = usize> {
-    (0..N).filter(move |lane| mask >> lane & 1 == 1)
-}
 
 /// Work that is still to be done, innermost last.
 pub(super) enum Task<'a> {
@@ -85,7 +79,7 @@ pub(super) struct Machine<'a, const N: usize> {
 }
 
 impl<'a, const N: usize> Machine<'a, N> {
-    pub const ALL: Mask = (1 << N) - 1;
+    pub const ALL: Mask = all_lanes::<N>();
 
     pub fn new(interpreter: Interpreter<'a>, function: FunctionId, inputs: [Lane<'_>; N]) -> Result<Self, Error> {
         let module = interpreter.module;

@@ -1,17 +1,21 @@
 //! A plain interpreter of MIR: the reference that generated code is tested against, and what evaluates constants.
 //!
-//! It runs one invocation, the four of a quad in lockstep under a mask, or a workgroup's in turn.
-//! Calls and blocks nest on the heap, so no
-//! program can overflow the host's stack. The module must be [linked](Module::link), and pass [`Module::verify`].
+//! It runs one invocation, the four of a quad in lockstep under a mask, or the invocations of a workgroup in turn.
+//! Calls and blocks nest on the heap, so no program can overflow the host's stack. The module must be
+//! [linked](Module::link), and pass [`Module::verify`].
 
+mod call;
 mod execute;
 mod frame;
 mod inactive;
 mod machine;
+mod mask;
+mod shadow;
+mod workgroup;
 
 use crate::source::Span;
-use crate::{BufferId, ComputeInput, ComputeStage, Fault, Function, FunctionId, Literal, Module, ResourceId};
-use machine::{Environment, Machine, Pause};
+use crate::{BufferId, Fault, Function, FunctionId, Literal, Module, ResourceId};
+use machine::Machine;
 
 /// What lies outside a module.
 pub trait Host {
@@ -59,15 +63,19 @@ pub struct Isolated;
 impl Host for Isolated {}
 
 /// Why a run gave no result.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The code faulted.
+    #[error("{}", .0.kind)]
     Fault(Fault),
     /// Calls nested too deeply. The span is that of the last function called.
+    #[error("calls nest too deeply")]
     StackExhausted(Span),
     /// More statements ran than [`Interpreter::step_limit`] allows. The span is that of the function that was running.
+    #[error("this takes too many steps")]
     StepLimit(Span),
     /// The host could not run the import declared at this span, for this reason.
+    #[error("{1}")]
     Host(Span, String),
 }
 
@@ -82,19 +90,6 @@ impl Error {
         }
     }
 }
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Fault(fault) => fault.kind.fmt(formatter),
-            Self::StackExhausted(_) => formatter.write_str("calls nest too deeply"),
-            Self::StepLimit(_) => formatter.write_str("this takes too many steps"),
-            Self::Host(_, reason) => formatter.write_str(reason),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 /// What a function returned.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -183,71 +178,5 @@ impl<'a> Interpreter<'a> {
         let mut machine = Machine::new(*self, function, lanes)?;
         machine.run_to_end(host)?;
         Ok(std::array::from_fn(|lane| machine.outcome(lane)))
-    }
-
-    /// Runs the workgroup at `id` in a dispatch of `count`. From one barrier to the next, its invocations run in the
-    /// order of their local index: one at a time, or in a stage that broadcasts, a subgroup at a time.
-    ///
-    /// # Errors
-    /// The first error, with the local index of its invocation.
-    pub fn run_workgroup(
-        &self,
-        stage: &ComputeStage,
-        id: [u32; 3],
-        count: [u32; 3],
-        host: &mut dyn Host,
-    ) -> Result<(), (u32, Error)> {
-        match self.module.broadcasts(stage.function) {
-            true => self.run_in_lockstep::<{ crate::SUBGROUP_SIZE as usize }>(stage, id, count, host),
-            false => self.run_in_lockstep::<1>(stage, id, count, host),
-        }
-    }
-
-    /// Runs a workgroup `N` invocations at a time.
-    fn run_in_lockstep<const N: usize>(
-        &self,
-        stage: &ComputeStage,
-        id: [u32; 3],
-        count: [u32; 3],
-        host: &mut dyn Host,
-    ) -> Result<(), (u32, Error)> {
-        let loop_budget = self.loop_budget.map(|budget| budget / u64::from(stage.budget_divisor(self.module)));
-        let arguments = |index: u32| {
-            let size = |axis: u8| stage.workgroup_size[usize::from(axis)];
-            let local = |axis| index / stage.local_stride(axis) % size(axis);
-            let argument = |input: &ComputeInput| match *input {
-                ComputeInput::GlobalId(axis) => {
-                    id[usize::from(axis)].wrapping_mul(size(axis)).wrapping_add(local(axis))
-                }
-                ComputeInput::LocalId(axis) => local(axis),
-                ComputeInput::LocalIndex => index,
-                ComputeInput::WorkgroupId(axis) => id[usize::from(axis)],
-                ComputeInput::WorkgroupCount(axis) => count[usize::from(axis)],
-            };
-            stage.inputs.iter().map(argument).map(Literal::from).collect::<Vec<_>>()
-        };
-        let start = |first: u32| {
-            let arguments: [_; N] = std::array::from_fn(|lane| arguments(first + lane as u32));
-            let lanes = arguments.each_ref().map(|arguments| Lane { arguments, helper: false });
-            let mut machine =
-                Machine::new(Self { loop_budget, ..*self }, stage.function, lanes).map_err(|error| (first, error))?;
-            machine.is_quad = false;
-            machine.active >>= (first + N as u32).saturating_sub(stage.invocations());
-            Ok((first, machine))
-        };
-        let mut machines = (0..stage.invocations()).step_by(N).map(start).collect::<Result<Vec<_>, _>>()?;
-        let environment = &mut Environment { host, workgroup_memory: &mut vec![0; stage.workgroup_bytes as usize] };
-        let mut is_waiting = true;
-        while std::mem::take(&mut is_waiting) {
-            for (first, machine) in &mut machines {
-                is_waiting |= machine.run(environment).map_err(|error| (*first, error))? == Pause::AtBarrier;
-                for lane in 0..N {
-                    if let Outcome::Faulted(fault) = machine.outcome(lane) {
-                        return Err((*first + lane as u32, Error::Fault(fault)));
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,12 +1,13 @@
 //! Checks one function: the types of its operands, the scopes of its values, and where its jumps are.
 
+use std::collections::BTreeSet;
+
 use super::{Verified, lookup, passes_no_arrays};
 use crate::arena::Arena;
 use crate::{
     Address, Array, ArrayId, BinaryOp, Block, Body, Case, Comparison, Expression, FormatPiece, Function, Linkage,
     Memory, Module, Operand, Scalar, Statement, UnaryOp, Value,
 };
-use std::collections::BTreeSet;
 
 pub(super) fn verify_function(module: &Module, function: &Function) -> Verified {
     let has_half = function.signature.parameters.iter().chain(&function.signature.results).any(|&ty| ty == Scalar::F16);

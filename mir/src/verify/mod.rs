@@ -4,22 +4,15 @@
 
 use crate::arena::{Arena, Handle};
 use crate::{
-    Address, Body, ComputeInput, Expression, FragmentInput, FragmentOutput, Function, FunctionId, Interpolation,
-    Module, Program, Scalar, Shader, Statement, Storage, VertexInput, VertexOutput, statements,
+    Body, ComputeInput, Expression, FragmentInput, FragmentOutput, Function, FunctionId, Interpolation, Module,
+    Program, Scalar, Shader, Statement, Storage, VertexInput, VertexOutput,
 };
 use body::verify_function;
 
 /// The first violation of MIR's contract that was found.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid MIR: {0}")]
 pub struct VerifyError(String);
-
-impl std::fmt::Display for VerifyError {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(formatter, "invalid MIR: {}", self.0)
-    }
-}
-
-impl std::error::Error for VerifyError {}
 
 type Verified<T = ()> = Result<T, VerifyError>;
 
@@ -39,15 +32,6 @@ fn lookup<H: Handle + std::fmt::Debug, T>(arena: &Arena<H, T>, handle: H) -> Ver
 }
 
 impl Module {
-    /// Whether `test` holds for a statement of one of these functions.
-    fn any_statement(
-        &self,
-        functions: impl IntoIterator<Item = FunctionId>,
-        test: impl Fn(&Statement) -> bool,
-    ) -> bool {
-        functions.into_iter().flat_map(|id| &self.functions[id].body).any(|body| statements(&body.block).any(&test))
-    }
-
     /// Checks every function.
     pub fn verify(&self) -> Verified {
         require!(self.global_arrays.values().all(|array| array.len > 0), "a global array is empty");
@@ -62,9 +46,9 @@ impl Program {
     pub fn verify(&self) -> Verified {
         self.module.verify()?;
         let module = &self.module;
-        let uses_storage = module.any_statement(module.functions.handles(), |statement| {
+        let uses_storage = module.functions.handles().flat_map(|id| module.statements_in(id)).any(|statement| {
             needs_workgroup(statement)
-                || address_of(statement).is_some()
+                || statement.address().is_some()
                 || matches!(statement, Statement::Let(_, Expression::BufferSize(_)))
         });
         require!(!uses_storage, "a program uses storage or barriers");
@@ -98,7 +82,7 @@ impl Shader {
     fn verify_compute(&self) -> Verified {
         let (module, compute) = (&self.module, self.compute.as_ref());
         for entry in self.entry_points().filter(|&entry| compute.is_none_or(|stage| stage.function != entry)) {
-            let misplaced = module.any_statement(module.reachable_from(entry), needs_workgroup);
+            let misplaced = module.reachable_statements(entry).any(needs_workgroup);
             require!(!misplaced, "a barrier or workgroup memory is outside a compute stage");
         }
         let Some(stage) = compute else { return Ok(()) };
@@ -168,15 +152,8 @@ impl Shader {
     }
 }
 
-fn address_of(statement: &Statement) -> Option<Address> {
-    match *statement {
-        Statement::Load(_, address) | Statement::Write(address, _) | Statement::Atomic { address, .. } => Some(address),
-        _ => None,
-    }
-}
-
 fn needs_workgroup(statement: &Statement) -> bool {
-    *statement == Statement::Barrier || address_of(statement).is_some_and(|it| it.storage == Storage::Workgroup)
+    *statement == Statement::Barrier || statement.address().is_some_and(|it| it.storage == Storage::Workgroup)
 }
 
 fn verify_outputs<T: PartialEq + std::fmt::Debug>(
