@@ -9,9 +9,6 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// A module with full debug information is many times as large as its source.
-const MAX_SPIRV_BYTES: usize = 64 << 20;
-
 /// A shader that is free of errors. It has no machine code until it is in a pipeline. Cloning is cheap.
 #[derive(Clone, Debug)]
 pub struct Shader(Arc<Lowered>);
@@ -67,7 +64,11 @@ impl Shader {
 
     /// How [`open`](Self::open) reads a file. It stops past the limit of size, so an endless input costs nothing.
     pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-        let limit = if Language::of(path) == Some(Language::Spirv) { MAX_SPIRV_BYTES } else { source::MAX_BYTES };
+        let limit = if Language::of(path) == Some(Language::Spirv) {
+            qlpipe_spirv::Module::MAX_BYTES
+        } else {
+            source::MAX_BYTES
+        };
         let mut bytes = Vec::new();
         if std::fs::File::open(path)?.take(limit as u64 + 1).read_to_end(&mut bytes)? > limit {
             let message = format!("this file is larger than {} MiB", limit >> 20);

@@ -1,12 +1,13 @@
 //! Runs code that was written for OpenGL, where y counts up from the bottom and clip space has depths from -w to w.
 //!
 //! Images stay as qlpipe stores them, top row first, so shaders of both conventions can share targets and textures.
-//! Instead the shader's view of them is turned over: its position, its derivatives and its texture coordinates.
+//! Instead the shader's view of them is flipped: its position, its derivatives and its texture coordinates.
 
 use qlpipe_mir::arena::{Arena, Handle};
+use qlpipe_mir::build::constant;
 use qlpipe_mir::{
-    Axis, BinaryOp, Block, Comparison, Expression, FragmentInput, Function, FunctionId, Linkage, Literal, Operand,
-    Routine, Scalar, Shader, Statement, TextureOp, Type, Value, VertexOutput,
+    Axis, BinaryOp, Block, Comparison, Expression, FragmentInput, Function, FunctionId, Linkage, Operand, Routine,
+    Scalar, Shader, Statement, TextureOp, Type, Value, VertexOutput,
 };
 
 /// Which way is up, and where depth starts.
@@ -19,7 +20,7 @@ pub enum Conventions {
     OpenGl,
 }
 
-/// Makes a shader that follows OpenGL's conventions draw rightly under qlpipe's.
+/// Makes a shader that follows OpenGL's conventions draw correctly under qlpipe's.
 pub(crate) fn adapt_from_opengl(shader: &mut Shader) {
     let functions = &mut shader.module.functions;
     let mut operations = functions.map(|function| match function.linkage {
@@ -29,16 +30,17 @@ pub(crate) fn adapt_from_opengl(shader: &mut Shader) {
     let Some(span) = functions.values().next().map(|function| function.span) else { return };
     let size = functions.push(Function::routine(Routine::Texture(TextureOp::Size), span));
     operations.push(None);
-    let has_rows = |ty: &Type| matches!(ty, Type::Texture(ty) if ty.dimension.coordinates() == 2);
-    let others = shader.resources.iter().filter(|(_, it)| !has_rows(&it.ty)).map(|(id, _)| id.index() as u32).collect();
-    let shared = Shared { operations, size, others };
+    let is_flipped = |ty: &Type| matches!(ty, Type::Texture(ty) if ty.dimension.coordinates() == 2);
+    let unflipped =
+        shader.resources.iter().filter(|(_, it)| !is_flipped(&it.ty)).map(|(id, _)| id.index() as u32).collect();
+    let textures = Textures { operations, size, unflipped };
     for id in functions.handles() {
         let Some(body) = &mut functions[id].body else { continue };
         let position = shader.vertex.as_ref().filter(|stage| stage.function == id).and_then(|stage| {
             let result = |axis| stage.outputs.iter().position(|&output| output == VertexOutput::Position(axis));
             result(2).zip(result(3))
         });
-        Rewriter { shared: &shared, values: &mut body.values, position, output: Vec::new() }.block(&mut body.block);
+        Rewriter { textures: &textures, values: &mut body.values, position, output: Vec::new() }.block(&mut body.block);
     }
     flip_position(shader);
 }
@@ -58,25 +60,21 @@ fn flip_position(shader: &mut Shader) -> Option<()> {
     Some(())
 }
 
-struct Shared {
+struct Textures {
     /// What each function does, if it is a texture routine.
     operations: Arena<FunctionId, Option<TextureOp>>,
     /// The routine that gives a texture's size.
     size: FunctionId,
-    /// The resources that are not turned over, such as cubes and volumes.
-    others: Vec<u32>,
+    /// The resources that are not flipped, such as cubes and volumes.
+    unflipped: Vec<u32>,
 }
 
 struct Rewriter<'a> {
-    shared: &'a Shared,
+    textures: &'a Textures,
     values: &'a mut Arena<Value, Scalar>,
     /// In the vertex stage, which results are the position's z and w.
     position: Option<(usize, usize)>,
     output: Block,
-}
-
-fn constant(value: impl Into<Literal>) -> Operand {
-    Operand::Constant(value.into())
 }
 
 impl Rewriter<'_> {
@@ -96,7 +94,7 @@ impl Rewriter<'_> {
                     }
                 }
                 Statement::Call { callee, arguments, results, .. } => {
-                    if let Some(operation) = self.shared.operations[*callee] {
+                    if let Some(operation) = self.textures.operations[*callee] {
                         let after = self.flip_texture(operation, arguments, results);
                         self.output.extend(std::iter::once(statement).chain(after));
                         continue;
@@ -137,14 +135,14 @@ impl Rewriter<'_> {
             Size | QueryLod => return Vec::new(),
         };
         // This folds to a constant once the resource is known.
-        let has_rows = self.shared.others.iter().fold(constant(true), |so_far, &other| {
+        let is_flipped = self.textures.unflipped.iter().fold(constant(true), |so_far, &other| {
             let differs =
                 self.value(Scalar::Bool, Expression::Compare(Comparison::NotEqual, resource, constant(other)));
             self.binary(Scalar::Bool, BinaryOp::And, so_far, differs)
         });
         for (at, scalar, from) in flips {
             let flipped = self.binary(scalar, BinaryOp::Subtract, from, arguments[at]);
-            arguments[at] = self.value(scalar, Expression::Select(has_rows, flipped, arguments[at]));
+            arguments[at] = self.value(scalar, Expression::Select(is_flipped, flipped, arguments[at]));
         }
         if !matches!(operation, Gather | GatherCompare) {
             return Vec::new();
@@ -152,7 +150,8 @@ impl Rewriter<'_> {
         // The two rows change places, which reverses the order of the four texels.
         let wanted: Vec<_> =
             results.iter_mut().map(|it| std::mem::replace(it, self.values.push(Scalar::F32))).collect();
-        let select = |(&reversed, &same)| Expression::Select(has_rows, Operand::Value(reversed), Operand::Value(same));
+        let select =
+            |(&reversed, &same)| Expression::Select(is_flipped, Operand::Value(reversed), Operand::Value(same));
         let texels = results.iter().rev().zip(results.iter()).map(select);
         wanted.into_iter().zip(texels).map(|(value, texel)| Statement::Let(value, texel)).collect()
     }
@@ -161,14 +160,7 @@ impl Rewriter<'_> {
         let scalars = Routine::Texture(TextureOp::Size).signature().results;
         let results: Vec<_> = scalars.into_iter().map(|scalar| self.values.push(scalar)).collect();
         let height = Operand::Value(results[1]);
-        self.output.push(Statement::Call {
-            callee: self.shared.size,
-            arguments: vec![resource, level],
-            array_arguments: Vec::new(),
-            array_references: Vec::new(),
-            results,
-            array_results: Vec::new(),
-        });
+        self.output.push(Statement::scalar_call(self.textures.size, vec![resource, level], results));
         self.binary(Scalar::I32, BinaryOp::Subtract, height, constant(1i32))
     }
 }

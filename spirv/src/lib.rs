@@ -23,6 +23,7 @@ mod structure;
 
 pub use conventions::Conventions;
 pub use lower::translate;
-pub use module::{EntryPoint, Line, Module, ParseError, StageKind};
+pub use module::{EntryPoint, Line, Module, ParseError};
 pub use options::{Bindings, Locate, Options, Stage, Translation, sources};
+pub use qlpipe_mir::StageKind;
 pub use slots::{Descriptor, DrawParameter, OutputSlot, PUSH_CONSTANT_WORDS, ResourceSlot, Slots};

@@ -73,7 +73,7 @@ pub struct Translation {
     pub shader: Shader,
     /// What its resources, buffers, attributes and outputs are in Vulkan's terms.
     pub slots: Slots,
-    /// In a trace, what each format tells.
+    /// In a trace, the kind of step that each format prints.
     pub steps: HashMap<FormatId, StepKind>,
 }
 

@@ -52,6 +52,8 @@ fn source_past_a_limit_is_refused() {
     let doubling: String = (0..40).map(|at| format!("#define A{} A{at} A{at}\n", at + 1)).collect();
     assert_refused(&format!("{doubling}A40"), &["a.glsl:41:1", "expand to more than"]);
     assert_refused("#include \"a.glsl\"", &["nested more than"]);
+    // A pass that searched back from each brace would not finish this.
+    assert_refused(&"{}".repeat(150_000), &["no `mainImage` or `main`"]);
     assert_refused(&toy(&format!("O.r = {}1.{};", "TWICE(".repeat(999), ")".repeat(999))), &["nested more than"]);
     assert_refused(&toy(&format!("O.r = {}1.{};", "(".repeat(9999), ")".repeat(9999))), &["nested more than"]);
     assert_refused(&toy(&format!("O.r = 1.{};", "+U.x".repeat(99_999))), &["operators"]);

@@ -50,6 +50,8 @@ fn a_trace_of_wgsl_has_its_lets_and_calls_at_their_lines() {
         rest = rest.split_once(step).unwrap_or_else(|| panic!("`{step}` is missing or out of order:\n{trace}")).1;
     }
     assert!(!trace.contains("a.wgsl:1:"), "{trace}");
+    let after_call = trace.lines().map(str::trim).skip_while(|&line| line != "call pair").nth(1);
+    assert_eq!(after_call, Some("x = 0.5"), "a parameter belongs to the line of its call:\n{trace}");
 }
 
 #[test]

@@ -60,7 +60,7 @@ fn comparison(op: Op) -> Option<(Class, Comparison, bool)> {
     })
 }
 
-/// What a conversion takes its operand and its result for.
+/// The classes of a conversion's operand and result.
 fn conversion(op: Op) -> Option<[Class; 2]> {
     Some(match op {
         Op::ConvertFToU => [Float, Unsigned],
@@ -90,7 +90,8 @@ fn quantize(x: Term<'_>) -> Term<'_> {
 }
 
 impl<'a> Lowerer<'a> {
-    /// The same bits as numbers of another type. The first of several that share one holds its lowest bits.
+    /// Reinterprets bits as numbers of another type. Where the widths differ, the first narrow number is the lowest
+    /// bits of a wide one.
     pub(super) fn bitcast(&mut self, id: Id, to: Scalar) -> Result<Vec<Term<'a>>> {
         let terms = self.vector(id)?;
         let from = terms[0].scalar();
@@ -207,7 +208,7 @@ impl<'a> Lowerer<'a> {
         class: Class,
         formula: fn(Term<'a>, Term<'a>) -> [Term<'a>; 2],
     ) -> Result<Vec<Term<'a>>> {
-        let [a, b] = self.alike(operands, class)?;
+        let [a, b] = self.same_typed(operands, class)?;
         let (first, second): (Vec<_>, Vec<_>) = a.into_iter().zip(b).map(|(a, b)| formula(a, b).into()).unzip();
         Ok([first, second].concat())
     }

@@ -1,34 +1,23 @@
-//! What the host binds: uniforms, buffers and images, by name or by slot.
+//! What the host binds: buffers and images, by name or by slot, and push constants.
 
 use foldhash::HashMap;
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::Term;
 use qlpipe_mir::diagnostic::Code;
-use qlpipe_mir::{
-    self as mir, Buffer, Dimension, Expression, Memory, Resource, Scalar, Stages, Storage, TextureType, Uniform,
-};
+use qlpipe_mir::{self as mir, Buffer, Dimension, Expression, Memory, Resource, Scalar, Stages, Storage, TextureType};
 use spirv::{Decoration, StorageClass};
 
 use super::Lowerer;
-use super::pointer::{ByteMemory, Cell, Place, Pointer};
+use super::pointer::{ByteMemory, Place, Pointer, Selection};
 use super::types::{Kind, Type};
 use super::value::{Image, known_u32};
-use super::variable::{Variable, word_cells};
+use super::variable::Variable;
 use crate::error::{Error, Result, check_types, invalid, too_large, type_mismatch};
-use crate::module::{Id, InstructionId, Target};
-use crate::{Bindings, Descriptor, DrawParameter, PUSH_CONSTANT_WORDS, ResourceSlot, StageKind};
+use crate::module::Id;
+use crate::{Bindings, Descriptor, DrawParameter, PUSH_CONSTANT_WORDS, ResourceSlot};
 
 /// The most descriptors, or pairs of image and sampler, that a variable index chooses from.
 const MAX_CHOICES: u64 = 1024;
-
-/// One descriptor of a variable.
-#[derive(Clone, Copy)]
-pub(super) struct Selection<'a> {
-    pub variable: Id,
-    /// A `U32`. Out of range it selects the first.
-    pub index: Term<'a>,
-    pub count: u32,
-}
 
 /// What makes two resources or buffers the same one.
 #[derive(PartialEq, Eq, Hash)]
@@ -40,14 +29,14 @@ enum Key {
 
 /// What the stages have bound so far.
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct Declared {
     /// The position in the shader's list of each uniform, resource and buffer.
-    uniforms: HashMap<String, usize>,
+    pub uniforms: HashMap<String, usize>,
     resources: HashMap<Key, usize>,
     buffers: HashMap<Key, usize>,
 }
 
-fn clash(name: &str, first: &mir::Type, second: &mir::Type) -> Result {
+pub(super) fn check_same_type(name: &str, first: &mir::Type, second: &mir::Type) -> Result {
     let message = format!("`{}` is declared both as {first} and as {second}", name.escape_debug());
     if first == second { Ok(()) } else { Err(Error { code: Code::Duplicate, message }) }
 }
@@ -76,7 +65,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A variable's name, or else its block's, or else one made from its slot.
-    fn variable_name(&self, variable: &Variable) -> String {
+    pub(super) fn variable_name(&self, variable: &Variable) -> String {
         let block =
             if let Kind::Struct { id, .. } = variable.ty.innermost().kind { self.module.name(id) } else { None };
         self.module.name(variable.id).or(block).map_or_else(
@@ -92,73 +81,13 @@ impl<'a> Lowerer<'a> {
         )
     }
 
-    /// The stage that is being lowered, as a set.
-    fn stages(&self) -> Stages {
-        let [vertex, fragment, compute] =
-            [StageKind::Vertex, StageKind::Fragment, StageKind::Compute].map(|kind| kind == self.kind());
-        Stages { vertex, fragment, compute }
-    }
-
     fn descriptor(&self, variable: Id, element: u32) -> Descriptor {
         let number = |decoration| self.module.decoration(variable, decoration).unwrap_or(0);
         Descriptor { set: number(Decoration::DescriptorSet), binding: number(Decoration::Binding), element }
     }
 
-    fn named_uniforms(&mut self, variable: &Variable) -> Result<Place<'a>> {
-        let (whole, mut ty, mut cells) = (self.variable_name(variable), &variable.ty, Vec::new());
-        ty.check_data()?;
-        self.spend(ty.work())?;
-        // A translator from WGSL wraps a uniform in a block with one member that has no name.
-        if let Kind::Struct { id, members } = &ty.kind
-            && let ([only], None) = (&members[..], self.module.name(Target(*id, Some(0))))
-        {
-            ty = &only.ty;
-        }
-        match &ty.kind {
-            Kind::Struct { id, members } if variable.class != StorageClass::UniformConstant => {
-                for (index, member) in (0..).zip(members) {
-                    let own = self.module.name(Target(*id, Some(index)));
-                    let name = match own.filter(|&own| !self.state.uniform_names.contains(own)) {
-                        Some(own) => own.to_owned(),
-                        None => format!("{whole}_{}", own.map_or(index.to_string(), str::to_owned)),
-                    };
-                    cells.extend(self.uniform(name, &member.ty, &[], variable.declaration)?);
-                }
-            }
-            _ => {
-                let default = self.default_words(variable)?;
-                cells = self.uniform(whole, ty, &default, variable.declaration)?;
-            }
-        }
-        Ok(self.leaves(variable.id, cells.into()))
-    }
-
-    fn uniform(&mut self, name: String, ty: &Type, default: &[u32], declaration: InstructionId) -> Result<Vec<Cell>> {
-        let (described, span, stages, shader) =
-            (ty.describe(self.module), self.span_of(declaration), self.stages(), &mut self.shared.result.shader);
-        self.state.uniform_names.insert(name.clone());
-        let position = *self.shared.bindings.uniforms.entry(name.clone()).or_insert_with(|| {
-            let offset = shader.uniform_defaults.len() as u32;
-            shader.uniform_defaults.resize((offset + described.words()) as usize, 0);
-            shader.uniforms.push(Uniform {
-                name: name.clone(),
-                ty: described.clone(),
-                offset,
-                has_default: false,
-                stages,
-                span,
-            });
-            shader.uniforms.len() - 1
-        });
-        shader.uniforms[position].has_default |= !default.is_empty();
-        shader.uniforms[position].stages |= stages;
-        let Uniform { ty: first, offset, .. } = &shader.uniforms[position];
-        clash(&name, first, &described)?;
-        shader.uniform_defaults[*offset as usize..][..default.len()].copy_from_slice(default);
-        Ok(word_cells(ty, Memory::Uniforms, *offset))
-    }
-
-    /// The `U32` that `index_of` gives for the selected element. Only those that can be selected are asked for.
+    /// The `U32` that `index_of` gives for the selected element. It is called only for the elements that can be
+    /// selected.
     fn choose(
         &mut self,
         selection: Selection<'a>,
@@ -207,7 +136,7 @@ impl<'a> Lowerer<'a> {
             (self.element(selection, element)?, self.descriptor(selection.variable, element));
         let by_name = self.options.bindings == Bindings::ByName;
         let key = if by_name { Key::Name(name.clone()) } else { Key::Buffer(descriptor) };
-        let stages = self.stages();
+        let stages = Stages::from(self.kind());
         if !self.shared.bindings.buffers.contains_key(&key) {
             let element = by_name.then(|| self.buffer_element(variable.ty.innermost())).flatten();
             let (element, span) =
@@ -224,8 +153,8 @@ impl<'a> Lowerer<'a> {
         Ok(self.constant(position as u32))
     }
 
-    /// The element of a block that is one runtime array, if the host's layout for it has the same stride. That layout has
-    /// no padding to spare, so each member is then where the host puts it.
+    /// The element of a block that is one runtime array, if the host's layout for it has the same stride. The host's
+    /// layout has the least padding possible, so equal strides imply equal offsets.
     fn buffer_element(&self, block: &Type) -> Option<mir::Type> {
         let Kind::Array { id, element, len: None } = &block.part(0).filter(|_| block.len() == Some(1))?.0.kind else {
             return None;
@@ -246,7 +175,7 @@ impl<'a> Lowerer<'a> {
         let (variable, name) = self.element(selection, element)?;
         let (span, by_name) = (self.span_of(variable.declaration), self.options.bindings == Bindings::ByName);
         let key = if by_name { Key::Name(name.clone()) } else { Key::Resource(slot, ty.clone()) };
-        let (stages, result) = (self.stages(), &mut self.shared.result);
+        let (stages, result) = (Stages::from(self.kind()), &mut self.shared.result);
         let position = *self.shared.bindings.resources.entry(key).or_insert_with(|| {
             if !by_name {
                 result.slots.resources.push(slot);
@@ -254,7 +183,7 @@ impl<'a> Lowerer<'a> {
             result.shader.resources.push(Resource { name: name.clone(), ty: ty.clone(), stages, span }).index()
         });
         result.shader.resources[Handle::from_index(position)].stages |= stages;
-        clash(&name, &result.shader.resources[Handle::from_index(position)].ty, &ty)?;
+        check_same_type(&name, &result.shader.resources[Handle::from_index(position)].ty, &ty)?;
         Ok(self.constant(position as u32))
     }
 

@@ -2,13 +2,12 @@
 //! each NaN in an output. A `Print` changes no value, so the checked shader gives the same bits as the plain one.
 
 use qlpipe_mir::build::{Term, constant};
-use qlpipe_mir::{self as mir, Expression, Format, FormatPiece, Local, Scalar, Statement, Storage};
+use qlpipe_mir::{self as mir, Expression, Format, FormatPiece, Local, Scalar, StageKind, Statement, Storage};
 use spirv::StorageClass;
 
 use super::Lowerer;
 use super::pointer::{ByteMemory, Place, Pointer};
 use super::value::Image;
-use crate::StageKind;
 use crate::error::Result;
 use crate::module::{Id, InstructionId};
 

@@ -24,7 +24,7 @@ fn locate(mut ty: &Type, indices: &[u32]) -> Result<Range<usize>> {
 
 impl<'a> Lowerer<'a> {
     /// The result of an instruction that depends on its operands alone, and so may be a specialisation constant.
-    pub(super) fn pure(&mut self, op: Op, ty: &Type, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
+    pub(super) fn pure_instruction(&mut self, op: Op, ty: &Type, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
         let word = |position| operands.word(position);
         Ok(match op {
             Op::Undef => self.zeros(ty)?,
@@ -67,7 +67,7 @@ impl<'a> Lowerer<'a> {
                 let triples = conditions.iter().cycle().zip(a.scalars.iter().zip(b.scalars.iter()));
                 triples.map(|(it, (&a, &b))| Ok(it.select(a, coerce(b, a.scalar())?))).collect::<Result<_>>()?
             }
-            Op::Dot => self.alike(operands, Class::Float).map(|[a, b]| vec![vector::dot(&a, &b)])?,
+            Op::Dot => self.same_typed(operands, Class::Float).map(|[a, b]| vec![vector::dot(&a, &b)])?,
             Op::Transpose => {
                 self.matrix(word(0)?).map(|(entries, rows)| Matrix { entries: &entries, rows }.transpose())?
             }

@@ -3,12 +3,11 @@
 use std::rc::Rc;
 
 use qlpipe_mir::build::{Term, constant, known};
-use qlpipe_mir::{Block, Case, Fault, FaultKind, Literal, Local, LoopBudget, Shader, Statement};
+use qlpipe_mir::{Block, Case, Fault, FaultKind, Literal, Local, LoopBudget, Shader, StageKind, Statement};
 use spirv::Op;
 
 use super::value::{Class, Value};
 use super::{Lowerer, Type};
-use crate::StageKind;
 use crate::error::{Result, check_types, invalid, unsupported};
 use crate::module::{BlockId, Function, Id, Operands};
 use crate::structure::{self, Label, Node, Structure, too_deep};
@@ -29,7 +28,7 @@ struct Construct {
     is_left: bool,
 }
 
-/// Whether control can run off the end of some code. What follows code that it cannot is not lowered, since that may use
+/// Whether control can run off the end of some code. If it cannot, the code after it is not lowered: that code may use
 /// values which a branch on a constant has left undefined.
 type Continues = bool;
 
@@ -64,10 +63,11 @@ impl<'a> Lowerer<'a> {
             return Err(invalid(format!("the function takes {} arguments", function.parameters.len())));
         }
         let arguments = arguments.iter().map(|&argument| self.value(argument)).collect::<Result<Vec<_>>>()?;
+        let call = self.current;
         self.trace_call(id, function.declaration);
         for (&parameter, argument) in function.parameters.iter().zip(arguments) {
             let id = self.visit(parameter)?.1.word(1)?;
-            let argument = self.trace_parameter(id, argument)?;
+            let argument = self.trace_parameter(call, id, argument)?;
             self.state.values.insert(id, argument);
         }
         if !self.state.structures.contains_key(&id) {
@@ -76,12 +76,12 @@ impl<'a> Lowerer<'a> {
         let structure = self.state.structures[&id].clone();
         self.state.control.calls.push(id);
         let continues =
-            self.deeper(|this| this.nodes(Frame { id, function, structure: &structure }, &structure.nodes))?;
+            self.nested(|this| this.nodes(Frame { id, function, structure: &structure }, &structure.nodes))?;
         self.state.control.calls.pop();
         Ok(continues)
     }
 
-    fn deeper<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.state.control.depth += 1;
         let result = if self.state.control.depth > Shader::MAX_DEPTH { Err(too_deep()) } else { lower(self) };
         self.state.control.depth -= 1;
@@ -89,7 +89,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn block(&mut self, lower: impl FnOnce(&mut Self) -> Result<Continues>) -> Result<(Block, Continues)> {
-        let (block, continues) = self.code.block(|| self.deeper(lower));
+        let (block, continues) = self.code.block(|| self.nested(lower));
         Ok((block, continues?))
     }
 
@@ -120,7 +120,7 @@ impl<'a> Lowerer<'a> {
                 Node::Code(block) => self.basic_block(frame, *block)?,
                 Node::If { condition, arms } => self.branch(frame, *condition, arms)?,
                 Node::Switch { selector, cases, exit } => self.switch(frame, *selector, cases, *exit)?,
-                Node::Loop { header, body, exit } => self.repeat(frame, *header, body, *exit)?,
+                Node::Loop { header, body, exit } => self.lower_loop(frame, *header, body, *exit)?,
                 Node::Scope { body, exit } => {
                     let ((block, continues), is_left) =
                         self.construct(*exit, false, |this| this.block(|this| this.nodes(frame, body)))?;
@@ -134,7 +134,8 @@ impl<'a> Lowerer<'a> {
                 }
                 Node::Kill => {
                     self.discard()?;
-                    // As a helper it goes on to serve its neighbours' derivatives, but it must not keep a loop running.
+                    // It goes on as a helper, for its neighbours' derivatives. Within a loop it ends, so that the loop
+                    // can.
                     self.state.control.constructs.iter().any(|open| open.is_loop) && self.leave(0)
                 }
                 Node::Unreachable => self.leave(0),
@@ -160,7 +161,7 @@ impl<'a> Lowerer<'a> {
         let condition = self.scalar(condition, Class::Bool)?;
         self.trace_branch("condition", condition);
         if let Some(literal) = known(condition.operand) {
-            return self.deeper(|this| this.nodes(frame, &arms[usize::from(literal.bits() == 0)]));
+            return self.nested(|this| this.nodes(frame, &arms[usize::from(literal.bits() == 0)]));
         }
         let (then, first) = self.block(|this| this.nodes(frame, &arms[0]))?;
         let (otherwise, second) = self.block(|this| this.nodes(frame, &arms[1]))?;
@@ -197,7 +198,7 @@ impl<'a> Lowerer<'a> {
         Ok(continues || is_left)
     }
 
-    fn repeat(&mut self, frame: Frame<'_>, header: BlockId, body: &[Node], exit: Label) -> Result<Continues> {
+    fn lower_loop(&mut self, frame: Frame<'_>, header: BlockId, body: &[Node], exit: Label) -> Result<Continues> {
         let span = self.span_of(frame.function.blocks[header].terminator);
         let fault = self.shared.result.shader.module.faults.push(Fault { kind: FaultKind::LoopBudgetExhausted, span });
         let ((body, _), is_left) = self.construct(exit, true, |this| this.block(|this| this.nodes(frame, body)))?;
@@ -212,14 +213,14 @@ impl<'a> Lowerer<'a> {
             match self.visit(instruction.id)? {
                 (Op::FunctionCall, operands) if !self.call(operands)? => return Ok(false),
                 (Op::FunctionCall, _) => {}
-                (Op::Phi, operands) => self.receive(operands, operands.word(1)?)?,
+                (Op::Phi, operands) => self.load_incoming(operands, operands.word(1)?)?,
                 (op, operands) => self.instruction(op, operands)?,
             }
         }
         self.finish_block(frame, id).map(|()| true)
     }
 
-    /// Gives the phis of every successor their operands, and a caller its result. A phi reads its locals at the start of
+    /// Stores the operands of every successor's phis, and the function's result. A phi reads its locals at the start of
     /// its block, so a store for an edge that is not taken does no harm.
     fn finish_block(&mut self, frame: Frame<'_>, id: BlockId) -> Result {
         let block = frame.function.blocks[id];
@@ -229,7 +230,7 @@ impl<'a> Lowerer<'a> {
                 if let (Op::Phi, operands) = self.visit(phi.id)? {
                     let (ty, id) = self.result_of(operands)?;
                     let pair = operands.skip(2).0.as_chunks().0.iter().find(|[_, parent]| *parent == block.label);
-                    self.send(
+                    self.store_incoming(
                         pair.ok_or_else(|| invalid(format!("it has no operand for %{}", block.label)))?[0],
                         &ty,
                         id,
@@ -239,7 +240,7 @@ impl<'a> Lowerer<'a> {
         }
         if let (Op::ReturnValue, operands) = self.visit(block.terminator)? {
             let (ty, _) = self.result_of(self.module.instruction(frame.function.declaration).operands)?;
-            self.send(operands.word(0)?, &ty, frame.id)?;
+            self.store_incoming(operands.word(0)?, &ty, frame.id)?;
             self.trace_return(frame.id, operands.word(0)?)?;
         }
         Ok(())
@@ -249,21 +250,21 @@ impl<'a> Lowerer<'a> {
         let (call, function) = (self.current, operands.word(2)?);
         let continues = self.inline(function, operands.skip(3).0)?;
         self.current = call;
-        self.receive(operands, function).map(|()| continues)
+        self.load_incoming(operands, function).map(|()| continues)
     }
 
-    fn carriers(&mut self, owner: Id, ty: &Type) -> Result<Rc<[Local]>> {
+    fn phi_locals(&mut self, owner: Id, ty: &Type) -> Result<Rc<[Local]>> {
         if ty.scalars == u32::MAX {
             return Err(unsupported("choosing or returning a pointer or an image"));
         }
         ty.check_data()?;
         let create = || ty.scalar_types().into_iter().map(|scalar| self.code.local(scalar)).collect();
-        Ok(self.state.carriers.entry(owner).or_insert_with(create).clone())
+        Ok(self.state.phi_locals.entry(owner).or_insert_with(create).clone())
     }
 
-    fn send(&mut self, value: Id, ty: &Rc<Type>, owner: Id) -> Result {
-        let (locals, scalars) = (self.carriers(owner, ty)?, self.data(value)?.scalars);
-        let scalars = self.make(ty, &scalars)?.scalars;
+    fn store_incoming(&mut self, value: Id, ty: &Rc<Type>, owner: Id) -> Result {
+        let (locals, scalars) = (self.phi_locals(owner, ty)?, self.data(value)?.scalars);
+        let scalars = self.typed_data(ty, &scalars)?.scalars;
         let local_types: Vec<_> = locals.iter().map(|&local| self.code.body().locals[local]).collect();
         check_types(local_types == ty.scalar_types())?;
         locals.iter().zip(&*scalars).for_each(|(&local, term)| self.code.push(Statement::Store(local, term.operand)));
@@ -271,10 +272,10 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Defines the result of a phi or a call.
-    fn receive(&mut self, operands: Operands<'_>, owner: Id) -> Result {
+    fn load_incoming(&mut self, operands: Operands<'_>, owner: Id) -> Result {
         let (ty, id) = self.result_of(operands)?;
-        let scalars: Vec<Term<'a>> = self.carriers(owner, &ty)?.iter().map(|&local| self.read_local(local)).collect();
-        let data = self.make(&ty, &scalars)?;
+        let scalars: Vec<Term<'a>> = self.phi_locals(owner, &ty)?.iter().map(|&local| self.read_local(local)).collect();
+        let data = self.typed_data(&ty, &scalars)?;
         self.define(id, Value::Data(data));
         Ok(())
     }

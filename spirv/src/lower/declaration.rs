@@ -110,17 +110,19 @@ impl<'a> Lowerer<'a> {
             Op::ConstantFalse | Op::SpecConstantFalse => vec![self.specialize(op, id, &ty, 0)?],
             Op::ConstantTrue | Op::SpecConstantTrue => vec![self.specialize(op, id, &ty, 1)?],
             Op::Constant | Op::SpecConstant => vec![self.specialize(op, id, &ty, literal_bits(rest.0))?],
-            Op::ConstantComposite | Op::SpecConstantComposite => self.pure(Op::CompositeConstruct, &ty, rest)?,
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                self.pure_instruction(Op::CompositeConstruct, &ty, rest)?
+            }
             // Such a pointer or image is an error only where it is used.
             Op::Undef | Op::ConstantNull if ty.scalars == u32::MAX => return Ok(()),
             Op::Undef | Op::ConstantNull => self.zeros(&ty)?,
-            Op::SpecConstantOp => self.pure(rest.enumerant(0, Op::from_u32)?, &ty, rest.skip(1))?,
+            Op::SpecConstantOp => self.pure_instruction(rest.enumerant(0, Op::from_u32)?, &ty, rest.skip(1))?,
             _ => return Err(unsupported("this declaration")),
         };
         if self.module.decoration(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize as u32) {
             self.state.workgroup_size = Some(id);
         }
-        let data = self.make(&ty, &scalars)?;
+        let data = self.typed_data(&ty, &scalars)?;
         self.state.constants.insert(id, data.clone());
         self.state.values.insert(id, Value::Data(data));
         Ok(())

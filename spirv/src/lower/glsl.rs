@@ -50,7 +50,7 @@ fn packing(op: Glsl) -> Option<(Math, bool)> {
     })
 }
 
-/// The minimum or maximum, in which a NaN loses to a number. MIR's gives its second operand if either is one.
+/// The minimum or maximum that ignores a NaN. MIR's gives its second operand if either is a NaN.
 fn ignoring_nan<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Term<'a> {
     b.is_nan().select(a, a.binary(op, b))
 }
@@ -115,17 +115,20 @@ impl<'a> Lowerer<'a> {
             }
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split(op, ty, operands),
             Glsl::PackDouble2x32 | Glsl::UnpackDouble2x32 => self.bitcast(operands.word(0)?, ty.component()?),
-            Glsl::Length => self.alike(operands, class).map(|[v]| vec![vector::length(&v)]),
-            Glsl::Distance => self.alike(operands, class).map(|[a, b]| vec![vector::distance(&a, &b)]),
-            Glsl::Normalize => self.alike(operands, class).map(|[v]| vector::normalize(&v)),
-            Glsl::FaceForward => self.alike(operands, class).map(|[n, i, r]| vector::face_forward(&n, &i, &r)),
-            Glsl::Reflect => self.alike(operands, class).map(|[incident, normal]| vector::reflect(&incident, &normal)),
+            Glsl::Length => self.same_typed(operands, class).map(|[v]| vec![vector::length(&v)]),
+            Glsl::Distance => self.same_typed(operands, class).map(|[a, b]| vec![vector::distance(&a, &b)]),
+            Glsl::Normalize => self.same_typed(operands, class).map(|[v]| vector::normalize(&v)),
+            Glsl::FaceForward => self.same_typed(operands, class).map(|[n, i, r]| vector::face_forward(&n, &i, &r)),
+            Glsl::Reflect => {
+                self.same_typed(operands, class).map(|[incident, normal]| vector::reflect(&incident, &normal))
+            }
             Glsl::Refract => {
-                let ([incident, normal], eta) = (self.alike(operands, class)?, self.scalar(operands.word(2)?, class)?);
+                let ([incident, normal], eta) =
+                    (self.same_typed(operands, class)?, self.scalar(operands.word(2)?, class)?);
                 Ok(vector::refract(&incident, &normal, eta.convert(normal[0].scalar())))
             }
             Glsl::Cross => {
-                let [a, b] = self.alike(operands, class)?;
+                let [a, b] = self.same_typed(operands, class)?;
                 check_types(a.len() == 3).map(|()| vector::cross(&a, &b).into())
             }
             Glsl::Determinant | Glsl::MatrixInverse => {
@@ -143,7 +146,7 @@ impl<'a> Lowerer<'a> {
 
     /// Applies a routine to each component.
     pub(super) fn math<const N: usize>(&mut self, function: Math, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
-        let all = self.alike::<N>(operands, Float)?;
+        let all = self.same_typed::<N>(operands, Float)?;
         (0..all[0].len()).map(|at| Ok(self.call_math(function, &all.each_ref().map(|it| it[at]))?[0])).collect()
     }
 

@@ -1,7 +1,7 @@
 //! The image instructions, as calls of MIR's texture routines.
 
-use qlpipe_mir::build::Term;
-use qlpipe_mir::{Axis, Dimension, FragmentInput, Routine, Scalar, TextureOp};
+use qlpipe_mir::build::{Term, texture};
+use qlpipe_mir::{Dimension, FragmentInput, Routine, Scalar, TextureOp};
 use spirv::{ImageOperands, Op};
 
 use super::value::{Class, Image, Value};
@@ -56,20 +56,17 @@ impl<'a> Lowerer<'a> {
     }
 
     fn padded(&self, terms: &[Term<'a>], count: usize, ty: Scalar) -> Vec<Term<'a>> {
-        terms.iter().copied().chain(std::iter::repeat(self.zero(ty))).take(count).collect()
-    }
-
-    /// Three coordinates and a layer, from those that a dimension has.
-    fn spread(&self, given: &[Term<'a>], dimension: Dimension) -> Vec<Term<'a>> {
-        let (ty, count) = (given[0].scalar(), dimension.coordinates());
-        let own = self.padded(given, count + usize::from(dimension.is_array()), ty);
-        [self.padded(&own[..count], 3, ty), self.padded(&own[count..], 1, ty)].concat()
+        texture::padded(terms, count, self.zero(ty))
     }
 
     fn texel(&mut self, image: Image<'a>, coordinate: Id) -> Result<Vec<Term<'a>>> {
         let (given, dimension) = (self.numbers(coordinate, Scalar::I32)?, image.ty.dimension);
         // The faces of all the cubes count as layers.
-        Ok(self.spread(&given, if dimension.is_cube() { Dimension::D2Array } else { dimension }))
+        Ok(texture::point(
+            if dimension.is_cube() { Dimension::D2Array } else { dimension },
+            &given,
+            self.zero(Scalar::I32),
+        ))
     }
 
     /// `lod` is the type of a level of detail.
@@ -135,13 +132,17 @@ impl<'a> Lowerer<'a> {
                 return Ok(match op {
                     Op::ImageQueryLevels => vec![size[4]],
                     Op::ImageQuerySamples => vec![size[5]],
-                    _ => [&size[..dimension.axes()], &size[3..][..usize::from(dimension.is_array())]].concat(),
+                    _ => texture::size(dimension, &size),
                 });
             }
             Op::ImageQueryLod => {
                 let given = self.numbers(operands.word(0)?, Scalar::F32)?;
-                let point = self.spread(&given, image.ty.dimension);
-                return self.call_texture(TextureOp::QueryLod, image, &[&point, &self.derivatives(&point, image)]);
+                let point = texture::point(image.ty.dimension, &given, self.zero(Scalar::F32));
+                return self.call_texture(
+                    TextureOp::QueryLod,
+                    image,
+                    &[&point, &texture::derivatives(image.ty.dimension, &point)],
+                );
             }
             Op::ImageFetch | Op::ImageRead => self.fetch(image, operands)?,
             Op::ImageQueryFormat | Op::ImageQueryOrder => return Err(unsupported("this instruction")),
@@ -189,15 +190,6 @@ impl<'a> Lowerer<'a> {
         Ok(tested.fold(self.constant(true), |all, pair| all & below(pair)))
     }
 
-    /// The derivatives of a point's coordinates along x and then along y.
-    fn derivatives(&self, point: &[Term<'a>], image: Image<'a>) -> Vec<Term<'a>> {
-        let along = |axis| {
-            let own: Vec<_> = point[..image.ty.dimension.coordinates()].iter().map(|it| it.derivative(axis)).collect();
-            self.padded(&own, 3, Scalar::F32)
-        };
-        [Axis::X, Axis::Y].map(along).concat()
-    }
-
     fn sample(&mut self, op: Op, image: Image<'a>, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
         use Op::*;
         let is_projective = (ImageSampleProjImplicitLod..=ImageSampleProjDrefExplicitLod).contains(&op);
@@ -221,7 +213,10 @@ impl<'a> Lowerer<'a> {
             let divisor = *given.get(image.ty.dimension.coordinates()).ok_or_else(type_mismatch)?;
             given.iter_mut().chain(&mut extra).for_each(|it| *it = *it / divisor);
         }
-        let (point, offset) = (self.spread(&given, image.ty.dimension), self.padded(&options.offset, 3, Scalar::I32));
+        let (point, offset) = (
+            texture::point(image.ty.dimension, &given, self.zero(Scalar::F32)),
+            self.padded(&options.offset, 3, Scalar::I32),
+        );
         if let ImageGather | ImageDrefGather = op {
             let op = if compares { TextureOp::GatherCompare } else { TextureOp::Gather };
             if options.offsets.is_empty() {
@@ -237,7 +232,7 @@ impl<'a> Lowerer<'a> {
             return self.call_texture(op, image, &[&point, &extra, &options.lod, &offset]);
         }
         let gradients = match options.gradients[0].is_empty() {
-            true => self.derivatives(&point, image),
+            true => texture::derivatives(image.ty.dimension, &point),
             false => options.gradients.map(|given| self.padded(&given, 3, Scalar::F32)).concat(),
         };
         let op = if compares { TextureOp::SampleCompareGrad } else { TextureOp::SampleGrad };

@@ -3,19 +3,17 @@
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::{Builder, Term};
 use qlpipe_mir::{
-    Attribute, AttributeId, Axis, ComputeInput, FragmentInput, Interpolation, Local, Operand, Sampling, Scalar, Shader,
-    Varying, VaryingId, VertexInput,
+    Attribute, AttributeId, ComputeInput, FragmentInput, Interpolation, Local, Operand, Sampling, Scalar, Shader,
+    StageKind, Varying, VaryingId, VertexInput,
 };
-use spirv::{BuiltIn, GlslStd450Op as Glsl, StorageClass};
+use spirv::BuiltIn;
 
 use super::Lowerer;
-use super::pointer::{Leaves, Place, Pointer};
-use super::port::{Location, Port, ports, wire};
-use super::value::{Class, pick};
+use super::pointer::Pointer;
+use super::port::{Location, Port, interface_type, ports};
 use super::variable::Variable;
-use crate::error::{Result, check_types, invalid, too_large, type_mismatch, unsupported};
-use crate::module::Operands;
-use crate::{Bindings, DrawParameter, StageKind};
+use crate::error::{Result, check_types, invalid, too_large, unsupported};
+use crate::{Bindings, DrawParameter};
 
 /// The parameters of the stage, with their meanings. Only those of its kind are used.
 #[derive(Default)]
@@ -82,7 +80,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The value of an input. `sampling` replaces the one that it declares.
-    fn input_scalars(&mut self, variable: &Variable, sampling: Option<Sampling>) -> Result<Vec<Term<'a>>> {
+    pub(super) fn input_scalars(&mut self, variable: &Variable, sampling: Option<Sampling>) -> Result<Vec<Term<'a>>> {
         let (ports, mut scalars, mut named) = (ports(self.module, variable)?, Vec::new(), None);
         for (position, (port, ty)) in ports.into_iter().zip(variable.ty.scalar_types()).enumerate() {
             let term = match (port, self.kind()) {
@@ -95,17 +93,26 @@ impl<'a> Lowerer<'a> {
                 }
                 (Port::User(at, interpolation, own), StageKind::Fragment) => {
                     let own = if self.options.shades_samples { Sampling::Sample } else { own };
-                    self.varying(at, Varying { scalar: wire(ty)?, interpolation, sampling: sampling.unwrap_or(own) })?
+                    self.varying(
+                        at,
+                        Varying { scalar: interface_type(ty)?, interpolation, sampling: sampling.unwrap_or(own) },
+                    )?
                 }
                 (Port::User(at, ..), StageKind::Vertex) => {
                     let (attribute, component) = match (self.options.bindings, named) {
-                        (Bindings::BySlot, _) => (self.slot_attribute(variable, at, wire(ty)?)?, at.component as u8),
+                        (Bindings::BySlot, _) => {
+                            (self.slot_attribute(variable, at, interface_type(ty)?)?, at.component as u8)
+                        }
                         (Bindings::ByName, Some(attribute)) => (attribute, position as u8),
                         (Bindings::ByName, None) => {
                             (*named.insert(self.named_attribute(variable, at)?), position as u8)
                         }
                     };
-                    self.state.inputs.vertex.get(self.code, VertexInput::Attribute(attribute, component), wire(ty)?)?
+                    self.state.inputs.vertex.get(
+                        self.code,
+                        VertexInput::Attribute(attribute, component),
+                        interface_type(ty)?,
+                    )?
                 }
                 (Port::User(..), StageKind::Compute) => {
                     return Err(invalid("a compute stage has only built-in inputs"));
@@ -116,7 +123,7 @@ impl<'a> Lowerer<'a> {
         Ok(scalars)
     }
 
-    fn stored_input(&mut self, variable: &Variable, scalars: &[Term<'a>]) -> Result<Pointer<'a>> {
+    pub(super) fn stored_input(&mut self, variable: &Variable, scalars: &[Term<'a>]) -> Result<Pointer<'a>> {
         let cells = self.allocate(&variable.ty)?;
         let pointer = self.pointer_to(&variable.ty, self.leaves(variable.id, cells));
         self.store(&pointer, scalars).map(|()| pointer)
@@ -130,7 +137,9 @@ impl<'a> Lowerer<'a> {
 
     fn named_attribute(&mut self, variable: &Variable, at: Location) -> Result<AttributeId> {
         match (variable.ty.component(), variable.ty.scalars) {
-            (Ok(ty), count @ (1..=4 | 9 | 16)) => Ok(self.attribute(variable, at.location, wire(ty)?, count as u8)),
+            (Ok(ty), count @ (1..=4 | 9 | 16)) => {
+                Ok(self.attribute(variable, at.location, interface_type(ty)?, count as u8))
+            }
             _ => Err(unsupported("an attribute that is no scalar, vector or square matrix")),
         }
     }
@@ -204,71 +213,6 @@ impl<'a> Lowerer<'a> {
             }
             (kind, ..) => Err(unsupported(format!("the built-in {built_in:?} as an input of a {kind:?} stage"))),
         }
-    }
-
-    /// The `InterpolateAt` instructions.
-    pub(super) fn interpolate(&mut self, op: Glsl, operands: Operands<'_>) -> Result<Vec<Term<'a>>> {
-        let pointer = self.pointer(operands.word(0)?)?;
-        let Place::Leaves(part) = &pointer.place else { return Err(type_mismatch()) };
-        let variable = self.state.globals.get(&part.variable).filter(|it| it.class == StorageClass::Input);
-        let variable = variable.cloned().ok_or_else(type_mismatch)?;
-        check_types(pointer.ty.component()?.is_float())?;
-        let sampling = if op == Glsl::InterpolateAtCentroid { Sampling::Centroid } else { Sampling::Center };
-        let (code, mut scalars) = (self.code, Err(type_mismatch()));
-        code.in_prologue(|| scalars = self.input_scalars(&variable, Some(sampling)));
-        let mut scalars = scalars?;
-        // All of the variable is moved before a part is chosen, since neighbours may choose other parts.
-        if let Some(offset) = self.interpolation_offset(op, operands)? {
-            for (scalar, port) in scalars.iter_mut().zip(ports(self.module, &variable)?) {
-                if let Port::User(_, interpolation, _) = port {
-                    *scalar = self.at_offset(*scalar, interpolation, offset)?;
-                }
-            }
-        }
-        let Place::Leaves(Leaves { cells, .. }) = self.stored_input(&variable, &scalars)?.place else {
-            unreachable!("an input is stored as leaves")
-        };
-        self.load(&Pointer { place: Place::Leaves(Leaves { cells, ..part.clone() }), ..pointer.clone() })
-    }
-
-    /// How many pixels from the centre an `InterpolateAt` instruction asks for, if it asks for a distance.
-    fn interpolation_offset(&mut self, op: Glsl, operands: Operands<'_>) -> Result<Option<[Term<'a>; 2]>> {
-        Ok(Some(match op {
-            Glsl::InterpolateAtOffset => self.fixed(operands.word(1)?, Class::Float)?.map(|it| it.convert(Scalar::F32)),
-            Glsl::InterpolateAtSample if !self.options.sample_positions.is_empty() => {
-                let sample = self.index(operands.word(1)?)?;
-                let offsets =
-                    |axis: usize| self.options.sample_positions.iter().map(move |position| position[axis] - 0.5);
-                [0, 1].map(|axis| pick(sample, &offsets(axis).map(|it| self.constant(it)).collect::<Vec<_>>()))
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    /// A varying at an offset from the pixel's centre, given its value at the centre.
-    fn at_offset(&mut self, value: Term<'a>, interpolation: Interpolation, offset: [Term<'a>; 2]) -> Result<Term<'a>> {
-        // A varying divided by w is linear in the image, as is 1 / w.
-        let weight = match interpolation {
-            Interpolation::Flat => return Ok(value),
-            Interpolation::Linear => None,
-            Interpolation::Perspective => {
-                let mut position = |axis| self.fragment_input(FragmentInput::Position(axis), Scalar::F32);
-                Some([position(0)?, position(1)?, position(3)?])
-            }
-        };
-        let plane = |it: Term<'a>| [it, it.derivative(Axis::X), it.derivative(Axis::Y)];
-        let at = |[it, along_x, along_y]: [Term<'a>; 3], [x, y]: [Term<'a>; 2]| it + along_x * x + along_y * y;
-        let (mut numerator, mut denominator) = ([value; 3], None);
-        // The derivatives are taken where the whole quad runs.
-        self.code.in_prologue(|| {
-            // The position is a sample's if the shader runs for each.
-            let to_centre = |position: Term<'a>| position.number(0.5) - position.fract();
-            let inverse_w = weight.map(|[x, y, inverse_w]| at(plane(inverse_w), [x, y].map(to_centre)));
-            let value = value.convert(Scalar::F32);
-            (numerator, denominator) = (plane(inverse_w.map_or(value, |it| value * it)), inverse_w.map(plane));
-        });
-        let moved = at(numerator, offset);
-        Ok(denominator.map_or(moved, |plane| moved / at(plane, offset)).convert(value.scalar()))
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::rc::Rc;
 
-use qlpipe_mir::Statement;
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{StageKind, Statement};
 use spirv::{Op, Scope};
 
 use super::value::Value;
 use super::{Lowerer, Type};
-use crate::StageKind;
 use crate::error::{Result, invalid, unsupported};
 use crate::module::{Id, Operands};
 
@@ -75,7 +74,7 @@ impl<'a> Lowerer<'a> {
         (load.op == Op::Load && result == value).then_some(pointer)
     }
 
-    /// The result of an instruction, unless it has no meaning.
+    /// The result of an instruction. A non-semantic one has none.
     fn evaluate(&mut self, op: Op, ty: &Rc<Type>, operands: Operands<'_>) -> Result<Option<Value<'a>>> {
         let within = |first: Op, last: Op| (first..=last).contains(&op);
         let scalars = match op {
@@ -99,8 +98,8 @@ impl<'a> Lowerer<'a> {
             _ if within(Op::ImageSampleImplicitLod, Op::ImageQuerySamples) => self.read_image(op, ty, operands)?,
             _ if within(Op::AtomicLoad, Op::AtomicXor) => vec![self.atomic(op, operands)?],
             _ if within(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(op, operands)?,
-            _ => self.pure(op, ty, operands)?,
+            _ => self.pure_instruction(op, ty, operands)?,
         };
-        Ok(Some(Value::Data(self.make(ty, &scalars)?)))
+        Ok(Some(Value::Data(self.typed_data(ty, &scalars)?)))
     }
 }

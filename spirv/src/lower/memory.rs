@@ -29,7 +29,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn store(&mut self, pointer: &Pointer<'a>, scalars: &[Term<'a>]) -> Result {
-        let data = self.make(&pointer.ty, scalars)?;
+        let data = self.typed_data(&pointer.ty, scalars)?;
         self.trace_store(pointer, &data);
         self.check_store(pointer, &data.scalars);
         let (code, mut scalars) = (self.code, data.scalars.iter().copied());
@@ -176,7 +176,7 @@ impl<'a> Lowerer<'a> {
         match cell {
             Cell::Local(local) => self.code.push(Statement::Store(local, value)),
             Cell::Array(array) => self.code.push(Statement::StoreElement { array, index, value }),
-            // This is the one store that the table was made from.
+            // The variable is a table of constants, which was made from this store.
             Cell::Words(Memory::Constants, _) => {}
             Cell::Words(..) => return Err(read_only()),
         }

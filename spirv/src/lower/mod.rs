@@ -3,6 +3,7 @@
 //! A composite value is a flat list of scalars. Operands are checked as they are read, so the module need not have been
 //! validated.
 
+mod access;
 mod arithmetic;
 mod atomic;
 mod binding;
@@ -10,10 +11,12 @@ mod check;
 mod composite;
 mod control;
 mod declaration;
+mod entry_point;
 mod glsl;
 mod image;
 mod input;
 mod instruction;
+mod interpolate;
 mod memory;
 mod output;
 mod pointer;
@@ -21,6 +24,7 @@ mod port;
 mod subgroup;
 mod trace;
 mod types;
+mod uniform;
 mod value;
 mod variable;
 
@@ -31,25 +35,22 @@ use qlpipe_mir::arena::Handle;
 use qlpipe_mir::build::{Builder, Pool, Term};
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_mir::source::{FileId, Span};
-use qlpipe_mir::{
-    ComputeStage, FragmentInput, FragmentStage, Function, FunctionId, Linkage, Local, Routine, Scalar, Signature,
-    Statement, VertexStage,
-};
-use spirv::{ExecutionMode, Op};
+use qlpipe_mir::{Function, FunctionId, Local, Routine, StageKind, Statement};
+use spirv::Op;
 
-use crate::error::{Error, Result, check_types, invalid, too_large};
+use crate::error::{Error, Result, check_types, too_large};
 use crate::module::{Id, InstructionId};
 use crate::simplify::{Bitcasts, simplify};
 use crate::structure::Structure;
-use crate::{Bindings, DrawParameter, Module, Options, Stage, StageKind, Translation};
+use crate::{Bindings, DrawParameter, Module, Options, Stage, Translation};
 use types::Type;
 use value::Value;
 
 /// The most instructions, statements and scalars that lowering one stage may go through.
 const MAX_WORK: usize = 1 << 22;
 
-/// Translates at most one stage of each kind into a shader. Varyings meet by location, and one that no vertex stage
-/// writes is zero.
+/// Translates at most one stage of each kind into a shader. Varyings are matched by location, and one that no vertex
+/// stage writes is zero.
 ///
 /// # Errors
 /// The first instruction that is invalid or unsupported, or a stage that exceeds a limit.
@@ -111,7 +112,7 @@ struct Shared {
     result: Translation,
     pool: Pool,
     routines: HashMap<Routine, FunctionId>,
-    bindings: binding::Table,
+    bindings: binding::Declared,
     has_vertex_stage: bool,
     /// Where each of the shader's varyings is.
     varyings: Vec<port::Location>,
@@ -145,7 +146,7 @@ struct State<'a> {
     /// With checks, the stores to each of a fragment stage's outputs.
     output_stores: HashMap<Id, check::OutputStores>,
     /// The locals that carry a phi's operands to it, or a function's result to its caller.
-    carriers: HashMap<Id, Rc<[Local]>>,
+    phi_locals: HashMap<Id, Rc<[Local]>>,
     structures: HashMap<Id, Rc<Structure>>,
     bitcasts: Bitcasts,
     control: control::Stack,
@@ -189,74 +190,8 @@ impl<'a> Lowerer<'a> {
         let signature = &functions[callee].signature;
         check_types(arguments.iter().map(|it| it.scalar()).eq(signature.parameters.iter().copied()))?;
         let results: Vec<_> = signature.results.iter().map(|&ty| code.value(ty)).collect();
-        code.push(Statement::Call {
-            callee,
-            arguments: arguments.iter().map(|it| it.operand).collect(),
-            array_arguments: Vec::new(),
-            array_references: Vec::new(),
-            results: results.clone(),
-            array_results: Vec::new(),
-        });
+        code.push(Statement::scalar_call(callee, arguments.iter().map(|it| it.operand).collect(), results.clone()));
         Ok(results.into_iter().map(|value| self.result(value)).collect())
-    }
-
-    /// Adds the stage to the shader. Its function's body is still in the builder.
-    fn entry_point(&mut self) -> Result<FunctionId> {
-        let (code, entry) = (self.code, self.stage.entry_point);
-        self.declare_all()?;
-        self.current = entry.declaration;
-        self.run(entry.function)?;
-        self.current = entry.declaration;
-        let span = self.span_of(self.module.functions[&entry.function].declaration);
-        let (name, signature) = (entry.name.clone(), Signature::default());
-        let declaration = Function { name, span, linkage: Linkage::Internal, signature, body: None };
-        let function = self.shared.result.shader.module.functions.push(declaration);
-        let (results, is_repeated): (Vec<_>, _) = match entry.kind {
-            StageKind::Vertex => {
-                let (outputs, results) = self.vertex_outputs()?.into_iter().unzip();
-                let stage = VertexStage { function, inputs: self.state.inputs.vertex.meanings(), outputs };
-                (results, self.shared.result.shader.vertex.replace(stage).is_some())
-            }
-            StageKind::Fragment => {
-                if self.options.shades_samples {
-                    self.fragment_input(FragmentInput::SampleIndex, Scalar::U32)?;
-                }
-                let (outputs, results) = self.fragment_outputs()?.into_iter().unzip();
-                let stage = FragmentStage {
-                    function,
-                    inputs: self.state.inputs.fragment.meanings(),
-                    outputs,
-                    has_early_tests: self.has_early_tests(),
-                };
-                (results, self.shared.result.shader.fragment.replace(stage).is_some())
-            }
-            StageKind::Compute => {
-                let (inputs, workgroup_bytes) = (self.state.inputs.compute.meanings(), self.state.workgroup_bytes);
-                let stage = ComputeStage { function, inputs, workgroup_size: self.workgroup_size()?, workgroup_bytes };
-                (Vec::new(), self.shared.result.shader.compute.replace(stage).is_some())
-            }
-        };
-        if is_repeated {
-            return Err(invalid("the shader has another stage of this kind"));
-        }
-        code.push(Statement::Return(results.iter().map(|it: &Term<'_>| it.operand).collect()));
-        let (results, body) = (results.iter().map(|it| it.scalar()).collect(), code.body());
-        let parameters = body.parameters.iter().map(|&value| body.values[value]).collect();
-        self.shared.result.shader.module.functions[function].signature = Signature { parameters, results };
-        Ok(function)
-    }
-
-    fn workgroup_size(&mut self) -> Result<[u32; 3]> {
-        let mode =
-            |mode| self.module.execution_mode(self.stage.entry_point, mode).map(|it| it.first::<3>()).transpose();
-        let size = match (self.state.workgroup_size, mode(ExecutionMode::LocalSizeId)?, mode(ExecutionMode::LocalSize)?)
-        {
-            (Some(constant), ..) => self.literals(constant)?.iter().map(|it| it.bits() as u32).collect(),
-            (_, Some(ids), _) => ids.iter().map(|&id| self.known_index(id)).collect::<Result<_>>()?,
-            (.., size) => size.map_or(Vec::new(), Vec::from),
-        };
-        let size = <[u32; 3]>::try_from(size).ok().filter(|size| !size.contains(&0));
-        size.ok_or_else(|| invalid("the workgroup's size is missing or zero"))
     }
 
     /// Makes an instruction the current one.

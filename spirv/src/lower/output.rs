@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{FragmentOutput, Output, Scalar, Shader, VertexOutput};
-use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
+use qlpipe_mir::{FragmentOutput, Output, Scalar, Shader, StageKind, VertexOutput};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use super::Lowerer;
 use super::input::clip_distance;
 use super::pointer::Place;
-use super::port::{Port, ports, wire};
+use super::port::{Port, interface_type, ports};
 use super::variable::Variable;
+use crate::OutputSlot;
 use crate::error::{Error, Result, check_types, unsupported};
-use crate::{OutputSlot, StageKind};
 
 /// One scalar of an output variable.
-struct Final<'a> {
+struct OutputScalar<'a> {
     variable: Variable,
     port: Port,
     value: Term<'a>,
@@ -27,7 +27,7 @@ fn unsupported_output(built_in: BuiltIn, position: u8) -> Error {
 }
 
 impl<'a> Lowerer<'a> {
-    fn final_values(&mut self) -> Result<Vec<Final<'a>>> {
+    fn output_scalars(&mut self) -> Result<Vec<OutputScalar<'a>>> {
         let mut all = Vec::new();
         for id in &self.stage.entry_point.interface {
             let Some(variable) = self.state.globals.get(id).filter(|it| it.class == StorageClass::Output).cloned()
@@ -37,7 +37,7 @@ impl<'a> Lowerer<'a> {
             self.current = variable.declaration;
             let (ports, pointer) = (ports(self.module, &variable)?, self.pointer(*id)?);
             let values = self.load(&pointer)?;
-            let values = self.make(&variable.ty, &values)?.scalars;
+            let values = self.typed_data(&variable.ty, &values)?.scalars;
             let mut is_written = vec![false; ports.len()];
             if let Place::Leaves(leaves) = &pointer.place {
                 for (cell, (_, positions)) in leaves.cells.iter().zip(variable.ty.leaf_positions()) {
@@ -45,7 +45,8 @@ impl<'a> Lowerer<'a> {
                 }
             }
             for ((port, value), is_written) in ports.into_iter().zip(values.iter()).zip(is_written) {
-                let mut push = |port, value| all.push(Final { variable: variable.clone(), port, value, is_written });
+                let mut push =
+                    |port, value| all.push(OutputScalar { variable: variable.clone(), port, value, is_written });
                 match port {
                     Port::User(at, how, sampling)
                         if value.scalar().bits() == 64 && self.kind() == StageKind::Vertex =>
@@ -54,7 +55,7 @@ impl<'a> Lowerer<'a> {
                             push(Port::User(at.after(word), how, sampling), value);
                         }
                     }
-                    _ => push(port, value.convert(wire(value.scalar())?)),
+                    _ => push(port, value.convert(interface_type(value.scalar())?)),
                 }
             }
         }
@@ -64,7 +65,8 @@ impl<'a> Lowerer<'a> {
     pub(super) fn vertex_outputs(&mut self) -> Result<Vec<(VertexOutput, Term<'a>)>> {
         let mut outputs: Vec<_> = (0..4).map(|axis| (VertexOutput::Position(axis), self.zero(Scalar::F32))).collect();
         let mut by_location = BTreeMap::new();
-        for Final { variable, port, value, .. } in self.final_values()?.into_iter().filter(|it| it.is_written) {
+        for OutputScalar { variable, port, value, .. } in self.output_scalars()?.into_iter().filter(|it| it.is_written)
+        {
             self.current = variable.declaration;
             let output = match port {
                 Port::User(at, ..) => {
@@ -92,13 +94,9 @@ impl<'a> Lowerer<'a> {
         Ok(outputs)
     }
 
-    pub(super) fn has_early_tests(&self) -> bool {
-        self.module.execution_mode(self.stage.entry_point, ExecutionMode::EarlyFragmentTests).is_some()
-    }
-
     pub(super) fn fragment_outputs(&mut self) -> Result<Vec<(FragmentOutput, Term<'a>)>> {
         let (mut outputs, mut colors) = (Vec::new(), BTreeMap::<_, (_, Vec<_>)>::new());
-        for Final { variable, port, value, is_written } in self.final_values()? {
+        for OutputScalar { variable, port, value, is_written } in self.output_scalars()? {
             self.current = variable.declaration;
             // Even an initialiser of zero gives a depth or a mask its value.
             let has_value = is_written || variable.initializer.is_some();

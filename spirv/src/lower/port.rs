@@ -31,7 +31,7 @@ pub(super) enum Port {
 }
 
 /// The type in which a scalar crosses to or from the pipeline. Between stages, 64 bits cross as two words.
-pub(super) fn wire(ty: Scalar) -> Result<Scalar> {
+pub(super) fn interface_type(ty: Scalar) -> Result<Scalar> {
     match ty {
         _ if ty.bits() > 32 => Err(unsupported("a 64-bit attribute or colour")),
         _ if ty.is_float() => Ok(Scalar::F32),
@@ -46,7 +46,7 @@ pub(super) fn ports(module: &Module, variable: &Variable) -> Result<Vec<Port>> {
     if variable.ty.scalars as usize > Shader::MAX_STAGE_SCALARS {
         return Err(too_large(format!("an input or output has more than {} scalars", Shader::MAX_STAGE_SCALARS)));
     }
-    let mut walk = Walk { module, location: None, ports: Vec::new() };
+    let mut walk = PortCollector { module, location: None, ports: Vec::new() };
     let defaults = Qualifiers { component: 0, interpolation: Interpolation::Perspective, sampling: Sampling::Center };
     walk.decorated(variable.id.into(), &variable.ty, defaults)?;
     Ok(walk.ports)
@@ -60,14 +60,14 @@ struct Qualifiers {
     sampling: Sampling,
 }
 
-struct Walk<'m> {
+struct PortCollector<'m> {
     module: &'m Module,
     /// The next free location.
     location: Option<u32>,
     ports: Vec<Port>,
 }
 
-impl Walk<'_> {
+impl PortCollector<'_> {
     fn decorated(&mut self, target: Target, ty: &Type, outer: Qualifiers) -> Result {
         let decoration = |decoration| self.module.decoration(target, decoration);
         if let Some(number) = decoration(Decoration::BuiltIn) {

@@ -4,12 +4,11 @@
 //! its subgroup, because which vertices run together depends on the machine.
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{BinaryOp, ComputeInput, Expression, FragmentInput, SUBGROUP_SIZE, Scalar, UnaryOp, eval};
+use qlpipe_mir::{BinaryOp, ComputeInput, Expression, FragmentInput, SUBGROUP_SIZE, Scalar, StageKind, UnaryOp, eval};
 use spirv::{BuiltIn, GroupOperation, Op};
 
 use super::Lowerer;
 use super::value::{Class, pick};
-use crate::StageKind;
 use crate::error::{Result, type_mismatch, unsupported};
 use crate::module::Operands;
 
@@ -111,7 +110,7 @@ impl<'a> Lowerer<'a> {
             return Ok(values.into_iter().map(|value| self.reduce(op, value, included)).collect());
         }
         let mut mask = |position| {
-            Ok(self.fixed::<4>(operands.word(position)?, Class::Unsigned)?[0].convert(Scalar::U32)
+            Ok(self.exactly::<4>(operands.word(position)?, Class::Unsigned)?[0].convert(Scalar::U32)
                 & one.number(ALL_LANES))
         };
         let result = match op {
@@ -171,7 +170,7 @@ impl<'a> Lowerer<'a> {
         })
     }
 
-    /// Combines the lanes in order. A minimum or maximum passes over a NaN.
+    /// Combines the lanes in order. A minimum or maximum ignores a NaN.
     fn reduce(&self, op: BinaryOp, value: Term<'a>, included: Term<'a>) -> Term<'a> {
         let ty = value.scalar();
         let identity = match op {

@@ -3,27 +3,20 @@
 //! A `Print` changes no value, so the traced shader gives the same bits as the plain one.
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{self as mir, Format, FormatPiece, Operand, Scalar, Statement, StepKind};
+use qlpipe_mir::{self as mir, Format, FormatPiece, Scalar, StageKind, Statement, StepKind};
 
 use super::Lowerer;
-use super::pointer::Pointer;
+use super::pointer::{Pointer, TraceText};
 use super::types::{Kind, Type};
 use super::value::{Data, Value, known_u32};
+use crate::Module;
 use crate::error::Result;
 use crate::module::{Id, InstructionId, Target};
-use crate::{Module, StageKind};
 
 /// A value with more scalars than this is not shown.
 const MAX_SHOWN: usize = 64;
 
-/// The start of a line, such as `lights[2].color`, with the values that it prints.
-#[derive(Clone)]
-pub(super) struct Path {
-    pieces: Vec<FormatPiece>,
-    operands: Vec<Operand>,
-}
-
-impl Path {
+impl TraceText {
     fn new(text: impl Into<String>) -> Self {
         Self { pieces: vec![FormatPiece::Text(text.into())], operands: Vec::new() }
     }
@@ -70,13 +63,13 @@ impl<'a> Lowerer<'a> {
         self.module.name(id).filter(|name| self.is_tracing() && !["param", "indexable"].contains(name))
     }
 
-    fn print(&mut self, kind: StepKind, at: InstructionId, Path { pieces, operands }: Path) {
+    fn print(&mut self, kind: StepKind, at: InstructionId, TraceText { pieces, operands }: TraceText) {
         let span = self.span_of(at);
         let is_built_in =
             |sources: &mir::source::Sources| sources.files().any(|(id, file)| id == span.file && file.is_std());
-        // These decide a fragment's fate, wherever they are.
-        let is_vital = matches!(kind, StepKind::Discard | StepKind::Depth | StepKind::Output);
-        if is_vital || !self.options.trace.is_some_and(is_built_in) {
+        // These give a fragment's outcome, so they are shown even in built-in code.
+        let is_outcome = matches!(kind, StepKind::Discard | StepKind::Depth | StepKind::Output);
+        if is_outcome || !self.options.trace.is_some_and(is_built_in) {
             let format = self.shared.result.shader.module.formats.push(Format { pieces, span });
             self.shared.result.steps.insert(format, kind);
             self.code.push(Statement::Print(format, operands));
@@ -85,14 +78,14 @@ impl<'a> Lowerer<'a> {
 
     /// Gives the pointer to a variable or parameter its name.
     pub(super) fn named(&self, id: Id, pointer: Pointer<'a>) -> Pointer<'a> {
-        Pointer { path: self.traced_name(id).map(Path::new), ..pointer }
+        Pointer { path: self.traced_name(id).map(TraceText::new), ..pointer }
     }
 
     pub(super) fn trace_call(&mut self, function: Id, declaration: InstructionId) {
         if let Some(name) = self.function_name(function) {
             // naga gives a line only to the call.
             let at = if self.module.line(declaration).is_some() { declaration } else { self.current };
-            self.print(StepKind::Call, at, Path::new(format!("call {name}")));
+            self.print(StepKind::Call, at, TraceText::new(format!("call {name}")));
         }
     }
 
@@ -102,7 +95,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// Notes an argument, and gives it the name of its parameter.
-    pub(super) fn trace_parameter(&mut self, id: Id, argument: Value<'a>) -> Result<Value<'a>> {
+    pub(super) fn trace_parameter(&mut self, call: InstructionId, id: Id, argument: Value<'a>) -> Result<Value<'a>> {
+        // naga gives a parameter no line.
+        if self.is_tracing() && self.module.line(self.current).is_none() {
+            self.current = call;
+        }
         let Value::Pointer(pointer) = argument else {
             self.trace_definition(id, &argument);
             return Ok(argument);
@@ -120,7 +117,7 @@ impl<'a> Lowerer<'a> {
         if let (true, Value::Data(data)) = (self.is_tracing(), value)
             && let Some(name) = self.traced_name(id)
         {
-            self.print(StepKind::Value, self.current, Path::new(name).text(" = ").data(self.module, data));
+            self.print(StepKind::Value, self.current, TraceText::new(name).text(" = ").data(self.module, data));
         }
     }
 
@@ -132,7 +129,7 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn trace_return(&mut self, function: Id, value: Id) -> Result {
         if let Some(name) = self.function_name(function) {
-            let line = Path::new(format!("{name} returns ")).data(self.module, &self.data(value)?);
+            let line = TraceText::new(format!("{name} returns ")).data(self.module, &self.data(value)?);
             self.print(StepKind::Return, self.current, line);
         }
         Ok(())
@@ -140,14 +137,14 @@ impl<'a> Lowerer<'a> {
 
     pub(super) fn trace_branch(&mut self, what: &str, value: Term<'a>) {
         if self.is_tracing() {
-            let line = Path::new(format!("{what}: ")).value(mir::Type::Scalar(value.scalar()), &[value]);
+            let line = TraceText::new(format!("{what}: ")).value(mir::Type::Scalar(value.scalar()), &[value]);
             self.print(StepKind::Branch, self.current, line);
         }
     }
 
     pub(super) fn trace_discard(&mut self) {
         if self.is_tracing() {
-            self.print(StepKind::Discard, self.current, Path::new("discard"));
+            self.print(StepKind::Discard, self.current, TraceText::new("discard"));
         }
     }
 
@@ -156,7 +153,7 @@ impl<'a> Lowerer<'a> {
         if self.is_tracing() {
             let (scalar, count) = (channels[0].scalar(), channels.len() as u8);
             let ty = if count == 1 { mir::Type::Scalar(scalar) } else { mir::Type::Vector(scalar, count) };
-            let line = Path::new(format!("output {} = ", color.unwrap_or("depth"))).value(ty, channels);
+            let line = TraceText::new(format!("output {} = ", color.unwrap_or("depth"))).value(ty, channels);
             self.print(if color.is_some() { StepKind::Output } else { StepKind::Depth }, self.current, line);
         }
     }

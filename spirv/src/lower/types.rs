@@ -89,7 +89,7 @@ impl Type {
             }
             Kind::Array { element, len, .. } => {
                 let times = |each: u32| len.map_or(u32::MAX, |len| each.saturating_mul(len));
-                // An empty element counts as one scalar, so that no array is both small and endless to walk.
+                // An array of empty elements is not data: it would have no scalars, and yet take very long to walk.
                 ty.scalars = if element.scalars == 0 { u32::MAX } else { times(element.scalars) };
                 (ty.leaves, ty.bytes, ty.alignment) = (element.leaves, times(element.bytes), element.alignment);
                 (ty.parts, ty.nesting) = (element.parts + 1, element.nesting + 1);

@@ -6,8 +6,7 @@ use qlpipe_mir::build::{Term, constant, known, zero};
 use qlpipe_mir::{Expression, Literal, Local, Operand, Scalar};
 
 use super::Lowerer;
-use super::binding::Selection;
-use super::pointer::Pointer;
+use super::pointer::{Pointer, Selection};
 use super::types::{ImageType, Type};
 use crate::error::{Result, check_types, invalid, type_mismatch};
 use crate::module::{Id, Operands};
@@ -36,7 +35,7 @@ pub(super) struct Image<'a> {
     pub sampler: Option<Selection<'a>>,
 }
 
-/// What an instruction takes its operands for. In SPIR-V the instruction, not the type, says if an integer is signed.
+/// How an instruction interprets its operands. In SPIR-V the instruction, not the type, says if an integer is signed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Class {
     Bool,
@@ -115,8 +114,8 @@ impl<'a> Lowerer<'a> {
         Ok(data)
     }
 
-    /// Checks that some scalars make a value of a type.
-    pub(super) fn make(&mut self, ty: &Rc<Type>, scalars: &[Term<'a>]) -> Result<Data<'a>> {
+    /// The value of type `ty` with these scalars. It checks their number and their types.
+    pub(super) fn typed_data(&mut self, ty: &Rc<Type>, scalars: &[Term<'a>]) -> Result<Data<'a>> {
         ty.check_data()?;
         self.spend(ty.work() / 2)?;
         check_types(scalars.len() == ty.scalars as usize)?;
@@ -136,12 +135,12 @@ impl<'a> Lowerer<'a> {
         Ok(data.scalars.iter().map(|term| term.bitcast(to)).collect())
     }
 
-    pub(super) fn fixed<const N: usize>(&mut self, id: Id, class: Class) -> Result<[Term<'a>; N]> {
+    pub(super) fn exactly<const N: usize>(&mut self, id: Id, class: Class) -> Result<[Term<'a>; N]> {
         self.components(id, class)?.try_into().map_err(|_| type_mismatch())
     }
 
     pub(super) fn scalar(&mut self, id: Id, class: Class) -> Result<Term<'a>> {
-        self.fixed(id, class).map(|[only]| only)
+        self.exactly(id, class).map(|[only]| only)
     }
 
     /// A scalar operand that must have the type of `model`.
@@ -151,7 +150,11 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The first operands, which have one type.
-    pub(super) fn alike<const N: usize>(&mut self, operands: Operands<'_>, class: Class) -> Result<[Vec<Term<'a>>; N]> {
+    pub(super) fn same_typed<const N: usize>(
+        &mut self,
+        operands: Operands<'_>,
+        class: Class,
+    ) -> Result<[Vec<Term<'a>>; N]> {
         let mut all = std::array::from_fn(|_| Vec::new());
         for (position, id) in operands.first::<N>()?.into_iter().enumerate() {
             all[position] = self.components(id, class)?;
@@ -169,7 +172,7 @@ impl<'a> Lowerer<'a> {
         class: Class,
         formula: &dyn Fn([Term<'a>; N]) -> Term<'a>,
     ) -> Result<Vec<Term<'a>>> {
-        let all = self.alike::<N>(operands, class)?;
+        let all = self.same_typed::<N>(operands, class)?;
         Ok((0..all[0].len()).map(|at| formula(std::array::from_fn(|operand| all[operand][at]))).collect())
     }
 

@@ -2,17 +2,17 @@
 
 use std::rc::Rc;
 
-use qlpipe_mir::build::{known, words};
-use qlpipe_mir::{Literal, Memory, Storage};
+use qlpipe_mir::build::known;
+use qlpipe_mir::{Literal, Memory, StageKind, Storage};
 use spirv::{Decoration, StorageClass};
 
 use super::Lowerer;
 use super::pointer::{ByteMemory, Cell, Pointer};
 use super::types::{Kind, Type};
 use super::value::Value;
-use crate::error::{Result, check_types, invalid, type_mismatch, unsupported};
+use crate::Module;
+use crate::error::{Result, invalid, type_mismatch, unsupported};
 use crate::module::{Id, InstructionId, Operands};
-use crate::{Module, StageKind};
 
 /// An `OpVariable`.
 #[derive(Clone)]
@@ -129,16 +129,8 @@ impl<'a> Lowerer<'a> {
             return Ok(None);
         };
         let Some(data) = self.state.constants.get(&only).cloned() else { return Ok(None) };
-        let scalars = self.make(ty, &data.scalars)?.scalars;
+        let scalars = self.typed_data(ty, &data.scalars)?.scalars;
         Ok(ty.in_leaf_order(&scalars).into_iter().map(|term| known(term.operand)).collect())
-    }
-
-    /// The words of a uniform's default.
-    pub(super) fn default_words(&mut self, variable: &Variable) -> Result<Vec<u32>> {
-        let Some(initializer) = variable.initializer else { return Ok(Vec::new()) };
-        let literals = self.literals(initializer)?;
-        check_types(literals.iter().map(|it| it.ty()).eq(variable.ty.scalar_types()))?;
-        Ok(words(&variable.ty.in_leaf_order(&literals)).collect())
     }
 
     /// Workgroup memory starts as zeros, which is also the only initialiser that it may have.

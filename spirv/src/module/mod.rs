@@ -15,8 +15,11 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use qlpipe_mir::arena::{Arena, Handle};
-use qlpipe_mir::handle;
+use qlpipe_mir::{StageKind, handle};
 use spirv::{Decoration, ExecutionMode, Op};
+
+/// The words before the first instruction.
+pub(crate) const HEADER_WORDS: usize = 5;
 
 /// A module whose instructions are well delimited. [`translate`](crate::translate) checks the rest as it goes.
 #[derive(Debug, Default)]
@@ -55,15 +58,6 @@ impl From<Id> for Target {
     fn from(id: Id) -> Self {
         Self(id, None)
     }
-}
-
-/// The stages that qlpipe runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "the names say it all")]
-pub enum StageKind {
-    Vertex,
-    Fragment,
-    Compute,
 }
 
 /// An `OpEntryPoint`.

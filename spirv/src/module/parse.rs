@@ -1,31 +1,25 @@
 //! Reads a module's words in one pass.
 
 use foldhash::HashSet;
+use qlpipe_mir::StageKind;
 use qlpipe_mir::arena::{Arena, Handle};
 use spirv::{Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 
 use super::listing::Embedded;
 use super::{
-    BasicBlock, EntryPoint, Function, Id, Instruction, InstructionId, Module, Operands, Record, StageKind, Target,
+    BasicBlock, EntryPoint, Function, HEADER_WORDS, Id, Instruction, InstructionId, Module, Operands, Record, Target,
 };
 use crate::error::{Result, invalid};
 
-const HEADER_WORDS: usize = 5;
-const MAX_BYTES: usize = 32 << 20;
-
 /// Why some bytes are not a SPIR-V module.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
 pub struct ParseError(String);
 
-impl std::fmt::Display for ParseError {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ParseError {}
-
 impl Module {
+    /// The largest module. One with full debug information is many times as large as its source.
+    pub const MAX_BYTES: usize = 32 << 20;
+
     /// Reads the contents of a `.spv` file.
     ///
     /// # Errors
@@ -39,11 +33,12 @@ impl Module {
     /// Reads a module of either byte order.
     ///
     /// # Errors
-    /// If it has no header, is cut short, is larger than 32 MiB, or has an instruction that is unknown or out of place.
+    /// If it has no header, is cut short, is larger than [`MAX_BYTES`](Self::MAX_BYTES), or has an instruction that is
+    /// unknown or out of place.
     pub fn parse(words: &[u32]) -> std::result::Result<Self, ParseError> {
         let words: Vec<_> = match *words {
-            _ if words.len() > MAX_BYTES / 4 => {
-                return Err(ParseError(format!("the SPIR-V module is larger than {} MiB", MAX_BYTES >> 20)));
+            _ if words.len() > Self::MAX_BYTES / 4 => {
+                return Err(ParseError(format!("the SPIR-V module is larger than {} MiB", Self::MAX_BYTES >> 20)));
             }
             [MAGIC_NUMBER, _, _, _, _, ..] => words.to_vec(),
             [magic, _, _, _, _, ..] if magic.swap_bytes() == MAGIC_NUMBER => {
@@ -179,7 +174,7 @@ impl Parser {
                     self.wide_types.insert(ty);
                 }
                 module.declarations.push(id);
-                // A line before a declaration would otherwise claim all the declarations after it.
+                // An `OpLine` before a declaration applies to that one alone.
                 self.line = self.line.filter(|line| line.index() + 1 != id.index());
             }
         }

@@ -1,13 +1,13 @@
-//! Makes a stage's MIR what a front end for a source language would have made.
+//! Cleans up a stage's MIR after lowering.
 //!
 //! The lowering writes a load or a store for each one in the SPIR-V, and uses a value wherever its definition
-//! dominates, even outside its MIR block. These passes mend the scopes, and remove what would count against the limits
-//! on a stage or hide a loop's trip count. The last decides which NaNs keep their bits. All other optimisation is left
-//! to the code generator.
+//! dominates, even outside its MIR block. These passes restore the scoping rule, and remove what would count against
+//! the limits on a stage or hide a loop's trip count. The last decides which NaNs keep their bits. All other
+//! optimisation is left to the code generator.
 
+mod dead_code;
 mod forward;
 mod nan_bits;
-mod sweep;
 mod trip_count;
 
 pub(crate) use nan_bits::Bitcasts;
@@ -24,15 +24,15 @@ pub(crate) const MAX_SPLIT_LEN: u32 = 64;
 pub(crate) fn simplify(body: Body, pool: Pool, bitcasts: &Bitcasts) -> (Body, Pool) {
     let code = Builder::new(pool);
     *code.body() = body;
-    let tidy = || {
+    let run_passes = || {
         let spills = forward::forward(&code);
-        sweep::sweep(&mut code.body(), &spills);
+        dead_code::eliminate(&mut code.body(), &spills);
     };
-    tidy();
+    run_passes();
     if split_arrays(&mut code.body()) {
-        tidy();
+        run_passes();
     }
-    nan_bits::settle(&code, bitcasts);
+    nan_bits::canonicalize(&code, bitcasts);
     let (mut body, pool) = code.finish();
     body.block.splice(0..0, body.locals.iter().map(|(local, &ty)| Statement::Store(local, zero(ty))));
     (body, pool)

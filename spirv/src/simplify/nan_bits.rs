@@ -12,59 +12,59 @@ use qlpipe_mir::{ArrayId, Block, Body, Expression, Local, Operand, Scalar, State
 /// nobody sees.
 pub(crate) type Bitcasts = HashMap<Value, Operand>;
 
-/// What bits can flow through.
+/// A node of the data-flow graph.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Holder {
+enum Node {
     Value(Value),
     Local(Local),
     Array(ArrayId),
 }
 
-pub(super) fn settle(code: &Builder, bitcasts: &Bitcasts) {
+pub(super) fn canonicalize(code: &Builder, bitcasts: &Bitcasts) {
     let computed = computed(&code.body(), bitcasts);
     let block = std::mem::take(&mut code.body().block);
-    let block = rewrite(code, block, &|it| holder(it).is_some_and(|it| computed.contains(&it)), bitcasts);
+    let block = rewrite(code, block, &|it| node(it).is_some_and(|it| computed.contains(&it)), bitcasts);
     code.body().block = block;
 }
 
-fn holder(operand: Operand) -> Option<Holder> {
-    if let Operand::Value(value) = operand { Some(Holder::Value(value)) } else { None }
+fn node(operand: Operand) -> Option<Node> {
+    if let Operand::Value(value) = operand { Some(Node::Value(value)) } else { None }
 }
 
 /// Everything that may hold bits of a NaN that arithmetic made.
-fn computed(body: &Body, bitcasts: &Bitcasts) -> HashSet<Holder> {
+fn computed(body: &Body, bitcasts: &Bitcasts) -> HashSet<Node> {
     let is_float = |value: &Value| body.values[*value].is_float();
     // Inputs are interpolated or decoded, and some machines widen a 16-bit float even to move it.
     let mut sources: Vec<Value> = body.parameters.iter().copied().filter(is_float).collect();
     sources.extend(body.values.iter().filter(|(_, ty)| **ty == Scalar::F16).map(|(value, _)| value));
-    let mut flows = HashMap::<Holder, Vec<Holder>>::default();
-    let mut flow = |from: Option<Holder>, to| from.into_iter().for_each(|from| flows.entry(from).or_default().push(to));
+    let mut flows = HashMap::<Node, Vec<Node>>::default();
+    let mut flow = |from: Option<Node>, to| from.into_iter().for_each(|from| flows.entry(from).or_default().push(to));
     for statement in statements(&body.block) {
         match *statement {
             Statement::Let(value, expression) => {
-                let to = Holder::Value(value);
+                let to = Node::Value(value);
                 match expression {
                     _ if bitcasts.contains_key(&value) => {}
-                    Expression::Load(local) => flow(Some(Holder::Local(local)), to),
-                    Expression::Element(array, _) => flow(Some(Holder::Array(array)), to),
-                    Expression::Bitcast(a, _) | Expression::Broadcast(_, a) => flow(holder(a), to),
-                    Expression::Select(_, a, b) => [a, b].into_iter().for_each(|it| flow(holder(it), to)),
+                    Expression::Load(local) => flow(Some(Node::Local(local)), to),
+                    Expression::Element(array, _) => flow(Some(Node::Array(array)), to),
+                    Expression::Bitcast(a, _) | Expression::Broadcast(_, a) => flow(node(a), to),
+                    Expression::Select(_, a, b) => [a, b].into_iter().for_each(|it| flow(node(it), to)),
                     _ if is_float(&value) => sources.push(value),
-                    Expression::Unary(_, a) => flow(holder(a), to),
-                    Expression::Binary(_, a, b) => [a, b].into_iter().for_each(|it| flow(holder(it), to)),
+                    Expression::Unary(_, a) => flow(node(a), to),
+                    Expression::Binary(_, a, b) => [a, b].into_iter().for_each(|it| flow(node(it), to)),
                     _ => {}
                 }
             }
-            Statement::Store(local, value) => flow(holder(value), Holder::Local(local)),
-            Statement::StoreElement { array, value, .. } => flow(holder(value), Holder::Array(array)),
+            Statement::Store(local, value) => flow(node(value), Node::Local(local)),
+            Statement::StoreElement { array, value, .. } => flow(node(value), Node::Array(array)),
             Statement::Call { ref results, .. } => sources.extend(results.iter().copied().filter(is_float)),
             _ => {}
         }
     }
-    let (mut computed, mut pending) = (HashSet::default(), Vec::from_iter(sources.into_iter().map(Holder::Value)));
-    while let Some(holder) = pending.pop() {
-        if computed.insert(holder) {
-            pending.extend(flows.remove(&holder).unwrap_or_default());
+    let (mut computed, mut pending) = (HashSet::default(), Vec::from_iter(sources.into_iter().map(Node::Value)));
+    while let Some(node) = pending.pop() {
+        if computed.insert(node) {
+            pending.extend(flows.remove(&node).unwrap_or_default());
         }
     }
     computed

@@ -74,8 +74,8 @@ impl<'a> TripCounter<'a> {
             return Trips::AtMost(bound);
         }
         let is_counted = |counter: Counter| {
-            let Some(rises) = self.rises(counter) else { return false };
-            exits.iter().any(|&exit| self.limits(exit, counter, rises, 0))
+            let Some(counts_up) = self.counts_up(counter) else { return false };
+            exits.iter().any(|&exit| self.limits(exit, counter, counts_up, 0))
         };
         // Every counter is tried against every exit.
         let Some(fuel) = self.fuel.checked_sub((counters.len() as u32).saturating_mul(exits.len() as u32)) else {
@@ -86,7 +86,7 @@ impl<'a> TripCounter<'a> {
         trips
     }
 
-    /// The expression that gives an operand in every iteration, apart from changes of its sign's meaning.
+    /// The expression that gives an operand in every iteration, looking through casts of integers.
     fn definition(&self, operand: Operand) -> Option<Expression> {
         let of =
             |operand| if let Operand::Value(value) = operand { self.definitions.get(&value).copied() } else { None };
@@ -98,7 +98,7 @@ impl<'a> TripCounter<'a> {
     }
 
     /// Whether a counter's step is upwards, if it is a constant integer.
-    fn rises(&self, Counter { local, next }: Counter) -> Option<bool> {
+    fn counts_up(&self, Counter { local, next }: Counter) -> Option<bool> {
         let is_counter = |operand| self.definition(operand) == Some(Expression::Load(local));
         let (step, adds) = match self.definition(next)? {
             Expression::Binary(BinaryOp::Add, step, a) if is_counter(a) => (step, true),
@@ -112,9 +112,9 @@ impl<'a> TripCounter<'a> {
     }
 
     /// Whether an exit is taken once the counter has gone far enough in its direction.
-    fn limits(&self, (condition, leaves): (Operand, bool), counter: Counter, rises: bool, depth: u32) -> bool {
+    fn limits(&self, (condition, leaves): (Operand, bool), counter: Counter, counts_up: bool, depth: u32) -> bool {
         use Comparison::{Greater, GreaterEqual, Less, LessEqual};
-        let limits = |part, leaves| depth < MAX_DEPTH && self.limits((part, leaves), counter, rises, depth + 1);
+        let limits = |part, leaves| depth < MAX_DEPTH && self.limits((part, leaves), counter, counts_up, depth + 1);
         match self.definition(condition) {
             Some(Expression::Unary(UnaryOp::Not, opposite)) => limits(opposite, !leaves),
             Some(Expression::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)) if leaves == (op == BinaryOp::Or) => {
@@ -124,8 +124,8 @@ impl<'a> TripCounter<'a> {
                 let goes_on_below = matches!(relation, Less | LessEqual) != leaves;
                 let goes_on_at_limit = matches!(relation, LessEqual | GreaterEqual) != leaves;
                 // An unsigned `i >= 0` never fails.
-                let may_wrap = !rises && goes_on_at_limit && !self.code.scalar_of(a).is_signed();
-                let tested = self.definition(if goes_on_below == rises { a } else { b });
+                let may_wrap = !counts_up && goes_on_at_limit && !self.code.scalar_of(a).is_signed();
+                let tested = self.definition(if goes_on_below == counts_up { a } else { b });
                 !may_wrap && [Some(Expression::Load(counter.local)), self.definition(counter.next)].contains(&tested)
             }
             _ => false,

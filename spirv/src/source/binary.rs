@@ -3,8 +3,10 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use qlpipe_mir::StageKind;
+
 use super::Read;
-use crate::{Module, StageKind};
+use crate::Module;
 
 /// How the name of each stage's file ends, before its extension.
 const ENDINGS: [(StageKind, &str, &str); 2] =

@@ -152,7 +152,7 @@ impl Source {
         Ok(source)
     }
 
-    /// Of several entry points of one kind, that is the one called `main`, or else the first.
+    /// One entry point of each kind: the one called `main`, or else the first.
     fn stages(&self) -> Vec<Stage<'_>> {
         let stage = |kind| {
             let stages = self.modules.iter().flat_map(|(module, locate)| {
@@ -161,7 +161,7 @@ impl Source {
             });
             stages.filter(|stage| stage.entry_point.kind == kind).min_by_key(|stage| stage.entry_point.name != "main")
         };
-        [StageKind::Vertex, StageKind::Fragment, StageKind::Compute].into_iter().filter_map(stage).collect()
+        StageKind::ALL.into_iter().filter_map(stage).collect()
     }
 
     fn check_entry_points(&mut self) -> Result<(), Error> {

@@ -85,7 +85,7 @@ impl Structure {
     pub fn of(module: &Module, function: &Function, current: &mut InstructionId) -> Result<Self> {
         let (graph, mut nodes) = (graph::build(module, function, current)?, Vec::new());
         *current = function.declaration;
-        Nester { graph: &graph, depth: 0 }.sequence(Some(BlockId::from_index(0)), Label::Return, &mut nodes)?;
+        Structurizer { graph: &graph, depth: 0 }.sequence(Some(BlockId::from_index(0)), Label::Return, &mut nodes)?;
         wrap(&mut nodes, 0, Label::Return);
         Ok(Self { nodes, successors: graph.map(|vertex| vertex.terminator.successors()) })
     }
@@ -106,12 +106,12 @@ fn wrap(nodes: &mut Vec<Node>, start: usize, exit: Label) {
 /// In its methods, `follow` is where running off the end of the nodes leads. A block that they return comes next, with
 /// the same `follow`; so a long function does not recurse deeply.
 #[derive(Clone, Copy)]
-struct Nester<'g> {
+struct Structurizer<'g> {
     graph: &'g Graph,
     depth: usize,
 }
 
-impl Nester<'_> {
+impl Structurizer<'_> {
     fn nested(self, levels: usize) -> Result<Self> {
         let depth = self.depth + levels;
         // A selection counts twice: for its arms, and for the scope that its merge block seldom needs.

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::rc::Rc;
 
+use qlpipe_mir::StageKind;
 use qlpipe_mir::source::Span;
 
 use super::globals::Globals;
-use super::glslang::Stage;
 use super::token::{self, Token};
 
-/// Is part of each name that is made up here. It is taken off again in messages and in the module's names.
-pub(super) const MARK: &str = "_qlpipe";
+/// The marker in each generated name. It is removed again from messages and from the module's names.
+pub(super) const GENERATED: &str = "_qlpipe";
 
 /// Qualifiers and reserved words that some version of GLSL allows as names, or that some drivers do.
 const LATER_KEYWORDS: [&str; 33] = [
@@ -98,7 +98,7 @@ pub(super) fn is_vulkan(tokens: &[Token]) -> bool {
 }
 
 /// Declarations that are added count as being at the first use of what they declare.
-pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
+pub(super) fn modernize(tokens: &mut Vec<Token>, stage: StageKind) {
     relax_globals(tokens);
     let (names, globals) = (keywords_used_as_names(tokens), Globals::of(tokens));
     let functions: HashSet<_> = globals.functions.iter().map(|function| function.name.text.clone()).collect();
@@ -113,22 +113,22 @@ pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
                 continue;
             }
             _ if at < layout_end => continue,
-            "varying" if stage == Stage::Vertex => "out".into(),
+            "varying" if stage == StageKind::Vertex => "out".into(),
             "attribute" | "varying" => "in".into(),
             "gl_FragDepthEXT" => "gl_FragDepth".into(),
             "gl_FragColor" => {
                 color.get_or_insert(*span);
-                format!("{MARK}gl_FragColor").into()
+                format!("{GENERATED}gl_FragColor").into()
             }
             "gl_FragData" => {
                 let index = tokens.get(at + 2).and_then(|index| index.text.parse::<u8>().ok()).unwrap_or(0);
                 let (_, count) = colors.get_or_insert((*span, 0));
                 *count = (*count).max(u32::from(index) + 1);
-                format!("{MARK}gl_FragData").into()
+                format!("{GENERATED}gl_FragData").into()
             }
             // A variable called `texture` would hide the function that `texture2D` becomes.
             name if names.contains(name) || !is_called && TEXTURE_FUNCTIONS.iter().any(|(own, _)| *own == name) => {
-                format!("{name}{MARK}").into()
+                format!("{name}{GENERATED}").into()
             }
             name => match current.filter(|_| is_called && !functions.contains(name)) {
                 Some(&(current, _)) => current.into(),
@@ -136,8 +136,9 @@ pub(super) fn modernize(tokens: &mut Vec<Token>, stage: Stage) {
             },
         };
     }
-    let color = color.map(|span| token::generated(&format!("out vec4 {MARK}gl_FragColor;"), span));
-    let colors = colors.map(|(span, count)| token::generated(&format!("out vec4 {MARK}gl_FragData[{count}];"), span));
+    let color = color.map(|span| token::generated(&format!("out vec4 {GENERATED}gl_FragColor;"), span));
+    let colors =
+        colors.map(|(span, count)| token::generated(&format!("out vec4 {GENERATED}gl_FragData[{count}];"), span));
     tokens.splice(0..0, color.into_iter().chain(colors).flatten());
 }
 

@@ -41,7 +41,7 @@ impl<'a> Globals<'a> {
                     let (name, parameters, body) = (&tokens[previous - 1], previous + 1..at - 1, at + 1..end - 1);
                     globals.functions.push(Function { name, parameters, body });
                     start = end;
-                } else if tokens[start..at].iter().any(|it| it.is("uniform")) && token::is_at(tokens, end, &[";"]) {
+                } else if token::is_at(tokens, end, &[";"]) && tokens[start..at].iter().any(|it| it.is("uniform")) {
                     token::separated(&tokens[at + 1..end - 1], ";").into_iter().for_each(|it| globals.declare(it));
                 }
             } else if tokens[at].is(";") {

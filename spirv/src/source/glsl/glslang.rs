@@ -7,15 +7,9 @@ use std::ptr;
 
 use glslang::limits::{DEFAULT_LIMITS, ResourceLimits};
 use glslang_sys as sys;
+use qlpipe_mir::StageKind;
 
 static LIMITS: ResourceLimits = DEFAULT_LIMITS;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stage {
-    Vertex,
-    Fragment,
-    Compute,
-}
 
 /// Whose rules the source follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +26,7 @@ pub(super) struct Output {
 }
 
 /// Compiles preprocessed text. Whatever has no location or binding in the text has none in the module.
-pub(super) fn compile(text: &str, stage: Stage, client: Client) -> Output {
+pub(super) fn compile(text: &str, stage: StageKind, client: Client) -> Output {
     let (Some(_), Ok(text)) = (glslang::Compiler::acquire(), CString::new(text)) else {
         return Output { words: None, log: "ERROR: glslang could not start".to_owned() };
     };
@@ -70,7 +64,7 @@ pub(super) fn compile(text: &str, stage: Stage, client: Client) -> Output {
     }
 }
 
-fn input(text: &CStr, stage: Stage, client: Client) -> sys::glslang_input_t {
+fn input(text: &CStr, stage: StageKind, client: Client) -> sys::glslang_input_t {
     let (client, client_version) = match client {
         Client::OpenGl => (sys::glslang_client_t::OpenGL, sys::glslang_target_client_version_t::OpenGL450),
         Client::Vulkan => (sys::glslang_client_t::Vulkan, sys::glslang_target_client_version_t::Vulkan1_1),
@@ -78,9 +72,9 @@ fn input(text: &CStr, stage: Stage, client: Client) -> sys::glslang_input_t {
     sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
         stage: match stage {
-            Stage::Vertex => sys::glslang_stage_t::Vertex,
-            Stage::Fragment => sys::glslang_stage_t::Fragment,
-            Stage::Compute => sys::glslang_stage_t::Compute,
+            StageKind::Vertex => sys::glslang_stage_t::Vertex,
+            StageKind::Fragment => sys::glslang_stage_t::Fragment,
+            StageKind::Compute => sys::glslang_stage_t::Compute,
         },
         client,
         client_version,

@@ -10,6 +10,7 @@ mod includes;
 mod limits;
 mod listing;
 mod macros;
+mod messages;
 mod module;
 mod preprocess;
 mod shadertoy;
@@ -20,24 +21,26 @@ mod zero;
 use std::collections::HashMap;
 use std::io::ErrorKind;
 
+use qlpipe_mir::StageKind;
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_mir::source::{FileId, Span};
 
-use self::glslang::{Client, Stage};
+use self::glslang::Client;
 use super::files::{Files, start_of};
 use super::text::{Compiled, Result};
 use super::{Locate, extension};
 use crate::{Conventions, Line};
 use globals::Globals;
-pub(super) use includes::open_all;
 use listing::Listing;
 use preprocess::{Preprocessor, Unit};
 use shadertoy::{CHANNELS, Cubes};
 use token::Token;
 
+pub(super) use includes::open_all;
+
 /// One stage, ready for glslang but for Shadertoy's declarations.
 struct Source {
-    stage: Stage,
+    stage: StageKind,
     unit: Unit,
     /// Whether its file also has the other stage, under `#ifdef VERTEX`.
     has_both_stages: bool,
@@ -48,7 +51,7 @@ impl Source {
     fn is_native(&self) -> bool {
         let tokens = &self.unit.tokens;
         self.has_both_stages
-            || self.stage == Stage::Compute
+            || self.stage == StageKind::Compute
             || dialect::is_vulkan(tokens)
             || tokens.iter().any(|token| token.is("origin_upper_left"))
     }
@@ -60,10 +63,10 @@ pub(super) fn compile(files: &mut Files, root: FileId) -> Result<Compiled> {
     let conventions = if sources.iter().any(Source::is_native) { Conventions::Native } else { Conventions::OpenGl };
     match &sources[..] {
         [vertex, fragment] => varyings::check(&vertex.unit.tokens, &fragment.unit.tokens)?,
-        [Source { stage: Stage::Fragment, unit, .. }] => {
+        [Source { stage: StageKind::Fragment, unit, .. }] => {
             if let Some(tokens) = varyings::default_vertex_stage(&unit.tokens)? {
                 let unit = Unit { tokens, extensions: Vec::new(), ..*unit };
-                sources.insert(0, Source { stage: Stage::Vertex, unit, has_both_stages: false });
+                sources.insert(0, Source { stage: StageKind::Vertex, unit, has_both_stages: false });
             }
         }
         _ => {}
@@ -76,9 +79,9 @@ pub(super) fn compile(files: &mut Files, root: FileId) -> Result<Compiled> {
         modules.push((source.stage, words));
         places.push(locator(&listing, built_in));
         let variables = Globals::of(&listing.lines).variables.into_iter();
-        declarations.extend(variables.map(|it| (it.name.text.replace(dialect::MARK, ""), it.name.span)));
+        declarations.extend(variables.map(|it| (it.name.text.replace(dialect::GENERATED, ""), it.name.span)));
         let blocks = listing.lines.windows(3).filter(|it| it[2].is("{") && it[0].is("buffer"));
-        declarations.extend(blocks.map(|it| (it[1].text.replace(dialect::MARK, ""), it[1].span)));
+        declarations.extend(blocks.map(|it| (it[1].text.replace(dialect::GENERATED, ""), it[1].span)));
     }
     module::finish(&mut modules);
     Ok(Compiled {
@@ -110,14 +113,14 @@ fn read_stages(files: &mut Files, root: FileId, built_in: Span) -> Result<Vec<So
         }),
     };
     let (vertex, fragment) = match extension(&path).as_str() {
-        "comp" => return Ok(vec![read_stage(files, root, Stage::Compute, built_in)?]),
+        "comp" => return Ok(vec![read_stage(files, root, StageKind::Compute, built_in)?]),
         "vert" => (Some(root), sibling("frag")?),
         _ => (sibling("vert")?, Some(root)),
     };
-    let fragment = fragment.map(|file| read_stage(files, file, Stage::Fragment, built_in)).transpose()?;
+    let fragment = fragment.map(|file| read_stage(files, file, StageKind::Fragment, built_in)).transpose()?;
     let vertex = vertex.or(fragment.as_ref().filter(|it| it.has_both_stages).map(|it| it.unit.file));
-    let vertex = vertex.filter(|_| fragment.as_ref().is_none_or(|it| it.stage == Stage::Fragment));
-    let vertex = vertex.map(|file| read_stage(files, file, Stage::Vertex, built_in)).transpose()?;
+    let vertex = vertex.filter(|_| fragment.as_ref().is_none_or(|it| it.stage == StageKind::Fragment));
+    let vertex = vertex.map(|file| read_stage(files, file, StageKind::Vertex, built_in)).transpose()?;
     let mut sources: Vec<_> = vertex.into_iter().chain(fragment).collect();
     if let [vertex, fragment] = &mut sources[..] {
         vertex.has_both_stages = vertex.unit.file == fragment.unit.file;
@@ -126,26 +129,27 @@ fn read_stages(files: &mut Files, root: FileId, built_in: Span) -> Result<Vec<So
     Ok(sources)
 }
 
-fn read_stage(files: &mut Files, file: FileId, stage: Stage, built_in: Span) -> Result<Source> {
+fn read_stage(files: &mut Files, file: FileId, stage: StageKind, built_in: Span) -> Result<Source> {
     let defined: &[&str] = match stage {
-        Stage::Vertex => &["VERTEX"],
-        Stage::Fragment => &["FRAGMENT"],
-        Stage::Compute => &[],
+        StageKind::Vertex => &["VERTEX"],
+        StageKind::Fragment => &["FRAGMENT"],
+        StageKind::Compute => &[],
     };
     let preprocessor = Preprocessor::run(files, file, defined)?;
     let has_both_stages = preprocessor.expects("VERTEX");
     let (mut unit, call) = preprocessor.finish(shadertoy::call(built_in));
     limits::check(&unit.tokens)?;
-    let is_compute = stage == Stage::Fragment && unit.tokens.iter().any(|token| token.is("local_size_x"));
-    let stage = if is_compute { Stage::Compute } else { stage };
+    let is_compute = stage == StageKind::Fragment && unit.tokens.iter().any(|token| token.is("local_size_x"));
+    let stage = if is_compute { StageKind::Compute } else { stage };
     let globals = Globals::of(&unit.tokens);
     let is_toy = globals.function("main").is_none();
     if is_toy {
-        // A function of that name is called as it is. A macro beside it renames the shader's own, to wrap that.
+        // Prefer a function `mainImage` to a macro of that name. Shaders use such a macro to rename a later definition,
+        // which the function wraps.
         let call = if globals.function("mainImage").is_some() { shadertoy::call(built_in) } else { call? };
         let is_macro = !token::is_at(&call, 0, &["mainImage"]);
-        if stage != Stage::Fragment || globals.function("mainImage").is_none() && !is_macro {
-            let wanted = if stage == Stage::Fragment { "`mainImage` or `main`" } else { "`main`" };
+        if stage != StageKind::Fragment || globals.function("mainImage").is_none() && !is_macro {
+            let wanted = if stage == StageKind::Fragment { "`mainImage` or `main`" } else { "`main`" };
             return Err(
                 Diagnostic::error(Code::EntryPoint, start_of(file), format!("this file has no {wanted}")).into()
             );
@@ -177,7 +181,7 @@ fn compile_stage(
         }
         let unexplained = || (0, Diagnostic::error(Code::Syntax, start_of(unit.file), log.trim()));
         let (at, error) = diagnostics.find(|(_, diagnostic)| diagnostic.is_error()).unwrap_or_else(unexplained);
-        // If a cube got no further, the earlier error stands.
+        // If making the channel a cube did not get past the earlier error, report that one.
         let (at, error) = match earlier_error.take() {
             Some((earlier, error)) if at <= earlier => return Err(error.into()),
             _ => (at, error),
@@ -193,7 +197,7 @@ fn compile_stage(
     }
 }
 
-/// Only the call of `mainImage` can be wrong there.
+/// An error in generated code can only be in the call of `mainImage`, so it is reported at the definition.
 fn in_generated_code(unit: &Unit, error: Diagnostic) -> Diagnostic {
     let name = unit.tokens.iter().find(|token| token.is("mainImage") && token.span != error.span());
     Diagnostic::error(error.code, name.map_or(start_of(unit.file), |name| name.span), error.message)

@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
+use qlpipe_mir::StageKind;
 use spirv::{Decoration, Op, StorageClass};
 
-use super::dialect::MARK;
-use super::glslang::Stage;
-
-const HEADER_WORDS: usize = 5;
+use super::dialect::GENERATED;
+use crate::module::{HEADER_WORDS, Operands};
 
 /// Each instruction's opcode and operands. glslang's modules are well formed.
 fn instructions(words: &[u32]) -> impl Iterator<Item = (Option<Op>, &[u32])> {
@@ -22,14 +21,10 @@ fn encode(op: Op, operands: &[u32]) -> Vec<u32> {
     [&[(operands.len() as u32 + 1) << 16 | op as u32], operands].concat()
 }
 
-fn text(words: &[u32]) -> String {
-    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).map(char::from).collect()
-}
-
 /// The name that the user knows. A variable that only generated code has gets none.
 fn source_name(name: &[u32]) -> Vec<u32> {
-    let name = text(name);
-    let name = if name.contains(&format!("{MARK}_")) { String::new() } else { name.replace(MARK, "") };
+    let name = Operands(name).string().0;
+    let name = if name.contains(&format!("{GENERATED}_")) { String::new() } else { name.replace(GENERATED, "") };
     let mut bytes = name.into_bytes();
     bytes.resize((bytes.len() + 1).next_multiple_of(4), 0);
     bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
@@ -54,7 +49,7 @@ enum Space {
     Colors,
 }
 
-fn ports(stage: Stage, words: &[u32]) -> Vec<Port> {
+fn ports(stage: StageKind, words: &[u32]) -> Vec<Port> {
     let (mut names, mut locations, mut constants) = (HashMap::new(), HashMap::new(), HashMap::new());
     let (mut placed, mut sizes, mut pointees) = (HashSet::new(), HashMap::new(), HashMap::new());
     let (mut blocks, mut ports) = (HashSet::new(), Vec::new());
@@ -62,7 +57,7 @@ fn ports(stage: Stage, words: &[u32]) -> Vec<Port> {
         let size = |ty: &u32| sizes.get(ty).copied().unwrap_or(1u32);
         let is = |word: u32, decoration: Decoration| word == decoration as u32;
         match instruction {
-            (Some(Op::Name), &[id, ref name @ ..]) => _ = names.insert(id, text(name)),
+            (Some(Op::Name), &[id, ref name @ ..]) => _ = names.insert(id, Operands(name).string().0),
             (Some(Op::Decorate), &[id, kind, at]) if is(kind, Decoration::Location) => _ = locations.insert(id, at),
             (Some(Op::Decorate), &[id, kind, _]) | (Some(Op::MemberDecorate), &[id, _, kind, _])
                 if is(kind, Decoration::BuiltIn) || is(kind, Decoration::Location) =>
@@ -83,12 +78,13 @@ fn ports(stage: Stage, words: &[u32]) -> Vec<Port> {
                 let ty = pointees.get(&pointer).copied().unwrap_or(pointer);
                 let space = match (stage, StorageClass::from_u32(class)) {
                     _ if placed.contains(&id) || placed.contains(&ty) => continue,
-                    (Stage::Vertex, Some(StorageClass::Input)) => Space::Attributes,
-                    (Stage::Fragment, Some(StorageClass::Output)) => Space::Colors,
+                    (StageKind::Vertex, Some(StorageClass::Input)) => Space::Attributes,
+                    (StageKind::Fragment, Some(StorageClass::Output)) => Space::Colors,
                     (_, Some(StorageClass::Input | StorageClass::Output)) => Space::Varyings,
                     _ => continue,
                 };
-                let name = names.get(if blocks.contains(&ty) { &ty } else { &id }).map(|name| name.replace(MARK, ""));
+                let name =
+                    names.get(if blocks.contains(&ty) { &ty } else { &id }).map(|name| name.replace(GENERATED, ""));
                 let location = locations.get(&id).copied();
                 ports.push(Port { id, name: name.unwrap_or_default(), space, location, size: size(&ty) });
             }
@@ -99,7 +95,7 @@ fn ports(stage: Stage, words: &[u32]) -> Vec<Port> {
 }
 
 /// Gives a location to each port that has none. Varyings of one name get the same.
-pub(super) fn finish(modules: &mut [(Stage, Vec<u32>)]) {
+pub(super) fn finish(modules: &mut [(StageKind, Vec<u32>)]) {
     let ports: Vec<_> = modules.iter().map(|(stage, words)| ports(*stage, words)).collect();
     let (mut known, mut free) = (HashMap::new(), HashMap::<Space, u32>::new());
     for (port, location) in ports.iter().flatten().filter_map(|port| Some((port, port.location?))) {

@@ -1,8 +1,8 @@
-//! What Shadertoy puts round a shader: its uniforms, its channels, and the `main` that calls `mainImage`.
+//! The code that Shadertoy adds to a shader: its uniforms, its channels, and the `main` that calls `mainImage`.
 
 use qlpipe_mir::source::Span;
 
-use super::dialect::MARK;
+use super::dialect::GENERATED;
 use super::globals::Globals;
 use super::token::{self, Token};
 
@@ -27,20 +27,21 @@ pub(super) type Cubes = [bool; 4];
 /// The statement that calls the shader. It goes through the preprocessor, since `mainImage` may be a macro, so the
 /// swizzle is kept from any macro called `xy`.
 pub(super) fn call(built_in: Span) -> Vec<Token> {
-    token::generated(&format!("mainImage({MARK}_color, gl_FragCoord.{MARK}_xy)"), built_in)
+    token::generated(&format!("mainImage({GENERATED}_color, gl_FragCoord.{GENERATED}_xy)"), built_in)
 }
 
 /// A buffer keeps data in its alpha, so whoever draws one clears `iOpaque`.
 pub(super) fn main(call: Vec<Token>, built_in: Span) -> Vec<Token> {
-    let before = format!("uniform bool iOpaque = true; out vec4 {MARK}color; void main() {{ vec4 {MARK}_color;");
-    let after = format!("; {MARK}color = vec4({MARK}_color.rgb, iOpaque ? 1.0 : {MARK}_color.a); }}");
-    let swizzle = format!("{MARK}_xy");
+    let before =
+        format!("uniform bool iOpaque = true; out vec4 {GENERATED}color; void main() {{ vec4 {GENERATED}_color;");
+    let after = format!("; {GENERATED}color = vec4({GENERATED}_color.rgb, iOpaque ? 1.0 : {GENERATED}_color.a); }}");
+    let swizzle = format!("{GENERATED}_xy");
     let call = call.into_iter().map(|token| if token.is(&swizzle) { Token::new("xy", token.span) } else { token });
     [token::generated(&before, built_in), call.collect(), token::generated(&after, built_in)].concat()
 }
 
-/// Declares each of Shadertoy's names that the source uses and does not declare, at its first use. To read a channel's
-/// size is to use it.
+/// Declares each of Shadertoy's names that the source uses and does not declare, at its first use. Reading a channel's
+/// size counts as using the channel.
 pub(super) fn declarations(tokens: &[Token], cubes: Cubes, built_in: Span) -> Vec<Token> {
     let (globals, mut declared) = (Globals::of(tokens), Vec::new());
     let first_use = |name| tokens.iter().find(|token| token.is(name)).map(|token| token.span);
@@ -55,7 +56,8 @@ pub(super) fn declarations(tokens: &[Token], cubes: Cubes, built_in: Span) -> Ve
             declared.extend(token::generated(&format!("uniform {ty} {name};"), span));
             if first_use(name).is_none() {
                 // A texture that no code refers to cannot be bound.
-                declared.extend(token::generated(&format!("ivec2 {MARK}_{name} = textureSize({name}, 0);"), built_in));
+                declared
+                    .extend(token::generated(&format!("ivec2 {GENERATED}_{name} = textureSize({name}, 0);"), built_in));
             }
         }
     }

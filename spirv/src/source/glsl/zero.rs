@@ -1,13 +1,14 @@
 //! Makes unset variables zero, as WebGL does.
 //!
 //! The translation zeroes a function's variables once for each call. That leaves a declaration within a loop, and an
-//! `out` parameter, with a value from the iteration before. Each of those is set here from a twin that nothing writes.
+//! `out` parameter, with a value from the iteration before. Each of those is set here from a generated variable of the
+//! same type, which nothing writes.
 
 use std::ops::Range;
 
 use qlpipe_mir::source::Span;
 
-use super::dialect::MARK;
+use super::dialect::GENERATED;
 use super::globals::Globals;
 use super::token::{self, Token};
 
@@ -39,15 +40,15 @@ pub(super) fn initialize(tokens: Vec<Token>, built_in: Span) -> Vec<Token> {
     output
 }
 
-/// `out float d[2]` gives `float twin[2]; d = twin;`.
+/// `out float d[2]` gives `float zero[2]; d = zero;`.
 fn reset_output(parameter: &[Token], built_in: Span) -> Option<Vec<Token>> {
     parameter.iter().find(|token| token.is("out"))?;
-    let mut twin: Vec<_> = parameter.iter().filter(|token| !token.is_any(&QUALIFIERS)).cloned().collect();
-    let at = token::top_level(&twin).skip(1).filter(|&at| twin[at].is_word()).last()?;
-    let name = twin[at].text.clone();
-    twin[at].text = format!("{name}{MARK}_zero").into();
-    twin.extend(token::generated(&format!("; {name} = {name}{MARK}_zero;"), built_in));
-    Some(twin)
+    let mut zero: Vec<_> = parameter.iter().filter(|token| !token.is_any(&QUALIFIERS)).cloned().collect();
+    let at = token::top_level(&zero).skip(1).filter(|&at| zero[at].is_word()).last()?;
+    let name = zero[at].text.clone();
+    zero[at].text = format!("{name}{GENERATED}_zero").into();
+    zero.extend(token::generated(&format!("; {name} = {name}{GENERATED}_zero;"), built_in));
+    Some(zero)
 }
 
 fn initialize_in_loops(tokens: &[Token], body: Range<usize>, built_in: Span, insertions: &mut Vec<Insertion>) {
@@ -78,16 +79,16 @@ fn initialize_in_loops(tokens: &[Token], body: Range<usize>, built_in: Span, ins
     }
 }
 
-/// `a, b[2] = c;` becomes `twin, a = twin, b[2] = c;`. Gives the position of the `;`.
+/// `a, b[2] = c;` becomes `zero, a = zero, b[2] = c;`. Gives the position of the `;`.
 fn initialize_declarators(tokens: &[Token], start: usize, built_in: Span, insertions: &mut Vec<Insertion>) -> usize {
     let mut name = start;
     loop {
         let mut end = after_indices(tokens, name + 1);
         if tokens[name].is_word() && token::is_at(tokens, end, &[",", ";"]) {
-            let twin = Token::new(&format!("{}{MARK}_zero", tokens[name].text), tokens[name].span);
-            let declarator = [std::slice::from_ref(&twin), &tokens[name + 1..end], &[Token::new(",", built_in)]];
+            let zero = Token::new(&format!("{}{GENERATED}_zero", tokens[name].text), tokens[name].span);
+            let declarator = [std::slice::from_ref(&zero), &tokens[name + 1..end], &[Token::new(",", built_in)]];
             insertions.push((name, declarator.concat()));
-            insertions.push((end, token::generated(&format!("= {}", twin.text), built_in)));
+            insertions.push((end, token::generated(&format!("= {}", zero.text), built_in)));
         }
         while tokens.get(end).is_some_and(|token| !token.is_any(&[",", ";"]) && !token.closes()) {
             end = token::skip(tokens, end);

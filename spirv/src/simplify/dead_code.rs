@@ -5,9 +5,9 @@ use qlpipe_mir::{ArrayId, Block, Body, Expression, Local, Operand, Statement, Va
 
 use super::forward::Spills;
 
-pub(super) fn sweep(body: &mut Body, spills: &Spills) {
+pub(super) fn eliminate(body: &mut Body, spills: &Spills) {
     let (locals, arrays) = (std::mem::take(&mut body.locals), std::mem::take(&mut body.arrays));
-    let mut pass = Sweeper {
+    let mut pass = Eliminator {
         spills,
         is_used: body.values.map(|_| false),
         locals: locals.map(|_| None),
@@ -27,7 +27,7 @@ pub(super) fn sweep(body: &mut Body, spills: &Spills) {
     pass.block(&mut body.block);
 }
 
-struct Sweeper<'a> {
+struct Eliminator<'a> {
     spills: &'a Spills,
     is_used: Arena<Value, bool>,
     /// The new handle of each that is read.
@@ -35,7 +35,7 @@ struct Sweeper<'a> {
     arrays: Arena<ArrayId, Option<ArrayId>>,
 }
 
-impl Sweeper<'_> {
+impl Eliminator<'_> {
     fn block(&mut self, block: &mut Block) {
         for mut statement in std::mem::take(block).into_iter().rev() {
             for &value in statement.results() {
