@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::{FileId, Sources};
+
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::hir::Module;
 use crate::resolve::{self, Loaded, Loader, Resolutions};
 use crate::typeck::{self, Typing};
-use qlpipe_mir::arena::Handle;
-use qlpipe_mir::source::{FileId, Sources};
 
 /// All that is known of a file and those that it uses.
 #[derive(Debug)]

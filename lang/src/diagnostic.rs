@@ -2,8 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-pub use qlpipe_mir::diagnostic::{Code, Diagnostic, Label, Report, ReportLabel, Severity, Style, nearest};
 use qlpipe_mir::source::Span;
+
+pub use qlpipe_mir::diagnostic::{Code, Diagnostic, Label, Report, ReportLabel, Severity, Style, nearest};
 
 /// A number and its noun, as in "1 field" and "2 fields".
 pub(crate) fn count(number: usize, noun: &str) -> String {

@@ -1,12 +1,14 @@
 //! The HIR as an indented tree, with what resolution and type checking found.
 
+use qlpipe_mir::arena::Handle;
+
 use crate::Analysis;
 use crate::hir::{
     Block, ExprId, ExprKind, FunctionRef, ItemId, ItemKind, Iterable, LocalId, Module, PatternId, PatternKind,
     Statement, TextPiece, UnaryOperator,
 };
-use crate::typeck::{Callee, Implementation, Input, Instance, Meaning, Ty, Typing};
-use qlpipe_mir::arena::Handle;
+use crate::ty::Ty;
+use crate::typeck::{Callee, Implementation, Input, Instance, Meaning, Typing};
 
 struct Dump<'a> {
     analysis: &'a Analysis,

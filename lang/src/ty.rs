@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use qlpipe_mir::{Scalar, handle};
+
 use crate::hir::{GenericId, ItemId, Module};
-use qlpipe_mir::Scalar;
-use qlpipe_mir::handle;
 
 /// A scalar type. `Int` and `ISize` are distinct from `I64` but stored as it is, and likewise the unsigned types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

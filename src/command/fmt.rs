@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use qlpipe::SourceErrors;
 use qlpipe::scene::AtomicFile;
-use qlpipe_lang::format::{Refusal, format};
+use qlpipe_lang::format::{FormatError, format};
 use qlpipe_lang::source;
 
 use crate::compilation::{read_source, sources_under};
@@ -52,7 +52,7 @@ fn format_file(path: &Path, only_check: bool) -> Outcome<bool> {
     };
     let text = text.map_err(|cause| qlpipe::Error::Read { path: name.to_owned(), cause })?;
     let formatted = format(name, &text)
-        .map_err(|Refusal { sources, diagnostics }| qlpipe::Error::Source(SourceErrors { sources, diagnostics }))?;
+        .map_err(|FormatError { sources, diagnostics }| qlpipe::Error::Source(SourceErrors { sources, diagnostics }))?;
     if only_check && formatted != text {
         let equal_lines = text.lines().zip(formatted.lines()).take_while(|(old, new)| old == new).count();
         console::print(format_args!("{}:{}:1: not formatted", name.display(), equal_lines + 1))?;

@@ -1,6 +1,6 @@
 //! What is in `editors/`, and shell completions.
 
-use qlpipe_lang::syntax::TokenKind;
+use qlpipe_lang::token::TokenKind;
 
 use crate::folder::{Folder, project};
 use crate::tool::is_installed;

@@ -6,8 +6,8 @@ use std::path::Path;
 use super::{Prototype, Symbol, repair};
 use crate::builtin::Builtin;
 use crate::hir::{Parameter, TypeId};
-use crate::syntax::TokenKind;
-use crate::typeck::Ty;
+use crate::token::TokenKind;
+use crate::ty::Ty;
 use crate::{Analysis, Loader};
 
 /// What an editor shows while arguments are typed.

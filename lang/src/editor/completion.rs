@@ -8,8 +8,9 @@ use super::Symbol;
 use super::repair::{self, PLACEHOLDER};
 use super::scope::Named;
 use crate::hir::{ExprId, ExprKind, ItemKind, Name, TypeKind};
-use crate::syntax::{Token, TokenKind};
-use crate::typeck::{Ty, attribute_summaries};
+use crate::token::{Token, TokenKind};
+use crate::ty::Ty;
+use crate::typeck::attribute_summaries;
 use crate::{Analysis, Loader};
 
 const ITEM_KEYWORDS: &[&str] =
@@ -49,7 +50,7 @@ pub enum CompletionKind {
     Keyword,
 }
 
-/// What could stand at an offset of `text`, nearest in scope first. It is for the editor to filter them by what has
+/// What could stand at an offset of `text`, nearest in scope first. The editor filters them by what has
 /// been typed. The arguments are otherwise those of [`analyze`](crate::analyze).
 pub fn complete(path: &Path, text: &str, offset: u32, loader: &dyn Loader) -> Vec<Completion> {
     let mut found = repair::query_with_repairs(path, text, offset, loader, |analysis| analysis.completions(offset))

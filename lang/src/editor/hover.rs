@@ -1,10 +1,11 @@
 //! What to show for the name under the cursor: its declaration and its `///` comment.
 
+use qlpipe_mir::source::{FileId, Span};
+
 use super::{Occurrence, Prototype, Symbol, reference};
 use crate::Analysis;
 use crate::hir::{Attribute, ItemId, ItemKind, VariantForm};
-use crate::syntax::TokenKind;
-use qlpipe_mir::source::{FileId, Span};
+use crate::token::TokenKind;
 
 /// A declaration with more lines than this is shown without what is in its braces or after its `=`.
 const MAX_LINES: usize = 16;

@@ -16,8 +16,9 @@ pub use hover::Hover;
 pub use occurrence::{Occurrence, Symbol};
 pub use reference::Prototype;
 
-use crate::Analysis;
 use qlpipe_mir::source::{FileId, Span};
+
+use crate::Analysis;
 
 impl Analysis {
     /// The name that a cursor is in, or is just after.

@@ -1,13 +1,15 @@
 //! Every name in the source, with the thing that it declares or refers to.
 
+use qlpipe_mir::source::{FileId, Span};
+
 use crate::Analysis;
 use crate::builtin::{Builtin, Constant};
 use crate::hir::{
     ExprId, ExprKind, FunctionRef, GenericId, ItemId, ItemKind, LocalId, Module, Name, PatternKind, VariantForm,
 };
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
-use crate::typeck::{Callee, Meaning, Ty};
-use qlpipe_mir::source::{FileId, Span};
+use crate::ty::Ty;
+use crate::typeck::{Callee, Meaning};
 
 /// Something that has a name.
 #[derive(Clone, Debug, PartialEq, Eq)]

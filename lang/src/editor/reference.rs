@@ -1,10 +1,11 @@
 //! What an editor shows for the names that have no declaration: built-in functions, methods, types and attributes.
 
+use qlpipe_mir::TextureType;
+
 use crate::builtin::{Builtin, Form, OperandType};
 use crate::hir::Module;
 use crate::ty::{Primitive, Ty};
 use crate::typeck::{attribute_summaries, fixed_signature};
-use qlpipe_mir::TextureType;
 
 /// The types of a built-in function or method, as text.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::hir::{ExprId, ExprKind, Name};
-use crate::syntax::{Token, TokenKind};
+use crate::token::{Token, TokenKind};
 use crate::{Analysis, Loader, analyze};
 
 /// Stands where a name is yet to be typed.

@@ -1,5 +1,7 @@
 //! The names that can stand at a place: those in scope, and those that can follow a dot.
 
+use qlpipe_mir::source::{FileId, Span};
+
 use super::Symbol;
 use crate::Analysis;
 use crate::builtin::{Builtin, Constant};
@@ -9,7 +11,6 @@ use crate::hir::{
 };
 use crate::resolve::{Resolution, builtin_types};
 use crate::ty::{Container, Ty};
-use qlpipe_mir::source::{FileId, Span};
 
 /// A name, and what it would mean.
 pub(super) type Named = (String, Symbol);

@@ -3,12 +3,13 @@
 //! A bracket holds *entries*: statements, arms, fields or arguments. An entry that starts a line is one level deeper
 //! than its bracket's line, and a line that continues an entry is one level deeper than the line where that began.
 
+use qlpipe_mir::source::Span;
+
 use super::outline::Outline;
 use super::output::Output;
 use super::spacing::{has_space, is_closer, is_opener};
 use crate::hir::File;
-use crate::syntax::{Token, TokenKind as T};
-use qlpipe_mir::source::Span;
+use crate::token::{Token, TokenKind as T};
 
 /// An open bracket, or the file.
 #[derive(Default)]
@@ -19,7 +20,7 @@ struct Group {
     entry: usize,
     is_import: bool,
     /// Whether its braces must end and start lines.
-    is_tall: bool,
+    is_multiline: bool,
 }
 
 impl Group {
@@ -49,8 +50,8 @@ enum Comments {
 #[derive(Clone, Copy, Default)]
 struct Role {
     starts_entry: bool,
-    /// For a `{`: whether some entry or the closer starts a line.
-    is_tall: bool,
+    /// For a `{`: whether some entry or the closing brace starts a line.
+    is_multiline: bool,
     /// For a `{`: whether it ends a `where` clause.
     ends_clause: bool,
 }
@@ -84,7 +85,7 @@ fn find_roles(tokens: &[Token], outline: &Outline) -> Vec<Role> {
         let may_start = is_separated || token.starts_line || before == T::CloseBrace;
         roles[at].starts_entry = if lines_count { may_start && !carries_on } else { is_separated };
         if let Some(brace) = brace {
-            roles[brace].is_tall |= token.starts_line && (roles[at].starts_entry || is_closer(token.kind));
+            roles[brace].is_multiline |= token.starts_line && (roles[at].starts_entry || is_closer(token.kind));
         }
         open.reach = open.reach.max(outline.ends[at].iter().copied().max());
         if is_opener(token.kind) {
@@ -207,7 +208,7 @@ impl Writer<'_> {
         let breaks = self.breaks_before(span.start);
         let is_edge = is_closer(kind) || at > 0 && is_opener(self.tokens[at - 1].kind);
         let is_forced = match self.output.line() == line_before {
-            true => is_edge && self.group.is_tall,
+            true => is_edge && self.group.is_multiline,
             // The token would take the indent of the comment's last line, which the formatter must not change.
             false => comments == Comments::AfterCode,
         };
@@ -242,7 +243,7 @@ impl Writer<'_> {
             let has_head = self.outline.owners.contains_key(&at) || role.ends_clause;
             let level = if has_head { self.level(at) } else { self.output.level };
             let is_import = kind == T::OpenBrace && at > 0 && self.tokens[at - 1].kind == T::Dot;
-            let group = Group { level: Some(level), entry: level, is_import, is_tall: role.is_tall };
+            let group = Group { level: Some(level), entry: level, is_import, is_multiline: role.is_multiline };
             self.outer.push(std::mem::replace(&mut self.group, group));
         }
     }

@@ -10,16 +10,18 @@ mod spacing;
 
 use std::path::Path;
 
-use crate::diagnostic::{Code, Diagnostic, Diagnostics};
-use crate::hir::{File, Module};
-use crate::syntax::{self, TokenKind};
-use outline::Outline;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::source::{self, Sources, Span};
 
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use crate::hir::{File, Module};
+use crate::syntax;
+use crate::token::TokenKind;
+use outline::Outline;
+
 /// Why a text was left as it is.
 #[derive(Debug)]
-pub struct Refusal {
+pub struct FormatError {
     /// The text.
     pub sources: Sources,
     /// Its syntax errors, or the place whose meaning would have changed.
@@ -31,22 +33,22 @@ pub struct Refusal {
 /// # Errors
 /// If the text has syntax errors, or would grow too large to compile.
 /// Other errors, and the files that it uses, do not matter.
-pub fn format(path: &Path, text: &str) -> Result<String, Refusal> {
+pub fn format(path: &Path, text: &str) -> Result<String, FormatError> {
     let original = Parsed::new(path, text);
     if !original.diagnostics.is_empty() {
-        return Err(Refusal { sources: original.sources, diagnostics: original.diagnostics });
+        return Err(FormatError { sources: original.sources, diagnostics: original.diagnostics });
     }
     let line_end = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) { "\r\n" } else { "\n" };
     let formatted = layout::lay_out(original.text(), original.file(), &original.outline()).finish(line_end);
     let Some(formatted) = formatted else {
         let message = format!("once formatted, {}", source::too_large());
         let diagnostics = vec![Diagnostic::error(Code::Limit, Span { end: 0, ..original.whole }, message)];
-        return Err(Refusal { sources: original.sources, diagnostics });
+        return Err(FormatError { sources: original.sources, diagnostics });
     };
     if let Some(span) = original.first_difference(&Parsed::new(path, &formatted)) {
         let error = Diagnostic::error(Code::Syntax, span, "formatting would change the meaning of this code")
             .with_help("give each statement here a line of its own");
-        return Err(Refusal { sources: original.sources, diagnostics: vec![error] });
+        return Err(FormatError { sources: original.sources, diagnostics: vec![error] });
     }
     Ok(if text.starts_with('\u{feff}') { format!("\u{feff}{formatted}") } else { formatted })
 }

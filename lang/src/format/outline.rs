@@ -1,10 +1,10 @@
 //! The syntax tree by token: which nodes each starts, and which keyword it belongs to.
 
 use foldhash::HashMap;
+use qlpipe_mir::source::Span;
 
 use crate::hir::{ExprId, ExprKind, Module, Statement};
-use crate::syntax::{Token, TokenKind};
-use qlpipe_mir::source::Span;
+use crate::token::{Token, TokenKind};
 
 /// Tokens are named by their positions.
 pub(super) struct Outline {

@@ -1,7 +1,7 @@
 //! Whether a space stands between two tokens of a line.
 
 use super::outline::Outline;
-use crate::syntax::{Token, TokenKind as T};
+use crate::token::{Token, TokenKind as T};
 
 fn ends_operand(kind: T) -> bool {
     matches!(kind, T::Name | T::This | T::Integer | T::Float | T::True | T::False | T::StringClose) || is_closer(kind)

@@ -2,8 +2,9 @@
 
 #![allow(missing_docs, reason = "a part that is named as in the grammar needs no comment")]
 
-use super::{ExprId, LocalId, Name, PatternId, TypeId};
 use qlpipe_mir::source::Span;
+
+use super::{ExprId, LocalId, Name, PatternId, TypeId};
 
 #[derive(Debug)]
 pub struct Expr {
@@ -139,7 +140,7 @@ pub enum UnaryOperator {
     Not,
 }
 
-/// Operands have one type, except that a scalar spreads over a vector or matrix of its type, and as noted.
+/// Operands have one type, except that a scalar is broadcast over a vector or matrix of its type, and as noted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BinaryOperator {
     Or,

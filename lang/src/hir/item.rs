@@ -2,14 +2,14 @@
 
 #![allow(missing_docs, reason = "a part that is named as in the grammar needs no comment")]
 
+use qlpipe_mir::source::Span;
+
 use super::{ExprId, GenericId, ImportId, ItemId, LocalId, Name, TypeId};
 use crate::token::Token;
-use qlpipe_mir::source::Span;
 
 /// What one source file holds.
 #[derive(Debug, Default)]
 pub struct File {
-    pub package: Vec<Name>,
     pub imports: Vec<ImportId>,
     /// The items at the top of the file, in order. Methods are listed by their `impl` or trait.
     pub items: Vec<ItemId>,
@@ -172,7 +172,7 @@ pub struct Global {
     pub is_static: bool,
     /// Absent if it is inferred from the value.
     pub ty: Option<TypeId>,
-    /// Only a uniform can do without.
+    /// Absent only for a uniform or a workgroup variable.
     pub value: Option<ExprId>,
 }
 
@@ -191,7 +191,7 @@ impl Global {
         self.ty.map_or(self.name.span, |ty| module.types[ty].span)
     }
 
-    /// Whether its initialiser decides its value for good.
+    /// Whether its value is always its initialiser's.
     pub fn is_constant(&self) -> bool {
         !self.is_uniform() && !self.is_workgroup()
     }

@@ -1,8 +1,7 @@
 //! MIR's builder, in a type to which other modules add methods for Qlang's aggregates.
 
-use qlpipe_mir::Body;
-use qlpipe_mir::build;
-pub(super) use qlpipe_mir::build::{Pool, constant, known, words, zero};
+use qlpipe_mir::build::Pool;
+use qlpipe_mir::{Body, build};
 
 pub(super) struct Builder(build::Builder);
 

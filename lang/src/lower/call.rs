@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::builder::constant;
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{ArrayId, FunctionId, Memory, Operand, Statement};
+
 use super::function::{Flow, Lowerer};
 use super::limits;
-use super::session::{CallTarget, Callable, PassMode, Specialization};
+use super::specialization::{CallTarget, Callable, PassMode, Specialization};
 use super::storage::{Backing, Datum, Slot};
 use super::tree::{TargetId, Tree};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, LocalId, Receiver};
-use crate::typeck::{Callee, Input, Instance, Substitution};
-use qlpipe_mir::arena::Handle;
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{ArrayId, FunctionId, Memory, Operand, Statement};
+use crate::ty::Substitution;
+use crate::typeck::{Callee, Input, Instance};
 
 impl<'a, 's> Lowerer<'a, 's> {
     pub(super) fn call(&mut self, expr: ExprId, callee: &Callee, inputs: &[Input]) -> Flow {
@@ -100,7 +101,8 @@ impl<'a, 's> Lowerer<'a, 's> {
         self.invoke_borrowing(callable, arguments, Vec::new(), span)
     }
 
-    /// The same, but passes `array_references` by reference. They hold the first leaves that are arrays.
+    /// As [`invoke`](Self::invoke), but passes `array_references` by reference. They hold the first leaves that are
+    /// arrays.
     fn invoke_borrowing(
         &mut self,
         callable: Callable,
@@ -178,8 +180,8 @@ impl<'a, 's> Lowerer<'a, 's> {
         let target = self.session.target(callee);
         let value =
             Tree::Function(Slot::Operand(constant(target.index() as u32)), BTreeMap::from([(target, captures)]));
-        // A closure may wrap an earlier copy of itself, as `compose(compose(f, g), h)` does. Only growth with no end
-        // is an error, and that shows as deep nesting or, where each level has several copies, as size.
+        // A closure may wrap an earlier copy of itself, as `compose(compose(f, g), h)` does. Only unbounded growth is
+        // an error. It is detected by depth, or by size where each level has several copies.
         let nesting = value.nesting(target);
         if nesting > limits::CLOSURE_NESTING || (nesting > 2 && value.nodes() > limits::VALUE_NODES / 8) {
             let error = Diagnostic::error(Code::Recursion, span, "this closure would contain itself")

@@ -1,45 +1,33 @@
 //! Consts, statics and uniforms. An initialiser is lowered to a module of its own, which the interpreter runs once.
 
-use std::rc::Rc;
-
-use super::builder::constant;
-use super::function::{Flow, Lowerer};
-use super::session::{Callable, Purpose, Session, Specialization};
-use super::stage::Binding;
-use super::storage::Datum;
-use super::tree::Tree;
-use super::{Lowered, limits};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::hir::ItemId;
-use crate::typeck::Ty;
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::build::constant;
 use qlpipe_mir::interpret::{Error, Interpreter, Isolated};
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Literal, Memory};
 
-/// A value that is known before the run. Each leaf has at least one literal, even within an empty array.
-pub(super) type ConstantValue = Rc<Tree<Vec<Literal>>>;
-
-/// How far the evaluation of an initialiser has come.
-#[derive(Clone)]
-pub(super) enum Global {
-    Started,
-    ConstantValue(ConstantValue),
-    /// It calls the extern function declared at this span, so it runs wherever it is used.
-    NeedsHost(Span),
-}
+use super::function::{Flow, Lowerer};
+use super::session::{Binding, ConstantValue, Evaluation, Session};
+use super::specialization::{Callable, Specialization};
+use super::storage::Datum;
+use super::tree::Tree;
+use super::unit::Purpose;
+use super::{Lowered, limits};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::ItemId;
+use crate::ty::Ty;
 
 impl Session<'_> {
-    fn evaluate(&mut self, item: ItemId, used: Span) -> Lowered<Global> {
+    fn evaluate(&mut self, item: ItemId, used: Span) -> Lowered<Evaluation> {
         let name = &self.hir.global(item).name;
         match self.globals.get(&item) {
-            Some(Global::Started) => {
+            Some(Evaluation::Started) => {
                 let error =
                     Diagnostic::error(Code::Cycle, used, format!("`{name}` is needed to work out its own value"));
                 return Err(error.with_related(name.span, "declared here").into());
             }
             Some(done) => return Ok(done.clone()),
-            None => self.globals.insert(item, Global::Started),
+            None => self.globals.insert(item, Evaluation::Started),
         };
         let specialization = Specialization { callable: Callable::Global(item), parameters: Tree::VOID };
         let (mut unit, entries) = self.lower(Purpose::Constant, &[specialization])?;
@@ -55,9 +43,9 @@ impl Session<'_> {
                     Some(0) => vec![Literal::from_bits(scalar, 0)],
                     Some(_) => arrays.next().unwrap_or_default(),
                 });
-                Global::ConstantValue(value.into())
+                Evaluation::Known(value.into())
             }
-            Err(Error::Host(function, _)) => Global::NeedsHost(function),
+            Err(Error::Host(function, _)) => Evaluation::NeedsHost(function),
             Err(Error::StepLimit(_)) if step_limit < limits::CONSTANT_STEPS => {
                 let message = format!("cannot work out `{name}`: the constants together take too many steps");
                 return Err(limits::exceeded(name.span, message));
@@ -80,9 +68,9 @@ impl Session<'_> {
         let Some(value) = self.hir.global(first).value else { return Ok(None) };
         let span = self.hir.exprs[value].span;
         match self.evaluate(first, span)? {
-            Global::ConstantValue(known) => Ok(Some(known)),
-            Global::Started => unreachable!("an evaluation that has started ends in a value or an error"),
-            Global::NeedsHost(function) => {
+            Evaluation::Known(known) => Ok(Some(known)),
+            Evaluation::Started => unreachable!("an evaluation that has started ends in a value or an error"),
+            Evaluation::NeedsHost(function) => {
                 let error = Diagnostic::error(Code::NotConstant, span, "a uniform's default cannot call the host");
                 Err(error.with_related(function, "it calls this function").into())
             }
@@ -96,8 +84,8 @@ impl Lowerer<'_, '_> {
             return self.uniform(item, span);
         }
         match self.session.evaluate(item, span)? {
-            Global::ConstantValue(known) => Ok(self.known(item, &known)),
-            Global::Started | Global::NeedsHost(_) => {
+            Evaluation::Known(known) => Ok(self.known(item, &known)),
+            Evaluation::Started | Evaluation::NeedsHost(_) => {
                 Ok(self.invoke(Callable::Global(item), Vec::new(), span)?.into_part(0))
             }
         }
@@ -114,7 +102,7 @@ impl Lowerer<'_, '_> {
         self.unit.used_uniforms.entry(self.id).or_default().push(item);
         match self.unit.purpose {
             Purpose::Shader => Ok(match self.session.bindings[&item] {
-                Binding::Data(offset) => {
+                Binding::Data { offset, .. } => {
                     self.code.in_memory(&layout, Memory::Uniforms, self.code.term(constant(offset)))
                 }
                 Binding::Buffer(buffer) => constant(buffer.index() as u32).into(),

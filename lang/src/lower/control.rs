@@ -1,17 +1,18 @@
 //! Blocks, `defer` and branches.
 
-use super::builder::{constant, known};
-use super::function::{Flow, Lowerer, TargetSets, Unwind, reached};
-use super::limits;
-use super::storage::Datum;
-use crate::hir::{self, ExprId};
-use qlpipe_mir::build::Term;
+use qlpipe_mir::build::{Term, constant, known};
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Operand, Statement};
 
+use super::function::{Flow, Lowerer, Unwind, reached};
+use super::limits;
+use super::storage::Datum;
+use super::tree::TargetSets;
+use crate::hir::{self, ExprId};
+
 /// Merges one path's state into that of a join point.
-pub(super) fn merge(meeting: &mut Option<TargetSets>, path: &TargetSets) {
-    let held = meeting.get_or_insert_with(|| path.clone());
+pub(super) fn merge(join: &mut Option<TargetSets>, path: &TargetSets) {
+    let held = join.get_or_insert_with(|| path.clone());
     held.retain(|local, _| path.contains_key(local));
     for (local, layout) in held {
         layout.widen(&path[local]);
@@ -79,10 +80,10 @@ impl<'a> Lowerer<'a, '_> {
         if let Some(known) = known(condition.operand) {
             return arm(self, known.bits() == 1);
         }
-        let (code, before) = (self.code, self.held.clone());
+        let (code, before) = (self.code, self.target_sets.clone());
         let (mut result, mut after) = (None, None);
         let mut lower = |holds| {
-            self.held.clone_from(&before);
+            self.target_sets.clone_from(&before);
             let (block, outcome) = code.block(|| {
                 let value = arm(self, holds)?;
                 let layout = code.layout(&value);
@@ -90,14 +91,14 @@ impl<'a> Lowerer<'a, '_> {
                 code.grow(place, &layout);
                 limits::check_value(place, self.unit.module.functions[self.id].span)?;
                 code.store(place, &value);
-                merge(&mut after, &self.held);
+                merge(&mut after, &self.target_sets);
                 Ok(())
             });
             reached(outcome).map(|_| block)
         };
         let (then, otherwise) = (lower(true)?, lower(false)?);
         code.push(Statement::If { condition: condition.operand, then, otherwise });
-        self.held = after.ok_or(Unwind::Diverged)?;
+        self.target_sets = after.ok_or(Unwind::Diverged)?;
         result.ok_or(Unwind::Diverged)
     }
 

@@ -1,20 +1,20 @@
 //! Expressions: which code lowers each kind, and those that build a value from its parts.
 
-use super::builder::constant;
-use super::function::{Flow, Lowerer, Unwind, reached};
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::eval;
+use qlpipe_mir::source::Span;
+
+use super::function::{Exit, Flow, Lowerer, Unwind, reached};
 use super::layout::length;
 use super::limits;
-use super::loops::Exit;
-use super::session::CallTarget;
+use super::specialization::CallTarget;
 use super::storage::{Datum, Slot};
 use super::tree::{Layout, Tree};
 use super::variable::fixed_len;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, GenericId, UnaryOperator};
-use crate::typeck::{Input, Meaning, Substitution, Ty};
-use qlpipe_mir::build::Term;
-use qlpipe_mir::eval;
-use qlpipe_mir::source::Span;
+use crate::ty::{Substitution, Ty};
+use crate::typeck::{Input, Meaning};
 
 impl<'a> Lowerer<'a, '_> {
     /// Lowers an expression. The result may refer to variables, so it is valid only until the next assignment.

@@ -1,22 +1,23 @@
 //! The state of lowering one function, and its entry and exit code.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{ArrayId, Fault, FaultKind, FunctionId, Local, Memory, Operand, Scalar, Statement};
 
 use super::Lowered;
-use super::builder::{Builder, constant};
-use super::loops::LoopScope;
-use super::session::{Callable, PassMode, Session, Specialization, Unit};
+use super::builder::Builder;
+use super::session::Session;
+use super::specialization::{Callable, PassMode, Specialization};
 use super::storage::{Backing, Datum, Slot};
-use super::tree::{Layout, Tree};
+use super::tree::{Layout, TargetSets, Tree};
+use super::unit::Unit;
 use crate::diagnostic::Diagnostic;
 use crate::hir::{self, ExprId, ExprKind, LocalId, Receiver};
-use crate::typeck::{Substitution, Ty, Typing};
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{ArrayId, Fault, FaultKind, FunctionId, Memory, Operand, Scalar, Statement};
+use crate::ty::{Substitution, Ty};
+use crate::typeck::Typing;
 
 /// Why lowering of the current block ends early.
 pub(super) enum Unwind {
@@ -48,8 +49,24 @@ pub(super) fn reached<T>(flow: Flow<T>) -> Lowered<Option<T>> {
     }
 }
 
-/// The targets that each variable with function values in it may hold at one point in the code.
-pub(super) type TargetSets = BTreeMap<LocalId, Layout>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Exit {
+    Break,
+    Continue,
+}
+
+/// A loop whose body is being lowered.
+#[derive(Default)]
+pub(super) struct LoopScope {
+    /// How many actions were deferred outside it.
+    pub(super) deferred: usize,
+    /// Whether a `while` condition is being lowered, where `break` and `continue` refer to the enclosing loop.
+    pub(super) in_head: bool,
+    /// Each such exit, with the flag that carries it past the end of this loop.
+    pub(super) escapes: Vec<(Exit, Local)>,
+    pub(super) broken: Option<TargetSets>,
+    pub(super) continued: Option<TargetSets>,
+}
 
 pub(super) struct Lowerer<'a, 's> {
     pub(super) session: &'a mut Session<'s>,
@@ -63,8 +80,8 @@ pub(super) struct Lowerer<'a, 's> {
     pub(super) arguments: Substitution,
     /// The value of each `let`, and the storage of each `var`.
     pub(super) locals: HashMap<LocalId, Datum>,
-    pub(super) held: TargetSets,
-    /// The arrays that belong to a `var`. No other changes while a value refers to it.
+    pub(super) target_sets: TargetSets,
+    /// The arrays that belong to a `var`. No other array changes while a value refers to it.
     pub(super) mutable_arrays: HashSet<ArrayId>,
     /// What the open blocks have deferred, in order.
     pub(super) deferred: Vec<ExprId>,
@@ -85,7 +102,7 @@ pub(super) fn lower_function(session: &mut Session<'_>, unit: &mut Unit, id: Fun
         id,
         arguments: Substitution::default(),
         locals: HashMap::default(),
-        held: TargetSets::new(),
+        target_sets: TargetSets::new(),
         mutable_arrays: HashSet::default(),
         deferred: Vec::new(),
         loops: Vec::new(),

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Field, Scalar, Type, Variant};
+
 use super::session::Session;
 use super::tree::{Layout, Tree};
 use super::{Lowered, limits};
-use crate::typeck::{DefinitionKind, Ty};
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{Field, Scalar, Type, Variant};
+use crate::ty::Ty;
+use crate::typeck::DefinitionKind;
 
 /// The number that a concrete length stands for.
 pub(super) fn length(ty: &Ty) -> u32 {
@@ -93,7 +95,8 @@ impl Session<'_> {
             }
             Ty::Function(..) | Ty::Buffer(_) => None,
             Ty::Texture(texture) => Some(Type::Texture(*texture)),
-            // An element may mention the type that holds the slice, so only a resource's own type spells it out.
+            // An element may mention the type that holds the slice, so the element type is given only for a resource
+            // itself.
             Ty::Slice(_) => Some(Type::Slice(Type::Tuple(Vec::new()).into())),
             Ty::Never | Ty::Error | Ty::Length(_) | Ty::Generic(_) | Ty::Variable(_) => Some(Type::Tuple(Vec::new())),
         })

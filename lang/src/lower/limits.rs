@@ -1,13 +1,11 @@
 //! The sizes beyond which lowering refuses, so that no source can exhaust the compiler or the code that it makes.
 
+use qlpipe_mir::source::Span;
+
 use super::Lowered;
-use super::session::Unit;
-use super::stage::StageKind;
 use super::tree::Tree;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::typeck::{Substitution, Ty};
-use qlpipe_mir::FunctionId;
-use qlpipe_mir::source::Span;
+use crate::ty::{Substitution, Ty};
 
 /// The scalars in one value.
 const VALUE_SCALARS: u64 = 1 << 20;
@@ -66,52 +64,4 @@ pub(super) fn check_arguments(arguments: &Substitution, span: Span) -> Lowered<(
     }
     let error = exceeded(span, "the type arguments of this function are too large");
     Err(error.with_help("a generic function that calls itself with a larger type has no last instance").into())
-}
-
-/// Something that only one kind of stage can do.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum StageOnly {
-    Discard,
-    Barrier,
-    WorkgroupMemory,
-}
-
-impl Unit {
-    /// Checks that nothing recurses, and that no stage reaches what only another can do.
-    pub(super) fn check_stages(&self, stages: &[(StageKind, FunctionId)]) -> Lowered<()> {
-        self.module.callees_first().map_err(|cycle| self.recursion(&cycle))?;
-        let rules = [
-            (StageOnly::Discard, StageKind::Fragment, "only a fragment can be discarded"),
-            (StageOnly::Barrier, StageKind::Compute, "only the compute stage has barriers"),
-            (StageOnly::WorkgroupMemory, StageKind::Compute, "only the compute stage has workgroup memory"),
-        ];
-        for &(kind, stage) in stages {
-            let reached = self.module.reachable_from(stage);
-            for (what, _, message) in rules.into_iter().filter(|&(_, allowed, _)| allowed != kind) {
-                if let Some(&span) = reached.iter().find_map(|&function| self.stage_only.get(&(function, what))) {
-                    let (error, label) = (
-                        Diagnostic::error(Code::Stage, span, message),
-                        format!("this {} stage reaches it", kind.name()),
-                    );
-                    return Err(error.with_related(self.module.functions[stage].span, label).into());
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn recursion(&self, cycle: &[FunctionId]) -> Box<Diagnostic> {
-        let name = |function: FunctionId| &self.module.functions[function].name;
-        let last = cycle[cycle.len() - 1];
-        let mut error = Diagnostic::error(Code::Recursion, self.calls[&(last, cycle[0])], "a shader cannot recurse")
-            .with_label(format!("this calls `{}` while it is still running", name(cycle[0])))
-            .with_help("use a loop, with an array as its stack if it needs one");
-        for pair in cycle.windows(2).take(4) {
-            error = error.with_related(
-                self.calls[&(pair[0], pair[1])],
-                format!("`{}` calls `{}`", name(pair[0]), name(pair[1])),
-            );
-        }
-        error.into()
-    }
 }

@@ -1,35 +1,16 @@
 //! `loop`, `while` and `for`, and the ways out of them.
 
-use super::builder::{constant, known};
+use qlpipe_mir::build::{Term, constant, known};
+use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, LoopBudget, Scalar, Statement, eval};
+
 use super::control::merge;
-use super::function::{Flow, Lowerer, TargetSets, Unwind, reached};
+use super::function::{Exit, Flow, LoopScope, Lowerer, Unwind, reached};
 use super::limits;
 use super::storage::Datum;
-use super::tree::Tree;
+use super::tree::{TargetSets, Tree};
 use super::variable::slice_len;
 use crate::hir::{ExprId, ExprKind, Iterable, PatternId};
-use crate::typeck::Ty;
-use qlpipe_mir::build::Term;
-use qlpipe_mir::{Block, Comparison, Expression, Fault, FaultKind, Local, LoopBudget, Scalar, Statement, eval};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Exit {
-    Break,
-    Continue,
-}
-
-/// A loop whose body is being lowered.
-#[derive(Default)]
-pub(super) struct LoopScope {
-    /// How many actions were deferred outside it.
-    deferred: usize,
-    /// Whether a `while` condition is being lowered, where `break` and `continue` refer to the enclosing loop.
-    in_head: bool,
-    /// Each such exit, with the flag that carries it past the end of this loop.
-    escapes: Vec<(Exit, Local)>,
-    broken: Option<TargetSets>,
-    continued: Option<TargetSets>,
-}
+use crate::ty::Ty;
 
 impl<'a> Lowerer<'a, '_> {
     fn innermost(&mut self) -> &mut LoopScope {
@@ -52,7 +33,7 @@ impl<'a> Lowerer<'a, '_> {
 
     fn note_exit(&mut self, exit: Exit) {
         let open = self.loops.last_mut().expect("a loop is open");
-        merge(if exit == Exit::Break { &mut open.broken } else { &mut open.continued }, &self.held);
+        merge(if exit == Exit::Break { &mut open.broken } else { &mut open.continued }, &self.target_sets);
     }
 
     fn exit_unless(&mut self, condition: Term<'a>) {
@@ -62,13 +43,19 @@ impl<'a> Lowerer<'a, '_> {
         }
     }
 
-    fn repeat(&mut self, expr: ExprId, bound: Option<u32>, step: Block, body: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    fn lower_loop(
+        &mut self,
+        expr: ExprId,
+        bound: Option<u32>,
+        step: Block,
+        body: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         let (code, key) = (self.code, (self.specialization.clone(), expr));
-        let mut head = std::mem::take(&mut self.held);
+        let mut head = std::mem::take(&mut self.target_sets);
         if !head.is_empty() {
             widen(&mut head, self.session.loop_heads.get(&key));
         }
-        self.held.clone_from(&head);
+        self.target_sets.clone_from(&head);
 
         self.loops.push(LoopScope { deferred: self.deferred.len(), ..LoopScope::default() });
         let (body, outcome) = code.block(|| body(self));
@@ -90,7 +77,7 @@ impl<'a> Lowerer<'a, '_> {
             || self.session.analysis.sources().file(span.file).is_std();
         let budget = Some(LoopBudget { fault, may_be_endless: !must_end, cost: 1 });
         code.push(Statement::Loop { body, step, bound, budget });
-        self.held = broken.ok_or(Unwind::Diverged)?;
+        self.target_sets = broken.ok_or(Unwind::Diverged)?;
         for (exit, flag) in escapes {
             let escaped = code.term(code.compute(Expression::Load(flag)));
             self.choose(escaped, |this, escaped| if escaped { this.exit_loop(exit) } else { Ok(Datum::VOID) })?;
@@ -99,7 +86,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 
     pub(super) fn while_loop(&mut self, expr: ExprId, condition: Option<ExprId>, body: ExprId) -> Flow {
-        self.repeat(expr, None, Block::new(), |this| {
+        self.lower_loop(expr, None, Block::new(), |this| {
             if let Some(condition) = condition {
                 this.innermost().in_head = true;
                 let condition = this.condition("while", condition)?;
@@ -120,7 +107,7 @@ impl<'a> Lowerer<'a, '_> {
         let sequence = match iterable {
             Iterable::Range { start, end, inclusive } => {
                 let (start, end) = (self.term(start)?, self.term(end)?);
-                return self.count(expr, start, end, inclusive, |this, index| run(this, index.into()));
+                return self.counted_loop(expr, start, end, inclusive, |this, index| run(this, index.into()));
             }
             Iterable::Elements(sequence) => sequence,
         };
@@ -129,7 +116,7 @@ impl<'a> Lowerer<'a, '_> {
         let first = code.term(constant(0_u32));
         if let Ty::Slice(element) = self.ty(sequence) {
             let resource = code.only(&elements);
-            return self.count(expr, first, slice_len(resource), false, |this, index| {
+            return self.counted_loop(expr, first, slice_len(resource), false, |this, index| {
                 let element = this.slice_element(resource, &element, index, span)?;
                 run(this, element)
             });
@@ -137,7 +124,7 @@ impl<'a> Lowerer<'a, '_> {
         if let Ty::Buffer(element) = self.ty(sequence) {
             let (buffer, layout) = (code.only(&elements), self.session.layout(&element, span)?);
             let len = self.buffer_len(buffer, &element, span)?;
-            return self.count(expr, first, len, false, |this, index| {
+            return self.counted_loop(expr, first, len, false, |this, index| {
                 let element = this.buffer_element(buffer, &element, index, span)?.load(code, &layout);
                 run(this, element)
             });
@@ -146,13 +133,13 @@ impl<'a> Lowerer<'a, '_> {
             elements = self.array(elements.parts(), span)?;
         }
         let Tree::Array(len @ 1.., _) = elements else { return Ok(Datum::VOID) };
-        self.count(expr, first, first.number(len), false, |this, index| {
+        self.counted_loop(expr, first, first.number(len), false, |this, index| {
             run(this, code.element(&elements, index.operand))
         })
     }
 
     /// Runs `body` for each integer from `start` up to `end`.
-    fn count(
+    fn counted_loop(
         &mut self,
         expr: ExprId,
         start: Term<'a>,
@@ -177,7 +164,7 @@ impl<'a> Lowerer<'a, '_> {
             more.inspect(|&more| code.push(Statement::Store(more, load(counter).less(end).operand)));
             code.increment(counter);
         });
-        self.repeat(expr, bound, step, |this| {
+        self.lower_loop(expr, bound, step, |this| {
             let index = load(counter);
             let goes_on = more.map_or_else(|| index.compare(within, end), load);
             if let ExprKind::For { iterable: Iterable::Range { start, end, .. }, .. } = this.hir.exprs[expr].kind {
@@ -189,7 +176,7 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-/// Adds what `other` says of the variables in `held`, and says whether any of it was new.
+/// Adds the targets in `other` to those of the variables in `held`. Returns whether any was new.
 fn widen(held: &mut TargetSets, other: Option<&TargetSets>) -> bool {
     let mut changed = false;
     for (local, layout) in other.into_iter().flatten() {

@@ -3,21 +3,20 @@
 //! Others may change it at any time, so no value ever refers to it. A path into it gives a byte address, and only the
 //! part at the end of the path is copied in or out.
 
+use qlpipe_mir::build::{Term, constant, zero};
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Address, AtomicOp, Expression, Operand, Scalar, Statement, Storage, Type};
 
-use super::builder::{Builder, constant};
+use super::builder::Builder;
 use super::function::{Flow, Lowerer};
-use super::limits::StageOnly;
-use super::session::Purpose;
-use super::storage::{Datum, Slot};
+use super::storage::{Datum, Projection, Slot};
 use super::tree::{Layout, Tree};
-use super::variable::Step;
+use super::unit::{Purpose, StageOnly};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, ItemId};
-use crate::typeck::{Input, Meaning, Ty};
-use qlpipe_mir::build::Term;
+use crate::ty::Ty;
+use crate::typeck::{Input, Meaning};
 
 /// A value in shared memory.
 pub(super) struct SharedPlace {
@@ -62,18 +61,18 @@ impl SharedPlace {
         self.part(code, index * index.number(ty.buffer_size()), ty)
     }
 
-    fn project(self, code: &Builder, step: Step<'_>) -> Self {
+    fn project(self, code: &Builder, step: Projection<'_>) -> Self {
         match step {
-            Step::Field(position) => {
+            Projection::Field(position) => {
                 let (offset, ty) = self.ty.buffer_members().swap_remove(position as usize);
                 self.part(code, code.term(constant(offset)), ty)
             }
-            Step::Swizzle(&[component]) => self.element(code, constant(u32::from(component))),
-            Step::Swizzle(components) => {
+            Projection::Swizzle(&[component]) => self.element(code, constant(u32::from(component))),
+            Projection::Swizzle(components) => {
                 let original = |&it: &u8| self.swizzle.as_ref().map_or(it, |earlier| earlier[usize::from(it)]);
                 Self { swizzle: Some(components.iter().map(original).collect()), ..self }
             }
-            Step::Element(index) => self.element(code, index),
+            Projection::Element(index) => self.element(code, index),
         }
     }
 
@@ -140,7 +139,7 @@ impl<'a> Lowerer<'a, '_> {
         Ok(SharedPlace { storage: Storage::Buffer(buffer.operand), offset, ty, swizzle: None })
     }
 
-    /// A variable gets its room when it is first used.
+    /// A variable is allocated when it is first used.
     fn workgroup_variable(&mut self, item: ItemId, span: Span) -> Flow<SharedPlace> {
         if self.unit.purpose != Purpose::Shader {
             let message = format!("only the compute stage can use `{}`", self.hir.global(item).name);
@@ -206,14 +205,14 @@ impl<'a> Lowerer<'a, '_> {
     }
 }
 
-/// `operands` are by position, where that of the place means nothing.
+/// `operands` are by parameter position. The first, for the place, is ignored.
 pub(super) fn atomic_operation(
     builtin: Builtin,
     scalar: Scalar,
     [_, first, second]: [Operand; 3],
 ) -> (AtomicOp, Operand) {
     match builtin {
-        Builtin::AtomicLoad => (AtomicOp::Or, super::builder::zero(scalar)),
+        Builtin::AtomicLoad => (AtomicOp::Or, zero(scalar)),
         Builtin::AtomicStore | Builtin::AtomicExchange => (AtomicOp::Exchange, first),
         Builtin::AtomicAdd => (AtomicOp::Add, first),
         Builtin::AtomicSub => (AtomicOp::Subtract, first),

@@ -24,22 +24,30 @@ mod memory;
 mod operator;
 mod pattern;
 mod session;
+mod specialization;
 mod stage;
+mod stage_rules;
 mod storage;
 mod trace;
 mod tree;
+mod uniform;
+mod unit;
 mod variable;
 
 pub use library::StandardLibrary;
-pub use qlpipe_mir::StepKind;
+
 pub use trace::TracedShader;
+
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{FunctionId, Module, Program, Shader};
 
 use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::FunctionRef;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{Module, Program, Shader};
-use session::{Purpose, Session};
+use function::lower_function;
+use session::Session;
+use specialization::Specialization;
+use unit::{Purpose, Unit};
 
 /// A result, or why the source cannot be lowered.
 type Lowered<T> = Result<T, Box<Diagnostic>>;
@@ -122,6 +130,22 @@ impl Analysis {
 }
 
 impl Session<'_> {
+    /// A module of these specialisations and all that they reach, and the function that each became.
+    fn lower(&mut self, purpose: Purpose, roots: &[Specialization]) -> Lowered<(Unit, Vec<FunctionId>)> {
+        loop {
+            let mut unit = Unit::new(purpose);
+            self.steps.iter_mut().filter(|_| purpose == Purpose::Shader).for_each(|steps| steps.clear());
+            let entries = roots.iter().map(|root| self.declare(&mut unit, root.clone())).collect::<Lowered<_>>()?;
+            while let Some(function) = unit.pending.pop() {
+                lower_function(self, &mut unit, function)?;
+            }
+            if !unit.needs_another_round {
+                unit.module.constants = std::mem::take(&mut unit.pool.words);
+                return Ok((unit, entries));
+            }
+        }
+    }
+
     fn program(&mut self, main: Option<FunctionRef>, exports: &[FunctionRef]) -> Lowered<Program> {
         let roots = main.iter().chain(exports).map(|&function| self.entry(function)).collect::<Lowered<Vec<_>>>()?;
         let (unit, entries) = self.lower(Purpose::Program, &roots)?;

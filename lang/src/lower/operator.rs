@@ -1,14 +1,15 @@
 //! Binary operators on scalars, vectors and matrices.
 
-use super::builder::{Builder, constant};
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Math, Routine, Scalar};
+
+use super::builder::Builder;
 use super::builtin::matrix_product;
 use super::function::{Flow, Lowerer};
 use super::storage::Datum;
 use super::tree::Tree;
 use crate::hir::{BinaryOperator, ExprId};
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{BinaryOp, Comparison, FaultKind, Math, Routine, Scalar};
 
 impl Builder {
     /// Whether all the scalars of two values of one type are equal.

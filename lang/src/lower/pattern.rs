@@ -2,13 +2,12 @@
 //!
 //! Every variant of an enum has its own leaves, so a pattern is tested and bound without a branch.
 
-use super::StepKind;
-use super::builder::constant;
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::{FaultKind, StepKind};
+
 use super::function::{Flow, Lowerer, Unwind};
 use super::storage::Datum;
 use crate::hir::{Arm, ExprId, PatternId, PatternKind};
-use qlpipe_mir::FaultKind;
-use qlpipe_mir::build::Term;
 
 /// A `match` with more arms finds its arm first and then runs it, so that the depth of its blocks stays small.
 const NESTED_ARMS: usize = 12;

@@ -1,152 +1,44 @@
-//! Finds every function that the entry points reach, and lowers them all until their layouts reach a fixed point.
+//! The state that lasts over all rounds of lowering, and the declaration of each function that is reached.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{BufferId, FormatId, Function, FunctionId, Linkage, Literal, ResourceId, StepKind};
 
-use super::builder::{Pool, constant};
-use super::constant::Global;
-use super::function::{TargetSets, lower_function};
-use super::stage::{Binding, StageKind};
-use super::storage::Datum;
-use super::tree::{Layout, TargetId, Tree};
-use super::{Lowered, StandardLibrary, StepKind, limits};
+use super::specialization::{CallTarget, Callable, PassMode, Specialization, signature};
+use super::tree::{Layout, TargetId, TargetSets, Tree};
+use super::unit::{Declared, Purpose, Unit};
+use super::{Lowered, limits};
 use crate::Analysis;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{self, ExprId, FunctionRef, ItemId, Receiver};
-use crate::typeck::{Instance, Substitution, Ty, Typing};
-use qlpipe_mir::arena::Arena;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{
-    Array, Fault, FaultId, FormatId, Function, FunctionId, Linkage, Memory, Module, Scalar, Signature, Value,
-};
+use crate::ty::{Substitution, Ty};
+use crate::typeck::{Instance, Typing};
 
-/// Source that becomes a function of MIR.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Callable {
-    Function(Instance),
-    /// It takes its captures as a first argument.
-    Closure(ExprId, Substitution),
-    /// The initialiser of a const, static or uniform.
-    Global(ItemId),
-    /// What joins a stage's function to the pipeline.
-    Stage(StageKind),
-    /// Only declared: the linker supplies its code.
-    Library(qlpipe_mir::Routine),
+/// Where a shader finds a uniform.
+#[derive(Clone, Copy)]
+pub(super) enum Binding {
+    /// The shader's uniform at `index`, which starts at word `offset` of the uniforms' memory.
+    Data {
+        index: usize,
+        offset: u32,
+    },
+    Resource(ResourceId),
+    Buffer(BufferId),
 }
 
-/// What a function value runs.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum CallTarget {
-    /// The captures of a function are its first arguments: the receiver of a bound method, or none.
-    Code(Callable),
-    /// Makes the variant at this position of the enum that the call gives.
-    Variant(u32),
-}
+/// A value that is known before the run. Each leaf has at least one literal, even within an empty array.
+pub(super) type ConstantValue = Rc<Tree<Vec<Literal>>>;
 
-/// How one leaf of an argument crosses a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum PassMode {
-    Copied(Scalar),
-    /// An array in read-only memory, passed as its position, after the index of its resource if it has one.
-    InPlace(Scalar, Memory),
-    /// Part of the receiver of a `var self` method, which the callee changes within the caller's array of this shape.
-    /// Its position crosses, unless it fills the array.
-    Reference(Array),
-}
-
-impl PassMode {
-    pub(super) fn in_place(scalar: Scalar, memory: Memory) -> Self {
-        // The resource index is an argument, so that all resources share one specialisation.
-        let any_resource = Memory::Resource(constant(0_u32));
-        Self::InPlace(scalar, if matches!(memory, Memory::Resource(_)) { any_resource } else { memory })
-    }
-}
-
-/// Identifies a MIR function: its source, and the layouts of its arguments.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Specialization {
-    pub(super) callable: Callable,
-    /// A group of the parameters.
-    pub(super) parameters: Tree<PassMode>,
-}
-
-impl Specialization {
-    /// Whether the arrays of its receiver are passed by reference, and so are not among its results.
-    pub(super) fn borrows_receiver(&self) -> bool {
-        self.parameters.leaves().iter().any(|(mode, _)| matches!(mode, PassMode::Reference(_)))
-    }
-}
-
-/// What a module is made for, which decides what a uniform is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Shader,
-    Program,
-    Constant,
-}
-
-/// A specialisation in a [`Unit`].
-pub(super) struct Declared {
-    pub(super) specialization: Rc<Specialization>,
-    /// A group of the result and, with `var self`, the receiver.
-    pub(super) results: Layout,
-}
-
-/// The module that one round of lowering builds.
-pub(super) struct Unit {
-    pub(super) purpose: Purpose,
-    pub(super) module: Module,
-    pub(super) declared: Arena<FunctionId, Declared>,
-    pub(super) pool: Pool,
-    /// The known globals that have been put in the pool.
-    pub(super) globals: HashMap<ItemId, Datum>,
-    /// The first call of each callee by each caller.
-    pub(super) calls: HashMap<(FunctionId, FunctionId), Span>,
-    /// The first use in each function of what only one kind of stage can do.
-    pub(super) stage_only: HashMap<(FunctionId, limits::StageOnly), Span>,
-    /// The uniforms that each function refers to, with repeats.
-    pub(super) used_uniforms: HashMap<FunctionId, Vec<ItemId>>,
-    /// The barriers of each function, in the order of its statements.
-    pub(super) barriers: HashMap<FunctionId, Vec<Span>>,
-    /// Where the conditions of branches are written, if there is a compute stage.
-    pub(super) conditions: HashMap<(FunctionId, Value), Span>,
-    /// The byte offset of each `@workgroup` variable that is used.
-    pub(super) workgroup_offsets: HashMap<ItemId, u32>,
-    pub(super) workgroup_bytes: u32,
-    /// Whether an assumed layout proved too small, so that this round's code must be discarded.
-    pub(super) needs_another_round: bool,
-    ids: HashMap<Rc<Specialization>, FunctionId>,
-    faults: HashMap<Fault, FaultId>,
-    /// A stack, so that an infinite family of specialisations reaches a depth limit before it grows wide.
-    pending: Vec<FunctionId>,
-}
-
-impl Unit {
-    fn new(purpose: Purpose) -> Self {
-        Self {
-            purpose,
-            module: Module { library: Some(&StandardLibrary), ..Module::default() },
-            declared: Arena::default(),
-            pool: Pool::default(),
-            globals: HashMap::default(),
-            calls: HashMap::default(),
-            stage_only: HashMap::default(),
-            used_uniforms: HashMap::default(),
-            barriers: HashMap::default(),
-            conditions: HashMap::default(),
-            workgroup_offsets: HashMap::default(),
-            workgroup_bytes: 0,
-            needs_another_round: false,
-            ids: HashMap::default(),
-            faults: HashMap::default(),
-            pending: Vec::new(),
-        }
-    }
-
-    pub(super) fn fault(&mut self, fault: Fault) -> FaultId {
-        *self.faults.entry(fault.clone()).or_insert_with(|| self.module.faults.push(fault))
-    }
+/// How far the evaluation of an initialiser has come.
+#[derive(Clone)]
+pub(super) enum Evaluation {
+    Started,
+    Known(ConstantValue),
+    /// It calls the extern function declared at this span, so it runs wherever it is used.
+    NeedsHost(Span),
 }
 
 /// The state that is kept between rounds, and shared with the modules that evaluate constants.
@@ -160,10 +52,10 @@ pub(super) struct Session<'a> {
     pub(super) results: HashMap<Rc<Specialization>, Layout>,
     /// The call targets that variables can hold at each loop's back edge.
     pub(super) loop_heads: HashMap<(Rc<Specialization>, ExprId), TargetSets>,
-    pub(super) globals: HashMap<ItemId, Global>,
+    pub(super) globals: HashMap<ItemId, Evaluation>,
     /// Where a shader's uniforms are.
     pub(super) bindings: HashMap<ItemId, Binding>,
-    /// Present when lowering for a trace: what each format of the current round tells.
+    /// Present when lowering for a trace: the kind of step that each format of the current round prints.
     pub(super) steps: Option<HashMap<FormatId, StepKind>>,
     pub(super) depth: usize,
     /// The interpreter's steps over all constants so far.
@@ -190,22 +82,6 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// A module of these specialisations and all that they reach, and the function that each became.
-    pub(super) fn lower(&mut self, purpose: Purpose, roots: &[Specialization]) -> Lowered<(Unit, Vec<FunctionId>)> {
-        loop {
-            let mut unit = Unit::new(purpose);
-            self.steps.iter_mut().filter(|_| purpose == Purpose::Shader).for_each(HashMap::clear);
-            let entries = roots.iter().map(|root| self.declare(&mut unit, root.clone())).collect::<Lowered<_>>()?;
-            while let Some(function) = unit.pending.pop() {
-                lower_function(self, &mut unit, function)?;
-            }
-            if !unit.needs_another_round {
-                unit.module.constants = std::mem::take(&mut unit.pool.words);
-                return Ok((unit, entries));
-            }
-        }
-    }
-
     pub(super) fn spend(&mut self, work: usize, span: Span) -> Lowered<()> {
         self.work += work;
         if self.work > limits::MAX_WORK {
@@ -228,7 +104,7 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// The function that a specialisation is in this unit. A new one waits for its body.
+    /// The function for a specialisation in this unit. A new one is queued for lowering.
     pub(super) fn declare(&mut self, unit: &mut Unit, specialization: Specialization) -> Lowered<FunctionId> {
         if let Some(&id) = unit.ids.get(&specialization) {
             return Ok(id);
@@ -327,15 +203,4 @@ impl<'a> Session<'a> {
         }
         Ok(Callable::Function(instance))
     }
-}
-
-fn signature(parameters: &Tree<PassMode>, results: &Layout) -> Signature {
-    let parameters = parameters.leaves().into_iter().flat_map(|(mode, count)| match *mode {
-        PassMode::Copied(scalar) => vec![scalar; count.is_none().into()],
-        PassMode::InPlace(_, Memory::Resource(_)) => vec![Scalar::U32; 2],
-        PassMode::InPlace(..) => vec![Scalar::U32],
-        PassMode::Reference(array) => vec![Scalar::U32; (count != Some(array.len)).into()],
-    });
-    let results = results.leaves().into_iter().filter(|(_, count)| count.is_none()).map(|(&scalar, _)| scalar);
-    Signature { parameters: parameters.collect(), results: results.collect() }
 }

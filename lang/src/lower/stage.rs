@@ -1,50 +1,24 @@
-//! A shader's interface: its uniforms, and the functions that join its stages to the pipeline.
+//! A shader's stages, and the functions that connect them to the pipeline.
 //!
 //! Only scalars cross the interface of a stage, so each port is flattened.
 
 use foldhash::HashMap;
-
-use super::builder::{constant, words};
-use super::divergence::check_barriers;
-use super::function::{Flow, Lowerer};
-use super::session::{Callable, PassMode, Purpose, Session, Specialization, Unit};
-use super::storage::{Datum, Slot};
-use super::tree::{Layout, Tree};
-use super::{Lowered, limits};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::typeck::{Port, Role, Stage, Ty};
-use qlpipe_mir::build::Term;
+use qlpipe_mir::build::{Term, constant};
 use qlpipe_mir::{
-    Attribute, Buffer, BufferId, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FragmentStage, FunctionId,
-    Output, Resource, ResourceId, Scalar, Shader, Stages, Type, Uniform, Varying, VaryingId, VertexInput, VertexOutput,
-    VertexStage,
+    Attribute, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FragmentStage, FunctionId, Output, Scalar,
+    Shader, StageKind, Varying, VaryingId, VertexInput, VertexOutput, VertexStage,
 };
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum StageKind {
-    Vertex,
-    Fragment,
-    Compute,
-}
-
-impl StageKind {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Vertex => "vertex",
-            Self::Fragment => "fragment",
-            Self::Compute => "compute",
-        }
-    }
-}
-
-/// Where a shader finds a uniform.
-#[derive(Clone, Copy)]
-pub(super) enum Binding {
-    /// At this word of the uniforms' memory.
-    Data(u32),
-    Resource(ResourceId),
-    Buffer(BufferId),
-}
+use super::divergence::check_barriers;
+use super::function::{Flow, Lowerer};
+use super::session::Session;
+use super::specialization::{Callable, PassMode, Specialization};
+use super::storage::{Datum, Slot};
+use super::tree::{Layout, Tree};
+use super::unit::Purpose;
+use super::{Lowered, limits};
+use crate::diagnostic::Diagnostic;
+use crate::typeck::{Port, Role, Stage};
 
 /// The varyings of each port of the vertex stage, by its name.
 type Varyings<'a> = HashMap<&'a str, Vec<VaryingId>>;
@@ -76,31 +50,31 @@ impl<'a> Session<'a> {
 
     fn port_scalars(&self, port: &Port) -> Lowered<Vec<Scalar>> {
         let layout = self.layout(&port.ty, port.span)?;
-        let interface_scalars = layout.leaves().into_iter().flat_map(|(&scalar, count)| {
+        let scalars = layout.leaves().into_iter().flat_map(|(&scalar, count)| {
             let count = scalar.words() * count.unwrap_or(1);
             std::iter::repeat_n(interface_type(port.role, scalar).unwrap_or(Scalar::U32), count as usize)
         });
-        Ok(interface_scalars.collect())
+        Ok(scalars.collect())
     }
 
     /// The scalars of all these ports, as one group.
     pub(super) fn interface_scalars(&self, ports: &[Port]) -> Lowered<Layout> {
-        let mut interface_scalars = Vec::new();
+        let mut scalars = Vec::new();
         for port in ports {
-            interface_scalars.extend(self.port_scalars(port)?.into_iter().map(Tree::Leaf));
-            if interface_scalars.len() > Shader::MAX_STAGE_SCALARS {
+            scalars.extend(self.port_scalars(port)?.into_iter().map(Tree::Leaf));
+            if scalars.len() > Shader::MAX_STAGE_SCALARS {
                 let message = format!("a stage can take or return {} numbers at most", Shader::MAX_STAGE_SCALARS);
                 return Err(limits::exceeded(port.span, message));
             }
         }
-        Ok(Tree::Group(interface_scalars))
+        Ok(Tree::Group(scalars))
     }
 
     pub(super) fn shader(&mut self) -> Lowered<Shader> {
         let mut shader = Shader::default();
         self.bind_uniforms(&mut shader)?;
 
-        let kinds = [StageKind::Vertex, StageKind::Fragment, StageKind::Compute];
+        let kinds = StageKind::ALL;
         let mut roots = Vec::new();
         for kind in kinds {
             let Some(stage) = self.declared_stage(kind) else { continue };
@@ -133,65 +107,6 @@ impl<'a> Session<'a> {
         Ok(shader)
     }
 
-    /// Records on each uniform, resource and buffer the stages that refer to it.
-    fn mark_used_uniforms(&self, shader: &mut Shader, unit: &Unit) {
-        let (vertex, fragment) = (Stages { vertex: true, ..Stages::NONE }, Stages { fragment: true, ..Stages::NONE });
-        for stage in [vertex, fragment, Stages::DISPATCH] {
-            let functions: Vec<_> = shader.functions_of(stage).collect();
-            for item in functions.iter().filter_map(|function| unit.used_uniforms.get(function)).flatten() {
-                match self.bindings[item] {
-                    Binding::Buffer(buffer) => shader.buffers[buffer].stages |= stage,
-                    Binding::Resource(resource) => shader.resources[resource].stages |= stage,
-                    // Empty uniforms share the offset of the next one.
-                    Binding::Data(offset) => {
-                        let after = shader.uniforms.partition_point(|uniform| uniform.offset <= offset);
-                        shader.uniforms[after - 1].stages |= stage;
-                    }
-                }
-            }
-        }
-    }
-
-    fn bind_uniforms(&mut self, shader: &mut Shader) -> Lowered<()> {
-        for uniform in &self.typing.interface.uniforms {
-            let declared = &self.hir.global(uniform.items[0]).name;
-            let (name, span) = (declared.text.clone(), declared.span);
-            let describe = |ty| self.describe(ty, span).map(|ty| ty.expect("a uniform holds no function"));
-            if let Ty::Buffer(element) = &uniform.ty {
-                let element = describe(element)?;
-                if element.buffer_size() == 0 {
-                    return Err(Diagnostic::error(Code::Stage, span, "the elements of a buffer cannot be empty").into());
-                }
-                let binding =
-                    Binding::Buffer(shader.buffers.push(Buffer { name, element, stages: Stages::NONE, span }));
-                self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
-                continue;
-            }
-            let ty = match &uniform.ty {
-                Ty::Slice(element) => Type::Slice(describe(element)?.into()),
-                ty => describe(ty)?,
-            };
-            let binding = if matches!(ty, Type::Texture(_) | Type::Slice(_)) {
-                Binding::Resource(shader.resources.push(Resource { name, ty, stages: Stages::NONE, span }))
-            } else {
-                let (memory, default) = (&mut shader.uniform_defaults, self.uniform_default(uniform.items[0])?);
-                let offset = memory.len() as u32;
-                for (literals, _) in default.iter().flat_map(|default| default.leaves()) {
-                    memory.extend(words(literals));
-                }
-                memory.resize((offset + ty.words()) as usize, 0);
-                if memory.len() > limits::UNIFORM_WORDS {
-                    return Err(limits::exceeded(span, "the uniforms are too large").with_help("use a `Slice`").into());
-                }
-                let has_default = default.is_some();
-                shader.uniforms.push(Uniform { name, ty, offset, has_default, stages: Stages::NONE, span });
-                Binding::Data(offset)
-            };
-            self.bindings.extend(uniform.items.iter().map(|&item| (item, binding)));
-        }
-        Ok(())
-    }
-
     fn compute_stage(&self, function: FunctionId, workgroup_bytes: u32) -> Lowered<ComputeStage> {
         let mut inputs = Vec::new();
         for port in &self.stage(StageKind::Compute).inputs {
@@ -219,9 +134,8 @@ impl<'a> Session<'a> {
                 Role::VertexIndex => inputs.push(VertexInput::VertexIndex),
                 Role::InstanceIndex => inputs.push(VertexInput::InstanceIndex),
                 _ => {
-                    let interface_scalars = self.port_scalars(port)?;
-                    let (name, scalar, components) =
-                        (port.name.clone(), interface_scalars[0], interface_scalars.len() as u8);
+                    let scalars = self.port_scalars(port)?;
+                    let (name, scalar, components) = (port.name.clone(), scalars[0], scalars.len() as u8);
                     let attribute = shader.attributes.push(Attribute { name, scalar, components, span: port.span });
                     inputs.extend((0..components).map(|component| VertexInput::Attribute(attribute, component)));
                 }
@@ -272,8 +186,8 @@ impl<'a> Session<'a> {
                 outputs.push(if port.role == Role::Depth { FragmentOutput::Depth } else { FragmentOutput::SampleMask });
                 continue;
             }
-            let interface_scalars = self.port_scalars(port)?;
-            let (name, scalar, components) = (port.name.clone(), interface_scalars[0], interface_scalars.len() as u8);
+            let scalars = self.port_scalars(port)?;
+            let (name, scalar, components) = (port.name.clone(), scalars[0], scalars.len() as u8);
             let output = shader.outputs.push(Output { name, scalar, components, span: port.span });
             outputs.extend((0..components).map(|component| FragmentOutput::Color(output, component)));
         }
@@ -283,13 +197,13 @@ impl<'a> Session<'a> {
 
 impl<'a> Lowerer<'a, '_> {
     /// Calls a stage's function with its input scalars, and gives its output scalars.
-    pub(super) fn stage(&mut self, kind: StageKind, interface_scalars: &Datum) -> Flow {
+    pub(super) fn stage(&mut self, kind: StageKind, scalars: &Datum) -> Flow {
         let (code, stage) = (self.code, self.session.stage(kind));
         let Specialization { callable, parameters } = self.session.entry(stage.function)?;
-        let mut interface_scalars = code.terms(interface_scalars).into_iter();
+        let mut scalars = code.terms(scalars).into_iter();
         let mut arguments = vec![Datum::VOID; parameters.parts().len()];
         for port in &stage.inputs {
-            let value = self.port_value(port, &mut || interface_scalars.next().expect("each port has its scalars"))?;
+            let value = self.port_value(port, &mut || scalars.next().expect("each port has its scalars"))?;
             match (&mut arguments[port.parameter as usize], port.field) {
                 (Tree::Group(fields), Some(_)) => fields.push(value),
                 (argument, _) => *argument = value,

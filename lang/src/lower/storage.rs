@@ -1,9 +1,10 @@
 //! Where the scalars of a value are, and how they are read, written and copied.
 
-use super::builder::{Builder, constant, known, zero};
-use super::tree::{Count, Layout, Tree};
-use qlpipe_mir::build::Term;
+use qlpipe_mir::build::{Term, constant, known, zero};
 use qlpipe_mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
+
+use super::builder::Builder;
+use super::tree::{Count, Layout, Tree};
 
 /// A value, or a place that holds one. Making or projecting one emits no load.
 pub(super) type Datum = Tree<Slot>;
@@ -19,6 +20,14 @@ pub(super) enum Slot {
     Stored { backing: Backing, scalar: Scalar, at: Operand },
     /// The one of a vector's components that a `U32` picks. Never within an array.
     Chosen(Operand, Vec<Slot>),
+}
+
+/// One step of a path into a value.
+#[derive(Clone, Copy)]
+pub(super) enum Projection<'s> {
+    Field(u32),
+    Swizzle(&'s [u8]),
+    Element(Operand),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,7 +129,7 @@ impl Builder {
                     self.write(slot, index.equals(index.number(position)).select(value, self.read(slot)));
                 }
             }
-            // Only what lies within an empty array has no storage, and the check of its index never passes.
+            // Only an element of an empty array has no storage, and its bounds check always fails.
             Slot::Operand(_) | Slot::Stored { .. } => {}
         }
     }
@@ -148,7 +157,7 @@ impl Builder {
         }
     }
 
-    /// Reads the lone scalars now. Arrays stay where they are.
+    /// Loads the scalars that are not in arrays.
     pub(super) fn load(&self, datum: &Datum) -> Datum {
         datum.map(|slot, count| if count.is_none() { Slot::Operand(self.read(slot).operand) } else { slot.clone() })
     }
@@ -203,7 +212,7 @@ impl Builder {
         let mut wanted = self.layout(place);
         if wanted.widen(layout) {
             *place = place.with_targets_or(&wanted, |&scalar, count| {
-                // The captures of every target are read whichever is held, perhaps before any store of this one.
+                // A copy reads the captures of every target, even those that were never stored, so they start as zero.
                 let slot = self.allocate(scalar, count);
                 self.in_prologue(|| self.copy(&slot, &Slot::Operand(zero(scalar)), count));
                 slot

@@ -4,18 +4,20 @@
 
 use std::collections::HashMap;
 
+use qlpipe_mir::build::Term;
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, StageKind, Statement, StepKind};
+
 use super::function::{Flow, Lowerer};
-use super::session::{Callable, Purpose};
-use super::stage::StageKind;
+use super::specialization::Callable;
 use super::storage::Datum;
 use super::tree::Layout;
+use super::unit::Purpose;
 use crate::Analysis;
 use crate::diagnostic::Diagnostic;
 use crate::hir::{Block, ExprId, ExprKind, LocalId, PatternId, PatternKind};
-use crate::typeck::{Port, Role, Stage, Ty};
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{Format, FormatId, FormatPiece, Shader, Statement, StepKind};
+use crate::ty::Ty;
+use crate::typeck::{Port, Role, Stage};
 
 /// A value with more words than this is not shown.
 const MAX_WORDS: u32 = 64;

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use qlpipe_mir::Scalar;
-use qlpipe_mir::handle;
+use qlpipe_mir::{Scalar, handle};
+
+use crate::hir::LocalId;
 
 handle! {
     /// A function or closure that a function value can hold. Its index is the value's tag.
@@ -24,6 +25,9 @@ pub(super) enum Tree<T> {
 
 /// What a value is made of.
 pub(super) type Layout = Tree<Scalar>;
+
+/// The targets that each variable with function values in it may hold at one point in the code.
+pub(super) type TargetSets = BTreeMap<LocalId, Layout>;
 
 /// How many scalars a leaf stands for if it is within an array. Without one it is a lone scalar.
 pub(super) type Count = Option<u32>;

@@ -1,25 +1,25 @@
 //! Bindings, projections and assignment.
 
 use foldhash::HashSet;
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{ArrayId, Expression, FaultKind, Memory, Scalar};
 
-use super::builder::constant;
 use super::function::{Flow, Lowerer};
 use super::layout::length;
 use super::memory::SharedPlace;
-use super::session::Callable;
-use super::storage::{Datum, Slot};
+use super::specialization::Callable;
+use super::storage::{Datum, Projection, Slot};
 use super::tree::{Layout, Tree};
 use crate::hir::{BinaryOperator, ExprId, ExprKind, LocalId, Receiver};
-use crate::typeck::{Callee, Meaning, Ty};
-use qlpipe_mir::arena::Handle;
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{ArrayId, Expression, FaultKind, Memory, Operand, Scalar};
+use crate::ty::Ty;
+use crate::typeck::{Callee, Meaning};
 
 /// The target of an assignment, with its indices evaluated and checked.
 pub(super) struct Target<'s> {
     root: Root,
-    path: Vec<Step<'s>>,
+    path: Vec<Projection<'s>>,
 }
 
 enum Root {
@@ -28,13 +28,6 @@ enum Root {
     Temporary(Datum),
     /// With the whole path applied, and the layout of what it holds.
     Shared(SharedPlace, Layout),
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Step<'s> {
-    Field(u32),
-    Swizzle(&'s [u8]),
-    Element(Operand),
 }
 
 impl<'a, 's> Lowerer<'a, 's> {
@@ -57,7 +50,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             slot
         });
         if storage.holds_function() {
-            self.held.insert(local, self.code.layout(&storage));
+            self.target_sets.insert(local, self.code.layout(&storage));
         }
         self.locals.insert(local, storage);
     }
@@ -65,7 +58,7 @@ impl<'a, 's> Lowerer<'a, 's> {
     /// Where a local is, with just the targets that it may hold here.
     pub(super) fn variable(&mut self, local: LocalId) -> Datum {
         let storage = self.locals.get_mut(&local).expect("a local is bound before it is used");
-        let Some(layout) = self.held.get(&local) else { return storage.clone() };
+        let Some(layout) = self.target_sets.get(&local) else { return storage.clone() };
         self.code.grow(storage, layout);
         self.mutable_arrays.extend(storage.leaves().into_iter().filter_map(|(slot, _)| slot.array()));
         storage.with_targets(layout)
@@ -114,17 +107,17 @@ impl<'a, 's> Lowerer<'a, 's> {
     }
 
     /// Evaluates what a projection has besides its base.
-    pub(super) fn step(&mut self, expr: ExprId, base: ExprId) -> Flow<Step<'s>> {
+    pub(super) fn step(&mut self, expr: ExprId, base: ExprId) -> Flow<Projection<'s>> {
         let index = match self.hir.exprs[expr].kind {
             ExprKind::Index { index, .. } => Some(self.term(index)?),
             _ => None,
         };
         Ok(match (&self.typing.meanings[expr], index) {
-            (Some(Meaning::Field(position)), _) => Step::Field(*position),
-            (Some(Meaning::Swizzle(components)), _) => Step::Swizzle(components),
+            (Some(Meaning::Field(position)), _) => Projection::Field(*position),
+            (Some(Meaning::Swizzle(components)), _) => Projection::Swizzle(components),
             (_, Some(index)) => {
                 let len = self.code.term(constant(fixed_len(&self.ty(base))));
-                Step::Element(self.checked_index(index, len, self.span(expr)).operand)
+                Projection::Element(self.checked_index(index, len, self.span(expr)).operand)
             }
             _ => unreachable!("a projection takes a field, components or an element"),
         })
@@ -139,14 +132,14 @@ impl<'a, 's> Lowerer<'a, 's> {
         index.convert(Scalar::U32)
     }
 
-    fn apply(&self, base: Datum, step: Step<'_>) -> Datum {
+    fn apply(&self, base: Datum, step: Projection<'_>) -> Datum {
         match step {
-            Step::Field(position) => base.into_part(position),
-            Step::Swizzle(components) => {
+            Projection::Field(position) => base.into_part(position),
+            Projection::Swizzle(components) => {
                 let leaves = base.leaves();
                 Tree::vector(components.iter().map(|&component| leaves[usize::from(component)].0.clone()))
             }
-            Step::Element(index) => self.code.element(&base, index),
+            Projection::Element(index) => self.code.element(&base, index),
         }
     }
 
@@ -218,7 +211,7 @@ impl<'a, 's> Lowerer<'a, 's> {
             return place.store(self.code, value);
         }
         let Root::Variable(local) = target.root else { return };
-        if let Some(held) = self.held.get_mut(&local).filter(|_| value.holds_function()) {
+        if let Some(held) = self.target_sets.get_mut(&local).filter(|_| value.holds_function()) {
             note_targets(held, &target.path, self.code.layout(value));
         }
         let place = self.place(target);
@@ -263,12 +256,12 @@ impl<'a, 's> Lowerer<'a, 's> {
 }
 
 /// Updates what a variable may hold after a store at the end of `path`.
-fn note_targets(mut held: &mut Layout, path: &[Step<'_>], stored: Layout) {
+fn note_targets(mut held: &mut Layout, path: &[Projection<'_>], stored: Layout) {
     // The other elements of an array keep what they held.
     let mut replaces = true;
     for step in path {
         held = match (held, step) {
-            (Tree::Group(parts), Step::Field(position)) => &mut parts[*position as usize],
+            (Tree::Group(parts), Projection::Field(position)) => &mut parts[*position as usize],
             (Tree::Array(_, element), _) => {
                 replaces = false;
                 element

@@ -4,12 +4,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
+use qlpipe_mir::arena::{Arena, Handle};
+use qlpipe_mir::source::{FileId, MAX_BYTES, SourceFile};
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ImportId, ItemKind, Module, Name};
 use crate::syntax;
-use qlpipe_mir::arena::{Arena, Handle};
-use qlpipe_mir::source::{FileId, MAX_BYTES, SourceFile};
 
 const MAX_FILES: usize = 1000;
 

@@ -12,13 +12,13 @@ pub(crate) use prelude::builtin_types;
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{FileId, Span};
 
 use crate::builtin::{Builtin, Constant};
 use crate::diagnostic::Diagnostics;
 use crate::hir::{ExprId, FunctionRef, GenericId, ImportId, ItemId, LocalId};
 use crate::ty::{Container, Ty};
-use qlpipe_mir::arena::Arena;
-use qlpipe_mir::source::{FileId, Span};
 
 /// What a name refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,13 +1,13 @@
 //! The names at the top of each file: its items, and what its imports refer to.
 
 use foldhash::HashMap;
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{FileId, Span};
 
 use super::files::{Loaded, Origin};
 use super::{Resolution, TypeResolution, ValueResolution};
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{FunctionRef, ImportId, ItemId, ItemKind, Module, Name};
-use qlpipe_mir::arena::Arena;
-use qlpipe_mir::source::{FileId, Span};
 
 /// How many imports can lead one to the next.
 const MAX_IMPORT_CHAIN: usize = 64;
@@ -86,7 +86,7 @@ impl<'a> Scopes<'a> {
         (scopes, imports)
     }
 
-    /// `waiting` holds the imports that lead to this one.
+    /// `waiting` is the chain of imports that is being resolved, for finding cycles.
     fn resolve_import(&mut self, import: ImportId, waiting: &mut Vec<ImportId>, diagnostics: &mut Diagnostics) {
         if !self.imports[import].is_empty() {
             return;

@@ -1,6 +1,7 @@
 //! Walks every item with the locals and generic parameters in scope, and resolves each name that it meets.
 
 use foldhash::{HashMap, HashSet};
+use qlpipe_mir::source::Span;
 
 use super::scope::{Scopes, duplicate};
 use super::{Loaded, Resolution, Resolutions, TypeResolution, ValueResolution, prelude};
@@ -9,7 +10,6 @@ use crate::hir::{
     Attribute, Block, ExprId, ExprKind, Function, Generics, ItemId, ItemKind, Iterable, LocalId, MAX_MEMBERS, Module,
     Name, PatternId, PatternKind, Statement, TypeId, TypeKind,
 };
-use qlpipe_mir::source::Span;
 
 /// The kind of name that a path is expected to be. Only a value can be a local.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,11 @@
 //! Operators, calls and the other expressions that are not control flow.
 
-use super::TokenKind as T;
+use qlpipe_mir::source::Span;
+
 use super::parser::{Failed, Parsed, Parser, Restriction};
 use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::hir::{Argument, BinaryOperator, ExprId, ExprKind, FieldValue, Local, Name, UnaryOperator};
-use qlpipe_mir::source::Span;
+use crate::token::TokenKind as T;
 
 /// How tightly an operator binds.
 type Precedence = u8;

@@ -1,6 +1,5 @@
 //! Files and declarations.
 
-use super::TokenKind as T;
 use super::parser::{Failed, Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::foreign;
@@ -8,6 +7,7 @@ use crate::hir::{
     Abi, Alias, Attribute, Data, ExternBlock, Field, File, Function, Generic, Generics, Global, Impl, Import, Item,
     ItemId, ItemKind, MAX_MEMBERS, Name, Parameter, Receiver, Trait, TypeId, Variant, VariantForm,
 };
+use crate::token::TokenKind as T;
 
 /// The attributes and modifiers before an item's keyword, in any order.
 #[derive(Default)]

@@ -1,8 +1,9 @@
 //! Splits text into tokens and comments.
 
-use super::{Token, TokenKind};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use qlpipe_mir::source::{FileId, Span};
+
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use crate::token::{Token, TokenKind};
 
 /// The columns that a tab counts for in an indent.
 const TAB_WIDTH: u32 = 4;
@@ -260,12 +261,12 @@ impl<'a> Lexer<'a> {
     }
 
     /// A string never spans lines, and always gets its `StringClose`.
-    fn string(&mut self, has_holes: bool) {
+    fn string(&mut self, is_interpolated: bool) {
         let start = self.at;
-        self.at += 1 + usize::from(has_holes);
+        self.at += 1 + usize::from(is_interpolated);
         self.push(TokenKind::StringOpen, start);
         loop {
-            self.string_text(has_holes);
+            self.string_text(is_interpolated);
             match self.peek() {
                 Some('{') => self.interpolation(),
                 Some('"') => {
@@ -281,13 +282,13 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn string_text(&mut self, has_holes: bool) {
+    fn string_text(&mut self, is_interpolated: bool) {
         let start = self.at;
         while let Some(character) = self.peek() {
             match (character, self.second()) {
                 ('\\', Some('\\' | '"')) => self.at += 2,
-                ('{', Some('{')) if has_holes => self.at += 2,
-                ('{', _) if has_holes => break,
+                ('{', Some('{')) if is_interpolated => self.at += 2,
+                ('{', _) if is_interpolated => break,
                 ('"' | '\n' | '\r', _) => break,
                 _ => self.at += character.len_utf8(),
             }

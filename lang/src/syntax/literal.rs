@@ -1,10 +1,11 @@
 //! The values of numbers and strings.
 
-use super::TokenKind;
+use qlpipe_mir::source::Span;
+
 use super::parser::{Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, Literal, TextPiece};
-use qlpipe_mir::source::Span;
+use crate::token::TokenKind;
 
 impl Parser<'_> {
     pub(super) fn literal(&mut self) -> ExprId {
@@ -58,12 +59,12 @@ impl Parser<'_> {
 
     pub(super) fn string(&mut self) -> Parsed<Vec<TextPiece>> {
         let opener = self.expect(TokenKind::StringOpen)?;
-        let has_holes = self.text(opener).starts_with('f');
+        let is_interpolated = self.text(opener).starts_with('f');
         let mut pieces = Vec::new();
         while !self.eat(TokenKind::StringClose) {
             if self.is(TokenKind::StringText) {
                 let span = self.bump();
-                pieces.push(TextPiece::Text(self.unescape(span, has_holes)));
+                pieces.push(TextPiece::Text(self.unescape(span, is_interpolated)));
                 continue;
             }
             self.expect(TokenKind::OpenBrace)?;
@@ -73,11 +74,11 @@ impl Parser<'_> {
         Ok(pieces)
     }
 
-    fn unescape(&mut self, span: Span, has_holes: bool) -> String {
+    fn unescape(&mut self, span: Span, is_interpolated: bool) -> String {
         let mut text = String::new();
         let mut characters = self.text(span).chars().peekable();
         while let Some(character) = characters.next() {
-            if has_holes && matches!(character, '{' | '}') {
+            if is_interpolated && matches!(character, '{' | '}') {
                 characters.next_if_eq(&character);
             }
             let escaped = if character == '\\' { characters.next() } else { None };

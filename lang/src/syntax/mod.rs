@@ -12,14 +12,13 @@ mod pattern;
 mod statement;
 mod types;
 
-pub use crate::token::{Token, TokenKind};
-
 use std::path::PathBuf;
+
+use qlpipe_mir::arena::Arena;
+use qlpipe_mir::source::{self, FileId, MAX_BYTES, SourceFile, Span};
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{File, Item, ItemKind, Module, Name};
-use qlpipe_mir::arena::Arena;
-use qlpipe_mir::source::{self, FileId, MAX_BYTES, SourceFile, Span};
 
 /// Adds a file to `files` and its items to `module`, whatever errors the text has.
 pub(crate) fn parse(

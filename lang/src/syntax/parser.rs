@@ -1,10 +1,11 @@
 //! The parser's cursor: lookahead, the rules for line ends, limits on nesting and recovery from errors.
 
-use super::{Token, TokenKind};
-use crate::diagnostic::{Code, Diagnostic, Diagnostics};
-use crate::hir::{Expr, ExprId, ExprKind, MAX_DEPTH, Module, Name};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::Span;
+
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use crate::hir::{Expr, ExprId, ExprKind, MAX_DEPTH, Module, Name};
+use crate::token::{Token, TokenKind};
 
 /// An error has been reported, and the nearest statement, arm or item should be skipped.
 pub(super) struct Failed;

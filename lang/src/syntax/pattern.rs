@@ -1,10 +1,11 @@
 //! Patterns.
 
-use super::TokenKind as T;
+use qlpipe_mir::source::Span;
+
 use super::parser::{Parsed, Parser};
 use crate::diagnostic::unsupported;
 use crate::hir::{ExprKind, FieldPattern, Local, LocalId, Name, Pattern, PatternId, PatternKind, UnaryOperator};
-use qlpipe_mir::source::Span;
+use crate::token::TokenKind as T;
 
 /// The construct that a pattern belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,10 +1,10 @@
 //! Blocks, statements and control flow.
 
-use super::TokenKind as T;
 use super::parser::{Context, Failed, Parsed, Parser, Restriction};
 use super::pattern::Binder;
 use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, Name, PatternKind, Statement};
+use crate::token::TokenKind as T;
 
 impl Parser<'_> {
     pub(super) fn block(&mut self) -> Parsed<ExprId> {

@@ -1,11 +1,12 @@
 //! Written types, generic parameters and bounds.
 
-use super::TokenKind as T;
+use qlpipe_mir::source::Span;
+
 use super::parser::{Failed, Parsed, Parser};
 use crate::diagnostic::{Code, Diagnostic, unsupported};
 use crate::foreign;
 use crate::hir::{Bound, ExprId, Generic, Generics, TypeExpr, TypeId, TypeKind};
-use qlpipe_mir::source::Span;
+use crate::token::TokenKind as T;
 
 const MAX_GENERICS: usize = 256;
 

@@ -1,9 +1,11 @@
 //! Pairs the arguments of a call with its parameters, and the fields of a literal with those of its type.
 
-use super::{Checker, Input, Ty};
+use qlpipe_mir::source::Span;
+
+use super::{Checker, Input};
 use crate::diagnostic::{Code, Diagnostic, count, enumerate};
 use crate::hir::{ExprId, Name};
-use qlpipe_mir::source::Span;
+use crate::ty::Ty;
 
 /// What happens if a call leaves a parameter out.
 #[derive(Clone, Copy)]

@@ -1,13 +1,11 @@
-//! Where each attribute may stand, and the tests and `main` that a file declares.
+//! The attributes: what each means, and where it may stand.
 
 use std::ops::RangeInclusive;
 
-use super::{Checker, Ty};
+use super::Checker;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign;
 use crate::hir::{Attribute, FunctionRef, Global, ItemId, ItemKind};
-use qlpipe_mir::arena::Handle;
-use qlpipe_mir::source::Span;
 
 /// What an attribute can be put on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -146,12 +144,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a function can be started from outside the language.
-    pub(super) fn can_be_entry(&self, id: FunctionRef) -> bool {
-        let function = self.module.function(id);
-        function.body.is_some() && function.generics.parameters.is_empty() && self.parent(id).is_none()
-    }
-
     fn function_attributes(&mut self, id: FunctionRef) {
         let function = self.module.function(id);
         let targets: &[Target] = match function.body {
@@ -170,29 +162,7 @@ impl Checker<'_> {
             self.check_placement(&parameter.attributes, if is_stage { &[Target::Port] } else { &[] });
         }
 
-        let signature = &self.typing.signatures[&id];
-        let in_root = function.name.span.file.index() == 0;
-        let gives_nothing = signature.result.is_void() || matches!(signature.result, Ty::Never | Ty::Error);
-        let gives_status = matches!(signature.result, Ty::Scalar(primitive) if primitive.scalar().is_integer());
-        let takes_nothing = signature.parameters.is_empty() && self.can_be_entry(id);
-        if function.attribute("test").is_some() {
-            if takes_nothing && gives_nothing {
-                self.typing.interface.tests.extend(in_root.then_some(id));
-            } else if self.can_be_entry(id) {
-                let error = Diagnostic::error(
-                    Code::EntryPoint,
-                    function.header,
-                    "a `@test` function takes and returns nothing",
-                );
-                self.report(error.with_help("state what should hold with `assert`"));
-            }
-        } else if function.name.text == "main" && in_root && !is_stage && self.parent(id).is_none() {
-            if takes_nothing && (gives_nothing || gives_status) {
-                self.typing.interface.main = Some(id);
-            } else if function.body.is_some() {
-                self.error(Code::EntryPoint, function.header, "`main` takes nothing, and returns `Int` or nothing");
-            }
-        }
+        self.check_main_or_test(id, is_stage);
     }
 
     fn global_attributes(&mut self, item: ItemId, global: &Global) {
@@ -216,12 +186,5 @@ impl Checker<'_> {
                 error.with_help("give it one with `= value`, or make it a `@uniform static` for the host to set"),
             );
         }
-    }
-
-    /// Requires plain data, which the host can store as bytes.
-    pub(super) fn require_plain_data(&mut self, ty: &Ty, what: &str, span: Span) -> bool {
-        let part =
-            self.find_part(ty, |part| !matches!(part, Ty::Scalar(_) | Ty::Vector(..) | Ty::Matrix(_) | Ty::Named(..)));
-        part.map(|part| self.error(Code::Stage, span, format!("{what} cannot hold {}", self.show(&part)))).is_none()
     }
 }

@@ -1,18 +1,17 @@
-//! One body from start to finish: a function, an initialiser or a default, with the closures in it.
+//! Checks one body: a function, an initialiser or a default, with the closures in it.
 
 use foldhash::HashMap;
+use qlpipe_mir::source::Span;
 
-use super::cycles;
 use super::expr::Expectation;
 use super::infer::Kind;
 use super::traits::{Predicate, Proof};
-use super::{Callee, Checker, Meaning, Primitive, Substitution, Ty};
+use super::{Callee, Checker, Meaning, cycles};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, GenericId, Global, ItemId, ItemKind, Literal, LocalId, PatternId};
-use crate::mir;
 use crate::resolve::{Resolution, ValueResolution};
-use qlpipe_mir::source::Span;
+use crate::ty::{Primitive, Substitution, Ty};
 
 /// What `return`, `break` and `continue` can reach.
 #[derive(Default)]
@@ -124,11 +123,11 @@ impl Checker<'_> {
         while self.force_closure() {}
         self.decide_variables(self.diagnostics[reported..].iter().any(Diagnostic::is_error));
         self.record_types(root);
-        for deferred_checks in std::mem::take(&mut self.body.deferred_checks) {
+        for check in std::mem::take(&mut self.body.deferred_checks) {
             if self.is_aborted(self.span(root)) {
                 break;
             }
-            match deferred_checks {
+            match check {
                 DeferredCheck::Comparable(ty, span) => self.require_comparable(&ty, span),
                 DeferredCheck::Printable(value) => self.require_printable(value),
                 DeferredCheck::Domain(builtin, ty, span) => self.require_domain(builtin, &ty, span),
@@ -283,7 +282,7 @@ impl Checker<'_> {
             (Literal::Float(_, double), _) => double.is_finite().then(|| double.to_bits()),
         };
         self.typing.meanings[expr] =
-            bits.map(|bits| Meaning::Literal(mir::Literal::from_bits(primitive.scalar(), bits)));
+            bits.map(|bits| Meaning::Literal(qlpipe_mir::Literal::from_bits(primitive.scalar(), bits)));
         if bits.is_none() {
             let error = Diagnostic::error(
                 Code::LiteralRange,

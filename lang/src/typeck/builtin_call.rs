@@ -1,16 +1,18 @@
 //! Calls of built-ins: constructors, component-wise functions, matrices, textures, `print` and `assert`.
 
+use qlpipe_mir::source::Span;
+
 use super::arguments::{Actual, CallSite, Formal, Omission};
 use super::body::DeferredCheck;
 use super::expr::Expectation;
 use super::infer::Kind;
-use super::operator::{Shape, split};
+use super::shape::{Shape, split};
 use super::texture::{MethodType, method_type};
-use super::{Callee, Checker, Input, Meaning, Primitive, Ty};
+use super::{Callee, Checker, Input, Meaning};
 use crate::builtin::{Builtin, Domain, Form, OperandType};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, Literal, TextPiece};
-use qlpipe_mir::source::Span;
+use crate::ty::{Primitive, Ty};
 
 impl Ty {
     /// Whether a value of this type has a built-in method.
@@ -20,36 +22,6 @@ impl Ty {
                 matches!(self, Self::Array(..) | Self::Slice(_) | Self::Buffer(_) | Self::Vector(..) | Self::Matrix(_))
             }
             _ => matches!(self, Self::Texture(texture) if method_type(method, *texture).is_some()),
-        }
-    }
-}
-
-impl Domain {
-    fn admits(self, primitive: Primitive) -> bool {
-        match self {
-            Self::Single => primitive == Primitive::F32,
-            Self::Float => primitive.scalar().is_float(),
-            Self::SingleOrInteger => primitive == Primitive::F32 || primitive.scalar().is_integer(),
-            Self::Number => primitive != Primitive::Bool,
-            Self::Any => true,
-            Self::Word => matches!(primitive, Primitive::I32 | Primitive::U32),
-            Self::Signed => primitive == Primitive::I32,
-            Self::Unsigned => primitive == Primitive::U32,
-            Self::Bool => primitive == Primitive::Bool,
-        }
-    }
-
-    pub(crate) fn description(self) -> &'static str {
-        match self {
-            Self::Single => "`F32`s",
-            Self::Float => "floats",
-            Self::SingleOrInteger => "`F32`s or integers",
-            Self::Number => "numbers",
-            Self::Any => "numbers or `Bool`s",
-            Self::Word => "`I32`s or `U32`s",
-            Self::Signed => "`I32`s",
-            Self::Unsigned => "`U32`s",
-            Self::Bool => "`Bool`s",
         }
     }
 }

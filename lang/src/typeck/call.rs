@@ -1,15 +1,17 @@
 //! Calls of functions, methods and function values, and the making of structs and variants.
 
+use qlpipe_mir::source::Span;
+
 use super::arguments::{Actual, CallSite, Formal, Omission};
 use super::function_value::takes_no_self;
 use super::infer::Kind;
-use super::member::PathKind;
-use super::{Callee, Checker, Instance, Meaning, Primitive, Substitution, Ty};
+use super::path::PathKind;
+use super::{Callee, Checker, Instance, Meaning};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::foreign;
 use crate::hir::{self, Argument, ExprId, ExprKind, FieldValue, ItemKind, Name, Receiver, VariantForm};
-use qlpipe_mir::source::Span;
+use crate::ty::{Primitive, Substitution, Ty};
 
 impl<'a> Checker<'a> {
     fn check_arguments_after_error(&mut self, actuals: &[Actual<'_>]) -> Ty {

@@ -3,10 +3,11 @@
 use qlpipe_mir::ComputeStage;
 
 use super::fold::Value;
-use super::{Checker, Meaning, Ty};
+use super::{Checker, Meaning};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, FunctionRef, Global, ItemId};
+use crate::ty::Ty;
 
 impl Checker<'_> {
     pub(super) fn workgroup_size(&mut self, id: FunctionRef) -> [u32; 3] {
@@ -18,7 +19,7 @@ impl Checker<'_> {
         };
         let most = ComputeStage::MAX_INVOCATIONS;
         for (side, &argument) in size.iter_mut().zip(&attribute.arguments) {
-            match self.fold(argument) {
+            match self.fold_exactly(argument) {
                 Some(Value::Integer(value)) if (1..=most.into()).contains(&value) => *side = value as u32,
                 Some(Value::Error) => {}
                 _ => {

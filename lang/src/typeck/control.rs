@@ -1,11 +1,12 @@
 //! Blocks, branches, loops and jumps.
 
+use super::Checker;
 use super::body::DeferredCheck;
 use super::expr::Expectation;
 use super::infer::Kind;
-use super::{Checker, Ty};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Arm, Block, ExprId, ExprKind, Iterable, Literal, PatternId, Statement, TypeId};
+use crate::ty::Ty;
 
 impl Checker<'_> {
     pub(super) fn block(&mut self, block: &Block, expectation: Expectation<'_>) -> Ty {

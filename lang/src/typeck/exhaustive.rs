@@ -1,9 +1,10 @@
 //! Looks for a value that no arm of a `match` fits, by splitting on the constructors of one column at a time.
 
 use super::fold::Value;
-use super::{Checker, DefinitionKind, Ty};
+use super::{Checker, DefinitionKind};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, ItemId, PatternId, PatternKind, VariantForm};
+use crate::ty::Ty;
 
 /// How many cells the search may visit. The problem is NP-complete, and the answer only a warning.
 const BUDGET: usize = 1 << 20;

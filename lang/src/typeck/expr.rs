@@ -1,15 +1,13 @@
-//! The walk over expressions, with the rules for literals, aggregates and closures.
+//! The walk over expressions, with the rules for literals and aggregates.
 
-use super::body::Frame;
-use super::infer::Kind;
-use super::{Checker, Ty};
-use crate::builtin::Builtin;
-use crate::diagnostic::{Code, Diagnostic, count};
-use crate::hir::{ExprId, ExprKind, Literal, LocalId, TypeId};
 use qlpipe_mir::source::Span;
 
-/// The most closures that can be pending, which keeps the search for ready ones short.
-const MAX_PENDING_CLOSURES: usize = 256;
+use super::Checker;
+use super::infer::Kind;
+use crate::builtin::Builtin;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{ExprId, ExprKind, Literal};
+use crate::ty::Ty;
 
 /// The type that an expression's context expects.
 #[derive(Clone, Copy)]
@@ -155,7 +153,7 @@ impl Checker<'_> {
         self.report(error.with_help("a string can only be the argument of `print`, or the message of `assert`"))
     }
 
-    fn wanted(&self, expectation: Expectation<'_>) -> Option<Ty> {
+    pub(super) fn wanted(&self, expectation: Expectation<'_>) -> Option<Ty> {
         if let Expectation::Type(ty) = expectation { Some(self.table.shallow(ty).clone()) } else { None }
     }
 
@@ -179,60 +177,5 @@ impl Checker<'_> {
             self.expr(element, Expectation::Type(&ty));
         }
         Ty::Array(ty, length.into())
-    }
-
-    /// A closure's body is checked once its parameter types are known, which may not be until a later call.
-    fn closure(&mut self, expr: ExprId, parameters: &[(LocalId, Option<TypeId>)], expectation: Expectation<'_>) -> Ty {
-        let types = parameters.iter().map(|&(local, written)| {
-            let ty = if let Some(written) = written { self.written(written) } else { self.table.fresh(Kind::Any) };
-            self.declare_local(local, &ty);
-            ty
-        });
-        let mut ty = Ty::Function(types.collect(), self.table.fresh(Kind::Any).into());
-        self.body.pending_closures.push((expr, ty.clone()));
-        match self.wanted(expectation) {
-            Some(Ty::Function(expected, _)) if expected.len() != parameters.len() => {
-                self.table.unify(&ty, &Ty::Error);
-                let message =
-                    format!("expected a closure with {}, not {}", count(expected.len(), "parameter"), parameters.len());
-                ty = self.error(Code::TypeMismatch, self.span(expr), message);
-            }
-            Some(expected) => _ = self.table.unify(&ty, &expected),
-            None => {}
-        }
-        self.check_ready_closures();
-        if self.body.pending_closures.len() > MAX_PENDING_CLOSURES {
-            self.force_closure();
-        }
-        ty
-    }
-
-    pub(super) fn check_ready_closures(&mut self) {
-        let is_ready = |this: &Self, ty: &Ty| matches!(ty, Ty::Function(parameters, _) if parameters.iter().all(|it| this.table.kind(it) != Some(Kind::Any)));
-        while let Some(ready) = self.body.pending_closures.iter().position(|(_, ty)| is_ready(self, ty)) {
-            self.closure_body(ready);
-        }
-    }
-
-    /// Checks one pending closure, even if its parameter types are unknown. Returns whether there was one.
-    pub(super) fn force_closure(&mut self) -> bool {
-        let pending_closures = self.body.pending_closures.len();
-        self.check_ready_closures();
-        if pending_closures > 0 && self.body.pending_closures.len() == pending_closures {
-            // A later closure can call an earlier one, and so give it its types.
-            self.closure_body(pending_closures - 1);
-        }
-        pending_closures > 0
-    }
-
-    fn closure_body(&mut self, position: usize) {
-        let (closure, ty) = self.body.pending_closures.remove(position);
-        if let (ExprKind::Closure { body, .. }, Ty::Function(_, result)) = (&self.module.exprs[closure].kind, &ty) {
-            let result = self.table.shallow(result).clone();
-            let frame = Frame { closure: Some(closure), result: Some(result.clone()), ..Frame::default() };
-            let outer = std::mem::replace(&mut self.body.frame, frame);
-            self.expr(*body, Expectation::result(&result));
-            self.body.frame = outer;
-        }
     }
 }

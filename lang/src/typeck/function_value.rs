@@ -1,10 +1,11 @@
 //! Functions, methods and variants that are named without being called.
 
 use super::infer::Kind;
-use super::member::PathKind;
-use super::{Checker, Instance, Meaning, Substitution, Ty};
+use super::path::PathKind;
+use super::{Checker, Instance, Meaning};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, Name, Receiver, VariantForm};
+use crate::ty::{Substitution, Ty};
 
 impl Checker<'_> {
     pub(super) fn function_value(&mut self, expr: ExprId, instance: Instance) -> Ty {

@@ -2,8 +2,9 @@
 
 use std::cell::Cell;
 
-use super::{Primitive, Ty, Variable};
 use qlpipe_mir::arena::Arena;
+
+use crate::ty::{Primitive, Ty, Variable};
 
 /// What an unbound variable can still become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

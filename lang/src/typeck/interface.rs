@@ -1,9 +1,10 @@
 //! The entry points and uniforms of a file, all validated.
 
-use super::Ty;
-use crate::hir::{FunctionRef, ItemId};
 use qlpipe_mir::source::Span;
 use qlpipe_mir::{Interpolation, Sampling};
+
+use crate::hir::{FunctionRef, ItemId};
+use crate::ty::Ty;
 
 /// The entry points of the analysed file, none of them generic, and the uniforms of every file.
 #[derive(Debug, Default)]

@@ -1,17 +1,19 @@
 //! Finds the method that a name means for a type, among its `impl`s, its extensions and its traits.
 
-use super::member::PathKind;
-use super::{Checker, Implementation, Ty};
+use qlpipe_mir::source::Span;
+
+use super::path::PathKind;
+use super::{Checker, Implementation};
 use crate::builtin::Builtin;
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{FunctionRef, ItemId, ItemKind, Name};
-use qlpipe_mir::source::Span;
+use crate::ty::Ty;
 
 /// A method that a type might have.
-pub(super) struct Candidate {
-    pub method: ItemId,
+struct Candidate {
+    method: ItemId,
     /// What the parameters of the method's `impl` or trait must be made to fit: the receiver, and any trait arguments.
-    pub head: Vec<Ty>,
+    head: Vec<Ty>,
 }
 
 impl Checker<'_> {
@@ -102,7 +104,7 @@ impl Checker<'_> {
             found.retain(|candidate| !self.is_extension(candidate.method));
         }
         let error = match &found[..] {
-            [only] => return Some(self.choose(only, name.span)),
+            [only] => return Some(self.instantiate_method(only.method, &only.head, name.span)),
             [] => Diagnostic::error(Code::Private, name.span, format!("the method `{name}` is private"))
                 .with_related(hidden, "declared here without `pub`"),
             several => {
@@ -117,15 +119,16 @@ impl Checker<'_> {
         Some(PathKind::Error)
     }
 
-    pub(super) fn choose(&mut self, candidate: &Candidate, span: Span) -> PathKind {
-        let item = &self.module.items[candidate.method];
+    /// An instance of a method, whose `impl` or trait is unified with the start of `given`.
+    pub(super) fn instantiate_method(&mut self, method: ItemId, given: &[Ty], span: Span) -> PathKind {
+        let item = &self.module.items[method];
         let (ItemKind::Function(_), Some(parent)) = (&item.kind, item.parent) else { return PathKind::Error };
-        let instance = self.instance(FunctionRef::Item(candidate.method), span);
+        let instance = self.instance(FunctionRef::Item(method), span);
         let head: Vec<Ty> = match self.module.items[parent].kind {
             ItemKind::Trait(_) => instance.arguments.0.iter().map(|(_, ty)| ty.clone()).collect(),
             _ => vec![self.expansion(parent, span).substitute(&instance.arguments)],
         };
-        self.table.unify_all(&head, &candidate.head);
+        self.table.unify_all(&head, given);
         PathKind::Function(instance)
     }
 }

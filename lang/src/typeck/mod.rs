@@ -4,24 +4,31 @@
 //! Whatever fails gets [`Ty::Error`], which fits everything, so that one mistake is reported once.
 
 mod arguments;
+mod assignment;
 mod attributes;
 mod body;
 mod builtin_call;
 mod call;
+mod closure;
 mod compute;
 mod control;
 mod cycles;
 mod declarations;
+mod entry_points;
 mod exhaustive;
 mod expr;
+mod externs;
 mod fold;
 mod function_value;
+mod implementations;
 mod infer;
 mod interface;
 mod member;
 mod method;
 mod operator;
+mod path;
 mod pattern;
+mod shape;
 mod stages;
 mod texture;
 mod traits;
@@ -39,13 +46,13 @@ pub use typing::{
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use qlpipe_mir::arena::Handle;
+use qlpipe_mir::source::{FileId, Span};
 
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::hir::{ExprId, GenericId, ItemId, Module};
 use crate::resolve::Resolutions;
-pub use crate::ty::{Primitive, Substitution, Ty, Variable};
-use qlpipe_mir::arena::Handle;
-use qlpipe_mir::source::{FileId, Span};
+use crate::ty::Ty;
 
 /// Checks every file.
 pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mut Diagnostics) -> Typing {
@@ -66,6 +73,7 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
         methods: BTreeMap::new(),
         dependencies: BTreeMap::new(),
         depth: 0,
+        folded: fold::Extremes::default(),
         table: infer::Table::default(),
         body: body::Body::default(),
     };
@@ -74,6 +82,7 @@ pub(crate) fn check(module: &Module, resolutions: &Resolutions, diagnostics: &mu
     checker.check_bodies();
     checker.check_attributes();
     checker.check_stages();
+    checker.check_folded_integers();
     // Report an exhausted step limit, since results computed after it are unreliable.
     checker.is_aborted(Span { file: FileId::from_index(0), start: 0, end: 0 });
     checker.typing
@@ -97,6 +106,8 @@ struct Checker<'a> {
     dependencies: BTreeMap<ExprId, Vec<(ExprId, Span)>>,
     /// How many expressions or written types are being checked, one within another.
     depth: u32,
+    /// The integers that lengths, tuple indices and workgroup sizes were computed from.
+    folded: fold::Extremes,
     table: infer::Table,
     body: body::Body,
 }

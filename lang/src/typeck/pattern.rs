@@ -3,11 +3,12 @@
 use super::body::DeferredCheck;
 use super::expr::Expectation;
 use super::infer::Kind;
-use super::member::PathKind;
-use super::{Checker, Destructuring, Ty};
+use super::path::PathKind;
+use super::{Checker, Destructuring};
 use crate::diagnostic::{Code, Diagnostic, count, enumerate};
 use crate::hir::{ExprId, ExprKind, FieldPattern, LocalId, PatternId, PatternKind, Variant, VariantForm};
 use crate::resolve::{Resolution, ValueResolution};
+use crate::ty::Ty;
 
 /// Each pattern within another, with the type that it is tried on.
 type Parts = Vec<(PatternId, Ty)>;

@@ -1,13 +1,15 @@
 //! The inputs and outputs of the stages, and whether those of `@vertex` and `@fragment` match.
 
-use super::attributes::is_port_attribute;
-use super::operator::{Shape, split};
-use super::{Checker, Port, Primitive, Role, Stage, Ty};
-use crate::diagnostic::{Code, Diagnostic};
-use crate::hir::{Attribute, FunctionRef, ItemKind};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::source::{FileId, Span};
 use qlpipe_mir::{Interpolation, Sampling, Shader};
+
+use super::attributes::is_port_attribute;
+use super::shape::{Shape, split};
+use super::{Checker, Port, Role, Stage};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::hir::{Attribute, FunctionRef, ItemKind};
+use crate::ty::{Primitive, Ty};
 
 /// One side of one stage.
 #[derive(Clone, Copy, PartialEq, Eq)]

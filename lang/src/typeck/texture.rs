@@ -1,8 +1,9 @@
 //! Which methods each type of texture has, and their types.
 
-use super::{Primitive, Ty};
-use crate::builtin::Builtin;
 use qlpipe_mir::{Scalar, TextureType};
+
+use crate::builtin::Builtin;
+use crate::ty::{Primitive, Ty};
 
 /// The types of a method.
 pub(crate) struct MethodType {

@@ -1,6 +1,6 @@
 //! What the type checker found: all that lowering needs beside the HIR.
 //!
-//! These promises hold when there are no errors.
+//! These invariants hold when there are no errors.
 //!
 //! - Types within a generic function mention its parameters. Substitute an [`Instance`]'s arguments to make them concrete.
 //! - The only implicit conversion is from `Never`: any operand, argument or branch may have that type.
@@ -8,11 +8,12 @@
 //!   function or closure whose result is `Void` with the value of its body, and so does every loop.
 
 use foldhash::HashMap;
+use qlpipe_mir::arena::Arena;
 
-use super::{Interface, Substitution, Ty};
+use super::Interface;
 use crate::builtin::Builtin;
 use crate::hir::{ExprId, ExprKind, FunctionRef, GenericId, ItemId, LocalId, Module, PatternId};
-use qlpipe_mir::arena::Arena;
+use crate::ty::{Substitution, Ty};
 
 /// The types and meanings of a whole compilation.
 #[derive(Debug, Default)]
@@ -101,7 +102,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    /// The instance that this one is within an instance of the function that mentions it.
+    /// This instance with the generic arguments of the enclosing function substituted.
     pub fn substitute(&self, outer: &Substitution) -> Self {
         Self { function: self.function, arguments: self.arguments.substitute(outer) }
     }
@@ -179,7 +180,7 @@ impl Typing {
     }
 
     /// The code that a concrete instance runs: for a trait's method that of the fitting `impl`, or else the trait's
-    /// default. Any other instance is its own answer.
+    /// default. Any other instance is returned unchanged.
     pub fn dispatch(&self, module: &Module, instance: Instance) -> Instance {
         self.overriding(module, &instance).unwrap_or(instance)
     }

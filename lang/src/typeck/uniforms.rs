@@ -1,10 +1,11 @@
 //! The uniforms that a file declares.
 
 use super::fold::Value;
-use super::operator::{Shape, split};
-use super::{Checker, Primitive, Ty, Uniform};
+use super::shape::{Shape, split};
+use super::{Checker, Uniform};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{Attribute, Global, ItemId, MAX_MEMBERS};
+use crate::ty::{Primitive, Ty};
 
 impl Checker<'_> {
     pub(super) fn uniform(&mut self, item: ItemId, global: &Global) {

@@ -1,14 +1,15 @@
 //! Turns written types into [`Ty`]s.
 
 use foldhash::HashMap;
+use qlpipe_mir::source::Span;
 
+use super::Checker;
 use super::fold::Value;
 use super::infer::Kind;
-use super::{Checker, Substitution, Ty};
 use crate::diagnostic::{Code, Diagnostic, count};
 use crate::hir::{ExprId, ExprKind, GenericId, ItemId, ItemKind, MAX_DEPTH, Module, TypeId, TypeKind};
 use crate::resolve::{Resolution, Resolutions, TypeResolution, ValueResolution};
-use qlpipe_mir::source::Span;
+use crate::ty::{Substitution, Ty};
 
 const MAX_LENGTH: i128 = 1 << 24;
 
@@ -209,7 +210,7 @@ impl Checker<'_> {
             return Ty::Generic(generic);
         }
         let span = self.span(expr);
-        match self.fold(expr) {
+        match self.fold_exactly(expr) {
             Some(Value::Integer(length @ 0..=MAX_LENGTH)) => Ty::Length(length as u32),
             Some(Value::Integer(length)) => {
                 self.error(Code::Limit, span, format!("a length must be from 0 to {MAX_LENGTH}, but this is {length}"))

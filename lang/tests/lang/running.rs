@@ -1,5 +1,5 @@
 //! Runs the programs in `programs/`, which give the status on their first line, and those in `failures/`, which stop
-//! at compile time or in the run with the error that a `// fails:` comment on the guilty line names.
+//! at compile time or in the run with the error that a `// fails:` comment on the failing line names.
 
 use std::path::{Path, PathBuf};
 

@@ -217,3 +217,11 @@ fn the_verifier_refuses_broken_code() {
     broken.fragment.as_mut().unwrap().outputs.pop();
     assert!(broken.verify().is_err());
 }
+
+#[test]
+fn using_an_empty_uniform_does_not_use_the_next() {
+    let shader = shader(
+        "struct Empty {}\n@uniform static a: Empty\n@uniform static b: F32\n@fragment fn f() -> Vec4 { let x = a; vec4(1.0) }",
+    );
+    assert_eq!(shader.uniforms.iter().map(|uniform| uniform.stages.fragment).collect::<Vec<_>>(), [true, false]);
+}

@@ -1,8 +1,9 @@
 //! The built-ins that are a short formula for each component.
 
-use crate::builtin::Builtin;
 use qlpipe_mir::build::Term;
 use qlpipe_mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
+
+use crate::builtin::Builtin;
 
 /// The results for one component, unless the function is a library routine.
 pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec<Term<'a>>> {

@@ -1,12 +1,13 @@
 //! The built-ins that mix components: constructors, geometry and matrices.
 
+use qlpipe_mir::Scalar;
+use qlpipe_mir::build::Term;
+use qlpipe_mir::build::vector::{self, Matrix};
+
 use crate::builtin::Builtin;
 use crate::lower::builder::Builder;
 use crate::lower::storage::Datum;
 use crate::lower::tree::Tree;
-use qlpipe_mir::Scalar;
-use qlpipe_mir::build::Term;
-use qlpipe_mir::build::vector::{self, Matrix};
 
 /// The result of a built-in on vectors of one width, unless it treats each component on its own.
 pub(super) fn across_components<'a>(builtin: Builtin, arguments: &[Vec<Term<'a>>]) -> Option<Vec<Term<'a>>> {

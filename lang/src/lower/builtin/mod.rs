@@ -6,21 +6,20 @@ mod texture;
 
 pub(super) use geometry::matrix_product;
 
-use super::StepKind;
-use super::builder::constant;
+use qlpipe_mir::build::{Term, constant};
+use qlpipe_mir::source::Span;
+use qlpipe_mir::{FaultKind, Format, FormatPiece, Math, Routine, Scalar, Statement, StepKind};
+
 use super::function::{Flow, Lowerer};
-use super::limits::StageOnly;
-use super::session::Purpose;
 use super::storage::Datum;
 use super::tree::Tree;
+use super::unit::{Purpose, StageOnly};
 use super::variable::{fixed_len, slice_len};
 use crate::builtin::{Builtin, Form};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::hir::{ExprId, ExprKind, TextPiece};
-use crate::typeck::{Input, Substitution, Ty};
-use qlpipe_mir::build::Term;
-use qlpipe_mir::source::Span;
-use qlpipe_mir::{FaultKind, Format, FormatPiece, Math, Routine, Scalar, Statement};
+use crate::ty::{Substitution, Ty};
+use crate::typeck::Input;
 
 impl<'a> Lowerer<'a, '_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, inputs: &[Input], span: Span) -> Flow {
@@ -35,7 +34,7 @@ impl<'a> Lowerer<'a, '_> {
         if builtin.form() == Form::Atomic {
             return self.atomic(builtin, inputs);
         }
-        // To take the length of an array in shared memory copies none of it.
+        // The length of an array in shared memory needs no copy of the array.
         if builtin == Len && self.shared_place(inputs[0].value)?.is_some() {
             return Ok(constant(fixed_len(&self.ty(inputs[0].value)) as i32).into());
         }

@@ -1,22 +1,15 @@
 //! The methods of textures, as calls of MIR's texture routines.
 
+use qlpipe_mir::build::constant;
+use qlpipe_mir::build::texture::{self, padded};
 use qlpipe_mir::source::Span;
-use qlpipe_mir::{
-    Address, Axis, Expression, FaultKind, Operand, Routine, Scalar, Statement, Storage, TextureOp, TextureType,
-};
+use qlpipe_mir::{Address, FaultKind, Operand, Routine, Scalar, Statement, Storage, TextureOp, TextureType};
 
 use crate::builtin::Builtin;
-use crate::lower::builder::constant;
 use crate::lower::function::{Flow, Lowerer};
 use crate::lower::memory::atomic_operation;
 use crate::lower::storage::Datum;
 use crate::typeck::Input;
-use qlpipe_mir::build::Term;
-
-/// `terms`, followed by zeros up to `count`.
-fn padded<'a>(terms: &[Term<'a>], count: usize, zero: Term<'a>) -> Vec<Term<'a>> {
-    terms.iter().copied().chain(std::iter::repeat(zero)).take(count).collect()
-}
 
 impl<'a> Lowerer<'a, '_> {
     /// `arguments` are the values of `inputs` in the order of the method's parameters, so they start with the texture.
@@ -37,22 +30,12 @@ impl<'a> Lowerer<'a, '_> {
         let [float_zero, integer_zero] = [constant(0.0_f32), constant(0)].map(|zero| code.term(zero));
         let floats = |name, count| padded(&given(name), count, float_zero);
         let integers = |name, count| padded(&given(name), count, integer_zero);
-        // The layer follows the coordinates that the dimension has, and goes after all three.
-        let spread = |name, zero| {
-            let all = padded(&given(name), 4, zero);
-            let (coordinates, layer) = all.split_at(dimension.coordinates());
-            [padded(coordinates, 3, zero), vec![layer[0]]].concat()
-        };
-        let (point, offset) = (spread("uv", float_zero), integers("offset", 3));
-        let texel = spread("texel", integer_zero);
-        let derivatives = |axis| {
-            let of = |coordinate: &Term<'a>| coordinate.apply(|it| Expression::Derivative(axis, it));
-            padded(&point[..dimension.coordinates()].iter().map(of).collect::<Vec<_>>(), 3, float_zero)
-        };
+        let (point, offset) = (texture::point(dimension, &given("uv"), float_zero), integers("offset", 3));
+        let texel = texture::point(dimension, &given("texel"), integer_zero);
         let (op, operands) = match method {
             Builtin::Sample => {
-                let [along_x, along_y] = [Axis::X, Axis::Y].map(derivatives);
-                (TextureOp::SampleGrad, vec![point, along_x, along_y, floats("bias", 1), offset])
+                let gradients = texture::derivatives(dimension, &point);
+                (TextureOp::SampleGrad, vec![point, gradients, floats("bias", 1), offset])
             }
             Builtin::SampleGrad => {
                 (TextureOp::SampleGrad, vec![point, floats("ddx", 3), floats("ddy", 3), vec![float_zero], offset])
@@ -66,8 +49,8 @@ impl<'a> Lowerer<'a, '_> {
                 (TextureOp::SampleCompareGrad, vec![point, floats("reference", 1), gradients, offset])
             }
             Builtin::Lod => {
-                let [along_x, along_y] = [Axis::X, Axis::Y].map(derivatives);
-                (TextureOp::QueryLod, vec![point, along_x, along_y])
+                let gradients = texture::derivatives(dimension, &point);
+                (TextureOp::QueryLod, vec![point, gradients])
             }
             Builtin::Gather => (TextureOp::Gather, vec![point, integers("channel", 1), offset]),
             Builtin::GatherCompare => (TextureOp::GatherCompare, vec![point, floats("reference", 1), offset]),
@@ -95,9 +78,7 @@ impl<'a> Lowerer<'a, '_> {
         }
         Ok(Datum::of_terms(match method {
             Builtin::Store => return Ok(Datum::VOID),
-            Builtin::Size => {
-                [&results[..dimension.axes()], &results[3..][..usize::from(dimension.is_array())]].concat()
-            }
+            Builtin::Size => texture::size(dimension, &results),
             Builtin::Levels => vec![results[4]],
             Builtin::Samples => vec![results[5]],
             _ if scalar == Scalar::F32 || method == Builtin::Lod => results,

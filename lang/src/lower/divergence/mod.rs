@@ -16,7 +16,7 @@ use qlpipe_mir::{
 
 use self::variables::Variables;
 use super::Lowered;
-use super::session::Unit;
+use super::unit::Unit;
 use crate::diagnostic::{Code, Diagnostic};
 
 handle! {
@@ -67,7 +67,7 @@ struct Graph<'a> {
     /// The nodes that diverge if each node does.
     dependents: Arena<Node, Vec<Node>>,
     uniform: Node,
-    /// What diverges by itself.
+    /// The root of all divergence.
     source: Node,
     /// Where the nodes that are conditions of branches are written.
     branches: HashMap<Node, Span>,
@@ -269,7 +269,7 @@ impl<'a> Graph<'a> {
                     state.control = before;
                 }
             }
-            Statement::Loop { body, step, .. } => return self.repeat(frame, body, step, state),
+            Statement::Loop { body, step, .. } => return self.loop_statement(frame, body, step, state),
             Statement::Break | Statement::Continue => {
                 if *statement == Statement::Break { &mut frame.breaks } else { &mut frame.continues }.push(state);
                 return None;
@@ -291,7 +291,13 @@ impl<'a> Graph<'a> {
         Some(state)
     }
 
-    fn repeat(&mut self, frame: &mut Frame<'a>, body: &'a Block, step: &'a Block, entry: State) -> Option<State> {
+    fn loop_statement(
+        &mut self,
+        frame: &mut Frame<'a>,
+        body: &'a Block,
+        step: &'a Block,
+        entry: State,
+    ) -> Option<State> {
         let mut head = State { control: self.node([entry.control]), ..entry.clone() };
         for statement in statements(body).chain(statements(step)) {
             let changed = match statement {
@@ -311,7 +317,7 @@ impl<'a> Graph<'a> {
         let (returns, breaks, continues) = (frame.returns.len(), frame.breaks.len(), frame.continues.len());
         let end = self.block(frame, body, head.clone());
         let (broken, continued) = (frame.breaks.split_off(breaks), frame.continues.split_off(continues));
-        // Those that continue meet the others at the step. Those that leave are missing from later iterations.
+        // Invocations that continue reconverge at the step. Those that leave are missing from later iterations.
         let at_step =
             self.merge(continued.into_iter().chain(end)).map(|state| State { control: head.control, ..state });
         if let Some(next) = at_step.and_then(|state| self.block(frame, step, state)) {

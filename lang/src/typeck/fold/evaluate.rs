@@ -1,39 +1,25 @@
-//! Folds the expressions whose values decide types: array lengths and tuple indices.
-//!
-//! MIR's interpreter cannot serve here, because lowering needs the types that these values decide: a length may use a
-//! `let` of the body that is being inferred, and signatures are checked before any body. So this works on the HIR with
-//! exact integers, and gives up wherever the width of a type could matter. All other constants run as MIR.
+//! The evaluator: walks the HIR within limits on its steps and its depth.
 
 use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{Checker, Primitive, Ty};
+use super::Extremes;
+use super::value::{Value, binary};
 use crate::builtin::Builtin;
 use crate::hir::{
     Argument, Arm, BinaryOperator, Block, ExprId, ExprKind, FieldValue, ItemId, ItemKind, Literal, LocalId, MAX_DEPTH,
     Name, PatternId, PatternKind, Statement, TypeId, TypeKind, UnaryOperator,
 };
 use crate::resolve::{Resolution, TypeResolution, ValueResolution};
+use crate::ty::{Primitive, Ty};
+use crate::typeck::Checker;
 
 const MAX_STEPS: u32 = 100_000;
 /// The depth that a fold can always reach. It also gets half of the depth that the checker has not used.
 const MIN_DEPTH: u32 = 16;
 /// Bounds how deep a value can be, and with that the recursion that drops it.
 const MAX_AGGREGATES: u32 = 512;
-
-#[derive(Clone)]
-pub(super) enum Value<'a> {
-    Integer(i128),
-    Float(f64),
-    Bool(bool),
-    /// A tuple or array. A part that does not fold is `None`, and does no harm unless it is read.
-    List(Rc<[Option<Value<'a>>]>),
-    /// The name of a variant or struct, and its fields by name.
-    Data(&'a str, Rc<[(String, Option<Value<'a>>)]>),
-    /// It depends on code whose error has been reported.
-    Error,
-}
 
 /// Why an expression gave no value.
 enum Unwind<'a> {
@@ -52,33 +38,25 @@ struct Evaluator<'c, 'a> {
     steps: u32,
     levels: u32,
     aggregates: u32,
+    extremes: Extremes,
 }
 
-impl<'a> Checker<'a> {
-    fn fold_as(&self, expr: ExprId, in_floats: bool) -> Option<Value<'a>> {
-        if self.table.is_exhausted() {
-            return None;
-        }
-        let (steps, levels, aggregates) =
-            (MAX_STEPS, MIN_DEPTH + MAX_DEPTH.saturating_sub(self.depth) / 2, MAX_AGGREGATES);
-        let mut evaluator =
-            Evaluator { checker: self, locals: HashMap::default(), in_floats, steps, levels, aggregates };
-        let folded = evaluator.expr(expr);
-        self.table.spend((MAX_STEPS - evaluator.steps) as usize);
-        match folded {
-            Ok(value) => Some(value),
-            Err(Unwind::Error) => Some(Value::Error),
-            Err(_) => None,
-        }
+/// The value of an expression if it is a constant, and the integers that it was computed from.
+pub(super) fn evaluate<'a>(checker: &Checker<'a>, expr: ExprId, in_floats: bool) -> (Option<Value<'a>>, Extremes) {
+    if checker.table.is_exhausted() {
+        return Default::default();
     }
-
-    pub(super) fn fold(&self, expr: ExprId) -> Option<Value<'a>> {
-        self.fold_as(expr, false)
-    }
-
-    pub(super) fn fold_float(&self, expr: ExprId) -> Option<Value<'a>> {
-        self.fold_as(expr, true)
-    }
+    let (steps, levels, aggregates) =
+        (MAX_STEPS, MIN_DEPTH + MAX_DEPTH.saturating_sub(checker.depth) / 2, MAX_AGGREGATES);
+    let (locals, extremes) = Default::default();
+    let mut evaluator = Evaluator { checker, locals, in_floats, steps, levels, aggregates, extremes };
+    let value = match evaluator.expr(expr) {
+        Ok(value) => Some(value),
+        Err(Unwind::Error) => Some(Value::Error),
+        Err(_) => None,
+    };
+    checker.table.spend((MAX_STEPS - evaluator.steps) as usize);
+    (value, evaluator.extremes)
 }
 
 fn known<'a>(value: Option<&Option<Value<'a>>>) -> Folded<'a> {
@@ -87,6 +65,16 @@ fn known<'a>(value: Option<&Option<Value<'a>>>) -> Folded<'a> {
 
 impl<'a> Evaluator<'_, 'a> {
     fn expr(&mut self, expr: ExprId) -> Folded<'a> {
+        let value = self.wrapping_operand(expr)?;
+        if let Value::Integer(integer) = value {
+            self.extremes.record(expr, integer);
+        }
+        Ok(value)
+    }
+
+    /// As [`expr`](Self::expr), for an operand that may overflow its type: wrapping it would not change the low bits of
+    /// the result.
+    fn wrapping_operand(&mut self, expr: ExprId) -> Folded<'a> {
         use ExprKind::{Array, Call, Record, Repeat, Tuple};
         if matches!(
             self.checker.module.exprs[expr].kind,
@@ -145,6 +133,12 @@ impl<'a> Evaluator<'_, 'a> {
                 (UnaryOperator::Not, Value::Bool(value)) => Ok(Value::Bool(!value)),
                 _ => Err(Unwind::NotConstant),
             },
+            ExprKind::Binary(
+                operator @ (BinaryOperator::Add | BinaryOperator::Subtract | BinaryOperator::Multiply),
+                left,
+                right,
+            ) => binary(*operator, &self.wrapping_operand(*left)?, &self.wrapping_operand(*right)?)
+                .ok_or(Unwind::NotConstant),
             ExprKind::Binary(operator, left, right) => match (operator, self.expr(*left)?) {
                 (BinaryOperator::And, Value::Bool(false)) => Ok(Value::Bool(false)),
                 (BinaryOperator::Or, Value::Bool(true)) => Ok(Value::Bool(true)),
@@ -382,52 +376,8 @@ impl<'a> Evaluator<'_, 'a> {
             }
             _ => return Err(Unwind::NotConstant),
         };
-        kind.children().zip(parts).try_fold(true, |matches_pattern, (child, part)| {
-            Ok(matches_pattern && self.nested(|this| this.matches_pattern(child, part))?)
+        kind.children().zip(parts).try_fold(true, |so_far, (child, part)| {
+            Ok(so_far && self.nested(|this| this.matches_pattern(child, part))?)
         })
     }
-}
-
-fn binary<'a>(operator: BinaryOperator, left: &Value<'a>, right: &Value<'a>) -> Option<Value<'a>> {
-    use BinaryOperator::*;
-    let order = match (left, right) {
-        (Value::Integer(a), Value::Integer(b)) => Some(a.cmp(b)),
-        (Value::Bool(a), Value::Bool(b)) => Some(a.cmp(b)),
-        (Value::Data(a, _), Value::Data(b, _)) if !a.is_empty() => Some(a.cmp(b)),
-        _ => None,
-    };
-    Some(match (operator, left, right) {
-        (Equal, ..) => Value::Bool(order?.is_eq()),
-        (NotEqual, ..) => Value::Bool(order?.is_ne()),
-        (Less, ..) => Value::Bool(order?.is_lt()),
-        (LessEqual, ..) => Value::Bool(order?.is_le()),
-        (Greater, ..) => Value::Bool(order?.is_gt()),
-        (GreaterEqual, ..) => Value::Bool(order?.is_ge()),
-        (And | BitAnd, Value::Bool(a), Value::Bool(b)) => Value::Bool(a & b),
-        (Or | BitOr, Value::Bool(a), Value::Bool(b)) => Value::Bool(a | b),
-        (BitXor, Value::Bool(a), Value::Bool(b)) => Value::Bool(a ^ b),
-        (Add, Value::Float(a), Value::Float(b)) => Value::Float(a + b),
-        (Subtract, Value::Float(a), Value::Float(b)) => Value::Float(a - b),
-        (Multiply, Value::Float(a), Value::Float(b)) => Value::Float(a * b),
-        (Divide, Value::Float(a), Value::Float(b)) => Value::Float(a / b),
-        (_, Value::Integer(a), Value::Integer(b)) => {
-            let (a, b) = (i32::try_from(*a).ok()?, i32::try_from(*b).ok()?);
-            let shift = || 2i32.checked_pow(u32::try_from(b).ok()?);
-            let result = match operator {
-                Add => a.checked_add(b),
-                Subtract => a.checked_sub(b),
-                Multiply => a.checked_mul(b),
-                Divide => a.checked_div(b),
-                Remainder => a.checked_rem(b),
-                BitAnd => Some(a & b),
-                BitOr => Some(a | b),
-                BitXor => Some(a ^ b),
-                ShiftLeft => a.checked_mul(shift()?),
-                ShiftRight => a.checked_div_euclid(shift()?),
-                _ => None,
-            };
-            Value::Integer(result?.into())
-        }
-        _ => return None,
-    })
 }
