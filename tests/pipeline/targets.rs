@@ -128,3 +128,23 @@ fn a_pass_without_draws_clears_or_keeps() {
     assert_eq!(kept, before);
     assert!(cleared.bytes() == [0, 0, 0, 255].repeat(4900) && depth.floats() == [0.25; 4900]);
 }
+
+#[test]
+fn a_large_image_asks_for_huge_pages_within_its_own_memory() {
+    if !std::path::Path::new("/sys/kernel/mm/transparent_hugepage").exists() {
+        return println!("skipped: this kernel has no transparent huge pages");
+    }
+    // At over 32 MiB, glibc gives a block a mapping of its own, whose flags nothing else has set.
+    let image = Image::new(4096, 2100, Format::Rgba8).unwrap();
+    let mappings = std::fs::read_to_string("/proc/self/smaps").unwrap();
+    let is_advised = |byte: &u8| {
+        let holds_byte = |line: &str| {
+            let mut ends = line.split(['-', ' ']).map(|end| usize::from_str_radix(end, 16));
+            let (Some(Ok(start)), Some(Ok(end))) = (ends.next(), ends.next()) else { return false };
+            (start..end).contains(&std::ptr::from_ref(byte).addr())
+        };
+        let flags = mappings.lines().skip_while(|line| !holds_byte(line)).find(|line| line.starts_with("VmFlags:"));
+        flags.unwrap().contains(" hg")
+    };
+    assert!(is_advised(&image.bytes()[16 << 20]) && !is_advised(&image.bytes()[0]));
+}

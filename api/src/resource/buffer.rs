@@ -1,7 +1,8 @@
 //! Storage buffers: memory that shaders read and write.
 
+use super::allocation;
+use crate::Result;
 use crate::error::require;
-use crate::{Error, Result};
 use bytemuck::Pod;
 use qlpipe_raster::StorageBuffer;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ const UNIT: usize = size_of::<AtomicU64>();
 /// Any thread may use it at any time. What is read while a shader or another thread writes is some mix of old and new.
 #[derive(Clone)]
 pub struct Buffer {
-    memory: Arc<Box<[AtomicU64]>>,
+    memory: Arc<Vec<AtomicU64>>,
     len: usize,
 }
 
@@ -32,8 +33,7 @@ impl Buffer {
     /// That many bytes of zeros.
     pub fn zeroed(bytes: usize) -> Result<Self> {
         require!(bytes <= Self::MAX_BYTES, "a buffer cannot have {bytes} bytes: the most is {}", Self::MAX_BYTES);
-        let memory = bytemuck::try_zeroed_slice_box(bytes.div_ceil(UNIT));
-        let memory = memory.map_err(|()| Error::OutOfMemory(format!("a buffer of {bytes} bytes")))?;
+        let memory = allocation::zeroed(bytes.div_ceil(UNIT), format_args!("a buffer of {bytes} bytes"))?;
         Ok(Self { memory: Arc::new(memory), len: bytes })
     }
 

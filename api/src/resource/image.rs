@@ -1,7 +1,8 @@
 //! Rows of pixels that the program can read and write.
 
+use super::allocation;
 use crate::error::require;
-use crate::{Error, Format, Result, Samples};
+use crate::{Format, Result, Samples};
 use bytemuck::Pod;
 use glam::UVec2;
 
@@ -31,13 +32,8 @@ impl Image {
     pub fn multisampled(width: u32, height: u32, format: Format, samples: Samples) -> Result<Self> {
         let size = UVec2::new(width, height);
         let bytes = sample_bytes(size, format)? * samples.count();
-        let words = bytemuck::try_zeroed_vec(bytes.div_ceil(size_of::<u32>()));
-        Ok(Self {
-            size,
-            format,
-            samples,
-            words: words.map_err(|()| Error::OutOfMemory(format!("a {width}x{height} image")))?,
-        })
+        let words = allocation::zeroed(bytes.div_ceil(size_of::<u32>()), format_args!("a {width}x{height} image"))?;
+        Ok(Self { size, format, samples, words })
     }
 
     /// A copy of `pixels`, which may be bytes, channels or whole pixels.

@@ -1,6 +1,7 @@
 //! The data that draws read and write.
 
 mod access;
+mod allocation;
 mod borrowed_mesh;
 mod buffer;
 mod buffer_layout;

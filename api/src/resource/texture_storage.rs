@@ -1,5 +1,6 @@
 //! The memory that a texture shares with its clones and views.
 
+use super::allocation;
 use crate::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use qlpipe_raster::ImageLayout;
@@ -24,8 +25,7 @@ pub(crate) fn try_read(memory: &RwLock<Vec<u32>>) -> Result<RwLockReadGuard<'_, 
 /// Zeroed memory for an image.
 pub(crate) fn allocate(layout: &ImageLayout) -> Result<Vec<u32>> {
     let size = layout.description().size;
-    bytemuck::try_zeroed_vec(layout.words())
-        .map_err(|()| Error::OutOfMemory(format!("a {}x{} texture", size.x, size.y)))
+    allocation::zeroed(layout.words(), format_args!("a {}x{} texture", size.x, size.y))
 }
 
 impl Storage {
