@@ -17,7 +17,8 @@ fuzz_target!(|bytes: &[u8]| {
     }
     let sources = sources(Path::new("a.spv"), &stages);
     for (bindings, trace) in [(Bindings::BySlot, None), (Bindings::ByName, Some(&sources))] {
-        if let Err(error) = translate(&stages, &Options { trace, ..Options::new(&StandardLibrary, bindings) }) {
+        let options = Options { trace, checks: trace.is_some(), ..Options::new(&StandardLibrary, bindings) };
+        if let Err(error) = translate(&stages, &options) {
             assert!(!error.message.contains("invalid MIR"), "{}", error.message);
             sources.render_all(&[error], Style::Plain);
         }
