@@ -3,7 +3,7 @@
 #![allow(unsafe_code, reason = "loads the libraries that the user names, and binds externs that are never called")]
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
 use std::time::Instant;
 
@@ -28,10 +28,10 @@ pub struct Arguments {
     /// What to make
     #[arg(long, value_name = "FORM", default_value = "exe")]
     emit: OutputKind,
-    /// The file to write [default: standard output, for text]
+    /// The file to write, or - for standard output [default: standard output, for text]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Also write a C header for the exported functions
+    /// Also write a C header for the exported functions; - is standard output
     #[arg(long, value_name = "FILE")]
     header: Option<PathBuf>,
     /// The widest registers to use, whatever this CPU has [default: as `render` for a shader, 128 for a program]
@@ -94,11 +94,13 @@ struct Build<'a> {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let kind = arguments.emit;
-    if arguments.output.is_none() && !kind.is_text() && (kind == OutputKind::Exe || std::io::stdout().is_terminal()) {
+    let is_printed = arguments.output.as_deref().is_none_or(is_dash);
+    let needs_name = arguments.output.is_none() && kind == OutputKind::Exe;
+    if needs_name || (is_printed && !kind.is_text() && std::io::stdout().is_terminal()) {
         return Err(Stop::Usage("this output is not text: name a file for it with `-o`".to_owned()));
     }
     let [header, output] = [&arguments.header, &arguments.output].map(|path| path.as_deref().map(file_id::resolve));
-    if header.is_some() && header == output {
+    if (header.is_some() && header == output) || (is_printed && arguments.header.as_deref().is_some_and(is_dash)) {
         return Err(Stop::Usage("`--header` and `-o` name the same file".to_owned()));
     }
     let mut build = Build { arguments: &arguments, statistics: Statistics::default(), started: Instant::now() };
@@ -108,13 +110,19 @@ pub fn run(arguments: Arguments) -> Outcome {
     save(&arguments, &bytes, header)
 }
 
+fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
 /// The header is written first and committed last, so that a failed write leaves neither file.
 fn save(arguments: &Arguments, bytes: &[u8], header: Option<Vec<u8>>) -> Outcome {
     interrupt::catch().map_err(Stop::failed)?;
     let _writing = interrupt::defer();
-    let header = arguments.header.as_ref().zip(header).map(|(path, text)| AtomicFile::holding(path, &text));
-    let header = header.transpose()?;
-    match &arguments.output {
+    let header = match arguments.header.as_ref().zip(header) {
+        Some((path, text)) if is_dash(path) => console::write(&text).map(|()| None)?,
+        header => header.map(|(path, text)| AtomicFile::holding(path, &text)).transpose()?,
+    };
+    match arguments.output.as_deref().filter(|path| !is_dash(path)) {
         None => console::write(bytes)?,
         Some(path) if arguments.emit == OutputKind::Exe => AtomicFile::save_executable(path, bytes)?,
         Some(path) => AtomicFile::save(path, bytes)?,

@@ -92,3 +92,15 @@ fn a_signal_during_an_animation_leaves_the_old_file() {
         assert_eq!(after, before);
     }
 }
+
+#[test]
+fn build_takes_a_dash_for_standard_output() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.run("build fill.ql --emit mir").stdout;
+    assert!(!printed.is_empty() && sandbox.run("build fill.ql --emit mir -o -").stdout == printed);
+    sandbox.write("one.ql", "extern \"c\" pub fn one() -> I32 { 1 }");
+    let header = sandbox.run("build one.ql --emit header").stdout;
+    assert_eq!(sandbox.run("build one.ql --emit mir -o one.mir --header -").stdout, header);
+    sandbox.refuses(2, "build one.ql --emit mir --header -", &["`--header`"]);
+    assert!(!sandbox.path("-").exists());
+}
