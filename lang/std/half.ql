@@ -1,4 +1,4 @@
-// Conversions between F32 and the floats with five bits of exponent, such as IEEE 754's half, in the low bits of a word.
+// Conversions from F32 to the floats with five bits of exponent, such as IEEE 754's half, in the low bits of a word.
 
 // A number from 0 to 65536 with this many bits of mantissa, a tie going to the even one.
 fn narrowed(x: F32, mantissa_bits: U32) -> U32 {
@@ -18,11 +18,4 @@ pub fn to_unsigned_float(x: F32, mantissa_bits: U32) -> U32 {
     let infinity: U32 = 31 << mantissa_bits
     let finite = min(narrowed(min(max(x, 0.0), 65536.0), mantissa_bits), infinity - 1)
     if is_nan(x) { 63 << (mantissa_bits - 1) } else if is_inf(x) && x > 0.0 { infinity } else { finite }
-}
-
-/// The value of a half float.
-pub fn from_half(bits: U32) -> F32 {
-    let fields = (bits & 0x7fff) << 13
-    let magnitude = if fields >= 0x0f800000 { from_bits(fields | 0x7f800000) } else { from_bits(fields) * from_bits(0x77800000) }
-    from_bits(raw_bits(magnitude) | ((bits << 16) & 0x80000000))
 }

@@ -4,7 +4,7 @@
 // They use only operations that IEEE 754 defines exactly, which gives the same bits on every machine. The polynomials
 // are minimax fits of the relative error, with each coefficient rounded to F32 before the next was fitted.
 
-use std.half.{from_half, to_half}
+use std.half.to_half
 
 const INFINITY: F32 = from_bits(0x7f800000)
 const NAN: F32 = from_bits(0x7fc00000)

@@ -5,8 +5,6 @@
 // and `ImageView` in the engine writes that. Its memory holds, for each level, one slice after another: a layer, a
 // face, a sample or a plane of a volume. Each slice has a border of one texel, which columns and rows count as 0.
 
-use std.half.from_half
-
 // Words of the state.
 const AXES: U32 = 0
 const IS_CUBE: U32 = 1

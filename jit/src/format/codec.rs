@@ -43,6 +43,18 @@ pub(crate) trait Word:
         self.float(Max, least).float(Min, greatest)
     }
 
+    /// The `F32` of the half float in the low 16 bits. The others are clear.
+    #[inline(always)]
+    fn widen_half(self) -> Self {
+        widen_half(self)
+    }
+
+    /// The half float nearest to an `F32` that is not NaN, in the low 16 bits.
+    #[inline(always)]
+    fn narrow_to_half(self) -> Self {
+        narrow_to_half(self)
+    }
+
     #[inline(always)]
     fn if_nan(self, then: u32, otherwise: Self) -> Self {
         (self & !SIGN).if_below(INFINITY + 1, otherwise, self.constant(then))
@@ -107,6 +119,7 @@ const ALPHA: usize = 3;
 const SIGN: u32 = 1 << 31;
 const INFINITY: u32 = 0xff << MANTISSA_BITS;
 const MANTISSA_BITS: u32 = 23;
+const HALF_INFINITY: u32 = 0x7c00;
 
 /// The exponent bias of an `f32`, less that of the small floats.
 const REBIAS: u32 = 127 - 15;
@@ -181,13 +194,26 @@ fn decode_channel<W: Word>(format: Format, channel: usize, pixel: &[W], unit: f3
         Numeric::Snorm => extract_signed(field, pixel).to_float().float(Divide, one).float(Max, -1.0),
         Numeric::Srgb => srgb::decode_word(bits),
         Numeric::Float if field.width == 32 => bits,
-        Numeric::Float if field.width == 16 => widen_float(bits & 0x7fff, 10) | (bits & 0x8000) << 16,
+        Numeric::Float if field.width == 16 => bits.widen_half(),
         Numeric::Float => widen_float(bits, field.width - 5),
         Numeric::SharedExponent => {
             let scale = (pixel[0] >> 27).unsigned(Add, REBIAS - field.width) << MANTISSA_BITS;
             bits.to_float().apply(Scalar::F32, Multiply, scale)
         }
     }
+}
+
+/// [`Word::widen_half`] without an instruction for it. A NaN becomes quiet, as it does with one.
+#[inline(always)]
+pub(crate) fn widen_half<W: Word>(bits: W) -> W {
+    let quiet = (bits & 0x7fff).if_below(HALF_INFINITY + 1, bits.constant(0), bits.constant(Literal::F32_NAN));
+    widen_float(bits & 0x7fff, 10) | quiet | (bits & 0x8000) << 16
+}
+
+/// [`Word::narrow_to_half`] without an instruction for it.
+#[inline(always)]
+pub(crate) fn narrow_to_half<W: Word>(value: W) -> W {
+    narrow_float(value & !SIGN, 10).unsigned(Min, HALF_INFINITY) | (value >> 16) & 0x8000
 }
 
 /// The `f32` of a positive float with five bits of exponent. No step takes a subnormal operand, which would be slow.
@@ -261,9 +287,7 @@ fn encode_channel<W: Word>(format: Format, channel: usize, value: W, unit: f32) 
         }
         Numeric::Srgb => srgb::encode_word(value),
         Numeric::Float if field.width == 32 => value.if_nan(Literal::F32_NAN, value),
-        Numeric::Float if field.width == 16 => {
-            value.if_nan(0x7e00, narrow_float(value & !SIGN, 10).unsigned(Min, 0x7c00) | (value >> 16) & 0x8000)
-        }
+        Numeric::Float if field.width == 16 => value.if_nan(Literal::F16_NAN.into(), value.narrow_to_half()),
         Numeric::Float | Numeric::SharedExponent => {
             let (mantissa_bits, positive) = (field.width - 5, value.float(Max, 0.0));
             let infinity = 31 << mantissa_bits;

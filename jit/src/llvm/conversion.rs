@@ -11,8 +11,8 @@ impl Val<'_> {
         let from = self.ty;
         let opcode = match (from.is_float(), to.is_float(), to.bits().cmp(&from.bits())) {
             _ if from == to => return self,
-            _ if from == Scalar::F16 => return self.widen_half().convert(to),
-            _ if to == Scalar::F16 => return self.convert(Scalar::F32).narrow_to_half(),
+            _ if from == Scalar::F16 => return self.half_to_single().convert(to),
+            _ if to == Scalar::F16 => return self.convert(Scalar::F32).single_to_half(),
             _ if from == Scalar::Bool => {
                 let zero = self.code.zero(to, 1);
                 return self.select(zero.number(1), zero);

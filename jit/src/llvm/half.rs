@@ -13,7 +13,7 @@ impl<'c> Val<'c> {
     }
 
     /// An `F16` as an `F32`.
-    pub(super) fn widen_half(self) -> Self {
+    pub(super) fn half_to_single(self) -> Self {
         if !self.code.machine.has_half_conversions() {
             let bits = self.bitcast(Scalar::U16).convert(Scalar::U32);
             return codec::decode(Format::R16Float, &[bits], 1.0)[0].bitcast(Scalar::F32);
@@ -23,7 +23,7 @@ impl<'c> Val<'c> {
     }
 
     /// An `F32` rounded to the nearest `F16`.
-    pub(super) fn narrow_to_half(self) -> Self {
+    pub(super) fn single_to_half(self) -> Self {
         if !self.code.machine.has_half_conversions() {
             let bits = codec::encode(Format::R16Float, [self.bitcast(Scalar::U32); 4])[0];
             return bits.convert(Scalar::U16).bitcast(Scalar::F16);

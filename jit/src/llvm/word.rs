@@ -1,7 +1,7 @@
 //! Lets the codecs of the format table emit code.
 
 use super::Val;
-use crate::format::codec::Word;
+use crate::format::codec::{self, Word};
 use qlpipe_mir::{BinaryOp, Scalar};
 
 /// A codec's words are `U32`s.
@@ -21,6 +21,20 @@ impl Word for Val<'_> {
     fn if_nan(self, then: u32, otherwise: Self) -> Self {
         let float = self.bitcast(Scalar::F32);
         float.not_equals(float).select(then, otherwise)
+    }
+
+    fn widen_half(self) -> Self {
+        match self.code.machine.has_half_conversions() {
+            true => self.convert(Scalar::U16).bitcast(Scalar::F16).convert(Scalar::F32).bitcast(Scalar::U32),
+            false => codec::widen_half(self),
+        }
+    }
+
+    fn narrow_to_half(self) -> Self {
+        match self.code.machine.has_half_conversions() {
+            true => self.bitcast(Scalar::F32).convert(Scalar::F16).bitcast(Scalar::U16).convert(Scalar::U32),
+            false => codec::narrow_to_half(self),
+        }
     }
 
     fn shift_signed(self, count: u32) -> Self {

@@ -353,6 +353,8 @@ builtins! {
         FromBits "from_bits" (bits) ComponentWise(Single, &[One(U32)], &[One(F32)]);
         /// The float that has these bits.
         FromBits64 "from_bits64" (bits) ComponentWise(Single, &[One(U64)], &[One(F64)]);
+        /// The value of the half float in the low 16 bits.
+        FromHalf "from_half" (bits) ComponentWise(Single, &[One(U32)], &[One(F32)]);
         /// How many bits lie above the highest set one.
         LeadingZeros "leading_zeros" (x) ComponentWise(Single, &[One(U32)], &[One(U32)]);
         /// The sum of the products of the 16-bit halves.

@@ -47,6 +47,7 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         FloatBitsToUint => x.canonical_bits(Scalar::U32),
         IntBitsToFloat | UintBitsToFloat | FromBits => x.bitcast(Scalar::F32),
         FromBits64 => x.bitcast(Scalar::F64),
+        FromHalf => x.convert(Scalar::U16).bitcast(Scalar::F16).convert(Scalar::F32),
         RawBits => x.bitcast(Scalar::U32),
         RawBits64 => x.bitcast(Scalar::U64),
         Not => !x,
