@@ -210,6 +210,9 @@ pub enum FragmentInput {
     PrimitiveIndex,
     /// One `F32` of the position within a point's square, from (0, 0) at its top left to (1, 1).
     PointCoord(u8),
+    /// The `F32` weight of one corner of the triangle that is rasterized, without perspective. The corners are clockwise
+    /// in the image, from the provoking vertex.
+    Barycentric(u8),
     /// Which sample is being shaded, a `U32`. The fragment stage then runs once for each sample.
     SampleIndex,
     /// A `U32` with a bit for each sample that this invocation covers, before any test.

@@ -39,8 +39,8 @@ fn transform_vertex(position: Vec3, normal: Vec3, color: Vec4, uv0: Vec2) -> Var
 }
 
 @fragment
-fn write_maps(input: Varyings, @front_facing is_front: Bool) -> Maps {
-    let depth = if HAS_FACES { depth_at_centre(input.view_point, input.clip) } else { -input.view_point.z }
+fn write_maps(input: Varyings, @front_facing is_front: Bool, @barycentric weights: Vec3) -> Maps {
+    let depth = if HAS_FACES { depth_at_centre(input.view_point, input.clip, weights) } else { -input.view_point.z }
     if IS_MASKED {
         let texel = if BASE_COLOR_MAP[0] >= 0 { base_color_texture.sample(input.uv).a } else { 1.0 }
         if input.alpha * texel < alpha_cutoff { discard() }

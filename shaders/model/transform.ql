@@ -58,22 +58,21 @@ pub fn eye_direction(view_point: Vec3) -> Vec3 {
     normalize(vec3(0.0, 0.0, projection[3].w) + view_point * projection[2].w)
 }
 
-/// In widths of a pixel. It is enough for a face at 84 degrees to the picture. A pixel's centre may lie just outside a face
-/// that is seen edge-on, and meet its plane far from the model.
-const MAX_DEPTH_CORRECTION: F32 = 0.025
-
 /// The depth of a triangle at the centre of `pixel`. Its vertices were snapped to the sub-pixel grid, so the
 /// interpolated position is slightly off centre. On a steep face that is a large error in depth.
-pub fn depth_at_centre(view_point: Vec3, pixel: Vec4) -> F32 {
+///
+/// The centre may lie just outside a face that is seen edge-on, and meet its plane far from the model. So the correction
+/// stops at the triangle's edge.
+pub fn depth_at_centre(view_point: Vec3, pixel: Vec4, barycentric: Vec3) -> F32 {
     let clip = clip_position(view_point)
     let offset = pixel.xy - (vec2(0.5, -0.5) * clip.xy / clip.w + 0.5) * resolution
+    let overshoot = -(offset.x * dfdx(barycentric) + offset.y * dfdy(barycentric)) / max(barycentric, 1e-30)
+    let within = offset / max(max(overshoot.x, overshoot.y), max(overshoot.z, 1.0))
     // Depth is linear in screen space under an orthographic projection, and its reciprocal is under perspective.
     let is_orthographic = projection[3].w != 0.0
     let linear = if is_orthographic { -view_point.z } else { pixel.w }
-    let change = dot(offset, vec2(dfdx(linear), dfdy(linear)))
-    let on_plane = if is_orthographic { change - view_point.z } else { -view_point.z / (1.0 - view_point.z * change) }
-    let limit = MAX_DEPTH_CORRECTION * 2.0 * clip.w / abs(projection[1].y * resolution.y)
-    clamp(on_plane, -view_point.z - limit, -view_point.z + limit)
+    let change = dot(within, vec2(dfdx(linear), dfdy(linear)))
+    if is_orthographic { change - view_point.z } else { -view_point.z / (1.0 - view_point.z * change) }
 }
 
 /// -1 if a normal must be flipped for two-sided lighting, else 1. That of a point or line is made to face the eye.

@@ -178,3 +178,20 @@ fn many_varyings_of_every_kind_survive_clipping() {
         }
     });
 }
+
+#[test]
+fn barycentric_weights_are_linear_in_the_image_and_clockwise_from_the_first_corner() {
+    let shader = shader(&[PLACE, "@fragment fn shade(@barycentric weights: Vec3) -> Vec4 { vec4(weights, 1.0) }"]);
+    let [first, right, below] = [(vec2(0.0, 0.0), 1.0), (vec2(40.0, 0.0), 3.0), (vec2(0.0, 20.0), 0.5)]
+        .map(|(corner, w)| at([16, 8], corner, 0.5) * w);
+    on_every_shape(|renderer| {
+        let pipeline = float_pipeline(renderer, &shader).build().unwrap();
+        for corners in [[first, right, below], [first, below, right]] {
+            let image = render(renderer, [16, 8], &[Draw::new(&pipeline).mesh(&mesh(Topology::Triangles, &corners))]);
+            assert_pixels(&image, 1e-6, |x, y| {
+                let weights = centre(x, y) / vec2(40.0, 20.0);
+                vec4(1.0 - weights.x - weights.y, weights.x, weights.y, 1.0)
+            });
+        }
+    });
+}

@@ -44,7 +44,7 @@ impl<'c> Interpolator<'_, 'c> {
         };
         let needs_primitive =
             inputs.iter().any(|input| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
-        if !needs_primitive || registers * first.count() == 1 || (code.is_hasty && !first.is_by_lane()) {
+        if !needs_primitive || registers * first.count() == 1 || (code.is_unoptimized && !first.is_by_lane()) {
             return together(false, None);
         }
 
@@ -76,7 +76,10 @@ impl<'c> Interpolator<'_, 'c> {
 
     fn scalar_of(self, input: FragmentInput) -> Scalar {
         match input {
-            FragmentInput::Position(_) | FragmentInput::PointCoord(_) | FragmentInput::TargetHeight => Scalar::F32,
+            FragmentInput::Position(_)
+            | FragmentInput::PointCoord(_)
+            | FragmentInput::Barycentric(_)
+            | FragmentInput::TargetHeight => Scalar::F32,
             FragmentInput::FrontFacing => Scalar::Bool,
             FragmentInput::PrimitiveIndex | FragmentInput::SampleIndex | FragmentInput::SampleMask => Scalar::U32,
             FragmentInput::Varying(id) => self.plan.shader.varyings[id].scalar,
@@ -128,6 +131,10 @@ impl<'c> Interpolator<'_, 'c> {
             FragmentInput::PointCoord(axis) => {
                 let is_point = (info() & Primitive::RECTANGLE).not_equals(0u32);
                 is_point.select(weights(Interpolation::Perspective, at_position).0[usize::from(axis)], 0.0f32)
+            }
+            FragmentInput::Barycentric(corner) => {
+                let ([second, third], _) = weights(Interpolation::Linear, at_position);
+                [second.number(1) - second - third, second, third][usize::from(corner)]
             }
             FragmentInput::Varying(id) => {
                 let word = plan.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");

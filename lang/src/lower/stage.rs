@@ -178,6 +178,7 @@ impl<'a> Session<'a> {
                 Role::SampleIndex => inputs.push(FragmentInput::SampleIndex),
                 Role::SampleMask => inputs.push(FragmentInput::SampleMask),
                 Role::PointCoord => inputs.extend((0..2).map(FragmentInput::PointCoord)),
+                Role::Barycentric => inputs.extend((0..3).map(FragmentInput::Barycentric)),
                 _ => inputs.extend(varyings[port.name.as_str()].iter().copied().map(FragmentInput::Varying)),
             }
         }

@@ -53,6 +53,7 @@ const ATTRIBUTES: &[(&str, Target, RangeInclusive<usize>, &str)] = &[
     ("front_facing", Target::Port, 0..=0, "Whether the triangle faces the camera: a `Bool`."),
     ("primitive_index", Target::Port, 0..=0, "The number of the triangle, line or point: an `I32` or `U32`."),
     ("point_coord", Target::Port, 0..=0, "The place within a point: a `Vec2`."),
+    ("barycentric", Target::Port, 0..=0, "The weights of the triangle's corners, without perspective: a `Vec3`."),
     ("depth", Target::Port, 0..=0, "Replaces the fragment's depth: an `F32`."),
     ("linear", Target::Port, 0..=0, "A varying that is interpolated without perspective."),
     ("centroid", Target::Port, 0..=0, "A varying that is taken within the triangle, even at a multisampled edge."),

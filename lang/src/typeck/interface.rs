@@ -106,6 +106,8 @@ pub enum Role {
     PrimitiveIndex,
     /// Into the fragment stage: a `Vec2`.
     PointCoord,
+    /// Into the fragment stage: a `Vec3`.
+    Barycentric,
     /// Out of the fragment stage: an `F32`, `I32` or `U32`, or a vector of them.
     Color,
     /// Out of the fragment stage: an `F32`.

@@ -127,13 +127,14 @@ impl Shader {
             "its depth comes too late"
         );
         let inputs = stage.inputs.iter().map(|input| match *input {
-            FragmentInput::Position(0..4) | FragmentInput::PointCoord(0..2) | FragmentInput::TargetHeight => {
-                Ok(Scalar::F32)
-            }
+            FragmentInput::Position(0..4)
+            | FragmentInput::PointCoord(0..2)
+            | FragmentInput::Barycentric(0..3)
+            | FragmentInput::TargetHeight => Ok(Scalar::F32),
             FragmentInput::FrontFacing => Ok(Scalar::Bool),
             FragmentInput::PrimitiveIndex | FragmentInput::SampleIndex | FragmentInput::SampleMask => Ok(Scalar::U32),
             FragmentInput::Varying(varying) => Ok(lookup(&self.varyings, varying)?.scalar),
-            FragmentInput::Position(_) | FragmentInput::PointCoord(_) => {
+            FragmentInput::Position(_) | FragmentInput::PointCoord(_) | FragmentInput::Barycentric(_) => {
                 Err(VerifyError(format!("{input:?} does not exist")))
             }
         });
