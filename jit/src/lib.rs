@@ -34,7 +34,7 @@ pub mod state;
 pub use cache::Cache;
 pub use format::srgb;
 pub use import::{Import, Imports};
-pub use kernel::{Granularity, Layout, Part, Schedule, SideEffects, Tier};
+pub use kernel::{Granularity, Layout, Schedule, SideEffects, Tier};
 pub use library::Library;
 pub use llvm::{
     Artifact, Emitted, FunctionSize, Level, Statistics, Tuning, on_deep_stack, print_after_all_passes,

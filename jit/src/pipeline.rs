@@ -4,11 +4,11 @@
 
 use crate::abi::{ComputeJob, FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
-use crate::kernel::{self, Layout, Part, PipelinePlan, Tier, Unit};
+use crate::kernel::{self, Layout, PipelinePlan, Tier, Unit};
 use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Import, Imports, Machine, perf_map};
-use qlpipe_mir::Shader;
+use qlpipe_mir::{Shader, StageKind};
 use serde::{Deserialize, Serialize};
 use std::ffi::c_void;
 use std::ptr::NonNull;
@@ -33,7 +33,7 @@ pub enum Build {
     /// All of it.
     Whole(Tier),
     /// One kernel, optimised. It works with the prologue and the other kernels of either tier.
-    Optimized(Part),
+    Optimized(StageKind),
 }
 
 impl Build {
@@ -94,13 +94,13 @@ impl<'a> Specification<'a> {
         let (started, shader) = (Instant::now(), &self.linked()?);
         let plan = &llvm::on_deep_stack(|| self.plan(shader, build.tier()))?;
         let object = |unit: Unit| {
-            let tuning = if unit.is_hasty { Tuning::hasty() } else { Tuning::default() };
+            let tuning = if unit.is_unoptimized { Tuning::unoptimized() } else { Tuning::default() };
             let fill = |code: Ir<'_>| plan.emit_unit(code, unit);
             Ok(llvm::generate(self.machine, Artifact::Object, &tuning, Instant::now(), fill)?.bytes)
         };
         let units = match build {
             Build::Whole(tier) => plan.units(tier),
-            Build::Optimized(part) => vec![Unit { kernel: Some(part), has_prologue: false, is_hasty: false }],
+            Build::Optimized(kind) => vec![Unit { kernel: Some(kind), has_prologue: false, is_unoptimized: false }],
         };
         let objects = llvm::map_in_parallel(&units, object)?;
         Ok(Generated { layout: plan.layout.clone(), objects, time: started.elapsed() })

@@ -5,7 +5,7 @@
 //!
 //! | Module | Job |
 //! |---|---|
-//! | `simd` | Eight-lane vectors for each instruction set |
+//! | `simd` | Vectors of 8 or 16 lanes for each instruction set |
 //! | `assembly` | Indices to meshlets |
 //! | `record` | What a caller fills in and gets back: pipelines, draws, passes and reports |
 //! | [`transfer`] | Copies, clears, blits and resolves between regions |

@@ -48,7 +48,7 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
                 let offsets = [vec2(0.0, 0.0), vec2(0.0, 75.0), vec2(90.0, 0.0), vec2(90.0, 75.0)];
                 let uv = offsets.map(|offset| (to_texels * offset - 5.0) / Vec2::from(texels.map(|side| side as f32)));
                 let mut corners = offsets.map(|offset| at(SIZE, origin + offset, 0.5));
-                corners[3] *= if index % 7 == 0 { 1.1 } else { 1.0 };
+                corners[3] *= if index.is_multiple_of(7) { 1.1 } else { 1.0 };
                 let mesh = mesh(Topology::TriangleStrip, &corners).attribute("uv", &uv);
                 Draw::new(&pipeline).mesh(&mesh).with("image", &texture).unwrap()
             };

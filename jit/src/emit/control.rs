@@ -206,7 +206,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     /// Reconverges after a region: restores the mask `before`, or uses `remaining` if lanes can jump out or terminate.
     fn reconverge(&self, region: &Region, before: &Preserved<'c>, remaining: impl FnOnce(&Self) -> Lanes<'c>) {
         let ends_lanes = |inst: &Inst| match inst {
-            Inst::Loop { .. } => self.pace.is_some(),
+            Inst::Loop { .. } => self.work.is_some(),
             _ => matches!(inst, Inst::Check(..) | Inst::CheckBudget(..) | Inst::Discard),
         };
         if region.jumps_to(|label| self.open.contains_key(&label)) || region.any_inst(ends_lanes) {
@@ -248,7 +248,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.open.remove(&label);
         self.code.enter(target.block);
         if let Some((arrived, before)) = target.arrived.zip(before) {
-            match self.pace.is_some() && loops {
+            match self.work.is_some() && loops {
                 true => self.restrict_mask(&arrived.get()),
                 false => self.reconverge(body, &before, |_| arrived.get()),
             }

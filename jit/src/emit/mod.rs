@@ -114,7 +114,7 @@ struct Emitter<'e, 'a, 'c> {
     /// Present if the stage has any [`Inst::Charge`].
     debt: Option<budget::Debt<'c>>,
     /// Present if the vector sheds stragglers.
-    pace: Option<stragglers::Pace<'c>>,
+    work: Option<stragglers::WorkCounters<'c>>,
     open: FxHashMap<Label, control::JumpTarget<'c>>,
     has_barriers: bool,
     crosses_barrier: FxHashSet<Node>,
@@ -222,8 +222,8 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         Self {
             preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
             helper_iterations: (evaluator.workgroup.is_none() && stage.graph.reads_neighbours()).then(counter),
-            pace: match environment {
-                Environment::Vector(vector) => vector.stragglers.map(|list| stragglers::Pace::new(stage, list)),
+            work: match environment {
+                Environment::Vector(vector) => vector.stragglers.map(|list| stragglers::WorkCounters::new(stage, list)),
                 Environment::Program(_) => None,
             },
             skip: code.block("finished"),

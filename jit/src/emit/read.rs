@@ -86,7 +86,7 @@ fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
 
 /// A gather for each word takes a tenth of the IR that a row for each lane does, and about twice the time.
 fn prefers_gathers(code: Ir<'_>) -> bool {
-    code.is_hasty && code.machine.has_fast_gather()
+    code.is_unoptimized && code.machine.has_fast_gather()
 }
 
 /// The low halves of two words side by side, and then their high halves.

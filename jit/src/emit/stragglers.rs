@@ -1,7 +1,7 @@
 //! Sheds stragglers: the few lanes that keep a whole vector in a loop. The host gathers them from many vectors and shades
 //! them again from the start, in full vectors.
 //!
-//! A vector counts its work, and now and then looks at how many lanes are running. It sheds them once the work that it has
+//! A vector counts its work, and now and then checks how many lanes are running. It sheds them once the work that it has
 //! done for so few has reached their share of a rerun. So a short tail is finished, and a long one costs at most about
 //! twice what shedding it at once would have.
 
@@ -10,7 +10,7 @@ use crate::llvm::{Ptr, Val, Var};
 use crate::opt::{Inst, Region};
 use qlpipe_mir::{Scalar, UnaryOp};
 
-/// The work between two looks, in simple instructions. A look costs about a mispredicted branch.
+/// The work between two checks, in simple instructions. A check costs about a mispredicted branch.
 const PERIOD: u64 = 400;
 
 /// Where a vector lists the lanes that it has shed.
@@ -25,16 +25,16 @@ pub(crate) struct StragglerList<'c> {
 }
 
 /// The work that a vector has done, as `U64`s.
-pub(super) struct Pace<'c> {
+pub(super) struct WorkCounters<'c> {
     list: StragglerList<'c>,
-    /// Since the last look.
+    /// Since the last check.
     recent: Var<'c>,
     /// Before that, in all and for few lanes. They stay in memory, to leave the registers to the loop.
     total: Var<'c>,
     sparse: Var<'c>,
 }
 
-impl<'c> Pace<'c> {
+impl<'c> WorkCounters<'c> {
     pub fn new(stage: &Stage, list: StragglerList<'c>) -> Self {
         let (code, zero) = (list.entry.code, list.entry.code.literal(0u64));
         let first = code.var_array(zero, 2);
@@ -66,14 +66,14 @@ fn whole_quad_bits(bits: Val<'_>) -> Val<'_> {
 impl Emitter<'_, '_, '_> {
     /// Runs at the start of each iteration of a loop with this body.
     pub(super) fn shed_stragglers(&self, body: &Region) {
-        let Some(Pace { list, recent, total, sparse }) = &self.pace else { return };
+        let Some(WorkCounters { list, recent, total, sparse }) = &self.work else { return };
         let (code, cost) = (self.code, self.stage.graph.straight_cost(body) as u64);
         if !self.is_divergent {
             return total.set(total.get() + cost);
         }
         let work = recent.get();
         recent.set(work + cost);
-        let look = code.if_then(!work.less(PERIOD), "look", || {
+        let check = code.if_then(!work.less(PERIOD), "check", || {
             recent.set(code.literal(cost));
             total.set(total.get() + work);
             let running = self.mask.get().bits();
@@ -94,6 +94,6 @@ impl Emitter<'_, '_, '_> {
                 });
             });
         });
-        code.mark_unlikely(look);
+        code.mark_unlikely(check);
     }
 }

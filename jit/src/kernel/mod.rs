@@ -19,8 +19,8 @@ mod workgroup;
 pub(crate) use plan::PipelinePlan;
 pub use plan::{Layout, SideEffects};
 pub use schedule::{Granularity, Schedule};
+pub use unit::Tier;
 pub(crate) use unit::Unit;
-pub use unit::{Part, Tier};
 
 use crate::abi::Worker;
 use crate::emit::{EmitContext, Evaluator, Outcome, StragglerList, Vector};

@@ -1,14 +1,14 @@
 //! Decides everything about a pipeline's kernels before any IR is made: what is live, how wide, and in what order.
 
 use super::schedule::{FragmentFlow, Granularity, Schedule};
-use super::{Part, Tier, workgroup};
+use super::{Tier, workgroup};
 use crate::emit::{ArrayLayout, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
-    self as mir, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FunctionId, Interpolation, VaryingId,
-    VertexInput, VertexOutput,
+    self as mir, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FunctionId, Interpolation, StageKind,
+    VaryingId, VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -106,7 +106,7 @@ impl<'a> PipelinePlan<'a> {
             .map(|id| state.textures.get(&id).map_or_else(Vec::new, |texture| texture.words_in(shader, id)))
             .collect();
         let (module, uniform_words) = (&shader.module, shader.uniform_defaults.len());
-        let setting = BuildOptions {
+        let options = BuildOptions {
             module,
             resource_states: &states,
             uniform_words,
@@ -115,7 +115,8 @@ impl<'a> PipelinePlan<'a> {
             limits_size: !state.waives_size_limits,
         };
         let max_registers = if tier == Tier::Quick { 1 } else { usize::MAX };
-        let mut planner = Planner { setting, machine, tier, part: Part::Fragment, hoisted_slots: 0, max_registers };
+        let mut planner =
+            Planner { options, machine, tier, kind: StageKind::Fragment, hoisted_slots: 0, max_registers };
 
         let (outputs, has_second_source) =
             (state.outputs(shader), state.targets.iter().any(|target| target.blend.has_second_source()));
@@ -141,7 +142,7 @@ impl<'a> PipelinePlan<'a> {
         varyings.sort_by_key(|&id| (interpolation(id), id));
         varyings.dedup();
 
-        (planner.setting.has_quads, planner.part) = (false, Part::Vertex);
+        (planner.options.has_quads, planner.kind) = (false, StageKind::Vertex);
         let is_read = |output| !matches!(output, VertexOutput::Varying(id) if !varyings.contains(&id));
         let is_uniform = |input| input == VertexInput::InstanceIndex;
         let vertex = shader
@@ -208,11 +209,11 @@ impl<'a> PipelinePlan<'a> {
 }
 
 struct Planner<'a> {
-    setting: BuildOptions<'a>,
+    options: BuildOptions<'a>,
     machine: Machine,
     tier: Tier,
     /// The stage that is being linked.
-    part: Part,
+    kind: StageKind,
     hoisted_slots: usize,
     /// The limit that the tier sets, or a workgroup's size.
     max_registers: usize,
@@ -220,8 +221,8 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
-        self.part = Part::Compute;
-        self.setting.budget_divisor = declared.budget_divisor(self.setting.module);
+        self.kind = StageKind::Compute;
+        self.options.budget_divisor = declared.budget_divisor(self.options.module);
         let filled = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
         self.max_registers = self.max_registers.min(filled);
         let is_uniform = |input| workgroup::is_uniform(declared, input);
@@ -240,13 +241,13 @@ impl Planner<'_> {
         is_uniform: impl Fn(Input) -> bool,
         is_wanted: impl Fn(Output) -> bool,
     ) -> Result<LinkedStage<Input, Output>, Error> {
-        let module = self.setting.module;
+        let module = self.options.module;
         let too_large = |what, limit| Error::TooLarge { what, limit, span: module.functions[function].span };
         let is_uniform = |position: usize| is_uniform(inputs[position]);
-        let mut graph = opt::build(self.setting, function)?;
+        let mut graph = opt::build(self.options, function)?;
         opt::hoist(&mut graph, is_uniform);
         let live = opt::eliminate_dead_code(&mut graph, |position| is_wanted(outputs[position]));
-        if self.setting.limits_size && graph.size() + graph.per_draw.len() + graph.per_call.len() > SIZE_LIMIT {
+        if self.options.limits_size && graph.size() + graph.per_draw.len() + graph.per_call.len() > SIZE_LIMIT {
             return Err(too_large("operations once its calls are inlined", SIZE_LIMIT));
         }
 
@@ -258,7 +259,7 @@ impl Planner<'_> {
         let registers = self
             .machine
             .registers
-            .map_or_else(|| choose_registers(&graph, self.part), |registers| registers as usize)
+            .map_or_else(|| choose_registers(&graph, self.kind), |registers| registers as usize)
             .min(self.max_registers);
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
@@ -283,10 +284,10 @@ impl Planner<'_> {
 
 /// Shaders mostly wait on latency, so each value gets as many registers as LLVM can compile in a second or so. A stage
 /// with a loop runs for longer, and is worth more. A vertex stage is not, since many meshes are small.
-fn choose_registers(graph: &Graph, part: Part) -> usize {
+fn choose_registers(graph: &Graph, kind: StageKind) -> usize {
     match (graph.size(), graph.body.has_loop()) {
         (..4000, true) => 4,
-        (..1500, false) if part != Part::Vertex => 4,
+        (..1500, false) if kind != StageKind::Vertex => 4,
         (..8000, true) | (..4000, false) => 2,
         _ => 1,
     }

@@ -3,6 +3,7 @@
 use super::{PROLOGUE, PipelinePlan, compute, fragment, vertex};
 use crate::emit::{Evaluator, Stage};
 use crate::llvm::Ir;
+use qlpipe_mir::StageKind;
 
 /// A fragment stage of this [size](crate::opt::Graph::size) takes longer to optimise than an image takes to shade.
 const LARGE_STAGE: usize = 2500;
@@ -21,27 +22,13 @@ pub enum Tier {
     Optimized,
 }
 
-/// A kernel of a pipeline.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs, reason = "each names a stage")]
-pub enum Part {
-    Vertex,
-    Fragment,
-    Compute,
-}
-
-impl Part {
-    /// Every kernel, in the order of their discriminants.
-    pub const ALL: [Self; 3] = [Self::Vertex, Self::Fragment, Self::Compute];
-}
-
 /// The entry points of one module.
 #[derive(Clone, Copy)]
 pub(crate) struct Unit {
-    pub kernel: Option<Part>,
+    pub kernel: Option<StageKind>,
     pub has_prologue: bool,
     /// Whether LLVM does as little as it can.
-    pub is_hasty: bool,
+    pub is_unoptimized: bool,
 }
 
 impl PipelinePlan<'_> {
@@ -55,23 +42,25 @@ impl PipelinePlan<'_> {
         let is_large = |stage: &Stage| {
             stage.graph.size() >= if stage.graph.body.has_loop() { LARGE_STAGE } else { LARGE_STRAIGHT_STAGE }
         };
-        let unit = |part| {
-            let (exists, can_wait) = match part {
-                Part::Vertex => (self.vertex.is_some(), true),
-                Part::Fragment => (self.layout.has_fragment_kernel, self.fragment.iter().any(|it| is_large(&it.stage))),
-                Part::Compute => (self.compute.is_some(), true),
+        let unit = |kind| {
+            let (exists, can_wait) = match kind {
+                StageKind::Vertex => (self.vertex.is_some(), true),
+                StageKind::Fragment => {
+                    (self.layout.has_fragment_kernel, self.fragment.iter().any(|it| is_large(&it.stage)))
+                }
+                StageKind::Compute => (self.compute.is_some(), true),
             };
             exists.then_some(Unit {
-                kernel: Some(part),
+                kernel: Some(kind),
                 has_prologue: false,
-                is_hasty: tier == Tier::Quick && can_wait,
+                is_unoptimized: tier == Tier::Quick && can_wait,
             })
         };
-        let mut units: Vec<_> = Part::ALL.into_iter().filter_map(unit).collect();
+        let mut units: Vec<_> = StageKind::ALL.into_iter().filter_map(unit).collect();
         let is_small = self.stages().map(|stage| stage.graph.per_draw.len()).sum::<usize>() < LARGE_PROLOGUE;
         match units.first_mut() {
-            Some(first) if is_small || first.kernel == Some(Part::Vertex) => first.has_prologue = true,
-            _ => units.insert(0, Unit { kernel: None, has_prologue: true, is_hasty: tier == Tier::Quick }),
+            Some(first) if is_small || first.kernel == Some(StageKind::Vertex) => first.has_prologue = true,
+            _ => units.insert(0, Unit { kernel: None, has_prologue: true, is_unoptimized: tier == Tier::Quick }),
         }
         units
     }
@@ -84,9 +73,9 @@ impl PipelinePlan<'_> {
             code.ret(None);
         }
         match unit.kernel {
-            Some(Part::Vertex) => self.vertex.iter().for_each(|linked| vertex::emit(code, self, linked)),
-            Some(Part::Fragment) => fragment::emit(code, self),
-            Some(Part::Compute) => self.compute.iter().for_each(|linked| compute::emit(code, self, linked)),
+            Some(StageKind::Vertex) => self.vertex.iter().for_each(|linked| vertex::emit(code, self, linked)),
+            Some(StageKind::Fragment) => fragment::emit(code, self),
+            Some(StageKind::Compute) => self.compute.iter().for_each(|linked| compute::emit(code, self, linked)),
             None => {}
         }
     }

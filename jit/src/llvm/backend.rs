@@ -109,7 +109,7 @@ pub(crate) fn generate(
         module: &module,
         builder: &builder,
         machine,
-        is_hasty: tuning.level == Some(Level::O0),
+        is_unoptimized: tuning.level == Some(Level::O0),
     };
     fill(&code);
     let blocks: usize = module.get_functions().map(|function| function.count_basic_blocks() as usize).sum();

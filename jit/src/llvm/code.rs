@@ -22,7 +22,7 @@ pub(crate) struct Code<'c> {
     pub builder: &'c Builder<'c>,
     pub machine: Machine,
     /// Whether short code matters more than fast code.
-    pub is_hasty: bool,
+    pub is_unoptimized: bool,
 }
 
 pub(crate) type Ir<'c> = &'c Code<'c>;

@@ -27,15 +27,15 @@ pub fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Er
 }
 
 /// The right to run one helper thread.
-struct Permit;
+struct HelperPermit;
 
-impl Permit {
+impl HelperPermit {
     fn take() -> Option<Self> {
         FREE_HELPERS.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |free| free.checked_sub(1)).ok().map(|_| Self)
     }
 }
 
-impl Drop for Permit {
+impl Drop for HelperPermit {
     fn drop(&mut self) {
         FREE_HELPERS.fetch_add(1, Ordering::Relaxed);
     }
@@ -50,7 +50,7 @@ pub(crate) fn map_in_parallel<Item: Copy + Send, T: Send>(
     let run = |item| on_deep_stack(|| work(item));
     std::thread::scope(|scope| {
         let start = |position: usize| {
-            let (item, permit) = (items[position], (position + 1 < items.len()).then(Permit::take)??);
+            let (item, permit) = (items[position], (position + 1 < items.len()).then(HelperPermit::take)??);
             // A thread that starts and then gets no memory for its own variables aborts.
             headroom::check(STACK_BYTES + HEAP_BYTES).ok()?;
             let thread = std::thread::Builder::new().name("qlpipe compiler".into());

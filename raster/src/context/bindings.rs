@@ -5,7 +5,8 @@
 use super::{Log, Settings};
 use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, RunId, VertexBuffer, require};
 use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
-use qlpipe_jit::{Kernels, Part, StandardFloats};
+use qlpipe_jit::{Kernels, StandardFloats};
+use qlpipe_mir::StageKind;
 
 /// The first calls of a kernel also pay for page faults, so their time says little about far more.
 const MAX_EXTRAPOLATION: u64 = 32;
@@ -73,7 +74,7 @@ impl<'a> BoundPipeline<'a> {
             raw,
             demand: settings.demand,
             _resources: resources,
-            first_run: pipeline.first_run(Part::Compute),
+            first_run: pipeline.first_run(StageKind::Compute),
             hoisted,
         })
     }
@@ -84,8 +85,8 @@ impl<'a> BoundPipeline<'a> {
     }
 
     /// The code to call next for a kernel.
-    pub fn code(&self, part: Part, log: &Log) -> &'a Kernels {
-        self.pipeline.code(part, self.demand, log.run)
+    pub fn code(&self, kind: StageKind, log: &Log) -> &'a Kernels {
+        self.pipeline.code(kind, self.demand, log.run)
     }
 
     /// The same for the workgroups of a dispatch from `first` on, of which those before are a sample.
@@ -94,7 +95,7 @@ impl<'a> BoundPipeline<'a> {
         // The time that earlier dispatches of the first run took says nothing of how long this one will take.
         let extrapolates = self.demand == Demand::WhenHot && self.first_run != Some(log.run);
         let demand = if extrapolates { Demand::Foreseen(factor) } else { self.demand };
-        self.pipeline.code(Part::Compute, demand, log.run)
+        self.pipeline.code(StageKind::Compute, demand, log.run)
     }
 }
 

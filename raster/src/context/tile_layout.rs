@@ -11,7 +11,7 @@ use std::ops::Range;
 pub(crate) struct AttachmentPlanes {
     pub format: Format,
     pub load: LoadOp,
-    /// A tile's row of the clear value, as a target holds it, if it is cleared and reaches one.
+    /// The bytes of a tile's row of the clear value, if it is cleared and then stored or resolved.
     pub cleared_row: Option<Vec<u8>>,
     /// Its first word within a sample.
     pub start: usize,
@@ -27,7 +27,7 @@ pub(crate) struct AttachmentPlanes {
 pub(crate) struct TileLayout {
     pub samples: Samples,
     pub sample_bounds: SampleBounds,
-    pub layers: Vec<AttachmentPlanes>,
+    pub attachments: Vec<AttachmentPlanes>,
     /// Where these planes start within a sample, if the pass has any use for them.
     pub depth: usize,
     pub stencil: usize,
@@ -48,7 +48,7 @@ impl TileLayout {
         let mut planes = Self {
             samples,
             sample_bounds: SampleBounds::of(samples),
-            layers: Vec::new(),
+            attachments: Vec::new(),
             depth: 0,
             stencil: 0,
             depth_scale: 0.0,
@@ -82,7 +82,15 @@ impl TileLayout {
                     }
                     _ => None,
                 };
-                planes.layers.push(AttachmentPlanes { format, load, cleared_row, start, surfaces, is_stored, resolve });
+                planes.attachments.push(AttachmentPlanes {
+                    format,
+                    load,
+                    cleared_row,
+                    start,
+                    surfaces,
+                    is_stored,
+                    resolve,
+                });
                 planes.sample_words += format.words() * PLANE_WORDS;
             }
         }
@@ -93,7 +101,7 @@ impl TileLayout {
 
     /// Whether even a tile that no draw touches must be loaded, to be resolved.
     pub fn resolves_loaded_samples(&self) -> bool {
-        self.layers.iter().any(|layer| layer.load == LoadOp::Keep && layer.resolve.is_some())
+        self.attachments.iter().any(|attachment| attachment.load == LoadOp::Keep && attachment.resolve.is_some())
     }
 
     /// Checks that a draw's kernels were made for these planes.
@@ -112,7 +120,7 @@ impl TileLayout {
     }
 
     pub fn color_formats(&self) -> impl Iterator<Item = Format> {
-        self.layers.iter().map(|layer| layer.format).filter(|format| format.is_color())
+        self.attachments.iter().map(|attachment| attachment.format).filter(|format| format.is_color())
     }
 
     /// How many planes of colour a sample has.

@@ -15,9 +15,9 @@ use qlpipe_jit::abi::{
     Worker,
 };
 use qlpipe_jit::state::Samples;
-use qlpipe_jit::{Granularity, Kernels, Part, Tier};
-use qlpipe_mir::FaultId;
+use qlpipe_jit::{Granularity, Kernels, Tier};
 use qlpipe_mir::arena::Handle;
+use qlpipe_mir::{FaultId, StageKind};
 use serve::{Host, serve};
 use staging::Staging;
 use std::cell::OnceCell;
@@ -78,7 +78,7 @@ impl KernelCaller {
         instance: u32,
         mut out: Vertices<'_>,
     ) -> bool {
-        let code = draw.bindings.code(Part::Vertex, log);
+        let code = draw.bindings.code(StageKind::Vertex, log);
         let finished = self.call_vertex_kernel(log, (draw, code), meshlet, instance, &mut out);
         if finished == meshlet.vertex_count() {
             return true;
@@ -130,7 +130,7 @@ impl KernelCaller {
         };
         // SAFETY: every element lies within the streams, whether they are the draw's or copies, and the outputs have
         // room, as asserted.
-        log.time(Activity::VertexKernel, || unsafe { self.call((code, Part::Vertex), kernel, &job, &host).0 })
+        log.time(Activity::VertexKernel, || unsafe { self.call((code, StageKind::Vertex), kernel, &job, &host).0 })
     }
 
     /// Shades fragments. Quads are merged into `words`, which is a tile. For pixels it is a list shaped like one
@@ -178,8 +178,8 @@ impl KernelCaller {
         let host = Host { log, bound: &draw.bindings, index: draw.index, identify: &identify, rank: OnceCell::new() };
         // SAFETY: the lists are padded and the planes are those that the draw was checked against, as asserted.
         // Coordinates come from the tile's own table, and each primitive lies in its chunk beside its varyings.
-        let (finished, passed) =
-            log.time(Activity::FragmentKernel, || unsafe { self.call((code, Part::Fragment), kernel, &job, &host) });
+        let (finished, passed) = log
+            .time(Activity::FragmentKernel, || unsafe { self.call((code, StageKind::Fragment), kernel, &job, &host) });
         for (sample, count) in passed.into_iter().enumerate().filter(|&(_, count)| count != 0) {
             draw.add_samples_passed(sample, count);
         }
@@ -199,16 +199,16 @@ impl KernelCaller {
         let kernel = code.compute.expect("a dispatch has a compute stage");
         let host = Host { log, bound, index, identify, rank: 0.into() };
         // SAFETY: a compute job points to nothing, and the kernel checks each access to a buffer.
-        log.time(Activity::ComputeKernel, || unsafe { self.call((code, Part::Compute), kernel, job, &host) });
+        log.time(Activity::ComputeKernel, || unsafe { self.call((code, StageKind::Compute), kernel, job, &host) });
     }
 
     /// Returns how many items finished, and how many fragments the kernel let pass at each sample.
     ///
     /// # Safety
-    /// `job` is valid for `kernel`, which is that part of some code of the host's pipeline.
+    /// `job` is valid for `kernel`, which is that kind of stage in some code of the host's pipeline.
     unsafe fn call<Job>(
         &mut self,
-        (code, part): (&Kernels, Part),
+        (code, kind): (&Kernels, StageKind),
         kernel: Kernel<Job>,
         job: &Job,
         host: &Host<'_>,
@@ -231,13 +231,13 @@ impl KernelCaller {
         // SAFETY: the caller vouches for the job, and the worker's pointers outlive the call.
         let done = unsafe { kernel(&host.bound.raw, &mut worker, job) } as usize;
         if let Some(started) = started {
-            host.bound.pipeline.charge(part, host.log.run, started.elapsed());
+            host.bound.pipeline.charge(kind, host.log.run, started.elapsed());
         }
         if worker.unprinted != 0 {
             host.log.add_unprinted(worker.unprinted);
         }
         if worker.faulted != 0 {
-            let lanes_per_item = if part == Part::Fragment { code.layout.granularity.lanes() } else { 1 };
+            let lanes_per_item = if kind == StageKind::Fragment { code.layout.granularity.lanes() } else { 1 };
             for record in self.faults.iter_mut().map(std::mem::take) {
                 for lane in (0..MAX_LANES).filter(|lane| record.lanes >> lane & 1 != 0) {
                     let invocation = (host.identify)(done * lanes_per_item + lane);

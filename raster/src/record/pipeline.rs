@@ -1,9 +1,9 @@
 //! Machine code, together with the shader and the state that it was compiled from.
 
-use super::tiering::{Demand, Heat, RunId};
+use super::tiering::{Demand, Hotness, RunId};
 use qlpipe_jit::state::PipelineState;
-use qlpipe_jit::{Build, Cache, Import, Imports, Kernels, Machine, Part, Specification, Tier};
-use qlpipe_mir::{FunctionId, Shader};
+use qlpipe_jit::{Build, Cache, Import, Imports, Kernels, Machine, Specification, Tier};
+use qlpipe_mir::{FunctionId, Shader, StageKind};
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, OnceLock};
@@ -41,8 +41,8 @@ pub struct Pipeline {
     pub(crate) host_bindings: BTreeMap<FunctionId, HostBinding>,
     /// The code that it started with.
     pub(crate) kernels: Kernels,
-    /// For each [`Part`], how much its quick code has been used, and its optimised code.
-    parts: [(Heat, OnceLock<Kernels>); 3],
+    /// For each [`StageKind`], how much its quick code has been used, and its optimised code.
+    tiers: [(Hotness, OnceLock<Kernels>); 3],
     machine: Machine,
     cache: Option<Cache>,
     label: String,
@@ -63,17 +63,17 @@ impl Pipeline {
         // Whoever chooses the shape of the code wants to see that code run.
         let tier = if machine.registers.is_some() { Tier::Optimized } else { Tier::Quick };
         let kernels = specification.compile(Build::Whole(tier), cache, label)?;
-        let parts = Part::ALL.map(|part| {
+        let tiers = StageKind::ALL.map(|kind| {
             let cache = cache.filter(|_| kernels.is_cached && tier == Tier::Quick);
-            let found = cache.and_then(|cache| specification.find(Build::Optimized(part), cache, label));
-            (Heat::default(), found.map_or_else(OnceLock::new, OnceLock::from))
+            let found = cache.and_then(|cache| specification.find(Build::Optimized(kind), cache, label));
+            (Hotness::default(), found.map_or_else(OnceLock::new, OnceLock::from))
         });
         Ok(Self {
             shader,
             state,
             host_bindings,
             kernels,
-            parts,
+            tiers,
             machine,
             cache: cache.cloned(),
             label: label.to_owned(),
@@ -81,14 +81,14 @@ impl Pipeline {
     }
 
     /// The best code that there is for a kernel, which is first optimised if that is due.
-    pub(crate) fn code(&self, part: Part, demand: Demand, run: RunId) -> &Kernels {
-        let (heat, optimized) = &self.parts[part as usize];
-        if optimized.get().is_none() && self.kernels.tier == Tier::Quick && heat.claim(&self.kernels, demand, run) {
+    pub(crate) fn code(&self, kind: StageKind, demand: Demand, run: RunId) -> &Kernels {
+        let (hotness, optimized) = &self.tiers[kind as usize];
+        if optimized.get().is_none() && self.kernels.tier == Tier::Quick && hotness.claim(&self.kernels, demand, run) {
             let Self { shader, state, machine, cache, label, .. } = self;
             let imports = &HostBinding::imports(&self.host_bindings);
             let specification = Specification { shader, state, imports, machine: *machine };
             // If this fails, as for want of memory, the quick code goes on giving the same results.
-            if let Ok(kernels) = specification.compile(Build::Optimized(part), cache.as_ref(), label) {
+            if let Ok(kernels) = specification.compile(Build::Optimized(kind), cache.as_ref(), label) {
                 return optimized.get_or_init(|| kernels);
             }
         }
@@ -96,13 +96,13 @@ impl Pipeline {
     }
 
     /// Notes time that a kernel's quick code has taken.
-    pub(crate) fn charge(&self, part: Part, run: RunId, time: Duration) {
-        self.parts[part as usize].0.add(run, time);
+    pub(crate) fn charge(&self, kind: StageKind, run: RunId, time: Duration) {
+        self.tiers[kind as usize].0.add(run, time);
     }
 
     /// The run that first used a kernel's quick code, if any has.
-    pub(crate) fn first_run(&self, part: Part) -> Option<RunId> {
-        self.parts[part as usize].0.first_run()
+    pub(crate) fn first_run(&self, kind: StageKind) -> Option<RunId> {
+        self.tiers[kind as usize].0.first_run()
     }
 
     /// The state that is compiled in.

@@ -37,14 +37,14 @@ impl Default for RunId {
 
 /// How much one kernel's quick code has been used.
 #[derive(Default)]
-pub(super) struct Heat {
+pub(super) struct Hotness {
     nanoseconds: AtomicU64,
     /// The [`RunId`] of its first use, or zero.
     first_run: AtomicU64,
     is_claimed: AtomicBool,
 }
 
-impl Heat {
+impl Hotness {
     pub fn add(&self, run: RunId, time: Duration) {
         if self.nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed) == 0 {
             self.first_run.store(run.0, Ordering::Relaxed);
@@ -82,15 +82,16 @@ mod tests {
 
     #[test]
     fn code_that_is_used_again_is_hot_sooner() {
-        let (heat, first, second, compile) =
-            (Heat::default(), RunId::default(), RunId::default(), Duration::from_millis(20));
-        let verdicts =
-            || [(false, first), (true, first), (false, second)].map(|(cached, run)| heat.is_hot(compile, cached, run));
+        let (hotness, first, second, compile) =
+            (Hotness::default(), RunId::default(), RunId::default(), Duration::from_millis(20));
+        let verdicts = || {
+            [(false, first), (true, first), (false, second)].map(|(cached, run)| hotness.is_hot(compile, cached, run))
+        };
         assert_eq!(verdicts(), [false; 3]);
         for (milliseconds, expected) in
             [(1, [false; 3]), (5, [false, false, true]), (20, [false, true, true]), (200, [true; 3])]
         {
-            heat.add(first, Duration::from_millis(milliseconds));
+            hotness.add(first, Duration::from_millis(milliseconds));
             assert_eq!(verdicts(), expected);
         }
     }

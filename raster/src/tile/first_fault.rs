@@ -5,15 +5,16 @@ use crate::context::{PassContext, PostponedItem};
 use crate::kernel::{Fragments, KernelCaller};
 use crate::record::Invocation;
 use crate::simd::AlignedWords;
+use qlpipe_jit::Granularity;
 use qlpipe_jit::abi::MAX_LANES;
-use qlpipe_jit::{Granularity, Part};
+use qlpipe_mir::StageKind;
 
 /// The chunks that hold their primitives must not have been refilled.
 pub(crate) fn shade_postponed(pass: &PassContext<'_>, caller: &mut KernelCaller) {
     let (items, mut words) = (pass.postponed.take(), AlignedWords::default());
     for run in items.chunk_by(|a, b| (a.draw, a.origin) == (b.draw, b.origin)) {
         let draw = &pass.draws[run[0].draw];
-        let code = draw.bindings.code(Part::Fragment, &pass.log);
+        let code = draw.bindings.code(StageKind::Fragment, &pass.log);
         words.grow(pass.planes.words());
         for vector in run.chunks(code.layout.fragment_lanes / draw.layout.granularity.lanes()) {
             let (mut primitives, mut coords, mut coverage) =

@@ -8,7 +8,8 @@ use crate::simd::{AlignedWords, Lanes, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
 use qlpipe_jit::state::Samples;
-use qlpipe_jit::{Granularity, Part, Schedule};
+use qlpipe_jit::{Granularity, Schedule};
+use qlpipe_mir::StageKind;
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -218,7 +219,7 @@ impl Queue {
                 let Some(skipped) = earlier else { break };
                 done += skipped;
             }
-            let code = draw.bindings.code(Part::Fragment, log);
+            let code = draw.bindings.code(StageKind::Fragment, log);
             let vector = code.layout.fragment_lanes / lanes;
             let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
             // Among few items, stragglers would have no others to share a vector with.

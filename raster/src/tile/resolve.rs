@@ -8,8 +8,8 @@ use qlpipe_jit::state::Samples;
 use qlpipe_mir::Scalar;
 
 #[inline(always)]
-pub(super) fn resolve(layer: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
-    let (format, stride, own) = (layer.format, planes.sample_words(), &mut tile[layer.start..]);
+pub(super) fn resolve(attachment: &AttachmentPlanes, planes: &TileLayout, tile: &mut [u32]) {
+    let (format, stride, own) = (attachment.format, planes.sample_words(), &mut tile[attachment.start..]);
     match planes.samples {
         _ if !format.is_color() || format.scalar() != Scalar::F32 => {}
         Samples::One => {}

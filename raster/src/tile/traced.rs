@@ -58,12 +58,12 @@ impl TracedTile {
 
     /// What each colour target holds in one sample of the pixel.
     pub fn colors(&self, planes: &TileLayout, sample: usize) -> Vec<(Format, [u32; 4])> {
-        let texel = |layer: &AttachmentPlanes| {
-            let word = |at| self.word(planes, layer.start + at * PLANE_WORDS, sample);
-            let words = std::array::from_fn(|at| if at < layer.format.words() { word(at) } else { 0 });
-            (layer.format, words)
+        let texel = |attachment: &AttachmentPlanes| {
+            let word = |at| self.word(planes, attachment.start + at * PLANE_WORDS, sample);
+            let words = std::array::from_fn(|at| if at < attachment.format.words() { word(at) } else { 0 });
+            (attachment.format, words)
         };
-        planes.layers.iter().filter(|layer| layer.format.is_color()).map(texel).collect()
+        planes.attachments.iter().filter(|attachment| attachment.format.is_color()).map(texel).collect()
     }
 
     /// For each sample of the pixel that each of a chunk's primitives covers: its `info`, the sample, and the depth.

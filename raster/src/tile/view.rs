@@ -101,11 +101,11 @@ impl<'a> TileView<'_, 'a> {
     pub(super) fn load(&mut self, planes: &TileLayout, tile: &mut AlignedWords) {
         tile.grow(planes.words());
         let first_pixel = self.first_pixel;
-        for layer in &planes.layers {
-            let len = layer.format.words() * PLANE_WORDS;
+        for attachment in &planes.attachments {
+            let len = attachment.format.words() * PLANE_WORDS;
             for sample in 0..planes.samples.count() {
-                let start = sample * planes.sample_words() + layer.start;
-                match (layer.load, layer.surfaces.clone().nth(sample)) {
+                let start = sample * planes.sample_words() + attachment.start;
+                match (attachment.load, attachment.surfaces.clone().nth(sample)) {
                     (LoadOp::Clear(pixel), _) => {
                         tile[start..][..len]
                             .chunks_mut(PLANE_WORDS)
@@ -113,10 +113,10 @@ impl<'a> TileView<'_, 'a> {
                             .for_each(|(plane, word)| plane.fill(word));
                     }
                     (LoadOp::Keep, Some(surface)) => {
-                        pixels::load(layer.format, self.surface(surface), first_pixel, &mut tile[start..][..len]);
-                        sanitize(layer.format, &mut tile[start..][..TILE_PIXELS]);
+                        pixels::load(attachment.format, self.surface(surface), first_pixel, &mut tile[start..][..len]);
+                        sanitize(attachment.format, &mut tile[start..][..TILE_PIXELS]);
                     }
-                    (LoadOp::Keep, None) => tile.copy_within(layer.start..layer.start + len, start),
+                    (LoadOp::Keep, None) => tile.copy_within(attachment.start..attachment.start + len, start),
                 }
             }
         }
@@ -126,20 +126,20 @@ impl<'a> TileView<'_, 'a> {
     #[inline(always)]
     pub(super) fn store<V: Vector>(&mut self, planes: &TileLayout, tile: &mut [u32]) {
         let first_pixel = self.first_pixel;
-        for layer in &planes.layers {
-            let stored = if layer.is_stored { layer.surfaces.clone() } else { 0..0 };
+        for attachment in &planes.attachments {
+            let stored = if attachment.is_stored { attachment.surfaces.clone() } else { 0..0 };
             let samples = stored.clone().zip(0..).filter(|_| stored.len() > 1);
-            let resolved = stored.clone().filter(|_| stored.len() == 1).chain(layer.resolve);
+            let resolved = stored.clone().filter(|_| stored.len() == 1).chain(attachment.resolve);
             // One loop serves both, so that the code that stores pixels is inlined once.
             let mut is_resolved = false;
             for (surface, sample) in
                 samples.map(|(surface, sample)| (surface, Some(sample))).chain(resolved.map(|surface| (surface, None)))
             {
                 if sample.is_none() && !std::mem::replace(&mut is_resolved, true) {
-                    resolve(layer, planes, tile);
+                    resolve(attachment, planes, tile);
                 }
-                let own = &tile[sample.unwrap_or(0) * planes.sample_words() + layer.start..];
-                pixels::store::<V>(layer.format, own, first_pixel, self.surface(surface));
+                let own = &tile[sample.unwrap_or(0) * planes.sample_words() + attachment.start..];
+                pixels::store::<V>(attachment.format, own, first_pixel, self.surface(surface));
             }
         }
     }
@@ -147,9 +147,9 @@ impl<'a> TileView<'_, 'a> {
     /// Finishes a tile that nothing touched.
     #[inline(always)]
     pub(super) fn clear<V: Vector>(&mut self, planes: &TileLayout) {
-        for layer in &planes.layers {
-            let Some(cleared) = &layer.cleared_row else { continue };
-            for surface in layer.surfaces.clone().filter(|_| layer.is_stored).chain(layer.resolve) {
+        for attachment in &planes.attachments {
+            let Some(cleared) = &attachment.cleared_row else { continue };
+            for surface in attachment.surfaces.clone().filter(|_| attachment.is_stored).chain(attachment.resolve) {
                 pixels::fill::<V>(cleared, self.surface(surface));
             }
         }
