@@ -3,20 +3,22 @@
 CARGO ?= cargo
 SETUP = scripts/setup $(if $(LLVM),--llvm $(LLVM))
 FEATURES = --no-default-features --features cli,$$llvm
+PRODUCTS = -p qlpipe -p qlpipe-vulkan $(FEATURES)
 TARGET = $(or $(CARGO_TARGET_DIR),target)
 PROGRAM = $(TARGET)/release/qlpipe
 GOLDEN = $(CARGO) test --workspace $(FEATURES) --test cli golden
 PYTHON = $(TARGET)/bench/python/bin/python
 PROGRAMS = $(TARGET)/bench/programs
 CLIENTS = $(TARGET)/clients
+DIST = $(TARGET)/dist
 LINT = $(TARGET)/lint
 PREFIX ?= $(HOME)/.local
 
 .NOTPARALLEL:
-.PHONY: bench bench-cores bench-programs bench-scenes bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-install test-soak
+.PHONY: bench bench-cores bench-programs bench-scenes bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-dist test-install test-soak
 
-build:
-	@llvm=$$($(SETUP)) && set -x && $(CARGO) build --release -p qlpipe -p qlpipe-vulkan $(FEATURES)
+# Builds the command and the driver. $(1) is for scripts/setup, and $(2) for Cargo.
+release = llvm=$$($(SETUP) $(1)) && set -x && $(CARGO) build --release $(2) $(PRODUCTS) && \
 	cp vulkan/qlpipe_icd.json "$(TARGET)/release/"
 
 # Installs the command $(1) and the driver in the folder $(2) under $(3). The manifest goes where Vulkan's loader does not
@@ -24,18 +26,29 @@ build:
 install-under = install -D -t "$(3)/bin" "$(1)" && \
 	install -D -m 644 -t "$(3)/lib/qlpipe" "$(2)/libqlpipe_vulkan.so" vulkan/qlpipe_icd.json
 
-install: build
+build:
+	@$(call release)
+
+# With LLVM linked in, the installed files outlive an upgrade or the removal of LLVM.
+install:
+	@$(call release,--static)
 	$(call install-under,$(PROGRAM),$(TARGET)/release,$(DESTDIR)$(PREFIX))
+	@echo "The command is $(DESTDIR)$(PREFIX)/bin/qlpipe"
+	@case ":$$PATH:" in *":$(PREFIX)/bin:"*) ;; *) echo "To run it as qlpipe, add $(PREFIX)/bin to PATH" ;; esac
 
-demo: build
-	"$(PROGRAM)" render raymarch -o demo.png
+# The shader is optimised by LLVM in any build, so this one leaves Rust unoptimised.
+demo:
+	@llvm=$$($(SETUP)) && set -x && CARGO_INCREMENTAL=0 $(CARGO) build --no-default-features --features cli-minimal,$$llvm
+	"$(TARGET)/debug/qlpipe" render raymarch -o demo.png
 	@echo "The picture is at $$PWD/demo.png"
+	@echo "This quick build is unoptimised, and has no viewer, GLSL, WGSL or Vulkan driver."
+	@echo "For all of qlpipe at full speed, run \`make install\`, or \`make build\` for $(PROGRAM)."
 
-# CXXSTDLIB_STATIC has glslang take the C++ library statically, as LLVM does here.
 dist:
-	@llvm=$$($(SETUP) --dist) && set -x && \
-		CXXSTDLIB_STATIC=1 $(CARGO) build --release --locked -p qlpipe -p qlpipe-vulkan $(FEATURES),static-llvm && \
-		scripts/archive "$(TARGET)/release" $$llvm "$(TARGET)/dist"
+	rm -rf "$(DIST)/stage"
+	@$(call release,--dist,--locked) && python3 -B scripts/licences.py "$(DIST)/stage/licences.txt" $(PRODUCTS)
+	$(call install-under,$(PROGRAM),$(TARGET)/release,$(DIST)/stage/root/usr)
+	scripts/dist "$(DIST)"
 
 test:
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
@@ -56,6 +69,15 @@ test-clients:
 	cp tests/clients/package.json "$(CLIENTS)/" && npm install --prefix "$(CLIENTS)" --silent --ignore-scripts --no-audit
 	NODE_PATH="$(abspath $(CLIENTS))/node_modules" "$(CLIENTS)/bin/qlpipe" vulkan node tests/clients/dawn.cjs
 	xvfb-run -a "$(CLIENTS)/bin/qlpipe" vulkan --gl "$(CLIENTS)/python/bin/python" -B tests/clients/opengl.py
+
+# `make install`, the archive and the Debian package, in a new Debian root with no LLVM. mmdebstrap deletes it afterwards.
+test-dist: dist
+	@$(SETUP) --bare-root >/dev/null
+	$(MAKE) install DESTDIR="$(DIST)/installed" PREFIX=/usr/local
+	. /etc/os-release && mmdebstrap --variant=minbase \
+		--customize-hook='sync-in "$(DIST)" /srv' --customize-hook='copy-in scripts/test-dist scripts/test-render /srv' \
+		--customize-hook='chroot "$$1" /srv/test-dist' $$VERSION_CODENAME /dev/null
+	rm -r "$(DIST)/installed"
 
 test-install:
 	@llvm=$$($(SETUP)) && set -x && scripts/test-install $$llvm "$(TARGET)"

@@ -12,8 +12,9 @@ const COMPONENTS: [&str; 6] = ["bitwriter", "core", "irreader", "native", "orcji
 const SYSTEM_LIBRARIES: [&str; 3] = ["tinfo", "z", "zstd"];
 
 fn main() -> std::io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
     match choose() {
-        Ok(llvm) => fs::write(Path::new(&env::var_os("OUT_DIR").unwrap()).join("instructions"), llvm.instructions())?,
+        Ok(llvm) => fs::write(out.join("instructions"), llvm.instructions() + &redirect_libstdcxx(&out)?)?,
         Err(message) => message.lines().for_each(|line| println!("cargo::error={line}")),
     }
     Ok(())
@@ -95,6 +96,16 @@ impl Llvm {
         let lines = [format!("rustc-env=QLPIPE_LLVM_VERSION={version}"), format!("rustc-link-search=native={folder}")];
         lines.into_iter().chain(links).map(|line| format!("cargo::{line}\n")).collect()
     }
+}
+
+/// With `static-llvm`, makes the `-lstdc++` of other crates, such as glslang's, name the archive that LLVM uses too. The
+/// linker searches `folder` before the system's, and finds a linker script in place of the shared library.
+fn redirect_libstdcxx(folder: &Path) -> std::io::Result<String> {
+    if !has_feature("STATIC_LLVM") {
+        return Ok(String::new());
+    }
+    fs::write(folder.join("libstdc++.so"), "INPUT(-l:libstdc++.a)\n")?;
+    Ok(format!("cargo::rustc-link-search=native={}\n", folder.display()))
 }
 
 fn has_feature(name: &str) -> bool {
