@@ -10,7 +10,6 @@ mod interrupt;
 mod link;
 mod lsp;
 mod progress;
-mod summary;
 mod system;
 mod tuning;
 

@@ -15,6 +15,7 @@ mod renderer;
 mod report;
 mod resource;
 mod shader;
+mod threads;
 mod trace;
 
 pub use compute::{ComputePass, Dispatch};

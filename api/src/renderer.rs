@@ -4,6 +4,7 @@ use crate::compiler::Compiler;
 use crate::copies::Copies;
 use crate::report::locate_fault;
 use crate::resource::Locks;
+use crate::threads::ProcessThreads;
 use crate::{Draw, DrawCall, Error, Machine, Pass, PipelineBuilder, Report, Result, Shader, Width};
 use glam::Vec4;
 use qlpipe_jit::Cache;
@@ -66,8 +67,10 @@ impl Default for Options {
 }
 
 /// Makes pipelines and renders passes. Any number of threads may use one at once.
+///
+/// It goes on working in a forked process, if no thread was compiling or rendering at the fork.
 pub struct Renderer {
-    threads: Threads,
+    threads: ProcessThreads,
     pub(super) engine: Engine,
     pub(super) compiler: Compiler,
 }
@@ -97,7 +100,7 @@ impl Renderer {
         };
         let engine = Engine::new(machine.instructions, threads.count(), loop_budget);
         let cache = options.cache.folder().map(|folder| Cache::new(&folder));
-        Ok(Self { threads, engine, compiler: Compiler::new(machine, cache) })
+        Ok(Self { threads: ProcessThreads::new(threads), engine, compiler: Compiler::new(machine, cache) })
     }
 
     /// What code is generated for.
@@ -129,7 +132,16 @@ impl Renderer {
 
     /// Runs `work` on this renderer's threads, so that what it does with rayon keeps to them.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.threads.install(work)
+        self.threads.get().install(work)
+    }
+
+    /// Starts `work` on this renderer's threads, and does not wait for it unless the system allowed none.
+    pub fn spawn(&self, work: impl FnOnce() + Send + 'static) {
+        match self.threads.get() {
+            Threads::Global => rayon::spawn(work),
+            Threads::Pool(pool) => pool.spawn(work),
+            caller @ Threads::Caller => caller.install(work),
+        }
     }
 
     /// Loads or clears the pass's targets, runs the draws as if one after another, and stores the result.

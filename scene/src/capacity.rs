@@ -1,5 +1,6 @@
 //! Refuses what is too large before the memory for it is taken.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
@@ -19,6 +20,14 @@ pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     bytes.try_reserve_exact(length as usize)?;
     file.take(limit).read_to_end(&mut bytes)?;
     check_length(bytes.len() as u64, limit).map(|()| bytes)
+}
+
+/// The same, unless the contents are `held` in memory.
+pub(crate) fn read_unless_held<'a>(path: &Path, held: Option<&'a [u8]>, limit: u64) -> io::Result<Cow<'a, [u8]>> {
+    match held {
+        Some(bytes) => check_length(bytes.len() as u64, limit).map(|()| bytes.into()),
+        None => read(path, limit).map(Cow::Owned),
+    }
 }
 
 pub(crate) fn check_length(length: u64, limit: u64) -> io::Result<()> {

@@ -54,6 +54,8 @@ pub enum Place {
 pub(crate) struct Document {
     pub path: PathBuf,
     pub text: String,
+    /// Whether its matrices are written row by row, and not column by column as in a scene file.
+    pub has_matrices_by_row: bool,
 }
 
 /// A range of a text, which can be shown with its `path:line:column` and its line.

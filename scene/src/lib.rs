@@ -29,6 +29,8 @@ mod node;
 mod npy;
 mod open;
 mod scene;
+mod scene_cache;
+mod sequence;
 mod srgb;
 mod warning;
 
@@ -36,6 +38,9 @@ pub use atomic_file::AtomicFile;
 pub use error::{Error, Excerpt, Place};
 pub use load::{Assignment, Input, Loader, Look, Pose, Settings, built_in_module, gallery, named_files};
 pub use scene::{
-    BitDepth, DispatchTrace, Drag, Export, Frame, OUTPUT, PassFilter, PassTrace, Printout, Progress, Scene, Trace,
+    BitDepth, DispatchTrace, Drag, Export, Frame, OUTPUT, PassFilter, PassTrace, Pixels, Printout, Progress, Scene,
+    Trace,
 };
+pub use scene_cache::SceneCache;
+pub use sequence::Sequence;
 pub use warning::Warning;

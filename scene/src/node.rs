@@ -42,7 +42,7 @@ pub(crate) struct Keys<'a> {
 
 impl Node {
     pub fn parse(path: &Path, text: String) -> Result<Self> {
-        let document = Arc::new(Document { path: path.to_owned(), text });
+        let document = Arc::new(Document { path: path.to_owned(), text, has_matrices_by_row: false });
         let place = |range| Excerpt { document: document.clone(), range };
         let table = DeTable::parse(&document.text);
         let table = table.map_err(|error| place(error.span().unwrap_or_default()).error(error.message()))?;
@@ -50,8 +50,9 @@ impl Node {
     }
 
     /// The value in `NAME=VALUE`, which starts at `start`.
-    pub fn from_argument(argument: &str, start: usize) -> std::result::Result<Self, String> {
-        let document = Arc::new(Document { path: "--set".into(), text: argument.to_owned() });
+    pub fn from_argument(document: Document, start: usize) -> std::result::Result<Self, String> {
+        let document = Arc::new(document);
+        let argument = &document.text;
         let place = |_| Excerpt { document: document.clone(), range: start..argument.len() };
         let node = |kind| Self { kind, place: place(0..0), key: 0..start - 1 };
         let number =
@@ -90,6 +91,11 @@ impl Node {
             }
         };
         Ok(Self { kind, place, key })
+    }
+
+    /// Another value in the same place.
+    pub fn with_kind(&self, kind: Kind) -> Self {
+        Self { kind, place: self.place.clone(), key: self.key.clone() }
     }
 
     pub fn error(&self, message: impl Display) -> Error {

@@ -7,6 +7,7 @@ use qlpipe_lang::mir::Stages;
 
 use crate::error::{Error, Result};
 use crate::load::{Input, Loader, Session, Settings};
+use crate::model_pass::ResidentModel;
 use crate::scene::Scene;
 use crate::warning::Warning;
 use crate::{description, model_pass};
@@ -19,10 +20,24 @@ impl Loader {
 
     /// [`load`](Self::load), and the files that were read or looked for. After a failure, those are where the fix will be.
     pub fn load_noting_files(&self, input: &Path, settings: &Settings) -> (Result<Scene>, Vec<PathBuf>) {
+        self.load_with(input, settings, None)
+    }
+
+    /// The same, where the input may be a model that is `resident` already.
+    pub(crate) fn load_with(
+        &self,
+        input: &Path,
+        settings: &Settings,
+        resident: Option<&mut ResidentModel>,
+    ) -> (Result<Scene>, Vec<PathBuf>) {
         let settings = &settings.with_shader_classified();
         let mut session = Session::new(self, settings);
         let scene = self.renderer().install(|| {
-            let kind = Input::of(input)?;
+            let kind = if resident.is_some() {
+                Input::Model(input.to_owned())
+            } else {
+                Input::with_settings(input, settings)?
+            };
             settings.check(&kind).map_err(|cause| Error::new(input, cause))?;
             if let Some(file) = settings.views.as_ref().and_then(|views| views.file()) {
                 session.note(file.path());
@@ -36,7 +51,7 @@ impl Loader {
                     let read = move |session: &Session, shader: &Shader| {
                         resources.uniforms(session, (shader, Stages::DRAW), &[])
                     };
-                    model_pass::load(&mut session, &path, Box::new(read))
+                    model_pass::load(&mut session, &path, Box::new(read), resident)
                 }
             }?;
             session.finish(scene)

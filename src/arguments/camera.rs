@@ -1,21 +1,19 @@
 //! The options that place and shape the camera.
 
-use clap::{Args, ValueEnum};
-use qlpipe::glam::{DMat3, DQuat, DVec2, DVec3};
-use qlpipe::scene::camera::{Lens, Viewpoint};
+use clap::Args;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use qlpipe::glam::DVec3;
+use qlpipe::scene::camera::{Lens, Side, Viewpoint, named_axis};
 
 use super::{number, numbers};
-
-/// How far from a rotation a pose's matrix may be, having been written with few digits.
-const ROTATION_TOLERANCE: f64 = 0.01;
 
 /// Whatever is not given is chosen so that the subject fills the picture.
 #[derive(Args)]
 #[command(next_help_heading = "Camera")]
 pub struct CameraArguments {
     /// Look from one side
-    #[arg(long, conflicts_with_all = ["azimuth", "elevation", "eye"])]
-    view: Option<View>,
+    #[arg(long, value_parser = side(), conflicts_with_all = ["azimuth", "elevation", "eye"])]
+    view: Option<Side>,
     /// Degrees from the front towards the right [default: 35]
     #[arg(long, value_name = "DEGREES", value_parser = number, allow_negative_numbers = true, conflicts_with = "eye")]
     azimuth: Option<f64>,
@@ -59,39 +57,11 @@ pub struct CameraArguments {
     pub camera: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum View {
-    Front,
-    Back,
-    Left,
-    Right,
-    Top,
-    Bottom,
-    #[value(alias = "iso")]
-    Isometric,
-}
-
-impl View {
-    /// The azimuth and the elevation.
-    fn angles(self) -> (f64, f64) {
-        match self {
-            Self::Front => (0.0, 0.0),
-            Self::Back => (180.0, 0.0),
-            Self::Left => (-90.0, 0.0),
-            Self::Right => (90.0, 0.0),
-            Self::Top => (0.0, 90.0),
-            Self::Bottom => (0.0, -90.0),
-            // Along a cube's diagonal.
-            Self::Isometric => (45.0, 35.264_389_682_754_654),
-        }
-    }
-}
-
 impl CameraArguments {
     /// What the options say of the camera.
     pub fn viewpoint(&self) -> Viewpoint {
         let Self { eye, target, up, near, far, .. } = *self;
-        let (azimuth, elevation) = self.view.map(View::angles).unzip();
+        let (azimuth, elevation) = self.view.map(Side::angles).unzip();
         let parallel =
             (self.orthographic || self.ortho_height.is_some()).then_some(Lens::Orthographic(self.ortho_height));
         let lens = self.intrinsics.or(parallel).or(self.fov.map(Lens::Perspective));
@@ -104,41 +74,20 @@ fn point(text: &str) -> Result<DVec3, String> {
     <[f64; 3]>::try_from(numbers(text)?).map(DVec3::from).map_err(|_| "write it as X,Y,Z".to_owned())
 }
 
-fn axis(text: &str) -> Result<DVec3, String> {
-    let sign = if text.starts_with('-') { -1.0 } else { 1.0 };
-    match text.trim_start_matches(['+', '-']) {
-        "x" | "X" => Ok(sign * DVec3::X),
-        "y" | "Y" => Ok(sign * DVec3::Y),
-        "z" | "Z" => Ok(sign * DVec3::Z),
-        _ => point(text).map_err(|_| "write it as x, y or z, perhaps with a sign, or as X,Y,Z".to_owned()),
-    }
+fn side() -> impl TypedValueParser<Value = Side> {
+    let value = |name| PossibleValue::new(name).aliases((name == "isometric").then_some("iso"));
+    PossibleValuesParser::new(Side::NAMES.map(|(name, _)| value(name))).try_map(|name| name.parse::<Side>())
+}
+
+fn axis(text: &str) -> Result<DVec3, &'static str> {
+    let direction = named_axis(text).or_else(|| point(text).ok());
+    direction.ok_or("write it as x, y or z, perhaps with a sign, or as X,Y,Z")
 }
 
 fn intrinsics(text: &str) -> Result<Lens, String> {
-    match numbers(text)?[..] {
-        [fx, fy, cx, cy] | [fx, 0.0, cx, 0.0, fy, cy, 0.0, 0.0, 1.0] => {
-            Ok(Lens::Pinhole { focal: DVec2::new(fx, fy), center: DVec2::new(cx, cy) })
-        }
-        _ => Err("write it as FX,FY,CX,CY, or as the nine numbers of a camera matrix with no skew".to_owned()),
-    }
+    Ok(Lens::from_opencv(&numbers(text)?)?)
 }
 
 fn pose(text: &str) -> Result<Viewpoint, String> {
-    let values = numbers(text)?;
-    let (rotation, translation) = match values[..] {
-        [x, y, z, tx, ty, tz] => {
-            (DMat3::from_quat(DQuat::from_scaled_axis(DVec3::new(x, y, z))), DVec3::new(tx, ty, tz))
-        }
-        _ if values.len() == 12 || values.get(12..) == Some(&[0.0, 0.0, 0.0, 1.0]) => {
-            let column = |at: usize| DVec3::new(values[at], values[at + 4], values[at + 8]);
-            (DMat3::from_cols(column(0), column(1), column(2)), column(3))
-        }
-        _ => return Err("give [R|t] row by row, perhaps with a last row of 0,0,0,1, or rvec and tvec".to_owned()),
-    };
-    if rotation.determinant() < 0.0
-        || !(rotation * rotation.transpose()).abs_diff_eq(DMat3::IDENTITY, ROTATION_TOLERANCE)
-    {
-        return Err("its first three columns are not a rotation".to_owned());
-    }
-    Ok(Viewpoint::from_pose(rotation, translation))
+    Ok(Viewpoint::from_opencv(&numbers(text)?)?)
 }

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use qlpipe::glam::{UVec2, Vec4};
-use qlpipe::scene::{Assignment, Loader, Settings};
+use qlpipe::scene::{Assignment, Loader, Sequence, Settings};
 use qlpipe::{CodeCache, MAX_SIZE, Options, Renderer, Samples, Width};
 
 use crate::console::Outcome;
@@ -28,7 +28,7 @@ use variant::VariantArguments;
 #[derive(Args)]
 pub struct ShotArguments {
     #[command(flatten)]
-    pub sequence: SequenceArguments,
+    sequence: SequenceArguments,
     #[command(flatten)]
     scene: SceneArguments,
     #[command(flatten)]
@@ -36,10 +36,12 @@ pub struct ShotArguments {
 }
 
 impl ShotArguments {
-    /// The settings to load an input with.
-    pub fn settings(&self) -> Outcome<Settings> {
+    /// The settings to load an input with, and the frames to draw of it.
+    pub fn settings(&self) -> Outcome<(Settings, Sequence)> {
         let settings = self.scene.settings();
-        Ok(Settings { pose: self.sequence.pose(), views: self.sequence.views(settings.viewpoint)?, ..settings })
+        let views = self.sequence.views(settings.viewpoint)?;
+        let sequence = self.sequence.sequence(views.as_ref());
+        Ok((Settings { pose: sequence.pose(), views, ..settings }, sequence))
     }
 }
 

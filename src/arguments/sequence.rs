@@ -6,14 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
+use qlpipe::scene::Sequence;
 use qlpipe::scene::camera::{TransformsFile, Viewpoint, Views};
-use qlpipe::scene::{Frame, Pose, Scene, Settings};
 
 use super::{number, numbers};
 use crate::console::{Outcome, Stop};
 
-/// The `frame` uniform is an `I32`.
-const MAX_FRAMES: u32 = i32::MAX as u32;
+const MAX_FRAMES: u32 = Sequence::MAX_FRAMES;
 
 #[derive(Args)]
 #[command(next_help_heading = "Time")]
@@ -38,8 +37,8 @@ pub struct SequenceArguments {
     #[arg(requires = "views", conflicts_with_all = ["elevation", "view"])]
     elevations: Option<[f64; 2]>,
     /// Frames in a second
-    #[arg(long, value_name = "RATE", value_parser = rate, default_value_t = 30.0)]
-    pub fps: f64,
+    #[arg(long, value_name = "RATE", value_parser = rate, default_value_t = Sequence::default().fps)]
+    fps: f64,
 }
 
 impl SequenceArguments {
@@ -62,44 +61,11 @@ impl SequenceArguments {
         Ok(Some(Views::Listed(Arc::new(TransformsFile::read(argument)?))))
     }
 
-    /// A single view is an ordinary picture.
-    pub fn is_sequence(&self, settings: &Settings) -> bool {
-        let has_views = settings.views.as_ref().is_some_and(|views| views.count() > 1);
-        self.frames.is_some() || ((self.turntable.is_some() || has_views) && self.frame.is_none())
-    }
-
-    pub fn numbers(&self, settings: &Settings) -> Range<u32> {
-        let count = self.turntable.or(settings.views.as_ref().map(Views::count)).unwrap_or(1);
-        self.frames.clone().or(self.frame.map(|only| only..only + 1)).unwrap_or(0..count)
-    }
-
-    fn moves_camera(&self) -> bool {
-        self.turntable.is_some() || self.views.is_some()
-    }
-
-    /// A turntable or views alone hold time still.
-    pub fn is_timed(&self) -> bool {
-        self.frames.is_some() || (self.frame.is_some() && !self.moves_camera())
-    }
-
-    pub fn pose(&self) -> Pose {
-        if self.is_timed() { Pose::Playing } else { self.time.map_or(Pose::Rest, Pose::At) }
-    }
-
-    pub fn frame(&self, scene: &Scene, number: u32) -> Frame {
-        let (time, turntable) = (self.time.unwrap_or(0.0), self.turntable.and_then(NonZeroU32::new));
-        let size = scene.size_of(number);
-        let (start, interval) = (Some(time), 1.0 / self.fps);
-        let frame = Frame { time, number, interval, start, turntable, is_final: true, ..Frame::new(size) };
-        if self.is_timed() {
-            Frame { time: time + f64::from(number) * interval, ..frame }
-        } else if scene.has_feedback() && !self.moves_camera() {
-            // What feedback shows at a time is what the frames up to it have built.
-            let number = ((time * self.fps + 0.5) as u32).min(MAX_FRAMES);
-            Frame { number, start: Some(time - f64::from(number) / self.fps), ..frame }
-        } else {
-            Frame { interval: if self.moves_camera() { 0.0 } else { interval }, ..frame }
-        }
+    /// `views` are those that [`views`](Self::views) gave.
+    pub fn sequence(&self, views: Option<&Views>) -> Sequence {
+        let Self { time, frame, fps, .. } = *self;
+        let (frames, turntable) = (self.frames.clone(), self.turntable.and_then(NonZeroU32::new));
+        Sequence { time, frame, frames, turntable, views: views.map(Views::count), fps }
     }
 }
 
@@ -117,5 +83,5 @@ fn elevations(text: &str) -> Result<[f64; 2], &'static str> {
 }
 
 fn rate(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|rate| (0.01..=1000.0).contains(rate)).ok_or("it must be from 0.01 to 1000")
+    text.parse().ok().filter(|rate| Sequence::RATES.contains(rate)).ok_or("it must be from 0.01 to 1000")
 }

@@ -9,7 +9,7 @@ use qlpipe::scene::{AtomicFile, Error, Scene};
 use super::output::cannot_write;
 use super::{Journal, Output, Sources};
 use crate::console::{self, Outcome, Stop};
-use crate::{interrupt, summary};
+use crate::interrupt;
 
 /// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
 pub struct Writer<'a> {
@@ -90,7 +90,7 @@ impl<'a> Writer<'a> {
         }
         let path = id_names_path(map);
         self.sources.check(&path, self.journal.job, scene).map_err(|cause| cannot_write(&path, cause))?;
-        let names = serde_json::json!({"objects": summary::objects_by_id(scene.object_names().iter())});
+        let names = serde_json::json!({"objects": qlpipe::scene::model::objects_by_id(scene.object_names().iter())});
         Ok(Some((path, format!("{names:#}\n").into_bytes())))
     }
 }

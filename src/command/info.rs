@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 
 use qlpipe::scene::Warning;
-use qlpipe::scene::model::{Model, Options};
+use qlpipe::scene::model::{Model, Options, Summary};
 use qlpipe::{MAX_SIZE, Renderer, Width};
 
 use crate::arguments::MachineArguments;
 use crate::console::{self, Outcome};
-use crate::summary::Summary;
 
 /// Describe a model, or say what this machine renders with
 #[derive(clap::Args)]

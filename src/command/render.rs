@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use qlpipe::CancelToken;
 use qlpipe::glam::UVec2;
 use qlpipe::scene::image::{Format, JPEG_QUALITY};
-use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Settings, Warning};
+use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Sequence, Settings, Warning};
 
 use crate::arguments::{self, ReportArguments, ShotArguments};
 use crate::batch::{
@@ -132,13 +132,11 @@ impl Arguments {
 
 pub fn run(arguments: Arguments) -> Outcome {
     system::tune_heap();
-    let settings = arguments.shot.settings()?;
+    let (settings, sequence) = arguments.shot.settings()?;
     let Inputs { mut jobs, skipped, failures: mut search_failures } =
         Inputs::find(&arguments.inputs, settings.root.as_deref())?;
     let is_batch = !matches!((&arguments.inputs[..], &jobs[..]), ([input], [job]) if *input == job.input);
-    let sequence = &arguments.shot.sequence;
-    let (outputs, mut frames) =
-        (arguments.outputs(is_batch, sequence.is_sequence(&settings))?, sequence.numbers(&settings));
+    let (outputs, mut frames) = (arguments.outputs(is_batch, sequence.is_series())?, sequence.numbers());
     let cameras = arguments.cameras.as_deref().map(|path| CameraOutput::new(path, is_batch)).transpose()?;
     let is_exr = outputs[0].target == OUTPUT && outputs[0].export.format == Format::Exr;
     let is_linear = is_exr || arguments.bit_depth == Some(BitDepth::ThirtyTwo);
@@ -176,6 +174,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         arguments: &arguments,
         loader: &loader,
         settings: &settings,
+        sequence,
         sources,
         outputs,
         cameras,
@@ -192,6 +191,7 @@ struct Run<'a> {
     arguments: &'a Arguments,
     loader: &'a Loader,
     settings: &'a Settings,
+    sequence: Sequence,
     sources: Sources<'a>,
     outputs: Vec<Output>,
     cameras: Option<CameraOutput>,
@@ -250,7 +250,7 @@ impl Run<'_> {
     }
 
     fn render(&self, mut scene: Scene, journal: &Journal<'_>) -> Outcome {
-        let Arguments { shot: ShotArguments { sequence, .. }, print_pixels, print_limit, .. } = self.arguments;
+        let (Arguments { print_pixels, print_limit, .. }, sequence) = (self.arguments, &self.sequence);
         journal.warn(scene.warnings())?;
         let cameras = self
             .cameras
@@ -269,18 +269,14 @@ impl Run<'_> {
             let is_blank = printout.is_blank;
             journal.print(printout);
             if is_blank && !std::mem::replace(&mut has_warned, true) {
-                journal.warn(&[Warning::blank(
-                    &journal.job.input,
-                    sequence.is_sequence(self.settings).then_some(number),
-                )])?;
+                journal.warn(&[Warning::blank(&journal.job.input, sequence.is_series().then_some(number))])?;
             }
             writer.push(&scene, number)?;
         }
         writer.finish()?;
         if let Some(cameras) = cameras {
             // A shard lists the frames of all, so that whichever finishes last leaves the same file.
-            let (numbers, frame) =
-                (sequence.numbers(self.settings), |scene: &Scene, number| sequence.frame(scene, number));
+            let (numbers, frame) = (sequence.numbers(), |scene: &Scene, number| sequence.frame(scene, number));
             journal.wrote(&cameras.write(&mut scene, numbers, frame, sequence.is_timed())?);
         }
         Ok(())

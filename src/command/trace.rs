@@ -52,14 +52,14 @@ fn global_id(text: &str) -> Result<UVec3, &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { pixel, shot: shot @ ShotArguments { sequence, machine, .. }, .. } = &arguments;
-    let settings = shot.settings()?;
-    if sequence.is_sequence(&settings) {
+    let Arguments { pixel, shot: shot @ ShotArguments { machine, .. }, .. } = &arguments;
+    let (settings, sequence) = shot.settings()?;
+    if sequence.is_series() {
         return Err(Stop::Usage("a trace is of one frame: choose it with `--frame N` or `--time SECONDS`".to_owned()));
     }
     let mut scene = machine.loader()?.load(&arguments.input, &settings)?;
     console::warn(scene.warnings());
-    let frame = sequence.frame(&scene, sequence.numbers(&settings).start);
+    let frame = sequence.frame(&scene, sequence.numbers().start);
     let Some(pixel) = pixel else {
         let id = arguments.invocation.expect("clap requires one of the two");
         let trace = scene.trace_dispatches(&frame, arguments.pass, arguments.iteration, id, arguments.steps)?;

@@ -23,17 +23,22 @@
 //! ```
 
 mod fit;
+mod notation;
 mod transforms;
 mod views;
 
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
 
 pub use crate::framing::Sphere;
+pub use notation::{Side, named_axis};
 pub use transforms::{Dataset, Shot, TransformsFile};
 pub use views::Views;
 
 /// The azimuth and elevation of an automatic camera, in degrees.
 const THREE_QUARTERS: (f64, f64) = (35.0, 22.0);
+
+/// How far from a rotation a matrix may be, having been written with few digits.
+const ROTATION_TOLERANCE: f64 = 0.01;
 
 /// How much wider than its subject's bounding sphere a camera sees, if it is fitted to that.
 pub(crate) const MARGIN: f64 = 1.05;

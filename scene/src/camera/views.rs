@@ -11,7 +11,7 @@ use super::{Sphere, TransformsFile, Viewpoint};
 const GOLDEN_ANGLE: f64 = 137.507_764_050_037_85;
 
 /// Cameras that are numbered from 0. A number past the last starts again from the first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Views {
     /// Spread evenly round the subject. All have the same lens and distance, and look at its middle.
     Around {

@@ -61,7 +61,7 @@ fn overriding<'a>(session: &Session<'a>, name: &str) -> Option<&'a Node> {
 pub(super) fn read_file(session: &Session, name: &Node, element: &Type) -> Result<(Buffer, Vec<usize>)> {
     let path: &Path = &name.path()?;
     session.note(path);
-    npy::read_buffer(path, element).map_err(|error| name.place.locate(error))
+    npy::read_buffer(path, session.settings.held(path), element).map_err(|error| name.place.locate(error))
 }
 
 impl Buffers {

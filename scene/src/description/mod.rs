@@ -43,6 +43,7 @@ use passes::PassList;
 use placement::ModelShader;
 use reader::{Entry, Reader};
 pub(crate) use uniforms::Resources;
+pub(crate) use value::read_or_load as read_value;
 
 const SCENE_KEYS: &[&str] = &["size", "format", "target", "buffer", "pass", "environment"];
 const DRAW_KEYS: &[&str] = &[
@@ -110,7 +111,7 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             }
             let name = keys.require("shader")?;
             let path = name.path()?;
-            let is_material = models::has_materials(keys)? && is_material_shader(&path);
+            let is_material = models::has_materials(keys)? && is_material_shader(&path, session.settings);
             let shader = if is_material { session.material_shader(&path) } else { session.shader(&path) };
             let shader = shader.map_err(|failure| name.place.locate(failure))?;
             match phase {
@@ -124,6 +125,7 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             }
         }
     }
+    let settings = session.settings;
     let mut reader = Reader::new(session, root, &list, &entries)?;
     for (position, (pass, phase, keys, entry)) in items.into_iter().enumerate() {
         let at = (pass, EntryId(position));
@@ -132,7 +134,7 @@ fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result
             Some(shader) if !models::has_materials(keys)? => {
                 reader.add_draw(at, keys, shader, keys.read("mesh", geometry::path)?.as_deref())?;
             }
-            Some(shader) if is_material_shader(shader.path()) => {
+            Some(shader) if is_material_shader(shader.path(), settings) => {
                 reader.add_model(at, keys, ModelShader::Material(shader))?
             }
             shader => reader.add_model(at, keys, shader.map_or(ModelShader::BuiltIn, ModelShader::Custom))?,

@@ -1,5 +1,6 @@
 //! Turns each placement of a model in a scene file into a draw for each of its meshes, and does so again for each pose.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -119,7 +120,8 @@ impl PlacedModel {
             let known = given[index].get(path).cloned().map_or_else(|| read(index, shader).map(Arc::new), Ok)?;
             Ok(given[index].entry(path.to_owned()).or_insert(known).clone())
         };
-        let groups = self.draws.draws(&Session::new(&self.loader, &self.settings), &mut uniforms, model, &setups);
+        let groups =
+            self.draws.draws(&Session::new(&self.loader, &self.settings), &mut uniforms, Cow::Owned(model), &setups);
         self.placements.iter_mut().zip(given).for_each(|(placement, given)| placement.given = given);
         groups
     }

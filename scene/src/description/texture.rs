@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::image::{self, ImageBudget, Samples};
 use crate::load::Session;
 use crate::node::{Keys, Node};
-use crate::npy::{self, Array, Element, Kind};
+use crate::npy::{self, Array, Element, Kind, is_array_file};
 use crate::scene::{SceneTarget, TargetId};
 
 const SOURCES: &[&str] = &["image", "cube", "layers", "target"];
@@ -52,10 +52,6 @@ impl Default for Textures {
     fn default() -> Self {
         Self { made: HashMap::new(), budget: ImageBudget::new(MAX_IMAGE_BYTES) }
     }
-}
-
-fn is_array_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
 }
 
 impl Textures {
@@ -118,7 +114,7 @@ impl Textures {
         let mut layers = Vec::new();
         for (file, path) in files.iter().zip(&key.0) {
             session.note(path);
-            for image in self.read_file(file, path, Recipe { ty: of_file, ..recipe })? {
+            for image in self.read_file(file, (path, session.settings.held(path)), Recipe { ty: of_file, ..recipe })? {
                 let converted = match recipe.format.filter(|&format| format != image.format()) {
                     Some(format) => image.converted(format).map_err(|error| file.place.locate(error))?,
                     None => image,
@@ -135,21 +131,21 @@ impl Textures {
     fn read_file(
         &mut self,
         file: &Node,
-        path: &Path,
+        (path, held): (&Path, Option<&[u8]>),
         Recipe { ty, format, is_srgb, .. }: Recipe,
     ) -> Result<Vec<Image>> {
         let is_srgb =
             is_srgb || format.is_some_and(|format| format == Format::Rgba8Srgb || format == Format::Bgra8Srgb);
         let compressed = format.filter(|format| format.decompressed().is_some());
         if !is_array_file(path) {
-            let pixels = image::read_within(path, &mut self.budget).map_err(|error| file.place.locate(error))?;
+            let pixels = image::read_within(path, held, &mut self.budget).map_err(|error| file.place.locate(error))?;
             return match ty.scalar {
                 Scalar::F32 => Ok(vec![pixels.to_texels(is_srgb).map_err(|error| file.place.locate(error))?]),
                 _ => array_texture::layers(&as_array(&pixels), TextureType { dimension: Dimension::D2, ..ty }, None)
                     .map_err(|cause| file.error(cause)),
             };
         }
-        let array = npy::read(path).map_err(|error| file.place.locate(error))?;
+        let array = npy::read(path, held).map_err(|error| file.place.locate(error))?;
         let layers = array_texture::layers(&array, ty, compressed).map_err(|cause| file.error(cause))?;
         let mut admit = |layer: Image| {
             let (size, bytes) = (layer.size(), layer.format().for_sampling().bytes());

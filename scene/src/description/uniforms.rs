@@ -82,7 +82,7 @@ impl Resources {
                 Type::Slice(element) if matches!(node.kind, Kind::Text(_)) => {
                     GivenValue::Fixed(buffers::read_file(session, node, element)?.0.into())
                 }
-                _ => GivenValue::Fixed(value::read(node, ty)?),
+                _ => GivenValue::Fixed(value::read_or_load(session, node, ty)?),
             };
             uniforms.values.push((name.clone(), node.place.clone(), source));
         }

@@ -5,7 +5,35 @@ use qlpipe_api::{Literal, Scalar, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Field;
 
 use crate::error::Result;
+use crate::load::Session;
 use crate::node::{Kind, Node};
+use crate::npy;
+
+/// No plain uniform has more numbers.
+const MAX_ARRAY_LENGTH: usize = 1 << 20;
+
+/// As [`read`], but the value may be the name of an `.npy` file, whose axes stand for nested lists.
+pub(crate) fn read_or_load(session: &Session, node: &Node, ty: &Type) -> Result<Value> {
+    let Some(path) = node.path().ok().filter(|path| npy::is_array_file(path)) else { return read(node, ty) };
+    session.note(&path);
+    let array = npy::read(&path, session.settings.held(&path)).map_err(|error| node.place.locate(error))?;
+    if !(1..=MAX_ARRAY_LENGTH).contains(&(array.bytes.len() / array.element.bytes)) {
+        return Err(node.error(format_args!("expected {ty}, found an array of the shape {:?}", array.shape)));
+    }
+    read(&nested_lists(node, array.element, &array.shape, &array.bytes), ty)
+}
+
+/// An array that is not empty, as if it were written in the place of `name`.
+fn nested_lists(name: &Node, element: npy::Element, shape: &[usize], bytes: &[u8]) -> Node {
+    name.with_kind(match (shape.split_first(), element.kind) {
+        (Some((length, inner)), _) => Kind::List(
+            bytes.chunks(bytes.len() / length).map(|item| nested_lists(name, element, inner, item)).collect(),
+        ),
+        (None, npy::Kind::Float) => Kind::Float(element.value(bytes)),
+        (None, npy::Kind::Bool) => Kind::Bool(element.value(bytes) != 0.0),
+        (None, _) => Kind::Integer(element.whole_value(bytes).unwrap_or_default()),
+    })
+}
 
 /// Plain data or a slice.
 pub(super) fn read(node: &Node, ty: &Type) -> Result<Value> {
@@ -79,8 +107,10 @@ fn variant_fields(node: &Node, declared: &[Field]) -> Result<Vec<(String, Value)
     declared.iter().zip(items).map(|(field, item)| Ok((field.name.clone(), read(item, &field.ty)?))).collect()
 }
 
-/// Column by column, in one list or in a list for each.
+/// The elements column by column. They are written in one list, or in a list for each column or row.
 fn matrix(node: &Node, size: usize) -> Result<Vec<f64>> {
+    let has_rows = node.place.document.has_matrices_by_row;
+    let lines = if has_rows { "rows" } else { "columns" };
     let elements: Vec<&Node> = match node.list() {
         Ok(columns) if columns.len() == size => columns
             .iter()
@@ -90,9 +120,9 @@ fn matrix(node: &Node, size: usize) -> Result<Vec<f64>> {
             .flatten()
             .collect(),
         Ok(elements) if elements.len() == size * size => elements.iter().collect(),
-        _ => return Err(node.expected(format_args!("Mat{size}, as {size} columns or {} numbers", size * size))),
+        _ => return Err(node.expected(format_args!("Mat{size}, as {size} {lines} or {} numbers", size * size))),
     };
-    elements.into_iter().map(Node::float).collect()
+    (0..size * size).map(|at| elements[if has_rows { at % size * size + at / size } else { at }].float()).collect()
 }
 
 /// A `Mat4`, or a table that scales, then turns about x, y and z in that order, then moves.

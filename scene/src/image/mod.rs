@@ -3,6 +3,7 @@
 //! Pixels decode to the same bits, and encode to the same bytes, on every machine. No colour space is converted.
 
 mod animation;
+mod array;
 mod budget;
 mod gif_frame;
 mod read;
@@ -113,7 +114,7 @@ impl Image<'_> {
         }
     }
 
-    fn check_shape(&self) -> Result<(), String> {
+    pub(crate) fn check_shape(&self) -> Result<(), String> {
         let Self { width, height, .. } = *self;
         let expected = u128::from(width) * u128::from(height) * self.channels.count() as u128;
         match self.samples.len() {
@@ -129,13 +130,17 @@ impl Image<'_> {
         if self.channels == Channels::Rgba {
             return Ok(values.into_owned());
         }
-        let pixels = values.chunks_exact(self.channels.count()).map(|pixel| match *pixel {
-            [gray] => [gray, gray, gray, u8::MAX],
-            [gray, alpha] => [gray, gray, gray, alpha],
-            _ => [pixel[0], pixel[1], pixel[2], pixel.get(3).copied().unwrap_or(u8::MAX)],
-        });
-        Ok(pixels.collect::<Vec<_>>().into_flattened())
+        Ok(as_rgba(&values, self.channels, u8::MAX))
     }
+}
+
+fn as_rgba<T: Copy>(values: &[T], channels: Channels, opaque: T) -> Vec<T> {
+    let pixels = values.chunks_exact(channels.count()).map(|pixel| match *pixel {
+        [gray] => [gray, gray, gray, opaque],
+        [gray, alpha] => [gray, gray, gray, alpha],
+        _ => [pixel[0], pixel[1], pixel[2], pixel.get(3).copied().unwrap_or(opaque)],
+    });
+    pixels.collect::<Vec<_>>().into_flattened()
 }
 
 impl Samples<'_> {
@@ -163,7 +168,8 @@ impl Samples<'_> {
         })
     }
 
-    fn to_u16(&self) -> Result<Cow<'_, [u16]>, String> {
+    /// The values as a PNG of 16 bits holds them.
+    pub fn to_u16(&self) -> Result<Cow<'_, [u16]>, String> {
         let too_large = |value| format!("the value {value} does not fit the 16 bits of a PNG; use .exr or .npy");
         Ok(match self {
             Self::U8(values) => values.iter().map(|&value| u16::from(value) * 257).collect(),

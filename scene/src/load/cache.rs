@@ -3,14 +3,19 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use qlpipe_api::{
     ColorTarget, Cull, Depth, DepthBias, Format, HostFunctions, Pipeline, Renderer, Result, Sampler, Samples, Shader,
     Stencil, Texture,
 };
 
+use super::FileStamp;
+
 type Read<'a> = &'a dyn Fn(&Path) -> std::io::Result<Vec<u8>>;
+
+/// Past this many, the oldest shader is forgotten, so that a program which generates shaders does not fill the memory.
+const MAX_SHADERS: usize = 1024;
 
 /// All that a pipeline is made from, besides its shader.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,12 +36,11 @@ pub(super) struct Cache {
     pub renderer: Arc<Renderer>,
     host_functions: HostFunctions,
     contents: Mutex<Contents>,
-    /// The environment map that was last prefiltered.
-    pub environment: Mutex<Option<(FileStamp, Texture)>>,
+    /// The environment map that was last prefiltered, with the contents of its file if they are held in memory.
+    pub environment: Mutex<Option<Environment>>,
 }
 
-/// A path, with its file's length and the time of its last change, unless it is a pipe.
-type FileStamp = (PathBuf, Option<(u64, SystemTime)>);
+type Environment = (FileStamp, Option<Arc<Vec<u8>>>, Texture);
 
 #[derive(Default)]
 struct Contents {
@@ -118,6 +122,7 @@ impl Cache {
             return Ok(entry.shader.clone());
         }
         entries.retain(|entry| !entry.is_for(path, variant));
+        entries.drain(..entries.len().saturating_sub(MAX_SHADERS - 1));
         entries.push(Entry { variant: variant.to_owned(), shader: shader.clone(), files, pipelines: Vec::new() });
         Ok(shader)
     }

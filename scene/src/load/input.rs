@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use qlpipe_api::{Language, Shader, did_you_mean};
 
+use super::Settings;
 use crate::capacity;
 use crate::error::Error;
 use crate::model::Model;
@@ -54,6 +55,12 @@ impl Input {
             }
         }
     }
+
+    /// The same, but whatever else the settings hold in memory is taken for a model.
+    pub(crate) fn with_settings(path: &Path, settings: &Settings) -> Result<Self, Error> {
+        let is_held = settings.memory.0.contains_key(path);
+        Self::of(path).or_else(|error| if is_held { Ok(Self::Model(path.to_owned())) } else { Err(error) })
+    }
 }
 
 /// The path that stands for a file of `qlpipe_shaders`.
@@ -73,9 +80,15 @@ pub(super) fn read_shader(path: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
+/// The same, unless the settings hold it in memory.
+pub(super) fn read_shader_with(path: &Path, settings: &Settings) -> io::Result<Vec<u8>> {
+    settings.held(path).map_or_else(|| read_shader(path), |bytes| Ok(bytes.to_vec()))
+}
+
 /// The text of a file, without a byte order mark.
-pub(super) fn read_text(path: &Path) -> io::Result<String> {
-    let text = String::from_utf8(capacity::read(path, MAX_TEXT_BYTES)?).map_err(not_utf8)?;
+pub(super) fn read_text(path: &Path, settings: &Settings) -> io::Result<String> {
+    let bytes = capacity::read_unless_held(path, settings.held(path), MAX_TEXT_BYTES)?;
+    let text = String::from_utf8(bytes.into_owned()).map_err(not_utf8)?;
     Ok(text.strip_prefix('\u{feff}').map(str::to_owned).unwrap_or(text))
 }
 

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use qlpipe_api::{Language, Shader};
 
-use super::input::read_shader;
+use super::Settings;
+use super::input::read_shader_with;
 
 const VARIANT: &str = "variant.ql";
 
@@ -35,22 +36,22 @@ fn substitute<'a>(root: &Path, file: &Path, own: &io::Result<Vec<u8>>, variant: 
     (is_absent || own.as_ref().is_ok_and(is_copy)).then_some(variant)
 }
 
-pub(super) fn read(root: &Path, file: &Path, variant: &str) -> io::Result<Vec<u8>> {
-    let own = read_shader(file);
+pub(super) fn read(root: &Path, file: &Path, variant: &str, settings: &Settings) -> io::Result<Vec<u8>> {
+    let own = read_shader_with(file, settings);
     substitute(root, file, &own, variant).map_or(own, |text| Ok(text.into()))
 }
 
 /// Whether a user's shader draws on the generated `variant.ql` or on a built-in module.
-pub(crate) fn is_material_shader(root: &Path) -> bool {
+pub(crate) fn is_material_shader(root: &Path, settings: &Settings) -> bool {
     let found = Cell::new(false);
     let visit = |file: &Path| {
-        let own = read_shader(file);
+        let own = read_shader_with(file, settings);
         let text = substitute(root, file, &own, sample_variant());
         found.set(found.get() || text.is_some());
         text.map_or(own, |text| Ok(text.into()))
     };
     // A pipe can be read only once.
-    if Language::of(root).is_none() && root.is_file() {
+    if Language::of(root).is_none() && (settings.held(root).is_some() || root.is_file()) {
         Shader::visit_files(root, &visit);
     }
     found.get()

@@ -7,6 +7,7 @@ mod material_shader;
 mod named;
 mod session;
 mod settings;
+mod stamp;
 
 use std::path::Path;
 use std::sync::{Arc, PoisonError};
@@ -26,6 +27,7 @@ pub(crate) use material_shader::is_material_shader;
 pub use named::named_files;
 pub(crate) use session::Session;
 pub use settings::{Assignment, Pose, Settings};
+pub(crate) use stamp::FileStamp;
 
 /// Loads scenes for one renderer. A shader whose text has not changed is compiled once for each state that it is
 /// drawn with, however many draws and scenes use it. Cloning is cheap, and clones share their code.
@@ -54,16 +56,19 @@ impl Loader {
     }
 
     /// The environment map for the image at `path`. It is made unless the last one was for that file, as it is now.
-    pub(crate) fn environment(&self, path: &Path, make: impl FnOnce() -> Result<Texture>) -> Result<Texture> {
-        let metadata = path.metadata().ok().filter(std::fs::Metadata::is_file);
-        let stamp = (path.to_owned(), metadata.and_then(|file| Some((file.len(), file.modified().ok()?))));
+    pub(crate) fn environment(
+        &self,
+        (path, held): (&Path, Option<&Arc<Vec<u8>>>),
+        make: impl FnOnce() -> Result<Texture>,
+    ) -> Result<Texture> {
+        let stamp = FileStamp::of(path);
         // The lock is not held while `make` runs: a thread that waits for rayon may start another load.
         let last = || self.0.environment.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, texture)) = last().as_ref().filter(|(own, _)| *own == stamp) {
+        if let Some((.., texture)) = last().as_ref().filter(|(own, bytes, _)| *own == stamp && bytes.as_ref() == held) {
             return Ok(texture.clone());
         }
         let texture = make()?;
-        *last() = Some((stamp, texture.clone()));
+        *last() = Some((stamp, held.cloned(), texture.clone()));
         Ok(texture)
     }
 

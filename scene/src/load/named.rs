@@ -17,7 +17,7 @@ pub fn named_files(input: &Path, settings: &Settings) -> Vec<PathBuf> {
     let mut search = Search { options: settings.model_options(), files: BTreeSet::new(), shaders: BTreeSet::new() };
     match Input::of(input) {
         Ok(Input::SceneFile(path)) => {
-            let document = read_text(&path).ok().and_then(|text| Node::parse(&path, text).ok());
+            let document = read_text(&path, settings).ok().and_then(|text| Node::parse(&path, text).ok());
             document.iter().for_each(|document| search.strings(document));
             search.files.insert(path);
         }
@@ -55,7 +55,7 @@ impl Search {
             let files = RefCell::new(&mut self.files);
             let read = |used: &Path| {
                 files.borrow_mut().insert(used.to_owned());
-                material_shader::read(path, used, material_shader::sample_variant())
+                material_shader::read(path, used, material_shader::sample_variant(), &Settings::default())
             };
             Shader::visit_files(path, &read);
         }

@@ -8,7 +8,7 @@ use qlpipe_api::{Pipeline, Shader, did_you_mean};
 use qlpipe_lang::mir::Uniform;
 use qlpipe_lang::{Code, Diagnostic};
 
-use super::input::{is_built_in, read_shader, read_text};
+use super::input::{is_built_in, read_shader_with, read_text};
 use super::{Loader, Settings, State, material_shader};
 use crate::error::{Error, Result};
 use crate::scene::{AutoUniforms, Scene, in_shader};
@@ -29,7 +29,7 @@ impl<'a> Session<'a> {
 
     /// Records that the scene depends on a file, whether or not it is there.
     pub fn note(&self, path: &Path) {
-        if !is_built_in(path) {
+        if !is_built_in(path) && self.settings.held(path).is_none() {
             self.files.borrow_mut().insert(path.to_owned());
         }
     }
@@ -44,7 +44,7 @@ impl<'a> Session<'a> {
 
     pub fn text(&self, path: &Path) -> std::io::Result<String> {
         self.note(path);
-        read_text(path)
+        read_text(path, self.settings)
     }
 
     pub fn shader(&mut self, path: &Path) -> Result<Shader> {
@@ -53,9 +53,11 @@ impl<'a> Session<'a> {
         }
         let read = |path: &Path| {
             self.note(path);
-            read_shader(path)
+            read_shader_with(path, self.settings)
         };
-        let shader = self.loader.0.shader(path, "", &read)?;
+        // Shaders in memory may share a name, so their text tells them apart.
+        let text = String::from_utf8_lossy(self.settings.held(path).unwrap_or_default());
+        let shader = self.loader.0.shader(path, &text, &read)?;
         self.warn_of_source(&shader);
         self.shaders.insert(path.to_owned(), shader.clone());
         Ok(shader)
@@ -65,7 +67,7 @@ impl<'a> Session<'a> {
     pub fn specialised_shader(&self, path: &Path, variant: &str) -> Result<Shader> {
         let read = |file: &Path| {
             self.note(file);
-            material_shader::read(path, file, variant)
+            material_shader::read(path, file, variant, self.settings)
         };
         Ok(self.loader.0.shader(path, variant, &read)?)
     }

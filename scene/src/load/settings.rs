@@ -1,6 +1,6 @@
 //! What a caller can change of an input when it is loaded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use glam::{UVec2, Vec4};
@@ -8,12 +8,13 @@ use qlpipe_api::Samples;
 
 use super::{Input, Look, is_material_shader};
 use crate::camera::{Viewpoint, Views};
-use crate::model;
+use crate::error::Document;
+use crate::model::{self, Memory};
 use crate::node::Node;
 use crate::scene::SharedCamera;
 
 /// Whatever is given here overrides the input's own choice.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     /// The picture's size.
     pub size: Option<UVec2>,
@@ -55,6 +56,8 @@ pub struct Settings {
     pub variant: Option<String>,
     /// A lower limit on a model's memory, as in [`model::Options`].
     pub max_decoded_bytes: Option<u64>,
+    /// Models, shaders, scene files, images and arrays that are not on the disk.
+    pub memory: Memory,
 }
 
 impl Settings {
@@ -71,13 +74,20 @@ impl Settings {
             root: self.root.clone(),
             variant: self.variant.clone(),
             max_decoded_bytes: self.max_decoded_bytes,
+            memory: self.memory.clone(),
         }
+    }
+
+    /// The contents of a file, if they are held in memory.
+    pub(crate) fn held(&self, path: &Path) -> Option<&[u8]> {
+        let mut memories = self.uniforms.iter().map(|given| &given.memory).chain([&self.memory]);
+        memories.find_map(|memory| memory.bytes(path)).map(|bytes| bytes.as_slice())
     }
 
     /// The same, but with a `shader` that is built on the built-in ones moved to the `look`.
     pub(crate) fn with_shader_classified(&self) -> Self {
         let mut settings = self.clone();
-        if let Some(path) = settings.shader.take_if(|path| is_material_shader(path)) {
+        if let Some(path) = settings.shader.take_if(|path| is_material_shader(path, self)) {
             settings.look.material_shader = Some(path);
         }
         settings
@@ -147,13 +157,31 @@ impl Pose {
 pub struct Assignment {
     pub(crate) name: String,
     pub(crate) value: Node,
+    /// The files that the value names, if they are not on the disk.
+    memory: Memory,
+}
+
+impl Assignment {
+    /// One that a program has written. Its matrices go row by row, as those of array libraries do.
+    pub fn generated(name: &str, value: &str, memory: Memory) -> Result<Self, String> {
+        let document = Document { path: "uniforms".into(), text: format!("{name}={value}"), has_matrices_by_row: true };
+        Ok(Self { name: name.to_owned(), value: Node::from_argument(document, name.len() + 1)?, memory })
+    }
+}
+
+impl PartialEq for Assignment {
+    fn eq(&self, other: &Self) -> bool {
+        self.value.place == other.value.place && self.memory == other.memory
+    }
 }
 
 impl FromStr for Assignment {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
-        Ok(Self { name: name.trim().to_owned(), value: Node::from_argument(text, text.len() - value.len())? })
+        let (name, _) = text.split_once('=').ok_or("write it as NAME=VALUE")?;
+        let document = Document { path: "--set".into(), text: text.to_owned(), has_matrices_by_row: false };
+        let value = Node::from_argument(document, name.len() + 1)?;
+        Ok(Self { name: name.trim().to_owned(), value, memory: Memory::default() })
     }
 }

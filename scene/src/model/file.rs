@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::format::{Format, HEAD_BYTES};
 use crate::capacity::{self, MAX_FILE_BYTES};
@@ -12,6 +12,14 @@ use crate::error::{Error, Result};
 pub(super) trait ReadSeek: Read + Seek {}
 
 impl<T: Read + Seek> ReadSeek for T {}
+
+struct SharedBytes(Arc<Vec<u8>>);
+
+impl AsRef<[u8]> for SharedBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
 
 /// A model's own file.
 pub(super) struct ModelFile {
@@ -38,13 +46,23 @@ pub(super) fn is_consumed_by_reading(path: &Path) -> bool {
 
 impl ModelFile {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let mut reader: Box<dyn ReadSeek> = if is_standard_input(path) {
+        let reader: Box<dyn ReadSeek> = if is_standard_input(path) {
             Box::new(Cursor::new(standard_input()?))
         } else if is_stream(path) {
             Box::new(Cursor::new(capacity::read(path, MAX_FILE_BYTES)?))
         } else {
             Box::new(open_regular(path)?)
         };
+        Self::from_reader(path, reader)
+    }
+
+    /// One that is held in memory.
+    pub(super) fn from_bytes(path: &Path, bytes: &Arc<Vec<u8>>) -> Result<Self> {
+        capacity::check_length(bytes.len() as u64, MAX_FILE_BYTES)?;
+        Self::from_reader(path, Box::new(Cursor::new(SharedBytes(bytes.clone()))))
+    }
+
+    fn from_reader(path: &Path, mut reader: Box<dyn ReadSeek>) -> Result<Self> {
         let mut head = Vec::new();
         reader.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
         let length = reader.seek(io::SeekFrom::End(0))?;

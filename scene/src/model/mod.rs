@@ -14,6 +14,7 @@
 //! # Ok::<(), qlpipe_scene::Error>(())
 //! ```
 
+mod arrays;
 mod bounds;
 mod catalog;
 mod file;
@@ -23,6 +24,7 @@ mod gltf;
 mod layers;
 mod light;
 mod material;
+mod memory;
 mod mesh;
 mod named;
 mod normals;
@@ -35,6 +37,7 @@ mod rig;
 mod scanner;
 mod source;
 mod stl;
+mod summary;
 mod twins;
 mod vertices;
 mod weld;
@@ -45,6 +48,7 @@ use glam::{DVec3, Mat4};
 
 use crate::error::{Error, Result};
 use crate::image::Image;
+pub use arrays::Arrays;
 pub use bounds::Bounds;
 pub use catalog::{Catalog, Clip, Extension, Support};
 use file::ModelFile;
@@ -54,12 +58,14 @@ pub use layers::{Anisotropy, Clearcoat, Iridescence, Layers, Sheen, Specular, Sp
 pub use light::{Light, LightKind};
 pub(crate) use material::TextureSlot;
 pub use material::{AlphaMode, Filter, Material, Sampler, Texture, Wrap};
+pub use memory::{InMemory, Memory};
 pub use mesh::{ColorEncoding, Mesh, Topology};
 pub(crate) use normals::cofactors;
 use raw::RawModel;
 pub(crate) use rig::Rig;
 pub(crate) use source::Purpose;
 use source::Source;
+pub use summary::{Summary, objects_by_id};
 pub(crate) use vertices::Vertices;
 
 /// A model at one moment: every animation, skin and morph target is already applied.
@@ -109,6 +115,8 @@ pub struct Options {
     /// A lower limit than the usual ones on the bytes of its decoded images, and on those of a glTF file's buffers, its
     /// decoded geometry and its draws.
     pub max_decoded_bytes: Option<u64>,
+    /// Where the model is looked for before the disk.
+    pub memory: Memory,
 }
 
 /// One mesh in one place.
@@ -233,7 +241,16 @@ impl Model {
     }
 
     fn load_for(purpose: Purpose, path: &Path, options: &Options) -> Result<Self> {
-        Self::from_source(Source::new(path, options, purpose)?)
+        Self::from_memory(path, options).unwrap_or_else(|| Self::from_source(Source::new(path, options, purpose)?))
+    }
+
+    /// A copy of the model that stands in for `path`, if one does.
+    fn from_memory(path: &Path, options: &Options) -> Option<Result<Self>> {
+        let InMemory::Model(model) = options.memory.0.get(path)? else { return None };
+        Some(match options.animation.as_ref().or(options.variant.as_ref()) {
+            Some(_) => Err(Error::new(path, "only a glTF file has animations and variants to choose from")),
+            None => Ok(Self::clone(model)),
+        })
     }
 
     fn from_source(mut source: Source<'_>) -> Result<Self> {

@@ -19,6 +19,9 @@ pub(crate) struct Rig {
 impl Rig {
     /// The model at the time in `options`, and its rig if it has an animation.
     pub fn load(purpose: Purpose, path: &Path, options: &Options) -> Result<(Model, Option<Self>), Error> {
+        if let Some(model) = Model::from_memory(path, options) {
+            return Ok((model?, None));
+        }
         let mut source = Source::new(path, options, purpose)?;
         if source.file.format != Format::Gltf {
             return Ok((Model::from_source(source)?, None));

@@ -66,7 +66,12 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub(super) fn new(path: &'a Path, options: &'a Options, purpose: Purpose) -> Result<Self> {
-        let file = ModelFile::open(path).map_err(|error| error.in_file(path))?;
+        // A model in memory has no folder, as one on standard input has none.
+        let (file, location) = match options.memory.bytes(path) {
+            Some(bytes) => (ModelFile::from_bytes(path, bytes), Path::new("-")),
+            None => (ModelFile::open(path), path),
+        };
+        let file = file.map_err(|error| error.in_file(path))?;
         if let Some(variant) = options.variant.as_ref().filter(|_| file.format != Format::Gltf) {
             Catalog::default().variant(variant).map_err(|error| error.in_file(path))?;
         }
@@ -75,7 +80,7 @@ impl<'a> Source<'a> {
             file,
             options,
             purpose,
-            references: References::new(path, options.root.as_deref())?,
+            references: References::new(location, options.root.as_deref())?,
             images: Vec::new(),
             warnings: Vec::new(),
             catalog: Catalog::default(),

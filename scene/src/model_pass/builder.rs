@@ -1,6 +1,7 @@
 //! Makes the passes that draw one pose of a model: the ground's shadow, the backdrop of its glass, the picture, and the
 //! dataset maps.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -25,7 +26,7 @@ pub(super) struct PassBuilder {
     backdrop: Option<Backdrop>,
     ground: Option<Ground>,
     maps: Option<MapTargets>,
-    draws: ModelDraws,
+    pub draws: ModelDraws,
     uniforms: SettingsReader,
     /// From the file's coordinates to the world's.
     pub to_world: DMat4,
@@ -53,7 +54,7 @@ impl PassBuilder {
     }
 
     /// Only the first pose needs its images.
-    pub fn passes(&mut self, session: &Session, model: Model, space: Space) -> Result<Vec<ScenePass>> {
+    pub fn passes(&mut self, session: &Session, model: Cow<'_, Model>, space: Space) -> Result<Vec<ScenePass>> {
         let (settings, look) = (session.settings, &session.settings.look);
         let (compare, farthest) =
             if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };

@@ -1,5 +1,6 @@
 //! Turns one pose of a model into draws, for any number of passes at once.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,30 +20,39 @@ use crate::scene::{DrawGroup, SortableMesh, Translucent};
 /// What all passes and poses of one model share.
 #[derive(Default)]
 pub(crate) struct ModelDraws {
-    materials: MaterialDraws,
+    pub(super) materials: MaterialDraws,
     digests: Digests,
+    /// What has been made from the meshes of a borrowed model, by their positions.
+    meshes: Vec<Mesh>,
+    sortable: HashMap<usize, Arc<SortableMesh>>,
 }
 
 impl ModelDraws {
     /// The draws for each of `setups`, whose pipelines are compiled together. Only the first pose needs its images.
+    /// A borrowed model must be the same in every call, and so must whether it is mirrored.
     pub fn draws(
         &mut self,
         session: &Session,
         uniforms: ReadUniforms<'_>,
-        mut model: Model,
+        mut model: Cow<'_, Model>,
         setups: &[PassSetup<'_>],
     ) -> Result<Vec<DrawGroup>> {
+        let is_borrowed = matches!(model, Cow::Borrowed(_));
         if setups.iter().any(|setup| setup.to_space.determinant() < 0.0) {
+            let model = model.to_mut();
             model.meshes = model.meshes.iter().map(model::Mesh::mirrored).collect();
             model.instances.iter_mut().for_each(|instance| instance.matrix.x_axis *= -1.0);
         }
         let templates = self.materials.templates(session, uniforms, &model, setups)?;
         let mut sortable = |(at, mesh): (usize, &model::Mesh)| {
             let is_sorted = templates.iter().filter_map(|pass| pass[at].as_ref()).any(|it| it.is_translucent);
-            is_sorted.then(|| Arc::new(SortableMesh::new(mesh, self.digests.of(&model, mesh))))
+            let mut make = || Arc::new(SortableMesh::new(mesh, self.digests.of(&model, mesh)));
+            is_sorted.then(|| if is_borrowed { self.sortable.entry(at).or_insert_with(make).clone() } else { make() })
         };
         let sortable: Vec<_> = model.meshes.iter().enumerate().map(&mut sortable).collect();
-        model.images = Vec::new();
+        if let Cow::Owned(model) = &mut model {
+            model.images = Vec::new();
+        }
 
         let (mut unmoved, matrices) = (HashMap::new(), Vec::from_iter(setups.iter().map(|setup| setup.matrix(&model))));
         let own_meshes = |at: usize| match setups[at].shading {
@@ -51,15 +61,21 @@ impl ModelDraws {
             _ => Ok(None),
         };
         let own_meshes = (0..setups.len()).map(own_meshes).collect::<Result<Vec<_>>>()?;
-        let Model { meshes, materials, instances, .. } = &mut model;
-        let convert = |mesh: &mut model::Mesh| geometry::for_built_in(mesh, &materials[mesh.material.index()]);
-        let is_needed = own_meshes.iter().any(Option::is_none);
-        let meshes: Vec<Mesh> = if is_needed { meshes.iter_mut().map(convert).collect() } else { Vec::new() };
+        let meshes = match is_borrowed {
+            _ if own_meshes.iter().all(Option::is_some) => Vec::new(),
+            false => built_in_meshes(&mut model),
+            true => {
+                if self.meshes.is_empty() {
+                    self.meshes = built_in_meshes(&mut model);
+                }
+                self.meshes.clone()
+            }
+        };
 
         let mut groups = Vec::new();
         for (pass, setup) in setups.iter().enumerate() {
             let mut group = DrawGroup::default();
-            for (index, instance) in instances.iter().enumerate() {
+            for (index, instance) in model.instances.iter().enumerate() {
                 let (at, matrix) = (instance.mesh.index(), matrices[pass] * instance.matrix.as_dmat4());
                 let Some(template) = &templates[pass][at] else { continue };
                 let mesh = own_meshes[pass].as_ref().map_or_else(|| &meshes[at], |own| &own[index]);
@@ -83,6 +99,20 @@ impl ModelDraws {
 fn wireframe_meshes(model: &Model) -> Vec<Mesh> {
     let shared: Vec<Mesh> = model.meshes.iter().map(geometry::unindexed).collect();
     model.instances.iter().map(|instance| shared[instance.mesh.index()].clone()).collect()
+}
+
+/// Takes the meshes out of a model that is owned.
+fn built_in_meshes(model: &mut Cow<'_, Model>) -> Vec<Mesh> {
+    let convert = |at: usize, model: &mut Cow<'_, Model>| {
+        let mut mesh = if let Cow::Owned(model) = model {
+            std::mem::take(&mut model.meshes[at])
+        } else {
+            model.meshes[at].clone()
+        };
+        let material = &model[mesh.material];
+        geometry::for_built_in(&mut mesh, material)
+    };
+    (0..model.meshes.len()).map(|at| convert(at, model)).collect()
 }
 
 /// The mesh of each instance. `unmoved` has the model's meshes for each shader so far that has a `model` uniform.

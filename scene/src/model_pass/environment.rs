@@ -10,6 +10,8 @@ use qlpipe_api::{
 use crate::error::{Error, Result};
 use crate::image::{self, ImageBudget, MAX_DECODED_BYTES, Samples};
 use crate::load::{Loader, State};
+use crate::model::Memory;
+use crate::npy;
 
 pub(super) const FORMAT: Format = Format::Rgba32Float;
 
@@ -26,9 +28,11 @@ const OVERFLOW: f32 = 65504.0;
 const MAX_RADIANCE: f32 = 1e12;
 
 /// The cube map for the image at `path`. A loader keeps the last one, so that a batch makes it once.
-pub(super) fn load(loader: &Loader, path: &Path) -> Result<Texture> {
-    loader.environment(path, || {
-        let (panorama, draws) = rayon::join(|| read(path), || prefilter_draws(loader));
+pub(super) fn load(loader: &Loader, path: &Path, memory: &Memory) -> Result<Texture> {
+    let held = memory.bytes(path);
+    loader.environment((path, held), || {
+        let (panorama, draws) =
+            rayon::join(|| read(path, held.map(|bytes| bytes.as_slice())), || prefilter_draws(loader));
         prefilter(loader.renderer(), &panorama?, draws?)
     })
 }
@@ -38,8 +42,11 @@ pub(super) fn diffuse_level(environment: &Texture) -> Result<Texture> {
     Ok(environment.level(SAMPLE_COUNTS.len() as u32 - 1)?)
 }
 
-fn read(path: &Path) -> Result<Texture> {
-    let mut pixels = image::read_within(path, &mut ImageBudget::new(MAX_DECODED_BYTES))?;
+fn read(path: &Path, held: Option<&[u8]>) -> Result<Texture> {
+    let mut pixels = match npy::is_array_file(path) {
+        true => image::Image::from_npy(path, held)?.into_rgba(),
+        false => image::read_within(path, held, &mut ImageBudget::new(MAX_DECODED_BYTES))?,
+    };
     if let Samples::F32(values) = &mut pixels.samples {
         let radiance = |value: f32| match value {
             f32::INFINITY => OVERFLOW,

@@ -54,6 +54,11 @@ pub(super) struct MaterialDraws {
 type Shaders<'a> = HashMap<(&'a Path, Variant, bool), (Shader, Arc<[String]>)>;
 
 impl MaterialDraws {
+    /// Has the next templates take the environment that their settings name.
+    pub fn forget_environment(&mut self) {
+        self.environment = None;
+    }
+
     /// For each setup, the template of each mesh that it draws.
     pub fn templates(
         &mut self,
@@ -72,12 +77,17 @@ impl MaterialDraws {
         // Compiling, making textures and prefiltering take most of a thumbnail's time, and are independent.
         let wanted: Vec<_> = plans.iter().flatten().map(|plan| (&plan.shader, &plan.state)).collect();
         let keys = plans.iter().flatten().flat_map(|plan| &plan.textures).map(|&(_, key)| key).collect();
-        let (loader, look) = (session.loader, &session.settings.look);
+        let (loader, look, memory) = (session.loader, &session.settings.look, &session.settings.memory);
         let unread = look.environment.as_deref().filter(|_| self.environment.is_none());
         unread.iter().for_each(|path| session.note(path));
         let (pipelines, (textures, environment)) = rayon::join(
             || loader.pipelines(&wanted),
-            || rayon::join(|| self.textures.make(model, keys), || unread.map(|path| environment::load(loader, path))),
+            || {
+                rayon::join(
+                    || self.textures.make(model, keys),
+                    || unread.map(|path| environment::load(loader, path, memory)),
+                )
+            },
         );
         textures?;
         self.environment = environment.transpose()?.or(self.environment.take());

@@ -1,5 +1,7 @@
 //! Plays a model's animation, by building its passes again for each pose.
 
+use std::borrow::Cow;
+
 use super::PassBuilder;
 use super::camera::{file_camera, space};
 use crate::error::{Error, Result};
@@ -28,7 +30,7 @@ impl Animation for ModelAnimation {
             let framing = Framing { subject, contents };
             scene.space = Space { depth_range: scene.space.depth_range, ..space(&scene.camera, scene.size(), framing) };
         }
-        scene.passes = self.builder.passes(&Session::new(&self.loader, settings), model, scene.space)?;
+        scene.passes = self.builder.passes(&Session::new(&self.loader, settings), Cow::Owned(model), scene.space)?;
         Ok(())
     }
 }

@@ -114,8 +114,8 @@ impl Conversion {
 }
 
 /// The file's array as elements of a type, and the axes that are left over.
-pub(crate) fn read_buffer(path: &Path, element: &Type) -> Result<(Buffer, Vec<usize>)> {
-    let converted = to_elements(read_contents(path)?, &layout(element));
+pub(crate) fn read_buffer(path: &Path, held: Option<&[u8]>, element: &Type) -> Result<(Buffer, Vec<usize>)> {
+    let converted = to_elements(read_contents(path, held)?, &layout(element));
     let (bytes, shape) =
         converted.map_err(|cause| Error::new(path, format_args!("cannot be read as {element}: {cause}")))?;
     Ok((Buffer::new(&bytes)?, shape))

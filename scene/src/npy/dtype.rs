@@ -20,10 +20,19 @@ pub(crate) struct Element {
     pub bytes: usize,
 }
 
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
 impl Element {
     /// The value of the element in `bytes`.
     pub fn value(self, bytes: &[u8]) -> f64 {
-        self.value_of(bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)))
+        self.value_of(little_endian(bytes))
+    }
+
+    /// The same exactly, unless it is a float that is not whole.
+    pub fn whole_value(self, bytes: &[u8]) -> Option<i128> {
+        self.integer(little_endian(bytes))
     }
 
     pub(super) fn value_of(self, bits: u64) -> f64 {

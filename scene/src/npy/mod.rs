@@ -29,9 +29,14 @@ struct Contents {
     bytes: Vec<u8>,
 }
 
-/// Reads an array of plain numbers.
-pub(crate) fn read(path: &Path) -> Result<Array, Error> {
-    let Contents { dtype, shape, mut bytes } = read_contents(path)?;
+/// Whether `path` has the extension of an array.
+pub(crate) fn is_array_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+/// Reads an array of plain numbers, whose file may be `held` in memory.
+pub(crate) fn read(path: &Path, held: Option<&[u8]>) -> Result<Array, Error> {
+    let Contents { dtype, shape, mut bytes } = read_contents(path, held)?;
     let Dtype::Number { element, is_big_endian } = dtype else {
         return Err(Error::new(path, "the elements are records, and not plain numbers"));
     };
@@ -41,9 +46,9 @@ pub(crate) fn read(path: &Path) -> Result<Array, Error> {
     Ok(Array { element, shape, bytes })
 }
 
-fn read_contents(path: &Path) -> Result<Contents, Error> {
-    let file = capacity::read(path, MAX_BYTES).map_err(|cause| Error::new(path, cause))?;
-    parse(file).map_err(|cause| Error::new(path, cause))
+fn read_contents(path: &Path, held: Option<&[u8]>) -> Result<Contents, Error> {
+    let file = capacity::read_unless_held(path, held, MAX_BYTES).map_err(|cause| Error::new(path, cause))?;
+    parse(file.into_owned()).map_err(|cause| Error::new(path, cause))
 }
 
 fn parse(mut file: Vec<u8>) -> Result<Contents, String> {

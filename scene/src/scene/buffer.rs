@@ -22,7 +22,7 @@ pub(crate) struct SceneBuffer {
     starts_zeroed: bool,
     /// What it starts as, if a frame changes it and that is not zeros.
     initial: Option<Buffer>,
-    is_written: bool,
+    pub(super) is_written: bool,
     is_bound: bool,
     /// Whether a frame may have changed it since it was last reset.
     is_dirty: bool,

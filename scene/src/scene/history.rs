@@ -78,6 +78,11 @@ impl Scene {
         })
     }
 
+    /// Has feedback start from frame 0 again.
+    pub(crate) fn forget_frames(&mut self) {
+        self.history.iter_mut().for_each(|history| *history = History::default());
+    }
+
     /// Puts the targets and buffers in the state that a frame starts from. It is the first, the last again, or the next.
     fn rewind_for(&mut self, frame: &Frame) -> Result<()> {
         let Self { history: Some(history), targets, buffers, .. } = self else { return Ok(()) };

@@ -9,6 +9,7 @@ mod fit;
 mod frame;
 mod given;
 mod glsl_uniforms;
+mod handover;
 mod history;
 mod layers;
 mod pass;
@@ -44,6 +45,7 @@ pub(crate) use fit::Silhouette;
 pub use frame::{Drag, Frame, Printout};
 pub(crate) use given::{BufferBinding, GivenUniforms, GivenValue, is_used};
 pub(crate) use glsl_uniforms::{OPAQUE, made_from};
+pub use handover::Pixels;
 use history::History;
 pub(crate) use layers::Layer;
 pub(crate) use pass::{PassId, ScenePass};
@@ -87,7 +89,7 @@ impl Space {
 /// Something that has been loaded and compiled. It keeps the images of the frame that it last rendered.
 pub struct Scene {
     renderer: Arc<Renderer>,
-    size: UVec2,
+    pub(crate) size: UVec2,
     pub(crate) camera: SharedCamera,
     pub(crate) model_matrix: DMat4,
     pub(crate) space: Space,
@@ -271,6 +273,11 @@ impl Scene {
     /// The names of the buffers.
     pub fn buffer_names(&self) -> impl Iterator<Item = &str> {
         self.buffers.iter().filter_map(|buffer| buffer.name.as_deref())
+    }
+
+    /// The names of those that shaders may change.
+    pub fn written_buffer_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.iter().filter(|buffer| buffer.is_written).filter_map(|buffer| buffer.name.as_deref())
     }
 
     /// A buffer as the last frame left it.

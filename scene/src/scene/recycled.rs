@@ -31,6 +31,10 @@ impl<T> Recycled<T> {
         Ok(self.value.get_or_init(|| value))
     }
 
+    pub fn get(&self) -> Option<&T> {
+        self.value.get()
+    }
+
     pub fn take(&mut self) -> Option<T> {
         self.value.take()
     }

@@ -59,6 +59,10 @@ impl SharedCamera {
         (self.outline, self.last_fit) = (outline, Mutex::default());
     }
 
+    pub fn copy_outline(&mut self, other: &Self) {
+        self.set_outline(other.outline.clone());
+    }
+
     pub fn viewpoint_for(&self, size: UVec2) -> Viewpoint {
         let Some(FileCamera { viewpoint, aspect }) = self.file else { return self.viewpoint };
         let lens = viewpoint.lens.map(|lens| aspect.map_or(lens, |aspect| lens.covering(aspect, size.as_dvec2())));

@@ -41,7 +41,7 @@ pub(crate) struct SceneTarget {
     /// Its size in the last frame, if there has been one.
     size: Option<UVec2>,
     /// What passes draw into if no draw samples it. Otherwise a copy of `current`, made when someone asks for it.
-    image: Recycled<Image>,
+    pub(super) image: Recycled<Image>,
     /// The bytes of `image` with straight alpha, made when someone asks for them.
     pub(super) straight: Recycled<Vec<u8>>,
     /// What draws sample, and passes draw into in place.

@@ -11,15 +11,12 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::ORTHOGRAPHIC_MODEL;
-use crate::camera::{Lens, Sphere, Viewpoint};
+use crate::camera::{Lens, ROTATION_TOLERANCE, Sphere, Viewpoint};
 use crate::capacity;
 use crate::error::{Error, Place, Result};
 
 /// Enough for about 300,000 cameras.
 const MAX_FILE_BYTES: u64 = 256 << 20;
-
-/// How far from a rotation a matrix may be, having been written with few digits.
-const ROTATION_TOLERANCE: f64 = 0.01;
 
 /// COLMAP's names for a pinhole, with or without distortion.
 const PERSPECTIVE_MODELS: [&str; 6] = ["OPENCV", "PINHOLE", "SIMPLE_PINHOLE", "SIMPLE_RADIAL", "RADIAL", "FULL_OPENCV"];
@@ -28,14 +25,14 @@ const FOCAL_KEYS: [[&str; 2]; 2] = [["fl_x", "camera_angle_x"], ["fl_y", "camera
 const DISTORTION_KEYS: [&str; 6] = ["k1", "k2", "k3", "k4", "p1", "p2"];
 
 /// The cameras of a `transforms.json`.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct TransformsFile {
     path: PathBuf,
     /// At least one.
     cameras: Vec<ListedCamera>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct ListedCamera {
     axes: DMat3,
     eye: DVec3,
@@ -49,7 +46,7 @@ struct ListedCamera {
     far: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Focal {
     Pixels(f64),
     /// The whole field of view, in radians.
@@ -59,8 +56,12 @@ enum Focal {
 impl TransformsFile {
     /// Fails unless the file lists at least one camera, and every one of them is perspective or orthographic.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = capacity::read(path, MAX_FILE_BYTES).map_err(Error::from);
-        let cameras = bytes.and_then(|bytes| parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes)));
+        Self::parse(path, &capacity::read(path, MAX_FILE_BYTES).map_err(|error| Error::from(error).in_file(path))?)
+    }
+
+    /// The same for the contents of a file, which messages call `path`.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let cameras = parse(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
         Ok(Self { path: path.to_owned(), cameras: cameras.map_err(|error| error.in_file(path))? })
     }
 

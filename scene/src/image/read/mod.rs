@@ -37,12 +37,12 @@ struct Decoded {
 /// Reads a PNG, JPEG, TIFF, HDR, EXR, WebP, KTX2, BMP or TGA file, whatever its name says, and turns it upright by its Exif
 /// orientation. The colours of an EXR stay premultiplied, as [`write`](super::write) takes them.
 pub fn read(path: &Path) -> Result<Image<'static>, Error> {
-    Ok(read_file(path, &mut ImageBudget::new(MAX_DECODED_BYTES))?.upright().into_image())
+    Ok(read_file(path, None, &mut ImageBudget::new(MAX_DECODED_BYTES))?.upright().into_image())
 }
 
-/// Reads a texture of a scene: upright, and with straight alpha.
-pub(crate) fn read_within(path: &Path, budget: &mut ImageBudget) -> Result<Image<'static>, Error> {
-    Ok(read_file(path, budget)?.upright().straight().into_image())
+/// Reads a texture of a scene: upright, and with straight alpha. Its file may be `held` in memory.
+pub(crate) fn read_within(path: &Path, held: Option<&[u8]>, budget: &mut ImageBudget) -> Result<Image<'static>, Error> {
+    Ok(read_file(path, held, budget)?.upright().straight().into_image())
 }
 
 /// Takes from `budget` what [`decode`] will need, and reads only the header. A broken header takes nothing.
@@ -59,8 +59,9 @@ pub(crate) fn decode(bytes: &[u8]) -> Decoding<Image<'static>> {
     Ok(decode_any(bytes, &mut ImageBudget::new(MAX_DECODED_BYTES))?.straight().into_image())
 }
 
-fn read_file(path: &Path, budget: &mut ImageBudget) -> Result<Decoded, Error> {
-    let bytes = capacity::read(path, capacity::MAX_FILE_BYTES).map_err(|error| Error::from(error).in_file(path))?;
+fn read_file(path: &Path, held: Option<&[u8]>, budget: &mut ImageBudget) -> Result<Decoded, Error> {
+    let bytes = capacity::read_unless_held(path, held, capacity::MAX_FILE_BYTES);
+    let bytes = bytes.map_err(|error| Error::from(error).in_file(path))?;
     decode_any(&bytes, budget).map_err(|cause| Error::new(path, cause))
 }
 

@@ -1,11 +1,13 @@
-//! What `qlpipe info` says of a model, as text and as JSON.
+//! Describes a model, as text and as JSON.
 
 use std::fmt;
 
-use qlpipe::glam::DVec3;
-use qlpipe::scene::model::{Camera, Model, Projection, Support, Topology};
+use glam::DVec3;
 use serde_json::{Map, Value, json};
 
+use super::{Camera, Model, Projection, Support, Topology};
+
+/// A model's bounds, counts, objects, animations, cameras, variants and extensions. It prints as `qlpipe info` does.
 pub struct Summary<'a> {
     model: &'a Model,
     /// The corners of the bounds, in the file's coordinates.
@@ -24,6 +26,7 @@ fn widen(value: f32) -> f64 {
 }
 
 impl<'a> Summary<'a> {
+    /// That of a model.
     pub fn of(model: &'a Model) -> Self {
         let [min, max] = [model.bounds.min, model.bounds.max].map(|it| DVec3::from(it.to_array().map(widen)));
         Self { model, min: min + model.offset, max: max + model.offset }
@@ -50,6 +53,7 @@ impl<'a> Summary<'a> {
         ]
     }
 
+    /// One JSON object.
     pub fn to_json(&self) -> Value {
         let Model { objects, cameras, catalog, warnings, .. } = self.model;
         let animations = (catalog.animations.iter().zip(0..))
