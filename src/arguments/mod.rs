@@ -2,10 +2,8 @@
 
 mod camera;
 mod look;
-mod placement;
 mod report;
 mod sequence;
-mod variant;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -19,10 +17,8 @@ use crate::console::Outcome;
 use crate::link::LinkArguments;
 use camera::CameraArguments;
 use look::LookArguments;
-use placement::PlacementArguments;
 pub use report::ReportArguments;
 use sequence::SequenceArguments;
-use variant::VariantArguments;
 
 /// All that decides which pictures of an input are drawn, and how.
 #[derive(Args)]
@@ -115,10 +111,15 @@ pub struct SceneArguments {
     /// A folder whose files a model may refer to, besides those under its own
     #[arg(long, value_name = "FOLDER")]
     pub root: Option<PathBuf>,
-    #[command(flatten)]
-    variant: VariantArguments,
-    #[command(flatten)]
-    placement: PlacementArguments,
+    /// Use one of a glTF file's material variants, which `qlpipe info MODEL` lists
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
+    /// Centre a model in a cube of side 1 at the origin. Cameras and depths are then in those coordinates
+    #[arg(long)]
+    normalize: bool,
+    /// Play one of a glTF file's animations, by its name or its number from 0
+    #[arg(long, value_name = "NAME|NUMBER")]
+    animation: Option<String>,
     #[command(flatten)]
     camera: CameraArguments,
     #[command(flatten)]
@@ -139,9 +140,9 @@ impl SceneArguments {
             viewpoint: self.camera.viewpoint(),
             camera: self.camera.camera.clone(),
             root: self.root.clone(),
-            normalizes: self.placement.normalize,
-            animation: self.placement.animation.clone(),
-            variant: self.variant.variant.clone(),
+            normalizes: self.normalize,
+            animation: self.animation.clone(),
+            variant: self.variant.clone(),
             ..Settings::default()
         }
     }

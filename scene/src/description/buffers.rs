@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::load::Session;
 use crate::node::{Keys, Kind, Node};
 use crate::npy;
-use crate::scene::{BufferBinding, BufferId, SceneBuffer, SceneTarget, in_shader};
+use crate::scene::{BufferBinding, BufferId, SceneBuffer, SceneTarget, shader_error};
 
 /// Keeps the search for a buffer by name, which is linear, quick.
 const MAX_BUFFERS: usize = 1024;
@@ -146,7 +146,7 @@ impl Buffers {
                         format!("`{}` is bound to a buffer of {first}, which is laid out differently", declared.name);
                     let diagnostic = Diagnostic::error(Code::Stage, declared.span, message);
                     let help = "give the buffer the same type in every shader that has it";
-                    return Err(qlpipe_api::Error::Source(in_shader(shader, diagnostic.with_help(help))).into());
+                    return Err(shader_error(shader, diagnostic.with_help(help)));
                 }
             }
             resolved.push(found);
@@ -166,7 +166,7 @@ impl Buffers {
             let name = &declared.name;
             let refuse = |message: String, help: String| {
                 let diagnostic = Diagnostic::error(Code::Stage, declared.span, message).with_help(help);
-                Err(qlpipe_api::Error::Source(in_shader(shader, diagnostic)).into())
+                Err(shader_error(shader, diagnostic))
             };
             let Some((id, is_copy)) = found else {
                 if !declared.stages.intersects(stages) {

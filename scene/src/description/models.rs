@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::DMat4;
-use qlpipe_api::{Blend, Format, Numeric, Shader};
+use qlpipe_api::{Blend, Numeric, Shader};
 use qlpipe_lang::mir::Stages;
 
 use super::draw::DrawPlan;
@@ -112,7 +112,7 @@ impl<'a> Models<'a> {
             given.insert(shader.path().to_owned(), Arc::new(uniforms));
         }
         let own = &resources.passes[pass.0];
-        let formats: Vec<Format> = own.colors.iter().map(|(id, _)| resources.targets[id.0].format).collect();
+        let formats = resources.color_formats(pass);
         // Floats hold light, for a later pass or a file of floats. The picture of any other file is for display.
         let numeric = formats.first().map(|format| format.numeric());
         let is_displayed = (own.draws_to(TargetId::PICTURE) && !session.settings.is_linear)

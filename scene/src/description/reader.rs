@@ -7,6 +7,7 @@ use glam::{DMat4, UVec2};
 use qlpipe_api::{Samples, Shader};
 use qlpipe_lang::mir::Stages;
 
+use super::attachments::AttachmentReader;
 use super::buffers::Buffers;
 use super::dispatch::DispatchPlan;
 use super::draw::DrawPlan;
@@ -14,9 +15,9 @@ use super::geometry::{self, Meshes};
 use super::models::{self, Models};
 use super::passes::PassList;
 use super::placement::ModelShader;
+use super::plan::Description;
 use super::state::{self, Dynamic};
-use super::targets::{self, AttachmentReader};
-use super::{Description, Resources, camera, origin, value};
+use super::{Resources, camera, origin, targets, value};
 use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::{Look, Session};
@@ -212,8 +213,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         uniforms.check_samples(&self.resources.passes[..index], self.resources.passes.get(index))?;
         let occlusion = keys.read("occlusion", |node| self.resources.buffers.counter(self.session, node))?;
 
-        let colors = self.resources.passes[index].colors.iter();
-        let formats: Vec<_> = colors.map(|(id, _)| self.resources.targets[id.0].format).collect();
+        let formats = self.resources.color_formats(pass);
         let has_depth = geometry.as_ref().is_some_and(|geometry| !geometry.covers_image);
         let mut state = state::compiled(keys, &formats, self.resources.passes[index].samples, has_depth)?;
         state.textures.clone_from(&uniforms.textures);

@@ -1,6 +1,6 @@
 //! Reads the values that a scene file and the settings give to the uniforms of a draw or a dispatch.
 
-use qlpipe_api::{Shader, TextureType, Type};
+use qlpipe_api::{Format, Shader, TextureType, Type};
 use qlpipe_lang::mir::Stages;
 
 use super::buffers::{self, Buffers};
@@ -37,6 +37,11 @@ fn given<'a, 's>(
 }
 
 impl Resources {
+    /// The formats of a pass's colour targets.
+    pub(super) fn color_formats(&self, PassId(pass): PassId) -> Vec<Format> {
+        self.passes[pass].colors.iter().map(|&(TargetId(at), _)| self.targets[at].format).collect()
+    }
+
     /// The target of each storage image that these stages use, where it is named, and whether it keeps the frame before.
     pub(super) fn stored_targets<'a>(
         &self,

@@ -81,11 +81,7 @@ impl Channels {
 impl Image<'_> {
     /// The memory that the pixels take.
     pub fn byte_size(&self) -> usize {
-        match &self.samples {
-            Samples::U8(values) => values.len(),
-            Samples::U16(values) => 2 * values.len(),
-            Samples::F32(_) | Samples::U32(_) => 4 * self.samples.len(),
-        }
+        self.samples.as_bytes().len()
     }
 
     /// The same image, borrowing nothing.
@@ -150,6 +146,16 @@ impl Samples<'_> {
             Self::U16(values) => values.len(),
             Self::F32(values) => values.len(),
             Self::U32(values) => values.len(),
+        }
+    }
+
+    /// In this machine's byte order.
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::U8(values) => values,
+            Self::U16(values) => bytemuck::cast_slice(values),
+            Self::F32(values) => bytemuck::cast_slice(values),
+            Self::U32(values) => bytemuck::cast_slice(values),
         }
     }
 

@@ -21,7 +21,6 @@ impl Image<'_> {
         let copy =
             |bytes: &[u8]| qlpipe_api::Image::from_pixels(self.width, self.height, self.texel_format(is_srgb), bytes);
         match &self.samples {
-            Samples::U8(bytes) => copy(bytes),
             Samples::U16(values) => {
                 let plain = |value: u16| f32::from(value) / f32::from(u16::MAX);
                 let decode = |value| if is_srgb { srgb_to_linear(plain(value)) } else { plain(value) };
@@ -30,8 +29,7 @@ impl Image<'_> {
                     |(at, &value): (usize, &u16)| if at % 4 == 3 { plain(value) } else { colors[usize::from(value)] };
                 copy(bytemuck::cast_slice(&values.iter().enumerate().map(channel).collect::<Vec<_>>()))
             }
-            Samples::F32(values) => copy(bytemuck::cast_slice(values)),
-            Samples::U32(values) => copy(bytemuck::cast_slice(values)),
+            samples => copy(samples.as_bytes()),
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::scanner::{Scanner, text_of};
-use super::stl;
+use super::stl::layout as stl;
 
 /// How much of a file is looked at. It allows for a long licence in the comments of an OBJ file.
 pub(super) const HEAD_BYTES: u64 = 1 << 16;

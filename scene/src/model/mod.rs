@@ -29,6 +29,7 @@ mod mesh;
 mod named;
 mod normals;
 mod obj;
+mod origin;
 mod ply;
 mod polygon;
 mod raw;
@@ -41,6 +42,7 @@ mod summary;
 mod twins;
 mod vertices;
 mod weld;
+mod winding;
 
 use std::path::{Path, PathBuf};
 

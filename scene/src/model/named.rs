@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use super::file::{ModelFile, contents, is_consumed_by_reading};
 use super::format::Format;
-use super::gltf::escape_non_utf8;
+use super::gltf::parse_json;
 use super::obj::map_name;
 use super::references::References;
 use super::scanner::{Scanner, text_of};
@@ -79,8 +79,7 @@ impl Search {
 
     /// Every `uri`, those of extensions included.
     fn gltf(&self, json: &[u8]) {
-        let document =
-            serde_json::from_str(escape_non_utf8(&text_of(json)).trim_end_matches('\0')).unwrap_or(Value::Null);
+        let document = parse_json(json).unwrap_or(Value::Null);
         let mut pending = vec![&document];
         while let Some(value) = pending.pop() {
             if let Some(uri) = value["uri"].as_str().filter(|uri| !uri.starts_with("data:")) {

@@ -6,7 +6,7 @@ use glam::{DMat3, DMat4, DVec3, Vec2, Vec3};
 
 use super::bounds::{Bounds, used};
 use super::source::Purpose;
-use super::{Camera, Catalog, Instance, Light, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, normals};
+use super::{Camera, Catalog, Instance, Light, Material, MaterialId, Mesh, MeshId, Model, Object, ObjectId, winding};
 use crate::error::{Error, Result};
 use crate::framing::Aabb;
 
@@ -64,7 +64,7 @@ impl Run {
 impl RawModel {
     fn add(&mut self, mut mesh: Mesh, origin: DVec3, Submesh { object, mut material, has_twins }: Submesh) {
         if has_twins {
-            normals::flip_to_match(&mut mesh);
+            winding::flip_to_match(&mut mesh);
             material = *self.single_sided.entry(material).or_insert_with(|| {
                 let copy = Material { double_sided: false, ..self.materials[material.index()].clone() };
                 MaterialId::push(&mut self.materials, copy)
@@ -202,6 +202,6 @@ fn prepare_for_material(mesh: &mut Mesh, materials: &[Material]) {
         mesh.uvs.resize(sets, mesh.uvs.first().cloned().unwrap_or_else(|| vec![Vec2::ZERO; mesh.positions.len()]));
     }
     if material.double_sided {
-        normals::wind_to_match(mesh);
+        winding::wind_to_match(mesh);
     }
 }

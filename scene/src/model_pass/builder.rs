@@ -95,12 +95,12 @@ impl PassBuilder {
                     .map(|ground| ground.draw(session, &mut self.uniforms, space, &state))
                     .transpose()?,
             );
-            draws.append_to(&mut pass);
+            pass.append(draws);
             passes.push(pass);
         }
         if let Some((picture, (_, wires))) = passes.last_mut().zip(wires) {
             picture.overlays = wires.draws.len();
-            wires.append_to(picture);
+            picture.append(wires);
         }
         if let Some((targets, (_, maps))) = self.maps.zip(maps) {
             passes.push(ScenePass { draws: maps.draws, depth: depth_attachment, ..targets.pass() });

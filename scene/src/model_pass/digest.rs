@@ -8,7 +8,7 @@ use bytemuck::cast_slice;
 use crc32fast::Hasher;
 
 use super::factors;
-use crate::image::{Image, Samples};
+use crate::image::Image;
 use crate::model::{ImageId, Mesh, Model, TextureSlot};
 use crate::scene::Digest;
 
@@ -39,12 +39,7 @@ impl Digests {
 
 fn hash_image(image: &Image<'_>) -> u32 {
     let mut hasher = Hasher::new_with_initial(image.width);
-    hasher.update(match &image.samples {
-        Samples::U8(values) => values,
-        Samples::U16(values) => cast_slice(values),
-        Samples::F32(values) => cast_slice(values),
-        Samples::U32(values) => cast_slice(values),
-    });
+    hasher.update(image.samples.as_bytes());
     hasher.finalize()
 }
 

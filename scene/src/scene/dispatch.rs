@@ -3,7 +3,7 @@
 use glam::{UVec2, UVec3};
 use qlpipe_api::{ComputePass, Dispatch, Renderer, Shader};
 
-use super::run::{RunContext, RunLog};
+use super::context::{RunContext, RunLog};
 use super::uniforms::Sources;
 use super::{AutoUniforms, SceneBuffer, SceneTarget, TargetId, Work};
 use crate::error::{Excerpt, Result};

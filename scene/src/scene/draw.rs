@@ -3,10 +3,10 @@
 use glam::{DMat4, DVec3, Mat4};
 use qlpipe_api::{Draw, Mesh, Topology, Value};
 
+use super::context::RunContext;
 use super::glsl_uniforms::projection_for;
-use super::run::RunContext;
 use super::uniforms::Sources;
-use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, ScenePass, SceneTarget, Translucent, Work};
+use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, SceneTarget, Translucent, Work};
 use crate::error::{Excerpt, Result};
 
 /// The position of a draw among the draws and dispatches of a scene file.
@@ -19,14 +19,6 @@ pub(crate) struct DrawGroup {
     pub draws: Vec<SceneDraw>,
     /// The blended ones, by rising position in `draws`.
     pub translucent: Vec<Translucent>,
-}
-
-impl DrawGroup {
-    pub fn append_to(self, pass: &mut ScenePass) {
-        let first = pass.draws.len();
-        pass.translucent.extend(self.translucent.into_iter().map(|it| Translucent { draw: first + it.draw, ..it }));
-        pass.draws.extend(self.draws);
-    }
 }
 
 #[derive(Clone)]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use glam::{DMat4, DVec2, DVec3, DVec4, Mat4, Vec4};
 use qlpipe_api::{Draw, Renderer, Topology};
 
-use super::run::RunContext;
+use super::context::RunContext;
 use super::{Frame, PassId, Run, Scene, SceneDraw, ScenePass, SceneTarget};
 use crate::camera::{Camera, Lens, MARGIN, Viewpoint};
 use crate::error::{Error, Result};

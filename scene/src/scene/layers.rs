@@ -1,10 +1,9 @@
 //! Targets with layers: arrays, cubes and volumes. A pass draws one layer, and a storage image has them all.
 
 use glam::UVec2;
-use qlpipe_api::{Image, MAX_SIZE, Pass, Renderer, Texture};
+use qlpipe_api::{Image, MAX_SIZE, Texture};
 
-use super::target::Surface;
-use super::{Run, ScenePass};
+use super::Run;
 use crate::error::{Error, Result};
 
 /// Which layer of its targets a pass draws. A target without layers is drawn whichever it is.
@@ -49,22 +48,4 @@ pub(super) fn stack(texture: &Texture, image: &mut Image) -> Result<()> {
         rows.copy_from_slice(one.bytes());
     }
     Ok(())
-}
-
-impl ScenePass {
-    /// Clears every layer of the targets that this run is the first of its frame to write. `surfaces` are those of
-    /// [`begin`](Self::begin).
-    pub(super) fn clear_layers(&self, run: Run, renderer: &Renderer, surfaces: &[Surface]) -> Result<()> {
-        for (id, surface) in self.targets().zip(surfaces).filter(|&(id, _)| self.clears_layers(run, id)) {
-            for layer in surface.layered().into_iter().flat_map(each) {
-                let pass = match self.colors.iter().find(|&&(own, _)| own == id) {
-                    Some(&(_, load)) => Pass::new().color(layer?, load),
-                    None if self.depth.0 == Some(id) => Pass::new().depth(layer?, self.depth.1),
-                    None => Pass::new().stencil(layer?, self.stencil.1),
-                };
-                renderer.render(pass, [])?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -2,6 +2,8 @@
 
 mod batching;
 mod buffer;
+mod command;
+mod context;
 mod dispatch;
 mod draw;
 mod export;
@@ -37,6 +39,8 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::warning::Warning;
 pub(crate) use buffer::{BufferId, SceneBuffer};
+pub(crate) use command::Command;
+pub(crate) use context::{PassId, Run};
 pub(crate) use dispatch::{Grid, GridSize, GridUnit, SceneDispatch};
 pub(crate) use draw::{DrawGroup, EntryId, SceneDraw};
 pub(crate) use export::Meaning;
@@ -48,17 +52,17 @@ pub(crate) use glsl_uniforms::{OPAQUE, made_from};
 pub use handover::Pixels;
 use history::History;
 pub(crate) use layers::Layer;
-pub(crate) use pass::{PassId, ScenePass};
+pub(crate) use pass::ScenePass;
 pub(crate) use playback::{Animation, Playback};
 pub use progress::Progress;
-pub(crate) use run::Run;
+
 pub(crate) use shared_camera::{FileCamera, SharedCamera};
 pub(crate) use store::{Phase, Store};
 pub(crate) use target::{Extent, SceneTarget, TargetId};
 use trace::Tracer;
 pub use trace::{DispatchTrace, PassFilter, PassTrace, Trace};
 pub(crate) use translucency::{Digest, SortableMesh, Translucent};
-pub(crate) use uniforms::{AutoUniform, AutoUniforms, Command, in_shader};
+pub(crate) use uniforms::{AutoUniform, AutoUniforms, in_shader, shader_error};
 pub(crate) use work::Work;
 
 /// The name of the target that holds the picture.

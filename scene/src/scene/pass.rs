@@ -3,21 +3,17 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use glam::{DMat4, DVec3, UVec2};
+use glam::UVec2;
 use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
 
-use super::run::{RunContext, RunLog};
+use super::context::{RunContext, RunLog, View};
 use super::target::{Access, Surface};
 use super::{
     AutoUniforms, BufferId, Command, DrawGroup, EntryId, Extent, Layer, Phase, Run, SceneBuffer, SceneDispatch,
-    SceneDraw, SceneTarget, Space, Store, TargetId, Translucent, translucency,
+    SceneDraw, SceneTarget, Space, Store, TargetId, Translucent, layers, translucency,
 };
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
-
-/// A position in a scene's list of passes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct PassId(pub usize);
 
 /// Its targets are all different, and of one size.
 pub(crate) struct ScenePass {
@@ -52,14 +48,6 @@ pub(crate) struct ScenePass {
     pub overlays: usize,
 }
 
-/// A camera as the shaders of one pass see it.
-pub(super) struct View {
-    pub size: UVec2,
-    pub eye: DVec3,
-    pub view: DMat4,
-    pub projection: DMat4,
-}
-
 impl ScenePass {
     pub fn new(colors: Vec<(TargetId, Load<Clear>)>) -> Self {
         let (depth, stencil) = ((None, Load::Clear(1.0)), (None, Load::Clear(0)));
@@ -87,6 +75,12 @@ impl ScenePass {
     /// Where in `draws` those of one entry are.
     pub fn entry(&self, entry: EntryId) -> Range<usize> {
         self.draws.partition_point(|draw| draw.entry < entry)..self.draws.partition_point(|draw| draw.entry <= entry)
+    }
+
+    pub fn append(&mut self, DrawGroup { draws, translucent }: DrawGroup) {
+        let first = self.draws.len();
+        self.translucent.extend(translucent.into_iter().map(|it| Translucent { draw: first + it.draw, ..it }));
+        self.draws.extend(draws);
     }
 
     /// Adds the draws of an entry, in place of any that it had.
@@ -138,7 +132,7 @@ impl ScenePass {
         }
     }
 
-    pub(super) fn clears_layers(&self, run: Run, target: TargetId) -> bool {
+    fn clears_layers(&self, run: Run, target: TargetId) -> bool {
         run.is_first && self.new_layered.contains(&target)
     }
 
@@ -198,6 +192,22 @@ impl ScenePass {
             target.begin_pass(Access { keeps, is_sampled, samples: self.samples }, self.layer.in_run(run))
         };
         colors.chain(depth).chain(stencil).map(begin).collect()
+    }
+
+    /// Clears every layer of the targets that this run is the first of its frame to write. `surfaces` are those of
+    /// [`begin`](Self::begin).
+    pub(super) fn clear_layers(&self, run: Run, renderer: &Renderer, surfaces: &[Surface]) -> Result<()> {
+        for (id, surface) in self.targets().zip(surfaces).filter(|&(id, _)| self.clears_layers(run, id)) {
+            for layer in surface.layered().into_iter().flat_map(layers::each) {
+                let pass = match self.colors.iter().find(|&&(own, _)| own == id) {
+                    Some(&(_, load)) => Pass::new().color(layer?, load),
+                    None if self.depth.0 == Some(id) => Pass::new().depth(layer?, self.depth.1),
+                    None => Pass::new().stencil(layer?, self.stencil.1),
+                };
+                renderer.render(pass, [])?;
+            }
+        }
+        Ok(())
     }
 
     /// Gives back what [`begin`](Self::begin) borrowed.

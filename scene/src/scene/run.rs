@@ -1,85 +1,9 @@
 //! Runs the passes of one frame in order: the dispatches of each, and then its draws.
 
-use qlpipe_api::{Report, Shader};
-
+use super::context::{RunContext, RunLog};
 use super::history::Inputs;
-use super::pass::View;
-use super::{Frame, PassId, Phase, Printout, Progress, Scene, SceneBuffer, ScenePass, TargetId, target};
-use crate::error::{Error, Excerpt, Result};
-
-/// One run of a pass within a frame.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub pass: PassId,
-    /// The count of the innermost `repeat` around it, from 0.
-    pub iteration: Option<u32>,
-    /// Whether the pass has not run before in the frame.
-    pub is_first: bool,
-}
-
-impl Run {
-    /// The run of a pass that does not repeat.
-    pub fn once(pass: PassId) -> Self {
-        Self { pass, iteration: None, is_first: true }
-    }
-}
-
-/// What the draws and dispatches of one run are told.
-pub(super) struct RunContext<'a> {
-    pub frame: &'a Frame,
-    pub run: Run,
-    /// The camera of each pass.
-    pub views: &'a [View],
-    pub still_frames: u32,
-}
-
-impl RunContext<'_> {
-    pub fn view(&self) -> &View {
-        &self.views[self.run.pass.0]
-    }
-
-    /// Adds where and when it happened to an error of the renderer. `what` is the draw or the dispatch, by number.
-    pub fn locate(
-        &self,
-        mut error: qlpipe_api::Error,
-        what: std::fmt::Arguments<'_>,
-        origin: Option<&Excerpt>,
-    ) -> Error {
-        match (&mut error, origin) {
-            (qlpipe_api::Error::Fault { invocation, errors, .. }, _) => {
-                let when = self.run.iteration.map(|count| format!(", in iteration {count}")).unwrap_or_default();
-                let labels = errors.diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.labels.first_mut());
-                labels.for_each(|label| label.message = format!("in {invocation} of {what}{when}"));
-                error.into()
-            }
-            (qlpipe_api::Error::Draw { .. } | qlpipe_api::Error::Dispatch { .. }, Some(origin)) => origin.locate(error),
-            _ => error.into(),
-        }
-    }
-}
-
-/// Collects what the calls of the renderer report in one run.
-pub(super) struct RunLog<'a> {
-    printout: &'a mut Printout,
-    /// How many more lines the pass may print.
-    pub lines_left: &'a mut usize,
-    iteration: Option<u32>,
-    /// That of the next call.
-    pub progress: Option<Progress>,
-}
-
-impl RunLog<'_> {
-    pub fn add<'s>(&mut self, report: &Report, shader_of: impl Fn(usize) -> &'s Shader) {
-        self.printout.times += report.times;
-        self.printout.omitted += report.unprinted;
-        *self.lines_left = self.lines_left.saturating_sub(report.printed.len());
-        self.printout.lines.extend(report.printed.iter().map(|line| {
-            let place = shader_of(line.draw).warnings().sources.location(line.span);
-            let when = self.iteration.map(|count| format!("iteration {count}, ")).unwrap_or_default();
-            format!("{place}: {when}{}: {}", line.invocation, line.text)
-        }));
-    }
-}
+use super::{Frame, PassId, Phase, Printout, Run, Scene, SceneBuffer, ScenePass, TargetId, target};
+use crate::error::Result;
 
 impl Scene {
     pub(super) fn run_passes(&mut self, frame: &Frame) -> Result<Printout> {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use glam::{UVec2, UVec3};
 use qlpipe_api::{Fragment, InvocationTrace, Renderer, Shader, Texel};
 
-use super::run::RunContext;
+use super::context::RunContext;
 use super::{Extent, Frame, OUTPUT, PassId, Run, Scene, ScenePass, SceneTarget, TargetId};
 use crate::error::{Error, Result};
 

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::SceneDraw;
 use super::batching::{Batcher, CellRect};
-use super::pass::View;
+use super::context::View;
 use crate::capacity;
 use crate::error::{Error, Result};
 use crate::model::{self, Topology};

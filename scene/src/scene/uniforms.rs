@@ -3,45 +3,14 @@
 use std::sync::Arc;
 
 use glam::{DMat4, DVec3, Mat4, UVec2};
-use qlpipe_api::{Dispatch, Draw, Scalar, Shader, SourceErrors, Texture, Type, Value};
+use qlpipe_api::{Scalar, Shader, SourceErrors, Type, Value};
 use qlpipe_lang::mir::{Stages, Uniform};
 use qlpipe_lang::{Code, Diagnostic};
 
+use super::context::RunContext;
 use super::glsl_uniforms::{self, FrameUniform, OPAQUE, Product, SizeUniform, projection_for};
-use super::run::RunContext;
-use super::{BufferId, PassId, SceneBuffer, SceneTarget, TargetId};
-use crate::error::Result;
-
-/// A draw or a dispatch.
-pub(crate) trait Command {
-    fn shader(&self) -> &Shader;
-    fn get(&self, name: &str) -> Option<Value>;
-    fn texture(&self, name: &str) -> Option<&Texture>;
-    fn set(&mut self, name: &str, value: Value) -> qlpipe_api::Result<()>;
-}
-
-macro_rules! commands {
-    ($($command:ty),*) => {$(
-        impl Command for $command {
-            fn shader(&self) -> &Shader {
-                self.pipeline().shader()
-            }
-
-            fn get(&self, name: &str) -> Option<Value> {
-                Self::get(self, name)
-            }
-
-            fn texture(&self, name: &str) -> Option<&Texture> {
-                Self::texture(self, name)
-            }
-
-            fn set(&mut self, name: &str, value: Value) -> qlpipe_api::Result<()> {
-                Self::set(self, name, value)
-            }
-        }
-    )*};
-}
-commands!(Draw, Dispatch);
+use super::{BufferId, Command, PassId, SceneBuffer, SceneTarget, TargetId};
+use crate::error::{Error, Result};
 
 /// A uniform that the scene fills in for each frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -115,8 +84,7 @@ fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<Au
         Some((name, ty, _)) if ty != uniform.ty => {
             let message = format!("`{name}` is filled in as {ty}, but is declared as {}", uniform.ty);
             let diagnostic = Diagnostic::error(Code::Stage, uniform.span, message);
-            let errors = in_shader(shader, diagnostic.with_help("change its type, or give it another name"));
-            Err(qlpipe_api::Error::Source(errors).into())
+            Err(shader_error(shader, diagnostic.with_help("change its type, or give it another name")))
         }
         found => Ok(found.map(|(.., source)| source)),
     }
@@ -124,6 +92,10 @@ fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<Au
 
 pub(crate) fn in_shader(shader: &Shader, diagnostic: Diagnostic) -> SourceErrors {
     SourceErrors { sources: shader.warnings().sources.clone(), diagnostics: vec![diagnostic] }
+}
+
+pub(crate) fn shader_error(shader: &Shader, diagnostic: Diagnostic) -> Error {
+    qlpipe_api::Error::Source(in_shader(shader, diagnostic)).into()
 }
 
 /// What the values of one draw or dispatch come from, besides its frame and its pass.

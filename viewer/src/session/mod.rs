@@ -1,10 +1,11 @@
 //! What the user wants to see, and what the worker has delivered so far. `schedule` chooses the worker's next job.
 
 mod clock;
+mod frame_rate;
 mod resolution;
 mod schedule;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ use crate::Viewer;
 use crate::orbit::Orbit;
 use crate::worker::{Description, Event, Message, Picture, Probe, Reply, Source, ViewState, Worker};
 use clock::Clock;
+use frame_rate::FrameRate;
 use schedule::Schedule;
 
 /// Where the gallery opens.
@@ -293,32 +295,5 @@ impl Session {
     pub fn close(mut self) {
         self.schedule.cancel();
         self.worker.finish();
-    }
-}
-
-/// The frames of the last second, counted twice a second so that the number can be read.
-#[derive(Default)]
-struct FrameRate {
-    frames: VecDeque<Instant>,
-    shown: usize,
-    due: Option<Instant>,
-}
-
-impl FrameRate {
-    const PERIOD: Duration = Duration::from_millis(500);
-
-    fn count(&mut self) {
-        self.frames.push_back(Instant::now());
-        self.due.get_or_insert_with(|| Instant::now() + Self::PERIOD);
-    }
-
-    /// Returns when to call again. Once the rate is zero, that is never.
-    fn update(&mut self, now: Instant) -> Option<Instant> {
-        if self.due? <= now {
-            self.frames.retain(|&at| now - at < Duration::from_secs(1));
-            self.shown = self.frames.len();
-            self.due = (self.shown > 0).then_some(now + Self::PERIOD);
-        }
-        self.due
     }
 }

@@ -102,17 +102,16 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Document> {
     }
     let is_glb = bytes.starts_with(b"glTF");
     let (text, blob) = if is_glb { unpack(&bytes)? } else { (&bytes[..], 0..0) };
-    let mut json: Value =
-        serde_json::from_str(escape_non_utf8(&text_of(text)).trim_end_matches('\0')).map_err(|error| {
-            let (line, column) = (error.line(), error.column().max(1));
-            let message = error.to_string();
-            match message.rsplit_once(" at line") {
-                Some((cause, _)) if !is_glb => {
-                    Error::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
-                }
-                _ => Error::at(Place::Item("JSON chunk".into()), message),
+    let mut json: Value = parse_json(text).map_err(|error| {
+        let (line, column) = (error.line(), error.column().max(1));
+        let message = error.to_string();
+        match message.rsplit_once(" at line") {
+            Some((cause, _)) if !is_glb => {
+                Error::at(Place::Text { line, column }, format_args!("invalid JSON: {cause}"))
             }
-        })?;
+            _ => Error::at(Place::Item("JSON chunk".into()), message),
+        }
+    })?;
     check_version(&json)?;
     let extensions = Extensions::of(&json)?;
     restore_integers(&mut json);
@@ -124,9 +123,14 @@ pub(super) fn parse(mut bytes: Vec<u8>) -> Result<Document> {
     Ok(Document { transforms: typed::<Nodes>(&json)?.nodes, root: typed(&json)?, blob: bytes, extensions })
 }
 
+/// The JSON of a `.gltf` file, or of a GLB's chunk with its padding.
+pub(in crate::model) fn parse_json(text: &[u8]) -> serde_json::Result<Value> {
+    serde_json::from_str(escape_non_utf8(&text_of(text)).trim_end_matches('\0'))
+}
+
 /// glTF must be UTF-8, but some exporters write names in the system's code page. As percent escapes, such names stay
 /// distinct, and a URI decodes to its original bytes.
-pub(in crate::model) fn escape_non_utf8(text: &[u8]) -> Cow<'_, str> {
+fn escape_non_utf8(text: &[u8]) -> Cow<'_, str> {
     str::from_utf8(text).map(Cow::Borrowed).unwrap_or_else(|_| {
         let pieces = text.utf8_chunks().flat_map(|chunk| {
             std::iter::once(chunk.valid()).chain(chunk.invalid().iter().map(|&byte| percent_encode_byte(byte) as &str))

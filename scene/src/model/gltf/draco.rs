@@ -16,7 +16,6 @@ use serde::Deserialize;
 
 use super::budget::Budget;
 use super::document::Item;
-use super::storage::Storage;
 use crate::error::Result;
 
 const FACE_BYTES: usize = size_of::<[u32; 3]>();
@@ -54,10 +53,10 @@ pub(super) fn reference(item: Item, primitive: &Primitive) -> Result<Option<Refe
 ///
 /// Accessors say how large a stream's result is, but exporters get that wrong, and the stream is what counts. So they
 /// only decide each stream's share of the budget, which lets the streams be decoded in parallel.
-pub(super) fn decode_meshes(
+pub(super) fn decode_meshes<'a>(
     root: &Root,
     meshes: &[usize],
-    storage: &Storage,
+    view_bytes: impl Fn(Item, Index<View>) -> Result<&'a [u8]>,
     budget: &Budget,
 ) -> Result<HashMap<usize, Mesh>> {
     let (mut streams, available) = (BTreeMap::new(), budget.left());
@@ -66,7 +65,7 @@ pub(super) fn decode_meshes(
         for primitive in &root.meshes[mesh].primitives {
             let Some(Reference { buffer_view: view, .. }) = reference(item, primitive)? else { continue };
             if let Entry::Vacant(slot) = streams.entry(view.value()) {
-                let (stream, _) = storage.view(root, item, view)?;
+                let stream = view_bytes(item, view)?;
                 let expected = declared_bytes(root, primitive).max(stream.len()).max(1);
                 budget.charge(item, expected)?;
                 slot.insert((item, stream, expected));

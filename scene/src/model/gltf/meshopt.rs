@@ -11,7 +11,6 @@ use serde_json::{Map, Value};
 
 use super::budget::Budget;
 use super::document::Item;
-use super::storage::Storage;
 use crate::error::Result;
 
 /// The Khronos extension is a superset of the earlier one, with the same JSON.
@@ -65,13 +64,17 @@ pub(super) fn is_fallback(item: Item, buffer: &Buffer) -> Result<bool> {
     Ok(flags.is_some_and(|flags| flags.fallback))
 }
 
-/// The bytes of each compressed view, by the view's position.
-pub(super) fn decode_views(root: &Root, storage: &Storage, budget: &Budget) -> Result<HashMap<usize, Vec<u8>>> {
+/// The bytes of each compressed view, by the view's position. `buffer_range` takes an offset and a length.
+pub(super) fn decode_views<'a>(
+    root: &Root,
+    buffer_range: impl Fn(Item, Index<Buffer>, u64, u64) -> Result<&'a [u8]>,
+    budget: &Budget,
+) -> Result<HashMap<usize, Vec<u8>>> {
     let mut streams = Vec::new();
     for (index, view) in root.buffer_views.iter().enumerate() {
         let (item, extensions) = (Item("bufferViews", index), view.extensions.as_ref().map(|all| &all.others));
         let Some(view) = extension::<CompressedView>(item, extensions)? else { continue };
-        let stream = storage.range(root, item, view.buffer, view.byte_offset, view.byte_length)?;
+        let stream = buffer_range(item, view.buffer, view.byte_offset, view.byte_length)?;
         budget.charge(item, view.count.saturating_mul(view.byte_stride))?;
         streams.push((item, view, stream));
     }

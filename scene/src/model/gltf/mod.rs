@@ -32,7 +32,7 @@ use crate::framing::{Outline, Sphere};
 use accessor::Buffers;
 use animation::Animation;
 use builder::Builder;
-pub(super) use document::escape_non_utf8;
+pub(super) use document::parse_json;
 use document::{Document, Item, Transform};
 use material::Materials;
 use storage::Storage;

@@ -11,8 +11,8 @@ use super::accessor::{Accessor, Buffers};
 use super::document::Item;
 use super::draco;
 use crate::error::Result;
-use crate::model::bounds::localize;
 use crate::model::normals::{self, Shading};
+use crate::model::origin::localize;
 use crate::model::{ColorEncoding, Mesh, Topology};
 
 /// The most sets of texture coordinates that a mesh keeps.

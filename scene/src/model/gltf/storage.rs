@@ -51,8 +51,10 @@ impl Storage {
     pub(super) fn load(root: &Root, blob: Vec<u8>, meshes: &[usize], source: &Source<'_>) -> Result<Self> {
         let mut storage = Self::read(root, blob, source)?;
         let budget = storage.budget();
-        storage.meshopt = meshopt::decode_views(root, &storage, &budget)?;
-        storage.draco = draco::decode_meshes(root, meshes, &storage, &budget)?;
+        let buffer_range = |item, buffer, start, length| storage.range(root, item, buffer, start, length);
+        storage.meshopt = meshopt::decode_views(root, buffer_range, &budget)?;
+        storage.draco =
+            draco::decode_meshes(root, meshes, |item, view| Ok(storage.view(root, item, view)?.0), &budget)?;
         Ok(storage)
     }
 
@@ -92,14 +94,7 @@ impl Storage {
     }
 
     /// The part of a buffer that `item` names.
-    pub(super) fn range(
-        &self,
-        root: &Root,
-        item: Item,
-        index: Index<Buffer>,
-        start: u64,
-        length: u64,
-    ) -> Result<&[u8]> {
+    fn range(&self, root: &Root, item: Item, index: Index<Buffer>, start: u64, length: u64) -> Result<&[u8]> {
         item.follow(root, "buffer", index)?;
         let (buffer, end) = (&self.contents[self.slots[index.value()]], start.saturating_add(length));
         if end > buffer.len() as u64 {

@@ -7,8 +7,8 @@ mod parse;
 use foldhash::HashMap;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::bounds::localize;
 use super::normals::{self, Shading, SmoothingGroups};
+use super::origin::localize;
 use super::polygon::{Triangulator, faces};
 use super::raw::{RawModel, Run, Submesh};
 use super::scanner::{Scanner, display_name, text_of};

@@ -82,6 +82,12 @@ impl Element {
         self.properties.iter().position(|property| names.contains(&property.name.as_str()))
     }
 
+    /// The positions of several properties, each of which goes by several names.
+    pub(super) fn find_all<const N: usize>(&self, names: [&[&str]; N]) -> Option<[usize; N]> {
+        let found: Vec<usize> = names.iter().filter_map(|names| self.find(names)).collect();
+        found.try_into().ok()
+    }
+
     /// The element's name in the plural.
     pub(super) fn plural(&self) -> String {
         match self.name.as_str() {

@@ -1,22 +1,24 @@
 //! Stanford PLY: meshes, edges, point clouds and splats, with colours and texture coordinates on vertices or faces.
 
 mod body;
+mod color;
 mod header;
 
 use std::collections::BTreeMap;
 
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec4};
 
-use super::bounds::localize;
 use super::normals::{self, Shading};
+use super::origin::localize;
 use super::polygon::{Triangulator, check_corners, faces};
 use super::raw::{RawModel, Run, Submesh};
 use super::scanner::{Scanner, text_of};
 use super::source::{Purpose, Source};
 use super::{AlphaMode, Material, MaterialId, Mesh, Object, Texture, Topology, twins};
 use crate::error::Result;
-use body::{Body, Record};
-use header::{Element, Scalar};
+use body::Body;
+use color::{ColorProperties, SplatProperties};
+use header::Element;
 
 /// What the body holds, in whichever order its elements come.
 #[derive(Default)]
@@ -55,12 +57,12 @@ pub(super) fn read(source: &mut Source<'_>) -> Result<RawModel> {
         let indices = || element.find(&["vertex_indices", "vertex_index"]).ok_or_else(|| lacks("`vertex_indices`"));
         match element.name.as_str() {
             "vertex" if geometry.points.is_empty() => {
-                let position = find_all(element, [&["x"], &["y"], &["z"]]).ok_or_else(|| lacks("`x`, `y` and `z`"))?;
+                let position = element.find_all([&["x"], &["y"], &["z"]]).ok_or_else(|| lacks("`x`, `y` and `z`"))?;
                 geometry.read_vertices(&mut body, element, position)?;
             }
             "face" => geometry.read_faces(&mut body, element, indices()?)?,
             "tristrips" => geometry.read_strips(&mut body, element, indices()?)?,
-            "edge" if let Some(ends) = find_all(element, [&["vertex1"], &["vertex2"]]) => {
+            "edge" if let Some(ends) = element.find_all([&["vertex1"], &["vertex2"]]) => {
                 body.read(element, |record| {
                     for end in ends {
                         geometry.edges.push(geometry.vertex(record.scalar(end))?);
@@ -119,71 +121,6 @@ fn load_texture(
     image.map(Texture::new).map_err(report).ok()
 }
 
-/// The positions of several properties, each of which goes by several names.
-fn find_all<const N: usize>(element: &Element, names: [&[&str]; N]) -> Option<[usize; N]> {
-    let found: Vec<usize> = names.iter().filter_map(|names| element.find(names)).collect();
-    found.try_into().ok()
-}
-
-/// The properties that hold a colour.
-struct ColorProperties {
-    rgb: [usize; 3],
-    alpha: Option<usize>,
-}
-
-impl ColorProperties {
-    fn of(element: &Element) -> Option<Self> {
-        let names: [&[&str]; 3] =
-            [&["red", "r", "diffuse_red"], &["green", "g", "diffuse_green"], &["blue", "b", "diffuse_blue"]];
-        Some(Self { rgb: find_all(element, names)?, alpha: element.find(&["alpha", "a", "diffuse_alpha"]) })
-    }
-
-    /// In the file's own range.
-    fn get(&self, record: &Record) -> Vec4 {
-        let [red, green, blue] = self.rgb.map(|property| record.scalar(property) as f32);
-        Vec4::new(red, green, blue, self.alpha.map_or(0.0, |property| record.scalar(property) as f32))
-    }
-
-    /// Scales to 0..1. Wide types often hold bytes all the same, which only the values show.
-    fn normalize(&self, element: &Element, colors: &mut [Vec4]) {
-        let highest = colors.iter().fold(Vec4::ZERO, |highest, &color| highest.max(color));
-        let full = |property: usize, highest: f32| match element.properties[property].scalar {
-            Scalar::F32 | Scalar::F64 if highest <= 2.0 => 1.0,
-            _ if highest <= 255.0 => 255.0,
-            _ => 65535.0,
-        };
-        let color_full = full(self.rgb[0], highest.truncate().max_element());
-        let alpha_full = self.alpha.map(|alpha| full(alpha, highest.w));
-        for color in colors {
-            *color = (*color / color_full).with_w(alpha_full.map_or(1.0, |full| color.w / full));
-        }
-    }
-}
-
-/// The properties of a Gaussian splat, as 3D Gaussian Splatting's trainer writes them.
-struct SplatProperties {
-    /// The spherical-harmonic coefficients of degree 0, which give the colour averaged over all directions.
-    color: [usize; 3],
-    /// The logit of alpha.
-    opacity: Option<usize>,
-}
-
-impl SplatProperties {
-    /// The spherical harmonic of degree 0: 1 / (2 sqrt(pi)).
-    const HARMONIC: f32 = 0.282_094_8;
-
-    fn of(element: &Element) -> Option<Self> {
-        let color = find_all(element, [&["f_dc_0"], &["f_dc_1"], &["f_dc_2"]])?;
-        Some(Self { color, opacity: element.find(&["opacity"]) })
-    }
-
-    fn get(&self, record: &Record) -> Vec4 {
-        let color = 0.5 + Self::HARMONIC * Vec3::from(self.color.map(|property| record.scalar(property) as f32));
-        let alpha = self.opacity.map_or(1.0, |logit| 1.0 / (1.0 + libm::exp(-record.scalar(logit))));
-        color.extend(alpha as f32).map(|value| if value > 0.0 { value.min(1.0) } else { 0.0 })
-    }
-}
-
 /// The file's v points up.
 fn uv(u: f64, v: f64) -> Vec2 {
     Vec2::new(u as f32, (1.0 - v) as f32)
@@ -215,9 +152,9 @@ impl Geometry {
     }
 
     fn read_vertices(&mut self, body: &mut Body<'_>, element: &Element, position: [usize; 3]) -> Result<()> {
-        let normal = find_all(element, [&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
+        let normal = element.find_all([&["nx", "normal_x"], &["ny", "normal_y"], &["nz", "normal_z"]]);
         let uv_names: [&[&str]; 2] = [&["s", "u", "texture_u", "texture_s"], &["t", "v", "texture_v", "texture_t"]];
-        let (coordinates, color) = (find_all(element, uv_names), ColorProperties::of(element));
+        let (coordinates, color) = (element.find_all(uv_names), ColorProperties::of(element));
         let splat = SplatProperties::of(element).filter(|_| color.is_none());
         self.has_splats = splat.is_some();
         let mut uvs = Vec::new();
