@@ -9,8 +9,8 @@
 //!
 //! const SOURCE: &str = "
 //!     @uniform static tint: Vec3
-//!     struct Corner { @position clip: Vec4 }
-//!     @vertex fn place(position: Vec2) -> Corner { Corner { clip: vec4(position, 0.0, 1.0) } }
+//!     struct Varyings { @position clip: Vec4 }
+//!     @vertex fn transform(position: Vec2) -> Varyings { Varyings { clip: vec4(position, 0.0, 1.0) } }
 //!     @fragment fn shade() -> Vec4 { vec4(tint, 1.0) }
 //! ";
 //!

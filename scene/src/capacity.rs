@@ -8,8 +8,8 @@ use std::path::Path;
 /// The largest model or image file. It keeps every count of vertices and indices within 32 bits.
 pub(crate) const MAX_FILE_BYTES: u64 = 1 << 32;
 
-/// Less than this is not worth a call to the system.
-const LEAST_PROBED: u64 = 16 << 20;
+/// A smaller allocation is assumed to succeed.
+const MIN_PROBED_BYTES: u64 = 16 << 20;
 
 /// The contents of a file, a pipe or a device that has fewer than `limit` bytes.
 pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
@@ -37,11 +37,11 @@ pub(crate) fn check_length(length: u64, limit: u64) -> io::Result<()> {
     }
 }
 
-/// Whether the system would give this much memory now. Code that cannot report a failed allocation is asked for first,
-/// so that the error names its file and a batch goes on.
+/// Whether the system would give this much memory now. Call it before code that aborts on a failed allocation, so that
+/// the error can name its file and a batch goes on.
 pub(crate) fn has_room(bytes: u64) -> bool {
     let mut probe = Vec::<u8>::new();
-    let is_given = bytes < LEAST_PROBED || probe.try_reserve_exact(bytes as usize).is_ok();
+    let is_given = bytes < MIN_PROBED_BYTES || probe.try_reserve_exact(bytes as usize).is_ok();
     // An allocation that nothing looks at may be optimised away.
     std::hint::black_box(&probe);
     is_given

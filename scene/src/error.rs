@@ -49,7 +49,7 @@ pub enum Place {
     Excerpt(Excerpt),
 }
 
-/// A text and what to call it.
+/// A source text and its path.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Document {
     pub path: PathBuf,
@@ -103,7 +103,7 @@ impl Error {
         Self { path: path.to_owned(), ..self }
     }
 
-    /// Adds what was done about an error that is only a warning.
+    /// Turns an error into the text of a warning, by adding what is done instead.
     pub(crate) fn with_remedy(self, remedy: &str) -> Self {
         Self { cause: format!("{}; {remedy}", self.cause), ..self }
     }

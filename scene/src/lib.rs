@@ -18,7 +18,6 @@
 mod atomic_file;
 pub mod camera;
 mod capacity;
-mod description;
 mod error;
 mod framing;
 pub mod image;
@@ -31,6 +30,7 @@ mod open;
 mod scene;
 mod scene_cache;
 mod sequence;
+mod scene_file;
 mod srgb;
 mod warning;
 

@@ -122,19 +122,19 @@ impl Node {
         if let Kind::Bool(value) = self.kind { Ok(value) } else { Err(self.expected("`true` or `false`")) }
     }
 
-    pub fn whole(&self, least: i128, most: i128) -> Result<i128> {
+    pub fn integer(&self, min: i128, max: i128) -> Result<i128> {
         match self.kind {
-            Kind::Integer(value) if (least..=most).contains(&value) => Ok(value),
-            _ => Err(self.expected(format_args!("a whole number from {least} to {most}"))),
+            Kind::Integer(value) if (min..=max).contains(&value) => Ok(value),
+            _ => Err(self.expected(format_args!("a whole number from {min} to {max}"))),
         }
     }
 
     pub fn count(&self) -> Result<u32> {
-        Ok(self.whole(0, u32::MAX.into())? as u32)
+        Ok(self.integer(0, u32::MAX.into())? as u32)
     }
 
     pub fn byte(&self) -> Result<u8> {
-        Ok(self.whole(0, u8::MAX.into())? as u8)
+        Ok(self.integer(0, u8::MAX.into())? as u8)
     }
 
     /// Any number, `inf` and `nan` included.

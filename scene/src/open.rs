@@ -10,7 +10,7 @@ use crate::load::{Input, Loader, Session, Settings};
 use crate::model_pass::ResidentModel;
 use crate::scene::Scene;
 use crate::warning::Warning;
-use crate::{description, model_pass};
+use crate::{model_pass, scene_file};
 
 impl Loader {
     /// Reads and compiles a shader, a scene file, a model or a built-in shader's name.
@@ -44,10 +44,10 @@ impl Loader {
                 session.warn(file.warning().into_iter().collect());
             }
             let scene = match kind {
-                Input::Shader(path) => description::of_shader(&mut session, &path),
-                Input::SceneFile(path) => description::read(&mut session, &path),
+                Input::Shader(path) => scene_file::of_shader(&mut session, &path),
+                Input::SceneFile(path) => scene_file::read(&mut session, &path),
                 Input::Model(path) => {
-                    let mut resources = description::Resources::default();
+                    let mut resources = scene_file::Resources::default();
                     let read = move |session: &Session, shader: &Shader| {
                         resources.uniforms(session, (shader, Stages::DRAW), &[])
                     };
@@ -65,6 +65,6 @@ impl Loader {
     pub fn check_scene_file(&self, path: &Path) -> Result<Vec<Warning>> {
         let settings = Settings::default();
         let mut session = Session::new(self, &settings);
-        description::check(&mut session, path).map(|()| session.take_warnings())
+        scene_file::check(&mut session, path).map(|()| session.take_warnings())
     }
 }

@@ -1,4 +1,4 @@
-//! What was wrong with a scene that could be drawn all the same.
+//! Problems that do not stop a scene from being drawn.
 
 use std::fmt;
 use std::path::Path;
@@ -10,7 +10,7 @@ use qlpipe_lang::diagnostic::{Report, Severity};
 
 use crate::error::{Error, Place, reports_of};
 
-/// Something that a scene can be drawn in spite of.
+/// A problem that does not stop a scene from being drawn.
 #[derive(Clone, Debug)]
 pub enum Warning {
     /// A part of a file was missing or skipped, or its picture is blank.
@@ -20,7 +20,7 @@ pub enum Warning {
 }
 
 impl Warning {
-    /// That a picture of `input`, or this frame of a sequence, [is blank](crate::Printout::is_blank).
+    /// The warning that a picture of `input`, or this frame of a sequence, [is blank](crate::Printout::is_blank).
     pub fn blank(input: &Path, frame: Option<u32>) -> Self {
         let when = frame.map(|number| format!(" in frame {number}")).unwrap_or_default();
         let hint = "the geometry may be out of view, beyond the near or far plane, facing away, or too small";

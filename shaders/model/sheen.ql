@@ -11,7 +11,7 @@ use variant.{HAS_SHEEN, SHEEN_COLOR_MAP, SHEEN_ROUGHNESS_MAP}
 @uniform static sheen_roughness_texture: Texture2D
 
 /// Below this the lobe is a line along the silhouette, and it is no longer energy-conserving.
-const LEAST_ROUGHNESS: F32 = 0.1
+const MIN_ROUGHNESS: F32 = 0.1
 
 /// A least-squares fit to the square root of the lobe's albedo. It is bicubic in the square roots of the cosine, down
 /// each column, and of the roughness.
@@ -49,7 +49,7 @@ impl Sheen {
     pub fn read(input: Varyings, n_dot_v: F32) -> Self {
         if !HAS_SHEEN { return Self { color: vec3(0.0), roughness: 1.0, albedo: 0.0 } }
         let given = sheen_roughness * input.sample(sheen_roughness_texture, SHEEN_ROUGHNESS_MAP).a
-        let roughness = clamp(given, LEAST_ROUGHNESS, 1.0)
+        let roughness = clamp(given, MIN_ROUGHNESS, 1.0)
         let root = saturate(dot(powers(sqrt(n_dot_v)), ALBEDO_FIT * powers(sqrt(roughness))))
         Self { color: sheen_color * input.sample(sheen_color_texture, SHEEN_COLOR_MAP).rgb, roughness, albedo: root * root }
     }

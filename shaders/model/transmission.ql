@@ -103,15 +103,15 @@ impl Glass {
         // Some rays leave the picture and meet the surroundings. No alpha can blur what the picture is laid over, so
         // this is also what tells frosted glass from clear.
         let spread = self.scattering(roughness)
-        var (astray, direction) = (FULL_HAZE * spread * spread, -surface.to_eye)
+        var (scattered, direction) = (FULL_HAZE * spread * spread, -surface.to_eye)
         if HAS_VOLUME {
             // A solid bends them most near its outline. Leaving it is taken to bend them as much again as entering did.
             let slant = 1.0 - surface.n_dot_v()
-            astray = mix(astray, 1.0, slant * slant * (2.0 - slant) * self.scattering(1.0))
+            scattered = mix(scattered, 1.0, slant * slant * (2.0 - slant) * self.scattering(1.0))
             direction = reflect(surface.to_eye, refract(-surface.to_eye, surface.normal, 1.0 / self.ior))
         }
-        behind += astray * uncovered * exposed(radiance(direction, spread))
-        uncovered *= 1.0 - astray
+        behind += scattered * uncovered * exposed(radiance(direction, spread))
+        uncovered *= 1.0 - scattered
         var (color, open) = (encode(tone_map(light + transmittance * behind)), transmittance * uncovered)
         if HAS_BACKDROP {
             color += open * backdrop_color.rgb

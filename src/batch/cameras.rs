@@ -10,7 +10,7 @@ use qlpipe::scene::image::Format;
 use qlpipe::scene::{AtomicFile, Frame, OUTPUT, Scene};
 
 use super::output::cannot_write;
-use super::{Job, Output, Sources};
+use super::{Job, Output, ProtectedFiles};
 use crate::console::{Outcome, Stop};
 use crate::{file_id, interrupt};
 
@@ -41,10 +41,10 @@ impl CameraOutput {
         job: &'a Job,
         outputs: &'a [Output],
         scene: &Scene,
-        sources: &Sources,
+        protected: &ProtectedFiles,
     ) -> Outcome<CameraFile<'a>> {
         let path = self.0.path(job, 0);
-        sources.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
+        protected.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
         Ok(CameraFile { path, job, outputs })
     }
 }

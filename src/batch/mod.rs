@@ -2,21 +2,21 @@
 
 mod cameras;
 mod inputs;
-mod journal;
+mod job_log;
 mod output;
+mod protected;
 mod report;
 mod schedule;
 mod search;
 mod shard;
-mod sources;
 mod writer;
 
 pub use cameras::CameraOutput;
 pub use inputs::{Inputs, Job};
-pub use journal::Journal;
+pub use job_log::JobLog;
 pub use output::Output;
+pub use protected::ProtectedFiles;
 pub use report::{Report, is_standard_output};
 pub use schedule::Workers;
 pub use shard::Shard;
-pub use sources::Sources;
 pub use writer::{Writer, id_names_path};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use qlpipe::scene::image::{Animation, Format};
 use qlpipe::scene::{BitDepth, Export, Scene};
 
-use super::{Job, Sources};
+use super::{Job, ProtectedFiles};
 use crate::console::{Outcome, Stop};
 use crate::file_id;
 
@@ -140,9 +140,9 @@ impl Output {
     }
 
     /// The file for one frame, checked against the inputs. Its folder is created if the name has a placeholder.
-    pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, sources: &Sources) -> Outcome<PathBuf> {
+    pub(super) fn prepare(&self, job: &Job, frame: u32, scene: &Scene, protected: &ProtectedFiles) -> Outcome<PathBuf> {
         let path = self.path(job, frame);
-        sources.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
+        protected.check(&path, job, scene).map_err(|cause| cannot_write(&path, cause))?;
         if let Some(folder) = path.parent().filter(|_| self.parts.len() > 1) {
             fs::create_dir_all(folder).map_err(|cause| cannot_write(&path, cause))?;
         }

@@ -7,7 +7,7 @@ use qlpipe::scene::{AtomicFile, Error, Warning};
 use serde_json::{Value, json};
 
 use super::output::cannot_write;
-use super::{Job, Sources};
+use super::{Job, ProtectedFiles};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
@@ -44,11 +44,11 @@ pub struct Report(Arc<Mutex<Option<Contents>>>);
 impl Report {
     /// Starts a report that is also written if the process is interrupted. A file is written at once, so that a bad path
     /// fails before the work, and a run that is killed does not leave the report of an earlier one.
-    pub fn start(path: &Path, jobs: &[Job], sources: &Sources<'_>) -> Outcome<Self> {
+    pub fn start(path: &Path, jobs: &[Job], protected: &ProtectedFiles<'_>) -> Outcome<Self> {
         let inputs = jobs.iter().map(|job| (job.input.clone(), Record::default())).collect();
         let contents = Contents { path: path.to_owned(), run: Record::default(), inputs };
         if !is_standard_output(path) && !AtomicFile::is_stream(path) {
-            sources.check_unnamed(path).map_err(|cause| cannot_write(path, cause))?;
+            protected.check_unnamed(path).map_err(|cause| cannot_write(path, cause))?;
             path.parent().map_or(Ok(()), std::fs::create_dir_all).map_err(|cause| cannot_write(path, cause))?;
             let _interrupt = interrupt::defer();
             contents.save()?;

@@ -7,14 +7,14 @@ use qlpipe::scene::image::{Animation, Samples};
 use qlpipe::scene::{AtomicFile, Error, Scene};
 
 use super::output::cannot_write;
-use super::{Journal, Output, Sources};
+use super::{JobLog, Output, ProtectedFiles};
 use crate::console::{self, Outcome, Stop};
 use crate::interrupt;
 
 /// Writes the frames of one job. Dropping it unfinished leaves no part of an animation behind.
 pub struct Writer<'a> {
-    journal: &'a Journal<'a>,
-    sources: &'a Sources<'a>,
+    log: &'a JobLog<'a>,
+    protected: &'a ProtectedFiles<'a>,
     outputs: Vec<(&'a Output, Option<Animation>)>,
     /// The paths and contents of the files that go with the animations.
     companions: Vec<(PathBuf, Vec<u8>)>,
@@ -25,19 +25,19 @@ pub struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(
         outputs: &'a [Output],
-        journal: &'a Journal<'a>,
-        sources: &'a Sources<'a>,
+        log: &'a JobLog<'a>,
+        protected: &'a ProtectedFiles<'a>,
         scene: &Scene,
         frames: u32,
         fps: f64,
     ) -> Outcome<Self> {
         outputs.iter().try_for_each(|output| output.check(scene))?;
         let guard = outputs.iter().any(Output::is_animated).then(interrupt::defer);
-        let mut writer = Self { journal, sources, outputs: Vec::new(), companions: Vec::new(), _interrupt: guard };
+        let mut writer = Self { log, protected, outputs: Vec::new(), companions: Vec::new(), _interrupt: guard };
         for output in outputs {
             let mut animation = None;
             if output.is_animated() {
-                let path = output.prepare(journal.job, 0, scene, sources)?;
+                let path = output.prepare(log.job, 0, scene, protected)?;
                 writer.companions.extend(writer.id_names(output, &path, scene)?);
                 animation = Some(Animation::create(&path, frames, fps)?);
             }
@@ -65,7 +65,7 @@ impl<'a> Writer<'a> {
                     written => written?,
                 }
             } else {
-                let path = output.prepare(self.journal.job, frame, scene, self.sources)?;
+                let path = output.prepare(self.log.job, frame, scene, self.protected)?;
                 let bytes = match output.is_buffer(scene) {
                     true => scene.export_buffer(&output.target)?,
                     false => scene.encode(&output.target, output.export).map_err(|cause| cannot_write(&path, cause))?,
@@ -75,12 +75,12 @@ impl<'a> Writer<'a> {
             }
         }
         let _interrupt = interrupt::defer();
-        commit_together(self.journal, holding(&stills))
+        commit_together(self.log, holding(&stills))
     }
 
     pub fn finish(self) -> Outcome {
         let animations = self.outputs.into_iter().filter_map(|(_, animation)| animation).map(Animation::close);
-        commit_together(self.journal, animations.chain(holding(&self.companions)))
+        commit_together(self.log, animations.chain(holding(&self.companions)))
     }
 
     /// The path and contents of the file that names the ids, if `output` writes an id map to the regular file `map`.
@@ -89,7 +89,7 @@ impl<'a> Writer<'a> {
             return Ok(None);
         }
         let path = id_names_path(map);
-        self.sources.check(&path, self.journal.job, scene).map_err(|cause| cannot_write(&path, cause))?;
+        self.protected.check(&path, self.log.job, scene).map_err(|cause| cannot_write(&path, cause))?;
         let names = serde_json::json!({"objects": qlpipe::scene::model::objects_by_id(scene.object_names().iter())});
         Ok(Some((path, format!("{names:#}\n").into_bytes())))
     }
@@ -104,11 +104,11 @@ fn holding(files: &[(PathBuf, Vec<u8>)]) -> impl Iterator<Item = Result<AtomicFi
     files.iter().map(|(path, bytes)| AtomicFile::holding(path, bytes))
 }
 
-fn commit_together(journal: &Journal<'_>, files: impl Iterator<Item = Result<AtomicFile, Error>>) -> Outcome {
+fn commit_together(log: &JobLog<'_>, files: impl Iterator<Item = Result<AtomicFile, Error>>) -> Outcome {
     for file in files.collect::<Result<Vec<_>, _>>()? {
         let path = file.path().to_owned();
         file.commit()?;
-        journal.wrote(&path);
+        log.wrote(&path);
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use qlpipe::scene::{BitDepth, Error, Export, Frame, Loader, OUTPUT, Scene, Seque
 
 use crate::arguments::{self, ReportArguments, ShotArguments};
 use crate::batch::{
-    CameraOutput, Inputs, Job, Journal, Output, Report, Shard, Sources, Workers, Writer, id_names_path,
+    CameraOutput, Inputs, Job, JobLog, Output, ProtectedFiles, Report, Shard, Workers, Writer, id_names_path,
     is_standard_output,
 };
 use crate::console::{self, Outcome, Stop};
@@ -149,7 +149,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     // Its thread starts first, since the renderer may take all that the system allows.
     let cancel = interrupt::catch().map_err(Stop::failed)?;
     let loader = arguments.shot.machine.loader()?;
-    let sources = Sources::new(&jobs, &settings, &arguments.shot.machine.link.libraries);
+    let protected = ProtectedFiles::new(&jobs, &settings, &arguments.shot.machine.link.libraries);
     match arguments.shard {
         Some(shard) if is_batch => jobs = shard.select_inputs(jobs),
         Some(_) if outputs.iter().any(Output::is_animated) => {
@@ -158,7 +158,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         Some(shard) => frames = shard.select_frames(frames),
         None => {}
     }
-    let report = arguments.reporting.report.as_deref().map(|path| Report::start(path, &jobs, &sources));
+    let report = arguments.reporting.report.as_deref().map(|path| Report::start(path, &jobs, &protected));
     let report = report.transpose()?.unwrap_or_default();
     console::warn(&skipped);
     report.add_warnings(None, &skipped);
@@ -175,7 +175,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         loader: &loader,
         settings: &settings,
         sequence,
-        sources,
+        protected,
         outputs,
         cameras,
         frames,
@@ -192,7 +192,7 @@ struct Run<'a> {
     loader: &'a Loader,
     settings: &'a Settings,
     sequence: Sequence,
-    sources: Sources<'a>,
+    protected: ProtectedFiles<'a>,
     outputs: Vec<Output>,
     cameras: Option<CameraOutput>,
     frames: Range<u32>,
@@ -211,30 +211,30 @@ impl Run<'_> {
         if jobs.len() > 1 {
             system::keep_freed_memory();
         }
-        let journal = |index: usize| Journal::new(&jobs[index], index, report, self.arguments.reporting.strict);
+        let log = |index: usize| JobLog::new(&jobs[index], index, report, self.arguments.reporting.strict);
         let attempt = |index: usize| {
             // If it does not load within a worker's limits, the main thread tries again and reports any error.
             let scene = self.loader.load(&jobs[index].input, &workers.settings).ok()?;
-            let journal = journal(index);
-            let outcome = self.render(scene, &journal);
-            journal.end(&outcome);
-            Some((journal, outcome))
+            let log = log(index);
+            let outcome = self.render(scene, &log);
+            log.end(&outcome);
+            Some((log, outcome))
         };
         let mut failed = 0;
         workers.run(jobs, attempt, |index, attempted| {
             let input = &jobs[index].input;
             self.progress.set_label(input.to_string_lossy().escape_debug().to_string());
             self.progress.start_picture(index as u64 * self.frames.len() as u64);
-            let (mut journal, outcome) = attempted.map_or_else(|| (journal(index), None), |(it, end)| (it, Some(end)));
-            journal.show(&self.progress);
+            let (mut log, outcome) = attempted.map_or_else(|| (log(index), None), |(it, end)| (it, Some(end)));
+            log.show(&self.progress);
             let outcome = outcome.unwrap_or_else(|| {
                 let scene = self.loader.load(input, self.settings).map_err(Stop::Failed);
                 if jobs.len() == 1 || !workers.is_small(&jobs[index]) {
                     system::release_freed_memory();
                 }
                 system::keep_freed_memory();
-                let outcome = scene.and_then(|scene| self.render(scene, &journal));
-                journal.end(&outcome);
+                let outcome = scene.and_then(|scene| self.render(scene, &log));
+                log.end(&outcome);
                 outcome
             });
             match outcome {
@@ -249,27 +249,27 @@ impl Run<'_> {
         if failed == 0 { Ok(()) } else { Err(Stop::failed(format_args!("{failed} of {} inputs failed", jobs.len()))) }
     }
 
-    fn render(&self, mut scene: Scene, journal: &Journal<'_>) -> Outcome {
+    fn render(&self, mut scene: Scene, log: &JobLog<'_>) -> Outcome {
         let (Arguments { print_pixels, print_limit, .. }, sequence) = (self.arguments, &self.sequence);
-        journal.warn(scene.warnings())?;
+        log.warn(scene.warnings())?;
         let cameras = self
             .cameras
             .as_ref()
-            .map(|it| it.prepare(journal.job, &self.outputs, &scene, &self.sources))
+            .map(|it| it.prepare(log.job, &self.outputs, &scene, &self.protected))
             .transpose()?;
         let mut writer =
-            Writer::new(&self.outputs, journal, &self.sources, &scene, self.frames.len() as u32, sequence.fps)?;
+            Writer::new(&self.outputs, log, &self.protected, &scene, self.frames.len() as u32, sequence.fps)?;
         let mut has_warned = false;
-        for (number, finished) in self.frames.clone().zip(journal.index as u64 * self.frames.len() as u64..) {
-            let progress = journal.progress.and_then(|bar| bar.start_picture(finished));
+        for (number, finished) in self.frames.clone().zip(log.index as u64 * self.frames.len() as u64..) {
+            let progress = log.progress.and_then(|bar| bar.start_picture(finished));
             let (cancel, print_pixels) = (self.cancel.clone(), print_pixels.clone());
             let frame =
                 Frame { cancel, print_pixels, print_limit: *print_limit, progress, ..sequence.frame(&scene, number) };
             let printout = scene.render(&frame)?;
             let is_blank = printout.is_blank;
-            journal.print(printout);
+            log.print(printout);
             if is_blank && !std::mem::replace(&mut has_warned, true) {
-                journal.warn(&[Warning::blank(&journal.job.input, sequence.is_series().then_some(number))])?;
+                log.warn(&[Warning::blank(&log.job.input, sequence.is_series().then_some(number))])?;
             }
             writer.push(&scene, number)?;
         }
@@ -277,7 +277,7 @@ impl Run<'_> {
         if let Some(cameras) = cameras {
             // A shard lists the frames of all, so that whichever finishes last leaves the same file.
             let (numbers, frame) = (sequence.numbers(), |scene: &Scene, number| sequence.frame(scene, number));
-            journal.wrote(&cameras.write(&mut scene, numbers, frame, sequence.is_timed())?);
+            log.wrote(&cameras.write(&mut scene, numbers, frame, sequence.is_timed())?);
         }
         Ok(())
     }

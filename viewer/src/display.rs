@@ -35,7 +35,7 @@ fn check_desktop() -> Result<(), String> {
     require(x11_dl::xinput2::XInput2::open().is_ok(), "libXi.so.6", "libxi6")
 }
 
-/// The failure for any trouble with the window system.
+/// The error for any failure of the window system.
 pub(crate) fn unavailable(cause: impl Display) -> Error {
     // winit starts its messages with the place in its own source.
     let cause = cause.to_string();

@@ -202,7 +202,7 @@ impl Camera {
     pub(crate) fn near_plane_for(&self, nearest: f64, subject: Sphere) -> Option<f64> {
         let usual = LOOSE_PLANES.0 * self.eye.distance(self.target);
         // At 16 million times the near plane's distance, depth rounds to 1 and fails the test.
-        let least = 1e-6 * subject.reach_from(self.eye);
+        let least = 1e-6 * subject.max_distance_from(self.eye);
         let near = usual.max(least).clamp(nearest / 1000.0, nearest / 4.0).max(least.min(usual));
         (near != usual).then(|| self.far.map_or(near, |far| near.min(0.5 * far)))
     }
@@ -212,9 +212,9 @@ impl Camera {
         let (middle, reach) = ((self.eye - contents.center).dot(self.axes().z_axis), MARGIN * contents.radius);
         let tight = |least_near: f64| ((middle - reach).max(least_near), (middle + reach).max(contents.radius));
         let (near, far) = match (range, self.is_orthographic()) {
-            (DepthRange::Loose, true) => (0.0, (100.0 * distance).max(2.0 * contents.reach_from(self.eye))),
+            (DepthRange::Loose, true) => (0.0, (100.0 * distance).max(2.0 * contents.max_distance_from(self.eye))),
             (DepthRange::Loose, false) => {
-                (LOOSE_PLANES.0 * distance, (LOOSE_PLANES.1 * distance).max(2.0 * contents.reach_from(self.eye)))
+                (LOOSE_PLANES.0 * distance, (LOOSE_PLANES.1 * distance).max(2.0 * contents.max_distance_from(self.eye)))
             }
             (_, true) => tight(0.0),
             (DepthRange::Tight, false) => tight(1e-3 * distance.min(contents.radius)),

@@ -33,7 +33,7 @@ pub(super) fn add_unoriented(sum: DVec3, area: DVec3) -> DVec3 {
 /// on it. This spares most models a closer look.
 pub(super) fn is_possible(sample: impl Iterator<Item = DVec3>, area: DVec3, whole: Sphere) -> bool {
     let up = area.normalize_or(DVec3::Y);
-    let heights = sample.filter(|&corner| whole.holds(corner)).map(|corner| corner.dot(up));
+    let heights = sample.filter(|&corner| whole.contains(corner)).map(|corner| corner.dot(up));
     let Span { low, high } = heights.fold(Span::EMPTY, Span::including);
     high - low <= 2.0 * SUBJECT_REACH * whole.radius
 }
@@ -42,7 +42,7 @@ pub(super) fn is_possible(sample: impl Iterator<Item = DVec3>, area: DVec3, whol
 pub(super) fn subject_on(primitives: &dyn Primitives, whole: Sphere) -> Option<Sphere> {
     let visit = |visitor: &mut dyn FnMut(&[DVec3])| {
         primitives.visit(1, &mut |corners| {
-            if corners.iter().all(|&corner| whole.holds(corner)) {
+            if corners.iter().all(|&corner| whole.contains(corner)) {
                 visitor(corners);
             }
         });

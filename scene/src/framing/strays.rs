@@ -31,7 +31,7 @@ pub(super) fn cluster_center(sample: &[(DVec3, f64)], contents: Sphere) -> Optio
     let least = median(&|point| point.distance(center))?;
     let mut distances: Vec<f64> = sample.iter().map(|(point, _)| point.distance(center)).collect();
     distances.retain(|&distance| distance >= least && distance > 0.0);
-    distances.push(contents.reach_from(center));
+    distances.push(contents.max_distance_from(center));
     distances.sort_by(f64::total_cmp);
     distances.windows(2).any(|pair| pair[1] >= STRAY_GAP * pair[0]).then_some(center)
 }

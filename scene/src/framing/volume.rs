@@ -21,7 +21,7 @@ impl Sphere {
     }
 
     /// The sphere around the finite `points` whose centre is that of their box.
-    pub(crate) fn around(points: impl Iterator<Item = DVec3> + Clone) -> Self {
+    pub(crate) fn of_points(points: impl Iterator<Item = DVec3> + Clone) -> Self {
         let points = points.filter(|point| point.is_finite());
         let center = Aabb::of(points.clone()).center();
         Self::new(center, points.map(|point| point.distance_squared(center)).fold(0.0, f64::max).sqrt())
@@ -30,11 +30,11 @@ impl Sphere {
     /// The sphere around `spheres` whose centre is that of their box.
     pub(crate) fn enclosing(spheres: &[Self]) -> Self {
         let center = Aabb::of(spheres.iter().flat_map(|it| [it.center - it.radius, it.center + it.radius])).center();
-        Self { center, radius: spheres.iter().map(|it| it.reach_from(center)).fold(0.0, f64::max) }
+        Self { center, radius: spheres.iter().map(|it| it.max_distance_from(center)).fold(0.0, f64::max) }
     }
 
     /// The distance from `point` to the far side.
-    pub(crate) fn reach_from(self, point: DVec3) -> f64 {
+    pub(crate) fn max_distance_from(self, point: DVec3) -> f64 {
         self.center.distance(point) + self.radius
     }
 
@@ -55,7 +55,7 @@ impl Sphere {
     }
 
     /// The margin is for the rounding of the points that gave the sphere its radius.
-    pub(crate) fn holds(self, point: DVec3) -> bool {
+    pub(crate) fn contains(self, point: DVec3) -> bool {
         point.distance_squared(self.center) <= (1.001 * self.radius) * (1.001 * self.radius)
     }
 

@@ -49,10 +49,10 @@ struct Contents {
 }
 
 struct Entry {
-    /// Tells apart the specialisations of one file.
+    /// The text of `variant.ql`, for a material shader; otherwise empty.
     variant: String,
     shader: Shader,
-    /// What each file held that the compiler asked for. A file that was absent may be a stage once it is there.
+    /// The contents of each file that the compiler asked for. Missing ones count too, since a `.vert` may appear later.
     files: Vec<(PathBuf, Option<Vec<u8>>)>,
     pipelines: Vec<(State, Slot)>,
 }

@@ -41,7 +41,7 @@ pub(super) fn read(root: &Path, file: &Path, variant: &str, settings: &Settings)
     substitute(root, file, &own, variant).map_or(own, |text| Ok(text.into()))
 }
 
-/// Whether a user's shader draws on the generated `variant.ql` or on a built-in module.
+/// Whether a user's shader imports the generated `variant.ql` or a built-in module.
 pub(crate) fn is_material_shader(root: &Path, settings: &Settings) -> bool {
     let found = Cell::new(false);
     let visit = |file: &Path| {

@@ -40,7 +40,7 @@ struct Search {
 }
 
 impl Search {
-    /// Takes every string for a path, so that a key which is overridden or mistyped counts too.
+    /// Treats every string as a path, so that a key which is overridden or mistyped counts too.
     fn strings(&mut self, node: &Node) {
         node.for_each_path(&mut |key, path| match key {
             "shader" => self.shader(&path),

@@ -49,7 +49,7 @@ impl Model {
         if subject != contents {
             outline = OutlineBuilder::new(subject.bounds(), count);
             self.measure(|point| {
-                if subject.holds(point) {
+                if subject.contains(point) {
                     outline.add(point);
                 }
             });

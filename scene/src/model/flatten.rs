@@ -37,11 +37,11 @@ pub struct FlatMesh {
 impl FlatMesh {
     /// Reads a model's geometry alone: no material or texture is opened, and triangles keep the file's winding.
     pub fn load(path: &Path, options: &Options) -> Result<Self, Error> {
-        Self::around(Model::load_for(Purpose::Geometry, path, options)?, path, DVec3::ZERO)
+        Self::relative_to(Model::load_for(Purpose::Geometry, path, options)?, path, DVec3::ZERO)
     }
 
     /// Merges the model that was read from `path`, with positions counted from `origin`.
-    pub(crate) fn around(mut model: Model, path: &Path, origin: DVec3) -> Result<Self, Error> {
+    pub(crate) fn relative_to(mut model: Model, path: &Path, origin: DVec3) -> Result<Self, Error> {
         let topology = model.keep_one_topology(path);
         model.check_copies().map_err(|cause| Error::new(path, cause))?;
         model.offset -= origin;

@@ -32,7 +32,7 @@ pub struct Layers {
 pub struct Textured<T> {
     /// The value where the texture is white or absent.
     pub factor: T,
-    /// Its user says which channels count.
+    /// The field that holds it says which channels are read.
     pub texture: Option<Texture>,
 }
 

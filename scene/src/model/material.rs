@@ -160,7 +160,7 @@ impl Material {
             TextureSlot::Emissive => &self.emissive_texture,
             TextureSlot::Specular => &specular.as_ref()?.strength.texture,
             TextureSlot::SpecularColor => match specular_glossiness {
-                Some(older) => &older.specular.texture,
+                Some(spec_gloss) => &spec_gloss.specular.texture,
                 None => &specular.as_ref()?.color.texture,
             },
             TextureSlot::Clearcoat => &clearcoat.as_ref()?.strength.texture,

@@ -171,7 +171,7 @@ impl<'a> Scanner<'a> {
         is_next
     }
 
-    /// A error that quotes the word that is being read.
+    /// An error that quotes the word that is being read.
     #[cold]
     pub(super) fn expected(&mut self, what: &str) -> Error {
         self.at = self.start;
@@ -226,7 +226,7 @@ impl<'a> Scanner<'a> {
         name[..end].iter().copied().skip_while(|&byte| byte <= b' ').collect()
     }
 
-    /// A error at the last word.
+    /// An error at the last word.
     pub(super) fn error(&self, cause: impl Display) -> Error {
         self.error_at(self.start, cause)
     }

@@ -109,7 +109,7 @@ impl<'a> Source<'a> {
         self.warn_in(self.path, || error);
     }
 
-    /// Records a warning once. `fault` runs only below the limit, since finding a line number scans the file.
+    /// Records a warning once. `error` runs only below the limit, since finding a line number scans the file.
     pub(super) fn warn_in(&mut self, path: &Path, error: impl FnOnce() -> Error) {
         if self.warnings.len() < MAX_WARNINGS {
             let warning = error().in_file(path);

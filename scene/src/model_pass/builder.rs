@@ -17,7 +17,7 @@ use crate::camera::DepthRange;
 use crate::error::{Error, Result};
 use crate::load::{Session, Settings, State};
 use crate::model::Model;
-use crate::scene::{ScenePass, SceneTarget, Space, TargetId};
+use crate::scene::{ScenePass, SceneTarget, ShaderSpace, TargetId};
 use crate::srgb::srgb_to_linear;
 
 /// What every pose of a model is drawn with.
@@ -38,7 +38,7 @@ impl PassBuilder {
         session: &mut Session,
         uniforms: SettingsReader,
         (model, to_world): (&Model, DMat4),
-        space: Space,
+        space: ShaderSpace,
         targets: &mut Vec<SceneTarget>,
     ) -> Result<Self> {
         let Settings { shader, look, .. } = session.settings;
@@ -54,7 +54,7 @@ impl PassBuilder {
     }
 
     /// Only the first pose needs its images.
-    pub fn passes(&mut self, session: &Session, model: Cow<'_, Model>, space: Space) -> Result<Vec<ScenePass>> {
+    pub fn passes(&mut self, session: &Session, model: Cow<'_, Model>, space: ShaderSpace) -> Result<Vec<ScenePass>> {
         let (settings, look) = (session.settings, &session.settings.look);
         let (compare, farthest) =
             if space.depth_range == DepthRange::Reversed { (Compare::Greater, 0.0) } else { (Compare::Less, 1.0) };

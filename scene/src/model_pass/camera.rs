@@ -6,7 +6,7 @@ use qlpipe_api::did_you_mean;
 use crate::camera::{DepthRange, Lens, Sphere, Viewpoint};
 use crate::framing::{Framing, greatest_scale};
 use crate::model::{self, Model, Projection};
-use crate::scene::{FileCamera, SharedCamera, Space};
+use crate::scene::{FileCamera, ShaderSpace, SharedCamera};
 
 /// An eye within this many radii of the subject's middle may be right beside its geometry.
 const BESIDE_SUBJECT: f64 = 1.1;
@@ -16,7 +16,11 @@ const FAR_FROM_SUBJECT: f64 = 16.0;
 
 /// The space that the built-in shaders work in. It depends on where the first camera is, and not on how that was chosen,
 /// so a camera that is written and read back gives the same bits.
-pub(super) fn space(camera: &SharedCamera, size: UVec2, framing @ Framing { subject, contents }: Framing) -> Space {
+pub(super) fn space(
+    camera: &SharedCamera,
+    size: UVec2,
+    framing @ Framing { subject, contents }: Framing,
+) -> ShaderSpace {
     let first = camera.resolve(subject, size, 0);
     // Floats are densest at the origin, and a camera within a large model sees finest what is next to it.
     let radii = first.eye.distance(subject.center) / subject.radius;
@@ -26,7 +30,7 @@ pub(super) fn space(camera: &SharedCamera, size: UVec2, framing @ Framing { subj
     // Shading squares lengths, which must not leave the range of a float. A power of two loses no bit.
     let unit = libm::scalbn(1.0, libm::ilogb(subject.radius).max(f32::MIN_EXP));
     let depth_range = if first.is_orthographic() { DepthRange::Tight } else { DepthRange::Reversed };
-    Space { origin, unit, framing, depth_range }
+    ShaderSpace { origin, unit, framing, depth_range }
 }
 
 /// The camera that has this name, or whose node has, or that is at this position in the file's list. `to_world` goes from

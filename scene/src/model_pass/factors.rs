@@ -31,13 +31,13 @@ pub(super) fn layers(layers: &Layers, scale: f64) -> Factors {
             .extend([("specular", specular.strength.factor.into()), ("specular_color", specular.color.factor.into())]);
     }
     // As KHR_materials_specular has it, this is a dielectric whose index of refraction is infinite.
-    if let Some(older) = &layers.specular_glossiness {
+    if let Some(spec_gloss) = &layers.specular_glossiness {
         factors.extend([
-            ("base_color", older.diffuse.into()),
+            ("base_color", spec_gloss.diffuse.into()),
             ("metallic", 0.0.into()),
-            ("roughness", (1.0 - older.glossiness).into()),
+            ("roughness", (1.0 - spec_gloss.glossiness).into()),
             ("ior", 0.0.into()),
-            ("specular_color", older.specular.factor.into()),
+            ("specular_color", spec_gloss.specular.factor.into()),
         ]);
     }
     if let Some(clearcoat) = &layers.clearcoat {

@@ -3,7 +3,7 @@
 use glam::{DMat3, DMat4, Mat3, Mat4, Vec2, Vec3, Vec4};
 use qlpipe_api::{Attribute, Mesh, Shader};
 
-use super::variant::Coordinates;
+use super::variant::UvSets;
 use crate::model::{self, Material, TextureSlot, Vertices};
 
 /// The sets of coordinates that `model/mapping.ql` takes.
@@ -27,7 +27,7 @@ pub(super) fn for_built_in(source: &mut model::Mesh, material: &Material) -> Mes
     mesh = add(mesh, "normal", std::mem::take(&mut source.normals), Vec3::ZERO);
     mesh = add(mesh, "tangent", std::mem::take(&mut source.tangents), Vec4::ZERO);
     mesh = add(mesh, "color", source.linear_colors().into_owned(), Vec4::ONE);
-    let mut sets = Coordinates::of(source, material).sets.into_iter();
+    let mut sets = UvSets::of(source, material).sets.into_iter();
     for name in UV_ATTRIBUTES {
         let uvs = sets.next().map(|set| std::mem::take(&mut source.uvs[set]));
         mesh = add(mesh, name, uvs.unwrap_or_default(), Vec2::ZERO);

@@ -10,7 +10,7 @@ use super::setup::{PassSetup, Shading};
 use crate::error::Result;
 use crate::framing::{Aabb, Outline, Sphere};
 use crate::load::{Look, Session, State};
-use crate::scene::{AutoUniform, Extent, Meaning, SceneDraw, ScenePass, SceneTarget, Space, TargetId};
+use crate::scene::{AutoUniform, SceneDraw, ScenePass, SceneTarget, Semantic, ShaderSpace, TargetId, TargetSize};
 
 const HEIGHTS: Format = Format::Rgba32Float;
 const OCCLUSION: Format = Format::R32Float;
@@ -28,7 +28,7 @@ const SKY: f32 = 1e6;
 pub(super) struct Ground {
     /// Turns +z into the vertical.
     rotation: DQuat,
-    /// Along the vertical, in the world. It is that of the first pose, so that a model can jump.
+    /// Its height in the world. It is fixed at the first pose, so that a model can jump.
     level: f64,
     heights: TargetId,
     occlusion: TargetId,
@@ -36,7 +36,7 @@ pub(super) struct Ground {
 
 impl Ground {
     /// Adds its targets to `targets`. `bounds` is around the model, in the world.
-    pub fn new(look: &Look, bounds: Aabb, space: Space, targets: &mut Vec<SceneTarget>) -> Self {
+    pub fn new(look: &Look, bounds: Aabb, space: ShaderSpace, targets: &mut Vec<SceneTarget>) -> Self {
         let rotation = look.upright() * DQuat::from_rotation_x(-FRAC_PI_2);
         let (up, subject) = (rotation * DVec3::Z, space.framing.subject);
         let height = |corner| up.dot(corner);
@@ -44,8 +44,8 @@ impl Ground {
         let level =
             bounds.corners().map(height).fold(f64::INFINITY, f64::min).max(up.dot(subject.center) - subject.radius);
         let mut add = |name, format| {
-            let mut target = SceneTarget::new(name, format, Meaning::Values);
-            (target.extent, target.mipmaps) = (Extent::Fixed(UVec2::splat(SIDE)), Some(Mipmaps::None));
+            let mut target = SceneTarget::new(name, format, Semantic::Values);
+            (target.extent, target.mipmaps) = (TargetSize::Fixed(UVec2::splat(SIDE)), Some(Mipmaps::None));
             targets.push(target);
             TargetId(targets.len() - 1)
         };
@@ -57,7 +57,7 @@ impl Ground {
         PassSetup::new(Shading::Heights, State { targets: vec![HEIGHTS.into()], ..State::default() })
     }
 
-    fn to_space(&self, space: Space) -> DMat4 {
+    fn to_space(&self, space: ShaderSpace) -> DMat4 {
         let (up, subject) = (self.rotation * DVec3::Z, space.framing.subject);
         let center = subject.center + up * (self.level - up.dot(subject.center));
         let scale = DVec3::splat(subject.radius * (1.0 + REACH) / space.unit);
@@ -69,7 +69,7 @@ impl Ground {
         &self,
         session: &Session,
         uniforms: &mut SettingsReader,
-        space: Space,
+        space: ShaderSpace,
         draws: Vec<SceneDraw>,
     ) -> Result<[ScenePass; 2]> {
         let to_ground = self.to_space(space).inverse().as_mat4();
@@ -88,7 +88,7 @@ impl Ground {
         &self,
         session: &Session,
         uniforms: &mut SettingsReader,
-        space: Space,
+        space: ShaderSpace,
         pass: &State,
     ) -> Result<SceneDraw> {
         let targets =

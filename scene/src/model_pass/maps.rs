@@ -4,13 +4,13 @@ use glam::{UVec4, Vec4};
 use qlpipe_api::{Depth, Format};
 
 use crate::load::State;
-use crate::scene::{Meaning, ScenePass, SceneTarget, TargetId};
+use crate::scene::{ScenePass, SceneTarget, Semantic, TargetId};
 
 /// In the order of the shader's outputs.
-const MAPS: [(&str, Format, Meaning); 3] = [
-    ("depth", Format::R32Float, Meaning::Distance),
-    ("normals", Format::Rgba32Float, Meaning::Direction),
-    ("ids", Format::R32Uint, Meaning::Values),
+const MAPS: [(&str, Format, Semantic); 3] = [
+    ("depth", Format::R32Float, Semantic::Distance),
+    ("normals", Format::Rgba32Float, Semantic::Direction),
+    ("ids", Format::R32Uint, Semantic::Values),
 ];
 
 #[derive(Clone, Copy)]
@@ -22,8 +22,8 @@ impl MapTargets {
     }
 
     pub fn add(targets: &mut Vec<SceneTarget>) -> Self {
-        Self(MAPS.map(|(name, format, meaning)| {
-            targets.push(SceneTarget::new(name, format, meaning));
+        Self(MAPS.map(|(name, format, semantic)| {
+            targets.push(SceneTarget::new(name, format, semantic));
             TargetId(targets.len() - 1)
         }))
     }

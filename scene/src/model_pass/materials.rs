@@ -14,7 +14,7 @@ use qlpipe_lang::mir::Stages;
 use super::factors::{self, Factors};
 use super::setup::{Backdrop, PassSetup, ReadUniforms, Shading};
 use super::textures::{TextureKey, Textures};
-use super::variant::{Coordinates, PassFeatures, Variant};
+use super::variant::{PassFeatures, UvSets, Variant};
 use super::{environment, lamps};
 use crate::error::Result;
 use crate::framing::greatest_scale;
@@ -23,7 +23,7 @@ use crate::model::{AlphaMode, Material, Mesh, Model, TextureSlot, Topology};
 use crate::scene::{AutoUniform, GivenUniforms, SceneDraw, is_used};
 
 /// A mesh's draw, so far without its geometry and its place.
-pub(super) struct Template {
+pub(super) struct DrawTemplate {
     pub draw: SceneDraw,
     pub is_translucent: bool,
 }
@@ -46,7 +46,7 @@ struct Plan<'a> {
 pub(super) struct MaterialDraws {
     textures: Textures,
     environment: Option<Texture>,
-    /// That of the first pose, so that a moving lamp does not change the others.
+    /// Fixed at the first pose, so that a moving lamp does not change the brightness of the others.
     lamp_scale: Option<f32>,
 }
 
@@ -66,7 +66,7 @@ impl MaterialDraws {
         uniforms: ReadUniforms<'_>,
         model: &Model,
         setups: &[PassSetup<'_>],
-    ) -> Result<Vec<Vec<Option<Template>>>> {
+    ) -> Result<Vec<Vec<Option<DrawTemplate>>>> {
         let mut shaders = Shaders::new();
         let pairs = (0..setups.len()).flat_map(|at| model.meshes.iter().map(move |mesh| (at, mesh)));
         let plans = pairs.map(|(at, mesh)| {
@@ -170,7 +170,7 @@ impl MaterialDraws {
         Ok(light)
     }
 
-    fn template(&self, plan: &Plan<'_>, pipeline: &Pipeline, model: &Model, light: &Factors) -> Result<Template> {
+    fn template(&self, plan: &Plan<'_>, pipeline: &Pipeline, model: &Model, light: &Factors) -> Result<DrawTemplate> {
         let (&Plan { mesh, setup, is_translucent, .. }, material) = (plan, &model[plan.mesh.material]);
         let pipeline = pipeline.with_rasterization(rasterization(setup, material))?;
         let mut draw = plan.given.apply(Draw::new(&pipeline), Mat4::IDENTITY)?;
@@ -181,8 +181,7 @@ impl MaterialDraws {
         if !matches!(setup.shading, Shading::Custom(_)) {
             values.extend(factors::layers(&material.layers, greatest_scale(setup.to_space)));
             values.extend(light.iter().cloned());
-            let mut transforms: Vec<Mat3> =
-                Coordinates::of(mesh, material).transforms.into_iter().map(Mat3::from).collect();
+            let mut transforms: Vec<Mat3> = UvSets::of(mesh, material).transforms.into_iter().map(Mat3::from).collect();
             transforms.truncate(plan.variant.transform_count);
             transforms.resize(transforms.len().max(1), Mat3::IDENTITY);
             values.push(("uv_transforms", Value::from(transforms)));
@@ -192,7 +191,7 @@ impl MaterialDraws {
             values.push(("backdrop_color", backdrop.background.unwrap_or_default().into()));
         }
         values.into_iter().for_each(|(name, value)| draw.set_default(name, value));
-        Ok(Template { draw, is_translucent })
+        Ok(DrawTemplate { draw, is_translucent })
     }
 }
 

@@ -32,7 +32,7 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::{Pose, Session, Settings};
 use crate::model::{Purpose, Rig};
-use crate::scene::{GivenUniforms, Meaning, OUTPUT, Playback, Scene, SceneTarget, Silhouette, Space};
+use crate::scene::{GivenUniforms, OUTPUT, Playback, Scene, SceneTarget, Semantic, ShaderSpace, Silhouette};
 use builder::{PassBuilder, picture_format};
 pub(crate) use draws::ModelDraws;
 pub(crate) use maps::MapTargets;
@@ -87,15 +87,15 @@ pub(crate) fn load(
     camera.set_outline(Some(ground::with_shadow(outline, &settings.look, framing.subject)));
     camera.viewpoint_for(size).check(framing.subject).map_err(Error::msg)?;
     let space = match settings.shader {
-        Some(_) if settings.normalizes => Space::for_user(DVec3::ZERO, framing),
-        Some(_) => Space::for_user(model.origin_near(pose.subject), framing),
+        Some(_) if settings.normalizes => ShaderSpace::for_user(DVec3::ZERO, framing),
+        Some(_) => ShaderSpace::for_user(model.origin_near(pose.subject), framing),
         None => camera::space(&camera, size, framing),
     };
 
-    let meaning = if settings.shader.is_some() { Meaning::Premultiplied } else { Meaning::Light };
+    let semantic = if settings.shader.is_some() { Semantic::Premultiplied } else { Semantic::Light };
 
     let object_names = model.objects.iter().map(|object| object.name.clone()).collect();
-    let mut targets = vec![SceneTarget::new(OUTPUT, picture_format(settings), meaning)];
+    let mut targets = vec![SceneTarget::new(OUTPUT, picture_format(settings), semantic)];
     let (mut builder, extent) =
         (PassBuilder::new(session, uniforms, (&model, to_world), space, &mut targets)?, model.extent());
     builder.draws = draws;

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::framing::Framing;
 use crate::load::{Loader, Session, Settings};
 use crate::model::Rig;
-use crate::scene::{Animation, Scene, Space};
+use crate::scene::{Animation, Scene, ShaderSpace};
 
 pub(super) struct ModelAnimation {
     pub rig: Rig,
@@ -28,7 +28,8 @@ impl Animation for ModelAnimation {
         // A user's shader sees the same coordinates in every frame.
         if settings.shader.is_none() {
             let framing = Framing { subject, contents };
-            scene.space = Space { depth_range: scene.space.depth_range, ..space(&scene.camera, scene.size(), framing) };
+            scene.space =
+                ShaderSpace { depth_range: scene.space.depth_range, ..space(&scene.camera, scene.size(), framing) };
         }
         scene.passes = self.builder.passes(&Session::new(&self.loader, settings), Cow::Owned(model), scene.space)?;
         Ok(())

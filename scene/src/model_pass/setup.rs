@@ -10,7 +10,7 @@ use super::maps;
 use crate::error::Result;
 use crate::load::State;
 use crate::model::Model;
-use crate::scene::{GivenUniforms, Meaning, ScenePass, SceneTarget, TargetId};
+use crate::scene::{GivenUniforms, ScenePass, SceneTarget, Semantic, TargetId};
 
 /// Gives the user's values for a shader, in the [`PassSetup`] at this position. They override the materials'.
 pub(crate) type ReadUniforms<'a> = &'a mut dyn FnMut(usize, &Shader) -> Result<Arc<GivenUniforms>>;
@@ -43,7 +43,7 @@ impl Backdrop {
     /// Adds its target to `targets`, if the model has glass.
     pub fn if_needed(model: &Model, background: Option<Vec4>, targets: &mut Vec<SceneTarget>) -> Option<Self> {
         model.meshes.iter().any(|mesh| model[mesh.material].layers.transmission.is_some()).then(|| {
-            let mut target = SceneTarget::new("backdrop", Self::FORMAT, Meaning::Light);
+            let mut target = SceneTarget::new("backdrop", Self::FORMAT, Semantic::Light);
             target.mipmaps = Some(Mipmaps::Generate);
             targets.push(target);
             Self { target: TargetId(targets.len() - 1), background }
@@ -95,7 +95,7 @@ impl<'a> PassSetup<'a> {
         self.to_space * DMat4::from_translation(model.offset)
     }
 
-    /// That of the pass which draws its backdrop, if it has one.
+    /// The setup of the pass that draws its backdrop, if it has one.
     pub fn for_backdrop(&self) -> Option<Self> {
         let (Shading::Materials(shader), Some(_)) = (self.shading, self.backdrop) else { return None };
         let state = State { targets: vec![Backdrop::FORMAT.into()], stencil: None, ..self.state.clone() };
@@ -108,7 +108,7 @@ impl<'a> PassSetup<'a> {
         })
     }
 
-    /// That of a pass which draws the maps of the same surfaces.
+    /// The setup of a pass that draws the maps of the same surfaces.
     pub fn for_maps(&self) -> Self {
         let state = State { cull: self.state.cull, ..maps::state(Depth::LESS) };
         let fixed = FixedState { cull: self.fixed.cull, ..FixedState::default() };

@@ -8,13 +8,13 @@ use crate::model::{AlphaMode, Material, Mesh, Texture, TextureSlot, Topology};
 
 /// The distinct uv sets and transforms of a material's textures, in the order that shaders number them. The base
 /// colour's come first.
-pub(super) struct Coordinates {
+pub(super) struct UvSets {
     pub sets: Vec<usize>,
     /// Without the identity.
     pub transforms: Vec<Affine2>,
 }
 
-impl Coordinates {
+impl UvSets {
     pub fn of(mesh: &Mesh, material: &Material) -> Self {
         let (mut sets, mut transforms) = (Vec::new(), Vec::new());
         for texture in material.textures() {
@@ -31,15 +31,15 @@ impl Coordinates {
         Self { sets, transforms }
     }
 
-    fn map(&self, set: usize, transform: Affine2) -> Option<Map> {
+    fn map(&self, set: usize, transform: Affine2) -> Option<UvMapping> {
         let transform = self.transforms.iter().position(|&own| own == transform);
-        Some(Map { set: self.sets.iter().position(|&own| own == set)?, transform })
+        Some(UvMapping { set: self.sets.iter().position(|&own| own == set)?, transform })
     }
 }
 
-/// Where a texture is read: positions in the lists of [`Coordinates`].
+/// Where a texture is read: positions in the lists of [`UvSets`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Map {
+struct UvMapping {
     set: usize,
     transform: Option<usize>,
 }
@@ -100,13 +100,13 @@ pub(super) struct Variant {
     pass: PassFeatures,
     pub transform_count: usize,
     /// For each slot that is sampled.
-    maps: [Option<Map>; TextureSlot::ALL.len()],
-    tangent_map: Option<Map>,
+    maps: [Option<UvMapping>; TextureSlot::ALL.len()],
+    tangent_map: Option<UvMapping>,
 }
 
 impl Variant {
     pub fn for_picture(mesh: &Mesh, material: &Material, pass: PassFeatures) -> Self {
-        let (is_lit, coordinates) = (!material.unlit && !mesh.normals.is_empty(), Coordinates::of(mesh, material));
+        let (is_lit, uv_sets) = (!material.unlit && !mesh.normals.is_empty(), UvSets::of(mesh, material));
         let packs_occlusion = is_lit
             && material.occlusion_texture.is_some()
             && material.occlusion_texture == material.metallic_roughness_texture;
@@ -118,7 +118,7 @@ impl Variant {
         };
         let map = |slot| {
             let &Texture { uv_set, transform, .. } = material.texture(slot).filter(|_| is_sampled(slot))?;
-            coordinates.map(uv_set, transform)
+            uv_sets.map(uv_set, transform)
         };
         let extensions = if is_lit { Extensions::of(material) } else { Extensions::default() };
         let tangent_map = map(TextureSlot::Normal).or(map(TextureSlot::Anisotropy));
@@ -140,9 +140,9 @@ impl Variant {
                 has_backdrop: pass.has_backdrop && extensions.transmission,
                 ..pass
             },
-            transform_count: coordinates.transforms.len(),
+            transform_count: uv_sets.transforms.len(),
             maps: TextureSlot::ALL.map(map),
-            tangent_map: tangent_map.or(coordinates.map(0, Affine2::IDENTITY)).filter(|_| extensions.anisotropy),
+            tangent_map: tangent_map.or(uv_sets.map(0, Affine2::IDENTITY)).filter(|_| extensions.anisotropy),
         }
     }
 
@@ -179,7 +179,7 @@ impl Variant {
         self.is_blended || (self.is_glass() && !self.pass.has_backdrop)
     }
 
-    /// The uniforms of its shader that are the renderer's own business, or that have no effect on this variant.
+    /// The uniforms of its shader that are internal, or that have no effect on this variant.
     pub fn hidden_uniforms(self, shader: &Shader, topology: Topology) -> Vec<String> {
         let is_shown = |name: &str| match name {
             "point_share" | "uv_transforms" | "environment_rotation" | "to_ground" => false,

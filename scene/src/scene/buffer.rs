@@ -14,7 +14,7 @@ pub(crate) struct SceneBuffer {
     pub element: Type,
     /// The axes of its elements in a file.
     pub shape: Vec<usize>,
-    /// Draws and dispatches hold this for good, so its contents change in place.
+    /// Draws and dispatches keep this handle, so its contents must change in place.
     pub memory: Buffer,
     /// Whether a frame goes on with what the one before left.
     is_kept: bool,
@@ -61,7 +61,7 @@ impl SceneBuffer {
         (self.memory.size() / self.element.buffer_size() as usize) as u32
     }
 
-    /// Notes that a shader has it.
+    /// Notes that a shader binds it.
     pub fn mark_bound(&mut self) {
         self.is_bound = true;
     }

@@ -75,7 +75,7 @@ pub(super) struct RunLog<'a> {
     /// How many more lines the pass may print.
     pub lines_left: &'a mut usize,
     pub iteration: Option<u32>,
-    /// That of the next call.
+    /// The progress of the next call of the renderer.
     pub progress: Option<Progress>,
 }
 

@@ -4,7 +4,7 @@ use glam::{UVec2, UVec3};
 use qlpipe_api::{ComputePass, Dispatch, Renderer, Shader};
 
 use super::context::{RunContext, RunLog};
-use super::uniforms::Sources;
+use super::uniforms::UniformSources;
 use super::{AutoUniforms, SceneBuffer, SceneTarget, TargetId, Work};
 use crate::error::{Excerpt, Result};
 
@@ -69,7 +69,7 @@ impl SceneDispatch {
             GridSize::Fixed(_) => context.view().size,
         };
         self.dispatch = self.dispatch.clone().workgroups(workgroups);
-        self.uniforms.update(&mut self.dispatch, context, Sources { resolution, shift: None, targets, buffers })
+        self.uniforms.update(&mut self.dispatch, context, UniformSources { resolution, shift: None, targets, buffers })
     }
 
     /// `index` is its position in its pass.

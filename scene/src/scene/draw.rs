@@ -5,7 +5,7 @@ use qlpipe_api::{Draw, Mesh, Topology, Value};
 
 use super::context::RunContext;
 use super::glsl_uniforms::projection_for;
-use super::uniforms::Sources;
+use super::uniforms::UniformSources;
 use super::{AutoUniform, AutoUniforms, BufferId, SceneBuffer, SceneTarget, Translucent, Work};
 use crate::error::{Excerpt, Result};
 
@@ -23,7 +23,7 @@ pub(crate) struct DrawGroup {
 
 #[derive(Clone)]
 pub(crate) struct SceneDraw {
-    /// What it was made from. All the draws of a model have the same.
+    /// The scene file's draw that it came from. All the draws of one model share it.
     pub entry: EntryId,
     pub draw: Draw,
     pub uniforms: AutoUniforms,
@@ -63,7 +63,9 @@ impl SceneDraw {
     pub fn ignore_camera(&mut self) {
         let fixed = |(name, source): (&str, _)| match source {
             AutoUniform::View | AutoUniform::Projection => Some((name.to_owned(), Mat4::IDENTITY.into())),
-            AutoUniform::Product(product) => Some((name.to_owned(), product.value(DMat4::IDENTITY, DMat4::IDENTITY))),
+            AutoUniform::DerivedMatrix(derived) => {
+                Some((name.to_owned(), derived.value(DMat4::IDENTITY, DMat4::IDENTITY)))
+            }
             _ => None,
         };
         let values: Vec<(String, Value)> = self.uniforms.iter().filter_map(fixed).collect();
@@ -95,8 +97,8 @@ impl SceneDraw {
                 AutoUniform::View => self.draw.set(name, view)?,
                 AutoUniform::Projection => self.draw.set(name, projection)?,
                 AutoUniform::CameraOf(_) => self.draw.set(name, projection * view)?,
-                AutoUniform::Product(product) => {
-                    self.draw.set(name, product.value(view.as_dmat4(), projection.as_dmat4()))?
+                AutoUniform::DerivedMatrix(derived) => {
+                    self.draw.set(name, derived.value(view.as_dmat4(), projection.as_dmat4()))?
                 }
                 _ => {}
             }
@@ -110,7 +112,7 @@ impl SceneDraw {
         targets: &mut [SceneTarget],
         buffers: &[SceneBuffer],
     ) -> Result<()> {
-        let sources = Sources { resolution: context.view().size, shift: self.shift, targets, buffers };
+        let sources = UniformSources { resolution: context.view().size, shift: self.shift, targets, buffers };
         self.uniforms.update(&mut self.draw, context, sources)
     }
 }

@@ -21,9 +21,9 @@ use crate::srgb::linear_to_srgb;
 /// The pixels that one thread converts at a time.
 const CHUNK_PIXELS: usize = 1 << 15;
 
-/// What the values of a target stand for.
+/// The meaning of a target's values, which decides how they are converted for a file.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Meaning {
+pub(crate) enum Semantic {
     /// Whatever the shaders wrote.
     Values,
     /// Colour with premultiplied alpha.
@@ -112,21 +112,21 @@ impl Scene {
 
     /// Whether the [`picture`](Self::picture) is the sRGB encoding of what shaders write, and not those values as they are.
     pub fn encodes_srgb(&self) -> bool {
-        self.target(OUTPUT).is_ok_and(|target| is_linear_light(target.meaning, target.format))
+        self.target(OUTPUT).is_ok_and(|target| is_linear_light(target.semantic, target.format))
     }
 
     /// A target as the last frame left it, ready for [`image::write`](crate::image::write).
     pub fn export(&self, name: &str, export: Export) -> Result<Image<'_>> {
-        let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
+        let (image, semantic) = (self.image(name)?, self.target(name)?.semantic);
         let rows = Rows { straight: Some(&self.target(name)?.straight), ..Rows::of(image, 0..image.size().y) };
-        self.renderer.install(|| convert(rows, meaning, export))
+        self.renderer.install(|| convert(rows, semantic, export))
     }
 
     /// The same as the contents of a file. A PNG or a JPEG is converted a few rows at a time, on the renderer's threads,
     /// and so takes little memory besides the file's.
     pub fn encode(&self, name: &str, export: Export) -> Result<Vec<u8>> {
-        let (image, meaning) = (self.image(name)?, self.target(name)?.meaning);
-        let rows = |rows: Range<u32>| Ok(convert(Rows::of(image, rows), meaning, export)?);
+        let (image, semantic) = (self.image(name)?, self.target(name)?.semantic);
+        let rows = |rows: Range<u32>| Ok(convert(Rows::of(image, rows), semantic, export)?);
         let bands = Bands { width: image.size().x, height: image.size().y, rows: &rows };
         self.renderer.install(|| encode_bands(&bands, export.format, export.jpeg_quality)).map_err(Error::msg)
     }
@@ -138,32 +138,32 @@ impl Scene {
     }
 }
 
-fn convert(image: Rows<'_>, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+fn convert(image: Rows<'_>, semantic: Semantic, export: Export) -> Result<Image<'_>> {
     let storage = image.format;
-    let Some(wider) = widened(storage) else { return convert_wide(image, meaning, export) };
+    let Some(wider) = widened(storage) else { return convert_wide(image, semantic, export) };
     let is_shallow = storage.scalar() == Scalar::F32 && storage.fields()[0].width <= 8 && export.format == Format::Png;
     let export = Export { bit_depth: export.bit_depth.or(is_shallow.then_some(BitDepth::Eight)), ..export };
     let wide = qlpipe_api::Image::from_pixels(image.size.x, image.size.y, storage, image.bytes)?.converted(wider)?;
-    Ok(convert_wide(Rows::of(&wide, 0..image.size.y), meaning, export)?.into_owned())
+    Ok(convert_wide(Rows::of(&wide, 0..image.size.y), semantic, export)?.into_owned())
 }
 
 /// `image` has a format that is not [`widened`].
-fn convert_wide(image: Rows<'_>, meaning: Meaning, export: Export) -> Result<Image<'_>> {
+fn convert_wide(image: Rows<'_>, semantic: Semantic, export: Export) -> Result<Image<'_>> {
     let (storage, has_floats) = (image.format, matches!(export.format, Format::Exr | Format::Npy));
     let (depth, is_integer) = (export.depth_for(storage), storage.scalar() != Scalar::F32);
     let mut channels = if storage.channels() == 1 { Channels::Gray } else { Channels::Rgba };
-    let samples = match meaning {
+    let samples = match semantic {
         _ if is_integer && export.bit_depth == Some(BitDepth::Eight) => integers_as_bytes(integers(image)?)?,
         _ if is_integer => Samples::U32(integers(image)?),
-        Meaning::Distance if !has_floats => Samples::U16(depth_steps(image.values::<f32>(), export)?),
-        Meaning::Direction => {
+        Semantic::Distance if !has_floats => Samples::U16(depth_steps(image.values::<f32>(), export)?),
+        Semantic::Direction => {
             let (scale, shift) = if has_floats { (1.0, 0.0) } else { (0.5, 0.5) };
             channels = Channels::Rgb;
             let normals = float_pixels(image).map(|pixel| pixel.truncate() * scale + pixel.w * shift);
             quantize(normals.flat_map(|normal| normal.to_array()).collect(), depth)
         }
         _ if channels == Channels::Gray => quantize(image.values::<f32>().into(), depth),
-        _ => colors(image, meaning, export.format, depth),
+        _ => colors(image, semantic, export.format, depth),
     };
     Ok(Image { width: image.size.x, height: image.size.y, channels, samples })
 }
@@ -188,15 +188,15 @@ enum AlphaConversion {
     MakeOpaque,
 }
 
-fn is_linear_light(meaning: Meaning, storage: Storage) -> bool {
-    meaning == Meaning::Light || storage == Storage::Rgba8Srgb
+fn is_linear_light(semantic: Semantic, storage: Storage) -> bool {
+    semantic == Semantic::Light || storage == Storage::Rgba8Srgb
 }
 
-fn colors(image: Rows<'_>, meaning: Meaning, format: Format, depth: BitDepth) -> Samples<'_> {
+fn colors(image: Rows<'_>, semantic: Semantic, format: Format, depth: BitDepth) -> Samples<'_> {
     let storage = image.format;
-    let is_srgb = depth != BitDepth::ThirtyTwo && is_linear_light(meaning, storage);
+    let is_srgb = depth != BitDepth::ThirtyTwo && is_linear_light(semantic, storage);
     let conversion = match format {
-        _ if meaning == Meaning::Values => AlphaConversion::Keep,
+        _ if semantic == Semantic::Values => AlphaConversion::Keep,
         Format::Exr => AlphaConversion::Keep,
         // An sRGB picture is laid over black by the encoder, in sRGB, as a viewer does with the PNG.
         Format::Jpeg if !is_srgb => AlphaConversion::MakeOpaque,
@@ -289,7 +289,7 @@ fn integers_as_bytes(words: Cow<'_, [u32]>) -> Result<Samples<'static>> {
 /// Zero means that nothing is there, so a surface must not round to it.
 fn depth_steps(depths: &[f32], Export { format, depth_scale, .. }: Export) -> Result<Cow<'static, [u16]>> {
     if format != Format::Png {
-        return Err(Error::msg("a depth map needs a .png, .exr or .npy file".to_owned()));
+        return Err(Error::msg("a depth map needs a .png, .exr or .npy file"));
     }
     let step = |&depth: &f32| match f64::from(depth) * depth_scale + 0.5 {
         steps if depth == 0.0 || (1.0..65536.0).contains(&steps) => Ok(steps as u16),

@@ -15,7 +15,7 @@ use crate::camera::{Camera, Lens, MARGIN, Viewpoint};
 use crate::error::{Error, Result};
 use crate::framing::{Aabb, Framing, Outline, OutlineBuilder, Primitives, Sphere};
 
-/// The diagonal of the projection. The large scale drowns offsets that a shader adds in clip space, and `w` tells the
+/// The diagonal of the projection. The large scale makes negligible any offsets that a shader adds in clip space, and `w` tells the
 /// positions that went through the matrix from those that did not.
 const PROBE: Vec4 = Vec4::new(65536.0, 65536.0, 65536.0, 2.0);
 
@@ -48,7 +48,7 @@ struct Probe {
     origin: DVec3,
 }
 
-/// What some draws' vertex stages give.
+/// The world-space primitives that the vertex stages of some draws produce.
 struct Transformed<'a> {
     renderer: &'a Renderer,
     probes: Vec<&'a Probe>,
@@ -110,7 +110,7 @@ impl Transformed<'_> {
         });
         let Framing { subject, contents } = Framing::of(&*self, Sphere::new(center, square.sqrt()));
         let subject = match subject {
-            _ if suits(subject.reach_from(meshes.center), subject.radius) => meshes,
+            _ if suits(subject.max_distance_from(meshes.center), subject.radius) => meshes,
             _ if may_grow => Sphere { radius: subject.radius.max(meshes.radius), ..subject },
             _ => subject,
         };
@@ -122,7 +122,10 @@ impl Transformed<'_> {
         let within = Aabb { min: bounds.min.max(subject.bounds().min), max: bounds.max.min(subject.bounds().max) };
         let (mut outline, reach) = (OutlineBuilder::new(within, 3 * self.count), MARGIN * subject.radius);
         self.visit(1, &mut |corners| {
-            corners.iter().filter(|it| Sphere { radius: reach, ..subject }.holds(**it)).for_each(|&it| outline.add(it));
+            corners
+                .iter()
+                .filter(|it| Sphere { radius: reach, ..subject }.contains(**it))
+                .for_each(|&it| outline.add(it));
         });
         outline.finish()
     }

@@ -1,4 +1,4 @@
-//! What a caller asks of one frame, and what it is told afterwards.
+//! The parameters of one frame, and its report.
 
 use std::num::NonZeroU32;
 

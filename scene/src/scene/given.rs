@@ -24,7 +24,7 @@ pub(crate) struct GivenUniforms {
     /// Each one's name, where it is written, and its value.
     pub values: Vec<(String, Excerpt, GivenValue)>,
     pub buffers: Vec<(String, BufferBinding)>,
-    /// Those that run.
+    /// The stages that run.
     pub stages: Stages,
     pub textures: Vec<(String, Format, Sampler)>,
 }
@@ -76,7 +76,7 @@ impl GivenUniforms {
         Ok(automatic)
     }
 
-    /// Sets those that do not change.
+    /// Sets the values and buffers that are the same in every frame.
     pub fn set_values(&self, command: &mut dyn Command) -> Result<()> {
         for (name, place, source) in &self.values {
             if let GivenValue::Fixed(value) = source {

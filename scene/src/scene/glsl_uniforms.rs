@@ -9,7 +9,7 @@ use super::{AutoUniform, Command, Frame};
 /// The uniform that makes a Shadertoy shader's alpha 1.
 pub(crate) const OPAQUE: &str = "iOpaque";
 
-/// A value that no standard uniform has.
+/// A per-frame value that has no counterpart among the standard uniforms.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum FrameUniform {
     /// With the pixels' aspect ratio, 1, as z.
@@ -35,7 +35,7 @@ pub(crate) enum SizeUniform {
 
 /// A matrix made from the camera's and this `model`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Product {
+pub(crate) enum DerivedMatrix {
     ModelView(Mat4),
     ModelViewProjection(Mat4),
     /// Takes normals to view space.
@@ -62,9 +62,9 @@ pub(super) fn known(shader: &Shader, uniform: &Uniform, model: Mat4) -> Option<A
         ("u_modelMatrix" | "modelMatrix", Matrix(4)) => Auto::Model(model),
         ("u_viewMatrix" | "viewMatrix", Matrix(4)) => Auto::View,
         ("u_projectionMatrix" | "projectionMatrix", Matrix(4)) => Auto::Projection,
-        ("modelViewMatrix", Matrix(4)) => Auto::Product(Product::ModelView(model)),
-        ("u_modelViewProjectionMatrix", Matrix(4)) => Auto::Product(Product::ModelViewProjection(model)),
-        ("u_normalMatrix" | "normalMatrix", Matrix(3)) => Auto::Product(Product::Normal(model)),
+        ("modelViewMatrix", Matrix(4)) => Auto::DerivedMatrix(DerivedMatrix::ModelView(model)),
+        ("u_modelViewProjectionMatrix", Matrix(4)) => Auto::DerivedMatrix(DerivedMatrix::ModelViewProjection(model)),
+        ("u_normalMatrix" | "normalMatrix", Matrix(3)) => Auto::DerivedMatrix(DerivedMatrix::Normal(model)),
         ("iChannelResolution", Array(element, 4)) if **element == Vector(F32, 3) => Auto::Size(SizeUniform::Channels),
         (name, Vector(F32, 2)) if sized_texture(name).is_some_and(is_texture) => Auto::Size(SizeUniform::Named),
         _ => return None,
@@ -76,19 +76,19 @@ fn sized_texture(uniform: &str) -> Option<&str> {
 }
 
 /// The shader's uniforms that are filled in from the standard one called `standard`, unless they are given values.
-pub(crate) fn made_from<'a>(shader: &'a Shader, standard: &'a str) -> impl Iterator<Item = &'a str> {
-    let is_made_from = move |uniform: &&Uniform| {
+pub(crate) fn derived_from<'a>(shader: &'a Shader, standard: &'a str) -> impl Iterator<Item = &'a str> {
+    let is_derived = move |uniform: &&Uniform| {
         let sources: &[&str] = match shader.language().and_then(|_| known(shader, uniform, Mat4::IDENTITY)) {
             Some(AutoUniform::OfFrame(FrameUniform::Drag | FrameUniform::Cursor)) => &["mouse"],
             Some(AutoUniform::Eye) => &["eye"],
             Some(AutoUniform::Model(_)) => &["model"],
             Some(AutoUniform::View) => &["view"],
-            Some(AutoUniform::Product(_)) => &["model", "view"],
+            Some(AutoUniform::DerivedMatrix(_)) => &["model", "view"],
             _ => &[],
         };
         uniform.name == standard || sources.contains(&standard)
     };
-    shader.mir().uniforms.iter().filter(is_made_from).map(|uniform| uniform.name.as_str())
+    shader.mir().uniforms.iter().filter(is_derived).map(|uniform| uniform.name.as_str())
 }
 
 /// A projection as the shader expects it: under OpenGL's conventions, with depths from -w to w.
@@ -140,7 +140,7 @@ impl SizeUniform {
     }
 }
 
-impl Product {
+impl DerivedMatrix {
     pub(super) fn value(self, view: DMat4, projection: DMat4) -> Value {
         match self {
             Self::ModelView(model) => (view * model.as_dmat4()).as_mat4().into(),

@@ -6,7 +6,7 @@ use super::{Frame, Printout, Scene, SceneBuffer, ScenePass, SceneTarget};
 use crate::camera::Camera;
 use crate::error::Result;
 
-/// Where a scene with feedback stands.
+/// Which frame a scene with feedback last drew, and whether it can go on from there.
 #[derive(Default)]
 pub(super) struct History {
     /// The frame that was last begun.
@@ -15,7 +15,7 @@ pub(super) struct History {
     is_complete: bool,
     /// Whether what it started from is still known.
     can_restart: bool,
-    /// Those of the last frame, and the number of the first frame that had them.
+    /// The inputs of the last frame, and the number of the first frame that had them.
     inputs: Option<(Inputs, u32)>,
 }
 

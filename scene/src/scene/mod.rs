@@ -43,12 +43,12 @@ pub(crate) use command::Command;
 pub(crate) use context::{PassId, Run};
 pub(crate) use dispatch::{Grid, GridSize, GridUnit, SceneDispatch};
 pub(crate) use draw::{DrawGroup, EntryId, SceneDraw};
-pub(crate) use export::Meaning;
+pub(crate) use export::Semantic;
 pub use export::{BitDepth, Export};
 pub(crate) use fit::Silhouette;
 pub use frame::{Drag, Frame, Printout};
 pub(crate) use given::{BufferBinding, GivenUniforms, GivenValue, is_used};
-pub(crate) use glsl_uniforms::{OPAQUE, made_from};
+pub(crate) use glsl_uniforms::{OPAQUE, derived_from};
 pub use handover::Pixels;
 use history::History;
 pub(crate) use layers::Layer;
@@ -58,7 +58,7 @@ pub use progress::Progress;
 
 pub(crate) use shared_camera::{FileCamera, SharedCamera};
 pub(crate) use store::{Phase, Store};
-pub(crate) use target::{Extent, SceneTarget, TargetId};
+pub(crate) use target::{SceneTarget, TargetId, TargetSize};
 use trace::Tracer;
 pub use trace::{DispatchTrace, PassFilter, PassTrace, Trace};
 pub(crate) use translucency::{Digest, SortableMesh, Translucent};
@@ -70,7 +70,7 @@ pub const OUTPUT: &str = "output";
 
 /// How the world's coordinates relate to those that shaders see, and what is known of the geometry.
 #[derive(Clone, Copy)]
-pub(crate) struct Space {
+pub(crate) struct ShaderSpace {
     pub origin: DVec3,
     pub unit: f64,
     /// In the world's coordinates.
@@ -78,7 +78,7 @@ pub(crate) struct Space {
     pub depth_range: DepthRange,
 }
 
-impl Space {
+impl ShaderSpace {
     /// For shaders of the user's own, which see lengths in the input's units.
     pub fn for_user(origin: DVec3, framing: Framing) -> Self {
         Self { origin, unit: 1.0, framing, depth_range: DepthRange::Loose }
@@ -96,7 +96,7 @@ pub struct Scene {
     pub(crate) size: UVec2,
     pub(crate) camera: SharedCamera,
     pub(crate) model_matrix: DMat4,
-    pub(crate) space: Space,
+    pub(crate) space: ShaderSpace,
     targets: Vec<SceneTarget>,
     pub(crate) passes: Vec<ScenePass>,
     /// The order in which a frame runs the passes.
@@ -111,7 +111,7 @@ pub struct Scene {
     pub(crate) playback: Option<Playback>,
     /// What has been [set](Self::set), for the draws of a new pose.
     changes: BTreeMap<String, Value>,
-    /// How often one of those has changed.
+    /// Counts the changes to `changes`.
     revision: u64,
     pub(crate) files: Vec<PathBuf>,
     pub(crate) warnings: Vec<Warning>,
@@ -122,7 +122,7 @@ impl Scene {
     pub(crate) fn new(
         renderer: &Arc<Renderer>,
         size: UVec2,
-        (camera, space): (SharedCamera, Space),
+        (camera, space): (SharedCamera, ShaderSpace),
         (targets, buffers): (Vec<SceneTarget>, Vec<SceneBuffer>),
         passes: Vec<ScenePass>,
     ) -> Self {
@@ -164,7 +164,7 @@ impl Scene {
         &self.files
     }
 
-    /// What was amiss in those files.
+    /// The warnings about those files.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings
     }
@@ -184,7 +184,7 @@ impl Scene {
         self.playback.is_some() || self.has_timed_shaders()
     }
 
-    /// Whether they can even while its models stand still.
+    /// Whether its shaders alone make frames differ, even while its models stand still.
     pub fn has_timed_shaders(&self) -> bool {
         self.has_feedback() || self.commands().any(|(_, uniforms)| uniforms.follow_time())
     }
@@ -216,7 +216,7 @@ impl Scene {
 
     /// Whether a shader has this standard uniform, or one that is made from it as `iMouse` is from `mouse`.
     pub fn reads(&self, standard: &str) -> bool {
-        self.commands().any(|(command, _)| made_from(command.shader(), standard).next().is_some())
+        self.commands().any(|(command, _)| derived_from(command.shader(), standard).next().is_some())
     }
 
     /// The shader, name, type and value of each uniform that a user might adjust. This leaves out resources, what the scene

@@ -9,8 +9,8 @@ use qlpipe_api::{Clear, Draw, Load, Pass, Rect, Renderer, Samples, Value};
 use super::context::{RunContext, RunLog, View};
 use super::target::{Access, Surface};
 use super::{
-    AutoUniforms, BufferId, Command, DrawGroup, EntryId, Extent, Layer, Phase, Run, SceneBuffer, SceneDispatch,
-    SceneDraw, SceneTarget, Space, Store, TargetId, Translucent, layers, translucency,
+    AutoUniforms, BufferId, Command, DrawGroup, EntryId, Layer, Phase, Run, SceneBuffer, SceneDispatch, SceneDraw,
+    SceneTarget, ShaderSpace, Store, TargetId, TargetSize, Translucent, layers, translucency,
 };
 use crate::camera::{Camera, Lens, Sphere, Viewpoint};
 use crate::error::Result;
@@ -24,14 +24,14 @@ pub(crate) struct ScenePass {
     pub cleared_once: Vec<TargetId>,
     /// Which layer it draws of the targets that have layers.
     pub layer: Layer,
-    /// Those of them that no earlier pass writes. Its first run clears all their layers.
+    /// The targets with layers that no earlier pass writes. Its first run clears all their layers.
     pub new_layered: Vec<TargetId>,
     /// Whether its first draw is known to replace every pixel of its colour targets.
     pub replaces_colors: bool,
     pub stores: Vec<Store>,
     /// How often a frame runs it.
     pub run_count: u32,
-    /// Those of its draws, where they are to outlast it.
+    /// The sample count of its draws.
     pub samples: Samples,
     /// The only pixels that it clears and draws, if not all.
     pub area: Option<Rect>,
@@ -44,7 +44,7 @@ pub(crate) struct ScenePass {
     pub draws: Vec<SceneDraw>,
     /// The blended draws, by rising position in `draws`. They are drawn from back to front, after the solid ones.
     pub translucent: Vec<Translucent>,
-    /// How many of the last draws come after even those, as those with no depth test and a wireframe do.
+    /// How many of the last draws are drawn after the blended ones: those with no depth test, and a wireframe.
     pub overlays: usize,
 }
 
@@ -152,13 +152,13 @@ impl ScenePass {
     }
 
     /// `shared` is the scene's camera, for a picture of the size `picture`.
-    pub(super) fn view(&self, shared: Camera, space: Space, targets: &[SceneTarget], picture: UVec2) -> View {
-        let (target, Space { origin, unit, framing, depth_range }) = (self.target(targets), space);
+    pub(super) fn view(&self, shared: Camera, space: ShaderSpace, targets: &[SceneTarget], picture: UVec2) -> View {
+        let (target, ShaderSpace { origin, unit, framing, depth_range }) = (self.target(targets), space);
         let size = target.map_or(picture, |target| target.size_for(picture));
         let (camera, image) = match self.viewpoint {
             Some(own) => (own.resolve(framing.subject, size.as_dvec2()), size),
             // A scaled pass shows what the picture does, and intrinsics are in the picture's pixels.
-            None if target.is_some_and(|target| matches!(target.extent, Extent::Scaled(_))) => (shared, picture),
+            None if target.is_some_and(|target| matches!(target.extent, TargetSize::Scaled(_))) => (shared, picture),
             None if matches!(shared.lens, Lens::Pinhole { .. }) => (shared, picture),
             None => (shared, size),
         };

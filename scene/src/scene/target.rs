@@ -4,7 +4,7 @@ use glam::{UVec2, UVec3};
 use qlpipe_api::{Dimension, Format, Image, MAX_SIZE, Mipmaps, Pass, Samples, Target, Texture, TextureDescription};
 
 use super::recycled::Recycled;
-use super::{Meaning, layers};
+use super::{Semantic, layers};
 use crate::error::{Error, Result};
 
 /// The most memory that a scene's targets may take together. The largest picture of a model and its maps take 10 GiB.
@@ -20,7 +20,7 @@ impl TargetId {
 
 /// How large a target is.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Extent {
+pub(crate) enum TargetSize {
     /// This many times the picture's size.
     Scaled(f64),
     Fixed(UVec2),
@@ -29,20 +29,20 @@ pub(crate) enum Extent {
 pub(crate) struct SceneTarget {
     pub name: String,
     pub format: Format,
-    pub extent: Extent,
+    pub extent: TargetSize,
     pub dimension: Dimension,
     /// How many layers, faces or planes it has.
     pub layers: u32,
-    pub meaning: Meaning,
+    pub semantic: Semantic,
     /// The mipmaps of its texture. `None` if no shader has it as a texture or a storage image.
     pub mipmaps: Option<Mipmaps>,
     /// Whether samples outlast the pass that draws them, because a later one goes on with them or fetches them.
     pub keeps_samples: bool,
     /// Its size in the last frame, if there has been one.
     size: Option<UVec2>,
-    /// What passes draw into if no draw samples it. Otherwise a copy of `current`, made when someone asks for it.
+    /// What passes draw into if no draw samples it. Otherwise a copy of `current`, made on demand.
     pub(super) image: Recycled<Image>,
-    /// The bytes of `image` with straight alpha, made when someone asks for them.
+    /// The bytes of `image` with straight alpha, made on demand.
     pub(super) straight: Recycled<Vec<u8>>,
     /// What draws sample, and passes draw into in place.
     current: Option<Texture>,
@@ -103,15 +103,15 @@ pub(super) struct Access {
 
 impl SceneTarget {
     /// A target of the picture's size.
-    pub fn new(name: &str, format: Format, meaning: Meaning) -> Self {
-        let (name, extent) = (name.to_owned(), Extent::Scaled(1.0));
+    pub fn new(name: &str, format: Format, semantic: Semantic) -> Self {
+        let (name, extent) = (name.to_owned(), TargetSize::Scaled(1.0));
         Self {
             name,
             format,
             extent,
             dimension: Dimension::D2,
             layers: 1,
-            meaning,
+            semantic,
             mipmaps: None,
             keeps_samples: false,
             size: None,
@@ -149,14 +149,14 @@ impl SceneTarget {
     /// A flat target of the same size and format that nothing has drawn and nothing samples.
     pub(super) fn placeholder(&self) -> Self {
         let Self { extent, keeps_samples, size, .. } = *self;
-        Self { extent, keeps_samples, size, ..Self::new(&self.name, self.format, self.meaning) }
+        Self { extent, keeps_samples, size, ..Self::new(&self.name, self.format, self.semantic) }
     }
 
     pub fn size_for(&self, picture: UVec2) -> UVec2 {
         match self.extent {
-            Extent::Scaled(1.0) => picture,
-            Extent::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
-            Extent::Fixed(size) => size,
+            TargetSize::Scaled(1.0) => picture,
+            TargetSize::Scaled(scale) => (picture.as_dvec2() * scale + 0.5).as_uvec2().max(UVec2::ONE),
+            TargetSize::Fixed(size) => size,
         }
     }
 
@@ -176,7 +176,7 @@ impl SceneTarget {
 
     /// An image of zeros, of its format and with room for all its layers.
     fn blank_image(&self) -> Result<Image> {
-        let size = self.size.ok_or_else(|| Error::msg("no frame has been rendered".to_owned()))?;
+        let size = self.size.ok_or_else(|| Error::msg("no frame has been rendered"))?;
         let size = layers::stacked_size(&self.name, size, self.layers)?;
         Ok(Image::new(size.x, size.y, self.format)?)
     }

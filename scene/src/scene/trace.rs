@@ -6,7 +6,7 @@ use glam::{UVec2, UVec3};
 use qlpipe_api::{Fragment, InvocationTrace, Renderer, Shader, Texel};
 
 use super::context::RunContext;
-use super::{Extent, Frame, OUTPUT, PassId, Run, Scene, ScenePass, SceneTarget, TargetId};
+use super::{Frame, OUTPUT, PassId, Run, Scene, ScenePass, SceneTarget, TargetId, TargetSize};
 use crate::error::{Error, Result};
 
 /// What happened at one pixel of a frame, or in one invocation of its dispatches.
@@ -159,7 +159,7 @@ impl Scene {
             let draws_target = |name: &str| pass.targets().any(|TargetId(at)| self.targets[at].name == name);
             let is_chosen =
                 filter.pass.is_none_or(|only| only == index) && filter.target.as_deref().is_none_or(draws_target);
-            let is_apart = matches!(own.extent, Extent::Fixed(fixed) if fixed != size);
+            let is_apart = matches!(own.extent, TargetSize::Fixed(fixed) if fixed != size);
             let scaled = (pixel.as_dvec2() + 0.5) * own.size_for(picture).as_dvec2() / size.as_dvec2();
             (is_chosen && !is_apart).then_some((index, scaled.as_uvec2()))
         };

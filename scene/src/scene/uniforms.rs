@@ -8,7 +8,7 @@ use qlpipe_lang::mir::{Stages, Uniform};
 use qlpipe_lang::{Code, Diagnostic};
 
 use super::context::RunContext;
-use super::glsl_uniforms::{self, FrameUniform, OPAQUE, Product, SizeUniform, projection_for};
+use super::glsl_uniforms::{self, DerivedMatrix, FrameUniform, OPAQUE, SizeUniform, projection_for};
 use super::{BufferId, Command, PassId, SceneBuffer, SceneTarget, TargetId};
 use crate::error::{Error, Result};
 
@@ -27,7 +27,7 @@ pub(crate) enum AutoUniform {
     Projection,
     Model(Mat4),
     OfFrame(FrameUniform),
-    Product(Product),
+    DerivedMatrix(DerivedMatrix),
     Size(SizeUniform),
     /// The projection times the view of a pass.
     CameraOf(PassId),
@@ -71,7 +71,7 @@ fn standard(shader: &Shader, uniform: &Uniform, model: Mat4) -> Result<Option<Au
         ("projection", Type::Matrix(4), AutoUniform::Projection),
         ("model", Type::Matrix(4), AutoUniform::Model(model)),
     ];
-    // These names are also free for a shader's own use: a default or another type claims them.
+    // These names are also free for a shader's own use: it takes one by giving it a default or another type.
     let optional = [
         ("time_step", Type::Scalar(Scalar::F32), AutoUniform::TimeStep),
         ("still_frames", Type::Scalar(Scalar::I32), AutoUniform::StillFrames),
@@ -99,7 +99,7 @@ pub(crate) fn shader_error(shader: &Shader, diagnostic: Diagnostic) -> Error {
 }
 
 /// What the values of one draw or dispatch come from, besides its frame and its pass.
-pub(super) struct Sources<'a> {
+pub(super) struct UniformSources<'a> {
     pub resolution: UVec2,
     /// As in [`SceneDraw::shift`](super::SceneDraw::shift).
     pub shift: Option<DVec3>,
@@ -107,7 +107,7 @@ pub(super) struct Sources<'a> {
     pub buffers: &'a [SceneBuffer],
 }
 
-/// Who sets each uniform of one draw or dispatch.
+/// Which uniforms of one draw or dispatch the scene fills in, which the user gave, and which are unset.
 #[derive(Clone)]
 pub(crate) struct AutoUniforms {
     automatic: Vec<(String, AutoUniform)>,
@@ -115,9 +115,9 @@ pub(crate) struct AutoUniforms {
     given: Arc<[String]>,
     /// The stages that run.
     stages: Stages,
-    /// The positions in the shader of the uniforms that those read and that have no value at all.
+    /// The positions in the shader of the uniforms that these stages read but that have no value.
     unset: Vec<usize>,
-    /// The uniforms of a built-in shader that there is no use in adjusting.
+    /// The uniforms of a built-in shader that are internal, or that have no effect on this material.
     pub hidden: Arc<[String]>,
 }
 
@@ -192,8 +192,9 @@ impl AutoUniforms {
     }
 
     pub(super) fn follow_camera(&self) -> bool {
-        self.iter()
-            .any(|(_, source)| matches!(source, AutoUniform::View | AutoUniform::CameraOf(_) | AutoUniform::Product(_)))
+        self.iter().any(|(_, source)| {
+            matches!(source, AutoUniform::View | AutoUniform::CameraOf(_) | AutoUniform::DerivedMatrix(_))
+        })
     }
 
     pub(super) fn count_still_frames(&self) -> bool {
@@ -209,10 +210,10 @@ impl AutoUniforms {
         &self,
         command: &mut dyn Command,
         context: &RunContext<'_>,
-        sources: Sources<'_>,
+        sources: UniformSources<'_>,
     ) -> Result<()> {
         let (&RunContext { frame, run, views, still_frames }, view) = (context, context.view());
-        let Sources { resolution, shift, targets, buffers } = sources;
+        let UniformSources { resolution, shift, targets, buffers } = sources;
         let shifted = |matrix: DMat4| shift.map_or(matrix, |shift| matrix * DMat4::from_translation(-shift));
         let shader = command.shader().clone();
         let projection = |projection| projection_for(&shader, projection);
@@ -231,7 +232,7 @@ impl AutoUniforms {
                 AutoUniform::View => shifted(view.view).as_mat4().into(),
                 AutoUniform::Projection => projection(view.projection).as_mat4().into(),
                 AutoUniform::OfFrame(uniform) => uniform.value(frame, resolution),
-                AutoUniform::Product(product) => product.value(shifted(view.view), projection(view.projection)),
+                AutoUniform::DerivedMatrix(derived) => derived.value(shifted(view.view), projection(view.projection)),
                 AutoUniform::Size(uniform) => uniform.value(name, command),
                 AutoUniform::Model(matrix) => matrix.into(),
                 AutoUniform::CameraOf(PassId(pass)) => {

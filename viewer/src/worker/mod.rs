@@ -59,7 +59,7 @@ pub(crate) enum Event {
     FilesChanged,
 }
 
-/// One text, for the window and for a terminal.
+/// A message without colours for the window, and with them for a terminal.
 pub(crate) struct Message {
     pub plain: String,
     pub colored: String,

@@ -28,9 +28,9 @@ type Decoding<T> = Result<T, Box<dyn StdError>>;
 /// A file's pixels, and what it says about them.
 struct Decoded {
     pixels: DynamicImage,
-    /// How the camera was held.
+    /// The turn or flip that makes the stored rows upright.
     exif_orientation: Orientation,
-    /// Only floats can be.
+    /// It is never true of integer samples.
     is_premultiplied: bool,
 }
 
@@ -47,7 +47,7 @@ pub(crate) fn read_within(path: &Path, held: Option<&[u8]>, budget: &mut ImageBu
 
 /// Takes from `budget` what [`decode`] will need, and reads only the header. A broken header takes nothing.
 pub(crate) fn reserve(bytes: &[u8], budget: &mut ImageBudget) -> Result<(), TooLarge> {
-    // Every decoder asks for its memory first, and so stops there.
+    // Every decoder charges the budget before it decodes, so an empty budget stops it after the header.
     let mut nothing = ImageBudget::new(0);
     _ = decode_any(bytes, &mut nothing);
     nothing.request.map_or(Ok(()), |(width, height, pixel_bytes)| budget.take(width, height, pixel_bytes))

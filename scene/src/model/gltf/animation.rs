@@ -273,7 +273,7 @@ impl Track {
         self.extremes_over(0..self.times.len())
     }
 
-    /// A bounded number of times that include every peak that stands out, however brief it is.
+    /// A bounded number of times that include the extremes of each window, however brief they are.
     fn extreme_times(&self) -> Vec<f64> {
         let (keys, mut times) = (self.times.len(), Vec::new());
         if keys <= WINDOWS {

@@ -171,23 +171,23 @@ impl<'a> LayerReader<'a> {
         }
         let diffuse =
             self.textured(json.get("diffuseFactor")?.map_or(Vec4::ONE, Vec4::from_array), &json, "diffuseTexture")?;
-        let older = SpecularGlossiness {
+        let spec_gloss = SpecularGlossiness {
             diffuse: diffuse.factor,
             specular: self.textured(json.color("specularFactor", 1.0, UNIT)?, &json, "specularGlossinessTexture")?,
             glossiness: json.number("glossinessFactor", 1.0, UNIT)?,
         };
         material.base_color_texture = diffuse.texture;
-        approximate(&older, material);
+        approximate(&spec_gloss, material);
         material.layers =
-            Layers { ior: None, specular: None, specular_glossiness: Some(older), ..material.layers.clone() };
+            Layers { ior: None, specular: None, specular_glossiness: Some(spec_gloss), ..material.layers.clone() };
         Ok(true)
     }
 }
 
 /// Sets the metallic-roughness factors, which are all that a user's shader sees. A strong specular colour is taken for
 /// metal. Where a texture varies it, a dielectric is the safer guess.
-fn approximate(older: &SpecularGlossiness, material: &mut Material) {
-    let &SpecularGlossiness { diffuse, specular, glossiness } = older;
+fn approximate(spec_gloss: &SpecularGlossiness, material: &mut Material) {
+    let &SpecularGlossiness { diffuse, specular, glossiness } = spec_gloss;
     material.base_color = diffuse;
     if specular.texture.is_some() {
         material.roughness = 1.0 - 0.5 * glossiness;

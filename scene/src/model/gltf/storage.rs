@@ -25,7 +25,7 @@ pub(super) struct Storage {
     /// Which of `contents` each buffer is, since many may name one file.
     slots: Vec<usize>,
     contents: Vec<Vec<u8>>,
-    /// Both by the position of a buffer view.
+    /// The decompressed data, by the position of its buffer view.
     meshopt: HashMap<usize, Vec<u8>>,
     pub(super) draco: HashMap<usize, draco::Mesh>,
     pub(super) max_decoded_bytes: Option<u64>,

@@ -1,6 +1,6 @@
 //! Bounds what a document's animation moves, over its whole length.
 //!
-//! Each animated node gets an outline, in its own space, of the vertices that it carries: those of the meshes
+//! Each animated node gets an outline, in its own space, of the vertices that it moves: those of the meshes
 //! below it, and those that it influences as a joint. Only these outlines are moved through time, so the cost does not
 //! grow with keys times vertices.
 
@@ -26,13 +26,13 @@ const MAX_EVALUATIONS: usize = 1 << 20;
 const MAX_SHAPES: usize = 32;
 
 /// A joint with less weight than this hardly moves a vertex.
-const LEAST_WEIGHT: f32 = 0.1;
+const MIN_WEIGHT: f32 = 0.1;
 
 /// About how many points are transformed in each stage. The outlines are made coarser to keep within it.
 const MAX_POINTS: usize = 1 << 20;
 
 /// A node whose transform is animated. `None` stands for the scene itself.
-type Carrier = Option<usize>;
+type AnimatedNode = Option<usize>;
 
 /// The vertices of a mesh that one joint moves. `None` stands for those that are not skinned.
 type Part = Option<usize>;
@@ -45,8 +45,8 @@ struct Sweep<'a> {
     rest: &'a [Transform],
     animation: &'a Animation,
     tree: Tree,
-    /// For each node, the nearest carrier among itself and its ancestors, and the fixed transform to that one's space.
-    carriers: Vec<(Carrier, DMat4)>,
+    /// For each node, the nearest animated node among itself and its ancestors, and the fixed transform to that one's space.
+    animated_ancestors: Vec<(AnimatedNode, DMat4)>,
     /// If the model has strays: what is framed without them, and the time of that pose.
     subject: Option<(Sphere, f32)>,
 }
@@ -60,15 +60,22 @@ pub(super) fn bounds(
     subject: Option<(Sphere, f32)>,
 ) -> Result<(Vec<Sphere>, Outline)> {
     let (tree, mut times) = (Tree::new(root, rest)?, animation.extreme_times());
-    let mut sweep =
-        Sweep { root, storage, rest, animation, tree, carriers: vec![(None, DMat4::IDENTITY); rest.len()], subject };
+    let mut sweep = Sweep {
+        root,
+        storage,
+        rest,
+        animation,
+        tree,
+        animated_ancestors: vec![(None, DMat4::IDENTITY); rest.len()],
+        subject,
+    };
     let mut depths = vec![0; rest.len()];
     for &node in &sweep.tree.order {
         let (above, matrix) = sweep.above(node);
         if times[node].is_empty() {
-            sweep.carriers[node] = (above, matrix * rest[node].to_matrix());
+            sweep.animated_ancestors[node] = (above, matrix * rest[node].to_matrix());
         } else {
-            sweep.carriers[node].0 = Some(node);
+            sweep.animated_ancestors[node].0 = Some(node);
             depths[node] = 1 + above.map_or(0, |above| depths[above]);
         }
     }
@@ -81,15 +88,15 @@ pub(super) fn bounds(
         times[node] = all.iter().copied().step_by(all.len().div_ceil(most_times)).collect();
     }
 
-    let times_of = |carrier: Carrier| carrier.map_or(&[0.0][..], |node| &times[node]);
-    let (carried, mut spheres, mut swept) = (sweep.carried()?, Vec::new(), Vec::new());
-    let share = MAX_POINTS / carried.keys().map(|&carrier| times_of(carrier).len()).sum::<usize>().max(1);
-    for (carrier, points) in carried {
+    let times_of = |animated: AnimatedNode| animated.map_or(&[0.0][..], |node| &times[node]);
+    let (moved, mut spheres, mut swept) = (sweep.moved()?, Vec::new(), Vec::new());
+    let share = MAX_POINTS / moved.keys().map(|&animated| times_of(animated).len()).sum::<usize>().max(1);
+    for (animated, points) in moved {
         let has_extent = points.iter().any(|&point| point != points[0]);
-        let sphere = has_extent.then(|| Sphere::around(points.iter().copied()));
+        let sphere = has_extent.then(|| Sphere::of_points(points.iter().copied()));
         let outline = Outline::of(points, share);
-        for &time in times_of(carrier) {
-            let to_world = sweep.world(carrier, time.max(0.0));
+        for &time in times_of(animated) {
+            let to_world = sweep.world(animated, time.max(0.0));
             spheres.extend(sphere.and_then(|sphere| sphere.transformed(to_world)));
             add_placed(&mut swept, &outline, to_world);
         }
@@ -109,29 +116,29 @@ fn add_placed(points: &mut Vec<DVec3>, outline: &Outline, matrix: DMat4) {
 }
 
 impl Sweep<'_> {
-    /// The carrier of a node's parent, and the transform from the parent's space to the carrier's.
-    fn above(&self, node: usize) -> (Carrier, DMat4) {
-        self.tree.parents[node].map_or((None, DMat4::IDENTITY), |parent| self.carriers[parent])
+    /// The nearest animated node above this one, and the transform from the space of this one's parent to that one's.
+    fn above(&self, node: usize) -> (AnimatedNode, DMat4) {
+        self.tree.parents[node].map_or((None, DMat4::IDENTITY), |parent| self.animated_ancestors[parent])
     }
 
-    /// From a carrier's space to the scene's.
-    fn world(&self, mut carrier: Carrier, time: f64) -> DMat4 {
+    /// From an animated node's space to the scene's.
+    fn world(&self, mut animated: AnimatedNode, time: f64) -> DMat4 {
         let mut world = DMat4::IDENTITY;
-        while let Some(node) = carrier {
+        while let Some(node) = animated {
             let (above, fixed) = self.above(node);
             world = fixed * self.animation.transform(node, &self.rest[node], time).to_matrix() * world;
-            carrier = above;
+            animated = above;
         }
         world
     }
 
-    /// What each carrier moves, in its own space. The scene has the meshes that only morph.
-    fn carried(&self) -> Result<BTreeMap<Carrier, Vec<DVec3>>> {
-        let (mut carried, mut measured) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
+    /// What each animated node moves, in its own space. The scene has the meshes that only morph.
+    fn moved(&self) -> Result<BTreeMap<AnimatedNode, Vec<DVec3>>> {
+        let (mut moved, mut measured) = (BTreeMap::<_, Vec<_>>::new(), HashMap::new());
         let buffers = Buffers::new(self.root, self.storage);
         for &index in &self.tree.shown {
             let (item, node, morphs) = (Item("nodes", index), &self.root.nodes[index], self.animation.weights(index));
-            let moves = self.carriers[index].0.is_some() || node.skin.is_some() || morphs.is_some();
+            let moves = self.animated_ancestors[index].0.is_some() || node.skin.is_some() || morphs.is_some();
             let Some(mesh) = node.mesh.filter(|_| moves) else { continue };
             let weight_bits = Vec::from_iter(node.weights.iter().flatten().map(|weight| weight.to_bits()));
             let joints = node.skin.map(|skin| builder::joints(&buffers, item, skin)).transpose()?.unwrap_or_default();
@@ -141,9 +148,9 @@ impl Sweep<'_> {
             let shape = (mesh.value(), node.skin.is_some(), weight_bits, morphs.map(std::ptr::from_ref));
             let key = (shape, (!is_shared).then_some(index));
             if !measured.contains_key(&key) {
-                let holders = joints.iter().copied().enumerate().map(|(joint, holder)| (Some(joint), holder));
-                let holders = holders.chain((copies.len() == 1).then(|| (None, (index, copies[0]))));
-                measured.insert(key.clone(), self.measure(index, mesh.value(), &self.subject_matrices(holders))?);
+                let owners = joints.iter().copied().enumerate().map(|(joint, owner)| (Some(joint), owner));
+                let owners = owners.chain((copies.len() == 1).then(|| (None, (index, copies[0]))));
+                measured.insert(key.clone(), self.measure(index, mesh.value(), &self.subject_matrices(owners))?);
             }
             for (&joint, part) in &measured[&key] {
                 let places = match joint {
@@ -151,15 +158,15 @@ impl Sweep<'_> {
                     None => copies.iter().map(|&copy| (index, copy)).collect(),
                 };
                 let outline = Outline::of(part.points().to_vec(), self.share() / places.len().max(1));
-                for (holder, matrix) in places {
-                    let (carrier, fixed) = self.carriers[holder];
-                    if carrier.is_some() || morphs.is_some() {
-                        add_placed(carried.entry(carrier).or_default(), &outline, fixed * matrix);
+                for (owner, matrix) in places {
+                    let (animated, fixed) = self.animated_ancestors[owner];
+                    if animated.is_some() || morphs.is_some() {
+                        add_placed(moved.entry(animated).or_default(), &outline, fixed * matrix);
                     }
                 }
             }
         }
-        Ok(carried)
+        Ok(moved)
     }
 
     /// How many points the mesh of one node may have.
@@ -169,14 +176,14 @@ impl Sweep<'_> {
 
     /// From the mesh's space to the scene's at the time of the subject, for each part that is held by a node under a
     /// fixed transform. It is empty if there are no strays to look for.
-    fn subject_matrices(&self, holders: impl Iterator<Item = (Part, (usize, DMat4))>) -> BTreeMap<Part, DMat4> {
+    fn subject_matrices(&self, owners: impl Iterator<Item = (Part, (usize, DMat4))>) -> BTreeMap<Part, DMat4> {
         let Some((_, time)) = self.subject else { return BTreeMap::new() };
         let matrix = |(node, local): (usize, DMat4)| {
-            let (carrier, fixed) = self.carriers[node];
-            self.world(carrier, time.into()) * fixed * local
+            let (animated, fixed) = self.animated_ancestors[node];
+            self.world(animated, time.into()) * fixed * local
         };
         // A node that is hidden by a scale of zero took no part in choosing the subject.
-        holders.map(|(part, holder)| (part, matrix(holder))).filter(|(_, it)| greatest_scale(*it) > 0.0).collect()
+        owners.map(|(part, owner)| (part, matrix(owner))).filter(|(_, it)| greatest_scale(*it) > 0.0).collect()
     }
 
     /// The parts of a node's mesh, in all of its [shapes](Self::shapes), without what `to_subject` shows to be strays.
@@ -193,7 +200,7 @@ impl Sweep<'_> {
                 } else {
                     for (joints, weights) in &influences {
                         for ((&point, joints), weights) in points.iter().zip(joints).zip(weights) {
-                            for lane in (0..4).filter(|&lane| weights[lane] >= LEAST_WEIGHT) {
+                            for lane in (0..4).filter(|&lane| weights[lane] >= MIN_WEIGHT) {
                                 groups.entry(Some(joints[lane] as usize)).or_default().push(point);
                             }
                         }

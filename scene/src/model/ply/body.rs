@@ -77,7 +77,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Gives each record of `element` to `take`, which may find error with it.
+    /// Gives each record of `element` to `take`, whose error is placed at that record.
     pub(super) fn read(
         &mut self,
         element: &Element,

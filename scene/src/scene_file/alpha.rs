@@ -8,9 +8,9 @@ use qlpipe_api::BlendFactor::{self, DestinationAlpha, One, SourceAlpha, Zero};
 use qlpipe_api::{Blend, BlendComponent, BlendOperation, Clear, ColorTarget, ColorWrites, Load, Samples, Scalar};
 
 use crate::load::State;
-use crate::scene::{Meaning, PassId, ScenePass, SceneTarget, TargetId};
+use crate::scene::{PassId, ScenePass, SceneTarget, Semantic, TargetId};
 
-/// Sets the [`Meaning`] of each colour target, and changes the clear colours and blend states that must follow.
+/// Sets the [`Semantic`] of each colour target, and changes the clear colours and blend states that must follow.
 pub(super) fn premultiply<'a>(
     targets: &mut [SceneTarget],
     passes: &mut [ScenePass],
@@ -44,7 +44,7 @@ pub(super) fn premultiply<'a>(
         if stays_opaque || !(is_composited || is_resolved) {
             continue;
         }
-        target.meaning = Meaning::Premultiplied;
+        target.semantic = Semantic::Premultiplied;
         // Shaders must sample exactly what shaders wrote, and a float target other than the picture may hold data.
         let is_sampled = target.mipmaps.is_some();
         let is_picture = TargetId(at) == TargetId::PICTURE;

@@ -35,7 +35,7 @@ const MAX_IMAGE_BYTES: u64 = 8 << 30;
 
 /// How files become a texture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Recipe {
+struct TextureOptions {
     ty: TextureType,
     /// What the texels are converted to, or for compressed blocks what they already are.
     format: Option<Format>,
@@ -44,7 +44,7 @@ struct Recipe {
 }
 
 pub(super) struct Textures {
-    made: HashMap<(Vec<PathBuf>, Recipe), Texture>,
+    made: HashMap<(Vec<PathBuf>, TextureOptions), Texture>,
     budget: ImageBudget,
 }
 
@@ -96,33 +96,33 @@ impl Textures {
         }
         let (sampler, mipmaps) = sampler::read(keys, filter(Filter::Trilinear), Wrap::Repeat)?;
         let format = keys.read("format", |name| targets::format(name, ty, |format| format.scalar() == ty.scalar))?;
-        let recipe = Recipe { ty, format, is_srgb: keys.read("srgb", Node::bool)?.unwrap_or(false), mipmaps };
+        let options = TextureOptions { ty, format, is_srgb: keys.read("srgb", Node::bool)?.unwrap_or(false), mipmaps };
         let is_list = keys.get("cube").or(keys.get("layers")).is_some();
-        let texture = self.load(session, files, is_list, recipe)?;
+        let texture = self.load(session, files, is_list, options)?;
         Ok(Binding { format: texture.format(), texels: Texels::Fixed(texture), sampler })
     }
 
     /// Each file of a list is one layer. A lone file holds them all.
-    fn load(&mut self, session: &Session, files: &[Node], is_list: bool, recipe: Recipe) -> Result<Texture> {
-        let key = (files.iter().map(Node::path).collect::<Result<Vec<_>>>()?, recipe);
+    fn load(&mut self, session: &Session, files: &[Node], is_list: bool, options: TextureOptions) -> Result<Texture> {
+        let key = (files.iter().map(Node::path).collect::<Result<Vec<_>>>()?, options);
         if let Some(texture) = self.made.get(&key) {
             return Ok(texture.clone());
         }
-        let dimension = recipe.ty.dimension;
+        let dimension = options.ty.dimension;
         let of_layer = if dimension.axes() == 1 { Dimension::D1 } else { Dimension::D2 };
-        let of_file = TextureType { dimension: if is_list { of_layer } else { dimension }, ..recipe.ty };
+        let of_file = TextureType { dimension: if is_list { of_layer } else { dimension }, ..options.ty };
         let mut layers = Vec::new();
         for (file, path) in files.iter().zip(&key.0) {
             session.note(path);
-            for image in self.read_file(file, (path, session.settings.held(path)), Recipe { ty: of_file, ..recipe })? {
-                let converted = match recipe.format.filter(|&format| format != image.format()) {
+            for image in self.read_file(file, (path, session.settings.held(path)), TextureOptions { ty: of_file, ..options })? {
+                let converted = match options.format.filter(|&format| format != image.format()) {
                     Some(format) => image.converted(format).map_err(|error| file.place.locate(error))?,
                     None => image,
                 };
                 layers.push(converted);
             }
         }
-        let texture = Texture::from_layers(dimension, &layers.iter().collect::<Vec<_>>(), recipe.mipmaps);
+        let texture = Texture::from_layers(dimension, &layers.iter().collect::<Vec<_>>(), options.mipmaps);
         let texture = texture.map_err(|error| files[0].place.locate(error))?;
         self.made.insert(key, texture.clone());
         Ok(texture)
@@ -132,7 +132,7 @@ impl Textures {
         &mut self,
         file: &Node,
         (path, held): (&Path, Option<&[u8]>),
-        Recipe { ty, format, is_srgb, .. }: Recipe,
+        TextureOptions { ty, format, is_srgb, .. }: TextureOptions,
     ) -> Result<Vec<Image>> {
         let is_srgb =
             is_srgb || format.is_some_and(|format| format == Format::Rgba8Srgb || format == Format::Bgra8Srgb);

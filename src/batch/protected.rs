@@ -10,7 +10,7 @@ use super::Job;
 use crate::file_id::FileId;
 
 /// The files that the inputs of a run name.
-pub struct Sources<'a> {
+pub struct ProtectedFiles<'a> {
     settings: &'a Settings,
     libraries: &'a [PathBuf],
     inputs: Vec<PathBuf>,
@@ -18,7 +18,7 @@ pub struct Sources<'a> {
     named: OnceLock<HashMap<FileId, usize>>,
 }
 
-impl<'a> Sources<'a> {
+impl<'a> ProtectedFiles<'a> {
     pub fn new(jobs: &[Job], settings: &'a Settings, libraries: &'a [PathBuf]) -> Self {
         Self { settings, libraries, inputs: jobs.iter().map(|job| job.input.clone()).collect(), named: OnceLock::new() }
     }

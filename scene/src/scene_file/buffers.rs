@@ -29,7 +29,7 @@ struct Declaration {
     /// A file's name, a list of values, or a table.
     node: Node,
     is_kept: bool,
-    /// As the first shader that has it declares it.
+    /// The type that the first shader to bind it declares.
     element: Option<Type>,
     made: Option<SceneBuffer>,
 }

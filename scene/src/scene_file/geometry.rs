@@ -9,7 +9,7 @@ use glam::{DVec3, DVec4};
 use qlpipe_api::{Conventions, Mesh, Scalar, Shader, Topology, Type, Value, did_you_mean};
 use qlpipe_lang::mir::Attribute;
 
-use super::animation::{AnimatedFile, AnimatedFileId, Override, Recipe};
+use super::animation::{AnimatedFile, AnimatedFileId, MeshSource, Override};
 use super::file_mesh::{file_mesh, image_mesh, recentered};
 use super::value;
 use crate::error::{Error, Result};
@@ -42,7 +42,7 @@ pub(super) struct Geometry {
     /// How many vertices or indices each instance draws.
     pub vertices: usize,
     /// Present if its positions come from a file that has an animation.
-    pub recipe: Option<Recipe>,
+    pub source: Option<MeshSource>,
     /// Whether it is the default, which is in clip space already.
     pub covers_image: bool,
     /// Whether an attribute is a matrix, which may turn or scale positions about their origin.
@@ -53,13 +53,13 @@ pub(super) struct Geometry {
 
 #[derive(Clone)]
 enum Points {
-    File(Rc<File>),
+    MeshFile(Rc<MeshFile>),
     /// In the scene's coordinates.
     Written(Rc<[DVec4]>),
 }
 
 /// A model as one mesh, and the point that its positions are counted from.
-struct File {
+struct MeshFile {
     flat: FlatMesh,
     origin: DVec3,
     subject: Sphere,
@@ -71,13 +71,13 @@ type FileKey = (PathBuf, Option<String>);
 
 /// A file, the topology that it is drawn with if not its own, the attributes that are taken from it, and the way up
 /// of its texture coordinates.
-type Use = (FileKey, Option<Topology>, Vec<String>, Conventions);
+type MeshKey = (FileKey, Option<Topology>, Vec<String>, Conventions);
 
 /// The files that have been read, and the meshes made from them.
 #[derive(Default)]
 pub(super) struct Meshes {
-    files: HashMap<FileKey, Rc<File>>,
-    uses: HashMap<Use, Geometry>,
+    files: HashMap<FileKey, Rc<MeshFile>>,
+    uses: HashMap<MeshKey, Geometry>,
     pub animated: Vec<AnimatedFile>,
 }
 
@@ -165,14 +165,14 @@ impl Meshes {
             origin: file.origin,
             extent: Some(file.subject),
             vertices,
-            recipe: file.animated.map(|file| Recipe { file, topology, overrides: Vec::new() }),
-            points: Some(Points::File(file.clone())),
+            source: file.animated.map(|file| MeshSource { file, topology, overrides: Vec::new() }),
+            points: Some(Points::MeshFile(file.clone())),
             ..Geometry::of(mesh)
         };
         Ok(self.uses.entry(key).or_insert(geometry).clone())
     }
 
-    fn load_file(&mut self, session: &mut Session, path: &Path, options: &model::Options) -> Result<File> {
+    fn load_file(&mut self, session: &mut Session, path: &Path, options: &model::Options) -> Result<MeshFile> {
         session.note(path);
         let (mut model, rig) = Rig::load(Purpose::Geometry, path, options)?;
         model.keep_one_topology(path);
@@ -182,9 +182,9 @@ impl Meshes {
             self.animated.push(AnimatedFile { rig, duration: model.duration, origin, pose });
             AnimatedFileId(self.animated.len() - 1)
         });
-        let mut flat = FlatMesh::around(model, path, origin)?;
+        let mut flat = FlatMesh::relative_to(model, path, origin)?;
         session.warn(std::mem::take(&mut flat.warnings));
-        Ok(File { flat, origin, subject, animated })
+        Ok(MeshFile { flat, origin, subject, animated })
     }
 }
 
@@ -197,7 +197,7 @@ impl Geometry {
             extent: None,
             instances: None,
             vertices: 0,
-            recipe: None,
+            source: None,
             covers_image: false,
             has_matrices: false,
             points: None,
@@ -207,7 +207,7 @@ impl Geometry {
     /// Changes the mesh, and that of every later pose.
     fn apply(&mut self, change: Override) {
         self.mesh = change(self.mesh.clone());
-        self.recipe.iter_mut().for_each(|recipe| recipe.overrides.push(change.clone()));
+        self.source.iter_mut().for_each(|source| source.overrides.push(change.clone()));
     }
 
     /// Whether adding an offset to its positions is sure to translate it by that offset.
@@ -219,7 +219,7 @@ impl Geometry {
     pub fn set_origin(&mut self, origin: DVec3) {
         let mesh = self.mesh.clone();
         self.mesh = match &self.points {
-            Some(Points::File(file)) if origin != self.origin => recentered(mesh, &file.flat, file.origin - origin),
+            Some(Points::MeshFile(file)) if origin != self.origin => recentered(mesh, &file.flat, file.origin - origin),
             Some(Points::Written(points)) if origin != self.origin => {
                 let moved = |point: &DVec4| (*point - (origin * point.w).extend(0.0)).as_vec4();
                 mesh.attribute("position", &points.iter().map(moved).collect::<Vec<_>>())
@@ -239,8 +239,8 @@ impl Geometry {
             Ok(point)
         };
         let points = items.iter().map(point).collect::<Result<Rc<[DVec4]>>>()?;
-        let exact = Sphere::around(points.iter().map(|point| point.truncate()));
-        let rounded = || Sphere::around(points.iter().map(|point| point.truncate().as_vec3().as_dvec3()));
+        let exact = Sphere::of_points(points.iter().map(|point| point.truncate()));
+        let rounded = || Sphere::of_points(points.iter().map(|point| point.truncate().as_vec3().as_dvec3()));
         self.extent = Some(if exact.is_distant() { exact } else { rounded() });
         (self.origin, self.points) = (DVec3::ZERO, (components >= 3).then_some(Points::Written(points)));
         self.set_origin(if exact.is_distant() { exact.center } else { DVec3::ZERO });
@@ -284,7 +284,7 @@ fn with_attribute(
         geometry.vertices = items.len();
     }
     geometry.has_matrices |= components > 4;
-    geometry.recipe.take_if(|_| attribute.name == "position");
+    geometry.source.take_if(|_| attribute.name == "position");
     let (name, scalar) = (attribute.name.clone(), attribute.scalar);
     geometry.apply(Arc::new(move |mesh| {
         macro_rules! attach {

@@ -1,4 +1,4 @@
-//! Takes what one job has to tell, for the terminal and for the report.
+//! Passes one job's warnings, prints and outcome to the terminal and to the report.
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -16,18 +16,18 @@ enum Message {
 }
 
 /// The messages and files of one job.
-pub struct Journal<'a> {
+pub struct JobLog<'a> {
     pub job: &'a Job,
     /// Its position among the jobs.
     pub index: usize,
     report: &'a Report,
     is_strict: bool,
-    /// Absent for a job that runs ahead of its turn, whose messages are held back.
+    /// Absent while a worker runs the job ahead of its turn. Its messages are then held back.
     pub progress: Option<&'a Bar>,
     held: RefCell<Vec<Message>>,
 }
 
-impl<'a> Journal<'a> {
+impl<'a> JobLog<'a> {
     /// It holds its messages back until [`show`](Self::show) is called.
     pub fn new(job: &'a Job, index: usize, report: &'a Report, is_strict: bool) -> Self {
         Self { job, index, report, is_strict, progress: None, held: RefCell::default() }
@@ -36,10 +36,10 @@ impl<'a> Journal<'a> {
     /// Shows the messages so far, and from now on each as it comes.
     pub fn show(&mut self, progress: &'a Bar) {
         self.progress = Some(progress);
-        self.held.take().into_iter().for_each(|message| self.tell(message));
+        self.held.take().into_iter().for_each(|message| self.emit(message));
     }
 
-    fn tell(&self, message: Message) {
+    fn emit(&self, message: Message) {
         match (self.progress, message) {
             (Some(bar), Message::Warnings(warnings)) => bar.suspend(|| console::warn(&warnings)),
             (Some(bar), Message::Printed(printout)) => bar.suspend(|| console::print_shader_output(&printout)),
@@ -53,7 +53,7 @@ impl<'a> Journal<'a> {
             return Ok(());
         }
         self.report.add_warnings(Some(self.index), warnings);
-        self.tell(Message::Warnings(warnings.to_vec()));
+        self.emit(Message::Warnings(warnings.to_vec()));
         match self.is_strict {
             true => Err(Error::new(&self.job.input, "it has warnings, which `--strict` treats as errors").into()),
             false => Ok(()),
@@ -62,7 +62,7 @@ impl<'a> Journal<'a> {
 
     pub fn print(&self, printout: Printout) {
         if !printout.lines.is_empty() {
-            self.tell(Message::Printed(printout));
+            self.emit(Message::Printed(printout));
         }
     }
 

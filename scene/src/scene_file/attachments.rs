@@ -16,7 +16,7 @@ pub(super) struct AttachmentReader<'a> {
     pub targets: &'a [SceneTarget],
     pub earlier: &'a [ScenePass],
     pub background: Option<Vec4>,
-    /// Those of this pass.
+    /// The storage images of this pass.
     pub stores: Vec<Store>,
 }
 

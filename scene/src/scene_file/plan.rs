@@ -12,13 +12,13 @@ use crate::error::Result;
 use crate::framing::{Framing, Outline};
 use crate::load::{Look, Pose, Session};
 use crate::model_pass::MapTargets;
-use crate::scene::{Playback, Run, Scene, SceneBuffer, ScenePass, SharedCamera, Silhouette, Space};
+use crate::scene::{Playback, Run, Scene, SceneBuffer, ScenePass, ShaderSpace, SharedCamera, Silhouette};
 
 /// A scene that lacks only its code. Its passes have no draws or dispatches yet.
-pub(super) struct Description<'a> {
+pub(super) struct ScenePlan<'a> {
     pub size: UVec2,
     pub camera: SharedCamera,
-    pub space: Space,
+    pub space: ShaderSpace,
     pub resources: Resources,
     pub buffers: Vec<SceneBuffer>,
     pub runs: Vec<Run>,
@@ -32,7 +32,7 @@ pub(super) struct Description<'a> {
     pub animated_placements: Vec<(AnimatedFileId, DMat4)>,
 }
 
-impl Description<'_> {
+impl ScenePlan<'_> {
     pub fn compile(mut self, session: &Session) -> Result<Scene> {
         let Resources { targets, passes, .. } = &mut self.resources;
         let states = self.draws.iter_mut().map(|draw| (draw.pass, &mut draw.state)).chain(self.models.states());
@@ -57,8 +57,8 @@ impl Description<'_> {
                 first.replaces_colors = draw.replaces_colors();
             }
             let (pass, entry) = (draw.pass, draw.entry);
-            if let Some((recipe, origin)) = draw.geometry.as_mut().and_then(|it| Some((it.recipe.take()?, it.origin))) {
-                animated_draws.push(AnimatedDraw { pass, entry, recipe, shader: draw.shader.clone(), origin });
+            if let Some((source, origin)) = draw.geometry.as_mut().and_then(|it| Some((it.source.take()?, it.origin))) {
+                animated_draws.push(AnimatedDraw { pass, entry, source, shader: draw.shader.clone(), origin });
             }
             passes[pass.0].draws.push(draw.compile(session)?);
         }

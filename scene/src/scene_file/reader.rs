@@ -15,7 +15,7 @@ use super::geometry::{self, Meshes};
 use super::models::{self, Models};
 use super::passes::PassList;
 use super::placement::ModelShader;
-use super::plan::Description;
+use super::plan::ScenePlan;
 use super::state::{self, Dynamic};
 use super::{Resources, camera, origin, targets, value};
 use crate::error::{Error, Result};
@@ -23,7 +23,7 @@ use crate::framing::Framing;
 use crate::load::{Look, Session};
 use crate::node::{Keys, Node};
 use crate::scene::{
-    EntryId, Layer, PassId, Phase, Run, ScenePass, SceneTarget, SharedCamera, Space, TargetId, Work, made_from,
+    EntryId, Layer, PassId, Phase, Run, ScenePass, SceneTarget, ShaderSpace, SharedCamera, TargetId, Work, derived_from,
 };
 
 const DEFAULT_SIZE: UVec2 = UVec2::new(1280, 720);
@@ -199,7 +199,7 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         if let Some(key) = geometry::KEYS.iter().find_map(|key| keys.get(key)).filter(|_| !shader.has_vertex_stage()) {
             return Err(key.key_error("the shader has no `@vertex` function, so it cannot draw geometry"));
         }
-        if let Some(model) = keys.get("model").filter(|_| made_from(&shader, "model").next().is_none()) {
+        if let Some(model) = keys.get("model").filter(|_| derived_from(&shader, "model").next().is_none()) {
             return Err(model.key_error("the shader has no uniform `model`, so this would move nothing"));
         }
         let mut count = |key| keys.read(key, |node| self.resources.buffers.count(self.session, node));
@@ -246,11 +246,11 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         Ok(())
     }
 
-    pub fn finish(mut self, PassList { passes, runs }: PassList) -> Result<Description<'a>> {
+    pub fn finish(mut self, PassList { passes, runs }: PassList) -> Result<ScenePlan<'a>> {
         let (settings, shared) = (self.session.settings, self.root.get("camera"));
         let written = shared.map(camera::read).transpose()?.unwrap_or_default();
         let camera @ SharedCamera { viewpoint, .. } = settings.shared_camera(written);
-        let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.recipe.as_ref()?.file, draw.model));
+        let placement = |draw: &DrawPlan| Some((draw.geometry.as_ref()?.source.as_ref()?.file, draw.model));
         let animated_placements = self.draws.iter().filter_map(placement).collect();
         let (origin, subject) = origin::recenter(&mut self.draws, &self.models.extents(), viewpoint);
         let checked = |node: &Node| {
@@ -270,9 +270,9 @@ impl<'r, 'a, 's: 'a> Reader<'r, 'a, 's> {
         }
         let look = &settings.look;
         let look = Look { environment: look.environment.clone().or(environment), up: viewpoint.up, ..look.clone() };
-        let space = Space::for_user(origin, Framing::whole(subject));
+        let space = ShaderSpace::for_user(origin, Framing::whole(subject));
         let Self { resources, dispatches, draws, models, meshes: Meshes { animated: animated_files, .. }, .. } = self;
-        Ok(Description {
+        Ok(ScenePlan {
             size,
             camera,
             space,

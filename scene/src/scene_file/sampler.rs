@@ -41,7 +41,7 @@ const WRAPS: &Choices<Wrap> = &[
 ];
 
 fn filters(keys: Keys, default: Filter) -> Result<Filters> {
-    let probes = keys.read("anisotropy", |probes| probes.whole(1, 16))?;
+    let probes = keys.read("anisotropy", |probes| probes.integer(1, 16))?;
     let preset = Filters::from(match (keys.choice("filter", FILTERS)?, probes) {
         (Some(Filter::Nearest | Filter::Bilinear), Some(_)) => {
             return Err(keys.require("filter")?.error("`anisotropy` needs the `anisotropic` filter"));

@@ -16,12 +16,12 @@ use crate::load::{Loader, Session, Settings, State};
 use crate::model::{Model, Rig};
 use crate::model_pass::{Backdrop, FixedState, ModelDraws, PassSetup, Shading};
 use crate::node::Node;
-use crate::scene::{DrawGroup, EntryId, GivenUniforms, PassId, ScenePass, Space};
+use crate::scene::{DrawGroup, EntryId, GivenUniforms, PassId, ScenePass, ShaderSpace};
 
 /// What a model's materials are given to.
 pub(super) enum ModelShader {
     BuiltIn,
-    /// A user's shader that is built on the modules of those, here with a sample of its variants.
+    /// A user's shader that is built on the built-in modules, compiled with the sample `variant.ql`.
     Material(Shader),
     Custom(Shader),
 }
@@ -71,7 +71,7 @@ impl Placement {
     }
 
     /// One for each of its [`passes`](Self::passes).
-    fn setups(&self, space: Space) -> impl Iterator<Item = PassSetup<'_>> {
+    fn setups(&self, space: ShaderSpace) -> impl Iterator<Item = PassSetup<'_>> {
         let shading = match &self.shader {
             ModelShader::Custom(shader) => Shading::Custom(shader),
             shader => Shading::Materials(shader.users().map(Shader::path)),
@@ -94,13 +94,13 @@ impl Placement {
 pub(super) struct PlacedModel {
     loader: Loader,
     settings: Arc<Settings>,
-    space: Space,
+    space: ShaderSpace,
     placements: Vec<Placement>,
     draws: ModelDraws,
 }
 
 impl PlacedModel {
-    pub fn new(loader: &Loader, settings: &Arc<Settings>, space: Space, placements: Vec<Placement>) -> Self {
+    pub fn new(loader: &Loader, settings: &Arc<Settings>, space: ShaderSpace, placements: Vec<Placement>) -> Self {
         Self { loader: loader.clone(), settings: settings.clone(), space, placements, draws: ModelDraws::default() }
     }
 

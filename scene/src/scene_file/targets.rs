@@ -8,7 +8,7 @@ use qlpipe_api::{Dimension, Format, MAX_LAYERS, MAX_SIZE, Mipmaps, Usage, did_yo
 use crate::error::Result;
 use crate::load::Settings;
 use crate::node::{Keys, Node};
-use crate::scene::{Extent, Meaning, OUTPUT, SceneTarget, TargetId};
+use crate::scene::{OUTPUT, SceneTarget, Semantic, TargetId, TargetSize};
 
 /// Keeps the search for a target by name, which is linear, quick.
 const MAX_TARGETS: usize = 1024;
@@ -43,7 +43,7 @@ pub(super) fn role(format: Format) -> Option<&'static str> {
 }
 
 pub(super) fn size(node: &Node) -> Result<UVec2> {
-    Ok(node.each(|side| Ok(side.whole(1, MAX_SIZE.into())? as u32))?.into())
+    Ok(node.each(|side| Ok(side.integer(1, MAX_SIZE.into())? as u32))?.into())
 }
 
 /// A target's dimension, and how many layers, faces or planes it has.
@@ -53,7 +53,7 @@ fn shape(keys: Keys, size: Option<UVec2>) -> Result<(Dimension, u32)> {
     let faces = if dimension.is_cube() { 6 } else { 1 };
     let layers = match keys.get("layers") {
         _ if dimension.is_array() || dimension == Dimension::D3 => {
-            keys.require("layers")?.whole(1, (MAX_LAYERS / faces).into())? as u32
+            keys.require("layers")?.integer(1, (MAX_LAYERS / faces).into())? as u32
         }
         Some(node) => return Err(node.key_error("only an array or a volume takes `layers`")),
         None => 1,
@@ -70,7 +70,7 @@ fn shape(keys: Keys, size: Option<UVec2>) -> Result<(Dimension, u32)> {
 /// The picture, and then each `[target.NAME]`.
 pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget>> {
     let default = if settings.is_deep { Format::Rgba32Float } else { Format::Rgba8 };
-    let mut targets = vec![SceneTarget::new(OUTPUT, target_format(root)?.unwrap_or(default), Meaning::Values)];
+    let mut targets = vec![SceneTarget::new(OUTPUT, target_format(root)?.unwrap_or(default), Semantic::Values)];
     for (name, node) in root.entries("target")? {
         if targets.len() > MAX_TARGETS {
             return Err(node.key_error(format_args!("the scene is over the limit of {MAX_TARGETS} targets")));
@@ -83,9 +83,9 @@ pub(super) fn declare(root: Keys, settings: &Settings) -> Result<Vec<SceneTarget
         let scale = |node: &Node| {
             Some(node.number()?).filter(|&scale| scale > 0.0).ok_or_else(|| node.expected("a scale above 0"))
         };
-        let mut target = SceneTarget::new(name, target_format(keys)?.unwrap_or_default(), Meaning::Values);
+        let mut target = SceneTarget::new(name, target_format(keys)?.unwrap_or_default(), Semantic::Values);
         let (fixed, scaled) = (keys.read("size", size)?, keys.read("scale", scale)?);
-        target.extent = fixed.map_or(Extent::Scaled(scaled.unwrap_or(1.0)), Extent::Fixed);
+        target.extent = fixed.map_or(TargetSize::Scaled(scaled.unwrap_or(1.0)), TargetSize::Fixed);
         (target.dimension, target.layers) = shape(keys, fixed)?;
         target.mipmaps = target.has_layers().then_some(Mipmaps::None);
         targets.push(target);

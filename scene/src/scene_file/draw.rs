@@ -10,7 +10,7 @@ use crate::camera::Sphere;
 use crate::error::Result;
 use crate::load::{Session, State};
 use crate::node::Keys;
-use crate::scene::{AutoUniforms, BufferId, EntryId, GivenUniforms, OPAQUE, PassId, SceneDraw, Work, made_from};
+use crate::scene::{AutoUniforms, BufferId, EntryId, GivenUniforms, OPAQUE, PassId, SceneDraw, Work, derived_from};
 
 pub(super) struct DrawPlan<'a> {
     pub pass: PassId,
@@ -43,7 +43,7 @@ impl DrawPlan<'_> {
 
     /// Whether the scene fills in this standard uniform, or one that is made from it.
     pub fn is_automatic(&self, name: &str) -> bool {
-        made_from(&self.shader, name).any(|own| !self.uniforms.has(own))
+        derived_from(&self.shader, name).any(|own| !self.uniforms.has(own))
     }
 
     pub fn automatic(&self) -> Result<AutoUniforms> {

@@ -176,7 +176,7 @@ fn depth(node: &Node) -> Result<Option<Depth>> {
 fn depth_bias(node: &Node) -> Result<DepthBias> {
     let keys = node.keys(&["constant", "slope", "clamp"])?;
     Ok(DepthBias {
-        constant: keys.read("constant", |steps| steps.whole(i32::MIN.into(), i32::MAX.into()))?.unwrap_or(0) as i32,
+        constant: keys.read("constant", |steps| steps.integer(i32::MIN.into(), i32::MAX.into()))?.unwrap_or(0) as i32,
         slope: keys.read("slope", Node::number)?.unwrap_or(0.0) as f32,
         clamp: keys.read("clamp", Node::number)?.unwrap_or(0.0) as f32,
     })

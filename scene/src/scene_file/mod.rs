@@ -33,7 +33,7 @@ use crate::node::{Keys, Node};
 use crate::scene::{EntryId, PassId, Phase, Scene};
 use passes::PassList;
 use placement::ModelShader;
-use plan::Description;
+use plan::ScenePlan;
 use reader::{Entry, Reader};
 pub(crate) use uniforms::Resources;
 pub(crate) use value::read_or_load as read_value;
@@ -62,13 +62,13 @@ const DRAW_KEYS: &[&str] = &[
 
 pub(crate) fn read(session: &mut Session, path: &Path) -> Result<Scene> {
     let document = parse(session, path)?;
-    describe(session, &document)?.compile(session)
+    read_plan(session, &document)?.compile(session)
 }
 
 /// Checks all that [`read`] does, but generates no code.
 pub(crate) fn check(session: &mut Session, path: &Path) -> Result<()> {
     let document = parse(session, path)?;
-    let Description { draws, dispatches, .. } = describe(session, &document)?;
+    let ScenePlan { draws, dispatches, .. } = read_plan(session, &document)?;
     let dispatches = dispatches.iter().map(|plan| Ok((&plan.shader, plan.automatic()?)));
     let uses =
         dispatches.chain(draws.iter().map(|plan| Ok((&plan.shader, plan.automatic()?)))).collect::<Result<Vec<_>>>()?;
@@ -82,7 +82,7 @@ fn parse(session: &Session, path: &Path) -> Result<Node> {
     if document.entries()?.is_empty() { Err(Error::new(path, "the scene is empty")) } else { Ok(document) }
 }
 
-fn describe<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<Description<'a>> {
+fn read_plan<'a, 's: 'a>(session: &mut Session<'s>, document: &'a Node) -> Result<ScenePlan<'a>> {
     let root = document.keys(&[SCENE_KEYS, passes::KEYS].concat())?;
     let (list, draw_keys) = (PassList::read(root)?, [DRAW_KEYS, geometry::KEYS, models::KEYS].concat());
     // Only a model that has the built-in shaders has no entry.

@@ -75,7 +75,7 @@ impl<'a> PassList<'a> {
     /// Repeats the runs from `start` on, as often as `keys` say.
     fn repeat(&mut self, start: usize, keys: Keys) -> Result<()> {
         let Some(node) = keys.get("repeat") else { return Ok(()) };
-        let (count, body) = (node.whole(1, Work::MAX_PASSES.into())? as u32, self.runs.split_off(start));
+        let (count, body) = (node.integer(1, Work::MAX_PASSES.into())? as u32, self.runs.split_off(start));
         let mut work = Work { passes: start as u64, ..Work::default() };
         work.add_to_frame(Work { passes: body.len() as u64, ..Work::default() }, count)
             .map_err(|cause| node.error(cause))?;

@@ -30,7 +30,7 @@ pub(super) struct AnimatedFile {
 
 /// How a draw's mesh is made from a pose.
 #[derive(Clone)]
-pub(super) struct Recipe {
+pub(super) struct MeshSource {
     pub file: AnimatedFileId,
     pub topology: Option<Topology>,
     pub overrides: Vec<Override>,
@@ -39,7 +39,7 @@ pub(super) struct Recipe {
 pub(super) struct AnimatedDraw {
     pub pass: PassId,
     pub entry: EntryId,
-    pub recipe: Recipe,
+    pub source: MeshSource,
     pub shader: Shader,
     /// The point that its positions are counted from.
     pub origin: DVec3,
@@ -54,13 +54,13 @@ pub(super) struct MeshAnimation {
 impl Animation for MeshAnimation {
     fn pose(&mut self, time: f32, scene: &mut Scene) -> Result<()> {
         for (id, AnimatedFile { rig, origin, .. }) in self.files.iter_mut().enumerate() {
-            let flat = FlatMesh::around(rig.pose(time)?, rig.path(), *origin)?;
-            for animated in self.draws.iter().filter(|draw| draw.recipe.file == AnimatedFileId(id)) {
-                let mut mesh = file_mesh(&flat, animated.recipe.topology, &animated.shader).0;
+            let flat = FlatMesh::relative_to(rig.pose(time)?, rig.path(), *origin)?;
+            for animated in self.draws.iter().filter(|draw| draw.source.file == AnimatedFileId(id)) {
+                let mut mesh = file_mesh(&flat, animated.source.topology, &animated.shader).0;
                 if animated.origin != *origin {
                     mesh = recentered(mesh, &flat, *origin - animated.origin);
                 }
-                let mesh = animated.recipe.overrides.iter().fold(mesh, |mesh, apply| apply(mesh));
+                let mesh = animated.source.overrides.iter().fold(mesh, |mesh, apply| apply(mesh));
                 let pass = &mut scene.passes[animated.pass.0];
                 let index = pass.entry(animated.entry).start;
                 pass.draws[index] = pass.draws[index].clone().with_mesh(&mesh);

@@ -20,9 +20,9 @@ use crate::load::{Look, Session, Settings, State};
 use crate::model::{AlphaMode, Material, Model, Options, Purpose, Rig};
 use crate::model_pass::{Backdrop, FixedState, MapTargets, MaterialOverrides};
 use crate::node::{Keys, Node};
-use crate::scene::{EntryId, Extent, PassId, Run, ScenePass, Space, TargetId, Work};
+use crate::scene::{EntryId, PassId, Run, ScenePass, ShaderSpace, TargetId, TargetSize, Work};
 
-/// What only such a draw takes.
+/// The keys that only such a draw takes.
 pub(super) const KEYS: &[&str] = &["normalize", "time", "variant"];
 
 /// Whether a draw shows a model with its materials.
@@ -54,7 +54,7 @@ struct ModelFile<'a> {
 struct ModelPlan<'a> {
     keys: Keys<'a>,
     placement: Placement,
-    /// Stands for the states of its blended materials, and of all if they premultiply their own colours.
+    /// A stand-in for the states that its materials will have, for `alpha::premultiply`. Present if any blends or is lit.
     composited: Option<State>,
 }
 
@@ -229,7 +229,7 @@ impl<'a> Models<'a> {
         runs: &mut Vec<Run>,
     ) -> Result<Vec<String>> {
         let is_seen = |PassId(pass): PassId| {
-            let is_scaled = |&(TargetId(at), _): &(_, _)| matches!(targets[at].extent, Extent::Scaled(_));
+            let is_scaled = |&(TargetId(at), _): &(_, _)| matches!(targets[at].extent, TargetSize::Scaled(_));
             passes[pass].viewpoint.is_none() && passes[pass].colors.first().is_some_and(is_scaled)
         };
         if let Some(draw) =
@@ -262,7 +262,7 @@ impl<'a> Models<'a> {
         self,
         session: &Session,
         resources: &mut Resources,
-        space: Space,
+        space: ShaderSpace,
         look: Look,
     ) -> Result<Vec<AnimatedModel>> {
         look.environment.iter().for_each(|path| session.note(path));

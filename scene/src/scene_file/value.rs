@@ -87,7 +87,7 @@ pub(super) fn literal(node: &Node, scalar: Scalar) -> Result<Literal> {
         _ => {
             let span = 1i128 << scalar.bits();
             let least = if scalar.is_signed() { -span / 2 } else { 0 };
-            Literal::from_bits(scalar, (node.whole(least, least + span - 1)? & (span - 1)) as u64)
+            Literal::from_bits(scalar, (node.integer(least, least + span - 1)? & (span - 1)) as u64)
         }
     })
 }
