@@ -11,11 +11,13 @@ PYTHON = $(TARGET)/bench/python/bin/python
 PROGRAMS = $(TARGET)/bench/programs
 CLIENTS = $(TARGET)/clients
 DIST = $(TARGET)/dist
-LINT = $(TARGET)/lint
+TOOLS = $(TARGET)/python/tools
+PACKAGE = $(TARGET)/python/debug/qlpipe
 PREFIX ?= $(HOME)/.local
 
 .NOTPARALLEL:
-.PHONY: bench bench-cores bench-programs bench-scenes bench-twins build demo dist fuzz golden golden-update install lint test test-clients test-dist test-install test-soak
+.PHONY: bench bench-cores bench-programs bench-python bench-scenes bench-twins build demo dist fuzz golden golden-update \
+	install lint python-tools test test-clients test-dist test-install test-python test-soak wheel
 
 # Builds the command and the driver. $(1) is for scripts/setup, and $(2) for Cargo.
 release = llvm=$$($(SETUP) $(1)) && set -x && $(CARGO) build --release $(2) $(PRODUCTS) && \
@@ -50,8 +52,25 @@ dist:
 	$(call install-under,$(PROGRAM),$(TARGET)/release,$(DIST)/stage/root/usr)
 	scripts/dist "$(DIST)"
 
+python-tools:
+	@$(SETUP) --python >/dev/null
+	[ -e "$(TOOLS)/bin/python" ] || python3 -m venv "$(TOOLS)"
+	"$(TOOLS)/bin/python" -m pip install --quiet --disable-pip-version-check -r python/requirements.txt
+
+wheel: python-tools
+	@llvm=$$($(SETUP) --dist --wheel) && set -x && "$(TOOLS)/bin/python" -B scripts/wheel.py $$llvm "$(TARGET)"
+
 test:
 	@llvm=$$($(SETUP) --test) && set -x && QLPIPE_CACHE=off $(CARGO) test --workspace $(FEATURES)
+
+# The Python package, put together from what `make test` builds.
+test-python: python-tools
+	@llvm=$$($(SETUP) --test) && set -x && $(CARGO) build --workspace $(FEATURES) --lib --tests
+	rm -rf "$(PACKAGE)" && mkdir -p "$(PACKAGE)/driver" && cp python/qlpipe/*.py "$(PACKAGE)/"
+	cp "$(TARGET)/debug/libqlpipe_python.so" "$(PACKAGE)/_native.abi3.so"
+	cp "$(TARGET)/debug/deps/libqlpipe_vulkan.so" vulkan/qlpipe_icd.json "$(PACKAGE)/driver/"
+	QLPIPE_CACHE=off QLPIPE_COMMAND="$(abspath $(TARGET))/debug/qlpipe" PYTHONPATH="$(abspath $(PACKAGE)/..)" \
+		PYTHONDONTWRITEBYTECODE=1 "$(TOOLS)/bin/pytest" --quiet python/tests
 
 # The tests that take minutes.
 test-soak:
@@ -91,7 +110,7 @@ golden:
 golden-update:
 	@llvm=$$($(SETUP)) && set -x && QLPIPE_UPDATE_GOLDEN=1 $(GOLDEN)
 
-bench: bench-scenes bench-programs bench-cores
+bench: bench-scenes bench-programs bench-cores bench-python
 
 # `ARGS=--help` lists the options.
 bench-scenes: build
@@ -113,6 +132,14 @@ bench-programs: build
 bench-cores: build
 	python3 -B benches/cores.py --qlpipe "$(PROGRAM)"
 
+# `MODELS` names model files. pyrender pins a PyOpenGL that no longer installs.
+bench-python: wheel
+	@$(SETUP) --bench >/dev/null
+	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/pyrender/requirements.txt
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check --no-deps --force-reinstall pyrender "$(TARGET)"/wheels/*.whl
+	"$(PYTHON)" -B benches/pyrender/compare.py $(MODELS)
+
 # Each scene in Qlang against its twin in GLSL.
 bench-twins: build
 	@$(SETUP) --twins >/dev/null
@@ -123,12 +150,11 @@ fuzz:
 	scripts/fuzz $(ARGS)
 
 # The fuzzing crates are outside the workspace. Clippy links nothing, so it is told not to build libFuzzer.
-lint:
+lint: python-tools
 	@llvm=$$($(SETUP) --lint) && set -x && $(CARGO) fmt --all --check && \
 		$(CARGO) clippy --workspace --all-targets $(FEATURES) -- -D warnings
-	[ -e "$(LINT)/bin/python" ] || python3 -m venv "$(LINT)"
-	"$(LINT)/bin/python" -m pip install --quiet --disable-pip-version-check ruff==0.17.8
-	"$(LINT)/bin/ruff" check --no-cache && "$(LINT)/bin/ruff" format --no-cache --check
+	"$(TOOLS)/bin/ruff" check --no-cache && "$(TOOLS)/bin/ruff" format --no-cache --check
+	cd python && "$(abspath $(TOOLS))/bin/mypy" --cache-dir "$(abspath $(TARGET))/python/mypy" qlpipe
 	@for manifest in $(wildcard */fuzz/Cargo.toml); do (set -x && $(CARGO) fmt --manifest-path $$manifest --check && \
 		CUSTOM_LIBFUZZER_PATH=unused/libfuzzer.a CARGO_PROFILE_DEV_DEBUG=false \
 		$(CARGO) clippy --manifest-path $$manifest --target-dir "$(TARGET)" -- -D warnings) || exit; done

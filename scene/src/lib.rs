@@ -29,8 +29,8 @@ mod npy;
 mod open;
 mod scene;
 mod scene_cache;
-mod sequence;
 mod scene_file;
+mod sequence;
 mod srgb;
 mod warning;
 

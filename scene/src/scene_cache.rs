@@ -6,12 +6,12 @@ use std::path::PathBuf;
 
 use qlpipe_api::{CancelToken, Type, Value};
 
-use crate::description;
 use crate::error::Result;
 use crate::load::{Assignment, FileStamp, Input, Loader, Pose, Session, Settings};
 use crate::model::Model;
 use crate::model_pass::{self, ResidentModel};
 use crate::scene::{Frame, Printout, Scene};
+use crate::scene_file;
 use crate::sequence::Sequence;
 
 /// An input, with the scene that was last made of it. A model is read again only for another pose or variant.
@@ -117,6 +117,6 @@ impl Loaded {
                 return None;
             }
         }
-        description::read_value(&Session::new(&self.loader, &self.settings), value, found?).ok()
+        scene_file::read_value(&Session::new(&self.loader, &self.settings), value, found?).ok()
     }
 }

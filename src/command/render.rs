@@ -252,11 +252,8 @@ impl Run<'_> {
     fn render(&self, mut scene: Scene, log: &JobLog<'_>) -> Outcome {
         let (Arguments { print_pixels, print_limit, .. }, sequence) = (self.arguments, &self.sequence);
         log.warn(scene.warnings())?;
-        let cameras = self
-            .cameras
-            .as_ref()
-            .map(|it| it.prepare(log.job, &self.outputs, &scene, &self.protected))
-            .transpose()?;
+        let cameras =
+            self.cameras.as_ref().map(|it| it.prepare(log.job, &self.outputs, &scene, &self.protected)).transpose()?;
         let mut writer =
             Writer::new(&self.outputs, log, &self.protected, &scene, self.frames.len() as u32, sequence.fps)?;
         let mut has_warned = false;

@@ -2,8 +2,8 @@
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 
-use super::bounds::localize;
 use super::normals::{self, Shading};
+use super::origin::localize;
 use super::polygon::{Triangulator, check_corners};
 use super::raw::{RawModel, Run, Submesh};
 use super::source::Purpose;

@@ -116,7 +116,7 @@ pub(crate) fn load(
 /// Gives the scene of a lone model the camera and the size of `settings`, if that makes it what loading with them would
 /// give. It does not for a user's shader, which is fitted to its camera, or if the camera needs another space.
 pub(crate) fn aim(scene: &mut Scene, settings: &Settings) -> bool {
-    let Space { origin, framing, depth_range, .. } = scene.space;
+    let ShaderSpace { origin, framing, depth_range, .. } = scene.space;
     let (size, mut camera) =
         (settings.picture_size().unwrap_or(DEFAULT_SIZE), settings.shared_camera(Viewpoint::default()));
     camera.file = scene.camera.file;

@@ -114,7 +114,9 @@ impl Textures {
         let mut layers = Vec::new();
         for (file, path) in files.iter().zip(&key.0) {
             session.note(path);
-            for image in self.read_file(file, (path, session.settings.held(path)), TextureOptions { ty: of_file, ..options })? {
+            for image in
+                self.read_file(file, (path, session.settings.held(path)), TextureOptions { ty: of_file, ..options })?
+            {
                 let converted = match options.format.filter(|&format| format != image.format()) {
                     Some(format) => image.converted(format).map_err(|error| file.place.locate(error))?,
                     None => image,
