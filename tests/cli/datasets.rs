@@ -101,14 +101,14 @@ fn the_depth_of_faces_that_are_seen_edge_on_stays_within_them() {
     // A pixel is 0.1 wide. Each face is a few sub-pixel steps high, and its long edge runs close to a row's centres.
     let face = |row: u32| {
         let (y, shift) = (0.1 * f64::from(row) - 1.95, 1e-5 * f64::from(row));
-        [dvec3(-2.0, y + shift - 2e-4, 2.0), dvec3(2.0, y - shift + 1e-4, 2.0), dvec3(0.0, y + 2e-3, -2.0)]
+        [dvec3(2.0, y + shift - 2e-4, 2.0), dvec3(-2.0, y - shift + 1e-4, 2.0), dvec3(0.0, y - 2e-3, -2.0)]
     };
     let (sandbox, faces) = (Sandbox::new(), Vec::from_iter((0..40).map(face)));
     let corner = |point: DVec3| format!("v {} {} {}\n", point.x, point.y, point.z);
     sandbox.write("slats.obj", String::from_iter(faces.iter().map(|face| face.map(corner).concat() + "f -3 -2 -1\n")));
     sandbox.run(
-        "render slats.obj --size 48 --eye 0,0,9 --target 0,0,0 --ortho-height 4.8 -o set/color.png --depth set/depth.npy
-        --cameras set/transforms.json",
+        "render slats.obj --size 48 --eye 0,0,9 --target 0,0,0 --ortho-height 4.8 --frames 1 -o set/%d.png
+        --depth set/depth/%d.npy --cameras set/transforms.json",
     );
     let (points, error) = (unprojected(&sandbox), |point| faces.iter().map(move |&face| distance_to(point, face)));
     let worst = points.iter().map(|&point| error(point).fold(f64::INFINITY, f64::min)).fold(0.0, f64::max) / 4.0;
