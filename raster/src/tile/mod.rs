@@ -20,10 +20,10 @@ pub(crate) use pool::PlanePool;
 pub(crate) use traced::TracedTile;
 pub(crate) use view::{TileRow, TileView};
 
-use crate::context::{PassContext, TileLayout};
+use crate::context::PassContext;
 use crate::geometry::{Chunk, Entry};
 use crate::kernel::KernelCaller;
-use crate::simd::{self, AlignedWords, Task, Vector};
+use crate::simd::AlignedWords;
 use planes::tile_origin;
 use queue::{Queue, TileContext};
 use rasterizer::{Coverage, TileRasterizer};
@@ -65,11 +65,11 @@ impl Job<'_, '_> {
             Some(tile) => tile,
             None if !is_touched && !self.is_last => return,
             None if !is_touched && !planes.resolves_loaded_samples() => {
-                return simd::dispatch(pass.width, Clear { view: self.view, planes });
+                return self.view.clear(pass);
             }
             None => {
                 let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { pool.take() };
-                self.view.load(planes, &mut tile);
+                self.view.load(pass, &mut tile);
                 tile
             }
         };
@@ -80,38 +80,7 @@ impl Job<'_, '_> {
         if !self.is_last {
             return *self.kept = Some(tile);
         }
-        simd::dispatch(pass.width, Store { view: self.view, planes, tile: &mut tile });
+        self.view.store(pass, &mut tile);
         if was_kept { pool.put_back(tile) } else { scratch.planes = tile }
-    }
-}
-
-/// Writes a tile out. Its loops are vectorised for the instruction set.
-struct Store<'a, 'w> {
-    view: TileView<'a, 'w>,
-    planes: &'a TileLayout,
-    tile: &'a mut [u32],
-}
-
-impl Task for Store<'_, '_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<V: Vector>(mut self) {
-        self.view.store::<V>(self.planes, self.tile);
-    }
-}
-
-/// Finishes a tile that nothing touched.
-struct Clear<'a, 'w> {
-    view: TileView<'a, 'w>,
-    planes: &'a TileLayout,
-}
-
-impl Task for Clear<'_, '_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<V: Vector>(mut self) {
-        self.view.clear::<V>(self.planes);
     }
 }

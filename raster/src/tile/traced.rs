@@ -5,7 +5,7 @@ use super::depth::DepthTest;
 use super::planes::{column_word, row_word, tile_origin};
 use super::queue::TileContext;
 use super::scan::Scan;
-use super::{Store, TileRasterizer, TileScratch, TileView};
+use super::{TileRasterizer, TileScratch, TileView};
 use crate::context::{AttachmentPlanes, DrawContext, PassContext, TileLayout};
 use crate::geometry::Chunk;
 use crate::kernel::KernelCaller;
@@ -31,7 +31,7 @@ impl TracedTile {
     /// The pixel's tile as the pass starts it.
     pub fn load(pass: &PassContext<'_>, pixel: UVec2, view: &mut TileView<'_, '_>) -> Self {
         let mut tile = AlignedWords::default();
-        view.load(&pass.planes, &mut tile);
+        view.load(pass, &mut tile);
         Self { pixel, tile }
     }
 
@@ -47,8 +47,8 @@ impl TracedTile {
         TileRasterizer { chunks, position, scratch, shading }.run();
     }
 
-    pub fn store(mut self, pass: &PassContext<'_>, view: TileView<'_, '_>) {
-        simd::dispatch(pass.width, Store { view, planes: &pass.planes, tile: &mut self.tile });
+    pub fn store(mut self, pass: &PassContext<'_>, mut view: TileView<'_, '_>) {
+        view.store(pass, &mut self.tile);
     }
 
     /// The pixel's word in the plane that starts at `plane` within a sample.

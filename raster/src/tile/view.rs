@@ -7,7 +7,7 @@ use super::planes::{TILE_PIXELS, tile_origin};
 use super::resolve::resolve;
 use crate::context::{PassContext, TileLayout};
 use crate::record::{Attachment, LoadOp};
-use crate::simd::{AlignedWords, Vector};
+use crate::simd::{self, AlignedWords, Task, Vector};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
 use qlpipe_jit::format::{Format, Usage};
@@ -98,22 +98,52 @@ impl<'a> TileView<'_, 'a> {
     }
 
     /// Gives a tile what the pass starts with.
-    pub(super) fn load(&mut self, planes: &TileLayout, tile: &mut AlignedWords) {
-        tile.grow(planes.words());
-        let first_pixel = self.first_pixel;
+    pub(super) fn load(&mut self, pass: &PassContext<'_>, tile: &mut AlignedWords) {
+        tile.grow(pass.planes.words());
+        simd::dispatch(pass.width, Load { view: self, planes: &pass.planes, tile });
+    }
+
+    /// Writes a finished tile to the targets. Resolving overwrites the tile's first sample.
+    pub(super) fn store(&mut self, pass: &PassContext<'_>, tile: &mut [u32]) {
+        simd::dispatch(pass.width, Store { view: self, planes: &pass.planes, tile });
+    }
+
+    /// Finishes a tile that nothing touched.
+    pub(super) fn clear(&mut self, pass: &PassContext<'_>) {
+        simd::dispatch(pass.width, Clear { view: self, planes: &pass.planes });
+    }
+}
+
+struct Load<'v, 's, 'a> {
+    view: &'v mut TileView<'s, 'a>,
+    planes: &'v TileLayout,
+    tile: &'v mut [u32],
+}
+
+impl Task for Load<'_, '_, '_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Vector>(self) {
+        let Self { view, planes, tile } = self;
+        let first_pixel = view.first_pixel;
         for attachment in &planes.attachments {
             let len = attachment.format.words() * PLANE_WORDS;
             for sample in 0..planes.samples.count() {
                 let start = sample * planes.sample_words() + attachment.start;
                 match (attachment.load, attachment.surfaces.clone().nth(sample)) {
                     (LoadOp::Clear(pixel), _) => {
-                        tile[start..][..len]
-                            .chunks_mut(PLANE_WORDS)
-                            .zip(pixel)
-                            .for_each(|(plane, word)| plane.fill(word));
+                        for (plane, word) in tile[start..][..len].chunks_exact_mut(PLANE_WORDS).zip(pixel) {
+                            plane.fill(word);
+                        }
                     }
                     (LoadOp::Keep, Some(surface)) => {
-                        pixels::load(attachment.format, self.surface(surface), first_pixel, &mut tile[start..][..len]);
+                        pixels::load::<V>(
+                            attachment.format,
+                            view.surface(surface),
+                            first_pixel,
+                            &mut tile[start..][..len],
+                        );
                         sanitize(attachment.format, &mut tile[start..][..TILE_PIXELS]);
                     }
                     (LoadOp::Keep, None) => tile.copy_within(attachment.start..attachment.start + len, start),
@@ -121,11 +151,21 @@ impl<'a> TileView<'_, 'a> {
             }
         }
     }
+}
 
-    /// Writes a finished tile to the targets. Resolving overwrites the tile's first sample.
+struct Store<'v, 's, 'a> {
+    view: &'v mut TileView<'s, 'a>,
+    planes: &'v TileLayout,
+    tile: &'v mut [u32],
+}
+
+impl Task for Store<'_, '_, '_> {
+    type Output = ();
+
     #[inline(always)]
-    pub(super) fn store<V: Vector>(&mut self, planes: &TileLayout, tile: &mut [u32]) {
-        let first_pixel = self.first_pixel;
+    fn run<V: Vector>(self) {
+        let Self { view, planes, tile } = self;
+        let first_pixel = view.first_pixel;
         for attachment in &planes.attachments {
             let stored = if attachment.is_stored { attachment.surfaces.clone() } else { 0..0 };
             let samples = stored.clone().zip(0..).filter(|_| stored.len() > 1);
@@ -139,24 +179,34 @@ impl<'a> TileView<'_, 'a> {
                     resolve(attachment, planes, tile);
                 }
                 let own = &tile[sample.unwrap_or(0) * planes.sample_words() + attachment.start..];
-                pixels::store::<V>(attachment.format, own, first_pixel, self.surface(surface));
+                pixels::store::<V>(attachment.format, own, first_pixel, view.surface(surface));
             }
         }
     }
+}
 
-    /// Finishes a tile that nothing touched.
+struct Clear<'v, 's, 'a> {
+    view: &'v mut TileView<'s, 'a>,
+    planes: &'v TileLayout,
+}
+
+impl Task for Clear<'_, '_, '_> {
+    type Output = ();
+
     #[inline(always)]
-    pub(super) fn clear<V: Vector>(&mut self, planes: &TileLayout) {
+    fn run<V: Vector>(self) {
+        let Self { view, planes } = self;
         for attachment in &planes.attachments {
             let Some(cleared) = &attachment.cleared_row else { continue };
             for surface in attachment.surfaces.clone().filter(|_| attachment.is_stored).chain(attachment.resolve) {
-                pixels::fill::<V>(cleared, self.surface(surface));
+                pixels::fill::<V>(cleared, view.surface(surface));
             }
         }
     }
 }
 
 /// A caller's image may hold anything, but the tests rely on depth and stencil being in range.
+#[inline(always)]
 fn sanitize(format: Format, plane: &mut [u32]) {
     let in_range = |depth: f32| if depth > 0.0 { depth.min(1.0) } else { 0.0 };
     if format == Format::Depth32Float {
