@@ -117,9 +117,11 @@ impl Glass {
             color += open * backdrop_color.rgb
             open *= 1.0 - backdrop_color.a
         }
-        // One alpha must stand for three channels. What a channel passes beyond it is added as if white lay behind.
+        // One alpha must stand for three channels. What the clearest passes beyond it is added as if white lay behind,
+        // and the others get their share of that, which keeps the hue.
         let clarity = saturate((open.r + open.g + open.b) / 3.0)
-        color += max(open - clarity, 0.0)
+        let tint = open - min(open.r, min(open.g, open.b))
+        color += tint * (max(max3(open) - clarity, 0.0) / max(max3(tint), 1e-6))
         // A file with straight alpha holds no colour that is brighter than its alpha.
         vec4(color, if is_tone_mapped() { clamp(max3(color), 1.0 - clarity, 1.0) } else { 1.0 - clarity })
     }

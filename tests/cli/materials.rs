@@ -251,6 +251,9 @@ fn glass_with_nothing_behind_it_stays_see_through() {
     // Laid over white, tinted glass gives all that it should in its clearest channel.
     let red = meter.pixels(&pane([1.0, 0.0, 0.0]), json!({}))[0];
     assert!(red.w < 0.7 && (red.x + 1.0 - red.w - 1.0).abs() < 1e-3 && (red.y - 0.04).abs() < 1e-3, "{red}");
+    // It keeps its hue: green lies as far between blue and red as in the base colour.
+    let amber = meter.pixels(&pane([0.8, 0.2, 0.0]), json!({}))[0];
+    assert!(((amber.y - amber.z) / (amber.x - amber.z) - 0.25).abs() < 1e-2, "{amber}");
     meter.settings.background = Some(Vec4::new(1.0, 1.0, 0.0, 1.0));
     let over_yellow = meter.pixels(&pane(ORANGE), json!({}))[0];
     assert!(over_yellow.abs_diff_eq(Vec4::new(0.04 + 0.96 * 0.8, 0.04 + 0.96 * 0.4, 0.04, 1.0), 1e-3), "{over_yellow}");
