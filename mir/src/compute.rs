@@ -49,8 +49,8 @@ impl ComputeStage {
     /// What the loop budget is divided by for each invocation. Barriers keep a whole workgroup in step, so an endless
     /// loop around one costs the budget of every invocation before the first of them faults.
     pub fn budget_divisor(&self, module: &Module) -> u32 {
-        /// Any machine runs about this many invocations in the time of one.
-        const LANES: u32 = 16;
+        /// The invocations in the vector that prices are set for.
+        const LANES: u32 = 64;
         let has_barrier = module.reachable_statements(self.function).any(|statement| *statement == Statement::Barrier);
         if has_barrier { self.invocations().div_ceil(LANES) } else { 1 }
     }

@@ -20,7 +20,7 @@ const FUEL: u32 = 1 << 20;
 pub(super) enum Trips {
     /// The most times that its body runs to its end.
     AtMost(u32),
-    /// Each iteration takes an integer a constant step towards a limit at which the loop ends.
+    /// Each iteration takes an integer a step towards a limit at which the loop ends.
     Counted,
     Unknown,
 }
@@ -30,6 +30,14 @@ pub(super) enum Trips {
 struct Counter {
     local: Local,
     next: Operand,
+}
+
+/// How a [`Counter`] changes in an iteration.
+#[derive(Clone, Copy)]
+struct Step {
+    is_upward: bool,
+    /// Whether it changes by one, and so cannot pass a value without meeting it.
+    is_unit: bool,
 }
 
 pub(super) struct TripCounter<'a> {
@@ -74,8 +82,8 @@ impl<'a> TripCounter<'a> {
             return Trips::AtMost(bound);
         }
         let is_counted = |counter: Counter| {
-            let Some(counts_up) = self.counts_up(counter) else { return false };
-            exits.iter().any(|&exit| self.limits(exit, counter, counts_up, 0))
+            let Some(step) = self.step(counter) else { return false };
+            exits.iter().any(|&exit| self.limits(exit, counter, step, 0))
         };
         // Every counter is tried against every exit.
         let Some(fuel) = self.fuel.checked_sub((counters.len() as u32).saturating_mul(exits.len() as u32)) else {
@@ -97,24 +105,34 @@ impl<'a> TripCounter<'a> {
         std::iter::successors(of(operand), cast_from).take(MAX_DEPTH as usize).last()
     }
 
-    /// Whether a counter's step is upwards, if it is a constant integer.
-    fn counts_up(&self, Counter { local, next }: Counter) -> Option<bool> {
+    /// How a counter moves, if it is an integer that is added to, scaled or shifted.
+    fn step(&self, Counter { local, next }: Counter) -> Option<Step> {
+        use BinaryOp::{Add, Divide, Multiply, ShiftLeft, ShiftRight, Subtract};
         let is_counter = |operand| self.definition(operand) == Some(Expression::Load(local));
-        let (step, adds) = match self.definition(next)? {
-            Expression::Binary(BinaryOp::Add, step, a) if is_counter(a) => (step, true),
-            Expression::Binary(op @ (BinaryOp::Add | BinaryOp::Subtract), a, step) if is_counter(a) => {
-                (step, op == BinaryOp::Add)
-            }
+        let (op, amount) = match self.definition(next)? {
+            Expression::Binary(op, a, amount) if is_counter(a) => (op, amount),
+            Expression::Binary(op @ (Add | Multiply), amount, a) if is_counter(a) => (op, amount),
             _ => return None,
         };
-        let step = known(step).filter(|step| step.ty().is_integer() && step.bits() != 0)?;
-        Some(adds == (step.bits() >> (step.ty().bits() - 1) == 0))
+        let ty = Some(self.code.scalar_of(amount)).filter(|ty| ty.is_integer())?;
+        let unused_bits = u64::BITS - ty.bits();
+        let constant = known(amount).map(|amount| (amount.bits() << unused_bits).cast_signed() >> unused_bits);
+        let is_upward = match (op, constant) {
+            (Add | Subtract, None) => op == Add,
+            (Add | Subtract, Some(amount)) if amount != 0 => (op == Add) == (amount > 0),
+            (Multiply | Divide, Some(2..)) | (ShiftLeft | ShiftRight, Some(1..)) => matches!(op, Multiply | ShiftLeft),
+            _ => return None,
+        };
+        Some(Step { is_upward, is_unit: matches!((op, constant), (Add | Subtract, Some(1 | -1))) })
     }
 
     /// Whether an exit is taken once the counter has gone far enough in its direction.
-    fn limits(&self, (condition, leaves): (Operand, bool), counter: Counter, counts_up: bool, depth: u32) -> bool {
-        use Comparison::{Greater, GreaterEqual, Less, LessEqual};
-        let limits = |part, leaves| depth < MAX_DEPTH && self.limits((part, leaves), counter, counts_up, depth + 1);
+    fn limits(&self, (condition, leaves): (Operand, bool), counter: Counter, step: Step, depth: u32) -> bool {
+        use Comparison::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+        let is_counter = |operand| {
+            [Some(Expression::Load(counter.local)), self.definition(counter.next)].contains(&self.definition(operand))
+        };
+        let limits = |part, leaves| depth < MAX_DEPTH && self.limits((part, leaves), counter, step, depth + 1);
         match self.definition(condition) {
             Some(Expression::Unary(UnaryOp::Not, opposite)) => limits(opposite, !leaves),
             Some(Expression::Binary(op @ (BinaryOp::And | BinaryOp::Or), a, b)) if leaves == (op == BinaryOp::Or) => {
@@ -124,9 +142,11 @@ impl<'a> TripCounter<'a> {
                 let goes_on_below = matches!(relation, Less | LessEqual) != leaves;
                 let goes_on_at_limit = matches!(relation, LessEqual | GreaterEqual) != leaves;
                 // An unsigned `i >= 0` never fails.
-                let may_wrap = !counts_up && goes_on_at_limit && !self.code.scalar_of(a).is_signed();
-                let tested = self.definition(if goes_on_below == counts_up { a } else { b });
-                !may_wrap && [Some(Expression::Load(counter.local)), self.definition(counter.next)].contains(&tested)
+                let may_wrap = !step.is_upward && goes_on_at_limit && !self.code.scalar_of(a).is_signed();
+                !may_wrap && is_counter(if goes_on_below == step.is_upward { a } else { b })
+            }
+            Some(Expression::Compare(relation @ (Equal | NotEqual), a, b)) => {
+                step.is_unit && (relation == Equal) == leaves && (is_counter(a) || is_counter(b))
             }
             _ => false,
         }
