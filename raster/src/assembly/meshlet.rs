@@ -18,9 +18,27 @@ pub struct Meshlet {
     pub(crate) first_primitive: u32,
 }
 
-/// A hash table from a vertex's index to its position in a meshlet, counted from 1. Zero marks a free entry.
-#[derive(Default)]
-pub(crate) struct VertexCache(Vec<u16>);
+/// A direct-mapped cache from a vertex's index to its position in a meshlet. An entry counts only if the meshlet has that
+/// index there, so it is never cleared. A vertex whose entry another has taken is listed, and shaded, again.
+pub(crate) struct VertexCache(Box<[u16; Self::ENTRIES]>);
+
+impl Default for VertexCache {
+    fn default() -> Self {
+        Self(bytemuck::zeroed_box())
+    }
+}
+
+impl VertexCache {
+    const ENTRIES: usize = 1 << 14;
+
+    /// Nearby indices never share an entry. Each run of them starts elsewhere, so neither do those of most strides.
+    #[inline(always)]
+    fn entry(&mut self, index: u32) -> &mut u16 {
+        const GOLDEN_RATIO: usize = VertexCache::ENTRIES * 618 / 1000;
+        let index = index as usize;
+        &mut self.0[(index + index / Self::ENTRIES * GOLDEN_RATIO) % Self::ENTRIES]
+    }
+}
 
 impl Meshlet {
     pub(crate) const MAX_PRIMITIVES: usize = 4096;
@@ -65,28 +83,24 @@ impl Meshlet {
         &mut self,
         first_primitive: u32,
         primitives: impl ExactSizeIterator<Item = [u32; 3]>,
-        VertexCache(table): &mut VertexCache,
+        cache: &mut VertexCache,
     ) {
-        // Fibonacci hashing spreads runs of any stride evenly, and the table stays under half full.
-        const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-        let size = (6 * primitives.len()).next_power_of_two();
-        table.clear();
-        table.resize(size, 0);
         self.first_primitive = first_primitive;
-        self.indices.clear();
-        self.primitives.clear();
-        let mut position_of = |index: u32| {
-            let mut slot = (index.wrapping_mul(GOLDEN_RATIO) >> (32 - size.ilog2())) as usize;
-            while table[slot] != 0 && self.indices[usize::from(table[slot] - 1)] != index {
-                slot = (slot + 1) & (size - 1);
+        self.indices.resize(3 * primitives.len(), 0);
+        self.primitives.resize(primitives.len(), [0; 3]);
+        let (indices, mut len) = (&mut self.indices[..], 0);
+        for (positions, primitive) in self.primitives.iter_mut().zip(primitives) {
+            // Whether a vertex is new is unpredictable, so there is no branch on it.
+            for (position, index) in positions.iter_mut().zip(primitive) {
+                indices[len] = index;
+                let entry = cache.entry(index);
+                let cached = usize::from(*entry).min(len);
+                let found = std::hint::select_unpredictable(indices[cached] == index, cached, len);
+                (*entry, *position) = (found as u16, found as u16);
+                len += usize::from(found == len);
             }
-            if table[slot] == 0 {
-                self.indices.push(index);
-                table[slot] = self.indices.len() as u16;
-            }
-            table[slot] - 1
-        };
-        self.primitives.extend(primitives.map(|indices| indices.map(&mut position_of)));
+        }
+        self.indices.truncate(len);
         self.finish_indices();
     }
 

@@ -281,6 +281,22 @@ mod tests {
     }
 
     #[test]
+    fn equal_indices_are_merged_and_no_others() {
+        let (mut meshlet, mut cache) = (Meshlet::default(), VertexCache::default());
+        let mut assemble = |indices: &[u32]| {
+            Assembler::new(Topology::Triangles.into(), Indices::U32(indices)).assemble(0, &mut meshlet, &mut cache);
+            let corners = meshlet.primitives.as_flattened().iter();
+            assert!(corners.map(|&corner| &meshlet.padded_indices()[usize::from(corner)]).eq(indices));
+            meshlet.vertex_count()
+        };
+        // So many scattered indices are bound to share entries of the cache.
+        let scattered: Vec<_> = (0..12_000u32).map(|at| (at % 6000).wrapping_mul(0x2c1b_3c6d) >> 3).collect();
+        assert!((6001..12_000).contains(&assemble(&scattered)));
+        assert_eq!(assemble(&[0, 1, 2, 2, 1, 0, 9, 0, u32::MAX]), 5);
+        assert_eq!(assemble(&[9, 2, 1, 1, 1, 1]), 3);
+    }
+
+    #[test]
     fn the_provoking_vertex_comes_first_and_the_winding_stays() {
         let last = |topology: Topology| InputAssembly { provoking_vertex: ProvokingVertex::Last, ..topology.into() };
         let indices = [0, 1, 2, 3];

@@ -2,6 +2,7 @@
 
 use super::{ImageLayout, ImageView, Slice};
 use crate::record::{Result, require};
+use crate::transfer::halve_row;
 use arrayvec::ArrayVec;
 use glam::{UVec4, Vec4};
 use qlpipe_jit::StandardFloats;
@@ -90,17 +91,11 @@ fn halve<T: bytemuck::Pod + Into<u32>>(larger: Slice, smaller: Slice, bytes: &mu
     let split = smaller.row(0).start;
     let (sources, targets) = bytes.split_at_mut(split);
     for y in 0..smaller.size.y as usize {
-        let [upper, lower] = [2 * y, 2 * y + 1].map(|y| bytemuck::cast_slice::<u8, [T; 8]>(&sources[larger.row(y)]));
         let row = smaller.row(y);
-        let row = bytemuck::cast_slice_mut::<u8, [T; 4]>(&mut targets[row.start - split..row.end - split]);
-        for ((texel, upper), lower) in row.iter_mut().zip(upper).zip(lower) {
-            *texel = std::array::from_fn(|at| {
-                let sum = upper[at].into() + upper[at + 4].into() + lower[at].into() + lower[at + 4].into();
-                // Ties go to even.
-                let mean: u32 = (sum + 1 + (sum >> 2 & 1)) >> 2;
-                bytemuck::pod_read_unaligned(&mean.to_le_bytes()[..size_of::<T>()])
-            });
-        }
+        halve_row::<T>(
+            [2 * y, 2 * y + 1].map(|y| &sources[larger.row(y)]),
+            &mut targets[row.start - split..row.end - split],
+        );
     }
 }
 

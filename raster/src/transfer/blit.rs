@@ -3,6 +3,7 @@
 use super::rows;
 use crate::record::{Destination, Result, Source, require};
 use glam::{IVec3, Vec4};
+use qlpipe_jit::format::Format;
 use qlpipe_jit::state::TexelFilter;
 use qlpipe_mir::Scalar;
 
@@ -57,6 +58,10 @@ pub fn blit(
     let used = || columns.iter().flat_map(|taps| taps.texels).map(|x| x as usize);
     let (first, last) = (used().min().unwrap_or(0), used().max().unwrap_or(0));
     let is_unscaled = columns.iter().zip(first as u32..).all(|(taps, x)| taps.texels[0] == x);
+    // This is how Vulkan programs make mipmaps.
+    let is_halved = from == to
+        && matches!(from, Format::Rgba8 | Format::Bgra8)
+        && columns.iter().zip((first as u32..).step_by(2)).all(|(taps, x)| taps.texels[0] == x && taps.weight == 0.5);
     let source_row = |y, slice| &source.row(y, slice)[first * from.bytes()..(last + 1) * from.bytes()];
 
     destination.for_each_row(|Scratch { decoded, colors }, y, slice, row| {
@@ -70,6 +75,9 @@ pub fn blit(
                 texel.copy_from_slice(&nearest[(taps.texels[0] as usize - first) * from.bytes()..][..from.bytes()]);
             }
             return;
+        }
+        if is_halved && line.weight == 0.5 && slice.weight == 0.0 {
+            return rows::halve_row::<u8>(line.texels.map(|y| source_row(y, slice.texels[0])), row);
         }
         colors.clear();
         if is_nearest {

@@ -8,6 +8,7 @@ mod rows;
 pub use blit::blit;
 pub(crate) use convert::Decompressor;
 pub use convert::convert_texels;
+pub(crate) use rows::halve_row;
 
 use crate::record::{Destination, Result, Source, require};
 use glam::UVec3;

@@ -54,3 +54,16 @@ pub(super) fn average(format: Format, samples: &[&[u8]], row: &mut [u8]) {
         }
     })
 }
+
+/// Fills a row with the mean of each 2x2 texels of two rows. A texel is four normalised channels of type `T`.
+pub(crate) fn halve_row<T: bytemuck::Pod + Into<u32>>(rows: [&[u8]; 2], row: &mut [u8]) {
+    let [upper, lower] = rows.map(bytemuck::cast_slice::<u8, [T; 8]>);
+    for ((texel, upper), lower) in bytemuck::cast_slice_mut::<u8, [T; 4]>(row).iter_mut().zip(upper).zip(lower) {
+        *texel = std::array::from_fn(|at| {
+            let sum = upper[at].into() + upper[at + 4].into() + lower[at].into() + lower[at + 4].into();
+            // Ties go to even.
+            let mean: u32 = (sum + 1 + (sum >> 2 & 1)) >> 2;
+            bytemuck::pod_read_unaligned(&mean.to_le_bytes()[..size_of::<T>()])
+        });
+    }
+}

@@ -217,6 +217,12 @@ fn blits_make_mipmaps_in_linear_light() {
     gpu.blit(square, square.level(1), Filter::LINEAR);
     // sRGB encodes a half as 187.5 and a little more, and a quarter as 136.96.
     assert_eq!(gpu.read::<[u8; 4]>(square.level(1)), [[255, 188, 137, 64]]);
+
+    let strip = gpu.texture(layered(Format::B8G8R8A8_UNORM, [4, 2, 1]).mip_levels(2));
+    let upper = [[0u8, 1, 255, 9], [0, 1, 255, 20], [7, 1, 0, 100], [7, 2, 0, 100]];
+    gpu.write(strip, &[upper, [[1, 1, 255, 30], [0, 0, 255, 41], [7, 1, 255, 0], [7, 2, 0, 0]]]);
+    gpu.blit(strip, strip.level(1), Filter::LINEAR);
+    assert_eq!(gpu.read::<[u8; 4]>(strip.level(1)), [[0, 1, 255, 25], [7, 2, 64, 50]]);
 }
 
 #[test]
