@@ -3,9 +3,9 @@
 // A slice's border holds the opposite edge, or the neighbouring face of a cube, so the four texels of a bilinear
 // sample are two pairs of neighbours and need no wrapping one by one.
 
-use std.texel.{FIXED, Level, ROUNDER, SAMPLER, SAMPLER_NUMBERS, UNORM, as_float, axes, field_offset, field_width, is_cube}
-use std.texel.{last_level, level_at, numeric, pick, read_texel, rounded, row_start, stored_one, texel_bytes}
-use std.texel.with_absent_channels
+use std.texel.{FIXED, Level, ROUNDER, SAMPLER, SAMPLER_NUMBERS, SRGB, UNORM, as_float, axes, decode_texel, field_offset}
+use std.texel.{field_width, is_cube, last_level, level_at, numeric, pick, read_texel, rounded, row_start, stored_one}
+use std.texel.{FIXED_ONE, texel_bytes, with_absent_channels}
 
 // Words of the state.
 const MAGNIFY: U32 = SAMPLER
@@ -170,14 +170,35 @@ fn compare(lookup: Lookup, stored: F32) -> F32 {
 // What the filter sees at a column, row and plane, or a constant `step` further along the first two.
 pub fn tap(lookup: Lookup, level: Level, first: UVec3, step: UVec2) -> Vec4 {
     let (texture, at, slice) = (lookup.texture, first.xy + step, slice_of(lookup, level, first.z))
-    var color = if lacks_border(texture) {
+    let color = if lacks_border(texture) {
         let row = row_start(level, slice, inner_index(texture, 1, at.y, level.size.y))
         read_texel(texture, row, inner_index(texture, 0, at.x, level.size.x), 0)
     } else {
         read_texel(texture, row_start(level, slice, first.y) + step.y * level.pitch, first.x, step.x)
     }
+    as_filtered(lookup, level, uvec3(at, first.z), color)
+}
+
+// The same for the 2x2 texels from `first` on, which share their loads if they can.
+fn footprint_tap(lookup: Lookup, level: Level, first: UVec3, step: UVec2) -> Vec4 {
+    let (texture, words) = (lookup.texture, texel_bytes(lookup.texture) >> 2)
+    if lacks_border(texture) || words == 0 || words > 2 {
+        return tap(lookup, level, first, step)
+    }
+    let at = row_start(level, slice_of(lookup, level, first.z), first.y) + first.x * words
+    let word = (index: U32) => {
+        let (upper, lower, _, _) = resource_column(texture, at + (step.x * words + index), level.pitch)
+        if step.y == 0 { upper } else { lower }
+    }
+    as_filtered(lookup, level, first + uvec3(step, 0), decode_texel(texture, word))
+}
+
+// What the filter sees of the texel at a column, row and plane: the border colour if that is outside, and any comparison.
+fn as_filtered(lookup: Lookup, level: Level, at: UVec3, texel: Vec4) -> Vec4 {
+    let texture = lookup.texture
+    var color = texel
     let is_beside = is_outside(texture, 0, at.x, level.size.x) || is_outside(texture, 1, at.y, level.size.y)
-    if is_beside || is_outside(texture, 2, first.z, level.size.z) {
+    if is_beside || is_outside(texture, 2, at.z, level.size.z) {
         let channel = (index: U32) => sampler_number(texture, BORDER_COLOR + index)
         color = with_absent_channels(texture, vec4(channel(0), channel(1), channel(2), channel(3)))
     }
@@ -212,17 +233,20 @@ fn filters_integers(lookup: Lookup) -> Bool {
     let texture = lookup.texture
     let (kind, width) = (numeric(texture), field_width(texture, 3))
     let has_border_color = wrap_mode(texture, 0) == BORDER || wrap_mode(texture, 1) == BORDER || wrap_mode(texture, 2) == BORDER
-    (kind == UNORM || kind == FIXED) && width >= 8 && !(lookup.compares || has_border_color || lacks_border(texture))
+    (kind == UNORM || kind == FIXED || kind == SRGB) && width >= 8 && !(lookup.compares || has_border_color || lacks_border(texture))
 }
 
 // For each field of an integer texel and the one below it: the two values as the signed halves of a word. A 16-bit
-// value is signed by taking 32768 from it.
+// value is signed by taking 32768 from it. sRGB is decoded to the 16 bits that an immutable texture holds.
 fn column_pairs(texture: U32, at: U32, pitch: U32) -> UVec4 {
-    let (low, high) = resource_halves(texture, at, pitch)
+    let (_, _, low, high) = resource_column(texture, at, pitch)
     if texel_bytes(texture) == 4 {
+        if numeric(texture) == SRGB {
+            return uvec4(decode_srgb_halves(low), decode_srgb_halves(low >> 8), decode_srgb_halves(high), high & 0xff00ff00) ^ 0x80008000
+        }
         return uvec4(low, low >> 8, high, high >> 8) & 0x00ff00ff
     }
-    let (third, fourth) = resource_halves(texture, at + 1, pitch)
+    let (_, _, third, fourth) = resource_column(texture, at + 1, pitch)
     uvec4(low, high, third, fourth) ^ 0x80008000
 }
 
@@ -256,7 +280,8 @@ fn bilinear(lookup: Lookup, level: Level, first: UVec3, weights: UVec3, share: U
     if filters_integers(lookup) {
         return Filtered { sums: weigh_integers(lookup, level, first, weights, share), floats: vec4(0.0) }
     }
-    let row = (y: U32) => mix_floats(tap(lookup, level, first, uvec2(0, y)), tap(lookup, level, first, uvec2(1, y)), weights.x)
+    let texel = (x: U32, y: U32) => footprint_tap(lookup, level, first, uvec2(x, y))
+    let row = (y: U32) => mix_floats(texel(0, y), texel(1, y), weights.x)
     Filtered { sums: uvec4(0), floats: mix_floats(row(0), row(1), weights.y) }
 }
 
@@ -281,8 +306,9 @@ fn finish(lookup: Lookup, color: Filtered) -> Vec4 {
         return with_absent_channels(lookup.texture, color.floats)
     }
     let (texture, width) = (lookup.texture, field_width(lookup.texture, 0))
-    let sums = if width == 16 { color.sums + 32768 * WHOLE } else { color.sums }
-    let fields = vec4(ivec4(sums)) * (1.0 / stored_one(texture, 0) / WHOLE as F32)
+    let is_srgb = numeric(texture) == SRGB
+    let sums = if width == 16 || is_srgb { color.sums + 32768 * WHOLE } else { color.sums }
+    let fields = vec4(ivec4(sums)) * (1.0 / (if is_srgb { FIXED_ONE } else { stored_one(texture, 0) }) / WHOLE as F32)
     let channel = (index: U32) => pick(fields, field_offset(texture, index) / width)
     vec4(channel(0), channel(1), channel(2), channel(3))
 }

@@ -29,6 +29,9 @@ pub const SRGB: U32 = 5
 pub const SHARED_EXPONENT: U32 = 6
 pub const FIXED: U32 = 7
 
+// The stored value that stands for 1 in a `FIXED` channel.
+pub const FIXED_ONE: F32 = 65280.0
+
 // Sources of a swizzle, after the four channels.
 const ZERO: U32 = 4
 const ONE: U32 = 5
@@ -142,7 +145,7 @@ fn one(texture: U32) -> F32 {
 // The stored value that stands for 1 in a normalised channel.
 pub fn stored_one(texture: U32, channel: U32) -> F32 {
     let bits = field_width(texture, channel) - (numeric(texture) == SNORM) as U32
-    if numeric(texture) == FIXED { 65280.0 } else { as_float((1 << bits) - 1) }
+    if numeric(texture) == FIXED { FIXED_ONE } else { as_float((1 << bits) - 1) }
 }
 
 // The value of a channel, from the word that holds it. An integer is given as its bits.

@@ -97,13 +97,22 @@ pub enum Axis {
     Y,
 }
 
-/// Sixteen bits of a word.
+/// What is taken from the two words of a [`Column`](Expression::Column).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Half {
-    /// Bits 0 to 15.
-    Low,
-    /// Bits 16 to 31.
-    High,
+pub enum ColumnPart {
+    /// The first word.
+    Upper,
+    /// The second.
+    Lower,
+    /// Bits 0 to 15 of the first, and above them the same bits of the second.
+    LowHalves,
+    /// The same for bits 16 to 31.
+    HighHalves,
+}
+
+impl ColumnPart {
+    /// Each of them, in order.
+    pub const ALL: [Self; 4] = [Self::Upper, Self::Lower, Self::LowHalves, Self::HighHalves];
 }
 
 /// A computation that has one result and changes nothing.
@@ -130,17 +139,17 @@ pub enum Expression {
     Element(ArrayId, Operand),
     /// The `U32` at a `U32` index, counted in words.
     Read(Memory, Operand),
-    /// A `U32` with the same half of two words of a resource, such as a texel and the one below it. The first word's
-    /// is the low half. If either word is out of range, it is any value.
-    Halves {
+    /// A `U32` from two words of a resource, such as a texel and the one below it. If either word is out of range, it is
+    /// any value.
+    Column {
         /// As in [`Memory::Resource`].
         resource: Operand,
         /// The first word's `U32` index.
         index: Operand,
         /// The `U32` count of words from there to the second.
         pitch: Operand,
-        /// Which half of each.
-        half: Half,
+        /// What is taken from them.
+        part: ColumnPart,
     },
     /// A word of the state of a resource, such as a texture's filter, given the `U32` indices of both. A state is fixed
     /// when a pipeline is made. Beyond its end the word is zero.

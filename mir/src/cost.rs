@@ -286,7 +286,7 @@ impl Pricer<'_> {
         let points = match expression {
             Expression::Load(_) | Expression::Global(_) | Expression::Bitcast(..) => return MOVE,
             Expression::Element(_, index) | Expression::Read(_, index) => return self.access(index, GATHER),
-            Expression::Halves { .. } => return GATHER,
+            Expression::Column { .. } | Expression::Unary(UnaryOp::DecodeSrgbHalves, _) => return GATHER,
             Expression::Binary(BinaryOp::Divide | BinaryOp::Remainder, _, divisor) if ty.is_integer() => {
                 // No vector instruction divides integers, and 64-bit ones are divided a lane at a time.
                 let points = if is_wide(ty) { 256 } else { 16 };

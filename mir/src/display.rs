@@ -67,8 +67,8 @@ impl Display for Expression {
             Self::Element(array, index) => write!(formatter, "{array}[{index}]"),
             Self::Read(Memory::Resource(resource), index) => write!(formatter, "resource({resource})[{index}]"),
             Self::Read(memory, index) => write!(formatter, "{}[{index}]", mnemonic(memory)),
-            Self::Halves { resource, index, pitch, half } => {
-                write!(formatter, "{}_halves resource({resource})[{index}], {pitch}", mnemonic(half))
+            Self::Column { resource, index, pitch, part } => {
+                write!(formatter, "column_{} resource({resource})[{index}], {pitch}", mnemonic(part))
             }
             Self::ResourceDescriptor(resource, word) => write!(formatter, "resource_descriptor({resource})[{word}]"),
             Self::ResourceState(resource, word) => write!(formatter, "resource_state({resource})[{word}]"),

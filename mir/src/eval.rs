@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{BinaryOp, Comparison, Literal, Scalar, UnaryOp};
+use crate::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, srgb};
 
 /// Runs `$body` on the host float of a literal's type, and otherwise `$integer`.
 macro_rules! by_class {
@@ -49,7 +49,7 @@ pub fn unary(op: UnaryOp, a: Literal) -> Literal {
             UnaryOp::Ceil => a.ceil(),
             UnaryOp::Trunc => a.trunc(),
             UnaryOp::RoundEven => a.round_ties_even(),
-            UnaryOp::Not | UnaryOp::CountOnes | UnaryOp::LeadingZeros => a,
+            UnaryOp::Not | UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::DecodeSrgbHalves => a,
         }),
         integer_unary(op, a)
     )
@@ -61,6 +61,11 @@ fn integer_unary(op: UnaryOp, a: Literal) -> Literal {
         UnaryOp::Not => !a.bits(),
         UnaryOp::CountOnes => a.bits().count_ones().into(),
         UnaryOp::LeadingZeros => (a.bits().leading_zeros() - (64 - a.ty().bits())).into(),
+        UnaryOp::DecodeSrgbHalves => {
+            let half =
+                |shift: u32| u64::from(srgb::fixed_point_table()[usize::from((a.bits() >> shift) as u8)]) << shift;
+            half(0) | half(16)
+        }
         UnaryOp::Abs | UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Trunc | UnaryOp::RoundEven => a.bits(),
     };
     Literal::from_bits(a.ty(), bits)
@@ -191,6 +196,8 @@ mod tests {
     fn halves_multiply_on_their_own() {
         assert_eq!(of(BinaryOp::DotHalves, 0xffff_0003_u32, 0x0002_0005_u32), 13_u32.into());
         assert_eq!(of(BinaryOp::DotHalves, 0x8000_8000_u32, 0x8000_8000_u32), 0x8000_0000_u32.into());
+        // 128 is 21.586% of full light.
+        assert_eq!(unary(UnaryOp::DecodeSrgbHalves, 0x12ff_3480_u32.into()), (65_280 << 16 | 14_091_u32).into());
         assert_eq!(of(BinaryOp::MultiplyHalvesHigh, 0xffff_8000_u32, 0xffff_0006_u32), 0xfffe_0003_u32.into());
     }
 

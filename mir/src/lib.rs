@@ -36,6 +36,7 @@ mod print;
 mod routine;
 mod scalar;
 pub mod source;
+pub mod srgb;
 mod stage;
 mod storage;
 mod texture;
@@ -44,7 +45,9 @@ mod usage;
 mod verify;
 mod visit;
 
-pub use body::{Array, ArrayId, Axis, Block, Body, Case, Expression, Half, Local, Memory, Operand, Statement, Value};
+pub use body::{
+    Array, ArrayId, Axis, Block, Body, Case, ColumnPart, Expression, Local, Memory, Operand, Statement, Value,
+};
 pub use budget::{Charge, Charges, LoopBudget, Meter};
 pub use compute::{ComputeInput, ComputeStage};
 pub use cost::Execution;

@@ -26,6 +26,8 @@ pub enum UnaryOp {
     CountOnes,
     /// Counts the zeros above an integer's highest set bit: its width, for zero.
     LeadingZeros,
+    /// Replaces each half of a `U32` by the [linear value](crate::srgb::fixed_point_table) of its low byte.
+    DecodeSrgbHalves,
 }
 
 /// An operation on two values of one type, whose result has that type too.

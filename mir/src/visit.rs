@@ -115,7 +115,7 @@ impl Expression {
     pub fn for_each_operand(&mut self, mut visit: impl FnMut(&mut Operand)) {
         match self {
             Self::Load(_) | Self::Global(_) => {}
-            Self::Select(a, b, c) | Self::Halves { resource: a, index: b, pitch: c, .. } => {
+            Self::Select(a, b, c) | Self::Column { resource: a, index: b, pitch: c, .. } => {
                 [a, b, c].into_iter().for_each(visit);
             }
             Self::Binary(_, a, b)

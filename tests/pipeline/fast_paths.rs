@@ -2,6 +2,7 @@
 //! them, and the other tests hold that to independent values.
 
 use crate::rig::*;
+use crate::texture_formats::in_place;
 use fastrand::Rng;
 use qlpipe::glam::{Mat2, Vec2, Vec4, vec2};
 use qlpipe::*;
@@ -33,15 +34,23 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
         struct Corner { @position clip: Vec4, uv: Vec2 }
         @vertex fn place(position: Vec4, uv: Vec2) -> Corner { Corner { clip: position, uv } }
         @fragment fn shade(corner: Corner) -> Vec4 { image.sample_level(corner.uv, 0.0) * vec4(1.0, 1.0, 1.0, 0.3) }"]);
-    for (format, wrap) in [(Format::Rgba8, Wrap::Clamp), (Format::Rgba8Srgb, Wrap::Repeat)] {
+    for (format, wrap, is_in_place) in [
+        (Format::Rgba8, Wrap::Clamp, false),
+        (Format::Rgba8Srgb, Wrap::Repeat, false),
+        (Format::Rgba8Srgb, Wrap::Clamp, true),
+        (Format::Rgba16Float, Wrap::Border, true),
+        (Format::R32Float, Wrap::Mirror, true),
+    ] {
         assert_same_in_both_tiers(|renderer| {
             let builder = renderer.pipeline(&shader).blend(Blend::ALPHA);
-            let pipeline = builder.texture("image", format, Sampler::new(Filter::Bilinear, wrap)).build().unwrap();
+            let sampler = Sampler { border: [1.0; 4], ..Sampler::new(Filter::Bilinear, wrap) };
+            let pipeline = builder.texture("image", format, sampler).build().unwrap();
             let random = &mut Rng::with_seed(8);
             let sprite = |index: usize| {
                 // The narrowest textures have rows that are shorter than a window.
                 let texels = [[70, 50], [33, 9], [29, 40], [3, 3], [61, 2]][index % 5];
-                let texture = Texture::new(&random_image(random, texels, format), Mipmaps::None).unwrap();
+                let image = random_image(random, texels, format);
+                let texture = if is_in_place { in_place(&image) } else { Texture::new(&image, Mipmaps::None).unwrap() };
                 let scale = [vec2(1.0, 1.0), vec2(0.4, -0.9), vec2(-1.0, 1.0), vec2(1.9, 1.1)][index % 4];
                 let to_texels = Mat2::from_scale_angle(scale, [0.0, 0.0, 0.05][index % 3]);
                 let origin = vec2(between(random, -20.0, 70.0), between(random, -20.0, 20.0));

@@ -30,11 +30,11 @@ fn read(renderer: &Renderer, textures: &[Texture], sampler: Sampler, call: &str)
 }
 
 /// A texture that holds an image's bytes as they are, where its format can be sampled.
-fn in_place(image: &Image) -> Texture {
+pub fn in_place(image: &Image) -> Texture {
     if !image.format().supports(Usage::SAMPLED) {
         return Texture::new(image, Mipmaps::None).unwrap();
     }
-    let texture = Texture::blank(TextureDescription::new(SIZE[0], SIZE[1], image.format())).unwrap();
+    let texture = Texture::blank(TextureDescription::new(image.size().x, image.size().y, image.format())).unwrap();
     texture.write(image).unwrap();
     texture
 }
@@ -82,11 +82,26 @@ fn every_float_format_is_filtered() {
         let found = read(renderer, &textures, sampler, "sample((pixel.xy + vec2(0.25, 0.5)) / vec2(7, 5))");
         for (image, found) in images.iter().zip(found) {
             println!("{image:?}");
-            let texels = colors(image);
+            let mut texels = colors(image);
+            if matches!(image.format(), Format::Rgba8Srgb | Format::Bgra8Srgb) {
+                // The filter takes linear light in 16 bits.
+                texels.iter_mut().for_each(|texel| *texel = (*texel * 65280.0).round() / 65280.0);
+            }
             let texel = |x: u32, y: u32| texels[(y % SIZE[1] * SIZE[0] + x % SIZE[0]) as usize];
             let row = |x, y| texel(x, y).lerp(texel(x + 1, y), 0.25);
             assert_pixels(&found, 1e-6, |x, y| row(x, y).lerp(row(x, y + 1), 0.5));
         }
+    });
+}
+
+#[test]
+fn srgb_is_filtered_to_the_same_bits_in_place_and_decoded() {
+    let (random, sampler) = (&mut Rng::with_seed(24), Sampler::new(Filter::Bilinear, Wrap::Mirror));
+    on_every_shape(|renderer| {
+        let image = random_image(random, SIZE, Format::Rgba8Srgb);
+        let textures = [in_place(&image), Texture::new(&image, Mipmaps::None).unwrap()];
+        let found = read(renderer, &textures, sampler, "sample(pixel.xy * 0.17)");
+        assert_eq!(found[0].words(), found[1].words());
     });
 }
 

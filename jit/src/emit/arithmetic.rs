@@ -27,8 +27,8 @@ impl<'c> Evaluator<'_, 'c> {
     pub(super) fn define(&mut self, node: Node) {
         self.values[node] = Some(match self.stage.graph.nodes[node].op {
             Op::Read(source, index, offset) => self.read(source, &self.value(index), offset, 1).remove(0),
-            Op::Halves { resource, index, offset, pitch, half } => {
-                Reads::default().halves(self, resource, [index, pitch], offset, half)
+            Op::Column { resource, index, offset, pitch, part } => {
+                Reads::default().column(self, resource, [index, pitch], offset, part)
             }
             _ => self.compute(node, 0).into(),
         });

@@ -83,8 +83,8 @@ impl<'c> Emitter<'_, '_, 'c> {
             Inst::Let(node) => {
                 let value = match self.stage.graph.nodes[*node].op {
                     Op::Read(source, index, offset) => reads.word(self.evaluator, source, index, offset),
-                    Op::Halves { resource, index, offset, pitch, half } => {
-                        reads.halves(self.evaluator, resource, [index, pitch], offset, half)
+                    Op::Column { resource, index, offset, pitch, part } => {
+                        reads.column(self.evaluator, resource, [index, pitch], offset, part)
                     }
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::ActiveMask => self.mask.get(),

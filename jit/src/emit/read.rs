@@ -6,7 +6,7 @@ use crate::abi::{Bindings, ResourceView, Words, WordsView};
 use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
-use qlpipe_mir::{Half, ResourceId, Scalar};
+use qlpipe_mir::{ColumnPart, ResourceId, Scalar};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
@@ -15,13 +15,30 @@ const WORD: usize = size_of::<u32>();
 /// Permuting more registers than this takes longer than a gather.
 const MAX_TABLE_REGISTERS: usize = 8;
 
+/// Which two [parts](ColumnPart) of each column are loaded together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Pairing {
+    Words,
+    Halves,
+}
+
+impl Pairing {
+    /// The two parts of a column's upper and lower word.
+    fn of(self, [upper, lower]: [Val<'_>; 2]) -> [Val<'_>; 2] {
+        match self {
+            Self::Words => [upper, lower],
+            Self::Halves => [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)],
+        }
+    }
+}
+
 /// The reads of one region, grouped so that adjacent words share a load.
 #[derive(Default)]
 pub(super) struct Reads<'c> {
     /// The offsets from each index, with their values once they are loaded.
     words: FxHashMap<(Source, Node), BTreeMap<u32, Option<Lanes<'c>>>>,
-    /// The eight halves of each pair of rows that has been loaded, by its index and pitch and its first offset.
-    halves: FxHashMap<(ResourceId, [Node; 2], u32), Vec<Lanes<'c>>>,
+    /// For each pair of rows that has been loaded, by its index and pitch and its first offset: two parts of each column.
+    rows: FxHashMap<(ResourceId, [Node; 2], u32, Pairing), Vec<Lanes<'c>>>,
     /// How many words of each of those rows are wanted.
     row_words: FxHashMap<(ResourceId, [Node; 2], u32), usize>,
 }
@@ -35,7 +52,7 @@ impl<'c> Reads<'c> {
                 Op::Read(source, index, offset) => {
                     _ = reads.words.entry((source, index)).or_default().insert(offset, None)
                 }
-                Op::Halves { resource, index, offset, pitch, .. } => {
+                Op::Column { resource, index, offset, pitch, .. } => {
                     let words = reads.row_words.entry((resource, [index, pitch], offset / 4 * 4)).or_default();
                     *words = (*words).max(offset as usize % 4 + 1);
                 }
@@ -62,20 +79,27 @@ impl<'c> Reads<'c> {
         words[(offset - first) as usize].clone()
     }
 
-    pub fn halves(
+    pub fn column(
         &mut self,
         evaluator: &Evaluator<'_, 'c>,
         resource: ResourceId,
         index_and_pitch: [Node; 2],
         offset: u32,
-        half: Half,
+        part: ColumnPart,
     ) -> Lanes<'c> {
         let (first, word) = (offset / 4 * 4, offset as usize % 4);
-        let row = self.halves.entry((resource, index_and_pitch, first)).or_insert_with_key(|key| {
+        let (pairing, side) = match part {
+            ColumnPart::Upper => (Pairing::Words, 0),
+            ColumnPart::Lower => (Pairing::Words, 1),
+            ColumnPart::LowHalves => (Pairing::Halves, 0),
+            ColumnPart::HighHalves => (Pairing::Halves, 1),
+        };
+        let row = self.rows.entry((resource, index_and_pitch, first, pairing)).or_insert_with(|| {
             let [index, pitch] = index_and_pitch.map(|node| evaluator.value(node));
-            evaluator.read_halves(resource, [&index, &pitch], first, self.row_words.get(key).copied().unwrap_or(4))
+            let count = self.row_words.get(&(resource, index_and_pitch, first)).copied().unwrap_or(4);
+            evaluator.read_columns(resource, [&index, &pitch], first, count, pairing)
         });
-        row[2 * word + half as usize].clone()
+        row[2 * word + side].clone()
     }
 }
 
@@ -87,11 +111,6 @@ fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
 /// A gather for each word takes a tenth of the IR that a row for each lane does, and about twice the time.
 fn prefers_gathers(code: Ir<'_>) -> bool {
     code.is_unoptimized && code.machine.has_fast_gather()
-}
-
-/// The low halves of two words side by side, and then their high halves.
-fn pair_halves([upper, lower]: [Val<'_>; 2]) -> [Val<'_>; 2] {
-    [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)]
 }
 
 /// Transposes `[register][word]` to `[word][register]`.
@@ -127,7 +146,9 @@ impl<'c> Evaluator<'_, 'c> {
         let (code, constants) = (self.code, &self.context.module.constants[..]);
         let lanes = code.machine.register_lanes();
         let registers = (constants.len() + 2 * Words::PADDING).div_ceil(lanes).next_power_of_two().max(2);
-        code.machine.permute().filter(|_| source == Source::Constants && registers <= MAX_TABLE_REGISTERS)?;
+        code.machine
+            .permute(Scalar::U32)
+            .filter(|_| source == Source::Constants && registers <= MAX_TABLE_REGISTERS)?;
         let words = Words::from(constants);
         let word = |at: usize| words.padded().get(at).copied().unwrap_or(0);
         Some((0..registers).map(|register| code.vector((register * lanes..(register + 1) * lanes).map(word))).collect())
@@ -172,23 +193,27 @@ impl<'c> Evaluator<'_, 'c> {
         }
     }
 
-    /// Each half of the first `count` words of the row at `index + offset`, beside the same half of the row `pitch` words on.
-    fn read_halves(
+    /// Two parts of each of the first `count` columns of the row at `index + offset` and the row `pitch` words on.
+    fn read_columns(
         &self,
         resource: ResourceId,
         [index, pitch]: [&Lanes<'c>; 2],
         offset: u32,
         count: usize,
+        pairing: Pairing,
     ) -> Vec<Lanes<'c>> {
         let (code, (start, last_row)) = (self.code, self.locate(Source::Resource(resource)));
-        let rows = |[upper, lower]: [(Ptr<'c>, Val<'c>); 2]| {
-            if !prefers_gathers(self.code) {
-                return load_halves(&upper.0.addresses(upper.1, WORD), &lower.0.addresses(lower.1, WORD));
-            }
-            let words = [0, 1, 2, 3].map(|word| {
-                pair_halves([upper, lower].map(|(row, at)| row.at(word * WORD).gather(Scalar::U32, at, WORD)))
-            });
-            std::array::from_fn(|half| words[half / 2][half % 2])
+        let rows = |rows: [(Ptr<'c>, Val<'c>); 2]| {
+            let addresses = || rows.map(|(row, at)| row.addresses(at, WORD));
+            let [upper, lower] = match pairing {
+                _ if rows[0].1.lanes() == 1 || prefers_gathers(code) => {
+                    rows.map(|(row, at)| [0, 1, 2, 3].map(|word| row.at(word * WORD).gather(Scalar::U32, at, WORD)))
+                }
+                Pairing::Words => addresses().map(|row| load_rows(&row)),
+                Pairing::Halves => return load_halves(addresses()),
+            };
+            let columns = [0, 1, 2, 3].map(|word| pairing.of([upper[word], lower[word]]));
+            std::array::from_fn(|part| columns[part / 2][part % 2])
         };
         let load = |index: Val<'c>, pitch: Val<'c>| match pitch.lanes() {
             // Both rows then have the same indices, which need taking out of their register only once.
@@ -205,18 +230,20 @@ impl<'c> Evaluator<'_, 'c> {
                 (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
             by_word(&rows, 2 * count)
         };
-        let has_windows = self.stage.has_fast_paths && code.machine.permute().is_some() && index.uniform().is_none();
+        let has_windows =
+            self.stage.has_fast_paths && code.machine.permute(Scalar::U32).is_some() && index.uniform().is_none();
         let Some(pitch) = pitch.uniform().filter(|_| has_windows) else { return for_each_lane() };
         let padded = index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
         let windows =
             code.interleaved(registers, |register| Window::at(padded.part(register), pitch, count.div_ceil(2)));
-        let halves: Vec<_> = (0..2 * count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
+        let parts: Vec<_> = (0..2 * count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
         code.if_else(Window::all_fit(&windows, last_row), |fits| {
-            let load =
-                |register: usize| windows[register].load(start).into_iter().flat_map(pair_halves).collect::<Vec<_>>();
+            let load = |register: usize| {
+                windows[register].load(start).into_iter().flat_map(|column| pairing.of(column)).collect::<Vec<_>>()
+            };
             let values = if fits { by_word(&code.interleaved(registers, load), 2 * count) } else { for_each_lane() };
-            halves.iter().zip(&values).for_each(|(half, value)| half.set(value));
+            parts.iter().zip(&values).for_each(|(part, value)| part.set(value));
         });
-        halves.iter().map(LanesVar::get).collect()
+        parts.iter().map(LanesVar::get).collect()
     }
 }

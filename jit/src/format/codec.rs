@@ -151,7 +151,7 @@ fn numeric_of(format: Format, channel: usize) -> Numeric {
 fn one(numeric: Numeric, field: Field) -> f32 {
     match numeric {
         Numeric::Snorm => (field.max() >> 1) as f32,
-        Numeric::Fixed => 65280.0,
+        Numeric::Fixed => qlpipe_mir::srgb::FIXED_ONE,
         _ => field.max() as f32,
     }
 }

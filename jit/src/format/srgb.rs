@@ -1,18 +1,15 @@
-//! The sRGB transfer function: its formula, and for bytes the tables that the host and generated code share.
+//! The sRGB transfer function for bytes: the tables that the host and generated code share.
 
 use super::codec::Word;
 use qlpipe_mir::{BinaryOp, Scalar};
 use std::sync::LazyLock;
 
+pub use qlpipe_mir::srgb::to_linear;
+
 /// Linear values are clamped to this float's bits before they are looked up. All below it encode as 0.
 const LEAST: u32 = (127 - 13) << 23;
 /// And to the float just below 1.
 const GREATEST: u32 = (127 << 23) - 1;
-
-/// The linear value of an encoded one.
-pub fn to_linear(encoded: f64) -> f64 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { libm::pow((encoded + 0.055) / 1.055, 2.4) }
-}
 
 /// The bits of the linear value of each byte.
 static DECODE: LazyLock<Vec<u32>> =

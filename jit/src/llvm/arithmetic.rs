@@ -37,6 +37,9 @@ impl<'c> Val<'c> {
             UnaryOp::Sqrt => self.intrinsic("llvm.sqrt", &[]),
             UnaryOp::CountOnes => self.intrinsic("llvm.ctpop", &[]),
             UnaryOp::LeadingZeros => self.intrinsic("llvm.ctlz", &[self.code.literal(false)]),
+            UnaryOp::DecodeSrgbHalves => {
+                self.look_up_halves("qlpipe.srgb.fixed", qlpipe_mir::srgb::fixed_point_table())
+            }
             _ if !self.code.machine.has_rounding() => self.round_by_addition(op),
             UnaryOp::Floor => self.intrinsic("llvm.floor", &[]),
             UnaryOp::Ceil => self.intrinsic("llvm.ceil", &[]),

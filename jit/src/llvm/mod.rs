@@ -15,6 +15,7 @@ mod linking;
 mod load;
 mod permit;
 mod pointer;
+mod table;
 mod threads;
 mod transpose;
 mod tuning;

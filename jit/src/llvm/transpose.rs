@@ -46,14 +46,10 @@ fn rows_of_lane<'c>(addresses: &[Ptr<'c>], lane: usize) -> Val<'c> {
 }
 
 /// For each of the eight 16-bit halves in a row: a register whose lanes have the one from their first address below
-/// the one from their second. For a single lane it is a scalar.
-pub(crate) fn load_halves<'c>(first: &[Ptr<'c>], second: &[Ptr<'c>]) -> [Val<'c>; 8] {
-    if let ([first], [second]) = (first, second) {
-        let load = |address: &Ptr<'c>, half| address.at(2 * half).load(Scalar::U16, 1).convert(Scalar::U32);
-        return std::array::from_fn(|half| load(first, half) | (load(second, half) << 16u32));
-    }
+/// the one from their second.
+pub(crate) fn load_halves<'c>([first, second]: [Vec<Ptr<'c>>; 2]) -> [Val<'c>; 8] {
     let rows: [_; 4] =
-        std::array::from_fn(|lane| [first, second].map(|own| rows_of_lane(own, lane).bitcast(Scalar::U16)));
+        std::array::from_fn(|lane| [&first, &second].map(|own| rows_of_lane(own, lane).bitcast(Scalar::U16)));
     let [low, high] = [0, 4].map(|start| {
         let halves = 2 * first.len();
         let choice = || (0..halves).map(move |half| half / 8 * 8 + start + half % 8 / 2 + half % 2 * halves);

@@ -107,18 +107,6 @@ impl<'c> Val<'c> {
         self.shuffle_with(self, choice)
     }
 
-    /// For each lane, the word at that position in a power of two of registers, at least two. The machine must have a
-    /// [`permute`](crate::Machine::permute).
-    pub fn look_up_in(self, registers: &[Self]) -> Self {
-        let (low, high) = registers.split_at(registers.len() / 2);
-        let ([low], [high]) = (low, high) else {
-            let is_low = (self & (low.len() * self.lanes()) as u32).equals(0u32);
-            return is_low.select(self.look_up_in(low), self.look_up_in(high));
-        };
-        let permute = self.code.declare_intrinsic(self.code.machine.permute().expect("the machine has one"), &[]);
-        low.with(self.code.call(permute, &[low.raw, self.raw, high.raw]))
-    }
-
     /// The same choice of lanes within each group of four.
     pub fn shuffle_quads(self, choice: [usize; 4]) -> Self {
         self.shuffle((0..self.lanes()).map(|lane| lane / 4 * 4 + choice[lane % 4]))

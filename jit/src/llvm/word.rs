@@ -50,6 +50,6 @@ impl Word for Val<'_> {
     }
 
     fn look_up(self, name: &str, table: &[u32]) -> Self {
-        self.code.table(name, table).gather(Scalar::U32, self, size_of::<u32>())
+        self.look_up_words(name, table)
     }
 }

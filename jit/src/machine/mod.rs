@@ -7,7 +7,7 @@ mod architecture;
 pub use architecture::StandardFloats;
 pub(crate) use architecture::{CPU, FLOAT_CONTROL, initialize_llvm};
 
-use qlpipe_mir::BinaryOp;
+use qlpipe_mir::{BinaryOp, Scalar};
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -135,9 +135,9 @@ impl Machine {
         architecture::float_extreme(op, self.width).filter(|_| self.instructions >= self.width)
     }
 
-    /// An intrinsic that takes a register of words, one of indices, and another of words, and picks from both.
-    pub(crate) fn permute(self) -> Option<&'static str> {
-        architecture::permute(self.width).filter(|_| self.instructions >= self.width)
+    /// An intrinsic that takes a register of entries, one of indices, and another of entries, and picks from both.
+    pub(crate) fn permute(self, entry: Scalar) -> Option<&'static str> {
+        architecture::permute(self.width, entry).filter(|_| self.instructions >= self.width)
     }
 
     /// Whether a gather instruction beats a load for each lane.

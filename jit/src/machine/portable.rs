@@ -2,7 +2,7 @@
 
 use super::{FloatControl, Width};
 use inkwell::targets::{InitializationConfig, Target};
-use qlpipe_mir::BinaryOp;
+use qlpipe_mir::{BinaryOp, Scalar};
 
 pub(crate) const CPU: &str = "generic";
 
@@ -45,7 +45,7 @@ pub(super) fn float_extreme(_: BinaryOp, _: Width) -> Option<&'static str> {
     None
 }
 
-pub(super) fn permute(_: Width) -> Option<&'static str> {
+pub(super) fn permute(_: Width, _: Scalar) -> Option<&'static str> {
     None
 }
 

@@ -4,7 +4,7 @@
 
 use super::{FloatControl, Width};
 use inkwell::targets::{InitializationConfig, Target};
-use qlpipe_mir::BinaryOp;
+use qlpipe_mir::{BinaryOp, Scalar};
 use raw_cpuid::CpuId;
 use std::arch::asm;
 use std::marker::PhantomData;
@@ -89,8 +89,12 @@ pub(super) fn float_extreme(op: BinaryOp, width: Width) -> Option<&'static str> 
     (width == Width::Bits512).then_some(name)
 }
 
-pub(super) fn permute(width: Width) -> Option<&'static str> {
-    (width == Width::Bits512).then_some("llvm.x86.avx512.vpermi2var.d.512")
+pub(super) fn permute(width: Width, entry: Scalar) -> Option<&'static str> {
+    match (width, entry.bits()) {
+        (Width::Bits512, 16) => Some("llvm.x86.avx512.vpermi2var.hi.512"),
+        (Width::Bits512, 32) => Some("llvm.x86.avx512.vpermi2var.d.512"),
+        _ => None,
+    }
 }
 
 pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static str> {

@@ -333,9 +333,9 @@ impl Builder<'_> {
                 let index = node(index);
                 self.read(frame, memory, index)
             }
-            Expression::Halves { resource, index, pitch, half } => {
+            Expression::Column { resource, index, pitch, part } => {
                 let [resource, index, pitch] = [resource, index, pitch].map(node);
-                self.for_resource(resource, |folder, id| folder.halves(id, index, pitch, half))
+                self.for_resource(resource, |folder, id| folder.column(id, index, pitch, part))
             }
             Expression::ResourceDescriptor(resource, word) => {
                 let [resource, word] = [resource, word].map(node);

@@ -1,7 +1,7 @@
 //! Creates nodes, with constant folding and value numbering. No rule here changes a result's bits, except a NaN's.
 
 use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Source};
-use qlpipe_mir::{BinaryOp, Comparison, Half, Literal, ResourceId, Scalar, UnaryOp, eval};
+use qlpipe_mir::{BinaryOp, ColumnPart, Comparison, Literal, ResourceId, Scalar, UnaryOp, eval};
 use rustc_hash::FxHashMap;
 
 /// A graph under construction.
@@ -215,9 +215,9 @@ impl Folder {
         self.node(Scalar::U32, Op::Read(source, base, offset))
     }
 
-    pub fn halves(&mut self, resource: ResourceId, index: Node, pitch: Node, half: Half) -> Node {
+    pub fn column(&mut self, resource: ResourceId, index: Node, pitch: Node, part: ColumnPart) -> Node {
         let (index, offset) = self.as_offset(index);
-        self.node(Scalar::U32, Op::Halves { resource, index, offset, pitch, half })
+        self.node(Scalar::U32, Op::Column { resource, index, offset, pitch, part })
     }
 }
 

@@ -48,7 +48,7 @@ pub(crate) use uniformity::Uniformity;
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::handle;
 use qlpipe_mir::{
-    self as mir, Address, AtomicOp, Axis, BinaryOp, Comparison, FaultId, FormatId, FunctionId, Half, Literal,
+    self as mir, Address, AtomicOp, Axis, BinaryOp, ColumnPart, Comparison, FaultId, FormatId, FunctionId, Literal,
     ResourceId, Scalar, UnaryOp,
 };
 use smallvec::{SmallVec, smallvec};
@@ -112,13 +112,13 @@ pub(crate) enum Op {
     Bitcast(Node),
     /// The word at an index plus a constant. Keeping the two apart lets neighbouring words share a load.
     Read(Source, Node, u32),
-    /// One half of the word at an index plus a constant, and the same half of the word `pitch` after it.
-    Halves {
+    /// A part of the word at an index plus a constant, and of the word `pitch` after it.
+    Column {
         resource: ResourceId,
         index: Node,
         offset: u32,
         pitch: Node,
-        half: Half,
+        part: ColumnPart,
     },
     Element(Array, Node),
     BufferSize(Node),
@@ -246,7 +246,7 @@ impl Op {
             Self::Unary(_, a) | Self::Broadcast(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
             Self::Read(_, a, _) | Self::Element(_, a) | Self::BufferSize(a) => smallvec![a],
             Self::Derivative { value, valid, .. } => smallvec![value, valid],
-            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Halves { index: a, pitch: b, .. } => smallvec![a, b],
+            Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Column { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
         }
     }
@@ -262,7 +262,7 @@ impl Op {
     }
 
     pub fn reads_memory(self) -> bool {
-        matches!(self, Self::Read(..) | Self::Halves { .. } | Self::Element(..))
+        matches!(self, Self::Read(..) | Self::Column { .. } | Self::Element(..))
     }
 
     /// The approximate cost, in simple instructions.

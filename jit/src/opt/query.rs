@@ -1,7 +1,7 @@
 //! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
 
 use super::{Graph, Inst, Node, Op, Region};
-use qlpipe_mir::{Literal, Storage};
+use qlpipe_mir::{Literal, Storage, UnaryOp};
 use std::collections::BTreeSet;
 
 impl Graph {
@@ -122,6 +122,7 @@ impl Graph {
         const BY_LANE: usize = 8;
         let of_inst = |inst: &Inst| match inst {
             Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
+            Inst::Let(node) if matches!(self.nodes[*node].op, Op::Unary(UnaryOp::DecodeSrgbHalves, _)) => 2 * BY_LANE,
             Inst::Store { .. } | Inst::Load { .. } | Inst::Write { .. } | Inst::Atomic { .. } => BY_LANE,
             Inst::CheckBudget(..) => 3,
             Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),

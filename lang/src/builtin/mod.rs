@@ -361,10 +361,12 @@ builtins! {
         DotHalves "dot_halves" (a b) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// The high half of the product of each pair of 16-bit halves.
         MultiplyHalvesHigh "multiply_halves_high" (a b) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
+        /// The linear value, from 0 to 65280, of the sRGB byte in each 16-bit half.
+        DecodeSrgbHalves "decode_srgb_halves" (bytes) ComponentWise(Single, &[One(U32)], &[One(U32)]);
         /// A word of a resource's contents.
         ResourceWord "resource_word" (resource index) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
-        /// The low halves, and the high halves, of two words that lie `pitch` apart.
-        ResourceHalves "resource_halves" (resource index pitch) ComponentWise(Single, &[One(U32); 3], &[One(U32); 2]);
+        /// Two words that lie `pitch` apart, and then their low halves and their high halves.
+        ResourceColumn "resource_column" (resource index pitch) ComponentWise(Single, &[One(U32); 3], &[One(U32); 4]);
         /// Reads 8 bits at a byte offset of a buffer.
         LoadU8 "load_u8" (buffer offset) ComponentWise(Single, &[One(U32); 2], &[One(U8)]);
         /// Writes 8 bits at a byte offset of a buffer.

@@ -194,7 +194,7 @@ impl Builder {
             Expression::Global(_) => panic!("only the module knows the type of a global"),
             Expression::BufferSize(_)
             | Expression::Read(..)
-            | Expression::Halves { .. }
+            | Expression::Column { .. }
             | Expression::ResourceState(..)
             | Expression::ResourceDescriptor(..) => Scalar::U32,
             Expression::Derivative(..) => Scalar::F32,

@@ -5,8 +5,8 @@ use super::machine::{Environment, Machine};
 use super::mask::{Mask, lanes};
 use crate::arena::Handle;
 use crate::{
-    Address, ArrayId, Axis, BinaryOp, BufferId, Expression, Function, Linkage, Literal, Memory, Operand, ResourceId,
-    Scalar, Statement, Storage, Value, alignment, eval,
+    Address, ArrayId, Axis, BinaryOp, BufferId, ColumnPart, Expression, Function, Linkage, Literal, Memory, Operand,
+    ResourceId, Scalar, Statement, Storage, Value, alignment, eval,
 };
 
 impl Environment<'_> {
@@ -187,11 +187,15 @@ impl<const N: usize> Machine<'_, N> {
             Expression::Read(Memory::Resource(which), index) => {
                 host.resource_word(resource(which), get(index).bits() as u32).into()
             }
-            Expression::Halves { resource: which, index, pitch, half } => {
+            Expression::Column { resource: which, index, pitch, part } => {
                 let (which, [index, pitch]) = (resource(which), [index, pitch].map(|word| get(word).bits() as u32));
-                let [first, second] = [index, index.wrapping_add(pitch)]
-                    .map(|index| host.resource_word(which, index) >> (16 * half as u32) & 0xffff);
-                (first | second << 16).into()
+                let [upper, lower] = [index, index.wrapping_add(pitch)].map(|index| host.resource_word(which, index));
+                u64::from(match part {
+                    ColumnPart::Upper => upper,
+                    ColumnPart::Lower => lower,
+                    ColumnPart::LowHalves => upper & 0xffff | lower << 16,
+                    ColumnPart::HighHalves => upper >> 16 | lower & !0xffff,
+                })
             }
             Expression::ResourceDescriptor(which, word) => {
                 host.resource_descriptor(resource(which), get(word).bits() as u32).into()

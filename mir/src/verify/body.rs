@@ -232,7 +232,7 @@ impl Verifier<'_> {
             | Expression::ResourceDescriptor(resource, at) => {
                 (index(resource).and(index(at)).and(Ok(Scalar::U32))?, true)
             }
-            Expression::Halves { resource, index: at, pitch, .. } => {
+            Expression::Column { resource, index: at, pitch, .. } => {
                 (index(resource).and(index(at)).and(index(pitch)).and(Ok(Scalar::U32))?, true)
             }
             Expression::Read(_, at) | Expression::BufferSize(at) => (Scalar::U32, self.operand(at)? == Scalar::U32),
@@ -255,6 +255,7 @@ fn unary_accepts(op: UnaryOp, ty: Scalar) -> bool {
         Not => !ty.is_float(),
         Abs | Sqrt | Floor | Ceil | Trunc | RoundEven => ty.is_float(),
         CountOnes | LeadingZeros => ty.is_integer(),
+        DecodeSrgbHalves => ty == Scalar::U32,
     }
 }
 

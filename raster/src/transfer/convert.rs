@@ -3,12 +3,7 @@
 use crate::record::Source;
 use qlpipe_jit::StandardFloats;
 use qlpipe_jit::format::{BLOCK_SIZE, Format};
-use std::sync::LazyLock;
-
-/// The [`Format::Rgba16Fixed`] channel of each sRGB byte.
-static SRGB_AS_FIXED: LazyLock<[u32; 256]> = LazyLock::new(|| {
-    std::array::from_fn(|byte| Format::Rgba16Fixed.encode(Format::Rgba8Srgb.decode([byte as u32, 0, 0, 0]))[0] & 0xffff)
-});
+use qlpipe_mir::srgb;
 
 /// Writes the texels of `source` in another format. Both are uncompressed, and their channels have the same type.
 ///
@@ -20,9 +15,9 @@ pub fn convert_texels(from: Format, source: &[u8], to: Format, target: &mut [u8]
     match (from, to) {
         _ if from == to => target.copy_from_slice(source),
         (Format::Rgba8Srgb, Format::Rgba16Fixed) => {
-            let table = &*SRGB_AS_FIXED;
+            let table = srgb::fixed_point_table();
             for (bytes, texel) in source.as_chunks::<4>().0.iter().zip(target.as_chunks_mut::<8>().0) {
-                let [red, green, blue] = [0, 1, 2].map(|channel| table[usize::from(bytes[channel])]);
+                let [red, green, blue] = [0, 1, 2].map(|channel| table[usize::from(bytes[channel])].into());
                 Format::Rgba16Fixed
                     .write(Format::Rgba16Fixed.pack([red, green, blue, u32::from(bytes[3]) << 8]), texel);
             }

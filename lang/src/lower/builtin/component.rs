@@ -1,7 +1,7 @@
 //! The built-ins that are a short formula for each component.
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{Axis, BinaryOp, Comparison, Expression, Half, Memory, Scalar, UnaryOp};
+use qlpipe_mir::{Axis, BinaryOp, ColumnPart, Comparison, Expression, Memory, Scalar, UnaryOp};
 
 use crate::builtin::Builtin;
 
@@ -14,10 +14,10 @@ pub(super) fn expand<'a>(builtin: Builtin, arguments: &[Term<'a>]) -> Option<Vec
         (UsubBorrow, &[x, y]) => x.subtract_with_borrow(y).into(),
         (UmulExtended | ImulExtended, &[x, y]) => vec![x.multiply_high(y), x * y],
         (BitfieldInsert, &[base, insert, offset, bits]) => vec![base.bitfield_insert(insert, offset, bits)],
-        (ResourceHalves, &[resource, index, pitch]) => {
+        (ResourceColumn, &[resource, index, pitch]) => {
             let (index, pitch) = (index.operand, pitch.operand);
-            let read = |half| resource.apply(|resource| Expression::Halves { resource, index, pitch, half });
-            vec![read(Half::Low), read(Half::High)]
+            let read = |part| resource.apply(|resource| Expression::Column { resource, index, pitch, part });
+            ColumnPart::ALL.map(read).into()
         }
         (_, &[x]) => vec![of_one(builtin, x)?],
         (_, &[x, y]) => vec![of_two(builtin, x, y)?],
@@ -56,6 +56,7 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         FindLsb => x.find_lsb(),
         FindMsb => x.find_msb(),
         LeadingZeros => x.unary(UnaryOp::LeadingZeros),
+        DecodeSrgbHalves => x.unary(UnaryOp::DecodeSrgbHalves),
         Dfdx => x.derivative(Axis::X),
         Dfdy => x.derivative(Axis::Y),
         Fwidth => x.fwidth(),

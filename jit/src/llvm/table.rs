@@ -1,0 +1,48 @@
+//! Look-ups in small tables. Where the machine can permute across registers, that takes a fraction of a gather's time.
+
+use super::Val;
+use qlpipe_mir::Scalar;
+
+/// Permuting more registers than this takes longer than a gather.
+const MAX_TABLE_REGISTERS: usize = 16;
+
+impl Val<'_> {
+    /// For each lane, the entry at that position in a power of two of registers, at least two. Higher bits of a position
+    /// are ignored. The machine must have a [`permute`](crate::Machine::permute) for the type.
+    pub fn look_up_in(self, registers: &[Self]) -> Self {
+        let (low, high) = registers.split_at(registers.len() / 2);
+        let ([low], [high]) = (low, high) else {
+            let is_low = (self & self.number((low.len() * self.lanes()) as u32)).equals(self.number(0));
+            return is_low.select(self.look_up_in(low), self.look_up_in(high));
+        };
+        let permute = self.code.machine.permute(self.ty).expect("the machine has one");
+        low.with(self.code.call(self.code.declare_intrinsic(permute, &[]), &[low.raw, self.raw, high.raw]))
+    }
+
+    /// Whether these positions fill a register that can be permuted.
+    fn can_permute(self) -> bool {
+        let machine = self.code.machine;
+        machine.permute(self.ty).is_some() && self.lanes() * self.ty.bits() as usize == 32 * machine.register_lanes()
+    }
+
+    /// For each lane, the word at that position in a constant table. Each name stands for one table.
+    pub fn look_up_words(self, name: &str, table: &[u32]) -> Self {
+        let registers = table.len() / self.lanes();
+        let fits = table.len().is_power_of_two() && (2..=MAX_TABLE_REGISTERS).contains(&registers);
+        if !(fits && self.can_permute()) || self.code.is_unoptimized {
+            return self.code.table(name, table).gather(Scalar::U32, self, size_of::<u32>());
+        }
+        self.look_up_in(&table.chunks(self.lanes()).map(|words| self.code.vector(words.to_vec())).collect::<Vec<_>>())
+    }
+
+    /// Replaces each half of a `U32` by the entry that its low byte picks.
+    pub fn look_up_halves(self, name: &str, table: &[u16; 256]) -> Self {
+        let halves = self.bitcast(Scalar::U16);
+        if !halves.can_permute() {
+            let half = |shift: u32| ((self >> shift) & 0xffu32).look_up_words(name, &table.map(u32::from)) << shift;
+            return half(0) | half(16);
+        }
+        let registers = table.chunks(halves.lanes()).map(|entries| self.code.vector(entries.to_vec()));
+        halves.look_up_in(&registers.collect::<Vec<_>>()).bitcast(Scalar::U32)
+    }
+}
