@@ -10,7 +10,7 @@ use ash::vk::{self, ImageAspectFlags as Aspect};
 use glam::UVec3;
 use qlpipe_jit::abi::Words;
 use qlpipe_jit::format::Format;
-use qlpipe_jit::state::{Sampler, Samples, Swizzle, TextureState};
+use qlpipe_jit::state::{Filter, Filters, MipmapFilter, Sampler, Samples, Swizzle, TextureState};
 use qlpipe_mir::{Dimension, Scalar};
 use qlpipe_raster::{self as engine, ImageBox, ImageLayout, Resource, StorageBuffer, Target, ViewBinding};
 use std::ops::Range;
@@ -119,6 +119,10 @@ impl ImageView {
         ) && own.plane == PlaneId::Texels(Aspect::COLOR)
         {
             sampler.border[3] = 1.0;
+        }
+        // With one level the mipmap filter changes nothing, and without it most samples need no level of detail.
+        if own.view.levels.len() == 1 {
+            sampler.filter = Filter::Separate(Filters { mipmap: MipmapFilter::None, ..sampler.filter.into() });
         }
         let state = own.copy.as_ref().map_or(self.layout(own), |copy| &copy.layout).state(&own.view, sampler);
         TextureState { has_foreign_borders: state.has_foreign_borders || self.image.is_linear, ..state }

@@ -9,7 +9,7 @@ use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_jit::abi::PrintReply;
 use qlpipe_mir::{FaultId, FaultKind, FormatId, Literal};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 /// An invocation's place in drawing order: its draw, and itself.
@@ -22,10 +22,14 @@ type Run = (u64, u32);
 /// further lines of that format, or only their number.
 pub type PrintHandler = Box<dyn Fn(FormatId, &dyn Fn() -> Vec<Literal>) -> bool + Send + Sync>;
 
+/// Orders lines: by key, run, and order of arrival.
+type LineKey = (OrderKey, Run, u64);
+
 #[derive(Default)]
 struct PrintedLines {
-    /// By key, run, and order of arrival.
-    kept: BTreeMap<(OrderKey, Run, u64), (FormatId, Vec<Literal>)>,
+    kept: BTreeMap<LineKey, (FormatId, Vec<Literal>)>,
+    /// The kept line of each draw and format, if only the first of each is kept.
+    firsts: HashMap<(usize, FormatId), LineKey>,
     total: u64,
 }
 
@@ -42,6 +46,7 @@ pub(crate) struct Log {
     lines: Mutex<PrintedLines>,
     ranks: AtomicU64,
     print_limit: usize,
+    keeps_first_of_each_format: bool,
     /// The only invocations whose lines count, if not all do.
     printers: Option<Vec<Invocation>>,
     /// Takes the lines in place of the log.
@@ -63,6 +68,7 @@ impl Log {
             lines: Mutex::default(),
             ranks: AtomicU64::new(0),
             print_limit: observers.print_limit,
+            keeps_first_of_each_format: observers.keeps_first_of_each_format,
             printers: observers
                 .print_pixels
                 .as_ref()
@@ -154,7 +160,16 @@ impl Log {
         }
         let mut lines = self.lines.lock();
         lines.total += 1;
-        let key = (key, run, lines.total);
+        let (draw, key) = (key.0, (key, run, lines.total));
+        if self.keeps_first_of_each_format {
+            if lines.firsts.get(&(draw, format)).is_none_or(|first| key < *first) {
+                if let Some(replaced) = lines.firsts.insert((draw, format), key) {
+                    lines.kept.remove(&replaced);
+                }
+                lines.kept.insert(key, (format, arguments()));
+            }
+            return PrintReply::Count;
+        }
         if lines.kept.len() >= self.print_limit && lines.kept.last_key_value().is_none_or(|(last, _)| key > *last) {
             // Whatever this run prints later sorts after this line.
             return PrintReply::Count;

@@ -10,8 +10,10 @@ pub use threads::{OwnedThreads, Threads};
 pub(crate) use workspace::{Scratch, Workspace};
 
 use crate::context::Settings;
-use crate::record::Demand;
+use crate::record::{Demand, Pipeline, RunId};
 use qlpipe_jit::{Machine, Width};
+use qlpipe_mir::StageKind;
+use rayon::prelude::*;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The work that one invocation may do in loops, unless the user chooses otherwise.
@@ -46,6 +48,14 @@ impl Engine {
     /// From now on, optimises each kernel when it is next called, and not only once it has proved hot.
     pub fn optimize_at_once(&self) {
         self.optimizes_at_once.store(true, Ordering::Relaxed);
+    }
+
+    /// Optimises the kernels of these pipelines that earlier runs have shown to be hot, on all threads. Left to the passes
+    /// of `run`, they would be optimised one after another.
+    pub fn optimize_hot<'a>(&self, pipelines: impl Iterator<Item = &'a Pipeline>, run: RunId) {
+        let kernels = pipelines.flat_map(|pipeline| StageKind::ALL.map(|kind| (pipeline, kind)));
+        let hot: Vec<_> = kernels.filter(|&(pipeline, kind)| pipeline.claim(kind, Demand::WhenHot, run)).collect();
+        hot.into_par_iter().with_max_len(1).for_each(|(pipeline, kind)| pipeline.optimize(kind));
     }
 
     pub(crate) fn settings(&self) -> Settings {

@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 use qlpipe_jit::abi::{Line, Primitive, Row};
 
-pub(super) const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
+pub(crate) const ROWS_IN_LINE: usize = size_of::<Primitive>() / size_of::<Row>();
 
 /// Cache lines that each hold a primitive or rows of varyings. A primitive finds its varyings by their distance from
 /// itself, so a kernel needs one pointer for both, and the lines may move as they grow.

@@ -11,6 +11,7 @@ mod setup;
 mod stipple;
 mod triangles;
 
+pub(crate) use arena::ROWS_IN_LINE;
 pub(crate) use bins::Entry;
 
 use crate::assembly::{Meshlet, Topology, VertexCache};

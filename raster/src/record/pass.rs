@@ -174,6 +174,8 @@ pub struct Observers<'a> {
     pub is_timed: bool,
     /// How many printed lines the report keeps.
     pub print_limit: usize,
+    /// Whether the report instead keeps the first line of each format in each draw, however many those are.
+    pub keeps_first_of_each_format: bool,
     /// The only pixels whose lines count, if not all do.
     pub print_pixels: Option<Vec<UVec2>>,
     /// The piece of work that the pass is part of.

@@ -82,17 +82,26 @@ impl Pipeline {
 
     /// The best code that there is for a kernel, which is first optimised if that is due.
     pub(crate) fn code(&self, kind: StageKind, demand: Demand, run: RunId) -> &Kernels {
-        let (hotness, optimized) = &self.tiers[kind as usize];
-        if optimized.get().is_none() && self.kernels.tier == Tier::Quick && hotness.claim(&self.kernels, demand, run) {
-            let Self { shader, state, machine, cache, label, .. } = self;
-            let imports = &HostBinding::imports(&self.host_bindings);
-            let specification = Specification { shader, state, imports, machine: *machine };
-            // If this fails, as for want of memory, the quick code goes on giving the same results.
-            if let Ok(kernels) = specification.compile(Build::Optimized(kind), cache.as_ref(), label) {
-                return optimized.get_or_init(|| kernels);
-            }
+        if self.claim(kind, demand, run) {
+            self.optimize(kind);
         }
-        optimized.get().unwrap_or(&self.kernels)
+        self.tiers[kind as usize].1.get().unwrap_or(&self.kernels)
+    }
+
+    /// Whether a kernel is due to be optimised, which the caller must then do. It is true at most once.
+    pub(crate) fn claim(&self, kind: StageKind, demand: Demand, run: RunId) -> bool {
+        let (hotness, optimized) = &self.tiers[kind as usize];
+        optimized.get().is_none() && self.kernels.tier == Tier::Quick && hotness.claim(&self.kernels, demand, run)
+    }
+
+    /// If this fails, as for want of memory, the quick code goes on giving the same results.
+    pub(crate) fn optimize(&self, kind: StageKind) {
+        let Self { shader, state, machine, cache, label, .. } = self;
+        let imports = &HostBinding::imports(&self.host_bindings);
+        let specification = Specification { shader, state, imports, machine: *machine };
+        if let Ok(kernels) = specification.compile(Build::Optimized(kind), cache.as_ref(), label) {
+            _ = self.tiers[kind as usize].1.set(kernels);
+        }
     }
 
     /// Notes time that a kernel's quick code has taken.

@@ -11,8 +11,9 @@ use std::time::Duration;
 const PATIENCE_AT_FIRST: f64 = 4.0;
 /// The same if an earlier process has used it, so that later ones are likely to.
 const PATIENCE_IF_CACHED: f64 = 1.0;
-/// The same in later runs, which are likely to be frames of an animation.
-const PATIENCE_IF_REPEATED: f64 = 0.25;
+/// Later runs are likely to be frames of an animation, so a kernel is also hot if an average run takes this share of its
+/// compilation. That is known by the second frame, so the pauses to optimise are not spread over the next few.
+const SHARE_OF_HOT_RUN: f64 = 0.03;
 
 /// When an engine wants kernels optimised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +42,9 @@ pub(super) struct Hotness {
     nanoseconds: AtomicU64,
     /// The [`RunId`] of its first use, or zero.
     first_run: AtomicU64,
+    /// That of its latest use, and how many runs have used it.
+    latest_run: AtomicU64,
+    runs: AtomicU64,
     is_claimed: AtomicBool,
 }
 
@@ -48,6 +52,9 @@ impl Hotness {
     pub fn add(&self, run: RunId, time: Duration) {
         if self.nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed) == 0 {
             self.first_run.store(run.0, Ordering::Relaxed);
+        }
+        if self.latest_run.swap(run.0, Ordering::Relaxed) != run.0 {
+            self.runs.fetch_add(1, Ordering::Relaxed);
         }
     }
 
@@ -66,12 +73,11 @@ impl Hotness {
     }
 
     fn is_hot(&self, compile_time: Duration, is_cached: bool, run: RunId) -> bool {
-        let patience = match self.first_run() {
-            None => return false,
-            Some(first) if first != run => PATIENCE_IF_REPEATED,
-            _ if is_cached => PATIENCE_IF_CACHED,
-            _ => PATIENCE_AT_FIRST,
-        };
+        let Some(first_run) = self.first_run() else { return false };
+        let mut patience = if is_cached { PATIENCE_IF_CACHED } else { PATIENCE_AT_FIRST };
+        if first_run != run {
+            patience = patience.min(SHARE_OF_HOT_RUN * self.runs.load(Ordering::Relaxed).max(1) as f64);
+        }
         Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed)) >= compile_time.mul_f64(patience)
     }
 }
@@ -89,10 +95,20 @@ mod tests {
         };
         assert_eq!(verdicts(), [false; 3]);
         for (milliseconds, expected) in
-            [(1, [false; 3]), (5, [false, false, true]), (20, [false, true, true]), (200, [true; 3])]
+            [(0, [false; 3]), (5, [false, false, true]), (20, [false, true, true]), (200, [true; 3])]
         {
             hotness.add(first, Duration::from_millis(milliseconds));
             assert_eq!(verdicts(), expected);
         }
+    }
+
+    #[test]
+    fn code_that_does_little_in_each_run_waits_until_it_has_run_as_long_as_optimising_takes() {
+        let (hotness, compile) = (Hotness::default(), Duration::from_millis(20));
+        let is_hot_after_another_run = |_: &u32| {
+            hotness.add(RunId::default(), Duration::from_micros(500));
+            hotness.is_hot(compile, false, RunId::default())
+        };
+        assert_eq!((1..).find(is_hot_after_another_run), Some(160));
     }
 }

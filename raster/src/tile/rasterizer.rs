@@ -8,11 +8,11 @@ use super::queue::{PIXEL_BITS, Queue, SLICE, TileContext};
 use super::scan::Scan;
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
 use crate::context::{Bounds, DrawContext};
-use crate::geometry::{Chunk, Entry};
+use crate::geometry::{Chunk, Entry, ROWS_IN_LINE};
 use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::Schedule;
-use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
+use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
 use qlpipe_jit::state::Depth;
 
 /// The samples that one primitive covers in each quad, gathered from a scan of each sample.
@@ -305,6 +305,17 @@ fn is_bulky(primitive: &Primitive) -> bool {
     (b - a).perp_dot(c - a) >= (MIN_THICKNESS << SUBPIXEL_BITS) as f32 * extent as f32
 }
 
+/// Asks for what the kernel will interpolate. Scattered primitives, such as points, have it in no nearby cache.
+#[inline(always)]
+fn prefetch_varyings<V: Vector>(primitive: &Primitive, rows: usize) {
+    for corner in &primitive.corners {
+        let first = std::ptr::from_ref(primitive).wrapping_byte_offset(corner.varyings as isize).cast::<Row>();
+        for row in (0..rows).step_by(ROWS_IN_LINE).chain(rows.checked_sub(1)) {
+            V::prefetch(first.wrapping_add(row));
+        }
+    }
+}
+
 /// Queues quads, to be shaded and merged in order.
 struct InOrder<'p, 'a, 's>(Run<'p, 'a, 's>);
 
@@ -340,6 +351,7 @@ impl Task for InOrder<'_, '_, '_> {
                     }
                 }
                 if queue.len > first_quad {
+                    prefetch_varyings::<V>(chunk.primitive(entry), current.draw.layout.varying_rows);
                     queue.finish_primitive(first_quad, chunk.address(entry), current.draw.layout.merged_quads);
                     if queue.len >= SLICE / 2 {
                         queue.flush(current.draw, shading);

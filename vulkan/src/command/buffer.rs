@@ -80,7 +80,7 @@ pub(crate) unsafe fn reset(buffer: &CommandBuffer, _: vk::CommandBufferResetFlag
 
 pub(crate) unsafe fn execute_commands(recorder: &mut Recorder, count: u32, buffers: *const vk::CommandBuffer) {
     for recording in slice(buffers, count).iter().filter_map(|&buffer| CommandBuffer::get(buffer).recording()) {
-        recording.uncompiled.iter().for_each(|variant| recorder.recording.require(variant));
+        recording.variants.iter().for_each(|variant| recorder.recording.require(variant));
         recorder.push(Command::Execute(recording));
     }
 }

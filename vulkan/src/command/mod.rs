@@ -23,6 +23,7 @@ use crate::pipeline::{DynamicState, Variant};
 use crate::query_pool::Queries;
 use crate::rendering::{AttachmentSlot, Rendering};
 use ash::vk;
+use std::collections::HashSet;
 use std::sync::Arc;
 use transfer::Transfer;
 
@@ -55,8 +56,8 @@ pub(crate) enum Command {
 #[derive(Default)]
 pub(crate) struct Recording {
     pub commands: Vec<Command>,
-    /// The variants that had no code when they were recorded, so that the queue can compile them all at once.
-    uncompiled: Vec<Arc<Variant>>,
+    /// The variants that it runs, so that the queue can compile them all at once. One may be listed several times.
+    pub variants: Vec<Arc<Variant>>,
 }
 
 /// A command buffer's contents so far, and the state that the next commands will take.
@@ -87,14 +88,15 @@ impl Recorder {
 }
 
 impl Recording {
-    /// The variants that it runs and that still have no code.
-    pub fn uncompiled(&self) -> impl Iterator<Item = &Arc<Variant>> {
-        self.uncompiled.iter().filter(|variant| !variant.is_compiled())
+    /// The variants that these run and that still have no code, each once and in order.
+    pub fn uncompiled(recordings: &[Arc<Self>]) -> Vec<&Arc<Variant>> {
+        let (variants, mut seen) = (recordings.iter().flat_map(|it| &it.variants), HashSet::new());
+        variants.filter(|variant| variant.compiled().is_none() && seen.insert(Arc::as_ptr(variant))).collect()
     }
 
     fn require(&mut self, variant: &Arc<Variant>) {
-        if !variant.is_compiled() && !self.uncompiled.iter().any(|other| Arc::ptr_eq(other, variant)) {
-            self.uncompiled.push(Arc::clone(variant));
+        if !self.variants.last().is_some_and(|last| Arc::ptr_eq(last, variant)) {
+            self.variants.push(Arc::clone(variant));
         }
     }
 }

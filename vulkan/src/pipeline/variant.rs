@@ -27,8 +27,8 @@ impl Variant {
         Self { linked, state, code: OnceLock::new(), compiling: Mutex::new(()), job_state: JobState::default() }
     }
 
-    pub fn is_compiled(&self) -> bool {
-        self.code.get().is_some()
+    pub fn compiled(&self) -> Option<&engine::Pipeline> {
+        self.code.get()
     }
 
     /// The code, which is compiled if need be. An error says why there is none.

@@ -9,9 +9,6 @@ use qlpipe_raster::{self as engine, Engine, Error, Observers, Report, RunId};
 /// An error says why the device is lost.
 pub(super) type Outcome<T = ()> = Result<T, String>;
 
-/// How many failed checks of one pass or dispatch are looked through for those that are new.
-const MAX_CHECKS: usize = 4096;
-
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub engine: &'a Engine,
@@ -23,7 +20,8 @@ pub(super) struct Context<'a> {
 
 impl Context<'_> {
     pub fn observers(self) -> Observers<'static> {
-        Observers { cancel: self.status.cancel_token(), print_limit: MAX_CHECKS, run: self.run, ..Observers::default() }
+        let cancel = self.status.cancel_token();
+        Observers { cancel, keeps_first_of_each_format: true, run: self.run, ..Observers::default() }
     }
 }
 

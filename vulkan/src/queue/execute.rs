@@ -46,10 +46,12 @@ impl Workers {
         presentations: &[Presentation],
     ) -> Outcome {
         self.threads.install(|| {
-            let uncompiled: Vec<_> = recordings.iter().flat_map(|it| it.uncompiled()).collect();
+            let uncompiled = Recording::uncompiled(recordings);
             // This skips a variant that another thread is compiling. The command that runs it waits for it.
             uncompiled.par_iter().with_max_len(1).for_each(|variant| variant.prepare(settings));
             let context = Context { engine: &self.engine, settings, status, run: RunId::default() };
+            let variants = recordings.iter().flat_map(|recording| &recording.variants);
+            self.engine.optimize_hot(variants.filter_map(|variant| variant.compiled()), context.run);
             let mut executor = Executor { context, pass: None, occlusion: None, ended: Vec::new() };
             // SAFETY: the program's barriers and semaphores keep all other access to the commands' memory apart.
             recordings.iter().try_for_each(|recording| unsafe { executor.run(recording) })?;
@@ -103,7 +105,12 @@ impl<'a> Executor<'a> {
             Command::EndQuery => {
                 self.occlusion.take().inspect(|query| self.end_query(query, false));
             }
-            Command::WriteTimestamp(query) => self.end_query(query, true),
+            Command::WriteTimestamp(query) => {
+                // Without this, every timestamp in a pass would have the time of its end.
+                self.flush()?;
+                self.end_query(query, true);
+                self.finish_queries();
+            }
             Command::ResetQueries(queries) => queries.reset(),
             Command::CopyQueries { queries, destination, stride, flags } => {
                 _ = queries.read(context.status, destination.bytes_mut(), *stride, *flags);

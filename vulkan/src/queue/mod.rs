@@ -67,7 +67,7 @@ impl Queue {
     /// Enqueues all of the batches or none. If memory is short, their code is compiled first on the calling thread, so that
     /// the program does not allocate there meanwhile, and a failure is an error that leaves the device usable.
     fn enqueue_all(&self, batches: Vec<Submission>, fence: Option<Arc<Fence>>) -> Result {
-        let missing = || batches.iter().flat_map(|it| &it.recordings).flat_map(|it| it.uncompiled());
+        let missing = || batches.iter().flat_map(|it| Recording::uncompiled(&it.recordings));
         if missing().next().is_some() && !heap::has_ample_room() {
             missing().try_for_each(|variant| variant.compile_or_refuse(&self.settings))?;
         }

@@ -243,6 +243,24 @@ fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
 }
 
 #[test]
+fn a_check_that_fails_in_every_invocation_hides_no_other() {
+    let printed = in_own_process(&[("QLPIPE_CHECK", "1")], || {
+        let gpu = Gpu::new();
+        let source = "layout(binding = 0) buffer Data { float data[]; };
+            layout(local_size_x = 64) in;
+            void main() {
+                uint i = gl_GlobalInvocationID.x;
+                data[i] = data[i + 20000];
+            }";
+        let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[1f32; 12_799]).whole()])]);
+        gpu.run(|commands| gpu.dispatch(commands, pipeline, 200));
+    });
+    for part in ["a load passes the end", "a store passes the end", "invocation 63 of workgroup 199,0,0"] {
+        printed.as_ref().inspect(|printed| assert_eq!(printed.matches(part).count(), 1, "{printed}"));
+    }
+}
+
+#[test]
 fn a_dump_has_the_mir_ir_and_assembly_of_each_variant() {
     let parent = tempfile::tempdir().unwrap();
     let folder = parent.path().join("dump");
