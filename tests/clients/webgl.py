@@ -17,6 +17,9 @@ OPTIONS = [
     "--headless",
     "--use-angle=vulkan",
     "--ignore-gpu-blocklist",
+    # Chromium turns its heap profiler on in a few launches, at random. It walks the driver's stacks from within malloc.
+    "--enable-features=HeapProfilerReporting:stable-probability/1.0/nonstable-probability/1.0"
+    "/gpu-prob-pct/100/gpu-sampling-rate-bytes/20000",
     "--no-sandbox",
     "--no-first-run",
     "--disable-background-networking",

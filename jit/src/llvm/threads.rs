@@ -4,7 +4,6 @@ use super::permit::CompilePermit;
 use crate::Error;
 use crate::headroom;
 use crate::machine::StandardFloats;
-use corosensei::stack::DefaultStack;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The passes recurse as deeply as a shader nests with its calls inlined. Only the pages that they touch cost memory.
@@ -23,7 +22,7 @@ pub(crate) fn claim_room() -> Result<CompilePermit, Error> {
 /// holds a claim on that room meanwhile, so calls must not nest.
 pub fn on_deep_stack<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     let (_floats, _room) = (StandardFloats::enter(), claim_room()?);
-    corosensei::on_stack(DefaultStack::new(STACK_BYTES).map_err(Error::Memory)?, work)
+    qlpipe_mir::on_new_stack(STACK_BYTES, work).map_err(Error::Memory)?
 }
 
 /// The right to run one helper thread.

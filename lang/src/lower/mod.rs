@@ -121,11 +121,12 @@ impl Analysis {
             return Err(self.diagnostics().to_vec());
         }
         // Constants and defaults nest one tree within another, which the caller's stack may have no room for.
-        let stack = corosensei::stack::DefaultStack::new(limits::STACK_BYTES).map_err(|cause| {
-            let message = format!("not enough memory for the compiler's stack: {cause}");
-            vec![Diagnostic::error(Code::Limit, self.start(), message)]
-        })?;
-        corosensei::on_stack(stack, || job(&mut Session::new(self))).map_err(|error| vec![*error])
+        let result =
+            qlpipe_mir::on_new_stack(limits::STACK_BYTES, || job(&mut Session::new(self))).map_err(|cause| {
+                let message = format!("not enough memory for the compiler's stack: {cause}");
+                vec![Diagnostic::error(Code::Limit, self.start(), message)]
+            })?;
+        result.map_err(|error| vec![*error])
     }
 }
 

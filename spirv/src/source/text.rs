@@ -30,9 +30,8 @@ pub(super) fn compile(
 ) -> std::result::Result<Source, Error> {
     let (mut files, too_large) = (Files::new(read), |cause| Error::about(path, Code::Limit, cause));
     let root = files.add(path, contents).map_err(|cause| too_large(cause.to_string()))?;
-    let stack = corosensei::stack::DefaultStack::new(STACK_BYTES)
+    let compiled = qlpipe_mir::on_new_stack(STACK_BYTES, || compiler(&mut files, root))
         .map_err(|cause| too_large(format!("not enough memory for the compiler's stack: {cause}")))?;
-    let compiled = corosensei::on_stack(stack, || compiler(&mut files, root));
     let sources = files.finish();
     let located = |diagnostic| Error { sources: sources.clone(), diagnostic };
     let Compiled { modules, conventions, warnings, declarations } = compiled.map_err(located)?;
