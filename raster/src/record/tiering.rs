@@ -9,10 +9,10 @@ use std::time::Duration;
 
 /// For how many times its own compilation quick code runs before it is optimised, in the first run that uses it.
 const PATIENCE_AT_FIRST: f64 = 4.0;
-/// The same if an earlier process has used it, so that later ones are likely to.
-const PATIENCE_IF_CACHED: f64 = 1.0;
-/// Later runs are likely to be frames of an animation, so a kernel is also hot if an average run takes this share of its
-/// compilation. That is known by the second frame, so the pauses to optimise are not spread over the next few.
+/// The same in later runs, or if an earlier process has used it. Either suggests that more will follow.
+const PATIENCE_IF_REPEATED: f64 = 1.0;
+/// A kernel that a second run uses is hot at once if the first took this share of its compilation. So an animation pauses
+/// to optimise in its second frame, and not again in the next few.
 const SHARE_OF_HOT_RUN: f64 = 0.03;
 
 /// When an engine wants kernels optimised.
@@ -42,19 +42,19 @@ pub(super) struct Hotness {
     nanoseconds: AtomicU64,
     /// The [`RunId`] of its first use, or zero.
     first_run: AtomicU64,
-    /// That of its latest use, and how many runs have used it.
-    latest_run: AtomicU64,
-    runs: AtomicU64,
+    /// How many of the nanoseconds that run took.
+    in_first_run: AtomicU64,
     is_claimed: AtomicBool,
 }
 
 impl Hotness {
     pub fn add(&self, run: RunId, time: Duration) {
-        if self.nanoseconds.fetch_add(time.as_nanos() as u64, Ordering::Relaxed) == 0 {
+        let nanoseconds = time.as_nanos() as u64;
+        if self.nanoseconds.fetch_add(nanoseconds, Ordering::Relaxed) == 0 {
             self.first_run.store(run.0, Ordering::Relaxed);
         }
-        if self.latest_run.swap(run.0, Ordering::Relaxed) != run.0 {
-            self.runs.fetch_add(1, Ordering::Relaxed);
+        if self.first_run() == Some(run) {
+            self.in_first_run.fetch_add(nanoseconds, Ordering::Relaxed);
         }
     }
 
@@ -74,11 +74,12 @@ impl Hotness {
 
     fn is_hot(&self, compile_time: Duration, is_cached: bool, run: RunId) -> bool {
         let Some(first_run) = self.first_run() else { return false };
-        let mut patience = if is_cached { PATIENCE_IF_CACHED } else { PATIENCE_AT_FIRST };
-        if first_run != run {
-            patience = patience.min(SHARE_OF_HOT_RUN * self.runs.load(Ordering::Relaxed).max(1) as f64);
-        }
-        Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed)) >= compile_time.mul_f64(patience)
+        let reaches = |nanoseconds: &AtomicU64, factor| {
+            Duration::from_nanos(nanoseconds.load(Ordering::Relaxed)) >= compile_time.mul_f64(factor)
+        };
+        let is_repeated = first_run != run;
+        reaches(&self.nanoseconds, if is_repeated || is_cached { PATIENCE_IF_REPEATED } else { PATIENCE_AT_FIRST })
+            || (is_repeated && reaches(&self.in_first_run, SHARE_OF_HOT_RUN))
     }
 }
 
@@ -103,12 +104,12 @@ mod tests {
     }
 
     #[test]
-    fn code_that_does_little_in_each_run_waits_until_it_has_run_as_long_as_optimising_takes() {
+    fn code_that_does_little_in_each_run_waits_until_it_has_run_as_long_as_compiling_took() {
         let (hotness, compile) = (Hotness::default(), Duration::from_millis(20));
         let is_hot_after_another_run = |_: &u32| {
             hotness.add(RunId::default(), Duration::from_micros(500));
             hotness.is_hot(compile, false, RunId::default())
         };
-        assert_eq!((1..).find(is_hot_after_another_run), Some(160));
+        assert_eq!((1..).find(is_hot_after_another_run), Some(40));
     }
 }
