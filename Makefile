@@ -132,7 +132,7 @@ bench-programs: build
 bench-cores: build
 	python3 -B benches/cores.py --qlpipe "$(PROGRAM)"
 
-# `MODELS` names model files. pyrender pins a PyOpenGL that no longer installs.
+# `MODELS` names model files. pyrender is installed without the PyOpenGL 3.1.0 that it pins.
 bench-python: wheel
 	@$(SETUP) --bench >/dev/null
 	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
