@@ -93,6 +93,17 @@ def _colors(colors: ArrayLike, count: int) -> NDArray[np.float32]:
     return rgba
 
 
+def _texture(texture: ArrayLike) -> NDArray[Any]:
+    """The renderer takes floats as linear light, so those of an sRGB image become integers."""
+    array = as_array("texture", texture)
+    if array.dtype.kind != "f" or array.size == 0:
+        return array
+    if not 0 <= array.min() <= array.max() <= 1:
+        raise ValueError(f"texture: floats go from 0 to 1, not {array.min()} to {array.max()}")
+    integers: NDArray[np.uint16] = np.rint(array.astype(np.float32) * 65535).astype(np.uint16)
+    return integers
+
+
 def to_mesh(
     positions: ArrayLike,
     faces: ArrayLike | None,
@@ -111,5 +122,5 @@ def to_mesh(
         normals=b"" if normals is None else _rows("normals", normals, (3,), count).astype(np.float32).tobytes(),
         colors=b"" if colors is None else _colors(colors, count).tobytes(),
         uvs=b"" if uvs is None else _rows("uvs", uvs, (2,), count).astype(np.float32).tobytes(),
-        texture=None if texture is None else to_npy("texture", texture),
+        texture=None if texture is None else to_npy("texture", _texture(texture)),
     )

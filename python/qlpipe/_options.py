@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, TypedDict
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -18,13 +18,13 @@ StrPath: TypeAlias = str | os.PathLike[str]
 class Options(TypedDict, total=False):
     """The keyword arguments of `render` and `render_frames`. `None` leaves one at its default."""
 
-    size: int | Sequence[int] | None
+    size: SupportsIndex | Sequence[SupportsIndex] | None
     """(width, height), or one number for a square."""
     maps: str | Iterable[str] | None
     """What to give besides the picture: `depth`, `normals`, `ids`, or a scene's targets and buffers."""
-    samples: int | None
+    samples: SupportsIndex | None
     """1, 4 or 8 in each pixel."""
-    bit_depth: int | None
+    bit_depth: SupportsIndex | None
     """Of the picture: 8, 16, or 32 for floats of linear light."""
     background: str | ArrayLike | None
     """A CSS colour, or RGB or RGBA from 0 to 1."""
@@ -33,7 +33,7 @@ class Options(TypedDict, total=False):
 
     normalize: bool | None
     """Centres a model in a cube of side 1."""
-    animation: str | int | None
+    animation: str | SupportsIndex | None
     variant: str | None
     environment: StrPath | bytes | ArrayLike | None
     """An equirectangular image that lights a model: a file, its contents, or an array."""
@@ -66,11 +66,11 @@ class Options(TypedDict, total=False):
     camera: str | int | Camera | ArrayLike | None
     """A glTF file's own by name or number, that of a `Frame`, or a 4x4 matrix from the camera to the world."""
 
-    views: int | StrPath | Mapping[str, Any] | Iterable[Camera | ArrayLike] | None
+    views: SupportsIndex | StrPath | Mapping[str, Any] | Iterable[Camera | ArrayLike] | None
     """So many cameras round the subject, those of a `transforms.json` or its contents, or a list of cameras."""
     elevations: Sequence[float] | None
-    turntable: int | None
+    turntable: SupportsIndex | None
     time: float | None
-    frame: int | None
-    frames: int | range | None
+    frame: SupportsIndex | None
+    frames: SupportsIndex | range | None
     fps: float | None

@@ -7,9 +7,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+import numpy as np
+
 from . import _renderer
-from ._arrays import to_npy
-from ._source import Bytes, Model, Scene, Shader, Source
+from ._arrays import as_array, to_npy
+from ._source import Bytes, Model, Scene, Shader, Source, _warn
 from ._uniforms import quote
 
 if TYPE_CHECKING:
@@ -73,5 +75,14 @@ def write_image(path: StrPath, image: ArrayLike) -> None:
     """Writes a `.png`, `.jpg`, `.webp`, `.exr` or `.npy` file, which appears whole or not at all.
 
     `image` is (height, width) or (height, width, channels), of unsigned integers or of floats in which 1 is white.
+    Nothing is converted to or from sRGB. Alpha is straight, and is premultiplied for an `.exr` file of floats.
     """
-    _renderer.current().write_image(os.fsdecode(path), to_npy("image", image))
+    name, array = os.fsdecode(path), as_array("image", image)
+    extension = os.path.splitext(name)[1].lower()
+    if array.dtype.kind == "f":
+        if extension == ".exr" and array.shape[2:] == (4,):
+            array = array.astype(np.float32)
+            array[..., :3] *= array[..., 3:]
+        elif extension in (".png", ".jpg", ".jpeg", ".webp") and ((array < 0) | (array > 1)).any():
+            _warn([f"{name}: values outside 0 to 1 are clamped; an .npy or .exr file keeps them"])
+    _renderer.current().write_image(name, to_npy("image", array))

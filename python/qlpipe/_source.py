@@ -63,7 +63,11 @@ class Source:
 
     def _open(self, name: str, contents: Mapping[str, bytes | Mesh], defaults: Mapping[str, Any]) -> Self:
         """`contents` is what stands in for files, `name` perhaps among them."""
-        self._name, self._contents, self._defaults = name, dict(contents), dict(defaults)
+        self._name, self._contents = name, dict(contents)
+        # Every frame reads the defaults, and an iterator can be read only once.
+        self._defaults: dict[str, Any] = {
+            key: list(value) if isinstance(value, Iterator) else value for key, value in defaults.items()
+        }
         self._held = {
             name: _native.Held.file(held) if isinstance(held, bytes) else _native.Held.mesh(_renderer.current(), held)
             for name, held in contents.items()
@@ -91,7 +95,8 @@ class Source:
         if "uniforms" in options:
             if not isinstance(options["uniforms"], Mapping):
                 raise TypeError("uniforms: expected a dict of values by name")
-            options["uniforms"] = [assignment(name, value) for name, value in options["uniforms"].items()]
+            uniforms = {**(self._defaults.get("uniforms") or {}), **options["uniforms"]}
+            options["uniforms"] = [assignment(name, value) for name, value in uniforms.items()]
         if isinstance(options.get("mesh"), _BYTES):
             files["<mesh>"], options["mesh"] = _native.Held.file(bytes(options["mesh"])), "<mesh>"
         for name in ("mesh", "shader"):

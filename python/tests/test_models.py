@@ -175,3 +175,36 @@ def test_results_are_the_callers(torus):
         gc.collect()
         for name, array in model.render(background=background).arrays.items():
             assert_array_equal([arrays[name], array], [copies[name]] * 2)
+
+
+def test_a_texture_of_floats_is_srgb():
+    def draw(texture):
+        model = qlpipe.Model.from_arrays(np.eye(3), [[0, 1, 2]], uvs=np.zeros((3, 2)), texture=texture)
+        return model.render(size=16).color
+
+    grey = np.full((2, 2, 3), 128, np.uint8)
+    assert_allclose(draw(grey / 255), draw(grey), atol=1)
+    with pytest.raises(ValueError, match="texture: floats go from 0 to 1"):
+        draw(grey.astype(np.float32))
+
+
+def test_written_floats_are_the_commands_or_warn(command):
+    Path("triangle.obj").write_text("v 9 0 0\nv 0 9 0\nv 0 0 9\nf 1 2 3\n")
+    frame = qlpipe.render("triangle.obj", size=16, bit_depth=32, maps=["depth"])
+    qlpipe.write_image("ours.exr", frame.color)
+    command("render", "triangle.obj", "--size", "16x16", "-o", "theirs.exr")
+    assert Path("ours.exr").read_bytes() == Path("theirs.exr").read_bytes()
+    with pytest.warns(qlpipe.RenderWarning, match="clamped"):
+        qlpipe.write_image("depth.png", frame.depth)
+
+
+def test_defaults_hold_for_every_frame():
+    model = qlpipe.Model.from_arrays(np.eye(3), [[0, 1, 2]], size=8, maps=iter(MAPS))
+    assert list(model.render().arrays) == ["output", *MAPS]
+    text = """
+        @uniform static red: F32 = 0.0
+        @uniform static green: F32 = 0.0
+        @fragment fn shade() -> Vec4 { vec4(red, green, 0.0, 1.0) }
+    """
+    shader = qlpipe.Shader.from_source(text, size=1, uniforms={"green": 1})
+    assert shader.render(uniforms={"red": 1}).color.tolist() == [[[255, 255, 0, 255]]]
