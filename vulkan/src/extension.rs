@@ -36,6 +36,7 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     khr::bind_memory2,
     khr::dedicated_allocation,
     khr::descriptor_update_template,
+    khr::device_group,
     khr::get_memory_requirements2,
     khr::maintenance1,
     khr::maintenance2,

@@ -32,7 +32,7 @@ struct EntryPoint {
 }
 
 #[derive(Default)]
-struct Table(HashMap<String, EntryPoint>);
+struct Table(HashMap<String, Vec<EntryPoint>>);
 
 impl Table {
     /// Adds a command under its core name, or under the name that an extension has for it.
@@ -41,14 +41,14 @@ impl Table {
         let vendor = entry.extension.and_then(|name| name.to_str().ok()?.split('_').nth(1));
         let name = vendor
             .map_or(name.to_owned(), |vendor| name.trim_end_matches("KHR").trim_end_matches("EXT").to_owned() + vendor);
-        self.0.insert(name, entry);
+        self.0.entry(name).or_default().push(entry);
     }
 }
 
-unsafe fn find(name: *const c_char, is_offered: impl FnOnce(&EntryPoint) -> bool) -> vk::PFN_vkVoidFunction {
+unsafe fn find(name: *const c_char, is_offered: impl Fn(&EntryPoint) -> bool) -> vk::PFN_vkVoidFunction {
     static TABLE: LazyLock<Table> = LazyLock::new(table::build);
-    let entry = TABLE.0.get(CStr::from_ptr(name).to_str().ok()?)?;
-    is_offered(entry).then_some(entry.function)
+    let entries = TABLE.0.get(CStr::from_ptr(name).to_str().ok()?)?;
+    entries.iter().find(|entry| is_offered(entry)).map(|entry| entry.function)
 }
 
 impl EntryPoint {

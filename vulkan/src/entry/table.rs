@@ -84,7 +84,6 @@ commands! {
         PFN_vkDestroyDevice = of2(lifetime::destroy_device);
         PFN_vkGetDeviceQueue = of4(lifetime::get_queue);
         PFN_vkGetDeviceQueue2 = of3(lifetime::get_queue2);
-        PFN_vkGetDeviceGroupPeerMemoryFeatures = of5(device::get_peer_memory_features);
         PFN_vkDeviceWaitIdle = of1(queue::wait_device_idle);
         PFN_vkQueueSubmit = of4(queue::submit);
         PFN_vkQueueWaitIdle = of1(queue::wait_idle);
@@ -169,7 +168,6 @@ commands! {
         PFN_vkEndCommandBuffer = of1(command::buffer::end);
         PFN_vkResetCommandBuffer = of2(command::buffer::reset);
         PFN_vkCmdExecuteCommands = of3(command::buffer::execute_commands);
-        PFN_vkCmdSetDeviceMask = of2(command::buffer::set_device_mask);
 
         PFN_vkCmdBindPipeline = of3(bind::pipeline);
         PFN_vkCmdBindDescriptorSets = of8(bind::descriptor_sets);
@@ -195,7 +193,6 @@ commands! {
         PFN_vkCmdDrawIndirect = of5(draw::draw_indirect::<false>);
         PFN_vkCmdDrawIndexedIndirect = of5(draw::draw_indirect::<true>);
         PFN_vkCmdDispatch = of4(draw::dispatch);
-        PFN_vkCmdDispatchBase = of7(draw::dispatch_base);
         PFN_vkCmdDispatchIndirect = of3(draw::dispatch_indirect);
 
         PFN_vkCmdCopyBuffer = of5(transfer::copy_buffer);
@@ -227,6 +224,11 @@ commands! {
         PFN_vkCreateDescriptorUpdateTemplate = of4(template::create);
         PFN_vkDestroyDescriptorUpdateTemplate = of3(destroy::<template::UpdateTemplate>);
         PFN_vkUpdateDescriptorSetWithTemplate = of4(template::update);
+    }
+    Device [CORE, Some(khr::device_group::NAME)] {
+        PFN_vkGetDeviceGroupPeerMemoryFeatures = of5(device::get_peer_memory_features);
+        PFN_vkCmdSetDeviceMask = of2(command::buffer::set_device_mask);
+        PFN_vkCmdDispatchBase = of7(draw::dispatch_base);
     }
     Device [CORE, Some(khr::get_memory_requirements2::NAME)] {
         PFN_vkGetBufferMemoryRequirements2 = of3(memory_binding::get_buffer_requirements2);
@@ -322,17 +324,19 @@ commands! {
     PhysicalDevice [Some(khr::xlib_surface::NAME)] {
         PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR = of4(x11::get_xlib_support);
     }
-    PhysicalDevice [Some(khr::swapchain::NAME)] {
+    PhysicalDevice [Some(khr::swapchain::NAME), Some(khr::device_group::NAME)] {
         PFN_vkGetPhysicalDevicePresentRectanglesKHR = of4(surface::get_present_rectangles);
+    }
+    Device [Some(khr::swapchain::NAME), Some(khr::device_group::NAME)] {
+        PFN_vkAcquireNextImage2KHR = of3(present::acquire2);
+        PFN_vkGetDeviceGroupPresentCapabilitiesKHR = of2(surface::get_group_capabilities);
+        PFN_vkGetDeviceGroupSurfacePresentModesKHR = of3(surface::get_group_modes);
     }
     Device [Some(khr::swapchain::NAME)] {
         PFN_vkCreateSwapchainKHR = of4(swapchain::create);
         PFN_vkDestroySwapchainKHR = of3(destroy::<swapchain::Swapchain>);
         PFN_vkGetSwapchainImagesKHR = of4(swapchain::get_images);
         PFN_vkAcquireNextImageKHR = of6(present::acquire);
-        PFN_vkAcquireNextImage2KHR = of3(present::acquire2);
         PFN_vkQueuePresentKHR = of2(present::present);
-        PFN_vkGetDeviceGroupPresentCapabilitiesKHR = of2(surface::get_group_capabilities);
-        PFN_vkGetDeviceGroupSurfacePresentModesKHR = of3(surface::get_group_modes);
     }
 }

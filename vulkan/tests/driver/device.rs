@@ -59,6 +59,13 @@ fn a_device_has_only_the_features_and_commands_that_it_may() {
         assert_eq!(names.map(|name| has(&gpu, name)), [true, true, true, false]);
         assert_eq!(names.map(|name| has(&bare, name)), [true, false, false, false]);
         bare.destroy_device(None);
+        // `vulkaninfo` makes this device.
+        let extensions = [ash::khr::device_group::NAME.as_ptr()];
+        let group =
+            gpu.instance.create_device(gpu.physical, &plain.enabled_extension_names(&extensions), None).unwrap();
+        let names = [c"vkCmdDispatchBaseKHR", c"vkGetDeviceGroupPresentCapabilitiesKHR", c"vkQueuePresentKHR"];
+        assert_eq!(names.map(|name| has(&group, name)), [true, true, false]);
+        group.destroy_device(None);
     }
 }
 
