@@ -26,7 +26,12 @@ fuzz_target!(|bytes: &[u8]| {
         return;
     }
     if let Err(failure) = LOADER.check_scene_file(INPUT.holding(bytes)) {
-        assert!(failure.to_string().starts_with("error"));
+        // An error about the whole file has no line of source to show.
+        let (message, of_file) = (failure.to_string(), format!("{}: {}", failure.path.display(), failure.cause));
+        assert!(
+            message.starts_with("error") || (failure.path.ends_with("input.toml") && message == of_file),
+            "{message}"
+        );
     }
 });
 
