@@ -12,14 +12,15 @@ import numpy as np
 
 SIZE = 8
 
+# Chromium turns its heap profiler on in a few launches, at random. It walks the driver's stacks from within malloc.
+HEAP_PROFILER = "stable-probability/1.0/nonstable-probability/1.0/gpu-prob-pct/100/gpu-sampling-rate-bytes/20000"
+
 # Chromium's sandbox does not start as root, or in most containers. The page needs no network.
 OPTIONS = [
     "--headless",
     "--use-angle=vulkan",
     "--ignore-gpu-blocklist",
-    # Chromium turns its heap profiler on in a few launches, at random. It walks the driver's stacks from within malloc.
-    "--enable-features=HeapProfilerReporting:stable-probability/1.0/nonstable-probability/1.0"
-    "/gpu-prob-pct/100/gpu-sampling-rate-bytes/20000",
+    f"--enable-features=HeapProfilerReporting:{HEAP_PROFILER}",
     "--no-sandbox",
     "--no-first-run",
     "--disable-background-networking",
