@@ -71,6 +71,8 @@ fn objects_are_refused_until_some_are_destroyed() {
         let create = || {
             gpu.create_descriptor_set_layout(&vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings), None)
         };
+        // The queue's thread starts in the background, and would allocate within the room that the test leaves.
+        gpu.run(|_| {});
         let outcomes = with_room(16 * MIB, || {
             [(); 2].map(|()| {
                 let refusal = std::iter::repeat_with(create).find_map(|made| made.map(|it| layouts.push(it)).err());
