@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::source::Span;
-use crate::{Buffer, BufferId, ComputeStage, FunctionId, Module, Scalar, Stages, Type, handle};
+use crate::{Buffer, BufferId, ComputeStage, FormatId, FunctionId, Module, Scalar, Stages, Type, handle};
 
 handle! {
     /// A texture or slice that the host binds.
@@ -144,6 +144,8 @@ pub struct Output {
     pub scalar: Scalar,
     /// 1 to 4.
     pub components: u8,
+    /// What to print where blending it into a target makes a NaN. It takes the four `F32`s of the result.
+    pub blend_check: Option<FormatId>,
     /// Its declaration.
     pub span: Span,
 }

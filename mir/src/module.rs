@@ -155,6 +155,17 @@ pub struct Format {
     pub span: Span,
 }
 
+impl Format {
+    /// The type of each scalar that it prints.
+    pub fn argument_types(&self) -> Vec<Scalar> {
+        let leaves = self.pieces.iter().flat_map(|piece| match piece {
+            FormatPiece::Text(_) => Vec::new(),
+            FormatPiece::Value(ty) => ty.leaves(),
+        });
+        leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar, leaf.len.unwrap_or(1) as usize)).collect()
+    }
+}
+
 /// Part of a [`Format`].
 #[derive(Clone, Debug, Hash)]
 pub enum FormatPiece {

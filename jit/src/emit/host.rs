@@ -1,9 +1,10 @@
 //! Calls from a shader to the host: faults, printing and calls to extern functions.
 
 use super::Emitter;
+use super::scalarize::for_each_lane;
 use crate::Import;
 use crate::abi::{FaultRecord, PrintReply, Request, Worker};
-use crate::llvm::{Lanes, Ptr, Val, field};
+use crate::llvm::{Block, Lanes, Ptr, Val, field};
 use crate::opt::Node;
 use inkwell::types::BasicType;
 use qlpipe_mir::arena::Handle;
@@ -93,16 +94,42 @@ impl<'c> Emitter<'_, '_, 'c> {
         function.signature.results.first().map(|&ty| words.load(Scalar::U64, 1).narrow_bits(ty))
     }
 
-    /// Calls the host, and returns the address of its reply.
     fn request(&self, request: Request, index: usize, lane: Val<'c>, arguments: &[Val<'c>]) -> Ptr<'c> {
-        let (code, worker) = (self.code, self.vector().worker);
+        let vector = self.vector();
+        Host { worker: vector.worker, first: vector.first, stop: vector.stop }.request(request, index, lane, arguments)
+    }
+}
+
+/// How some lanes of a kernel reach the host.
+#[derive(Clone, Copy)]
+pub(crate) struct Host<'c> {
+    pub worker: Ptr<'c>,
+    /// The position in the job of the first lane.
+    pub first: Val<'c>,
+    /// Where the kernel goes if the host stops it.
+    pub stop: Block<'c>,
+}
+
+impl<'c> Host<'c> {
+    /// Prints a line for each lane of one register that is in `mask`.
+    pub fn print(self, format: FormatId, mask: Val<'c>, arguments: &[Val<'c>]) {
+        let arguments: Vec<_> = arguments.iter().map(|&argument| argument.into()).collect();
+        for_each_lane(mask.bits(), &arguments, 1, |lane, arguments| {
+            self.request(Request::Print, format.index(), lane, arguments);
+        });
+    }
+
+    /// Calls the host, and returns the address of its reply.
+    fn request(self, request: Request, index: usize, lane: Val<'c>, arguments: &[Val<'c>]) -> Ptr<'c> {
+        let (code, worker) = (self.worker.code, self.worker);
         let words = code.alloca(code.ty(Scalar::U64, 1).array_type(arguments.len().max(1) as u32));
         for (position, argument) in arguments.iter().enumerate() {
             words.at(position * size_of::<u64>()).store(argument.widen_bits());
         }
         let [request, index] = [request as u32, index as u32].map(|number| code.literal(number).raw);
-        let (host, invocation) = (field!(worker, Worker.host).raw.into(), (self.vector().first + lane).raw);
-        self.stop_if(!field!(worker, Worker.serve).call(&[host, request, index, invocation, words.raw.into()]));
+        let (host, invocation) = (field!(worker, Worker.host).raw.into(), (self.first + lane).raw);
+        let goes_on = field!(worker, Worker.serve).call(&[host, request, index, invocation, words.raw.into()]);
+        code.mark_unlikely(code.jump_if(!goes_on, self.stop));
         words
     }
 }

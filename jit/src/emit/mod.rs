@@ -19,6 +19,7 @@ mod subroutine;
 mod window;
 
 pub(crate) use barrier::Workgroup;
+pub(crate) use host::Host;
 pub(crate) use memory::{ArrayLayout, bytes_of};
 pub(crate) use program::{Runtime, emit_function};
 pub(crate) use stragglers::StragglerList;

@@ -1,7 +1,7 @@
 //! Work that is done one lane at a time, in a loop over the set bits of a mask.
 
 use super::{Emitter, bytes_of, stored_type};
-use crate::llvm::{Lanes, Ptr, Val};
+use crate::llvm::{Ir, Lanes, Ptr, Val};
 use inkwell::types::BasicType;
 use qlpipe_mir::Scalar;
 
@@ -12,6 +12,14 @@ struct Spilled<'c> {
 }
 
 impl<'c> Spilled<'c> {
+    fn new(value: &Lanes<'c>, registers: usize) -> Self {
+        let Val { ty, code, .. } = value.part(0);
+        let lanes = code.machine.register_lanes() * registers;
+        let spilled = Self { ty, start: code.alloca(code.ty(stored_type(ty), 1).array_type(lanes as u32)) };
+        (0..registers).for_each(|register| spilled.store(first_lane(code, register), value.register(register)));
+        spilled
+    }
+
     fn address(&self, lane: Val<'c>) -> Ptr<'c> {
         self.start.index(lane, bytes_of(self.ty))
     }
@@ -25,39 +33,41 @@ impl<'c> Spilled<'c> {
     }
 }
 
+fn first_lane(code: Ir<'_>, register: usize) -> Val<'_> {
+    code.literal((register * code.machine.register_lanes()) as u32)
+}
+
+/// Runs what `visit` emits for each lane in a `U64` of bits, in order, with that lane's number and arguments. Each
+/// argument has that many `registers`.
+pub(super) fn for_each_lane<'c>(
+    bits: Val<'c>,
+    arguments: &[Lanes<'c>],
+    registers: usize,
+    visit: impl FnOnce(Val<'c>, &[Val<'c>]),
+) {
+    let code = bits.code;
+    let spilled: Vec<_> = arguments.iter().map(|it| it.uniform().ok_or_else(|| Spilled::new(it, registers))).collect();
+    let (pending, next, done) = (code.var(bits), code.block("each_lane"), code.block("lanes_done"));
+    code.fall_into(next);
+    let lanes = pending.get();
+    code.jump_if(lanes.equals(0u64), done);
+    pending.set(lanes & (lanes - 1u64));
+    let lane = lanes.trailing_zeros().convert(Scalar::U32);
+    let load = |argument: Result<Val<'c>, Spilled<'c>>| argument.unwrap_or_else(|spilled| spilled.load(lane, 1));
+    visit(lane, &spilled.into_iter().map(load).collect::<Vec<_>>());
+    code.jump(next);
+    code.enter(done);
+}
+
 impl<'c> Emitter<'_, '_, 'c> {
-    fn first_lane(&self, register: usize) -> Val<'c> {
-        self.code.literal((register * self.code.machine.register_lanes()) as u32)
-    }
-
-    fn spill(&self, value: &Lanes<'c>) -> Spilled<'c> {
-        let (ty, lanes) = (value.part(0).ty, self.code.machine.register_lanes() * self.stage.registers);
-        let start = self.code.alloca(self.code.ty(stored_type(ty), 1).array_type(lanes as u32));
-        let spilled = Spilled { ty, start };
-        (0..self.stage.registers)
-            .for_each(|register| spilled.store(self.first_lane(register), value.register(register)));
-        spilled
-    }
-
-    /// Runs what `visit` emits for each lane in a `U64` of bits, in order, with that lane's number and arguments.
+    /// [`for_each_lane`] on the stage's values.
     pub(super) fn for_each_lane(
         &self,
         bits: Val<'c>,
         arguments: &[Lanes<'c>],
         visit: impl FnOnce(Val<'c>, &[Val<'c>]),
     ) {
-        let code = self.code;
-        let spilled: Vec<_> = arguments.iter().map(|it| it.uniform().ok_or_else(|| self.spill(it))).collect();
-        let (pending, next, done) = (code.var(bits), code.block("each_lane"), code.block("lanes_done"));
-        code.fall_into(next);
-        let lanes = pending.get();
-        code.jump_if(lanes.equals(0u64), done);
-        pending.set(lanes & (lanes - 1u64));
-        let lane = lanes.trailing_zeros().convert(Scalar::U32);
-        let load = |argument: Result<Val<'c>, Spilled<'c>>| argument.unwrap_or_else(|spilled| spilled.load(lane, 1));
-        visit(lane, &spilled.into_iter().map(load).collect::<Vec<_>>());
-        code.jump(next);
-        code.enter(done);
+        for_each_lane(bits, arguments, self.stage.registers, visit);
     }
 
     /// The same, and gathers the `ty` that `visit` gives for each. The other lanes are zero.
@@ -68,8 +78,9 @@ impl<'c> Emitter<'_, '_, 'c> {
         ty: Scalar,
         visit: impl FnOnce(Val<'c>, &[Val<'c>]) -> Val<'c>,
     ) -> Lanes<'c> {
-        let (results, lanes) = (self.spill(&self.code.zero(ty, 1).into()), self.code.machine.register_lanes());
+        let (code, registers) = (self.code, self.stage.registers);
+        let results = Spilled::new(&code.zero(ty, 1).into(), registers);
         self.for_each_lane(bits, arguments, |lane, arguments| results.store(lane, visit(lane, arguments)));
-        (0..self.stage.registers).map(|register| results.load(self.first_lane(register), lanes)).collect()
+        (0..registers).map(|register| results.load(first_lane(code, register), code.machine.register_lanes())).collect()
     }
 }

@@ -32,6 +32,11 @@ impl<'c> Source<'c> {
         Self { known: std::array::from_fn(known), ..source }
     }
 
+    /// Each channel that the shader gave.
+    pub fn outputs(&self) -> impl Iterator<Item = Val<'c>> {
+        self.color.into_iter().chain(self.second_color)
+    }
+
     pub fn blend(&self, stored: Color<'c>) -> Color<'c> {
         let destination = Some(stored.map(|channel| channel * self.unit.recip()));
         std::array::from_fn(|channel| {

@@ -44,7 +44,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
             (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
         };
         let run = |items: &[Items<'c>]| {
-            let merger = Merger { plan, bindings, worker, job };
+            let merger = Merger { plan, bindings, worker, job, stop: iteration.stop };
             let passed = merger.test_early(items);
             let outcome = shade(interpolator, iteration, items, job, passed.as_deref());
             let mut shaded: Vec<_> =

@@ -59,6 +59,11 @@ impl<'c> Items<'c> {
         self.job.code.machine.register_lanes()
     }
 
+    /// The position of the first lane among those of the job.
+    pub fn first_lane(self) -> Val<'c> {
+        self.first * self.granularity.lanes() as u32
+    }
+
     /// How many there are.
     pub fn count(self) -> usize {
         self.lanes() / self.granularity.lanes()

@@ -7,10 +7,11 @@ use super::fragment::Shaded;
 use super::items::Items;
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
+use crate::emit::Host;
 use crate::format::Numeric;
-use crate::llvm::{Lanes, Ptr, Val, field};
+use crate::llvm::{Block, Lanes, Ptr, Val, field};
 use crate::state::{Blend, ColorTarget, LogicOp, Samples};
-use qlpipe_mir::{Scalar, UnaryOp};
+use qlpipe_mir::{FormatId, Scalar, UnaryOp};
 use std::mem::offset_of;
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ pub(super) struct Merger<'a, 'c> {
     pub bindings: Ptr<'c>,
     pub worker: Ptr<'c>,
     pub job: Ptr<'c>,
+    /// Where the kernel goes if the host stops it.
+    pub stop: Block<'c>,
 }
 
 /// One register's colour for one target.
@@ -81,7 +84,8 @@ impl<'c> Merger<'_, 'c> {
                 self.count(&passed, sample);
             })
         };
-        match self.plan.has_fast_paths() && code.machine.register_lanes() > 4 {
+        let is_checked = self.plan.blend_checks.iter().any(Option::is_some);
+        match self.plan.has_fast_paths() && code.machine.register_lanes() > 4 && !is_checked {
             true => code.if_else(Items::are_blocks_of_one_primitive(items), merge_all),
             false => merge_all(false),
         }
@@ -157,7 +161,7 @@ impl<'c> Merger<'_, 'c> {
         let colors = [color, second.unwrap_or(color), field!(self.bindings, Bindings.blend_constant)];
         let in_range = colors.map(|color| pixel::clamp(target.format, color, 1.0));
         let source = blend::Source::new(target.blend, in_range, target.format);
-        match target.blend.reads_destination() {
+        match target.blend.reads_destination() || self.plan.blend_checks[index].is_some() {
             true => Prepared::Blended(Box::new(source)),
             false => Prepared::Words(blend_and_encode(target, &source, [self.job.code.literal(0.0f32); 4])),
         }
@@ -194,8 +198,11 @@ impl<'c> Merger<'_, 'c> {
             mask = self.test_sample(items, sample, mask, shaded.depth);
         }
         let mut planes = (0..).map(|plane| quads(field!(self.job, FragmentJob.colors).at(plane * PLANE_WORDS * WORD)));
-        for (target, prepared) in self.plan.state.targets.iter().zip(prepared) {
+        for ((target, prepared), &check) in self.plan.state.targets.iter().zip(prepared).zip(&self.plan.blend_checks) {
             let planes: Vec<_> = planes.by_ref().take(target.format.words()).collect();
+            if let (Prepared::Blended(source), Some(check)) = (prepared, check) {
+                self.check_blend(check, items, mask, target, source, &planes);
+            }
             let logic_op = self.plan.state.logic_op_of(target);
             match prepared {
                 Prepared::Words(words) if target.is_opaque() && logic_op.is_none() => {
@@ -205,6 +212,25 @@ impl<'c> Merger<'_, 'c> {
             }
         }
         mask
+    }
+
+    /// Prints the result of blending where it has a NaN that was in neither the shader's colour nor the target.
+    fn check_blend(
+        &self,
+        check: FormatId,
+        items: Items<'c>,
+        mask: Val<'c>,
+        target: &ColorTarget,
+        source: &blend::Source<'c>,
+        planes: &[Quads<'c>],
+    ) {
+        let stored = pixel::decode_units(target.format, &planes.iter().map(Quads::load).collect::<Vec<_>>());
+        let (color, is_number) = (source.blend(stored), |value: Val<'c>| value.equals(value));
+        let written = (0..target.format.channels()).filter(|&channel| target.writes.has(channel));
+        let is_new_nan = written.map(|channel| is_number(stored[channel]) & !is_number(color[channel]));
+        let Some(has_new_nan) = is_new_nan.reduce(|a, b| a | b) else { return };
+        let failed = source.outputs().fold(mask & has_new_nan, |failed, channel| failed & is_number(channel));
+        Host { worker: self.worker, first: items.first_lane(), stop: self.stop }.print(check, failed, &color);
     }
 
     /// A depth from 0 to 1 as its plane holds it. Whether that is a float or not, depths order as these integers do.

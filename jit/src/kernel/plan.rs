@@ -7,8 +7,8 @@ use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
-    self as mir, ComputeInput, ComputeStage, FragmentInput, FragmentOutput, FunctionId, Interpolation, StageKind,
-    VaryingId, VertexInput, VertexOutput,
+    self as mir, ComputeInput, ComputeStage, FormatId, FragmentInput, FragmentOutput, FunctionId, Interpolation,
+    StageKind, VaryingId, VertexInput, VertexOutput,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -87,6 +87,8 @@ pub(crate) struct PipelinePlan<'a> {
     /// The varyings that fragments read, in the order of their words.
     pub varyings: Vec<VaryingId>,
     pub outputs: OutputMap,
+    /// For each target, what to print where blending makes a NaN.
+    pub blend_checks: Vec<Option<FormatId>>,
     /// Whether the fragment stage runs once for each sample.
     pub shades_samples: bool,
     pub layout: Layout,
@@ -159,6 +161,7 @@ impl<'a> PipelinePlan<'a> {
         let stages = [vertex.as_ref().map(|vertex| &vertex.stage), fragment.as_ref().map(|fragment| &fragment.stage)];
         let [vertex_lanes, fragment_lanes] =
             stages.map(|stage| stage.map_or(1, |stage| stage.registers) * machine.register_lanes());
+        let blend_checks = state.blend_checks(shader);
         let flow = FragmentFlow::new(shader, state, fragment.as_ref());
         let reads_tile = flow.schedule != Schedule::Deferred;
         let words_up_to = |last| varyings.partition_point(|&id| interpolation(id) <= last);
@@ -202,6 +205,7 @@ impl<'a> PipelinePlan<'a> {
             compute,
             varyings,
             outputs,
+            blend_checks,
             shades_samples: flow.shades_samples,
             layout,
         })

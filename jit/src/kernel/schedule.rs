@@ -76,7 +76,8 @@ impl FragmentFlow {
         // A shader that stores, or reads its coverage, must run for hidden samples too.
         let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())
             || (is_multisampled && reads(FragmentInput::SampleMask));
-        let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque();
+        let checks_blending = state.blend_checks(shader).iter().any(Option::is_some);
+        let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque() && !checks_blending;
         let schedule = match state.depth {
             _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
                 Schedule::LateTests { drops_hidden: false }

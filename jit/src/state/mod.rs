@@ -12,7 +12,7 @@ pub use sampler::{Filter, Filters, MipmapFilter, Sampler, TexelFilter, Wrap};
 pub use texture::{Swizzle, TextureState};
 
 use crate::format::Numeric;
-use qlpipe_mir::{AttributeId, OutputId, ResourceId, Shader};
+use qlpipe_mir::{AttributeId, FormatId, OutputId, ResourceId, Shader};
 use std::collections::BTreeMap;
 
 /// Everything besides the shader that shapes a pipeline's code.
@@ -56,6 +56,16 @@ impl PipelineState {
             first: nth(0),
             second_source: nth(1),
         })
+    }
+
+    /// For each target, the check of its output if blending can make a NaN there. Other formats clamp what they blend.
+    pub(crate) fn blend_checks(&self, shader: &Shader) -> Vec<Option<FormatId>> {
+        let outputs = self.outputs(shader).targets;
+        let check = |(index, target): (usize, &ColorTarget)| {
+            let can_fail = target.blend != Blend::REPLACE && target.format.numeric() == Numeric::Float;
+            shader.outputs[outputs.get(index).copied().flatten().filter(|_| can_fail)?].blend_check
+        };
+        self.targets.iter().enumerate().map(check).collect()
     }
 
     /// The logic operation of a target. Floats and sRGB have none.

@@ -189,7 +189,7 @@ impl<'a> Session<'a> {
             }
             let scalars = self.port_scalars(port)?;
             let (name, scalar, components) = (port.name.clone(), scalars[0], scalars.len() as u8);
-            let output = shader.outputs.push(Output { name, scalar, components, span: port.span });
+            let output = shader.outputs.push(Output { name, scalar, components, blend_check: None, span: port.span });
             outputs.extend((0..components).map(|component| FragmentOutput::Color(output, component)));
         }
         Ok(FragmentStage { function, inputs, outputs, has_early_tests: false })

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::{Verified, lookup, passes_no_arrays};
 use crate::arena::Arena;
 use crate::{
-    Address, Array, ArrayId, BinaryOp, Block, Body, Case, Comparison, Expression, FormatPiece, Function, Linkage,
-    Memory, Module, Operand, Scalar, Statement, UnaryOp, Value,
+    Address, Array, ArrayId, BinaryOp, Block, Body, Case, Comparison, Expression, Function, Linkage, Memory, Module,
+    Operand, Scalar, Statement, UnaryOp, Value,
 };
 
 pub(super) fn verify_function(module: &Module, function: &Function) -> Verified {
@@ -201,12 +201,7 @@ impl Verifier<'_> {
             }
             Statement::Discard | Statement::Barrier => {}
             Statement::Print(format, arguments) => {
-                let leaves = lookup(&self.module.formats, *format)?.pieces.iter().flat_map(|piece| match piece {
-                    FormatPiece::Text(_) => Vec::new(),
-                    FormatPiece::Value(ty) => ty.leaves(),
-                });
-                let types = leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar, leaf.len.unwrap_or(1) as usize));
-                self.expect(arguments, &types.collect::<Vec<_>>())?;
+                self.expect(arguments, &lookup(&self.module.formats, *format)?.argument_types())?;
             }
         }
         Ok(())

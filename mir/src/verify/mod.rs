@@ -143,6 +143,10 @@ impl Shader {
             FragmentOutput::Depth => Ok(Scalar::F32),
             FragmentOutput::SampleMask => Ok(Scalar::U32),
         });
+        for format in self.outputs.values().filter_map(|output| output.blend_check) {
+            let arguments = lookup(&self.module.formats, format)?.argument_types();
+            require!(arguments == [Scalar::F32; 4], "a check of blending prints {arguments:?}");
+        }
         let required = self
             .outputs
             .iter()

@@ -6,7 +6,7 @@ use crate::context::{BoundPipeline, Log};
 use crate::record::{Error, HostBinding, Invocation};
 use qlpipe_jit::abi::Request;
 use qlpipe_mir::arena::Handle;
-use qlpipe_mir::{FormatId, FormatPiece, FunctionId, Literal};
+use qlpipe_mir::{FormatId, FunctionId, Literal};
 use std::cell::OnceCell;
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -42,11 +42,7 @@ pub(super) unsafe extern "C" fn serve(
             let (format, invocation) = (FormatId::from_index(index as usize), identify(position as usize));
             let run = (*rank.get_or_init(|| log.next_rank()), position);
             let reply = log.print((*draw, invocation), run, format, || {
-                let pieces = module.formats[format].pieces.iter();
-                let leaves =
-                    pieces.flat_map(|piece| if let FormatPiece::Value(ty) = piece { ty.leaves() } else { Vec::new() });
-                let types: Vec<_> =
-                    leaves.flat_map(|leaf| std::iter::repeat_n(leaf.scalar, leaf.len.unwrap_or(1) as usize)).collect();
+                let types = module.formats[format].argument_types();
                 types.iter().zip(arguments(types.len())).map(|(&ty, &bits)| Literal::from_bits(ty, bits)).collect()
             });
             // SAFETY: there is at least one word.

@@ -1,8 +1,10 @@
 //! Lowering with [`Options::checks`](crate::Options::checks): a line is printed for each access out of range, and for
-//! each NaN in an output. A `Print` changes no value, so the checked shader gives the same bits as the plain one.
+//! each NaN in an output or an image. A `Print` changes no value, so the checked shader gives the same bits as the plain one.
 
 use qlpipe_mir::build::{Term, constant};
-use qlpipe_mir::{self as mir, Expression, Format, FormatPiece, Local, Scalar, StageKind, Statement, Storage};
+use qlpipe_mir::{
+    self as mir, Expression, Format, FormatId, FormatPiece, Local, Scalar, StageKind, Statement, Storage,
+};
 use spirv::StorageClass;
 
 use super::Lowerer;
@@ -20,17 +22,22 @@ pub(super) struct OutputStores {
 }
 
 impl<'a> Lowerer<'a> {
+    /// The text, and then values of these types with commas between them.
+    fn line_format(&mut self, text: String, values: impl Iterator<Item = Scalar>) -> FormatId {
+        let mut pieces = vec![FormatPiece::Text(text)];
+        for (index, scalar) in values.enumerate() {
+            pieces.extend((index > 0).then(|| FormatPiece::Text(",".into())));
+            pieces.push(FormatPiece::Value(mir::Type::Scalar(scalar)));
+        }
+        let span = self.span();
+        self.shared.result.shader.module.formats.push(Format { pieces, span })
+    }
+
     fn print_unless(&mut self, holds: Term<'a>, text: String, values: &[Term<'a>]) {
         if holds.operand == constant(true) {
             return;
         }
-        let mut pieces = vec![FormatPiece::Text(text)];
-        for (index, value) in values.iter().enumerate() {
-            pieces.extend((index > 0).then(|| FormatPiece::Text(",".into())));
-            pieces.push(FormatPiece::Value(mir::Type::Scalar(value.scalar())));
-        }
-        let span = self.span();
-        let format = self.shared.result.shader.module.formats.push(Format { pieces, span });
+        let format = self.line_format(text, values.iter().map(|value| value.scalar()));
         let otherwise = vec![Statement::Print(format, values.iter().map(|it| it.operand).collect())];
         self.code.push(Statement::If { condition: holds.operand, then: Vec::new(), otherwise });
     }
@@ -78,6 +85,27 @@ impl<'a> Lowerer<'a> {
         scalars.iter().filter(|it| it.scalar() == Scalar::F32).fold(self.constant(true), |all, &it| all & it.equals(it))
     }
 
+    pub(super) fn check_stored_color(&mut self, image: Image<'a>, texel: &[Term<'a>], channels: &[Term<'a>]) {
+        if self.options.checks {
+            let (text, shown) = ("a store writes a NaN to its image, at texel ", &texel[..image.ty.dimension.axes()]);
+            self.print_unless(self.has_no_nan(channels), text.into(), shown);
+        }
+    }
+
+    /// The [`blend_check`](mir::Output::blend_check) of an output. It is shown at the last store in the source.
+    pub(super) fn blend_check(&mut self, variable: Id, name: &str) -> Option<FormatId> {
+        if !self.options.checks {
+            return None;
+        }
+        let declaration = self.current;
+        let last_store = self.state.output_stores.get(&variable).and_then(|stores| stores.instructions.last());
+        self.current = last_store.copied().unwrap_or(declaration);
+        let format =
+            self.line_format(format!("blending the output `{name}` makes a NaN: "), [Scalar::F32; 4].into_iter());
+        self.current = declaration;
+        Some(format)
+    }
+
     /// Keeps track of which store last put a NaN into a fragment stage's output.
     pub(super) fn check_store(&mut self, pointer: &Pointer<'a>, scalars: &[Term<'a>]) {
         let (true, Place::Leaves(leaves)) = (self.options.checks, &pointer.place) else { return };
@@ -99,12 +127,12 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A NaN counts only if the output still has it at the end, and is then shown at the store that put it there.
-    pub(super) fn check_output(&mut self, variable: Id, name: &str, channels: &[Term<'a>]) {
+    pub(super) fn check_output(&mut self, variable: Id, subject: &str, channels: &[Term<'a>]) {
         if !self.options.checks {
             return;
         }
         let (has_no_nan, text, declaration) =
-            (self.has_no_nan(channels), format!("the output `{name}` has a NaN: "), self.current);
+            (self.has_no_nan(channels), format!("{subject} has a NaN: "), self.current);
         let Some(OutputStores { last_nan, instructions }) = self.state.output_stores.get(&variable).cloned() else {
             return self.print_unless(has_no_nan, text, channels);
         };

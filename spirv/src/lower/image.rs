@@ -115,6 +115,7 @@ impl<'a> Lowerer<'a> {
         let color: Vec<_> =
             self.padded(&channels, 4, image.ty.scalar).iter().map(|it| it.bitcast(Scalar::F32)).collect();
         self.check_texel(image, [&texel, &[self.zero(Scalar::I32)], &sample], "a store")?;
+        self.check_stored_color(image, &texel, &channels);
         self.call_texture(TextureOp::Store, image, &[&texel, &sample, &color]).map(|_| ())
     }
 

@@ -113,6 +113,7 @@ impl<'a> Lowerer<'a> {
                 Port::BuiltIn(BuiltIn::FragDepth, 0) if has_value => {
                     check_types(value.scalar() == Scalar::F32)?;
                     self.trace_output(None, &[value]);
+                    self.check_output(variable.id, "the depth", &[value]);
                     set(&mut outputs, FragmentOutput::Depth, value);
                 }
                 Port::BuiltIn(BuiltIn::SampleMask, 0) if has_value => {
@@ -131,9 +132,9 @@ impl<'a> Lowerer<'a> {
                 (name, _) => format!("{}{}", name.unwrap_or("color"), slot.location),
             };
             self.trace_output(Some(&name), &channels);
-            self.check_output(variable.id, &name, &channels);
-            let output =
-                Output { name, scalar: channels[0].scalar(), components: channels.len() as u8, span: self.span() };
+            self.check_output(variable.id, &format!("the output `{name}`"), &channels);
+            let (scalar, blend_check) = (channels[0].scalar(), self.blend_check(variable.id, &name));
+            let output = Output { name, scalar, components: channels.len() as u8, blend_check, span: self.span() };
             let id = self.shared.result.shader.outputs.push(output);
             self.shared.result.slots.outputs.push(slot);
             outputs.extend((0..).zip(channels).map(|(channel, value)| (FragmentOutput::Color(id, channel), value)));

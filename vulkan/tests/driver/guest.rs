@@ -1,7 +1,7 @@
 //! How the driver behaves in another's process: what it prints, what it leaves behind, and how it fails.
 
 use crate::compute::SPECIALISED;
-use crate::rig::Binding::{Buffers, Images};
+use crate::rig::Binding::Buffers;
 use crate::rig::{COVER, Gpu, Graphics, ImageShape, LOADER, SOLID, in_own_process};
 use ash::vk::{self, DescriptorType as Type};
 
@@ -182,81 +182,6 @@ fn a_bad_variable_or_an_unsupported_shader_is_an_error_that_says_why() {
     });
     for part in ["cannot create a pipeline", "test.comp:4", "qlpipe: QLPIPE_THREADS is `many`"] {
         printed.as_ref().inspect(|printed| assert!(printed.contains(part), "{printed}"));
-    }
-}
-
-#[test]
-fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
-    let printed = in_own_process(&[("QLPIPE_CHECK", "1")], || {
-        let gpu = Gpu::new();
-        let (data, target) = (gpu.buffer(&[1f32; 5]), gpu.target([4, 2]));
-        let compute = "layout(binding = 0) buffer Data { float data[]; };
-            layout(binding = 1) writeonly uniform image2D image;
-            layout(local_size_x = 4) in;
-            void main() {
-                uint i = gl_GlobalInvocationID.x;
-                float table[7] = float[](1, 2, 3, 4, 5, 6, 7);
-                float value = table[i];
-                data[i] = value;
-                imageStore(image, ivec2(i, 1), vec4(0));
-            }";
-        let bindings = [
-            Buffers(Type::STORAGE_BUFFER, &[data.whole()]),
-            Images(Type::STORAGE_IMAGE, &[target.descriptor(vk::Sampler::null())]),
-        ];
-        let compute = gpu.compute(compute, &bindings);
-        gpu.run(|commands| [1, 2, 2].into_iter().for_each(|workgroups| gpu.dispatch(commands, compute, workgroups)));
-        assert_eq!(data.read::<f32>(), [1.0, 2.0, 3.0, 4.0, 5.0]);
-        let fragment = "layout(location = 0) out vec4 shade;
-            void main() {
-                shade = vec4(sqrt(-gl_FragCoord.x));
-                shade = vec4(0, sqrt(3.75 - gl_FragCoord.x - 2 * (gl_FragCoord.y - 0.5)), 0, 0);
-                if (gl_FragCoord.x > 9) shade.g = 0;
-                shade.a = 1;
-            }";
-        let graphics = Graphics::new(COVER, fragment, &[&target]).build(&gpu);
-        let name = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(graphics.handle).object_name(c"sky\npass");
-        unsafe { ash::ext::debug_utils::Device::new(&gpu.instance, &gpu).set_debug_utils_object_name(&name) }.unwrap();
-        gpu.render(&[&target], |commands| {
-            gpu.bind(commands, graphics);
-            gpu.fill(commands, graphics, 0.0, 0.0);
-        });
-    });
-    let Some(printed) = printed else { return };
-    let expected = [
-        ["pipeline-1", "a store is outside its image, at texel 4,1", "test.comp:10", "invocation 0 of workgroup 1,0,0"],
-        [
-            "pipeline-1",
-            "a store passes the end of its buffer, at byte 20",
-            "test.comp:9",
-            "invocation 1 of workgroup 1,0,0",
-        ],
-        ["pipeline-1", "a load has an index out of range", "test.comp:8", "invocation 3 of workgroup 1,0,0"],
-        [r#"pipeline-2 "sky\npass""#, "the output `shade` has a NaN: 0.0,NaN,0.0,1.0", "test.frag:5", "pixel 2,1"],
-    ];
-    let reports: Vec<_> = printed.split("qlpipe: ").skip(1).collect();
-    assert_eq!(reports.len(), expected.len(), "{printed}");
-    assert!(
-        reports.iter().zip(expected).all(|(report, parts)| parts.iter().all(|part| report.contains(part))),
-        "{printed}"
-    );
-}
-
-#[test]
-fn a_check_that_fails_in_every_invocation_hides_no_other() {
-    let printed = in_own_process(&[("QLPIPE_CHECK", "1")], || {
-        let gpu = Gpu::new();
-        let source = "layout(binding = 0) buffer Data { float data[]; };
-            layout(local_size_x = 64) in;
-            void main() {
-                uint i = gl_GlobalInvocationID.x;
-                data[i] = data[i + 20000];
-            }";
-        let pipeline = gpu.compute(source, &[Buffers(Type::STORAGE_BUFFER, &[gpu.buffer(&[1f32; 12_799]).whole()])]);
-        gpu.run(|commands| gpu.dispatch(commands, pipeline, 200));
-    });
-    for part in ["a load passes the end", "a store passes the end", "invocation 63 of workgroup 199,0,0"] {
-        printed.as_ref().inspect(|printed| assert_eq!(printed.matches(part).count(), 1, "{printed}"));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "the validation layer checks each call to Vulkan")]
 
+mod checks;
 mod compiling;
 mod compute;
 mod device;
