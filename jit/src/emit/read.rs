@@ -12,9 +12,6 @@ use std::collections::BTreeMap;
 
 const WORD: usize = size_of::<u32>();
 
-/// Permuting more registers than this takes longer than a gather.
-const MAX_TABLE_REGISTERS: usize = 8;
-
 /// Which two [parts](ColumnPart) of each column are loaded together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Pairing {
@@ -143,15 +140,8 @@ impl<'c> Evaluator<'_, 'c> {
 
     /// The padded words of a source, if they are so few constants that a permute can read them.
     fn in_registers(&self, source: Source) -> Option<Vec<Val<'c>>> {
-        let (code, constants) = (self.code, &self.context.module.constants[..]);
-        let lanes = code.machine.register_lanes();
-        let registers = (constants.len() + 2 * Words::PADDING).div_ceil(lanes).next_power_of_two().max(2);
-        code.machine
-            .permute(Scalar::U32)
-            .filter(|_| source == Source::Constants && registers <= MAX_TABLE_REGISTERS)?;
-        let words = Words::from(constants);
-        let word = |at: usize| words.padded().get(at).copied().unwrap_or(0);
-        Some((0..registers).map(|register| code.vector((register * lanes..(register + 1) * lanes).map(word))).collect())
+        let constants = (source == Source::Constants).then(|| Words::from(&self.context.module.constants[..]))?;
+        self.code.table_in_registers(constants.padded())
     }
 
     /// `count` words, which is at most four, from `index + offset` on.

@@ -1,10 +1,21 @@
 //! Look-ups in small tables. Where the machine can permute across registers, that takes a fraction of a gather's time.
 
-use super::Val;
+use super::{Code, Val};
 use qlpipe_mir::Scalar;
 
 /// Permuting more registers than this takes longer than a gather.
 const MAX_TABLE_REGISTERS: usize = 16;
+
+impl<'c> Code<'c> {
+    /// Constant words as the registers that [`Val::look_up_in`] takes, if that is faster than a gather.
+    pub fn table_in_registers(&'c self, words: &[u32]) -> Option<Vec<Val<'c>>> {
+        let lanes = self.machine.register_lanes();
+        let registers = words.len().div_ceil(lanes).next_power_of_two().max(2);
+        self.machine.permute(Scalar::U32).filter(|_| registers <= MAX_TABLE_REGISTERS && !self.is_unoptimized)?;
+        let word = |at: usize| words.get(at).copied().unwrap_or(0);
+        Some((0..registers).map(|register| self.vector((register * lanes..(register + 1) * lanes).map(word))).collect())
+    }
+}
 
 impl Val<'_> {
     /// For each lane, the entry at that position in a power of two of registers, at least two. Higher bits of a position
@@ -27,12 +38,10 @@ impl Val<'_> {
 
     /// For each lane, the word at that position in a constant table. Each name stands for one table.
     pub fn look_up_words(self, name: &str, table: &[u32]) -> Self {
-        let registers = table.len() / self.lanes();
-        let fits = table.len().is_power_of_two() && (2..=MAX_TABLE_REGISTERS).contains(&registers);
-        if !(fits && self.can_permute()) || self.code.is_unoptimized {
-            return self.code.table(name, table).gather(Scalar::U32, self, size_of::<u32>());
+        match self.can_permute().then(|| self.code.table_in_registers(table)).flatten() {
+            Some(registers) => self.look_up_in(&registers),
+            None => self.code.table(name, table).gather(Scalar::U32, self, size_of::<u32>()),
         }
-        self.look_up_in(&table.chunks(self.lanes()).map(|words| self.code.vector(words.to_vec())).collect::<Vec<_>>())
     }
 
     /// Replaces each half of a `U32` by the entry that its low byte picks.
