@@ -6,7 +6,7 @@
 use crate::device::Device;
 use crate::ffi::{Allocator, Object, Result, object};
 use crate::format;
-use crate::memory::{self, MemoryRange};
+use crate::memory::{self, DeviceMemory, MemoryRange};
 use ash::vk::{self, ImageAspectFlags as Aspect};
 use glam::{UVec2, UVec3};
 use qlpipe_jit::abi::Words;
@@ -16,8 +16,11 @@ use qlpipe_mir::{Dimension, Scalar};
 use qlpipe_raster::{
     self as engine, Destination, ImageBox, ImageDescription, ImageLayout, Source, StorageBuffer, transfer,
 };
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+/// Chromium allocates no more than this for one image, and the texels of its largest canvas take exactly this.
+const GIBIBYTE: u64 = 1 << 30;
 
 pub(crate) struct Image {
     pub format: vk::Format,
@@ -29,7 +32,8 @@ pub(crate) struct Image {
     pub layers: u32,
     pub samples: Samples,
     planes: Vec<Plane>,
-    bytes: u64,
+    /// What its planes take.
+    pub bytes: u64,
     memory: OnceLock<MemoryRange>,
     /// Counts the writes to it. `None` if it may have aliases, which all use their memory's counter.
     version: Option<AtomicU64>,
@@ -131,12 +135,20 @@ impl Image {
         })
     }
 
+    /// An image that only its borders take past a gibibyte asks for no more, if nothing else may see its bytes.
     pub fn requirements(&self) -> vk::MemoryRequirements {
-        memory::requirements(self.bytes)
+        let is_private = !self.is_linear && self.version.is_some();
+        let is_just_over = (GIBIBYTE..GIBIBYTE + GIBIBYTE / 64).contains(&self.bytes);
+        memory::requirements(if is_private && is_just_over { GIBIBYTE } else { self.bytes })
     }
 
-    pub fn bind(&self, memory: MemoryRange) {
+    /// If it asked for less than it takes, it gets memory of its own. The pages that it leaves untouched cost nothing.
+    pub fn bind(&self, mut memory: MemoryRange) -> Result {
+        if (memory.len() as u64) < self.bytes {
+            memory = MemoryRange::whole(Arc::new(DeviceMemory::new(self.bytes)?));
+        }
         self.memory.get_or_init(|| memory);
+        Ok(())
     }
 
     pub fn is_bound(&self) -> bool {

@@ -15,8 +15,7 @@ pub(crate) fn bind_buffer(_: &Device, buffer: &Buffer, memory: Arc<DeviceMemory>
 }
 
 pub(crate) fn bind_image(_: &Device, image: &Image, memory: Arc<DeviceMemory>, offset: u64) -> Result {
-    image.bind(MemoryRange::whole(memory).part(offset, image.requirements().size));
-    Ok(())
+    image.bind(MemoryRange::whole(memory).part(offset, image.requirements().size))
 }
 
 pub(crate) unsafe fn bind_buffers(device: &Device, count: u32, infos: *const vk::BindBufferMemoryInfo<'_>) -> Result {
@@ -30,11 +29,10 @@ pub(crate) unsafe fn bind_images(device: &Device, count: u32, infos: *const vk::
     slice(infos, count).iter().try_for_each(|info| {
         let aliased = find::<vk::BindImageMemorySwapchainInfoKHR<'_>>(info.p_next)
             .and_then(|it| Some(Swapchain::try_get(it.swapchain)?.memory_of(it.image_index)));
-        let (memory, offset) = match aliased {
-            Some(memory) => (memory, 0),
-            None => (DeviceMemory::share(info.memory), info.memory_offset),
-        };
-        bind_image(device, Image::get(info.image), memory, offset)
+        match aliased {
+            Some(memory) => Image::get(info.image).bind(MemoryRange::whole(memory)),
+            None => bind_image(device, Image::get(info.image), DeviceMemory::share(info.memory), info.memory_offset),
+        }
     })
 }
 

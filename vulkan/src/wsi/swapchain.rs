@@ -111,8 +111,8 @@ fn allocate_image(info: &vk::SwapchainCreateInfoKHR<'_>) -> Result<(Arc<Image>, 
     let shape = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).extent(info.image_extent.into());
     let shape = shape.mip_levels(1).array_layers(1).samples(vk::SampleCountFlags::TYPE_1);
     let image = Image::new(&shape.format(info.image_format).usage(info.image_usage))?;
-    let memory = Arc::new(DeviceMemory::new(image.requirements().size)?);
-    image.bind(MemoryRange::whole(Arc::clone(&memory)));
+    let memory = Arc::new(DeviceMemory::new(image.bytes)?);
+    image.bind(MemoryRange::whole(Arc::clone(&memory)))?;
     Ok((Arc::new(image), memory))
 }
 

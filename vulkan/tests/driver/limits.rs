@@ -1,7 +1,7 @@
 //! Programs that go right up to the limits which the device states.
 
 use crate::rig::Binding::{Buffers, Images};
-use crate::rig::{COVER, Gpu, Graphics, ImageShape, SOLID, layered};
+use crate::rig::{COVER, Gpu, Graphics, ImageShape, Part, SOLID, layered};
 use ash::vk::{self, DescriptorType as Type};
 
 #[test]
@@ -127,4 +127,26 @@ fn an_image_that_stores_could_not_reach_all_of_is_refused() {
     gpu.own(unsafe { gpu.create_image(&large, None) }, ash::Device::destroy_image);
     let refused = unsafe { gpu.create_image(&large.usage(vk::ImageUsageFlags::STORAGE), None) };
     assert_eq!(refused, Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY));
+}
+
+#[test]
+fn the_largest_canvas_asks_for_one_gibibyte_and_stays_out_of_what_follows_it() {
+    let gpu = Gpu::new();
+    let side = gpu.limits().max_image_dimension2_d;
+    let info = layered(vk::Format::R8G8B8A8_UNORM, [side, side, 1]);
+    let (image, after) = unsafe {
+        let image = gpu.own(gpu.create_image(&info, None), ash::Device::destroy_image);
+        assert_eq!(gpu.get_image_memory_requirements(image).size, 1 << 30);
+        let allocation = vk::MemoryAllocateInfo::default().allocation_size((1 << 30) + (1 << 20));
+        let memory = gpu.own(gpu.allocate_memory(&allocation, None), ash::Device::free_memory);
+        gpu.bind_image_memory(image, memory, 0).unwrap();
+        let after = gpu.map_memory(memory, 1 << 30, 1 << 20, Default::default()).unwrap();
+        (image, after.cast::<u8>())
+    };
+    let aspect = vk::ImageAspectFlags::COLOR;
+    gpu.make_general(image, aspect);
+    let corner = Part { image, is_volume: false, aspect, level: 0, origin: [side - 2, side - 1, 0], size: [2, 1, 1] };
+    gpu.write(corner, &[7u32, 8]);
+    assert_eq!(gpu.read::<u32>(corner), [7, 8]);
+    assert!(unsafe { std::slice::from_raw_parts(after, 1 << 20) }.iter().all(|&byte| byte == 0));
 }
