@@ -74,12 +74,17 @@ pub fn scale(texture: U32, size: F32) -> F32 {
     if resource_state(texture, IS_UNNORMALIZED) != 0 { 1.0 } else { size }
 }
 
+// Whether the texture is a cube whose filter reads the neighbouring faces in its borders.
+pub fn is_seamless_cube(texture: U32) -> Bool {
+    is_cube(texture) && resource_state(texture, HAS_FOREIGN_BORDERS) == 0
+}
+
 // A coordinate moved by some texels, and then repeated or mirrored into 0 to 1, which takes NaN to 0. Clamping is left
 // to the filter, which knows how large a texel is.
 fn wrapped(texture: U32, axis: U32, coordinate: F32, offset: I32, size: F32) -> F32 {
     let x = if offset == 0 { coordinate } else { coordinate + offset as F32 / scale(texture, size) }
     let mode = wrap_mode(texture, axis)
-    if is_cube(texture) {
+    if is_seamless_cube(texture) {
         x
     } else if mode == REPEAT {
         max(x - floor(x), 0.0)

@@ -1,7 +1,7 @@
 // MIR's texture routines, for every dimension: cube faces, layers, the level of detail, and anisotropy.
 
 use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_level, adjust_lod, at_lod, footprint, in_level}
-use std.filter.{is_linear, lod_bias, mipmap_filter, nearest, scale, tap}
+use std.filter.{is_linear, is_seamless_cube, lod_bias, mipmap_filter, nearest, scale, tap}
 use std.texel.{Level, as_float, axes, is_array, is_cube, last_level, layers, level_at, pick, read_texel, rounded}
 use std.texel.{buffer_texels, is_buffer, row_start, samples, swizzle}
 
@@ -146,7 +146,7 @@ pub fn query_lod(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3) -> Vec2 
 // footprint, so each is wrapped by itself.
 fn gathered(lookup: Lookup, corner: UVec2) -> Vec4 {
     let (texture, level) = (lookup.texture, level_at(lookup.texture, 0))
-    if is_cube(texture) {
+    if is_seamless_cube(texture) {
         return tap(lookup, level, footprint(lookup, level, true).first, corner)
     }
     let texels = vec2(scale(texture, level.size.x), scale(texture, level.size.y))

@@ -72,6 +72,7 @@ pub(crate) const DEVICE: &[Extension] = extensions![
     ext::custom_border_color,
     ext::depth_clip_enable,
     ext::line_rasterization,
+    ext::non_seamless_cube_map,
     ext::primitive_topology_list_restart,
     ext::provoking_vertex,
     ext::vertex_attribute_divisor,

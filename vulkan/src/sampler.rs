@@ -78,6 +78,7 @@ pub(crate) unsafe fn create(
         lod_bias: info.mip_lod_bias.clamp(-MAX_LOD_BIAS, MAX_LOD_BIAS),
         lod_range: [info.min_lod.clamp(0.0, LAST_LEVEL), max_lod.max(0.0)],
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
+        seamless: !info.flags.contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
     };
     *out = Sampler(sampler).into_handle();
     Ok(())

@@ -94,7 +94,7 @@ pub enum Wrap {
 pub struct Sampler {
     /// How texels are combined. Integers are never mixed: for them, each filter takes the nearest.
     pub filter: Filter,
-    /// What lies beyond the sides, and beyond the top and bottom. A cube has no outside and ignores it.
+    /// What lies beyond the sides, and beyond the top and bottom. A seamless cube has no outside and ignores it.
     pub wrap: [Wrap; 2],
     /// What lies beyond the front and back of a volume.
     pub wrap_depth: Wrap,
@@ -109,6 +109,8 @@ pub struct Sampler {
     pub lod_range: [f32; 2],
     /// Whether coordinates count texels instead of running from 0 to 1. Each axis must then clamp or have a border.
     pub unnormalized: bool,
+    /// Whether a cube is filtered across its edges. If not, each face wraps by itself, as in OpenGL 2.
+    pub seamless: bool,
 }
 
 impl Sampler {
@@ -124,14 +126,15 @@ impl Sampler {
             lod_bias: 0.0,
             lod_range: [0.0, f32::INFINITY],
             unnormalized: false,
+            seamless: true,
         }
     }
 
     /// What samplers are compared by. Floats count by their bits.
     fn key(&self) -> impl Eq + Hash + use<> {
-        let Self { filter, wrap, wrap_depth, compare, border, lod_bias, lod_range, unnormalized } = *self;
+        let Self { filter, wrap, wrap_depth, compare, border, lod_bias, lod_range, unnormalized, seamless } = *self;
         let floats = (border.map(f64::to_bits), lod_bias.to_bits(), lod_range.map(f32::to_bits));
-        (filter, wrap, wrap_depth, compare, floats, unnormalized)
+        (filter, wrap, wrap_depth, compare, floats, unnormalized, seamless)
     }
 }
 

@@ -75,7 +75,7 @@ impl TextureState {
             &[sampler.compare as u32, number(sampler.lod_bias)],
             &sampler.lod_range.map(number),
             &if sampler.border[0].is_nan() { [IN_DESCRIPTOR; 4] } else { self.border_color() },
-            &[sampler.unnormalized, has_foreign_borders].map(u32::from),
+            &[sampler.unnormalized, has_foreign_borders || !sampler.seamless].map(u32::from),
         ]
         .concat()
     }
@@ -106,6 +106,7 @@ impl TextureState {
             lod_bias: if lod_bias == 0.0 { 0.0 } else { f32::NAN },
             lod_range: [if least > 0.0 { f32::NAN } else { 0.0 }, greatest],
             border: if is_common_border { border } else { [f64::NAN; 4] },
+            seamless: self.sampler.seamless || !self.dimension.is_cube(),
             ..self.sampler
         }
     }
@@ -124,11 +125,11 @@ impl TextureState {
         Filters { magnify: TexelFilter::Nearest, minify: TexelFilter::Nearest, mipmap, anisotropy: 1 }
     }
 
-    /// A cube repeats, in that its filter reads the borders. An axis that the texture lacks has no outside.
+    /// A seamless cube repeats, in that its filter reads the borders. An axis that the texture lacks has no outside.
     fn wraps(self) -> [Wrap; 3] {
         let given = [self.sampler.wrap[0], self.sampler.wrap[1], self.sampler.wrap_depth];
         std::array::from_fn(|axis| match axis < self.dimension.axes() {
-            true if self.dimension.is_cube() => Wrap::Repeat,
+            true if self.dimension.is_cube() && self.sampler.seamless => Wrap::Repeat,
             true => given[axis],
             false => Wrap::Clamp,
         })

@@ -85,6 +85,7 @@ chained_features! {
         multiview_geometry_shader: false,
         multiview_tessellation_shader: false,
     }
+    PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map: true }
     PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
         primitive_topology_list_restart: true,
         primitive_topology_patch_list_restart: false,

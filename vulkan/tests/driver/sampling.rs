@@ -263,6 +263,34 @@ fn a_cube_array_is_sampled_by_cube_and_face() {
 }
 
 #[test]
+fn a_cube_that_is_not_seamless_wraps_each_face() {
+    let (gpu, format) = (Gpu::new(), vk::Format::R32_SFLOAT);
+    let cube = gpu.texture(layered(format, [2, 2, 6]).flags(vk::ImageCreateFlags::CUBE_COMPATIBLE));
+    // Both rows of a face are alike. +x holds 0 and 1, and +z holds 40 and 41.
+    gpu.write(cube, &Vec::from_iter((0..24).map(|texel| (texel / 4 * 10 + texel % 2) as f32)));
+    let image_view = gpu.view(cube, vk::ImageViewType::CUBE, format);
+    // On +z, a quarter of a texel past the centre of the last column.
+    let source = "layout(binding = 0) uniform samplerCube cube;
+        layout(binding = 1) buffer Out { vec3 result; };
+        void main() { result = vec3(textureLod(cube, vec3(0.75, 0, 1), 0).r, textureGather(cube, vec3(0.75, 0, 1)).xy); }";
+    let apart = linear().flags(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT);
+    for (info, address, beyond) in [
+        (linear(), Address::CLAMP_TO_EDGE, 0.0),
+        (apart, Address::CLAMP_TO_EDGE, 41.0),
+        (apart, Address::MIRRORED_REPEAT, 41.0),
+        (apart, Address::REPEAT, 40.0),
+        (apart.border_color(vk::BorderColor::FLOAT_OPAQUE_WHITE), Address::CLAMP_TO_BORDER, 1.0),
+    ] {
+        let (sampler, output) = (sampler(&gpu, info, address), gpu.buffer(&[0f32; 3]));
+        let image = [vk::DescriptorImageInfo { sampler, image_view, image_layout: vk::ImageLayout::GENERAL }];
+        let bindings = [Images(Type::COMBINED_IMAGE_SAMPLER, &image), Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
+        let pipeline = gpu.compute(source, &bindings);
+        gpu.run(|commands| gpu.dispatch(commands, pipeline, 1));
+        assert_eq!(output.read::<f32>(), [0.75 * 41.0 + 0.25 * beyond, 41.0, beyond], "{address:?}");
+    }
+}
+
+#[test]
 fn a_linear_image_is_sampled_as_the_host_last_wrote_it() {
     let (gpu, format) = (Gpu::new(), vk::Format::R8G8B8A8_UNORM);
     let (image, memory, start) = gpu.bound_texture(layered(format, [2, 1, 1]).tiling(vk::ImageTiling::LINEAR));

@@ -88,6 +88,7 @@ unsafe fn open(instance: &ash::Instance, physical: vk::PhysicalDevice) -> ash::D
         &mut vk::PhysicalDeviceImagelessFramebufferFeatures::default(),
         &mut vk::PhysicalDeviceLineRasterizationFeaturesKHR::default(),
         &mut vk::PhysicalDeviceMultiviewFeatures::default(),
+        &mut vk::PhysicalDeviceNonSeamlessCubeMapFeaturesEXT::default(),
         &mut vk::PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT::default(),
         &mut vk::PhysicalDeviceProvokingVertexFeaturesEXT::default(),
         &mut vk::PhysicalDeviceScalarBlockLayoutFeatures::default(),
