@@ -19,8 +19,11 @@ use std::sync::{Arc, LazyLock, Weak};
 /// How many programs a cache keeps.
 const KEPT_PROGRAMS: usize = 256;
 
+/// It is locked while the program is translated, so that threads which want the same one at once share it.
+type Slot = Mutex<Weak<Program>>;
+
 /// A program's variants are compiled for one machine.
-type Programs = HashMap<(Key, Machine), Weak<Program>>;
+type Programs = HashMap<(Key, Machine), Arc<Slot>>;
 
 /// The programs that are alive in this process.
 static LIVE: LazyLock<Mutex<Programs>> = LazyLock::new(Mutex::default);
@@ -42,6 +45,17 @@ impl PipelineCache {
     }
 }
 
+fn slot(key: Key, machine: Machine) -> Arc<Slot> {
+    let mut live = LIVE.lock();
+    // Entries of dropped programs are removed when the table would otherwise grow.
+    if live.len() == live.capacity() {
+        live.retain(|_, slot| Arc::get_mut(slot).is_none_or(|unlocked| unlocked.get_mut().strong_count() > 0));
+        let room = live.len();
+        live.reserve(room);
+    }
+    Arc::clone(live.entry((key, machine)).or_default())
+}
+
 /// The program for some stages.
 pub(super) fn program(
     device: &Device,
@@ -53,23 +67,11 @@ pub(super) fn program(
     if !settings.shares_programs() {
         return Program::translate(settings, stages, multisampling).map(Arc::new);
     }
-    let key = (Key::new(&stages, multisampling), settings.machine);
-    let found = LIVE.lock().get(&key).and_then(Weak::upgrade);
-    let program = match found {
-        Some(program) => program,
-        None => {
-            let program = Arc::new(Program::translate(settings, stages, multisampling)?);
-            let mut live = LIVE.lock();
-            // Entries of dropped programs are removed when the table would otherwise grow.
-            if live.len() == live.capacity() {
-                live.retain(|_, program| program.strong_count() > 0);
-                let room = live.len();
-                live.reserve(room);
-            }
-            live.insert(key, Arc::downgrade(&program));
-            program
-        }
-    };
+    let slot = slot(Key::new(&stages, multisampling), settings.machine);
+    let mut live = slot.lock();
+    let program =
+        live.upgrade().map_or_else(|| Program::translate(settings, stages, multisampling).map(Arc::new), Ok)?;
+    *live = Arc::downgrade(&program);
     cache.inspect(|cache| cache.keep(&program));
     Ok(program)
 }
