@@ -55,6 +55,32 @@ fn code_is_compiled_before_any_submission_but_for_few_pipelines_that_are_never_u
     compiled.inspect(|&compiled| assert_eq!(compiled, 10));
 }
 
+#[test]
+fn threads_that_create_the_same_pipeline_at_once_translate_it_once() {
+    let printed = in_own_process(&[("QLPIPE_LOOP_BUDGET", "1000")], || {
+        let gpu = Gpu::with_layers(&[]);
+        let output = gpu.buffer(&[0u32]);
+        let bindings = [Buffers(Type::STORAGE_BUFFER, &[output.whole()])];
+        let module = gpu.stage(vk::ShaderStageFlags::COMPUTE, SPECIALISED).module;
+        let (device, layout, start) = (&gpu.device, gpu.layout(&bindings).handle, std::sync::Barrier::new(8));
+        let create = || {
+            let stage = vk::PipelineShaderStageCreateInfo::default().module(module).name(c"main");
+            let info = vk::ComputePipelineCreateInfo::default().stage(stage.stage(vk::ShaderStageFlags::COMPUTE));
+            start.wait();
+            unsafe { device.create_compute_pipelines(vk::PipelineCache::null(), &[info.layout(layout)], None) }.unwrap()
+                [0]
+        };
+        let made = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(create)).map(|it| it.join().unwrap()));
+        made.into_iter().for_each(|pipeline| _ = gpu.own(Ok(pipeline), ash::Device::destroy_pipeline));
+        // Its message gives the number of the next program.
+        let endless = "layout(binding = 0) buffer Out { uint count; }; void main() { while (count != 1) count += 2; }";
+        let endless = gpu.compute(endless, &bindings);
+        _ = gpu.submit(gpu.record(|commands| gpu.dispatch(commands, endless, 1)), vk::Fence::null());
+        assert_eq!(unsafe { gpu.device_wait_idle() }, Err(vk::Result::ERROR_DEVICE_LOST));
+    });
+    printed.inspect(|printed| assert!(printed.contains("in pipeline-2:"), "{printed}"));
+}
+
 /// How many threads are compiling, by their stacks of 256 MiB.
 fn compiler_stacks() -> usize {
     let is_stack = |line: &&str| {
