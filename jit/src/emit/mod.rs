@@ -3,6 +3,7 @@
 //! Invariant: the mask is never empty while code runs. When the last active lane jumps or faults, control branches to
 //! the innermost reconvergence point. So a loop header needs no mask test, and code with no active lane is skipped.
 
+mod access;
 mod arithmetic;
 mod barrier;
 mod budget;

@@ -70,7 +70,25 @@ impl<'c> Emitter<'_, '_, 'c> {
         for_each_lane(bits, arguments, self.stage.registers, visit);
     }
 
-    /// The same, and gathers the `ty` that `visit` gives for each. The other lanes are zero.
+    /// The same, and gathers the values of these types that `visit` gives for each. The other lanes are zero.
+    pub(super) fn map_lanes_to_many(
+        &self,
+        bits: Val<'c>,
+        arguments: &[Lanes<'c>],
+        types: &[Scalar],
+        visit: impl FnOnce(Val<'c>, &[Val<'c>]) -> Vec<Val<'c>>,
+    ) -> Vec<Lanes<'c>> {
+        let (code, registers) = (self.code, self.stage.registers);
+        let results: Vec<_> = types.iter().map(|&ty| Spilled::new(&code.zero(ty, 1).into(), registers)).collect();
+        self.for_each_lane(bits, arguments, |lane, arguments| {
+            results.iter().zip(visit(lane, arguments)).for_each(|(result, value)| result.store(lane, value));
+        });
+        let load =
+            |result: &Spilled<'c>, register| result.load(first_lane(code, register), code.machine.register_lanes());
+        results.iter().map(|result| (0..registers).map(|register| load(result, register)).collect()).collect()
+    }
+
+    /// The same for one value.
     pub(super) fn map_lanes(
         &self,
         bits: Val<'c>,
@@ -78,9 +96,6 @@ impl<'c> Emitter<'_, '_, 'c> {
         ty: Scalar,
         visit: impl FnOnce(Val<'c>, &[Val<'c>]) -> Val<'c>,
     ) -> Lanes<'c> {
-        let (code, registers) = (self.code, self.stage.registers);
-        let results = Spilled::new(&code.zero(ty, 1).into(), registers);
-        self.for_each_lane(bits, arguments, |lane, arguments| results.store(lane, visit(lane, arguments)));
-        (0..registers).map(|register| results.load(first_lane(code, register), code.machine.register_lanes())).collect()
+        self.map_lanes_to_many(bits, arguments, &[ty], |lane, arguments| vec![visit(lane, arguments)]).remove(0)
     }
 }

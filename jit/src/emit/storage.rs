@@ -6,94 +6,16 @@
 //! | Consecutive within runs of lanes | A vector load | A vector store |
 //! | Any other | A gather | A lane at a time |
 //!
-//! A row of adjacent words is transposed instead, unless it is partly out of range or, for a store, a lane is off.
+//! A row of adjacent words is transposed instead, unless it is partly out of range or, for a store, a lane is off. Lanes
+//! that are known to have one address share a load.
 
+use super::access::{Access, MIN_RUN, ROW_WORDS, View, WORD_BYTES};
 use super::{Emitter, Evaluator};
-use crate::abi::{Bindings, BufferView, Row};
-use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, load_rows, store_rows};
+use crate::abi::{Bindings, BufferView};
+use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, store_rows};
 use crate::opt::{Node, Stride};
 use qlpipe_mir::{Address, AtomicOp, BinaryOp, Literal, Scalar, Storage, alignment, eval};
 use std::mem::offset_of;
-
-/// A shorter run of lanes than this is not worth an access of its own.
-const MIN_RUN: usize = 4;
-const WORD_BYTES: u32 = 4;
-
-/// Where a storage is. Its size is below 2^31, so an offset that is in range is not negative as an `I32`.
-#[derive(Clone, Copy)]
-struct View<'c> {
-    start: Ptr<'c>,
-    size: Val<'c>,
-}
-
-impl<'c> View<'c> {
-    /// What a load that is out of range reads.
-    fn zeros(size: Val<'c>) -> Ptr<'c> {
-        size.code.table("qlpipe.zeros", &[0; 2])
-    }
-
-    /// Whether a `ty` at each offset lies within it.
-    fn contains(self, offsets: Val<'c>, ty: Scalar) -> Val<'c> {
-        self.contains_bytes(offsets, ty.bytes())
-    }
-
-    fn contains_bytes(self, offsets: Val<'c>, bytes: u32) -> Val<'c> {
-        offsets.less(self.size - self.size.min(bytes - 1))
-    }
-
-    fn load(self, offset: Val<'c>, ty: Scalar) -> Val<'c> {
-        self.start.index(offset, 1).or_unless(self.contains(offset, ty), Self::zeros(self.size)).load(ty, 1)
-    }
-
-    fn gather(self, offsets: Val<'c>, ty: Scalar) -> Val<'c> {
-        let (inside, zero) = (self.contains(offsets, ty), offsets.code.literal(0u32));
-        let start = self.start.or_unless(self.contains(zero, ty), Self::zeros(self.size));
-        inside.select(start.gather(ty, inside.select(offsets, zero), 1), offsets.code.zero(ty, 1))
-    }
-
-    fn store(self, offset: Val<'c>, value: Val<'c>) {
-        offset.code.if_then(self.contains(offset, value.ty), "store", || self.start.index(offset, 1).store(value));
-    }
-
-    /// Gives what `access` does with the address of a `ty`, or zero if that is out of range.
-    fn update(self, offset: Val<'c>, ty: Scalar, access: impl FnOnce(Ptr<'c>) -> Val<'c>) -> Val<'c> {
-        let (code, old) = (offset.code, offset.code.var(offset.code.zero(ty, 1)));
-        code.if_then(self.contains(offset, ty), "atomic", || old.set(access(self.start.index(offset, 1))));
-        old.get()
-    }
-
-    /// The address of a run of consecutive lanes. Its first lanes may lie before the start, and so be masked off.
-    fn run_at(self, offsets: Val<'c>, first: usize) -> Ptr<'c> {
-        self.start.index(offsets.extract(first as u32).bitcast(Scalar::I32), 1)
-    }
-}
-
-/// An address whose operands have been evaluated.
-struct Access<'c> {
-    /// Aligned.
-    offsets: Lanes<'c>,
-    /// The index of the buffer, or `None` for workgroup memory.
-    buffer: Option<Lanes<'c>>,
-    stride: Option<Stride>,
-}
-
-impl<'c> Access<'c> {
-    /// What a lane needs to make the access on its own: these, then the offset, then any buffer.
-    fn arguments(&self, others: impl IntoIterator<Item = Lanes<'c>>) -> Vec<Lanes<'c>> {
-        others.into_iter().chain([self.offsets.clone()]).chain(self.buffer.clone()).collect()
-    }
-
-    /// The access to the word that many after this one.
-    fn word(&self, position: usize) -> Self {
-        let offsets = self.offsets.map(|offset| offset + position as u32 * WORD_BYTES);
-        Self { offsets, buffer: self.buffer.clone(), stride: self.stride }
-    }
-
-    /// The length of the runs in which the offset grows by this much, if there are any.
-    fn run(&self, step: u32) -> Option<usize> {
-        self.stride.filter(|stride| stride.step == step && stride.run >= MIN_RUN).map(|stride| stride.run)
-    }
-}
 
 impl<'c> Evaluator<'_, 'c> {
     /// The size of the buffer that each lane of a `U32` names.
@@ -127,12 +49,11 @@ impl<'c> Evaluator<'_, 'c> {
 
 impl<'c> Emitter<'_, '_, 'c> {
     fn storage_access(&self, address: Address<Node>, alignment: u32) -> Access<'c> {
-        let lanes = self.code.machine.register_lanes();
-        let stride = self.stage.uniformity.strides.get(&address.offset);
+        let stride = self.stage.uniformity.strides.get(&address.offset).unwrap_or(&Stride::UNKNOWN);
         Access {
             offsets: self.value(address.offset).map(|offset| offset & !(alignment - 1)),
             buffer: if let Storage::Buffer(index) = address.storage { Some(self.value(index)) } else { None },
-            stride: stride.map(|stride| Stride { run: stride.run.min(lanes), ..*stride }),
+            stride: stride.filter(|step| step.is_multiple_of(alignment)),
         }
     }
 
@@ -146,76 +67,78 @@ impl<'c> Emitter<'_, '_, 'c> {
         (self.evaluator.view(arguments.get(1).copied()), arguments[0])
     }
 
-    /// Makes a register from what `part` gives for the run that starts at each lane.
-    fn by_runs(&self, run: usize, part: impl FnMut(usize) -> Val<'c>) -> Val<'c> {
-        Val::concatenate(&(0..self.code.machine.register_lanes()).step_by(run).map(part).collect::<Vec<_>>())
-    }
-
     /// Loads consecutive scalars of these types. If there are several, they are words.
     pub(super) fn load(&self, address: Address<Node>, types: &[Scalar]) -> Vec<Lanes<'c>> {
         let access = self.storage_access(address, alignment(types[0], false));
         match self.shared_view(&access) {
-            Some(view) if types.len() > 1 && access.run(0).is_none() => self.load_row(view, &access, types),
+            Some(view) if types.len() > 1 && access.run(0) != Some(access.lanes()) => {
+                self.load_row(view, access, types)
+            }
             _ => types.iter().enumerate().map(|(word, &ty)| self.load_scalar(&access.word(word), ty)).collect(),
         }
     }
 
-    fn load_each_lane(&self, access: &Access<'c>, ty: Scalar) -> Lanes<'c> {
-        self.map_lanes(self.mask.get().bits(), &access.arguments([]), ty, |_, arguments| {
+    fn load_each_lane(&self, access: &Access<'c>, types: &[Scalar]) -> Vec<Lanes<'c>> {
+        self.map_lanes_to_many(self.mask.get().bits(), &access.arguments([]), types, |_, arguments| {
             let (view, offset) = self.lane_view(arguments);
-            view.load(offset, ty)
+            (0..).zip(types).map(|(word, &ty)| view.load(offset + word * WORD_BYTES, ty)).collect()
         })
     }
 
-    fn load_row(&self, view: View<'c>, access: &Access<'c>, types: &[Scalar]) -> Vec<Lanes<'c>> {
-        let (code, words, lanes) = (self.code, types.len(), self.code.machine.register_lanes());
-        let row_bytes = words as u32 * WORD_BYTES;
-        let is_packed = access.run(row_bytes) == Some(lanes);
-        let (offsets, bytes) = match is_packed {
-            true => (access.offsets.clone(), row_bytes),
-            false => (self.mask.get().select(&access.offsets, &code.literal(0u32).into()), size_of::<Row>() as u32),
-        };
+    fn load_row(&self, view: View<'c>, mut access: Access<'c>, types: &[Scalar]) -> Vec<Lanes<'c>> {
+        let (code, words, lanes) = (self.code, types.len(), access.lanes());
+        // An inactive lane's offset may be anything, unless it follows a pattern.
+        if access.stride == Stride::UNKNOWN {
+            access.offsets = self.mask.get().select(&access.offsets, &code.literal(0u32).into());
+        }
         let load = |register| -> Vec<_> {
-            if !is_packed {
-                return load_rows(&view.start.addresses(offsets.register(register), 1)).into();
+            if !access.is_packed(words) {
+                let addresses = access.addresses(view, register);
+                return (0..words).step_by(ROW_WORDS).flat_map(|word| access.load_rows(&addresses, word)).collect();
             }
-            let all = view.run_at(offsets.register(register), 0).load(Scalar::F32, words * lanes);
+            let all = view.run_at(access.offsets.register(register), 0).load(Scalar::F32, words * lanes);
             (0..words).map(|word| all.shuffle((0..lanes).map(|lane| lane * words + word))).collect()
         };
+        let bytes = WORD_BYTES * if access.is_packed(words) { words } else { words.next_multiple_of(ROW_WORDS) } as u32;
         let results: Vec<_> = types.iter().map(|&ty| LanesVar::zeroed(code, ty, Some(self.stage.registers))).collect();
-        code.if_else(offsets.map(|offsets| !view.contains_bytes(offsets, bytes)).any(), |is_partial| {
-            let registers: Vec<_> = (0..self.stage.registers).filter(|_| !is_partial).map(load).collect();
-            for (word, (result, &ty)) in results.iter().zip(types).enumerate() {
-                result.set(&match is_partial {
-                    true => self.load_each_lane(&access.word(word), ty),
-                    false => registers.iter().map(|row| row[word].bitcast(ty)).collect(),
-                });
-            }
+        code.if_else(access.offsets.map(|offsets| !view.contains_bytes(offsets, bytes)).any(), |is_partial| {
+            let values = if is_partial {
+                self.load_each_lane(&access, types)
+            } else {
+                let registers: Vec<_> = (0..self.stage.registers).map(load).collect();
+                let word = |(word, &ty): (usize, _)| registers.iter().map(|row| row[word].bitcast(ty)).collect();
+                types.iter().enumerate().map(word).collect()
+            };
+            results.iter().zip(&values).for_each(|(result, value)| result.set(value));
         });
         results.iter().map(LanesVar::get).collect()
     }
 
     fn load_scalar(&self, access: &Access<'c>, ty: Scalar) -> Lanes<'c> {
-        let Some(view) = self.shared_view(access) else { return self.load_each_lane(access, ty) };
+        let Some(view) = self.shared_view(access) else { return self.load_each_lane(access, &[ty]).remove(0) };
         let (code, offsets) = (self.code, &access.offsets);
         if let Some(offset) = offsets.uniform() {
             return view.load(offset, ty).into();
         }
         if let Some(run) = access.run(0) {
             let broadcast = |offsets: Val<'c>, first| view.load(offsets.extract(first as u32), ty).splat(run);
-            return offsets.map(|offsets| self.by_runs(run, |first| broadcast(offsets, first)));
+            return offsets.map(|offsets| access.by_runs(run, |first| broadcast(offsets, first)));
         }
-        let gather = || offsets.map(|offsets| view.gather(offsets, ty));
+        let (distinct, positions) = access.distinct_lanes();
+        let gather = || match distinct.len() {
+            count if count < MIN_RUN || count == access.lanes() => offsets.map(|offsets| view.gather(offsets, ty)),
+            _ => offsets.map(|all| view.gather(all.shuffle(distinct.clone()), ty).shuffle(positions.clone())),
+        };
         let Some(run) = access.run(ty.bytes()) else { return gather() };
         let inside = offsets.map(|offsets| view.contains(offsets, ty));
         if code.machine.has_mask_registers() {
             return Lanes::combine([offsets, &inside], |[offsets, inside]| {
-                self.by_runs(run, |first| {
+                access.by_runs(run, |first| {
                     view.run_at(offsets, first).load_masked(ty, inside.shuffle(first..first + run))
                 })
             });
         }
-        let whole = || offsets.map(|offsets| self.by_runs(run, |first| view.run_at(offsets, first).load(ty, run)));
+        let whole = || offsets.map(|offsets| access.by_runs(run, |first| view.run_at(offsets, first).load(ty, run)));
         let result = LanesVar::zeroed(code, ty, Some(self.stage.registers));
         let is_partial = inside.map(|inside| !inside).any();
         code.if_else(is_partial, |is_partial| result.set(&if is_partial { gather() } else { whole() }));
@@ -246,16 +169,20 @@ impl<'c> Emitter<'_, '_, 'c> {
         let (code, words, lanes) = (self.code, values.len(), self.code.machine.register_lanes());
         let (view, row_bytes) =
             (self.shared_view(access).expect("a row lies in one storage"), words as u32 * WORD_BYTES);
-        let is_packed = access.run(row_bytes) == Some(lanes);
+        let row = |register, first: usize| {
+            [0, 1, 2, 3].map(|word| values[(first + word).min(words - 1)].register(register).bitcast(Scalar::F32))
+        };
         let store = |register| {
-            let offsets = access.offsets.register(register);
-            let row =
-                [0, 1, 2, 3].map(|word: usize| values[word.min(words - 1)].register(register).bitcast(Scalar::F32));
-            if !is_packed {
-                return store_rows(&view.start.addresses(offsets, 1), row, words);
+            if access.is_packed(words) {
+                let interleaved = (0..words * lanes).map(|at| at % words * lanes + at / words);
+                let address = view.run_at(access.offsets.register(register), 0);
+                return address.store(Val::concatenate(&row(register, 0)).shuffle(interleaved));
             }
-            let interleaved = (0..words * lanes).map(|at| at % words * lanes + at / words);
-            view.run_at(offsets, 0).store(Val::concatenate(&row).shuffle(interleaved));
+            let addresses = access.addresses(view, register);
+            for first in (0..words).step_by(ROW_WORDS) {
+                let addresses: Vec<_> = addresses.iter().map(|it| it.at(first * WORD_BYTES as usize)).collect();
+                store_rows(&addresses, row(register, first), ROW_WORDS.min(words - first));
+            }
         };
         let enabled = writers.and(&access.offsets.map(|offsets| view.contains_bytes(offsets, row_bytes)));
         code.if_else(enabled.map(|enabled| !enabled).any(), |is_partial| match is_partial {

@@ -48,7 +48,7 @@ pub struct Layout {
     pub fragment_lanes: usize,
     /// Whether the fragment kernel may give up on a few slow lanes, for the host to shade together later.
     pub sheds_stragglers: bool,
-    /// Quads are merged this many at a time, so no such group of a job may hold one coordinate twice.
+    /// Quads are merged this many at a time, so no such group of a job may cover one sample twice.
     pub merged_quads: usize,
     /// Whether the fragment stage is so short that a register of quads from one block is worth some idle lanes.
     pub prefers_blocks: bool,
@@ -232,7 +232,7 @@ impl Planner<'_> {
         let is_uniform = |input| workgroup::is_uniform(declared, input);
         let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
         let Stage { graph, uniformity, .. } = &mut linked.stage;
-        opt::find_strides(graph, uniformity, |position| Some(workgroup::stride(declared, declared.inputs[position])));
+        opt::find_strides(graph, uniformity, |position| workgroup::stride(declared, declared.inputs[position]));
         opt::find_live_at_barriers(graph);
         Ok(linked)
     }

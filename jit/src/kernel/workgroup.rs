@@ -21,13 +21,15 @@ pub(super) fn is_outermost(declared: &ComputeStage, axis: u8) -> bool {
 /// How a varying input changes from lane to lane.
 pub(super) fn stride(declared: &ComputeStage, input: ComputeInput) -> Stride {
     let (ComputeInput::GlobalId(axis) | ComputeInput::LocalId(axis)) = input else {
-        return Stride { step: 1, run: usize::MAX };
+        return Stride::from_fn(|bit| Some(1 << bit));
     };
-    match declared.local_stride(axis) {
-        1 if is_outermost(declared, axis) => Stride { step: 1, run: usize::MAX },
-        1 => Stride { step: 1, run: 1 << declared.workgroup_size[usize::from(axis)].trailing_zeros() },
-        row => Stride { step: 0, run: 1 << row.trailing_zeros() },
-    }
+    let (row, size) = (declared.local_stride(axis), declared.workgroup_size[usize::from(axis)]);
+    Stride::from_fn(|bit| match (bit as u32).checked_sub(row.trailing_zeros()) {
+        None => Some(0),
+        Some(_) if !row.is_power_of_two() => None,
+        Some(own) if own < size.trailing_zeros() || is_outermost(declared, axis) => Some(1 << own),
+        Some(_) => size.is_power_of_two().then_some(0),
+    })
 }
 
 /// The scratch memory of a workgroup: a frame for each vector that can be suspended, and then its shared memory.

@@ -58,7 +58,7 @@ pub(crate) fn load_halves<'c>([first, second]: [Vec<Ptr<'c>>; 2]) -> [Val<'c>; 8
     std::array::from_fn(|half| [low, high][half / 4][half % 4])
 }
 
-/// The inverse of [`load_rows`], but it stores only the first `count` words of each row, which is at least two.
+/// The inverse of [`load_rows`], but it stores only the first `count` words of each row.
 pub(crate) fn store_rows<'c>(addresses: &[Ptr<'c>], words: [Val<'c>; 4], count: usize) {
     let rows = transpose(words.map(|word| word.bitcast(Scalar::F32).splat(addresses.len())));
     addresses

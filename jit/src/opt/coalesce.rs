@@ -5,7 +5,8 @@ use super::{Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{Address, BinaryOp, Storage};
 
 const WORD_BYTES: u32 = 4;
-const MAX_WORDS: usize = 4;
+/// As many as a matrix has. They share one test of their range, and one address for each lane.
+const MAX_WORDS: usize = 16;
 
 pub(crate) fn coalesce_accesses(graph: &mut Graph, uniformity: &Uniformity) {
     let mut body = std::mem::take(&mut graph.body);

@@ -1,21 +1,55 @@
-//! Finds the varying values that grow by a constant from each lane to the next, such as the address of `items[id]`.
-//! Memory at such an address is reached with one vector access or one broadcast, and not with a gather.
+//! Finds how varying values change from lane to lane, such as the address of `items[id]` or of `rows[id.y]`. Memory at
+//! such an address is reached with a vector access or a few broadcasts, and not with a gather.
 
 use super::{Exit, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, UnaryOp};
 use rustc_hash::FxHashMap;
 
-/// How a value changes within each aligned run of lanes. It holds for inactive lanes too.
+/// The bits in the number of a lane within the widest register.
+const LANE_BITS: usize = 4;
+
+/// For each bit of a lane's number: what setting it adds to a value, modulo 2^32, if that is one constant. A step other
+/// than zero is known only of a 32-bit integer. It holds for inactive lanes too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Stride {
-    /// What each lane adds to the one before it, modulo 2^32. Unless it is zero, the value is a 32-bit integer.
-    pub step: u32,
-    /// How many lanes a run has: a power of two.
-    pub run: usize,
+pub(crate) struct Stride([Option<u32>; LANE_BITS]);
+
+impl Stride {
+    pub const UNKNOWN: Self = Self([None; LANE_BITS]);
+    const UNIFORM: Self = Self([Some(0); LANE_BITS]);
+
+    pub fn from_fn(step: impl FnMut(usize) -> Option<u32>) -> Self {
+        Self(std::array::from_fn(step))
+    }
+
+    /// Forgets the steps that fail a test.
+    pub fn filter(self, keep: impl Fn(u32) -> bool) -> Self {
+        Self(self.0.map(|step| step.filter(|&step| keep(step))))
+    }
+
+    /// The stride of a value that may be either of two.
+    fn meet(self, other: Self) -> Self {
+        Self::from_fn(|bit| self.0[bit].filter(|_| self.0[bit] == other.0[bit]))
+    }
+
+    /// The length of the aligned runs of lanes in which each lane adds `step` to the one before it.
+    pub fn run(self, step: u32) -> usize {
+        1 << (0..LANE_BITS).take_while(|&bit| self.0[bit] == Some(step << bit)).count()
+    }
+
+    /// The first lane whose value is known to differ from this lane's by a constant, and what this lane adds to it.
+    pub fn base_of(self, lane: usize) -> (usize, u32) {
+        let steps = (0..LANE_BITS).filter(|bit| lane >> bit & 1 != 0).filter_map(|bit| Some((bit, self.0[bit]?)));
+        steps.fold((lane, 0), |(base, sum), (bit, step)| (base & !(1 << bit), sum.wrapping_add(step)))
+    }
+
+    /// The first lane that is known to have this lane's value.
+    pub fn first_equal(self, lane: usize) -> usize {
+        self.filter(|step| step == 0).base_of(lane).0
+    }
 }
 
 /// Fills [`Uniformity::strides`], given the stride of each varying input.
-pub(crate) fn find_strides(graph: &Graph, uniformity: &mut Uniformity, input: impl Fn(usize) -> Option<Stride>) {
+pub(crate) fn find_strides(graph: &Graph, uniformity: &mut Uniformity, input: impl Fn(usize) -> Stride) {
     let inputs = graph.nodes.iter().filter_map(|(node, definition)| match definition.op {
         Op::Input(position) => Some((node, input(position))),
         _ => None,
@@ -24,33 +58,27 @@ pub(crate) fn find_strides(graph: &Graph, uniformity: &mut Uniformity, input: im
     while std::mem::take(&mut analysis.changed) {
         analysis.region(&graph.body, &[]);
     }
-    uniformity.strides = analysis.found.into_iter().filter_map(|(node, stride)| Some((node, stride?))).collect();
+    uniformity.strides = analysis.found;
 }
 
 /// An optimistic fixed point: a loop's value has the stride of its first iteration until another is seen.
 struct Analysis<'a> {
     graph: &'a Graph,
     uniformity: &'a Uniformity,
-    /// `None` for a node that is known to have no stride.
-    found: FxHashMap<Node, Option<Stride>>,
+    found: FxHashMap<Node, Stride>,
     changed: bool,
 }
 
-/// The stride of a value that may be either of two.
-fn meet(a: Stride, b: Stride) -> Option<Stride> {
-    (a.step == b.step).then_some(Stride { step: a.step, run: a.run.min(b.run) })
-}
-
 impl Analysis<'_> {
-    fn stride(&self, node: Node) -> Option<Stride> {
+    fn stride(&self, node: Node) -> Stride {
         match self.uniformity.varies[node] {
-            true => *self.found.get(&node)?,
-            false => Some(Stride { step: 0, run: usize::MAX }),
+            true => self.found.get(&node).copied().unwrap_or(Stride::UNKNOWN),
+            false => Stride::UNIFORM,
         }
     }
 
-    fn update(&mut self, node: Node, stride: Option<Stride>) {
-        let merged = self.found.get(&node).map_or(stride, |&old| meet(old?, stride?));
+    fn update(&mut self, node: Node, stride: Stride) {
+        let merged = self.found.get(&node).map_or(stride, |old| old.meet(stride));
         self.changed |= self.found.insert(node, merged) != Some(merged);
     }
 
@@ -84,23 +112,30 @@ impl Analysis<'_> {
         }
     }
 
-    fn of_operation(&self, node: Node) -> Option<Stride> {
+    fn of_operation(&self, node: Node) -> Stride {
+        let op = self.graph.nodes[node].op;
+        if !op.is_speculatable() {
+            return Stride::UNKNOWN;
+        }
+        let strides: Vec<_> = op.operands().iter().map(|&operand| self.stride(operand)).collect();
+        Stride::from_fn(|bit| self.step(node, &strides.iter().map(|stride| stride.0[bit]).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// The step of an operation for one bit, given those of its operands.
+    fn step(&self, node: Node, steps: &[u32]) -> Option<u32> {
         let definition = self.graph.nodes[node];
-        let strides: Vec<_> = definition.op.operands().iter().map(|&it| self.stride(it)).collect::<Option<_>>()?;
-        let run = strides.iter().map(|stride| stride.run).min().filter(|_| definition.op.is_speculatable())?;
         let literal = |node| self.graph.literal(node).map(|literal| literal.bits() as u32);
-        let step = match (definition.op, &strides[..]) {
-            _ if strides.iter().all(|stride| stride.step == 0) => 0,
+        Some(match (definition.op, steps) {
+            _ if steps.iter().all(|&step| step == 0) => 0,
             _ if !definition.ty.is_integer() || definition.ty.bits() != 32 => return None,
-            (Op::Bitcast(_), [a]) => a.step,
-            (Op::Unary(UnaryOp::Negate, _), [a]) => a.step.wrapping_neg(),
-            (Op::Binary(BinaryOp::Add, ..), [a, b]) => a.step.wrapping_add(b.step),
-            (Op::Binary(BinaryOp::Subtract, ..), [a, b]) => a.step.wrapping_sub(b.step),
-            (Op::Binary(BinaryOp::Multiply, _, factor), [a, _]) => a.step.wrapping_mul(literal(factor)?),
-            (Op::Binary(BinaryOp::ShiftLeft, _, count), [a, _]) => a.step.wrapping_shl(literal(count)?),
-            (Op::Select(..), [condition, a, b]) if condition.step == 0 => meet(*a, *b)?.step,
+            (Op::Bitcast(_), &[a]) => a,
+            (Op::Unary(UnaryOp::Negate, _), &[a]) => a.wrapping_neg(),
+            (Op::Binary(BinaryOp::Add, ..), &[a, b]) => a.wrapping_add(b),
+            (Op::Binary(BinaryOp::Subtract, ..), &[a, b]) => a.wrapping_sub(b),
+            (Op::Binary(BinaryOp::Multiply, _, factor), &[a, _]) => a.wrapping_mul(literal(factor)?),
+            (Op::Binary(BinaryOp::ShiftLeft, _, count), &[a, _]) => a.wrapping_shl(literal(count)?),
+            (Op::Select(..), &[0, a, b]) if a == b => a,
             _ => return None,
-        };
-        Some(Stride { step, run })
+        })
     }
 }

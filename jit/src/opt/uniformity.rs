@@ -14,7 +14,7 @@ pub(crate) struct Uniformity {
     pub diverges: Arena<Label, bool>,
     /// Whether each lane needs a copy of its own.
     pub array_varies: Arena<Array, bool>,
-    /// The varying nodes whose lanes follow a pattern. It is empty until [`find_strides`](super::find_strides) runs.
+    /// How varying nodes change from lane to lane. It is empty until [`find_strides`](super::find_strides) runs.
     pub strides: FxHashMap<Node, Stride>,
 }
 

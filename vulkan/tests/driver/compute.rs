@@ -288,3 +288,37 @@ fn pushing_constants_to_other_stages_leaves_those_of_a_dispatch() {
     });
     assert_eq!(result.read::<u32>(), [5]);
 }
+
+#[test]
+fn matrices_are_moved_whole_in_workgroups_of_every_shape_and_up_to_the_end_of_a_buffer() {
+    let gpu = Gpu::new();
+    for [columns, rows, layers] in [[4, 4, 4], [8, 2, 2], [2, 16, 1], [1, 4, 8], [12, 3, 1], [4, 3, 3], [3, 4, 2]] {
+        let source = format!(
+            "layout(binding = 0) buffer In {{ mat4 given[]; }};
+            layout(binding = 0) buffer Words {{ float words[]; }};
+            layout(binding = 1) buffer Out {{ mat4 result[]; }};
+            layout(local_size_x = {columns}, local_size_y = {rows}, local_size_z = {layers}) in;
+            void main() {{
+                uvec3 at = gl_GlobalInvocationID;
+                uint own = (at.z * {rows} + at.y) * 2 * {columns} + at.x;
+                result[own] = given[at.x] + 2 * given[at.y + at.z] + 4 * given[30 - 2 * at.x - at.y] + words[7 * at.x];
+            }}"
+        );
+        // The last matrix is cut short, and those after it and before the first read as zeros.
+        let words = Vec::from_iter((0..16 * 20 + 6).map(|word| (word * word % 251) as f32));
+        let word = |at: i32| usize::try_from(at).ok().and_then(|at| words.get(at)).copied().unwrap_or(0.0);
+        let count = 2 * columns * rows * layers;
+        let expected = (0..16 * count).map(|at| {
+            let (own, part) = (at / 16, at % 16);
+            let (x, y, z) = (own % (2 * columns), own / (2 * columns) % rows, own / (2 * columns * rows));
+            let given = |matrix: i32| word(16 * matrix + part);
+            given(x) + 2.0 * given(y + z) + 4.0 * given(30 - 2 * x - y) + word(7 * x)
+        });
+        let (input, output) = (gpu.buffer(&words), gpu.buffer(&vec![0f32; 16 * count as usize]));
+        let (input, whole) = ([input.whole()], [output.whole()]);
+        let pipeline =
+            gpu.compute(&source, &[Buffers(Type::STORAGE_BUFFER, &input), Buffers(Type::STORAGE_BUFFER, &whole)]);
+        gpu.run(|commands| gpu.dispatch(commands, pipeline, 2));
+        assert_eq!(output.read::<f32>(), Vec::from_iter(expected), "{columns}x{rows}x{layers}");
+    }
+}
