@@ -5,7 +5,7 @@
 use crate::abi::{ComputeJob, FragmentJob, Kernel, Prologue, VertexJob};
 use crate::cache::{Cache, Key};
 use crate::kernel::{self, Layout, PipelinePlan, Tier, Unit};
-use crate::llvm::{self, Artifact, Emitted, Ir, LoadedCode, Tuning};
+use crate::llvm::{self, Artifact, Effort, Emitted, LoadedCode, Tuning};
 use crate::state::PipelineState;
 use crate::{Error, Import, Imports, Machine, perf_map};
 use qlpipe_mir::{Shader, StageKind};
@@ -93,14 +93,10 @@ impl<'a> Specification<'a> {
     fn generate(self, build: Build) -> Result<Generated, Error> {
         let (started, shader) = (Instant::now(), &self.linked()?);
         let plan = &llvm::on_deep_stack(|| self.plan(shader, build.tier()))?;
-        let object = |unit: Unit| {
-            let tuning = if unit.is_unoptimized { Tuning::unoptimized() } else { Tuning::default() };
-            let fill = |code: Ir<'_>| plan.emit_unit(code, unit);
-            Ok(llvm::generate(self.machine, Artifact::Object, &tuning, Instant::now(), fill)?.bytes)
-        };
+        let object = |unit: Unit| llvm::compile_kernels(self.machine, unit.effort, |code| plan.emit_unit(code, unit));
         let units = match build {
             Build::Whole(tier) => plan.units(tier),
-            Build::Optimized(kind) => vec![Unit { kernel: Some(kind), has_prologue: false, is_unoptimized: false }],
+            Build::Optimized(kind) => vec![Unit { kernel: Some(kind), has_prologue: false, effort: Effort::Full }],
         };
         let objects = llvm::map_in_parallel(&units, object)?;
         Ok(Generated { layout: plan.layout.clone(), objects, time: started.elapsed() })

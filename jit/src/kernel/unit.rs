@@ -2,13 +2,11 @@
 
 use super::{PROLOGUE, PipelinePlan, compute, fragment, vertex};
 use crate::emit::{Evaluator, Stage};
-use crate::llvm::Ir;
+use crate::llvm::{Effort, Ir};
 use qlpipe_mir::StageKind;
 
 /// A fragment stage of this [size](crate::opt::Graph::size) takes longer to optimise than an image takes to shade.
 const LARGE_STAGE: usize = 2500;
-/// The same for one with no loop, whose time to run is bounded by its size.
-const LARGE_STRAIGHT_STAGE: usize = 300;
 /// A prologue of this many operations is worth a module and a thread of its own.
 const LARGE_PROLOGUE: usize = 64;
 
@@ -27,8 +25,7 @@ pub enum Tier {
 pub(crate) struct Unit {
     pub kernel: Option<StageKind>,
     pub has_prologue: bool,
-    /// Whether LLVM does as little as it can.
-    pub is_unoptimized: bool,
+    pub effort: Effort,
 }
 
 impl PipelinePlan<'_> {
@@ -39,28 +36,30 @@ impl PipelinePlan<'_> {
 
     /// The modules of the whole pipeline.
     pub fn units(&self, tier: Tier) -> Vec<Unit> {
-        let is_large = |stage: &Stage| {
-            stage.graph.size() >= if stage.graph.body.has_loop() { LARGE_STAGE } else { LARGE_STRAIGHT_STAGE }
+        // Without a loop, a stage's time to run is bounded by its size, and is mostly less than its time to optimise.
+        let may_run_long = |stage: &Stage| stage.graph.body.has_loop() && stage.graph.size() < LARGE_STAGE;
+        let effort = |kind| match tier {
+            Tier::Optimized => Effort::Full,
+            Tier::Quick
+                if kind == Some(StageKind::Fragment) && self.fragment.iter().any(|it| may_run_long(&it.stage)) =>
+            {
+                Effort::Moderate
+            }
+            Tier::Quick => Effort::Least,
         };
         let unit = |kind| {
-            let (exists, can_wait) = match kind {
-                StageKind::Vertex => (self.vertex.is_some(), true),
-                StageKind::Fragment => {
-                    (self.layout.has_fragment_kernel, self.fragment.iter().any(|it| is_large(&it.stage)))
-                }
-                StageKind::Compute => (self.compute.is_some(), true),
+            let exists = match kind {
+                StageKind::Vertex => self.vertex.is_some(),
+                StageKind::Fragment => self.layout.has_fragment_kernel,
+                StageKind::Compute => self.compute.is_some(),
             };
-            exists.then_some(Unit {
-                kernel: Some(kind),
-                has_prologue: false,
-                is_unoptimized: tier == Tier::Quick && can_wait,
-            })
+            exists.then(|| Unit { kernel: Some(kind), has_prologue: false, effort: effort(Some(kind)) })
         };
         let mut units: Vec<_> = StageKind::ALL.into_iter().filter_map(unit).collect();
         let is_small = self.stages().map(|stage| stage.graph.per_draw.len()).sum::<usize>() < LARGE_PROLOGUE;
         match units.first_mut() {
             Some(first) if is_small || first.kernel == Some(StageKind::Vertex) => first.has_prologue = true,
-            _ => units.insert(0, Unit { kernel: None, has_prologue: true, is_unoptimized: tier == Tier::Quick }),
+            _ => units.insert(0, Unit { kernel: None, has_prologue: true, effort: effort(None) }),
         }
         units
     }

@@ -4,6 +4,7 @@ use super::{Code, Emitted, Ir, Level, Statistics, Tuning};
 use crate::Error;
 use crate::machine::{self, Machine, Width};
 use inkwell::OptimizationLevel;
+use inkwell::attributes::AttributeLoc;
 use inkwell::context::Context;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
@@ -86,11 +87,41 @@ impl Generator {
     }
 }
 
+/// How hard LLVM works on the kernels of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Code is ready in about half the time, and runs at about a third of the speed.
+    Least,
+    /// Instructions are selected as quickly, but registers are allocated well, which is what a loop needs most.
+    Moderate,
+    Full,
+}
+
+/// Makes an object file of the kernels that `fill` adds.
+pub(crate) fn compile_kernels(
+    machine: Machine,
+    effort: Effort,
+    fill: impl for<'c> FnOnce(Ir<'c>),
+) -> Result<Vec<u8>, Error> {
+    let tuning = if effort == Effort::Least { Tuning::unoptimized() } else { Tuning::default() };
+    Ok(generate_with(machine, Artifact::Object, (&tuning, effort), Instant::now(), fill)?.bytes)
+}
+
 /// Makes a module, lets `fill` add its functions, and returns it in the form asked for. Planning began at `started`.
 pub(crate) fn generate(
     machine: Machine,
     artifact: Artifact,
     tuning: &Tuning,
+    started: Instant,
+    fill: impl for<'c> FnOnce(Ir<'c>),
+) -> Result<Emitted, Error> {
+    generate_with(machine, artifact, (tuning, Effort::Full), started, fill)
+}
+
+fn generate_with(
+    machine: Machine,
+    artifact: Artifact,
+    (tuning, effort): (&Tuning, Effort),
     mut started: Instant,
     fill: impl for<'c> FnOnce(Ir<'c>),
 ) -> Result<Emitted, Error> {
@@ -126,6 +157,13 @@ pub(crate) fn generate(
     module.run_passes(passes, target, options).map_err(|cause| Error::Passes(cause.to_string()))?;
     if machine.instructions == Width::Bits512 {
         code.fence_masked_merges();
+    }
+    if effort == Effort::Moderate {
+        // The back end then skips its optional passes, but keeps its register allocator.
+        for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+            function.add_attribute(AttributeLoc::Function, code.attribute("noinline"));
+            function.add_attribute(AttributeLoc::Function, code.attribute("optnone"));
+        }
     }
     if tuning.counts_instructions {
         statistics.count(&module, |function| &mut function.after);

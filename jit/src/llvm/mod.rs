@@ -22,8 +22,8 @@ mod tuning;
 mod value;
 mod word;
 
-pub(crate) use backend::generate;
 pub use backend::{Artifact, version};
+pub(crate) use backend::{Effort, compile_kernels, generate};
 pub(crate) use code::{Block, Code, Ir, Var};
 pub(crate) use lanes::{Lanes, LanesVar};
 pub(crate) use load::LoadedCode;

@@ -52,8 +52,7 @@ pub struct Tuning {
 }
 
 impl Tuning {
-    /// The least work: code is ready in about half the time, and runs at about a third of the speed. Each of these passes
-    /// saves more time in instruction selection than it takes.
+    /// The least work. Each of these passes saves more time in instruction selection than it takes.
     pub(crate) fn unoptimized() -> Self {
         let passes = Some("function(mem2reg,early-cse,simplifycfg,adce)".to_owned());
         Self { level: Some(Level::O0), passes, ..Self::default() }

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 /// For how many times its own compilation quick code runs before it is optimised, in the first run that uses it.
-const PATIENCE_AT_FIRST: f64 = 4.0;
+/// Optimising takes about five of those, and saves about two thirds of the time to run.
+const PATIENCE_AT_FIRST: f64 = 8.0;
 /// The same in later runs, or if an earlier process has used it. Either suggests that more will follow.
 const PATIENCE_IF_REPEATED: f64 = 1.0;
 /// A kernel that a second run uses is hot at once if the first took this share of its compilation. So an animation pauses
