@@ -3,6 +3,7 @@
 //! A pass may write one part of a texture while it samples another, so each texture that is written is locked once and
 //! then split.
 
+use super::allocation::TexelWords;
 use super::texture::Texture;
 use super::texture_storage::{Memory, Storage, try_read};
 use crate::error::require;
@@ -34,7 +35,7 @@ pub(crate) enum Access {
 
 /// A texture that is locked for writing.
 struct Written<'t> {
-    memory: RwLockWriteGuard<'t, Vec<u32>>,
+    memory: RwLockWriteGuard<'t, TexelWords>,
     /// The views that are written, each with its position among the targets unless it is a storage image.
     views: Vec<(&'t Texture, Option<usize>)>,
 }
@@ -43,7 +44,7 @@ struct Written<'t> {
 #[derive(Default)]
 pub(crate) struct Locks<'t> {
     written: HashMap<StorageId, Written<'t>>,
-    read: HashMap<StorageId, RwLockReadGuard<'t, Vec<u32>>>,
+    read: HashMap<StorageId, RwLockReadGuard<'t, TexelWords>>,
 }
 
 /// The parts of writable textures that shaders may use, each with the position of its first word.

@@ -1,6 +1,6 @@
 //! Rows of pixels that the program can read and write.
 
-use super::allocation;
+use super::allocation::TexelWords;
 use crate::error::require;
 use crate::{Format, Result, Samples};
 use bytemuck::Pod;
@@ -19,7 +19,7 @@ pub struct Image {
     size: UVec2,
     format: Format,
     samples: Samples,
-    words: Vec<u32>,
+    words: TexelWords,
 }
 
 impl Image {
@@ -32,7 +32,7 @@ impl Image {
     pub fn multisampled(width: u32, height: u32, format: Format, samples: Samples) -> Result<Self> {
         let size = UVec2::new(width, height);
         let bytes = sample_bytes(size, format)? * samples.count();
-        let words = allocation::zeroed(bytes.div_ceil(size_of::<u32>()), format_args!("a {width}x{height} image"))?;
+        let words = TexelWords::zeroed(bytes.div_ceil(size_of::<u32>()), format_args!("a {width}x{height} image"))?;
         Ok(Self { size, format, samples, words })
     }
 

@@ -1,6 +1,6 @@
 //! The memory that a texture shares with its clones and views.
 
-use super::allocation;
+use super::allocation::TexelWords;
 use crate::{Error, Result};
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 use qlpipe_raster::ImageLayout;
@@ -11,21 +11,21 @@ pub(crate) struct Storage {
 }
 
 pub(crate) enum Memory {
-    Constant(Vec<u32>),
+    Constant(TexelWords),
     /// The lock is never waited for, because a thread that waits within rayon may be the one that holds it.
-    Writable(RwLock<Vec<u32>>),
+    Writable(RwLock<TexelWords>),
 }
 
-pub(crate) fn try_read(memory: &RwLock<Vec<u32>>) -> Result<RwLockReadGuard<'_, Vec<u32>>> {
+pub(crate) fn try_read(memory: &RwLock<TexelWords>) -> Result<RwLockReadGuard<'_, TexelWords>> {
     memory
         .try_read()
         .ok_or_else(|| Error::Invalid("a texture cannot be read while something else writes it".to_owned()))
 }
 
 /// Zeroed memory for an image.
-pub(crate) fn allocate(layout: &ImageLayout) -> Result<Vec<u32>> {
+pub(crate) fn allocate(layout: &ImageLayout) -> Result<TexelWords> {
     let size = layout.description().size;
-    allocation::zeroed(layout.words(), format_args!("a {}x{} texture", size.x, size.y))
+    TexelWords::zeroed(layout.words(), format_args!("a {}x{} texture", size.x, size.y))
 }
 
 impl Storage {
@@ -37,7 +37,7 @@ impl Storage {
         }
     }
 
-    pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, Vec<u32>>> {
+    pub fn try_write(&self) -> Result<RwLockWriteGuard<'_, TexelWords>> {
         let refusal = |text: &str| Error::Invalid(text.to_owned());
         let Memory::Writable(memory) = &self.memory else {
             return Err(refusal("a texture that was made from images cannot change: make it with `Texture::blank`"));

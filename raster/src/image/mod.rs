@@ -26,6 +26,8 @@ use std::ops::Range;
 pub const MAX_LAYERS: u32 = 2048;
 
 const WORD: usize = size_of::<u32>();
+/// The words in a cache line.
+const LINE: usize = 16;
 
 /// The shape and format of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,7 +119,9 @@ impl ImageLayout {
     /// The layout of an image, if it is possible and within the limits.
     pub fn new(description: ImageDescription) -> Result<Self> {
         description.check()?;
-        let mut layout = Self { description, starts: vec![Words::PADDING] };
+        // The first texel inside the border starts a cache line, if the memory does.
+        let first = LINE - description.format.words();
+        let mut layout = Self { description, starts: vec![first] };
         for level in 0..description.levels {
             layout.starts.push(layout.slice(level, description.layers_of(level)).start);
         }
@@ -144,7 +148,6 @@ impl ImageLayout {
         let (size, format) = (self.description.size_of(level), self.description.format);
         // A long row takes an odd number of cache lines, so that the rows under a vector fall in different cache sets.
         // A short one is long enough that a border row can be the padding of the next slice.
-        const LINE: usize = 16;
         let words = ((size.x as usize + 2) * format.bytes()).div_ceil(WORD).max(Words::PADDING);
         let pitch = if words > 4 * LINE { (words.div_ceil(LINE) | 1) * LINE } else { words };
         let first = Slice { start: self.starts[level as usize], pitch, size, format };
