@@ -8,7 +8,7 @@ use qlpipe_jit::abi::MAX_LANES;
 /// Consecutive primitives of a mesh.
 #[derive(Clone, Debug, Default)]
 pub struct Meshlet {
-    /// The index of each vertex, in order of first use, and then [`MAX_LANES`] copies of the first as padding.
+    /// The index of each vertex, mostly in order of first use, and then [`MAX_LANES`] copies of the first as padding.
     indices: Vec<u32>,
     /// The least and the greatest of them.
     range: [u32; 2],
@@ -104,9 +104,20 @@ impl Meshlet {
         self.finish_indices();
     }
 
+    /// Takes `count` triangles of the vertices from `first_index` on, each with its corners in this order.
+    pub(super) fn fill_unshared(&mut self, first_primitive: u32, first_index: u32, count: usize, order: [usize; 3]) {
+        self.first_primitive = first_primitive;
+        self.indices.clear();
+        self.indices.extend((0..3 * count as u32).map(|position| first_index.wrapping_add(position)));
+        self.primitives.clear();
+        self.primitives.extend((0..count).map(|triangle| order.map(|corner| (3 * triangle + corner) as u16)));
+        self.finish_indices();
+    }
+
     fn finish_indices(&mut self) {
-        let widen = |[least, greatest]: [u32; 2], &index: &u32| [least.min(index), greatest.max(index)];
-        self.range = self.indices.iter().fold([u32::MAX, 0], widen);
+        // Apart, each of the two loops vectorises.
+        let indices = || self.indices.iter().copied();
+        self.range = [indices().fold(u32::MAX, u32::min), indices().fold(0, u32::max)];
         self.indices.extend([self.indices[0]; MAX_LANES]);
     }
 }

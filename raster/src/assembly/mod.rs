@@ -241,16 +241,35 @@ impl<'a> Assembler<'a> {
     pub fn assemble(&self, number: usize, meshlet: &mut Meshlet, cache: &mut VertexCache) {
         let (first, count) = (number * Meshlet::MAX_PRIMITIVES, self.primitives_in(number));
         let (stride, mut cursor) = (self.assembly.topology.vertices_per_primitive(), self.cursors.get(number).copied());
+        let based = |index: u32| index.wrapping_add_signed(self.assembly.base_vertex);
+        // Lists of triangles are the commonest, and each kind of index has a loop with nothing left to decide.
+        if stride == 3 && cursor.is_none() {
+            let (own, order) = (3 * first..3 * (first + count), self.provoking_first([0, 1, 2]));
+            return match self.indices {
+                Indices::Sequential(_) => meshlet.fill_unshared(first as u32, based(own.start as u32), count, order),
+                Indices::U16(all) => meshlet.fill(first as u32, triangles(&all[own], order, based), cache),
+                Indices::U32(all) => meshlet.fill(first as u32, triangles(&all[own], order, based), cache),
+            };
+        }
         let primitives = (first..first + count).map(|primitive| {
             let positions = match &mut cursor {
                 Some(cursor) => self.next_in_strip(cursor).expect("the primitives were counted"),
                 None => [0, 1, 2].map(|corner| stride * primitive + corner.min(stride - 1)),
             };
-            let positions = self.provoking_first(positions);
-            positions.map(|position| self.indices.at(position).wrapping_add_signed(self.assembly.base_vertex))
+            self.provoking_first(positions).map(|position| based(self.indices.at(position)))
         });
         meshlet.fill(first as u32, primitives, cache);
     }
+}
+
+/// Each three indices, with their corners in this order.
+fn triangles<T: Copy + Into<u32>>(
+    indices: &[T],
+    order: [usize; 3],
+    based: impl Fn(u32) -> u32,
+) -> impl ExactSizeIterator<Item = [u32; 3]> {
+    let order = order.map(|corner| corner.min(2));
+    indices.as_chunks::<3>().0.iter().map(move |corners| order.map(|corner| based(corners[corner].into())))
 }
 
 impl Meshlet {
