@@ -1,6 +1,6 @@
 //! The output merger: tests shaded quads against the tile, and writes or blends them into it.
 //!
-//! Registers are merged one after another, so a later quad sees what an earlier one left. Blocks of one primitive cannot
+//! Registers are merged one after another, so a later one sees what an earlier one left. Blocks of one primitive cannot
 //! overlap, so they are merged together, each with one load and one store.
 
 use super::fragment::Shaded;
@@ -47,10 +47,6 @@ impl<'c> Quads<'c> {
         Val::concatenate(
             &self.parts().map(|(address, lanes)| address.load(Scalar::U32, lanes.len())).collect::<Vec<_>>(),
         )
-    }
-
-    fn store(&self, words: Val<'c>) {
-        self.parts().for_each(|(address, lanes)| address.store_merged(words.shuffle(lanes)));
     }
 
     /// Changes the lanes in `mask`, an address at a time, so that two quads may be at one coordinate.
@@ -257,11 +253,11 @@ impl<'c> Merger<'_, 'c> {
             let (stored, [front, back]) = (stencils.load(), field!(self.bindings, Bindings.stencil));
             let values = [0, 1, 2].map(|value| front_facing.select(front[value], back[value]));
             let (passes, updated) = depth_stencil::stencil(stencil, values, stored, front_facing, is_nearer);
-            stencils.store(mask.select(updated, stored));
+            stencils.store_where(mask, updated);
             passed = passed & passes;
         }
-        if let Some((_, stored)) = stored_depth.filter(|(test, _)| test.write) {
-            depths.store(passed.select(depth, stored));
+        if state.depth.is_some_and(|test| test.write) {
+            depths.store_where(passed, depth.bitcast(Scalar::U32));
         }
         passed
     }
@@ -298,6 +294,6 @@ fn combine<'c>(
         Prepared::Blended(source) => blend_and_encode(target, source, pixel::decode_units(format, &stored)),
     };
     for (word, new) in pixel::mask_writes(format, target.writes, &words, &stored).into_iter().enumerate() {
-        planes[word].store(mask.select(new, stored[word]));
+        planes[word].store_where(mask, new);
     }
 }

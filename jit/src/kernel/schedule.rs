@@ -89,8 +89,9 @@ impl FragmentFlow {
             _ if is_opaque && !masks && !sees_hidden => Schedule::Deferred,
             _ => Schedule::EarlyTests,
         };
+        // A stage with no mesh covers whole quads, which reach several samples sooner than single pixels do.
         let takes_pixels = schedule == Schedule::Deferred
-            && shader.vertex.is_some()
+            && (shader.vertex.is_some() || !is_multisampled)
             && !shades_samples
             && !reads(FragmentInput::SampleMask)
             && graph.is_some_and(|graph| !graph.reads_neighbours());

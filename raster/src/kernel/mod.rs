@@ -151,7 +151,7 @@ impl KernelCaller {
         assert!(padded > 0 && padded <= items.primitives.len().min(items.coords.len()).min(items.coverage.len()));
         assert!(!code.layout.sheds_stragglers || padded * lanes / code.layout.fragment_lanes <= NO_STRAGGLERS.len());
         assert!(match draw.layout.granularity {
-            Granularity::Pixel => padded <= PLANE_WORDS && words.len() >= planes.sample_words(),
+            Granularity::Pixel => padded <= PLANE_WORDS && words.len() + PLANE_WORDS >= planes.depth + padded,
             Granularity::Quad => words.len() >= planes.words(),
         });
         debug_assert!(items.coords[..padded].iter().all(|coord| usize::from(coord.word) + lanes <= PLANE_WORDS));

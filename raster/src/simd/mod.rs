@@ -88,6 +88,11 @@ pub(crate) trait Vector: Copy {
     fn swap_columns(self) -> Self;
     fn swap_rows(self) -> Self;
 
+    /// The upper and the lower row of quads that lie side by side.
+    fn rows_of_quads(quads: [Self; 2]) -> [Self; 2];
+    /// The inverse.
+    fn quads_of_rows(rows: [Self; 2]) -> [Self; 2];
+
     /// The first and the second of each lane's pair.
     fn unzip(pair: impl Fn(usize) -> [i32; 2]) -> [Self; 2];
 
@@ -197,7 +202,7 @@ mod tests {
 
         #[inline(always)]
         fn run<V: Vector>(self) -> Self::Output {
-            let mut results = vec![Vec::new(); 48];
+            let mut results = vec![Vec::new(); 56];
             for at in (0..MAX_LANES).step_by(V::LANES) {
                 let (a, b) = (V::load(&A, at), V::load(&B, at));
                 let (x, y) = (a.to_float().float_multiply(V::float(0.25)), b.to_float());
@@ -221,6 +226,11 @@ mod tests {
                 parts.extend([listed[..quads.count_ones() as usize].to_vec(), merged[at..at + V::LANES].to_vec()]);
                 parts.push(a.compress(bits).to_array()[..bits.count_ones() as usize].to_vec());
                 parts.push(V::zip([a, b, x, y])[..V::LANES].concat());
+                let [upper, lower] =
+                    V::rows_of_quads([V::load(&[A, B].concat(), 2 * at), V::load(&[A, B].concat(), 2 * at + V::LANES)]);
+                let [left, right] = V::quads_of_rows([a, b]);
+                parts.extend([upper.to_array()[..V::LANES].to_vec(), lower.to_array()[..V::LANES].to_vec()]);
+                parts.push([&left.to_array()[..V::LANES], &right.to_array()[..V::LANES]].concat());
                 let signs = a.movemask();
                 parts.push((0..V::LANES).map(|lane| (signs >> lane & 1) as i32).collect());
                 results.iter_mut().zip(parts).for_each(|(result, part)| result.extend(part));

@@ -68,6 +68,16 @@ impl Vector for Portable {
         Self(std::array::from_fn(|lane| self.0[lane ^ 2]))
     }
 
+    fn rows_of_quads(quads: [Self; 2]) -> [Self; 2] {
+        let word = |at: usize| quads[at / LANES].0[at % LANES];
+        [0, 1].map(|row| Self(std::array::from_fn(|x| word(x / 2 * 4 + 2 * row + x % 2))))
+    }
+
+    fn quads_of_rows(rows: [Self; 2]) -> [Self; 2] {
+        let word = |at: usize| rows[at / 2 % 2].0[at / 4 * 2 + at % 2];
+        [0, LANES].map(|first| Self(std::array::from_fn(|lane| word(first + lane))))
+    }
+
     fn splat(value: i32) -> Self {
         Self([value; LANES])
     }

@@ -3,6 +3,7 @@
 mod block;
 mod depth;
 mod first_fault;
+mod overlap;
 mod pixels;
 mod planes;
 mod pool;
@@ -10,6 +11,7 @@ mod queue;
 mod rasterizer;
 mod resolve;
 mod scan;
+mod scatter;
 mod traced;
 mod triangle_batch;
 mod view;
@@ -67,16 +69,13 @@ impl Job<'_, '_> {
             None if !is_touched && !planes.resolves_loaded_samples() => {
                 return self.view.clear(pass);
             }
-            None => {
-                let mut tile = if self.is_last { std::mem::take(&mut scratch.planes) } else { pool.take() };
-                self.view.load(pass, &mut tile);
-                tile
-            }
+            None if self.is_last => std::mem::take(&mut scratch.planes),
+            None => pool.take(),
         };
-        if is_touched {
-            let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
-            TileRasterizer { chunks: self.chunks, position, scratch, shading }.run();
-        }
+        tile.grow(planes.words());
+        let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
+        let chunks = if is_touched { self.chunks } else { &[] };
+        TileRasterizer { chunks, position, scratch, shading }.run((!was_kept).then_some(&mut self.view));
         if !self.is_last {
             return *self.kept = Some(tile);
         }

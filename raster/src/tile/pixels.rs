@@ -10,14 +10,14 @@ const WORD: usize = size_of::<u32>();
 const LINE_BYTES: usize = 64;
 const ROWS_AHEAD: usize = 6;
 
-/// The two rows of a plane that a row of quads covers, each from left to right.
-type RowPair = [[u32; TILE_SIZE]; 2];
+/// A row of a tile's pixels.
+type Row<const BYTES: usize> = [[u8; BYTES]; TILE_SIZE];
 
 /// The words of a plane from the first quad in a row of quads to the last.
 const QUAD_ROW_WORDS: usize = column_word(TILE_SIZE - 2) + 4;
 
-/// The lanes of the lower row of each quad.
-const LOWER_ROW: Lanes = [0, 0, -1, -1, 0, 0, -1, -1, 0, 0, -1, -1, 0, 0, -1, -1];
+/// The words of two quads side by side, which follow each other in a plane.
+const RUN: usize = 8;
 
 /// Calls a function that is generic over the vector, and over the bytes and the planes of a pixel.
 macro_rules! for_pixel_size {
@@ -48,7 +48,7 @@ pub(super) fn store<V: Vector>(format: Format, planes: &[u32], first: UVec2, row
 #[inline(always)]
 pub(super) fn fill<V: Vector>(source: &[u8], rows: &mut [&mut [u8]]) {
     for at in 0..rows.len() {
-        prefetch_after::<V>(rows, at);
+        prefetch_after::<V>(rows, at, source.len());
         let (lines, rest) = rows[at].as_chunks_mut::<LINE_BYTES>();
         lines.iter_mut().for_each(|line| line.copy_from_slice(&source[..LINE_BYTES]));
         if !rest.is_empty() {
@@ -59,26 +59,41 @@ pub(super) fn fill<V: Vector>(source: &[u8], rows: &mut [&mut [u8]]) {
 
 /// Rows are too far apart for the processor to see that they follow each other.
 #[inline(always)]
-fn prefetch_after<V: Vector>(rows: &[&mut [u8]], at: usize) {
+fn prefetch_after<V: Vector>(rows: &[&mut [u8]], at: usize, bytes: usize) {
     if let Some(later) = rows.get(at + ROWS_AHEAD) {
-        later.iter().step_by(LINE_BYTES).for_each(|byte| V::prefetch(byte));
+        (0..bytes).step_by(LINE_BYTES).for_each(|byte| V::prefetch(later.as_ptr().wrapping_add(byte)));
     }
+}
+
+/// The upper row of each row of quads that `count` rows from `first` on lie in.
+#[inline(always)]
+fn quad_rows(first: UVec2, count: usize) -> impl Iterator<Item = usize> {
+    (first.y as usize / 2..(first.y as usize + count).div_ceil(2)).map(|quad_row| 2 * quad_row)
 }
 
 #[inline(always)]
 fn load_rows<V: Vector, const BYTES: usize, const PLANES: usize>(rows: &[&mut [u8]], first: UVec2, planes: &mut [u32]) {
-    let mut pairs = [[[0; TILE_SIZE]; 2]; PLANES];
-    for (at, row) in rows.iter().enumerate() {
-        prefetch_after::<V>(rows, at);
-        let (y, pixels) = (first.y as usize + at, row.as_chunks::<BYTES>().0);
-        // A whole row has a constant length, so its loop is unrolled.
-        match pixels.first_chunk::<TILE_SIZE>() {
-            Some(whole) => split_words(whole, 0, y, &mut pairs),
-            None => split_words(pixels, first.x as usize, y, &mut pairs),
+    // A row that the render area cuts goes through here.
+    let mut staged = [[[0; BYTES]; TILE_SIZE]; 2];
+    for y in quad_rows(first, rows.len()) {
+        let mut pair = [None; 2];
+        for (lower, (whole, staged)) in pair.iter_mut().zip(&mut staged).enumerate() {
+            let at = (y + lower).wrapping_sub(first.y as usize);
+            let Some(row) = rows.get(at) else { continue };
+            prefetch_after::<V>(rows, at, size_of::<Row<BYTES>>());
+            *whole = row.as_chunks().0.first_chunk();
+            if whole.is_none() {
+                staged[first.x as usize..].as_flattened_mut()[..row.len()].copy_from_slice(row);
+            }
         }
-        if y % 2 == 1 || at + 1 == rows.len() {
-            for (plane, pair) in pairs.iter().enumerate() {
-                write_quads::<V>(pair, &mut planes[plane * PLANE_WORDS + row_word(y & !1)..][..QUAD_ROW_WORDS]);
+        let pair = [pair[0].unwrap_or(&staged[0]), pair[1].unwrap_or(&staged[1])];
+        for plane in 0..PLANES {
+            let words = &mut planes[plane * PLANE_WORDS + row_word(y)..][..QUAD_ROW_WORDS];
+            for x in (0..TILE_SIZE).step_by(V::LANES) {
+                let rows = [word_of_each::<V, BYTES>(&pair[0][x..], plane), word_of_each(&pair[1][x..], plane)];
+                let [left, right] = V::quads_of_rows(rows);
+                store_quads(left, words, x);
+                store_quads(right, words, x + V::LANES / 2);
             }
         }
     }
@@ -90,73 +105,71 @@ fn store_rows<V: Vector, const BYTES: usize, const PLANES: usize>(
     first: UVec2,
     rows: &mut [&mut [u8]],
 ) {
-    let mut pairs = [[[0; TILE_SIZE]; 2]; PLANES];
-    for at in 0..rows.len() {
-        prefetch_after::<V>(rows, at);
-        let (y, pixels) = (first.y as usize + at, rows[at].as_chunks_mut::<BYTES>().0);
-        if y % 2 == 0 || at == 0 {
-            for (plane, pair) in pairs.iter_mut().enumerate() {
-                read_quads::<V>(&planes[plane * PLANE_WORDS + row_word(y & !1)..][..QUAD_ROW_WORDS], pair);
+    // A row that the render area cuts goes through here.
+    let mut staged = [[[0; BYTES]; TILE_SIZE]; 2];
+    for y in quad_rows(first, rows.len()) {
+        let own = y.saturating_sub(first.y as usize)..(y + 2 - first.y as usize).min(rows.len());
+        own.clone().for_each(|at| prefetch_after::<V>(rows, at, size_of::<Row<BYTES>>()));
+        let own = &mut rows[own];
+        let is_whole = own.len() == 2 && own[0].len() == size_of::<Row<BYTES>>();
+        let [upper, lower]: [&mut [[u8; BYTES]]; 2] = match own {
+            [upper, lower] if is_whole => [upper.as_chunks_mut().0, lower.as_chunks_mut().0],
+            _ => staged.each_mut().map(|row| &mut row[..]),
+        };
+        let (upper, lower) = (&mut upper[..TILE_SIZE], &mut lower[..TILE_SIZE]);
+        let words: [_; PLANES] = std::array::from_fn(|at| &planes[at * PLANE_WORDS + row_word(y)..][..QUAD_ROW_WORDS]);
+        for x in (0..TILE_SIZE).step_by(V::LANES) {
+            let mut pair = [[[0; MAX_LANES]; PLANES]; 2];
+            for (plane, words) in words.iter().enumerate() {
+                let rows = V::rows_of_quads([load_quads::<V>(words, x), load_quads(words, x + V::LANES / 2)]);
+                (pair[0][plane], pair[1][plane]) = (rows[0].to_array(), rows[1].to_array());
+            }
+            join_words(&pair[0], &mut upper[x..x + V::LANES]);
+            join_words(&pair[1], &mut lower[x..x + V::LANES]);
+        }
+        if !is_whole {
+            for (row, staged) in own.iter_mut().zip(&staged[usize::from(y < first.y as usize)..]) {
+                let len = row.len();
+                row.copy_from_slice(&staged[first.x as usize..].as_flattened()[..len]);
             }
         }
-        match pixels.first_chunk_mut::<TILE_SIZE>() {
-            Some(whole) => join_words(&pairs, 0, y, whole),
-            None => join_words(&pairs, first.x as usize, y, pixels),
+    }
+}
+
+/// One word of each of the first pixels.
+#[inline(always)]
+fn word_of_each<V: Vector, const BYTES: usize>(pixels: &[[u8; BYTES]], word: usize) -> V {
+    let mut words = [[0; WORD]; MAX_LANES];
+    for (own, pixel) in words.iter_mut().zip(&pixels[..V::LANES]) {
+        own[..BYTES.min(WORD)].copy_from_slice(&pixel[word * WORD..][..BYTES.min(WORD)]);
+    }
+    V::load(&words, 0)
+}
+
+/// Makes pixels from the lanes of each of their words.
+#[inline(always)]
+fn join_words<const BYTES: usize>(words: &[Lanes], pixels: &mut [[u8; BYTES]]) {
+    for (lane, pixel) in pixels.iter_mut().enumerate() {
+        for (lanes, bytes) in words.iter().zip(pixel.chunks_mut(WORD)) {
+            bytes.copy_from_slice(&lanes[lane].to_le_bytes()[..bytes.len()]);
         }
     }
 }
 
-/// Puts each word of a row's pixels in the row pair of its plane. The first pixel is at `x` and `y` in the tile.
+/// The quads of a row of quads from `x` on.
 #[inline(always)]
-fn split_words<const BYTES: usize>(pixels: &[[u8; BYTES]], x: usize, y: usize, pairs: &mut [RowPair]) {
-    for (pixel, x) in pixels.iter().zip(x..TILE_SIZE) {
-        for (pair, bytes) in pairs.iter_mut().zip(pixel.chunks(WORD)) {
-            let mut word = [0; WORD];
-            word[..bytes.len()].copy_from_slice(bytes);
-            pair[y % 2][x] = u32::from_le_bytes(word);
-        }
+fn load_quads<V: Vector>(words: &[u32], x: usize) -> V {
+    let mut lanes = [0; MAX_LANES];
+    for lane in (0..V::LANES).step_by(RUN) {
+        lanes[lane..][..RUN].copy_from_slice(&words[column_word(x + lane / 2)..][..RUN]);
     }
-}
-
-/// The inverse of [`split_words`].
-#[inline(always)]
-fn join_words<const BYTES: usize>(pairs: &[RowPair], x: usize, y: usize, pixels: &mut [[u8; BYTES]]) {
-    for (pixel, x) in pixels.iter_mut().zip(x..TILE_SIZE) {
-        for (pair, bytes) in pairs.iter().zip(pixel.chunks_mut(WORD)) {
-            bytes.copy_from_slice(&pair[y % 2][x].to_le_bytes()[..bytes.len()]);
-        }
-    }
-}
-
-/// Turns two quads that lie side by side into two rows of four pixels, or the reverse, in each four lanes.
-#[inline(always)]
-fn transpose_pairs<V: Vector>(a: V, b: V) -> [V; 2] {
-    let lower = V::from_array(LOWER_ROW);
-    [lower.select(b.swap_rows(), a), lower.select(b, a.swap_rows())]
+    V::load(&lanes, 0)
 }
 
 #[inline(always)]
-fn read_quads<V: Vector>(words: &[u32], pair: &mut RowPair) {
-    for x in (0..TILE_SIZE).step_by(V::LANES) {
-        let (mut left, mut right) = ([0; MAX_LANES], [0; MAX_LANES]);
-        for lane in (0..V::LANES).step_by(4) {
-            left[lane..][..4].copy_from_slice(&words[column_word(x + lane)..][..4]);
-            right[lane..][..4].copy_from_slice(&words[column_word(x + lane + 2)..][..4]);
-        }
-        let [upper, lower] = transpose_pairs(V::load(&left, 0).opaque(), V::load(&right, 0).opaque());
-        upper.store(&mut pair[0], x);
-        lower.store(&mut pair[1], x);
-    }
-}
-
-#[inline(always)]
-fn write_quads<V: Vector>(pair: &RowPair, words: &mut [u32]) {
-    for x in (0..TILE_SIZE).step_by(V::LANES) {
-        let [left, right] = transpose_pairs(V::load(&pair[0], x), V::load(&pair[1], x));
-        for (quads, x) in [(left.opaque().to_array(), x), (right.opaque().to_array(), x + 2)] {
-            for lane in (0..V::LANES).step_by(4) {
-                words[column_word(x + lane)..][..4].copy_from_slice(bytemuck::cast_slice(&quads[lane..][..4]));
-            }
-        }
+fn store_quads<V: Vector>(quads: V, words: &mut [u32], x: usize) {
+    let lanes = quads.to_array();
+    for lane in (0..V::LANES).step_by(RUN) {
+        words[column_word(x + lane / 2)..][..RUN].copy_from_slice(bytemuck::cast_slice(&lanes[lane..][..RUN]));
     }
 }

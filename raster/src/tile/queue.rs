@@ -2,12 +2,13 @@
 
 use super::block::Sink;
 use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS, cells_around};
-use crate::context::{Bounds, DrawContext, PassContext, PostponedItem, TileLayout};
+use super::scatter::scatter;
+use super::triangle_batch::BATCH_SIZE;
+use crate::context::{Bounds, DrawContext, PassContext, PostponedItem};
 use crate::kernel::{Fragments, KernelCaller, Stragglers};
 use crate::simd::{AlignedWords, Lanes, Vector};
 use glam::IVec2;
-use qlpipe_jit::abi::{MAX_LANES, PLANE_WORDS, PrimitiveAddress, TileCoord};
-use qlpipe_jit::state::Samples;
+use qlpipe_jit::abi::{MAX_LANES, PrimitiveAddress, TILE_SIZE, TileCoord};
 use qlpipe_jit::{Granularity, Schedule};
 use qlpipe_mir::StageKind;
 
@@ -48,6 +49,11 @@ pub(super) struct Queue {
     /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
     pub coverage: Box<[u32; CAPACITY]>,
     pub len: usize,
+    /// Present if the items are the tile's first pixels or quads in order, all of one primitive. They then take their
+    /// coordinates from this table, and every slice of them shares the start of the other two lists.
+    in_order: Option<&'static [TileCoord]>,
+    /// Items that are on their way to later positions.
+    pub moved: Vec<(PrimitiveAddress, TileCoord, u32)>,
     /// Where the kernel leaves the words of pixels.
     results: AlignedWords,
     /// All zeros between calls of a kernel.
@@ -58,7 +64,16 @@ impl Default for Queue {
     fn default() -> Self {
         let (primitives, coords) = (bytemuck::zeroed_vec(CAPACITY), bytemuck::zeroed_box());
         let (coverage, stragglers) = (bytemuck::zeroed_box(), bytemuck::zeroed_box());
-        Self { primitives, coords, coverage, len: 0, results: AlignedWords::default(), stragglers }
+        Self {
+            primitives,
+            coords,
+            coverage,
+            len: 0,
+            in_order: None,
+            moved: Vec::new(),
+            results: AlignedWords::default(),
+            stragglers,
+        }
     }
 }
 
@@ -93,14 +108,6 @@ impl QuadWriter<'_> {
         self.coverage[self.len..][..QUADS].fill(coverage);
         self.len += QUADS;
     }
-
-    /// The same for its pixels.
-    #[inline(always)]
-    fn push_cell_of_pixels(&mut self, word: usize, coverage: u32) {
-        self.coords[self.len..][..CELL_WORDS].copy_from_slice(&PIXEL_COORDS[word..][..CELL_WORDS]);
-        self.coverage[self.len..][..CELL_WORDS].fill(coverage);
-        self.len += CELL_WORDS;
-    }
 }
 
 impl Drop for QuadWriter<'_> {
@@ -110,11 +117,19 @@ impl Drop for QuadWriter<'_> {
     }
 }
 
-/// For blocks with one sample.
-impl Sink for QuadWriter<'_> {
+/// Adds the quads of blocks with one sample, each with its primitive.
+pub(super) struct PrimitiveWriter<'a> {
+    quads: QuadWriter<'a>,
+    primitives: &'a mut [PrimitiveAddress; CAPACITY],
+    addresses: &'a [PrimitiveAddress; BATCH_SIZE],
+}
+
+impl Sink for PrimitiveWriter<'_> {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
-        self.push(word, passed.and(V::from_array(PIXEL_BITS)));
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
+        let at = self.quads.len.min(CAPACITY - MAX_MERGED_QUADS);
+        self.primitives[at..][..V::LANES / 4].fill(self.addresses[primitive % BATCH_SIZE]);
+        self.quads.push(word, passed.and(V::from_array(PIXEL_BITS)));
     }
 }
 
@@ -143,16 +158,19 @@ impl Sink for BlockWriter<'_> {
 }
 
 impl Queue {
-    /// Pads the last group of quads, so that each block that follows is a group.
+    /// Fills the last group of that many quads with padding.
+    #[inline(always)]
+    pub fn pad_to_group(&mut self, merged_quads: usize) {
+        if self.len > 0 {
+            self.pad(MAX_MERGED_QUADS);
+            self.len = ((self.len - 1) | (merged_quads - 1)) + 1;
+        }
+    }
+
+    /// Starts a new group of quads, so that each block that follows is a group.
     #[inline(always)]
     pub fn blocks(&mut self, merged_quads: usize) -> BlockWriter<'_> {
-        if let Some(last) = self.len.checked_sub(1) {
-            let (primitive, padding) = (self.primitives[last], self.len..self.len + MAX_MERGED_QUADS);
-            self.primitives[padding.clone()].fill(primitive);
-            self.coords[padding.clone()].fill(PADDING);
-            self.coverage[padding].fill(0);
-            self.len = (last | (merged_quads - 1)) + 1;
-        }
+        self.pad_to_group(merged_quads);
         BlockWriter(self.quads())
     }
 
@@ -161,32 +179,41 @@ impl Queue {
         QuadWriter { coords: &mut self.coords, coverage: &mut self.coverage, len: self.len, queue_len: &mut self.len }
     }
 
-    /// Adds every pixel or quad of the cells around some pixels, with one sample. Primitives are filled in afterwards.
+    /// Fills the empty queue with every pixel or quad of the cells around some pixels, which have one sample.
     #[inline(always)]
-    pub fn push_cells(&mut self, pixels: Bounds, granularity: Granularity) {
-        let mut writer = self.quads();
-        for cell in cells_around(pixels) {
-            match granularity {
-                Granularity::Pixel => writer.push_cell_of_pixels(cell, 1),
-                Granularity::Quad => writer.push_cell(cell, 0xf),
+    pub fn fill_cells(&mut self, pixels: Bounds, granularity: Granularity, primitive: PrimitiveAddress) {
+        let (table, coverage) = match granularity {
+            Granularity::Pixel => (&PIXEL_COORDS[..], 1),
+            Granularity::Quad => (&QUAD_COORDS[..], 0xf),
+        };
+        self.in_order = (pixels.min == IVec2::ZERO && pixels.max.x == TILE_SIZE as i32).then_some(table);
+        self.len = pixels.size().element_product() as usize / granularity.lanes();
+        let listed = if self.in_order.is_some() { self.len.min(SLICE) } else { self.len };
+        self.primitives[..listed].fill(primitive);
+        self.coverage[..listed].fill(coverage);
+        if self.in_order.is_none() {
+            let in_cell = CELL_WORDS / granularity.lanes();
+            for (coords, cell) in self.coords.chunks_exact_mut(in_cell).zip(cells_around(pixels)) {
+                coords.copy_from_slice(&table[cell / granularity.lanes()..][..in_cell]);
             }
         }
     }
 
-    /// Sets the primitive of the quads from `first` on. If the kernel would merge one of them together with an earlier
-    /// quad at the same coordinate, they move up to the next group.
+    /// Writes out the items from `first` on, if they are [`in_order`](Self::in_order), for the code that needs them listed.
+    fn list_from(&mut self, first: usize) {
+        let Some(table) = self.in_order.take() else { return };
+        let (rest, primitive, coverage) = (first..self.len, self.primitives[0], self.coverage[0]);
+        self.primitives[rest.clone()].fill(primitive);
+        self.coverage[rest.clone()].fill(coverage);
+        self.coords[rest.clone()].copy_from_slice(&table[rest]);
+    }
+
+    /// Adds quads of the primitives at these addresses, which a scan counts from 0.
     #[inline(always)]
-    pub fn finish_primitive(&mut self, first: usize, primitive: PrimitiveAddress, merged_quads: usize) {
-        let (start, end) = (first & !(merged_quads - 1), (first + merged_quads - 1) & !(merged_quads - 1));
-        let (earlier, own) = self.coords[start..end.min(self.len)].split_at(first - start);
-        if own.iter().any(|coord| earlier.contains(coord)) {
-            self.coords.copy_within(first..self.len, end);
-            self.coverage.copy_within(first..self.len, end);
-            self.coords[first..end].fill(PADDING);
-            self.coverage[first..end].fill(0);
-            self.len += end - first;
-        }
-        self.primitives[first..self.len].fill(primitive);
+    pub fn quads_of<'a>(&'a mut self, addresses: &'a [PrimitiveAddress; BATCH_SIZE]) -> PrimitiveWriter<'a> {
+        let Self { coords, coverage, len, primitives, .. } = self;
+        let primitives = primitives.first_chunk_mut().expect("the lists are of one length");
+        PrimitiveWriter { quads: QuadWriter { coords, coverage, len: *len, queue_len: len }, primitives, addresses }
     }
 
     /// Shades every item and leaves the queue empty.
@@ -198,6 +225,9 @@ impl Queue {
                 draw.add_samples_passed(sample, covered.sum::<u32>().into());
             }
         }
+        if self.len > 0 && draw.layout.merged_quads > 1 {
+            self.separate_overlaps(draw.layout.merged_quads, shading.pass.width);
+        }
         self.len = self.shade(draw, shading, true);
         self.len = self.shade(draw, shading, false);
     }
@@ -208,11 +238,13 @@ impl Queue {
         let (mut done, mut shed) = (0, 0);
         while done < self.len && !log.has_ended_before(draw.index) {
             if log.has_exhausted_budget() {
+                self.list_from(done);
                 self.postpone(done, draw, shading);
                 break;
             }
             if let Some(fault) = log.fault_in(draw.index) {
                 // The picture is lost, and all that matters now is whether an earlier pixel faults too.
+                self.list_from(done);
                 let items = self.items(done, 0, shading.origin);
                 let earlier = (0..self.len - done)
                     .find(|&item| items.coords[item] != PADDING && items.invocation(item, 0) <= fault);
@@ -224,16 +256,24 @@ impl Queue {
             let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
             // Among few items, stragglers would have no others to share a vector with.
             let sheds = may_shed && code.layout.sheds_stragglers && self.len >= 4 * vector;
-            self.pad(vector);
+            if self.in_order.is_none() || !self.len.is_multiple_of(vector) {
+                self.list_from(done);
+                self.pad(vector);
+            }
             self.results.grow(planes.sample_words());
-            let (primitives, coords, coverage) =
-                (&self.primitives[done..], &self.coords[done..], &self.coverage[done..]);
+            let first = if self.in_order.is_some() { 0 } else { done };
+            let (primitives, coverage) = (&self.primitives[first..], &self.coverage[first..]);
+            let coords = &self.in_order.unwrap_or(&self.coords[..])[done..];
             let items = Fragments { primitives, coords, coverage, count, origin: shading.origin };
-            let words = if lanes == 1 { &mut self.results[..] } else { &mut *shading.tile };
+            let words = match (draw.layout.granularity, self.in_order) {
+                (Granularity::Quad, _) => &mut *shading.tile,
+                (Granularity::Pixel, Some(_)) => &mut shading.tile[done..],
+                (Granularity::Pixel, None) => &mut self.results[..],
+            };
             let stragglers = sheds.then_some(&mut *self.stragglers);
             let finished = shading.caller.shade_fragments(log, (draw, code), &items, planes, words, stragglers);
-            if draw.layout.granularity == Granularity::Pixel {
-                self.scatter(done..done + finished, &self.results, planes, shading.tile);
+            if draw.layout.granularity == Granularity::Pixel && self.in_order.is_none() {
+                scatter(&coords[..finished], &coverage[..finished], &self.results, planes, shading.tile);
             }
             let end = done + if finished < count { finished + vector } else { count };
             for (position, first) in (done..end).step_by(vector).enumerate().filter(|_| sheds) {
@@ -247,12 +287,15 @@ impl Queue {
             }
             done = end;
         }
+        self.in_order = None;
         shed
     }
 
     fn copy_item(&mut self, from: usize, to: usize) {
-        (self.primitives[to], self.coords[to], self.coverage[to]) =
-            (self.primitives[from], self.coords[from], self.coverage[from]);
+        (self.primitives[to], self.coords[to], self.coverage[to]) = match self.in_order {
+            Some(table) => (self.primitives[0], table[from], self.coverage[0]),
+            None => (self.primitives[from], self.coords[from], self.coverage[from]),
+        };
     }
 
     /// Sets aside those of the items from `first` on that precede the first fault.
@@ -273,7 +316,8 @@ impl Queue {
         }
     }
 
-    fn pad(&mut self, vector: usize) {
+    #[inline(always)]
+    pub fn pad(&mut self, vector: usize) {
         let (last, padding) = (self.primitives[self.len - 1], self.len..self.len + vector);
         self.primitives[padding.clone()].fill(last);
         self.coords[padding.clone()].fill(PADDING);
@@ -287,53 +331,6 @@ impl Queue {
             coverage: &self.coverage[first..],
             count,
             origin,
-        }
-    }
-
-    /// Moves the results of some pixels into the tile.
-    fn scatter(&self, items: std::ops::Range<usize>, results: &[u32], planes: &TileLayout, tile: &mut [u32]) {
-        let (coords, coverage) = (&self.coords[items.clone()], &self.coverage[items]);
-        for (plane, words) in results.chunks(PLANE_WORDS).enumerate().take(planes.color_planes()) {
-            let (tile, stride) = (&mut tile[plane * PLANE_WORDS..], planes.sample_words());
-            match planes.samples {
-                Samples::One => scatter_rising(coords, words, &mut tile[..PLANE_WORDS]),
-                Samples::Four => scatter_samples::<4>(coords, coverage, words, tile, stride),
-                Samples::Eight => scatter_samples::<8>(coords, coverage, words, tile, stride),
-            }
-        }
-    }
-}
-
-/// Stores each word at its coordinate in the plane of each sample that it covers. The planes are `stride` words apart.
-fn scatter_samples<const N: usize>(
-    coords: &[TileCoord],
-    coverage: &[u32],
-    words: &[u32],
-    tile: &mut [u32],
-    stride: usize,
-) {
-    let mut planes = tile.chunks_mut(stride).map(|sample| sample.first_chunk_mut::<PLANE_WORDS>());
-    let mut planes: [_; N] = std::array::from_fn(|_| planes.next().flatten().expect("each sample has the plane"));
-    for ((coord, samples), &word) in coords.iter().zip(coverage).zip(words) {
-        let pixel = usize::from(coord.word) % TILE_PIXELS;
-        for (sample, plane) in planes.iter_mut().enumerate() {
-            // A sample that is not covered goes to the padding, so that there is no branch.
-            plane[std::hint::select_unpredictable(samples >> sample & 1 != 0, pixel, TILE_PIXELS)] = word;
-        }
-    }
-}
-
-/// Stores each word at its coordinate. The coordinates are in rising order, and mostly follow each other.
-fn scatter_rising(coords: &[TileCoord], words: &[u32], plane: &mut [u32]) {
-    const RUN: usize = 16;
-    for (coords, words) in coords.chunks(RUN).zip(words.chunks(RUN)) {
-        match (coords.last_chunk::<RUN>(), words.first_chunk::<RUN>()) {
-            (Some([first, .., last]), Some(words)) if usize::from(last.word - first.word) == RUN - 1 => {
-                plane[usize::from(first.word)..][..RUN].copy_from_slice(words);
-            }
-            _ => {
-                coords.iter().zip(words).for_each(|(coord, &word)| plane[usize::from(coord.word) % TILE_PIXELS] = word)
-            }
         }
     }
 }

@@ -1,12 +1,12 @@
 //! Takes a tile's primitives in drawing order, and sends each to the scan and the sink that suit it and its draw.
 
-use super::TileScratch;
 use super::block::Sink;
 use super::depth::DepthTest;
 use super::planes::{CELL_SIZE, TILE_BOUNDS, TILE_PIXELS, plane_at};
 use super::queue::{PIXEL_BITS, Queue, SLICE, TileContext};
 use super::scan::Scan;
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, TriangleBatch};
+use super::{TileScratch, TileView};
 use crate::context::{Bounds, DrawContext};
 use crate::geometry::{Chunk, Entry, ROWS_IN_LINE};
 use crate::simd::{self, Task, Vector};
@@ -106,10 +106,17 @@ impl<'a> ActiveDraw<'a> {
     #[inline(always)]
     fn cells_filled_by(self, primitive: &Primitive, tile: &TileContext<'_>) -> Option<Bounds> {
         let pixels = self.allowed.intersect(TILE_BOUNDS);
-        let [within] = *self.draw.sample_positions else { return None };
-        let scan = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(within), pixels)?;
+        let ([within], None) = (self.draw.sample_positions, self.test) else { return None };
+        let scan = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(*within), pixels)?;
         let are_cells = (pixels.min | pixels.max) % CELL_SIZE as i32 == IVec2::ZERO;
-        (self.test.is_none() && are_cells && scan.covers(pixels)).then_some(pixels)
+        (are_cells && scan.covers(pixels)).then_some(pixels)
+    }
+
+    /// Whether this primitive gives a new colour to every pixel of the render area in the tile.
+    fn replaces_tile(self, primitive: &Primitive, tile: &TileContext<'_>) -> bool {
+        let area = tile.pass.area.translated(-tile.origin).intersect(TILE_BOUNDS);
+        let is_opaque = self.draw.layout.has_fragment_kernel && self.draw.layout.schedule == Schedule::Deferred;
+        is_opaque && self.cells_filled_by(primitive, tile) == Some(area)
     }
 
     /// Whether its fragments go through the queue as they are found.
@@ -127,22 +134,31 @@ pub(super) struct TileRasterizer<'a, 's> {
 }
 
 impl TileRasterizer<'_, '_> {
-    /// Each kind of work is a task of its own, so that its loops have the registers to themselves.
-    pub fn run(mut self) {
+    /// Loads the tile from `unloaded` first, if there is one. Each kind of work is a task of its own, so that its loops
+    /// have the registers to themselves.
+    pub fn run(mut self, mut unloaded: Option<&mut TileView<'_, '_>>) {
         let pass = self.shading.pass;
-        let mut current = ActiveDraw::new(&pass.draws[0], &self.shading);
+        let mut current = None::<ActiveDraw<'_>>;
         let mut merged = std::mem::take(&mut self.scratch.merged);
         for chunk in self.chunks.iter().take_while(|_| !pass.log.is_abandoned()) {
             let mut entries = chunk.entries(self.position, &mut merged);
             while let [Entry { draw, .. }, ..] = *entries {
-                if draw as usize != current.draw.index {
-                    self.scratch.queue.flush(current.draw, &mut self.shading);
-                    current = ActiveDraw::new(&pass.draws[draw as usize], &self.shading);
-                    if current.is_in_order() {
-                        simd::dispatch(pass.width, ShadeVisible(&mut self));
+                let current = match current {
+                    Some(current) if current.draw.index == draw as usize => current,
+                    _ => {
+                        current.inspect(|earlier| self.scratch.queue.flush(earlier.draw, &mut self.shading));
+                        let next = *current.insert(ActiveDraw::new(&pass.draws[draw as usize], &self.shading));
+                        if next.is_in_order() {
+                            simd::dispatch(pass.width, ShadeVisible(&mut self));
+                        }
+                        next
                     }
-                }
+                };
                 let own = entries.split_off(..entries.partition_point(|entry| entry.draw == draw)).unwrap_or_default();
+                if let Some(view) = unloaded.take() {
+                    let skips_colors = current.replaces_tile(chunk.primitive(own[0]), &self.shading);
+                    view.load(pass, self.shading.tile, skips_colors);
+                }
                 let run = Run { rasterizer: &mut self, current, chunk, entries: own };
                 match (current.is_in_order(), current.draw.rasterizer_counts_samples()) {
                     (true, _) => simd::dispatch(pass.width, InOrder(run)),
@@ -152,7 +168,10 @@ impl TileRasterizer<'_, '_> {
             }
         }
         self.scratch.merged = merged;
-        self.scratch.queue.flush(current.draw, &mut self.shading);
+        if let Some(view) = unloaded {
+            view.load(pass, self.shading.tile, false);
+        }
+        current.inspect(|last| self.scratch.queue.flush(last.draw, &mut self.shading));
         simd::dispatch(pass.width, ShadeVisible(&mut self));
     }
 }
@@ -329,33 +348,45 @@ impl Task for InOrder<'_, '_, '_> {
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
             let large = self.0.set_up::<V>(index * BATCH_SIZE).large;
             let TileRasterizer { scratch: TileScratch { queue, coverage, batch, .. }, shading, .. } = self.0.rasterizer;
+            let samples = shading.pass.planes.samples.count();
+            let (mut addresses, mut bulky) = ([chunk.address(entries[0]); 2 * BATCH_SIZE], 0u32);
             for (at, &entry) in entries.iter().enumerate() {
-                let mut first_quad = queue.len;
-                let work = match large >> at & 1 {
-                    0 => Work::BlockList(batch.list_one::<V>(at)),
-                    _ => Work::Large(chunk.primitive(entry)),
+                addresses[at] = chunk.address(entry);
+                prefetch_varyings::<V>(chunk.primitive(entry), current.draw.layout.varying_rows);
+                bulky |= u32::from(takes_blocks && is_bulky(chunk.primitive(entry))) << at;
+            }
+            // The others are scanned together.
+            let alone = if samples == 1 { large | bulky } else { u32::MAX };
+            let mut next = 0;
+            while next < entries.len() {
+                let mut together = next..entries.len().min(next + (alone >> next).trailing_zeros() as usize);
+                let own = next;
+                let (work, first) = match together.is_empty() {
+                    true if large >> own & 1 != 0 => (Work::Large(chunk.primitive(entries[own])), own),
+                    true => (Work::BlockList(batch.list_one::<V>(own)), 0),
+                    false => (Work::BlockList(batch.list::<V>(&mut together)), 0),
                 };
-                match shading.pass.planes.samples.count() {
-                    1 if takes_blocks && is_bulky(chunk.primitive(entry)) => {
-                        let mut blocks = queue.blocks(V::LANES / 4);
-                        first_quad = blocks.start();
-                        work.scan::<V>(batch, current, shading, 0, &mut blocks)
+                next = together.start.max(own + 1);
+                if samples > 1 {
+                    let first_quad = queue.len;
+                    for sample in 0..samples {
+                        coverage.sample = sample;
+                        work.scan::<V>(batch, current, shading, sample, coverage);
                     }
-                    1 => work.scan::<V>(batch, current, shading, 0, &mut queue.quads()),
-                    samples => {
-                        for sample in 0..samples {
-                            coverage.sample = sample;
-                            work.scan::<V>(batch, current, shading, sample, coverage);
-                        }
-                        coverage.move_to::<V>(queue);
-                    }
+                    coverage.move_to::<V>(queue);
+                    queue.primitives[first_quad..queue.len].fill(addresses[own]);
+                } else if bulky >> own & 1 != 0 {
+                    let mut blocks = queue.blocks(V::LANES / 4);
+                    let first_quad = blocks.start();
+                    work.scan::<V>(batch, current, shading, 0, &mut blocks);
+                    drop(blocks);
+                    queue.primitives[first_quad..queue.len].fill(addresses[own]);
+                } else {
+                    let addresses = addresses[first..].first_chunk().expect("there are spare addresses");
+                    work.scan::<V>(batch, current, shading, 0, &mut queue.quads_of(addresses));
                 }
-                if queue.len > first_quad {
-                    prefetch_varyings::<V>(chunk.primitive(entry), current.draw.layout.varying_rows);
-                    queue.finish_primitive(first_quad, chunk.address(entry), current.draw.layout.merged_quads);
-                    if queue.len >= SLICE / 2 {
-                        queue.flush(current.draw, shading);
-                    }
+                if queue.len >= SLICE / 2 {
+                    queue.flush(current.draw, shading);
                 }
             }
         }

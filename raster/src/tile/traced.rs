@@ -31,7 +31,8 @@ impl TracedTile {
     /// The pixel's tile as the pass starts it.
     pub fn load(pass: &PassContext<'_>, pixel: UVec2, view: &mut TileView<'_, '_>) -> Self {
         let mut tile = AlignedWords::default();
-        view.load(pass, &mut tile);
+        tile.grow(pass.planes.words());
+        view.load(pass, &mut tile, false);
         Self { pixel, tile }
     }
 
@@ -44,7 +45,7 @@ impl TracedTile {
     ) {
         let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
         let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut self.tile };
-        TileRasterizer { chunks, position, scratch, shading }.run();
+        TileRasterizer { chunks, position, scratch, shading }.run(None);
     }
 
     pub fn store(mut self, pass: &PassContext<'_>, mut view: TileView<'_, '_>) {

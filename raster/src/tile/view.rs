@@ -7,7 +7,7 @@ use super::planes::{TILE_PIXELS, tile_origin};
 use super::resolve::resolve;
 use crate::context::{PassContext, TileLayout};
 use crate::record::{Attachment, LoadOp};
-use crate::simd::{self, AlignedWords, Task, Vector};
+use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
 use qlpipe_jit::format::{Format, Usage};
@@ -27,12 +27,12 @@ struct Rows<'a> {
     pixel_bytes: usize,
 }
 
-/// Cuts a line of units, of `unit` bytes each, at every tile's edge from `start` up to `end`. The last may be short.
-fn cut_at_tiles(bytes: &mut [u8], unit: usize, start: i32, end: i32) -> impl Iterator<Item = &mut [u8]> {
+/// Cuts rows that are `stride` bytes apart at every tile's edge from `start` up to `end`. The last row may be short.
+fn cut_at_tiles(bytes: &mut [u8], stride: usize, start: i32, end: i32) -> impl Iterator<Item = &mut [u8]> {
     let (start, len) = (start as usize, bytes.len());
-    let within = &mut bytes[start * unit..len.min(end as usize * unit)];
-    let (first, rest) = within.split_at_mut(within.len().min((TILE_SIZE - start % TILE_SIZE) * unit));
-    std::iter::once(first).chain(rest.chunks_mut(TILE_SIZE * unit))
+    let within = &mut bytes[start * stride..len.min(end as usize * stride)];
+    let (first, rest) = within.split_at_mut(within.len().min((TILE_SIZE - start % TILE_SIZE) * stride));
+    std::iter::once(first).chain(rest.chunks_mut(TILE_SIZE * stride))
 }
 
 impl<'a> TileRow<'a> {
@@ -62,16 +62,22 @@ impl<'a> TileRow<'a> {
     /// The view of each of its tiles. This can be called once.
     pub fn views(&mut self, pass: &PassContext<'_>) -> impl IndexedParallelIterator<Item = TileView<'_, 'a>> {
         let (area, tiles, number, surfaces) = (pass.area, pass.tiles, self.number, self.surfaces.len());
-        let cut = |Rows { bytes, stride, pixel_bytes }: Rows<'a>| {
-            bytes.chunks_mut(stride).map(move |row| cut_at_tiles(row, pixel_bytes, area.min.x, area.max.x))
-        };
         if surfaces == 0 {
             // Each tile of a pass with no targets gets one empty row, so that there is something to cut.
             self.segments.resize_with(tiles.size().x as usize, Default::default);
         }
-        let mut rows: Vec<_> = self.surfaces.drain(..).flat_map(cut).collect();
+        let in_area = |Rows { bytes, stride, pixel_bytes }: Rows<'a>| {
+            let columns = area.min.x as usize * pixel_bytes..area.max.x as usize * pixel_bytes;
+            bytes.chunks_mut(stride).map(move |row| (&mut row[columns.clone()], pixel_bytes))
+        };
+        let mut rows: Vec<_> = self.surfaces.drain(..).flat_map(in_area).collect();
         self.segments.reserve(rows.len() * tiles.size().x as usize);
-        (0..tiles.size().x).for_each(|_| self.segments.extend(rows.iter_mut().filter_map(Iterator::next)));
+        for left in (tiles.min.x..tiles.max.x).map(|column| column * TILE_SIZE as i32) {
+            let width = (area.max.x.min(left + TILE_SIZE as i32) - area.min.x.max(left)) as usize;
+            self.segments.extend(rows.iter_mut().map(|(rest, pixel_bytes)| {
+                rest.split_off_mut(..width * *pixel_bytes).expect("a row reaches the edge of the area")
+            }));
+        }
         self.segments.par_chunks_mut(rows.len().max(1)).zip(tiles.min.x..tiles.max.x).map(move |(rows, column)| {
             let position = IVec2::new(column, number).as_uvec2();
             let first_pixel = (area.min - tile_origin(position)).max(IVec2::ZERO).as_uvec2();
@@ -97,10 +103,9 @@ impl<'a> TileView<'_, 'a> {
         &mut self.rows[surface * self.height..][..self.height]
     }
 
-    /// Gives a tile what the pass starts with.
-    pub(super) fn load(&mut self, pass: &PassContext<'_>, tile: &mut AlignedWords) {
-        tile.grow(pass.planes.words());
-        simd::dispatch(pass.width, Load { view: self, planes: &pass.planes, tile });
+    /// Gives a tile what the pass starts with. That leaves out its colours if a draw is about to replace them all.
+    pub(super) fn load(&mut self, pass: &PassContext<'_>, tile: &mut [u32], skips_colors: bool) {
+        simd::dispatch(pass.width, Load { view: self, planes: &pass.planes, tile, skips_colors });
     }
 
     /// Writes a finished tile to the targets. Resolving overwrites the tile's first sample.
@@ -118,6 +123,7 @@ struct Load<'v, 's, 'a> {
     view: &'v mut TileView<'s, 'a>,
     planes: &'v TileLayout,
     tile: &'v mut [u32],
+    skips_colors: bool,
 }
 
 impl Task for Load<'_, '_, '_> {
@@ -125,9 +131,9 @@ impl Task for Load<'_, '_, '_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { view, planes, tile } = self;
+        let Self { view, planes, tile, skips_colors } = self;
         let first_pixel = view.first_pixel;
-        for attachment in &planes.attachments {
+        for attachment in planes.attachments.iter().filter(|it| !(skips_colors && it.format.is_color())) {
             let len = attachment.format.words() * PLANE_WORDS;
             for sample in 0..planes.samples.count() {
                 let start = sample * planes.sample_words() + attachment.start;

@@ -164,8 +164,12 @@ impl Visibility {
             if touched.is_empty() {
                 continue;
             }
+            if self.filled.take().is_some() {
+                queue.fill_cells(touched, granularity, self.seen[0]);
+                queue.flush(&shading.pass.draws[self.draws[0]], shading);
+                continue;
+            }
             match (granularity, samples) {
-                _ if self.filled.take().is_some() => queue.push_cells(touched, granularity),
                 (Granularity::Pixel, 1) => self.list_pixels::<V, 1>(touched, queue),
                 (Granularity::Pixel, 4) => self.list_pixels::<V, 4>(touched, queue),
                 (Granularity::Pixel, _) => self.list_pixels::<V, MAX_SAMPLES>(touched, queue),

@@ -7,6 +7,10 @@ use bytemuck::cast;
 use std::arch::asm;
 use std::arch::x86_64::*;
 
+/// Choices of one half from each of two registers.
+const LOW_HALVES: i32 = 0x20;
+const HIGH_HALVES: i32 = 0x31;
+
 #[derive(Clone, Copy)]
 pub(super) struct Avx2(__m256i);
 
@@ -82,6 +86,28 @@ impl Vector for Avx2 {
     fn compress(self, bits: u32) -> Self {
         // SAFETY: see the parent module.
         Self(unsafe { _mm256_permutevar8x32_epi32(self.0, _mm256_cvtepu16_epi32(cast(SET_BITS[bits as usize % 256]))) })
+    }
+
+    #[inline(always)]
+    fn rows_of_quads([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            let (even, odd) =
+                (_mm256_permute2x128_si256::<LOW_HALVES>(a, b), _mm256_permute2x128_si256::<HIGH_HALVES>(a, b));
+            [Self(_mm256_unpacklo_epi64(even, odd)), Self(_mm256_unpackhi_epi64(even, odd))]
+        }
+    }
+
+    #[inline(always)]
+    fn quads_of_rows([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            let (even, odd) = (_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
+            [
+                Self(_mm256_permute2x128_si256::<LOW_HALVES>(even, odd)),
+                Self(_mm256_permute2x128_si256::<HIGH_HALVES>(even, odd)),
+            ]
+        }
     }
 
     #[inline(always)]

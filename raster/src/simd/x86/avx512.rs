@@ -149,6 +149,24 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
+    fn rows_of_quads([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            let (upper, lower) = (cast([0i64, 2, 4, 6, 8, 10, 12, 14]), cast([1i64, 3, 5, 7, 9, 11, 13, 15]));
+            [Self(_mm512_permutex2var_epi64(a, upper, b)), Self(_mm512_permutex2var_epi64(a, lower, b))]
+        }
+    }
+
+    #[inline(always)]
+    fn quads_of_rows([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            let (left, right) = (cast([0i64, 8, 1, 9, 2, 10, 3, 11]), cast([4i64, 12, 5, 13, 6, 14, 7, 15]));
+            [Self(_mm512_permutex2var_epi64(a, left, b)), Self(_mm512_permutex2var_epi64(a, right, b))]
+        }
+    }
+
+    #[inline(always)]
     fn unzip(pair: impl Fn(usize) -> [i32; 2]) -> [Self; 2] {
         let two = |lane: usize| bytemuck::cast(join(pair(lane), pair(lane + 1)));
         // SAFETY: see the parent module.

@@ -88,6 +88,28 @@ impl Vector for Sse2 {
     }
 
     #[inline(always)]
+    fn rows_of_quads([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            [
+                Self([_mm_unpacklo_epi64(a[0], a[1]), _mm_unpacklo_epi64(b[0], b[1])]),
+                Self([_mm_unpackhi_epi64(a[0], a[1]), _mm_unpackhi_epi64(b[0], b[1])]),
+            ]
+        }
+    }
+
+    #[inline(always)]
+    fn quads_of_rows([Self(a), Self(b)]: [Self; 2]) -> [Self; 2] {
+        // SAFETY: see the parent module.
+        unsafe {
+            [
+                Self([_mm_unpacklo_epi64(a[0], b[0]), _mm_unpackhi_epi64(a[0], b[0])]),
+                Self([_mm_unpacklo_epi64(a[1], b[1]), _mm_unpackhi_epi64(a[1], b[1])]),
+            ]
+        }
+    }
+
+    #[inline(always)]
     fn unzip(pair: impl Fn(usize) -> [i32; 2]) -> [Self; 2] {
         let (ab, cd) = (join(pair(0), pair(1)), join(pair(2), pair(3)));
         let (ef, gh) = (join(pair(4), pair(5)), join(pair(6), pair(7)));
