@@ -135,10 +135,12 @@ impl Image {
         })
     }
 
-    /// An image that only its borders take past a gibibyte asks for no more, if nothing else may see its bytes.
+    /// An image that only its borders and its plane of stencil take past a gibibyte asks for no more, if nothing else may
+    /// see its bytes. Other drivers keep stencil in the spare byte of a 24-bit depth.
     pub fn requirements(&self) -> vk::MemoryRequirements {
         let is_private = !self.is_linear && self.version.is_some();
-        let is_just_over = (GIBIBYTE..GIBIBYTE + GIBIBYTE / 64).contains(&self.bytes);
+        let stencil = self.planes.iter().find(|plane| plane.id == PlaneId::Texels(Aspect::STENCIL));
+        let is_just_over = (GIBIBYTE..GIBIBYTE + GIBIBYTE / 64).contains(&stencil.map_or(self.bytes, |it| it.offset));
         memory::requirements(if is_private && is_just_over { GIBIBYTE } else { self.bytes })
     }
 

@@ -135,6 +135,9 @@ fn the_largest_canvas_asks_for_one_gibibyte_and_stays_out_of_what_follows_it() {
     let side = gpu.limits().max_image_dimension2_d;
     let info = layered(vk::Format::R8G8B8A8_UNORM, [side, side, 1]);
     let (image, after) = unsafe {
+        let depth = info.format(vk::Format::D24_UNORM_S8_UINT).usage(vk::ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT);
+        let depth = gpu.own(gpu.create_image(&depth, None), ash::Device::destroy_image);
+        assert_eq!(gpu.get_image_memory_requirements(depth).size, 1 << 30);
         let image = gpu.own(gpu.create_image(&info, None), ash::Device::destroy_image);
         assert_eq!(gpu.get_image_memory_requirements(image).size, 1 << 30);
         let allocation = vk::MemoryAllocateInfo::default().allocation_size((1 << 30) + (1 << 20));
