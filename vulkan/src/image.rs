@@ -135,8 +135,8 @@ impl Image {
         })
     }
 
-    /// An image that only its borders and its plane of stencil take past a gibibyte asks for no more, if nothing else may
-    /// see its bytes. Other drivers keep stencil in the spare byte of a 24-bit depth.
+    /// An image that is just over a gibibyte asks for no more, if nothing else may see its bytes. Its stencil does not
+    /// count, since programs expect that in the spare byte of a 24-bit depth.
     pub fn requirements(&self) -> vk::MemoryRequirements {
         let is_private = !self.is_linear && self.version.is_some();
         let stencil = self.planes.iter().find(|plane| plane.id == PlaneId::Texels(Aspect::STENCIL));

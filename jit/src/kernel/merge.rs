@@ -163,7 +163,7 @@ impl<'c> Merger<'_, 'c> {
         }
     }
 
-    /// Stores each pixel's words side by side at `list`, for the host to move into the tile. Every target is opaque.
+    /// Stores each pixel's words side by side at `list`. Every target is opaque.
     pub fn list_colors(&self, list: Ptr<'c>, shaded: &[Shaded<'c>]) {
         let lanes = list.code.machine.register_lanes();
         for (register, shaded) in shaded.iter().enumerate() {

@@ -22,7 +22,7 @@ pub enum Schedule {
 /// What an item of a [`FragmentJob`](crate::abi::FragmentJob) is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Granularity {
-    /// One pixel, so that tiny triangles still fill every lane. The host moves the results into the tile.
+    /// One pixel, so that tiny triangles still fill every lane. The kernel writes the results side by side.
     Pixel,
     /// A 2x2 quad. The kernel merges the results into the tile.
     Quad,
@@ -89,7 +89,7 @@ impl FragmentFlow {
             _ if is_opaque && !masks && !sees_hidden => Schedule::Deferred,
             _ => Schedule::EarlyTests,
         };
-        // A stage with no mesh covers whole quads, which reach several samples sooner than single pixels do.
+        // With multisampling, a stage with no mesh is faster in quads, because the kernel stores the samples itself.
         let takes_pixels = schedule == Schedule::Deferred
             && (shader.vertex.is_some() || !is_multisampled)
             && !shades_samples

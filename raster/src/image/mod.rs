@@ -119,7 +119,7 @@ impl ImageLayout {
     /// The layout of an image, if it is possible and within the limits.
     pub fn new(description: ImageDescription) -> Result<Self> {
         description.check()?;
-        // The first texel inside the border starts a cache line, if the memory does.
+        // In aligned memory, the long rows of texels of a word or more then start on cache lines.
         let first = LINE - description.format.words();
         let mut layout = Self { description, starts: vec![first] };
         for level in 0..description.levels {

@@ -134,7 +134,8 @@ impl KernelCaller {
     }
 
     /// Shades fragments. Quads are merged into `words`, which is a tile. For pixels it is a list shaped like one
-    /// sample's planes. Returns how many items finished: if not all, the next vector faulted or the pass was abandoned.
+    /// sample's planes, or the tile's own words if the pixels are in their order. Returns how many items finished: if
+    /// not all, the next vector faulted or the pass was abandoned.
     ///
     /// `stragglers` has a zero for each vector, and gets the lanes that it shed. Without it, none are shed.
     pub fn shade_fragments(

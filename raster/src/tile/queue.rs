@@ -51,7 +51,7 @@ pub(super) struct Queue {
     pub len: usize,
     /// Present if the items are the tile's first pixels or quads in order, all of one primitive. They then take their
     /// coordinates from this table, and every slice of them shares the start of the other two lists.
-    in_order: Option<&'static [TileCoord]>,
+    implicit_coords: Option<&'static [TileCoord]>,
     /// Items that are on their way to later positions.
     pub moved: Vec<(PrimitiveAddress, TileCoord, u32)>,
     /// Where the kernel leaves the words of pixels.
@@ -69,7 +69,7 @@ impl Default for Queue {
             coords,
             coverage,
             len: 0,
-            in_order: None,
+            implicit_coords: None,
             moved: Vec::new(),
             results: AlignedWords::default(),
             stragglers,
@@ -186,12 +186,12 @@ impl Queue {
             Granularity::Pixel => (&PIXEL_COORDS[..], 1),
             Granularity::Quad => (&QUAD_COORDS[..], 0xf),
         };
-        self.in_order = (pixels.min == IVec2::ZERO && pixels.max.x == TILE_SIZE as i32).then_some(table);
+        self.implicit_coords = (pixels.min == IVec2::ZERO && pixels.max.x == TILE_SIZE as i32).then_some(table);
         self.len = pixels.size().element_product() as usize / granularity.lanes();
-        let listed = if self.in_order.is_some() { self.len.min(SLICE) } else { self.len };
+        let listed = if self.implicit_coords.is_some() { self.len.min(SLICE) } else { self.len };
         self.primitives[..listed].fill(primitive);
         self.coverage[..listed].fill(coverage);
-        if self.in_order.is_none() {
+        if self.implicit_coords.is_none() {
             let in_cell = CELL_WORDS / granularity.lanes();
             for (coords, cell) in self.coords.chunks_exact_mut(in_cell).zip(cells_around(pixels)) {
                 coords.copy_from_slice(&table[cell / granularity.lanes()..][..in_cell]);
@@ -199,9 +199,9 @@ impl Queue {
         }
     }
 
-    /// Writes out the items from `first` on, if they are [`in_order`](Self::in_order), for the code that needs them listed.
+    /// Writes out the items from `first` on, if they are [`implicit_coords`](Self::implicit_coords), for the code that needs them listed.
     fn list_from(&mut self, first: usize) {
-        let Some(table) = self.in_order.take() else { return };
+        let Some(table) = self.implicit_coords.take() else { return };
         let (rest, primitive, coverage) = (first..self.len, self.primitives[0], self.coverage[0]);
         self.primitives[rest.clone()].fill(primitive);
         self.coverage[rest.clone()].fill(coverage);
@@ -256,23 +256,23 @@ impl Queue {
             let count = (self.len - done).min(if log.fault_in(draw.index).is_some() { vector } else { SLICE });
             // Among few items, stragglers would have no others to share a vector with.
             let sheds = may_shed && code.layout.sheds_stragglers && self.len >= 4 * vector;
-            if self.in_order.is_none() || !self.len.is_multiple_of(vector) {
+            if self.implicit_coords.is_none() || !self.len.is_multiple_of(vector) {
                 self.list_from(done);
                 self.pad(vector);
             }
             self.results.grow(planes.sample_words());
-            let first = if self.in_order.is_some() { 0 } else { done };
+            let first = if self.implicit_coords.is_some() { 0 } else { done };
             let (primitives, coverage) = (&self.primitives[first..], &self.coverage[first..]);
-            let coords = &self.in_order.unwrap_or(&self.coords[..])[done..];
+            let coords = &self.implicit_coords.unwrap_or(&self.coords[..])[done..];
             let items = Fragments { primitives, coords, coverage, count, origin: shading.origin };
-            let words = match (draw.layout.granularity, self.in_order) {
+            let words = match (draw.layout.granularity, self.implicit_coords) {
                 (Granularity::Quad, _) => &mut *shading.tile,
                 (Granularity::Pixel, Some(_)) => &mut shading.tile[done..],
                 (Granularity::Pixel, None) => &mut self.results[..],
             };
             let stragglers = sheds.then_some(&mut *self.stragglers);
             let finished = shading.caller.shade_fragments(log, (draw, code), &items, planes, words, stragglers);
-            if draw.layout.granularity == Granularity::Pixel && self.in_order.is_none() {
+            if draw.layout.granularity == Granularity::Pixel && self.implicit_coords.is_none() {
                 scatter(&coords[..finished], &coverage[..finished], &self.results, planes, shading.tile);
             }
             let end = done + if finished < count { finished + vector } else { count };
@@ -287,12 +287,12 @@ impl Queue {
             }
             done = end;
         }
-        self.in_order = None;
+        self.implicit_coords = None;
         shed
     }
 
     fn copy_item(&mut self, from: usize, to: usize) {
-        (self.primitives[to], self.coords[to], self.coverage[to]) = match self.in_order {
+        (self.primitives[to], self.coords[to], self.coverage[to]) = match self.implicit_coords {
             Some(table) => (self.primitives[0], table[from], self.coverage[0]),
             None => (self.primitives[from], self.coords[from], self.coverage[from]),
         };

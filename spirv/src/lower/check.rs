@@ -85,11 +85,19 @@ impl<'a> Lowerer<'a> {
         scalars.iter().filter(|it| it.scalar() == Scalar::F32).fold(self.constant(true), |all, &it| all & it.equals(it))
     }
 
-    pub(super) fn check_stored_color(&mut self, image: Image<'a>, texel: &[Term<'a>], channels: &[Term<'a>]) {
+    /// A store out of range writes nothing, and has its own report.
+    pub(super) fn check_stored_color(
+        &mut self,
+        image: Image<'a>,
+        at: [&[Term<'a>]; 3],
+        channels: &[Term<'a>],
+    ) -> Result {
         if self.options.checks {
-            let (text, shown) = ("a store writes a NaN to its image, at texel ", &texel[..image.ty.dimension.axes()]);
-            self.print_unless(self.has_no_nan(channels), text.into(), shown);
+            let is_fine = self.has_texel(image, at)?.select(self.has_no_nan(channels), self.constant(true));
+            let shown = &at[0][..image.ty.dimension.axes()];
+            self.print_unless(is_fine, "a store gives a NaN to its image, at texel ".into(), shown);
         }
+        Ok(())
     }
 
     /// The [`blend_check`](mir::Output::blend_check) of an output. It is shown at the last store in the source.

@@ -114,8 +114,9 @@ impl<'a> Lowerer<'a> {
         let channels = self.numbers(color, image.ty.scalar)?;
         let color: Vec<_> =
             self.padded(&channels, 4, image.ty.scalar).iter().map(|it| it.bitcast(Scalar::F32)).collect();
-        self.check_texel(image, [&texel, &[self.zero(Scalar::I32)], &sample], "a store")?;
-        self.check_stored_color(image, &texel, &channels);
+        let at = [&texel[..], &[self.zero(Scalar::I32)], &sample];
+        self.check_texel(image, at, "a store")?;
+        self.check_stored_color(image, at, &channels)?;
         self.call_texture(TextureOp::Store, image, &[&texel, &sample, &color]).map(|_| ())
     }
 

@@ -26,7 +26,7 @@ fn checks_name_the_pipeline_the_line_and_the_pixel_or_invocation_once() {
                 float table[7] = float[](1, 2, 3, 4, 5, 6, 7);
                 float value = table[i];
                 data[i] = value;
-                imageStore(image, ivec2(i, 1), vec4(0));
+                imageStore(image, ivec2(i, 1), vec4(sqrt(3.5 - i)));
             }";
         let bindings = [
             Buffers(Type::STORAGE_BUFFER, &[data.whole()]),
@@ -103,7 +103,7 @@ fn a_nan_in_a_storage_image_or_a_depth_is_reported() {
         });
     });
     let expected = [
-        ["pipeline-1", "a store writes a NaN to its image, at texel 2,1", "test.comp:4", "invocation 2 of"],
+        ["pipeline-1", "a store gives a NaN to its image, at texel 2,1", "test.comp:4", "invocation 2 of"],
         ["pipeline-2", "the depth has a NaN", "test.frag:2", "pixel 3,0"],
     ];
     printed.inspect(|printed| assert_reports(printed, &expected));
