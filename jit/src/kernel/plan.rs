@@ -162,7 +162,7 @@ impl<'a> PipelinePlan<'a> {
         let [vertex_lanes, fragment_lanes] =
             stages.map(|stage| stage.map_or(1, |stage| stage.registers) * machine.register_lanes());
         let blend_checks = state.blend_checks(shader);
-        let flow = FragmentFlow::new(shader, state, fragment.as_ref());
+        let flow = FragmentFlow::new(shader, state, fragment.as_ref(), blend_checks.iter().any(Option::is_some));
         let reads_tile = flow.schedule != Schedule::Deferred;
         let words_up_to = |last| varyings.partition_point(|&id| interpolation(id) <= last);
         let results = vertex.iter().flat_map(|vertex| &vertex.outputs);

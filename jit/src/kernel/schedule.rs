@@ -57,6 +57,7 @@ impl FragmentFlow {
         shader: &Shader,
         state: &PipelineState,
         fragment: Option<&LinkedStage<FragmentInput, FragmentOutput>>,
+        checks_blending: bool,
     ) -> Self {
         let graph = fragment.map(|fragment| &fragment.stage.graph);
         let writes = |output| fragment.is_some_and(|fragment| fragment.outputs.contains(&output));
@@ -76,7 +77,6 @@ impl FragmentFlow {
         // A shader that stores, or reads its coverage, must run for hidden samples too.
         let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())
             || (is_multisampled && reads(FragmentInput::SampleMask));
-        let checks_blending = state.blend_checks(shader).iter().any(Option::is_some);
         let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque() && !checks_blending;
         let schedule = match state.depth {
             _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {

@@ -268,6 +268,7 @@ fn triangles<T: Copy + Into<u32>>(
     order: [usize; 3],
     based: impl Fn(u32) -> u32,
 ) -> impl ExactSizeIterator<Item = [u32; 3]> {
+    // This changes no corner, but spares the loop its bounds checks.
     let order = order.map(|corner| corner.min(2));
     indices.as_chunks::<3>().0.iter().map(move |corners| order.map(|corner| based(corners[corner].into())))
 }

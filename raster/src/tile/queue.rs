@@ -199,7 +199,7 @@ impl Queue {
         }
     }
 
-    /// Writes out the items from `first` on, if they are [`implicit_coords`](Self::implicit_coords), for the code that needs them listed.
+    /// If the queue has [`implicit_coords`](Self::implicit_coords), writes its items from `first` on into the lists.
     fn list_from(&mut self, first: usize) {
         let Some(table) = self.implicit_coords.take() else { return };
         let (rest, primitive, coverage) = (first..self.len, self.primitives[0], self.coverage[0]);
