@@ -12,6 +12,7 @@ mod write;
 
 use std::borrow::Cow;
 
+use crate::srgb::to_16_bits;
 pub use animation::Animation;
 pub(crate) use budget::{ImageBudget, TooLarge};
 pub use read::read;
@@ -180,7 +181,7 @@ impl Samples<'_> {
         Ok(match self {
             Self::U8(values) => values.iter().map(|&value| u16::from(value) * 257).collect(),
             Self::U16(values) => Cow::Borrowed(values),
-            Self::F32(values) => values.iter().map(|&value| (f64::from(value) * 65535.0 + 0.5) as u16).collect(),
+            Self::F32(values) => values.iter().copied().map(to_16_bits).collect(),
             Self::U32(values) => values
                 .iter()
                 .map(|&value| u16::try_from(value).map_err(|_| too_large(value)))

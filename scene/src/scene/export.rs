@@ -16,7 +16,7 @@ use super::{OUTPUT, Scene};
 use crate::error::{Error, Result};
 use crate::image::{Bands, Channels, Format, Image, JPEG_QUALITY, Samples, encode_bands, unpremultiply};
 use crate::npy;
-use crate::srgb::linear_to_srgb;
+use crate::srgb::{encode_16_bits, linear_to_srgb, to_16_bits};
 
 /// The pixels that one thread converts at a time.
 const CHUNK_PIXELS: usize = 1 << 15;
@@ -208,19 +208,28 @@ fn colors(image: Rows<'_>, semantic: Semantic, format: Format, depth: BitDepth) 
     if !storage.is_packed() && !is_srgb && conversion == AlphaConversion::Keep {
         return quantize(image.values::<f32>().into(), depth);
     }
-    let convert = |pixel: Vec4| {
-        let pixel = match conversion {
-            AlphaConversion::Keep => pixel,
-            AlphaConversion::Unpremultiply => unpremultiply(pixel.to_array()).into(),
-            AlphaConversion::MakeOpaque => pixel.with_w(1.0),
+    let convert = |pixel: Vec4| match conversion {
+        AlphaConversion::Keep => pixel,
+        AlphaConversion::Unpremultiply => unpremultiply(pixel.to_array()).into(),
+        AlphaConversion::MakeOpaque => pixel.with_w(1.0),
+    };
+    if is_srgb && depth == BitDepth::Sixteen {
+        let encode = |[red, green, blue, alpha]: [f32; 4]| {
+            [encode_16_bits(red), encode_16_bits(green), encode_16_bits(blue), to_16_bits(alpha)]
         };
-        if is_srgb { pixel.truncate().map(linear_to_srgb).extend(pixel.w) } else { pixel }.to_array()
+        return Samples::U16(map_pixels(image, |pixel| encode(convert(pixel).to_array())).into());
+    }
+    let encode = |pixel: Vec4| if is_srgb { pixel.truncate().map(linear_to_srgb).extend(pixel.w) } else { pixel };
+    quantize(map_pixels(image, |pixel| encode(convert(pixel)).to_array()).into(), depth)
+}
+
+/// The channels that `convert` gives for the colour of each pixel.
+fn map_pixels<T>(image: Rows<'_>, convert: impl Fn(Vec4) -> [T; 4]) -> Vec<T> {
+    let pixels: Vec<_> = match image.format.is_packed() {
+        true => decoded_pixels(image).map(convert).collect(),
+        false => float_pixels(image).map(convert).collect(),
     };
-    let values = match storage.is_packed() {
-        true => decoded_pixels(image).flat_map(convert).collect(),
-        false => float_pixels(image).flat_map(convert).collect(),
-    };
-    quantize(values, depth)
+    pixels.into_flattened()
 }
 
 fn float_pixels(image: Rows<'_>) -> impl Iterator<Item = Vec4> {
@@ -241,8 +250,10 @@ fn convert_bytes(image: Rows<'_>, conversion: AlphaConversion) -> Cow<'_, [u8]> 
     // Alphas from `least` to 254 change. One comparison of a word, under `fold` and not `any`, lets the search vectorise.
     let least = u32::from(conversion != AlphaConversion::MakeOpaque);
     let changes = move |pixel: &[u8; 4]| (u32::from_le_bytes(*pixel) >> 24).wrapping_sub(least) < 255 - least;
-    let any_changes =
-        move |chunk: &[[u8; 4]]| chunk.iter().fold(0, |found, pixel| found | u32::from(changes(pixel))) != 0;
+    let any_changes = move |chunk: &[[u8; 4]]| {
+        let is_opaque = chunk.iter().fold(u32::MAX, |all, pixel| all & u32::from_le_bytes(*pixel)) >> 24 == 255;
+        !is_opaque && chunk.iter().fold(0, |found, pixel| found | u32::from(changes(pixel))) != 0
+    };
     if conversion == AlphaConversion::Keep || !image.bytes.as_chunks().0.par_chunks(CHUNK_PIXELS).any(any_changes) {
         return image.bytes.into();
     }
