@@ -92,7 +92,11 @@ def transforms(
 
     `files` has an item for each camera: its `file_path`, or a `dict` with that and keys such as `depth_file_path`.
     """
-    frames = [camera._entry() for camera in cameras]
+    frames = []
+    for camera in cameras:
+        if not isinstance(camera, Camera):
+            raise TypeError(f"cameras: expected `Camera`s, such as `frame.camera`, not a {type(camera).__name__}")
+        frames.append(camera._entry())
     for frame, paths in zip(frames, files, strict=True) if files is not None else ():
         named = paths if isinstance(paths, Mapping) else {"file_path": paths}
         frame.update({key: os.fsdecode(path) for key, path in named.items()})

@@ -83,6 +83,6 @@ def write_image(path: StrPath, image: ArrayLike) -> None:
         if extension == ".exr" and array.shape[2:] == (4,):
             array = array.astype(np.float32)
             array[..., :3] *= array[..., 3:]
-        elif extension in (".png", ".jpg", ".jpeg", ".webp") and ((array < 0) | (array > 1)).any():
+        elif extension not in (".exr", ".npy") and ((array < 0) | (array > 1)).any():
             _warn([f"{name}: values outside 0 to 1 are clamped; an .npy or .exr file keeps them"])
     _renderer.current().write_image(name, to_npy("image", array))

@@ -14,16 +14,14 @@ def configure(*, threads: int | None = None, bits: int | None = None, loop_budge
     changes a picture. `loop_budget` is how much work each vertex or pixel may do in loops.
     """
     global _current
-    if threads is not None and threads < 1:
-        raise ValueError(f"threads: there must be at least 1, not {threads}")
-    _current = _native.Renderer(threads, bits, loop_budget)
+    _current = _native.Renderer({"threads": threads, "bits": bits, "loop_budget": loop_budget})
 
 
 def current() -> _native.Renderer:
     """Its threads start on first use, so that importing starts none."""
     global _current
     if _current is None:
-        _current = _native.Renderer(None, None, None)
+        _current = _native.Renderer({})
     return _current
 
 

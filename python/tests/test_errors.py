@@ -71,6 +71,17 @@ def test_bad_options_leave_the_model_usable(options, kind, message):
     assert np.array_equal(model.render().color, before)
 
 
+@pytest.mark.parametrize("settings", [{"threads": 0}, {"bits": -1}, {"bits": 200}, {"loop_budget": -1}])
+def test_a_bad_setting_is_named(settings):
+    with pytest.raises(ValueError, match=f"^{next(iter(settings))}: "):
+        qlpipe.configure(**settings)
+
+
+def test_transforms_takes_cameras_and_not_frames():
+    with pytest.raises(TypeError, match=r"such as `frame\.camera`, not a Frame"):
+        qlpipe.transforms([qlpipe.Model.from_arrays(**TRIANGLE).render(size=8)])
+
+
 def test_bad_files():
     with pytest.raises(qlpipe.Error, match="absent.glb: cannot read"):
         qlpipe.Model("absent.glb")
