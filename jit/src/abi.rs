@@ -285,6 +285,12 @@ impl Primitive {
     pub const RECTANGLE: u32 = 1 << 30;
     /// The bits of the index.
     pub const INDEX: u32 = Self::RECTANGLE - 1;
+
+    /// Where the varyings of a corner are.
+    #[inline]
+    pub fn varyings_of(&self, corner: usize) -> *const Row {
+        std::ptr::from_ref(self).wrapping_byte_offset(self.corners[corner].varyings as isize).cast()
+    }
 }
 
 /// The line that a [`Primitive`] is a part of, unless its pipeline's [`LineStyle`](crate::state::LineStyle) is plain.

@@ -6,6 +6,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `simd` | Vectors of 8 or 16 lanes for each instruction set |
+//! | `pool` | Spare memory, by the thread whose cache holds it |
 //! | `assembly` | Indices to meshlets |
 //! | `record` | What a caller fills in and gets back: pipelines, draws, passes and reports |
 //! | [`transfer`] | Copies, clears, blits and resolves between regions |
@@ -26,6 +27,7 @@ mod geometry;
 mod image;
 mod kernel;
 mod pass;
+mod pool;
 mod record;
 mod simd;
 mod tile;

@@ -2,7 +2,9 @@
 
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::KernelCaller;
-use crate::tile::{PlanePool, TileScratch};
+use crate::pool::{Pool, ThreadIndex};
+use crate::simd::AlignedWords;
+use crate::tile::TileScratch;
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
 
@@ -19,44 +21,35 @@ pub(crate) struct Scratch {
 
 /// Everything is taken out while it is in use, so passes that run at once, or within each other, just make more.
 pub(crate) struct Workspace {
-    /// One for each thread, so that it stays in that core's cache.
-    scratch: Vec<Mutex<Option<Box<Scratch>>>>,
-    chunks: Mutex<Vec<Chunk>>,
+    scratch: Pool<Box<Scratch>>,
+    pub chunks: Pool<Chunk>,
+    /// For the tiles that take more than one batch.
+    pub planes: Pool<AlignedWords>,
     hoisted: Mutex<Vec<Vec<u64>>>,
-    pub planes: PlanePool,
 }
 
 impl Workspace {
     pub fn new(threads: usize) -> Self {
         Self {
-            scratch: (0..threads).map(|_| Mutex::new(None)).collect(),
-            chunks: Mutex::default(),
+            scratch: Pool::new(threads),
+            chunks: Pool::new(threads),
+            planes: Pool::new(threads),
             hoisted: Mutex::default(),
-            planes: PlanePool::default(),
         }
     }
 
     pub fn threads(&self) -> usize {
-        self.scratch.len()
+        self.scratch.threads()
     }
 
     /// Runs `work` with this thread's scratch memory, in the standard floating-point mode.
     pub fn with_scratch<T>(&self, work: impl FnOnce(&mut Scratch) -> T) -> T {
-        let _floats = StandardFloats::enter();
-        let slot = &self.scratch[rayon::current_thread_index().unwrap_or(0) % self.scratch.len()];
-        let taken = slot.lock().take();
+        let (_floats, spare) = (StandardFloats::enter(), self.scratch.list(ThreadIndex::current()));
+        let taken = spare.lock().pop();
         let mut scratch = taken.unwrap_or_default();
         let result = work(&mut scratch);
-        *slot.lock() = Some(scratch);
+        spare.lock().push(scratch);
         result
-    }
-
-    pub fn take_chunks(&self) -> Vec<Chunk> {
-        std::mem::take(&mut self.chunks.lock())
-    }
-
-    pub fn return_chunks(&self, chunks: Vec<Chunk>) {
-        *self.chunks.lock() = chunks;
     }
 
     /// Memory for the prologues of up to `count` draws.

@@ -17,6 +17,7 @@ pub(crate) use bins::Entry;
 use crate::assembly::{Meshlet, Topology, VertexCache};
 use crate::context::{Bounds, DrawContext, Part, PassContext};
 use crate::kernel::{KernelCaller, Vertices};
+use crate::pool::ThreadIndex;
 use crate::record::{Invocation, PolygonMode};
 use crate::simd::{self, Task, Vector};
 use arena::PrimitiveArena;
@@ -50,6 +51,8 @@ pub(crate) struct Chunk {
     /// Triangles that clipping or a line made, each with the index of its primitive, until they are set up together.
     pending: Vec<([Projected; 3], u32)>,
     stipple: StippleCounter,
+    /// The thread that filled it.
+    pub writer: ThreadIndex,
 }
 
 impl Chunk {
@@ -60,6 +63,7 @@ impl Chunk {
         scratch: &mut GeometryScratch,
         caller: &mut KernelCaller,
     ) {
+        self.writer = ThreadIndex::current();
         self.arena.keep_rows(0);
         self.bins.clear();
         self.stipple.clear();

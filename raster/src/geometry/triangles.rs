@@ -9,6 +9,9 @@ use crate::simd::{LANE_NUMBERS, Lanes, MAX_LANES, Task, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
 
+/// How far ahead the arena's lines are asked for. The threads that drew an earlier batch still hold them.
+const LINES_AHEAD: usize = 48;
+
 /// One corner of each triangle: the fields of a [`Projected`].
 #[derive(Clone, Copy)]
 pub(super) struct VertexLanes<V> {
@@ -122,6 +125,9 @@ pub(super) fn add<V: Vector>(
 
     // Each triangle gets a cache line, since culling has left few that do not show.
     let first = chunk.arena.add(V::LANES);
+    for line in first..first + V::LANES {
+        V::prefetch_for_write(chunk.arena.lines.as_ptr().wrapping_add(line + LINES_AHEAD));
+    }
     let own = V::splat(first as i32).add(V::from_array(LANE_NUMBERS)).shift_left::<{ ROWS_IN_LINE.ilog2() as i32 }>();
     let (a, b, c) = (a.words(is_counter, a, own), b.words(is_counter, c, own), c.words(is_counter, b, own));
     let rest = V::zip([V::load(&depths, 0), across, down, info]);

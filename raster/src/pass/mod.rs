@@ -30,25 +30,23 @@ impl Engine {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
         let progress = pass.observers.progress.take().map(Progress::new);
         let context = PassContext::new(self.settings(), &pass, draws, workspace.take_hoisted(draws.len()))?;
-        let (mut chunks, mut unfinished) =
-            (workspace.take_chunks(), vec![None; context.tiles.size().element_product() as usize]);
+        let mut unfinished = vec![None; context.tiles.size().element_product() as usize];
         let mut stipple_counter = 0;
         for batch in Batches::new(&context.draws) {
             if batch.first_draw().is_some_and(|draw| context.log.has_ended_before(draw)) {
                 break;
             }
-            chunks.resize_with(chunks.len().max(batch.chunks.len()), Chunk::default);
-            let chunks = &mut chunks[..batch.chunks.len()];
-            context.log.time(Activity::Parallel, || {
-                context.bin(workspace, &batch, chunks);
+            let chunks = context.log.time(Activity::Parallel, || {
+                let mut chunks = context.bin(workspace, &batch);
                 stipple_counter = chunks.iter_mut().fold(stipple_counter, |count, chunk| chunk.continue_stipple(count));
-                context.draw(workspace, &batch, chunks, &mut pass.attachments, &mut unfinished, progress.as_ref());
+                context.draw(workspace, &batch, &chunks, &mut pass.attachments, &mut unfinished, progress.as_ref());
+                chunks
             });
             if context.log.has_exhausted_budget() {
                 workspace.with_scratch(|scratch| tile::shade_postponed(&context, &mut scratch.caller));
             }
+            chunks.into_iter().rev().for_each(|chunk| workspace.chunks.put_back(chunk.writer, chunk));
         }
-        workspace.return_chunks(chunks);
         let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));
         let report =
             Report { samples_passed: context.draws.iter().filter_map(count).collect(), ..context.log.finish()? };
@@ -81,12 +79,15 @@ impl Engine {
 }
 
 impl PassContext<'_> {
-    fn bin(&self, workspace: &Workspace, batch: &Batch<'_>, chunks: &mut [Chunk]) {
-        chunks.par_iter_mut().zip(&batch.chunks).with_max_len(1).for_each(|(chunk, ranges)| {
+    fn bin(&self, workspace: &Workspace, batch: &Batch<'_>) -> Vec<Chunk> {
+        let fill = |ranges: &Vec<_>| {
+            let mut chunk = workspace.chunks.take().unwrap_or_default();
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Chunk, || chunk.fill(self, ranges, &mut scratch.geometry, &mut scratch.caller));
             });
-        });
+            chunk
+        };
+        batch.chunks.par_iter().with_max_len(1).map(fill).collect()
     }
 
     fn draw(

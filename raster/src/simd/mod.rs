@@ -128,6 +128,12 @@ pub(crate) trait Vector: Copy {
     /// Asks for the cache line at an address, which need not be valid.
     fn prefetch<T>(address: *const T);
 
+    /// The same for a line that is about to be written, which other cores must give up.
+    #[inline(always)]
+    fn prefetch_for_write<T>(address: *const T) {
+        Self::prefetch(address);
+    }
+
     /// The same lanes, but the compiler no longer knows how they were made. If it does, it may pack and unpack a mask,
     /// or store a selection with a masked instruction that takes AMD's processors dozens of cycles.
     #[inline(always)]

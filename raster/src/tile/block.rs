@@ -20,11 +20,28 @@ pub(super) const LANE_PIXELS: [Lanes; 2] =
 /// Numbers of blocks, with room for a tile's worth after a list that is not yet full, and for a vector after that.
 pub(super) type BlockNumbers = [i32; 2 * MAX_BLOCKS + MAX_LANES];
 
-/// What receives the blocks of a scan.
+/// The bit of each lane's pixel in the coverage of its quad's first sample.
+pub(super) const PIXEL_BITS: Lanes = [1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8];
+
+/// One sample of a block that a primitive may cover.
+#[derive(Clone, Copy)]
+pub(super) struct SampleBlock {
+    /// Counts the primitives that are scanned together.
+    pub primitive: usize,
+    pub sample: usize,
+    /// Its first word in a plane.
+    pub word: usize,
+}
+
+/// What receives the blocks of a scan, in whichever of two forms suits it.
 pub(super) trait Sink {
-    /// `passed` is a mask of the lanes of the block that starts at `word`. `primitive` counts those that are scanned
-    /// together.
-    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V);
+    /// Takes a mask of the lanes that passed at one sample.
+    #[inline(always)]
+    fn sample<V: Vector>(&mut self, _block: SampleBlock, _passed: V) {}
+
+    /// Takes each pixel's bits of its quad's coverage, for all samples that are scanned together.
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, _primitive: usize, _word: usize, _coverage: V) {}
 }
 
 /// Where a block is in its tile.

@@ -12,7 +12,7 @@ pub(super) struct DepthTest {
     /// Moves the range to start at the least integer.
     shift: i32,
     limit: i32,
-    write: bool,
+    pub write: bool,
     /// What a primitive's depth is clamped to.
     range: [f32; 2],
     /// What a depth of 1 is in the plane if that holds integers, or 0 if it holds floats.

@@ -3,13 +3,15 @@
 mod block;
 mod depth;
 mod first_fault;
+mod in_order;
+mod opaque;
 mod overlap;
 mod pixels;
 mod planes;
-mod pool;
 mod queue;
 mod rasterizer;
 mod resolve;
+mod run;
 mod scan;
 mod scatter;
 mod traced;
@@ -18,19 +20,23 @@ mod view;
 mod visibility;
 
 pub(crate) use first_fault::shade_postponed;
-pub(crate) use pool::PlanePool;
 pub(crate) use traced::TracedTile;
 pub(crate) use view::{TileRow, TileView};
 
 use crate::context::PassContext;
 use crate::geometry::{Chunk, Entry};
 use crate::kernel::KernelCaller;
+use crate::pool::{Pool, ThreadIndex};
 use crate::simd::AlignedWords;
+use in_order::Coverage;
 use planes::tile_origin;
 use queue::{Queue, TileContext};
-use rasterizer::{Coverage, TileRasterizer};
+use rasterizer::TileRasterizer;
 use triangle_batch::TriangleBatch;
 use visibility::Visibility;
+
+/// The most memory of finished tiles that is kept for later passes.
+const MAX_SPARE_BYTES: usize = 64 << 20;
 
 /// What a thread draws tiles with.
 #[derive(Default)]
@@ -56,7 +62,7 @@ pub(crate) struct Job<'a, 'w> {
 }
 
 impl Job<'_, '_> {
-    pub fn run(mut self, scratch: &mut TileScratch, caller: &mut KernelCaller, pool: &PlanePool) {
+    pub fn run(mut self, scratch: &mut TileScratch, caller: &mut KernelCaller, pool: &Pool<AlignedWords>) {
         let (pass, planes, position) = (self.pass, &self.pass.planes, self.view.position);
         if pass.log.is_abandoned() {
             return;
@@ -70,7 +76,7 @@ impl Job<'_, '_> {
                 return self.view.clear(pass);
             }
             None if self.is_last => std::mem::take(&mut scratch.planes),
-            None => pool.take(),
+            None => pool.take().unwrap_or_default(),
         };
         tile.grow(planes.words());
         let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
@@ -80,6 +86,12 @@ impl Job<'_, '_> {
             return *self.kept = Some(tile);
         }
         self.view.store(pass, &mut tile);
-        if was_kept { pool.put_back(tile) } else { scratch.planes = tile }
+        if !was_kept {
+            return scratch.planes = tile;
+        }
+        let mut spare = pool.list(ThreadIndex::current()).lock();
+        if spare.len() * size_of_val(&tile[..]) < MAX_SPARE_BYTES / pool.threads() {
+            spare.push(tile);
+        }
     }
 }

@@ -1,14 +1,15 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
-use super::block::Sink;
+use super::block::{SampleBlock, Sink};
 use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS, cells_around};
-use super::scatter::scatter;
+use super::scatter::{scatter, start_of_run};
 use super::triangle_batch::BATCH_SIZE;
 use crate::context::{Bounds, DrawContext, PassContext, PostponedItem};
 use crate::kernel::{Fragments, KernelCaller, Stragglers};
-use crate::simd::{AlignedWords, Lanes, Vector};
+use crate::simd::{AlignedWords, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{MAX_LANES, PrimitiveAddress, TILE_SIZE, TileCoord};
+use qlpipe_jit::state::Samples;
 use qlpipe_jit::{Granularity, Schedule};
 use qlpipe_mir::StageKind;
 
@@ -18,9 +19,6 @@ pub(super) const CAPACITY: usize = (8 * TILE_PIXELS + 2 * MAX_LANES).next_power_
 
 /// How many items go to a kernel at once: a whole number of vectors of any shape, whose results stay in cache.
 pub(super) const SLICE: usize = 768;
-
-/// The bit of each lane's pixel in the coverage of its quad's first sample.
-pub(super) const PIXEL_BITS: Lanes = [1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8, 1, 2, 4, 8];
 
 /// The most quads that a register of a kernel holds.
 const MAX_MERGED_QUADS: usize = 4;
@@ -117,19 +115,35 @@ impl Drop for QuadWriter<'_> {
     }
 }
 
-/// Adds the quads of blocks with one sample, each with its primitive.
-pub(super) struct PrimitiveWriter<'a> {
+/// Adds the quads of blocks, each with its primitive.
+pub(super) struct PrimitiveWriter<'a, const ONE_SAMPLE: bool> {
     quads: QuadWriter<'a>,
     primitives: &'a mut [PrimitiveAddress; CAPACITY],
     addresses: &'a [PrimitiveAddress; BATCH_SIZE],
 }
 
-impl Sink for PrimitiveWriter<'_> {
+impl<const ONE_SAMPLE: bool> Sink for PrimitiveWriter<'_, ONE_SAMPLE> {
+    /// Two quads with one sample are quicker to add from the mask's bits than in a vector.
     #[inline(always)]
-    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
-        let at = self.quads.len.min(CAPACITY - MAX_MERGED_QUADS);
-        self.primitives[at..][..V::LANES / 4].fill(self.addresses[primitive % BATCH_SIZE]);
-        self.quads.push(word, passed.and(V::from_array(PIXEL_BITS)));
+    fn sample<V: Vector>(&mut self, SampleBlock { primitive, word, .. }: SampleBlock, passed: V) {
+        if ONE_SAMPLE && V::LANES == 8 {
+            let (writer, bits) = (&mut self.quads, passed.movemask());
+            for (quad, coverage) in [bits & 0xf, bits >> 4].into_iter().enumerate() {
+                let at = writer.len % CAPACITY;
+                self.primitives[at] = self.addresses[primitive % BATCH_SIZE];
+                (writer.coords[at], writer.coverage[at]) = (QUAD_COORDS[word % TILE_PIXELS / 8 * 2 + quad], coverage);
+                writer.len += usize::from(coverage != 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn block<V: Vector>(&mut self, primitive: usize, word: usize, coverage: V) {
+        if !ONE_SAMPLE || V::LANES != 8 {
+            let at = self.quads.len.min(CAPACITY - MAX_MERGED_QUADS);
+            self.primitives[at..][..V::LANES / 4].fill(self.addresses[primitive % BATCH_SIZE]);
+            self.quads.push(word, coverage);
+        }
     }
 }
 
@@ -146,9 +160,9 @@ impl BlockWriter<'_> {
 
 impl Sink for BlockWriter<'_> {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
+    fn sample<V: Vector>(&mut self, SampleBlock { word, .. }: SampleBlock, passed: V) {
         let (Self(writer), quads, bits) = (self, V::LANES / 4, passed.movemask());
-        let at = writer.len.min(CAPACITY - quads);
+        let at = writer.len % CAPACITY / quads * quads;
         writer.coords[at..][..quads].copy_from_slice(&QUAD_COORDS[word % TILE_PIXELS / V::LANES * quads..][..quads]);
         for (pair, coverage) in writer.coverage[at..][..quads].as_chunks_mut().0.iter_mut().enumerate() {
             *coverage = PAIR_COVERAGE[usize::from((bits >> (8 * pair)) as u8)];
@@ -210,7 +224,10 @@ impl Queue {
 
     /// Adds quads of the primitives at these addresses, which a scan counts from 0.
     #[inline(always)]
-    pub fn quads_of<'a>(&'a mut self, addresses: &'a [PrimitiveAddress; BATCH_SIZE]) -> PrimitiveWriter<'a> {
+    pub fn quads_of<'a, const ONE_SAMPLE: bool>(
+        &'a mut self,
+        addresses: &'a [PrimitiveAddress; BATCH_SIZE],
+    ) -> PrimitiveWriter<'a, ONE_SAMPLE> {
         let Self { coords, coverage, len, primitives, .. } = self;
         let primitives = primitives.first_chunk_mut().expect("the lists are of one length");
         PrimitiveWriter { quads: QuadWriter { coords, coverage, len: *len, queue_len: len }, primitives, addresses }
@@ -265,14 +282,18 @@ impl Queue {
             let (primitives, coverage) = (&self.primitives[first..], &self.coverage[first..]);
             let coords = &self.implicit_coords.unwrap_or(&self.coords[..])[done..];
             let items = Fragments { primitives, coords, coverage, count, origin: shading.origin };
-            let words = match (draw.layout.granularity, self.implicit_coords) {
-                (Granularity::Quad, _) => &mut *shading.tile,
-                (Granularity::Pixel, Some(_)) => &mut shading.tile[done..],
-                (Granularity::Pixel, None) => &mut self.results[..],
+            // Quads are merged into the tile, and pixels that follow each other there are written in place.
+            let start = match draw.layout.granularity {
+                Granularity::Quad => Some(0),
+                Granularity::Pixel if planes.samples == Samples::One && count.is_multiple_of(vector) => {
+                    start_of_run(&coords[..count])
+                }
+                Granularity::Pixel => None,
             };
+            let words = start.map_or(&mut self.results[..], |start| &mut shading.tile[start..]);
             let stragglers = sheds.then_some(&mut *self.stragglers);
             let finished = shading.caller.shade_fragments(log, (draw, code), &items, planes, words, stragglers);
-            if draw.layout.granularity == Granularity::Pixel && self.implicit_coords.is_none() {
+            if start.is_none() {
                 scatter(&coords[..finished], &coverage[..finished], &self.results, planes, shading.tile);
             }
             let end = done + if finished < count { finished + vector } else { count };

@@ -3,7 +3,9 @@
 //! Edge functions are exact integers, so triangles that share an edge never both cover a sample, nor both miss it. The
 //! blocks that no edge leaves wholly outside are listed first, so that only the end of each loop is mispredicted.
 
-use super::block::{Block, BlockNumbers, COLUMNS, LANE_PIXELS, PIXEL, Sink, halves, lane_steps};
+use super::block::{
+    Block, BlockNumbers, COLUMNS, LANE_PIXELS, PIXEL, PIXEL_BITS, SampleBlock, Sink, halves, lane_steps,
+};
 use super::depth::DepthTest;
 use super::planes::{Plane, TILE_BOUNDS};
 use crate::context::Bounds;
@@ -106,13 +108,14 @@ impl<'a> Scan<'a> {
             .then(|| [Edge::between(a, b, origin), Edge::between(b, c, origin), Edge::between(c, a, origin)])
     }
 
-    /// Hands the blocks to `sink`, after testing and writing the sample's plane of depth if there is a test.
+    /// Hands the blocks to `sink`, after testing and writing depth if there is a test. `depths` is the sample's number
+    /// and its plane.
     #[inline(always)]
     pub fn run<V: Vector>(
         &self,
         list: &mut BlockNumbers,
         test: Option<DepthTest>,
-        depths: &mut Plane,
+        depths: (usize, &mut Plane),
         sink: &mut impl Sink,
     ) {
         if let Some([ab, bc, ca]) = self.edges()
@@ -159,7 +162,7 @@ impl<'a> Scan<'a> {
         tests_box: bool,
         list: &[i32],
         test: Option<DepthTest>,
-        depths: &mut Plane,
+        (sample, depths): (usize, &mut Plane),
         sink: &mut impl Sink,
     ) {
         let Primitive { corners: [corner, ..], depth, slope, .. } = self.primitive;
@@ -169,6 +172,7 @@ impl<'a> Scan<'a> {
         let [min, max] = [self.pixels.min, self.pixels.max - 1].map(|pixel| (pixel.x | pixel.y << 16) * PIXEL);
         let (after_min, before_max) =
             (halves(across, down).subtract(V::splat(min)), V::splat(max).subtract(halves(across, down)));
+        let bits = V::from_array(PIXEL_BITS).multiply(V::splat(1 << (4 * sample)));
         for &number in list {
             let (block, mut outside) = (Block::numbered::<V>(number), V::splat(0));
             for edge in edges {
@@ -187,7 +191,8 @@ impl<'a> Scan<'a> {
                 let rise = slope[1].float_multiply(ys.float_add(V::float(block.floats[1])));
                 passed = test.run(depth.float_add(run.float_add(rise)), passed, depths, block.word());
             }
-            sink.block(0, block.word(), passed);
+            sink.sample(SampleBlock { primitive: 0, sample, word: block.word() }, passed);
+            sink.block(0, block.word(), passed.and(bits));
         }
     }
 }

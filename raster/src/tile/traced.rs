@@ -1,6 +1,6 @@
 //! A tile that is drawn a primitive at a time, so that a trace can look at one of its pixels in between.
 
-use super::block::Sink;
+use super::block::{SampleBlock, Sink};
 use super::depth::DepthTest;
 use super::planes::{column_word, row_word, tile_origin};
 use super::queue::TileContext;
@@ -101,7 +101,7 @@ struct CoverageProbe {
 
 impl Sink for CoverageProbe {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, _: usize, word: usize, passed: V) {
+    fn sample<V: Vector>(&mut self, SampleBlock { word, .. }: SampleBlock, passed: V) {
         self.is_covered |=
             word / V::LANES == self.word / V::LANES && passed.movemask() >> (self.word % V::LANES) & 1 != 0;
     }
@@ -116,7 +116,7 @@ impl Task for Cover<'_> {
         self.scan.run::<V>(
             &mut [0; _],
             Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
-            &mut depths,
+            (0, &mut depths),
             &mut probe,
         );
         probe.is_covered.then(|| f32::from_bits(depths[self.word]))

@@ -4,7 +4,9 @@
 //! blocks. So here triangles are set up a vector at a time, and so are the blocks that they may touch, and
 //! one loop with no branch in it works through the list. The coverage and the depth are exactly those of a scan.
 
-use super::block::{Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, Sink, WIDTH, halves, lane_steps};
+use super::block::{
+    Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, WIDTH, halves, lane_steps,
+};
 use super::depth::DepthTest;
 use super::planes::Plane;
 use crate::context::{Bounds, Extent, SampleBounds};
@@ -93,8 +95,23 @@ fn outside<V: Vector>(edges: [[V; 2]; 3], positions: V) -> V {
 #[derive(Clone, Copy)]
 pub(super) struct BlockList {
     len: usize,
-    /// Their triangle, if they have one, whose edges can then stay in registers.
-    only: Option<usize>,
+}
+
+/// What scanning needs of one sample of a tile.
+pub(super) struct SamplePlane<'a, V> {
+    /// Where it is in each lane's pixel, counted from the block: as halves, and as floats.
+    halves: V,
+    floats: [V; 2],
+    depths: &'a mut Plane,
+}
+
+impl<'a, V: Vector> SamplePlane<'a, V> {
+    /// For the sample at `within` in each pixel.
+    #[inline(always)]
+    pub fn new(within: [i32; 2], depths: &'a mut Plane) -> Self {
+        let [xs, ys] = lane_steps::<V>(within.into());
+        Self { halves: halves(xs, ys), floats: [xs.to_float(), ys.to_float()], depths }
+    }
 }
 
 /// The result of setting up a batch.
@@ -205,13 +222,7 @@ impl TriangleBatch {
                 len += kept.count_ones() as usize;
             }
         }
-        BlockList { len, only: None }
-    }
-
-    /// The same for one triangle.
-    #[inline(always)]
-    pub fn list_one<V: Vector>(&mut self, triangle: usize) -> BlockList {
-        BlockList { only: Some(triangle), ..self.list::<V>(&mut (triangle..triangle + 1)) }
+        BlockList { len }
     }
 
     /// The factors and the constant of each of a triangle's edges.
@@ -224,33 +235,55 @@ impl TriangleBatch {
         edges
     }
 
-    /// Hands the listed blocks to `sink`, as a scan does, for the sample at `within` in each pixel.
+    /// Hands the listed blocks to `sink`, as a scan does. If they are `only` of one triangle, its edges stay in registers.
     #[inline(always)]
     pub fn scan<V: Vector>(
         &self,
-        BlockList { len, only }: BlockList,
-        within: [i32; 2],
+        list: BlockList,
+        only: Option<usize>,
+        samples: &mut [SamplePlane<'_, V>],
         test: Option<DepthTest>,
-        depths: &mut Plane,
         sink: &mut impl Sink,
     ) {
-        let [xs, ys] = lane_steps::<V>(within.into());
-        let (lanes, xs, ys) = (halves(xs, ys), xs.to_float(), ys.to_float());
+        // Each call is a loop of its own, with less to decide.
+        match test {
+            Some(test) if test.write => self.scan_blocks(list, only, samples, Some(test), sink),
+            Some(test) => self.scan_blocks(list, only, samples, Some(test), sink),
+            None => self.scan_blocks(list, only, samples, None, sink),
+        }
+    }
+
+    #[inline(always)]
+    fn scan_blocks<V: Vector>(
+        &self,
+        BlockList { len }: BlockList,
+        only: Option<usize>,
+        samples: &mut [SamplePlane<'_, V>],
+        test: Option<DepthTest>,
+        sink: &mut impl Sink,
+    ) {
         let own_edges = self.edges::<V>(only.unwrap_or(0) % BATCH_SIZE, &self.constants);
         for &entry in &self.list[..len] {
-            let triangle = only.unwrap_or(entry as usize / MAX_BLOCKS) % BATCH_SIZE;
-            let block = Block::numbered::<V>(entry);
-            let edges = if only.is_some() { own_edges } else { self.edges(triangle, &self.constants) };
-            let outside = outside(edges, lanes.add(V::splat(block.halves)));
-            let (word, mut passed) = (block.word(), outside.greater(V::splat(-1)).opaque());
-            if let Some(test) = test {
-                let x = xs.float_add(V::float(block.floats[0])).float_subtract(V::float(self.corner[0][triangle]));
-                let y = ys.float_add(V::float(block.floats[1])).float_subtract(V::float(self.corner[1][triangle]));
-                let run = V::float(self.slope[0][triangle]).float_multiply(x);
-                let rise = V::float(self.slope[1][triangle]).float_multiply(y);
-                passed = test.run(V::float(self.depth[triangle]).float_add(run.float_add(rise)), passed, depths, word);
+            let (primitive, block) =
+                (only.unwrap_or(entry as usize / MAX_BLOCKS) % BATCH_SIZE, Block::numbered::<V>(entry));
+            let edges = if only.is_some() { own_edges } else { self.edges(primitive, &self.constants) };
+            let (word, halves, depth) = (block.word(), V::splat(block.halves), V::float(self.depth[primitive]));
+            let slope = [V::float(self.slope[0][primitive]), V::float(self.slope[1][primitive])];
+            // Both are whole numbers below 2^16, so their difference is exact.
+            let x = V::float(block.floats[0]).float_subtract(V::float(self.corner[0][primitive]));
+            let y = V::float(block.floats[1]).float_subtract(V::float(self.corner[1][primitive]));
+            let (mut coverage, mut bits) = (V::splat(0), V::from_array(PIXEL_BITS));
+            for (sample, plane) in samples.iter_mut().enumerate() {
+                let mut passed = outside(edges, plane.halves.add(halves)).greater(V::splat(-1)).opaque();
+                if let Some(test) = test {
+                    let run = slope[0].float_multiply(plane.floats[0].float_add(x));
+                    let rise = slope[1].float_multiply(plane.floats[1].float_add(y));
+                    passed = test.run(depth.float_add(run.float_add(rise)), passed, plane.depths, word);
+                }
+                sink.sample(SampleBlock { primitive, sample, word }, passed);
+                (coverage, bits) = (coverage.or(passed.and(bits)), bits.shift_left::<4>());
             }
-            sink.block(triangle, word, passed);
+            sink.block(primitive, word, coverage);
         }
     }
 }

@@ -1,9 +1,9 @@
 //! The visibility buffer: which opaque primitive each sample of a tile shows. Shading waits until no more can cover it,
 //! so a pixel is shaded once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
-use super::block::Sink;
+use super::block::{PIXEL_BITS, SampleBlock, Sink};
 use super::planes::{CELL_WORDS, PIXEL_COORDS, Plane, TILE_PIXELS, cells_around};
-use super::queue::{CAPACITY, PIXEL_BITS, Queue, TileContext};
+use super::queue::{CAPACITY, Queue, TileContext};
 use super::triangle_batch::BATCH_SIZE;
 use crate::context::{Bounds, DrawContext};
 use crate::simd::{MAX_LANES, Vector};
@@ -58,16 +58,16 @@ impl Default for Visibility {
     }
 }
 
-/// Writes the ids of some primitives that follow each other into one sample's plane.
+/// Writes the ids of some primitives that follow each other.
 pub(super) struct IdWriter<'a> {
-    plane: &'a mut Plane<Id>,
+    planes: &'a mut [Plane<Id>; MAX_SAMPLES],
     ids: &'a [Id; BATCH_SIZE],
 }
 
 impl Sink for IdWriter<'_> {
     #[inline(always)]
-    fn block<V: Vector>(&mut self, primitive: usize, word: usize, passed: V) {
-        V::splat(self.ids[primitive % BATCH_SIZE]).store_where(passed, self.plane, word);
+    fn sample<V: Vector>(&mut self, SampleBlock { primitive, sample, word }: SampleBlock, passed: V) {
+        V::splat(self.ids[primitive % BATCH_SIZE]).store_where(passed, &mut self.planes[sample % MAX_SAMPLES], word);
     }
 }
 
@@ -148,11 +148,8 @@ impl Visibility {
 
     /// Where the primitives that were added last go, counted from the one at `first`.
     #[inline(always)]
-    pub fn id_writer(&mut self, sample: usize, first: usize) -> IdWriter<'_> {
-        IdWriter {
-            plane: &mut self.ids.0[sample],
-            ids: self.latest[first..].first_chunk().expect("there are spare ids"),
-        }
+    pub fn id_writer(&mut self, first: usize) -> IdWriter<'_> {
+        IdWriter { planes: &mut self.ids.0, ids: self.latest[first..].first_chunk().expect("there are spare ids") }
     }
 
     /// Shades all that is visible, and forgets it. The queue must be empty.
@@ -200,15 +197,20 @@ impl Visibility {
             }
             for word in (cell..cell + CELL_WORDS).step_by(V::LANES) {
                 let (mut left, coords) = (take::<V, N>(planes, word, Granularity::Pixel), V::load(&PIXEL_COORDS, word));
-                for sample in 0..N {
-                    let (ids, lanes) = (left[sample], left[sample].greater(V::splat(0)).movemask());
-                    if lanes == 0 {
-                        continue;
+                // In each round, every pixel gives up the greatest id that it has left.
+                for _ in 0..N {
+                    let mut ids = left[0];
+                    for other in &left[1..] {
+                        ids = ids.max(*other);
                     }
-                    let mut coverage = V::splat(1 << sample);
-                    for (later, left) in left.iter_mut().enumerate().skip(sample + 1) {
+                    let lanes = ids.greater(V::splat(0)).movemask();
+                    if lanes == 0 {
+                        break;
+                    }
+                    let mut coverage = V::splat(0);
+                    for (sample, left) in left.iter_mut().enumerate() {
                         let same = left.equal(ids);
-                        (coverage, *left) = (coverage.or(same.and(V::splat(1 << later))), left.and_not(same));
+                        (coverage, *left) = (coverage.or(same.and(V::splat(1 << sample))), left.and_not(same));
                     }
                     ids.compress(lanes).store(listed, len);
                     coords.compress(lanes).store(queued, len);
@@ -260,9 +262,13 @@ impl Visibility {
     fn shade(&mut self, queue: &mut Queue, shading: &mut TileContext<'_>) {
         let (pass, listed) = (shading.pass, &self.listed[..queue.len]);
         if let [only] = self.draws[..] {
-            match self.seen[..] {
-                [primitive] => queue.primitives[..listed.len()].fill(primitive),
-                _ => queue.primitives.iter_mut().zip(listed).for_each(|(slot, &id)| *slot = self.seen[position(id)]),
+            for (slots, ids) in queue.primitives.chunks_mut(CELL_WORDS).zip(listed.chunks(CELL_WORDS)) {
+                // Most of a large primitive's items come in long runs.
+                if ids[0] == ids[ids.len() - 1] && ids.iter().fold(0, |differ, id| differ | (id ^ ids[0])) == 0 {
+                    slots.fill(self.seen[position(ids[0])]);
+                } else {
+                    slots.iter_mut().zip(ids).for_each(|(slot, &id)| *slot = self.seen[position(id)]);
+                }
             }
             return queue.flush(&pass.draws[only], shading);
         }

@@ -36,6 +36,12 @@ fn transpose_blocks([a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
 }
 
 impl Vector for Avx2 {
+    #[inline(always)]
+    fn prefetch_for_write<T>(address: *const T) {
+        // SAFETY: a prefetch cannot fault, and a processor with AVX2 that lacks this one ignores it.
+        unsafe { asm!("prefetchw [{}]", in(reg) address, options(readonly, nostack, preserves_flags)) }
+    }
+
     super::one_register! {
         add(other) = _mm256_add_epi32;
         subtract(other) = _mm256_sub_epi32;
