@@ -101,3 +101,52 @@ fn tables_of_constants_are_read_whatever_their_size() {
         });
     }
 }
+
+#[test]
+fn each_arm_of_a_long_match_keeps_its_own_constants() {
+    let arms: String = (0..200).map(|arm| format!("{} => pixel.y * {arm}.25 + {}.0,\n", 3 * arm, 1000 + arm)).collect();
+    let shader = shader(&[&format!(
+        "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4(match pixel.x as I32 {{ {arms} _ => -1.0 }}) }}"
+    )]);
+    on_every_shape(|renderer| {
+        let draws = [Draw::new(&float_pipeline(renderer, &shader).build().unwrap())];
+        assert_pixels(&render(renderer, [600, 1], &draws), 0.0, |x, _| {
+            let arm = (x / 3) as f32;
+            Vec4::splat(if x % 3 == 0 { 0.5 * (arm + 0.25) + 1000.0 + arm } else { -1.0 })
+        });
+    });
+}
+
+#[test]
+fn a_filled_tile_keeps_the_loaded_pixels_that_its_primitive_leaves() {
+    let shader = shader(&["@fragment fn shade(@position pixel: Vec4) -> Vec4 { pixel.xyxy }"]);
+    on_every_shape(|renderer| {
+        let pipeline = float_pipeline(renderer, &shader).depth(None).build().unwrap();
+        // Whole tiles, whole cells of some, and a part of a cell.
+        for (x, width) in [(0, 136), (64, 64), (8, 112), (3, 130)] {
+            let before = random_image(&mut Rng::with_seed(3), SIZE, Format::Rgba32Float);
+            let mut images = [before.clone()];
+            render_over(renderer, &mut images, &[Draw::new(&pipeline).scissor(Rect { x, y: 0, width, height: 64 })]);
+            assert_pixels(&images[0], 0.0, |column, row| match (x..x + width).contains(&column) && row < 64 {
+                true => Vec4::from((centre(column, row), centre(column, row))),
+                false => pixel(&before, column, row),
+            });
+        }
+    });
+}
+
+#[test]
+fn small_blended_triangles_on_one_quad_are_each_added_to_the_samples_that_they_cover() {
+    let shader = shader(&[PLACE, TINT]);
+    // Each covers all the samples of the pixel at `x` in row 4.
+    let covering = |x: f32| [vec2(x, 4.0), vec2(x, 6.0), vec2(x + 2.0, 4.0)].map(|corner| at(SIZE, corner, 0.5));
+    let corners: Vec<_> = (0..41).flat_map(|index| covering(if index % 4 == 3 { 7.0 } else { 4.0 })).collect();
+    for samples in ALL_SAMPLES {
+        on_every_shape(|renderer| {
+            let builder = float_pipeline(renderer, &shader).depth(None).blend(Blend::ADD).samples(samples);
+            let draw = Draw::new(&builder.build().unwrap()).mesh(&mesh(Topology::Triangles, &corners));
+            let image = render(renderer, SIZE, &[draw]);
+            assert_eq!([4, 7, 10].map(|x| pixel(&image, x, 4).x), [31.0, 10.0, 0.0], "{samples:?}");
+        });
+    }
+}

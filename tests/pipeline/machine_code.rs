@@ -113,3 +113,20 @@ fn uniform_work_in_a_loop_is_looked_up() {
     let body = body.expect("the square root is in a loop");
     assert!(body.iter().all(|line| instruction(line).0 != "mulss"), "{body:#?}");
 }
+
+#[test]
+fn long_work_on_a_cell_has_a_scalar_version_and_short_work_has_none() {
+    let has_scalar_root = |of_cell: &str| {
+        let source = format!(
+            "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{
+                let cell = floor(pixel.x / 40.0)
+                vec4(sqrt({of_cell}) * pixel.y)
+            }}"
+        );
+        let text = assembly(&source, Width::Bits256);
+        assert!(text.contains("sqrtps"));
+        text.contains("sqrtss")
+    };
+    assert!(has_scalar_root("sin(cell) * cos(3.0 * cell)"));
+    assert!(!has_scalar_root("3.0 * cell + 1.0"));
+}

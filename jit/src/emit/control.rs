@@ -88,6 +88,8 @@ impl<'c> Emitter<'_, '_, 'c> {
                     }
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::ActiveMask => self.mask.get(),
+                    Op::IsSplat(value) => self.is_splat(&self.value(value)).into(),
+                    Op::FirstLane(value) => self.value(value).register(0).extract(0u32).into(),
                     Op::Broadcast(lane, value) => self.broadcast(lane, &self.value(value)),
                     Op::Derivative { axis, value, valid } => {
                         self.derivative(axis, &self.value(value), &self.value(valid))
@@ -171,14 +173,13 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
         for (position, arm) in arms.iter().enumerate().filter(|(_, arm)| !arm.is_empty()) {
             let takes = self.value(condition).map(|holds| if position == 0 { holds } else { !holds });
+            if let Some(nodes) = self.as_slow_path(arm) {
+                let may_take = if position == 0 { self.may_hold(condition) } else { takes.any() };
+                self.slow_path(may_take, &takes, &nodes, arm.exit.arguments(), vars);
+                continue;
+            }
             let entering = self.mask.get().and(&takes);
-            // A bare jump is usually a loop exit. Marking it unlikely keeps registers for the loop body.
-            let mut is_unlikely = arm.insts.is_empty();
             let branch = self.code.if_then(entering.any(), "arm", || {
-                if self.try_arm_as_register_loop(arm, &entering, vars) {
-                    is_unlikely = true;
-                    return;
-                }
                 let (before, end) = (self.mask.reload(), self.code.block("arm_end"));
                 self.mask.set(&entering);
                 let outer = self.preserved.len();
@@ -191,7 +192,8 @@ impl<'c> Emitter<'_, '_, 'c> {
                 self.preserved.truncate(outer);
                 self.reconverge(arm, &before, |emitter| before.get().and_not(&entering.get()).or(&emitter.mask.get()));
             });
-            if is_unlikely {
+            // A bare jump is usually a loop exit. Marking it unlikely keeps registers for the loop body.
+            if arm.insts.is_empty() {
                 self.code.mark_unlikely(branch);
             }
         }

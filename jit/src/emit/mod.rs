@@ -7,6 +7,7 @@ mod access;
 mod arithmetic;
 mod barrier;
 mod budget;
+mod constants;
 mod control;
 mod host;
 mod memo;
@@ -14,12 +15,14 @@ mod memory;
 mod program;
 mod read;
 mod scalarize;
+mod slow_path;
 mod storage;
 mod stragglers;
 mod subroutine;
 mod window;
 
 pub(crate) use barrier::Workgroup;
+pub(crate) use constants::ConstantTable;
 pub(crate) use host::Host;
 pub(crate) use memory::{ArrayLayout, bytes_of};
 pub(crate) use program::{Runtime, emit_function};
@@ -44,6 +47,15 @@ pub(crate) struct Stage {
     /// Where the prologue leaves each value that the kernel uses.
     pub slots: FxHashMap<Node, usize>,
     pub arrays: ArrayLayout,
+    pub constants: ConstantTable,
+}
+
+impl Stage {
+    /// For a graph that has no prologue, and whose arrays are all uniform.
+    fn of_function(graph: Graph, uniformity: Uniformity, registers: usize, has_fast_paths: bool) -> Self {
+        let (arrays, (slots, constants)) = (ArrayLayout::new(&graph, &uniformity, 1), Default::default());
+        Self { graph, uniformity, registers, has_fast_paths, slots, arrays, constants }
+    }
 }
 
 /// The module, imports and bindings that a stage's code refers to.
@@ -183,7 +195,9 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         match (op, &self.values[node]) {
             (_, Some(value)) => value.clone(),
             _ if self.variables.contains_key(&node) => self.variables[&node].get(),
-            (Op::Constant(literal), _) => self.code.literal(literal).into(),
+            (Op::Constant(literal), _) => {
+                self.stage.constants.load(self.code, node, ty).unwrap_or_else(|| self.code.literal(literal)).into()
+            }
             (Op::Input(position), _) => self.inputs[&position].clone(),
             (Op::Budget, _) => field!(bindings, Bindings.budget).into(),
             (Op::Uniform(word), _) => {
@@ -277,6 +291,13 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
     /// Every lane of each quad that has one in `lanes`.
     fn whole_quads(lanes: &Lanes<'c>) -> Lanes<'c> {
         lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
+    }
+
+    /// Whether a 32-bit value has the same bits in all lanes.
+    fn is_splat(&self, value: &Lanes<'c>) -> Val<'c> {
+        let bits = |register| value.register(register).bitcast(Scalar::U32);
+        let differences = (0..self.stage.registers).map(|register| bits(register) ^ bits(0).extract(0u32));
+        !differences.reduce(|a, b| a | b).expect("there is a register").not_equals(0u32).any()
     }
 
     fn broadcast(&self, lane: u8, value: &Lanes<'c>) -> Lanes<'c> {

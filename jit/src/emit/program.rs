@@ -1,11 +1,10 @@
 //! Runs a graph as one function of a program: every value is uniform, so the masks take no registers at all.
 
-use super::{ArrayLayout, EmitContext, Emitter, Environment, Evaluator, Stage};
+use super::{EmitContext, Emitter, Environment, Evaluator, Stage};
 use crate::Imports;
 use crate::llvm::{Ir, LanesVar, Ptr, Val};
 use crate::opt::{Array, Graph, Inst, Node, Uniformity};
 use qlpipe_mir::{self as mir, FaultId, FormatId, FunctionId, Scalar};
-use rustc_hash::FxHashMap;
 
 /// How a program's arrays, faults, printing and calls are emitted.
 pub(crate) trait Runtime<'c> {
@@ -27,8 +26,7 @@ pub(crate) fn emit_function<'c>(
     runtime: &dyn Runtime<'c>,
 ) -> Vec<Val<'c>> {
     let uniformity = Uniformity::total(&graph);
-    let arrays = ArrayLayout::new(&graph, &uniformity, 1);
-    let stage = &Stage { graph, uniformity, registers: 0, has_fast_paths: false, slots: FxHashMap::default(), arrays };
+    let stage = &Stage::of_function(graph, uniformity, 0, false);
     // A program has no uniforms, resources or budget, so nothing is loaded from its bindings.
     let bindings = Ptr { code, raw: code.pointer_type().into_pointer_type().const_null() };
     let imports = &Imports::new();

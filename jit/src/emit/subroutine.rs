@@ -1,6 +1,6 @@
 //! Out-of-line texture routines. One is emitted for each pattern of uniform and varying arguments that it is called with.
 
-use super::{ArrayLayout, EmitContext, Emitter, Evaluator, Stage, Vector};
+use super::{EmitContext, Emitter, Evaluator, Stage, Vector};
 use crate::llvm::{Lanes, Ptr, Val};
 use crate::opt::{Node, Subroutine, SubroutineId, Uniformity};
 use qlpipe_mir::arena::Handle;
@@ -36,8 +36,7 @@ fn define<'c>(
     let inputs: FxHashMap<_, _> = subroutine.inputs.iter().copied().zip(inputs.iter().cloned()).collect();
     let is_uniform = |position| inputs.get(&position).is_none_or(|input: &Lanes<'c>| input.uniform().is_some());
     let uniformity = Uniformity::of(&graph, context.module, is_uniform);
-    let arrays = ArrayLayout::new(&graph, &uniformity, 1);
-    let stage = Stage { graph, uniformity, registers, has_fast_paths, slots: FxHashMap::default(), arrays };
+    let stage = Stage::of_function(graph, uniformity, registers, has_fast_paths);
     let resources: Vec<Val<'c>> = resources.iter().map(|index| index.part(0)).collect();
     let mut evaluator = Evaluator { inputs, resources, ..Evaluator::new(&stage, context) };
     evaluator.run_per_call();

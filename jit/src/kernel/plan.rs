@@ -2,7 +2,7 @@
 
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use super::{Tier, workgroup};
-use crate::emit::{ArrayLayout, Stage};
+use crate::emit::{ArrayLayout, ConstantTable, Stage};
 use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
@@ -267,6 +267,11 @@ impl Planner<'_> {
             .min(self.max_registers);
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
+        let has_fast_paths = self.tier == Tier::Optimized;
+        if has_fast_paths && self.kind == StageKind::Fragment && registers > 1 {
+            opt::scalarize_cells(&mut graph, &mut uniformity, registers);
+        }
+        let constants = ConstantTable::of(&graph, self.kind);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
         self.hoisted_slots += slots.len();
@@ -277,9 +282,8 @@ impl Planner<'_> {
         });
         let (inputs, outputs) =
             (inputs.collect(), outputs.iter().copied().filter(|&output| is_wanted(output)).collect());
-        let has_fast_paths = self.tier == Tier::Optimized;
         Ok(LinkedStage {
-            stage: Stage { graph, uniformity, registers, has_fast_paths, slots, arrays },
+            stage: Stage { graph, uniformity, registers, has_fast_paths, slots, arrays, constants },
             inputs,
             outputs,
         })

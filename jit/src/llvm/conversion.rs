@@ -53,6 +53,12 @@ impl Val<'_> {
             let arguments = [self].into_iter().chain(others).take(intrinsic.count_params() as usize);
             let truncated =
                 self.code.val(to, self.code.call(intrinsic, &arguments.map(|it| it.raw).collect::<Vec<_>>()));
+            if let Some((name, table)) = self.code.machine.nan_filter() {
+                let [greatest, table] = [i32::MAX, table].map(|word| self.code.literal(word).splat(self.lanes()));
+                let operands = [greatest.bitcast(self.ty), self, table, self.code.literal(0), others[1], others[2]];
+                let misfit = self.code.call(self.code.declare_intrinsic(name, &[]), &operands.map(|it| it.raw));
+                return self.less(beyond).select(truncated, self.with(misfit).bitcast(to));
+            }
             return self.equals(self).select(truncated ^ too_great.select(-1, 0), 0);
         }
         let fits = self.less(beyond).select(self.max(self.number(least)), self.number(0));

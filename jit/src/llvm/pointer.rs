@@ -127,6 +127,13 @@ impl<'c> Ptr<'c> {
         value
     }
 
+    /// Loads a scalar here, however often the code runs: LLVM may neither hoist the load nor fold it.
+    pub fn load_in_place(self, ty: Scalar) -> Val<'c> {
+        let value = self.load(ty, 1);
+        instruction_of(value.raw).set_volatile(true).expect("a load can be volatile");
+        value
+    }
+
     pub fn load_pointer(self) -> Self {
         Self {
             raw: self.code.builder.build_load(self.code.pointer_type(), self.raw, "").built().into_pointer_value(),

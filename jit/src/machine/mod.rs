@@ -125,6 +125,12 @@ impl Machine {
         architecture::truncation(self.width, self.instructions)
     }
 
+    /// An intrinsic that takes two registers of `F32`s and a table, and the table with which it gives zero where the second
+    /// is NaN, and the first elsewhere.
+    pub(crate) fn nan_filter(self) -> Option<(&'static str, i32)> {
+        architecture::nan_filter(self.width.min(self.instructions))
+    }
+
     /// An intrinsic for an operation on 16-bit halves, which takes two registers of `I16`s.
     pub(crate) fn halves_intrinsic(self, op: BinaryOp) -> Option<&'static str> {
         architecture::halves_intrinsic(op, self.width).filter(|_| self.instructions >= self.width)

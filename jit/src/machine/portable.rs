@@ -41,6 +41,10 @@ pub(super) fn truncation(_: Width, _: Width) -> Option<&'static str> {
     None
 }
 
+pub(super) fn nan_filter(_: Width) -> Option<(&'static str, i32)> {
+    None
+}
+
 pub(super) fn float_extreme(_: BinaryOp, _: Width) -> Option<&'static str> {
     None
 }

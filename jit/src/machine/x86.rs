@@ -84,6 +84,11 @@ pub(super) fn truncation(shape: Width, instructions: Width) -> Option<&'static s
     }
 }
 
+pub(super) fn nan_filter(width: Width) -> Option<(&'static str, i32)> {
+    // The table has four bits for each class of float. Those of quiet and signalling NaNs come first, and 8 gives +0.
+    (width == Width::Bits512).then_some(("llvm.x86.avx512.mask.fixupimm.ps.512", 0x88))
+}
+
 pub(super) fn float_extreme(op: BinaryOp, width: Width) -> Option<&'static str> {
     let name = if op == BinaryOp::Min { "llvm.x86.avx512.min.ps.512" } else { "llvm.x86.avx512.max.ps.512" };
     (width == Width::Bits512).then_some(name)

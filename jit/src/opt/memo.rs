@@ -59,25 +59,6 @@ impl Finder<'_> {
         }
     }
 
-    /// What an instruction costs, if it is uniform and has no effect. Of a branch only the cheaper arm counts.
-    fn cost(&self, inst: &Inst) -> Option<usize> {
-        match inst {
-            Inst::Let(node) => {
-                let op = self.graph.nodes[*node].op;
-                (op.is_speculatable() && !self.uniformity.varies[*node]).then(|| op.cost())
-            }
-            Inst::If { condition, arms, results } => {
-                let of_arm = |arm: &Region| -> Option<usize> {
-                    let Exit::Yield(_) = arm.exit else { return None };
-                    arm.insts.iter().map(|inst| self.cost(inst)).sum()
-                };
-                let varies = results.iter().chain([condition]).any(|&node| self.uniformity.varies[node]);
-                Some(1 + of_arm(&arms[0])?.min(of_arm(&arms[1])?)).filter(|_| !varies)
-            }
-            _ => None,
-        }
-    }
-
     /// The nodes that an instruction takes from the code around it, and that can change during a call.
     fn inputs(&self, inst: &Inst) -> BTreeSet<Node> {
         let mut used = self.graph.free_nodes(inst);
@@ -89,7 +70,7 @@ impl Finder<'_> {
     fn candidates(&self, body: &Region) -> BTreeMap<usize, Candidate> {
         let (mut found, mut positions) = (BTreeMap::<usize, Candidate>::new(), FxHashMap::default());
         for (position, inst) in body.insts.iter().enumerate() {
-            let candidate = self.cost(inst).and_then(|cost| {
+            let candidate = self.graph.pure_cost(inst, &|node| !self.uniformity.varies[node]).and_then(|cost| {
                 let mut own = Candidate { needs: Vec::new(), roots: BTreeSet::new(), cost, chain: cost };
                 for input in self.inputs(inst) {
                     let Some(needed) = positions.get(&input) else {

@@ -11,13 +11,15 @@
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
 //! 6. [`coalesce`] merges accesses to adjacent words of storage.
 //! 7. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 8. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 8. In a fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
+//! 9. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
 
 mod build;
 mod coalesce;
+mod coherence;
 mod control;
 mod dce;
 mod exits;
@@ -36,6 +38,7 @@ mod uniformity;
 
 pub(crate) use build::{BuildOptions, build, build_function};
 pub(crate) use coalesce::coalesce_accesses;
+pub(crate) use coherence::scalarize_cells;
 pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
 pub(crate) use hoist::hoist;
@@ -126,6 +129,10 @@ pub(crate) enum Op {
     ActiveMask,
     /// The value in this lane of each four, or zero if that lane is not active.
     Broadcast(u8, Node),
+    /// Whether all lanes, active or not, have the same bits.
+    IsSplat(Node),
+    /// The value in the first lane, active or not.
+    FirstLane(Node),
     /// Zero unless `valid` holds in both lanes.
     Derivative {
         axis: Axis,
@@ -245,6 +252,7 @@ impl Op {
             }
             Self::Unary(_, a) | Self::Broadcast(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
             Self::Read(_, a, _) | Self::Element(_, a) | Self::BufferSize(a) => smallvec![a],
+            Self::IsSplat(a) | Self::FirstLane(a) => smallvec![a],
             Self::Derivative { value, valid, .. } => smallvec![value, valid],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Column { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
@@ -277,7 +285,8 @@ impl Op {
 
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
     pub fn is_speculatable(self) -> bool {
-        !(self.reads_neighbours() || matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask))
+        let reads_other_lanes = self.reads_neighbours() || matches!(self, Self::IsSplat(_) | Self::FirstLane(_));
+        !(reads_other_lanes || matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask))
     }
 }
 

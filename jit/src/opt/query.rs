@@ -1,6 +1,6 @@
 //! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
 
-use super::{Graph, Inst, Node, Op, Region};
+use super::{Exit, Graph, Inst, Node, Op, Region};
 use qlpipe_mir::{Literal, Storage, UnaryOp};
 use std::collections::BTreeSet;
 
@@ -102,6 +102,25 @@ impl Graph {
 
     pub fn discards(&self) -> bool {
         self.body.any_inst(|inst| matches!(inst, Inst::Discard))
+    }
+
+    /// What an instruction costs, if its operands alone decide its results and `admits` holds for each node that it
+    /// defines or branches on. Of a branch only the cheaper arm counts.
+    pub fn pure_cost(&self, inst: &Inst, admits: &impl Fn(Node) -> bool) -> Option<usize> {
+        match inst {
+            Inst::Let(node) => {
+                let op = self.nodes[*node].op;
+                (op.is_speculatable() && admits(*node)).then(|| op.cost())
+            }
+            Inst::If { condition, arms, results } if results.iter().chain([condition]).all(|&node| admits(node)) => {
+                let of_arm = |arm: &Region| -> Option<usize> {
+                    let Exit::Yield(_) = arm.exit else { return None };
+                    arm.insts.iter().map(|inst| self.pure_cost(inst, admits)).sum()
+                };
+                Some(1 + of_arm(&arms[0])?.min(of_arm(&arms[1])?))
+            }
+            _ => None,
+        }
     }
 
     /// Roughly how long a region takes in simple instructions, without its loops, and with half of each arm.

@@ -1,0 +1,31 @@
+// Work on the cell of a grid has a scalar version. Some vectors lie in one cell and some do not, with results that are
+// used before the rest is computed, with huge angles, with two cells at once, and where lanes have left.
+// size: 70 20
+use probe.Trace
+
+fn hash(cell: Vec2) -> F32 { fract(sin(dot(cell, vec2(127.1, 311.7))) * 43758.547) }
+
+fn noise(p: Vec2) -> F32 {
+    let (cell, t) = (floor(p), fract(p))
+    let upper = mix(hash(cell), hash(cell + vec2(1.0, 0.0)), t.x)
+    mix(upper, mix(hash(cell + vec2(0.0, 1.0)), hash(cell + 1.0), t.x), t.y)
+}
+
+fn run(x: U32, y: U32) -> UVec4 {
+    let p = vec2(x as F32, y as F32)
+    var (octaves, mixed) = (Trace {}, Trace {})
+    for octave in 0..6 {
+        octaves.note(noise(p / (64 >> octave) as F32 + 300.0 * octave as F32))
+        if x + 2 * y > 100 - 15 * octave as U32 { break }
+    }
+    let column = floor(p.x / 24.0 - 1.0)
+    let (early, is_high) = (cos(column) * exp(column), tan(column) > 0.0)
+    mixed.note(early * p.y)
+    let row = floor(p.y / 16.0)
+    mixed.note(if is_high { log(early + row) } else { atan2(row, column) * p.x })
+    mixed.note((sinh(row + column) * 1e9) as I32)
+    // Zeros of both signs are equal, but are not the same cell.
+    let zero = floor(if x % 5 == 0 && y > 15 { -0.0 } else { 0.0 })
+    mixed.note(atan2(zero, -1.0) + asin(zero) + exp(1.0 / zero))
+    uvec4(octaves.hash, mixed.hash, 0, 0)
+}
