@@ -34,16 +34,18 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
         struct Corner { @position clip: Vec4, uv: Vec2 }
         @vertex fn place(position: Vec4, uv: Vec2) -> Corner { Corner { clip: position, uv } }
         @fragment fn shade(corner: Corner) -> Vec4 { image.sample_level(corner.uv, 0.0) * vec4(1.0, 1.0, 1.0, 0.3) }"]);
-    for (format, wrap, is_in_place) in [
-        (Format::Rgba8, Wrap::Clamp, false),
-        (Format::Rgba8Srgb, Wrap::Repeat, false),
-        (Format::Rgba8Srgb, Wrap::Clamp, true),
-        (Format::Rgba16Float, Wrap::Border, true),
-        (Format::R32Float, Wrap::Mirror, true),
+    for (format, filter, wrap, is_in_place) in [
+        (Format::Rgba8, Filter::Bilinear, Wrap::Clamp, false),
+        (Format::Rgba8Srgb, Filter::Bilinear, Wrap::Repeat, false),
+        (Format::Rgba8Srgb, Filter::Bilinear, Wrap::Clamp, true),
+        (Format::Rgba16Float, Filter::Bilinear, Wrap::Border, true),
+        (Format::R32Float, Filter::Bilinear, Wrap::Mirror, true),
+        (Format::Rgba8, Filter::Nearest, Wrap::Repeat, false),
+        (Format::Rgba16Float, Filter::Nearest, Wrap::Clamp, true),
     ] {
         assert_same_in_both_tiers(|renderer| {
             let builder = renderer.pipeline(&shader).blend(Blend::ALPHA);
-            let sampler = Sampler { border: [1.0; 4], ..Sampler::new(Filter::Bilinear, wrap) };
+            let sampler = Sampler { border: [1.0; 4], ..Sampler::new(filter, wrap) };
             let pipeline = builder.texture("image", format, sampler).build().unwrap();
             let random = &mut Rng::with_seed(8);
             let sprite = |index: usize| {

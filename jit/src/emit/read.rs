@@ -1,7 +1,7 @@
 //! Reads of textures, slices, uniforms and constants. Every index is clamped, and neighbouring words share a load.
 
 use super::Evaluator;
-use super::window::Window;
+use super::window::{Spans, Window};
 use crate::abi::{Bindings, ResourceView, Words, WordsView};
 use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
@@ -168,19 +168,37 @@ impl<'c> Evaluator<'_, 'c> {
                 let word = |word| index.map(|index| clamped(index, offset, last_row) + word as u32);
                 (0..count).map(|it| word(it).map(|positions| positions.look_up_in(&table))).collect()
             }
+            None if count <= 2 && self.has_windows() && matches!(source, Source::Resource(_)) => {
+                // A row that is loaded at `last_row` has four words.
+                let last_start = last_row - (Spans::WORDS - 4) as u32;
+                let spans = code.interleaved(registers, |register| {
+                    Spans::at(index.part(register) + offset.wrapping_add(Words::PADDING as u32), last_start)
+                });
+                self.either(Spans::all_fit(&spans, count), count, |fits| match fits {
+                    true => by_word(&code.interleaved(registers, |register| spans[register].load(start, count)), count),
+                    false => for_each_lane(),
+                })
+            }
             None if count <= 2 || prefers_gathers(code) => for_each_lane(),
             // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
             None => {
                 let first = index.part(0).extract(0u32);
                 let differs = index.map(|index| index.not_equals(first)).any();
-                let words: Vec<_> = (0..count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
-                code.if_else(differs, |differs| {
-                    let values = if differs { for_each_lane() } else { at_one_index(first) };
-                    words.iter().zip(&values).for_each(|(word, value)| word.set(value));
-                });
-                words.iter().map(LanesVar::get).collect()
+                self.either(differs, count, |differs| if differs { for_each_lane() } else { at_one_index(first) })
             }
         }
+    }
+
+    /// That many words, which `read` reads in one way if a uniform condition holds, and in another if not.
+    fn either(&self, condition: Val<'c>, count: usize, read: impl Fn(bool) -> Vec<Lanes<'c>>) -> Vec<Lanes<'c>> {
+        let word = |_| LanesVar::zeroed(self.code, Scalar::U32, Some(self.stage.registers));
+        let words: Vec<_> = (0..count).map(word).collect();
+        self.code.if_else(condition, |holds| words.iter().zip(&read(holds)).for_each(|(word, value)| word.set(value)));
+        words.iter().map(LanesVar::get).collect()
+    }
+
+    fn has_windows(&self) -> bool {
+        self.stage.has_fast_paths && self.code.machine.permute(Scalar::U32).is_some()
     }
 
     /// Two parts of each of the first `count` columns of the row at `index + offset` and the row `pitch` words on.
@@ -220,20 +238,17 @@ impl<'c> Evaluator<'_, 'c> {
                 (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
             by_word(&rows, 2 * count)
         };
-        let has_windows =
-            self.stage.has_fast_paths && code.machine.permute(Scalar::U32).is_some() && index.uniform().is_none();
-        let Some(pitch) = pitch.uniform().filter(|_| has_windows) else { return for_each_lane() };
+        let Some(pitch) = pitch.uniform().filter(|_| self.has_windows() && index.uniform().is_none()) else {
+            return for_each_lane();
+        };
         let padded = index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
         let windows =
             code.interleaved(registers, |register| Window::at(padded.part(register), pitch, count.div_ceil(2)));
-        let parts: Vec<_> = (0..2 * count).map(|_| LanesVar::zeroed(code, Scalar::U32, Some(registers))).collect();
-        code.if_else(Window::all_fit(&windows, last_row), |fits| {
+        self.either(Window::all_fit(&windows, last_row), 2 * count, |fits| {
             let load = |register: usize| {
                 windows[register].load(start).into_iter().flat_map(|column| pairing.of(column)).collect::<Vec<_>>()
             };
-            let values = if fits { by_word(&code.interleaved(registers, load), 2 * count) } else { for_each_lane() };
-            parts.iter().zip(&values).for_each(|(part, value)| part.set(value));
-        });
-        parts.iter().map(LanesVar::get).collect()
+            if fits { by_word(&code.interleaved(registers, load), 2 * count) } else { for_each_lane() }
+        })
     }
 }

@@ -1,7 +1,7 @@
-//! Reads the texels of a register's bilinear samples from a small window of the texture, where they all lie in one.
+//! Reads the texels of a register's samples from a small window of the texture, where they all lie in one.
 //!
 //! That is so when an image is drawn upright and no smaller than it is, as in post-processing, sprites and interfaces. A
-//! register holds 4x4 pixels, and five short rows with a few permutes then replace a load for each lane and row.
+//! register holds 4x4 pixels, and a few short rows and permutes then replace a load for each lane.
 
 use crate::llvm::{Ptr, Val};
 use qlpipe_mir::Scalar;
@@ -17,7 +17,7 @@ const ROWS: u32 = 4;
 /// The lane of the bottom left pixel, which has the window's first texel if the image is upside down.
 const BOTTOM_LEFT: usize = 10;
 
-/// The rows of a texture that a register's samples may lie in.
+/// The rows of a texture that a register's bilinear samples may lie in.
 #[derive(Clone, Copy)]
 pub(super) struct Window<'c> {
     /// The index of its first word.
@@ -64,5 +64,42 @@ impl<'c> Window<'c> {
             .map(|rows| rows.chunks(self.positions.lanes() / self.width).map(Val::concatenate).collect::<Vec<_>>());
         let word = |word: usize| tables.each_ref().map(|table| (self.positions + word as u32).look_up_in(table));
         (0..2 * self.width / COLUMNS).map(word).collect()
+    }
+}
+
+/// The leftmost lane in each row of a register's pixels, and the row of each lane.
+const ROW_STARTS: [usize; 4] = [0, 2, 8, 10];
+const LANE_ROWS: [usize; 16] = [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3];
+
+/// For samples of single texels: a short span of words for each row of a register's pixels. They may lie anywhere.
+#[derive(Clone, Copy)]
+pub(super) struct Spans<'c> {
+    /// For each lane, the index of its span's first word.
+    firsts: Val<'c>,
+    /// From there to the lane's own index.
+    offsets: Val<'c>,
+}
+
+impl<'c> Spans<'c> {
+    pub const WORDS: usize = 8;
+
+    /// Each starts at the index of its leftmost lane, or at `last_start` if that is less.
+    pub fn at(indices: Val<'c>, last_start: Val<'c>) -> Self {
+        let firsts = indices.shuffle(LANE_ROWS.map(|row| ROW_STARTS[row])).min(last_start);
+        Self { firsts, offsets: indices - firsts }
+    }
+
+    /// Whether all of them hold that many words from each lane's index on.
+    pub fn all_fit(spans: &[Self], words: usize) -> Val<'c> {
+        let greatest = spans.iter().map(|it| it.offsets).reduce(Val::max).expect("there is a register");
+        !(!greatest.less((Self::WORDS - words + 1) as u32)).any()
+    }
+
+    /// Each of those words.
+    pub fn load(self, start: Ptr<'c>, words: usize) -> Vec<Val<'c>> {
+        let span = |lane: usize| start.index(self.firsts.extract(lane as u32), WORD).load(Scalar::U32, Self::WORDS);
+        let table: Vec<_> = ROW_STARTS.map(span).chunks(2).map(Val::concatenate).collect();
+        let positions = |word| self.offsets + start.code.vector(LANE_ROWS.map(|row| (row * Self::WORDS + word) as u32));
+        (0..words).map(|word| positions(word).look_up_in(&table)).collect()
     }
 }
