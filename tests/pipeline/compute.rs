@@ -34,6 +34,24 @@ fn every_invocation_of_a_grid_runs_once_with_its_own_ids() {
 }
 
 #[test]
+fn a_huge_angle_is_reduced_on_both_sides_of_a_barrier() {
+    let shader = shader(&["@uniform static values: Buffer[F32]
+        @compute @workgroup_size(64) fn turn(@global_id id: I32) {
+            let angle = 1000.0 * id as F32
+            values[id] = sin(angle)
+            barrier()
+            values[id] += tan(angle) * cos(angle)
+        }"]);
+    on_every_shape(|renderer| {
+        let values = Buffer::zeroed(4 * 64).unwrap();
+        run(renderer, &[dispatch(renderer, &shader).invocations([64, 1, 1]).with("values", &values).unwrap()]).unwrap();
+        for (found, id) in values.read::<f32>().into_iter().zip(0..) {
+            assert!((f64::from(found) - 2.0 * (1000.0 * f64::from(id)).sin()).abs() < 1e-5, "{found} at {id}");
+        }
+    });
+}
+
+#[test]
 fn a_reduction_uses_workgroup_memory_barriers_and_atomics() {
     let shader = shader(&["@uniform static values: Buffer[U32]
         @uniform static total: Buffer[U32]

@@ -24,7 +24,9 @@ impl<'c> Emitter<'_, '_, 'c> {
     /// A cheap test that is true if a condition holds in any lane, active or not, and is seldom true otherwise.
     pub(super) fn may_hold(&self, condition: Node) -> Val<'c> {
         let nodes = &self.stage.graph.nodes;
-        if let Op::Compare(Comparison::Greater, magnitude, limit) = nodes[condition].op
+        // A barrier saves the condition, but not what it was computed from.
+        if !self.has_barriers
+            && let Op::Compare(Comparison::Greater, magnitude, limit) = nodes[condition].op
             && let (Op::Unary(UnaryOp::Abs, _), Scalar::F32) = (nodes[magnitude].op, nodes[magnitude].ty)
             && let Some(limit) = self.value(limit).uniform()
         {

@@ -56,8 +56,8 @@ impl Val<'_> {
             if let Some((name, table)) = self.code.machine.nan_filter() {
                 let [greatest, table] = [i32::MAX, table].map(|word| self.code.literal(word).splat(self.lanes()));
                 let operands = [greatest.bitcast(self.ty), self, table, self.code.literal(0), others[1], others[2]];
-                let misfit = self.code.call(self.code.declare_intrinsic(name, &[]), &operands.map(|it| it.raw));
-                return self.less(beyond).select(truncated, self.with(misfit).bitcast(to));
+                let out_of_range = self.code.call(self.code.declare_intrinsic(name, &[]), &operands.map(|it| it.raw));
+                return self.less(beyond).select(truncated, self.with(out_of_range).bitcast(to));
             }
             return self.equals(self).select(truncated ^ too_great.select(-1, 0), 0);
         }

@@ -1,7 +1,7 @@
 //! Finds arithmetic that depends only on the cell of a grid that a lane is in, such as the hashes of a noise function.
 //! Neighbouring pixels mostly share a cell, so it gets a scalar version, which runs when all lanes do.
 //!
-//! A cell's coordinates are results of `floor`. The test looks at inactive lanes too, so both versions give the same bits.
+//! A cell's coordinates are results of `floor`. The test includes inactive lanes, whose values a derivative may use.
 
 use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
@@ -67,7 +67,7 @@ impl Versioner<'_> {
         self.graph.pure_cost(inst, &|node| !self.graph.nodes[node].op.reads_memory())
     }
 
-    /// Those among the instructions from `start` on.
+    /// The candidates among the instructions from `start` on. All their results vary, so no uniform code uses one.
     fn candidates(&self, insts: &[Inst], start: usize) -> Vec<Candidate> {
         let (mut found, mut cells) = (Vec::new(), FxHashMap::<Node, Cell>::default());
         for (position, inst) in insts.iter().enumerate().skip(start) {
@@ -76,7 +76,8 @@ impl Versioner<'_> {
                 Definition { ty: Scalar::F32, op: Op::Unary(UnaryOp::Floor, _) } => Some(Cell::from([node])),
                 _ => None,
             };
-            let candidate = self.cost(inst).and_then(|cost| {
+            let varies = self.graph.results_of(inst).iter().all(|&node| self.uniformity.varies[node]);
+            let candidate = self.cost(inst).filter(|_| varies).and_then(|cost| {
                 let varying = self.graph.free_nodes(inst).into_iter().filter(|&node| self.uniformity.varies[node]);
                 let cell: Cell = varying.map(cell_of).collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
                 (1..=MAX_COORDINATES).contains(&cell.len()).then_some(Candidate { position, cell, cost })
@@ -102,8 +103,8 @@ impl Versioner<'_> {
         cells.into_iter().map(|(cell, _)| cell).collect()
     }
 
-    /// Where the instructions at `members` can stand together: before the first other that uses one. Also gives those
-    /// after that point which can move up to it, and the uniform arithmetic that they may need.
+    /// Where the instructions at `members` can be put together, which is just before the first use of their results by a
+    /// non-member. Also gives the later members, and the later uniform instructions, that can move up to that point.
     fn gather(&self, insts: &[Inst], members: &BTreeSet<usize>) -> (usize, BTreeSet<usize>) {
         let (graph, span) = (&self.graph, members.first().zip(members.last()));
         let (&first, &last) = span.expect("a cell comes from a candidate");

@@ -99,8 +99,10 @@ impl Pipeline {
         let Self { shader, state, machine, cache, label, .. } = self;
         let imports = &HostBinding::imports(&self.host_bindings);
         let specification = Specification { shader, state, imports, machine: *machine };
-        if let Ok(kernels) = specification.compile(Build::Optimized(kind), cache.as_ref(), label) {
-            _ = self.tiers[kind as usize].1.set(kernels);
+        match specification.compile(Build::Optimized(kind), cache.as_ref(), label) {
+            Ok(kernels) => _ = self.tiers[kind as usize].1.set(kernels),
+            // No picture would show such a fault of the code generator, so tests need this to see it.
+            Err(error) => debug_assert!(!matches!(error, qlpipe_jit::Error::Llvm(_)), "{error}"),
         }
     }
 

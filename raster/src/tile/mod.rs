@@ -35,7 +35,7 @@ use rasterizer::TileRasterizer;
 use triangle_batch::TriangleBatch;
 use visibility::Visibility;
 
-/// The most memory of finished tiles that is kept for later passes.
+/// Finished tiles keep their memory for later passes until each thread has its share of this much.
 const MAX_SPARE_BYTES: usize = 64 << 20;
 
 /// What a thread draws tiles with.

@@ -147,7 +147,7 @@ pub(super) enum Work {
 pub(super) struct BatchCursor {
     next: usize,
     len: usize,
-    /// A bit for each of those.
+    /// A bit for each primitive that is scanned alone.
     alone: u32,
 }
 

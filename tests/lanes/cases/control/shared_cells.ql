@@ -24,6 +24,18 @@ fn run(x: U32, y: U32) -> UVec4 {
     let row = floor(p.y / 16.0)
     mixed.note(if is_high { log(early + row) } else { atan2(row, column) * p.x })
     mixed.note((sinh(row + column) * 1e9) as I32)
+    // A branch that gives both a uniform and a varying value.
+    for step in 0..4 {
+        var (root, factor) = (0.0, step as F32)
+        if step % 2 == 0 {
+            root = sqrt(column + factor) / (column + 2.0)
+            factor *= 2.0
+        } else {
+            root = sqrt(column * factor) / (factor + column)
+            factor += 3.0
+        }
+        mixed.note(sin(root * (factor + 1.0)) * cos(root) * p.y)
+    }
     // Zeros of both signs are equal, but are not the same cell.
     let zero = floor(if x % 5 == 0 && y > 15 { -0.0 } else { 0.0 })
     mixed.note(atan2(zero, -1.0) + asin(zero) + exp(1.0 / zero))
