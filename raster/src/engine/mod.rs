@@ -14,6 +14,7 @@ use crate::record::{Demand, Pipeline, RunId};
 use qlpipe_jit::{Machine, Width};
 use qlpipe_mir::StageKind;
 use rayon::prelude::*;
+use std::cmp::Reverse;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The work that one invocation may do in loops, unless the user chooses otherwise.
@@ -54,8 +55,12 @@ impl Engine {
     /// of `run`, they would be optimised one after another.
     pub fn optimize_hot<'a>(&self, pipelines: impl Iterator<Item = &'a Pipeline>, run: RunId) {
         let kernels = pipelines.flat_map(|pipeline| StageKind::ALL.map(|kind| (pipeline, kind)));
-        let hot: Vec<_> = kernels.filter(|&(pipeline, kind)| pipeline.claim(kind, Demand::WhenHot, run)).collect();
-        hot.into_par_iter().with_max_len(1).for_each(|(pipeline, kind)| pipeline.optimize(kind));
+        let mut hot: Vec<_> = kernels.filter(|&(pipeline, kind)| pipeline.claim(kind, Demand::WhenHot, run)).collect();
+        // Threads take them in this order, so that none is left alone with a long one.
+        hot.sort_by_key(|(pipeline, _)| Reverse(pipeline.kernels.compile_time));
+        if !hot.is_empty() {
+            hot.into_iter().par_bridge().for_each(|(pipeline, kind)| pipeline.optimize(kind));
+        }
     }
 
     pub(crate) fn settings(&self) -> Settings {
