@@ -172,7 +172,7 @@ impl<'c> Evaluator<'_, 'c> {
                 // A row that is loaded at `last_row` has four words.
                 let last_start = last_row - (Spans::WORDS - 4) as u32;
                 let spans = code.interleaved(registers, |register| {
-                    Spans::at(index.part(register) + offset.wrapping_add(Words::PADDING as u32), last_start)
+                    Spans::at(clamped(index.part(register), offset, last_row), last_start)
                 });
                 self.either(Spans::all_fit(&spans, count), count, |fits| match fits {
                     true => by_word(&code.interleaved(registers, |register| spans[register].load(start, count)), count),
