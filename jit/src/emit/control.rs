@@ -88,7 +88,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                     }
                     Op::Element(array, index) => self.load_element(array, index),
                     Op::ActiveMask => self.mask.get(),
-                    Op::IsSplat(value) => self.is_splat(&self.value(value)).into(),
+                    Op::IsSplat(value) => (!self.value(value).lanes_differ()).into(),
                     Op::FirstLane(value) => self.value(value).register(0).extract(0u32).into(),
                     Op::Broadcast(lane, value) => self.broadcast(lane, &self.value(value)),
                     Op::Derivative { axis, value, valid } => {

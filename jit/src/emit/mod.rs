@@ -293,13 +293,6 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
     }
 
-    /// Whether a 32-bit value has the same bits in all lanes.
-    fn is_splat(&self, value: &Lanes<'c>) -> Val<'c> {
-        let bits = |register| value.register(register).bitcast(Scalar::U32);
-        let differences = (0..self.stage.registers).map(|register| bits(register) ^ bits(0).extract(0u32));
-        !differences.reduce(|a, b| a | b).expect("there is a register").not_equals(0u32).any()
-    }
-
     fn broadcast(&self, lane: u8, value: &Lanes<'c>) -> Lanes<'c> {
         let mask = self.mask.get();
         let in_register = |register| {

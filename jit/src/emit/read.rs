@@ -183,7 +183,7 @@ impl<'c> Evaluator<'_, 'c> {
             // A row is mostly a record, such as a material or a texture's level, that neighbouring lanes agree on.
             None => {
                 let first = index.part(0).extract(0u32);
-                let differs = index.map(|index| index.not_equals(first)).any();
+                let differs = index.lanes_differ();
                 self.either(differs, count, |differs| if differs { for_each_lane() } else { at_one_index(first) })
             }
         }

@@ -75,6 +75,13 @@ impl<'c> Lanes<'c> {
         self.0[1..].iter().fold(self.0[0], |all, &register| all | register).any()
     }
 
+    /// Whether any lane of a 32-bit value has other bits than the first.
+    pub fn lanes_differ(&self) -> Val<'c> {
+        let bits = |register| self.register(register).bitcast(Scalar::U32);
+        let first = bits(0).extract(0u32);
+        (0..self.0.len()).map(|register| bits(register).not_equals(first)).collect::<Self>().any()
+    }
+
     /// A varying `Bool` as the low bits of a `U64`.
     pub fn bits(&self) -> Val<'c> {
         let shifted = |register: usize| self.0[register].bits() << (register * self.0[0].lanes()) as u64;
