@@ -87,6 +87,10 @@ impl<'c> Emitter<'_, '_, 'c> {
                         reads.column(self.evaluator, resource, [index, pitch], offset, part)
                     }
                     Op::Element(array, index) => self.load_element(array, index),
+                    // It serves only derivatives, to which a quad that is wholly off makes no difference.
+                    Op::ActiveMask if self.stage.uniformity.keeps_quads_whole && !self.is_divergent => {
+                        self.code.literal(true).into()
+                    }
                     Op::ActiveMask => self.mask.get(),
                     Op::IsSplat(value) => (!self.value(value).lanes_differ()).into(),
                     Op::FirstLane(value) => self.value(value).register(0).extract(0u32).into(),

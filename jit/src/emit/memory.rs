@@ -1,12 +1,15 @@
 //! A shader's own arrays. Every index is clamped.
 
-use super::{Emitter, Environment, stored_type};
+use super::{Emitter, Environment, Stage, stored_type};
 use crate::abi::PrintReply;
-use crate::llvm::{Lanes, Ptr, Val};
+use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val};
 use crate::opt::{Array, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{FormatId, Scalar};
 use std::collections::BTreeMap;
+
+/// The longest array that may be split into variables.
+const MAX_SPLIT_LEN: u32 = 16;
 
 /// Where a stage's arrays are in the worker's scratch memory, which unlike the stack has room for large ones.
 ///
@@ -64,6 +67,26 @@ impl ArrayLayout {
     }
 }
 
+impl Stage {
+    /// A variable for each element of the short arrays whose indices are all constants, as unrolling leaves many.
+    pub(super) fn split_arrays<'c>(&self, code: Ir<'c>) -> BTreeMap<Array, Vec<LanesVar<'c>>> {
+        let (graph, mut is_split) = (&self.graph, BTreeMap::new());
+        let mut note = |array, index| *is_split.entry(array).or_insert(true) &= graph.literal(index).is_some();
+        graph.body.for_each_inst(|inst| match *inst {
+            Inst::Store { array, index, .. } => note(array, index),
+            Inst::Let(node) if let Op::Element(array, index) = graph.nodes[node].op => note(array, index),
+            _ => {}
+        });
+        let variables = |array: Array| {
+            let (shape, registers) =
+                (graph.arrays[array], self.uniformity.array_varies[array].then_some(self.registers));
+            (array, (0..shape.len).map(|_| LanesVar::zeroed(code, shape.element, registers)).collect())
+        };
+        is_split.retain(|&array, is_split| *is_split && graph.arrays[array].len <= MAX_SPLIT_LEN);
+        is_split.into_keys().map(variables).collect()
+    }
+}
+
 /// One element of an array, for all lanes.
 struct Element<'c> {
     ty: Scalar,
@@ -101,7 +124,17 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
     }
 
+    /// The variable that holds an element, if its array is split into those.
+    fn element_variable(&self, array: Array, index: Node) -> Option<&LanesVar<'c>> {
+        let elements = self.split_arrays.get(&array)?;
+        let index = self.stage.graph.literal(index).expect("a split array has constant indices");
+        elements.get(index.bits() as usize).or(elements.last())
+    }
+
     pub(super) fn load_element(&self, array: Array, index: Node) -> Lanes<'c> {
+        if let Some(variable) = self.element_variable(array, index) {
+            return variable.get();
+        }
         let element = self.element(array, index);
         let stored: Lanes<'c> = match element.varies {
             true => (0..self.stage.registers).map(|register| self.load_register(&element, register)).collect(),
@@ -111,6 +144,11 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     pub(super) fn store_element(&self, array: Array, index: Node, value: Node) {
+        match self.element_variable(array, index) {
+            Some(variable) if self.is_divergent => return variable.set_where(&self.mask.get(), &self.value(value)),
+            Some(variable) => return variable.set(&self.value(value)),
+            None => {}
+        }
         let element = self.element(array, index);
         let value = self.value(value).map(|value| value.convert(element.ty));
         let store = |position, value| element.array.index(position, bytes_of(element.ty)).store(value);

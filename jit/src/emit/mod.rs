@@ -31,10 +31,11 @@ pub(crate) use stragglers::StragglerList;
 use crate::Imports;
 use crate::abi::{Bindings, WordsView, Worker};
 use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
-use crate::opt::{Definition, Graph, Inst, Label, Node, Op, Uniformity};
+use crate::opt::{Array, Definition, Graph, Inst, Label, Node, Op, Uniformity};
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::{self as mir, Axis, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 
 /// An optimised graph, with its analyses and memory layout.
 pub(crate) struct Stage {
@@ -130,6 +131,8 @@ struct Emitter<'e, 'a, 'c> {
     /// Present if the vector sheds stragglers.
     work: Option<stragglers::WorkCounters<'c>>,
     open: FxHashMap<Label, control::JumpTarget<'c>>,
+    /// The elements of the arrays that are not in memory.
+    split_arrays: BTreeMap<Array, Vec<LanesVar<'c>>>,
     has_barriers: bool,
     crosses_barrier: FxHashSet<Node>,
     /// The variables of the stage and of the open constructs, which a barrier saves.
@@ -245,6 +248,11 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
             skip: code.block("finished"),
             is_divergent: false,
             open: FxHashMap::default(),
+            // A program's calls take arrays by address, and a barrier keeps only what is in memory.
+            split_arrays: match environment {
+                Environment::Vector(_) if stage.has_fast_paths && !body.has_barrier() => stage.split_arrays(code),
+                _ => BTreeMap::new(),
+            },
             has_barriers: body.has_barrier(),
             evaluator,
             code,

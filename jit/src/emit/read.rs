@@ -61,6 +61,9 @@ impl<'c> Reads<'c> {
 
     /// Reads a word, and with it the following ones that the region will want.
     pub fn word(&mut self, evaluator: &Evaluator<'_, 'c>, source: Source, index: Node, offset: u32) -> Lanes<'c> {
+        if let Some(word) = evaluator.look_up(source, index, offset) {
+            return word;
+        }
         let wanted = self.words.get_mut(&(source, index)).expect("the region's reads were planned");
         if let Some(value) = &wanted[&offset] {
             return value.clone();
@@ -138,10 +141,14 @@ impl<'c> Evaluator<'_, 'c> {
         (field!(view, WordsView.start), field!(view, WordsView.last_row))
     }
 
-    /// The padded words of a source, if they are so few constants that a permute can read them.
-    fn in_registers(&self, source: Source) -> Option<Vec<Val<'c>>> {
-        let constants = (source == Source::Constants).then(|| Words::from(&self.context.module.constants[..]))?;
-        self.code.table_in_registers(constants.padded())
+    /// Reads a constant with permutes, if a varying index can reach only so few that they fit in registers.
+    fn look_up(&self, source: Source, index: Node, offset: u32) -> Option<Lanes<'c>> {
+        let (first, positions) = (offset as usize, self.value(index));
+        let last = first + self.stage.graph.known_max(index) as usize;
+        let is_table = source == Source::Constants && positions.uniform().is_none();
+        let table =
+            self.code.table_in_registers(self.context.module.constants.get(first..=last).filter(|_| is_table)?)?;
+        Some(positions.map(|positions| positions.look_up_in(&table)))
     }
 
     /// `count` words, which is at most four, from `index + offset` on.
@@ -164,10 +171,6 @@ impl<'c> Evaluator<'_, 'c> {
         };
         match index.uniform() {
             Some(index) => at_one_index(index),
-            None if let Some(table) = self.in_registers(source) => {
-                let word = |word| index.map(|index| clamped(index, offset, last_row) + word as u32);
-                (0..count).map(|it| word(it).map(|positions| positions.look_up_in(&table))).collect()
-            }
             None if count <= 2 && self.has_windows() && matches!(source, Source::Resource(_)) => {
                 // A row that is loaded at `last_row` has four words.
                 let last_start = last_row - (Spans::WORDS - 4) as u32;

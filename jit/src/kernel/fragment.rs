@@ -39,14 +39,16 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
     let count = field!(job, FragmentJob.count);
     plan.fragment.iter().for_each(|fragment| fragment.stage.clear_memos(worker));
     let interpolator = Interpolator { plan, bindings, cache: SetupCache::new(code) };
+    let mut evaluator = plan.fragment.as_ref().map(|it| Evaluator::new(&it.stage, plan.emit_context(bindings)));
+    evaluator.iter_mut().for_each(Evaluator::run_per_call);
     for_each_vector(worker, count, layout.fragment_lanes / layout.granularity.lanes(), |iteration| {
         let items = |sample| -> Vec<_> {
             (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
         };
-        let run = |items: &[Items<'c>]| {
+        let mut run = |items: &[Items<'c>]| {
             let merger = Merger { plan, bindings, worker, job, stop: iteration.stop };
             let passed = merger.test_early(items);
-            let outcome = shade(interpolator, iteration, items, job, passed.as_deref());
+            let outcome = shade(evaluator.as_mut(), interpolator, iteration, items, job, passed.as_deref());
             let mut shaded: Vec<_> =
                 (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
@@ -72,14 +74,14 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
 }
 
 fn shade<'c>(
-    interpolator @ Interpolator { plan, bindings, .. }: Interpolator<'_, 'c>,
+    evaluator: Option<&mut Evaluator<'_, 'c>>,
+    interpolator @ Interpolator { plan, .. }: Interpolator<'_, 'c>,
     iteration: &Iteration<'c>,
     items: &[Items<'c>],
     job: Ptr<'c>,
     passed: Option<&[Val<'c>]>,
 ) -> Option<Outcome<'c>> {
-    let (fragment, granularity) = (plan.fragment.as_ref()?, plan.layout.granularity);
-    let mut evaluator = Evaluator::new(&fragment.stage, plan.emit_context(bindings));
+    let (evaluator, fragment, granularity) = (evaluator?, plan.fragment.as_ref()?, plan.layout.granularity);
     let (positions, inputs): (Vec<_>, Vec<_>) = fragment.inputs.iter().copied().unzip();
     for (position, value) in positions.into_iter().zip(interpolator.inputs(items, &inputs)) {
         evaluator.set_input(position, value);
@@ -90,7 +92,7 @@ fn shade<'c>(
         Granularity::Pixel => iteration.lanes_below(field!(job, FragmentJob.count), items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
-    let running = if fragment.stage.graph.reads_neighbours() { covering([u32::MAX; 4]) } else { live.clone() };
+    let running = if fragment.effects.reads_neighbours { covering([u32::MAX; 4]) } else { live.clone() };
     // A pixel that failed its early tests runs as a helper, and so has no side effects.
     let live = passed.map_or(live, |passed| passed.iter().map(|samples| samples.not_equals(0u32)).collect());
     let stragglers = plan.layout.sheds_stragglers.then(|| {
@@ -101,7 +103,7 @@ fn shade<'c>(
             by_quads: granularity == Granularity::Quad,
         }
     });
-    Some(iteration.shade(&mut evaluator, granularity.lanes() as u32, running, live, stragglers))
+    Some(iteration.shade(evaluator, granularity.lanes() as u32, running, live, stragglers))
 }
 
 fn collect_outputs<'c>(
@@ -142,6 +144,6 @@ fn collect_outputs<'c>(
             .filter(|alpha| alpha.ty == Scalar::F32)
             .for_each(|alpha| *alpha = alpha.number(1));
     }
-    shaded.kept = fragment.stage.graph.discards().then(|| outcome.live.register(register));
+    shaded.kept = fragment.effects.discards.then(|| outcome.live.register(register));
     shaded
 }

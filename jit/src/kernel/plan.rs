@@ -3,7 +3,7 @@
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use super::{Tier, workgroup};
 use crate::emit::{ArrayLayout, ConstantTable, Stage};
-use crate::opt::{self, BuildOptions, Graph, Node, Op, Uniformity};
+use crate::opt::{self, BuildOptions, Effects, Graph, Node, Op, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
@@ -74,6 +74,9 @@ pub(crate) struct LinkedStage<Input, Output> {
     /// Each with its position among the function's parameters.
     pub inputs: Vec<(usize, Input)>,
     pub outputs: Vec<Output>,
+    pub effects: Effects,
+    /// Whether it has no loop, and is a [`SHORT_STAGE`].
+    is_short: bool,
 }
 
 /// A pipeline, ready to be turned into IR.
@@ -176,8 +179,7 @@ impl<'a> PipelinePlan<'a> {
             fragment_lanes,
             sheds_stragglers: flow.can_rerun && fragment_lanes >= 16 && stages[1].is_some_and(Stage::has_stragglers),
             merged_quads: if reads_tile { machine.register_lanes() / 4 } else { 1 },
-            prefers_blocks: stages[1]
-                .is_some_and(|stage| stage.graph.size() < SHORT_STAGE && !stage.graph.body.has_loop()),
+            prefers_blocks: fragment.as_ref().is_some_and(|it| it.is_short),
             varying_rows: (varyings.len() + clip_distances).div_ceil(4),
             perspective_words: 0..words_up_to(Interpolation::Perspective),
             linear_words: words_up_to(Interpolation::Perspective)..words_up_to(Interpolation::Linear),
@@ -191,9 +193,9 @@ impl<'a> PipelinePlan<'a> {
                 .max()
                 .unwrap_or(0),
             side_effects: SideEffects {
-                vertex: stages[0].is_some_and(|stage| stage.graph.has_side_effects()),
-                fragment: stages[1].is_some_and(|stage| stage.graph.has_side_effects()),
-                compute: compute.as_ref().is_some_and(|compute| compute.stage.graph.has_side_effects()),
+                vertex: vertex.as_ref().is_some_and(|it| it.effects.writes_buffers),
+                fragment: fragment.as_ref().is_some_and(|it| it.effects.writes_buffers),
+                compute: compute.as_ref().is_some_and(|it| it.effects.writes_buffers),
             },
         };
         Ok(Self {
@@ -255,6 +257,7 @@ impl Planner<'_> {
             return Err(too_large("operations once its calls are inlined", SIZE_LIMIT));
         }
 
+        opt::hoist_loop_invariants(&mut graph);
         let mut uniformity = Uniformity::of(&graph, module, is_uniform);
         if opt::split_exits(&mut graph, &uniformity) {
             opt::eliminate_dead_code(&mut graph, |_| true);
@@ -265,19 +268,28 @@ impl Planner<'_> {
             .registers
             .map_or_else(|| choose_registers(&graph, self.kind), |registers| registers as usize)
             .min(self.max_registers);
+        // Both tiers must agree on these, so they are settled before the optimised one goes further.
+        let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
+        self.hoisted_slots += slots.len();
+        let (effects, is_short) = (graph.effects(), graph.size() < SHORT_STAGE && !graph.body.has_loop());
+
+        let has_fast_paths = self.tier == Tier::Optimized;
+        if has_fast_paths {
+            opt::unroll(&mut graph, &mut uniformity, self.options, is_uniform);
+        }
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
-        let has_fast_paths = self.tier == Tier::Optimized;
         if has_fast_paths && self.kind == StageKind::Fragment && registers > 1 {
             opt::scalarize_cells(&mut graph, &mut uniformity, registers);
         }
+        if has_fast_paths {
+            opt::schedule(&mut graph, &uniformity, registers);
+        }
         let constants = ConstantTable::of(&graph, self.kind);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
-        let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
-        self.hoisted_slots += slots.len();
 
-        let inputs = graph.nodes.iter().filter_map(|(node, definition)| match definition.op {
-            Op::Input(position) if live[node] => Some((position, inputs[position])),
+        let inputs = live.iter().filter_map(|(node, &is_live)| match graph.nodes[node].op {
+            Op::Input(position) if is_live => Some((position, inputs[position])),
             _ => None,
         });
         let (inputs, outputs) =
@@ -286,6 +298,8 @@ impl Planner<'_> {
             stage: Stage { graph, uniformity, registers, has_fast_paths, slots, arrays, constants },
             inputs,
             outputs,
+            effects,
+            is_short,
         })
     }
 }

@@ -59,7 +59,7 @@ impl FragmentFlow {
         fragment: Option<&LinkedStage<FragmentInput, FragmentOutput>>,
         checks_blending: bool,
     ) -> Self {
-        let graph = fragment.map(|fragment| &fragment.stage.graph);
+        let effects = fragment.map(|fragment| fragment.effects);
         let writes = |output| fragment.is_some_and(|fragment| fragment.outputs.contains(&output));
         let reads = |input| fragment.is_some_and(|fragment| fragment.inputs.iter().any(|(_, own)| *own == input));
         let is_multisampled = state.samples != Samples::One;
@@ -69,14 +69,14 @@ impl FragmentFlow {
                 FragmentInput::Varying(id) => shader.varyings[id].sampling == Sampling::Sample,
                 input => input == FragmentInput::SampleIndex,
             });
-        let masks = graph.is_some_and(|graph| graph.discards())
+        let masks = effects.is_some_and(|it| it.discards)
             || writes(FragmentOutput::SampleMask)
             || state.alpha_to_coverage
             || !state.line_style.is_plain()
             || state.disabled_samples & state.samples.mask() != 0;
         // A shader that stores, or reads its coverage, must run for hidden samples too.
-        let sees_hidden = graph.is_some_and(|graph| graph.has_side_effects())
-            || (is_multisampled && reads(FragmentInput::SampleMask));
+        let sees_hidden =
+            effects.is_some_and(|it| it.writes_buffers) || (is_multisampled && reads(FragmentInput::SampleMask));
         let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque() && !checks_blending;
         let schedule = match state.depth {
             _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
@@ -94,16 +94,16 @@ impl FragmentFlow {
             && (shader.vertex.is_some() || !is_multisampled)
             && !shades_samples
             && !reads(FragmentInput::SampleMask)
-            && graph.is_some_and(|graph| !graph.reads_neighbours());
+            && effects.is_some_and(|it| !it.reads_neighbours);
         let kernel_drops_samples = masks || matches!(schedule, Schedule::LateTests { .. });
-        let has_work = fragment.is_some_and(|it| !it.outputs.is_empty() || !it.stage.graph.body.insts.is_empty());
+        let has_work = fragment.is_some_and(|it| !it.outputs.is_empty() || it.effects.has_code);
         Self {
             schedule,
             granularity: if takes_pixels { Granularity::Pixel } else { Granularity::Quad },
             has_kernel: kernel_drops_samples || has_work,
             kernel_drops_samples,
             shades_samples,
-            can_rerun: schedule == Schedule::Deferred && !shades_samples && graph.is_some_and(|it| !it.calls_host()),
+            can_rerun: schedule == Schedule::Deferred && !shades_samples && effects.is_some_and(|it| !it.calls_host),
         }
     }
 }

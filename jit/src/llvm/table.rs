@@ -3,31 +3,34 @@
 use super::{Code, Val};
 use qlpipe_mir::Scalar;
 
-/// Permuting more registers than this takes longer than a gather.
-const MAX_TABLE_REGISTERS: usize = 16;
-
 impl<'c> Code<'c> {
     /// Constant words as the registers that [`Val::look_up_in`] takes, if that is faster than a gather.
     pub fn table_in_registers(&'c self, words: &[u32]) -> Option<Vec<Val<'c>>> {
-        let lanes = self.machine.register_lanes();
-        let registers = words.len().div_ceil(lanes).next_power_of_two().max(2);
-        self.machine.permute(Scalar::U32).filter(|_| registers <= MAX_TABLE_REGISTERS && !self.is_unoptimized)?;
+        let (machine, lanes) = (self.machine, self.machine.register_lanes());
+        let registers = words.len().div_ceil(lanes).next_power_of_two();
+        let most = if machine.permute(Scalar::U32).is_some() { 16 } else { 4 };
+        machine.permute_register().filter(|_| registers <= most && !self.is_unoptimized)?;
         let word = |at: usize| words.get(at).copied().unwrap_or(0);
         Some((0..registers).map(|register| self.vector((register * lanes..(register + 1) * lanes).map(word))).collect())
     }
 }
 
 impl Val<'_> {
-    /// For each lane, the entry at that position in a power of two of registers, at least two. Higher bits of a position
-    /// are ignored. The machine must have a [`permute`](crate::Machine::permute) for the type.
+    /// For each lane, the entry at that position in a power of two of registers. Higher bits of a position are ignored.
+    /// The machine must have a [`permute`](crate::Machine::permute) for the type, or for words a
+    /// [`permute_register`](crate::Machine::permute_register).
     pub fn look_up_in(self, registers: &[Self]) -> Self {
-        let (low, high) = registers.split_at(registers.len() / 2);
-        let ([low], [high]) = (low, high) else {
-            let is_low = (self & self.number((low.len() * self.lanes()) as u32)).equals(self.number(0));
-            return is_low.select(self.look_up_in(low), self.look_up_in(high));
-        };
-        let permute = self.code.machine.permute(self.ty).expect("the machine has one");
-        low.with(self.code.call(self.code.declare_intrinsic(permute, &[]), &[low.raw, self.raw, high.raw]))
+        let code = self.code;
+        let call = |name, arguments: &[_]| registers[0].with(code.call(code.declare_intrinsic(name, &[]), arguments));
+        match (registers, code.machine.permute(self.ty)) {
+            ([only], _) => call(code.machine.permute_register().expect("the machine has one"), &[only.raw, self.raw]),
+            ([low, high], Some(permute)) => call(permute, &[low.raw, self.raw, high.raw]),
+            _ => {
+                let (low, high) = registers.split_at(registers.len() / 2);
+                let is_low = (self & self.number((low.len() * self.lanes()) as u32)).equals(self.number(0));
+                is_low.select(self.look_up_in(low), self.look_up_in(high))
+            }
+        }
     }
 
     /// Whether these positions fill a register that can be permuted.

@@ -146,6 +146,11 @@ impl Machine {
         architecture::permute(self.width, entry).filter(|_| self.instructions >= self.width)
     }
 
+    /// An intrinsic that takes a register of 32-bit entries and one of indices, and picks from the first.
+    pub(crate) fn permute_register(self) -> Option<&'static str> {
+        architecture::permute_register(self.width).filter(|_| self.instructions >= self.width)
+    }
+
     /// Whether a gather instruction beats a load for each lane.
     pub(crate) fn has_fast_gather(self) -> bool {
         architecture::has_fast_gather(self.width)

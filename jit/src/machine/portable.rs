@@ -53,6 +53,10 @@ pub(super) fn permute(_: Width, _: Scalar) -> Option<&'static str> {
     None
 }
 
+pub(super) fn permute_register(_: Width) -> Option<&'static str> {
+    None
+}
+
 pub(super) fn halves_intrinsic(_: BinaryOp, _: Width) -> Option<&'static str> {
     None
 }

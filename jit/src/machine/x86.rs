@@ -102,6 +102,10 @@ pub(super) fn permute(width: Width, entry: Scalar) -> Option<&'static str> {
     }
 }
 
+pub(super) fn permute_register(width: Width) -> Option<&'static str> {
+    [None, Some("llvm.x86.avx2.permd"), Some("llvm.x86.avx512.permvar.si.512")][width as usize]
+}
+
 pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static str> {
     let by_width = match op {
         BinaryOp::DotHalves => ["llvm.x86.sse2.pmadd.wd", "llvm.x86.avx2.pmadd.wd", "llvm.x86.avx512.pmaddw.d.512"],

@@ -6,7 +6,7 @@
 use super::fold::Folder;
 use super::frame::{CallArrays, Flow, Frame, Tracked};
 use super::subroutine::Inliner;
-use super::{Array, Exit, Graph, Inst, Label, Node, Op, Source};
+use super::{Array, Exit, Graph, Inst, Node, Op, Source};
 use crate::Error;
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::{
@@ -38,6 +38,19 @@ pub(crate) struct BuildOptions<'a> {
     pub limits_size: bool,
 }
 
+impl BuildOptions<'_> {
+    /// The word at an index, which needs no read if it is a known constant or uniform.
+    pub(super) fn read(self, folder: &mut Folder, source: Source, index: Node) -> Node {
+        match (source, folder.graph.literal(index).map(|literal| literal.bits() as usize)) {
+            (Source::Constants, Some(index)) => folder.constant(self.module.constants.get(index).copied().unwrap_or(0)),
+            (Source::Uniforms, Some(index)) if index < self.uniform_words => {
+                folder.node(Scalar::U32, Op::Uniform(index as u32))
+            }
+            _ => folder.read(source, index),
+        }
+    }
+}
+
 pub(crate) fn build(options: BuildOptions<'_>, function: FunctionId) -> Result<Graph, Error> {
     build_graph(options, function, &[], true)
 }
@@ -67,6 +80,7 @@ pub(super) fn build_graph(
         is_stage,
         folder: Folder::default(),
         inliner: Inliner::default(),
+        math_calls: FxHashMap::default(),
         statements: 0,
         meter: Meter::default(),
         global_arrays: BTreeMap::new(),
@@ -106,6 +120,8 @@ pub(super) struct Builder<'a> {
     pub is_stage: bool,
     pub folder: Folder,
     pub inliner: Inliner,
+    /// The results of the latest call of a maths routine with some arguments.
+    pub math_calls: FxHashMap<(FunctionId, Vec<Node>), Vec<Node>>,
     statements: usize,
     meter: Meter,
     /// The global arrays that the function reaches.
@@ -140,14 +156,6 @@ fn assigned_globals(module: &mir::Module) -> FxHashMap<FunctionId, BTreeSet<Glob
 }
 
 impl Builder<'_> {
-    pub fn label(&mut self) -> Label {
-        self.folder.graph.labels.push(Vec::new())
-    }
-
-    pub fn next_node(&self) -> Node {
-        Node::from_index(self.folder.graph.nodes.len())
-    }
-
     /// The lanes that are active here, if that is wanted.
     pub fn active_mask(&mut self, is_tracked: bool) -> Option<Node> {
         is_tracked.then(|| self.folder.node(Scalar::Bool, Op::ActiveMask))
@@ -365,16 +373,10 @@ impl Builder<'_> {
     }
 
     fn read(&mut self, frame: &Frame, memory: Memory, index: Node) -> Node {
-        match (memory, self.folder.graph.literal(index).map(|literal| literal.bits() as usize)) {
-            (Memory::Constants, Some(index)) => {
-                self.folder.constant(self.options.module.constants.get(index).copied().unwrap_or(0))
-            }
-            (Memory::Constants, None) => self.folder.read(Source::Constants, index),
-            (Memory::Uniforms, Some(index)) if index < self.options.uniform_words => {
-                self.folder.node(Scalar::U32, Op::Uniform(index as u32))
-            }
-            (Memory::Uniforms, _) => self.folder.read(Source::Uniforms, index),
-            (Memory::Resource(resource), _) => {
+        match memory {
+            Memory::Constants => self.options.read(&mut self.folder, Source::Constants, index),
+            Memory::Uniforms => self.options.read(&mut self.folder, Source::Uniforms, index),
+            Memory::Resource(resource) => {
                 let resource = self.operand(frame, resource);
                 self.for_resource(resource, |folder, id| folder.read(Source::Resource(id), index))
             }

@@ -190,7 +190,7 @@ impl Versioner<'_> {
         for inst in &region.insts {
             for node in self.graph.results_of(inst).to_vec() {
                 let Definition { ty, op } = self.graph.nodes[node];
-                let op = op.map_arithmetic(|operand| new(renamed, operand));
+                let op = op.map(|operand| new(renamed, operand));
                 renamed.insert(node, self.node(Definition { ty, op }, may_vary && self.uniformity.varies[node]));
             }
             insts.push(match inst {
@@ -204,22 +204,5 @@ impl Versioner<'_> {
             });
         }
         Region { insts, exit: Exit::Yield(region.exit.arguments().iter().map(|&node| new(renamed, node)).collect()) }
-    }
-}
-
-impl Op {
-    /// The same arithmetic, or result, on other operands.
-    fn map_arithmetic(self, new: impl Fn(Node) -> Node) -> Self {
-        match self {
-            Self::Result => self,
-            Self::Unary(op, a) => Self::Unary(op, new(a)),
-            Self::Binary(op, a, b) => Self::Binary(op, new(a), new(b)),
-            Self::Compare(relation, a, b) => Self::Compare(relation, new(a), new(b)),
-            Self::Select(condition, a, b) => Self::Select(new(condition), new(a), new(b)),
-            Self::Convert(a) => Self::Convert(new(a)),
-            Self::Bitcast(a) => Self::Bitcast(new(a)),
-            Self::BufferSize(a) => Self::BufferSize(new(a)),
-            _ => unreachable!("{self:?} is not arithmetic"),
-        }
     }
 }

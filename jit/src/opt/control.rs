@@ -67,7 +67,7 @@ impl Builder<'_> {
                 folder.binary(BinaryOp::Or, any, is_equal)
             })
         };
-        let (changing, on_break, first) = (self.changing(frame, switch), self.label(), self.next_node());
+        let (changing, on_break, first) = (self.changing(frame, switch), self.folder.label(), self.folder.next_node());
         frame.constructs.push(Construct { on_break, on_continue: None, changing: changing.clone() });
         let region = Folder::region(self, |builder| {
             let flow = cases.iter().enumerate().try_fold(never, |falling, (position, case)| {
@@ -110,7 +110,7 @@ impl Builder<'_> {
             self.charge(frame, charge);
         }
         let changing = self.changing(frame, statement);
-        let (on_break, on_continue, first) = (self.label(), self.label(), self.next_node());
+        let (on_break, on_continue, first) = (self.folder.label(), self.folder.label(), self.folder.next_node());
         let initial = frame.pick(&changing);
         let carried = self.folder.results_like(&initial);
         frame.put(&changing, &carried);
@@ -120,7 +120,7 @@ impl Builder<'_> {
                 builder.charge(frame, charge);
             }
             builder.merge_locals(frame, statement);
-            let first = builder.next_node();
+            let first = builder.folder.next_node();
             let iteration = Folder::region(builder, |builder| {
                 builder.block(frame, body).err().unwrap_or_else(|| frame.jump(|open| open.on_continue))
             });

@@ -1,6 +1,7 @@
 //! Creates nodes, with constant folding and value numbering. No rule here changes a result's bits, except a NaN's.
 
-use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Source};
+use super::{Definition, Exit, Graph, Inst, Label, Node, Op, Region, Source};
+use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{BinaryOp, ColumnPart, Comparison, Literal, ResourceId, Scalar, UnaryOp, eval};
 use rustc_hash::FxHashMap;
 
@@ -15,6 +16,25 @@ pub(super) struct Folder {
 }
 
 impl Folder {
+    /// Goes on with a graph whose body is to be replaced.
+    pub fn resume(graph: Graph) -> Self {
+        let leaves = graph.nodes.iter().filter(|(_, definition)| definition.op.is_leaf());
+        Self { visible: leaves.map(|(node, &definition)| (definition, node)).collect(), insts: Vec::new(), graph }
+    }
+
+    pub fn label(&mut self) -> Label {
+        self.graph.labels.push(Vec::new())
+    }
+
+    pub fn next_node(&self) -> Node {
+        Node::from_index(self.graph.nodes.len())
+    }
+
+    /// Whether a node that was made earlier may be used here.
+    pub fn is_visible(&self, node: Node) -> bool {
+        self.visible.get(&self.graph.nodes[node]) == Some(&node)
+    }
+
     /// Collects the instructions that `fill` adds to the folder inside `owner`.
     pub fn region<T: AsMut<Self>>(owner: &mut T, fill: impl FnOnce(&mut T) -> Exit) -> Region {
         let outer = std::mem::take(&mut owner.as_mut().insts);
@@ -23,7 +43,7 @@ impl Folder {
         let insts = std::mem::replace(&mut folder.insts, outer);
         for inst in &insts {
             if let Inst::Let(node) = inst
-                && folder.visible.get(&folder.graph.nodes[*node]) == Some(node)
+                && folder.is_visible(*node)
             {
                 folder.visible.remove(&folder.graph.nodes[*node]);
             }
@@ -67,6 +87,23 @@ impl Folder {
         node
     }
 
+    /// As [`node`](Self::node), with the folds for that operation.
+    pub fn fold(&mut self, ty: Scalar, op: Op) -> Node {
+        match op {
+            Op::Unary(op, a) => self.unary(op, a),
+            Op::Binary(op, a, b) => self.binary(op, a, b),
+            Op::Compare(relation, a, b) => self.compare(relation, a, b),
+            Op::Select(condition, a, b) => self.select(condition, a, b),
+            Op::Convert(a) => self.convert(a, ty),
+            Op::Bitcast(a) => self.bitcast(a, ty),
+            Op::Column { resource, index, offset, pitch, part } => {
+                let index = self.plus(index, offset);
+                self.column(resource, index, pitch, part)
+            }
+            _ => self.node(ty, op),
+        }
+    }
+
     pub fn constant(&mut self, literal: impl Into<Literal>) -> Node {
         let literal = literal.into();
         self.node(literal.ty(), Op::Constant(literal))
@@ -90,6 +127,7 @@ impl Folder {
                 self.convert(result, Scalar::F16)
             }
             (UnaryOp::Not | UnaryOp::Negate, Op::Unary(inner, original)) if inner == op => original,
+            (UnaryOp::Abs, Op::Unary(UnaryOp::Abs, _)) => a,
             _ => self.node(self.ty(a), Op::Unary(op, a)),
         }
     }
@@ -208,6 +246,12 @@ impl Folder {
     /// An index as a node and a constant that is added to it.
     pub fn as_offset(&self, index: Node) -> (Node, u32) {
         self.as_sum(index).map_or((index, 0), |(base, offset)| (base, offset.bits() as u32))
+    }
+
+    /// The opposite of [`as_offset`](Self::as_offset).
+    pub fn plus(&mut self, index: Node, offset: u32) -> Node {
+        let offset = self.constant(offset);
+        self.binary(BinaryOp::Add, index, offset)
     }
 
     pub fn read(&mut self, source: Source, index: Node) -> Node {

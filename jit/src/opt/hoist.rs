@@ -17,27 +17,41 @@ enum Rate {
 
 /// Fills `per_draw` and `per_call`. `is_uniform` picks the inputs that stay the same during a call of the kernel.
 pub(crate) fn hoist(graph: &mut Graph, is_uniform: impl Fn(usize) -> bool) {
-    let rates = graph.nodes.map(|definition| match definition.op {
+    hoist_no_further_than(Rate::Draw, graph, is_uniform);
+}
+
+/// The same, once the prologue is settled: only `per_call` grows.
+pub(super) fn hoist_to_call(graph: &mut Graph, is_uniform: impl Fn(usize) -> bool) {
+    hoist_no_further_than(Rate::Call, graph, is_uniform);
+}
+
+fn hoist_no_further_than(least: Rate, graph: &mut Graph, is_uniform: impl Fn(usize) -> bool) {
+    let mut rates = graph.nodes.map(|definition| match definition.op {
         Op::Input(position) if is_uniform(position) => Rate::Call,
-        Op::Constant(_) | Op::Uniform(_) | Op::Budget => Rate::Draw,
+        Op::Constant(_) | Op::Uniform(_) | Op::Budget => least,
         _ => Rate::Vector,
     });
+    graph.per_draw.iter().chain(&graph.per_call).for_each(|&node| rates[node] = Rate::Call);
     let mut body = std::mem::take(&mut graph.body);
     Hoister { graph, rates }.region(&mut body);
-    hoist_loop_invariants(graph, &mut body);
     graph.body = body;
 }
 
-/// Loop-invariant code motion. Code inside a branch is not hoisted, since it may never run.
-fn hoist_loop_invariants(graph: &Graph, region: &mut Region) {
+/// Loop-invariant code motion. A branch moves only as a whole, since the code inside it may never run.
+pub(crate) fn hoist_loop_invariants(graph: &mut Graph) {
+    let mut body = std::mem::take(&mut graph.body);
+    move_invariants(graph, &mut body);
+    graph.body = body;
+}
+
+fn move_invariants(graph: &Graph, region: &mut Region) {
     for mut inst in std::mem::take(&mut region.insts) {
-        inst.regions_mut().iter_mut().for_each(|inner| hoist_loop_invariants(graph, inner));
+        inst.regions_mut().iter_mut().for_each(|inner| move_invariants(graph, inner));
         if let Inst::Loop { carried, body, .. } = &mut inst {
             let mut variant: FxHashSet<Node> = carried.iter().copied().collect();
             region.insts.extend(body.insts.extract_if(.., |inner| {
-                let is_invariant =
-                    |op: Op| op.is_speculatable() && !op.operands().iter().any(|node| variant.contains(node));
-                let moves = matches!(inner, Inst::Let(node) if is_invariant(graph.nodes[*node].op));
+                let moves = graph.pure_cost(inner, &|_| true).is_some()
+                    && !graph.free_nodes(inner).iter().any(|node| variant.contains(node));
                 if !moves {
                     variant.extend(graph.results_of(inner));
                 }

@@ -37,7 +37,7 @@ impl Builder<'_> {
                 results
             }
             Linkage::Library(routine) if routine.resources() > 0 => self.call_routine(function, routine, &nodes),
-            Linkage::Library(_) => self.inline_routine(function, nodes),
+            Linkage::Library(_) => self.call_math(function, nodes),
             _ => {
                 let tracks_inactive = frame.tracks_inactive;
                 return self.inline(function, arguments, frame.shared(), &arrays, tracks_inactive);
@@ -65,7 +65,7 @@ impl Builder<'_> {
             valid: vec![None; body.locals.len()],
             tracks_inactive,
             arrays: body.arrays.map(|&shape| self.folder.graph.arrays.push(shape)),
-            on_return: self.label(),
+            on_return: self.folder.label(),
             returned: Vec::new(),
             constructs: Vec::new(),
         };
@@ -80,7 +80,7 @@ impl Builder<'_> {
                 self.fill(frame.arrays[parameter], Some(argument));
             }
         }
-        let first = self.next_node();
+        let first = self.folder.next_node();
         let region = Folder::region(self, |builder| {
             builder.block(&mut frame, &body.block).err().unwrap_or_else(|| {
                 frame.return_jump(function.signature.results.iter().map(|&ty| builder.folder.zero(ty).into()).collect())
@@ -94,6 +94,17 @@ impl Builder<'_> {
         }
         let valid = self.active_mask(tracks_inactive);
         Ok(results.into_iter().map(|node| Tracked { node, valid }).collect())
+    }
+
+    /// Shares an earlier call with the same arguments. Value numbering alone would not, where the routine has a branch.
+    fn call_math(&mut self, id: FunctionId, arguments: Vec<Node>) -> Vec<Node> {
+        let call = (id, arguments);
+        let earlier = self.math_calls.get(&call).filter(|results| results.iter().all(|&it| self.folder.is_visible(it)));
+        earlier.cloned().unwrap_or_else(|| {
+            let results = self.inline_routine(id, call.1.clone());
+            self.math_calls.insert(call, results.clone());
+            results
+        })
     }
 
     /// Gives the results of a library routine, which always returns and uses neither globals nor the budget.
@@ -111,7 +122,7 @@ impl Builder<'_> {
     /// Fills an array with a copy of another, or with zeros.
     pub(super) fn fill(&mut self, to: Array, from: Option<Array>) {
         let shape = self.folder.graph.arrays[to];
-        let (label, index) = (self.label(), self.folder.node(Scalar::U32, Op::Result));
+        let (label, index) = (self.folder.label(), self.folder.node(Scalar::U32, Op::Result));
         let [zero, one, len] = [0, 1, shape.len].map(|number| self.folder.constant(number));
         let body = Folder::region(&mut self.folder, |folder| {
             let value = match from {

@@ -4,7 +4,7 @@
 //! pick a vector and its component. These folds make the component a constant, and give all fields one base index.
 
 use super::fold::Folder;
-use super::{Node, Op};
+use super::{Graph, Node, Op};
 use qlpipe_mir::{BinaryOp, Comparison, Scalar};
 
 /// How many operations back a fact is sought.
@@ -41,18 +41,23 @@ impl KnownBits {
     }
 }
 
-impl Folder {
+impl Graph {
+    /// The most that a 32-bit integer can be in any lane, read as unsigned.
+    pub fn known_max(&self, node: Node) -> u32 {
+        self.known_bits(node, 0).max
+    }
+
     fn known_bits(&self, node: Node, depth: u32) -> KnownBits {
-        let ty = self.ty(node);
+        let ty = self.nodes[node].ty;
         if !matches!(ty, Scalar::U32 | Scalar::I32) || depth > MAX_DEPTH {
             return KnownBits::NONE;
         }
         let of = |operand| self.known_bits(operand, depth + 1);
-        match self.graph.nodes[node].op {
+        match self.nodes[node].op {
             Op::Constant(literal) => KnownBits::of_constant(literal.bits() as u32),
             Op::Bitcast(a) => of(a),
             Op::Select(_, a, b) => of(a).either(of(b)),
-            Op::Binary(op, a, b) => match (op, self.graph.literal(b).map(|count| count.bits() as u32 % u32::BITS)) {
+            Op::Binary(op, a, b) => match (op, self.literal(b).map(|count| count.bits() as u32 % u32::BITS)) {
                 (BinaryOp::Add, _) => of(a).sum(of(b)),
                 (BinaryOp::Multiply, _) => of(a).product(of(b)),
                 (BinaryOp::And, _) => {
@@ -73,22 +78,24 @@ impl Folder {
             _ => KnownBits::NONE,
         }
     }
+}
 
+impl Folder {
     /// A simpler form of an operation on a `U32` and a constant.
     pub(super) fn with_known_bits(&mut self, op: BinaryOp, a: Node, b: u32) -> Option<Node> {
         let (base, addend) = self.as_offset(a);
         match op {
             BinaryOp::Min if b == 0 => Some(self.constant(b)),
-            BinaryOp::Min => (self.known_bits(a, 0).max <= b).then_some(a),
+            BinaryOp::Min => (self.graph.known_max(a) <= b).then_some(a),
             BinaryOp::Divide if b.is_power_of_two() => Some(self.by_constant(BinaryOp::ShiftRight, a, b.ilog2())),
             BinaryOp::Remainder if b.is_power_of_two() => Some(self.by_constant(BinaryOp::And, a, b - 1)),
             BinaryOp::And => {
-                let masks_base_out = self.known_bits(base, 0).trailing_zeros >= u32::BITS - b.leading_zeros();
+                let masks_base_out = self.graph.known_bits(base, 0).trailing_zeros >= u32::BITS - b.leading_zeros();
                 masks_base_out.then(|| self.constant(addend & b))
             }
             // The addend can be shifted by itself if no carry comes from the low bits, and none is lost at the top.
             BinaryOp::ShiftRight if addend != 0 && b < u32::BITS => {
-                let known = self.known_bits(base, 0);
+                let known = self.graph.known_bits(base, 0);
                 known.max.checked_add(addend).filter(|_| known.trailing_zeros >= b)?;
                 let shifted = self.by_constant(op, base, b);
                 Some(self.by_constant(BinaryOp::Add, shifted, addend >> b))
@@ -105,7 +112,7 @@ impl Folder {
     /// Whether a comparison is a test of range that cannot fail.
     pub(super) fn always_holds(&self, relation: Comparison, a: Node, b: Node) -> bool {
         let limit = self.graph.literal(b).filter(|limit| relation == Comparison::Less && limit.ty() == Scalar::U32);
-        limit.is_some_and(|limit| u64::from(self.known_bits(a, 0).max) < limit.bits())
+        limit.is_some_and(|limit| u64::from(self.graph.known_max(a)) < limit.bits())
     }
 }
 
@@ -155,7 +162,7 @@ mod tests {
                 for input in [0, 1, 7, 1 << 27, (1 << 28) - 2, u32::MAX].map(Literal::from) {
                     let expected = steps.iter().fold(input, |a, &(op, b)| eval::binary(op, a, b.into()));
                     assert_eq!(evaluate(folder, result, input), expected, "{input:?} through {steps:?}");
-                    assert!(expected.bits() <= folder.known_bits(result, 0).max.into(), "{input:?} through {steps:?}");
+                    assert!(expected.bits() <= folder.graph.known_max(result).into(), "{input:?} through {steps:?}");
                 }
             }
         }

@@ -9,10 +9,12 @@
 //! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
-//! 6. [`coalesce`] merges accesses to adjacent words of storage.
-//! 7. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 8. In a fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
-//! 9. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 6. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
+//! 7. [`coalesce`] merges accesses to adjacent words of storage.
+//! 8. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 9. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
+//! 10. In optimised code, [`schedule`] interleaves independent chains of instructions.
+//! 11. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
@@ -21,6 +23,7 @@ mod build;
 mod coalesce;
 mod coherence;
 mod control;
+mod copy;
 mod dce;
 mod exits;
 mod fold;
@@ -32,21 +35,26 @@ mod known_bits;
 mod liveness;
 mod memo;
 mod query;
+mod schedule;
 mod stride;
 mod subroutine;
 mod uniformity;
+mod unroll;
 
 pub(crate) use build::{BuildOptions, build, build_function};
 pub(crate) use coalesce::coalesce_accesses;
 pub(crate) use coherence::scalarize_cells;
 pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
-pub(crate) use hoist::hoist;
+pub(crate) use hoist::{hoist, hoist_loop_invariants};
 pub(crate) use liveness::find_live_at_barriers;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
+pub(crate) use query::Effects;
+pub(crate) use schedule::schedule;
 pub(crate) use stride::{Stride, find_strides};
 pub(crate) use subroutine::{Subroutine, SubroutineId};
 pub(crate) use uniformity::Uniformity;
+pub(crate) use unroll::unroll;
 
 use qlpipe_mir::arena::Arena;
 use qlpipe_mir::handle;
@@ -125,7 +133,7 @@ pub(crate) enum Op {
     },
     Element(Array, Node),
     BufferSize(Node),
-    /// A `Bool` that is true in the lanes that are active here.
+    /// A `Bool` that is true in the lanes that are active here, for the `valid` of a derivative.
     ActiveMask,
     /// The value in this lane of each four, or zero if that lane is not active.
     Broadcast(u8, Node),
@@ -256,6 +264,31 @@ impl Op {
             Self::Derivative { value, valid, .. } => smallvec![value, valid],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Column { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
+        }
+    }
+
+    /// The same operation on other operands.
+    pub fn map(self, new: impl Fn(Node) -> Node) -> Self {
+        match self {
+            Self::Constant(_) | Self::Input(_) | Self::Uniform(_) | Self::Budget | Self::Result | Self::ActiveMask => {
+                self
+            }
+            Self::Unary(op, a) => Self::Unary(op, new(a)),
+            Self::Binary(op, a, b) => Self::Binary(op, new(a), new(b)),
+            Self::Compare(relation, a, b) => Self::Compare(relation, new(a), new(b)),
+            Self::Select(condition, a, b) => Self::Select(new(condition), new(a), new(b)),
+            Self::Convert(a) => Self::Convert(new(a)),
+            Self::Bitcast(a) => Self::Bitcast(new(a)),
+            Self::Read(source, index, offset) => Self::Read(source, new(index), offset),
+            Self::Column { resource, index, offset, pitch, part } => {
+                Self::Column { resource, index: new(index), offset, pitch: new(pitch), part }
+            }
+            Self::Element(array, index) => Self::Element(array, new(index)),
+            Self::BufferSize(a) => Self::BufferSize(new(a)),
+            Self::Broadcast(lane, a) => Self::Broadcast(lane, new(a)),
+            Self::IsSplat(a) => Self::IsSplat(new(a)),
+            Self::FirstLane(a) => Self::FirstLane(new(a)),
+            Self::Derivative { axis, value, valid } => Self::Derivative { axis, value: new(value), valid: new(valid) },
         }
     }
 

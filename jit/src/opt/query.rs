@@ -1,8 +1,20 @@
 //! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
 
-use super::{Exit, Graph, Inst, Node, Op, Region};
-use qlpipe_mir::{Literal, Storage, UnaryOp};
+use super::{Definition, Exit, Graph, Inst, Node, Op, Region};
+use qlpipe_mir::{Literal, Storage, UnaryOp, eval};
 use std::collections::BTreeSet;
+
+/// What a stage does besides computing its results.
+#[derive(Clone, Copy)]
+pub(crate) struct Effects {
+    /// Whether it has any instruction.
+    pub has_code: bool,
+    /// If so, it must run even if nothing uses its results.
+    pub writes_buffers: bool,
+    pub calls_host: bool,
+    pub reads_neighbours: bool,
+    pub discards: bool,
+}
 
 impl Graph {
     pub fn literal(&self, node: Node) -> Option<Literal> {
@@ -10,6 +22,20 @@ impl Graph {
             Op::Constant(literal) => Some(literal),
             _ => None,
         }
+    }
+
+    /// The value of an arithmetic node, if `known` gives those of its operands.
+    pub fn evaluate(&self, node: Node, known: impl Fn(Node) -> Option<Literal>) -> Option<Literal> {
+        let Definition { ty, op } = self.nodes[node];
+        Some(match op {
+            Op::Unary(op, a) => eval::unary(op, known(a)?),
+            Op::Binary(op, a, b) => eval::binary(op, known(a)?, known(b)?),
+            Op::Compare(relation, a, b) => eval::compare(relation, known(a)?, known(b)?).into(),
+            Op::Select(condition, a, b) => known(if known(condition)?.bits() != 0 { a } else { b })?,
+            Op::Convert(a) => eval::convert(known(a)?, ty),
+            Op::Bitcast(a) => Literal::from_bits(ty, known(a)?.bits()),
+            _ => return None,
+        })
     }
 
     /// The nodes that an instruction defines for the instructions after it.
@@ -84,24 +110,21 @@ impl Graph {
         inst.regions().iter().flat_map(|region| &region.insts).for_each(|inner| self.remove_defined(inner, nodes));
     }
 
-    /// Whether it writes to a buffer, and so must run even if nothing uses its results.
-    pub fn has_side_effects(&self) -> bool {
-        self.body.any_inst(|inst| match inst {
-            Inst::Write { address, .. } | Inst::Atomic { address, .. } => address.storage != Storage::Workgroup,
-            _ => false,
-        })
-    }
-
-    pub fn calls_host(&self) -> bool {
-        self.body.any_inst(|inst| matches!(inst, Inst::Print(..) | Inst::Call { .. }))
+    pub fn effects(&self) -> Effects {
+        Effects {
+            has_code: !self.body.insts.is_empty(),
+            writes_buffers: self.body.any_inst(|inst| match inst {
+                Inst::Write { address, .. } | Inst::Atomic { address, .. } => address.storage != Storage::Workgroup,
+                _ => false,
+            }),
+            calls_host: self.body.any_inst(|inst| matches!(inst, Inst::Print(..) | Inst::Call { .. })),
+            reads_neighbours: self.reads_neighbours(),
+            discards: self.body.any_inst(|inst| matches!(inst, Inst::Discard)),
+        }
     }
 
     pub fn reads_neighbours(&self) -> bool {
         self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if self.nodes[*node].op.reads_neighbours()))
-    }
-
-    pub fn discards(&self) -> bool {
-        self.body.any_inst(|inst| matches!(inst, Inst::Discard))
     }
 
     /// What an instruction costs, if its operands alone decide its results and `admits` holds for each node that it
@@ -125,14 +148,18 @@ impl Graph {
 
     /// Roughly how long a region takes in simple instructions, without its loops, and with half of each arm.
     pub fn straight_cost(&self, region: &Region) -> usize {
-        let of_inst = |inst: &Inst| match inst {
+        region.insts.iter().map(|inst| self.inst_cost(inst)).sum()
+    }
+
+    /// The same for one instruction.
+    pub fn inst_cost(&self, inst: &Inst) -> usize {
+        match inst {
             Inst::Let(node) => self.nodes[*node].op.cost(),
             Inst::If { arms, .. } => 2 + arms.iter().map(|arm| self.straight_cost(arm)).sum::<usize>() / 2,
             Inst::Scope { body, .. } => self.straight_cost(body),
             Inst::CallSubroutine { callee, .. } => self.subroutines[*callee].graph.size(),
             _ => 1,
-        };
-        region.insts.iter().map(of_inst).sum()
+        }
     }
 
     /// Roughly how many instructions each register takes, counting a loop's once.

@@ -5,7 +5,7 @@
 
 use super::build::{Builder, build_graph};
 use super::fold::Folder;
-use super::{BuildOptions, Exit, Graph, Inst, Node, Op, Region, eliminate_dead_code, hoist};
+use super::{BuildOptions, Exit, Graph, Inst, Node, Op, Region, eliminate_dead_code, hoist, hoist_loop_invariants};
 use qlpipe_mir::arena::{Arena, Handle};
 use qlpipe_mir::{Comparison, FunctionId, Literal, ResourceId, Routine, handle};
 use rustc_hash::FxHashMap;
@@ -126,6 +126,7 @@ fn specialize(options: BuildOptions<'_>, function: FunctionId, key: &Specializat
     let mut graph = build_graph(options, function, &key.arguments, true).ok()?;
     hoist(&mut graph, |_| false);
     let live = eliminate_dead_code(&mut graph, |_| true);
+    hoist_loop_invariants(&mut graph);
     // The resources change from call to call, so what depends on them alone cannot move to the draw's prologue.
     graph.per_call = std::mem::take(&mut graph.per_draw);
     let needs_caller = graph.body.any_inst(|inst| match inst {

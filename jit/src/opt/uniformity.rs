@@ -14,6 +14,8 @@ pub(crate) struct Uniformity {
     pub diverges: Arena<Label, bool>,
     /// Whether each lane needs a copy of its own.
     pub array_varies: Arena<Array, bool>,
+    /// Whether no lane can end before the rest of its quad, as at a check that only some lanes fail.
+    pub keeps_quads_whole: bool,
     /// How varying nodes change from lane to lane. It is empty until [`find_strides`](super::find_strides) runs.
     pub strides: FxHashMap<Node, Stride>,
 }
@@ -24,6 +26,7 @@ impl Uniformity {
             varies: graph.nodes.map(|definition| matches!(definition.op, Op::Input(position) if !is_uniform(position))),
             diverges: graph.labels.map(|_| false),
             array_varies: graph.arrays.map(|_| false),
+            keeps_quads_whole: true,
             strides: FxHashMap::default(),
         };
         let mut analysis = Analysis { graph, module, found, open: Vec::new(), changed: true };
@@ -39,6 +42,7 @@ impl Uniformity {
             varies: graph.nodes.map(|_| false),
             diverges: graph.labels.map(|_| false),
             array_varies: graph.arrays.map(|_| false),
+            keeps_quads_whole: true,
             strides: FxHashMap::default(),
         }
     }
@@ -140,14 +144,11 @@ impl Analysis<'_> {
             }
             Inst::Load { results, address } => self.vary(results, address.operands().any(|it| self.found.varies[it])),
             Inst::Atomic { result, .. } => self.vary(&[*result], true),
-            Inst::Check(..)
-            | Inst::CheckBudget(..)
-            | Inst::Charge(_)
-            | Inst::Write { .. }
-            | Inst::Barrier(_)
-            | Inst::Discard
-            | Inst::Print(..)
-            | Inst::Memo { .. } => {}
+            Inst::Check(node, _) | Inst::CheckBudget(node, _) => {
+                self.found.keeps_quads_whole &= !(self.found.varies[*node] || self.is_divergent(&self.open))
+            }
+            Inst::Charge(_) => self.found.keeps_quads_whole &= !self.is_divergent(&self.open),
+            Inst::Write { .. } | Inst::Barrier(_) | Inst::Discard | Inst::Print(..) | Inst::Memo { .. } => {}
         }
     }
 }

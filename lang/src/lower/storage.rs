@@ -1,7 +1,7 @@
 //! Where the scalars of a value are, and how they are read, written and copied.
 
 use qlpipe_mir::build::{Term, constant, known, zero};
-use qlpipe_mir::{ArrayId, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
+use qlpipe_mir::{ArrayId, BinaryOp, Expression, Literal, Local, Memory, Operand, Scalar, Statement};
 
 use super::builder::Builder;
 use super::tree::{Count, Layout, Tree};
@@ -145,7 +145,12 @@ impl Builder {
     /// An element of an array, a column of a matrix or a component of a vector, by a `U32` that has been checked.
     pub(super) fn element(&self, datum: &Datum, index: Operand) -> Datum {
         match datum {
-            Tree::Array(_, element) => element.map(|slot, count| self.advance(slot, index, count.unwrap_or(1))),
+            Tree::Array(len, element) => element.map(|slot, count| {
+                // The bound lets the code generator keep a short table in registers.
+                let bounded = || self.term(index).binary(BinaryOp::Min, self.term(constant(len.saturating_sub(1))));
+                let is_table = matches!(slot, Slot::Stored { backing: Backing::Memory(Memory::Constants), .. });
+                self.advance(slot, if is_table { bounded().operand } else { index }, count.unwrap_or(1))
+            }),
             _ => match known(index).and_then(|index| datum.parts().get(index.bits() as usize)) {
                 Some(part) => part.clone(),
                 None => {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use qlpipe_mir::build::Term;
-use qlpipe_mir::{Expression, Scalar, Storage};
+use qlpipe_mir::{BinaryOp, Expression, Memory, Scalar, Storage};
 use spirv::Decoration;
 
 use super::Lowerer;
@@ -94,7 +94,11 @@ impl<'a> Lowerer<'a> {
                         }
                     }
                     (Place::Leaves(leaves), Some(len)) if is_array => {
-                        leaves.element = leaves.element * index.number(len) + index
+                        // The bound lets the code generator keep a short table in registers.
+                        let is_table = matches!(leaves.cells.first(), Some(Cell::Words(Memory::Constants, _)));
+                        let last = index.number(len.saturating_sub(1));
+                        let bounded = if is_table { index.binary(BinaryOp::Min, last) } else { index };
+                        leaves.element = leaves.element * index.number(len) + bounded
                     }
                     (Place::Leaves(leaves), Some(count)) => match known_u32(index) {
                         Some(index) => leaves.first += index.min(count - 1) * part.leaves,

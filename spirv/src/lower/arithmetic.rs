@@ -1,6 +1,6 @@
 //! The core instructions that work on each component: arithmetic, bits, comparisons, conversions and derivatives.
 
-use qlpipe_mir::build::Term;
+use qlpipe_mir::build::{Term, known};
 use qlpipe_mir::{Axis, BinaryOp, Comparison, Operand, Scalar, UnaryOp};
 use spirv::Op;
 
@@ -81,7 +81,9 @@ fn divide<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
 /// The remainder that has the sign of the divisor.
 fn signed_modulo<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
     let (rest, zero) = (a.binary(BinaryOp::Remainder, b), a.number(0));
-    (rest.differs(zero) & (rest ^ b).less(zero)).select(rest + b, rest)
+    let is_positive = known(zero.less(b).operand) == Some(true.into());
+    let has_other_sign = if is_positive { rest.less(zero) } else { rest.differs(zero) & (rest ^ b).less(zero) };
+    has_other_sign.select(rest + b, rest)
 }
 
 fn quantize(x: Term<'_>) -> Term<'_> {
