@@ -171,7 +171,7 @@ impl<'c> Evaluator<'_, 'c> {
         };
         match index.uniform() {
             Some(index) => at_one_index(index),
-            None if count <= 2 && self.has_windows() && matches!(source, Source::Resource(_)) => {
+            None if count <= 2 && self.has_spans() && matches!(source, Source::Resource(_)) => {
                 // A row that is loaded at `last_row` has four words.
                 let last_start = last_row - (Spans::WORDS - 4) as u32;
                 let spans = code.interleaved(registers, |register| {
@@ -200,7 +200,7 @@ impl<'c> Evaluator<'_, 'c> {
         words.iter().map(LanesVar::get).collect()
     }
 
-    fn has_windows(&self) -> bool {
+    fn has_spans(&self) -> bool {
         self.stage.has_fast_paths && self.code.machine.permute(Scalar::U32).is_some()
     }
 
@@ -241,7 +241,8 @@ impl<'c> Evaluator<'_, 'c> {
                 (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
             by_word(&rows, 2 * count)
         };
-        let Some(pitch) = pitch.uniform().filter(|_| self.has_windows() && index.uniform().is_none()) else {
+        let has_windows = self.stage.has_fast_paths && Window::suits(code.machine, count.div_ceil(2));
+        let Some(pitch) = pitch.uniform().filter(|_| has_windows && index.uniform().is_none()) else {
             return for_each_lane();
         };
         let padded = index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));

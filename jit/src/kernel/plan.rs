@@ -280,7 +280,7 @@ impl Planner<'_> {
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);
         if has_fast_paths && self.kind == StageKind::Fragment && registers > 1 {
-            opt::scalarize_cells(&mut graph, &mut uniformity, registers);
+            opt::scalarize_cells(&mut graph, &mut uniformity, self.machine, registers);
         }
         if has_fast_paths {
             opt::schedule(&mut graph, &uniformity, registers);

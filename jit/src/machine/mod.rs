@@ -151,6 +151,11 @@ impl Machine {
         architecture::permute_register(self.width).filter(|_| self.instructions >= self.width)
     }
 
+    /// How many instructions multiply a register of 32-bit integers.
+    pub(crate) fn integer_multiply_cost(self) -> usize {
+        architecture::integer_multiply_cost(self.instructions)
+    }
+
     /// Whether a gather instruction beats a load for each lane.
     pub(crate) fn has_fast_gather(self) -> bool {
         architecture::has_fast_gather(self.width)

@@ -25,6 +25,10 @@ pub(super) fn has_mask_registers(_: Width) -> bool {
     false
 }
 
+pub(super) fn integer_multiply_cost(_: Width) -> usize {
+    1
+}
+
 pub(super) fn has_fast_gather(_: Width) -> bool {
     false
 }

@@ -63,6 +63,10 @@ pub(super) fn has_mask_registers(width: Width) -> bool {
     width == Width::Bits512
 }
 
+pub(super) fn integer_multiply_cost(width: Width) -> usize {
+    if width == Width::Bits128 { 7 } else { 1 }
+}
+
 pub(super) fn has_fast_gather(width: Width) -> bool {
     width == Width::Bits512
 }

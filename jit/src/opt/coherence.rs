@@ -4,6 +4,7 @@
 //! A cell's coordinates are results of `floor`. The test includes inactive lanes, whose values a derivative may use.
 
 use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Uniformity};
+use crate::Machine;
 use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,15 +22,16 @@ const RESULT_COST: usize = 4;
 type Cell = BTreeSet<Node>;
 
 /// For a stage in which a varying value has that many registers.
-pub(crate) fn scalarize_cells(graph: &mut Graph, uniformity: &mut Uniformity, registers: usize) {
+pub(crate) fn scalarize_cells(graph: &mut Graph, uniformity: &mut Uniformity, machine: Machine, registers: usize) {
     let mut body = std::mem::take(&mut graph.body);
-    Versioner { graph, uniformity, registers, count: 0 }.region(&mut body);
+    Versioner { graph, uniformity, machine, registers, count: 0 }.region(&mut body);
     graph.body = body;
 }
 
 struct Versioner<'a> {
     graph: &'a mut Graph,
     uniformity: &'a mut Uniformity,
+    machine: Machine,
     registers: usize,
     count: usize,
 }
@@ -64,7 +66,12 @@ impl Versioner<'_> {
     }
 
     fn cost(&self, inst: &Inst) -> Option<usize> {
-        self.graph.pure_cost(inst, &|node| !self.graph.nodes[node].op.reads_memory())
+        let multiplies_integers = matches!(inst, Inst::Let(node) if matches!(
+            self.graph.nodes[*node],
+            Definition { ty: Scalar::I32 | Scalar::U32, op: Op::Binary(BinaryOp::Multiply, ..) }
+        ));
+        let cost = self.graph.pure_cost(inst, &|node| !self.graph.nodes[node].op.reads_memory())?;
+        Some(if multiplies_integers { self.machine.integer_multiply_cost() } else { cost })
     }
 
     /// The candidates among the instructions from `start` on. All their results vary, so no uniform code uses one.
