@@ -41,7 +41,7 @@ pub use image::{ImageBox, ImageDescription, ImageLayout, ImageView, MAX_LAYERS, 
 pub use pass::{Hit, PixelTracer};
 pub use record::{
     Attachment, Bindings, CancelToken, Cull, DepthBias, Destination, Dispatch, Draw, Error, FrontFace, Geometry,
-    HostBinding, HostClosure, Invocation, LineMode, LineStipple, LoadOp, MAX_SIZE, Mesh, Observers, Pass, Pipeline,
-    PolygonMode, Primitives, PrintedLine, Rasterization, Rate, Rect, Region, Report, Resource, Result, RunId, Source,
-    StageTimes, StencilValues, StorageBuffer, StoreOp, Target, VertexBuffer, Viewport,
+    HostBinding, HostClosure, Invocation, LineMode, LineStipple, List, LoadOp, MAX_SIZE, Mesh, Observers, Pass,
+    Pipeline, PolygonMode, Primitives, PrintedLine, Rasterization, Rate, Rect, Region, Report, Resource, Result, RunId,
+    Source, StageTimes, StencilValues, StorageBuffer, StoreOp, Target, VertexBuffer, Viewport,
 };

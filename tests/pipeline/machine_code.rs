@@ -56,6 +56,22 @@ fn a_loop_is_packed_arithmetic_on_the_widest_registers() {
 }
 
 #[test]
+fn a_short_loop_is_unrolled_and_what_its_iterations_share_is_computed_once() {
+    let count = |body: &str, wanted: &str| {
+        let source =
+            format!("@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = pixel.x\n{body}\nvec4(x) }}");
+        assembly(&source, Width::Bits256).lines().filter(|line| instruction(line).0 == wanted).count()
+    };
+    // A division by a counter that doubles is then a multiplication.
+    let halving = |end| format!("var by = 2.0\nwhile by < {end} {{ x += sqrt(x) / by\nby += by }}");
+    assert_eq!(count(&halving("9.0"), "divps"), 0);
+    assert!(count(&halving("1e9"), "divps") > 0);
+    let once = count("x += sin(pixel.y)", "pslld");
+    assert!(once > 0);
+    assert_eq!(count("for step in 0..3 { x += sin(pixel.y) + sin(pixel.y) }", "pslld"), once);
+}
+
+#[test]
 fn maths_uses_no_fused_or_estimated_instruction_and_no_library() {
     let source = "@uniform static image: Texture2D
     @uniform static time: F32

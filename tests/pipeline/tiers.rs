@@ -30,3 +30,24 @@ fn optimised_stages_replace_quick_ones_with_the_same_picture_and_are_kept_for_th
         assert_eq!((entries(), renderer.compilations()), (3, 1));
     }
 }
+
+/// Unrolling shows that nothing discards, and gives the counter's terms operands from the prologue.
+#[test]
+fn an_unrolled_stage_keeps_the_schedule_and_the_prologue_of_the_quick_one() {
+    let shader = shader(&["@uniform static base: I32 = 2
+        @vertex fn place(position: Vec4) -> Vec4 { position }
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 {
+            var sum = 0
+            for step in 0..3 {
+                if step > 5 { discard() }
+                sum += (3 * base + 1 + step) * pixel.x as I32
+            }
+            vec4(sum as F32)
+        }"]);
+    let renderer = Renderer::with_options(Options { cache: CodeCache::Off, ..Options::default() }).unwrap();
+    let draws = [Draw::new(&float_pipeline(&renderer, &shader).build().unwrap()).mesh(&sheet(0.5))];
+    for _ in 0..2 {
+        assert_pixels(&render(&renderer, [70, 9], &draws), 0.0, |x, _| glam::Vec4::splat(24.0 * x as f32));
+        renderer.optimize_at_once();
+    }
+}

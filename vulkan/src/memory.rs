@@ -8,6 +8,7 @@ use qlpipe_jit::abi::Words;
 use qlpipe_jit::headroom::Claim;
 use qlpipe_raster::StorageBuffer;
 use std::ffi::c_void;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
@@ -66,9 +67,14 @@ impl MemoryRange {
 
     /// As much of `size` bytes from `offset` as lies within this range, so `VK_WHOLE_SIZE` means the rest.
     pub fn part(&self, offset: u64, size: u64) -> Self {
+        let bytes = self.clip(offset, size);
+        Self { memory: Arc::clone(&self.memory), offset: bytes.start, len: bytes.len() }
+    }
+
+    /// Where that part is in the allocation.
+    fn clip(&self, offset: u64, size: u64) -> Range<usize> {
         let offset = offset.min(self.len as u64) as usize;
-        let len = size.min((self.len - offset) as u64) as usize;
-        Self { memory: Arc::clone(&self.memory), offset: self.offset + offset, len }
+        self.offset + offset..self.offset + offset + size.min((self.len - offset) as u64) as usize
     }
 
     pub fn len(&self) -> usize {
@@ -100,17 +106,28 @@ impl MemoryRange {
         bytemuck::cast_slice_mut(&mut self.bytes_mut()[..self.len / WORD * WORD])
     }
 
-    /// The words that hold it, and [`Words::PADDING`] more on each side.
-    pub unsafe fn padded_words(&self) -> &[u32] {
-        let padding = Words::PADDING * WORD;
-        let len = self.len.next_multiple_of(WORD) + 2 * padding;
-        bytemuck::cast_slice(std::slice::from_raw_parts(self.start().sub(padding), len))
+    /// The words that hold a [`part`](Self::part), and [`Words::PADDING`] more on each side.
+    pub unsafe fn padded_words(&self, offset: u64, size: u64) -> &[u32] {
+        let (bytes, padding) = (self.clip(offset, size), Words::PADDING * WORD);
+        let start = self.memory.pages.as_ptr().add(MARGIN + bytes.start - padding);
+        bytemuck::cast_slice(std::slice::from_raw_parts(start, bytes.len().next_multiple_of(WORD) + 2 * padding))
     }
 
     pub unsafe fn storage(&self) -> StorageBuffer<'_> {
-        let (pages, start) = (&self.memory.pages, MARGIN + self.offset);
+        self.storage_part(0, vk::WHOLE_SIZE)
+    }
+
+    /// The same for a [`part`](Self::part).
+    pub unsafe fn storage_part(&self, offset: u64, size: u64) -> StorageBuffer<'_> {
+        let (pages, bytes) = (&self.memory.pages, self.clip(offset, size));
         let atomics = std::slice::from_raw_parts(pages.as_ptr().cast(), pages.len() / size_of::<u64>());
-        StorageBuffer::shared(atomics, start..start + self.len)
+        StorageBuffer::shared(atomics, MARGIN + bytes.start..MARGIN + bytes.end)
+    }
+}
+
+impl PartialEq for MemoryRange {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory) && (self.offset, self.len) == (other.offset, other.len)
     }
 }
 

@@ -18,13 +18,15 @@ const SAVES_YMM: u64 = 0b110;
 const SAVES_ZMM: u64 = 0b1110_0110;
 /// MXCSR with every exception masked, rounding to nearest, and subnormals kept.
 const STANDARD_MXCSR: u32 = 0x1f80;
+/// The low six bits of MXCSR only record exceptions.
+const MODE_BITS: u32 = !0x3f;
 
-/// How generated code reads and sets MXCSR. Its low six bits only record exceptions.
+/// How generated code reads and sets MXCSR.
 pub(crate) const FLOAT_CONTROL: Option<FloatControl> = Some(FloatControl {
     store: "llvm.x86.sse.stmxcsr",
     load: "llvm.x86.sse.ldmxcsr",
     standard: STANDARD_MXCSR,
-    mode_bits: !0x3f,
+    mode_bits: MODE_BITS,
 });
 
 pub(crate) fn initialize_llvm() {
@@ -124,25 +126,33 @@ pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static st
 /// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set.
 #[must_use]
 pub struct StandardFloats {
-    previous: u32,
+    /// The caller's MXCSR, if its mode was another.
+    previous: Option<u32>,
     this_thread: PhantomData<*const ()>,
 }
 
 impl StandardFloats {
-    /// Switches to the default mode.
+    /// Switches to the default mode. That mostly holds already, and setting it takes several times as long as reading it.
+    #[inline]
     pub fn enter() -> Self {
-        let mut previous = 0;
-        // SAFETY: this stores four bytes to a local, and loads the mode that Rust assumes anyway.
-        unsafe {
-            asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut previous, in(reg) &STANDARD_MXCSR, options(nostack))
-        };
+        let mut current = 0;
+        // SAFETY: this stores four bytes to a local.
+        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut current, options(nostack)) };
+        let previous = (current & MODE_BITS != STANDARD_MXCSR).then_some(current);
+        if previous.is_some() {
+            // SAFETY: this loads the mode that Rust assumes anyway.
+            unsafe { asm!("ldmxcsr [{}]", in(reg) &STANDARD_MXCSR, options(nostack)) };
+        }
         Self { previous, this_thread: PhantomData }
     }
 }
 
 impl Drop for StandardFloats {
+    #[inline]
     fn drop(&mut self) {
-        // SAFETY: this restores what the same thread had before.
-        unsafe { asm!("ldmxcsr [{}]", in(reg) &self.previous, options(nostack)) };
+        if let Some(previous) = &self.previous {
+            // SAFETY: this restores what the same thread had before.
+            unsafe { asm!("ldmxcsr [{}]", in(reg) previous, options(nostack)) };
+        }
     }
 }

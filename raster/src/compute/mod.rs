@@ -37,7 +37,7 @@ impl<'a> DispatchContext<'a> {
             last_id <= u32::MAX.into() && workgroups < (1u64 << 48) as f64,
             "{count} workgroups of {size} invocations are too many to number"
         );
-        let bound = BoundPipeline::new(record.pipeline, &record.bindings, settings, Vec::new())?;
+        let bound = BoundPipeline::new(record.pipeline, &record.bindings, settings, Default::default())?;
         Ok(Self { record, bound, workgroups: workgroups as u64, invocations: stage.invocations().into() })
     }
 

@@ -7,9 +7,20 @@ use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, R
 use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
 use qlpipe_jit::{Kernels, StandardFloats};
 use qlpipe_mir::StageKind;
+use smallvec::SmallVec;
 
 /// The first calls of a kernel also pay for page faults, so their time says little about far more.
 const MAX_EXTRAPOLATION: u64 = 32;
+
+/// The tables that a kernel reads. They may have any contents, since they are kept only to spare each draw its allocations.
+#[derive(Default)]
+pub(crate) struct BindingTables {
+    resources: Vec<ResourceView>,
+    hoisted: Vec<u64>,
+}
+
+// SAFETY: its pointers are followed only through the [`BoundPipeline`] that wrote them.
+unsafe impl Send for BindingTables {}
 
 /// A pipeline and the [`abi::Bindings`] of one draw or dispatch, with all that they point to.
 pub(crate) struct BoundPipeline<'a> {
@@ -18,8 +29,7 @@ pub(crate) struct BoundPipeline<'a> {
     demand: Demand,
     /// The run that first used the compute kernel, if that was before this was bound.
     first_run: Option<RunId>,
-    _resources: Vec<ResourceView>,
-    hoisted: Vec<u64>,
+    pub tables: BindingTables,
 }
 
 // SAFETY: the pointers lead into the borrowed bindings and into memory owned here. After `new`, only storage buffers
@@ -37,12 +47,12 @@ fn view_of(&Resource { words, descriptor }: &Resource<'_>) -> Result<ResourceVie
 }
 
 impl<'a> BoundPipeline<'a> {
-    /// Runs the prologue, which leaves its results in `hoisted`. That may have any length and contents.
+    /// Runs the prologue, which leaves its results in `tables`.
     pub fn new(
         pipeline: &'a Pipeline,
         bindings: &'a Bindings<'a>,
         settings: Settings,
-        mut hoisted: Vec<u64>,
+        mut tables: BindingTables,
     ) -> Result<Self> {
         let Pipeline { shader, kernels, .. } = pipeline;
         let (wanted, given) = (shader.uniform_defaults.len(), bindings.uniforms.len());
@@ -51,7 +61,9 @@ impl<'a> BoundPipeline<'a> {
         require!(given == wanted, "the shader takes {wanted} resources, but is given {given}");
         let (wanted, given) = (shader.buffer_count(), bindings.buffers.len());
         require!(given == wanted, "the shader takes {wanted} storage buffers, but is given {given}");
-        let resources = bindings.resources.iter().map(view_of).collect::<Result<Vec<_>>>()?;
+        let BindingTables { resources, hoisted } = &mut tables;
+        resources.clear();
+        bindings.resources.iter().try_for_each(|resource| view_of(resource).map(|view| resources.push(view)))?;
         hoisted.clear();
         hoisted.resize(kernels.layout.hoisted_slots, 0);
         let raw = abi::Bindings {
@@ -69,19 +81,7 @@ impl<'a> BoundPipeline<'a> {
         let _floats = StandardFloats::enter();
         // SAFETY: the shader's uniforms and resources are all there, and so is a slot for each hoisted value.
         unsafe { kernels.prologue.expect("a pipeline starts with a whole build")(&raw) };
-        Ok(Self {
-            pipeline,
-            raw,
-            demand: settings.demand,
-            _resources: resources,
-            first_run: pipeline.first_run(StageKind::Compute),
-            hoisted,
-        })
-    }
-
-    /// The memory of the prologue's results, for another draw to use.
-    pub fn into_hoisted(self) -> Vec<u64> {
-        self.hoisted
+        Ok(Self { pipeline, raw, demand: settings.demand, first_run: pipeline.first_run(StageKind::Compute), tables })
     }
 
     /// The code to call next for a kernel.
@@ -103,7 +103,7 @@ impl<'a> BoundPipeline<'a> {
 /// it lie within the buffer.
 pub(crate) struct VertexStreams<'a> {
     pub buffers: &'a [VertexBuffer<'a>],
-    pub in_place: Vec<Stream>,
+    pub in_place: SmallVec<[Stream; 4]>,
     pub first_instance: u32,
     /// The least vertex, and the least instance, that cannot be read in place from every buffer.
     vertex_end: u64,

@@ -1,6 +1,6 @@
 //! A checked draw, with what is the same for all its primitives.
 
-use super::bindings::{BoundPipeline, VertexStreams};
+use super::bindings::{BindingTables, BoundPipeline, VertexStreams};
 use super::{Bounds, Projection, Settings};
 use crate::assembly::{Assembler, InputAssembly, Meshlet, Topology, VertexCache};
 use crate::record::{Draw, Geometry, LineMode, Mesh, Pipeline, PolygonMode, Primitives, Result, Viewport, require};
@@ -86,14 +86,14 @@ fn sample_positions(record: &Draw<'_>, topology: Topology) -> &'static [[i32; 2]
 }
 
 impl<'a> DrawContext<'a> {
-    /// Checks a draw into an area of targets of this size, and runs its prologue into `hoisted`.
+    /// Checks a draw into an area of targets of this size, and runs its prologue into `tables`.
     pub fn new(
         index: usize,
         record: &'a Draw<'a>,
         size: UVec2,
         area: Bounds,
         settings: Settings,
-        hoisted: Vec<u64>,
+        tables: BindingTables,
     ) -> Result<Self> {
         let pipeline = record.pipeline;
         let can_draw = pipeline.shader.vertex.is_some() || pipeline.shader.fragment.is_some();
@@ -120,7 +120,7 @@ impl<'a> DrawContext<'a> {
         let (start, end) = (viewport.origin, viewport.origin + viewport.size);
         let [min, max] = [start.min(end), start.max(end)].map(|edge| edge.map(|at| (at - 0.5).ceil()).as_ivec2());
         let bounds = area.intersect(Bounds { min, max }).intersect(record.scissor.map_or(area, Bounds::of_rect));
-        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings, hoisted)?;
+        let mut bindings = BoundPipeline::new(pipeline, &record.bindings, settings, tables)?;
         let [near, far] = if record.rasterization.depth_clamp { viewport.depth.map(f32::abs) } else { [0.0, 1.0] };
         bindings.raw.depth_range = [near.min(far), near.max(far)];
         if !record.rasterization.depth_clip {
@@ -187,12 +187,16 @@ impl<'a> DrawContext<'a> {
     }
 
     /// What one instance is made of.
-    pub fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        (0..self.source.part_count()).map(|number| match &self.source {
+    pub fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> {
+        (0..self.source.part_count()).map(|number| self.part(number))
+    }
+
+    pub fn part(&self, number: usize) -> Part<'_> {
+        match &self.source {
             Source::FullViewport => Part::FullViewport,
             Source::Assembled(meshlets) => Part::Assembled(&meshlets[number]),
             Source::Indexed(assembler) => Part::Unassembled(assembler, number),
-        })
+        }
     }
 }
 

@@ -9,7 +9,7 @@ mod postponed;
 mod projection;
 mod tile_layout;
 
-pub(crate) use bindings::{BoundPipeline, VertexStreams};
+pub(crate) use bindings::{BindingTables, BoundPipeline, VertexStreams};
 pub(crate) use bounds::{Bounds, Extent, SampleBounds};
 pub(crate) use clock::Activity;
 pub(crate) use draw::{DrawContext, Part};
@@ -23,6 +23,11 @@ use crate::record::{Demand, Draw, Error, Pass, Result};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::TILE_SIZE;
 use rayon::prelude::*;
+
+/// Fewer draws than this are not worth handing to another thread, for a step that takes each about a microsecond.
+const DRAWS_PER_JOB: usize = 64;
+/// The same for a step that only looks at each.
+pub(crate) const QUICK_DRAWS_PER_JOB: usize = 512;
 
 /// What an engine decides for all its passes.
 #[derive(Clone, Copy)]
@@ -45,26 +50,33 @@ pub(crate) struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    /// Checks the pass and every draw, and runs the draws' prologues. `hoisted` is spare memory for their results.
-    pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>], mut hoisted: Vec<Vec<u64>>) -> Result<Self> {
+    /// Checks the pass and every draw, and runs the draws' prologues. They take their tables from `spare`.
+    pub fn new(
+        settings: Settings,
+        pass: &Pass<'_>,
+        draws: &'a [Draw<'a>],
+        spare: &mut Vec<BindingTables>,
+    ) -> Result<Self> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
         let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
-        hoisted.resize_with(draws.len(), Vec::new);
-        let prepare = |(index, (draw, hoisted))| {
-            let context =
-                planes.check(draw).and_then(|()| DrawContext::new(index, draw, size, area, settings, hoisted));
+        spare.resize_with(spare.len().max(draws.len()), BindingTables::default);
+        let prepare = |(index, (draw, spare))| {
+            let context = planes
+                .check(draw)
+                .and_then(|()| DrawContext::new(index, draw, size, area, settings, std::mem::take(spare)));
             context.map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
         };
         let prepared: Vec<_> = log.time(Activity::Parallel, || {
-            draws.par_iter().zip(hoisted).enumerate().with_min_len(64).map(prepare).collect()
+            draws.par_iter().zip(spare).enumerate().with_min_len(DRAWS_PER_JOB).map(prepare).collect()
         });
         let draws = prepared.into_iter().collect::<Result<_>>()?;
         let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
         Ok(Self { width: settings.width, area, tiles, planes, draws, log, postponed: Default::default() })
     }
 
-    /// Frees the draws on all threads, and gives back the memory of their prologues' results.
-    pub fn into_hoisted(self) -> Vec<Vec<u64>> {
-        self.draws.into_par_iter().with_min_len(256).map(|draw| draw.bindings.into_hoisted()).collect()
+    /// Frees the draws on all threads, and gives back their tables.
+    pub fn recycle(self, spare: &mut [BindingTables]) {
+        let draws = self.draws.into_par_iter().zip(spare).with_min_len(DRAWS_PER_JOB);
+        draws.for_each(|(draw, spare)| *spare = draw.bindings.tables);
     }
 }

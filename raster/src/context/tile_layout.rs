@@ -1,10 +1,12 @@
 //! Which planes the tiles of a pass have.
 
+use super::QUICK_DRAWS_PER_JOB;
 use super::SampleBounds;
 use crate::record::{Attachment, Draw, LoadOp, Pass, Result, StoreOp, require};
 use qlpipe_jit::abi::{PLANE_WORDS, TILE_SIZE};
 use qlpipe_jit::format::{Format, Numeric, Usage};
 use qlpipe_jit::state::{PipelineState, Samples};
+use rayon::prelude::*;
 use std::ops::Range;
 
 /// The planes of one attachment.
@@ -38,7 +40,9 @@ pub(crate) struct TileLayout {
 
 impl TileLayout {
     pub fn new(pass: &Pass<'_>, draws: &[Draw<'_>]) -> Result<Self> {
-        let any_draw = |test: fn(&PipelineState) -> bool| draws.iter().any(|draw| test(&draw.pipeline.state));
+        let any_draw = |test: fn(&PipelineState) -> bool| {
+            draws.par_iter().with_min_len(QUICK_DRAWS_PER_JOB).any(|draw| test(&draw.pipeline.state))
+        };
         let stored_samples = || pass.targets().map(|target| target.samples).filter(|&samples| samples != Samples::One);
         let samples =
             stored_samples().chain(draws.iter().map(|draw| draw.pipeline.state.samples)).next().unwrap_or_default();

@@ -1,5 +1,6 @@
 //! The memory that an engine keeps from one pass to the next, so that steady frames hardly allocate.
 
+use crate::context::BindingTables;
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::KernelCaller;
 use crate::pool::{Pool, ThreadIndex};
@@ -8,8 +9,8 @@ use crate::tile::TileScratch;
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
 
-/// For how many draws the memory of the prologue's results is kept. Each may take some KiB.
-const MAX_KEPT_HOISTED: usize = 1 << 14;
+/// For how many draws the tables are kept. Each may take some KiB.
+const MAX_KEPT_TABLES: usize = 1 << 14;
 
 /// What one thread works in.
 #[derive(Default)]
@@ -25,7 +26,7 @@ pub(crate) struct Workspace {
     pub chunks: Pool<Chunk>,
     /// For the tiles that take more than one batch.
     pub planes: Pool<AlignedWords>,
-    hoisted: Mutex<Vec<Vec<u64>>>,
+    tables: Mutex<Vec<BindingTables>>,
 }
 
 impl Workspace {
@@ -34,7 +35,7 @@ impl Workspace {
             scratch: Pool::new(threads),
             chunks: Pool::new(threads),
             planes: Pool::new(threads),
-            hoisted: Mutex::default(),
+            tables: Mutex::default(),
         }
     }
 
@@ -52,16 +53,14 @@ impl Workspace {
         result
     }
 
-    /// Memory for the prologues of up to `count` draws.
-    pub fn take_hoisted(&self, count: usize) -> Vec<Vec<u64>> {
-        let mut kept = self.hoisted.lock();
-        let first = kept.len().saturating_sub(count);
-        kept.drain(first..).collect()
+    /// The tables that earlier passes left for the draws of the next.
+    pub fn take_tables(&self) -> Vec<BindingTables> {
+        std::mem::take(&mut self.tables.lock())
     }
 
-    pub fn return_hoisted(&self, hoisted: Vec<Vec<u64>>) {
-        let mut kept = self.hoisted.lock();
-        let room = MAX_KEPT_HOISTED - kept.len();
-        kept.extend(hoisted.into_iter().take(room));
+    pub fn return_tables(&self, mut tables: Vec<BindingTables>) {
+        tables.truncate(MAX_KEPT_TABLES);
+        tables.shrink_to(MAX_KEPT_TABLES);
+        *self.tables.lock() = tables;
     }
 }

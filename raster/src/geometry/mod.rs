@@ -56,10 +56,10 @@ pub(crate) struct Chunk {
 }
 
 impl Chunk {
-    pub fn fill(
+    pub fn fill<'a>(
         &mut self,
         pass: &PassContext<'_>,
-        ranges: &[DrawRange<'_>],
+        ranges: impl IntoIterator<Item = DrawRange<'a>>,
         scratch: &mut GeometryScratch,
         caller: &mut KernelCaller,
     ) {
@@ -68,7 +68,8 @@ impl Chunk {
         self.bins.clear();
         self.stipple.clear();
         let GeometryScratch { vertices: scratch, assembly } = scratch;
-        for range @ DrawRange { draw, part, instances } in ranges {
+        for range in ranges {
+            let range @ DrawRange { draw, part, instances } = &range;
             let meshlet = part.meshlet(assembly);
             for instance in instances.clone() {
                 let first = Invocation::Vertex { instance, vertex: meshlet.map_or(0, Meshlet::least_index) };

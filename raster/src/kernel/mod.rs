@@ -116,7 +116,7 @@ impl KernelCaller {
             elements: if staged.is_some() { staging::ELEMENTS.as_ptr() } else { indices.as_ptr() },
             count: count as u32,
             instance,
-            streams: staged.as_ref().or(divided.as_ref()).unwrap_or(&draw.streams.in_place).as_ptr(),
+            streams: staged.as_deref().or(divided.as_deref()).unwrap_or(&draw.streams.in_place).as_ptr(),
             clip_positions: out.clip_positions.each_mut().map(|array| array.as_mut_ptr()),
             varyings: out.varyings.as_mut_ptr(),
         };

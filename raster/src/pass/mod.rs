@@ -7,14 +7,14 @@ mod trace;
 
 pub use trace::{Hit, PixelTracer};
 
-use crate::context::{Activity, Bounds, DrawContext, Log, PassContext};
+use crate::context::{Activity, Bounds, DrawContext, Log, PassContext, QUICK_DRAWS_PER_JOB};
 use crate::engine::{Engine, Progress, Scratch, Workspace};
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::Vertices;
 use crate::record::{Attachment, Draw, Observers, Pass, Report, Result};
 use crate::simd::AlignedWords;
 use crate::tile::{self, TileRow, TileView};
-use batch::{Batch, Batches};
+use batch::{Batch, Batches, DrawPlan, Span};
 use glam::{UVec2, Vec4};
 use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::{MAX_LANES, Row};
@@ -29,10 +29,12 @@ impl Engine {
     pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
         let progress = pass.observers.progress.take().map(Progress::new);
-        let context = PassContext::new(self.settings(), &pass, draws, workspace.take_hoisted(draws.len()))?;
+        let mut tables = workspace.take_tables();
+        let context = PassContext::new(self.settings(), &pass, draws, &mut tables)?;
         let mut unfinished = vec![None; context.tiles.size().element_product() as usize];
         let mut stipple_counter = 0;
-        for batch in Batches::new(&context.draws) {
+        let plans = context.log.time(Activity::Parallel, || DrawPlan::of_all(&context.draws));
+        for batch in Batches::new(&context.draws, &plans) {
             if batch.first_draw().is_some_and(|draw| context.log.has_ended_before(draw)) {
                 break;
             }
@@ -48,16 +50,18 @@ impl Engine {
             chunks.into_iter().rev().for_each(|chunk| workspace.chunks.put_back(chunk.writer, chunk));
         }
         let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));
-        let report =
-            Report { samples_passed: context.draws.iter().filter_map(count).collect(), ..context.log.finish()? };
-        workspace.return_hoisted(context.into_hoisted());
+        let counts = context.draws.par_iter().with_min_len(QUICK_DRAWS_PER_JOB).filter_map(count);
+        let report = Report { samples_passed: counts.collect(), ..context.log.finish()? };
+        context.recycle(&mut tables);
+        workspace.return_tables(tables);
         Ok(report)
     }
 
     /// Runs only a draw's vertex stage, and gives `receive` the clip-space corners of the primitives, a meshlet at a time.
     pub fn positions(&self, draw: &Draw<'_>, mut receive: impl FnMut(&[Vec4])) -> Result<()> {
         let draw = Draw { viewport: None, scissor: None, ..draw.clone() };
-        let draw = DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings(), Vec::new())?;
+        let draw =
+            DrawContext::new(0, &draw, UVec2::ONE, Bounds::of_size(UVec2::ONE), self.settings(), Default::default())?;
         let (log, mut varyings, mut positions) = (Log::new(&Observers::default()), Vec::new(), Vec::new());
         self.workspace.with_scratch(|Scratch { geometry: GeometryScratch { vertices, assembly }, caller, .. }| {
             for (instance, part) in draw.instances().flat_map(|at| draw.parts().map(move |part| (at, part))) {
@@ -80,8 +84,8 @@ impl Engine {
 
 impl PassContext<'_> {
     fn bin(&self, workspace: &Workspace, batch: &Batch<'_>) -> Vec<Chunk> {
-        let fill = |ranges: &Vec<_>| {
-            let mut chunk = workspace.chunks.take().unwrap_or_default();
+        let fill = |span: &Span| {
+            let (mut chunk, ranges) = (workspace.chunks.take().unwrap_or_default(), batch.ranges(span));
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Chunk, || chunk.fill(self, ranges, &mut scratch.geometry, &mut scratch.caller));
             });

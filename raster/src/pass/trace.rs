@@ -51,7 +51,7 @@ impl Engine {
         let _floats = StandardFloats::enter();
         pass.observers.print_pixels = Some(Vec::new());
         let (context, mut attachments) =
-            (PassContext::new(self.settings(), &pass, draws, Vec::new())?, pass.attachments);
+            (PassContext::new(self.settings(), &pass, draws, &mut Vec::new())?, pass.attachments);
         let size = context.area.size();
         require!(
             context.area.contains(pixel.as_ivec2()),
@@ -89,7 +89,7 @@ impl PixelTracer<'_, '_> {
                 let meshlet = part.meshlet(&mut assembly);
                 let part = meshlet.map_or(Part::FullViewport, Part::Assembled);
                 let range = DrawRange { draw, part, instances: instance..instance + 1 };
-                chunk.fill(pass, &[range], &mut scratch.geometry, &mut scratch.caller);
+                chunk.fill(pass, [range], &mut scratch.geometry, &mut scratch.caller);
                 if pass.log.has_ended_before(draw.index + 1) {
                     return pass.log.finish().map(|_| hits);
                 }
@@ -121,7 +121,7 @@ impl PixelTracer<'_, '_> {
         pass.log = pass.log.for_pixel(*pixel, on_print);
         let part = hit.meshlet.as_ref().map_or(Part::FullViewport, Part::Assembled);
         let range = DrawRange { draw: &pass.draws[hit.draw], part, instances: hit.instance..hit.instance + 1 };
-        chunk.fill(pass, &[range], &mut scratch.geometry, &mut scratch.caller);
+        chunk.fill(pass, [range], &mut scratch.geometry, &mut scratch.caller);
         tile.draw(pass, chunk, &mut scratch.tile, &mut scratch.caller);
         crate::tile::shade_postponed(pass, &mut scratch.caller);
         let passed = pass.draws[hit.draw].take_samples_passed();

@@ -1,5 +1,6 @@
 //! The memory that a draw or a dispatch gives to its shader, by slot.
 
+use super::List;
 use qlpipe_jit::abi::{BufferView, Words};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -11,9 +12,9 @@ pub struct Bindings<'a> {
     /// Its uniforms.
     pub uniforms: &'a Words,
     /// One for each of its resources.
-    pub resources: Vec<Resource<'a>>,
+    pub resources: List<'a, Resource<'a>>,
     /// One for each of its storage buffers, and then for each of its storage images.
-    pub buffers: Vec<StorageBuffer<'a>>,
+    pub buffers: List<'a, StorageBuffer<'a>>,
 }
 
 /// A texture or a slice.

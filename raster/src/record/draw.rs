@@ -1,5 +1,6 @@
 //! The draw record: a pipeline, the memory that it reads, and the state that is not compiled in.
 
+use super::List;
 use super::{Bindings, MAX_SIZE, Pipeline, Rasterization, Result, require};
 use crate::assembly::{Indices, InputAssembly, Meshlet};
 use glam::{UVec2, Vec2, Vec4};
@@ -75,7 +76,7 @@ pub struct Mesh<'a> {
     /// Which vertices do.
     pub primitives: Primitives<'a>,
     /// One for each of the shader's attributes.
-    pub buffers: Vec<VertexBuffer<'a>>,
+    pub buffers: List<'a, VertexBuffer<'a>>,
 }
 
 impl Mesh<'_> {

@@ -1,6 +1,6 @@
 //! The commands that bind pipelines, descriptor sets, push constants and buffers.
 
-use super::bindings::{BoundResources, BoundSet, BoundShader};
+use super::bindings::{BoundResources, BoundSet, BoundShader, DynamicOffsets};
 use super::{PushConstants, Recorder, Recording};
 use crate::buffer::Buffer;
 use crate::descriptor::set::DescriptorSet;
@@ -15,13 +15,19 @@ use qlpipe_raster::Rate;
 use std::ffi::c_void;
 use std::sync::Arc;
 
+/// What a program can change cheaply between two draws or dispatches.
+pub(crate) struct Arguments {
+    pub push_constants: PushConstants,
+    pub dynamic_offsets: DynamicOffsets,
+}
+
 #[derive(Default)]
 pub(super) struct BindPoint {
     pub pipeline: Option<Arc<Pipeline>>,
     /// Each bind point has its own, since a push leaves the values of the stages that it does not name.
     pub push_constants: PushConstants,
     sets: [BoundSet; MAX_DESCRIPTOR_SETS],
-    /// The last draw's or dispatch's shader, until another pipeline or set is bound.
+    /// The last draw's or dispatch's shader, until another pipeline or set is bound, or a set that was updated.
     shader: Option<Arc<BoundShader>>,
     /// That shader's variant, until another pipeline is bound.
     variant: Option<Arc<Variant>>,
@@ -30,13 +36,24 @@ pub(super) struct BindPoint {
 }
 
 impl BindPoint {
-    /// The shader for the next draw or dispatch, with the descriptors that are bound now.
-    pub fn shader(&mut self, state: &DynamicState, recording: &mut Recording) -> Arc<BoundShader> {
+    /// The shader that was resolved last.
+    pub fn shader(&self) -> &Arc<BoundShader> {
+        self.shader.as_ref().expect("a command resolves its shader first")
+    }
+
+    /// Gives the [`shader`](Self::shader) the descriptors that are bound now, and returns its arguments.
+    pub fn resolve(&mut self, state: &DynamicState, recording: &mut Recording) -> Arguments {
+        self.update_shader(state, recording);
+        let dynamic_offsets = self.shader().dynamic_offsets(&self.sets);
+        Arguments { push_constants: self.push_constants.clone(), dynamic_offsets }
+    }
+
+    fn update_shader(&mut self, state: &DynamicState, recording: &mut Recording) {
         let Pipeline { program, graphics, compiler } = self.pipeline.as_deref().expect("no pipeline is bound");
         let tests = graphics.as_ref().map(|graphics| graphics.tests(state)).unwrap_or_default();
         let has_tests = |variant: &Variant| (variant.state.depth, variant.state.stencil) == tests;
-        if let Some(shader) = self.shader.as_ref().filter(|shader| has_tests(&shader.variant)) {
-            return Arc::clone(shader);
+        if self.shader.as_ref().is_some_and(|shader| has_tests(&shader.variant)) {
+            return;
         }
         let resources = BoundResources::resolve(&program.linked, &self.sets, &mut self.textures);
         let textures = &self.textures;
@@ -51,7 +68,7 @@ impl BindPoint {
             variant
         });
         self.variant = Some(Arc::clone(&variant));
-        Arc::clone(self.shader.insert(Arc::new(BoundShader { variant, resources })))
+        self.shader = Some(Arc::new(BoundShader { variant, resources }));
     }
 }
 
@@ -62,7 +79,7 @@ pub(crate) struct VertexStream {
     pub rate: Rate,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct IndexBuffer {
     pub memory: MemoryRange,
     pub ty: vk::IndexType,
@@ -71,20 +88,25 @@ pub(crate) struct IndexBuffer {
 #[derive(Default)]
 pub(super) struct VertexInput {
     pub indices: Option<IndexBuffer>,
-    buffers: [Option<MemoryRange>; MAX_VERTEX_BINDINGS],
+    pub buffers: VertexBuffers,
+}
+
+#[derive(Default)]
+pub(super) struct VertexBuffers {
+    bound: [Option<MemoryRange>; MAX_VERTEX_BINDINGS],
     /// The last draw's streams, until another pipeline or vertex buffer is bound.
     streams: Option<Arc<[Option<VertexStream>]>>,
 }
 
-impl VertexInput {
+impl VertexBuffers {
     /// One for each of the shader's attributes.
-    pub fn streams(&mut self, graphics: &GraphicsState, state: &DynamicState) -> Arc<[Option<VertexStream>]> {
+    pub fn streams(&mut self, graphics: &GraphicsState, state: &DynamicState) -> &Arc<[Option<VertexStream>]> {
         let streams = graphics.attributes.iter().map(|attribute| {
             let attribute = attribute.as_ref()?;
-            let memory = self.buffers[attribute.binding].as_ref()?.part(attribute.offset.into(), vk::WHOLE_SIZE);
+            let memory = self.bound[attribute.binding].as_ref()?.part(attribute.offset.into(), vk::WHOLE_SIZE);
             Some(VertexStream { memory, stride: state.strides[attribute.binding].into(), rate: attribute.rate })
         });
-        Arc::clone(self.streams.get_or_insert_with(|| streams.collect()))
+        self.streams.get_or_insert_with(|| streams.collect())
     }
 }
 
@@ -95,12 +117,15 @@ impl Recorder {
 }
 
 pub(crate) fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, pipeline: Arc<Pipeline>) {
+    let is_new = !recorder.bind_point(point).pipeline.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, &pipeline));
     if let Some(graphics) = &pipeline.graphics {
         graphics.bind(&mut recorder.state);
-        recorder.vertex_input.streams = None;
+        recorder.vertex_input.buffers.streams.take_if(|_| is_new);
     }
-    let point = recorder.bind_point(point);
-    (point.pipeline, point.shader, point.variant) = (Some(pipeline), None, None);
+    if is_new {
+        let point = recorder.bind_point(point);
+        (point.pipeline, point.shader, point.variant) = (Some(pipeline), None, None);
+    }
 }
 
 #[allow(clippy::too_many_arguments, reason = "they are Vulkan's")]
@@ -115,9 +140,11 @@ pub(crate) unsafe fn descriptor_sets(
     offsets: *const u32,
 ) {
     let (point, mut offsets) = (recorder.bind_point(point), slice(offsets, offset_count));
-    point.shader = None;
     for (bound, &set) in point.sets[first as usize..].iter_mut().zip(slice(sets, count)) {
-        bound.set = DescriptorSet::try_share(set);
+        let version = DescriptorSet::try_get(set).map_or(0, DescriptorSet::version);
+        if bound.set.as_ref().map(DescriptorSet::borrowed_handle) != Some(set) || bound.version != version {
+            (bound.set, bound.version, point.shader) = (DescriptorSet::try_share(set), version, None);
+        }
         let count = bound.set.as_ref().map_or(0, |set| set.layout.dynamic_count);
         offsets.split_off(..count).expect("there are too few dynamic offsets").clone_into(&mut bound.dynamic_offsets);
     }
@@ -162,14 +189,14 @@ pub(crate) unsafe fn vertex_buffers2(
     sizes: *const u64,
     strides: *const u64,
 ) {
-    recorder.vertex_input.streams = None;
     for (index, (&buffer, &offset)) in slice(buffers, count).iter().zip(slice(offsets, count)).enumerate() {
         let (binding, size) =
             (first as usize + index, slice(sizes, count).get(index).copied().unwrap_or(vk::WHOLE_SIZE));
-        recorder.vertex_input.buffers[binding] =
-            Buffer::try_get(buffer).map(|buffer| buffer.memory().part(offset, size));
-        if let Some(&stride) = slice(strides, count).get(index) {
-            recorder.state.strides[binding] = stride as u16;
+        let memory = Buffer::try_get(buffer).map(|buffer| buffer.memory().part(offset, size));
+        let (bound, stride) = (&mut recorder.vertex_input.buffers.bound[binding], &mut recorder.state.strides[binding]);
+        let new_stride = slice(strides, count).get(index).map_or(*stride, |&stride| stride as u16);
+        if *bound != memory || *stride != new_stride {
+            (*bound, *stride, recorder.vertex_input.buffers.streams) = (memory, new_stride, None);
         }
     }
 }

@@ -1,22 +1,23 @@
 //! The draw and dispatch commands.
 
-use super::bind::{IndexBuffer, VertexStream};
-use super::{BoundShader, Command, PushConstants, Recorder};
+use super::bind::{Arguments, IndexBuffer, VertexInput, VertexStream};
+use super::{BoundShader, Command, Recorder};
 use crate::buffer::Buffer;
 use crate::memory::MemoryRange;
 use ash::vk;
 use glam::{UVec3, Vec4};
 use qlpipe_raster::{InputAssembly, LineStipple, Rasterization, Rect, StencilValues, Viewport};
+use smallvec::{SmallVec, smallvec};
 use std::sync::Arc;
 
-/// One draw command, with all the state that it takes.
-pub(crate) struct Draw {
+/// Draw commands that follow each other and differ only in their [`Draw`]s. Such a run is resolved, checked and freed once.
+pub(crate) struct DrawRun {
+    /// An indirect one has a run to itself.
+    pub draws: SmallVec<[Draw; 1]>,
     pub shader: Arc<BoundShader>,
-    pub push_constants: PushConstants,
     pub streams: Arc<[Option<VertexStream>]>,
-    /// Present if the draw is indexed.
+    /// Present if the draws are indexed.
     pub indices: Option<IndexBuffer>,
-    pub ranges: Ranges,
     pub assembly: InputAssembly,
     pub rasterization: Rasterization,
     /// `None` if nothing is rasterized.
@@ -28,17 +29,35 @@ pub(crate) struct Draw {
     pub view_index_is_device_index: bool,
 }
 
+impl DrawRun {
+    /// So few that the heap's reserve holds their records.
+    pub const MAX_DRAWS: usize = 512;
+}
+
+pub(crate) struct Draw {
+    pub arguments: Arguments,
+    pub ranges: Ranges,
+}
+
 /// Which vertices and instances are drawn. A draw without indices has its first vertex as the `vertex_offset`.
 pub(crate) type DrawRange = vk::DrawIndexedIndirectCommand;
 
 pub(crate) enum Ranges {
     Direct(DrawRange),
-    Indirect { memory: MemoryRange, stride: u32, max_count: u32, count: Option<MemoryRange> },
+    Indirect(Box<IndirectRanges>),
+}
+
+pub(crate) struct IndirectRanges {
+    memory: MemoryRange,
+    stride: u32,
+    is_indexed: bool,
+    max_count: u32,
+    count: Option<MemoryRange>,
 }
 
 pub(crate) struct Dispatch {
     pub shader: Arc<BoundShader>,
-    pub push_constants: PushConstants,
+    pub arguments: Arguments,
     pub base: UVec3,
     pub workgroups: Workgroups,
 }
@@ -62,25 +81,14 @@ fn indexed([index_count, instance_count, first_index, offset, first_instance]: [
     DrawRange { index_count, instance_count, first_index, vertex_offset: offset.cast_signed(), first_instance }
 }
 
-impl Draw {
-    /// Its ranges. Those of an indirect draw are read from its buffer now.
-    pub unsafe fn ranges(&self) -> impl Iterator<Item = DrawRange> {
-        let count = match &self.ranges {
-            Ranges::Direct(_) => 1,
-            Ranges::Indirect { max_count, count, .. } => {
-                count.as_ref().map_or(*max_count, |count| read_words::<1>(count, 0)[0].min(*max_count))
-            }
-        };
-        (0..u64::from(count)).map(move |index| match &self.ranges {
-            Ranges::Direct(range) => *range,
-            Ranges::Indirect { memory, stride, .. } => {
-                let offset = index * u64::from(*stride);
-                if self.indices.is_some() {
-                    indexed(read_words(memory, offset))
-                } else {
-                    sequential(read_words(memory, offset))
-                }
-            }
+impl IndirectRanges {
+    /// What its buffers hold now.
+    pub unsafe fn read(&self) -> impl Iterator<Item = DrawRange> {
+        let count =
+            self.count.as_ref().map_or(self.max_count, |count| read_words::<1>(count, 0)[0].min(self.max_count));
+        (0..u64::from(count)).map(|index| index * u64::from(self.stride)).map(|offset| match self.is_indexed {
+            true => indexed(read_words(&self.memory, offset)),
+            false => sequential(read_words(&self.memory, offset)),
         })
     }
 }
@@ -97,15 +105,33 @@ impl Dispatch {
 
 impl Recorder {
     fn draw(&mut self, is_indexed: bool, ranges: Ranges) {
-        let (shader, state) = (self.graphics.shader(&self.state, &mut self.recording), &self.state);
-        let graphics = self.graphics.pipeline.as_ref().and_then(|pipeline| pipeline.graphics.as_ref());
+        if matches!(ranges, Ranges::Direct(DrawRange { index_count: 0, .. } | DrawRange { instance_count: 0, .. })) {
+            return;
+        }
+        let (point, state) = (&mut self.graphics, &self.state);
+        let arguments = point.resolve(state, &mut self.recording);
+        let (draw, shader) = (Draw { arguments, ranges }, point.shader());
+        let graphics = point.pipeline.as_ref().and_then(|pipeline| pipeline.graphics.as_ref());
         let graphics = graphics.expect("a compute pipeline is bound for graphics");
-        let draw = Draw {
-            shader,
-            push_constants: self.graphics.push_constants.clone(),
-            streams: self.vertex_input.streams(graphics, state),
-            indices: is_indexed.then(|| self.vertex_input.indices.clone().expect("no index buffer is bound")),
-            ranges,
+        let VertexInput { indices, buffers } = &mut self.vertex_input;
+        let streams = buffers.streams(graphics, state);
+        let indices = is_indexed.then(|| indices.as_ref().expect("no index buffer is bound"));
+        if let Some(Command::Draws(run)) = self.recording.commands.last_mut()
+            && Arc::ptr_eq(&run.shader, shader)
+            && Arc::ptr_eq(&run.streams, streams)
+            && run.indices.as_ref() == indices
+            && self.state_of_run == *state
+            && run.draws.len() < DrawRun::MAX_DRAWS
+            && [&draw, &run.draws[0]].iter().all(|it| matches!(it.ranges, Ranges::Direct(_)))
+        {
+            return run.draws.push(draw);
+        }
+        self.state_of_run = *state;
+        let run = DrawRun {
+            draws: smallvec![draw],
+            shader: Arc::clone(shader),
+            streams: Arc::clone(streams),
+            indices: indices.cloned(),
             assembly: graphics.assembly(state),
             rasterization: graphics.rasterization(state),
             viewport: state.viewport.filter(|_| !graphics.discards_primitives),
@@ -115,13 +141,13 @@ impl Recorder {
             stencil: state.stencil_values(),
             view_index_is_device_index: graphics.view_index_is_device_index,
         };
-        self.push(Command::Draw(Box::new(draw)));
+        self.push(Command::Draws(Box::new(run)));
     }
 
     fn dispatch(&mut self, base: UVec3, workgroups: Workgroups) {
-        let shader = self.compute.shader(&self.state, &mut self.recording);
-        let push_constants = self.compute.push_constants.clone();
-        self.push(Command::Dispatch(Dispatch { shader, push_constants, base, workgroups }));
+        let arguments = self.compute.resolve(&self.state, &mut self.recording);
+        let shader = Arc::clone(self.compute.shader());
+        self.push(Command::Dispatch(Dispatch { shader, arguments, base, workgroups }));
     }
 }
 
@@ -164,7 +190,10 @@ pub(crate) fn draw_indirect_count<const IS_INDEXED: bool>(
 ) {
     let memory = buffer.memory().part(offset, vk::WHOLE_SIZE);
     let count = count_buffer.map(|buffer| buffer.memory().part(count_offset, vk::WHOLE_SIZE));
-    recorder.draw(IS_INDEXED, Ranges::Indirect { memory, stride, max_count, count });
+    recorder.draw(
+        IS_INDEXED,
+        Ranges::Indirect(Box::new(IndirectRanges { memory, stride, is_indexed: IS_INDEXED, max_count, count })),
+    );
 }
 
 pub(crate) fn dispatch(recorder: &mut Recorder, x: u32, y: u32, z: u32) {

@@ -13,7 +13,7 @@ pub(crate) mod sync;
 pub(crate) mod transfer;
 
 pub(crate) use bindings::BoundShader;
-pub(crate) use draw::{Dispatch, Draw};
+pub(crate) use draw::{Dispatch, Draw, DrawRun};
 pub(crate) use push_constants::PushConstants;
 
 use crate::event::Event;
@@ -30,7 +30,7 @@ use transfer::Transfer;
 pub(crate) enum Command {
     BeginRendering(Rendering),
     EndRendering,
-    Draw(Box<Draw>),
+    Draws(Box<DrawRun>),
     ClearAttachments(Vec<(AttachmentSlot, vk::ClearValue)>, vk::ClearRect),
     /// Within a rendering, runs the pending draws. Elsewhere it does nothing, since commands run in order.
     Barrier,
@@ -68,6 +68,8 @@ pub(crate) struct Recorder {
     compute: bind::BindPoint,
     vertex_input: bind::VertexInput,
     state: DynamicState,
+    /// What that was for the last run of draws.
+    state_of_run: DynamicState,
     render_pass: Option<render_pass::RenderPassState>,
     /// Whether memory has run out. Later commands are then ignored, and ending the buffer fails.
     is_abandoned: bool,

@@ -11,6 +11,7 @@ use crate::sampler::Sampler;
 use ash::vk::{self, DescriptorType as Type};
 use parking_lot::{RwLock, RwLockReadGuard};
 use qlpipe_jit::state;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 
 /// It does not keep what it names alive, since programs leave stale descriptors in sets that live long.
@@ -32,19 +33,22 @@ pub(crate) enum View {
 #[derive(Clone)]
 pub(crate) struct BufferRange {
     buffer: Weak<Buffer>,
-    offset: u64,
+    pub offset: u64,
     pub size: u64,
 }
 
 impl BufferRange {
-    pub fn memory(&self, dynamic_offset: u32) -> Option<MemoryRange> {
-        Some(self.buffer.upgrade()?.memory().part(self.offset + u64::from(dynamic_offset), self.size))
+    /// The memory of the whole buffer, unless that has been destroyed.
+    pub fn buffer_memory(&self) -> Option<MemoryRange> {
+        Some(self.buffer.upgrade()?.memory().clone())
     }
 }
 
 pub(crate) struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     descriptors: RwLock<Vec<Descriptor>>,
+    /// How often they have been updated.
+    version: AtomicU64,
 }
 
 object!(DescriptorSet, vk::DescriptorSet);
@@ -63,16 +67,21 @@ pub(super) struct Write {
 impl DescriptorSet {
     pub(super) fn new(layout: Arc<SetLayout>) -> Self {
         let descriptors = layout.samplers.iter().map(|&sampler| Descriptor { view: View::None, sampler }).collect();
-        Self { layout, descriptors: RwLock::new(descriptors) }
+        Self { layout, descriptors: RwLock::new(descriptors), version: AtomicU64::new(0) }
     }
 
     pub fn descriptors(&self) -> RwLockReadGuard<'_, Vec<Descriptor>> {
         self.descriptors.read()
     }
 
+    pub fn version(&self) -> u64 {
+        self.version.load(Ordering::Relaxed)
+    }
+
     /// Replaces descriptors and keeps their immutable samplers. `make` gets the index of each, and whether it has one.
     fn replace(&self, binding: u32, element: u32, count: u32, mut make: impl FnMut(usize, bool) -> Descriptor) {
         let (start, mut descriptors) = (self.layout.start_of(binding, element), self.descriptors.write());
+        self.version.store(self.version() + 1, Ordering::Relaxed);
         for index in 0..count as usize {
             let immutable = self.layout.samplers[start + index];
             let Descriptor { view, sampler } = make(index, immutable.is_some());

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec4};
 use qlpipe_jit::state::{Compare, StencilFace, StencilOperation};
 use qlpipe_raster::{Cull, DepthBias, FrontFace, LineStipple, Rect, StencilValues, Topology, Viewport};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct DynamicState {
     /// `None` if it has no area.
     pub viewport: Option<Viewport>,

@@ -3,6 +3,8 @@
 use crate::pipeline::LinkedShader;
 use crate::settings::Settings;
 use crate::status::{Status, report};
+use bumpalo_herd::Herd;
+use parking_lot::{Mutex, MutexGuard};
 use qlpipe_mir::diagnostic::{Code, Diagnostic};
 use qlpipe_raster::{self as engine, Engine, Error, Observers, Report, RunId};
 
@@ -12,13 +14,21 @@ pub(super) type Outcome<T = ()> = Result<T, String>;
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
     pub engine: &'a Engine,
+    /// For the lists in the engine's records.
+    pub arena: &'a Mutex<Herd>,
     pub settings: &'a Settings,
     pub status: &'a Status,
     /// One for the whole submission, so that using a kernel twice in it does not count as a second frame.
     pub run: RunId,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn empty_arena(self) -> MutexGuard<'a, Herd> {
+        let mut arena = self.arena.lock();
+        arena.reset();
+        arena
+    }
+
     pub fn observers(self) -> Observers<'static> {
         let cancel = self.status.cancel_token();
         Observers { cancel, keeps_first_of_each_format: true, run: self.run, ..Observers::default() }

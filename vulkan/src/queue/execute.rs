@@ -9,6 +9,8 @@ use crate::settings::Settings;
 use crate::status::{FOREVER, Status};
 use crate::thread::THREAD_BYTES;
 use crate::wsi::swapchain::Presentation;
+use bumpalo_herd::Herd;
+use parking_lot::Mutex;
 use qlpipe_jit::headroom;
 use qlpipe_raster::{self as engine, Engine, OwnedThreads, RunId};
 use rayon::prelude::*;
@@ -22,6 +24,7 @@ static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 /// A device's threads, and their working memory.
 pub(super) struct Workers {
     engine: Engine,
+    arena: Mutex<Herd>,
     threads: OwnedThreads,
 }
 
@@ -33,6 +36,7 @@ impl Workers {
         let threads = OwnedThreads::start(counts.find(|count| headroom::check(count.get() * THREAD_BYTES).is_ok())?);
         Some(Self {
             engine: Engine::new(settings.machine.instructions, threads.count(), settings.loop_budget),
+            arena: Mutex::default(),
             threads,
         })
     }
@@ -49,7 +53,7 @@ impl Workers {
             let uncompiled = Recording::uncompiled(recordings);
             // This skips a variant that another thread is compiling. The command that runs it waits for it.
             uncompiled.par_iter().with_max_len(1).for_each(|variant| variant.prepare(settings));
-            let context = Context { engine: &self.engine, settings, status, run: RunId::default() };
+            let context = Context { engine: &self.engine, arena: &self.arena, settings, status, run: RunId::default() };
             let variants = recordings.iter().flat_map(|recording| &recording.variants);
             self.engine.optimize_hot(variants.filter_map(|variant| variant.compiled()), context.run);
             let mut executor = Executor { context, pass: None, occlusion: None, ended: Vec::new() };
@@ -91,7 +95,7 @@ impl<'a> Executor<'a> {
                 self.pass.take().map(|pass| pass.finish()).transpose()?;
                 self.finish_queries();
             }
-            Command::Draw(draw) => self.pass().draw(draw, occlusion)?,
+            Command::Draws(run) => self.pass().draw(run, occlusion)?,
             Command::ClearAttachments(values, rect) => self.pass().clear(values, rect)?,
             Command::Barrier => self.flush()?,
             Command::Dispatch(dispatch) => self.dispatch(dispatch)?,
@@ -121,11 +125,12 @@ impl<'a> Executor<'a> {
     }
 
     unsafe fn dispatch(&self, dispatch: &Dispatch) -> Outcome {
-        let (shader, uniforms) = (&dispatch.shader, dispatch.push_constants.uniforms(&[]));
+        let (shader, uniforms) = (&dispatch.shader, dispatch.arguments.push_constants.uniforms(&[]));
         shader.update_view_copies();
+        let arena = self.context.empty_arena();
         let record = engine::Dispatch {
             pipeline: shader.variant.code(self.context.settings)?,
-            bindings: shader.record(&uniforms),
+            bindings: shader.record(&uniforms, &dispatch.arguments.dynamic_offsets, &arena.get()),
             workgroups: dispatch.workgroups(),
             base: dispatch.base,
         };

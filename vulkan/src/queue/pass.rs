@@ -2,8 +2,9 @@
 //! never shaded. Only a barrier, or a clear among the draws, makes it take more than one of the engine's passes.
 
 use super::context::{Context, Outcome, report_faults};
-use super::pending_draw::PendingDraw;
-use crate::command::{BoundShader, Draw};
+use super::pending_draw::{Draws, PendingDraws, PendingRun};
+use crate::command::draw::Ranges;
+use crate::command::{BoundShader, Draw, DrawRun};
 use crate::image_view::ImageView;
 use crate::query_pool::Queries;
 use crate::rendering::{Attachment, AttachmentSlot, Rendering, ViewMask, rect};
@@ -17,13 +18,16 @@ use rayon::prelude::*;
 const MAX_PENDING: usize = 1 << 16;
 
 /// The heap's reserve holds the records of this many draws. Beyond them, a pass grows only while there is room.
-const MAX_UNCHECKED: usize = 512;
+const MAX_UNCHECKED: usize = DrawRun::MAX_DRAWS;
+
+/// Each check for room makes sure of this many times what is needed so far.
+const GROWTH: usize = 2;
 
 /// The most memory that a draw's records take: `malloc` gives each of their allocations a page when memory is short.
 const MAX_DRAW_BYTES: usize = 32 << 10;
 
 /// Fewer records than this are not worth handing to another thread.
-const RECORDS_PER_JOB: usize = 256;
+const RECORDS_PER_JOB: usize = 128;
 
 /// What the pending draws may write.
 #[derive(Default)]
@@ -49,45 +53,52 @@ pub(super) struct Pass<'a> {
     context: Context<'a>,
     /// Its attachments say which clears are still to be done.
     rendering: Rendering,
-    pending: Vec<PendingDraw<'a>>,
+    pending: PendingDraws<'a>,
+    /// For how many draws there is known to be memory.
+    room: usize,
     writes: Writes<'a>,
 }
 
 impl<'a> Pass<'a> {
     pub fn new(context: Context<'a>, rendering: Rendering) -> Self {
-        Self { context, rendering, pending: Vec::new(), writes: Writes::default() }
+        Self { context, rendering, pending: PendingDraws::default(), room: MAX_UNCHECKED, writes: Writes::default() }
     }
 
     pub fn view_count(&self) -> usize {
         self.rendering.view_count()
     }
 
-    pub unsafe fn draw(&mut self, draw: &'a Draw, query: Option<&'a Queries>) -> Outcome {
-        let code = draw.shader.variant.code(self.context.settings)?;
-        if draw.viewport.is_none() && !code.has_side_effects() {
+    pub unsafe fn draw(&mut self, run: &'a DrawRun, query: Option<&'a Queries>) -> Outcome {
+        let code = run.shader.variant.code(self.context.settings)?;
+        if run.viewport.is_none() && !code.has_side_effects() {
             return Ok(());
         }
-        draw.shader.update_view_copies();
-        for (index, range) in (0..).zip(draw.ranges()).filter(|(_, it)| it.index_count > 0 && it.instance_count > 0) {
-            let pending = PendingDraw { draw, code, range, index, query };
-            if draw.viewport.is_none() {
-                // Only its vertex stage runs, and its pipeline need not suit the attachments.
-                let mut alone =
-                    Self::new(self.context, Rendering { attachments: Vec::new(), ..self.rendering.clone() });
-                alone.push(pending);
-                alone.finish()?;
-                continue;
-            }
-            if self.is_full() {
-                self.flush()?;
-            }
-            self.push(pending);
+        run.shader.update_view_copies();
+        let [draw @ Draw { ranges: Ranges::Indirect(indirect), .. }] = &run.draws[..] else {
+            return self.add(PendingRun { run, code, query, draws: Draws::Direct(&run.draws) });
+        };
+        let mut ranges = (0..).zip(indirect.read()).filter(|(_, it)| it.index_count > 0 && it.instance_count > 0);
+        ranges.try_for_each(|(index, range)| {
+            self.add(PendingRun { run, code, query, draws: Draws::Indirect(draw, range, index) })
+        })
+    }
+
+    unsafe fn add(&mut self, pending: PendingRun<'a>) -> Outcome {
+        if pending.run.viewport.is_none() {
+            // Only its vertex stage runs, and its pipeline need not suit the attachments.
+            let mut alone = Self::new(self.context, Rendering { attachments: Vec::new(), ..self.rendering.clone() });
+            alone.push(pending);
+            return alone.finish();
         }
+        if !self.has_room_for(pending.draws.len()) {
+            self.flush()?;
+        }
+        self.push(pending);
         Ok(())
     }
 
-    fn push(&mut self, pending: PendingDraw<'a>) {
-        let (shader, state) = (&*pending.draw.shader, pending.code.state());
+    fn push(&mut self, pending: PendingRun<'a>) {
+        let (shader, state) = (&*pending.run.shader, pending.code.state());
         self.writes.color = true;
         self.writes.depth |= state.depth.is_some_and(|depth| depth.write);
         self.writes.stencil |= state.stencil.is_some();
@@ -99,10 +110,12 @@ impl<'a> Pass<'a> {
         self.pending.push(pending);
     }
 
-    fn is_full(&self) -> bool {
-        let len = self.pending.len();
-        let is_doubling = len >= MAX_UNCHECKED && len.is_power_of_two();
-        is_doubling && (len == MAX_PENDING || headroom::check(2 * len * MAX_DRAW_BYTES).is_err())
+    fn has_room_for(&mut self, count: usize) -> bool {
+        let len = self.pending.len() + count;
+        if len > self.room && len <= MAX_PENDING && headroom::check(GROWTH * len * MAX_DRAW_BYTES).is_ok() {
+            self.room = MAX_PENDING.min(GROWTH * len);
+        }
+        len <= self.room
     }
 
     pub unsafe fn clear(&mut self, values: &[(AttachmentSlot, vk::ClearValue)], area: &vk::ClearRect) -> Outcome {
@@ -113,7 +126,7 @@ impl<'a> Pass<'a> {
         let (layers, area) = (area.base_array_layer..area.base_array_layer + area.layer_count, rect(area.rect));
         let is_whole =
             area == self.rendering.area && (self.rendering.view_mask != 0 || layers == self.rendering.layers);
-        if !is_whole || !self.pending.is_empty() {
+        if !is_whole || self.pending.len() > 0 {
             self.flush()?;
         }
         if is_whole {
@@ -128,7 +141,7 @@ impl<'a> Pass<'a> {
     /// Brings the attachments' memory up to date.
     pub unsafe fn flush(&mut self) -> Outcome {
         self.run(false)?;
-        self.pending.clear();
+        (self.pending, self.room) = (PendingDraws::default(), MAX_UNCHECKED);
         self.writes = Writes::default();
         self.rendering.attachments.iter_mut().for_each(|attachment| attachment.cleared = ViewMask::NONE);
         Ok(())
@@ -150,11 +163,11 @@ impl<'a> Pass<'a> {
     }
 
     unsafe fn run_layer(&self, layer: u32, has_draws: bool, is_last: bool) -> Outcome {
-        let pending = if has_draws { &self.pending[..] } else { &[] };
+        let (pending, count) = (&self.pending, if has_draws { self.pending.len() } else { 0 });
         let is_drawn = |attachment: &Attachment| has_draws && self.writes.includes(attachment.slot);
         let attachments = self.rendering.attachments.iter();
         let uses: Vec<_> = attachments.map(|it| AttachmentUse::new(it, layer, is_drawn(it), is_last)).collect();
-        if pending.is_empty() && uses.iter().all(|it| !it.is_stored && !it.is_resolved) {
+        if count == 0 && uses.iter().all(|it| !it.is_stored && !it.is_resolved) {
             return Ok(());
         }
         let attachments = uses.iter().map(|it| it.record(layer)).collect::<engine::Result<Vec<_>>>();
@@ -174,15 +187,18 @@ impl<'a> Pass<'a> {
         if !has(AttachmentSlot::Depth) {
             attachments.insert(attachments.len() - 1, absent(Format::Depth32Float));
         }
-        let uniforms: Vec<_> = pending.par_iter().with_min_len(RECORDS_PER_JOB).map(|it| it.uniforms(layer)).collect();
-        let draws = pending.par_iter().zip(&uniforms).with_min_len(RECORDS_PER_JOB);
-        let draws: Vec<_> = draws.map(|(it, uniforms)| it.record(uniforms)).collect();
+        let (each, arena) = (|| (0..count).into_par_iter().with_min_len(RECORDS_PER_JOB), self.context.empty_arena());
+        let uniforms: Vec<_> = each().map(|draw| pending.get(draw).uniforms(layer)).collect();
+        let herd = &*arena;
+        let draws: Vec<_> =
+            each().map_init(|| herd.get(), |arena, draw| pending.get(draw).record(&uniforms[draw], arena)).collect();
         let pass = engine::Pass { attachments, area: Some(self.rendering.area), observers: self.context.observers() };
-        let report =
-            report_faults(self.context.engine.render(pass, &draws), |draw| &pending[draw].draw.shader.variant.linked)?;
+        let report = report_faults(self.context.engine.render(pass, &draws), |draw| {
+            &pending.get(draw).run.shader.variant.linked
+        })?;
         draws.into_par_iter().with_min_len(RECORDS_PER_JOB).for_each(drop);
         for (&draw, &samples) in &report.samples_passed {
-            pending[draw].query.inspect(|query| query.add(samples));
+            pending.get(draw).query.inspect(|query| query.add(samples));
         }
         uses.iter().for_each(|it| it.finish(layer));
         Ok(())

@@ -1,22 +1,77 @@
-//! A draw that waits for its pass to run, and the engine's record of it.
+//! The draws that wait for their pass to run, and the engine's records of them.
 
-use crate::command::Draw;
 use crate::command::bind::IndexBuffer;
-use crate::command::draw::DrawRange;
+use crate::command::draw::{DrawRange, Ranges};
+use crate::command::{Draw, DrawRun};
 use crate::query_pool::Queries;
 use ash::vk;
+use bumpalo_herd::Member;
 use qlpipe_jit::abi::Words;
 use qlpipe_raster::{self as engine, Geometry, Indices, InputAssembly, Mesh, Primitives, Rate, Rect, VertexBuffer};
 use qlpipe_spirv::DrawParameter;
 use std::borrow::Cow;
 
+/// The draws of a run that wait for their pass.
+pub(super) struct PendingRun<'a> {
+    pub run: &'a DrawRun,
+    pub code: &'a engine::Pipeline,
+    pub query: Option<&'a Queries>,
+    pub draws: Draws<'a>,
+}
+
+pub(super) enum Draws<'a> {
+    /// Each has one range.
+    Direct(&'a [Draw]),
+    /// One range of an indirect draw, and its position among that draw's ranges.
+    Indirect(&'a Draw, DrawRange, u32),
+}
+
+/// All the draws of a pass so far. Only the threads that make records look at each.
+#[derive(Default)]
+pub(super) struct PendingDraws<'a> {
+    /// Each with the position of its first draw.
+    runs: Vec<(usize, PendingRun<'a>)>,
+    len: usize,
+}
+
+impl<'a> PendingDraws<'a> {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn push(&mut self, run: PendingRun<'a>) {
+        let first = self.len;
+        self.len += run.draws.len();
+        self.runs.push((first, run));
+    }
+
+    pub fn get(&self, position: usize) -> PendingDraw<'a> {
+        let (first, own) = &self.runs[self.runs.partition_point(|&(first, _)| first <= position) - 1];
+        let (draw, range, index) = match own.draws {
+            Draws::Direct(draws) => match &draws[position - first] {
+                draw @ Draw { ranges: Ranges::Direct(range), .. } => (draw, *range, 0),
+                _ => unreachable!("an indirect draw has a run to itself"),
+            },
+            Draws::Indirect(draw, range, index) => (draw, range, index),
+        };
+        PendingDraw { run: own.run, draw, code: own.code, range, index, query: own.query }
+    }
+}
+
+impl Draws<'_> {
+    pub fn len(&self) -> usize {
+        if let Self::Direct(draws) = self { draws.len() } else { 1 }
+    }
+}
+
 /// One range of a draw command.
 pub(super) struct PendingDraw<'a> {
-    pub draw: &'a Draw,
-    pub code: &'a engine::Pipeline,
-    pub range: DrawRange,
+    pub run: &'a DrawRun,
+    draw: &'a Draw,
+    code: &'a engine::Pipeline,
+    range: DrawRange,
     /// Its position among the command's ranges.
-    pub index: u32,
+    index: u32,
     pub query: Option<&'a Queries>,
 }
 
@@ -34,22 +89,22 @@ unsafe fn indices<'a>(buffer: Option<&'a IndexBuffer>, range: &DrawRange) -> Ind
     }
 }
 
-impl PendingDraw<'_> {
-    pub fn uniforms(&self, view: u32) -> Cow<'_, Words> {
+impl<'a> PendingDraw<'a> {
+    pub fn uniforms(&self, view: u32) -> Cow<'a, Words> {
         let parameters = [
             (DrawParameter::BaseVertex, self.range.vertex_offset.cast_unsigned()),
             (DrawParameter::BaseInstance, self.range.first_instance),
             (DrawParameter::DrawIndex, self.index),
-            (DrawParameter::ViewIndex, if self.draw.view_index_is_device_index { 0 } else { view }),
+            (DrawParameter::ViewIndex, if self.run.view_index_is_device_index { 0 } else { view }),
             (DrawParameter::InputLayer, view),
         ];
-        self.draw.push_constants.uniforms(&parameters)
+        self.draw.arguments.push_constants.uniforms(&parameters)
     }
 
-    pub unsafe fn record<'a>(&'a self, uniforms: &'a Words) -> engine::Draw<'a> {
+    pub unsafe fn record(&self, uniforms: &'a Words, arena: &Member<'a>) -> engine::Draw<'a> {
         const NOTHING: Rect = Rect { x: 0, y: 0, width: 0, height: 0 };
-        let Self { draw, range, .. } = self;
-        let buffers = draw.streams.iter().map(|stream| match stream {
+        let Self { run, draw, range, .. } = self;
+        let buffers = run.streams.iter().map(|stream| match stream {
             Some(stream) => {
                 VertexBuffer { bytes: stream.memory.bytes(), stride: stream.stride, rate: stream.rate, components: 4 }
             }
@@ -57,20 +112,20 @@ impl PendingDraw<'_> {
         });
         engine::Draw {
             pipeline: self.code,
-            bindings: draw.shader.record(uniforms),
+            bindings: run.shader.record(uniforms, &draw.arguments.dynamic_offsets, arena),
             geometry: Geometry::Mesh(Mesh {
-                assembly: InputAssembly { base_vertex: range.vertex_offset, ..draw.assembly },
-                primitives: Primitives::Indexed(indices(draw.indices.as_ref(), range)),
-                buffers: buffers.collect(),
+                assembly: InputAssembly { base_vertex: range.vertex_offset, ..run.assembly },
+                primitives: Primitives::Indexed(indices(run.indices.as_ref(), range)),
+                buffers: engine::List::Borrowed(arena.alloc_slice_fill_iter(buffers)),
             }),
             instances: range.first_instance..range.first_instance.saturating_add(range.instance_count),
-            rasterization: draw.rasterization,
-            viewport: draw.viewport,
-            scissor: if draw.viewport.is_some() { draw.scissor } else { Some(NOTHING) },
-            blend_constant: draw.blend_constant,
-            stencil: draw.stencil,
+            rasterization: run.rasterization,
+            viewport: run.viewport,
+            scissor: if run.viewport.is_some() { run.scissor } else { Some(NOTHING) },
+            blend_constant: run.blend_constant,
+            stencil: run.stencil,
             counts_samples: self.query.is_some(),
-            line_stipple: draw.line_stipple,
+            line_stipple: run.line_stipple,
             orders_stores: false,
         }
     }

@@ -18,6 +18,7 @@ mod queries;
 mod render_pass;
 mod requirements;
 mod rig;
+mod runs;
 mod sampling;
 mod sync;
 #[path = "../../../tests/tools/tool.rs"]
