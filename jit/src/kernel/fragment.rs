@@ -1,7 +1,7 @@
 //! The fragment kernel: interpolates, shades, and hands the results on.
 
 use super::interpolate::Interpolator;
-use super::items::Items;
+use super::items::{Items, Primitives};
 use super::merge::Merger;
 use super::setup::SetupCache;
 use super::{FRAGMENT, Granularity, Iteration, PipelinePlan, WORD, for_each_vector};
@@ -45,10 +45,11 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
         let items = |sample| -> Vec<_> {
             (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
         };
-        let mut run = |items: &[Items<'c>]| {
+        let mut run = |items: &[Items<'c>], primitives| {
             let merger = Merger { plan, bindings, worker, job, stop: iteration.stop };
             let passed = merger.test_early(items);
-            let outcome = shade(evaluator.as_mut(), interpolator, iteration, items, job, passed.as_deref());
+            let outcome =
+                shade(evaluator.as_mut(), interpolator, iteration, (items, primitives), job, passed.as_deref());
             let mut shaded: Vec<_> =
                 (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
@@ -56,19 +57,27 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
                 .zip(passed.into_iter().flatten())
                 .for_each(|(shaded, mask)| shaded.restrict_samples(mask));
             match layout.granularity {
-                Granularity::Quad => merger.merge(items, &shaded),
+                Granularity::Quad => merger.merge(items, primitives, &shaded),
                 Granularity::Pixel => {
                     merger.list_colors(field!(job, FragmentJob.colors).index(iteration.first, WORD), &shaded)
                 }
             }
         };
         if !plan.shades_samples {
-            return run(&items(None));
+            let items = &items(None);
+            // A short stage gets a copy for vectors within one primitive, in which flat varyings are the same for all lanes.
+            let has_copy = plan.has_fast_paths() && layout.prefers_blocks && !plan.varyings.is_empty();
+            return match has_copy {
+                true => Primitives::Unknown.branch(items, |primitives| run(items, primitives)),
+                false => run(items, Primitives::Unknown),
+            };
         }
         code.counted_loop("sample", code.literal(plan.state.samples.count() as u32), 1, |sample| {
             let items = items(Some(sample));
             let coverage = items.iter().map(|items| items.coverage()).reduce(|a, b| a | b);
-            code.if_then(coverage.expect("a vector has a register").not_equals(0u32).any(), "covered", || run(&items));
+            code.if_then(coverage.expect("a vector has a register").not_equals(0u32).any(), "covered", || {
+                run(&items, Primitives::Unknown)
+            });
         });
     });
 }
@@ -77,13 +86,13 @@ fn shade<'c>(
     evaluator: Option<&mut Evaluator<'_, 'c>>,
     interpolator @ Interpolator { plan, .. }: Interpolator<'_, 'c>,
     iteration: &Iteration<'c>,
-    items: &[Items<'c>],
+    (items, primitives): (&[Items<'c>], Primitives),
     job: Ptr<'c>,
     passed: Option<&[Val<'c>]>,
 ) -> Option<Outcome<'c>> {
     let (evaluator, fragment, granularity) = (evaluator?, plan.fragment.as_ref()?, plan.layout.granularity);
     let (positions, inputs): (Vec<_>, Vec<_>) = fragment.inputs.iter().copied().unzip();
-    for (position, value) in positions.into_iter().zip(interpolator.inputs(items, &inputs)) {
+    for (position, value) in positions.into_iter().zip(interpolator.inputs(items, primitives, &inputs)) {
         evaluator.set_input(position, value);
     }
     let covering =

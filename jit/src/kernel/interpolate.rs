@@ -2,12 +2,12 @@
 //! one primitive takes a shorter way to the same bits.
 
 use super::PipelinePlan;
-use super::items::Items;
+use super::items::{Items, Primitives};
 use super::setup::{Gradient, SetupCache, Triangle, gradients, reciprocal};
 use crate::abi::{Bindings, Primitive, SUBPIXEL_BITS};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field};
 use crate::state::Samples;
-use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar};
+use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar, VaryingId};
 use rustc_hash::FxHashMap;
 use std::mem::offset_of;
 
@@ -33,7 +33,7 @@ struct SharedSetup<'a, 'c> {
 
 impl<'c> Interpolator<'_, 'c> {
     /// The value of each of the inputs, for the items of a vector.
-    pub fn inputs(self, items: &[Items<'c>], inputs: &[FragmentInput]) -> Vec<Lanes<'c>> {
+    pub fn inputs(self, items: &[Items<'c>], primitives: Primitives, inputs: &[FragmentInput]) -> Vec<Lanes<'c>> {
         let (code, first, registers) = (self.bindings.code, items[0], items.len());
         let together = |is_single: bool, shared: Option<SharedSetup<'_, 'c>>| -> Vec<Lanes<'c>> {
             let values = code.interleaved(registers, |register| {
@@ -48,30 +48,47 @@ impl<'c> Interpolator<'_, 'c> {
             return together(false, None);
         }
 
-        let variable = |ty| match first.is_by_lane() {
+        let variable = |ty| match first.is_by_lane() && primitives != Primitives::One {
             true => LanesVar::in_memory(code, ty, registers),
             false => LanesVar::zeroed(code, ty, Some(registers)),
         };
         let vars: Vec<_> = inputs.iter().map(|&input| variable(self.scalar_of(input))).collect();
         let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
-        code.if_else(Items::has_several_primitives(items), |differs| match differs {
-            false if self.plan.has_fast_paths() && !self.plan.varyings.is_empty() => {
-                let (triangle, gradients) = &self.cache.get(self.plan, first.with_primitive_of(first));
+        let mut flat = vec![None; inputs.len()];
+        primitives.branch(items, |found| match found {
+            Primitives::One if self.plan.has_fast_paths() && !self.plan.varyings.is_empty() => {
+                let stored = self.cache.get(self.plan, first.with_primitive_of(first));
+                let (triangle, gradients) = stored.load();
                 code.if_else(triangle.is_affine, |is_affine| {
+                    let (triangle, gradients) = &stored.load();
                     set(together(true, Some(SharedSetup { triangle: *triangle, gradients, is_affine })))
                 });
+                if primitives == Primitives::One {
+                    flat = inputs.iter().map(|&input| self.flat_value(input, &gradients)).collect();
+                }
             }
-            false => set(together(true, None)),
+            Primitives::One => set(together(true, None)),
             // One register's loads are enough to keep the processor busy, and more at once would only spill.
-            true if first.is_by_lane() => {
-                code.counted_loop("register", code.literal(registers as u32), 1, |register| {
-                    let values = self.in_register(first.at_register(register), None, inputs);
-                    vars.iter().zip(values).for_each(|(var, value)| var.at(register).set(value));
-                })
-            }
-            true => set(together(false, None)),
+            _ if first.is_by_lane() => code.counted_loop("register", code.literal(registers as u32), 1, |register| {
+                let values = self.in_register(first.at_register(register), None, inputs);
+                vars.iter().zip(values).for_each(|(var, value)| var.at(register).set(value));
+            }),
+            _ => set(together(false, None)),
         });
-        vars.iter().map(LanesVar::get).collect()
+        // One value for all registers lets LLVM share what is computed from it.
+        let shared = |value: Val<'c>| std::iter::repeat_n(value.splat(first.lanes()), registers).collect();
+        flat.into_iter().zip(&vars).map(|(flat, var)| flat.map_or_else(|| var.get(), shared)).collect()
+    }
+
+    fn gradient(self, id: VaryingId, gradients: &[Gradient<'c>]) -> Gradient<'c> {
+        gradients[self.plan.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored")]
+    }
+
+    /// The value of an input that is a flat varying.
+    fn flat_value(self, input: FragmentInput, gradients: &[Gradient<'c>]) -> Option<Val<'c>> {
+        let FragmentInput::Varying(id) = input else { return None };
+        let varying = self.plan.shader.varyings[id];
+        (varying.interpolation == Interpolation::Flat).then(|| self.gradient(id, gradients)[0].bitcast(varying.scalar))
     }
 
     fn scalar_of(self, input: FragmentInput) -> Scalar {
@@ -136,12 +153,9 @@ impl<'c> Interpolator<'_, 'c> {
                 let ([second, third], _) = weights(Interpolation::Linear, at_position);
                 [second.number(1) - second - third, second, third][usize::from(corner)]
             }
+            _ if let Some(value) = self.flat_value(input, &gradients) => value,
             FragmentInput::Varying(id) => {
-                let word = plan.varyings.iter().position(|&own| own == id).expect("a varying that is read is stored");
-                let ([first, to_second, to_third], varying) = (gradients[word], plan.shader.varyings[id]);
-                if varying.interpolation == Interpolation::Flat {
-                    return first.bitcast(varying.scalar);
-                }
+                let ([first, to_second, to_third], varying) = (self.gradient(id, &gradients), plan.shader.varyings[id]);
                 let ([u, v], _) = weights(varying.interpolation, varying.sampling);
                 first + (u * to_second + v * to_third)
             }

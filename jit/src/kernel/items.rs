@@ -8,6 +8,25 @@ use crate::state::Samples;
 use qlpipe_mir::Scalar;
 use std::mem::offset_of;
 
+/// What is known of how many primitives the items of a vector have.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Primitives {
+    Unknown,
+    One,
+    Several,
+}
+
+impl Primitives {
+    /// Runs what `arm` emits for the number that a vector turns out to have.
+    pub fn branch(self, vector: &[Items<'_>], mut arm: impl FnMut(Self)) {
+        if self != Self::Unknown {
+            return arm(self);
+        }
+        let differs = Items::has_several_primitives(vector);
+        differs.code.if_else(differs, |differs| arm(if differs { Self::Several } else { Self::One }));
+    }
+}
+
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
 #[derive(Clone, Copy)]
 pub(super) struct Items<'c> {
@@ -126,13 +145,14 @@ impl<'c> Items<'c> {
     }
 
     /// Whether a vector's quads are all of one primitive, and those of each register follow each other in a plane.
-    pub fn are_blocks_of_one_primitive(vector: &[Self]) -> Val<'c> {
+    pub fn are_blocks_of_one_primitive(vector: &[Self], primitives: Primitives) -> Val<'c> {
         let (first, quads) = (vector[0], vector[0].count());
         let coords = field!(first.job, FragmentJob.coords).index(first.first, size_of::<TileCoord>());
         let words = coords.load(Scalar::U32, vector.len() * quads);
         let steps = (words - words.shuffle((0..words.lanes()).map(|quad| quad / quads * quads))) & u32::from(u16::MAX);
         let expected = coords.code.vector((0..words.lanes()).map(|quad| (4 * (quad % quads)) as u32));
-        !(steps.not_equals(expected).any() | Self::has_several_primitives(vector))
+        let has_gaps = steps.not_equals(expected).any();
+        !if primitives == Primitives::One { has_gaps } else { has_gaps | Self::has_several_primitives(vector) }
     }
 
     /// The x or y of each lane's item in its tile.
@@ -167,7 +187,7 @@ impl<'c> Items<'c> {
     }
 
     /// Whether the items of a vector differ in their primitives.
-    pub fn has_several_primitives(vector: &[Self]) -> Val<'c> {
+    fn has_several_primitives(vector: &[Self]) -> Val<'c> {
         let (list, count) = (vector[0].primitive_list(), vector.len() * vector[0].count());
         let together = (1 << count.trailing_zeros()).min(vector[0].lanes() / 2);
         let first = vector[0].first_primitive().splat(together).bitcast(Scalar::U32);

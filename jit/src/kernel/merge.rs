@@ -4,7 +4,7 @@
 //! overlap, so they are merged together, each with one load and one store.
 
 use super::fragment::Shaded;
-use super::items::Items;
+use super::items::{Items, Primitives};
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
 use crate::emit::Host;
@@ -60,7 +60,7 @@ impl<'c> Quads<'c> {
 }
 
 impl<'c> Merger<'_, 'c> {
-    pub fn merge(&self, items: &[Items<'c>], shaded: &[Shaded<'c>]) {
+    pub fn merge(&self, items: &[Items<'c>], primitives: Primitives, shaded: &[Shaded<'c>]) {
         let (code, state) = (self.job.code, self.plan.state);
         // What does not depend on the tile is done once for all samples, and for all registers together.
         let prepared = code.interleaved(shaded.len(), |register| {
@@ -81,8 +81,12 @@ impl<'c> Merger<'_, 'c> {
             })
         };
         let is_checked = self.plan.blend_checks.iter().any(Option::is_some);
-        match self.plan.has_fast_paths() && code.machine.register_lanes() > 4 && !is_checked {
-            true => code.if_else(Items::are_blocks_of_one_primitive(items), merge_all),
+        match self.plan.has_fast_paths()
+            && code.machine.register_lanes() > 4
+            && !is_checked
+            && primitives != Primitives::Several
+        {
+            true => code.if_else(Items::are_blocks_of_one_primitive(items, primitives), merge_all),
             false => merge_all(false),
         }
     }

@@ -91,23 +91,45 @@ impl<'c> SetupCache<'c> {
         Self { primitive: code.var(code.literal(0u64)) }
     }
 
-    /// The set-up of the one primitive of `items`, as scalars.
-    pub fn get(self, plan: &PipelinePlan<'_>, items: Items<'c>) -> (Triangle<'c>, Vec<Gradient<'c>>) {
-        let (code, primitive) = (items.code(), items.first_primitive());
-        let (mut slots, mut computed) = (Vec::new(), None);
+    /// Sets up the one primitive of `items`, unless it is the last one.
+    pub fn get(self, plan: &PipelinePlan<'_>, items: Items<'c>) -> StoredSetup<'c> {
+        let (code, primitive, mut stored) = (items.code(), items.first_primitive(), None);
         code.if_then(self.primitive.get().not_equals(primitive), "set_up", || {
             self.primitive.set(primitive);
+            let (triangle, gradients) = (Triangle::of(items), gradients(plan, items));
+            let mut slots = Vec::new();
             let mut keep = |value: Val<'c>| {
-                let scalar = value.convert(stored_type(value.ty)).extract(0u32);
-                slots.push(code.var_array(scalar, 1));
-                slots.last().inspect(|slot| slot.set(scalar));
+                let word = value.convert(stored_type(value.ty));
+                let word = if code.machine.has_broadcast_loads() || value.ty == Scalar::Bool {
+                    word.extract(0u32)
+                } else {
+                    word
+                };
+                slots.push(code.var_array(word, 1));
+                slots.last().inspect(|slot| slot.set_in_memory(word));
                 value
             };
-            let triangle = Triangle::of(items).map(&mut keep);
-            computed = Some((triangle, gradients(plan, items).iter().map(|it| it.map(&mut keep)).collect::<Vec<_>>()));
+            let (triangle, gradients) =
+                (triangle.map(&mut keep), gradients.iter().map(|it| it.map(&mut keep)).collect());
+            stored = Some(StoredSetup { triangle, gradients, slots });
         });
-        let ((triangle, gradients), mut slots) = (computed.expect("the branch was emitted"), slots.into_iter());
-        let mut load = |value: Val<'c>| slots.next().expect("each value has a slot").reload().convert(value.ty);
-        (triangle.map(&mut load), gradients.iter().map(|it| it.map(&mut load)).collect())
+        stored.expect("the branch was emitted")
+    }
+}
+
+/// A set-up on the stack.
+pub(super) struct StoredSetup<'c> {
+    /// These two give only the types and the order of the slots.
+    triangle: Triangle<'c>,
+    gradients: Vec<Gradient<'c>>,
+    slots: Vec<Var<'c>>,
+}
+
+impl<'c> StoredSetup<'c> {
+    /// A load in the block that uses it becomes an operand there, and so takes no register.
+    pub fn load(&self) -> (Triangle<'c>, Vec<Gradient<'c>>) {
+        let mut slots = self.slots.iter();
+        let mut load = |value: Val<'c>| slots.next().expect("each value has a slot").get().convert(value.ty);
+        (self.triangle.map(&mut load), self.gradients.iter().map(|it| it.map(&mut load)).collect())
     }
 }

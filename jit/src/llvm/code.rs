@@ -356,6 +356,12 @@ impl<'c> Var<'c> {
         value
     }
 
+    /// As [`set`](Self::set), and LLVM may not keep the variable in a register across a loop instead.
+    pub fn set_in_memory(self, value: Val<'c>) {
+        let store = self.slot.code.builder.build_store(self.address(), value.raw).built();
+        store.set_volatile(true).expect("a store can be volatile");
+    }
+
     pub fn set(self, value: Val<'c>) {
         let store = self.slot.code.builder.build_store(self.address(), value.splat(self.model.lanes()).raw).built();
         if self.index.is_some() {

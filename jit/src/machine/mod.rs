@@ -156,6 +156,11 @@ impl Machine {
         architecture::integer_multiply_cost(self.instructions)
     }
 
+    /// Whether a load can fill a register with one word, at no extra cost.
+    pub(crate) fn has_broadcast_loads(self) -> bool {
+        architecture::has_broadcast_loads(self.instructions)
+    }
+
     /// Whether a gather instruction beats a load for each lane.
     pub(crate) fn has_fast_gather(self) -> bool {
         architecture::has_fast_gather(self.width)

@@ -1,10 +1,10 @@
 //! Blocks: the pixels of a tile that one vector holds. They are 4x2 with 8 lanes and 4x4 with 16, and their words follow
 //! each other in a plane.
 
-use super::planes::{TILE_PIXELS, column_word, row_word};
+use super::planes::{PADDING, QUAD_COORDS, TILE_PIXELS, column_word, row_word};
 use crate::simd::{Lanes, MAX_LANES, Vector};
 use glam::IVec2;
-use qlpipe_jit::abi::{SUBPIXEL_BITS, TILE_SIZE};
+use qlpipe_jit::abi::{SUBPIXEL_BITS, TILE_SIZE, TileCoord};
 
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 pub(super) const WIDTH: i32 = 4;
@@ -35,6 +35,13 @@ pub(super) struct SampleBlock {
 
 /// What receives the blocks of a scan, in whichever of two forms suits it.
 pub(super) trait Sink {
+    /// Whether it has a [`span`](Self::span).
+    const TAKES_SPANS: bool = false;
+
+    /// Takes some blocks of one row, by their numbers, all of whose lanes passed. The tile has one sample.
+    #[inline(always)]
+    fn span<V: Vector>(&mut self, _first: usize, _count: usize) {}
+
     /// Takes a mask of the lanes that passed at one sample.
     #[inline(always)]
     fn sample<V: Vector>(&mut self, _block: SampleBlock, _passed: V) {}
@@ -56,7 +63,27 @@ pub(super) struct Block {
 /// The blocks of a tile, for each height.
 static BLOCKS: [[Block; MAX_BLOCKS]; 2] = [Block::all(2), Block::all(4)];
 
+/// For each height, the quads of each block in turn, and then padding for a row of blocks.
+static BLOCK_QUADS: [[TileCoord; QUADS_WITH_PADDING]; 2] = [Block::quads(2), Block::quads(4)];
+const QUADS_WITH_PADDING: usize = TILE_PIXELS / 4 + MAX_LANES / 4 * COLUMNS;
+
 impl Block {
+    const fn quads(height: usize) -> [TileCoord; QUADS_WITH_PADDING] {
+        let (blocks, mut quads, mut at) = (Self::all(height), [PADDING; _], 0);
+        // A block has as many quads as rows.
+        while at < TILE_PIXELS / 4 {
+            quads[at] = QUAD_COORDS[blocks[at / height].word as usize / 4 + at % height];
+            at += 1;
+        }
+        quads
+    }
+
+    /// The quads of a row's worth of blocks, from the one with this number on.
+    #[inline(always)]
+    pub fn quads_from<V: Vector>(number: usize) -> &'static [TileCoord] {
+        &BLOCK_QUADS[V::LANES / MAX_LANES][number * V::LANES % TILE_PIXELS / 4..][..V::LANES / 4 * COLUMNS]
+    }
+
     const fn all(height: usize) -> [Self; MAX_BLOCKS] {
         let (mut blocks, mut at) = ([Self { word: 0, halves: 0, floats: [0.0; 2] }; MAX_BLOCKS], 0);
         while at < TILE_SIZE / height * COLUMNS {

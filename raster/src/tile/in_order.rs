@@ -83,7 +83,7 @@ impl Task for InOrder<'_, '_> {
         let Self { run, scratch: TileScratch { queue, coverage, batch, .. }, shading } = self;
         let Run { current, chunk, entries } = run;
         let (layout, has_one_sample) = (current.draw.layout, shading.pass.planes.samples == Samples::One);
-        let takes_blocks = has_one_sample && layout.prefers_blocks && 4 * layout.merged_quads == V::LANES;
+        let takes_blocks = has_one_sample && layout.prefers_blocks;
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
             let large = run.set_up::<V>(index * BATCH_SIZE, batch, shading).large;
             let (mut addresses, mut bulky) = ([chunk.address(entries[0]); 2 * BATCH_SIZE], 0u32);
@@ -97,7 +97,7 @@ impl Task for InOrder<'_, '_> {
             while let Some(work) = cursor.next::<V>(batch) {
                 match work {
                     Work::Listed(list) if has_one_sample => {
-                        current.scan_listed::<V>((batch, list), None, shading, &mut queue.quads_of::<true>(from(0)))
+                        current.scan_listed::<V>((batch, list), shading, &mut queue.quads_of::<true>(from(0)))
                     }
                     Work::Listed(list) => {
                         current.scan_listed_samples::<V>((batch, list), shading, &mut queue.quads_of::<false>(from(0)))
@@ -105,17 +105,7 @@ impl Task for InOrder<'_, '_> {
                     Work::Alone(at) if bulky >> at & 1 != 0 => {
                         let mut blocks = queue.blocks(V::LANES / 4);
                         let first_quad = blocks.start();
-                        if large >> at & 1 != 0 {
-                            current.scan_large::<V>(
-                                chunk.primitive(entries[at]),
-                                &mut batch.list,
-                                shading,
-                                &mut blocks,
-                            );
-                        } else {
-                            let list = batch.list::<V>(&mut (at..at + 1));
-                            current.scan_listed::<V>((batch, list), Some(at), shading, &mut blocks);
-                        }
+                        current.scan_large::<V>(chunk.primitive(entries[at]), &mut batch.list, shading, &mut blocks);
                         drop(blocks);
                         queue.primitives[first_quad..queue.len].fill(addresses[at]);
                     }

@@ -81,7 +81,7 @@ impl<const COUNTS: bool> Opaque<'_, '_, COUNTS> {
         match work {
             Work::Alone(at) => current.scan_large::<V>(chunk.primitive(entries[at]), &mut batch.list, shading, sink),
             Work::Listed(list) if shading.pass.planes.samples == Samples::One => {
-                current.scan_listed::<V>((batch, list), None, shading, sink)
+                current.scan_listed::<V>((batch, list), shading, sink)
             }
             Work::Listed(list) => current.scan_listed_samples::<V>((batch, list), shading, sink),
         }

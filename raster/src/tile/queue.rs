@@ -1,6 +1,6 @@
 //! Pixels or quads of one draw that are waiting to be shaded, so that vectors are full however small the triangles.
 
-use super::block::{SampleBlock, Sink};
+use super::block::{Block, SampleBlock, Sink};
 use super::planes::{CELL_WORDS, PADDING, PIXEL_COORDS, QUAD_COORDS, TILE_PIXELS, cells_around};
 use super::scatter::{scatter, start_of_run};
 use super::triangle_batch::BATCH_SIZE;
@@ -159,6 +159,18 @@ impl BlockWriter<'_> {
 }
 
 impl Sink for BlockWriter<'_> {
+    const TAKES_SPANS: bool = true;
+
+    /// It writes a whole row's worth, which takes no branch.
+    #[inline(always)]
+    fn span<V: Vector>(&mut self, first: usize, count: usize) {
+        let (Self(writer), quads) = (self, Block::quads_from::<V>(first));
+        let at = writer.len.min(CAPACITY - quads.len());
+        writer.coords[at..][..quads.len()].copy_from_slice(quads);
+        writer.coverage[at..][..quads.len()].fill(0xf);
+        writer.len += count * (V::LANES / 4);
+    }
+
     #[inline(always)]
     fn sample<V: Vector>(&mut self, SampleBlock { word, .. }: SampleBlock, passed: V) {
         let (Self(writer), quads, bits) = (self, V::LANES / 4, passed.movemask());

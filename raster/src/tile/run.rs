@@ -61,17 +61,16 @@ impl<'a> ActiveDraw<'a> {
         self.test.map_or(0, |_| tile.pass.planes.depth)
     }
 
-    /// Scans listed blocks in a tile with one sample. `only` is their triangle, if they are known to have one.
+    /// Scans listed blocks in a tile with one sample.
     #[inline(always)]
     pub fn scan_listed<V: Vector>(
         self,
         (batch, list): (&TriangleBatch, BlockList),
-        only: Option<usize>,
         tile: &mut TileContext<'_>,
         sink: &mut impl Sink,
     ) {
         let depths = plane_at(tile.tile, self.depth_offset(tile));
-        batch.scan(list, only, &mut [SamplePlane::<V>::new(self.draw.sample_positions[0], depths)], self.test, sink);
+        batch.scan(list, &mut [SamplePlane::<V>::new(self.draw.sample_positions[0], depths)], self.test, sink);
     }
 
     /// The same for any number of samples.
@@ -88,7 +87,7 @@ impl<'a> ActiveDraw<'a> {
         {
             samples.push(SamplePlane::<V>::new(within, plane_at(words, offset)));
         }
-        batch.scan(list, None, &mut samples, self.test, sink);
+        batch.scan(list, &mut samples, self.test, sink);
     }
 
     /// Scans a primitive of any size, one sample after another.
@@ -104,7 +103,7 @@ impl<'a> ActiveDraw<'a> {
             let depths = plane_at(tile.tile, sample * tile.pass.planes.sample_words() + self.depth_offset(tile));
             if let Some(scan) = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(within), self.allowed)
             {
-                scan.run::<V>(list, self.test, (sample, depths), sink);
+                scan.run::<V, _>(list, self.test, (sample, depths), sink);
             }
         }
     }

@@ -50,8 +50,9 @@ struct EdgeTerms<V> {
     lanes: V,
     columns: [i32; COLUMNS],
     rows: [i32; MAX_ROWS],
-    /// The greatest of `lanes`.
+    /// The greatest and the least of `lanes`.
     greatest: i32,
+    least: i32,
 }
 
 impl<V: Vector> EdgeTerms<V> {
@@ -68,8 +69,15 @@ impl<V: Vector> EdgeTerms<V> {
             let ys = numbers.add(V::splat(at as i32)).multiply(V::splat(size.y));
             down.multiply(ys).add(V::splat(constant)).store(&mut rows, at);
         }
-        Self { lanes, columns, rows, greatest: factors.max(IVec2::ZERO).dot(size - 1) }
+        let (greatest, least) = (factors.max(IVec2::ZERO).dot(size - 1), factors.min(IVec2::ZERO).dot(size - 1));
+        Self { lanes, columns, rows, greatest, least }
     }
+}
+
+/// The columns whose bits are set, which follow each other: the first and how many. With none, the first is [`COLUMNS`].
+#[inline(always)]
+fn run_of(bits: u32) -> (usize, usize) {
+    ((bits | 1 << COLUMNS).trailing_zeros() as usize, bits.count_ones() as usize)
 }
 
 /// One sample of one primitive in one tile.
@@ -111,46 +119,73 @@ impl<'a> Scan<'a> {
     /// Hands the blocks to `sink`, after testing and writing depth if there is a test. `depths` is the sample's number
     /// and its plane.
     #[inline(always)]
-    pub fn run<V: Vector>(
+    pub fn run<V: Vector, S: Sink>(
         &self,
         list: &mut BlockNumbers,
         test: Option<DepthTest>,
         depths: (usize, &mut Plane),
-        sink: &mut impl Sink,
+        sink: &mut S,
     ) {
+        let takes_spans = S::TAKES_SPANS && test.is_none() && !self.is_scissored;
         if let Some([ab, bc, ca]) = self.edges()
             && !(ab.accepts(self.pixels) & bc.accepts(self.pixels) & ca.accepts(self.pixels))
         {
             let edges = [EdgeTerms::<V>::new(ab), EdgeTerms::new(bc), EdgeTerms::new(ca)];
-            let len = self.list(&edges, list);
+            let len = match takes_spans {
+                true => self.list::<V, 3, true>(&edges, list, sink),
+                false => self.list::<V, 3, false>(&edges, list, sink),
+            };
             return self.blocks(&edges, self.is_scissored, &list[..len], test, depths, sink);
         }
         let has_ragged_box = (self.pixels.min | self.pixels.max) & (Block::size::<V>() - 1) != IVec2::ZERO;
-        let len = self.list::<V, 0>(&[], list);
+        let len = match takes_spans && !has_ragged_box {
+            true => self.list::<V, 0, true>(&[], list, sink),
+            false => self.list::<V, 0, false>(&[], list, sink),
+        };
         self.blocks::<V, 0>(&[], has_ragged_box, &list[..len], test, depths, sink);
     }
 
-    /// Lists the blocks of the bounding box that no edge leaves wholly outside. In each row they follow each other.
+    /// Lists the blocks of the bounding box that no edge leaves wholly outside. In each row they follow each other. With
+    /// `SPANS`, those among them that are wholly inside, which do too, go to `sink` instead.
     #[inline(always)]
-    fn list<V: Vector, const N: usize>(&self, edges: &[EdgeTerms<V>; N], list: &mut BlockNumbers) -> usize {
+    fn list<V: Vector, const N: usize, const SPANS: bool>(
+        &self,
+        edges: &[EdgeTerms<V>; N],
+        list: &mut BlockNumbers,
+        sink: &mut impl Sink,
+    ) -> usize {
         let size = Block::size::<V>().as_uvec2();
         let (first, last) = (self.pixels.min.as_uvec2() / size, (self.pixels.max - 1).as_uvec2() / size);
         let (in_box, mut len) = ((2u32 << last.x) - (1 << first.x), 0);
-        for row in first.y as usize..last.y as usize + 1 {
-            let mut kept = in_box;
+        let mut add = |row: usize, (first, count): (usize, usize)| {
             for at in (0..COLUMNS).step_by(V::LANES) {
-                let mut outside = V::splat(0);
-                for edge in edges {
-                    let greatest = V::load(&edge.columns, at).add(V::splat(edge.greatest));
-                    outside = outside.or(greatest.add(V::splat(edge.rows[row % MAX_ROWS])));
-                }
-                kept &= !(outside.movemask() << at);
-            }
-            for at in (0..COLUMNS).step_by(V::LANES) {
-                let start = V::splat((row * COLUMNS + at) as i32 + kept.trailing_zeros() as i32);
+                let start = V::splat((row * COLUMNS + first + at) as i32);
                 start.add(V::from_array(LANE_NUMBERS)).store(list, len + at);
             }
-            len += kept.count_ones() as usize;
+            len += count;
+        };
+        for row in first.y as usize..last.y as usize + 1 {
+            let (mut touched, mut inside) = (in_box, in_box);
+            for at in (0..COLUMNS).step_by(V::LANES) {
+                let (mut at_best, mut at_worst) = (V::splat(0), V::splat(0));
+                for edge in edges {
+                    let corner = V::load(&edge.columns, at).add(V::splat(edge.rows[row % MAX_ROWS]));
+                    at_best = at_best.or(corner.add(V::splat(edge.greatest)));
+                    at_worst = at_worst.or(corner.add(V::splat(edge.least)));
+                }
+                touched &= !(at_best.movemask() << at);
+                inside &= !(at_worst.movemask() << at);
+            }
+            let touched @ (first, count) = run_of(touched);
+            if SPANS {
+                let (first_inside, count_inside) = run_of(inside);
+                let left = count.min(first_inside - first);
+                sink.span::<V>(row * COLUMNS + first_inside, count_inside);
+                add(row, (first, left));
+                add(row, (first_inside + count_inside, count - left - count_inside));
+            } else {
+                add(row, touched);
+            }
         }
         len
     }

@@ -113,7 +113,7 @@ impl Task for Cover<'_> {
     #[inline(always)]
     fn run<V: Vector>(self) -> Option<f32> {
         let (mut depths, mut probe) = ([0; PLANE_WORDS], CoverageProbe { word: self.word, is_covered: false });
-        self.scan.run::<V>(
+        self.scan.run::<V, _>(
             &mut [0; _],
             Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
             (0, &mut depths),

@@ -235,21 +235,20 @@ impl TriangleBatch {
         edges
     }
 
-    /// Hands the listed blocks to `sink`, as a scan does. If they are `only` of one triangle, its edges stay in registers.
+    /// Hands the listed blocks to `sink`, as a scan does.
     #[inline(always)]
     pub fn scan<V: Vector>(
         &self,
         list: BlockList,
-        only: Option<usize>,
         samples: &mut [SamplePlane<'_, V>],
         test: Option<DepthTest>,
         sink: &mut impl Sink,
     ) {
         // Each call is a loop of its own, with less to decide.
         match test {
-            Some(test) if test.write => self.scan_blocks(list, only, samples, Some(test), sink),
-            Some(test) => self.scan_blocks(list, only, samples, Some(test), sink),
-            None => self.scan_blocks(list, only, samples, None, sink),
+            Some(test) if test.write => self.scan_blocks(list, samples, Some(test), sink),
+            Some(test) => self.scan_blocks(list, samples, Some(test), sink),
+            None => self.scan_blocks(list, samples, None, sink),
         }
     }
 
@@ -257,16 +256,13 @@ impl TriangleBatch {
     fn scan_blocks<V: Vector>(
         &self,
         BlockList { len }: BlockList,
-        only: Option<usize>,
         samples: &mut [SamplePlane<'_, V>],
         test: Option<DepthTest>,
         sink: &mut impl Sink,
     ) {
-        let own_edges = self.edges::<V>(only.unwrap_or(0) % BATCH_SIZE, &self.constants);
         for &entry in &self.list[..len] {
-            let (primitive, block) =
-                (only.unwrap_or(entry as usize / MAX_BLOCKS) % BATCH_SIZE, Block::numbered::<V>(entry));
-            let edges = if only.is_some() { own_edges } else { self.edges(primitive, &self.constants) };
+            let (primitive, block) = (entry as usize / MAX_BLOCKS % BATCH_SIZE, Block::numbered::<V>(entry));
+            let edges = self.edges(primitive, &self.constants);
             let (word, halves, depth) = (block.word(), V::splat(block.halves), V::float(self.depth[primitive]));
             let slope = [V::float(self.slope[0][primitive]), V::float(self.slope[1][primitive])];
             // Both are whole numbers below 2^16, so their difference is exact.
