@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 /// The most iterations that are unrolled.
 const MAX_TRIPS: usize = 16;
 /// The most that a loop may [cost](vector_cost) once it is unrolled. Longer code outgrows the instruction caches.
-const MAX_LOOP_COST: usize = 512;
+const MAX_LOOP_COST: usize = 800;
 /// The most that unrolling may add to a stage, which bounds LLVM's extra time.
 const MAX_GROWTH: usize = 1500;
 

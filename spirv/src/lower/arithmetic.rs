@@ -81,7 +81,7 @@ fn divide<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
 /// The remainder that has the sign of the divisor.
 fn signed_modulo<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
     let (rest, zero) = (a.binary(BinaryOp::Remainder, b), a.number(0));
-    let is_positive = known(zero.less(b).operand) == Some(true.into());
+    let is_positive = known(b.operand).is_some_and(|it| it.bits() >> (b.scalar().bits() - 1) == 0);
     let has_other_sign = if is_positive { rest.less(zero) } else { rest.differs(zero) & (rest ^ b).less(zero) };
     has_other_sign.select(rest + b, rest)
 }
