@@ -152,3 +152,45 @@ fn small_blended_triangles_on_one_quad_are_each_added_to_the_samples_that_they_c
         });
     }
 }
+
+#[test]
+fn blended_triangles_of_every_size_add_their_flat_varyings_to_the_pixels_that_they_cover() {
+    let shader = shader(&["struct Corner { @position clip: Vec4, @flat number: F32 }
+        @vertex fn place(position: Vec4, @vertex_index index: I32) -> Corner {
+            Corner { clip: position, number: (index / 3) as F32 }
+        }
+        @fragment fn shade(corner: Corner) -> Vec4 { vec4(1.0, corner.number, corner.number * corner.number, 0.0) }"]);
+    let random = &mut Rng::with_seed(5);
+    let sides = |[a, b, c]: [Vec2; 3], point: Vec2| {
+        [(a, b), (b, c), (c, a)].map(|(from, to)| (to - from).perp_dot(point - from))
+    };
+    // With whole coordinates these products are exact. No pixel's centre is on an edge, so no fill rule is needed.
+    let triangles: Vec<_> = (0..)
+        .map(|index: usize| {
+            let (middle, radius) = (vec2(between(random, 0.0, 136.0), between(random, 0.0, 72.0)), 3 << (index % 7));
+            [(); 3].map(|()| middle.round() + Vec2::from([(); 2].map(|()| random.i32(-radius..radius) as f32)))
+        })
+        .filter(|&triangle| each_pixel(SIZE).all(|(x, y)| !sides(triangle, centre(x, y)).contains(&0.0)))
+        .take(80)
+        .collect();
+    let corners: Vec<_> = triangles.as_flattened().iter().map(|&corner| at(SIZE, corner, 0.5)).collect();
+    let sum = |x, y| -> Vec4 {
+        let covers = |triangle| {
+            matches!(sides(triangle, centre(x, y)).map(|side| side > 0.0), [true, true, true] | [false, false, false])
+        };
+        let numbers = (0u8..).zip(&triangles).filter(|&(_, &triangle)| covers(triangle)).map(|it| f32::from(it.0));
+        numbers.map(|number| Vec4::new(1.0, number, number * number, 0.0)).sum()
+    };
+    on_every_shape(|renderer| {
+        let pipeline = float_pipeline(renderer, &shader).depth(None).blend(Blend::ADD).build().unwrap();
+        let draw = Draw::new(&pipeline).mesh(&mesh(Topology::Triangles, &corners));
+        for _tier in ["quick", "optimised"] {
+            for (left, top, width, height) in [(0, 0, 136, 72), (5, 3, 121, 66)] {
+                let image = render(renderer, SIZE, &[draw.clone().scissor(Rect { x: left, y: top, width, height })]);
+                let is_inside = |x, y| (left..left + width).contains(&x) && (top..top + height).contains(&y);
+                assert_pixels(&image, 0.0, |x, y| lit(is_inside(x, y)) * sum(x, y));
+            }
+            renderer.optimize_at_once();
+        }
+    });
+}

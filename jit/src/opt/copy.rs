@@ -120,7 +120,8 @@ impl<'a> Copier<'a> {
 
     /// The copy of an instruction that has no regions and is not folded.
     fn effect(&mut self, inst: &Inst) -> Inst {
-        let results = self.fresh_results(&self.folder.graph.results_of(inst).to_vec());
+        let originals = self.folder.graph.results_of(inst).to_vec();
+        let results = self.fresh_results(&originals);
         let copy = |node: Node| self.nodes[node];
         match *inst {
             Inst::Store { array, index, value } => Inst::Store { array, index: copy(index), value: copy(value) },
