@@ -271,6 +271,38 @@ fn a_helper_in_an_endless_loop_soon_stops() {
 }
 
 #[test]
+fn helpers_stop_in_a_uniform_loop_and_where_unrolling_removes_their_derivative() {
+    let bodies = [
+        // Every pixel discards, in one branch or the other.
+        "if pixel.x as I32 % 2 == 0 { discard() }
+        t += dfdx(t)
+        if pixel.x as I32 % 2 == 1 { discard() }
+        while endless { t += count(t) }",
+        // Only the helpers beyond the image's right edge loop.
+        "for step in 0..3 { t += if step == 5 { dfdx(t) } else { 0.0 } }
+        while pixel.x > 3.0 { t += count(t) }",
+    ];
+    for body in bodies {
+        let shader = shader(&[&format!(
+            "extern \"c\" {{ @pure fn count(t: F32) -> F32 }}
+            @uniform static endless: Bool = true
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var t = pixel.x\n{body}\nvec4(t) }}"
+        )]);
+        on_every_shape(|renderer| {
+            let calls = std::sync::Arc::new(std::sync::atomic::AtomicU32::new(0));
+            let functions = HostFunctions::new().register("count", move |_: f32| {
+                assert!(calls.fetch_add(1, std::sync::atomic::Ordering::Relaxed) < 100_000, "the helpers run on");
+                1.0f32
+            });
+            let pipeline = float_pipeline(renderer, &shader).host_functions(&functions).build().unwrap();
+            let quick = render(renderer, [3, 2], &[Draw::new(&pipeline)]);
+            renderer.optimize_at_once();
+            assert_eq!(render(renderer, [3, 2], &[Draw::new(&pipeline)]).words(), quick.words());
+        });
+    }
+}
+
+#[test]
 fn overlapping_fragments_print_one_after_another() {
     let shader = shader(&["struct Corner { @position clip: Vec4, @flat id: I32 }
         @vertex fn place(position: Vec4, @instance_index id: I32) -> Corner { Corner { clip: position, id } }

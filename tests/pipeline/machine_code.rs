@@ -72,6 +72,20 @@ fn a_short_loop_is_unrolled_and_what_its_iterations_share_is_computed_once() {
 }
 
 #[test]
+fn nested_loops_with_branches_are_not_all_unrolled() {
+    let level = "for _ in 0..8 { if x > 0.5 { x -= y\nif x > 1.5 { x -= y\nif x > 2.5 { x -= y\nif x > 3.5 { x -= y\n";
+    let source = format!(
+        "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = pixel.x\nlet y = pixel.y\n{}{}{}\nvec4(x) }}",
+        level.repeat(3),
+        "x = x * 0.37 + y\n".repeat(14),
+        "}".repeat(15)
+    );
+    // All 512 copies would have 28,672 multiplications in four registers.
+    let code = assembly(&source, Width::Bits256);
+    assert!(code.lines().filter(|line| instruction(line).0 == "mulps").count() < 2000);
+}
+
+#[test]
 fn maths_uses_no_fused_or_estimated_instruction_and_no_library() {
     let source = "@uniform static image: Texture2D
     @uniform static time: F32

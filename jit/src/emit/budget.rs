@@ -50,8 +50,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     fn stop_lone_helpers(&self) {
-        // Without divergence, a lone helper's quad has no live lane at all, and so nothing that it does can be seen.
-        let Some(iterations) = self.helper_iterations.as_ref().filter(|_| self.is_divergent) else { return };
+        let Some(iterations) = &self.helper_iterations else { return };
         let (mask, live) = (self.mask.get(), self.live.get());
         self.code.if_then(mask.and_not(&live).any(), "helpers", || {
             let alone = mask.and_not(&Self::whole_quads(&mask.and(&live)));

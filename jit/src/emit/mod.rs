@@ -45,6 +45,8 @@ pub(crate) struct Stage {
     pub registers: usize,
     /// Whether common cases get code of their own, which takes longer to compile.
     pub has_fast_paths: bool,
+    /// Whether helper lanes run. They do in both tiers, even where unrolling has removed the last derivative.
+    pub has_helpers: bool,
     /// Where the prologue leaves each value that the kernel uses.
     pub slots: FxHashMap<Node, usize>,
     pub arrays: ArrayLayout,
@@ -55,7 +57,8 @@ impl Stage {
     /// For a graph that has no prologue, and whose arrays are all uniform.
     fn of_function(graph: Graph, uniformity: Uniformity, registers: usize, has_fast_paths: bool) -> Self {
         let (arrays, (slots, constants)) = (ArrayLayout::new(&graph, &uniformity, 1), Default::default());
-        Self { graph, uniformity, registers, has_fast_paths, slots, arrays, constants }
+        let has_helpers = graph.reads_neighbours();
+        Self { graph, uniformity, registers, has_fast_paths, has_helpers, slots, arrays, constants }
     }
 }
 
@@ -240,7 +243,7 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
         let debts = debt.iter().flat_map(|debt| [&debt.lanes, &debt.total]);
         Self {
             preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
-            helper_iterations: (evaluator.workgroup.is_none() && stage.graph.reads_neighbours()).then(counter),
+            helper_iterations: stage.has_helpers.then(counter),
             work: match environment {
                 Environment::Vector(vector) => vector.stragglers.map(|list| stragglers::WorkCounters::new(stage, list)),
                 Environment::Program(_) => None,

@@ -101,7 +101,7 @@ fn shade<'c>(
         Granularity::Pixel => iteration.lanes_below(field!(job, FragmentJob.count), items.len()),
         Granularity::Quad => covering([0, 1, 2, 3].map(|pixel| 0x1111_1111 << pixel)),
     };
-    let running = if fragment.effects.reads_neighbours { covering([u32::MAX; 4]) } else { live.clone() };
+    let running = if fragment.stage.has_helpers { covering([u32::MAX; 4]) } else { live.clone() };
     // A pixel that failed its early tests runs as a helper, and so has no side effects.
     let live = passed.map_or(live, |passed| passed.iter().map(|samples| samples.not_equals(0u32)).collect());
     let stragglers = plan.layout.sheds_stragglers.then(|| {

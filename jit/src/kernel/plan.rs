@@ -285,6 +285,7 @@ impl Planner<'_> {
         if has_fast_paths {
             opt::schedule(&mut graph, &uniformity, registers);
         }
+        let has_helpers = self.kind == StageKind::Fragment && effects.reads_neighbours;
         let constants = ConstantTable::of(&graph, self.kind);
         let arrays = ArrayLayout::new(&graph, &uniformity, registers * self.machine.register_lanes());
 
@@ -295,7 +296,7 @@ impl Planner<'_> {
         let (inputs, outputs) =
             (inputs.collect(), outputs.iter().copied().filter(|&output| is_wanted(output)).collect());
         Ok(LinkedStage {
-            stage: Stage { graph, uniformity, registers, has_fast_paths, slots, arrays, constants },
+            stage: Stage { graph, uniformity, registers, has_fast_paths, has_helpers, slots, arrays, constants },
             inputs,
             outputs,
             effects,

@@ -91,7 +91,7 @@ impl<'c> SetupCache<'c> {
         Self { primitive: code.var(code.literal(0u64)) }
     }
 
-    /// Sets up the one primitive of `items`, unless it is the last one.
+    /// Sets up the one primitive of `items`, unless the previous vector had it too.
     pub fn get(self, plan: &PipelinePlan<'_>, items: Items<'c>) -> StoredSetup<'c> {
         let (code, primitive, mut stored) = (items.code(), items.first_primitive(), None);
         code.if_then(self.primitive.get().not_equals(primitive), "set_up", || {

@@ -3,12 +3,16 @@
 use super::{Code, Val};
 use qlpipe_mir::Scalar;
 
+/// The most registers that are faster to permute than to gather from, where a permute reads two of them, and one.
+const MAX_PAIRED_REGISTERS: usize = 16;
+const MAX_SINGLE_REGISTERS: usize = 4;
+
 impl<'c> Code<'c> {
     /// Constant words as the registers that [`Val::look_up_in`] takes, if that is faster than a gather.
     pub fn table_in_registers(&'c self, words: &[u32]) -> Option<Vec<Val<'c>>> {
         let (machine, lanes) = (self.machine, self.machine.register_lanes());
         let registers = words.len().div_ceil(lanes).next_power_of_two();
-        let most = if machine.permute(Scalar::U32).is_some() { 16 } else { 4 };
+        let most = if machine.permute(Scalar::U32).is_some() { MAX_PAIRED_REGISTERS } else { MAX_SINGLE_REGISTERS };
         machine.permute_register().filter(|_| registers <= most && !self.is_unoptimized)?;
         let word = |at: usize| words.get(at).copied().unwrap_or(0);
         Some((0..registers).map(|register| self.vector((register * lanes..(register + 1) * lanes).map(word))).collect())

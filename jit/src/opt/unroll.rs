@@ -14,7 +14,7 @@ const MAX_TRIPS: usize = 16;
 /// The most that a loop may [cost](vector_cost) once it is unrolled. Longer code outgrows the instruction caches.
 const MAX_LOOP_COST: usize = 800;
 /// The most that unrolling may add to a stage, which bounds LLVM's extra time.
-const MAX_GROWTH: usize = 1500;
+const MAX_GROWTH: usize = 2000;
 
 /// Unrolls from the innermost loops outwards, and updates `uniformity`. The prologue stays as it is.
 pub(crate) fn unroll(
@@ -51,26 +51,29 @@ fn choose_loops(graph: &Graph, uniformity: &Uniformity, room: &mut usize) -> FxH
         if let Inst::Loop { label, carried, initial, body } = inst
             && !(uniformity.diverges[*label] || body.has_loop() || body.has_barrier())
             && let cost = vector_cost(graph, uniformity, body)
-            && let trips = MAX_TRIPS.min(MAX_LOOP_COST.min(*room + cost) / cost)
+            && let trips = MAX_TRIPS.min(MAX_LOOP_COST.min(*room) / cost)
             // A loop that tests first starts once more than it has trips.
             && let Some(starts) = count_starts(graph, carried, initial, body, trips + 1)
         {
-            *room = room.saturating_sub(cost * starts.saturating_sub(2));
+            *room -= cost * (starts - 1);
             chosen.insert(*label, starts);
         }
     });
     chosen
 }
 
-/// Roughly how many instructions a region has for each register. Uniform work counts little, since most of it folds.
+/// Roughly how many instructions a region has for each register, with both arms of each branch. Uniform work counts little,
+/// since most of it folds.
 fn vector_cost(graph: &Graph, uniformity: &Uniformity, region: &Region) -> usize {
     /// How many uniform operations count as one instruction.
     const UNIFORM_OPERATIONS: usize = 16;
-    let of_inst = |inst: &Inst| {
+    let mut operations = 0;
+    region.for_each_inst(|inst| {
         let is_uniform = graph.pure_cost(inst, &|node| !uniformity.varies[node]).is_some();
-        graph.inst_cost(inst) * if is_uniform { 1 } else { UNIFORM_OPERATIONS }
-    };
-    1 + region.insts.iter().map(of_inst).sum::<usize>() / UNIFORM_OPERATIONS
+        let own = if inst.regions().is_empty() { graph.inst_cost(inst) } else { 1 };
+        operations += own * if is_uniform { 1 } else { UNIFORM_OPERATIONS };
+    });
+    1 + operations / UNIFORM_OPERATIONS
 }
 
 /// How often a loop's body starts, if constants decide that it is left within `most` of those.

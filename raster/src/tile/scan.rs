@@ -146,7 +146,7 @@ impl<'a> Scan<'a> {
     }
 
     /// Lists the blocks of the bounding box that no edge leaves wholly outside. In each row they follow each other. With
-    /// `SPANS`, those among them that are wholly inside, which do too, go to `sink` instead.
+    /// `SPANS`, those that are wholly inside go to `sink` instead, as one span for each row.
     #[inline(always)]
     fn list<V: Vector, const N: usize, const SPANS: bool>(
         &self,

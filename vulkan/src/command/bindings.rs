@@ -24,7 +24,7 @@ pub(crate) type DynamicOffsets = SmallVec<[u32; 4]>;
 #[derive(Default)]
 pub(super) struct BoundSet {
     pub set: Option<Arc<DescriptorSet>>,
-    /// The set's when it was bound.
+    /// The version that the set had when it was bound.
     pub version: u64,
     pub dynamic_offsets: Vec<u32>,
 }

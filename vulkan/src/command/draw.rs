@@ -3,6 +3,7 @@
 use super::bind::{Arguments, IndexBuffer, VertexInput, VertexStream};
 use super::{BoundShader, Command, Recorder};
 use crate::buffer::Buffer;
+use crate::heap;
 use crate::memory::MemoryRange;
 use ash::vk;
 use glam::{UVec3, Vec4};
@@ -120,8 +121,9 @@ impl Recorder {
             && Arc::ptr_eq(&run.shader, shader)
             && Arc::ptr_eq(&run.streams, streams)
             && run.indices.as_ref() == indices
-            && self.state_of_run == *state
+            && self.state_of_run.is_identical(state)
             && run.draws.len() < DrawRun::MAX_DRAWS
+            && heap::check().is_ok()
             && [&draw, &run.draws[0]].iter().all(|it| matches!(it.ranges, Ranges::Direct(_)))
         {
             return run.draws.push(draw);

@@ -68,7 +68,7 @@ pub(crate) struct Recorder {
     compute: bind::BindPoint,
     vertex_input: bind::VertexInput,
     state: DynamicState,
-    /// What that was for the last run of draws.
+    /// The dynamic state of the last run of draws.
     state_of_run: DynamicState,
     render_pass: Option<render_pass::RenderPassState>,
     /// Whether memory has run out. Later commands are then ignored, and ending the buffer fails.

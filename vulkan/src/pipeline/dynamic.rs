@@ -87,6 +87,14 @@ fn without_count(state: vk::DynamicState) -> vk::DynamicState {
 }
 
 impl DynamicState {
+    /// As `==`, and zeros that can reach an attachment also have the same sign.
+    pub fn is_identical(&self, other: &Self) -> bool {
+        let bits = |state: &Self| {
+            (state.blend_constant.to_array().map(f32::to_bits), state.viewport.map(|it| it.depth.map(f32::to_bits)))
+        };
+        self == other && bits(self) == bits(other)
+    }
+
     pub fn set_viewport(&mut self, &vk::Viewport { x, y, width, height, min_depth, max_depth }: &vk::Viewport) {
         // In the engine's clip space y points up, and in Vulkan's down.
         let (origin, size) = (Vec2::new(x, y + height), Vec2::new(width, -height));
