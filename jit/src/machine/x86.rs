@@ -127,36 +127,38 @@ pub(super) fn halves_intrinsic(op: BinaryOp, width: Width) -> Option<&'static st
     Some(by_width[width as usize])
 }
 
-/// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set.
+/// Keeps this thread's floats to IEEE 754's defaults while it lives, whatever mode the caller had set. The caller's mode
+/// then comes back, even if foreign code has set another meanwhile.
 #[must_use]
 pub struct StandardFloats {
-    /// The caller's MXCSR, if its mode was another.
-    previous: Option<u32>,
+    previous: u32,
     this_thread: PhantomData<*const ()>,
 }
 
 impl StandardFloats {
-    /// Switches to the default mode. That mostly holds already, and setting it takes several times as long as reading it.
+    /// Switches to the default mode.
     #[inline]
     pub fn enter() -> Self {
-        let mut current = 0;
-        // SAFETY: this stores four bytes to a local.
-        unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut current, options(nostack)) };
-        let previous = (current & MODE_BITS != STANDARD_MXCSR).then_some(current);
-        if previous.is_some() {
-            // SAFETY: this loads the mode that Rust assumes anyway.
-            unsafe { asm!("ldmxcsr [{}]", in(reg) &STANDARD_MXCSR, options(nostack)) };
-        }
-        Self { previous, this_thread: PhantomData }
+        Self { previous: replace_mode(STANDARD_MXCSR), this_thread: PhantomData }
     }
 }
 
 impl Drop for StandardFloats {
     #[inline]
     fn drop(&mut self) {
-        if let Some(previous) = &self.previous {
-            // SAFETY: this restores what the same thread had before.
-            unsafe { asm!("ldmxcsr [{}]", in(reg) previous, options(nostack)) };
-        }
+        replace_mode(self.previous);
     }
+}
+
+/// Gives MXCSR, and sets it if its mode differs. It mostly does not, and setting takes several times as long as reading.
+#[inline]
+fn replace_mode(wanted: u32) -> u32 {
+    let mut current = 0;
+    // SAFETY: this stores four bytes to a local.
+    unsafe { asm!("stmxcsr [{}]", in(reg) &raw mut current, options(nostack)) };
+    if (current ^ wanted) & MODE_BITS != 0 {
+        // SAFETY: this loads the mode that Rust assumes anyway, or restores what the same thread had before.
+        unsafe { asm!("ldmxcsr [{}]", in(reg) &wanted, options(nostack)) };
+    }
+    current
 }
