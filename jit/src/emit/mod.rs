@@ -240,6 +240,7 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
             || LanesVar::cold(code, Scalar::I32, stage.registers, body.has_loop()).with_value(&code.literal(0).into());
         let debt =
             body.any_inst(|inst| matches!(inst, Inst::Charge(_))).then(|| budget::Debt::new(code, stage.registers));
+        let has_barriers = body.has_barrier();
         let debts = debt.iter().flat_map(|debt| [&debt.lanes, &debt.total]);
         Self {
             preserved: [&mask, &live].into_iter().chain(debts).cloned().collect(),
@@ -253,10 +254,10 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
             open: FxHashMap::default(),
             // A program's calls take arrays by address, and a barrier keeps only what is in memory.
             split_arrays: match environment {
-                Environment::Vector(_) if stage.has_fast_paths && !body.has_barrier() => stage.split_arrays(code),
+                Environment::Vector(_) if stage.has_fast_paths && !has_barriers => stage.split_arrays(code),
                 _ => BTreeMap::new(),
             },
-            has_barriers: body.has_barrier(),
+            has_barriers,
             evaluator,
             code,
             stage,

@@ -51,7 +51,6 @@ pub(crate) enum Ranges {
 pub(crate) struct IndirectRanges {
     memory: MemoryRange,
     stride: u32,
-    is_indexed: bool,
     max_count: u32,
     count: Option<MemoryRange>,
 }
@@ -84,10 +83,10 @@ fn indexed([index_count, instance_count, first_index, offset, first_instance]: [
 
 impl IndirectRanges {
     /// What its buffers hold now.
-    pub unsafe fn read(&self) -> impl Iterator<Item = DrawRange> {
+    pub unsafe fn read(&self, is_indexed: bool) -> impl Iterator<Item = DrawRange> {
         let count =
             self.count.as_ref().map_or(self.max_count, |count| read_words::<1>(count, 0)[0].min(self.max_count));
-        (0..u64::from(count)).map(|index| index * u64::from(self.stride)).map(|offset| match self.is_indexed {
+        (0..u64::from(count)).map(|index| index * u64::from(self.stride)).map(move |offset| match is_indexed {
             true => indexed(read_words(&self.memory, offset)),
             false => sequential(read_words(&self.memory, offset)),
         })
@@ -192,10 +191,7 @@ pub(crate) fn draw_indirect_count<const IS_INDEXED: bool>(
 ) {
     let memory = buffer.memory().part(offset, vk::WHOLE_SIZE);
     let count = count_buffer.map(|buffer| buffer.memory().part(count_offset, vk::WHOLE_SIZE));
-    recorder.draw(
-        IS_INDEXED,
-        Ranges::Indirect(Box::new(IndirectRanges { memory, stride, is_indexed: IS_INDEXED, max_count, count })),
-    );
+    recorder.draw(IS_INDEXED, Ranges::Indirect(Box::new(IndirectRanges { memory, stride, max_count, count })));
 }
 
 pub(crate) fn dispatch(recorder: &mut Recorder, x: u32, y: u32, z: u32) {

@@ -77,7 +77,8 @@ impl<'a> Pass<'a> {
         let [draw @ Draw { ranges: Ranges::Indirect(indirect), .. }] = &run.draws[..] else {
             return self.add(PendingRun { run, code, query, draws: Draws::Direct(&run.draws) });
         };
-        let mut ranges = (0..).zip(indirect.read()).filter(|(_, it)| it.index_count > 0 && it.instance_count > 0);
+        let ranges = indirect.read(run.indices.is_some());
+        let mut ranges = (0..).zip(ranges).filter(|(_, it)| it.index_count > 0 && it.instance_count > 0);
         ranges.try_for_each(|(index, range)| {
             self.add(PendingRun { run, code, query, draws: Draws::Indirect(draw, range, index) })
         })
