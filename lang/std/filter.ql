@@ -224,13 +224,16 @@ pub struct Footprint {
     first: UVec3,
     // The weight of the second texel on each axis, in 256ths.
     weights: UVec3,
+    // Whether the first texel of a plane has all of its weight.
+    is_centred: Bool,
 }
 
 pub fn footprint(lookup: Lookup, level: Level, linear: Bool) -> Footprint {
     let x = fixed_point(lookup.texture, 0, lookup.at.x, lookup.offset.x, level.size.x, linear)
     let y = fixed_point(lookup.texture, 1, lookup.at.y, lookup.offset.y, level.size.y, linear)
     let z = fixed_point(lookup.texture, 2, lookup.at.z, lookup.offset.z, level.size.z, linear)
-    Footprint { first: uvec3(whole_part(x), whole_part(y), whole_part(z)), weights: uvec3(x, y, z) & 255 }
+    let first = uvec3(whole_part(x), whole_part(y), whole_part(z))
+    Footprint { first, weights: uvec3(x, y, z) & 255, is_centred: ((x | y) & 255) == 0 }
 }
 
 // Whether the texels are four normalised channels of 8 or 16 bits, which can be filtered straight from memory.
@@ -306,16 +309,38 @@ fn filter_level(lookup: Lookup, index: U32, linear: Bool, share: U32) -> Filtere
     color
 }
 
+// The colour of the fields of an integer texel, each of which has been multiplied by `weight`.
+fn normalized(texture: U32, sums: UVec4, weight: U32) -> Vec4 {
+    let one = if numeric(texture) == SRGB { FIXED_ONE } else { stored_one(texture, 0) }
+    let fields = vec4(ivec4(sums)) * (1.0 / one / weight as F32)
+    let channel = (index: U32) => pick(fields, field_offset(texture, index) / field_width(texture, 0))
+    vec4(channel(0), channel(1), channel(2), channel(3))
+}
+
 fn finish(lookup: Lookup, color: Filtered) -> Vec4 {
     if !filters_integers(lookup) {
         return with_absent_channels(lookup.texture, color.floats)
     }
-    let (texture, width) = (lookup.texture, field_width(lookup.texture, 0))
-    let is_srgb = numeric(texture) == SRGB
-    let sums = if width == 16 || is_srgb { color.sums + 32768 * WHOLE } else { color.sums }
-    let fields = vec4(ivec4(sums)) * (1.0 / (if is_srgb { FIXED_ONE } else { stored_one(texture, 0) }) / WHOLE as F32)
-    let channel = (index: U32) => pick(fields, field_offset(texture, index) / width)
-    vec4(channel(0), channel(1), channel(2), channel(3))
+    let is_signed = field_width(lookup.texture, 0) == 16 || numeric(lookup.texture) == SRGB
+    normalized(lookup.texture, if is_signed { color.sums + 32768 * WHOLE } else { color.sums }, WHOLE)
+}
+
+// Whether a sample at the centre of a texel, as most of post-processing's are, is worth a shortcut. Filtering integers
+// that need no decoding is so cheap that the test would cost other samples more than it saves these.
+fn has_centre_shortcut(lookup: Lookup) -> Bool {
+    let texture = lookup.texture
+    let is_flat = mipmap_filter(texture) == NO_MIPMAPS && axes(texture) == 2 && !is_cube(texture)
+    is_flat && !lookup.compares && (numeric(texture) == SRGB || !filters_integers(lookup))
+}
+
+// What the filter gives there, to the bit.
+fn at_centre(lookup: Lookup, level: Level, first: UVec3) -> Vec4 {
+    if !filters_integers(lookup) {
+        return with_absent_channels(lookup.texture, tap(lookup, level, first, uvec2(0)))
+    }
+    let word = resource_word(lookup.texture, row_start(level, lookup.slice, first.y) + first.x)
+    let (outer, middle) = (decode_srgb_halves(word), decode_srgb_halves((word >> 8) & 255))
+    normalized(lookup.texture, uvec4(outer & 0xffff, middle, outer >> 16, (word >> 16) & 0xff00), 1)
 }
 
 // ---- Levels
@@ -323,6 +348,13 @@ fn finish(lookup: Lookup, color: Filtered) -> Vec4 {
 pub fn in_level(lookup: Lookup, index: U32, linear: Bool) -> Vec4 {
     if !is_linear(lookup.texture, 0.0) && !is_linear(lookup.texture, 1.0) {
         return nearest(lookup, level_at(lookup.texture, index))
+    }
+    if has_centre_shortcut(lookup) {
+        let level = level_at(lookup.texture, index)
+        let around = footprint(lookup, level, linear)
+        if all_lanes(around.is_centred) {
+            return at_centre(lookup, level, around.first)
+        }
     }
     finish(lookup, filter_level(lookup, index, linear, WHOLE))
 }

@@ -49,7 +49,7 @@ pub fn unary(op: UnaryOp, a: Literal) -> Literal {
             UnaryOp::Ceil => a.ceil(),
             UnaryOp::Trunc => a.trunc(),
             UnaryOp::RoundEven => a.round_ties_even(),
-            UnaryOp::Not | UnaryOp::CountOnes | UnaryOp::LeadingZeros | UnaryOp::DecodeSrgbHalves => a,
+            _ => a,
         }),
         integer_unary(op, a)
     )
@@ -66,6 +66,7 @@ fn integer_unary(op: UnaryOp, a: Literal) -> Literal {
                 |shift: u32| u64::from(srgb::fixed_point_table()[usize::from((a.bits() >> shift) as u8)]) << shift;
             half(0) | half(16)
         }
+        UnaryOp::AllLanes => a.bits(),
         UnaryOp::Abs | UnaryOp::Sqrt | UnaryOp::Floor | UnaryOp::Ceil | UnaryOp::Trunc | UnaryOp::RoundEven => a.bits(),
     };
     Literal::from_bits(a.ty(), bits)

@@ -28,6 +28,9 @@ pub enum UnaryOp {
     LeadingZeros,
     /// Replaces each half of a `U32` by the [linear value](crate::srgb::fixed_point_table) of its low byte.
     DecodeSrgbHalves,
+    /// A `Bool` as it is, but vector code may give false unless it is true in all lanes. It guards a shortcut to the same
+    /// bits, which then needs no mask.
+    AllLanes,
 }
 
 /// An operation on two values of one type, whose result has that type too.

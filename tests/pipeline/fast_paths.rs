@@ -10,14 +10,14 @@ use qlpipe::*;
 const SIZE: [u32; 2] = [136, 72];
 
 /// The picture must be the same at every width, before and after the code is optimised.
-fn assert_same_in_both_tiers(draws: impl Fn(&Renderer) -> Vec<Draw>) {
+fn assert_same_in_both_tiers(target: Format, draws: impl Fn(&Renderer) -> Vec<Draw>) {
     let mut first = None;
     for width in Width::ALL {
         let machine = Machine { width, instructions: width.min(Width::widest()), registers: None };
         let renderer = Renderer::for_machine(machine, Options { cache: CodeCache::Off, ..Options::default() }).unwrap();
         let draws = draws(&renderer);
         for tier in ["quick", "optimised"] {
-            let mut image = Image::new(SIZE[0], SIZE[1], Format::Rgba8).unwrap();
+            let mut image = Image::new(SIZE[0], SIZE[1], target).unwrap();
             renderer.render(Pass::new().color(&mut image, Vec4::ZERO), &draws).unwrap();
             let first = first.get_or_insert_with(|| image.words().to_vec());
             let differing = image.words().iter().zip(&*first).position(|(own, first)| own != first);
@@ -43,7 +43,7 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
         (Format::Rgba8, Filter::Nearest, Wrap::Repeat, false),
         (Format::Rgba16Float, Filter::Nearest, Wrap::Clamp, true),
     ] {
-        assert_same_in_both_tiers(|renderer| {
+        assert_same_in_both_tiers(Format::Rgba8, |renderer| {
             let builder = renderer.pipeline(&shader).blend(Blend::ALPHA);
             let sampler = Sampler { border: [1.0; 4], ..Sampler::new(filter, wrap) };
             let pipeline = builder.texture("image", format, sampler).build().unwrap();
@@ -64,6 +64,31 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
                 Draw::new(&pipeline).mesh(&mesh).with("image", &texture).unwrap()
             };
             (0..60).map(sprite).collect()
+        });
+    }
+}
+
+#[test]
+fn samples_at_the_centres_of_texels_keep_their_bits() {
+    // The last rows are a 256th of a texel off, and the last columns lie beyond the texture.
+    let shader = shader(&["@uniform static image: Texture2D
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 {
+            let shift = vec2(-3.0, if pixel.y > 50.0 { 0.004 } else { 0.0 })
+            image.sample((pixel.xy + shift) / vec2(image.size()))
+        }"]);
+    for (format, wrap) in [
+        (Format::Rgba8Srgb, Wrap::Clamp),
+        (Format::Bgra8Srgb, Wrap::Repeat),
+        (Format::Rgba8Srgb, Wrap::Border),
+        (Format::Rgba16Float, Wrap::Mirror),
+        (Format::Rgba32Float, Wrap::Border),
+        (Format::R32Float, Wrap::Repeat),
+    ] {
+        assert_same_in_both_tiers(Format::Rgba32Float, |renderer| {
+            let sampler = Sampler { border: [0.25; 4], ..Sampler::new(Filter::Bilinear, wrap) };
+            let pipeline = float_pipeline(renderer, &shader).texture("image", format, sampler).build().unwrap();
+            let image = random_image(&mut Rng::with_seed(4), [110, 80], format);
+            vec![Draw::new(&pipeline).with("image", &in_place(&image)).unwrap()]
         });
     }
 }

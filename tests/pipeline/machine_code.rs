@@ -160,3 +160,17 @@ fn long_work_on_a_cell_has_a_scalar_version_and_short_work_has_none() {
     assert!(has_scalar_root("sin(cell) * cos(3.0 * cell)"));
     assert!(!has_scalar_root("3.0 * cell + 1.0"));
 }
+
+#[test]
+fn work_that_only_one_arm_uses_follows_the_branch() {
+    let source = "@fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        let far = normalize(sqrt(pixel.xyz + 1.0))
+        if pixel.x < 9.0 { return vec4(1.0) }
+        vec4(far, 1.0)
+    }";
+    let text = assembly(source, Width::Bits256);
+    let mnemonics: Vec<_> = text.lines().map(|line| instruction(line).0).collect();
+    let test = mnemonics.iter().position(|&it| it == "cmpltps" || it == "cmpnltps").unwrap();
+    let root = mnemonics.iter().position(|&it| it == "sqrtps").unwrap();
+    assert!(test < root && mnemonics[test..root].iter().any(|it| it.starts_with('j')), "{text}");
+}

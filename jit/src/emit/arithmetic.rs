@@ -2,8 +2,9 @@
 
 use super::Evaluator;
 use super::read::Reads;
-use crate::llvm::Val;
+use crate::llvm::{Halves, Val};
 use crate::opt::{Definition, Node, Op};
+use qlpipe_mir::UnaryOp;
 
 impl<'c> Evaluator<'_, 'c> {
     /// Emits an arithmetic node for one register.
@@ -11,6 +12,9 @@ impl<'c> Evaluator<'_, 'c> {
         let Definition { ty, op } = self.stage.graph.nodes[node];
         let value = |node| self.value(node).part(register);
         match op {
+            Op::Unary(UnaryOp::DecodeSrgbHalves, a) if self.stage.graph.known_max(a) <= u8::MAX.into() => {
+                value(a).decode_srgb(Halves::Low)
+            }
             Op::Unary(op, a) => value(a).unary(op),
             Op::Binary(op, a, b) => value(a).binary(op, value(b)),
             Op::Compare(relation, a, b) => value(a).compare(relation, value(b)),

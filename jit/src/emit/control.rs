@@ -5,7 +5,7 @@ use super::read::Reads;
 use super::{Emitter, Outcome};
 use crate::llvm::{Block, Lanes, LanesVar};
 use crate::opt::{Exit, Inst, Label, Node, Op, Region};
-use qlpipe_mir::Scalar;
+use qlpipe_mir::{Scalar, UnaryOp};
 
 /// The block and result variables of an enclosing label.
 #[derive(Clone)]
@@ -92,6 +92,9 @@ impl<'c> Emitter<'_, '_, 'c> {
                         self.code.literal(true).into()
                     }
                     Op::ActiveMask => self.mask.get(),
+                    // LLVM then drops the shortcut that it guards.
+                    Op::Unary(UnaryOp::AllLanes, _) if !self.stage.has_fast_paths => self.code.literal(false).into(),
+                    Op::Unary(UnaryOp::AllLanes, condition) => self.value(condition).all().into(),
                     Op::IsSplat(value) => (!self.value(value).lanes_differ()).into(),
                     Op::FirstLane(value) => self.value(value).register(0).extract(0u32).into(),
                     Op::Broadcast(lane, value) => self.broadcast(lane, &self.value(value)),
@@ -142,7 +145,10 @@ impl<'c> Emitter<'_, '_, 'c> {
                 results.iter().zip(values).for_each(|(&result, value)| self.set(result, value));
             }
             Inst::Write { address, values } => self.write(*address, values),
-            Inst::Atomic { result, op, address, value } => self.set(*result, self.atomic(*op, *address, *value)),
+            Inst::Atomic { result, op, address, value } => {
+                let old = self.atomic(*op, *address, *value, result.is_some());
+                result.iter().zip(old).for_each(|(&result, old)| self.set(result, old));
+            }
             Inst::Barrier(live) => self.barrier(live),
             Inst::Discard => {
                 let (mask, live) = (self.mask.get(), self.live.get().and_not(&self.mask.get()));

@@ -5,6 +5,7 @@
 
 mod access;
 mod arithmetic;
+mod atomic;
 mod barrier;
 mod budget;
 mod constants;

@@ -201,7 +201,7 @@ impl<'c> Evaluator<'_, 'c> {
     }
 
     fn has_spans(&self) -> bool {
-        self.stage.has_fast_paths && self.code.machine.permute(Scalar::U32).is_some()
+        self.stage.has_fast_paths && self.code.machine.permute_register().is_some()
     }
 
     /// Two parts of each of the first `count` columns of the row at `index + offset` and the row `pitch` words on.

@@ -1,4 +1,4 @@
-//! Loads, stores and atomics on storage buffers and workgroup memory. Every access is checked against the size.
+//! Loads and stores on storage buffers and workgroup memory. Every access is checked against the size.
 //!
 //! | Addresses | Load | Store |
 //! |---|---|---|
@@ -14,7 +14,7 @@ use super::{Emitter, Evaluator};
 use crate::abi::{Bindings, BufferView};
 use crate::llvm::{Lanes, LanesVar, Ptr, Val, field, store_rows};
 use crate::opt::{Node, Stride};
-use qlpipe_mir::{Address, AtomicOp, BinaryOp, Literal, Scalar, Storage, alignment, eval};
+use qlpipe_mir::{Address, Scalar, Storage, alignment};
 use std::mem::offset_of;
 
 impl<'c> Evaluator<'_, 'c> {
@@ -48,7 +48,7 @@ impl<'c> Evaluator<'_, 'c> {
 }
 
 impl<'c> Emitter<'_, '_, 'c> {
-    fn storage_access(&self, address: Address<Node>, alignment: u32) -> Access<'c> {
+    pub(super) fn storage_access(&self, address: Address<Node>, alignment: u32) -> Access<'c> {
         let stride = self.stage.uniformity.strides.get(&address.offset).unwrap_or(&Stride::UNKNOWN);
         Access {
             offsets: self.value(address.offset).map(|offset| offset & !(alignment - 1)),
@@ -58,12 +58,12 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     /// The storage of an access, if all lanes agree on it.
-    fn shared_view(&self, access: &Access<'c>) -> Option<View<'c>> {
+    pub(super) fn shared_view(&self, access: &Access<'c>) -> Option<View<'c>> {
         Some(self.evaluator.view(access.buffer.as_ref().map_or(Some(None), |index| index.uniform().map(Some))?))
     }
 
     /// The storage and offset of one lane, from the end of its [`Access::arguments`].
-    fn lane_view(&self, arguments: &[Val<'c>]) -> (View<'c>, Val<'c>) {
+    pub(super) fn lane_view(&self, arguments: &[Val<'c>]) -> (View<'c>, Val<'c>) {
         (self.evaluator.view(arguments.get(1).copied()), arguments[0])
     }
 
@@ -217,66 +217,5 @@ impl<'c> Emitter<'_, '_, 'c> {
             true => each_lane(),
             false => each_run(&|address, value, _| address.store(value)),
         });
-    }
-
-    pub(super) fn atomic(&self, op: AtomicOp<Node>, address: Address<Node>, value: Node) -> Lanes<'c> {
-        let (ty, value) = (self.stage.graph.nodes[value].ty, self.value(value));
-        let (access, writers) =
-            (self.storage_access(address, alignment(ty, true)), self.mask.get().and(&self.live.get()));
-        if access.buffer.is_some()
-            && let (Some(view), Some(offset), Some(binary)) =
-                (self.shared_view(&access), access.offsets.uniform(), op.binary())
-        {
-            let locked = |total| view.update(offset, ty, |address| address.atomic(op.map(|_| total), total));
-            return self.combined_atomic(binary, &writers, view.contains(offset, ty), &value, locked);
-        }
-        let expected = op.expected().map_or_else(|| self.code.zero(ty, 1).into(), |expected| self.value(expected));
-        self.map_lanes(writers.bits(), &access.arguments([value, expected]), ty, |_, arguments| {
-            let (value, op, (view, offset)) = (arguments[0], op.map(|_| arguments[1]), self.lane_view(&arguments[2..]));
-            view.update(offset, ty, |address| {
-                if access.buffer.is_some() {
-                    return address.atomic(op, value);
-                }
-                // One thread runs the whole workgroup, so its memory needs no locked instruction.
-                let old = address.load(ty, 1);
-                address.store(match (op.binary(), op.expected()) {
-                    (Some(op), _) => old.binary(op, value),
-                    (_, Some(expected)) => old.equals(expected).select(value, old),
-                    _ => value,
-                });
-                old
-            })
-        })
-    }
-
-    /// Combines the lanes' values, applies the total with one `locked` operation, and gives each lane what it would have
-    /// found had they gone in order.
-    fn combined_atomic(
-        &self,
-        op: BinaryOp,
-        writers: &Lanes<'c>,
-        is_in_range: Val<'c>,
-        value: &Lanes<'c>,
-        locked: impl FnOnce(Val<'c>) -> Val<'c>,
-    ) -> Lanes<'c> {
-        let (code, ty) = (self.code, value.part(0).ty);
-        let identity = match op {
-            BinaryOp::Min => *eval::range(ty).end(),
-            BinaryOp::Max => *eval::range(ty).start(),
-            BinaryOp::And => -1,
-            _ => 0,
-        };
-        let total = code.var(code.literal(Literal::from_bits(ty, identity as u64)));
-        let earlier = self.map_lanes(writers.bits(), std::slice::from_ref(value), ty, |_, arguments| {
-            let earlier = total.get();
-            total.set(earlier.binary(if op == BinaryOp::Subtract { BinaryOp::Add } else { op }, arguments[0]));
-            earlier
-        });
-        let (old, zero) = (code.var(code.zero(ty, 1)), code.zero(ty, 1));
-        code.if_then(writers.any(), "combined", || old.set(locked(total.get())));
-        let old = old.get();
-        Lanes::combine([writers, &earlier], |[writes, earlier]| {
-            (writes & is_in_range).select(old.binary(op, earlier), zero)
-        })
     }
 }

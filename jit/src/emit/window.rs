@@ -100,7 +100,7 @@ impl<'c> Spans<'c> {
 
     /// Each starts at the index of its leftmost lane, or at `last_start` if that is less.
     pub fn at(indices: Val<'c>, last_start: Val<'c>) -> Self {
-        let firsts = indices.shuffle(LANE_ROWS.map(|row| ROW_STARTS[row])).min(last_start);
+        let firsts = indices.shuffle(LANE_ROWS[..indices.lanes()].iter().map(|&row| ROW_STARTS[row])).min(last_start);
         Self { firsts, offsets: indices - firsts }
     }
 
@@ -113,6 +113,15 @@ impl<'c> Spans<'c> {
     /// Each of those words.
     pub fn load(self, start: Ptr<'c>, words: usize) -> Vec<Val<'c>> {
         let span = |lane: usize| start.index(self.firsts.extract(lane as u32), WORD).load(Scalar::U32, Self::WORDS);
+        if self.offsets.lanes() == Self::WORDS {
+            // Each span fills a register, and a constant blend is cheaper than a look-up in both.
+            let spans = [0, 1].map(|row| span(ROW_STARTS[row]));
+            let word = |word: usize| {
+                let [upper, lower] = spans.map(|span| (self.offsets + word as u32).look_up_in(&[span]));
+                upper.shuffle_with(lower, (0..Self::WORDS).map(|lane| LANE_ROWS[lane] * Self::WORDS + lane))
+            };
+            return (0..words).map(word).collect();
+        }
         let table: Vec<_> = ROW_STARTS.map(span).chunks(2).map(Val::concatenate).collect();
         let positions = |word| self.offsets + start.code.vector(LANE_ROWS.map(|row| (row * Self::WORDS + word) as u32));
         (0..words).map(|word| positions(word).look_up_in(&table)).collect()

@@ -1,7 +1,7 @@
 //! MIR's operations on a [`Val`], with no undefined behaviour, no call to libm, and no rounding but IEEE 754's.
 
 use super::value::Argument;
-use super::{Built, Val};
+use super::{Built, Halves, Val};
 use crate::machine::CURRENT_ROUNDING;
 use inkwell::values::{BasicValueEnum, InstructionOpcode as Opcode};
 use inkwell::{FloatPredicate, IntPredicate};
@@ -37,9 +37,8 @@ impl<'c> Val<'c> {
             UnaryOp::Sqrt => self.intrinsic("llvm.sqrt", &[]),
             UnaryOp::CountOnes => self.intrinsic("llvm.ctpop", &[]),
             UnaryOp::LeadingZeros => self.intrinsic("llvm.ctlz", &[self.code.literal(false)]),
-            UnaryOp::DecodeSrgbHalves => {
-                self.look_up_halves("qlpipe.srgb.fixed", qlpipe_mir::srgb::fixed_point_table())
-            }
+            UnaryOp::AllLanes => !(!self).any(),
+            UnaryOp::DecodeSrgbHalves => self.decode_srgb(Halves::Both),
             _ if !self.code.machine.has_rounding() => self.round_by_addition(op),
             UnaryOp::Floor => self.intrinsic("llvm.floor", &[]),
             UnaryOp::Ceil => self.intrinsic("llvm.ceil", &[]),

@@ -3,7 +3,7 @@
 //! The registers are split here rather than by LLVM, which is slow to legalise a vector that is too wide.
 
 use super::{Ir, Val, Var};
-use qlpipe_mir::Scalar;
+use qlpipe_mir::{Scalar, UnaryOp};
 use smallvec::SmallVec;
 
 /// One scalar if the value is uniform, else a vector for each register.
@@ -73,6 +73,11 @@ impl<'c> Lanes<'c> {
     /// Whether a `Bool` is true in any lane.
     pub fn any(&self) -> Val<'c> {
         self.0[1..].iter().fold(self.0[0], |all, &register| all | register).any()
+    }
+
+    /// Whether a `Bool` is true in every lane.
+    pub fn all(&self) -> Val<'c> {
+        self.0[1..].iter().fold(self.0[0], |all, &register| all & register).unary(UnaryOp::AllLanes)
     }
 
     /// Whether any lane of a 32-bit value has other bits than the first.

@@ -30,6 +30,7 @@ pub(crate) use load::LoadedCode;
 pub use load::{require_executable_memory, while_llvm_starts};
 pub use permit::stop_compiling;
 pub(crate) use pointer::{Ptr, field};
+pub(crate) use table::Halves;
 pub use threads::on_deep_stack;
 pub(crate) use threads::{claim_room, map_in_parallel};
 pub(crate) use transpose::{gather_pairs, load_halves, load_row_pairs, load_rows, store_rows};

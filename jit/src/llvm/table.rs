@@ -7,6 +7,13 @@ use qlpipe_mir::Scalar;
 const MAX_PAIRED_REGISTERS: usize = 16;
 const MAX_SINGLE_REGISTERS: usize = 4;
 
+/// The halves of a word that may be other than zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Halves {
+    Low,
+    Both,
+}
+
 impl<'c> Code<'c> {
     /// Constant words as the registers that [`Val::look_up_in`] takes, if that is faster than a gather.
     pub fn table_in_registers(&'c self, words: &[u32]) -> Option<Vec<Val<'c>>> {
@@ -51,12 +58,14 @@ impl Val<'_> {
         }
     }
 
-    /// Replaces each half of a `U32` by the entry that its low byte picks.
-    pub fn look_up_halves(self, name: &str, table: &[u16; 256]) -> Self {
-        let halves = self.bitcast(Scalar::U16);
+    /// Replaces each half of a `U32` by the linear value of its low byte.
+    pub fn decode_srgb(self, used: Halves) -> Self {
+        let (halves, table) = (self.bitcast(Scalar::U16), qlpipe_mir::srgb::fixed_point_table());
         if !halves.can_permute() {
-            let half = |shift: u32| ((self >> shift) & 0xffu32).look_up_words(name, &table.map(u32::from)) << shift;
-            return half(0) | half(16);
+            let half = |shift: u32| {
+                ((self >> shift) & 0xffu32).look_up_words("qlpipe.srgb.fixed", &table.map(u32::from)) << shift
+            };
+            return if used == Halves::Low { half(0) } else { half(0) | half(16) };
         }
         let registers = table.chunks(halves.lanes()).map(|entries| self.code.vector(entries.to_vec()));
         halves.look_up_in(&registers.collect::<Vec<_>>()).bitcast(Scalar::U32)

@@ -224,7 +224,7 @@ impl Builder<'_> {
             Statement::Atomic { result, op, address, value } => {
                 let mut node = |operand| self.operand(frame, operand);
                 let (op, address, value) = (op.map(&mut node), address.map(&mut node), node(*value));
-                self.define_by(frame, *result, |result| Inst::Atomic { result, op, address, value });
+                self.define_by(frame, *result, |result| Inst::Atomic { result: Some(result), op, address, value });
             }
             Statement::Barrier => self.folder.push(Inst::Barrier(Vec::new())),
             Statement::Call { callee, arguments, array_arguments, array_references, results, array_results } => {

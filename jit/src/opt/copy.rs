@@ -131,9 +131,12 @@ impl<'a> Copier<'a> {
             Inst::Write { address, ref values } => {
                 Inst::Write { address: address.map(copy), values: self.copies(values) }
             }
-            Inst::Atomic { op, address, value, .. } => {
-                Inst::Atomic { result: results[0], op: op.map(copy), address: address.map(copy), value: copy(value) }
-            }
+            Inst::Atomic { op, address, value, .. } => Inst::Atomic {
+                result: results.first().copied(),
+                op: op.map(copy),
+                address: address.map(copy),
+                value: copy(value),
+            },
             Inst::Print(format, ref arguments) => Inst::Print(format, self.copies(arguments)),
             Inst::Call { function, ref arguments, ref arrays, .. } => {
                 Inst::Call { function, arguments: self.copies(arguments), arrays: arrays.clone(), results }

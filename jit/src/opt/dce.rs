@@ -6,23 +6,14 @@ use qlpipe_mir::arena::Arena;
 
 /// Keeps only the results at the positions that `is_wanted` picks, in order, and returns which nodes are left.
 pub(crate) fn eliminate_dead_code(graph: &mut Graph, is_wanted: impl Fn(usize) -> bool) -> Arena<Node, bool> {
-    let needs = graph.nodes.map(|definition| definition.op.operands().to_vec());
-    let mut marker = Marker { graph, needs, pending: Vec::new() };
-    marker.region(&graph.body, &[]);
-    let Marker { needs, mut pending, .. } = marker;
+    let Marker { needs, mut pending, .. } = Marker::of(graph);
     if let Exit::Yield(results) = &mut graph.body.exit {
         *results =
             results.iter().enumerate().filter(|(position, _)| is_wanted(*position)).map(|(_, &node)| node).collect();
         pending.extend(&*results);
     }
 
-    let mut live = graph.nodes.map(|_| false);
-    while let Some(node) = pending.pop() {
-        if !std::mem::replace(&mut live[node], true) {
-            pending.extend(&needs[node]);
-        }
-    }
-
+    let live = closure(&needs, pending);
     let mut body = std::mem::take(&mut graph.body);
     sweep(graph, &live, &mut body, None);
     graph.body = body;
@@ -34,6 +25,21 @@ pub(crate) fn eliminate_dead_code(graph: &mut Graph, is_wanted: impl Fn(usize) -
     live
 }
 
+/// Which nodes are among `roots`, or have a part in computing them.
+pub(super) fn needed_by(graph: &Graph, roots: Vec<Node>) -> Arena<Node, bool> {
+    closure(&Marker::of(graph).needs, roots)
+}
+
+fn closure(needs: &Arena<Node, Vec<Node>>, mut pending: Vec<Node>) -> Arena<Node, bool> {
+    let mut found = needs.map(|_| false);
+    while let Some(node) = pending.pop() {
+        if !std::mem::replace(&mut found[node], true) {
+            pending.extend(&needs[node]);
+        }
+    }
+    found
+}
+
 struct Marker<'a> {
     graph: &'a Graph,
     /// The nodes that each node is computed from.
@@ -42,7 +48,14 @@ struct Marker<'a> {
     pending: Vec<Node>,
 }
 
-impl Marker<'_> {
+impl<'a> Marker<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let needs = graph.nodes.map(|definition| definition.op.operands().to_vec());
+        let mut marker = Self { graph, needs, pending: Vec::new() };
+        marker.region(&graph.body, &[]);
+        marker
+    }
+
     fn pass(&mut self, arguments: &[Node], receivers: &[Node]) {
         receivers.iter().zip(arguments).for_each(|(&receiver, &argument)| self.needs[receiver].push(argument));
     }
@@ -105,6 +118,10 @@ fn sweep(graph: &Graph, live: &Arena<Node, bool>, region: &mut Region, receivers
             arms.iter_mut().for_each(|arm| sweep(graph, live, arm, Some(results)));
             results.retain(|&result| live[result]);
             !results.is_empty() || !arms.iter().all(Region::is_empty)
+        }
+        Inst::Atomic { result, .. } => {
+            *result = result.filter(|&result| live[result]);
+            true
         }
         Inst::Scope { body, .. } => {
             sweep(graph, live, body, None);

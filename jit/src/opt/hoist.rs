@@ -95,7 +95,7 @@ impl Hoister<'_> {
     /// Redefines `node` as `op` outside the body, if that is possible.
     fn try_hoist(&mut self, node: Node, op: Op) -> bool {
         let rate = op.operands().iter().map(|&operand| self.rates[operand]).max();
-        let list = match rate.filter(|_| op.is_speculatable()) {
+        let list = match rate.filter(|_| op.is_pure()) {
             Some(Rate::Draw) => &mut self.graph.per_draw,
             Some(Rate::Call) => &mut self.graph.per_call,
             _ => return false,

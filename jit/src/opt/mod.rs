@@ -10,11 +10,12 @@
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
 //! 6. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
-//! 7. [`coalesce`] merges accesses to adjacent words of storage.
-//! 8. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 9. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
-//! 10. In optimised code, [`schedule`] interleaves independent chains of instructions.
-//! 11. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 7. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
+//! 8. [`coalesce`] merges accesses to adjacent words of storage.
+//! 9. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 10. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
+//! 11. In optimised code, [`schedule`] interleaves independent chains of instructions.
+//! 12. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
@@ -36,6 +37,7 @@ mod liveness;
 mod memo;
 mod query;
 mod schedule;
+mod sink;
 mod stride;
 mod subroutine;
 mod uniformity;
@@ -51,6 +53,7 @@ pub(crate) use liveness::find_live_at_barriers;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
 pub(crate) use query::Effects;
 pub(crate) use schedule::schedule;
+pub(crate) use sink::sink;
 pub(crate) use stride::{Stride, find_strides};
 pub(crate) use subroutine::{Subroutine, SubroutineId};
 pub(crate) use uniformity::Uniformity;
@@ -63,6 +66,9 @@ use qlpipe_mir::{
     ResourceId, Scalar, UnaryOp,
 };
 use smallvec::{SmallVec, smallvec};
+
+/// The [size](Op::size) of something that is done lane by lane.
+const BY_LANE: usize = 8;
 
 handle! {
     /// An SSA value.
@@ -227,7 +233,8 @@ pub(crate) enum Inst {
         values: Vec<Node>,
     },
     Atomic {
-        result: Node,
+        /// What was there before, unless nothing uses that.
+        result: Option<Node>,
         op: AtomicOp<Node>,
         address: Address<Node>,
         value: Node,
@@ -302,6 +309,11 @@ impl Op {
         matches!(self, Self::Derivative { .. } | Self::Broadcast(..))
     }
 
+    /// Whether it makes a uniform value of all lanes, active or not.
+    pub fn reduces_lanes(self) -> bool {
+        matches!(self, Self::IsSplat(_) | Self::FirstLane(_) | Self::Unary(UnaryOp::AllLanes, _))
+    }
+
     pub fn reads_memory(self) -> bool {
         matches!(self, Self::Read(..) | Self::Column { .. } | Self::Element(..))
     }
@@ -316,9 +328,23 @@ impl Op {
         }
     }
 
+    /// Roughly how many instructions it takes for each register.
+    pub fn size(self) -> usize {
+        match self {
+            Self::Unary(UnaryOp::DecodeSrgbHalves, _) => 2 * BY_LANE,
+            _ if self.reads_memory() => BY_LANE,
+            _ => 1,
+        }
+    }
+
+    /// Whether all lanes of the operands together decide the result, whichever lanes are active.
+    pub fn is_pure(self) -> bool {
+        self.is_speculatable() || self.reduces_lanes()
+    }
+
     /// Whether the operands alone decide the result, so that it may be computed earlier or shared.
     pub fn is_speculatable(self) -> bool {
-        let reads_other_lanes = self.reads_neighbours() || matches!(self, Self::IsSplat(_) | Self::FirstLane(_));
+        let reads_other_lanes = self.reads_neighbours() || self.reduces_lanes();
         !(reads_other_lanes || matches!(self, Self::Result | Self::Element(..) | Self::ActiveMask))
     }
 }

@@ -1,8 +1,11 @@
 //! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
 
-use super::{Definition, Exit, Graph, Inst, Node, Op, Region};
-use qlpipe_mir::{Literal, Storage, UnaryOp, eval};
+use super::{BY_LANE, Definition, Exit, Graph, Inst, Node, Op, Region};
+use qlpipe_mir::{Literal, Storage, eval};
 use std::collections::BTreeSet;
+
+/// An atomic is a loop over the lanes.
+const ATOMIC_COST: usize = 40;
 
 /// What a stage does besides computing its results.
 #[derive(Clone, Copy)]
@@ -41,7 +44,8 @@ impl Graph {
     /// The nodes that an instruction defines for the instructions after it.
     pub fn results_of<'a>(&'a self, inst: &'a Inst) -> &'a [Node] {
         match inst {
-            Inst::Let(node) | Inst::Atomic { result: node, .. } => std::slice::from_ref(node),
+            Inst::Let(node) => std::slice::from_ref(node),
+            Inst::Atomic { result, .. } => result.as_slice(),
             Inst::If { results, .. }
             | Inst::Load { results, .. }
             | Inst::Call { results, .. }
@@ -158,17 +162,15 @@ impl Graph {
             Inst::If { arms, .. } => 2 + arms.iter().map(|arm| self.straight_cost(arm)).sum::<usize>() / 2,
             Inst::Scope { body, .. } => self.straight_cost(body),
             Inst::CallSubroutine { callee, .. } => self.subroutines[*callee].graph.size(),
+            Inst::Atomic { .. } => ATOMIC_COST,
             _ => 1,
         }
     }
 
     /// Roughly how many instructions each register takes, counting a loop's once.
     pub fn size(&self) -> usize {
-        /// What something costs that is done lane by lane.
-        const BY_LANE: usize = 8;
         let of_inst = |inst: &Inst| match inst {
-            Inst::Let(node) if self.nodes[*node].op.reads_memory() => BY_LANE,
-            Inst::Let(node) if matches!(self.nodes[*node].op, Op::Unary(UnaryOp::DecodeSrgbHalves, _)) => 2 * BY_LANE,
+            Inst::Let(node) => self.nodes[*node].op.size(),
             Inst::Store { .. } | Inst::Load { .. } | Inst::Write { .. } | Inst::Atomic { .. } => BY_LANE,
             Inst::CheckBudget(..) => 3,
             Inst::Print(_, arguments) | Inst::Call { arguments, .. } => BY_LANE * (1 + arguments.len()),

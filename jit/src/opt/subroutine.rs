@@ -11,9 +11,9 @@ use qlpipe_mir::{Comparison, FunctionId, Literal, ResourceId, Routine, handle};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 
-/// How many nodes the texture routines of a stage may add by being inlined: about eight trilinear samples. With
+/// The [size](Op::size) that the texture routines of a stage may add by being inlined: about six trilinear samples. With
 /// fewer samples a call costs about 5% more, and with more it is as fast and compiles several times sooner.
-const INLINED_NODES: usize = 4000;
+const INLINED_SIZE: usize = 4000;
 /// A routine of at most this [size](Graph::size) costs no more than its call, and is always inlined.
 const TRIVIAL_SIZE: usize = 40;
 
@@ -45,7 +45,7 @@ struct Specialization {
 /// What has been decided about the routines of one stage.
 #[derive(Default)]
 pub(super) struct Inliner {
-    inlined_nodes: usize,
+    inlined_size: usize,
     /// `None` for one that is always inlined.
     specialized: FxHashMap<Specialization, Option<SubroutineId>>,
 }
@@ -57,7 +57,7 @@ impl Builder<'_> {
         if let Some(&index) = resources.iter().find(|&&index| self.folder.graph.literal(index).is_none()) {
             return self.dispatch(function, routine, arguments, index);
         }
-        if self.inliner.inlined_nodes >= INLINED_NODES
+        if self.inliner.inlined_size >= INLINED_SIZE
             && let Some(callee) = self.subroutine(function, routine, arguments)
         {
             let inputs = self.folder.graph.subroutines[callee].inputs.iter().map(|&position| arguments[position]);
@@ -69,7 +69,9 @@ impl Builder<'_> {
         }
         let before = self.folder.graph.nodes.len();
         let results = self.inline_routine(function, arguments.to_vec());
-        self.inliner.inlined_nodes += self.folder.graph.nodes.len() - before;
+        let added =
+            (before..self.folder.graph.nodes.len()).map(|index| self.folder.graph.nodes[Node::from_index(index)]);
+        self.inliner.inlined_size += added.map(|definition| definition.op.size()).sum::<usize>();
         results
     }
 
@@ -130,7 +132,7 @@ fn specialize(options: BuildOptions<'_>, function: FunctionId, key: &Specializat
     // The resources change from call to call, so what depends on them alone cannot move to the draw's prologue.
     graph.per_call = std::mem::take(&mut graph.per_draw);
     let needs_caller = graph.body.any_inst(|inst| match inst {
-        Inst::Let(node) => !graph.nodes[*node].op.is_speculatable(),
+        Inst::Let(node) => !graph.nodes[*node].op.is_pure(),
         _ => inst.regions().is_empty(),
     });
     if needs_caller || graph.size() <= TRIVIAL_SIZE {

@@ -36,6 +36,11 @@ impl Uniformity {
         analysis.found
     }
 
+    /// Whether lanes may leave some loop at different times.
+    pub fn has_divergent_loop(&self, graph: &Graph) -> bool {
+        graph.body.any_inst(|inst| matches!(inst, Inst::Loop { label, .. } if self.diverges[*label]))
+    }
+
     /// For code that runs one invocation at a time.
     pub fn total(graph: &Graph) -> Self {
         Self {
@@ -122,7 +127,7 @@ impl Analysis<'_> {
                     Op::Element(array, _) => self.found.array_varies[array],
                     _ => false,
                 };
-                self.vary(&[*node], by_itself || self.any_varies(&op.operands()));
+                self.vary(&[*node], by_itself || (!op.reduces_lanes() && self.any_varies(&op.operands())));
             }
             Inst::Store { array, index, value } => {
                 let varies = self.any_varies(&[*index, *value]) || self.is_divergent(&self.open);
@@ -143,7 +148,7 @@ impl Analysis<'_> {
                 self.vary(results, !is_pure || self.any_varies(arguments));
             }
             Inst::Load { results, address } => self.vary(results, address.operands().any(|it| self.found.varies[it])),
-            Inst::Atomic { result, .. } => self.vary(&[*result], true),
+            Inst::Atomic { result, .. } => self.vary(result.as_slice(), true),
             Inst::Check(node, _) | Inst::CheckBudget(node, _) => {
                 self.found.keeps_quads_whole &= !(self.found.varies[*node] || self.is_divergent(&self.open))
             }

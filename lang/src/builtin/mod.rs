@@ -363,6 +363,8 @@ builtins! {
         MultiplyHalvesHigh "multiply_halves_high" (a b) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// The linear value, from 0 to 65280, of the sRGB byte in each 16-bit half.
         DecodeSrgbHalves "decode_srgb_halves" (bytes) ComponentWise(Single, &[One(U32)], &[One(U32)]);
+        /// The condition, though vector code may give false unless it holds in all lanes.
+        AllLanes "all_lanes" (condition) ComponentWise(Single, &[One(Primitive::Bool)], &[One(Primitive::Bool)]);
         /// A word of a resource's contents.
         ResourceWord "resource_word" (resource index) ComponentWise(Single, &[One(U32), One(U32)], &[One(U32)]);
         /// Two words that lie `pitch` apart, and then their low halves and their high halves.

@@ -251,6 +251,7 @@ fn unary_accepts(op: UnaryOp, ty: Scalar) -> bool {
         Abs | Sqrt | Floor | Ceil | Trunc | RoundEven => ty.is_float(),
         CountOnes | LeadingZeros => ty.is_integer(),
         DecodeSrgbHalves => ty == Scalar::U32,
+        AllLanes => ty == Scalar::Bool,
     }
 }
 

@@ -57,6 +57,7 @@ fn of_one(builtin: Builtin, x: Term<'_>) -> Option<Term<'_>> {
         FindMsb => x.find_msb(),
         LeadingZeros => x.unary(UnaryOp::LeadingZeros),
         DecodeSrgbHalves => x.unary(UnaryOp::DecodeSrgbHalves),
+        AllLanes => x.unary(UnaryOp::AllLanes),
         Dfdx => x.derivative(Axis::X),
         Dfdy => x.derivative(Axis::Y),
         Fwidth => x.fwidth(),
