@@ -119,9 +119,8 @@ impl<'a> PipelinePlan<'a> {
             budget_divisor: 1,
             limits_size: !state.waives_size_limits,
         };
-        let max_registers = if tier == Tier::Quick { 1 } else { usize::MAX };
         let mut planner =
-            Planner { options, machine, tier, kind: StageKind::Fragment, hoisted_slots: 0, max_registers };
+            Planner { options, machine, tier, kind: StageKind::Fragment, hoisted_slots: 0, max_registers: usize::MAX };
 
         let (outputs, has_second_source) =
             (state.outputs(shader), state.targets.iter().any(|target| target.blend.has_second_source()));
@@ -221,7 +220,7 @@ struct Planner<'a> {
     /// The stage that is being linked.
     kind: StageKind,
     hoisted_slots: usize,
-    /// The limit that the tier sets, or a workgroup's size.
+    /// The limit that a workgroup's size sets.
     max_registers: usize,
 }
 
@@ -229,8 +228,7 @@ impl Planner<'_> {
     fn link_compute(&mut self, declared: &ComputeStage) -> Result<LinkedStage<ComputeInput, ()>, Error> {
         self.kind = StageKind::Compute;
         self.options.budget_divisor = declared.budget_divisor(self.options.module);
-        let filled = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
-        self.max_registers = self.max_registers.min(filled);
+        self.max_registers = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
         let is_uniform = |input| workgroup::is_uniform(declared, input);
         let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
         let Stage { graph, uniformity, .. } = &mut linked.stage;
@@ -263,11 +261,8 @@ impl Planner<'_> {
             opt::eliminate_dead_code(&mut graph, |_| true);
             uniformity = Uniformity::of(&graph, module, is_uniform);
         }
-        let registers = self
-            .machine
-            .registers
-            .map_or_else(|| choose_registers(&graph, self.kind), |registers| registers as usize)
-            .min(self.max_registers);
+        let chosen = self.machine.registers.map_or_else(|| choose_registers(&graph, self.kind), |it| it as usize);
+        let registers = chosen.min(self.max_registers).min(self.tier.max_registers(self.kind, &graph, &uniformity));
         // Both tiers must agree on these, so they are settled before the optimised one goes further.
         let slots: FxHashMap<_, _> = used_from_prologue(&graph).into_iter().zip(self.hoisted_slots..).collect();
         self.hoisted_slots += slots.len();
@@ -276,6 +271,7 @@ impl Planner<'_> {
         let has_fast_paths = self.tier == Tier::Optimized;
         if has_fast_paths {
             opt::unroll(&mut graph, &mut uniformity, self.options, is_uniform);
+            opt::sink(&mut graph, &uniformity);
         }
         opt::coalesce_accesses(&mut graph, &uniformity);
         opt::memoize(&mut graph, &mut uniformity);

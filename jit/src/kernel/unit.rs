@@ -3,9 +3,10 @@
 use super::{PROLOGUE, PipelinePlan, compute, fragment, vertex};
 use crate::emit::{Evaluator, Stage};
 use crate::llvm::{Effort, Ir};
+use crate::opt::{Graph, Inst, Uniformity};
 use qlpipe_mir::StageKind;
 
-/// A fragment stage of this [size](crate::opt::Graph::size) takes longer to optimise than an image takes to shade.
+/// A fragment stage of this [size](Graph::size) takes longer to optimise than an image takes to shade.
 const LARGE_STAGE: usize = 2500;
 /// A prologue of this many operations is worth a module and a thread of its own.
 const LARGE_PROLOGUE: usize = 64;
@@ -14,10 +15,28 @@ const LARGE_PROLOGUE: usize = 64;
 /// lane counts, scratch memory and the shedding of stragglers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Tier {
-    /// Code that is ready soon. Each value has one register, and LLVM optimises only what is likely to repay that at once.
+    /// Code that is ready soon. Each value has a register or two, and LLVM optimises only what is likely to repay that at once.
     Quick,
     /// The fastest code.
     Optimized,
+}
+
+impl Tier {
+    /// The most registers that a varying value of a stage may have.
+    pub(super) fn max_registers(self, kind: StageKind, graph: &Graph, uniformity: &Uniformity) -> usize {
+        match self {
+            Self::Optimized => usize::MAX,
+            // Each iteration of such a loop mostly waits for the last one's result, so a second register is nearly free.
+            Self::Quick
+                if kind == StageKind::Fragment
+                    && graph.size() < LARGE_STAGE
+                    && uniformity.has_divergent_loop(graph) =>
+            {
+                2
+            }
+            Self::Quick => 1,
+        }
+    }
 }
 
 /// The entry points of one module.
@@ -28,6 +47,16 @@ pub(crate) struct Unit {
     pub effort: Effort,
 }
 
+impl Stage {
+    /// Whether it has a loop that diverges or reads a texture. Those run several times slower without good register
+    /// allocation, where other code mostly takes less time to run than to optimise.
+    fn has_slow_loop(&self) -> bool {
+        let reads_varying = |inst: &Inst| matches!(inst, Inst::Let(node) if self.graph.nodes[*node].op.reads_memory() && self.uniformity.varies[*node]);
+        self.uniformity.has_divergent_loop(&self.graph)
+            || self.graph.body.any_inst(|inst| matches!(inst, Inst::Loop { body, .. } if body.any_inst(reads_varying)))
+    }
+}
+
 impl PipelinePlan<'_> {
     fn stages(&self) -> impl Iterator<Item = &Stage> {
         let graphics = self.vertex.iter().map(|it| &it.stage).chain(self.fragment.iter().map(|it| &it.stage));
@@ -36,8 +65,7 @@ impl PipelinePlan<'_> {
 
     /// The modules of the whole pipeline.
     pub fn units(&self, tier: Tier) -> Vec<Unit> {
-        // Without a loop, a stage's time to run is bounded by its size, and is mostly less than its time to optimise.
-        let may_run_long = |stage: &Stage| stage.graph.body.has_loop() && stage.graph.size() < LARGE_STAGE;
+        let may_run_long = |stage: &Stage| stage.has_slow_loop() && stage.graph.size() < LARGE_STAGE;
         let effort = |kind| match tier {
             Tier::Optimized => Effort::Full,
             Tier::Quick

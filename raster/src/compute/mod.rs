@@ -93,6 +93,7 @@ impl ComputeRun<'_> {
         }
         let dispatch = self.prepare(index, record)?;
         let report = |share: f64| {
+            log.set_progress(share as f32);
             if let Some(progress) = progress.as_ref().filter(|_| !log.is_abandoned()) {
                 progress.report(((index as f64 + share) / count as f64) as f32);
             }

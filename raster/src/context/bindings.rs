@@ -3,14 +3,11 @@
 #![allow(unsafe_code, reason = "calls the prologue, and shares the kernels' pointers between threads")]
 
 use super::{Log, Settings};
-use crate::record::{Bindings, Demand, Error, Pipeline, Rate, Resource, Result, RunId, VertexBuffer, require};
+use crate::record::{Bindings, Demand, Error, Outlook, Pipeline, Rate, Resource, Result, VertexBuffer, require};
 use qlpipe_jit::abi::{self, ResourceView, Row, Stream, WordsView};
 use qlpipe_jit::{Kernels, StandardFloats};
 use qlpipe_mir::StageKind;
 use smallvec::SmallVec;
-
-/// The first calls of a kernel also pay for page faults, so their time says little about far more.
-const MAX_EXTRAPOLATION: u64 = 32;
 
 /// The tables that a kernel reads. They may have any contents, since they are kept only to spare each draw its allocations.
 #[derive(Default)]
@@ -27,8 +24,8 @@ pub(crate) struct BoundPipeline<'a> {
     pub pipeline: &'a Pipeline,
     pub raw: abi::Bindings,
     demand: Demand,
-    /// The run that first used the compute kernel, if that was before this was bound.
-    first_run: Option<RunId>,
+    /// For each [`StageKind`], whether its quick code had not yet run when this was bound.
+    is_fresh: [bool; 3],
     pub tables: BindingTables,
 }
 
@@ -81,21 +78,20 @@ impl<'a> BoundPipeline<'a> {
         let _floats = StandardFloats::enter();
         // SAFETY: the shader's uniforms and resources are all there, and so is a slot for each hoisted value.
         unsafe { kernels.prologue.expect("a pipeline starts with a whole build")(&raw) };
-        Ok(Self { pipeline, raw, demand: settings.demand, first_run: pipeline.first_run(StageKind::Compute), tables })
+        let is_fresh = StageKind::ALL.map(|kind| pipeline.is_unused(kind));
+        Ok(Self { pipeline, raw, demand: settings.demand, is_fresh, tables })
     }
 
     /// The code to call next for a kernel.
     pub fn code(&self, kind: StageKind, log: &Log) -> &'a Kernels {
-        self.pipeline.code(kind, self.demand, log.run)
-    }
-
-    /// The same for the workgroups of a dispatch from `first` on, of which those before are a sample.
-    pub fn compute_code(&self, first: u64, workgroups: u64, log: &Log) -> &'a Kernels {
-        let factor = (workgroups - first).checked_div(first).unwrap_or(1).min(MAX_EXTRAPOLATION) as u32;
-        // The time that earlier dispatches of the first run took says nothing of how long this one will take.
-        let extrapolates = self.demand == Demand::WhenHot && self.first_run != Some(log.run);
-        let demand = if extrapolates { Demand::Foreseen(factor) } else { self.demand };
-        self.pipeline.code(StageKind::Compute, demand, log.run)
+        let demand = match self.demand {
+            // The time that earlier passes and dispatches took says nothing of how long this one will take.
+            Demand::WhenHot(outlook) if self.is_fresh[kind as usize] => {
+                Demand::WhenHot(Outlook { progress: log.progress(kind), ..outlook })
+            }
+            demand => demand,
+        };
+        self.pipeline.code(kind, demand, log.run)
     }
 }
 

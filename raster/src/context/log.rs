@@ -8,9 +8,9 @@ use crate::record::{CancelToken, Error, Invocation, Observers, PrintedLine, Repo
 use glam::UVec2;
 use parking_lot::Mutex;
 use qlpipe_jit::abi::PrintReply;
-use qlpipe_mir::{FaultId, FaultKind, FormatId, Literal};
+use qlpipe_mir::{FaultId, FaultKind, FormatId, Literal, StageKind};
 use std::collections::{BTreeMap, HashMap};
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering};
 
 /// An invocation's place in drawing order: its draw, and itself.
 type OrderKey = (usize, Invocation);
@@ -52,6 +52,8 @@ pub(crate) struct Log {
     /// Takes the lines in place of the log.
     print_handler: Option<PrintHandler>,
     is_covered: AtomicBool,
+    /// The bits of the share of the pass or the dispatch that is done.
+    progress: AtomicU32,
 }
 
 impl Log {
@@ -75,6 +77,7 @@ impl Log {
                 .map(|pixels| pixels.iter().map(|&UVec2 { x, y }| Invocation::Pixel { x, y }).collect()),
             print_handler: None,
             is_covered: AtomicBool::new(false),
+            progress: AtomicU32::new(0),
         }
     }
 
@@ -97,6 +100,15 @@ impl Log {
         if !self.is_covered.load(Ordering::Relaxed) {
             self.is_covered.store(true, Ordering::Relaxed);
         }
+    }
+
+    pub fn set_progress(&self, share: f32) {
+        self.progress.store(share.to_bits(), Ordering::Relaxed);
+    }
+
+    /// The share of a stage's work that is done. Progress is counted in tiles, which say little of vertices.
+    pub fn progress(&self, kind: StageKind) -> Option<f32> {
+        (kind != StageKind::Vertex).then(|| f32::from_bits(self.progress.load(Ordering::Relaxed)))
     }
 
     pub fn time<T>(&self, activity: Activity, work: impl FnOnce() -> T) -> T {

@@ -10,7 +10,7 @@ pub use threads::{OwnedThreads, Threads};
 pub(crate) use workspace::{Scratch, Workspace};
 
 use crate::context::Settings;
-use crate::record::{Demand, Pipeline, RunId};
+use crate::record::{Demand, Outlook, Pipeline, RunId};
 use qlpipe_jit::{Machine, Width};
 use qlpipe_mir::StageKind;
 use rayon::prelude::*;
@@ -55,7 +55,7 @@ impl Engine {
     /// of `run`, they would be optimised one after another.
     pub fn optimize_hot<'a>(&self, pipelines: impl Iterator<Item = &'a Pipeline>, run: RunId) {
         let kernels = pipelines.flat_map(|pipeline| StageKind::ALL.map(|kind| (pipeline, kind)));
-        let mut hot: Vec<_> = kernels.filter(|&(pipeline, kind)| pipeline.claim(kind, Demand::WhenHot, run)).collect();
+        let mut hot: Vec<_> = kernels.filter(|&(pipeline, kind)| pipeline.claim(kind, self.when_hot(), run)).collect();
         // Threads take them in this order, so that none is left alone with a long one.
         hot.sort_by_key(|(pipeline, _)| Reverse(pipeline.kernels.compile_time));
         if !hot.is_empty() {
@@ -63,8 +63,12 @@ impl Engine {
         }
     }
 
+    fn when_hot(&self) -> Demand {
+        Demand::WhenHot(Outlook { threads: self.threads(), progress: None })
+    }
+
     pub(crate) fn settings(&self) -> Settings {
-        let demand = if self.optimizes_at_once.load(Ordering::Relaxed) { Demand::AtOnce } else { Demand::WhenHot };
+        let demand = if self.optimizes_at_once.load(Ordering::Relaxed) { Demand::AtOnce } else { self.when_hot() };
         Settings { width: self.width, loop_budget: self.loop_budget, demand }
     }
 

@@ -196,7 +196,7 @@ impl KernelCaller {
         job: &ComputeJob,
         identify: &dyn Fn(usize) -> Invocation,
     ) {
-        let code = bound.compute_code(job.first, job.workgroups.map(u64::from).iter().product(), log);
+        let code = bound.code(StageKind::Compute, log);
         let kernel = code.compute.expect("a dispatch has a compute stage");
         let host = Host { log, bound, index, identify, rank: 0.into() };
         // SAFETY: a compute job points to nothing, and the kernel checks each access to a buffer.

@@ -105,8 +105,10 @@ impl PassContext<'_> {
     ) {
         let tiles_left = AtomicU32::new(self.tiles.size().element_product());
         let report = |left: u32| {
+            let share = batch.progress(f64::from(left) / f64::from(self.tiles.size().element_product()));
+            self.log.set_progress(share);
             if let Some(progress) = progress.filter(|_| !self.log.is_abandoned()) {
-                progress.report(batch.progress(f64::from(left) / f64::from(self.tiles.size().element_product())));
+                progress.report(share);
             }
         };
         let draw_tile = |view: TileView<'_, '_>, kept: &mut _| {
@@ -114,9 +116,7 @@ impl PassContext<'_> {
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, &workspace.planes))
             });
-            if progress.is_some() {
-                report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
-            }
+            report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
         };
         let kept_rows = unfinished.par_chunks_mut(self.tiles.size().x as usize);
         let tile_rows = TileRow::all(attachments, self).into_par_iter().zip(kept_rows).with_max_len(1);

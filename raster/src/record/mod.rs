@@ -23,5 +23,5 @@ pub use pipeline::{HostBinding, HostClosure, Pipeline};
 pub use rasterization::{Cull, DepthBias, FrontFace, LineMode, PolygonMode, Rasterization};
 pub use region::{Destination, Region, Source};
 pub use report::{Invocation, PrintedLine, Report, StageTimes};
-pub(crate) use tiering::Demand;
 pub use tiering::RunId;
+pub(crate) use tiering::{Demand, Outlook};

@@ -111,9 +111,9 @@ impl Pipeline {
         self.tiers[kind as usize].0.add(run, time);
     }
 
-    /// The run that first used a kernel's quick code, if any has.
-    pub(crate) fn first_run(&self, kind: StageKind) -> Option<RunId> {
-        self.tiers[kind as usize].0.first_run()
+    /// Whether a kernel's quick code has yet to run.
+    pub(crate) fn is_unused(&self, kind: StageKind) -> bool {
+        self.tiers[kind as usize].0.first_run().is_none()
     }
 
     /// The state that is compiled in.
