@@ -15,6 +15,7 @@ mod host;
 mod interpolation;
 mod machine_code;
 mod multisampling;
+mod occlusion;
 mod primitives;
 mod random_scenes;
 mod rasterization;

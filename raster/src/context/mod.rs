@@ -3,6 +3,7 @@
 mod bindings;
 mod bounds;
 mod clock;
+mod direction;
 mod draw;
 mod log;
 mod postponed;
@@ -12,6 +13,7 @@ mod tile_layout;
 pub(crate) use bindings::{BindingTables, BoundPipeline, VertexStreams};
 pub(crate) use bounds::{Bounds, Extent, SampleBounds};
 pub(crate) use clock::Activity;
+pub(crate) use direction::Direction;
 pub(crate) use draw::{DrawContext, Part};
 pub(crate) use log::Log;
 pub use log::PrintHandler;

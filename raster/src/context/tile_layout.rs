@@ -108,6 +108,13 @@ impl TileLayout {
         self.attachments.iter().any(|attachment| attachment.load == LoadOp::Keep && attachment.resolve.is_some())
     }
 
+    /// Whether a tile starts with the depths of an earlier pass.
+    pub fn loads_depth(&self) -> bool {
+        self.attachments
+            .iter()
+            .any(|attachment| attachment.format.supports(Usage::DEPTH) && attachment.load == LoadOp::Keep)
+    }
+
     /// Checks that a draw's kernels were made for these planes.
     pub fn check(&self, draw: &Draw<'_>) -> Result<()> {
         let state = &draw.pipeline.state;

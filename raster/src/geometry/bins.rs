@@ -111,6 +111,17 @@ impl Bins {
         self.large.iter().filter(move |(footprint, _)| footprint.contains(tile.as_ivec2())).map(|(_, entry)| *entry)
     }
 
+    /// A few of the primitives, each with the number of entries in tiles that it stands for.
+    pub fn sample(&self) -> impl Iterator<Item = (Entry, f32)> {
+        const SAMPLES: usize = 16;
+        let [small, large] = [self.sorted.len(), self.large.len()].map(|len| len.div_ceil(SAMPLES).max(1));
+        let of_large = move |&(Footprint { tiles, .. }, entry): &(Footprint, Entry)| {
+            (entry, large as f32 * tiles.size().element_product() as f32 / 2.0)
+        };
+        let of_small = self.sorted.iter().step_by(small).map(move |&entry| (entry, small as f32));
+        of_small.chain(self.large.iter().step_by(large).map(of_large))
+    }
+
     /// The bounding box of all primitives, in tiles.
     pub fn tile_bounds(&self) -> Bounds {
         self.large.iter().fold(self.tiles, |all, (footprint, _)| all.union(footprint.tiles))

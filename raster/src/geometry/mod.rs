@@ -6,6 +6,7 @@ mod clip;
 mod cull;
 mod footprint;
 mod lines;
+mod order;
 mod project;
 mod setup;
 mod stipple;
@@ -13,6 +14,7 @@ mod triangles;
 
 pub(crate) use arena::ROWS_IN_LINE;
 pub(crate) use bins::Entry;
+pub(crate) use order::ChunkGroup;
 
 use crate::assembly::{Meshlet, Topology, VertexCache};
 use crate::context::{Bounds, DrawContext, Part, PassContext};
@@ -23,6 +25,7 @@ use crate::simd::{self, Task, Vector};
 use arena::PrimitiveArena;
 use bins::Bins;
 use glam::UVec2;
+use order::{Occluder, OpaqueKind};
 use project::{OUTSIDE, Projected, VertexScratch};
 use qlpipe_jit::abi::{MAX_LANES, Primitive, PrimitiveAddress};
 use setup::Setup;
@@ -51,6 +54,8 @@ pub(crate) struct Chunk {
     /// Triangles that clipping or a line made, each with the index of its primitive, until they are set up together.
     pending: Vec<([Projected; 3], u32)>,
     stipple: StippleCounter,
+    /// Present if its primitives can be scanned in any order, and are large enough to gain from that.
+    occluder: Option<Occluder>,
     /// The thread that filled it.
     pub writer: ThreadIndex,
 }
@@ -68,8 +73,11 @@ impl Chunk {
         self.bins.clear();
         self.stipple.clear();
         let GeometryScratch { vertices: scratch, assembly } = scratch;
+        let mut shared_kind = None;
         for range in ranges {
             let range @ DrawRange { draw, part, instances } = &range;
+            let kind = OpaqueKind::of(draw);
+            shared_kind = Some(kind.filter(|_| shared_kind.is_none_or(|earlier| earlier == kind)));
             let meshlet = part.meshlet(assembly);
             for instance in instances.clone() {
                 let first = Invocation::Vertex { instance, vertex: meshlet.map_or(0, Meshlet::least_index) };
@@ -85,6 +93,7 @@ impl Chunk {
             }
         }
         self.bins.sort();
+        self.occluder = shared_kind.flatten().and_then(|kind| Occluder::of(self, kind));
     }
 
     fn add_meshlet(

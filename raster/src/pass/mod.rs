@@ -9,7 +9,7 @@ pub use trace::{Hit, PixelTracer};
 
 use crate::context::{Activity, Bounds, DrawContext, Log, PassContext, QUICK_DRAWS_PER_JOB};
 use crate::engine::{Engine, Progress, Scratch, Workspace};
-use crate::geometry::{Chunk, GeometryScratch};
+use crate::geometry::{Chunk, ChunkGroup, GeometryScratch};
 use crate::kernel::Vertices;
 use crate::record::{Attachment, Draw, Observers, Pass, Report, Result};
 use crate::simd::AlignedWords;
@@ -111,8 +111,9 @@ impl PassContext<'_> {
                 progress.report(share);
             }
         };
+        let groups = &ChunkGroup::all(chunks);
         let draw_tile = |view: TileView<'_, '_>, kept: &mut _| {
-            let job = tile::Job { pass: self, chunks, view, kept, is_last: batch.is_last };
+            let job = tile::Job { pass: self, chunks, groups, view, kept, is_last: batch.is_last };
             workspace.with_scratch(|scratch| {
                 self.log.time(Activity::Tile, || job.run(&mut scratch.tile, &mut scratch.caller, &workspace.planes))
             });

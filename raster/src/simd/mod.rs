@@ -158,6 +158,11 @@ pub(crate) trait Vector: Copy {
     }
 
     #[inline(always)]
+    fn abs(self) -> Self {
+        self.max(Self::splat(0).subtract(self))
+    }
+
+    #[inline(always)]
     fn float(value: f32) -> Self {
         Self::splat(value.to_bits() as i32)
     }

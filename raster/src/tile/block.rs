@@ -42,6 +42,12 @@ pub(super) trait Sink {
     #[inline(always)]
     fn span<V: Vector>(&mut self, _first: usize, _count: usize) {}
 
+    /// A mask of the lanes whose stored depth is that of a primitive that comes later in drawing order.
+    #[inline(always)]
+    fn drawn_later<V: Vector>(&self, _block: SampleBlock) -> V {
+        V::splat(0)
+    }
+
     /// Takes a mask of the lanes that passed at one sample.
     #[inline(always)]
     fn sample<V: Vector>(&mut self, _block: SampleBlock, _passed: V) {}

@@ -12,6 +12,8 @@ pub(super) struct DepthTest {
     /// Moves the range to start at the least integer.
     shift: i32,
     limit: i32,
+    /// What is added to a difference to make a tie go the other way.
+    tie_breaker: i32,
     pub write: bool,
     /// What a primitive's depth is clamped to.
     range: [f32; 2],
@@ -32,6 +34,7 @@ impl DepthTest {
         Self {
             shift: i32::MIN.wrapping_sub(start),
             limit: i32::MIN.wrapping_add_unsigned(len),
+            tie_breaker: if matches!(compare, Compare::Less | Compare::GreaterEqual) { -1 } else { 1 },
             write,
             range: [0.0, 1.0],
             scale: 0.0,
@@ -42,15 +45,24 @@ impl DepthTest {
         Self { range, scale, ..self }
     }
 
-    /// Tests and writes the `covered` lanes of the block at `word`, and returns those that passed.
     #[inline(always)]
-    pub fn run<V: Vector>(self, own: V, covered: V, depths: &mut Plane, word: usize) -> V {
-        let stored = V::load(depths, word);
-        let mut own = own.float_max(V::float(self.range[0])).float_min(V::float(self.range[1]));
-        if self.scale.to_bits() != 0 {
-            own = own.float_multiply(V::float(self.scale)).round().opaque();
-        }
-        let nearer = own.subtract(stored);
+    pub fn writing(self, write: bool) -> Self {
+        Self { write, ..self }
+    }
+
+    /// Depths as the plane holds them. That keeps their order.
+    #[inline(always)]
+    pub fn as_stored<V: Vector>(self, depths: V) -> V {
+        let depths = depths.float_max(V::float(self.range[0])).float_min(V::float(self.range[1]));
+        if self.scale.to_bits() == 0 { depths } else { depths.float_multiply(V::float(self.scale)).round().opaque() }
+    }
+
+    /// Tests and writes the `covered` lanes of the block at `word`, and returns those that passed. Where the stored depth
+    /// was `drawn_later`, a tie goes as it would have in drawing order.
+    #[inline(always)]
+    pub fn run<V: Vector>(self, own: V, [covered, drawn_later]: [V; 2], depths: &mut Plane, word: usize) -> V {
+        let own = self.as_stored(own);
+        let nearer = own.subtract(V::load(depths, word)).add(drawn_later.and(V::splat(self.tie_breaker)));
         let passed = covered.and(V::splat(self.limit).greater(nearer.add(V::splat(self.shift))).opaque());
         if self.write {
             own.store_where(passed, depths, word);

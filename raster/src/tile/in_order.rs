@@ -5,7 +5,7 @@ use super::block::Sink;
 use super::planes::TILE_PIXELS;
 use super::queue::{Queue, SLICE, TileContext};
 use super::run::{BatchCursor, Run, Work};
-use super::triangle_batch::BATCH_SIZE;
+use super::triangle_batch::{BATCH_SIZE, BatchSetup};
 use crate::context::Bounds;
 use crate::geometry::ROWS_IN_LINE;
 use crate::simd::{Task, Vector};
@@ -80,12 +80,12 @@ impl Task for InOrder<'_, '_> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { run, scratch: TileScratch { queue, coverage, batch, .. }, shading } = self;
+        let Self { run, scratch: TileScratch { queue, coverage, batch, occlusion, .. }, shading } = self;
         let Run { current, chunk, entries } = run;
         let (layout, has_one_sample) = (current.draw.layout, shading.pass.planes.samples == Samples::One);
         let takes_blocks = has_one_sample && layout.prefers_blocks;
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
-            let large = run.set_up::<V>(index * BATCH_SIZE, batch, shading).large;
+            let BatchSetup { large, hidden, .. } = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
             let (mut addresses, mut bulky) = ([chunk.address(entries[0]); 2 * BATCH_SIZE], 0u32);
             for (at, &entry) in entries.iter().enumerate() {
                 addresses[at] = chunk.address(entry);
@@ -93,7 +93,7 @@ impl Task for InOrder<'_, '_> {
                 bulky |= u32::from(takes_blocks && is_bulky(chunk.primitive(entry))) << at;
             }
             let from = |first: usize| addresses[first..].first_chunk().expect("there are spare addresses");
-            let mut cursor = BatchCursor::new(entries.len(), large | bulky);
+            let mut cursor = BatchCursor::new(entries.len(), (large | bulky) & !hidden);
             while let Some(work) = cursor.next::<V>(batch) {
                 match work {
                     Work::Listed(list) if has_one_sample => {

@@ -4,6 +4,7 @@ mod block;
 mod depth;
 mod first_fault;
 mod in_order;
+mod occlusion;
 mod opaque;
 mod overlap;
 mod pixels;
@@ -24,16 +25,17 @@ pub(crate) use traced::TracedTile;
 pub(crate) use view::{TileRow, TileView};
 
 use crate::context::PassContext;
-use crate::geometry::{Chunk, Entry};
+use crate::geometry::{Chunk, ChunkGroup, Entry};
 use crate::kernel::KernelCaller;
 use crate::pool::{Pool, ThreadIndex};
 use crate::simd::AlignedWords;
 use in_order::Coverage;
+use occlusion::Occlusion;
 use planes::tile_origin;
 use queue::{Queue, TileContext};
 use rasterizer::TileRasterizer;
 use triangle_batch::TriangleBatch;
-use visibility::Visibility;
+use visibility::{Id, Visibility};
 
 /// Finished tiles keep their memory for later passes until each thread has its share of this much.
 const MAX_SPARE_BYTES: usize = 64 << 20;
@@ -44,16 +46,20 @@ pub(crate) struct TileScratch {
     /// The planes of a tile that is started and finished in one batch.
     planes: AlignedWords,
     visibility: Visibility,
+    occlusion: Occlusion,
     queue: Queue,
     coverage: Coverage,
     batch: Box<TriangleBatch>,
     merged: Vec<Entry>,
+    /// For each chunk of a group that is taken out of order, the id of its first primitive.
+    first_ids: Vec<Id>,
 }
 
 /// One tile of one batch.
 pub(crate) struct Job<'a, 'w> {
     pub pass: &'a PassContext<'a>,
     pub chunks: &'a [Chunk],
+    pub groups: &'a [ChunkGroup],
     pub view: TileView<'a, 'w>,
     /// Its planes, if an earlier batch drew in it.
     pub kept: &'a mut Option<AlignedWords>,
@@ -80,8 +86,8 @@ impl Job<'_, '_> {
         };
         tile.grow(planes.words());
         let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut tile };
-        let chunks = if is_touched { self.chunks } else { &[] };
-        TileRasterizer { chunks, position, scratch, shading }.run((!was_kept).then_some(&mut self.view));
+        let (groups, unloaded) = (if is_touched { self.groups } else { &[] }, (!was_kept).then_some(&mut self.view));
+        TileRasterizer::new(self.chunks, position, scratch, shading, unloaded).run(groups);
         if !self.is_last {
             return *self.kept = Some(tile);
         }

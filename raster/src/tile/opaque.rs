@@ -5,88 +5,134 @@ use super::block::{SampleBlock, Sink};
 use super::queue::TileContext;
 use super::run::{BatchCursor, Run, Work};
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, TriangleBatch};
+use super::visibility::Id;
 use crate::simd::{Task, Vector};
 use qlpipe_jit::state::Samples;
+
+/// What a run of opaque primitives needs beyond its depth test. Each is compiled by itself.
+pub(super) trait Mode: Copy {
+    /// Whether it counts what passes at each sample, for an occlusion query.
+    const COUNTS: bool = false;
+
+    /// The id of the run's first primitive, if later ones may have been scanned already.
+    #[inline(always)]
+    fn first_id(self) -> Option<Id> {
+        None
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Plain;
+
+impl Mode for Plain {}
+
+#[derive(Clone, Copy)]
+pub(super) struct Counting;
+
+impl Mode for Counting {
+    const COUNTS: bool = true;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct OutOfOrder {
+    pub first_id: Id,
+}
+
+impl Mode for OutOfOrder {
+    #[inline(always)]
+    fn first_id(self) -> Option<Id> {
+        Some(self.first_id)
+    }
+}
 
 /// The sink of a draw that writes only depth.
 struct DepthOnly;
 
 impl Sink for DepthOnly {}
 
-/// Counts what passes at each sample if `COUNTS` is set, for an occlusion query, and hands it on.
-struct Counter<S, const COUNTS: bool> {
+/// Does what a mode adds to another sink.
+struct WithMode<S, M> {
     inner: S,
+    mode: M,
     counts: [u64; Samples::MAX],
 }
 
-impl<S: Sink, const COUNTS: bool> Sink for Counter<S, COUNTS> {
+impl<S: Sink, M: Mode> Sink for WithMode<S, M> {
+    #[inline(always)]
+    fn drawn_later<V: Vector>(&self, block: SampleBlock) -> V {
+        if self.mode.first_id().is_some() { self.inner.drawn_later(block) } else { V::splat(0) }
+    }
+
     #[inline(always)]
     fn sample<V: Vector>(&mut self, block: SampleBlock, passed: V) {
-        if COUNTS {
+        if M::COUNTS {
             self.counts[block.sample % Samples::MAX] += u64::from(passed.movemask().count_ones());
         }
         self.inner.sample(block, passed);
     }
 }
 
-pub(super) struct Opaque<'p, 'a, const COUNTS: bool> {
+pub(super) struct Opaque<'p, 'a, M> {
     pub run: Run<'p>,
     pub scratch: &'p mut TileScratch,
     pub shading: &'p mut TileContext<'a>,
+    pub mode: M,
 }
 
-impl<const COUNTS: bool> Task for Opaque<'_, '_, COUNTS> {
+impl<M: Mode> Task for Opaque<'_, '_, M> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self {
-            run: run @ Run { current, chunk, entries },
-            scratch: TileScratch { visibility, batch, .. },
-            shading,
-        } = self;
-        let has_ids = current.draw.layout.has_fragment_kernel;
+        let Self { run: run @ Run { current, chunk, entries }, scratch, shading, mode } = self;
+        let TileScratch { visibility, batch, occlusion, .. } = scratch;
+        let has_ids = mode.first_id().is_some() || current.draw.layout.has_fragment_kernel;
+        let first_id = mode.first_id().unwrap_or(visibility.next_id());
+        if has_ids && mode.first_id().is_none() {
+            visibility.add(current.draw, entries.iter().map(|&entry| chunk.address(entry)));
+        }
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
-            let BatchSetup { large, pixels } = run.set_up::<V>(index * BATCH_SIZE, batch, shading);
+            let BatchSetup { large, hidden, pixels } = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
+            if pixels.is_empty() {
+                continue;
+            }
             if has_ids {
                 // Another core wrote the varyings. A mesh's neighbours share lines, so one corner of each reaches most.
                 for &entry in entries {
                     V::prefetch(chunk.primitive(entry).varyings_of(2));
                 }
-                visibility.add(current.draw, entries.iter().map(|&entry| chunk.address(entry)), pixels);
+                visibility.start_batch(current.draw, first_id + (index * BATCH_SIZE) as Id, pixels);
             }
-            let (own, mut cursor) = (Run { entries, ..run }, BatchCursor::new(entries.len(), large));
+            let (own, mut cursor) = (Run { entries, ..run }, BatchCursor::new(entries.len(), large & !hidden));
             while let Some(work) = cursor.next::<V>(batch) {
                 let first = if let Work::Alone(position) = work { position } else { 0 };
                 match has_ids {
-                    true => Self::scan::<V>(own, work, batch, shading, visibility.id_writer(first)),
-                    false => Self::scan::<V>(own, work, batch, shading, DepthOnly),
+                    true => scan::<V, M>(own, work, batch, shading, (visibility.id_writer(first), mode)),
+                    false => scan::<V, M>(own, work, batch, shading, (DepthOnly, mode)),
                 }
             }
         }
     }
 }
 
-impl<const COUNTS: bool> Opaque<'_, '_, COUNTS> {
-    /// `run` has the primitives of the batch.
-    #[inline(always)]
-    fn scan<V: Vector>(
-        run: Run<'_>,
-        work: Work,
-        batch: &mut TriangleBatch,
-        shading: &mut TileContext<'_>,
-        inner: impl Sink,
-    ) {
-        let (Run { current, chunk, entries }, sink) = (run, &mut Counter::<_, COUNTS> { inner, counts: [0; _] });
-        match work {
-            Work::Alone(at) => current.scan_large::<V>(chunk.primitive(entries[at]), &mut batch.list, shading, sink),
-            Work::Listed(list) if shading.pass.planes.samples == Samples::One => {
-                current.scan_listed::<V>((batch, list), shading, sink)
-            }
-            Work::Listed(list) => current.scan_listed_samples::<V>((batch, list), shading, sink),
+/// `run` has the primitives of the batch.
+#[inline(always)]
+fn scan<V: Vector, M: Mode>(
+    Run { current, chunk, entries }: Run<'_>,
+    work: Work,
+    batch: &mut TriangleBatch,
+    shading: &mut TileContext<'_>,
+    (inner, mode): (impl Sink, M),
+) {
+    let sink = &mut WithMode { inner, mode, counts: [0; _] };
+    match work {
+        Work::Alone(at) => current.scan_large::<V>(chunk.primitive(entries[at]), &mut batch.list, shading, sink),
+        Work::Listed(list) if shading.pass.planes.samples == Samples::One => {
+            current.scan_listed::<V>((batch, list), shading, sink)
         }
-        for sample in (0..shading.pass.planes.samples.count()).filter(|_| COUNTS) {
-            current.draw.add_samples_passed(sample, sink.counts[sample]);
-        }
+        Work::Listed(list) => current.scan_listed_samples::<V>((batch, list), shading, sink),
+    }
+    for sample in (0..shading.pass.planes.samples.count()).filter(|_| M::COUNTS) {
+        current.draw.add_samples_passed(sample, sink.counts[sample]);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::block::{BlockNumbers, Sink};
 use super::depth::DepthTest;
+use super::occlusion::Occlusion;
 use super::planes::{CELL_SIZE, TILE_BOUNDS, plane_at};
 use super::queue::TileContext;
 use super::scan::Scan;
@@ -14,6 +15,9 @@ use glam::IVec2;
 use qlpipe_jit::Schedule;
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
 use qlpipe_jit::state::{Depth, Samples};
+
+/// Triangles whose bounding boxes have fewer pixels than this cost little more to scan than to test for occlusion.
+const MIN_TESTED_AREA: u32 = 96;
 
 /// The draw whose primitives are being scanned.
 #[derive(Clone, Copy)]
@@ -117,20 +121,35 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Sets up the batch of primitives from `first` on, and asks for the next one's cache lines.
+    /// Sets up the batch of primitives from `first` on, without what is certainly hidden, and asks for the next one's cache lines.
     #[inline(always)]
-    pub fn set_up<V: Vector>(self, first: usize, batch: &mut TriangleBatch, tile: &TileContext<'_>) -> BatchSetup {
+    pub fn set_up<V: Vector>(
+        self,
+        first: usize,
+        batch: &mut TriangleBatch,
+        occlusion: &mut Occlusion,
+        tile: &TileContext<'_>,
+    ) -> BatchSetup {
         let Self { current, chunk, entries } = self;
         let (own, later) = entries[first..].split_at(BATCH_SIZE.min(entries.len() - first));
         let (sample_bounds, primitive) = (tile.pass.planes.sample_bounds, |at: usize| chunk.primitive(own[at]));
-        let setup = batch.set_up::<V>(own.len(), primitive, tile.origin, current.allowed, sample_bounds);
+        let mut setup = batch.set_up::<V>(own.len(), primitive, tile.origin, current.allowed, sample_bounds);
         for &entry in later.iter().take(BATCH_SIZE) {
             V::prefetch(chunk.primitive(entry));
         }
-        BatchSetup {
-            large: if current.draw.has_rectangles() { u32::MAX } else { setup.large },
-            pixels: setup.pixels.intersect(current.allowed),
+        setup.large |= if current.draw.has_rectangles() { u32::MAX } else { 0 };
+        if let Some(test) = current.test {
+            let area = batch.area::<V>(own.len());
+            if let Some(direction) = occlusion.is_due(area).filter(|_| area >= MIN_TESTED_AREA * own.len() as u32) {
+                occlusion.refresh::<V>(setup.pixels, direction, tile);
+                batch.remove_hidden::<V>(own.len(), &mut setup, (test, direction), occlusion);
+                occlusion.learn(area, batch.area::<V>(own.len()));
+            }
+            if current.draw.pipeline.state.depth.is_some_and(|depth| depth.write) {
+                occlusion.touch(setup.pixels);
+            }
         }
+        BatchSetup { pixels: setup.pixels.intersect(current.allowed), ..setup }
     }
 }
 

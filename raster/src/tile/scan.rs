@@ -221,12 +221,18 @@ impl<'a> Scan<'a> {
                 outside = outside.or(both).or(both.shift_left::<16>());
             }
             let mut passed = outside.greater(V::splat(-1)).opaque();
+            let own = SampleBlock { primitive: 0, sample, word: block.word() };
             if let Some(test) = test {
                 let run = slope[0].float_multiply(xs.float_add(V::float(block.floats[0])));
                 let rise = slope[1].float_multiply(ys.float_add(V::float(block.floats[1])));
-                passed = test.run(depth.float_add(run.float_add(rise)), passed, depths, block.word());
+                passed = test.run(
+                    depth.float_add(run.float_add(rise)),
+                    [passed, sink.drawn_later(own)],
+                    depths,
+                    block.word(),
+                );
             }
-            sink.sample(SampleBlock { primitive: 0, sample, word: block.word() }, passed);
+            sink.sample(own, passed);
             sink.block(0, block.word(), passed.and(bits));
         }
     }

@@ -7,7 +7,7 @@ use super::queue::TileContext;
 use super::scan::Scan;
 use super::{TileRasterizer, TileScratch, TileView};
 use crate::context::{AttachmentPlanes, DrawContext, PassContext, TileLayout};
-use crate::geometry::Chunk;
+use crate::geometry::{Chunk, ChunkGroup};
 use crate::kernel::KernelCaller;
 use crate::simd::{self, AlignedWords, Task, Vector};
 use glam::{IVec2, UVec2};
@@ -45,7 +45,7 @@ impl TracedTile {
     ) {
         let (position, chunks) = (tile_of(self.pixel), std::slice::from_ref(chunk));
         let shading = TileContext { pass, caller, origin: tile_origin(position), tile: &mut self.tile };
-        TileRasterizer { chunks, position, scratch, shading }.run(None);
+        TileRasterizer::new(chunks, position, scratch, shading, None).run(&ChunkGroup::all(chunks));
     }
 
     pub fn store(mut self, pass: &PassContext<'_>, mut view: TileView<'_, '_>) {

@@ -8,8 +8,9 @@ use super::block::{
     Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, WIDTH, halves, lane_steps,
 };
 use super::depth::DepthTest;
+use super::occlusion::Occlusion;
 use super::planes::Plane;
-use crate::context::{Bounds, Extent, SampleBounds};
+use crate::context::{Bounds, Direction, Extent, SampleBounds};
 use crate::simd::Vector;
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, TILE_SIZE};
@@ -52,6 +53,8 @@ pub(super) struct TriangleBatch {
     first_block: Each,
     columns: Each,
     blocks: Each,
+    /// Along each axis, the first of its pixels and the end of them.
+    pixels: [[Each; 2]; 2],
     /// Each entry is a triangle times [`MAX_BLOCKS`], plus a block.
     pub list: BlockNumbers,
 }
@@ -118,7 +121,9 @@ impl<'a, V: Vector> SamplePlane<'a, V> {
 pub(super) struct BatchSetup {
     /// A bit for each triangle that is too large for the batch, or is scissored, and so needs a scan of its own.
     pub large: u32,
-    /// The bounding box of all of them.
+    /// A bit for each that cannot pass the depth test.
+    pub hidden: u32,
+    /// The bounding box of the rest.
     pub pixels: Bounds,
 }
 
@@ -151,7 +156,9 @@ impl TriangleBatch {
             columns.store(&mut self.columns, at);
             columns.dot_halves(rows).store(&mut self.blocks, at);
             large |= is_too_wide.or(is_too_tall).movemask() << at;
-            for (all, own) in all.iter_mut().zip([across, down]) {
+            for ((all, own), [first, end]) in all.iter_mut().zip([across, down]).zip(&mut self.pixels) {
+                own.first.store(first, at);
+                own.end.store(end, at);
                 *all = Extent { first: all.first.min(own.first), end: all.end.max(own.end) };
             }
         }
@@ -159,7 +166,65 @@ impl TriangleBatch {
             ([all[0].first.to_array(), all[1].first.to_array()], [all[0].end.to_array(), all[1].end.to_array()]);
         let min = firsts.map(|lanes| lanes[..V::LANES].iter().fold(i32::MAX, |least, &lane| least.min(lane)));
         let max = ends.map(|lanes| lanes[..V::LANES].iter().fold(0, |greatest, &lane| greatest.max(lane)));
-        BatchSetup { large, pixels: Bounds { min: min.into(), max: max.into() } }
+        BatchSetup { large, hidden: 0, pixels: Bounds { min: min.into(), max: max.into() } }
+    }
+
+    /// The sum of the pixels in the blocks around the first `count` triangles.
+    #[inline(always)]
+    pub fn area<V: Vector>(&self, count: usize) -> u32 {
+        self.blocks[..count].iter().sum::<i32>() as u32 * V::LANES as u32
+    }
+
+    /// Shrinks the rectangles of the first `count` triangles to where they may show, and `setup` with them.
+    #[inline(always)]
+    pub fn remove_hidden<V: Vector>(
+        &mut self,
+        count: usize,
+        setup: &mut BatchSetup,
+        (test, direction): (DepthTest, Direction),
+        occlusion: &Occlusion,
+    ) {
+        let (mut distances, size) = ([0; BATCH_SIZE], Block::size::<V>());
+        for at in (0..count).step_by(V::LANES) {
+            direction.distance(test.as_stored(self.nearest_depths::<V>(at, direction))).store(&mut distances, at);
+        }
+        setup.pixels = Bounds::EMPTY;
+        for (triangle, &distance) in distances.iter().enumerate().take(count) {
+            let [min, max] = [0, 1].map(|end| IVec2::new(self.pixels[0][end][triangle], self.pixels[1][end][triangle]));
+            let pixels = occlusion.unhidden::<V>(Bounds { min, max }, distance);
+            if pixels.is_empty() {
+                self.blocks[triangle] = 0;
+                setup.hidden |= 1 << triangle;
+                continue;
+            }
+            // A large triangle is scanned whole.
+            setup.pixels =
+                setup.pixels.union(if setup.large >> triangle & 1 == 0 { pixels } else { Bounds { min, max } });
+            let first = pixels.min.as_uvec2() / size.as_uvec2();
+            let blocks = ((pixels.max - 1).as_uvec2() / size.as_uvec2() + 1 - first).as_ivec2();
+            self.first_block[triangle] = (first.y * COLUMNS as u32 + first.x) as i32;
+            (self.columns[triangle], self.blocks[triangle]) = (blocks.x, blocks.element_product());
+        }
+    }
+
+    /// For a vector of triangles, a depth that is no farther than any that a scan finds. Each step of the formula keeps the
+    /// order of its operands, so that is its value at a corner of the bounding box.
+    #[inline(always)]
+    fn nearest_depths<V: Vector>(&self, at: usize, direction: Direction) -> V {
+        let mut terms = [V::splat(0); 2];
+        for (axis, term) in terms.iter_mut().enumerate() {
+            let (slope, corner) = (V::load(&self.slope[axis], at), V::load(&self.corner[axis], at));
+            let mut ends = [V::splat(0); 2];
+            for (end, pixels) in ends.iter_mut().zip(&self.pixels[axis]) {
+                let steps = V::load(pixels, at).shift_left::<{ PIXEL.ilog2() as i32 }>().to_float();
+                *end = slope.float_multiply(steps.float_subtract(corner));
+            }
+            *term = if direction == Direction::Less { ends[0].float_min(ends[1]) } else { ends[0].float_max(ends[1]) };
+        }
+        let nearest = V::load(&self.depth, at).float_add(terms[0].float_add(terms[1]));
+        // An infinite slope gives a NaN somewhere, which has no place in that order.
+        let is_finite = nearest.float_subtract(nearest).equal(V::splat(0));
+        is_finite.select(nearest, V::float(if direction == Direction::Less { f32::MIN } else { f32::MAX }))
     }
 
     /// Keeps the planes of depth of a vector of triangles from `at` on, and returns the x and the y of their corners.
@@ -246,8 +311,8 @@ impl TriangleBatch {
     ) {
         // Each call is a loop of its own, with less to decide.
         match test {
-            Some(test) if test.write => self.scan_blocks(list, samples, Some(test), sink),
-            Some(test) => self.scan_blocks(list, samples, Some(test), sink),
+            Some(test) if test.write => self.scan_blocks(list, samples, Some(test.writing(true)), sink),
+            Some(test) => self.scan_blocks(list, samples, Some(test.writing(false)), sink),
             None => self.scan_blocks(list, samples, None, sink),
         }
     }
@@ -271,12 +336,18 @@ impl TriangleBatch {
             let (mut coverage, mut bits) = (V::splat(0), V::from_array(PIXEL_BITS));
             for (sample, plane) in samples.iter_mut().enumerate() {
                 let mut passed = outside(edges, plane.halves.add(halves)).greater(V::splat(-1)).opaque();
+                let own = SampleBlock { primitive, sample, word };
                 if let Some(test) = test {
                     let run = slope[0].float_multiply(plane.floats[0].float_add(x));
                     let rise = slope[1].float_multiply(plane.floats[1].float_add(y));
-                    passed = test.run(depth.float_add(run.float_add(rise)), passed, plane.depths, word);
+                    passed = test.run(
+                        depth.float_add(run.float_add(rise)),
+                        [passed, sink.drawn_later(own)],
+                        plane.depths,
+                        word,
+                    );
                 }
-                sink.sample(SampleBlock { primitive, sample, word }, passed);
+                sink.sample(own, passed);
                 (coverage, bits) = (coverage.or(passed.and(bits)), bits.shift_left::<4>());
             }
             sink.block(primitive, word, coverage);

@@ -14,7 +14,7 @@ use qlpipe_jit::state::Samples;
 const MAX_SAMPLES: usize = Samples::MAX;
 
 /// A primitive's position in `seen`, from 1. It is negative if the draw is shaded in quads, and 0 stands for none.
-type Id = i32;
+pub(super) type Id = i32;
 
 /// A plane for each sample.
 #[derive(bytemuck::Zeroable)]
@@ -24,7 +24,7 @@ struct Ids([Plane<Id>; MAX_SAMPLES]);
 pub(super) struct Visibility {
     ids: Box<Ids>,
     seen: Vec<PrimitiveAddress>,
-    /// The ids of the primitives that were added last.
+    /// The ids of the current triangle batch.
     latest: [Id; 2 * BATCH_SIZE],
     /// For each of `seen`, its position in `draws`.
     runs: Vec<u32>,
@@ -65,6 +65,13 @@ pub(super) struct IdWriter<'a> {
 }
 
 impl Sink for IdWriter<'_> {
+    #[inline(always)]
+    fn drawn_later<V: Vector>(&self, SampleBlock { primitive, sample, word }: SampleBlock) -> V {
+        let (stored, own) =
+            (V::load(&self.planes[sample % MAX_SAMPLES], word), V::splat(self.ids[primitive % BATCH_SIZE]));
+        stored.abs().greater(own.abs())
+    }
+
     #[inline(always)]
     fn sample<V: Vector>(&mut self, SampleBlock { primitive, sample, word }: SampleBlock, passed: V) {
         V::splat(self.ids[primitive % BATCH_SIZE]).store_where(passed, &mut self.planes[sample % MAX_SAMPLES], word);
@@ -124,29 +131,41 @@ impl Visibility {
 
     /// Notes a first primitive that shows in all of some cells of a tile with one sample.
     pub fn fill(&mut self, draw: &DrawContext<'_>, primitive: PrimitiveAddress, cells: Bounds) {
-        self.add(draw, std::iter::once(primitive), cells);
+        self.start_batch(draw, self.next_id(), cells);
+        self.add(draw, std::iter::once(primitive));
         self.filled = Some(cells);
     }
 
-    /// Notes up to a triangle batch of a draw's primitives, whose ids will lie within these pixels.
+    /// The magnitude of the id of the next primitive to be added.
     #[inline(always)]
-    pub fn add(&mut self, draw: &DrawContext<'_>, primitives: impl Iterator<Item = PrimitiveAddress>, pixels: Bounds) {
-        if let Some(cells) = self.filled.take() {
-            cells_around(cells).for_each(|cell| self.ids.0[0][cell..][..CELL_WORDS].fill(self.latest[0]));
-        }
-        let (granularity, first) = (draw.layout.granularity, self.seen.len() as Id + 1);
+    pub fn next_id(&self) -> Id {
+        self.seen.len() as Id + 1
+    }
+
+    /// Notes the primitives of a draw that come next in drawing order.
+    #[inline(always)]
+    pub fn add(&mut self, draw: &DrawContext<'_>, primitives: impl Iterator<Item = PrimitiveAddress>) {
         if self.draws.last() != Some(&draw.index) {
             self.draws.push(draw.index);
         }
         self.seen.extend(primitives);
         self.runs.resize(self.seen.len(), self.draws.len() as u32 - 1);
+    }
+
+    /// Prepares for a triangle batch of a draw, whose ids count from the magnitude `first` and will lie within these pixels.
+    #[inline(always)]
+    pub fn start_batch(&mut self, draw: &DrawContext<'_>, first: Id, pixels: Bounds) {
+        if let Some(cells) = self.filled.take() {
+            cells_around(cells).for_each(|cell| self.ids.0[0][cell..][..CELL_WORDS].fill(self.latest[0]));
+        }
+        let granularity = draw.layout.granularity;
         self.touched[granularity as usize] = self.touched[granularity as usize].union(pixels);
         for (slot, id) in self.latest[..BATCH_SIZE].iter_mut().zip(first..) {
             *slot = sign(granularity) * id;
         }
     }
 
-    /// Where the primitives that were added last go, counted from the one at `first`.
+    /// Where the current batch's primitives go, counted from the one at `first`.
     #[inline(always)]
     pub fn id_writer(&mut self, first: usize) -> IdWriter<'_> {
         IdWriter { planes: &mut self.ids.0, ids: self.latest[first..].first_chunk().expect("there are spare ids") }
