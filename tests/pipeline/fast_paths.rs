@@ -88,7 +88,7 @@ fn samples_at_the_centres_of_texels_keep_their_bits() {
             let sampler = Sampler { border: [0.25; 4], ..Sampler::new(Filter::Bilinear, wrap) };
             let pipeline = float_pipeline(renderer, &shader).texture("image", format, sampler).build().unwrap();
             let image = random_image(&mut Rng::with_seed(4), [110, 80], format);
-            vec![Draw::new(&pipeline).with("image", &in_place(&image)).unwrap()]
+            vec![Draw::new(&pipeline).with("image", in_place(&image)).unwrap()]
         });
     }
 }

@@ -166,7 +166,7 @@ fn work_that_only_one_arm_uses_follows_the_branch() {
     let source = "@fragment fn shade(@position pixel: Vec4) -> Vec4 {
         let far = normalize(sqrt(pixel.xyz + 1.0))
         if pixel.x < 9.0 { return vec4(1.0) }
-        vec4(far, 1.0)
+        vec4(exp(far), 1.0)
     }";
     let text = assembly(source, Width::Bits256);
     let mnemonics: Vec<_> = text.lines().map(|line| instruction(line).0).collect();

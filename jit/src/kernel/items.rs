@@ -27,6 +27,19 @@ impl Primitives {
     }
 }
 
+/// The coverage of a quad with one sample, all of whose pixels are covered.
+const WHOLE_QUAD: u32 = 0xf;
+
+/// What is known of where the quads of a register lie.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Shape {
+    Scattered,
+    /// They follow each other in a plane.
+    Block,
+    /// The same, and every pixel is covered.
+    CoveredBlock,
+}
+
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
 #[derive(Clone, Copy)]
 pub(super) struct Items<'c> {
@@ -41,8 +54,7 @@ pub(super) struct Items<'c> {
     pub sample: Option<Val<'c>>,
     /// The primitive of them all, where that is known to be one.
     single: Option<Ptr<'c>>,
-    /// Whether they are known to be quads that follow each other in a plane.
-    is_block: bool,
+    shape: Shape,
     /// Present if they are parts of stippled or smooth lines.
     pub line: Option<LineCoverage<'c>>,
 }
@@ -60,8 +72,17 @@ impl<'c> Items<'c> {
         let first = first_of_vector + (register * count) as u32;
         let disabled = (0..samples.count()).filter(|sample| plan.state.disabled_samples >> sample & 1 != 0);
         let enabled = disabled.fold(u32::MAX, |bits, sample| bits & !(0xf << (4 * sample)));
-        let items =
-            Self { job, first, granularity, samples, enabled, sample, single: None, is_block: false, line: None };
+        let items = Self {
+            job,
+            first,
+            granularity,
+            samples,
+            enabled,
+            sample,
+            single: None,
+            shape: Shape::Scattered,
+            line: None,
+        };
         Self { line: LineCoverage::of(items, plan.state), ..items }
     }
 
@@ -113,7 +134,10 @@ impl<'c> Items<'c> {
 
     /// The coverage word of each lane's quad, with only the samples that are enabled and being shaded.
     pub fn coverage(self) -> Val<'c> {
-        let coverage = self.entries(field!(self.job, FragmentJob.coverage));
+        let coverage = match self.shape {
+            Shape::CoveredBlock => self.by_pixel([WHOLE_QUAD; 4]),
+            _ => self.entries(field!(self.job, FragmentJob.coverage)),
+        };
         let coverage = self.line.map_or(coverage, |line| coverage & line.samples);
         let coverage = if self.enabled == u32::MAX { coverage } else { coverage & self.enabled };
         self.sample.map_or(coverage, |sample| coverage & (sample.number(0xf) << (sample * 4u32)))
@@ -136,12 +160,20 @@ impl<'c> Items<'c> {
     pub fn addresses(self, plane: Ptr<'c>) -> Vec<Ptr<'c>> {
         let coords = field!(self.job, FragmentJob.coords).index(self.first, size_of::<TileCoord>());
         let word = |item| coords.at(item * size_of::<TileCoord>() + offset_of!(TileCoord, word)).load(Scalar::U16, 1);
-        (0..if self.is_block { 1 } else { self.count() }).map(|item| plane.index(word(item), WORD)).collect()
+        (0..if self.shape == Shape::Scattered { self.count() } else { 1 })
+            .map(|item| plane.index(word(item), WORD))
+            .collect()
     }
 
-    /// The same items, known to be a block if `is_block` is set.
-    pub fn with_block(self, is_block: bool) -> Self {
-        Self { is_block, ..self }
+    pub fn with_shape(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    /// Whether a vector's quads, in a tile with one sample, have all four of their pixels.
+    pub fn are_covered(vector: &[Self]) -> Val<'c> {
+        let first = vector[0];
+        let words = field!(first.job, FragmentJob.coverage).index(first.first, WORD);
+        !words.load(Scalar::U32, vector.len() * first.count()).not_equals(WHOLE_QUAD).any()
     }
 
     /// Whether a vector's quads are all of one primitive, and those of each register follow each other in a plane.

@@ -4,7 +4,7 @@
 //! overlap, so they are merged together, each with one load and one store.
 
 use super::fragment::Shaded;
-use super::items::{Items, Primitives};
+use super::items::{Items, Primitives, Shape};
 use super::{PipelinePlan, Schedule, WORD, blend, depth_stencil, pixel};
 use crate::abi::{Bindings, FragmentJob, PLANE_WORDS, Worker};
 use crate::emit::Host;
@@ -66,13 +66,13 @@ impl<'c> Merger<'_, 'c> {
         let prepared = code.interleaved(shaded.len(), |register| {
             (0..state.targets.len()).map(|index| self.prepare(index, &shaded[register])).collect::<Vec<_>>()
         });
-        let merge_all = |are_blocks| {
+        let merge_all = |shape| {
             self.for_each_sample(items, |sample| {
                 let merge = |register: usize| {
-                    let items = items[register].with_block(are_blocks);
+                    let items = items[register].with_shape(shape);
                     self.merge_register(items, &shaded[register], &prepared[register], sample)
                 };
-                let passed = if are_blocks {
+                let passed = if shape != Shape::Scattered {
                     code.interleaved(items.len(), merge)
                 } else {
                     (0..items.len()).map(merge).collect()
@@ -81,14 +81,19 @@ impl<'c> Merger<'_, 'c> {
             })
         };
         let is_checked = self.plan.blend_checks.iter().any(Option::is_some);
-        match self.plan.has_fast_paths()
-            && code.machine.register_lanes() > 4
-            && !is_checked
-            && primitives != Primitives::Several
-        {
-            true => code.if_else(Items::are_blocks_of_one_primitive(items, primitives), merge_all),
-            false => merge_all(false),
+        if !self.plan.has_fast_paths() || is_checked || primitives == Primitives::Several {
+            return merge_all(Shape::Scattered);
         }
+        let are_blocks = || Items::are_blocks_of_one_primitive(items, primitives);
+        let (holds, shape) = match items[0].count() {
+            2.. => (are_blocks(), Shape::Block),
+            // A register of one quad takes one load anyway, and without blend instructions its mask takes six more.
+            _ if state.samples == Samples::One && items.len() > 1 => {
+                (are_blocks() & Items::are_covered(items), Shape::CoveredBlock)
+            }
+            _ => return merge_all(Shape::Scattered),
+        };
+        code.if_else(holds, |holds| merge_all(if holds { shape } else { Shape::Scattered }));
     }
 
     /// Adds the lanes of each register that passed to the count of a sample.

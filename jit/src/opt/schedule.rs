@@ -1,6 +1,6 @@
 //! List scheduling: interleaves independent chains of arithmetic, such as the sines of a vector's components.
 //!
-//! A float operation takes about three cycles, and a core can start four in each. One chain in four registers keeps a
+//! A float operation takes two or three cycles, and a core can start four in each. One chain in four registers keeps a
 //! third of that busy, and the core looks only a few dozen operations ahead for another. So whenever the next instruction
 //! in source order would wait, a later one that is ready goes first. Otherwise source order stays, which spills least.
 
@@ -134,8 +134,8 @@ impl Scheduler<'_> {
             Op::Bitcast(_) => (None, 0),
             Op::Unary(UnaryOp::Sqrt, _) => (Some((Unit::Divider, 18)), 64),
             Op::Binary(Divide, ..) => (Some((Unit::Divider, 10)), 44),
-            Op::Binary(Multiply | Min | Max | DotHalves | MultiplyHalvesHigh, ..) => (Some((Unit::Multiplier, 2)), 12),
-            Op::Binary(Add | Subtract, ..) if is_float => (Some((Unit::Adder, 2)), 12),
+            Op::Binary(Multiply | DotHalves | MultiplyHalvesHigh, ..) => (Some((Unit::Multiplier, 2)), 12),
+            Op::Binary(Add | Subtract | Min | Max, ..) if is_float => (Some((Unit::Adder, 2)), 8),
             Op::Convert(_) | Op::Unary(UnaryOp::Floor, _) | Op::Compare(..) => (Some((Unit::Adder, 2)), 14),
             _ if op.reads_memory() => (None, 24),
             _ => (None, 8),
