@@ -15,12 +15,6 @@ use qlpipe_raster::Rate;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-/// What a program can change cheaply between two draws or dispatches.
-pub(crate) struct Arguments {
-    pub push_constants: PushConstants,
-    pub dynamic_offsets: DynamicOffsets,
-}
-
 #[derive(Default)]
 pub(super) struct BindPoint {
     pub pipeline: Option<Arc<Pipeline>>,
@@ -41,14 +35,13 @@ impl BindPoint {
         self.shader.as_ref().expect("a command resolves its shader first")
     }
 
-    /// Gives the [`shader`](Self::shader) the descriptors that are bound now, and returns its arguments.
-    pub fn resolve(&mut self, state: &DynamicState, recording: &mut Recording) -> Arguments {
-        self.update_shader(state, recording);
-        let dynamic_offsets = self.shader().dynamic_offsets(&self.sets);
-        Arguments { push_constants: self.push_constants.clone(), dynamic_offsets }
+    /// Those that the [`shader`](Self::shader) takes from the sets that are bound now.
+    pub fn dynamic_offsets(&self) -> DynamicOffsets {
+        self.shader().dynamic_offsets(&self.sets)
     }
 
-    fn update_shader(&mut self, state: &DynamicState, recording: &mut Recording) {
+    /// Gives the [`shader`](Self::shader) the descriptors that are bound now.
+    pub fn resolve(&mut self, state: &DynamicState, recording: &mut Recording) {
         let Pipeline { program, graphics, compiler } = self.pipeline.as_deref().expect("no pipeline is bound");
         let tests = graphics.as_ref().map(|graphics| graphics.tests(state)).unwrap_or_default();
         let has_tests = |variant: &Variant| (variant.state.depth, variant.state.stencil) == tests;

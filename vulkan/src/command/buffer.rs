@@ -25,8 +25,16 @@ object!(CommandBuffer, vk::CommandBuffer, |buffer| buffer.status.lose_to_panic()
 unsafe impl Sync for CommandBuffer {}
 
 impl Argument<vk::CommandBuffer> for &mut Recorder {
+    #[inline]
     unsafe fn from_raw(handle: vk::CommandBuffer) -> Self {
-        (*CommandBuffer::get(handle).recorder.get()).get_or_insert_with(Recorder::default)
+        #[cold]
+        fn start(recorder: &mut Option<Recorder>) -> &mut Recorder {
+            recorder.insert(Recorder::default())
+        }
+        match &mut *CommandBuffer::get(handle).recorder.get() {
+            Some(recorder) => recorder,
+            none => start(none),
+        }
     }
 
     #[inline]

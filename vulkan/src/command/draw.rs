@@ -1,20 +1,23 @@
 //! The draw and dispatch commands.
 
-use super::bind::{Arguments, IndexBuffer, VertexInput, VertexStream};
-use super::{BoundShader, Command, Recorder};
+use super::bind::{IndexBuffer, VertexInput, VertexStream};
+use super::bindings::DynamicOffsets;
+use super::{BoundShader, Command, PushConstants, Recorder};
 use crate::buffer::Buffer;
 use crate::heap;
 use crate::memory::MemoryRange;
 use ash::vk;
 use glam::{UVec3, Vec4};
 use qlpipe_raster::{InputAssembly, LineStipple, Rasterization, Rect, StencilValues, Viewport};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 /// Draw commands that follow each other and differ only in their [`Draw`]s. Such a run is resolved, checked and freed once.
 pub(crate) struct DrawRun {
     /// An indirect one has a run to itself.
     pub draws: SmallVec<[Draw; 1]>,
+    /// Each value that they have among the draws, in order.
+    push_constants: SmallVec<[PushConstants; 1]>,
     pub shader: Arc<BoundShader>,
     pub streams: Arc<[Option<VertexStream>]>,
     /// Present if the draws are indexed.
@@ -33,10 +36,23 @@ pub(crate) struct DrawRun {
 impl DrawRun {
     /// So few that the heap's reserve holds their records.
     pub const MAX_DRAWS: usize = 512;
+
+    pub fn push_constants_of(&self, draw: &Draw) -> &PushConstants {
+        &self.push_constants[draw.push_constants]
+    }
+
+    fn add(&mut self, push_constants: &PushConstants, dynamic_offsets: DynamicOffsets, ranges: Ranges) {
+        if !self.push_constants.last().is_some_and(|last| last.is_shared_with(push_constants)) {
+            self.push_constants.push(push_constants.clone());
+        }
+        self.draws.push(Draw { push_constants: self.push_constants.len() - 1, dynamic_offsets, ranges });
+    }
 }
 
 pub(crate) struct Draw {
-    pub arguments: Arguments,
+    /// A position among those of its run.
+    push_constants: usize,
+    pub dynamic_offsets: DynamicOffsets,
     pub ranges: Ranges,
 }
 
@@ -57,7 +73,8 @@ pub(crate) struct IndirectRanges {
 
 pub(crate) struct Dispatch {
     pub shader: Arc<BoundShader>,
-    pub arguments: Arguments,
+    pub push_constants: PushConstants,
+    pub dynamic_offsets: DynamicOffsets,
     pub base: UVec3,
     pub workgroups: Workgroups,
 }
@@ -109,8 +126,8 @@ impl Recorder {
             return;
         }
         let (point, state) = (&mut self.graphics, &self.state);
-        let arguments = point.resolve(state, &mut self.recording);
-        let (draw, shader) = (Draw { arguments, ranges }, point.shader());
+        point.resolve(state, &mut self.recording);
+        let shader = point.shader();
         let graphics = point.pipeline.as_ref().and_then(|pipeline| pipeline.graphics.as_ref());
         let graphics = graphics.expect("a compute pipeline is bound for graphics");
         let VertexInput { indices, buffers } = &mut self.vertex_input;
@@ -123,13 +140,14 @@ impl Recorder {
             && self.state_of_run.is_identical(state)
             && run.draws.len() < DrawRun::MAX_DRAWS
             && heap::check().is_ok()
-            && [&draw, &run.draws[0]].iter().all(|it| matches!(it.ranges, Ranges::Direct(_)))
+            && matches!((&ranges, &run.draws[0].ranges), (Ranges::Direct(_), Ranges::Direct(_)))
         {
-            return run.draws.push(draw);
+            return run.add(&point.push_constants, point.dynamic_offsets(), ranges);
         }
         self.state_of_run = *state;
-        let run = DrawRun {
-            draws: smallvec![draw],
+        let mut run = DrawRun {
+            draws: SmallVec::new(),
+            push_constants: SmallVec::new(),
             shader: Arc::clone(shader),
             streams: Arc::clone(streams),
             indices: indices.cloned(),
@@ -142,13 +160,16 @@ impl Recorder {
             stencil: state.stencil_values(),
             view_index_is_device_index: graphics.view_index_is_device_index,
         };
+        run.add(&point.push_constants, point.dynamic_offsets(), ranges);
         self.push(Command::Draws(Box::new(run)));
     }
 
     fn dispatch(&mut self, base: UVec3, workgroups: Workgroups) {
-        let arguments = self.compute.resolve(&self.state, &mut self.recording);
-        let shader = Arc::clone(self.compute.shader());
-        self.push(Command::Dispatch(Dispatch { shader, arguments, base, workgroups }));
+        let point = &mut self.compute;
+        point.resolve(&self.state, &mut self.recording);
+        let (shader, push_constants) = (Arc::clone(point.shader()), point.push_constants.clone());
+        let dispatch = Dispatch { shader, push_constants, dynamic_offsets: point.dynamic_offsets(), base, workgroups };
+        self.push(Command::Dispatch(dispatch));
     }
 }
 

@@ -17,6 +17,11 @@ impl PushConstants {
         bytemuck::cast_slice_mut::<u32, u8>(words)[offset..][..bytes.len()].copy_from_slice(bytes);
     }
 
+    /// Whether no push lies between them.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
     /// The uniform words with these parameters. The others are zero.
     pub fn uniforms(&self, parameters: &[(DrawParameter, u32)]) -> Cow<'_, Words> {
         let mut words = Cow::Borrowed(self.0.as_deref().unwrap_or_else(|| &*ZEROS));

@@ -1,6 +1,6 @@
 //! How the loader finds the driver's commands.
 
-mod memory_check;
+mod checks;
 mod table;
 
 use crate::device::Device;

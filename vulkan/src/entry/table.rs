@@ -1,6 +1,6 @@
 //! Every command that the driver has.
 
-use super::memory_check::{TakesMemory, takes_memory};
+use super::checks::{Needs, takes_memory, uses_floats};
 use super::{EntryPoint, Level, Table};
 use crate::command::{self, bind, draw, query, state, sync, transfer};
 use crate::descriptor::{self, layout, template};
@@ -24,7 +24,7 @@ macro_rules! commands {
             let mut table = Table::default();
             $(for extension in $sources {
                 $(
-                    let check = TakesMemory::<{ takes_memory(stringify!($ty)) }>;
+                    let check = Needs::<{ takes_memory(stringify!($ty)) }, { uses_floats(stringify!($ty)) }>;
                     let function = trampoline::$arity::wrap(check, || $function, None::<vk::$ty>);
                     table.add(stringify!($ty), EntryPoint { function, level: Level::$level, extension });
                 )+

@@ -79,8 +79,11 @@ impl Outcome<Self> for vk::PFN_vkVoidFunction {
     }
 }
 
-/// The check for memory that an entry point makes before it calls its function.
-pub(crate) trait MemoryCheck {
+/// What an entry point checks before it calls its function.
+pub(crate) trait Checks {
+    /// Whether the function needs the standard floating-point mode.
+    const USES_FLOATS: bool;
+
     /// Whether there is memory for the function, or `None` if it runs regardless.
     fn has_memory() -> Option<bool>;
 }
@@ -92,7 +95,7 @@ macro_rules! arities {
         pub(crate) mod $module {
             use super::*;
 
-            pub(crate) fn wrap<Check: MemoryCheck, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
+            pub(crate) fn wrap<Check: Checks, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out: Outcome<RawOut>, RawOut>(
                 _: Check,
                 _: Get,
                 _: Option<unsafe extern "system" fn($($Raw),+) -> RawOut>,
@@ -107,7 +110,7 @@ macro_rules! arities {
                 unsafe { std::mem::transmute(entry) }
             }
 
-            unsafe extern "system" fn enter<Check: MemoryCheck, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out, RawOut>(
+            unsafe extern "system" fn enter<Check: Checks, Get, $($Own: Argument<$Raw>, $Raw: Copy,)+ Out, RawOut>(
                 $($value: $Raw),+
             ) -> RawOut
             where
@@ -119,7 +122,7 @@ macro_rules! arities {
                 }
                 // It is `Copy` and has no bytes, and `wrap` was given one, so this only copies that.
                 let get: Get = std::mem::zeroed();
-                let _floats = StandardFloats::enter();
+                let _floats = Check::USES_FLOATS.then(StandardFloats::enter);
                 let call = AssertUnwindSafe(|| get()($($Own::from_raw($value)),+).into_raw());
                 catch_unwind(call).unwrap_or_else(|_| {
                     $($Own::after_panic($value);)+

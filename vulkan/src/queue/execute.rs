@@ -125,12 +125,12 @@ impl<'a> Executor<'a> {
     }
 
     unsafe fn dispatch(&self, dispatch: &Dispatch) -> Outcome {
-        let (shader, uniforms) = (&dispatch.shader, dispatch.arguments.push_constants.uniforms(&[]));
+        let (shader, uniforms) = (&dispatch.shader, dispatch.push_constants.uniforms(&[]));
         shader.update_view_copies();
         let arena = self.context.empty_arena();
         let record = engine::Dispatch {
             pipeline: shader.variant.code(self.context.settings)?,
-            bindings: shader.record(&uniforms, &dispatch.arguments.dynamic_offsets, &arena.get()),
+            bindings: shader.record(&uniforms, &dispatch.dynamic_offsets, &arena.get()),
             workgroups: dispatch.workgroups(),
             base: dispatch.base,
         };

@@ -98,7 +98,7 @@ impl<'a> PendingDraw<'a> {
             (DrawParameter::ViewIndex, if self.run.view_index_is_device_index { 0 } else { view }),
             (DrawParameter::InputLayer, view),
         ];
-        self.draw.arguments.push_constants.uniforms(&parameters)
+        self.run.push_constants_of(self.draw).uniforms(&parameters)
     }
 
     pub unsafe fn record(&self, uniforms: &'a Words, arena: &Member<'a>) -> engine::Draw<'a> {
@@ -112,7 +112,7 @@ impl<'a> PendingDraw<'a> {
         });
         engine::Draw {
             pipeline: self.code,
-            bindings: run.shader.record(uniforms, &draw.arguments.dynamic_offsets, arena),
+            bindings: run.shader.record(uniforms, &draw.dynamic_offsets, arena),
             geometry: Geometry::Mesh(Mesh {
                 assembly: InputAssembly { base_vertex: range.vertex_offset, ..run.assembly },
                 primitives: Primitives::Indexed(indices(run.indices.as_ref(), range)),

@@ -1,7 +1,9 @@
-//! Which commands are refused while memory is short. Those that wait, ask, reset or destroy always run, so that a
+//! What each command's entry point checks.
+//!
+//! Commands that allocate are refused while memory is short. Those that wait, ask, reset or destroy always run, so that a
 //! program can finish its work and free what it has.
 
-use crate::ffi::trampoline::MemoryCheck;
+use crate::ffi::trampoline::Checks;
 use crate::heap;
 
 /// The prefixes of the registry's types for the commands that allocate.
@@ -21,6 +23,10 @@ const ALLOCATING: [&str; 9] = [
 /// that allocate from a pool.
 const SELF_CHECKING: [&str; 2] = ["PFN_vkCreateComputePipelines", "PFN_vkCreateGraphicsPipelines"];
 
+/// Commands that may come before every draw, and compute no float. Reading the floating-point mode would triple their time.
+const WITHOUT_FLOATS: [&str; 4] =
+    ["PFN_vkCmdBindDescriptorSets", "PFN_vkCmdBindIndexBuffer", "PFN_vkCmdBindVertexBuffers", "PFN_vkCmdPushConstants"];
+
 const fn starts_with_any(name: &str, prefixes: &[&str]) -> bool {
     let [prefix, rest @ ..] = prefixes else { return false };
     matches!(name.split_at_checked(prefix.len()), Some((start, _)) if start.eq_ignore_ascii_case(prefix))
@@ -31,11 +37,17 @@ pub(super) const fn takes_memory(type_name: &str) -> bool {
     starts_with_any(type_name, &ALLOCATING) && !starts_with_any(type_name, &SELF_CHECKING)
 }
 
-pub(super) struct TakesMemory<const DOES: bool>;
+pub(super) const fn uses_floats(type_name: &str) -> bool {
+    !starts_with_any(type_name, &WITHOUT_FLOATS)
+}
 
-impl<const DOES: bool> MemoryCheck for TakesMemory<DOES> {
+pub(super) struct Needs<const MEMORY: bool, const FLOATS: bool>;
+
+impl<const MEMORY: bool, const FLOATS: bool> Checks for Needs<MEMORY, FLOATS> {
+    const USES_FLOATS: bool = FLOATS;
+
     #[inline]
     fn has_memory() -> Option<bool> {
-        DOES.then(|| heap::check().is_ok())
+        MEMORY.then(|| heap::check().is_ok())
     }
 }
