@@ -182,7 +182,7 @@ impl Task for Store<'_, '_, '_> {
                 samples.map(|(surface, sample)| (surface, Some(sample))).chain(resolved.map(|surface| (surface, None)))
             {
                 if sample.is_none() && !std::mem::replace(&mut is_resolved, true) {
-                    resolve(attachment, planes, tile);
+                    resolve::<V>(attachment, planes, tile);
                 }
                 let own = &tile[sample.unwrap_or(0) * planes.sample_words() + attachment.start..];
                 pixels::store::<V>(attachment.format, own, first_pixel, view.surface(surface));
