@@ -224,7 +224,7 @@ pub struct Footprint {
     first: UVec3,
     // The weight of the second texel on each axis, in 256ths.
     weights: UVec3,
-    // Whether the first texel of a plane has all of its weight.
+    // Whether the weights on the first two axes are both zero.
     is_centred: Bool,
 }
 
@@ -349,14 +349,15 @@ pub fn in_level(lookup: Lookup, index: U32, linear: Bool) -> Vec4 {
     if !is_linear(lookup.texture, 0.0) && !is_linear(lookup.texture, 1.0) {
         return nearest(lookup, level_at(lookup.texture, index))
     }
-    if has_centre_shortcut(lookup) {
-        let level = level_at(lookup.texture, index)
-        let around = footprint(lookup, level, linear)
-        if all_lanes(around.is_centred) {
-            return at_centre(lookup, level, around.first)
-        }
+    let filtered = finish(lookup, filter_level(lookup, index, linear, WHOLE))
+    if !has_centre_shortcut(lookup) {
+        return filtered
     }
-    finish(lookup, filter_level(lookup, index, linear, WHOLE))
+    // Both colours are computed first, so that the optimiser can share and hoist them. It makes the branch later.
+    let level = level_at(lookup.texture, index)
+    let around = footprint(lookup, level, linear)
+    let centre = at_centre(lookup, level, around.first)
+    if all_lanes(around.is_centred) { centre } else { filtered }
 }
 
 pub fn lod_bias(texture: U32) -> F32 {

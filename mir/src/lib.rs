@@ -12,7 +12,7 @@
 //!   that wants a fault says so with [`Statement::Check`] first.
 //! - **Maths and texture reads are [`Routine`]s.** A front end declares them, and [`Module::link`] adds their code.
 //! - **Code describes one invocation.** Only [`Expression::Derivative`], [`Expression::Broadcast`], and [`Storage`]
-//!   with its atomics and barriers, can tell that others run beside it.
+//!   with its atomics and barriers, can tell that others run beside it. [`UnaryOp::AllLanes`] could, but must not show it.
 //! - **Loops are priced.** A front end calls [`Module::price_loops`], so that an endless loop soon exhausts its budget.
 
 pub mod arena;

@@ -174,3 +174,27 @@ fn work_that_only_one_arm_uses_follows_the_branch() {
     let root = mnemonics.iter().position(|&it| it == "sqrtps").unwrap();
     assert!(test < root && mnemonics[test..root].iter().any(|it| it.starts_with('j')), "{text}");
 }
+
+#[test]
+fn a_sample_with_a_shortcut_is_still_shared_and_hoisted_out_of_loops() {
+    let conversions = |body: &str| {
+        let source = format!(
+            "@uniform static image: Texture2D
+            @uniform static lights: I32
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ let uv = pixel.xy / 99.0\n{body} }}"
+        );
+        let (renderer, sampler) = (any_renderer(), Sampler::new(Filter::Bilinear, Wrap::Clamp));
+        let builder = renderer.pipeline(&shader(&[&source])).texture("image", Format::Rgba16Float, sampler);
+        let text = builder.generate(Machine::new(Width::Bits256), |it| it.emit(Artifact::Assembly)).unwrap();
+        let text = String::from_utf8(text).unwrap();
+        let is_conversion = |line: &&str| instruction(line).0 == "cvtph2ps";
+        let before_root = text.lines().take_while(|line| !line.contains("sqrtps"));
+        (text.lines().filter(is_conversion).count(), before_root.filter(is_conversion).count())
+    };
+    let (once, _) = conversions("image.sample(uv)");
+    assert!(once > 0);
+    assert_eq!(conversions("vec4(image.sample(uv).xy, image.sample(uv).zw)").0, once);
+    let in_loop =
+        "var sum = pixel\nfor light in 0..lights { sum = sqrt(sum)\nsum += image.sample_level(uv, 0.0) }\nsum";
+    assert_eq!(conversions(in_loop), (once, once));
+}

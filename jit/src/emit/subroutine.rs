@@ -2,7 +2,7 @@
 
 use super::{EmitContext, Emitter, Evaluator, Stage, Vector};
 use crate::llvm::{Lanes, Ptr, Val};
-use crate::opt::{Node, Subroutine, SubroutineId, Uniformity};
+use crate::opt::{self, Node, Subroutine, SubroutineId, Uniformity};
 use qlpipe_mir::arena::Handle;
 use rustc_hash::FxHashMap;
 
@@ -31,11 +31,14 @@ fn define<'c>(
     mask: &Lanes<'c>,
     parameters: &[Lanes<'c>],
 ) -> Vec<Lanes<'c>> {
-    let (code, graph) = (context.bindings.code, subroutine.graph.clone());
+    let (code, mut graph) = (context.bindings.code, subroutine.graph.clone());
     let (resources, inputs) = parameters.split_at(subroutine.routine.resources());
     let inputs: FxHashMap<_, _> = subroutine.inputs.iter().copied().zip(inputs.iter().cloned()).collect();
     let is_uniform = |position| inputs.get(&position).is_none_or(|input: &Lanes<'c>| input.uniform().is_some());
     let uniformity = Uniformity::of(&graph, context.module, is_uniform);
+    if has_fast_paths {
+        opt::sink(&mut graph, &uniformity);
+    }
     let stage = Stage::of_function(graph, uniformity, registers, has_fast_paths);
     let resources: Vec<Val<'c>> = resources.iter().map(|index| index.part(0)).collect();
     let mut evaluator = Evaluator { inputs, resources, ..Evaluator::new(&stage, context) };

@@ -87,7 +87,7 @@ impl<'c> Merger<'_, 'c> {
         let are_blocks = || Items::are_blocks_of_one_primitive(items, primitives);
         let (holds, shape) = match items[0].count() {
             2.. => (are_blocks(), Shape::Block),
-            // A register of one quad takes one load anyway, and without blend instructions its mask takes six more.
+            // A register of one quad is always a block. What can be saved is its mask, which takes SSE2 six instructions.
             _ if state.samples == Samples::One && items.len() > 1 => {
                 (are_blocks() & Items::are_covered(items), Shape::CoveredBlock)
             }

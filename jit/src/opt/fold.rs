@@ -53,7 +53,7 @@ impl Folder {
 
     pub fn push(&mut self, inst: Inst) {
         if let Inst::Let(node) = inst
-            && self.graph.nodes[node].op.is_speculatable()
+            && self.graph.nodes[node].op.is_pure()
         {
             self.visible.entry(self.graph.nodes[node]).or_insert(node);
         }

@@ -50,8 +50,7 @@ fn move_invariants(graph: &Graph, region: &mut Region) {
         if let Inst::Loop { carried, body, .. } = &mut inst {
             let mut variant: FxHashSet<Node> = carried.iter().copied().collect();
             region.insts.extend(body.insts.extract_if(.., |inner| {
-                let moves = graph.pure_cost(inner, &|_| true).is_some()
-                    && !graph.free_nodes(inner).iter().any(|node| variant.contains(node));
+                let moves = graph.is_pure(inner) && !graph.free_nodes(inner).iter().any(|node| variant.contains(node));
                 if !moves {
                     variant.extend(graph.results_of(inner));
                 }

@@ -131,6 +131,16 @@ impl Graph {
         self.body.any_inst(|inst| matches!(inst, Inst::Let(node) if self.nodes[*node].op.reads_neighbours()))
     }
 
+    /// Whether an instruction has no effect, and its operands decide its results in the active lanes.
+    pub fn is_pure(&self, inst: &Inst) -> bool {
+        let is_pure = |arm: &Region| matches!(arm.exit, Exit::Yield(_)) && arm.insts.iter().all(|it| self.is_pure(it));
+        match inst {
+            Inst::Let(node) => self.nodes[*node].op.is_pure(),
+            Inst::If { arms, .. } => arms.iter().all(is_pure),
+            _ => matches!(inst, Inst::CallSubroutine { .. }),
+        }
+    }
+
     /// What an instruction costs, if its operands alone decide its results and `admits` holds for each node that it
     /// defines or branches on. Of a branch only the cheaper arm counts.
     pub fn pure_cost(&self, inst: &Inst, admits: &impl Fn(Node) -> bool) -> Option<usize> {

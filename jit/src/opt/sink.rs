@@ -1,22 +1,60 @@
 //! Code sinking: moves work into the one arm of a branch that uses it, so that a vector which skips the arm skips that too.
 //!
-//! Shaders often compute everything first and then return early, or choose among the results.
+//! Shaders often compute everything first and then return early, or choose among the results. The library also guards a
+//! shortcut with selects on [`UnaryOp::AllLanes`], which become a branch here.
 
 use super::dce::needed_by;
 use super::{Exit, Graph, Inst, Node, Op, Region, Source, Uniformity};
+use qlpipe_mir::UnaryOp;
 use qlpipe_mir::arena::Arena;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// Less work than this stays where it is, since moving it keeps its operands alive for longer.
 const MIN_COST: usize = 24;
+/// How many times work may move further in. A chain of branches that each use the last one's result would otherwise nest
+/// without bound, and take quadratic time.
+const MAX_DEPTH: usize = 8;
 
 pub(crate) fn sink(graph: &mut Graph, uniformity: &Uniformity) {
+    let mut body = std::mem::take(&mut graph.body);
+    branch_on_shortcuts(graph, uniformity, &mut body);
+    graph.body = body;
     let derivatives = graph.nodes.iter().filter(|(_, definition)| definition.op.reads_neighbours());
     let feeds_derivative = needed_by(graph, derivatives.map(|(node, _)| node).collect());
     let mut body = std::mem::take(&mut graph.body);
-    Sinker { graph, uniformity, feeds_derivative }.region(&mut body);
+    Sinker { graph, uniformity, feeds_derivative }.region(&mut body, 0);
     graph.body = body;
+}
+
+fn guards_shortcut(graph: &Graph, condition: Node) -> bool {
+    matches!(graph.nodes[condition].op, Op::Unary(UnaryOp::AllLanes, _))
+}
+
+/// Replaces each run of selects that take one shortcut by a branch whose arms only yield.
+fn branch_on_shortcuts(graph: &mut Graph, uniformity: &Uniformity, region: &mut Region) {
+    for mut inst in std::mem::take(&mut region.insts) {
+        inst.regions_mut().iter_mut().for_each(|inner| branch_on_shortcuts(graph, uniformity, inner));
+        if let Inst::Let(node) = inst
+            && let Op::Select(condition, then, otherwise) = graph.nodes[node].op
+            && uniformity.varies[node]
+            && guards_shortcut(graph, condition)
+        {
+            let (mut results, mut yields) = (Vec::new(), [Vec::new(), Vec::new()]);
+            let is_joined = |last: &mut Inst| {
+                matches!(last, Inst::If { condition: own, results, arms }
+                    if *own == condition && arms.iter().all(Region::is_empty) && !results.contains(&then) && !results.contains(&otherwise))
+            };
+            if let Some(Inst::If { results: earlier, arms, .. }) = region.insts.pop_if(is_joined) {
+                (results, yields) = (earlier, arms.map(|arm| arm.exit.arguments().to_vec()));
+            }
+            results.push(node);
+            yields.iter_mut().zip([then, otherwise]).for_each(|(values, value)| values.push(value));
+            let arms = Box::new(yields.map(|values| Region { insts: Vec::new(), exit: Exit::Yield(values) }));
+            (graph.nodes[node].op, inst) = (Op::Result, Inst::If { condition, arms, results });
+        }
+        region.insts.push(inst);
+    }
 }
 
 struct Sinker<'a> {
@@ -28,7 +66,7 @@ struct Sinker<'a> {
 /// Where in a region a value is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
-    /// Only in this arm of the instruction at this position.
+    /// Only in this arm of the branch at this position, or in the body of the scope there.
     Arm {
         position: usize,
         arm: usize,
@@ -42,23 +80,29 @@ impl Place {
     }
 }
 
-/// The memory and the index of a read. Reads that agree on them share their loads, and so stay in one region.
-fn row_of(op: Op) -> Option<(Source, Node)> {
+/// The memory and the operands of a read. Reads that agree on them share their loads, and so stay in one region.
+fn row_of(op: Op) -> Option<(Source, Node, Option<Node>)> {
     match op {
-        Op::Read(source, index, _) => Some((source, index)),
-        Op::Column { resource, index, .. } => Some((Source::Resource(resource), index)),
+        Op::Read(source, index, _) => Some((source, index, None)),
+        Op::Column { resource, index, pitch, .. } => Some((Source::Resource(resource), index, Some(pitch))),
         _ => None,
     }
 }
 
 impl Sinker<'_> {
-    fn region(&self, region: &mut Region) {
+    /// `depth` counts the regions around this one in which work has moved.
+    fn region(&self, region: &mut Region, depth: usize) {
         let mut moves = BTreeMap::<Place, Vec<usize>>::new();
         for (position, place) in self.places(region).into_iter().enumerate().filter(|it| it.1 != Place::Elsewhere) {
             moves.entry(place).or_default().push(position);
         }
         let cost = |positions: &[usize]| positions.iter().map(|&it| self.graph.inst_cost(&region.insts[it])).sum();
-        moves.retain(|_, positions| MIN_COST <= cost(positions));
+        let is_shortcut = |place: &Place| {
+            matches!(*place, Place::Arm { position, .. }
+                if matches!(region.insts[position], Inst::If { condition, .. } if guards_shortcut(self.graph, condition)))
+        };
+        moves.retain(|place, positions| is_shortcut(place) || (depth < MAX_DEPTH && MIN_COST <= cost(positions)));
+        let depth = depth + usize::from(!moves.is_empty());
 
         let mut insts: Vec<_> = std::mem::take(&mut region.insts).into_iter().map(Some).collect();
         for (place, positions) in moves {
@@ -69,7 +113,7 @@ impl Sinker<'_> {
             }
         }
         region.insts.extend(insts.into_iter().flatten());
-        region.insts.iter_mut().flat_map(Inst::regions_mut).for_each(|inner| self.region(inner));
+        region.insts.iter_mut().flat_map(Inst::regions_mut).for_each(|inner| self.region(inner, depth));
     }
 
     /// Where each instruction can go.
@@ -114,21 +158,14 @@ impl Sinker<'_> {
         match inst {
             // Uniform work is cheap, and a memo looks for it only at the top of a loop.
             Inst::Let(node) => {
-                (self.uniformity.varies[*node] || self.graph.nodes[*node].op.reduces_lanes()) && self.is_pure(inst)
+                (self.uniformity.varies[*node] || self.graph.nodes[*node].op.reduces_lanes())
+                    && self.graph.is_pure(inst)
             }
             // These give results only to active lanes, and a derivative in the arm may need those of the others.
             _ => {
-                results.iter().all(|&it| self.uniformity.varies[it] && !self.feeds_derivative[it]) && self.is_pure(inst)
+                results.iter().all(|&it| self.uniformity.varies[it] && !self.feeds_derivative[it])
+                    && self.graph.is_pure(inst)
             }
-        }
-    }
-
-    fn is_pure(&self, inst: &Inst) -> bool {
-        let is_pure = |arm: &Region| matches!(arm.exit, Exit::Yield(_)) && arm.insts.iter().all(|it| self.is_pure(it));
-        match inst {
-            Inst::Let(node) => self.graph.nodes[*node].op.is_pure(),
-            Inst::If { arms, .. } => arms.iter().all(is_pure),
-            _ => matches!(inst, Inst::CallSubroutine { .. }),
         }
     }
 }

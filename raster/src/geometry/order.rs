@@ -66,7 +66,7 @@ fn area_in_tile(primitive: &Primitive) -> f32 {
 /// Consecutive chunks of a batch.
 pub(crate) struct ChunkGroup {
     pub chunks: Range<usize>,
-    /// The same positions, if they are not to be taken in drawing order.
+    /// Those of them that have primitives, sorted by depth, if they are not to be taken in drawing order.
     pub nearest_first: Option<Vec<usize>>,
 }
 
@@ -75,7 +75,7 @@ impl ChunkGroup {
     pub fn all(chunks: &[Chunk]) -> Vec<Self> {
         let (kind, mut end) = (|chunk: &Chunk| chunk.occluder.map(|it| it.kind), 0);
         let group = |own: &[Chunk]| {
-            let start = std::mem::replace(&mut end, 0);
+            let start = end;
             end = start + own.len();
             Self { chunks: start..end, nearest_first: sorted(own, start) }
         };

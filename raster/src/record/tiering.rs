@@ -37,8 +37,8 @@ pub(crate) struct Outlook {
 impl Outlook {
     /// For how many times its own compilation quick code runs, over all threads, before optimising shortens a first run.
     ///
-    /// The run ends only after optimising has, so what is left must keep all threads busy for longer than that. Optimised code
-    /// takes about half the time, which pays for the thread that was missing after as much again for one thread.
+    /// The run cannot end before optimising does, and optimised code takes about half the time. So optimising pays if the
+    /// time that is left, over all threads, exceeds its cost times one more than the number of threads.
     fn patience(self) -> f64 {
         let [least, most] = FORECAST_LIMITS;
         let left = self.progress.map_or(1.0, |done| f64::from((1.0 - done) / done).clamp(least, most));

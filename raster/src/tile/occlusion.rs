@@ -48,8 +48,9 @@ pub(super) struct Occlusion {
     stale: CellSet,
     /// The way that depths have moved since all were stale.
     direction: Option<Direction>,
-    /// The area that is to be scanned before the next test, and what that was set to. Areas are those of bounding boxes.
+    /// The area of bounding boxes that is to be scanned before the next test.
     wait: u32,
+    /// The wait after the last test. It doubles with each test that hides little.
     backoff: u32,
 }
 

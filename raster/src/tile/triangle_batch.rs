@@ -207,8 +207,8 @@ impl TriangleBatch {
         }
     }
 
-    /// For a vector of triangles, a depth that is no farther than any that a scan finds. Each step of the formula keeps the
-    /// order of its operands, so that is its value at a corner of the bounding box.
+    /// For a vector of triangles, a depth that is no farther than any that a scan finds. Each step of the formula is
+    /// monotonic, so that is its value at a corner of the bounding box.
     #[inline(always)]
     fn nearest_depths<V: Vector>(&self, at: usize, direction: Direction) -> V {
         let mut terms = [V::splat(0); 2];

@@ -16,7 +16,7 @@ use std::sync::Arc;
 pub(crate) struct DrawRun {
     /// An indirect one has a run to itself.
     pub draws: SmallVec<[Draw; 1]>,
-    /// Each value that they have among the draws, in order.
+    /// One for each change of the push constants among the draws.
     push_constants: SmallVec<[PushConstants; 1]>,
     pub shader: Arc<BoundShader>,
     pub streams: Arc<[Option<VertexStream>]>,
