@@ -98,7 +98,7 @@ impl Bins {
     }
 
     #[inline]
-    fn small(&self, tile: UVec2) -> &[Entry] {
+    pub fn small(&self, tile: UVec2) -> &[Entry] {
         if !self.tiles.contains(tile.as_ivec2()) {
             return &[];
         }

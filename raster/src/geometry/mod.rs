@@ -124,6 +124,16 @@ impl Chunk {
         self.bins.tile_bounds()
     }
 
+    /// What its primitives and their varyings take.
+    pub fn bytes(&self) -> usize {
+        self.arena.len * size_of::<Primitive>()
+    }
+
+    /// How many of its primitives may touch a tile, apart from those that span very many.
+    pub fn count_in(&self, tile: UVec2) -> usize {
+        self.bins.small(tile).len()
+    }
+
     pub fn may_touch(&self, tile: UVec2) -> bool {
         self.bins.may_touch(tile)
     }

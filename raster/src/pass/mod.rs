@@ -2,6 +2,7 @@
 //! chunks into binned primitives, and then all threads draw its tiles. So memory is bounded by the batch, and neither
 //! many small draws nor one huge one is a special case.
 
+mod affinity;
 mod batch;
 mod trace;
 
@@ -120,12 +121,15 @@ impl PassContext<'_> {
             report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
         };
         let kept_rows = unfinished.par_chunks_mut(self.tiles.size().x as usize);
-        let tile_rows = TileRow::all(attachments, self).into_par_iter().zip(kept_rows).with_max_len(1);
+        let mut rows = TileRow::all(attachments, self);
         let touched = chunks.iter().map(Chunk::tile_bounds).fold(Bounds::EMPTY, Bounds::union);
         let has_work = |row: &TileRow<'_>| batch.is_last || (touched.min.y..touched.max.y).contains(&row.number());
-        tile_rows.filter(|(row, _)| has_work(row)).for_each(|(mut row, kept)| {
-            row.views(self).zip(kept).with_max_len(1).for_each(|(view, kept)| draw_tile(view, kept));
-        });
+        let rows = rows.par_iter_mut().zip(kept_rows).with_max_len(1).filter(|(row, _)| has_work(row));
+        let tiles = rows.flat_map(|(row, kept)| row.views(self).zip(kept).with_max_len(1));
+        match affinity::pays(chunks, if batch.is_last { self.tiles } else { touched }) {
+            true => affinity::for_each_tile(tiles, chunks, workspace.threads(), draw_tile),
+            false => tiles.for_each(|(view, kept)| draw_tile(view, kept)),
+        }
         report(0);
     }
 }
