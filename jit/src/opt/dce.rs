@@ -27,7 +27,7 @@ pub(crate) fn eliminate_dead_code(graph: &mut Graph, is_wanted: impl Fn(usize) -
 
 /// Which nodes are among `roots`, or have a part in computing them.
 pub(super) fn needed_by(graph: &Graph, roots: Vec<Node>) -> Arena<Node, bool> {
-    closure(&Marker::of(graph).needs, roots)
+    if roots.is_empty() { graph.nodes.map(|_| false) } else { closure(&Marker::of(graph).needs, roots) }
 }
 
 fn closure(needs: &Arena<Node, Vec<Node>>, mut pending: Vec<Node>) -> Arena<Node, bool> {

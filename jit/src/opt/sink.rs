@@ -154,18 +154,13 @@ impl Sinker<'_> {
     }
 
     fn may_move(&self, inst: &Inst) -> bool {
-        let results = self.graph.results_of(inst);
-        match inst {
+        let varies = |node: Node| self.uniformity.varies[node];
+        let suits_arm = match *inst {
             // Uniform work is cheap, and a memo looks for it only at the top of a loop.
-            Inst::Let(node) => {
-                (self.uniformity.varies[*node] || self.graph.nodes[*node].op.reduces_lanes())
-                    && self.graph.is_pure(inst)
-            }
+            Inst::Let(node) => varies(node) || self.graph.nodes[node].op.reduces_lanes(),
             // These give results only to active lanes, and a derivative in the arm may need those of the others.
-            _ => {
-                results.iter().all(|&it| self.uniformity.varies[it] && !self.feeds_derivative[it])
-                    && self.graph.is_pure(inst)
-            }
-        }
+            _ => self.graph.results_of(inst).iter().all(|&it| varies(it) && !self.feeds_derivative[it]),
+        };
+        suits_arm && self.graph.is_pure(inst)
     }
 }
