@@ -7,6 +7,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sha2::{Digest as _, Sha256};
+use std::fmt;
 use std::fs::{self, DirBuilder, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
@@ -51,6 +52,12 @@ impl Key {
     }
 }
 
+impl fmt::Display for Key {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0.map(|byte| format!("{byte:02x}")).concat())
+    }
+}
+
 /// A folder of generated code.
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -65,7 +72,7 @@ impl Cache {
     }
 
     fn path(&self, key: Key) -> PathBuf {
-        self.folder.join(key.0.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + SUFFIX)
+        self.folder.join(format!("{key}{SUFFIX}"))
     }
 
     /// What was stored under `key`.

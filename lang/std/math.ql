@@ -35,10 +35,17 @@ fn wrap_huge_angle(x: F32) -> F32 {
     // number of turns: earlier ones add only whole turns.
     let bits = raw_bits(x)
     let skip = ((bits >> 23) & 0xff) - 142
-    let high: U64 = if skip < 64 { 0x0028be60db939105 } else { 0x4a7f09d5f47d4d37 }
-    let low: U64 = if skip < 64 { 0x4a7f09d5f47d4d37 } else { 0x7036d8a5664f10e4 }
-    let window = (high << (skip as U64)) | ((low >> 1) >> (!skip as U64))
-    let turn = ((((bits & 0x7fffff) | 0x800000) as U64) * window) >> 32
+    let word = (first: U32, second: U32, third: U32, fourth: U32) => {
+        let (early, late) = (if skip < 32 { first } else { second }, if skip < 96 { third } else { fourth })
+        if skip < 64 { early } else { late }
+    }
+    let high = word(0x0028be60, 0xdb939105, 0x4a7f09d5, 0xf47d4d37)
+    let middle = word(0xdb939105, 0x4a7f09d5, 0xf47d4d37, 0x7036d8a5)
+    let low = word(0x4a7f09d5, 0xf47d4d37, 0x7036d8a5, 0x664f10e4)
+    let window = (left: U32, right: U32) => (left << skip) | ((right >> 1) >> !skip)
+    let significand = (bits & 0x7fffff) | 0x800000
+    let carried = ((significand as U64) * (window(middle, low) as U64)) >> 32
+    let turn = significand * window(high, middle) + carried as U32
     // The last term turns an infinity or a NaN into NaN.
     flip_sign((turn as I32 as F32) * 1.4629181e-9, bits & SIGN) + (x - x)
 }

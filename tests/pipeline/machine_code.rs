@@ -198,3 +198,14 @@ fn a_sample_with_a_shortcut_is_still_shared_and_hoisted_out_of_loops() {
         "var sum = pixel\nfor light in 0..lights { sum = sqrt(sum)\nsum += image.sample_level(uv, 0.0) }\nsum";
     assert_eq!(conversions(in_loop), (once, once));
 }
+
+#[test]
+fn a_bounded_angle_has_no_code_for_huge_ones() {
+    // Only their reduction multiplies integers.
+    let reduces_huge_angles = |angle: &str| {
+        let source = format!("@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4(sin({angle})) }}");
+        assembly(&source, Width::Bits256).contains("pmuludq")
+    };
+    let angles = ["pixel.x", "12.0 * atan2(pixel.y, pixel.x)", "6.3 * fract(pixel.x)", "4e4 * fract(pixel.x)"];
+    assert_eq!(angles.map(reduces_huge_angles), [true, false, false, true]);
+}

@@ -52,8 +52,10 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     pub(super) fn insts(&mut self, region: &Region) {
         let mut reads = Reads::plan(&self.stage.graph, region);
+        let mut run = 0;
         for inst in &region.insts {
             self.inst(inst, &mut reads);
+            run = self.bound_scheduling_region(run, inst);
             if self.has_barriers {
                 self.demote(self.stage.graph.results_of(inst));
                 if inst.has_barrier() {
@@ -101,6 +103,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                     Op::Derivative { axis, value, valid } => {
                         self.derivative(axis, &self.value(value), &self.value(valid))
                     }
+                    Op::Convert(a) if let Some(converted) = self.convert_optimistically(a, *node) => converted,
                     _ => return self.evaluator.define_arithmetic(*node, self.stage.registers),
                 };
                 self.set(*node, value);
@@ -183,9 +186,9 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
         for (position, arm) in arms.iter().enumerate().filter(|(_, arm)| !arm.is_empty()) {
             let takes = self.value(condition).map(|holds| if position == 0 { holds } else { !holds });
-            if let Some(nodes) = self.as_slow_path(arm) {
+            if self.stage.graph.is_slow_path(arm) {
                 let may_take = if position == 0 { self.may_hold(condition) } else { takes.any() };
-                self.slow_path(may_take, &takes, &nodes, arm.exit.arguments(), vars);
+                self.slow_path(may_take, &takes, arm, vars);
                 continue;
             }
             let entering = self.mask.get().and(&takes);

@@ -1,26 +1,16 @@
 //! The long, rarely taken arms of maths functions, such as the reduction of a huge angle. What matters is the size of
-//! their code, and the cost of passing them by.
+//! their code, and the cost of passing them by. So quick code calls a function, which equal arms share. Optimised code
+//! would spill its registers round a call, and has a loop over them in place.
 
 use super::Emitter;
+use crate::cache::Key;
 use crate::llvm::{Lanes, LanesVar, Val};
-use crate::opt::{Exit, Inst, Node, Op, Region};
+use crate::opt::{Definition, Node, Op, Region};
+use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{Comparison, Scalar, UnaryOp};
-use std::collections::BTreeSet;
+use rustc_hash::FxHashMap;
 
 impl<'c> Emitter<'_, '_, 'c> {
-    /// The nodes of an arm that is pure arithmetic with 64-bit values, as only such a path is.
-    pub(super) fn as_slow_path(&self, arm: &Region) -> Option<Vec<Node>> {
-        let graph = &self.stage.graph;
-        let is_arithmetic = |op: Op| op.is_speculatable() && !op.reads_memory();
-        let arithmetic = |inst: &Inst| match *inst {
-            Inst::Let(node) if is_arithmetic(graph.nodes[node].op) => Some(node),
-            _ => None,
-        };
-        let nodes: Vec<_> = arm.insts.iter().map(arithmetic).collect::<Option<_>>()?;
-        let is_wide = nodes.iter().any(|&node| graph.nodes[node].ty.bits() == 64);
-        (self.stage.registers > 1 && is_wide && matches!(arm.exit, Exit::Yield(_))).then_some(nodes)
-    }
-
     /// A cheap test that is true if a condition holds in any lane, active or not, and is seldom true otherwise.
     pub(super) fn may_hold(&self, condition: Node) -> Val<'c> {
         let nodes = &self.stage.graph.nodes;
@@ -37,43 +27,84 @@ impl<'c> Emitter<'_, '_, 'c> {
         self.value(condition).any()
     }
 
-    /// Gives `results` what the nodes yield, in the active lanes of `takes`. Their code is one loop over the registers.
-    pub(super) fn slow_path(
-        &mut self,
-        may_take: Val<'c>,
-        takes: &Lanes<'c>,
-        nodes: &[Node],
-        yields: &[Node],
-        results: &[LanesVar<'c>],
-    ) {
+    /// Gives `results` what an arm yields, in the active lanes of `takes`.
+    pub(super) fn slow_path(&mut self, may_take: Val<'c>, takes: &Lanes<'c>, arm: &Region, results: &[LanesVar<'c>]) {
         let code = self.code;
         code.mark_unlikely(code.if_then(may_take, "slow_test", || {
             let entering = self.mask.get().and(takes);
             code.if_then(entering.any(), "slow_path", || {
-                let outputs = self.register_loop(nodes, yields);
-                results.iter().zip(&outputs).for_each(|(result, output)| result.set_where(&entering, &output.get()));
+                let values = if self.stage.has_fast_paths { self.register_loop(arm) } else { self.call_arm(arm) };
+                results.iter().zip(&values).for_each(|(result, value)| result.set_where(&entering, value));
             });
         }));
     }
 
-    fn register_loop(&mut self, nodes: &[Node], yields: &[Node]) -> Vec<LanesVar<'c>> {
-        let (code, graph, registers) = (self.code, &self.stage.graph, self.stage.registers);
-        let used: BTreeSet<_> =
-            nodes.iter().flat_map(|&node| graph.nodes[node].op.operands()).chain(yields.iter().copied()).collect();
-        let from_outside = used.into_iter().filter(|node| !nodes.contains(node)).map(|node| (node, self.value(node)));
-        let inputs: Vec<_> = from_outside.filter(|(_, value)| value.uniform().is_none()).collect();
-        let spill = |ty| LanesVar::in_memory(code, ty, registers);
-        let spilled: Vec<_> =
-            inputs.iter().map(|(node, value)| spill(graph.nodes[*node].ty).with_value(value)).collect();
-        let outputs: Vec<_> = yields.iter().map(|&node| spill(graph.nodes[node].ty)).collect();
+    /// What an arm uses from outside, apart from constants.
+    fn inputs_of(&self, arm: &Region) -> Vec<Node> {
+        self.stage
+            .graph
+            .free_nodes_in(arm)
+            .into_iter()
+            .filter(|&node| self.stage.graph.literal(node).is_none())
+            .collect()
+    }
 
-        let outer: Vec<_> = inputs.iter().map(|(node, _)| (*node, self.evaluator.values[*node].take())).collect();
-        code.counted_loop("register", code.literal(registers as u32), 1, |register| {
-            inputs.iter().zip(&spilled).for_each(|((node, _), var)| self.set(*node, var.at(register).get().into()));
-            nodes.iter().for_each(|&node| self.evaluator.define_arithmetic(node, 1));
-            yields.iter().zip(&outputs).for_each(|(&node, var)| var.at(register).set(self.value(node).part(0)));
-        });
+    /// What an arm yields if its inputs have these values, in that many registers.
+    fn compute_arm(&mut self, arm: &Region, values: &[Lanes<'c>], registers: usize) -> Vec<Lanes<'c>> {
+        let inputs = self.inputs_of(arm);
+        let bind = |(node, value): (Node, &Lanes<'c>)| (node, self.evaluator.values[node].replace(value.clone()));
+        let outer: Vec<_> = inputs.into_iter().zip(values).map(bind).collect();
+        self.nodes_of(arm).into_iter().for_each(|node| self.evaluator.define_arithmetic(node, registers));
+        let results = arm.exit.arguments().iter().map(|&node| self.value(node)).collect();
         outer.into_iter().for_each(|(node, value)| self.evaluator.values[node] = value);
-        outputs
+        results
+    }
+
+    fn register_loop(&mut self, arm: &Region) -> Vec<Lanes<'c>> {
+        let (code, registers) = (self.code, self.stage.registers);
+        let spill = |&node: &Node| LanesVar::in_memory(code, self.stage.graph.nodes[node].ty, registers);
+        let inputs: Vec<_> =
+            self.inputs_of(arm).iter().map(|node| spill(node).with_value(&self.value(*node))).collect();
+        let outputs: Vec<_> = arm.exit.arguments().iter().map(spill).collect();
+        code.counted_loop("register", code.literal(registers as u32), 1, |register| {
+            let values: Vec<_> = inputs.iter().map(|input| input.at(register).get().into()).collect();
+            let results = self.compute_arm(arm, &values, 1);
+            outputs.iter().zip(results).for_each(|(output, result)| output.at(register).set(result.part(0)));
+        });
+        outputs.iter().map(LanesVar::get).collect()
+    }
+
+    fn nodes_of(&self, arm: &Region) -> Vec<Node> {
+        arm.insts.iter().flat_map(|inst| self.stage.graph.results_of(inst)).copied().collect()
+    }
+
+    fn call_arm(&mut self, arm: &Region) -> Vec<Lanes<'c>> {
+        let (code, graph, registers) = (self.code, &self.stage.graph, self.stage.registers);
+        let inputs = self.inputs_of(arm);
+        let arguments: Vec<_> = inputs.iter().map(|&node| self.value(node)).collect();
+        let zero = |&node: &Node| code.zero(graph.nodes[node].ty, code.machine.register_lanes());
+        let model = |node| (0..registers).map(|_| zero(node)).collect();
+        let models: Vec<Lanes<'c>> = arm.exit.arguments().iter().map(model).collect();
+        let name = format!("slow_path.{:.16}", self.key_of(arm, &inputs));
+        code.call_local(&name, self.evaluator.context.bindings, &arguments, &models, |_, parameters| {
+            self.compute_arm(arm, parameters, registers)
+        })
+    }
+
+    /// What two arms share only if they compute the same from their inputs.
+    fn key_of(&self, arm: &Region, inputs: &[Node]) -> Key {
+        let (graph, nodes) = (&self.stage.graph, self.nodes_of(arm));
+        let positions: FxHashMap<_, usize> = inputs.iter().chain(&nodes).copied().zip(0..).collect();
+        let operands = |nodes: &[Node]| -> Vec<_> {
+            nodes.iter().map(|node| positions.get(node).ok_or_else(|| graph.literal(*node))).collect()
+        };
+        let parameter = |&node: &Node| (graph.nodes[node].ty, self.value(node).uniform().is_some());
+        let step = |&node: &Node| {
+            let Definition { ty, op } = graph.nodes[node];
+            (ty, op.map(|_| Node::from_index(0)), operands(&op.operands()))
+        };
+        let (parameters, steps): (Vec<_>, Vec<_>) =
+            (inputs.iter().map(parameter).collect(), nodes.iter().map(step).collect());
+        Key::of((parameters, steps, operands(arm.exit.arguments())))
     }
 }

@@ -3,7 +3,7 @@
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use super::{Tier, workgroup};
 use crate::emit::{ArrayLayout, ConstantTable, Stage};
-use crate::opt::{self, BuildOptions, Effects, Graph, Node, Op, Uniformity};
+use crate::opt::{self, BuildOptions, Effects, Graph, Node, Op, Rebuilder, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
@@ -270,7 +270,10 @@ impl Planner<'_> {
 
         let has_fast_paths = self.tier == Tier::Optimized;
         if has_fast_paths {
-            opt::unroll(&mut graph, &mut uniformity, self.options, is_uniform);
+            Rebuilder::run(&mut graph, &mut uniformity, self.options, &is_uniform, |stage| {
+                opt::unroll(stage);
+                opt::narrow(stage);
+            });
             opt::sink(&mut graph, &uniformity);
         }
         opt::coalesce_accesses(&mut graph, &uniformity);

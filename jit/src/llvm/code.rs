@@ -247,6 +247,12 @@ impl<'c> Code<'c> {
         branch.set_metadata(weights, self.context.get_kind_id("prof")).expect("weights are a node");
     }
 
+    /// Keeps LLVM's machine scheduler from moving instructions across this point, by means of a label that adds no code.
+    pub fn end_scheduling_region(&self) {
+        let label = self.declare_intrinsic("llvm.codeview.annotation", &[]);
+        self.builder.build_call(label, &[self.context.metadata_node(&[]).into()], "").built();
+    }
+
     /// Runs what `body` emits for 0, `step`, and so on, at least once and then while below `end`.
     pub fn counted_loop(&'c self, name: &str, end: Val<'c>, step: u32, body: impl FnOnce(Val<'c>)) {
         let (counter, start) = (self.var(self.literal(0u32)), self.block(name));

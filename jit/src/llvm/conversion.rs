@@ -37,25 +37,31 @@ impl Val<'_> {
         self.code.val(to, self.cast(opcode, self.code.ty(to, self.lanes())))
     }
 
+    /// A register of `F32`s as `I32`s, if the machine has an instruction for that. What none can hold gives the least.
+    pub fn truncate_unchecked(self) -> Option<Self> {
+        let is_whole_register = (self.ty, self.lanes()) == (Scalar::F32, self.code.machine.register_lanes());
+        let intrinsic = self.code.declare_intrinsic(self.code.machine.truncation().filter(|_| is_whole_register)?, &[]);
+        // With mask registers it also takes the value of lanes that are off, the mask, and the rounding mode.
+        let others = [
+            self.code.zero(Scalar::I32, self.lanes()),
+            self.code.literal(u16::MAX),
+            self.code.literal(CURRENT_ROUNDING),
+        ];
+        let arguments = [self].into_iter().chain(others).take(intrinsic.count_params() as usize);
+        Some(self.code.val(Scalar::I32, self.code.call(intrinsic, &arguments.map(|it| it.raw).collect::<Vec<_>>())))
+    }
+
     /// LLVM has an intrinsic for this, but turns it into scalar code.
     fn truncate_saturating(self, to: Scalar) -> Self {
         let [least, greatest] = [f64::NEG_INFINITY, f64::INFINITY].map(|end| eval::convert(end.into(), to));
         // One past the greatest is a power of two, which a float holds exactly.
         let beyond = eval::convert(Literal::from((u128::from(greatest.bits()) + 1) as f64), self.ty);
         let too_great = self.compare(Comparison::GreaterEqual, beyond);
-        let is_whole_register =
-            (self.ty, to, self.lanes()) == (Scalar::F32, Scalar::I32, self.code.machine.register_lanes());
-        if let Some(name) = self.code.machine.truncation().filter(|_| is_whole_register) {
-            let others =
-                [self.code.zero(to, self.lanes()), self.code.literal(u16::MAX), self.code.literal(CURRENT_ROUNDING)];
-            let intrinsic = self.code.declare_intrinsic(name, &[]);
-            // With mask registers it also takes the value of lanes that are off, the mask, and the rounding mode.
-            let arguments = [self].into_iter().chain(others).take(intrinsic.count_params() as usize);
-            let truncated =
-                self.code.val(to, self.code.call(intrinsic, &arguments.map(|it| it.raw).collect::<Vec<_>>()));
+        if let Some(truncated) = (to == Scalar::I32).then(|| self.truncate_unchecked()).flatten() {
             if let Some((name, table)) = self.code.machine.nan_filter() {
                 let [greatest, table] = [i32::MAX, table].map(|word| self.code.literal(word).splat(self.lanes()));
-                let operands = [greatest.bitcast(self.ty), self, table, self.code.literal(0), others[1], others[2]];
+                let [all_lanes, rounding] = [self.code.literal(u16::MAX), self.code.literal(CURRENT_ROUNDING)];
+                let operands = [greatest.bitcast(self.ty), self, table, self.code.literal(0), all_lanes, rounding];
                 let out_of_range = self.code.call(self.code.declare_intrinsic(name, &[]), &operands.map(|it| it.raw));
                 return self.less(beyond).select(truncated, self.with(out_of_range).bitcast(to));
             }

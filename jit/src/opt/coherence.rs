@@ -54,6 +54,9 @@ fn keeps_mask(inst: &Inst) -> bool {
 
 impl Versioner<'_> {
     fn region(&mut self, region: &mut Region) {
+        if self.graph.is_slow_path(region) {
+            return;
+        }
         region.insts.iter_mut().flat_map(Inst::regions_mut).for_each(|inner| self.region(inner));
         let mut start = 0;
         while start < region.insts.len() && self.count < MAX_VERSIONS {

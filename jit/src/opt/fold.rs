@@ -96,6 +96,7 @@ impl Folder {
             Op::Select(condition, a, b) => self.select(condition, a, b),
             Op::Convert(a) => self.convert(a, ty),
             Op::Bitcast(a) => self.bitcast(a, ty),
+            Op::Bounded(a, _) if self.graph.literal(a).is_some() => a,
             Op::Column { resource, index, offset, pitch, part } => {
                 let index = self.plus(index, offset);
                 self.column(resource, index, pitch, part)

@@ -4,7 +4,9 @@ use super::build::Builder;
 use super::fold::Folder;
 use super::frame::{CallArrays, Flow, Frame, Tracked, yielded};
 use super::{Array, Exit, Inst, Node, Op, Region};
-use qlpipe_mir::{self as mir, ArrayId, BinaryOp, Body, Comparison, FunctionId, Linkage, Scalar, Statement};
+use qlpipe_mir::{
+    self as mir, ArrayId, BinaryOp, Body, Comparison, FunctionId, Linkage, Math, Routine, Scalar, Statement,
+};
 
 /// Whether an array parameter is never written, and so can alias the caller's array.
 fn only_reads(body: &Body, parameter: ArrayId) -> bool {
@@ -16,6 +18,15 @@ fn only_reads(body: &Body, parameter: ArrayId) -> bool {
         _ => false,
     };
     !body.array_results.contains(&parameter) && !mir::statements(&body.block).any(writes)
+}
+
+/// A bound on a routine's result, with room for its error. Ranges cannot follow the reduction of its argument.
+fn magnitude_of(routine: Routine) -> Option<u8> {
+    match routine {
+        Routine::Math(Math::Sin | Math::Cos | Math::Tanh | Math::Asin | Math::Atan) => Some(2),
+        Routine::Math(Math::Acos | Math::Atan2) => Some(4),
+        _ => None,
+    }
 }
 
 impl Builder<'_> {
@@ -37,7 +48,7 @@ impl Builder<'_> {
                 results
             }
             Linkage::Library(routine) if routine.resources() > 0 => self.call_routine(function, routine, &nodes),
-            Linkage::Library(_) => self.call_math(function, nodes),
+            Linkage::Library(routine) => self.call_math(function, routine, nodes),
             _ => {
                 let tracks_inactive = frame.tracks_inactive;
                 return self.inline(function, arguments, frame.shared(), &arrays, tracks_inactive);
@@ -97,11 +108,14 @@ impl Builder<'_> {
     }
 
     /// Shares an earlier call with the same arguments. Value numbering alone would not, where the routine has a branch.
-    fn call_math(&mut self, id: FunctionId, arguments: Vec<Node>) -> Vec<Node> {
+    fn call_math(&mut self, id: FunctionId, routine: Routine, arguments: Vec<Node>) -> Vec<Node> {
         let call = (id, arguments);
         let earlier = self.math_calls.get(&call).filter(|results| results.iter().all(|&it| self.folder.is_visible(it)));
         earlier.cloned().unwrap_or_else(|| {
-            let results = self.inline_routine(id, call.1.clone());
+            let mut results = self.inline_routine(id, call.1.clone());
+            if let Some(magnitude) = magnitude_of(routine) {
+                results[0] = self.folder.fold(Scalar::F32, Op::Bounded(results[0], magnitude));
+            }
             self.math_calls.insert(call, results.clone());
             results
         })

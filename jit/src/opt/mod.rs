@@ -10,12 +10,13 @@
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
 //! 6. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
-//! 7. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
-//! 8. [`coalesce`] merges accesses to adjacent words of storage.
-//! 9. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 10. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
-//! 11. In optimised code, [`schedule`] interleaves independent chains of instructions.
-//! 12. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 7. In optimised code, [`narrow`] drops the cases that the [`range`]s of floats rule out.
+//! 8. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
+//! 9. [`coalesce`] merges accesses to adjacent words of storage.
+//! 10. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 11. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
+//! 12. In optimised code, [`schedule`] interleaves independent chains of instructions.
+//! 13. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
@@ -35,7 +36,10 @@ mod join;
 mod known_bits;
 mod liveness;
 mod memo;
+mod narrow;
 mod query;
+mod range;
+mod rebuild;
 mod schedule;
 mod sink;
 mod stride;
@@ -51,7 +55,9 @@ pub(crate) use exits::split_exits;
 pub(crate) use hoist::{hoist, hoist_loop_invariants};
 pub(crate) use liveness::find_live_at_barriers;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
+pub(crate) use narrow::narrow;
 pub(crate) use query::Effects;
+pub(crate) use rebuild::Rebuilder;
 pub(crate) use schedule::schedule;
 pub(crate) use sink::sink;
 pub(crate) use stride::{Stride, find_strides};
@@ -126,7 +132,11 @@ pub(crate) enum Op {
     Compare(Comparison, Node, Node),
     Select(Node, Node, Node),
     Convert(Node),
+    /// An `F32` as an `I32` that is known to hold it. In a lane where it does not, the result is any number.
+    Truncate(Node),
     Bitcast(Node),
+    /// An `F32` as it is, with the fact that it is NaN or has at most this magnitude.
+    Bounded(Node, u8),
     /// The word at an index plus a constant. Keeping the two apart lets neighbouring words share a load.
     Read(Source, Node, u32),
     /// A part of the word at an index plus a constant, and of the word `pitch` after it.
@@ -267,7 +277,7 @@ impl Op {
             }
             Self::Unary(_, a) | Self::Broadcast(_, a) | Self::Convert(a) | Self::Bitcast(a) => smallvec![a],
             Self::Read(_, a, _) | Self::Element(_, a) | Self::BufferSize(a) => smallvec![a],
-            Self::IsSplat(a) | Self::FirstLane(a) => smallvec![a],
+            Self::IsSplat(a) | Self::FirstLane(a) | Self::Truncate(a) | Self::Bounded(a, _) => smallvec![a],
             Self::Derivative { value, valid, .. } => smallvec![value, valid],
             Self::Binary(_, a, b) | Self::Compare(_, a, b) | Self::Column { index: a, pitch: b, .. } => smallvec![a, b],
             Self::Select(condition, a, b) => smallvec![condition, a, b],
@@ -285,7 +295,9 @@ impl Op {
             Self::Compare(relation, a, b) => Self::Compare(relation, new(a), new(b)),
             Self::Select(condition, a, b) => Self::Select(new(condition), new(a), new(b)),
             Self::Convert(a) => Self::Convert(new(a)),
+            Self::Truncate(a) => Self::Truncate(new(a)),
             Self::Bitcast(a) => Self::Bitcast(new(a)),
+            Self::Bounded(a, magnitude) => Self::Bounded(new(a), magnitude),
             Self::Read(source, index, offset) => Self::Read(source, new(index), offset),
             Self::Column { resource, index, offset, pitch, part } => {
                 Self::Column { resource, index: new(index), offset, pitch: new(pitch), part }
@@ -321,7 +333,7 @@ impl Op {
     /// The approximate cost, in simple instructions.
     pub fn cost(self) -> usize {
         match self {
-            Self::Bitcast(_) | Self::ActiveMask => 0,
+            Self::Bitcast(_) | Self::Bounded(..) | Self::ActiveMask => 0,
             Self::Binary(BinaryOp::Divide | BinaryOp::Remainder, ..) | Self::Unary(UnaryOp::Sqrt, _) => 6,
             _ if self.reads_memory() => 12,
             _ => 1,
@@ -332,6 +344,7 @@ impl Op {
     pub fn size(self) -> usize {
         match self {
             Self::Unary(UnaryOp::DecodeSrgbHalves, _) => 2 * BY_LANE,
+            Self::Bounded(..) => 0,
             _ if self.reads_memory() => BY_LANE,
             _ => 1,
         }

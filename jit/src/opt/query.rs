@@ -35,8 +35,8 @@ impl Graph {
             Op::Binary(op, a, b) => eval::binary(op, known(a)?, known(b)?),
             Op::Compare(relation, a, b) => eval::compare(relation, known(a)?, known(b)?).into(),
             Op::Select(condition, a, b) => known(if known(condition)?.bits() != 0 { a } else { b })?,
-            Op::Convert(a) => eval::convert(known(a)?, ty),
-            Op::Bitcast(a) => Literal::from_bits(ty, known(a)?.bits()),
+            Op::Convert(a) | Op::Truncate(a) => eval::convert(known(a)?, ty),
+            Op::Bitcast(a) | Op::Bounded(a, _) => Literal::from_bits(ty, known(a)?.bits()),
             _ => return None,
         })
     }
@@ -139,6 +139,15 @@ impl Graph {
             Inst::If { arms, .. } => arms.iter().all(is_pure),
             _ => matches!(inst, Inst::CallSubroutine { .. }),
         }
+    }
+
+    /// Whether an arm is a rare case of a maths function: pure arithmetic with 64-bit values, as hardly any other is.
+    pub fn is_slow_path(&self, arm: &Region) -> bool {
+        let definition = |inst: &Inst| if let Inst::Let(node) = *inst { Some(self.nodes[node]) } else { None };
+        let is_arithmetic = |Definition { op, .. }| op.is_speculatable() && !op.reads_memory();
+        matches!(arm.exit, Exit::Yield(_))
+            && arm.insts.iter().all(|inst| definition(inst).is_some_and(is_arithmetic))
+            && arm.insts.iter().filter_map(definition).any(|it| it.ty.bits() == 64)
     }
 
     /// What an instruction costs, if its operands alone decide its results and `admits` holds for each node that it

@@ -6,11 +6,11 @@
 
 use super::{Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, UnaryOp};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 
-/// How many instructions in source order the next is chosen from. Three sines fit.
-const WINDOW: usize = 80;
+/// How many instructions in source order the next is chosen from. A distance function of a few shapes fits.
+const WINDOW: usize = 250;
 
 /// A time in quarters of a cycle, in each of which one vector instruction can start.
 type Ticks = usize;
@@ -131,20 +131,41 @@ impl Scheduler<'_> {
         let (op, is_float) = (self.graph.nodes[node].op, self.graph.nodes[node].ty.is_float());
         let (holds, latency) = match op {
             _ if !self.uniformity.varies[node] => (None, 0),
-            Op::Bitcast(_) => (None, 0),
+            Op::Bitcast(_) | Op::Bounded(..) => (None, 0),
             Op::Unary(UnaryOp::Sqrt, _) => (Some((Unit::Divider, 18)), 64),
             Op::Binary(Divide, ..) => (Some((Unit::Divider, 10)), 44),
             Op::Binary(Multiply | DotHalves | MultiplyHalvesHigh, ..) => (Some((Unit::Multiplier, 2)), 12),
             Op::Binary(Add | Subtract | Min | Max, ..) if is_float => (Some((Unit::Adder, 2)), 8),
-            Op::Convert(_) | Op::Unary(UnaryOp::Floor, _) | Op::Compare(..) => (Some((Unit::Adder, 2)), 14),
+            Op::Convert(_) | Op::Truncate(_) | Op::Unary(UnaryOp::Floor, _) | Op::Compare(..) => {
+                (Some((Unit::Adder, 2)), 14)
+            }
             _ if op.reads_memory() => (None, 24),
             _ => (None, 8),
         };
         Timing { holds, latency }
     }
 
+    /// Moves checks of the budget, with the little that they need, ahead of the arithmetic before them. Each is a branch,
+    /// and LLVM sinks work past a branch, which would undo the interleaving.
+    fn check_budget_first(&self, block: &mut [(Inst, Freedom)]) {
+        let is_check = |inst: &Inst| matches!(inst, Inst::CheckBudget(..) | Inst::Charge(_));
+        for run in block.split_mut(|(inst, freedom)| *freedom != Freedom::Any && !is_check(inst)) {
+            let mut needed = FxHashSet::default();
+            let goes_first = |inst: &Inst, needed: &FxHashSet<Node>| {
+                is_check(inst) || matches!(inst, Inst::Let(node) if needed.contains(node))
+            };
+            for (inst, _) in run.iter().rev() {
+                if goes_first(inst, &needed) {
+                    self.graph.add_uses(inst, &mut needed);
+                }
+            }
+            run.sort_by_key(|(inst, _)| !goes_first(inst, &needed));
+        }
+    }
+
     /// Adds the instructions of a block to `placed`.
-    fn place(&self, block: Vec<(Inst, Freedom)>, placed: &mut Vec<Inst>) {
+    fn place(&self, mut block: Vec<(Inst, Freedom)>, placed: &mut Vec<Inst>) {
+        self.check_budget_first(&mut block);
         let results = block.iter().flat_map(|(inst, _)| self.graph.results_of(inst));
         let mut core = Core { ready: results.map(|&node| (node, None)).collect(), ..Core::default() };
         let mut later = block.into_iter().map(|(inst, freedom)| Candidate {

@@ -3,10 +3,7 @@
 //! What depends on the counter then folds, or leaves the per-vector code. The iterations also become independent
 //! instructions of one region, which [`schedule`](super::schedule) can interleave.
 
-use super::copy::Copier;
-use super::fold::Folder;
-use super::hoist::{hoist_loop_invariants, hoist_to_call};
-use super::{BuildOptions, Exit, Graph, Inst, Label, Node, Op, Region, Uniformity, eliminate_dead_code};
+use super::{Exit, Graph, Inst, Label, Node, Rebuilder, Region, Uniformity};
 use rustc_hash::FxHashMap;
 
 /// The most iterations that are unrolled.
@@ -16,32 +13,14 @@ const MAX_LOOP_COST: usize = 800;
 /// The most that unrolling may add to a stage, which bounds LLVM's extra time.
 const MAX_GROWTH: usize = 2000;
 
-/// Unrolls from the innermost loops outwards, and updates `uniformity`. The prologue stays as it is.
-pub(crate) fn unroll(
-    graph: &mut Graph,
-    uniformity: &mut Uniformity,
-    options: BuildOptions<'_>,
-    is_uniform: impl Fn(usize) -> bool + Copy,
-) {
-    // The other tier's prologue may be the one that runs, and it stores only what the kernel has used so far. Hiding how
-    // those values are computed keeps folding from reaching for their operands.
-    let prologue: Vec<_> = graph.per_draw.iter().map(|&node| (node, graph.nodes[node].op)).collect();
-    prologue.iter().for_each(|&(node, _)| graph.nodes[node].op = Op::Result);
+/// Unrolls from the innermost loops outwards.
+pub(crate) fn unroll(rebuilder: &mut Rebuilder<'_>) {
     let mut room = MAX_GROWTH;
-    while let unrolled = choose_loops(graph, uniformity, &mut room)
+    while let unrolled = choose_loops(rebuilder.graph, rebuilder.uniformity, &mut room)
         && !unrolled.is_empty()
     {
-        let body = std::mem::take(&mut graph.body);
-        let mut copier = Copier::new(Folder::resume(std::mem::take(graph)), options, unrolled);
-        let body = copier.region(&body);
-        *graph = Graph { body, ..copier.folder.graph };
-        hoist_to_call(graph, is_uniform);
-        eliminate_dead_code(graph, |_| true);
-        hoist_loop_invariants(graph);
-        *uniformity = Uniformity::of(graph, options.module, is_uniform);
+        rebuilder.rebuild(unrolled);
     }
-    prologue.iter().for_each(|&(node, op)| graph.nodes[node].op = op);
-    graph.per_draw = prologue.into_iter().map(|(node, _)| node).collect();
 }
 
 /// The innermost loops that are worth unrolling, each with the number of times that its body starts.
