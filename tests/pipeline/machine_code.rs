@@ -209,3 +209,16 @@ fn a_bounded_angle_has_no_code_for_huge_ones() {
     let angles = ["pixel.x", "12.0 * atan2(pixel.y, pixel.x)", "6.3 * fract(pixel.x)", "4e4 * fract(pixel.x)"];
     assert_eq!(angles.map(reduces_huge_angles), [true, false, false, true]);
 }
+
+#[test]
+fn iterations_are_paired_only_if_their_roots_are_independent() {
+    let roots = |step: &str| {
+        let source = format!(
+            "@uniform static count: I32
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = 0.0\nfor i in 0..count {{ {step} }}\nvec4(x) }}"
+        );
+        assembly(&source, Width::Bits256).matches("sqrtps").count()
+    };
+    // Two iterations, and the last of an odd number.
+    assert_eq!(roots("x += sqrt(pixel.x + i as F32)"), 3 * roots("x += sqrt(pixel.x + x)"));
+}

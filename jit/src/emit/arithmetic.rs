@@ -8,7 +8,7 @@ use qlpipe_mir::{Scalar, UnaryOp};
 
 /// The most varying operations among which LLVM may reorder instructions. Given a long run that needs many registers, it
 /// finishes one register's chain before it starts the next, which halves the speed.
-const SCHEDULING_REGION: usize = 80;
+const SCHEDULING_REGION: usize = 120;
 
 impl<'c> Evaluator<'_, 'c> {
     /// Emits an arithmetic node for one register.

@@ -79,7 +79,7 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
     }
 
-    fn inst(&mut self, inst: &Inst, reads: &mut Reads<'c>) {
+    pub(super) fn inst(&mut self, inst: &Inst, reads: &mut Reads<'c>) {
         match inst {
             _ if self.run_in_program(inst) => {}
             Inst::Let(node) => {
@@ -131,12 +131,16 @@ impl<'c> Emitter<'_, '_, 'c> {
             Inst::Loop { label, carried, initial, body } => self.labelled(*label, body, true, |emitter| {
                 let (vars, next) = (emitter.vars_for(carried), emitter.code.block("loop"));
                 emitter.assign(initial, &vars, None);
+                let history = emitter.history(carried, initial, body);
                 emitter.code.fall_into(next);
                 emitter.define_from(carried, &vars);
                 emitter.demote(carried);
                 emitter.shed_stragglers(body);
                 // An exiting lane copies its values to the label's results, so carried values need no mask.
-                emitter.region(body, Some(YieldTarget { vars: &vars, only: None, next }));
+                match history {
+                    Some(history) => emitter.tight_body(&history, carried, body, &vars, next),
+                    None => emitter.region(body, Some(YieldTarget { vars: &vars, only: None, next })),
+                }
             }),
             Inst::Memo { keys, table, body } => self.memo(keys, *table, body),
             Inst::Check(condition, fault) => self.check(&self.value(*condition), *fault),

@@ -20,6 +20,7 @@ mod slow_path;
 mod storage;
 mod stragglers;
 mod subroutine;
+mod tight_loop;
 mod window;
 
 pub(crate) use barrier::Workgroup;
@@ -79,7 +80,7 @@ pub(crate) struct Evaluator<'a, 'c> {
     stage: &'a Stage,
     context: EmitContext<'a, 'c>,
     values: Arena<Node, Option<Lanes<'c>>>,
-    /// The nodes that cross a barrier. Their `values` are empty.
+    /// The nodes that are loaded at each use, such as those that cross a barrier. Their `values` are empty.
     variables: FxHashMap<Node, LanesVar<'c>>,
     workgroup: Option<Workgroup<'c>>,
     inputs: FxHashMap<usize, Lanes<'c>>,

@@ -339,6 +339,11 @@ impl<'c> Var<'c> {
         Self { index: Some(index), ..self }
     }
 
+    /// The same variable, as the first of the rest of its array. It may be used only in code that this point dominates.
+    pub fn as_first(self) -> Self {
+        Self { slot: Ptr { raw: self.address(), ..self.slot }, index: Some(self.slot.code.literal(0u32)), ..self }
+    }
+
     /// It is computed at each use, since the place where the variable was made need not dominate that.
     fn address(self) -> PointerValue<'c> {
         self.index

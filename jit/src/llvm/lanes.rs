@@ -126,6 +126,12 @@ impl<'c> LanesVar<'c> {
         self.0[0].at(register)
     }
 
+    /// That many registers of such a variable, from `first` on.
+    pub fn part(&self, first: Val<'c>, registers: usize) -> Self {
+        let start = self.at(first).as_first();
+        Self((0..registers as u32).map(|register| start.at(first.code.literal(register))).collect())
+    }
+
     /// The variable of each register, or of the scalar.
     pub fn registers(&self) -> impl Iterator<Item = Var<'c>> {
         self.0.iter().copied()

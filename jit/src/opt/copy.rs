@@ -6,6 +6,22 @@ use super::{BuildOptions, Exit, Inst, Label, Node, Op, Region};
 use qlpipe_mir::arena::Arena;
 use rustc_hash::FxHashMap;
 
+/// How a loop is copied, if not as it is.
+pub(super) enum Unrolling {
+    /// As straight code. Its body starts this many times.
+    Whole(usize),
+    /// With two iterations in its body, and the varying work of both after the tests of both.
+    Paired(SplitBody),
+}
+
+/// The body of a loop that all lanes leave together, in two parts that can run apart.
+pub(super) struct SplitBody {
+    /// The uniform instructions, among which is the one exit.
+    pub control: Vec<Inst>,
+    /// The others. They are pure, and only the next iteration uses them.
+    pub work: Vec<Inst>,
+}
+
 /// Adds copies of instructions to a folder's open region.
 pub(super) struct Copier<'a> {
     pub folder: Folder,
@@ -13,8 +29,7 @@ pub(super) struct Copier<'a> {
     /// The latest copy of each original. A node from outside the copied code stands for itself.
     nodes: Arena<Node, Node>,
     labels: Arena<Label, Label>,
-    /// The loops to copy as straight code, each with the number of times that its body starts.
-    unrolled: FxHashMap<Label, usize>,
+    unrolled: &'a FxHashMap<Label, Unrolling>,
 }
 
 impl AsMut<Folder> for Copier<'_> {
@@ -24,7 +39,7 @@ impl AsMut<Folder> for Copier<'_> {
 }
 
 impl<'a> Copier<'a> {
-    pub fn new(folder: Folder, options: BuildOptions<'a>, unrolled: FxHashMap<Label, usize>) -> Self {
+    pub fn new(folder: Folder, options: BuildOptions<'a>, unrolled: &'a FxHashMap<Label, Unrolling>) -> Self {
         let (nodes, labels) = (folder.graph.nodes.handles().collect(), folder.graph.labels.handles().collect());
         Self { folder, options, nodes, labels, unrolled }
     }
@@ -93,11 +108,18 @@ impl<'a> Copier<'a> {
             })?,
             Inst::Loop { label, carried, initial, body } => self.labelled(*label, |copier, own, first| {
                 let initial = copier.copies(initial);
-                if let Some(&starts) = copier.unrolled.get(label) {
+                let unrolling = copier.unrolled.get(label);
+                if let Some(&Unrolling::Whole(starts)) = unrolling {
                     let body = Folder::region(copier, |copier| copier.iterations(starts, carried, initial, body));
                     return copier.folder.scope(own, body, first);
                 }
-                let (carried, body) = (copier.fresh_results(carried), copier.region(body));
+                let (originals, carried) = (carried, copier.fresh_results(carried));
+                let body = match unrolling {
+                    Some(Unrolling::Paired(parts)) => Folder::region(copier, |copier| {
+                        copier.pair(parts, originals, body.exit.arguments()).map_or_else(|exit| exit, Exit::Yield)
+                    }),
+                    _ => copier.region(body),
+                };
                 let exit = copier.folder.bind_label(own, &body, first);
                 copier.folder.push(Inst::Loop { label: own, carried, initial, body });
                 exit
@@ -116,6 +138,35 @@ impl<'a> Copier<'a> {
             yielded(self.splice(body))
         });
         flow.expect_err("the last iteration leaves the loop")
+    }
+
+    /// Copies two iterations, and gives what the second carries on. Its exit first does the work of the one before.
+    fn pair(&mut self, SplitBody { control, work }: &SplitBody, carried: &[Node], next: &[Node]) -> Flow<Vec<Node>> {
+        control.iter().try_for_each(|inst| self.inst(inst))?;
+        let first = self.nodes.clone();
+        // The varying ones are stale until the work has been copied, but the control does not use them.
+        self.bind(carried, &self.copies(next));
+        let finish_first = |copier: &mut Self| {
+            let second = std::mem::replace(&mut copier.nodes, first.clone());
+            work.iter().try_for_each(|inst| copier.inst(inst))?;
+            let values = copier.copies(next);
+            copier.nodes = second;
+            copier.bind(carried, &values);
+            Flow::Ok(())
+        };
+        for inst in control {
+            let Some((condition, arms)) = inst.as_exit() else {
+                self.inst(inst)?;
+                continue;
+            };
+            let leaving =
+                Folder::region(self, |copier| finish_first(copier).err().unwrap_or_else(|| copier.splice(&arms[0])));
+            let staying = self.region(&arms[1]);
+            yielded(self.folder.branch(self.nodes[condition], leaving, staying))?;
+        }
+        finish_first(self)?;
+        work.iter().try_for_each(|inst| self.inst(inst))?;
+        Ok(self.copies(next))
     }
 
     /// The copy of an instruction that has no regions and is not folded.

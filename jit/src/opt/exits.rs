@@ -1,7 +1,7 @@
 //! Splits a jump whose condition has a uniform and a varying term, as in `while i < n && dot(z, z) < 4.0`, in two. The
 //! uniform term is then a scalar branch, and is not spread over the lanes in every iteration.
 
-use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Uniformity};
+use super::{Definition, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
 
 /// Returns whether any test was split. If so, dead code elimination and uniformity analysis must run again.
@@ -16,10 +16,8 @@ fn split_in(graph: &mut Graph, uniformity: &Uniformity, region: &mut Region) -> 
     let mut has_changed = false;
     for mut inst in std::mem::take(&mut region.insts) {
         inst.regions_mut().iter_mut().for_each(|inner| has_changed |= split_in(graph, uniformity, inner));
-        if let Inst::If { condition, arms, .. } = &inst
-            && let Exit::Jump(label, arguments) = &arms[0].exit
-            && arms[0].insts.is_empty()
-            && let Some((mut terms, is_negated)) = as_disjunction(graph, *condition)
+        if let Some((condition, arms)) = inst.as_exit()
+            && let Some((mut terms, is_negated)) = as_disjunction(graph, condition)
             && uniformity.varies[terms[0]] != uniformity.varies[terms[1]]
         {
             terms.sort_by_key(|&term| uniformity.varies[term]);
@@ -29,9 +27,7 @@ fn split_in(graph: &mut Graph, uniformity: &Uniformity, region: &mut Region) -> 
                         graph.nodes.push(Definition { ty: Scalar::Bool, op: Op::Unary(UnaryOp::Not, condition) });
                     region.insts.push(Inst::Let(condition));
                 }
-                let exits = [Exit::Jump(*label, arguments.clone()), Exit::Yield(Vec::new())];
-                let arms = Box::new(exits.map(|exit| Region { insts: Vec::new(), exit }));
-                region.insts.push(Inst::If { condition, arms, results: Vec::new() });
+                region.insts.push(Inst::If { condition, arms: Box::new(arms.clone()), results: Vec::new() });
             }
             has_changed = true;
         } else {

@@ -372,6 +372,13 @@ impl Exit {
 }
 
 impl Inst {
+    /// The condition and the arms of a branch that does nothing but jump if that holds.
+    pub fn as_exit(&self) -> Option<(Node, &[Region; 2])> {
+        let Self::If { condition, arms, .. } = self else { return None };
+        (arms[0].insts.is_empty() && matches!(arms[0].exit, Exit::Jump(..)) && arms[1].is_empty())
+            .then_some((*condition, arms))
+    }
+
     /// Whether it is a barrier or holds one.
     pub fn has_barrier(&self) -> bool {
         matches!(self, Self::Barrier(_)) || self.regions().iter().any(Region::has_barrier)

@@ -19,6 +19,6 @@ pub(crate) fn narrow(rebuilder: &mut Rebuilder<'_>) {
     });
     graph.body = body;
     if has_changed {
-        rebuilder.rebuild(Default::default());
+        rebuilder.rebuild(&Default::default());
     }
 }

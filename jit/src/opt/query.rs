@@ -7,6 +7,9 @@ use std::collections::BTreeSet;
 /// An atomic is a loop over the lanes.
 const ATOMIC_COST: usize = 40;
 
+/// The most that the body of a [tight](Graph::is_tight) loop costs.
+const TIGHT_COST: usize = 32;
+
 /// What a stage does besides computing its results.
 #[derive(Clone, Copy)]
 pub(crate) struct Effects {
@@ -167,6 +170,11 @@ impl Graph {
             }
             _ => None,
         }
+    }
+
+    /// Whether a loop's body is so short that the time of an iteration is the latency of its longest chain.
+    pub fn is_tight(&self, body: &Region) -> bool {
+        self.straight_cost(body) <= TIGHT_COST && !body.has_loop()
     }
 
     /// Roughly how long a region takes in simple instructions, without its loops, and with half of each arm.

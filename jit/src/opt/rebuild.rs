@@ -1,6 +1,6 @@
 //! Brings a stage up to date after a pass of the optimised tier: folds, hoists and analyses it again.
 
-use super::copy::Copier;
+use super::copy::{Copier, Unrolling};
 use super::fold::Folder;
 use super::hoist::{hoist_loop_invariants, hoist_to_call};
 use super::{BuildOptions, Graph, Label, Op, Uniformity, eliminate_dead_code};
@@ -34,8 +34,8 @@ impl<'a> Rebuilder<'a> {
         rebuilder.graph.per_draw = prologue.into_iter().map(|(node, _)| node).collect();
     }
 
-    /// Replaces the body by a copy, in which each of the `unrolled` loops is that many copies of its own body.
-    pub(super) fn rebuild(&mut self, unrolled: FxHashMap<Label, usize>) {
+    /// Replaces the body by a copy, in which these loops are unrolled.
+    pub(super) fn rebuild(&mut self, unrolled: &FxHashMap<Label, Unrolling>) {
         let body = std::mem::take(&mut self.graph.body);
         let mut copier = Copier::new(Folder::resume(std::mem::take(self.graph)), self.options, unrolled);
         let body = copier.region(&body);

@@ -100,6 +100,9 @@ impl Scheduler<'_> {
     fn region(&self, region: &mut Region) {
         let mut block = Vec::new();
         for mut inst in std::mem::take(&mut region.insts) {
+            if let Inst::Loop { body, .. } = &mut inst {
+                self.exit_last(body);
+            }
             inst.regions_mut().iter_mut().for_each(|inner| self.region(inner));
             match self.freedom(&inst) {
                 Some(freedom) => block.push((inst, freedom)),
@@ -112,10 +115,21 @@ impl Scheduler<'_> {
         self.place(block, &mut region.insts);
     }
 
+    /// Moves the arithmetic that follows a tight loop's varying exit ahead of it. The values that it replaces then die early.
+    fn exit_last(&self, body: &mut Region) {
+        if let Some(last) = body.insts.iter().rposition(|inst| self.freedom(inst) != Some(Freedom::Any))
+            && body.insts[last].as_exit().is_some_and(|(condition, _)| self.uniformity.varies[condition])
+            && self.graph.is_tight(body)
+        {
+            body.insts[last..].rotate_left(1);
+        }
+    }
+
     /// `None` for an instruction that nothing moves across, because values would be spilled round it.
     fn freedom(&self, inst: &Inst) -> Option<Freedom> {
         match inst {
             Inst::Let(node) if self.graph.nodes[*node].op.is_speculatable() => Some(Freedom::Any),
+            _ if self.is_uniform_exit(inst) => Some(Freedom::InOrder),
             // Such as the test for a huge angle.
             Inst::If { arms, .. } if arms[1].is_empty() => {
                 self.graph.pure_cost(inst, &|_| true).map(|_| Freedom::Earlier)
@@ -123,6 +137,10 @@ impl Scheduler<'_> {
             Inst::Barrier(_) | Inst::Call { .. } | Inst::CallSubroutine { .. } => None,
             _ => inst.regions().is_empty().then_some(Freedom::InOrder),
         }
+    }
+
+    fn is_uniform_exit(&self, inst: &Inst) -> bool {
+        inst.as_exit().is_some_and(|(condition, _)| !self.uniformity.varies[condition])
     }
 
     fn timing(&self, inst: &Inst) -> Timing {
@@ -145,10 +163,11 @@ impl Scheduler<'_> {
         Timing { holds, latency }
     }
 
-    /// Moves checks of the budget, with the little that they need, ahead of the arithmetic before them. Each is a branch,
+    /// Moves checks of the budget and uniform exits, with the little that they need, ahead of the arithmetic before them. Each is a branch,
     /// and LLVM sinks work past a branch, which would undo the interleaving.
-    fn check_budget_first(&self, block: &mut [(Inst, Freedom)]) {
-        let is_check = |inst: &Inst| matches!(inst, Inst::CheckBudget(..) | Inst::Charge(_));
+    fn checks_first(&self, block: &mut [(Inst, Freedom)]) {
+        let is_check =
+            |inst: &Inst| matches!(inst, Inst::CheckBudget(..) | Inst::Charge(_)) || self.is_uniform_exit(inst);
         for run in block.split_mut(|(inst, freedom)| *freedom != Freedom::Any && !is_check(inst)) {
             let mut needed = FxHashSet::default();
             let goes_first = |inst: &Inst, needed: &FxHashSet<Node>| {
@@ -165,7 +184,7 @@ impl Scheduler<'_> {
 
     /// Adds the instructions of a block to `placed`.
     fn place(&self, mut block: Vec<(Inst, Freedom)>, placed: &mut Vec<Inst>) {
-        self.check_budget_first(&mut block);
+        self.checks_first(&mut block);
         let results = block.iter().flat_map(|(inst, _)| self.graph.results_of(inst));
         let mut core = Core { ready: results.map(|&node| (node, None)).collect(), ..Core::default() };
         let mut later = block.into_iter().map(|(inst, freedom)| Candidate {
