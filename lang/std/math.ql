@@ -137,10 +137,11 @@ pub fn atan2(y: F32, x: F32) -> F32 {
 // As ROUNDER, but it leaves n + 254 in the low bits: the sum of the exponent fields of two factors of 2^n.
 const EXPONENT_ROUNDER: F32 = 12583166.0
 
-// x 2^n, in two steps so that the result can overflow or be subnormal.
-fn scale(x: F32, exponents: U32) -> F32 {
-    let half = exponents >> 1
-    x * from_bits(half << 23) * from_bits((exponents - half) << 23)
+// x 2^n, in two steps so that the result can overflow or be subnormal. The second factor goes by the sign of n, and so is a
+// constant where the optimiser knows that, as for a falloff.
+fn scale(x: F32, exponents: U32, grows: Bool) -> F32 {
+    let second: U32 = if grows { (127 + 80) << 23 } else { (127 - 80) << 23 }
+    x * from_bits((exponents << 23) - second) * from_bits(second)
 }
 
 pub fn exp2(x: F32) -> F32 {
@@ -149,7 +150,7 @@ pub fn exp2(x: F32) -> F32 {
     let rounded = bounded + EXPONENT_ROUNDER
     let f = bounded - (rounded - EXPONENT_ROUNDER)
     let power = 1.0 + f * (0.693147 + f * (0.24022247 + f * (0.055507112 + f * (0.009671294 + f * 0.0013269407))))
-    scale(power, raw_bits(rounded))
+    scale(power, raw_bits(rounded), x > 0.0)
 }
 
 // e^x / 2^halvings.
@@ -159,7 +160,7 @@ fn exp_halved(x: F32, halvings: U32) -> F32 {
     let n = rounded - EXPONENT_ROUNDER
     let r = bounded - n * 0.693359375 + n * 0.00021219444
     let power = 1.0 + r * (0.9999997 + r * (0.49999148 + r * (0.16667654 + r * (0.041898157 + r * 0.008289203))))
-    scale(power, raw_bits(rounded) - halvings)
+    scale(power, raw_bits(rounded) - halvings, x > 0.0)
 }
 
 pub fn exp(x: F32) -> F32 {

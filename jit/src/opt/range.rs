@@ -4,6 +4,7 @@
 
 use super::{Definition, Graph, Node, Op};
 use qlpipe_mir::{BinaryOp, Comparison, Literal, Scalar, UnaryOp, eval};
+use smallvec::SmallVec;
 
 /// Below this magnitude an `F32` converts to an `I32` without saturating.
 const CONVERTIBLE: f32 = (1u32 << 31) as f32;
@@ -78,7 +79,11 @@ impl Range {
     fn binary(self, op: BinaryOp, other: Self) -> Self {
         let corner = |(a, b): (f32, f32)| as_f32(eval::binary(op, a.into(), b.into()));
         let [a, b] = [self, other].map(|range| [range.least, range.greatest]);
-        let corners = Self::around(&[(a[0], b[0]), (a[0], b[1]), (a[1], b[0]), (a[1], b[1])].map(corner));
+        let corners = [(a[0], b[0]), (a[0], b[1]), (a[1], b[0]), (a[1], b[1])].map(corner);
+        // Next to zero times infinity lie zeros of either sign. The other corners cover the rest.
+        let numbers = corners.iter().flat_map(|&end| if end.is_nan() { [-0.0, 0.0] } else { [end; 2] });
+        let corners = Self::around(&numbers.collect::<SmallVec<[f32; 8]>>());
+        let is_unbounded = self.magnitude().max(other.magnitude()).is_infinite();
         match op {
             // These give their second operand if either is NaN, or if both are zeros.
             BinaryOp::Min | BinaryOp::Max => {
@@ -86,8 +91,7 @@ impl Range {
                 if self.may_be_nan { range.union(other) } else { range }
             }
             BinaryOp::Divide if other.holds_zero() => Self::ANY,
-            _ if self.magnitude().max(other.magnitude()).is_infinite() => Self::ANY,
-            _ => corners.or_nan(self.may_be_nan || other.may_be_nan),
+            _ => corners.or_nan(self.may_be_nan || other.may_be_nan || is_unbounded),
         }
     }
 
@@ -119,6 +123,9 @@ impl Graph {
             Op::Binary(BinaryOp::Subtract, a, whole) if self.nodes[whole].op == Op::Unary(UnaryOp::Floor, a) => {
                 Range::around(&[0.0, 1.0]).or_nan(of(a).may_be_nan || of(a).magnitude().is_infinite())
             }
+            Op::Binary(BinaryOp::Multiply, a, b) if a == b => {
+                Range::around(&[0.0, of(a).magnitude() * of(a).magnitude()]).or_nan(of(a).may_be_nan)
+            }
             Op::Binary(op, a, b) => of(a).binary(op, of(b)),
             Op::Select(_, a, b) => of(a).union(of(b)),
             Op::Convert(a) if self.nodes[a].ty == Scalar::U32 => Range::around(&[0.0, self.known_max(a) as f32]),
@@ -133,6 +140,9 @@ impl Graph {
         match op {
             Op::Compare(Comparison::Less, a, b) | Op::Compare(Comparison::Greater, b, a) => {
                 of(a).is_less(of(b)).map(|holds| Op::Constant(holds.into()))
+            }
+            Op::Compare(Comparison::Equal, a, b) => {
+                (of(a).greatest < of(b).least || of(b).greatest < of(a).least).then_some(Op::Constant(false.into()))
             }
             Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b) => {
                 // Zeros of both signs compare equal, so ranges that meet at zero must hold only one of them between them.
@@ -180,10 +190,17 @@ mod tests {
         let mut folder = Folder::default();
         let [a, b] = [0, 1].map(|position| folder.node(Scalar::F32, Op::Input(position)));
         let floor = folder.unary(UnaryOp::Floor, a);
-        let mut nodes = vec![floor, folder.binary(Subtract, a, floor), folder.convert(a, Scalar::I32)];
+        let mut nodes = vec![
+            floor,
+            folder.binary(Subtract, a, floor),
+            folder.convert(a, Scalar::I32),
+            folder.binary(Multiply, a, a),
+        ];
         nodes.extend([Add, Subtract, Multiply, Divide, Min, Max].map(|op| folder.binary(op, a, b)));
         nodes.extend([UnaryOp::Abs, UnaryOp::Negate, UnaryOp::Sqrt, UnaryOp::Ceil].map(|op| folder.unary(op, a)));
-        nodes.extend([Comparison::Less, Comparison::Greater].map(|relation| folder.compare(relation, a, b)));
+        nodes.extend(
+            [Comparison::Less, Comparison::Greater, Comparison::Equal].map(|relation| folder.compare(relation, a, b)),
+        );
         let (graph, ranges, mut folds) = (&folder.graph, ranges(), 0);
         for ((first, xs), (second, ys)) in ranges.iter().flat_map(|it| ranges.iter().map(move |other| (it, other))) {
             let of = |node| if node == a { *first } else { *second };
