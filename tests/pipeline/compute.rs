@@ -34,6 +34,26 @@ fn every_invocation_of_a_grid_runs_once_with_its_own_ids() {
 }
 
 #[test]
+fn an_arm_with_wide_arithmetic_can_ask_for_the_length_of_a_chosen_buffer() {
+    let shader = shader(&["@uniform static values: Buffer[F32]
+        @uniform static others: Buffer[F32]
+        @compute @workgroup_size(8) fn measure(@global_id id: I32) {
+            var value = 0.0
+            if id > 1 {
+                let chosen = if id > 4 { values } else { others }
+                value = exp2((id as U64 * 0x100000000 >> 32) as F32) * chosen.len() as F32
+            }
+            values[id] = value
+        }"]);
+    on_every_shape(|renderer| {
+        let [values, others] = [8, 3].map(|len| Buffer::zeroed(4 * len).unwrap());
+        let measure = dispatch(renderer, &shader).invocations([8, 1, 1]);
+        run(renderer, &[measure.with("values", &values).unwrap().with("others", &others).unwrap()]).unwrap();
+        assert_eq!(values.read::<f32>(), [0.0, 0.0, 12.0, 24.0, 48.0, 256.0, 512.0, 1024.0]);
+    });
+}
+
+#[test]
 fn a_huge_angle_is_reduced_on_both_sides_of_a_barrier() {
     let shader = shader(&["@uniform static values: Buffer[F32]
         @compute @workgroup_size(64) fn turn(@global_id id: I32) {

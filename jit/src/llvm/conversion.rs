@@ -37,7 +37,7 @@ impl Val<'_> {
         self.code.val(to, self.cast(opcode, self.code.ty(to, self.lanes())))
     }
 
-    /// A register of `F32`s as `I32`s, if the machine has an instruction for that. What none can hold gives the least.
+    /// A register of `F32`s as `I32`s, if the machine has an instruction for that. NaN and overflow give `i32::MIN`.
     pub fn truncate_unchecked(self) -> Option<Self> {
         let is_whole_register = (self.ty, self.lanes()) == (Scalar::F32, self.code.machine.register_lanes());
         let intrinsic = self.code.declare_intrinsic(self.code.machine.truncation().filter(|_| is_whole_register)?, &[]);

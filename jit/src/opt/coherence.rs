@@ -54,10 +54,11 @@ fn keeps_mask(inst: &Inst) -> bool {
 
 impl Versioner<'_> {
     fn region(&mut self, region: &mut Region) {
-        if self.graph.is_slow_path(region) {
-            return;
+        for inst in &mut region.insts {
+            if !matches!(inst, Inst::If { arms, .. } if self.graph.is_slow_path(&arms[0])) {
+                inst.regions_mut().iter_mut().for_each(|inner| self.region(inner));
+            }
         }
-        region.insts.iter_mut().flat_map(Inst::regions_mut).for_each(|inner| self.region(inner));
         let mut start = 0;
         while start < region.insts.len() && self.count < MAX_VERSIONS {
             let end = start + region.insts[start..].iter().take_while(|inst| keeps_mask(inst)).count();

@@ -16,9 +16,9 @@ pub(super) enum Unrolling {
 
 /// The body of a loop that all lanes leave together, in two parts that can run apart.
 pub(super) struct SplitBody {
-    /// The uniform instructions, among which is the one exit.
+    /// The uniform instructions, among which is the one exit. They use no result of the others.
     pub control: Vec<Inst>,
-    /// The others. They are pure, and only the next iteration uses them.
+    /// The others. They are pure, and all their results vary.
     pub work: Vec<Inst>,
 }
 

@@ -1,7 +1,7 @@
 //! Questions about a whole graph: what its instructions define and use, what effects it has, and how large it is.
 
 use super::{BY_LANE, Definition, Exit, Graph, Inst, Node, Op, Region};
-use qlpipe_mir::{Literal, Storage, eval};
+use qlpipe_mir::{Literal, Scalar, Storage, UnaryOp, eval};
 use std::collections::BTreeSet;
 
 /// An atomic is a loop over the lanes.
@@ -144,13 +144,17 @@ impl Graph {
         }
     }
 
-    /// Whether an arm is a rare case of a maths function: pure arithmetic with 64-bit values, as hardly any other is.
+    /// Whether an arm is a rare case of a maths function: pure arithmetic with `U64`s, as hardly any other is.
     pub fn is_slow_path(&self, arm: &Region) -> bool {
         let definition = |inst: &Inst| if let Inst::Let(node) = *inst { Some(self.nodes[node]) } else { None };
-        let is_arithmetic = |Definition { op, .. }| op.is_speculatable() && !op.reads_memory();
+        let is_arithmetic = |Definition { op, .. }| match op {
+            // The code of these depends on more than their operands' values.
+            Op::BufferSize(_) | Op::Unary(UnaryOp::DecodeSrgbHalves, _) => false,
+            _ => op.is_speculatable() && !op.reads_memory(),
+        };
         matches!(arm.exit, Exit::Yield(_))
             && arm.insts.iter().all(|inst| definition(inst).is_some_and(is_arithmetic))
-            && arm.insts.iter().filter_map(definition).any(|it| it.ty.bits() == 64)
+            && arm.insts.iter().filter_map(definition).any(|it| it.ty == Scalar::U64)
     }
 
     /// What an instruction costs, if its operands alone decide its results and `admits` holds for each node that it

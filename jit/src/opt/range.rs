@@ -145,7 +145,7 @@ impl Graph {
                 (of(a).greatest < of(b).least || of(b).greatest < of(a).least).then_some(Op::Constant(false.into()))
             }
             Op::Binary(op @ (BinaryOp::Min | BinaryOp::Max), a, b) => {
-                // Zeros of both signs compare equal, so ranges that meet at zero must hold only one of them between them.
+                // Ranges that meet at zero must not hold both -0 and +0, which compare equal.
                 let is_before = |low: Range, high: Range| {
                     let (both, meet) = (low.union(high), low.greatest == high.least);
                     let has_one_zero = both.least.is_sign_positive() || both.greatest.is_sign_negative();

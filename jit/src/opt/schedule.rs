@@ -115,7 +115,8 @@ impl Scheduler<'_> {
         self.place(block, &mut region.insts);
     }
 
-    /// Moves the arithmetic that follows a tight loop's varying exit ahead of it. The values that it replaces then die early.
+    /// Moves the arithmetic that follows a tight loop's varying exit ahead of it. The values that it replaces then
+    /// die early.
     fn exit_last(&self, body: &mut Region) {
         if let Some(last) = body.insts.iter().rposition(|inst| self.freedom(inst) != Some(Freedom::Any))
             && body.insts[last].as_exit().is_some_and(|(condition, _)| self.uniformity.varies[condition])
@@ -163,8 +164,8 @@ impl Scheduler<'_> {
         Timing { holds, latency }
     }
 
-    /// Moves checks of the budget and uniform exits, with the little that they need, ahead of the arithmetic before them. Each is a branch,
-    /// and LLVM sinks work past a branch, which would undo the interleaving.
+    /// Moves checks of the budget and uniform exits, with the little that they need, ahead of the arithmetic before them.
+    /// Each is a branch, and LLVM sinks work past a branch, which would undo the interleaving.
     fn checks_first(&self, block: &mut [(Inst, Freedom)]) {
         let is_check =
             |inst: &Inst| matches!(inst, Inst::CheckBudget(..) | Inst::Charge(_)) || self.is_uniform_exit(inst);

@@ -78,9 +78,14 @@ fn split(graph: &Graph, uniformity: &Uniformity, body: &Region) -> Option<SplitB
             }
             _ => graph.pure_cost(inst, &|node| !uniformity.varies[node]).is_some(),
         };
+        // The control could use a uniform result, as of a branch whose other results vary.
+        let is_work = || {
+            graph.pure_cost(inst, &|_| has_exit).is_some()
+                && graph.results_of(inst).iter().all(|&node| uniformity.varies[node])
+        };
         match is_control {
             true => parts.control.push(inst.clone()),
-            false => parts.work.push(graph.pure_cost(inst, &|_| has_exit).map(|_| inst.clone())?),
+            false => parts.work.push(is_work().then(|| inst.clone())?),
         }
     }
     (has_exit && matches!(body.exit, Exit::Yield(_))).then_some(parts)
