@@ -202,6 +202,7 @@ impl Folder {
             _ if self.op(b) == no || b == condition => self.binary(BinaryOp::And, condition, a),
             _ if self.op(a) == yes || a == condition => self.binary(BinaryOp::Or, condition, b),
             Op::Unary(UnaryOp::Not, opposite) => self.select(opposite, b, a),
+            _ if let Some(modulo) = self.floored_modulo(condition, a, b) => modulo,
             _ => self.node(self.ty(a), Op::Select(condition, a, b)),
         }
     }

@@ -68,6 +68,9 @@ impl Graph {
                     let (a, b) = (of(a), of(b));
                     KnownBits { max: a.max.min(b.max), ..a.either(b) }
                 }
+                (BinaryOp::Remainder, _) if ty == Scalar::U32 => {
+                    KnownBits { max: of(b).max.saturating_sub(1), ..KnownBits::NONE }
+                }
                 (BinaryOp::ShiftLeft, Some(count)) => of(a).product(KnownBits::of_constant(1 << count)),
                 (BinaryOp::ShiftRight, Some(count)) if ty == Scalar::U32 => {
                     let a = of(a);
@@ -102,6 +105,30 @@ impl Folder {
             }
             _ => None,
         }
+    }
+
+    /// A form with known bits of the select `if r < 0 { r + n } else { r }`, where `r` is an `I32`'s remainder by a positive
+    /// constant `n`. That is GLSL's `%`, which often makes an index.
+    pub(super) fn floored_modulo(&mut self, is_negative: Node, sum: Node, rest: Node) -> Option<Node> {
+        let op = |node| self.graph.nodes[node].op;
+        let (Op::Binary(BinaryOp::Remainder, dividend, divisor), Op::Compare(Comparison::Less, tested, zero)) =
+            (op(rest), op(is_negative))
+        else {
+            return None;
+        };
+        let is_floored =
+            (tested, op(zero), op(sum)) == (rest, Op::Constant(0i32.into()), Op::Binary(BinaryOp::Add, rest, divisor));
+        let count = self.graph.literal(divisor)?.bits() as u32;
+        (is_floored && count.cast_signed() > 0).then_some(())?;
+        let [dividend, sum, rest] = [dividend, sum, rest].map(|it| self.bitcast(it, Scalar::U32));
+        let modulo = if count.is_power_of_two() {
+            self.by_constant(BinaryOp::And, dividend, count - 1)
+        } else {
+            // Read as unsigned, a negative remainder is above the sum.
+            let least = self.binary(BinaryOp::Min, rest, sum);
+            self.by_constant(BinaryOp::Min, least, count - 1)
+        };
+        Some(self.bitcast(modulo, Scalar::I32))
     }
 
     fn by_constant(&mut self, op: BinaryOp, a: Node, b: u32) -> Node {

@@ -1,6 +1,6 @@
 //! The core instructions that work on each component: arithmetic, bits, comparisons, conversions and derivatives.
 
-use qlpipe_mir::build::{Term, known};
+use qlpipe_mir::build::Term;
 use qlpipe_mir::{Axis, BinaryOp, Comparison, Operand, Scalar, UnaryOp};
 use spirv::Op;
 
@@ -81,8 +81,7 @@ fn divide<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
 /// The remainder that has the sign of the divisor.
 fn signed_modulo<'a>([a, b]: [Term<'a>; 2]) -> Term<'a> {
     let (rest, zero) = (a.binary(BinaryOp::Remainder, b), a.number(0));
-    let is_positive = known(b.operand).is_some_and(|it| it.bits() >> (b.scalar().bits() - 1) == 0);
-    let has_other_sign = if is_positive { rest.less(zero) } else { rest.differs(zero) & (rest ^ b).less(zero) };
+    let has_other_sign = b.less(zero).select(zero.less(rest), rest.less(zero));
     has_other_sign.select(rest + b, rest)
 }
 
