@@ -158,7 +158,25 @@ fn long_work_on_a_cell_has_a_scalar_version_and_short_work_has_none() {
         text.contains("sqrtss")
     };
     assert!(has_scalar_root("sin(cell) * cos(3.0 * cell)"));
+    assert!(has_scalar_root("exp(cell) * log(cell) + (cell as U64 * 0x9e3779b97f4a7c15 >> 40) as F32"));
     assert!(!has_scalar_root("3.0 * cell + 1.0"));
+}
+
+#[test]
+fn a_short_run_of_early_returns_has_no_branches_and_a_long_one_keeps_them() {
+    let jumps = |body: &str| {
+        let source = format!(
+            "fn f(x: F32, y: F32) -> F32 {{ {body} }}
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4(f(pixel.x, pixel.y)) }}"
+        );
+        assembly(&source, Width::Bits256).lines().filter(|line| instruction(line).0.starts_with('j')).count()
+    };
+    let returns = |of: &str| {
+        let arms = (1..5).map(|n| format!("if x < {n}.5 {{ if y > {n}.0 {{ return {of}(y + {n}.0) * x }} }}\n"));
+        jumps(&format!("{}x", arms.collect::<String>()))
+    };
+    assert_eq!(returns("sqrt"), jumps("x * y"));
+    assert!(returns("asinh") > jumps("x * y"));
 }
 
 #[test]

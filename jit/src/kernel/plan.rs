@@ -271,6 +271,7 @@ impl Planner<'_> {
         let has_fast_paths = self.tier == Tier::Optimized;
         if has_fast_paths {
             Rebuilder::run(&mut graph, &mut uniformity, self.options, &is_uniform, |stage| {
+                opt::flatten(stage);
                 opt::unroll(stage);
                 opt::narrow(stage);
             });

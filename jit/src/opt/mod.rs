@@ -9,14 +9,15 @@
 //! 3. [`dce`] removes dead code.
 //! 4. [`uniformity`] finds which values and branches may differ between lanes.
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
-//! 6. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
-//! 7. In optimised code, [`narrow`] drops the cases that the [`range`]s of floats rule out.
-//! 8. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
-//! 9. [`coalesce`] merges accesses to adjacent words of storage.
-//! 10. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
-//! 11. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
-//! 12. In optimised code, [`schedule`] interleaves independent chains of instructions.
-//! 13. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
+//! 6. In optimised code, [`flatten`] turns short varying constructs into selects.
+//! 7. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
+//! 8. In optimised code, [`narrow`] drops the cases that the [`range`]s of floats rule out.
+//! 9. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
+//! 10. [`coalesce`] merges accesses to adjacent words of storage.
+//! 11. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
+//! 12. In an optimised fragment stage, [`coherence`] adds scalar versions of what neighbouring pixels mostly share.
+//! 13. In optimised code, [`schedule`] interleaves independent chains of instructions.
+//! 14. In a compute stage, [`stride`] finds consecutive addresses and [`liveness`] what crosses each barrier.
 //!
 //! A node is visible only in the region that defines it and those nested there. To leave, it must be an argument of
 //! an [`Exit`]. That is what lets a loop's counter stay scalar although lanes leave the loop at different times.
@@ -28,6 +29,7 @@ mod control;
 mod copy;
 mod dce;
 mod exits;
+mod flatten;
 mod fold;
 mod frame;
 mod hoist;
@@ -52,6 +54,7 @@ pub(crate) use coalesce::coalesce_accesses;
 pub(crate) use coherence::scalarize_cells;
 pub(crate) use dce::eliminate_dead_code;
 pub(crate) use exits::split_exits;
+pub(crate) use flatten::flatten;
 pub(crate) use hoist::{hoist, hoist_loop_invariants};
 pub(crate) use liveness::find_live_at_barriers;
 pub(crate) use memo::{MEMO_SLOTS, memoize};
@@ -135,7 +138,7 @@ pub(crate) enum Op {
     /// An `F32` as an `I32` that is known to hold it. In a lane where it does not, the result is any number.
     Truncate(Node),
     Bitcast(Node),
-    /// An `F32` as it is, with the fact that it is NaN or has at most this magnitude.
+    /// An `F32` as it is, with the fact that each active lane is NaN or has at most this magnitude.
     Bounded(Node, u8),
     /// The word at an index plus a constant. Keeping the two apart lets neighbouring words share a load.
     Read(Source, Node, u32),
