@@ -158,6 +158,9 @@ fn generate_with(
     if machine.instructions == Width::Bits512 {
         code.fence_masked_merges();
     }
+    if effort == Effort::Full && !code.is_unoptimized && !machine.has_mask_registers() {
+        code.order_instructions();
+    }
     if effort == Effort::Moderate {
         // The back end then skips its optional passes, but keeps its register allocator.
         for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {

@@ -15,6 +15,9 @@ use inkwell::values::{
 };
 use qlpipe_mir::{Literal, Scalar, Signature};
 
+/// An intrinsic that leaves a label in the machine code.
+pub(super) const LABEL: &str = "llvm.codeview.annotation";
+
 /// A module, and the point in it where instructions are added.
 pub(crate) struct Code<'c> {
     pub context: &'c Context,
@@ -249,7 +252,7 @@ impl<'c> Code<'c> {
 
     /// Keeps LLVM's machine scheduler from moving instructions across this point, by means of a label that adds no code.
     pub fn end_scheduling_region(&self) {
-        let label = self.declare_intrinsic("llvm.codeview.annotation", &[]);
+        let label = self.declare_intrinsic(LABEL, &[]);
         self.builder.build_call(label, &[self.context.metadata_node(&[]).into()], "").built();
     }
 

@@ -13,6 +13,7 @@ mod half;
 mod lanes;
 mod linking;
 mod load;
+mod order;
 mod permit;
 mod pointer;
 mod table;
@@ -33,7 +34,9 @@ pub(crate) use pointer::{Ptr, field};
 pub(crate) use table::Halves;
 pub use threads::on_deep_stack;
 pub(crate) use threads::{claim_room, map_in_parallel};
-pub(crate) use transpose::{gather_pairs, load_halves, load_row_pairs, load_rows, store_rows};
+pub(crate) use transpose::{
+    gather_pairs, interleave, interleave_halves, load_halves, load_row_pairs, load_rows, store_rows,
+};
 pub use tuning::{Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes};
 pub(crate) use value::Val;
 

@@ -151,6 +151,11 @@ impl Machine {
         architecture::permute_register(self.width).filter(|_| self.instructions >= self.width)
     }
 
+    /// Assembly for a jump to the next instruction, where taking one restarts the fast way of fetching instructions.
+    pub(crate) fn jump_to_next(self) -> Option<&'static str> {
+        architecture::JUMP_TO_NEXT
+    }
+
     /// How many instructions multiply a register of 32-bit integers.
     pub(crate) fn integer_multiply_cost(self) -> usize {
         architecture::integer_multiply_cost(self.instructions)

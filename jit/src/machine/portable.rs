@@ -8,6 +8,8 @@ pub(crate) const CPU: &str = "generic";
 
 pub(crate) const FLOAT_CONTROL: Option<FloatControl> = None;
 
+pub(super) const JUMP_TO_NEXT: Option<&str> = None;
+
 pub(crate) fn initialize_llvm() {
     Target::initialize_native(&InitializationConfig::default())
         .expect("LLVM has a back end for the machine it runs on");

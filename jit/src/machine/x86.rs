@@ -29,6 +29,8 @@ pub(crate) const FLOAT_CONTROL: Option<FloatControl> = Some(FloatControl {
     mode_bits: MODE_BITS,
 });
 
+pub(super) const JUMP_TO_NEXT: Option<&str> = Some("jmp 1f\n1:");
+
 pub(crate) fn initialize_llvm() {
     Target::initialize_x86(&InitializationConfig { disassembler: false, ..InitializationConfig::default() });
 }
