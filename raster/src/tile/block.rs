@@ -5,6 +5,7 @@ use super::planes::{PADDING, QUAD_COORDS, TILE_PIXELS, column_word, row_word};
 use crate::simd::{Lanes, MAX_LANES, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{SUBPIXEL_BITS, TILE_SIZE, TileCoord};
+use std::ops::Range;
 
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 pub(super) const WIDTH: i32 = 4;
@@ -35,12 +36,12 @@ pub(super) struct SampleBlock {
 
 /// What receives the blocks of a scan, in whichever of two forms suits it.
 pub(super) trait Sink {
-    /// Whether it has a [`span`](Self::span).
+    /// Whether it has [`spans`](Self::spans).
     const TAKES_SPANS: bool = false;
 
-    /// Takes some blocks of one row, by their numbers, all of whose lanes passed. The tile has one sample.
+    /// Takes the numbers of some blocks in each of some rows, all of whose lanes passed. The tile has one sample.
     #[inline(always)]
-    fn span<V: Vector>(&mut self, _first: usize, _count: usize) {}
+    fn spans<V: Vector>(&mut self, _rows: impl Iterator<Item = Range<usize>>) {}
 
     /// A mask of the lanes whose stored depth is that of a primitive that comes later in drawing order.
     #[inline(always)]

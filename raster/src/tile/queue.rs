@@ -12,6 +12,7 @@ use qlpipe_jit::abi::{MAX_LANES, PrimitiveAddress, TILE_SIZE, TileCoord};
 use qlpipe_jit::state::Samples;
 use qlpipe_jit::{Granularity, Schedule};
 use qlpipe_mir::StageKind;
+use std::ops::Range;
 
 /// Room for every sample of a tile to have an item of its own, and for padding. As a power of two, it lets a mask stand
 /// for a bounds check. The part that is never reached takes no memory.
@@ -161,14 +162,16 @@ impl BlockWriter<'_> {
 impl Sink for BlockWriter<'_> {
     const TAKES_SPANS: bool = true;
 
-    /// It writes a whole row's worth, which takes no branch.
     #[inline(always)]
-    fn span<V: Vector>(&mut self, first: usize, count: usize) {
-        let (Self(writer), quads) = (self, Block::quads_from::<V>(first));
-        let at = writer.len.min(CAPACITY - quads.len());
-        writer.coords[at..][..quads.len()].copy_from_slice(quads);
-        writer.coverage[at..][..quads.len()].fill(0xf);
-        writer.len += count * (V::LANES / 4);
+    fn spans<V: Vector>(&mut self, rows: impl Iterator<Item = Range<usize>>) {
+        let (first, Self(writer)) = (self.start(), self);
+        for blocks in rows {
+            // A whole row's worth is written, which takes no branch.
+            let quads = Block::quads_from::<V>(blocks.start);
+            writer.coords[writer.len.min(CAPACITY - quads.len())..][..quads.len()].copy_from_slice(quads);
+            writer.len += (blocks.end - blocks.start) * (V::LANES / 4);
+        }
+        writer.coverage[first..writer.len].fill(0xf);
     }
 
     #[inline(always)]

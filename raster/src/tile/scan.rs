@@ -4,7 +4,7 @@
 //! blocks that no edge leaves wholly outside are listed first, so that only the end of each loop is mispredicted.
 
 use super::block::{
-    Block, BlockNumbers, COLUMNS, LANE_PIXELS, PIXEL, PIXEL_BITS, SampleBlock, Sink, halves, lane_steps,
+    Block, BlockNumbers, COLUMNS, LANE_PIXELS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, halves, lane_steps,
 };
 use super::depth::DepthTest;
 use super::planes::{Plane, TILE_BOUNDS};
@@ -53,6 +53,8 @@ struct EdgeTerms<V> {
     /// The greatest and the least of `lanes`.
     greatest: i32,
     least: i32,
+    /// How much it changes from one column to the next.
+    step: i32,
 }
 
 impl<V: Vector> EdgeTerms<V> {
@@ -70,14 +72,40 @@ impl<V: Vector> EdgeTerms<V> {
             down.multiply(ys).add(V::splat(constant)).store(&mut rows, at);
         }
         let (greatest, least) = (factors.max(IVec2::ZERO).dot(size - 1), factors.min(IVec2::ZERO).dot(size - 1));
-        Self { lanes, columns, rows, greatest, least }
+        Self { lanes, columns, rows, greatest, least, step: factors.x * size.x }
     }
 }
 
-/// The columns whose bits are set, which follow each other: the first and how many. With none, the first is [`COLUMNS`].
+/// Which blocks of a row are wanted. The answer may err by one at each end, in the direction that only costs a test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    /// All that no edge leaves wholly outside.
+    Touched,
+    /// Only such as lie wholly inside.
+    Inside,
+}
+
+/// For a vector of rows from `row` on: the first wanted column and the one after the last, as floats to be rounded. They
+/// lie within `limits`, and are in order.
 #[inline(always)]
-fn run_of(bits: u32) -> (usize, usize) {
-    ((bits | 1 << COLUMNS).trailing_zeros() as usize, bits.count_ones() as usize)
+fn columns<V: Vector>(edges: &[EdgeTerms<V>], row: usize, wanted: Wanted, [least, greatest]: [V; 2]) -> [V; 2] {
+    /// In columns. It is far more than the error of floats, where a crossing is in the tile.
+    const MARGIN: f32 = 1.0 / 256.0;
+    let margin = if wanted == Wanted::Touched { MARGIN } else { -MARGIN };
+    let (mut first, mut end) = (least, greatest);
+    for edge in edges {
+        let corner = if wanted == Wanted::Touched { edge.greatest } else { edge.least };
+        // With a half added, the function is positive inside and negative outside, and never zero.
+        let at_start = V::load(&edge.rows, row).add(V::splat(corner)).to_float().float_add(V::float(0.5));
+        // A level edge is taken for one that crosses the row far beyond the tile.
+        let step = if edge.step == 0 { 0.25 / COLUMNS as f32 } else { edge.step as f32 };
+        let crossing = at_start.float_multiply(V::float(-1.0 / step));
+        let [to_first, to_end] = if step > 0.0 { [0.5 - margin, f32::MAX] } else { [f32::MIN, 0.5 + margin] };
+        first = first.float_max(crossing.float_add(V::float(to_first)));
+        end = end.float_min(crossing.float_add(V::float(to_end)));
+    }
+    let first = first.float_min(greatest);
+    [first, end.float_max(first)]
 }
 
 /// One sample of one primitive in one tile.
@@ -156,35 +184,41 @@ impl<'a> Scan<'a> {
     ) -> usize {
         let size = Block::size::<V>().as_uvec2();
         let (first, last) = (self.pixels.min.as_uvec2() / size, (self.pixels.max - 1).as_uvec2() / size);
-        let (in_box, mut len) = ((2u32 << last.x) - (1 << first.x), 0);
-        let mut add = |row: usize, (first, count): (usize, usize)| {
-            for at in (0..COLUMNS).step_by(V::LANES) {
-                let start = V::splat((row * COLUMNS + first + at) as i32);
-                start.add(V::from_array(LANE_NUMBERS)).store(list, len + at);
-            }
-            len += count;
-        };
-        for row in first.y as usize..last.y as usize + 1 {
-            let (mut touched, mut inside) = (in_box, in_box);
-            for at in (0..COLUMNS).step_by(V::LANES) {
-                let (mut at_best, mut at_worst) = (V::splat(0), V::splat(0));
-                for edge in edges {
-                    let corner = V::load(&edge.columns, at).add(V::splat(edge.rows[row % MAX_ROWS]));
-                    at_best = at_best.or(corner.add(V::splat(edge.greatest)));
-                    at_worst = at_worst.or(corner.add(V::splat(edge.least)));
-                }
-                touched &= !(at_best.movemask() << at);
-                inside &= !(at_worst.movemask() << at);
-            }
-            let touched @ (first, count) = run_of(touched);
+        let rows = first.y as usize..last.y as usize + 1;
+        // For each row, the numbers of the first touched block and the one after the last, and the same for those inside.
+        let [mut starts, mut ends, mut inner_starts, mut inner_ends] = [[0; MAX_ROWS]; 4];
+        for row in (rows.start / V::LANES * V::LANES..rows.end).step_by(V::LANES) {
+            let numbers = V::from_array(LANE_NUMBERS).add(V::splat(row as i32)).multiply(V::splat(COLUMNS as i32));
+            let in_box = [V::float(first.x as f32), V::float((last.x + 1) as f32)];
+            let touched = columns(edges, row, Wanted::Touched, in_box);
+            touched[0].round().add(numbers).store(&mut starts, row);
+            touched[1].round().add(numbers).store(&mut ends, row);
             if SPANS {
-                let (first_inside, count_inside) = run_of(inside);
-                let left = count.min(first_inside - first);
-                sink.span::<V>(row * COLUMNS + first_inside, count_inside);
-                add(row, (first, left));
-                add(row, (first_inside + count_inside, count - left - count_inside));
+                let inside = columns(edges, row, Wanted::Inside, touched);
+                inside[0].round().add(numbers).store(&mut inner_starts, row);
+                inside[1].round().add(numbers).store(&mut inner_ends, row);
+            }
+        }
+        let mut len = 0;
+        let mut add = |start: i32, end: i32| {
+            // Whole vectors are written, and one is nearly always enough.
+            let numbers = V::from_array(LANE_NUMBERS).add(V::splat(start));
+            numbers.store(list, len % (2 * MAX_BLOCKS));
+            if V::LANES < COLUMNS && end - start > V::LANES as i32 {
+                numbers.add(V::splat(V::LANES as i32)).store(list, len % (2 * MAX_BLOCKS) + V::LANES);
+            }
+            len += (end - start) as usize;
+        };
+        let rows = rows.map(|row| row % MAX_ROWS);
+        if SPANS {
+            sink.spans::<V>(rows.clone().map(|row| inner_starts[row] as usize..inner_ends[row] as usize));
+        }
+        for row in rows {
+            if SPANS {
+                add(starts[row], inner_starts[row]);
+                add(inner_ends[row], ends[row]);
             } else {
-                add(row, touched);
+                add(starts[row], ends[row]);
             }
         }
         len
