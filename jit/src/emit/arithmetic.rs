@@ -14,7 +14,7 @@ impl<'c> Evaluator<'_, 'c> {
     /// Emits an arithmetic node for one register.
     fn compute(&self, node: Node, register: usize) -> Val<'c> {
         let Definition { ty, op } = self.stage.graph.nodes[node];
-        let value = |node| self.value(node).part(register);
+        let value = |node| self.part(node, register);
         match op {
             Op::Unary(UnaryOp::DecodeSrgbHalves, a) if self.stage.graph.known_max(a) <= u8::MAX.into() => {
                 value(a).decode_srgb(Halves::Low)
@@ -69,9 +69,10 @@ impl<'c> Emitter<'_, '_, 'c> {
     /// Converts `F32`s to `I32`s, and saturates them in a branch that is taken only if one did not fit. `None` for other
     /// conversions, and where saturating is as cheap as the test.
     pub(super) fn convert_optimistically(&self, operand: Node, result: Node) -> Option<Lanes<'c>> {
-        let (code, stage, numbers) = (self.code, self.stage, self.value(operand));
+        let (code, stage) = (self.code, self.stage);
         let pays = stage.has_fast_paths && stage.registers > 1 && code.machine.nan_filter().is_none();
         (pays && stage.graph.nodes[result].ty == Scalar::I32).then_some(())?;
+        let numbers = self.value(operand);
         let truncated = (0..stage.registers).map(|at| numbers.part(at).truncate_unchecked());
         let truncated: Vec<_> = truncated.collect::<Option<_>>()?;
         let converted = self.var_for(result).with_value(&truncated.iter().copied().collect());

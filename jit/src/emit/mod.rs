@@ -83,7 +83,7 @@ pub(crate) struct Evaluator<'a, 'c> {
     /// The nodes that are loaded at each use, such as those that cross a barrier. Their `values` are empty.
     variables: FxHashMap<Node, LanesVar<'c>>,
     workgroup: Option<Workgroup<'c>>,
-    inputs: FxHashMap<usize, Lanes<'c>>,
+    inputs: FxHashMap<usize, Input<'c>>,
     /// In a subroutine, the index among the bindings of each of its own resources.
     resources: Vec<Val<'c>>,
 }
@@ -158,8 +158,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         }
     }
 
-    pub fn set_input(&mut self, position: usize, value: Lanes<'c>) {
-        self.inputs.insert(position, value);
+    pub fn set_input(&mut self, position: usize, value: impl Into<Input<'c>>) {
+        self.inputs.insert(position, value.into());
     }
 
     /// Computes what is the same for a whole draw, and stores it.
@@ -198,6 +198,16 @@ impl<'a, 'c> Evaluator<'a, 'c> {
     }
 
     /// Constants and invariant loads are rematerialised at each use, to lower register pressure.
+    /// One register of a node's value, or its scalar.
+    fn part(&self, node: Node, register: usize) -> Val<'c> {
+        match (self.stage.graph.nodes[node].op, &self.values[node]) {
+            (Op::Input(position), None) if let Input::Stored(variable) = &self.inputs[&position] => {
+                variable.register(register).reload()
+            }
+            _ => self.value(node).part(register),
+        }
+    }
+
     fn value(&self, node: Node) -> Lanes<'c> {
         let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.context.bindings);
         match (op, &self.values[node]) {
@@ -206,7 +216,10 @@ impl<'a, 'c> Evaluator<'a, 'c> {
             (Op::Constant(literal), _) => {
                 self.stage.constants.load(self.code, node, ty).unwrap_or_else(|| self.code.literal(literal)).into()
             }
-            (Op::Input(position), _) => self.inputs[&position].clone(),
+            (Op::Input(position), _) => match &self.inputs[&position] {
+                Input::Value(value) => value.clone(),
+                Input::Stored(variable) => variable.reload(),
+            },
             (Op::Budget, _) => field!(bindings, Bindings.budget).into(),
             (Op::Uniform(word), _) => {
                 let start = field!(bindings.at(std::mem::offset_of!(Bindings, uniforms)), WordsView.start);
@@ -217,6 +230,19 @@ impl<'a, 'c> Evaluator<'a, 'c> {
                 slot.load_invariant(stored_type(ty)).convert(ty).into()
             }
         }
+    }
+}
+
+/// An argument of a stage.
+pub(crate) enum Input<'c> {
+    Value(Lanes<'c>),
+    /// It is [in memory](LanesVar::in_memory), and is loaded at each use. LLVM would copy it to a spill slot.
+    Stored(LanesVar<'c>),
+}
+
+impl<'c, T: Into<Lanes<'c>>> From<T> for Input<'c> {
+    fn from(value: T) -> Self {
+        Self::Value(value.into())
     }
 }
 

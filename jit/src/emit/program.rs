@@ -32,7 +32,7 @@ pub(crate) fn emit_function<'c>(
     let imports = &Imports::new();
     let evaluator = &mut Evaluator::new(stage, EmitContext { module, imports, bindings, buffers: 0 });
     for (position, &argument) in arguments.iter().enumerate() {
-        evaluator.set_input(position, argument.into());
+        evaluator.set_input(position, argument);
     }
     let no_lanes = LanesVar::zeroed(code, Scalar::Bool, Some(stage.registers));
     let emitter = Emitter::new(evaluator, Environment::Program(runtime), [no_lanes.clone(), no_lanes]);

@@ -14,7 +14,7 @@ const WORD: usize = size_of::<u32>();
 
 /// Which two [parts](ColumnPart) of each column are loaded together.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Pairing {
+pub(super) enum Pairing {
     Words,
     Halves,
 }
@@ -172,8 +172,7 @@ impl<'c> Evaluator<'_, 'c> {
         match index.uniform() {
             Some(index) => at_one_index(index),
             None if count <= 2 && self.has_spans() && matches!(source, Source::Resource(_)) => {
-                // A row that is loaded at `last_row` has four words.
-                let last_start = last_row - (Spans::WORDS - 4) as u32;
+                let last_start = Spans::last_start(last_row);
                 let spans = code.interleaved(registers, |register| {
                     Spans::at(clamped(index.part(register), offset, last_row), last_start)
                 });
@@ -236,23 +235,43 @@ impl<'c> Evaluator<'_, 'c> {
             _ => rows([index.splat(pitch.lanes()), index + pitch].map(|at| (start, clamped(at, offset, last_row)))),
         };
         let registers = if index.uniform().and(pitch.uniform()).is_some() { 1 } else { self.stage.registers };
-        let for_each_lane = || {
+        let with_pitch = |pitch: &Lanes<'c>| {
             let rows: Vec<_> =
                 (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
             by_word(&rows, 2 * count)
         };
-        let has_windows = self.stage.has_fast_paths && Window::suits(code.machine, count.div_ceil(2));
-        let Some(pitch) = pitch.uniform().filter(|_| has_windows && index.uniform().is_none()) else {
-            return for_each_lane();
-        };
-        let padded = index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
-        let windows =
-            code.interleaved(registers, |register| Window::at(padded.part(register), pitch, count.div_ceil(2)));
-        self.either(Window::all_fit(&windows, last_row), 2 * count, |fits| {
-            let load = |register: usize| {
-                windows[register].load(start).into_iter().flat_map(|column| pairing.of(column)).collect::<Vec<_>>()
-            };
-            if fits { by_word(&code.interleaved(registers, load), 2 * count) } else { for_each_lane() }
-        })
+        if !self.has_spans() || index.uniform().is_some() {
+            return with_pitch(pitch);
+        }
+        let (has_windows, parts) = (code.machine.permute(Scalar::U32).is_some(), 2 * count);
+        let padded = || index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
+        match pitch.uniform() {
+            Some(shared) if has_windows => {
+                let padded = padded();
+                let windows = code
+                    .interleaved(registers, |register| Window::at(padded.part(register), shared, count.div_ceil(2)));
+                self.either(Window::all_fit(&windows, last_row), parts, |fits| {
+                    let load = |register: usize| -> Vec<_> {
+                        windows[register].load(start).into_iter().flat_map(|column| pairing.of(column)).collect()
+                    };
+                    if fits { by_word(&code.interleaved(registers, load), parts) } else { with_pitch(pitch) }
+                })
+            }
+            Some(shared) if count <= 2 => {
+                let (padded, shared) = (padded(), shared.min(Spans::last_start(last_row)));
+                let last_start = Spans::last_start(last_row) - shared;
+                let spans = code.interleaved(registers, |register| Spans::at(padded.part(register), last_start));
+                self.either(Spans::all_fit(&spans, 2), parts, |fits| {
+                    let load = |spans: &Spans<'c>| spans.load_columns(start, shared, pairing);
+                    if fits { by_word(&spans.iter().map(load).collect::<Vec<_>>(), parts) } else { with_pitch(pitch) }
+                })
+            }
+            // Neighbouring lanes are mostly in one level of a mipmap.
+            None if !has_windows => self.either(pitch.lanes_differ(), parts, |differs| match differs {
+                true => with_pitch(pitch),
+                false => with_pitch(&pitch.part(0).extract(0u32).into()),
+            }),
+            _ => with_pitch(pitch),
+        }
     }
 }

@@ -41,6 +41,7 @@ fn define<'c>(
     }
     let stage = Stage::of_function(graph, uniformity, registers, has_fast_paths);
     let resources: Vec<Val<'c>> = resources.iter().map(|index| index.part(0)).collect();
+    let inputs = inputs.into_iter().map(|(position, value)| (position, value.into())).collect();
     let mut evaluator = Evaluator { inputs, resources, ..Evaluator::new(&stage, context) };
     evaluator.run_per_call();
 

@@ -1,10 +1,11 @@
 //! Reads the texels of a register's samples from a small window of the texture, where they all lie in one.
 //!
 //! That is so when an image is drawn upright and no smaller than it is, as in post-processing, sprites and interfaces. A
-//! register holds 4x4 or 4x2 pixels, and a few short rows and permutes then replace a load for each lane.
+//! register holds 4x4 or 4x2 pixels, and a few short rows and permutes then replace a load for each lane. A [`Window`]
+//! needs a permute that reads two registers. [`Spans`] serve single texels, and bilinear samples without such a permute.
 
-use crate::Machine;
-use crate::llvm::{Ptr, Val};
+use super::read::Pairing;
+use crate::llvm::{Ptr, Val, interleave, interleave_halves};
 use qlpipe_mir::Scalar;
 
 const WORD: usize = size_of::<u32>();
@@ -32,11 +33,6 @@ pub(super) struct Window<'c> {
 }
 
 impl<'c> Window<'c> {
-    /// Whether a machine has the permutes to read windows of texels of that many words faster than each lane's own.
-    pub fn suits(machine: Machine, texel_words: usize) -> bool {
-        machine.permute(Scalar::U32).is_some() || (texel_words == 1 && machine.permute_register().is_some())
-    }
-
     /// The window for the upper left texels at `indices`, where a texel has that many words.
     pub fn at(indices: Val<'c>, pitch: Val<'c>, texel_words: usize) -> Self {
         let (lanes, width) = (indices.lanes(), COLUMNS * texel_words);
@@ -86,7 +82,7 @@ impl<'c> Window<'c> {
 const ROW_STARTS: [usize; 4] = [0, 2, 8, 10];
 const LANE_ROWS: [usize; 16] = [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3];
 
-/// For samples of single texels: a short span of words for each row of a register's pixels. They may lie anywhere.
+/// A short span of words for each row of a register's pixels. They may lie anywhere.
 #[derive(Clone, Copy)]
 pub(super) struct Spans<'c> {
     /// For each lane, the index of its span's first word.
@@ -98,6 +94,11 @@ pub(super) struct Spans<'c> {
 impl<'c> Spans<'c> {
     pub const WORDS: usize = 8;
 
+    /// The greatest index that a span may start at, given that for a row of four words.
+    pub fn last_start(last_row: Val<'c>) -> Val<'c> {
+        last_row - (Self::WORDS - 4) as u32
+    }
+
     /// Each starts at the index of its leftmost lane, or at `last_start` if that is less.
     pub fn at(indices: Val<'c>, last_start: Val<'c>) -> Self {
         let firsts = indices.shuffle(LANE_ROWS[..indices.lanes()].iter().map(|&row| ROW_STARTS[row])).min(last_start);
@@ -108,6 +109,27 @@ impl<'c> Spans<'c> {
     pub fn all_fit(spans: &[Self], words: usize) -> Val<'c> {
         let greatest = spans.iter().map(|it| it.offsets).reduce(Val::max).expect("there is a register");
         !(!greatest.less((Self::WORDS - words + 1) as u32)).any()
+    }
+
+    /// With eight lanes: the word at each lane's index and the next, each with the one `pitch` words on, and paired thus.
+    /// A row of four pixels has eight such words, so one permute of a span gives them all.
+    pub fn load_columns(self, start: Ptr<'c>, pitch: Val<'c>, pairing: Pairing) -> Vec<Val<'c>> {
+        let [first, second] = [0, 1].map(|row| {
+            // In each quad: the left words of this row's two pixels, and then their right words.
+            let lanes = 0..Self::WORDS;
+            let own = self.offsets.shuffle(lanes.clone().map(|lane| lane / 4 * 4 + 2 * row + lane % 2));
+            let positions = own + start.code.vector(lanes.map(|lane| (lane % 4 / 2) as u32));
+            let upper = start.index(self.firsts.extract(ROW_STARTS[row] as u32), WORD);
+            [upper, upper.index(pitch, WORD)].map(|span| positions.look_up_in(&[span.load(Scalar::U32, Self::WORDS)]))
+        });
+        let part = |(column, side): (usize, usize)| match pairing {
+            Pairing::Words => interleave(first[side], second[side], [0, 1, 4, 5].map(|lane| lane + 2 * column)),
+            Pairing::Halves => {
+                let [first, second] = [first, second].map(|rows| interleave_halves(rows, column));
+                interleave(first, second, [0, 2, 4, 6].map(|lane| lane + side))
+            }
+        };
+        [(0, 0), (0, 1), (1, 0), (1, 1)].map(part).to_vec()
     }
 
     /// Each of those words.

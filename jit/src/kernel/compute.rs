@@ -93,7 +93,7 @@ impl<'c> Kernel<'_, 'c> {
     fn run_workgroup(&self, evaluator: &mut Evaluator<'_, 'c>) {
         let (code, stage, scratch) = (self.code, &self.compute.stage, field!(self.worker, Worker.scratch));
         for &(position, input) in self.compute.inputs.iter().filter(|(_, input)| is_uniform(self.declared, *input)) {
-            evaluator.set_input(position, self.input(input, code.literal(0u32)).into());
+            evaluator.set_input(position, self.input(input, code.literal(0u32)));
         }
         evaluator.run_per_call();
         stage.clear_memos(self.worker);

@@ -5,7 +5,8 @@ use super::PipelinePlan;
 use super::items::{Items, Primitives};
 use super::setup::{Gradient, SetupCache, Triangle, gradients, reciprocal};
 use crate::abi::{Bindings, Primitive, SUBPIXEL_BITS};
-use crate::llvm::{Lanes, LanesVar, Ptr, Val, field};
+use crate::emit::Input;
+use crate::llvm::{LanesVar, Ptr, Val, field};
 use crate::state::Samples;
 use qlpipe_mir::{FragmentInput, Interpolation, Sampling, Scalar, VaryingId};
 use rustc_hash::FxHashMap;
@@ -33,27 +34,30 @@ struct SharedSetup<'a, 'c> {
 
 impl<'c> Interpolator<'_, 'c> {
     /// The value of each of the inputs, for the items of a vector.
-    pub fn inputs(self, items: &[Items<'c>], primitives: Primitives, inputs: &[FragmentInput]) -> Vec<Lanes<'c>> {
+    pub fn inputs(self, items: &[Items<'c>], primitives: Primitives, inputs: &[FragmentInput]) -> Vec<Input<'c>> {
         let (code, first, registers) = (self.bindings.code, items[0], items.len());
-        let together = |is_single: bool, shared: Option<SharedSetup<'_, 'c>>| -> Vec<Lanes<'c>> {
-            let values = code.interleaved(registers, |register| {
-                let own = if is_single { items[register].with_primitive_of(first) } else { items[register] };
-                self.in_register(own, shared, inputs)
-            });
-            (0..inputs.len()).map(|input| values.iter().map(|register| register[input]).collect()).collect()
-        };
         let needs_primitive =
             inputs.iter().any(|input| !matches!(input, FragmentInput::Position(0 | 1) | FragmentInput::TargetHeight));
         if !needs_primitive || registers * first.count() == 1 || (code.is_unoptimized && !first.is_by_lane()) {
-            return together(false, None);
+            let values: Vec<Vec<_>> =
+                code.interleaved(registers, |register| self.in_register(items[register], None, inputs).collect());
+            let input = |input: usize| Input::Value(values.iter().map(|register| register[input]).collect());
+            return (0..inputs.len()).map(input).collect();
         }
 
-        let variable = |ty| match first.is_by_lane() && primitives != Primitives::One {
+        let is_in_memory = first.is_by_lane() && primitives != Primitives::One;
+        let variable = |ty| match is_in_memory {
             true => LanesVar::in_memory(code, ty, registers),
             false => LanesVar::zeroed(code, ty, Some(registers)),
         };
         let vars: Vec<_> = inputs.iter().map(|&input| variable(self.scalar_of(input))).collect();
-        let set = |values: Vec<Lanes<'c>>| vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
+        let set = |is_single: bool, shared: Option<SharedSetup<'_, 'c>>| {
+            code.interleaved(registers, |register| {
+                let own = if is_single { items[register].with_primitive_of(first) } else { items[register] };
+                let values = self.in_register(own, shared, inputs);
+                vars.iter().zip(values).for_each(|(var, value)| var.register(register).set(value));
+            });
+        };
         let mut flat = vec![None; inputs.len()];
         primitives.branch(items, |found| match found {
             Primitives::One if self.plan.has_fast_paths() && !self.plan.varyings.is_empty() => {
@@ -61,23 +65,28 @@ impl<'c> Interpolator<'_, 'c> {
                 let (triangle, gradients) = stored.load();
                 code.if_else(triangle.is_affine, |is_affine| {
                     let (triangle, gradients) = &stored.load();
-                    set(together(true, Some(SharedSetup { triangle: *triangle, gradients, is_affine })))
+                    set(true, Some(SharedSetup { triangle: *triangle, gradients, is_affine }))
                 });
                 if primitives == Primitives::One {
                     flat = inputs.iter().map(|&input| self.flat_value(input, &gradients)).collect();
                 }
             }
-            Primitives::One => set(together(true, None)),
+            Primitives::One => set(true, None),
             // One register's loads are enough to keep the processor busy, and more at once would only spill.
             _ if first.is_by_lane() => code.counted_loop("register", code.literal(registers as u32), 1, |register| {
                 let values = self.in_register(first.at_register(register), None, inputs);
                 vars.iter().zip(values).for_each(|(var, value)| var.at(register).set(value));
             }),
-            _ => set(together(false, None)),
+            _ => set(false, None),
         });
-        // One value for all registers lets LLVM share what is computed from it.
-        let shared = |value: Val<'c>| std::iter::repeat_n(value.splat(first.lanes()), registers).collect();
-        flat.into_iter().zip(&vars).map(|(flat, var)| flat.map_or_else(|| var.get(), shared)).collect()
+        let lacks_registers = self.plan.has_fast_paths() && !code.machine.has_mask_registers();
+        let input = |(flat, var): (Option<Val<'c>>, LanesVar<'c>)| match flat {
+            // One value for all registers lets LLVM share what is computed from it.
+            Some(value) => Input::Value(std::iter::repeat_n(value.splat(first.lanes()), registers).collect()),
+            None if is_in_memory && lacks_registers => Input::Stored(var),
+            None => Input::Value(var.get()),
+        };
+        flat.into_iter().zip(vars).map(input).collect()
     }
 
     fn gradient(self, id: VaryingId, gradients: &[Gradient<'c>]) -> Gradient<'c> {
@@ -103,17 +112,17 @@ impl<'c> Interpolator<'_, 'c> {
         }
     }
 
-    /// The value of each of the inputs, for the items of one register.
+    /// The value of each of the inputs, for the items of one register. Each is emitted when it is asked for.
     fn in_register(
         self,
         items: Items<'c>,
         shared: Option<SharedSetup<'_, 'c>>,
         inputs: &[FragmentInput],
-    ) -> Vec<Val<'c>> {
+    ) -> impl Iterator<Item = Val<'c>> {
         let (plan, code) = (self.plan, self.bindings.code);
         let triangle = shared.map_or_else(|| Triangle::of(items), |shared| shared.triangle);
         let mut known = FxHashMap::default();
-        let mut weights = |interpolation, sampling| {
+        let mut weights = move |interpolation, sampling| {
             *known.entry((interpolation, sampling)).or_insert_with(|| {
                 let areas = Areas::at(items, triangle, sampling);
                 let (perspective, inverse_w) = areas.perspective_weights(triangle, shared.map(|it| it.is_affine));
@@ -128,8 +137,8 @@ impl<'c> Interpolator<'_, 'c> {
             }
         }
         let gradients = shared.map_or_else(|| gradients(plan, items), |shared| shared.gradients.to_vec());
-        let info = || items.word(offset_of!(Primitive, info), Scalar::U32);
-        let mut value = |input| match input {
+        let info = move || items.word(offset_of!(Primitive, info), Scalar::U32);
+        let mut value = move |input| match input {
             FragmentInput::Position(axis @ (0 | 1)) => {
                 let within = shading_point(items)[usize::from(axis)].convert(Scalar::F32) / (1 << SUBPIXEL_BITS) as f32;
                 items.pixel(usize::from(axis)).convert(Scalar::F32) + within
@@ -160,7 +169,7 @@ impl<'c> Interpolator<'_, 'c> {
                 first + (u * to_second + v * to_third)
             }
         };
-        inputs.iter().map(|&input| value(input).splat(items.lanes())).collect()
+        inputs.iter().map(move |&input| value(input).splat(items.lanes()))
     }
 }
 

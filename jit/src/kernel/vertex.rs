@@ -15,7 +15,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
     let (registers, lanes) = (vertex.stage.registers, code.machine.register_lanes());
     let mut evaluator = Evaluator::new(&vertex.stage, plan.emit_context(bindings));
     for &(position, _) in vertex.inputs.iter().filter(|(_, input)| *input == VertexInput::InstanceIndex) {
-        evaluator.set_input(position, instance.into());
+        evaluator.set_input(position, instance);
     }
     evaluator.run_per_call();
     vertex.stage.clear_memos(worker);
@@ -42,7 +42,7 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>, vertex: &LinkedSta
                 _ => entries(field!(job, VertexJob.indices), register).load(Scalar::U32, lanes),
             };
             if input != VertexInput::InstanceIndex {
-                evaluator.set_input(position, (0..registers).map(fetch).collect());
+                evaluator.set_input(position, (0..registers).map(fetch).collect::<Lanes<'_>>());
             }
         }
 

@@ -132,6 +132,10 @@ impl<'c> LanesVar<'c> {
         Self((0..registers as u32).map(|register| start.at(first.code.literal(register))).collect())
     }
 
+    pub fn register(&self, register: usize) -> Var<'c> {
+        self.0[register]
+    }
+
     /// The variable of each register, or of the scalar.
     pub fn registers(&self) -> impl Iterator<Item = Var<'c>> {
         self.0.iter().copied()

@@ -7,9 +7,16 @@ use super::{Ptr, Val};
 use qlpipe_mir::Scalar;
 
 /// Two lanes of `a` and two of `b` from each group of four, where 4 to 7 stand for those of `b`.
-fn interleave<'c>(a: Val<'c>, b: Val<'c>, choice: [usize; 4]) -> Val<'c> {
+pub(crate) fn interleave<'c>(a: Val<'c>, b: Val<'c>, choice: [usize; 4]) -> Val<'c> {
     let lanes = a.lanes();
     a.shuffle_with(b, (0..lanes).map(|lane| lane / 4 * 4 + choice[lane % 4] % 4 + choice[lane % 4] / 4 * lanes))
+}
+
+/// The 16-bit halves of `a` and `b` in turn, from the first or the second pair of words in each group of four.
+pub(crate) fn interleave_halves([a, b]: [Val<'_>; 2], pair: usize) -> Val<'_> {
+    let (halves, [a, b]) = (2 * a.lanes(), [a, b].map(|words| words.bitcast(Scalar::U16)));
+    let choice = (0..halves).map(|half| half / 8 * 8 + 4 * pair + half % 8 / 2 + half % 2 * halves);
+    a.shuffle_with(b, choice).bitcast(Scalar::F32)
 }
 
 /// Transposes each 4x4 block of four registers.
@@ -48,13 +55,8 @@ fn rows_of_lane<'c>(addresses: &[Ptr<'c>], lane: usize) -> Val<'c> {
 /// For each of the eight 16-bit halves in a row: a register whose lanes have the one from their first address below
 /// the one from their second.
 pub(crate) fn load_halves<'c>([first, second]: [Vec<Ptr<'c>>; 2]) -> [Val<'c>; 8] {
-    let rows: [_; 4] =
-        std::array::from_fn(|lane| [&first, &second].map(|own| rows_of_lane(own, lane).bitcast(Scalar::U16)));
-    let [low, high] = [0, 4].map(|start| {
-        let halves = 2 * first.len();
-        let choice = || (0..halves).map(move |half| half / 8 * 8 + start + half % 8 / 2 + half % 2 * halves);
-        transpose(rows.map(|[first, second]| first.shuffle_with(second, choice()).bitcast(Scalar::F32)))
-    });
+    let rows: [_; 4] = std::array::from_fn(|lane| [&first, &second].map(|own| rows_of_lane(own, lane)));
+    let [low, high] = [0, 1].map(|pair| transpose(rows.map(|rows| interleave_halves(rows, pair))));
     std::array::from_fn(|half| [low, high][half / 4][half % 4])
 }
 
