@@ -240,3 +240,32 @@ fn iterations_are_paired_only_if_their_roots_are_independent() {
     // Two iterations, and the last of an odd number.
     assert_eq!(roots("x += sqrt(pixel.x + i as F32)"), 3 * roots("x += sqrt(pixel.x + x)"));
 }
+
+#[test]
+fn long_straight_code_is_broken_up_by_jumps() {
+    let jumps = |steps: usize| {
+        let source = format!(
+            "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = pixel.x\n{}vec4(x) }}",
+            "x = x * pixel.y + 0.5\n".repeat(steps)
+        );
+        assembly(&source, Width::Bits256).lines().filter(|line| instruction(line).0 == "jmp").count()
+    };
+    // A short kernel fits the op cache, and needs none. The long one has 3,200 operations.
+    assert_eq!(jumps(50), jumps(1));
+    assert!(jumps(400) >= jumps(1) + 32);
+}
+
+#[test]
+fn a_comparison_is_made_just_before_its_use() {
+    let source = "@fragment fn shade(@position pixel: Vec4) -> Vec4 {
+        let is_left = pixel.x < pixel.y
+        let root = sqrt(sqrt(pixel.x) + 1.0)
+        vec4(if is_left { root } else { root * 3.0 })
+    }";
+    let renderer = any_renderer();
+    let builder = renderer.pipeline(&shader(&[source]));
+    let text = builder.generate(Machine::new(Width::Bits256), |specification| specification.emit(Artifact::Ir));
+    let text = String::from_utf8(text.unwrap()).unwrap();
+    let last_root = text.rfind("call <8 x float> @llvm.sqrt").unwrap();
+    assert!(text.find("fcmp olt <8 x float>").unwrap() > last_root, "{text}");
+}

@@ -1,13 +1,12 @@
 //! Last changes to the order of a kernel's instructions, for machines with 16 vector registers. None changes a result.
 
 use super::{Built, Code};
+use crate::machine::OpCache;
 use inkwell::basic_block::BasicBlock;
 use inkwell::values::{BasicValue, CallSiteValue, InstructionOpcode as Opcode, InstructionValue};
 use rustc_hash::FxHashSet;
 
-/// A function with fewer vector instructions than this stays in a core's cache of decoded instructions.
-const DECODED_CACHE: usize = 1500;
-/// How many vector instructions lie between the jumps of a longer one.
+/// How many vector instructions lie between the jumps of a long function.
 const BETWEEN_JUMPS: usize = 100;
 
 /// The name of the intrinsic that an instruction calls.
@@ -54,8 +53,8 @@ impl<'c> Code<'c> {
         for function in self.module.get_functions() {
             let blocks = function.get_basic_blocks();
             blocks.iter().for_each(|&block| self.sink_to_first_uses(block));
-            if let Some(jump) = self.machine.jump_to_next() {
-                self.add_jumps(&blocks, jump);
+            if let Some(cache) = self.machine.op_cache() {
+                self.add_jumps(&blocks, cache);
             }
         }
     }
@@ -88,18 +87,18 @@ impl<'c> Code<'c> {
         }
     }
 
-    /// Breaks up long straight code with jumps. After one miss in its cache of decoded instructions, a core decodes at half
-    /// speed until the next branch that it takes.
-    fn add_jumps(&self, blocks: &[BasicBlock<'c>], jump: &str) {
+    /// Breaks up long straight code with jumps. After one miss in its op cache, a core fetches at half speed until
+    /// the next branch that it takes.
+    fn add_jumps(&self, blocks: &[BasicBlock<'c>], cache: OpCache) {
         let is_counted = |it: &InstructionValue<'c>| {
             it.get_type().is_vector_type() && it.get_opcode() != Opcode::Phi && !is_folded(*it)
         };
         let counted: Vec<_> = blocks.iter().flat_map(|block| block.get_instructions()).filter(is_counted).collect();
-        if counted.len() < DECODED_CACHE {
+        if counted.len() < cache.operations {
             return;
         }
         let ty = self.context.void_type().fn_type(&[], false);
-        let jump = self.context.create_inline_asm(ty, jump.to_owned(), String::new(), true, false, None, false);
+        let jump = self.context.create_inline_asm(ty, cache.jump.to_owned(), String::new(), true, false, None, false);
         for last in counted.chunks_exact(BETWEEN_JUMPS).filter_map(<[_]>::last) {
             self.builder.position_before(&last.get_next_instruction().expect("a terminator follows"));
             self.builder.build_indirect_call(ty, jump, &[], "").built();

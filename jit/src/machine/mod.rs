@@ -69,6 +69,15 @@ impl std::str::FromStr for Width {
     }
 }
 
+/// A core's cache of decoded instructions.
+#[derive(Clone, Copy)]
+pub(crate) struct OpCache {
+    /// A function with fewer operations on vectors than this rarely misses it.
+    pub operations: usize,
+    /// Assembly for a jump to the next instruction.
+    pub jump: &'static str,
+}
+
 /// How many registers hold one varying value. More of them hide latency, until they spill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Registers {
@@ -151,9 +160,8 @@ impl Machine {
         architecture::permute_register(self.width).filter(|_| self.instructions >= self.width)
     }
 
-    /// Assembly for a jump to the next instruction, where taking one restarts the fast way of fetching instructions.
-    pub(crate) fn jump_to_next(self) -> Option<&'static str> {
-        architecture::JUMP_TO_NEXT
+    pub(crate) fn op_cache(self) -> Option<OpCache> {
+        architecture::op_cache(self.instructions)
     }
 
     /// How many instructions multiply a register of 32-bit integers.

@@ -1,14 +1,12 @@
 //! The fallback for an architecture with no module of its own: 128-bit vectors, on LLVM's generic CPU.
 
-use super::{FloatControl, Width};
+use super::{FloatControl, OpCache, Width};
 use inkwell::targets::{InitializationConfig, Target};
 use qlpipe_mir::{BinaryOp, Scalar};
 
 pub(crate) const CPU: &str = "generic";
 
 pub(crate) const FLOAT_CONTROL: Option<FloatControl> = None;
-
-pub(super) const JUMP_TO_NEXT: Option<&str> = None;
 
 pub(crate) fn initialize_llvm() {
     Target::initialize_native(&InitializationConfig::default())
@@ -25,6 +23,10 @@ pub(super) fn features(_: Width) -> &'static str {
 
 pub(super) fn has_mask_registers(_: Width) -> bool {
     false
+}
+
+pub(super) fn op_cache(_: Width) -> Option<OpCache> {
+    None
 }
 
 pub(super) fn integer_multiply_cost(_: Width) -> usize {

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "reads and writes control registers")]
 
-use super::{FloatControl, Width};
+use super::{FloatControl, OpCache, Width};
 use inkwell::targets::{InitializationConfig, Target};
 use qlpipe_mir::{BinaryOp, Scalar};
 use raw_cpuid::CpuId;
@@ -28,8 +28,6 @@ pub(crate) const FLOAT_CONTROL: Option<FloatControl> = Some(FloatControl {
     standard: STANDARD_MXCSR,
     mode_bits: MODE_BITS,
 });
-
-pub(super) const JUMP_TO_NEXT: Option<&str> = Some("jmp 1f\n1:");
 
 pub(crate) fn initialize_llvm() {
     Target::initialize_x86(&InitializationConfig { disassembler: false, ..InitializationConfig::default() });
@@ -65,6 +63,11 @@ pub(super) fn features(width: Width) -> &'static str {
 
 pub(super) fn has_mask_registers(width: Width) -> bool {
     width == Width::Bits512
+}
+
+pub(super) fn op_cache(width: Width) -> Option<OpCache> {
+    // An operation takes SSE2 more instructions, since most overwrite an operand.
+    Some(OpCache { operations: if width == Width::Bits128 { 700 } else { 1500 }, jump: "jmp 1f\n1:" })
 }
 
 pub(super) fn integer_multiply_cost(width: Width) -> usize {

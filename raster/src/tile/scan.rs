@@ -271,3 +271,47 @@ impl<'a> Scan<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{Task, dispatch};
+    use qlpipe_jit::Width;
+
+    /// Checks the columns that are found for each row against the edge's exact function.
+    struct CheckColumns(Edge);
+
+    impl Task for CheckColumns {
+        type Output = ();
+
+        #[inline(always)]
+        fn run<V: Vector>(self) {
+            let (edge, limits) = (EdgeTerms::<V>::new(self.0), [V::float(0.0), V::float(COLUMNS as f32)]);
+            for (wanted, corner) in [(Wanted::Touched, edge.greatest), (Wanted::Inside, edge.least)] {
+                let [firsts, ends] = columns(&[edge], 0, wanted, limits);
+                let (firsts, ends) = (firsts.round().to_array(), ends.round().to_array());
+                for row in 0..V::LANES {
+                    let found = firsts[row]..ends[row];
+                    let holds = |column: i32| edge.rows[row] + edge.columns[column as usize] + corner >= 0;
+                    let wrong: Vec<_> = (0..COLUMNS as i32).filter(|it| found.contains(it) != holds(*it)).collect();
+                    let is_safe = wrong.iter().all(|&column| holds(column) == (wanted == Wanted::Inside));
+                    assert!(is_safe && wrong.len() <= 1, "{found:?} for {}, {}", self.0.factors, self.0.constant);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_blocks_of_a_row_err_by_one_at_most_and_on_the_safe_side() {
+        let slopes = [0, 1, 3, 255, 70_001, 8_191_999].into_iter().flat_map(|slope| [slope, -slope]);
+        for factors in slopes.clone().flat_map(|x| slopes.clone().map(move |y| IVec2::new(x, y))) {
+            // Edges that pass through the corners of blocks, and just beside them.
+            let through = (0..TILE_SIZE as i32).flat_map(|x| [0, 1, 3].map(|y| -factors.dot(IVec2::new(x, y))));
+            for constant in through.flat_map(|it| [it - 1, it, it + 1]).chain([-FAR as i32, FAR as i32]) {
+                for width in Width::ALL.into_iter().filter(|&width| width <= Width::widest()) {
+                    dispatch(width, CheckColumns(Edge { factors, constant }));
+                }
+            }
+        }
+    }
+}
