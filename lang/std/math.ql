@@ -137,8 +137,8 @@ pub fn atan2(y: F32, x: F32) -> F32 {
 // As ROUNDER, but it leaves n + 254 in the low bits: the sum of the exponent fields of two factors of 2^n.
 const EXPONENT_ROUNDER: F32 = 12583166.0
 
-// x 2^n, in two steps so that the result can overflow or be subnormal. The second factor goes by the sign of n, and so is a
-// constant where the optimiser knows that, as for a falloff.
+// x 2^n, in two steps so that the result can overflow or be subnormal. The second factor is 2^80 or 2^-80, which keeps
+// both normal for |n| <= 200. It is a constant where the optimiser knows `grows`, as for a falloff.
 fn scale(x: F32, exponents: U32, grows: Bool) -> F32 {
     let second: U32 = if grows { (127 + 80) << 23 } else { (127 - 80) << 23 }
     x * from_bits((exponents << 23) - second) * from_bits(second)

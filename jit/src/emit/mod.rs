@@ -197,7 +197,6 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         self.workgroup.take().expect("it was set above").resume_blocks
     }
 
-    /// Constants and invariant loads are rematerialised at each use, to lower register pressure.
     /// One register of a node's value, or its scalar.
     fn part(&self, node: Node, register: usize) -> Val<'c> {
         match (self.stage.graph.nodes[node].op, &self.values[node]) {
@@ -208,6 +207,7 @@ impl<'a, 'c> Evaluator<'a, 'c> {
         }
     }
 
+    /// Constants and invariant loads are rematerialised at each use, to lower register pressure.
     fn value(&self, node: Node) -> Lanes<'c> {
         let (Definition { ty, op }, bindings) = (self.stage.graph.nodes[node], self.context.bindings);
         match (op, &self.values[node]) {
@@ -236,7 +236,8 @@ impl<'a, 'c> Evaluator<'a, 'c> {
 /// An argument of a stage.
 pub(crate) enum Input<'c> {
     Value(Lanes<'c>),
-    /// It is [in memory](LanesVar::in_memory), and is loaded at each use. LLVM would copy it to a spill slot.
+    /// It is [in memory](LanesVar::in_memory), and is loaded at each use. If it were loaded once, LLVM would
+    /// copy it to a spill slot.
     Stored(LanesVar<'c>),
 }
 

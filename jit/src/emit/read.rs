@@ -258,6 +258,7 @@ impl<'c> Evaluator<'_, 'c> {
                 })
             }
             Some(shared) if count <= 2 => {
+                // Both clamps keep the spans of the lower row within the texture.
                 let (padded, shared) = (padded(), shared.min(Spans::last_start(last_row)));
                 let last_start = Spans::last_start(last_row) - shared;
                 let spans = code.interleaved(registers, |register| Spans::at(padded.part(register), last_start));

@@ -94,7 +94,7 @@ pub(super) struct Spans<'c> {
 impl<'c> Spans<'c> {
     pub const WORDS: usize = 8;
 
-    /// The greatest index that a span may start at, given that for a row of four words.
+    /// The last index at which a span can be loaded. `last_row` is the last at which four words can.
     pub fn last_start(last_row: Val<'c>) -> Val<'c> {
         last_row - (Self::WORDS - 4) as u32
     }
@@ -111,7 +111,7 @@ impl<'c> Spans<'c> {
         !(!greatest.less((Self::WORDS - words + 1) as u32)).any()
     }
 
-    /// With eight lanes: the word at each lane's index and the next, each with the one `pitch` words on, and paired thus.
+    /// Loads the 2x2 words at each of eight lanes' indices, and pairs each column as `pairing` says.
     /// A row of four pixels has eight such words, so one permute of a span gives them all.
     pub fn load_columns(self, start: Ptr<'c>, pitch: Val<'c>, pairing: Pairing) -> Vec<Val<'c>> {
         let [first, second] = [0, 1].map(|row| {

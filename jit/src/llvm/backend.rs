@@ -158,7 +158,7 @@ fn generate_with(
     if machine.instructions == Width::Bits512 {
         code.fence_masked_merges();
     }
-    if effort == Effort::Full && !code.is_unoptimized && !machine.has_mask_registers() {
+    if effort == Effort::Full && passes == PASSES && !machine.has_mask_registers() {
         code.order_instructions();
     }
     if effort == Effort::Moderate {

@@ -59,9 +59,9 @@ impl<'c> Code<'c> {
         }
     }
 
-    /// Moves loads and comparisons down to the first instruction that uses them. When the back end merges the two, the
-    /// result takes the place of the earlier, and pulls its whole chain of operands up there. The registers of a value
-    /// then run one after another, and not side by side.
+    /// Moves loads and comparisons down to the first instruction that uses them. If the back end folds one into a distant
+    /// user, it schedules that user at the earlier position, and with it the whole chain that the user depends on. That
+    /// serialises the chains of a value's registers, which should be interleaved.
     fn sink_to_first_uses(&self, block: BasicBlock<'c>) {
         let instructions: Vec<_> = block.get_instructions().filter(|it| it.get_opcode() != Opcode::Phi).collect();
         let used: FxHashSet<_> = instructions.iter().flat_map(|&instruction| operands(instruction)).collect();

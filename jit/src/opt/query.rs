@@ -148,7 +148,7 @@ impl Graph {
     pub fn is_slow_path(&self, arm: &Region) -> bool {
         let definition = |inst: &Inst| if let Inst::Let(node) = *inst { Some(self.nodes[node]) } else { None };
         let is_arithmetic = |Definition { op, .. }| match op {
-            // The code of these depends on more than their operands' values.
+            // One reads the bindings, and the other's code depends on what is known of its operand.
             Op::BufferSize(_) | Op::Unary(UnaryOp::DecodeSrgbHalves, _) => false,
             _ => op.is_speculatable() && !op.reads_memory(),
         };

@@ -78,7 +78,7 @@ fn split(graph: &Graph, uniformity: &Uniformity, body: &Region) -> Option<SplitB
             }
             _ => graph.pure_cost(inst, &|node| !uniformity.varies[node]).is_some(),
         };
-        // The control could use a uniform result, as of a branch whose other results vary.
+        // All results must vary, since the control could depend on a uniform one.
         let is_work = || {
             graph.pure_cost(inst, &|_| has_exit).is_some()
                 && graph.results_of(inst).iter().all(|&node| uniformity.varies[node])

@@ -97,7 +97,7 @@ fn columns<V: Vector>(edges: &[EdgeTerms<V>], row: usize, wanted: Wanted, [least
         let corner = if wanted == Wanted::Touched { edge.greatest } else { edge.least };
         // With a half added, the function is positive inside and negative outside, and never zero.
         let at_start = V::load(&edge.rows, row).add(V::splat(corner)).to_float().float_add(V::float(0.5));
-        // A level edge is taken for one that crosses the row far beyond the tile.
+        // Treat a horizontal edge as crossing the row far outside the tile.
         let step = if edge.step == 0 { 0.25 / COLUMNS as f32 } else { edge.step as f32 };
         let crossing = at_start.float_multiply(V::float(-1.0 / step));
         let [to_first, to_end] = if step > 0.0 { [0.5 - margin, f32::MAX] } else { [f32::MIN, 0.5 + margin] };
