@@ -44,17 +44,30 @@ impl<V: Vector> Extent<V> {
 
     #[inline(always)]
     pub fn of(corners: [V; 3], sample_bounds: SampleBounds) -> Self {
+        Self::between(Self::ends(corners), sample_bounds)
+    }
+
+    /// The part of that from `min` up to `max`. The floats are clamped, since SSE2 has no minimum of integers.
+    #[inline(always)]
+    pub fn clamped(corners: [V; 3], sample_bounds: SampleBounds, [min, max]: [i32; 2]) -> Self {
         let [least, greatest] = Self::ends(corners);
+        let least = least.float_max(V::float(((min << SUBPIXEL_BITS) - sample_bounds.first) as f32));
+        let greatest = greatest.float_min(V::float(((max << SUBPIXEL_BITS) - sample_bounds.end) as f32));
+        Self::between([least, greatest], sample_bounds)
+    }
+
+    #[inline(always)]
+    fn between([least, greatest]: [V; 2], sample_bounds: SampleBounds) -> Self {
         Self {
             first: least.round().add(V::splat(sample_bounds.first)).shift_right::<{ SUBPIXEL_BITS as i32 }>(),
             end: greatest.round().add(V::splat(sample_bounds.end)).shift_right::<{ SUBPIXEL_BITS as i32 }>(),
         }
     }
 
-    /// The part from `min` up to `max`.
+    /// Whether it has pixels from `min` up to `max`, given that those are in order.
     #[inline(always)]
-    pub fn within(self, min: i32, max: i32) -> Self {
-        Self { first: self.first.max(V::splat(min)), end: self.end.min(V::splat(max)) }
+    pub fn overlaps(self, [min, max]: [i32; 2]) -> V {
+        self.has_pixels().and(self.end.greater(V::splat(min))).and(V::splat(max).greater(self.first))
     }
 
     #[inline(always)]
@@ -79,6 +92,12 @@ impl Bounds {
 
     pub fn size(self) -> UVec2 {
         (self.max - self.min).as_uvec2()
+    }
+
+    /// The start and the end along an axis.
+    #[inline(always)]
+    pub fn along(self, axis: usize) -> [i32; 2] {
+        [self.min[axis], self.max[axis]]
     }
 
     /// In sub-pixel steps. By the top-left rule a sample at the greatest x or y is never covered.

@@ -1,7 +1,8 @@
 //! Which of a chunk's primitives may touch each tile, in drawing order.
 
 use super::footprint::Footprint;
-use crate::context::Bounds;
+use crate::context::{Bounds, Extent};
+use crate::simd::Vector;
 use glam::{IVec2, UVec2};
 use qlpipe_jit::abi::{Primitive, TILE_SIZE};
 use std::ops::Range;
@@ -23,9 +24,9 @@ pub(crate) struct Entry {
 
 #[derive(Default)]
 pub(super) struct Bins {
-    /// Entries with their tiles, as they were added.
-    unsorted: Vec<([u16; 2], Entry)>,
-    /// The tile and the length of each run of those that share one.
+    /// Entries as they were added.
+    unsorted: Vec<Entry>,
+    /// The tile and the length of each run of those that share one, as neighbours in a mesh mostly do.
     runs: Vec<(IVec2, u32)>,
     sorted: Vec<Entry>,
     /// The bounding box of those entries, in tiles. A chunk mostly touches few, and its work must not grow with the image.
@@ -36,10 +37,42 @@ pub(super) struct Bins {
     large: Vec<(Footprint, Entry)>,
 }
 
+/// Whether each lane's pixels lie within the tile that starts at `origin`.
+#[inline(always)]
+fn is_in_tile<V: Vector>(pixels: Extent<V>, origin: i32) -> V {
+    pixels.first.greater(V::splat(origin - 1)).and_not(pixels.end.greater(V::splat(origin + TILE_SIZE as i32)))
+}
+
 impl Bins {
     pub fn clear(&mut self) {
         self.unsorted.clear();
+        self.runs.clear();
         self.large.clear();
+    }
+
+    /// Adds the primitive at `first + lane` for each lane whose bit is in `shown`.
+    #[inline(always)]
+    pub fn add_lanes<V: Vector>(
+        &mut self,
+        lines: &[Primitive],
+        first: usize,
+        draw: usize,
+        [columns, rows]: [Extent<V>; 2],
+        mut shown: u32,
+    ) {
+        let corner = IVec2::new(columns.first.to_array()[0], rows.first.to_array()[0]);
+        let origin = corner & -(TILE_SIZE as i32);
+        if shown == V::ALL && is_in_tile(columns, origin.x).and(is_in_tile(rows, origin.y)).movemask() == V::ALL {
+            let entries = (0..V::LANES).map(|lane| Entry { line: (first + lane) as u32, draw: draw as u32 });
+            return self.extend(corner >> TILE_BITS, entries);
+        }
+        let pixels = V::zip([columns.first, rows.first, columns.end, rows.end]);
+        while shown != 0 {
+            let lane = shown.trailing_zeros() as usize % V::LANES;
+            let [left, top, right, bottom] = pixels[lane];
+            self.add(lines, first + lane, draw, Bounds { min: IVec2::new(left, top), max: IVec2::new(right, bottom) });
+            shown &= shown - 1;
+        }
     }
 
     /// Adds the primitive at `line`, whose bounding box is `pixels`.
@@ -48,7 +81,7 @@ impl Bins {
         let entry = Entry { line: line as u32, draw: draw as u32 };
         let (first, last) = (pixels.min >> TILE_BITS, (pixels.max - 1) >> TILE_BITS);
         if first == last {
-            self.unsorted.push(([first.x as u16, first.y as u16], entry));
+            self.extend(first, std::iter::once(entry));
         } else if (last - first + 1).element_product() <= MAX_UNTESTED_TILES {
             (first.y..last.y + 1).for_each(|row| self.add_row(first.x..last.x + 1, row, entry));
         } else {
@@ -58,27 +91,35 @@ impl Bins {
 
     #[inline(always)]
     fn add_row(&mut self, columns: Range<i32>, row: i32, entry: Entry) {
-        self.unsorted.extend(columns.map(|column| ([column as u16, row as u16], entry)));
+        self.unsorted.extend(columns.clone().map(|_| entry));
+        self.runs.extend(columns.map(|column| (IVec2::new(column, row), 1)));
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, tile: IVec2, entries: impl ExactSizeIterator<Item = Entry>) {
+        match self.runs.last_mut() {
+            Some((last, len)) if *last == tile => *len += entries.len() as u32,
+            _ => self.runs.push((tile, entries.len() as u32)),
+        }
+        self.unsorted.extend(entries);
     }
 
     #[inline(never)]
     fn add_footprint(&mut self, primitive: &Primitive, tiles: Bounds, entry: Entry) {
-        let (footprint, start) = (Footprint::new(primitive, tiles), self.unsorted.len());
+        let (footprint, start, runs) = (Footprint::new(primitive, tiles), self.unsorted.len(), self.runs.len());
         for row in tiles.min.y..tiles.max.y {
             let columns = footprint.columns(row);
             if self.unsorted.len() - start + columns.len() > MAX_BINNED_TILES {
                 self.unsorted.truncate(start);
+                self.runs.truncate(runs);
                 return self.large.push((footprint, entry));
             }
             self.add_row(columns, row, entry);
         }
     }
 
-    /// A counting sort, by runs, since neighbours in a mesh mostly share a tile.
+    /// A counting sort, by runs.
     pub fn sort(&mut self) {
-        self.runs.clear();
-        let runs = self.unsorted.chunk_by(|a, b| a.0 == b.0);
-        self.runs.extend(runs.map(|run| (IVec2::from(run[0].0.map(i32::from)), run.len() as u32)));
         let include = |tiles: Bounds, &(tile, _): &(IVec2, u32)| tiles.union(Bounds { min: tile, max: tile + 1 });
         self.tiles = self.runs.iter().fold(Bounds::EMPTY, include);
         self.ends.clear();
@@ -86,13 +127,13 @@ impl Bins {
         self.runs.iter().for_each(|&(tile, len)| self.ends[self.tiles.index(tile)] += len);
         self.ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         self.sorted.resize(self.unsorted.len(), Entry::default());
-        let mut entries = self.unsorted.iter().map(|&(_, entry)| entry);
+        let mut rest = &self.unsorted[..];
         for &(tile, len) in &self.runs {
             let end = &mut self.ends[self.tiles.index(tile)];
-            self.sorted[*end as usize..][..len as usize]
-                .iter_mut()
-                .zip(&mut entries)
-                .for_each(|(slot, entry)| *slot = entry);
+            match rest.split_off(..len as usize).expect("the runs add up to the entries") {
+                &[only] => self.sorted[*end as usize] = only,
+                run => self.sorted[*end as usize..][..run.len()].copy_from_slice(run),
+            }
             *end += len;
         }
     }

@@ -1,7 +1,7 @@
 //! Rejects triangles a vector at a time: those that face the wrong way, lie outside the draw's bounds, or fall between
 //! the samples. In a detailed mesh that is most of them. Set-up decides the doubtful cases exactly.
 
-use super::project::{CAPACITY, OUTSIDE};
+use super::project::{ByVertex, CAPACITY, OUTSIDE};
 use crate::context::{DrawContext, Extent, SampleBounds};
 use crate::simd::{SET_BITS, Vector};
 use qlpipe_jit::abi::SUBPIXEL_BITS;
@@ -13,8 +13,8 @@ const SHIFT: i32 = SUBPIXEL_BITS as i32;
 const PREFETCH_DISTANCE: usize = 128;
 
 #[inline(always)]
-fn corner<V: Vector>(positions: &[[i32; 2]; CAPACITY], triangles: &[[u16; 3]], corner: usize) -> [V; 2] {
-    V::unzip(|lane| positions[usize::from(triangles[lane][corner]) % CAPACITY])
+fn corner<V: Vector>(positions: &ByVertex<[i32; 2]>, triangles: &[[u16; 3]], corner: usize) -> [V; 2] {
+    V::unzip(|lane| positions[usize::from(triangles[lane][corner])])
 }
 
 #[inline(always)]
@@ -54,7 +54,7 @@ fn misses_four_centres<V: Vector>(xs: [V; 3], ys: [V; 3]) -> V {
 #[inline(always)]
 pub(super) fn survivors<V: Vector>(
     draw: &DrawContext<'_>,
-    positions: &[[i32; 2]; CAPACITY],
+    positions: &ByVertex<[i32; 2]>,
     triangles: &[[u16; 3]],
     survivors: &mut [u16; CAPACITY],
 ) -> usize {
@@ -68,7 +68,7 @@ pub(super) fn survivors<V: Vector>(
         let ([x0, y0], [x1, y1], [x2, y2]) =
             (corner::<V>(positions, group, 0), corner::<V>(positions, group, 1), corner::<V>(positions, group, 2));
         let outside = V::splat(OUTSIDE);
-        let needs_clipping = x0.equal(outside).or(x1.equal(outside)).or(x2.equal(outside));
+        let needs_clipping = x0.equal(outside).or(x1.equal(outside)).or(x2.equal(outside)).opaque();
         // Positions are below 2^24, so they and their differences are exact as floats. Rounding the two products may
         // make them equal, but cannot reverse their order.
         let (xs, ys) = ([x0.to_float(), x1.to_float(), x2.to_float()], [y0.to_float(), y1.to_float(), y2.to_float()]);
@@ -77,8 +77,7 @@ pub(super) fn survivors<V: Vector>(
         let culled =
             counter.float_less(clockwise).and(culls_clockwise).or(clockwise.float_less(counter).and(culls_counter));
         let (columns, rows) = (Extent::of(xs, sample_bounds), Extent::of(ys, sample_bounds));
-        let is_across = columns.within(bounds.min.x, bounds.max.x).has_pixels();
-        let mut shows = is_across.and(rows.within(bounds.min.y, bounds.max.y).has_pixels()).and_not(culled);
+        let mut shows = columns.overlaps(bounds.along(0)).and(rows.overlaps(bounds.along(1))).and_not(culled);
         let is_tiny = shows.and(is_two_at_most(columns)).and(is_two_at_most(rows));
         if has_one_sample && is_tiny.movemask() != 0 {
             shows = shows.and_not(is_tiny.and(misses_four_centres(relative(xs, columns), relative(ys, rows))));

@@ -12,8 +12,8 @@ pub(super) const W_RANGE: [f32; 2] = [1e-22, 1e36];
 /// The x of a vertex that has no position until it is clipped.
 pub(super) const OUTSIDE: i32 = i32::MIN;
 
-/// Room for the vertices of any meshlet and their padding. As a power of two, it lets a mask stand for a bounds check.
-pub(super) const CAPACITY: usize = (Meshlet::MAX_VERTICES + MAX_LANES).next_power_of_two();
+/// Room for the vertices of any meshlet and their padding.
+pub(super) const CAPACITY: usize = (Meshlet::MAX_VERTICES + MAX_LANES).next_multiple_of(1024);
 
 /// A vertex on the screen.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +37,9 @@ impl Projection {
     }
 }
 
-type Array<T> = Box<[T; CAPACITY]>;
+/// An item for each number that a vertex could have, so that looking one up needs no check. The part that is never
+/// reached takes no memory.
+pub(super) type ByVertex<T> = [T; 1 << u16::BITS];
 
 /// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.
 #[derive(bytemuck::Zeroable)]
@@ -47,11 +49,11 @@ struct ClipPositions([[f32; CAPACITY + 80]; 5]);
 /// The vertices of the meshlet that a thread is working on.
 pub(crate) struct VertexScratch {
     clip_positions: Box<ClipPositions>,
-    pub(super) positions: Array<[i32; 2]>,
+    pub(super) positions: Box<ByVertex<[i32; 2]>>,
     /// The depth, and 1/w.
-    depths: Array<[f32; 2]>,
+    depths: Box<ByVertex<[f32; 2]>>,
     /// The triangles that culling left.
-    pub(super) survivors: Array<u16>,
+    pub(super) survivors: Box<[u16; CAPACITY]>,
 }
 
 impl Default for VertexScratch {
@@ -85,7 +87,7 @@ impl VertexScratch {
     /// A vertex whose varyings are at `row`. Its x may be [`OUTSIDE`].
     #[inline(always)]
     pub(super) fn projected(&self, vertex: u16, row: usize) -> Projected {
-        let at = usize::from(vertex) % CAPACITY;
+        let at = usize::from(vertex);
         Projected { position: self.positions[at], depth_and_inverse_w: self.depths[at], row }
     }
 

@@ -8,12 +8,15 @@ use super::triangles::{self, AddPending, VertexLanes};
 use crate::assembly::Meshlet;
 use crate::context::{Bounds, DrawContext, PassContext, TileLayout};
 use crate::record::{PolygonMode, Rasterization};
-use crate::simd::{self, MAX_LANES, Vector};
+use crate::simd::{self, Vector};
 use glam::{DVec3, DVec4, IVec2};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS, ScreenVertex};
 
 pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+
+/// How many triangles' vertices are listed at a time.
+const LISTED: usize = 64;
 
 /// Adds the primitives of one instance of a meshlet to a chunk.
 pub(super) struct Setup<'a> {
@@ -59,27 +62,35 @@ impl<'a> Setup<'a> {
     /// Adds the triangles of a meshlet that have these positions in it.
     #[inline(always)]
     pub fn triangles<V: Vector>(&mut self, meshlet: &Meshlet, positions: &[u16]) {
-        for group in positions.chunks(V::LANES) {
-            let (mut indices, mut triangles) = ([0; MAX_LANES], [&[0; 3]; MAX_LANES]);
-            for lane in 0..V::LANES {
-                let at = *group.get(lane).unwrap_or(&group[0]);
-                (indices[lane], triangles[lane]) = (i32::from(at), &meshlet.primitives[usize::from(at)]);
+        // The numbers of the corners' vertices and of the triangles are listed well ahead, so that loading them as vectors
+        // does not wait for the stores.
+        let [mut firsts, mut seconds, mut thirds, mut indices] = [[0; LISTED]; 4];
+        for listed in positions.chunks(LISTED) {
+            for (slot, &at) in listed.iter().enumerate() {
+                let [a, b, c] = meshlet.primitives[usize::from(at)];
+                (firsts[slot], seconds[slot], thirds[slot], indices[slot]) = (a.into(), b.into(), c.into(), at.into());
             }
-            let [a, b, c] = [
-                VertexLanes::<V>::gather(|lane| self.vertex(triangles[lane][0])),
-                VertexLanes::gather(|lane| self.vertex(triangles[lane][1])),
-                VertexLanes::gather(|lane| self.vertex(triangles[lane][2])),
-            ];
-            let outside = V::splat(OUTSIDE);
-            if a.position[0].equal(outside).or(b.position[0].equal(outside)).or(c.position[0].equal(outside)).movemask()
-                != 0
-            {
-                self.clipped_triangles(meshlet, group);
-                continue;
+            for (group, at) in listed.chunks(V::LANES).zip((0..LISTED).step_by(V::LANES)) {
+                let [a, b, c] =
+                    [self.corners::<V>(&firsts[at..]), self.corners(&seconds[at..]), self.corners(&thirds[at..])];
+                let outside = V::splat(OUTSIDE);
+                let is_clipped = a.position[0].equal(outside).or(b.position[0].equal(outside));
+                if is_clipped.or(c.position[0].equal(outside)).movemask() & ((1 << group.len()) - 1) != 0 {
+                    self.clipped_triangles(meshlet, group);
+                    continue;
+                }
+                let indices = V::load(&indices, at).add(V::splat(meshlet.first_primitive as i32));
+                triangles::add(self.chunk, self.draw, self.planes, [a, b, c], indices, group.len());
             }
-            let indices = V::from_array(indices).add(V::splat(meshlet.first_primitive as i32));
-            triangles::add(self.chunk, self.draw, self.planes, [a, b, c], indices, group.len());
         }
+    }
+
+    /// The vertices that have the first of these numbers.
+    #[inline(always)]
+    fn corners<V: Vector>(&self, numbers: &[i32]) -> VertexLanes<V> {
+        const { assert!(Meshlet::MAX_VERTICES <= i16::MAX as usize) };
+        let rows = V::load(numbers, 0).dot_halves(V::splat(self.draw.layout.varying_rows as i32));
+        VertexLanes::with_rows(|lane| self.vertex(numbers[lane] as u16), rows.add(V::splat(self.first_row as i32)))
     }
 
     /// The same for a few, of which some need clipping.

@@ -6,7 +6,6 @@ use super::project::Projected;
 use crate::context::{Bounds, DrawContext, Extent, SampleBounds, TileLayout};
 use crate::record::{DepthBias, PolygonMode};
 use crate::simd::{LANE_NUMBERS, Lanes, MAX_LANES, Task, Vector};
-use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, Row, SUBPIXEL_BITS};
 
 /// How far ahead the arena's lines are asked for. The threads that drew an earlier batch still hold them.
@@ -23,13 +22,19 @@ pub(super) struct VertexLanes<V> {
 
 impl<V: Vector> VertexLanes<V> {
     #[inline(always)]
-    pub fn gather(vertex: impl Fn(usize) -> Projected) -> Self {
+    fn gather(vertex: impl Fn(usize) -> Projected) -> Self {
         let mut rows = [0; MAX_LANES];
         for (lane, row) in rows[..V::LANES].iter_mut().enumerate() {
             *row = vertex(lane).row as i32;
         }
+        Self::with_rows(vertex, V::from_array(rows))
+    }
+
+    /// For vertices whose rows are in a vector already.
+    #[inline(always)]
+    pub fn with_rows(vertex: impl Fn(usize) -> Projected, row: V) -> Self {
         let [depth, inverse_w] = V::unzip(|lane| bytemuck::cast(vertex(lane).depth_and_inverse_w));
-        Self { position: V::unzip(|lane| vertex(lane).position), depth, inverse_w, row: V::from_array(rows) }
+        Self { position: V::unzip(|lane| vertex(lane).position), depth, inverse_w, row }
     }
 
     /// The words of a `ScreenVertex` of the primitives that start at these rows. Where `swaps` is set they are `other`'s.
@@ -78,7 +83,7 @@ fn extent<V: Vector>(
     bounds: Bounds,
 ) -> Extent<V> {
     let corners = [a.position[axis].to_float(), b.position[axis].to_float(), c.position[axis].to_float()];
-    Extent::of(corners, sample_bounds).within(bounds.min[axis], bounds.max[axis])
+    Extent::clamped(corners, sample_bounds, bounds.along(axis))
 }
 
 #[inline(always)]
@@ -109,7 +114,7 @@ pub(super) fn add<V: Vector>(
         .or(if has_faces && state.culls(false) { none } else { is_counter });
     let (columns, rows) =
         (extent(&corners, 0, sample_bounds, draw.bounds), extent(&corners, 1, sample_bounds, draw.bounds));
-    let mut shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).movemask() & ((1 << count) - 1);
+    let shown = faces.and(columns.has_pixels()).and(rows.has_pixels()).movemask() & ((1 << count) - 1);
 
     let mut depths = floats(a.depth);
     if has_faces && state.depth_bias != DepthBias::default() {
@@ -139,18 +144,7 @@ pub(super) fn add<V: Vector>(
     store_row(lines, 3, &rest);
     chunk.arena.len = first + count;
 
-    let pixels = V::zip([columns.first, rows.first, columns.end, rows.end]);
-    while shown != 0 {
-        let lane = shown.trailing_zeros() as usize % V::LANES;
-        let [left, top, right, bottom] = pixels[lane];
-        chunk.bins.add(
-            &chunk.arena.lines,
-            first + lane,
-            draw.index,
-            Bounds { min: IVec2::new(left, top), max: IVec2::new(right, bottom) },
-        );
-        shown &= shown - 1;
-    }
+    chunk.bins.add_lanes(&chunk.arena.lines, first, draw.index, [columns, rows], shown);
 }
 
 /// Adds triangles that were made one by one, each with the index of its primitive.

@@ -150,6 +150,8 @@ impl ImageLayout {
         // A short one is long enough that a border row can be the padding of the next slice.
         let words = ((size.x as usize + 2) * format.bytes()).div_ceil(WORD).max(Words::PADDING);
         let pitch = if words > 4 * LINE { (words.div_ceil(LINE) | 1) * LINE } else { words };
+        // The sampler takes the pitch of texels of up to a word as 15 bits.
+        const { assert!(MAX_SIZE as usize + 2 + 2 * LINE <= i16::MAX as usize) };
         let first = Slice { start: self.starts[level as usize], pitch, size, format };
         Slice { start: first.start + layer as usize * self.description.samples.count() * first.words(), ..first }
     }

@@ -107,12 +107,17 @@ pub(crate) trait Vector: Copy {
     /// Each lane's four words, side by side.
     fn zip(words: [Self; 4]) -> Lanes<[i32; 4]>;
 
-    /// The lanes whose bit is set, in order, and then any values.
+    /// Stores the lanes whose bit is set from `at` on, and then any values up to one for each lane.
     #[inline(always)]
-    fn compress(self, bits: u32) -> Self {
-        let (lanes, chosen) = (self.to_array(), &SET_BITS[bits as usize % 256]);
+    fn store_compressed<T: bytemuck::Pod>(self, bits: u32, words: &mut [T], at: usize) {
         const { assert!(Self::LANES == 8) };
-        if bits == Self::ALL { self } else { Self::load(&chosen.map(|lane| lanes[usize::from(lane) % 8]), 0) }
+        if bits == Self::ALL {
+            return self.store(words, at);
+        }
+        let lanes: &[i32] = bytemuck::cast_slice(self.as_bytes());
+        for (word, lane) in words[at..at + Self::LANES].iter_mut().zip(SET_BITS[bits as usize % 256]) {
+            *word = bytemuck::cast(lanes[usize::from(lane) % Self::LANES]);
+        }
     }
 
     /// Stores the first lane of each quad whose first lane's bit is set, from `at` on, and then any values up to one for
@@ -235,7 +240,9 @@ mod tests {
                 a.store_quads(quads, &mut listed, 0);
                 a.store_where(a.greater(b), &mut merged, at);
                 parts.extend([listed[..quads.count_ones() as usize].to_vec(), merged[at..at + V::LANES].to_vec()]);
-                parts.push(a.compress(bits).to_array()[..bits.count_ones() as usize].to_vec());
+                let mut compressed = [0; MAX_LANES];
+                a.store_compressed(bits, &mut compressed, 0);
+                parts.push(compressed[..bits.count_ones() as usize].to_vec());
                 parts.push(V::zip([a, b, x, y])[..V::LANES].concat());
                 let [upper, lower] =
                     V::rows_of_quads([V::load(&[A, B].concat(), 2 * at), V::load(&[A, B].concat(), 2 * at + V::LANES)]);

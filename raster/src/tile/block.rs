@@ -115,6 +115,15 @@ impl Block {
         &BLOCKS[V::LANES / MAX_LANES][number as usize % MAX_BLOCKS]
     }
 
+    /// The [`halves`](Self::halves) of the block with each lane's number, modulo [`MAX_BLOCKS`].
+    #[inline(always)]
+    pub fn corners<V: Vector>(numbers: V) -> V {
+        const ROW_SHIFT: i32 = 16 + (2 * PIXEL).ilog2() as i32 - COLUMNS.ilog2() as i32;
+        let x = numbers.and(V::splat(COLUMNS as i32 - 1)).shift_left::<{ (WIDTH * PIXEL).ilog2() as i32 }>();
+        let y = numbers.and(V::splat((MAX_BLOCKS - COLUMNS) as i32)).shift_left::<ROW_SHIFT>();
+        x.or(if Self::size::<V>().y == 2 { y } else { y.add(y) })
+    }
+
     /// Its first word in a plane.
     #[inline(always)]
     pub fn word(&self) -> usize {

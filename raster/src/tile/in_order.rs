@@ -5,7 +5,7 @@ use super::block::Sink;
 use super::planes::TILE_PIXELS;
 use super::queue::{Queue, SLICE, TileContext};
 use super::run::{BatchCursor, Run, Work};
-use super::triangle_batch::{BATCH_SIZE, BatchSetup};
+use super::triangle_batch::BATCH_SIZE;
 use crate::context::Bounds;
 use crate::geometry::ROWS_IN_LINE;
 use crate::simd::{Task, Vector};
@@ -85,7 +85,7 @@ impl Task for InOrder<'_, '_> {
         let (layout, has_one_sample) = (current.draw.layout, shading.pass.planes.samples == Samples::One);
         let takes_blocks = has_one_sample && layout.prefers_blocks;
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
-            let BatchSetup { large, hidden, .. } = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
+            let setup = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
             let (mut addresses, mut bulky) = ([chunk.address(entries[0]); 2 * BATCH_SIZE], 0u32);
             for (at, &entry) in entries.iter().enumerate() {
                 addresses[at] = chunk.address(entry);
@@ -93,8 +93,10 @@ impl Task for InOrder<'_, '_> {
                 bulky |= u32::from(takes_blocks && is_bulky(chunk.primitive(entry))) << at;
             }
             let from = |first: usize| addresses[first..].first_chunk().expect("there are spare addresses");
-            let mut cursor = BatchCursor::new(entries.len(), (large | bulky) & !hidden);
+            let mut cursor = BatchCursor::new(entries.len(), &setup, bulky);
             while let Some(work) = cursor.next::<V>(batch) {
+                let has_blocks = matches!(work, Work::Alone(at) if bulky >> at & 1 != 0);
+                queue.may_overlap |= !has_blocks || layout.merged_quads > V::LANES / 4;
                 match work {
                     Work::Listed(list) if has_one_sample => {
                         current.scan_listed::<V>((batch, list), shading, &mut queue.quads_of::<true>(from(0)))
@@ -102,7 +104,7 @@ impl Task for InOrder<'_, '_> {
                     Work::Listed(list) => {
                         current.scan_listed_samples::<V>((batch, list), shading, &mut queue.quads_of::<false>(from(0)))
                     }
-                    Work::Alone(at) if bulky >> at & 1 != 0 => {
+                    Work::Alone(at) if has_blocks => {
                         let mut blocks = queue.blocks(V::LANES / 4);
                         let first_quad = blocks.start();
                         current.scan_large::<V>(chunk.primitive(entries[at]), &mut batch.list, shading, &mut blocks);

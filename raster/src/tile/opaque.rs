@@ -92,7 +92,7 @@ impl<M: Mode> Task for Opaque<'_, '_, M> {
             visibility.add(current.draw, entries.iter().map(|&entry| chunk.address(entry)));
         }
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {
-            let BatchSetup { large, hidden, pixels } = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
+            let setup @ BatchSetup { pixels, .. } = run.set_up::<V>(index * BATCH_SIZE, batch, occlusion, shading);
             if pixels.is_empty() {
                 continue;
             }
@@ -103,7 +103,7 @@ impl<M: Mode> Task for Opaque<'_, '_, M> {
                 }
                 visibility.start_batch(current.draw, first_id + (index * BATCH_SIZE) as Id, pixels);
             }
-            let (own, mut cursor) = (Run { entries, ..run }, BatchCursor::new(entries.len(), large & !hidden));
+            let (own, mut cursor) = (Run { entries, ..run }, BatchCursor::new(entries.len(), &setup, 0));
             while let Some(work) = cursor.next::<V>(batch) {
                 let first = if let Work::Alone(position) = work { position } else { 0 };
                 match has_ids {

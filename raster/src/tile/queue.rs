@@ -48,6 +48,8 @@ pub(super) struct Queue {
     /// For a quad, as the kernel takes it. For a pixel, a bit for each sample, if there are several.
     pub coverage: Box<[u32; CAPACITY]>,
     pub len: usize,
+    /// Whether quads that share a register may cover the same sample. Those of one block cannot.
+    pub may_overlap: bool,
     /// Present if the items are the tile's first pixels or quads in order, all of one primitive. They then take their
     /// coordinates from this table, and every slice of them shares the start of the other two lists.
     implicit_coords: Option<&'static [TileCoord]>,
@@ -68,6 +70,7 @@ impl Default for Queue {
             coords,
             coverage,
             len: 0,
+            may_overlap: false,
             implicit_coords: None,
             moved: Vec::new(),
             results: AlignedWords::default(),
@@ -257,7 +260,7 @@ impl Queue {
                 draw.add_samples_passed(sample, covered.sum::<u32>().into());
             }
         }
-        if self.len > 0 && draw.layout.merged_quads > 1 {
+        if std::mem::take(&mut self.may_overlap) && self.len > 0 && draw.layout.merged_quads > 1 {
             self.separate_overlaps(draw.layout.merged_quads, shading.pass.width);
         }
         self.len = self.shade(draw, shading, true);

@@ -53,8 +53,6 @@ struct EdgeTerms<V> {
     /// The greatest and the least of `lanes`.
     greatest: i32,
     least: i32,
-    /// How much it changes from one column to the next.
-    step: i32,
 }
 
 impl<V: Vector> EdgeTerms<V> {
@@ -72,7 +70,7 @@ impl<V: Vector> EdgeTerms<V> {
             down.multiply(ys).add(V::splat(constant)).store(&mut rows, at);
         }
         let (greatest, least) = (factors.max(IVec2::ZERO).dot(size - 1), factors.min(IVec2::ZERO).dot(size - 1));
-        Self { lanes, columns, rows, greatest, least, step: factors.x * size.x }
+        Self { lanes, columns, rows, greatest, least }
     }
 }
 
@@ -98,7 +96,7 @@ fn columns<V: Vector>(edges: &[EdgeTerms<V>], row: usize, wanted: Wanted, [least
         // With a half added, the function is positive inside and negative outside, and never zero.
         let at_start = V::load(&edge.rows, row).add(V::splat(corner)).to_float().float_add(V::float(0.5));
         // Treat a horizontal edge as crossing the row far outside the tile.
-        let step = if edge.step == 0 { 0.25 / COLUMNS as f32 } else { edge.step as f32 };
+        let step = if edge.columns[1] == 0 { 0.25 / COLUMNS as f32 } else { edge.columns[1] as f32 };
         let crossing = at_start.float_multiply(V::float(-1.0 / step));
         let [to_first, to_end] = if step > 0.0 { [0.5 - margin, f32::MAX] } else { [f32::MIN, 0.5 + margin] };
         first = first.float_max(crossing.float_add(V::float(to_first)));
@@ -154,7 +152,7 @@ impl<'a> Scan<'a> {
         depths: (usize, &mut Plane),
         sink: &mut S,
     ) {
-        let takes_spans = S::TAKES_SPANS && test.is_none() && !self.is_scissored;
+        let takes_spans = S::TAKES_SPANS && test.is_none();
         if let Some([ab, bc, ca]) = self.edges()
             && !(ab.accepts(self.pixels) & bc.accepts(self.pixels) & ca.accepts(self.pixels))
         {
@@ -166,7 +164,7 @@ impl<'a> Scan<'a> {
             return self.blocks(&edges, self.is_scissored, &list[..len], test, depths, sink);
         }
         let has_ragged_box = (self.pixels.min | self.pixels.max) & (Block::size::<V>() - 1) != IVec2::ZERO;
-        let len = match takes_spans && !has_ragged_box {
+        let len = match takes_spans {
             true => self.list::<V, 0, true>(&[], list, sink),
             false => self.list::<V, 0, false>(&[], list, sink),
         };
@@ -185,18 +183,26 @@ impl<'a> Scan<'a> {
         let size = Block::size::<V>().as_uvec2();
         let (first, last) = (self.pixels.min.as_uvec2() / size, (self.pixels.max - 1).as_uvec2() / size);
         let rows = first.y as usize..last.y as usize + 1;
+        // The blocks that lie wholly within the bounding box.
+        let [min, max] =
+            [self.pixels.min + size.as_ivec2() - 1, self.pixels.max].map(|at| (at.as_uvec2() / size).as_ivec2());
+        let whole = Bounds { min, max };
         // For each row, the numbers of the first touched block and the one after the last, and the same for those inside.
         let [mut starts, mut ends, mut inner_starts, mut inner_ends] = [[0; MAX_ROWS]; 4];
         for row in (rows.start / V::LANES * V::LANES..rows.end).step_by(V::LANES) {
-            let numbers = V::from_array(LANE_NUMBERS).add(V::splat(row as i32)).multiply(V::splat(COLUMNS as i32));
+            let ys = V::from_array(LANE_NUMBERS).add(V::splat(row as i32));
+            let numbers = ys.shift_left::<{ COLUMNS.ilog2() as i32 }>();
             let in_box = [V::float(first.x as f32), V::float((last.x + 1) as f32)];
             let touched = columns(edges, row, Wanted::Touched, in_box);
             touched[0].round().add(numbers).store(&mut starts, row);
             touched[1].round().add(numbers).store(&mut ends, row);
             if SPANS {
-                let inside = columns(edges, row, Wanted::Inside, touched);
+                let least = touched[0].float_max(V::float(whole.min.x as f32)).float_min(touched[1]);
+                let greatest = touched[1].float_min(V::float(whole.max.x as f32)).float_max(least);
+                let inside = columns(edges, row, Wanted::Inside, [least, greatest]);
+                let is_whole = ys.greater(V::splat(whole.min.y - 1)).and(V::splat(whole.max.y).greater(ys));
                 inside[0].round().add(numbers).store(&mut inner_starts, row);
-                inside[1].round().add(numbers).store(&mut inner_ends, row);
+                is_whole.select(inside[1], inside[0]).round().add(numbers).store(&mut inner_ends, row);
             }
         }
         let mut len = 0;

@@ -11,7 +11,7 @@ use super::depth::DepthTest;
 use super::occlusion::Occlusion;
 use super::planes::Plane;
 use crate::context::{Bounds, Direction, Extent, SampleBounds};
-use crate::simd::Vector;
+use crate::simd::{Lanes, MAX_LANES, Vector};
 use glam::IVec2;
 use qlpipe_jit::abi::{Primitive, TILE_SIZE};
 use std::ops::Range;
@@ -62,9 +62,8 @@ pub(super) struct TriangleBatch {
 /// Along one side of a block, where the sample is at which a function with this factor is greatest.
 #[inline(always)]
 fn furthest_sample<V: Vector>(factor: V, pixels: i32, sample_bounds: SampleBounds) -> V {
-    factor
-        .greater(V::splat(0))
-        .select(V::splat(pixels * PIXEL - 1 - sample_bounds.first), V::splat(PIXEL - 1 - sample_bounds.end))
+    let (first, last) = (PIXEL - 1 - sample_bounds.end, pixels * PIXEL - 1 - sample_bounds.first);
+    factor.greater(V::splat(0)).and(V::splat(last - first)).add(V::splat(first))
 }
 
 /// Along one axis: each triangle's pixels in the tile, and whether it is too long or reaches beyond `min` or `max`.
@@ -72,7 +71,7 @@ fn furthest_sample<V: Vector>(factor: V, pixels: i32, sample_bounds: SampleBound
 fn measure<V: Vector>([a, b, c]: [V; 3], sample_bounds: SampleBounds, min: i32, max: i32) -> (Extent<V>, V) {
     let corners = [a.to_float(), b.to_float(), c.to_float()];
     let (pixels, [least, greatest]) =
-        (Extent::of(corners, sample_bounds).within(0, TILE_SIZE as i32), Extent::ends(corners));
+        (Extent::clamped(corners, sample_bounds, [0, TILE_SIZE as i32]), Extent::ends(corners));
     let is_long = V::float(LONGEST as f32).float_less(greatest.float_subtract(least));
     (pixels, is_long.or(V::splat(min).greater(pixels.first)).or(pixels.end.greater(V::splat(max))))
 }
@@ -125,6 +124,8 @@ pub(super) struct BatchSetup {
     pub hidden: u32,
     /// The bounding box of the rest.
     pub pixels: Bounds,
+    /// Whether they have so few blocks that scanning all costs less than trivial reject does.
+    pub are_tiny: bool,
 }
 
 impl Default for TriangleBatch {
@@ -146,8 +147,14 @@ impl TriangleBatch {
     ) -> BatchSetup {
         let (mut large, mut all) = (0u32, [Extent { first: V::splat(i32::MAX), end: V::splat(0) }; 2]);
         for at in (0..count.min(BATCH_SIZE)).step_by(V::LANES) {
-            let [xs, ys] = self.load::<V>(at, |lane| triangle((at + lane).min(count - 1)), origin);
-            self.set_up_edges(at, xs, ys, sample_bounds);
+            let mut own = [triangle(at); MAX_LANES];
+            for (lane, own) in own[..V::LANES].iter_mut().enumerate() {
+                *own = triangle((at + lane).min(count - 1));
+            }
+            let [xs, ys] = self.load::<V>(at, &own, origin);
+            self.set_up_edge(0, at, [[xs[0], xs[1]], [ys[0], ys[1]]], sample_bounds);
+            self.set_up_edge(1, at, [[xs[1], xs[2]], [ys[1], ys[2]]], sample_bounds);
+            self.set_up_edge(2, at, [[xs[2], xs[0]], [ys[2], ys[0]]], sample_bounds);
             let (across, is_too_wide) = measure(xs, sample_bounds, allowed.min.x, allowed.max.x);
             let (down, is_too_tall) = measure(ys, sample_bounds, allowed.min.y, allowed.max.y);
             let (column, columns) = blocks_of::<V, { WIDTH.ilog2() as i32 }>(across);
@@ -166,7 +173,7 @@ impl TriangleBatch {
             ([all[0].first.to_array(), all[1].first.to_array()], [all[0].end.to_array(), all[1].end.to_array()]);
         let min = firsts.map(|lanes| lanes[..V::LANES].iter().fold(i32::MAX, |least, &lane| least.min(lane)));
         let max = ends.map(|lanes| lanes[..V::LANES].iter().fold(0, |greatest, &lane| greatest.max(lane)));
-        BatchSetup { large, hidden: 0, pixels: Bounds { min: min.into(), max: max.into() } }
+        BatchSetup { large, hidden: 0, pixels: Bounds { min: min.into(), max: max.into() }, are_tiny: false }
     }
 
     /// The sum of the pixels in the blocks around the first `count` triangles.
@@ -229,19 +236,14 @@ impl TriangleBatch {
 
     /// Keeps the planes of depth of a vector of triangles from `at` on, and returns the x and the y of their corners.
     #[inline(always)]
-    fn load<'a, V: Vector>(
-        &mut self,
-        at: usize,
-        triangle: impl Fn(usize) -> &'a Primitive,
-        origin: IVec2,
-    ) -> [[V; 3]; 2] {
-        let [depth, across, down, _] = V::transpose(|lane| bytemuck::cast_ref::<_, [[i32; 4]; 4]>(triangle(lane))[3]);
+    fn load<V: Vector>(&mut self, at: usize, triangles: &Lanes<&Primitive>, origin: IVec2) -> [[V; 3]; 2] {
+        let [depth, across, down, _] = V::transpose(|lane| bytemuck::cast_ref::<_, [[i32; 4]; 4]>(triangles[lane])[3]);
         depth.store(&mut self.depth, at);
         across.store(&mut self.slope[0], at);
         down.store(&mut self.slope[1], at);
         let [mut xs, mut ys] = [[V::splat(0); 3]; 2];
         for corner in 0..3 {
-            let [x, y, ..] = V::transpose(|lane| bytemuck::cast(triangle(lane).corners[corner]));
+            let [x, y, ..] = V::transpose(|lane| bytemuck::cast(triangles[lane].corners[corner]));
             (xs[corner], ys[corner]) = (x.subtract(V::splat(origin.x * PIXEL)), y.subtract(V::splat(origin.y * PIXEL)));
         }
         xs[0].to_float().store(&mut self.corner[0], at);
@@ -249,42 +251,46 @@ impl TriangleBatch {
         [xs, ys]
     }
 
+    /// Sets up one edge of a vector of triangles, from the x and the y of its ends.
     #[inline(always)]
-    fn set_up_edges<V: Vector>(&mut self, at: usize, xs: [V; 3], ys: [V; 3], sample_bounds: SampleBounds) {
-        for (from, to) in [(0, 1), (1, 2), (2, 0)] {
-            let (a, b) = (ys[from].subtract(ys[to]), xs[to].subtract(xs[from]));
-            // The top-left rule: -1 for an edge whose own samples are outside.
-            let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
-            let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[from]).add(b.multiply(ys[from]))));
-            let size = Block::size::<V>();
-            let furthest = halves(furthest_sample(a, size.x, sample_bounds), furthest_sample(b, size.y, sample_bounds));
-            factors.store(&mut self.factors[from], at);
-            constant.store(&mut self.constants[from], at);
-            constant.add(factors.dot_halves(furthest)).store(&mut self.reject_constants[from], at);
-        }
+    fn set_up_edge<V: Vector>(&mut self, edge: usize, at: usize, [xs, ys]: [[V; 2]; 2], sample_bounds: SampleBounds) {
+        let (a, b) = (ys[0].subtract(ys[1]), xs[1].subtract(xs[0]));
+        // The top-left rule: -1 for an edge whose own samples are outside.
+        let bias = V::splat(1).greater(a.shift_left::<16>().add(b));
+        let (factors, constant) = (halves(a, b), bias.subtract(a.multiply(xs[0]).add(b.multiply(ys[0]))));
+        let size = Block::size::<V>();
+        let furthest = halves(furthest_sample(a, size.x, sample_bounds), furthest_sample(b, size.y, sample_bounds));
+        factors.store(&mut self.factors[edge], at);
+        constant.store(&mut self.constants[edge], at);
+        constant.add(factors.dot_halves(furthest)).store(&mut self.reject_constants[edge], at);
     }
 
-    /// Lists the blocks that some triangles may touch, none of which is large. It takes as many from the start of
-    /// the range as there is room for, which is at least one.
+    /// Lists the blocks around some triangles, none of which is large. With `REJECTS`, it leaves out those that lie outside
+    /// an edge. It takes as many triangles from the start of the range as there is room for, which is at least one.
     #[inline(always)]
-    pub fn list<V: Vector>(&mut self, triangles: &mut Range<usize>) -> BlockList {
+    pub fn list<V: Vector, const REJECTS: bool>(&mut self, triangles: &mut Range<usize>) -> BlockList {
         let mut len = 0;
         while len <= MAX_BLOCKS
             && let Some(triangle) = triangles.next().map(|triangle| triangle % BATCH_SIZE)
         {
             let (offsets, blocks) =
                 (&OFFSETS[(self.columns[triangle] - 1) as usize % COLUMNS], self.blocks[triangle] as usize);
-            let (edges, first_block) =
-                (self.edges(triangle, &self.reject_constants), V::splat(self.first_block[triangle]));
-            for at in (0..blocks).step_by(V::LANES) {
-                let block = first_block.add(V::load(offsets, at));
-                let column = block.and(V::splat(COLUMNS as i32 - 1));
-                let x = column.shift_left::<{ (WIDTH * PIXEL).ilog2() as i32 }>();
-                let y =
-                    block.subtract(column).multiply(V::splat((Block::size::<V>().y * PIXEL / COLUMNS as i32) << 16));
-                let kept = !outside(edges, x.or(y)).movemask() & ((1 << (blocks - at).min(V::LANES)) - 1);
-                block.add(V::splat((triangle * MAX_BLOCKS) as i32)).compress(kept).store(&mut self.list, len);
-                len += kept.count_ones() as usize;
+            let edges = self.edges(triangle, &self.reject_constants);
+            let (first, mut at) = (V::splat(self.first_block[triangle] + (triangle * MAX_BLOCKS) as i32), 0);
+            loop {
+                let (entries, count) = (first.add(V::load(offsets, at)), (blocks - at).min(V::LANES));
+                if REJECTS {
+                    let kept = !outside(edges, Block::corners(entries)).movemask() & ((1 << count) - 1);
+                    entries.store_compressed(kept, &mut self.list, len);
+                    len += kept.count_ones() as usize;
+                } else {
+                    entries.store(&mut self.list, len);
+                    len += count;
+                }
+                at += V::LANES;
+                if at >= blocks {
+                    break;
+                }
             }
         }
         BlockList { len }

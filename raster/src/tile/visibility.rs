@@ -231,9 +231,13 @@ impl Visibility {
                         let same = left.equal(ids);
                         (coverage, *left) = (coverage.or(same.and(V::splat(1 << sample))), left.and_not(same));
                     }
-                    ids.compress(lanes).store(listed, len);
-                    coords.compress(lanes).store(queued, len);
-                    if N > 1 { coverage.compress(lanes) } else { coverage }.store(covered, len);
+                    ids.store_compressed(lanes, listed, len);
+                    coords.store_compressed(lanes, queued, len);
+                    if N > 1 {
+                        coverage.store_compressed(lanes, covered, len)
+                    } else {
+                        coverage.store(covered, len)
+                    }
                     len += lanes.count_ones() as usize;
                 }
             }
@@ -286,7 +290,12 @@ impl Visibility {
                 if ids[0] == ids[ids.len() - 1] && ids.iter().fold(0, |differ, id| differ | (id ^ ids[0])) == 0 {
                     slots.fill(self.seen[position(ids[0])]);
                 } else {
-                    slots.iter_mut().zip(ids).for_each(|(slot, &id)| *slot = self.seen[position(id)]);
+                    // One draw's ids have one sign.
+                    let (seen, pairs) = (&self.seen[..], slots.iter_mut().zip(ids));
+                    match ids[0] > 0 {
+                        true => pairs.for_each(|(slot, &id)| *slot = seen[(id - 1) as u32 as usize]),
+                        false => pairs.for_each(|(slot, &id)| *slot = seen[!id as u32 as usize]),
+                    }
                 }
             }
             return queue.flush(&pass.draws[only], shading);

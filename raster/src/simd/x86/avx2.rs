@@ -89,9 +89,10 @@ impl Vector for Avx2 {
     }
 
     #[inline(always)]
-    fn compress(self, bits: u32) -> Self {
+    fn store_compressed<T: bytemuck::Pod>(self, bits: u32, words: &mut [T], at: usize) {
+        let lanes = cast(SET_BITS[bits as usize % 256]);
         // SAFETY: see the parent module.
-        Self(unsafe { _mm256_permutevar8x32_epi32(self.0, _mm256_cvtepu16_epi32(cast(SET_BITS[bits as usize % 256]))) })
+        Self(unsafe { _mm256_permutevar8x32_epi32(self.0, _mm256_cvtepu16_epi32(lanes)) }).store(words, at);
     }
 
     #[inline(always)]

@@ -46,6 +46,15 @@ fn concatenate(a: __m128i, b: __m128i, c: __m128i, d: __m128i) -> __m512i {
     _mm512_inserti32x4::<3>(_mm512_inserti32x4::<2>(_mm512_inserti32x4::<1>(_mm512_castsi128_si512(a), b), c), d)
 }
 
+impl Avx512 {
+    /// The lanes whose bit is set, in order, and then any values.
+    #[inline(always)]
+    fn compress(self, bits: u32) -> Self {
+        // SAFETY: see the parent module.
+        Self(unsafe { _mm512_mask_compress_epi32(self.0, bits as u16, self.0) })
+    }
+}
+
 impl Vector for Avx512 {
     super::one_register! {
         add(other) = _mm512_add_epi32;
@@ -124,9 +133,8 @@ impl Vector for Avx512 {
     }
 
     #[inline(always)]
-    fn compress(self, bits: u32) -> Self {
-        // SAFETY: see the parent module.
-        Self(unsafe { _mm512_mask_compress_epi32(self.0, bits as u16, self.0) })
+    fn store_compressed<T: bytemuck::Pod>(self, bits: u32, words: &mut [T], at: usize) {
+        self.compress(bits).store(words, at);
     }
 
     #[inline(always)]

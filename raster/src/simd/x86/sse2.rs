@@ -46,6 +46,14 @@ pub(super) fn join(low: [i32; 2], high: [i32; 2]) -> __m128 {
     cast(unsafe { _mm_set_epi64x(cast(high), cast(low)) })
 }
 
+#[inline(always)]
+fn transposed(rows: [__m128i; 4]) -> [__m128i; 4] {
+    let [mut a, mut b, mut c, mut d] = cast(rows);
+    // SAFETY: see the parent module.
+    unsafe { _MM_TRANSPOSE4_PS(&mut a, &mut b, &mut c, &mut d) };
+    cast([a, b, c, d])
+}
+
 impl Vector for Sse2 {
     super::any_registers!();
 
@@ -122,12 +130,15 @@ impl Vector for Sse2 {
     }
 
     #[inline(always)]
+    fn transpose(row: impl Fn(usize) -> [i32; 4]) -> [Self; 4] {
+        let [a, b, c, d] = transposed(cast([row(0), row(1), row(2), row(3)]));
+        let [e, f, g, h] = transposed(cast([row(4), row(5), row(6), row(7)]));
+        [Self([a, e]), Self([b, f]), Self([c, g]), Self([d, h])]
+    }
+
+    #[inline(always)]
     fn zip([a, b, c, d]: [Self; 4]) -> Lanes<[i32; 4]> {
-        let mut rows: [[__m128; 4]; 2] = cast([[a.0[0], b.0[0], c.0[0], d.0[0]], [a.0[1], b.0[1], c.0[1], d.0[1]]]);
-        for [a, b, c, d] in &mut rows {
-            // SAFETY: see the parent module.
-            unsafe { _MM_TRANSPOSE4_PS(a, b, c, d) };
-        }
+        let rows = [transposed([a.0[0], b.0[0], c.0[0], d.0[0]]), transposed([a.0[1], b.0[1], c.0[1], d.0[1]])];
         cast([rows; 2])
     }
 
