@@ -101,6 +101,8 @@ pub struct Level {
     start: U32,
     pitch: U32,
     size: Vec3,
+    // Whether it is one slice of texels so small that the pitch is below 2^15.
+    is_narrow: Bool,
 }
 
 pub fn level_at(texture: U32, level: U32) -> Level {
@@ -109,12 +111,15 @@ pub fn level_at(texture: U32, level: U32) -> Level {
     let height = if axes(texture) > 1 { from_bits(resource_descriptor(texture, word + 3)) } else { 1.0 }
     let depth = if axes(texture) > 2 { as_float(max(resource_descriptor(texture, LAYERS) >> level, 1)) } else { 1.0 }
     let (start, pitch) = (resource_descriptor(texture, word), resource_descriptor(texture, word + 1))
-    Level { start, pitch, size: vec3(width, height, depth) }
+    let has_slices = axes(texture) > 2 || is_cube(texture) || is_array(texture) || resource_state(texture, IS_MULTISAMPLED) != 0
+    Level { start, pitch, size: vec3(width, height, depth), is_narrow: !has_slices && texel_bytes(texture) <= 4 }
 }
 
 // The word at which a row starts.
 pub fn row_start(level: Level, slice: U32, row: U32) -> U32 {
-    level.start + (slice * (rounded(level.size.y) + 2) + row) * level.pitch
+    // SSE2 multiplies halves in one instruction, and words in seven.
+    let offset = if level.is_narrow { dot_halves(row, level.pitch) } else { (slice * (rounded(level.size.y) + 2) + row) * level.pitch }
+    level.start + offset
 }
 
 // ---- Formats

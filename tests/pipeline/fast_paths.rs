@@ -219,3 +219,47 @@ fn blended_triangles_of_every_size_add_their_flat_varyings_to_the_pixels_that_th
         }
     });
 }
+
+/// Shades a band of whole vectors for each number, so that no other lane decides which path it takes.
+fn assert_for_each(numbers: &[f32], body: &str, expected: impl Fn(f32) -> f32) {
+    let bits: Vec<_> = numbers.iter().map(|number| number.to_bits().to_string()).collect();
+    let shader = shader(&[&format!(
+        "const BITS: [U32; {}] = [{}]
+        fn of(x: F32) -> F32 {{ {body} }}
+        @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4(of(uint_bits_to_float(BITS[pixel.y as I32 / 8]))) }}",
+        bits.len(),
+        bits.join(", ")
+    )]);
+    on_every_shape(|renderer| {
+        let draws = [Draw::new(&float_pipeline(renderer, &shader).build().unwrap())];
+        for _tier in ["quick", "optimised"] {
+            let image = render(renderer, [8, 8 * numbers.len() as u32], &draws);
+            for (band, &number) in (0..).zip(numbers) {
+                let (found, expected) = (pixel(&image, 3, 8 * band + 2).x, expected(number));
+                assert!(
+                    found.total_cmp(&expected).is_eq() || (found.is_nan() && expected.is_nan()),
+                    "{number}: {found}"
+                );
+            }
+            renderer.optimize_at_once();
+        }
+    });
+}
+
+fn extreme_numbers() -> Vec<f32> {
+    let sizes = [0.0, 1e-45, 0.5, 1.0, 2.75, 8388607.5, 2147483520.0, 2147483648.0, 2147483904.0, 3e38];
+    sizes.into_iter().chain([f32::INFINITY, f32::NAN]).flat_map(|size| [size, -size]).collect()
+}
+
+#[test]
+fn a_floor_is_exact_beyond_the_integers() {
+    assert_for_each(&extreme_numbers(), "floor(x)", f32::floor);
+}
+
+#[test]
+fn a_division_by_a_doubling_number_is_exact_until_and_after_that_overflows() {
+    for last in [3, 127, 128, 140] {
+        let body = format!("var (by, y) = (0.5, x)\nfor _ in 0..{last} + 2 {{ y = x / by\nby += by }}\ny");
+        assert_for_each(&extreme_numbers(), &body, |x| x / 2f32.powi(last));
+    }
+}

@@ -6,11 +6,15 @@ use crate::rig::*;
 use qlpipe::*;
 use qlpipe_jit::Artifact;
 
-fn assembly(source: &str, width: Width) -> String {
+fn text_of(artifact: Artifact, source: &str, width: Width) -> String {
     let renderer = any_renderer();
     let builder = renderer.pipeline(&shader(&[source]));
-    let text = builder.generate(Machine::new(width), |specification| specification.emit(Artifact::Assembly));
+    let text = builder.generate(Machine::new(width), |specification| specification.emit(artifact));
     String::from_utf8(text.unwrap()).unwrap()
+}
+
+fn assembly(source: &str, width: Width) -> String {
+    text_of(Artifact::Assembly, source, width)
 }
 
 /// The mnemonic, without AVX's `v`, and the operands.
@@ -62,10 +66,10 @@ fn a_short_loop_is_unrolled_and_what_its_iterations_share_is_computed_once() {
             format!("@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = pixel.x\n{body}\nvec4(x) }}");
         assembly(&source, Width::Bits256).lines().filter(|line| instruction(line).0 == wanted).count()
     };
-    // A division by a counter that doubles is then a multiplication.
-    let halving = |end| format!("var by = 2.0\nwhile by < {end} {{ x += sqrt(x) / by\nby += by }}");
-    assert_eq!(count(&halving("9.0"), "divps"), 0);
-    assert!(count(&halving("1e9"), "divps") > 0);
+    // A division by a counter that halves is then a multiplication.
+    let halving = |end| format!("var by = 2.0\nwhile by > {end} {{ x += sqrt(x) / by\nby *= 0.5 }}");
+    assert_eq!(count(&halving("0.3"), "divps"), 0);
+    assert!(count(&halving("1e-9"), "divps") > 0);
     let once = count("x += sin(pixel.y)", "pslld");
     assert!(once > 0);
     assert_eq!(count("for step in 0..3 { x += sin(pixel.y) + sin(pixel.y) }", "pslld"), once);
@@ -262,10 +266,47 @@ fn a_comparison_is_made_just_before_its_use() {
         let root = sqrt(sqrt(pixel.x) + 1.0)
         vec4(if is_left { root } else { root * 3.0 })
     }";
-    let renderer = any_renderer();
-    let builder = renderer.pipeline(&shader(&[source]));
-    let text = builder.generate(Machine::new(Width::Bits256), |specification| specification.emit(Artifact::Ir));
-    let text = String::from_utf8(text.unwrap()).unwrap();
+    let text = text_of(Artifact::Ir, source, Width::Bits256);
     let last_root = text.rfind("call <8 x float> @llvm.sqrt").unwrap();
     assert!(text.find("fcmp olt <8 x float>").unwrap() > last_root, "{text}");
+}
+
+#[test]
+fn only_a_growing_power_of_two_is_replaced_by_its_reciprocal() {
+    let divides = |(first, step): (&str, &str)| {
+        let source = format!(
+            "@uniform static count: I32
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{
+                var (x, by) = (pixel.x, {first})
+                for _ in 0..count {{ x += sqrt(x) / by\nby {step} }}
+                vec4(x)
+            }}"
+        );
+        assembly(&source, Width::Bits256).contains("divps")
+    };
+    assert_eq!([("1.0", "+= by"), ("0.25", "*= 4.0")].map(divides), [false; 2]);
+    assert_eq!([("3.0", "+= by"), ("1.0", "*= 3.0"), ("1.0", "*= 0.5"), ("1.0", "+= 2.0")].map(divides), [true; 4]);
+}
+
+#[test]
+fn conversions_and_floors_test_all_registers_for_overflow_at_once() {
+    let tests = |value: &str, width| {
+        let source = format!("@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4({value}) }}");
+        text_of(Artifact::Ir, &source, width).lines().filter(|line| line.starts_with("exact")).count()
+    };
+    assert_eq!(Width::ALL.map(|width| tests("sqrt(pixel.x) as I32 as F32", width)), [1, 1, 0]);
+    assert_eq!(Width::ALL.map(|width| tests("floor(sqrt(pixel.x))", width)), [1, 0, 0]);
+}
+
+#[test]
+fn long_arithmetic_is_cut_into_scheduling_regions() {
+    let labels = |steps: usize, width| {
+        let source = format!(
+            "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ var x = pixel.x\n{}vec4(x) }}",
+            "x = x * pixel.y + 0.5\n".repeat(steps)
+        );
+        text_of(Artifact::Ir, &source, width).matches("call void @llvm.codeview.annotation").count()
+    };
+    assert_eq!(Width::ALL.map(|width| labels(5, width)), [0; 3]);
+    assert_eq!(Width::ALL.map(|width| labels(125, width)), [8, 8, 2]);
 }

@@ -2,13 +2,17 @@
 
 use super::read::Reads;
 use super::{Emitter, Evaluator};
-use crate::llvm::{Halves, Lanes, Val};
+use crate::llvm::{Halves, Val};
 use crate::opt::{Definition, Inst, Node, Op};
-use qlpipe_mir::{Scalar, UnaryOp};
+use qlpipe_mir::UnaryOp;
 
 /// The most varying operations among which LLVM may reorder instructions. Given a long run that needs many registers, it
 /// finishes one register's chain before it starts the next, which halves the speed.
 const SCHEDULING_REGION: usize = 120;
+
+/// How many of those a float operation counts as with only 16 registers, where LLVM serialises chains more readily. A chain
+/// of integer operations has so little latency that the saved spills are worth it.
+const FLOAT_WEIGHT: usize = 4;
 
 impl<'c> Evaluator<'_, 'c> {
     /// Emits an arithmetic node for one register.
@@ -59,27 +63,13 @@ impl<'c> Emitter<'_, '_, 'c> {
         if op.reads_memory() || !self.stage.has_fast_paths {
             return 0;
         }
-        let run = run + usize::from(self.stage.uniformity.varies[node] && op.cost() > 0);
-        if run == SCHEDULING_REGION {
-            self.code.end_scheduling_region();
+        let is_slow = self.stage.graph.nodes[node].ty.is_float() && !self.code.machine.has_mask_registers();
+        let counts = self.stage.uniformity.varies[node] && op.cost() > 0;
+        let run = run + usize::from(counts) * if is_slow { FLOAT_WEIGHT } else { 1 };
+        if run < SCHEDULING_REGION {
+            return run;
         }
-        run % SCHEDULING_REGION
-    }
-
-    /// Converts `F32`s to `I32`s, and saturates them in a branch that is taken only if one did not fit. `None` for other
-    /// conversions, and where saturating is as cheap as the test.
-    pub(super) fn convert_optimistically(&self, operand: Node, result: Node) -> Option<Lanes<'c>> {
-        let (code, stage) = (self.code, self.stage);
-        let pays = stage.has_fast_paths && stage.registers > 1 && code.machine.nan_filter().is_none();
-        (pays && stage.graph.nodes[result].ty == Scalar::I32).then_some(())?;
-        let numbers = self.value(operand);
-        let truncated = (0..stage.registers).map(|at| numbers.part(at).truncate_unchecked());
-        let truncated: Vec<_> = truncated.collect::<Option<_>>()?;
-        let converted = self.var_for(result).with_value(&truncated.iter().copied().collect());
-        let overflows = truncated.into_iter().reduce(Val::min)?.equals(i32::MIN).any();
-        code.mark_unlikely(code.if_then(overflows, "saturate", || {
-            converted.set(&numbers.map(|it| it.convert(Scalar::I32)));
-        }));
-        Some(converted.get())
+        self.code.end_scheduling_region();
+        0
     }
 }

@@ -104,6 +104,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                         self.derivative(axis, &self.value(value), &self.value(valid))
                     }
                     Op::Convert(a) if let Some(converted) = self.convert_optimistically(a, *node) => converted,
+                    Op::Unary(UnaryOp::Floor, a) if let Some(floor) = self.floor_optimistically(a, *node) => floor,
                     _ => return self.evaluator.define_arithmetic(*node, self.stage.registers),
                 };
                 self.set(*node, value);

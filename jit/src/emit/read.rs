@@ -1,9 +1,10 @@
 //! Reads of textures, slices, uniforms and constants. Every index is clamped, and neighbouring words share a load.
 
 use super::Evaluator;
-use super::window::{Spans, Window};
+use super::column::Columns;
+use super::window::Spans;
 use crate::abi::{Bindings, ResourceView, Words, WordsView};
-use crate::llvm::{Ir, Lanes, LanesVar, Ptr, Val, field, gather_pairs, load_halves, load_rows};
+use crate::llvm::{Ir, Lanes, LanesVar, Pairing, Ptr, Val, field, gather_pairs, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{ColumnPart, ResourceId, Scalar};
@@ -11,23 +12,6 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 const WORD: usize = size_of::<u32>();
-
-/// Which two [parts](ColumnPart) of each column are loaded together.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Pairing {
-    Words,
-    Halves,
-}
-
-impl Pairing {
-    /// The two parts of a column's upper and lower word.
-    fn of(self, [upper, lower]: [Val<'_>; 2]) -> [Val<'_>; 2] {
-        match self {
-            Self::Words => [upper, lower],
-            Self::Halves => [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)],
-        }
-    }
-}
 
 /// The reads of one region, grouped so that adjacent words share a load.
 #[derive(Default)]
@@ -97,24 +81,26 @@ impl<'c> Reads<'c> {
         let row = self.rows.entry((resource, index_and_pitch, first, pairing)).or_insert_with(|| {
             let [index, pitch] = index_and_pitch.map(|node| evaluator.value(node));
             let count = self.row_words.get(&(resource, index_and_pitch, first)).copied().unwrap_or(4);
-            evaluator.read_columns(resource, [&index, &pitch], first, count, pairing)
+            let (start, last_row) = evaluator.locate(Source::Resource(resource));
+            Columns { evaluator, start, last_row, index: &index, offset: first, count, pairing }.read(&pitch)
         });
         row[2 * word + side].clone()
     }
 }
 
-/// Clamps an index relative to the start of the padding, so that a row that begins just before word 0 is not moved.
-fn clamped<'c>(index: Val<'c>, offset: u32, last_row: Val<'c>) -> Val<'c> {
-    (index + offset.wrapping_add(Words::PADDING as u32)).min(last_row)
+/// An index plus an offset, counted from the start of the padding. So clamping it does not move a row that begins just
+/// before word 0.
+pub(super) fn padded(index: Val<'_>, offset: u32) -> Val<'_> {
+    index + offset.wrapping_add(Words::PADDING as u32)
 }
 
 /// A gather for each word takes a tenth of the IR that a row for each lane does, and about twice the time.
-fn prefers_gathers(code: Ir<'_>) -> bool {
+pub(super) fn prefers_gathers(code: Ir<'_>) -> bool {
     code.is_unoptimized && code.machine.has_fast_gather()
 }
 
 /// Transposes `[register][word]` to `[word][register]`.
-fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'c>> {
+pub(super) fn by_word<'c>(registers: &[impl AsRef<[Val<'c>]>], count: usize) -> Vec<Lanes<'c>> {
     (0..count).map(|word| registers.iter().map(|words| words.as_ref()[word].bitcast(Scalar::U32)).collect()).collect()
 }
 
@@ -155,11 +141,11 @@ impl<'c> Evaluator<'_, 'c> {
     pub(super) fn read(&self, source: Source, index: &Lanes<'c>, offset: u32, count: usize) -> Vec<Lanes<'c>> {
         let (code, registers, (start, last_row)) = (self.code, self.stage.registers, self.locate(source));
         let at_one_index = |index| {
-            let row = start.index(clamped(index, offset, last_row), WORD);
+            let row = start.index(padded(index, offset).min(last_row), WORD);
             (0..count).map(|word| row.at(word * WORD).load_invariant(Scalar::U32).into()).collect()
         };
         let for_each_lane = || {
-            let load = |register| match (clamped(index.part(register), offset, last_row), count) {
+            let load = |register| match (padded(index.part(register), offset).min(last_row), count) {
                 (indices, 1) => vec![start.gather(Scalar::U32, indices, WORD)],
                 (indices, _) if prefers_gathers(code) => {
                     (0..count).map(|word| start.at(word * WORD).gather(Scalar::U32, indices, WORD)).collect()
@@ -174,7 +160,7 @@ impl<'c> Evaluator<'_, 'c> {
             None if count <= 2 && self.has_spans() && matches!(source, Source::Resource(_)) => {
                 let last_start = Spans::last_start(last_row);
                 let spans = code.interleaved(registers, |register| {
-                    Spans::at(clamped(index.part(register), offset, last_row), last_start)
+                    Spans::at(padded(index.part(register), offset).min(last_row), last_start)
                 });
                 self.either(Spans::all_fit(&spans, count), count, |fits| match fits {
                     true => by_word(&code.interleaved(registers, |register| spans[register].load(start, count)), count),
@@ -192,87 +178,19 @@ impl<'c> Evaluator<'_, 'c> {
     }
 
     /// That many words, which `read` reads in one way if a uniform condition holds, and in another if not.
-    fn either(&self, condition: Val<'c>, count: usize, read: impl Fn(bool) -> Vec<Lanes<'c>>) -> Vec<Lanes<'c>> {
+    pub(super) fn either(
+        &self,
+        condition: Val<'c>,
+        count: usize,
+        read: impl Fn(bool) -> Vec<Lanes<'c>>,
+    ) -> Vec<Lanes<'c>> {
         let word = |_| LanesVar::zeroed(self.code, Scalar::U32, Some(self.stage.registers));
         let words: Vec<_> = (0..count).map(word).collect();
         self.code.if_else(condition, |holds| words.iter().zip(&read(holds)).for_each(|(word, value)| word.set(value)));
         words.iter().map(LanesVar::get).collect()
     }
 
-    fn has_spans(&self) -> bool {
+    pub(super) fn has_spans(&self) -> bool {
         self.stage.has_fast_paths && self.code.machine.permute_register().is_some()
-    }
-
-    /// Two parts of each of the first `count` columns of the row at `index + offset` and the row `pitch` words on.
-    fn read_columns(
-        &self,
-        resource: ResourceId,
-        [index, pitch]: [&Lanes<'c>; 2],
-        offset: u32,
-        count: usize,
-        pairing: Pairing,
-    ) -> Vec<Lanes<'c>> {
-        let (code, (start, last_row)) = (self.code, self.locate(Source::Resource(resource)));
-        let rows = |rows: [(Ptr<'c>, Val<'c>); 2]| {
-            let addresses = || rows.map(|(row, at)| row.addresses(at, WORD));
-            let [upper, lower] = match pairing {
-                _ if rows[0].1.lanes() == 1 || prefers_gathers(code) => {
-                    rows.map(|(row, at)| [0, 1, 2, 3].map(|word| row.at(word * WORD).gather(Scalar::U32, at, WORD)))
-                }
-                Pairing::Words => addresses().map(|row| load_rows(&row)),
-                Pairing::Halves => return load_halves(addresses()),
-            };
-            let columns = [0, 1, 2, 3].map(|word| pairing.of([upper[word], lower[word]]));
-            std::array::from_fn(|part| columns[part / 2][part % 2])
-        };
-        let load = |index: Val<'c>, pitch: Val<'c>| match pitch.lanes() {
-            // Both rows then have the same indices, which need taking out of their register only once.
-            1 => {
-                let pitch = pitch.min(last_row);
-                let indices = clamped(index, offset, last_row - pitch);
-                rows([(start, indices), (start.index(pitch, WORD), indices)])
-            }
-            _ => rows([index.splat(pitch.lanes()), index + pitch].map(|at| (start, clamped(at, offset, last_row)))),
-        };
-        let registers = if index.uniform().and(pitch.uniform()).is_some() { 1 } else { self.stage.registers };
-        let with_pitch = |pitch: &Lanes<'c>| {
-            let rows: Vec<_> =
-                (0..registers).map(|register| load(index.part(register), pitch.part(register))).collect();
-            by_word(&rows, 2 * count)
-        };
-        if !self.has_spans() || index.uniform().is_some() {
-            return with_pitch(pitch);
-        }
-        let (has_windows, parts) = (code.machine.permute(Scalar::U32).is_some(), 2 * count);
-        let padded = || index.map(|index| index + offset.wrapping_add(Words::PADDING as u32));
-        match pitch.uniform() {
-            Some(shared) if has_windows => {
-                let padded = padded();
-                let windows = code
-                    .interleaved(registers, |register| Window::at(padded.part(register), shared, count.div_ceil(2)));
-                self.either(Window::all_fit(&windows, last_row), parts, |fits| {
-                    let load = |register: usize| -> Vec<_> {
-                        windows[register].load(start).into_iter().flat_map(|column| pairing.of(column)).collect()
-                    };
-                    if fits { by_word(&code.interleaved(registers, load), parts) } else { with_pitch(pitch) }
-                })
-            }
-            Some(shared) if count <= 2 => {
-                // Both clamps keep the spans of the lower row within the texture.
-                let (padded, shared) = (padded(), shared.min(Spans::last_start(last_row)));
-                let last_start = Spans::last_start(last_row) - shared;
-                let spans = code.interleaved(registers, |register| Spans::at(padded.part(register), last_start));
-                self.either(Spans::all_fit(&spans, 2), parts, |fits| {
-                    let load = |spans: &Spans<'c>| spans.load_columns(start, shared, pairing);
-                    if fits { by_word(&spans.iter().map(load).collect::<Vec<_>>(), parts) } else { with_pitch(pitch) }
-                })
-            }
-            // Neighbouring lanes are mostly in one level of a mipmap.
-            None if !has_windows => self.either(pitch.lanes_differ(), parts, |differs| match differs {
-                true => with_pitch(pitch),
-                false => with_pitch(&pitch.part(0).extract(0u32).into()),
-            }),
-            _ => with_pitch(pitch),
-        }
     }
 }

@@ -4,8 +4,7 @@
 //! register holds 4x4 or 4x2 pixels, and a few short rows and permutes then replace a load for each lane. A [`Window`]
 //! needs a permute that reads two registers. [`Spans`] serve single texels, and bilinear samples without such a permute.
 
-use super::read::Pairing;
-use crate::llvm::{Ptr, Val, interleave, interleave_halves};
+use crate::llvm::{Pairing, Ptr, Val, interleave, interleave_halves};
 use qlpipe_mir::Scalar;
 
 const WORD: usize = size_of::<u32>();
@@ -13,8 +12,11 @@ const WORD: usize = size_of::<u32>();
 /// The texels in a row of the window.
 const COLUMNS: usize = 8;
 
-/// The pixels in a row of a register.
-const PIXELS_ACROSS: usize = 4;
+/// The lanes of a register that has windows.
+const LANES: usize = 16;
+
+/// The rows in which a sample's upper texels may lie: one for each row of pixels. The window has one more.
+const ROWS: u32 = 4;
 
 /// The rows of a texture that a register's bilinear samples may lie in.
 #[derive(Clone, Copy)]
@@ -24,8 +26,6 @@ pub(super) struct Window<'c> {
     pitch: Val<'c>,
     /// The words in one of its rows.
     width: usize,
-    /// The rows in which a sample's upper texels may lie: one for each row of pixels. The window has one more.
-    rows: u32,
     /// Where each lane's index is, counted through the window's rows.
     positions: Val<'c>,
     /// For each lane, how many words its index is from the start of its row.
@@ -35,34 +35,25 @@ pub(super) struct Window<'c> {
 impl<'c> Window<'c> {
     /// The window for the upper left texels at `indices`, where a texel has that many words.
     pub fn at(indices: Val<'c>, pitch: Val<'c>, texel_words: usize) -> Self {
-        let (lanes, width) = (indices.lanes(), COLUMNS * texel_words);
-        let rows = lanes / PIXELS_ACROSS;
+        let width = COLUMNS * texel_words;
         // The bottom left pixel has the window's first texel if the image is upside down.
-        let firsts =
-            indices.min(indices.shuffle((0..lanes).map(|_| ROW_STARTS[rows - 1]))).shuffle((0..lanes).map(|_| 0));
+        let firsts = indices.min(indices.shuffle([ROW_STARTS[3]; LANES])).shuffle([0; LANES]);
         // Takes away as many rows as leave an offset that is not negative, each shortened to `kept` words.
         let wrapped = |kept: usize| {
             let step = pitch - kept as u32;
-            (0..rows.ilog2()).rev().fold(indices - firsts, |offsets, bit| offsets.min(offsets - (step << bit)))
+            (0..ROWS.ilog2()).rev().fold(indices - firsts, |offsets, bit| offsets.min(offsets - (step << bit)))
         };
-        Self {
-            first: firsts.extract(0u32),
-            pitch,
-            width,
-            rows: rows as u32,
-            positions: wrapped(width),
-            columns: wrapped(0),
-        }
+        Self { first: firsts.extract(0u32), pitch, width, positions: wrapped(width), columns: wrapped(0) }
     }
 
     /// Whether all of the windows lie before the word `end`, and hold both texels of every lane.
     pub fn all_fit(windows: &[Self], end: Val<'c>) -> Val<'c> {
-        let Self { pitch, width, rows, .. } = windows[0];
+        let Self { pitch, width, .. } = windows[0];
         let greatest = |of: fn(&Self) -> Val<'c>| windows.iter().map(of).reduce(Val::max).expect("there is a window");
         let [first, pitch, end] = [greatest(|it| it.first), pitch, end].map(|it| it.convert(Scalar::U64));
-        let is_within = (first + pitch * u64::from(rows) + width as u64).less(end);
+        let is_within = (first + pitch * u64::from(ROWS) + width as u64).less(end);
         // With a shorter pitch, `positions` could take away a row too many.
-        let is_wide = !pitch.less(u64::from(rows) * width as u64);
+        let is_wide = !pitch.less(u64::from(ROWS) * width as u64);
         let is_beside = !greatest(|it| it.columns).less((width - 2 * width / COLUMNS + 1) as u32);
         is_within & is_wide & !is_beside.any()
     }
@@ -70,9 +61,9 @@ impl<'c> Window<'c> {
     /// For each word of the two texels: the upper one's, and the lower one's.
     pub fn load(self, start: Ptr<'c>) -> Vec<[Val<'c>; 2]> {
         let row = |row: u32| start.index(self.first, WORD).index(self.pitch * row, WORD).load(Scalar::U32, self.width);
-        let rows: Vec<_> = (0..=self.rows).map(row).collect();
-        let tables = [&rows[..self.rows as usize], &rows[1..]]
-            .map(|rows| rows.chunks(self.positions.lanes() / self.width).map(Val::concatenate).collect::<Vec<_>>());
+        let rows: Vec<_> = (0..=ROWS).map(row).collect();
+        let tables = [&rows[..ROWS as usize], &rows[1..]]
+            .map(|rows| rows.chunks(LANES / self.width).map(Val::concatenate).collect::<Vec<_>>());
         let word = |word: usize| tables.each_ref().map(|table| (self.positions + word as u32).look_up_in(table));
         (0..2 * self.width / COLUMNS).map(word).collect()
     }
@@ -80,7 +71,7 @@ impl<'c> Window<'c> {
 
 /// The leftmost lane in each row of a register's pixels, and the row of each lane.
 const ROW_STARTS: [usize; 4] = [0, 2, 8, 10];
-const LANE_ROWS: [usize; 16] = [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3];
+const LANE_ROWS: [usize; LANES] = [0, 0, 1, 1, 0, 0, 1, 1, 2, 2, 3, 3, 2, 2, 3, 3];
 
 /// A short span of words for each row of a register's pixels. They may lie anywhere.
 #[derive(Clone, Copy)]

@@ -274,6 +274,7 @@ impl Planner<'_> {
                 opt::flatten(stage);
                 opt::unroll(stage);
                 opt::narrow(stage);
+                opt::use_reciprocals(stage);
             });
             opt::sink(&mut graph, &uniformity);
         }

@@ -153,12 +153,14 @@ fn generate_with(
     }
     let options = PassBuilderOptions::create();
     options.set_verify_each(tuning.verify_each);
-    let passes = tuning.passes.as_deref().or(tuning.level.map(Level::passes)).unwrap_or(PASSES);
-    module.run_passes(passes, target, options).map_err(|cause| Error::Passes(cause.to_string()))?;
+    let other_passes = tuning.passes.as_deref().or(tuning.level.map(Level::passes));
+    module
+        .run_passes(other_passes.unwrap_or(PASSES), target, options)
+        .map_err(|cause| Error::Passes(cause.to_string()))?;
     if machine.instructions == Width::Bits512 {
         code.fence_masked_merges();
     }
-    if effort == Effort::Full && passes == PASSES && !machine.has_mask_registers() {
+    if effort == Effort::Full && other_passes.is_none() && !machine.has_mask_registers() {
         code.order_instructions();
     }
     if effort == Effort::Moderate {

@@ -11,7 +11,7 @@ use qlpipe_mir::Scalar;
 /// How many bitwise operations deep `x` is looked for.
 const DEPTH: usize = 4;
 
-fn operand<'c>(instruction: InstructionValue<'c>, position: u32) -> Option<BasicValueEnum<'c>> {
+pub(super) fn operand<'c>(instruction: InstructionValue<'c>, position: u32) -> Option<BasicValueEnum<'c>> {
     instruction.get_operand(position)?.value()
 }
 

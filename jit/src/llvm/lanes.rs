@@ -70,14 +70,19 @@ impl<'c> Lanes<'c> {
         Self::combine([self, then, otherwise], |[condition, a, b]| condition.select(a, b))
     }
 
+    /// Combines the registers into one.
+    pub fn reduce(&self, combine: impl FnMut(Val<'c>, Val<'c>) -> Val<'c>) -> Val<'c> {
+        self.0[1..].iter().copied().fold(self.0[0], combine)
+    }
+
     /// Whether a `Bool` is true in any lane.
     pub fn any(&self) -> Val<'c> {
-        self.0[1..].iter().fold(self.0[0], |all, &register| all | register).any()
+        self.reduce(|a, b| a | b).any()
     }
 
     /// Whether a `Bool` is true in every lane.
     pub fn all(&self) -> Val<'c> {
-        self.0[1..].iter().fold(self.0[0], |all, &register| all & register).unary(UnaryOp::AllLanes)
+        self.reduce(|a, b| a & b).unary(UnaryOp::AllLanes)
     }
 
     /// Whether any lane of a 32-bit value has other bits than the first.

@@ -35,7 +35,7 @@ pub(crate) use table::Halves;
 pub use threads::on_deep_stack;
 pub(crate) use threads::{claim_room, map_in_parallel};
 pub(crate) use transpose::{
-    gather_pairs, interleave, interleave_halves, load_halves, load_row_pairs, load_rows, store_rows,
+    Pairing, gather_pairs, interleave, interleave_halves, load_halves, load_row_pairs, load_rows, store_rows,
 };
 pub use tuning::{Emitted, FunctionSize, Level, Statistics, Tuning, print_after_all_passes};
 pub(crate) use value::Val;

@@ -1,5 +1,6 @@
 //! Last changes to the order of a kernel's instructions, for machines with 16 vector registers. None changes a result.
 
+use super::errata::operand;
 use super::{Built, Code};
 use crate::machine::OpCache;
 use inkwell::basic_block::BasicBlock;
@@ -23,7 +24,7 @@ fn is_label(instruction: InstructionValue<'_>) -> bool {
 fn operands(instruction: InstructionValue<'_>) -> impl Iterator<Item = InstructionValue<'_>> {
     // inkwell panics on a label's operand, which is metadata.
     let count = if is_label(instruction) { 0 } else { instruction.get_num_operands() };
-    (0..count).filter_map(move |position| instruction.get_operand(position)?.value()?.as_instruction_value())
+    (0..count).filter_map(move |position| operand(instruction, position)?.as_instruction_value())
 }
 
 /// Whether it gives a vector, and the back end is apt to merge it into the instruction that uses that.

@@ -6,6 +6,23 @@
 use super::{Ptr, Val};
 use qlpipe_mir::Scalar;
 
+/// Which two [parts](qlpipe_mir::ColumnPart) of a column of two words are loaded together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Pairing {
+    Words,
+    Halves,
+}
+
+impl Pairing {
+    /// The two parts of a column's upper and lower word.
+    pub fn of(self, [upper, lower]: [Val<'_>; 2]) -> [Val<'_>; 2] {
+        match self {
+            Self::Words => [upper, lower],
+            Self::Halves => [(upper & 0xffffu32) | (lower << 16u32), (upper >> 16u32) | (lower & !0xffffu32)],
+        }
+    }
+}
+
 /// Two lanes of `a` and two of `b` from each group of four, where 4 to 7 stand for those of `b`.
 pub(crate) fn interleave<'c>(a: Val<'c>, b: Val<'c>, choice: [usize; 4]) -> Val<'c> {
     let lanes = a.lanes();

@@ -169,6 +169,11 @@ impl Machine {
         architecture::integer_multiply_cost(self.instructions)
     }
 
+    /// Whether the minimum or maximum of two registers of 32-bit integers is one instruction.
+    pub(crate) fn has_integer_extremes(self) -> bool {
+        architecture::has_integer_extremes(self.instructions)
+    }
+
     /// Whether a load can fill a register with one word, at no extra cost.
     pub(crate) fn has_broadcast_loads(self) -> bool {
         architecture::has_broadcast_loads(self.instructions)

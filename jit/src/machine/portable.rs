@@ -33,6 +33,10 @@ pub(super) fn integer_multiply_cost(_: Width) -> usize {
     1
 }
 
+pub(super) fn has_integer_extremes(_: Width) -> bool {
+    true
+}
+
 pub(super) fn has_broadcast_loads(_: Width) -> bool {
     true
 }

@@ -74,6 +74,10 @@ pub(super) fn integer_multiply_cost(width: Width) -> usize {
     if width == Width::Bits128 { 7 } else { 1 }
 }
 
+pub(super) fn has_integer_extremes(width: Width) -> bool {
+    width >= Width::Bits256
+}
+
 pub(super) fn has_broadcast_loads(width: Width) -> bool {
     width >= Width::Bits256
 }

@@ -11,7 +11,8 @@
 //! 5. [`exits`] splits the uniform part of a loop's exit condition from the varying part.
 //! 6. In optimised code, [`flatten`] turns short varying constructs into selects.
 //! 7. In optimised code, [`unroll`] replaces short loops by copies of their bodies ([`copy`]).
-//! 8. In optimised code, [`narrow`] drops the cases that the [`range`]s of floats rule out.
+//! 8. In optimised code, [`narrow`] drops the cases that the [`range`]s of floats rule out, and [`reciprocal`]
+//!    replaces divisions by powers of two.
 //! 9. In optimised code, [`sink`] moves work into the one arm of a branch that needs it.
 //! 10. [`coalesce`] merges accesses to adjacent words of storage.
 //! 11. [`memo`] finds the uniform work in loops that is worth memoising across vectors.
@@ -42,6 +43,7 @@ mod narrow;
 mod query;
 mod range;
 mod rebuild;
+mod reciprocal;
 mod schedule;
 mod sink;
 mod stride;
@@ -61,6 +63,7 @@ pub(crate) use memo::{MEMO_SLOTS, memoize};
 pub(crate) use narrow::narrow;
 pub(crate) use query::Effects;
 pub(crate) use rebuild::Rebuilder;
+pub(crate) use reciprocal::use_reciprocals;
 pub(crate) use schedule::schedule;
 pub(crate) use sink::sink;
 pub(crate) use stride::{Stride, find_strides};
