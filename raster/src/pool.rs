@@ -43,3 +43,22 @@ impl<T> Pool<T> {
         self.list(writer).lock().push(item);
     }
 }
+
+/// An empty list with the memory of another, whose items differ only in what they borrow. Some allocators give large blocks
+/// back to the system at once, and a list that was made afresh for each pass would then fault in every page.
+pub(crate) fn recycled<T, U>(mut list: Vec<T>) -> Vec<U> {
+    list.clear();
+    list.into_iter().map(|_| unreachable!("it is empty")).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_recycled_list_keeps_its_memory() {
+        let word = 7;
+        let list = vec![&word; 100];
+        let address = list.as_ptr().addr();
+        let recycled: Vec<&'static i32> = super::recycled(list);
+        assert_eq!((recycled.as_ptr().addr(), recycled.len(), recycled.capacity()), (address, 0, 100));
+    }
+}

@@ -21,6 +21,7 @@ pub(crate) use postponed::PostponedItem;
 pub(crate) use projection::Projection;
 pub(crate) use tile_layout::{AttachmentPlanes, TileLayout};
 
+use crate::pool::recycled;
 use crate::record::{Demand, Draw, Error, Pass, Result};
 use qlpipe_jit::Width;
 use qlpipe_jit::abi::TILE_SIZE;
@@ -39,6 +40,23 @@ pub(crate) struct Settings {
     pub demand: Demand,
 }
 
+/// The memory of an earlier pass's draws.
+#[derive(Default)]
+pub(crate) struct SpareDraws {
+    tables: Vec<BindingTables>,
+    /// Always empty.
+    contexts: Vec<Result<DrawContext<'static>>>,
+}
+
+impl SpareDraws {
+    /// Keeps enough for that many draws.
+    pub fn shrink_to(&mut self, draws: usize) {
+        self.tables.truncate(draws);
+        self.tables.shrink_to(draws);
+        self.contexts.shrink_to(draws);
+    }
+}
+
 pub(crate) struct PassContext<'a> {
     pub width: Width,
     /// The render area, in pixels.
@@ -52,33 +70,36 @@ pub(crate) struct PassContext<'a> {
 }
 
 impl<'a> PassContext<'a> {
-    /// Checks the pass and every draw, and runs the draws' prologues. They take their tables from `spare`.
-    pub fn new(
-        settings: Settings,
-        pass: &Pass<'_>,
-        draws: &'a [Draw<'a>],
-        spare: &mut Vec<BindingTables>,
-    ) -> Result<Self> {
+    /// Checks the pass and every draw, and runs the draws' prologues. They take their memory from `spare`.
+    pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>], spare: &mut SpareDraws) -> Result<Self> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
         let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
-        spare.resize_with(spare.len().max(draws.len()), BindingTables::default);
+        let (tables, mut prepared) = (&mut spare.tables, recycled(std::mem::take(&mut spare.contexts)));
+        tables.resize_with(tables.len().max(draws.len()), BindingTables::default);
         let prepare = |(index, (draw, spare))| {
             let context = planes
                 .check(draw)
                 .and_then(|()| DrawContext::new(index, draw, size, area, settings, std::mem::take(spare)));
             context.map_err(|cause| Error::Draw { draw: index, cause: Box::new(cause) })
         };
-        let prepared: Vec<_> = log.time(Activity::Parallel, || {
-            draws.par_iter().zip(spare).enumerate().with_min_len(DRAWS_PER_JOB).map(prepare).collect()
+        log.time(Activity::Parallel, || {
+            draws
+                .par_iter()
+                .zip(tables)
+                .enumerate()
+                .with_min_len(DRAWS_PER_JOB)
+                .map(prepare)
+                .collect_into_vec(&mut prepared)
         });
         let draws = prepared.into_iter().collect::<Result<_>>()?;
         let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
         Ok(Self { width: settings.width, area, tiles, planes, draws, log, postponed: Default::default() })
     }
 
-    /// Frees the draws on all threads, and gives back their tables.
-    pub fn recycle(self, spare: &mut [BindingTables]) {
-        let draws = self.draws.into_par_iter().zip(spare).with_min_len(DRAWS_PER_JOB);
+    /// Frees the draws on all threads, and gives back their memory.
+    pub fn recycle(mut self, spare: &mut SpareDraws) {
+        let draws = self.draws.par_drain(..).zip(&mut spare.tables).with_min_len(DRAWS_PER_JOB);
         draws.for_each(|(draw, spare)| *spare = draw.bindings.tables);
+        spare.contexts = recycled(self.draws);
     }
 }

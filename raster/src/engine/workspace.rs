@@ -1,16 +1,19 @@
 //! The memory that an engine keeps from one pass to the next, so that steady frames hardly allocate.
 
-use crate::context::BindingTables;
+use crate::context::SpareDraws;
 use crate::geometry::{Chunk, GeometryScratch};
 use crate::kernel::KernelCaller;
 use crate::pool::{Pool, ThreadIndex};
 use crate::simd::AlignedWords;
-use crate::tile::TileScratch;
+use crate::tile::{Segments, TileScratch};
 use parking_lot::Mutex;
 use qlpipe_jit::StandardFloats;
 
-/// For how many draws the tables are kept. Each may take some KiB.
-const MAX_KEPT_TABLES: usize = 1 << 14;
+/// For how many draws memory is kept. Each may take some KiB.
+const MAX_KEPT_DRAWS: usize = 1 << 14;
+
+/// For how many segments of rows it is kept: 16 MiB.
+const MAX_KEPT_SEGMENTS: usize = 1 << 20;
 
 /// What one thread works in.
 #[derive(Default)]
@@ -26,7 +29,8 @@ pub(crate) struct Workspace {
     pub chunks: Pool<Chunk>,
     /// For the tiles that take more than one batch.
     pub planes: Pool<AlignedWords>,
-    tables: Mutex<Vec<BindingTables>>,
+    draws: Mutex<SpareDraws>,
+    segments: Mutex<Vec<Segments<'static>>>,
 }
 
 impl Workspace {
@@ -35,7 +39,8 @@ impl Workspace {
             scratch: Pool::new(threads),
             chunks: Pool::new(threads),
             planes: Pool::new(threads),
-            tables: Mutex::default(),
+            draws: Mutex::default(),
+            segments: Mutex::default(),
         }
     }
 
@@ -53,14 +58,27 @@ impl Workspace {
         result
     }
 
-    /// The tables that earlier passes left for the draws of the next.
-    pub fn take_tables(&self) -> Vec<BindingTables> {
-        std::mem::take(&mut self.tables.lock())
+    /// The memory that earlier passes left for the draws of the next.
+    pub fn take_draws(&self) -> SpareDraws {
+        std::mem::take(&mut self.draws.lock())
     }
 
-    pub fn return_tables(&self, mut tables: Vec<BindingTables>) {
-        tables.truncate(MAX_KEPT_TABLES);
-        tables.shrink_to(MAX_KEPT_TABLES);
-        *self.tables.lock() = tables;
+    pub fn return_draws(&self, mut spare: SpareDraws) {
+        spare.shrink_to(MAX_KEPT_DRAWS);
+        *self.draws.lock() = spare;
+    }
+
+    /// The same for its rows of tiles. The last is for the first row.
+    pub fn take_segments(&self) -> Vec<Segments<'static>> {
+        std::mem::take(&mut self.segments.lock())
+    }
+
+    pub fn return_segments(&self, mut spare: Vec<Segments<'static>>) {
+        let mut total = 0;
+        spare.retain(|segments| {
+            total += segments.capacity();
+            total <= MAX_KEPT_SEGMENTS
+        });
+        *self.segments.lock() = spare;
     }
 }

@@ -30,8 +30,8 @@ impl Engine {
     pub fn render(&self, mut pass: Pass<'_>, draws: &[Draw<'_>]) -> Result<Report> {
         let (_floats, workspace) = (StandardFloats::enter(), &self.workspace);
         let progress = pass.observers.progress.take().map(Progress::new);
-        let mut tables = workspace.take_tables();
-        let context = PassContext::new(self.settings(), &pass, draws, &mut tables)?;
+        let mut spare = workspace.take_draws();
+        let context = PassContext::new(self.settings(), &pass, draws, &mut spare)?;
         let mut unfinished = vec![None; context.tiles.size().element_product() as usize];
         let mut stipple_counter = 0;
         let plans = context.log.time(Activity::Parallel, || DrawPlan::of_all(&context.draws));
@@ -53,8 +53,8 @@ impl Engine {
         let count = |draw: &DrawContext<'_>| Some((draw.index, draw.take_samples_passed()?.iter().sum()));
         let counts = context.draws.par_iter().with_min_len(QUICK_DRAWS_PER_JOB).filter_map(count);
         let report = Report { samples_passed: counts.collect(), ..context.log.finish()? };
-        context.recycle(&mut tables);
-        workspace.return_tables(tables);
+        context.recycle(&mut spare);
+        workspace.return_draws(spare);
         Ok(report)
     }
 
@@ -121,15 +121,18 @@ impl PassContext<'_> {
             report(tiles_left.fetch_sub(1, Ordering::Relaxed) - 1);
         };
         let kept_rows = unfinished.par_chunks_mut(self.tiles.size().x as usize);
-        let mut rows = TileRow::all(attachments, self);
+        let mut spare = workspace.take_segments();
+        let mut rows = TileRow::all(attachments, self, &mut spare);
         let touched = chunks.iter().map(Chunk::tile_bounds).fold(Bounds::EMPTY, Bounds::union);
         let has_work = |row: &TileRow<'_>| batch.is_last || (touched.min.y..touched.max.y).contains(&row.number());
-        let rows = rows.par_iter_mut().zip(kept_rows).with_max_len(1).filter(|(row, _)| has_work(row));
-        let tiles = rows.flat_map(|(row, kept)| row.views(self).zip(kept).with_max_len(1));
+        let busy = rows.par_iter_mut().zip(kept_rows).with_max_len(1).filter(|(row, _)| has_work(row));
+        let tiles = busy.flat_map(|(row, kept)| row.views(self).zip(kept).with_max_len(1));
         match affinity::pays(chunks, if batch.is_last { self.tiles } else { touched }) {
             true => affinity::for_each_tile(tiles, chunks, workspace.threads(), draw_tile),
             false => tiles.for_each(|(view, kept)| draw_tile(view, kept)),
         }
+        spare.extend(rows.into_iter().rev().map(TileRow::into_spare));
+        workspace.return_segments(spare);
         report(0);
     }
 }

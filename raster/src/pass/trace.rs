@@ -51,7 +51,7 @@ impl Engine {
         let _floats = StandardFloats::enter();
         pass.observers.print_pixels = Some(Vec::new());
         let (context, mut attachments) =
-            (PassContext::new(self.settings(), &pass, draws, &mut Vec::new())?, pass.attachments);
+            (PassContext::new(self.settings(), &pass, draws, &mut Default::default())?, pass.attachments);
         let size = context.area.size();
         require!(
             context.area.contains(pixel.as_ivec2()),
@@ -75,7 +75,7 @@ fn with_view<T>(
     work: impl FnOnce(TileView<'_, '_>) -> T,
 ) -> T {
     let tile = pixel / TILE_SIZE as u32 - pass.tiles.min.as_uvec2();
-    let mut row = TileRow::all(attachments, pass).swap_remove(tile.y as usize);
+    let mut row = TileRow::all(attachments, pass, &mut Vec::new()).swap_remove(tile.y as usize);
     work(row.views(pass).collect::<Vec<_>>().swap_remove(tile.x as usize))
 }
 

@@ -22,7 +22,7 @@ mod visibility;
 
 pub(crate) use first_fault::shade_postponed;
 pub(crate) use traced::TracedTile;
-pub(crate) use view::{TileRow, TileView};
+pub(crate) use view::{Segments, TileRow, TileView};
 
 use crate::context::PassContext;
 use crate::geometry::{Chunk, ChunkGroup, Entry};

@@ -6,6 +6,7 @@ use super::pixels;
 use super::planes::{TILE_PIXELS, tile_origin};
 use super::resolve::resolve;
 use crate::context::{PassContext, TileLayout};
+use crate::pool::recycled;
 use crate::record::{Attachment, LoadOp};
 use crate::simd::{self, Task, Vector};
 use glam::{IVec2, UVec2};
@@ -18,8 +19,11 @@ pub(crate) struct TileRow<'a> {
     number: i32,
     surfaces: Vec<Rows<'a>>,
     /// Those rows cut at the tiles' edges, and listed by tile, then by surface, then by row.
-    segments: Vec<&'a mut [u8]>,
+    segments: Segments<'a>,
 }
+
+/// Parts of a surface's rows, each within one tile.
+pub(crate) type Segments<'a> = Vec<&'a mut [u8]>;
 
 struct Rows<'a> {
     bytes: &'a mut [u8],
@@ -36,9 +40,13 @@ fn cut_at_tiles(bytes: &mut [u8], stride: usize, start: i32, end: i32) -> impl I
 }
 
 impl<'a> TileRow<'a> {
-    /// Each row of tiles in the pass's render area.
-    pub fn all(attachments: &'a mut [Attachment<'_>], pass: &PassContext<'_>) -> Vec<Self> {
-        let empty = |number| Self { number, surfaces: Vec::new(), segments: Vec::new() };
+    /// Each row of tiles in the pass's render area. They take their memory from `spare`.
+    pub fn all(
+        attachments: &'a mut [Attachment<'_>],
+        pass: &PassContext<'_>,
+        spare: &mut Vec<Segments<'static>>,
+    ) -> Vec<Self> {
+        let empty = |number| Self { number, surfaces: Vec::new(), segments: spare.pop().unwrap_or_default() };
         let mut rows: Vec<_> = (pass.tiles.min.y..pass.tiles.max.y).map(empty).collect();
         for target in
             attachments.iter_mut().flat_map(|attachment| attachment.target.iter_mut().chain(&mut attachment.resolve))
@@ -52,6 +60,11 @@ impl<'a> TileRow<'a> {
             }
         }
         rows
+    }
+
+    /// Its memory, for a later row.
+    pub fn into_spare(self) -> Segments<'static> {
+        recycled(self.segments)
     }
 
     /// Which row of tiles it is.
