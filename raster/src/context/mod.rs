@@ -44,8 +44,9 @@ pub(crate) struct Settings {
 #[derive(Default)]
 pub(crate) struct SpareDraws {
     tables: Vec<BindingTables>,
-    /// Always empty.
-    contexts: Vec<Result<DrawContext<'static>>>,
+    /// These two are empty between passes.
+    prepared: Vec<Result<DrawContext<'static>>>,
+    contexts: Vec<DrawContext<'static>>,
 }
 
 impl SpareDraws {
@@ -53,6 +54,7 @@ impl SpareDraws {
     pub fn shrink_to(&mut self, draws: usize) {
         self.tables.truncate(draws);
         self.tables.shrink_to(draws);
+        self.prepared.shrink_to(draws);
         self.contexts.shrink_to(draws);
     }
 }
@@ -74,7 +76,7 @@ impl<'a> PassContext<'a> {
     pub fn new(settings: Settings, pass: &Pass<'_>, draws: &'a [Draw<'a>], spare: &mut SpareDraws) -> Result<Self> {
         let (size, log) = (pass.size()?, Log::new(&pass.observers));
         let (planes, area) = (TileLayout::new(pass, draws)?, pass.area.map_or(Bounds::of_size(size), Bounds::of_rect));
-        let (tables, mut prepared) = (&mut spare.tables, recycled(std::mem::take(&mut spare.contexts)));
+        let (tables, mut prepared) = (&mut spare.tables, recycled(std::mem::take(&mut spare.prepared)));
         tables.resize_with(tables.len().max(draws.len()), BindingTables::default);
         let prepare = |(index, (draw, spare))| {
             let context = planes
@@ -91,7 +93,15 @@ impl<'a> PassContext<'a> {
                 .map(prepare)
                 .collect_into_vec(&mut prepared)
         });
-        let draws = prepared.into_iter().collect::<Result<_>>()?;
+        if let Some(first) = prepared.par_iter().with_min_len(QUICK_DRAWS_PER_JOB).position_first(Result::is_err) {
+            prepared.swap_remove(first)?;
+        }
+        let mut draws = recycled(std::mem::take(&mut spare.contexts));
+        log.time(Activity::Parallel, || {
+            let checked = prepared.par_drain(..).with_min_len(QUICK_DRAWS_PER_JOB);
+            checked.map(|draw| draw.expect("none has failed")).collect_into_vec(&mut draws)
+        });
+        spare.prepared = recycled(prepared);
         let tiles = Bounds { min: area.min / TILE_SIZE as i32, max: (area.max - 1) / TILE_SIZE as i32 + 1 };
         Ok(Self { width: settings.width, area, tiles, planes, draws, log, postponed: Default::default() })
     }

@@ -1,6 +1,6 @@
 //! The commands that bind pipelines, descriptor sets, push constants and buffers.
 
-use super::bindings::{BoundResources, BoundSet, BoundShader, DynamicOffsets};
+use super::bindings::{BoundResources, BoundSet, BoundShader};
 use super::{PushConstants, Recorder, Recording};
 use crate::buffer::Buffer;
 use crate::descriptor::set::DescriptorSet;
@@ -36,7 +36,7 @@ impl BindPoint {
     }
 
     /// Those that the [`shader`](Self::shader) takes from the sets that are bound now.
-    pub fn dynamic_offsets(&self) -> DynamicOffsets {
+    pub fn dynamic_offsets(&self) -> impl Iterator<Item = u32> {
         self.shader().dynamic_offsets(&self.sets)
     }
 
@@ -112,7 +112,7 @@ impl Recorder {
 pub(crate) fn pipeline(recorder: &mut Recorder, point: vk::PipelineBindPoint, pipeline: Arc<Pipeline>) {
     let is_new = !recorder.bind_point(point).pipeline.as_ref().is_some_and(|bound| Arc::ptr_eq(bound, &pipeline));
     if let Some(graphics) = &pipeline.graphics {
-        graphics.bind(&mut recorder.state);
+        graphics.bind(recorder.state_mut());
         recorder.vertex_input.buffers.streams.take_if(|_| is_new);
     }
     if is_new {
@@ -186,10 +186,11 @@ pub(crate) unsafe fn vertex_buffers2(
         let (binding, size) =
             (first as usize + index, slice(sizes, count).get(index).copied().unwrap_or(vk::WHOLE_SIZE));
         let memory = Buffer::try_get(buffer).map(|buffer| buffer.memory().part(offset, size));
-        let (bound, stride) = (&mut recorder.vertex_input.buffers.bound[binding], &mut recorder.state.strides[binding]);
-        let new_stride = slice(strides, count).get(index).map_or(*stride, |&stride| stride as u16);
-        if *bound != memory || *stride != new_stride {
-            (*bound, *stride, recorder.vertex_input.buffers.streams) = (memory, new_stride, None);
+        let (buffers, stride) = (&mut recorder.vertex_input.buffers, recorder.state.strides[binding]);
+        let new_stride = slice(strides, count).get(index).map_or(stride, |&stride| stride as u16);
+        if buffers.bound[binding] != memory || stride != new_stride {
+            (buffers.bound[binding], buffers.streams) = (memory, None);
+            recorder.state_mut().strides[binding] = new_stride;
         }
     }
 }

@@ -168,8 +168,8 @@ pub(crate) struct BoundShader {
 
 impl BoundShader {
     /// The dynamic offsets that a command takes from the sets that are bound now.
-    pub(super) fn dynamic_offsets(&self, sets: &[BoundSet]) -> DynamicOffsets {
-        self.resources.offset_sources.iter().map(|source| sets[source.set].dynamic_offsets[source.position]).collect()
+    pub(super) fn dynamic_offsets(&self, sets: &[BoundSet]) -> impl Iterator<Item = u32> {
+        self.resources.offset_sources.iter().map(|source| sets[source.set].dynamic_offsets[source.position])
     }
 
     fn storage_images(&self) -> impl Iterator<Item = &Resource> {

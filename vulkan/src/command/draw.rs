@@ -1,6 +1,6 @@
 //! The draw and dispatch commands.
 
-use super::bind::{IndexBuffer, VertexInput, VertexStream};
+use super::bind::{BindPoint, IndexBuffer, VertexInput, VertexStream};
 use super::bindings::DynamicOffsets;
 use super::{BoundShader, Command, PushConstants, Recorder};
 use crate::buffer::Buffer;
@@ -14,8 +14,11 @@ use std::sync::Arc;
 
 /// Draw commands that follow each other and differ only in their [`Draw`]s. Such a run is resolved, checked and freed once.
 pub(crate) struct DrawRun {
-    /// An indirect one has a run to itself.
     pub draws: SmallVec<[Draw; 1]>,
+    /// Present if the run is one indirect command. Its ranges then stand for that of the one draw.
+    pub indirect: Option<IndirectRanges>,
+    /// Those of one draw after another.
+    dynamic_offsets: DynamicOffsets,
     /// One for each change of the push constants among the draws.
     push_constants: SmallVec<[PushConstants; 1]>,
     pub shader: Arc<BoundShader>,
@@ -37,31 +40,38 @@ impl DrawRun {
     /// So few that the heap's reserve holds their records.
     pub const MAX_DRAWS: usize = 512;
 
-    pub fn push_constants_of(&self, draw: &Draw) -> &PushConstants {
-        &self.push_constants[draw.push_constants]
+    pub fn push_constants_of(&self, draw: usize) -> &PushConstants {
+        &self.push_constants[usize::from(self.draws[draw].push_constants)]
     }
 
-    fn add(&mut self, push_constants: &PushConstants, dynamic_offsets: DynamicOffsets, ranges: Ranges) {
-        if !self.push_constants.last().is_some_and(|last| last.is_shared_with(push_constants)) {
-            self.push_constants.push(push_constants.clone());
+    pub fn dynamic_offsets_of(&self, draw: usize) -> &[u32] {
+        let each = self.dynamic_offsets.len() / self.draws.len();
+        &self.dynamic_offsets[draw * each..][..each]
+    }
+
+    fn add(&mut self, point: &BindPoint, range: DrawRange) {
+        if !self.push_constants.last().is_some_and(|last| last.is_shared_with(&point.push_constants)) {
+            self.push_constants.push(point.push_constants.clone());
         }
-        self.draws.push(Draw { push_constants: self.push_constants.len() - 1, dynamic_offsets, ranges });
+        point.dynamic_offsets().for_each(|offset| self.dynamic_offsets.push(offset));
+        self.draws.push(Draw { push_constants: (self.push_constants.len() - 1) as u16, range });
     }
 }
 
+/// It owns nothing, so freeing a run does not touch its draws.
+#[derive(Clone, Copy)]
 pub(crate) struct Draw {
     /// A position among those of its run.
-    push_constants: usize,
-    pub dynamic_offsets: DynamicOffsets,
-    pub ranges: Ranges,
+    push_constants: u16,
+    pub range: DrawRange,
 }
 
 /// Which vertices and instances are drawn. A draw without indices has its first vertex as the `vertex_offset`.
 pub(crate) type DrawRange = vk::DrawIndexedIndirectCommand;
 
-pub(crate) enum Ranges {
+enum Ranges {
     Direct(DrawRange),
-    Indirect(Box<IndirectRanges>),
+    Indirect(IndirectRanges),
 }
 
 pub(crate) struct IndirectRanges {
@@ -122,9 +132,12 @@ impl Dispatch {
 
 impl Recorder {
     fn draw(&mut self, is_indexed: bool, ranges: Ranges) {
-        if matches!(ranges, Ranges::Direct(DrawRange { index_count: 0, .. } | DrawRange { instance_count: 0, .. })) {
-            return;
-        }
+        let (range, indirect) = match ranges {
+            Ranges::Direct(DrawRange { index_count: 0, .. } | DrawRange { instance_count: 0, .. }) => return,
+            Ranges::Direct(range) => (range, None),
+            Ranges::Indirect(indirect) => (DrawRange::default(), Some(indirect)),
+        };
+        let has_new_state = std::mem::take(&mut self.is_state_touched) && !self.state_of_run.is_identical(&self.state);
         let (point, state) = (&mut self.graphics, &self.state);
         point.resolve(state, &mut self.recording);
         let shader = point.shader();
@@ -137,16 +150,19 @@ impl Recorder {
             && Arc::ptr_eq(&run.shader, shader)
             && Arc::ptr_eq(&run.streams, streams)
             && run.indices.as_ref() == indices
-            && self.state_of_run.is_identical(state)
+            && !has_new_state
             && run.draws.len() < DrawRun::MAX_DRAWS
             && heap::check().is_ok()
-            && matches!((&ranges, &run.draws[0].ranges), (Ranges::Direct(_), Ranges::Direct(_)))
+            && indirect.is_none()
+            && run.indirect.is_none()
         {
-            return run.add(&point.push_constants, point.dynamic_offsets(), ranges);
+            return run.add(point, range);
         }
         self.state_of_run = *state;
         let mut run = DrawRun {
             draws: SmallVec::new(),
+            indirect,
+            dynamic_offsets: SmallVec::new(),
             push_constants: SmallVec::new(),
             shader: Arc::clone(shader),
             streams: Arc::clone(streams),
@@ -160,7 +176,7 @@ impl Recorder {
             stencil: state.stencil_values(),
             view_index_is_device_index: graphics.view_index_is_device_index,
         };
-        run.add(&point.push_constants, point.dynamic_offsets(), ranges);
+        run.add(point, range);
         self.push(Command::Draws(Box::new(run)));
     }
 
@@ -168,7 +184,8 @@ impl Recorder {
         let point = &mut self.compute;
         point.resolve(&self.state, &mut self.recording);
         let (shader, push_constants) = (Arc::clone(point.shader()), point.push_constants.clone());
-        let dispatch = Dispatch { shader, push_constants, dynamic_offsets: point.dynamic_offsets(), base, workgroups };
+        let dispatch =
+            Dispatch { shader, push_constants, dynamic_offsets: point.dynamic_offsets().collect(), base, workgroups };
         self.push(Command::Dispatch(dispatch));
     }
 }
@@ -212,7 +229,7 @@ pub(crate) fn draw_indirect_count<const IS_INDEXED: bool>(
 ) {
     let memory = buffer.memory().part(offset, vk::WHOLE_SIZE);
     let count = count_buffer.map(|buffer| buffer.memory().part(count_offset, vk::WHOLE_SIZE));
-    recorder.draw(IS_INDEXED, Ranges::Indirect(Box::new(IndirectRanges { memory, stride, max_count, count })));
+    recorder.draw(IS_INDEXED, Ranges::Indirect(IndirectRanges { memory, stride, max_count, count }));
 }
 
 pub(crate) fn dispatch(recorder: &mut Recorder, x: u32, y: u32, z: u32) {

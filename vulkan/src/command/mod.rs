@@ -13,7 +13,7 @@ pub(crate) mod sync;
 pub(crate) mod transfer;
 
 pub(crate) use bindings::BoundShader;
-pub(crate) use draw::{Dispatch, Draw, DrawRun};
+pub(crate) use draw::{Dispatch, DrawRun};
 pub(crate) use push_constants::PushConstants;
 
 use crate::event::Event;
@@ -67,7 +67,10 @@ pub(crate) struct Recorder {
     graphics: bind::BindPoint,
     compute: bind::BindPoint,
     vertex_input: bind::VertexInput,
+    /// It is changed only through [`state_mut`](Self::state_mut).
     state: DynamicState,
+    /// Whether that has been called since the last draw.
+    is_state_touched: bool,
     /// The dynamic state of the last run of draws.
     state_of_run: DynamicState,
     render_pass: Option<render_pass::RenderPassState>,
@@ -81,6 +84,11 @@ impl Recorder {
             return self.abandon();
         }
         self.recording.commands.push(command);
+    }
+
+    fn state_mut(&mut self) -> &mut DynamicState {
+        self.is_state_touched = true;
+        &mut self.state
     }
 
     #[cold]

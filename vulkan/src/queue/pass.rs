@@ -3,8 +3,7 @@
 
 use super::context::{Context, Outcome, report_faults};
 use super::pending_draw::{Draws, PendingDraws, PendingRun};
-use crate::command::draw::Ranges;
-use crate::command::{BoundShader, Draw, DrawRun};
+use crate::command::{BoundShader, DrawRun};
 use crate::image_view::ImageView;
 use crate::query_pool::Queries;
 use crate::rendering::{Attachment, AttachmentSlot, Rendering, ViewMask, rect};
@@ -74,13 +73,13 @@ impl<'a> Pass<'a> {
             return Ok(());
         }
         run.shader.update_view_copies();
-        let [draw @ Draw { ranges: Ranges::Indirect(indirect), .. }] = &run.draws[..] else {
-            return self.add(PendingRun { run, code, query, draws: Draws::Direct(&run.draws) });
+        let Some(indirect) = &run.indirect else {
+            return self.add(PendingRun { run, code, query, draws: Draws::Direct });
         };
         let ranges = indirect.read(run.indices.is_some());
         let mut ranges = (0..).zip(ranges).filter(|(_, it)| it.index_count > 0 && it.instance_count > 0);
         ranges.try_for_each(|(index, range)| {
-            self.add(PendingRun { run, code, query, draws: Draws::Indirect(draw, range, index) })
+            self.add(PendingRun { run, code, query, draws: Draws::Indirect(range, index) })
         })
     }
 
@@ -91,7 +90,7 @@ impl<'a> Pass<'a> {
             alone.push(pending);
             return alone.finish();
         }
-        if !self.has_room_for(pending.draws.len()) {
+        if !self.has_room_for(pending.len()) {
             self.flush()?;
         }
         self.push(pending);

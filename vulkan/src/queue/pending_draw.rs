@@ -1,8 +1,8 @@
 //! The draws that wait for their pass to run, and the engine's records of them.
 
+use crate::command::DrawRun;
 use crate::command::bind::IndexBuffer;
-use crate::command::draw::{DrawRange, Ranges};
-use crate::command::{Draw, DrawRun};
+use crate::command::draw::DrawRange;
 use crate::query_pool::Queries;
 use ash::vk;
 use bumpalo_herd::Member;
@@ -16,14 +16,14 @@ pub(super) struct PendingRun<'a> {
     pub run: &'a DrawRun,
     pub code: &'a engine::Pipeline,
     pub query: Option<&'a Queries>,
-    pub draws: Draws<'a>,
+    pub draws: Draws,
 }
 
-pub(super) enum Draws<'a> {
-    /// Each has one range.
-    Direct(&'a [Draw]),
+pub(super) enum Draws {
+    /// All of them, each with its one range.
+    Direct,
     /// One range of an indirect draw, and its position among that draw's ranges.
-    Indirect(&'a Draw, DrawRange, u32),
+    Indirect(DrawRange, u32),
 }
 
 /// All the draws of a pass so far. Only the threads that make records look at each.
@@ -41,33 +41,32 @@ impl<'a> PendingDraws<'a> {
 
     pub fn push(&mut self, run: PendingRun<'a>) {
         let first = self.len;
-        self.len += run.draws.len();
+        self.len += run.len();
         self.runs.push((first, run));
     }
 
     pub fn get(&self, position: usize) -> PendingDraw<'a> {
         let (first, own) = &self.runs[self.runs.partition_point(|&(first, _)| first <= position) - 1];
-        let (draw, range, index) = match own.draws {
-            Draws::Direct(draws) => match &draws[position - first] {
-                draw @ Draw { ranges: Ranges::Direct(range), .. } => (draw, *range, 0),
-                _ => unreachable!("an indirect draw has a run to itself"),
-            },
-            Draws::Indirect(draw, range, index) => (draw, range, index),
+        let draw = position - first;
+        let (range, index) = match own.draws {
+            Draws::Direct => (own.run.draws[draw].range, 0),
+            Draws::Indirect(range, index) => (range, index),
         };
         PendingDraw { run: own.run, draw, code: own.code, range, index, query: own.query }
     }
 }
 
-impl Draws<'_> {
+impl PendingRun<'_> {
     pub fn len(&self) -> usize {
-        if let Self::Direct(draws) = self { draws.len() } else { 1 }
+        self.run.draws.len()
     }
 }
 
 /// One range of a draw command.
 pub(super) struct PendingDraw<'a> {
     pub run: &'a DrawRun,
-    draw: &'a Draw,
+    /// The command's position in that run.
+    draw: usize,
     code: &'a engine::Pipeline,
     range: DrawRange,
     /// Its position among the command's ranges.
@@ -112,7 +111,7 @@ impl<'a> PendingDraw<'a> {
         });
         engine::Draw {
             pipeline: self.code,
-            bindings: run.shader.record(uniforms, &draw.dynamic_offsets, arena),
+            bindings: run.shader.record(uniforms, run.dynamic_offsets_of(*draw), arena),
             geometry: Geometry::Mesh(Mesh {
                 assembly: InputAssembly { base_vertex: range.vertex_offset, ..run.assembly },
                 primitives: Primitives::Indexed(indices(run.indices.as_ref(), range)),
