@@ -289,6 +289,19 @@ fn only_a_growing_power_of_two_is_replaced_by_its_reciprocal() {
 }
 
 #[test]
+fn adding_zero_is_dropped_only_where_the_sign_is() {
+    let adds_zero = |value: &str| {
+        let source = format!(
+            "@uniform static scale: F32
+            @fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4({value}) }}"
+        );
+        let text = text_of(Artifact::Ir, &source, Width::Bits256);
+        text.lines().any(|line| line.contains("fadd <8 x float>") && line.contains("zeroinitializer"))
+    };
+    assert_eq!(["abs(pixel.x * scale + 0.0)", "1.0 / (pixel.x * scale + 0.0)"].map(adds_zero), [false, true]);
+}
+
+#[test]
 fn conversions_and_floors_test_all_registers_for_overflow_at_once() {
     let tests = |value: &str, width| {
         let source = format!("@fragment fn shade(@position pixel: Vec4) -> Vec4 {{ vec4({value}) }}");
@@ -308,5 +321,5 @@ fn long_arithmetic_is_cut_into_scheduling_regions() {
         text_of(Artifact::Ir, &source, width).matches("call void @llvm.codeview.annotation").count()
     };
     assert_eq!(Width::ALL.map(|width| labels(5, width)), [0; 3]);
-    assert_eq!(Width::ALL.map(|width| labels(125, width)), [8, 8, 2]);
+    assert_eq!(Width::ALL.map(|width| labels(125, width)), [12, 8, 2]);
 }

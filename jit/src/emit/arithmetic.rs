@@ -10,10 +10,6 @@ use qlpipe_mir::UnaryOp;
 /// finishes one register's chain before it starts the next, which halves the speed.
 const SCHEDULING_REGION: usize = 120;
 
-/// How many of those a float operation counts as with only 16 registers, where LLVM serialises chains more readily. A chain
-/// of integer operations has so little latency that the saved spills are worth it.
-const FLOAT_WEIGHT: usize = 4;
-
 impl<'c> Evaluator<'_, 'c> {
     /// Emits an arithmetic node for one register.
     fn compute(&self, node: Node, register: usize) -> Val<'c> {
@@ -63,9 +59,9 @@ impl<'c> Emitter<'_, '_, 'c> {
         if op.reads_memory() || !self.stage.has_fast_paths {
             return 0;
         }
-        let is_slow = self.stage.graph.nodes[node].ty.is_float() && !self.code.machine.has_mask_registers();
+        let is_float = self.stage.graph.nodes[node].ty.is_float();
         let counts = self.stage.uniformity.varies[node] && op.cost() > 0;
-        let run = run + usize::from(counts) * if is_slow { FLOAT_WEIGHT } else { 1 };
+        let run = run + usize::from(counts) * if is_float { self.code.machine.float_weight() } else { 1 };
         if run < SCHEDULING_REGION {
             return run;
         }

@@ -16,7 +16,6 @@ impl<'c> Emitter<'_, '_, 'c> {
         let nodes = &self.stage.graph.nodes;
         // A barrier saves the condition, but not what it was computed from.
         if !self.has_barriers
-            && self.code.machine.has_integer_extremes()
             && let Op::Compare(Comparison::Greater, magnitude, limit) = nodes[condition].op
             && let (Op::Unary(UnaryOp::Abs, _), Scalar::F32) = (nodes[magnitude].op, nodes[magnitude].ty)
             && let Some(limit) = self.value(limit).uniform()

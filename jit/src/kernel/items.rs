@@ -40,12 +40,23 @@ pub(super) enum Shape {
     CoveredBlock,
 }
 
+/// Which of its vector's quads an item is.
+#[derive(Clone, Copy)]
+struct QuadInVector<'c> {
+    /// The position of the vector's first quad in the job.
+    first: Val<'c>,
+    count: usize,
+    own: usize,
+}
+
 /// The items of a job that fill one register. What is not used costs nothing, and LLVM shares what is asked twice.
 #[derive(Clone, Copy)]
 pub(super) struct Items<'c> {
     job: Ptr<'c>,
     /// The position of the first one in the job.
     first: Val<'c>,
+    /// Present if a register is one quad, so that another can hold the coordinates of all in the vector.
+    in_vector: Option<QuadInVector<'c>>,
     granularity: Granularity,
     pub samples: Samples,
     /// The bits of a coverage word that the pipeline's sample mask leaves.
@@ -57,6 +68,12 @@ pub(super) struct Items<'c> {
     shape: Shape,
     /// Present if they are parts of stippled or smooth lines.
     pub line: Option<LineCoverage<'c>>,
+}
+
+/// The x or y of each lane's [`TileCoord`].
+fn along(coords: Val<'_>, axis: usize) -> Val<'_> {
+    let byte = [offset_of!(TileCoord, x), offset_of!(TileCoord, y)][axis] as u32;
+    ((coords >> (8 * byte)) & 0xffu32).bitcast(Scalar::I32)
 }
 
 impl<'c> Items<'c> {
@@ -72,9 +89,11 @@ impl<'c> Items<'c> {
         let first = first_of_vector + (register * count) as u32;
         let disabled = (0..samples.count()).filter(|sample| plan.state.disabled_samples >> sample & 1 != 0);
         let enabled = disabled.fold(u32::MAX, |bits, sample| bits & !(0xf << (4 * sample)));
+        let quad = QuadInVector { first: first_of_vector, count: plan.layout.fragment_lanes / 4, own: register };
         let items = Self {
             job,
             first,
+            in_vector: Some(quad).filter(|quad| count == 1 && quad.count > 1),
             granularity,
             samples,
             enabled,
@@ -189,8 +208,7 @@ impl<'c> Items<'c> {
 
     /// The x or y of each lane's item in its tile.
     fn tile_coord(self, axis: usize) -> Val<'c> {
-        let byte = [offset_of!(TileCoord, x), offset_of!(TileCoord, y)][axis] as u32;
-        ((self.entries(field!(self.job, FragmentJob.coords)) >> (8 * byte)) & 0xffu32).bitcast(Scalar::I32)
+        along(self.entries(field!(self.job, FragmentJob.coords)), axis)
     }
 
     /// The x or y of each lane's pixel in its item.
@@ -295,8 +313,14 @@ impl<'c> Items<'c> {
         let origin = field!(self.job, FragmentJob.origin);
         [0, 1].map(|axis| {
             let first_pixel = (origin[axis] + self.within_item(axis)) << SUBPIXEL_BITS as i32;
-            ((self.tile_coord(axis) << SUBPIXEL_BITS as i32) + (first_pixel + within[axis] - corner[axis]))
-                .convert(Scalar::F32)
+            let to_tile = first_pixel + within[axis] - corner[axis];
+            let Some(quad) = self.in_vector.filter(|_| self.single.is_some()) else {
+                return ((self.tile_coord(axis) << SUBPIXEL_BITS as i32) + to_tile).convert(Scalar::F32);
+            };
+            // All registers share both conversions.
+            let coords = field!(self.job, FragmentJob.coords).index(quad.first, WORD).load(Scalar::U32, quad.count);
+            let steps = (along(coords, axis) << SUBPIXEL_BITS as i32).convert(Scalar::F32);
+            steps.shuffle([quad.own; 4]) + to_tile.convert(Scalar::F32)
         })
     }
 

@@ -166,8 +166,9 @@ impl<'c> Ptr<'c> {
         }
         let pairs = indices.bitcast(Scalar::U64);
         let pairs = (0..pairs.lanes() as u32).map(|pair| pairs.extract(pair).opaque());
+        // If LLVM saw the mask, it would scale the index with a shift of its own, and not in each address.
         pairs
-            .flat_map(|pair| [pair & u64::from(u32::MAX), pair >> 32u64])
+            .flat_map(|pair| [(pair & u64::from(u32::MAX)).opaque(), pair >> 32u64])
             .map(|index| self.index(index, stride))
             .collect()
     }

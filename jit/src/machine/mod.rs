@@ -164,6 +164,12 @@ impl Machine {
         architecture::op_cache(self.instructions)
     }
 
+    /// How many integer operations a float operation counts as in a scheduling region. LLVM serialises chains to save
+    /// registers, the more so the fewer it has. That pays for integers, whose latency is short, but not for floats.
+    pub(crate) fn float_weight(self) -> usize {
+        architecture::float_weight(self.width)
+    }
+
     /// How many instructions multiply a register of 32-bit integers.
     pub(crate) fn integer_multiply_cost(self) -> usize {
         architecture::integer_multiply_cost(self.instructions)

@@ -29,6 +29,10 @@ pub(super) fn op_cache(_: Width) -> Option<OpCache> {
     None
 }
 
+pub(super) fn float_weight(_: Width) -> usize {
+    1
+}
+
 pub(super) fn integer_multiply_cost(_: Width) -> usize {
     1
 }

@@ -70,6 +70,10 @@ pub(super) fn op_cache(width: Width) -> Option<OpCache> {
     Some(OpCache { operations: if width == Width::Bits128 { 700 } else { 1500 }, jump: "jmp 1f\n1:" })
 }
 
+pub(super) fn float_weight(width: Width) -> usize {
+    [6, 4, 1][width as usize]
+}
+
 pub(super) fn integer_multiply_cost(width: Width) -> usize {
     if width == Width::Bits128 { 7 } else { 1 }
 }

@@ -129,6 +129,12 @@ impl Folder {
             }
             (UnaryOp::Not | UnaryOp::Negate, Op::Unary(inner, original)) if inner == op => original,
             (UnaryOp::Abs, Op::Unary(UnaryOp::Abs, _)) => a,
+            // Adding zero changes only the sign of a zero, as in the cosine of `x + vec3(0, 2, 4)`.
+            (UnaryOp::Abs, Op::Binary(BinaryOp::Add, number, zero))
+                if self.graph.literal(zero).is_some_and(|it| it.bits() == 0) =>
+            {
+                self.unary(op, number)
+            }
             _ => self.node(self.ty(a), Op::Unary(op, a)),
         }
     }
