@@ -69,6 +69,30 @@ fn blended_sprites_of_any_scale_and_orientation_keep_their_bits() {
 }
 
 #[test]
+fn large_and_small_blended_triangles_keep_their_order_under_a_scissor() {
+    let shader = shader(&["struct Corner { @position clip: Vec4, tint: Vec2 }
+        @vertex fn place(position: Vec4, tint: Vec2) -> Corner { Corner { clip: position, tint } }
+        @fragment fn shade(corner: Corner) -> Vec4 { vec4(corner.tint.x, corner.tint.y, 1.0, 0.4) }"]);
+    // The sides of the scissors fall at each place within a block.
+    for inset in 0..4 {
+        assert_same_in_both_tiers(Format::Rgba8, |renderer| {
+            let pipeline = renderer.pipeline(&shader).blend(Blend::ALPHA).build().unwrap();
+            let random = &mut Rng::with_seed(3);
+            let mut corners = Vec::new();
+            for side in [150.0, 3.0, 40.0, 3.0, 3.0, 90.0].repeat(12) {
+                let origin = vec2(between(random, -0.5 * side, 130.0), between(random, -0.5 * side, 70.0));
+                corners.extend([Vec2::ZERO, Vec2::Y, Vec2::X].map(|corner| at(SIZE, origin + side * corner, 0.5)));
+            }
+            corners.extend([vec2(-9.0, -9.0), vec2(-9.0, 300.0), vec2(300.0, -9.0)].map(|xy| at(SIZE, xy, 0.5)));
+            let tints = Vec::from_iter(corners.iter().map(|_| vec2(random.f32(), random.f32())));
+            let mesh = mesh(Topology::Triangles, &corners).attribute("tint", &tints);
+            let scissor = Rect { x: inset, y: 3 - inset, width: SIZE[0] - 2 * inset, height: SIZE[1] - 3 };
+            vec![Draw::new(&pipeline).mesh(&mesh).scissor(scissor)]
+        });
+    }
+}
+
+#[test]
 fn samples_at_the_centres_of_texels_keep_their_bits() {
     // The last rows are a 256th of a texel off, and the last columns lie beyond the texture.
     let shader = shader(&["@uniform static image: Texture2D

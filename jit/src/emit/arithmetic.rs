@@ -7,7 +7,8 @@ use crate::opt::{Definition, Inst, Node, Op};
 use qlpipe_mir::UnaryOp;
 
 /// The most varying operations among which LLVM may reorder instructions. Given a long run that needs many registers, it
-/// finishes one register's chain before it starts the next, which halves the speed.
+/// finishes one register's chain before it starts the next, which halves the speed. A float operation counts as
+/// several: see `Machine::float_weight`.
 const SCHEDULING_REGION: usize = 120;
 
 impl<'c> Evaluator<'_, 'c> {

@@ -55,7 +55,7 @@ pub(super) struct Items<'c> {
     job: Ptr<'c>,
     /// The position of the first one in the job.
     first: Val<'c>,
-    /// Present if a register is one quad, so that another can hold the coordinates of all in the vector.
+    /// Present if each register holds one quad. One load then gives the coordinates of all the vector's quads.
     in_vector: Option<QuadInVector<'c>>,
     granularity: Granularity,
     pub samples: Samples,
@@ -111,7 +111,7 @@ impl<'c> Items<'c> {
 
     /// The items of a later register of the vector, whose position is a `U32`.
     pub fn at_register(self, register: Val<'c>) -> Self {
-        Self { first: self.first + register * self.count() as u32, ..self }
+        Self { first: self.first + register * self.count() as u32, in_vector: None, ..self }
     }
 
     pub fn lanes(self) -> usize {

@@ -64,7 +64,7 @@ impl<V: Vector> Extent<V> {
         }
     }
 
-    /// Whether it has pixels from `min` up to `max`, given that those are in order.
+    /// Whether it has pixels from `min` up to `max`. It may err towards true if that range is empty.
     #[inline(always)]
     pub fn overlaps(self, [min, max]: [i32; 2]) -> V {
         self.has_pixels().and(self.end.greater(V::splat(min))).and(V::splat(max).greater(self.first))

@@ -12,7 +12,7 @@ use qlpipe_jit::StandardFloats;
 /// For how many draws memory is kept. Each may take some KiB.
 const MAX_KEPT_DRAWS: usize = 1 << 14;
 
-/// For how many segments of rows it is kept: 16 MiB.
+/// The most row segments whose memory is kept: 16 MiB.
 const MAX_KEPT_SEGMENTS: usize = 1 << 20;
 
 /// What one thread works in.
@@ -68,7 +68,7 @@ impl Workspace {
         *self.draws.lock() = spare;
     }
 
-    /// The same for its rows of tiles. The last is for the first row.
+    /// Spare lists for the rows of tiles, as a stack with the first row's on top.
     pub fn take_segments(&self) -> Vec<Segments<'static>> {
         std::mem::take(&mut self.segments.lock())
     }

@@ -37,8 +37,8 @@ impl Projection {
     }
 }
 
-/// An item for each number that a vertex could have, so that looking one up needs no check. The part that is never
-/// reached takes no memory.
+/// An item for each number that a vertex could have, so that looking one up needs no check. A chunk touches only as
+/// many as it has vertices.
 pub(super) type ByVertex<T> = [T; 1 << u16::BITS];
 
 /// Clip-space x, y, z and w, and the point size. The extra words keep the arrays in different cache sets.

@@ -19,8 +19,8 @@ use qlpipe_jit::state::{Depth, Samples};
 /// Triangles whose bounding boxes have fewer pixels than this cost little more to scan than to test for occlusion.
 const MIN_TESTED_AREA: u32 = 96;
 
-/// Triangles with this many blocks on average, times the samples, are [tiny](BatchSetup::are_tiny).
-const MAX_TINY_BLOCKS: usize = 4;
+/// A batch skips trivial reject if its triangles have at most this many blocks on average, times the samples.
+const MAX_UNREJECTED_BLOCKS: usize = 4;
 
 /// The draw whose primitives are being scanned.
 #[derive(Clone, Copy)]
@@ -142,7 +142,8 @@ impl Run<'_> {
         }
         setup.large |= if current.draw.has_rectangles() { u32::MAX } else { 0 };
         let area = batch.area::<V>(own.len());
-        setup.are_tiny = area as usize * tile.pass.planes.samples.count() <= MAX_TINY_BLOCKS * V::LANES * own.len();
+        setup.skips_reject =
+            area as usize * tile.pass.planes.samples.count() <= MAX_UNREJECTED_BLOCKS * V::LANES * own.len();
         if let Some(test) = current.test {
             if let Some(direction) = occlusion.is_due(area).filter(|_| area >= MIN_TESTED_AREA * own.len() as u32) {
                 occlusion.refresh::<V>(setup.pixels, direction, tile);
@@ -171,14 +172,14 @@ pub(super) struct BatchCursor {
     len: usize,
     /// A bit for each primitive that is scanned alone.
     alone: u32,
-    are_tiny: bool,
+    skips_reject: bool,
 }
 
 impl BatchCursor {
     /// Large primitives are scanned alone, and so are those that have a bit in `others`.
     #[inline(always)]
     pub fn new(len: usize, setup: &BatchSetup, others: u32) -> Self {
-        Self { next: 0, len, alone: (setup.large | others) & !setup.hidden, are_tiny: setup.are_tiny }
+        Self { next: 0, len, alone: (setup.large | others) & !setup.hidden, skips_reject: setup.skips_reject }
     }
 
     #[inline(always)]
@@ -191,8 +192,11 @@ impl BatchCursor {
             self.next += 1;
             return Some(Work::Alone(together.start));
         }
-        let list =
-            if self.are_tiny { batch.list::<V, false>(&mut together) } else { batch.list::<V, true>(&mut together) };
+        let list = if self.skips_reject {
+            batch.list::<V, false>(&mut together)
+        } else {
+            batch.list::<V, true>(&mut together)
+        };
         self.next = together.start;
         Some(Work::Listed(list))
     }

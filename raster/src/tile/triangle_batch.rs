@@ -124,8 +124,8 @@ pub(super) struct BatchSetup {
     pub hidden: u32,
     /// The bounding box of the rest.
     pub pixels: Bounds,
-    /// Whether they have so few blocks that scanning all costs less than trivial reject does.
-    pub are_tiny: bool,
+    /// Whether they have so few blocks that scanning all costs less than trivial reject does. The caller decides.
+    pub skips_reject: bool,
 }
 
 impl Default for TriangleBatch {
@@ -173,7 +173,7 @@ impl TriangleBatch {
             ([all[0].first.to_array(), all[1].first.to_array()], [all[0].end.to_array(), all[1].end.to_array()]);
         let min = firsts.map(|lanes| lanes[..V::LANES].iter().fold(i32::MAX, |least, &lane| least.min(lane)));
         let max = ends.map(|lanes| lanes[..V::LANES].iter().fold(0, |greatest, &lane| greatest.max(lane)));
-        BatchSetup { large, hidden: 0, pixels: Bounds { min: min.into(), max: max.into() }, are_tiny: false }
+        BatchSetup { large, hidden: 0, pixels: Bounds { min: min.into(), max: max.into() }, skips_reject: false }
     }
 
     /// The sum of the pixels in the blocks around the first `count` triangles.

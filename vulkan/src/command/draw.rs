@@ -15,9 +15,9 @@ use std::sync::Arc;
 /// Draw commands that follow each other and differ only in their [`Draw`]s. Such a run is resolved, checked and freed once.
 pub(crate) struct DrawRun {
     pub draws: SmallVec<[Draw; 1]>,
-    /// Present if the run is one indirect command. Its ranges then stand for that of the one draw.
+    /// Present if the run is one indirect command. `draws` then has one entry, whose range is unused.
     pub indirect: Option<IndirectRanges>,
-    /// Those of one draw after another.
+    /// Each draw's dynamic offsets in turn. All draws have the same number.
     dynamic_offsets: DynamicOffsets,
     /// One for each change of the push constants among the draws.
     push_constants: SmallVec<[PushConstants; 1]>,

@@ -20,7 +20,7 @@ pub(super) struct PendingRun<'a> {
 }
 
 pub(super) enum Draws {
-    /// All of them, each with its one range.
+    /// All the run's draws, each with its one range.
     Direct,
     /// One range of an indirect draw, and its position among that draw's ranges.
     Indirect(DrawRange, u32),
@@ -35,6 +35,7 @@ pub(super) struct PendingDraws<'a> {
 }
 
 impl<'a> PendingDraws<'a> {
+    /// How many ranges it draws. That is one for a range of an indirect command, whose run has one draw.
     pub fn len(&self) -> usize {
         self.len
     }
@@ -57,6 +58,7 @@ impl<'a> PendingDraws<'a> {
 }
 
 impl PendingRun<'_> {
+    /// How many ranges it draws. That is one for a range of an indirect command, whose run has one draw.
     pub fn len(&self) -> usize {
         self.run.draws.len()
     }
