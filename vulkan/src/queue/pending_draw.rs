@@ -35,7 +35,6 @@ pub(super) struct PendingDraws<'a> {
 }
 
 impl<'a> PendingDraws<'a> {
-    /// How many ranges it draws. That is one for a range of an indirect command, whose run has one draw.
     pub fn len(&self) -> usize {
         self.len
     }
