@@ -50,7 +50,8 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     fn stop_lone_helpers(&self) {
-        let Some(iterations) = &self.helper_iterations else { return };
+        let may_be_alone = self.has_discards || !self.has_whole_quads();
+        let Some(iterations) = self.helper_iterations.as_ref().filter(|_| may_be_alone) else { return };
         let (mask, live) = (self.mask.get(), self.live.get());
         self.code.if_then(mask.and_not(&live).any(), "helpers", || {
             let alone = mask.and_not(&Self::whole_quads(&mask.and(&live)));

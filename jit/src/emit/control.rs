@@ -90,9 +90,7 @@ impl<'c> Emitter<'_, '_, 'c> {
                     }
                     Op::Element(array, index) => self.load_element(array, index),
                     // It serves only derivatives, to which a quad that is wholly off makes no difference.
-                    Op::ActiveMask if self.stage.uniformity.keeps_quads_whole && !self.is_divergent => {
-                        self.code.literal(true).into()
-                    }
+                    Op::ActiveMask if self.has_whole_quads() => self.code.literal(true).into(),
                     Op::ActiveMask => self.mask.get(),
                     // LLVM then drops the shortcut that it guards.
                     Op::Unary(UnaryOp::AllLanes, _) if !self.stage.has_fast_paths => self.code.literal(false).into(),

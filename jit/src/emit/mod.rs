@@ -141,6 +141,7 @@ struct Emitter<'e, 'a, 'c> {
     /// The elements of the arrays that are not in memory.
     split_arrays: BTreeMap<Array, Vec<LanesVar<'c>>>,
     has_barriers: bool,
+    has_discards: bool,
     crosses_barrier: FxHashSet<Node>,
     /// The variables of the stage and of the open constructs, which a barrier saves.
     preserved: Vec<LanesVar<'c>>,
@@ -289,6 +290,7 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
                 _ => BTreeMap::new(),
             },
             has_barriers,
+            has_discards: body.any_inst(|inst| matches!(inst, Inst::Discard)),
             evaluator,
             code,
             stage,
@@ -329,6 +331,11 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
     fn var_for(&self, node: Node) -> LanesVar<'c> {
         let registers = self.stage.uniformity.varies[node].then_some(self.stage.registers);
         LanesVar::zeroed(self.code, self.stage.graph.nodes[node].ty, registers)
+    }
+
+    /// Whether each quad is here either wholly active or wholly inactive.
+    fn has_whole_quads(&self) -> bool {
+        self.stage.uniformity.keeps_quads_whole && !self.is_divergent
     }
 
     /// Every lane of each quad that has one in `lanes`.

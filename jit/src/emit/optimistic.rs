@@ -8,14 +8,19 @@ use qlpipe_mir::{Scalar, UnaryOp};
 impl<'c> Emitter<'_, '_, 'c> {
     /// Converts to `I32`s. `None` for other conversions, and where saturating is as cheap as the test.
     pub(super) fn convert_optimistically(&self, operand: Node, result: Node) -> Option<Lanes<'c>> {
-        (self.stage.graph.nodes[result].ty == Scalar::I32 && self.code.machine.nan_filter().is_none()).then_some(())?;
+        (self.stage.graph.nodes[result].ty == Scalar::I32 && self.stage.has_fast_paths).then_some(())?;
         let numbers = self.value(operand);
-        let truncated = self.truncated(&numbers)?;
+        let saturated = || numbers.map(|it| it.convert(Scalar::I32));
+        if let Some(number) = numbers.uniform().filter(|it| it.ty == Scalar::F32) {
+            let fits = number.unary(UnaryOp::Abs).less(-(i32::MIN as f32));
+            return Some(self.unless(!fits, result, &number.truncate_in_range(Scalar::I32).into(), saturated));
+        }
+        let truncated = self.truncated(&numbers).filter(|_| self.code.machine.nan_filter().is_none())?;
         let overflows = match self.code.machine.has_integer_extremes() {
             true => truncated.reduce(Val::min).equals(i32::MIN).any(),
             false => truncated.map(|it| it.equals(i32::MIN)).any(),
         };
-        Some(self.unless(overflows, result, &truncated, || numbers.map(|it| it.convert(Scalar::I32))))
+        Some(self.unless(overflows, result, &truncated, saturated))
     }
 
     /// Rounds down by way of integers. `None` where the machine has an instruction for that.

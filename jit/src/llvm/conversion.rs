@@ -32,7 +32,7 @@ impl Val<'_> {
     }
 
     /// A float as an integer that is known to hold it.
-    pub(super) fn truncate_in_range(self, to: Scalar) -> Self {
+    pub fn truncate_in_range(self, to: Scalar) -> Self {
         let opcode = if to.is_signed() { Opcode::FPToSI } else { Opcode::FPToUI };
         self.code.val(to, self.cast(opcode, self.code.ty(to, self.lanes())))
     }

@@ -1,9 +1,10 @@
-//! Finds arithmetic that depends only on the cell of a grid that a lane is in, such as the hashes of a noise function.
-//! Neighbouring pixels mostly share a cell, so it gets a scalar version, which runs when all lanes do.
+//! Finds arithmetic that depends only on the cell of a grid that a lane is in, such as the hashes of a noise function
+//! or a palette's colours. Neighbouring pixels mostly share a cell, so it gets a scalar version, which runs when all lanes do.
 //!
-//! A cell's coordinates are results of `floor`. The test includes inactive lanes, whose values a derivative may use.
+//! A cell's coordinates are floats that have been rounded down or converted to integers. The test includes inactive lanes,
+//! whose values a derivative may use.
 
-use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Uniformity};
+use super::{Definition, Exit, Graph, Inst, Node, Op, Region, Source, Uniformity};
 use crate::Machine;
 use qlpipe_mir::{BinaryOp, Scalar, UnaryOp};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -74,19 +75,31 @@ impl Versioner<'_> {
             self.graph.nodes[*node],
             Definition { ty: Scalar::I32 | Scalar::U32, op: Op::Binary(BinaryOp::Multiply, ..) }
         ));
-        let cost = self.graph.pure_cost(inst, &|node| !self.graph.nodes[node].op.reads_memory())?;
+        // Reads of textures have shortcuts of their own.
+        let admits = |node: Node| match self.graph.nodes[node].op {
+            Op::Read(Source::Constants | Source::Uniforms, ..) => true,
+            op => !op.reads_memory(),
+        };
+        let cost = self.graph.pure_cost(inst, &admits)?;
         Some(if multiplies_integers { self.machine.integer_multiply_cost() } else { cost })
+    }
+
+    fn is_coordinate(&self, node: Node) -> bool {
+        match self.graph.nodes[node] {
+            Definition { ty: Scalar::F32, op: Op::Unary(UnaryOp::Floor, _) } => true,
+            Definition { ty: Scalar::I32 | Scalar::U32, op: Op::Convert(a) | Op::Truncate(a) } => {
+                self.graph.nodes[a].ty == Scalar::F32
+            }
+            _ => false,
+        }
     }
 
     /// The candidates among the instructions from `start` on. All their results vary, so no uniform code uses one.
     fn candidates(&self, insts: &[Inst], start: usize) -> Vec<Candidate> {
         let (mut found, mut cells) = (Vec::new(), FxHashMap::<Node, Cell>::default());
         for (position, inst) in insts.iter().enumerate().skip(start) {
-            let cell_of = |node| match self.graph.nodes[node] {
-                _ if cells.contains_key(&node) => cells.get(&node).cloned(),
-                Definition { ty: Scalar::F32, op: Op::Unary(UnaryOp::Floor, _) } => Some(Cell::from([node])),
-                _ => None,
-            };
+            let cell_of =
+                |node| cells.get(&node).cloned().or_else(|| self.is_coordinate(node).then(|| Cell::from([node])));
             let varies = self.graph.results_of(inst).iter().all(|&node| self.uniformity.varies[node]);
             let candidate = self.cost(inst).filter(|_| varies).and_then(|cost| {
                 let varying = self.graph.free_nodes(inst).into_iter().filter(|&node| self.uniformity.varies[node]);
@@ -172,6 +185,7 @@ impl Versioner<'_> {
 
     /// Adds the test and the branch, whose results are the nodes that `work` yields.
     fn add_versions(&mut self, insts: &mut Vec<Inst>, coordinates: &[Node], work: &Region) {
+        let types: Vec<_> = coordinates.iter().map(|&node| self.graph.nodes[node].ty).collect();
         let mut uniform = |ty, op, insts: &mut Vec<Inst>| {
             let node = self.node(Definition { ty, op }, false);
             insts.push(Inst::Let(node));
@@ -180,8 +194,8 @@ impl Versioner<'_> {
         let tests: Vec<_> = coordinates.iter().map(|&node| uniform(Scalar::Bool, Op::IsSplat(node), insts)).collect();
         let condition = tests.into_iter().reduce(|a, b| uniform(Scalar::Bool, Op::Binary(BinaryOp::And, a, b), insts));
         let mut firsts = Vec::new();
-        let first_lane = |&node| (node, uniform(Scalar::F32, Op::FirstLane(node), &mut firsts));
-        let mut scalars = coordinates.iter().map(first_lane).collect();
+        let first_lane = |(&node, ty)| (node, uniform(ty, Op::FirstLane(node), &mut firsts));
+        let mut scalars = coordinates.iter().zip(types).map(first_lane).collect();
         let mut arms = [self.copy(work, &mut scalars, false), self.copy(work, &mut FxHashMap::default(), true)];
         arms[0].insts.splice(..0, firsts);
         let (condition, results) = (condition.expect("a cell has a coordinate"), work.exit.arguments().to_vec());

@@ -3,6 +3,9 @@
 // size: 70 20
 use probe.Trace
 
+const PALETTE: [Vec3; 3] = [vec3(0.9, 0.2, 0.1), vec3(0.3, 0.8, 0.4), vec3(0.5, 0.6, 0.7)]
+const LIMITS: [F32; 7] = [0.99, 7.5, 2147483520.0, 2147483648.0, 2147483904.0, 1.0 / 0.0, 0.0 / 0.0]
+
 fn hash(cell: Vec2) -> F32 { fract(sin(dot(cell, vec2(127.1, 311.7))) * 43758.547) }
 
 fn noise(p: Vec2) -> F32 {
@@ -39,5 +42,14 @@ fn run(x: U32, y: U32) -> UVec4 {
     // Zeros of both signs are equal, but are not the same cell.
     let zero = floor(if x % 5 == 0 && y > 15 { -0.0 } else { 0.0 })
     mixed.note(atan2(zero, -1.0) + asin(zero) + exp(1.0 / zero))
+    // Cells that are integers, with reads of a table, and conversions of scalars on both sides of each limit.
+    let band = (p.x / 30.0 - 1.5) as I32
+    mixed.note(mix(PALETTE[(band + 7) % 3], PALETTE[(band + 8) % 3], 0.25).y * exp(band as F32) * p.y)
+    let stripe = (p.y / 8.0) as U32
+    mixed.note(length(PALETTE[stripe % 3] * PALETTE[stripe / 2 % 3]) * log(stripe as F32) + p.x)
+    for step in 0..LIMITS.len() {
+        mixed.note(LIMITS[step] as I32)
+        mixed.note((-LIMITS[step]) as I32)
+    }
     uvec4(octaves.hash, mixed.hash, 0, 0)
 }
