@@ -51,6 +51,30 @@ fn early_tests_hide_side_effects_and_write_depth_despite_a_discard() {
 }
 
 #[test]
+fn a_shader_that_sees_its_coverage_before_early_tests_runs_only_where_they_pass() {
+    // It counts the samples that it is given. Where the flag is set, it never ends.
+    let shaders = fragment_shaders(
+        "layout(early_fragment_tests) in;
+        layout(binding = 0) buffer Counts { uint samples; uint never_ends; } counts;
+        layout(location = 0) out vec4 color;
+        void main() {
+            atomicAdd(counts.samples, bitCount(gl_SampleMaskIn[0]));
+            color = vec4(1);
+            while (counts.never_ends != 0) color += dFdx(gl_FragCoord.x);
+        }",
+    );
+    on_every_shape(|renderer| {
+        for shader in &shaders {
+            let pipeline = float_pipeline(renderer, shader).depth(Depth::LESS).samples(Samples::Four).build().unwrap();
+            let [seen, hidden] = [0u32, 1].map(|never_ends| Buffer::new(&[0, never_ends]).unwrap());
+            let draws = [&seen, &hidden].map(|counts| Draw::new(&pipeline).with("counts", counts).unwrap());
+            assert_pixels(&render(renderer, [301, 99], &draws), 0.0, |_, _| lit(true));
+            assert_eq!([seen.read::<u32>()[0], hidden.read::<u32>()[0]], [4 * 301 * 99, 0]);
+        }
+    });
+}
+
+#[test]
 fn a_fragments_subgroup_is_its_quad() {
     let shaders = fragment_shaders(
         "#extension GL_KHR_shader_subgroup_arithmetic : require

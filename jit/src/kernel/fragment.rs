@@ -45,23 +45,27 @@ pub(super) fn emit<'c>(code: Ir<'c>, plan: &PipelinePlan<'_>) {
         let items = |sample| -> Vec<_> {
             (0..registers).map(|register| Items::new(job, iteration.first, plan, register, sample)).collect()
         };
-        let mut run = |items: &[Items<'c>], primitives| {
-            let merger = Merger { plan, bindings, worker, job, stop: iteration.stop };
-            let passed = merger.test_early(items);
-            let outcome =
-                shade(evaluator.as_mut(), interpolator, iteration, (items, primitives), job, passed.as_deref());
+        let merger = Merger { plan, bindings, worker, job, stop: iteration.stop };
+        let mut shade_and_merge = |items: &[Items<'c>], primitives, passed: Option<&[Val<'c>]>| {
+            let outcome = shade(evaluator.as_mut(), interpolator, iteration, (items, primitives), job, passed);
             let mut shaded: Vec<_> =
                 (0..registers).map(|register| collect_outputs(code, plan, outcome.as_ref(), items, register)).collect();
             shaded
                 .iter_mut()
                 .zip(passed.into_iter().flatten())
-                .for_each(|(shaded, mask)| shaded.restrict_samples(mask));
+                .for_each(|(shaded, &mask)| shaded.restrict_samples(mask));
             match layout.granularity {
                 Granularity::Quad => merger.merge(items, primitives, &shaded),
                 Granularity::Pixel => {
                     merger.list_colors(field!(job, FragmentJob.colors).index(iteration.first, WORD), &shaded)
                 }
             }
+        };
+        let mut run = |items: &[Items<'c>], primitives| {
+            let Some(passed) = merger.test_early(items) else { return shade_and_merge(items, primitives, None) };
+            // With no live lane, an endless loop would spend its budget and report nothing.
+            let has_live_lane = passed.iter().map(|samples| samples.not_equals(0u32)).collect::<Lanes<'c>>().any();
+            code.if_then(has_live_lane, "passed", || shade_and_merge(items, primitives, Some(&passed)));
         };
         if !plan.shades_samples {
             let items = &items(None);

@@ -1,20 +1,21 @@
 //! Chooses when a pipeline's fragments are shaded and tested: as late and as seldom as the shader's meaning allows.
 
 use super::plan::LinkedStage;
-use crate::state::{Compare, PipelineState, Samples};
+use crate::state::{Compare, PipelineState, Samples, Stencil};
 use qlpipe_mir::{FragmentInput, FragmentOutput, Sampling, Shader};
 use serde::{Deserialize, Serialize};
 
 /// When a draw's fragments are shaded, and who tests them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Schedule {
-    /// The rasterizer tests and writes depth, and notes which primitive it sees. Only what stays visible is shaded.
+    /// The rasterizer tests and writes depth and stencil, and notes which primitive it sees. Only what stays visible is shaded.
     Deferred,
-    /// The rasterizer tests and writes depth. What passes is shaded and merged in order.
+    /// The rasterizer tests and writes depth and stencil. What passes is shaded and merged in order.
     EarlyTests,
     /// The kernel shades in order, and tests and writes depth and stencil: afterwards, unless the shader asks for it first.
     LateTests {
-        /// Whether the rasterizer may drop what fails the depth test already, because it could not pass later.
+        /// Whether the rasterizer may drop what fails the depth test already, or a stencil test that writes nothing. It
+        /// could not pass later, and failing has no effect.
         drops_hidden: bool,
     },
 }
@@ -74,20 +75,25 @@ impl FragmentFlow {
             || state.alpha_to_coverage
             || !state.line_style.is_plain()
             || state.disabled_samples & state.samples.mask() != 0;
-        // A shader that stores, or reads its coverage, must run for hidden samples too.
-        let sees_hidden =
-            effects.is_some_and(|it| it.writes_buffers) || (is_multisampled && reads(FragmentInput::SampleMask));
+        let (stores, sees_coverage) =
+            (effects.is_some_and(|it| it.writes_buffers), is_multisampled && reads(FragmentInput::SampleMask));
+        let asks_for_early_tests = shader.fragment.as_ref().is_some_and(|stage| stage.has_early_tests);
+        // A shader sees its coverage as it was before any test, and its stores come before tests that it has not asked for.
+        let sees_hidden = sees_coverage || (stores && !asks_for_early_tests);
+        let has_tests = state.depth.is_some() || state.stencil.is_some();
+        let tests_write = state.depth.is_some_and(|it| it.write) || state.stencil.is_some_and(Stencil::writes);
         let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque() && !checks_blending;
-        let schedule = match state.depth {
-            _ if writes(FragmentOutput::Depth) || state.stencil.is_some() => {
-                Schedule::LateTests { drops_hidden: false }
+        let schedule = if writes(FragmentOutput::Depth) || (has_tests && sees_hidden) {
+            Schedule::LateTests { drops_hidden: false }
+        } else if tests_write && masks && !asks_for_early_tests {
+            let may_pass_later = state.depth.is_some_and(|it| it.write && it.compare == Compare::NotEqual);
+            Schedule::LateTests {
+                drops_hidden: !may_pass_later && !state.stencil.is_some_and(Stencil::writes_on_failure),
             }
-            Some(_) if sees_hidden => Schedule::LateTests { drops_hidden: false },
-            Some(depth) if depth.write && masks => {
-                Schedule::LateTests { drops_hidden: depth.compare != Compare::NotEqual }
-            }
-            _ if is_opaque && !masks && !sees_hidden => Schedule::Deferred,
-            _ => Schedule::EarlyTests,
+        } else if is_opaque && !masks && !stores && !sees_coverage {
+            Schedule::Deferred
+        } else {
+            Schedule::EarlyTests
         };
         // With multisampling, a stage with no mesh is faster in quads, because the kernel stores the samples itself.
         let takes_pixels = schedule == Schedule::Deferred

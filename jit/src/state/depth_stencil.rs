@@ -56,6 +56,19 @@ pub struct Stencil {
     pub write_mask: u8,
 }
 
+impl Stencil {
+    /// Whether it can change a stored value.
+    pub fn writes(self) -> bool {
+        self.write_mask != 0 && (self.front.writes() || self.back.writes())
+    }
+
+    /// Whether it can do so for a sample that fails this test or the depth test.
+    pub fn writes_on_failure(self) -> bool {
+        let without_pass = |face| StencilFace { pass: StencilOperation::Keep, ..face };
+        Self { front: without_pass(self.front), back: without_pass(self.back), ..self }.writes()
+    }
+}
+
 impl From<StencilFace> for Stencil {
     fn from(face: StencilFace) -> Self {
         Self { front: face, back: face, read_mask: u8::MAX, write_mask: u8::MAX }
@@ -73,6 +86,13 @@ pub struct StencilFace {
     pub depth_fail: StencilOperation,
     /// What happens when both tests pass.
     pub pass: StencilOperation,
+}
+
+impl StencilFace {
+    /// Whether any of its operations changes the stored value.
+    pub fn writes(self) -> bool {
+        [self.fail, self.depth_fail, self.pass] != [StencilOperation::Keep; 3]
+    }
 }
 
 impl Default for StencilFace {

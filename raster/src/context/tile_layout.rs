@@ -60,6 +60,9 @@ impl TileLayout {
         };
         let mut surface_count = 0;
         for &Attachment { format, load, store, ref target, ref resolve } in &pass.attachments {
+            if format.supports(Usage::STENCIL) {
+                planes.reserve_plane_for_depth();
+            }
             let start = planes.sample_words;
             let is_used = if format.supports(Usage::DEPTH) {
                 planes.depth = start;
@@ -98,14 +101,23 @@ impl TileLayout {
                 planes.sample_words += format.words() * PLANE_WORDS;
             }
         }
-        // The rasterizer always addresses a plane of depth, even where it does not test it.
-        planes.sample_words = planes.sample_words.max(PLANE_WORDS);
+        planes.reserve_plane_for_depth();
         Ok(planes)
+    }
+
+    /// The rasterizer always addresses a plane for depth, even where it does not test it. Any but that of stencil will do.
+    fn reserve_plane_for_depth(&mut self) {
+        self.sample_words = self.sample_words.max(PLANE_WORDS);
     }
 
     /// Whether even a tile that no draw touches must be loaded, to be resolved.
     pub fn resolves_loaded_samples(&self) -> bool {
         self.attachments.iter().any(|attachment| attachment.load == LoadOp::Keep && attachment.resolve.is_some())
+    }
+
+    /// Whether even such a tile is written: cleared or resolved.
+    pub fn changes_untouched_tiles(&self) -> bool {
+        self.attachments.iter().any(|attachment| attachment.cleared_row.is_some() || attachment.resolve.is_some())
     }
 
     /// Whether a tile starts with the depths of an earlier pass.

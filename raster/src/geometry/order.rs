@@ -26,7 +26,8 @@ impl OpaqueKind {
         let Depth { compare, write } = draw.pipeline.state.depth?;
         let has_ids = draw.layout.has_fragment_kernel;
         let is_opaque = draw.layout.schedule == Schedule::Deferred || !has_ids;
-        let is_free = write && is_opaque && Direction::of(compare).is_some() && !draw.record.counts_samples;
+        let sees_order = draw.record.counts_samples || draw.pipeline.state.stencil.is_some();
+        let is_free = write && is_opaque && Direction::of(compare).is_some() && !sees_order;
         is_free.then_some(Self { compare, has_ids })
     }
 }

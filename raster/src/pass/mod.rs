@@ -16,7 +16,7 @@ use crate::record::{Attachment, Draw, Observers, Pass, Report, Result};
 use crate::simd::AlignedWords;
 use crate::tile::{self, TileRow, TileView};
 use batch::{Batch, Batches, DrawPlan, Span};
-use glam::{UVec2, Vec4};
+use glam::{IVec2, UVec2, Vec4};
 use qlpipe_jit::StandardFloats;
 use qlpipe_jit::abi::{MAX_LANES, Row};
 use rayon::prelude::*;
@@ -124,9 +124,18 @@ impl PassContext<'_> {
         let mut spare = workspace.take_segments();
         let mut rows = TileRow::all(attachments, self, &mut spare);
         let touched = chunks.iter().map(Chunk::tile_bounds).fold(Bounds::EMPTY, Bounds::union);
-        let has_work = |row: &TileRow<'_>| batch.is_last || (touched.min.y..touched.max.y).contains(&row.number());
-        let busy = rows.par_iter_mut().zip(kept_rows).with_max_len(1).filter(|(row, _)| has_work(row));
-        let tiles = busy.flat_map(|(row, kept)| row.views(self).zip(kept).with_max_len(1));
+        let changes_all = batch.is_last && self.planes.changes_untouched_tiles();
+        let has_work = |tile: IVec2, is_kept: bool| {
+            changes_all
+                || (is_kept && batch.is_last)
+                || (touched.contains(tile) && chunks.iter().any(|chunk| chunk.may_touch(tile.as_uvec2())))
+        };
+        let tiles = rows.par_iter_mut().zip(kept_rows).with_max_len(1).flat_map(|(row, kept)| {
+            let mut busy = (Vec::with_capacity(kept.len()), Vec::with_capacity(kept.len()));
+            let all = (self.tiles.min.x..).zip(&mut *kept);
+            busy.extend(all.filter(|(column, kept)| has_work(IVec2::new(*column, row.number()), kept.is_some())));
+            row.views(self, busy.0).zip(busy.1).with_max_len(1)
+        });
         match affinity::pays(chunks, if batch.is_last { self.tiles } else { touched }) {
             true => affinity::for_each_tile(tiles, chunks, workspace.threads(), draw_tile),
             false => tiles.for_each(|(view, kept)| draw_tile(view, kept)),

@@ -76,7 +76,7 @@ fn with_view<T>(
 ) -> T {
     let tile = pixel / TILE_SIZE as u32 - pass.tiles.min.as_uvec2();
     let mut row = TileRow::all(attachments, pass, &mut Vec::new()).swap_remove(tile.y as usize);
-    work(row.views(pass).collect::<Vec<_>>().swap_remove(tile.x as usize))
+    work(row.views(pass, vec![tile.x as i32 + pass.tiles.min.x]).collect::<Vec<_>>().swap_remove(0))
 }
 
 impl PixelTracer<'_, '_> {

@@ -39,6 +39,9 @@ pub(super) trait Sink {
     /// Whether it has [`spans`](Self::spans).
     const TAKES_SPANS: bool = false;
 
+    /// Whether it queues quads, which takes longer than testing whether a block has any.
+    const IS_QUEUE: bool = false;
+
     /// Takes the numbers of some blocks in each of some rows, all of whose lanes passed. The tile has one sample.
     #[inline(always)]
     fn spans<V: Vector>(&mut self, _rows: impl Iterator<Item = Range<usize>>) {}

@@ -1,17 +1,14 @@
 //! The rasterizer's depth test.
 
+use super::compare::Comparator;
 use super::planes::Plane;
 use crate::simd::Vector;
 use qlpipe_jit::state::{Compare, Depth};
-use std::cmp::Ordering;
 
-/// Any depth comparison as one test. Depths are not negative, so they order as their bits do, and each comparison
-/// accepts one range of differences. With wrapping that is true even of "not equal".
+/// Depths are not negative, so they order as their bits do.
 #[derive(Clone, Copy)]
 pub(super) struct DepthTest {
-    /// Moves the range to start at the least integer.
-    shift: i32,
-    limit: i32,
+    comparator: Comparator,
     /// What is added to a difference to make a tie go the other way.
     tie_breaker: i32,
     pub write: bool,
@@ -23,17 +20,8 @@ pub(super) struct DepthTest {
 
 impl DepthTest {
     pub fn new(Depth { compare, write }: Depth) -> Self {
-        let span = |order| if compare.accepts(order) { 1u32 << 30 } else { 0 };
-        let (less, equal, greater) =
-            (span(Ordering::Less), u32::from(compare.accepts(Ordering::Equal)), span(Ordering::Greater));
-        let (start, len) = match compare {
-            Compare::NotEqual => (1, u32::MAX),
-            Compare::Greater => (1, greater),
-            _ => (-(less as i32), less + equal + greater),
-        };
         Self {
-            shift: i32::MIN.wrapping_sub(start),
-            limit: i32::MIN.wrapping_add_unsigned(len),
+            comparator: Comparator::new(compare),
             tie_breaker: if matches!(compare, Compare::Less | Compare::GreaterEqual) { -1 } else { 1 },
             write,
             range: [0.0, 1.0],
@@ -63,7 +51,7 @@ impl DepthTest {
     pub fn run<V: Vector>(self, own: V, [covered, drawn_later]: [V; 2], depths: &mut Plane, word: usize) -> V {
         let own = self.as_stored(own);
         let nearer = own.subtract(V::load(depths, word)).add(drawn_later.and(V::splat(self.tie_breaker)));
-        let passed = covered.and(V::splat(self.limit).greater(nearer.add(V::splat(self.shift))).opaque());
+        let passed = covered.and(self.comparator.accepts(nearer));
         if self.write {
             own.store_where(passed, depths, word);
         }

@@ -69,19 +69,19 @@ fn prefetch_varyings<V: Vector>(primitive: &Primitive, rows: usize) {
     }
 }
 
-pub(super) struct InOrder<'p, 'a> {
+pub(super) struct InOrder<'p, 'a, const TESTS_STENCIL: bool> {
     pub run: Run<'p>,
     pub scratch: &'p mut TileScratch,
     pub shading: &'p mut TileContext<'a>,
 }
 
-impl Task for InOrder<'_, '_> {
+impl<const TESTS_STENCIL: bool> Task for InOrder<'_, '_, TESTS_STENCIL> {
     type Output = ();
 
     #[inline(always)]
     fn run<V: Vector>(self) {
         let Self { run, scratch: TileScratch { queue, coverage, batch, occlusion, .. }, shading } = self;
-        let Run { current, chunk, entries } = run;
+        let run @ Run { current, chunk, entries } = if TESTS_STENCIL { run } else { run.without_stencil() };
         let (layout, has_one_sample) = (current.draw.layout, shading.pass.planes.samples == Samples::One);
         let takes_blocks = has_one_sample && layout.prefers_blocks;
         for (index, entries) in entries.chunks(BATCH_SIZE).enumerate() {

@@ -1,7 +1,10 @@
 //! Draws one tile's share of a batch, on one thread. The tile stays in cache from its clear to its resolve.
 
 mod block;
+mod compare;
 mod depth;
+mod depth_stencil;
+mod draw_sorter;
 mod first_fault;
 mod in_order;
 mod occlusion;
@@ -15,6 +18,7 @@ mod resolve;
 mod run;
 mod scan;
 mod scatter;
+mod stencil;
 mod traced;
 mod triangle_batch;
 mod view;
@@ -77,7 +81,6 @@ impl Job<'_, '_> {
         let was_kept = self.kept.is_some();
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
-            None if !is_touched && !self.is_last => return,
             None if !is_touched && !planes.resolves_loaded_samples() => {
                 return self.view.clear(pass);
             }

@@ -1,4 +1,4 @@
-//! Rasterizes a draw that is shaded later or not at all: writes depth, and primitive ids if there is anything to shade.
+//! Rasterizes a draw that is shaded later or not at all: writes depth and stencil, and primitive ids if there is anything to shade.
 
 use super::TileScratch;
 use super::block::{SampleBlock, Sink};
@@ -11,8 +11,8 @@ use qlpipe_jit::state::Samples;
 
 /// What a run of opaque primitives needs beyond its depth test. Each is compiled by itself.
 pub(super) trait Mode: Copy {
-    /// Whether it counts what passes at each sample, for an occlusion query.
-    const COUNTS: bool = false;
+    /// Whether it can test stencil, and count what passes at each sample for an occlusion query.
+    const IS_GENERAL: bool = false;
 
     /// The id of the run's first primitive, if later ones may have been scanned already.
     #[inline(always)]
@@ -27,10 +27,10 @@ pub(super) struct Plain;
 impl Mode for Plain {}
 
 #[derive(Clone, Copy)]
-pub(super) struct Counting;
+pub(super) struct General;
 
-impl Mode for Counting {
-    const COUNTS: bool = true;
+impl Mode for General {
+    const IS_GENERAL: bool = true;
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Mode for OutOfOrder {
     }
 }
 
-/// The sink of a draw that writes only depth.
+/// The sink of a draw that writes no colour.
 struct DepthOnly;
 
 impl Sink for DepthOnly {}
@@ -65,7 +65,7 @@ impl<S: Sink, M: Mode> Sink for WithMode<S, M> {
 
     #[inline(always)]
     fn sample<V: Vector>(&mut self, block: SampleBlock, passed: V) {
-        if M::COUNTS {
+        if M::IS_GENERAL {
             self.counts[block.sample % Samples::MAX] += u64::from(passed.movemask().count_ones());
         }
         self.inner.sample(block, passed);
@@ -84,7 +84,8 @@ impl<M: Mode> Task for Opaque<'_, '_, M> {
 
     #[inline(always)]
     fn run<V: Vector>(self) {
-        let Self { run: run @ Run { current, chunk, entries }, scratch, shading, mode } = self;
+        let Self { run, scratch, shading, mode } = self;
+        let run @ Run { current, chunk, entries } = if M::IS_GENERAL { run } else { run.without_stencil() };
         let TileScratch { visibility, batch, occlusion, .. } = scratch;
         let has_ids = mode.first_id().is_some() || current.draw.layout.has_fragment_kernel;
         let first_id = mode.first_id().unwrap_or(visibility.next_id());
@@ -132,7 +133,7 @@ fn scan<V: Vector, M: Mode>(
         }
         Work::Listed(list) => current.scan_listed_samples::<V>((batch, list), shading, sink),
     }
-    for sample in (0..shading.pass.planes.samples.count()).filter(|_| M::COUNTS) {
-        current.draw.add_samples_passed(sample, sink.counts[sample]);
+    if M::IS_GENERAL && current.draw.rasterizer_counts_samples() {
+        (0..shading.pass.planes.samples.count()).for_each(|at| current.draw.add_samples_passed(at, sink.counts[at]));
     }
 }

@@ -127,6 +127,8 @@ pub(super) struct PrimitiveWriter<'a, const ONE_SAMPLE: bool> {
 }
 
 impl<const ONE_SAMPLE: bool> Sink for PrimitiveWriter<'_, ONE_SAMPLE> {
+    const IS_QUEUE: bool = true;
+
     /// Two quads with one sample are quicker to add from the mask's bits than in a vector.
     #[inline(always)]
     fn sample<V: Vector>(&mut self, SampleBlock { primitive, word, .. }: SampleBlock, passed: V) {
@@ -164,6 +166,7 @@ impl BlockWriter<'_> {
 
 impl Sink for BlockWriter<'_> {
     const TAKES_SPANS: bool = true;
+    const IS_QUEUE: bool = true;
 
     #[inline(always)]
     fn spans<V: Vector>(&mut self, rows: impl Iterator<Item = Range<usize>>) {

@@ -1,7 +1,7 @@
 //! Takes a tile's primitives a chunk at a time, and sends each run of them the way that suits its draw.
 
 use super::in_order::InOrder;
-use super::opaque::{Counting, Opaque, OutOfOrder, Plain};
+use super::opaque::{General, Opaque, OutOfOrder, Plain};
 use super::planes::TILE_BOUNDS;
 use super::queue::TileContext;
 use super::run::{ActiveDraw, Run};
@@ -125,10 +125,14 @@ impl<'a, 's, 'v, 'w> TileRasterizer<'a, 's, 'v, 'w> {
             scratch.visibility.fill(current.draw, chunk.address(first), cells);
             run.entries = &entries[1..];
         }
-        match (current.is_in_order(), current.draw.rasterizer_counts_samples(), first_id) {
+        let needs_general = current.tests_stencil() || current.draw.rasterizer_counts_samples();
+        match (current.is_in_order(), needs_general, first_id) {
             _ if run.entries.is_empty() => {}
-            (true, ..) => simd::dispatch(pass.width, InOrder { run, scratch, shading }),
-            (_, true, _) => simd::dispatch(pass.width, Opaque { run, scratch, shading, mode: Counting }),
+            (true, ..) if current.tests_stencil() => {
+                simd::dispatch(pass.width, InOrder::<true> { run, scratch, shading })
+            }
+            (true, ..) => simd::dispatch(pass.width, InOrder::<false> { run, scratch, shading }),
+            (_, true, _) => simd::dispatch(pass.width, Opaque { run, scratch, shading, mode: General }),
             (.., Some(first_id)) if current.draw.layout.has_fragment_kernel => {
                 simd::dispatch(pass.width, Opaque { run, scratch, shading, mode: OutOfOrder { first_id } })
             }

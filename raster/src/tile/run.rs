@@ -1,9 +1,9 @@
 //! A run: primitives of one draw that follow each other in a chunk. They are set up and scanned a batch at a time.
 
 use super::block::{BlockNumbers, Sink};
-use super::depth::DepthTest;
+use super::depth_stencil::DepthStencil;
 use super::occlusion::Occlusion;
-use super::planes::{CELL_SIZE, TILE_BOUNDS, plane_at};
+use super::planes::{CELL_SIZE, TILE_BOUNDS};
 use super::queue::TileContext;
 use super::scan::Scan;
 use super::triangle_batch::{BATCH_SIZE, BatchSetup, BlockList, SamplePlane, TriangleBatch};
@@ -14,7 +14,7 @@ use arrayvec::ArrayVec;
 use glam::IVec2;
 use qlpipe_jit::Schedule;
 use qlpipe_jit::abi::{Primitive, SUBPIXEL_BITS};
-use qlpipe_jit::state::{Depth, Samples};
+use qlpipe_jit::state::Samples;
 
 /// Triangles whose bounding boxes have fewer pixels than this cost little more to scan than to test for occlusion.
 const MIN_TESTED_AREA: u32 = 96;
@@ -26,32 +26,26 @@ const MAX_UNREJECTED_BLOCKS: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) struct ActiveDraw<'a> {
     pub draw: &'a DrawContext<'a>,
-    /// The part of the depth test that the rasterizer runs.
-    test: Option<DepthTest>,
+    tests: DepthStencil,
     /// The pixels that the draw may touch, relative to the tile.
     allowed: Bounds,
 }
 
 impl<'a> ActiveDraw<'a> {
     pub fn new(draw: &'a DrawContext<'a>, tile: &TileContext<'_>) -> Self {
-        let depth = match (draw.layout.schedule, draw.pipeline.state.depth) {
-            (Schedule::LateTests { drops_hidden: true }, Some(depth)) => Some(Depth { write: false, ..depth }),
-            (Schedule::LateTests { .. }, _) => None,
-            (_, depth) => depth,
-        };
-        Self {
-            draw,
-            test: depth
-                .map(|depth| DepthTest::new(depth).within(draw.bindings.raw.depth_range, tile.pass.planes.depth_scale)),
-            allowed: draw.bounds.translated(-tile.origin),
-        }
+        Self { draw, tests: DepthStencil::new(draw, &tile.pass.planes), allowed: draw.bounds.translated(-tile.origin) }
+    }
+
+    /// Whether the rasterizer runs a stencil test.
+    pub fn tests_stencil(self) -> bool {
+        self.tests.stencil.is_some()
     }
 
     /// The pixels that it may touch in the tile, if they are whole cells and this primitive gives each a new colour.
     pub fn cells_filled_by(self, primitive: &Primitive, tile: &TileContext<'_>) -> Option<Bounds> {
         let pixels = self.allowed.intersect(TILE_BOUNDS);
         let is_opaque = self.draw.layout.has_fragment_kernel && !self.is_in_order();
-        let ([within], None, true) = (self.draw.sample_positions, self.test, is_opaque) else { return None };
+        let ([within], true) = (self.draw.sample_positions, is_opaque && self.tests.is_empty()) else { return None };
         let scan = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(*within), pixels)?;
         let are_cells = (pixels.min | pixels.max) % CELL_SIZE as i32 == IVec2::ZERO;
         (are_cells && scan.covers(pixels)).then_some(pixels)
@@ -62,12 +56,6 @@ impl<'a> ActiveDraw<'a> {
         self.draw.layout.has_fragment_kernel && self.draw.layout.schedule != Schedule::Deferred
     }
 
-    /// Where a sample's depth is. Without a test there may be no such plane, and any will do.
-    #[inline(always)]
-    fn depth_offset(self, tile: &TileContext<'_>) -> usize {
-        self.test.map_or(0, |_| tile.pass.planes.depth)
-    }
-
     /// Scans listed blocks in a tile with one sample.
     #[inline(always)]
     pub fn scan_listed<V: Vector>(
@@ -76,8 +64,8 @@ impl<'a> ActiveDraw<'a> {
         tile: &mut TileContext<'_>,
         sink: &mut impl Sink,
     ) {
-        let depths = plane_at(tile.tile, self.depth_offset(tile));
-        batch.scan(list, &mut [SamplePlane::<V>::new(self.draw.sample_positions[0], depths)], self.test, sink);
+        let planes = self.tests.planes(tile.tile, &tile.pass.planes);
+        batch.scan(list, &mut [SamplePlane::<V>::new(self.draw.sample_positions[0], planes)], &self.tests, sink);
     }
 
     /// The same for any number of samples.
@@ -88,13 +76,11 @@ impl<'a> ActiveDraw<'a> {
         tile: &mut TileContext<'_>,
         sink: &mut impl Sink,
     ) {
-        let (mut samples, offset) = (ArrayVec::<_, { Samples::MAX }>::new(), self.depth_offset(tile));
-        for (&within, words) in
-            self.draw.sample_positions.iter().zip(tile.tile.chunks_mut(tile.pass.planes.sample_words()))
-        {
-            samples.push(SamplePlane::<V>::new(within, plane_at(words, offset)));
+        let (mut samples, layout) = (ArrayVec::<_, { Samples::MAX }>::new(), &tile.pass.planes);
+        for (&within, words) in self.draw.sample_positions.iter().zip(tile.tile.chunks_mut(layout.sample_words())) {
+            samples.push(SamplePlane::<V>::new(within, self.tests.planes(words, layout)));
         }
-        batch.scan(list, &mut samples, self.test, sink);
+        batch.scan(list, &mut samples, &self.tests, sink);
     }
 
     /// Scans a primitive of any size, one sample after another.
@@ -107,10 +93,11 @@ impl<'a> ActiveDraw<'a> {
         sink: &mut impl Sink,
     ) {
         for (sample, &within) in self.draw.sample_positions.iter().enumerate() {
-            let depths = plane_at(tile.tile, sample * tile.pass.planes.sample_words() + self.depth_offset(tile));
+            let layout = &tile.pass.planes;
+            let planes = self.tests.planes(&mut tile.tile[sample * layout.sample_words()..], layout);
             if let Some(scan) = Scan::new(primitive, (tile.origin << SUBPIXEL_BITS) + IVec2::from(within), self.allowed)
             {
-                scan.run::<V, _>(list, self.test, (sample, depths), sink);
+                scan.run::<V, _>(list, &self.tests, (sample, planes), sink);
             }
         }
     }
@@ -124,6 +111,13 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// Leaves out the stencil test, which it must not have, so that the loops that it is given to have no code for one.
+    #[inline(always)]
+    pub fn without_stencil(self) -> Self {
+        let tests = DepthStencil::depth_only(self.current.tests.depth);
+        Self { current: ActiveDraw { tests, ..self.current }, ..self }
+    }
+
     /// Sets up the batch of primitives from `first` on, without what is certainly hidden, and asks for the next one's cache lines.
     #[inline(always)]
     pub fn set_up<V: Vector>(
@@ -144,8 +138,10 @@ impl Run<'_> {
         let area = batch.area::<V>(own.len());
         setup.skips_reject =
             area as usize * tile.pass.planes.samples.count() <= MAX_UNREJECTED_BLOCKS * V::LANES * own.len();
-        if let Some(test) = current.test {
-            if let Some(direction) = occlusion.is_due(area).filter(|_| area >= MIN_TESTED_AREA * own.len() as u32) {
+        if let Some(test) = current.tests.depth {
+            let may_skip = area >= MIN_TESTED_AREA * own.len() as u32
+                && current.draw.pipeline.state.stencil.is_none_or(|it| !it.writes_on_failure());
+            if let Some(direction) = occlusion.is_due(area).filter(|_| may_skip) {
                 occlusion.refresh::<V>(setup.pixels, direction, tile);
                 batch.remove_hidden::<V>(own.len(), &mut setup, (test, direction), occlusion);
                 occlusion.learn(area, batch.area::<V>(own.len()));

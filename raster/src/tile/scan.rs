@@ -1,4 +1,4 @@
-//! Finds the pixels of a tile at which a primitive of any size covers one sample and passes the depth test.
+//! Finds the pixels of a tile at which a primitive of any size covers one sample and passes the depth and stencil tests.
 //!
 //! Edge functions are exact integers, so triangles that share an edge never both cover a sample, nor both miss it. The
 //! blocks that no edge leaves wholly outside are listed first, so that only the end of each loop is mispredicted.
@@ -6,8 +6,8 @@
 use super::block::{
     Block, BlockNumbers, COLUMNS, LANE_PIXELS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, halves, lane_steps,
 };
-use super::depth::DepthTest;
-use super::planes::{Plane, TILE_BOUNDS};
+use super::depth_stencil::{DepthStencil, TestedBlock, TestedPlanes};
+use super::planes::TILE_BOUNDS;
 use crate::context::Bounds;
 use crate::simd::{LANE_NUMBERS, Vector};
 use glam::IVec2;
@@ -142,17 +142,16 @@ impl<'a> Scan<'a> {
             .then(|| [Edge::between(a, b, origin), Edge::between(b, c, origin), Edge::between(c, a, origin)])
     }
 
-    /// Hands the blocks to `sink`, after testing and writing depth if there is a test. `depths` is the sample's number
-    /// and its plane.
+    /// Hands the blocks to `sink`, after any tests. `planes` is the sample's number and its planes.
     #[inline(always)]
     pub fn run<V: Vector, S: Sink>(
         &self,
         list: &mut BlockNumbers,
-        test: Option<DepthTest>,
-        depths: (usize, &mut Plane),
+        tests: &DepthStencil,
+        planes: (usize, TestedPlanes<'_>),
         sink: &mut S,
     ) {
-        let takes_spans = S::TAKES_SPANS && test.is_none();
+        let takes_spans = S::TAKES_SPANS && tests.is_empty();
         if let Some([ab, bc, ca]) = self.edges()
             && !(ab.accepts(self.pixels) & bc.accepts(self.pixels) & ca.accepts(self.pixels))
         {
@@ -161,14 +160,14 @@ impl<'a> Scan<'a> {
                 true => self.list::<V, 3, true>(&edges, list, sink),
                 false => self.list::<V, 3, false>(&edges, list, sink),
             };
-            return self.blocks(&edges, self.is_scissored, &list[..len], test, depths, sink);
+            return self.blocks(&edges, self.is_scissored, &list[..len], tests, planes, sink);
         }
         let has_ragged_box = (self.pixels.min | self.pixels.max) & (Block::size::<V>() - 1) != IVec2::ZERO;
         let len = match takes_spans {
             true => self.list::<V, 0, true>(&[], list, sink),
             false => self.list::<V, 0, false>(&[], list, sink),
         };
-        self.blocks::<V, 0>(&[], has_ragged_box, &list[..len], test, depths, sink);
+        self.blocks::<V, 0, S>(&[], has_ragged_box, &list[..len], tests, planes, sink);
     }
 
     /// Lists the blocks of the bounding box that no edge leaves wholly outside. In each row they follow each other. With
@@ -183,6 +182,15 @@ impl<'a> Scan<'a> {
         let size = Block::size::<V>().as_uvec2();
         let (first, last) = (self.pixels.min.as_uvec2() / size, (self.pixels.max - 1).as_uvec2() / size);
         let rows = first.y as usize..last.y as usize + 1;
+        if N == 0 && !SPANS && last.x - first.x < V::LANES as u32 {
+            // Points come this way, and most have a block or two.
+            let (columns, mut len) = ((last.x - first.x) as usize + 1, 0);
+            for start in rows.map(|row| row * COLUMNS + first.x as usize) {
+                V::from_array(LANE_NUMBERS).add(V::splat(start as i32)).store(list, len % (2 * MAX_BLOCKS));
+                len += columns;
+            }
+            return len;
+        }
         // The blocks that lie wholly within the bounding box.
         let [min, max] =
             [self.pixels.min + size.as_ivec2() - 1, self.pixels.max].map(|at| (at.as_uvec2() / size).as_ivec2());
@@ -231,23 +239,24 @@ impl<'a> Scan<'a> {
     }
 
     #[inline(always)]
-    fn blocks<V: Vector, const N: usize>(
+    fn blocks<V: Vector, const N: usize, S: Sink>(
         &self,
         edges: &[EdgeTerms<V>; N],
         tests_box: bool,
         list: &[i32],
-        test: Option<DepthTest>,
-        (sample, depths): (usize, &mut Plane),
-        sink: &mut impl Sink,
+        tests: &DepthStencil,
+        (sample, mut planes): (usize, TestedPlanes<'_>),
+        sink: &mut S,
     ) {
-        let Primitive { corners: [corner, ..], depth, slope, .. } = self.primitive;
+        let Primitive { corners: [corner, ..], depth, slope, info } = self.primitive;
         let (depth, slope) = (V::float(*depth), [V::float(slope[0]), V::float(slope[1])]);
         let [xs, ys] = lane_steps::<V>(self.origin - IVec2::new(corner.x, corner.y));
         let (xs, ys, [across, down]) = (xs.to_float(), ys.to_float(), lane_steps::<V>(IVec2::ZERO));
         let [min, max] = [self.pixels.min, self.pixels.max - 1].map(|pixel| (pixel.x | pixel.y << 16) * PIXEL);
         let (after_min, before_max) =
             (halves(across, down).subtract(V::splat(min)), V::splat(max).subtract(halves(across, down)));
-        let bits = V::from_array(PIXEL_BITS).multiply(V::splat(1 << (4 * sample)));
+        let (bits, tests) =
+            (V::from_array(PIXEL_BITS).multiply(V::splat(1 << (4 * sample))), tests.for_primitive(*info));
         for &number in list {
             let (block, mut outside) = (Block::numbered::<V>(number), V::splat(0));
             for edge in edges {
@@ -262,15 +271,16 @@ impl<'a> Scan<'a> {
             }
             let mut passed = outside.greater(V::splat(-1)).opaque();
             let own = SampleBlock { primitive: 0, sample, word: block.word() };
-            if let Some(test) = test {
+            if !tests.is_empty() {
                 let run = slope[0].float_multiply(xs.float_add(V::float(block.floats[0])));
                 let rise = slope[1].float_multiply(ys.float_add(V::float(block.floats[1])));
-                passed = test.run(
-                    depth.float_add(run.float_add(rise)),
-                    [passed, sink.drawn_later(own)],
-                    depths,
-                    block.word(),
-                );
+                let (depths, drawn_later) = (depth.float_add(run.float_add(rise)), sink.drawn_later(own));
+                let tested = TestedBlock { word: own.word, info: *info, depths, covered: passed, drawn_later };
+                passed = tests.run(tested, &mut planes);
+                // A large primitive is hidden in long stretches, so this is predicted well.
+                if S::IS_QUEUE && passed.movemask() == 0 {
+                    continue;
+                }
             }
             sink.sample(own, passed);
             sink.block(0, block.word(), passed.and(bits));

@@ -2,6 +2,7 @@
 
 use super::block::{SampleBlock, Sink};
 use super::depth::DepthTest;
+use super::depth_stencil::{DepthStencil, TestedPlanes};
 use super::planes::{column_word, row_word, tile_origin};
 use super::queue::TileContext;
 use super::scan::Scan;
@@ -115,8 +116,8 @@ impl Task for Cover<'_> {
         let (mut depths, mut probe) = ([0; PLANE_WORDS], CoverageProbe { word: self.word, is_covered: false });
         self.scan.run::<V, _>(
             &mut [0; _],
-            Some(DepthTest::new(Depth { compare: Compare::Always, write: true })),
-            (0, &mut depths),
+            &DepthStencil::depth_only(Some(DepthTest::new(Depth { compare: Compare::Always, write: true }))),
+            (0, TestedPlanes { depths: &mut depths, stencils: None }),
             &mut probe,
         );
         probe.is_covered.then(|| f32::from_bits(depths[self.word]))

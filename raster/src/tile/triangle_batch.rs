@@ -8,8 +8,8 @@ use super::block::{
     Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, WIDTH, halves, lane_steps,
 };
 use super::depth::DepthTest;
+use super::depth_stencil::{DepthStencil, TestedBlock, TestedPlanes};
 use super::occlusion::Occlusion;
-use super::planes::Plane;
 use crate::context::{Bounds, Direction, Extent, SampleBounds};
 use crate::simd::{Lanes, MAX_LANES, Vector};
 use glam::IVec2;
@@ -45,10 +45,11 @@ pub(super) struct TriangleBatch {
     constants: [Each; 3],
     /// For trivial reject: with this constant, a function at a block's corner gives its greatest value in the block.
     reject_constants: [Each; 3],
-    /// The first corner's x and y, and the plane of depth there, as in a [`Primitive`].
+    /// The first corner's x and y, the plane of depth there, and the flags, as in a [`Primitive`].
     corner: [Each<f32>; 2],
     depth: Each<f32>,
     slope: [Each<f32>; 2],
+    info: Each<u32>,
     /// The rectangle of blocks around each.
     first_block: Each,
     columns: Each,
@@ -104,15 +105,15 @@ pub(super) struct SamplePlane<'a, V> {
     /// Where it is in each lane's pixel, counted from the block: as halves, and as floats.
     halves: V,
     floats: [V; 2],
-    depths: &'a mut Plane,
+    planes: TestedPlanes<'a>,
 }
 
 impl<'a, V: Vector> SamplePlane<'a, V> {
     /// For the sample at `within` in each pixel.
     #[inline(always)]
-    pub fn new(within: [i32; 2], depths: &'a mut Plane) -> Self {
+    pub fn new(within: [i32; 2], planes: TestedPlanes<'a>) -> Self {
         let [xs, ys] = lane_steps::<V>(within.into());
-        Self { halves: halves(xs, ys), floats: [xs.to_float(), ys.to_float()], depths }
+        Self { halves: halves(xs, ys), floats: [xs.to_float(), ys.to_float()], planes }
     }
 }
 
@@ -237,10 +238,12 @@ impl TriangleBatch {
     /// Keeps the planes of depth of a vector of triangles from `at` on, and returns the x and the y of their corners.
     #[inline(always)]
     fn load<V: Vector>(&mut self, at: usize, triangles: &Lanes<&Primitive>, origin: IVec2) -> [[V; 3]; 2] {
-        let [depth, across, down, _] = V::transpose(|lane| bytemuck::cast_ref::<_, [[i32; 4]; 4]>(triangles[lane])[3]);
+        let [depth, across, down, info] =
+            V::transpose(|lane| bytemuck::cast_ref::<_, [[i32; 4]; 4]>(triangles[lane])[3]);
         depth.store(&mut self.depth, at);
         across.store(&mut self.slope[0], at);
         down.store(&mut self.slope[1], at);
+        info.store(&mut self.info, at);
         let [mut xs, mut ys] = [[V::splat(0); 3]; 2];
         for corner in 0..3 {
             let [x, y, ..] = V::transpose(|lane| bytemuck::cast(triangles[lane].corners[corner]));
@@ -312,14 +315,16 @@ impl TriangleBatch {
         &self,
         list: BlockList,
         samples: &mut [SamplePlane<'_, V>],
-        test: Option<DepthTest>,
+        tests: &DepthStencil,
         sink: &mut impl Sink,
     ) {
         // Each call is a loop of its own, with less to decide.
-        match test {
-            Some(test) if test.write => self.scan_blocks(list, samples, Some(test.writing(true)), sink),
-            Some(test) => self.scan_blocks(list, samples, Some(test.writing(false)), sink),
-            None => self.scan_blocks(list, samples, None, sink),
+        let only = |test: DepthTest, write| DepthStencil::depth_only(Some(test.writing(write)));
+        match tests.depth {
+            _ if tests.stencil.is_some() => self.scan_blocks(list, samples, tests, sink),
+            Some(test) if test.write => self.scan_blocks(list, samples, &only(test, true), sink),
+            Some(test) => self.scan_blocks(list, samples, &only(test, false), sink),
+            None => self.scan_blocks(list, samples, &DepthStencil::depth_only(None), sink),
         }
     }
 
@@ -328,7 +333,7 @@ impl TriangleBatch {
         &self,
         BlockList { len }: BlockList,
         samples: &mut [SamplePlane<'_, V>],
-        test: Option<DepthTest>,
+        tests: &DepthStencil,
         sink: &mut impl Sink,
     ) {
         for &entry in &self.list[..len] {
@@ -343,15 +348,12 @@ impl TriangleBatch {
             for (sample, plane) in samples.iter_mut().enumerate() {
                 let mut passed = outside(edges, plane.halves.add(halves)).greater(V::splat(-1)).opaque();
                 let own = SampleBlock { primitive, sample, word };
-                if let Some(test) = test {
+                if !tests.is_empty() {
                     let run = slope[0].float_multiply(plane.floats[0].float_add(x));
                     let rise = slope[1].float_multiply(plane.floats[1].float_add(y));
-                    passed = test.run(
-                        depth.float_add(run.float_add(rise)),
-                        [passed, sink.drawn_later(own)],
-                        plane.depths,
-                        word,
-                    );
+                    let (depths, drawn_later) = (depth.float_add(run.float_add(rise)), sink.drawn_later(own));
+                    let tested = TestedBlock { word, info: self.info[primitive], depths, covered: passed, drawn_later };
+                    passed = tests.run(tested, &mut plane.planes);
                 }
                 sink.sample(own, passed);
                 (coverage, bits) = (coverage.or(passed.and(bits)), bits.shift_left::<4>());

@@ -72,26 +72,33 @@ impl<'a> TileRow<'a> {
         self.number
     }
 
-    /// The view of each of its tiles. This can be called once.
-    pub fn views(&mut self, pass: &PassContext<'_>) -> impl IndexedParallelIterator<Item = TileView<'_, 'a>> {
-        let (area, tiles, number, surfaces) = (pass.area, pass.tiles, self.number, self.surfaces.len());
+    /// The views of the tiles in some columns, which are in ascending order. This can be called once.
+    pub fn views(
+        &mut self,
+        pass: &PassContext<'_>,
+        columns: Vec<i32>,
+    ) -> impl IndexedParallelIterator<Item = TileView<'_, 'a>> {
+        let (area, number, surfaces) = (pass.area, self.number, self.surfaces.len());
         if surfaces == 0 {
             // Each tile of a pass with no targets gets one empty row, so that there is something to cut.
-            self.segments.resize_with(tiles.size().x as usize, Default::default);
+            self.segments.resize_with(columns.len(), Default::default);
         }
-        let in_area = |Rows { bytes, stride, pixel_bytes }: Rows<'a>| {
-            let columns = area.min.x as usize * pixel_bytes..area.max.x as usize * pixel_bytes;
-            bytes.chunks_mut(stride).map(move |row| (&mut row[columns.clone()], pixel_bytes))
-        };
-        let mut rows: Vec<_> = self.surfaces.drain(..).flat_map(in_area).collect();
-        self.segments.reserve(rows.len() * tiles.size().x as usize);
-        for left in (tiles.min.x..tiles.max.x).map(|column| column * TILE_SIZE as i32) {
-            let width = (area.max.x.min(left + TILE_SIZE as i32) - area.min.x.max(left)) as usize;
+        let mut rows = Vec::with_capacity(surfaces * TILE_SIZE);
+        for Rows { bytes, stride, pixel_bytes } in self.surfaces.drain(..).filter(|_| !columns.is_empty()) {
+            rows.extend(bytes.chunks_mut(stride).map(|row| (row, pixel_bytes)));
+        }
+        self.segments.reserve(rows.len() * columns.len());
+        let mut cut = 0;
+        for left in columns.iter().map(|column| column * TILE_SIZE as i32) {
+            let [start, end] =
+                [area.min.x.max(left), area.max.x.min(left + TILE_SIZE as i32)].map(|x| x as usize - cut);
             self.segments.extend(rows.iter_mut().map(|(rest, pixel_bytes)| {
-                rest.split_off_mut(..width * *pixel_bytes).expect("a row reaches the edge of the area")
+                let segment = rest.split_off_mut(..end * *pixel_bytes).expect("a row reaches the edge of the area");
+                &mut segment[start * *pixel_bytes..]
             }));
+            cut += end;
         }
-        self.segments.par_chunks_mut(rows.len().max(1)).zip(tiles.min.x..tiles.max.x).map(move |(rows, column)| {
+        self.segments.par_chunks_mut(rows.len().max(1)).zip(columns).map(move |(rows, column)| {
             let position = IVec2::new(column, number).as_uvec2();
             let first_pixel = (area.min - tile_origin(position)).max(IVec2::ZERO).as_uvec2();
             TileView { position, first_pixel, height: rows.len() / surfaces.max(1), rows }

@@ -2,13 +2,14 @@
 //! so a pixel is shaded once however many layers were drawn, and a vector is filled from any triangles of the draw.
 
 use super::block::{PIXEL_BITS, SampleBlock, Sink};
+use super::draw_sorter::DrawSorter;
 use super::planes::{CELL_WORDS, PIXEL_COORDS, Plane, TILE_PIXELS, cells_around};
 use super::queue::{CAPACITY, Queue, TileContext};
 use super::triangle_batch::BATCH_SIZE;
 use crate::context::{Bounds, DrawContext};
 use crate::simd::{MAX_LANES, Vector};
 use qlpipe_jit::Granularity;
-use qlpipe_jit::abi::{PrimitiveAddress, TileCoord};
+use qlpipe_jit::abi::PrimitiveAddress;
 use qlpipe_jit::state::Samples;
 
 const MAX_SAMPLES: usize = Samples::MAX;
@@ -36,9 +37,7 @@ pub(super) struct Visibility {
     filled: Option<Bounds>,
     /// The id of each item in the queue.
     listed: Box<[Id; CAPACITY]>,
-    /// The items of several draws, while they are sorted: the draw's position in `draws`, and the item.
-    sorted: Vec<(u32, Id, TileCoord, u32)>,
-    counts: Vec<usize>,
+    sorter: DrawSorter,
 }
 
 impl Default for Visibility {
@@ -52,8 +51,7 @@ impl Default for Visibility {
             touched: [Bounds::EMPTY; 2],
             filled: None,
             listed: bytemuck::zeroed_box(),
-            sorted: Vec::new(),
-            counts: Vec::new(),
+            sorter: DrawSorter::default(),
         }
     }
 }
@@ -83,8 +81,15 @@ fn sign(granularity: Granularity) -> Id {
     if granularity == Granularity::Quad { -1 } else { 1 }
 }
 
+#[inline(always)]
 fn position(id: Id) -> usize {
-    id.unsigned_abs() as usize - 1
+    position_given(id > 0, id)
+}
+
+/// The same where the sign is known, which saves a loop from testing each id.
+#[inline(always)]
+fn position_given(is_positive: bool, id: Id) -> usize {
+    (if is_positive { id - 1 } else { !id }) as u32 as usize
 }
 
 /// Takes the ids of one sign out of a block, for each sample. The others come back as 0.
@@ -293,32 +298,17 @@ impl Visibility {
                     // One draw's ids have one sign.
                     let (seen, pairs) = (&self.seen[..], slots.iter_mut().zip(ids));
                     match ids[0] > 0 {
-                        true => pairs.for_each(|(slot, &id)| *slot = seen[(id - 1) as u32 as usize]),
-                        false => pairs.for_each(|(slot, &id)| *slot = seen[!id as u32 as usize]),
+                        true => pairs.for_each(|(slot, &id)| *slot = seen[position_given(true, id)]),
+                        false => pairs.for_each(|(slot, &id)| *slot = seen[position_given(false, id)]),
                     }
                 }
             }
             return queue.flush(&pass.draws[only], shading);
         }
-        self.counts.clear();
-        self.counts.resize(self.draws.len(), 0);
-        listed.iter().for_each(|&id| self.counts[self.runs[position(id)] as usize] += 1);
-        self.counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        self.sorted.resize(listed.len(), Default::default());
-        for (item, &id) in listed.iter().enumerate() {
-            let run = self.runs[position(id)];
-            self.sorted[self.counts[run as usize]] = (run, id, queue.coords[item], queue.coverage[item]);
-            self.counts[run as usize] += 1;
-        }
-        queue.len = 0;
-        for items in self.sorted.chunk_by(|a, b| a.0 == b.0) {
-            for (at, &(_, id, coord, coverage)) in items.iter().enumerate() {
-                (queue.primitives[at], queue.coords[at], queue.coverage[at]) =
-                    (self.seen[position(id)], coord, coverage);
-            }
-            queue.len = items.len();
-            queue.flush(&pass.draws[self.draws[items[0].0 as usize]], shading);
-        }
+        let owner = |item: usize| (self.runs[position(listed[item])], self.seen[position(listed[item])]);
+        self.sorter.for_each_draw(queue, self.draws.len(), owner, |run, queue| {
+            queue.flush(&pass.draws[self.draws[run]], shading)
+        });
     }
 }
 
