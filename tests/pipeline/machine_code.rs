@@ -153,7 +153,7 @@ fn long_work_on_a_cell_has_a_scalar_version_and_short_work_has_none() {
     let has_scalar_root = |of_cell: &str| {
         let source = format!(
             "@fragment fn shade(@position pixel: Vec4) -> Vec4 {{
-                let cell = floor(pixel.x / 40.0)
+                let (cell, index) = (floor(pixel.x / 40.0), (pixel.y / 40.0) as U32)
                 vec4(sqrt({of_cell}) * pixel.y)
             }}"
         );
@@ -163,7 +163,22 @@ fn long_work_on_a_cell_has_a_scalar_version_and_short_work_has_none() {
     };
     assert!(has_scalar_root("sin(cell) * cos(3.0 * cell)"));
     assert!(has_scalar_root("exp(cell) * log(cell) + (cell as U64 * 0x9e3779b97f4a7c15 >> 40) as F32"));
+    assert!(has_scalar_root("[[0.1, 0.2, 0.3], [0.4, 0.5, 0.6]][index % 2][index % 3] + exp(index as F32)"));
     assert!(!has_scalar_root("3.0 * cell + 1.0"));
+}
+
+#[test]
+fn a_clamped_index_has_a_vector_access_and_a_scrambled_one_has_none() {
+    let loads_vector = |index: &str| {
+        let source = format!(
+            "@uniform static items: Buffer[F32]
+            @uniform static last: U32
+            @compute @workgroup_size(64) fn sum(@global_id id: U32) {{ items[id * id] = items[{index}] }}"
+        );
+        text_of(Artifact::Ir, &source, Width::Bits256).contains("load <8 x float>")
+    };
+    assert!(loads_vector("min(id, last)") && loads_vector("id % last"));
+    assert!(!loads_vector("min(id ^ last, last)"));
 }
 
 #[test]

@@ -60,6 +60,7 @@ impl<'c> View<'c> {
 }
 
 /// An address whose operands have been evaluated.
+#[derive(Clone)]
 pub(super) struct Access<'c> {
     /// Aligned.
     pub offsets: Lanes<'c>,
@@ -78,6 +79,15 @@ impl<'c> Access<'c> {
     pub fn word(&self, position: usize) -> Self {
         let offsets = self.offsets.map(|offset| offset + position as u32 * WORD_BYTES);
         Self { offsets, buffer: self.buffer.clone(), stride: self.stride }
+    }
+
+    /// Whether the offsets of all registers have its stride.
+    pub fn has_stride(&self) -> Val<'c> {
+        let (bases, distances): (Vec<_>, Vec<_>) = (0..self.lanes()).map(|lane| self.stride.base_of(lane)).unzip();
+        let differs = |offsets: Val<'c>| {
+            (offsets - offsets.shuffle(bases.clone())).not_equals(offsets.code.vector(distances.clone()))
+        };
+        !self.offsets.map(differs).any()
     }
 
     /// The length of the runs in which the offset grows by this much, if there are any.

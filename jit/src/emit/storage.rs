@@ -7,7 +7,8 @@
 //! | Any other | A gather | A lane at a time |
 //!
 //! A row of adjacent words is transposed instead, unless it is partly out of range or, for a store, a lane is off. Lanes
-//! that are known to have one address share a load.
+//! that are known to have one address share a load. Where addresses are only likely to be equal or consecutive, a test
+//! chooses between that way and the general one.
 
 use super::access::{Access, MIN_RUN, ROW_WORDS, View, WORD_BYTES};
 use super::{Emitter, Evaluator};
@@ -57,6 +58,32 @@ impl<'c> Emitter<'_, '_, 'c> {
         }
     }
 
+    /// Emits an access to that many bytes in each lane. If its likely stride allows a faster way, it is emitted for that too.
+    fn with_best_stride(
+        &self,
+        address: Address<Node>,
+        [alignment, bytes]: [u32; 2],
+        results: &[Scalar],
+        emit: impl Fn(Access<'c>) -> Vec<Lanes<'c>>,
+    ) -> Vec<Lanes<'c>> {
+        let certain = self.storage_access(address, alignment);
+        let stride = self.stage.uniformity.likely_strides.get(&address.offset).unwrap_or(&Stride::UNKNOWN);
+        let likely = Access { stride: stride.filter(|step| step.is_multiple_of(alignment)), ..certain.clone() };
+        // Equal addresses make only loads faster.
+        let longest_run = |access: &Access<'c>| access.run(bytes).max(access.run(0).filter(|_| !results.is_empty()));
+        let may_gain = certain.offsets.uniform().is_none() && self.shared_view(&certain).is_some();
+        if !may_gain || longest_run(&likely) <= longest_run(&certain) {
+            return emit(certain);
+        }
+        let vars: Vec<_> =
+            results.iter().map(|&ty| LanesVar::zeroed(self.code, ty, Some(self.stage.registers))).collect();
+        self.code.if_else(likely.has_stride(), |holds| {
+            let values = emit(if holds { &likely } else { &certain }.clone());
+            vars.iter().zip(&values).for_each(|(var, value)| var.set(value));
+        });
+        vars.iter().map(LanesVar::get).collect()
+    }
+
     /// The storage of an access, if all lanes agree on it.
     pub(super) fn shared_view(&self, access: &Access<'c>) -> Option<View<'c>> {
         Some(self.evaluator.view(access.buffer.as_ref().map_or(Some(None), |index| index.uniform().map(Some))?))
@@ -69,13 +96,13 @@ impl<'c> Emitter<'_, '_, 'c> {
 
     /// Loads consecutive scalars of these types. If there are several, they are words.
     pub(super) fn load(&self, address: Address<Node>, types: &[Scalar]) -> Vec<Lanes<'c>> {
-        let access = self.storage_access(address, alignment(types[0], false));
-        match self.shared_view(&access) {
+        let sizes = [alignment(types[0], false), types[0].bytes() * types.len() as u32];
+        self.with_best_stride(address, sizes, types, |access| match self.shared_view(&access) {
             Some(view) if types.len() > 1 && access.run(0) != Some(access.lanes()) => {
                 self.load_row(view, access, types)
             }
             _ => types.iter().enumerate().map(|(word, &ty)| self.load_scalar(&access.word(word), ty)).collect(),
-        }
+        })
     }
 
     fn load_each_lane(&self, access: &Access<'c>, types: &[Scalar]) -> Vec<Lanes<'c>> {
@@ -148,12 +175,14 @@ impl<'c> Emitter<'_, '_, 'c> {
     /// Stores consecutive scalars. If there are several, they are words.
     pub(super) fn write(&self, address: Address<Node>, values: &[Node]) {
         let values: Vec<_> = values.iter().map(|&value| self.value(value).map(Val::canonical)).collect();
-        let access = self.storage_access(address, alignment(values[0].part(0).ty, false));
-        let writers = self.mask.get().and(&self.live.get());
-        match &values[..] {
-            [value] => self.write_scalar(&access, &writers, value),
-            _ => self.write_row(&access, &writers, &values),
-        }
+        let (ty, writers) = (values[0].part(0).ty, self.mask.get().and(&self.live.get()));
+        self.with_best_stride(address, [alignment(ty, false), ty.bytes() * values.len() as u32], &[], |access| {
+            match &values[..] {
+                [value] => self.write_scalar(&access, &writers, value),
+                _ => self.write_row(&access, &writers, &values),
+            }
+            Vec::new()
+        });
     }
 
     fn write_each_lane(&self, access: &Access<'c>, writers: &Lanes<'c>, values: &[Lanes<'c>]) {

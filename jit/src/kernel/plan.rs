@@ -3,7 +3,7 @@
 use super::schedule::{FragmentFlow, Granularity, Schedule};
 use super::{Tier, workgroup};
 use crate::emit::{ArrayLayout, ConstantTable, Stage};
-use crate::opt::{self, BuildOptions, Effects, Graph, Node, Op, Rebuilder, Uniformity};
+use crate::opt::{self, BuildOptions, Certainty, Effects, Graph, Node, Op, Rebuilder, Uniformity};
 use crate::state::{OutputMap, PipelineState};
 use crate::{Error, Imports, Machine};
 use qlpipe_mir::{
@@ -231,8 +231,12 @@ impl Planner<'_> {
         self.max_registers = (declared.invocations() as usize).div_ceil(self.machine.register_lanes());
         let is_uniform = |input| workgroup::is_uniform(declared, input);
         let mut linked = self.link(declared.function, &declared.inputs, &[], is_uniform, |()| true)?;
-        let Stage { graph, uniformity, .. } = &mut linked.stage;
-        opt::find_strides(graph, uniformity, |position| workgroup::stride(declared, declared.inputs[position]));
+        let Stage { graph, uniformity, has_fast_paths, .. } = &mut linked.stage;
+        let of_input = |position: usize| workgroup::stride(declared, declared.inputs[position]);
+        uniformity.strides = opt::find_strides(graph, uniformity, Certainty::Certain, of_input);
+        if *has_fast_paths {
+            uniformity.likely_strides = opt::find_strides(graph, uniformity, Certainty::Likely, of_input);
+        }
         opt::find_live_at_barriers(graph);
         Ok(linked)
     }

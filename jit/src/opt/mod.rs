@@ -66,7 +66,7 @@ pub(crate) use rebuild::Rebuilder;
 pub(crate) use reciprocal::use_reciprocals;
 pub(crate) use schedule::schedule;
 pub(crate) use sink::sink;
-pub(crate) use stride::{Stride, find_strides};
+pub(crate) use stride::{Certainty, Stride, find_strides};
 pub(crate) use subroutine::{Subroutine, SubroutineId};
 pub(crate) use uniformity::Uniformity;
 pub(crate) use unroll::unroll;

@@ -1,5 +1,8 @@
 //! Finds how varying values change from lane to lane, such as the address of `items[id]` or of `rows[id.y]`. Memory at
 //! such an address is reached with a vector access or a few broadcasts, and not with a gather.
+//!
+//! An index that is clamped, as WebGPU's are, or is split into a row and a column, has a stride in most vectors but not in
+//! all. That is its *likely* stride, which an access tests as it runs.
 
 use super::{Exit, Graph, Inst, Node, Op, Region, Uniformity};
 use qlpipe_mir::{BinaryOp, UnaryOp};
@@ -7,6 +10,9 @@ use rustc_hash::FxHashMap;
 
 /// The bits in the number of a lane within the widest register.
 const LANE_BITS: usize = 4;
+
+/// A quotient by a smaller constant than this changes within too many vectors to be likely the same in all lanes.
+const MIN_LIKELY_DIVISOR: u32 = 64;
 
 /// For each bit of a lane's number: what setting it adds to a value, modulo 2^32, if that is one constant. A step other
 /// than zero is known only of a 32-bit integer. It holds for inactive lanes too.
@@ -48,23 +54,36 @@ impl Stride {
     }
 }
 
-/// Fills [`Uniformity::strides`], given the stride of each varying input.
-pub(crate) fn find_strides(graph: &Graph, uniformity: &mut Uniformity, input: impl Fn(usize) -> Stride) {
+/// Which vectors a stride must hold for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Certainty {
+    Certain,
+    Likely,
+}
+
+/// The strides of varying nodes, given that of each varying input.
+pub(crate) fn find_strides(
+    graph: &Graph,
+    uniformity: &Uniformity,
+    certainty: Certainty,
+    input: impl Fn(usize) -> Stride,
+) -> FxHashMap<Node, Stride> {
     let inputs = graph.nodes.iter().filter_map(|(node, definition)| match definition.op {
         Op::Input(position) => Some((node, input(position))),
         _ => None,
     });
-    let mut analysis = Analysis { graph, uniformity, found: inputs.collect(), changed: true };
+    let mut analysis = Analysis { graph, uniformity, certainty, found: inputs.collect(), changed: true };
     while std::mem::take(&mut analysis.changed) {
         analysis.region(&graph.body, &[]);
     }
-    uniformity.strides = analysis.found;
+    analysis.found
 }
 
 /// An optimistic fixed point: a loop's value has the stride of its first iteration until another is seen.
 struct Analysis<'a> {
     graph: &'a Graph,
     uniformity: &'a Uniformity,
+    certainty: Certainty,
     found: FxHashMap<Node, Stride>,
     changed: bool,
 }
@@ -117,6 +136,13 @@ impl Analysis<'_> {
         if !op.is_speculatable() {
             return Stride::UNKNOWN;
         }
+        // The usual form of a bounds check: `if inside { offset } else { nowhere }`.
+        if let (Op::Select(condition, a, b), Certainty::Likely) = (op, self.certainty)
+            && self.uniformity.varies[condition]
+            && self.uniformity.varies[a] != self.uniformity.varies[b]
+        {
+            return self.stride(if self.uniformity.varies[a] { a } else { b });
+        }
         let strides: Vec<_> = op.operands().iter().map(|&operand| self.stride(operand)).collect();
         Stride::from_fn(|bit| self.step(node, &strides.iter().map(|stride| stride.0[bit]).collect::<Option<Vec<_>>>()?))
     }
@@ -135,7 +161,24 @@ impl Analysis<'_> {
             (Op::Binary(BinaryOp::Multiply, _, factor), &[a, _]) => a.wrapping_mul(literal(factor)?),
             (Op::Binary(BinaryOp::ShiftLeft, _, count), &[a, _]) => a.wrapping_shl(literal(count)?),
             (Op::Select(..), &[0, a, b]) if a == b => a,
+            (Op::Binary(op, _, second), &[a, b]) if self.certainty == Certainty::Likely => {
+                likely_step(op, [a, b], literal(second))?
+            }
             _ => return None,
         })
+    }
+}
+
+/// The step of an operation in a vector that meets no limit and crosses no multiple of a divisor. `literal` is its second
+/// operand, if that is a constant.
+fn likely_step(op: BinaryOp, steps: [u32; 2], literal: Option<u32>) -> Option<u32> {
+    let is_long_run = literal.is_none_or(|divisor| divisor >= MIN_LIKELY_DIVISOR);
+    match (op, steps) {
+        (BinaryOp::Min | BinaryOp::Max, [step, 0] | [0, step]) => Some(step),
+        (BinaryOp::Remainder, [step, 0]) if is_long_run => Some(step),
+        (BinaryOp::Divide, [_, 0]) if is_long_run => Some(0),
+        (BinaryOp::And, [step, 0]) => Some(step & literal?),
+        (BinaryOp::ShiftRight, [step, 0]) => Some(step.wrapping_shr(literal?)),
+        _ => None,
     }
 }

@@ -16,8 +16,10 @@ pub(crate) struct Uniformity {
     pub array_varies: Arena<Array, bool>,
     /// Whether no lane can end before the rest of its quad, as at a check that only some lanes fail.
     pub keeps_quads_whole: bool,
-    /// How varying nodes change from lane to lane. It is empty until [`find_strides`](super::find_strides) runs.
+    /// How varying nodes change from lane to lane. Only a compute stage has these.
     pub strides: FxHashMap<Node, Stride>,
+    /// The same for most vectors, in optimised code.
+    pub likely_strides: FxHashMap<Node, Stride>,
 }
 
 impl Uniformity {
@@ -28,6 +30,7 @@ impl Uniformity {
             array_varies: graph.arrays.map(|_| false),
             keeps_quads_whole: true,
             strides: FxHashMap::default(),
+            likely_strides: FxHashMap::default(),
         };
         let mut analysis = Analysis { graph, module, found, open: Vec::new(), changed: true };
         while std::mem::take(&mut analysis.changed) {
@@ -49,6 +52,7 @@ impl Uniformity {
             array_varies: graph.arrays.map(|_| false),
             keeps_quads_whole: true,
             strides: FxHashMap::default(),
+            likely_strides: FxHashMap::default(),
         }
     }
 }

@@ -57,7 +57,12 @@ fn the_usual_kernels_use_every_operation_and_end_both_ways() {
 
 #[test]
 fn qlang_kernels_match_the_interpreter() {
-    let sources = [include_str!("qlang/scan.ql"), include_str!("qlang/histogram.ql"), include_str!("qlang/records.ql")];
+    let sources = [
+        include_str!("qlang/scan.ql"),
+        include_str!("qlang/histogram.ql"),
+        include_str!("qlang/records.ql"),
+        include_str!("qlang/clamped.ql"),
+    ];
     for (turn, source) in sources.into_iter().enumerate() {
         let shader = qlpipe_lang::analyze("a.ql".as_ref(), source, &qlpipe_lang::NoFiles).shader().unwrap().linked();
         let mut random = fastrand::Rng::with_seed(1);
