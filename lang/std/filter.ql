@@ -75,7 +75,7 @@ pub fn scale(texture: U32, size: F32) -> F32 {
 }
 
 // Whether the texture is a cube whose filter reads the neighbouring faces in its borders.
-pub fn is_seamless_cube(texture: U32) -> Bool {
+fn is_seamless_cube(texture: U32) -> Bool {
     is_cube(texture) && resource_state(texture, HAS_FOREIGN_BORDERS) == 0
 }
 
@@ -102,7 +102,11 @@ fn nearest_index(texture: U32, axis: U32, coordinate: F32, offset: I32, size: F3
     if axis >= axes(texture) {
         return 1
     }
-    let index = floor(wrapped(texture, axis, coordinate, offset, size) * scale(texture, size)) + 1.0
+    clamped_index(texture, axis, floor(wrapped(texture, axis, coordinate, offset, size) * scale(texture, size)) + 1.0, size)
+}
+
+// The nearest index that is in the level, or in its border if that has a colour.
+fn clamped_index(texture: U32, axis: U32, index: F32, size: F32) -> U32 {
     rounded(if wrap_mode(texture, axis) == BORDER { min(max(index, 0.0), size + 1.0) } else { min(max(index, 1.0), size) })
 }
 
@@ -173,7 +177,7 @@ fn compare(lookup: Lookup, stored: F32) -> F32 {
 }
 
 // What the filter sees at a column, row and plane, or a constant `step` further along the first two.
-pub fn tap(lookup: Lookup, level: Level, first: UVec3, step: UVec2) -> Vec4 {
+fn tap(lookup: Lookup, level: Level, first: UVec3, step: UVec2) -> Vec4 {
     let (texture, at, slice) = (lookup.texture, first.xy + step, slice_of(lookup, level, first.z))
     let color = if lacks_border(texture) {
         let row = row_start(level, slice, inner_index(texture, 1, at.y, level.size.y))
@@ -210,7 +214,7 @@ fn as_filtered(lookup: Lookup, level: Level, at: UVec3, texel: Vec4) -> Vec4 {
     if lookup.compares { vec4(compare(lookup, color.x)) } else { color }
 }
 
-pub fn nearest(lookup: Lookup, level: Level) -> Vec4 {
+fn nearest(lookup: Lookup, level: Level) -> Vec4 {
     let x = nearest_index(lookup.texture, 0, lookup.at.x, lookup.offset.x, level.size.x)
     let y = nearest_index(lookup.texture, 1, lookup.at.y, lookup.offset.y, level.size.y)
     let z = nearest_index(lookup.texture, 2, lookup.at.z, lookup.offset.z, level.size.z)
@@ -220,7 +224,7 @@ pub fn nearest(lookup: Lookup, level: Level) -> Vec4 {
 // ---- Mixing texels
 
 // The 2x2 texels around a point, or the 2x2x2 of a volume.
-pub struct Footprint {
+struct Footprint {
     first: UVec3,
     // The weight of the second texel on each axis, in 256ths.
     weights: UVec3,
@@ -228,12 +232,35 @@ pub struct Footprint {
     is_centred: Bool,
 }
 
-pub fn footprint(lookup: Lookup, level: Level, linear: Bool) -> Footprint {
+fn footprint(lookup: Lookup, level: Level, linear: Bool) -> Footprint {
     let x = fixed_point(lookup.texture, 0, lookup.at.x, lookup.offset.x, level.size.x, linear)
     let y = fixed_point(lookup.texture, 1, lookup.at.y, lookup.offset.y, level.size.y, linear)
     let z = fixed_point(lookup.texture, 2, lookup.at.z, lookup.offset.z, level.size.z, linear)
     let first = uvec3(whole_part(x), whole_part(y), whole_part(z))
     Footprint { first, weights: uvec3(x, y, z) & 255, is_centred: ((x | y) & 255) == 0 }
+}
+
+// One of the two columns or rows around a coordinate. At an edge that clamps or mirrors they are not those of the
+// footprint, so each is wrapped by itself.
+fn gathered_index(texture: U32, axis: U32, coordinate: F32, offset: I32, size: F32, side: U32) -> U32 {
+    let (mode, texels) = (wrap_mode(texture, axis), scale(texture, size))
+    // Rounded to 256ths, as the filter's weights are.
+    let index = floor(coordinate * texels - 127.5 / 256.0) + side as F32
+    if mode == REPEAT || mode == MIRROR || mode == MIRROR_ONCE {
+        return nearest_index(texture, axis, (index + 0.5) / texels, offset, size)
+    }
+    clamped_index(texture, axis, index + (offset + 1) as F32, size)
+}
+
+// One of the four texels around a point in level 0.
+pub fn gathered(lookup: Lookup, corner: UVec2) -> Vec4 {
+    let (texture, level) = (lookup.texture, level_at(lookup.texture, 0))
+    if is_seamless_cube(texture) || (wrap_mode(texture, 0) == REPEAT && wrap_mode(texture, 1) == REPEAT) {
+        return footprint_tap(lookup, level, footprint(lookup, level, true).first, corner)
+    }
+    let x = gathered_index(texture, 0, lookup.at.x, lookup.offset.x, level.size.x, corner.x)
+    let y = gathered_index(texture, 1, lookup.at.y, lookup.offset.y, level.size.y, corner.y)
+    tap(lookup, level, uvec3(x, y, 1), uvec2(0))
 }
 
 // Whether the texels are four normalised channels of 8 or 16 bits, which can be filtered straight from memory.

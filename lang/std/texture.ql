@@ -1,7 +1,7 @@
 // MIR's texture routines, for every dimension: cube faces, layers, the level of detail, and anisotropy.
 
-use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_level, adjust_lod, at_lod, footprint, in_level}
-use std.filter.{is_linear, is_seamless_cube, lod_bias, mipmap_filter, nearest, scale, tap}
+use std.filter.{ANISOTROPY, LINEAR_MIPMAPS, Lookup, NO_MIPMAPS, adjust_level, adjust_lod, at_lod, gathered, in_level}
+use std.filter.{is_linear, lod_bias, mipmap_filter, scale}
 use std.texel.{Level, as_float, axes, is_array, is_cube, last_level, layers, level_at, pick, read_texel, rounded}
 use std.texel.{buffer_texels, is_buffer, row_start, samples, swizzle}
 
@@ -140,21 +140,6 @@ pub fn query_lod(texture: U32, point: Vec4, step_x: Vec3, step_y: Vec3) -> Vec2 
     let level = clamp(adjust_lod(texture, lod), 0.0, as_float(last_level(texture)))
     let filter = mipmap_filter(texture)
     vec2(if filter == NO_MIPMAPS { 0.0 } else if filter == LINEAR_MIPMAPS { level } else { round_even(level) }, lod + lod_bias(texture))
-}
-
-// One of the four texels around a point in level 0. At an edge that clamps or mirrors they are not those of the filter's
-// footprint, so each is wrapped by itself.
-fn gathered(lookup: Lookup, corner: UVec2) -> Vec4 {
-    let (texture, level) = (lookup.texture, level_at(lookup.texture, 0))
-    if is_seamless_cube(texture) {
-        return tap(lookup, level, footprint(lookup, level, true).first, corner)
-    }
-    let texels = vec2(scale(texture, level.size.x), scale(texture, level.size.y))
-    // Rounded to 256ths, as the filter's weights are.
-    let first = floor(lookup.at.xy * texels - 127.5 / 256.0)
-    var centre = lookup
-    centre.at = vec3((first + vec2(corner) + 0.5) / texels, 0.0)
-    nearest(centre, level)
 }
 
 fn gather_with(lookup: Lookup, value: (Vec4) -> F32) -> Vec4 {

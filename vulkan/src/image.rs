@@ -222,7 +222,8 @@ impl Image {
         self.version_counter().fetch_add(1, Ordering::Relaxed);
         let whole = layout.level_box(level).size;
         if origin.truncate().min_element() == 0 || (origin + size).truncate().cmpeq(whole.truncate()).any() {
-            layout.refresh_borders(self.memory(plane).words_mut(), level, origin.z..origin.z + size.z);
+            let (layers, rows) = (origin.z..origin.z + size.z, origin.y..origin.y + size.y);
+            layout.refresh_borders_of_rows(self.memory(plane).words_mut(), level, layers, rows);
         }
         let (PlaneId::Blocks(level), Some(format)) = (plane, self.compression()) else { return Ok(()) };
         let (decoded, block) = (PlaneId::Texels(Aspect::COLOR), UVec3::new(BLOCK_SIZE as u32, BLOCK_SIZE as u32, 1));

@@ -185,14 +185,25 @@ impl Format {
     #[inline(always)]
     pub fn read(self, bytes: &[u8]) -> [u32; 4] {
         let mut pixel = [0; 16];
-        pixel[..self.bytes()].copy_from_slice(&bytes[..self.bytes()]);
+        self.copy_pixel(bytes, &mut pixel);
         bytemuck::cast(pixel)
     }
 
     /// Writes a pixel at the start of `bytes`.
     #[inline(always)]
     pub fn write(self, pixel: [u32; 4], bytes: &mut [u8]) {
-        bytes[..self.bytes()].copy_from_slice(&bytemuck::bytes_of(&pixel)[..self.bytes()]);
+        self.copy_pixel(bytemuck::bytes_of(&pixel), bytes);
+    }
+
+    /// A copy of a constant size is a move, where any other is a call.
+    #[inline(always)]
+    fn copy_pixel(self, from: &[u8], to: &mut [u8]) {
+        let mut copy = |len: usize| to[..len].copy_from_slice(&from[..len]);
+        match self.bytes() {
+            4 => copy(4),
+            8 => copy(8),
+            len => copy(len),
+        }
     }
 
     /// The bits of each channel of a pixel, moved down to bit 0.

@@ -22,6 +22,11 @@ impl ImageLayout {
     /// # Panics
     /// If the layers do not exist, or `memory` is shorter than the image.
     pub fn refresh_borders(&self, memory: &mut [u32], level: u32, layers: Range<u32>) {
+        self.refresh_borders_of_rows(memory, level, layers, 0..self.description.size_of(level).y);
+    }
+
+    /// The same, where only these rows of the layers have changed.
+    pub fn refresh_borders_of_rows(&self, memory: &mut [u32], level: u32, layers: Range<u32>, rows: Range<u32>) {
         let (dimension, bytes) = (self.description.dimension, bytemuck::cast_slice_mut(memory));
         if dimension.is_cube() {
             let _floats = StandardFloats::enter();
@@ -29,18 +34,20 @@ impl ImageLayout {
                 join_faces(&std::array::from_fn(|face| self.slice(level, 6 * cube + face as u32)), bytes);
             }
         } else if !dimension.is_multisampled() {
-            layers.for_each(|layer| repeat_edges(self.slice(level, layer), bytes));
+            layers.for_each(|layer| repeat_edges(self.slice(level, layer), rows.clone(), bytes));
         }
     }
 }
 
-fn repeat_edges(slice: Slice, bytes: &mut [u8]) {
-    let [width, height] = slice.size.as_ivec2().to_array();
-    for y in 0..height {
-        bytes.copy_within(slice.texel(width - 1, y), slice.texel(-1, y).start);
-        bytes.copy_within(slice.texel(0, y), slice.texel(width, y).start);
+fn repeat_edges(slice: Slice, rows: Range<u32>, bytes: &mut [u8]) {
+    let ([width, height], rows) = (slice.size.as_ivec2().to_array(), rows.start as i32..rows.end as i32);
+    for y in rows.clone() {
+        for (from, to) in [(width - 1, -1), (0, width)] {
+            let texel = slice.format.read(&bytes[slice.texel(from, y)]);
+            slice.format.write(texel, &mut bytes[slice.texel(to, y)]);
+        }
     }
-    for (from, to) in [(height - 1, -1), (0, height)] {
+    for (from, to) in [(height - 1, -1), (0, height)].into_iter().filter(|(from, _)| rows.contains(from)) {
         bytes.copy_within(slice.texel(-1, from).start..slice.texel(width, from).end, slice.texel(-1, to).start);
     }
 }
