@@ -16,8 +16,8 @@ PACKAGE = $(TARGET)/python/debug/qlpipe
 PREFIX ?= $(HOME)/.local
 
 .NOTPARALLEL:
-.PHONY: bench bench-cores bench-programs bench-python bench-scenes bench-twins build demo dist fuzz golden golden-update \
-	install lint python-tools test test-clients test-dist test-install test-python test-soak wheel
+.PHONY: bench bench-cores bench-features bench-programs bench-python bench-scenes bench-twins build demo dist fuzz \
+	golden golden-update install lint python-tools test test-clients test-dist test-install test-python test-soak wheel
 
 # Builds the command and the driver. $(1) is for scripts/setup, and $(2) for Cargo.
 release = llvm=$$($(SETUP) $(1)) && set -x && $(CARGO) build --release $(2) $(PRODUCTS) && \
@@ -110,7 +110,7 @@ golden:
 golden-update:
 	@llvm=$$($(SETUP)) && set -x && QLPIPE_UPDATE_GOLDEN=1 $(GOLDEN)
 
-bench: bench-scenes bench-programs bench-cores bench-python
+bench: bench-scenes bench-programs bench-features bench-cores bench-python
 
 # `ARGS=--help` lists the options.
 bench-scenes: build
@@ -128,6 +128,13 @@ bench-programs: build
 	install -D -m 644 -t "$(PROGRAMS)" benches/programs/package.json
 	npm install --prefix "$(PROGRAMS)" --silent --ignore-scripts --no-audit
 	"$(PYTHON)" -B benches/programs/compare.py --driver "$(TARGET)/release/qlpipe_icd.json" --out "$(PROGRAMS)" $(PROGRAM_ARGS)
+
+# One feature at a time against lavapipe. `FEATURE_ARGS=--help` lists the options and the cases.
+bench-features: build
+	@$(SETUP) --programs >/dev/null
+	[ -e "$(PYTHON)" ] || python3 -m venv "$(TARGET)/bench/python"
+	"$(PYTHON)" -m pip install --quiet --disable-pip-version-check -r benches/programs/requirements.txt
+	"$(PYTHON)" -B -m benches.features.compare --driver "$(TARGET)/release/qlpipe_icd.json" $(FEATURE_ARGS)
 
 bench-cores: build
 	python3 -B benches/cores.py --qlpipe "$(PROGRAM)"

@@ -27,10 +27,31 @@ SWIFTSHADER = Path("/usr/lib/chromium/vk_swiftshader_icd.json")
 OUTLIER_LEVELS, OUTLIERS, MEAN_LEVELS = 12, 0.01, 1.0
 
 
+def find_lavapipe(prefix):
+    """The manifest of the lavapipe that is installed under `prefix`, or None."""
+    return next(prefix.resolve().glob("share/vulkan/icd.d/lvp_icd*.json"), None)
+
+
+def environment(driver, folder):
+    """The variables that leave a program only the driver with this manifest, and no cache of compiled shaders."""
+    variables = {"VK_DRIVER_FILES": str(driver), "VK_ICD_FILENAMES": str(driver), "NODEVICE_SELECT": "1"}
+    return variables | {"MESA_SHADER_CACHE_DISABLE": "true", "QLPIPE_CACHE": "off", "XDG_RUNTIME_DIR": str(folder)}
+
+
+def arrays_agree(ours, theirs):
+    tolerance = 1e-4 * numpy.abs(theirs).max() if theirs.dtype.kind == "f" else 0
+    return numpy.allclose(ours, theirs, rtol=0, atol=tolerance)
+
+
+def pictures_agree(ours, theirs):
+    """The last axis of each array is RGBA, in levels of 255."""
+    levels = numpy.abs(ours.astype(numpy.int16) - theirs)
+    return numpy.mean(levels.max(axis=-1) > OUTLIER_LEVELS) <= OUTLIERS and levels[..., :3].mean() <= MEAN_LEVELS
+
+
 def run(workload, name, driver, options, **variables):
     """The runner's `device`, `first_ms` and `frame_ms`. It leaves its result in the output folder, under `name`."""
-    variables |= {"VK_DRIVER_FILES": str(driver), "VK_ICD_FILENAMES": str(driver), "NODEVICE_SELECT": "1"}
-    variables |= {"MESA_SHADER_CACHE_DISABLE": "true", "QLPIPE_CACHE": "off", "XDG_RUNTIME_DIR": str(options.out)}
+    variables |= environment(driver, options.out)
     command = [*RUNNERS[workload.suffix], workload, str(options.frames), options.out / f"{workload.stem}-{name}"]
     done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True, check=False)
     if done.returncode == 0:
@@ -45,12 +66,8 @@ def agree(workload, options):
     if workload.suffix == ".glmark2":
         return True  # Its runner fails unless glmark2's own check passes.
     if theirs.with_suffix(".npy").exists():
-        first, second = (numpy.load(path.with_suffix(".npy")) for path in (ours, theirs))
-        tolerance = 1e-4 * numpy.abs(second).max() if second.dtype.kind == "f" else 0
-        return numpy.allclose(first, second, rtol=0, atol=tolerance)
-    first, second = (numpy.array(Image.open(f"{path}.png").convert("RGBA"), numpy.int16) for path in (ours, theirs))
-    levels = numpy.abs(first - second)
-    return numpy.mean(levels.max(axis=2) > OUTLIER_LEVELS) <= OUTLIERS and levels[:, :, :3].mean() <= MEAN_LEVELS
+        return arrays_agree(*(numpy.load(path.with_suffix(".npy")) for path in (ours, theirs)))
+    return pictures_agree(*(numpy.array(Image.open(f"{path}.png").convert("RGBA")) for path in (ours, theirs)))
 
 
 def compare(workload, options):
@@ -88,7 +105,7 @@ def main():
     if unknown := set(options.workloads) - set(workloads):
         parser.error(f"there is no workload {', '.join(unknown)}")
     options.driver, options.out = options.driver.resolve(), options.out.resolve()
-    options.lavapipe = next(options.mesa.resolve().glob("share/vulkan/icd.d/lvp_icd*.json"), None)
+    options.lavapipe = find_lavapipe(options.mesa)
     if options.lavapipe is None:
         parser.error(f"{options.mesa} has no share/vulkan/icd.d/lvp_icd*.json")
     os.environ["NODE_PATH"] = str(options.out / "node_modules")
