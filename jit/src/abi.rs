@@ -18,6 +18,9 @@ pub const PLANE_WORDS: usize = TILE_SIZE * TILE_SIZE + 16;
 /// Positions have this many bits below the pixel.
 pub const SUBPIXEL_BITS: u32 = 8;
 
+/// The bytes in a word.
+pub(crate) const WORD: usize = size_of::<u32>();
+
 /// Four words: what generated code loads and transposes at a time.
 pub type Row = [u32; 4];
 

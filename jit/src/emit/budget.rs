@@ -50,6 +50,7 @@ impl<'c> Emitter<'_, '_, 'c> {
     }
 
     fn stop_lone_helpers(&self) {
+        // A quad starts with a live lane. It can lose that only by a discard, or by the lane taking another path.
         let may_be_alone = self.has_discards || !self.has_whole_quads();
         let Some(iterations) = self.helper_iterations.as_ref().filter(|_| may_be_alone) else { return };
         let (mask, live) = (self.mask.get(), self.live.get());

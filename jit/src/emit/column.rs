@@ -3,10 +3,9 @@
 use super::Evaluator;
 use super::read::{by_word, padded, prefers_gathers};
 use super::window::{Spans, Window};
+use crate::abi::WORD;
 use crate::llvm::{Lanes, Pairing, Ptr, Val, load_halves, load_rows};
 use qlpipe_mir::Scalar;
-
-const WORD: usize = size_of::<u32>();
 
 /// Up to four columns, from the word `index + offset` on.
 #[derive(Clone, Copy)]

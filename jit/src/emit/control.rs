@@ -98,8 +98,11 @@ impl<'c> Emitter<'_, '_, 'c> {
                     Op::IsSplat(value) => (!self.value(value).lanes_differ()).into(),
                     Op::FirstLane(value) => self.value(value).register(0).extract(0u32).into(),
                     Op::Broadcast(lane, value) => self.broadcast(lane, &self.value(value)),
-                    Op::Derivative { axis, value, valid } => {
-                        self.derivative(axis, &self.value(value), &self.value(valid))
+                    Op::Derivative { axis, value, valid } => self.derivative(axis, value, valid),
+                    Op::Unary(UnaryOp::Abs, a)
+                        if let Op::Derivative { axis, value, valid } = self.stage.graph.nodes[a].op =>
+                    {
+                        self.derivative_magnitude(axis, value, valid)
                     }
                     Op::Convert(a) if let Some(converted) = self.convert_optimistically(a, *node) => converted,
                     Op::Unary(UnaryOp::Floor, a) if let Some(floor) = self.floor_optimistically(a, *node) => floor,

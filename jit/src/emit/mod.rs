@@ -16,6 +16,7 @@ mod memo;
 mod memory;
 mod optimistic;
 mod program;
+mod quads;
 mod read;
 mod scalarize;
 mod slow_path;
@@ -37,7 +38,7 @@ use crate::abi::{Bindings, WordsView, Worker};
 use crate::llvm::{Block, Ir, Lanes, LanesVar, Ptr, Val, field};
 use crate::opt::{Array, Definition, Graph, Inst, Label, Node, Op, Uniformity};
 use qlpipe_mir::arena::Arena;
-use qlpipe_mir::{self as mir, Axis, Scalar};
+use qlpipe_mir::{self as mir, Scalar};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -331,43 +332,5 @@ impl<'e, 'a, 'c> Emitter<'e, 'a, 'c> {
     fn var_for(&self, node: Node) -> LanesVar<'c> {
         let registers = self.stage.uniformity.varies[node].then_some(self.stage.registers);
         LanesVar::zeroed(self.code, self.stage.graph.nodes[node].ty, registers)
-    }
-
-    /// Whether each quad is here either wholly active or wholly inactive.
-    fn has_whole_quads(&self) -> bool {
-        self.stage.uniformity.keeps_quads_whole && !self.is_divergent
-    }
-
-    /// Every lane of each quad that has one in `lanes`.
-    fn whole_quads(lanes: &Lanes<'c>) -> Lanes<'c> {
-        lanes.map(|own| own | own.shuffle_quads([1, 0, 3, 2])).map(|row| row | row.shuffle_quads([2, 3, 0, 1]))
-    }
-
-    fn broadcast(&self, lane: u8, value: &Lanes<'c>) -> Lanes<'c> {
-        let mask = self.mask.get();
-        let in_register = |register| {
-            let value = value.register(register);
-            mask.register(register)
-                .select(value, self.code.zero(value.ty, value.lanes()))
-                .shuffle_quads([lane.into(); 4])
-        };
-        (0..self.stage.registers).map(in_register).collect()
-    }
-
-    /// `valid` is uniform only if it is the constant true.
-    fn derivative(&self, axis: Axis, value: &Lanes<'c>, valid: &Lanes<'c>) -> Lanes<'c> {
-        let (near, far) = match axis {
-            Axis::X => ([0, 0, 2, 2], [1, 1, 3, 3]),
-            Axis::Y => ([0, 1, 0, 1], [2, 3, 2, 3]),
-        };
-        let difference = |register| {
-            let value = value.register(register);
-            let difference = value.shuffle_quads(far) - value.shuffle_quads(near);
-            let valid = Some(valid.part(register)).filter(|valid| valid.lanes() > 1);
-            valid.map_or(difference, |valid| {
-                (valid.shuffle_quads(near) & valid.shuffle_quads(far)).select(difference, 0.0f32)
-            })
-        };
-        (0..self.stage.registers).map(difference).collect()
     }
 }

@@ -3,15 +3,13 @@
 use super::Evaluator;
 use super::column::Columns;
 use super::window::Spans;
-use crate::abi::{Bindings, ResourceView, Words, WordsView};
+use crate::abi::{Bindings, ResourceView, WORD, Words, WordsView};
 use crate::llvm::{Ir, Lanes, LanesVar, Pairing, Ptr, Val, field, gather_pairs, load_rows};
 use crate::opt::{Graph, Inst, Node, Op, Region, Source};
 use qlpipe_mir::arena::Handle;
 use qlpipe_mir::{ColumnPart, ResourceId, Scalar};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
-
-const WORD: usize = size_of::<u32>();
 
 /// The reads of one region, grouped so that adjacent words share a load.
 #[derive(Default)]

@@ -4,10 +4,9 @@
 //! register holds 4x4 or 4x2 pixels, and a few short rows and permutes then replace a load for each lane. A [`Window`]
 //! needs a permute that reads two registers. [`Spans`] serve single texels, and bilinear samples without such a permute.
 
+use crate::abi::WORD;
 use crate::llvm::{Pairing, Ptr, Val, interleave, interleave_halves};
 use qlpipe_mir::Scalar;
-
-const WORD: usize = size_of::<u32>();
 
 /// The texels in a row of the window.
 const COLUMNS: usize = 8;

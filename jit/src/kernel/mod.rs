@@ -22,7 +22,7 @@ pub use schedule::{Granularity, Schedule};
 pub use unit::Tier;
 pub(crate) use unit::Unit;
 
-use crate::abi::Worker;
+use crate::abi::{WORD, Worker};
 use crate::emit::{EmitContext, Evaluator, Outcome, StragglerList, Vector};
 use crate::llvm::{Block, Lanes, Ptr, Val};
 use qlpipe_mir::Scalar;
@@ -32,8 +32,6 @@ pub(crate) const PROLOGUE: &str = "qlpipe prologue";
 pub(crate) const VERTEX: &str = "qlpipe vertex";
 pub(crate) const FRAGMENT: &str = "qlpipe fragment";
 pub(crate) const COMPUTE: &str = "qlpipe compute";
-
-const WORD: usize = size_of::<u32>();
 
 impl PipelinePlan<'_> {
     /// Whether the fragment kernel has code of its own for common cases.
