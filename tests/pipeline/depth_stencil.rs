@@ -4,14 +4,19 @@ use crate::rig::*;
 use crate::scalar_rasterizer::stencil_test;
 use qlpipe::glam::{Vec4, vec2, vec4};
 use qlpipe::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+/// It discards nothing in the top five rows.
+const MAY_DISCARD: &str =
+    "@fragment fn shade(@position pixel: Vec4) -> Vec4 { if pixel.y > 5.0 { discard() }; vec4(1.0) }";
 
 #[test]
 fn every_depth_comparison_on_every_path() {
     let stored = [0.0, 1e-40, 0.25, 0.5f32.next_down(), 0.5, 0.5f32.next_up(), 1.0];
-    let discarding = "@fragment fn shade(@position pixel: Vec4) -> Vec4 { if pixel.y > 5.0 { discard() }; vec4(1.0) }";
     let writing = "struct Out { color: Vec4, @depth depth: F32 }
         @fragment fn shade(@position pixel: Vec4) -> Out { Out { color: vec4(1.0), depth: pixel.z } }";
-    let shaders = [TINT, discarding, writing].map(|stage| shader(&[PLACE, stage]));
+    let shaders = [TINT, MAY_DISCARD, writing].map(|stage| shader(&[PLACE, stage]));
     on_every_shape(|renderer| {
         for (path, shader) in shaders.iter().enumerate() {
             for (index, compare) in COMPARISONS.into_iter().enumerate() {
@@ -123,13 +128,14 @@ fn every_stencil_comparison_and_operation_on_both_faces() {
     .map(Result::unwrap);
     let back =
         mesh(Topology::Triangles, &[vec4(-1.0, -1.0, 0.5, 1.0), vec4(-1.0, 3.0, 0.5, 1.0), vec4(3.0, -1.0, 0.5, 1.0)]);
-    let shader = shader(&[PLACE, TINT]);
+    // The rasterizer tests for the first, and the kernel for the second.
+    let shaders = [TINT, MAY_DISCARD].map(|stage| shader(&[PLACE, stage]));
     on_every_shape(|renderer| {
-        for index in 0..12 {
+        for (index, shader) in (0..12).flat_map(|index| shaders.iter().map(move |shader| (index, shader))) {
             let (read_mask, write_mask) = if index < 8 { (0xff, 0xff) } else { (0x3c, 0x96) };
             let stencil =
                 Stencil { front: face(index, index), back: face(index + 3, 3 * index), read_mask, write_mask };
-            let pipeline = float_pipeline(renderer, &shader).depth(Depth::LESS).stencil(stencil).build().unwrap();
+            let pipeline = float_pipeline(renderer, shader).depth(Depth::LESS).stencil(stencil).build().unwrap();
             for (is_front, reference) in [(true, 0), (true, 0x5a), (true, 255), (false, 0), (false, 0xc3), (false, 255)]
             {
                 let (mut images, mesh) = (before.clone(), if is_front { sheet(0.5) } else { back.clone() });
@@ -142,6 +148,36 @@ fn every_stencil_comparison_and_operation_on_both_faces() {
                     assert_eq!(found, (lit(passes), depth, value.into()), "{reference} at {x},{y} under {stencil:?}");
                 }
             }
+        }
+    });
+}
+
+#[test]
+fn pixels_that_fail_the_stencil_test_or_are_hidden_are_not_shaded() {
+    let shader = shader(&[PLACE, "extern \"c\" fn count()\n@fragment fn shade() -> Vec4 { count(); vec4(1.0) }"]);
+    let is_one = StencilFace { compare: Compare::Equal, ..StencilFace::default() };
+    let tags = StencilFace { pass: StencilOperation::Replace, ..StencilFace::default() };
+    let mask: Vec<_> = each_pixel([40, 10]).map(|(x, _)| u32::from(x % 5 == 0)).collect();
+    // The face, the blending, the depths of the sheets, and the pixels that are shaded.
+    let cases = [
+        (is_one, Blend::REPLACE, [0.5, 0.4, 0.3], 80),
+        (is_one, Blend::ALPHA, [0.3, 0.4, 0.5], 80),
+        (tags, Blend::REPLACE, [0.5, 0.4, 0.3], 400),
+    ];
+    on_every_shape(|renderer| {
+        for (face, blend, depths, shaded) in cases {
+            let calls = Arc::new(AtomicU32::new(0));
+            let own = Arc::clone(&calls);
+            let functions = HostFunctions::new().register("count", move || _ = own.fetch_add(1, Ordering::Relaxed));
+            let builder = float_pipeline(renderer, &shader).host_functions(&functions).blend(blend);
+            let pipeline = builder.depth(Depth::LESS).stencil(Stencil::from(face)).build().unwrap();
+            let mut images =
+                [Image::new(40, 10, Format::Rgba32Float), Image::from_pixels(40, 10, Format::Stencil8, &mask)]
+                    .map(Result::unwrap);
+            let draws = depths.map(|depth| Draw::new(&pipeline).mesh(&sheet(depth)).stencil_reference(1));
+            render_over(renderer, &mut images, &draws);
+            assert_pixels(&images[0], 0.0, |x, _| lit(face == tags || x % 5 == 0));
+            assert_eq!(calls.load(Ordering::Relaxed), shaded, "{face:?} with {blend:?}");
         }
     });
 }

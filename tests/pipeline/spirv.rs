@@ -51,6 +51,25 @@ fn early_tests_hide_side_effects_and_write_depth_despite_a_discard() {
 }
 
 #[test]
+fn early_tests_write_nothing_where_the_pipeline_has_removed_coverage() {
+    let shaders = fragment_shaders(
+        "layout(early_fragment_tests) in;
+        layout(location = 0) out vec4 color;
+        void main() { color = vec4(1); }",
+    );
+    on_every_shape(|renderer| {
+        for shader in &shaders {
+            // The second draw passes only at the samples whose depth the first has left alone.
+            let draws = [0b0001, 0b0111].map(|mask| {
+                let builder = float_pipeline(renderer, shader).depth(Depth::LESS).samples(Samples::Four);
+                Draw::new(&builder.sample_mask(mask).build().unwrap())
+            });
+            assert_pixels(&render(renderer, [7, 3], &draws), 0.0, |_, _| 0.75 * lit(true) + 0.25 * lit(false));
+        }
+    });
+}
+
+#[test]
 fn a_shader_that_sees_its_coverage_before_early_tests_runs_only_where_they_pass() {
     // It counts the samples that it is given. Where the flag is set, it never ends.
     let shaders = fragment_shaders(

@@ -14,8 +14,8 @@ pub enum Schedule {
     EarlyTests,
     /// The kernel shades in order, and tests and writes depth and stencil: afterwards, unless the shader asks for it first.
     LateTests {
-        /// Whether the rasterizer may drop what fails the depth test already, or a stencil test that writes nothing. It
-        /// could not pass later, and failing has no effect.
+        /// Whether the rasterizer may drop samples that fail its own tests, which write nothing. That needs such a sample
+        /// to fail in the kernel too, and to have no effect there.
         drops_hidden: bool,
     },
 }
@@ -70,22 +70,23 @@ impl FragmentFlow {
                 FragmentInput::Varying(id) => shader.varyings[id].sampling == Sampling::Sample,
                 input => input == FragmentInput::SampleIndex,
             });
-        let masks = effects.is_some_and(|it| it.discards)
-            || writes(FragmentOutput::SampleMask)
-            || state.alpha_to_coverage
-            || !state.line_style.is_plain()
-            || state.disabled_samples & state.samples.mask() != 0;
+        // The kernel removes coverage in both of these ways, and the rasterizer knows of neither.
+        let masks_before_shading = !state.line_style.is_plain() || state.disabled_samples & state.samples.mask() != 0;
+        let masks_in_shading =
+            effects.is_some_and(|it| it.discards) || writes(FragmentOutput::SampleMask) || state.alpha_to_coverage;
+        let masks = masks_before_shading || masks_in_shading;
         let (stores, sees_coverage) =
             (effects.is_some_and(|it| it.writes_buffers), is_multisampled && reads(FragmentInput::SampleMask));
         let asks_for_early_tests = shader.fragment.as_ref().is_some_and(|stage| stage.has_early_tests);
-        // A shader sees its coverage as it was before any test, and its stores come before tests that it has not asked for.
+        let masks_before_tests = masks_before_shading || (masks_in_shading && !asks_for_early_tests);
+        // The coverage that a shader reads includes hidden samples. Its stores run for them too, unless it asks for early tests.
         let sees_hidden = sees_coverage || (stores && !asks_for_early_tests);
         let has_tests = state.depth.is_some() || state.stencil.is_some();
         let tests_write = state.depth.is_some_and(|it| it.write) || state.stencil.is_some_and(Stencil::writes);
         let is_opaque = fragment.is_some() && !state.targets.is_empty() && state.is_opaque() && !checks_blending;
         let schedule = if writes(FragmentOutput::Depth) || (has_tests && sees_hidden) {
             Schedule::LateTests { drops_hidden: false }
-        } else if tests_write && masks && !asks_for_early_tests {
+        } else if tests_write && masks_before_tests {
             let may_pass_later = state.depth.is_some_and(|it| it.write && it.compare == Compare::NotEqual);
             Schedule::LateTests {
                 drops_hidden: !may_pass_later && !state.stencil.is_some_and(Stencil::writes_on_failure),

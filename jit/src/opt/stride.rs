@@ -15,7 +15,7 @@ const LANE_BITS: usize = 4;
 const MIN_LIKELY_DIVISOR: u32 = 64;
 
 /// For each bit of a lane's number: what setting it adds to a value, modulo 2^32, if that is one constant. A step other
-/// than zero is known only of a 32-bit integer. It holds for inactive lanes too.
+/// than zero is known only of a 32-bit integer. It holds for inactive lanes too, as a likely one does once tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Stride([Option<u32>; LANE_BITS]);
 

@@ -105,7 +105,8 @@ impl TileLayout {
         Ok(planes)
     }
 
-    /// The rasterizer always addresses a plane for depth, even where it does not test it. Any but that of stencil will do.
+    /// Without a depth test, the rasterizer borrows the first plane in place of depth. So there must be one, and it must
+    /// not be that of stencil.
     fn reserve_plane_for_depth(&mut self) {
         self.sample_words = self.sample_words.max(PLANE_WORDS);
     }

@@ -79,3 +79,27 @@ fn across_edge(faces: &[Slice; 6], index: usize, x: i32, y: i32) -> Range<usize>
     let [x, y] = [1, 2].map(|axis| ((point.dot(CUBE_AXES[neighbour][axis]) + side) / 2).clamp(0, side - 1));
     faces[neighbour].texel(x, y)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::ImageDescription;
+    use super::*;
+    use qlpipe_jit::format::Format;
+
+    #[test]
+    fn refreshing_the_rows_that_changed_gives_the_whole_border() {
+        for (format, rows) in [Format::R8Unorm, Format::Rgba8, Format::Rgba32Float].into_iter().zip([0..2, 1..3, 3..5])
+        {
+            let layout = ImageLayout::new(ImageDescription::new(3, 5, format)).unwrap();
+            let mut memory: Vec<_> = (0..layout.words() as u32).map(|at| at.wrapping_mul(0x9e37_79b9)).collect();
+            layout.refresh_borders(&mut memory, 0, 0..1);
+            for y in rows.clone() {
+                bytemuck::cast_slice_mut::<_, u8>(&mut memory)[layout.slice(0, 0).row(y as usize)].reverse();
+            }
+            let (stale, mut whole) = (memory.clone(), memory.clone());
+            layout.refresh_borders(&mut whole, 0, 0..1);
+            layout.refresh_borders_of_rows(&mut memory, 0, 0..1, rows);
+            assert!(memory == whole && memory != stale, "{format:?}");
+        }
+    }
+}

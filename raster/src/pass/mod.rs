@@ -134,6 +134,7 @@ impl PassContext<'_> {
             let mut busy = (Vec::with_capacity(kept.len()), Vec::with_capacity(kept.len()));
             let all = (self.tiles.min.x..).zip(&mut *kept);
             busy.extend(all.filter(|(column, kept)| has_work(IVec2::new(*column, row.number()), kept.is_some())));
+            tiles_left.fetch_sub(self.tiles.size().x - busy.0.len() as u32, Ordering::Relaxed);
             row.views(self, busy.0).zip(busy.1).with_max_len(1)
         });
         match affinity::pays(chunks, if batch.is_last { self.tiles } else { touched }) {

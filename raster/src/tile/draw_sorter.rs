@@ -6,7 +6,7 @@ use super::queue::Queue;
 use qlpipe_jit::abi::{PrimitiveAddress, TileCoord};
 
 /// How many items are copied at once. The lists have that much room after their last.
-const PIECE: usize = 8;
+const COPY_WIDTH: usize = 8;
 
 /// Items that follow each other in the queue, and have one draw.
 #[derive(Clone, Copy, Default)]
@@ -43,11 +43,11 @@ impl DrawSorter {
         for spans in self.sorted.chunk_by(|a, b| a.draw == b.draw) {
             for span in spans {
                 let (items, len) = (span.start as usize..span.end as usize, (span.end - span.start) as usize);
-                // Whole pieces are copied, which for most spans is one, and takes no call.
-                for (from, to) in items.step_by(PIECE).zip((queue.len..).step_by(PIECE)) {
-                    queue.primitives[to..][..PIECE].copy_from_slice(&self.primitives[from..][..PIECE]);
-                    queue.coords[to..][..PIECE].copy_from_slice(&self.coords[from..][..PIECE]);
-                    queue.coverage[to..][..PIECE].copy_from_slice(&self.coverage[from..][..PIECE]);
+                // A copy of a fixed length takes no call, and most spans need only one.
+                for (from, to) in items.step_by(COPY_WIDTH).zip((queue.len..).step_by(COPY_WIDTH)) {
+                    queue.primitives[to..][..COPY_WIDTH].copy_from_slice(&self.primitives[from..][..COPY_WIDTH]);
+                    queue.coords[to..][..COPY_WIDTH].copy_from_slice(&self.coords[from..][..COPY_WIDTH]);
+                    queue.coverage[to..][..COPY_WIDTH].copy_from_slice(&self.coverage[from..][..COPY_WIDTH]);
                 }
                 queue.len += len;
             }
@@ -59,9 +59,9 @@ impl DrawSorter {
         let len = std::mem::take(&mut queue.len);
         if self.spans.len() <= len {
             self.spans.resize(len + 1, Span::default());
-            self.primitives.resize(len + PIECE, bytemuck::Zeroable::zeroed());
-            self.coords.resize(len + PIECE, TileCoord::default());
-            self.coverage.resize(len + PIECE, 0);
+            self.primitives.resize(len + COPY_WIDTH, bytemuck::Zeroable::zeroed());
+            self.coords.resize(len + COPY_WIDTH, TileCoord::default());
+            self.coverage.resize(len + COPY_WIDTH, 0);
         }
         self.coords[..len].copy_from_slice(&queue.coords[..len]);
         self.coverage[..len].copy_from_slice(&queue.coverage[..len]);

@@ -79,6 +79,7 @@ impl Job<'_, '_> {
         }
         let is_touched = self.chunks.iter().any(|chunk| chunk.may_touch(position));
         let was_kept = self.kept.is_some();
+        debug_assert!(is_touched || self.is_last, "an earlier batch has no work for a tile that it does not touch");
         let mut tile = match self.kept.take() {
             Some(tile) => tile,
             None if !is_touched && !planes.resolves_loaded_samples() => {

@@ -111,7 +111,7 @@ pub(super) struct Run<'a> {
 }
 
 impl Run<'_> {
-    /// Leaves out the stencil test, which it must not have, so that the loops that it is given to have no code for one.
+    /// For a run with no stencil test. Makes that a constant, so that the compiler drops the test from the caller's loops.
     #[inline(always)]
     pub fn without_stencil(self) -> Self {
         let tests = DepthStencil::depth_only(self.current.tests.depth);
@@ -139,6 +139,7 @@ impl Run<'_> {
         setup.skips_reject =
             area as usize * tile.pass.planes.samples.count() <= MAX_UNREJECTED_BLOCKS * V::LANES * own.len();
         if let Some(test) = current.tests.depth {
+            // A hidden triangle must still be scanned if failing changes the stencil value.
             let may_skip = area >= MIN_TESTED_AREA * own.len() as u32
                 && current.draw.pipeline.state.stencil.is_none_or(|it| !it.writes_on_failure());
             if let Some(direction) = occlusion.is_due(area).filter(|_| may_skip) {

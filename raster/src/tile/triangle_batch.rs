@@ -2,7 +2,7 @@
 //!
 //! For most triangles, setting up and mispredicting the loops of a [`Scan`](super::scan::Scan) cost more than their
 //! blocks. So here triangles are set up a vector at a time, and so are the blocks that they may touch, and
-//! one loop with no branch in it works through the list. The coverage and the depth are exactly those of a scan.
+//! one loop works through the list. The coverage and the depth are exactly those of a scan.
 
 use super::block::{
     Block, BlockNumbers, COLUMNS, MAX_BLOCKS, PIXEL, PIXEL_BITS, SampleBlock, Sink, WIDTH, halves, lane_steps,
