@@ -95,6 +95,11 @@ impl<'c> Access<'c> {
         Some(self.stride.run(step).min(self.lanes())).filter(|&run| run >= MIN_RUN)
     }
 
+    /// Whether each lane's offset is a constant distance from the first lane's, so that one address serves a register.
+    pub fn has_constant_distances(&self) -> bool {
+        self.stride.base_of(self.lanes() - 1).0 == 0
+    }
+
     /// How many lanes a register has.
     pub fn lanes(&self) -> usize {
         self.offsets.part(0).code.machine.register_lanes()

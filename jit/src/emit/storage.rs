@@ -4,10 +4,11 @@
 //! |---|---|---|
 //! | Uniform, or equal within runs of lanes | A scalar load and a broadcast | One scalar store, if the value is uniform too |
 //! | Consecutive within runs of lanes | A vector load | A vector store |
+//! | At constant distances, in optimised code | Scalar loads from one address | Scalar stores to one address |
 //! | Any other | A gather | A lane at a time |
 //!
 //! A row of adjacent words is transposed instead, unless it is partly out of range or, for a store, a lane is off. Lanes
-//! that are known to have one address share a load. Where addresses are only likely to be equal or consecutive, a test
+//! that are known to have one address share a load. Where addresses are only likely to have such a pattern, a test
 //! chooses between that way and the general one.
 
 use super::access::{Access, MIN_RUN, ROW_WORDS, View, WORD_BYTES};
@@ -69,10 +70,13 @@ impl<'c> Emitter<'_, '_, 'c> {
         let certain = self.storage_access(address, alignment);
         let stride = self.stage.uniformity.likely_strides.get(&address.offset).unwrap_or(&Stride::UNKNOWN);
         let likely = Access { stride: stride.filter(|step| step.is_multiple_of(alignment)), ..certain.clone() };
-        // Equal addresses make only loads faster.
-        let longest_run = |access: &Access<'c>| access.run(bytes).max(access.run(0).filter(|_| !results.is_empty()));
+        let rank = |access: &Access<'c>| {
+            // Equal addresses make only loads faster.
+            let longest_run = access.run(bytes).max(access.run(0).filter(|_| !results.is_empty()));
+            (longest_run, access.has_constant_distances())
+        };
         let may_gain = certain.offsets.uniform().is_none() && self.shared_view(&certain).is_some();
-        if !may_gain || longest_run(&likely) <= longest_run(&certain) {
+        if !may_gain || rank(&likely) <= rank(&certain) {
             return emit(certain);
         }
         let vars: Vec<_> =
@@ -156,16 +160,23 @@ impl<'c> Emitter<'_, '_, 'c> {
             count if count < MIN_RUN || count == access.lanes() => offsets.map(|offsets| view.gather(offsets, ty)),
             _ => offsets.map(|all| view.gather(all.shuffle(distinct.clone()), ty).shuffle(positions.clone())),
         };
-        let Some(run) = access.run(ty.bytes()) else { return gather() };
+        let run = access.run(ty.bytes());
+        if run.is_none() && !(self.uses_one_address(access) && distinct.len() == access.lanes()) {
+            return gather();
+        }
         let inside = offsets.map(|offsets| view.contains(offsets, ty));
-        if code.machine.has_mask_registers() {
+        if let Some(run) = run.filter(|_| code.machine.has_mask_registers()) {
             return Lanes::combine([offsets, &inside], |[offsets, inside]| {
                 access.by_runs(run, |first| {
                     view.run_at(offsets, first).load_masked(ty, inside.shuffle(first..first + run))
                 })
             });
         }
-        let whole = || offsets.map(|offsets| access.by_runs(run, |first| view.run_at(offsets, first).load(ty, run)));
+        let in_register = |register| match run {
+            Some(run) => access.by_runs(run, |first| view.run_at(offsets.register(register), first).load(ty, run)),
+            None => Ptr::load_each(ty, &access.addresses(view, register)),
+        };
+        let whole = || (0..self.stage.registers).map(in_register).collect();
         let result = LanesVar::zeroed(code, ty, Some(self.stage.registers));
         let is_partial = inside.map(|inside| !inside).any();
         code.if_else(is_partial, |is_partial| result.set(&if is_partial { gather() } else { whole() }));
@@ -227,8 +238,24 @@ impl<'c> Emitter<'_, '_, 'c> {
             code.if_then(writers.any(), "write", || view.store(offset, value));
             return;
         }
-        let (Some(view), Some(run)) = (view, access.run(ty.bytes())) else { return each_lane() };
+        let run = access.run(ty.bytes());
+        let Some(view) = view.filter(|_| run.is_some() || self.uses_one_address(access)) else { return each_lane() };
         let enabled = writers.and(&access.offsets.map(|offsets| view.contains(offsets, ty)));
+        // Lanes that are switched off must not be written back, since another thread may own them.
+        let if_all_enabled = |store_all: &dyn Fn()| {
+            code.if_else(
+                enabled.map(|enabled| !enabled).any(),
+                |is_partial| if is_partial { each_lane() } else { store_all() },
+            );
+        };
+        let Some(run) = run else {
+            return if_all_enabled(&|| {
+                for register in 0..self.stage.registers {
+                    let (addresses, value) = (access.addresses(view, register), value.register(register));
+                    (0u32..).zip(addresses).for_each(|(lane, address)| address.store(value.extract(lane)));
+                }
+            });
+        };
         let each_run = |store: &dyn Fn(Ptr<'c>, Val<'c>, Val<'c>)| {
             for register in 0..self.stage.registers {
                 for first in (0..code.machine.register_lanes()).step_by(run) {
@@ -241,10 +268,11 @@ impl<'c> Emitter<'_, '_, 'c> {
         if code.machine.has_mask_registers() {
             return each_run(&Ptr::store_masked);
         }
-        // Lanes that are switched off must not be written back, since another thread may own them.
-        code.if_else(enabled.map(|enabled| !enabled).any(), |is_partial| match is_partial {
-            true => each_lane(),
-            false => each_run(&|address, value, _| address.store(value)),
-        });
+        if_all_enabled(&|| each_run(&|address, value, _| address.store(value)));
+    }
+
+    /// Whether scattered lanes are reached at constant distances from one address, which makes for longer code.
+    fn uses_one_address(&self, access: &Access<'c>) -> bool {
+        self.stage.has_fast_paths && access.offsets.uniform().is_none() && access.has_constant_distances()
     }
 }

@@ -180,14 +180,18 @@ impl<'c> Ptr<'c> {
             return self.index(indices, stride).load(ty, 1);
         }
         if !code.machine.has_fast_gather() {
-            let addresses = self.addresses(indices, stride).into_iter().enumerate();
-            return addresses
-                .fold(code.zero(ty, lanes), |gathered, (lane, address)| gathered.insert(lane, address.load(ty, 1)));
+            return Self::load_each(ty, &self.addresses(indices, stride));
         }
         let addresses = self.element(code.context.i8_type().array_type(stride as u32).into(), indices);
         let gather = code.declare_intrinsic("llvm.masked.gather", &[code.ty(ty, lanes), addresses.get_type()]);
         let arguments = vec![addresses, code.literal(true).splat(lanes).raw, code.zero(ty, lanes).raw];
         code.val(ty, code.call(gather, &self.with_alignment(gather, 1, arguments)))
+    }
+
+    /// A vector with a lane from each of the addresses.
+    pub fn load_each(ty: Scalar, addresses: &[Self]) -> Val<'c> {
+        let zeros = addresses[0].code.zero(ty, addresses.len());
+        addresses.iter().enumerate().fold(zeros, |loaded, (lane, address)| loaded.insert(lane, address.load(ty, 1)))
     }
 
     /// This address if a scalar `Bool` is true, and otherwise `other`.

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// The most iterations that are unrolled.
 const MAX_TRIPS: usize = 16;
 /// The most that a loop may [cost](vector_cost) once it is unrolled. Longer code outgrows the instruction caches.
-const MAX_LOOP_COST: usize = 800;
+const MAX_LOOP_COST: usize = 700;
 /// The most that unrolling may add to a stage, which bounds LLVM's extra time.
 const MAX_GROWTH: usize = 2000;
 /// The most that a body may cost if its iterations are to be paired. A longer one has other work to do while it waits.
