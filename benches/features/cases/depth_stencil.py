@@ -13,6 +13,10 @@ def stencil_only(vertex, front, back=None):
     return pipeline(vertex, "unlit", tests=stencil_test(front, back, write_depth=False), write_mask=0)
 
 
+def compare_with_zero(commands):
+    commands.set_stencil_reference(0)
+
+
 @case
 def stencil_mask(random):
     """Four blended layers behind a mask of small holes."""
@@ -38,7 +42,7 @@ def stencil_path(random):
     winding = stencil_only("path_fan", increment, decrement)
     non_zero = stencil_test({"compare": "not-equal", "pass_op": "zero"}, write_depth=False)
     cover = pipeline("front_to_back", "unlit", tests=non_zero)
-    return one_pass(Draw(winding, 8, vertices=600), Draw(cover), depth=DEPTH_STENCIL)
+    return one_pass(compare_with_zero, Draw(winding, 8, vertices=600), Draw(cover), depth=DEPTH_STENCIL)
 
 
 @case
